@@ -1,0 +1,80 @@
+PYTHON ?= python3
+UCLENS_EDITORS ?= $(CURDIR)/build/editors
+export UCLENS_EDITORS
+
+BIN := .venv/bin
+VENV := .venv/.installed
+MODULES := client-vscode/node_modules/.installed
+NPM := npm --prefix client-vscode
+BUNDLED := client-vscode/bundled
+DEMO := build/demo
+
+.PHONY: demo test lint vsix e2e editors-present bench constraints messages
+
+# Draft the example's features in a scratch copy. Needs no key and no model.
+demo: $(VENV)
+	rm -rf $(DEMO)
+	mkdir -p build
+	cp -R examples/shop $(DEMO)
+	cd $(DEMO) && "$(CURDIR)/$(BIN)/uclens" generate-bdd specs --offline --yes
+	@echo
+	@echo "The features are in:"
+	@find $(DEMO) -name '*.feature' | sort | sed 's/^/  /'
+
+test: $(VENV)
+	$(BIN)/pytest -n 2
+
+lint: $(VENV) $(MODULES)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(NPM) run check
+	$(NPM) test
+
+# The extension carries the server's wheel and the versions to install beside it.
+vsix: $(VENV) $(MODULES)
+	rm -rf $(BUNDLED)
+	$(BIN)/python -m build --wheel --outdir $(BUNDLED) .
+	cp constraints.txt $(BUNDLED)/
+	mkdir -p dist
+	$(NPM) run package
+
+e2e: editors-present vsix
+	$(BIN)/pytest -v tests/e2e
+
+editors-present:
+	@command -v chromium >/dev/null || command -v chromium-browser >/dev/null || { \
+	  echo "make e2e needs Chromium on PATH. On Debian: apt-get install chromium"; exit 1; }
+	@test -x "$(UCLENS_EDITORS)/bin/code-server" -a -x "$(UCLENS_EDITORS)/bin/nvim" || { \
+	  echo "make e2e needs code-server and Neovim in $(UCLENS_EDITORS) (UCLENS_EDITORS names another place):"; \
+	  echo "  micromamba create -y -p \"$(UCLENS_EDITORS)\" -c conda-forge code-server nvim"; exit 1; }
+
+bench: $(VENV)
+	$(BIN)/python -m tests.bench
+
+# Resolved in an empty environment, so that nothing installed by hand gets pinned.
+constraints:
+	rm -rf build/constraints
+	$(PYTHON) -m venv build/constraints
+	build/constraints/bin/pip install --quiet --editable '.[dev]'
+	echo '# The versions that CI tests and the extension installs. Refresh with `make constraints`.' > build/constraints.txt
+	build/constraints/bin/pip list --format=freeze --exclude uclens --exclude pip --exclude setuptools >> build/constraints.txt
+	mv build/constraints.txt constraints.txt
+
+messages: $(VENV)
+	mkdir -p build
+	$(BIN)/pybabel --quiet extract --no-default-keywords -k _ -k ngettext:1,2 --no-location --sort-output \
+	  --project uclens -o build/messages.pot server/uclens
+	test -f server/uclens/i18n/vi.po || $(BIN)/pybabel init -l vi -i build/messages.pot -o server/uclens/i18n/vi.po
+	$(BIN)/pybabel update -l vi -i build/messages.pot -o server/uclens/i18n/vi.po \
+	  --no-fuzzy-matching --ignore-obsolete --ignore-pot-creation-date
+
+$(VENV): pyproject.toml constraints.txt
+	test -x $(BIN)/python || $(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt --editable '.[dev]'
+	touch $@
+
+$(MODULES): client-vscode/package-lock.json
+	$(NPM) ci --no-audit --no-fund
+	touch $@
