@@ -1,0 +1,1 @@
+"""The service behind Paper Lantern Books."""
