@@ -1,0 +1,101 @@
+import * as vscode from "vscode";
+import {
+  LanguageClient,
+  RevealOutputChannelOn,
+  type ShowDocumentParams,
+  ShowMessageNotification,
+  ShowMessageRequest,
+} from "vscode-languageclient/node";
+import type { ApiKey } from "./apiKey";
+import { isFeature } from "./features";
+import { ask, tell } from "./messages";
+import type { Report, Review, Settings } from "./protocol";
+import type { Reviews } from "./reviews";
+import type { Command } from "./setup/machine";
+
+/** Features go by name, because their language id depends on which other extensions are installed. */
+export const DOCUMENTS = [
+  { scheme: "file", language: "markdown" },
+  { scheme: "file", pattern: "**/*.feature" },
+  { scheme: "file", pattern: "**/*.tsv" },
+];
+
+export interface Services {
+  cwd: string;
+  log: vscode.LogOutputChannel;
+  report: vscode.OutputChannel;
+  apiKey: ApiKey;
+  reviews: Reviews;
+}
+
+/** A client, not yet started, that answers everything the server may ask. It restarts a crashed server. */
+export function createClient(launcher: Command, { cwd, log, report, apiKey, reviews }: Services): LanguageClient {
+  const client = new LanguageClient(
+    "uclens",
+    "uclens",
+    { command: launcher.program, args: [...launcher.args, "serve", "--stdio"], options: { cwd } },
+    {
+      documentSelector: DOCUMENTS,
+      outputChannel: log,
+      revealOutputChannelOn: RevealOutputChannelOn.Never,
+      initializationOptions,
+      markdown: { isTrusted: false, supportHtml: false },
+      middleware: { window: { showDocument: (params, token, next) => showFeature(params) ?? next(params, token) } },
+    },
+  );
+  client.onRequest("uclens/settings", () => settings(apiKey));
+  client.onRequest("uclens/setApiKey", () => apiKey.prompt());
+  client.onRequest("uclens/review", (review: Review, token: vscode.CancellationToken) => reviews.ask(review, token));
+  client.onNotification("uclens/report", ({ text, reveal }: Report) => {
+    report.appendLine(text);
+    if (reveal) report.show(true);
+  });
+  client.onRequest(ShowMessageRequest.type, ask);
+  client.onNotification(ShowMessageNotification.type, tell);
+  // Nobody is left to act on the answer.
+  client.onDidChangeState(() => reviews.rejectAll());
+  return client;
+}
+
+function initializationOptions(): object {
+  const language = vscode.workspace.getConfiguration("uclens").get<string>("language");
+  return {
+    extension: true,
+    trusted: vscode.workspace.isTrusted,
+    ...(language === "en" || language === "vi" ? { language } : {}),
+  };
+}
+
+async function settings(apiKey: ApiKey): Promise<Settings> {
+  const configuration = vscode.workspace.getConfiguration("uclens");
+  const text = (key: string) => {
+    const value = configuration.get(key);
+    return (typeof value === "string" && value.trim()) || null;
+  };
+  const jobs = configuration.get("jobs");
+  return {
+    apiKey: (await apiKey.get()) ?? null,
+    baseUrl: text("apiBaseUrl"),
+    model: text("model"),
+    jobs: typeof jobs === "number" && jobs >= 1 ? Math.floor(jobs) : null,
+  };
+}
+
+/** Opens a feature beside the PRD. Further features join the first, and do not each split the window again. */
+function showFeature({ uri, selection, takeFocus }: ShowDocumentParams): Thenable<{ success: boolean }> | undefined {
+  const file = vscode.Uri.parse(uri);
+  if (!isFeature(file)) return undefined;
+  const neighbour = vscode.window.visibleTextEditors.find((editor) => isFeature(editor.document.uri));
+  const { start, end } = selection ?? {};
+  return vscode.window
+    .showTextDocument(file, {
+      viewColumn: neighbour?.viewColumn ?? vscode.ViewColumn.Beside,
+      preserveFocus: !takeFocus,
+      preview: false,
+      selection: start && end && new vscode.Range(start.line, start.character, end.line, end.character),
+    })
+    .then(
+      () => ({ success: true }),
+      () => ({ success: false }),
+    );
+}

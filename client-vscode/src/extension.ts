@@ -1,0 +1,57 @@
+import * as vscode from "vscode";
+import { l10n } from "vscode";
+import { ApiKey } from "./apiKey";
+import { createClient } from "./client";
+import { serverCommands } from "./commands";
+import { colourPlainFeatures } from "./features";
+import { onFirstSight } from "./firstSight";
+import { newPrd } from "./newPrd";
+import { Reviews } from "./reviews";
+import { Server } from "./server";
+import { Setup } from "./setup/setup";
+import { definitionsInTaggedCode } from "./taggedCode";
+import { statusBar } from "./views/statusBar";
+import { useCasesView } from "./views/tree";
+
+export function activate(context: vscode.ExtensionContext): void {
+  const log = vscode.window.createOutputChannel(l10n.t("uclens Log"), { log: true });
+  const report = vscode.window.createOutputChannel(l10n.t("uclens Report"), "plaintext");
+  const apiKey = new ApiKey(context.secrets);
+  const reviews = new Reviews();
+  const setup = new Setup(context, log);
+  const services = { cwd: setup.folder, log, report, apiKey, reviews };
+  const server = new Server(setup, (launcher) => createClient(launcher, services), log);
+  const restartIfAwake = () => server.phase === "asleep" || server.restart();
+
+  context.subscriptions.push(
+    { dispose: () => void server.stop() },
+    log,
+    report,
+    reviews,
+    useCasesView(server),
+    statusBar(server),
+    serverCommands(server),
+    definitionsInTaggedCode(server),
+    colourPlainFeatures(),
+    vscode.commands.registerCommand("uclens.newPrd", newPrd),
+    vscode.commands.registerCommand("uclens.setApiKey", () => apiKey.prompt()),
+    vscode.commands.registerCommand("uclens.clearApiKey", () => apiKey.clear()),
+    vscode.commands.registerCommand("uclens.installServer", async () => {
+      if (server.running) void vscode.window.showInformationMessage(l10n.t("uclens is installed and running."));
+      else await server.restart({ install: true });
+    }),
+    vscode.commands.registerCommand("uclens.restartServer", () => server.restart()),
+    vscode.commands.registerCommand("uclens.showLog", () => log.show()),
+    vscode.commands.registerCommand("uclens.showReport", () => report.show()),
+    // The server learns of trust and language only when it starts.
+    vscode.workspace.onDidGrantWorkspaceTrust(restartIfAwake),
+    vscode.workspace.onDidChangeConfiguration((change) => {
+      if (["uclens.serverPath", "uclens.language"].some((key) => change.affectsConfiguration(key)))
+        void restartIfAwake();
+    }),
+    onFirstSight((path) => {
+      log.info(`Seen ${path}.`);
+      if (server.phase === "asleep") void server.restart();
+    }),
+  );
+}

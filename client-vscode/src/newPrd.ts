@@ -1,0 +1,21 @@
+import * as vscode from "vscode";
+import { l10n } from "vscode";
+
+/** Starts a PRD from the snippet. It is saved first, because features are written beside it. */
+export async function newPrd(): Promise<void> {
+  const folder = vscode.workspace.workspaceFolders?.[0]?.uri;
+  const uri = await vscode.window.showSaveDialog({
+    title: l10n.t("Where should the new PRD go?"),
+    defaultUri: folder && vscode.Uri.joinPath(folder, "new-prd.md"),
+    filters: { Markdown: ["md"] },
+  });
+  if (uri === undefined) return;
+  const edit = new vscode.WorkspaceEdit();
+  edit.createFile(uri, { ignoreIfExists: true });
+  await vscode.workspace.applyEdit(edit);
+  await vscode.window.showTextDocument(uri, { preview: false });
+  const setting = vscode.workspace.getConfiguration("uclens").get("language", "auto");
+  const language = setting === "auto" ? vscode.env.language : setting;
+  const name = language.startsWith("vi") ? "PRD (tiếng Việt)" : "PRD";
+  await vscode.commands.executeCommand("editor.action.insertSnippet", { langId: "markdown", name });
+}

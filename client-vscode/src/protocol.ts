@@ -1,0 +1,77 @@
+/** What the extension and the server say to each other beyond standard LSP. Lines are 0-based. */
+
+export type State =
+  | "none"
+  | "up-to-date"
+  | "out-of-date"
+  | "not-covered"
+  | "needs-review"
+  | "draft"
+  | "invalid"
+  | "queued"
+  | "running"
+  | "failed";
+
+export interface Scenario {
+  id: string;
+  name: string;
+  line: number;
+  status: "UNTRACKED" | "DRIFT" | "GAP" | "OK" | null;
+}
+
+export interface Feature {
+  uri: string;
+  platform: string;
+  state: State;
+  detail: string;
+  scenarios: Scenario[];
+}
+
+export interface UseCase {
+  ucId: string;
+  name: string;
+  line: number;
+  state: State;
+  detail: string;
+  failedPlatform?: string | null;
+  features: Feature[];
+}
+
+export interface Prd {
+  uri: string;
+  ticket: string;
+  title: string;
+  summary: string;
+  useCases: UseCase[];
+}
+
+export interface Summary {
+  text: string;
+  useCases: { ucId: string; name: string; lineStart: number; lineEnd: number }[];
+}
+
+export interface Settings {
+  apiKey: string | null;
+  baseUrl: string | null;
+  model: string | null;
+  jobs: number | null;
+}
+
+export interface Report {
+  text: string;
+  reveal: boolean;
+}
+
+export interface Review {
+  title: string;
+  files: { uri: string; before: string | null; after: string }[];
+}
+
+/** The one argument of every server command. */
+export interface Target {
+  uri: string;
+  ucId?: string;
+  ucIds?: string[];
+  platform?: string;
+  offline?: boolean;
+}

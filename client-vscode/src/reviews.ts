@@ -1,0 +1,98 @@
+import * as vscode from "vscode";
+import { l10n } from "vscode";
+import { withoutLinks } from "./plainText";
+import type { Review } from "./protocol";
+
+const SCHEME = "uclens-review";
+
+/** Shows proposed changes as read-only diffs, one review at a time. Only Accept is a yes. */
+export class Reviews implements vscode.Disposable {
+  private readonly texts = new Map<string, string>();
+  private readonly waiting = new Set<vscode.CancellationTokenSource>();
+  private queue: Promise<unknown> = Promise.resolve();
+  private decide: ((accepted: boolean) => void) | undefined;
+  private count = 0;
+  private readonly registrations = vscode.Disposable.from(
+    vscode.workspace.registerTextDocumentContentProvider(SCHEME, {
+      provideTextDocumentContent: (uri) => this.texts.get(uri.toString()),
+    }),
+    vscode.commands.registerCommand("uclens.acceptChanges", () => this.decide?.(true)),
+    vscode.commands.registerCommand("uclens.rejectChanges", () => this.decide?.(false)),
+  );
+
+  async ask(review: Review, token: vscode.CancellationToken): Promise<boolean> {
+    const withdrawal = new vscode.CancellationTokenSource();
+    const link = token.onCancellationRequested(() => withdrawal.cancel());
+    this.waiting.add(withdrawal);
+    const answer = this.queue.then(
+      () => !withdrawal.token.isCancellationRequested && this.show(review, withdrawal.token),
+    );
+    this.queue = answer.catch(() => undefined);
+    try {
+      return await answer;
+    } finally {
+      this.waiting.delete(withdrawal);
+      link.dispose();
+    }
+  }
+
+  rejectAll(): void {
+    this.waiting.forEach((withdrawal) => withdrawal.cancel());
+  }
+
+  dispose(): void {
+    this.rejectAll();
+    this.registrations.dispose();
+  }
+
+  private async show(review: Review, token: vscode.CancellationToken): Promise<boolean> {
+    const before = new Set(allTabs());
+    await this.openDiffs(review);
+    const isOurs = (tab: vscode.Tab) => !before.has(tab) && tab.label.startsWith(review.title);
+    const listeners: vscode.Disposable[] = [];
+    const decision = new Promise<boolean>((resolve) => {
+      this.decide = resolve;
+      listeners.push(
+        token.onCancellationRequested(() => resolve(false)),
+        vscode.window.tabGroups.onDidChangeTabs(({ closed }) => {
+          if (closed.some(isOurs) && !allTabs().some(isOurs)) resolve(false);
+        }),
+      );
+    });
+    void vscode.commands.executeCommand("setContext", "uclens.reviewing", true);
+    // An ordinary notification hides long before a diff is read, and cannot be taken back; this kind can.
+    const choices = `[${l10n.t("Accept")}](command:uclens.acceptChanges) · [${l10n.t("Reject")}](command:uclens.rejectChanges)`;
+    const title = `${withoutLinks(review.title)} — ${choices}`;
+    const accepted = await vscode.window.withProgress(
+      { location: vscode.ProgressLocation.Notification, title },
+      () => decision,
+    );
+
+    this.decide = undefined;
+    vscode.Disposable.from(...listeners).dispose();
+    void vscode.commands.executeCommand("setContext", "uclens.reviewing", false);
+    await vscode.window.tabGroups.close(allTabs().filter(isOurs)).then(undefined, () => undefined);
+    this.texts.clear();
+    return accepted;
+  }
+
+  private async openDiffs({ title, files }: Review): Promise<void> {
+    this.count += 1;
+    const side = (file: vscode.Uri, name: string, text: string) => {
+      const uri = file.with({ scheme: SCHEME, query: `${name}-${this.count}` });
+      this.texts.set(uri.toString(), text);
+      return uri;
+    };
+    const diffs = files.map(({ uri, before, after }) => {
+      const file = vscode.Uri.parse(uri);
+      return [file, before === null ? undefined : side(file, "before", before), side(file, "after", after)];
+    });
+    await vscode.commands.executeCommand("vscode.changes", title, diffs);
+    // As a preview it would close, and so be rejected, when the user opens a file to compare with.
+    await vscode.commands.executeCommand("workbench.action.keepEditor");
+  }
+}
+
+function allTabs(): vscode.Tab[] {
+  return vscode.window.tabGroups.all.flatMap((group) => group.tabs);
+}

@@ -1,0 +1,109 @@
+import * as vscode from "vscode";
+import { l10n } from "vscode";
+import { type LanguageClient, State } from "vscode-languageclient/node";
+import { withoutLinks } from "./plainText";
+import type { Prd, Summary } from "./protocol";
+import { type Command, messageOf } from "./setup/machine";
+import type { Setup } from "./setup/setup";
+
+/** `asleep`: nothing has called for a server yet. `missing`: there is none to start. */
+export type Phase = "asleep" | "starting" | "running" | "missing" | "stopped";
+
+/** The window's one language server, whatever the number of workspace folders. */
+export class Server {
+  private readonly changes = new vscode.EventEmitter<void>();
+  /** The phase, or what the server knows, has changed. */
+  readonly onDidChange = this.changes.event;
+  phase: Phase = "asleep";
+  private client: LanguageClient | undefined;
+  /** Starts run one after another, so that two never leave two processes. */
+  private starts: Promise<void> = Promise.resolve();
+
+  constructor(
+    private readonly setup: Setup,
+    private readonly connect: (launcher: Command) => LanguageClient,
+    private readonly log: vscode.LogOutputChannel,
+  ) {}
+
+  /** Starts it unless it runs or is starting, and says whether it then runs. */
+  async ensureRunning(): Promise<boolean> {
+    await (this.phase === "running" || this.phase === "starting" ? this.starts : this.restart());
+    // After a crash the client is restarting by itself, and this waits for it.
+    if (this.phase === "starting") await this.client?.start().catch(() => undefined);
+    return this.phase === "running";
+  }
+
+  restart({ install = false } = {}): Promise<void> {
+    this.enter("starting");
+    this.starts = this.starts.then(() => this.start(install));
+    return this.starts;
+  }
+
+  async stop(): Promise<void> {
+    const client = this.client;
+    this.client = undefined;
+    await client?.dispose().catch((error: unknown) => this.log.warn(`Stopping the server: ${messageOf(error)}`));
+  }
+
+  get running(): LanguageClient | undefined {
+    return this.phase === "running" ? this.client : undefined;
+  }
+
+  async prds(): Promise<Prd[]> {
+    return (await this.ask<{ prds: Prd[] }>("uclens/useCases", {}))?.prds ?? [];
+  }
+
+  summary(uri: vscode.Uri): Promise<Summary | undefined> {
+    return this.ask("uclens/summary", { uri: uri.toString() });
+  }
+
+  private async ask<Answer>(method: string, params: object): Promise<Answer | undefined> {
+    try {
+      return (await this.running?.sendRequest<Answer | null>(method, params)) ?? undefined;
+    } catch (error) {
+      this.log.warn(`${method}: ${messageOf(error)}`);
+      return undefined;
+    }
+  }
+
+  private async start(install: boolean): Promise<void> {
+    this.enter("starting");
+    await this.stop();
+    try {
+      const launcher = await this.setup.launcher(install);
+      if (launcher === undefined) return this.enter("missing");
+      const client = this.connect(launcher);
+      this.client = client;
+      client.onNotification("uclens/changed", () => this.changes.fire());
+      client.onDidChangeState(({ newState }) => {
+        if (client !== this.client) return;
+        if (newState === State.Starting) this.enter("starting");
+        else if (newState !== State.Running) this.enter("stopped");
+        // The state is Running a moment before the client has registered the server's commands.
+        else void this.enterWhenReady(client);
+      });
+      await client.start();
+      await this.enterWhenReady(client);
+    } catch (error) {
+      this.enter("stopped");
+      void this.explain(messageOf(error));
+    }
+  }
+
+  private async enterWhenReady(client: LanguageClient): Promise<void> {
+    await client.start().catch(() => undefined);
+    if (client === this.client && client.isRunning()) this.enter("running");
+  }
+
+  private async explain(cause: string): Promise<void> {
+    this.log.error(`The server did not start: ${cause}`);
+    const message = withoutLinks(l10n.t("The uclens server did not start: {0}", cause));
+    if (await vscode.window.showErrorMessage(message, l10n.t("Show Log"))) this.log.show();
+  }
+
+  private enter(phase: Phase): void {
+    this.phase = phase;
+    void vscode.commands.executeCommand("setContext", "uclens.phase", phase);
+    this.changes.fire();
+  }
+}

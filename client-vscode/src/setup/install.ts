@@ -1,0 +1,80 @@
+import { copyFile } from "node:fs/promises";
+import { join } from "node:path";
+import { pythonIn, throughPython, versionOf } from "./launcher";
+import { type Command, type Machine, messageOf, withArgs } from "./machine";
+import { findPythons, findUv } from "./programs";
+import type { Bundle, Storage } from "./storage";
+
+export type Step = "environment" | "packages" | "check";
+
+export type Installed =
+  | { kind: "installed"; launcher: Command }
+  | { kind: "no-python" }
+  | { kind: "cancelled" }
+  | { kind: "failed"; cause: string };
+
+interface Installer {
+  create(folder: string): Command;
+  pip(python: string): Command;
+}
+
+const STEP_SECONDS = 15 * 60;
+/** Another Python may have the wheels that one lacks, but none has a network when two had not. */
+const MOST_DOWNLOADS = 2;
+
+/** Installs the bundled wheel into a new environment, with the first of uv and the Pythons that manages it. */
+export async function install(
+  machine: Machine,
+  storage: Storage,
+  bundle: Bundle,
+  onStep: (step: Step) => void,
+  signal: AbortSignal,
+): Promise<Installed> {
+  let outcome: Installed = { kind: "no-python" };
+  let downloads = 0;
+  for await (const installer of installers(machine)) {
+    const folder = await storage.begin();
+    const python = pythonIn(machine, folder);
+    const options = { signal, seconds: STEP_SECONDS };
+    try {
+      onStep("environment");
+      await machine.run(installer.create(folder), options);
+      onStep("packages");
+      downloads += 1;
+      // Named from inside the folder, because uv splits a constraints path at its spaces.
+      await copyFile(bundle.constraints, join(folder, "constraints.txt"));
+      const pip = withArgs(installer.pip(python), "-c", "constraints.txt", bundle.wheel);
+      await machine.run(pip, { ...options, cwd: folder });
+      onStep("check");
+      await versionOf(machine, throughPython(python), signal);
+      await storage.finish(folder, bundle);
+      await storage.sweep(folder);
+      return { kind: "installed", launcher: throughPython(python) };
+    } catch (error) {
+      await storage.discard(folder);
+      if (signal.aborted) return { kind: "cancelled" };
+      outcome = { kind: "failed", cause: messageOf(error) };
+      if (downloads >= MOST_DOWNLOADS) break;
+    }
+  }
+  return outcome;
+}
+
+async function* installers(machine: Machine): AsyncGenerator<Installer> {
+  const uv = await findUv(machine);
+  if (uv !== undefined) {
+    yield {
+      create: (folder) => ({ program: uv, args: ["venv", "--no-project", "--python", ">=3.11", folder] }),
+      pip: (python) => ({ program: uv, args: ["pip", "install", "--compile-bytecode", "--python", python] }),
+    };
+  }
+  for await (const base of findPythons(machine)) {
+    yield {
+      create: (folder) => withArgs(base, "-I", "-m", "venv", folder),
+      pip: (python) => ({
+        program: python,
+        args: ["-I", "-m", "pip", "install", "--no-input", "--no-user", "--disable-pip-version-check"],
+      }),
+    };
+  }
+}

@@ -1,0 +1,127 @@
+import { mkdir } from "node:fs/promises";
+import { join } from "node:path";
+import * as vscode from "vscode";
+import { l10n } from "vscode";
+import { withoutLinks } from "../plainText";
+import { type Installed, type Step, install } from "./install";
+import { type Search, locate } from "./locate";
+import { type Command, thisMachine } from "./machine";
+import { Storage, readBundle } from "./storage";
+
+const PYTHON_DOWNLOADS = "https://www.python.org/downloads/";
+
+/** Gets a server to run, and tells the user what stands in the way. It never waits for an answer. */
+export class Setup {
+  /** Where servers and installers run: never a workspace folder. */
+  readonly folder: string;
+
+  constructor(
+    private readonly context: vscode.ExtensionContext,
+    private readonly log: vscode.LogOutputChannel,
+  ) {
+    this.folder = context.globalStorageUri.fsPath;
+  }
+
+  async launcher(agreed: boolean): Promise<Command | undefined> {
+    const search = await this.search();
+    const located = await locate(search);
+    switch (located.kind) {
+      case "found":
+        this.log.info(`Using ${located.launcher.program}, from ${located.source}.`);
+        return located.launcher;
+      case "absent":
+        if (agreed || located.agreed) return this.install(search);
+        this.log.info("No server in the setting, on PATH or in storage.");
+        offer(
+          vscode.window.showInformationMessage,
+          l10n.t(
+            "uclens needs its language server. Install it now? It downloads Python packages into the extension's own folder.",
+          ),
+          { [l10n.t("Install")]: ["uclens.installServer"], [l10n.t("Not Now")]: [] },
+        );
+        return undefined;
+      case "setting-not-absolute":
+        return badSetting(l10n.t("uclens.serverPath must be a full path, and is {0}.", search.setting));
+      case "setting-broken":
+        return badSetting(l10n.t("The program in uclens.serverPath does not run as uclens: {0}", located.cause));
+      case "setting-other-version":
+        return badSetting(
+          l10n.t(
+            "uclens.serverPath leads to uclens {0}, and this extension needs {1}.",
+            located.version,
+            search.version,
+          ),
+        );
+    }
+  }
+
+  private async search(): Promise<Search> {
+    await mkdir(this.folder, { recursive: true });
+    const workspace = (vscode.workspace.workspaceFolders ?? []).map((each) => each.uri.fsPath);
+    return {
+      machine: thisMachine(this.folder, vscode.workspace.isTrusted ? [] : workspace, (line) => this.log.info(line)),
+      storage: new Storage(join(this.folder, "servers")),
+      bundle: await readBundle(this.context.asAbsolutePath("bundled")),
+      setting: vscode.workspace.getConfiguration("uclens").get("serverPath", ""),
+      version: (this.context.extension.packageJSON as { version: string }).version,
+    };
+  }
+
+  private async install({ machine, storage, bundle }: Search): Promise<Command | undefined> {
+    if (bundle === undefined) {
+      return badSetting(l10n.t("This build of the extension carries no server. Set uclens.serverPath."));
+    }
+    const steps: Record<Step, string> = {
+      environment: l10n.t("preparing Python…"),
+      packages: l10n.t("downloading packages…"),
+      check: l10n.t("checking…"),
+    };
+    const outcome = await vscode.window.withProgress(
+      { location: vscode.ProgressLocation.Notification, title: l10n.t("Installing uclens"), cancellable: true },
+      (progress, token) => {
+        const stop = new AbortController();
+        token.onCancellationRequested(() => stop.abort());
+        this.context.subscriptions.push({ dispose: () => stop.abort() });
+        return install(machine, storage, bundle, (step) => progress.report({ message: steps[step] }), stop.signal);
+      },
+    );
+    this.log.info(`Install: ${outcome.kind}.`);
+    explain(outcome);
+    return outcome.kind === "installed" ? outcome.launcher : undefined;
+  }
+}
+
+function explain(outcome: Installed): void {
+  const again = { [l10n.t("Try Again")]: ["uclens.installServer"] };
+  if (outcome.kind === "no-python") {
+    offer(vscode.window.showErrorMessage, l10n.t("uclens needs Python 3.11 or later. Install it, then try again."), {
+      [l10n.t("Download Python")]: ["vscode.open", vscode.Uri.parse(PYTHON_DOWNLOADS)],
+      ...again,
+    });
+  } else if (outcome.kind === "failed") {
+    offer(vscode.window.showErrorMessage, l10n.t("uclens could not be installed: {0}", outcome.cause), {
+      ...again,
+      [l10n.t("Show Log")]: ["uclens.showLog"],
+    });
+  }
+}
+
+function badSetting(message: string): undefined {
+  offer(vscode.window.showErrorMessage, message, {
+    [l10n.t("Open Settings")]: ["workbench.action.openSettings", "uclens.serverPath"],
+    [l10n.t("Show Log")]: ["uclens.showLog"],
+  });
+  return undefined;
+}
+
+/** `buttons` maps a label to a command and its arguments. */
+function offer(
+  show: (message: string, ...labels: string[]) => Thenable<string | undefined>,
+  message: string,
+  buttons: Record<string, unknown[]>,
+): void {
+  void show(withoutLinks(message), ...Object.keys(buttons)).then((label) => {
+    const [command, ...args] = buttons[label ?? ""] ?? [];
+    if (typeof command === "string") void vscode.commands.executeCommand(command, ...args);
+  });
+}

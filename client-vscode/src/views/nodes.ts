@@ -1,0 +1,93 @@
+/** The shape of the Use Cases tree, and the runs that its buttons stand for. */
+
+import type { Feature, Prd, Scenario, Target, UseCase } from "../protocol";
+
+export type Node =
+  | { kind: "prd"; id: string; prd: Prd }
+  | { kind: "useCase"; id: string; prd: Prd; useCase: UseCase }
+  | { kind: "feature"; id: string; prd: Prd; useCase: UseCase; feature: Feature }
+  | { kind: "scenario"; id: string; feature: Feature; scenario: Scenario };
+
+export function roots(prds: Prd[]): Node[] {
+  return prds.map((prd) => ({ kind: "prd", id: prd.uri, prd }));
+}
+
+/** A use case has a level for platforms only when it has features for several. */
+export function childrenOf(node: Node): Node[] {
+  // VS Code refuses two equal ids, and a PRD or a feature being typed may well have them.
+  const id = (name: string, index: number) => `${node.id} ${index} ${name}`;
+  const scenarios = (feature: Feature): Node[] =>
+    feature.scenarios.map((scenario, index) => ({ kind: "scenario", id: id(scenario.id, index), feature, scenario }));
+  switch (node.kind) {
+    case "prd":
+      return node.prd.useCases.map((useCase, index) => ({
+        ...node,
+        kind: "useCase",
+        id: id(useCase.ucId, index),
+        useCase,
+      }));
+    case "useCase": {
+      const { features } = node.useCase;
+      if (features.length <= 1) return features.flatMap(scenarios);
+      return features.map((feature, index) => ({ ...node, kind: "feature", id: id(feature.platform, index), feature }));
+    }
+    case "feature":
+      return scenarios(node.feature);
+    case "scenario":
+      return [];
+  }
+}
+
+export function featureOf(node: Node): Feature | undefined {
+  if (node.kind === "prd") return undefined;
+  if (node.kind !== "useCase") return node.feature;
+  return node.useCase.features.length === 1 ? node.useCase.features[0] : undefined;
+}
+
+export function targetOf(node: Node): Target | undefined {
+  if (node.kind === "scenario") return undefined;
+  if (node.kind === "prd") return { uri: node.prd.uri };
+  const target = { uri: node.prd.uri, ucId: node.useCase.ucId };
+  return node.kind === "feature" ? { ...target, platform: node.feature.platform } : target;
+}
+
+export function isBusy({ state }: UseCase): boolean {
+  return state === "queued" || state === "running";
+}
+
+export function failedRuns(prds: Prd[]): Target[] {
+  return runs(prds, (useCase) => (useCase.state === "failed" ? [useCase.failedPlatform ?? undefined] : []));
+}
+
+export function outOfDateRuns(prds: Prd[]): Target[] {
+  return runs(prds, (useCase) =>
+    useCase.features.filter((each) => each.state === "out-of-date" && !isBusy(useCase)).map((each) => each.platform),
+  );
+}
+
+/** One run for each PRD and platform, so that its sub-agents work side by side behind one question. */
+function runs(prds: Prd[], platformsOf: (useCase: UseCase) => (string | undefined)[]): Target[] {
+  return prds.flatMap(({ uri, useCases }) =>
+    [...new Set(useCases.flatMap(platformsOf))].map((platform) => ({
+      uri,
+      ucIds: useCases.filter((useCase) => platformsOf(useCase).includes(platform)).map((useCase) => useCase.ucId),
+      ...(platform === undefined ? {} : { platform }),
+    })),
+  );
+}
+
+/** The words that the manifest's menus match to decide which buttons a row has. */
+export function traitsOf(node: Node): string {
+  const useCases = node.kind === "prd" ? node.prd.useCases : node.kind === "scenario" ? [] : [node.useCase];
+  const traits = {
+    [node.kind]: true,
+    busy: useCases.some(isBusy),
+    failures: node.kind === "prd" && failedRuns([node.prd]).length > 0,
+    stale: node.kind === "prd" && outOfDateRuns([node.prd]).length > 0,
+    written: (node.kind === "useCase" || node.kind === "feature") && node.useCase.features.length > 0,
+    file: node.kind !== "scenario" && featureOf(node) !== undefined,
+  };
+  return Object.keys(traits)
+    .filter((trait) => traits[trait])
+    .join(" ");
+}

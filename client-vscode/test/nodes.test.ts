@@ -1,0 +1,63 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import type { Feature, Prd, State, UseCase } from "../src/protocol";
+import { childrenOf, failedRuns, outOfDateRuns, roots, targetOf, traitsOf } from "../src/views/nodes";
+
+const uri = "file:///c%3A/D%E1%BB%B1%20%C3%A1n/T-1.md";
+
+function feature(platform: string, state: State): Feature {
+  const scenarios = [{ id: "T-1-UC1-SC1", name: "Pays", line: 9, status: null }];
+  return { uri: `file:///${platform}.feature`, platform, state, detail: "", scenarios };
+}
+
+function useCase(ucId: string, state: State, features: Feature[] = [], failedPlatform?: string): UseCase {
+  return { ucId, name: "Pay", line: 3, state, detail: "", features, failedPlatform };
+}
+
+function prd(...useCases: UseCase[]): Prd[] {
+  return [{ uri, ticket: "T-1", title: "Pay", summary: "", useCases }];
+}
+
+const rows = (...useCases: UseCase[]) => roots(prd(...useCases)).flatMap(childrenOf);
+
+test("platforms are a level only when a use case has several", () => {
+  const web = feature("web", "draft");
+  const found = rows(useCase("UC1", "draft", [web]), useCase("UC2", "draft", [web, feature("app", "draft")]));
+  const children = found.flatMap(childrenOf);
+  assert.deepEqual(
+    children.map((each) => each.kind),
+    ["scenario", "feature", "feature"],
+  );
+  assert.deepEqual(targetOf(children[2]!), { uri, ucId: "UC2", platform: "app" });
+});
+
+test("use cases with one id are still two rows", () => {
+  const [first, second] = rows(useCase("UC1", "invalid"), useCase("UC1", "invalid"));
+  assert.notEqual(first?.id, second?.id);
+});
+
+test("failures are rerun on the platform where they failed", () => {
+  const failed = (ucId: string, platform?: string) => useCase(ucId, "failed", [], platform);
+  assert.deepEqual(failedRuns(prd(failed("UC1", "app"), useCase("UC2", "none"), failed("UC3"), failed("UC4", "app"))), [
+    { uri, ucIds: ["UC1", "UC4"], platform: "app" },
+    { uri, ucIds: ["UC3"] },
+  ]);
+});
+
+test("updating takes the out-of-date features that are not already being written", () => {
+  const stale = feature("web", "out-of-date");
+  const prds = prd(
+    useCase("UC1", "out-of-date", [stale, feature("app", "up-to-date")]),
+    useCase("UC2", "running", [stale]),
+  );
+  assert.deepEqual(outOfDateRuns(prds), [{ uri, ucIds: ["UC1"], platform: "web" }]);
+});
+
+test("a row's traits choose its buttons", () => {
+  const useCases = [useCase("UC1", "queued"), useCase("UC2", "failed", [feature("web", "out-of-date")])];
+  assert.deepEqual([...roots(prd(...useCases)), ...rows(...useCases)].map(traitsOf), [
+    "prd busy failures stale",
+    "useCase busy",
+    "useCase written file",
+  ]);
+});
