@@ -1,0 +1,104 @@
+"""Real VS Code: code-server on loopback, with a fresh profile and the packaged extension."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+REPOSITORY = Path(__file__).parents[2]
+EDITORS = Path(os.environ.get("UCLENS_EDITORS") or REPOSITORY / "build" / "editors")
+VSIX = REPOSITORY / "dist" / "uclens.vsix"
+
+QUIET_WORKBENCH = {
+    "chat.disableAIFeatures": True,
+    "editor.acceptSuggestionOnEnter": "off",
+    "editor.minimap.enabled": False,
+    "editor.stickyScroll.enabled": False,
+    "extensions.ignoreRecommendations": True,
+    "files.autoSave": "off",
+    "git.enabled": False,
+    "security.workspace.trust.startupPrompt": "never",
+    "workbench.colorTheme": "Default Light Modern",
+    "workbench.secondarySideBar.defaultVisibility": "hidden",
+    "workbench.startupEditor": "none",
+    "workbench.tips.enabled": False,
+    "workbench.welcomePage.walkthroughs.openOnInstall": False,
+}
+
+
+def clean_environment(home):
+    """No key, no uclens on PATH, and nothing from the developer's home folder but pip's mirror."""
+    dropped = ("ANTHROPIC_", "XDG_", "VSCODE_", "VIRTUAL_ENV", "PYTHONPATH")
+    env = {name: value for name, value in os.environ.items() if not name.startswith(dropped)}
+    folders = [each for each in os.get_exec_path() if not shutil.which("uclens", path=each)]
+    if (pip_settings := Path.home() / ".config/pip/pip.conf").exists():
+        env.setdefault("PIP_CONFIG_FILE", str(pip_settings))
+    return env | {"HOME": str(home), "PATH": os.pathsep.join(folders), "EXTENSIONS_GALLERY": "{}"}
+
+
+class CodeServer:
+    def __init__(self, home, extensions):
+        self.home = home
+        self.data = home / "data"
+        self.storage = self.data / "User/globalStorage/uclens.uclens"
+        self.log = home / "code-server.log"
+        self.process = None
+        self.command = [
+            EDITORS / "bin/node",
+            EDITORS / "share/code-server/out/node/entry.js",
+            *("--user-data-dir", self.data, "--extensions-dir", extensions),
+        ]
+
+    def install_extension(self):
+        command = [*self.command, "--install-extension", VSIX]
+        subprocess.run(command, env=clean_environment(self.home), check=True, timeout=120)
+
+    def start(self, settings, *, trusted):
+        """Gives the address. `settings` are the machine's, which may hold every one of ours."""
+        for scope, values in {"User": QUIET_WORKBENCH, "Machine": settings}.items():
+            (self.data / scope).mkdir(parents=True, exist_ok=True)
+            (self.data / scope / "settings.json").write_text(json.dumps(values))
+        flags = ["telemetry", "update-check", "getting-started-override", "proxy"]
+        flags += ["workspace-trust"] if trusted else []
+        command = [*self.command, "--bind-addr", "127.0.0.1:0", "--auth", "none"]
+        with self.log.open("w") as log:
+            self.process = psutil.Popen(
+                command + [f"--disable-{flag}" for flag in flags],
+                env=clean_environment(self.home),
+                cwd=self.home,
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+            )
+        deadline = time.monotonic() + 90
+        while self.process.poll() is None and time.monotonic() < deadline:
+            if address := re.search(r"listening on (http://127\.0\.0\.1:\d+)", self.log.read_text()):
+                return address[1]
+            time.sleep(0.1)
+        raise RuntimeError(f"code-server did not start:\n{self.log.read_text()}")
+
+    def language_servers(self):
+        found = []
+        for child in self.process.children(recursive=True):
+            with suppress(psutil.Error):
+                if child.cmdline()[-2:] == ["serve", "--stdio"]:
+                    found.append(child)
+        return found
+
+    def extension_log(self):
+        return "\n".join(path.read_text() for path in self.data.glob("logs/**/uclens.uclens/*.log"))
+
+    def stop(self):
+        if self.process is None or self.process.poll() is not None:
+            return
+        family = [self.process, *self.process.children(recursive=True)]
+        for process in family:
+            with suppress(psutil.NoSuchProcess):
+                process.kill()
+        self.process.wait(10)

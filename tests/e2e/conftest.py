@@ -1,0 +1,73 @@
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+from urllib.parse import urlencode
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.e2e.code_server import EDITORS, REPOSITORY, VSIX, CodeServer
+from tests.e2e.workbench import Workbench
+
+PATIENCE_MS = 30_000
+
+
+@pytest.fixture(scope="module")
+def browser():
+    """For one module, because Playwright holds the thread's event loop while it is open."""
+    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
+    if not chromium:
+        pytest.fail("Chromium is not on PATH; `make e2e` says what to install")
+    expect.set_options(timeout=PATIENCE_MS)
+    with sync_playwright() as playwright:
+        only_loopback = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
+        yield playwright.chromium.launch(executable_path=chromium, args=[only_loopback])
+
+
+@pytest.fixture(scope="session")
+def extensions(tmp_path_factory):
+    if not (VSIX.exists() and (EDITORS / "bin/code-server").exists()):
+        pytest.fail(f"needs {VSIX} and code-server in {EDITORS}; run `make e2e`")
+    home = tmp_path_factory.mktemp("installer")
+    CodeServer(home, home / "extensions").install_extension()
+    return home / "extensions"
+
+
+@pytest.fixture
+def shop(tmp_path):
+    """A copy of the example, which a test may change before it opens the editor."""
+    caches = shutil.ignore_patterns(".*_cache", "__pycache__")
+    return Path(shutil.copytree(REPOSITORY / "examples/shop", tmp_path / "Nhà sách", ignore=caches))
+
+
+@pytest.fixture
+def editor(extensions):
+    # Not under tmp_path: the profile holds a socket, whose path has to be short.
+    with tempfile.TemporaryDirectory(prefix="uclens-", ignore_cleanup_errors=True) as home:
+        server = CodeServer(Path(home), extensions)
+        yield server
+        server.stop()
+        print(server.extension_log())
+
+
+@pytest.fixture
+def vscode(browser, editor, shop, request):
+    """Opens a window. Its language server is this checkout's, unless `installed` is false."""
+    context = browser.new_context(viewport={"width": 1440, "height": 860}, locale="en-US")
+    context.set_default_timeout(PATIENCE_MS)
+    window = Workbench(context.new_page(), editor, shop)
+
+    def open_window(settings=None, *, installed=True, trusted=True, workspace=None):
+        server = {"uclens.serverPath": sys.executable} if installed else {}
+        address = editor.start(server | (settings or {}), trusted=trusted)
+        query = {"workspace": workspace} if workspace else {"folder": shop}
+        window.page.goto(f"{address}/?{urlencode(query)}")
+        expect(window.page.locator(".explorer-folders-view .monaco-list-row").first).to_be_visible(
+            timeout=90_000
+        )
+        return window
+
+    yield open_window
+    window.screenshot(f"after-{request.node.name}")
+    context.close()

@@ -1,0 +1,103 @@
+"""From an installed extension to a running server."""
+
+import json
+import re
+import shutil
+from pathlib import Path
+
+from playwright.sync_api import expect
+
+from tests.e2e.example import GENERATE, OFFLINE, PAY, POINTS, features
+
+OFFER = "uclens needs its language server"
+INSTALL_MS = 300_000
+
+
+def test_a_prd_wakes_the_extension_and_other_markdown_does_not(vscode, shop):
+    shutil.rmtree(shop / ".agent")
+    window = vscode(installed=False)
+    window.open("README.md")
+    window.until(lambda: list(window.editor.data.glob("logs/**/uclens.uclens/*.log")))
+    window.page.wait_for_timeout(1500)
+    assert window.editor.extension_log() == ""
+
+    window.open(PAY)
+    expect(window.notification(OFFER)).to_be_visible()
+    window.screenshot("offer-to-install")
+    window.choice("Not Now").click()
+    expect(window.status("Install uclens")).to_be_visible()
+    assert not (window.editor.storage / "servers").exists()
+
+
+def test_a_workspace_cannot_choose_the_server(vscode, shop):
+    (shop / ".vscode").mkdir()
+    (shop / ".vscode/settings.json").write_text(json.dumps({"uclens.serverPath": str(shop / "uclens")}))
+    window = vscode(installed=False)
+    expect(window.notification(OFFER)).to_be_visible()
+    assert str(shop / "uclens") not in window.editor.extension_log()
+
+
+def test_a_wrong_server_path_is_named(vscode, shop):
+    window = vscode({"uclens.serverPath": str(shop / "gone")})
+    expect(window.notification("does not run as uclens")).to_contain_text("gone")
+    expect(window.choice("Open Settings")).to_be_visible()
+
+
+def test_from_nothing_to_a_first_feature(vscode, shop):
+    window = vscode(installed=False)
+    window.choice("Install").click()
+    expect(window.notification("Installing uclens")).to_be_visible()
+    window.open(PAY)
+    window.screenshot("installing")
+    expect(window.status("5 UCs")).to_be_visible(timeout=INSTALL_MS)
+    [server] = window.editor.language_servers()
+    assert Path(server.cmdline()[0]).is_relative_to(window.editor.storage)
+
+    window.go_to_text(PAY, "#### SHOP-12-UC1")
+    window.lens_above("#### SHOP-12-UC1", GENERATE).click()
+    window.choice(OFFLINE).click()
+    expect(window.tab(re.compile(r"SHOP-12-UC1.*\.feature"))).to_be_visible()
+    [feature] = features(shop, "SHOP-12-UC1")
+    assert "@trace.scenario: SHOP-12-UC1-SC1" in (shop / feature).read_text(encoding="utf-8")
+
+
+def test_a_crashed_server_restarts(vscode):
+    window = vscode()
+    window.open(PAY)
+    expect(window.status("5 UCs")).to_be_visible()
+    [first] = window.editor.language_servers()
+    first.kill()
+    window.until(lambda: [each for each in window.editor.language_servers() if each.pid != first.pid])
+    window.open(POINTS)
+    expect(window.status("2 UCs")).to_be_visible()
+
+
+def test_two_folders_share_one_server_that_runs_in_neither(vscode, shop):
+    other = shop.parent / "loyalty"
+    shutil.move(shop / "specs/loyalty", other)
+    workspace = shop.parent / "both.code-workspace"
+    workspace.write_text(json.dumps({"folders": [{"path": str(shop)}, {"path": str(other)}]}))
+    window = vscode(workspace=workspace)
+    expect(window.tree_row("SHOP-12")).to_be_visible()
+    expect(window.tree_row("SHOP-15")).to_be_visible()
+    [server] = window.editor.language_servers()
+    assert not Path(server.cwd()).is_relative_to(shop.parent)
+
+
+def test_an_untrusted_workspace_is_read_and_generates_once_trusted(vscode, shop):
+    window = vscode(trusted=False)
+    window.open(PAY)
+    window.go_to_text(PAY, "#### SHOP-12-UC1")
+    expect(window.status("5 UCs")).to_be_visible()
+    window.palette("uclens: Draft BDD Offline")
+    expect(window.notification(re.compile("trust", re.I))).to_be_visible()
+    assert features(shop, "SHOP-12-UC1") == []
+
+    [untrusting] = window.editor.language_servers()
+    window.status("Restricted Mode").click()
+    window.page.get_by_role("button", name=re.compile(r"^Trust\b")).first.click()
+    window.until(lambda: [each for each in window.editor.language_servers() if each.pid != untrusting.pid])
+    window.keyboard.press("Escape")
+    window.open(PAY)
+    window.palette("uclens: Draft BDD Offline")
+    window.until(lambda: features(shop, "SHOP-12-UC1"))

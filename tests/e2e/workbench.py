@@ -1,0 +1,167 @@
+"""The VS Code window, as a user sees it. Nouns give Playwright locators, for `expect` and `click`."""
+
+import re
+import time
+
+from playwright.sync_api import expect
+
+from tests.e2e.code_server import REPOSITORY
+
+SCREENSHOTS = REPOSITORY / "build" / "screenshots"
+
+# Monaco draws a line as many spans, with no-break spaces, so a word's place takes a DOM range.
+_MIDDLE_OF_WORD = """(line, word) => {
+    let offset = line.textContent.replaceAll("\\u00a0", " ").indexOf(word);
+    if (offset < 0) throw new Error(`no “${word}” in “${line.textContent}”`);
+    offset += Math.floor(word.length / 2);
+    const nodes = document.createTreeWalker(line, NodeFilter.SHOW_TEXT);
+    while (nodes.nextNode().length <= offset) offset -= nodes.currentNode.length;
+    const range = document.createRange();
+    range.setStart(nodes.currentNode, offset);
+    range.setEnd(nodes.currentNode, offset + 1);
+    const box = range.getBoundingClientRect();
+    return [box.x + box.width / 2, box.y + box.height / 2];
+}"""
+
+
+class Workbench:
+    def __init__(self, page, editor, project):
+        self.page = page
+        self.editor = editor
+        self.project = project
+        self.keyboard = page.keyboard
+
+    def until(self, condition, seconds=60):
+        """Waits for something outside the window, such as a file or a process, and gives it."""
+        deadline = time.monotonic() + seconds
+        while not (value := condition()):
+            assert time.monotonic() < deadline, f"still false after {seconds} s"
+            self.page.wait_for_timeout(100)
+        return value
+
+    def screenshot(self, name):
+        self.page.screenshot(path=SCREENSHOTS / f"{name}.png")
+
+    def show_side_bar(self, name):
+        icon = self.page.locator(f".activitybar .action-item:has(.action-label[aria-label^='{name}'])")
+        if icon.get_attribute("aria-expanded") != "true":
+            icon.click()
+
+    def open(self, path):
+        """From the Explorer. `path` is from the project's root."""
+        self.show_side_bar("Explorer")
+        *folders, name = path.split("/")
+        rows = self.page.locator(".explorer-folders-view .monaco-list-row")
+        for folder in folders:
+            # A chain of lone folders shares one row.
+            row = rows.filter(has=self.page.get_by_text(folder, exact=True)).first
+            if row.get_attribute("aria-expanded") == "false":
+                row.click()
+        rows.filter(has=self.page.get_by_text(name, exact=True)).dblclick()
+        expect(self.active_tab).to_contain_text(name)
+
+    def palette(self, command):
+        self.keyboard.press("F1")
+        self.quick_input.fill(f">{command}")
+        self.pick(command).click()
+
+    @property
+    def quick_input(self):
+        return self.page.locator(".quick-input-widget input:visible").first
+
+    def pick(self, text):
+        return self.page.locator(".quick-input-list .monaco-list-row:visible", has_text=text).first
+
+    def go_to(self, line, column=1):
+        self.keyboard.press("Control+g")
+        self.quick_input.fill(f":{line}:{column}")
+        self.keyboard.press("Enter")
+        expect(self.status(f"Ln {line}, Col {column}")).to_be_visible()
+
+    def go_to_text(self, path, text):
+        """Puts the cursor just inside the first `text` of the active file, as it is on disk."""
+        self.go_to(*self.place_of(path, text))
+
+    def place_of(self, path, text):
+        lines = (self.project / path).read_text(encoding="utf-8").splitlines()
+        return next((number, line.index(text) + 2) for number, line in enumerate(lines, 1) if text in line)
+
+    def type(self, text):
+        for number, line in enumerate(text.split("\n")):
+            if number:
+                self.keyboard.press("Enter")
+            self.keyboard.type(line)
+
+    @property
+    def active_tab(self):
+        return self.page.locator(".editor-group-container.active .tab.active")
+
+    def group(self, number):
+        return self.page.locator(".editor-group-container").nth(number - 1)
+
+    def tab(self, text):
+        return self.page.locator(".tabs-container .tab", has_text=text)
+
+    def line(self, text):
+        return self.page.locator(".editor-group-container .view-line:visible", has_text=text).first
+
+    def lenses(self, text):
+        return self.page.locator(".codelens-decoration a:visible", has_text=text)
+
+    def lens_above(self, heading, text):
+        """The lens of one heading, which must be on screen."""
+
+        def find():
+            top = self.line(heading).bounding_box()["y"]
+            boxes = [(lens, lens.bounding_box()) for lens in self.lenses(text).all()]
+            return next((lens for lens, box in boxes if box and 0 < top - box["y"] < 30), None)
+
+        return self.until(find, 30)
+
+    def hover(self, line, word):
+        self.page.mouse.move(0, 0)
+        self.page.mouse.move(*self.line(line).evaluate(_MIDDLE_OF_WORD, word), steps=3)
+        return self.page.locator(".monaco-editor .monaco-hover:visible")
+
+    def squiggles(self, severity):
+        """`severity` is error, warning or info."""
+        return self.page.locator(f".editor-group-container .squiggly-{severity}")
+
+    def quick_fix(self, title):
+        self.keyboard.press("Control+.")
+        fix = self.page.locator(".action-widget .monaco-list-row.action", has_text=title).first
+        expect(fix).to_be_visible()
+        # The menu ignores clicks until the mouse has moved over it.
+        box = fix.bounding_box()
+        self.page.mouse.move(box["x"] + 40, box["y"] + box["height"] / 2, steps=3)
+        fix.click()
+
+    def notification(self, text):
+        return self.page.locator(".notification-list-item:visible", has_text=text)
+
+    def choice(self, label):
+        """An answer to a question, be it asked in a notification, a dialog or a list."""
+        places = ".notification-list-item .monaco-button, .monaco-dialog-box .monaco-button"
+        pattern = label if isinstance(label, re.Pattern) else re.compile(rf"^\s*{re.escape(label)}\s*$")
+        found = self.page.locator(f"{places}, .quick-input-list .monaco-list-row", has_text=pattern)
+        return found.filter(visible=True).first
+
+    def status(self, text):
+        return self.page.locator(".statusbar-item:visible", has_text=text)
+
+    def output(self):
+        return self.page.locator(".part.panel .view-lines")
+
+    def tree_row(self, text):
+        self.show_side_bar("uclens")
+        return self.page.locator(".part.sidebar .customview-tree .monaco-list-row", has_text=text).first
+
+    def tree_button(self, row, title):
+        self.tree_row(row).hover()
+        return self.tree_row(row).locator(f".action-label[aria-label*='{title}']")
+
+    def set_api_key(self, key):
+        self.palette("uclens: Set API Key")
+        self.page.locator(".quick-input-widget input[type=password]").fill(key)
+        self.keyboard.press("Enter")
+        expect(self.status("API key saved")).to_be_visible()
