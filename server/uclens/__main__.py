@@ -1,0 +1,3 @@
+from uclens.cli.main import main
+
+raise SystemExit(main())

@@ -1,0 +1,104 @@
+"""The BDD agent: asks for scenarios, checks them, and sends back what is wrong."""
+
+from collections.abc import Awaitable
+from dataclasses import dataclass, field, replace
+
+from pydantic import ValidationError
+
+from uclens.agents.assignment import Assignment
+from uclens.agents.bdd_request import sub_agent_request
+from uclens.agents.cost import OverBudget
+from uclens.agents.drafter import draft
+from uclens.agents.request import Caller, Request, ServiceError, Transport
+from uclens.analysis.edits import Edits
+from uclens.analysis.reply import Reply, UseCaseReply
+from uclens.analysis.reply_checks import Fault, check
+from uclens.i18n import _
+from uclens.specs.ids import uc_key
+from uclens.specs.settings import first_error
+
+REPAIRS = 2
+MOST_TOKENS = 64_000
+
+
+@dataclass
+class Proposal:
+    edits: Edits
+    faults: list[Fault] = field(default_factory=list)
+    interruption: Exception | None = None
+    """What cut the repairs short."""
+
+    @property
+    def malformed(self) -> list[str]:
+        return [fault.message for fault in self.faults if fault.kind == "malformed"]
+
+
+async def ask_in_full(transport: Transport, request: Request, caller: Caller) -> str:
+    """The text of a complete answer. One that is cut off is asked for again with more room."""
+    while (answer := await transport.ask(request, caller)).stop_reason == "max_tokens":
+        if request.max_tokens >= MOST_TOKENS:
+            message = _("the reply did not fit in {count:,} tokens; split the use case")
+            raise ServiceError(message.format(count=request.max_tokens))
+        request = replace(request, max_tokens=min(request.max_tokens * 2, MOST_TOKENS))
+    if answer.stop_reason == "refusal":
+        raise ServiceError(_("the model declined to answer"))
+    if answer.stop_reason == "model_context_window_exceeded":
+        raise ServiceError(_("the request is too long for the model; split the use case"))
+    return answer.text
+
+
+def accept(assignment: Assignment, edits: Edits, reply: UseCaseReply) -> list[Fault]:
+    """Add a reply to the edits, and say what is wrong with them now."""
+    edits.take(reply)
+    edits.settle()
+    return check(edits, assignment.dictionary, assignment.target.platform)
+
+
+def drafted(assignment: Assignment) -> Proposal:
+    edits = Edits(assignment.work)
+    return Proposal(edits, accept(assignment, edits, draft(assignment)))
+
+
+async def authored(
+    assignment: Assignment, transport: Transport, caller: Caller, first: Awaitable[str] | None = None
+) -> Proposal:
+    """`first` is the answer to a request that the use cases of a small PRD made together."""
+    proposal = Proposal(Edits(assignment.work))
+    text = await (first or ask_in_full(transport, sub_agent_request(assignment), caller))
+    answered = False
+    for repairs in range(REPAIRS + 1):
+        reply = _read(text, assignment.uc_id)
+        if isinstance(reply, UseCaseReply):
+            answered = True
+            proposal.faults = accept(assignment, proposal.edits, reply)
+        elif not answered:
+            proposal.faults = [Fault("malformed", reply)]
+        if not proposal.faults or repairs == REPAIRS:
+            break
+        caller.tell(_("asking for repairs"))
+        request = sub_agent_request(assignment, proposal.edits, [fault.message for fault in proposal.faults])
+        try:
+            text = await ask_in_full(
+                transport, replace(request, subject=f"{repairs} {request.subject}"), caller
+            )
+        except (ServiceError, OverBudget) as error:
+            # What was paid for is kept, if it can be written.
+            if proposal.malformed:
+                raise
+            proposal.interruption = error
+            break
+    return proposal
+
+
+def _read(text: str, uc_id: str) -> UseCaseReply | str:
+    """This use case's part of an answer, or why there is none."""
+    if "{" not in text:
+        return _("the reply is prose, not JSON; the endpoint may not support structured output")
+    try:
+        # An endpoint that ignores the schema may still put the JSON in a code fence.
+        reply = Reply.model_validate_json(text[text.find("{") : text.rfind("}") + 1])
+    except ValidationError as error:
+        return _("the reply is not JSON of the requested shape: {cause}").format(cause=first_error(error))
+    ticket, number = uc_key(uc_id)
+    own = (part for part in reply.use_cases if uc_key(part.uc_id) in ((ticket, number), ("", number)))
+    return next(own, _("the reply has no entry for {id}").format(id=uc_id))

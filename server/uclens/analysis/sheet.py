@@ -1,0 +1,119 @@
+"""Edits to a feature's text, by the line numbers that it has now. All other lines stay as they are."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable
+
+from uclens.analysis.needs import Needs
+from uclens.analysis.standing import standing_of
+from uclens.specs.feature import Cite, Feature
+from uclens.specs.feature_reader import read_feature
+from uclens.specs.feature_state import STATE_LINE, State
+
+COVERAGE_TITLE = "# === PRD COVERAGE ==="
+_COVERAGE_LINE = re.compile(r"#   \S+ → (?:MISSING|waived|SC\d+(?:, SC\d+)*)\s*")
+
+
+class Sheet:
+    def __init__(self, feature: Feature) -> None:
+        self.feature = feature
+        self._instead: dict[int, list[str]] = {}
+        self._before: dict[int, list[str]] = defaultdict(list)
+
+    def replace(self, first: int, last: int, lines: list[str]) -> None:
+        self._instead |= {number: [] for number in range(first, last + 1)} | {first: lines}
+
+    def set_line(self, number: int, line: str) -> None:
+        self.replace(number, number, [line])
+
+    def delete(self, first: int, last: int) -> None:
+        """With the blank line above, if there is one."""
+        self.replace(first - (first > 0 and not self.feature.lines[first - 1].strip()), last, [])
+
+    def insert(self, before: int, lines: list[str]) -> None:
+        self._before[before] += lines
+
+    @property
+    def header_end(self) -> int:
+        known = [number for number, _value in self.feature.trace.values()]
+        return max(known, default=-1) + 1
+
+    def set_value(self, number: int, value: str) -> None:
+        """Of a `@trace` comment, keeping any remark after it."""
+        line = self.feature.lines[number]
+        self.set_line(
+            number, re.sub(r"([:=])[^\S\n]*\S*", lambda match: f"{match[1]} {value}", line, count=1)
+        )
+
+    def set_trace(self, name: str, value: str) -> None:
+        if name not in self.feature.trace:
+            self.insert(self.header_end, [f"# @trace.{name}: {value}"])
+        elif self.feature.value(name) != value:
+            self.set_value(self.feature.trace[name][0], value)
+
+    def rewrite_cites(self, cites: tuple[Cite, ...], rename: Callable[[str], str | None]) -> None:
+        """Give each cited id its new name, in the form that it was written in. None takes it out."""
+        for number in {cite.span.line for cite in cites if rename(cite.id) != cite.id}:
+            line = self.feature.lines[number]
+            runs: list[list[Cite]] = []
+            for cite in (cite for cite in cites if cite.span.line == number):
+                if runs and cite.span.start < runs[-1][-1].span.end:
+                    runs[-1].append(cite)
+                else:
+                    runs.append([cite])
+            for run in reversed(runs):
+                first = run[0]
+                prefix = re.match(r"(?:.*UC-?\d+-)?", line[first.span.start : first.span.end], re.I)
+                names = [(cite, rename(cite.id)) for cite in run]
+                if all(cite.id == name for cite, name in names):
+                    continue
+                text = ", ".join(f"{prefix[0] if prefix else ''}{name}" for _cite, name in names if name)
+                before, after = line[: first.span.start], line[max(cite.span.end for cite in run) :]
+                if not text and after.startswith(","):
+                    after = after[1:].lstrip()
+                elif not text:
+                    before, text = (
+                        (before.rstrip()[:-1], "") if before.rstrip().endswith(",") else (before, "—")
+                    )
+                line = before + text + after
+            self.set_line(number, line)
+
+    def read(self) -> Feature:
+        if not (self._instead or self._before):
+            return self.feature
+        lines = []
+        for number, line in enumerate(self.feature.lines):
+            lines += self._before.get(number, []) + self._instead.get(number, [line])
+        return read_feature("\n".join(lines + self._before.get(len(self.feature.lines), [])))
+
+
+def stamped(feature: Feature, state: State, needs: Needs) -> Feature:
+    """The feature with this state in its header, and with its coverage block up to date."""
+    sheet = Sheet(feature)
+    old = [number for number in range(feature.line) if STATE_LINE.match(feature.lines[number])]
+    for number in old:
+        sheet.replace(number, number, [])
+    sheet.insert(old[0] if old else sheet.header_end, state.render())
+    feature = sheet.read()
+    standing, sheet = standing_of(feature, needs), Sheet(feature)
+    block = []
+    for item in needs.items.values():
+        scenarios = ", ".join(scenario.id for scenario in standing.covering[item.id])
+        if scenarios or item.required:
+            block.append(
+                f"#   {item.full_id} → {scenarios or ('waived' if item.id in standing.waived else 'MISSING')}"
+            )
+    end = max([feature.body_start, *(scenario.last + 1 for scenario in feature.scenarios)])
+    tail = range(end, len(feature.lines))
+    title = next((number for number in tail if "PRD COVERAGE" in feature.lines[number]), None)
+    if title is not None:
+        for number in range(title + 1, len(feature.lines)):
+            if _COVERAGE_LINE.fullmatch(line := feature.lines[number]) and not needs.is_unknown(
+                line.split()[1]
+            ):
+                sheet.replace(number, number, [])
+        sheet.insert(title + 1, block)
+    elif block:
+        last = max((number + 1 for number in tail if feature.lines[number].strip()), default=end)
+        sheet.insert(last, ["", COVERAGE_TITLE, *block, *[""] * (last == len(feature.lines))])
+    return sheet.read()

@@ -1,0 +1,112 @@
+"""Each command, from its arguments to its output and exit status."""
+
+import asyncio
+import signal
+import sys
+from argparse import Namespace
+from collections.abc import Callable, Coroutine
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, TypeVar
+
+from uclens.agents.connection import Connection
+from uclens.cli import findings, tracing
+from uclens.cli.output import show, show_json
+from uclens.cli.terminal import Terminal
+from uclens.i18n import _, terminal_language, use_language
+from uclens.project.files import absolute
+from uclens.project.project import Projects
+from uclens.runs.agent import read_payload, run_agent
+from uclens.runs.frontend import Declined
+from uclens.runs.generate_bdd import BddOptions, generate_bdd
+from uclens.runs.guards import model_name
+from uclens.runs.job import Run
+from uclens.runs.plan import plan
+from uclens.runs.report import report
+from uclens.runs.sync import sync
+from uclens.specs.problem import InputError
+from uclens.specs.text import one_line
+
+T = TypeVar("T")
+
+
+def run_command(options: Namespace) -> int:
+    projects = Projects([Path.cwd()])
+    named = [options.prd] if options.command == "plan" else getattr(options, "paths", None)
+    options.paths = [absolute(path) for path in named or ["."]]
+    try:
+        first = options.paths[0]
+        with suppress(InputError):
+            project = projects.of_folder(first if first.is_dir() else first.parent)
+            use_language(project.settings.uclens.language, terminal_language())
+        return _COMMANDS[options.command](projects, options)
+    except (InputError, Declined) as error:
+        show(f"uclens: {one_line(str(error))}", sys.stderr)
+        return 2
+    except asyncio.CancelledError:
+        return 130
+
+
+def _in_a_terminal(work: Callable[[Terminal], Coroutine[Any, Any, T]]) -> T:
+    async def main() -> T:
+        task = asyncio.current_task()
+        with suppress(NotImplementedError, RuntimeError):  # Windows, or not the main thread.
+            asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, lambda: task and task.cancel())
+        return await work(terminal)
+
+    terminal = Terminal()
+    try:
+        return asyncio.run(main())
+    finally:
+        terminal.close()
+
+
+def _finish(run: Run, *, as_json: bool = False) -> int:
+    show(report(run), sys.stderr if as_json else sys.stdout)
+    if as_json:
+        show_json(run.as_json())
+    return 130 if run.cancelled else 1 if run.failures else 0
+
+
+def _plan(projects: Projects, options: Namespace) -> int:
+    made = plan(projects, options.paths[0], options.uc, options.platform)
+    model = model_name(made.project, None, Connection())
+    if options.json:
+        show_json(made.as_json(model))
+    else:
+        show(made.describe(model))
+    return 0
+
+
+def _generate_bdd(projects: Projects, options: Namespace) -> int:
+    if options.offline and options.batch:
+        raise InputError(_("--offline and --batch cannot be used together"))
+    names = ("platform", "offline", "batch", "yes", "force", "jobs", "model", "max_cost")
+    chosen = BddOptions(options.uc, **{name: getattr(options, name) for name in names})
+    run = _in_a_terminal(lambda terminal: generate_bdd(projects, options.paths, chosen, terminal))
+    return _finish(run, as_json=options.json)
+
+
+def _agent(projects: Projects, options: Namespace) -> int:
+    try:
+        text = sys.stdin.buffer.read().decode("utf-8-sig") if options.payload == "-" else options.payload
+    except UnicodeDecodeError:
+        raise InputError(_("the payload is not UTF-8")) from None
+    payload = read_payload(text)
+    result = _in_a_terminal(lambda terminal: run_agent(projects, payload, terminal, offline=options.offline))
+    show_json(result.model_dump())
+    return 130 if result.outcome == "cancelled" else int(result.status == "error")
+
+
+def _sync(projects: Projects, options: Namespace) -> int:
+    return _finish(_in_a_terminal(lambda terminal: sync(projects, options.paths, terminal)))
+
+
+_COMMANDS: dict[str, Callable[[Projects, Namespace], int]] = {
+    "plan": _plan,
+    "generate-bdd": _generate_bdd,
+    "agent": _agent,
+    "sync": _sync,
+    "check": findings.check_command,
+    "trace": tracing.trace_command,
+}

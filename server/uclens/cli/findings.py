@@ -1,0 +1,50 @@
+"""`check`: its findings as text, JSON or GitHub annotations."""
+
+from argparse import Namespace
+
+from uclens.cli.output import show, show_json
+from uclens.i18n import _
+from uclens.project.files import shown
+from uclens.project.project import Projects
+from uclens.runs.check import Finding, check
+from uclens.specs.text import one_line
+
+_GITHUB_LEVELS = {"error": "error", "warning": "warning"}
+
+
+def check_command(projects: Projects, options: Namespace) -> int:
+    found = check(projects, options.paths, require_features=options.require_features)
+    rows = [_row(finding) for finding in found]
+    errors, warnings = (
+        sum(finding.severity == severity for finding in found) for severity in ("error", "warning")
+    )
+    if options.format == "json":
+        show_json(rows)
+    elif options.format == "github":
+        for row in rows:
+            show(_annotation(row))
+    else:
+        for row in rows:
+            show("{path}:{line}:{column}: {severity}: {message} [{code}]".format(**row))
+        show(_("Errors: {errors}, warnings: {warnings}").format(errors=errors, warnings=warnings))
+    return int(bool(errors or (options.strict and warnings)))
+
+
+def _row(finding: Finding) -> dict[str, str | int]:
+    problem = finding.problem
+    return {
+        "path": shown(finding.path),
+        "line": problem.span.line + 1,
+        "column": problem.span.start + 1,
+        "code": problem.code,
+        "severity": finding.severity,
+        "message": one_line(problem.message),
+    }
+
+
+def _annotation(row: dict[str, str | int]) -> str:
+    def escaped(value: str | int, characters: str = "") -> str:
+        return "".join(f"%{ord(one):02X}" if one in f"%\r\n{characters}" else one for one in str(value))
+
+    place = f"file={escaped(row['path'], ':,')},line={row['line']},col={row['column']},title={row['code']}"
+    return f"::{_GITHUB_LEVELS.get(str(row['severity']), 'notice')} {place}::{escaped(row['message'])}"

@@ -1,0 +1,119 @@
+"""The command line's arguments. Commands are imported late, so that `serve` starts fast."""
+
+import argparse
+import io
+import math
+import sys
+from collections.abc import Sequence
+
+from uclens import __version__
+from uclens.i18n import _, terminal_language, use_language
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    use_language(terminal_language())
+    options = build_parser().parse_args(arguments)
+    if options.command == "serve":
+        from uclens.lsp.server import serve
+
+        return serve()
+    for stream in (sys.stdout, sys.stderr):
+        # A console in a legacy code page shows ? for what it lacks.
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")
+    try:
+        from uclens.cli.commands import run_command
+
+        return run_command(options)
+    except KeyboardInterrupt:
+        return 130
+
+
+def _count(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(_("expected a whole number above 0"))
+    return int(text)
+
+
+def _dollars(text: str) -> float:
+    amount = float(text)
+    if not 0 <= amount < math.inf:
+        raise argparse.ArgumentTypeError(_("expected an amount of 0 or more"))
+    return amount
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="uclens",
+        description=_("Turns the use cases of a Markdown PRD into traceable Gherkin."),
+        allow_abbrev=False,
+    )
+    parser.add_argument("--version", action="version", version=f"uclens {__version__}")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def command(name: str, summary: str, *flags: str) -> argparse.ArgumentParser:
+        sub = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+        for flag in flags:
+            if flag == "--uc":
+                sub.add_argument(
+                    flag,
+                    action="append",
+                    default=[],
+                    metavar="ID",
+                    help=_("only this use case, such as UC2; may be repeated"),
+                )
+            elif flag in values:
+                sub.add_argument(flag, metavar=flag[2].upper(), help=values[flag])
+            else:
+                sub.add_argument(flag, action="store_true", help=switches[flag])
+        return sub
+
+    values = {
+        "--platform": _("web, app, system, webview, app-ios or app-android"),
+        "--model": _("the model to ask"),
+    }
+    switches = {
+        "--stdio": _("talk over standard input and output, which is the default"),
+        "--json": _("print one JSON value"),
+        "--offline": _("draft by rules from the PRD's own words, with no key and no network"),
+        "--batch": _("use the Message Batches API: half the price, and up to a day"),
+        "--yes": _("accept warnings and changes without asking"),
+        "--force": _("rewrite every generated scenario that no person has edited"),
+        "--verify": _("run the project's build or test command afterwards"),
+        "--dry-run": _("only show the changes"),
+        "--strict": _("fail on warnings too"),
+        "--require-features": _("fail on a use case with no feature, or only an offline draft"),
+    }
+    paths = _("a PRD, or a folder of them")
+    command("serve", _("run the language server"), "--stdio")
+    plan = command(
+        "plan", _("show the mode, the payloads and the estimated cost"), "--uc", "--platform", "--json"
+    )
+    plan.add_argument("prd", metavar="PRD")
+    flags = ("--uc", "--platform", "--offline", "--batch", "--yes", "--force", "--model", "--json")
+    bdd = command("generate-bdd", _("write or update a feature for each use case"), *flags)
+    bdd.add_argument("paths", nargs="+", metavar="PATH", help=paths)
+    bdd.add_argument("--jobs", type=_count, metavar="N", help=_("sub-agents at a time (8)"))
+    bdd.add_argument(
+        "--max-cost", type=_dollars, metavar="USD", help=_("send no request that could pass this total")
+    )
+    for name, summary in (
+        ("generate-code", _("implement the scenarios of one use case")),
+        ("dev-gen-test", _("write tests for the implemented scenarios of one use case")),
+    ):
+        sub = command(name, summary, "--platform", "--yes", "--verify", "--dry-run", "--model", "--json")
+        sub.add_argument("subject", metavar="UC-ID|FEATURE")
+    agent = command("agent", _("run one sub-agent from a payload"), "--offline")
+    agent.add_argument("payload", metavar="PAYLOAD", help=_("JSON text, or - for standard input"))
+    sync = command("sync", _("let ids, versions and ledgers catch up with manual edits"))
+    check = command(
+        "check", _("report what is wrong in PRDs, features and ledgers"), "--strict", "--require-features"
+    )
+    check.add_argument("--format", choices=("text", "json", "github"), default="text")
+    trace = command("trace", _("show the way from each use case to its scenarios, code and tests"), "--json")
+    trace.add_argument("--html", metavar="FILE", help=_("write one self-contained page"))
+    for sub in (sync, check, trace):
+        sub.add_argument(
+            "paths", nargs="*", metavar="PATH", help=_("files or folders; by default the working folder")
+        )
+    return parser

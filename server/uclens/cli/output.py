@@ -1,0 +1,22 @@
+"""Printing. Text from files and models never reaches the terminal as an escape sequence."""
+
+import json
+import re
+import sys
+from typing import Any, TextIO
+
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+def harmless(text: str) -> str:
+    return _CONTROL.sub("\ufffd", text)
+
+
+def show(text: str, stream: TextIO | None = None) -> None:
+    print(harmless(text), file=stream or sys.stdout, flush=True)
+
+
+def show_json(value: Any) -> None:
+    """With escapes where the output is not UTF-8, so that no letter is lost."""
+    plain = json.dumps(value, indent=2, ensure_ascii=not sys.stdout.encoding.lower().startswith("utf"))
+    print(_CONTROL.sub(lambda match: f"\\u{ord(match[0]):04x}", plain), flush=True)

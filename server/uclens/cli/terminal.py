@@ -1,0 +1,117 @@
+"""A run's questions and progress in a terminal. All of it goes to standard error."""
+
+import difflib
+import signal
+import sys
+from pathlib import Path
+from typing import Literal
+
+from rich.console import Console, Group
+from rich.live import Live
+from rich.spinner import Spinner
+from rich.text import Text
+
+from uclens.agents.connection import Connection
+from uclens.cli.output import harmless, show
+from uclens.i18n import _
+from uclens.project.files import shown
+from uclens.runs.frontend import Declined, FileChange, Frontend, Memory
+from uclens.runs.job import Job
+from uclens.runs.report import mark_of, outcome_of
+
+_DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
+
+
+class Terminal(Frontend):
+    def __init__(self) -> None:
+        self.memory = Memory()
+        self.folder = Path.cwd()
+        self._console = Console(stderr=True, highlight=False)
+        self._live: Live | None = None
+        self._lines: dict[Job, Spinner | Text] = {}
+
+    def close(self) -> None:
+        if self._live:
+            self._live.stop()
+            self._live = None
+
+    def _answer(self, question: str) -> str | None:
+        if not (sys.stdin and sys.stdin.isatty()):
+            return None
+        self.close()
+        print(harmless(question), end=" ", file=sys.stderr, flush=True)
+        # asyncio's handler would only note a Ctrl-C, and leave the question waiting.
+        handler = signal.signal(signal.SIGINT, signal.default_int_handler)
+        try:
+            return sys.stdin.readline().strip().lower()
+        finally:
+            signal.signal(signal.SIGINT, handler)
+
+    async def choose(self, question: str, choices: list[str]) -> str | None:
+        while answer := self._answer(f"{question} [{'/'.join(choices)}]"):
+            if answer in choices:
+                return answer
+        return None
+
+    async def confirm(self, question: str) -> bool:
+        return self._answer(f"{question} {_('[y/N]')}") in ("y", "yes", "c", "có", "co")
+
+    async def review(self, title: str, changes: list[FileChange], *, ask: bool) -> bool:
+        self.close()
+        for change in changes:
+            name = shown(change.path)
+            before, after = (
+                text.removesuffix("\n").split("\n") if text else [] for text in (change.before, change.after)
+            )
+            for line in difflib.unified_diff(
+                before, after, "/dev/null" if change.before is None else name, name, lineterm=""
+            ):
+                self._console.print(Text(harmless(line), _DIFF_COLOURS.get(line[:1], "")), soft_wrap=True)
+        return not ask or await self.confirm(title)
+
+    async def connection(self) -> Connection:
+        return Connection()
+
+    async def without_key(self, *, offline_possible: bool) -> Literal["retry", "offline"]:
+        message = _("no API key; set the environment variable ANTHROPIC_API_KEY")
+        raise Declined(message + (_(", or draft without a model with --offline") if offline_possible else ""))
+
+    async def edit(self, change: FileChange) -> bool:
+        return False
+
+    def say(self, text: str) -> None:
+        self.close()
+        show(text, sys.stderr)
+
+    def progress(self, job: Job) -> None:
+        name = f"{job.result.uc_id}: {job.target.use_case.name}"
+        if not self._console.is_terminal:
+            if job.state == "done" and job in self._lines:
+                show(f"{mark_of(job)} {name} — {outcome_of(job)}", sys.stderr)
+            elif job.state == "running":
+                self._lines[job] = Text()
+            return
+        state = outcome_of(job) if job.state == "done" else job.detail or _("queued")
+        text = Text(harmless(f"{name} — {state}"), no_wrap=True, overflow="ellipsis")
+        line = self._lines.get(job)
+        if job.state == "running" and isinstance(line, Spinner):
+            line.update(text=text)
+        else:
+            mark = mark_of(job) if job.state == "done" else " "
+            self._lines[job] = (
+                Spinner("dots", text) if job.state == "running" else Text.assemble(f"{mark} ", text)
+            )
+        if self._live is None:
+            self._live = Live(
+                console=self._console, transient=True, get_renderable=self._view, redirect_stdout=False
+            )
+            self._live.start()
+
+    def _view(self) -> Group:
+        """All lines if they fit, and else those of the agents at work."""
+        lines = list(self._lines.items())
+        if len(lines) < self._console.height:
+            return Group(*(line for _job, line in lines))
+        done = sum(job.state == "done" for job, _line in lines)
+        running = [line for job, line in lines if job.state == "running"][: self._console.height - 2]
+        return Group(*running, Text(_("{done} of {count} done").format(done=done, count=len(lines))))

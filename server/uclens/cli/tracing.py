@@ -1,0 +1,85 @@
+"""`trace`: as a table, as JSON, or as one page for people who have no editor."""
+
+from argparse import Namespace
+from importlib.resources import files
+
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from uclens.cli.output import harmless, show, show_json
+from uclens.i18n import _, current_language
+from uclens.project.files import absolute, shown
+from uclens.project.project import Projects
+from uclens.runs.trace import FeatureTrace, PrdTrace, trace
+
+
+def trace_command(projects: Projects, options: Namespace) -> int:
+    prds = trace(projects, options.paths)
+    if options.html:
+        projects.files.write(absolute(options.html), page(prds))
+    if options.json:
+        show_json({"prds": [prd.as_json() for prd in prds]})
+    elif options.html:
+        show(_("created {path}").format(path=shown(absolute(options.html))))
+    else:
+        for prd in prds:
+            _print(prd)
+    return 0
+
+
+def _tally(feature: FeatureTrace) -> list[str]:
+    rows = [row for row in feature.rows if row.get("status") != "ORPHANED"]
+
+    def results(column: str) -> str:
+        values = [row.get(column) for row in rows if row.get(column)]
+        return ", ".join(f"{values.count(value)} {value}" for value in sorted(set(values))) or "—"
+
+    coded = sum(bool(row.get("implemented_by")) for row in rows)
+    covered = "{}/{}".format(*feature.coverage)
+    return [covered, str(len(rows)), f"{coded}/{len(rows)}", results("dev_selftest"), results("qc_status")]
+
+
+def _headings() -> list[str]:
+    return [_("Use case"), _("Feature"), _("Covered"), _("Scenarios"), _("Code"), _("Tests"), _("QC")]
+
+
+def _print(prd: PrdTrace) -> None:
+    title = Text(harmless(f"{prd.prd.ticket}  {shown(prd.path)}"), "bold")
+    table = Table(*_headings(), title=title, title_justify="left")
+    questions = []
+    for use_case, features in prd.use_cases:
+        name = f"{use_case.id}: {use_case.name}"
+        rows = [[name, f"{one.target.platform}: {one.detail}", *_tally(one)] for one in features]
+        for row in rows or [[name, _("no feature yet")]]:
+            table.add_row(*(Text(harmless(cell)) for cell in row))
+        questions += [(use_case.id, question) for one in features for question in one.questions]
+    console = Console(highlight=False)
+    console.width = console.width if console.is_terminal else 160
+    console.print(table)
+    for uc_id, question in dict.fromkeys(questions):
+        show(_("open question ({about}): {question}").format(about=uc_id, question=question))
+
+
+def page(prds: list[PrdTrace]) -> str:
+    from jinja2 import Environment
+
+    words = {
+        "title": _("From use cases to tests"),
+        "filter": _("Filter by id, name or state"),
+        "covered": _("Covered"),
+        "missing": _("Not covered"),
+        "none": _("no feature yet"),
+        "questions": _("Open questions"),
+        "scenario": _("Scenario"),
+        "covers": _("Covers"),
+        "status": _("Status"),
+        "code": _("Code"),
+        "tests": _("Tests"),
+        "qc": _("QC"),
+    }
+    template = (files("uclens.cli") / "trace.html").read_text(encoding="utf-8")
+    environment = Environment(
+        autoescape=True, trim_blocks=True, lstrip_blocks=True, keep_trailing_newline=True
+    )
+    return environment.from_string(template).render(prds=prds, words=words, language=current_language())

@@ -1,0 +1,151 @@
+"""One view of files for every read: an editor's unsaved text over the disk, and each file parsed once."""
+
+import codecs
+import os
+import re
+import shutil
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+from uclens.i18n import _
+from uclens.specs.piece import PieceCache
+from uclens.specs.prd import Prd
+from uclens.specs.problem import InputError
+from uclens.specs.text import with_lf
+
+T = TypeVar("T")
+
+
+@dataclass
+class Buffer:
+    text: str
+    edited: bool
+    """It may differ from the disk. Otherwise the disk is at least as new."""
+    pieces: PieceCache
+
+
+def absolute(path: str | Path) -> Path:
+    """Without `..`, but with its symlinks, so that a file is known by the name that the user has for it."""
+    return Path(os.path.normpath(Path(path).absolute()))
+
+
+def read_disk(path: Path) -> str | None:
+    """With LF line ends and no BOM. None if there is no such file."""
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    except UnicodeDecodeError:
+        raise InputError(_("{path}: not UTF-8; save it as UTF-8").format(path=shown(path))) from None
+    except OSError as error:
+        raise InputError(f"{shown(path)}: {error.strerror}") from None
+
+
+def shown(path: Path) -> str:
+    """For messages: from the working folder, if the file is under it."""
+    return path.relative_to(Path.cwd()).as_posix() if path.is_relative_to(Path.cwd()) else str(path)
+
+
+def _stamp(path: Path) -> tuple[int, int] | None:
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return status.st_mtime_ns, status.st_size
+
+
+class Files:
+    def __init__(self) -> None:
+        self.buffers: dict[Path, Buffer] = {}
+        self._parsed: dict[Path, dict[object, Any]] = {}
+        self._stamps: dict[Path, tuple[int, int] | None] = {}
+
+    def read(self, path: Path) -> str | None:
+        buffer = self.buffers.get(path)
+        if buffer and buffer.edited:
+            return buffer.text
+        self._stamps.setdefault(path, _stamp(path))
+        text = read_disk(path)
+        return buffer.text if text is None and buffer and path.suffix == ".md" else text
+
+    def parsed(self, path: Path, reader: Callable[[str], T], key: str = "") -> T | None:
+        """The file as `reader` reads it, remembered until the file changes. None if there is no such file."""
+        known = self._parsed.setdefault(path, {})
+        if (name := key or reader) not in known:
+            try:
+                text = self.read(path)
+                known[name] = None if text is None else reader(text)
+            except InputError as error:
+                known[name] = error
+        if isinstance(known[name], InputError):
+            raise InputError(str(known[name]))
+        return cast("T | None", known[name])
+
+    def prd(self, path: Path) -> Prd | None:
+        buffer = self.buffers.get(path)
+        return self.parsed(path, lambda text: Prd(text, buffer.pieces if buffer else None), "prd")
+
+    def forget(self, path: Path) -> None:
+        self._parsed.pop(path, None)
+        self._stamps.pop(path, None)
+
+    def forget_changed(self, *paths: Path) -> None:
+        """Those of these files, or of all, that changed on disk since they were read."""
+        for path in paths or list(self._stamps):
+            if path in self._stamps and self._stamps[path] != _stamp(path):
+                self.forget(path)
+
+    def open(self, path: Path, text: str) -> None:
+        self.buffers[path] = Buffer(with_lf(text).removeprefix("\ufeff"), edited=True, pieces=PieceCache())
+        self.buffers[path].edited = self.is_unsaved(path)
+        self.forget(path)
+
+    def edit(self, path: Path, text: str) -> None:
+        buffer = self.buffers[path]
+        buffer.text, buffer.edited = text.removeprefix("\ufeff"), True
+        self.forget(path)
+
+    def saved(self, path: Path) -> None:
+        if path in self.buffers:
+            self.buffers[path].edited = self.is_unsaved(path)
+        self.forget(path)
+
+    def close(self, path: Path) -> None:
+        self.buffers.pop(path, None)
+        self.forget(path)
+
+    def is_unsaved(self, path: Path) -> bool:
+        buffer = self.buffers.get(path)
+        try:
+            return bool(buffer and buffer.edited and buffer.text != read_disk(path))
+        except InputError:
+            return True
+
+    def write(self, path: Path, text: str) -> None:
+        """Replace the file atomically, keeping its line ends, BOM and permissions."""
+        target = path.resolve()
+        temporary = target.with_name(f".{target.name}.tmp")
+        try:
+            old = target.read_bytes() if target.exists() else b""
+            newline = re.search(b"\r\n?|\n", old)
+            data = text.encode().replace(b"\n", newline[0] if newline else b"\n")
+            target.parent.mkdir(parents=True, exist_ok=True)
+            temporary.unlink(missing_ok=True)
+            with temporary.open("xb") as file:
+                file.write(codecs.BOM_UTF8 * old.startswith(codecs.BOM_UTF8) + data)
+                file.flush()
+                os.fsync(file.fileno())
+            if target.exists():
+                shutil.copymode(target, temporary)
+            temporary.replace(target)
+        except OSError as error:
+            if temporary.exists():
+                temporary.unlink()
+            raise InputError(
+                _("{path}: cannot be written: {cause}").format(path=shown(path), cause=error.strerror)
+            ) from None
+        if path in self.buffers:
+            self.buffers[path].edited = False
+        self.forget(path)

@@ -1,0 +1,122 @@
+"""Which PRDs, features and ledgers a project has.
+
+The folders beside a PRD are listed on demand, so that nothing waits for the scan of the whole project.
+"""
+
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from uclens.project.files import Files, read_disk
+from uclens.project.walk import walk
+from uclens.specs.feature_reader import read_identity
+from uclens.specs.ids import uc_key
+from uclens.specs.platforms import PLATFORMS
+from uclens.specs.problem import InputError
+
+Key = tuple[str, str]
+MARKDOWN = (".md", ".markdown")
+_LEDGER_NAME = re.compile(rf"(.{{1,80}}-UC-?\d[\w.]*)-({'|'.join(PLATFORMS)})\.tsv", re.I)
+
+
+@dataclass
+class Scan:
+    markdown: list[Path] = field(default_factory=list)
+    features: dict[Key, dict[str, Path]] = field(default_factory=dict)
+
+    def add_feature(self, path: Path, text: str | None) -> None:
+        uc_id, platform = identity(path, text or "")
+        if uc_id:
+            self.features.setdefault(uc_key(uc_id), {}).setdefault(platform, path)
+
+
+def identity(path: Path, text: str) -> tuple[str, str]:
+    """The use case and the platform of a feature. Older ones name the platform only by their folder."""
+    uc_id, platform = read_identity(text)
+    return uc_id, platform or (path.parent.name if path.parent.name in PLATFORMS else "")
+
+
+def ledger_identity(path: Path) -> tuple[str, str] | None:
+    match = _LEDGER_NAME.fullmatch(path.name)
+    return (match[1], match[2].lower()) if match else None
+
+
+def _text(path: Path) -> str | None:
+    try:
+        return read_disk(path)
+    except InputError:
+        # It is still this use case's feature, and reading it in earnest will say what is wrong.
+        return (
+            path.read_text(errors="replace", encoding="ascii").replace("\0", "").lstrip("\ufffd")
+            if path.is_file()
+            else None
+        )
+
+
+def scan(root: Path) -> Scan:
+    """Reads only the disk, and so may run on a thread."""
+    found = Scan()
+    for path in walk(root, (*MARKDOWN, ".feature"), nested=False):
+        if path.suffix.lower() == ".feature":
+            found.add_feature(path, _text(path))
+        else:
+            found.markdown.append(path)
+    return found
+
+
+class Index:
+    def __init__(self, root: Path, files: Files) -> None:
+        self._root, self._files = root, files
+        self.whole: Scan | None = None
+        self._beside: dict[Path, Scan] = {}
+        self._markdown: dict[Path, list[Path]] = {}
+        self._ledgers: dict[Path, dict[tuple[Key, str], list[Path]]] = {}
+
+    def complete(self) -> Scan:
+        self.whole = self.whole or scan(self._root)
+        return self.whole
+
+    @property
+    def markdown(self) -> list[Path]:
+        return self.whole.markdown if self.whole else []
+
+    def forget_listings(self) -> None:
+        self._beside.clear()
+        self._markdown.clear()
+        self._ledgers.clear()
+
+    def relist(self, prd_path: Path) -> None:
+        self._beside.pop(prd_path.parent, None)
+
+    def features_of(self, prd_path: Path, uc_id: str) -> dict[str, Path]:
+        """By platform."""
+        folder, key = prd_path.parent, uc_key(uc_id)
+        if folder not in self._beside:
+            beside = self._beside[folder] = Scan()
+            for path in sorted((folder / "bdd").rglob("*.feature")):
+                buffer = self._files.buffers.get(path)
+                beside.add_feature(path, buffer.text if buffer and buffer.edited else _text(path))
+        near = self._beside[folder].features.get(key, {})
+        far = self.whole.features.get(key, {}) if self.whole else {}
+        if far == near:
+            return near
+        return near | {
+            name: path
+            for name, path in far.items()
+            if name not in near and not path.is_relative_to(folder / "bdd")
+        }
+
+    def markdown_in(self, folder: Path) -> list[Path]:
+        if folder not in self._markdown:
+            self._markdown[folder] = sorted(
+                path for path in folder.glob("*") if path.suffix.lower() in MARKDOWN
+            )
+        return self._markdown[folder]
+
+    def ledgers(self, trace_dir: Path) -> dict[tuple[Key, str], list[Path]]:
+        if trace_dir not in self._ledgers:
+            found = self._ledgers[trace_dir] = {}
+            for path in sorted(trace_dir.rglob("*.tsv")):
+                if named := ledger_identity(path):
+                    found.setdefault((uc_key(named[0]), named[1]), []).append(path)
+        return self._ledgers[trace_dir]

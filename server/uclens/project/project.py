@@ -1,0 +1,215 @@
+"""A project: its root, its settings, and where its files belong."""
+
+import re
+from pathlib import Path
+
+from uclens.i18n import _
+from uclens.project.files import Files, absolute, shown
+from uclens.project.index import Index
+from uclens.project.walk import CONTEXT_FILE
+from uclens.specs.design_spec import DesignSpec, read_design_spec
+from uclens.specs.dictionary import Dictionary, read_dictionary
+from uclens.specs.ids import uc_key
+from uclens.specs.outline import UseCase
+from uclens.specs.platforms import PLATFORMS, family
+from uclens.specs.prd import Prd
+from uclens.specs.problem import InputError
+from uclens.specs.settings import Settings, read_settings
+
+_NEVER_A_PRD = {"design-spec", "tech-docs", "changelog"}
+
+
+class Project:
+    def __init__(self, root: Path, files: Files) -> None:
+        self.root = root
+        self.files = files
+        self.index = Index(root, files)
+        self._context_file = root / CONTEXT_FILE
+        self._confined: dict[tuple[str, str], Path] = {}
+        self._defaults: Settings | None = None
+
+    @property
+    def settings(self) -> Settings:
+        path = self._context_file
+        settings = self.files.parsed(path, lambda text: read_settings(text, shown(path)), "settings")
+        if settings is None:
+            settings = self._defaults = self._defaults or Settings()
+        return settings
+
+    def refresh(self) -> None:
+        self._confined.clear()
+        self.index.forget_listings()
+
+    def relative(self, path: Path) -> str:
+        return path.relative_to(self.root).as_posix() if path.is_relative_to(self.root) else path.as_posix()
+
+    def confine(self, path: Path) -> Path:
+        """The path, if it stays in the project once its symlinks are followed."""
+        try:
+            inside = path.resolve().is_relative_to(self.root.resolve())
+        except (OSError, RuntimeError, ValueError):
+            inside = False
+        if not inside:
+            raise InputError(_("{path}: leads outside the project").format(path=self.relative(path)))
+        return path
+
+    def configured(self, key: str, value: str) -> Path:
+        """A path from the settings or from a payload."""
+        if (key, value) not in self._confined:
+            try:
+                self._confined[key, value] = self.confine(absolute(self.root / value.replace("\\", "/")))
+            except InputError:
+                message = _("{file}: {key} “{value}” leads outside the project")
+                raise InputError(
+                    message.format(file=shown(self._context_file), key=key, value=value)
+                ) from None
+        return self._confined[key, value]
+
+    def _folder(self, key: str, default: str) -> Path:
+        settings = self.settings
+        source = settings.setup.spec_source
+        return self.configured(
+            key, getattr(settings.paths, key) or (f"{source}/{default}" if source else default)
+        )
+
+    @property
+    def specs_dir(self) -> Path:
+        return self._folder("specs_dir", "specs")
+
+    @property
+    def tech_docs_dir(self) -> Path:
+        return self._folder("tech_docs_dir", "specs")
+
+    @property
+    def trace_dir(self) -> Path:
+        return self._folder("trace_dir", ".trace")
+
+    @property
+    def dictionary_path(self) -> Path:
+        default = f"{self.relative(self.specs_dir)}/domain-knowledge/business-dictionary.md"
+        return self.configured("business_dictionary", self.settings.paths.business_dictionary or default)
+
+    @property
+    def dictionary(self) -> Dictionary:
+        return self.files.parsed(self.dictionary_path, read_dictionary) or Dictionary()
+
+    def may_be_a_prd(self, path: Path) -> bool:
+        folders = path.parts[len(self.root.parts) : -1]
+        return path.suffix.lower() in (".md", ".markdown") and not _NEVER_A_PRD.intersection(
+            map(str.lower, folders)
+        )
+
+    def prd(self, path: Path) -> Prd | None:
+        """None for a file that is no PRD. One that is too large comes back with its `refusal`."""
+        prd = self.files.prd(path) if self.may_be_a_prd(path) else None
+        return prd if prd and (prd.ticket or prd.refusal) else None
+
+    def readable_prds(self, paths: list[Path]) -> list[tuple[Path, Prd]]:
+        found = []
+        for path in paths:
+            try:
+                prd = self.prd(path)
+            except InputError:
+                continue
+            found += [(path, prd)] if prd else []
+        return found
+
+    def prd_of(self, uc_id: str, near: Path) -> tuple[Path, Prd] | None:
+        """The PRD that has this use case, or else its ticket. The folders above `near` are tried first."""
+        folders = [folder for folder in near.parents[:3] if folder.is_relative_to(self.root)]
+        ticket = uc_key(uc_id)[0]
+        for paths in (
+            [path for folder in folders for path in self.index.markdown_in(folder)],
+            self.index.markdown,
+        ):
+            prds = self.readable_prds(paths)
+            if found := [
+                (path, prd) for path, prd in prds if prd.find(uc_id) or prd.ticket.casefold() == ticket
+            ]:
+                return next((entry for entry in found if entry[1].find(uc_id)), found[0])
+        return None
+
+    def place_of(self, prd_path: Path, prd: Prd) -> tuple[str, str]:
+        """The domain and the slug."""
+        parts = prd_path.relative_to(self.specs_dir).parts if prd_path.is_relative_to(self.specs_dir) else ()
+        if len(parts) == 3:
+            return parts[0], parts[1]
+        return _file_name(prd.outline.metadata.get("domain", "")) or "general", _file_name(
+            prd_path.stem
+        ) or "prd"
+
+    def design_spec(self, prd_path: Path, prd: Prd, platform: str) -> tuple[Path, DesignSpec] | None:
+        if platform not in PLATFORMS or platform == "system":
+            return None
+        paths = self.index.markdown_in(prd_path.parent / "design-spec")
+        for wanted in dict.fromkeys((platform, "app" if family(platform) == "app" else platform)):
+            name = re.compile(rf"{re.escape(prd.ticket)}-design-spec-{wanted}(?!-ios\b|-android\b)\b", re.I)
+            for path in paths:
+                if name.match(path.name) and (
+                    spec := self.files.parsed(self._within(path), read_design_spec)
+                ):
+                    return path, spec
+        return None
+
+    def _within(self, path: Path) -> Path:
+        key = "", str(path)
+        if key not in self._confined:
+            self._confined[key] = self.confine(path)
+        return path
+
+    def feature_path(self, prd_path: Path, use_case: UseCase, platform: str) -> Path:
+        """Where the feature is, or where a new one goes."""
+        from slugify import slugify
+
+        name = "-".join(
+            filter(None, (use_case.id, slugify(use_case.name, max_length=60, word_boundary=True)))
+        )
+        new = prd_path.parent / "bdd" / platform / f"{name}.feature"
+        return self.index.features_of(prd_path, use_case.id).get(platform, new)
+
+    def ledger_path(self, prd_path: Path, prd: Prd, uc_id: str, platform: str) -> Path:
+        """Where the ledger is, or where a new one goes. It is found even after its PRD has moved."""
+        new = self.trace_dir.joinpath(*self.place_of(prd_path, prd), f"{uc_id}-{platform}.tsv")
+        known = self.index.ledgers(self.trace_dir).get((uc_key(uc_id), platform), [])
+        return next((path for path in known if path.parent == new.parent), known[0] if known else new)
+
+
+def _file_name(text: str) -> str:
+    return re.sub(r"[^\w.-]+", "-", text).strip(".-")[:80]
+
+
+class Projects:
+    """Finds the project of any file. `folders` are the editor's, or the working folder."""
+
+    def __init__(self, folders: list[Path]) -> None:
+        self.folders = folders
+        self.files = Files()
+        self.known: dict[Path, Project] = {}
+        self._roots: dict[Path, Path] = {}
+
+    def of(self, path: Path) -> Project:
+        return self.of_folder(path.parent)
+
+    def of_folder(self, folder: Path) -> Project:
+        if folder not in self._roots:
+            self._roots[folder] = self._root(folder)
+        root = self._roots[folder]
+        if root not in self.known:
+            self.known[root] = Project(root, self.files)
+        return self.known[root]
+
+    def refresh(self) -> None:
+        """Forget what may have changed on disk."""
+        self._roots.clear()
+        self.files.forget_changed()
+        for project in self.known.values():
+            project.refresh()
+
+    def _root(self, folder: Path) -> Path:
+        above = [folder, *folder.parents]
+        for marker in (CONTEXT_FILE, ".git"):
+            if root := next((candidate for candidate in above if (candidate / marker).exists()), None):
+                return root
+        # A lone PRD's features are in its project too.
+        lone = next((candidate.parent for candidate in above[:2] if candidate.name == "bdd"), folder)
+        return next((candidate for candidate in above if candidate in self.folders), lone)

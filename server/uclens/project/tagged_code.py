@@ -1,0 +1,22 @@
+"""Where a project's code and tests say which scenarios they implement and verify."""
+
+from contextlib import suppress
+from pathlib import Path
+
+from uclens.project.walk import walk
+from uclens.specs.code_tags import CodeTag, read_code_tags
+from uclens.specs.text import with_lf
+
+_NOT_CODE = (".md", ".markdown", ".feature", ".tsv")
+_LARGEST = 1_000_000
+
+
+def tagged_code(root: Path) -> list[tuple[Path, CodeTag]]:
+    """Reads only the disk, and so may run on a thread."""
+    found = []
+    for path in walk(root, nested=False):
+        with suppress(OSError):
+            if path.suffix.lower() not in _NOT_CODE and path.is_file() and path.stat().st_size <= _LARGEST:
+                text = path.read_text(encoding="utf-8-sig", errors="replace")
+                found += [(path, tag) for tag in read_code_tags(with_lf(text))]
+    return found

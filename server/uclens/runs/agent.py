@@ -1,0 +1,75 @@
+"""`agent`: one sub-agent, from a payload. It runs no guard, asks nothing and starts no other agent."""
+
+import json
+from contextlib import AsyncExitStack
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from uclens.agents.payload import Payload, Result
+from uclens.agents.service import Service
+from uclens.i18n import _
+from uclens.project.files import absolute, shown
+from uclens.project.project import Project, Projects
+from uclens.project.target import Target
+from uclens.runs import guards
+from uclens.runs.fan_out import FanOut
+from uclens.runs.frontend import Frontend
+from uclens.runs.job import Job, Run
+from uclens.runs.selection import load_prd, refuse_duplicates
+from uclens.specs.problem import InputError
+from uclens.specs.settings import first_error
+
+
+def read_payload(text: str) -> Payload:
+    try:
+        return Payload.model_validate(json.loads(text))
+    except json.JSONDecodeError as error:
+        raise InputError(_("the payload is not JSON: {cause}").format(cause=error)) from None
+    except ValidationError as error:
+        raise InputError(_("the payload is malformed: {cause}").format(cause=first_error(error))) from None
+
+
+async def run_agent(projects: Projects, payload: Payload, frontend: Frontend, *, offline: bool) -> Result:
+    path = absolute(payload.target_file)
+    project = projects.of(path)
+    project.confine(path)
+    for value in payload.context.paths.model_dump().values():
+        if isinstance(value, str):
+            project.confine(absolute(project.root / value))
+    project.index.complete()
+    if payload.command == "generate-bdd":
+        return await _bdd(project, path, payload, frontend, offline=offline)
+    raise InputError(_("the payload is malformed: {cause}").format(cause=payload.command))
+
+
+async def _bdd(
+    project: Project, path: Path, payload: Payload, frontend: Frontend, *, offline: bool
+) -> Result:
+    if payload.uc_section is None:
+        raise InputError(_("the payload is malformed: {cause}").format(cause="uc_section: Field required"))
+    prd = load_prd(project, path)
+    refuse_duplicates(path, prd)
+    use_case = prd.find(payload.uc_id)
+    if use_case is None or use_case.first + 1 != payload.uc_section.line_start:
+        result = Result(uc_id=payload.uc_id)
+        message = _("{path}: the PRD has changed; line {line} is no longer the heading of {id}")
+        result.fail(
+            "failed", message.format(path=shown(path), line=payload.uc_section.line_start, id=payload.uc_id)
+        )
+        return result
+    platform = guards.settled_platform(project, path, prd, payload.active_platform)
+    if platform is None:
+        raise InputError(_("the payload has no active_platform, and the project settles none"))
+    job = Job(Target(project, path, prd, use_case, platform), "", frontend.progress)
+    if platform != "system" and payload.design_coverage is None:
+        job.result.warnings.append(_("the payload has no design_coverage, so screen states were not covered"))
+    fan_out = FanOut(Run([job], offline=offline), frontend)
+    assignment = fan_out.prepare(job, payload)
+    async with AsyncExitStack() as stack:
+        needs_a_model = assignment and assignment.work.needs_author and not offline
+        if needs_a_model and (client := await guards.connect(frontend, offline_possible=True)):
+            model = guards.model_name(project, None, await frontend.connection())
+            fan_out.transport = Service(await stack.enter_async_context(client), model, jobs=1)
+        await fan_out.run.until_done(fan_out.all([([(job, payload)], False)], jobs=1))
+    return job.result

@@ -1,0 +1,63 @@
+"""What a run needs from whoever started it: an editor or a terminal."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+from uclens.agents.connection import Connection
+from uclens.runs.job import Job
+
+
+@dataclass(frozen=True)
+class FileChange:
+    path: Path
+    before: str | None
+    after: str
+
+
+@dataclass
+class Memory:
+    """Answers that an editor does not ask for twice."""
+
+    platforms: dict[Path, str] = field(default_factory=dict)
+    accepted: set[tuple[Path, str]] = field(default_factory=set)
+
+
+class Declined(Exception):
+    """A question was declined or could not be asked, so nothing ran."""
+
+
+class Frontend(ABC):
+    memory: Memory
+    folder: Path | None = None
+    """Where the user types commands. None for the project's root."""
+
+    @abstractmethod
+    async def choose(self, question: str, choices: list[str]) -> str | None:
+        """None if the user gave no answer, or cannot be asked."""
+
+    @abstractmethod
+    async def confirm(self, question: str) -> bool: ...
+
+    @abstractmethod
+    async def review(self, title: str, changes: list[FileChange], *, ask: bool) -> bool:
+        """Show the changes and, with `ask`, whether the user accepts them."""
+
+    @abstractmethod
+    async def connection(self) -> Connection: ...
+
+    @abstractmethod
+    async def without_key(self, *, offline_possible: bool) -> Literal["retry", "offline"]:
+        """What to do when there are no credentials. Raises `Declined` to stop."""
+
+    @abstractmethod
+    async def edit(self, change: FileChange) -> bool:
+        """Change a file that has unsaved edits. False if its text is no longer `before`."""
+
+    @abstractmethod
+    def say(self, text: str) -> None: ...
+
+    @abstractmethod
+    def progress(self, job: Job) -> None:
+        """The job was queued, has news, or ended."""

@@ -1,0 +1,128 @@
+"""A run, and its work on each use case."""
+
+import asyncio
+from collections.abc import Callable, Coroutine
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+from uclens.agents.cost import OverBudget, Usage
+from uclens.agents.payload import Outcome, Result
+from uclens.agents.request import FatalError, ServiceError
+from uclens.i18n import _
+from uclens.project.target import Target
+from uclens.specs.problem import InputError
+
+
+@dataclass(eq=False)
+class Job:
+    target: Target
+    rerun: str
+    """The command that runs this use case alone."""
+    notify: Callable[["Job"], None]
+    state: Literal["queued", "running", "done"] = "queued"
+    detail: str = ""
+    notes: list[str] = field(default_factory=list)
+    """Lines for the report that are no warnings."""
+    artifacts: dict[Path, str] = field(default_factory=dict)
+    """The report's line for each file written."""
+    fatal: str = ""
+    _task: "asyncio.Task[None] | None" = None
+
+    def __post_init__(self) -> None:
+        self.result = Result(uc_id=self.target.use_case.id)
+
+    def tell(self, detail: str) -> None:
+        if self.state != "done":
+            self.state, self.detail = "running", detail
+            self.notify(self)
+
+    def wrote(self, path: Path, *, created: bool, remark: str = "") -> None:
+        name = self.target.project.relative(path)
+        line = _("created {path}") if created else _("updated {path}")
+        self.artifacts.setdefault(path, line.format(path=name) + (f" ({remark})" if remark else ""))
+        self.result.files_created += [name] * (name not in self.result.files_created)
+        self.result.outcome = "written" if self.result.status == "success" else self.result.outcome
+
+    def finish(self, outcome: Outcome | None = None, error: str = "") -> None:
+        """With an outcome, as a failure. A job ends once."""
+        if self.state == "done":
+            return
+        if outcome:
+            self.result.fail(outcome, error)
+        self.state, self.detail = "done", ""
+        self.notify(self)
+
+    def cancel(self, outcome: Outcome = "cancelled", cause: str = "") -> None:
+        if self.state != "done" and self._task:
+            self._task.cancel()
+        self.finish(outcome, cause or _("cancelled"))
+
+    async def perform(self, work: Coroutine[Any, Any, None]) -> None:
+        """Do the work as a task that can be cancelled alone, and whose failure is only its own."""
+        if self.state == "done":
+            work.close()
+            return
+        task = self._task = asyncio.create_task(work)
+        try:
+            await asyncio.wait([task])
+        except asyncio.CancelledError:
+            self.cancel()
+            await asyncio.wait([task])
+            raise
+        error = None if task.cancelled() else task.exception()
+        self.fatal = str(error) if isinstance(error, FatalError) else ""
+        if isinstance(error, OverBudget):
+            self.finish("skipped", str(error))
+        elif isinstance(error, ServiceError | InputError):
+            self.finish("failed", str(error))
+        elif error:
+            self.finish("failed", _("an error in uclens itself: {error}").format(error=repr(error)))
+        elif task.cancelled():
+            self.cancel()
+        self.finish()
+
+
+@dataclass
+class Run:
+    jobs: list[Job] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    usage: Usage = field(default_factory=lambda: Usage(""))
+    offline: bool = False
+    cancelled: bool = False
+    stopped: str = ""
+    """The failure that ended the whole run."""
+    next: str = ""
+    """The command that makes sense once all went well."""
+
+    @property
+    def failures(self) -> list[Job]:
+        return [job for job in self.jobs if job.result.status == "error"]
+
+    @property
+    def status(self) -> Literal["complete", "warnings", "failed"]:
+        if self.failures:
+            return "failed"
+        return "warnings" if self.warnings or any(job.result.warnings for job in self.jobs) else "complete"
+
+    def stop(self, cause: str) -> None:
+        self.stopped = self.stopped or cause
+        for job in self.jobs:
+            job.cancel("skipped", self.stopped)
+
+    async def until_done(self, work: Coroutine[Any, Any, Any]) -> None:
+        """Cancelling ends the work and keeps the run, so that what was finished can be reported."""
+        try:
+            await work
+        except asyncio.CancelledError:
+            self.cancelled = True
+            for job in self.jobs:
+                job.cancel()
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "status": self.status,
+            "results": [job.result.model_dump() for job in self.jobs],
+            "warnings": self.warnings,
+            "usage": self.usage.as_json(),
+        }

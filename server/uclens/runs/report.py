@@ -1,0 +1,72 @@
+"""The merged report of a run."""
+
+import os
+import shlex
+import subprocess
+import textwrap
+from pathlib import Path
+
+from uclens.i18n import _
+from uclens.runs.job import Job, Run
+
+
+def command_line(*words: str | Path, folder: Path) -> str:
+    """A uclens command that can be pasted into a terminal in `folder`."""
+    paths = (
+        word.relative_to(folder) if isinstance(word, Path) and word.is_relative_to(folder) else word
+        for word in words
+    )
+    texts = ["uclens", *(_not_a_flag(word.as_posix()) if isinstance(word, Path) else word for word in paths)]
+    return subprocess.list2cmdline(texts) if os.name == "nt" else shlex.join(texts)
+
+
+def _not_a_flag(path: str) -> str:
+    return f"./{path}" if path.startswith("-") else path
+
+
+def outcome_of(job: Job) -> str:
+    names = {
+        "written": _("written"),
+        "unchanged": _("unchanged"),
+        "incomplete": _("incomplete"),
+        "skipped": _("skipped"),
+        "cancelled": _("cancelled"),
+        "failed": _("failed"),
+    }
+    return names[job.result.outcome]
+
+
+def mark_of(job: Job) -> str:
+    return "❌" if job.result.status == "error" else "⚠️" if job.result.warnings else "✅"
+
+
+def report(run: Run) -> str:
+    lines = [_("The run was stopped: {cause}").format(cause=run.stopped), ""] if run.stopped else []
+    for job in run.jobs:
+        result = job.result
+        lines.append(f"{mark_of(job)} {result.uc_id}: {job.target.use_case.name} — {outcome_of(job)}")
+        errors = [error for error in result.errors if error not in (run.stopped, _("cancelled"))]
+        details = job.notes + [_("warning: {text}").format(text=text) for text in result.warnings]
+        details += [_("error: {text}").format(text=text) for text in errors]
+        details += [_("rerun: {command}").format(command=job.rerun)] if result.status == "error" else []
+        lines += [textwrap.indent(detail, "   ") for detail in details]
+    lines += [""] * bool(run.warnings) + [f"⚠️ {warning}" for warning in run.warnings]
+    status = {"complete": _("✅ Complete"), "warnings": _("⚠️ Warnings"), "failed": _("❌ Failed")}
+    artifacts = [line for job in run.jobs for line in job.artifacts.values()]
+    if run.offline:
+        model = _("none; this is an offline draft, made by rules from the PRD's own words")
+    else:
+        model = f"{run.usage.model}, {run.usage.describe()}" if run.usage.model else _("none was needed")
+    following = run.failures[0].rerun if run.failures else run.next
+    return "\n".join(
+        [
+            *lines,
+            "",
+            "---",
+            _("Status   : {status}").format(status=status[run.status]),
+            _("Output Artifacts:"),
+            *(f"  {line}" for line in artifacts or [_("none")]),
+            _("Model    : {model}").format(model=model),
+            *([_("Next     : {command}").format(command=following)] if following else []),
+        ]
+    )

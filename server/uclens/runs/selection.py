@@ -1,0 +1,83 @@
+"""From the paths and ids that a user names to PRDs and use cases. Bad input stops here."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from uclens.i18n import _
+from uclens.project.files import shown
+from uclens.project.index import MARKDOWN
+from uclens.project.project import Project, Projects
+from uclens.project.walk import walk
+from uclens.specs.outline import UseCase
+from uclens.specs.prd import Prd
+from uclens.specs.problem import InputError
+
+
+def expand(projects: Projects, paths: Sequence[Path], suffixes: tuple[str, ...]) -> list[Path]:
+    """The files named, and those of these kinds in the folders named."""
+    found: list[Path] = []
+    for path in paths:
+        if not path.exists() and path not in projects.files.buffers:
+            raise InputError(_("{path}: no such file or folder").format(path=shown(path)))
+        found += walk(path, suffixes) if path.is_dir() else [path]
+    return list(dict.fromkeys(found))
+
+
+def load_prd(project: Project, path: Path) -> Prd:
+    """A PRD that has use cases."""
+    prd = project.prd(path)
+    if prd is None and project.files.read(path) is None:
+        raise InputError(_("{path}: no such file or folder").format(path=shown(path)))
+    if prd and prd.refusal:
+        raise InputError(f"{shown(path)}: {prd.refusal}")
+    if prd and not prd.use_cases and prd.outline.malformed:
+        message = _("{path}:{line}: this use case heading is malformed; `uclens check` says why")
+        raise InputError(message.format(path=shown(path), line=prd.outline.malformed[0][0] + 1))
+    if not project.may_be_a_prd(path):
+        raise InputError(_("{path}: not a PRD, by its name or its folder").format(path=shown(path)))
+    if prd is None or not prd.use_cases:
+        message = _("{path}: no use cases; each needs a heading such as “#### SHOP-12-UC1: Pay by card”")
+        raise InputError(message.format(path=shown(path)))
+    return prd
+
+
+def find_prds(projects: Projects, paths: Sequence[Path]) -> list[tuple[Path, Prd]]:
+    found = []
+    for path in expand(projects, paths, MARKDOWN):
+        project = projects.of(path)
+        try:
+            prd = project.prd(path)
+        except InputError:
+            if path in paths or path.is_relative_to(project.specs_dir):
+                raise
+            continue
+        if path in paths or (prd and (prd.use_cases or prd.refusal)):
+            found.append((path, load_prd(project, path)))
+    if not found:
+        raise InputError(_("{path}: holds no PRD with use cases").format(path=", ".join(map(shown, paths))))
+    return found
+
+
+def select(prds: list[tuple[Path, Prd]], uc_ids: Sequence[str]) -> list[tuple[Path, Prd, list[UseCase]]]:
+    """The use cases named, or all, in the order of their PRD."""
+    for uc_id in uc_ids:
+        if not any(prd.find(uc_id) for _path, prd in prds):
+            known = [use_case.id for _path, prd in prds for use_case in prd.use_cases]
+            message = _("{path}: no use case {id}; there are {known}")
+            listing = ", ".join(known[:10]) + ", …" * (len(known) > 10)
+            raise InputError(message.format(path=shown(prds[0][0]), id=uc_id, known=listing))
+    chosen = []
+    for path, prd in prds:
+        named = {prd.find(uc_id) for uc_id in uc_ids}
+        chosen.append(
+            (path, prd, [use_case for use_case in prd.use_cases if not uc_ids or use_case in named])
+        )
+    return [entry for entry in chosen if entry[2]]
+
+
+def refuse_duplicates(path: Path, prd: Prd) -> None:
+    for later, first in prd.duplicate_use_cases:
+        message = _("{path}:{line}: {id} repeats the use case id on line {first}")
+        raise InputError(
+            message.format(path=shown(path), line=later.first + 1, id=later.id, first=first.first + 1)
+        )

@@ -1,0 +1,1 @@
+"""Text in, models out. Nothing here touches the disk or the network."""

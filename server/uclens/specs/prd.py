@@ -1,0 +1,220 @@
+"""A product requirements document. Any text reads as one; `ticket` is empty when it is no PRD."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from uclens.i18n import _
+from uclens.specs.ids import Mention, uc_key
+from uclens.specs.labels import Part, status_of, version_of
+from uclens.specs.markdown import Line
+from uclens.specs.outline import Outline, UseCase, read_outline
+from uclens.specs.piece import Field, Piece, PieceCache
+from uclens.specs.requirements import Requirement, Requirements
+from uclens.specs.text import clean, with_lf
+
+MAX_BYTES = 5_000_000
+MAX_USE_CASES = 1000
+_MAY_BE_A_PRD = re.compile(r"(?i)uc[ _-]?\d|prd[\W_]{0,3}id|m[aã]\W{0,2}prd")
+
+
+@dataclass(frozen=True, slots=True)
+class Scope:
+    """What one use case has to satisfy, and what it refers to."""
+
+    criteria: list[Requirement]
+    rules: list[Requirement]
+    assumptions: list[Requirement]
+    background: list[Requirement]
+    """Rules of other use cases that it cites."""
+
+
+class Prd:
+    def __init__(self, text: str, cache: PieceCache | None = None) -> None:
+        self.text = text = with_lf(text).removeprefix("\ufeff")
+        self.lines = text.split("\n")
+        self.line_count = len(self.lines) - (not self.lines[-1])
+        self.pieces: list[tuple[int, Piece]] = []
+        self.outline = Outline()
+        self.refusal = ""
+        """Why a document that is too large was not read."""
+        if not _MAY_BE_A_PRD.search(text):
+            return
+        if len(text) * 4 > MAX_BYTES and len(text.encode(errors="replace")) > MAX_BYTES:
+            self.refusal = _("the document is larger than 5 MB; split it")
+            return
+        pieces = (cache or PieceCache()).read(text)
+        outline = read_outline(pieces, self.lines)
+        if len(outline.use_cases) > MAX_USE_CASES:
+            self.refusal = _("the document has more than 1,000 use cases; split it")
+        elif outline.ticket:
+            self.pieces, self.outline = pieces, outline
+
+    @property
+    def ticket(self) -> str:
+        return self.outline.ticket
+
+    @property
+    def use_cases(self) -> list[UseCase]:
+        return self.outline.use_cases
+
+    @cached_property
+    def version(self) -> str:
+        return version_of(self.outline.metadata.get("version", ""))
+
+    @property
+    def status(self) -> str:
+        return status_of(self.outline.metadata.get("status", ""))
+
+    def find(self, uc_id: str) -> UseCase | None:
+        """By its id, with or without the ticket."""
+        ticket, number = uc_key(uc_id)
+        same = self._by_number.get(number, ())
+        return next((use_case for use_case in same if ticket in ("", use_case.ticket.casefold())), None)
+
+    def use_case_at(self, line: int) -> UseCase | None:
+        index = bisect_right(self._starts, line) - 1
+        return self.use_cases[index] if index >= 0 and line <= self.use_cases[index].last else None
+
+    def is_history(self, line: int) -> bool:
+        """The line is in the change log or in a withdrawn use case, where old ids are at home."""
+        return any(first <= line <= last for first, last in self._history)
+
+    def source(self, first: int, last: int) -> str:
+        return clean("\n".join(line.rstrip() for line in self.lines[first : last + 1]))
+
+    def pieces_between(self, first: int, last: int) -> list[tuple[int, Piece]]:
+        return self.pieces[max(0, bisect_right(self._tops, first) - 1) : bisect_right(self._tops, last)]
+
+    def read_between(self, first: int, last: int) -> Iterator[tuple[int, Line]]:
+        for top, piece in self.pieces_between(first, last):
+            yield from (
+                (top + line.number, line) for line in piece.lines if first <= top + line.number <= last
+            )
+
+    def narrative(self, first: int, last: int) -> str:
+        said = (piece.narrative(first - top, last - top) for top, piece in self.pieces_between(first, last))
+        return " ".join(filter(None, said))
+
+    def fields(self, use_case: UseCase, part: Part) -> list[tuple[int, Field]]:
+        """The labelled values of a use case, each with the line that it starts on."""
+        return [
+            (top + field.first, field)
+            for top, piece in self.pieces_between(use_case.first, use_case.last)
+            for field in piece.fields
+            if field.part == part and use_case.first < top + field.first <= use_case.last
+        ]
+
+    def places(self, part: Part) -> list[tuple[int, int]]:
+        """The first and last lines of a part outside the use cases, under a heading or a label."""
+        chapters = [(item.first, item.last) for item in self.outline.chapters if item.part == part]
+        return chapters or [
+            (top + field.first, top + field.last)
+            for top, piece in self.pieces_between(0, self._starts[0] if self._starts else self.line_count)
+            for field in piece.fields
+            if field.part == part and not self.use_case_at(top + field.first)
+        ]
+
+    @cached_property
+    def conventions(self) -> str:
+        """Their words without the heading, whose number changes when chapters move."""
+        headings = {chapter.first for chapter in self.outline.chapters}
+        return " ".join(
+            self.narrative(first + (first in headings), last) for first, last in self.places("conventions")
+        )
+
+    def cites(self, use_case: UseCase) -> list[Mention]:
+        return [
+            mention
+            for top, piece in self.pieces_between(use_case.first, use_case.last)
+            for line, found in piece.cites
+            if use_case.first < top + line.number <= use_case.last
+            for mention in found
+        ]
+
+    def scope(self, use_case: UseCase) -> Scope:
+        if use_case.first not in self._scopes:
+            self._scopes[use_case.first] = self._scope(use_case)
+        return self._scopes[use_case.first]
+
+    def _scope(self, use_case: UseCase) -> Scope:
+        known = self.requirements
+        own = known.defined_for(use_case)
+        cited = known.resolve_all(self.cites(use_case), use_case)
+        criteria = [item for item in own if item.kind == "AC"] + known.listed(use_case)
+        # A rule that stands outside every use case belongs to each one that cites it.
+        reached = cited + [target for item in criteria for target in known.cited[item]]
+        rules = [item for item in own + reached if item.kind == "BR" and item.home in (use_case, None)]
+        citing = [item for rule in rules if rule.home for item in known.citing(rule)]
+        criteria += [item for item in citing if item.kind == "AC"]
+        citing += [item for target in criteria + rules for item in known.citing(target)]
+        reached += [target for item in criteria + rules for target in known.cited[item]]
+        return Scope(
+            _in_order(criteria),
+            _in_order(rules),
+            _in_order([item for item in own + reached + citing if item.kind == "Q"]),
+            _in_order([item for item in reached if item.kind == "BR" and item.home not in (use_case, None)]),
+        )
+
+    @cached_property
+    def requirements(self) -> Requirements:
+        found = []
+        for top, piece in self.pieces:
+            for definition in piece.definitions:
+                line, mention = top + definition.first, definition.mention
+                home = self.use_case_at(line)
+                foreign = mention.ticket and mention.ticket.casefold() != self.ticket.casefold()
+                if home is None and (foreign or self.is_history(line)):
+                    continue
+                if home is None and mention.uc:
+                    home = self.find(f"UC{mention.uc}")
+                found.append(Requirement(mention.id, top, definition, home))
+        listed = {
+            use_case.first: [
+                mention for _, field in self.fields(use_case, "related") for mention in field.cites
+            ]
+            for use_case in self.use_cases
+        }
+        known = Requirements(self.ticket, found, listed)
+        for use_case in self.outline.withdrawn:
+            for top, piece in self.pieces_between(use_case.first, use_case.last):
+                inside = (
+                    item for item in piece.definitions if use_case.first <= top + item.first <= use_case.last
+                )
+                known.withdrawn.update(item.mention.id for item in inside)
+        return known
+
+    @cached_property
+    def duplicate_use_cases(self) -> list[tuple[UseCase, UseCase]]:
+        """Each use case that repeats a number, with the first to have it."""
+        return [(later, same[0]) for same in self._by_number.values() for later in same[1:]]
+
+    @cached_property
+    def _by_number(self) -> dict[str, list[UseCase]]:
+        found: dict[str, list[UseCase]] = {}
+        for use_case in self.use_cases:
+            found.setdefault(use_case.number, []).append(use_case)
+        return found
+
+    @cached_property
+    def _history(self) -> list[tuple[int, int]]:
+        logs = [(item.first, item.last) for item in self.outline.chapters if item.part == "changelog"]
+        return logs + [(use_case.first, use_case.last) for use_case in self.outline.withdrawn]
+
+    @cached_property
+    def _starts(self) -> list[int]:
+        return [use_case.first for use_case in self.use_cases]
+
+    @cached_property
+    def _tops(self) -> list[int]:
+        return [top for top, _piece in self.pieces]
+
+    @cached_property
+    def _scopes(self) -> dict[int, Scope]:
+        return {}
+
+
+def _in_order(items: list[Requirement]) -> list[Requirement]:
+    return sorted(set(items), key=lambda item: item.top + item.definition.first)

@@ -1,0 +1,130 @@
+"""The criteria, rules and assumptions of a PRD: what each id means, and which use case has it."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from uclens.specs.ids import Mention
+from uclens.specs.outline import UseCase
+from uclens.specs.piece import Definition
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Requirement:
+    id: str
+    """Short and normalised: `AC3`, `BR2`, `Q1`."""
+    top: int
+    definition: Definition
+    home: UseCase | None
+    """The use case that it is defined in, or that its id names."""
+
+    @property
+    def kind(self) -> str:
+        return self.definition.mention.kind
+
+    @property
+    def text(self) -> str:
+        return self.definition.text
+
+    @property
+    def first(self) -> int:
+        return self.top + self.definition.first
+
+    @property
+    def last(self) -> int:
+        return self.top + self.definition.last
+
+    @property
+    def full_id(self) -> str:
+        return f"{self.home.id}-{self.id}" if self.home and self.kind == "BR" else self.id
+
+
+class Requirements:
+    def __init__(self, ticket: str, found: Iterable[Requirement], listed: dict[int, list[Mention]]) -> None:
+        """`listed` holds the ids in each use case's `Related AC`, by the line of its heading."""
+        self._ticket = ticket.casefold()
+        self._by_id: dict[str, list[Requirement]] = {}
+        self._by_home: dict[tuple[str, str], Requirement] = {}
+        self._listed = listed
+        self.withdrawn: set[str] = set()
+        self.duplicates: list[tuple[Requirement, Requirement]] = []
+        """Each repeated definition, with the first."""
+        self.all: list[Requirement] = []
+        for item in sorted(found, key=lambda item: item.definition.weak):
+            self._register(item)
+        self.all.sort(key=lambda item: item.top + item.definition.first)
+        self._at_home: dict[int, list[Requirement]] = defaultdict(list)
+        self._citing: dict[Requirement, list[Requirement]] = defaultdict(list)
+        self.cited: dict[Requirement, list[Requirement]] = {}
+        """What each requirement's text refers to."""
+        for item in self.all:
+            if item.home:
+                self._at_home[item.home.first].append(item)
+            self.cited[item] = cited = self.resolve_all(item.definition.cites, item.home)
+            for target in cited:
+                self._citing[target].append(item)
+
+    def _register(self, item: Requirement) -> None:
+        definition, home = item.definition, item.home
+        if definition.withdrawn:
+            self.withdrawn.add(item.id)
+            return
+        homeless = self._by_home.get(("", item.id))
+        same = self._by_id.setdefault(item.id, [])
+        # Numbers may restart in each use case; outside the use cases an id is the whole PRD's.
+        earlier = (self._by_home.get((home.number, item.id)) or homeless) if home else next(iter(same), None)
+        if earlier is None:
+            same.append(item)
+            self.all.append(item)
+            self._by_home[home.number if home else "", item.id] = item
+        elif home and earlier.home and home != earlier.home:
+            self.all.append(item)  # The use case's id is the duplicate.
+        elif not definition.weak or (
+            definition.table and earlier.top == item.top and _same_table(earlier, item)
+        ):
+            self.duplicates.append((item, earlier))
+        elif home and item.kind == "AC":
+            self._listed.setdefault(home.first, []).append(definition.mention)
+
+    def is_foreign(self, mention: Mention, near: UseCase | None = None) -> bool:
+        """The id belongs to another PRD."""
+        return bool(mention.ticket) and mention.ticket.casefold() not in (
+            self._ticket,
+            near.ticket.casefold() if near else "",
+        )
+
+    def named(self, short_id: str) -> list[Requirement]:
+        return self._by_id.get(short_id, [])
+
+    def candidates(self, mention: Mention, near: UseCase | None) -> list[Requirement]:
+        """What an id may mean, seen from inside a use case or from outside them all."""
+        same = self._by_id.get(mention.kind + mention.number)
+        if not same or self.is_foreign(mention, near or same[0].home):
+            return []
+        own = self._by_home.get((mention.uc or (near.number if near else ""), same[0].id))
+        if own:
+            return [own]
+        if mention.uc:
+            return [item for item in same if item.home is None or item.definition.mention.uc == mention.uc]
+        return same
+
+    def resolve_all(self, ids: Iterable[Mention], near: UseCase | None) -> list[Requirement]:
+        found = (self.candidates(mention, near) for mention in ids)
+        return list(dict.fromkeys(items[0] for items in found if len(items) == 1))
+
+    def citing(self, item: Requirement) -> list[Requirement]:
+        return self._citing.get(item, [])
+
+    def listed(self, use_case: UseCase) -> list[Requirement]:
+        return [
+            item
+            for item in self.resolve_all(self._listed.get(use_case.first, ()), use_case)
+            if item.kind == "AC"
+        ]
+
+    def defined_for(self, use_case: UseCase) -> list[Requirement]:
+        return self._at_home.get(use_case.first, [])
+
+
+def _same_table(one: Requirement, other: Requirement) -> bool:
+    return one.definition.table == other.definition.table

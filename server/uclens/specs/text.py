@@ -1,0 +1,55 @@
+"""How text is compared: what counts as the same line, word or label."""
+
+import hashlib
+import re
+import unicodedata
+from bisect import bisect_right
+from functools import lru_cache
+
+_NO_BREAK_SPACES = re.compile("[\u00a0\u2007\u202f]")
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufeff\u202a-\u202e\u2066-\u2069]")
+_ACCENTS = re.compile("[\u0300-\u036f]")
+_VIETNAMESE = re.compile("[ăđơưĂĐƠƯ\u1ea0-\u1ef9]")
+_NUMBERING = re.compile(r"^(?:(?:\d+|[a-z]|[ivx]+)[.)]\s*)+(?:\d+\s+)?|^\d+\s+")
+QUOTED = re.compile(r'["“]([^"“”]{1,300})["”]')
+
+
+def with_lf(text: str) -> str:
+    """Lines end at LF, CRLF or CR only: the separators that Word pastes end none."""
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+
+
+def clean(text: str) -> str:
+    return _NO_BREAK_SPACES.sub(" ", unicodedata.normalize("NFC", text))
+
+
+def one_line(text: str) -> str:
+    """Text that cannot break a line, a cell or a terminal."""
+    return " ".join(clean(_UNPRINTABLE.sub(" ", text)).split())
+
+
+def raw_column(raw: str, column: int) -> int:
+    """Where a column of `clean(raw)` lies in `raw`, whose accents may be separate characters."""
+    if unicodedata.is_normalized("NFC", raw):
+        return column
+    return bisect_right(range(len(raw) + 1), column, key=lambda end: len(clean(raw[:end]))) - 1
+
+
+def fold(text: str) -> str:
+    """Lower case without accents."""
+    return _ACCENTS.sub("", unicodedata.normalize("NFD", text.lower())).replace("đ", "d")
+
+
+@lru_cache(maxsize=4096)
+def label(text: str) -> str:
+    """The bare words of a label: `b. Phạm vi *(draft)*:` is `pham vi`."""
+    words = _NUMBERING.sub("", fold(text[:120]).strip()).split("(")[0]
+    return " ".join(re.findall(r"[^\W_]+", words))
+
+
+def is_vietnamese(text: str) -> bool:
+    return len(_VIETNAMESE.findall(clean(text))) * 50 > len(text)
+
+
+def digest(text: str, length: int = 8) -> str:
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:length]
