@@ -39,7 +39,9 @@ def clean_environment(home):
     folders = [each for each in os.get_exec_path() if not shutil.which("uclens", path=each)]
     if (pip_settings := Path.home() / ".config/pip/pip.conf").exists():
         env.setdefault("PIP_CONFIG_FILE", str(pip_settings))
-    return env | {"HOME": str(home), "PATH": os.pathsep.join(folders), "EXTENSIONS_GALLERY": "{}"}
+    # VSCODE_CLI keeps VS Code from replacing this environment with a login shell's.
+    env |= {"VSCODE_CLI": "1", "EXTENSIONS_GALLERY": "{}"}
+    return env | {"HOME": str(home), "PATH": os.pathsep.join(folders)}
 
 
 class CodeServer:

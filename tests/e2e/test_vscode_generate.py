@@ -6,6 +6,7 @@ from gherkin import Parser
 from playwright.sync_api import expect
 
 from tests.e2e.example import GENERATE, OFFLINE, PAY, POINTS, features
+from tests.support.messages_server import MessagesServer, Reply
 
 THREE_USE_CASES = """\
 # SHOP-20 Wish list
@@ -73,3 +74,21 @@ def test_the_language_setting_turns_the_lenses_vietnamese(vscode):
     window.go_to_text(POINTS, "#### SHOP-15-UC1")
     expect(window.lens_above("#### SHOP-15-UC1", "BDD")).not_to_contain_text("Generate")
     window.screenshot("vietnamese")
+
+
+def test_the_stored_key_reaches_the_model_and_a_run_can_be_cancelled(vscode, shop):
+    with MessagesServer(lambda request: Reply("{}", fault="pings")) as model:
+        window = vscode({"uclens.apiBaseUrl": model.url})
+        window.set_api_key(model.key)
+        window.open(PAY)
+        window.go_to_text(PAY, "#### SHOP-12-UC2")
+        window.lens_above("#### SHOP-12-UC2", GENERATE).click()
+        [request] = window.until(lambda: model.requests)
+        assert "Apply a discount code" in request.text
+        expect(window.tree_row("UC2 Apply").locator(".codicon-loading")).to_be_visible()
+        window.screenshot("running")
+
+        window.lens_above("#### SHOP-12-UC2", "Cancel").click()
+        window.until(lambda: request.closed_early)
+        expect(window.lenses("Cancel")).to_have_count(0)
+    assert features(shop, "SHOP-12-UC2") == []

@@ -94,10 +94,7 @@ def test_an_untrusted_workspace_is_read_and_generates_once_trusted(vscode, shop)
     assert features(shop, "SHOP-12-UC1") == []
 
     [untrusting] = window.editor.language_servers()
-    window.status("Restricted Mode").click()
-    window.page.get_by_role("button", name=re.compile(r"^Trust\b")).first.click()
+    window.trust_workspace()
     window.until(lambda: [each for each in window.editor.language_servers() if each.pid != untrusting.pid])
-    window.keyboard.press("Escape")
-    window.open(PAY)
     window.palette("uclens: Draft BDD Offline")
     window.until(lambda: features(shop, "SHOP-12-UC1"))

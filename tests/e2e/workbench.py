@@ -40,7 +40,7 @@ class Workbench:
         return value
 
     def screenshot(self, name):
-        self.page.screenshot(path=SCREENSHOTS / f"{name}.png")
+        self.page.screenshot(path=SCREENSHOTS / f"{name}.png", animations="disabled")
 
     def show_side_bar(self, name):
         icon = self.page.locator(f".activitybar .action-item:has(.action-label[aria-label^='{name}'])")
@@ -61,9 +61,21 @@ class Workbench:
         expect(self.active_tab).to_contain_text(name)
 
     def palette(self, command):
-        self.keyboard.press("F1")
-        self.quick_input.fill(f">{command}")
+        # An open palette does not learn of the extensions that load after it.
+        def listed():
+            self.keyboard.press("F1")
+            self.quick_input.fill(f">{command}")
+            self.page.wait_for_timeout(500)
+            return self.pick(command).is_visible() or self.keyboard.press("Escape")
+
+        self.until(listed, 30)
         self.pick(command).click()
+
+    def trust_workspace(self):
+        self.status("Restricted Mode").click()
+        self.page.get_by_role("button", name=re.compile(r"^Trust\b")).first.click()
+        expect(self.status("Restricted Mode")).to_have_count(0)
+        self.page.locator(".monaco-modal-editor-block .codicon-close:visible").first.click()
 
     @property
     def quick_input(self):

@@ -20,7 +20,7 @@ function stateLook(state: State): Look {
     "needs-review": ["eye", WARNING, l10n.t("needs review")],
     draft: ["edit", "charts.blue", l10n.t("offline draft")],
     invalid: ["circle-slash", BAD, l10n.t("invalid")],
-    queued: ["clock", undefined, l10n.t("queued")],
+    queued: ["ellipsis", undefined, l10n.t("queued")],
     running: ["loading~spin", undefined, l10n.t("running")],
     failed: ["error", BAD, l10n.t("failed")],
   };
