@@ -112,7 +112,7 @@ def _with_condition(condition: str, outcome: str) -> Clauses:
     states = [
         part
         for part in parts
-        if _STATE.search(_PROTECTED.sub("", re.split(r" (?:that|which|who|với|số) ", part)[0]))
+        if _STATE.search(_PROTECTED.sub("", re.split(r" (?:that|than|which|who|với|số) ", part)[0]))
     ]
     if _cut(condition, f"^(?:when|khi|{_TIME_OPENER})") and len(parts) == 1:
         states = []

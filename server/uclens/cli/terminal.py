@@ -87,7 +87,7 @@ class Terminal(Frontend):
         name = f"{job.result.uc_id}: {job.target.use_case.name}"
         if not self._console.is_terminal:
             if job.state == "done" and job in self._lines:
-                show(f"{mark_of(job)} {name} — {outcome_of(job)}", sys.stderr)
+                show(f"  {job.result.uc_id}: {outcome_of(job)}", sys.stderr)
             elif job.state == "running":
                 self._lines[job] = Text()
             return

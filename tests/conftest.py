@@ -1,0 +1,55 @@
+import os
+import shutil
+
+import pytest
+from hypothesis import settings
+
+from tests.support.authors import covering
+from tests.support.command import EXAMPLE, Uclens
+from tests.support.messages_server import MessagesServer
+from uclens.i18n import use_language
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def _sealed_environment(request, monkeypatch, tmp_path_factory):
+    """No test finds a real key, a real address or the developer's language."""
+    for name in ("LANGUAGE", "LC_ALL", "LC_MESSAGES"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("LANG", "C.UTF-8")
+    use_language("en")
+    if request.node.get_closest_marker("live"):
+        return
+    for name in [name for name in os.environ if name.startswith("ANTHROPIC_")]:
+        monkeypatch.delenv(name)
+    # The SDK also looks for credentials under the home folder.
+    home = tmp_path_factory.getbasetemp() / "home"
+    home.mkdir(exist_ok=True)
+    for name in ("HOME", "USERPROFILE", "XDG_CONFIG_HOME", "APPDATA"):
+        monkeypatch.setenv(name, str(home))
+
+
+@pytest.fixture
+def shop(tmp_path, monkeypatch):
+    """A copy of the example project, as the working folder."""
+    root = shutil.copytree(
+        EXAMPLE, tmp_path / "shop", ignore=shutil.ignore_patterns("__pycache__", ".*_cache")
+    )
+    monkeypatch.chdir(root)
+    return root
+
+
+@pytest.fixture
+def service(monkeypatch):
+    """The scripted Messages server, which the SDK is pointed at. By default it covers what it is asked to."""
+    with MessagesServer(covering) as server:
+        monkeypatch.setenv("ANTHROPIC_BASE_URL", server.url)
+        monkeypatch.setenv("ANTHROPIC_API_KEY", server.key)
+        yield server
+
+
+@pytest.fixture
+def uclens(capsys):
+    return Uclens(capsys)
