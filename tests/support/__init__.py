@@ -1,0 +1,1 @@
+"""Stand-ins for the world outside uclens, shared by the tests."""
