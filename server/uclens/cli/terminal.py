@@ -1,6 +1,5 @@
 """A run's questions and progress in a terminal. All of it goes to standard error."""
 
-import difflib
 import signal
 import sys
 from pathlib import Path
@@ -14,7 +13,6 @@ from rich.text import Text
 from uclens.agents.connection import Connection
 from uclens.cli.output import harmless, show
 from uclens.i18n import _
-from uclens.project.files import shown
 from uclens.runs.frontend import Declined, FileChange, Frontend, Memory
 from uclens.runs.job import Job
 from uclens.runs.report import mark_of, outcome_of
@@ -59,13 +57,7 @@ class Terminal(Frontend):
     async def review(self, title: str, changes: list[FileChange], *, ask: bool) -> bool:
         self.close()
         for change in changes:
-            name = shown(change.path)
-            before, after = (
-                text.removesuffix("\n").split("\n") if text else [] for text in (change.before, change.after)
-            )
-            for line in difflib.unified_diff(
-                before, after, "/dev/null" if change.before is None else name, name, lineterm=""
-            ):
+            for line in change.diff():
                 self._console.print(Text(harmless(line), _DIFF_COLOURS.get(line[:1], "")), soft_wrap=True)
         return not ask or await self.confirm(title)
 

@@ -1,11 +1,14 @@
 """What a run needs from whoever started it: an editor or a terminal."""
 
+import difflib
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
 from uclens.agents.connection import Connection
+from uclens.project.files import shown
 from uclens.runs.job import Job
 
 
@@ -14,6 +17,15 @@ class FileChange:
     path: Path
     before: str | None
     after: str
+
+    def diff(self) -> Iterator[str]:
+        name = shown(self.path)
+        before, after = (
+            text.removesuffix("\n").split("\n") if text else [] for text in (self.before, self.after)
+        )
+        return difflib.unified_diff(
+            before, after, "/dev/null" if self.before is None else name, name, lineterm=""
+        )
 
 
 @dataclass

@@ -89,9 +89,12 @@ class Plan:
                 found.append(assign(payload, self.target(use_case), offline=False, force=False))
         return [assignment for assignment in found if assignment.work.needs_author]
 
+    def single_request(self, assignments: list[Assignment]) -> Request:
+        return single_request(assignments, full_context(self.project))
+
     def requests(self, assignments: list[Assignment]) -> list[Request]:
         if self.is_single and assignments:
-            return [single_request(assignments, full_context(self.project))]
+            return [self.single_request(assignments)]
         return [sub_agent_request(assignment) for assignment in assignments]
 
     def estimate(self, assignments: list[Assignment], model: str, *, batch: bool = False) -> Usage:

@@ -1,0 +1,67 @@
+"""Quick fixes and, for editors without lenses, each lens as a code action on its line."""
+
+from pathlib import Path
+
+from lsprotocol import types
+
+from uclens.i18n import _
+from uclens.lsp.diagnostics import findings_in, to_diagnostic
+from uclens.lsp.document import path_of
+from uclens.lsp.lenses import lenses
+from uclens.lsp.session import Session
+from uclens.project.target import target_of_feature
+from uclens.runs.check import Finding
+from uclens.specs.problem import Fix
+
+
+def register(session: Session) -> None:
+    @session.server.feature(types.TEXT_DOCUMENT_CODE_ACTION)
+    def code_action(params: types.CodeActionParams) -> list[types.CodeAction]:
+        path = path_of(params.text_document.uri)
+        if path is None:
+            return []
+        start, end = params.range.start, params.range.end
+        lines = range(start.line, end.line + 1)
+        found = [finding for finding in findings_in(session, path) if finding.problem.span.line in lines]
+        actions = [_quick_fix(session, finding, fix) for finding in found for fix in finding.problem.fixes]
+        if params.context.only and "" not in params.context.only:
+            return [action for action in actions if action.kind in params.context.only]
+        for line, title, command, argument in lenses(session, path):
+            if line in lines and command:
+                actions.append(types.CodeAction(title, command=_command(title, command, argument)))
+            if line in lines and command == "uclens.generateBdd" and set(argument) == {"uri", "ucId"}:
+                title = _("Generate BDD for another platform…")
+                actions.append(
+                    types.CodeAction(title, command=_command(title, "uclens.choosePlatform", argument))
+                )
+        return actions
+
+
+def _command(title: str, name: str, argument: object) -> types.Command:
+    return types.Command(title=title, command=name, arguments=[argument])
+
+
+def _quick_fix(session: Session, finding: Finding, fix: Fix) -> types.CodeAction:
+    path = finding.path
+    action = types.CodeAction(
+        fix.title, kind=types.CodeActionKind.QuickFix, diagnostics=[to_diagnostic(session, finding)]
+    )
+    if fix.span:
+        edit = types.TextEdit(session.location(path, fix.span).range, fix.text)
+        action.edit = types.WorkspaceEdit(changes={session.uri(path): [edit]})
+    elif fix.uc_id:
+        argument = {
+            "uri": session.uri(prd_path_of(session, path)),
+            "ucId": fix.uc_id,
+            "platform": fix.platform,
+        }
+        action.command = _command(fix.title, fix.command, argument)
+    else:
+        action.command = _command(fix.title, fix.command, {"uri": session.uri(path)})
+    return action
+
+
+def prd_path_of(session: Session, path: Path) -> Path:
+    """A feature's PRD, or the file itself."""
+    target = target_of_feature(session.projects.of(path), path) if path.suffix == ".feature" else None
+    return target.prd_path if target else path

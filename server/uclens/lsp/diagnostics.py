@@ -1,0 +1,78 @@
+"""Pushes diagnostics, and tells the editor to redraw, once typing pauses."""
+
+import asyncio
+from contextlib import suppress
+from pathlib import Path
+
+from lsprotocol import types
+
+from uclens.lsp.session import Session
+from uclens.project.index import ledger_identity
+from uclens.runs.check import Finding, findings
+from uclens.specs.problem import InputError, Problem, Span
+
+_PAUSE = 0.12
+
+
+def register(session: Session) -> None:
+    session.listeners.append(_Publisher(session).schedule)
+
+
+def is_ours(session: Session, path: Path) -> bool:
+    with suppress(InputError):
+        return path.suffix == ".feature" or bool(ledger_identity(path) or session.projects.of(path).prd(path))
+    return False
+
+
+def findings_in(session: Session, path: Path) -> list[Finding]:
+    if not is_ours(session, path):
+        return []
+    try:
+        return findings(session.enter(path), path)
+    except InputError as error:
+        return [Finding(path, Problem("malformed-file", Span(0, 0, 0), str(error)), "error")]
+
+
+def to_diagnostic(session: Session, finding: Finding) -> types.Diagnostic:
+    problem = finding.problem
+    severity = types.DiagnosticSeverity[finding.severity.capitalize()]
+    place = session.location(finding.path, problem.span).range
+    return types.Diagnostic(
+        range=place, message=problem.message, severity=severity, code=problem.code, source="uclens"
+    )
+
+
+class _Publisher:
+    def __init__(self, session: Session) -> None:
+        self.session = session
+        self._timer: asyncio.TimerHandle | None = None
+        self._causes: set[Path | None] = set()
+
+    def schedule(self, typed_in: Path | None) -> None:
+        self._causes.add(typed_in)
+        # Typing puts it off, and other news does not.
+        if self._timer and typed_in:
+            self._timer.cancel()
+        if typed_in or not self._timer:
+            self._timer = asyncio.get_running_loop().call_later(_PAUSE, self._publish)
+
+    def _publish(self) -> None:
+        session, server = self.session, self.session.server
+        causes, self._causes, self._timer = self._causes, set(), None
+        ours = [path for path in session.documents if is_ours(session, path)]
+        for path, document in session.documents.items():
+            found = [to_diagnostic(session, finding) for finding in findings_in(session, path)]
+            if found != (document.published or []) or (
+                path in ours and (path in causes or document.published is None)
+            ):
+                document.published = found
+                server.text_document_publish_diagnostics(
+                    types.PublishDiagnosticsParams(document.uri, found, document.version)
+                )
+        for path in ours:
+            session.index(session.projects.of(path))
+        # The editor asks by itself for the lenses of the document that was typed in.
+        if None in causes or any(causes - {path} for path in ours):
+            session.redraw()
+        elif session.is_extension:
+            server.protocol.notify("uclens/changed", {})

@@ -1,0 +1,72 @@
+"""Hovers: the complexity warning on headings, and the text and scenarios of an id."""
+
+from contextlib import suppress
+from pathlib import Path
+
+from lsprotocol import types
+
+from uclens.analysis.thresholds import complexity
+from uclens.i18n import _
+from uclens.lsp.document import escaped, path_of
+from uclens.lsp.session import Session
+from uclens.project.project import Project
+from uclens.runs.navigation import Subject, subject_at
+from uclens.specs.problem import InputError, Span, whole_line
+
+_MOST_SCENARIOS = 20
+
+
+def register(session: Session) -> None:
+    @session.server.feature(types.TEXT_DOCUMENT_HOVER)
+    def hover(params: types.HoverParams) -> types.Hover | None:
+        path, line = path_of(params.text_document.uri), params.position.line
+        if path is None:
+            return None
+        project = session.enter(path)
+        with suppress(InputError):
+            if path.suffix != ".feature" and not project.prd(path):
+                return None
+            if paragraphs := _on_heading(session, project, path, line):
+                return _hover(session, path, whole_line(session.lines(path), line), paragraphs)
+            subject = subject_at(project, path, line, session.column(path, params.position))
+            if subject and subject.title:
+                return _hover(session, path, subject.span, _on_id(subject))
+        return None
+
+
+def _hover(session: Session, path: Path, span: Span, paragraphs: list[str]) -> types.Hover:
+    """The first paragraph is bold."""
+    formats = session.can("text_document.hover.content_format")
+    if formats and types.MarkupKind.Markdown not in formats:
+        content = types.MarkupContent(types.MarkupKind.PlainText, "\n\n".join(paragraphs))
+    else:
+        first, *rest = map(escaped, paragraphs)
+        content = types.MarkupContent(types.MarkupKind.Markdown, "\n\n".join([f"**{first}**", *rest]))
+    return types.Hover(content, session.location(path, span).range)
+
+
+def _on_heading(session: Session, project: Project, path: Path, line: int) -> list[str]:
+    prd = project.prd(path)
+    use_case = prd.use_case_at(line) if prd else None
+    if not prd or not prd.ticket or line != (use_case.first if use_case else prd.outline.title_line):
+        return []
+    from uclens.agents.cost import DEFAULT_MODEL
+    from uclens.runs.sizing import sizing
+
+    options = session.options(project)
+    return sizing(
+        project,
+        path,
+        prd,
+        complexity(prd, options),
+        use_case,
+        session.model or options.model or DEFAULT_MODEL,
+    )
+
+
+def _on_id(subject: Subject) -> list[str]:
+    names = [f"• {one.target.platform} {one.scenario.id}: {one.scenario.name}" for one in subject.scenarios]
+    listing = "\n".join(names[:_MOST_SCENARIOS] + ["…"] * (len(names) > _MOST_SCENARIOS))
+    if subject.is_requirement:
+        listing = f"{_('Covered by:')}\n{listing}" if names else _("No scenario covers it yet.")
+    return list(filter(None, (subject.title, subject.text, listing)))

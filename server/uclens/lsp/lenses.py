@@ -1,0 +1,99 @@
+"""Code lenses. This is the keystroke path: plain data, and no disk once the files are known."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from lsprotocol import types
+
+from uclens.analysis.thresholds import complexity
+from uclens.i18n import _, ngettext
+from uclens.lsp.document import path_of
+from uclens.lsp.session import Session
+from uclens.project.project import Project
+from uclens.project.target import existing_targets, target_of_feature
+from uclens.specs.prd import Prd
+from uclens.specs.problem import InputError
+
+Lens = tuple[int, str, str, dict[str, Any]]
+"""A line, a title, a command and its argument."""
+
+
+def register(session: Session) -> None:
+    @session.server.feature(types.TEXT_DOCUMENT_CODE_LENS)
+    def code_lens(params: types.CodeLensParams) -> list[dict[str, Any]]:
+        path = path_of(params.text_document.uri)
+        return [
+            {
+                "range": {"start": (start := {"line": line, "character": 0}), "end": start},
+                "command": {"title": title, "command": command, "arguments": [argument]},
+            }
+            for line, title, command, argument in (lenses(session, path) if path else ())
+        ]
+
+
+def lenses(session: Session, path: Path) -> list[Lens]:
+    project = session.enter(path)
+    with suppress(InputError):
+        if path.suffix == ".feature":
+            return list(_in_feature(session, project, path))
+        if (prd := project.prd(path)) and prd.use_cases:
+            return list(_in_prd(session, project, path, prd))
+    return []
+
+
+def _in_prd(session: Session, project: Project, path: Path, prd: Prd) -> Iterator[Lens]:
+    uri, top, count = session.uri(path), prd.outline.title_line, len(prd.use_cases)
+    everything = ngettext("Generate BDD for {count} UC", "Generate BDD for all {count} UCs", count)
+    mode = complexity(prd, session.options(project)).mode_name
+    yield top, f"{everything.format(count=count)} ({mode})", "uclens.generateBdd", {"uri": uri}
+    yield top, _("Show plan"), "uclens.showPlan", {"uri": uri}
+    yield top, _("Another platform…"), "uclens.choosePlatform", {"uri": uri}
+    jobs = {job.result.uc_id: job for job in session.jobs if job.target.prd_path == path}
+    if len(jobs) > 1:
+        yield top, _("Cancel all"), "uclens.cancel", {"uri": uri}
+    generate, code, tests = _("Generate BDD for this UC"), _("Generate code"), _("Generate tests")
+    for use_case in prd.use_cases:
+        line, argument = use_case.first, {"uri": uri, "ucId": use_case.id}
+        if job := jobs.get(use_case.id):
+            yield from _running(line, job.detail, argument)
+        else:
+            yield line, generate, "uclens.generateBdd", argument
+        targets = existing_targets(project, path, prd, use_case)
+        for target in targets:
+            try:
+                standing = target.standing()
+                state = standing.describe() if standing else ""
+            except InputError:
+                state = _("cannot be read")
+            if state:
+                opening = {"uri": session.uri(target.feature_path)}
+                yield line, f"{target.platform or 'feature'}: {state}", "uclens.open", opening
+        if targets and not job:
+            yield line, code, "uclens.generateCode", argument
+            yield line, tests, "uclens.generateTests", argument
+
+
+def _running(line: int, detail: str, argument: dict[str, Any]) -> Iterator[Lens]:
+    yield line, _("Generating: {detail}…").format(detail=detail) if detail else _("Queued…"), "", {}
+    yield line, _("Cancel"), "uclens.cancel", argument
+
+
+def _in_feature(session: Session, project: Project, path: Path) -> Iterator[Lens]:
+    target = target_of_feature(project, path)
+    if not (target and target.platform and (standing := target.standing())) or standing.feature.problems:
+        return
+    line, uri, uc_id = standing.feature.line, session.uri(path), target.use_case.id
+    in_prd = {"uri": session.uri(target.prd_path)}
+    yield line, f"{uc_id}: {standing.describe()}", "uclens.open", in_prd | {"line": target.use_case.first}
+    if job := session.job_on(target.prd_path, uc_id):
+        yield from _running(line, job.detail, in_prd | {"ucId": uc_id})
+        return
+    which = {"ucId": uc_id, "platform": target.platform}
+    if standing.state in ("out-of-date", "draft", "not-covered"):
+        yield line, _("Update from the PRD"), "uclens.generateBdd", in_prd | which
+    if standing.feature.value("status").lower() != "approved":
+        yield line, _("Approve"), "uclens.approve", {"uri": uri}
+    yield line, _("Generate code"), "uclens.generateCode", {"uri": uri} | which
+    yield line, _("Generate tests"), "uclens.generateTests", {"uri": uri} | which

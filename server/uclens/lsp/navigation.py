@@ -1,0 +1,91 @@
+"""Go to definition, find references, completion of ids, and use cases as workspace symbols."""
+
+import asyncio
+import re
+from contextlib import suppress
+from pathlib import Path
+
+from lsprotocol import types
+
+from uclens.lsp.diagnostics import is_ours
+from uclens.lsp.document import path_of
+from uclens.lsp.session import Session
+from uclens.lsp.views import workspace_prds
+from uclens.project.tagged_code import tagged_code
+from uclens.runs.navigation import Subject, completions, subject_at
+from uclens.specs.problem import InputError, Span, whole_line
+from uclens.specs.text import fold
+
+
+def register(session: Session) -> None:
+    server = session.server
+
+    @server.feature(types.TEXT_DOCUMENT_DEFINITION)
+    async def definition(params: types.DefinitionParams) -> list[types.Location]:
+        found = await _subject(session, params.text_document.uri, params.position)
+        return [session.location(*place) for place in found[1].defined] if found else []
+
+    @server.feature(types.TEXT_DOCUMENT_REFERENCES)
+    async def references(params: types.ReferenceParams) -> list[types.Location]:
+        if not (found := await _subject(session, params.text_document.uri, params.position)):
+            return []
+        path, subject = found
+        tags = await asyncio.to_thread(tagged_code, session.projects.of(path).root)
+        session.projects.files.forget_changed()
+        places = subject.defined * params.context.include_declaration + subject.references(tags)
+        return [session.location(*place) for place in dict.fromkeys(places)]
+
+    @server.feature(types.TEXT_DOCUMENT_COMPLETION)
+    def completion(params: types.CompletionParams) -> list[types.CompletionItem]:
+        path, line = path_of(params.text_document.uri), params.position.line
+        if path is None or line >= len(session.lines(path)):
+            return []
+        column = session.column(path, params.position)
+        # An id has dashes, where an editor's idea of a word would stop.
+        typed = re.split(
+            r"[^\w.:-]|:(?!\w*$)|(?<!\d):", session.lines(path)[line][max(0, column - 80) : column]
+        )[-1]
+        place = session.location(path, Span(line, column - len(typed), column)).range
+        with suppress(InputError):
+            return [
+                types.CompletionItem(
+                    name,
+                    kind=types.CompletionItemKind.Reference,
+                    detail=text[:200],
+                    text_edit=types.TextEdit(place, name),
+                )
+                for name, text in completions(session.enter(path), path, line)
+            ]
+        return []
+
+    @server.feature(types.WORKSPACE_SYMBOL)
+    async def workspace_symbol(params: types.WorkspaceSymbolParams) -> list[types.SymbolInformation]:
+        words = fold(params.query).split()
+        return [
+            types.SymbolInformation(
+                location=session.location(path, whole_line(prd.lines, use_case.first)),
+                name=name,
+                kind=types.SymbolKind.Event,
+                container_name=prd.outline.title or prd.ticket,
+            )
+            async for _project, path, prd in workspace_prds(session)
+            for use_case in prd.use_cases
+            if (name := f"{use_case.id}: {use_case.name}") and all(word in fold(name) for word in words)
+        ]
+
+
+async def _subject(session: Session, uri: str, position: types.Position) -> tuple[Path, Subject] | None:
+    path = path_of(uri)
+    if path is None:
+        return None
+    project = session.enter(path)
+    project.files.forget_changed(path)
+    if not is_ours(session, path) and "@trace." not in "".join(
+        session.lines(path)[position.line : position.line + 1]
+    ):
+        return None
+    await session.indexed(project)
+    with suppress(InputError):
+        if subject := subject_at(project, path, position.line, session.column(path, position)):
+            return path, subject
+    return None

@@ -1,0 +1,143 @@
+"""What each command does, and what the editor shows afterwards."""
+
+from pathlib import Path
+from typing import Any
+
+from lsprotocol import types
+from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic.alias_generators import to_camel
+from pygls.exceptions import JsonRpcInvalidParams
+
+from uclens.i18n import _
+from uclens.lsp.actions import prd_path_of
+from uclens.lsp.document import path_of
+from uclens.lsp.editor import Dismissed, Editor
+from uclens.lsp.session import Session
+from uclens.runs.frontend import Declined, Memory
+from uclens.runs.generate_bdd import BddOptions, generate_bdd
+from uclens.runs.generate_code import CodeOptions, generate_code
+from uclens.runs.guards import ask_platform, model_name, settled_platform
+from uclens.runs.job import Run
+from uclens.runs.plan import plan
+from uclens.runs.report import report
+from uclens.runs.sync import sync
+from uclens.specs.ids import uc_key
+from uclens.specs.problem import InputError
+from uclens.specs.settings import first_error
+
+
+class Argument(BaseModel):
+    model_config = ConfigDict(alias_generator=to_camel)
+
+    uri: str
+    uc_id: str | None = None
+    uc_ids: list[str] | None = None
+    platform: str | None = None
+    offline: bool = False
+    force: bool = False
+    yes: bool = False
+    line: int | None = None
+
+    @property
+    def named(self) -> list[str]:
+        return [self.uc_id] if self.uc_id else self.uc_ids or []
+
+
+class Commands:
+    def __init__(self, session: Session) -> None:
+        self.session = session
+        self.memory = Memory()
+
+    async def execute(self, name: str, given: object) -> Any:
+        """The command's JSON, or None where nothing ran."""
+        try:
+            argument = Argument.model_validate(given)
+        except ValidationError as error:
+            raise JsonRpcInvalidParams(f"uclens.{name}: {first_error(error)}") from None
+        session, editor, path = self.session, Editor(self.session, self.memory), path_of(argument.uri)
+        session.speak()
+        try:
+            if path is None:
+                raise InputError(_("save the document first: its features are filed beside it"))
+            return await self._run(name, argument, path, editor)
+        except (InputError, Declined) as error:
+            if not (isinstance(error, Dismissed) or (isinstance(error, Declined) and editor.declined)):
+                editor.message(f"uclens: {error}", types.MessageType.Error)
+            return None
+        finally:
+            editor.close()
+
+    async def _run(self, name: str, argument: Argument, path: Path, editor: Editor) -> Any:
+        session, projects = self.session, self.session.projects
+        if name == "open":
+            return await editor.show(path, argument.line)
+        if name == "cancel":
+            return self._cancel(prd_path_of(session, path), argument.named)
+        projects.refresh()
+        await session.indexed(session.enter(path))
+        if name == "showPlan":
+            return await self._show_plan(argument, prd_path_of(session, path), editor)
+        if not session.trusted:
+            raise InputError(_("this workspace is not trusted; trust it to generate or write files"))
+        if name in ("sync", "approve"):
+            run = await sync(projects, [path], editor, approve=name == "approve")
+        elif name in ("generateCode", "generateTests"):
+            command: Any = "generate-code" if name == "generateCode" else "dev-gen-test"
+            options = CodeOptions(
+                command, argument.platform, argument.yes, verify=False if argument.yes else None
+            )
+            run = await generate_code(projects, path, argument.uc_id, options, editor)
+        else:
+            path = prd_path_of(session, path)
+            platform = (
+                await ask_platform(editor, argument.uc_id or path.name)
+                if name == "choosePlatform"
+                else argument.platform
+            )
+            chosen = BddOptions(
+                argument.named, platform, offline=argument.offline, yes=argument.yes, force=argument.force
+            )
+            run = await generate_bdd(projects, [path], chosen, editor)
+            failed = (
+                job for job in run.failures if job.result.outcome in ("failed", "incomplete") or run.stopped
+            )
+            session.failed.update({(job.target.prd_path, job.result.uc_id): job for job in failed})
+        editor.close()
+        projects.refresh()
+        await self._conclude(run, editor, opens=name in ("generateBdd", "choosePlatform"))
+        return run.as_json()
+
+    def _cancel(self, path: Path, uc_ids: list[str]) -> None:
+        numbers = [uc_key(uc_id)[1] for uc_id in uc_ids]
+        for job in list(self.session.jobs):
+            if job.target.prd_path == path and (not numbers or job.target.use_case.number in numbers):
+                job.cancel()
+
+    async def _show_plan(self, argument: Argument, path: Path, editor: Editor) -> dict[str, Any]:
+        made = plan(self.session.projects, path, argument.named, argument.platform)
+        if not settled_platform(made.project, path, made.prd, argument.platform):
+            made.platform = self.memory.platforms.get(path)
+        model = model_name(made.project, None, await editor.connection())
+        editor.report(made.describe(model), reveal=True)
+        return made.as_json(model)
+
+    async def _conclude(self, run: Run, editor: Editor, *, opens: bool) -> None:
+        failures = [job for job in run.failures if job.result.outcome != "cancelled"]
+        editor.report(report(run), reveal=bool(failures) or (opens and len(run.jobs) > 1))
+        if failures and self.session.is_extension:
+            cause = run.stopped or f"{failures[0].result.uc_id}: {failures[0].result.errors[0]}"
+            editor.message(f"uclens: {cause}", types.MessageType.Error)
+        if len(run.jobs) != 1 or run.cancelled:
+            return
+        job = run.jobs[0]
+        if job.result.outcome == "unchanged":
+            editor.message(_("{id}: nothing to change.").format(id=job.result.uc_id))
+        elif job.result.warnings and job.result.status == "success":
+            more = f" (+{len(job.result.warnings) - 1})" * (len(job.result.warnings) > 1)
+            editor.message(
+                f"{job.result.uc_id}: {job.result.warnings[0].splitlines()[0]}{more}",
+                types.MessageType.Warning,
+            )
+        if opens and job.result.outcome in ("written", "incomplete", "unchanged"):
+            # Not awaited: a client that never answers must not hold back the command's result.
+            self.session.spawn(editor.show(job.target.feature_path))

@@ -1,0 +1,155 @@
+"""What the server knows of one editor: its documents, its projects and its running jobs."""
+
+import asyncio
+from collections.abc import Callable, Coroutine
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from lsprotocol import types
+from pygls.lsp.server import LanguageServer
+
+from uclens.i18n import terminal_language, use_language
+from uclens.lsp.document import Document, Units, path_of
+from uclens.project.index import scan
+from uclens.project.project import Project, Projects
+from uclens.specs.problem import InputError, Span
+from uclens.specs.settings import Options
+
+if TYPE_CHECKING:
+    from uclens.runs.job import Job
+
+
+class Session:
+    def __init__(self, server: LanguageServer) -> None:
+        self.server = server
+        self.projects = Projects([])
+        self.documents: dict[Path, Document] = {}
+        self.units = Units("utf-16")
+        self.is_extension = False
+        """The client is our own, and answers the `uclens/…` requests."""
+        self.trusted = True
+        self.jobs: list[Job] = []
+        """Those queued or running."""
+        self.failed: dict[tuple[Path, str], Job] = {}
+        self.listeners: list[Callable[[Path | None], None]] = []
+        self.model = ""
+        """The one in the editor's settings, as of the last command."""
+        self.markdown: list[Path] | None = None
+        """The Markdown files in the editor's folders, once they have been listed."""
+        self._language = self._locale = ""
+        self._redraw: asyncio.TimerHandle | None = None
+        self._scans: dict[Project, asyncio.Task[None]] = {}
+        self._tasks: set[asyncio.Task[Any]] = set()
+
+    def start(self, params: types.InitializeParams) -> None:
+        options = params.initialization_options if isinstance(params.initialization_options, dict) else {}
+        self.is_extension = options.get("extension") is True
+        self.trusted = options.get("trusted") is not False
+        self._language = options["language"] if options.get("language") in ("en", "vi") else ""
+        self._locale = params.locale or ""
+        encoding = self.server.workspace.position_encoding or "utf-16"
+        self.units = Units(getattr(encoding, "value", encoding))
+        self.set_folders()
+
+    def set_folders(self) -> None:
+        workspace, self.markdown = self.server.workspace, None
+        uris = [folder.uri for folder in workspace.folders.values()] or [workspace.root_uri or ""]
+        self.projects.folders = [path for uri in uris if (path := path_of(uri))]
+
+    def can(self, capability: str) -> Any:
+        """A client capability by its dotted path, such as `window.show_document.support`."""
+        value: Any = self.server.client_capabilities
+        for name in capability.split("."):
+            value = getattr(value, name, None)
+        return value
+
+    def enter(self, path: Path) -> Project:
+        """The file's project. From here on, the current request speaks that project's language."""
+        project = self.projects.of(path)
+        self.speak(self.options(project).language)
+        return project
+
+    def speak(self, configured: str | None = None) -> None:
+        use_language(self._language, configured, self._locale, terminal_language())
+
+    def options(self, project: Project) -> Options:
+        """Broken settings have a diagnostic, and the editor goes on with the defaults."""
+        with suppress(InputError):
+            return project.settings.uclens
+        return Options()
+
+    def uri(self, path: Path) -> str:
+        return self.documents[path].uri if path in self.documents else path.as_uri()
+
+    def lines(self, path: Path) -> list[str]:
+        if path in self.documents:
+            return self.documents[path].lines
+        with suppress(InputError):
+            return self.projects.files.parsed(path, _split) or []
+        return []
+
+    def location(self, path: Path, span: Span) -> types.Location:
+        return types.Location(self.uri(path), self.units.range(self.lines(path), span))
+
+    def column(self, path: Path, position: types.Position) -> int:
+        lines = self.lines(path)
+        return (
+            self.units.column(lines[position.line], position.character) if position.line < len(lines) else 0
+        )
+
+    def job_on(self, path: Path, uc_id: str) -> "Job | None":
+        return next(
+            (job for job in self.jobs if job.target.prd_path == path and job.result.uc_id == uc_id), None
+        )
+
+    def changed(self, typed_in: Path | None = None) -> None:
+        """Something that the editor shows may be out of date."""
+        for listener in self.listeners:
+            listener(typed_in)
+
+    def redraw(self) -> None:
+        """Have the editor ask for lenses and the view again. Calls in quick succession count as one."""
+
+        def send() -> None:
+            self._redraw = None
+            if self.can("workspace.code_lens.refresh_support"):
+                self.server.workspace_code_lens_refresh(None)
+            if self.is_extension:
+                self.server.protocol.notify("uclens/changed", {})
+
+        self._redraw = self._redraw or asyncio.get_running_loop().call_later(0.1, send)
+
+    def spawn(self, work: Coroutine[Any, Any, None]) -> "asyncio.Task[None]":
+        task = asyncio.create_task(work)
+        self._tasks.add(task)
+        task.add_done_callback(self._tasks.discard)
+        return task
+
+    def index(self, project: Project, *, again: bool = False) -> "asyncio.Task[None]":
+        """Scan the project in the background, unless that has been done."""
+        earlier = self._scans.get(project)
+
+        async def run() -> None:
+            if earlier:
+                await asyncio.wait([earlier])
+            # A burst of changes on disk, such as a checkout, needs only its last scan.
+            if self._scans[project] is asyncio.current_task() or project.index.whole is None:
+                project.index.whole = await asyncio.to_thread(scan, project.root)
+                self.changed()
+
+        if earlier is None or again:
+            self._scans[project] = self.spawn(run())
+        return self._scans[project]
+
+    async def indexed(self, project: Project) -> None:
+        await asyncio.shield(self.index(project))
+
+    def rescan(self) -> None:
+        self.markdown = None
+        for project in list(self._scans):
+            self.index(project, again=True)
+
+
+def _split(text: str) -> list[str]:
+    return text.split("\n")

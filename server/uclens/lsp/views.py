@@ -1,0 +1,102 @@
+"""What the extension draws: the Use Cases view and the status bar."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from uclens.analysis.thresholds import complexity
+from uclens.i18n import _
+from uclens.lsp.document import path_of
+from uclens.lsp.session import Session
+from uclens.project.index import MARKDOWN
+from uclens.project.project import Project
+from uclens.project.target import Target, existing_targets
+from uclens.project.walk import walk
+from uclens.specs.outline import UseCase
+from uclens.specs.prd import Prd
+from uclens.specs.problem import InputError
+
+_WORST_FIRST = ("invalid", "out-of-date", "not-covered", "needs-review", "draft", "up-to-date")
+
+
+def register(session: Session) -> None:
+    @session.server.feature("uclens/useCases")
+    async def use_cases(_params: Any) -> dict[str, Any]:
+        return {"prds": [_prd(session, *found) async for found in workspace_prds(session)]}
+
+    @session.server.feature("uclens/summary")
+    def summary(params: Any) -> dict[str, Any] | None:
+        path = path_of(params.uri)
+        for _path, prd in session.enter(path).readable_prds([path]) if path else ():
+            sections = [
+                {"ucId": one.id, "name": one.name, "lineStart": one.first, "lineEnd": one.last}
+                for one in prd.use_cases
+            ]
+            text = prd.refusal or complexity(prd, session.options(session.projects.of(_path))).summary()
+            return {"text": text, "useCases": sections}
+        return None
+
+
+async def workspace_prds(session: Session) -> AsyncIterator[tuple[Project, Path, Prd]]:
+    """Those in the editor's folders, and those that are open. Typing goes on between one and the next."""
+    if session.markdown is None:
+        folders = session.projects.folders
+        session.markdown = await asyncio.to_thread(
+            lambda: [path for one in folders for path in walk(one, MARKDOWN)]
+        )
+    for path in dict.fromkeys([*session.markdown, *session.documents]):
+        project = session.enter(path)
+        for _path, prd in project.readable_prds([path]):
+            session.index(project)
+            yield project, path, prd
+        await asyncio.sleep(0)
+
+
+def _prd(session: Session, project: Project, path: Path, prd: Prd) -> dict[str, Any]:
+    return {
+        "uri": session.uri(path),
+        "ticket": prd.ticket,
+        "title": prd.outline.title or prd.ticket or path.name,
+        "summary": prd.refusal or complexity(prd, session.options(project)).summary(),
+        "useCases": [_use_case(session, project, path, prd, use_case) for use_case in prd.use_cases],
+    }
+
+
+def _use_case(session: Session, project: Project, path: Path, prd: Prd, use_case: UseCase) -> dict[str, Any]:
+    features = [_feature(session, target) for target in existing_targets(project, path, prd, use_case)]
+    node = {"ucId": use_case.id, "name": use_case.name, "line": use_case.first, "features": features}
+    if job := session.job_on(path, use_case.id):
+        return node | {"state": job.state, "detail": job.detail or _("queued")}
+    if job := session.failed.get((path, use_case.id)):
+        return node | {
+            "state": "failed",
+            "detail": "; ".join(job.result.errors),
+            "failedPlatform": job.target.platform,
+        }
+    state = min((feature["state"] for feature in features), key=_WORST_FIRST.index, default="none")
+    detail = ", ".join(f"{feature['platform']}: {feature['detail']}" for feature in features)
+    return node | {"state": state, "detail": detail or _("no feature yet")}
+
+
+def _feature(session: Session, target: Target) -> dict[str, Any]:
+    node: dict[str, Any] = {
+        "uri": session.uri(target.feature_path),
+        "platform": target.platform,
+        "scenarios": [],
+    }
+    node |= {"state": "invalid", "detail": _("cannot be read")}
+    with suppress(InputError):
+        if standing := target.standing():
+            scenarios = standing.feature.scenarios
+            node |= {"state": standing.state, "detail": standing.describe()}
+            node["scenarios"] = [
+                {"id": one.id if one.number else "", "name": one.name, "line": one.line, "status": None}
+                for one in scenarios
+            ]
+            ledger = target.ledger()
+            statuses = {row.number: row.get("status") for row in ledger.rows} if ledger else {}
+            for entry, scenario in zip(node["scenarios"], scenarios, strict=True):
+                entry["status"] = statuses.get(scenario.number) or None
+    return node
