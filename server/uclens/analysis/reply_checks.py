@@ -17,6 +17,12 @@ from uclens.specs.text import QUOTED
 _KEYWORD = re.compile(r"(?:Given|When|Then|Thì)\s")
 _SECOND_ACTION = re.compile(r"\band then\b|, then\b|\bsau đó\b|;", re.I)
 _NUMBER = re.compile(r"(?<![\w.,§/-])(?<![Ss]creen )(?<![Mm]àn )\d+(?:[.,]\d+)*(?![\w/-])")
+_IN_WORDS = {
+    "2": "two|twice|second|double|hai|đôi",
+    "3": "three|third|ba",
+    "4": "four|fourth|bốn",
+    "5": "five|fifth|năm",
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -106,6 +112,7 @@ def unused_values(standing: Standing, ids: list[str]) -> Iterator[str]:
             continue
         said = " ".join(scenario.words for scenario in scenarios).casefold()
         numbers = {_digits(number) for number in re.findall(r"\d+(?:[.,]\d+)*", said)}
+        numbers |= {number for number, words in _IN_WORDS.items() if re.search(rf"\b(?:{words})\b", said)}
         text = without_ids(item.text)
         values = [f"“{quote}”" for quote in QUOTED.findall(text) if not _quotes(said, quote)]
         # 0 and 1 are as often written in words, as "none" and "at least one".
