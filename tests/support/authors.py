@@ -36,7 +36,8 @@ def tasks(request):
     for before, task in re.findall(r"(?s)(.*?)<task>\n(.*?)\n</task>", message):
         lines = dict(line.rsplit(": ", 1) for line in task.split("\n") if ": " in line)
         lists = {" ".join(name.replace(",", "").split()[:2]): ids.split(", ") for name, ids in lines.items()}
-        blocks = re.findall(r"# Covers: (.*)\n.*-(SC\d+)\n.*business_rules: (.*)", before)
+        own = before.partition("<existing_feature>")[2]
+        blocks = re.findall(r"# Covers: (.*)\n.*-(SC\d+)\n.*business_rules: (.*)", own)
         covers = {key: re.findall(r"AC-UI\d+|[AB][CR]\d+|S\d+:[\w-]+", f"{a} {b}") for a, key, b in blocks}
         found[lines["Use case"]] = lists | {"existing": covers}
     return found

@@ -154,7 +154,7 @@ class Batches:
                 # After a lost connection the batch may exist all the same, and the next run looks for it.
                 if not isinstance(error.__context__, Transient):
                     self.record.drop(batch)
-                too_large = re.search(r"too.large|too many|at most|exceed", str(error), re.I)
+                too_large = re.search(r"too.large|too many|at most|exceed|requests: ", str(error), re.I)
                 if (
                     isinstance(error, FatalError)
                     or not too_large

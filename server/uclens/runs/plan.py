@@ -26,7 +26,7 @@ from uclens.specs.prd import Prd
 from uclens.specs.problem import InputError
 
 _OUTPUT_PER_USE_CASE = 400
-_OUTPUT_PER_REQUIREMENT = {False: 200, True: 380}
+_OUTPUT_PER_REQUIREMENT = {False: 200, True: 280}
 """Tokens of reply for an English and a Vietnamese PRD. Thinking and repairs come on top."""
 
 

@@ -1,0 +1,121 @@
+"""`--batch`, against the scripted Message Batches API."""
+
+import json
+import subprocess
+import sys
+import threading
+import time
+from pathlib import Path
+
+import pytest
+
+from tests.support.authors import covering, entry, reply, scenario, tasks
+from tests.support.command import PAY, edit, feature_of
+from tests.support.messages_server import Canceled, Expired, HttpError
+
+RECORD = Path(".trace/pending-batches.json")
+BATCH = ("generate-bdd", "specs", "--batch", "--yes", "--json")
+
+
+def outcomes(ran):
+    return {result["uc_id"]: result["outcome"] for result in ran.json["results"]}
+
+
+def sizes(service):
+    return [len(batch.entries) for batch in service.batches]
+
+
+def killed(service, *, named):
+    """Run a batch, and kill the process before or after it learns the batch's id."""
+    created, released = threading.Event(), threading.Event()
+    service.batches_may_end.clear()
+    service.on_batch_created = lambda _batch: (created.set(), named or released.wait(60))
+    with subprocess.Popen([sys.executable, "-m", "uclens", *BATCH], stderr=subprocess.DEVNULL) as process:
+        assert created.wait(120)
+        deadline = time.monotonic() + 60
+        while named and service.batches[0].id not in RECORD.read_text() and time.monotonic() < deadline:
+            time.sleep(0.02)
+        process.kill()
+    released.set()
+    service.on_batch_created = None
+    service.batches_may_end.set()
+
+
+def test_every_use_case_goes_in_one_batch_at_half_the_price(shop, service, uclens):
+    ran = uclens(*BATCH)
+    usage = ran.json["usage"]
+    assert (ran.code, sizes(service), set(outcomes(ran).values()), service.rejected) == (
+        0,
+        [7],
+        {"written"},
+        [],
+    )
+    assert all(request.batch_id for request in service.requests)
+    assert usage["cost_usd"] < (usage["input_tokens"] * 2 + usage["output_tokens"] * 10) / 1e6 * 0.7
+    assert "SHOP-15-UC2-BR6 → SC" in feature_of(shop, "SHOP-15-UC2").read_text()
+    assert not RECORD.exists()
+    assert (set(outcomes(uclens(*BATCH)).values()), sizes(service)) == ({"unchanged"}, [7])
+
+
+def test_repairs_and_entries_that_may_yet_work_make_up_the_next_batch(shop, service, uclens):
+    first = {
+        "SHOP-12-UC1": reply(entry("SHOP-12-UC1", [scenario("Too little", ["AC1"])])),
+        "SHOP-12-UC2": Expired(),
+        "SHOP-12-UC3": HttpError(500, "api_error", "oops"),
+        "SHOP-12-UC4": Canceled(),
+        "SHOP-12-UC5": HttpError(400, "invalid_request_error", "never"),
+    }
+    service.respond = lambda request: first.pop(next(iter(tasks(request))), None) or covering(request)
+    ran = uclens(*BATCH)
+    assert (ran.code, sizes(service)) == (1, [7, 3])
+    assert list(outcomes(ran).values()) == ["written"] * 3 + ["failed"] * 2 + ["written"] * 2
+    assert "cancelled" in ran.json["results"][3]["errors"][0]
+    assert (uclens(*BATCH).code, sizes(service)) == (0, [7, 3, 2])
+
+
+def test_an_entry_that_keeps_expiring_is_given_up(shop, service, uclens):
+    service.respond = lambda _request: Expired()
+    ran = uclens(*BATCH, "--uc", "SHOP-12-UC1")
+    assert (ran.json["results"][0]["errors"], sizes(service)) == (
+        ["its request in the batch expired; gave up after 3 tries"],
+        [1] * 3,
+    )
+
+
+@pytest.mark.parametrize("limits", [(2, 10**9), (100, 50_000)])
+def test_a_batch_that_is_too_large_is_split(shop, service, uclens, limits):
+    service.batch_limits = limits
+    assert uclens(*BATCH).code == 0
+    assert (sum(sizes(service)), len(service.batches) > 1) == (7, True)
+
+
+@pytest.mark.parametrize("named", [True, False])
+def test_a_killed_run_is_picked_up_without_paying_twice(shop, service, uclens, named):
+    killed(service, named=named)
+    assert (json.loads(RECORD.read_text())["batches"][0]["id"] is not None) == named
+    assert set(outcomes(uclens("generate-bdd", PAY, "--json")).values()) == {"skipped"}
+    edit(PAY, "at most 5 copies of one", "at most 7 copies of one")
+    ran = uclens(*BATCH)
+    assert (ran.code, sizes(service), RECORD.exists()) == (0, [7, 1], False)
+    assert "at most 7 copies" in service.requests[-1].text
+    assert "stale-feature" not in uclens("check").out
+
+
+def test_a_prd_that_changes_while_the_batch_runs_leaves_that_feature_out_of_date(shop, service, uclens):
+    service.on_batch_created = lambda _batch: edit(PAY, "at most 5 copies of one", "at most 7 copies of one")
+    results = uclens(*BATCH).json["results"]
+    assert [result["uc_id"] for result in results if "edited during the run" in str(result["warnings"])] == [
+        "SHOP-12-UC1"
+    ]
+    assert "BR2 changed" in uclens("check").out
+
+
+def test_a_limit_on_cost_sends_what_fits_and_then_the_rest(shop, service, uclens):
+    ran = uclens(*BATCH, "--max-cost", "0.3")
+    assert (ran.code, sizes(service)[0], sum(sizes(service))) == (0, 3, 7)
+    assert set(outcomes(uclens(*BATCH, "--force", "--max-cost", "0.01")).values()) == {"skipped"}
+
+
+def test_a_rejected_key_leaves_no_record(shop, service, uclens, monkeypatch):
+    monkeypatch.setenv("ANTHROPIC_API_KEY", "another-dummy")
+    assert (uclens(*BATCH).code, RECORD.exists(), service.unauthorized) == (1, False, 1)
