@@ -30,6 +30,8 @@ class Request:
     tools: list[Json] = field(default_factory=list)
     subject: str = ""
     """What is asked for, in a form that stays the same from one run to the next."""
+    grows: bool = False
+    """The next request will repeat these messages and add to them, so they are cached too."""
 
     def params(self, model: str) -> Json:
         system: list[Json] = [
@@ -37,6 +39,8 @@ class Request:
         ]
         system[-1]["cache_control"] = {"type": "ephemeral"}
         params = {"model": model, "max_tokens": self.max_tokens, "system": system, "messages": self.messages}
+        if self.grows:
+            params["cache_control"] = {"type": "ephemeral"}
         if self.schema:
             params["output_config"] = {"format": {"type": "json_schema", "schema": self.schema}}
         return params | ({"tools": self.tools} if self.tools else {})

@@ -19,11 +19,13 @@ from uclens.project.project import Projects
 from uclens.runs.agent import read_payload, run_agent
 from uclens.runs.frontend import Declined
 from uclens.runs.generate_bdd import BddOptions, generate_bdd
+from uclens.runs.generate_code import CodeOptions, generate_code, offline_refusal
 from uclens.runs.guards import model_name
 from uclens.runs.job import Run
 from uclens.runs.plan import plan
 from uclens.runs.report import report
 from uclens.runs.sync import sync
+from uclens.specs.ids import uc_key
 from uclens.specs.problem import InputError
 from uclens.specs.text import one_line
 
@@ -33,6 +35,8 @@ T = TypeVar("T")
 def run_command(options: Namespace) -> int:
     projects = Projects([Path.cwd()])
     named = [options.prd] if options.command == "plan" else getattr(options, "paths", None)
+    if "subject" in options and not uc_key(options.subject)[1]:
+        named = [options.subject]
     options.paths = [absolute(path) for path in named or ["."]]
     try:
         first = options.paths[0]
@@ -87,6 +91,16 @@ def _generate_bdd(projects: Projects, options: Namespace) -> int:
     return _finish(run, as_json=options.json)
 
 
+def _generate_code(projects: Projects, options: Namespace) -> int:
+    if options.offline:
+        raise offline_refusal(options.command)
+    names = ("command", "platform", "yes", "verify", "dry_run", "model")
+    chosen = CodeOptions(**{name: getattr(options, name) for name in names})
+    near, uc_id = options.paths[0], options.subject if uc_key(options.subject)[1] else None
+    run = _in_a_terminal(lambda terminal: generate_code(projects, near, uc_id, chosen, terminal))
+    return _finish(run, as_json=options.json)
+
+
 def _agent(projects: Projects, options: Namespace) -> int:
     try:
         text = sys.stdin.buffer.read().decode("utf-8-sig") if options.payload == "-" else options.payload
@@ -105,6 +119,8 @@ def _sync(projects: Projects, options: Namespace) -> int:
 _COMMANDS: dict[str, Callable[[Projects, Namespace], int]] = {
     "plan": _plan,
     "generate-bdd": _generate_bdd,
+    "generate-code": _generate_code,
+    "dev-gen-test": _generate_code,
     "agent": _agent,
     "sync": _sync,
     "check": findings.check_command,

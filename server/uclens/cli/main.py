@@ -105,6 +105,8 @@ def build_parser() -> argparse.ArgumentParser:
     ):
         sub = command(name, summary, "--platform", "--yes", "--verify", "--dry-run", "--model", "--json")
         sub.add_argument("subject", metavar="UC-ID|FEATURE")
+        # Known only so that it can be refused with the reason.
+        sub.add_argument("--offline", action="store_true", help=argparse.SUPPRESS)
     agent = command("agent", _("run one sub-agent from a payload"), "--offline")
     agent.add_argument("payload", metavar="PAYLOAD", help=_("JSON text, or - for standard input"))
     sync = command("sync", _("let ids, versions and ledgers catch up with manual edits"))

@@ -33,8 +33,11 @@ class Terminal(Frontend):
             self._live.stop()
             self._live = None
 
+    def can_ask(self) -> bool:
+        return bool(sys.stdin and sys.stdin.isatty())
+
     def _answer(self, question: str) -> str | None:
-        if not (sys.stdin and sys.stdin.isatty()):
+        if not self.can_ask():
             return None
         self.close()
         print(harmless(question), end=" ", file=sys.stderr, flush=True)

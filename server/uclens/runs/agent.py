@@ -13,8 +13,10 @@ from uclens.project.files import absolute, shown
 from uclens.project.project import Project, Projects
 from uclens.project.target import Target
 from uclens.runs import guards
+from uclens.runs.code_selection import feature_target
 from uclens.runs.fan_out import FanOut
 from uclens.runs.frontend import Frontend
+from uclens.runs.generate_code import CodeOptions, offline_refusal, run_code_job
 from uclens.runs.job import Job, Run
 from uclens.runs.selection import load_prd, refuse_duplicates
 from uclens.specs.problem import InputError
@@ -40,7 +42,15 @@ async def run_agent(projects: Projects, payload: Payload, frontend: Frontend, *,
     project.index.complete()
     if payload.command == "generate-bdd":
         return await _bdd(project, path, payload, frontend, offline=offline)
-    raise InputError(_("the payload is malformed: {cause}").format(cause=payload.command))
+    if offline:
+        raise offline_refusal(payload.command)
+    job = Job(feature_target(project, path, payload.uc_id, payload.active_platform), "", frontend.progress)
+    options = CodeOptions(payload.command, yes=True)
+    try:
+        await run_code_job(Run([job]), options, payload.context, frontend, guarded=False)
+    except InputError as error:
+        job.finish("failed", str(error))
+    return job.result
 
 
 async def _bdd(

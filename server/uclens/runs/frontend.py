@@ -45,6 +45,10 @@ class Frontend(ABC):
     folder: Path | None = None
     """Where the user types commands. None for the project's root."""
 
+    def can_ask(self) -> bool:
+        """Whether anyone is there to answer."""
+        return True
+
     @abstractmethod
     async def choose(self, question: str, choices: list[str]) -> str | None:
         """None if the user gave no answer, or cannot be asked."""
