@@ -1,0 +1,77 @@
+"""A whole repository: checking it, opening it, and generating it in a batch."""
+
+import json
+import re
+import subprocess
+import time
+from collections import Counter
+from statistics import median
+
+from tests.bench.editing import starts
+from tests.bench.figures import Row, count, ratio
+from tests.bench.scripted import scripted
+from tests.bench.typist import Uclens
+from uclens.agents.cost import DEFAULT_MODEL, PRICES
+
+LINES = 230
+"""Three use cases."""
+BATCH_PRDS, BATCH_USE_CASES = 50, 10
+
+
+def check(workshop):
+    large, small, lone = (workshop.repository(prds, LINES) for prds in (1000, 100, 1))
+    seconds = {large: [], small: []}
+    for _turn in range(3):
+        for root, own in seconds.items():
+            began = time.monotonic()
+            workshop.run(root, "check", "--strict", "--require-features")
+            own.append(time.monotonic() - began)
+    yield ratio("`uclens check`, 1,000 / 100 PRDs with features", *map(median, seconds.values()), "s", 11)
+    (among, _), (alone, _) = starts(workshop, (Uclens, large), (Uclens, lone))
+    yield ratio("Start → first lens, among 1,000 PRDs / alone", among, alone, "s", 1.2)
+
+
+def _kill_when(process, happened):
+    with process:
+        while not happened():
+            if process.poll() is not None:
+                raise RuntimeError(f"the run ended with {process.returncode} before it could be killed")
+            time.sleep(0.02)
+        process.kill()
+
+
+def batch(workshop):
+    root, total = workshop.project(BATCH_USE_CASES, prds=BATCH_PRDS), BATCH_PRDS * BATCH_USE_CASES
+    command = ("generate-bdd", "specs", "--batch", "--yes", "--json")
+
+    def written():
+        return len(list(root.glob("specs/*/*/bdd/web/*.feature")))
+
+    with scripted() as server:
+        began = time.monotonic()
+        server.hold_batches()
+        _kill_when(
+            workshop.start(root, *command, server=server, output=subprocess.DEVNULL), server.batch_sizes
+        )
+        server.release_batches()
+        second = workshop.start(root, *command, server=server, output=subprocess.DEVNULL)
+        _kill_when(second, lambda: written() >= total // 5)
+        partly = written()
+        usage = json.loads(workshop.run(root, *command, server=server).stdout)["usage"]
+        seconds = time.monotonic() - began
+        asked = Counter(re.search(r"Use case: (\S+)", request.text)[1] for request in server.requests())
+        sent = sum(server.batch_sizes())
+    workshop.run(root, "check", "--strict", "--require-features")
+    figure = "`--batch`, killed once it is sent and again while it writes"
+    yield Row(f"{figure}: all three runs †", f"{seconds:.1f} s; {partly} written at the second kill")
+    yield count("… features written, and passing `check --strict` †", written(), total, total)
+    yield count("… ledgers written †", len(list(root.glob(".trace/**/*.tsv"))), total, total)
+    yield count(
+        "… requests that were the only one for their UC †", list(asked.values()).count(1), total, sent
+    )
+    price_in, price_out = PRICES[DEFAULT_MODEL]
+    tokens_in = usage["input_tokens"] + usage["cached_tokens"] / 10
+    full = (tokens_in * price_in + usage["output_tokens"] * price_out) / 1e6
+    yield ratio(
+        "… cost that the last run reports / list price of its tokens †", usage["cost_usd"], full, "USD"
+    )
