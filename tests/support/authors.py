@@ -30,7 +30,7 @@ def reply(*entries, **options):
 
 
 def tasks(request):
-    """For each use case asked about, the lists in its task by their first words, and its existing scenarios."""
+    """For each use case asked about, its task's lists by their first words, and its existing scenarios."""
     found = {}
     message = request.body["messages"][0]["content"]
     for before, task in re.findall(r"(?s)(.*?)<task>\n(.*?)\n</task>", message):
@@ -44,7 +44,7 @@ def tasks(request):
 
 
 def covering(request, **options):
-    """A scenario for each requirement that lacks one, and a rewrite of each scenario that it is told to check.
+    """A scenario for each requirement that lacks one, and a rewrite of each that it is told to check.
 
     A scenario repeats a checksum of its requirement's line, and so changes when that line does.
     """
@@ -63,7 +63,7 @@ def covering(request, **options):
         existing, gone = task["existing"], task.get("No longer", [])
         missing = (
             task.get("Not covered", [])
-            if existing
+            if existing or "These belong" in task
             else task.get("Must cover", []) + task.get("May cover", [])[:1]
         )
         named = [key for name in ("Check and", "Rewrite from", "Suggest a") for key in task.get(name, [])]

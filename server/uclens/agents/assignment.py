@@ -7,7 +7,7 @@ from uclens.agents.payload import Payload, References
 from uclens.agents.references import references, shared_references
 from uclens.analysis.catch_up import catch_up
 from uclens.analysis.ledger_rows import highest_number
-from uclens.analysis.merge import blank_feature
+from uclens.analysis.merge import blank_feature, check_language
 from uclens.analysis.needs import Needs, needs_of
 from uclens.analysis.render import Facts
 from uclens.analysis.standing import standing_of
@@ -63,6 +63,8 @@ def assign(payload: Payload, target: Target, *, offline: bool, force: bool) -> A
         feature or blank_feature(needs, facts, offline=offline), needs, highest_number(ledger)
     )
     work = work_for(standing_of(feature, needs), is_new=is_new, offline=offline, force=force)
+    if work.needs_author:
+        check_language(feature)
     return Assignment(payload, given, target, prd.source(use_case.first, last), facts, work, _clients(target))
 
 

@@ -4,10 +4,11 @@ from copy import deepcopy
 from dataclasses import dataclass, field
 
 from uclens.analysis.needs import Needs
+from uclens.analysis.render import rules_line
 from uclens.analysis.sheet import Sheet, stamped
 from uclens.analysis.standing import Standing, standing_of
 from uclens.specs.feature import Feature, Scenario
-from uclens.specs.feature_state import BY_A_PERSON, Record, State, next_version
+from uclens.specs.feature_state import BY_A_PERSON, Record, State, line_print, next_version, version_key
 
 
 @dataclass
@@ -26,11 +27,15 @@ class Changes:
 
 def unnumbered(feature: Feature) -> list[Scenario]:
     """Scenarios without an id of their own. Of two with one id, the one that matches the record keeps it."""
+
+    def likeness(scenario: Scenario) -> tuple[bool, bool]:
+        record = feature.state.scenarios.get(scenario.number)
+        return bool(record and record.content == scenario.content), feature.is_untouched(scenario)
+
     owners: dict[int, Scenario] = {}
     for scenario in feature.scenarios:
-        record, owner = feature.state.scenarios.get(scenario.number), owners.get(scenario.number)
-        if owner is None or (record and owner.content != record.content == scenario.content):
-            owners[scenario.number] = scenario
+        if (owner := owners.setdefault(scenario.number, scenario)) is not scenario:
+            owners[scenario.number] = max(owner, scenario, key=likeness)
     return [one for one in feature.scenarios if not one.number or owners[one.number] is not one]
 
 
@@ -49,9 +54,6 @@ def catch_up(feature: Feature, needs: Needs, highest: int) -> tuple[Feature, Cha
         highest, state.highest, *state.scenarios, *(one.number for one in feature.scenarios), 0
     )
     new, rewritten = unnumbered(feature), edited(feature)
-    # The id of a removed requirement that now names another one can no longer stand in the feature.
-    lost = {item_id for item_id in standing.removed if item_id in needs.items}
-    reasons = {scenario: note.remark for scenario, note in feature.flagged()}
     for scenario in feature.scenarios:
         record = state.scenarios.get(scenario.number)
         if scenario in new:
@@ -60,27 +62,55 @@ def catch_up(feature: Feature, needs: Needs, highest: int) -> tuple[Feature, Cha
             _label(sheet, scenario, f"{feature.uc_id}-SC{state.highest}", "1.0")
         elif record and scenario in rewritten:
             changes.changed.append(scenario.number)
-            if (scenario.version or "1.0") == record.version:
+            if version_key(scenario.version) <= version_key(record.version):
                 _label(sheet, scenario, None, next_version(record.version))
         elif state.format and not record:
             changes.added.append(scenario.number)
-        now = {cite.id: standing.current_id(cite.id, scenario) for cite in scenario.cites}
-        sheet.rewrite_cites(
-            scenario.cites, {old: to or (None if old in lost else old) for old, to in now.items()}.get
-        )
-        if dropped := [old for old, to in now.items() if to is None and old in lost]:
-            reasons[scenario] = ", ".join(dropped)
-    for note in feature.notes["waive"] + feature.notes["question"]:
-        sheet.rewrite_cites(note.cites, lambda old: None if old in lost else standing.renamed.get(old, old))
+    reasons = _renumber(sheet, state, standing)
     changes.removed = sorted(state.scenarios.keys() - {one.number for one in feature.scenarios})
     if changes.any_scenario:
         sheet.set_trace("bdd_version", next_version(feature.value("bdd_version")))
     after = sheet.read()
     pairs = list(zip(feature.scenarios, after.scenarios, strict=True))
     state.scenarios = {now.number: _record(feature, before, now) for before, now in pairs}
-    _carry_fingerprints(state, standing, lost)
+    _carry_fingerprints(state, standing)
     after = with_flags(after, {now.number: reasons[before] for before, now in pairs if before in reasons})
     return stamped(after, state, needs), changes
+
+
+def _renumber(sheet: Sheet, state: State, standing: Standing) -> dict[Scenario, str]:
+    """Give every reference today's id. Returns why each flagged scenario waits for review."""
+    feature = standing.feature
+
+    def rename(old: str, scenario: Scenario | None = None) -> str | None:
+        # The id of a removed requirement can stand until it names another one.
+        return standing.current_id(old, scenario) or (None if old in standing.needs.items else old)
+
+    reasons = {
+        scenario: ", ".join(standing.renamed.get(old, old) for old in note.remark.split(", "))
+        for scenario, note in feature.flagged()
+    }
+    for scenario in feature.scenarios:
+        now = {cite.id: rename(cite.id, scenario) for cite in scenario.cites}
+        sheet.rewrite_cites(scenario.cites, now.get)
+        if dropped := [old for old, new in now.items() if new is None]:
+            reasons[scenario] = with_reasons(reasons.get(scenario, ""), dropped)
+    for note in feature.notes["waive"] + feature.notes["question"]:
+        sheet.rewrite_cites(note.cites, rename)
+    if (
+        standing.renamed
+        and feature.rules
+        and state.wrote(feature.lines[number := feature.rules[0].span.line])
+    ):
+        sheet.set_line(number, line := rules_line(standing.needs))
+        state.text = state.text - {line_print(feature.lines[number])} | {line_print(line)}
+    elif standing.renamed:
+        sheet.rewrite_cites(feature.rules, rename)
+    return reasons
+
+
+def with_reasons(remark: str, ids: list[str]) -> str:
+    return ", ".join(dict.fromkeys(filter(None, [*remark.split(", "), *ids])))
 
 
 def with_flags(feature: Feature, reasons: dict[int, str]) -> Feature:
@@ -117,30 +147,41 @@ def _label(sheet: Sheet, scenario: Scenario, scenario_id: str | None, version: s
 
 def _record(feature: Feature, before: Scenario, now: Scenario) -> Record:
     record = feature.state.scenarios.get(before.number) if before.number == now.number else None
-    generated = record.generated if record else BY_A_PERSON
-    return Record(
-        now.version or "1.0", now.content, now.block if record and feature.is_untouched(before) else generated
-    )
+    if record is None:
+        return Record(now.version or "1.0", now.content, BY_A_PERSON)
+    generated = now.block if feature.is_untouched(before) else record.generated
+    return Record(now.version or record.version, now.content, generated)
 
 
-def _carry_fingerprints(state: State, standing: Standing, lost: set[str]) -> None:
+def _carry_fingerprints(state: State, standing: Standing) -> None:
     """Follow renumbering. What has changed keeps its old fingerprint, and so stays out of date."""
-    items = standing.needs.items
-    earlier = {new: old for old, new in standing.renamed.items()}
+    items, earlier = standing.needs.items, standing.earlier_ids()
 
     def carried(recorded: dict[str, str]) -> dict[str, str]:
-        now = {standing.renamed.get(old, old): value for old, value in recorded.items() if old not in lost}
-        same = (
-            key for key, value in now.items() if key in items and items[key].fingerprint(earlier) == value
-        )
-        return now | {key: items[key].fingerprint() for key in same}
+        now = {}
+        for old, value in recorded.items():
+            if old not in standing.gone and (item := items.get(standing.renamed.get(old, old))):
+                if value == item.fingerprint(earlier):
+                    value = item.fingerprint()
+                elif value == item.fingerprint():
+                    value += "0"  # It cites the numbers that it did before, but they mean other rules now.
+                now[item.id] = value
+            elif old not in items and (old in standing.removed or old not in standing.gone):
+                now[old] = value
+        return now
 
-    state.covered, state.uncovered = carried(state.covered), carried(state.uncovered)
+    known = state.gone | state.uncovered | state.covered
+    back = {old: value for old, value in state.gone.items() if old not in standing.gone}
+    state.covered, state.uncovered = carried(state.covered), carried(back | state.uncovered)
+    named = standing.gone.difference(standing.removed, items) & standing.feature.cited()
+    state.gone = {old: value for old, value in known.items() if old in named}
     for item in items.values():
         if standing.covering[item.id]:
             state.covered.setdefault(item.id, state.uncovered.pop(item.id, item.fingerprint()))
-        elif item.required and not state.format:
-            state.uncovered[item.id] = item.fingerprint()
+        elif item.id not in state.covered and (
+            item.id in standing.waived or (item.required and not state.format)
+        ):
+            state.uncovered.setdefault(item.id, item.fingerprint())
     state.context = standing.needs.context | state.context
 
 

@@ -84,10 +84,12 @@ class Edits:
 
     def _remove(self, name: str, reason: str) -> None:
         self.add.pop(name.strip().upper(), None)
-        if (number := self._existing(name)) in self.work.editable:
-            self.replace.pop(number, None)
+        if (number := self._existing(name)) is None:
+            return
+        taken_back = self.replace.pop(number, None)
+        if number in self.work.editable:
             self.remove.add(number)
-        elif number:
+        elif not taken_back:
             self.suggestions[number] = reason
 
     def _replace(self, name: str, scenario: NewScenario) -> None:
@@ -98,15 +100,25 @@ class Edits:
             self._add(scenario)
         else:
             old = next(one for one in standing.feature.scenarios if one.number == number)
-            fills_a_gap = standing.feature.is_untouched(old) and set(scenario.covers) & set(standing.missing)
+            gaps = set(standing.missing).intersection(self.work.wanted, scenario.covers)
+            fills_a_gap = gaps and standing.feature.is_untouched(old)
             if number in self.work.editable or (fills_a_gap and not self.work.offline):
                 self.replace[number] = scenario
             else:
                 self.suggestions[number] = scenario
 
+    def _is_settled(self, covers: set[str]) -> bool:
+        """These all have scenarios, and nothing has happened to call for another."""
+        work, covering = self.work, self.work.standing.covering
+        in_question = work.editable | work.to_review.keys()
+        return bool(covers and not work.broad and covers.isdisjoint(work.wanted)) and all(
+            covering.get(key) and in_question.isdisjoint(one.number for one in covering[key])
+            for key in covers
+        )
+
     def _add(self, scenario: NewScenario) -> None:
         work, covers = self.work, set(scenario.covers)
         brings_back = covers & set(work.excused) and not covers & set(work.wanted)
-        if not brings_back and scenario not in self.add.values():
+        if not (brings_back or self._is_settled(covers) or scenario in self.add.values()):
             self.handles += 1
             self.add[f"NEW{self.handles}"] = scenario

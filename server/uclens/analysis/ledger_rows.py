@@ -9,18 +9,12 @@ from dataclasses import replace
 
 from uclens.analysis.render import Facts
 from uclens.specs.feature import Feature
-from uclens.specs.ledger import Ledger, Row, cell
+from uclens.specs.feature_state import version_key
+from uclens.specs.ledger import Ledger, Row
 
 _RESULTS = {"dev_selftest": "dev_selftest_at", "qc_status": "qc_run_at"}
-_WORK = (
-    "gen_ver",
-    "implemented_by",
-    "test_classes",
-    "qc_owner",
-    "qc_blocked_by",
-    *_RESULTS,
-    *_RESULTS.values(),
-)
+_WORK = ("gen_ver", "implemented_by", "test", "dev_", "qc_")
+"""How the names of the code, test and QC columns start, a team's own included."""
 
 Reset = tuple[int, str, str]
 """A scenario's number, a column, and the result that it held."""
@@ -34,28 +28,33 @@ def status_of(row: Row) -> str:
     """Of a row that has a scenario."""
     if not row.get("implemented_by"):
         return "UNTRACKED"
-    if row.get("spec_ver") != row.get("gen_ver"):
+    if version_key(row.get("spec_ver")) != version_key(row.get("gen_ver")):
         return "DRIFT"
     return "GAP" if row.get("test_count") in ("", "0") else "OK"
 
 
 def rows_behind(ledger: Ledger, feature: Feature) -> list[int]:
     """The numbers of the scenarios on which the two disagree."""
-    rows = {row.number: row for row in ledger.rows}
     versions = {one.number: one.version for one in feature.scenarios if one.number}
-    live = {number: row for number, row in rows.items() if row.get("status") != "ORPHANED"}
+    live = {row.number: row for row in ledger.rows if row.get("status") != "ORPHANED"}
     left = [
         n for n, row in live.items() if n not in versions and ("status" in row.cells or not _has_work(row))
     ]
-    return left + [
-        n for n, version in versions.items() if n not in live or version not in ("", live[n].get("spec_ver"))
-    ]
+    behind = left + [n for n in versions if n not in live or _differs(live[n], "spec_ver", versions[n])]
+    if behind or not feature.state.format:
+        return behind
+    header = {column: feature.value(column) for column in ("prd_version", "bdd_version")}
+    return [n for n in versions if any(_differs(live[n], *entry) for entry in header.items())]
 
 
 def reconcile(
     ledger: Ledger, feature: Feature, facts: Facts, versions: Mapping[int, str] | None = None
 ) -> tuple[Ledger, list[Reset]]:
-    """`versions` stand in for those in the feature."""
+    """`versions` are those of scenarios that just changed, and stand in for those in the feature.
+
+    Such a scenario loses its results even if the ledger ran ahead and has that version already.
+    """
+    versions = versions or {}
     scenarios = {one.number: one for one in feature.scenarios if one.number}
     known = {row.number for row in ledger.rows}
     new = [
@@ -76,14 +75,13 @@ def reconcile(
     rows, resets = [], []
     for old in (*ledger.rows, *new):
         if scenario := scenarios.get(old.number):
-            row = old.changed(sc_title=cell(scenario.name), **following)
-            version = (versions or {}).get(old.number, scenario.version)
-            if version not in ("", row.get("spec_ver")):
-                resets += [
-                    (row.number, name, row.get(name))
-                    for name in _RESULTS
-                    if row.get(name) not in ("", "not_run")
-                ]
+            row = old.changed(sc_title=scenario.name, **following)
+            # Nothing shows that a scenario which came back is the one that was tested.
+            unproven = row.number in versions or row.get("status") == "ORPHANED"
+            if unproven or _differs(row, "spec_ver", scenario.version):
+                results = (name for name in _RESULTS if row.get(name) not in ("", "not_run"))
+                resets += [(row.number, name, row.get(name)) for name in results]
+                version = versions.get(row.number, scenario.version) or row.get("spec_ver")
                 row = _reset(row).changed(spec_ver=version)
             rows.append(_dated(old, row.changed(status=status_of(row)), facts.today))
         elif _has_work(old):
@@ -126,10 +124,12 @@ def _reset(row: Row) -> Row:
     return row
 
 
+def _differs(row: Row, column: str, version: str) -> bool:
+    return bool(version) and column in row.cells and version_key(row.get(column)) != version_key(version)
+
+
 def _has_work(row: Row) -> bool:
-    return row.get("test_count") not in ("", "0") or any(
-        row.get(column) not in ("", "not_run") for column in _WORK
-    )
+    return any(row.get(name) not in ("", "0", "not_run") for name in row.cells if name.startswith(_WORK))
 
 
 def _dated(old: Row, row: Row, today: str) -> Row:

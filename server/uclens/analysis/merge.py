@@ -4,7 +4,7 @@ from copy import deepcopy
 from dataclasses import dataclass, field
 
 from uclens.analysis import render
-from uclens.analysis.catch_up import Changes, catch_up, notes_end, with_flags
+from uclens.analysis.catch_up import Changes, catch_up, notes_end, with_flags, with_reasons
 from uclens.analysis.edits import Edits
 from uclens.analysis.needs import Needs
 from uclens.analysis.placement import drop_empty_groups, place
@@ -15,7 +15,7 @@ from uclens.analysis.standing import standing_of
 from uclens.i18n import _
 from uclens.specs.feature import Feature, Scenario
 from uclens.specs.feature_reader import read_feature
-from uclens.specs.feature_state import BY_A_PERSON, Record, State, line_print, next_version
+from uclens.specs.feature_state import Record, State, line_print, next_version
 from uclens.specs.problem import InputError
 
 
@@ -34,6 +34,12 @@ def blank_feature(needs: Needs, facts: Facts, *, offline: bool) -> Feature:
     return stamped(feature, State(text=set(map(line_print, titles))), needs)
 
 
+def check_language(feature: Feature) -> None:
+    if feature.language not in render.KEYWORDS:
+        message = _("scenarios can be written in English or Vietnamese Gherkin, not in “{language}”")
+        raise InputError(message.format(language=feature.language))
+
+
 def merge(current: Feature, edits: Edits, facts: Facts, highest: int) -> Merged:
     """`current` may have been edited since the author saw it. `highest` is the ledger's highest number."""
     return _Merge(current, edits, facts, highest).result()
@@ -46,9 +52,7 @@ class _Merge:
         self.version = current.value("bdd_version")
         self.is_new = not (current.scenarios or current.state.highest)
         self.feature, self.changes = catch_up(current, self.needs, highest)
-        if self.feature.language not in render.KEYWORDS:
-            message = _("scenarios can be written in English or Vietnamese Gherkin, not in “{language}”")
-            raise InputError(message.format(language=self.feature.language))
+        check_language(self.feature)
         self.standing = standing_of(self.feature, self.needs)
         self.state = deepcopy(self.feature.state)
         self.sheet = Sheet(self.feature)
@@ -72,7 +76,8 @@ class _Merge:
         if self.feature.value("author") == render.DRAFT_AUTHOR and not self.work.offline:
             self.sheet.set_trace("author", render.MODEL_AUTHOR)
         after = drop_empty_groups(self.sheet.read(), self.state)
-        self._record(after)
+        self._record_scenarios(after)
+        self._record_requirements(after)
         after = stamped(with_flags(after, self.reasons), self.state, self.needs)
         # A newer PRD version alone is no reason to write.
         if after.text != self.feature.text and self.facts.prd_version:
@@ -90,34 +95,36 @@ class _Merge:
 
     def _revise(self, old: Scenario) -> None:
         number, new = old.number, self.edits.replace.get(old.number)
-        removed = self.standing.removed
         if not self.feature.is_untouched(old):
-            moved = [cite.id for cite in old.cites if cite.id in self.standing.changed + removed]
-            if moved:
-                self.reasons[number] = ", ".join(dict.fromkeys(moved))
-            if new:
-                self.suggestions[number] = new
+            if moved := self.standing.moved_under(old):
+                self.reasons[number] = with_reasons(self.reasons.get(number, ""), moved)
+            # The author's changes to a scenario that was edited meanwhile.
+            if new or number in self.edits.remove:
+                self.suggestions[number] = new or _("it is no longer needed")
             return
         self.ours.add(number)
         if number in self.work.editable:
             self.reasons.pop(number, None)
         if new:
-            lines = self._lines(new, number, old.version)
-            title = render.title_lines(self.needs, self.feature.language)["feature"]
-            alone = read_feature("\n".join([f"# language: {self.feature.language}", title, *lines]))
-            if [one.content for one in alone.scenarios] != [old.content]:
-                lines = self._lines(
-                    new, number, old.version if number in self.changes.changed else next_version(old.version)
-                )
-                self.changes.changed.append(number)
-                self.rewrote = True
-            self.sheet.replace(old.first, old.last, lines)
+            self._replace(old, new)
         elif number in self.edits.gone():
             self.sheet.delete(old.first, old.last)
             self.changes.removed.append(number)
             self.rewrote = True
         elif number in self.work.editable:
-            self.sheet.rewrite_cites(old.cites, lambda cited: None if cited in removed else cited)
+            self.sheet.rewrite_cites(old.cites, lambda cited: None if cited in self.standing.gone else cited)
+
+    def _replace(self, old: Scenario, new: NewScenario) -> None:
+        number, language = old.number, self.feature.language
+        version = self.state.scenarios[number].version
+        head = [f"# language: {language}", f"{render.KEYWORDS[language].feature}:"]
+        alone = read_feature("\n".join(head + self._lines(new, number, version)))
+        if [one.content for one in alone.scenarios] != [old.content]:
+            self.rewrote = True
+            if number not in self.changes.changed:
+                self.changes.changed.append(number)
+                version = next_version(version)
+        self.sheet.replace(old.first, old.last, self._lines(new, number, version))
 
     def _add(self) -> None:
         present = {one.number for one in self.feature.scenarios}
@@ -163,7 +170,7 @@ class _Merge:
         """Questions about what the author looked at give way to the author's; all others stay."""
         if self.work.offline:
             return
-        looked_at = {*self.work.wanted, *self.standing.removed}
+        looked_at = {*self.work.wanted, *self.standing.gone}
         lines = [
             f"# @uclens.question: {', '.join(q.about)} — {q.question}".replace(":  —", ": —")
             for q in self.edits.questions
@@ -179,39 +186,41 @@ class _Merge:
         self.sheet.insert(notes_end(self.feature), lines)
         self.state.text.update(line_print(question.question) for question in self.edits.questions)
 
-    def _record(self, after: Feature) -> None:
-        state, parsed = self.state, {one.number: one for one in after.scenarios}
-        expected = {one.number for one in self.feature.scenarios} - set(
-            self.changes.removed
-        ) | self.meant.keys()
-        exact = len(after.scenarios) == len(expected) and parsed.keys() == expected
-        if (
-            after.problems
-            or not exact
-            or not all(render.reads_back(parsed[n], new) for n, new in self.meant.items())
-        ):
+    def _record_scenarios(self, after: Feature) -> None:
+        state, before = self.state, self.state.scenarios
+        expected = sorted(before.keys() - set(self.changes.removed) | self.meant.keys())
+        parsed = {one.number: one for one in after.scenarios}
+        exact = not after.problems and sorted(one.number for one in after.scenarios) == expected
+        if not (exact and all(render.reads_back(parsed[n], new) for n, new in self.meant.items())):
             raise InputError(_("the rendered feature does not parse back to the scenarios meant"))
-        for number, one in parsed.items():
-            generated = one.block if number in self.ours else state.scenarios[number].generated or BY_A_PERSON
-            state.scenarios[number] = Record(one.version or "1.0", one.content, generated)
-        state.scenarios = {number: state.scenarios[number] for number in parsed}
-        state.text &= set(map(line_print, after.lines + [note.remark for note in after.notes["question"]]))
-        # The drafter leaves a model's scenarios as they are, and so out of date.
-        unseen = [
-            one
-            for one in after.scenarios
-            if self.work.offline and one.number in self.ours and "@draft" not in one.tags
-        ]
-        held = {cite.id for one in unseen for cite in one.cites}
-        kept = {
-            key: value for key, value in state.covered.items() if key in held or self.needs.is_unknown(key)
+        state.scenarios = {
+            n: Record(one.version or before[n].version, one.content, one.block)
+            if n in self.ours
+            else before[n]
+            for n, one in parsed.items()
         }
-        state.covered, state.uncovered = {}, {}
-        covering = standing_of(after, self.needs).covering
-        for item in self.needs.items.values():
-            if covering[item.id] or (item.id in self.standing.deleted and item.id not in self.work.wanted):
-                state.covered[item.id] = item.fingerprint()
-            elif item.required:
-                state.uncovered[item.id] = item.fingerprint()
-        state.covered |= kept
+        state.text &= set(map(line_print, after.lines + [note.remark for note in after.notes["question"]]))
+
+    def _record_requirements(self, after: Feature) -> None:
+        state, items = self.state, self.needs.items
+        known = state.gone | state.uncovered | state.covered
+        # The drafter leaves a model's scenarios as they are, and so out of date.
+        ours = (one for one in self.feature.scenarios if one.number in self.ours)
+        unseen = [one for one in ours if self.work.offline and not self.feature.is_draft(one)]
+        held = {item_id for one in unseen for item_id in self.standing.moved_under(one)}
+        held.update(filter(self.needs.is_unknown, known))
+        deleted = set(self.standing.deleted).difference(self.work.wanted)
+        standing = standing_of(after, self.needs)
+        covered = {key for key in items if standing.covering[key] or key in deleted} | (
+            held & state.covered.keys()
+        )
+        prints = {
+            key: item.fingerprint()
+            for key, item in items.items()
+            if item.required or key in covered | standing.waived
+        }
+        prints |= {key: value for key, value in known.items() if key in held}
+        state.covered = {key: value for key, value in prints.items() if key in covered}
+        state.uncovered = {key: value for key, value in prints.items() if key not in covered}
+        state.gone = {key: known[key] for key in sorted(after.cited() & standing.gone - held)}
         state.context = state.context if unseen else self.needs.context

@@ -1,5 +1,7 @@
 """Where new scenarios go in a feature, and the comments that group them by theme."""
 
+import re
+
 from uclens.analysis.sheet import Sheet
 from uclens.specs.feature import Feature, Scenario
 from uclens.specs.feature_reader import GROUP
@@ -21,6 +23,19 @@ def _groups(feature: Feature) -> list[tuple[int, int, str, list[Scenario]]]:
     ]
 
 
+def _theme(name: str) -> str:
+    """Without the rules that a heading may list."""
+    return name.split(" (")[0].casefold()
+
+
+def _after(feature: Feature, last: int) -> int:
+    """The line after this one, and after the indented comments that hang from it."""
+    lines, end = feature.lines, last + 1
+    while end < len(lines) and re.match(r"\s+#", lines[end]):
+        end += 1
+    return last + 1 if "".join(lines[end : end + 1]).strip() else end
+
+
 def place(
     sheet: Sheet,
     state: State,
@@ -36,20 +51,18 @@ def place(
     feature = sheet.feature
     # Under a Gherkin Rule a scenario would inherit a Background that its author never counted on.
     limit = len(feature.lines) if feature.rules_start is None else feature.rules_start
-    end = max(number for number in range(limit) if feature.lines[number].strip()[:1] not in ("", "#")) + 1
+    end = _after(feature, max(n for n in range(limit) if feature.lines[n].strip()[:1] not in ("", "#")))
     groups = _groups(feature)
-    ends = {
-        name.split(" (")[0].casefold(): members[-1].last + 1 for _line, _n, name, members in groups if members
-    }
+    ends = {_theme(name): _after(feature, members[-1].last) for _line, _n, name, members in groups if members}
     count = max((number for _line, number, _name, _members in groups), default=0)
     all_new = len(rewritten) == len(feature.scenarios) and len(rewritten) + len(blocks) >= GROUPED_FROM
     latest = ""
 
     def heading(name: str) -> list[str]:
         nonlocal count, latest
-        if not name or name.casefold() == latest or not (groups or all_new):
+        if not name or _theme(name) == latest or not (groups or all_new):
             return []
-        count, latest = count + 1, name.casefold()
+        count, latest = count + 1, _theme(name)
         line = f"  # {'NHÓM' if vietnamese else 'GROUP'} {count}: {name}"
         state.text.add(line_print(line))
         return [line, ""]
@@ -57,11 +70,11 @@ def place(
     if all_new and not groups:
         for scenario, name in rewritten.items():
             sheet.insert(scenario.first, heading(name))
-            ends[name.casefold()] = scenario.last + 1
+            ends[_theme(name)] = _after(feature, scenario.last)
     known = {name: line for name, line in ends.items() if line <= end}
-    for name, lines in sorted(blocks, key=lambda block: block[0].casefold() not in known):
-        if name.casefold() in known:
-            sheet.insert(known[name.casefold()], ["", *lines])
+    for name, lines in sorted(blocks, key=lambda block: _theme(block[0]) not in known):
+        if _theme(name) in known:
+            sheet.insert(known[_theme(name)], ["", *lines])
         else:
             sheet.insert(end, ["", *heading(name), *lines])
 

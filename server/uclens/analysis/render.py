@@ -46,13 +46,17 @@ class Facts:
     vietnamese: bool
 
 
+def rules_line(needs: Needs) -> str:
+    rules = ", ".join(item.full_id for item in needs.items.values() if item.is_rule)
+    return f"# @trace.business_rules: {rules or '—'}"
+
+
 def title_lines(needs: Needs, language: str) -> dict[str, str]:
     """The lines that follow the PRD for as long as no person edits them."""
     name = one_line(needs.use_case.name)
-    rules = ", ".join(item.full_id for item in needs.items.values() if item.is_rule)
     return {
         "title": f"# @trace.title: {name}",
-        "business_rules": f"# @trace.business_rules: {rules or '—'}",
+        "business_rules": rules_line(needs),
         "feature": f"{KEYWORDS[language].feature}: {name}",
     }
 
@@ -126,8 +130,5 @@ def reads_back(parsed: Scenario, new: NewScenario) -> bool:
     steps = [
         ("Conjunction" if index else kind, step) for kind, texts in parts for index, step in enumerate(texts)
     ]
-    return (parsed.name, list(parsed.steps), list(map(list, parsed.examples))) == (
-        new.name,
-        steps,
-        new.examples,
-    )
+    examples = list(map(list, parsed.examples))
+    return (parsed.name, list(parsed.steps), examples) == (new.name, steps, new.examples)

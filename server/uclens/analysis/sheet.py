@@ -11,6 +11,7 @@ from uclens.specs.feature_reader import read_feature
 from uclens.specs.feature_state import STATE_LINE, State
 
 COVERAGE_TITLE = "# === PRD COVERAGE ==="
+_WITHIN_A_RANGE = re.compile(r"(?:\s?(?:[-–—…]|\.\.\.?|to|đến)\s?)?")
 _COVERAGE_LINE = re.compile(r"#   \S+ → (?:MISSING|waived|SC\d+(?:, SC\d+)*)\s*")
 
 
@@ -27,8 +28,10 @@ class Sheet:
         self.replace(number, number, [line])
 
     def delete(self, first: int, last: int) -> None:
-        """With the blank line above, if there is one."""
-        self.replace(first - (first > 0 and not self.feature.lines[first - 1].strip()), last, [])
+        """With the blank line above, unless it is all that would part what stays."""
+        lines = self.feature.lines
+        spare = first > 0 and not "".join([lines[first - 1], *lines[last + 1 : last + 2]]).strip()
+        self.replace(first - spare, last, [])
 
     def insert(self, before: int, lines: list[str]) -> None:
         self._before[before] += lines
@@ -55,13 +58,7 @@ class Sheet:
         """Give each cited id its new name, in the form that it was written in. None takes it out."""
         for number in {cite.span.line for cite in cites if rename(cite.id) != cite.id}:
             line = self.feature.lines[number]
-            runs: list[list[Cite]] = []
-            for cite in (cite for cite in cites if cite.span.line == number):
-                if runs and cite.span.start < runs[-1][-1].span.end:
-                    runs[-1].append(cite)
-                else:
-                    runs.append([cite])
-            for run in reversed(runs):
+            for run in reversed(_runs([cite for cite in cites if cite.span.line == number], line)):
                 first = run[0]
                 prefix = re.match(r"(?:.*UC-?\d+-)?", line[first.span.start : first.span.end], re.I)
                 names = [(cite, rename(cite.id)) for cite in run]
@@ -87,6 +84,17 @@ class Sheet:
         return read_feature("\n".join(lines + self._before.get(len(self.feature.lines), [])))
 
 
+def _runs(cites: list[Cite], line: str) -> list[list[Cite]]:
+    """The ids of a range stay together: it has to be spelt out, or its new ends would take in others."""
+    runs: list[list[Cite]] = []
+    for cite in cites:
+        if runs and _WITHIN_A_RANGE.fullmatch(line[runs[-1][-1].span.end : cite.span.start]):
+            runs[-1].append(cite)
+        else:
+            runs.append([cite])
+    return runs
+
+
 def stamped(feature: Feature, state: State, needs: Needs) -> Feature:
     """The feature with this state in its header, and with its coverage block up to date."""
     sheet = Sheet(feature)
@@ -108,9 +116,8 @@ def stamped(feature: Feature, state: State, needs: Needs) -> Feature:
     title = next((number for number in tail if "PRD COVERAGE" in feature.lines[number]), None)
     if title is not None:
         for number in range(title + 1, len(feature.lines)):
-            if _COVERAGE_LINE.fullmatch(line := feature.lines[number]) and not needs.is_unknown(
-                line.split()[1]
-            ):
+            line = feature.lines[number]
+            if _COVERAGE_LINE.fullmatch(line) and not needs.is_unknown(line.split()[1]):
                 sheet.replace(number, number, [])
         sheet.insert(title + 1, block)
     elif block:

@@ -1,5 +1,6 @@
 """How a feature stands against its use case: what is covered, and what changed since it was written."""
 
+from collections.abc import Container
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -16,7 +17,10 @@ class Standing:
     needs: Needs
     renamed: dict[str, str] = field(default_factory=dict)
     """From the id that the feature uses to the one that the PRD uses now."""
+    gone: set[str] = field(default_factory=set)
+    """The feature's ids whose requirements left the PRD."""
     removed: list[str] = field(default_factory=list)
+    """Those of them that have scenarios still to be dealt with."""
     changed: list[str] = field(default_factory=list)
     added: list[str] = field(default_factory=list)
     context: list[str] = field(default_factory=list)
@@ -31,7 +35,23 @@ class Standing:
         # A scenario typed since the last run was written against today's numbers.
         if scenario and scenario.number not in self.feature.state.scenarios and cited in self.needs.items:
             return cited
-        return None if cited in self.removed else self.renamed.get(cited, cited)
+        return None if cited in self.gone else self.renamed.get(cited, cited)
+
+    def earlier_ids(self) -> dict[str, str]:
+        """The feature's id for each of today's that differs. A newcomer that took over a number has none."""
+        return dict.fromkeys([*self.gone, *self.renamed], "") | {
+            new: old for old, new in self.renamed.items()
+        }
+
+    def moved_under(self, scenario: Scenario) -> list[str]:
+        """The changed and removed requirements that a scenario rests on. Its ids must be today's."""
+        items = self.needs.items
+        own = [cite.id for cite in scenario.cites]
+        own += [item_id for item_id, scenarios in self.covering.items() if scenario in scenarios]
+        # A criterion stands on the rules that it cites, unless a person has said which rules are meant.
+        if self.feature.is_untouched(scenario) or not any(item_id.startswith("BR") for item_id in own):
+            own += [link for item_id in own if item_id in items for link in items[item_id].links]
+        return [item_id for item_id in self.changed + self.removed if item_id in own]
 
     @property
     def is_stale(self) -> bool:
@@ -99,21 +119,23 @@ def standing_of(feature: Feature, needs: Needs) -> Standing:
     if feature.problems:
         return standing
     state = feature.state
-    recorded = {
-        key: value for key, value in (state.uncovered | state.covered).items() if not needs.is_unknown(key)
-    }
-    now = _identify(recorded, needs)
+    known = state.gone | state.uncovered | state.covered
+    recorded = {key: value for key, value in known.items() if not needs.is_unknown(key)}
+    now = _identify(recorded, needs, state.gone)
     standing.renamed = {old: new for old, new in now.items() if old != new}
-    standing.removed = [old for old in recorded if old not in now]
+    standing.gone = recorded.keys() - now.keys()
+    if left := [old for old in recorded if old not in now and old not in state.gone]:
+        cited = {cite.id for scenario in feature.scenarios for cite in scenario.cites}
+        standing.removed = [old for old in left if old in cited]
     _cover(standing)
-    earlier = {new: old for old, new in now.items()}
+    earlier = standing.earlier_ids()
     for item in needs.items.values():
         covered = bool(standing.covering[item.id])
         wanted = item.required and item.id not in standing.waived
-        old = earlier.get(item.id)
-        if old and item.fingerprint(earlier) != recorded[old]:
+        old = earlier.get(item.id, item.id)
+        if old in recorded and item.fingerprint(earlier) != recorded[old]:
             standing.changed += [item.id] if covered or wanted else []
-        elif wanted and not covered and old is None and state.format:
+        elif wanted and not covered and old not in recorded and state.format:
             standing.added.append(item.id)
         elif wanted and not covered and old in state.covered:
             standing.deleted.append(item.id)
@@ -125,7 +147,7 @@ def standing_of(feature: Feature, needs: Needs) -> Standing:
     return standing
 
 
-def _identify(recorded: dict[str, str], needs: Needs) -> dict[str, str]:
+def _identify(recorded: dict[str, str], needs: Needs, gone: Container[str]) -> dict[str, str]:
     """Today's id for each recorded one that still exists: by its wording first, and else by its id."""
     said = {old: fingerprint.partition(".")[0] for old, fingerprint in recorded.items()}
     now = {old: old for old in recorded if old in needs.items and needs.items[old].wording == said[old]}
@@ -136,7 +158,7 @@ def _identify(recorded: dict[str, str], needs: Needs) -> dict[str, str]:
         same = (item.id for item in free.values() if item.wording == said[old] and item.id[0] == old[0])
         if old not in now and (new := next(same, None)):
             now[old] = free.pop(new).id
-    return now | {old: old for old in recorded if old not in now and old in free}
+    return now | {old: old for old in recorded if old not in now and old in free and old not in gone}
 
 
 def _cover(standing: Standing) -> None:

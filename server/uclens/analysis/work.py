@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 from uclens.analysis.standing import Standing
-from uclens.specs.feature import Scenario
 
 
 @dataclass(frozen=True)
@@ -29,20 +28,11 @@ class Work:
 
 def work_for(standing: Standing, *, is_new: bool = False, offline: bool = False, force: bool = False) -> Work:
     feature, items = standing.feature, standing.needs.items
-    # A criterion stands on the rules that it cites.
-    moved = {*standing.changed, *standing.removed}
-    shaken = moved | {item.id for item in items.values() if moved.intersection(item.links)}
     flagged = [scenario for scenario, _note in feature.flagged()]
-
-    def hit(scenario: Scenario, ids: set[str]) -> list[str]:
-        return list(dict.fromkeys(cite.id for cite in scenario.cites if cite.id in ids))
-
+    moved = {one: standing.moved_under(one) for one in feature.scenarios}
     ours = [one for one in feature.scenarios if (feature.is_draft if offline else feature.is_untouched)(one)]
-    if offline:
-        disposable = [one for one in ours if force or standing.context or hit(one, shaken) or one in flagged]
-    else:
-        disposable = [one for one in ours if force or feature.is_draft(one)]
-    editable = [one for one in ours if standing.context or hit(one, shaken) or one in flagged]
+    editable = [one for one in ours if standing.context or moved[one] or one in flagged]
+    disposable = [one for one in ours if force or (one in editable if offline else feature.is_draft(one))]
     excused = [item_id for item_id in items if item_id in standing.waived and not standing.covering[item_id]]
     excused += [] if force else standing.deleted
     freed = {cite.id for one in disposable for cite in one.cites}
@@ -54,10 +44,6 @@ def work_for(standing: Standing, *, is_new: bool = False, offline: bool = False,
         excused,
         frozenset(one.number for one in editable + disposable),
         frozenset(one.number for one in disposable),
-        {
-            one.number: ids
-            for one in feature.scenarios
-            if not feature.is_untouched(one) and (ids := hit(one, moved))
-        },
-        bool(is_new or standing.context or force or (disposable and not offline)),
+        {one.number: ids for one, ids in moved.items() if ids and not feature.is_untouched(one)},
+        bool(is_new or standing.context or (force and not feature.scenarios) or (disposable and not offline)),
     )

@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -54,6 +55,17 @@ def _stamp(path: Path) -> tuple[int, int] | None:
     except OSError:
         return None
     return status.st_mtime_ns, status.st_size
+
+
+def _temporary(path: Path) -> Path:
+    target = path.resolve()
+    return target.with_name(f".{target.name}.tmp")
+
+
+def sweep(path: Path) -> None:
+    """Remove what an unfinished write of this file left behind."""
+    with suppress(OSError):
+        _temporary(path).unlink()
 
 
 class Files:
@@ -125,14 +137,13 @@ class Files:
 
     def write(self, path: Path, text: str) -> None:
         """Replace the file atomically, keeping its line ends, BOM and permissions."""
-        target = path.resolve()
-        temporary = target.with_name(f".{target.name}.tmp")
+        target, temporary = path.resolve(), _temporary(path)
         try:
             old = target.read_bytes() if target.exists() else b""
             newline = re.search(b"\r\n?|\n", old)
             data = text.encode().replace(b"\n", newline[0] if newline else b"\n")
             target.parent.mkdir(parents=True, exist_ok=True)
-            temporary.unlink(missing_ok=True)
+            sweep(path)
             with temporary.open("xb") as file:
                 file.write(codecs.BOM_UTF8 * old.startswith(codecs.BOM_UTF8) + data)
                 file.flush()
@@ -141,8 +152,7 @@ class Files:
                 shutil.copymode(target, temporary)
             temporary.replace(target)
         except OSError as error:
-            if temporary.exists():
-                temporary.unlink()
+            sweep(path)
             raise InputError(
                 _("{path}: cannot be written: {cause}").format(path=shown(path), cause=error.strerror)
             ) from None

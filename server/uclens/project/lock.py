@@ -5,6 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from uclens.specs.ids import uc_key
+from uclens.specs.problem import InputError
 from uclens.specs.text import digest
 
 
@@ -25,6 +26,8 @@ class UseCaseLock:
             self._lock.acquire(blocking=False)
         except Timeout:
             return False
+        except OSError as error:
+            raise InputError(f"{self._path}: {error.strerror}") from None
         return True
 
     def release(self) -> None:

@@ -1,9 +1,11 @@
 """One use case on one platform, with its files."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
 from pathlib import Path
+from typing import TypeVar
 
 from uclens.analysis.needs import Needs, needs_with_design
 from uclens.analysis.render import Facts
@@ -22,6 +24,8 @@ from uclens.specs.outline import UseCase
 from uclens.specs.prd import Prd
 from uclens.specs.problem import InputError
 from uclens.specs.text import is_vietnamese
+
+_File = TypeVar("_File", Feature, Ledger)
 
 
 @dataclass(frozen=True)
@@ -61,21 +65,22 @@ class Target:
 
     def load(self) -> tuple[Feature | None, Ledger]:
         """Both files as they are this instant. One that cannot be rewritten is refused by file and line."""
-        project = self.project
-        project.index.relist(self.prd_path)
-        for path in (self.feature_path, self.ledger_path):
-            project.files.forget(project.confine(path))
-        feature, ledger = self.feature(), self.ledger() or Ledger()
-        for path, problems in (
-            (self.feature_path, feature.problems if feature else ()),
-            (self.ledger_path, ledger.problems),
-        ):
-            for problem in problems:
-                raise InputError(f"{shown(path)}:{problem.span.line + 1}: {problem.message}")
+        self.project.index.relist(self.prd_path)
+        feature = self._afresh(self.feature_path, read_feature)
         if feature and uc_key(feature.uc_id) != uc_key(self.use_case.id):
             message = _("{path}: is in the way; it lacks the comment “# @trace.id: {id}”")
             raise InputError(message.format(path=shown(self.feature_path), id=self.use_case.id))
-        return feature, ledger
+        return feature, self.load_ledger()
+
+    def load_ledger(self) -> Ledger:
+        return self._afresh(self.ledger_path, read_ledger) or Ledger()
+
+    def _afresh(self, path: Path, reader: Callable[[str], _File]) -> _File | None:
+        self.project.files.forget(self.project.confine(path))
+        found = self.project.files.parsed(path, reader)
+        for problem in found.problems if found else ():
+            raise InputError(f"{shown(path)}:{problem.span.line + 1}: {problem.message}")
+        return found
 
     def facts(self, design_version: str) -> Facts:
         settings = self.project.settings

@@ -9,7 +9,7 @@ from uclens.agents.drafter import TODO
 from uclens.agents.request import FatalError, ServiceError
 from uclens.analysis.ledger_rows import highest_number
 from uclens.analysis.merge import Merged, blank_feature, merge
-from uclens.analysis.needs import Needs
+from uclens.analysis.needs import Needs, needs_of
 from uclens.analysis.render import body_lines
 from uclens.analysis.reply_checks import unused_values
 from uclens.analysis.standing import standing_of
@@ -19,6 +19,7 @@ from uclens.runs.filing import file_feature, note_changes
 from uclens.runs.frontend import Frontend
 from uclens.runs.job import Job
 from uclens.specs.feature import Feature
+from uclens.specs.prd import Prd
 from uclens.specs.problem import InputError
 
 
@@ -33,7 +34,7 @@ async def deliver(job: Job, frontend: Frontend, assignment: Assignment, proposal
             raise InputError(_("{path}: was deleted during the run").format(path=shown(target.feature_path)))
         current = current or blank_feature(assignment.needs, facts, offline=work.offline)
         merged = merge(current, proposal.edits, facts, highest_number(ledger))
-        await file_feature(job, frontend, merged.feature, ledger, facts)
+        await file_feature(job, frontend, merged.feature, facts, merged.changes.changed)
     except InputError as error:
         if work.offline or job.artifacts:
             raise
@@ -105,6 +106,10 @@ def _warn(job: Job, assignment: Assignment, merged: Merged) -> None:
 def warn_of_open_points(job: Job, feature: Feature, needs: Needs) -> None:
     """What waits for a person, whether or not this run wrote anything."""
     warnings = job.result.warnings
+    if not job.artifacts and (written := job.target.feature()) and not written.state.format:
+        job.notes.append(
+            _("another tool wrote this feature; run uclens sync to have changes to its rules noticed")
+        )
     if deleted := standing_of(feature, needs).deleted:
         message = _("the scenarios of {ids} were deleted; waive them, or bring them back with --force")
         warnings.append(message.format(ids=", ".join(deleted)))
@@ -120,11 +125,14 @@ def _warn_if_overtaken(job: Job, assignment: Assignment) -> None:
     target = assignment.target
     target.project.files.forget_changed(target.prd_path)
     for _path, prd in target.project.readable_prds([target.prd_path]):
-        use_case = prd.find(assignment.uc_id)
-        if prd.text == target.prd.text:
-            continue
-        said = [item.text for item in prd.scope(use_case).criteria] if use_case else None
-        was = [item.text for item in target.prd.scope(target.use_case).criteria]
-        section = target.prd.source(target.use_case.first, target.use_case.last)
-        if not use_case or said != was or prd.source(use_case.first, use_case.last) != section:
+        if prd.text != target.prd.text and _said(prd, assignment.uc_id) != _said(
+            target.prd, assignment.uc_id
+        ):
             job.result.warnings.append(_("the use case was edited during the run; run it again to catch up"))
+
+
+def _said(prd: Prd, uc_id: str) -> tuple[dict[str, str], dict[str, str]] | None:
+    if (use_case := prd.find(uc_id)) is None:
+        return None
+    needs = needs_of(prd, use_case, None)
+    return needs.context, {key: item.fingerprint() for key, item in needs.items.items()}

@@ -1,16 +1,16 @@
 """The one place that writes features and ledgers."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from uclens.analysis.catch_up import Changes, catch_up
+from uclens.analysis.catch_up import Changes, catch_up, with_status
 from uclens.analysis.ledger_rows import highest_number, reconcile, rows_behind
 from uclens.analysis.needs import Needs
 from uclens.analysis.render import Facts
 from uclens.analysis.standing import scenario_count
 from uclens.i18n import _
-from uclens.project.files import shown
+from uclens.project.files import shown, sweep
 from uclens.project.lock import UseCaseLock
 from uclens.project.target import Target
 from uclens.runs.frontend import FileChange, Frontend
@@ -22,11 +22,19 @@ from uclens.specs.problem import InputError
 
 @contextmanager
 def locked(job: Job) -> Iterator[bool]:
-    """Whether the job has its use case to itself. If not, it has ended as skipped."""
-    lock = UseCaseLock(job.target.project.root, job.target.use_case.id, job.target.platform)
+    """Whether the job has its use case to itself. If not, it has ended."""
+    target, held = job.target, False
+    lock = UseCaseLock(target.project.root, target.use_case.id, target.platform)
     try:
-        if not (held := lock.acquire()):
+        if lock.acquire():
+            for path in (target.feature_path, target.ledger_path):
+                sweep(target.project.confine(path))
+            held = True
+        else:
             job.finish("skipped", _("another run is working on this use case"))
+    except InputError as error:
+        job.finish("failed", str(error))
+    try:
         yield held
     finally:
         lock.release()
@@ -49,15 +57,19 @@ async def put(job: Job, frontend: Frontend, path: Path, text: str, remark: str =
     job.wrote(path, created=before is None, remark=remark)
 
 
-async def file_feature(job: Job, frontend: Frontend, feature: Feature, ledger: Ledger, facts: Facts) -> None:
+async def file_feature(
+    job: Job, frontend: Frontend, feature: Feature, facts: Facts, changed: Collection[int] = ()
+) -> None:
     """The feature goes first: should the process die in between, the ledger can be worked out from it."""
     target = job.target
     path, before = target.feature_path, target.feature()
-    changed = before is None or before.text != feature.text
     await put(job, frontend, path, feature.text, scenario_count(len(feature.scenarios)))
+    # An editor takes its time to answer, in which a tester may have saved a result.
+    ledger = target.load_ledger()
     target.project.index.relist(target.prd_path)
-    if changed or rows_behind(ledger, feature):
-        ledger, resets = reconcile(ledger, feature, facts)
+    if before is None or before.text != feature.text or rows_behind(ledger, feature):
+        versions = {one.number: one.version for one in feature.scenarios if one.number in changed}
+        ledger, resets = reconcile(ledger, feature, facts, versions)
         await put(job, frontend, target.ledger_path, ledger.render())
         message = _("{id} changed, so its {column} was reset from “{result}” to not_run")
         job.result.warnings += [
@@ -65,23 +77,30 @@ async def file_feature(job: Job, frontend: Frontend, feature: Feature, ledger: L
         ]
 
 
-async def bring_up_to_date(job: Job, frontend: Frontend, needs: Needs, facts: Facts, *, adopt: bool) -> None:
+async def bring_up_to_date(
+    job: Job, frontend: Frontend, needs: Needs, facts: Facts, *, adopt: bool, status: str = ""
+) -> None:
     """Ids, versions and the ledger follow manual edits. `adopt` writes our state even if nothing is due."""
     feature, ledger = job.target.load()
     if feature is None:
         return
     after, changes = catch_up(feature, needs, highest_number(ledger))
-    due = adopt or changes.any_scenario or changes.renamed
-    await file_feature(job, frontend, after if due else feature, ledger, facts)
-    note_changes(job, changes, after)
+    if adopt or _is_due(feature, after, changes, ledger):
+        await file_feature(
+            job, frontend, with_status(after, status) if status else after, facts, changes.changed
+        )
+        note_changes(job, changes, after)
 
 
 def is_due(target: Target, needs: Needs) -> bool:
     feature, ledger = target.load()
-    if feature is None:
-        return False
-    _after, changes = catch_up(feature, needs, highest_number(ledger))
-    return bool(changes.any_scenario or changes.renamed or rows_behind(ledger, feature))
+    return feature is not None and _is_due(feature, *catch_up(feature, needs, highest_number(ledger)), ledger)
+
+
+def _is_due(feature: Feature, after: Feature, changes: Changes, ledger: Ledger) -> bool:
+    """Another tool's feature is not written to for our state alone."""
+    learnt = feature.state.format and after.state != feature.state
+    return bool(learnt or changes.any_scenario or rows_behind(ledger, feature))
 
 
 def note_changes(job: Job, changes: Changes, feature: Feature) -> None:

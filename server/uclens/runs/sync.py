@@ -3,13 +3,12 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from uclens.analysis.catch_up import with_status
 from uclens.i18n import _
 from uclens.project.files import shown
 from uclens.project.index import MARKDOWN
 from uclens.project.project import Projects
 from uclens.project.target import Target, existing_targets, target_of_feature, target_of_ledger
-from uclens.runs.filing import bring_up_to_date, locked, put
+from uclens.runs.filing import bring_up_to_date, locked
 from uclens.runs.frontend import Frontend
 from uclens.runs.job import Job, Run
 from uclens.runs.report import command_line
@@ -32,11 +31,8 @@ async def _sync(job: Job, frontend: Frontend, *, approve: bool) -> None:
     target, design = job.target, job.target.design()
     with locked(job) as held:
         if held:
-            await bring_up_to_date(
-                job, frontend, target.needs(), target.facts(design.version if design else ""), adopt=True
-            )
-        if held and approve and (feature := target.load()[0]):
-            await put(job, frontend, target.feature_path, with_status(feature, "approved").text)
+            facts, status = target.facts(design.version if design else ""), "approved" if approve else ""
+            await bring_up_to_date(job, frontend, target.needs(), facts, adopt=True, status=status)
 
 
 def _targets(projects: Projects, paths: Sequence[Path], run: Run) -> list[Target]:

@@ -31,6 +31,7 @@ class Scenario:
     """0 while it has no id of this use case."""
     name: str
     version: str
+    """Empty if it has none, or one that is no number."""
     tags: tuple[str, ...]
     first: int
     """Its comments and tags start here."""
@@ -59,6 +60,8 @@ class Feature:
     lines: list[str]
     trace: dict[str, tuple[int, str]] = field(default_factory=dict)
     """The line and the value of each `@trace` comment in the header."""
+    rules: tuple[Cite, ...] = ()
+    """Those that the header lists."""
     state: State = field(default_factory=State)
     line: int = 0
     name: str = ""
@@ -83,6 +86,11 @@ class Feature:
     @property
     def uc_id(self) -> str:
         return self.value("id")
+
+    def cited(self) -> set[str]:
+        """Every id that a scenario, a waiver or a question names."""
+        citing: list[Scenario | Note] = [*self.scenarios, *self.notes["waive"], *self.notes["question"]]
+        return {cite.id for one in citing for cite in one.cites}
 
     def is_untouched(self, scenario: Scenario) -> bool:
         """It stands as uclens wrote it."""

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import groupby
 from typing import Any
 
 from uclens.i18n import _
@@ -15,6 +16,7 @@ from uclens.specs.text import clean, digest, with_lf
 _COMMENT = re.compile(r"\s*#\s*(@trace\.\w+|@uclens\.\w+|covers|side-effects)\s*[:=]\s*", re.I)
 _IDENTITY = re.compile(r"^[^\S\n]*#[^\S\n]*@trace\.(id|platform)[^\S\n]*[:=][^\S\n]*(\S+)", re.M | re.I)
 _OF_A_SCENARIO = ("@trace.scenario", "@trace.sc_version", "@trace.business_rules", "covers", "side-effects")
+_VERSION = re.compile(r"(?:v?\d{1,6}(?:\.\d{1,6}){0,3})?", re.I)
 GROUP = re.compile(r"\s*#[\s=─-]*(?:GROUP|NHÓM) (\d{1,4})\s?:\s?(.*)", re.I)
 
 
@@ -74,13 +76,14 @@ def _comment(line: str) -> tuple[str, int]:
 
 
 def _cites(feature: Feature, number: int, start: int, end: int | None = None) -> tuple[Cite, ...]:
+    value = feature.lines[number][start:end].split(" #")[0]
     return tuple(
         Cite(
             local_id(mention, feature.uc_id),
             Span(number, start + mention.start, start + mention.end),
             mention,
         )
-        for mention in mentions(feature.lines[number][start:end])
+        for mention in mentions(value)
         if mention.kind in ("AC", "BR", "AC-UI", "S")
     )
 
@@ -91,6 +94,8 @@ def _read_comments(feature: Feature, numbers: range | list[int], title: int) -> 
         if name.startswith("@trace.") and number < title:
             feature.trace.setdefault(name[7:], (number, clean(feature.lines[number][start:]).strip()))
     for number, name, start in named:
+        if name == "@trace.business_rules" and number == feature.trace.get(name[7:], (None,))[0]:
+            feature.rules = _cites(feature, number, start)
         if not name.startswith("@uclens."):
             continue
         value = feature.lines[number][start:]
@@ -98,7 +103,8 @@ def _read_comments(feature: Feature, numbers: range | list[int], title: int) -> 
             about, *remark = re.split(r"—|\s[–-]{1,2}\s", value, maxsplit=1)
             cites = _cites(feature, number, start, start + len(about))
             feature.notes[name[8:]].append(Note(number, about.strip(), clean("".join(remark)).strip(), cites))
-        feature.state.read(name[8:], value)
+        elif number < title:
+            feature.state.read(name[8:], value)
         if name == "@uclens.format" and feature.state.format > FORMAT:
             message = _("the feature was written by a newer uclens, in format {format}; update uclens")
             _fail(feature, number, message.format(format=value.strip()), "malformed-file")
@@ -121,10 +127,7 @@ def _read_children(feature: Feature, tree: Any, comments: set[int]) -> None:
         last = following - 1
         while last in comments or not lines[last].strip():
             last -= 1
-        above = range(previous_end + 1, start)
-        first = next((number for number in above if _comment(lines[number])[0] in _OF_A_SCENARIO), start)
-        while first - 1 in above and first - 1 in comments and not GROUP.match(clean(lines[first - 1])):
-            first -= 1
+        first = _first_line(lines, range(previous_end + 1, start), comments)
         if kind == "feature":
             feature.body_start = last + 1
         elif kind == "rule" and feature.rules_start is None:
@@ -134,6 +137,22 @@ def _read_children(feature: Feature, tree: Any, comments: set[int]) -> None:
         previous_end = last
 
 
+def _first_line(lines: list[str], above: range, comments: set[int]) -> int:
+    """Where the comments of the scenario under these lines begin."""
+    first = above.stop
+    taken: set[str] = set()
+    for _blank, run in groupby(reversed(above), lambda number: not lines[number].strip()):
+        named = {number: name for number in run if (name := _comment(lines[number])[0]) in _OF_A_SCENARIO}
+        # A paragraph that repeats a nearer one was left by a scenario that is deleted or commented out.
+        if taken.intersection(named.values()):
+            break
+        taken.update(named.values())
+        first = min(named, default=first)
+    while first - 1 in above and first - 1 in comments and not GROUP.match(clean(lines[first - 1])):
+        first -= 1
+    return first
+
+
 def _scenario(feature: Feature, node: Any, first: int, last: int, comments: set[int]) -> Scenario:
     lines = feature.lines
     found: dict[str, list[tuple[int, int]]] = {name: [] for name in _OF_A_SCENARIO}
@@ -141,8 +160,10 @@ def _scenario(feature: Feature, node: Any, first: int, last: int, comments: set[
         name, start = _comment(lines[number])
         if number in comments and name in found:
             found[name].append((number, start))
-    id_line, id_start = next(iter(found["@trace.scenario"]), (None, 0))
-    version_line, version_start = next(iter(found["@trace.sc_version"]), (None, 0))
+    id_line, id_start = next(reversed(found["@trace.scenario"]), (None, 0))
+    version_line, version_start = next(reversed(found["@trace.sc_version"]), (None, 0))
+    value = "" if version_line is None else lines[version_line][version_start:]
+    version = "".join(_VERSION.findall(value)[:1])
     ids = [] if id_line is None else mentions(lines[id_line][id_start:])[:1]
     own = [
         m.number for m in ids if m.kind == "SC" and m.number.isdigit() and local_id(m, feature.uc_id) == m.id
@@ -158,12 +179,13 @@ def _scenario(feature: Feature, node: Any, first: int, last: int, comments: set[
         " ".join(clean(text).split()) for text in said + [" | ".join(_cells(row)) for row in examples]
     )
     block = (
-        " ".join(clean(lines[number]).split()) for number in range(first, last + 1) if number != version_line
+        " ".join(clean(value[len(version) :] if number == version_line else lines[number]).split())
+        for number in range(first, last + 1)
     )
     return Scenario(
         number=int(own[0]) if own else 0,
         name=node["name"],
-        version="" if version_line is None else "".join(lines[version_line][version_start:].split()[:1]),
+        version=version,
         tags=tuple(tag["name"] for tag in node["tags"]),
         first=first,
         line=_line(node),

@@ -7,7 +7,9 @@ from dataclasses import dataclass, field
 from uclens.specs.text import digest
 
 FORMAT = 1
-STATE_LINE = re.compile(r"\s*#\s*@uclens\.(?:format|highest|context|covered|uncovered|scenarios|text)\s*:")
+STATE_LINE = re.compile(
+    r"\s*#\s*@uclens\.(?:format|highest|context|covered|uncovered|gone|scenarios|text)\s*:"
+)
 BY_A_PERSON = "-"
 
 
@@ -31,6 +33,8 @@ class State:
     covered: dict[str, str] = field(default_factory=dict)
     """Fingerprints of the requirements that had a scenario. One that has none now lost it to a person."""
     uncovered: dict[str, str] = field(default_factory=dict)
+    gone: dict[str, str] = field(default_factory=dict)
+    """Of those that left the PRD but that a person's line still names, in case their ids are reused."""
     scenarios: dict[int, Record] = field(default_factory=dict)
     text: set[str] = field(default_factory=set)
     """Fingerprints of the other lines that uclens wrote, and so may rewrite."""
@@ -47,7 +51,7 @@ class State:
             self.format = number or FORMAT + 1
         elif name == "highest":
             self.highest = max(self.highest, number)
-        elif name in ("context", "covered", "uncovered"):
+        elif name in ("context", "covered", "uncovered", "gone"):
             getattr(self, name).update(pairs)
         elif name == "text":
             self.text.update(words)
@@ -64,6 +68,7 @@ class State:
             "context": [f"{key}={value}" for key, value in self.context.items()],
             "covered": [f"{key}={value}" for key, value in self.covered.items()],
             "uncovered": [f"{key}={value}" for key, value in self.uncovered.items()],
+            "gone": [f"{key}={value}" for key, value in self.gone.items()],
             "scenarios": [f"SC{number}={r.version}/{r.content}/{r.generated}" for number, r in records],
             "text": sorted(self.text),
         }
@@ -76,6 +81,11 @@ class State:
 
 def line_print(line: str) -> str:
     return digest(" ".join(line.split()), 6)
+
+
+def version_key(version: str) -> tuple[int, ...]:
+    """For comparing. A spreadsheet saves 1.0 as 1, which is the same version."""
+    return tuple(map(int, re.findall(r"\d{1,6}", re.sub(r"(?:\.0+)+$", "", version))))
 
 
 def next_version(version: str) -> str:

@@ -14,7 +14,15 @@ COLUMNS = (
     "prd_version", "bdd_version", "tech_doc_revision", "fe_tech_doc_revision", "prd_status", "uc_status",
     "fe_phase", "status", "last_updated", "service", "design_spec_version",
 )  # fmt: skip
-CONFLICT_MARKER = re.compile(r"<{7}|={7}$|>{7}")
+CONFLICT_MARKER = re.compile(r"(?:<{7}|>{7})(?!\S)")
+_NUMBER = r"v?\d[\d.]*"
+_SHAPES = {
+    "spec_ver": _NUMBER,
+    "gen_ver": _NUMBER,
+    "test_count": _NUMBER,
+    "status": r"\D.*",
+    "last_updated": r".*\d.*",
+}
 _SCENARIO_ID = re.compile(r"SC-?(\d{1,6})$", re.I)
 
 
@@ -102,10 +110,10 @@ def _row_fault(row: Row, earlier: dict[int, Row]) -> str:
         return _("the row's sc_id is not a scenario id")
     if row.number in earlier:
         return _("{id} has a row already").format(id=row.get("sc_id"))
-    for column in ("spec_ver", "gen_ver", "test_count"):
-        if not re.fullmatch(r"(?:v?\d[\d.]*)?", row.get(column), re.I):
-            message = _("{column} holds “{value}”, which is no number: the row's cells may have shifted")
-            return message.format(column=column, value=row.get(column))
+    for column, shape in _SHAPES.items():
+        if row.get(column) and not re.fullmatch(shape, row.get(column), re.I):
+            message = _("{column} cannot hold “{value}”: the row's cells may have shifted")
+            return message.format(column=column, value=one_line(row.get(column)))
     return ""
 
 
