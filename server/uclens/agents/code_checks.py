@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
-from uclens.agents.code_sites import Site
+from uclens.agents.code_sites import Site, tagged_names
 from uclens.agents.code_task import CodeTask, version_of
 from uclens.specs.code_tags import read_code_tags
 from uclens.specs.ids import uc_key
@@ -29,6 +29,9 @@ def change_fault(task: CodeTask, original: str | None, before: str | None, after
     own, had, has = uc_key(task.uc_id), _marks(before), _marks(after)
     if lost := [mark for mark in had - has if mark[1] != own]:
         return f"that would drop a tag of another use case: {_written(lost)}. Keep it where it is"
+    parted = tagged_names(before or "") - tagged_names(after)
+    if names := ", ".join(sorted(name for use_case, name in parted if use_case != own)):
+        return f"that would part {names} from the tags of another use case. Put new code above those tags"
     allowed = {(task.kind, own, number) for number in task.rows}
     if foreign := [mark for mark in has - had - _marks(original) if mark not in allowed]:
         return f"{_written(foreign)} is not a tag of your task"
@@ -41,7 +44,7 @@ def change_fault(task: CodeTask, original: str | None, before: str | None, after
 
 def faults(task: CodeTask, sites: list[Site], entry_points: Mapping[int, str]) -> list[str]:
     """What keeps the work from being finished."""
-    found = _lost_tags(task)
+    found = _lost_tags(task) or _moved_entry_points(task, sites)
     for number in task.wanted:
         own = [site for site in sites if site.scenario == number]
         if not own:
@@ -64,6 +67,20 @@ def _lost_tags(task: CodeTask) -> list[str]:
         if use_case == own and number in task.rows and (kind != task.kind or number not in task.wanted)
     ]
     return [f"these tags were lost; put them back: {_written(lost)}"] * bool(lost)
+
+
+def _moved_entry_points(task: CodeTask, sites: list[Site]) -> list[str]:
+    """The ledger must stay true of the scenarios that were not asked for."""
+
+    def holds(found: list[Site], number: int, name: str) -> bool:
+        return any(site.scenario == number and site.is_named(name) for site in found)
+
+    names = {n: row.get("implemented_by") for n, row in task.rows.items() if n not in task.wanted}
+    return [
+        f"the tag of SC{number} must stay directly above {name}"
+        for number, name in names.items()
+        if task.is_code and holds(task.sites, number, name) and not holds(sites, number, name)
+    ]
 
 
 def _entry_point_faults(task: CodeTask, number: int, sites: list[Site], name: str) -> list[str]:

@@ -16,6 +16,7 @@ _TYPE = re.compile(
     r"(?:class|struct|impl|object|interface|trait|module|defmodule|enum|record|extension)\b[\s<]+(\w+)"
 )
 _CALLABLE = re.compile(r"""\w\s*(?:<.*>)?[(`]|=>|=\s*(?:async\s*)?\(|\bdef\s|\w\s+["']|["']\s*\{""")
+_NAME = re.compile(r"\b(?!func\b|async\b)(\w+)\s*(?:<[^()]*>)?\(")
 _IMPORT = re.compile(r"\s*(?:import|from|using|package|use|require|namespace)\b")
 _VERSION = re.compile(r"@trace\.sc_version\s?[=:]\s?(\d+(?:\.\d+)*)")
 _FARTHEST = 80
@@ -79,6 +80,14 @@ def read_sites(path: Path, text: str, uc_id: str, kind: str) -> list[Site]:
             place = (tag.span.line, "", "") if at is None else (at, _whole(lines, at), _enclosing(lines, at))
             sites.append(Site(path, tag.scenario, *place, version[1] if version else "1.0"))
     return sites
+
+
+def tagged_names(text: str) -> set[tuple[tuple[str, str], str]]:
+    """Each use case that has a tag in the text, with the name of each method that such a tag sits on."""
+    lines = [line[:1000] for line in text.split("\n")]
+    places = ((tag.use_case, _declared_at(lines, tag.span.line)) for tag in read_code_tags(text))
+    names = ((use_case, _NAME.search(_whole(lines, at))) for use_case, at in places if at is not None)
+    return {(use_case, name[1]) for use_case, name in names if name}
 
 
 def _declared_at(lines: list[str], tag: int) -> int | None:

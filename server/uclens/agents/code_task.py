@@ -123,7 +123,7 @@ def _tests_needed(row: Row, sites: list[Site]) -> str:
         return "untested" if status == "GAP" else ""
     if result == "fail":
         return "its tests fail"
-    versions = {site.version for site in sites if site.scenario == row.number} or {"1.0"}
+    versions = {site.version for site in sites if site.scenario == row.number and site.is_callable} or {"1.0"}
     return "" if versions == {version_of(row)} else "changed since its tests were written"
 
 

@@ -7,7 +7,6 @@ from uclens.agents.code_agent import CodeAgent, Handover
 from uclens.agents.code_task import CodeTask, facts_of
 from uclens.agents.request import Caller, Request, Transport
 from uclens.i18n import _
-from uclens.project.files import shown
 from uclens.runs.code_record import commit_message, current_ledger, recorded, tested
 from uclens.runs.filing import bring_up_to_date, put
 from uclens.runs.frontend import FileChange, Frontend
@@ -120,7 +119,7 @@ class CodeJob:
         """None if the command was not run."""
         if (verifier := self.verifier) is None:
             return None
-        details = {"command": verifier.command, "folder": shown(verifier.folder)}
+        details = {"command": verifier.command, "folder": verifier.folder}
         if not self.consented:
             question = _("Run this command in {folder} to verify the changes?\n{command}").format(**details)
             unsaved = self._unsaved()

@@ -103,7 +103,7 @@ async def run_code_job(
         )
         request = await asyncio.to_thread(first_request, task)
         if run.warnings and not options.yes:
-            closing = f"{estimate_text(_estimate(task, request, service.model))} {_('Generate anyway?')}"
+            closing = estimate_text(_estimate(task, request, service.model)) + "\n" + _("Generate anyway?")
             await guards.accept_warnings(
                 frontend, [(job.target.feature_path, w) for w in run.warnings], closing
             )
