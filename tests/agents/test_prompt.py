@@ -1,22 +1,11 @@
 """The example's use cases, answered by a model: from fixtures and, when asked for, by the real API."""
 
 import os
-from pathlib import Path
 
 import pytest
 
-from tests.support.authors import tasks
 from tests.support.command import feature_of
-from tests.support.messages_server import Reply
-
-REPLIES = Path(__file__).parents[1] / "data" / "replies"
-
-
-def model_written(request):
-    first, *others = tasks(request)
-    return Reply(
-        (REPLIES / f"{first.rpartition('-')[0] if others else first}.json").read_text(encoding="utf-8")
-    )
+from tests.support.model_written import model_written
 
 
 def generate_and_judge(shop, uclens):

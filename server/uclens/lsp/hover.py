@@ -68,5 +68,5 @@ def _on_id(subject: Subject) -> list[str]:
     names = [f"• {one.target.platform} {one.scenario.id}: {one.scenario.name}" for one in subject.scenarios]
     listing = "\n".join(names[:_MOST_SCENARIOS] + ["…"] * (len(names) > _MOST_SCENARIOS))
     if subject.is_requirement:
-        listing = f"{_('Covered by:')}\n{listing}" if names else _("No scenario covers it yet.")
+        listing = _("Covered by:") + f"\n{listing}" if names else _("No scenario covers it yet.")
     return list(filter(None, (subject.title, subject.text, listing)))

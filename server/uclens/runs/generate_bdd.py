@@ -167,7 +167,7 @@ async def _ask_once(
     if warnings and not options.yes:
         for plan, assignments in working:
             total.add(plan.estimate(assignments, total.model))
-        await guards.accept_warnings(frontend, warnings, f"{estimate_text(total)} {_('Generate anyway?')}")
+        await guards.accept_warnings(frontend, warnings, estimate_text(total) + "\n" + _("Generate anyway?"))
 
 
 def _close_record(run: Run, record: BatchRecord) -> None:

@@ -1,0 +1,71 @@
+"""The manual's commands run, its links lead somewhere, and it lists what the product has."""
+
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+
+from tests.support.model_written import model_written
+from uclens.specs.settings import Options
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def read(name):
+    return (ROOT / name).read_text(encoding="utf-8")
+
+
+def blocks(name, language):
+    return re.findall(rf"(?s)```{language}\n(.*?)```", read(name))
+
+
+def commands(name):
+    return [shlex.split(line, comments=True) for block in blocks(name, "sh") for line in block.splitlines()]
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/getting-started.md"])
+def test_the_uclens_commands_run_in_order(shop, service, uclens, page):
+    service.respond = model_written
+    ours = [words for words in commands(page) if words[0] != "make"]
+    for program, *arguments in ours:
+        ran = uclens(*arguments)
+        assert (program, ran.code) == ("uclens", 0), ran
+    assert len(list(shop.rglob("*.feature"))) >= 5
+
+
+def test_ci_runs_the_readmes_make_commands():
+    (stages,) = re.findall(r"for stage in (.*);", read(".ci/run"))
+    (needed,) = re.findall(r"(?m)^e2e: (.*)", read("Makefile"))
+    targets = {words[1] for words in commands("README.md") if words[0] == "make"}
+    assert "test" in targets
+    assert targets <= {*stages.split(), *needed.split()}
+
+
+@pytest.mark.parametrize("page", ["docs/getting-started.md", "docs/writing-a-prd.md"])
+def test_the_sample_prds_are_clean(tmp_path, monkeypatch, uclens, page):
+    monkeypatch.chdir(tmp_path)
+    Path("loans.md").write_text(blocks(page, "markdown")[0], encoding="utf-8")
+    assert uclens("generate-bdd", "loans.md", "--offline", "--platform", "web").code == 0
+    assert uclens("check", "--format", "json").json == []
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for target in re.findall(r"\]\((?!https?:)([^)]+)\)", page.read_text(encoding="utf-8")):
+        name, _, anchor = target.partition("#")
+        path = page.parent / name if name else page
+        assert path.exists(), target
+        if anchor:
+            headings = re.findall(r"(?m)^#+ (.*)", path.read_text(encoding="utf-8"))
+            assert anchor in [re.sub(r"[^\w -]", "", text.lower()).replace(" ", "-") for text in headings], (
+                target
+            )
+
+
+def test_every_diagnostic_code_and_setting_is_listed():
+    source = "".join(path.read_text(encoding="utf-8") for path in (ROOT / "server").rglob("*.py"))
+    codes = set(re.findall(r'(?:Problem\(\s*|code: str = )"([a-z-]+)"', source))
+    assert codes == set(re.findall(r"(?m)^\| `([a-z-]+)` \|", read("docs/diagnostics.md")))
+    assert [name for name in Options.model_fields if f"`{name}`" not in read("docs/configuration.md")] == []
