@@ -6,6 +6,7 @@ import textwrap
 from uclens.agents.assignment import Assignment
 from uclens.agents.clauses import Clauses, split_criterion, without_asides
 from uclens.analysis.reply import NewScenario, UseCaseReply
+from uclens.specs.ids import leading_mention, only_ids
 from uclens.specs.labels import Part
 
 TODO = "TODO"
@@ -14,24 +15,9 @@ _TODO_STEPS = {
     False: ("the state before", "the action or event", "the outcome"),
     True: ("trạng thái ban đầu", "hành động hoặc sự kiện", "kết quả"),
 }
-_COMMON = {
-    "the",
-    "a",
-    "an",
-    "of",
-    "in",
-    "to",
-    "is",
-    "has",
-    "and",
-    "và",
-    "có",
-    "của",
-    "đã",
-    "được",
-    "các",
-    "một",
-}
+_COMMON = {"the", "a", "an", "of", "in", "to", "is", "has", "and", "và", "có", "của", "đã", "được", "các", "một"}  # fmt: skip
+_LONGEST_NAME = 120
+_FIELDS: tuple[Part, ...] = ("actor", "precondition", "postcondition", "related")
 
 
 def draft(assignment: Assignment) -> UseCaseReply:
@@ -39,6 +25,8 @@ def draft(assignment: Assignment) -> UseCaseReply:
     standing = work.standing
     criteria = [item for item in items.values() if re.match(r"AC\d", item.id)]
     staying = [one for one in standing.feature.scenarios if one.number not in work.disposable]
+    scope = assignment.target.prd.scope(assignment.target.use_case)
+    tabled = {item.id for item in scope.criteria if item.definition.table}
     drafts: list[tuple[Clauses, list[str]]] = []
     for item in criteria:
         covering = standing.covering[item.id]
@@ -46,7 +34,10 @@ def draft(assignment: Assignment) -> UseCaseReply:
             not covering or any(one.number in work.disposable for one in covering)
         ):
             rules = [link for link in item.links if items[link].is_rule]
-            drafts += [(clauses, [item.id, *rules]) for clauses in split_criterion(item.text)]
+            drafts += [
+                (clauses, [item.id, *rules])
+                for clauses in split_criterion(_stated(item.text, item.id in tabled))
+            ]
     if not criteria and (work.disposable or (work.broad and not staying)):
         drafts.append((_from_description(assignment), []))
     scenarios: dict[str, NewScenario] = {}
@@ -62,6 +53,15 @@ def draft(assignment: Assignment) -> UseCaseReply:
     return UseCaseReply(uc_id=assignment.uc_id, story=[], open_questions=[], add=add, replace=[], remove=[])
 
 
+def _stated(text: str, in_a_table: bool) -> str:
+    """Of a table's row, the cells that are steps, or else the longest: the others are a title or a priority."""
+    if not in_a_table:
+        return text
+    cells = [cell for cell in text.split(" — ") if not only_ids(cell)]
+    steps = [cell for cell in cells if re.match(r"(?:given|when|then|khi|thì) ", cell, re.I)]
+    return "\n".join(steps) or max(cells, key=len, default="")
+
+
 def _values(assignment: Assignment, part: Part) -> list[str]:
     fields = assignment.target.prd.fields(assignment.target.use_case, part)
     values = (without_asides(value).strip(" .;") for _line, field in fields for value in field.values)
@@ -71,9 +71,13 @@ def _values(assignment: Assignment, part: Part) -> list[str]:
 def _from_description(assignment: Assignment) -> Clauses:
     prd, use_case = assignment.target.prd, assignment.target.use_case
     prose: list[str] = []
-    for _number, line in prd.read_between(use_case.first + 1, use_case.last):
+    fields = (entry for part in _FIELDS for entry in prd.fields(use_case, part))
+    told = {first + offset for first, field in fields for offset in range(field.last - field.first + 1)}
+    for number, line in prd.read_between(use_case.first + 1, use_case.last):
         if prose and not line.continues:
             break
+        if number in told or leading_mention(line.text):
+            continue
         prose += [line.text] if line.kind in ("paragraph", "item") and not (line.bold or line.quoted) else []
     description = " ".join(_values(assignment, "description") or prose)
     clauses = split_criterion(description)
@@ -90,17 +94,35 @@ def _fitting(assignment: Assignment, clauses: Clauses) -> list[str]:
     """The pre-conditions, less those that the criterion denies or restates."""
     own = _words(clauses.condition if clauses.is_negative else " ".join(clauses.given))
     own -= _words(" ".join(_values(assignment, "actor")))
-    return [state for state in _values(assignment, "precondition") if len(own & _words(state)) < 2]
+    # A Vietnamese word is mostly two of what `_words` finds.
+    denial = 2 if assignment.facts.vietnamese else 1
+
+    def clashes(state: set[str]) -> bool:
+        return len(own & state) >= (denial if clauses.is_negative else max(2, len(state) / 2))
+
+    return [state for state in _values(assignment, "precondition") if not clashes(_words(state))]
+
+
+def _name(clauses: Clauses) -> str:
+    """The fullest wording that fits, so that no name breaks off inside a message."""
+    outcome = clauses.then[:1]
+    choices = (
+        (clauses.condition, *outcome),
+        (clauses.when, *outcome),
+        (clauses.condition or "".join(outcome),),
+    )
+    names = [" → ".join(filter(None, choice)) for choice in choices]
+    fitting = next((name for name in names if len(name) <= _LONGEST_NAME), names[-1])
+    return textwrap.shorten(fitting, _LONGEST_NAME, placeholder=" …").lstrip(" …")
 
 
 def _scenario(assignment: Assignment, clauses: Clauses, covers: list[str]) -> NewScenario:
     given, when, then = (f"{TODO}: {step}" for step in _TODO_STEPS[assignment.facts.vietnamese])
-    said = " → ".join(filter(None, (clauses.condition, *clauses.then[:1]))) if covers else ""
-    name = textwrap.shorten(said, 140, placeholder=" …").lstrip(" …") or assignment.target.use_case.name
+    name = (_name(clauses) if covers else "") or assignment.target.use_case.name
     return NewScenario(
         group="",
         name=name[0].upper() + name[1:],
-        kind="alternative" if clauses.is_negative else "happy",
+        kind="alternative" if clauses.is_alternative else "happy",
         covers=covers,
         given=list(map(_in_a_sentence, _fitting(assignment, clauses) + clauses.given)) or [given],
         when=_in_a_sentence(clauses.when) or when,

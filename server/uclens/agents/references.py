@@ -6,7 +6,6 @@ from uclens.agents.payload import DesignCoverage, DesignEntry, Item, References,
 from uclens.analysis.needs import design_items
 from uclens.specs.design_spec import DesignSpec
 from uclens.specs.dictionary import Dictionary
-from uclens.specs.ids import mentions
 from uclens.specs.labels import Part, labelled
 from uclens.specs.outline import UseCase
 from uclens.specs.prd import Prd
@@ -78,12 +77,16 @@ def _items(requirements: list[Requirement]) -> list[Item]:
     return [Item(id=item.full_id, text=item.text) for item in requirements]
 
 
-def _is_heading(prd: Prd, number: int) -> bool:
-    return any(line.kind == "heading" for _number, line in prd.read_between(number, number))
+def _is_mere_heading(prd: Prd, number: int) -> bool:
+    """`Out of scope` is more: without it, the list under it says the opposite."""
+    headings = (line.text for _number, line in prd.read_between(number, number) if line.kind == "heading")
+    return any(not re.search(r"\b(?:in|out|trong|ngoài)\b", text, re.I) for text in headings)
 
 
 def _part(prd: Prd, part: Part) -> str:
-    texts = (prd.source(first + _is_heading(prd, first), last).strip() for first, last in prd.places(part))
+    texts = (
+        prd.source(first + _is_mere_heading(prd, first), last).strip() for first, last in prd.places(part)
+    )
     return "\n\n".join(filter(None, texts))
 
 
@@ -109,29 +112,14 @@ def _summary(prd: Prd) -> str:
 
 def _screens(prd: Prd, use_case: UseCase) -> str:
     """The screens that cite this use case's ids, or else the one whose words are closest to its name."""
-    screens = []
-    for first, last in prd.places("wireframe"):
-        lines = [(number, line) for number, line in prd.read_between(first + 1, last)]
-        top = min((line.level for _number, line in lines if line.kind == "heading"), default=0)
-        starts = [number for number, line in lines if line.kind == "heading" and line.level == top]
-        screens += [
-            prd.source(start, end - 1).strip()
-            for start, end in zip(starts, [*starts[1:], last + 1], strict=False)
-        ]
-        screens += [] if starts else [line.text for _number, line in lines if line.kind != "head"]
     scope = prd.scope(use_case)
     own = {*scope.criteria, *scope.rules}
-
-    def cites(screen: str) -> bool:
-        found = mentions(screen)
-        names_it = any(mention.kind == "UC" and mention.number == use_case.number for mention in found)
-        return names_it or not own.isdisjoint(prd.requirements.resolve_all(found, None))
+    if citing := [one.text for one in prd.screens if use_case.number in one.use_cases or own & one.cites]:
+        return "\n\n".join(citing)
 
     def words(text: str) -> set[str]:
-        return set(re.findall(r"\w{3,}", text.lower()))
+        return set(re.findall(r"\w{3,}", text.partition("\n")[0].lower())) - {"the", "and", "for", "screen"}
 
     name = words(use_case.name)
-    closest = max(screens, key=lambda screen: len(name & words(screen.partition("\n")[0])), default="")
-    return "\n\n".join(filter(cites, screens)) or (
-        closest if name & words(closest.partition("\n")[0]) else ""
-    )
+    closest = max((one.text for one in prd.screens), key=lambda text: len(name & words(text)), default="")
+    return closest if name & words(closest) else ""

@@ -2,28 +2,31 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from difflib import SequenceMatcher
 
 from uclens.analysis.thresholds import Complexity
 from uclens.i18n import _
 from uclens.specs.design_spec import DesignSpec
-from uclens.specs.dictionary import Dictionary
-from uclens.specs.ids import Mention, mentions
-from uclens.specs.labels import labelled
+from uclens.specs.dictionary import Dictionary, terms_of
+from uclens.specs.ids import Mention, only_ids
+from uclens.specs.labels import METADATA, labelled
 from uclens.specs.outline import UseCase
+from uclens.specs.piece import Field
 from uclens.specs.prd import Prd
 from uclens.specs.problem import Fix, Problem, Span, whole_line
-from uclens.specs.text import clean, raw_column
+from uclens.specs.requirements import Requirement
+from uclens.specs.source_line import id_spans, prose_of
+from uclens.specs.text import raw_columns
 
-_NOT_PROSE = re.compile(r"~~[^~]*~~|`[^`]*`|\]\([^()]*\)|https?://\S+|<!--.*")
-_NAMES_A_PRD = re.compile(r"(?<![\w-])(?!AC|BR|UC|SC|Q\d)[A-Z][A-Za-z]{1,15}-\d{1,6}\b|\.md\b")
+_NAMES_A_PRD = re.compile(r"(?<![\w-])(?!(?:AC|BR|UC|SC|Q)-)[A-Z][A-Za-z]{1,15}-\d{1,6}\b|\.md\b")
 
 
 def prd_problems(prd: Prd, size: Complexity, dictionary: Dictionary) -> list[Problem]:
     prose = (
         number
         for number, line in prd.read_between(0, prd.line_count)
-        if line.is_prose and dictionary.banned_in(line.text)
+        if line.is_prose and dictionary.banned_in(line.text) and (labelled(line) or ("",))[0] not in METADATA
     )
     return [
         *too_many_use_cases(prd, size),
@@ -40,10 +43,9 @@ def prd_problems(prd: Prd, size: Complexity, dictionary: Dictionary) -> list[Pro
 
 def id_span(prd: Prd, number: int, wanted: Mention | None = None) -> Span:
     """Where an id stands in a line; by default its first."""
-    for found in mentions(prd.lines[number]):
-        if wanted is None or (found.id, found.uc, found.ticket) == (wanted.id, wanted.uc, wanted.ticket):
-            return Span(number, found.start, found.end)
-    return whole_line(prd.lines, number)
+    spans = id_spans(prd.lines[number], number)
+    same = spans.get(wanted.written) if wanted else next(iter(spans.values()), None)
+    return same[0] if same else whole_line(prd.lines, number)
 
 
 def too_many_use_cases(prd: Prd, size: Complexity) -> Iterator[Problem]:
@@ -68,20 +70,20 @@ def malformed_use_case_heading(prd: Prd) -> Iterator[Problem]:
         "not-a-heading": _("it is not a heading; start the line with ####"),
         "indented": _("a line that is indented by four spaces is code"),
         "unclosed": _("a code block or a comment above it is never closed"),
-        "spelling": _("write it as “{ticket}-UC1: name”").format(ticket=prd.ticket),
     }
+    spelling = _("write it as “{ticket}-UC1: name”").format(ticket=prd.ticket)
+    free = _next_number(use_case.number for use_case in prd.use_cases + prd.outline.withdrawn)
     for number, heading in prd.outline.malformed:
         span = Span(number, 0, len(prd.lines[number].rstrip()))
         fixes: tuple[Fix, ...] = ()
         if heading.name and heading.fault != "unclosed":
-            digits = heading.digits or _next_number(use_case.number for use_case in prd.use_cases)
             hashes = re.match(r"\s*(#{1,6})(?!#)", prd.lines[number])
-            line = (
-                f"{hashes[1] if hashes else '####'} {heading.ticket or prd.ticket}-UC{digits}: {heading.name}"
+            ticket = prd.ticket if heading.ticket.casefold() in prd.ticket.casefold() else heading.ticket
+            fixes = _change(
+                span, f"{hashes[1] if hashes else '####'} {ticket}-UC{heading.digits or free}: {heading.name}"
             )
-            fixes = (Fix(_("Change to “{text}”").format(text=line), span, line),)
         message = _("This is not read as a use case: {cause}.").format(
-            cause=causes[heading.fault or "spelling"]
+            cause=causes.get(heading.fault or "", spelling)
         )
         yield Problem("malformed-use-case-heading", span, message, fixes)
 
@@ -153,56 +155,63 @@ def unknown_id(span: Span, typed: str, suggestion: str | None, message: str) -> 
 
 
 def unknown_reference(prd: Prd) -> Iterator[Problem]:
-    known = prd.requirements
-    defining = {
-        item.first: item.definition.mention for item in known.all + [pair[0] for pair in known.duplicates]
-    }
-    not_cites = {line for line, _heading in prd.outline.malformed} | {
-        use_case.first for use_case in prd.use_cases
-    }
+    known, outline = prd.requirements, prd.outline
+    defined = known.all + [pair[0] for pair in known.duplicates]
+    defining = {(item.first, item.definition.mention.written) for item in defined}
+    not_cites = {line for line, _heading in outline.malformed} | {one.first for one in prd.use_cases}
+    unread = {one.number for one in outline.withdrawn} | {one.number for _line, one in outline.malformed}
+    highest = {item.kind: item for item in known.all}
     for top, piece in prd.pieces:
         for line, found in piece.cites:
             number = top + line.number
             near = prd.use_case_at(number)
-            unknown = [one for one in found if _is_unknown(prd, one, near) and one != defining.get(number)]
+            unknown = [one for one in found if _is_unknown(prd, one, near, unread)]
             if not unknown or number in not_cites or prd.is_history(number):
                 continue
             # Next to another PRD's name, a bare id is probably that PRD's.
-            others = [
-                name
-                for name in _NAMES_A_PRD.findall(prd.lines[number])
-                if name.casefold() != prd.ticket.casefold()
-            ]
+            names = {name.casefold() for name in _NAMES_A_PRD.findall(prd.lines[number])}
+            elsewhere = names - {prd.ticket.casefold()} and line.number not in piece.listing_lines
+            spans = {name: iter(same) for name, same in id_spans(prd.lines[number], number).items()}
+            whole = whole_line(prd.lines, number)
             for mention in unknown:
-                if mention.ticket or not others or line.number in piece.listing_lines:
-                    yield _unknown(prd, number, mention, near)
+                if (mention.ticket or not elsewhere) and (number, mention.written) not in defining:
+                    span = next(spans.get(mention.written, iter(())), None)
+                    problem = _unknown(prd, span or whole, mention, near, highest.get(mention.kind))
+                    yield problem if span else replace(problem, fixes=())
 
 
-def _is_unknown(prd: Prd, mention: Mention, near: UseCase | None) -> bool:
+def _is_unknown(prd: Prd, mention: Mention, near: UseCase | None, unread: set[str]) -> bool:
     if mention.implied or prd.requirements.is_foreign(mention, near):
         return False
     if mention.kind == "UC":
-        others = [one.number for one in prd.outline.withdrawn] + [
-            one.number for _line, one in prd.outline.malformed
-        ]
-        return bool(mention.ticket) and not prd.find(mention.id) and mention.number not in others
+        return bool(mention.ticket) and not prd.find(mention.id) and mention.number not in unread
     return mention.kind in ("AC", "BR") and not prd.requirements.candidates(mention, near)
 
 
-def _unknown(prd: Prd, number: int, mention: Mention, near: UseCase | None) -> Problem:
-    span = id_span(prd, number, mention)
-    if mention.id in prd.requirements.withdrawn and not prd.requirements.named(mention.id):
+def _unknown(
+    prd: Prd, span: Span, mention: Mention, near: UseCase | None, last: Requirement | None
+) -> Problem:
+    known = prd.requirements
+    if mention.id in known.withdrawn and not known.named(mention.id):
         return unknown_id(span, mention.written, None, _("{id} is withdrawn."))
+    alike = [mention.kind + number for number in _slips(mention.number)]
     if mention.kind == "UC":
-        names = [use_case.id for use_case in prd.use_cases[:100]]
+        names = [one.id for one in (*map(prd.find, alike), *prd.use_cases[-1:]) if one]
     else:
-        home = near or (prd.find(f"UC{mention.uc}") if mention.uc else None)
-        close = prd.scope(home).criteria + prd.scope(home).rules if home and mention.kind == "BR" else []
-        pool = prd.requirements.named(mention.id) or close or prd.requirements.all[:200]
-        names = [item.full_id if mention.uc else item.id for item in pool if item.kind == mention.kind]
-    return unknown_id(
-        span, mention.written, nearest(mention.written, names), _("{id} is not defined in this PRD.")
-    )
+        home = (prd.find(f"UC{mention.uc}") if mention.uc else near) if mention.kind == "BR" else None
+        close = [
+            item for name in alike for item in known.candidates(Mention(name[:2], name[2:], 0, 0), home)[:1]
+        ]
+        own = prd.scope(home).rules[-1:] if home else []
+        pool = known.named(mention.id) or close or own or [last]
+        names = [item.full_id if mention.uc else item.id for item in pool[:1] if item]
+    return unknown_id(span, mention.written, next(iter(names), None), _("{id} is not defined in this PRD."))
+
+
+def _slips(number: str) -> list[str]:
+    """The numbers that may have been meant, likeliest first. There are few, however many ids the PRD has."""
+    beside = [str(int(number) + step) for step in (-1, 1)] if number.isdigit() else []
+    return [number[::-1], *beside, *(number[:at] + number[at + 1 :] for at in range(len(number)))]
 
 
 def unassigned_criterion(prd: Prd) -> Iterator[Problem]:
@@ -219,35 +228,46 @@ def criteria_list_mismatch(prd: Prd) -> Iterator[Problem]:
         if not (fields := prd.fields(use_case, "related")):
             continue
         number, field = fields[0]
-        listed, scope = known.listed(use_case), prd.scope(use_case)
+        listed, scope = dict.fromkeys(known.listed(use_case)), prd.scope(use_case)
         if left_out := [item.id for item in scope.criteria if item not in listed and item.home != use_case]:
             names = ", ".join(left_out)
-            last = mentions(prd.lines[number])[-1:] if field.first == field.last else ()
             title = _("Add {ids} to the list").format(ids=names)
-            fixes = tuple(Fix(title, Span(number, one.end, one.end), f", {names}") for one in last)
+            fixes = tuple(Fix(title, end, f", {names}") for end in _list_end(prd, number, field))
             message = _("The list lacks {ids}, where a rule of this use case is cited.").format(ids=names)
             yield Problem("criteria-list-mismatch", whole_line(prd.lines, number), message, fixes)
-        for item in listed:
-            cited = [rule for rule in known.cited[item] if rule.kind == "BR"]
-            if cited and scope.rules and not set(cited) & set(scope.rules):
-                message = _("{id} is listed here, but cites only rules of other use cases.").format(
-                    id=item.id
-                )
-                yield Problem(
-                    "criteria-list-mismatch", id_span(prd, number, Mention("AC", item.id[2:], 0, 0)), message
-                )
+        rules = set(scope.rules)
+        cited = {item.id: {rule for rule in known.cited[item] if rule.kind == "BR"} for item in listed}
+        strays = [name for name, own in cited.items() if own and rules and rules.isdisjoint(own)]
+        places = _list_spans(prd, number, field) if strays else {}
+        for name in strays:
+            message = _("{id} is listed here, but cites only rules of other use cases.").format(id=name)
+            yield Problem(
+                "criteria-list-mismatch", places.get(name) or whole_line(prd.lines, number), message
+            )
+
+
+def _list_spans(prd: Prd, first: int, field: Field) -> dict[str, Span]:
+    numbers = range(first, first + field.last - field.first + 1)
+    return {name: same[0] for at in numbers for name, same in id_spans(prd.lines[at], at).items()}
+
+
+def _list_end(prd: Prd, first: int, field: Field) -> list[Span]:
+    """Where a list of bare ids goes on, if it is one."""
+    spans = _list_spans(prd, first, field).values() if only_ids(" ".join(field.values)) else ()
+    ends = sorted((span.line, span.end) for span in spans)
+    return [Span(line, end, end) for line, end in ends[-1:]]
 
 
 def banned_term(lines: list[str], numbers: Iterable[int], dictionary: Dictionary) -> Iterator[Problem]:
     for number in numbers:
-        raw = lines[number]
-        for match in dictionary.banned_in(_NOT_PROSE.sub(lambda found: "\0" * len(found[0]), clean(raw))):
-            span = Span(number, raw_column(raw, match.start()), raw_column(raw, match.end()))
+        columns = raw_columns(lines[number])
+        for match in dictionary.banned_in(prose_of(lines[number])):
+            span = Span(number, columns[match.start()], columns[match.end()])
             instead = dictionary.replacement(match[0])
             message = _("“{term}” is a banned term; the dictionary says “{instead}”.").format(
                 term=match[0], instead=instead
             )
-            choices = [choice.strip() for choice in instead.split("/") if re.search(r"\w", choice)]
+            choices = terms_of(instead)
             cased = (
                 choice[0].upper() + choice[1:] if match[0][0].isupper() else choice for choice in choices
             )

@@ -1,6 +1,7 @@
 """Printing. Text from files and models never reaches the terminal as an escape sequence."""
 
 import json
+import os
 import re
 import sys
 from typing import Any, TextIO
@@ -13,10 +14,15 @@ def harmless(text: str) -> str:
 
 
 def show(text: str, stream: TextIO | None = None) -> None:
-    print(harmless(text), file=stream or sys.stdout, flush=True)
+    stream = stream or sys.stdout
+    try:
+        print(harmless(text), file=stream, flush=True)
+    except BrokenPipeError:
+        # The reader, such as `head`, has seen enough. The exit status still has to be right.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 def show_json(value: Any) -> None:
     """With escapes where the output is not UTF-8, so that no letter is lost."""
     plain = json.dumps(value, indent=2, ensure_ascii=not sys.stdout.encoding.lower().startswith("utf"))
-    print(_CONTROL.sub(lambda match: f"\\u{ord(match[0]):04x}", plain), flush=True)
+    show(_CONTROL.sub(lambda match: f"\\u{ord(match[0]):04x}", plain))

@@ -68,9 +68,9 @@ class Project:
     def _folder(self, key: str, default: str) -> Path:
         settings = self.settings
         source = settings.setup.spec_source
-        return self.configured(
-            key, getattr(settings.paths, key) or (f"{source}/{default}" if source else default)
-        )
+        if source and not getattr(settings.paths, key):
+            return self.configured("spec_source", f"{source}/{default}")
+        return self.configured(key, getattr(settings.paths, key) or default)
 
     @property
     def specs_dir(self) -> Path:
@@ -118,16 +118,14 @@ class Project:
         """The PRD that has this use case, or else its ticket. The folders above `near` are tried first."""
         folders = [folder for folder in near.parents[:3] if folder.is_relative_to(self.root)]
         ticket = uc_key(uc_id)[0]
-        for paths in (
-            [path for folder in folders for path in self.index.markdown_in(folder)],
-            self.index.markdown,
-        ):
-            prds = self.readable_prds(paths)
-            if found := [
-                (path, prd) for path, prd in prds if prd.find(uc_id) or prd.ticket.casefold() == ticket
-            ]:
-                return next((entry for entry in found if entry[1].find(uc_id)), found[0])
-        return None
+        nearby = [path for folder in folders for path in self.index.markdown_in(folder)]
+        same_ticket = []
+        for paths in (nearby, self.index.markdown):
+            for path, prd in self.readable_prds(paths):
+                if prd.find(uc_id):
+                    return path, prd
+                same_ticket += [(path, prd)] * (prd.ticket.casefold() == ticket)
+        return next(iter(same_ticket), None)
 
     def place_of(self, prd_path: Path, prd: Prd) -> tuple[str, str]:
         """The domain and the slug."""

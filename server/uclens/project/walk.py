@@ -1,13 +1,24 @@
 """The files under a folder, less those that git ignores."""
 
 import os
+import re
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from pathspec import GitIgnoreSpec
 
 CONTEXT_FILE = Path(".agent/project-context.yaml")
 _NEVER = ("node_modules", "__pycache__", "site-packages")
+
+
+def _spec(text: str) -> GitIgnoreSpec:
+    """Git passes over a line that is no pattern, such as `bin\\`, where pathspec raises."""
+    patterns = []
+    for line in text.splitlines():
+        with suppress(ValueError, re.error):
+            patterns += GitIgnoreSpec.from_lines([line]).patterns
+    return GitIgnoreSpec(patterns)
 
 
 class Ignored:
@@ -32,7 +43,7 @@ class Ignored:
             texts = (
                 path.read_text(encoding="utf-8-sig", errors="replace") for path in sources if path.is_file()
             )
-            own = [(len(folder.as_posix()), GitIgnoreSpec.from_lines(text.splitlines())) for text in texts]
+            own = [(len(folder.as_posix()), _spec(text)) for text in texts]
             self._specs[folder] = own + ([] if is_top else self._specs_in(folder.parent))
         return self._specs[folder]
 

@@ -51,7 +51,7 @@ def find_prds(projects: Projects, paths: Sequence[Path]) -> list[tuple[Path, Prd
             if path in paths or path.is_relative_to(project.specs_dir):
                 raise
             continue
-        if path in paths or (prd and (prd.use_cases or prd.refusal)):
+        if path in paths or (prd and (prd.use_cases or prd.refusal or prd.outline.malformed)):
             found.append((path, load_prd(project, path)))
     if not found:
         raise InputError(_("{path}: holds no PRD with use cases").format(path=", ".join(map(shown, paths))))

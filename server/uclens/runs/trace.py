@@ -1,7 +1,6 @@
 """`trace`: the way from each use case to its scenarios, code, tests and results. It only reads."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -9,6 +8,7 @@ from typing import Any
 from uclens.analysis.catch_up import edited
 from uclens.analysis.ledger_rows import reconcile
 from uclens.analysis.standing import Standing, StateName
+from uclens.i18n import _
 from uclens.project.project import Project, Projects
 from uclens.project.target import Target, existing_targets
 from uclens.runs.selection import find_prds
@@ -95,12 +95,17 @@ def _feature(target: Target) -> FeatureTrace:
         standing = target.standing()
     except InputError as error:
         return FeatureTrace(target, None, str(error))
-    ledger = Ledger()
-    with suppress(InputError):
-        ledger = target.ledger() or ledger
-    if standing and not standing.feature.problems and not ledger.problems:
+    detail = standing.describe() if standing else ""
+    try:
+        ledger = target.ledger() or Ledger()
+    except InputError as error:
+        return FeatureTrace(target, standing, f"{detail} · {error}")
+    if ledger.problems:
+        fault = _("the ledger cannot be read (line {line})").format(line=ledger.problems[0].span.line + 1)
+        detail += f" · {fault}"
+    elif standing and not standing.feature.problems:
         ledger = _as_after_a_sync(ledger, standing.feature, target)
-    return FeatureTrace(target, standing, standing.describe() if standing else "", ledger.rows)
+    return FeatureTrace(target, standing, detail, ledger.rows)
 
 
 def _as_after_a_sync(ledger: Ledger, feature: Feature, target: Target) -> Ledger:

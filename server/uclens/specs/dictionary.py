@@ -5,11 +5,13 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from uclens.specs.markdown import read_markdown
+from uclens.specs.markdown import Line, read_markdown
 from uclens.specs.text import clean, fold, label
 
-_BANNED_HEADING = re.compile(r"banned|forbidden|\bcam\b")
-_BANNED_COLUMN = re.compile(r"❌|do not use|don't use|khong (?:duoc )?dung")
+# With its accent, as `cam kết` and `cảm ơn` ban nothing.
+_BANNED_HEADING = re.compile(r"banned|forbidden|\bcấm\b", re.I)
+_BANNED_COLUMN = re.compile(r"❌|do not use|don['’]t use|\bavoid\b|\bbanned\b|khong (?:duoc )?dung")
+_INSTEAD_COLUMN = re.compile(r"✅|instead|replace|thay")
 
 
 @dataclass(frozen=True)
@@ -48,17 +50,27 @@ def read_dictionary(text: str) -> Dictionary:
     banned_level = 0
     for line in read_markdown(text).lines:
         if line.kind == "heading" and (not banned_level or line.level <= banned_level):
-            banned_level = line.level if line.level > 1 and _BANNED_HEADING.search(label(line.text)) else 0
+            banned_level = line.level if line.level > 1 and _BANNED_HEADING.search(line.text) else 0
             banned_level = banned_level or (line.level if label(line.text) == "banned terms" else 0)
-        if line.kind != "row" or len(line.cells) < 2 or not _names(line.cells[0]):
-            continue
-        if banned_level or _BANNED_COLUMN.search(fold(line.header[0])):
-            instead = line.cells[1].strip('✅"“” ')
-            allowed = _names(instead)
-            dictionary.banned.update({name: instead for name in _names(line.cells[0]) if name not in allowed})
-        else:
-            dictionary.entries[line.cells[0]] = " — ".join(filter(None, line.cells[1:]))
+        if line.kind == "row":
+            _read_row(dictionary, line, all_banned=bool(banned_level))
     return dictionary
+
+
+def _read_row(dictionary: Dictionary, row: Line, *, all_banned: bool) -> None:
+    columns = [(fold(name), cell) for name, cell in zip(row.header, row.cells, strict=False)]
+    columns = [column for column in columns if column[0] not in ("#", "no", "no.", "stt")]
+    if len(columns) < 2:
+        return
+    named = (index for index, (name, _cell) in enumerate(columns) if _BANNED_COLUMN.search(name))
+    at = next(named, 0 if all_banned else None)
+    terms = [] if at is None else _names(columns.pop(at)[1])
+    instead = next((cell for name, cell in columns if _INSTEAD_COLUMN.search(name)), columns[0][1]).strip(
+        '✅"“” '
+    )
+    dictionary.banned.update({name: instead for name in terms if name not in _names(instead)})
+    if at != 0 and not all_banned and _names(columns[0][1]):
+        dictionary.entries[columns[0][1]] = " — ".join(cell for _name, cell in columns[1:] if cell)
 
 
 def _key(term: str) -> str:
@@ -66,9 +78,19 @@ def _key(term: str) -> str:
 
 
 def _names(cell: str) -> list[str]:
+    return list(map(_key, terms_of(cell)))
+
+
+def terms_of(cell: str) -> list[str]:
     """The terms of a cell such as `basket / bag (UK)`. `{banned}` is an unfilled template."""
-    names = (_key(name).strip("❌\"“”' ") for name in re.split(r"[/,]", re.sub(r"\([^()]*\)", "", cell)))
-    return [name for name in names if re.search(r"\w", name) and not name.startswith("{")]
+    # The slash of `A/B test` parts no terms.
+    pieces = re.split(r"[,;]|(?<!\b\w)/", re.sub(r"\([^()]*\)", "", cell))
+    names = (name.strip("❌\"“”' ") for name in pieces)
+    return [
+        name
+        for name in names
+        if re.search(r"\w", name) and name.lower() != "n/a" and not name.startswith("{")
+    ]
 
 
 def _any_of(terms: Iterable[str]) -> re.Pattern[str]:

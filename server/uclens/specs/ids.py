@@ -7,13 +7,14 @@ from functools import lru_cache
 from uclens.specs.text import digest
 
 _ID = re.compile(
-    r"(?<![^\W_])(?:(?:UC-?(?P<uc>\d{1,6})-)?(?P<kind>AC-UI|AC|BR|SC|UC|(?-i:Q))-?"
+    r"(?<![^\W_])(?:(?:UC-?(?P<uc>\d{1,6})-)?(?P<kind>AC-UI|AC|BR|SC|UC|(?-i:Q))"
+    r"(?:-|(?-i:(?<=AC)|(?<=BR)) (?=\d{1,2}\b(?![.,]\d)))?"
     r"(?P<number>\d{1,6}(?:\.\d{1,3}){0,3}(?-i:[a-z])?)(?:[–-](?P<last>\d{1,3}))?"
     r"|(?-i:(?P<state>S\d{1,3}:[a-z0-9]{1,40}(?:-[a-z0-9]{1,40}){0,20})))(?![^\W_])",
     re.I,
 )
 _TICKET = re.compile(r"[^\W_][\w.-]*-$")
-_RANGE = re.compile(r"\s?(?:[-–—…]|\.\.\.?|to|đến)\s?")
+_RANGE = re.compile(r"\s?(?:[-–—…~]|\.\.\.?|to|through|đến|tới)\s?")
 _LONGEST_TICKET = 48
 _LONGEST_RANGE = 200
 
@@ -107,6 +108,12 @@ def without_ids(text: str) -> str:
             parts += [gap, "§"]
         done = max(done, mention.end)
     return "".join(parts) + text[done:]
+
+
+def only_ids(text: str) -> bool:
+    """It points to other things, and says nothing itself."""
+    rest = without_ids(text)
+    return rest != text and not re.search(r"[^\W_]", re.sub(r"\b(?:BR|and|và)\b", "", rest))
 
 
 def wording(text: str) -> str:

@@ -3,12 +3,13 @@
 import re
 from typing import Literal
 
+from uclens.specs.ids import only_ids
 from uclens.specs.markdown import Line
 from uclens.specs.text import label
 
 Part = Literal[
     "prd_id", "version", "status", "domain", "ticket", "built_from",
-    "summary", "story", "scope", "dependencies", "conventions", "wireframe", "changelog",
+    "summary", "story", "scope", "dependencies", "conventions", "wireframe", "changelog", "notes",
     "actor", "description", "precondition", "postcondition", "related",
 ]  # fmt: skip
 
@@ -23,21 +24,27 @@ _NAMES: dict[Part, str] = {
     "built_from": "built from prd|dung tu prd",
     "summary": "feature|summary|overview|goal|goals|tinh nang|tom tat|tong quan|muc tieu",
     "story": "user story|user stories|cau chuyen nguoi dung",
-    "scope": "scope|pham vi",
+    "scope": "scope|in scope|out of scope|pham vi|trong pham vi|ngoai pham vi",
     "dependencies": "dependencies|cross service dependencies|service dependencies|phu thuoc"
     "|phu thuoc lien service",
     "conventions": "conventions|convention|quy uoc|quy uoc chung",
     "wireframe": "wireframe|wireframes|screens|man hinh",
-    "changelog": "change log|changelog|revision history|version history|lich su thay doi|nhat ky thay doi",
-    "actor": "actor|actors|tac nhan",
+    "changelog": "change log|changelog|change history|revision history|version history|document history"
+    "|lich su thay doi|nhat ky thay doi|lich su phien ban|lich su chinh sua",
+    "notes": "notes|assumptions|ai assumptions|open questions|traceability|traceability matrix|ghi chu"
+    "|gia dinh|gia dinh ai|cau hoi mo|ma tran truy vet",
+    "actor": "actor|actors|primary actor|tac nhan",
     "description": "description|mo ta",
     "precondition": "pre condition|pre conditions|precondition|preconditions|dieu kien truoc|tien dieu kien"
     "|dieu kien tien quyet",
     "postcondition": "post condition|post conditions|postcondition|postconditions|dieu kien sau"
     "|hau dieu kien",
-    "related": "related ac|related acs|related criteria|related acceptance criteria|ac lien quan",
+    "related": "related ac|related acs|related criteria|related acceptance criteria|ac lien quan"
+    "|tieu chi lien quan",
 }
 _PARTS = {name: part for part, names in _NAMES.items() for name in names.split("|")}
+_CRITERIA = ("ac", "acs", "criteria", "acceptance criteria", "tieu chi chap nhan")
+_UNSET = re.compile(r"[—–-]*$|\{|(?:n/a|tbd)\b", re.I)
 _APPROVED = ("approved", "da duyet", "da phe duyet")
 
 
@@ -57,19 +64,28 @@ def labelled(line: Line) -> tuple[Part, str] | None:
         name, colon, value = line.text.replace("：", ":", 1).partition(":")
         if not (colon or line.bold or line.kind == "heading"):
             return None
-    part = part_named(name) if len(name) < 60 else None
+        # A dash may stand for the colon, or between the label's two languages.
+        dash = re.search(" [–—-] ", name) if line.bold else None
+        if dash and not part_named(name[dash.end() :]):
+            name, value = name[: dash.start()], line.text[dash.end() :]
+    if len(name) >= 60:
+        return None
+    part = part_named(name) or ("related" if label(name) in _CRITERIA and only_ids(value) else None)
     return (part, value.strip()) if part else None
 
 
 def read_metadata(lines: tuple[Line, ...]) -> dict[Part, str]:
-    """From a two-column table, front matter or labelled lines. The first value of each wins."""
+    """From a table or front matter, or else from labelled lines. The first value of each wins."""
     found: dict[Part, str] = {}
-    for line in lines:
-        if line.quoted or not (line.is_prose or line.kind == "meta") or len(line.cells) > 2:
+    for line in sorted(lines, key=lambda line: line.kind not in ("row", "meta")):
+        wide = len(line.cells) > 2 and label(line.header[1]) not in ("value", "gia tri")
+        if line.quoted or wide or not (line.is_prose or line.kind == "meta"):
             continue
         part, value = labelled(line) or (None, "")
-        value = value.split(" #")[0].strip("\"' ")
-        if part in METADATA and value.strip("—–-") and not value.startswith("{"):
+        value = (line.cells[1] if line.cells[1:] else value).split(" #")[0].strip("\"' ")
+        # `Version | Date` heads a change log.
+        heads_a_table = line.kind == "head" and part == "version" and not re.search(r"\d", value)
+        if part in METADATA and not (heads_a_table or _UNSET.match(value)):
             found.setdefault(part, value)
     return found
 

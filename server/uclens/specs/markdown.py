@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 import pyromark
 
-from uclens.specs.text import clean
+from uclens.specs.text import clean, with_lf
 
 Kind = Literal["heading", "paragraph", "item", "head", "row", "fenced", "indented", "html", "meta"]
 
@@ -16,6 +16,11 @@ _OPTIONS = (
 )
 _FRONT_MATTER = re.compile(r"---[ \t]*\n(?=(?:#[^\n]*\n){0,20}[\w \"'-]{1,60}:)")
 _FRONT_MATTER_END = re.compile(r"^(?:---|\.\.\.)[ \t]*$", re.M)
+_OPENER = re.compile(rb" {0,3}(`{3,}|~{3,}|<!--)")
+_STRIKE = re.compile(r"<(/?)(?:s|del|strike)>", re.I)
+_LAYOUT = re.compile(
+    r"</?(br|a|b|i|u|em|strong|span|font|mark|sub|sup|img|ul|ol|li|p)(?=[/>]|\s+[/>]|\s+[\w-]+=)", re.I
+)
 _VERBATIM = ("fenced", "indented", "html")
 
 
@@ -47,6 +52,8 @@ class Markdown:
     lines: tuple[Line, ...]
     closed: bool
     """False when a code block or a comment is still open at the end."""
+    swallowed: frozenset[int]
+    """The lines of blocks that lack their own end, and run on to a later block's or to the last line."""
 
 
 def front_matter_length(text: str) -> int:
@@ -56,16 +63,18 @@ def front_matter_length(text: str) -> int:
 
 
 def read_markdown(text: str, *, at_top: bool = True) -> Markdown:
-    """Read text whose lines end in LF. Only the top of a document can have front matter."""
-    text = clean(text).replace("\ufeff", "")
+    """Only the top of a document can have front matter."""
+    text = clean(with_lf(text)).replace("\ufeff", "")
     matter = text[: front_matter_length(text) if at_top else 0].split("\n")
     meta = [Line(number, "meta", line, line) for number, line in enumerate(matter[1:-1], 1)]
     body = "\n" * (len(matter) - 1) + text[len("\n".join(matter)) :]
     # A heading after the text is a heading only if every block before it was closed.
-    lines = _Reader(body + "\n\n# end").read()
+    reader = _Reader(body + "\n\n# end")
+    lines = reader.read()
     closed = lines[-1].kind == "heading"
     last = text.count("\n")
-    return Markdown((*meta, *(line for line in lines if line.number <= last)), closed)
+    kept = (line for line in lines if line.number <= last)
+    return Markdown((*meta, *kept), closed, frozenset(reader.swallowed))
 
 
 def _tidy(parts: list[str]) -> str:
@@ -91,6 +100,7 @@ class _Reader:
         self.source = text.encode(errors="replace")
         self.breaks = [match.end() for match in re.finditer(b"\n", self.source)]
         self.lines: list[Line] = []
+        self.swallowed: set[int] = set()
         self.open: _Open | None = None
         self.kind: Kind = "paragraph"
         self.level = 0
@@ -102,19 +112,32 @@ class _Reader:
         for event, place in events:
             name, value = _unpack(event)
             if name == "Start":
-                self._start(*_unpack(value), place["start"])
+                self._start(*_unpack(value), place["start"], place["end"])
             elif name == "End":
                 self._end(_unpack(value)[0])
             elif name in ("Text", "Code", "Html"):
                 self._text(value, place["start"])
             elif name == "InlineHtml" and not value.startswith("<!--"):
-                # `<order id>` is a placeholder in a message, and part of what the PRD says.
-                known = re.match(r"</?(br|a|b|i|u|em|strong|span|font|sub|sup|img|ul|ol|li|p)\b", value, re.I)
-                self._add(" " if known else value, place["start"])
+                self._tag(value, place["start"])
         self._close()
         return self.lines
 
-    def _start(self, tag: str, details: Any, offset: int) -> None:
+    def _tag(self, html: str, offset: int) -> None:
+        if strike := _STRIKE.fullmatch(html):
+            self.depth["Strikethrough"] = 0 if strike[1] else 1
+        elif layout := _LAYOUT.match(html):
+            self._add(" " if layout[1].lower() in ("br", "li", "p") else "", offset)
+        else:
+            # `<order id>` is a placeholder in a message, and part of what the PRD says.
+            self._add(html, offset)
+
+    def _note_swallowed(self, start: int, end: int) -> None:
+        if opener := _OPENER.match(self.source, start):
+            again = b"<!--" if opener[1] == b"<!--" else b"\n" + opener[1] + b"[A-Za-z]"
+            if end == len(self.source) or re.search(again, self.source[opener.end() : end]):
+                self.swallowed.update(range(bisect_right(self.breaks, start), bisect_right(self.breaks, end)))
+
+    def _start(self, tag: str, details: Any, offset: int, end: int) -> None:
         if tag in self.depth:
             self.depth[tag] += 1
         if tag == "Heading":
@@ -131,12 +154,14 @@ class _Reader:
             self._add("", offset)
         elif tag == "CodeBlock":
             self._block("indented" if details == "Indented" else "fenced")
+            self._note_swallowed(offset, end)
         elif tag == "HtmlBlock":
             self._block("html")
+            self._note_swallowed(offset, end)
 
     def _end(self, tag: str) -> None:
         if tag in self.depth:
-            self.depth[tag] -= 1
+            self.depth[tag] = max(0, self.depth[tag] - 1)
         if tag == "TableCell" and self.open:
             self.open.cells.append([])
         elif tag in ("Paragraph", "Heading", "Item", "TableHead", "TableRow", "CodeBlock", "HtmlBlock"):
@@ -145,6 +170,7 @@ class _Reader:
     def _block(self, kind: Kind, level: int = 0) -> None:
         self._close()
         self.kind, self.level = kind, level or self.depth["List"]
+        self.depth["Strikethrough"] = 0
 
     def _text(self, text: str, offset: int) -> None:
         if self.kind not in _VERBATIM:

@@ -1,6 +1,7 @@
 """The headings of a PRD: its title, its use cases and its chapters."""
 
 import re
+from bisect import bisect_right
 from dataclasses import dataclass, field
 
 from uclens.specs.labels import Part
@@ -27,6 +28,7 @@ class Chapter:
     part: Part
     first: int
     last: int
+    parent: "Chapter | None" = None
 
 
 @dataclass
@@ -40,6 +42,15 @@ class Outline:
     malformed: list[tuple[int, UseCaseHeading]] = field(default_factory=list)
     chapters: list[Chapter] = field(default_factory=list)
 
+    def part_at(self, line: int) -> Part | None:
+        """Of the innermost chapter that holds the line."""
+        end = bisect_right(self.chapters, line, key=lambda chapter: chapter.first)
+        # Chapters nest, so those that hold a line are the nearest one or its parents.
+        chapter = self.chapters[end - 1] if end else None
+        while chapter and chapter.last < line:
+            chapter = chapter.parent
+        return chapter.part if chapter else None
+
 
 _Heading = tuple[int, Line, UseCaseHeading | None, Part | None]
 
@@ -51,9 +62,10 @@ def read_outline(pieces: list[tuple[int, Piece]], lines: list[str]) -> Outline:
     candidates = [(number, line, uc) for number, line, uc, _ in headings if uc]
     outline = Outline()
     start = next((number for number, _, uc in candidates if not uc.fault), len(lines))
-    for top, piece in reversed([entry for entry in pieces if entry[0] < start or entry[0] == 0]):
-        if top < start or piece.lines[:1] != (candidates[0][1],):
-            outline.metadata.update(piece.metadata)
+    above = [piece for top, piece in pieces if top < start]
+    # What stands beside the `PRD ID` counts for more than a banner before it.
+    for piece in reversed(sorted(above, key=lambda piece: "prd_id" not in piece.metadata)):
+        outline.metadata.update(piece.metadata)
     named = [_TICKET.search(outline.metadata.get(part, "")) for part in ("prd_id", "ticket")]
     tickets = [uc.ticket for _, _, uc in candidates if uc.ticket and _proves_a_prd(uc)]
     if not (named[0] or tickets):
@@ -64,55 +76,80 @@ def read_outline(pieces: list[tuple[int, Piece]], lines: list[str]) -> Outline:
     outline.ticket = next((name for name in known if name.casefold() in in_use), (known + tickets)[0])
     _read_sections(outline, headings, lines)
     found = {use_case.number for use_case in outline.use_cases + outline.withdrawn}
-    logs = [chapter for chapter in outline.chapters if chapter.part == "changelog"]
     outline.malformed = [
         (number, uc)
         for number, _, uc in candidates
-        if uc.fault
-        and not (uc.fault in ("not-a-heading", "spelling") and uc.number in found)
-        and not (
-            uc.fault == "not-a-heading" and uc.ticket and uc.ticket.casefold() != outline.ticket.casefold()
-        )
-        and not any(log.first <= number <= log.last for log in logs)
+        if uc.fault and not _only_refers(outline, number, uc, found)
     ]
     return outline
 
 
+def _only_refers(outline: Outline, line: int, heading: UseCaseHeading, found: set[str]) -> bool:
+    if heading.fault not in ("not-a-heading", "spelling", "buried"):
+        return False
+    foreign = heading.ticket.casefold() not in ("", outline.ticket.casefold())
+    part = outline.part_at(line)
+    return (
+        heading.number in found
+        or part == "changelog"
+        or (foreign and (heading.fault != "spelling" or bool(part)))
+    )
+
+
 def _proves_a_prd(heading: UseCaseHeading) -> bool:
-    return heading.fault not in ("not-a-heading", "indented")
+    return heading.fault not in ("not-a-heading", "indented", "buried") and bool(
+        heading.digits or heading.name
+    )
+
+
+def _openers(headings: list[_Heading]) -> list[bool]:
+    """Which of the headings open a use case."""
+    ticketed = {
+        uc.number: line.level for _, line, uc, _ in reversed(headings) if uc and uc.ticket and not uc.fault
+    }
+    opens = []
+    seen: set[str] = set()
+    level = log_level = 0
+    for _, line, uc, part in headings:
+        if line.level <= log_level or not log_level:
+            log_level = line.level if part == "changelog" and seen else 0
+        # `UC1: error screen` at another level than the real heading of UC1 only refers to it.
+        real = uc and not uc.fault and (uc.ticket or ticketed.get(uc.number, line.level) == line.level)
+        # In the change log, only a new use case typed at the end of the file is no history.
+        opens.append(bool(uc and real and (not log_level or (uc.number not in seen and line.level == level))))
+        if uc and opens[-1]:
+            seen.add(uc.number)
+            level = line.level
+    return opens
 
 
 def _read_sections(outline: Outline, candidates: list[_Heading], lines: list[str]) -> None:
     headings = [entry for entry in candidates if entry[1].kind == "heading" and not entry[1].quoted]
-    ticketed = {uc.number: line.level for _, line, uc, _ in headings if uc and uc.ticket and not uc.fault}
-    # `UC1: error screen` at another level than the real heading of UC1 only refers to it.
-    opens = [
-        bool(uc and not uc.fault and (uc.ticket or ticketed.get(uc.number, line.level) == line.level))
-        for _, line, uc, _ in headings
-    ]
-    log_ends = -1
+    opens = _openers(headings)
+    section_ends = -1
     for index, (number, line, uc, part) in enumerate(headings):
         if not outline.title and line.level == 1 and not opens[index] and not outline.use_cases:
             outline.title, outline.title_line = line.text, number
-        if number <= log_ends or not (opens[index] or part):
+            if outline.ticket.casefold() in line.text.casefold():
+                continue  # `SHOP-12: Notes` names the feature, not a chapter.
+        if not opens[index] and (not part or number <= section_ends):
             continue
-        end = len(lines)
-        for later in range(index + 1, len(headings)):
-            if headings[later][1].level <= line.level or (opens[later] and part != "changelog"):
-                end = headings[later][0]
-                break
-        last = end - 1
+        ends = (
+            headings[later][0]
+            for later in range(index + 1, len(headings))
+            if opens[later] or headings[later][1].level <= line.level
+        )
+        last = next(ends, len(lines)) - 1
         while last > number and not lines[last].strip().strip("-*_ "):
             last -= 1
         if uc and opens[index]:
             ticket = uc.ticket or outline.ticket
             use_case = UseCase(f"{ticket}-UC{uc.digits}", uc.number, uc.name, ticket, number, last)
             (outline.withdrawn if uc.withdrawn else outline.use_cases).append(use_case)
-        elif part and not (outline.use_cases and number <= outline.use_cases[-1].last):
-            outline.chapters.append(Chapter(part, number, last))
-            # A change log above the use cases, at a higher level, does not hold them.
-            if part == "changelog" and outline.use_cases:
-                log_ends = last
-            elif part == "changelog":
-                until = next((h[0] for i, h in enumerate(headings) if i > index and opens[i]), end)
-                outline.chapters[-1] = Chapter(part, number, min(last, until - 1))
+            section_ends = last
+        elif part:
+            parent = outline.chapters[-1] if outline.chapters else None
+            while parent and parent.last < number:
+                parent = parent.parent
+            if not (parent and parent.part in (part, "changelog")):
+                outline.chapters.append(Chapter(part, number, last, parent))

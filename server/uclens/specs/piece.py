@@ -4,17 +4,23 @@ A piece depends on nothing but its text. Reading with remembered pieces therefor
 """
 
 import re
+from bisect import bisect_left
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import takewhile
 
-from uclens.specs.ids import Mention, leading_mention, mentions, without_ids, wording
+from uclens.specs.ids import Mention, leading_mention, mentions, only_ids, without_ids, wording
 from uclens.specs.labels import Part, labelled, part_named, read_metadata
 from uclens.specs.markdown import Line, front_matter_length, read_markdown
 from uclens.specs.use_case_heading import UseCaseHeading, use_case_heading
 
-_CUT = re.compile(r"\n(?=#{1,6} |\n\*\*AC-?\d{0,5}0\b)")
-_AFTER_ID = re.compile(r"\s?(?:\([^()]{0,80}\))?\s?(?:[:：.)]|[–—-](?!\s?(?:AC|BR)-?\d))\s?", re.I)
+_CUT = re.compile(r"\n(?=#{1,6}[ \t\xa0]|\n\*\*AC-?\d{0,5}0\b)")
+_BEFORE_ID = re.compile(r"^[^\w(\"“'‘]{1,4}")
+_AFTER_ID = re.compile(
+    r"\]?\s?(?:\([^()]{0,80}\))?\s?(?:[:：.)]|[–—-](?!\s?(?:AC|BR)-?\d)|(?<=\] ))\s?", re.I
+)
+_OF_A_USE_CASE = ("actor", "description", "precondition", "postcondition", "related")
+_STEP_COLUMNS = ("given", "when", "then", "khi", "thì")
 _STEP = re.compile(r"(?:given|when|then|and|but|cho|biết|khi|thì|và)\b|\(BR\b", re.I)
 
 
@@ -66,19 +72,24 @@ class Piece:
         self.closed = markdown.closed
         self.height = text.count("\n") + 1
         self._narratives: dict[tuple[int, int], str] = {}
-        tail = () if self.closed else takewhile(lambda line: not line.is_prose, reversed(self.lines))
-        unclosed = {line.number for line in tail}
         self.headings: list[tuple[Line, UseCaseHeading | None, Part | None]] = []
         """Headings, and other lines that look like a use case's."""
         for line in self.lines:
-            use_case = use_case_heading(line, unclosed=line.number in unclosed)
+            use_case = use_case_heading(line, unclosed=line.number in markdown.swallowed)
             is_heading = line.kind == "heading" and not line.quoted
             if use_case or is_heading:
                 self.headings.append((line, use_case, part_named(line.text) if is_heading else None))
+        self.use_case_count = sum(bool(uc and not (uc.fault or uc.withdrawn)) for _, uc, _ in self.headings)
 
     @cached_property
     def metadata(self) -> dict[Part, str]:
-        return read_metadata(self.lines)
+        """What stands above its first use case."""
+        opening = (line.number for line, uc, _ in self.headings if uc and not uc.fault)
+        return read_metadata(self.between(0, next(opening, self.height) - 1))
+
+    def between(self, first: int, last: int) -> tuple[Line, ...]:
+        start, end = (bisect_left(self.lines, at, key=lambda line: line.number) for at in (first, last + 1))
+        return self.lines[start:end]
 
     @cached_property
     def fields(self) -> tuple[Field, ...]:
@@ -98,8 +109,10 @@ class Piece:
                 continue
             mention, words, weak = opening
             rest = self._following(index, loose=not words or line.kind == "heading")
-            parts = tuple(filter(None, (words, *line.cells[1:]) if line.cells else _paragraphs(words, rest)))
-            withdrawn = leading_mention(line.text) is None or (not parts and line.text != line.full)
+            parts = tuple(filter(None, (words, *_cells(line)) if line.cells else _paragraphs(words, rest)))
+            withdrawn = _leading(line.text) is None or (not parts and line.text != line.full)
+            if not withdrawn and only_ids(" ".join(parts)):
+                continue  # `AC1 | BR1, BR2` is a line of a traceability table.
             last = (rest or [line])[-1].number
             weak = weak or line.number in self.listing_lines
             found.append(Definition(mention, line.number, last, parts, withdrawn, weak, line.header))
@@ -115,14 +128,14 @@ class Piece:
         """What some lines say outside definitions and lists of criteria, without ids."""
         key = max(first, 0), min(last, self.height)
         if key not in self._narratives:
-            defined = {number for item in self.definitions for number in range(item.first, item.last + 1)}
-            left_out = defined | self.listing_lines
-            kept = (
-                line for line in self.lines if first <= line.number <= last and line.number not in left_out
-            )
+            kept = (line for line in self.between(first, last) if line.number not in self._told_elsewhere)
             said = (line.text for line in kept if line.text and line.kind not in ("html", "head"))
             self._narratives[key] = without_ids(" ".join(said))
         return self._narratives[key]
+
+    @cached_property
+    def _told_elsewhere(self) -> frozenset[int]:
+        return self.listing_lines.union(*(range(item.first, item.last + 1) for item in self.definitions))
 
     @cached_property
     def cites(self) -> tuple[tuple[Line, tuple[Mention, ...]], ...]:
@@ -132,15 +145,18 @@ class Piece:
     def _following(self, index: int, *, loose: bool) -> list[Line]:
         """The lines that go on from a labelled one. With `loose`, so does the paragraph after it."""
         first = self.lines[index]
-        listing = (labelled(first) or ("",))[0] == "related"
+        own = (labelled(first) or ("",))[0]
         rest: list[Line] = []
         for position in range(index + 1, len(self.lines)):
             line = self.lines[position]
             if first.cells or line.cells or not line.is_prose or line.quoted or line.kind == "heading":
                 break
-            if (_opening(line) and not (listing and line.kind == "item")) or (line.bold and labelled(line)):
-                break
             deeper = line.level > (0 if first.kind == "heading" else first.level)
+            opening, part = _opening(line), (labelled(line) or ("",))[0]
+            if opening and not (own == "related" and line.kind == "item" and opening[0].kind == "AC"):
+                break
+            if part and (line.bold or part == own or (part in _OF_A_USE_CASE and not deeper)):
+                break
             inside_item = first.kind == "item" and line.kind == "paragraph" and line.level == first.level
             step = first.kind != "item" and _STEP.match(line.text)
             opens = (
@@ -162,11 +178,24 @@ def _paragraphs(first: str, rest: list[Line]) -> list[str]:
     return paragraphs
 
 
+def _cells(row: Line) -> list[str]:
+    """Those after the id. A column named after a step lends its name to the cell."""
+    return [
+        f"{name} {cell}" if cell and name.lower() in _STEP_COLUMNS else cell
+        for name, cell in zip(row.header[1:], row.cells[1:], strict=False)
+    ]
+
+
+def _leading(text: str) -> Mention | None:
+    return leading_mention(_BEFORE_ID.sub("", text))
+
+
 def _opening(line: Line) -> tuple[Mention, str, bool] | None:
     """The id that the line defines, the words after it, and whether the definition is weak."""
     if not line.is_prose or line.quoted or line.kind == "head":
         return None
     text = line.cells[0] if line.cells else line.text
+    text = text if line.continues and not line.bold else _BEFORE_ID.sub("", text)
     mention = leading_mention(text)
     if mention is None and line.text != line.full:
         text = re.sub(r"(?<=\d)(?=[^\W\d])", ": ", line.full, count=1) if line.cells else line.full
@@ -189,25 +218,23 @@ class PieceCache:
     def __init__(self) -> None:
         self._known: dict[tuple[str, bool], Piece] = {}
 
-    def read(self, text: str) -> list[tuple[int, Piece]]:
+    def read(self, text: str) -> Iterator[tuple[int, Piece]]:
         """The pieces, each with the number of its first line."""
         top = front_matter_length(text)
         cuts = _CUT.split(text[top:] if top else text)
         cuts[0] = text[:top] + cuts[0]
         used: dict[tuple[str, bool], Piece] = {}
-        pieces = []
         index = line = 0
         while index < len(cuts):
             count = 1
             while True:
                 key = "\n".join(cuts[index : index + count]), index == 0
-                piece = used[key] = self._known.get(key) or Piece(key[0], at_top=key[1])
+                piece = used[key] = self._known.get(key) or used.get(key) or Piece(key[0], at_top=key[1])
                 if piece.closed or index + count >= len(cuts):
                     break
                 # The cut fell inside a code block or a comment. Doubling keeps the work linear.
                 count *= 2
-            pieces.append((line, piece))
+            yield line, piece
             index += count
             line += piece.height
         self._known = used
-        return pieces

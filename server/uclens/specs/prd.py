@@ -5,9 +5,10 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 from uclens.i18n import _
-from uclens.specs.ids import Mention, uc_key
+from uclens.specs.ids import Mention, mentions, uc_key
 from uclens.specs.labels import Part, status_of, version_of
 from uclens.specs.markdown import Line
 from uclens.specs.outline import Outline, UseCase, read_outline
@@ -17,7 +18,7 @@ from uclens.specs.text import clean, with_lf
 
 MAX_BYTES = 5_000_000
 MAX_USE_CASES = 1000
-_MAY_BE_A_PRD = re.compile(r"(?i)uc[ _-]?\d|prd[\W_]{0,3}id|m[aã]\W{0,2}prd")
+_MAY_BE_A_PRD = re.compile(r"(?i)uc[ _-]?[\d:]|prd[\W_]{0,3}id|m[aã]\W{0,2}prd")
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,6 +30,14 @@ class Scope:
     assumptions: list[Requirement]
     background: list[Requirement]
     """Rules of other use cases that it cites."""
+
+
+@dataclass(frozen=True, slots=True)
+class Screen:
+    text: str
+    use_cases: frozenset[str]
+    """The numbers of those that it names."""
+    cites: frozenset[Requirement]
 
 
 class Prd:
@@ -45,9 +54,14 @@ class Prd:
         if len(text) * 4 > MAX_BYTES and len(text.encode(errors="replace")) > MAX_BYTES:
             self.refusal = _("the document is larger than 5 MB; split it")
             return
-        pieces = (cache or PieceCache()).read(text)
+        pieces, headings = [], 0
+        for entry in (cache or PieceCache()).read(text):
+            pieces.append(entry)
+            # Some of these headings only refer to a use case, so this is no exact count.
+            if (headings := headings + entry[1].use_case_count) > 3 * MAX_USE_CASES:
+                break
         outline = read_outline(pieces, self.lines)
-        if len(outline.use_cases) > MAX_USE_CASES:
+        if len(outline.use_cases) > MAX_USE_CASES or (outline.ticket and headings > 3 * MAX_USE_CASES):
             self.refusal = _("the document has more than 1,000 use cases; split it")
         elif outline.ticket:
             self.pieces, self.outline = pieces, outline
@@ -80,7 +94,7 @@ class Prd:
 
     def is_history(self, line: int) -> bool:
         """The line is in the change log or in a withdrawn use case, where old ids are at home."""
-        return any(first <= line <= last for first, last in self._history)
+        return self.outline.part_at(line) == "changelog" or bool(_holding(self.outline.withdrawn, line))
 
     def source(self, first: int, last: int) -> str:
         return clean("\n".join(line.rstrip() for line in self.lines[first : last + 1]))
@@ -90,9 +104,7 @@ class Prd:
 
     def read_between(self, first: int, last: int) -> Iterator[tuple[int, Line]]:
         for top, piece in self.pieces_between(first, last):
-            yield from (
-                (top + line.number, line) for line in piece.lines if first <= top + line.number <= last
-            )
+            yield from ((top + line.number, line) for line in piece.between(first - top, last - top))
 
     def narrative(self, first: int, last: int) -> str:
         said = (piece.narrative(first - top, last - top) for top, piece in self.pieces_between(first, last))
@@ -149,7 +161,7 @@ class Prd:
         rules = [item for item in own + reached if item.kind == "BR" and item.home in (use_case, None)]
         citing = [item for rule in rules if rule.home for item in known.citing(rule)]
         criteria += [item for item in citing if item.kind == "AC"]
-        citing += [item for target in criteria + rules for item in known.citing(target)]
+        citing += [item for target in criteria + rules for item in known.questioning(target)]
         reached += [target for item in criteria + rules for target in known.cited[item]]
         return Scope(
             _in_order(criteria),
@@ -166,7 +178,7 @@ class Prd:
                 line, mention = top + definition.first, definition.mention
                 home = self.use_case_at(line)
                 foreign = mention.ticket and mention.ticket.casefold() != self.ticket.casefold()
-                if home is None and (foreign or self.is_history(line)):
+                if home is None and (foreign or self.is_history(line) or self._is_remark(line, mention)):
                     continue
                 if home is None and mention.uc:
                     home = self.find(f"UC{mention.uc}")
@@ -186,6 +198,28 @@ class Prd:
                 known.withdrawn.update(item.mention.id for item in inside)
         return known
 
+    def _is_remark(self, line: int, mention: Mention) -> bool:
+        return mention.kind != "Q" and self.outline.part_at(line) in ("notes", "wireframe")
+
+    @cached_property
+    def screens(self) -> list[Screen]:
+        """The wireframe's screens: one for each of its headings, or else for each of its lines."""
+        texts = []
+        for first, last in self.places("wireframe"):
+            lines = list(self.read_between(first + 1, last))
+            top = min((line.level for _number, line in lines if line.kind == "heading"), default=0)
+            starts = [number for number, line in lines if line.kind == "heading" and line.level == top]
+            texts += [self.source(start, end - 1).strip() for start, end in pairwise([*starts, last + 1])]
+            texts += [] if starts else [line.text for _number, line in lines if line.kind != "head"]
+        return [
+            Screen(
+                text,
+                frozenset(mention.number for mention in found if mention.kind == "UC"),
+                frozenset(self.requirements.resolve_all(found, None)),
+            )
+            for text, found in zip(texts, map(mentions, texts), strict=True)
+        ]
+
     @cached_property
     def duplicate_use_cases(self) -> list[tuple[UseCase, UseCase]]:
         """Each use case that repeats a number, with the first to have it."""
@@ -199,11 +233,6 @@ class Prd:
         return found
 
     @cached_property
-    def _history(self) -> list[tuple[int, int]]:
-        logs = [(item.first, item.last) for item in self.outline.chapters if item.part == "changelog"]
-        return logs + [(use_case.first, use_case.last) for use_case in self.outline.withdrawn]
-
-    @cached_property
     def _starts(self) -> list[int]:
         return [use_case.first for use_case in self.use_cases]
 
@@ -214,6 +243,11 @@ class Prd:
     @cached_property
     def _scopes(self) -> dict[int, Scope]:
         return {}
+
+
+def _holding(use_cases: list[UseCase], line: int) -> UseCase | None:
+    index = bisect_right(use_cases, line, key=lambda use_case: use_case.first) - 1
+    return use_cases[index] if index >= 0 and line <= use_cases[index].last else None
 
 
 def _in_order(items: list[Requirement]) -> list[Requirement]:

@@ -40,7 +40,7 @@ class Requirement:
 
 
 class Requirements:
-    def __init__(self, ticket: str, found: Iterable[Requirement], listed: dict[int, list[Mention]]) -> None:
+    def __init__(self, ticket: str, found: list[Requirement], listed: dict[int, list[Mention]]) -> None:
         """`listed` holds the ids in each use case's `Related AC`, by the line of its heading."""
         self._ticket = ticket.casefold()
         self._by_id: dict[str, list[Requirement]] = {}
@@ -50,11 +50,15 @@ class Requirements:
         self.duplicates: list[tuple[Requirement, Requirement]] = []
         """Each repeated definition, with the first."""
         self.all: list[Requirement] = []
-        for item in sorted(found, key=lambda item: item.definition.weak):
+        shared = {item.id for item in found if not (item.home or item.definition.weak)}
+        for item in sorted(
+            found, key=lambda item: item.definition.weak and (item.id in shared or not _is_own_row(item))
+        ):
             self._register(item)
         self.all.sort(key=lambda item: item.top + item.definition.first)
         self._at_home: dict[int, list[Requirement]] = defaultdict(list)
         self._citing: dict[Requirement, list[Requirement]] = defaultdict(list)
+        self._questioning: dict[Requirement, list[Requirement]] = defaultdict(list)
         self.cited: dict[Requirement, list[Requirement]] = {}
         """What each requirement's text refers to."""
         for item in self.all:
@@ -63,6 +67,8 @@ class Requirements:
             self.cited[item] = cited = self.resolve_all(item.definition.cites, item.home)
             for target in cited:
                 self._citing[target].append(item)
+                if item.kind == "Q":
+                    self._questioning[target].append(item)
 
     def _register(self, item: Requirement) -> None:
         definition, home = item.definition, item.home
@@ -109,11 +115,22 @@ class Requirements:
         return same
 
     def resolve_all(self, ids: Iterable[Mention], near: UseCase | None) -> list[Requirement]:
-        found = (self.candidates(mention, near) for mention in ids)
-        return list(dict.fromkeys(items[0] for items in found if len(items) == 1))
+        found: dict[Requirement, None] = {}
+        home = None
+        for mention in ids:
+            items = self.candidates(mention, near)
+            # Where numbers restart, the BR2 of `UC2-BR1, BR2` is UC2's.
+            items = self.candidates(mention, home) if len(items) > 1 and home else items
+            if len(items) == 1:
+                found[items[0]], home = None, items[0].home or home
+        return list(found)
 
     def citing(self, item: Requirement) -> list[Requirement]:
         return self._citing.get(item, [])
+
+    def questioning(self, item: Requirement) -> list[Requirement]:
+        """The assumptions that cite it."""
+        return self._questioning.get(item, [])
 
     def listed(self, use_case: UseCase) -> list[Requirement]:
         return [
@@ -124,6 +141,12 @@ class Requirements:
 
     def defined_for(self, use_case: UseCase) -> list[Requirement]:
         return self._at_home.get(use_case.first, [])
+
+
+def _is_own_row(item: Requirement) -> bool:
+    """A use case's rule table is where its rules live, whatever else is said of them."""
+    inside = item.home and item.home.first < item.first <= item.home.last
+    return bool(inside and item.kind == "BR" and item.definition.table)
 
 
 def _same_table(one: Requirement, other: Requirement) -> bool:

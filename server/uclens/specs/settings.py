@@ -11,6 +11,7 @@ from uclens.specs.problem import InputError
 from uclens.specs.text import clean
 
 Severity = Literal["error", "warning", "information", "hint", "off"]
+_PLACEHOLDER = re.compile(r"\{\{([^{}\n]*)\}\}")
 _UNSET = re.compile(r"(?:\{\{.*\}\}|n/a\b.*|null|~|)", re.I | re.S)
 
 
@@ -24,6 +25,10 @@ def _as_text(value: Any) -> Any:
     if isinstance(value, dict):
         return ", ".join(f"{key}: {_as_text(item)}" for key, item in value.items())
     return ", ".join(map(_as_text, value)) if isinstance(value, list) else value
+
+
+def _as_style(value: Any) -> Any:
+    return {"style": value} if isinstance(value, str) else value
 
 
 def _lower(value: Any) -> Any:
@@ -83,6 +88,7 @@ class Options(_Section):
     max_use_cases: int = Field(3, ge=1)
     max_lines: int = Field(300, ge=1)
     max_wait_seconds: float = Field(300, gt=0)
+    max_verify_seconds: float = Field(600, gt=0)
     platform: Annotated[
         Literal["web", "app", "system", "webview", "app-ios", "app-android"] | None, _ANY_CASE
     ] = None
@@ -98,7 +104,7 @@ class Settings(_Section):
     tech_stack: TechStack = Field(default_factory=TechStack)
     conventions: Conventions = Field(default_factory=Conventions)
     paths: Paths = Field(default_factory=Paths)
-    architecture: Architecture = Field(default_factory=Architecture)
+    architecture: Annotated[Architecture, BeforeValidator(_as_style)] = Field(default_factory=Architecture)
     setup: Setup = Field(default_factory=Setup)
     services: dict[str, Any] | None = None
     uclens: Options = Field(default_factory=Options)
@@ -107,7 +113,7 @@ class Settings(_Section):
 def read_settings(text: str, name: str) -> Settings:
     """`name` is the file's, for messages."""
     # Unquoted, `{{PLACEHOLDER}}` would be a map whose key is a map.
-    text = re.sub(r"(?m)(?<=[:-] )\{\{[^{}\n]*\}\}(?= *(?:#.*)?$)", '""', clean(text))
+    text = _PLACEHOLDER.sub("\ue000\\1\ue001", clean(text))
     try:
         # Every value stays a string: `off` is not false, nor `1.10` a number.
         return Settings.model_validate(_set_values(yaml.load(text, Loader=yaml.BaseLoader)) or {})
@@ -116,6 +122,10 @@ def read_settings(text: str, name: str) -> Settings:
         cause = getattr(error, "problem", None) or getattr(error, "reason", "")
         place = f"{name}:{mark.line + 1}" if mark else name
         raise InputError(_("{place}: not valid YAML: {cause}").format(place=place, cause=cause)) from None
+    except RecursionError:
+        raise InputError(
+            _("{place}: not valid YAML: {cause}").format(place=name, cause=_("nested too deeply"))
+        ) from None
     except ValidationError as error:
         raise InputError(f"{name}: {first_error(error)}") from None
 
@@ -129,8 +139,13 @@ def first_error(error: ValidationError) -> str:
 def _set_values(value: Any) -> Any:
     """The same data with keys in lower case, and without placeholders and `N/A`."""
     if isinstance(value, dict):
-        pairs = [(str(key).strip().lower(), _set_values(item)) for key, item in value.items()]
+        merged = value.get("<<")
+        items = (merged if isinstance(merged, dict) else {}) | value
+        pairs = [
+            (key.strip().lower(), _set_values(item)) for key, item in items.items() if key[:1] != "\ue000"
+        ]
         return {key: item for key, item in pairs if item is not None} or None
     if isinstance(value, list):
         return [item for item in map(_set_values, value) if item is not None] or None
-    return None if value is None or _UNSET.fullmatch(value.strip()) else value.strip()
+    text = (value or "").strip().replace("\ue000", "{{").replace("\ue001", "}}")
+    return None if _UNSET.fullmatch(text) else text

@@ -3,10 +3,11 @@
 import hashlib
 import re
 import unicodedata
-from bisect import bisect_right
+from collections.abc import Sequence
 from functools import lru_cache
 
 _NO_BREAK_SPACES = re.compile("[\u00a0\u2007\u202f]")
+_LETTER = re.compile("(?s).[\u0300-\u036f\u1160-\u11ff\u3099\u309a]*")
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufeff\u202a-\u202e\u2066-\u2069]")
 _ACCENTS = re.compile("[\u0300-\u036f]")
 _VIETNAMESE = re.compile("[ăđơưĂĐƠƯ\u1ea0-\u1ef9]")
@@ -20,7 +21,7 @@ def with_lf(text: str) -> str:
 
 
 def clean(text: str) -> str:
-    return _NO_BREAK_SPACES.sub(" ", unicodedata.normalize("NFC", text))
+    return _NO_BREAK_SPACES.sub(" ", unicodedata.normalize("NFC", text)).replace("\u2011", "-")
 
 
 def one_line(text: str) -> str:
@@ -28,11 +29,11 @@ def one_line(text: str) -> str:
     return " ".join(clean(_UNPRINTABLE.sub(" ", text)).split())
 
 
-def raw_column(raw: str, column: int) -> int:
-    """Where a column of `clean(raw)` lies in `raw`, whose accents may be separate characters."""
+def raw_columns(raw: str) -> Sequence[int]:
+    """Where each column of `clean(raw)` lies in `raw`, whose accents may be separate characters."""
     if unicodedata.is_normalized("NFC", raw):
-        return column
-    return bisect_right(range(len(raw) + 1), column, key=lambda end: len(clean(raw[:end]))) - 1
+        return range(len(raw) + 1)
+    return [match.start() for match in _LETTER.finditer(raw) for _letter in clean(match[0])] + [len(raw)]
 
 
 def fold(text: str) -> str:

@@ -4,10 +4,10 @@ import re
 from dataclasses import dataclass
 from typing import Literal
 
-from uclens.specs.ids import plain_number
+from uclens.specs.ids import mentions, plain_number
 from uclens.specs.markdown import Line
 
-Fault = Literal["no-space", "not-a-heading", "indented", "unclosed", "spelling"]
+Fault = Literal["no-space", "not-a-heading", "indented", "unclosed", "spelling", "buried"]
 
 _LEAD = r"(?:[^\w~]{1,8})?(?:(?:\d{1,3}\.){1,4}\d{0,3}\s)?(?:use case:?\s)?"
 _TICKET = r"(?P<ticket>[^\W_][\w.-]{0,47}?)"
@@ -16,11 +16,15 @@ _HEADING = re.compile(
     re.I,
 )
 _NEAR_MISS = re.compile(
-    rf"{_LEAD}(?:{_TICKET}\s?[-_–—]?\s?)??(?<![^\W_])UC[ _-]?(?P<digits>\d{{1,6}}|(?=[:?]|[NX]\b))"
-    r"(?![^\W_]|-(?:BR|AC|SC)-?\d)[\s:.：–—-]{0,4}(?P<name>.*)",
+    rf"{_LEAD}(?:{_TICKET}\s?[-_–—]?\s?)??(?<![^\W_])(?:UC[ _.#-]?|use[ -]?case\s#?(?=\d))"
+    r"(?P<digits>\d{1,6}|(?=[:?]|[NX]\b))"
+    r"(?![^\W_]|-(?:BR|AC|SC)-?\d)[\s:.：–—|)\]-]{0,4}(?P<name>.*)",
     re.I,
 )
-_ANOTHER_ID = re.compile(r"(?:BR|AC|SC|UC)-?\d", re.I)
+_ANOTHER_ID = re.compile(r"(?:BR|AC|SC|UC)-?\d|\d{1,3}:\s", re.I)
+_HINT = re.compile("uc|use.?case", re.I)
+_HTML_HEADING = re.compile(r"(?:<details>)?<(?:h[1-6]|summary)\b", re.I)
+_ANCHOR = re.compile(r"\s\{#[^{}\s]*\}$")
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,14 +42,16 @@ class UseCaseHeading:
 
 def use_case_heading(line: Line, *, unclosed: bool) -> UseCaseHeading | None:
     """`unclosed` says that the line is in a code block or a comment that never ends."""
-    if "uc" not in line.full[:90].lower():
+    if not _HINT.search(line.full, 0, 200):
         return None
     if line.kind == "heading" and not line.quoted:
         if heading := _match(_HEADING, line.text):
             return heading
         if heading := _match(_HEADING, line.full):
             return UseCaseHeading(heading.ticket, heading.digits, heading.name, withdrawn=True)
-        return _match(_NEAR_MISS, line.text, "spelling")
+        return _match(_NEAR_MISS, line.text, "spelling") or _buried(line.text)
+    if line.kind == "html" and _HTML_HEADING.match(line.text):
+        return _match(_HEADING, re.sub(r"<[^<>]*>", "", line.text).strip(), "not-a-heading")
     hashes = line.text.startswith("#")
     words = line.text.lstrip("# ")
     if line.kind in ("paragraph", "item", "row") and hashes:
@@ -59,6 +65,15 @@ def use_case_heading(line: Line, *, unclosed: bool) -> UseCaseHeading | None:
     return None
 
 
+def _buried(text: str) -> UseCaseHeading | None:
+    """`Borrow a book (UC2)`."""
+    found = mentions(text)
+    if len(found) != 1 or found[0].kind != "UC":
+        return None
+    before, after = (part.strip(" :.()[]|–—-") for part in (text[: found[0].start], text[found[0].end :]))
+    return UseCaseHeading(found[0].ticket, found[0].number, after or before, fault="buried")
+
+
 def _match(pattern: re.Pattern[str], text: str, fault: Fault | None = None) -> UseCaseHeading | None:
     match = pattern.fullmatch(text)
     if not match or _ANOTHER_ID.match(match["name"]):
@@ -67,4 +82,4 @@ def _match(pattern: re.Pattern[str], text: str, fault: Fault | None = None) -> U
     # In `Notes on UC1` and `Flow UC1` the first word is no ticket.
     if fault and ticket and not (ticket.isupper() or re.search(r"\d", ticket) or f"{ticket}-" in text):
         return None
-    return UseCaseHeading(ticket, match["digits"], match["name"], fault=fault)
+    return UseCaseHeading(ticket, match["digits"], _ANCHOR.sub("", match["name"]), fault=fault)
