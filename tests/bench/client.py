@@ -16,6 +16,8 @@ class Client:
     def __init__(self, command, environment, root):
         self.started = time.monotonic()
         self.diagnosed = threading.Event()
+        self.questions = []
+        """The server's, which are all dismissed."""
         self._ids = itertools.count(1)
         self._waiting = {}
         self._writing = threading.Lock()
@@ -76,6 +78,8 @@ class Client:
         if message.get("method") == "textDocument/publishDiagnostics":
             self.diagnosed.set()
         elif "method" in message:
+            if message["method"] == "window/showMessageRequest":
+                self.questions.append(message["params"]["message"])
             if "id" in message:
                 self._send({"id": message["id"], "result": None})
         elif "error" in message:

@@ -75,16 +75,15 @@ async def _ask_briefly(environment):
 def _estimates(workshop):
     """The texts of `plan`, of the hover and of the question before a run."""
     root = workshop.copy(workshop.with_features(400))
-    path = prd_path(root)
-    with Uclens(workshop, root) as typist, scripted() as server:
+    with scripted() as server, Uclens(workshop, root, server) as typist:
         typist.edit()
         params = {"textDocument": {"uri": typist.uri}, "position": {"line": 0, "character": 3}}
         hover = typist.client.request("textDocument/hover", params).result(PATIENCE)[0]["contents"]["value"]
-        draft = "\n".join(typist.lines).replace("| approved |", "| draft |")
-        path.write_text(draft, encoding="utf-8")
-        # With no terminal to answer in, the command prints its question and declines.
-        asked = workshop.run(root, "generate-bdd", "specs", server=server, codes=(1, 2))
-    return workshop.run(root, "plan", path).stdout, hover.replace("\\", ""), asked.stdout + asked.stderr
+        params = {"command": "uclens.generateBdd", "arguments": [{"uri": typist.uri}]}
+        typist.client.request("workspace/executeCommand", params).result(PATIENCE)
+    prd_path(root).write_text("\n".join(typist.lines), encoding="utf-8")
+    plan = workshop.run(root, "plan", prd_path(root)).stdout
+    return plan, hover.replace("\\", ""), "".join(typist.client.questions)
 
 
 def cost(workshop):
