@@ -16,6 +16,9 @@ def features(shop, service, uclens, monkeypatch):
     """The example with approved features for two use cases. Its commands find this Python."""
     monkeypatch.setenv("PATH", os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]]))
 
+    # Bytecode that is checked by its time would outlive an edit of the same length within a second.
+    monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")
+    monkeypatch.setenv("SOURCE_DATE_EPOCH", "1")
     monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
     for uc_id in (UC1, UC2):
         script(service, Reply((REPLIES / f"{uc_id}.json").read_text(encoding="utf-8")))

@@ -44,7 +44,7 @@ def good_turn(name="uc1-code"):
 
 
 def script(service, *turns):
-    """Answer with each turn in order, and with the last one from then on. A function is called for its turn."""
+    """Answer with each turn in order, then always with the last. A function is called for its turn."""
     service.requests.clear()
 
     def respond(_request):

@@ -91,7 +91,7 @@ def test_the_scenarios_not_asked_for_keep_their_tags_and_entry_points(shop, serv
 def test_tests_are_counted_from_the_files(shop, service, uclens, implemented):
     changes, finish = good_work("uc1-tests")
     tag = "# @trace.verifies=SHOP-12-UC1-SC5 @trace.sc_version=1.0"
-    more = f"{tag}\nimport os\n\n\nclass TestLimit:\n    {tag}\n    {tag}\n    def test_six(self):\n        assert os\n"
+    more = f"{tag}\nimport os\nclass TestLimit:\n  {tag}\n  {tag}\n  def test_six(self):\n    assert os\n"
     script(service, turn(*changes, call("create_file", path="tests/test_more.py", text=more), finish))
     assert uclens("dev-gen-test", UC1, "--yes").code == 0
     assert column(shop, "test_count")["SC5"] == "2"

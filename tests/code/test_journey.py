@@ -49,7 +49,7 @@ def test_two_use_cases_reach_passing_tests_and_follow_a_changed_rule(shop, servi
 
     prd = shop / PAY
     prd.write_text(prd.read_text(encoding="utf-8").replace("200,000 VND", "250,000 VND"), encoding="utf-8")
-    replay("uc2-changed-bdd", "generate-bdd", PAY)
+    replay("uc2-changed-bdd", "generate-bdd", PAY, "--uc", UC2)
     behind = {key: state for key, state in column(shop, "status", UC2).items() if state != "OK"}
     assert behind == {"SC9": "DRIFT", "SC10": "DRIFT"}
 

@@ -75,6 +75,7 @@ def test_only_a_tag_on_a_test_counts(name, text, owner):
 
 
 def test_a_use_cases_part_of_the_design_has_what_is_general_and_nothing_of_the_others():
-    text = "# D\nall\n| UC2 | row |\n## T-UC1: A\none\n### More\nmore\n## UC2\ntwo\n### UC1–UC3\nboth\n## End\nend"
+    text = "# D\nall\n| UC2 | row |\n## T-UC1: A\none\n### More\nmore\n"
+    text += "## UC2\ntwo\n### UC1–UC3\nboth\n## End\nend"
     lines = part_for(text, "T-UC1").split("\n")
     assert {"all", "one", "more", "both", "end"} <= set(lines) and not {"two", "| UC2 | row |"} & set(lines)

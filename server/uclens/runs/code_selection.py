@@ -66,6 +66,7 @@ def _prd_with(project: Project, near: Path, uc_id: str) -> tuple[Path, Prd]:
         return near, load_prd(project, near)
     found = [(path, prd) for path, prd in project.readable_prds(project.index.markdown) if prd.find(uc_id)]
     found = [entry for entry in found if entry[0].is_relative_to(near)] or found
+    found = [entry for entry in found if not entry[0].is_symlink()] or found
     if not found:
         raise InputError(_("no PRD of this project has the use case {id}").format(id=uc_id))
     if len(found) > 1:
