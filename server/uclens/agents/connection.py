@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from email.utils import parsedate_to_datetime
 from time import time
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from uclens.agents.cost import Usage
 from uclens.agents.request import Answer, FatalError, ServiceError
@@ -16,6 +16,8 @@ from uclens.specs.text import one_line
 
 if TYPE_CHECKING:
     from anthropic import AsyncAnthropic
+
+Client: TypeAlias = "AsyncAnthropic"
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,8 @@
 """What is resolved once, before any sub-agent starts."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from uclens.agents.connection import Connection, open_client
+from uclens.agents.connection import Client, Connection, open_client
 from uclens.agents.cost import DEFAULT_MODEL
 from uclens.i18n import _
 from uclens.project.project import Project
@@ -11,9 +10,6 @@ from uclens.runs.frontend import Declined, Frontend
 from uclens.specs.design_spec import DesignSpec
 from uclens.specs.platforms import PLATFORMS, known_platform, platform_of_module
 from uclens.specs.prd import Prd
-
-if TYPE_CHECKING:
-    from anthropic import AsyncAnthropic
 
 
 def settled_platform(project: Project, path: Path, prd: Prd, named: str | None) -> str | None:
@@ -90,7 +86,7 @@ def model_name(project: Project, named: str | None, connection: Connection) -> s
     return named or connection.model or project.settings.uclens.model or DEFAULT_MODEL
 
 
-async def connect(frontend: Frontend, *, offline_possible: bool) -> "AsyncAnthropic | None":
+async def connect(frontend: Frontend, *, offline_possible: bool) -> "Client | None":
     """None if the user, having no key, chose to draft offline."""
     while (client := await open_client(await frontend.connection())) is None:
         if await frontend.without_key(offline_possible=offline_possible) == "offline":
