@@ -10,9 +10,9 @@ from uclens.analysis.ledger_rows import with_code, with_tests
 from uclens.specs.feature_state import next_version
 from uclens.specs.ledger import read_ledger
 
-NEWEST = """sc_id sc_title spec_ver gen_ver implemented_by test_count test_classes dev_selftest dev_selftest_at
-qc_status qc_run_at qc_owner qc_blocked_by prd_version bdd_version tech_doc_revision fe_tech_doc_revision
-prd_status uc_status fe_phase status last_updated service design_spec_version"""
+NEWEST = """sc_id sc_title spec_ver gen_ver implemented_by test_count test_classes dev_selftest
+dev_selftest_at qc_status qc_run_at qc_owner qc_blocked_by prd_version bdd_version tech_doc_revision
+fe_tech_doc_revision prd_status uc_status fe_phase status last_updated service design_spec_version"""
 COLUMNS = NEWEST.split()
 
 

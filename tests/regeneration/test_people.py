@@ -49,7 +49,7 @@ def test_a_flag_lasts_until_a_person_answers_it(desk, how):
 
 def test_force_rewrites_only_what_is_untouched(desk):
     theirs = {
-        "\nFeature: Apply a discount code": "\n# Owned by the checkout team\n@checkout\nFeature: Discount codes",
+        "\nFeature: Apply a discount code": "\n# Team Checkout\n@checkout\nFeature: Discount codes",
         "  So that I can read\n": "  So that I save\n\n  Background:\n    Given the shop is open\n",
         "status: draft": "status: in-review  # since Monday",
         "GROUP 1: Main": "GROUP 1: Everything",
