@@ -88,7 +88,7 @@ def split_criterion(text: str) -> list[Clauses]:
     if lead and len(found[0].then) > 1:
         # `A loan lasts:` is finished by each bullet under it.
         found[0].then = [f"{found[0].then[0]} {rest}" for rest in found[0].then[1:]]
-    elif found[1:] and not found[0].condition and (lead or _starts(lines[1:] and lines[1] or "", _GIVEN)):
+    elif found[1:] and not found[0].condition and (lead or _starts("".join(lines[1:2]), _GIVEN)):
         del found[0]  # It is only the title of what follows.
     return found or [Clauses()]
 

@@ -15,7 +15,7 @@ _TODO_STEPS = {
     False: ("the state before", "the action or event", "the outcome"),
     True: ("trạng thái ban đầu", "hành động hoặc sự kiện", "kết quả"),
 }
-_COMMON = {"the", "a", "an", "of", "in", "to", "is", "has", "and", "và", "có", "của", "đã", "được", "các", "một"}  # fmt: skip
+_COMMON = frozenset(re.findall(r"\w+", "the a an of in to is has and và có của đã được các một"))
 _LONGEST_NAME = 120
 _FIELDS: tuple[Part, ...] = ("actor", "precondition", "postcondition", "related")
 
@@ -54,7 +54,7 @@ def draft(assignment: Assignment) -> UseCaseReply:
 
 
 def _stated(text: str, in_a_table: bool) -> str:
-    """Of a table's row, the cells that are steps, or else the longest: the others are a title or a priority."""
+    """Of a table's row, the cells that are steps, or else the longest: not a title or a priority."""
     if not in_a_table:
         return text
     cells = [cell for cell in text.split(" — ") if not only_ids(cell)]

@@ -24,9 +24,10 @@ _NAMES_A_PRD = re.compile(r"(?<![\w-])(?!(?:AC|BR|UC|SC|Q)-)[A-Z][A-Za-z]{1,15}-
 
 def prd_problems(prd: Prd, size: Complexity, dictionary: Dictionary) -> list[Problem]:
     prose = (
-        number
-        for number, line in prd.read_between(0, prd.line_count)
-        if line.is_prose and dictionary.banned_in(line.text) and (labelled(line) or ("",))[0] not in METADATA
+        top + line.number
+        for top, piece in prd.pieces
+        for line in piece.with_banned_terms(dictionary)
+        if (labelled(line) or ("",))[0] not in METADATA
     )
     return [
         *too_many_use_cases(prd, size),
@@ -157,7 +158,7 @@ def unknown_id(span: Span, typed: str, suggestion: str | None, message: str) -> 
 def unknown_reference(prd: Prd) -> Iterator[Problem]:
     known, outline = prd.requirements, prd.outline
     defined = known.all + [pair[0] for pair in known.duplicates]
-    defining = {(item.first, item.definition.mention.written) for item in defined}
+    defining = {item.first: item.definition.mention for item in defined}
     not_cites = {line for line, _heading in outline.malformed} | {one.first for one in prd.use_cases}
     unread = {one.number for one in outline.withdrawn} | {one.number for _line, one in outline.malformed}
     highest = {item.kind: item for item in known.all}
@@ -174,14 +175,15 @@ def unknown_reference(prd: Prd) -> Iterator[Problem]:
             spans = {name: iter(same) for name, same in id_spans(prd.lines[number], number).items()}
             whole = whole_line(prd.lines, number)
             for mention in unknown:
-                if (mention.ticket or not elsewhere) and (number, mention.written) not in defining:
+                defines = number in defining and defining[number].written == mention.written
+                if (mention.ticket or not elsewhere) and not defines:
                     span = next(spans.get(mention.written, iter(())), None)
                     problem = _unknown(prd, span or whole, mention, near, highest.get(mention.kind))
                     yield problem if span else replace(problem, fixes=())
 
 
 def _is_unknown(prd: Prd, mention: Mention, near: UseCase | None, unread: set[str]) -> bool:
-    if mention.implied or prd.requirements.is_foreign(mention, near):
+    if mention.implied or (mention.ticket and prd.requirements.is_foreign(mention, near)):
         return False
     if mention.kind == "UC":
         return bool(mention.ticket) and not prd.find(mention.id) and mention.number not in unread

@@ -3,6 +3,7 @@
 import re
 from pathlib import Path
 
+from uclens.analysis.standing import Standing
 from uclens.i18n import _
 from uclens.project.files import Files, absolute, shown
 from uclens.project.index import Index
@@ -24,6 +25,8 @@ class Project:
         self.root = root
         self.files = files
         self.index = Index(root, files)
+        self.standings: dict[Path, Standing] = {}
+        """The latest of each feature."""
         self._context_file = root / CONTEXT_FILE
         self._confined: dict[tuple[str, str], Path] = {}
         self._defaults: Settings | None = None

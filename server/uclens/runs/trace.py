@@ -78,6 +78,7 @@ class PrdTrace:
 def trace(projects: Projects, paths: Sequence[Path]) -> list[PrdTrace]:
     found = []
     for path, prd in find_prds(projects, paths):
+        projects.of(path).settings  # noqa: B018 - broken settings are bad input, with or without features.
         projects.of(path).index.complete()
         found.append(trace_prd(projects.of(path), path, prd))
     return found

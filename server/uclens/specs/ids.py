@@ -1,12 +1,14 @@
 """Ids as people type them: `AC-03`, `SHOP-12-UC1-BR2`, `BR1–BR3`, `AC-UI4`, `S2:loading`."""
 
 import re
-from dataclasses import dataclass, replace
 from functools import lru_cache
+from typing import NamedTuple
 
 from uclens.specs.text import digest
 
 _ID = re.compile(
+    # The look-ahead only saves time: it turns nearly every place down at once.
+    r"(?=(?-i:[ABSUQabsu][CRcr\d-]))"
     r"(?<![^\W_])(?:(?:UC-?(?P<uc>\d{1,6})-)?(?P<kind>AC-UI|AC|BR|SC|UC|(?-i:Q))"
     r"(?:-|(?-i:(?<=AC)|(?<=BR)) (?=\d{1,2}\b(?![.,]\d)))?"
     r"(?P<number>\d{1,6}(?:\.\d{1,3}){0,3}(?-i:[a-z])?)(?:[–-](?P<last>\d{1,3}))?"
@@ -19,8 +21,7 @@ _LONGEST_TICKET = 48
 _LONGEST_RANGE = 200
 
 
-@dataclass(frozen=True, slots=True)
-class Mention:
+class Mention(NamedTuple):
     kind: str
     """`AC`, `BR`, `UC`, `SC`, `Q`, `AC-UI`, or `S` for a screen state."""
     number: str
@@ -43,7 +44,7 @@ class Mention:
 
 
 def plain_number(digits: str) -> str:
-    return re.sub(r"^0+(?=\d)", "", digits)
+    return re.sub(r"^0+(?=\d)", "", digits) if digits.startswith("0") else digits
 
 
 @lru_cache(maxsize=1024)
@@ -95,7 +96,7 @@ def _between(first: Mention, last: str, end: int) -> list[Mention]:
     if not (first.number.isdigit() and last.isdigit()) or int(last) - int(first.number) > _LONGEST_RANGE:
         return []
     numbers = range(int(first.number) + 1, int(last) + 1)
-    return [replace(first, number=str(number), end=end, implied=True) for number in numbers]
+    return [first._replace(number=str(number), end=end, implied=True) for number in numbers]
 
 
 def without_ids(text: str) -> str:

@@ -3,6 +3,8 @@
 import re
 from bisect import bisect_right
 from dataclasses import dataclass, field
+from operator import attrgetter
+from typing import NamedTuple
 
 from uclens.specs.labels import Part
 from uclens.specs.markdown import Line
@@ -12,8 +14,7 @@ from uclens.specs.use_case_heading import UseCaseHeading
 _TICKET = re.compile(r"[^\W_][\w.-]{0,46}")
 
 
-@dataclass(frozen=True, slots=True)
-class UseCase:
+class UseCase(NamedTuple):
     id: str
     number: str
     name: str
@@ -44,7 +45,7 @@ class Outline:
 
     def part_at(self, line: int) -> Part | None:
         """Of the innermost chapter that holds the line."""
-        end = bisect_right(self.chapters, line, key=lambda chapter: chapter.first)
+        end = bisect_right(self.chapters, line, key=attrgetter("first"))
         # Chapters nest, so those that hold a line are the nearest one or its parents.
         chapter = self.chapters[end - 1] if end else None
         while chapter and chapter.last < line:
@@ -64,7 +65,7 @@ def read_outline(pieces: list[tuple[int, Piece]], lines: list[str]) -> Outline:
     start = next((number for number, _, uc in candidates if not uc.fault), len(lines))
     above = [piece for top, piece in pieces if top < start]
     # What stands beside the `PRD ID` counts for more than a banner before it.
-    for piece in reversed(sorted(above, key=lambda piece: "prd_id" not in piece.metadata)):
+    for piece in sorted(above[::-1], key=lambda piece: "prd_id" in piece.metadata):
         outline.metadata.update(piece.metadata)
     named = [_TICKET.search(outline.metadata.get(part, "")) for part in ("prd_id", "ticket")]
     tickets = [uc.ticket for _, _, uc in candidates if uc.ticket and _proves_a_prd(uc)]

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
+from uclens.specs.dictionary import Dictionary
 from uclens.specs.ids import Mention, leading_mention, mentions, only_ids, without_ids, wording
 from uclens.specs.labels import Part, labelled, part_named, read_metadata
 from uclens.specs.markdown import Line, front_matter_length, read_markdown
@@ -72,6 +73,7 @@ class Piece:
         self.closed = markdown.closed
         self.height = text.count("\n") + 1
         self._narratives: dict[tuple[int, int], str] = {}
+        self._banned: tuple[Dictionary, list[Line]] | None = None
         self.headings: list[tuple[Line, UseCaseHeading | None, Part | None]] = []
         """Headings, and other lines that look like a use case's."""
         for line in self.lines:
@@ -101,6 +103,10 @@ class Piece:
                 found.append(Field(named[0], line.number, (rest or [line])[-1].number, values))
         return tuple(found)
 
+    def fields_between(self, first: int, last: int) -> tuple[Field, ...]:
+        start, end = (bisect_left(self.fields, at, key=lambda field: field.first) for at in (first, last + 1))
+        return self.fields[start:end]
+
     @cached_property
     def definitions(self) -> tuple[Definition, ...]:
         found = []
@@ -129,7 +135,7 @@ class Piece:
         key = max(first, 0), min(last, self.height)
         if key not in self._narratives:
             kept = (line for line in self.between(first, last) if line.number not in self._told_elsewhere)
-            said = (line.text for line in kept if line.text and line.kind not in ("html", "head"))
+            said = (_meaning(line) for line in kept if line.text and line.kind not in ("html", "head"))
             self._narratives[key] = without_ids(" ".join(said))
         return self._narratives[key]
 
@@ -141,6 +147,12 @@ class Piece:
     def cites(self) -> tuple[tuple[Line, tuple[Mention, ...]], ...]:
         """Each line of prose that holds ids, with those ids."""
         return tuple((line, ids) for line in self.lines if line.is_prose and (ids := mentions(line.text)))
+
+    def with_banned_terms(self, dictionary: Dictionary) -> list[Line]:
+        if self._banned is None or self._banned[0] is not dictionary:
+            lines = [line for line in self.lines if line.is_prose and dictionary.banned_in(line.text)]
+            self._banned = dictionary, lines
+        return self._banned[1]
 
     def _following(self, index: int, *, loose: bool) -> list[Line]:
         """The lines that go on from a labelled one. With `loose`, so does the paragraph after it."""
@@ -158,7 +170,7 @@ class Piece:
             if part and (line.bold or part == own or (part in _OF_A_USE_CASE and not deeper)):
                 break
             inside_item = first.kind == "item" and line.kind == "paragraph" and line.level == first.level
-            step = first.kind != "item" and _STEP.match(line.text)
+            step = first.kind != "item" and own in ("", "description") and _STEP.match(line.text)
             opens = (
                 loose and line.kind == "paragraph" and (first.kind == "heading" or not (rest or line.bold))
             )
@@ -176,6 +188,12 @@ def _paragraphs(first: str, rest: list[Line]) -> list[str]:
         else:
             paragraphs.append(line.text)
     return paragraphs
+
+
+def _meaning(line: Line) -> str:
+    """A label means the same in any spelling."""
+    named = labelled(line)
+    return " ".join(named) if named and named[0] in _OF_A_USE_CASE else line.text
 
 
 def _cells(row: Line) -> list[str]:

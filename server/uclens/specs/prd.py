@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
+from operator import attrgetter
 
 from uclens.i18n import _
 from uclens.specs.ids import Mention, mentions, uc_key
@@ -90,7 +91,8 @@ class Prd:
 
     def use_case_at(self, line: int) -> UseCase | None:
         index = bisect_right(self._starts, line) - 1
-        return self.use_cases[index] if index >= 0 and line <= self.use_cases[index].last else None
+        use_case = self.outline.use_cases[index] if index >= 0 else None
+        return use_case if use_case and line <= use_case.last else None
 
     def is_history(self, line: int) -> bool:
         """The line is in the change log or in a withdrawn use case, where old ids are at home."""
@@ -115,8 +117,8 @@ class Prd:
         return [
             (top + field.first, field)
             for top, piece in self.pieces_between(use_case.first, use_case.last)
-            for field in piece.fields
-            if field.part == part and use_case.first < top + field.first <= use_case.last
+            for field in piece.fields_between(use_case.first + 1 - top, use_case.last - top)
+            if field.part == part
         ]
 
     def places(self, part: Part) -> list[tuple[int, int]]:
@@ -161,11 +163,12 @@ class Prd:
         rules = [item for item in own + reached if item.kind == "BR" and item.home in (use_case, None)]
         citing = [item for rule in rules if rule.home for item in known.citing(rule)]
         criteria += [item for item in citing if item.kind == "AC"]
+        criteria, rules = _in_order(criteria), _in_order(rules)
         citing += [item for target in criteria + rules for item in known.questioning(target)]
         reached += [target for item in criteria + rules for target in known.cited[item]]
         return Scope(
-            _in_order(criteria),
-            _in_order(rules),
+            criteria,
+            rules,
             _in_order([item for item in own + reached + citing if item.kind == "Q"]),
             _in_order([item for item in reached if item.kind == "BR" and item.home not in (use_case, None)]),
         )
@@ -176,13 +179,11 @@ class Prd:
         for top, piece in self.pieces:
             for definition in piece.definitions:
                 line, mention = top + definition.first, definition.mention
-                home = self.use_case_at(line)
-                foreign = mention.ticket and mention.ticket.casefold() != self.ticket.casefold()
-                if home is None and (foreign or self.is_history(line) or self._is_remark(line, mention)):
-                    continue
-                if home is None and mention.uc:
-                    home = self.find(f"UC{mention.uc}")
-                found.append(Requirement(mention.id, top, definition, home))
+                if (home := self.use_case_at(line)) is None:
+                    if self._only_speaks_of(line, mention):
+                        continue
+                    home = self.find(f"UC{mention.uc}") if mention.uc else None
+                found.append(Requirement(top, definition, home))
         listed = {
             use_case.first: [
                 mention for _, field in self.fields(use_case, "related") for mention in field.cites
@@ -198,8 +199,13 @@ class Prd:
                 known.withdrawn.update(item.mention.id for item in inside)
         return known
 
-    def _is_remark(self, line: int, mention: Mention) -> bool:
-        return mention.kind != "Q" and self.outline.part_at(line) in ("notes", "wireframe")
+    def _only_speaks_of(self, line: int, mention: Mention) -> bool:
+        """Outside the use cases, another PRD's id, history and remarks define nothing."""
+        if mention.ticket and mention.ticket.casefold() != self.ticket.casefold():
+            return True
+        part = self.outline.part_at(line)
+        is_remark = mention.kind != "Q" and part in ("notes", "wireframe")
+        return is_remark or part == "changelog" or bool(_holding(self.outline.withdrawn, line))
 
     @cached_property
     def screens(self) -> list[Screen]:
@@ -246,9 +252,9 @@ class Prd:
 
 
 def _holding(use_cases: list[UseCase], line: int) -> UseCase | None:
-    index = bisect_right(use_cases, line, key=lambda use_case: use_case.first) - 1
+    index = bisect_right(use_cases, line, key=attrgetter("first")) - 1
     return use_cases[index] if index >= 0 and line <= use_cases[index].last else None
 
 
 def _in_order(items: list[Requirement]) -> list[Requirement]:
-    return sorted(set(items), key=lambda item: item.top + item.definition.first)
+    return sorted(set(items), key=attrgetter("first"))

@@ -2,33 +2,29 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
+from operator import attrgetter
 
 from uclens.specs.ids import Mention
 from uclens.specs.outline import UseCase
 from uclens.specs.piece import Definition
 
 
-@dataclass(frozen=True, slots=True, eq=False)
 class Requirement:
-    id: str
-    """Short and normalised: `AC3`, `BR2`, `Q1`."""
-    top: int
-    definition: Definition
-    home: UseCase | None
-    """The use case that it is defined in, or that its id names."""
+    """Made anew on every keystroke, by the thousand, so what is read most is stored."""
 
-    @property
-    def kind(self) -> str:
-        return self.definition.mention.kind
+    __slots__ = ("definition", "first", "home", "id", "kind", "top")
+
+    def __init__(self, top: int, definition: Definition, home: UseCase | None) -> None:
+        self.top, self.definition, self.first = top, definition, top + definition.first
+        self.kind = definition.mention.kind
+        self.id = definition.mention.id
+        """Short and normalised: `AC3`, `BR2`, `Q1`."""
+        self.home = home
+        """The use case that it is defined in, or that its id names."""
 
     @property
     def text(self) -> str:
         return self.definition.text
-
-    @property
-    def first(self) -> int:
-        return self.top + self.definition.first
 
     @property
     def last(self) -> int:
@@ -55,7 +51,7 @@ class Requirements:
             found, key=lambda item: item.definition.weak and (item.id in shared or not _is_own_row(item))
         ):
             self._register(item)
-        self.all.sort(key=lambda item: item.top + item.definition.first)
+        self.all.sort(key=attrgetter("first"))
         self._at_home: dict[int, list[Requirement]] = defaultdict(list)
         self._citing: dict[Requirement, list[Requirement]] = defaultdict(list)
         self._questioning: dict[Requirement, list[Requirement]] = defaultdict(list)
@@ -64,7 +60,8 @@ class Requirements:
         for item in self.all:
             if item.home:
                 self._at_home[item.home.first].append(item)
-            self.cited[item] = cited = self.resolve_all(item.definition.cites, item.home)
+            cites = item.definition.cites
+            self.cited[item] = cited = self.resolve_all(cites, item.home) if cites else []
             for target in cited:
                 self._citing[target].append(item)
                 if item.kind == "Q":
@@ -94,10 +91,8 @@ class Requirements:
 
     def is_foreign(self, mention: Mention, near: UseCase | None = None) -> bool:
         """The id belongs to another PRD."""
-        return bool(mention.ticket) and mention.ticket.casefold() not in (
-            self._ticket,
-            near.ticket.casefold() if near else "",
-        )
+        ticket = mention.ticket.casefold()
+        return ticket not in ("", self._ticket) and not (near and ticket == near.ticket.casefold())
 
     def named(self, short_id: str) -> list[Requirement]:
         return self._by_id.get(short_id, [])
@@ -105,7 +100,7 @@ class Requirements:
     def candidates(self, mention: Mention, near: UseCase | None) -> list[Requirement]:
         """What an id may mean, seen from inside a use case or from outside them all."""
         same = self._by_id.get(mention.kind + mention.number)
-        if not same or self.is_foreign(mention, near or same[0].home):
+        if not same or (mention.ticket and self.is_foreign(mention, near or same[0].home)):
             return []
         own = self._by_home.get((mention.uc or (near.number if near else ""), same[0].id))
         if own:

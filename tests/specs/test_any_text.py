@@ -1,0 +1,73 @@
+from contextlib import suppress
+
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from tests.specs.library import BORROW, HEAD, RETURN, RULES
+from uclens.agents.clauses import split_criterion
+from uclens.agents.references import references, shared_references
+from uclens.analysis.needs import needs_of
+from uclens.analysis.prd_diagnostics import prd_problems
+from uclens.analysis.thresholds import Complexity
+from uclens.specs.design_spec import read_design_spec
+from uclens.specs.dictionary import Dictionary, read_dictionary
+from uclens.specs.piece import PieceCache
+from uclens.specs.prd import Prd
+from uclens.specs.problem import InputError
+from uclens.specs.settings import read_settings
+
+START = (
+    f"{HEAD}**AC1:** One (BR1).\n\n**AC10:** Ten.\n\n"
+    f"{BORROW}Related AC: AC1\n\n{RULES}| BR1 | A rule |\n\n{RETURN}"
+)
+FRAGMENTS = [
+    "\n", "\n\n", "\r\n", "\r", " ", "    ", "\t", "\u00a0", "\u2028", "\ufeff", "\0", "😀",
+    "e\u0302\u0301", "#", "## ", "\n```\n", "\n```js\n", "<!--", "-->", "\n---\n", "---\nid: x\n", "~~",
+    "**", "> ", "- ", "|", ": ", "<s>", "</s>", "\n| x |\n|-|\n| y |\n", RULES, BORROW, RETURN, "UC3",
+    "AC1", "AC7–AC9", "BR1", "PAY-UC1-BR2", "Q1", "AC-UI1", "basket", "\n## Change Log\n",
+    "\n## Wireframe\n", "\n## Banned Terms\n", "\n## Screen 1\n", "\nRelated AC: ", "\n**AC20:** ",
+    "when ", " → ", "; ", "Given ", "otherwise", ", ",
+]  # fmt: skip
+texts = st.lists(st.sampled_from(FRAGMENTS) | st.text(max_size=3), max_size=12).map("".join)
+edits = st.lists(st.tuples(st.integers(0, len(START)), st.integers(0, 12), texts), min_size=1, max_size=6)
+DICTIONARY = Dictionary({"basket": "cart"})
+
+
+def analysis(prd):
+    problems = prd_problems(prd, Complexity(len(prd.use_cases), prd.line_count, 1, 9), DICTIONARY)
+    for span in (problem.span for problem in problems):
+        assert 0 <= span.start <= span.end <= len(prd.lines[span.line])
+    shared = shared_references(prd, DICTIONARY, "web")
+    per_use_case = [
+        (needs_of(prd, one, []), references(prd, one, shared, DICTIONARY, "web")) for one in prd.use_cases
+    ]
+    return prd.outline, problems, per_use_case
+
+
+@settings(max_examples=150)
+@given(edits)
+def test_reading_after_any_edits_equals_reading_afresh(changes):
+    text, cache = START, PieceCache()
+    analysis(Prd(text, cache))
+    for start, length, typed in changes:
+        text = text[:start] + typed + text[start + length :]
+        assert analysis(Prd(text, cache)) == analysis(Prd(text))
+
+
+@settings(max_examples=150)
+@given(st.lists(texts, max_size=4).map("".join))
+def test_any_text_can_be_read(text):
+    assert all(one.first <= one.last for one in Prd(HEAD + text).use_cases)
+    analysis(Prd(text + BORROW + text))
+    assert all(item.id for item in read_design_spec(text).items)
+    assert all(read_dictionary(text).banned)
+    assert split_criterion(text)
+    with suppress(InputError):
+        read_settings(text, "context.yaml")
+
+
+def test_an_edit_rereads_only_its_own_piece():
+    cache = PieceCache()
+    before = {piece for _top, piece in Prd(START, cache).pieces}
+    after = [piece for _top, piece in Prd(START.replace("A rule", "A new\nrule"), cache).pieces]
+    assert [piece.lines[0].text for piece in after if piece not in before] == ["LIB-4-UC1: Borrow"]
