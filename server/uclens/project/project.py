@@ -1,6 +1,7 @@
 """A project: its root, its settings, and where its files belong."""
 
 import re
+from collections.abc import Iterator
 from pathlib import Path
 
 from uclens.analysis.standing import Standing
@@ -29,6 +30,7 @@ class Project:
         """The latest of each feature."""
         self._context_file = root / CONTEXT_FILE
         self._confined: dict[tuple[str, str], Path] = {}
+        self._designs: dict[tuple[Path, str, str], list[Path]] = {}
         self._defaults: Settings | None = None
 
     @property
@@ -41,6 +43,7 @@ class Project:
 
     def refresh(self) -> None:
         self._confined.clear()
+        self._designs.clear()
         self.index.forget_listings()
 
     def relative(self, path: Path) -> str:
@@ -140,17 +143,21 @@ class Project:
         ) or "prd"
 
     def design_spec(self, prd_path: Path, prd: Prd, platform: str) -> tuple[Path, DesignSpec] | None:
+        key = prd_path, prd.ticket, platform
+        if key not in self._designs:
+            self._designs[key] = list(self._design_paths(*key))
+        for path in self._designs[key]:
+            if spec := self.files.parsed(self._within(path), read_design_spec):
+                return path, spec
+        return None
+
+    def _design_paths(self, prd_path: Path, ticket: str, platform: str) -> Iterator[Path]:
         if platform not in PLATFORMS or platform == "system":
-            return None
+            return
         paths = self.index.markdown_in(prd_path.parent / "design-spec")
         for wanted in dict.fromkeys((platform, "app" if family(platform) == "app" else platform)):
-            name = re.compile(rf"{re.escape(prd.ticket)}-design-spec-{wanted}(?!-ios\b|-android\b)\b", re.I)
-            for path in paths:
-                if name.match(path.name) and (
-                    spec := self.files.parsed(self._within(path), read_design_spec)
-                ):
-                    return path, spec
-        return None
+            name = re.compile(rf"{re.escape(ticket)}-design-spec-{wanted}(?!-ios\b|-android\b)\b", re.I)
+            yield from (path for path in paths if name.match(path.name))
 
     def _within(self, path: Path) -> Path:
         key = "", str(path)
