@@ -7,11 +7,11 @@ import {
   ShowMessageRequest,
 } from "vscode-languageclient/node";
 import type { ApiKey } from "./apiKey";
-import { isFeature } from "./features";
 import { ask, tell } from "./messages";
 import type { Report, Review, Settings } from "./protocol";
 import type { Reviews } from "./reviews";
 import type { Command } from "./setup/machine";
+import { show } from "./showing";
 
 /** Features go by name, because their language id depends on which other extensions are installed. */
 export const DOCUMENTS = [
@@ -40,7 +40,7 @@ export function createClient(launcher: Command, { cwd, log, report, apiKey, revi
       revealOutputChannelOn: RevealOutputChannelOn.Never,
       initializationOptions,
       markdown: { isTrusted: false, supportHtml: false },
-      middleware: { window: { showDocument: (params, token, next) => showFeature(params) ?? next(params, token) } },
+      middleware: { window: { showDocument } },
     },
   );
   client.onRequest("uclens/settings", () => settings(apiKey));
@@ -81,21 +81,11 @@ async function settings(apiKey: ApiKey): Promise<Settings> {
   };
 }
 
-/** Opens a feature beside the PRD. Further features join the first, and do not each split the window again. */
-function showFeature({ uri, selection, takeFocus }: ShowDocumentParams): Thenable<{ success: boolean }> | undefined {
-  const file = vscode.Uri.parse(uri);
-  if (!isFeature(file)) return undefined;
-  const neighbour = vscode.window.visibleTextEditors.find((editor) => isFeature(editor.document.uri));
+async function showDocument({ uri, selection, takeFocus }: ShowDocumentParams): Promise<{ success: boolean }> {
   const { start, end } = selection ?? {};
-  return vscode.window
-    .showTextDocument(file, {
-      viewColumn: neighbour?.viewColumn ?? vscode.ViewColumn.Beside,
-      preserveFocus: !takeFocus,
-      preview: false,
-      selection: start && end && new vscode.Range(start.line, start.character, end.line, end.character),
-    })
-    .then(
-      () => ({ success: true }),
-      () => ({ success: false }),
-    );
+  const range = start && end && new vscode.Range(start.line, start.character, end.line, end.character);
+  return show(vscode.Uri.parse(uri), range, takeFocus ?? false).then(
+    () => ({ success: true }),
+    () => ({ success: false }),
+  );
 }

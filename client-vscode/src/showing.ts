@@ -1,0 +1,35 @@
+/** Where files open: a PRD on one side, its features on the other. */
+
+import * as vscode from "vscode";
+import { isFeature } from "./features";
+
+/** With no `selection`, a feature that is not open yet starts below its header, which is for tools. */
+export async function show(file: vscode.Uri, selection?: vscode.Range, takeFocus = true): Promise<void> {
+  const wasOpen = vscode.window.tabGroups.all.some((group) => group.tabs.some((tab) => holds(tab, file)));
+  const editor = await vscode.window.showTextDocument(file, {
+    viewColumn: columnFor(file),
+    preserveFocus: !takeFocus,
+    preview: false,
+    selection,
+  });
+  if (selection || wasOpen || !isFeature(file)) return;
+  const lines = editor.document.getText().split("\n");
+  const first = lines.findIndex((line) => /^\s*[^\s#]/.test(line));
+  if (first <= 0) return;
+  editor.selection = new vscode.Selection(first, 0, first, 0);
+  editor.revealRange(editor.selection, vscode.TextEditorRevealType.AtTop);
+}
+
+/** Further files join those of their kind, and do not each split the window again. */
+function columnFor(file: vscode.Uri): vscode.ViewColumn {
+  const visible = vscode.window.visibleTextEditors.filter((editor) => editor.viewColumn !== undefined);
+  const neighbour =
+    visible.find(({ document }) => document.uri.toString() === file.toString()) ??
+    visible.find(({ document }) => isFeature(document.uri) === isFeature(file));
+  const beside = isFeature(file) && vscode.window.tabGroups.activeTabGroup.tabs.length > 0;
+  return neighbour?.viewColumn ?? (beside ? vscode.ViewColumn.Beside : vscode.ViewColumn.Active);
+}
+
+function holds(tab: vscode.Tab, file: vscode.Uri): boolean {
+  return tab.input instanceof vscode.TabInputText && tab.input.uri.toString() === file.toString();
+}
