@@ -16,8 +16,10 @@ EDITORS = Path(os.environ.get("UCLENS_EDITORS") or REPOSITORY / "build" / "edito
 VSIX = REPOSITORY / "dist" / "uclens.vsix"
 
 QUIET_WORKBENCH = {
+    "breadcrumbs.enabled": False,
     "chat.disableAIFeatures": True,
     "editor.acceptSuggestionOnEnter": "off",
+    "editor.hover.above": False,
     "editor.minimap.enabled": False,
     "editor.stickyScroll.enabled": False,
     "extensions.ignoreRecommendations": True,
@@ -25,6 +27,7 @@ QUIET_WORKBENCH = {
     "git.enabled": False,
     "security.workspace.trust.startupPrompt": "never",
     "workbench.colorTheme": "Default Light Modern",
+    "workbench.reduceMotion": "on",
     "workbench.secondarySideBar.defaultVisibility": "hidden",
     "workbench.startupEditor": "none",
     "workbench.tips.enabled": False,
@@ -50,7 +53,7 @@ class CodeServer:
         self.data = home / "data"
         self.storage = self.data / "User/globalStorage/uclens.uclens"
         self.log = home / "code-server.log"
-        self.process = None
+        self.process = self.address = None
         self.command = [
             EDITORS / "bin/node",
             EDITORS / "share/code-server/out/node/entry.js",
@@ -61,11 +64,13 @@ class CodeServer:
         command = [*self.command, "--install-extension", VSIX]
         subprocess.run(command, env=clean_environment(self.home), check=True, timeout=120)
 
-    def start(self, settings, *, trusted):
-        """Gives the address. `settings` are the machine's, which may hold every one of ours."""
+    def configure(self, settings):
+        """For the next window. `settings` are the machine's, which may hold every one of ours."""
         for scope, values in {"User": QUIET_WORKBENCH, "Machine": settings}.items():
             (self.data / scope).mkdir(parents=True, exist_ok=True)
             (self.data / scope / "settings.json").write_text(json.dumps(values))
+
+    def start(self, *, trusted):
         flags = ["telemetry", "update-check", "getting-started-override", "proxy"]
         flags += ["workspace-trust"] if trusted else []
         command = [*self.command, "--bind-addr", "127.0.0.1:0", "--auth", "none"]
@@ -81,7 +86,8 @@ class CodeServer:
         deadline = time.monotonic() + 90
         while self.process.poll() is None and time.monotonic() < deadline:
             if address := re.search(r"listening on (http://127\.0\.0\.1:\d+)", self.log.read_text()):
-                return address[1]
+                self.address = address[1]
+                return
             time.sleep(0.1)
         raise RuntimeError(f"code-server did not start:\n{self.log.read_text()}")
 
@@ -96,11 +102,23 @@ class CodeServer:
     def extension_log(self):
         return "\n".join(path.read_text() for path in self.data.glob("logs/**/uclens.uclens/*.log"))
 
+    def forget_windows(self):
+        """A closed window's extension host would wait hours for it to come back."""
+        for child in self.process.children() if self.process else []:
+            for host in child.children():
+                with suppress(psutil.Error):
+                    if "--type=extensionHost" in host.cmdline():
+                        _kill_family(host)
+        for log in self.data.glob("logs/**/uclens.uclens/*.log"):
+            log.unlink()
+
     def stop(self):
-        if self.process is None or self.process.poll() is not None:
-            return
-        family = [self.process, *self.process.children(recursive=True)]
-        for process in family:
-            with suppress(psutil.NoSuchProcess):
-                process.kill()
-        self.process.wait(10)
+        if self.process is not None and self.process.poll() is None:
+            _kill_family(self.process)
+            self.process.wait(10)
+
+
+def _kill_family(parent):
+    for process in [parent, *parent.children(recursive=True)]:
+        with suppress(psutil.NoSuchProcess):
+            process.kill()

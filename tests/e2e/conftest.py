@@ -1,6 +1,7 @@
 import shutil
 import sys
 import tempfile
+from contextlib import contextmanager
 from pathlib import Path
 from urllib.parse import urlencode
 
@@ -8,7 +9,9 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from tests.e2e.code_server import EDITORS, REPOSITORY, VSIX, CodeServer
+from tests.e2e.example import model_written
 from tests.e2e.workbench import Workbench
+from tests.support.messages_server import MessagesServer
 
 PATIENCE_MS = 30_000
 
@@ -42,13 +45,42 @@ def shop(tmp_path):
 
 
 @pytest.fixture
-def editor(extensions):
+def model():
+    """The scripted Messages server. By default it gives the model-written reply for the use case."""
+    with MessagesServer(model_written) as server:
+        yield server
+
+
+@contextmanager
+def _profile(extensions):
     # Not under tmp_path: the profile holds a socket, whose path has to be short.
     with tempfile.TemporaryDirectory(prefix="uclens-", ignore_cleanup_errors=True) as home:
         server = CodeServer(Path(home), extensions)
         yield server
         server.stop()
-        print(server.extension_log())
+
+
+@pytest.fixture(scope="session")
+def shared_editor(extensions):
+    with _profile(extensions) as server:
+        yield server
+
+
+@pytest.fixture
+def clean_profile(extensions):
+    """A test that names this has a code-server of its own, to install into or to withhold trust in."""
+    with _profile(extensions) as server:
+        yield server
+
+
+@pytest.fixture
+def editor(request):
+    """Sharing is safe, as each test has its own folder, extension host, settings and browser storage."""
+    own = "clean_profile" in request.fixturenames
+    server = request.getfixturevalue("clean_profile" if own else "shared_editor")
+    yield server
+    print(server.extension_log())
+    server.forget_windows()
 
 
 @pytest.fixture
@@ -58,14 +90,19 @@ def vscode(browser, editor, shop, request):
     context.set_default_timeout(PATIENCE_MS)
     window = Workbench(context.new_page(), editor, shop)
 
-    def open_window(settings=None, *, installed=True, trusted=True, workspace=None):
+    def open_window(settings=None, *, model=None, installed=True, trusted=True, workspace=None):
         server = {"uclens.serverPath": sys.executable} if installed else {}
-        address = editor.start(server | (settings or {}), trusted=trusted)
+        service = {"uclens.apiBaseUrl": model.url} if model else {}
+        editor.configure(server | service | (settings or {}))
+        if editor.address is None:
+            editor.start(trusted=trusted)
         query = {"workspace": workspace} if workspace else {"folder": shop}
-        window.page.goto(f"{address}/?{urlencode(query)}")
+        window.page.goto(f"{editor.address}/?{urlencode(query)}")
         expect(window.page.locator(".explorer-folders-view .monaco-list-row").first).to_be_visible(
             timeout=90_000
         )
+        if model:
+            window.set_api_key(model.key)
         return window
 
     yield open_window

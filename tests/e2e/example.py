@@ -4,7 +4,11 @@ import re
 import subprocess
 import sys
 
-from tests.e2e.code_server import clean_environment
+import yaml
+
+from tests.e2e.code_server import REPOSITORY, clean_environment
+from tests.support.authors import tasks
+from tests.support.messages_server import Reply
 
 PAY = "specs/checkout/pay/SHOP-12-pay.md"
 POINTS = "specs/loyalty/tich-diem/SHOP-15-tich-diem.md"
@@ -17,11 +21,29 @@ def features(shop, uc_id):
     return [path.relative_to(shop).as_posix() for path in shop.glob(f"specs/**/{uc_id}-*.feature")]
 
 
-def draft(shop, uc_id):
-    """Drafts one of the payment PRD's features from the command line, and gives its path."""
-    command = [sys.executable, "-m", "uclens", "generate-bdd", PAY, "--uc", uc_id, "--offline", "--yes"]
-    subprocess.run(command, cwd=shop, env=clean_environment(shop.parent), check=True)
-    [feature] = features(shop, uc_id)
+def model_written(request):
+    [uc_id] = tasks(request)
+    return Reply((REPOSITORY / f"tests/data/replies/{uc_id}.json").read_text(encoding="utf-8"))
+
+
+def replaying(name):
+    """Answers each turn of a conversation with that turn of a model-written one."""
+    turns = yaml.safe_load((REPOSITORY / f"tests/code/conversations/{name}.yaml").read_text(encoding="utf-8"))
+
+    def respond(request):
+        turn = turns[len(request.body["messages"]) // 2]
+        return Reply(turn.get("text", ""), [pair for call in turn.get("calls", []) for pair in call.items()])
+
+    return respond
+
+
+def generate(shop, *uc_ids, model=None):
+    """Features of the payment PRD from the command line, offline without a model. Gives the first's path."""
+    command = [sys.executable, "-m", "uclens", "generate-bdd", PAY, "--yes", *["--offline"] * (not model)]
+    service = {"ANTHROPIC_BASE_URL": model.url, "ANTHROPIC_API_KEY": model.key} if model else {}
+    env = clean_environment(shop.parent) | service
+    subprocess.run(command + [f"--uc={uc_id}" for uc_id in uc_ids], cwd=shop, env=env, check=True)
+    [feature] = features(shop, uc_ids[0])
     return feature
 
 

@@ -4,7 +4,7 @@ import re
 
 from playwright.sync_api import expect
 
-from tests.e2e.example import OFFLINE, PAY, draft, features, rewrite
+from tests.e2e.example import PAY, features, generate, rewrite
 
 
 def test_a_quick_fix_replaces_a_banned_term(vscode, shop):
@@ -19,8 +19,23 @@ def test_a_quick_fix_replaces_a_banned_term(vscode, shop):
     expect(window.squiggles("warning")).to_have_count(0)
 
 
+def test_a_hover_shows_a_rules_links_and_html_as_text(vscode, shop):
+    markup = "[Read this](command:uclens.setApiKey) <img src=x.png> <b>now</b> $(bug) & 1*2*3"
+    rewrite(shop / PAY, "Copies already in the cart count.", markup)
+    window = vscode()
+    window.open(PAY)
+    window.go_to_text(PAY, "**AC2:**")
+    expect(window.status("5 UCs")).to_be_visible()
+    hover = window.hover("UC1-BR2", "BR2")
+    expect(hover).to_contain_text("A cart holds at most 5 copies of one book")
+    window.screenshot("hover-on-a-rule")
+    expect(hover).to_contain_text(markup)
+    expect(hover.locator(".rendered-markdown").locator("a, img, b, em, .codicon")).to_have_count(0)
+    assert "\\" not in hover.inner_text()
+
+
 def test_a_scenario_leads_to_its_rule(vscode, shop):
-    feature = draft(shop, "SHOP-12-UC1")
+    feature = generate(shop, "SHOP-12-UC1")
     lines = (shop / feature).read_text(encoding="utf-8").splitlines()
     # The first of these lines is the file's own, and the last a scenario's.
     cited = [number for number, line in enumerate(lines, 1) if re.search(r"business_rules:.*UC1-BR2", line)]
@@ -35,7 +50,7 @@ def test_a_scenario_leads_to_its_rule(vscode, shop):
 
 
 def test_tagged_code_leads_to_its_scenario(vscode, shop):
-    feature = draft(shop, "SHOP-12-UC1")
+    feature = generate(shop, "SHOP-12-UC1")
     (shop / "tagged.rb").write_text("# @trace.implements=SHOP-12-UC1-SC1\ndef add; end\n")
     window = vscode()
     expect(window.tree_row("SHOP-12")).to_be_visible()
@@ -45,24 +60,34 @@ def test_tagged_code_leads_to_its_scenario(vscode, shop):
     expect(window.active_tab).to_contain_text(feature.rpartition("/")[2])
 
 
-def test_the_view_generates_and_follows_the_prd(vscode, shop):
-    window = vscode()
+def test_the_view_generates_and_follows_the_prd(vscode, shop, model):
+    generate(shop, "SHOP-12-UC1", "SHOP-12-UC4", model=model)
+    window = vscode(model=model)
     expect(window.tree_row("SHOP-12")).to_contain_text("5 UCs")
+    window.widen_side_bar(260)
     use_case = window.tree_row("UC3 Choose delivery")
     expect(use_case.locator(".codicon-circle-large-outline")).to_be_visible()
 
     window.tree_button("UC3 Choose delivery", "Generate BDD").click()
-    window.choice(OFFLINE).click()
-    expect(use_case.locator(".codicon-edit")).to_be_visible()
+    expect(use_case.locator(".codicon-pass-filled")).to_be_visible()
     [feature] = features(shop, "SHOP-12-UC3")
-    use_case.locator(".monaco-tl-twistie").click()
-    window.tree_row("SC1 ").click()
     expect(window.active_tab).to_contain_text(feature.rpartition("/")[2])
-    window.screenshot("use-cases-view")
+    expect(window.group(2)).to_have_count(0)
+    use_case.locator(".monaco-tl-twistie").click()
+    window.tree_row("SC2 ").click()
+    tag, _ = window.place_of(feature, "@trace.scenario: SHOP-12-UC3-SC2")
+    expect(window.status(f"Ln {tag + 4},")).to_be_visible()
 
-    rewrite(shop / PAY, "Standard delivery costs 25,000 VND", "Standard delivery costs 30,000 VND")
-    expect(use_case.locator(".codicon-history")).to_be_visible()
+    rewrite(
+        shop / PAY,
+        'Going over is refused with "You can buy up to 5',
+        'Going over is refused with "You can buy just 5',
+    )
+    expect(window.tree_row("UC1 Add")).to_contain_text("out of date (BR2 changed)")
+    expect(window.tree_row("UC1 Add").locator(".codicon-history")).to_be_visible()
+    expect(use_case.locator(".codicon-pass-filled")).to_be_visible()
     expect(window.tree_button("SHOP-12", "Update All")).to_be_visible()
+    window.screenshot("use-cases-view")
 
 
 def test_a_feature_has_colours_without_a_cucumber_extension(vscode, shop):

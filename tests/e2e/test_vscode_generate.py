@@ -5,8 +5,9 @@ import re
 from gherkin import Parser
 from playwright.sync_api import expect
 
-from tests.e2e.example import GENERATE, OFFLINE, PAY, POINTS, features
-from tests.support.messages_server import MessagesServer, Reply
+from tests.e2e.example import GENERATE, OFFLINE, PAY, POINTS, features, model_written, rewrite
+from tests.support.authors import tasks
+from tests.support.messages_server import HttpError, Reply
 
 THREE_USE_CASES = """\
 # SHOP-20 Wish list
@@ -38,22 +39,28 @@ def test_a_fourth_heading_brings_its_lens_and_the_warning_without_saving(vscode,
     hover = window.hover("#### SHOP-20-UC4", "Share")
     expect(hover).to_contain_text(re.compile("orchestrated", re.I))
     expect(hover).to_contain_text("tokens")
-    window.screenshot("complexity-warning")
 
     window.keyboard.press("Escape")
-    window.lens_above("#### SHOP-20-UC4", GENERATE).click()
+    window.click_lens("#### SHOP-20-UC4", GENERATE)
     window.choice(OFFLINE).click()
     expect(window.group(2)).to_contain_text("@trace.id: SHOP-20-UC4")
     assert (shop / "wish-list.md").read_text() == THREE_USE_CASES
 
 
-def test_a_click_on_the_lens_opens_the_feature_beside_the_prd(vscode, shop):
-    window = vscode()
+def test_a_click_on_the_lens_opens_the_feature_beside_the_prd(vscode, shop, model):
+    window = vscode(model=model)
     window.open(PAY)
-    window.go_to_text(PAY, "#### SHOP-12-UC2")
-    window.lens_above("#### SHOP-12-UC2", GENERATE).click()
-    window.choice(OFFLINE).click()
+    window.hide_side_bar()
+    window.go_to_text(PAY, "#### SHOP-12-UC4")
+    window.expect_lens("#### SHOP-12-UC4", GENERATE)
+    hover = window.hover("#### SHOP-12-UC4", "card")
+    expect(hover).to_contain_text("High complexity")
+    expect(hover).to_contain_text("No quick fixes")
+    window.screenshot("complexity-warning")
+    window.keyboard.press("Escape")
 
+    window.go_to_text(PAY, "| SHOP-12-UC2-BR4")
+    window.click_lens("#### SHOP-12-UC2", GENERATE)
     expect(window.group(2).locator(".tab.active")).to_contain_text("SHOP-12-UC2")
     expect(window.group(1).locator(".tab.active")).to_contain_text("SHOP-12-pay.md")
     [feature] = features(shop, "SHOP-12-UC2")
@@ -61,10 +68,42 @@ def test_a_click_on_the_lens_opens_the_feature_beside_the_prd(vscode, shop):
     assert parsed["feature"]["name"] == "Apply a discount code"
     assert list(shop.glob("specs/**/*.feature")) == [shop / feature]
     assert (shop / ".trace/checkout/pay/SHOP-12-UC2-web.tsv").exists()
+    window.expect_lens("#### SHOP-12-UC2", "web: 12 scenarios · up to date")
+    window.expect_lens("Feature: Apply", "Approve")
+    expect(window.line("Scenario: A valid discount code takes")).to_be_in_viewport()
     window.screenshot("lens-and-feature")
 
+    window.click_lens("Feature: Apply", "SHOP-12-UC2: 12 scenarios · up to date")
+    expect(window.active_tab).to_contain_text("SHOP-12-pay.md")
+    expect(window.tab("SHOP-12-pay.md")).to_have_count(1)
     window.palette("uclens: Show Report")
-    expect(window.output()).to_contain_text("SHOP-12-UC2")
+    expect(window.output()).to_contain_text("12 scenarios")
+
+
+def test_the_title_lens_asks_once_reports_a_failure_and_the_view_reruns_it(vscode, shop, model):
+    def failing(request):
+        refused = "SHOP-12-UC3" in tasks(request)
+        return HttpError(400, "invalid_request_error", "Try again") if refused else model_written(request)
+
+    rewrite(shop / PAY, "| approved |", "| in review |")
+    model.respond = failing
+    window = vscode(model=model)
+    window.open(PAY)
+    window.click_lens("# SHOP-12 Pay for books", "Generate BDD for all 5 UCs (orchestrated)")
+    expect(window.dialog()).to_contain_text("SHOP-12 is not approved")
+    window.screenshot("guard")
+    assert model.requests == []
+    window.choice("Continue").click()
+    expect(window.notification("SHOP-12-UC3")).to_contain_text("Try again")
+    expect(window.output()).to_contain_text("--uc")
+    expect(window.tree_row("UC3 Choose").locator(".codicon-error")).to_be_visible()
+    assert len(list(shop.glob("specs/**/*.feature"))) == 4
+    window.screenshot("report")
+
+    model.respond = model_written
+    window.tree_button("SHOP-12", "Rerun Failures").click()
+    expect(window.tree_row("UC3 Choose").locator(".codicon-pass-filled")).to_be_visible()
+    assert len(model.requests) == 6
 
 
 def test_the_language_setting_turns_the_lenses_vietnamese(vscode):
@@ -72,23 +111,25 @@ def test_the_language_setting_turns_the_lenses_vietnamese(vscode):
     window.open(POINTS)
     expect(window.status("2 UC")).to_contain_text("dòng")
     window.go_to_text(POINTS, "#### SHOP-15-UC1")
-    expect(window.lens_above("#### SHOP-15-UC1", "BDD")).not_to_contain_text("Generate")
+    [title] = window.until(lambda: window.lenses_above("#### SHOP-15-UC1"))
+    assert "BDD cho UC này" in title
+    expect(window.hover("#### SHOP-15-UC1", "UC1")).to_contain_text("dòng")
     window.screenshot("vietnamese")
 
 
-def test_the_stored_key_reaches_the_model_and_a_run_can_be_cancelled(vscode, shop):
-    with MessagesServer(lambda request: Reply("{}", fault="pings")) as model:
-        window = vscode({"uclens.apiBaseUrl": model.url})
-        window.set_api_key(model.key)
-        window.open(PAY)
-        window.go_to_text(PAY, "#### SHOP-12-UC2")
-        window.lens_above("#### SHOP-12-UC2", GENERATE).click()
-        [request] = window.until(lambda: model.requests)
-        assert "Apply a discount code" in request.text
-        expect(window.tree_row("UC2 Apply").locator(".codicon-loading")).to_be_visible()
-        window.screenshot("running")
+def test_the_stored_key_reaches_the_model_and_a_run_can_be_cancelled(vscode, shop, model):
+    model.respond = lambda request: Reply("{}", fault="pings")
+    window = vscode(model=model)
+    window.open(PAY)
+    window.go_to_text(PAY, "#### SHOP-12-UC2")
+    window.click_lens("#### SHOP-12-UC2", GENERATE)
+    [request] = window.until(lambda: model.requests)
+    assert "Apply a discount code" in request.text
+    expect(window.tree_row("UC2 Apply").locator(".codicon-loading")).to_be_visible()
+    window.expect_lens("#### SHOP-12-UC2", "Cancel")
+    window.screenshot("running")
 
-        window.lens_above("#### SHOP-12-UC2", "Cancel").click()
-        window.until(lambda: request.closed_early)
-        expect(window.lenses("Cancel")).to_have_count(0)
+    window.click_lens("#### SHOP-12-UC2", "Cancel")
+    window.until(lambda: request.closed_early)
+    window.expect_lens("#### SHOP-12-UC2", GENERATE)
     assert features(shop, "SHOP-12-UC2") == []

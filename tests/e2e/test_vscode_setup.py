@@ -5,6 +5,7 @@ import re
 import shutil
 from pathlib import Path
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.e2e.example import GENERATE, OFFLINE, PAY, POINTS, features
@@ -17,12 +18,14 @@ def test_a_prd_wakes_the_extension_and_other_markdown_does_not(vscode, shop):
     shutil.rmtree(shop / ".agent")
     window = vscode(installed=False)
     window.open("README.md")
-    window.until(lambda: list(window.editor.data.glob("logs/**/uclens.uclens/*.log")))
-    window.page.wait_for_timeout(1500)
-    assert window.editor.extension_log() == ""
+    # The extension has looked at the open documents by the time it answers a command.
+    window.palette("uclens: Remove API Key")
+    expect(window.status("API key removed")).to_be_visible()
 
     window.open(PAY)
     expect(window.notification(OFFER)).to_be_visible()
+    log = window.until(window.editor.extension_log)
+    assert re.findall(r"Seen (.*)\.", log) == [str(shop / PAY)]
     window.screenshot("offer-to-install")
     window.choice("Not Now").click()
     expect(window.status("Install uclens")).to_be_visible()
@@ -43,6 +46,7 @@ def test_a_wrong_server_path_is_named(vscode, shop):
     expect(window.choice("Open Settings")).to_be_visible()
 
 
+@pytest.mark.usefixtures("clean_profile")
 def test_from_nothing_to_a_first_feature(vscode, shop):
     window = vscode(installed=False)
     window.choice("Install").click()
@@ -54,7 +58,7 @@ def test_from_nothing_to_a_first_feature(vscode, shop):
     assert Path(server.cmdline()[0]).is_relative_to(window.editor.storage)
 
     window.go_to_text(PAY, "#### SHOP-12-UC1")
-    window.lens_above("#### SHOP-12-UC1", GENERATE).click()
+    window.click_lens("#### SHOP-12-UC1", GENERATE)
     window.choice(OFFLINE).click()
     expect(window.tab(re.compile(r"SHOP-12-UC1.*\.feature"))).to_be_visible()
     [feature] = features(shop, "SHOP-12-UC1")
@@ -84,6 +88,7 @@ def test_two_folders_share_one_server_that_runs_in_neither(vscode, shop):
     assert not Path(server.cwd()).is_relative_to(shop.parent)
 
 
+@pytest.mark.usefixtures("clean_profile")
 def test_an_untrusted_workspace_is_read_and_generates_once_trusted(vscode, shop):
     window = vscode(trusted=False)
     window.open(PAY)

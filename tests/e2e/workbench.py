@@ -2,7 +2,10 @@
 
 import re
 import time
+from contextlib import suppress
 
+from playwright.sync_api import Error as PlaywrightError
+from playwright.sync_api import TimeoutError as PlaywrightTimeout
 from playwright.sync_api import expect
 
 from tests.e2e.code_server import REPOSITORY
@@ -22,6 +25,13 @@ _MIDDLE_OF_WORD = """(line, word) => {
     const box = range.getBoundingClientRect();
     return [box.x + box.width / 2, box.y + box.height / 2];
 }"""
+_LENSES_ABOVE = """line =>
+    [...line.closest(".monaco-editor")?.querySelectorAll(".codelens-decoration a") ?? []]
+    .filter(lens => {
+        const box = lens.getBoundingClientRect(), gap = line.getBoundingClientRect().top - box.top;
+        return box.width > 0 && 0 < gap && gap < 30;
+    })"""
+_TITLE = 'lens => lens.textContent.replaceAll("\\u00a0", " ").trim()'
 
 
 class Workbench:
@@ -47,6 +57,18 @@ class Workbench:
         if icon.get_attribute("aria-expanded") != "true":
             icon.click()
 
+    def hide_side_bar(self):
+        self.page.locator(".activitybar .action-item[aria-expanded=true]").click()
+        expect(self.page.locator(".part.sidebar")).to_be_hidden()
+
+    def widen_side_bar(self, pixels):
+        box = self.page.locator(".part.sidebar").bounding_box()
+        edge, middle = box["x"] + box["width"], box["y"] + box["height"] / 2
+        self.page.mouse.move(edge, middle)
+        self.page.mouse.down()
+        self.page.mouse.move(edge + pixels, middle, steps=3)
+        self.page.mouse.up()
+
     def open(self, path):
         """From the Explorer. `path` is from the project's root."""
         self.show_side_bar("Explorer")
@@ -65,8 +87,10 @@ class Workbench:
         def listed():
             self.keyboard.press("F1")
             self.quick_input.fill(f">{command}")
-            self.page.wait_for_timeout(500)
-            return self.pick(command).is_visible() or self.keyboard.press("Escape")
+            with suppress(PlaywrightTimeout):
+                self.pick(command).wait_for(timeout=1000)
+                return True
+            return self.keyboard.press("Escape")
 
         self.until(listed, 30)
         self.pick(command).click()
@@ -87,12 +111,20 @@ class Workbench:
     def go_to(self, line, column=1):
         self.keyboard.press("Control+g")
         self.quick_input.fill(f":{line}:{column}")
-        self.keyboard.press("Enter")
+        self.pick(f"line {line} at").click()
         expect(self.status(f"Ln {line}, Col {column}")).to_be_visible()
 
     def go_to_text(self, path, text):
         """Puts the cursor just inside the first `text` of the active file, as it is on disk."""
         self.go_to(*self.place_of(path, text))
+
+    def retype(self, path, before, old, new):
+        """Types `new` over the `old` that follows `before` in the active file, as it is on disk."""
+        line, column = self.place_of(path, before + old)
+        self.go_to(line, column - 1 + len(before))
+        for _character in old:
+            self.keyboard.press("Delete")
+        self.type(new)
 
     def place_of(self, path, text):
         lines = (self.project / path).read_text(encoding="utf-8").splitlines()
@@ -114,21 +146,38 @@ class Workbench:
     def tab(self, text):
         return self.page.locator(".tabs-container .tab", has_text=text)
 
+    def editor_button(self, title):
+        return self.page.locator(".editor-actions").get_by_text(title)
+
     def line(self, text):
         return self.page.locator(".editor-group-container .view-line:visible", has_text=text).first
 
     def lenses(self, text):
         return self.page.locator(".codelens-decoration a:visible", has_text=text)
 
-    def lens_above(self, heading, text):
-        """The lens of one heading, which must be on screen."""
+    def lenses_above(self, heading):
+        """The titles of one heading's lenses. It must be on screen."""
+        return self.line(heading).evaluate(f"line => ({_LENSES_ABOVE})(line).map({_TITLE})")
 
-        def find():
-            top = self.line(heading).bounding_box()["y"]
-            boxes = [(lens, lens.bounding_box()) for lens in self.lenses(text).all()]
-            return next((lens for lens, box in boxes if box and 0 < top - box["y"] < 30), None)
+    def click_lens(self, heading, title):
+        def clicked():
+            # Lenses are drawn anew at every refresh, so one that was found may be gone by the click.
+            find = f"(line, title) => ({_LENSES_ABOVE})(line).find(lens => ({_TITLE})(lens) == title)"
+            lens = self.line(heading).evaluate_handle(find, title).as_element()
+            try:
+                return lens is not None and lens.click(timeout=10_000) is None
+            except PlaywrightError as error:
+                if "not attached" not in error.message:
+                    raise
+                return False
 
-        return self.until(find, 30)
+        self.until(clicked, 30)
+
+    def expect_lens(self, heading, title):
+        with suppress(AssertionError):
+            self.until(lambda: title in self.lenses_above(heading), 30)
+            return
+        assert title in self.lenses_above(heading)
 
     def hover(self, line, word):
         self.page.mouse.move(0, 0)
@@ -150,6 +199,9 @@ class Workbench:
 
     def notification(self, text):
         return self.page.locator(".notification-list-item:visible", has_text=text)
+
+    def dialog(self):
+        return self.page.locator(".monaco-dialog-box")
 
     def choice(self, label):
         """An answer to a question, be it asked in a notification, a dialog or a list."""
