@@ -34,7 +34,7 @@ def test_two_use_cases_reach_passing_tests_and_follow_a_changed_rule(shop, servi
     assert states(shop) == {"OK"}
     for name, value in {
         "test_count": "1",
-        "test_classes": "test_add_book",
+        "test_classes": "test_add_a_book_to_the_cart",
         "dev_selftest": "pass",
         "dev_selftest_at": date.today().isoformat(),
     }.items():
@@ -45,7 +45,7 @@ def test_two_use_cases_reach_passing_tests_and_follow_a_changed_rule(shop, servi
     replay("uc2-tests", "dev-gen-test", UC2, "--verify")
     assert states(shop, UC2) == {"OK"}
     assert (shop / CART).read_text().count("@trace.implements=SHOP-12-UC1") == 11
-    assert "26 passed" in pytest_in(shop)
+    assert "27 passed" in pytest_in(shop)
 
     prd = shop / PAY
     prd.write_text(prd.read_text(encoding="utf-8").replace("200,000 VND", "250,000 VND"), encoding="utf-8")
