@@ -3,6 +3,7 @@
 import re
 from dataclasses import replace
 
+import pytest
 from gherkin.parser import Parser
 from gherkin.pickles.compiler import Compiler
 from hypothesis import given, settings
@@ -94,12 +95,19 @@ def test_any_reply_reads_back_as_it_was_meant(language, add, story, question):
 
 
 @settings(max_examples=100)
-@given(LANGUAGE, FILLED, TEXT)
+@given(LANGUAGE, TEXT.map("x{}".format), TEXT)
 def test_a_run_of_an_outline_has_its_value_in_place(language, header, value):
-    # Gherkin's own placeholders end at the first bracket.
-    header = one_line(re.sub("[<>\u0338]", "", header))
+    # A longer placeholder, or one with a bracket in it, is sent back for repair as an unused column.
+    header = one_line(re.sub("[<>\u0338]", "", header)[:80])
     text, _edits = written(
         language, [scenario("Pays", ["BR1"], when=f"pays <{header}> now", examples=[[header], [value]])]
     )
     (pickle,) = Compiler().compile({**Parser().parse(text), "uri": "pay.feature"})
     assert pickle["steps"][1]["text"] == f"pays {one_line(value)} now"
+
+
+@pytest.mark.parametrize("header", ["age > 18", "a " * 40 + "very long (name)"])
+def test_a_placeholder_that_would_stay_unfilled_is_sent_back(header):
+    new = scenario("Pays", ["BR1"], when=f"pays <{header}> now", examples=[[header], ["1"]])
+    _text, edits = written("en", [new])
+    assert any("which no step uses" in fault.message for fault in check(edits, Dictionary(), "web"))

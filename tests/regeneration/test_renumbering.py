@@ -46,7 +46,10 @@ def test_a_screen_that_moves_takes_its_states_along(desk):
     assert "# Covers: S7:error" in desk.blocks["SC9"]
 
 
-@pytest.mark.parametrize(("typed", "now"), [("BR6–BR7", "BR6, BR20"), ("BR5-7", "BR5, BR6, BR20")])
+@pytest.mark.parametrize(
+    ("typed", "now"),
+    [("BR6–BR7", "BR6, BR20"), ("BR6 through BR7", "BR6, BR20"), ("BR5-7", "BR5, BR6, BR20")],
+)
 def test_a_range_is_spelt_out_when_its_end_moves(desk, typed, now):
     desk.append(f"  # @trace.business_rules: {typed}  # not BR4\n{MINE}")
     desk.sync()

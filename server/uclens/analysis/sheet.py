@@ -9,9 +9,9 @@ from uclens.analysis.standing import standing_of
 from uclens.specs.feature import Cite, Feature
 from uclens.specs.feature_reader import read_feature
 from uclens.specs.feature_state import STATE_LINE, State
+from uclens.specs.ids import mentions
 
 COVERAGE_TITLE = "# === PRD COVERAGE ==="
-_WITHIN_A_RANGE = re.compile(r"(?:\s?(?:[-–—…]|\.\.\.?|to|đến)\s?)?")
 _COVERAGE_LINE = re.compile(r"#   \S+ → (?:MISSING|waived|SC\d+(?:, SC\d+)*)\s*")
 
 
@@ -88,7 +88,8 @@ def _runs(cites: list[Cite], line: str) -> list[list[Cite]]:
     """The ids of a range stay together: it has to be spelt out, or its new ends would take in others."""
     runs: list[list[Cite]] = []
     for cite in cites:
-        if runs and _WITHIN_A_RANGE.fullmatch(line[runs[-1][-1].span.end : cite.span.start]):
+        gap = line[runs[-1][-1].span.end : cite.span.start] if runs else " "
+        if not gap or any(mention.implied for mention in mentions(f"BR1{gap}BR3")):
             runs[-1].append(cite)
         else:
             runs.append([cite])

@@ -14,7 +14,7 @@
 # @trace.business_rules: LIB-4-UC1-BR1, LIB-4-UC1-BR2, LIB-4-UC1-BR3, LIB-4-UC1-BR4
 # @uclens.format: 1
 # @uclens.highest: 6
-# @uclens.context: section=746ed9a7 conventions=e2cce2d8 assumptions=6c557f3c
+# @uclens.context: section=5767afcc conventions=e2cce2d8 assumptions=6c557f3c
 # @uclens.covered: AC1=6193624c.4aed AC2=4598404b.f698 BR1=b25c6b0a BR2=f7c04284 BR3=acf6bd00
 # @uclens.uncovered: BR4=3cabcf6f
 # @uclens.gone: BR5=23b489d8
