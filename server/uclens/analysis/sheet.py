@@ -76,12 +76,11 @@ class Sheet:
             self.set_line(number, line)
 
     def read(self) -> Feature:
-        if not (self._instead or self._before):
-            return self.feature
         lines = []
         for number, line in enumerate(self.feature.lines):
             lines += self._before.get(number, []) + self._instead.get(number, [line])
-        return read_feature("\n".join(lines + self._before.get(len(self.feature.lines), [])))
+        lines += self._before.get(len(self.feature.lines), [])
+        return self.feature if lines == self.feature.lines else read_feature("\n".join(lines))
 
 
 def _runs(cites: list[Cite], line: str) -> list[list[Cite]]:
