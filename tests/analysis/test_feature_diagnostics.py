@@ -137,3 +137,13 @@ def test_a_ledger(prd, feature, row, code):
 def test_a_lost_ledger(prd, drafted):
     ledger_of(prd.parent, "LIB-4-UC1").unlink()
     check(drafted, marking(drafted.read_text("utf-8"), "Feature: Borrow"), "ledger-out-of-date")
+
+
+def test_a_new_rule_under_an_old_number_is_synced_before_it_can_be_waived(prd, drafted, uclens):
+    def fixes():
+        return [one.fixes[0] for one in problems_in(drafted) if one.code == "missing-coverage"]
+
+    write(prd, PRD.replace("(BR1)", "(BR2)").replace("| BR1 | Five |", "| BR1 | No fines |\n| BR2 | Five |"))
+    assert [fix.command for fix in fixes()] == ["uclens.sync"]
+    uclens("sync")
+    assert [fix.text.partition(" — ")[0] for fix in fixes()] == ["# @uclens.waive: BR1"]

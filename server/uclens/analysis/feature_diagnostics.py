@@ -61,11 +61,12 @@ def stale_feature(standing: Standing, platform: str, span: Span) -> Iterator[Pro
 def missing_coverage(standing: Standing, platform: str) -> Iterator[Problem]:
     feature = standing.feature
     # A waiver is written in the feature's own numbers, which are behind the PRD's until the next sync.
-    earlier = {new: old for old, new in standing.renamed.items()}
+    earlier = standing.earlier_ids()
     place = Span(notes_end(feature), 0, 0)
     for item_id in standing.missing:
-        waiver = f"# @uclens.waive: {earlier.get(item_id, item_id)} — {_('not tested on this platform')}\n"
-        fixes = [Fix(_("Waive {id} on this platform").format(id=item_id), place, waiver)]
+        name, reason = earlier.get(item_id, item_id), _("not tested on this platform")
+        waiver = f"# @uclens.waive: {name} — {reason}\n"
+        fixes = [Fix(_("Waive {id} on this platform").format(id=item_id), place, waiver) if name else _sync()]
         fixes += [] if item_id in standing.deleted else [_generate(standing, platform)]
         message = _("No scenario covers {id}.").format(id=standing.needs.full_id(item_id))
         yield Problem("missing-coverage", whole_line(feature.lines, feature.line), message, tuple(fixes))
