@@ -78,6 +78,7 @@ def test_a_wording_fault_that_remains_is_written_with_a_warning(shop, service, g
     result = generate(faulty(fields), reply(entry(UC)))
     assert (result["status"], len(service.requests)) == ("success", 3)
     assert fault in result["warnings"][0]
+    assert result["warnings"][0].startswith("“")
     assert "AC99" not in feature_of(shop, UC).read_text()
 
 

@@ -76,7 +76,8 @@ async def authored(
         if not proposal.faults or repairs == REPAIRS:
             break
         caller.tell(_("asking for repairs"))
-        request = sub_agent_request(assignment, proposal.edits, [fault.message for fault in proposal.faults])
+        faults = [f"{fault.handle} {fault.message}".lstrip() for fault in proposal.faults]
+        request = sub_agent_request(assignment, proposal.edits, faults)
         try:
             text = await ask_in_full(
                 transport, replace(request, subject=f"{repairs} {request.subject}"), caller

@@ -30,6 +30,8 @@ class Fault:
     kind: Literal["malformed", "wording", "coverage"]
     """What cannot be written; what can, with a warning; and what is left out."""
     message: str
+    handle: str = ""
+    """What a repair calls the scenario, such as `NEW1`. No reader of the feature knows it by that."""
 
 
 def check(edits: Edits, dictionary: Dictionary, platform: str) -> list[Fault]:
@@ -47,7 +49,7 @@ def check(edits: Edits, dictionary: Dictionary, platform: str) -> list[Fault]:
         if scenario.name.casefold() in names:
             found.append(Fault("wording", _("has the name of another scenario")))
         names.add(scenario.name.casefold())
-        faults += [Fault(fault.kind, f"{handle} “{scenario.name}” {fault.message}") for fault in found]
+        faults += [Fault(fault.kind, f"“{scenario.name}” {fault.message}", handle) for fault in found]
     covered = edits.covered()
     for item in standing.needs.items.values():
         if (
