@@ -95,7 +95,7 @@ def test_tests_are_counted_from_the_files(shop, service, uclens, implemented):
     script(service, turn(*changes, call("create_file", path="tests/test_more.py", text=more), finish))
     assert uclens("dev-gen-test", UC1, "--yes").code == 0
     assert column(shop, "test_count")["SC5"] == "2"
-    assert column(shop, "test_classes")["SC5"] == "test_add_book,TestLimit"
+    assert column(shop, "test_classes")["SC5"] == "test_add_a_book_to_the_cart,TestLimit"
 
 
 def test_a_turn_that_was_cut_off_is_asked_for_again_and_never_performed(shop, service, uclens):

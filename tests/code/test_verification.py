@@ -89,7 +89,8 @@ def test_tests_that_find_a_real_fault_are_kept_and_reported(shop, service, uclen
     script(service, good_turn("uc1-tests"), turn(call("finish", summary="", concerns=["The limit is 6."])))
     ran = uclens("dev-gen-test", UC1, "--yes", "--verify")
     assert (ran.code, len(service.requests), states(shop)) == (1, 2, {"GAP"})
-    assert "The limit is 6." in ran.out and "1 failed" in ran.out and "tests/test_add_book.py" in ran.out
+    assert "The limit is 6." in ran.out and "1 failed" in ran.out
+    assert "tests/test_add_a_book_to_the_cart.py" in ran.out
 
 
 def test_the_command_has_no_input_and_no_key(shop, service, uclens, monkeypatch):
