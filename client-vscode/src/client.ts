@@ -51,7 +51,7 @@ export function createClient(launcher: Command, { cwd, log, report, apiKey, revi
     if (reveal) report.show(true);
   });
   client.onRequest(ShowMessageRequest.type, ask);
-  client.onNotification(ShowMessageNotification.type, tell);
+  client.onNotification(ShowMessageNotification.type, (params) => void tell(params));
   // Nobody is left to act on the answer.
   client.onDidChangeState(() => reviews.rejectAll());
   return client;

@@ -11,8 +11,10 @@ import { withoutIcons, withoutLinks } from "./plainText";
 
 const MOST_BUTTONS = 3;
 
-export function tell({ type, message }: ShowMessageParams): void {
-  void shower(type)(withoutLinks(message));
+/** A notification without a button shows only its first few words, and trouble has more to say. */
+export async function tell({ type, message }: ShowMessageParams): Promise<void> {
+  const buttons = type === MessageType.Error || type === MessageType.Warning ? [vscode.l10n.t("Show Report")] : [];
+  if (await shower(type)(withoutLinks(message), ...buttons)) await vscode.commands.executeCommand("uclens.showReport");
 }
 
 export async function ask({

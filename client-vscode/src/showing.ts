@@ -17,7 +17,8 @@ export async function show(file: vscode.Uri, selection?: vscode.Range, takeFocus
   const first = lines.findIndex((line) => /^\s*[^\s#]/.test(line));
   if (first <= 0) return;
   editor.selection = new vscode.Selection(first, 0, first, 0);
-  editor.revealRange(editor.selection, vscode.TextEditorRevealType.AtTop);
+  // From the line before, or the lenses would be just out of sight.
+  editor.revealRange(new vscode.Range(first - 1, 0, first, 0), vscode.TextEditorRevealType.AtTop);
 }
 
 /** Further files join those of their kind, and do not each split the window again. */

@@ -70,9 +70,9 @@ class Editor(Frontend):
         return answer
 
     async def confirm(self, question: str) -> bool:
-        # A dialog takes the first line as its title, and a question ends with what it asks.
-        *details, asked = question.split("\n")
-        text = "\n".join([asked, *details])
+        # A dialog takes the first line as its title, and a question begins or ends with what it asks.
+        *details, last = lines = question.split("\n")
+        text = question if lines[0].endswith("?") else "\n".join([last, *details])
         self.declined = await self._ask(text, [_("Continue"), _("Cancel")], types.MessageType.Warning) != _(
             "Continue"
         )
@@ -87,7 +87,8 @@ class Editor(Frontend):
                 {"uri": self.session.uri(one.path), "before": one.before, "after": one.after}
                 for one in changes
             ]
-            return await self.request("uclens/review", {"title": title, "files": files}) is True
+            self.declined = await self.request("uclens/review", {"title": title, "files": files}) is not True
+            return not self.declined
         with tempfile.TemporaryDirectory(prefix="uclens-") as folder:
             path, text = (
                 Path(folder, "review.diff"),

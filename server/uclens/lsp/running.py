@@ -62,6 +62,7 @@ class Commands:
             return await self._run(name, argument, path, editor)
         except (InputError, Declined) as error:
             if not (isinstance(error, Dismissed) or (isinstance(error, Declined) and editor.declined)):
+                editor.say(f"uclens: {error}")
                 editor.message(f"uclens: {error}", types.MessageType.Error)
             return None
         finally:
@@ -122,7 +123,9 @@ class Commands:
         return made.as_json(model)
 
     async def _conclude(self, run: Run, editor: Editor, *, opens: bool) -> None:
-        failures = [job for job in run.failures if job.result.outcome != "cancelled"]
+        # What the user cancelled or rejected is no news to them.
+        chosen = ("cancelled", "skipped") if editor.declined else ("cancelled",)
+        failures = [job for job in run.failures if job.result.outcome not in chosen]
         editor.report(report(run), reveal=bool(failures) or (opens and len(run.jobs) > 1))
         if failures and self.session.is_extension:
             cause = run.stopped or f"{failures[0].result.uc_id}: {failures[0].result.errors[0]}"
