@@ -9,13 +9,14 @@ from concurrent.futures import Future
 
 import psutil
 
-PATIENCE = 300
+PATIENCE = 60
 
 
 class Client:
     def __init__(self, command, environment, root):
         self.started = time.monotonic()
         self.diagnosed = threading.Event()
+        self.refreshed = threading.Event()
         self.questions = []
         """The server's, which are all dismissed."""
         self._ids = itertools.count(1)
@@ -32,7 +33,10 @@ class Client:
         self._reader = threading.Thread(target=self._read, daemon=True)
         self._reader.start()
         folders = [{"uri": root.as_uri(), "name": root.name}]
-        capabilities = {"textDocument": {"documentSymbol": {"hierarchicalDocumentSymbolSupport": True}}}
+        capabilities = {
+            "textDocument": {"documentSymbol": {"hierarchicalDocumentSymbolSupport": True}},
+            "workspace": {"codeLens": {"refreshSupport": True}},
+        }
         params = {"processId": None, "rootUri": root.as_uri(), "workspaceFolders": folders}
         self.request("initialize", params | {"capabilities": capabilities}).result(PATIENCE)
         self.notify("initialized", {})
@@ -78,6 +82,8 @@ class Client:
         if message.get("method") == "textDocument/publishDiagnostics":
             self.diagnosed.set()
         elif "method" in message:
+            if message["method"] == "workspace/codeLens/refresh":
+                self.refreshed.set()
             if message["method"] == "window/showMessageRequest":
                 self.questions.append(message["params"]["message"])
             if "id" in message:

@@ -51,21 +51,22 @@ def typing(workshop):
 
 
 def starts(workshop, *kinds):
-    """For each server and project, the median seconds to the first answer and the megabytes held then."""
+    """For each server and project, the medians of: seconds to the first answer, to a whole one, and MB."""
     found = [[] for _ in kinds]
     for _turn in range(1 + 2 * ROUNDS):
         for (kind, root), own in zip(kinds, found, strict=True):
             with kind(workshop, root) as typist:
-                own.append((typist.first_answer, typist.client.megabytes()))
+                own.append((typist.first_answer, typist.whole_answer, typist.client.megabytes()))
     return [[median(values) for values in zip(*own[1:], strict=True)] for own in found]
 
 
 def start(workshop):
     for lines in (400, 5000):
         root = workshop.with_features(lines)
-        seconds, held = zip(*starts(workshop, (Uclens, root), (Marksman, root)), strict=True)
+        seconds, whole, held = zip(*starts(workshop, (Uclens, root), (Marksman, root)), strict=True)
         yield ratio(f"Start → first lens, {lines:,} lines / Marksman", *seconds, "s", 0.8)
-        yield ratio(f"Memory at the first lens, {lines:,} lines / Marksman", *held, "MB", 0.6)
+        yield ratio(f"Start → the state of every feature too, {lines:,} lines / Marksman", *whole, "s")
+        yield ratio(f"Memory then, {lines:,} lines / Marksman", *held, "MB", 0.6)
 
 
 def scale(workshop):

@@ -27,7 +27,7 @@ def check(workshop):
             workshop.run(root, "check", "--strict", "--require-features")
             own.append(time.monotonic() - began)
     yield ratio("`uclens check`, 1,000 / 100 PRDs with features", *map(median, seconds.values()), "s", 11)
-    (among, _), (alone, _) = starts(workshop, (Uclens, large), (Uclens, lone))
+    (among, *_), (alone, *_) = starts(workshop, (Uclens, large), (Uclens, lone))
     yield ratio("Start → first lens, among 1,000 PRDs / alone", among, alone, "s", 1.2)
 
 

@@ -45,7 +45,16 @@ class Typist:
         self.client = Client(command, environment, root)
         document = {"uri": self.uri, "languageId": "markdown", "version": 1, "text": text}
         self.client.notify("textDocument/didOpen", {"textDocument": document})
-        self.first_answer = self._ask() - self.client.started
+        answer, arrived = self._ask()
+        if not answer:
+            raise RuntimeError(f"{type(self).__name__}: the first answer is empty")
+        self.first_answer = arrived - self.client.started
+        while not self.is_fresh(answer):
+            if not self.client.refreshed.wait(PATIENCE):
+                raise RuntimeError(f"{type(self).__name__}: the first answer was never completed")
+            self.client.refreshed.clear()
+            answer, arrived = self._ask()
+        self.whole_answer = arrived - self.client.started
 
     def __enter__(self):
         return self
@@ -70,7 +79,10 @@ class Typist:
         }
         sent = time.monotonic()
         self.client.notify("textDocument/didChange", params)
-        return (self._ask() - sent) * 1000
+        answer, arrived = self._ask()
+        if not self.is_fresh(answer or []):
+            raise RuntimeError(f"{type(self).__name__}: stale answer to edit {self._version}, {self.typed}")
+        return (arrived - sent) * 1000
 
     def edits(self, pauses):
         times = []
@@ -80,12 +92,7 @@ class Typist:
         return times
 
     def _ask(self):
-        answer, arrived = self.client.request(self.method, {"textDocument": {"uri": self.uri}}).result(
-            PATIENCE
-        )
-        if not self.is_fresh(answer or []):
-            raise RuntimeError(f"{type(self).__name__}: stale answer to edit {self._version}, {self.typed}")
-        return arrived
+        return self.client.request(self.method, {"textDocument": {"uri": self.uri}}).result(PATIENCE)
 
     def is_fresh(self, answer):
         raise NotImplementedError

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from uclens.specs.design_spec import DesignItem, DesignSpec
 from uclens.specs.ids import mentions, wording
@@ -10,8 +11,7 @@ from uclens.specs.prd import Prd
 from uclens.specs.text import digest
 
 
-@dataclass(frozen=True, slots=True)
-class Need:
+class Need(NamedTuple):
     id: str
     full_id: str
     text: str
@@ -43,6 +43,11 @@ class Needs:
     def is_unknown(self, item_id: str) -> bool:
         return not self.design_known and item_id.startswith(("S", "AC-UI"))
 
+    def asks_the_same(self, other: "Needs") -> bool:
+        """In the same order, wherever the use case now stands in its PRD."""
+        same_items = list(self.items.values()) == list(other.items.values())
+        return same_items and (self.context, self.design_known) == (other.context, other.design_known)
+
     def full_id(self, item_id: str) -> str:
         return self.items[item_id].full_id if item_id in self.items else item_id
 
@@ -65,14 +70,12 @@ def needs_of(
 ) -> Needs:
     """`design` has the id, text and obligation of each item. `told` has criteria as a payload words them."""
     scope = prd.scope(use_case)
-    own = dict.fromkeys(scope.criteria + scope.rules)
+    own, cited_by = dict.fromkeys(scope.criteria + scope.rules), prd.requirements.cited
     items = {}
     for item in own:
         text = told.get(item.id, item.text) if told else item.text
         said = item.definition.wording if text is item.text else wording(text)
-        links = tuple(
-            [target.id for target in prd.requirements.cited[item] if target in own and target is not item]
-        )
+        links = tuple([target.id for target in cited_by[item] if target in own and target is not item])
         items[item.id] = Need(item.id, item.full_id, text, said, links)
     for item_id, text, required in design or ():
         cited = prd.requirements.resolve_all(mentions(text), None)

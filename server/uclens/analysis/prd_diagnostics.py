@@ -205,8 +205,8 @@ def _unknown(
             item for name in alike for item in known.candidates(Mention(name[:2], name[2:], 0, 0), home)[:1]
         ]
         own = prd.scope(home).rules[-1:] if home else []
-        pool = known.named(mention.id) or close or own or [last]
-        names = [item.full_id if mention.uc else item.id for item in pool[:1] if item]
+        pool = known.named(mention.id) or close or own or ([last] if last else [])
+        names = [item.full_id if mention.uc else item.id for item in pool[:1]]
     return unknown_id(span, mention.written, next(iter(names), None), _("{id} is not defined in this PRD."))
 
 

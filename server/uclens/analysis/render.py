@@ -1,11 +1,15 @@
 """Gherkin text for what an author proposed. Every text that comes here is already on one line."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from uclens.analysis.needs import Needs
-from uclens.analysis.reply import NewScenario
 from uclens.specs.feature import Scenario
 from uclens.specs.text import one_line
+
+if TYPE_CHECKING:
+    # Building the models of a reply would delay the first lens.
+    from uclens.analysis.reply import NewScenario
 
 DRAFT_AUTHOR = "offline-draft"
 MODEL_AUTHOR = "AI-generated"
@@ -94,7 +98,7 @@ def story_lines(story: list[str]) -> list[str]:
 
 
 def scenario_lines(
-    new: NewScenario, needs: Needs, number: int, version: str, language: str, draft: bool
+    new: "NewScenario", needs: Needs, number: int, version: str, language: str, draft: bool
 ) -> list[str]:
     covered = [item for item in needs.items.values() if item.id in new.covers]
     tags = [f"@{new.kind}", *["@needs-decision"] * bool(new.needs_decision), *["@draft"] * draft]
@@ -111,7 +115,7 @@ def scenario_lines(
     return [f"  {line}".rstrip(" ") for line in lines]
 
 
-def body_lines(new: NewScenario, language: str = "en") -> list[str]:
+def body_lines(new: "NewScenario", language: str = "en") -> list[str]:
     words = KEYWORDS[language]
     lines = [f"{words.outline if new.examples else words.scenario}: {new.name}"]
     for keyword, steps in ((words.given, new.given), (words.when, [new.when]), (words.then, new.then)):
@@ -124,7 +128,7 @@ def body_lines(new: NewScenario, language: str = "en") -> list[str]:
     return lines
 
 
-def reads_back(parsed: Scenario, new: NewScenario) -> bool:
+def reads_back(parsed: Scenario, new: "NewScenario") -> bool:
     """The parser found exactly the scenario that was meant."""
     parts = (("Context", new.given), ("Action", [new.when]), ("Outcome", new.then))
     steps = [

@@ -2,6 +2,7 @@
 
 from collections.abc import Container
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal
 
 from uclens.analysis.needs import Needs
@@ -57,7 +58,7 @@ class Standing:
     def is_stale(self) -> bool:
         return bool(self.changed or self.added or self.removed or self.context)
 
-    @property
+    @cached_property
     def state(self) -> StateName:
         if self.feature.problems:
             return "invalid"

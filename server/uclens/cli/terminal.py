@@ -55,7 +55,7 @@ class Terminal(Frontend):
         return None
 
     async def confirm(self, question: str) -> bool:
-        return self._answer(f"{question} {_('[y/N]')}") in ("y", "yes", "c", "có", "co")
+        return self._answer(f"{question} " + _("[y/N]")) in ("y", "yes", "c", "có", "co")
 
     async def review(self, title: str, changes: list[FileChange], *, ask: bool) -> bool:
         self.close()

@@ -1,7 +1,10 @@
 """Code lenses. This is the keystroke path: plain data, and no disk once the files are known."""
 
+import asyncio
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -12,9 +15,12 @@ from uclens.i18n import _, ngettext
 from uclens.lsp.document import path_of
 from uclens.lsp.session import Session
 from uclens.project.project import Project
-from uclens.project.target import existing_targets, target_of_feature
+from uclens.project.target import Target, existing_targets, target_of_feature
+from uclens.specs.feature_reader import read_feature
 from uclens.specs.prd import Prd
 from uclens.specs.problem import InputError
+
+_READ_AT_ONCE = 16
 
 Lens = tuple[int, str, str, dict[str, Any]]
 """A line, a title, a command and its argument."""
@@ -24,12 +30,14 @@ def register(session: Session) -> None:
     @session.server.feature(types.TEXT_DOCUMENT_CODE_LENS)
     def code_lens(params: types.CodeLensParams) -> list[dict[str, Any]]:
         path = path_of(params.text_document.uri)
+        # Neovim shuffles the lenses of a line unless their columns differ.
         return [
             {
-                "range": {"start": (start := {"line": line, "character": 0}), "end": start},
+                "range": {"start": (start := {"line": line, "character": column}), "end": start},
                 "command": {"title": title, "command": command, "arguments": [argument]},
             }
-            for line, title, command, argument in (lenses(session, path) if path else ())
+            for line, same_line in groupby(lenses(session, path) if path else (), itemgetter(0))
+            for column, (_line, title, command, argument) in enumerate(same_line)
         ]
 
 
@@ -54,14 +62,15 @@ def _in_prd(session: Session, project: Project, path: Path, prd: Prd) -> Iterato
     if len(jobs) > 1:
         yield top, _("Cancel all"), "uclens.cancel", {"uri": uri}
     generate, code, tests = _("Generate BDD for this UC"), _("Generate code"), _("Generate tests")
-    for use_case in prd.use_cases:
+    existing = [existing_targets(project, path, prd, use_case) for use_case in prd.use_cases]
+    put_off = _put_off(session, [target for targets in existing for target in targets])
+    for use_case, targets in zip(prd.use_cases, existing, strict=True):
         line, argument = use_case.first, {"uri": uri, "ucId": use_case.id}
         if job := jobs.get(use_case.id):
             yield from _running(line, job.detail, argument)
         else:
             yield line, generate, "uclens.generateBdd", argument
-        targets = existing_targets(project, path, prd, use_case)
-        for target in targets:
+        for target in () if put_off else targets:
             try:
                 standing = target.standing()
                 state = standing.describe() if standing else ""
@@ -73,6 +82,24 @@ def _in_prd(session: Session, project: Project, path: Path, prd: Prd) -> Iterato
         if targets and not job:
             yield line, code, "uclens.generateCode", argument
             yield line, tests, "uclens.generateTests", argument
+
+
+def _put_off(session: Session, targets: list[Target]) -> bool:
+    """With many features still to read, the other lenses go first, and the editor is asked to come again."""
+    files = session.projects.files
+    unread = [path for target in targets if not files.has_parsed(path := target.feature_path, read_feature)]
+    if len(unread) <= _READ_AT_ONCE or not session.can("workspace.code_lens.refresh_support"):
+        return False
+
+    async def read() -> None:
+        for path in unread:
+            await asyncio.sleep(0)
+            with suppress(InputError):
+                files.parsed(path, read_feature)
+        session.redraw()
+
+    session.spawn(read())
+    return True
 
 
 def _running(line: int, detail: str, argument: dict[str, Any]) -> Iterator[Lens]:

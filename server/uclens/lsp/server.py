@@ -8,6 +8,7 @@ from uclens import __version__
 from uclens.lsp import actions, commands, diagnostics, hover, lenses, navigation, synchronisation, views
 from uclens.lsp.protocol import Protocol
 from uclens.lsp.session import Session
+from uclens.lsp.stdio import serve_stdio
 
 
 def create_server() -> LanguageServer:
@@ -22,6 +23,8 @@ def serve() -> int:
     server = create_server()
     # What the imports built lives for good, and need not be walked by a collection during a keystroke.
     gc.freeze()
+    # A keystroke makes and drops thousands of objects, which by default would set off collections.
+    gc.set_threshold(50_000)
     gc.enable()
-    server.start_io()
+    serve_stdio(server)
     return 0

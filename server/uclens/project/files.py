@@ -49,9 +49,9 @@ def shown(path: Path) -> str:
     return path.relative_to(Path.cwd()).as_posix() if path.is_relative_to(Path.cwd()) else str(path)
 
 
-def _stamp(path: Path) -> tuple[int, int] | None:
+def stamp(path: str | Path) -> tuple[int, int] | None:
     try:
-        status = path.stat()
+        status = os.stat(path)  # noqa: PTH116 - a listing asks for hundreds, and makes no Path of each.
     except OSError:
         return None
     return status.st_mtime_ns, status.st_size
@@ -78,7 +78,7 @@ class Files:
         buffer = self.buffers.get(path)
         if buffer and buffer.edited:
             return buffer.text
-        self._stamps.setdefault(path, _stamp(path))
+        self._stamps.setdefault(path, stamp(path))
         text = read_disk(path)
         return buffer.text if text is None and buffer and path.suffix == ".md" else text
 
@@ -95,6 +95,9 @@ class Files:
             raise InputError(str(known[name]))
         return cast("T | None", known[name])
 
+    def has_parsed(self, path: Path, reader: Callable[[str], object]) -> bool:
+        return reader in self._parsed.get(path, ())
+
     def prd(self, path: Path) -> Prd | None:
         buffer = self.buffers.get(path)
         return self.parsed(path, lambda text: Prd(text, buffer.pieces if buffer else None), "prd")
@@ -106,7 +109,7 @@ class Files:
     def forget_changed(self, *paths: Path) -> None:
         """Those of these files, or of all, that changed on disk since they were read."""
         for path in paths or list(self._stamps):
-            if path in self._stamps and self._stamps[path] != _stamp(path):
+            if path in self._stamps and self._stamps[path] != stamp(path):
                 self.forget(path)
 
     def open(self, path: Path, text: str) -> None:

@@ -3,11 +3,12 @@
 The folders beside a PRD are listed on demand, so that nothing waits for the scan of the whole project.
 """
 
+import os
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from uclens.project.files import Files, read_disk
+from uclens.project.files import Files, read_disk, stamp
 from uclens.project.walk import walk
 from uclens.specs.feature_reader import read_identity
 from uclens.specs.ids import uc_key
@@ -24,8 +25,7 @@ class Scan:
     markdown: list[Path] = field(default_factory=list)
     features: dict[Key, dict[str, Path]] = field(default_factory=dict)
 
-    def add_feature(self, path: Path, text: str | None) -> None:
-        uc_id, platform = identity(path, text or "")
+    def add_feature(self, path: Path, uc_id: str, platform: str) -> None:
         if uc_id:
             self.features.setdefault(uc_key(uc_id), {}).setdefault(platform, path)
 
@@ -58,7 +58,7 @@ def scan(root: Path) -> Scan:
     found = Scan()
     for path in walk(root, (*MARKDOWN, ".feature"), nested=False):
         if path.suffix.lower() == ".feature":
-            found.add_feature(path, _text(path))
+            found.add_feature(path, *identity(path, _text(path) or ""))
         else:
             found.markdown.append(path)
     return found
@@ -69,6 +69,8 @@ class Index:
         self._root, self._files = root, files
         self.whole: Scan | None = None
         self._beside: dict[Path, Scan] = {}
+        self._seen: dict[str, tuple[object, Path, tuple[str, str]]] = {}
+        """The stamp, the path and the identity of each feature that has been listed."""
         self._markdown: dict[Path, list[Path]] = {}
         self._ledgers: dict[Path, dict[tuple[Key, str], list[Path]]] = {}
 
@@ -92,10 +94,7 @@ class Index:
         """By platform."""
         folder, key = prd_path.parent, uc_key(uc_id)
         if folder not in self._beside:
-            beside = self._beside[folder] = Scan()
-            for path in sorted((folder / "bdd").rglob("*.feature")):
-                buffer = self._files.buffers.get(path)
-                beside.add_feature(path, buffer.text if buffer and buffer.edited else _text(path))
+            self._beside[folder] = self._list(folder / "bdd")
         near = self._beside[folder].features.get(key, {})
         far = self.whole.features.get(key, {}) if self.whole else {}
         if far == near:
@@ -105,6 +104,25 @@ class Index:
             for name, path in far.items()
             if name not in near and not path.is_relative_to(folder / "bdd")
         }
+
+    def _list(self, folder: Path) -> Scan:
+        """A run lists the folder again for each use case, so only the files that changed are read again."""
+        found = Scan()
+        names = (
+            f"{parent}{os.sep}{name}"
+            for parent, _folders, files in os.walk(folder)
+            for name in files
+            if name.endswith(".feature")
+        )
+        for name in sorted(names, key=lambda name: name.split(os.sep)):  # noqa: PTH206
+            seen, now = self._seen.get(name), stamp(name)
+            if seen is None or seen[0] != now:
+                path = Path(name)
+                seen = self._seen[name] = now, path, identity(path, _text(path) or "")
+            _stamp, path, named = seen
+            buffer = self._files.buffers.get(path)
+            found.add_feature(path, *(identity(path, buffer.text) if buffer and buffer.edited else named))
+        return found
 
     def markdown_in(self, folder: Path) -> list[Path]:
         if folder not in self._markdown:

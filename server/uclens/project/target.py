@@ -1,7 +1,7 @@
 """One use case on one platform, with its files."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from functools import cached_property
 from pathlib import Path
@@ -60,8 +60,13 @@ class Target:
         return needs_with_design(self.prd, self.use_case, self.design())
 
     def standing(self) -> Standing | None:
-        feature = self.feature()
-        return standing_of(feature, self.needs()) if feature else None
+        """The last one still holds if its feature and its needs do, as most do after a keystroke."""
+        if (feature := self.feature()) is None:
+            return None
+        needs, last = self.needs(), self.project.standings.get(self.feature_path)
+        if last is None or last.feature is not feature or not last.needs.asks_the_same(needs):
+            last = self.project.standings[self.feature_path] = standing_of(feature, needs)
+        return last if last.needs.use_case == self.use_case else replace(last, needs=needs)
 
     def load(self) -> tuple[Feature | None, Ledger]:
         """Both files as they are this instant. One that cannot be rewritten is refused by file and line."""

@@ -14,11 +14,11 @@ _NEVER = ("node_modules", "__pycache__", "site-packages")
 
 def _spec(text: str) -> GitIgnoreSpec:
     """Git passes over a line that is no pattern, such as `bin\\`, where pathspec raises."""
-    patterns = []
+    spec = GitIgnoreSpec.from_lines([])
     for line in text.splitlines():
         with suppress(ValueError, re.error):
-            patterns += GitIgnoreSpec.from_lines([line]).patterns
-    return GitIgnoreSpec(patterns)
+            spec += GitIgnoreSpec.from_lines([line])
+    return spec
 
 
 class Ignored:

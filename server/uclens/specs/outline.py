@@ -65,8 +65,8 @@ def read_outline(pieces: list[tuple[int, Piece]], lines: list[str]) -> Outline:
     start = next((number for number, _, uc in candidates if not uc.fault), len(lines))
     above = [piece for top, piece in pieces if top < start]
     # What stands beside the `PRD ID` counts for more than a banner before it.
-    for piece in sorted(above[::-1], key=lambda piece: "prd_id" in piece.metadata):
-        outline.metadata.update(piece.metadata)
+    for piece in sorted(above, key=lambda piece: "prd_id" not in piece.metadata):
+        outline.metadata = piece.metadata | outline.metadata
     named = [_TICKET.search(outline.metadata.get(part, "")) for part in ("prd_id", "ticket")]
     tickets = [uc.ticket for _, _, uc in candidates if uc.ticket and _proves_a_prd(uc)]
     if not (named[0] or tickets):
