@@ -19,12 +19,14 @@ QUIET_WORKBENCH = {
     "breadcrumbs.enabled": False,
     "chat.disableAIFeatures": True,
     "editor.acceptSuggestionOnEnter": "off",
+    "editor.cursorBlinking": "solid",
     "editor.hover.above": False,
     "editor.minimap.enabled": False,
     "editor.stickyScroll.enabled": False,
     "extensions.ignoreRecommendations": True,
     "files.autoSave": "off",
     "git.enabled": False,
+    "remote.autoForwardPorts": False,
     "security.workspace.trust.startupPrompt": "never",
     "workbench.colorTheme": "Default Light Modern",
     "workbench.reduceMotion": "on",
@@ -37,7 +39,7 @@ QUIET_WORKBENCH = {
 
 def clean_environment(home):
     """No key, no uclens on PATH, and nothing from the developer's home folder but pip's mirror."""
-    dropped = ("ANTHROPIC_", "XDG_", "VSCODE_", "VIRTUAL_ENV", "PYTHONPATH")
+    dropped = ("ANTHROPIC_", "XDG_", "VSCODE_", "VIRTUAL_ENV", "PYTHON")
     env = {name: value for name, value in os.environ.items() if not name.startswith(dropped)}
     folders = [each for each in os.get_exec_path() if not shutil.which("uclens", path=each)]
     if (pip_settings := Path.home() / ".config/pip/pip.conf").exists():

@@ -25,7 +25,7 @@ def browser():
     expect.set_options(timeout=PATIENCE_MS)
     with sync_playwright() as playwright:
         only_loopback = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
-        yield playwright.chromium.launch(executable_path=chromium, args=[only_loopback])
+        yield playwright.chromium.launch(executable_path=chromium, args=[only_loopback, "--disable-gpu"])
 
 
 @pytest.fixture(scope="session")

@@ -1,5 +1,7 @@
 """After the first feature: a changed rule, a tester's unsaved edits, and code to review."""
 
+import re
+
 from playwright.sync_api import expect
 
 from tests.e2e.example import GENERATE, PAY, generate, replaying, rewrite
@@ -76,8 +78,11 @@ def test_generated_code_is_previewed_and_written_only_once_accepted(vscode, shop
     expect(window.editor_button("Accept Changes")).to_be_visible()
     window.screenshot("code-preview")
     assert snapshot(shop) == before
+    expect(window.notification("rejected")).to_have_count(0)
     window.editor_button("Accept Changes").click()
-    expect(window.dialog()).to_contain_text("python -m compileall -q src")
+    expect(window.dialog()).to_contain_text(
+        re.compile(r"Run this command.*python -m compileall -q src", re.S)
+    )
     window.screenshot("verify")
     window.choice("Cancel").click()
 

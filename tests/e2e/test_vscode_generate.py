@@ -51,7 +51,7 @@ def test_a_click_on_the_lens_opens_the_feature_beside_the_prd(vscode, shop, mode
     window = vscode(model=model)
     window.open(PAY)
     window.hide_side_bar()
-    window.go_to_text(PAY, "#### SHOP-12-UC4")
+    window.go_to_text(PAY, "Pre-condition:** The shopper has chosen")
     window.expect_lens("#### SHOP-12-UC4", GENERATE)
     hover = window.hover("#### SHOP-12-UC4", "card")
     expect(hover).to_contain_text("High complexity")
@@ -112,7 +112,7 @@ def test_the_language_setting_turns_the_lenses_vietnamese(vscode):
     expect(window.status("2 UC")).to_contain_text("dòng")
     window.go_to_text(POINTS, "#### SHOP-15-UC1")
     [title] = window.until(lambda: window.lenses_above("#### SHOP-15-UC1"))
-    assert "BDD cho UC này" in title
+    assert title == "Sinh BDD cho UC này"
     expect(window.hover("#### SHOP-15-UC1", "UC1")).to_contain_text("dòng")
     window.screenshot("vietnamese")
 
@@ -125,8 +125,9 @@ def test_the_stored_key_reaches_the_model_and_a_run_can_be_cancelled(vscode, sho
     window.click_lens("#### SHOP-12-UC2", GENERATE)
     [request] = window.until(lambda: model.requests)
     assert "Apply a discount code" in request.text
-    expect(window.tree_row("UC2 Apply").locator(".codicon-loading")).to_be_visible()
+    # The lens comes first: VS Code drops a pending redraw of lenses when the editor loses the focus.
     window.expect_lens("#### SHOP-12-UC2", "Cancel")
+    expect(window.tree_row("UC2 Apply").locator(".codicon-loading")).to_be_visible()
     window.screenshot("running")
 
     window.click_lens("#### SHOP-12-UC2", "Cancel")

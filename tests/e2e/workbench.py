@@ -174,10 +174,10 @@ class Workbench:
         self.until(clicked, 30)
 
     def expect_lens(self, heading, title):
-        with suppress(AssertionError):
+        try:
             self.until(lambda: title in self.lenses_above(heading), 30)
-            return
-        assert title in self.lenses_above(heading)
+        except AssertionError:
+            raise AssertionError(f"no “{title}” among {self.lenses_above(heading)}") from None
 
     def hover(self, line, word):
         self.page.mouse.move(0, 0)
