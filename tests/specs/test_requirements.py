@@ -89,6 +89,12 @@ def test_criteria_are_listed_or_cite_a_rule_or_stand_inside():
     assert scopes(text, "criteria") == [["AC1", "AC4"], ["AC1", "AC2"]]
 
 
+@pytest.mark.parametrize("formula", ["2*3*4", "giá*số lượng*10%", "(a+b)*c*d", "a * b * c"])
+def test_a_formula_keeps_its_stars(formula):
+    prd = library(f"{BORROW}{RULES}| BR1 | The *whole* fee is {formula} |")
+    assert prd.scope(prd.use_cases[0]).rules[0].text == f"The whole fee is {formula}"
+
+
 def test_rule_numbers_may_restart():
     rules = f"{RULES}| BR1 | One |\n| BR2 | Unlike BR1 |\n| BR3 | Three |\n\n"
     prd = library(f"**AC1:** Both. _(BR: LIB-4-UC2-BR1–BR2, BR3)_\n\n{BORROW}{rules}{RETURN}{rules}")

@@ -111,7 +111,9 @@ class _Reader:
         events: Any = pyromark.events_with_range(self.source.decode(), options=_OPTIONS)
         for event, place in events:
             name, value = _unpack(event)
-            if name == "Start":
+            if value == "Emphasis" and name in ("Start", "End") and self._multiplies(place["start"]):
+                self._add("*", place["start"] if name == "Start" else place["end"] - 1)
+            elif name == "Start":
                 self._start(*_unpack(value), place["start"], place["end"])
             elif name == "End":
                 self._end(_unpack(value)[0])
@@ -121,6 +123,11 @@ class _Reader:
                 self._tag(value, place["start"])
         self._close()
         return self.lines
+
+    def _multiplies(self, offset: int) -> bool:
+        """CommonMark takes the stars of `price*count*rate` for emphasis, and a formula needs them."""
+        before = self.source[max(0, offset - 4) : offset + 1].decode(errors="ignore")
+        return bool(re.search(r"(?:[^\W_]|[)%])\*$", before))
 
     def _tag(self, html: str, offset: int) -> None:
         if strike := _STRIKE.fullmatch(html):
