@@ -1,5 +1,6 @@
 import * as vscode from "vscode";
 import {
+  ErrorAction,
   LanguageClient,
   RevealOutputChannelOn,
   type ShowDocumentParams,
@@ -30,7 +31,7 @@ export interface Services {
 
 /** A client, not yet started, that answers everything the server may ask. It restarts a crashed server. */
 export function createClient(launcher: Command, { cwd, log, report, apiKey, reviews }: Services): LanguageClient {
-  const client = new LanguageClient(
+  const client: LanguageClient = new LanguageClient(
     "uclens",
     "uclens",
     { command: launcher.program, args: [...launcher.args, "serve", "--stdio"], options: { cwd } },
@@ -41,8 +42,14 @@ export function createClient(launcher: Command, { cwd, log, report, apiKey, revi
       initializationOptions,
       markdown: { isTrusted: false, supportHtml: false },
       middleware: { window: { showDocument } },
+      errorHandler: {
+        // By default, a write to a server that has just crashed stops the client before it can restart.
+        error: () => ({ action: ErrorAction.Continue, handled: true }),
+        closed: () => restarts.closed(),
+      },
     },
   );
+  const restarts = client.createDefaultErrorHandler();
   client.onRequest("uclens/settings", () => settings(apiKey));
   client.onRequest("uclens/setApiKey", () => apiKey.prompt());
   client.onRequest("uclens/review", (review: Review, token: vscode.CancellationToken) => reviews.ask(review, token));
