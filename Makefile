@@ -44,8 +44,8 @@ e2e: editors-present vsix
 	$(BIN)/pytest -v tests/e2e
 
 editors-present:
-	@command -v chromium >/dev/null || command -v chromium-browser >/dev/null || { \
-	  echo "make e2e needs Chromium on PATH. On Debian: apt-get install chromium"; exit 1; }
+	@{ command -v chromium-headless-shell || command -v chromium || command -v chromium-browser; } >/dev/null || { \
+	  echo "make e2e needs Chromium on PATH. On Debian: apt-get install chromium-headless-shell"; exit 1; }
 	@test -x "$(UCLENS_EDITORS)/bin/code-server" -a -x "$(UCLENS_EDITORS)/bin/nvim" || { \
 	  echo "make e2e needs code-server and Neovim in $(UCLENS_EDITORS) (UCLENS_EDITORS names another place):"; \
 	  echo "  micromamba create -y -p \"$(UCLENS_EDITORS)\" -c conda-forge code-server nvim"; exit 1; }

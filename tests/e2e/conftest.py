@@ -14,18 +14,30 @@ from tests.e2e.workbench import Workbench
 from tests.support.messages_server import MessagesServer
 
 PATIENCE_MS = 30_000
+CHROMIUMS = ("chromium-headless-shell", "chromium", "chromium-browser")
 
 
 @pytest.fixture(scope="module")
-def browser():
-    """For one module, because Playwright holds the thread's event loop while it is open."""
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
+def browser(tmp_path_factory):
+    """For one module, because Playwright holds the thread's event loop while it is open.
+
+    Its profile is on disk and shared, so that VS Code's scripts are fetched and compiled only once.
+    """
+    chromium = next(filter(None, map(shutil.which, CHROMIUMS)), None)
     if not chromium:
         pytest.fail("Chromium is not on PATH; `make e2e` says what to install")
     expect.set_options(timeout=PATIENCE_MS)
     with sync_playwright() as playwright:
         only_loopback = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
-        yield playwright.chromium.launch(executable_path=chromium, args=[only_loopback, "--disable-gpu"])
+        with playwright.chromium.launch_persistent_context(
+            tmp_path_factory.getbasetemp() / "chromium",
+            executable_path=chromium,
+            args=[only_loopback, "--disable-gpu"],
+            viewport={"width": 1440, "height": 860},
+            locale="en-US",
+        ) as context:
+            context.set_default_timeout(PATIENCE_MS)
+            yield context
 
 
 @pytest.fixture(scope="session")
@@ -86,9 +98,7 @@ def editor(request):
 @pytest.fixture
 def vscode(browser, editor, shop, request):
     """Opens a window. Its language server is this checkout's, unless `installed` is false."""
-    context = browser.new_context(viewport={"width": 1440, "height": 860}, locale="en-US")
-    context.set_default_timeout(PATIENCE_MS)
-    window = Workbench(context.new_page(), editor, shop)
+    window = Workbench(browser.new_page(), editor, shop)
 
     def open_window(settings=None, *, model=None, installed=True, trusted=True, workspace=None):
         server = {"uclens.serverPath": sys.executable} if installed else {}
@@ -96,6 +106,8 @@ def vscode(browser, editor, shop, request):
         editor.configure(server | service | (settings or {}))
         if editor.address is None:
             editor.start(trusted=trusted)
+        stored = {"origin": editor.address, "storageTypes": "cookies,indexeddb,local_storage"}
+        browser.new_cdp_session(window.page).send("Storage.clearDataForOrigin", stored)
         query = {"workspace": workspace} if workspace else {"folder": shop}
         window.page.goto(f"{editor.address}/?{urlencode(query)}")
         expect(window.page.locator(".explorer-folders-view .monaco-list-row").first).to_be_visible(
@@ -107,4 +119,4 @@ def vscode(browser, editor, shop, request):
 
     yield open_window
     window.screenshot(f"after-{request.node.name}")
-    context.close()
+    window.page.close()

@@ -7,7 +7,10 @@ from playwright.sync_api import expect
 from tests.e2e.example import PAY, features, generate, rewrite
 
 
-def test_a_quick_fix_replaces_a_banned_term(vscode, shop):
+def test_a_quick_fix_replaces_a_banned_term_and_a_hover_shows_markup_as_text(vscode, shop):
+    markup = "[Read this](command:uclens.setApiKey) <img src=x.png> <b>now</b> $(bug) & 1*2*3"
+    # Once as Markdown, of which the hover shows the words, and once as code, which it shows whole.
+    rewrite(shop / PAY, "Copies already in the cart count.", f"{markup} `{markup}`")
     rewrite(shop / PAY, "copies in the cart.", "copies in the basket.")
     window = vscode()
     window.open(PAY)
@@ -18,46 +21,33 @@ def test_a_quick_fix_replaces_a_banned_term(vscode, shop):
     expect(window.line("picks a book")).to_contain_text("copies in the cart.")
     expect(window.squiggles("warning")).to_have_count(0)
 
-
-def test_a_hover_shows_a_rules_links_and_html_as_text(vscode, shop):
-    markup = "[Read this](command:uclens.setApiKey) <img src=x.png> <b>now</b> $(bug) & 1*2*3"
-    rewrite(shop / PAY, "Copies already in the cart count.", markup)
-    window = vscode()
-    window.open(PAY)
     window.go_to_text(PAY, "**AC2:**")
-    expect(window.status("5 UCs")).to_be_visible()
     hover = window.hover("UC1-BR2", "BR2")
     expect(hover).to_contain_text("A cart holds at most 5 copies of one book")
     window.screenshot("hover-on-a-rule")
-    expect(hover).to_contain_text(markup)
+    expect(hover).to_contain_text(f"Read this now $(bug) & 1*2*3 {markup}")
     expect(hover.locator(".rendered-markdown").locator("a, img, b, em, .codicon")).to_have_count(0)
     assert "\\" not in hover.inner_text()
 
 
-def test_a_scenario_leads_to_its_rule(vscode, shop):
+def test_tagged_code_leads_to_its_scenario_and_a_scenario_to_its_rule(vscode, shop):
     feature = generate(shop, "SHOP-12-UC1")
+    (shop / "tagged.rb").write_text("# @trace.implements=SHOP-12-UC1-SC1\ndef add; end\n")
     lines = (shop / feature).read_text(encoding="utf-8").splitlines()
     # The first of these lines is the file's own, and the last a scenario's.
     cited = [number for number, line in enumerate(lines, 1) if re.search(r"business_rules:.*UC1-BR2", line)]
-    window = vscode()
-    expect(window.tree_row("SHOP-12")).to_be_visible()
-    window.open(feature)
-    window.go_to(cited[-1], lines[cited[-1] - 1].index("BR2") + 2)
-    window.keyboard.press("F12")
-    expect(window.active_tab).to_contain_text("SHOP-12-pay.md")
-    rule, _ = window.place_of(PAY, "| SHOP-12-UC1-BR2 |")
-    expect(window.status(f"Ln {rule},")).to_be_visible()
-
-
-def test_tagged_code_leads_to_its_scenario(vscode, shop):
-    feature = generate(shop, "SHOP-12-UC1")
-    (shop / "tagged.rb").write_text("# @trace.implements=SHOP-12-UC1-SC1\ndef add; end\n")
     window = vscode()
     expect(window.tree_row("SHOP-12")).to_be_visible()
     window.open("tagged.rb")
     window.go_to_text("tagged.rb", "SC1")
     window.keyboard.press("F12")
     expect(window.active_tab).to_contain_text(feature.rpartition("/")[2])
+
+    window.go_to(cited[-1], lines[cited[-1] - 1].index("BR2") + 2)
+    window.keyboard.press("F12")
+    expect(window.active_tab).to_contain_text("SHOP-12-pay.md")
+    rule, _ = window.place_of(PAY, "| SHOP-12-UC1-BR2 |")
+    expect(window.status(f"Ln {rule},")).to_be_visible()
 
 
 def test_the_view_generates_and_follows_the_prd(vscode, shop, model):
@@ -90,16 +80,13 @@ def test_the_view_generates_and_follows_the_prd(vscode, shop, model):
     window.screenshot("use-cases-view")
 
 
-def test_a_feature_has_colours_without_a_cucumber_extension(vscode, shop):
+def test_without_a_server_a_feature_has_colours_and_a_new_prd_its_snippet(vscode, shop):
     (shop / "plain.feature").write_text("Feature: Pay\n  Scenario: By card\n    Given a cart\n")
     window = vscode(installed=False)
     window.open("plain.feature")
     expect(window.status("Gherkin (uclens)")).to_be_visible()
     expect(window.line("Given a cart").locator("span span:not(.mtk1)")).to_have_text("Given")
 
-
-def test_new_prd_starts_from_the_snippet(vscode):
-    window = vscode(installed=False)
     window.palette("uclens: New PRD")
     expect(window.quick_input).to_have_value(re.compile(r"new-prd\.md$"))
     window.keyboard.press("Enter")

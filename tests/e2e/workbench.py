@@ -180,9 +180,19 @@ class Workbench:
             raise AssertionError(f"no “{title}” among {self.lenses_above(heading)}") from None
 
     def hover(self, line, word):
-        self.page.mouse.move(0, 0)
-        self.page.mouse.move(*self.line(line).evaluate(_MIDDLE_OF_WORD, word), steps=3)
-        return self.page.locator(".monaco-editor .monaco-hover:visible")
+        hover = self.page.locator(".monaco-editor .monaco-hover:visible")
+
+        # Lenses that are drawn late move the word from under the mouse.
+        def shown():
+            self.page.mouse.move(0, 0)
+            self.page.mouse.move(*self.line(line).evaluate(_MIDDLE_OF_WORD, word), steps=3)
+            with suppress(PlaywrightTimeout):
+                hover.wait_for(timeout=4000)
+                return True
+            return False
+
+        self.until(shown, 30)
+        return hover
 
     def squiggles(self, severity):
         """`severity` is error, warning or info."""
