@@ -75,6 +75,7 @@ async def test_cancelling_closes_the_streams_and_keeps_what_is_finished(editor, 
     await editor.until(lambda: sum(request.closed_early for request in service.requests) == 4)
     if way in ("shutdown", "crash"):
         await editor.until(lambda: editor.client.stopped)
+        assert b"Traceback" not in await editor.client._server.stderr.read()
         running.cancel()
         with suppress(RuntimeError, asyncio.CancelledError):
             await running

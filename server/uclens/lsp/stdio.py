@@ -10,14 +10,33 @@ import sys
 import threading
 from contextlib import suppress
 
-from pygls.io_ import StdoutWriter, run_async
+from pygls.io_ import run_async
 from pygls.lsp.server import LanguageServer
 
 
+class _Output:
+    """Drops what is said once the editor has left, as by a run that is winding down.
+
+    pygls would report the failed write to the editor, fail at that too, and never end.
+    """
+
+    def __init__(self) -> None:
+        self._open = True
+
+    def write(self, data: bytes) -> None:
+        rest = memoryview(data)
+        with suppress(OSError):
+            while self._open and rest:
+                rest = rest[os.write(sys.stdout.fileno(), rest) :]
+
+    def close(self) -> None:
+        self._open = False
+
+
 def serve_stdio(server: LanguageServer) -> None:
-    server.protocol.set_writer(StdoutWriter(sys.stdout.buffer))
+    server.protocol.set_writer(_Output())
     # Each is a way for the editor to leave.
-    with suppress(BrokenPipeError, asyncio.IncompleteReadError, KeyboardInterrupt, SystemExit):
+    with suppress(asyncio.IncompleteReadError, KeyboardInterrupt, SystemExit):
         asyncio.run(_serve(server))
     server.shutdown()  # type: ignore[no-untyped-call]
 
