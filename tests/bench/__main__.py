@@ -14,6 +14,7 @@ from tests.bench.workshop import Workshop
 
 PARTS = {
     "typing": editing.typing,
+    "limits": editing.limits,
     "start": editing.start,
     "scale": editing.scale,
     "streaming": editing.streaming,
@@ -24,7 +25,7 @@ PARTS = {
     "batch": repository.batch,
 }
 """Each yields rows of the main table, and any text that goes under it."""
-WITH_MARKSMAN = {"typing", "start"}
+WITH_MARKSMAN = {"typing", "limits", "start"}
 
 
 def main():

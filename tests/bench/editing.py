@@ -7,7 +7,7 @@ from statistics import median
 from tests.bench.client import PATIENCE
 from tests.bench.figures import Row, number, percentile, ratio
 from tests.bench.scripted import scripted
-from tests.bench.typist import Marksman, Uclens
+from tests.bench.typist import BarePygls, Marksman, Uclens, UclensInIds
 from tests.bench.workshop import TICKET
 
 ROUNDS = 5
@@ -48,6 +48,17 @@ def typing(workshop):
                     yield ratio(figure, *(percentile(times, percent) for times in both), "ms", most)
             held = ours.client.megabytes(), theirs.client.megabytes()
             yield ratio(f"Memory after those edits, {lines:,} lines / Marksman", *held, "MB", 0.6)
+
+
+def limits(workshop):
+    """The least that a pygls server takes, and the most that an edit takes."""
+    for name, kind, lines in (("Bare pygls", BarePygls, 400), ("Edit in an id → lenses", UclensInIds, 5000)):
+        root = workshop.with_features(lines)
+        with kind(workshop, root) as ours, Marksman(workshop, root) as theirs:
+            both = _interleaved([ours, theirs])["in bursts"]
+        for percent in (50, 95):
+            figure = f"{name}, {lines:,} lines, in bursts, p{percent} / Marksman"
+            yield ratio(figure, *(percentile(times, percent) for times in both), "ms")
 
 
 def starts(workshop, *kinds):

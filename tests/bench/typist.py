@@ -3,6 +3,7 @@
 import os
 import random
 import re
+import sys
 import time
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from tests.bench.workshop import TICKET, UCLENS, prd_path
 _PLACES = {
     "rule": rf"\| {TICKET}-UC\d+-(BR(\d+)) \| Hệ thống",
     "criterion": r"\*\*(AC(\d+)):\*\* Khi",
+    "id": r"\*\*(AC(\d+)):\*\*.*-BR\d+",
     "heading": rf"#### {TICKET}-(UC(\d+)): \w+",
 }
 
@@ -25,6 +27,7 @@ class Typist:
     """Every other edit types a letter somewhere, and the next takes it out again."""
 
     method = ""
+    kinds = ("rule", "criterion", "heading")
 
     def __init__(self, command, environment, root, spared=0):
         """The first `spared` use cases are never typed in."""
@@ -68,7 +71,7 @@ class Typist:
             (line, column, _use_case, _id), letter, self.typed = self.typed, "", None
             self.lines[line] = self.lines[line][:column] + self.lines[line][column + 1 :]
         else:
-            self.typed = self._random.choice(self._places[self._random.choice(list(_PLACES))])
+            self.typed = self._random.choice(self._places[self._random.choice(self.kinds)])
             (line, column, _use_case, _id), letter = self.typed, self._random.choice("aăâeêioôơuư")
             self.lines[line] = self.lines[line][:column] + letter + self.lines[line][column:]
         start, end = ({"line": line, "character": at} for at in (column, column + (not letter)))
@@ -114,6 +117,23 @@ class Uclens(Typist):
             _line, _column, use_case, name = self.typed
             wanted[self.headings[use_case]] = f"({'description' if name[:2] == 'UC' else name} changed)"
         return all(words in states.get(line, "") for line, words in wanted.items())
+
+
+class UclensInIds(Uclens):
+    """Types in the id that a criterion cites, after which uclens links the whole PRD anew."""
+
+    kinds = ("id",)
+
+
+class BarePygls(Typist):
+    method = Uclens.method
+
+    def __init__(self, workshop, root):
+        script = Path(__file__).with_name("bare_server.py")
+        super().__init__([sys.executable, script], workshop.environment, root)
+
+    def is_fresh(self, answer):
+        return bool(answer)
 
 
 class Marksman(Typist):

@@ -1,17 +1,18 @@
 from contextlib import suppress
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.specs.library import BORROW, HEAD, RETURN, RULES
 from uclens.agents.clauses import split_criterion
 from uclens.agents.references import references, shared_references
-from uclens.analysis.needs import needs_of
+from uclens.analysis.needs import needs_with_design
 from uclens.analysis.prd_diagnostics import prd_problems
 from uclens.analysis.thresholds import Complexity
 from uclens.specs.design_spec import read_design_spec
 from uclens.specs.dictionary import Dictionary, read_dictionary
-from uclens.specs.piece import PieceCache
+from uclens.specs.piece_cache import PieceCache
 from uclens.specs.prd import Prd
 from uclens.specs.problem import InputError
 from uclens.specs.settings import read_settings
@@ -31,6 +32,18 @@ FRAGMENTS = [
 texts = st.lists(st.sampled_from(FRAGMENTS) | st.text(max_size=3), max_size=12).map("".join)
 edits = st.lists(st.tuples(st.integers(0, len(START)), st.integers(0, 12), texts), min_size=1, max_size=6)
 DICTIONARY = Dictionary({"basket": "cart"})
+DESIGN = read_design_spec("| ID | Criterion |\n|-|-|\n| AC-UI1 | Shows BR1 |\n| AC-UI2 | Shows BR2 |")
+LINKED = (
+    f"{HEAD}## Conventions\n\nDays count.\n\n**AC1:** One (BR1).\n\n**AC5:** Five (BR2, Q1).\n\n"
+    f"**AC6:** Six.\n\n{BORROW}Related AC: AC1, AC6\n\nSee BR3.\n\n{RULES}| BR1 | A rule, as BR2 |\n\n"
+    f"{RETURN}**AC7:** Own.\n\n{RULES}| BR2 | Another |\n\n## Rules\n\n**BR3:** Shared.\n\n"
+    "## Assumptions\n\n- **Q1:** Guessed.\n\n## Change Log\n\n**BR4:** Old.\n"
+)
+keystrokes = st.lists(
+    st.tuples(st.integers(0, len(LINKED)), st.integers(0, 1), st.sampled_from(["", *"a2 \n#*|~:"])),
+    min_size=4,
+    max_size=12,
+)
 
 
 def analysis(prd):
@@ -39,15 +52,16 @@ def analysis(prd):
         assert 0 <= span.start <= span.end <= len(prd.lines[span.line])
     shared = shared_references(prd, DICTIONARY, "web")
     per_use_case = [
-        (needs_of(prd, one, []), references(prd, one, shared, DICTIONARY, "web")) for one in prd.use_cases
+        (needs_with_design(prd, one, DESIGN), references(prd, one, shared, DICTIONARY, "web"))
+        for one in prd.use_cases
     ]
     return prd.outline, problems, per_use_case
 
 
-@settings(max_examples=150)
-@given(edits)
-def test_reading_after_any_edits_equals_reading_afresh(changes):
-    text, cache = START, PieceCache()
+@settings(max_examples=250)
+@given(st.tuples(st.just(START), edits) | st.tuples(st.just(LINKED), keystrokes))
+def test_reading_after_any_edits_equals_reading_afresh(case):
+    (text, changes), cache = case, PieceCache()
     analysis(Prd(text, cache))
     for start, length, typed in changes:
         text = text[:start] + typed + text[start + length :]
@@ -71,3 +85,16 @@ def test_an_edit_rereads_only_its_own_piece():
     before = {piece for _top, piece in Prd(START, cache).pieces}
     after = [piece for _top, piece in Prd(START.replace("A rule", "A new\nrule"), cache).pieces]
     assert [piece.lines[0].text for piece in after if piece not in before] == ["LIB-4-UC1: Borrow"]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "relinked"),
+    [("A rule,", "A new rule,", False), ("Days", "Nights\n\nand days", False), ("as BR2", "as BR3", True)],
+)
+def test_only_an_edit_to_ids_links_the_requirements_anew(old, new, relinked):
+    cache = PieceCache()
+    analysis(Prd(LINKED, cache))
+    prd = Prd(LINKED.replace(old, new), cache)
+    needs = needs_with_design(prd, prd.use_cases[0], DESIGN)
+    assert ("requirements" in vars(prd)) == relinked
+    assert needs == analysis(Prd(prd.text))[2][0][0] != analysis(Prd(LINKED))[2][0][0]

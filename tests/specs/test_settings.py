@@ -14,7 +14,7 @@ def read(text):
         "",
         "# nothing yet",
         "unknown: {key: 1}",
-        "project:\npaths:\n  src_dir:",
+        "project:\npaths:\n  specs_dir:",
         'project:\n  name: "{{PROJECT_NAME}}"',
         "project:\n  name:  {{PROJECT_NAME}}  # fill in",
         "domains: [{{FIRST}}, {{SECOND}}]",

@@ -18,7 +18,6 @@ from uclens.specs.ids import uc_key
 from uclens.specs.settings import first_error
 
 REPAIRS = 2
-MOST_TOKENS = 64_000
 
 
 @dataclass
@@ -35,15 +34,8 @@ class Proposal:
 
 async def ask_in_full(transport: Transport, request: Request, caller: Caller) -> str:
     """The text of a complete answer. One that is cut off is asked for again with more room."""
-    while (answer := await transport.ask(request, caller)).stop_reason == "max_tokens":
-        if request.max_tokens >= MOST_TOKENS:
-            message = _("the reply did not fit in {count:,} tokens; split the use case")
-            raise ServiceError(message.format(count=request.max_tokens))
-        request = replace(request, max_tokens=min(request.max_tokens * 2, MOST_TOKENS))
-    if answer.stop_reason == "refusal":
-        raise ServiceError(_("the model declined to answer"))
-    if answer.stop_reason == "model_context_window_exceeded":
-        raise ServiceError(_("the request is too long for the model; split the use case"))
+    while not (answer := await transport.ask(request, caller)).is_whole():
+        request = request.with_more_room()
     return answer.text
 
 

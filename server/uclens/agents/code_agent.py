@@ -25,7 +25,6 @@ MOST_SECONDS = 30 * 60
 """Of the agent's own work: the time that a review or a build takes is not counted."""
 MOST_FAULTY = 4
 MOST_REPEATS = 4
-_LONGEST_TURN = 64_000
 
 
 @dataclass(frozen=True)
@@ -98,17 +97,10 @@ class CodeAgent:
             answer = await self._transport.ask(self._request, self._caller)
             calls = [[one["name"], one["input"]] for one in answer.content if one["type"] == "tool_use"]
             self._turns.append(json.dumps(calls))
-            if answer.stop_reason == "refusal":
-                raise ServiceError(_("the model declined to answer"))
-            if answer.stop_reason == "model_context_window_exceeded":
-                raise ServiceError(_("the request is too long for the model; split the use case"))
-            if answer.stop_reason != "max_tokens":
+            if answer.is_whole():
                 return answer
             # A call that was cut off may look whole, with half a file in it. The turn is asked for again.
-            if (room := self._request.max_tokens) >= _LONGEST_TURN:
-                message = _("the reply did not fit in {count:,} tokens; split the use case")
-                raise ServiceError(message.format(count=room))
-            self._request = replace(self._request, max_tokens=room * 2)
+            self._request = self._request.with_more_room()
 
     def _check_bounds(self) -> None:
         usage, last = self._transport.usage, self._turns[-MOST_REPEATS - 1 :]

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 
 from uclens.agents.code_sites import Site, tagged_names
-from uclens.agents.code_task import CodeTask, version_of
+from uclens.agents.code_task import CodeTask, spec_version
 from uclens.specs.code_tags import read_code_tags
 from uclens.specs.ids import uc_key
 
@@ -99,7 +99,7 @@ def _entry_point_faults(task: CodeTask, number: int, sites: list[Site], name: st
 
 
 def _test_faults(task: CodeTask, number: int, sites: list[Site]) -> list[str]:
-    version = version_of(task.rows[number])
+    version = spec_version(task.rows[number])
     found = [
         f"{_place(task, site)} is tagged for version {site.version} of SC{number}. Bring the test in line "
         f"with the scenario, and make its tag {task.tag(number)}"

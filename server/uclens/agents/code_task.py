@@ -10,7 +10,6 @@ from uclens.agents.request import tagged
 from uclens.agents.tech_design import tech_design
 from uclens.analysis.catch_up import catch_up
 from uclens.analysis.ledger_rows import highest_number, reconcile, status_of
-from uclens.analysis.render import Facts
 from uclens.i18n import _
 from uclens.project.confinement import Confinement
 from uclens.project.files import shown
@@ -64,17 +63,12 @@ class CodeTask:
         return [f"@trace.{name}={value}" for name, value in values.items() if value]
 
     def tag(self, number: int) -> str:
-        version = "" if self.is_code else f" @trace.sc_version={version_of(self.rows[number])}"
+        version = "" if self.is_code else f" @trace.sc_version={spec_version(self.rows[number])}"
         return f"@trace.{self.kind}={self.uc_id}-SC{number}{version}"
 
 
-def version_of(row: Row) -> str:
+def spec_version(row: Row) -> str:
     return row.get("spec_ver").lstrip("vV") or "1.0"
-
-
-def facts_of(target: Target) -> Facts:
-    design = target.design()
-    return target.facts(design.version if design else "")
 
 
 def synced(target: Target) -> tuple[Feature, Ledger]:
@@ -84,11 +78,11 @@ def synced(target: Target) -> tuple[Feature, Ledger]:
         raise InputError(_("{path}: no such file or folder").format(path=shown(target.feature_path)))
     after, changes = catch_up(feature, target.needs(), highest_number(ledger))
     versions = {one.number: one.version for one in after.scenarios if one.number in changes.changed}
-    return after, reconcile(ledger, after, facts_of(target), versions)[0]
+    return after, reconcile(ledger, after, target.facts(), versions)[0]
 
 
 async def code_task(command: CodeCommand, target: Target, context: SlimContext) -> CodeTask:
-    project, facts = target.project, facts_of(target)
+    project, facts = target.project, target.facts()
     if facts.service == UNROUTED:
         message = _(
             "the domain “{domain}” is unrouted on {platform}: add it to services in the project context"
@@ -124,7 +118,7 @@ def _tests_needed(row: Row, sites: list[Site]) -> str:
     if result == "fail":
         return "its tests fail"
     versions = {site.version for site in sites if site.scenario == row.number and site.is_callable} or {"1.0"}
-    return "" if versions == {version_of(row)} else "changed since its tests were written"
+    return "" if versions == {spec_version(row)} else "changed since its tests were written"
 
 
 def first_message(task: CodeTask) -> str:
@@ -151,7 +145,7 @@ def _orders(task: CodeTask) -> list[str]:
     project, folder = task.target.project, task.overlay.confinement.folder
     lines = [f"Use case: {task.uc_id}", f"Platform: {task.target.platform}"]
     if folder != project.root:
-        module = facts_of(task.target).module
+        module = task.target.facts().module
         lines.append(f"Work only under {project.relative(folder)}/" + f" (a {module} service)" * bool(module))
     lines.append("Implement these scenarios:" if task.is_code else "Test these scenarios:")
     for number, reason in task.wanted.items():

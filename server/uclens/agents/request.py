@@ -2,13 +2,15 @@
 
 import json
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from importlib.resources import files
 from typing import Any, Protocol
 
 from uclens.agents.cost import Usage, estimate_tokens
+from uclens.i18n import _
 
 Json = dict[str, Any]
+LONGEST_REPLY = 64_000
 
 
 class ServiceError(Exception):
@@ -53,6 +55,12 @@ class Request:
     def own_tokens(self) -> int:
         return estimate_tokens(json.dumps(self.messages, ensure_ascii=False))
 
+    def with_more_room(self) -> "Request":
+        if self.max_tokens >= LONGEST_REPLY:
+            message = _("the reply did not fit in {count:,} tokens; split the use case")
+            raise ServiceError(message.format(count=self.max_tokens))
+        return replace(self, max_tokens=min(self.max_tokens * 2, LONGEST_REPLY))
+
     def most_usage(self, model: str, *, batch: bool = False) -> Usage:
         """With all its input at the dearest rate, and all its room for output used."""
         return Usage(model, batch, cache_written=self.shared_tokens + self.own_tokens, output=self.max_tokens)
@@ -66,6 +74,14 @@ class Answer:
     @property
     def text(self) -> str:
         return "".join(block["text"] for block in self.content if block["type"] == "text")
+
+    def is_whole(self) -> bool:
+        """False if it ran out of room. Raises where asking again cannot help."""
+        if self.stop_reason == "refusal":
+            raise ServiceError(_("the model declined to answer"))
+        if self.stop_reason == "model_context_window_exceeded":
+            raise ServiceError(_("the request is too long for the model; split the use case"))
+        return self.stop_reason != "max_tokens"
 
 
 @dataclass

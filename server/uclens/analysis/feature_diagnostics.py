@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from uclens.analysis.catch_up import edited, is_behind, notes_end, unnumbered
 from uclens.analysis.ledger_rows import rows_behind
-from uclens.analysis.prd_diagnostics import banned_term, nearest, unknown_id
 from uclens.analysis.standing import Standing, few
+from uclens.analysis.word_diagnostics import banned_term, nearest, unknown_id
 from uclens.i18n import _
 from uclens.specs.dictionary import Dictionary
 from uclens.specs.feature import Feature

@@ -2,13 +2,18 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import NamedTuple
 
 from uclens.specs.design_spec import DesignItem, DesignSpec
 from uclens.specs.ids import mentions, wording
 from uclens.specs.outline import UseCase
-from uclens.specs.prd import Prd
+from uclens.specs.piece import Definition
+from uclens.specs.prd import MAX_USE_CASES, Address, Prd
 from uclens.specs.text import digest
+
+DesignNeed = tuple[str, str, bool]
+"""The id and the text of a design item, and whether it must be covered."""
 
 
 class Need(NamedTuple):
@@ -62,33 +67,61 @@ def design_items(prd: Prd, use_case: UseCase, design: DesignSpec | None) -> list
     return found
 
 
-def needs_of(
-    prd: Prd,
-    use_case: UseCase,
-    design: Iterable[tuple[str, str, bool]] | None,
-    told: Mapping[str, str] | None = None,
-) -> Needs:
-    """`design` has the id, text and obligation of each item. `told` has criteria as a payload words them."""
-    scope = prd.scope(use_case)
-    own, cited_by = dict.fromkeys(scope.criteria + scope.rules), prd.requirements.cited
-    items = {}
+@dataclass(frozen=True, eq=False)
+class _Frame:
+    """A use case's needs, less the PRD's words."""
+
+    requirements: list[tuple[str, str, tuple[str, ...]]]
+    """The id, the full id and the links of each."""
+    design: dict[str, Need]
+    addresses: list[Address]
+    """Of the requirements, and then of the assumptions."""
+
+
+def _frame(prd: Prd, use_case: UseCase, design: Iterable[DesignNeed]) -> _Frame:
+    scope, known = prd.scope(use_case), prd.requirements
+    own = dict.fromkeys(scope.criteria + scope.rules)
+    frame = _Frame([], {}, [prd.address(item) for item in (*own, *scope.assumptions)])
     for item in own:
-        text = told.get(item.id, item.text) if told else item.text
-        said = item.definition.wording if text is item.text else wording(text)
-        links = tuple([target.id for target in cited_by[item] if target in own and target is not item])
-        items[item.id] = Need(item.id, item.full_id, text, said, links)
-    for item_id, text, required in design or ():
-        cited = prd.requirements.resolve_all(mentions(text), None)
-        links = tuple(target.id for target in cited if target in own)
-        items[item_id] = Need(item_id, item_id, text, wording(text), links, required)
-    context = {
-        "section": digest(prd.narrative(use_case.first, use_case.last)),
-        "conventions": digest(prd.conventions),
-        "assumptions": digest(" ".join(sorted(item.definition.wording for item in scope.assumptions))),
+        links = tuple(target.id for target in known.cited[item] if target in own and target is not item)
+        frame.requirements.append((item.id, item.full_id, links))
+    for item_id, text, required in design:
+        links = tuple(target.id for target in known.resolve_all(mentions(text), None) if target in own)
+        frame.design[item_id] = Need(item_id, item_id, text, wording(text), links, required)
+    return frame
+
+
+@lru_cache(maxsize=MAX_USE_CASES)
+def _filled(
+    frame: _Frame, definitions: tuple[Definition, ...], section: str, conventions: str
+) -> tuple[Mapping[str, Need], Mapping[str, str]]:
+    """The items and the context. After a keystroke, nearly every use case asks as it did before."""
+    items = {
+        item_id: Need(item_id, full_id, definition.text, definition.wording, links)
+        for (item_id, full_id, links), definition in zip(frame.requirements, definitions, strict=False)
     }
-    return Needs(use_case, items, context, design is not None)
+    assumptions = " ".join(sorted(one.wording for one in definitions[len(frame.requirements) :]))
+    words = {"section": section, "conventions": conventions, "assumptions": assumptions}
+    return items | frame.design, {name: digest(text) for name, text in words.items()}
+
+
+def needs_of(
+    prd: Prd, use_case: UseCase, design: Iterable[DesignNeed] | None, told: Mapping[str, str] | None = None
+) -> Needs:
+    """`told` has criteria as a payload words them."""
+    given = tuple(design or ())
+    frame = prd.by_shape(use_case, ("frame", given), lambda: _frame(prd, use_case, given))
+    section = prd.narrative(use_case.first, use_case.last)
+    shared, context = _filled(frame, prd.definitions(frame.addresses), section, prd.conventions)
+    items = dict(shared)
+    for item_id, text in (told or {}).items():
+        if item_id in items and item_id not in frame.design:
+            items[item_id] = items[item_id]._replace(text=text, wording=wording(text))
+    return Needs(use_case, items, dict(context), design is not None)
 
 
 def needs_with_design(prd: Prd, use_case: UseCase, design: DesignSpec | None) -> Needs:
-    items = [(item.id, item.text, required) for item, required in design_items(prd, use_case, design)]
-    return needs_of(prd, use_case, items)
+    def own() -> list[DesignNeed]:
+        return [(item.id, item.text, required) for item, required in design_items(prd, use_case, design)]
+
+    return needs_of(prd, use_case, prd.by_shape(use_case, ("design", design.items), own) if design else ())

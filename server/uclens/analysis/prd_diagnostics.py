@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from difflib import SequenceMatcher
 
 from uclens.analysis.thresholds import Complexity
+from uclens.analysis.word_diagnostics import banned_term, change_to, unknown_id
 from uclens.i18n import _
 from uclens.specs.design_spec import DesignSpec
-from uclens.specs.dictionary import Dictionary, terms_of
+from uclens.specs.dictionary import Dictionary
 from uclens.specs.ids import Mention, only_ids
 from uclens.specs.labels import METADATA, labelled
 from uclens.specs.outline import UseCase
@@ -16,8 +16,7 @@ from uclens.specs.piece import Field
 from uclens.specs.prd import Prd
 from uclens.specs.problem import Fix, Problem, Span, whole_line
 from uclens.specs.requirements import Requirement
-from uclens.specs.source_line import id_spans, prose_of
-from uclens.specs.text import raw_columns
+from uclens.specs.source_line import id_spans
 
 _NAMES_A_PRD = re.compile(r"(?<![\w-])(?!(?:AC|BR|UC|SC|Q)-)[A-Z][A-Za-z]{1,15}-\d{1,6}\b|\.md\b")
 
@@ -80,7 +79,7 @@ def malformed_use_case_heading(prd: Prd) -> Iterator[Problem]:
         if heading.name and heading.fault != "unclosed":
             hashes = re.match(r"\s*(#{1,6})(?!#)", prd.lines[number])
             ticket = prd.ticket if heading.ticket.casefold() in prd.ticket.casefold() else heading.ticket
-            fixes = _change(
+            fixes = change_to(
                 span, f"{hashes[1] if hashes else '####'} {ticket}-UC{heading.digits or free}: {heading.name}"
             )
         message = _("This is not read as a use case: {cause}.").format(
@@ -93,17 +92,13 @@ def _next_number(numbers: Iterable[str]) -> str:
     return str(max((int(number) for number in numbers if number.isdigit()), default=0) + 1)
 
 
-def _change(span: Span, text: str) -> tuple[Fix, ...]:
-    return (Fix(_("Change to “{text}”").format(text=text), span, text),)
-
-
 def duplicate_id(prd: Prd) -> Iterator[Problem]:
     message = _("{id} is already defined on line {line}.")
     free = _next_number(use_case.number for use_case in prd.use_cases + prd.outline.withdrawn)
     for later, first in prd.duplicate_use_cases:
         span = id_span(prd, later.first)
         text = message.format(id=later.id, line=first.first + 1)
-        yield Problem("duplicate-id", span, text, _change(span, f"{later.ticket}-UC{free}"))
+        yield Problem("duplicate-id", span, text, change_to(span, f"{later.ticket}-UC{free}"))
     known = prd.requirements
     taken = [item.id for item in known.all] + list(known.withdrawn) if known.duplicates else []
     unused = {
@@ -114,7 +109,7 @@ def duplicate_id(prd: Prd) -> Iterator[Problem]:
             span = id_span(prd, item.first)
             renumbered = item.definition.mention.written.removesuffix(item.id) + item.kind + unused[item.kind]
             text = message.format(id=item.id, line=earlier.first + 1)
-            yield Problem("duplicate-id", span, text, _change(span, renumbered))
+            yield Problem("duplicate-id", span, text, change_to(span, renumbered))
 
 
 def wrong_ticket(prd: Prd) -> Iterator[Problem]:
@@ -125,34 +120,17 @@ def wrong_ticket(prd: Prd) -> Iterator[Problem]:
                 ticket=prd.ticket, other=use_case.ticket
             )
             yield Problem(
-                "wrong-ticket", span, message, _change(span, prd.ticket + use_case.id[len(use_case.ticket) :])
+                "wrong-ticket",
+                span,
+                message,
+                change_to(span, prd.ticket + use_case.id[len(use_case.ticket) :]),
             )
     for item in prd.requirements.all:
         mention, home = item.definition.mention, item.home
         if home and (prd.requirements.is_foreign(mention, home) or mention.uc not in ("", home.number)):
             span = id_span(prd, item.first)
             message = _("{id} is defined in {use_case}.").format(id=mention.written, use_case=home.id)
-            yield Problem("wrong-ticket", span, message, _change(span, f"{home.id}-{item.id}"))
-
-
-def nearest(typed: str, known: Iterable[str]) -> str | None:
-    """The id that ends the same, or else the one that is spelt most alike."""
-    short = typed.rpartition("-")[2]
-
-    def likeness(name: str) -> tuple[bool, float]:
-        return name.rpartition("-")[2] == short, SequenceMatcher(None, typed, name).ratio()
-
-    return max(known, key=likeness, default=None)
-
-
-def unknown_id(span: Span, typed: str, suggestion: str | None, message: str) -> Problem:
-    hint = " " + _("Did you mean {id}?").format(id=suggestion) if suggestion else ""
-    return Problem(
-        "unknown-reference",
-        span,
-        message.format(id=typed) + hint,
-        _change(span, suggestion) if suggestion else (),
-    )
+            yield Problem("wrong-ticket", span, message, change_to(span, f"{home.id}-{item.id}"))
 
 
 def unknown_reference(prd: Prd) -> Iterator[Problem]:
@@ -258,24 +236,6 @@ def _list_end(prd: Prd, first: int, field: Field) -> list[Span]:
     spans = _list_spans(prd, first, field).values() if only_ids(" ".join(field.values)) else ()
     ends = sorted((span.line, span.end) for span in spans)
     return [Span(line, end, end) for line, end in ends[-1:]]
-
-
-def banned_term(lines: list[str], numbers: Iterable[int], dictionary: Dictionary) -> Iterator[Problem]:
-    for number in numbers:
-        columns = raw_columns(lines[number])
-        for match in dictionary.banned_in(prose_of(lines[number])):
-            span = Span(number, columns[match.start()], columns[match.end()])
-            instead = dictionary.replacement(match[0])
-            message = _("“{term}” is a banned term; the dictionary says “{instead}”.").format(
-                term=match[0], instead=instead
-            )
-            choices = terms_of(instead)
-            cased = (
-                choice[0].upper() + choice[1:] if match[0][0].isupper() else choice for choice in choices
-            )
-            yield Problem(
-                "banned-term", span, message, tuple(fix for choice in cased for fix in _change(span, choice))
-            )
 
 
 def design_spec_outdated(prd: Prd, name: str, design: DesignSpec) -> Iterator[Problem]:

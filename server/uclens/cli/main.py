@@ -1,7 +1,6 @@
 """The command line's arguments. Commands are imported late, so that `serve` starts fast."""
 
 import argparse
-import gc
 import io
 import math
 import sys
@@ -15,7 +14,6 @@ def main(arguments: Sequence[str] | None = None) -> int:
     use_language(terminal_language())
     options = build_parser().parse_args(arguments)
     if options.command == "serve":
-        gc.disable()  # Collections during the imports would find nothing, and delay the first lens.
         from uclens.lsp.server import serve
 
         return serve()

@@ -6,7 +6,6 @@ import locale
 import os
 from contextvars import ContextVar
 from functools import cache
-from importlib.resources import files
 
 _language: ContextVar[str] = ContextVar("language", default="en")
 
@@ -31,6 +30,8 @@ def _catalogue(language: str) -> gettext.NullTranslations:
     if language == "en":
         return gettext.NullTranslations()
     # Compiled on first use, so that every way of installing has the translation without a build step.
+    from importlib.resources import files
+
     from babel.messages.mofile import write_mo
     from babel.messages.pofile import read_po
 

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 
 from lsprotocol import types
@@ -14,6 +15,7 @@ from uclens.specs.text import with_lf
 _CODECS = {"utf-8": ("utf-8", 1), "utf-16": ("utf-16-le", 2), "utf-32": ("utf-32-le", 4)}
 
 
+@lru_cache(maxsize=256)
 def path_of(uri: str) -> Path | None:
     """`file:///c%3A/x` and `file:///C:/x` are one path. None for what is not on disk."""
     name = to_fs_path(uri) if uri.startswith("file:") else None

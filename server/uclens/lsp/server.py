@@ -1,6 +1,7 @@
 """Builds the language server, a feature to a module."""
 
 import gc
+import linecache
 
 from pygls.lsp.server import LanguageServer
 
@@ -20,11 +21,12 @@ def create_server() -> LanguageServer:
 
 
 def serve() -> int:
+    # attrs keeps the source of every method that it generated for lsprotocol, for debuggers.
+    linecache.clearcache()
     server = create_server()
     # What the imports built lives for good, and need not be walked by a collection during a keystroke.
     gc.freeze()
     # A keystroke makes and drops thousands of objects, which by default would set off collections.
     gc.set_threshold(50_000)
-    gc.enable()
     serve_stdio(server)
     return 0

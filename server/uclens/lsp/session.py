@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Callable, Coroutine
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -80,7 +81,7 @@ class Session:
         return Options()
 
     def uri(self, path: Path) -> str:
-        return self.documents[path].uri if path in self.documents else path.as_uri()
+        return self.documents[path].uri if path in self.documents else _uri(path)
 
     def lines(self, path: Path) -> list[str]:
         if path in self.documents:
@@ -149,6 +150,11 @@ class Session:
         self.markdown = None
         for project in list(self._scans):
             self.index(project, again=True)
+
+
+@lru_cache(maxsize=4096)
+def _uri(path: Path) -> str:
+    return path.as_uri()
 
 
 def _split(text: str) -> list[str]:

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 from uclens.i18n import _
-from uclens.specs.piece import PieceCache
+from uclens.specs.piece_cache import PieceCache
 from uclens.specs.prd import Prd
 from uclens.specs.problem import InputError
 from uclens.specs.text import with_lf

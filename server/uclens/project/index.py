@@ -88,21 +88,21 @@ class Index:
         self._ledgers.clear()
 
     def relist(self, prd_path: Path) -> None:
-        self._beside.pop(prd_path.parent, None)
+        self._beside.pop(prd_path, None)
 
     def features_of(self, prd_path: Path, uc_id: str) -> dict[str, Path]:
         """By platform."""
-        folder, key = prd_path.parent, uc_key(uc_id)
-        if folder not in self._beside:
-            self._beside[folder] = self._list(folder / "bdd")
-        near = self._beside[folder].features.get(key, {})
+        key = uc_key(uc_id)
+        if prd_path not in self._beside:
+            self._beside[prd_path] = self._list(prd_path.parent / "bdd")
+        near = self._beside[prd_path].features.get(key, {})
         far = self.whole.features.get(key, {}) if self.whole else {}
         if far == near:
             return near
         return near | {
             name: path
             for name, path in far.items()
-            if name not in near and not path.is_relative_to(folder / "bdd")
+            if name not in near and not path.is_relative_to(prd_path.parent / "bdd")
         }
 
     def _list(self, folder: Path) -> Scan:

@@ -7,7 +7,7 @@ from pathlib import Path
 from uclens.analysis.standing import Standing
 from uclens.i18n import _
 from uclens.project.files import Files, absolute, shown
-from uclens.project.index import Index
+from uclens.project.index import MARKDOWN, Index
 from uclens.project.walk import CONTEXT_FILE
 from uclens.specs.design_spec import DesignSpec, read_design_spec
 from uclens.specs.dictionary import Dictionary, read_dictionary
@@ -101,9 +101,7 @@ class Project:
 
     def may_be_a_prd(self, path: Path) -> bool:
         folders = path.parts[len(self.root.parts) : -1]
-        return path.suffix.lower() in (".md", ".markdown") and not _NEVER_A_PRD.intersection(
-            map(str.lower, folders)
-        )
+        return path.suffix.lower() in MARKDOWN and not _NEVER_A_PRD.intersection(map(str.lower, folders))
 
     def prd(self, path: Path) -> Prd | None:
         """None for a file that is no PRD. One that is too large comes back with its `refusal`."""

@@ -10,22 +10,22 @@ UNROUTED = "unrouted"
 
 
 @dataclass(frozen=True, slots=True)
-class Service:
+class Route:
     path: str
     """Empty where code goes in the project itself, and `UNROUTED` where the settings leave it open."""
     module: str
 
 
-def service_for(settings: Settings, domain: str, slug: str, platform: str) -> Service:
+def service_for(settings: Settings, domain: str, slug: str, platform: str) -> Route:
     module = settings.tech_stack.module
     if settings.services is None:
-        return Service("", module)
+        return Route("", module)
     entry: Any = settings.services.get(domain.lower())
     while isinstance(entry, dict):
         by_slug = entry.get("by_prd_slug")
         narrower = by_slug.get(slug.lower()) if isinstance(by_slug, dict) else None
         narrower = narrower or entry.get(platform) or entry.get(family(platform))
         if not narrower and isinstance(entry.get("path"), str):
-            return Service(entry["path"], str(entry.get("module", module)))
+            return Route(entry["path"], str(entry.get("module", module)))
         entry = narrower
-    return Service(entry if isinstance(entry, str) else UNROUTED, module)
+    return Route(entry if isinstance(entry, str) else UNROUTED, module)

@@ -87,7 +87,10 @@ class Target:
             raise InputError(f"{shown(path)}:{problem.span.line + 1}: {problem.message}")
         return found
 
-    def facts(self, design_version: str) -> Facts:
+    def facts(self, design_version: str | None = None) -> Facts:
+        """A payload gives the design spec's version, so that its sub-agent reads no design spec."""
+        if design_version is None:
+            design_version = design.version if (design := self.design()) else ""
         settings = self.project.settings
         domain, slug = self.project.place_of(self.prd_path, self.prd)
         service = service_for(settings, domain, slug, self.platform)

@@ -4,7 +4,7 @@ import textwrap
 from dataclasses import dataclass
 
 from uclens.agents.code_agent import CodeAgent, Handover
-from uclens.agents.code_task import CodeTask, facts_of
+from uclens.agents.code_task import CodeTask
 from uclens.agents.request import Caller, Request, Transport
 from uclens.i18n import _
 from uclens.runs.code_record import commit_message, current_ledger, recorded, tested
@@ -113,7 +113,7 @@ class CodeJob:
 
     async def _sync(self) -> None:
         target = self.task.target
-        await bring_up_to_date(self.job, self.frontend, target.needs(), facts_of(target), adopt=False)
+        await bring_up_to_date(self.job, self.frontend, target.needs(), target.facts(), adopt=False)
 
     async def _verify(self) -> Verdict | None:
         """None if the command was not run."""

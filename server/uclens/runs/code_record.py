@@ -5,7 +5,7 @@ import re
 from uclens.agents.code_agent import Handover
 from uclens.agents.code_checks import tests_of
 from uclens.agents.code_sites import Site
-from uclens.agents.code_task import CodeTask, facts_of, synced, version_of
+from uclens.agents.code_task import CodeTask, spec_version, synced
 from uclens.analysis.ledger_rows import status_of, with_code, with_tests
 from uclens.i18n import _
 from uclens.specs.ledger import Ledger
@@ -33,12 +33,12 @@ def tested(task: CodeTask, sites: list[Site]) -> dict[int, tuple[int, list[str]]
         for number, row in task.rows.items()
         if status_of(row) in ("GAP", "OK")
         and {site.version for site in sites if site.scenario == number and site.is_callable}
-        == {version_of(row)}
+        == {spec_version(row)}
     }
 
 
 def recorded(task: CodeTask, handover: Handover, *, passed: bool) -> Ledger:
-    ledger, today = current_ledger(task), facts_of(task.target).today
+    ledger, today = current_ledger(task), task.target.facts().today
     if task.is_code:
         return with_code(ledger, handover.entry_points, today)
     # A run that passed speaks for the use case's earlier tests too.
@@ -53,7 +53,7 @@ def commit_message(task: CodeTask, summary: str) -> str:
         "ticket": task.target.prd.ticket,
         "uc": task.uc_id,
         "scope": task.target.prd.ticket,
-        "domain": facts_of(task.target).domain,
+        "domain": task.target.facts().domain,
     } | dict.fromkeys(("summary", "description", "desc", "subject", "message", "title"), summary)
 
     def filled(match: re.Match[str]) -> str:

@@ -97,8 +97,8 @@ class Plan:
             return [self.single_request(assignments)]
         return [sub_agent_request(assignment) for assignment in assignments]
 
-    def estimate(self, assignments: list[Assignment], model: str, *, batch: bool = False) -> Usage:
-        usage = Usage(model, batch)
+    def estimate(self, assignments: list[Assignment], model: str) -> Usage:
+        usage = Usage(model)
         for index, request in enumerate(self.requests(assignments)):
             usage.fresh += request.own_tokens
             usage.cached += request.shared_tokens if index else 0
@@ -152,13 +152,7 @@ class Plan:
         lines = [f"{self.project.relative(self.path)}: {self.complexity.summary()}"]
         lines.append(_("Platform: {platform}").format(platform=self.platform or _("not decided yet")))
         for use_case in self.use_cases:
-            scope = self.prd.scope(use_case)
-            size = _("lines {first}–{last}; criteria: {criteria}; rules: {rules}").format(
-                first=use_case.first + 1,
-                last=use_case.last + 1,
-                criteria=len(scope.criteria),
-                rules=len(scope.rules),
-            )
+            size = extent_text(self.prd, use_case)
             lines.append(f"  {use_case.id}: {use_case.name} ({size}) — {self._state(use_case)}")
         lines += [
             "",
@@ -174,6 +168,13 @@ class Plan:
         except InputError as error:
             return str(error)
         return standing.describe() if standing else _("no feature yet")
+
+
+def extent_text(prd: Prd, use_case: UseCase) -> str:
+    scope = prd.scope(use_case)
+    return _("lines {first}–{last}; criteria: {criteria}; rules: {rules}").format(
+        first=use_case.first + 1, last=use_case.last + 1, criteria=len(scope.criteria), rules=len(scope.rules)
+    )
 
 
 def estimate_text(usage: Usage) -> str:

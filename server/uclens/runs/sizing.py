@@ -11,7 +11,7 @@ from uclens.analysis.thresholds import MANY_CRITERIA, Complexity
 from uclens.i18n import _
 from uclens.project.project import Project
 from uclens.runs.guards import settled_platform
-from uclens.runs.plan import Plan, estimate_text
+from uclens.runs.plan import Plan, estimate_text, extent_text
 from uclens.specs.outline import UseCase
 from uclens.specs.prd import Prd
 from uclens.specs.problem import InputError
@@ -36,15 +36,7 @@ def sizing(
     numbers = {name: getattr(size, name) for name in ("use_cases", "max_use_cases", "lines", "max_lines")}
     paragraphs = [mode, counts.format(**numbers)]
     if use_case:
-        scope = prd.scope(use_case)
-        extent = _("lines {first}–{last}; criteria: {criteria}; rules: {rules}")
-        text = extent.format(
-            first=use_case.first + 1,
-            last=use_case.last + 1,
-            criteria=len(scope.criteria),
-            rules=len(scope.rules),
-        )
-        paragraphs.append(f"{use_case.id}: {text}.")
+        paragraphs.append(f"{use_case.id}: {extent_text(prd, use_case)}.")
     for one in [use_case] if use_case else prd.use_cases:
         if (count := len(prd.scope(one).criteria)) > MANY_CRITERIA:
             message = _("⚠️ {id} has {count} criteria, more than {limit}: consider splitting it.")

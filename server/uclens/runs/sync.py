@@ -28,11 +28,10 @@ async def sync(
 
 
 async def _sync(job: Job, frontend: Frontend, *, approve: bool) -> None:
-    target, design = job.target, job.target.design()
+    target, status = job.target, "approved" if approve else ""
     with locked(job) as held:
         if held:
-            facts, status = target.facts(design.version if design else ""), "approved" if approve else ""
-            await bring_up_to_date(job, frontend, target.needs(), facts, adopt=True, status=status)
+            await bring_up_to_date(job, frontend, target.needs(), target.facts(), adopt=True, status=status)
 
 
 def _targets(projects: Projects, paths: Sequence[Path], run: Run) -> list[Target]:

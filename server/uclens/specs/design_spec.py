@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from uclens.specs.ids import Mention, leading_mention, mentions
 from uclens.specs.labels import read_metadata, status_of, version_of
@@ -18,8 +19,7 @@ _TESTERS = re.compile(r"\b(?:po|qa|qc|product owner|tester)\b")
 _NOT_APPLICABLE = re.compile(r"(?:^|\()\W*(?:n/a|khong ap dung)\b")
 
 
-@dataclass(frozen=True, slots=True)
-class DesignItem:
+class DesignItem(NamedTuple):
     id: str
     """`S2:loading` or `AC-UI3`."""
     text: str

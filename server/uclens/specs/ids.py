@@ -54,6 +54,7 @@ def uc_key(uc_id: str) -> tuple[str, str]:
     return ((match[1] or "").casefold(), plain_number(match[2])) if match else (uc_id.casefold(), "")
 
 
+@lru_cache(maxsize=256)  # The lines of a piece that is typed in are read again and again.
 def mentions(text: str) -> tuple[Mention, ...]:
     """Every id in the text, in order, with ranges spelt out."""
     found: list[Mention] = []
@@ -117,6 +118,7 @@ def only_ids(text: str) -> bool:
     return rest != text and not re.search(r"[^\W_]", re.sub(r"\b(?:BR|and|và)\b", "", rest))
 
 
+@lru_cache(maxsize=64)
 def wording(text: str) -> str:
     """A fingerprint of what a requirement says, whatever its layout and the numbers of what it cites."""
     return digest(without_ids(" ".join(text.replace(" — ", " ").split())))

@@ -63,7 +63,7 @@ def read_outline(pieces: list[tuple[int, Piece]], lines: list[str]) -> Outline:
     candidates = [(number, line, uc) for number, line, uc, _ in headings if uc]
     outline = Outline()
     start = next((number for number, _, uc in candidates if not uc.fault), len(lines))
-    above = [piece for top, piece in pieces if top < start]
+    above = [piece for top, piece in pieces if top < start and piece.metadata]
     # What stands beside the `PRD ID` counts for more than a banner before it.
     for piece in sorted(above, key=lambda piece: "prd_id" not in piece.metadata):
         outline.metadata = piece.metadata | outline.metadata
@@ -135,12 +135,10 @@ def _read_sections(outline: Outline, candidates: list[_Heading], lines: list[str
                 continue  # `SHOP-12: Notes` names the feature, not a chapter.
         if not opens[index] and (not part or number <= section_ends):
             continue
-        ends = (
-            headings[later][0]
-            for later in range(index + 1, len(headings))
-            if opens[later] or headings[later][1].level <= line.level
-        )
-        last = next(ends, len(lines)) - 1
+        later = index + 1
+        while later < len(headings) and not opens[later] and headings[later][1].level > line.level:
+            later += 1
+        last = (headings[later][0] if later < len(headings) else len(lines)) - 1
         while last > number and not lines[last].strip().strip("-*_ "):
             last -= 1
         if uc and opens[index]:

@@ -1,21 +1,16 @@
-"""A PRD is cut into pieces that are each read alone, so that an edit rereads only its own piece.
-
-A piece depends on nothing but its text. Reading with remembered pieces therefore equals reading afresh.
-"""
+"""A stretch of a PRD that is read alone: its headings, labelled values, definitions and ids."""
 
 import re
 from bisect import bisect_left
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
 from uclens.specs.dictionary import Dictionary
 from uclens.specs.ids import Mention, leading_mention, mentions, only_ids, without_ids, wording
 from uclens.specs.labels import Part, labelled, part_named, read_metadata
-from uclens.specs.markdown import Line, front_matter_length, read_markdown
+from uclens.specs.markdown import Line, read_markdown
 from uclens.specs.use_case_heading import UseCaseHeading, use_case_heading
 
-_CUT = re.compile(r"\n(?=#{1,6}[ \t\xa0]|\n\*\*AC-?\d{0,5}0\b)")
 _BEFORE_ID = re.compile(r"^[^\w(\"“'‘]{1,4}")
 _AFTER_ID = re.compile(
     r"\]?\s?(?:\([^()]{0,80}\))?\s?(?:[:：.)]|[–—-](?!\s?(?:AC|BR)-?\d)|(?<=\] ))\s?", re.I
@@ -25,7 +20,7 @@ _STEP_COLUMNS = ("given", "when", "then", "khi", "thì")
 _STEP = re.compile(r"(?:given|when|then|and|but|cho|biết|khi|thì|và)\b|\(BR\b", re.I)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Definition:
     """A criterion, a rule or an assumption. Its lines count from the start of its piece."""
 
@@ -228,31 +223,3 @@ def _opening(line: Line) -> tuple[Mention, str, bool] | None:
         return mention, words, False
     standing_out = line.kind == "heading" or (line.bold and not line.continues)
     return (mention, words, True) if standing_out and not words.startswith((",", "–", "-")) else None
-
-
-class PieceCache:
-    """Remembers the pieces of one document from one reading to the next."""
-
-    def __init__(self) -> None:
-        self._known: dict[tuple[str, bool], Piece] = {}
-
-    def read(self, text: str) -> Iterator[tuple[int, Piece]]:
-        """The pieces, each with the number of its first line."""
-        top = front_matter_length(text)
-        cuts = _CUT.split(text[top:] if top else text)
-        cuts[0] = text[:top] + cuts[0]
-        used: dict[tuple[str, bool], Piece] = {}
-        index = line = 0
-        while index < len(cuts):
-            count = 1
-            while True:
-                key = "\n".join(cuts[index : index + count]), index == 0
-                piece = used[key] = self._known.get(key) or used.get(key) or Piece(key[0], at_top=key[1])
-                if piece.closed or index + count >= len(cuts):
-                    break
-                # The cut fell inside a code block or a comment. Doubling keeps the work linear.
-                count *= 2
-            yield line, piece
-            index += count
-            line += piece.height
-        self._known = used

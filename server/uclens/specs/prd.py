@@ -2,23 +2,30 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 from operator import attrgetter
+from typing import Any, TypeVar, cast
 
 from uclens.i18n import _
 from uclens.specs.ids import Mention, mentions, uc_key
 from uclens.specs.labels import Part, status_of, version_of
 from uclens.specs.markdown import Line
 from uclens.specs.outline import Outline, UseCase, read_outline
-from uclens.specs.piece import Field, Piece, PieceCache
+from uclens.specs.piece import Definition, Field, Piece
+from uclens.specs.piece_cache import PieceCache
 from uclens.specs.requirements import Requirement, Requirements
 from uclens.specs.text import clean, with_lf
 
+T = TypeVar("T")
+Address = tuple[int, int]
+"""Of a definition: the index of its piece, and its own index there."""
+
 MAX_BYTES = 5_000_000
 MAX_USE_CASES = 1000
+_FIRST = attrgetter("first")
 _MAY_BE_A_PRD = re.compile(r"(?i)uc[ _-]?[\d:]|prd[\W_]{0,3}id|m[aã]\W{0,2}prd")
 
 
@@ -48,6 +55,7 @@ class Prd:
         self.line_count = len(self.lines) - (not self.lines[-1])
         self.pieces: list[tuple[int, Piece]] = []
         self.outline = Outline()
+        self._cache = cache or PieceCache()
         self.refusal = ""
         """Why a document that is too large was not read."""
         if not _MAY_BE_A_PRD.search(text):
@@ -56,7 +64,7 @@ class Prd:
             self.refusal = _("the document is larger than 5 MB; split it")
             return
         pieces, headings = [], 0
-        for entry in (cache or PieceCache()).read(text):
+        for entry in self._cache.read(text):
             pieces.append(entry)
             # Some of these headings only refer to a use case, so this is no exact count.
             if (headings := headings + entry[1].use_case_count) > 3 * MAX_USE_CASES:
@@ -109,7 +117,7 @@ class Prd:
             yield from ((top + line.number, line) for line in piece.between(first - top, last - top))
 
     def narrative(self, first: int, last: int) -> str:
-        said = (piece.narrative(first - top, last - top) for top, piece in self.pieces_between(first, last))
+        said = [piece.narrative(first - top, last - top) for top, piece in self.pieces_between(first, last)]
         return " ".join(filter(None, said))
 
     def fields(self, use_case: UseCase, part: Part) -> list[tuple[int, Field]]:
@@ -147,6 +155,23 @@ class Prd:
             if use_case.first < top + line.number <= use_case.last
             for mention in found
         ]
+
+    def by_shape(self, use_case: UseCase, key: Hashable, work_out: Callable[[], T]) -> T:
+        """A result that outlives edits to words. It must not hold or depend on words or line numbers."""
+        key = bisect_right(self._starts, use_case.first), key
+        if (found := self._memo.get(key)) is None:
+            # Keys go out of use while a design spec is typed in.
+            if len(self._memo) > 32 * len(self.use_cases):
+                self._memo.clear()
+            found = self._memo[key] = work_out()
+        return cast("T", found)
+
+    def address(self, item: Requirement) -> Address:
+        index = bisect_right(self._tops, item.top) - 1
+        return index, bisect_right(self.pieces[index][1].definitions, item.definition.first, key=_FIRST) - 1
+
+    def definitions(self, addresses: list[Address]) -> tuple[Definition, ...]:
+        return tuple([self.pieces[piece][1].definitions[index] for piece, index in addresses])
 
     def scope(self, use_case: UseCase) -> Scope:
         if use_case.first not in self._scopes:
@@ -247,14 +272,18 @@ class Prd:
         return [top for top, _piece in self.pieces]
 
     @cached_property
+    def _memo(self) -> dict[Hashable, Any]:
+        return self._cache.memo(self.ticket, [piece for _top, piece in self.pieces])
+
+    @cached_property
     def _scopes(self) -> dict[int, Scope]:
         return {}
 
 
 def _holding(use_cases: list[UseCase], line: int) -> UseCase | None:
-    index = bisect_right(use_cases, line, key=attrgetter("first")) - 1
+    index = bisect_right(use_cases, line, key=_FIRST) - 1
     return use_cases[index] if index >= 0 and line <= use_cases[index].last else None
 
 
 def _in_order(items: list[Requirement]) -> list[Requirement]:
-    return sorted(set(items), key=attrgetter("first"))
+    return sorted(set(items), key=_FIRST)

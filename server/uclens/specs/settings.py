@@ -69,7 +69,6 @@ class Paths(_Section):
     specs_dir: str = ""
     tech_docs_dir: str = ""
     trace_dir: str = ""
-    src_dir: str = "src"
     business_dictionary: str = ""
     core_entities: str = ""
 
