@@ -1,6 +1,7 @@
 """The command line's arguments. Commands are imported late, so that `serve` starts fast."""
 
 import argparse
+import gc
 import io
 import math
 import sys
@@ -14,6 +15,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     use_language(terminal_language())
     options = build_parser().parse_args(arguments)
     if options.command == "serve":
+        # The imports' garbage is young. Full collections would delay the first lens.
+        gc.set_threshold(20_000, 1_000_000)
         from uclens.lsp.server import serve
 
         return serve()

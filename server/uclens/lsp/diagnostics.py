@@ -3,6 +3,7 @@
 import asyncio
 from contextlib import suppress
 from pathlib import Path
+from time import thread_time
 
 from lsprotocol import types
 
@@ -11,7 +12,7 @@ from uclens.project.index import ledger_identity
 from uclens.runs.check import Finding, findings
 from uclens.specs.problem import InputError, Problem, Span
 
-_PAUSE = 0.12
+_PAUSE, _LONGEST_PAUSE = 0.12, 2.0
 
 
 def register(session: Session) -> None:
@@ -47,6 +48,7 @@ class _Publisher:
         self.session = session
         self._timer: asyncio.TimerHandle | None = None
         self._causes: set[Path | None] = set()
+        self._pause = _PAUSE
 
     def schedule(self, typed_in: Path | None) -> None:
         self._causes.add(typed_in)
@@ -54,7 +56,13 @@ class _Publisher:
         if self._timer and typed_in:
             self._timer.cancel()
         if typed_in or not self._timer:
-            self._timer = asyncio.get_running_loop().call_later(_PAUSE, self._publish)
+            self._timer = asyncio.get_running_loop().call_later(self._pause, self._fire)
+
+    def _fire(self) -> None:
+        """Nothing is answered meanwhile, so the longer it takes, the longer the next pause must be."""
+        started = thread_time()
+        self._publish()
+        self._pause = min(max(_PAUSE, 3 * (thread_time() - started)), _LONGEST_PAUSE)
 
     def _publish(self) -> None:
         session, server = self.session, self.session.server

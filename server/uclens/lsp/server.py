@@ -27,6 +27,6 @@ def serve() -> int:
     # What the imports built lives for good, and need not be walked by a collection during a keystroke.
     gc.freeze()
     # A keystroke makes and drops thousands of objects, which by default would set off collections.
-    gc.set_threshold(50_000)
+    gc.set_threshold(50_000, 10)
     serve_stdio(server)
     return 0
