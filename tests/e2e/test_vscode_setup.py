@@ -8,14 +8,16 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
-from tests.e2e.example import GENERATE, OFFLINE, PAY, POINTS, features
+from tests.e2e.example import GENERATE, OFFLINE, PAY, features
 
 OFFER = "uclens needs its language server"
 INSTALL_MS = 300_000
 
 
-def test_a_prd_wakes_the_extension_and_other_markdown_does_not(vscode, shop):
+def test_only_a_prd_wakes_the_extension_and_a_workspace_cannot_choose_the_server(vscode, shop):
     shutil.rmtree(shop / ".agent")
+    (shop / ".vscode").mkdir()
+    (shop / ".vscode/settings.json").write_text(json.dumps({"uclens.serverPath": str(shop / "uclens")}))
     window = vscode(installed=False)
     window.open("README.md")
     # The extension has looked at the open documents by the time it answers a command.
@@ -26,18 +28,11 @@ def test_a_prd_wakes_the_extension_and_other_markdown_does_not(vscode, shop):
     expect(window.notification(OFFER)).to_be_visible()
     log = window.until(window.editor.extension_log)
     assert re.findall(r"Seen (.*)\.", log) == [str(shop / PAY)]
+    assert str(shop / "uclens") not in log
     window.screenshot("offer-to-install")
     window.choice("Not Now").click()
     expect(window.status("Install uclens")).to_be_visible()
     assert not (window.editor.storage / "servers").exists()
-
-
-def test_a_workspace_cannot_choose_the_server(vscode, shop):
-    (shop / ".vscode").mkdir()
-    (shop / ".vscode/settings.json").write_text(json.dumps({"uclens.serverPath": str(shop / "uclens")}))
-    window = vscode(installed=False)
-    expect(window.notification(OFFER)).to_be_visible()
-    assert str(shop / "uclens") not in window.editor.extension_log()
 
 
 def test_a_wrong_server_path_is_named(vscode, shop):
@@ -65,18 +60,7 @@ def test_from_nothing_to_a_first_feature(vscode, shop):
     assert "@trace.scenario: SHOP-12-UC1-SC1" in (shop / feature).read_text(encoding="utf-8")
 
 
-def test_a_crashed_server_restarts(vscode):
-    window = vscode()
-    window.open(PAY)
-    expect(window.status("5 UCs")).to_be_visible()
-    [first] = window.editor.language_servers()
-    first.kill()
-    window.until(lambda: [each for each in window.editor.language_servers() if each.pid != first.pid])
-    window.open(POINTS)
-    expect(window.status("2 UCs")).to_be_visible()
-
-
-def test_two_folders_share_one_server_that_runs_in_neither(vscode, shop):
+def test_two_folders_share_one_server_that_runs_in_neither_and_restarts_after_a_crash(vscode, shop):
     other = shop.parent / "loyalty"
     shutil.move(shop / "specs/loyalty", other)
     workspace = shop.parent / "both.code-workspace"
@@ -86,6 +70,11 @@ def test_two_folders_share_one_server_that_runs_in_neither(vscode, shop):
     expect(window.tree_row("SHOP-15")).to_be_visible()
     [server] = window.editor.language_servers()
     assert not Path(server.cwd()).is_relative_to(shop.parent)
+
+    server.kill()
+    window.until(lambda: [each for each in window.editor.language_servers() if each.pid != server.pid])
+    window.open(PAY)
+    expect(window.status("5 UCs")).to_be_visible()
 
 
 @pytest.mark.usefixtures("clean_profile")
