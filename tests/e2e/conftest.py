@@ -109,14 +109,13 @@ def vscode(browser, editor, shop, request):
         stored = {"origin": editor.address, "storageTypes": "cookies,indexeddb,local_storage"}
         browser.new_cdp_session(window.page).send("Storage.clearDataForOrigin", stored)
         query = {"workspace": workspace} if workspace else {"folder": shop}
-        window.page.goto(f"{editor.address}/?{urlencode(query)}")
-        expect(window.page.locator(".explorer-folders-view .monaco-list-row").first).to_be_visible(
-            timeout=90_000
-        )
+        window.load(f"{editor.address}/?{urlencode(query)}")
         if model:
             window.set_api_key(model.key)
         return window
 
     yield open_window
     window.screenshot(f"after-{request.node.name}")
+    # For a failure on a machine that keeps the log and not the screenshots.
+    print(" | ".join(window.page.locator("body").inner_text().split("\n"))[:2000])
     window.page.close()

@@ -34,12 +34,20 @@ _LENSES_ABOVE = """line =>
 _TITLE = 'lens => lens.textContent.replaceAll("\\u00a0", " ").trim()'
 
 
+def _appears(locator, seconds):
+    with suppress(PlaywrightTimeout):
+        locator.wait_for(timeout=seconds * 1000)
+        return True
+    return False
+
+
 class Workbench:
     def __init__(self, page, editor, project):
         self.page = page
         self.editor = editor
         self.project = project
         self.keyboard = page.keyboard
+        self.explorer_rows = page.locator(".explorer-folders-view .monaco-list-row")
 
     def until(self, condition, seconds=60):
         """Waits for something outside the window, such as a file or a process, and gives it."""
@@ -48,6 +56,17 @@ class Workbench:
             assert time.monotonic() < deadline, f"still false after {seconds} s"
             self.page.wait_for_timeout(100)
         return value
+
+    def load(self, address):
+        """In a browser, VS Code now and then shows a workspace file without its folders, and stays so."""
+        no_folder = self.page.get_by_text("You have not yet added a folder")
+
+        def loaded():
+            self.page.goto(address)
+            expect(self.explorer_rows.or_(no_folder).first).to_be_visible(timeout=90_000)
+            return _appears(self.explorer_rows.first, 5)
+
+        self.until(loaded, 120)
 
     def screenshot(self, name):
         self.page.screenshot(path=SCREENSHOTS / f"{name}.png", animations="disabled")
@@ -71,15 +90,24 @@ class Workbench:
 
     def open(self, path):
         """From the Explorer. `path` is from the project's root."""
-        self.show_side_bar("Explorer")
         *folders, name = path.split("/")
-        rows = self.page.locator(".explorer-folders-view .monaco-list-row")
-        for folder in folders:
+        closed = self.page.locator("[aria-expanded=false]")
+
+        def rows(label):
             # A chain of lone folders shares one row.
-            row = rows.filter(has=self.page.get_by_text(folder, exact=True)).first
-            if row.get_attribute("aria-expanded") == "false":
-                row.click()
-        rows.filter(has=self.page.get_by_text(name, exact=True)).dblclick()
+            return self.explorer_rows.filter(has=self.page.get_by_text(label, exact=True))
+
+        # A folder that was clicked does not always stay open, so each round looks at all of them.
+        def revealed():
+            self.show_side_bar("Explorer")
+            for folder in [self.project.name, *folders]:
+                if (row := rows(folder).first.and_(closed)).count():
+                    with suppress(PlaywrightTimeout):
+                        row.click(timeout=5000)
+            return rows(name).count()
+
+        self.until(revealed, 30)
+        rows(name).dblclick()
         expect(self.active_tab).to_contain_text(name)
 
     def palette(self, command):
@@ -87,10 +115,7 @@ class Workbench:
         def listed():
             self.keyboard.press("F1")
             self.quick_input.fill(f">{command}")
-            with suppress(PlaywrightTimeout):
-                self.pick(command).wait_for(timeout=1000)
-                return True
-            return self.keyboard.press("Escape")
+            return _appears(self.pick(command), 1) or self.keyboard.press("Escape")
 
         self.until(listed, 30)
         self.pick(command).click()
@@ -186,10 +211,7 @@ class Workbench:
         def shown():
             self.page.mouse.move(0, 0)
             self.page.mouse.move(*self.line(line).evaluate(_MIDDLE_OF_WORD, word), steps=3)
-            with suppress(PlaywrightTimeout):
-                hover.wait_for(timeout=4000)
-                return True
-            return False
+            return _appears(hover, 4)
 
         self.until(shown, 30)
         return hover
