@@ -8,15 +8,17 @@ import { l10n } from "vscode";
 import type { Prd, Target } from "./protocol";
 import type { Server } from "./server";
 import { activeFeature, activeFile, activePrd, activeUseCase } from "./targets";
-import { type Node, failedRuns, featureOf, outOfDateRuns, targetOf } from "./views/nodes";
+import { type Node, calledOn, failedRuns, featureOf, outOfDateRuns, targetOf } from "./views/nodes";
 
 type Finder = (server: Server) => Promise<Target | undefined> | Target | undefined;
 
 export function serverCommands(server: Server): vscode.Disposable {
   const register = (name: string, action: (node: Node | undefined) => Promise<unknown>) =>
-    vscode.commands.registerCommand(`uclens.ui.${name}`, async (argument: unknown) => {
-      const node =
-        typeof argument === "object" && argument !== null && "kind" in argument ? (argument as Node) : undefined;
+    vscode.commands.registerCommand(`uclens.ui.${name}`, async (...given: unknown[]) => {
+      const node = calledOn(given);
+      // The active editor would be a guess, and may be another use case.
+      if (node === "lost")
+        return void vscode.window.showInformationMessage(l10n.t("The list was being updated. Click again."));
       return (await server.ensureRunning()) ? action(node) : undefined;
     });
 
@@ -26,12 +28,14 @@ export function serverCommands(server: Server): vscode.Disposable {
       return target && run(command, { ...target, ...extra });
     });
 
-  const generateEach = (name: string, runsOf: (prds: Prd[]) => Target[], whenNone: string) =>
-    register(name, async (node) => {
-      const runs = runsOf(node?.kind === "prd" ? [node.prd] : await server.prds());
-      if (runs.length === 0) void vscode.window.showInformationMessage(whenNone);
-      for (const target of runs) await run("generateBdd", target);
+  /** For the palette and the view's title. The latter passes the row in focus, which must not count. */
+  const forWorkspace = (name: string, action: (prds: Prd[]) => Promise<void>) =>
+    vscode.commands.registerCommand(`uclens.ui.${name}`, async () => {
+      if (await server.ensureRunning()) await action(await server.prds());
     });
+
+  const forPrd = (name: string, action: (prds: Prd[]) => Promise<void>) =>
+    register(name, (node) => action(node?.kind === "prd" ? [node.prd] : []));
 
   return vscode.Disposable.from(
     forward("generateUseCase", "generateBdd", activeUseCase),
@@ -43,8 +47,10 @@ export function serverCommands(server: Server): vscode.Disposable {
     forward("generateCode", "generateCode", activeUseCase),
     forward("generateTests", "generateTests", activeUseCase),
     forward("cancel", "cancel", activePrd, { platform: undefined }),
-    generateEach("rerunFailures", failedRuns, l10n.t("No use case has failed.")),
-    generateEach("updateOutOfDate", outOfDateRuns, l10n.t("No feature is out of date.")),
+    forWorkspace("rerunFailures", rerunFailures),
+    forWorkspace("updateOutOfDate", updateOutOfDate),
+    forPrd("rerunPrdFailures", rerunFailures),
+    forPrd("updatePrd", updateOutOfDate),
     register("approve", async (node) => {
       const feature = node ? featureOf(node) : activeFeature();
       return feature && run("approve", { uri: feature.uri });
@@ -54,6 +60,19 @@ export function serverCommands(server: Server): vscode.Disposable {
       return feature && run("open", { uri: feature.uri });
     }),
   );
+}
+
+function rerunFailures(prds: Prd[]): Promise<void> {
+  return generateEach(failedRuns(prds), l10n.t("No use case has failed."));
+}
+
+function updateOutOfDate(prds: Prd[]): Promise<void> {
+  return generateEach(outOfDateRuns(prds), l10n.t("No feature is out of date."));
+}
+
+async function generateEach(runs: Target[], whenNone: string): Promise<void> {
+  if (runs.length === 0) void vscode.window.showInformationMessage(whenNone);
+  for (const target of runs) await run("generateBdd", target);
 }
 
 function run(command: string, target: Target): Thenable<unknown> {

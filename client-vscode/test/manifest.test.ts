@@ -62,7 +62,7 @@ test("the commands in the manifest are the commands that the code registers", ()
   const code = sources.join("\n");
   const registered = [
     ...matches(code, /registerCommand\("([\w.]+)"/g),
-    ...matches(code, /\b(?:forward|generateEach|register)\("(\w+)"/g).map((name) => `uclens.ui.${name}`),
+    ...matches(code, /\b(?:forward|forWorkspace|forPrd|register)\("(\w+)"/g).map((name) => `uclens.ui.${name}`),
   ];
   assert.deepEqual(manifest.contributes.commands.map((each) => each.command).sort(), registered.sort());
 });

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import type { Feature, Prd, State, UseCase } from "../src/protocol";
-import { childrenOf, failedRuns, outOfDateRuns, roots, targetOf, traitsOf } from "../src/views/nodes";
+import { calledOn, childrenOf, failedRuns, outOfDateRuns, roots, targetOf, traitsOf } from "../src/views/nodes";
 
 const uri = "file:///c%3A/D%E1%BB%B1%20%C3%A1n/T-1.md";
 
@@ -60,4 +60,13 @@ test("a row's traits choose its buttons", () => {
     "useCase busy",
     "useCase written file",
   ]);
+});
+
+test("a click whose row VS Code has lost is not taken for a call from the palette", () => {
+  const [row] = rows(useCase("UC1", "none"));
+  assert.equal(calledOn([row, undefined]), row);
+  assert.equal(calledOn([undefined, undefined]), "lost");
+  assert.equal(calledOn([null]), "lost");
+  assert.equal(calledOn([]), undefined);
+  assert.equal(calledOn([{ scheme: "file", path: "/T-1.md" }]), undefined);
 });

@@ -5,6 +5,7 @@ import re
 from playwright.sync_api import expect
 
 from tests.e2e.example import PAY, features, generate, rewrite
+from tests.support.messages_server import Reply
 
 
 def test_a_quick_fix_replaces_a_banned_term_and_a_hover_shows_markup_as_text(vscode, shop):
@@ -22,12 +23,12 @@ def test_a_quick_fix_replaces_a_banned_term_and_a_hover_shows_markup_as_text(vsc
     expect(window.squiggles("warning")).to_have_count(0)
 
     window.go_to_text(PAY, "**AC2:**")
-    hover = window.hover("UC1-BR2", "BR2")
-    expect(hover).to_contain_text("A cart holds at most 5 copies of one book")
+    rule = "A cart holds at most 5 copies of one book"
+    text, elements = window.hover("UC1-BR2", "BR2", rule, f"Read this now $(bug) & 1*2*3 {markup}")
     window.screenshot("hover-on-a-rule")
-    expect(hover).to_contain_text(f"Read this now $(bug) & 1*2*3 {markup}")
-    expect(hover.locator(".rendered-markdown").locator("a, img, b, em, .codicon")).to_have_count(0)
-    assert "\\" not in hover.inner_text()
+    assert "p" in elements
+    assert not {"a", "img", "b", "em", ".codicon"} & set(elements)
+    assert "\\" not in text
 
 
 def test_tagged_code_leads_to_its_scenario_and_a_scenario_to_its_rule(vscode, shop):
@@ -58,7 +59,14 @@ def test_the_view_generates_and_follows_the_prd(vscode, shop, model):
     use_case = window.tree_row("UC3 Choose delivery")
     expect(use_case.locator(".codicon-circle-large-outline")).to_be_visible()
 
+    # A row's button knows its row while the view waits for a busy server.
+    [server] = window.editor.language_servers()
+    server.suspend()
+    window.view_button("Refresh").click()
+    window.page.wait_for_timeout(1000)
     window.tree_button("UC3 Choose delivery", "Generate BDD").click()
+    window.page.wait_for_timeout(500)
+    server.resume()
     expect(use_case.locator(".codicon-pass-filled")).to_be_visible()
     [feature] = features(shop, "SHOP-12-UC3")
     expect(window.active_tab).to_contain_text(feature.rpartition("/")[2])
@@ -78,6 +86,12 @@ def test_the_view_generates_and_follows_the_prd(vscode, shop, model):
     expect(use_case.locator(".codicon-pass-filled")).to_be_visible()
     expect(window.tree_button("SHOP-12", "Update All")).to_be_visible()
     window.screenshot("use-cases-view")
+
+    asked = len(model.requests)
+    model.respond = lambda request: Reply("{}", fault="pings")
+    window.tree_button("SHOP-12", "Update All").click()
+    [request] = window.until(lambda: model.requests[asked:])
+    assert "You can buy just 5" in request.text
 
 
 def test_without_a_server_a_feature_has_colours_and_a_new_prd_its_snippet(vscode, shop):

@@ -36,9 +36,7 @@ def test_a_fourth_heading_brings_its_lens_and_the_warning_without_saving(vscode,
     expect(window.lenses(GENERATE)).to_have_count(4)
     expect(window.squiggles("info")).to_have_count(1)
     expect(window.status("4 UCs")).to_contain_text("orchestrated")
-    hover = window.hover("#### SHOP-20-UC4", "Share")
-    expect(hover).to_contain_text(re.compile("orchestrated", re.I))
-    expect(hover).to_contain_text("tokens")
+    window.hover("#### SHOP-20-UC4", "Share", re.compile("orchestrated", re.I), "tokens")
 
     window.keyboard.press("Escape")
     window.click_lens("#### SHOP-20-UC4", GENERATE)
@@ -53,9 +51,7 @@ def test_a_click_on_the_lens_opens_the_feature_beside_the_prd(vscode, shop, mode
     window.hide_side_bar()
     window.go_to_text(PAY, "Pre-condition:** The shopper has chosen")
     window.expect_lens("#### SHOP-12-UC4", GENERATE)
-    hover = window.hover("#### SHOP-12-UC4", "card")
-    expect(hover).to_contain_text("High complexity")
-    expect(hover).to_contain_text("No quick fixes")
+    window.hover("#### SHOP-12-UC4", "card", "High complexity", "No quick fixes")
     window.screenshot("complexity-warning")
     window.keyboard.press("Escape")
 
@@ -101,7 +97,10 @@ def test_the_title_lens_asks_once_reports_a_failure_and_the_view_reruns_it(vscod
     window.screenshot("report")
 
     model.respond = model_written
-    window.tree_button("SHOP-12", "Rerun Failures").click()
+    expect(window.tree_button("SHOP-12", "Rerun Failures")).to_be_visible()
+    # The view's own button is for every PRD, whichever row has the focus.
+    window.tree_row("SHOP-15").locator(".monaco-tl-twistie").click()
+    window.view_button("Rerun Failures").click()
     expect(window.tree_row("UC3 Choose").locator(".codicon-pass-filled")).to_be_visible()
     assert len(model.requests) == 6
 
@@ -113,7 +112,7 @@ def test_the_language_setting_turns_the_lenses_vietnamese(vscode):
     window.go_to_text(POINTS, "#### SHOP-15-UC1")
     [title] = window.until(lambda: window.lenses_above("#### SHOP-15-UC1"))
     assert title == "Sinh BDD cho UC này"
-    expect(window.hover("#### SHOP-15-UC1", "UC1")).to_contain_text("dòng")
+    window.hover("#### SHOP-15-UC1", "UC1", "dòng")
     window.screenshot("vietnamese")
 
 

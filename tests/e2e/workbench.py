@@ -31,6 +31,11 @@ _LENSES_ABOVE = """line =>
         const box = lens.getBoundingClientRect(), gap = line.getBoundingClientRect().top - box.top;
         return box.width > 0 && 0 < gap && gap < 30;
     })"""
+_HOVER_CONTENT = """hover => [
+    hover.innerText,
+    [...hover.querySelectorAll(".rendered-markdown *")]
+        .flatMap(each => [each.localName, ...[...each.classList].map(name => `.${name}`)]),
+]"""
 _TITLE = 'lens => lens.textContent.replaceAll("\\u00a0", " ").trim()'
 
 
@@ -204,17 +209,21 @@ class Workbench:
         except AssertionError:
             raise AssertionError(f"no “{title}” among {self.lenses_above(heading)}") from None
 
-    def hover(self, line, word):
-        hover = self.page.locator(".monaco-editor .monaco-hover:visible")
+    def hover(self, line, word, *texts):
+        """Waits for a hover with all of `texts`. Gives its text and its Markdown's elements, as selectors."""
+        hovers = self.page.locator(".monaco-editor .monaco-hover:visible")
+        for text in texts:
+            hovers = hovers.filter(has_text=text)
 
-        # Lenses that are drawn late move the word from under the mouse.
-        def shown():
+        # Lenses that are drawn late move the word from under the mouse, and a hover may close by itself.
+        def read():
             self.page.mouse.move(0, 0)
             self.page.mouse.move(*self.line(line).evaluate(_MIDDLE_OF_WORD, word), steps=3)
-            return _appears(hover, 4)
+            with suppress(PlaywrightTimeout):
+                return hovers.evaluate(_HOVER_CONTENT, timeout=4000)
+            return None
 
-        self.until(shown, 30)
-        return hover
+        return self.until(read, 30)
 
     def squiggles(self, severity):
         """`severity` is error, warning or info."""
@@ -255,6 +264,10 @@ class Workbench:
     def tree_button(self, row, title):
         self.tree_row(row).hover()
         return self.tree_row(row).locator(f".action-label[aria-label*='{title}']")
+
+    def view_button(self, title):
+        self.page.locator(".part.sidebar").hover()
+        return self.page.locator(f".part.sidebar .title-actions .action-label[aria-label*='{title}']")
 
     def set_api_key(self, key):
         self.palette("uclens: Set API Key")

@@ -38,6 +38,14 @@ export function childrenOf(node: Node): Node[] {
   }
 }
 
+/** The row that a command was called on. `lost`: on a row, but VS Code was redrawing and cannot say which. */
+export function calledOn(commandArguments: unknown[]): Node | "lost" | undefined {
+  if (commandArguments.length === 0) return undefined;
+  const [first] = commandArguments;
+  if (first === undefined || first === null) return "lost";
+  return typeof first === "object" && "kind" in first ? (first as Node) : undefined;
+}
+
 export function featureOf(node: Node): Feature | undefined {
   if (node.kind === "prd") return undefined;
   if (node.kind !== "useCase") return node.feature;

@@ -1,22 +1,44 @@
+import { isDeepStrictEqual } from "node:util";
 import * as vscode from "vscode";
 import { l10n } from "vscode";
-import { debounced } from "../debounced";
+import { type Debounced, debounced } from "../debounced";
+import type { Prd } from "../protocol";
 import type { Server } from "../server";
 import { type Node, childrenOf, failedRuns, isBusy, outOfDateRuns, roots } from "./nodes";
 import { rowOf } from "./rows";
 
-/** The Use Cases view. It asks the server only while it is on screen. */
+/**
+ * The Use Cases view. It asks the server only while it is on screen.
+ *
+ * During a redraw VS Code cannot tell a button which row it is on. So the view first gets the
+ * server's answer, and redraws only if that differs from what it shows.
+ */
 export function useCasesView(server: Server): vscode.Disposable {
   const changes = new vscode.EventEmitter<void>();
-  const refresh = debounced(() => changes.fire(), 150);
+  let shown: Prd[] = [];
+  let toShow: Prd[] | undefined;
+  let asking = false;
+
+  const refresh: Debounced = debounced(async () => {
+    if (asking) return refresh.call();
+    asking = true;
+    const hasButtons = view.visible && shown.length > 0;
+    const prds = hasButtons ? await server.prds() : undefined;
+    asking = false;
+    if (isDeepStrictEqual(prds, toShow ?? shown)) return;
+    toShow = prds;
+    changes.fire();
+  }, 150);
 
   const load = async (): Promise<Node[]> => {
-    const prds = await server.prds();
-    const busy = prds.flatMap((prd) => prd.useCases).filter(isBusy).length;
+    const ready = toShow;
+    toShow = undefined;
+    shown = ready ?? (await server.prds());
+    const busy = shown.flatMap((prd) => prd.useCases).filter(isBusy).length;
     view.description = busy > 0 ? l10n.t("{0} in progress", busy) : undefined;
-    void vscode.commands.executeCommand("setContext", "uclens.hasFailures", failedRuns(prds).length > 0);
-    void vscode.commands.executeCommand("setContext", "uclens.hasOutOfDate", outOfDateRuns(prds).length > 0);
-    return roots(prds);
+    void vscode.commands.executeCommand("setContext", "uclens.hasFailures", failedRuns(shown).length > 0);
+    void vscode.commands.executeCommand("setContext", "uclens.hasOutOfDate", outOfDateRuns(shown).length > 0);
+    return roots(shown);
   };
   const view = vscode.window.createTreeView<Node>("uclens.useCases", {
     showCollapseAll: true,
