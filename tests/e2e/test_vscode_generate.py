@@ -110,7 +110,7 @@ def test_the_language_setting_turns_the_lenses_vietnamese(vscode):
     window.open(POINTS)
     expect(window.status("2 UC")).to_contain_text("dòng")
     window.go_to_text(POINTS, "#### SHOP-15-UC1")
-    [title] = window.until(lambda: window.lenses_above("#### SHOP-15-UC1"))
+    [title] = window.lenses_above("#### SHOP-15-UC1")
     assert title == "Sinh BDD cho UC này"
     window.hover("#### SHOP-15-UC1", "UC1", "dòng")
     window.screenshot("vietnamese")

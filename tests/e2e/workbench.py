@@ -186,20 +186,33 @@ class Workbench:
         return self.page.locator(".codelens-decoration a:visible", has_text=text)
 
     def lenses_above(self, heading):
-        """The titles of one heading's lenses. It must be on screen."""
-        return self.line(heading).evaluate(f"line => ({_LENSES_ABOVE})(line).map({_TITLE})")
+        """The titles of one heading's lenses, once it has some. It must be on screen."""
+        # A line that is drawn anew just as it is read has none.
+        titles = f"line => ({_LENSES_ABOVE})(line).map({_TITLE})"
+        return self.until(lambda: self.line(heading).evaluate(titles), 30)
 
     def click_lens(self, heading, title):
+        # VS Code renews only the lenses on screen, so one just scrolled to may hold a discarded command.
+        discarded = self.notification("Actual command not found")
+
         def clicked():
             # Lenses are drawn anew at every refresh, so one that was found may be gone by the click.
             find = f"(line, title) => ({_LENSES_ABOVE})(line).find(lens => ({_TITLE})(lens) == title)"
             lens = self.line(heading).evaluate_handle(find, title).as_element()
+            if lens is None:
+                return False
             try:
-                return lens is not None and lens.click(timeout=10_000) is None
+                lens.click(timeout=10_000)
             except PlaywrightError as error:
                 if "not attached" not in error.message:
                     raise
                 return False
+            if not _appears(discarded, 1.5):
+                return True
+            discarded.hover()
+            discarded.locator(".codicon-notifications-clear").click()
+            expect(discarded).to_have_count(0)
+            return False
 
         self.until(clicked, 30)
 
@@ -230,9 +243,14 @@ class Workbench:
         return self.page.locator(f".editor-group-container .squiggly-{severity}")
 
     def quick_fix(self, title):
-        self.keyboard.press("Control+.")
         fix = self.page.locator(".action-widget .monaco-list-row.action", has_text=title).first
-        expect(fix).to_be_visible()
+
+        # VS Code may drop the request for its own, made for the light bulb, and then says there are none.
+        def offered():
+            self.keyboard.press("Control+.")
+            return _appears(fix, 4) or self.keyboard.press("Escape")
+
+        self.until(offered, 30)
         # The menu ignores clicks until the mouse has moved over it.
         box = fix.bounding_box()
         self.page.mouse.move(box["x"] + 40, box["y"] + box["height"] / 2, steps=3)
