@@ -168,7 +168,7 @@ async def editor_on(folder, encoding="utf-16", **initialize):
     await editor.client.start_io(sys.executable, "-m", "uclens", "serve", "--stdio", env=dict(os.environ))
     try:
         params = types.InitializeParams(capabilities(encoding), root_uri=folder.as_uri(), **initialize)
-        await editor.client.initialize_async(params)
+        editor.initialized = await editor.client.initialize_async(params)
         editor.client.initialized(types.InitializedParams())
         yield editor
     finally:

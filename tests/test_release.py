@@ -1,0 +1,139 @@
+"""What uclens 0.1 stored still opens, and what it offered is still there."""
+
+import json
+import shutil
+from datetime import UTC, datetime
+from pathlib import Path
+
+import pytest
+
+from tests.support.authors import entry, scenario, tasks
+from tests.support.command import LOYALTY, PAY, edit, feature_of, ledger_of, rows_of, snapshot
+from tests.support.editor import editor_on
+from tests.support.messages_server import Batch
+from tests.support.model_written import REPLIES, model_written
+
+RELEASE = Path(__file__).parent / "data" / "release-0.1"
+INTERFACE = json.loads((RELEASE / "interface.json").read_text(encoding="utf-8"))
+RECORD = Path(".trace/pending-batches.json")
+PICK_UP = ("generate-bdd", "specs", "--batch", "--yes", "--json")
+
+
+@pytest.fixture
+def project(tmp_path, monkeypatch):
+    root = shutil.copytree(RELEASE / "shop", tmp_path / "shop")
+    monkeypatch.chdir(root)
+    return root
+
+
+@pytest.fixture
+def ended_batch(project, service):
+    """The service has the answers to the batch that the release sent."""
+    declined = scenario("Any kind of card is declined alike", ["AC12", "BR12"])
+    texts = {
+        "SHOP-12-UC4 web": json.dumps({"use_cases": [entry("SHOP-12-UC4", [declined])]}),
+        "SHOP-12-UC5 web": (REPLIES / "SHOP-12-UC5.json").read_text(encoding="utf-8"),
+    }
+    (sent,) = json.loads(RECORD.read_text(encoding="utf-8"))["batches"]
+    results = {key: _succeeded(texts[subject]) for key, subject in sent["entries"].items()}
+    entries = [{"custom_id": key} for key in results]
+    service.batches.append(Batch(sent["id"], entries, results, ended_at=datetime.now(UTC)))
+
+
+def _succeeded(text):
+    message = {
+        "id": "msg_1",
+        "type": "message",
+        "role": "assistant",
+        "model": "claude-sonnet-5-6",
+        "content": [{"type": "text", "text": text}],
+        "stop_reason": "end_turn",
+        "usage": {"input_tokens": 5000, "output_tokens": 2000},
+    }
+    return {"type": "succeeded", "message": message}
+
+
+def outcomes(ran):
+    return {result["uc_id"]: result["outcome"] for result in ran.json["results"]}
+
+
+def keys_of(value, above=""):
+    """Every key at any depth, as a dotted path."""
+    if isinstance(value, list):
+        return {key for item in value for key in keys_of(item, above)}
+    if not isinstance(value, dict):
+        return set()
+    inner = {key for name, item in value.items() for key in keys_of(item, f"{above}{name}.")}
+    return inner | {above + name for name in value}
+
+
+def test_it_opens_with_no_request_and_no_write(project, service, uclens):
+    before = snapshot(project)
+    ran = uclens("generate-bdd", "specs", "--yes", "--json")
+    waiting = {uc_id for uc_id, outcome in outcomes(ran).items() if outcome != "unchanged"}
+    assert waiting == {"SHOP-12-UC4", "SHOP-12-UC5"}
+    assert service.requests == []
+    assert snapshot(project) == before
+
+
+def test_check_finds_what_the_release_found(project, uclens):
+    found = uclens("check", "--format", "json").json
+    named = [[Path(finding["path"]).name, finding["code"], finding["severity"]] for finding in found]
+    assert sorted(named) == INTERFACE["findings"]
+
+
+def test_the_pending_batch_is_picked_up_and_not_paid_for_again(project, ended_batch, service, uclens):
+    ran = uclens(*PICK_UP)
+    written = {uc_id for uc_id, outcome in outcomes(ran).items() if outcome == "written"}
+    assert written == {"SHOP-12-UC4", "SHOP-12-UC5"}
+    assert service.requests == []
+    assert "Any kind of card" in feature_of(project, "SHOP-12-UC4").read_text(encoding="utf-8")
+    assert not RECORD.exists()
+
+
+def test_a_use_case_that_changed_since_the_batch_is_asked_for_again(project, ended_batch, service, uclens):
+    edit(PAY, "for every kind of card", "for credit cards")
+    uclens(*PICK_UP)
+    assert {uc_id for request in service.requests for uc_id in tasks(request)} == {"SHOP-12-UC4"}
+
+
+def test_results_outlast_a_sync(project, uclens):
+    ledgers = [ledger_of(project, uc_id) for uc_id in ("SHOP-12-UC1", "SHOP-12-UC2", "SHOP-15-UC1")]
+    before = [rows_of(path) for path in ledgers]
+    assert uclens("sync").code == 0
+    for path, old_rows in zip(ledgers, before, strict=True):
+        results = {key: (row["qc_status"], row["qc_run_at"]) for key, row in rows_of(path).items()}
+        assert results == {key: (row["qc_status"], row["qc_run_at"]) for key, row in old_rows.items()}
+
+
+@pytest.mark.parametrize("command", INTERFACE["flags"])
+def test_every_flag_remains(uclens, command):
+    usage = uclens(command, "--help").out
+    # The code commands know --offline only to refuse it.
+    hidden = {"--offline"} if command in ("generate-code", "dev-gen-test") else set()
+    assert {flag for flag in INTERFACE["flags"][command] if flag not in usage} == hidden
+
+
+def test_every_json_key_remains(project, service, uclens):
+    service.respond = model_written
+    answers = {
+        "plan": uclens("plan", PAY, "--json"),
+        "check": uclens("check", "--format", "json"),
+        "trace": uclens("trace", "--json"),
+        "generate-bdd": uclens("generate-bdd", LOYALTY, "--yes", "--json"),
+    }
+    lost = {name: set(INTERFACE["json"][name]) - keys_of(ran.json) for name, ran in answers.items()}
+    assert lost == {name: set() for name in answers}
+
+
+def test_the_extension_keeps_its_commands_and_settings():
+    manifest = Path(__file__).parents[1] / "client-vscode" / "package.json"
+    offered = json.loads(manifest.read_text(encoding="utf-8"))["contributes"]
+    assert set(INTERFACE["extension_commands"]) <= {command["command"] for command in offered["commands"]}
+    assert set(INTERFACE["extension_settings"]) <= set(offered["configuration"]["properties"])
+
+
+async def test_the_server_keeps_its_commands(project):
+    async with editor_on(project) as editor:
+        offered = editor.initialized.capabilities.execute_command_provider.commands
+    assert set(INTERFACE["server_commands"]) <= set(offered)
