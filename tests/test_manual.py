@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.model_written import model_written
-from uclens.specs.settings import Options
+from uclens.formats.settings import Options
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]

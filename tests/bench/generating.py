@@ -12,10 +12,10 @@ from tests.bench.scripted import scripted
 from tests.bench.typist import Uclens
 from tests.bench.workshop import prd_path
 from tests.support.prompt_cache import PromptCache
-from uclens.agents.connection import Connection, open_client
-from uclens.agents.cost import DEFAULT_MODEL, PRICES
-from uclens.agents.request import Caller, Request
-from uclens.agents.service import Service
+from uclens.llm.anthropic.client import Connection, open_client
+from uclens.llm.anthropic.streaming import Service
+from uclens.llm.cost import DEFAULT_MODEL, PRICES
+from uclens.llm.request import Caller, Request
 
 AGENTS, DELAY = 8, 5
 _GENERATE = ("generate-bdd", "specs", "--yes", "--json")

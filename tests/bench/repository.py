@@ -11,7 +11,7 @@ from tests.bench.editing import starts
 from tests.bench.figures import Row, count, ratio
 from tests.bench.scripted import scripted
 from tests.bench.typist import Uclens
-from uclens.agents.cost import DEFAULT_MODEL, PRICES
+from uclens.llm.cost import DEFAULT_MODEL, PRICES
 
 LINES = 230
 """Three use cases."""

@@ -28,7 +28,9 @@ def model_written(request):
 
 def replaying(name):
     """Answers each turn of a conversation with that turn of a model-written one."""
-    turns = yaml.safe_load((REPOSITORY / f"tests/code/conversations/{name}.yaml").read_text(encoding="utf-8"))
+    turns = yaml.safe_load(
+        (REPOSITORY / f"tests/codegen/conversations/{name}.yaml").read_text(encoding="utf-8")
+    )
 
     def respond(request):
         turn = turns[len(request.body["messages"]) // 2]

@@ -1,13 +1,13 @@
 import pytest
 
-from tests.specs.library import BORROW, HEAD, write
+from tests.support.library import BORROW, HEAD, write
+from uclens.errors import InputError
+from uclens.formats.documents.document import Prd
+from uclens.formats.settings import read_settings
 from uclens.project.project import Projects
 from uclens.project.services import service_for
 from uclens.project.tagged_code import tagged_code
 from uclens.project.walk import CONTEXT_FILE, walk
-from uclens.specs.prd import Prd
-from uclens.specs.problem import InputError
-from uclens.specs.settings import read_settings
 
 PRD = Prd(HEAD + BORROW)
 

@@ -9,25 +9,25 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
-from uclens.agents.connection import Connection
 from uclens.cli import findings, tracing
 from uclens.cli.output import show, show_json
 from uclens.cli.terminal import Terminal
+from uclens.commands.agent import read_payload, run_agent
+from uclens.commands.generate_bdd import BddOptions, generate_bdd
+from uclens.commands.generate_code import CodeOptions, generate_code, offline_refusal
+from uclens.commands.plan import plan
+from uclens.commands.sync import sync
+from uclens.errors import InputError
+from uclens.formats.ids import uc_key
+from uclens.formats.text import one_line
 from uclens.i18n import _, terminal_language, use_language
+from uclens.llm.anthropic.client import Connection
 from uclens.project.files import absolute
 from uclens.project.project import Projects
-from uclens.runs.agent import read_payload, run_agent
 from uclens.runs.frontend import Declined
-from uclens.runs.generate_bdd import BddOptions, generate_bdd
-from uclens.runs.generate_code import CodeOptions, generate_code, offline_refusal
-from uclens.runs.guards import model_name
 from uclens.runs.job import Run
-from uclens.runs.plan import plan
+from uclens.runs.preflight import model_name
 from uclens.runs.report import report
-from uclens.runs.sync import sync
-from uclens.specs.ids import uc_key
-from uclens.specs.problem import InputError
-from uclens.specs.text import one_line
 
 T = TypeVar("T")
 

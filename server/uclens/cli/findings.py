@@ -3,11 +3,11 @@
 from argparse import Namespace
 
 from uclens.cli.output import show, show_json
+from uclens.commands.check import Finding, check
+from uclens.formats.text import one_line
 from uclens.i18n import _
 from uclens.project.files import shown
 from uclens.project.project import Projects
-from uclens.runs.check import Finding, check
-from uclens.specs.text import one_line
 
 _GITHUB_LEVELS = {"error": "error", "warning": "warning"}
 

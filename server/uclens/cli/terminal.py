@@ -10,9 +10,9 @@ from rich.live import Live
 from rich.spinner import Spinner
 from rich.text import Text
 
-from uclens.agents.connection import Connection
 from uclens.cli.output import harmless, show
 from uclens.i18n import _
+from uclens.llm.anthropic.client import Connection
 from uclens.runs.frontend import Declined, FileChange, Frontend, Memory
 from uclens.runs.job import Job
 from uclens.runs.report import mark_of, outcome_of

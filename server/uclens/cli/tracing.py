@@ -8,10 +8,10 @@ from rich.table import Table
 from rich.text import Text
 
 from uclens.cli.output import harmless, show, show_json
+from uclens.commands.trace import FeatureTrace, PrdTrace, trace
 from uclens.i18n import _, current_language
 from uclens.project.files import absolute, shown
 from uclens.project.project import Projects
-from uclens.runs.trace import FeatureTrace, PrdTrace, trace
 
 
 def trace_command(projects: Projects, options: Namespace) -> int:

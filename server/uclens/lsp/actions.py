@@ -4,14 +4,14 @@ from pathlib import Path
 
 from lsprotocol import types
 
+from uclens.commands.check import Finding
+from uclens.diagnostics import Fix
 from uclens.i18n import _
+from uclens.lsp.buffer import path_of
 from uclens.lsp.diagnostics import findings_in, to_diagnostic
-from uclens.lsp.document import path_of
 from uclens.lsp.lenses import lenses
 from uclens.lsp.session import Session
-from uclens.project.target import target_of_feature
-from uclens.runs.check import Finding
-from uclens.specs.problem import Fix
+from uclens.project.feature_ref import target_of_feature
 
 
 def register(session: Session) -> None:

@@ -7,10 +7,11 @@ from time import thread_time
 
 from lsprotocol import types
 
+from uclens.commands.check import Finding, findings
+from uclens.diagnostics import Problem, Span
+from uclens.errors import InputError
 from uclens.lsp.session import Session
 from uclens.project.index import ledger_identity
-from uclens.runs.check import Finding, findings
-from uclens.specs.problem import InputError, Problem, Span
 
 _PAUSE, _LONGEST_PAUSE = 0.12, 2.0
 

@@ -10,8 +10,8 @@ from uuid import uuid4
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 
-from uclens.agents.connection import Connection
 from uclens.i18n import _
+from uclens.llm.anthropic.client import Connection
 from uclens.lsp.session import Session
 from uclens.runs.frontend import Declined, FileChange, Frontend, Memory
 from uclens.runs.job import Job

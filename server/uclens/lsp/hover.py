@@ -5,13 +5,14 @@ from pathlib import Path
 
 from lsprotocol import types
 
-from uclens.analysis.thresholds import complexity
+from uclens.checks.thresholds import complexity
+from uclens.commands.navigation import Subject, subject_at
+from uclens.diagnostics import Span, whole_line
+from uclens.errors import InputError
 from uclens.i18n import _
-from uclens.lsp.document import escaped, path_of
+from uclens.lsp.buffer import escaped, path_of
 from uclens.lsp.session import Session
 from uclens.project.project import Project
-from uclens.runs.navigation import Subject, subject_at
-from uclens.specs.problem import InputError, Span, whole_line
 
 _MOST_SCENARIOS = 20
 
@@ -50,8 +51,8 @@ def _on_heading(session: Session, project: Project, path: Path, line: int) -> li
     use_case = prd.use_case_at(line) if prd else None
     if not prd or not prd.ticket or line != (use_case.first if use_case else prd.outline.title_line):
         return []
-    from uclens.agents.cost import DEFAULT_MODEL
-    from uclens.runs.sizing import sizing
+    from uclens.commands.sizing import sizing
+    from uclens.llm.cost import DEFAULT_MODEL
 
     options = session.options(project)
     return sizing(

@@ -10,15 +10,15 @@ from typing import Any
 
 from lsprotocol import types
 
-from uclens.analysis.thresholds import complexity
+from uclens.checks.thresholds import complexity
+from uclens.errors import InputError
+from uclens.formats.documents.document import Prd
+from uclens.formats.gherkin.reader import read_feature
 from uclens.i18n import _, ngettext
-from uclens.lsp.document import path_of
+from uclens.lsp.buffer import path_of
 from uclens.lsp.session import Session
+from uclens.project.feature_ref import Target, existing_targets, target_of_feature
 from uclens.project.project import Project
-from uclens.project.target import Target, existing_targets, target_of_feature
-from uclens.specs.feature_reader import read_feature
-from uclens.specs.prd import Prd
-from uclens.specs.problem import InputError
 
 _READ_AT_ONCE = 16
 

@@ -7,14 +7,15 @@ from pathlib import Path
 
 from lsprotocol import types
 
+from uclens.commands.navigation import Subject, completions, subject_at
+from uclens.diagnostics import Span, whole_line
+from uclens.errors import InputError
+from uclens.formats.text import fold
+from uclens.lsp.buffer import path_of
 from uclens.lsp.diagnostics import is_ours
-from uclens.lsp.document import path_of
 from uclens.lsp.session import Session
 from uclens.lsp.views import workspace_prds
 from uclens.project.tagged_code import tagged_code
-from uclens.runs.navigation import Subject, completions, subject_at
-from uclens.specs.problem import InputError, Span, whole_line
-from uclens.specs.text import fold
 
 
 def register(session: Session) -> None:

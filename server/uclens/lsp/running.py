@@ -8,22 +8,22 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from pydantic.alias_generators import to_camel
 from pygls.exceptions import JsonRpcInvalidParams
 
+from uclens.commands.generate_bdd import BddOptions, generate_bdd
+from uclens.commands.generate_code import CodeOptions, generate_code
+from uclens.commands.plan import plan
+from uclens.commands.sync import sync
+from uclens.errors import InputError
+from uclens.formats.ids import uc_key
+from uclens.formats.settings import first_error
 from uclens.i18n import _
 from uclens.lsp.actions import prd_path_of
-from uclens.lsp.document import path_of
+from uclens.lsp.buffer import path_of
 from uclens.lsp.editor import Dismissed, Editor
 from uclens.lsp.session import Session
 from uclens.runs.frontend import Declined, Memory
-from uclens.runs.generate_bdd import BddOptions, generate_bdd
-from uclens.runs.generate_code import CodeOptions, generate_code
-from uclens.runs.guards import ask_platform, model_name, settled_platform
 from uclens.runs.job import Run
-from uclens.runs.plan import plan
+from uclens.runs.preflight import ask_platform, model_name, settled_platform
 from uclens.runs.report import report
-from uclens.runs.sync import sync
-from uclens.specs.ids import uc_key
-from uclens.specs.problem import InputError
-from uclens.specs.settings import first_error
 
 
 class Argument(BaseModel):

@@ -10,12 +10,13 @@ from typing import TYPE_CHECKING, Any
 from lsprotocol import types
 from pygls.lsp.server import LanguageServer
 
+from uclens.diagnostics import Span
+from uclens.errors import InputError
+from uclens.formats.settings import Options
 from uclens.i18n import terminal_language, use_language
-from uclens.lsp.document import Document, Units, path_of
+from uclens.lsp.buffer import Document, Units, path_of
 from uclens.project.index import scan
 from uclens.project.project import Project, Projects
-from uclens.specs.problem import InputError, Span
-from uclens.specs.settings import Options
 
 if TYPE_CHECKING:
     from uclens.runs.job import Job

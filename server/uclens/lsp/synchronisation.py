@@ -2,7 +2,7 @@
 
 from lsprotocol import types
 
-from uclens.lsp.document import Document, path_of
+from uclens.lsp.buffer import Document, path_of
 from uclens.lsp.session import Session
 
 _WATCHED = ("**/*.{md,markdown,feature,tsv}", "**/.agent/project-context.yaml", "**/.gitignore")

@@ -6,17 +6,17 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from uclens.analysis.thresholds import complexity
+from uclens.checks.thresholds import complexity
+from uclens.errors import InputError
+from uclens.formats.documents.document import Prd
+from uclens.formats.documents.outline import UseCase
 from uclens.i18n import _
-from uclens.lsp.document import path_of
+from uclens.lsp.buffer import path_of
 from uclens.lsp.session import Session
+from uclens.project.feature_ref import Target, existing_targets
 from uclens.project.index import MARKDOWN
 from uclens.project.project import Project
-from uclens.project.target import Target, existing_targets
 from uclens.project.walk import walk
-from uclens.specs.outline import UseCase
-from uclens.specs.prd import Prd
-from uclens.specs.problem import InputError
 
 _WORST_FIRST = ("invalid", "out-of-date", "not-covered", "needs-review", "draft", "up-to-date")
 

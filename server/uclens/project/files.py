@@ -10,11 +10,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
+from uclens.errors import InputError
+from uclens.formats.documents.chunk_cache import PieceCache
+from uclens.formats.documents.document import Prd
+from uclens.formats.text import with_lf
 from uclens.i18n import _
-from uclens.specs.piece_cache import PieceCache
-from uclens.specs.prd import Prd
-from uclens.specs.problem import InputError
-from uclens.specs.text import with_lf
 
 T = TypeVar("T")
 

@@ -8,12 +8,12 @@ import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from uclens.errors import InputError
+from uclens.formats.gherkin.reader import read_identity
+from uclens.formats.ids import uc_key
+from uclens.formats.platforms import PLATFORMS
 from uclens.project.files import Files, read_disk, stamp
 from uclens.project.walk import walk
-from uclens.specs.feature_reader import read_identity
-from uclens.specs.ids import uc_key
-from uclens.specs.platforms import PLATFORMS
-from uclens.specs.problem import InputError
 
 Key = tuple[str, str]
 MARKDOWN = (".md", ".markdown")

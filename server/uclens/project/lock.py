@@ -4,9 +4,9 @@ import tempfile
 from contextlib import suppress
 from pathlib import Path
 
-from uclens.specs.ids import uc_key
-from uclens.specs.problem import InputError
-from uclens.specs.text import digest
+from uclens.errors import InputError
+from uclens.formats.ids import uc_key
+from uclens.formats.text import digest
 
 
 class UseCaseLock:

@@ -4,19 +4,19 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from uclens.analysis.standing import Standing
+from uclens.errors import InputError
+from uclens.features.status import Standing
+from uclens.formats.design_spec import DesignSpec, read_design_spec
+from uclens.formats.dictionary import Dictionary, read_dictionary
+from uclens.formats.documents.document import Prd
+from uclens.formats.documents.outline import UseCase
+from uclens.formats.ids import uc_key
+from uclens.formats.platforms import PLATFORMS, family
+from uclens.formats.settings import Settings, read_settings
 from uclens.i18n import _
 from uclens.project.files import Files, absolute, shown
 from uclens.project.index import MARKDOWN, Index
 from uclens.project.walk import CONTEXT_FILE
-from uclens.specs.design_spec import DesignSpec, read_design_spec
-from uclens.specs.dictionary import Dictionary, read_dictionary
-from uclens.specs.ids import uc_key
-from uclens.specs.outline import UseCase
-from uclens.specs.platforms import PLATFORMS, family
-from uclens.specs.prd import Prd
-from uclens.specs.problem import InputError
-from uclens.specs.settings import Settings, read_settings
 
 _NEVER_A_PRD = {"design-spec", "tech-docs", "changelog"}
 

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
-from uclens.specs.platforms import family
-from uclens.specs.settings import Settings
+from uclens.formats.platforms import family
+from uclens.formats.settings import Settings
 
 UNROUTED = "unrouted"
 

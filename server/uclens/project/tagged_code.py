@@ -3,9 +3,9 @@
 from contextlib import suppress
 from pathlib import Path
 
+from uclens.formats.code_tags import CodeTag, read_code_tags
+from uclens.formats.text import with_lf
 from uclens.project.walk import walk
-from uclens.specs.code_tags import CodeTag, read_code_tags
-from uclens.specs.text import with_lf
 
 _NOT_CODE = (".md", ".markdown", ".feature", ".tsv")
 _LARGEST = 1_000_000

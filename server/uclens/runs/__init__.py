@@ -1,1 +1,1 @@
-"""One function for each user command, shared by the editor and the command line."""
+"""What every run needs: its jobs, its frontend, the preflight, the payload, the writer and the report."""

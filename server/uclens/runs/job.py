@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
-from uclens.agents.cost import OverBudget, Usage
-from uclens.agents.payload import Outcome, Result
-from uclens.agents.request import FatalError, ServiceError
+from uclens.errors import InputError
 from uclens.i18n import _
-from uclens.project.target import Target
-from uclens.specs.problem import InputError
+from uclens.llm.cost import OverBudget, Usage
+from uclens.llm.request import FatalError, ServiceError
+from uclens.project.feature_ref import Target
+from uclens.runs.payload import Outcome, Result
 
 
 @dataclass(eq=False)

@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from uclens.errors import InputError
+from uclens.formats.documents.document import Prd
+from uclens.formats.documents.outline import UseCase
 from uclens.i18n import _
 from uclens.project.files import shown
 from uclens.project.index import MARKDOWN
 from uclens.project.project import Project, Projects
 from uclens.project.walk import walk
-from uclens.specs.outline import UseCase
-from uclens.specs.prd import Prd
-from uclens.specs.problem import InputError
 
 
 def expand(projects: Projects, paths: Sequence[Path], suffixes: tuple[str, ...]) -> list[Path]:

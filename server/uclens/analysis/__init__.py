@@ -1,1 +1,0 @@
-"""Models in, findings and new text out. Nothing here touches the disk or the network."""

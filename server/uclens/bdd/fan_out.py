@@ -1,0 +1,122 @@
+"""Runs the BDD work of many use cases side by side. One failure never stops or undoes the others."""
+
+import asyncio
+from collections.abc import Awaitable
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+
+from uclens.bdd.agent import ask_in_full, authored, drafted
+from uclens.bdd.apply import deliver, warn_of_open_points
+from uclens.bdd.assignment import Assignment, assign
+from uclens.bdd.request import single_request
+from uclens.errors import InputError
+from uclens.i18n import _
+from uclens.llm.request import Caller, Transport
+from uclens.runs.context import full_context
+from uclens.runs.frontend import Frontend
+from uclens.runs.job import Job, Run
+from uclens.runs.payload import Payload
+from uclens.runs.writer import bring_up_to_date, is_due, locked
+
+Unit = list[tuple[Job, Payload]]
+"""The use cases of one first request: one of a large PRD, or all of a small one."""
+
+
+@dataclass
+class FanOut:
+    run: Run
+    frontend: Frontend
+    force: bool = False
+    transport: Transport | None = None
+    """None for an offline run, and when no use case needs a model."""
+    batch: bool = False
+    _locks: dict[Job, ExitStack] = field(default_factory=dict)
+
+    def prepare(self, job: Job, payload: Payload) -> Assignment | None:
+        """None, with the job ended, if its files cannot be rewritten."""
+        try:
+            return assign(payload, job.target, offline=self.run.offline, force=self.force)
+        except InputError as error:
+            job.finish("failed", str(error))
+            return None
+
+    async def all(self, units: list[tuple[Unit, bool]], jobs: int) -> None:
+        """The flag says that the unit is a whole small PRD."""
+        slots = asyncio.Semaphore(len(units) if self.batch else jobs)
+        async with asyncio.TaskGroup() as tasks:
+            for unit, single in units:
+                tasks.create_task(self._unit(unit, single, slots))
+
+    async def _unit(self, unit: Unit, single: bool, slots: asyncio.Semaphore) -> None:
+        async with slots:
+            # Locks are taken first, so that each assignment sees what the run before it wrote.
+            with ExitStack() as stack:
+                ready = {}
+                for job, payload in unit:
+                    lock = self._locks[job] = stack.enter_context(ExitStack())
+                    # A batch takes hours and has hundreds of use cases, so it locks only to write.
+                    held = job.state != "done" and (self.batch or lock.enter_context(locked(job)))
+                    if held and (assignment := self.prepare(job, payload)):
+                        ready[job] = assignment
+                asking = {job: one for job, one in ready.items() if one.work.needs_author}
+                first = (
+                    asyncio.create_task(self._together(asking))
+                    if single and asking and self.transport
+                    else None
+                )
+                try:
+                    async with asyncio.TaskGroup() as tasks:
+                        for job, assignment in ready.items():
+                            tasks.create_task(self._job(job, assignment, first))
+                finally:
+                    if first:
+                        first.cancel()
+                        await asyncio.gather(first, return_exceptions=True)
+
+    async def _together(self, asking: dict[Job, Assignment]) -> str:
+        assert self.transport
+        assignments = list(asking.values())
+        request = single_request(assignments, full_context(assignments[0].target.project))
+
+        def tell(detail: str) -> None:
+            for job in asking:
+                job.tell(detail)
+
+        caller = _caller(next(iter(asking)))
+        caller.tell = tell
+        return await ask_in_full(self.transport, request, caller)
+
+    async def _job(self, job: Job, assignment: Assignment, first: "asyncio.Task[str] | None") -> None:
+        with self._locks[job]:
+            await job.perform(self._work(job, assignment, first))
+        if job.fatal:
+            self.run.stop(job.fatal)
+
+    async def _work(self, job: Job, assignment: Assignment, first: "Awaitable[str] | None") -> None:
+        proposal = None
+        if assignment.work.needs_author and self.run.offline:
+            proposal = drafted(assignment)
+        elif assignment.work.needs_author:
+            if self.transport is None:
+                raise InputError(_("the feature changed as the run began; run it again"))
+            job.tell(_("starting"))
+            proposal = await authored(
+                assignment, self.transport, _caller(job), asyncio.shield(first) if first else None
+            )
+        with ExitStack() as lock:
+            if self.batch and not lock.enter_context(locked(job)):
+                return
+            if proposal:
+                await deliver(job, self.frontend, assignment, proposal)
+                return
+            if is_due(job.target, assignment.needs):
+                await bring_up_to_date(job, self.frontend, assignment.needs, assignment.facts, adopt=False)
+            standing = assignment.work.standing
+            warn_of_open_points(job, standing.feature, assignment.needs)
+
+
+def _caller(job: Job) -> Caller:
+    target = job.target
+    return Caller(
+        f"{target.use_case.id} {target.platform}", target.project.settings.uclens.max_wait_seconds, job.tell
+    )

@@ -1,0 +1,1 @@
+"""Drafts scenarios by rules, with no model."""

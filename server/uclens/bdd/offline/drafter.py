@@ -1,0 +1,138 @@
+"""The offline drafter: scenarios from the PRD's own words, with a TODO wherever they give no step."""
+
+import re
+import textwrap
+
+from uclens.bdd.assignment import Assignment
+from uclens.bdd.offline.clauses import Clauses, split_criterion, without_asides
+from uclens.features.reply import NewScenario, UseCaseReply
+from uclens.formats.ids import leading_mention, only_ids
+from uclens.formats.labels import Part
+
+TODO = "TODO"
+# In the PRD's language, whichever the user reads messages in.
+_TODO_STEPS = {
+    False: ("the state before", "the action or event", "the outcome"),
+    True: ("trạng thái ban đầu", "hành động hoặc sự kiện", "kết quả"),
+}
+_COMMON = frozenset(re.findall(r"\w+", "the a an of in to is has and và có của đã được các một"))
+_LONGEST_NAME = 120
+_FIELDS: tuple[Part, ...] = ("actor", "precondition", "postcondition", "related")
+
+
+def draft(assignment: Assignment) -> UseCaseReply:
+    work, items = assignment.work, assignment.needs.items
+    standing = work.standing
+    criteria = [item for item in items.values() if re.match(r"AC\d", item.id)]
+    staying = [one for one in standing.feature.scenarios if one.number not in work.disposable]
+    scope = assignment.target.prd.scope(assignment.target.use_case)
+    tabled = {item.id for item in scope.criteria if item.definition.table}
+    drafts: list[tuple[Clauses, list[str]]] = []
+    for item in criteria:
+        covering = standing.covering[item.id]
+        if item.id in work.wanted and (
+            not covering or any(one.number in work.disposable for one in covering)
+        ):
+            rules = [link for link in item.links if items[link].is_rule]
+            drafts += [
+                (clauses, [item.id, *rules])
+                for clauses in split_criterion(_stated(item.text, item.id in tabled))
+            ]
+    if not criteria and (work.disposable or (work.broad and not staying)):
+        drafts.append((_from_description(assignment), []))
+    scenarios: dict[str, NewScenario] = {}
+    for clauses, covers in drafts:
+        scenario = _scenario(assignment, clauses, covers)
+        name, copies = scenario.name, 1
+        while scenario.name in scenarios:
+            copies += 1
+            scenario.name = f"{name} ({copies})"
+        scenarios[scenario.name] = scenario
+    taken = {one.name for one in staying if {cite.id for cite in one.cites} & set(work.wanted)}
+    add = [scenario for name, scenario in scenarios.items() if name not in taken]
+    return UseCaseReply(uc_id=assignment.uc_id, story=[], open_questions=[], add=add, replace=[], remove=[])
+
+
+def _stated(text: str, in_a_table: bool) -> str:
+    """Of a table's row, the cells that are steps, or else the longest: not a title or a priority."""
+    if not in_a_table:
+        return text
+    cells = [cell for cell in text.split(" — ") if not only_ids(cell)]
+    steps = [cell for cell in cells if re.match(r"(?:given|when|then|khi|thì) ", cell, re.I)]
+    return "\n".join(steps) or max(cells, key=len, default="")
+
+
+def _values(assignment: Assignment, part: Part) -> list[str]:
+    fields = assignment.target.prd.fields(assignment.target.use_case, part)
+    values = (without_asides(value).strip(" .;") for _line, field in fields for value in field.values)
+    return [value for value in values if not re.fullmatch(r"|n/a|none|không|không có|[—–-]", value, re.I)]
+
+
+def _from_description(assignment: Assignment) -> Clauses:
+    prd, use_case = assignment.target.prd, assignment.target.use_case
+    prose: list[str] = []
+    fields = (entry for part in _FIELDS for entry in prd.fields(use_case, part))
+    told = {first + offset for first, field in fields for offset in range(field.last - field.first + 1)}
+    for number, line in prd.read_between(use_case.first + 1, use_case.last):
+        if prose and not line.continues:
+            break
+        if number in told or leading_mention(line.text):
+            continue
+        prose += [line.text] if line.kind in ("paragraph", "item") and not (line.bold or line.quoted) else []
+    description = " ".join(_values(assignment, "description") or prose)
+    clauses = split_criterion(description)
+    if len(clauses) == 1 and clauses[0].condition:
+        return clauses[0]
+    return Clauses(when=without_asides(description).strip(" ."), then=_values(assignment, "postcondition"))
+
+
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"\w+", text.lower())) - _COMMON
+
+
+def _fitting(assignment: Assignment, clauses: Clauses) -> list[str]:
+    """The pre-conditions, less those that the criterion denies or restates."""
+    own = _words(clauses.condition if clauses.is_negative else " ".join(clauses.given))
+    own -= _words(" ".join(_values(assignment, "actor")))
+    # A Vietnamese word is mostly two of what `_words` finds.
+    denial = 2 if assignment.facts.vietnamese else 1
+
+    def clashes(state: set[str]) -> bool:
+        return len(own & state) >= (denial if clauses.is_negative else max(2, len(state) / 2))
+
+    return [state for state in _values(assignment, "precondition") if not clashes(_words(state))]
+
+
+def _name(clauses: Clauses) -> str:
+    """The fullest wording that fits, so that no name breaks off inside a message."""
+    outcome = clauses.then[:1]
+    choices = (
+        (clauses.condition, *outcome),
+        (clauses.when, *outcome),
+        (clauses.condition or "".join(outcome),),
+    )
+    names = [" → ".join(filter(None, choice)) for choice in choices]
+    fitting = next((name for name in names if len(name) <= _LONGEST_NAME), names[-1])
+    return textwrap.shorten(fitting, _LONGEST_NAME, placeholder=" …").lstrip(" …")
+
+
+def _scenario(assignment: Assignment, clauses: Clauses, covers: list[str]) -> NewScenario:
+    given, when, then = (f"{TODO}: {step}" for step in _TODO_STEPS[assignment.facts.vietnamese])
+    name = (_name(clauses) if covers else "") or assignment.target.use_case.name
+    return NewScenario(
+        group="",
+        name=name[0].upper() + name[1:],
+        kind="alternative" if clauses.is_alternative else "happy",
+        covers=covers,
+        given=list(map(_in_a_sentence, _fitting(assignment, clauses) + clauses.given)) or [given],
+        when=_in_a_sentence(clauses.when) or when,
+        then=list(map(_in_a_sentence, filter(None, clauses.then))) or [then],
+        examples=[],
+        side_effects="",
+        needs_decision="",
+    )
+
+
+def _in_a_sentence(step: str) -> str:
+    """Only an article loses its capital: any other first word may be a name."""
+    return re.sub(r"^(?:The|An?) ", lambda match: match[0].lower(), step)

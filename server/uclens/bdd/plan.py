@@ -1,0 +1,175 @@
+"""The orchestrator's plan for one PRD: the mode, the payloads and what they would cost. It calls no model."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from uclens.bdd.assignment import Assignment, assign
+from uclens.bdd.request import single_request, sub_agent_request
+from uclens.checks.thresholds import Complexity, complexity
+from uclens.errors import InputError
+from uclens.formats.design_spec import DesignSpec
+from uclens.formats.documents.document import Prd
+from uclens.formats.documents.outline import UseCase
+from uclens.i18n import _, ngettext
+from uclens.llm.cost import Usage, estimate_text
+from uclens.llm.request import Request
+from uclens.project.feature_ref import Target
+from uclens.project.project import Project
+from uclens.runs.context import full_context, slim_context
+from uclens.runs.payload import Payload, Section, SharedReferences, SlimContext
+from uclens.runs.preflight import design_warnings, prd_warnings
+from uclens.runs.references import design_coverage, references, shared_references
+
+_OUTPUT_PER_USE_CASE = 400
+_OUTPUT_PER_REQUIREMENT = {False: 200, True: 280}
+"""Tokens of reply for an English and a Vietnamese PRD. Thinking and repairs come on top."""
+
+
+@dataclass
+class Plan:
+    project: Project
+    path: Path
+    prd: Prd
+    use_cases: list[UseCase]
+    platform: str | None
+    apart: bool
+    """Each use case gets a sub-agent, whatever the PRD's size."""
+
+    @cached_property
+    def complexity(self) -> Complexity:
+        return complexity(self.prd, self.project.settings.uclens)
+
+    @property
+    def is_single(self) -> bool:
+        return not (self.apart or self.complexity.exceeded)
+
+    @cached_property
+    def design(self) -> DesignSpec | None:
+        found = self.project.design_spec(self.path, self.prd, self.platform or "")
+        return found[1] if found else None
+
+    @cached_property
+    def _common(self) -> tuple[SlimContext, SharedReferences]:
+        return slim_context(self.project), shared_references(self.prd, self.project.dictionary, self.platform)
+
+    def warnings(self) -> list[str]:
+        return prd_warnings(self.prd) + (
+            design_warnings(self.prd, self.platform, self.design) if self.platform else []
+        )
+
+    def target(self, use_case: UseCase) -> Target:
+        # An estimate needs some platform, and they differ little in size.
+        return Target(self.project, self.path, self.prd, use_case, self.platform or "web")
+
+    def payload(self, use_case: UseCase) -> Payload:
+        context, shared = self._common
+        return Payload(
+            agent_mode=True,
+            command="generate-bdd",
+            uc_id=use_case.id,
+            target_file=str(self.path),
+            uc_section=Section(line_start=use_case.first + 1, line_end=use_case.last + 1),
+            context=context,
+            active_platform=self.platform,
+            design_coverage=design_coverage(self.prd, use_case, self.design),
+            references=references(self.prd, use_case, shared, self.project.dictionary, self.platform),
+        )
+
+    def assignments(self) -> list[Assignment]:
+        """Of the use cases that have work for a model, and whose files can be read."""
+        found = []
+        for use_case in self.use_cases:
+            payload = self.payload(use_case)
+            with suppress(InputError):
+                found.append(assign(payload, self.target(use_case), offline=False, force=False))
+        return [assignment for assignment in found if assignment.work.needs_author]
+
+    def single_request(self, assignments: list[Assignment]) -> Request:
+        return single_request(assignments, full_context(self.project))
+
+    def requests(self, assignments: list[Assignment]) -> list[Request]:
+        if self.is_single and assignments:
+            return [self.single_request(assignments)]
+        return [sub_agent_request(assignment) for assignment in assignments]
+
+    def estimate(self, assignments: list[Assignment], model: str) -> Usage:
+        usage = Usage(model)
+        for index, request in enumerate(self.requests(assignments)):
+            usage.fresh += request.own_tokens
+            usage.cached += request.shared_tokens if index else 0
+            usage.cache_written += 0 if index else request.shared_tokens
+        for assignment in assignments:
+            size = len(assignment.work.wanted) or len(assignment.work.editable) or 4
+            usage.output += _OUTPUT_PER_USE_CASE + size * _OUTPUT_PER_REQUIREMENT[assignment.facts.vietnamese]
+        return usage
+
+    def announcement(self, use_cases: list[UseCase]) -> str:
+        if self.is_single or not use_cases:
+            return ""
+        size, count = self.complexity, len(use_cases)
+        detected = _("High complexity detected — {use_cases} UCs / {lines} lines in {path}")
+        spawning = ngettext(
+            "Spawning {count} sub-agent (1 per UC)...", "Spawning {count} sub-agents (1 per UC)...", count
+        )
+        lines = [
+            detected.format(use_cases=size.use_cases, lines=size.lines, path=self.project.relative(self.path))
+        ]
+        lines = lines * bool(size.exceeded) + [spawning.format(count=count)]
+        return "\n".join(
+            lines + [f"  Agent {n} → {one.id}: {one.name}" for n, one in enumerate(use_cases, 1)]
+        )
+
+    def as_json(self, model: str) -> dict[str, Any]:
+        return {
+            "ticket": self.prd.ticket,
+            "line_count": self.prd.line_count,
+            "mode": self.complexity.mode,
+            "exceeded": self.complexity.exceeded,
+            "use_cases": [self._use_case_json(use_case) for use_case in self.prd.use_cases],
+            "payloads": [] if self.is_single else [self.payload(one).model_dump() for one in self.use_cases],
+            "estimate": self.estimate(self.assignments(), model).as_json(),
+        }
+
+    def _use_case_json(self, use_case: UseCase) -> dict[str, Any]:
+        scope = self.prd.scope(use_case)
+        return {
+            "uc_id": use_case.id,
+            "uc_name": use_case.name,
+            "line_start": use_case.first + 1,
+            "line_end": use_case.last + 1,
+            "acceptance_criteria": [item.id for item in scope.criteria],
+            "business_rules": [item.full_id for item in scope.rules],
+        }
+
+    def describe(self, model: str) -> str:
+        assignments = self.assignments()
+        working = [assignment.target.use_case for assignment in assignments]
+        lines = [f"{self.project.relative(self.path)}: {self.complexity.summary()}"]
+        lines.append(_("Platform: {platform}").format(platform=self.platform or _("not decided yet")))
+        for use_case in self.use_cases:
+            size = extent_text(self.prd, use_case)
+            lines.append(f"  {use_case.id}: {use_case.name} ({size}) — {self._state(use_case)}")
+        lines += [
+            "",
+            self.announcement(working)
+            or (_("One conversation for all of them.") if working else _("Nothing to do.")),
+        ]
+        lines += [f"⚠️ {warning}" for warning in self.warnings()]
+        return "\n".join(lines + [estimate_text(self.estimate(assignments, model))] * bool(working))
+
+    def _state(self, use_case: UseCase) -> str:
+        try:
+            standing = self.target(use_case).standing() if self.platform else None
+        except InputError as error:
+            return str(error)
+        return standing.describe() if standing else _("no feature yet")
+
+
+def extent_text(prd: Prd, use_case: UseCase) -> str:
+    scope = prd.scope(use_case)
+    return _("lines {first}–{last}; criteria: {criteria}; rules: {rules}").format(
+        first=use_case.first + 1, last=use_case.last + 1, criteria=len(scope.criteria), rules=len(scope.rules)
+    )

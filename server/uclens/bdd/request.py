@@ -1,0 +1,170 @@
+"""Builds the BDD agent's requests. Pure: the same assignment always gives the same bytes."""
+
+import json
+from collections.abc import Iterable
+from functools import cache
+from typing import Any
+
+from uclens.bdd.assignment import Assignment
+from uclens.features.edits import Edits
+from uclens.features.reply import Reply
+from uclens.formats.gherkin.feature import Feature
+from uclens.formats.gherkin.state import STATE_LINE
+from uclens.formats.platforms import STEP_WORDS, family
+from uclens.llm.request import Json, Request, prompt, tagged
+from uclens.runs.payload import Item, SlimContext
+
+
+@cache
+def _fixed_parts() -> tuple[str, Json]:
+    def strict(node: Any) -> Any:
+        if not isinstance(node, dict):
+            return node
+        kept = {key: strict(value) for key, value in node.items() if key != "title"}
+        return kept | ({"additionalProperties": False} if kept.get("type") == "object" else {})
+
+    # Not `anthropic.transform_schema`: hovers and plans build requests too, and must not import the SDK.
+    return prompt("bdd", "scenarios"), strict(Reply.model_json_schema())
+
+
+def _request(shared: str, own: str, subject: str, max_tokens: int = 16_000) -> Request:
+    instructions, schema = _fixed_parts()
+    return Request(
+        instructions, shared, [{"role": "user", "content": own.strip()}], max_tokens, schema, subject=subject
+    )
+
+
+def sub_agent_request(
+    assignment: Assignment, edits: Edits | None = None, faults: Iterable[str] = ()
+) -> Request:
+    """One use case alone. With `faults`, a request to mend `edits`."""
+    refs, shared = assignment.references, assignment.references.shared
+    overview = {
+        "summary": shared.summary,
+        "user_story": shared.user_story,
+        "scope": shared.scope,
+        "dependencies": shared.dependencies,
+        "conventions": shared.conventions,
+        "use_cases": "\n".join(f"{item.uc_id}: {item.uc_name}" for item in shared.use_cases),
+        "wireframe": shared.wireframe,
+    }
+    own = {
+        "use_case": assignment.section,
+        "acceptance_criteria": _listed(refs.criteria),
+        "further_rules": _listed(refs.rules),
+        "assumptions": _listed(refs.assumptions),
+        "background_rules": _listed(refs.background_rules),
+        "screens": refs.screens,
+        "dictionary": "\n".join(f"{term}: {meaning}" for term, meaning in refs.dictionary.items()),
+    }
+    task = _material(assignment) + _task(assignment, edits, list(faults))
+    prints = [item.fingerprint() for item in assignment.needs.items.values()]
+    subject = json.dumps([assignment.target.platform, prints, assignment.needs.context, task])
+    return _request(
+        _project(assignment) + tagged("prd", _all(overview)), tagged("prd", _all(own)) + task, subject
+    )
+
+
+def single_request(assignments: list[Assignment], full_context: dict[str, str]) -> Request:
+    """One conversation for a small PRD: the full context, the whole PRD, and a task for each use case."""
+    prd = assignments[0].target.prd
+    shared = _project(assignments[0]) + _all(full_context) + tagged("prd", prd.source(0, prd.line_count))
+    tasks = "".join(_material(assignment) + _task(assignment, None, []) for assignment in assignments)
+    return _request(shared, tasks, "", max_tokens=min(16_000 * len(assignments), 32_000))
+
+
+def _all(parts: dict[str, str]) -> str:
+    return "".join(tagged(name, text) for name, text in parts.items())
+
+
+def _listed(items: Iterable[Item]) -> str:
+    return "\n".join(f"{item.id}: {item.text}" for item in items)
+
+
+def _project(assignment: Assignment) -> str:
+    context: SlimContext = assignment.payload.context
+    platform = assignment.target.platform
+    banned = assignment.dictionary.banned
+    return _all(
+        {
+            "project": context.model_dump_json(exclude={"banned_terms"}),
+            "platform": f"{platform}. Step words: {STEP_WORDS[family(platform)]}.",
+            "banned_terms": "\n".join(
+                f"{term} → {instead}" if instead else term for term, instead in banned.items()
+            ),
+        }
+    )
+
+
+def _gherkin(feature: Feature, start: int) -> str:
+    end = max((scenario.last + 1 for scenario in feature.scenarios), default=0)
+    noise = ("# @trace.sc_version", "# @uclens.review")
+    lines = feature.lines[start:end]
+    return "\n".join(
+        line for line in lines if not STATE_LINE.match(line) and not line.strip().startswith(noise)
+    )
+
+
+def _material(assignment: Assignment) -> str:
+    """What the model sees beside the PRD, in either mode."""
+    design, given = assignment.payload.design(), assignment.payload.design_coverage
+    foreign = given if isinstance(given, str) else json.dumps(given, ensure_ascii=False) if given else ""
+    feature = assignment.work.standing.feature
+    questions = (f"{note.about}: {note.remark}" for note in feature.notes["question"])
+    clients = (
+        f"# Platform: {name}\n{_gherkin(other, other.line)}" for name, other in assignment.clients.items()
+    )
+    return _all(
+        {
+            "design": _listed(design.screen_states + design.ui_criteria) if design else foreign,
+            "other_platforms": "\n\n".join(clients),
+            "existing_feature": _gherkin(feature, feature.line),
+            "existing_questions": "\n".join(questions),
+        }
+    )
+
+
+def _task(assignment: Assignment, edits: Edits | None, faults: list[str]) -> str:
+    work, items = assignment.work, assignment.needs.items
+    standing, feature = work.standing, work.standing.feature
+
+    def scenarios(numbers: Iterable[int]) -> list[str]:
+        return [f"SC{number}" for number in sorted(numbers)]
+
+    lists = {
+        "Must cover": [key for key, item in items.items() if item.required and key not in work.excused],
+        "May cover": [key for key, item in items.items() if not item.required and key not in work.excused],
+        "A person chose to leave these without a scenario, so write none": work.excused,
+    }
+    if feature.scenarios:
+        theirs = (one.number for one in feature.scenarios if not feature.is_untouched(one))
+        lists |= {
+            "Not covered yet": [key for key in standing.missing if key not in work.excused],
+            "Changed since the scenarios were written": standing.changed + standing.context,
+            "No longer in the PRD": standing.removed,
+            "Check, and replace or remove where needed": scenarios(work.editable - work.disposable),
+            "Rewrite from the PRD with `replace`; any that you leave out is deleted": scenarios(
+                work.disposable
+            ),
+            "These belong to a person": scenarios(theirs),
+            "Suggest a change to these, if one is needed": scenarios(work.to_review),
+        }
+    lines = [f"Use case: {assignment.uc_id}"] + [
+        f"{name}: {', '.join(ids)}" for name, ids in lists.items() if ids
+    ]
+    if not feature.scenarios or work.disposable:
+        lines.append("Write the scenarios and the story.")
+    if not faults:
+        return tagged("task", "\n".join(lines))
+    proposed = {name: scenario.model_dump() for name, scenario in (edits.proposed() if edits else {}).items()}
+    answer = "\n".join(
+        f"{name}: {json.dumps(scenario, ensure_ascii=False)}" for name, scenario in proposed.items()
+    )
+    if answer:
+        lines.append(
+            "Your scenarios so far are kept. Mend only the faults below: `replace` or `remove` a "
+            "scenario by its name in <your_scenarios> (such as NEW2), and `add` only what is missing. "
+            "Repeat nothing else."
+        )
+    lines += ["Faults in your last answer:", *(f"- {fault}" for fault in faults)]
+    return tagged("your_scenarios", answer) + tagged("task", "\n".join(lines))

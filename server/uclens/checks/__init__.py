@@ -1,0 +1,1 @@
+"""A small function for each diagnostic, given what it needs. Pure."""

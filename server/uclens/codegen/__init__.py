@@ -1,0 +1,1 @@
+"""The agents that write code and tests from scenarios."""

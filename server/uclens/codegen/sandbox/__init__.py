@@ -1,0 +1,1 @@
+"""What those agents may read and write."""

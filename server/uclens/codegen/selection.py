@@ -1,0 +1,75 @@
+"""From a use case's id or a feature file to the one feature that code or tests are written for."""
+
+from pathlib import Path
+
+from uclens.errors import InputError
+from uclens.formats.documents.document import Prd
+from uclens.formats.platforms import known_platform
+from uclens.i18n import _
+from uclens.project.feature_ref import Target, existing_targets, target_of_feature
+from uclens.project.files import shown
+from uclens.project.project import Project, Projects
+from uclens.runs import preflight
+from uclens.runs.frontend import Declined, Frontend
+from uclens.runs.selection import load_prd, refuse_duplicates, select
+
+
+async def find_target(
+    projects: Projects, near: Path, uc_id: str | None, platform: str | None, frontend: Frontend
+) -> Target:
+    project = projects.of_folder(near) if near.is_dir() else projects.of(near)
+    project.index.complete()
+    if not near.is_dir() and (near.suffix.lower() == ".feature" or not uc_id):
+        return feature_target(project, near, uc_id, platform)
+    if not uc_id:
+        raise InputError(_("{path}: name a use case or a feature file").format(path=shown(near)))
+    path, prd = _prd_with(project, near, uc_id)
+    refuse_duplicates(path, prd)
+    use_case = select([(path, prd)], [uc_id])[0][2][0]
+    targets = {one.platform: one for one in existing_targets(project, path, prd, use_case) if one.platform}
+    settled = preflight.settled_platform(project, path, prd, platform) or frontend.memory.platforms.get(path)
+    if settled in targets:
+        return targets[settled]
+    if platform or not targets:
+        message = _("{id} has no feature; run generate-bdd first")
+        raise InputError(message.format(id=f"{use_case.id} ({settled})" if platform else use_case.id))
+    if len(targets) == 1:
+        return targets.popitem()[1]
+    question = _("Which platform's feature of {id}?").format(id=use_case.id)
+    if (answer := await frontend.choose(question, list(targets))) in targets:
+        return targets[answer]
+    raise Declined(
+        _("no platform was chosen; pass --platform, or set uclens.platform in the project context")
+    )
+
+
+def feature_target(project: Project, path: Path, uc_id: str | None, platform: str | None) -> Target:
+    if project.files.read(project.confine(path)) is None:
+        raise InputError(_("{path}: no such file or folder").format(path=shown(path)))
+    if path.suffix.lower() != ".feature":
+        raise InputError(_("{path}: not a feature file").format(path=shown(path)))
+    target = target_of_feature(project, path)
+    if target is None:
+        raise InputError(_("{path}: belongs to no use case of this project's PRDs").format(path=shown(path)))
+    if not target.platform:
+        raise InputError(_("{path}: lacks the comment “# @trace.platform:”").format(path=shown(path)))
+    other_use_case = uc_id and target.prd.find(uc_id) != target.use_case
+    if other_use_case or (platform and known_platform(platform) != target.platform):
+        message = _("{path}: is the feature of {id} for {platform}, which is not the one asked for")
+        raise InputError(message.format(path=shown(path), id=target.use_case.id, platform=target.platform))
+    refuse_duplicates(target.prd_path, target.prd)
+    return target
+
+
+def _prd_with(project: Project, near: Path, uc_id: str) -> tuple[Path, Prd]:
+    if not near.is_dir():
+        return near, load_prd(project, near)
+    found = [(path, prd) for path, prd in project.readable_prds(project.index.markdown) if prd.find(uc_id)]
+    found = [entry for entry in found if entry[0].is_relative_to(near)] or found
+    found = [entry for entry in found if not entry[0].is_symlink()] or found
+    if not found:
+        raise InputError(_("no PRD of this project has the use case {id}").format(id=uc_id))
+    if len(found) > 1:
+        message = _("{id} is in several PRDs ({paths}); give its full id, or its feature file")
+        raise InputError(message.format(id=uc_id, paths=", ".join(shown(path) for path, _prd in found[:5])))
+    return found[0]

@@ -1,0 +1,156 @@
+"""Which scenarios of a feature need code or tests, and how an agent is asked for them."""
+
+import asyncio
+from dataclasses import dataclass
+from typing import Literal
+
+from uclens.codegen.sandbox.confinement import Confinement
+from uclens.codegen.sandbox.overlay import Overlay
+from uclens.codegen.sites import Site, sites_of
+from uclens.codegen.tech_design import tech_design
+from uclens.errors import InputError
+from uclens.features.ledger_rows import highest_number, reconcile, status_of
+from uclens.features.sync import catch_up
+from uclens.formats.gherkin.feature import Feature
+from uclens.formats.gherkin.state import STATE_LINE
+from uclens.formats.ledger import Ledger, Row
+from uclens.i18n import _
+from uclens.llm.request import tagged
+from uclens.project.feature_ref import Target
+from uclens.project.files import shown
+from uclens.project.services import UNROUTED
+from uclens.runs.payload import SlimContext
+
+CodeCommand = Literal["generate-code", "dev-gen-test"]
+_FILES_SHOWN = 150
+
+
+@dataclass(frozen=True)
+class CodeTask:
+    command: CodeCommand
+    target: Target
+    context: SlimContext
+    feature: Feature
+    ledger: Ledger
+    """Both as `sync` would leave them."""
+    overlay: Overlay
+    wanted: dict[int, str]
+    """Why each scenario needs work, in words for the model."""
+    sites: list[Site]
+    """The use case's tags before any work."""
+
+    @property
+    def is_code(self) -> bool:
+        return self.command == "generate-code"
+
+    @property
+    def kind(self) -> str:
+        return "implements" if self.is_code else "verifies"
+
+    @property
+    def uc_id(self) -> str:
+        return self.target.use_case.id
+
+    @property
+    def rows(self) -> dict[int, Row]:
+        return _live_rows(self.ledger)
+
+    @property
+    def origin_tags(self) -> list[str]:
+        """What follows the `implements` tags of an entry point."""
+        values = {name: self.feature.value(name) for name in ("prd_version", "bdd_version")}
+        values["source"] = self.target.project.relative(self.target.feature_path)
+        return [f"@trace.{name}={value}" for name, value in values.items() if value]
+
+    def tag(self, number: int) -> str:
+        version = "" if self.is_code else f" @trace.sc_version={spec_version(self.rows[number])}"
+        return f"@trace.{self.kind}={self.uc_id}-SC{number}{version}"
+
+
+def spec_version(row: Row) -> str:
+    return row.get("spec_ver").lstrip("vV") or "1.0"
+
+
+def synced(target: Target) -> tuple[Feature, Ledger]:
+    """The feature and its ledger after manual edits are taken in. Nothing is written."""
+    feature, ledger = target.load()
+    if feature is None:
+        raise InputError(_("{path}: no such file or folder").format(path=shown(target.feature_path)))
+    after, changes = catch_up(feature, target.needs(), highest_number(ledger))
+    versions = {one.number: one.version for one in after.scenarios if one.number in changes.changed}
+    return after, reconcile(ledger, after, target.facts(), versions)[0]
+
+
+async def code_task(command: CodeCommand, target: Target, context: SlimContext) -> CodeTask:
+    project, facts = target.project, target.facts()
+    if facts.service == UNROUTED:
+        message = _(
+            "the domain “{domain}” is unrouted on {platform}: add it to services in the project context"
+        )
+        raise InputError(message.format(domain=facts.domain, platform=target.platform))
+    overlay = Overlay(Confinement(project, project.configured("services", facts.service or ".")))
+    feature, ledger = synced(target)
+    rows, is_code = _live_rows(ledger), command == "generate-code"
+    if not is_code and not any(status_of(row) in ("GAP", "OK") for row in rows.values()):
+        message = _("no scenario of {id} is implemented as it stands; run generate-code first")
+        raise InputError(message.format(id=target.use_case.id))
+    kind = "implements" if is_code else "verifies"
+    sites = await asyncio.to_thread(sites_of, overlay, target.use_case.id, kind)
+    reasons = {n: _code_needed(row) if is_code else _tests_needed(row, sites) for n, row in rows.items()}
+    wanted = {number: reason for number, reason in sorted(reasons.items()) if reason}
+    return CodeTask(command, target, context, feature, ledger, overlay, wanted, sites)
+
+
+def _live_rows(ledger: Ledger) -> dict[int, Row]:
+    return {row.number: row for row in ledger.rows if row.get("status") != "ORPHANED"}
+
+
+def _code_needed(row: Row) -> str:
+    drifted = f"changed since {row.get('implemented_by')} was written for it"
+    return {"UNTRACKED": "new", "DRIFT": drifted}.get(status_of(row), "")
+
+
+def _tests_needed(row: Row, sites: list[Site]) -> str:
+    """`not_run` may mean changed or merely never run, so the tests' tags say which version they are for."""
+    status, result = status_of(row), row.get("dev_selftest")
+    if status != "OK" or result == "pass":
+        return "untested" if status == "GAP" else ""
+    if result == "fail":
+        return "its tests fail"
+    versions = {site.version for site in sites if site.scenario == row.number and site.is_callable} or {"1.0"}
+    return "" if versions == {spec_version(row)} else "changed since its tests were written"
+
+
+def first_message(task: CodeTask) -> str:
+    project, overlay = task.target.project, task.overlay
+    folder = overlay.confinement.folder
+    kept = [one for one in (project.specs_dir, project.trace_dir) if not folder.is_relative_to(one)]
+    paths = [path for path in overlay.paths(folder) if not any(map(path.is_relative_to, kept))]
+    # The top of a large tree says most about it.
+    shown_paths = sorted(sorted(paths, key=lambda path: len(path.parts))[:_FILES_SHOWN])
+    files = [project.relative(path) for path in shown_paths]
+    files += [f"… and {len(paths) - len(files)} more"] * (len(paths) > len(files))
+    tags = [f"SC{site.scenario}: {project.relative(site.path)}:{site.line + 1}" for site in task.sites]
+    feature = "\n".join(line for line in task.feature.lines if not STATE_LINE.match(line))
+    return (
+        tagged("feature", feature)
+        + tagged("tech_design", tech_design(task.target))
+        + tagged("files", "\n".join(files))
+        + tagged("existing_tags", "\n".join(tags))
+        + tagged("task", "\n".join(_orders(task)))
+    ).strip()
+
+
+def _orders(task: CodeTask) -> list[str]:
+    project, folder = task.target.project, task.overlay.confinement.folder
+    lines = [f"Use case: {task.uc_id}", f"Platform: {task.target.platform}"]
+    if folder != project.root:
+        module = task.target.facts().module
+        lines.append(f"Work only under {project.relative(folder)}/" + f" (a {module} service)" * bool(module))
+    lines.append("Implement these scenarios:" if task.is_code else "Test these scenarios:")
+    for number, reason in task.wanted.items():
+        entry_point = "" if task.is_code else f"; implemented by {task.rows[number].get('implemented_by')}"
+        lines.append(f"- SC{number} ({reason}{entry_point}). Tag: {task.tag(number)}")
+    if task.is_code:
+        lines += ["After an entry point's tags, these lines:", *task.origin_tags]
+    return lines

@@ -1,0 +1,85 @@
+"""`agent`: one sub-agent, from a payload. It runs no guard, asks nothing and starts no other agent."""
+
+import json
+from contextlib import AsyncExitStack
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from uclens.bdd.fan_out import FanOut
+from uclens.codegen.selection import feature_target
+from uclens.commands.generate_code import CodeOptions, offline_refusal, run_code_job
+from uclens.errors import InputError
+from uclens.formats.settings import first_error
+from uclens.i18n import _
+from uclens.llm.anthropic.streaming import Service
+from uclens.project.feature_ref import Target
+from uclens.project.files import absolute, shown
+from uclens.project.project import Project, Projects
+from uclens.runs import preflight
+from uclens.runs.frontend import Frontend
+from uclens.runs.job import Job, Run
+from uclens.runs.payload import Payload, Result
+from uclens.runs.selection import load_prd, refuse_duplicates
+
+
+def read_payload(text: str) -> Payload:
+    try:
+        return Payload.model_validate(json.loads(text))
+    except json.JSONDecodeError as error:
+        raise InputError(_("the payload is not JSON: {cause}").format(cause=error)) from None
+    except ValidationError as error:
+        raise InputError(_("the payload is malformed: {cause}").format(cause=first_error(error))) from None
+
+
+async def run_agent(projects: Projects, payload: Payload, frontend: Frontend, *, offline: bool) -> Result:
+    path = absolute(payload.target_file)
+    project = projects.of(path)
+    project.confine(path)
+    for value in payload.context.paths.model_dump().values():
+        if isinstance(value, str):
+            project.confine(absolute(project.root / value))
+    project.index.complete()
+    if payload.command == "generate-bdd":
+        return await _bdd(project, path, payload, frontend, offline=offline)
+    if offline:
+        raise offline_refusal(payload.command)
+    job = Job(feature_target(project, path, payload.uc_id, payload.active_platform), "", frontend.progress)
+    options = CodeOptions(payload.command, yes=True)
+    try:
+        await run_code_job(Run([job]), options, payload.context, frontend, guarded=False)
+    except InputError as error:
+        job.finish("failed", str(error))
+    return job.result
+
+
+async def _bdd(
+    project: Project, path: Path, payload: Payload, frontend: Frontend, *, offline: bool
+) -> Result:
+    if payload.uc_section is None:
+        raise InputError(_("the payload is malformed: {cause}").format(cause="uc_section: Field required"))
+    prd = load_prd(project, path)
+    refuse_duplicates(path, prd)
+    use_case = prd.find(payload.uc_id)
+    if use_case is None or use_case.first + 1 != payload.uc_section.line_start:
+        result = Result(uc_id=payload.uc_id)
+        message = _("{path}: the PRD has changed; line {line} is no longer the heading of {id}")
+        result.fail(
+            "failed", message.format(path=shown(path), line=payload.uc_section.line_start, id=payload.uc_id)
+        )
+        return result
+    platform = preflight.settled_platform(project, path, prd, payload.active_platform)
+    if platform is None:
+        raise InputError(_("the payload has no active_platform, and the project settles none"))
+    job = Job(Target(project, path, prd, use_case, platform), "", frontend.progress)
+    if platform != "system" and payload.design_coverage is None:
+        job.result.warnings.append(_("the payload has no design_coverage, so screen states were not covered"))
+    fan_out = FanOut(Run([job], offline=offline), frontend)
+    assignment = fan_out.prepare(job, payload)
+    async with AsyncExitStack() as stack:
+        needs_a_model = assignment and assignment.work.needs_author and not offline
+        if needs_a_model and (client := await preflight.connect(frontend, offline_possible=True)):
+            model = preflight.model_name(project, None, await frontend.connection())
+            fan_out.transport = Service(await stack.enter_async_context(client), model, jobs=1)
+        await fan_out.run.until_done(fan_out.all([([(job, payload)], False)], jobs=1))
+    return job.result

@@ -1,0 +1,216 @@
+"""`generate-bdd`: the orchestrator. It is plain code, and makes no model call itself."""
+
+from collections.abc import Sequence
+from contextlib import AsyncExitStack, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from uclens.bdd.assignment import Assignment
+from uclens.bdd.fan_out import FanOut, Unit
+from uclens.bdd.plan import Plan
+from uclens.errors import InputError
+from uclens.features.goals import design_items
+from uclens.i18n import _
+from uclens.llm.anthropic.batches import Batches
+from uclens.llm.anthropic.streaming import Service
+from uclens.llm.batch_record import BatchRecord
+from uclens.llm.cost import PRICES, Usage, estimate_text
+from uclens.project.project import Projects
+from uclens.runs import preflight
+from uclens.runs.frontend import Frontend
+from uclens.runs.job import Job, Run
+from uclens.runs.report import command_line
+from uclens.runs.selection import find_prds, refuse_duplicates, select
+
+DEFAULT_JOBS = 8
+
+
+@dataclass(frozen=True)
+class BddOptions:
+    uc_ids: Sequence[str] = ()
+    platform: str | None = None
+    offline: bool = False
+    batch: bool = False
+    yes: bool = False
+    force: bool = False
+    jobs: int | None = None
+    model: str | None = None
+    max_cost: float | None = None
+
+
+async def generate_bdd(
+    projects: Projects, paths: Sequence[Path], options: BddOptions, frontend: Frontend
+) -> Run:
+    plans = await _plans(projects, paths, options, frontend)
+    project = plans[0].project
+    connection = await frontend.connection()
+    model = preflight.model_name(project, options.model, connection)
+    if options.max_cost is not None and model not in PRICES and not options.offline:
+        raise InputError(
+            _("--max-cost needs a model with a known price: {models}").format(models=", ".join(PRICES))
+        )
+    run = Run(offline=options.offline, warnings=[warning for plan in plans for warning in plan.warnings()])
+    if project.settings.paths.business_dictionary and not project.dictionary_path.is_file():
+        run.warnings.append(
+            _("the dictionary {path} was not found").format(path=project.relative(project.dictionary_path))
+        )
+    fan_out = FanOut(run, frontend, options.force, batch=options.batch)
+    record = BatchRecord(project)
+    units, asking = _prepare(plans, options, fan_out, record)
+    async with AsyncExitStack() as stack:
+        client = (
+            await preflight.connect(frontend, offline_possible=True)
+            if any(asking) and not run.offline
+            else None
+        )
+        run.offline = run.offline or (client is None and any(asking))
+        jobs = options.jobs or connection.jobs or DEFAULT_JOBS
+        if client:
+            await stack.enter_async_context(client)
+            await _ask_once(plans, asking, Usage(model, options.batch), options, frontend)
+            if options.batch:
+                batches = Batches(
+                    client, model, record, options.max_cost, lambda: sum(j.state != "done" for j in run.jobs)
+                )
+                fan_out.transport = await stack.enter_async_context(batches)
+            else:
+                fan_out.transport = Service(client, model, jobs, options.max_cost)
+            run.usage = fan_out.transport.usage
+        for plan, assignments in zip(plans, asking, strict=True):
+            if text := plan.announcement([assignment.target.use_case for assignment in assignments]):
+                frontend.say(text)
+        for job in run.jobs:
+            job.notify = frontend.progress
+            frontend.progress(job)
+        await run.until_done(fan_out.all(units, jobs))
+    if options.batch:
+        _close_record(run, record)
+    for plan in plans:
+        run.warnings += _unclaimed_design(plan)
+    run.next = _next(run, plans[0], paths, frontend.folder or project.root)
+    return run
+
+
+async def _plans(
+    projects: Projects, paths: Sequence[Path], options: BddOptions, frontend: Frontend
+) -> list[Plan]:
+    chosen = select(find_prds(projects, paths), options.uc_ids)
+    project = projects.of(chosen[0][0])
+    if any(projects.of(path) is not project for path, _prd, _use_cases in chosen):
+        raise InputError(_("these PRDs belong to different projects; run each project apart"))
+    for path, prd, _use_cases in chosen:
+        refuse_duplicates(path, prd)
+    project.index.complete()
+    remembered = frontend.memory.platforms
+    settled = [
+        preflight.settled_platform(project, path, prd, options.platform) or remembered.get(path)
+        for path, prd, _ucs in chosen
+    ]
+    undecided = [
+        (path, prd) for (path, prd, _ucs), platform in zip(chosen, settled, strict=True) if not platform
+    ]
+    if undecided:
+        answer = await preflight.ask_platform(frontend, ", ".join(prd.ticket for _path, prd in undecided[:5]))
+        remembered.update({path: answer for path, _prd in undecided})
+    return [
+        Plan(
+            project,
+            path,
+            prd,
+            use_cases,
+            platform or remembered[path],
+            apart=bool(options.uc_ids) or options.batch,
+        )
+        for (path, prd, use_cases), platform in zip(chosen, settled, strict=True)
+    ]
+
+
+def _prepare(
+    plans: list[Plan], options: BddOptions, fan_out: FanOut, record: BatchRecord
+) -> tuple[list[tuple[Unit, bool]], list[list[Assignment]]]:
+    """A job for each use case, and for each plan the assignments that need an author."""
+    units: list[tuple[Unit, bool]] = []
+    asking: list[list[Assignment]] = []
+    waiting = set() if options.batch or options.offline else record.waiting()
+    for plan in plans:
+        unit: Unit = []
+        asking.append([])
+        for use_case in plan.use_cases:
+            target, payload = plan.target(use_case), plan.payload(use_case)
+            flags = (
+                ["--offline"] * options.offline + ["--force"] * options.force + ["--batch"] * options.batch
+            )
+            flags += ["--model", options.model] if options.model else []
+            words = ["--uc", use_case.id, "--platform", target.platform, *flags]
+            folder = fan_out.frontend.folder or plan.project.root
+            job = Job(
+                target, command_line("generate-bdd", plan.path, *words, folder=folder), lambda _job: None
+            )
+            fan_out.run.jobs.append(job)
+            unit.append((job, payload))
+            if not (assignment := fan_out.prepare(job, payload)) or not assignment.work.needs_author:
+                continue
+            if f"{use_case.id} {target.platform}" in waiting:
+                job.rerun += " --batch"
+                job.finish(
+                    "skipped", _("a batch that is paid for has this use case; pick it up with --batch")
+                )
+            else:
+                asking[-1].append(assignment)
+        units += [(unit, True)] if plan.is_single else [([entry], False) for entry in unit]
+    return units, asking
+
+
+async def _ask_once(
+    plans: list[Plan], asking: list[list[Assignment]], total: Usage, options: BddOptions, frontend: Frontend
+) -> None:
+    working = [(plan, assignments) for plan, assignments in zip(plans, asking, strict=True) if assignments]
+    warnings = [(plan.path, warning) for plan, _assignments in working for warning in plan.warnings()]
+    if warnings and not options.yes:
+        for plan, assignments in working:
+            total.add(plan.estimate(assignments, total.model))
+        await preflight.accept_warnings(
+            frontend, warnings, estimate_text(total) + "\n" + _("Generate anyway?")
+        )
+
+
+def _close_record(run: Run, record: BatchRecord) -> None:
+    """Forget the use cases that are done with, and keep those that a later run can still pick up."""
+    ended = (job for job in run.jobs if job.result.outcome not in ("cancelled", "skipped") and not job.fatal)
+    record.forget({f"{job.result.uc_id} {job.target.platform}" for job in ended} - record.unread)
+    if record.waiting():
+        run.warnings.append(_("the batch goes on at Anthropic; run the same command again to pick it up"))
+
+
+def _unclaimed_design(plan: Plan) -> list[str]:
+    """Design items that cite no rule, and that no use case took once all had their turn."""
+    if plan.design is None:
+        return []
+    with suppress(InputError):
+        standings = [plan.target(use_case).standing() for use_case in plan.prd.use_cases]
+        free = [
+            item.id
+            for item, required in design_items(plan.prd, plan.use_cases[0], plan.design)
+            if not required
+        ]
+        left = [
+            key
+            for key in free
+            if not any(one and (one.covering.get(key) or key in one.waived) for one in standings)
+        ]
+        if left and all(standings):
+            message = _("no use case of {ticket} covers these design items: {ids}")
+            return [message.format(ticket=plan.prd.ticket, ids=", ".join(left))]
+    return []
+
+
+def _next(run: Run, plan: Plan, paths: Sequence[Path], folder: Path) -> str:
+    platform = plan.platform or ""
+    if run.offline:
+        return command_line("generate-bdd", *paths, "--platform", platform, folder=folder)
+    written = next((job for job in run.jobs if job.artifacts), None)
+    if written is None:
+        return command_line("trace", *paths, folder=folder)
+    return command_line(
+        "generate-code", written.result.uc_id, "--platform", written.target.platform, folder=folder
+    )

@@ -1,0 +1,157 @@
+"""`generate-code` and `dev-gen-test`: one sub-agent for one use case, which never starts another."""
+
+import asyncio
+from contextlib import AsyncExitStack
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Literal
+
+from uclens.codegen.agent import first_request
+from uclens.codegen.job import CodeJob
+from uclens.codegen.selection import find_target
+from uclens.codegen.task import CodeTask, code_task
+from uclens.errors import InputError
+from uclens.features.ledger_rows import status_of
+from uclens.features.status import few, standing_of
+from uclens.i18n import _
+from uclens.llm.anthropic.streaming import Service
+from uclens.llm.cost import Usage, estimate_text
+from uclens.llm.request import Request
+from uclens.project.project import Projects
+from uclens.runs import preflight
+from uclens.runs.context import slim_context
+from uclens.runs.frontend import Declined, Frontend
+from uclens.runs.job import Job, Run
+from uclens.runs.payload import SlimContext
+from uclens.runs.report import command_line
+from uclens.runs.verify import Verifier
+from uclens.runs.writer import locked
+
+_TURNS, _READ, _WRITTEN_PER_SCENARIO = 5, 6_000, 300
+"""A guess at a conversation, for the estimate: its turns, and the tokens that it reads and writes."""
+
+
+@dataclass(frozen=True)
+class CodeOptions:
+    command: Literal["generate-code", "dev-gen-test"]
+    platform: str | None = None
+    yes: bool = False
+    verify: bool | None = False
+    """None asks for consent, showing the exact command."""
+    dry_run: bool = False
+    model: str | None = None
+
+
+def offline_refusal(command: str) -> InputError:
+    message = _("{command} cannot work offline: scenarios can be drafted by rules, but code needs a model")
+    return InputError(message.format(command=command))
+
+
+async def generate_code(
+    projects: Projects, near: Path, uc_id: str | None, options: CodeOptions, frontend: Frontend
+) -> Run:
+    """`near` is a feature file, or else a PRD or a folder in which `uc_id` is looked up."""
+    if options.dry_run and options.verify:
+        raise InputError(_("--dry-run and --verify cannot be used together"))
+    target = await find_target(projects, near, uc_id, options.platform, frontend)
+    folder = frontend.folder or target.project.root
+    subject = (target.use_case.id, "--platform", target.platform)
+    if not folder.is_relative_to(target.project.root):
+        subject = (str(target.feature_path), *subject[1:])
+    again = (
+        *subject,
+        *["--verify"] * bool(options.verify),
+        *["--model", options.model or ""] * bool(options.model),
+    )
+    run = Run([Job(target, command_line(options.command, *again, folder=folder), frontend.progress)])
+    await run_code_job(run, options, slim_context(target.project), frontend, guarded=True)
+    if options.dry_run:
+        run.next = run.jobs[0].rerun
+    elif options.command == "generate-code":
+        run.next = command_line("dev-gen-test", *subject, folder=folder)
+    else:
+        run.next = command_line("trace", target.prd_path, folder=folder)
+    return run
+
+
+async def run_code_job(
+    run: Run, options: CodeOptions, context: SlimContext, frontend: Frontend, *, guarded: bool
+) -> None:
+    """Do the run's one job. That of a payload is not `guarded`: nothing is asked or shown."""
+    (job,) = run.jobs
+    project = job.target.project
+    async with AsyncExitStack() as stack:
+        if not stack.enter_context(locked(job)):
+            return
+        task = await code_task(options.command, job.target, context)
+        work = CodeJob(
+            job, task, frontend, options.yes, guarded, options.dry_run, consented=bool(options.verify)
+        )
+        work.verifier = _verifier(task, options)
+        run.warnings += _feature_warnings(task) if guarded else []
+        job.result.warnings += _left_out(task)
+        if not task.wanted:
+            await run.until_done(job.perform(work.without_agent()))
+            return
+        client = await preflight.connect(frontend, offline_possible=False)
+        if client is None:
+            raise offline_refusal(options.command)
+        await stack.enter_async_context(client)
+        service = Service(
+            client, preflight.model_name(project, options.model, await frontend.connection()), jobs=1
+        )
+        request = await asyncio.to_thread(first_request, task)
+        if run.warnings and not options.yes:
+            closing = estimate_text(_estimate(task, request, service.model)) + "\n" + _("Generate anyway?")
+            await preflight.accept_warnings(
+                frontend, [(job.target.feature_path, w) for w in run.warnings], closing
+            )
+        if not (options.yes or options.dry_run or frontend.can_ask()):
+            raise Declined(
+                _("nobody can review the changes here; --yes accepts them, and --dry-run shows them")
+            )
+        if work.verifier:
+            work.verifier = replace(
+                work.verifier, secrets=list(filter(None, (client.api_key, client.auth_token)))
+            )
+        run.usage = service.usage
+        frontend.progress(job)
+        await run.until_done(job.perform(work.with_agent(request, service)))
+
+
+def _verifier(task: CodeTask, options: CodeOptions) -> Verifier | None:
+    """Its command comes from the project's settings, and never from a payload or a model."""
+    settings = task.target.project.settings
+    key = "build_command" if task.is_code else "test_command"
+    command = getattr(settings.conventions, key)
+    if options.verify and not command:
+        raise InputError(_("--verify needs conventions.{key} in the project context").format(key=key))
+    if options.verify is False or options.dry_run or not command:
+        return None
+    return Verifier(command, task.overlay.confinement.folder, settings.uclens.max_verify_seconds)
+
+
+def _feature_warnings(task: CodeTask) -> list[str]:
+    feature = task.feature
+    standing, status = standing_of(feature, task.target.needs()), feature.value("status").lower()
+    checks = {
+        _("the feature of {id} is not approved: its status is {status}"): status != "approved",
+        _("the feature of {id} is out of date ({changes})"): standing.is_stale,
+        _("the feature of {id} is an offline draft"): any(map(feature.is_draft, feature.scenarios)),
+    }
+    details = {"id": task.uc_id, "status": status or "—", "changes": standing.changes()}
+    return [message.format(**details) for message, holds in checks.items() if holds]
+
+
+def _left_out(task: CodeTask) -> list[str]:
+    behind = [f"SC{n}" for n, row in task.rows.items() if status_of(row) in ("UNTRACKED", "DRIFT")]
+    message = _("no tests for {ids}, whose code is missing or out of date; run generate-code first")
+    return [message.format(ids=few(behind))] if behind and not task.is_code else []
+
+
+def _estimate(task: CodeTask, request: Request, model: str) -> Usage:
+    size, output = (
+        request.shared_tokens + request.own_tokens + _READ,
+        _WRITTEN_PER_SCENARIO * len(task.wanted),
+    )
+    return Usage(model, cache_written=size + output, cached=size * (_TURNS - 1), output=output)

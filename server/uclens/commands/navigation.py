@@ -1,0 +1,193 @@
+"""What an id under the cursor means, and the way from requirement to scenario to code and back."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from uclens.checks.documents import id_span
+from uclens.diagnostics import Span, whole_line
+from uclens.errors import InputError
+from uclens.features.status import Standing
+from uclens.formats.code_tags import CodeTag
+from uclens.formats.documents.document import Prd
+from uclens.formats.documents.outline import UseCase
+from uclens.formats.documents.requirements import Requirement
+from uclens.formats.gherkin.feature import Scenario
+from uclens.formats.ids import Mention, local_id, mentions, uc_key
+from uclens.project.feature_ref import Target, existing_targets, target_of_feature
+from uclens.project.project import Project
+
+Place = tuple[Path, Span]
+
+
+@dataclass(frozen=True)
+class Found:
+    """A scenario, with the feature that it is in."""
+
+    target: Target
+    standing: Standing
+    scenario: Scenario
+
+    @property
+    def place(self) -> Place:
+        return self.target.feature_path, whole_line(self.standing.feature.lines, self.scenario.line)
+
+    def requirements(self) -> list[Place]:
+        ids = [key for key, covering in self.standing.covering.items() if self.scenario in covering]
+        return [place for key in ids for place in _need(self.target, key, Span(0, 0, 0)).defined]
+
+
+@dataclass
+class Subject:
+    """A requirement, a use case or a scenario."""
+
+    span: Span
+    title: str
+    text: str = ""
+    defined: list[Place] = field(default_factory=list)
+    cited: list[Place] = field(default_factory=list)
+    scenarios: list[Found] = field(default_factory=list)
+    use_case: UseCase | None = None
+    is_requirement: bool = False
+
+    def references(self, tags: list[tuple[Path, CodeTag]]) -> list[Place]:
+        """Where the PRD cites it, its scenarios, and the code and tests that are tagged with those."""
+        wanted: set[tuple[tuple[str, str], int | None]] = {
+            (uc_key(found.target.use_case.id), found.scenario.number) for found in self.scenarios
+        }
+        wanted |= {(uc_key(self.use_case.id), None)} if self.use_case else set()
+        code = [(path, tag.span) for path, tag in tags if (tag.use_case, tag.scenario) in wanted]
+        return list(dict.fromkeys(self.cited + [found.place for found in self.scenarios] + code))
+
+
+def subject_at(project: Project, path: Path, line: int, column: int) -> Subject | None:
+    lines = (project.files.read(path) or "").split("\n")
+    typed = mentions(lines[line]) if line < len(lines) else ()
+    mention = next((one for one in typed if one.start <= column <= one.end and not one.implied), None)
+    span = Span(line, mention.start, mention.end) if mention else whole_line(lines, line)
+    if path.suffix == ".feature":
+        return _in_feature(project, path, mention, span)
+    if mention is None:
+        return None
+    prd = project.prd(path)
+    if prd and prd.ticket and not prd.requirements.is_foreign(mention, prd.use_case_at(line)):
+        return _in_prd(project, path, prd, mention, span, prd.use_case_at(line))
+    found = (
+        project.prd_of(f"{mention.ticket}-UC{mention.uc or mention.number}", path) if mention.ticket else None
+    )
+    return _in_prd(project, *found, mention, span, None) if found else None
+
+
+def _standings(
+    project: Project, path: Path, prd: Prd, use_case: UseCase
+) -> Iterator[tuple[Target, Standing]]:
+    for target in existing_targets(project, path, prd, use_case):
+        with suppress(InputError):
+            if standing := target.standing():
+                yield target, standing
+
+
+def _in_prd(
+    project: Project, path: Path, prd: Prd, mention: Mention, span: Span, near: UseCase | None
+) -> Subject | None:
+    if mention.kind not in ("UC", "SC"):
+        items = prd.requirements.candidates(mention, near)
+        return _requirement(project, path, prd, items[0], span) if len(items) == 1 else None
+    use_case = prd.find(f"UC{mention.uc or mention.number}") if mention.uc or mention.kind == "UC" else near
+    if use_case is None:
+        return None
+    every = [
+        Found(*pair, one)
+        for pair in _standings(project, path, prd, use_case)
+        for one in pair[1].feature.scenarios
+    ]
+    if mention.kind == "UC":
+        title = f"{use_case.id}: {use_case.name}"
+        return Subject(
+            span, title, defined=[(path, id_span(prd, use_case.first))], scenarios=every, use_case=use_case
+        )
+    return _scenario([found for found in every if found.scenario.id == mention.id], span)
+
+
+def _scenario(found: list[Found], span: Span) -> Subject | None:
+    """An id names one scenario on each platform."""
+    if not found:
+        return None
+    cited = [place for one in found for place in one.requirements()]
+    return Subject(
+        span, found[0].scenario.id, defined=[one.place for one in found], cited=cited, scenarios=found
+    )
+
+
+def _requirement(project: Project, path: Path, prd: Prd, item: Requirement, span: Span) -> Subject:
+    subject = Subject(
+        span, item.full_id, item.text, [(path, id_span(prd, item.first))], is_requirement=item.kind != "Q"
+    )
+    for top, piece in prd.pieces:
+        for line, cites in piece.cites:
+            number = top + line.number
+            for mention in (one for one in cites if one.id == item.id and not prd.is_history(number)):
+                if prd.requirements.candidates(mention, prd.use_case_at(number)) == [item]:
+                    subject.cited.append((path, id_span(prd, number, mention)))
+    subject.cited = [place for place in subject.cited if place not in subject.defined]
+    for use_case in prd.use_cases:
+        if item in prd.scope(use_case).criteria or item in prd.scope(use_case).rules:
+            for target, standing in _standings(project, path, prd, use_case):
+                subject.scenarios += [
+                    Found(target, standing, one) for one in standing.covering.get(item.id, ())
+                ]
+    return subject
+
+
+def _need(target: Target, item_id: str, span: Span) -> Subject:
+    """What a feature's own id stands for: a criterion, a rule or a design item."""
+    scope = target.prd.scope(target.use_case)
+    for item in scope.criteria + scope.rules:
+        if item.id == item_id:
+            return _requirement(target.project, target.prd_path, target.prd, item, span)
+    design, standing = (
+        target.project.design_spec(target.prd_path, target.prd, target.platform),
+        target.standing(),
+    )
+    for entry in design[1].items if design else ():
+        if entry.id == item_id and design and standing:
+            covering = [Found(target, standing, one) for one in standing.covering.get(item_id, ())]
+            return Subject(
+                span, item_id, entry.text, [(design[0], Span(entry.line, 0, 0))], [], covering, None, True
+            )
+    return Subject(span, "")
+
+
+def _in_feature(project: Project, path: Path, mention: Mention | None, span: Span) -> Subject | None:
+    target = target_of_feature(project, path)
+    if not (target and (standing := target.standing())):
+        return None
+    here = next((one for one in standing.feature.scenarios if one.first <= span.line <= one.last), None)
+    if here and (span.line == here.line or (mention and span.line == here.id_line)):
+        found = Found(target, standing, here)
+        # From a scenario, the way leads back to its requirements.
+        return Subject(span, "", defined=found.requirements(), cited=found.requirements(), scenarios=[found])
+    if mention is None:
+        return None
+    item_id = standing.current_id(local_id(mention, target.use_case.id), here)
+    if item_id in standing.needs.items:
+        return _need(target, item_id, span)
+    if mention.kind == "SC" and local_id(mention, target.use_case.id) == mention.id:
+        named = (one for one in standing.feature.scenarios if one.id == mention.id)
+        return _scenario([Found(target, standing, one) for one in named], span)
+    return _in_prd(project, target.prd_path, target.prd, mention, span, target.use_case) if item_id else None
+
+
+def completions(project: Project, path: Path, line: int) -> list[tuple[str, str]]:
+    """The ids that make sense here, each with its text."""
+    if path.suffix == ".feature":
+        target = target_of_feature(project, path)
+        return [(item.full_id, item.text) for item in target.needs().items.values()] if target else []
+    prd = project.prd(path)
+    if prd is None:
+        return []
+    near = prd.use_case_at(line)
+    ids = [(item.full_id, item.text) for item in prd.requirements.all]
+    ids += [(item.id, item.text) for item in prd.scope(near).rules] if near else []
+    return ids + [(use_case.id, use_case.name) for use_case in prd.use_cases]

@@ -1,0 +1,42 @@
+"""What can be wrong with a user's files."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, slots=True)
+class Span:
+    """Part of one line: all 0-based, in code points, with `end` exclusive."""
+
+    line: int
+    start: int
+    end: int
+
+    def holds(self, line: int, column: int) -> bool:
+        return self.line == line and self.start <= column <= self.end
+
+
+@dataclass(frozen=True, slots=True)
+class Fix:
+    """A quick fix: `text` in place of `span`, or a command. An end past the line takes the line end too."""
+
+    title: str
+    span: Span | None = None
+    text: str = ""
+    command: str = ""
+    uc_id: str = ""
+    platform: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Problem:
+    code: str
+    span: Span
+    message: str
+    fixes: tuple[Fix, ...] = ()
+
+
+def whole_line(lines: list[str], number: int) -> Span:
+    """The line without the space around it."""
+    number = max(0, min(number, len(lines) - 1))
+    text = lines[number].rstrip() if lines else ""
+    return Span(number, len(text) - len(text.lstrip()), len(text))

@@ -1,0 +1,1 @@
+"""A feature against its use case: coverage, status, edits, merge and sync. Pure."""

@@ -1,0 +1,124 @@
+"""What an author proposes for one feature, gathered over a reply and its repairs."""
+
+import re
+from dataclasses import dataclass, field
+
+from uclens.features.reply import NewScenario, OpenQuestion, UseCaseReply, cited_ids
+from uclens.features.update_plan import Work
+from uclens.formats.text import one_line
+
+
+@dataclass
+class Edits:
+    work: Work
+    story: list[str] = field(default_factory=list)
+    questions: list[OpenQuestion] = field(default_factory=list)
+    add: dict[str, NewScenario] = field(default_factory=dict)
+    """By a handle such as `NEW1`, which a repair can refer to."""
+    replace: dict[int, NewScenario] = field(default_factory=dict)
+    remove: set[int] = field(default_factory=set)
+    suggestions: dict[int, NewScenario | str] = field(default_factory=dict)
+    """For scenarios that may not be touched: a replacement, or a reason to remove."""
+    handles: int = 0
+
+    def take(self, reply: UseCaseReply) -> None:
+        uc_id = self.work.standing.needs.use_case.id
+        self.story = self.story or list(filter(None, map(one_line, reply.story)))
+        for asked in reply.open_questions:
+            about = [item_id for cited in asked.about for item_id in cited_ids(cited, uc_id)]
+            known = [item_id for item_id in dict.fromkeys(about) if item_id in self.work.standing.needs.items]
+            question = OpenQuestion(about=known, question=one_line(asked.question))
+            if question.question and question not in self.questions:
+                self.questions.append(question)
+        for removal in reply.remove:
+            self._remove(removal.id, one_line(removal.reason))
+        for replacement in reply.replace:
+            self._replace(replacement.id, replacement.scenario.tidied(uc_id))
+        for scenario in reply.add:
+            self._add(scenario.tidied(uc_id))
+
+    def proposed(self) -> dict[str, NewScenario]:
+        return {f"SC{number}": scenario for number, scenario in self.replace.items()} | self.add
+
+    def gone(self) -> set[int]:
+        """What leaves: scenarios removed, unreplaced drafts, and those whose requirements all left."""
+        standing = self.work.standing
+        baseless = {
+            one.number
+            for one in standing.feature.scenarios
+            if one.number in self.work.editable
+            and all(cite.id in standing.removed for cite in one.cites)
+            and (one.cites or any(one is flagged for flagged, _note in standing.feature.flagged()))
+        }
+        return (self.remove | self.work.disposable | baseless) - self.replace.keys()
+
+    def covered(self) -> set[str]:
+        leaving = self.gone() | self.replace.keys()
+        staying = self.work.standing.covering.items()
+        kept = {
+            item_id for item_id, scenarios in staying if any(one.number not in leaving for one in scenarios)
+        }
+        return kept.union(*(scenario.covers for scenario in self.proposed().values()))
+
+    def settle(self) -> None:
+        """A new scenario that is plainly the rewrite of one that leaves takes its id, and so its history."""
+        leaving = [one for one in self.work.standing.feature.scenarios if one.number in self.gone()]
+        for by in ("name", "all ids", "criterion"):
+            for handle, new in list(self.add.items()):
+                criteria = {item_id for item_id in new.covers if re.match(r"AC\d", item_id)}
+                for old in leaving:
+                    cited = {cite.id for cite in old.cites}
+                    same = {
+                        "name": old.name.casefold() == new.name.casefold(),
+                        "all ids": cited == set(new.covers),
+                        "criterion": bool(cited & criteria),
+                    }
+                    if same[by] and old.number not in self.replace:
+                        self.replace[old.number] = self.add.pop(handle)
+                        break
+
+    def _existing(self, name: str) -> int | None:
+        match = re.search(r"SC-?(\d{1,6})\s*$", name, re.I)
+        numbers = [one.number for one in self.work.standing.feature.scenarios]
+        return int(match[1]) if match and int(match[1]) in numbers else None
+
+    def _remove(self, name: str, reason: str) -> None:
+        self.add.pop(name.strip().upper(), None)
+        if (number := self._existing(name)) is None:
+            return
+        taken_back = self.replace.pop(number, None)
+        if number in self.work.editable:
+            self.remove.add(number)
+        elif not taken_back:
+            self.suggestions[number] = reason
+
+    def _replace(self, name: str, scenario: NewScenario) -> None:
+        standing, number = self.work.standing, self._existing(name)
+        if (handle := name.strip().upper()) in self.add:
+            self.add[handle] = scenario
+        elif number is None:
+            self._add(scenario)
+        else:
+            old = next(one for one in standing.feature.scenarios if one.number == number)
+            gaps = set(standing.missing).intersection(self.work.wanted, scenario.covers)
+            fills_a_gap = gaps and standing.feature.is_untouched(old)
+            if number in self.work.editable or (fills_a_gap and not self.work.offline):
+                self.replace[number] = scenario
+            else:
+                self.suggestions[number] = scenario
+
+    def _is_settled(self, covers: set[str]) -> bool:
+        """These all have scenarios, and nothing has happened to call for another."""
+        work, covering = self.work, self.work.standing.covering
+        in_question = work.editable | work.to_review.keys()
+        return bool(covers and not work.broad and covers.isdisjoint(work.wanted)) and all(
+            covering.get(key) and in_question.isdisjoint(one.number for one in covering[key])
+            for key in covers
+        )
+
+    def _add(self, scenario: NewScenario) -> None:
+        work, covers = self.work, set(scenario.covers)
+        brings_back = covers & set(work.excused) and not covers & set(work.wanted)
+        if not (brings_back or self._is_settled(covers) or scenario in self.add.values()):
+            self.handles += 1
+            self.add[f"NEW{self.handles}"] = scenario

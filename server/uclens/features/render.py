@@ -1,0 +1,138 @@
+"""Gherkin text for what an author proposed. Every text that comes here is already on one line."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from uclens.features.goals import Needs
+from uclens.formats.gherkin.feature import Scenario
+from uclens.formats.text import one_line
+
+if TYPE_CHECKING:
+    # Building the models of a reply would delay the first lens.
+    from uclens.features.reply import NewScenario
+
+DRAFT_AUTHOR = "offline-draft"
+MODEL_AUTHOR = "AI-generated"
+
+
+@dataclass(frozen=True, slots=True)
+class Keywords:
+    feature: str
+    scenario: str
+    outline: str
+    examples: str
+    given: str
+    when: str
+    then: str
+    also: str
+
+
+KEYWORDS = {
+    "en": Keywords("Feature", "Scenario", "Scenario Outline", "Examples", "Given", "When", "Then", "And"),
+    "vi": Keywords("Tính năng", "Kịch bản", "Khung kịch bản", "Dữ liệu", "Biết", "Khi", "Thì", "Và"),
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Facts:
+    """What a feature's header and its ledger say about where it comes from."""
+
+    ticket: str
+    prd_version: str
+    prd_status: str
+    domain: str
+    platform: str
+    service: str
+    module: str
+    design_version: str
+    today: str
+    gherkin_language: str
+    vietnamese: bool
+
+
+def rules_line(needs: Needs) -> str:
+    rules = ", ".join(item.full_id for item in needs.items.values() if item.is_rule)
+    return f"# @trace.business_rules: {rules or '—'}"
+
+
+def title_lines(needs: Needs, language: str) -> dict[str, str]:
+    """The lines that follow the PRD for as long as no person edits them."""
+    name = one_line(needs.use_case.name)
+    return {
+        "title": f"# @trace.title: {name}",
+        "business_rules": rules_line(needs),
+        "feature": f"{KEYWORDS[language].feature}: {name}",
+    }
+
+
+def empty_feature(needs: Needs, facts: Facts, author: str) -> list[str]:
+    titles = title_lines(needs, facts.gherkin_language)
+    values = {
+        "revision": "1",
+        "domain": facts.domain,
+        "platform": facts.platform,
+        "service": facts.service,
+        "module": facts.module,
+        "status": "draft",
+        "author": author,
+        "created_at": facts.today,
+        "prd": facts.ticket,
+        "prd_version": facts.prd_version,
+        "bdd_version": "1.0",
+    }
+    return [
+        *([] if facts.gherkin_language == "en" else [f"# language: {facts.gherkin_language}"]),
+        f"# @trace.id: {needs.use_case.id}",
+        titles["title"],
+        *(f"# @trace.{name}: {one_line(value) or '—'}" for name, value in values.items()),
+        titles["business_rules"],
+        "",
+        titles["feature"],
+        "",
+    ]
+
+
+def story_lines(story: list[str]) -> list[str]:
+    """A line that Gherkin could take for a keyword, a tag or a comment gets a dash."""
+    return [f"  {line}" if line[0].isalnum() and ":" not in line else f"  - {line}" for line in story[:5]]
+
+
+def scenario_lines(
+    new: "NewScenario", needs: Needs, number: int, version: str, language: str, draft: bool
+) -> list[str]:
+    covered = [item for item in needs.items.values() if item.id in new.covers]
+    tags = [f"@{new.kind}", *["@needs-decision"] * bool(new.needs_decision), *["@draft"] * draft]
+    lines = [
+        *[f"# Open question: {new.needs_decision}"] * bool(new.needs_decision),
+        *[f"# Side-effects: {new.side_effects}"] * bool(new.side_effects),
+        f"# Covers: {', '.join(item.id for item in covered if not item.is_rule) or '—'}",
+        f"# @trace.scenario: {needs.use_case.id}-SC{number}",
+        f"# @trace.sc_version: {version}",
+        f"# @trace.business_rules: {', '.join(item.full_id for item in covered if item.is_rule) or '—'}",
+        " ".join(tags),
+        *body_lines(new, language),
+    ]
+    return [f"  {line}".rstrip(" ") for line in lines]
+
+
+def body_lines(new: "NewScenario", language: str = "en") -> list[str]:
+    words = KEYWORDS[language]
+    lines = [f"{words.outline if new.examples else words.scenario}: {new.name}"]
+    for keyword, steps in ((words.given, new.given), (words.when, [new.when]), (words.then, new.then)):
+        lines += [f"  {words.also if index else keyword} {step}" for index, step in enumerate(steps)]
+    if new.examples:
+        rows = [[cell.replace("\\", "\\\\").replace("|", "\\|") for cell in row] for row in new.examples]
+        widths = [max(map(len, column)) for column in zip(*rows, strict=False)]
+        lines += ["", f"  {words.examples}:"]
+        lines += [f"    | {' | '.join(map(str.ljust, row, widths))} |" for row in rows]
+    return lines
+
+
+def reads_back(parsed: Scenario, new: "NewScenario") -> bool:
+    """The parser found exactly the scenario that was meant."""
+    parts = (("Context", new.given), ("Action", [new.when]), ("Outcome", new.then))
+    steps = [
+        ("Conjunction" if index else kind, step) for kind, texts in parts for index, step in enumerate(texts)
+    ]
+    examples = list(map(list, parsed.examples))
+    return (parsed.name, list(parsed.steps), examples) == (new.name, steps, new.examples)

@@ -1,0 +1,99 @@
+"""The one reply schema, whoever the author is: a model, a batch or the offline drafter."""
+
+import re
+from typing import Literal
+
+from pydantic import BaseModel
+
+from uclens.formats.ids import local_id, mentions
+from uclens.formats.text import one_line
+
+PLACEHOLDER = re.compile(r"<([^<>\s](?:[^<>]{0,78}[^<>\s])?)>")
+_OWN_KEYWORD = {
+    "given": re.compile(r"(?:Given|And|Và) (?=\S)"),
+    "when": re.compile(r"(?:When|Khi) (?=\S)"),
+    "then": re.compile(r"(?:Then|And|Thì|Và) (?=\S)"),
+}
+
+
+class NewScenario(BaseModel):
+    group: str
+    name: str
+    kind: Literal["happy", "alternative", "edge", "negative"]
+    covers: list[str]
+    given: list[str]
+    when: str
+    then: list[str]
+    examples: list[list[str]]
+    side_effects: str
+    needs_decision: str
+
+    @property
+    def steps(self) -> list[str]:
+        return [*self.given, self.when, *self.then]
+
+    def tidied(self, uc_id: str) -> "NewScenario":
+        """With every text on one line and every id in its short form: all that can be mended unasked."""
+        table = [[one_line(cell) for cell in row] for row in self.examples if row]
+        # Gherkin uses the headers as regular expressions.
+        headers = {name: " ".join(re.findall(r"\w+", name)) for name in (table[0] if table else ())}
+
+        def text(words: str, step: str = "") -> str:
+            words = one_line(words)
+            keyword = _OWN_KEYWORD[step].match(words) if step else None
+            words = words[keyword.end() :] if keyword else words
+            return PLACEHOLDER.sub(lambda match: f"<{headers.get(match[1], match[1])}>", words)
+
+        return NewScenario(
+            group=one_line(self.group),
+            name=text(self.name),
+            kind=self.kind,
+            covers=list(
+                dict.fromkeys(item_id for cited in self.covers for item_id in cited_ids(cited, uc_id))
+            ),
+            given=list(filter(None, (text(step, "given") for step in self.given))),
+            when=text(self.when, "when"),
+            then=list(filter(None, (text(step, "then") for step in self.then))),
+            examples=[[headers[name] for name in table[0]], *table[1:]] if table else [],
+            side_effects=one_line(self.side_effects),
+            needs_decision=one_line(self.needs_decision),
+        )
+
+
+class Replacement(BaseModel):
+    id: str
+    scenario: NewScenario
+
+
+class Removal(BaseModel):
+    id: str
+    reason: str
+
+
+class OpenQuestion(BaseModel):
+    about: list[str]
+    question: str
+
+
+class UseCaseReply(BaseModel):
+    uc_id: str
+    story: list[str]
+    open_questions: list[OpenQuestion]
+    add: list[NewScenario]
+    replace: list[Replacement]
+    remove: list[Removal]
+
+
+class Reply(BaseModel):
+    use_cases: list[UseCaseReply]
+
+
+def cited_ids(text: str, uc_id: str) -> list[str]:
+    """The requirements that a text names. Assumptions are none; other words are kept, as faults."""
+    text = one_line(text)
+    found = mentions(text)
+    return (
+        [local_id(mention, uc_id) for mention in found if mention.kind != "Q"]
+        if found or not text
+        else [text]
+    )

@@ -1,0 +1,180 @@
+"""How a feature stands against its use case: what is covered, and what changed since it was written."""
+
+from collections.abc import Container
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Literal
+
+from uclens.features.goals import Needs
+from uclens.formats.gherkin.feature import Feature, Scenario
+from uclens.i18n import _, ngettext
+
+StateName = Literal["invalid", "out-of-date", "draft", "not-covered", "needs-review", "up-to-date"]
+
+
+@dataclass
+class Standing:
+    feature: Feature
+    needs: Needs
+    renamed: dict[str, str] = field(default_factory=dict)
+    """From the id that the feature uses to the one that the PRD uses now."""
+    gone: set[str] = field(default_factory=set)
+    """The feature's ids whose requirements left the PRD."""
+    removed: list[str] = field(default_factory=list)
+    """Those of them that have scenarios still to be dealt with."""
+    changed: list[str] = field(default_factory=list)
+    added: list[str] = field(default_factory=list)
+    context: list[str] = field(default_factory=list)
+    covering: dict[str, list[Scenario]] = field(default_factory=dict)
+    waived: set[str] = field(default_factory=set)
+    missing: list[str] = field(default_factory=list)
+    deleted: list[str] = field(default_factory=list)
+    """The missing ones whose scenarios a person took out."""
+
+    def current_id(self, cited: str, scenario: Scenario | None = None) -> str | None:
+        """What an id in the feature is called now. None if its requirement is gone."""
+        # A scenario typed since the last run was written against today's numbers.
+        if scenario and scenario.number not in self.feature.state.scenarios and cited in self.needs.items:
+            return cited
+        return None if cited in self.gone else self.renamed.get(cited, cited)
+
+    def earlier_ids(self) -> dict[str, str]:
+        """The feature's id for each of today's that differs. A newcomer that took over a number has none."""
+        return dict.fromkeys([*self.gone, *self.renamed], "") | {
+            new: old for old, new in self.renamed.items()
+        }
+
+    def moved_under(self, scenario: Scenario) -> list[str]:
+        """The changed and removed requirements that a scenario rests on. Its ids must be today's."""
+        items = self.needs.items
+        own = [cite.id for cite in scenario.cites]
+        own += [item_id for item_id, scenarios in self.covering.items() if scenario in scenarios]
+        # A criterion stands on the rules that it cites, unless a person has said which rules are meant.
+        if self.feature.is_untouched(scenario) or not any(item_id.startswith("BR") for item_id in own):
+            own += [link for item_id in own if item_id in items for link in items[item_id].links]
+        return [item_id for item_id in self.changed + self.removed if item_id in own]
+
+    @property
+    def is_stale(self) -> bool:
+        return bool(self.changed or self.added or self.removed or self.context)
+
+    @cached_property
+    def state(self) -> StateName:
+        if self.feature.problems:
+            return "invalid"
+        if self.is_stale or self.renamed:
+            return "out-of-date"
+        if any(map(self.feature.is_draft, self.feature.scenarios)):
+            return "draft"
+        if self.missing:
+            return "not-covered"
+        return "needs-review" if self.feature.flagged() else "up-to-date"
+
+    def changes(self) -> str:
+        parts = {
+            "section": _("description"),
+            "conventions": _("conventions"),
+            "assumptions": _("assumptions"),
+        }
+        reasons = [
+            (_("{ids} changed"), self.changed + [parts[name] for name in self.context]),
+            (_("{ids} added"), self.added),
+            (_("{ids} removed"), self.removed),
+            (_("{ids} renumbered"), [f"{old} → {new}" for old, new in self.renamed.items()]),
+        ]
+        return "; ".join(reason.format(ids=few(ids)) for reason, ids in reasons if ids)
+
+    def describe(self) -> str:
+        state, feature = self.state, self.feature
+        if state == "invalid":
+            return _("cannot be read (line {line})").format(line=feature.problems[0].span.line + 1)
+        if state == "out-of-date":
+            text = _("out of date ({changes})").format(changes=self.changes())
+        elif state == "draft":
+            text = _("offline draft")
+        elif state == "not-covered":
+            text = _("{ids} not covered").format(ids=few(self.missing))
+        elif state == "needs-review":
+            text = _("{ids} to review").format(
+                ids=few([scenario.id for scenario, _note in feature.flagged()])
+            )
+        else:
+            text = _("{scenarios} · up to date").format(scenarios=scenario_count(len(feature.scenarios)))
+        if count := len(feature.notes["question"]):
+            text += " · " + ngettext("{count} open question", "{count} open questions", count).format(
+                count=count
+            )
+        return text
+
+
+def scenario_count(count: int) -> str:
+    return ngettext("{count} scenario", "{count} scenarios", count).format(count=count)
+
+
+def few(names: list[str]) -> str:
+    return ", ".join(names[:4]) + (f" +{len(names) - 4}" if len(names) > 4 else "")
+
+
+def standing_of(feature: Feature, needs: Needs) -> Standing:
+    standing = Standing(feature, needs)
+    if feature.problems:
+        return standing
+    state = feature.state
+    known = state.gone | state.uncovered | state.covered
+    recorded = {key: value for key, value in known.items() if not needs.is_unknown(key)}
+    now = _identify(recorded, needs, state.gone)
+    standing.renamed = {old: new for old, new in now.items() if old != new}
+    standing.gone = recorded.keys() - now.keys()
+    if left := [old for old in recorded if old not in now and old not in state.gone]:
+        cited = {cite.id for scenario in feature.scenarios for cite in scenario.cites}
+        standing.removed = [old for old in left if old in cited]
+    _cover(standing)
+    earlier = standing.earlier_ids()
+    for item in needs.items.values():
+        covered = bool(standing.covering[item.id])
+        wanted = item.required and item.id not in standing.waived
+        old = earlier.get(item.id, item.id)
+        if old in recorded and item.fingerprint(earlier) != recorded[old]:
+            standing.changed += [item.id] if covered or wanted else []
+        elif wanted and not covered and old not in recorded and state.format:
+            standing.added.append(item.id)
+        elif wanted and not covered and old in state.covered:
+            standing.deleted.append(item.id)
+        if wanted and not covered:
+            standing.missing.append(item.id)
+    standing.context = [
+        name for name, value in needs.context.items() if state.context.get(name, value) != value
+    ]
+    return standing
+
+
+def _identify(recorded: dict[str, str], needs: Needs, gone: Container[str]) -> dict[str, str]:
+    """Today's id for each recorded one that still exists: by its wording first, and else by its id."""
+    said = {old: fingerprint.partition(".")[0] for old, fingerprint in recorded.items()}
+    now = {old: old for old in recorded if old in needs.items and needs.items[old].wording == said[old]}
+    if len(now) == len(recorded):
+        return now
+    free = {item.id: item for item in needs.items.values() if item.id not in now}
+    for old in recorded:
+        same = (item.id for item in free.values() if item.wording == said[old] and item.id[0] == old[0])
+        if old not in now and (new := next(same, None)):
+            now[old] = free.pop(new).id
+    return now | {old: old for old in recorded if old not in now and old in free and old not in gone}
+
+
+def _cover(standing: Standing) -> None:
+    feature, items = standing.feature, standing.needs.items
+    covering = standing.covering = {item_id: [] for item_id in items}
+    for scenario in feature.scenarios:
+        for cited in {standing.current_id(cite.id, scenario) for cite in scenario.cites}:
+            if cited in covering:
+                covering[cited].append(scenario)
+    # Other tools' scenarios may name only rules. A criterion is then covered when all its rules are.
+    if not all(scenario.lists_criteria for scenario in feature.scenarios):
+        for item in items.values():
+            rules = [link for link in item.links if link.startswith("BR")]
+            by_rule = [[one for one in covering[rule] if not one.lists_criteria] for rule in rules]
+            if item.id[:2] == "AC" and item.id[2] != "-" and not covering[item.id] and rules and all(by_rule):
+                covering[item.id] = list(dict.fromkeys(one for scenarios in by_rule for one in scenarios))
+    waivers = (standing.current_id(cite.id) for note in feature.notes["waive"] for cite in note.cites)
+    standing.waived = {item_id for item_id in waivers if item_id}

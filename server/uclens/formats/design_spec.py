@@ -1,0 +1,95 @@
+"""A design spec: the screen states and interface criteria that scenarios can cover."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from uclens.formats.ids import Mention, leading_mention, mentions
+from uclens.formats.labels import read_metadata, status_of, version_of
+from uclens.formats.markdown import Line, read_markdown
+from uclens.formats.text import fold, label
+
+_SCREEN = re.compile(r"(?:screen|man hinh|man) ?(\d{1,3})[a-z]?\b")
+_VISUAL = re.compile(r"\b(?:figma|contrast|colou?rs?|pixel|typography|tương phản|màu)\b", re.I)
+_ACTION = re.compile(
+    r"\b(?:choos|select|pick|click|tap|press|chọn|bấm|nhấn|nhấp|chạm)(?:e|e?s|p?ing)?\b", re.I
+)
+_TESTERS = re.compile(r"\b(?:po|qa|qc|product owner|tester)\b")
+_NOT_APPLICABLE = re.compile(r"(?:^|\()\W*(?:n/a|khong ap dung)\b")
+
+
+class DesignItem(NamedTuple):
+    id: str
+    """`S2:loading` or `AC-UI3`."""
+    text: str
+    line: int
+    cites: tuple[Mention, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class DesignSpec:
+    status: str
+    version: str
+    built_from: str
+    missing_screens: tuple[str, ...]
+    items: tuple[DesignItem, ...]
+
+
+def read_design_spec(text: str) -> DesignSpec:
+    lines = read_markdown(text).lines
+    items: dict[str, DesignItem] = {}
+    repeats: Counter[str] = Counter()
+    missing = []
+    screen, name, level = "", "", 0
+    for line in lines:
+        if line.kind == "heading" and (match := _SCREEN.match(label(line.text))):
+            screen, name, level = (
+                match[1],
+                re.split(r":|\s[–—-]\s", line.text, maxsplit=1)[-1].strip() or line.text,
+                line.level,
+            )
+        elif line.kind == "heading" and line.level <= level:
+            screen = name = ""
+        if line.is_prose and not line.quoted and re.search(r"❌\W{0,3}missing", line.text, re.I):
+            words = [cell for cell in line.cells if not cell.isdigit()]
+            missing += [name] if name else words[:1]
+        if line.kind == "row" and (item := _ui_criterion(line) or _state(line, screen, name)):
+            repeats[item.id] += 1
+            item_id = f"{item.id}-{repeats[item.id]}" if item.id in items and item.id[0] == "S" else item.id
+            items.setdefault(item_id, DesignItem(item_id, item.text, item.line, item.cites))
+    metadata = read_metadata(lines)
+    return DesignSpec(
+        status_of(metadata.get("status", "")),
+        version_of(metadata.get("version", "")),
+        version_of(metadata.get("built_from", "")),
+        tuple(dict.fromkeys(missing)),
+        tuple(items.values()),
+    )
+
+
+def _state(row: Line, screen: str, name: str) -> DesignItem | None:
+    if not screen or not re.match(r"(?:screen )?states?\b|trang thai", label(row.header[0])):
+        return None
+    slug = "-".join(re.findall(r"[a-z0-9]+", fold(row.cells[0]))[:8])
+    if not slug or slug.startswith(("default", "mac-dinh")):
+        return None
+    if any(_NOT_APPLICABLE.search(fold(cell)) for cell in row.cells):
+        return None
+    text = " — ".join(filter(None, (name, *row.cells)))
+    return DesignItem(f"S{int(screen)}:{slug}", text, row.number, mentions(row.text))
+
+
+def _ui_criterion(row: Line) -> DesignItem | None:
+    mention = leading_mention(row.cells[0])
+    if not mention or mention.kind != "AC-UI" or len(row.cells) < 2:
+        return None
+    named = (
+        index for index, name in enumerate(row.header) if re.search("verif|xac nhan|nguoi kiem", fold(name))
+    )
+    verifier = label(row.cells[next(named, -1)].replace("(", " ")) if len(row.cells) > 2 else ""
+    # `Choosing a colour changes the price` is behaviour.
+    visual = _VISUAL.search(row.cells[1]) and not _ACTION.search(row.cells[1])
+    if visual or (verifier and not _TESTERS.search(verifier)):
+        return None
+    return DesignItem(mention.id, row.cells[1], row.number, mentions(row.text)[1:])

@@ -1,0 +1,225 @@
+"""A stretch of a PRD that is read alone: its headings, labelled values, definitions and ids."""
+
+import re
+from bisect import bisect_left
+from dataclasses import dataclass
+from functools import cached_property
+
+from uclens.formats.dictionary import Dictionary
+from uclens.formats.documents.use_case_heading import UseCaseHeading, use_case_heading
+from uclens.formats.ids import Mention, leading_mention, mentions, only_ids, without_ids, wording
+from uclens.formats.labels import Part, labelled, part_named, read_metadata
+from uclens.formats.markdown import Line, read_markdown
+
+_BEFORE_ID = re.compile(r"^[^\w(\"“'‘]{1,4}")
+_AFTER_ID = re.compile(
+    r"\]?\s?(?:\([^()]{0,80}\))?\s?(?:[:：.)]|[–—-](?!\s?(?:AC|BR)-?\d)|(?<=\] ))\s?", re.I
+)
+_OF_A_USE_CASE = ("actor", "description", "precondition", "postcondition", "related")
+_STEP_COLUMNS = ("given", "when", "then", "khi", "thì")
+_STEP = re.compile(r"(?:given|when|then|and|but|cho|biết|khi|thì|và)\b|\(BR\b", re.I)
+
+
+@dataclass(frozen=True, eq=False)
+class Definition:
+    """A criterion, a rule or an assumption. Its lines count from the start of its piece."""
+
+    mention: Mention
+    first: int
+    last: int
+    parts: tuple[str, ...]
+    """Its first paragraph, then each sub-bullet or further cell."""
+    withdrawn: bool
+    weak: bool
+    """It may only repeat an id that is defined elsewhere, as a summary table does."""
+    table: tuple[str, ...]
+
+    @cached_property
+    def text(self) -> str:
+        return (" — " if self.table else "\n").join(self.parts)
+
+    @cached_property
+    def cites(self) -> tuple[Mention, ...]:
+        return mentions(self.text)
+
+    @cached_property
+    def wording(self) -> str:
+        return wording(self.text)
+
+
+@dataclass(frozen=True)
+class Field:
+    """A labelled value, such as `**Pre-condition:**` and the bullets under it."""
+
+    part: Part
+    first: int
+    last: int
+    values: tuple[str, ...]
+
+    @cached_property
+    def cites(self) -> tuple[Mention, ...]:
+        return mentions("\n".join(self.values))
+
+
+class Piece:
+    def __init__(self, text: str, *, at_top: bool) -> None:
+        markdown = read_markdown(text, at_top=at_top)
+        self.lines = markdown.lines
+        self.closed = markdown.closed
+        self.height = text.count("\n") + 1
+        self._narratives: dict[tuple[int, int], str] = {}
+        self._banned: tuple[Dictionary, list[Line]] | None = None
+        self.headings: list[tuple[Line, UseCaseHeading | None, Part | None]] = []
+        """Headings, and other lines that look like a use case's."""
+        for line in self.lines:
+            use_case = use_case_heading(line, unclosed=line.number in markdown.swallowed)
+            is_heading = line.kind == "heading" and not line.quoted
+            if use_case or is_heading:
+                self.headings.append((line, use_case, part_named(line.text) if is_heading else None))
+        self.use_case_count = sum(bool(uc and not (uc.fault or uc.withdrawn)) for _, uc, _ in self.headings)
+
+    @cached_property
+    def metadata(self) -> dict[Part, str]:
+        """What stands above its first use case."""
+        opening = (line.number for line, uc, _ in self.headings if uc and not uc.fault)
+        return read_metadata(self.between(0, next(opening, self.height) - 1))
+
+    def between(self, first: int, last: int) -> tuple[Line, ...]:
+        start, end = (bisect_left(self.lines, at, key=lambda line: line.number) for at in (first, last + 1))
+        return self.lines[start:end]
+
+    @cached_property
+    def fields(self) -> tuple[Field, ...]:
+        found = []
+        for index, line in enumerate(self.lines):
+            if line.is_prose and not line.quoted and (named := labelled(line)):
+                rest = self._following(index, loose=not named[1])
+                values = tuple(filter(None, _paragraphs(named[1], rest)))
+                found.append(Field(named[0], line.number, (rest or [line])[-1].number, values))
+        return tuple(found)
+
+    def fields_between(self, first: int, last: int) -> tuple[Field, ...]:
+        start, end = (bisect_left(self.fields, at, key=lambda field: field.first) for at in (first, last + 1))
+        return self.fields[start:end]
+
+    @cached_property
+    def definitions(self) -> tuple[Definition, ...]:
+        found = []
+        for index, line in enumerate(self.lines):
+            if not (opening := _opening(line)):
+                continue
+            mention, words, weak = opening
+            rest = self._following(index, loose=not words or line.kind == "heading")
+            parts = tuple(filter(None, (words, *_cells(line)) if line.cells else _paragraphs(words, rest)))
+            withdrawn = _leading(line.text) is None or (not parts and line.text != line.full)
+            if not withdrawn and only_ids(" ".join(parts)):
+                continue  # `AC1 | BR1, BR2` is a line of a traceability table.
+            last = (rest or [line])[-1].number
+            weak = weak or line.number in self.listing_lines
+            found.append(Definition(mention, line.number, last, parts, withdrawn, weak, line.header))
+        return tuple(found)
+
+    @cached_property
+    def listing_lines(self) -> frozenset[int]:
+        """The lines of `Related AC` lists."""
+        related = (field for field in self.fields if field.part == "related")
+        return frozenset(number for field in related for number in range(field.first, field.last + 1))
+
+    def narrative(self, first: int, last: int) -> str:
+        """What some lines say outside definitions and lists of criteria, without ids."""
+        key = max(first, 0), min(last, self.height)
+        if key not in self._narratives:
+            kept = (line for line in self.between(first, last) if line.number not in self._told_elsewhere)
+            said = (_meaning(line) for line in kept if line.text and line.kind not in ("html", "head"))
+            self._narratives[key] = without_ids(" ".join(said))
+        return self._narratives[key]
+
+    @cached_property
+    def _told_elsewhere(self) -> frozenset[int]:
+        return self.listing_lines.union(*(range(item.first, item.last + 1) for item in self.definitions))
+
+    @cached_property
+    def cites(self) -> tuple[tuple[Line, tuple[Mention, ...]], ...]:
+        """Each line of prose that holds ids, with those ids."""
+        return tuple((line, ids) for line in self.lines if line.is_prose and (ids := mentions(line.text)))
+
+    def with_banned_terms(self, dictionary: Dictionary) -> list[Line]:
+        if self._banned is None or self._banned[0] is not dictionary:
+            lines = [line for line in self.lines if line.is_prose and dictionary.banned_in(line.text)]
+            self._banned = dictionary, lines
+        return self._banned[1]
+
+    def _following(self, index: int, *, loose: bool) -> list[Line]:
+        """The lines that go on from a labelled one. With `loose`, so does the paragraph after it."""
+        first = self.lines[index]
+        own = (labelled(first) or ("",))[0]
+        rest: list[Line] = []
+        for position in range(index + 1, len(self.lines)):
+            line = self.lines[position]
+            if first.cells or line.cells or not line.is_prose or line.quoted or line.kind == "heading":
+                break
+            deeper = line.level > (0 if first.kind == "heading" else first.level)
+            opening, part = _opening(line), (labelled(line) or ("",))[0]
+            if opening and not (own == "related" and line.kind == "item" and opening[0].kind == "AC"):
+                break
+            if part and (line.bold or part == own or (part in _OF_A_USE_CASE and not deeper)):
+                break
+            inside_item = first.kind == "item" and line.kind == "paragraph" and line.level == first.level
+            step = first.kind != "item" and own in ("", "description") and _STEP.match(line.text)
+            opens = (
+                loose and line.kind == "paragraph" and (first.kind == "heading" or not (rest or line.bold))
+            )
+            if not (line.continues or deeper or inside_item or step or opens):
+                break
+            rest.append(line)
+        return rest
+
+
+def _paragraphs(first: str, rest: list[Line]) -> list[str]:
+    paragraphs = [first]
+    for line in rest:
+        if line.continues:
+            paragraphs[-1] = f"{paragraphs[-1]} {line.text}".strip()
+        else:
+            paragraphs.append(line.text)
+    return paragraphs
+
+
+def _meaning(line: Line) -> str:
+    """A label means the same in any spelling."""
+    named = labelled(line)
+    return " ".join(named) if named and named[0] in _OF_A_USE_CASE else line.text
+
+
+def _cells(row: Line) -> list[str]:
+    """Those after the id. A column named after a step lends its name to the cell."""
+    return [
+        f"{name} {cell}" if cell and name.lower() in _STEP_COLUMNS else cell
+        for name, cell in zip(row.header[1:], row.cells[1:], strict=False)
+    ]
+
+
+def _leading(text: str) -> Mention | None:
+    return leading_mention(_BEFORE_ID.sub("", text))
+
+
+def _opening(line: Line) -> tuple[Mention, str, bool] | None:
+    """The id that the line defines, the words after it, and whether the definition is weak."""
+    if not line.is_prose or line.quoted or line.kind == "head":
+        return None
+    text = line.cells[0] if line.cells else line.text
+    text = text if line.continues and not line.bold else _BEFORE_ID.sub("", text)
+    mention = leading_mention(text)
+    if mention is None and line.text != line.full:
+        text = re.sub(r"(?<=\d)(?=[^\W\d])", ": ", line.full, count=1) if line.cells else line.full
+        mention = leading_mention(text)
+    if mention is None or mention.kind not in ("AC", "BR", "Q"):
+        return None
+    separator = _AFTER_ID.match(text, mention.end)
+    words = text[separator.end() if separator else mention.end :].strip()
+    if line.cells:
+        return (mention, words, True) if separator or not words else None
+    if separator and (line.bold or not line.continues or separator[0].strip() == ":"):
+        return mention, words, False
+    standing_out = line.kind == "heading" or (line.bold and not line.continues)
+    return (mention, words, True) if standing_out and not words.startswith((",", "–", "-")) else None

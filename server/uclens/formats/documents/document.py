@@ -1,0 +1,289 @@
+"""A product requirements document. Any text reads as one; `ticket` is empty when it is no PRD."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Callable, Hashable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from operator import attrgetter
+from typing import Any, TypeVar, cast
+
+from uclens.formats.documents.chunk import Definition, Field, Piece
+from uclens.formats.documents.chunk_cache import PieceCache
+from uclens.formats.documents.outline import Outline, UseCase, read_outline
+from uclens.formats.documents.requirements import Requirement, Requirements
+from uclens.formats.ids import Mention, mentions, uc_key
+from uclens.formats.labels import Part, status_of, version_of
+from uclens.formats.markdown import Line
+from uclens.formats.text import clean, with_lf
+from uclens.i18n import _
+
+T = TypeVar("T")
+Address = tuple[int, int]
+"""Of a definition: the index of its piece, and its own index there."""
+
+MAX_BYTES = 5_000_000
+MAX_USE_CASES = 1000
+_FIRST = attrgetter("first")
+_MAY_BE_A_PRD = re.compile(r"(?i)uc[ _-]?[\d:]|prd[\W_]{0,3}id|m[aã]\W{0,2}prd")
+
+
+@dataclass(frozen=True, slots=True)
+class Scope:
+    """What one use case has to satisfy, and what it refers to."""
+
+    criteria: list[Requirement]
+    rules: list[Requirement]
+    assumptions: list[Requirement]
+    background: list[Requirement]
+    """Rules of other use cases that it cites."""
+
+
+@dataclass(frozen=True, slots=True)
+class Screen:
+    text: str
+    use_cases: frozenset[str]
+    """The numbers of those that it names."""
+    cites: frozenset[Requirement]
+
+
+class Prd:
+    def __init__(self, text: str, cache: PieceCache | None = None) -> None:
+        self.text = text = with_lf(text).removeprefix("\ufeff")
+        self.lines = text.split("\n")
+        self.line_count = len(self.lines) - (not self.lines[-1])
+        self.pieces: list[tuple[int, Piece]] = []
+        self.outline = Outline()
+        self._cache = cache or PieceCache()
+        self.refusal = ""
+        """Why a document that is too large was not read."""
+        if not _MAY_BE_A_PRD.search(text):
+            return
+        if len(text) * 4 > MAX_BYTES and len(text.encode(errors="replace")) > MAX_BYTES:
+            self.refusal = _("the document is larger than 5 MB; split it")
+            return
+        pieces, headings = [], 0
+        for entry in self._cache.read(text):
+            pieces.append(entry)
+            # Some of these headings only refer to a use case, so this is no exact count.
+            if (headings := headings + entry[1].use_case_count) > 3 * MAX_USE_CASES:
+                break
+        outline = read_outline(pieces, self.lines)
+        if len(outline.use_cases) > MAX_USE_CASES or (outline.ticket and headings > 3 * MAX_USE_CASES):
+            self.refusal = _("the document has more than 1,000 use cases; split it")
+        elif outline.ticket:
+            self.pieces, self.outline = pieces, outline
+
+    @property
+    def ticket(self) -> str:
+        return self.outline.ticket
+
+    @property
+    def use_cases(self) -> list[UseCase]:
+        return self.outline.use_cases
+
+    @cached_property
+    def version(self) -> str:
+        return version_of(self.outline.metadata.get("version", ""))
+
+    @property
+    def status(self) -> str:
+        return status_of(self.outline.metadata.get("status", ""))
+
+    def find(self, uc_id: str) -> UseCase | None:
+        """By its id, with or without the ticket."""
+        ticket, number = uc_key(uc_id)
+        same = self._by_number.get(number, ())
+        return next((use_case for use_case in same if ticket in ("", use_case.ticket.casefold())), None)
+
+    def use_case_at(self, line: int) -> UseCase | None:
+        index = bisect_right(self._starts, line) - 1
+        use_case = self.outline.use_cases[index] if index >= 0 else None
+        return use_case if use_case and line <= use_case.last else None
+
+    def is_history(self, line: int) -> bool:
+        """The line is in the change log or in a withdrawn use case, where old ids are at home."""
+        return self.outline.part_at(line) == "changelog" or bool(_holding(self.outline.withdrawn, line))
+
+    def source(self, first: int, last: int) -> str:
+        return clean("\n".join(line.rstrip() for line in self.lines[first : last + 1]))
+
+    def pieces_between(self, first: int, last: int) -> list[tuple[int, Piece]]:
+        return self.pieces[max(0, bisect_right(self._tops, first) - 1) : bisect_right(self._tops, last)]
+
+    def read_between(self, first: int, last: int) -> Iterator[tuple[int, Line]]:
+        for top, piece in self.pieces_between(first, last):
+            yield from ((top + line.number, line) for line in piece.between(first - top, last - top))
+
+    def narrative(self, first: int, last: int) -> str:
+        said = [piece.narrative(first - top, last - top) for top, piece in self.pieces_between(first, last)]
+        return " ".join(filter(None, said))
+
+    def fields(self, use_case: UseCase, part: Part) -> list[tuple[int, Field]]:
+        """The labelled values of a use case, each with the line that it starts on."""
+        return [
+            (top + field.first, field)
+            for top, piece in self.pieces_between(use_case.first, use_case.last)
+            for field in piece.fields_between(use_case.first + 1 - top, use_case.last - top)
+            if field.part == part
+        ]
+
+    def places(self, part: Part) -> list[tuple[int, int]]:
+        """The first and last lines of a part outside the use cases, under a heading or a label."""
+        chapters = [(item.first, item.last) for item in self.outline.chapters if item.part == part]
+        return chapters or [
+            (top + field.first, top + field.last)
+            for top, piece in self.pieces_between(0, self._starts[0] if self._starts else self.line_count)
+            for field in piece.fields
+            if field.part == part and not self.use_case_at(top + field.first)
+        ]
+
+    @cached_property
+    def conventions(self) -> str:
+        """Their words without the heading, whose number changes when chapters move."""
+        headings = {chapter.first for chapter in self.outline.chapters}
+        return " ".join(
+            self.narrative(first + (first in headings), last) for first, last in self.places("conventions")
+        )
+
+    def cites(self, use_case: UseCase) -> list[Mention]:
+        return [
+            mention
+            for top, piece in self.pieces_between(use_case.first, use_case.last)
+            for line, found in piece.cites
+            if use_case.first < top + line.number <= use_case.last
+            for mention in found
+        ]
+
+    def by_shape(self, use_case: UseCase, key: Hashable, work_out: Callable[[], T]) -> T:
+        """A result that outlives edits to words. It must not hold or depend on words or line numbers."""
+        key = bisect_right(self._starts, use_case.first), key
+        if (found := self._memo.get(key)) is None:
+            # Keys go out of use while a design spec is typed in.
+            if len(self._memo) > 32 * len(self.use_cases):
+                self._memo.clear()
+            found = self._memo[key] = work_out()
+        return cast("T", found)
+
+    def address(self, item: Requirement) -> Address:
+        index = bisect_right(self._tops, item.top) - 1
+        return index, bisect_right(self.pieces[index][1].definitions, item.definition.first, key=_FIRST) - 1
+
+    def definitions(self, addresses: list[Address]) -> tuple[Definition, ...]:
+        return tuple([self.pieces[piece][1].definitions[index] for piece, index in addresses])
+
+    def scope(self, use_case: UseCase) -> Scope:
+        if use_case.first not in self._scopes:
+            self._scopes[use_case.first] = self._scope(use_case)
+        return self._scopes[use_case.first]
+
+    def _scope(self, use_case: UseCase) -> Scope:
+        known = self.requirements
+        own = known.defined_for(use_case)
+        cited = known.resolve_all(self.cites(use_case), use_case)
+        criteria = [item for item in own if item.kind == "AC"] + known.listed(use_case)
+        # A rule that stands outside every use case belongs to each one that cites it.
+        reached = cited + [target for item in criteria for target in known.cited[item]]
+        rules = [item for item in own + reached if item.kind == "BR" and item.home in (use_case, None)]
+        citing = [item for rule in rules if rule.home for item in known.citing(rule)]
+        criteria += [item for item in citing if item.kind == "AC"]
+        criteria, rules = _in_order(criteria), _in_order(rules)
+        citing += [item for target in criteria + rules for item in known.questioning(target)]
+        reached += [target for item in criteria + rules for target in known.cited[item]]
+        return Scope(
+            criteria,
+            rules,
+            _in_order([item for item in own + reached + citing if item.kind == "Q"]),
+            _in_order([item for item in reached if item.kind == "BR" and item.home not in (use_case, None)]),
+        )
+
+    @cached_property
+    def requirements(self) -> Requirements:
+        found = []
+        for top, piece in self.pieces:
+            for definition in piece.definitions:
+                line, mention = top + definition.first, definition.mention
+                if (home := self.use_case_at(line)) is None:
+                    if self._only_speaks_of(line, mention):
+                        continue
+                    home = self.find(f"UC{mention.uc}") if mention.uc else None
+                found.append(Requirement(top, definition, home))
+        listed = {
+            use_case.first: [
+                mention for _, field in self.fields(use_case, "related") for mention in field.cites
+            ]
+            for use_case in self.use_cases
+        }
+        known = Requirements(self.ticket, found, listed)
+        for use_case in self.outline.withdrawn:
+            for top, piece in self.pieces_between(use_case.first, use_case.last):
+                inside = (
+                    item for item in piece.definitions if use_case.first <= top + item.first <= use_case.last
+                )
+                known.withdrawn.update(item.mention.id for item in inside)
+        return known
+
+    def _only_speaks_of(self, line: int, mention: Mention) -> bool:
+        """Outside the use cases, another PRD's id, history and remarks define nothing."""
+        if mention.ticket and mention.ticket.casefold() != self.ticket.casefold():
+            return True
+        part = self.outline.part_at(line)
+        is_remark = mention.kind != "Q" and part in ("notes", "wireframe")
+        return is_remark or part == "changelog" or bool(_holding(self.outline.withdrawn, line))
+
+    @cached_property
+    def screens(self) -> list[Screen]:
+        """The wireframe's screens: one for each of its headings, or else for each of its lines."""
+        texts = []
+        for first, last in self.places("wireframe"):
+            lines = list(self.read_between(first + 1, last))
+            top = min((line.level for _number, line in lines if line.kind == "heading"), default=0)
+            starts = [number for number, line in lines if line.kind == "heading" and line.level == top]
+            texts += [self.source(start, end - 1).strip() for start, end in pairwise([*starts, last + 1])]
+            texts += [] if starts else [line.text for _number, line in lines if line.kind != "head"]
+        return [
+            Screen(
+                text,
+                frozenset(mention.number for mention in found if mention.kind == "UC"),
+                frozenset(self.requirements.resolve_all(found, None)),
+            )
+            for text, found in zip(texts, map(mentions, texts), strict=True)
+        ]
+
+    @cached_property
+    def duplicate_use_cases(self) -> list[tuple[UseCase, UseCase]]:
+        """Each use case that repeats a number, with the first to have it."""
+        return [(later, same[0]) for same in self._by_number.values() for later in same[1:]]
+
+    @cached_property
+    def _by_number(self) -> dict[str, list[UseCase]]:
+        found: dict[str, list[UseCase]] = {}
+        for use_case in self.use_cases:
+            found.setdefault(use_case.number, []).append(use_case)
+        return found
+
+    @cached_property
+    def _starts(self) -> list[int]:
+        return [use_case.first for use_case in self.use_cases]
+
+    @cached_property
+    def _tops(self) -> list[int]:
+        return [top for top, _piece in self.pieces]
+
+    @cached_property
+    def _memo(self) -> dict[Hashable, Any]:
+        return self._cache.memo(self.ticket, [piece for _top, piece in self.pieces])
+
+    @cached_property
+    def _scopes(self) -> dict[int, Scope]:
+        return {}
+
+
+def _holding(use_cases: list[UseCase], line: int) -> UseCase | None:
+    index = bisect_right(use_cases, line, key=_FIRST) - 1
+    return use_cases[index] if index >= 0 and line <= use_cases[index].last else None
+
+
+def _in_order(items: list[Requirement]) -> list[Requirement]:
+    return sorted(set(items), key=_FIRST)

@@ -1,0 +1,154 @@
+"""The headings of a PRD: its title, its use cases and its chapters."""
+
+import re
+from bisect import bisect_right
+from dataclasses import dataclass, field
+from operator import attrgetter
+from typing import NamedTuple
+
+from uclens.formats.documents.chunk import Piece
+from uclens.formats.documents.use_case_heading import UseCaseHeading
+from uclens.formats.labels import Part
+from uclens.formats.markdown import Line
+
+_TICKET = re.compile(r"[^\W_][\w.-]{0,46}")
+
+
+class UseCase(NamedTuple):
+    id: str
+    number: str
+    name: str
+    ticket: str
+    first: int
+    last: int
+    """Lines are 0-based and inclusive, here and in every other model."""
+
+
+@dataclass(frozen=True, slots=True)
+class Chapter:
+    part: Part
+    first: int
+    last: int
+    parent: "Chapter | None" = None
+
+
+@dataclass
+class Outline:
+    metadata: dict[Part, str] = field(default_factory=dict)
+    ticket: str = ""
+    title: str = ""
+    title_line: int = 0
+    use_cases: list[UseCase] = field(default_factory=list)
+    withdrawn: list[UseCase] = field(default_factory=list)
+    malformed: list[tuple[int, UseCaseHeading]] = field(default_factory=list)
+    chapters: list[Chapter] = field(default_factory=list)
+
+    def part_at(self, line: int) -> Part | None:
+        """Of the innermost chapter that holds the line."""
+        end = bisect_right(self.chapters, line, key=attrgetter("first"))
+        # Chapters nest, so those that hold a line are the nearest one or its parents.
+        chapter = self.chapters[end - 1] if end else None
+        while chapter and chapter.last < line:
+            chapter = chapter.parent
+        return chapter.part if chapter else None
+
+
+_Heading = tuple[int, Line, UseCaseHeading | None, Part | None]
+
+
+def read_outline(pieces: list[tuple[int, Piece]], lines: list[str]) -> Outline:
+    headings = [
+        (top + line.number, line, uc, part) for top, piece in pieces for line, uc, part in piece.headings
+    ]
+    candidates = [(number, line, uc) for number, line, uc, _ in headings if uc]
+    outline = Outline()
+    start = next((number for number, _, uc in candidates if not uc.fault), len(lines))
+    above = [piece for top, piece in pieces if top < start and piece.metadata]
+    # What stands beside the `PRD ID` counts for more than a banner before it.
+    for piece in sorted(above, key=lambda piece: "prd_id" not in piece.metadata):
+        outline.metadata = piece.metadata | outline.metadata
+    named = [_TICKET.search(outline.metadata.get(part, "")) for part in ("prd_id", "ticket")]
+    tickets = [uc.ticket for _, _, uc in candidates if uc.ticket and _proves_a_prd(uc)]
+    if not (named[0] or tickets):
+        return outline
+    # `PRD ID` and `Ticket` may differ, and the headings say which of them the ids are built on.
+    known = [name[0].rstrip(".-") for name in named if name]
+    in_use = {ticket.casefold() for ticket in tickets}
+    outline.ticket = next((name for name in known if name.casefold() in in_use), (known + tickets)[0])
+    _read_sections(outline, headings, lines)
+    found = {use_case.number for use_case in outline.use_cases + outline.withdrawn}
+    outline.malformed = [
+        (number, uc)
+        for number, _, uc in candidates
+        if uc.fault and not _only_refers(outline, number, uc, found)
+    ]
+    return outline
+
+
+def _only_refers(outline: Outline, line: int, heading: UseCaseHeading, found: set[str]) -> bool:
+    if heading.fault not in ("not-a-heading", "spelling", "buried"):
+        return False
+    foreign = heading.ticket.casefold() not in ("", outline.ticket.casefold())
+    part = outline.part_at(line)
+    return (
+        heading.number in found
+        or part == "changelog"
+        or (foreign and (heading.fault != "spelling" or bool(part)))
+    )
+
+
+def _proves_a_prd(heading: UseCaseHeading) -> bool:
+    return heading.fault not in ("not-a-heading", "indented", "buried") and bool(
+        heading.digits or heading.name
+    )
+
+
+def _openers(headings: list[_Heading]) -> list[bool]:
+    """Which of the headings open a use case."""
+    ticketed = {
+        uc.number: line.level for _, line, uc, _ in reversed(headings) if uc and uc.ticket and not uc.fault
+    }
+    opens = []
+    seen: set[str] = set()
+    level = log_level = 0
+    for _, line, uc, part in headings:
+        if line.level <= log_level or not log_level:
+            log_level = line.level if part == "changelog" and seen else 0
+        # `UC1: error screen` at another level than the real heading of UC1 only refers to it.
+        real = uc and not uc.fault and (uc.ticket or ticketed.get(uc.number, line.level) == line.level)
+        # In the change log, only a new use case typed at the end of the file is no history.
+        opens.append(bool(uc and real and (not log_level or (uc.number not in seen and line.level == level))))
+        if uc and opens[-1]:
+            seen.add(uc.number)
+            level = line.level
+    return opens
+
+
+def _read_sections(outline: Outline, candidates: list[_Heading], lines: list[str]) -> None:
+    headings = [entry for entry in candidates if entry[1].kind == "heading" and not entry[1].quoted]
+    opens = _openers(headings)
+    section_ends = -1
+    for index, (number, line, uc, part) in enumerate(headings):
+        if not outline.title and line.level == 1 and not opens[index] and not outline.use_cases:
+            outline.title, outline.title_line = line.text, number
+            if outline.ticket.casefold() in line.text.casefold():
+                continue  # `SHOP-12: Notes` names the feature, not a chapter.
+        if not opens[index] and (not part or number <= section_ends):
+            continue
+        later = index + 1
+        while later < len(headings) and not opens[later] and headings[later][1].level > line.level:
+            later += 1
+        last = (headings[later][0] if later < len(headings) else len(lines)) - 1
+        while last > number and not lines[last].strip().strip("-*_ "):
+            last -= 1
+        if uc and opens[index]:
+            ticket = uc.ticket or outline.ticket
+            use_case = UseCase(f"{ticket}-UC{uc.digits}", uc.number, uc.name, ticket, number, last)
+            (outline.withdrawn if uc.withdrawn else outline.use_cases).append(use_case)
+            section_ends = last
+        elif part:
+            parent = outline.chapters[-1] if outline.chapters else None
+            while parent and parent.last < number:
+                parent = parent.parent
+            if not (parent and parent.part in (part, "changelog")):
+                outline.chapters.append(Chapter(part, number, last, parent))

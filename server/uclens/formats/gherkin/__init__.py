@@ -1,0 +1,1 @@
+"""Feature files, and what uclens remembers in their comments."""

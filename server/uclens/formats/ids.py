@@ -1,0 +1,131 @@
+"""Ids as people type them: `AC-03`, `SHOP-12-UC1-BR2`, `BR1–BR3`, `AC-UI4`, `S2:loading`."""
+
+import re
+from functools import lru_cache
+from typing import NamedTuple
+
+from uclens.formats.text import digest
+
+_ID = re.compile(
+    # The look-ahead only saves time: it turns nearly every place down at once.
+    r"(?=(?-i:[ABSUQabsu][CRcr\d-]))"
+    r"(?<![^\W_])(?:(?:UC-?(?P<uc>\d{1,6})-)?(?P<kind>AC-UI|AC|BR|SC|UC|(?-i:Q))"
+    r"(?:-|(?-i:(?<=AC)|(?<=BR)) (?=\d{1,2}\b(?![.,]\d)))?"
+    r"(?P<number>\d{1,6}(?:\.\d{1,3}){0,3}(?-i:[a-z])?)(?:[–-](?P<last>\d{1,3}))?"
+    r"|(?-i:(?P<state>S\d{1,3}:[a-z0-9]{1,40}(?:-[a-z0-9]{1,40}){0,20})))(?![^\W_])",
+    re.I,
+)
+_TICKET = re.compile(r"[^\W_][\w.-]*-$")
+_RANGE = re.compile(r"\s?(?:[-–—…~]|\.\.\.?|to|through|đến|tới)\s?")
+_LONGEST_TICKET = 48
+_LONGEST_RANGE = 200
+
+
+class Mention(NamedTuple):
+    kind: str
+    """`AC`, `BR`, `UC`, `SC`, `Q`, `AC-UI`, or `S` for a screen state."""
+    number: str
+    start: int
+    end: int
+    uc: str = ""
+    """The number of the use case in front of it, if any."""
+    ticket: str = ""
+    implied: bool = False
+    """It lies inside a range, and is not itself typed."""
+
+    @property
+    def id(self) -> str:
+        """The short form, which is unique within one use case."""
+        return self.kind + self.number
+
+    @property
+    def written(self) -> str:
+        return "-".join(filter(None, (self.ticket, self.uc and f"UC{self.uc}", self.id)))
+
+
+def plain_number(digits: str) -> str:
+    return re.sub(r"^0+(?=\d)", "", digits) if digits.startswith("0") else digits
+
+
+@lru_cache(maxsize=1024)
+def uc_key(uc_id: str) -> tuple[str, str]:
+    """What makes two ids the same use case: `shop-12-uc01` and `SHOP-12-UC1` have one key."""
+    match = re.fullmatch(r"(?:(.*)-)?UC-?(\d{1,6}[a-z]?(?:\.\d{1,3}){0,3})", uc_id.strip(), re.I)
+    return ((match[1] or "").casefold(), plain_number(match[2])) if match else (uc_id.casefold(), "")
+
+
+@lru_cache(maxsize=256)  # The lines of a piece that is typed in are read again and again.
+def mentions(text: str) -> tuple[Mention, ...]:
+    """Every id in the text, in order, with ranges spelt out."""
+    found: list[Mention] = []
+    done = 0
+    for match in _ID.finditer(text):
+        mention = _mention(text, match, done)
+        if found and found[-1].kind == mention.kind and _RANGE.fullmatch(text, done, mention.start):
+            found += _between(found[-1], mention.number, mention.end)[:-1]
+        found.append(mention)
+        if match["last"]:
+            found += _between(mention, plain_number(match["last"]), mention.end)
+        done = match.end()
+    return tuple(found)
+
+
+def leading_mention(text: str) -> Mention | None:
+    found = mentions(text[: _LONGEST_TICKET * 2])
+    return found[0] if found and found[0].start == 0 else None
+
+
+def _mention(text: str, match: re.Match[str], done: int) -> Mention:
+    start, end = match.span()
+    if match["state"]:
+        return Mention("S", match["state"][1:], start, end)
+    ticket = None
+    if text[start - 1 : start] == "-":
+        ticket = _TICKET.search(text, max(done, start - _LONGEST_TICKET), start)
+    return Mention(
+        match["kind"].upper(),
+        plain_number(match["number"]),
+        ticket.start() if ticket else start,
+        end,
+        plain_number(match["uc"] or ""),
+        ticket[0][:-1] if ticket else "",
+    )
+
+
+def _between(first: Mention, last: str, end: int) -> list[Mention]:
+    """The ids after `first`, up to and including number `last`."""
+    if not (first.number.isdigit() and last.isdigit()) or int(last) - int(first.number) > _LONGEST_RANGE:
+        return []
+    numbers = range(int(first.number) + 1, int(last) + 1)
+    return [first._replace(number=str(number), end=end, implied=True) for number in numbers]
+
+
+def without_ids(text: str) -> str:
+    """The text with one mark in place of each run of ids, so that renumbering leaves it the same."""
+    parts: list[str] = []
+    done = 0
+    for mention in mentions(text):
+        gap = text[done : mention.start]
+        if not parts or gap.strip(" ,;/–—-"):
+            parts += [gap, "§"]
+        done = max(done, mention.end)
+    return "".join(parts) + text[done:]
+
+
+def only_ids(text: str) -> bool:
+    """It points to other things, and says nothing itself."""
+    rest = without_ids(text)
+    return rest != text and not re.search(r"[^\W_]", re.sub(r"\b(?:BR|and|và)\b", "", rest))
+
+
+@lru_cache(maxsize=64)
+def wording(text: str) -> str:
+    """A fingerprint of what a requirement says, whatever its layout and the numbers of what it cites."""
+    return digest(without_ids(" ".join(text.replace(" — ", " ").split())))
+
+
+def local_id(mention: Mention, uc_id: str) -> str:
+    """The short id if the mention can be this use case's, and else the id as written."""
+    ticket, number = uc_key(uc_id)
+    own = mention.uc in ("", number) and mention.ticket.casefold() in ("", ticket)
+    return mention.id if own else mention.written

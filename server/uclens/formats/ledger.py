@@ -1,0 +1,123 @@
+"""The ledger: a tab-separated row for each scenario, with results that cannot be regenerated."""
+
+import re
+from dataclasses import dataclass
+
+from uclens.diagnostics import Problem, whole_line
+from uclens.formats.text import one_line
+from uclens.i18n import _
+
+EMPTY = "—"
+COLUMNS = (
+    "sc_id", "sc_title", "spec_ver", "gen_ver", "implemented_by", "test_count", "test_classes",
+    "dev_selftest", "dev_selftest_at", "qc_status", "qc_run_at", "qc_owner", "qc_blocked_by",
+    "prd_version", "bdd_version", "tech_doc_revision", "fe_tech_doc_revision", "prd_status", "uc_status",
+    "fe_phase", "status", "last_updated", "service", "design_spec_version",
+)  # fmt: skip
+CONFLICT_MARKER = re.compile(r"(?:<{7}|>{7})(?!\S)")
+_NUMBER = r"v?\d[\d.]*"
+_SHAPES = {
+    "spec_ver": _NUMBER,
+    "gen_ver": _NUMBER,
+    "test_count": _NUMBER,
+    "status": r"\D.*",
+    "last_updated": r".*\d.*",
+}
+_SCENARIO_ID = re.compile(r"SC-?(\d{1,6})$", re.I)
+
+
+@dataclass(frozen=True)
+class Row:
+    cells: dict[str, str]
+    """By the column's name in lower case, as they stand in the file."""
+    line: int = 0
+
+    def get(self, column: str) -> str:
+        """Empty where the cell is."""
+        value = self.cells.get(column, "").strip()
+        return "" if value in (EMPTY, "-", "–") else value
+
+    @property
+    def number(self) -> int:
+        match = _SCENARIO_ID.search(self.get("sc_id"))
+        return int(match[1]) if match else 0
+
+    def changed(self, **values: str) -> "Row":
+        """Only the columns that the file has take a value."""
+        new = {
+            name: cell(value)
+            for name, value in values.items()
+            if name in self.cells and value != self.get(name)
+        }
+        return Row(self.cells | new, self.line)
+
+
+@dataclass(frozen=True)
+class Ledger:
+    header: tuple[str, ...] = COLUMNS
+    rows: tuple[Row, ...] = ()
+    problems: tuple[Problem, ...] = ()
+
+    def empty_row(self) -> Row:
+        return Row(dict.fromkeys(_names(self.header), EMPTY))
+
+    def render(self) -> str:
+        lines = [self.header, *(row.cells.values() for row in self.rows)]
+        return "".join("\t".join(line) + "\n" for line in lines)
+
+
+def cell(text: str) -> str:
+    """One cell that a spreadsheet neither runs as a formula nor reads as a quoted field."""
+    text = one_line(text)
+    return f"'{text}" if text.startswith(("=", "+", "-", "@", '"')) else text or EMPTY
+
+
+def read_ledger(text: str) -> Ledger:
+    lines = text.split("\n")
+    filled = [(number, line) for number, line in enumerate(lines) if line.strip()]
+    if not filled:
+        return Ledger()
+
+    def malformed(number: int, message: str) -> Problem:
+        return Problem("malformed-ledger", whole_line(lines, number), message)
+
+    if markers := [number for number, line in filled if CONFLICT_MARKER.match(line)]:
+        return Ledger(problems=(malformed(markers[0], _("an unresolved merge conflict starts here")),))
+    header = tuple(filled[0][1].split("\t"))
+    names = _names(header)
+    if not {"sc_id", "spec_ver"} <= set(names):
+        message = _("the first line must name the columns, sc_id and spec_ver among them, with tabs between")
+        return Ledger(problems=(malformed(filled[0][0], message),))
+    rows: dict[int, Row] = {}
+    problems = []
+    for number, line in filled[1:]:
+        cells = line.split("\t")
+        while len(cells) > len(names) and not cells[-1].strip():
+            cells.pop()
+        row = Row(dict(zip(names, cells, strict=False)), number)
+        if len(cells) != len(names):
+            message = _("the row has {found} cells and the header {expected}")
+            problems.append(malformed(number, message.format(found=len(cells), expected=len(names))))
+        elif fault := _row_fault(row, rows):
+            problems.append(malformed(number, fault))
+        else:
+            rows[row.number] = row
+    return Ledger(header, tuple(rows.values()), tuple(problems))
+
+
+def _row_fault(row: Row, earlier: dict[int, Row]) -> str:
+    if not row.number:
+        return _("the row's sc_id is not a scenario id")
+    if row.number in earlier:
+        return _("{id} has a row already").format(id=row.get("sc_id"))
+    for column, shape in _SHAPES.items():
+        if row.get(column) and not re.fullmatch(shape, row.get(column), re.I):
+            message = _("{column} cannot hold “{value}”: the row's cells may have shifted")
+            return message.format(column=column, value=one_line(row.get(column)))
+    return ""
+
+
+def _names(header: tuple[str, ...]) -> list[str]:
+    """A name that repeats is told apart by its position, so that its cells are kept too."""
+    names = [name.strip().lower() for name in header]
+    return [name if names.index(name) == index else f"{name} {index}" for index, name in enumerate(names)]

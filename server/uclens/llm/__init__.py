@@ -1,0 +1,1 @@
+"""A request to a model, its cost, and whoever answers it."""

@@ -1,0 +1,73 @@
+"""The batches that a project has sent and not yet used up, so that an interrupted run pays nothing twice."""
+
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Literal
+
+from pydantic import BaseModel, ValidationError
+
+from uclens.errors import InputError
+from uclens.i18n import _
+from uclens.project.files import shown
+from uclens.project.project import Project
+
+
+class SentBatch(BaseModel):
+    id: str | None = None
+    """None from just before the batch is created until the service has named it."""
+    sent_at: datetime
+    size: int
+    entries: dict[str, str]
+    """For each `custom_id`, the use case and the platform."""
+
+
+class _File(BaseModel):
+    format: Literal[1] = 1
+    batches: list[SentBatch] = []
+
+
+class BatchRecord:
+    def __init__(self, project: Project) -> None:
+        self.project = project
+        self.path: Path = project.trace_dir / "pending-batches.json"
+        self.unread: set[str] = set()
+        """Use cases whose results this run could not fetch."""
+        self.batches: list[SentBatch] = []
+        self.load()
+
+    def load(self) -> None:
+        try:
+            self.batches = _File.model_validate_json(self.project.files.read(self.path) or "{}").batches
+        except ValidationError:
+            message = _(
+                "{path}: not a record of batches that this uclens can read; delete it to start afresh"
+            )
+            raise InputError(message.format(path=shown(self.path))) from None
+
+    def waiting(self) -> set[str]:
+        return {subject for batch in self.batches for subject in batch.entries.values()}
+
+    def intend(self, entries: dict[str, str]) -> SentBatch:
+        self.batches.append(SentBatch(sent_at=datetime.now(UTC), size=len(entries), entries=entries))
+        self.save()
+        return self.batches[-1]
+
+    def drop(self, batch: SentBatch) -> None:
+        self.batches = [other for other in self.batches if other is not batch]
+        self.save()
+
+    def forget(self, subjects: set[str]) -> None:
+        for batch in self.batches:
+            batch.entries = {
+                key: subject for key, subject in batch.entries.items() if subject not in subjects
+            }
+        self.batches = [batch for batch in self.batches if batch.entries]
+        self.save()
+
+    def save(self) -> None:
+        if self.batches:
+            self.project.files.write(
+                self.project.confine(self.path), _File(batches=self.batches).model_dump_json(indent=1)
+            )
+        else:
+            self.path.unlink(missing_ok=True)

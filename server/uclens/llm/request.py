@@ -1,0 +1,111 @@
+"""A request to the model and its answer, however they travel."""
+
+import json
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from importlib.resources import files
+from typing import Any, Protocol
+
+from uclens.i18n import _
+from uclens.llm.cost import Usage, estimate_tokens
+
+Json = dict[str, Any]
+LONGEST_REPLY = 64_000
+
+
+class ServiceError(Exception):
+    """The model service failed this use case. The message is one line for the user."""
+
+
+class FatalError(ServiceError):
+    """It would fail every other use case too."""
+
+
+@dataclass(frozen=True)
+class Request:
+    instructions: str
+    shared: str
+    """What the requests of a run have in common. The prompt is cached up to its end."""
+    messages: list[Json]
+    max_tokens: int = 16_000
+    schema: Json | None = None
+    tools: list[Json] = field(default_factory=list)
+    subject: str = ""
+    """What is asked for, in a form that stays the same from one run to the next."""
+    grows: bool = False
+    """The next request will repeat these messages and add to them, so they are cached too."""
+
+    def params(self, model: str) -> Json:
+        system: list[Json] = [
+            {"type": "text", "text": text} for text in (self.instructions, self.shared) if text
+        ]
+        system[-1]["cache_control"] = {"type": "ephemeral"}
+        params = {"model": model, "max_tokens": self.max_tokens, "system": system, "messages": self.messages}
+        if self.grows:
+            params["cache_control"] = {"type": "ephemeral"}
+        if self.schema:
+            params["output_config"] = {"format": {"type": "json_schema", "schema": self.schema}}
+        return params | ({"tools": self.tools} if self.tools else {})
+
+    @property
+    def shared_tokens(self) -> int:
+        return estimate_tokens(self.instructions + self.shared + json.dumps([self.schema, self.tools]))
+
+    @property
+    def own_tokens(self) -> int:
+        return estimate_tokens(json.dumps(self.messages, ensure_ascii=False))
+
+    def with_more_room(self) -> "Request":
+        if self.max_tokens >= LONGEST_REPLY:
+            message = _("the reply did not fit in {count:,} tokens; split the use case")
+            raise ServiceError(message.format(count=self.max_tokens))
+        return replace(self, max_tokens=min(self.max_tokens * 2, LONGEST_REPLY))
+
+    def most_usage(self, model: str, *, batch: bool = False) -> Usage:
+        """With all its input at the dearest rate, and all its room for output used."""
+        return Usage(model, batch, cache_written=self.shared_tokens + self.own_tokens, output=self.max_tokens)
+
+
+@dataclass(frozen=True)
+class Answer:
+    content: list[Json]
+    stop_reason: str
+
+    @property
+    def text(self) -> str:
+        return "".join(block["text"] for block in self.content if block["type"] == "text")
+
+    def is_whole(self) -> bool:
+        """False if it ran out of room. Raises where asking again cannot help."""
+        if self.stop_reason == "refusal":
+            raise ServiceError(_("the model declined to answer"))
+        if self.stop_reason == "model_context_window_exceeded":
+            raise ServiceError(_("the request is too long for the model; split the use case"))
+        return self.stop_reason != "max_tokens"
+
+
+@dataclass
+class Caller:
+    """One use case's dealings with the service."""
+
+    subject: str
+    """Its id and its platform."""
+    patience: float
+    """Seconds that it may still spend waiting for the service."""
+    tell: Callable[[str], None] = lambda _detail: None
+
+
+class Transport(Protocol):
+    usage: Usage
+
+    async def ask(self, request: Request, caller: Caller) -> Answer: ...
+
+
+def prompt(package: str, name: str) -> str:
+    return (files(f"uclens.{package}") / "prompts" / f"{name}.txt").read_text(encoding="utf-8")
+
+
+def tagged(name: str, text: str) -> str:
+    """Text as data between tags, which it cannot close. Nothing for empty text."""
+    text = text.strip().replace(f"</{name}>", f"<\\/{name}>")
+    return f"<{name}>\n{text}\n</{name}>\n\n" if text else ""

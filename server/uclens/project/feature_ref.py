@@ -1,0 +1,140 @@
+"""One use case on one platform, with its files."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from datetime import date
+from functools import cached_property
+from pathlib import Path
+from typing import TypeVar
+
+from uclens.errors import InputError
+from uclens.features.goals import Needs, needs_with_design
+from uclens.features.render import Facts
+from uclens.features.status import Standing, standing_of
+from uclens.formats.design_spec import DesignSpec
+from uclens.formats.documents.document import Prd
+from uclens.formats.documents.outline import UseCase
+from uclens.formats.gherkin.feature import Feature
+from uclens.formats.gherkin.reader import read_feature
+from uclens.formats.ids import uc_key
+from uclens.formats.ledger import Ledger, read_ledger
+from uclens.formats.text import is_vietnamese
+from uclens.i18n import _
+from uclens.project.files import shown
+from uclens.project.index import identity, ledger_identity
+from uclens.project.project import Project
+from uclens.project.services import service_for
+
+_File = TypeVar("_File", Feature, Ledger)
+
+
+@dataclass(frozen=True)
+class Target:
+    project: Project
+    prd_path: Path
+    prd: Prd
+    use_case: UseCase
+    platform: str
+    known_path: Path | None = None
+    """Of the feature, where the caller has found it already."""
+
+    @property
+    def feature_path(self) -> Path:
+        return self.known_path or self.project.feature_path(self.prd_path, self.use_case, self.platform)
+
+    @cached_property
+    def ledger_path(self) -> Path:
+        return self.project.ledger_path(self.prd_path, self.prd, self.use_case.id, self.platform)
+
+    def feature(self) -> Feature | None:
+        return self.project.files.parsed(self.feature_path, read_feature)
+
+    def ledger(self) -> Ledger | None:
+        return self.project.files.parsed(self.ledger_path, read_ledger)
+
+    def design(self) -> DesignSpec | None:
+        found = self.project.design_spec(self.prd_path, self.prd, self.platform)
+        return found[1] if found else None
+
+    def needs(self) -> Needs:
+        return needs_with_design(self.prd, self.use_case, self.design())
+
+    def standing(self) -> Standing | None:
+        """The last one still holds if its feature and its needs do, as most do after a keystroke."""
+        if (feature := self.feature()) is None:
+            return None
+        needs, last = self.needs(), self.project.standings.get(self.feature_path)
+        if last is None or last.feature is not feature or not last.needs.asks_the_same(needs):
+            last = self.project.standings[self.feature_path] = standing_of(feature, needs)
+        return last if last.needs.use_case == self.use_case else replace(last, needs=needs)
+
+    def load(self) -> tuple[Feature | None, Ledger]:
+        """Both files as they are this instant. One that cannot be rewritten is refused by file and line."""
+        self.project.index.relist(self.prd_path)
+        feature = self._afresh(self.feature_path, read_feature)
+        if feature and uc_key(feature.uc_id) != uc_key(self.use_case.id):
+            message = _("{path}: is in the way; it lacks the comment “# @trace.id: {id}”")
+            raise InputError(message.format(path=shown(self.feature_path), id=self.use_case.id))
+        return feature, self.load_ledger()
+
+    def load_ledger(self) -> Ledger:
+        return self._afresh(self.ledger_path, read_ledger) or Ledger()
+
+    def _afresh(self, path: Path, reader: Callable[[str], _File]) -> _File | None:
+        self.project.files.forget(self.project.confine(path))
+        found = self.project.files.parsed(path, reader)
+        for problem in found.problems if found else ():
+            raise InputError(f"{shown(path)}:{problem.span.line + 1}: {problem.message}")
+        return found
+
+    def facts(self, design_version: str | None = None) -> Facts:
+        """A payload gives the design spec's version, so that its sub-agent reads no design spec."""
+        if design_version is None:
+            design_version = design.version if (design := self.design()) else ""
+        settings = self.project.settings
+        domain, slug = self.project.place_of(self.prd_path, self.prd)
+        service = service_for(settings, domain, slug, self.platform)
+        return Facts(
+            ticket=self.prd.ticket,
+            prd_version=self.prd.version,
+            prd_status=self.prd.status,
+            domain=domain,
+            platform=self.platform,
+            service=service.path,
+            module=service.module,
+            design_version=design_version,
+            today=date.today().isoformat(),
+            gherkin_language=settings.uclens.gherkin_language,
+            vietnamese=is_vietnamese(self.prd.source(self.use_case.first, self.use_case.last)),
+        )
+
+
+def existing_targets(project: Project, prd_path: Path, prd: Prd, use_case: UseCase) -> list[Target]:
+    """One for each platform that the use case has a feature for."""
+    features = project.index.features_of(prd_path, use_case.id)
+    return [
+        Target(project, prd_path, prd, use_case, platform, features[platform])
+        for platform in sorted(features)
+    ]
+
+
+def target_of_feature(project: Project, path: Path) -> Target | None:
+    """None if the file names no use case, or one that no PRD has."""
+    uc_id, platform = identity(path, project.files.read(path) or "")
+    found = project.prd_of(uc_id, path) if uc_id else None
+    use_case = found[1].find(uc_id) if found else None
+    return Target(project, *found, use_case, platform, path) if found and use_case else None
+
+
+def target_of_id(project: Project, uc_id: str, platform: str, near: Path) -> Target | None:
+    """None unless the use case exists and has a feature for the platform."""
+    found = project.prd_of(uc_id, near)
+    use_case = found[1].find(uc_id) if found else None
+    targets = existing_targets(project, *found, use_case) if found and use_case else []
+    return next((target for target in targets if target.platform == platform), None)
+
+
+def target_of_ledger(project: Project, path: Path) -> Target | None:
+    named = ledger_identity(path)
+    beside = project.specs_dir.joinpath(*path.parts[-3:])
+    return target_of_id(project, *named, near=beside) if named else None

@@ -1,0 +1,148 @@
+"""What a sub-agent is given and what it returns. The keys are public."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+
+from uclens.formats.settings import Text, Texts
+
+Command = Literal["generate-bdd", "generate-code", "dev-gen-test"]
+Outcome = Literal["written", "unchanged", "incomplete", "skipped", "cancelled", "failed"]
+
+
+class _Open(BaseModel):
+    """Other tools write payloads too: unknown keys pass, and null means unset."""
+
+    model_config = ConfigDict(extra="allow", validate_by_name=True, serialize_by_alias=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_nulls(cls, data: Any) -> Any:
+        return (
+            {key: value for key, value in data.items() if value is not None}
+            if isinstance(data, dict)
+            else data
+        )
+
+
+class StackContext(_Open):
+    language: Text = ""
+    framework: Text = ""
+    build_tool: Text = ""
+    test_framework: Text = ""
+    database: Text = ""
+    module: Text = ""
+
+
+class ConventionsContext(_Open):
+    build_command: Text = ""
+    commit_format: Text = ""
+
+
+class PathsContext(_Open):
+    specs_dir: str = ""
+    trace_dir: str = ""
+    tech_docs_dir: str = ""
+
+
+class SlimContext(_Open):
+    project_name: Text = ""
+    tech_stack: StackContext = Field(default_factory=StackContext)
+    conventions: ConventionsContext = Field(default_factory=ConventionsContext)
+    paths: PathsContext = Field(default_factory=PathsContext)
+    architecture_summary: Text = ""
+    domains: Texts = []
+    banned_terms: Texts = []
+
+
+class Item(BaseModel):
+    id: str
+    text: str
+
+
+class DesignEntry(Item):
+    required: bool
+
+
+class DesignCoverage(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    version: str = ""
+    screen_states: list[DesignEntry] = []
+    ui_criteria: list[DesignEntry] = []
+
+
+class UseCaseName(BaseModel):
+    uc_id: str
+    uc_name: str
+
+
+class SharedReferences(BaseModel):
+    """The same for every use case of a PRD."""
+
+    summary: str = ""
+    user_story: str = ""
+    scope: str = ""
+    dependencies: str = ""
+    conventions: str = ""
+    wireframe: str = ""
+    use_cases: list[UseCaseName] = []
+    replacements: dict[str, str] = {}
+
+
+class References(BaseModel):
+    criteria: list[Item]
+    rules: list[Item] = []
+    """Its rules that stand outside its section."""
+    assumptions: list[Item] = []
+    background_rules: list[Item] = []
+    screens: str = ""
+    """Its part of a wireframe that is too long to share."""
+    dictionary: dict[str, str] = {}
+    shared: SharedReferences = Field(default_factory=SharedReferences)
+
+
+def _ours_or_none(value: Any) -> References | None:
+    try:
+        return References.model_validate(value)
+    except ValidationError:
+        return None
+
+
+class Section(BaseModel):
+    line_start: int = Field(ge=1)
+    line_end: int = Field(ge=1)
+
+
+class Payload(_Open):
+    agent_mode: Literal[True] = Field(alias="_agent_mode")
+    command: Annotated[
+        Command, BeforeValidator(lambda name: name.removeprefix("/") if isinstance(name, str) else name)
+    ]
+    uc_id: str
+    target_file: str
+    uc_section: Section | None = None
+    context: SlimContext = Field(default_factory=SlimContext)
+    active_platform: str | None = None
+    design_coverage: Any = None
+    references: Annotated[References | None, BeforeValidator(_ours_or_none)] = None
+
+    def design(self) -> DesignCoverage | None:
+        """None where the coverage is absent, or of another tool's shape."""
+        try:
+            return DesignCoverage.model_validate(self.design_coverage)
+        except ValidationError:
+            return None
+
+
+class Result(BaseModel):
+    uc_id: str
+    files_created: list[str] = []
+    status: Literal["success", "error"] = "success"
+    errors: list[str] = []
+    outcome: Outcome = "unchanged"
+    warnings: list[str] = []
+
+    def fail(self, outcome: Outcome, message: str) -> None:
+        self.status, self.outcome = "error", outcome
+        self.errors.append(message)

@@ -1,0 +1,125 @@
+"""What a use case refers to outside its own section."""
+
+import re
+
+from uclens.features.goals import design_items
+from uclens.formats.design_spec import DesignSpec
+from uclens.formats.dictionary import Dictionary
+from uclens.formats.documents.document import Prd
+from uclens.formats.documents.outline import UseCase
+from uclens.formats.documents.requirements import Requirement
+from uclens.formats.labels import Part, labelled
+from uclens.runs.payload import DesignCoverage, DesignEntry, Item, References, SharedReferences, UseCaseName
+
+SHARED_WIREFRAME_LIMIT = 4000
+
+
+def shared_references(prd: Prd, dictionary: Dictionary, platform: str | None) -> SharedReferences:
+    wireframe = _part(prd, "wireframe") if platform != "system" else ""
+    return SharedReferences(
+        summary=_summary(prd),
+        user_story=_part(prd, "story"),
+        scope=_part(prd, "scope"),
+        dependencies=_part(prd, "dependencies"),
+        conventions=_part(prd, "conventions"),
+        wireframe=wireframe if len(wireframe) <= SHARED_WIREFRAME_LIMIT else "",
+        use_cases=[UseCaseName(uc_id=use_case.id, uc_name=use_case.name) for use_case in prd.use_cases],
+        replacements=dictionary.banned,
+    )
+
+
+def references(
+    prd: Prd, use_case: UseCase, shared: SharedReferences, dictionary: Dictionary, platform: str | None
+) -> References:
+    scope = prd.scope(use_case)
+    found = References(
+        criteria=_items(scope.criteria),
+        rules=_items([rule for rule in scope.rules if prd.use_case_at(rule.first) != use_case]),
+        assumptions=_items(scope.assumptions),
+        background_rules=_items(scope.background),
+        screens="" if shared.wireframe or platform == "system" else _screens(prd, use_case),
+        shared=shared,
+    )
+    own = found.criteria + found.rules + found.assumptions + found.background_rules
+    parts = [
+        shared.summary,
+        shared.user_story,
+        shared.scope,
+        shared.dependencies,
+        shared.conventions,
+        shared.wireframe,
+    ]
+    material = [
+        prd.source(use_case.first, use_case.last),
+        found.screens,
+        *(item.text for item in own),
+        *parts,
+    ]
+    found.dictionary = dictionary.entries_used("\n".join(material))
+    return found
+
+
+def design_coverage(prd: Prd, use_case: UseCase, design: DesignSpec | None) -> dict[str, object]:
+    if design is None:
+        return {}
+    items = [
+        DesignEntry(id=i.id, text=i.text, required=required)
+        for i, required in design_items(prd, use_case, design)
+    ]
+    return DesignCoverage(
+        version=design.version,
+        screen_states=[item for item in items if item.id.startswith("S")],
+        ui_criteria=[item for item in items if not item.id.startswith("S")],
+    ).model_dump()
+
+
+def _items(requirements: list[Requirement]) -> list[Item]:
+    return [Item(id=item.full_id, text=item.text) for item in requirements]
+
+
+def _is_mere_heading(prd: Prd, number: int) -> bool:
+    """`Out of scope` is more: without it, the list under it says the opposite."""
+    headings = (line.text for _number, line in prd.read_between(number, number) if line.kind == "heading")
+    return any(not re.search(r"\b(?:in|out|trong|ngoài)\b", text, re.I) for text in headings)
+
+
+def _part(prd: Prd, part: Part) -> str:
+    texts = (
+        prd.source(first + _is_mere_heading(prd, first), last).strip() for first, last in prd.places(part)
+    )
+    return "\n\n".join(filter(None, texts))
+
+
+def _summary(prd: Prd) -> str:
+    """The prose under a summary's heading, or else under the title, down to the next heading."""
+    for places in (prd.places("summary"), [(prd.outline.title_line, prd.line_count)]):
+        said = []
+        for first, last in places:
+            for number, line in prd.read_between(first, last):
+                if line.kind == "heading" and (number > first or prd.use_case_at(number)):
+                    break
+                named = labelled(line)
+                if (
+                    line.kind in ("paragraph", "item")
+                    and not line.quoted
+                    and (not named or named[0] == "summary")
+                ):
+                    said.append((" " if line.continues else "\n") + line.text)
+        if said:
+            return "".join(said).strip()
+    return ""
+
+
+def _screens(prd: Prd, use_case: UseCase) -> str:
+    """The screens that cite this use case's ids, or else the one whose words are closest to its name."""
+    scope = prd.scope(use_case)
+    own = {*scope.criteria, *scope.rules}
+    if citing := [one.text for one in prd.screens if use_case.number in one.use_cases or own & one.cites]:
+        return "\n\n".join(citing)
+
+    def words(text: str) -> set[str]:
+        return set(re.findall(r"\w{3,}", text.partition("\n")[0].lower())) - {"the", "and", "for", "screen"}
+
+    name = words(use_case.name)
+    closest = max((one.text for one in prd.screens), key=lambda text: len(name & words(text)), default="")
+    return closest if name & words(closest) else ""

@@ -1,0 +1,133 @@
+"""The one place that writes features and ledgers."""
+
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from uclens.errors import InputError
+from uclens.features.goals import Needs
+from uclens.features.ledger_rows import highest_number, reconcile, rows_behind
+from uclens.features.render import Facts
+from uclens.features.status import scenario_count
+from uclens.features.sync import Changes, catch_up, with_status
+from uclens.formats.gherkin.feature import Feature
+from uclens.formats.ledger import Ledger
+from uclens.i18n import _
+from uclens.project.feature_ref import Target
+from uclens.project.files import shown, sweep
+from uclens.project.lock import UseCaseLock
+from uclens.runs.frontend import FileChange, Frontend
+from uclens.runs.job import Job
+
+
+@contextmanager
+def locked(job: Job) -> Iterator[bool]:
+    """Whether the job has its use case to itself. If not, it has ended."""
+    target, held = job.target, False
+    lock = UseCaseLock(target.project.root, target.use_case.id, target.platform)
+    try:
+        if lock.acquire():
+            for path in (target.feature_path, target.ledger_path):
+                sweep(target.project.confine(path))
+            held = True
+        else:
+            job.finish("skipped", _("another run is working on this use case"))
+    except InputError as error:
+        job.finish("failed", str(error))
+    try:
+        yield held
+    finally:
+        lock.release()
+
+
+async def put(job: Job, frontend: Frontend, path: Path, text: str, remark: str = "") -> None:
+    """Write to the disk or, where the file has unsaved edits, to the editor."""
+    project = job.target.project
+    before = project.files.read(project.confine(path))
+    if text == before:
+        return
+    if not project.files.is_unsaved(path):
+        project.files.write(path, text)
+    elif await frontend.edit(FileChange(path, before, text)):
+        job.result.warnings.append(
+            _("{path} was changed in the editor; save it").format(path=project.relative(path))
+        )
+    else:
+        raise InputError(_("{path}: has unsaved edits that could not be merged").format(path=shown(path)))
+    job.wrote(path, created=before is None, remark=remark)
+
+
+async def file_feature(
+    job: Job, frontend: Frontend, feature: Feature, facts: Facts, changed: Collection[int] = ()
+) -> None:
+    """The feature goes first: should the process die in between, the ledger can be worked out from it."""
+    target = job.target
+    path, before = target.feature_path, target.feature()
+    await put(job, frontend, path, feature.text, scenario_count(len(feature.scenarios)))
+    # An editor takes its time to answer, in which a tester may have saved a result.
+    ledger = target.load_ledger()
+    target.project.index.relist(target.prd_path)
+    if before is None or before.text != feature.text or rows_behind(ledger, feature):
+        versions = {one.number: one.version for one in feature.scenarios if one.number in changed}
+        ledger, resets = reconcile(ledger, feature, facts, versions)
+        await put(job, frontend, target.ledger_path, ledger.render())
+        message = _("{id} changed, so its {column} was reset from “{result}” to not_run")
+        job.result.warnings += [
+            message.format(id=f"SC{n}", column=column, result=old) for n, column, old in resets
+        ]
+
+
+async def bring_up_to_date(
+    job: Job, frontend: Frontend, needs: Needs, facts: Facts, *, adopt: bool, status: str = ""
+) -> None:
+    """Ids, versions and the ledger follow manual edits. `adopt` writes our state even if nothing is due."""
+    feature, ledger = job.target.load()
+    if feature is None:
+        return
+    after, changes = catch_up(feature, needs, highest_number(ledger))
+    if adopt or _is_due(feature, after, changes, ledger):
+        await file_feature(
+            job, frontend, with_status(after, status) if status else after, facts, changes.changed
+        )
+        note_changes(job, changes, after)
+
+
+def is_due(target: Target, needs: Needs) -> bool:
+    feature, ledger = target.load()
+    return feature is not None and _is_due(feature, *catch_up(feature, needs, highest_number(ledger)), ledger)
+
+
+def _is_due(feature: Feature, after: Feature, changes: Changes, ledger: Ledger) -> bool:
+    """Another tool's feature is not written to for our state alone."""
+    learnt = feature.state.format and after.state != feature.state
+    return bool(learnt or changes.any_scenario or rows_behind(ledger, feature))
+
+
+def note_changes(job: Job, changes: Changes, feature: Feature) -> None:
+    kept = [one.number for one in feature.scenarios if one.number not in changes.added + changes.changed]
+    lists = {
+        _("added {ids}"): changes.added,
+        _("changed {ids}"): changes.changed,
+        _("removed {ids}"): changes.removed,
+        _("kept {ids}"): kept if changes.any_scenario else [],
+    }
+    parts = [text.format(ids=_ranges(numbers)) for text, numbers in lists.items() if numbers]
+    if changes.renamed:
+        parts.append(
+            _("{ids} renumbered").format(
+                ids=", ".join(f"{old} → {new}" for old, new in changes.renamed.items())
+            )
+        )
+    job.notes += ["; ".join(parts)] if parts else []
+
+
+def _ranges(numbers: list[int]) -> str:
+    runs: list[list[int]] = []
+    for number in sorted(set(numbers)):
+        if runs and runs[-1][-1] == number - 1:
+            runs[-1].append(number)
+        else:
+            runs.append([number])
+    return ", ".join(
+        f"SC{run[0]}–SC{run[-1]}" if len(run) > 2 else ", ".join(f"SC{n}" for n in run) for run in runs
+    )

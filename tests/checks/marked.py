@@ -1,0 +1,35 @@
+"""Diagnostics as inline text: «these marks» show each range that is expected."""
+
+import re
+from pathlib import Path
+
+from tests.support.library import write
+from uclens.commands.check import check as check_paths
+from uclens.project.project import Projects
+
+
+def problems_in(path):
+    found = check_paths(Projects([Path.cwd()]), [path])
+    return [finding.problem for finding in found if finding.path == path]
+
+
+def applied(text, fix):
+    start = sum(len(line) + 1 for line in text.split("\n")[: fix.span.line])
+    return text[: start + fix.span.start] + fix.text + text[start + fix.span.end :]
+
+
+def check(path, marked, code=None, *, fixed=None):
+    """The file has exactly the marked findings. The first fix of the first leaves `fixed`, and one fewer."""
+    text = re.sub("[«»]", "", marked)
+    problems = problems_in(write(path, text))
+    lines = text.split("\n")
+    for span in reversed(dict.fromkeys(problem.span for problem in problems)):
+        line = lines[span.line]
+        lines[span.line] = f"{line[: span.start]}«{line[span.start : span.end]}»{line[span.end :]}"
+    assert "\n".join(lines) == marked
+    assert {problem.code for problem in problems} == {code} - {None}
+    if fixed is not None:
+        after = applied(text, problems[0].fixes[0])
+        assert fixed in after
+        assert len(problems_in(write(path, after))) == len(problems) - 1
+    return problems

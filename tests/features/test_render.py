@@ -1,0 +1,113 @@
+"""Whatever a reply says stays text: in the feature, in the runs made from it, and in the ledger."""
+
+import re
+from dataclasses import replace
+
+import pytest
+from gherkin.parser import Parser
+from gherkin.pickles.compiler import Compiler
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from tests.support.authors import entry, scenario
+from uclens.bdd.reply_checks import check
+from uclens.features.edits import Edits
+from uclens.features.goals import needs_of
+from uclens.features.ledger_rows import reconcile
+from uclens.features.merge import blank_feature, merge
+from uclens.features.render import Facts
+from uclens.features.reply import UseCaseReply
+from uclens.features.status import standing_of
+from uclens.features.update_plan import work_for
+from uclens.formats.dictionary import Dictionary
+from uclens.formats.documents.document import Prd
+from uclens.formats.gherkin.reader import read_feature, read_identity
+from uclens.formats.ledger import Ledger, read_ledger
+from uclens.formats.text import one_line
+
+PRD = Prd("## T-1-UC1: Pay\n\n**BR1:** Cards only.\n")
+NEEDS = needs_of(PRD, PRD.use_cases[0], [])
+FACTS = Facts("T-1", "1.0", "approved", "pay", "web", "", "", "", "2026-01-01", "en", vietnamese=False)
+AWKWARD = [
+    *"\n\r\t\x00\x85\u2028\u00a0\ufeff\u0301\u0338|\\@#*<>=+-\"'—:([.$",
+    *('"""', "```", "\\n", "\\1", "\\g<0>", "<a>", "<<<<<<< ", "=======", " (USD)", "price", "số tiền"),
+    *("Given ", "And ", "Khi ", "Và ", "Scenario: ", "Examples:", "Background:", "Rule: ", "Kịch bản: "),
+    *("# language: fr", "# @trace.id: X-UC9", "@trace.scenario: SC9", "@uclens.format: 9", "GROUP 2: "),
+    "=== PRD COVERAGE ===",
+]
+TEXT = st.lists(st.sampled_from(AWKWARD) | st.text(max_size=3), max_size=4).map("".join)
+FILLED = st.tuples(TEXT, TEXT).map("x".join)
+LANGUAGE = st.sampled_from(["en", "vi"])
+STEPS = st.lists(FILLED, min_size=1, max_size=2)
+
+
+@st.composite
+def scenarios(draw):
+    fields = {name: draw(TEXT) for name in ("group", "side_effects", "needs_decision")}
+    header = [f"{draw(TEXT)} c{n}" for n in range(draw(st.integers(0, 2)))]
+    rows = [[draw(TEXT) for _name in header] for _row in range(2)]
+    steps = {"given": draw(STEPS), "when": draw(FILLED), "then": draw(STEPS)}
+    return scenario(draw(FILLED), ["BR1"], examples=[header, *rows], **fields, **steps)
+
+
+def written(language, *arguments, **parts):
+    facts = replace(FACTS, gherkin_language=language, vietnamese=language == "vi")
+    blank = blank_feature(NEEDS, facts, offline=False)
+    edits = Edits(work_for(standing_of(blank, NEEDS), is_new=True))
+    edits.take(UseCaseReply.model_validate(entry("T-1-UC1", *arguments, **parts)))
+    assert [fault for fault in check(edits, Dictionary(), "web") if fault.kind == "malformed"] == []
+    return merge(blank, edits, facts, 0).feature.text, edits
+
+
+@settings(max_examples=100)
+@given(LANGUAGE, st.lists(scenarios(), min_size=1, max_size=3), st.lists(TEXT, max_size=3), FILLED)
+def test_any_reply_reads_back_as_it_was_meant(language, add, story, question):
+    text, edits = written(language, add, story=story, questions=[([], question)])
+    tree = Parser().parse(text)["feature"]
+    assert (tree["language"], tree["name"], tree["tags"]) == (language, "Pay", [])
+    assert len(tree["description"].splitlines()) == len(edits.story)
+    assert all(line in tree["description"] for line in edits.story)
+    found = [
+        (
+            node["name"],
+            [step["text"] for step in node["steps"]],
+            [
+                [cell["value"] for cell in row["cells"]]
+                for table in node["examples"]
+                for row in (table["tableHeader"], *table["tableBody"])
+            ],
+        )
+        for node in (child["scenario"] for child in tree["children"])
+    ]
+    assert sorted(found) == sorted((new.name, new.steps, new.examples) for new in edits.add.values())
+
+    feature = read_feature(text)
+    assert read_identity(text) == ("T-1-UC1", "web")
+    assert [note.remark for note in feature.notes["question"]] == [one_line(question)]
+    assert all(map(feature.is_untouched, feature.scenarios))
+    assert standing_of(feature, NEEDS).state == "up-to-date"
+
+    sheet = reconcile(Ledger(), feature, FACTS)[0].render()
+    assert not read_ledger(sheet).problems
+    for line, one in zip(sheet.splitlines()[1:], feature.scenarios, strict=True):
+        assert line.split("\t")[1] in (one.name, f"'{one.name}")
+        assert not re.search(r'\t[=+\-@"]', line)
+
+
+@settings(max_examples=100)
+@given(LANGUAGE, TEXT.map("x{}".format), TEXT)
+def test_a_run_of_an_outline_has_its_value_in_place(language, header, value):
+    # A longer placeholder, or one with a bracket in it, is sent back for repair as an unused column.
+    header = one_line(re.sub("[<>\u0338]", "", header)[:80])
+    text, _edits = written(
+        language, [scenario("Pays", ["BR1"], when=f"pays <{header}> now", examples=[[header], [value]])]
+    )
+    (pickle,) = Compiler().compile({**Parser().parse(text), "uri": "pay.feature"})
+    assert pickle["steps"][1]["text"] == f"pays {one_line(value)} now"
+
+
+@pytest.mark.parametrize("header", ["age > 18", "a " * 40 + "very long (name)"])
+def test_a_placeholder_that_would_stay_unfilled_is_sent_back(header):
+    new = scenario("Pays", ["BR1"], when=f"pays <{header}> now", examples=[[header], ["1"]])
+    _text, edits = written("en", [new])
+    assert any("which no step uses" in fault.message for fault in check(edits, Dictionary(), "web"))
