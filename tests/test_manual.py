@@ -66,6 +66,6 @@ def test_links_lead_somewhere(page):
 
 def test_every_diagnostic_code_and_setting_is_listed():
     source = "".join(path.read_text(encoding="utf-8") for path in (ROOT / "server").rglob("*.py"))
-    codes = set(re.findall(r'(?:Problem\(\s*|code: str = )"([a-z-]+)"', source))
+    codes = set(re.findall(r'(?:Diagnostic\(\s*|code: str = )"([a-z-]+)"', source))
     assert codes == set(re.findall(r"(?m)^\| `([a-z-]+)` \|", read("docs/diagnostics.md")))
     assert [name for name in Options.model_fields if f"`{name}`" not in read("docs/configuration.md")] == []

@@ -28,7 +28,7 @@ class Fix:
 
 
 @dataclass(frozen=True, slots=True)
-class Problem:
+class Diagnostic:
     code: str
     span: Span
     message: str

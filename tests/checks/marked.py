@@ -10,7 +10,7 @@ from uclens.project.project import Projects
 
 def problems_in(path):
     found = check_paths(Projects([Path.cwd()]), [path])
-    return [finding.problem for finding in found if finding.path == path]
+    return [finding.diagnostic for finding in found if finding.path == path]
 
 
 def applied(text, fix):
@@ -21,15 +21,15 @@ def applied(text, fix):
 def check(path, marked, code=None, *, fixed=None):
     """The file has exactly the marked findings. The first fix of the first leaves `fixed`, and one fewer."""
     text = re.sub("[«»]", "", marked)
-    problems = problems_in(write(path, text))
+    diagnostics = problems_in(write(path, text))
     lines = text.split("\n")
-    for span in reversed(dict.fromkeys(problem.span for problem in problems)):
+    for span in reversed(dict.fromkeys(diagnostic.span for diagnostic in diagnostics)):
         line = lines[span.line]
         lines[span.line] = f"{line[: span.start]}«{line[span.start : span.end]}»{line[span.end :]}"
     assert "\n".join(lines) == marked
-    assert {problem.code for problem in problems} == {code} - {None}
+    assert {diagnostic.code for diagnostic in diagnostics} == {code} - {None}
     if fixed is not None:
-        after = applied(text, problems[0].fixes[0])
+        after = applied(text, diagnostics[0].fixes[0])
         assert fixed in after
-        assert len(problems_in(write(path, after))) == len(problems) - 1
-    return problems
+        assert len(problems_in(write(path, after))) == len(diagnostics) - 1
+    return diagnostics

@@ -50,8 +50,10 @@ def check(request, tmp_path, monkeypatch):
     ],
 )
 def test_malformed_use_case_heading(check, text, cause):
-    (problem,) = check(f"{BORROW}{text}\n", "malformed-use-case-heading", fixed="\n#### LIB-4-UC2: Return\n")
-    assert cause in problem.message
+    (diagnostic,) = check(
+        f"{BORROW}{text}\n", "malformed-use-case-heading", fixed="\n#### LIB-4-UC2: Return\n"
+    )
+    assert cause in diagnostic.message
 
 
 @pytest.mark.parametrize(
@@ -60,9 +62,9 @@ def test_malformed_use_case_heading(check, text, cause):
 )
 def test_a_block_that_lacks_its_end_hides_no_use_case(check, opener, later):
     text = f"{BORROW}{opener}\n\n«#### LIB-4-UC2: Return»\n\n{later}\n"
-    (problem,) = check(text, "malformed-use-case-heading")
-    assert "never closed" in problem.message
-    assert not problem.fixes
+    (diagnostic,) = check(text, "malformed-use-case-heading")
+    assert "never closed" in diagnostic.message
+    assert not diagnostic.fixes
 
 
 @pytest.mark.parametrize(
@@ -109,8 +111,8 @@ def test_unknown_reference(check, text, fixed):
 
 @pytest.mark.parametrize("gone", ["- ~~**BR7:** Old~~", "#### ~~LIB-4-UC3: Old~~\n\n- **BR7:** Old"])
 def test_a_withdrawn_rule_is_named_as_such(check, gone):
-    (problem,) = check(f"{ONE}See «BR7».\n\n{gone}", "unknown-reference")
-    assert (problem.message, problem.fixes) == ("BR7 is withdrawn.", ())
+    (diagnostic,) = check(f"{ONE}See «BR7».\n\n{gone}", "unknown-reference")
+    assert (diagnostic.message, diagnostic.fixes) == ("BR7 is withdrawn.", ())
 
 
 def test_unassigned_criterion(check):
@@ -149,8 +151,8 @@ def test_design_spec_outdated(check, tmp_path):
     design = tmp_path / "design-spec/LIB-4-design-spec-app-loans.md"
     write(design, "| Built from PRD | v1.0 |\n|-|-|")
     head = HEAD.replace("| **Version** | 1.1 |", "«| **Version** | 1.1 |»")
-    (problem,) = check(ONE, "design-spec-outdated", head=head)
-    assert design.name in problem.message
+    (diagnostic,) = check(ONE, "design-spec-outdated", head=head)
+    assert design.name in diagnostic.message
     write(design, "| Built from PRD | v1.1 |\n|-|-|")
     check(ONE)
 

@@ -80,8 +80,8 @@ def test_a_feature_from_another_tool(feature, form, old, new, code, fixed):
 def test_missing_coverage_can_be_waived(prd, feature):
     write(prd, f"{PRD}| BR2 | Two weeks |\n")
     text = marking(FEATURE, "Feature: Mượn sách 📚")
-    (problem,) = check(feature, text, "missing-coverage", fixed="# @uclens.waive: BR2 — ")
-    assert problem.message == "No scenario covers LIB-4-UC1-BR2."
+    (diagnostic,) = check(feature, text, "missing-coverage", fixed="# @uclens.waive: BR2 — ")
+    assert diagnostic.message == "No scenario covers LIB-4-UC1-BR2."
 
 
 def test_a_second_feature_for_the_same_platform(feature):
@@ -112,8 +112,8 @@ def test_stale_feature_is_shown_in_both_files(prd, drafted, uclens):
 def test_an_edited_scenario_is_synced_and_later_reviewed(prd, drafted, uclens):
     title = "Scenario: A reader asks → a loan starts"
     text = marking(drafted.read_text("utf-8").replace("Then a loan", "Then one loan"), title)
-    (problem,) = check(drafted, text, "ledger-out-of-date")
-    assert problem.fixes[0].command == "uclens.sync"
+    (diagnostic,) = check(drafted, text, "ledger-out-of-date")
+    assert diagnostic.fixes[0].command == "uclens.sync"
     uclens("sync")
     assert problems_in(drafted) == []
     edit(prd, "Five", "Six")

@@ -12,13 +12,13 @@ from hypothesis import strategies as st
 from tests.support.authors import entry, scenario
 from uclens.bdd.reply_checks import check
 from uclens.features.edits import Edits
-from uclens.features.goals import needs_of
+from uclens.features.goals import goals_of
 from uclens.features.ledger_rows import reconcile
 from uclens.features.merge import blank_feature, merge
-from uclens.features.render import Facts
+from uclens.features.render import Provenance
 from uclens.features.reply import UseCaseReply
-from uclens.features.status import standing_of
-from uclens.features.update_plan import work_for
+from uclens.features.status import feature_status
+from uclens.features.update_plan import plan_update
 from uclens.formats.dictionary import Dictionary
 from uclens.formats.documents.document import Prd
 from uclens.formats.gherkin.reader import read_feature, read_identity
@@ -26,8 +26,8 @@ from uclens.formats.ledger import Ledger, read_ledger
 from uclens.formats.text import one_line
 
 PRD = Prd("## T-1-UC1: Pay\n\n**BR1:** Cards only.\n")
-NEEDS = needs_of(PRD, PRD.use_cases[0], [])
-FACTS = Facts("T-1", "1.0", "approved", "pay", "web", "", "", "", "2026-01-01", "en", vietnamese=False)
+NEEDS = goals_of(PRD, PRD.use_cases[0], [])
+FACTS = Provenance("T-1", "1.0", "approved", "pay", "web", "", "", "", "2026-01-01", "en", vietnamese=False)
 AWKWARD = [
     *"\n\r\t\x00\x85\u2028\u00a0\ufeff\u0301\u0338|\\@#*<>=+-\"'—:([.$",
     *('"""', "```", "\\n", "\\1", "\\g<0>", "<a>", "<<<<<<< ", "=======", " (USD)", "price", "số tiền"),
@@ -51,12 +51,12 @@ def scenarios(draw):
 
 
 def written(language, *arguments, **parts):
-    facts = replace(FACTS, gherkin_language=language, vietnamese=language == "vi")
-    blank = blank_feature(NEEDS, facts, offline=False)
-    edits = Edits(work_for(standing_of(blank, NEEDS), is_new=True))
+    provenance = replace(FACTS, gherkin_language=language, vietnamese=language == "vi")
+    blank = blank_feature(NEEDS, provenance, offline=False)
+    edits = Edits(plan_update(feature_status(blank, NEEDS), is_new=True))
     edits.take(UseCaseReply.model_validate(entry("T-1-UC1", *arguments, **parts)))
     assert [fault for fault in check(edits, Dictionary(), "web") if fault.kind == "malformed"] == []
-    return merge(blank, edits, facts, 0).feature.text, edits
+    return merge(blank, edits, provenance, 0).feature.text, edits
 
 
 @settings(max_examples=100)
@@ -85,11 +85,11 @@ def test_any_reply_reads_back_as_it_was_meant(language, add, story, question):
     assert read_identity(text) == ("T-1-UC1", "web")
     assert [note.remark for note in feature.notes["question"]] == [one_line(question)]
     assert all(map(feature.is_untouched, feature.scenarios))
-    assert standing_of(feature, NEEDS).state == "up-to-date"
+    assert feature_status(feature, NEEDS).state == "up-to-date"
 
-    sheet = reconcile(Ledger(), feature, FACTS)[0].render()
-    assert not read_ledger(sheet).problems
-    for line, one in zip(sheet.splitlines()[1:], feature.scenarios, strict=True):
+    editor = reconcile(Ledger(), feature, FACTS)[0].render()
+    assert not read_ledger(editor).diagnostics
+    for line, one in zip(editor.splitlines()[1:], feature.scenarios, strict=True):
         assert line.split("\t")[1] in (one.name, f"'{one.name}")
         assert not re.search(r'\t[=+\-@"]', line)
 

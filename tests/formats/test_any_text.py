@@ -6,13 +6,13 @@ from hypothesis import strategies as st
 
 from tests.support.library import BORROW, HEAD, RETURN, RULES
 from uclens.bdd.offline.clauses import split_criterion
-from uclens.checks.documents import prd_problems
+from uclens.checks.documents import document_diagnostics
 from uclens.checks.thresholds import Complexity
 from uclens.errors import InputError
-from uclens.features.goals import needs_with_design
+from uclens.features.goals import goals_with_design
 from uclens.formats.design_spec import read_design_spec
 from uclens.formats.dictionary import Dictionary, read_dictionary
-from uclens.formats.documents.chunk_cache import PieceCache
+from uclens.formats.documents.chunk_cache import ChunkCache
 from uclens.formats.documents.document import Prd
 from uclens.formats.settings import read_settings
 from uclens.runs.references import references, shared_references
@@ -47,21 +47,21 @@ keystrokes = st.lists(
 
 
 def analysis(prd):
-    problems = prd_problems(prd, Complexity(len(prd.use_cases), prd.line_count, 1, 9), DICTIONARY)
-    for span in (problem.span for problem in problems):
+    diagnostics = document_diagnostics(prd, Complexity(len(prd.use_cases), prd.line_count, 1, 9), DICTIONARY)
+    for span in (diagnostic.span for diagnostic in diagnostics):
         assert 0 <= span.start <= span.end <= len(prd.lines[span.line])
     shared = shared_references(prd, DICTIONARY, "web")
     per_use_case = [
-        (needs_with_design(prd, one, DESIGN), references(prd, one, shared, DICTIONARY, "web"))
+        (goals_with_design(prd, one, DESIGN), references(prd, one, shared, DICTIONARY, "web"))
         for one in prd.use_cases
     ]
-    return prd.outline, problems, per_use_case
+    return prd.outline, diagnostics, per_use_case
 
 
 @settings(max_examples=250)
 @given(st.tuples(st.just(START), edits) | st.tuples(st.just(LINKED), keystrokes))
 def test_reading_after_any_edits_equals_reading_afresh(case):
-    (text, changes), cache = case, PieceCache()
+    (text, changes), cache = case, ChunkCache()
     analysis(Prd(text, cache))
     for start, length, typed in changes:
         text = text[:start] + typed + text[start + length :]
@@ -81,10 +81,10 @@ def test_any_text_can_be_read(text):
 
 
 def test_an_edit_rereads_only_its_own_piece():
-    cache = PieceCache()
-    before = {piece for _top, piece in Prd(START, cache).pieces}
-    after = [piece for _top, piece in Prd(START.replace("A rule", "A new\nrule"), cache).pieces]
-    assert [piece.lines[0].text for piece in after if piece not in before] == ["LIB-4-UC1: Borrow"]
+    cache = ChunkCache()
+    before = {chunk for _top, chunk in Prd(START, cache).chunks}
+    after = [chunk for _top, chunk in Prd(START.replace("A rule", "A new\nrule"), cache).chunks]
+    assert [chunk.lines[0].text for chunk in after if chunk not in before] == ["LIB-4-UC1: Borrow"]
 
 
 @pytest.mark.parametrize(
@@ -92,9 +92,9 @@ def test_an_edit_rereads_only_its_own_piece():
     [("A rule,", "A new rule,", False), ("Days", "Nights\n\nand days", False), ("as BR2", "as BR3", True)],
 )
 def test_only_an_edit_to_ids_links_the_requirements_anew(old, new, relinked):
-    cache = PieceCache()
+    cache = ChunkCache()
     analysis(Prd(LINKED, cache))
     prd = Prd(LINKED.replace(old, new), cache)
-    needs = needs_with_design(prd, prd.use_cases[0], DESIGN)
+    goals = goals_with_design(prd, prd.use_cases[0], DESIGN)
     assert ("requirements" in vars(prd)) == relinked
-    assert needs == analysis(Prd(prd.text))[2][0][0] != analysis(Prd(LINKED))[2][0][0]
+    assert goals == analysis(Prd(prd.text))[2][0][0] != analysis(Prd(LINKED))[2][0][0]

@@ -11,7 +11,7 @@ from lsprotocol import types
 
 from tests.support.command import EXAMPLE, LOYALTY
 from uclens.commands.check import findings
-from uclens.lsp.buffer import Document, Units, path_of
+from uclens.lsp.buffer import OpenBuffer, Units, path_of
 from uclens.lsp.lenses import lenses
 from uclens.lsp.session import Session
 
@@ -49,7 +49,7 @@ def analysis(session, path):
 @given(EDITS, st.sampled_from(["utf-8", "utf-16"]))
 def test_after_any_edits_the_analysis_equals_a_fresh_one(edits, encoding):
     path, units, text = Path(tempfile.gettempdir(), "no-such-folder", "prd.md"), Units(encoding), TEXT
-    typing, document = Session(None), Document("", 1)
+    typing, document = Session(None), OpenBuffer("", 1)
     document.replace(text)
     typing.projects.files.open(path, text)
     for start, length, typed in edits:

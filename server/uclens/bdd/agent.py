@@ -7,7 +7,7 @@ from pydantic import ValidationError
 
 from uclens.bdd.assignment import Assignment
 from uclens.bdd.offline.drafter import draft
-from uclens.bdd.reply_checks import Fault, check
+from uclens.bdd.reply_checks import ReplyFault, check
 from uclens.bdd.request import sub_agent_request
 from uclens.features.edits import Edits
 from uclens.features.reply import Reply, UseCaseReply
@@ -23,7 +23,7 @@ REPAIRS = 2
 @dataclass
 class Proposal:
     edits: Edits
-    faults: list[Fault] = field(default_factory=list)
+    faults: list[ReplyFault] = field(default_factory=list)
     interruption: Exception | None = None
     """What cut the repairs short."""
 
@@ -39,15 +39,15 @@ async def ask_in_full(transport: Transport, request: Request, caller: Caller) ->
     return answer.text
 
 
-def accept(assignment: Assignment, edits: Edits, reply: UseCaseReply) -> list[Fault]:
+def accept(assignment: Assignment, edits: Edits, reply: UseCaseReply) -> list[ReplyFault]:
     """Add a reply to the edits, and say what is wrong with them now."""
     edits.take(reply)
     edits.settle()
-    return check(edits, assignment.dictionary, assignment.target.platform)
+    return check(edits, assignment.dictionary, assignment.ref.platform)
 
 
 def drafted(assignment: Assignment) -> Proposal:
-    edits = Edits(assignment.work)
+    edits = Edits(assignment.update)
     return Proposal(edits, accept(assignment, edits, draft(assignment)))
 
 
@@ -55,7 +55,7 @@ async def authored(
     assignment: Assignment, transport: Transport, caller: Caller, first: Awaitable[str] | None = None
 ) -> Proposal:
     """`first` is the answer to a request that the use cases of a small PRD made together."""
-    proposal = Proposal(Edits(assignment.work))
+    proposal = Proposal(Edits(assignment.update))
     text = await (first or ask_in_full(transport, sub_agent_request(assignment), caller))
     answered = False
     for repairs in range(REPAIRS + 1):
@@ -64,7 +64,7 @@ async def authored(
             answered = True
             proposal.faults = accept(assignment, proposal.edits, reply)
         elif not answered:
-            proposal.faults = [Fault("malformed", reply)]
+            proposal.faults = [ReplyFault("malformed", reply)]
         if not proposal.faults or repairs == REPAIRS:
             break
         caller.tell(_("asking for repairs"))

@@ -4,17 +4,17 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from uclens.errors import InputError
-from uclens.features.goals import Needs, needs_of
+from uclens.features.goals import CoverageGoals, goals_of
 from uclens.features.ledger_rows import highest_number
 from uclens.features.merge import blank_feature, check_language
-from uclens.features.render import Facts
-from uclens.features.status import standing_of
-from uclens.features.sync import catch_up
-from uclens.features.update_plan import Work, work_for
+from uclens.features.render import Provenance
+from uclens.features.status import feature_status
+from uclens.features.sync import synced_feature
+from uclens.features.update_plan import UpdatePlan, plan_update
 from uclens.formats.dictionary import Dictionary
 from uclens.formats.gherkin.feature import Feature
 from uclens.formats.text import digest
-from uclens.project.feature_ref import Target, existing_targets
+from uclens.project.feature_ref import FeatureRef, existing_refs
 from uclens.runs.payload import Payload, References
 from uclens.runs.references import references, shared_references
 
@@ -23,20 +23,20 @@ from uclens.runs.references import references, shared_references
 class Assignment:
     payload: Payload
     references: References
-    target: Target
+    ref: FeatureRef
     section: str
-    facts: Facts
-    work: Work
+    provenance: Provenance
+    update: UpdatePlan
     clients: dict[str, Feature]
     """For `system`, the use case's features for the other platforms."""
 
     @property
-    def needs(self) -> Needs:
-        return self.work.standing.needs
+    def goals(self) -> CoverageGoals:
+        return self.update.status.goals
 
     @property
     def uc_id(self) -> str:
-        return self.target.use_case.id
+        return self.ref.use_case.id
 
     @cached_property
     def dictionary(self) -> Dictionary:
@@ -44,43 +44,45 @@ class Assignment:
         return Dictionary(terms | self.references.shared.replacements, self.references.dictionary)
 
 
-def assign(payload: Payload, target: Target, *, offline: bool, force: bool) -> Assignment:
+def assign(payload: Payload, ref: FeatureRef, *, offline: bool, force: bool) -> Assignment:
     """From the payload, the PRD as it was when the run began, and the feature as it is now."""
-    prd, use_case, design = target.prd, target.use_case, payload.design()
-    given = payload.references or _looked_up(target)
+    prd, use_case, design = ref.prd, ref.use_case, payload.design()
+    given = payload.references or _looked_up(ref)
     entries = None if design is None else design.screen_states + design.ui_criteria
     items = None if entries is None else [(entry.id, entry.text, entry.required) for entry in entries]
-    needs = needs_of(prd, use_case, items, {item.id: item.text for item in given.criteria})
+    goals = goals_of(prd, use_case, items, {item.id: item.text for item in given.criteria})
     last = min(payload.uc_section.line_end - 1, use_case.last) if payload.uc_section else use_case.last
     if last != use_case.last:
-        needs = replace(
-            needs, context=needs.context | {"section": digest(prd.narrative(use_case.first, last))}
+        goals = replace(
+            goals, context=goals.context | {"section": digest(prd.narrative(use_case.first, last))}
         )
-    facts = target.facts(design.version if design else "")
-    feature, ledger = target.load()
+    provenance = ref.provenance(design.version if design else "")
+    feature, ledger = ref.load()
     is_new = feature is None or not (feature.scenarios or feature.state.format)
-    feature, _changes = catch_up(
-        feature or blank_feature(needs, facts, offline=offline), needs, highest_number(ledger)
+    feature, _changes = synced_feature(
+        feature or blank_feature(goals, provenance, offline=offline), goals, highest_number(ledger)
     )
-    work = work_for(standing_of(feature, needs), is_new=is_new, offline=offline, force=force)
-    if work.needs_author:
+    update = plan_update(feature_status(feature, goals), is_new=is_new, offline=offline, force=force)
+    if update.needs_author:
         check_language(feature)
-    return Assignment(payload, given, target, prd.source(use_case.first, last), facts, work, _clients(target))
+    return Assignment(
+        payload, given, ref, prd.source(use_case.first, last), provenance, update, _clients(ref)
+    )
 
 
-def _looked_up(target: Target) -> References:
+def _looked_up(ref: FeatureRef) -> References:
     """For a payload from another tool."""
-    dictionary = target.project.dictionary
-    shared = shared_references(target.prd, dictionary, target.platform)
-    return references(target.prd, target.use_case, shared, dictionary, target.platform)
+    dictionary = ref.project.dictionary
+    shared = shared_references(ref.prd, dictionary, ref.platform)
+    return references(ref.prd, ref.use_case, shared, dictionary, ref.platform)
 
 
-def _clients(target: Target) -> dict[str, Feature]:
+def _clients(ref: FeatureRef) -> dict[str, Feature]:
     found = {}
-    others = existing_targets(target.project, target.prd_path, target.prd, target.use_case)
-    for other in others if target.platform == "system" else ():
+    others = existing_refs(ref.project, ref.prd_path, ref.prd, ref.use_case)
+    for other in others if ref.platform == "system" else ():
         try:
-            target.project.confine(other.feature_path)
+            ref.project.confine(other.feature_path)
             feature = other.feature()
         except InputError:
             continue

@@ -6,7 +6,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass, field
 
 from uclens.bdd.agent import ask_in_full, authored, drafted
-from uclens.bdd.apply import deliver, warn_of_open_points
+from uclens.bdd.apply import apply_proposal, warn_of_open_points
 from uclens.bdd.assignment import Assignment, assign
 from uclens.bdd.request import single_request
 from uclens.errors import InputError
@@ -16,7 +16,7 @@ from uclens.runs.context import full_context
 from uclens.runs.frontend import Frontend
 from uclens.runs.job import Job, Run
 from uclens.runs.payload import Payload
-from uclens.runs.writer import bring_up_to_date, is_due, locked
+from uclens.runs.writer import is_due, locked, write_synced
 
 Unit = list[tuple[Job, Payload]]
 """The use cases of one first request: one of a large PRD, or all of a small one."""
@@ -35,7 +35,7 @@ class FanOut:
     def prepare(self, job: Job, payload: Payload) -> Assignment | None:
         """None, with the job ended, if its files cannot be rewritten."""
         try:
-            return assign(payload, job.target, offline=self.run.offline, force=self.force)
+            return assign(payload, job.ref, offline=self.run.offline, force=self.force)
         except InputError as error:
             job.finish("failed", str(error))
             return None
@@ -58,7 +58,9 @@ class FanOut:
                     held = job.state != "done" and (self.batch or lock.enter_context(locked(job)))
                     if held and (assignment := self.prepare(job, payload)):
                         ready[job] = assignment
-                asking = {job: one for job, one in ready.items() if one.work.needs_author}
+                asking = {
+                    job: assignment for job, assignment in ready.items() if assignment.update.needs_author
+                }
                 first = (
                     asyncio.create_task(self._together(asking))
                     if single and asking and self.transport
@@ -76,7 +78,7 @@ class FanOut:
     async def _together(self, asking: dict[Job, Assignment]) -> str:
         assert self.transport
         assignments = list(asking.values())
-        request = single_request(assignments, full_context(assignments[0].target.project))
+        request = single_request(assignments, full_context(assignments[0].ref.project))
 
         def tell(detail: str) -> None:
             for job in asking:
@@ -94,9 +96,9 @@ class FanOut:
 
     async def _work(self, job: Job, assignment: Assignment, first: "Awaitable[str] | None") -> None:
         proposal = None
-        if assignment.work.needs_author and self.run.offline:
+        if assignment.update.needs_author and self.run.offline:
             proposal = drafted(assignment)
-        elif assignment.work.needs_author:
+        elif assignment.update.needs_author:
             if self.transport is None:
                 raise InputError(_("the feature changed as the run began; run it again"))
             job.tell(_("starting"))
@@ -107,16 +109,14 @@ class FanOut:
             if self.batch and not lock.enter_context(locked(job)):
                 return
             if proposal:
-                await deliver(job, self.frontend, assignment, proposal)
+                await apply_proposal(job, self.frontend, assignment, proposal)
                 return
-            if is_due(job.target, assignment.needs):
-                await bring_up_to_date(job, self.frontend, assignment.needs, assignment.facts, adopt=False)
-            standing = assignment.work.standing
-            warn_of_open_points(job, standing.feature, assignment.needs)
+            if is_due(job.ref, assignment.goals):
+                await write_synced(job, self.frontend, assignment.goals, assignment.provenance, adopt=False)
+            status = assignment.update.status
+            warn_of_open_points(job, status.feature, assignment.goals)
 
 
 def _caller(job: Job) -> Caller:
-    target = job.target
-    return Caller(
-        f"{target.use_case.id} {target.platform}", target.project.settings.uclens.max_wait_seconds, job.tell
-    )
+    ref = job.ref
+    return Caller(f"{ref.use_case.id} {ref.platform}", ref.project.settings.uclens.max_wait_seconds, job.tell)

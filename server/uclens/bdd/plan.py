@@ -16,7 +16,7 @@ from uclens.formats.documents.outline import UseCase
 from uclens.i18n import _, ngettext
 from uclens.llm.cost import Usage, estimate_text
 from uclens.llm.request import Request
-from uclens.project.feature_ref import Target
+from uclens.project.feature_ref import FeatureRef
 from uclens.project.project import Project
 from uclens.runs.context import full_context, slim_context
 from uclens.runs.payload import Payload, Section, SharedReferences, SlimContext
@@ -60,9 +60,9 @@ class Plan:
             design_warnings(self.prd, self.platform, self.design) if self.platform else []
         )
 
-    def target(self, use_case: UseCase) -> Target:
+    def ref(self, use_case: UseCase) -> FeatureRef:
         # An estimate needs some platform, and they differ little in size.
-        return Target(self.project, self.path, self.prd, use_case, self.platform or "web")
+        return FeatureRef(self.project, self.path, self.prd, use_case, self.platform or "web")
 
     def payload(self, use_case: UseCase) -> Payload:
         context, shared = self._common
@@ -84,8 +84,8 @@ class Plan:
         for use_case in self.use_cases:
             payload = self.payload(use_case)
             with suppress(InputError):
-                found.append(assign(payload, self.target(use_case), offline=False, force=False))
-        return [assignment for assignment in found if assignment.work.needs_author]
+                found.append(assign(payload, self.ref(use_case), offline=False, force=False))
+        return [assignment for assignment in found if assignment.update.needs_author]
 
     def single_request(self, assignments: list[Assignment]) -> Request:
         return single_request(assignments, full_context(self.project))
@@ -102,8 +102,10 @@ class Plan:
             usage.cached += request.shared_tokens if index else 0
             usage.cache_written += 0 if index else request.shared_tokens
         for assignment in assignments:
-            size = len(assignment.work.wanted) or len(assignment.work.editable) or 4
-            usage.output += _OUTPUT_PER_USE_CASE + size * _OUTPUT_PER_REQUIREMENT[assignment.facts.vietnamese]
+            size = len(assignment.update.wanted) or len(assignment.update.editable) or 4
+            usage.output += (
+                _OUTPUT_PER_USE_CASE + size * _OUTPUT_PER_REQUIREMENT[assignment.provenance.vietnamese]
+            )
         return usage
 
     def announcement(self, use_cases: list[UseCase]) -> str:
@@ -119,7 +121,8 @@ class Plan:
         ]
         lines = lines * bool(size.exceeded) + [spawning.format(count=count)]
         return "\n".join(
-            lines + [f"  Agent {n} → {one.id}: {one.name}" for n, one in enumerate(use_cases, 1)]
+            lines
+            + [f"  Agent {n} → {use_case.id}: {use_case.name}" for n, use_case in enumerate(use_cases, 1)]
         )
 
     def as_json(self, model: str) -> dict[str, Any]:
@@ -129,7 +132,9 @@ class Plan:
             "mode": self.complexity.mode,
             "exceeded": self.complexity.exceeded,
             "use_cases": [self._use_case_json(use_case) for use_case in self.prd.use_cases],
-            "payloads": [] if self.is_single else [self.payload(one).model_dump() for one in self.use_cases],
+            "payloads": []
+            if self.is_single
+            else [self.payload(use_case).model_dump() for use_case in self.use_cases],
             "estimate": self.estimate(self.assignments(), model).as_json(),
         }
 
@@ -146,7 +151,7 @@ class Plan:
 
     def describe(self, model: str) -> str:
         assignments = self.assignments()
-        working = [assignment.target.use_case for assignment in assignments]
+        working = [assignment.ref.use_case for assignment in assignments]
         lines = [f"{self.project.relative(self.path)}: {self.complexity.summary()}"]
         lines.append(_("Platform: {platform}").format(platform=self.platform or _("not decided yet")))
         for use_case in self.use_cases:
@@ -162,10 +167,10 @@ class Plan:
 
     def _state(self, use_case: UseCase) -> str:
         try:
-            standing = self.target(use_case).standing() if self.platform else None
+            status = self.ref(use_case).status() if self.platform else None
         except InputError as error:
             return str(error)
-        return standing.describe() if standing else _("no feature yet")
+        return status.describe() if status else _("no feature yet")
 
 
 def extent_text(prd: Prd, use_case: UseCase) -> str:

@@ -7,7 +7,7 @@ from typing import Literal
 
 from uclens.features.edits import Edits
 from uclens.features.reply import PLACEHOLDER, NewScenario
-from uclens.features.status import Standing
+from uclens.features.status import FeatureStatus
 from uclens.formats.dictionary import Dictionary
 from uclens.formats.ids import without_ids
 from uclens.formats.platforms import foreign_words
@@ -26,7 +26,7 @@ _IN_WORDS = {
 
 
 @dataclass(frozen=True, slots=True)
-class Fault:
+class ReplyFault:
     kind: Literal["malformed", "wording", "coverage"]
     """What cannot be written; what can, with a warning; and what is left out."""
     message: str
@@ -34,37 +34,41 @@ class Fault:
     """What a repair calls the scenario, such as `NEW1`. No reader of the feature knows it by that."""
 
 
-def check(edits: Edits, dictionary: Dictionary, platform: str) -> list[Fault]:
-    standing = edits.work.standing
+def check(edits: Edits, dictionary: Dictionary, platform: str) -> list[ReplyFault]:
+    status = edits.update.status
     leaving = edits.gone() | edits.replace.keys()
-    names = {one.name.casefold() for one in standing.feature.scenarios if one.number not in leaving}
-    source = "\n".join(item.text for item in standing.needs.items.values())
+    names = {
+        scenario.name.casefold() for scenario in status.feature.scenarios if scenario.number not in leaving
+    }
+    source = "\n".join(item.text for item in status.goals.items.values())
     faults = []
     for handle, scenario in edits.proposed().items():
-        found = [Fault("malformed", message) for message in _structure(scenario)]
-        found += [Fault("wording", message) for message in _wording(scenario, dictionary, platform, source)]
-        if unknown := [item_id for item_id in scenario.covers if item_id not in standing.needs.items]:
+        found = [ReplyFault("malformed", message) for message in _structure(scenario)]
+        found += [
+            ReplyFault("wording", message) for message in _wording(scenario, dictionary, platform, source)
+        ]
+        if unknown := [item_id for item_id in scenario.covers if item_id not in status.goals.items]:
             message = _("cites {ids}, which this use case does not have").format(ids=", ".join(unknown))
-            found.append(Fault("wording", message))
+            found.append(ReplyFault("wording", message))
         if scenario.name.casefold() in names:
-            found.append(Fault("wording", _("has the name of another scenario")))
+            found.append(ReplyFault("wording", _("has the name of another scenario")))
         names.add(scenario.name.casefold())
-        faults += [Fault(fault.kind, f"“{scenario.name}” {fault.message}", handle) for fault in found]
+        faults += [ReplyFault(fault.kind, f"“{scenario.name}” {fault.message}", handle) for fault in found]
     covered = edits.covered()
-    for item in standing.needs.items.values():
+    for item in status.goals.items.values():
         if (
             item.required
             and item.id not in covered
-            and item.id not in {*edits.work.excused, *standing.waived}
+            and item.id not in {*edits.update.excused, *status.waived}
         ):
-            faults.append(Fault("coverage", _("no scenario covers {id}").format(id=item.full_id)))
+            faults.append(ReplyFault("coverage", _("no scenario covers {id}").format(id=item.full_id)))
     if (
         not faults
-        and edits.work.broad
+        and edits.update.broad
         and not edits.proposed()
-        and len(leaving) == len(standing.feature.scenarios)
+        and len(leaving) == len(status.feature.scenarios)
     ):
-        faults += [] if edits.work.excused else [Fault("malformed", _("the reply has no scenario"))]
+        faults += [] if edits.update.excused else [ReplyFault("malformed", _("the reply has no scenario"))]
     return faults
 
 
@@ -106,10 +110,10 @@ def _wording(scenario: NewScenario, dictionary: Dictionary, platform: str, sourc
         yield _("uses “{word}”, which is no word for {platform} steps").format(word=word, platform=platform)
 
 
-def unused_values(standing: Standing, ids: list[str]) -> Iterator[str]:
+def unused_values(status: FeatureStatus, ids: list[str]) -> Iterator[str]:
     """A claim of coverage is the author's own. A number or a message that goes unused casts doubt on it."""
     for item_id in ids:
-        item, scenarios = standing.needs.items[item_id], standing.covering[item_id]
+        item, scenarios = status.goals.items[item_id], status.covering[item_id]
         if not (item.is_rule and scenarios):
             continue
         said = " ".join(scenario.words for scenario in scenarios).casefold()

@@ -58,8 +58,8 @@ def sub_agent_request(
         "dictionary": "\n".join(f"{term}: {meaning}" for term, meaning in refs.dictionary.items()),
     }
     task = _material(assignment) + _task(assignment, edits, list(faults))
-    prints = [item.fingerprint() for item in assignment.needs.items.values()]
-    subject = json.dumps([assignment.target.platform, prints, assignment.needs.context, task])
+    fingerprints = [item.fingerprint() for item in assignment.goals.items.values()]
+    subject = json.dumps([assignment.ref.platform, fingerprints, assignment.goals.context, task])
     return _request(
         _project(assignment) + tagged("prd", _all(overview)), tagged("prd", _all(own)) + task, subject
     )
@@ -67,7 +67,7 @@ def sub_agent_request(
 
 def single_request(assignments: list[Assignment], full_context: dict[str, str]) -> Request:
     """One conversation for a small PRD: the full context, the whole PRD, and a task for each use case."""
-    prd = assignments[0].target.prd
+    prd = assignments[0].ref.prd
     shared = _project(assignments[0]) + _all(full_context) + tagged("prd", prd.source(0, prd.line_count))
     tasks = "".join(_material(assignment) + _task(assignment, None, []) for assignment in assignments)
     return _request(shared, tasks, "", max_tokens=min(16_000 * len(assignments), 32_000))
@@ -83,7 +83,7 @@ def _listed(items: Iterable[Item]) -> str:
 
 def _project(assignment: Assignment) -> str:
     context: SlimContext = assignment.payload.context
-    platform = assignment.target.platform
+    platform = assignment.ref.platform
     banned = assignment.dictionary.banned
     return _all(
         {
@@ -109,7 +109,7 @@ def _material(assignment: Assignment) -> str:
     """What the model sees beside the PRD, in either mode."""
     design, given = assignment.payload.design(), assignment.payload.design_coverage
     foreign = given if isinstance(given, str) else json.dumps(given, ensure_ascii=False) if given else ""
-    feature = assignment.work.standing.feature
+    feature = assignment.update.status.feature
     questions = (f"{note.about}: {note.remark}" for note in feature.notes["question"])
     clients = (
         f"# Platform: {name}\n{_gherkin(other, other.line)}" for name, other in assignment.clients.items()
@@ -125,34 +125,34 @@ def _material(assignment: Assignment) -> str:
 
 
 def _task(assignment: Assignment, edits: Edits | None, faults: list[str]) -> str:
-    work, items = assignment.work, assignment.needs.items
-    standing, feature = work.standing, work.standing.feature
+    update, items = assignment.update, assignment.goals.items
+    status, feature = update.status, update.status.feature
 
     def scenarios(numbers: Iterable[int]) -> list[str]:
         return [f"SC{number}" for number in sorted(numbers)]
 
     lists = {
-        "Must cover": [key for key, item in items.items() if item.required and key not in work.excused],
-        "May cover": [key for key, item in items.items() if not item.required and key not in work.excused],
-        "A person chose to leave these without a scenario, so write none": work.excused,
+        "Must cover": [key for key, item in items.items() if item.required and key not in update.excused],
+        "May cover": [key for key, item in items.items() if not item.required and key not in update.excused],
+        "A person chose to leave these without a scenario, so write none": update.excused,
     }
     if feature.scenarios:
-        theirs = (one.number for one in feature.scenarios if not feature.is_untouched(one))
+        theirs = (scenario.number for scenario in feature.scenarios if not feature.is_untouched(scenario))
         lists |= {
-            "Not covered yet": [key for key in standing.missing if key not in work.excused],
-            "Changed since the scenarios were written": standing.changed + standing.context,
-            "No longer in the PRD": standing.removed,
-            "Check, and replace or remove where needed": scenarios(work.editable - work.disposable),
+            "Not covered yet": [key for key in status.missing if key not in update.excused],
+            "Changed since the scenarios were written": status.changed + status.context,
+            "No longer in the PRD": status.removed,
+            "Check, and replace or remove where needed": scenarios(update.editable - update.disposable),
             "Rewrite from the PRD with `replace`; any that you leave out is deleted": scenarios(
-                work.disposable
+                update.disposable
             ),
             "These belong to a person": scenarios(theirs),
-            "Suggest a change to these, if one is needed": scenarios(work.to_review),
+            "Suggest a change to these, if one is needed": scenarios(update.to_review),
         }
     lines = [f"Use case: {assignment.uc_id}"] + [
         f"{name}: {', '.join(ids)}" for name, ids in lists.items() if ids
     ]
-    if not feature.scenarios or work.disposable:
+    if not feature.scenarios or update.disposable:
         lines.append("Write the scenarios and the story.")
     if not faults:
         return tagged("task", "\n".join(lines))

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from uclens.checks.thresholds import Complexity
 from uclens.checks.words import banned_term, change_to, unknown_id
-from uclens.diagnostics import Fix, Problem, Span, whole_line
+from uclens.diagnostics import Diagnostic, Fix, Span, whole_line
 from uclens.formats.design_spec import DesignSpec
 from uclens.formats.dictionary import Dictionary
 from uclens.formats.documents.chunk import Field
@@ -21,11 +21,11 @@ from uclens.i18n import _
 _NAMES_A_PRD = re.compile(r"(?<![\w-])(?!(?:AC|BR|UC|SC|Q)-)[A-Z][A-Za-z]{1,15}-\d{1,6}\b|\.md\b")
 
 
-def prd_problems(prd: Prd, size: Complexity, dictionary: Dictionary) -> list[Problem]:
+def document_diagnostics(prd: Prd, size: Complexity, dictionary: Dictionary) -> list[Diagnostic]:
     prose = (
         top + line.number
-        for top, piece in prd.pieces
-        for line in piece.with_banned_terms(dictionary)
+        for top, chunk in prd.chunks
+        for line in chunk.with_banned_terms(dictionary)
         if (labelled(line) or ("",))[0] not in METADATA
     )
     return [
@@ -48,23 +48,23 @@ def id_span(prd: Prd, number: int, wanted: Mention | None = None) -> Span:
     return same[0] if same else whole_line(prd.lines, number)
 
 
-def too_many_use_cases(prd: Prd, size: Complexity) -> Iterator[Problem]:
+def too_many_use_cases(prd: Prd, size: Complexity) -> Iterator[Diagnostic]:
     if "uc_count" in size.exceeded:
         message = _("This PRD has {count} use cases, more than {limit}: each gets its own sub-agent.")
         span = whole_line(prd.lines, prd.use_cases[size.max_use_cases].first)
-        yield Problem(
+        yield Diagnostic(
             "too-many-use-cases", span, message.format(count=size.use_cases, limit=size.max_use_cases)
         )
 
 
-def prd_too_long(prd: Prd, size: Complexity) -> Iterator[Problem]:
+def prd_too_long(prd: Prd, size: Complexity) -> Iterator[Diagnostic]:
     if "line_count" in size.exceeded:
         message = _("This PRD has {count} lines, more than {limit}: each use case gets its own sub-agent.")
         span = whole_line(prd.lines, prd.outline.title_line)
-        yield Problem("prd-too-long", span, message.format(count=size.lines, limit=size.max_lines))
+        yield Diagnostic("prd-too-long", span, message.format(count=size.lines, limit=size.max_lines))
 
 
-def malformed_use_case_heading(prd: Prd) -> Iterator[Problem]:
+def malformed_use_case_heading(prd: Prd) -> Iterator[Diagnostic]:
     causes = {
         "no-space": _("a heading needs one to six # and then a space"),
         "not-a-heading": _("it is not a heading; start the line with ####"),
@@ -76,29 +76,29 @@ def malformed_use_case_heading(prd: Prd) -> Iterator[Problem]:
     for number, heading in prd.outline.malformed:
         span = Span(number, 0, len(prd.lines[number].rstrip()))
         fixes: tuple[Fix, ...] = ()
-        if heading.name and heading.fault != "unclosed":
+        if heading.name and heading.mistake != "unclosed":
             hashes = re.match(r"\s*(#{1,6})(?!#)", prd.lines[number])
             ticket = prd.ticket if heading.ticket.casefold() in prd.ticket.casefold() else heading.ticket
             fixes = change_to(
                 span, f"{hashes[1] if hashes else '####'} {ticket}-UC{heading.digits or free}: {heading.name}"
             )
         message = _("This is not read as a use case: {cause}.").format(
-            cause=causes.get(heading.fault or "", spelling)
+            cause=causes.get(heading.mistake or "", spelling)
         )
-        yield Problem("malformed-use-case-heading", span, message, fixes)
+        yield Diagnostic("malformed-use-case-heading", span, message, fixes)
 
 
 def _next_number(numbers: Iterable[str]) -> str:
     return str(max((int(number) for number in numbers if number.isdigit()), default=0) + 1)
 
 
-def duplicate_id(prd: Prd) -> Iterator[Problem]:
+def duplicate_id(prd: Prd) -> Iterator[Diagnostic]:
     message = _("{id} is already defined on line {line}.")
     free = _next_number(use_case.number for use_case in prd.use_cases + prd.outline.withdrawn)
     for later, first in prd.duplicate_use_cases:
         span = id_span(prd, later.first)
         text = message.format(id=later.id, line=first.first + 1)
-        yield Problem("duplicate-id", span, text, change_to(span, f"{later.ticket}-UC{free}"))
+        yield Diagnostic("duplicate-id", span, text, change_to(span, f"{later.ticket}-UC{free}"))
     known = prd.requirements
     taken = [item.id for item in known.all] + list(known.withdrawn) if known.duplicates else []
     unused = {
@@ -109,17 +109,17 @@ def duplicate_id(prd: Prd) -> Iterator[Problem]:
             span = id_span(prd, item.first)
             renumbered = item.definition.mention.written.removesuffix(item.id) + item.kind + unused[item.kind]
             text = message.format(id=item.id, line=earlier.first + 1)
-            yield Problem("duplicate-id", span, text, change_to(span, renumbered))
+            yield Diagnostic("duplicate-id", span, text, change_to(span, renumbered))
 
 
-def wrong_ticket(prd: Prd) -> Iterator[Problem]:
+def wrong_ticket(prd: Prd) -> Iterator[Diagnostic]:
     for use_case in prd.use_cases:
         if use_case.ticket.casefold() != prd.ticket.casefold():
             span = id_span(prd, use_case.first)
             message = _("This PRD's ticket is {ticket}, not {other}.").format(
                 ticket=prd.ticket, other=use_case.ticket
             )
-            yield Problem(
+            yield Diagnostic(
                 "wrong-ticket",
                 span,
                 message,
@@ -130,34 +130,38 @@ def wrong_ticket(prd: Prd) -> Iterator[Problem]:
         if home and (prd.requirements.is_foreign(mention, home) or mention.uc not in ("", home.number)):
             span = id_span(prd, item.first)
             message = _("{id} is defined in {use_case}.").format(id=mention.written, use_case=home.id)
-            yield Problem("wrong-ticket", span, message, change_to(span, f"{home.id}-{item.id}"))
+            yield Diagnostic("wrong-ticket", span, message, change_to(span, f"{home.id}-{item.id}"))
 
 
-def unknown_reference(prd: Prd) -> Iterator[Problem]:
+def unknown_reference(prd: Prd) -> Iterator[Diagnostic]:
     known, outline = prd.requirements, prd.outline
     defined = known.all + [pair[0] for pair in known.duplicates]
     defining = {item.first: item.definition.mention for item in defined}
-    not_cites = {line for line, _heading in outline.malformed} | {one.first for one in prd.use_cases}
-    unread = {one.number for one in outline.withdrawn} | {one.number for _line, one in outline.malformed}
+    not_cites = {line for line, _heading in outline.malformed} | {
+        use_case.first for use_case in prd.use_cases
+    }
+    unread = {use_case.number for use_case in outline.withdrawn} | {
+        heading.number for _line, heading in outline.malformed
+    }
     highest = {item.kind: item for item in known.all}
-    for top, piece in prd.pieces:
-        for line, found in piece.cites:
+    for top, chunk in prd.chunks:
+        for line, found in chunk.cites:
             number = top + line.number
             near = prd.use_case_at(number)
-            unknown = [one for one in found if _is_unknown(prd, one, near, unread)]
+            unknown = [mention for mention in found if _is_unknown(prd, mention, near, unread)]
             if not unknown or number in not_cites or prd.is_history(number):
                 continue
             # Next to another PRD's name, a bare id is probably that PRD's.
             names = {name.casefold() for name in _NAMES_A_PRD.findall(prd.lines[number])}
-            elsewhere = names - {prd.ticket.casefold()} and line.number not in piece.listing_lines
+            elsewhere = names - {prd.ticket.casefold()} and line.number not in chunk.listing_lines
             spans = {name: iter(same) for name, same in id_spans(prd.lines[number], number).items()}
             whole = whole_line(prd.lines, number)
             for mention in unknown:
                 defines = number in defining and defining[number].written == mention.written
                 if (mention.ticket or not elsewhere) and not defines:
                     span = next(spans.get(mention.written, iter(())), None)
-                    problem = _unknown(prd, span or whole, mention, near, highest.get(mention.kind))
-                    yield problem if span else replace(problem, fixes=())
+                    diagnostic = _unknown(prd, span or whole, mention, near, highest.get(mention.kind))
+                    yield diagnostic if span else replace(diagnostic, fixes=())
 
 
 def _is_unknown(prd: Prd, mention: Mention, near: UseCase | None, unread: set[str]) -> bool:
@@ -170,13 +174,13 @@ def _is_unknown(prd: Prd, mention: Mention, near: UseCase | None, unread: set[st
 
 def _unknown(
     prd: Prd, span: Span, mention: Mention, near: UseCase | None, last: Requirement | None
-) -> Problem:
+) -> Diagnostic:
     known = prd.requirements
     if mention.id in known.withdrawn and not known.named(mention.id):
         return unknown_id(span, mention.written, None, _("{id} is withdrawn."))
     alike = [mention.kind + number for number in _slips(mention.number)]
     if mention.kind == "UC":
-        names = [one.id for one in (*map(prd.find, alike), *prd.use_cases[-1:]) if one]
+        names = [use_case.id for use_case in (*map(prd.find, alike), *prd.use_cases[-1:]) if use_case]
     else:
         home = (prd.find(f"UC{mention.uc}") if mention.uc else near) if mention.kind == "BR" else None
         close = [
@@ -194,15 +198,15 @@ def _slips(number: str) -> list[str]:
     return [number[::-1], *beside, *(number[:at] + number[at + 1 :] for at in range(len(number)))]
 
 
-def unassigned_criterion(prd: Prd) -> Iterator[Problem]:
+def unassigned_criterion(prd: Prd) -> Iterator[Diagnostic]:
     assigned = {item for use_case in prd.use_cases for item in prd.scope(use_case).criteria}
     for item in prd.requirements.all if prd.use_cases else ():
         if item.kind == "AC" and item not in assigned:
             message = _("No use case has {id}: list it under Related AC, or cite a rule in it.")
-            yield Problem("unassigned-criterion", id_span(prd, item.first), message.format(id=item.id))
+            yield Diagnostic("unassigned-criterion", id_span(prd, item.first), message.format(id=item.id))
 
 
-def criteria_list_mismatch(prd: Prd) -> Iterator[Problem]:
+def criteria_list_mismatch(prd: Prd) -> Iterator[Diagnostic]:
     known = prd.requirements
     for use_case in prd.use_cases:
         if not (fields := prd.fields(use_case, "related")):
@@ -214,14 +218,14 @@ def criteria_list_mismatch(prd: Prd) -> Iterator[Problem]:
             title = _("Add {ids} to the list").format(ids=names)
             fixes = tuple(Fix(title, end, f", {names}") for end in _list_end(prd, number, field))
             message = _("The list lacks {ids}, where a rule of this use case is cited.").format(ids=names)
-            yield Problem("criteria-list-mismatch", whole_line(prd.lines, number), message, fixes)
+            yield Diagnostic("criteria-list-mismatch", whole_line(prd.lines, number), message, fixes)
         rules = set(scope.rules)
         cited = {item.id: {rule for rule in known.cited[item] if rule.kind == "BR"} for item in listed}
         strays = [name for name, own in cited.items() if own and rules and rules.isdisjoint(own)]
         places = _list_spans(prd, number, field) if strays else {}
         for name in strays:
             message = _("{id} is listed here, but cites only rules of other use cases.").format(id=name)
-            yield Problem(
+            yield Diagnostic(
                 "criteria-list-mismatch", places.get(name) or whole_line(prd.lines, number), message
             )
 
@@ -238,7 +242,7 @@ def _list_end(prd: Prd, first: int, field: Field) -> list[Span]:
     return [Span(line, end, end) for line, end in ends[-1:]]
 
 
-def design_spec_outdated(prd: Prd, name: str, design: DesignSpec) -> Iterator[Problem]:
+def design_spec_outdated(prd: Prd, name: str, design: DesignSpec) -> Iterator[Diagnostic]:
     if design.built_from and prd.version and design.built_from != prd.version:
         labels = ((number, labelled(line)) for number, line in prd.read_between(0, prd.line_count))
         number = next(
@@ -246,4 +250,4 @@ def design_spec_outdated(prd: Prd, name: str, design: DesignSpec) -> Iterator[Pr
         )
         message = _("{name} was built from version {built}, and this PRD is now {version}.")
         text = message.format(name=name, built=design.built_from, version=prd.version)
-        yield Problem("design-spec-outdated", whole_line(prd.lines, number), text)
+        yield Diagnostic("design-spec-outdated", whole_line(prd.lines, number), text)

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from uclens.checks.words import banned_term, nearest, unknown_id
-from uclens.diagnostics import Fix, Problem, Span, whole_line
+from uclens.diagnostics import Diagnostic, Fix, Span, whole_line
 from uclens.features.ledger_rows import rows_behind
-from uclens.features.status import Standing, few
+from uclens.features.status import FeatureStatus, few
 from uclens.features.sync import edited, is_behind, notes_end, unnumbered
 from uclens.formats.dictionary import Dictionary
 from uclens.formats.gherkin.feature import Feature
@@ -16,21 +16,21 @@ SYNC = "uclens.sync"
 GENERATE = "uclens.generateBdd"
 
 
-def feature_problems(
-    standing: Standing, platform: str, ledger: Ledger | None, dictionary: Dictionary
-) -> list[Problem]:
-    feature = standing.feature
-    if feature.problems:
-        return feature.problems
+def feature_diagnostics(
+    status: FeatureStatus, platform: str, ledger: Ledger | None, dictionary: Dictionary
+) -> list[Diagnostic]:
+    feature = status.feature
+    if feature.diagnostics:
+        return feature.diagnostics
     said = (
         n
         for n in range(feature.line, len(feature.lines))
         if not feature.lines[n].lstrip().startswith(("#", "@"))
     )
     return [
-        *stale_feature(standing, platform, whole_line(feature.lines, feature.line)),
-        *missing_coverage(standing, platform),
-        *unknown_reference(standing),
+        *stale_feature(status, platform, whole_line(feature.lines, feature.line)),
+        *missing_coverage(status, platform),
+        *unknown_reference(status),
         *duplicate_id(feature),
         *scenario_needs_review(feature),
         *ledger_out_of_date(feature, ledger),
@@ -43,39 +43,43 @@ def _sync() -> Fix:
     return Fix(_("Sync ids, versions and the ledger"), command=SYNC)
 
 
-def _generate(standing: Standing, platform: str) -> Fix:
+def _generate(status: FeatureStatus, platform: str) -> Fix:
     title = _("Update the {platform} feature").format(platform=platform)
-    return Fix(title, command=GENERATE, uc_id=standing.needs.use_case.id, platform=platform)
+    return Fix(title, command=GENERATE, uc_id=status.goals.use_case.id, platform=platform)
 
 
-def stale_feature(standing: Standing, platform: str, span: Span) -> Iterator[Problem]:
+def stale_feature(status: FeatureStatus, platform: str, span: Span) -> Iterator[Diagnostic]:
     """Reported in the PRD and in the feature."""
-    if standing.state == "out-of-date":
+    if status.state == "out-of-date":
         message = _("The {platform} feature is out of date: {changes}.")
-        fix = _generate(standing, platform) if standing.is_stale else _sync()
-        yield Problem(
-            "stale-feature", span, message.format(platform=platform, changes=standing.changes()), (fix,)
+        fix = _generate(status, platform) if status.is_stale else _sync()
+        yield Diagnostic(
+            "stale-feature", span, message.format(platform=platform, changes=status.changes()), (fix,)
         )
 
 
-def missing_coverage(standing: Standing, platform: str) -> Iterator[Problem]:
-    feature = standing.feature
+def missing_coverage(status: FeatureStatus, platform: str) -> Iterator[Diagnostic]:
+    feature = status.feature
     # A waiver is written in the feature's own numbers, which are behind the PRD's until the next sync.
-    earlier = standing.earlier_ids()
+    earlier = status.earlier_ids()
     place = Span(notes_end(feature), 0, 0)
-    for item_id in standing.missing:
+    for item_id in status.missing:
         name, reason = earlier.get(item_id, item_id), _("not tested on this platform")
         waiver = f"# @uclens.waive: {name} — {reason}\n"
         fixes = [Fix(_("Waive {id} on this platform").format(id=item_id), place, waiver) if name else _sync()]
-        fixes += [] if item_id in standing.deleted else [_generate(standing, platform)]
-        message = _("No scenario covers {id}.").format(id=standing.needs.full_id(item_id))
-        yield Problem("missing-coverage", whole_line(feature.lines, feature.line), message, tuple(fixes))
+        fixes += [] if item_id in status.deleted else [_generate(status, platform)]
+        message = _("No scenario covers {id}.").format(id=status.goals.full_id(item_id))
+        yield Diagnostic("missing-coverage", whole_line(feature.lines, feature.line), message, tuple(fixes))
 
 
-def unknown_reference(standing: Standing) -> Iterator[Problem]:
-    feature, items = standing.feature, standing.needs.items
-    cites = [(cite, standing.current_id(cite.id, one)) for one in feature.scenarios for cite in one.cites]
-    cites += [(cite, standing.current_id(cite.id)) for note in feature.notes["waive"] for cite in note.cites]
+def unknown_reference(status: FeatureStatus) -> Iterator[Diagnostic]:
+    feature, items = status.feature, status.goals.items
+    cites = [
+        (cite, status.current_id(cite.id, scenario))
+        for scenario in feature.scenarios
+        for cite in scenario.cites
+    ]
+    cites += [(cite, status.current_id(cite.id)) for note in feature.notes["waive"] for cite in note.cites]
     for cite, now in cites:
         if now not in items and not cite.mention.implied:
             names = [
@@ -83,35 +87,35 @@ def unknown_reference(standing: Standing) -> Iterator[Problem]:
                 for item in items.values()
                 if item.id[0] == cite.mention.kind[0]
             ]
-            suggestion = None if cite.id in standing.removed else nearest(cite.mention.written, names)
+            suggestion = None if cite.id in status.removed else nearest(cite.mention.written, names)
             yield unknown_id(cite.span, cite.mention.written, suggestion, _("This use case has no {id}."))
 
 
-def duplicate_id(feature: Feature) -> Iterator[Problem]:
+def duplicate_id(feature: Feature) -> Iterator[Diagnostic]:
     for copy in unnumbered(feature):
         if copy.number and copy.id_line is not None:
             message = _("Another scenario has the id {id}.").format(id=copy.id)
-            yield Problem("duplicate-id", whole_line(feature.lines, copy.id_line), message, (_sync(),))
+            yield Diagnostic("duplicate-id", whole_line(feature.lines, copy.id_line), message, (_sync(),))
 
 
-def scenario_needs_review(feature: Feature) -> Iterator[Problem]:
+def scenario_needs_review(feature: Feature) -> Iterator[Diagnostic]:
     for scenario, note in feature.flagged():
         message = _("{ids} changed under this scenario, which was left as it is.").format(ids=note.remark)
         fix = Fix(
             _("Mark {id} as reviewed").format(id=scenario.id),
             Span(note.line, 0, len(feature.lines[note.line]) + 1),
         )
-        yield Problem("scenario-needs-review", whole_line(feature.lines, scenario.line), message, (fix,))
+        yield Diagnostic("scenario-needs-review", whole_line(feature.lines, scenario.line), message, (fix,))
 
 
-def ledger_out_of_date(feature: Feature, ledger: Ledger | None) -> Iterator[Problem]:
-    if ledger and ledger.problems:
+def ledger_out_of_date(feature: Feature, ledger: Ledger | None) -> Iterator[Diagnostic]:
+    if ledger and ledger.diagnostics:
         return
-    new = [one for one in unnumbered(feature) if not one.number]
-    marked = [(one.line, _("This scenario has no id, and no row in the ledger.")) for one in new]
+    new = [scenario for scenario in unnumbered(feature) if not scenario.number]
+    marked = [(scenario.line, _("This scenario has no id, and no row in the ledger.")) for scenario in new]
     marked += [
-        (one.line, _("This scenario was edited; its version and its test results are out of date."))
-        for one in edited(feature)
+        (scenario.line, _("This scenario was edited; its version and its test results are out of date."))
+        for scenario in edited(feature)
     ]
     # Another tool's feature may be kept without a ledger.
     behind = rows_behind(ledger or Ledger(), feature) if ledger or feature.state.format else []
@@ -119,28 +123,30 @@ def ledger_out_of_date(feature: Feature, ledger: Ledger | None) -> Iterator[Prob
         ids = few([f"SC{number}" for number in sorted(behind)]) or feature.uc_id
         marked.append((feature.line, _("The ledger does not match this feature: {ids}.").format(ids=ids)))
     for line, message in marked:
-        yield Problem("ledger-out-of-date", whole_line(feature.lines, line), message, (_sync(),))
+        yield Diagnostic("ledger-out-of-date", whole_line(feature.lines, line), message, (_sync(),))
 
 
-def open_question(feature: Feature) -> Iterator[Problem]:
+def open_question(feature: Feature) -> Iterator[Diagnostic]:
     for note in feature.notes["question"]:
         message = _("Open question: {question}").format(question=note.remark or note.about)
-        yield Problem("open-question", whole_line(feature.lines, note.line), message)
+        yield Diagnostic("open-question", whole_line(feature.lines, note.line), message)
 
 
-def orphaned_feature(feature: Feature) -> Problem:
+def orphaned_feature(feature: Feature) -> Diagnostic:
     span = whole_line(feature.lines, feature.trace.get("id", (0, ""))[0])
-    return Problem(
+    return Diagnostic(
         "orphaned-feature", span, _("No PRD of this project has the use case {id}.").format(id=feature.uc_id)
     )
 
 
-def orphaned_code(ledger: Ledger, lines: list[str], feature: Feature | None) -> Iterator[Problem]:
+def orphaned_code(ledger: Ledger, lines: list[str], feature: Feature | None) -> Iterator[Diagnostic]:
     """Without a readable feature, the ledger's own word is taken."""
-    numbers = {one.number for one in feature.scenarios} if feature and not feature.problems else None
+    numbers = (
+        {scenario.number for scenario in feature.scenarios} if feature and not feature.diagnostics else None
+    )
     for row in ledger.rows:
         gone = row.get("status") == "ORPHANED" if numbers is None else row.number not in numbers
         if gone and row.get("implemented_by"):
             message = _("{code} implements {id}, which is gone. Remove the code and this row, or restore it.")
             text = message.format(code=row.get("implemented_by"), id=row.get("sc_id"))
-            yield Problem("orphaned-code", Span(row.line, 0, len(lines[row.line].split("\t")[0])), text)
+            yield Diagnostic("orphaned-code", Span(row.line, 0, len(lines[row.line].split("\t")[0])), text)

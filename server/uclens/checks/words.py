@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from difflib import SequenceMatcher
 
-from uclens.diagnostics import Fix, Problem, Span
+from uclens.diagnostics import Diagnostic, Fix, Span
 from uclens.formats.dictionary import Dictionary, terms_of
 from uclens.formats.source_line import prose_of
 from uclens.formats.text import raw_columns
@@ -24,9 +24,9 @@ def nearest(typed: str, known: Iterable[str]) -> str | None:
     return max(known, key=likeness, default=None)
 
 
-def unknown_id(span: Span, typed: str, suggestion: str | None, message: str) -> Problem:
+def unknown_id(span: Span, typed: str, suggestion: str | None, message: str) -> Diagnostic:
     hint = " " + _("Did you mean {id}?").format(id=suggestion) if suggestion else ""
-    return Problem(
+    return Diagnostic(
         "unknown-reference",
         span,
         message.format(id=typed) + hint,
@@ -34,7 +34,7 @@ def unknown_id(span: Span, typed: str, suggestion: str | None, message: str) -> 
     )
 
 
-def banned_term(lines: list[str], numbers: Iterable[int], dictionary: Dictionary) -> Iterator[Problem]:
+def banned_term(lines: list[str], numbers: Iterable[int], dictionary: Dictionary) -> Iterator[Diagnostic]:
     for number in numbers:
         columns = raw_columns(lines[number])
         for match in dictionary.banned_in(prose_of(lines[number])):
@@ -47,7 +47,7 @@ def banned_term(lines: list[str], numbers: Iterable[int], dictionary: Dictionary
             cased = (
                 choice[0].upper() + choice[1:] if match[0][0].isupper() else choice for choice in choices
             )
-            yield Problem(
+            yield Diagnostic(
                 "banned-term",
                 span,
                 message,

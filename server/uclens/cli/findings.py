@@ -3,7 +3,7 @@
 from argparse import Namespace
 
 from uclens.cli.output import show, show_json
-from uclens.commands.check import Finding, check
+from uclens.commands.check import FileDiagnostic, check
 from uclens.formats.text import one_line
 from uclens.i18n import _
 from uclens.project.files import shown
@@ -30,21 +30,24 @@ def check_command(projects: Projects, options: Namespace) -> int:
     return int(bool(errors or (options.strict and warnings)))
 
 
-def _row(finding: Finding) -> dict[str, str | int]:
-    problem = finding.problem
+def _row(finding: FileDiagnostic) -> dict[str, str | int]:
+    diagnostic = finding.diagnostic
     return {
         "path": shown(finding.path),
-        "line": problem.span.line + 1,
-        "column": problem.span.start + 1,
-        "code": problem.code,
+        "line": diagnostic.span.line + 1,
+        "column": diagnostic.span.start + 1,
+        "code": diagnostic.code,
         "severity": finding.severity,
-        "message": one_line(problem.message),
+        "message": one_line(diagnostic.message),
     }
 
 
 def _annotation(row: dict[str, str | int]) -> str:
     def escaped(value: str | int, characters: str = "") -> str:
-        return "".join(f"%{ord(one):02X}" if one in f"%\r\n{characters}" else one for one in str(value))
+        return "".join(
+            f"%{ord(character):02X}" if character in f"%\r\n{characters}" else character
+            for character in str(value)
+        )
 
     place = f"file={escaped(row['path'], ':,')},line={row['line']},col={row['column']},title={row['code']}"
     return f"::{_GITHUB_LEVELS.get(str(row['severity']), 'notice')} {place}::{escaped(row['message'])}"

@@ -79,7 +79,7 @@ class Terminal(Frontend):
         show(text, sys.stderr)
 
     def progress(self, job: Job) -> None:
-        name = f"{job.result.uc_id}: {job.target.use_case.name}"
+        name = f"{job.result.uc_id}: {job.ref.use_case.name}"
         if not self._console.is_terminal:
             if job.state == "done" and job in self._lines:
                 show(f"  {job.result.uc_id}: {outcome_of(job)}", sys.stderr)

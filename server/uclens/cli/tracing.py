@@ -50,10 +50,10 @@ def _print(prd: PrdTrace) -> None:
     questions = []
     for use_case, features in prd.use_cases:
         name = f"{use_case.id}: {use_case.name}"
-        rows = [[name, f"{one.target.platform}: {one.detail}", *_tally(one)] for one in features]
+        rows = [[name, f"{feature.ref.platform}: {feature.detail}", *_tally(feature)] for feature in features]
         for row in rows or [[name, _("no feature yet")]]:
             table.add_row(*(Text(harmless(cell)) for cell in row))
-        questions += [(use_case.id, question) for one in features for question in one.questions]
+        questions += [(use_case.id, question) for feature in features for question in feature.questions]
     console = Console(highlight=False)
     console.width = console.width if console.is_terminal else 160
     console.print(table)

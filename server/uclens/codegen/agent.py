@@ -95,7 +95,9 @@ class CodeAgent:
         while True:
             self._check_bounds()
             answer = await self._transport.ask(self._request, self._caller)
-            calls = [[one["name"], one["input"]] for one in answer.content if one["type"] == "tool_use"]
+            calls = [
+                [block["name"], block["input"]] for block in answer.content if block["type"] == "tool_use"
+            ]
             self._turns.append(json.dumps(calls))
             if answer.is_whole():
                 return answer
@@ -156,6 +158,8 @@ class CodeAgent:
         sites = await asyncio.to_thread(sites_of, task.overlay, task.uc_id, task.kind)
         self._faults = faults(task, sites, entry_points)
         if self._faults:
-            raise Refusal("mend these, then finish again:\n" + "\n".join(f"- {one}" for one in self._faults))
+            raise Refusal(
+                "mend these, then finish again:\n" + "\n".join(f"- {fault}" for fault in self._faults)
+            )
         concerns = [one_line(concern)[:500] for concern in finish.concerns[:10] if concern.strip()]
         return Handover(one_line(finish.summary)[:100], concerns, entry_points, sites)

@@ -114,10 +114,12 @@ def _test_faults(task: CodeTask, number: int, sites: list[Site]) -> list[str]:
 
 
 def _place(task: CodeTask, site: Site) -> str:
-    return f"{task.target.project.relative(site.path)}:{site.line + 1}"
+    return f"{task.ref.project.relative(site.path)}:{site.line + 1}"
 
 
 def tests_of(sites: list[Site], number: int) -> tuple[int, list[str]]:
     """How many tests carry a scenario's tag, and their classes."""
-    tests = {(one.path, one.line): one.owner for one in sites if one.scenario == number and one.is_callable}
+    tests = {
+        (site.path, site.line): site.owner for site in sites if site.scenario == number and site.is_callable
+    }
     return len(tests), list(dict.fromkeys(tests.values()))

@@ -12,8 +12,8 @@ from uclens.i18n import _
 from uclens.llm.request import Caller, Request, Transport
 from uclens.runs.frontend import FileChange, Frontend
 from uclens.runs.job import Job
-from uclens.runs.verify import Verdict, Verifier
-from uclens.runs.writer import bring_up_to_date, put
+from uclens.runs.verify import CommandResult, Verifier
+from uclens.runs.writer import put, write_synced
 
 REPAIRS = 3
 _LINES_REPORTED = 15
@@ -32,10 +32,10 @@ class CodeJob:
     """To running the verifier's command."""
 
     async def with_agent(self, request: Request, transport: Transport) -> None:
-        job, task, target = self.job, self.task, self.task.target
-        patience = target.project.settings.uclens.max_wait_seconds
+        job, task, ref = self.job, self.task, self.task.ref
+        patience = ref.project.settings.uclens.max_wait_seconds
         agent = CodeAgent(
-            task, request, transport, Caller(f"{task.uc_id} {target.platform}", patience, job.tell)
+            task, request, transport, Caller(f"{task.uc_id} {ref.platform}", patience, job.tell)
         )
         job.tell(_("starting"))
         first = handover = await agent.work()
@@ -46,11 +46,11 @@ class CodeJob:
             else:
                 job.finish("skipped", _("the changes were rejected; nothing was written"))
             return
-        verdict = await self._verify()
+        result = await self._verify()
         for _repair in range(REPAIRS):
-            if not (self.verifier and verdict and verdict.failure):
+            if not (self.verifier and result and result.failure):
                 break
-            handover = await agent.repair(self.verifier.command, f"{verdict.output}\n\n[{verdict.failure}]")
+            handover = await agent.repair(self.verifier.command, f"{result.output}\n\n[{result.failure}]")
             if not task.overlay.changes():
                 self._pass_on(handover)
                 break
@@ -58,8 +58,8 @@ class CodeJob:
                 job.notes.append(_("the repair was rejected"))
                 break
             # A failure stands until a run has passed.
-            verdict = await self._verify() or verdict
-        if await self._record(handover, verdict):
+            result = await self._verify() or result
+        if await self._record(handover, result):
             job.notes.append(
                 _("suggested commit: {message}").format(message=commit_message(task, first.summary))
             )
@@ -72,8 +72,8 @@ class CodeJob:
             return
         await self._sync()
         results = {task.rows[number].get("dev_selftest") for number in tested(task, task.sites)}
-        if not task.is_code and results - {"pass"} and (verdict := await self._verify()):
-            await self._record(Handover("", [], {}, task.sites), verdict)
+        if not task.is_code and results - {"pass"} and (result := await self._verify()):
+            await self._record(Handover("", [], {}, task.sites), result)
 
     async def _apply(self, handover: Handover, title: str) -> bool:
         job, overlay = self.job, self.task.overlay
@@ -103,19 +103,19 @@ class CodeJob:
         for path, before, _after in task.overlay.changes():
             if not task.is_code and any(tag.kind == "implements" for tag in read_code_tags(before or "")):
                 message = _("the test agent changes {path}, which holds code under test")
-                new.append(message.format(path=task.target.project.relative(path)))
+                new.append(message.format(path=task.ref.project.relative(path)))
         warnings += [warning for warning in new if warning not in warnings]
 
     def _refuse_conflicts(self) -> None:
         current_ledger(self.task)
-        if paths := ", ".join(map(self.task.target.project.relative, self.task.overlay.conflicts())):
+        if paths := ", ".join(map(self.task.ref.project.relative, self.task.overlay.conflicts())):
             raise InputError(_("conflict: {path} changed during the run").format(path=paths))
 
     async def _sync(self) -> None:
-        target = self.task.target
-        await bring_up_to_date(self.job, self.frontend, target.needs(), target.facts(), adopt=False)
+        ref = self.task.ref
+        await write_synced(self.job, self.frontend, ref.goals(), ref.provenance(), adopt=False)
 
-    async def _verify(self) -> Verdict | None:
+    async def _verify(self) -> CommandResult | None:
         """None if the command was not run."""
         if (verifier := self.verifier) is None:
             return None
@@ -137,20 +137,18 @@ class CodeJob:
 
     def _unsaved(self) -> str:
         """Of the files that the agent changed, and those with the use case's tags."""
-        task, project = self.task, self.task.target.project
+        task, project = self.task, self.task.ref.project
         paths = {*task.overlay.originals, *(site.path for site in task.sites)}
         return ", ".join(project.relative(path) for path in sorted(paths) if project.files.is_unsaved(path))
 
-    async def _record(self, handover: Handover, verdict: Verdict | None) -> bool:
+    async def _record(self, handover: Handover, result: CommandResult | None) -> bool:
         job, command = self.job, self.verifier.command if self.verifier else ""
-        if verdict and verdict.failure:
+        if result and result.failure:
             message = _("`{command}` failed: {cause}. Accepted files stay, and the ledger claims nothing")
-            ending = textwrap.indent("\n".join(verdict.output.split("\n")[-_LINES_REPORTED:]), "  ")
-            job.finish(
-                "failed", f"{message.format(command=command, cause=verdict.failure)}\n{ending}".strip()
-            )
+            ending = textwrap.indent("\n".join(result.output.split("\n")[-_LINES_REPORTED:]), "  ")
+            job.finish("failed", f"{message.format(command=command, cause=result.failure)}\n{ending}".strip())
             return False
-        ledger = recorded(self.task, handover, passed=verdict is not None)
-        await put(job, self.frontend, self.task.target.ledger_path, ledger.render())
-        job.notes.append(_("`{command}` passed").format(command=command) if verdict else _("nothing was run"))
+        ledger = recorded(self.task, handover, passed=result is not None)
+        await put(job, self.frontend, self.task.ref.ledger_path, ledger.render())
+        job.notes.append(_("`{command}` passed").format(command=command) if result else _("nothing was run"))
         return True

@@ -7,7 +7,7 @@ from uclens.codegen.checks import tests_of
 from uclens.codegen.sites import Site
 from uclens.codegen.task import CodeTask, spec_version, synced
 from uclens.errors import InputError
-from uclens.features.ledger_rows import status_of, with_code, with_tests
+from uclens.features.ledger_rows import row_status, with_code, with_tests
 from uclens.formats.ledger import Ledger
 from uclens.formats.text import one_line
 from uclens.i18n import _
@@ -18,11 +18,13 @@ _PLACEHOLDER = re.compile(r"\{+([\w -]+)\}+|<([\w -]+)>")
 
 def current_ledger(task: CodeTask) -> Ledger:
     """Refused if the scenarios are no longer those that the agent was shown."""
-    feature, ledger = synced(task.target)
-    was, now = ({one.number: one.content for one in each.scenarios} for each in (task.feature, feature))
+    feature, ledger = synced(task.ref)
+    was, now = (
+        {scenario.number: scenario.content for scenario in each.scenarios} for each in (task.feature, feature)
+    )
     if any(now.get(number) != content for number, content in was.items()):
         message = _("conflict: {path} changed during the run")
-        raise InputError(message.format(path=task.target.project.relative(task.target.feature_path)))
+        raise InputError(message.format(path=task.ref.project.relative(task.ref.feature_path)))
     return ledger
 
 
@@ -31,14 +33,14 @@ def tested(task: CodeTask, sites: list[Site]) -> dict[int, tuple[int, list[str]]
     return {
         number: tests_of(sites, number)
         for number, row in task.rows.items()
-        if status_of(row) in ("GAP", "OK")
+        if row_status(row) in ("GAP", "OK")
         and {site.version for site in sites if site.scenario == number and site.is_callable}
         == {spec_version(row)}
     }
 
 
 def recorded(task: CodeTask, handover: Handover, *, passed: bool) -> Ledger:
-    ledger, today = current_ledger(task), task.target.facts().today
+    ledger, today = current_ledger(task), task.ref.provenance().today
     if task.is_code:
         return with_code(ledger, handover.entry_points, today)
     # A run that passed speaks for the use case's earlier tests too.
@@ -47,13 +49,13 @@ def recorded(task: CodeTask, handover: Handover, *, passed: bool) -> Ledger:
 
 
 def commit_message(task: CodeTask, summary: str) -> str:
-    kind, summary = "feat" if task.is_code else "test", summary or task.target.use_case.name
+    kind, summary = "feat" if task.is_code else "test", summary or task.ref.use_case.name
     values = {
         "type": kind,
-        "ticket": task.target.prd.ticket,
+        "ticket": task.ref.prd.ticket,
         "uc": task.uc_id,
-        "scope": task.target.prd.ticket,
-        "domain": task.target.facts().domain,
+        "scope": task.ref.prd.ticket,
+        "domain": task.ref.provenance().domain,
     } | dict.fromkeys(("summary", "description", "desc", "subject", "message", "title"), summary)
 
     def filled(match: re.Match[str]) -> str:
@@ -63,7 +65,9 @@ def commit_message(task: CodeTask, summary: str) -> str:
     # A map from kinds of change to formats arrives as `feature: …, test: …`.
     formats = re.split(r", (?=\w+: )", task.context.conventions.commit_format)
     if len(formats) > 1:
-        formats = [next((one for one in formats if one.startswith(kind)), formats[0]).partition(": ")[2]]
+        formats = [
+            next((pattern for pattern in formats if pattern.startswith(kind)), formats[0]).partition(": ")[2]
+        ]
     return one_line(
         _PLACEHOLDER.sub(filled, formats[0] if _PLACEHOLDER.search(formats[0]) else _DEFAULT_FORMAT)
     )

@@ -6,7 +6,7 @@ from uclens.errors import InputError
 from uclens.formats.documents.document import Prd
 from uclens.formats.platforms import known_platform
 from uclens.i18n import _
-from uclens.project.feature_ref import Target, existing_targets, target_of_feature
+from uclens.project.feature_ref import FeatureRef, existing_refs, ref_of_feature
 from uclens.project.files import shown
 from uclens.project.project import Project, Projects
 from uclens.runs import preflight
@@ -14,51 +14,51 @@ from uclens.runs.frontend import Declined, Frontend
 from uclens.runs.selection import load_prd, refuse_duplicates, select
 
 
-async def find_target(
+async def find_ref(
     projects: Projects, near: Path, uc_id: str | None, platform: str | None, frontend: Frontend
-) -> Target:
+) -> FeatureRef:
     project = projects.of_folder(near) if near.is_dir() else projects.of(near)
     project.index.complete()
     if not near.is_dir() and (near.suffix.lower() == ".feature" or not uc_id):
-        return feature_target(project, near, uc_id, platform)
+        return feature_ref(project, near, uc_id, platform)
     if not uc_id:
         raise InputError(_("{path}: name a use case or a feature file").format(path=shown(near)))
     path, prd = _prd_with(project, near, uc_id)
     refuse_duplicates(path, prd)
     use_case = select([(path, prd)], [uc_id])[0][2][0]
-    targets = {one.platform: one for one in existing_targets(project, path, prd, use_case) if one.platform}
+    refs = {ref.platform: ref for ref in existing_refs(project, path, prd, use_case) if ref.platform}
     settled = preflight.settled_platform(project, path, prd, platform) or frontend.memory.platforms.get(path)
-    if settled in targets:
-        return targets[settled]
-    if platform or not targets:
+    if settled in refs:
+        return refs[settled]
+    if platform or not refs:
         message = _("{id} has no feature; run generate-bdd first")
         raise InputError(message.format(id=f"{use_case.id} ({settled})" if platform else use_case.id))
-    if len(targets) == 1:
-        return targets.popitem()[1]
+    if len(refs) == 1:
+        return refs.popitem()[1]
     question = _("Which platform's feature of {id}?").format(id=use_case.id)
-    if (answer := await frontend.choose(question, list(targets))) in targets:
-        return targets[answer]
+    if (answer := await frontend.choose(question, list(refs))) in refs:
+        return refs[answer]
     raise Declined(
         _("no platform was chosen; pass --platform, or set uclens.platform in the project context")
     )
 
 
-def feature_target(project: Project, path: Path, uc_id: str | None, platform: str | None) -> Target:
+def feature_ref(project: Project, path: Path, uc_id: str | None, platform: str | None) -> FeatureRef:
     if project.files.read(project.confine(path)) is None:
         raise InputError(_("{path}: no such file or folder").format(path=shown(path)))
     if path.suffix.lower() != ".feature":
         raise InputError(_("{path}: not a feature file").format(path=shown(path)))
-    target = target_of_feature(project, path)
-    if target is None:
+    ref = ref_of_feature(project, path)
+    if ref is None:
         raise InputError(_("{path}: belongs to no use case of this project's PRDs").format(path=shown(path)))
-    if not target.platform:
+    if not ref.platform:
         raise InputError(_("{path}: lacks the comment “# @trace.platform:”").format(path=shown(path)))
-    other_use_case = uc_id and target.prd.find(uc_id) != target.use_case
-    if other_use_case or (platform and known_platform(platform) != target.platform):
+    other_use_case = uc_id and ref.prd.find(uc_id) != ref.use_case
+    if other_use_case or (platform and known_platform(platform) != ref.platform):
         message = _("{path}: is the feature of {id} for {platform}, which is not the one asked for")
-        raise InputError(message.format(path=shown(path), id=target.use_case.id, platform=target.platform))
-    refuse_duplicates(target.prd_path, target.prd)
-    return target
+        raise InputError(message.format(path=shown(path), id=ref.use_case.id, platform=ref.platform))
+    refuse_duplicates(ref.prd_path, ref.prd)
+    return ref
 
 
 def _prd_with(project: Project, near: Path, uc_id: str) -> tuple[Path, Prd]:

@@ -9,14 +9,14 @@ from uclens.codegen.sandbox.overlay import Overlay
 from uclens.codegen.sites import Site, sites_of
 from uclens.codegen.tech_design import tech_design
 from uclens.errors import InputError
-from uclens.features.ledger_rows import highest_number, reconcile, status_of
-from uclens.features.sync import catch_up
+from uclens.features.ledger_rows import highest_number, reconcile, row_status
+from uclens.features.sync import synced_feature
 from uclens.formats.gherkin.feature import Feature
 from uclens.formats.gherkin.state import STATE_LINE
 from uclens.formats.ledger import Ledger, Row
 from uclens.i18n import _
 from uclens.llm.request import tagged
-from uclens.project.feature_ref import Target
+from uclens.project.feature_ref import FeatureRef
 from uclens.project.files import shown
 from uclens.project.services import UNROUTED
 from uclens.runs.payload import SlimContext
@@ -28,7 +28,7 @@ _FILES_SHOWN = 150
 @dataclass(frozen=True)
 class CodeTask:
     command: CodeCommand
-    target: Target
+    ref: FeatureRef
     context: SlimContext
     feature: Feature
     ledger: Ledger
@@ -49,7 +49,7 @@ class CodeTask:
 
     @property
     def uc_id(self) -> str:
-        return self.target.use_case.id
+        return self.ref.use_case.id
 
     @property
     def rows(self) -> dict[int, Row]:
@@ -59,7 +59,7 @@ class CodeTask:
     def origin_tags(self) -> list[str]:
         """What follows the `implements` tags of an entry point."""
         values = {name: self.feature.value(name) for name in ("prd_version", "bdd_version")}
-        values["source"] = self.target.project.relative(self.target.feature_path)
+        values["source"] = self.ref.project.relative(self.ref.feature_path)
         return [f"@trace.{name}={value}" for name, value in values.items() if value]
 
     def tag(self, number: int) -> str:
@@ -71,34 +71,38 @@ def spec_version(row: Row) -> str:
     return row.get("spec_ver").lstrip("vV") or "1.0"
 
 
-def synced(target: Target) -> tuple[Feature, Ledger]:
+def synced(ref: FeatureRef) -> tuple[Feature, Ledger]:
     """The feature and its ledger after manual edits are taken in. Nothing is written."""
-    feature, ledger = target.load()
+    feature, ledger = ref.load()
     if feature is None:
-        raise InputError(_("{path}: no such file or folder").format(path=shown(target.feature_path)))
-    after, changes = catch_up(feature, target.needs(), highest_number(ledger))
-    versions = {one.number: one.version for one in after.scenarios if one.number in changes.changed}
-    return after, reconcile(ledger, after, target.facts(), versions)[0]
+        raise InputError(_("{path}: no such file or folder").format(path=shown(ref.feature_path)))
+    after, changes = synced_feature(feature, ref.goals(), highest_number(ledger))
+    versions = {
+        scenario.number: scenario.version
+        for scenario in after.scenarios
+        if scenario.number in changes.changed
+    }
+    return after, reconcile(ledger, after, ref.provenance(), versions)[0]
 
 
-async def code_task(command: CodeCommand, target: Target, context: SlimContext) -> CodeTask:
-    project, facts = target.project, target.facts()
-    if facts.service == UNROUTED:
+async def code_task(command: CodeCommand, ref: FeatureRef, context: SlimContext) -> CodeTask:
+    project, provenance = ref.project, ref.provenance()
+    if provenance.service == UNROUTED:
         message = _(
             "the domain “{domain}” is unrouted on {platform}: add it to services in the project context"
         )
-        raise InputError(message.format(domain=facts.domain, platform=target.platform))
-    overlay = Overlay(Confinement(project, project.configured("services", facts.service or ".")))
-    feature, ledger = synced(target)
+        raise InputError(message.format(domain=provenance.domain, platform=ref.platform))
+    overlay = Overlay(Confinement(project, project.configured("services", provenance.service or ".")))
+    feature, ledger = synced(ref)
     rows, is_code = _live_rows(ledger), command == "generate-code"
-    if not is_code and not any(status_of(row) in ("GAP", "OK") for row in rows.values()):
+    if not is_code and not any(row_status(row) in ("GAP", "OK") for row in rows.values()):
         message = _("no scenario of {id} is implemented as it stands; run generate-code first")
-        raise InputError(message.format(id=target.use_case.id))
+        raise InputError(message.format(id=ref.use_case.id))
     kind = "implements" if is_code else "verifies"
-    sites = await asyncio.to_thread(sites_of, overlay, target.use_case.id, kind)
+    sites = await asyncio.to_thread(sites_of, overlay, ref.use_case.id, kind)
     reasons = {n: _code_needed(row) if is_code else _tests_needed(row, sites) for n, row in rows.items()}
     wanted = {number: reason for number, reason in sorted(reasons.items()) if reason}
-    return CodeTask(command, target, context, feature, ledger, overlay, wanted, sites)
+    return CodeTask(command, ref, context, feature, ledger, overlay, wanted, sites)
 
 
 def _live_rows(ledger: Ledger) -> dict[int, Row]:
@@ -107,12 +111,12 @@ def _live_rows(ledger: Ledger) -> dict[int, Row]:
 
 def _code_needed(row: Row) -> str:
     drifted = f"changed since {row.get('implemented_by')} was written for it"
-    return {"UNTRACKED": "new", "DRIFT": drifted}.get(status_of(row), "")
+    return {"UNTRACKED": "new", "DRIFT": drifted}.get(row_status(row), "")
 
 
 def _tests_needed(row: Row, sites: list[Site]) -> str:
     """`not_run` may mean changed or merely never run, so the tests' tags say which version they are for."""
-    status, result = status_of(row), row.get("dev_selftest")
+    status, result = row_status(row), row.get("dev_selftest")
     if status != "OK" or result == "pass":
         return "untested" if status == "GAP" else ""
     if result == "fail":
@@ -122,9 +126,9 @@ def _tests_needed(row: Row, sites: list[Site]) -> str:
 
 
 def first_message(task: CodeTask) -> str:
-    project, overlay = task.target.project, task.overlay
+    project, overlay = task.ref.project, task.overlay
     folder = overlay.confinement.folder
-    kept = [one for one in (project.specs_dir, project.trace_dir) if not folder.is_relative_to(one)]
+    kept = [ours for ours in (project.specs_dir, project.trace_dir) if not folder.is_relative_to(ours)]
     paths = [path for path in overlay.paths(folder) if not any(map(path.is_relative_to, kept))]
     # The top of a large tree says most about it.
     shown_paths = sorted(sorted(paths, key=lambda path: len(path.parts))[:_FILES_SHOWN])
@@ -134,7 +138,7 @@ def first_message(task: CodeTask) -> str:
     feature = "\n".join(line for line in task.feature.lines if not STATE_LINE.match(line))
     return (
         tagged("feature", feature)
-        + tagged("tech_design", tech_design(task.target))
+        + tagged("tech_design", tech_design(task.ref))
         + tagged("files", "\n".join(files))
         + tagged("existing_tags", "\n".join(tags))
         + tagged("task", "\n".join(_orders(task)))
@@ -142,10 +146,10 @@ def first_message(task: CodeTask) -> str:
 
 
 def _orders(task: CodeTask) -> list[str]:
-    project, folder = task.target.project, task.overlay.confinement.folder
-    lines = [f"Use case: {task.uc_id}", f"Platform: {task.target.platform}"]
+    project, folder = task.ref.project, task.overlay.confinement.folder
+    lines = [f"Use case: {task.uc_id}", f"Platform: {task.ref.platform}"]
     if folder != project.root:
-        module = task.target.facts().module
+        module = task.ref.provenance().module
         lines.append(f"Work only under {project.relative(folder)}/" + f" (a {module} service)" * bool(module))
     lines.append("Implement these scenarios:" if task.is_code else "Test these scenarios:")
     for number, reason in task.wanted.items():

@@ -6,19 +6,19 @@ from pathlib import Path
 from uclens.codegen.sandbox.protected import is_secret
 from uclens.formats.ids import mentions, uc_key
 from uclens.formats.markdown import read_markdown
-from uclens.project.feature_ref import Target
+from uclens.project.feature_ref import FeatureRef
 
 _LONGEST_OWN, _LONGEST_GENERAL = 24_000, 6_000
 
 
-def tech_design(target: Target) -> str:
-    project = target.project
-    elsewhere = project.tech_docs_dir.joinpath(*project.place_of(target.prd_path, target.prd))
-    name = re.compile(rf"{re.escape(target.prd.ticket)}-tech-design\b", re.I)
-    for folder in (elsewhere / "tech-docs", target.prd_path.parent / "tech-docs", elsewhere):
+def tech_design(ref: FeatureRef) -> str:
+    project = ref.project
+    elsewhere = project.tech_docs_dir.joinpath(*project.place_of(ref.prd_path, ref.prd))
+    name = re.compile(rf"{re.escape(ref.prd.ticket)}-tech-design\b", re.I)
+    for folder in (elsewhere / "tech-docs", ref.prd_path.parent / "tech-docs", elsewhere):
         for path in project.index.markdown_in(folder):
             if name.match(path.name) and not _leads_to_a_secret(project.confine(path), project.root):
-                return part_for(project.files.read(path) or "", target.use_case.id)
+                return part_for(project.files.read(path) or "", ref.use_case.id)
     return ""
 
 
@@ -33,7 +33,7 @@ def part_for(text: str, uc_id: str) -> str:
     above: list[tuple[int, set[str]]] = []
     own, general = [], []
     for index, line in enumerate(text.split("\n")):
-        named = {one.number if one.kind == "UC" else one.uc for one in mentions(line)} - {""}
+        named = {mention.number if mention.kind == "UC" else mention.uc for mention in mentions(line)} - {""}
         if heading := headings.get(index):
             above = [entry for entry in above if entry[0] < heading.level] + [(heading.level, named)]
         owners = next((owners for _level, owners in reversed(above) if owners), named)

@@ -29,7 +29,7 @@ class ListFiles(Tool):
 
     async def run(self, task: CodeTask) -> str:
         paths = await asyncio.to_thread(task.overlay.paths, _folder(task, self.folder))
-        return _some([task.target.project.relative(path) for path in paths], _MOST_FILES) or "No files."
+        return _some([task.ref.project.relative(path) for path in paths], _MOST_FILES) or "No files."
 
 
 class Search(Tool):
@@ -45,7 +45,7 @@ class Search(Tool):
     def _matches(self, task: CodeTask, folder: Path) -> list[str]:
         sought = self.text.casefold()
         return [
-            f"{task.target.project.relative(path)}:{number}: {line.strip()[:_LONGEST_MATCH]}"
+            f"{task.ref.project.relative(path)}:{number}: {line.strip()[:_LONGEST_MATCH]}"
             for path, text in task.overlay.texts(folder)
             if sought in text.casefold()
             for number, line in enumerate(text.split("\n"), 1)
@@ -153,7 +153,7 @@ def _folder(task: CodeTask, name: str) -> Path:
 
 def _existing(task: CodeTask, path: Path) -> str:
     if (text := task.overlay.read(path)) is None:
-        raise Refusal(f"there is no file {task.target.project.relative(path)}")
+        raise Refusal(f"there is no file {task.ref.project.relative(path)}")
     return text
 
 

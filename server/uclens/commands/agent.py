@@ -7,13 +7,13 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from uclens.bdd.fan_out import FanOut
-from uclens.codegen.selection import feature_target
+from uclens.codegen.selection import feature_ref
 from uclens.commands.generate_code import CodeOptions, offline_refusal, run_code_job
 from uclens.errors import InputError
 from uclens.formats.settings import first_error
 from uclens.i18n import _
-from uclens.llm.anthropic.streaming import Service
-from uclens.project.feature_ref import Target
+from uclens.llm.anthropic.streaming import StreamingTransport
+from uclens.project.feature_ref import FeatureRef
 from uclens.project.files import absolute, shown
 from uclens.project.project import Project, Projects
 from uclens.runs import preflight
@@ -44,7 +44,7 @@ async def run_agent(projects: Projects, payload: Payload, frontend: Frontend, *,
         return await _bdd(project, path, payload, frontend, offline=offline)
     if offline:
         raise offline_refusal(payload.command)
-    job = Job(feature_target(project, path, payload.uc_id, payload.active_platform), "", frontend.progress)
+    job = Job(feature_ref(project, path, payload.uc_id, payload.active_platform), "", frontend.progress)
     options = CodeOptions(payload.command, yes=True)
     try:
         await run_code_job(Run([job]), options, payload.context, frontend, guarded=False)
@@ -71,15 +71,15 @@ async def _bdd(
     platform = preflight.settled_platform(project, path, prd, payload.active_platform)
     if platform is None:
         raise InputError(_("the payload has no active_platform, and the project settles none"))
-    job = Job(Target(project, path, prd, use_case, platform), "", frontend.progress)
+    job = Job(FeatureRef(project, path, prd, use_case, platform), "", frontend.progress)
     if platform != "system" and payload.design_coverage is None:
         job.result.warnings.append(_("the payload has no design_coverage, so screen states were not covered"))
     fan_out = FanOut(Run([job], offline=offline), frontend)
     assignment = fan_out.prepare(job, payload)
     async with AsyncExitStack() as stack:
-        needs_a_model = assignment and assignment.work.needs_author and not offline
+        needs_a_model = assignment and assignment.update.needs_author and not offline
         if needs_a_model and (client := await preflight.connect(frontend, offline_possible=True)):
             model = preflight.model_name(project, None, await frontend.connection())
-            fan_out.transport = Service(await stack.enter_async_context(client), model, jobs=1)
+            fan_out.transport = StreamingTransport(await stack.enter_async_context(client), model, jobs=1)
         await fan_out.run.until_done(fan_out.all([([(job, payload)], False)], jobs=1))
     return job.result

@@ -11,8 +11,8 @@ from uclens.bdd.plan import Plan
 from uclens.errors import InputError
 from uclens.features.goals import design_items
 from uclens.i18n import _
-from uclens.llm.anthropic.batches import Batches
-from uclens.llm.anthropic.streaming import Service
+from uclens.llm.anthropic.batches import BatchTransport
+from uclens.llm.anthropic.streaming import StreamingTransport
 from uclens.llm.batch_record import BatchRecord
 from uclens.llm.cost import PRICES, Usage, estimate_text
 from uclens.project.project import Projects
@@ -69,15 +69,15 @@ async def generate_bdd(
             await stack.enter_async_context(client)
             await _ask_once(plans, asking, Usage(model, options.batch), options, frontend)
             if options.batch:
-                batches = Batches(
+                batches = BatchTransport(
                     client, model, record, options.max_cost, lambda: sum(j.state != "done" for j in run.jobs)
                 )
                 fan_out.transport = await stack.enter_async_context(batches)
             else:
-                fan_out.transport = Service(client, model, jobs, options.max_cost)
+                fan_out.transport = StreamingTransport(client, model, jobs, options.max_cost)
             run.usage = fan_out.transport.usage
         for plan, assignments in zip(plans, asking, strict=True):
-            if text := plan.announcement([assignment.target.use_case for assignment in assignments]):
+            if text := plan.announcement([assignment.ref.use_case for assignment in assignments]):
                 frontend.say(text)
         for job in run.jobs:
             job.notify = frontend.progress
@@ -136,21 +136,19 @@ def _prepare(
         unit: Unit = []
         asking.append([])
         for use_case in plan.use_cases:
-            target, payload = plan.target(use_case), plan.payload(use_case)
+            ref, payload = plan.ref(use_case), plan.payload(use_case)
             flags = (
                 ["--offline"] * options.offline + ["--force"] * options.force + ["--batch"] * options.batch
             )
             flags += ["--model", options.model] if options.model else []
-            words = ["--uc", use_case.id, "--platform", target.platform, *flags]
+            words = ["--uc", use_case.id, "--platform", ref.platform, *flags]
             folder = fan_out.frontend.folder or plan.project.root
-            job = Job(
-                target, command_line("generate-bdd", plan.path, *words, folder=folder), lambda _job: None
-            )
+            job = Job(ref, command_line("generate-bdd", plan.path, *words, folder=folder), lambda _job: None)
             fan_out.run.jobs.append(job)
             unit.append((job, payload))
-            if not (assignment := fan_out.prepare(job, payload)) or not assignment.work.needs_author:
+            if not (assignment := fan_out.prepare(job, payload)) or not assignment.update.needs_author:
                 continue
-            if f"{use_case.id} {target.platform}" in waiting:
+            if f"{use_case.id} {ref.platform}" in waiting:
                 job.rerun += " --batch"
                 job.finish(
                     "skipped", _("a batch that is paid for has this use case; pick it up with --batch")
@@ -177,7 +175,7 @@ async def _ask_once(
 def _close_record(run: Run, record: BatchRecord) -> None:
     """Forget the use cases that are done with, and keep those that a later run can still pick up."""
     ended = (job for job in run.jobs if job.result.outcome not in ("cancelled", "skipped") and not job.fatal)
-    record.forget({f"{job.result.uc_id} {job.target.platform}" for job in ended} - record.unread)
+    record.forget({f"{job.result.uc_id} {job.ref.platform}" for job in ended} - record.unread)
     if record.waiting():
         run.warnings.append(_("the batch goes on at Anthropic; run the same command again to pick it up"))
 
@@ -187,7 +185,7 @@ def _unclaimed_design(plan: Plan) -> list[str]:
     if plan.design is None:
         return []
     with suppress(InputError):
-        standings = [plan.target(use_case).standing() for use_case in plan.prd.use_cases]
+        statuses = [plan.ref(use_case).status() for use_case in plan.prd.use_cases]
         free = [
             item.id
             for item, required in design_items(plan.prd, plan.use_cases[0], plan.design)
@@ -196,9 +194,9 @@ def _unclaimed_design(plan: Plan) -> list[str]:
         left = [
             key
             for key in free
-            if not any(one and (one.covering.get(key) or key in one.waived) for one in standings)
+            if not any(status and (status.covering.get(key) or key in status.waived) for status in statuses)
         ]
-        if left and all(standings):
+        if left and all(statuses):
             message = _("no use case of {ticket} covers these design items: {ids}")
             return [message.format(ticket=plan.prd.ticket, ids=", ".join(left))]
     return []
@@ -212,5 +210,5 @@ def _next(run: Run, plan: Plan, paths: Sequence[Path], folder: Path) -> str:
     if written is None:
         return command_line("trace", *paths, folder=folder)
     return command_line(
-        "generate-code", written.result.uc_id, "--platform", written.target.platform, folder=folder
+        "generate-code", written.result.uc_id, "--platform", written.ref.platform, folder=folder
     )

@@ -8,13 +8,13 @@ from typing import Literal
 
 from uclens.codegen.agent import first_request
 from uclens.codegen.job import CodeJob
-from uclens.codegen.selection import find_target
+from uclens.codegen.selection import find_ref
 from uclens.codegen.task import CodeTask, code_task
 from uclens.errors import InputError
-from uclens.features.ledger_rows import status_of
-from uclens.features.status import few, standing_of
+from uclens.features.ledger_rows import row_status
+from uclens.features.status import feature_status, few
 from uclens.i18n import _
-from uclens.llm.anthropic.streaming import Service
+from uclens.llm.anthropic.streaming import StreamingTransport
 from uclens.llm.cost import Usage, estimate_text
 from uclens.llm.request import Request
 from uclens.project.project import Projects
@@ -53,24 +53,24 @@ async def generate_code(
     """`near` is a feature file, or else a PRD or a folder in which `uc_id` is looked up."""
     if options.dry_run and options.verify:
         raise InputError(_("--dry-run and --verify cannot be used together"))
-    target = await find_target(projects, near, uc_id, options.platform, frontend)
-    folder = frontend.folder or target.project.root
-    subject = (target.use_case.id, "--platform", target.platform)
-    if not folder.is_relative_to(target.project.root):
-        subject = (str(target.feature_path), *subject[1:])
+    ref = await find_ref(projects, near, uc_id, options.platform, frontend)
+    folder = frontend.folder or ref.project.root
+    subject = (ref.use_case.id, "--platform", ref.platform)
+    if not folder.is_relative_to(ref.project.root):
+        subject = (str(ref.feature_path), *subject[1:])
     again = (
         *subject,
         *["--verify"] * bool(options.verify),
         *["--model", options.model or ""] * bool(options.model),
     )
-    run = Run([Job(target, command_line(options.command, *again, folder=folder), frontend.progress)])
-    await run_code_job(run, options, slim_context(target.project), frontend, guarded=True)
+    run = Run([Job(ref, command_line(options.command, *again, folder=folder), frontend.progress)])
+    await run_code_job(run, options, slim_context(ref.project), frontend, guarded=True)
     if options.dry_run:
         run.next = run.jobs[0].rerun
     elif options.command == "generate-code":
         run.next = command_line("dev-gen-test", *subject, folder=folder)
     else:
-        run.next = command_line("trace", target.prd_path, folder=folder)
+        run.next = command_line("trace", ref.prd_path, folder=folder)
     return run
 
 
@@ -79,11 +79,11 @@ async def run_code_job(
 ) -> None:
     """Do the run's one job. That of a payload is not `guarded`: nothing is asked or shown."""
     (job,) = run.jobs
-    project = job.target.project
+    project = job.ref.project
     async with AsyncExitStack() as stack:
         if not stack.enter_context(locked(job)):
             return
-        task = await code_task(options.command, job.target, context)
+        task = await code_task(options.command, job.ref, context)
         work = CodeJob(
             job, task, frontend, options.yes, guarded, options.dry_run, consented=bool(options.verify)
         )
@@ -97,14 +97,14 @@ async def run_code_job(
         if client is None:
             raise offline_refusal(options.command)
         await stack.enter_async_context(client)
-        service = Service(
+        service = StreamingTransport(
             client, preflight.model_name(project, options.model, await frontend.connection()), jobs=1
         )
         request = await asyncio.to_thread(first_request, task)
         if run.warnings and not options.yes:
             closing = estimate_text(_estimate(task, request, service.model)) + "\n" + _("Generate anyway?")
             await preflight.accept_warnings(
-                frontend, [(job.target.feature_path, w) for w in run.warnings], closing
+                frontend, [(job.ref.feature_path, w) for w in run.warnings], closing
             )
         if not (options.yes or options.dry_run or frontend.can_ask()):
             raise Declined(
@@ -121,7 +121,7 @@ async def run_code_job(
 
 def _verifier(task: CodeTask, options: CodeOptions) -> Verifier | None:
     """Its command comes from the project's settings, and never from a payload or a model."""
-    settings = task.target.project.settings
+    settings = task.ref.project.settings
     key = "build_command" if task.is_code else "test_command"
     command = getattr(settings.conventions, key)
     if options.verify and not command:
@@ -133,18 +133,18 @@ def _verifier(task: CodeTask, options: CodeOptions) -> Verifier | None:
 
 def _feature_warnings(task: CodeTask) -> list[str]:
     feature = task.feature
-    standing, status = standing_of(feature, task.target.needs()), feature.value("status").lower()
+    status, approval = feature_status(feature, task.ref.goals()), feature.value("status").lower()
     checks = {
-        _("the feature of {id} is not approved: its status is {status}"): status != "approved",
-        _("the feature of {id} is out of date ({changes})"): standing.is_stale,
+        _("the feature of {id} is not approved: its status is {status}"): approval != "approved",
+        _("the feature of {id} is out of date ({changes})"): status.is_stale,
         _("the feature of {id} is an offline draft"): any(map(feature.is_draft, feature.scenarios)),
     }
-    details = {"id": task.uc_id, "status": status or "—", "changes": standing.changes()}
+    details = {"id": task.uc_id, "status": approval or "—", "changes": status.changes()}
     return [message.format(**details) for message, holds in checks.items() if holds]
 
 
 def _left_out(task: CodeTask) -> list[str]:
-    behind = [f"SC{n}" for n, row in task.rows.items() if status_of(row) in ("UNTRACKED", "DRIFT")]
+    behind = [f"SC{n}" for n, row in task.rows.items() if row_status(row) in ("UNTRACKED", "DRIFT")]
     message = _("no tests for {ids}, whose code is missing or out of date; run generate-code first")
     return [message.format(ids=few(behind))] if behind and not task.is_code else []
 

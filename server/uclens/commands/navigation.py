@@ -8,14 +8,14 @@ from pathlib import Path
 from uclens.checks.documents import id_span
 from uclens.diagnostics import Span, whole_line
 from uclens.errors import InputError
-from uclens.features.status import Standing
+from uclens.features.status import FeatureStatus
 from uclens.formats.code_tags import CodeTag
 from uclens.formats.documents.document import Prd
 from uclens.formats.documents.outline import UseCase
 from uclens.formats.documents.requirements import Requirement
 from uclens.formats.gherkin.feature import Scenario
 from uclens.formats.ids import Mention, local_id, mentions, uc_key
-from uclens.project.feature_ref import Target, existing_targets, target_of_feature
+from uclens.project.feature_ref import FeatureRef, existing_refs, ref_of_feature
 from uclens.project.project import Project
 
 Place = tuple[Path, Span]
@@ -25,17 +25,17 @@ Place = tuple[Path, Span]
 class Found:
     """A scenario, with the feature that it is in."""
 
-    target: Target
-    standing: Standing
+    ref: FeatureRef
+    status: FeatureStatus
     scenario: Scenario
 
     @property
     def place(self) -> Place:
-        return self.target.feature_path, whole_line(self.standing.feature.lines, self.scenario.line)
+        return self.ref.feature_path, whole_line(self.status.feature.lines, self.scenario.line)
 
     def requirements(self) -> list[Place]:
-        ids = [key for key, covering in self.standing.covering.items() if self.scenario in covering]
-        return [place for key in ids for place in _need(self.target, key, Span(0, 0, 0)).defined]
+        ids = [key for key, covering in self.status.covering.items() if self.scenario in covering]
+        return [place for key in ids for place in _goal(self.ref, key, Span(0, 0, 0)).defined]
 
 
 @dataclass
@@ -54,7 +54,7 @@ class Subject:
     def references(self, tags: list[tuple[Path, CodeTag]]) -> list[Place]:
         """Where the PRD cites it, its scenarios, and the code and tests that are tagged with those."""
         wanted: set[tuple[tuple[str, str], int | None]] = {
-            (uc_key(found.target.use_case.id), found.scenario.number) for found in self.scenarios
+            (uc_key(found.ref.use_case.id), found.scenario.number) for found in self.scenarios
         }
         wanted |= {(uc_key(self.use_case.id), None)} if self.use_case else set()
         code = [(path, tag.span) for path, tag in tags if (tag.use_case, tag.scenario) in wanted]
@@ -64,7 +64,9 @@ class Subject:
 def subject_at(project: Project, path: Path, line: int, column: int) -> Subject | None:
     lines = (project.files.read(path) or "").split("\n")
     typed = mentions(lines[line]) if line < len(lines) else ()
-    mention = next((one for one in typed if one.start <= column <= one.end and not one.implied), None)
+    mention = next(
+        (mention for mention in typed if mention.start <= column <= mention.end and not mention.implied), None
+    )
     span = Span(line, mention.start, mention.end) if mention else whole_line(lines, line)
     if path.suffix == ".feature":
         return _in_feature(project, path, mention, span)
@@ -79,13 +81,13 @@ def subject_at(project: Project, path: Path, line: int, column: int) -> Subject 
     return _in_prd(project, *found, mention, span, None) if found else None
 
 
-def _standings(
+def _statuses(
     project: Project, path: Path, prd: Prd, use_case: UseCase
-) -> Iterator[tuple[Target, Standing]]:
-    for target in existing_targets(project, path, prd, use_case):
+) -> Iterator[tuple[FeatureRef, FeatureStatus]]:
+    for ref in existing_refs(project, path, prd, use_case):
         with suppress(InputError):
-            if standing := target.standing():
-                yield target, standing
+            if status := ref.status():
+                yield ref, status
 
 
 def _in_prd(
@@ -98,9 +100,9 @@ def _in_prd(
     if use_case is None:
         return None
     every = [
-        Found(*pair, one)
-        for pair in _standings(project, path, prd, use_case)
-        for one in pair[1].feature.scenarios
+        Found(*pair, scenario)
+        for pair in _statuses(project, path, prd, use_case)
+        for scenario in pair[1].feature.scenarios
     ]
     if mention.kind == "UC":
         title = f"{use_case.id}: {use_case.name}"
@@ -114,9 +116,9 @@ def _scenario(found: list[Found], span: Span) -> Subject | None:
     """An id names one scenario on each platform."""
     if not found:
         return None
-    cited = [place for one in found for place in one.requirements()]
+    cited = [place for located in found for place in located.requirements()]
     return Subject(
-        span, found[0].scenario.id, defined=[one.place for one in found], cited=cited, scenarios=found
+        span, found[0].scenario.id, defined=[located.place for located in found], cited=cited, scenarios=found
     )
 
 
@@ -124,35 +126,37 @@ def _requirement(project: Project, path: Path, prd: Prd, item: Requirement, span
     subject = Subject(
         span, item.full_id, item.text, [(path, id_span(prd, item.first))], is_requirement=item.kind != "Q"
     )
-    for top, piece in prd.pieces:
-        for line, cites in piece.cites:
+    for top, chunk in prd.chunks:
+        for line, cites in chunk.cites:
             number = top + line.number
-            for mention in (one for one in cites if one.id == item.id and not prd.is_history(number)):
+            for mention in (
+                mention for mention in cites if mention.id == item.id and not prd.is_history(number)
+            ):
                 if prd.requirements.candidates(mention, prd.use_case_at(number)) == [item]:
                     subject.cited.append((path, id_span(prd, number, mention)))
     subject.cited = [place for place in subject.cited if place not in subject.defined]
     for use_case in prd.use_cases:
         if item in prd.scope(use_case).criteria or item in prd.scope(use_case).rules:
-            for target, standing in _standings(project, path, prd, use_case):
+            for ref, status in _statuses(project, path, prd, use_case):
                 subject.scenarios += [
-                    Found(target, standing, one) for one in standing.covering.get(item.id, ())
+                    Found(ref, status, scenario) for scenario in status.covering.get(item.id, ())
                 ]
     return subject
 
 
-def _need(target: Target, item_id: str, span: Span) -> Subject:
+def _goal(ref: FeatureRef, item_id: str, span: Span) -> Subject:
     """What a feature's own id stands for: a criterion, a rule or a design item."""
-    scope = target.prd.scope(target.use_case)
+    scope = ref.prd.scope(ref.use_case)
     for item in scope.criteria + scope.rules:
         if item.id == item_id:
-            return _requirement(target.project, target.prd_path, target.prd, item, span)
-    design, standing = (
-        target.project.design_spec(target.prd_path, target.prd, target.platform),
-        target.standing(),
+            return _requirement(ref.project, ref.prd_path, ref.prd, item, span)
+    design, status = (
+        ref.project.design_spec(ref.prd_path, ref.prd, ref.platform),
+        ref.status(),
     )
     for entry in design[1].items if design else ():
-        if entry.id == item_id and design and standing:
-            covering = [Found(target, standing, one) for one in standing.covering.get(item_id, ())]
+        if entry.id == item_id and design and status:
+            covering = [Found(ref, status, scenario) for scenario in status.covering.get(item_id, ())]
             return Subject(
                 span, item_id, entry.text, [(design[0], Span(entry.line, 0, 0))], [], covering, None, True
             )
@@ -160,30 +164,33 @@ def _need(target: Target, item_id: str, span: Span) -> Subject:
 
 
 def _in_feature(project: Project, path: Path, mention: Mention | None, span: Span) -> Subject | None:
-    target = target_of_feature(project, path)
-    if not (target and (standing := target.standing())):
+    ref = ref_of_feature(project, path)
+    if not (ref and (status := ref.status())):
         return None
-    here = next((one for one in standing.feature.scenarios if one.first <= span.line <= one.last), None)
+    here = next(
+        (scenario for scenario in status.feature.scenarios if scenario.first <= span.line <= scenario.last),
+        None,
+    )
     if here and (span.line == here.line or (mention and span.line == here.id_line)):
-        found = Found(target, standing, here)
+        found = Found(ref, status, here)
         # From a scenario, the way leads back to its requirements.
         return Subject(span, "", defined=found.requirements(), cited=found.requirements(), scenarios=[found])
     if mention is None:
         return None
-    item_id = standing.current_id(local_id(mention, target.use_case.id), here)
-    if item_id in standing.needs.items:
-        return _need(target, item_id, span)
-    if mention.kind == "SC" and local_id(mention, target.use_case.id) == mention.id:
-        named = (one for one in standing.feature.scenarios if one.id == mention.id)
-        return _scenario([Found(target, standing, one) for one in named], span)
-    return _in_prd(project, target.prd_path, target.prd, mention, span, target.use_case) if item_id else None
+    item_id = status.current_id(local_id(mention, ref.use_case.id), here)
+    if item_id in status.goals.items:
+        return _goal(ref, item_id, span)
+    if mention.kind == "SC" and local_id(mention, ref.use_case.id) == mention.id:
+        named = (scenario for scenario in status.feature.scenarios if scenario.id == mention.id)
+        return _scenario([Found(ref, status, scenario) for scenario in named], span)
+    return _in_prd(project, ref.prd_path, ref.prd, mention, span, ref.use_case) if item_id else None
 
 
 def completions(project: Project, path: Path, line: int) -> list[tuple[str, str]]:
     """The ids that make sense here, each with its text."""
     if path.suffix == ".feature":
-        target = target_of_feature(project, path)
-        return [(item.full_id, item.text) for item in target.needs().items.values()] if target else []
+        ref = ref_of_feature(project, path)
+        return [(item.full_id, item.text) for item in ref.goals().items.values()] if ref else []
     prd = project.prd(path)
     if prd is None:
         return []

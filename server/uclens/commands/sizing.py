@@ -37,10 +37,10 @@ def sizing(
     paragraphs = [mode, counts.format(**numbers)]
     if use_case:
         paragraphs.append(f"{use_case.id}: {extent_text(prd, use_case)}.")
-    for one in [use_case] if use_case else prd.use_cases:
-        if (count := len(prd.scope(one).criteria)) > MANY_CRITERIA:
+    for shown in [use_case] if use_case else prd.use_cases:
+        if (count := len(prd.scope(shown).criteria)) > MANY_CRITERIA:
             message = _("⚠️ {id} has {count} criteria, more than {limit}: consider splitting it.")
-            paragraphs.append(message.format(id=one.id, count=count, limit=MANY_CRITERIA))
+            paragraphs.append(message.format(id=shown.id, count=count, limit=MANY_CRITERIA))
     # Files that cannot be read have diagnostics of their own.
     with suppress(InputError):
         paragraphs += _load(project, path, prd, use_case, model) if prd.use_cases else []
@@ -54,12 +54,14 @@ def _tokens(request: Request) -> int:
 def _load(project: Project, path: Path, prd: Prd, use_case: UseCase | None, model: str) -> list[str]:
     chosen = [use_case] if use_case else prd.use_cases[:_SAMPLE]
     plan = Plan(project, path, prd, chosen, settled_platform(project, path, prd, None), apart=bool(use_case))
-    assignments = [assign(plan.payload(one), plan.target(one), offline=False, force=False) for one in chosen]
+    assignments = [
+        assign(plan.payload(use_case), plan.ref(use_case), offline=False, force=False) for use_case in chosen
+    ]
     apart = replace(plan, apart=True).requests(assignments)
     load = _("A sub-agent loads about {apart:,} tokens; a single conversation about {together:,}.")
     average, together = sum(map(_tokens, apart)) // len(apart), _tokens(plan.single_request(assignments))
     paragraphs = [load.format(apart=round(average, -2), together=round(together, -2))]
-    if working := [assignment for assignment in assignments if assignment.work.needs_author]:
+    if working := [assignment for assignment in assignments if assignment.update.needs_author]:
         sample, scale = plan.estimate(working, model), 1 if use_case else len(prd.use_cases) / len(chosen)
         counts = (
             round(count * scale)

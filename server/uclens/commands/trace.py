@@ -7,7 +7,7 @@ from typing import Any
 
 from uclens.errors import InputError
 from uclens.features.ledger_rows import reconcile
-from uclens.features.status import Standing, StateName
+from uclens.features.status import FeatureStatus, StateName
 from uclens.features.sync import edited
 from uclens.formats.documents.document import Prd
 from uclens.formats.documents.outline import UseCase
@@ -15,46 +15,48 @@ from uclens.formats.gherkin.feature import Feature
 from uclens.formats.gherkin.state import next_version
 from uclens.formats.ledger import Ledger, Row
 from uclens.i18n import _
-from uclens.project.feature_ref import Target, existing_targets
+from uclens.project.feature_ref import FeatureRef, existing_refs
 from uclens.project.project import Project, Projects
 from uclens.runs.selection import find_prds
 
 
 @dataclass(frozen=True)
 class FeatureTrace:
-    target: Target
-    standing: Standing | None
+    ref: FeatureRef
+    status: FeatureStatus | None
     detail: str
     rows: tuple[Row, ...] = ()
 
     @property
     def state(self) -> StateName:
-        return self.standing.state if self.standing else "invalid"
+        return self.status.state if self.status else "invalid"
 
     @property
     def questions(self) -> list[str]:
-        return [note.remark for note in self.standing.feature.notes["question"]] if self.standing else []
+        return [note.remark for note in self.status.feature.notes["question"]] if self.status else []
 
     @property
     def coverage(self) -> tuple[int, int]:
         """How many requirements have a scenario or a waiver, and how many there are."""
-        if self.standing is None or self.standing.feature.problems:
-            return 0, sum(item.required for item in self.target.needs().items.values())
-        total = sum(item.required for item in self.standing.needs.items.values())
-        return total - len(self.standing.missing), total
+        if self.status is None or self.status.feature.diagnostics:
+            return 0, sum(item.required for item in self.ref.goals().items.values())
+        total = sum(item.required for item in self.status.goals.items.values())
+        return total - len(self.status.missing), total
 
     def covered_by(self, number: int) -> list[str]:
-        covering = self.standing.covering if self.standing else {}
-        return [key for key, scenarios in covering.items() if any(one.number == number for one in scenarios)]
+        covering = self.status.covering if self.status else {}
+        return [
+            key
+            for key, scenarios in covering.items()
+            if any(scenario.number == number for scenario in scenarios)
+        ]
 
     def as_json(self) -> dict[str, Any]:
         return {
-            "platform": self.target.platform,
-            "path": self.target.project.relative(self.target.feature_path),
+            "platform": self.ref.platform,
+            "path": self.ref.project.relative(self.ref.feature_path),
             "state": self.state,
-            "missing": [self.standing.needs.full_id(key) for key in self.standing.missing]
-            if self.standing
-            else [],
+            "missing": [self.status.goals.full_id(key) for key in self.status.missing] if self.status else [],
             "open_questions": self.questions,
             "scenarios": [{column: row.get(column) or None for column in row.cells} for row in self.rows],
         }
@@ -69,7 +71,11 @@ class PrdTrace:
 
     def as_json(self) -> dict[str, Any]:
         use_cases = [
-            {"uc_id": use_case.id, "uc_name": use_case.name, "features": [one.as_json() for one in features]}
+            {
+                "uc_id": use_case.id,
+                "uc_name": use_case.name,
+                "features": [feature.as_json() for feature in features],
+            }
             for use_case, features in self.use_cases
         ]
         return {"ticket": self.prd.ticket, "path": self.project.relative(self.path), "use_cases": use_cases}
@@ -86,30 +92,31 @@ def trace(projects: Projects, paths: Sequence[Path]) -> list[PrdTrace]:
 
 def trace_prd(project: Project, path: Path, prd: Prd) -> PrdTrace:
     use_cases = [
-        (one, list(map(_feature, existing_targets(project, path, prd, one)))) for one in prd.use_cases
+        (use_case, list(map(_feature, existing_refs(project, path, prd, use_case))))
+        for use_case in prd.use_cases
     ]
     return PrdTrace(project, path, prd, use_cases)
 
 
-def _feature(target: Target) -> FeatureTrace:
+def _feature(ref: FeatureRef) -> FeatureTrace:
     try:
-        standing = target.standing()
+        status = ref.status()
     except InputError as error:
-        return FeatureTrace(target, None, str(error))
-    detail = standing.describe() if standing else ""
+        return FeatureTrace(ref, None, str(error))
+    detail = status.describe() if status else ""
     try:
-        ledger = target.ledger() or Ledger()
+        ledger = ref.ledger() or Ledger()
     except InputError as error:
-        return FeatureTrace(target, standing, f"{detail} · {error}")
-    if ledger.problems:
-        fault = _("the ledger cannot be read (line {line})").format(line=ledger.problems[0].span.line + 1)
+        return FeatureTrace(ref, status, f"{detail} · {error}")
+    if ledger.diagnostics:
+        fault = _("the ledger cannot be read (line {line})").format(line=ledger.diagnostics[0].span.line + 1)
         detail += f" · {fault}"
-    elif standing and not standing.feature.problems:
-        ledger = _as_after_a_sync(ledger, standing.feature, target)
-    return FeatureTrace(target, standing, detail, ledger.rows)
+    elif status and not status.feature.diagnostics:
+        ledger = _as_after_a_sync(ledger, status.feature, ref)
+    return FeatureTrace(ref, status, detail, ledger.rows)
 
 
-def _as_after_a_sync(ledger: Ledger, feature: Feature, target: Target) -> Ledger:
+def _as_after_a_sync(ledger: Ledger, feature: Feature, ref: FeatureRef) -> Ledger:
     """So that a scenario that was edited by hand shows no old `pass`."""
-    versions = {one.number: next_version(one.version) for one in edited(feature)}
-    return reconcile(ledger, feature, target.facts(""), versions)[0]
+    versions = {scenario.number: next_version(scenario.version) for scenario in edited(feature)}
+    return reconcile(ledger, feature, ref.provenance(""), versions)[0]

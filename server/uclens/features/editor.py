@@ -4,8 +4,8 @@ import re
 from collections import defaultdict
 from collections.abc import Callable
 
-from uclens.features.goals import Needs
-from uclens.features.status import standing_of
+from uclens.features.goals import CoverageGoals
+from uclens.features.status import feature_status
 from uclens.formats.gherkin.feature import Cite, Feature
 from uclens.formats.gherkin.reader import read_feature
 from uclens.formats.gherkin.state import STATE_LINE, State
@@ -15,7 +15,7 @@ COVERAGE_TITLE = "# === PRD COVERAGE ==="
 _COVERAGE_LINE = re.compile(r"#   \S+ → (?:MISSING|waived|SC\d+(?:, SC\d+)*)\s*")
 
 
-class Sheet:
+class FeatureEditor:
     def __init__(self, feature: Feature) -> None:
         self.feature = feature
         self._instead: dict[int, list[str]] = {}
@@ -95,21 +95,21 @@ def _runs(cites: list[Cite], line: str) -> list[list[Cite]]:
     return runs
 
 
-def stamped(feature: Feature, state: State, needs: Needs) -> Feature:
+def stamped(feature: Feature, state: State, goals: CoverageGoals) -> Feature:
     """The feature with this state in its header, and with its coverage block up to date."""
-    sheet = Sheet(feature)
+    editor = FeatureEditor(feature)
     old = [number for number in range(feature.line) if STATE_LINE.match(feature.lines[number])]
     for number in old:
-        sheet.replace(number, number, [])
-    sheet.insert(old[0] if old else sheet.header_end, state.render())
-    feature = sheet.read()
-    standing, sheet = standing_of(feature, needs), Sheet(feature)
+        editor.replace(number, number, [])
+    editor.insert(old[0] if old else editor.header_end, state.render())
+    feature = editor.read()
+    status, editor = feature_status(feature, goals), FeatureEditor(feature)
     block = []
-    for item in needs.items.values():
-        scenarios = ", ".join(scenario.id for scenario in standing.covering[item.id])
+    for item in goals.items.values():
+        scenarios = ", ".join(scenario.id for scenario in status.covering[item.id])
         if scenarios or item.required:
             block.append(
-                f"#   {item.full_id} → {scenarios or ('waived' if item.id in standing.waived else 'MISSING')}"
+                f"#   {item.full_id} → {scenarios or ('waived' if item.id in status.waived else 'MISSING')}"
             )
     end = max([feature.body_start, *(scenario.last + 1 for scenario in feature.scenarios)])
     tail = range(end, len(feature.lines))
@@ -117,10 +117,10 @@ def stamped(feature: Feature, state: State, needs: Needs) -> Feature:
     if title is not None:
         for number in range(title + 1, len(feature.lines)):
             line = feature.lines[number]
-            if _COVERAGE_LINE.fullmatch(line) and not needs.is_unknown(line.split()[1]):
-                sheet.replace(number, number, [])
-        sheet.insert(title + 1, block)
+            if _COVERAGE_LINE.fullmatch(line) and not goals.is_unknown(line.split()[1]):
+                editor.replace(number, number, [])
+        editor.insert(title + 1, block)
     elif block:
         last = max((number + 1 for number in tail if feature.lines[number].strip()), default=end)
-        sheet.insert(last, ["", COVERAGE_TITLE, *block, *[""] * (last == len(feature.lines))])
-    return sheet.read()
+        editor.insert(last, ["", COVERAGE_TITLE, *block, *[""] * (last == len(feature.lines))])
+    return editor.read()

@@ -4,13 +4,13 @@ import re
 from dataclasses import dataclass, field
 
 from uclens.features.reply import NewScenario, OpenQuestion, UseCaseReply, cited_ids
-from uclens.features.update_plan import Work
+from uclens.features.update_plan import UpdatePlan
 from uclens.formats.text import one_line
 
 
 @dataclass
 class Edits:
-    work: Work
+    update: UpdatePlan
     story: list[str] = field(default_factory=list)
     questions: list[OpenQuestion] = field(default_factory=list)
     add: dict[str, NewScenario] = field(default_factory=dict)
@@ -22,11 +22,11 @@ class Edits:
     handles: int = 0
 
     def take(self, reply: UseCaseReply) -> None:
-        uc_id = self.work.standing.needs.use_case.id
+        uc_id = self.update.status.goals.use_case.id
         self.story = self.story or list(filter(None, map(one_line, reply.story)))
         for asked in reply.open_questions:
             about = [item_id for cited in asked.about for item_id in cited_ids(cited, uc_id)]
-            known = [item_id for item_id in dict.fromkeys(about) if item_id in self.work.standing.needs.items]
+            known = [item_id for item_id in dict.fromkeys(about) if item_id in self.update.status.goals.items]
             question = OpenQuestion(about=known, question=one_line(asked.question))
             if question.question and question not in self.questions:
                 self.questions.append(question)
@@ -42,27 +42,31 @@ class Edits:
 
     def gone(self) -> set[int]:
         """What leaves: scenarios removed, unreplaced drafts, and those whose requirements all left."""
-        standing = self.work.standing
+        status = self.update.status
         baseless = {
-            one.number
-            for one in standing.feature.scenarios
-            if one.number in self.work.editable
-            and all(cite.id in standing.removed for cite in one.cites)
-            and (one.cites or any(one is flagged for flagged, _note in standing.feature.flagged()))
+            scenario.number
+            for scenario in status.feature.scenarios
+            if scenario.number in self.update.editable
+            and all(cite.id in status.removed for cite in scenario.cites)
+            and (scenario.cites or any(scenario is flagged for flagged, _note in status.feature.flagged()))
         }
-        return (self.remove | self.work.disposable | baseless) - self.replace.keys()
+        return (self.remove | self.update.disposable | baseless) - self.replace.keys()
 
     def covered(self) -> set[str]:
         leaving = self.gone() | self.replace.keys()
-        staying = self.work.standing.covering.items()
+        staying = self.update.status.covering.items()
         kept = {
-            item_id for item_id, scenarios in staying if any(one.number not in leaving for one in scenarios)
+            item_id
+            for item_id, scenarios in staying
+            if any(scenario.number not in leaving for scenario in scenarios)
         }
         return kept.union(*(scenario.covers for scenario in self.proposed().values()))
 
     def settle(self) -> None:
         """A new scenario that is plainly the rewrite of one that leaves takes its id, and so its history."""
-        leaving = [one for one in self.work.standing.feature.scenarios if one.number in self.gone()]
+        leaving = [
+            scenario for scenario in self.update.status.feature.scenarios if scenario.number in self.gone()
+        ]
         for by in ("name", "all ids", "criterion"):
             for handle, new in list(self.add.items()):
                 criteria = {item_id for item_id in new.covers if re.match(r"AC\d", item_id)}
@@ -79,7 +83,7 @@ class Edits:
 
     def _existing(self, name: str) -> int | None:
         match = re.search(r"SC-?(\d{1,6})\s*$", name, re.I)
-        numbers = [one.number for one in self.work.standing.feature.scenarios]
+        numbers = [scenario.number for scenario in self.update.status.feature.scenarios]
         return int(match[1]) if match and int(match[1]) in numbers else None
 
     def _remove(self, name: str, reason: str) -> None:
@@ -87,38 +91,38 @@ class Edits:
         if (number := self._existing(name)) is None:
             return
         taken_back = self.replace.pop(number, None)
-        if number in self.work.editable:
+        if number in self.update.editable:
             self.remove.add(number)
         elif not taken_back:
             self.suggestions[number] = reason
 
     def _replace(self, name: str, scenario: NewScenario) -> None:
-        standing, number = self.work.standing, self._existing(name)
+        status, number = self.update.status, self._existing(name)
         if (handle := name.strip().upper()) in self.add:
             self.add[handle] = scenario
         elif number is None:
             self._add(scenario)
         else:
-            old = next(one for one in standing.feature.scenarios if one.number == number)
-            gaps = set(standing.missing).intersection(self.work.wanted, scenario.covers)
-            fills_a_gap = gaps and standing.feature.is_untouched(old)
-            if number in self.work.editable or (fills_a_gap and not self.work.offline):
+            old = next(scenario for scenario in status.feature.scenarios if scenario.number == number)
+            gaps = set(status.missing).intersection(self.update.wanted, scenario.covers)
+            fills_a_gap = gaps and status.feature.is_untouched(old)
+            if number in self.update.editable or (fills_a_gap and not self.update.offline):
                 self.replace[number] = scenario
             else:
                 self.suggestions[number] = scenario
 
     def _is_settled(self, covers: set[str]) -> bool:
         """These all have scenarios, and nothing has happened to call for another."""
-        work, covering = self.work, self.work.standing.covering
-        in_question = work.editable | work.to_review.keys()
-        return bool(covers and not work.broad and covers.isdisjoint(work.wanted)) and all(
-            covering.get(key) and in_question.isdisjoint(one.number for one in covering[key])
+        update, covering = self.update, self.update.status.covering
+        in_question = update.editable | update.to_review.keys()
+        return bool(covers and not update.broad and covers.isdisjoint(update.wanted)) and all(
+            covering.get(key) and in_question.isdisjoint(scenario.number for scenario in covering[key])
             for key in covers
         )
 
     def _add(self, scenario: NewScenario) -> None:
-        work, covers = self.work, set(scenario.covers)
-        brings_back = covers & set(work.excused) and not covers & set(work.wanted)
+        update, covers = self.update, set(scenario.covers)
+        brings_back = covers & set(update.excused) and not covers & set(update.wanted)
         if not (brings_back or self._is_settled(covers) or scenario in self.add.values()):
             self.handles += 1
             self.add[f"NEW{self.handles}"] = scenario

@@ -9,14 +9,14 @@ from uclens.formats.design_spec import DesignItem, DesignSpec
 from uclens.formats.documents.chunk import Definition
 from uclens.formats.documents.document import MAX_USE_CASES, Address, Prd
 from uclens.formats.documents.outline import UseCase
-from uclens.formats.ids import mentions, wording
+from uclens.formats.ids import mentions, text_fingerprint
 from uclens.formats.text import digest
 
-DesignNeed = tuple[str, str, bool]
+DesignGoal = tuple[str, str, bool]
 """The id and the text of a design item, and whether it must be covered."""
 
 
-class Need(NamedTuple):
+class Goal(NamedTuple):
     id: str
     full_id: str
     text: str
@@ -37,9 +37,9 @@ class Need(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Needs:
+class CoverageGoals:
     use_case: UseCase
-    items: dict[str, Need]
+    items: dict[str, Goal]
     context: dict[str, str]
     """Fingerprints of what bears on every scenario."""
     design_known: bool = True
@@ -48,7 +48,7 @@ class Needs:
     def is_unknown(self, item_id: str) -> bool:
         return not self.design_known and item_id.startswith(("S", "AC-UI"))
 
-    def asks_the_same(self, other: "Needs") -> bool:
+    def asks_the_same(self, other: "CoverageGoals") -> bool:
         """In the same order, wherever the use case now stands in its PRD."""
         same_items = list(self.items.values()) == list(other.items.values())
         return same_items and (self.context, self.design_known) == (other.context, other.design_known)
@@ -73,12 +73,12 @@ class _Frame:
 
     requirements: list[tuple[str, str, tuple[str, ...]]]
     """The id, the full id and the links of each."""
-    design: dict[str, Need]
+    design: dict[str, Goal]
     addresses: list[Address]
     """Of the requirements, and then of the assumptions."""
 
 
-def _frame(prd: Prd, use_case: UseCase, design: Iterable[DesignNeed]) -> _Frame:
+def _frame(prd: Prd, use_case: UseCase, design: Iterable[DesignGoal]) -> _Frame:
     scope, known = prd.scope(use_case), prd.requirements
     own = dict.fromkeys(scope.criteria + scope.rules)
     frame = _Frame([], {}, [prd.address(item) for item in (*own, *scope.assumptions)])
@@ -87,27 +87,29 @@ def _frame(prd: Prd, use_case: UseCase, design: Iterable[DesignNeed]) -> _Frame:
         frame.requirements.append((item.id, item.full_id, links))
     for item_id, text, required in design:
         links = tuple(target.id for target in known.resolve_all(mentions(text), None) if target in own)
-        frame.design[item_id] = Need(item_id, item_id, text, wording(text), links, required)
+        frame.design[item_id] = Goal(item_id, item_id, text, text_fingerprint(text), links, required)
     return frame
 
 
 @lru_cache(maxsize=MAX_USE_CASES)
 def _filled(
     frame: _Frame, definitions: tuple[Definition, ...], section: str, conventions: str
-) -> tuple[Mapping[str, Need], Mapping[str, str]]:
+) -> tuple[Mapping[str, Goal], Mapping[str, str]]:
     """The items and the context. After a keystroke, nearly every use case asks as it did before."""
     items = {
-        item_id: Need(item_id, full_id, definition.text, definition.wording, links)
+        item_id: Goal(item_id, full_id, definition.text, definition.wording, links)
         for (item_id, full_id, links), definition in zip(frame.requirements, definitions, strict=False)
     }
-    assumptions = " ".join(sorted(one.wording for one in definitions[len(frame.requirements) :]))
+    assumptions = " ".join(
+        sorted(definition.wording for definition in definitions[len(frame.requirements) :])
+    )
     words = {"section": section, "conventions": conventions, "assumptions": assumptions}
     return items | frame.design, {name: digest(text) for name, text in words.items()}
 
 
-def needs_of(
-    prd: Prd, use_case: UseCase, design: Iterable[DesignNeed] | None, told: Mapping[str, str] | None = None
-) -> Needs:
+def goals_of(
+    prd: Prd, use_case: UseCase, design: Iterable[DesignGoal] | None, told: Mapping[str, str] | None = None
+) -> CoverageGoals:
     """`told` has criteria as a payload words them."""
     given = tuple(design or ())
     frame = prd.by_shape(use_case, ("frame", given), lambda: _frame(prd, use_case, given))
@@ -116,12 +118,12 @@ def needs_of(
     items = dict(shared)
     for item_id, text in (told or {}).items():
         if item_id in items and item_id not in frame.design:
-            items[item_id] = items[item_id]._replace(text=text, wording=wording(text))
-    return Needs(use_case, items, dict(context), design is not None)
+            items[item_id] = items[item_id]._replace(text=text, wording=text_fingerprint(text))
+    return CoverageGoals(use_case, items, dict(context), design is not None)
 
 
-def needs_with_design(prd: Prd, use_case: UseCase, design: DesignSpec | None) -> Needs:
-    def own() -> list[DesignNeed]:
+def goals_with_design(prd: Prd, use_case: UseCase, design: DesignSpec | None) -> CoverageGoals:
+    def own() -> list[DesignGoal]:
         return [(item.id, item.text, required) for item, required in design_items(prd, use_case, design)]
 
-    return needs_of(prd, use_case, prd.by_shape(use_case, ("design", design.items), own) if design else ())
+    return goals_of(prd, use_case, prd.by_shape(use_case, ("design", design.items), own) if design else ())

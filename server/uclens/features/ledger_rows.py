@@ -7,7 +7,7 @@ is healed by the next.
 from collections.abc import Mapping
 from dataclasses import replace
 
-from uclens.features.render import Facts
+from uclens.features.render import Provenance
 from uclens.formats.gherkin.feature import Feature
 from uclens.formats.gherkin.state import version_key
 from uclens.formats.ledger import Ledger, Row
@@ -24,7 +24,7 @@ def highest_number(ledger: Ledger) -> int:
     return max((row.number for row in ledger.rows), default=0)
 
 
-def status_of(row: Row) -> str:
+def row_status(row: Row) -> str:
     """Of a row that has a scenario."""
     if not row.get("implemented_by"):
         return "UNTRACKED"
@@ -35,7 +35,7 @@ def status_of(row: Row) -> str:
 
 def rows_behind(ledger: Ledger, feature: Feature) -> list[int]:
     """The numbers of the scenarios on which the two disagree."""
-    versions = {one.number: one.version for one in feature.scenarios if one.number}
+    versions = {scenario.number: scenario.version for scenario in feature.scenarios if scenario.number}
     live = {row.number: row for row in ledger.rows if row.get("status") != "ORPHANED"}
     left = [
         n for n, row in live.items() if n not in versions and ("status" in row.cells or not _has_work(row))
@@ -48,28 +48,28 @@ def rows_behind(ledger: Ledger, feature: Feature) -> list[int]:
 
 
 def reconcile(
-    ledger: Ledger, feature: Feature, facts: Facts, versions: Mapping[int, str] | None = None
+    ledger: Ledger, feature: Feature, provenance: Provenance, versions: Mapping[int, str] | None = None
 ) -> tuple[Ledger, list[Reset]]:
     """`versions` are those of scenarios that just changed, and stand in for those in the feature.
 
     Such a scenario loses its results even if the ledger ran ahead and has that version already.
     """
     versions = versions or {}
-    scenarios = {one.number: one for one in feature.scenarios if one.number}
+    scenarios = {scenario.number: scenario for scenario in feature.scenarios if scenario.number}
     known = {row.number for row in ledger.rows}
     new = [
         ledger.empty_row().changed(
-            sc_id=f"{feature.uc_id}-{one.id}", spec_ver=one.version or "1.0", uc_status="draft"
+            sc_id=f"{feature.uc_id}-{scenario.id}", spec_ver=scenario.version or "1.0", uc_status="draft"
         )
-        for one in sorted(scenarios.values(), key=lambda one: one.number)
-        if one.number not in known
+        for scenario in sorted(scenarios.values(), key=lambda scenario: scenario.number)
+        if scenario.number not in known
     ]
     following = {
         "prd_version": feature.value("prd_version"),
         "bdd_version": feature.value("bdd_version"),
-        "prd_status": facts.prd_status,
-        "service": facts.service,
-        "design_spec_version": facts.design_version,
+        "prd_status": provenance.prd_status,
+        "service": provenance.service,
+        "design_spec_version": provenance.design_version,
     }
     following = {column: value for column, value in following.items() if value}
     rows, resets = [], []
@@ -83,9 +83,9 @@ def reconcile(
                 resets += [(row.number, name, row.get(name)) for name in results]
                 version = versions.get(row.number, scenario.version) or row.get("spec_ver")
                 row = _reset(row).changed(spec_ver=version)
-            rows.append(_dated(old, row.changed(status=status_of(row)), facts.today))
+            rows.append(_dated(old, row.changed(status=row_status(row)), provenance.today))
         elif _has_work(old):
-            rows.append(_dated(old, old.changed(status="ORPHANED"), facts.today))
+            rows.append(_dated(old, old.changed(status="ORPHANED"), provenance.today))
     return replace(ledger, rows=tuple(rows)), resets
 
 
@@ -114,7 +114,7 @@ def with_tests(ledger: Ledger, tests: Mapping[int, tuple[int, list[str]]], resul
 
 
 def _updated(ledger: Ledger, rows: dict[int, Row], today: str) -> Ledger:
-    done = {number: row.changed(status=status_of(row)) for number, row in rows.items()}
+    done = {number: row.changed(status=row_status(row)) for number, row in rows.items()}
     return replace(ledger, rows=tuple(_dated(old, done.get(old.number, old), today) for old in ledger.rows))
 
 

@@ -2,10 +2,10 @@
 
 import re
 
-from uclens.features.editor import Sheet
+from uclens.features.editor import FeatureEditor
 from uclens.formats.gherkin.feature import Feature, Scenario
 from uclens.formats.gherkin.reader import GROUP
-from uclens.formats.gherkin.state import State, line_print
+from uclens.formats.gherkin.state import State, line_fingerprint
 from uclens.formats.text import clean
 
 GROUPED_FROM = 3
@@ -13,12 +13,17 @@ GROUPED_FROM = 3
 
 def _groups(feature: Feature) -> list[tuple[int, int, str, list[Scenario]]]:
     """The line, number, name and scenarios of each group."""
-    inside = {number for one in feature.scenarios for number in range(one.line, one.last + 1)}
+    inside = {number for scenario in feature.scenarios for number in range(scenario.line, scenario.last + 1)}
     body = (number for number in range(feature.body_start, len(feature.lines)) if number not in inside)
     found = [(number, match) for number in body if (match := GROUP.match(clean(feature.lines[number])))]
     ends = [number for number, _match in found[1:]] + [len(feature.lines)]
     return [
-        (line, int(match[1]), match[2].strip(), [one for one in feature.scenarios if line < one.line < end])
+        (
+            line,
+            int(match[1]),
+            match[2].strip(),
+            [scenario for scenario in feature.scenarios if line < scenario.line < end],
+        )
         for (line, match), end in zip(found, ends, strict=False)
     ]
 
@@ -37,7 +42,7 @@ def _after(feature: Feature, last: int) -> int:
 
 
 def place(
-    sheet: Sheet,
+    editor: FeatureEditor,
     state: State,
     blocks: list[tuple[str, list[str]]],
     rewritten: dict[Scenario, str],
@@ -48,7 +53,7 @@ def place(
 
     `rewritten` gives the groups of replaced scenarios, for when an ungrouped draft is rewritten whole.
     """
-    feature = sheet.feature
+    feature = editor.feature
     # Under a Gherkin Rule a scenario would inherit a Background that its author never counted on.
     limit = len(feature.lines) if feature.rules_start is None else feature.rules_start
     end = _after(feature, max(n for n in range(limit) if feature.lines[n].strip()[:1] not in ("", "#")))
@@ -64,24 +69,24 @@ def place(
             return []
         count, latest = count + 1, _theme(name)
         line = f"  # {'NHÓM' if vietnamese else 'GROUP'} {count}: {name}"
-        state.text.add(line_print(line))
+        state.text.add(line_fingerprint(line))
         return [line, ""]
 
     if all_new and not groups:
         for scenario, name in rewritten.items():
-            sheet.insert(scenario.first, heading(name))
+            editor.insert(scenario.first, heading(name))
             ends[_theme(name)] = _after(feature, scenario.last)
     known = {name: line for name, line in ends.items() if line <= end}
     for name, lines in sorted(blocks, key=lambda block: _theme(block[0]) not in known):
         if _theme(name) in known:
-            sheet.insert(known[_theme(name)], ["", *lines])
+            editor.insert(known[_theme(name)], ["", *lines])
         else:
-            sheet.insert(end, ["", *heading(name), *lines])
+            editor.insert(end, ["", *heading(name), *lines])
 
 
 def drop_empty_groups(feature: Feature, state: State) -> Feature:
-    sheet = Sheet(feature)
+    editor = FeatureEditor(feature)
     for line, _number, _name, members in _groups(feature):
         if not members and state.wrote(feature.lines[line]):
-            sheet.delete(line, line)
-    return sheet.read()
+            editor.delete(line, line)
+    return editor.read()

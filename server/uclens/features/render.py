@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from uclens.features.goals import Needs
+from uclens.features.goals import CoverageGoals
 from uclens.formats.gherkin.feature import Scenario
 from uclens.formats.text import one_line
 
@@ -34,7 +34,7 @@ KEYWORDS = {
 
 
 @dataclass(frozen=True, slots=True)
-class Facts:
+class Provenance:
     """What a feature's header and its ledger say about where it comes from."""
 
     ticket: str
@@ -50,39 +50,39 @@ class Facts:
     vietnamese: bool
 
 
-def rules_line(needs: Needs) -> str:
-    rules = ", ".join(item.full_id for item in needs.items.values() if item.is_rule)
+def rules_line(goals: CoverageGoals) -> str:
+    rules = ", ".join(item.full_id for item in goals.items.values() if item.is_rule)
     return f"# @trace.business_rules: {rules or '—'}"
 
 
-def title_lines(needs: Needs, language: str) -> dict[str, str]:
+def title_lines(goals: CoverageGoals, language: str) -> dict[str, str]:
     """The lines that follow the PRD for as long as no person edits them."""
-    name = one_line(needs.use_case.name)
+    name = one_line(goals.use_case.name)
     return {
         "title": f"# @trace.title: {name}",
-        "business_rules": rules_line(needs),
+        "business_rules": rules_line(goals),
         "feature": f"{KEYWORDS[language].feature}: {name}",
     }
 
 
-def empty_feature(needs: Needs, facts: Facts, author: str) -> list[str]:
-    titles = title_lines(needs, facts.gherkin_language)
+def empty_feature(goals: CoverageGoals, provenance: Provenance, author: str) -> list[str]:
+    titles = title_lines(goals, provenance.gherkin_language)
     values = {
         "revision": "1",
-        "domain": facts.domain,
-        "platform": facts.platform,
-        "service": facts.service,
-        "module": facts.module,
+        "domain": provenance.domain,
+        "platform": provenance.platform,
+        "service": provenance.service,
+        "module": provenance.module,
         "status": "draft",
         "author": author,
-        "created_at": facts.today,
-        "prd": facts.ticket,
-        "prd_version": facts.prd_version,
+        "created_at": provenance.today,
+        "prd": provenance.ticket,
+        "prd_version": provenance.prd_version,
         "bdd_version": "1.0",
     }
     return [
-        *([] if facts.gherkin_language == "en" else [f"# language: {facts.gherkin_language}"]),
-        f"# @trace.id: {needs.use_case.id}",
+        *([] if provenance.gherkin_language == "en" else [f"# language: {provenance.gherkin_language}"]),
+        f"# @trace.id: {goals.use_case.id}",
         titles["title"],
         *(f"# @trace.{name}: {one_line(value) or '—'}" for name, value in values.items()),
         titles["business_rules"],
@@ -98,15 +98,15 @@ def story_lines(story: list[str]) -> list[str]:
 
 
 def scenario_lines(
-    new: "NewScenario", needs: Needs, number: int, version: str, language: str, draft: bool
+    new: "NewScenario", goals: CoverageGoals, number: int, version: str, language: str, draft: bool
 ) -> list[str]:
-    covered = [item for item in needs.items.values() if item.id in new.covers]
+    covered = [item for item in goals.items.values() if item.id in new.covers]
     tags = [f"@{new.kind}", *["@needs-decision"] * bool(new.needs_decision), *["@draft"] * draft]
     lines = [
         *[f"# Open question: {new.needs_decision}"] * bool(new.needs_decision),
         *[f"# Side-effects: {new.side_effects}"] * bool(new.side_effects),
         f"# Covers: {', '.join(item.id for item in covered if not item.is_rule) or '—'}",
-        f"# @trace.scenario: {needs.use_case.id}-SC{number}",
+        f"# @trace.scenario: {goals.use_case.id}-SC{number}",
         f"# @trace.sc_version: {version}",
         f"# @trace.business_rules: {', '.join(item.full_id for item in covered if item.is_rule) or '—'}",
         " ".join(tags),

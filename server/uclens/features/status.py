@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
 
-from uclens.features.goals import Needs
+from uclens.features.goals import CoverageGoals
 from uclens.formats.gherkin.feature import Feature, Scenario
 from uclens.i18n import _, ngettext
 
@@ -13,9 +13,9 @@ StateName = Literal["invalid", "out-of-date", "draft", "not-covered", "needs-rev
 
 
 @dataclass
-class Standing:
+class FeatureStatus:
     feature: Feature
-    needs: Needs
+    goals: CoverageGoals
     renamed: dict[str, str] = field(default_factory=dict)
     """From the id that the feature uses to the one that the PRD uses now."""
     gone: set[str] = field(default_factory=set)
@@ -34,7 +34,7 @@ class Standing:
     def current_id(self, cited: str, scenario: Scenario | None = None) -> str | None:
         """What an id in the feature is called now. None if its requirement is gone."""
         # A scenario typed since the last run was written against today's numbers.
-        if scenario and scenario.number not in self.feature.state.scenarios and cited in self.needs.items:
+        if scenario and scenario.number not in self.feature.state.scenarios and cited in self.goals.items:
             return cited
         return None if cited in self.gone else self.renamed.get(cited, cited)
 
@@ -46,7 +46,7 @@ class Standing:
 
     def moved_under(self, scenario: Scenario) -> list[str]:
         """The changed and removed requirements that a scenario rests on. Its ids must be today's."""
-        items = self.needs.items
+        items = self.goals.items
         own = [cite.id for cite in scenario.cites]
         own += [item_id for item_id, scenarios in self.covering.items() if scenario in scenarios]
         # A criterion stands on the rules that it cites, unless a person has said which rules are meant.
@@ -60,7 +60,7 @@ class Standing:
 
     @cached_property
     def state(self) -> StateName:
-        if self.feature.problems:
+        if self.feature.diagnostics:
             return "invalid"
         if self.is_stale or self.renamed:
             return "out-of-date"
@@ -87,7 +87,7 @@ class Standing:
     def describe(self) -> str:
         state, feature = self.state, self.feature
         if state == "invalid":
-            return _("cannot be read (line {line})").format(line=feature.problems[0].span.line + 1)
+            return _("cannot be read (line {line})").format(line=feature.diagnostics[0].span.line + 1)
         if state == "out-of-date":
             text = _("out of date ({changes})").format(changes=self.changes())
         elif state == "draft":
@@ -115,46 +115,46 @@ def few(names: list[str]) -> str:
     return ", ".join(names[:4]) + (f" +{len(names) - 4}" if len(names) > 4 else "")
 
 
-def standing_of(feature: Feature, needs: Needs) -> Standing:
-    standing = Standing(feature, needs)
-    if feature.problems:
-        return standing
+def feature_status(feature: Feature, goals: CoverageGoals) -> FeatureStatus:
+    status = FeatureStatus(feature, goals)
+    if feature.diagnostics:
+        return status
     state = feature.state
     known = state.gone | state.uncovered | state.covered
-    recorded = {key: value for key, value in known.items() if not needs.is_unknown(key)}
-    now = _identify(recorded, needs, state.gone)
-    standing.renamed = {old: new for old, new in now.items() if old != new}
-    standing.gone = recorded.keys() - now.keys()
+    recorded = {key: value for key, value in known.items() if not goals.is_unknown(key)}
+    now = _identify(recorded, goals, state.gone)
+    status.renamed = {old: new for old, new in now.items() if old != new}
+    status.gone = recorded.keys() - now.keys()
     if left := [old for old in recorded if old not in now and old not in state.gone]:
         cited = {cite.id for scenario in feature.scenarios for cite in scenario.cites}
-        standing.removed = [old for old in left if old in cited]
-    _cover(standing)
-    earlier = standing.earlier_ids()
-    for item in needs.items.values():
-        covered = bool(standing.covering[item.id])
-        wanted = item.required and item.id not in standing.waived
+        status.removed = [old for old in left if old in cited]
+    _cover(status)
+    earlier = status.earlier_ids()
+    for item in goals.items.values():
+        covered = bool(status.covering[item.id])
+        wanted = item.required and item.id not in status.waived
         old = earlier.get(item.id, item.id)
         if old in recorded and item.fingerprint(earlier) != recorded[old]:
-            standing.changed += [item.id] if covered or wanted else []
+            status.changed += [item.id] if covered or wanted else []
         elif wanted and not covered and old not in recorded and state.format:
-            standing.added.append(item.id)
+            status.added.append(item.id)
         elif wanted and not covered and old in state.covered:
-            standing.deleted.append(item.id)
+            status.deleted.append(item.id)
         if wanted and not covered:
-            standing.missing.append(item.id)
-    standing.context = [
-        name for name, value in needs.context.items() if state.context.get(name, value) != value
+            status.missing.append(item.id)
+    status.context = [
+        name for name, value in goals.context.items() if state.context.get(name, value) != value
     ]
-    return standing
+    return status
 
 
-def _identify(recorded: dict[str, str], needs: Needs, gone: Container[str]) -> dict[str, str]:
+def _identify(recorded: dict[str, str], goals: CoverageGoals, gone: Container[str]) -> dict[str, str]:
     """Today's id for each recorded one that still exists: by its wording first, and else by its id."""
     said = {old: fingerprint.partition(".")[0] for old, fingerprint in recorded.items()}
-    now = {old: old for old in recorded if old in needs.items and needs.items[old].wording == said[old]}
+    now = {old: old for old in recorded if old in goals.items and goals.items[old].wording == said[old]}
     if len(now) == len(recorded):
         return now
-    free = {item.id: item for item in needs.items.values() if item.id not in now}
+    free = {item.id: item for item in goals.items.values() if item.id not in now}
     for old in recorded:
         same = (item.id for item in free.values() if item.wording == said[old] and item.id[0] == old[0])
         if old not in now and (new := next(same, None)):
@@ -162,19 +162,23 @@ def _identify(recorded: dict[str, str], needs: Needs, gone: Container[str]) -> d
     return now | {old: old for old in recorded if old not in now and old in free and old not in gone}
 
 
-def _cover(standing: Standing) -> None:
-    feature, items = standing.feature, standing.needs.items
-    covering = standing.covering = {item_id: [] for item_id in items}
+def _cover(status: FeatureStatus) -> None:
+    feature, items = status.feature, status.goals.items
+    covering = status.covering = {item_id: [] for item_id in items}
     for scenario in feature.scenarios:
-        for cited in {standing.current_id(cite.id, scenario) for cite in scenario.cites}:
+        for cited in {status.current_id(cite.id, scenario) for cite in scenario.cites}:
             if cited in covering:
                 covering[cited].append(scenario)
     # Other tools' scenarios may name only rules. A criterion is then covered when all its rules are.
     if not all(scenario.lists_criteria for scenario in feature.scenarios):
         for item in items.values():
             rules = [link for link in item.links if link.startswith("BR")]
-            by_rule = [[one for one in covering[rule] if not one.lists_criteria] for rule in rules]
+            by_rule = [
+                [scenario for scenario in covering[rule] if not scenario.lists_criteria] for rule in rules
+            ]
             if item.id[:2] == "AC" and item.id[2] != "-" and not covering[item.id] and rules and all(by_rule):
-                covering[item.id] = list(dict.fromkeys(one for scenarios in by_rule for one in scenarios))
-    waivers = (standing.current_id(cite.id) for note in feature.notes["waive"] for cite in note.cites)
-    standing.waived = {item_id for item_id in waivers if item_id}
+                covering[item.id] = list(
+                    dict.fromkeys(scenario for scenarios in by_rule for scenario in scenarios)
+                )
+    waivers = (status.current_id(cite.id) for note in feature.notes["waive"] for cite in note.cites)
+    status.waived = {item_id for item_id in waivers if item_id}

@@ -3,12 +3,19 @@
 from copy import deepcopy
 from dataclasses import dataclass, field
 
-from uclens.features.editor import Sheet, stamped
-from uclens.features.goals import Needs
+from uclens.features.editor import FeatureEditor, stamped
+from uclens.features.goals import CoverageGoals
 from uclens.features.render import rules_line
-from uclens.features.status import Standing, standing_of
+from uclens.features.status import FeatureStatus, feature_status
 from uclens.formats.gherkin.feature import Feature, Scenario
-from uclens.formats.gherkin.state import BY_A_PERSON, Record, State, line_print, next_version, version_key
+from uclens.formats.gherkin.state import (
+    BY_A_PERSON,
+    Record,
+    State,
+    line_fingerprint,
+    next_version,
+    version_key,
+)
 
 
 @dataclass
@@ -36,22 +43,26 @@ def unnumbered(feature: Feature) -> list[Scenario]:
     for scenario in feature.scenarios:
         if (owner := owners.setdefault(scenario.number, scenario)) is not scenario:
             owners[scenario.number] = max(owner, scenario, key=likeness)
-    return [one for one in feature.scenarios if not one.number or owners[one.number] is not one]
+    return [
+        scenario
+        for scenario in feature.scenarios
+        if not scenario.number or owners[scenario.number] is not scenario
+    ]
 
 
 def edited(feature: Feature) -> list[Scenario]:
     """Scenarios whose content changed since they were last versioned."""
     records, new = feature.state.scenarios, unnumbered(feature)
-    known = (one for one in feature.scenarios if one.number in records and one not in new)
-    return [one for one in known if records[one.number].content != one.content]
+    known = (scenario for scenario in feature.scenarios if scenario.number in records and scenario not in new)
+    return [scenario for scenario in known if records[scenario.number].content != scenario.content]
 
 
-def catch_up(feature: Feature, needs: Needs, highest: int) -> tuple[Feature, Changes]:
+def synced_feature(feature: Feature, goals: CoverageGoals, highest: int) -> tuple[Feature, Changes]:
     """`highest` is the ledger's highest scenario number."""
-    standing, sheet, state = standing_of(feature, needs), Sheet(feature), deepcopy(feature.state)
-    changes = Changes(renamed=standing.renamed)
+    status, editor, state = feature_status(feature, goals), FeatureEditor(feature), deepcopy(feature.state)
+    changes = Changes(renamed=status.renamed)
     state.highest = max(
-        highest, state.highest, *state.scenarios, *(one.number for one in feature.scenarios), 0
+        highest, state.highest, *state.scenarios, *(scenario.number for scenario in feature.scenarios), 0
     )
     new, rewritten = unnumbered(feature), edited(feature)
     for scenario in feature.scenarios:
@@ -59,53 +70,49 @@ def catch_up(feature: Feature, needs: Needs, highest: int) -> tuple[Feature, Cha
         if scenario in new:
             state.highest += 1
             changes.added.append(state.highest)
-            _label(sheet, scenario, f"{feature.uc_id}-SC{state.highest}", "1.0")
+            _label(editor, scenario, f"{feature.uc_id}-SC{state.highest}", "1.0")
         elif record and scenario in rewritten:
             changes.changed.append(scenario.number)
             if version_key(scenario.version) <= version_key(record.version):
-                _label(sheet, scenario, None, next_version(record.version))
+                _label(editor, scenario, None, next_version(record.version))
         elif state.format and not record:
             changes.added.append(scenario.number)
-    reasons = _renumber(sheet, state, standing)
-    changes.removed = sorted(state.scenarios.keys() - {one.number for one in feature.scenarios})
+    reasons = _renumber(editor, state, status)
+    changes.removed = sorted(state.scenarios.keys() - {scenario.number for scenario in feature.scenarios})
     if changes.any_scenario:
-        sheet.set_trace("bdd_version", next_version(feature.value("bdd_version")))
-    after = sheet.read()
+        editor.set_trace("bdd_version", next_version(feature.value("bdd_version")))
+    after = editor.read()
     pairs = list(zip(feature.scenarios, after.scenarios, strict=True))
     state.scenarios = {now.number: _record(feature, before, now) for before, now in pairs}
-    _carry_fingerprints(state, standing)
+    _carry_fingerprints(state, status)
     after = with_flags(after, {now.number: reasons[before] for before, now in pairs if before in reasons})
-    return stamped(after, state, needs), changes
+    return stamped(after, state, goals), changes
 
 
-def _renumber(sheet: Sheet, state: State, standing: Standing) -> dict[Scenario, str]:
+def _renumber(editor: FeatureEditor, state: State, status: FeatureStatus) -> dict[Scenario, str]:
     """Give every reference today's id. Returns why each flagged scenario waits for review."""
-    feature = standing.feature
+    feature = status.feature
 
     def rename(old: str, scenario: Scenario | None = None) -> str | None:
         # The id of a removed requirement can stand until it names another one.
-        return standing.current_id(old, scenario) or (None if old in standing.needs.items else old)
+        return status.current_id(old, scenario) or (None if old in status.goals.items else old)
 
     reasons = {
-        scenario: ", ".join(standing.renamed.get(old, old) for old in note.remark.split(", "))
+        scenario: ", ".join(status.renamed.get(old, old) for old in note.remark.split(", "))
         for scenario, note in feature.flagged()
     }
     for scenario in feature.scenarios:
         now = {cite.id: rename(cite.id, scenario) for cite in scenario.cites}
-        sheet.rewrite_cites(scenario.cites, now.get)
+        editor.rewrite_cites(scenario.cites, now.get)
         if dropped := [old for old, new in now.items() if new is None]:
             reasons[scenario] = with_reasons(reasons.get(scenario, ""), dropped)
     for note in feature.notes["waive"] + feature.notes["question"]:
-        sheet.rewrite_cites(note.cites, rename)
-    if (
-        standing.renamed
-        and feature.rules
-        and state.wrote(feature.lines[number := feature.rules[0].span.line])
-    ):
-        sheet.set_line(number, line := rules_line(standing.needs))
-        state.text = state.text - {line_print(feature.lines[number])} | {line_print(line)}
-    elif standing.renamed:
-        sheet.rewrite_cites(feature.rules, rename)
+        editor.rewrite_cites(note.cites, rename)
+    if status.renamed and feature.rules and state.wrote(feature.lines[number := feature.rules[0].span.line]):
+        editor.set_line(number, line := rules_line(status.goals))
+        state.text = state.text - {line_fingerprint(feature.lines[number])} | {line_fingerprint(line)}
+    elif status.renamed:
+        editor.rewrite_cites(feature.rules, rename)
     return reasons
 
 
@@ -115,24 +122,27 @@ def with_reasons(remark: str, ids: list[str]) -> str:
 
 def with_flags(feature: Feature, reasons: dict[int, str]) -> Feature:
     """The feature with exactly these scenarios flagged for review."""
-    sheet = Sheet(feature)
-    flagged = (one for one in feature.scenarios if one.number in reasons)
-    lines = [f"# @uclens.review: {one.id}={one.block} — {reasons[one.number]}" for one in flagged]
+    editor = FeatureEditor(feature)
+    flagged = (scenario for scenario in feature.scenarios if scenario.number in reasons)
+    lines = [
+        f"# @uclens.review: {scenario.id}={scenario.block} — {reasons[scenario.number]}"
+        for scenario in flagged
+    ]
     if lines != [feature.lines[note.line] for note in feature.notes["review"]]:
         for note in feature.notes["review"]:
-            sheet.replace(note.line, note.line, [])
-        sheet.insert(notes_end(feature), lines)
-    return sheet.read()
+            editor.replace(note.line, note.line, [])
+        editor.insert(notes_end(feature), lines)
+    return editor.read()
 
 
 def notes_end(feature: Feature) -> int:
     """Where a new note goes: after the last comment of the header that means something."""
     marked = [number for number in range(feature.line) if "@uclens." in feature.lines[number]]
-    return max(Sheet(feature).header_end, *(number + 1 for number in marked), 0)
+    return max(FeatureEditor(feature).header_end, *(number + 1 for number in marked), 0)
 
 
-def _label(sheet: Sheet, scenario: Scenario, scenario_id: str | None, version: str) -> None:
-    lines = sheet.feature.lines
+def _label(editor: FeatureEditor, scenario: Scenario, scenario_id: str | None, version: str) -> None:
+    lines = editor.feature.lines
     indent = lines[scenario.line][: -len(lines[scenario.line].lstrip())]
     place = next(n for n in range(scenario.first, scenario.line + 1) if lines[n].strip()[:1] not in ("#", ""))
     for name, number, value in (
@@ -140,9 +150,9 @@ def _label(sheet: Sheet, scenario: Scenario, scenario_id: str | None, version: s
         ("sc_version", scenario.version_line, version),
     ):
         if value and number is None:
-            sheet.insert(place, [f"{indent}# @trace.{name}: {value}"])
+            editor.insert(place, [f"{indent}# @trace.{name}: {value}"])
         elif value and number is not None:
-            sheet.set_value(number, value)
+            editor.set_value(number, value)
 
 
 def _record(feature: Feature, before: Scenario, now: Scenario) -> Record:
@@ -153,46 +163,46 @@ def _record(feature: Feature, before: Scenario, now: Scenario) -> Record:
     return Record(now.version or record.version, now.content, generated)
 
 
-def _carry_fingerprints(state: State, standing: Standing) -> None:
+def _carry_fingerprints(state: State, status: FeatureStatus) -> None:
     """Follow renumbering. What has changed keeps its old fingerprint, and so stays out of date."""
-    items, earlier = standing.needs.items, standing.earlier_ids()
+    items, earlier = status.goals.items, status.earlier_ids()
 
     def carried(recorded: dict[str, str]) -> dict[str, str]:
         now = {}
         for old, value in recorded.items():
-            if old not in standing.gone and (item := items.get(standing.renamed.get(old, old))):
+            if old not in status.gone and (item := items.get(status.renamed.get(old, old))):
                 if value == item.fingerprint(earlier):
                     value = item.fingerprint()
                 elif value == item.fingerprint():
                     value += "0"  # It cites the numbers that it did before, but they mean other rules now.
                 now[item.id] = value
-            elif old not in items and (old in standing.removed or old not in standing.gone):
+            elif old not in items and (old in status.removed or old not in status.gone):
                 now[old] = value
         return now
 
     known = state.gone | state.uncovered | state.covered
-    back = {old: value for old, value in state.gone.items() if old not in standing.gone}
+    back = {old: value for old, value in state.gone.items() if old not in status.gone}
     state.covered, state.uncovered = carried(state.covered), carried(back | state.uncovered)
-    named = standing.gone.difference(standing.removed, items) & standing.feature.cited()
+    named = status.gone.difference(status.removed, items) & status.feature.cited()
     state.gone = {old: value for old, value in known.items() if old in named}
     for item in items.values():
-        if standing.covering[item.id]:
+        if status.covering[item.id]:
             state.covered.setdefault(item.id, state.uncovered.pop(item.id, item.fingerprint()))
         elif item.id not in state.covered and (
-            item.id in standing.waived or (item.required and not state.format)
+            item.id in status.waived or (item.required and not state.format)
         ):
             state.uncovered.setdefault(item.id, item.fingerprint())
-    state.context = standing.needs.context | state.context
+    state.context = status.goals.context | state.context
 
 
 def is_behind(feature: Feature) -> bool:
     """A person added, changed or removed a scenario since ids and versions were last given."""
-    numbers = {one.number for one in feature.scenarios}
+    numbers = {scenario.number for scenario in feature.scenarios}
     differs = bool(feature.state.format) and numbers != feature.state.scenarios.keys()
     return bool(differs or unnumbered(feature) or edited(feature))
 
 
 def with_status(feature: Feature, status: str) -> Feature:
-    sheet = Sheet(feature)
-    sheet.set_trace("status", status)
-    return sheet.read()
+    editor = FeatureEditor(feature)
+    editor.set_trace("status", status)
+    return editor.read()

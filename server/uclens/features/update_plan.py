@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 
-from uclens.features.status import Standing
+from uclens.features.status import FeatureStatus
 
 
 @dataclass(frozen=True)
-class Work:
-    standing: Standing
+class UpdatePlan:
+    status: FeatureStatus
     offline: bool
     wanted: list[str]
     """Requirements that need scenarios, or whose scenarios need a second look."""
@@ -26,24 +26,38 @@ class Work:
         return bool(self.wanted or self.editable or self.to_review or self.broad)
 
 
-def work_for(standing: Standing, *, is_new: bool = False, offline: bool = False, force: bool = False) -> Work:
-    feature, items = standing.feature, standing.needs.items
+def plan_update(
+    status: FeatureStatus, *, is_new: bool = False, offline: bool = False, force: bool = False
+) -> UpdatePlan:
+    feature, items = status.feature, status.goals.items
     flagged = [scenario for scenario, _note in feature.flagged()]
-    moved = {one: standing.moved_under(one) for one in feature.scenarios}
-    ours = [one for one in feature.scenarios if (feature.is_draft if offline else feature.is_untouched)(one)]
-    editable = [one for one in ours if standing.context or moved[one] or one in flagged]
-    disposable = [one for one in ours if force or (one in editable if offline else feature.is_draft(one))]
-    excused = [item_id for item_id in items if item_id in standing.waived and not standing.covering[item_id]]
-    excused += [] if force else standing.deleted
-    freed = {cite.id for one in disposable for cite in one.cites}
-    wanted = {*standing.missing, *standing.changed, *freed}
-    return Work(
-        standing,
+    moved = {scenario: status.moved_under(scenario) for scenario in feature.scenarios}
+    ours = [
+        scenario
+        for scenario in feature.scenarios
+        if (feature.is_draft if offline else feature.is_untouched)(scenario)
+    ]
+    editable = [scenario for scenario in ours if status.context or moved[scenario] or scenario in flagged]
+    disposable = [
+        scenario
+        for scenario in ours
+        if force or (scenario in editable if offline else feature.is_draft(scenario))
+    ]
+    excused = [item_id for item_id in items if item_id in status.waived and not status.covering[item_id]]
+    excused += [] if force else status.deleted
+    freed = {cite.id for scenario in disposable for cite in scenario.cites}
+    wanted = {*status.missing, *status.changed, *freed}
+    return UpdatePlan(
+        status,
         offline,
         [item_id for item_id in items if item_id in wanted and item_id not in excused],
         excused,
-        frozenset(one.number for one in editable + disposable),
-        frozenset(one.number for one in disposable),
-        {one.number: ids for one, ids in moved.items() if ids and not feature.is_untouched(one)},
-        bool(is_new or standing.context or (force and not feature.scenarios) or (disposable and not offline)),
+        frozenset(scenario.number for scenario in editable + disposable),
+        frozenset(scenario.number for scenario in disposable),
+        {
+            scenario.number: ids
+            for scenario, ids in moved.items()
+            if ids and not feature.is_untouched(scenario)
+        },
+        bool(is_new or status.context or (force and not feature.scenarios) or (disposable and not offline)),
     )

@@ -54,7 +54,7 @@ def uc_key(uc_id: str) -> tuple[str, str]:
     return ((match[1] or "").casefold(), plain_number(match[2])) if match else (uc_id.casefold(), "")
 
 
-@lru_cache(maxsize=256)  # The lines of a piece that is typed in are read again and again.
+@lru_cache(maxsize=256)  # The lines of a chunk that is typed in are read again and again.
 def mentions(text: str) -> tuple[Mention, ...]:
     """Every id in the text, in order, with ranges spelt out."""
     found: list[Mention] = []
@@ -119,7 +119,7 @@ def only_ids(text: str) -> bool:
 
 
 @lru_cache(maxsize=64)
-def wording(text: str) -> str:
+def text_fingerprint(text: str) -> str:
     """A fingerprint of what a requirement says, whatever its layout and the numbers of what it cites."""
     return digest(without_ids(" ".join(text.replace(" — ", " ").split())))
 

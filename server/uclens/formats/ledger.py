@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from uclens.diagnostics import Problem, whole_line
+from uclens.diagnostics import Diagnostic, whole_line
 from uclens.formats.text import one_line
 from uclens.i18n import _
 
@@ -56,7 +56,7 @@ class Row:
 class Ledger:
     header: tuple[str, ...] = COLUMNS
     rows: tuple[Row, ...] = ()
-    problems: tuple[Problem, ...] = ()
+    diagnostics: tuple[Diagnostic, ...] = ()
 
     def empty_row(self) -> Row:
         return Row(dict.fromkeys(_names(self.header), EMPTY))
@@ -78,18 +78,18 @@ def read_ledger(text: str) -> Ledger:
     if not filled:
         return Ledger()
 
-    def malformed(number: int, message: str) -> Problem:
-        return Problem("malformed-ledger", whole_line(lines, number), message)
+    def malformed(number: int, message: str) -> Diagnostic:
+        return Diagnostic("malformed-ledger", whole_line(lines, number), message)
 
     if markers := [number for number, line in filled if CONFLICT_MARKER.match(line)]:
-        return Ledger(problems=(malformed(markers[0], _("an unresolved merge conflict starts here")),))
+        return Ledger(diagnostics=(malformed(markers[0], _("an unresolved merge conflict starts here")),))
     header = tuple(filled[0][1].split("\t"))
     names = _names(header)
     if not {"sc_id", "spec_ver"} <= set(names):
         message = _("the first line must name the columns, sc_id and spec_ver among them, with tabs between")
-        return Ledger(problems=(malformed(filled[0][0], message),))
+        return Ledger(diagnostics=(malformed(filled[0][0], message),))
     rows: dict[int, Row] = {}
-    problems = []
+    diagnostics = []
     for number, line in filled[1:]:
         cells = line.split("\t")
         while len(cells) > len(names) and not cells[-1].strip():
@@ -97,12 +97,12 @@ def read_ledger(text: str) -> Ledger:
         row = Row(dict(zip(names, cells, strict=False)), number)
         if len(cells) != len(names):
             message = _("the row has {found} cells and the header {expected}")
-            problems.append(malformed(number, message.format(found=len(cells), expected=len(names))))
+            diagnostics.append(malformed(number, message.format(found=len(cells), expected=len(names))))
         elif fault := _row_fault(row, rows):
-            problems.append(malformed(number, fault))
+            diagnostics.append(malformed(number, fault))
         else:
             rows[row.number] = row
-    return Ledger(header, tuple(rows.values()), tuple(problems))
+    return Ledger(header, tuple(rows.values()), tuple(diagnostics))
 
 
 def _row_fault(row: Row, earlier: dict[int, Row]) -> str:

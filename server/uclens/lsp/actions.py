@@ -4,14 +4,14 @@ from pathlib import Path
 
 from lsprotocol import types
 
-from uclens.commands.check import Finding
+from uclens.commands.check import FileDiagnostic
 from uclens.diagnostics import Fix
 from uclens.i18n import _
 from uclens.lsp.buffer import path_of
 from uclens.lsp.diagnostics import findings_in, to_diagnostic
 from uclens.lsp.lenses import lenses
 from uclens.lsp.session import Session
-from uclens.project.feature_ref import target_of_feature
+from uclens.project.feature_ref import ref_of_feature
 
 
 def register(session: Session) -> None:
@@ -22,8 +22,8 @@ def register(session: Session) -> None:
             return []
         start, end = params.range.start, params.range.end
         lines = range(start.line, end.line + 1)
-        found = [finding for finding in findings_in(session, path) if finding.problem.span.line in lines]
-        actions = [_quick_fix(session, finding, fix) for finding in found for fix in finding.problem.fixes]
+        found = [finding for finding in findings_in(session, path) if finding.diagnostic.span.line in lines]
+        actions = [_quick_fix(session, finding, fix) for finding in found for fix in finding.diagnostic.fixes]
         if params.context.only and "" not in params.context.only:
             return [action for action in actions if action.kind in params.context.only]
         for line, title, command, argument in lenses(session, path):
@@ -41,7 +41,7 @@ def _command(title: str, name: str, argument: object) -> types.Command:
     return types.Command(title=title, command=name, arguments=[argument])
 
 
-def _quick_fix(session: Session, finding: Finding, fix: Fix) -> types.CodeAction:
+def _quick_fix(session: Session, finding: FileDiagnostic, fix: Fix) -> types.CodeAction:
     path = finding.path
     action = types.CodeAction(
         fix.title, kind=types.CodeActionKind.QuickFix, diagnostics=[to_diagnostic(session, finding)]
@@ -63,5 +63,5 @@ def _quick_fix(session: Session, finding: Finding, fix: Fix) -> types.CodeAction
 
 def prd_path_of(session: Session, path: Path) -> Path:
     """A feature's PRD, or the file itself."""
-    target = target_of_feature(session.projects.of(path), path) if path.suffix == ".feature" else None
-    return target.prd_path if target else path
+    ref = ref_of_feature(session.projects.of(path), path) if path.suffix == ".feature" else None
+    return ref.prd_path if ref else path

@@ -44,7 +44,7 @@ class Units:
 
 
 @dataclass
-class Document:
+class OpenBuffer:
     uri: str
     version: int
     lines: list[str] = field(default_factory=list)

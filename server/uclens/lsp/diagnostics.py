@@ -7,8 +7,8 @@ from time import thread_time
 
 from lsprotocol import types
 
-from uclens.commands.check import Finding, findings
-from uclens.diagnostics import Problem, Span
+from uclens.commands.check import FileDiagnostic, findings
+from uclens.diagnostics import Diagnostic, Span
 from uclens.errors import InputError
 from uclens.lsp.session import Session
 from uclens.project.index import ledger_identity
@@ -26,21 +26,21 @@ def is_ours(session: Session, path: Path) -> bool:
     return False
 
 
-def findings_in(session: Session, path: Path) -> list[Finding]:
+def findings_in(session: Session, path: Path) -> list[FileDiagnostic]:
     if not is_ours(session, path):
         return []
     try:
         return findings(session.enter(path), path)
     except InputError as error:
-        return [Finding(path, Problem("malformed-file", Span(0, 0, 0), str(error)), "error")]
+        return [FileDiagnostic(path, Diagnostic("malformed-file", Span(0, 0, 0), str(error)), "error")]
 
 
-def to_diagnostic(session: Session, finding: Finding) -> types.Diagnostic:
-    problem = finding.problem
+def to_diagnostic(session: Session, finding: FileDiagnostic) -> types.Diagnostic:
+    diagnostic = finding.diagnostic
     severity = types.DiagnosticSeverity[finding.severity.capitalize()]
-    place = session.location(finding.path, problem.span).range
+    place = session.location(finding.path, diagnostic.span).range
     return types.Diagnostic(
-        range=place, message=problem.message, severity=severity, code=problem.code, source="uclens"
+        range=place, message=diagnostic.message, severity=severity, code=diagnostic.code, source="uclens"
     )
 
 

@@ -84,8 +84,8 @@ class Editor(Frontend):
             return True
         if self.session.is_extension:
             files = [
-                {"uri": self.session.uri(one.path), "before": one.before, "after": one.after}
-                for one in changes
+                {"uri": self.session.uri(change.path), "before": change.before, "after": change.after}
+                for change in changes
             ]
             self.declined = await self.request("uclens/review", {"title": title, "files": files}) is not True
             return not self.declined
@@ -148,7 +148,7 @@ class Editor(Frontend):
         self.report(text, reveal=False)
 
     def progress(self, job: Job) -> None:
-        session, key = self.session, (job.target.prd_path, job.result.uc_id)
+        session, key = self.session, (job.ref.prd_path, job.result.uc_id)
         if job not in self.jobs:
             self.jobs.append(job)
             session.failed.pop(key, None)
@@ -161,7 +161,7 @@ class Editor(Frontend):
             self._token = str(uuid4())
             session.spawn(self._begin(self._token))
         elif self._begun and self._token:
-            done = sum(one.state == "done" for one in self.jobs)
+            done = sum(job.state == "done" for job in self.jobs)
             text = (
                 f"{job.result.uc_id}: {job.detail}"
                 if len(self.jobs) == 1

@@ -66,7 +66,9 @@ def _on_heading(session: Session, project: Project, path: Path, line: int) -> li
 
 
 def _on_id(subject: Subject) -> list[str]:
-    names = [f"• {one.target.platform} {one.scenario.id}: {one.scenario.name}" for one in subject.scenarios]
+    names = [
+        f"• {found.ref.platform} {found.scenario.id}: {found.scenario.name}" for found in subject.scenarios
+    ]
     listing = "\n".join(names[:_MOST_SCENARIOS] + ["…"] * (len(names) > _MOST_SCENARIOS))
     if subject.is_requirement:
         listing = _("Covered by:") + f"\n{listing}" if names else _("No scenario covers it yet.")

@@ -17,7 +17,7 @@ from uclens.formats.gherkin.reader import read_feature
 from uclens.i18n import _, ngettext
 from uclens.lsp.buffer import path_of
 from uclens.lsp.session import Session
-from uclens.project.feature_ref import Target, existing_targets, target_of_feature
+from uclens.project.feature_ref import FeatureRef, existing_refs, ref_of_feature
 from uclens.project.project import Project
 
 _READ_AT_ONCE = 16
@@ -58,36 +58,36 @@ def _in_prd(session: Session, project: Project, path: Path, prd: Prd) -> Iterato
     yield top, f"{everything.format(count=count)} ({mode})", "uclens.generateBdd", {"uri": uri}
     yield top, _("Show plan"), "uclens.showPlan", {"uri": uri}
     yield top, _("Another platform…"), "uclens.choosePlatform", {"uri": uri}
-    jobs = {job.result.uc_id: job for job in session.jobs if job.target.prd_path == path}
+    jobs = {job.result.uc_id: job for job in session.jobs if job.ref.prd_path == path}
     if len(jobs) > 1:
         yield top, _("Cancel all"), "uclens.cancel", {"uri": uri}
     generate, code, tests = _("Generate BDD for this UC"), _("Generate code"), _("Generate tests")
-    existing = [existing_targets(project, path, prd, use_case) for use_case in prd.use_cases]
-    put_off = _put_off(session, [target for targets in existing for target in targets])
-    for use_case, targets in zip(prd.use_cases, existing, strict=True):
+    existing = [existing_refs(project, path, prd, use_case) for use_case in prd.use_cases]
+    put_off = _put_off(session, [ref for refs in existing for ref in refs])
+    for use_case, refs in zip(prd.use_cases, existing, strict=True):
         line, argument = use_case.first, {"uri": uri, "ucId": use_case.id}
         if job := jobs.get(use_case.id):
             yield from _running(line, job.detail, argument)
         else:
             yield line, generate, "uclens.generateBdd", argument
-        for target in () if put_off else targets:
+        for ref in () if put_off else refs:
             try:
-                standing = target.standing()
-                state = standing.describe() if standing else ""
+                status = ref.status()
+                state = status.describe() if status else ""
             except InputError:
                 state = _("cannot be read")
             if state:
-                opening = {"uri": session.uri(target.feature_path)}
-                yield line, f"{target.platform or 'feature'}: {state}", "uclens.open", opening
-        if targets and not job:
+                opening = {"uri": session.uri(ref.feature_path)}
+                yield line, f"{ref.platform or 'feature'}: {state}", "uclens.open", opening
+        if refs and not job:
             yield line, code, "uclens.generateCode", argument
             yield line, tests, "uclens.generateTests", argument
 
 
-def _put_off(session: Session, targets: list[Target]) -> bool:
+def _put_off(session: Session, refs: list[FeatureRef]) -> bool:
     """With many features still to read, the other lenses go first, and the editor is asked to come again."""
     files = session.projects.files
-    unread = [path for target in targets if not files.has_parsed(path := target.feature_path, read_feature)]
+    unread = [path for ref in refs if not files.has_parsed(path := ref.feature_path, read_feature)]
     if len(unread) <= _READ_AT_ONCE or not session.can("workspace.code_lens.refresh_support"):
         return False
 
@@ -108,19 +108,19 @@ def _running(line: int, detail: str, argument: dict[str, Any]) -> Iterator[Lens]
 
 
 def _in_feature(session: Session, project: Project, path: Path) -> Iterator[Lens]:
-    target = target_of_feature(project, path)
-    if not (target and target.platform and (standing := target.standing())) or standing.feature.problems:
+    ref = ref_of_feature(project, path)
+    if not (ref and ref.platform and (status := ref.status())) or status.feature.diagnostics:
         return
-    line, uri, uc_id = standing.feature.line, session.uri(path), target.use_case.id
-    in_prd = {"uri": session.uri(target.prd_path)}
-    yield line, f"{uc_id}: {standing.describe()}", "uclens.open", in_prd | {"line": target.use_case.first}
-    if job := session.job_on(target.prd_path, uc_id):
+    line, uri, uc_id = status.feature.line, session.uri(path), ref.use_case.id
+    in_prd = {"uri": session.uri(ref.prd_path)}
+    yield line, f"{uc_id}: {status.describe()}", "uclens.open", in_prd | {"line": ref.use_case.first}
+    if job := session.job_on(ref.prd_path, uc_id):
         yield from _running(line, job.detail, in_prd | {"ucId": uc_id})
         return
-    which = {"ucId": uc_id, "platform": target.platform}
-    if standing.state in ("out-of-date", "draft", "not-covered"):
+    which = {"ucId": uc_id, "platform": ref.platform}
+    if status.state in ("out-of-date", "draft", "not-covered"):
         yield line, _("Update from the PRD"), "uclens.generateBdd", in_prd | which
-    if standing.feature.value("status").lower() != "approved":
+    if status.feature.value("status").lower() != "approved":
         yield line, _("Approve"), "uclens.approve", {"uri": uri}
     yield line, _("Generate code"), "uclens.generateCode", {"uri": uri} | which
     yield line, _("Generate tests"), "uclens.generateTests", {"uri": uri} | which

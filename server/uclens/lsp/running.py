@@ -102,7 +102,7 @@ class Commands:
             failed = (
                 job for job in run.failures if job.result.outcome in ("failed", "incomplete") or run.stopped
             )
-            session.failed.update({(job.target.prd_path, job.result.uc_id): job for job in failed})
+            session.failed.update({(job.ref.prd_path, job.result.uc_id): job for job in failed})
         editor.close()
         projects.refresh()
         await self._conclude(run, editor, opens=name in ("generateBdd", "choosePlatform"))
@@ -111,7 +111,7 @@ class Commands:
     def _cancel(self, path: Path, uc_ids: list[str]) -> None:
         numbers = [uc_key(uc_id)[1] for uc_id in uc_ids]
         for job in list(self.session.jobs):
-            if job.target.prd_path == path and (not numbers or job.target.use_case.number in numbers):
+            if job.ref.prd_path == path and (not numbers or job.ref.use_case.number in numbers):
                 job.cancel()
 
     async def _show_plan(self, argument: Argument, path: Path, editor: Editor) -> dict[str, Any]:
@@ -143,4 +143,4 @@ class Commands:
             )
         if opens and job.result.outcome in ("written", "incomplete", "unchanged"):
             # Not awaited: a client that never answers must not hold back the command's result.
-            self.session.spawn(editor.show(job.target.feature_path))
+            self.session.spawn(editor.show(job.ref.feature_path))

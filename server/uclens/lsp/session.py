@@ -14,7 +14,7 @@ from uclens.diagnostics import Span
 from uclens.errors import InputError
 from uclens.formats.settings import Options
 from uclens.i18n import terminal_language, use_language
-from uclens.lsp.buffer import Document, Units, path_of
+from uclens.lsp.buffer import OpenBuffer, Units, path_of
 from uclens.project.index import scan
 from uclens.project.project import Project, Projects
 
@@ -26,7 +26,7 @@ class Session:
     def __init__(self, server: LanguageServer) -> None:
         self.server = server
         self.projects = Projects([])
-        self.documents: dict[Path, Document] = {}
+        self.documents: dict[Path, OpenBuffer] = {}
         self.units = Units("utf-16")
         self.is_extension = False
         """The client is our own, and answers the `uclens/…` requests."""
@@ -102,7 +102,7 @@ class Session:
 
     def job_on(self, path: Path, uc_id: str) -> "Job | None":
         return next(
-            (job for job in self.jobs if job.target.prd_path == path and job.result.uc_id == uc_id), None
+            (job for job in self.jobs if job.ref.prd_path == path and job.result.uc_id == uc_id), None
         )
 
     def changed(self, typed_in: Path | None = None) -> None:

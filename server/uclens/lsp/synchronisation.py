@@ -2,7 +2,7 @@
 
 from lsprotocol import types
 
-from uclens.lsp.buffer import Document, path_of
+from uclens.lsp.buffer import OpenBuffer, path_of
 from uclens.lsp.session import Session
 
 _WATCHED = ("**/*.{md,markdown,feature,tsv}", "**/.agent/project-context.yaml", "**/.gitignore")
@@ -29,7 +29,7 @@ def register(session: Session) -> None:
     def did_open(params: types.DidOpenTextDocumentParams) -> None:
         opened = params.text_document
         if path := path_of(opened.uri):
-            session.documents[path] = Document(opened.uri, opened.version)
+            session.documents[path] = OpenBuffer(opened.uri, opened.version)
             session.documents[path].replace(opened.text)
             # Not every editor watches files, so this is a moment to look at the disk again.
             session.projects.refresh()

@@ -13,7 +13,7 @@ from uclens.formats.documents.outline import UseCase
 from uclens.i18n import _
 from uclens.lsp.buffer import path_of
 from uclens.lsp.session import Session
-from uclens.project.feature_ref import Target, existing_targets
+from uclens.project.feature_ref import FeatureRef, existing_refs
 from uclens.project.index import MARKDOWN
 from uclens.project.project import Project
 from uclens.project.walk import walk
@@ -31,8 +31,13 @@ def register(session: Session) -> None:
         path = path_of(params.uri)
         for _path, prd in session.enter(path).readable_prds([path]) if path else ():
             sections = [
-                {"ucId": one.id, "name": one.name, "lineStart": one.first, "lineEnd": one.last}
-                for one in prd.use_cases
+                {
+                    "ucId": use_case.id,
+                    "name": use_case.name,
+                    "lineStart": use_case.first,
+                    "lineEnd": use_case.last,
+                }
+                for use_case in prd.use_cases
             ]
             text = prd.refusal or complexity(prd, session.options(session.projects.of(_path))).summary()
             return {"text": text, "useCases": sections}
@@ -44,7 +49,7 @@ async def workspace_prds(session: Session) -> AsyncIterator[tuple[Project, Path,
     if session.markdown is None:
         folders = session.projects.folders
         session.markdown = await asyncio.to_thread(
-            lambda: [path for one in folders for path in walk(one, MARKDOWN)]
+            lambda: [path for folder in folders for path in walk(folder, MARKDOWN)]
         )
     for path in dict.fromkeys([*session.markdown, *session.documents]):
         project = session.enter(path)
@@ -65,7 +70,7 @@ def _prd(session: Session, project: Project, path: Path, prd: Prd) -> dict[str, 
 
 
 def _use_case(session: Session, project: Project, path: Path, prd: Prd, use_case: UseCase) -> dict[str, Any]:
-    features = [_feature(session, target) for target in existing_targets(project, path, prd, use_case)]
+    features = [_feature(session, ref) for ref in existing_refs(project, path, prd, use_case)]
     node = {"ucId": use_case.id, "name": use_case.name, "line": use_case.first, "features": features}
     if job := session.job_on(path, use_case.id):
         return node | {"state": job.state, "detail": job.detail or _("queued")}
@@ -73,29 +78,34 @@ def _use_case(session: Session, project: Project, path: Path, prd: Prd, use_case
         return node | {
             "state": "failed",
             "detail": "; ".join(job.result.errors),
-            "failedPlatform": job.target.platform,
+            "failedPlatform": job.ref.platform,
         }
     state = min((feature["state"] for feature in features), key=_WORST_FIRST.index, default="none")
     detail = ", ".join(f"{feature['platform']}: {feature['detail']}" for feature in features)
     return node | {"state": state, "detail": detail or _("no feature yet")}
 
 
-def _feature(session: Session, target: Target) -> dict[str, Any]:
+def _feature(session: Session, ref: FeatureRef) -> dict[str, Any]:
     node: dict[str, Any] = {
-        "uri": session.uri(target.feature_path),
-        "platform": target.platform,
+        "uri": session.uri(ref.feature_path),
+        "platform": ref.platform,
         "scenarios": [],
     }
     node |= {"state": "invalid", "detail": _("cannot be read")}
     with suppress(InputError):
-        if standing := target.standing():
-            scenarios = standing.feature.scenarios
-            node |= {"state": standing.state, "detail": standing.describe()}
+        if status := ref.status():
+            scenarios = status.feature.scenarios
+            node |= {"state": status.state, "detail": status.describe()}
             node["scenarios"] = [
-                {"id": one.id if one.number else "", "name": one.name, "line": one.line, "status": None}
-                for one in scenarios
+                {
+                    "id": scenario.id if scenario.number else "",
+                    "name": scenario.name,
+                    "line": scenario.line,
+                    "status": None,
+                }
+                for scenario in scenarios
             ]
-            ledger = target.ledger()
+            ledger = ref.ledger()
             statuses = {row.number: row.get("status") for row in ledger.rows} if ledger else {}
             for entry, scenario in zip(node["scenarios"], scenarios, strict=True):
                 entry["status"] = statuses.get(scenario.number) or None

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import TypeVar
 
 from uclens.errors import InputError
-from uclens.features.goals import Needs, needs_with_design
-from uclens.features.render import Facts
-from uclens.features.status import Standing, standing_of
+from uclens.features.goals import CoverageGoals, goals_with_design
+from uclens.features.render import Provenance
+from uclens.features.status import FeatureStatus, feature_status
 from uclens.formats.design_spec import DesignSpec
 from uclens.formats.documents.document import Prd
 from uclens.formats.documents.outline import UseCase
@@ -29,7 +29,7 @@ _File = TypeVar("_File", Feature, Ledger)
 
 
 @dataclass(frozen=True)
-class Target:
+class FeatureRef:
     project: Project
     prd_path: Path
     prd: Prd
@@ -56,17 +56,17 @@ class Target:
         found = self.project.design_spec(self.prd_path, self.prd, self.platform)
         return found[1] if found else None
 
-    def needs(self) -> Needs:
-        return needs_with_design(self.prd, self.use_case, self.design())
+    def goals(self) -> CoverageGoals:
+        return goals_with_design(self.prd, self.use_case, self.design())
 
-    def standing(self) -> Standing | None:
+    def status(self) -> FeatureStatus | None:
         """The last one still holds if its feature and its needs do, as most do after a keystroke."""
         if (feature := self.feature()) is None:
             return None
-        needs, last = self.needs(), self.project.standings.get(self.feature_path)
-        if last is None or last.feature is not feature or not last.needs.asks_the_same(needs):
-            last = self.project.standings[self.feature_path] = standing_of(feature, needs)
-        return last if last.needs.use_case == self.use_case else replace(last, needs=needs)
+        goals, last = self.goals(), self.project.statuses.get(self.feature_path)
+        if last is None or last.feature is not feature or not last.goals.asks_the_same(goals):
+            last = self.project.statuses[self.feature_path] = feature_status(feature, goals)
+        return last if last.goals.use_case == self.use_case else replace(last, goals=goals)
 
     def load(self) -> tuple[Feature | None, Ledger]:
         """Both files as they are this instant. One that cannot be rewritten is refused by file and line."""
@@ -83,18 +83,18 @@ class Target:
     def _afresh(self, path: Path, reader: Callable[[str], _File]) -> _File | None:
         self.project.files.forget(self.project.confine(path))
         found = self.project.files.parsed(path, reader)
-        for problem in found.problems if found else ():
-            raise InputError(f"{shown(path)}:{problem.span.line + 1}: {problem.message}")
+        for diagnostic in found.diagnostics if found else ():
+            raise InputError(f"{shown(path)}:{diagnostic.span.line + 1}: {diagnostic.message}")
         return found
 
-    def facts(self, design_version: str | None = None) -> Facts:
+    def provenance(self, design_version: str | None = None) -> Provenance:
         """A payload gives the design spec's version, so that its sub-agent reads no design spec."""
         if design_version is None:
             design_version = design.version if (design := self.design()) else ""
         settings = self.project.settings
         domain, slug = self.project.place_of(self.prd_path, self.prd)
         service = service_for(settings, domain, slug, self.platform)
-        return Facts(
+        return Provenance(
             ticket=self.prd.ticket,
             prd_version=self.prd.version,
             prd_status=self.prd.status,
@@ -109,32 +109,32 @@ class Target:
         )
 
 
-def existing_targets(project: Project, prd_path: Path, prd: Prd, use_case: UseCase) -> list[Target]:
+def existing_refs(project: Project, prd_path: Path, prd: Prd, use_case: UseCase) -> list[FeatureRef]:
     """One for each platform that the use case has a feature for."""
     features = project.index.features_of(prd_path, use_case.id)
     return [
-        Target(project, prd_path, prd, use_case, platform, features[platform])
+        FeatureRef(project, prd_path, prd, use_case, platform, features[platform])
         for platform in sorted(features)
     ]
 
 
-def target_of_feature(project: Project, path: Path) -> Target | None:
+def ref_of_feature(project: Project, path: Path) -> FeatureRef | None:
     """None if the file names no use case, or one that no PRD has."""
     uc_id, platform = identity(path, project.files.read(path) or "")
     found = project.prd_of(uc_id, path) if uc_id else None
     use_case = found[1].find(uc_id) if found else None
-    return Target(project, *found, use_case, platform, path) if found and use_case else None
+    return FeatureRef(project, *found, use_case, platform, path) if found and use_case else None
 
 
-def target_of_id(project: Project, uc_id: str, platform: str, near: Path) -> Target | None:
+def ref_of_id(project: Project, uc_id: str, platform: str, near: Path) -> FeatureRef | None:
     """None unless the use case exists and has a feature for the platform."""
     found = project.prd_of(uc_id, near)
     use_case = found[1].find(uc_id) if found else None
-    targets = existing_targets(project, *found, use_case) if found and use_case else []
-    return next((target for target in targets if target.platform == platform), None)
+    refs = existing_refs(project, *found, use_case) if found and use_case else []
+    return next((ref for ref in refs if ref.platform == platform), None)
 
 
-def target_of_ledger(project: Project, path: Path) -> Target | None:
+def ref_of_ledger(project: Project, path: Path) -> FeatureRef | None:
     named = ledger_identity(path)
     beside = project.specs_dir.joinpath(*path.parts[-3:])
-    return target_of_id(project, *named, near=beside) if named else None
+    return ref_of_id(project, *named, near=beside) if named else None

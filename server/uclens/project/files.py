@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 from uclens.errors import InputError
-from uclens.formats.documents.chunk_cache import PieceCache
+from uclens.formats.documents.chunk_cache import ChunkCache
 from uclens.formats.documents.document import Prd
 from uclens.formats.text import with_lf
 from uclens.i18n import _
@@ -24,7 +24,7 @@ class Buffer:
     text: str
     edited: bool
     """It may differ from the disk. Otherwise the disk is at least as new."""
-    pieces: PieceCache
+    chunks: ChunkCache
 
 
 def absolute(path: str | Path) -> Path:
@@ -100,7 +100,7 @@ class Files:
 
     def prd(self, path: Path) -> Prd | None:
         buffer = self.buffers.get(path)
-        return self.parsed(path, lambda text: Prd(text, buffer.pieces if buffer else None), "prd")
+        return self.parsed(path, lambda text: Prd(text, buffer.chunks if buffer else None), "prd")
 
     def forget(self, path: Path) -> None:
         self._parsed.pop(path, None)
@@ -113,7 +113,7 @@ class Files:
                 self.forget(path)
 
     def open(self, path: Path, text: str) -> None:
-        self.buffers[path] = Buffer(with_lf(text).removeprefix("\ufeff"), edited=True, pieces=PieceCache())
+        self.buffers[path] = Buffer(with_lf(text).removeprefix("\ufeff"), edited=True, chunks=ChunkCache())
         self.buffers[path].edited = self.is_unsaved(path)
         self.forget(path)
 

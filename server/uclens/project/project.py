@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from uclens.errors import InputError
-from uclens.features.status import Standing
+from uclens.features.status import FeatureStatus
 from uclens.formats.design_spec import DesignSpec, read_design_spec
 from uclens.formats.dictionary import Dictionary, read_dictionary
 from uclens.formats.documents.document import Prd
@@ -26,7 +26,7 @@ class Project:
         self.root = root
         self.files = files
         self.index = Index(root, files)
-        self.standings: dict[Path, Standing] = {}
+        self.statuses: dict[Path, FeatureStatus] = {}
         """The latest of each feature."""
         self._context_file = root / CONTEXT_FILE
         self._confined: dict[tuple[str, str], Path] = {}

@@ -10,13 +10,13 @@ from uclens.errors import InputError
 from uclens.i18n import _
 from uclens.llm.cost import OverBudget, Usage
 from uclens.llm.request import FatalError, ServiceError
-from uclens.project.feature_ref import Target
+from uclens.project.feature_ref import FeatureRef
 from uclens.runs.payload import Outcome, Result
 
 
 @dataclass(eq=False)
 class Job:
-    target: Target
+    ref: FeatureRef
     rerun: str
     """The command that runs this use case alone."""
     notify: Callable[["Job"], None]
@@ -30,7 +30,7 @@ class Job:
     _task: "asyncio.Task[None] | None" = None
 
     def __post_init__(self) -> None:
-        self.result = Result(uc_id=self.target.use_case.id)
+        self.result = Result(uc_id=self.ref.use_case.id)
 
     def tell(self, detail: str) -> None:
         if self.state != "done":
@@ -38,7 +38,7 @@ class Job:
             self.notify(self)
 
     def wrote(self, path: Path, *, created: bool, remark: str = "") -> None:
-        name = self.target.project.relative(path)
+        name = self.ref.project.relative(path)
         line = _("created {path}") if created else _("updated {path}")
         self.artifacts.setdefault(path, line.format(path=name) + (f" ({remark})" if remark else ""))
         self.result.files_created += [name] * (name not in self.result.files_created)

@@ -114,12 +114,16 @@ def _screens(prd: Prd, use_case: UseCase) -> str:
     """The screens that cite this use case's ids, or else the one whose words are closest to its name."""
     scope = prd.scope(use_case)
     own = {*scope.criteria, *scope.rules}
-    if citing := [one.text for one in prd.screens if use_case.number in one.use_cases or own & one.cites]:
+    if citing := [
+        screen.text for screen in prd.screens if use_case.number in screen.use_cases or own & screen.cites
+    ]:
         return "\n\n".join(citing)
 
     def words(text: str) -> set[str]:
         return set(re.findall(r"\w{3,}", text.partition("\n")[0].lower())) - {"the", "and", "for", "screen"}
 
     name = words(use_case.name)
-    closest = max((one.text for one in prd.screens), key=lambda text: len(name & words(text)), default="")
+    closest = max(
+        (screen.text for screen in prd.screens), key=lambda text: len(name & words(text)), default=""
+    )
     return closest if name & words(closest) else ""

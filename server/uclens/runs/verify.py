@@ -21,7 +21,7 @@ _COLOURS = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 
 
 @dataclass(frozen=True)
-class Verdict:
+class CommandResult:
     failure: str
     """Empty if the command passed."""
     output: str
@@ -34,7 +34,7 @@ class Verifier:
     seconds: float
     secrets: Sequence[str] = ()
 
-    async def run(self) -> Verdict:
+    async def run(self) -> CommandResult:
         # A file, because a pipe stays open for as long as any daemon that the command left behind.
         with tempfile.TemporaryFile() as output:
             process = subprocess.Popen(
@@ -54,7 +54,7 @@ class Verifier:
             text = _COLOURS.sub("", _ends(output))
         for secret in self.secrets:
             text = text.replace(secret, "***")
-        return Verdict(failure, text.strip())
+        return CommandResult(failure, text.strip())
 
     def _environment(self) -> dict[str, str]:
         return {

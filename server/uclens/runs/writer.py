@@ -5,15 +5,15 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from uclens.errors import InputError
-from uclens.features.goals import Needs
+from uclens.features.goals import CoverageGoals
 from uclens.features.ledger_rows import highest_number, reconcile, rows_behind
-from uclens.features.render import Facts
+from uclens.features.render import Provenance
 from uclens.features.status import scenario_count
-from uclens.features.sync import Changes, catch_up, with_status
+from uclens.features.sync import Changes, synced_feature, with_status
 from uclens.formats.gherkin.feature import Feature
 from uclens.formats.ledger import Ledger
 from uclens.i18n import _
-from uclens.project.feature_ref import Target
+from uclens.project.feature_ref import FeatureRef
 from uclens.project.files import shown, sweep
 from uclens.project.lock import UseCaseLock
 from uclens.runs.frontend import FileChange, Frontend
@@ -23,12 +23,12 @@ from uclens.runs.job import Job
 @contextmanager
 def locked(job: Job) -> Iterator[bool]:
     """Whether the job has its use case to itself. If not, it has ended."""
-    target, held = job.target, False
-    lock = UseCaseLock(target.project.root, target.use_case.id, target.platform)
+    ref, held = job.ref, False
+    lock = UseCaseLock(ref.project.root, ref.use_case.id, ref.platform)
     try:
         if lock.acquire():
-            for path in (target.feature_path, target.ledger_path):
-                sweep(target.project.confine(path))
+            for path in (ref.feature_path, ref.ledger_path):
+                sweep(ref.project.confine(path))
             held = True
         else:
             job.finish("skipped", _("another run is working on this use case"))
@@ -42,7 +42,7 @@ def locked(job: Job) -> Iterator[bool]:
 
 async def put(job: Job, frontend: Frontend, path: Path, text: str, remark: str = "") -> None:
     """Write to the disk or, where the file has unsaved edits, to the editor."""
-    project = job.target.project
+    project = job.ref.project
     before = project.files.read(project.confine(path))
     if text == before:
         return
@@ -57,44 +57,54 @@ async def put(job: Job, frontend: Frontend, path: Path, text: str, remark: str =
     job.wrote(path, created=before is None, remark=remark)
 
 
-async def file_feature(
-    job: Job, frontend: Frontend, feature: Feature, facts: Facts, changed: Collection[int] = ()
+async def write_feature(
+    job: Job, frontend: Frontend, feature: Feature, provenance: Provenance, changed: Collection[int] = ()
 ) -> None:
     """The feature goes first: should the process die in between, the ledger can be worked out from it."""
-    target = job.target
-    path, before = target.feature_path, target.feature()
+    ref = job.ref
+    path, before = ref.feature_path, ref.feature()
     await put(job, frontend, path, feature.text, scenario_count(len(feature.scenarios)))
     # An editor takes its time to answer, in which a tester may have saved a result.
-    ledger = target.load_ledger()
-    target.project.index.relist(target.prd_path)
+    ledger = ref.load_ledger()
+    ref.project.index.relist(ref.prd_path)
     if before is None or before.text != feature.text or rows_behind(ledger, feature):
-        versions = {one.number: one.version for one in feature.scenarios if one.number in changed}
-        ledger, resets = reconcile(ledger, feature, facts, versions)
-        await put(job, frontend, target.ledger_path, ledger.render())
+        versions = {
+            scenario.number: scenario.version for scenario in feature.scenarios if scenario.number in changed
+        }
+        ledger, resets = reconcile(ledger, feature, provenance, versions)
+        await put(job, frontend, ref.ledger_path, ledger.render())
         message = _("{id} changed, so its {column} was reset from “{result}” to not_run")
         job.result.warnings += [
             message.format(id=f"SC{n}", column=column, result=old) for n, column, old in resets
         ]
 
 
-async def bring_up_to_date(
-    job: Job, frontend: Frontend, needs: Needs, facts: Facts, *, adopt: bool, status: str = ""
+async def write_synced(
+    job: Job,
+    frontend: Frontend,
+    goals: CoverageGoals,
+    provenance: Provenance,
+    *,
+    adopt: bool,
+    approval: str = "",
 ) -> None:
     """Ids, versions and the ledger follow manual edits. `adopt` writes our state even if nothing is due."""
-    feature, ledger = job.target.load()
+    feature, ledger = job.ref.load()
     if feature is None:
         return
-    after, changes = catch_up(feature, needs, highest_number(ledger))
+    after, changes = synced_feature(feature, goals, highest_number(ledger))
     if adopt or _is_due(feature, after, changes, ledger):
-        await file_feature(
-            job, frontend, with_status(after, status) if status else after, facts, changes.changed
+        await write_feature(
+            job, frontend, with_status(after, approval) if approval else after, provenance, changes.changed
         )
         note_changes(job, changes, after)
 
 
-def is_due(target: Target, needs: Needs) -> bool:
-    feature, ledger = target.load()
-    return feature is not None and _is_due(feature, *catch_up(feature, needs, highest_number(ledger)), ledger)
+def is_due(ref: FeatureRef, goals: CoverageGoals) -> bool:
+    feature, ledger = ref.load()
+    return feature is not None and _is_due(
+        feature, *synced_feature(feature, goals, highest_number(ledger)), ledger
+    )
 
 
 def _is_due(feature: Feature, after: Feature, changes: Changes, ledger: Ledger) -> bool:
@@ -104,7 +114,11 @@ def _is_due(feature: Feature, after: Feature, changes: Changes, ledger: Ledger) 
 
 
 def note_changes(job: Job, changes: Changes, feature: Feature) -> None:
-    kept = [one.number for one in feature.scenarios if one.number not in changes.added + changes.changed]
+    kept = [
+        scenario.number
+        for scenario in feature.scenarios
+        if scenario.number not in changes.added + changes.changed
+    ]
     lists = {
         _("added {ids}"): changes.added,
         _("changed {ids}"): changes.changed,

@@ -21,24 +21,24 @@ _FIELDS: tuple[Part, ...] = ("actor", "precondition", "postcondition", "related"
 
 
 def draft(assignment: Assignment) -> UseCaseReply:
-    work, items = assignment.work, assignment.needs.items
-    standing = work.standing
+    update, items = assignment.update, assignment.goals.items
+    status = update.status
     criteria = [item for item in items.values() if re.match(r"AC\d", item.id)]
-    staying = [one for one in standing.feature.scenarios if one.number not in work.disposable]
-    scope = assignment.target.prd.scope(assignment.target.use_case)
+    staying = [scenario for scenario in status.feature.scenarios if scenario.number not in update.disposable]
+    scope = assignment.ref.prd.scope(assignment.ref.use_case)
     tabled = {item.id for item in scope.criteria if item.definition.table}
     drafts: list[tuple[Clauses, list[str]]] = []
     for item in criteria:
-        covering = standing.covering[item.id]
-        if item.id in work.wanted and (
-            not covering or any(one.number in work.disposable for one in covering)
+        covering = status.covering[item.id]
+        if item.id in update.wanted and (
+            not covering or any(scenario.number in update.disposable for scenario in covering)
         ):
             rules = [link for link in item.links if items[link].is_rule]
             drafts += [
                 (clauses, [item.id, *rules])
                 for clauses in split_criterion(_stated(item.text, item.id in tabled))
             ]
-    if not criteria and (work.disposable or (work.broad and not staying)):
+    if not criteria and (update.disposable or (update.broad and not staying)):
         drafts.append((_from_description(assignment), []))
     scenarios: dict[str, NewScenario] = {}
     for clauses, covers in drafts:
@@ -48,7 +48,9 @@ def draft(assignment: Assignment) -> UseCaseReply:
             copies += 1
             scenario.name = f"{name} ({copies})"
         scenarios[scenario.name] = scenario
-    taken = {one.name for one in staying if {cite.id for cite in one.cites} & set(work.wanted)}
+    taken = {
+        scenario.name for scenario in staying if {cite.id for cite in scenario.cites} & set(update.wanted)
+    }
     add = [scenario for name, scenario in scenarios.items() if name not in taken]
     return UseCaseReply(uc_id=assignment.uc_id, story=[], open_questions=[], add=add, replace=[], remove=[])
 
@@ -63,13 +65,13 @@ def _stated(text: str, in_a_table: bool) -> str:
 
 
 def _values(assignment: Assignment, part: Part) -> list[str]:
-    fields = assignment.target.prd.fields(assignment.target.use_case, part)
+    fields = assignment.ref.prd.fields(assignment.ref.use_case, part)
     values = (without_asides(value).strip(" .;") for _line, field in fields for value in field.values)
     return [value for value in values if not re.fullmatch(r"|n/a|none|không|không có|[—–-]", value, re.I)]
 
 
 def _from_description(assignment: Assignment) -> Clauses:
-    prd, use_case = assignment.target.prd, assignment.target.use_case
+    prd, use_case = assignment.ref.prd, assignment.ref.use_case
     prose: list[str] = []
     fields = (entry for part in _FIELDS for entry in prd.fields(use_case, part))
     told = {first + offset for first, field in fields for offset in range(field.last - field.first + 1)}
@@ -95,7 +97,7 @@ def _fitting(assignment: Assignment, clauses: Clauses) -> list[str]:
     own = _words(clauses.condition if clauses.is_negative else " ".join(clauses.given))
     own -= _words(" ".join(_values(assignment, "actor")))
     # A Vietnamese word is mostly two of what `_words` finds.
-    denial = 2 if assignment.facts.vietnamese else 1
+    denial = 2 if assignment.provenance.vietnamese else 1
 
     def clashes(state: set[str]) -> bool:
         return len(own & state) >= (denial if clauses.is_negative else max(2, len(state) / 2))
@@ -117,8 +119,8 @@ def _name(clauses: Clauses) -> str:
 
 
 def _scenario(assignment: Assignment, clauses: Clauses, covers: list[str]) -> NewScenario:
-    given, when, then = (f"{TODO}: {step}" for step in _TODO_STEPS[assignment.facts.vietnamese])
-    name = (_name(clauses) if covers else "") or assignment.target.use_case.name
+    given, when, then = (f"{TODO}: {step}" for step in _TODO_STEPS[assignment.provenance.vietnamese])
+    name = (_name(clauses) if covers else "") or assignment.ref.use_case.name
     return NewScenario(
         group="",
         name=name[0].upper() + name[1:],

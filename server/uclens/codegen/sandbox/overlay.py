@@ -29,7 +29,7 @@ class Overlay:
 
     def stage(self, path: Path, text: str) -> None:
         for other in self._staged.keys() - {path}:
-            ours, theirs = (Path(spelling(str(one))) for one in (path, other))
+            ours, theirs = (Path(spelling(str(name))) for name in (path, other))
             if ours.is_relative_to(theirs) or theirs.is_relative_to(ours):
                 raise Refusal(f"that name clashes with {self.project.relative(other)}")
         self.originals.setdefault(path, self.read(path))

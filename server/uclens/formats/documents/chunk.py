@@ -7,7 +7,7 @@ from functools import cached_property
 
 from uclens.formats.dictionary import Dictionary
 from uclens.formats.documents.use_case_heading import UseCaseHeading, use_case_heading
-from uclens.formats.ids import Mention, leading_mention, mentions, only_ids, without_ids, wording
+from uclens.formats.ids import Mention, leading_mention, mentions, only_ids, text_fingerprint, without_ids
 from uclens.formats.labels import Part, labelled, part_named, read_metadata
 from uclens.formats.markdown import Line, read_markdown
 
@@ -22,7 +22,7 @@ _STEP = re.compile(r"(?:given|when|then|and|but|cho|biết|khi|thì|và)\b|\(BR\
 
 @dataclass(frozen=True, eq=False)
 class Definition:
-    """A criterion, a rule or an assumption. Its lines count from the start of its piece."""
+    """A criterion, a rule or an assumption. Its lines count from the start of its chunk."""
 
     mention: Mention
     first: int
@@ -44,7 +44,7 @@ class Definition:
 
     @cached_property
     def wording(self) -> str:
-        return wording(self.text)
+        return text_fingerprint(self.text)
 
 
 @dataclass(frozen=True)
@@ -61,7 +61,7 @@ class Field:
         return mentions("\n".join(self.values))
 
 
-class Piece:
+class Chunk:
     def __init__(self, text: str, *, at_top: bool) -> None:
         markdown = read_markdown(text, at_top=at_top)
         self.lines = markdown.lines
@@ -76,12 +76,12 @@ class Piece:
             is_heading = line.kind == "heading" and not line.quoted
             if use_case or is_heading:
                 self.headings.append((line, use_case, part_named(line.text) if is_heading else None))
-        self.use_case_count = sum(bool(uc and not (uc.fault or uc.withdrawn)) for _, uc, _ in self.headings)
+        self.use_case_count = sum(bool(uc and not (uc.mistake or uc.withdrawn)) for _, uc, _ in self.headings)
 
     @cached_property
     def metadata(self) -> dict[Part, str]:
         """What stands above its first use case."""
-        opening = (line.number for line, uc, _ in self.headings if uc and not uc.fault)
+        opening = (line.number for line, uc, _ in self.headings if uc and not uc.mistake)
         return read_metadata(self.between(0, next(opening, self.height) - 1))
 
     def between(self, first: int, last: int) -> tuple[Line, ...]:

@@ -9,8 +9,8 @@ from itertools import pairwise
 from operator import attrgetter
 from typing import Any, TypeVar, cast
 
-from uclens.formats.documents.chunk import Definition, Field, Piece
-from uclens.formats.documents.chunk_cache import PieceCache
+from uclens.formats.documents.chunk import Chunk, Definition, Field
+from uclens.formats.documents.chunk_cache import ChunkCache
 from uclens.formats.documents.outline import Outline, UseCase, read_outline
 from uclens.formats.documents.requirements import Requirement, Requirements
 from uclens.formats.ids import Mention, mentions, uc_key
@@ -21,7 +21,7 @@ from uclens.i18n import _
 
 T = TypeVar("T")
 Address = tuple[int, int]
-"""Of a definition: the index of its piece, and its own index there."""
+"""Of a definition: the index of its chunk, and its own index there."""
 
 MAX_BYTES = 5_000_000
 MAX_USE_CASES = 1000
@@ -49,13 +49,13 @@ class Screen:
 
 
 class Prd:
-    def __init__(self, text: str, cache: PieceCache | None = None) -> None:
+    def __init__(self, text: str, cache: ChunkCache | None = None) -> None:
         self.text = text = with_lf(text).removeprefix("\ufeff")
         self.lines = text.split("\n")
         self.line_count = len(self.lines) - (not self.lines[-1])
-        self.pieces: list[tuple[int, Piece]] = []
+        self.chunks: list[tuple[int, Chunk]] = []
         self.outline = Outline()
-        self._cache = cache or PieceCache()
+        self._cache = cache or ChunkCache()
         self.refusal = ""
         """Why a document that is too large was not read."""
         if not _MAY_BE_A_PRD.search(text):
@@ -63,17 +63,17 @@ class Prd:
         if len(text) * 4 > MAX_BYTES and len(text.encode(errors="replace")) > MAX_BYTES:
             self.refusal = _("the document is larger than 5 MB; split it")
             return
-        pieces, headings = [], 0
+        chunks, headings = [], 0
         for entry in self._cache.read(text):
-            pieces.append(entry)
+            chunks.append(entry)
             # Some of these headings only refer to a use case, so this is no exact count.
             if (headings := headings + entry[1].use_case_count) > 3 * MAX_USE_CASES:
                 break
-        outline = read_outline(pieces, self.lines)
+        outline = read_outline(chunks, self.lines)
         if len(outline.use_cases) > MAX_USE_CASES or (outline.ticket and headings > 3 * MAX_USE_CASES):
             self.refusal = _("the document has more than 1,000 use cases; split it")
         elif outline.ticket:
-            self.pieces, self.outline = pieces, outline
+            self.chunks, self.outline = chunks, outline
 
     @property
     def ticket(self) -> str:
@@ -109,23 +109,23 @@ class Prd:
     def source(self, first: int, last: int) -> str:
         return clean("\n".join(line.rstrip() for line in self.lines[first : last + 1]))
 
-    def pieces_between(self, first: int, last: int) -> list[tuple[int, Piece]]:
-        return self.pieces[max(0, bisect_right(self._tops, first) - 1) : bisect_right(self._tops, last)]
+    def chunks_between(self, first: int, last: int) -> list[tuple[int, Chunk]]:
+        return self.chunks[max(0, bisect_right(self._tops, first) - 1) : bisect_right(self._tops, last)]
 
     def read_between(self, first: int, last: int) -> Iterator[tuple[int, Line]]:
-        for top, piece in self.pieces_between(first, last):
-            yield from ((top + line.number, line) for line in piece.between(first - top, last - top))
+        for top, chunk in self.chunks_between(first, last):
+            yield from ((top + line.number, line) for line in chunk.between(first - top, last - top))
 
     def narrative(self, first: int, last: int) -> str:
-        said = [piece.narrative(first - top, last - top) for top, piece in self.pieces_between(first, last)]
+        said = [chunk.narrative(first - top, last - top) for top, chunk in self.chunks_between(first, last)]
         return " ".join(filter(None, said))
 
     def fields(self, use_case: UseCase, part: Part) -> list[tuple[int, Field]]:
         """The labelled values of a use case, each with the line that it starts on."""
         return [
             (top + field.first, field)
-            for top, piece in self.pieces_between(use_case.first, use_case.last)
-            for field in piece.fields_between(use_case.first + 1 - top, use_case.last - top)
+            for top, chunk in self.chunks_between(use_case.first, use_case.last)
+            for field in chunk.fields_between(use_case.first + 1 - top, use_case.last - top)
             if field.part == part
         ]
 
@@ -134,8 +134,8 @@ class Prd:
         chapters = [(item.first, item.last) for item in self.outline.chapters if item.part == part]
         return chapters or [
             (top + field.first, top + field.last)
-            for top, piece in self.pieces_between(0, self._starts[0] if self._starts else self.line_count)
-            for field in piece.fields
+            for top, chunk in self.chunks_between(0, self._starts[0] if self._starts else self.line_count)
+            for field in chunk.fields
             if field.part == part and not self.use_case_at(top + field.first)
         ]
 
@@ -150,8 +150,8 @@ class Prd:
     def cites(self, use_case: UseCase) -> list[Mention]:
         return [
             mention
-            for top, piece in self.pieces_between(use_case.first, use_case.last)
-            for line, found in piece.cites
+            for top, chunk in self.chunks_between(use_case.first, use_case.last)
+            for line, found in chunk.cites
             if use_case.first < top + line.number <= use_case.last
             for mention in found
         ]
@@ -168,10 +168,10 @@ class Prd:
 
     def address(self, item: Requirement) -> Address:
         index = bisect_right(self._tops, item.top) - 1
-        return index, bisect_right(self.pieces[index][1].definitions, item.definition.first, key=_FIRST) - 1
+        return index, bisect_right(self.chunks[index][1].definitions, item.definition.first, key=_FIRST) - 1
 
     def definitions(self, addresses: list[Address]) -> tuple[Definition, ...]:
-        return tuple([self.pieces[piece][1].definitions[index] for piece, index in addresses])
+        return tuple([self.chunks[chunk][1].definitions[index] for chunk, index in addresses])
 
     def scope(self, use_case: UseCase) -> Scope:
         if use_case.first not in self._scopes:
@@ -201,8 +201,8 @@ class Prd:
     @cached_property
     def requirements(self) -> Requirements:
         found = []
-        for top, piece in self.pieces:
-            for definition in piece.definitions:
+        for top, chunk in self.chunks:
+            for definition in chunk.definitions:
                 line, mention = top + definition.first, definition.mention
                 if (home := self.use_case_at(line)) is None:
                     if self._only_speaks_of(line, mention):
@@ -217,9 +217,9 @@ class Prd:
         }
         known = Requirements(self.ticket, found, listed)
         for use_case in self.outline.withdrawn:
-            for top, piece in self.pieces_between(use_case.first, use_case.last):
+            for top, chunk in self.chunks_between(use_case.first, use_case.last):
                 inside = (
-                    item for item in piece.definitions if use_case.first <= top + item.first <= use_case.last
+                    item for item in chunk.definitions if use_case.first <= top + item.first <= use_case.last
                 )
                 known.withdrawn.update(item.mention.id for item in inside)
         return known
@@ -269,11 +269,11 @@ class Prd:
 
     @cached_property
     def _tops(self) -> list[int]:
-        return [top for top, _piece in self.pieces]
+        return [top for top, _piece in self.chunks]
 
     @cached_property
     def _memo(self) -> dict[Hashable, Any]:
-        return self._cache.memo(self.ticket, [piece for _top, piece in self.pieces])
+        return self._cache.memo(self.ticket, [chunk for _top, chunk in self.chunks])
 
     @cached_property
     def _scopes(self) -> dict[int, Scope]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from operator import attrgetter
 from typing import NamedTuple
 
-from uclens.formats.documents.chunk import Piece
+from uclens.formats.documents.chunk import Chunk
 from uclens.formats.documents.use_case_heading import UseCaseHeading
 from uclens.formats.labels import Part
 from uclens.formats.markdown import Line
@@ -56,17 +56,17 @@ class Outline:
 _Heading = tuple[int, Line, UseCaseHeading | None, Part | None]
 
 
-def read_outline(pieces: list[tuple[int, Piece]], lines: list[str]) -> Outline:
+def read_outline(chunks: list[tuple[int, Chunk]], lines: list[str]) -> Outline:
     headings = [
-        (top + line.number, line, uc, part) for top, piece in pieces for line, uc, part in piece.headings
+        (top + line.number, line, uc, part) for top, chunk in chunks for line, uc, part in chunk.headings
     ]
     candidates = [(number, line, uc) for number, line, uc, _ in headings if uc]
     outline = Outline()
-    start = next((number for number, _, uc in candidates if not uc.fault), len(lines))
-    above = [piece for top, piece in pieces if top < start and piece.metadata]
+    start = next((number for number, _, uc in candidates if not uc.mistake), len(lines))
+    above = [chunk for top, chunk in chunks if top < start and chunk.metadata]
     # What stands beside the `PRD ID` counts for more than a banner before it.
-    for piece in sorted(above, key=lambda piece: "prd_id" not in piece.metadata):
-        outline.metadata = piece.metadata | outline.metadata
+    for chunk in sorted(above, key=lambda chunk: "prd_id" not in chunk.metadata):
+        outline.metadata = chunk.metadata | outline.metadata
     named = [_TICKET.search(outline.metadata.get(part, "")) for part in ("prd_id", "ticket")]
     tickets = [uc.ticket for _, _, uc in candidates if uc.ticket and _proves_a_prd(uc)]
     if not (named[0] or tickets):
@@ -80,25 +80,25 @@ def read_outline(pieces: list[tuple[int, Piece]], lines: list[str]) -> Outline:
     outline.malformed = [
         (number, uc)
         for number, _, uc in candidates
-        if uc.fault and not _only_refers(outline, number, uc, found)
+        if uc.mistake and not _only_refers(outline, number, uc, found)
     ]
     return outline
 
 
 def _only_refers(outline: Outline, line: int, heading: UseCaseHeading, found: set[str]) -> bool:
-    if heading.fault not in ("not-a-heading", "spelling", "buried"):
+    if heading.mistake not in ("not-a-heading", "spelling", "buried"):
         return False
     foreign = heading.ticket.casefold() not in ("", outline.ticket.casefold())
     part = outline.part_at(line)
     return (
         heading.number in found
         or part == "changelog"
-        or (foreign and (heading.fault != "spelling" or bool(part)))
+        or (foreign and (heading.mistake != "spelling" or bool(part)))
     )
 
 
 def _proves_a_prd(heading: UseCaseHeading) -> bool:
-    return heading.fault not in ("not-a-heading", "indented", "buried") and bool(
+    return heading.mistake not in ("not-a-heading", "indented", "buried") and bool(
         heading.digits or heading.name
     )
 
@@ -106,7 +106,7 @@ def _proves_a_prd(heading: UseCaseHeading) -> bool:
 def _openers(headings: list[_Heading]) -> list[bool]:
     """Which of the headings open a use case."""
     ticketed = {
-        uc.number: line.level for _, line, uc, _ in reversed(headings) if uc and uc.ticket and not uc.fault
+        uc.number: line.level for _, line, uc, _ in reversed(headings) if uc and uc.ticket and not uc.mistake
     }
     opens = []
     seen: set[str] = set()
@@ -115,7 +115,7 @@ def _openers(headings: list[_Heading]) -> list[bool]:
         if line.level <= log_level or not log_level:
             log_level = line.level if part == "changelog" and seen else 0
         # `UC1: error screen` at another level than the real heading of UC1 only refers to it.
-        real = uc and not uc.fault and (uc.ticket or ticketed.get(uc.number, line.level) == line.level)
+        real = uc and not uc.mistake and (uc.ticket or ticketed.get(uc.number, line.level) == line.level)
         # In the change log, only a new use case typed at the end of the file is no history.
         opens.append(bool(uc and real and (not log_level or (uc.number not in seen and line.level == level))))
         if uc and opens[-1]:

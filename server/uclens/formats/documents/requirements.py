@@ -144,5 +144,5 @@ def _is_own_row(item: Requirement) -> bool:
     return bool(inside and item.kind == "BR" and item.definition.table)
 
 
-def _same_table(one: Requirement, other: Requirement) -> bool:
-    return one.definition.table == other.definition.table
+def _same_table(first: Requirement, second: Requirement) -> bool:
+    return first.definition.table == second.definition.table

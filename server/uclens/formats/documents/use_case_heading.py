@@ -7,7 +7,7 @@ from typing import Literal
 from uclens.formats.ids import mentions, plain_number
 from uclens.formats.markdown import Line
 
-Fault = Literal["no-space", "not-a-heading", "indented", "unclosed", "spelling", "buried"]
+HeadingMistake = Literal["no-space", "not-a-heading", "indented", "unclosed", "spelling", "buried"]
 
 _LEAD = r"(?:[^\w~]{1,8})?(?:(?:\d{1,3}\.){1,4}\d{0,3}\s)?(?:use case:?\s)?"
 _TICKET = r"(?P<ticket>[^\W_][\w.-]{0,47}?)"
@@ -33,7 +33,7 @@ class UseCaseHeading:
     digits: str
     name: str
     withdrawn: bool = False
-    fault: Fault | None = None
+    mistake: HeadingMistake | None = None
 
     @property
     def number(self) -> str:
@@ -71,15 +71,17 @@ def _buried(text: str) -> UseCaseHeading | None:
     if len(found) != 1 or found[0].kind != "UC":
         return None
     before, after = (part.strip(" :.()[]|–—-") for part in (text[: found[0].start], text[found[0].end :]))
-    return UseCaseHeading(found[0].ticket, found[0].number, after or before, fault="buried")
+    return UseCaseHeading(found[0].ticket, found[0].number, after or before, mistake="buried")
 
 
-def _match(pattern: re.Pattern[str], text: str, fault: Fault | None = None) -> UseCaseHeading | None:
+def _match(
+    pattern: re.Pattern[str], text: str, mistake: HeadingMistake | None = None
+) -> UseCaseHeading | None:
     match = pattern.fullmatch(text)
     if not match or _ANOTHER_ID.match(match["name"]):
         return None
     ticket = match["ticket"] or ""
     # In `Notes on UC1` and `Flow UC1` the first word is no ticket.
-    if fault and ticket and not (ticket.isupper() or re.search(r"\d", ticket) or f"{ticket}-" in text):
+    if mistake and ticket and not (ticket.isupper() or re.search(r"\d", ticket) or f"{ticket}-" in text):
         return None
-    return UseCaseHeading(ticket, match["digits"], _ANCHOR.sub("", match["name"]), fault=fault)
+    return UseCaseHeading(ticket, match["digits"], _ANCHOR.sub("", match["name"]), mistake=mistake)

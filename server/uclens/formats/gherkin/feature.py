@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from uclens.diagnostics import Problem, Span
+from uclens.diagnostics import Diagnostic, Span
 from uclens.formats.gherkin.state import BY_A_PERSON, State
 from uclens.formats.ids import Mention
 
@@ -72,7 +72,7 @@ class Feature:
     rules_start: int | None = None
     """Where the first Gherkin `Rule` begins, comments included."""
     notes: dict[str, list[Note]] = field(default_factory=lambda: {"waive": [], "question": [], "review": []})
-    problems: list[Problem] = field(default_factory=list)
+    diagnostics: list[Diagnostic] = field(default_factory=list)
 
     @property
     def text(self) -> str:
@@ -90,7 +90,7 @@ class Feature:
     def cited(self) -> set[str]:
         """Every id that a scenario, a waiver or a question names."""
         citing: list[Scenario | Note] = [*self.scenarios, *self.notes["waive"], *self.notes["question"]]
-        return {cite.id for one in citing for cite in one.cites}
+        return {cite.id for source in citing for cite in source.cites}
 
     def is_untouched(self, scenario: Scenario) -> bool:
         """It stands as uclens wrote it."""

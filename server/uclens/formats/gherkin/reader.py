@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import Any
 
-from uclens.diagnostics import Problem, Span, whole_line
+from uclens.diagnostics import Diagnostic, Span, whole_line
 from uclens.formats.gherkin.feature import Cite, Feature, Note, Scenario
 from uclens.formats.gherkin.state import FORMAT
 from uclens.formats.ids import local_id, mentions
@@ -40,11 +40,11 @@ def read_feature(text: str) -> Feature:
         _fail(feature, first.location["line"] - 1, _syntax_message(first))
     tree = document.get("feature")
     if markers := [number for number, line in enumerate(feature.lines) if CONFLICT_MARKER.match(line)]:
-        feature.problems.clear()
+        feature.diagnostics.clear()
         _fail(feature, markers[0], _("an unresolved merge conflict starts here"))
-    elif not tree and not feature.problems:
+    elif not tree and not feature.diagnostics:
         _fail(feature, 0, _("the file has no Feature"))
-    if feature.problems:
+    if feature.diagnostics:
         _read_comments(feature, range(len(feature.lines)), len(feature.lines))
         return feature
     feature.line, feature.name, feature.language = _line(tree), tree["name"], tree["language"]
@@ -55,7 +55,7 @@ def read_feature(text: str) -> Feature:
 
 
 def _fail(feature: Feature, line: int, message: str, code: str = "gherkin-syntax") -> None:
-    feature.problems.append(Problem(code, whole_line(feature.lines, line), message))
+    feature.diagnostics.append(Diagnostic(code, whole_line(feature.lines, line), message))
 
 
 def _syntax_message(error: Exception) -> str:

@@ -40,7 +40,7 @@ class State:
     """Fingerprints of the other lines that uclens wrote, and so may rewrite."""
 
     def wrote(self, line: str) -> bool:
-        return line_print(line) in self.text
+        return line_fingerprint(line) in self.text
 
     def read(self, name: str, value: str) -> None:
         """Take in one comment. A damaged entry is forgotten, which makes its scenario a person's."""
@@ -79,7 +79,7 @@ class State:
         ]
 
 
-def line_print(line: str) -> str:
+def line_fingerprint(line: str) -> str:
     return digest(" ".join(line.split()), 6)
 
 

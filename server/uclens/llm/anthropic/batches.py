@@ -41,7 +41,7 @@ class _Entry:
     result: "asyncio.Future[Any]"
 
 
-class Batches:
+class BatchTransport:
     def __init__(
         self,
         client: "AsyncAnthropic",

@@ -45,7 +45,7 @@ async def with_retries(attempt: Callable[[], Awaitable[T]], caller: Caller) -> T
             await asyncio.sleep(pause)
 
 
-class Service:
+class StreamingTransport:
     def __init__(
         self, client: "AsyncAnthropic", model: str, jobs: int, max_cost: float | None = None
     ) -> None:
