@@ -5,6 +5,7 @@ import subprocess
 import sys
 import threading
 import time
+from functools import partial
 
 import pytest
 
@@ -162,7 +163,10 @@ def test_ctrl_c_closes_streams_starts_nothing_queued_and_keeps_what_is_finished(
         request, hold=None if "SHOP-12-UC1" in tasks(request) else never
     )
     command = [sys.executable, "-m", "uclens", "generate-bdd", PAY, "--jobs", "2"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
+    # A shell makes its background jobs ignore Ctrl-C, and the tests may be one.
+    listening = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen(command, preexec_fn=listening, **pipes) as process:
         until(lambda: len(service.requests) == 3)
         process.send_signal(stop)
         out, err = process.communicate(timeout=60)

@@ -22,6 +22,8 @@ REPAIRS = 2
 
 @dataclass
 class Proposal:
+    """An author's edits to one feature, with the faults that are still in them."""
+
     edits: Edits
     faults: list[ReplyFault] = field(default_factory=list)
     interruption: Exception | None = None

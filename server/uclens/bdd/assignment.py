@@ -21,6 +21,8 @@ from uclens.runs.references import references, shared_references
 
 @dataclass(frozen=True)
 class Assignment:
+    """One use case on one platform, with all that its author may see and has to do."""
+
     payload: Payload
     references: References
     ref: FeatureRef

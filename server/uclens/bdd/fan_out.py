@@ -24,6 +24,8 @@ Unit = list[tuple[Job, Payload]]
 
 @dataclass
 class FanOut:
+    """Takes each use case of a run from its payload to its files."""
+
     run: Run
     frontend: Frontend
     force: bool = False

@@ -30,6 +30,8 @@ _OUTPUT_PER_REQUIREMENT = {False: 200, True: 280}
 
 @dataclass
 class Plan:
+    """What a run would do for the chosen use cases of one PRD."""
+
     project: Project
     path: Path
     prd: Prd
@@ -116,10 +118,10 @@ class Plan:
         spawning = ngettext(
             "Spawning {count} sub-agent (1 per UC)...", "Spawning {count} sub-agents (1 per UC)...", count
         )
-        lines = [
-            detected.format(use_cases=size.use_cases, lines=size.lines, path=self.project.relative(self.path))
-        ]
-        lines = lines * bool(size.exceeded) + [spawning.format(count=count)]
+        lines = [spawning.format(count=count)]
+        if size.exceeded:
+            path = self.project.relative(self.path)
+            lines.insert(0, detected.format(use_cases=size.use_cases, lines=size.lines, path=path))
         return "\n".join(
             lines
             + [f"  Agent {n} → {use_case.id}: {use_case.name}" for n, use_case in enumerate(use_cases, 1)]
@@ -163,7 +165,9 @@ class Plan:
             or (_("One conversation for all of them.") if working else _("Nothing to do.")),
         ]
         lines += [f"⚠️ {warning}" for warning in self.warnings()]
-        return "\n".join(lines + [estimate_text(self.estimate(assignments, model))] * bool(working))
+        if working:
+            lines.append(estimate_text(self.estimate(assignments, model)))
+        return "\n".join(lines)
 
     def _state(self, use_case: UseCase) -> str:
         try:

@@ -27,6 +27,8 @@ _IN_WORDS = {
 
 @dataclass(frozen=True, slots=True)
 class ReplyFault:
+    """Something wrong in a reply, which a repair is asked to mend."""
+
     kind: Literal["malformed", "wording", "coverage"]
     """What cannot be written; what can, with a warning; and what is left out."""
     message: str

@@ -20,7 +20,7 @@ def _fixed_parts() -> tuple[str, Json]:
     def strict(node: Any) -> Any:
         if not isinstance(node, dict):
             return node
-        kept = {key: strict(value) for key, value in node.items() if key != "title"}
+        kept = {key: strict(value) for key, value in node.items() if key not in ("title", "description")}
         return kept | ({"additionalProperties": False} if kept.get("type") == "object" else {})
 
     # Not `anthropic.transform_schema`: hovers and plans build requests too, and must not import the SDK.

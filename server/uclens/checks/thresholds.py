@@ -12,6 +12,8 @@ MANY_CRITERIA = 10
 
 @dataclass(frozen=True, slots=True)
 class Complexity:
+    """A PRD's size against the project's thresholds."""
+
     use_cases: int
     lines: int
     max_use_cases: int

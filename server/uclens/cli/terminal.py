@@ -21,6 +21,8 @@ _DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 
 
 class Terminal(Frontend):
+    """The frontend of the command line."""
+
     def __init__(self) -> None:
         self.memory = Memory()
         self.folder = Path.cwd()

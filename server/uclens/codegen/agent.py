@@ -29,7 +29,7 @@ MOST_REPEATS = 4
 
 @dataclass(frozen=True)
 class Handover:
-    """Work that passed the checks."""
+    """An agent's work that passed the checks."""
 
     summary: str
     concerns: list[str]
@@ -48,6 +48,8 @@ def first_request(task: CodeTask) -> Request:
 
 
 class CodeAgent:
+    """The conversation in which a model reads and changes files until its work passes the checks."""
+
     def __init__(self, task: CodeTask, request: Request, transport: Transport, caller: Caller) -> None:
         self._task, self._request, self._transport, self._caller = task, request, transport, caller
         self._tools = tools_for(task)

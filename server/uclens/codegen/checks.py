@@ -19,7 +19,7 @@ def _marks(text: str | None) -> Counter[Mark]:
 
 def _written(marks: Sequence[Mark]) -> str:
     return ", ".join(
-        f"@trace.{kind}={ticket.upper()}-UC{number}" + f"-SC{scenario}" * bool(scenario)
+        f"@trace.{kind}={ticket.upper()}-UC{number}" + (f"-SC{scenario}" if scenario else "")
         for kind, (ticket, number), scenario in marks
     )
 
@@ -66,7 +66,7 @@ def _lost_tags(task: CodeTask) -> list[str]:
         for kind, use_case, number in sorted(had - has, key=str)
         if use_case == own and number in task.rows and (kind != task.kind or number not in task.wanted)
     ]
-    return [f"these tags were lost; put them back: {_written(lost)}"] * bool(lost)
+    return [f"these tags were lost; put them back: {_written(lost)}"] if lost else []
 
 
 def _moved_entry_points(task: CodeTask, sites: list[Site]) -> list[str]:
@@ -95,7 +95,7 @@ def _entry_point_faults(task: CodeTask, number: int, sites: list[Site], name: st
         ]
     text = task.overlay.read(site.path) or ""
     missing = " and ".join(tag for tag in task.origin_tags if tag not in text)
-    return [f"{name} lacks {missing} after its tags"] * bool(missing)
+    return [f"{name} lacks {missing} after its tags"] if missing else []
 
 
 def _test_faults(task: CodeTask, number: int, sites: list[Site]) -> list[str]:

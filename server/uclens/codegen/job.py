@@ -21,6 +21,8 @@ _LINES_REPORTED = 15
 
 @dataclass
 class CodeJob:
+    """Takes an agent's changes through review and verification to the ledger."""
+
     job: Job
     task: CodeTask
     frontend: Frontend

@@ -25,7 +25,7 @@ async def find_ref(
         raise InputError(_("{path}: name a use case or a feature file").format(path=shown(near)))
     path, prd = _prd_with(project, near, uc_id)
     refuse_duplicates(path, prd)
-    use_case = select([(path, prd)], [uc_id])[0][2][0]
+    use_case = select([(path, prd)], [uc_id])[0].use_cases[0]
     refs = {ref.platform: ref for ref in existing_refs(project, path, prd, use_case) if ref.platform}
     settled = preflight.settled_platform(project, path, prd, platform) or frontend.memory.platforms.get(path)
     if settled in refs:

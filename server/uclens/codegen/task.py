@@ -27,6 +27,8 @@ _FILES_SHOWN = 150
 
 @dataclass(frozen=True)
 class CodeTask:
+    """The scenarios of one feature that need code or tests, and the agent's view of the project."""
+
     command: CodeCommand
     ref: FeatureRef
     context: SlimContext
@@ -133,7 +135,8 @@ def first_message(task: CodeTask) -> str:
     # The top of a large tree says most about it.
     shown_paths = sorted(sorted(paths, key=lambda path: len(path.parts))[:_FILES_SHOWN])
     files = [project.relative(path) for path in shown_paths]
-    files += [f"… and {len(paths) - len(files)} more"] * (len(paths) > len(files))
+    if len(paths) > len(files):
+        files.append(f"… and {len(paths) - len(files)} more")
     tags = [f"SC{site.scenario}: {project.relative(site.path)}:{site.line + 1}" for site in task.sites]
     feature = "\n".join(line for line in task.feature.lines if not STATE_LINE.match(line))
     return (
@@ -150,7 +153,9 @@ def _orders(task: CodeTask) -> list[str]:
     lines = [f"Use case: {task.uc_id}", f"Platform: {task.ref.platform}"]
     if folder != project.root:
         module = task.ref.provenance().module
-        lines.append(f"Work only under {project.relative(folder)}/" + f" (a {module} service)" * bool(module))
+        lines.append(
+            f"Work only under {project.relative(folder)}/" + (f" (a {module} service)" if module else "")
+        )
     lines.append("Implement these scenarios:" if task.is_code else "Test these scenarios:")
     for number, reason in task.wanted.items():
         entry_point = "" if task.is_code else f"; implemented by {task.rows[number].get('implemented_by')}"

@@ -16,6 +16,8 @@ _MOST_FILES, _MOST_MATCHES, _LONGEST_MATCH, _LONGEST_READ = 300, 100, 240, 40_00
 
 
 class Tool(BaseModel):
+    """One call of a tool. Its fields are the input that the model gives."""
+
     model_config = ConfigDict(extra="forbid")
 
     async def run(self, task: CodeTask) -> str:
@@ -106,6 +108,8 @@ class EditFile(Tool):
 
 
 class EntryPoint(BaseModel):
+    """The method that carries out a scenario."""
+
     scenario: str = Field(description="Such as SC3.")
     name: str = Field(
         pattern=r"^[\w$.\[\]-]+\.[\w$?!]{1,100}$",
@@ -167,4 +171,6 @@ def _stage(task: CodeTask, path: Path, text: str) -> None:
 
 
 def _some(lines: list[str], most: int) -> str:
-    return "\n".join(lines[:most] + [f"… and {len(lines) - most} more; narrow it down"] * (len(lines) > most))
+    if len(lines) > most:
+        lines = [*lines[:most], f"… and {len(lines) - most} more; narrow it down"]
+    return "\n".join(lines)

@@ -29,6 +29,8 @@ _INFORMATION = ("too-many-use-cases", "prd-too-long", "open-question")
 
 @dataclass(frozen=True, slots=True)
 class FileDiagnostic:
+    """A diagnostic with its file, and with the severity that the project gives it."""
+
     path: Path
     diagnostic: Diagnostic
     severity: Severity

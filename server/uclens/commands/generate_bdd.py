@@ -19,7 +19,7 @@ from uclens.project.project import Projects
 from uclens.runs import preflight
 from uclens.runs.frontend import Frontend
 from uclens.runs.job import Job, Run
-from uclens.runs.report import command_line
+from uclens.runs.report import command_line, flags
 from uclens.runs.selection import find_prds, refuse_duplicates, select
 
 DEFAULT_JOBS = 8
@@ -27,6 +27,8 @@ DEFAULT_JOBS = 8
 
 @dataclass(frozen=True)
 class BddOptions:
+    """The flags of `generate-bdd`."""
+
     uc_ids: Sequence[str] = ()
     platform: str | None = None
     offline: bool = False
@@ -95,7 +97,7 @@ async def _plans(
     projects: Projects, paths: Sequence[Path], options: BddOptions, frontend: Frontend
 ) -> list[Plan]:
     chosen = select(find_prds(projects, paths), options.uc_ids)
-    project = projects.of(chosen[0][0])
+    project = projects.of(chosen[0].path)
     if any(projects.of(path) is not project for path, _prd, _use_cases in chosen):
         raise InputError(_("these PRDs belong to different projects; run each project apart"))
     for path, prd, _use_cases in chosen:
@@ -137,11 +139,8 @@ def _prepare(
         asking.append([])
         for use_case in plan.use_cases:
             ref, payload = plan.ref(use_case), plan.payload(use_case)
-            flags = (
-                ["--offline"] * options.offline + ["--force"] * options.force + ["--batch"] * options.batch
-            )
-            flags += ["--model", options.model] if options.model else []
-            words = ["--uc", use_case.id, "--platform", ref.platform, *flags]
+            words = flags(uc=use_case.id, platform=ref.platform, offline=options.offline)
+            words += flags(force=options.force, batch=options.batch, model=options.model)
             folder = fan_out.frontend.folder or plan.project.root
             job = Job(ref, command_line("generate-bdd", plan.path, *words, folder=folder), lambda _job: None)
             fan_out.run.jobs.append(job)

@@ -23,7 +23,7 @@ from uclens.runs.context import slim_context
 from uclens.runs.frontend import Declined, Frontend
 from uclens.runs.job import Job, Run
 from uclens.runs.payload import SlimContext
-from uclens.runs.report import command_line
+from uclens.runs.report import command_line, flags
 from uclens.runs.verify import Verifier
 from uclens.runs.writer import locked
 
@@ -33,6 +33,8 @@ _TURNS, _READ, _WRITTEN_PER_SCENARIO = 5, 6_000, 300
 
 @dataclass(frozen=True)
 class CodeOptions:
+    """The flags of `generate-code` and `dev-gen-test`."""
+
     command: Literal["generate-code", "dev-gen-test"]
     platform: str | None = None
     yes: bool = False
@@ -58,11 +60,7 @@ async def generate_code(
     subject = (ref.use_case.id, "--platform", ref.platform)
     if not folder.is_relative_to(ref.project.root):
         subject = (str(ref.feature_path), *subject[1:])
-    again = (
-        *subject,
-        *["--verify"] * bool(options.verify),
-        *["--model", options.model or ""] * bool(options.model),
-    )
+    again = (*subject, *flags(verify=options.verify, model=options.model))
     run = Run([Job(ref, command_line(options.command, *again, folder=folder), frontend.progress)])
     await run_code_job(run, options, slim_context(ref.project), frontend, guarded=True)
     if options.dry_run:

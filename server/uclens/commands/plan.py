@@ -13,7 +13,7 @@ def plan(projects: Projects, path: Path, uc_ids: Sequence[str], platform: str | 
     project = projects.of(path)
     prd = load_prd(project, path)
     project.index.complete()
-    use_cases = select([(path, prd)], uc_ids)[0][2]
+    use_cases = select([(path, prd)], uc_ids)[0].use_cases
     return Plan(
         project, path, prd, use_cases, settled_platform(project, path, prd, platform), apart=bool(uc_ids)
     )

@@ -22,6 +22,8 @@ from uclens.runs.selection import find_prds
 
 @dataclass(frozen=True)
 class FeatureTrace:
+    """One feature's status and ledger rows."""
+
     ref: FeatureRef
     status: FeatureStatus | None
     detail: str
@@ -64,6 +66,8 @@ class FeatureTrace:
 
 @dataclass(frozen=True)
 class PrdTrace:
+    """One PRD's use cases, each with its features."""
+
     project: Project
     path: Path
     prd: Prd

@@ -16,6 +16,8 @@ _COVERAGE_LINE = re.compile(r"#   \S+ → (?:MISSING|waived|SC\d+(?:, SC\d+)*)\s
 
 
 class FeatureEditor:
+    """Gathers edits to one feature, and reads the result as a new one."""
+
     def __init__(self, feature: Feature) -> None:
         self.feature = feature
         self._instead: dict[int, list[str]] = {}
@@ -31,7 +33,7 @@ class FeatureEditor:
         """With the blank line above, unless it is all that would part what stays."""
         lines = self.feature.lines
         spare = first > 0 and not "".join([lines[first - 1], *lines[last + 1 : last + 2]]).strip()
-        self.replace(first - spare, last, [])
+        self.replace(first - 1 if spare else first, last, [])
 
     def insert(self, before: int, lines: list[str]) -> None:
         self._before[before] += lines
@@ -122,5 +124,6 @@ def stamped(feature: Feature, state: State, goals: CoverageGoals) -> Feature:
         editor.insert(title + 1, block)
     elif block:
         last = max((number + 1 for number in tail if feature.lines[number].strip()), default=end)
-        editor.insert(last, ["", COVERAGE_TITLE, *block, *[""] * (last == len(feature.lines))])
+        final_line_end = [""] if last == len(feature.lines) else []
+        editor.insert(last, ["", COVERAGE_TITLE, *block, *final_line_end])
     return editor.read()

@@ -10,6 +10,8 @@ from uclens.formats.text import one_line
 
 @dataclass
 class Edits:
+    """The scenarios to add, replace and remove, within what the update plan allows."""
+
     update: UpdatePlan
     story: list[str] = field(default_factory=list)
     questions: list[OpenQuestion] = field(default_factory=list)

@@ -17,6 +17,8 @@ DesignGoal = tuple[str, str, bool]
 
 
 class Goal(NamedTuple):
+    """A criterion, a rule or a design item, as one use case's scenarios have to cover it."""
+
     id: str
     full_id: str
     text: str
@@ -30,6 +32,11 @@ class Goal(NamedTuple):
     def is_rule(self) -> bool:
         return self.id.startswith("BR")
 
+    @property
+    def is_criterion(self) -> bool:
+        """Of the PRD, and not of a design spec."""
+        return self.id.startswith("AC") and not self.id.startswith("AC-UI")
+
     def fingerprint(self, earlier_ids: Mapping[str, str] | None = None) -> str:
         """With `earlier_ids`, as it would be had nothing been renumbered."""
         links = [earlier_ids.get(link, link) for link in self.links] if earlier_ids else self.links
@@ -38,6 +45,8 @@ class Goal(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class CoverageGoals:
+    """All the goals of one use case on one platform."""
+
     use_case: UseCase
     items: dict[str, Goal]
     context: dict[str, str]

@@ -11,7 +11,7 @@ from uclens.features.goals import CoverageGoals
 from uclens.features.placement import drop_empty_groups, place
 from uclens.features.render import Provenance
 from uclens.features.reply import NewScenario
-from uclens.features.status import feature_status
+from uclens.features.status import FeatureStatus, feature_status
 from uclens.features.sync import Changes, notes_end, synced_feature, with_flags, with_reasons
 from uclens.formats.gherkin.feature import Feature, Scenario
 from uclens.formats.gherkin.reader import read_feature
@@ -21,6 +21,8 @@ from uclens.i18n import _
 
 @dataclass
 class Merged:
+    """A feature with an author's edits in it, and what the report should say of them."""
+
     feature: Feature
     changes: Changes
     suggestions: dict[int, NewScenario | str] = field(default_factory=dict)
@@ -46,6 +48,8 @@ def merge(current: Feature, edits: Edits, provenance: Provenance, highest: int) 
 
 
 class _Merge:
+    """One merge, step by step."""
+
     def __init__(self, current: Feature, edits: Edits, provenance: Provenance, highest: int) -> None:
         self.edits, self.provenance, self.update = edits, provenance, edits.update
         self.goals = self.update.status.goals
@@ -206,27 +210,32 @@ class _Merge:
         )
 
     def _record_requirements(self, after: Feature) -> None:
-        state, items = self.state, self.goals.items
-        known = state.gone | state.uncovered | state.covered
-        # The drafter leaves a model's scenarios as they are, and so out of date.
-        ours = (scenario for scenario in self.feature.scenarios if scenario.number in self.ours)
-        unseen = [
-            scenario for scenario in ours if self.update.offline and not self.feature.is_draft(scenario)
-        ]
+        state, known = self.state, self.state.requirements()
+        status, unseen = feature_status(after, self.goals), self._unseen()
+        # These keep the fingerprints that they had, as the author was not asked about them.
         held = {item_id for scenario in unseen for item_id in self.status.moved_under(scenario)}
         held.update(filter(self.goals.is_unknown, known))
-        deleted = set(self.status.deleted).difference(self.update.wanted)
-        status = feature_status(after, self.goals)
-        covered = {key for key in items if status.covering[key] or key in deleted} | (
-            held & state.covered.keys()
-        )
+        covered = self._counted_as_covered(status) | (held & state.covered.keys())
         fingerprints = {
-            key: item.fingerprint()
-            for key, item in items.items()
-            if item.required or key in covered | status.waived
+            key: goal.fingerprint()
+            for key, goal in self.goals.items.items()
+            if goal.required or key in covered or key in status.waived
         }
         fingerprints |= {key: value for key, value in known.items() if key in held}
         state.covered = {key: value for key, value in fingerprints.items() if key in covered}
         state.uncovered = {key: value for key, value in fingerprints.items() if key not in covered}
-        state.gone = {key: known[key] for key in sorted(after.cited() & status.gone - held)}
-        state.context = state.context if unseen else self.goals.context
+        state.gone = {key: known[key] for key in sorted(after.cited() & (status.gone - held))}
+        if not unseen:
+            state.context = self.goals.context
+
+    def _unseen(self) -> list[Scenario]:
+        """The drafter leaves a model's scenarios as they are, and so out of date."""
+        if not self.update.offline:
+            return []
+        ours = (scenario for scenario in self.feature.scenarios if scenario.number in self.ours)
+        return [scenario for scenario in ours if not self.feature.is_draft(scenario)]
+
+    def _counted_as_covered(self, status: FeatureStatus) -> set[str]:
+        """With those whose scenarios a person deleted, so that the next run does not bring them back."""
+        deleted = set(self.status.deleted).difference(self.update.wanted)
+        return deleted.union(key for key, scenarios in status.covering.items() if scenarios)

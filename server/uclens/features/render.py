@@ -17,6 +17,8 @@ MODEL_AUTHOR = "AI-generated"
 
 @dataclass(frozen=True, slots=True)
 class Keywords:
+    """Gherkin's keywords in one language."""
+
     feature: str
     scenario: str
     outline: str
@@ -101,10 +103,15 @@ def scenario_lines(
     new: "NewScenario", goals: CoverageGoals, number: int, version: str, language: str, draft: bool
 ) -> list[str]:
     covered = [item for item in goals.items.values() if item.id in new.covers]
-    tags = [f"@{new.kind}", *["@needs-decision"] * bool(new.needs_decision), *["@draft"] * draft]
-    lines = [
-        *[f"# Open question: {new.needs_decision}"] * bool(new.needs_decision),
-        *[f"# Side-effects: {new.side_effects}"] * bool(new.side_effects),
+    tags, lines = [f"@{new.kind}"], []
+    if new.needs_decision:
+        tags.append("@needs-decision")
+        lines.append(f"# Open question: {new.needs_decision}")
+    if new.side_effects:
+        lines.append(f"# Side-effects: {new.side_effects}")
+    if draft:
+        tags.append("@draft")
+    lines += [
         f"# Covers: {', '.join(item.id for item in covered if not item.is_rule) or '—'}",
         f"# @trace.scenario: {goals.use_case.id}-SC{number}",
         f"# @trace.sc_version: {version}",

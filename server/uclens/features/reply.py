@@ -17,6 +17,8 @@ _OWN_KEYWORD = {
 
 
 class NewScenario(BaseModel):
+    """A scenario as its author gives it, before it has a number."""
+
     group: str
     name: str
     kind: Literal["happy", "alternative", "edge", "negative"]
@@ -61,21 +63,29 @@ class NewScenario(BaseModel):
 
 
 class Replacement(BaseModel):
+    """A new text for the scenario with this id."""
+
     id: str
     scenario: NewScenario
 
 
 class Removal(BaseModel):
+    """A scenario that should go, and why."""
+
     id: str
     reason: str
 
 
 class OpenQuestion(BaseModel):
+    """Something that the PRD leaves undecided."""
+
     about: list[str]
     question: str
 
 
 class UseCaseReply(BaseModel):
+    """All that an author proposes for one use case."""
+
     uc_id: str
     story: list[str]
     open_questions: list[OpenQuestion]
@@ -85,6 +95,8 @@ class UseCaseReply(BaseModel):
 
 
 class Reply(BaseModel):
+    """The answer to one request, which may be for several use cases."""
+
     use_cases: list[UseCaseReply]
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
 
-from uclens.features.goals import CoverageGoals
+from uclens.features.goals import CoverageGoals, Goal
 from uclens.formats.gherkin.feature import Feature, Scenario
 from uclens.i18n import _, ngettext
 
@@ -14,6 +14,8 @@ StateName = Literal["invalid", "out-of-date", "draft", "not-covered", "needs-rev
 
 @dataclass
 class FeatureStatus:
+    """A feature compared with the goals that its use case has today."""
+
     feature: Feature
     goals: CoverageGoals
     renamed: dict[str, str] = field(default_factory=dict)
@@ -119,33 +121,44 @@ def feature_status(feature: Feature, goals: CoverageGoals) -> FeatureStatus:
     status = FeatureStatus(feature, goals)
     if feature.diagnostics:
         return status
-    state = feature.state
-    known = state.gone | state.uncovered | state.covered
+    known = feature.state.requirements()
     recorded = {key: value for key, value in known.items() if not goals.is_unknown(key)}
-    now = _identify(recorded, goals, state.gone)
-    status.renamed = {old: new for old, new in now.items() if old != new}
-    status.gone = recorded.keys() - now.keys()
-    if left := [old for old in recorded if old not in now and old not in state.gone]:
-        cited = {cite.id for scenario in feature.scenarios for cite in scenario.cites}
-        status.removed = [old for old in left if old in cited]
+    _follow_ids(status, recorded)
     _cover(status)
     earlier = status.earlier_ids()
-    for item in goals.items.values():
-        covered = bool(status.covering[item.id])
-        wanted = item.required and item.id not in status.waived
-        old = earlier.get(item.id, item.id)
-        if old in recorded and item.fingerprint(earlier) != recorded[old]:
-            status.changed += [item.id] if covered or wanted else []
-        elif wanted and not covered and old not in recorded and state.format:
-            status.added.append(item.id)
-        elif wanted and not covered and old in state.covered:
-            status.deleted.append(item.id)
-        if wanted and not covered:
-            status.missing.append(item.id)
+    for goal in goals.items.values():
+        _compare(status, goal, recorded, earlier)
     status.context = [
-        name for name, value in goals.context.items() if state.context.get(name, value) != value
+        name for name, value in goals.context.items() if feature.state.context.get(name, value) != value
     ]
     return status
+
+
+def _follow_ids(status: FeatureStatus, recorded: dict[str, str]) -> None:
+    feature = status.feature
+    now = _identify(recorded, status.goals, feature.state.gone)
+    status.renamed = {old: new for old, new in now.items() if old != new}
+    status.gone = recorded.keys() - now.keys()
+    if just_left := [old for old in recorded if old in status.gone and old not in feature.state.gone]:
+        cited = {cite.id for scenario in feature.scenarios for cite in scenario.cites}
+        status.removed = [old for old in just_left if old in cited]
+
+
+def _compare(status: FeatureStatus, goal: Goal, recorded: dict[str, str], earlier: dict[str, str]) -> None:
+    """Put one goal on the lists that it belongs on."""
+    state, old = status.feature.state, earlier.get(goal.id, goal.id)
+    is_covered = bool(status.covering[goal.id])
+    is_missing = goal.required and not is_covered and goal.id not in status.waived
+    if is_missing:
+        status.missing.append(goal.id)
+    if old not in recorded:
+        if is_missing and state.format:
+            status.added.append(goal.id)
+    elif goal.fingerprint(earlier) != recorded[old]:
+        if is_covered or is_missing:
+            status.changed.append(goal.id)
+    elif is_missing and old in state.covered:
+        status.deleted.append(goal.id)
 
 
 def _identify(recorded: dict[str, str], goals: CoverageGoals, gone: Container[str]) -> dict[str, str]:
@@ -163,22 +176,26 @@ def _identify(recorded: dict[str, str], goals: CoverageGoals, gone: Container[st
 
 
 def _cover(status: FeatureStatus) -> None:
-    feature, items = status.feature, status.goals.items
-    covering = status.covering = {item_id: [] for item_id in items}
+    feature = status.feature
+    status.covering = {item_id: [] for item_id in status.goals.items}
     for scenario in feature.scenarios:
         for cited in {status.current_id(cite.id, scenario) for cite in scenario.cites}:
-            if cited in covering:
-                covering[cited].append(scenario)
-    # Other tools' scenarios may name only rules. A criterion is then covered when all its rules are.
+            if cited in status.covering:
+                status.covering[cited].append(scenario)
     if not all(scenario.lists_criteria for scenario in feature.scenarios):
-        for item in items.values():
-            rules = [link for link in item.links if link.startswith("BR")]
-            by_rule = [
-                [scenario for scenario in covering[rule] if not scenario.lists_criteria] for rule in rules
-            ]
-            if item.id[:2] == "AC" and item.id[2] != "-" and not covering[item.id] and rules and all(by_rule):
-                covering[item.id] = list(
-                    dict.fromkeys(scenario for scenarios in by_rule for scenario in scenarios)
-                )
+        for goal in status.goals.items.values():
+            if goal.is_criterion and not status.covering[goal.id]:
+                status.covering[goal.id] = _covering_through_rules(goal, status.covering)
     waivers = (status.current_id(cite.id) for note in feature.notes["waive"] for cite in note.cites)
-    status.waived = {item_id for item_id in waivers if item_id}
+    status.waived = set(filter(None, waivers))
+
+
+def _covering_through_rules(criterion: Goal, covering: dict[str, list[Scenario]]) -> list[Scenario]:
+    """Other tools' scenarios may name only rules. A criterion is then covered when all its rules are."""
+    found: list[Scenario] = []
+    for rule in (link for link in criterion.links if link.startswith("BR")):
+        of_rule = [scenario for scenario in covering[rule] if not scenario.lists_criteria]
+        if not of_rule:
+            return []
+        found += of_rule
+    return list(dict.fromkeys(found))

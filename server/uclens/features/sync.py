@@ -4,7 +4,7 @@ from copy import deepcopy
 from dataclasses import dataclass, field
 
 from uclens.features.editor import FeatureEditor, stamped
-from uclens.features.goals import CoverageGoals
+from uclens.features.goals import CoverageGoals, Goal
 from uclens.features.render import rules_line
 from uclens.features.status import FeatureStatus, feature_status
 from uclens.formats.gherkin.feature import Feature, Scenario
@@ -14,6 +14,7 @@ from uclens.formats.gherkin.state import (
     State,
     line_fingerprint,
     next_version,
+    outdated,
     version_key,
 )
 
@@ -165,34 +166,38 @@ def _record(feature: Feature, before: Scenario, now: Scenario) -> Record:
 
 def _carry_fingerprints(state: State, status: FeatureStatus) -> None:
     """Follow renumbering. What has changed keeps its old fingerprint, and so stays out of date."""
-    items, earlier = status.goals.items, status.earlier_ids()
-
-    def carried(recorded: dict[str, str]) -> dict[str, str]:
-        now = {}
-        for old, value in recorded.items():
-            if old not in status.gone and (item := items.get(status.renamed.get(old, old))):
-                if value == item.fingerprint(earlier):
-                    value = item.fingerprint()
-                elif value == item.fingerprint():
-                    value += "0"  # It cites the numbers that it did before, but they mean other rules now.
-                now[item.id] = value
-            elif old not in items and (old in status.removed or old not in status.gone):
-                now[old] = value
-        return now
-
-    known = state.gone | state.uncovered | state.covered
+    known = state.requirements()
     back = {old: value for old, value in state.gone.items() if old not in status.gone}
-    state.covered, state.uncovered = carried(state.covered), carried(back | state.uncovered)
-    named = status.gone.difference(status.removed, items) & status.feature.cited()
-    state.gone = {old: value for old, value in known.items() if old in named}
-    for item in items.values():
-        if status.covering[item.id]:
-            state.covered.setdefault(item.id, state.uncovered.pop(item.id, item.fingerprint()))
-        elif item.id not in state.covered and (
-            item.id in status.waived or (item.required and not state.format)
-        ):
-            state.uncovered.setdefault(item.id, item.fingerprint())
+    state.covered = _under_todays_ids(state.covered, status)
+    state.uncovered = _under_todays_ids(back | state.uncovered, status)
+    still_named = status.gone.difference(status.removed, status.goals.items) & status.feature.cited()
+    state.gone = {old: value for old, value in known.items() if old in still_named}
+    for goal in status.goals.items.values():
+        is_settled = goal.id in status.waived or (goal.required and not state.format)
+        if status.covering[goal.id]:
+            state.covered.setdefault(goal.id, state.uncovered.pop(goal.id, goal.fingerprint()))
+        elif is_settled and goal.id not in state.covered:
+            state.uncovered.setdefault(goal.id, goal.fingerprint())
     state.context = status.goals.context | state.context
+
+
+def _under_todays_ids(recorded: dict[str, str], status: FeatureStatus) -> dict[str, str]:
+    goals, earlier = status.goals.items, status.earlier_ids()
+    carried = {}
+    for old, fingerprint in recorded.items():
+        goal = None if old in status.gone else goals.get(status.renamed.get(old, old))
+        if goal:
+            carried[goal.id] = _carried(goal, fingerprint, earlier)
+        elif old not in goals and (old in status.removed or old not in status.gone):
+            carried[old] = fingerprint
+    return carried
+
+
+def _carried(goal: Goal, recorded: str, earlier: dict[str, str]) -> str:
+    if recorded == goal.fingerprint(earlier):
+        return goal.fingerprint()
+    # It may cite the numbers that it did before, while they mean other rules now.
+    return outdated(recorded) if recorded == goal.fingerprint() else recorded
 
 
 def is_behind(feature: Feature) -> bool:

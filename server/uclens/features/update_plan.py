@@ -1,12 +1,16 @@
 """What a run has to do for one feature, and which scenarios it may touch."""
 
 from dataclasses import dataclass
+from itertools import filterfalse
 
 from uclens.features.status import FeatureStatus
+from uclens.formats.gherkin.feature import Feature, Scenario
 
 
 @dataclass(frozen=True)
 class UpdatePlan:
+    """What an author is asked to do to a feature."""
+
     status: FeatureStatus
     offline: bool
     wanted: list[str]
@@ -29,35 +33,54 @@ class UpdatePlan:
 def plan_update(
     status: FeatureStatus, *, is_new: bool = False, offline: bool = False, force: bool = False
 ) -> UpdatePlan:
-    feature, items = status.feature, status.goals.items
-    flagged = [scenario for scenario, _note in feature.flagged()]
-    moved = {scenario: status.moved_under(scenario) for scenario in feature.scenarios}
-    ours = [
-        scenario
-        for scenario in feature.scenarios
-        if (feature.is_draft if offline else feature.is_untouched)(scenario)
-    ]
-    editable = [scenario for scenario in ours if status.context or moved[scenario] or scenario in flagged]
-    disposable = [
-        scenario
-        for scenario in ours
-        if force or (scenario in editable if offline else feature.is_draft(scenario))
-    ]
-    excused = [item_id for item_id in items if item_id in status.waived and not status.covering[item_id]]
-    excused += [] if force else status.deleted
-    freed = {cite.id for scenario in disposable for cite in scenario.cites}
-    wanted = {*status.missing, *status.changed, *freed}
+    feature = status.feature
+    ours = _rewritable(feature, offline=offline)
+    affected = _affected(status, ours)
+    if force:
+        disposable = ours
+    elif offline:
+        disposable = affected
+    else:
+        disposable = list(filter(feature.is_draft, ours))
+    excused = _excused(status, force=force)
+    starts_afresh = is_new or (force and not feature.scenarios) or (bool(disposable) and not offline)
     return UpdatePlan(
-        status,
-        offline,
-        [item_id for item_id in items if item_id in wanted and item_id not in excused],
-        excused,
-        frozenset(scenario.number for scenario in editable + disposable),
-        frozenset(scenario.number for scenario in disposable),
-        {
-            scenario.number: ids
-            for scenario, ids in moved.items()
-            if ids and not feature.is_untouched(scenario)
-        },
-        bool(is_new or status.context or (force and not feature.scenarios) or (disposable and not offline)),
+        status=status,
+        offline=offline,
+        wanted=_wanted(status, disposable, excused),
+        excused=excused,
+        editable=frozenset(scenario.number for scenario in affected + disposable),
+        disposable=frozenset(scenario.number for scenario in disposable),
+        to_review=_to_review(status),
+        broad=starts_afresh or bool(status.context),
     )
+
+
+def _rewritable(feature: Feature, *, offline: bool) -> list[Scenario]:
+    """Nobody rewrites a person's scenario, and the drafter never rewrites a model's."""
+    may_rewrite = feature.is_draft if offline else feature.is_untouched
+    return list(filter(may_rewrite, feature.scenarios))
+
+
+def _affected(status: FeatureStatus, scenarios: list[Scenario]) -> list[Scenario]:
+    """Those under which something changed."""
+    if status.context:
+        return scenarios
+    flagged = [scenario for scenario, _note in status.feature.flagged()]
+    return [scenario for scenario in scenarios if scenario in flagged or status.moved_under(scenario)]
+
+
+def _excused(status: FeatureStatus, *, force: bool) -> list[str]:
+    waived = [key for key in status.goals.items if key in status.waived and not status.covering[key]]
+    return waived if force else waived + status.deleted
+
+
+def _wanted(status: FeatureStatus, disposable: list[Scenario], excused: list[str]) -> list[str]:
+    freed = {cite.id for scenario in disposable for cite in scenario.cites}
+    wanted = {*status.missing, *status.changed, *freed}.difference(excused)
+    return [key for key in status.goals.items if key in wanted]
+
+
+def _to_review(status: FeatureStatus) -> dict[int, list[str]]:
+    theirs = filterfalse(status.feature.is_untouched, status.feature.scenarios)
+    return {scenario.number: ids for scenario in theirs if (ids := status.moved_under(scenario))}

@@ -11,6 +11,8 @@ _TAG = re.compile(r"@trace\.(implements|verifies)\s?[=:]")
 
 @dataclass(frozen=True, slots=True)
 class CodeTag:
+    """One scenario or use case that a comment in source code names."""
+
     kind: str
     """`implements` or `verifies`."""
     use_case: tuple[str, str]

@@ -20,6 +20,8 @@ _NOT_APPLICABLE = re.compile(r"(?:^|\()\W*(?:n/a|khong ap dung)\b")
 
 
 class DesignItem(NamedTuple):
+    """A screen state or an interface criterion."""
+
     id: str
     """`S2:loading` or `AC-UI3`."""
     text: str
@@ -29,6 +31,8 @@ class DesignItem(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class DesignSpec:
+    """The design of one PRD on one platform."""
+
     status: str
     version: str
     built_from: str

@@ -16,6 +16,8 @@ _INSTEAD_COLUMN = re.compile(r"✅|instead|replace|thay")
 
 @dataclass(frozen=True)
 class Dictionary:
+    """The project's terms, and those that it bans."""
+
     banned: dict[str, str] = field(default_factory=dict)
     """Each banned term, in lower case, with what to use instead."""
     entries: dict[str, str] = field(default_factory=dict)

@@ -22,6 +22,8 @@ _LONGEST_RANGE = 200
 
 
 class Mention(NamedTuple):
+    """An id, at its place in a text."""
+
     kind: str
     """`AC`, `BR`, `UC`, `SC`, `Q`, `AC-UI`, or `S` for a screen state."""
     number: str

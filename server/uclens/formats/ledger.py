@@ -28,6 +28,8 @@ _SCENARIO_ID = re.compile(r"SC-?(\d{1,6})$", re.I)
 
 @dataclass(frozen=True)
 class Row:
+    """One scenario's line of a ledger."""
+
     cells: dict[str, str]
     """By the column's name in lower case, as they stand in the file."""
     line: int = 0
@@ -54,6 +56,8 @@ class Row:
 
 @dataclass(frozen=True)
 class Ledger:
+    """The rows of one feature, under the file's own header."""
+
     header: tuple[str, ...] = COLUMNS
     rows: tuple[Row, ...] = ()
     diagnostics: tuple[Diagnostic, ...] = ()

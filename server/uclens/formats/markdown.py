@@ -26,6 +26,8 @@ _VERBATIM = ("fenced", "indented", "html")
 
 @dataclass(frozen=True, slots=True)
 class Line:
+    """One line of a document, without its markup."""
+
     number: int
     kind: Kind
     text: str
@@ -49,6 +51,8 @@ class Line:
 
 @dataclass(frozen=True, slots=True)
 class Markdown:
+    """The lines of a text that have words in them."""
+
     lines: tuple[Line, ...]
     closed: bool
     """False when a code block or a comment is still open at the end."""
@@ -83,6 +87,8 @@ def _tidy(parts: list[str]) -> str:
 
 @dataclass
 class _Open:
+    """The line that is being read."""
+
     number: int
     kind: Kind
     level: int

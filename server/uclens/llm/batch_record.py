@@ -13,6 +13,8 @@ from uclens.project.project import Project
 
 
 class SentBatch(BaseModel):
+    """A batch that is paid for."""
+
     id: str | None = None
     """None from just before the batch is created until the service has named it."""
     sent_at: datetime
@@ -22,11 +24,15 @@ class SentBatch(BaseModel):
 
 
 class _File(BaseModel):
+    """The record as it is stored."""
+
     format: Literal[1] = 1
     batches: list[SentBatch] = []
 
 
 class BatchRecord:
+    """The project's `pending-batches.json`."""
+
     def __init__(self, project: Project) -> None:
         self.project = project
         self.path: Path = project.trace_dir / "pending-batches.json"

@@ -21,6 +21,8 @@ def estimate_tokens(text: str) -> int:
 
 @dataclass
 class Usage:
+    """Tokens, by the rate that they are charged at."""
+
     model: str
     batch: bool = False
     fresh: int = 0
@@ -65,6 +67,8 @@ class Usage:
 
 
 class OverBudget(Exception):
+    """A request was not sent, because it could pass `--max-cost`."""
+
     pass
 
 

@@ -23,6 +23,8 @@ class FatalError(ServiceError):
 
 @dataclass(frozen=True)
 class Request:
+    """One turn's prompt, for whichever model answers it."""
+
     instructions: str
     shared: str
     """What the requests of a run have in common. The prompt is cached up to its end."""
@@ -68,6 +70,8 @@ class Request:
 
 @dataclass(frozen=True)
 class Answer:
+    """A model's turn, and why it ended."""
+
     content: list[Json]
     stop_reason: str
 
@@ -96,6 +100,8 @@ class Caller:
 
 
 class Transport(Protocol):
+    """Takes a request to a model, and brings back its answer."""
+
     usage: Usage
 
     async def ask(self, request: Request, caller: Caller) -> Answer: ...

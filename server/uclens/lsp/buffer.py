@@ -45,6 +45,8 @@ class Units:
 
 @dataclass
 class OpenBuffer:
+    """The text of a file as the editor has it."""
+
     uri: str
     version: int
     lines: list[str] = field(default_factory=list)

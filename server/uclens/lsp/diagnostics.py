@@ -45,6 +45,8 @@ def to_diagnostic(session: Session, finding: FileDiagnostic) -> types.Diagnostic
 
 
 class _Publisher:
+    """Works out the diagnostics of the open files, and sends those that changed."""
+
     def __init__(self, session: Session) -> None:
         self.session = session
         self._timer: asyncio.TimerHandle | None = None

@@ -22,7 +22,7 @@ class Dismissed(Declined):
 
 
 class Editor(Frontend):
-    """For one command."""
+    """The frontend of one editor command."""
 
     def __init__(self, session: Session, memory: Memory) -> None:
         self.session, self.server, self.memory = session, session.server, memory
@@ -112,7 +112,9 @@ class Editor(Frontend):
         question = _("uclens has no Anthropic API key.")
         if not self.session.is_extension:
             question += " " + _("Set ANTHROPIC_API_KEY and restart the editor.")
-        choices = [set_key] * self.session.is_extension + [offline] * offline_possible
+        choices = [set_key] if self.session.is_extension else []
+        if offline_possible:
+            choices.append(offline)
         if not choices:
             raise Declined(question)
         if await self.choose(question, choices) == offline:

@@ -69,7 +69,7 @@ def _on_id(subject: Subject) -> list[str]:
     names = [
         f"• {found.ref.platform} {found.scenario.id}: {found.scenario.name}" for found in subject.scenarios
     ]
-    listing = "\n".join(names[:_MOST_SCENARIOS] + ["…"] * (len(names) > _MOST_SCENARIOS))
+    listing = "\n".join(names if len(names) <= _MOST_SCENARIOS else [*names[:_MOST_SCENARIOS], "…"])
     if subject.is_requirement:
         listing = _("Covered by:") + f"\n{listing}" if names else _("No scenario covers it yet.")
     return list(filter(None, (subject.title, subject.text, listing)))

@@ -33,7 +33,9 @@ def register(session: Session) -> None:
         path, subject = found
         tags = await asyncio.to_thread(tagged_code, session.projects.of(path).root)
         session.projects.files.forget_changed()
-        places = subject.defined * params.context.include_declaration + subject.references(tags)
+        places = subject.references(tags)
+        if params.context.include_declaration:
+            places = subject.defined + places
         return [session.location(*place) for place in dict.fromkeys(places)]
 
     @server.feature(types.TEXT_DOCUMENT_COMPLETION)

@@ -15,6 +15,8 @@ _OURS = (
 
 
 class Protocol(LanguageServerProtocol):
+    """The protocol as pygls has it, less its own copies of documents and its way of running commands."""
+
     def _get_handler(self, feature_name: str) -> Any:
         return self.fm.features[feature_name] if feature_name in _OURS else super()._get_handler(feature_name)
 

@@ -27,6 +27,8 @@ from uclens.runs.report import report
 
 
 class Argument(BaseModel):
+    """The one object that an editor command takes."""
+
     model_config = ConfigDict(alias_generator=to_camel)
 
     uri: str
@@ -44,6 +46,8 @@ class Argument(BaseModel):
 
 
 class Commands:
+    """Runs the editor's commands, and remembers its user's answers between them."""
+
     def __init__(self, session: Session) -> None:
         self.session = session
         self.memory = Memory()
@@ -136,7 +140,7 @@ class Commands:
         if job.result.outcome == "unchanged":
             editor.message(_("{id}: nothing to change.").format(id=job.result.uc_id))
         elif job.result.warnings and job.result.status == "success":
-            more = f" (+{len(job.result.warnings) - 1})" * (len(job.result.warnings) > 1)
+            more = f" (+{len(job.result.warnings) - 1})" if len(job.result.warnings) > 1 else ""
             editor.message(
                 f"{job.result.uc_id}: {job.result.warnings[0].splitlines()[0]}{more}",
                 types.MessageType.Warning,

@@ -23,6 +23,8 @@ if TYPE_CHECKING:
 
 
 class Session:
+    """The state that the server's features share."""
+
     def __init__(self, server: LanguageServer) -> None:
         self.server = server
         self.projects = Projects([])

@@ -30,6 +30,8 @@ _File = TypeVar("_File", Feature, Ledger)
 
 @dataclass(frozen=True)
 class FeatureRef:
+    """Names a feature, whether or not it exists yet, and leads to its PRD, design spec and ledger."""
+
     project: Project
     prd_path: Path
     prd: Prd
@@ -83,7 +85,8 @@ class FeatureRef:
     def _afresh(self, path: Path, reader: Callable[[str], _File]) -> _File | None:
         self.project.files.forget(self.project.confine(path))
         found = self.project.files.parsed(path, reader)
-        for diagnostic in found.diagnostics if found else ():
+        if found and found.diagnostics:
+            diagnostic = found.diagnostics[0]
             raise InputError(f"{shown(path)}:{diagnostic.span.line + 1}: {diagnostic.message}")
         return found
 

@@ -21,6 +21,8 @@ T = TypeVar("T")
 
 @dataclass
 class Buffer:
+    """The text of a file that is open in an editor."""
+
     text: str
     edited: bool
     """It may differ from the disk. Otherwise the disk is at least as new."""
@@ -69,6 +71,8 @@ def sweep(path: Path) -> None:
 
 
 class Files:
+    """Reads, remembers and writes the files of all projects."""
+
     def __init__(self) -> None:
         self.buffers: dict[Path, Buffer] = {}
         self._parsed: dict[Path, dict[object, Any]] = {}
@@ -148,7 +152,7 @@ class Files:
             target.parent.mkdir(parents=True, exist_ok=True)
             sweep(path)
             with temporary.open("xb") as file:
-                file.write(codecs.BOM_UTF8 * old.startswith(codecs.BOM_UTF8) + data)
+                file.write(codecs.BOM_UTF8 + data if old.startswith(codecs.BOM_UTF8) else data)
                 file.flush()
                 os.fsync(file.fileno())
             if target.exists():

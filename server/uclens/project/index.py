@@ -22,6 +22,8 @@ _LEDGER_NAME = re.compile(rf"(.{{1,80}}-UC-?\d[\w.]*)-({'|'.join(PLATFORMS)})\.t
 
 @dataclass
 class Scan:
+    """The Markdown files and the features that a listing found."""
+
     markdown: list[Path] = field(default_factory=list)
     features: dict[Key, dict[str, Path]] = field(default_factory=dict)
 
@@ -65,6 +67,8 @@ def scan(root: Path) -> Scan:
 
 
 class Index:
+    """Finds a project's features and ledgers by use case."""
+
     def __init__(self, root: Path, files: Files) -> None:
         self._root, self._files = root, files
         self.whole: Scan | None = None

@@ -22,6 +22,8 @@ _NEVER_A_PRD = {"design-spec", "tech-docs", "changelog"}
 
 
 class Project:
+    """The files under one root, with one set of settings."""
+
     def __init__(self, root: Path, files: Files) -> None:
         self.root = root
         self.files = files
@@ -128,7 +130,8 @@ class Project:
             for path, prd in self.readable_prds(paths):
                 if prd.find(uc_id):
                     return path, prd
-                same_ticket += [(path, prd)] * (prd.ticket.casefold() == ticket)
+                if prd.ticket.casefold() == ticket:
+                    same_ticket.append((path, prd))
         return next(iter(same_ticket), None)
 
     def place_of(self, prd_path: Path, prd: Prd) -> tuple[str, str]:

@@ -11,6 +11,8 @@ UNROUTED = "unrouted"
 
 @dataclass(frozen=True, slots=True)
 class Route:
+    """The folder and the stack of one service."""
+
     path: str
     """Empty where code goes in the project itself, and `UNROUTED` where the settings leave it open."""
     module: str

@@ -55,7 +55,7 @@ def _architecture(project: Project) -> list[str]:
     given = project.settings.architecture
     layers = ": ".join(filter(None, (given.style, " → ".join(given.layers))))
     if layers or given.key_rules:
-        return [layers] * bool(layers) + given.key_rules
+        return [layers, *given.key_rules] if layers else given.key_rules
     points: list[str] = []
     level = 0
     for line in read_markdown(_guide(project)).lines:

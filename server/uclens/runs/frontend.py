@@ -14,6 +14,8 @@ from uclens.runs.job import Job
 
 @dataclass(frozen=True)
 class FileChange:
+    """A file's text before and after. `before` is None for a new file."""
+
     path: Path
     before: str | None
     after: str
@@ -41,6 +43,8 @@ class Declined(Exception):
 
 
 class Frontend(ABC):
+    """Asks the user, and shows them progress."""
+
     memory: Memory
     folder: Path | None = None
     """Where the user types commands. None for the project's root."""

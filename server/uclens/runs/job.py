@@ -85,6 +85,8 @@ class Job:
 
 @dataclass
 class Run:
+    """The jobs of one command, and what its report says of them all."""
+
     jobs: list[Job] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     usage: Usage = field(default_factory=lambda: Usage(""))

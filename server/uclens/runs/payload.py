@@ -26,6 +26,8 @@ class _Open(BaseModel):
 
 
 class StackContext(_Open):
+    """What the project's code is written in."""
+
     language: Text = ""
     framework: Text = ""
     build_tool: Text = ""
@@ -35,17 +37,23 @@ class StackContext(_Open):
 
 
 class ConventionsContext(_Open):
+    """How the project is built and committed."""
+
     build_command: Text = ""
     commit_format: Text = ""
 
 
 class PathsContext(_Open):
+    """The project's folders, from its root."""
+
     specs_dir: str = ""
     trace_dir: str = ""
     tech_docs_dir: str = ""
 
 
 class SlimContext(_Open):
+    """The little that a sub-agent is told of the project."""
+
     project_name: Text = ""
     tech_stack: StackContext = Field(default_factory=StackContext)
     conventions: ConventionsContext = Field(default_factory=ConventionsContext)
@@ -56,15 +64,21 @@ class SlimContext(_Open):
 
 
 class Item(BaseModel):
+    """A requirement's id and text."""
+
     id: str
     text: str
 
 
 class DesignEntry(Item):
+    """A design item, which the use case must or only may cover."""
+
     required: bool
 
 
 class DesignCoverage(BaseModel):
+    """One use case's part of the design spec."""
+
     model_config = ConfigDict(extra="forbid")
 
     version: str = ""
@@ -73,6 +87,8 @@ class DesignCoverage(BaseModel):
 
 
 class UseCaseName(BaseModel):
+    """A use case, as the others know it."""
+
     uc_id: str
     uc_name: str
 
@@ -91,6 +107,8 @@ class SharedReferences(BaseModel):
 
 
 class References(BaseModel):
+    """What a use case's section refers to."""
+
     criteria: list[Item]
     rules: list[Item] = []
     """Its rules that stand outside its section."""
@@ -110,11 +128,15 @@ def _ours_or_none(value: Any) -> References | None:
 
 
 class Section(BaseModel):
+    """The lines of a use case: 1-based and inclusive."""
+
     line_start: int = Field(ge=1)
     line_end: int = Field(ge=1)
 
 
 class Payload(_Open):
+    """The whole task of one sub-agent."""
+
     agent_mode: Literal[True] = Field(alias="_agent_mode")
     command: Annotated[
         Command, BeforeValidator(lambda name: name.removeprefix("/") if isinstance(name, str) else name)
@@ -136,6 +158,8 @@ class Payload(_Open):
 
 
 class Result(BaseModel):
+    """How one job ended."""
+
     uc_id: str
     files_created: list[str] = []
     status: Literal["success", "error"] = "success"

@@ -20,6 +20,15 @@ def command_line(*words: str | Path, folder: Path) -> str:
     return subprocess.list2cmdline(texts) if os.name == "nt" else shlex.join(texts)
 
 
+def flags(**values: str | bool | None) -> list[str]:
+    """The words of those flags that are set."""
+    words = []
+    for name, value in values.items():
+        if value:
+            words += [f"--{name}", value] if isinstance(value, str) else [f"--{name}"]
+    return words
+
+
 def _not_a_flag(path: str) -> str:
     return f"./{path}" if path.startswith("-") else path
 
@@ -50,7 +59,8 @@ def report(run: Run) -> str:
         details += [_("error: {text}").format(text=text) for text in errors]
         details += [_("rerun: {command}").format(command=job.rerun)] if result.status == "error" else []
         lines += [textwrap.indent(detail, "   ") for detail in details]
-    lines += [""] * bool(run.warnings) + [f"⚠️ {warning}" for warning in run.warnings]
+    if run.warnings:
+        lines += ["", *(f"⚠️ {warning}" for warning in run.warnings)]
     status = {"complete": _("✅ Complete"), "warnings": _("⚠️ Warnings"), "failed": _("❌ Failed")}
     artifacts = [line for job in run.jobs for line in job.artifacts.values()]
     if run.offline:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from uclens.errors import InputError
 from uclens.formats.documents.document import Prd
@@ -58,25 +59,33 @@ def find_prds(projects: Projects, paths: Sequence[Path]) -> list[tuple[Path, Prd
     return found
 
 
-def select(prds: list[tuple[Path, Prd]], uc_ids: Sequence[str]) -> list[tuple[Path, Prd, list[UseCase]]]:
+class Chosen(NamedTuple):
+    """The use cases of one PRD that a command is to work on."""
+
+    path: Path
+    prd: Prd
+    use_cases: list[UseCase]
+
+
+def select(prds: list[tuple[Path, Prd]], uc_ids: Sequence[str]) -> list[Chosen]:
     """The use cases named, or all, in the order of their PRD."""
     for uc_id in uc_ids:
         if not any(prd.find(uc_id) for _path, prd in prds):
             known = [use_case.id for _path, prd in prds for use_case in prd.use_cases]
             message = _("{path}: no use case {id}; there are {known}")
-            listing = ", ".join(known[:10]) + ", …" * (len(known) > 10)
+            listing = ", ".join(known[:10]) + (", …" if len(known) > 10 else "")
             raise InputError(message.format(path=shown(prds[0][0]), id=uc_id, known=listing))
     chosen = []
     for path, prd in prds:
         named = {prd.find(uc_id) for uc_id in uc_ids}
-        chosen.append(
-            (path, prd, [use_case for use_case in prd.use_cases if not uc_ids or use_case in named])
-        )
-    return [entry for entry in chosen if entry[2]]
+        if use_cases := [use_case for use_case in prd.use_cases if not uc_ids or use_case in named]:
+            chosen.append(Chosen(path, prd, use_cases))
+    return chosen
 
 
 def refuse_duplicates(path: Path, prd: Prd) -> None:
-    for later, first in prd.duplicate_use_cases:
+    if prd.duplicate_use_cases:
+        later, first = prd.duplicate_use_cases[0]
         message = _("{path}:{line}: {id} repeats the use case id on line {first}")
         raise InputError(
             message.format(path=shown(path), line=later.first + 1, id=later.id, first=first.first + 1)

@@ -22,6 +22,8 @@ _COLOURS = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 
 @dataclass(frozen=True)
 class CommandResult:
+    """How a command ended, and the start and the end of what it printed."""
+
     failure: str
     """Empty if the command passed."""
     output: str
@@ -29,6 +31,8 @@ class CommandResult:
 
 @dataclass(frozen=True)
 class Verifier:
+    """A shell command, with its folder, its time limit and the secrets that it must not see."""
+
     command: str
     folder: Path
     seconds: float

@@ -41,6 +41,8 @@ _UNHAPPY = re.compile(
 
 @dataclass
 class Clauses:
+    """The steps of one behaviour, in the criterion's own words."""
+
     given: list[str] = field(default_factory=list)
     when: str = ""
     then: list[str] = field(default_factory=list)

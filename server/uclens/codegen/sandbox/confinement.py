@@ -26,6 +26,8 @@ def spelling(name: str) -> str:
 
 
 class Confinement:
+    """Turns the names that an agent gives into paths, and refuses those that are not its to use."""
+
     def __init__(self, project: Project, folder: Path) -> None:
         """`folder` is the project's root, or that of one of its services."""
         self.project, self._root = project, project.root

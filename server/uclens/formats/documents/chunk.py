@@ -1,23 +1,17 @@
 """A stretch of a PRD that is read alone: its headings, labelled values, definitions and ids."""
 
-import re
 from bisect import bisect_left
 from dataclasses import dataclass
 from functools import cached_property
 
 from uclens.formats.dictionary import Dictionary
+from uclens.formats.documents.definitions import OF_A_USE_CASE, continuation, leading_id, opening_of
 from uclens.formats.documents.use_case_heading import UseCaseHeading, use_case_heading
-from uclens.formats.ids import Mention, leading_mention, mentions, only_ids, text_fingerprint, without_ids
+from uclens.formats.ids import Mention, mentions, only_ids, text_fingerprint, without_ids
 from uclens.formats.labels import Part, labelled, part_named, read_metadata
 from uclens.formats.markdown import Line, read_markdown
 
-_BEFORE_ID = re.compile(r"^[^\w(\"“'‘]{1,4}")
-_AFTER_ID = re.compile(
-    r"\]?\s?(?:\([^()]{0,80}\))?\s?(?:[:：.)]|[–—-](?!\s?(?:AC|BR)-?\d)|(?<=\] ))\s?", re.I
-)
-_OF_A_USE_CASE = ("actor", "description", "precondition", "postcondition", "related")
 _STEP_COLUMNS = ("given", "when", "then", "khi", "thì")
-_STEP = re.compile(r"(?:given|when|then|and|but|cho|biết|khi|thì|và)\b|\(BR\b", re.I)
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,6 +56,8 @@ class Field:
 
 
 class Chunk:
+    """Some lines of a document, read without the others, so that the reading outlives edits elsewhere."""
+
     def __init__(self, text: str, *, at_top: bool) -> None:
         markdown = read_markdown(text, at_top=at_top)
         self.lines = markdown.lines
@@ -106,12 +102,12 @@ class Chunk:
     def definitions(self) -> tuple[Definition, ...]:
         found = []
         for index, line in enumerate(self.lines):
-            if not (opening := _opening(line)):
+            if not (opening := opening_of(line)):
                 continue
             mention, words, weak = opening
             rest = self._following(index, loose=not words or line.kind == "heading")
             parts = tuple(filter(None, (words, *_cells(line)) if line.cells else _paragraphs(words, rest)))
-            withdrawn = _leading(line.text) is None or (not parts and line.text != line.full)
+            withdrawn = leading_id(line.text) is None or (not parts and line.text != line.full)
             if not withdrawn and only_ids(" ".join(parts)):
                 continue  # `AC1 | BR1, BR2` is a line of a traceability table.
             last = (rest or [line])[-1].number
@@ -150,29 +146,8 @@ class Chunk:
         return self._banned[1]
 
     def _following(self, index: int, *, loose: bool) -> list[Line]:
-        """The lines that go on from a labelled one. With `loose`, so does the paragraph after it."""
-        first = self.lines[index]
-        own = (labelled(first) or ("",))[0]
-        rest: list[Line] = []
-        for position in range(index + 1, len(self.lines)):
-            line = self.lines[position]
-            if first.cells or line.cells or not line.is_prose or line.quoted or line.kind == "heading":
-                break
-            deeper = line.level > (0 if first.kind == "heading" else first.level)
-            opening, part = _opening(line), (labelled(line) or ("",))[0]
-            if opening and not (own == "related" and line.kind == "item" and opening[0].kind == "AC"):
-                break
-            if part and (line.bold or part == own or (part in _OF_A_USE_CASE and not deeper)):
-                break
-            inside_item = first.kind == "item" and line.kind == "paragraph" and line.level == first.level
-            step = first.kind != "item" and own in ("", "description") and _STEP.match(line.text)
-            opens = (
-                loose and line.kind == "paragraph" and (first.kind == "heading" or not (rest or line.bold))
-            )
-            if not (line.continues or deeper or inside_item or step or opens):
-                break
-            rest.append(line)
-        return rest
+        later = (self.lines[position] for position in range(index + 1, len(self.lines)))
+        return continuation(self.lines[index], later, loose=loose)
 
 
 def _paragraphs(first: str, rest: list[Line]) -> list[str]:
@@ -188,7 +163,7 @@ def _paragraphs(first: str, rest: list[Line]) -> list[str]:
 def _meaning(line: Line) -> str:
     """A label means the same in any spelling."""
     named = labelled(line)
-    return " ".join(named) if named and named[0] in _OF_A_USE_CASE else line.text
+    return " ".join(named) if named and named[0] in OF_A_USE_CASE else line.text
 
 
 def _cells(row: Line) -> list[str]:
@@ -197,29 +172,3 @@ def _cells(row: Line) -> list[str]:
         f"{name} {cell}" if cell and name.lower() in _STEP_COLUMNS else cell
         for name, cell in zip(row.header[1:], row.cells[1:], strict=False)
     ]
-
-
-def _leading(text: str) -> Mention | None:
-    return leading_mention(_BEFORE_ID.sub("", text))
-
-
-def _opening(line: Line) -> tuple[Mention, str, bool] | None:
-    """The id that the line defines, the words after it, and whether the definition is weak."""
-    if not line.is_prose or line.quoted or line.kind == "head":
-        return None
-    text = line.cells[0] if line.cells else line.text
-    text = text if line.continues and not line.bold else _BEFORE_ID.sub("", text)
-    mention = leading_mention(text)
-    if mention is None and line.text != line.full:
-        text = re.sub(r"(?<=\d)(?=[^\W\d])", ": ", line.full, count=1) if line.cells else line.full
-        mention = leading_mention(text)
-    if mention is None or mention.kind not in ("AC", "BR", "Q"):
-        return None
-    separator = _AFTER_ID.match(text, mention.end)
-    words = text[separator.end() if separator else mention.end :].strip()
-    if line.cells:
-        return (mention, words, True) if separator or not words else None
-    if separator and (line.bold or not line.continues or separator[0].strip() == ":"):
-        return mention, words, False
-    standing_out = line.kind == "heading" or (line.bold and not line.continues)
-    return (mention, words, True) if standing_out and not words.startswith((",", "–", "-")) else None

@@ -16,6 +16,8 @@ _CUT = re.compile(r"\n(?=#{1,6}[ \t\xa0]|\n\*\*AC-?\d{0,5}[05]\b)")
 
 
 class ChunkCache:
+    """The chunks of a document's last reading, by their text."""
+
     def __init__(self) -> None:
         self._known: dict[tuple[str, bool], Chunk] = {}
         self._ticket = ""

@@ -42,6 +42,8 @@ class Scope:
 
 @dataclass(frozen=True, slots=True)
 class Screen:
+    """One screen of the wireframe, and what it cites."""
+
     text: str
     use_cases: frozenset[str]
     """The numbers of those that it names."""

@@ -15,6 +15,8 @@ _TICKET = re.compile(r"[^\W_][\w.-]{0,46}")
 
 
 class UseCase(NamedTuple):
+    """A use case's heading, and the lines of its section."""
+
     id: str
     number: str
     name: str
@@ -26,6 +28,8 @@ class UseCase(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Chapter:
+    """A part of the document outside the use cases that is known by its heading."""
+
     part: Part
     first: int
     last: int
@@ -34,6 +38,8 @@ class Chapter:
 
 @dataclass
 class Outline:
+    """A document's metadata, and where its use cases and chapters lie."""
+
     metadata: dict[Part, str] = field(default_factory=dict)
     ticket: str = ""
     title: str = ""
@@ -127,28 +133,41 @@ def _openers(headings: list[_Heading]) -> list[bool]:
 def _read_sections(outline: Outline, candidates: list[_Heading], lines: list[str]) -> None:
     headings = [entry for entry in candidates if entry[1].kind == "heading" and not entry[1].quoted]
     opens = _openers(headings)
-    section_ends = -1
+    use_case_end = -1
     for index, (number, line, uc, part) in enumerate(headings):
-        if not outline.title and line.level == 1 and not opens[index] and not outline.use_cases:
+        if uc and opens[index]:
+            use_case_end = _section_end(headings, opens, index, lines)
+            _add_use_case(outline, uc, number, use_case_end)
+            continue
+        if line.level == 1 and not (outline.title or outline.use_cases):
             outline.title, outline.title_line = line.text, number
             if outline.ticket.casefold() in line.text.casefold():
                 continue  # `SHOP-12: Notes` names the feature, not a chapter.
-        if not opens[index] and (not part or number <= section_ends):
-            continue
-        later = index + 1
-        while later < len(headings) and not opens[later] and headings[later][1].level > line.level:
-            later += 1
-        last = (headings[later][0] if later < len(headings) else len(lines)) - 1
-        while last > number and not lines[last].strip().strip("-*_ "):
-            last -= 1
-        if uc and opens[index]:
-            ticket = uc.ticket or outline.ticket
-            use_case = UseCase(f"{ticket}-UC{uc.digits}", uc.number, uc.name, ticket, number, last)
-            (outline.withdrawn if uc.withdrawn else outline.use_cases).append(use_case)
-            section_ends = last
-        elif part:
-            parent = outline.chapters[-1] if outline.chapters else None
-            while parent and parent.last < number:
-                parent = parent.parent
-            if not (parent and parent.part in (part, "changelog")):
-                outline.chapters.append(Chapter(part, number, last, parent))
+        if part and number > use_case_end:
+            _add_chapter(outline, part, number, _section_end(headings, opens, index, lines))
+
+
+def _section_end(headings: list[_Heading], opens: list[bool], index: int, lines: list[str]) -> int:
+    """The last line with words before the next use case, or the next heading that is no deeper."""
+    first, level = headings[index][0], headings[index][1].level
+    later = index + 1
+    while later < len(headings) and not opens[later] and headings[later][1].level > level:
+        later += 1
+    last = (headings[later][0] if later < len(headings) else len(lines)) - 1
+    while last > first and not lines[last].strip().strip("-*_ "):
+        last -= 1
+    return last
+
+
+def _add_use_case(outline: Outline, heading: UseCaseHeading, first: int, last: int) -> None:
+    ticket = heading.ticket or outline.ticket
+    use_case = UseCase(f"{ticket}-UC{heading.digits}", heading.number, heading.name, ticket, first, last)
+    (outline.withdrawn if heading.withdrawn else outline.use_cases).append(use_case)
+
+
+def _add_chapter(outline: Outline, part: Part, first: int, last: int) -> None:
+    parent = outline.chapters[-1] if outline.chapters else None
+    while parent and parent.last < first:
+        parent = parent.parent
+    if not (parent and parent.part in (part, "changelog")):
+        outline.chapters.append(Chapter(part, first, last, parent))

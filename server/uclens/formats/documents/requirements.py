@@ -10,7 +10,7 @@ from uclens.formats.ids import Mention
 
 
 class Requirement:
-    """Made anew on every keystroke, by the thousand, so what is read most is stored."""
+    """A criterion, a rule or an assumption, at its place in the document. A keystroke makes thousands."""
 
     __slots__ = ("definition", "first", "home", "id", "kind", "top")
 
@@ -36,6 +36,8 @@ class Requirement:
 
 
 class Requirements:
+    """The index of a document's requirements: by id, by use case and by what they cite."""
+
     def __init__(self, ticket: str, found: list[Requirement], listed: dict[int, list[Mention]]) -> None:
         """`listed` holds the ids in each use case's `Related AC`, by the line of its heading."""
         self._ticket = ticket.casefold()

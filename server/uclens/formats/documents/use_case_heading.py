@@ -29,6 +29,8 @@ _ANCHOR = re.compile(r"\s\{#[^{}\s]*\}$")
 
 @dataclass(frozen=True, slots=True)
 class UseCaseHeading:
+    """A line that opens a use case or, with a `mistake`, was meant to."""
+
     ticket: str
     digits: str
     name: str

@@ -9,6 +9,8 @@ from uclens.formats.ids import Mention
 
 @dataclass(frozen=True, slots=True)
 class Cite:
+    """A requirement's id in a feature's comment."""
+
     id: str
     """Short, unless it names another use case."""
     span: Span
@@ -27,6 +29,8 @@ class Note:
 
 @dataclass(frozen=True, eq=False)
 class Scenario:
+    """A scenario with its comments and tags. Lines count from the top of its feature."""
+
     number: int
     """0 while it has no id of this use case."""
     name: str
@@ -57,6 +61,8 @@ class Scenario:
 
 @dataclass(eq=False)
 class Feature:
+    """A feature's lines, and what was read from them. With `diagnostics`, only its comments were."""
+
     lines: list[str]
     trace: dict[str, tuple[int, str]] = field(default_factory=dict)
     """The line and the value of each `@trace` comment in the header."""

@@ -1,9 +1,10 @@
 """Reads a feature file with the official Gherkin parser."""
 
 import re
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from itertools import groupby
-from typing import Any
+from typing import Any, NamedTuple
 
 from uclens.diagnostics import Diagnostic, Span, whole_line
 from uclens.formats.gherkin.feature import Cite, Feature, Note, Scenario
@@ -155,55 +156,78 @@ def _first_line(lines: list[str], above: range, comments: set[int]) -> int:
 
 def _scenario(feature: Feature, node: Any, first: int, last: int, comments: set[int]) -> Scenario:
     lines = feature.lines
-    found: dict[str, list[tuple[int, int]]] = {name: [] for name in _OF_A_SCENARIO}
-    for number in range(first, last + 1):
-        name, start = _comment(lines[number])
-        if number in comments and name in found:
-            found[name].append((number, start))
-    id_line, id_start = next(reversed(found["@trace.scenario"]), (None, 0))
-    version_line, version_start = next(reversed(found["@trace.sc_version"]), (None, 0))
-    value = "" if version_line is None else lines[version_line][version_start:]
-    version = "".join(_VERSION.findall(value)[:1])
-    ids = [] if id_line is None else mentions(lines[id_line][id_start:])[:1]
-    own = [
-        m.number for m in ids if m.kind == "SC" and m.number.isdigit() and local_id(m, feature.uc_id) == m.id
-    ]
-    examples = [
-        row for table in node["examples"] for row in (table.get("tableHeader"), *table["tableBody"]) if row
-    ]
-    said = [node["name"], *(lines[number][start:] for number, start in found["side-effects"])]
-    for step in node["steps"]:
-        said += [step["keyword"] + step["text"], step.get("docString", {}).get("content", "")]
-        said += [" | ".join(_cells(row)) for row in step.get("dataTable", {}).get("rows", ())]
-    words = "\n".join(
-        " ".join(clean(text).split()) for text in said + [" | ".join(_cells(row)) for row in examples]
-    )
-    block = (
-        " ".join(clean(value[len(version) :] if number == version_line else lines[number]).split())
-        for number in range(first, last + 1)
-    )
+    found = _named_comments(lines, (number for number in range(first, last + 1) if number in comments))
+    id_comment, version_comment = _last(found["@trace.scenario"]), _last(found["@trace.sc_version"])
+    version = "".join(_VERSION.findall(version_comment.value)[:1]) if version_comment else ""
+    citing = found["covers"] + found["@trace.business_rules"]
+    words = _words(node, [comment.value for comment in found["side-effects"]])
+    block = lines[first : last + 1]
+    if version_comment:
+        block[version_comment.line - first] = version_comment.value[len(version) :]
     return Scenario(
-        number=int(own[0]) if own else 0,
+        number=_own_number(id_comment.value, feature.uc_id) if id_comment else 0,
         name=node["name"],
         version=version,
         tags=tuple(tag["name"] for tag in node["tags"]),
         first=first,
         line=_line(node),
         last=last,
-        id_line=id_line,
-        version_line=version_line,
-        cites=tuple(
-            cite
-            for place in found["covers"] + found["@trace.business_rules"]
-            for cite in _cites(feature, *place)
-        ),
+        id_line=id_comment.line if id_comment else None,
+        version_line=version_comment.line if version_comment else None,
+        cites=tuple(cite for comment in citing for cite in _cites(feature, comment.line, comment.start)),
         lists_criteria=bool(found["covers"]),
         steps=tuple((step["keywordType"], step["text"]) for step in node["steps"]),
-        examples=tuple(map(_cells, examples)),
+        examples=tuple(_examples(node)),
         words=words,
         content=digest(words),
-        block=digest("\n".join(filter(None, block))),
+        block=digest("\n".join(filter(None, map(_squeezed, block)))),
     )
+
+
+class _Comment(NamedTuple):
+    """The value of a comment that means something, and where it starts."""
+
+    line: int
+    start: int
+    value: str
+
+
+def _named_comments(lines: list[str], numbers: Iterable[int]) -> dict[str, list[_Comment]]:
+    found: dict[str, list[_Comment]] = defaultdict(list)
+    for number in numbers:
+        name, start = _comment(lines[number])
+        found[name].append(_Comment(number, start, lines[number][start:]))
+    return found
+
+
+def _last(comments: list[_Comment]) -> _Comment | None:
+    return comments[-1] if comments else None
+
+
+def _own_number(value: str, uc_id: str) -> int:
+    """0 unless the value is the id of one of this use case's scenarios."""
+    mention = next(iter(mentions(value)), None)
+    if mention is None or mention.kind != "SC" or not mention.number.isdigit():
+        return 0
+    return int(mention.number) if local_id(mention, uc_id) == mention.id else 0
+
+
+def _words(node: Any, side_effects: list[str]) -> str:
+    said = [node["name"], *side_effects]
+    for step in node["steps"]:
+        said += [step["keyword"] + step["text"], step.get("docString", {}).get("content", "")]
+        said += [" | ".join(_cells(row)) for row in step.get("dataTable", {}).get("rows", ())]
+    said += [" | ".join(row) for row in _examples(node)]
+    return "\n".join(map(_squeezed, said))
+
+
+def _squeezed(text: str) -> str:
+    return " ".join(clean(text).split())
+
+
+def _examples(node: Any) -> Iterator[tuple[str, ...]]:
+    for table in node["examples"]:
+        yield from (_cells(row) for row in (table.get("tableHeader"), *table["tableBody"]) if row)
 
 
 def _cells(row: Any) -> tuple[str, ...]:

@@ -26,6 +26,8 @@ class Record:
 
 @dataclass
 class State:
+    """The fingerprints that tell what changed since uclens last wrote a feature."""
+
     format: int = 0
     """0 in a file from another tool."""
     highest: int = 0
@@ -38,6 +40,10 @@ class State:
     scenarios: dict[int, Record] = field(default_factory=dict)
     text: set[str] = field(default_factory=set)
     """Fingerprints of the other lines that uclens wrote, and so may rewrite."""
+
+    def requirements(self) -> dict[str, str]:
+        """The fingerprint of every requirement that is remembered."""
+        return self.gone | self.uncovered | self.covered
 
     def wrote(self, line: str) -> bool:
         return line_fingerprint(line) in self.text
@@ -77,6 +83,12 @@ class State:
             for name, words in entries.items()
             for line in textwrap.wrap(" ".join(words), 100, break_long_words=False, break_on_hyphens=False)
         ]
+
+
+def outdated(fingerprint: str) -> str:
+    """A fingerprint that still tells which requirement is meant, and that no text of it matches."""
+    wording = fingerprint.partition(".")[0]
+    return f"{wording}.outdated"
 
 
 def line_fingerprint(line: str) -> str:

@@ -36,12 +36,16 @@ _CLOCK_SKEW = timedelta(minutes=10)
 
 @dataclass
 class _Entry:
+    """A request that waits for its result."""
+
     request: Request
     caller: Caller
     result: "asyncio.Future[Any]"
 
 
 class BatchTransport:
+    """Gathers a run's requests into batches, and picks up those that an earlier run sent."""
+
     def __init__(
         self,
         client: "AsyncAnthropic",

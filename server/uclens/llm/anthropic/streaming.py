@@ -46,6 +46,8 @@ async def with_retries(attempt: Callable[[], Awaitable[T]], caller: Caller) -> T
 
 
 class StreamingTransport:
+    """Streams each request at once, and tries it again where that may help."""
+
     def __init__(
         self, client: "AsyncAnthropic", model: str, jobs: int, max_cost: float | None = None
     ) -> None:
