@@ -9,7 +9,7 @@ NPM := npm --prefix client-vscode
 BUNDLED := client-vscode/bundled
 DEMO := build/demo
 
-.PHONY: demo test lint vsix e2e editors-present bench constraints messages
+.PHONY: demo test lint vsix e2e editors-present bench constraints messages reference
 
 # Draft the example's features in a scratch copy. Needs no key and no model.
 demo: $(VENV)
@@ -61,6 +61,9 @@ constraints:
 	echo '# The versions that CI tests and the extension installs. Refresh with `make constraints`.' > build/constraints.txt
 	build/constraints/bin/pip list --format=freeze --exclude uclens --exclude pip --exclude setuptools >> build/constraints.txt
 	mv build/constraints.txt constraints.txt
+
+reference: $(VENV)
+	$(BIN)/python -m tests.reference
 
 messages: $(VENV)
 	mkdir -p build

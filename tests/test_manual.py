@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from tests import reference
 from tests.support.model_written import model_written
 from uclens.formats.settings import Options
 
@@ -64,8 +65,18 @@ def test_links_lead_somewhere(page):
             )
 
 
-def test_every_diagnostic_code_and_setting_is_listed():
-    source = "".join(path.read_text(encoding="utf-8") for path in (ROOT / "server").rglob("*.py"))
-    codes = set(re.findall(r'(?:Diagnostic\(\s*|code: str = )"([a-z-]+)"', source))
-    assert codes == set(re.findall(r"(?m)^\| `([a-z-]+)` \|", read("docs/diagnostics.md")))
+@pytest.mark.parametrize("name", reference.FILES)
+def test_what_is_made_from_the_source_is_up_to_date(name):
+    assert read(name) == reference.FILES[name](), "run `make reference`"
+
+
+def test_every_setting_is_listed():
     assert [name for name in Options.model_fields if f"`{name}`" not in read("docs/configuration.md")] == []
+
+
+def test_the_architecture_page_names_files_that_exist():
+    named = re.findall(r"`([\w/]+\.(?:py|txt))`", read("docs/architecture.md"))
+    assert named
+    assert [
+        name for name in named if not any((base / name).exists() for base in (ROOT, ROOT / "server/uclens"))
+    ] == []

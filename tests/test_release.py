@@ -91,9 +91,14 @@ def test_the_pending_batch_is_picked_up_and_not_paid_for_again(project, ended_ba
     assert not RECORD.exists()
 
 
+def test_it_is_picked_up_whatever_the_model_is_now(project, ended_batch, service, uclens):
+    assert uclens(*PICK_UP, "--model", "claude-opus-5-6").code == 0
+    assert service.requests == []
+
+
 def test_a_use_case_that_changed_since_the_batch_is_asked_for_again(project, ended_batch, service, uclens):
     edit(PAY, "for every kind of card", "for credit cards")
-    uclens(*PICK_UP)
+    assert "SHOP-12-UC4 web changed after its batch was sent" in uclens(*PICK_UP).err
     assert {uc_id for request in service.requests for uc_id in tasks(request)} == {"SHOP-12-UC4"}
 
 

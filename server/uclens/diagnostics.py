@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from uclens.codes import Code
+
 
 @dataclass(frozen=True, slots=True)
 class Span:
@@ -29,7 +31,9 @@ class Fix:
 
 @dataclass(frozen=True, slots=True)
 class Diagnostic:
-    code: str
+    """Something to tell the user about a place in a file."""
+
+    code: Code
     span: Span
     message: str
     fixes: tuple[Fix, ...] = ()

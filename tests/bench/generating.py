@@ -12,8 +12,9 @@ from tests.bench.scripted import scripted
 from tests.bench.typist import Uclens
 from tests.bench.workshop import prd_path
 from tests.support.prompt_cache import PromptCache
-from uclens.llm.anthropic.client import Connection, open_client
+from uclens.llm.anthropic.client import open_client
 from uclens.llm.anthropic.streaming import StreamingTransport
+from uclens.llm.connection import Connection
 from uclens.llm.cost import DEFAULT_MODEL, PRICES
 from uclens.llm.request import Caller, Request
 

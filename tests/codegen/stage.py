@@ -8,7 +8,7 @@ import yaml
 from tests.support.command import edit, ledger_of, rows_of
 from tests.support.messages_server import Reply
 from uclens.commands.generate_code import CodeOptions, generate_code
-from uclens.llm.anthropic.client import Connection
+from uclens.llm.connection import Connection
 from uclens.project.project import Projects
 from uclens.runs.frontend import Frontend, Memory
 

@@ -87,3 +87,10 @@ def test_a_malformed_payload_is_one_line_and_writes_nothing(shop, service, uclen
     ran = uclens("agent", json.dumps(payload | change))
     assert (ran.code, ran.out, len(ran.err.splitlines()), snapshot(shop.parent)) == (2, "", 1, before)
     assert cause in ran.err
+
+
+def test_extra_keys_do_not_reach_the_model(shop, service, uclens):
+    payload = uclens("plan", PAY, "--json").json["payloads"][0]
+    payload["context"] |= {"remark": "private", "paths": {"remark": "private"}}
+    assert uclens("agent", json.dumps(payload | {"remark": "private"})).code == 0
+    assert "private" not in service.requests[0].text

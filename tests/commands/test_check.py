@@ -1,5 +1,6 @@
 import pytest
 
+from tests.features.desk import MINE
 from tests.support.command import LOYALTY, PAY, edit, feature_of, snapshot
 from tests.support.library import HEAD, write
 
@@ -65,3 +66,11 @@ def test_only_specs_have_to_be_readable(uclens, shop):
     assert uclens("check").code == 0
     (shop / PAY).write_bytes(b"caf\xe9")
     assert codes(uclens("check", "--format", "json")) == (1, [("malformed-file", "error")])
+
+
+def test_a_draft_beside_a_persons_scenario_is_named_as_what_it_is(shop, uclens):
+    uclens("generate-bdd", PAY, "--offline")
+    edit(feature_of(shop, "SHOP-12-UC2"), "# === PRD", f"{MINE}\n# === PRD")
+    found = uclens("check", PAY, "--require-features", "--format", "json").json
+    messages = [finding["message"] for finding in found if finding["code"] == "offline-draft"]
+    assert "SHOP-12-UC2 still has scenarios that are offline drafts." in messages

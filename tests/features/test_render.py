@@ -20,7 +20,7 @@ from uclens.features.reply import UseCaseReply
 from uclens.features.status import feature_status
 from uclens.features.update_plan import plan_update
 from uclens.formats.dictionary import Dictionary
-from uclens.formats.documents.document import Prd
+from uclens.formats.documents.prd import Prd
 from uclens.formats.gherkin.reader import read_feature, read_identity
 from uclens.formats.ledger import Ledger, read_ledger
 from uclens.formats.text import one_line

@@ -13,7 +13,7 @@ from uclens.features.goals import goals_with_design
 from uclens.formats.design_spec import read_design_spec
 from uclens.formats.dictionary import Dictionary, read_dictionary
 from uclens.formats.documents.chunk_cache import ChunkCache
-from uclens.formats.documents.document import Prd
+from uclens.formats.documents.prd import Prd
 from uclens.formats.settings import read_settings
 from uclens.runs.references import references, shared_references
 

@@ -1,7 +1,8 @@
 import pytest
 
 from tests.support.library import BORROW, HEAD, RETURN, library
-from uclens.formats.documents.document import MAX_BYTES, Prd
+from uclens.formats.documents.document import MAX_BYTES
+from uclens.formats.documents.prd import Prd
 
 
 def ids(prd):

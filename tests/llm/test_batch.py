@@ -119,3 +119,11 @@ def test_a_limit_on_cost_sends_what_fits_and_then_the_rest(shop, service, uclens
 def test_a_rejected_key_leaves_no_record(shop, service, uclens, monkeypatch):
     monkeypatch.setenv("ANTHROPIC_API_KEY", "another-dummy")
     assert (uclens(*BATCH).code, RECORD.exists(), service.unauthorized) == (1, False, 1)
+
+
+def test_a_batch_is_picked_up_after_the_prompt_and_the_model_changed(shop, service, uclens, monkeypatch):
+    killed(service, named=True)
+    service.batches_may_end.set()
+    monkeypatch.setattr("uclens.bdd.request._task", lambda *_arguments: "Other words")
+    assert uclens(*BATCH, "--model", "claude-opus-5-6").code == 0
+    assert sizes(service) == [7]

@@ -2,12 +2,12 @@ import pytest
 
 from tests.support.library import BORROW, HEAD, write
 from uclens.errors import InputError
-from uclens.formats.documents.document import Prd
+from uclens.formats.documents.prd import Prd
 from uclens.formats.settings import read_settings
 from uclens.project.project import Projects
 from uclens.project.services import service_for
 from uclens.project.tagged_code import tagged_code
-from uclens.project.walk import CONTEXT_FILE, walk
+from uclens.project.walk import CONTEXT_FILE, Ignored, walk
 
 PRD = Prd(HEAD + BORROW)
 
@@ -108,5 +108,5 @@ def test_a_walk_passes_over_what_git_ignores(tmp_path):
         "f.md",
     ):
         write(tmp_path / name, "# @trace.implements=LIB-4-UC1-SC1")
-    assert [path.name for path in walk(tmp_path, (".py",))] == ["a.py", "kept.gen.py"]
+    assert [path.name for path in walk(tmp_path, Ignored(tmp_path), (".py",))] == ["a.py", "kept.gen.py"]
     assert [path.name for path, _tag in tagged_code(tmp_path)] == ["a.py", "kept.gen.py"]

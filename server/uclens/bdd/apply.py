@@ -13,17 +13,19 @@ from uclens.features.ledger_rows import highest_number
 from uclens.features.merge import Merged, blank_feature, merge
 from uclens.features.render import body_lines
 from uclens.features.status import feature_status
-from uclens.formats.documents.document import Prd
+from uclens.formats.documents.document import Document
 from uclens.formats.gherkin.feature import Feature
 from uclens.i18n import _
 from uclens.llm.request import FatalError, ServiceError
 from uclens.project.files import shown
 from uclens.runs.frontend import Frontend
-from uclens.runs.job import Job
+from uclens.runs.job import FeatureJob
 from uclens.runs.writer import note_changes, write_feature
 
 
-async def apply_proposal(job: Job, frontend: Frontend, assignment: Assignment, proposal: Proposal) -> None:
+async def apply_proposal(
+    job: FeatureJob, frontend: Frontend, assignment: Assignment, proposal: Proposal
+) -> None:
     if proposal.malformed:
         raise ServiceError(_("nothing was written: {faults}").format(faults="; ".join(proposal.malformed)))
     ref, update, provenance = job.ref, assignment.update, assignment.provenance
@@ -48,9 +50,9 @@ async def apply_proposal(job: Job, frontend: Frontend, assignment: Assignment, p
         raise proposal.interruption
 
 
-def _set_aside(job: Job, feature: Feature) -> str:
+def _set_aside(job: FeatureJob, feature: Feature) -> str:
     """Keep generated text that cannot go where it belongs."""
-    project, path = job.ref.project, job.ref.feature_path
+    project, path = job.project, job.ref.feature_path
     names = (
         path.with_name(f"{path.name}.proposed{f'-{number}' if number > 1 else ''}") for number in count(1)
     )
@@ -64,7 +66,7 @@ def _set_aside(job: Job, feature: Feature) -> str:
     return _("the generated text is in {path}").format(path=project.relative(spare))
 
 
-def _warn(job: Job, assignment: Assignment, merged: Merged) -> None:
+def _warn(job: FeatureJob, assignment: Assignment, merged: Merged) -> None:
     update, feature, warnings = assignment.update, merged.feature, job.result.warnings
     status = feature_status(feature, assignment.goals)
     if merged.lost_approval:
@@ -105,7 +107,7 @@ def _warn(job: Job, assignment: Assignment, merged: Merged) -> None:
     _warn_if_overtaken(job, assignment)
 
 
-def warn_of_open_points(job: Job, feature: Feature, goals: CoverageGoals) -> None:
+def warn_of_open_points(job: FeatureJob, feature: Feature, goals: CoverageGoals) -> None:
     """What waits for a person, whether or not this run wrote anything."""
     warnings = job.result.warnings
     if not job.artifacts and (written := job.ref.feature()) and not written.state.format:
@@ -123,7 +125,7 @@ def warn_of_open_points(job: Job, feature: Feature, goals: CoverageGoals) -> Non
         )
 
 
-def _warn_if_overtaken(job: Job, assignment: Assignment) -> None:
+def _warn_if_overtaken(job: FeatureJob, assignment: Assignment) -> None:
     ref = assignment.ref
     ref.project.files.forget_changed(ref.prd_path)
     for _path, prd in ref.project.readable_prds([ref.prd_path]):
@@ -131,7 +133,7 @@ def _warn_if_overtaken(job: Job, assignment: Assignment) -> None:
             job.result.warnings.append(_("the use case was edited during the run; run it again to catch up"))
 
 
-def _said(prd: Prd, uc_id: str) -> tuple[dict[str, str], dict[str, str]] | None:
+def _said(prd: Document, uc_id: str) -> tuple[dict[str, str], dict[str, str]] | None:
     if (use_case := prd.find(uc_id)) is None:
         return None
     goals = goals_of(prd, use_case, None)

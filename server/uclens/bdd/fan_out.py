@@ -1,24 +1,26 @@
 """Runs the BDD work of many use cases side by side. One failure never stops or undoes the others."""
 
 import asyncio
-from collections.abc import Awaitable
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 
-from uclens.bdd.agent import ask_in_full, authored, drafted
+from uclens.bdd.agent import propose
 from uclens.bdd.apply import apply_proposal, warn_of_open_points
 from uclens.bdd.assignment import Assignment, assign
+from uclens.bdd.author import Author
+from uclens.bdd.model_author import ModelAuthor, ask_in_full
+from uclens.bdd.offline.drafter import Drafter
 from uclens.bdd.request import single_request
 from uclens.errors import InputError
 from uclens.i18n import _
-from uclens.llm.request import Caller, Transport
+from uclens.llm.request import Transport
 from uclens.runs.context import full_context
 from uclens.runs.frontend import Frontend
-from uclens.runs.job import Job, Run
+from uclens.runs.job import FeatureJob, Run
 from uclens.runs.payload import Payload
-from uclens.runs.writer import is_due, locked, write_synced
+from uclens.runs.writer import locked, write_synced
 
-Unit = list[tuple[Job, Payload]]
+Unit = list[tuple[FeatureJob, Payload]]
 """The use cases of one first request: one of a large PRD, or all of a small one."""
 
 
@@ -32,9 +34,9 @@ class FanOut:
     transport: Transport | None = None
     """None for an offline run, and when no use case needs a model."""
     batch: bool = False
-    _locks: dict[Job, ExitStack] = field(default_factory=dict)
+    _locks: dict[FeatureJob, ExitStack] = field(default_factory=dict)
 
-    def prepare(self, job: Job, payload: Payload) -> Assignment | None:
+    def prepare(self, job: FeatureJob, payload: Payload) -> Assignment | None:
         """None, with the job ended, if its files cannot be rewritten."""
         try:
             return assign(payload, job.ref, offline=self.run.offline, force=self.force)
@@ -77,7 +79,7 @@ class FanOut:
                         first.cancel()
                         await asyncio.gather(first, return_exceptions=True)
 
-    async def _together(self, asking: dict[Job, Assignment]) -> str:
+    async def _together(self, asking: dict[FeatureJob, Assignment]) -> str:
         assert self.transport
         assignments = list(asking.values())
         request = single_request(assignments, full_context(assignments[0].ref.project))
@@ -86,39 +88,33 @@ class FanOut:
             for job in asking:
                 job.tell(detail)
 
-        caller = _caller(next(iter(asking)))
+        caller = next(iter(asking)).caller()
         caller.tell = tell
         return await ask_in_full(self.transport, request, caller)
 
-    async def _job(self, job: Job, assignment: Assignment, first: "asyncio.Task[str] | None") -> None:
+    async def _job(self, job: FeatureJob, assignment: Assignment, first: "asyncio.Task[str] | None") -> None:
         with self._locks[job]:
             await job.perform(self._work(job, assignment, first))
         if job.fatal:
             self.run.stop(job.fatal)
 
-    async def _work(self, job: Job, assignment: Assignment, first: "Awaitable[str] | None") -> None:
+    async def _work(self, job: FeatureJob, assignment: Assignment, first: "asyncio.Task[str] | None") -> None:
         proposal = None
-        if assignment.update.needs_author and self.run.offline:
-            proposal = drafted(assignment)
-        elif assignment.update.needs_author:
-            if self.transport is None:
-                raise InputError(_("the feature changed as the run began; run it again"))
-            job.tell(_("starting"))
-            proposal = await authored(
-                assignment, self.transport, _caller(job), asyncio.shield(first) if first else None
-            )
+        if assignment.update.needs_author:
+            proposal = await propose(assignment, self._author(job, first))
         with ExitStack() as lock:
             if self.batch and not lock.enter_context(locked(job)):
                 return
             if proposal:
                 await apply_proposal(job, self.frontend, assignment, proposal)
                 return
-            if is_due(job.ref, assignment.goals):
-                await write_synced(job, self.frontend, assignment.goals, assignment.provenance, adopt=False)
-            status = assignment.update.status
-            warn_of_open_points(job, status.feature, assignment.goals)
+            await write_synced(job, self.frontend, assignment.goals, assignment.provenance, only_if_due=True)
+            warn_of_open_points(job, assignment.update.status.feature, assignment.goals)
 
-
-def _caller(job: Job) -> Caller:
-    ref = job.ref
-    return Caller(f"{ref.use_case.id} {ref.platform}", ref.project.settings.uclens.max_wait_seconds, job.tell)
+    def _author(self, job: FeatureJob, first: "asyncio.Task[str] | None") -> Author:
+        if self.run.offline:
+            return Drafter()
+        if self.transport is None:
+            raise InputError(_("the feature changed as the run began; run it again"))
+        job.tell(_("starting"))
+        return ModelAuthor(self.transport, job.caller(), asyncio.shield(first) if first else None)

@@ -11,7 +11,7 @@ from uclens.bdd.request import single_request, sub_agent_request
 from uclens.checks.thresholds import Complexity, complexity
 from uclens.errors import InputError
 from uclens.formats.design_spec import DesignSpec
-from uclens.formats.documents.document import Prd
+from uclens.formats.documents.document import Document
 from uclens.formats.documents.outline import UseCase
 from uclens.i18n import _, ngettext
 from uclens.llm.cost import Usage, estimate_text
@@ -34,7 +34,7 @@ class Plan:
 
     project: Project
     path: Path
-    prd: Prd
+    prd: Document
     use_cases: list[UseCase]
     platform: str | None
     apart: bool
@@ -177,7 +177,7 @@ class Plan:
         return status.describe() if status else _("no feature yet")
 
 
-def extent_text(prd: Prd, use_case: UseCase) -> str:
+def extent_text(prd: Document, use_case: UseCase) -> str:
     scope = prd.scope(use_case)
     return _("lines {first}–{last}; criteria: {criteria}; rules: {rules}").format(
         first=use_case.first + 1, last=use_case.last + 1, criteria=len(scope.criteria), rules=len(scope.rules)

@@ -2,16 +2,19 @@
 
 import json
 from collections.abc import Iterable
-from functools import cache
+from dataclasses import replace
+from functools import cache, partial
 from typing import Any
 
 from uclens.bdd.assignment import Assignment
-from uclens.features.edits import Edits
+from uclens.bdd.author import Repair
+from uclens.bdd.released_request import released_purpose
 from uclens.features.reply import Reply
 from uclens.formats.gherkin.feature import Feature
 from uclens.formats.gherkin.state import STATE_LINE
 from uclens.formats.platforms import STEP_WORDS, family
-from uclens.llm.request import Json, Request, prompt, tagged
+from uclens.llm.request import Json, Request, prompt
+from uclens.llm.tags import all_tagged, tagged
 from uclens.runs.payload import Item, SlimContext
 
 
@@ -27,17 +30,13 @@ def _fixed_parts() -> tuple[str, Json]:
     return prompt("bdd", "scenarios"), strict(Reply.model_json_schema())
 
 
-def _request(shared: str, own: str, subject: str, max_tokens: int = 16_000) -> Request:
+def _request(shared: str, own: str, max_tokens: int = 16_000) -> Request:
     instructions, schema = _fixed_parts()
-    return Request(
-        instructions, shared, [{"role": "user", "content": own.strip()}], max_tokens, schema, subject=subject
-    )
+    return Request(instructions, shared, [{"role": "user", "content": own.strip()}], max_tokens, schema)
 
 
-def sub_agent_request(
-    assignment: Assignment, edits: Edits | None = None, faults: Iterable[str] = ()
-) -> Request:
-    """One use case alone. With `faults`, a request to mend `edits`."""
+def sub_agent_request(assignment: Assignment, repair: Repair | None = None) -> Request:
+    """One use case alone."""
     refs, shared = assignment.references, assignment.references.shared
     overview = {
         "summary": shared.summary,
@@ -57,24 +56,38 @@ def sub_agent_request(
         "screens": refs.screens,
         "dictionary": "\n".join(f"{term}: {meaning}" for term, meaning in refs.dictionary.items()),
     }
-    task = _material(assignment) + _task(assignment, edits, list(faults))
-    fingerprints = [item.fingerprint() for item in assignment.goals.items.values()]
-    subject = json.dumps([assignment.ref.platform, fingerprints, assignment.goals.context, task])
-    return _request(
-        _project(assignment) + tagged("prd", _all(overview)), tagged("prd", _all(own)) + task, subject
+    task = _material(assignment) + _task(assignment, repair)
+    return replace(
+        _request(_project(assignment) + tagged("prd", overview), tagged("prd", own) + task),
+        purpose=_purpose(assignment, repair),
+        released_purpose=partial(released_purpose, assignment),
+    )
+
+
+def _purpose(assignment: Assignment, repair: Repair | None) -> str:
+    """These goals, for these scenarios, of which the author may change these."""
+    goals, update = assignment.goals, assignment.update
+    return json.dumps(
+        {
+            "goals": {key: goal.fingerprint() for key, goal in goals.items.items()},
+            "context": goals.context,
+            "scenarios": {scenario.id: scenario.content for scenario in update.status.feature.scenarios},
+            "wanted": update.wanted,
+            "editable": sorted(update.editable),
+            "disposable": sorted(update.disposable),
+            "repair": repair.round if repair else 0,
+        }
     )
 
 
 def single_request(assignments: list[Assignment], full_context: dict[str, str]) -> Request:
     """One conversation for a small PRD: the full context, the whole PRD, and a task for each use case."""
     prd = assignments[0].ref.prd
-    shared = _project(assignments[0]) + _all(full_context) + tagged("prd", prd.source(0, prd.line_count))
-    tasks = "".join(_material(assignment) + _task(assignment, None, []) for assignment in assignments)
-    return _request(shared, tasks, "", max_tokens=min(16_000 * len(assignments), 32_000))
-
-
-def _all(parts: dict[str, str]) -> str:
-    return "".join(tagged(name, text) for name, text in parts.items())
+    shared = (
+        _project(assignments[0]) + all_tagged(full_context) + tagged("prd", prd.source(0, prd.line_count))
+    )
+    tasks = "".join(_material(assignment) + _task(assignment, None) for assignment in assignments)
+    return _request(shared, tasks, max_tokens=min(16_000 * len(assignments), 32_000))
 
 
 def _listed(items: Iterable[Item]) -> str:
@@ -85,7 +98,7 @@ def _project(assignment: Assignment) -> str:
     context: SlimContext = assignment.payload.context
     platform = assignment.ref.platform
     banned = assignment.dictionary.banned
-    return _all(
+    return all_tagged(
         {
             "project": context.model_dump_json(exclude={"banned_terms"}),
             "platform": f"{platform}. Step words: {STEP_WORDS[family(platform)]}.",
@@ -114,7 +127,7 @@ def _material(assignment: Assignment) -> str:
     clients = (
         f"# Platform: {name}\n{_gherkin(other, other.line)}" for name, other in assignment.clients.items()
     )
-    return _all(
+    return all_tagged(
         {
             "design": _listed(design.screen_states + design.ui_criteria) if design else foreign,
             "other_platforms": "\n\n".join(clients),
@@ -124,7 +137,7 @@ def _material(assignment: Assignment) -> str:
     )
 
 
-def _task(assignment: Assignment, edits: Edits | None, faults: list[str]) -> str:
+def _task(assignment: Assignment, repair: Repair | None) -> str:
     update, items = assignment.update, assignment.goals.items
     status, feature = update.status, update.status.feature
 
@@ -154,17 +167,17 @@ def _task(assignment: Assignment, edits: Edits | None, faults: list[str]) -> str
     ]
     if not feature.scenarios or update.disposable:
         lines.append("Write the scenarios and the story.")
-    if not faults:
+    if repair is None:
         return tagged("task", "\n".join(lines))
-    proposed = {name: scenario.model_dump() for name, scenario in (edits.proposed() if edits else {}).items()}
+    proposed = {name: scenario.model_dump() for name, scenario in repair.edits.proposed().items()}
     answer = "\n".join(
         f"{name}: {json.dumps(scenario, ensure_ascii=False)}" for name, scenario in proposed.items()
     )
     if answer:
         lines.append(
             "Your scenarios so far are kept. Mend only the faults below: `replace` or `remove` a "
-            "scenario by its name in <your_scenarios> (such as NEW2), and `add` only what is missing. "
+            "scenario by its name in your_scenarios (such as NEW2), and `add` only what is missing. "
             "Repeat nothing else."
         )
-    lines += ["Faults in your last answer:", *(f"- {fault}" for fault in faults)]
+    lines += ["Faults in your last answer:", *(f"- {fault}" for fault in repair.faults)]
     return tagged("your_scenarios", answer) + tagged("task", "\n".join(lines))

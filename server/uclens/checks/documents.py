@@ -6,11 +6,12 @@ from dataclasses import replace
 
 from uclens.checks.thresholds import Complexity
 from uclens.checks.words import banned_term, change_to, unknown_id
+from uclens.codes import Code
 from uclens.diagnostics import Diagnostic, Fix, Span, whole_line
 from uclens.formats.design_spec import DesignSpec
 from uclens.formats.dictionary import Dictionary
 from uclens.formats.documents.chunk import Field
-from uclens.formats.documents.document import Prd
+from uclens.formats.documents.document import Document
 from uclens.formats.documents.outline import UseCase
 from uclens.formats.documents.requirements import Requirement
 from uclens.formats.ids import Mention, only_ids
@@ -21,7 +22,7 @@ from uclens.i18n import _
 _NAMES_A_PRD = re.compile(r"(?<![\w-])(?!(?:AC|BR|UC|SC|Q)-)[A-Z][A-Za-z]{1,15}-\d{1,6}\b|\.md\b")
 
 
-def document_diagnostics(prd: Prd, size: Complexity, dictionary: Dictionary) -> list[Diagnostic]:
+def document_diagnostics(prd: Document, size: Complexity, dictionary: Dictionary) -> list[Diagnostic]:
     prose = (
         top + line.number
         for top, chunk in prd.chunks
@@ -41,30 +42,30 @@ def document_diagnostics(prd: Prd, size: Complexity, dictionary: Dictionary) -> 
     ]
 
 
-def id_span(prd: Prd, number: int, wanted: Mention | None = None) -> Span:
+def id_span(prd: Document, number: int, wanted: Mention | None = None) -> Span:
     """Where an id stands in a line; by default its first."""
     spans = id_spans(prd.lines[number], number)
     same = spans.get(wanted.written) if wanted else next(iter(spans.values()), None)
     return same[0] if same else whole_line(prd.lines, number)
 
 
-def too_many_use_cases(prd: Prd, size: Complexity) -> Iterator[Diagnostic]:
+def too_many_use_cases(prd: Document, size: Complexity) -> Iterator[Diagnostic]:
     if "uc_count" in size.exceeded:
         message = _("This PRD has {count} use cases, more than {limit}: each gets its own sub-agent.")
         span = whole_line(prd.lines, prd.use_cases[size.max_use_cases].first)
         yield Diagnostic(
-            "too-many-use-cases", span, message.format(count=size.use_cases, limit=size.max_use_cases)
+            Code.TOO_MANY_USE_CASES, span, message.format(count=size.use_cases, limit=size.max_use_cases)
         )
 
 
-def prd_too_long(prd: Prd, size: Complexity) -> Iterator[Diagnostic]:
+def prd_too_long(prd: Document, size: Complexity) -> Iterator[Diagnostic]:
     if "line_count" in size.exceeded:
         message = _("This PRD has {count} lines, more than {limit}: each use case gets its own sub-agent.")
         span = whole_line(prd.lines, prd.outline.title_line)
-        yield Diagnostic("prd-too-long", span, message.format(count=size.lines, limit=size.max_lines))
+        yield Diagnostic(Code.PRD_TOO_LONG, span, message.format(count=size.lines, limit=size.max_lines))
 
 
-def malformed_use_case_heading(prd: Prd) -> Iterator[Diagnostic]:
+def malformed_use_case_heading(prd: Document) -> Iterator[Diagnostic]:
     causes = {
         "no-space": _("a heading needs one to six # and then a space"),
         "not-a-heading": _("it is not a heading; start the line with ####"),
@@ -85,20 +86,20 @@ def malformed_use_case_heading(prd: Prd) -> Iterator[Diagnostic]:
         message = _("This is not read as a use case: {cause}.").format(
             cause=causes.get(heading.mistake or "", spelling)
         )
-        yield Diagnostic("malformed-use-case-heading", span, message, fixes)
+        yield Diagnostic(Code.MALFORMED_USE_CASE_HEADING, span, message, fixes)
 
 
 def _next_number(numbers: Iterable[str]) -> str:
     return str(max((int(number) for number in numbers if number.isdigit()), default=0) + 1)
 
 
-def duplicate_id(prd: Prd) -> Iterator[Diagnostic]:
+def duplicate_id(prd: Document) -> Iterator[Diagnostic]:
     message = _("{id} is already defined on line {line}.")
     free = _next_number(use_case.number for use_case in prd.use_cases + prd.outline.withdrawn)
     for later, first in prd.duplicate_use_cases:
         span = id_span(prd, later.first)
         text = message.format(id=later.id, line=first.first + 1)
-        yield Diagnostic("duplicate-id", span, text, change_to(span, f"{later.ticket}-UC{free}"))
+        yield Diagnostic(Code.DUPLICATE_ID, span, text, change_to(span, f"{later.ticket}-UC{free}"))
     known = prd.requirements
     taken = [item.id for item in known.all] + list(known.withdrawn) if known.duplicates else []
     unused = {
@@ -109,10 +110,10 @@ def duplicate_id(prd: Prd) -> Iterator[Diagnostic]:
             span = id_span(prd, item.first)
             renumbered = item.definition.mention.written.removesuffix(item.id) + item.kind + unused[item.kind]
             text = message.format(id=item.id, line=earlier.first + 1)
-            yield Diagnostic("duplicate-id", span, text, change_to(span, renumbered))
+            yield Diagnostic(Code.DUPLICATE_ID, span, text, change_to(span, renumbered))
 
 
-def wrong_ticket(prd: Prd) -> Iterator[Diagnostic]:
+def wrong_ticket(prd: Document) -> Iterator[Diagnostic]:
     for use_case in prd.use_cases:
         if use_case.ticket.casefold() != prd.ticket.casefold():
             span = id_span(prd, use_case.first)
@@ -120,7 +121,7 @@ def wrong_ticket(prd: Prd) -> Iterator[Diagnostic]:
                 ticket=prd.ticket, other=use_case.ticket
             )
             yield Diagnostic(
-                "wrong-ticket",
+                Code.WRONG_TICKET,
                 span,
                 message,
                 change_to(span, prd.ticket + use_case.id[len(use_case.ticket) :]),
@@ -130,10 +131,10 @@ def wrong_ticket(prd: Prd) -> Iterator[Diagnostic]:
         if home and (prd.requirements.is_foreign(mention, home) or mention.uc not in ("", home.number)):
             span = id_span(prd, item.first)
             message = _("{id} is defined in {use_case}.").format(id=mention.written, use_case=home.id)
-            yield Diagnostic("wrong-ticket", span, message, change_to(span, f"{home.id}-{item.id}"))
+            yield Diagnostic(Code.WRONG_TICKET, span, message, change_to(span, f"{home.id}-{item.id}"))
 
 
-def unknown_reference(prd: Prd) -> Iterator[Diagnostic]:
+def unknown_reference(prd: Document) -> Iterator[Diagnostic]:
     known, outline = prd.requirements, prd.outline
     defined = known.all + [pair[0] for pair in known.duplicates]
     defining = {item.first: item.definition.mention for item in defined}
@@ -164,7 +165,7 @@ def unknown_reference(prd: Prd) -> Iterator[Diagnostic]:
                     yield diagnostic if span else replace(diagnostic, fixes=())
 
 
-def _is_unknown(prd: Prd, mention: Mention, near: UseCase | None, unread: set[str]) -> bool:
+def _is_unknown(prd: Document, mention: Mention, near: UseCase | None, unread: set[str]) -> bool:
     if mention.implied or (mention.ticket and prd.requirements.is_foreign(mention, near)):
         return False
     if mention.kind == "UC":
@@ -173,7 +174,7 @@ def _is_unknown(prd: Prd, mention: Mention, near: UseCase | None, unread: set[st
 
 
 def _unknown(
-    prd: Prd, span: Span, mention: Mention, near: UseCase | None, last: Requirement | None
+    prd: Document, span: Span, mention: Mention, near: UseCase | None, last: Requirement | None
 ) -> Diagnostic:
     known = prd.requirements
     if mention.id in known.withdrawn and not known.named(mention.id):
@@ -198,15 +199,15 @@ def _slips(number: str) -> list[str]:
     return [number[::-1], *beside, *(number[:at] + number[at + 1 :] for at in range(len(number)))]
 
 
-def unassigned_criterion(prd: Prd) -> Iterator[Diagnostic]:
+def unassigned_criterion(prd: Document) -> Iterator[Diagnostic]:
     assigned = {item for use_case in prd.use_cases for item in prd.scope(use_case).criteria}
     for item in prd.requirements.all if prd.use_cases else ():
         if item.kind == "AC" and item not in assigned:
             message = _("No use case has {id}: list it under Related AC, or cite a rule in it.")
-            yield Diagnostic("unassigned-criterion", id_span(prd, item.first), message.format(id=item.id))
+            yield Diagnostic(Code.UNASSIGNED_CRITERION, id_span(prd, item.first), message.format(id=item.id))
 
 
-def criteria_list_mismatch(prd: Prd) -> Iterator[Diagnostic]:
+def criteria_list_mismatch(prd: Document) -> Iterator[Diagnostic]:
     known = prd.requirements
     for use_case in prd.use_cases:
         if not (fields := prd.fields(use_case, "related")):
@@ -218,7 +219,7 @@ def criteria_list_mismatch(prd: Prd) -> Iterator[Diagnostic]:
             title = _("Add {ids} to the list").format(ids=names)
             fixes = tuple(Fix(title, end, f", {names}") for end in _list_end(prd, number, field))
             message = _("The list lacks {ids}, where a rule of this use case is cited.").format(ids=names)
-            yield Diagnostic("criteria-list-mismatch", whole_line(prd.lines, number), message, fixes)
+            yield Diagnostic(Code.CRITERIA_LIST_MISMATCH, whole_line(prd.lines, number), message, fixes)
         rules = set(scope.rules)
         cited = {item.id: {rule for rule in known.cited[item] if rule.kind == "BR"} for item in listed}
         strays = [name for name, own in cited.items() if own and rules and rules.isdisjoint(own)]
@@ -226,23 +227,23 @@ def criteria_list_mismatch(prd: Prd) -> Iterator[Diagnostic]:
         for name in strays:
             message = _("{id} is listed here, but cites only rules of other use cases.").format(id=name)
             yield Diagnostic(
-                "criteria-list-mismatch", places.get(name) or whole_line(prd.lines, number), message
+                Code.CRITERIA_LIST_MISMATCH, places.get(name) or whole_line(prd.lines, number), message
             )
 
 
-def _list_spans(prd: Prd, first: int, field: Field) -> dict[str, Span]:
+def _list_spans(prd: Document, first: int, field: Field) -> dict[str, Span]:
     numbers = range(first, first + field.last - field.first + 1)
     return {name: same[0] for at in numbers for name, same in id_spans(prd.lines[at], at).items()}
 
 
-def _list_end(prd: Prd, first: int, field: Field) -> list[Span]:
+def _list_end(prd: Document, first: int, field: Field) -> list[Span]:
     """Where a list of bare ids goes on, if it is one."""
     spans = _list_spans(prd, first, field).values() if only_ids(" ".join(field.values)) else ()
     ends = sorted((span.line, span.end) for span in spans)
     return [Span(line, end, end) for line, end in ends[-1:]]
 
 
-def design_spec_outdated(prd: Prd, name: str, design: DesignSpec) -> Iterator[Diagnostic]:
+def design_spec_outdated(prd: Document, name: str, design: DesignSpec) -> Iterator[Diagnostic]:
     if design.built_from and prd.version and design.built_from != prd.version:
         labels = ((number, labelled(line)) for number, line in prd.read_between(0, prd.line_count))
         number = next(
@@ -250,4 +251,4 @@ def design_spec_outdated(prd: Prd, name: str, design: DesignSpec) -> Iterator[Di
         )
         message = _("{name} was built from version {built}, and this PRD is now {version}.")
         text = message.format(name=name, built=design.built_from, version=prd.version)
-        yield Diagnostic("design-spec-outdated", whole_line(prd.lines, number), text)
+        yield Diagnostic(Code.DESIGN_SPEC_OUTDATED, whole_line(prd.lines, number), text)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from uclens.checks.words import banned_term, nearest, unknown_id
+from uclens.codes import Code
 from uclens.diagnostics import Diagnostic, Fix, Span, whole_line
 from uclens.features.ledger_rows import rows_behind
 from uclens.features.status import FeatureStatus, few
@@ -54,7 +55,7 @@ def stale_feature(status: FeatureStatus, platform: str, span: Span) -> Iterator[
         message = _("The {platform} feature is out of date: {changes}.")
         fix = _generate(status, platform) if status.is_stale else _sync()
         yield Diagnostic(
-            "stale-feature", span, message.format(platform=platform, changes=status.changes()), (fix,)
+            Code.STALE_FEATURE, span, message.format(platform=platform, changes=status.changes()), (fix,)
         )
 
 
@@ -69,7 +70,9 @@ def missing_coverage(status: FeatureStatus, platform: str) -> Iterator[Diagnosti
         fixes = [Fix(_("Waive {id} on this platform").format(id=item_id), place, waiver) if name else _sync()]
         fixes += [] if item_id in status.deleted else [_generate(status, platform)]
         message = _("No scenario covers {id}.").format(id=status.goals.full_id(item_id))
-        yield Diagnostic("missing-coverage", whole_line(feature.lines, feature.line), message, tuple(fixes))
+        yield Diagnostic(
+            Code.MISSING_COVERAGE, whole_line(feature.lines, feature.line), message, tuple(fixes)
+        )
 
 
 def unknown_reference(status: FeatureStatus) -> Iterator[Diagnostic]:
@@ -95,7 +98,7 @@ def duplicate_id(feature: Feature) -> Iterator[Diagnostic]:
     for copy in unnumbered(feature):
         if copy.number and copy.id_line is not None:
             message = _("Another scenario has the id {id}.").format(id=copy.id)
-            yield Diagnostic("duplicate-id", whole_line(feature.lines, copy.id_line), message, (_sync(),))
+            yield Diagnostic(Code.DUPLICATE_ID, whole_line(feature.lines, copy.id_line), message, (_sync(),))
 
 
 def scenario_needs_review(feature: Feature) -> Iterator[Diagnostic]:
@@ -105,7 +108,9 @@ def scenario_needs_review(feature: Feature) -> Iterator[Diagnostic]:
             _("Mark {id} as reviewed").format(id=scenario.id),
             Span(note.line, 0, len(feature.lines[note.line]) + 1),
         )
-        yield Diagnostic("scenario-needs-review", whole_line(feature.lines, scenario.line), message, (fix,))
+        yield Diagnostic(
+            Code.SCENARIO_NEEDS_REVIEW, whole_line(feature.lines, scenario.line), message, (fix,)
+        )
 
 
 def ledger_out_of_date(feature: Feature, ledger: Ledger | None) -> Iterator[Diagnostic]:
@@ -123,19 +128,21 @@ def ledger_out_of_date(feature: Feature, ledger: Ledger | None) -> Iterator[Diag
         ids = few([f"SC{number}" for number in sorted(behind)]) or feature.uc_id
         marked.append((feature.line, _("The ledger does not match this feature: {ids}.").format(ids=ids)))
     for line, message in marked:
-        yield Diagnostic("ledger-out-of-date", whole_line(feature.lines, line), message, (_sync(),))
+        yield Diagnostic(Code.LEDGER_OUT_OF_DATE, whole_line(feature.lines, line), message, (_sync(),))
 
 
 def open_question(feature: Feature) -> Iterator[Diagnostic]:
     for note in feature.notes["question"]:
         message = _("Open question: {question}").format(question=note.remark or note.about)
-        yield Diagnostic("open-question", whole_line(feature.lines, note.line), message)
+        yield Diagnostic(Code.OPEN_QUESTION, whole_line(feature.lines, note.line), message)
 
 
 def orphaned_feature(feature: Feature) -> Diagnostic:
     span = whole_line(feature.lines, feature.trace.get("id", (0, ""))[0])
     return Diagnostic(
-        "orphaned-feature", span, _("No PRD of this project has the use case {id}.").format(id=feature.uc_id)
+        Code.ORPHANED_FEATURE,
+        span,
+        _("No PRD of this project has the use case {id}.").format(id=feature.uc_id),
     )
 
 
@@ -149,4 +156,4 @@ def orphaned_code(ledger: Ledger, lines: list[str], feature: Feature | None) -> 
         if gone and row.get("implemented_by"):
             message = _("{code} implements {id}, which is gone. Remove the code and this row, or restore it.")
             text = message.format(code=row.get("implemented_by"), id=row.get("sc_id"))
-            yield Diagnostic("orphaned-code", Span(row.line, 0, len(lines[row.line].split("\t")[0])), text)
+            yield Diagnostic(Code.ORPHANED_CODE, Span(row.line, 0, len(lines[row.line].split("\t")[0])), text)

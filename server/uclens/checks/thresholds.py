@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from uclens.formats.documents.document import Prd
+from uclens.formats.documents.document import Document
 from uclens.formats.settings import Options
 from uclens.i18n import _, ngettext
 
@@ -38,5 +38,5 @@ class Complexity:
         return f"{use_cases} · {lines} · {self.mode_name}"
 
 
-def complexity(prd: Prd, options: Options) -> Complexity:
+def complexity(prd: Document, options: Options) -> Complexity:
     return Complexity(len(prd.use_cases), prd.line_count, options.max_use_cases, options.max_lines)

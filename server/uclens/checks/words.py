@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from difflib import SequenceMatcher
 
+from uclens.codes import Code
 from uclens.diagnostics import Diagnostic, Fix, Span
 from uclens.formats.dictionary import Dictionary, terms_of
 from uclens.formats.source_line import prose_of
@@ -27,7 +28,7 @@ def nearest(typed: str, known: Iterable[str]) -> str | None:
 def unknown_id(span: Span, typed: str, suggestion: str | None, message: str) -> Diagnostic:
     hint = " " + _("Did you mean {id}?").format(id=suggestion) if suggestion else ""
     return Diagnostic(
-        "unknown-reference",
+        Code.UNKNOWN_REFERENCE,
         span,
         message.format(id=typed) + hint,
         change_to(span, suggestion) if suggestion else (),
@@ -48,7 +49,7 @@ def banned_term(lines: list[str], numbers: Iterable[int], dictionary: Dictionary
                 choice[0].upper() + choice[1:] if match[0][0].isupper() else choice for choice in choices
             )
             yield Diagnostic(
-                "banned-term",
+                Code.BANNED_TERM,
                 span,
                 message,
                 tuple(fix for choice in cased for fix in change_to(span, choice)),

@@ -21,7 +21,7 @@ from uclens.errors import InputError
 from uclens.formats.ids import uc_key
 from uclens.formats.text import one_line
 from uclens.i18n import _, terminal_language, use_language
-from uclens.llm.anthropic.client import Connection
+from uclens.llm.connection import Connection
 from uclens.project.files import absolute
 from uclens.project.project import Projects
 from uclens.runs.frontend import Declined

@@ -6,9 +6,11 @@ import io
 import math
 import sys
 from collections.abc import Sequence
+from contextlib import nullcontext
 
 from uclens import __version__
 from uclens.i18n import _, terminal_language, use_language
+from uclens.log import logging_to
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -19,15 +21,17 @@ def main(arguments: Sequence[str] | None = None) -> int:
         gc.set_threshold(20_000, 1_000_000)
         from uclens.lsp.server import serve
 
-        return serve()
+        return serve(verbose=options.verbose)
     for stream in (sys.stdout, sys.stderr):
         # A console in a legacy code page shows ? for what it lacks.
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")
     try:
         from uclens.cli.commands import run_command
+        from uclens.cli.output import TerminalLog
 
-        return run_command(options)
+        with logging_to(TerminalLog()) if options.verbose else nullcontext():
+            return run_command(options)
     except KeyboardInterrupt:
         return 130
 
@@ -56,7 +60,7 @@ def build_parser() -> argparse.ArgumentParser:
 
     def command(name: str, summary: str, *flags: str) -> argparse.ArgumentParser:
         sub = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
-        for flag in flags:
+        for flag in (*flags, "--verbose"):
             if flag == "--uc":
                 sub.add_argument(
                     flag,
@@ -77,6 +81,7 @@ def build_parser() -> argparse.ArgumentParser:
     }
     switches = {
         "--stdio": _("talk over standard input and output, which is the default"),
+        "--verbose": _("log what is read, asked and written; never a key or a document's text"),
         "--json": _("print one JSON value"),
         "--offline": _("draft by rules from the PRD's own words, with no key and no network"),
         "--batch": _("use the Message Batches API: half the price, and up to a day"),
@@ -85,7 +90,7 @@ def build_parser() -> argparse.ArgumentParser:
         "--verify": _("run the project's build or test command afterwards"),
         "--dry-run": _("only show the changes"),
         "--strict": _("fail on warnings too"),
-        "--require-features": _("fail on a use case with no feature, or only an offline draft"),
+        "--require-features": _("fail on a use case with no feature, or with offline drafts"),
     }
     paths = _("a PRD, or a folder of them")
     command("serve", _("run the language server"), "--stdio")

@@ -1,6 +1,7 @@
 """Printing. Text from files and models never reaches the terminal as an escape sequence."""
 
 import json
+import logging
 import os
 import re
 import sys
@@ -26,3 +27,14 @@ def show_json(value: Any) -> None:
     """With escapes where the output is not UTF-8, so that no letter is lost."""
     plain = json.dumps(value, indent=2, ensure_ascii=not sys.stdout.encoding.lower().startswith("utf"))
     show(_CONTROL.sub(lambda match: f"\\u{ord(match[0]):04x}", plain))
+
+
+class TerminalLog(logging.Handler):
+    """Writes the log to standard error."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setFormatter(logging.Formatter("%(asctime)s %(name)s: %(message)s"))
+
+    def emit(self, record: logging.LogRecord) -> None:
+        show(self.format(record), sys.stderr)

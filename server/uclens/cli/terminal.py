@@ -12,7 +12,7 @@ from rich.text import Text
 
 from uclens.cli.output import harmless, show
 from uclens.i18n import _
-from uclens.llm.anthropic.client import Connection
+from uclens.llm.connection import Connection
 from uclens.runs.frontend import Declined, FileChange, Frontend, Memory
 from uclens.runs.job import Job
 from uclens.runs.report import mark_of, outcome_of
@@ -81,7 +81,7 @@ class Terminal(Frontend):
         show(text, sys.stderr)
 
     def progress(self, job: Job) -> None:
-        name = f"{job.result.uc_id}: {job.ref.use_case.name}"
+        name = f"{job.result.uc_id}: {job.name}"
         if not self._console.is_terminal:
             if job.state == "done" and job in self._lines:
                 show(f"  {job.result.uc_id}: {outcome_of(job)}", sys.stderr)

@@ -16,7 +16,8 @@ from uclens.formats.ids import mentions
 from uclens.formats.settings import first_error
 from uclens.formats.text import one_line
 from uclens.i18n import _
-from uclens.llm.request import Answer, Caller, Json, Request, ServiceError, Transport, prompt, tagged
+from uclens.llm.request import Answer, Caller, Json, Request, ServiceError, Transport, prompt
+from uclens.llm.tags import as_data, tagged
 
 MOST_TURNS = 60
 MOST_TOKENS = 500_000
@@ -143,7 +144,7 @@ class CodeAgent:
             except OSError as error:
                 result |= {"content": f"Failed: {error.strerror}.", "is_error": True}
             # A name on the disk need not be Unicode.
-            result["content"] = result["content"].encode(errors="replace").decode()
+            result["content"] = as_data(result["content"].encode(errors="replace").decode())
             self._results.append(result)
         return handover
 

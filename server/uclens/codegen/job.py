@@ -9,9 +9,9 @@ from uclens.codegen.task import CodeTask
 from uclens.errors import InputError
 from uclens.formats.code_tags import read_code_tags
 from uclens.i18n import _
-from uclens.llm.request import Caller, Request, Transport
+from uclens.llm.request import Request, Transport
 from uclens.runs.frontend import FileChange, Frontend
-from uclens.runs.job import Job
+from uclens.runs.job import FeatureJob
 from uclens.runs.verify import CommandResult, Verifier
 from uclens.runs.writer import put, write_synced
 
@@ -23,7 +23,7 @@ _LINES_REPORTED = 15
 class CodeJob:
     """Takes an agent's changes through review and verification to the ledger."""
 
-    job: Job
+    job: FeatureJob
     task: CodeTask
     frontend: Frontend
     yes: bool = False
@@ -34,11 +34,8 @@ class CodeJob:
     """To running the verifier's command."""
 
     async def with_agent(self, request: Request, transport: Transport) -> None:
-        job, task, ref = self.job, self.task, self.task.ref
-        patience = ref.project.settings.uclens.max_wait_seconds
-        agent = CodeAgent(
-            task, request, transport, Caller(f"{task.uc_id} {ref.platform}", patience, job.tell)
-        )
+        job, task = self.job, self.task
+        agent = CodeAgent(task, request, transport, job.caller())
         job.tell(_("starting"))
         first = handover = await agent.work()
         title = _("Apply the code for {id}?") if task.is_code else _("Apply the tests for {id}?")
@@ -67,14 +64,15 @@ class CodeJob:
             )
 
     async def without_agent(self) -> None:
-        """Nothing needs writing, but manual edits are taken in, and tests that never ran can be run."""
+        """Nothing needs writing, but tests that never ran can be run."""
         task = self.task
         self.job.notes.append(_("no scenario needs code") if task.is_code else _("no scenario needs tests"))
         if self.dry_run:
             return
-        await self._sync()
         results = {task.rows[number].get("dev_selftest") for number in tested(task, task.sites)}
         if not task.is_code and results - {"pass"} and (result := await self._verify()):
+            if not result.failure:
+                await self._sync()
             await self._record(Handover("", [], {}, task.sites), result)
 
     async def _apply(self, handover: Handover, title: str) -> bool:
@@ -115,7 +113,7 @@ class CodeJob:
 
     async def _sync(self) -> None:
         ref = self.task.ref
-        await write_synced(self.job, self.frontend, ref.goals(), ref.provenance(), adopt=False)
+        await write_synced(self.job, self.frontend, ref.goals(), ref.provenance(), only_if_due=True)
 
     async def _verify(self) -> CommandResult | None:
         """None if the command was not run."""
@@ -135,7 +133,7 @@ class CodeJob:
             return None
         self.frontend.say(_("Running in {folder}: {command}").format(**details))
         self.job.tell(_("running {command}").format(command=verifier.command))
-        return await verifier.run()
+        return await verifier.run((await self.frontend.connection()).secrets())
 
     def _unsaved(self) -> str:
         """Of the files that the agent changed, and those with the use case's tags."""

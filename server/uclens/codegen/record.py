@@ -5,7 +5,7 @@ import re
 from uclens.codegen.agent import Handover
 from uclens.codegen.checks import tests_of
 from uclens.codegen.sites import Site
-from uclens.codegen.task import CodeTask, spec_version, synced
+from uclens.codegen.task import CodeTask, load_synced, spec_version
 from uclens.errors import InputError
 from uclens.features.ledger_rows import row_status, with_code, with_tests
 from uclens.formats.ledger import Ledger
@@ -18,7 +18,7 @@ _PLACEHOLDER = re.compile(r"\{+([\w -]+)\}+|<([\w -]+)>")
 
 def current_ledger(task: CodeTask) -> Ledger:
     """Refused if the scenarios are no longer those that the agent was shown."""
-    feature, ledger = synced(task.ref)
+    feature, ledger = load_synced(task.ref)
     was, now = (
         {scenario.number: scenario.content for scenario in each.scenarios} for each in (task.feature, feature)
     )

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from uclens.errors import InputError
-from uclens.formats.documents.document import Prd
+from uclens.formats.documents.document import Document
 from uclens.formats.platforms import known_platform
 from uclens.i18n import _
 from uclens.project.feature_ref import FeatureRef, existing_refs, ref_of_feature
@@ -61,7 +61,7 @@ def feature_ref(project: Project, path: Path, uc_id: str | None, platform: str |
     return ref
 
 
-def _prd_with(project: Project, near: Path, uc_id: str) -> tuple[Path, Prd]:
+def _prd_with(project: Project, near: Path, uc_id: str) -> tuple[Path, Document]:
     if not near.is_dir():
         return near, load_prd(project, near)
     found = [(path, prd) for path, prd in project.readable_prds(project.index.markdown) if prd.find(uc_id)]

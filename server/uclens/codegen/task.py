@@ -9,13 +9,13 @@ from uclens.codegen.sandbox.overlay import Overlay
 from uclens.codegen.sites import Site, sites_of
 from uclens.codegen.tech_design import tech_design
 from uclens.errors import InputError
-from uclens.features.ledger_rows import highest_number, reconcile, row_status
-from uclens.features.sync import synced_feature
+from uclens.features.ledger_rows import row_status
+from uclens.features.synced import synced
 from uclens.formats.gherkin.feature import Feature
 from uclens.formats.gherkin.state import STATE_LINE
 from uclens.formats.ledger import Ledger, Row
 from uclens.i18n import _
-from uclens.llm.request import tagged
+from uclens.llm.tags import tagged
 from uclens.project.feature_ref import FeatureRef
 from uclens.project.files import shown
 from uclens.project.services import UNROUTED
@@ -73,18 +73,13 @@ def spec_version(row: Row) -> str:
     return row.get("spec_ver").lstrip("vV") or "1.0"
 
 
-def synced(ref: FeatureRef) -> tuple[Feature, Ledger]:
+def load_synced(ref: FeatureRef) -> tuple[Feature, Ledger]:
     """The feature and its ledger after manual edits are taken in. Nothing is written."""
     feature, ledger = ref.load()
     if feature is None:
         raise InputError(_("{path}: no such file or folder").format(path=shown(ref.feature_path)))
-    after, changes = synced_feature(feature, ref.goals(), highest_number(ledger))
-    versions = {
-        scenario.number: scenario.version
-        for scenario in after.scenarios
-        if scenario.number in changes.changed
-    }
-    return after, reconcile(ledger, after, ref.provenance(), versions)[0]
+    after = synced(feature, ledger, ref.goals(), ref.provenance())
+    return after.feature, after.ledger
 
 
 async def code_task(command: CodeCommand, ref: FeatureRef, context: SlimContext) -> CodeTask:
@@ -95,7 +90,7 @@ async def code_task(command: CodeCommand, ref: FeatureRef, context: SlimContext)
         )
         raise InputError(message.format(domain=provenance.domain, platform=ref.platform))
     overlay = Overlay(Confinement(project, project.configured("services", provenance.service or ".")))
-    feature, ledger = synced(ref)
+    feature, ledger = load_synced(ref)
     rows, is_code = _live_rows(ledger), command == "generate-code"
     if not is_code and not any(row_status(row) in ("GAP", "OK") for row in rows.values()):
         message = _("no scenario of {id} is implemented as it stands; run generate-code first")

@@ -16,7 +16,7 @@ def tech_design(ref: FeatureRef) -> str:
     elsewhere = project.tech_docs_dir.joinpath(*project.place_of(ref.prd_path, ref.prd))
     name = re.compile(rf"{re.escape(ref.prd.ticket)}-tech-design\b", re.I)
     for folder in (elsewhere / "tech-docs", ref.prd_path.parent / "tech-docs", elsewhere):
-        for path in project.index.markdown_in(folder):
+        for path in project.companions(ref.prd_path, folder):
             if name.match(path.name) and not _leads_to_a_secret(project.confine(path), project.root):
                 return part_for(project.files.read(path) or "", ref.use_case.id)
     return ""

@@ -2,8 +2,9 @@
 
 import asyncio
 from pathlib import Path
+from typing import Annotated
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
 from uclens.codegen.checks import change_fault
 from uclens.codegen.sandbox.confinement import Refusal
@@ -11,8 +12,13 @@ from uclens.codegen.sandbox.overlay import LARGEST
 from uclens.codegen.task import CodeTask
 from uclens.formats.text import with_lf
 from uclens.llm.request import Json
+from uclens.llm.tags import from_data
 
 _MOST_FILES, _MOST_MATCHES, _LONGEST_MATCH, _LONGEST_READ = 300, 100, 240, 40_000
+
+
+Copied = Annotated[str, AfterValidator(from_data)]
+"""A text that the model may have copied from a file that it was shown."""
 
 
 class Tool(BaseModel):
@@ -37,7 +43,7 @@ class ListFiles(Tool):
 class Search(Tool):
     """Find the lines that hold a text, in any letter case. It is not a regular expression."""
 
-    text: str = Field(min_length=1)
+    text: Copied = Field(min_length=1)
     folder: str = Field("", description="Empty for everything.")
 
     async def run(self, task: CodeTask) -> str:
@@ -75,7 +81,7 @@ class CreateFile(Tool):
     """Create a file, and any folders above it. A file that was there before you began can only be edited."""
 
     path: str
-    text: str
+    text: Copied
 
     async def run(self, task: CodeTask) -> str:
         overlay = task.overlay
@@ -90,8 +96,8 @@ class EditFile(Tool):
     """Replace a text that occurs exactly once in a file, white space included."""
 
     path: str
-    old: str = Field(min_length=1, description="As few lines as make it unique.")
-    new: str
+    old: Copied = Field(min_length=1, description="As few lines as make it unique.")
+    new: Copied
 
     async def run(self, task: CodeTask) -> str:
         path = task.overlay.confinement.writable(self.path)

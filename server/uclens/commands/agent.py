@@ -12,13 +12,12 @@ from uclens.commands.generate_code import CodeOptions, offline_refusal, run_code
 from uclens.errors import InputError
 from uclens.formats.settings import first_error
 from uclens.i18n import _
-from uclens.llm.anthropic.streaming import StreamingTransport
 from uclens.project.feature_ref import FeatureRef
 from uclens.project.files import absolute, shown
 from uclens.project.project import Project, Projects
 from uclens.runs import preflight
 from uclens.runs.frontend import Frontend
-from uclens.runs.job import Job, Run
+from uclens.runs.job import FeatureJob, Run
 from uclens.runs.payload import Payload, Result
 from uclens.runs.selection import load_prd, refuse_duplicates
 
@@ -37,17 +36,18 @@ async def run_agent(projects: Projects, payload: Payload, frontend: Frontend, *,
     project = projects.of(path)
     project.confine(path)
     for value in payload.context.paths.model_dump().values():
-        if isinstance(value, str):
-            project.confine(absolute(project.root / value))
+        project.confine(absolute(project.root / value))
     project.index.complete()
     if payload.command == "generate-bdd":
         return await _bdd(project, path, payload, frontend, offline=offline)
     if offline:
         raise offline_refusal(payload.command)
-    job = Job(feature_ref(project, path, payload.uc_id, payload.active_platform), "", frontend.progress)
+    job = FeatureJob(
+        feature_ref(project, path, payload.uc_id, payload.active_platform), "", frontend.progress
+    )
     options = CodeOptions(payload.command, yes=True)
     try:
-        await run_code_job(Run([job]), options, payload.context, frontend, guarded=False)
+        await run_code_job(Run([job]), job, options, payload.context, frontend, guarded=False)
     except InputError as error:
         job.finish("failed", str(error))
     return job.result
@@ -71,15 +71,15 @@ async def _bdd(
     platform = preflight.settled_platform(project, path, prd, payload.active_platform)
     if platform is None:
         raise InputError(_("the payload has no active_platform, and the project settles none"))
-    job = Job(FeatureRef(project, path, prd, use_case, platform), "", frontend.progress)
+    job = FeatureJob(FeatureRef(project, path, prd, use_case, platform), "", frontend.progress)
     if platform != "system" and payload.design_coverage is None:
         job.result.warnings.append(_("the payload has no design_coverage, so screen states were not covered"))
     fan_out = FanOut(Run([job], offline=offline), frontend)
     assignment = fan_out.prepare(job, payload)
     async with AsyncExitStack() as stack:
         needs_a_model = assignment and assignment.update.needs_author and not offline
-        if needs_a_model and (client := await preflight.connect(frontend, offline_possible=True)):
+        if needs_a_model and (provider := await preflight.connect(frontend, offline_possible=True)):
             model = preflight.model_name(project, None, await frontend.connection())
-            fan_out.transport = StreamingTransport(await stack.enter_async_context(client), model, jobs=1)
+            fan_out.transport = await stack.enter_async_context(provider.transport(model))
         await fan_out.run.until_done(fan_out.all([([(job, payload)], False)], jobs=1))
     return job.result

@@ -8,23 +8,20 @@ from pathlib import Path
 from uclens.checks import documents as document_checks
 from uclens.checks import features as feature_checks
 from uclens.checks.thresholds import complexity
+from uclens.codes import Code, Severity
 from uclens.diagnostics import Diagnostic, Span, whole_line
 from uclens.errors import InputError
 from uclens.features.status import feature_status
-from uclens.formats.documents.document import Prd
+from uclens.formats.documents.document import Document
 from uclens.formats.gherkin.reader import read_feature
 from uclens.formats.ledger import read_ledger
 from uclens.formats.platforms import PLATFORMS
-from uclens.formats.settings import Severity
 from uclens.i18n import _
 from uclens.project.feature_ref import existing_refs, ref_of_feature, ref_of_ledger
 from uclens.project.files import shown
 from uclens.project.index import MARKDOWN, ledger_identity
 from uclens.project.project import Project, Projects
 from uclens.runs.selection import expand
-
-_ERRORS = ("malformed-", "duplicate-id", "gherkin-syntax", "orphaned-code", "no-feature", "offline-draft")
-_INFORMATION = ("too-many-use-cases", "prd-too-long", "open-question")
 
 
 @dataclass(frozen=True, slots=True)
@@ -87,11 +84,10 @@ def findings(
     except InputError as error:
         # Markdown that cannot be read may be anything, unless it lies among the specs.
         ours = named or path.suffix not in MARKDOWN or path.is_relative_to(project.specs_dir)
-        diagnostics = [
-            Diagnostic("malformed-file", Span(0, 0, 0), str(error).removeprefix(f"{shown(path)}: "))
-        ] * ours
+        cause = str(error).removeprefix(f"{shown(path)}: ")
+        diagnostics = [Diagnostic(Code.MALFORMED_FILE, Span(0, 0, 0), cause)] if ours else []
     found = (
-        FileDiagnostic(path, diagnostic, configured.get(diagnostic.code) or _severity(diagnostic.code))
+        FileDiagnostic(path, diagnostic, configured.get(diagnostic.code) or diagnostic.code.severity)
         for diagnostic in diagnostics
     )
     return sorted(
@@ -100,13 +96,9 @@ def findings(
     )
 
 
-def _severity(code: str) -> Severity:
-    return "error" if code.startswith(_ERRORS) else "information" if code in _INFORMATION else "warning"
-
-
-def _in_prd(project: Project, path: Path, prd: Prd, require_features: bool) -> Iterator[Diagnostic]:
+def _in_prd(project: Project, path: Path, prd: Document, require_features: bool) -> Iterator[Diagnostic]:
     if prd.refusal:
-        yield Diagnostic("malformed-file", Span(0, 0, 0), f"{path.name}: {prd.refusal}")
+        yield Diagnostic(Code.MALFORMED_FILE, Span(0, 0, 0), f"{path.name}: {prd.refusal}")
         return
     yield from document_checks.document_diagnostics(
         prd, complexity(prd, project.settings.uclens), project.dictionary
@@ -125,10 +117,12 @@ def _in_prd(project: Project, path: Path, prd: Prd, require_features: bool) -> I
                     yield from feature_checks.stale_feature(status, ref.platform, span)
                     drafts.append(any(map(status.feature.is_draft, status.feature.scenarios)))
         if require_features and not refs:
-            yield Diagnostic("no-feature", span, _("{id} has no feature.").format(id=use_case.id))
+            yield Diagnostic(Code.NO_FEATURE, span, _("{id} has no feature.").format(id=use_case.id))
         elif require_features and drafts and all(drafts):
             yield Diagnostic(
-                "offline-draft", span, _("{id} has only an offline draft.").format(id=use_case.id)
+                Code.OFFLINE_DRAFT,
+                span,
+                _("{id} still has scenarios that are offline drafts.").format(id=use_case.id),
             )
 
 
@@ -152,7 +146,7 @@ def _in_feature(project: Project, path: Path) -> list[Diagnostic]:
         message = _("{path} is the feature of this use case and platform already.").format(
             path=project.relative(first)
         )
-        return [Diagnostic("duplicate-id", whole_line(feature.lines, feature.trace["id"][0]), message)]
+        return [Diagnostic(Code.DUPLICATE_ID, whole_line(feature.lines, feature.trace["id"][0]), message)]
     return diagnostics
 
 

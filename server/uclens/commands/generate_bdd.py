@@ -11,14 +11,13 @@ from uclens.bdd.plan import Plan
 from uclens.errors import InputError
 from uclens.features.goals import design_items
 from uclens.i18n import _
-from uclens.llm.anthropic.batches import BatchTransport
-from uclens.llm.anthropic.streaming import StreamingTransport
 from uclens.llm.batch_record import BatchRecord
 from uclens.llm.cost import PRICES, Usage, estimate_text
+from uclens.llm.provider import Batching
 from uclens.project.project import Projects
 from uclens.runs import preflight
 from uclens.runs.frontend import Frontend
-from uclens.runs.job import Job, Run
+from uclens.runs.job import FeatureJob, Run
 from uclens.runs.report import command_line, flags
 from uclens.runs.selection import find_prds, refuse_duplicates, select
 
@@ -60,23 +59,18 @@ async def generate_bdd(
     record = BatchRecord(project)
     units, asking = _prepare(plans, options, fan_out, record)
     async with AsyncExitStack() as stack:
-        client = (
+        provider = (
             await preflight.connect(frontend, offline_possible=True)
             if any(asking) and not run.offline
             else None
         )
-        run.offline = run.offline or (client is None and any(asking))
+        run.offline = run.offline or (provider is None and any(asking))
         jobs = options.jobs or connection.jobs or DEFAULT_JOBS
-        if client:
-            await stack.enter_async_context(client)
+        if provider:
+            batching = Batching(record, run.unfinished, frontend.say) if options.batch else None
+            transport = provider.transport(model, jobs, options.max_cost, batching)
+            fan_out.transport = await stack.enter_async_context(transport)
             await _ask_once(plans, asking, Usage(model, options.batch), options, frontend)
-            if options.batch:
-                batches = BatchTransport(
-                    client, model, record, options.max_cost, lambda: sum(j.state != "done" for j in run.jobs)
-                )
-                fan_out.transport = await stack.enter_async_context(batches)
-            else:
-                fan_out.transport = StreamingTransport(client, model, jobs, options.max_cost)
             run.usage = fan_out.transport.usage
         for plan, assignments in zip(plans, asking, strict=True):
             if text := plan.announcement([assignment.ref.use_case for assignment in assignments]):
@@ -142,12 +136,12 @@ def _prepare(
             words = flags(uc=use_case.id, platform=ref.platform, offline=options.offline)
             words += flags(force=options.force, batch=options.batch, model=options.model)
             folder = fan_out.frontend.folder or plan.project.root
-            job = Job(ref, command_line("generate-bdd", plan.path, *words, folder=folder), lambda _job: None)
+            job = FeatureJob(ref, command_line("generate-bdd", plan.path, *words, folder=folder))
             fan_out.run.jobs.append(job)
             unit.append((job, payload))
             if not (assignment := fan_out.prepare(job, payload)) or not assignment.update.needs_author:
                 continue
-            if f"{use_case.id} {ref.platform}" in waiting:
+            if job.subject in waiting:
                 job.rerun += " --batch"
                 job.finish(
                     "skipped", _("a batch that is paid for has this use case; pick it up with --batch")
@@ -174,7 +168,7 @@ async def _ask_once(
 def _close_record(run: Run, record: BatchRecord) -> None:
     """Forget the use cases that are done with, and keep those that a later run can still pick up."""
     ended = (job for job in run.jobs if job.result.outcome not in ("cancelled", "skipped") and not job.fatal)
-    record.forget({f"{job.result.uc_id} {job.ref.platform}" for job in ended} - record.unread)
+    record.forget({job.subject for job in ended} - record.unread)
     if record.waiting():
         run.warnings.append(_("the batch goes on at Anthropic; run the same command again to pick it up"))
 
@@ -208,6 +202,4 @@ def _next(run: Run, plan: Plan, paths: Sequence[Path], folder: Path) -> str:
     written = next((job for job in run.jobs if job.artifacts), None)
     if written is None:
         return command_line("trace", *paths, folder=folder)
-    return command_line(
-        "generate-code", written.result.uc_id, "--platform", written.ref.platform, folder=folder
-    )
+    return command_line("generate-code", written.result.uc_id, "--platform", written.platform, folder=folder)

@@ -2,7 +2,7 @@
 
 import asyncio
 from contextlib import AsyncExitStack
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
@@ -14,14 +14,13 @@ from uclens.errors import InputError
 from uclens.features.ledger_rows import row_status
 from uclens.features.status import feature_status, few
 from uclens.i18n import _
-from uclens.llm.anthropic.streaming import StreamingTransport
 from uclens.llm.cost import Usage, estimate_text
 from uclens.llm.request import Request
 from uclens.project.project import Projects
 from uclens.runs import preflight
 from uclens.runs.context import slim_context
 from uclens.runs.frontend import Declined, Frontend
-from uclens.runs.job import Job, Run
+from uclens.runs.job import FeatureJob, Run
 from uclens.runs.payload import SlimContext
 from uclens.runs.report import command_line, flags
 from uclens.runs.verify import Verifier
@@ -61,8 +60,9 @@ async def generate_code(
     if not folder.is_relative_to(ref.project.root):
         subject = (str(ref.feature_path), *subject[1:])
     again = (*subject, *flags(verify=options.verify, model=options.model))
-    run = Run([Job(ref, command_line(options.command, *again, folder=folder), frontend.progress)])
-    await run_code_job(run, options, slim_context(ref.project), frontend, guarded=True)
+    job = FeatureJob(ref, command_line(options.command, *again, folder=folder), frontend.progress)
+    run = Run([job])
+    await run_code_job(run, job, options, slim_context(ref.project), frontend, guarded=True)
     if options.dry_run:
         run.next = run.jobs[0].rerun
     elif options.command == "generate-code":
@@ -73,11 +73,16 @@ async def generate_code(
 
 
 async def run_code_job(
-    run: Run, options: CodeOptions, context: SlimContext, frontend: Frontend, *, guarded: bool
+    run: Run,
+    job: FeatureJob,
+    options: CodeOptions,
+    context: SlimContext,
+    frontend: Frontend,
+    *,
+    guarded: bool,
 ) -> None:
     """Do the run's one job. That of a payload is not `guarded`: nothing is asked or shown."""
-    (job,) = run.jobs
-    project = job.ref.project
+    project = job.project
     async with AsyncExitStack() as stack:
         if not stack.enter_context(locked(job)):
             return
@@ -91,16 +96,14 @@ async def run_code_job(
         if not task.wanted:
             await run.until_done(job.perform(work.without_agent()))
             return
-        client = await preflight.connect(frontend, offline_possible=False)
-        if client is None:
+        provider = await preflight.connect(frontend, offline_possible=False)
+        if provider is None:
             raise offline_refusal(options.command)
-        await stack.enter_async_context(client)
-        service = StreamingTransport(
-            client, preflight.model_name(project, options.model, await frontend.connection()), jobs=1
-        )
+        model = preflight.model_name(project, options.model, await frontend.connection())
+        transport = await stack.enter_async_context(provider.transport(model))
         request = await asyncio.to_thread(first_request, task)
         if run.warnings and not options.yes:
-            closing = estimate_text(_estimate(task, request, service.model)) + "\n" + _("Generate anyway?")
+            closing = estimate_text(_estimate(task, request, model)) + "\n" + _("Generate anyway?")
             await preflight.accept_warnings(
                 frontend, [(job.ref.feature_path, w) for w in run.warnings], closing
             )
@@ -108,13 +111,9 @@ async def run_code_job(
             raise Declined(
                 _("nobody can review the changes here; --yes accepts them, and --dry-run shows them")
             )
-        if work.verifier:
-            work.verifier = replace(
-                work.verifier, secrets=list(filter(None, (client.api_key, client.auth_token)))
-            )
-        run.usage = service.usage
+        run.usage = transport.usage
         frontend.progress(job)
-        await run.until_done(job.perform(work.with_agent(request, service)))
+        await run.until_done(job.perform(work.with_agent(request, transport)))
 
 
 def _verifier(task: CodeTask, options: CodeOptions) -> Verifier | None:

@@ -10,7 +10,7 @@ from uclens.diagnostics import Span, whole_line
 from uclens.errors import InputError
 from uclens.features.status import FeatureStatus
 from uclens.formats.code_tags import CodeTag
-from uclens.formats.documents.document import Prd
+from uclens.formats.documents.document import Document
 from uclens.formats.documents.outline import UseCase
 from uclens.formats.documents.requirements import Requirement
 from uclens.formats.gherkin.feature import Scenario
@@ -82,7 +82,7 @@ def subject_at(project: Project, path: Path, line: int, column: int) -> Subject 
 
 
 def _statuses(
-    project: Project, path: Path, prd: Prd, use_case: UseCase
+    project: Project, path: Path, prd: Document, use_case: UseCase
 ) -> Iterator[tuple[FeatureRef, FeatureStatus]]:
     for ref in existing_refs(project, path, prd, use_case):
         with suppress(InputError):
@@ -91,7 +91,7 @@ def _statuses(
 
 
 def _in_prd(
-    project: Project, path: Path, prd: Prd, mention: Mention, span: Span, near: UseCase | None
+    project: Project, path: Path, prd: Document, mention: Mention, span: Span, near: UseCase | None
 ) -> Subject | None:
     if mention.kind not in ("UC", "SC"):
         items = prd.requirements.candidates(mention, near)
@@ -122,7 +122,7 @@ def _scenario(found: list[Found], span: Span) -> Subject | None:
     )
 
 
-def _requirement(project: Project, path: Path, prd: Prd, item: Requirement, span: Span) -> Subject:
+def _requirement(project: Project, path: Path, prd: Document, item: Requirement, span: Span) -> Subject:
     subject = Subject(
         span, item.full_id, item.text, [(path, id_span(prd, item.first))], is_requirement=item.kind != "Q"
     )

@@ -8,7 +8,7 @@ from uclens.bdd.assignment import assign
 from uclens.bdd.plan import Plan, extent_text
 from uclens.checks.thresholds import MANY_CRITERIA, Complexity
 from uclens.errors import InputError
-from uclens.formats.documents.document import Prd
+from uclens.formats.documents.document import Document
 from uclens.formats.documents.outline import UseCase
 from uclens.i18n import _
 from uclens.llm.cost import Usage, estimate_text
@@ -21,7 +21,7 @@ _SAMPLE = 12
 
 
 def sizing(
-    project: Project, path: Path, prd: Prd, size: Complexity, use_case: UseCase | None, model: str
+    project: Project, path: Path, prd: Document, size: Complexity, use_case: UseCase | None, model: str
 ) -> list[str]:
     """Paragraphs about one use case, or about the whole PRD."""
     counts = _("Use cases: {use_cases} (limit {max_use_cases}). Lines: {lines} (limit {max_lines}).")
@@ -51,7 +51,7 @@ def _tokens(request: Request) -> int:
     return request.shared_tokens + request.own_tokens
 
 
-def _load(project: Project, path: Path, prd: Prd, use_case: UseCase | None, model: str) -> list[str]:
+def _load(project: Project, path: Path, prd: Document, use_case: UseCase | None, model: str) -> list[str]:
     chosen = [use_case] if use_case else prd.use_cases[:_SAMPLE]
     plan = Plan(project, path, prd, chosen, settled_platform(project, path, prd, None), apart=bool(use_case))
     assignments = [

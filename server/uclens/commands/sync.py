@@ -10,7 +10,7 @@ from uclens.project.files import shown
 from uclens.project.index import MARKDOWN
 from uclens.project.project import Projects
 from uclens.runs.frontend import Frontend
-from uclens.runs.job import Job, Run
+from uclens.runs.job import FeatureJob, Run
 from uclens.runs.report import command_line
 from uclens.runs.selection import expand
 from uclens.runs.writer import locked, write_synced
@@ -22,16 +22,16 @@ async def sync(
     run = Run()
     for ref in _refs(projects, paths, run):
         rerun = command_line("sync", ref.feature_path, folder=frontend.folder or ref.project.root)
-        run.jobs.append(job := Job(ref, rerun, lambda _job: None))
+        run.jobs.append(job := FeatureJob(ref, rerun))
         await job.perform(_sync(job, frontend, approve=approve))
     return run
 
 
-async def _sync(job: Job, frontend: Frontend, *, approve: bool) -> None:
+async def _sync(job: FeatureJob, frontend: Frontend, *, approve: bool) -> None:
     ref, approval = job.ref, "approved" if approve else ""
     with locked(job) as held:
         if held:
-            await write_synced(job, frontend, ref.goals(), ref.provenance(), adopt=True, approval=approval)
+            await write_synced(job, frontend, ref.goals(), ref.provenance(), approval=approval)
 
 
 def _refs(projects: Projects, paths: Sequence[Path], run: Run) -> list[FeatureRef]:

@@ -1,18 +1,16 @@
 """`trace`: the way from each use case to its scenarios, code, tests and results. It only reads."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from uclens.errors import InputError
-from uclens.features.ledger_rows import reconcile
-from uclens.features.status import FeatureStatus, StateName
-from uclens.features.sync import edited
-from uclens.formats.documents.document import Prd
+from uclens.features.status import FeatureStatus, StateName, feature_status
+from uclens.features.synced import synced
+from uclens.formats.documents.document import Document
 from uclens.formats.documents.outline import UseCase
-from uclens.formats.gherkin.feature import Feature
-from uclens.formats.gherkin.state import next_version
+from uclens.formats.gherkin.feature import Scenario
 from uclens.formats.ledger import Ledger, Row
 from uclens.i18n import _
 from uclens.project.feature_ref import FeatureRef, existing_refs
@@ -28,6 +26,8 @@ class FeatureTrace:
     status: FeatureStatus | None
     detail: str
     rows: tuple[Row, ...] = ()
+    covering: dict[str, list[Scenario]] = field(default_factory=dict)
+    """Both as they are after a sync, so that a scenario that was edited by hand shows no old `pass`."""
 
     @property
     def state(self) -> StateName:
@@ -46,10 +46,10 @@ class FeatureTrace:
         return total - len(self.status.missing), total
 
     def covered_by(self, number: int) -> list[str]:
-        covering = self.status.covering if self.status else {}
+
         return [
             key
-            for key, scenarios in covering.items()
+            for key, scenarios in self.covering.items()
             if any(scenario.number == number for scenario in scenarios)
         ]
 
@@ -70,7 +70,7 @@ class PrdTrace:
 
     project: Project
     path: Path
-    prd: Prd
+    prd: Document
     use_cases: list[tuple[UseCase, list[FeatureTrace]]]
 
     def as_json(self) -> dict[str, Any]:
@@ -94,7 +94,7 @@ def trace(projects: Projects, paths: Sequence[Path]) -> list[PrdTrace]:
     return found
 
 
-def trace_prd(project: Project, path: Path, prd: Prd) -> PrdTrace:
+def trace_prd(project: Project, path: Path, prd: Document) -> PrdTrace:
     use_cases = [
         (use_case, list(map(_feature, existing_refs(project, path, prd, use_case))))
         for use_case in prd.use_cases
@@ -116,11 +116,7 @@ def _feature(ref: FeatureRef) -> FeatureTrace:
         fault = _("the ledger cannot be read (line {line})").format(line=ledger.diagnostics[0].span.line + 1)
         detail += f" · {fault}"
     elif status and not status.feature.diagnostics:
-        ledger = _as_after_a_sync(ledger, status.feature, ref)
+        after = synced(status.feature, ledger, status.goals, ref.provenance())
+        covering = feature_status(after.feature, status.goals).covering
+        return FeatureTrace(ref, status, detail, after.ledger.rows, covering)
     return FeatureTrace(ref, status, detail, ledger.rows)
-
-
-def _as_after_a_sync(ledger: Ledger, feature: Feature, ref: FeatureRef) -> Ledger:
-    """So that a scenario that was edited by hand shows no old `pass`."""
-    versions = {scenario.number: next_version(scenario.version) for scenario in edited(feature)}
-    return reconcile(ledger, feature, ref.provenance(""), versions)[0]

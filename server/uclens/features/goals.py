@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from uclens.formats.design_spec import DesignItem, DesignSpec
 from uclens.formats.documents.chunk import Definition
-from uclens.formats.documents.document import MAX_USE_CASES, Address, Prd
+from uclens.formats.documents.document import MAX_USE_CASES, Address, Document
 from uclens.formats.documents.outline import UseCase
 from uclens.formats.ids import mentions, text_fingerprint
 from uclens.formats.text import digest
@@ -66,7 +66,9 @@ class CoverageGoals:
         return self.items[item_id].full_id if item_id in self.items else item_id
 
 
-def design_items(prd: Prd, use_case: UseCase, design: DesignSpec | None) -> list[tuple[DesignItem, bool]]:
+def design_items(
+    prd: Document, use_case: UseCase, design: DesignSpec | None
+) -> list[tuple[DesignItem, bool]]:
     """The items that this use case must cover (true) or may cover (false)."""
     found = []
     for item in design.items if design else ():
@@ -87,7 +89,7 @@ class _Frame:
     """Of the requirements, and then of the assumptions."""
 
 
-def _frame(prd: Prd, use_case: UseCase, design: Iterable[DesignGoal]) -> _Frame:
+def _frame(prd: Document, use_case: UseCase, design: Iterable[DesignGoal]) -> _Frame:
     scope, known = prd.scope(use_case), prd.requirements
     own = dict.fromkeys(scope.criteria + scope.rules)
     frame = _Frame([], {}, [prd.address(item) for item in (*own, *scope.assumptions)])
@@ -117,7 +119,10 @@ def _filled(
 
 
 def goals_of(
-    prd: Prd, use_case: UseCase, design: Iterable[DesignGoal] | None, told: Mapping[str, str] | None = None
+    prd: Document,
+    use_case: UseCase,
+    design: Iterable[DesignGoal] | None,
+    told: Mapping[str, str] | None = None,
 ) -> CoverageGoals:
     """`told` has criteria as a payload words them."""
     given = tuple(design or ())
@@ -131,7 +136,7 @@ def goals_of(
     return CoverageGoals(use_case, items, dict(context), design is not None)
 
 
-def goals_with_design(prd: Prd, use_case: UseCase, design: DesignSpec | None) -> CoverageGoals:
+def goals_with_design(prd: Document, use_case: UseCase, design: DesignSpec | None) -> CoverageGoals:
     def own() -> list[DesignGoal]:
         return [(item.id, item.text, required) for item, required in design_items(prd, use_case, design)]
 

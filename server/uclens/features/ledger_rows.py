@@ -4,7 +4,7 @@ The new ledger depends only on the old one and the feature, so a run that died b
 is healed by the next.
 """
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 
 from uclens.features.render import Provenance
@@ -48,13 +48,13 @@ def rows_behind(ledger: Ledger, feature: Feature) -> list[int]:
 
 
 def reconcile(
-    ledger: Ledger, feature: Feature, provenance: Provenance, versions: Mapping[int, str] | None = None
+    ledger: Ledger, feature: Feature, provenance: Provenance, changed: Collection[int] = ()
 ) -> tuple[Ledger, list[Reset]]:
-    """`versions` are those of scenarios that just changed, and stand in for those in the feature.
+    """`changed` are the numbers of the scenarios that just changed.
 
     Such a scenario loses its results even if the ledger ran ahead and has that version already.
     """
-    versions = versions or {}
+
     scenarios = {scenario.number: scenario for scenario in feature.scenarios if scenario.number}
     known = {row.number for row in ledger.rows}
     new = [
@@ -77,12 +77,11 @@ def reconcile(
         if scenario := scenarios.get(old.number):
             row = old.changed(sc_title=scenario.name, **following)
             # Nothing shows that a scenario which came back is the one that was tested.
-            unproven = row.number in versions or row.get("status") == "ORPHANED"
+            unproven = row.number in changed or row.get("status") == "ORPHANED"
             if unproven or _differs(row, "spec_ver", scenario.version):
                 results = (name for name in _RESULTS if row.get(name) not in ("", "not_run"))
                 resets += [(row.number, name, row.get(name)) for name in results]
-                version = versions.get(row.number, scenario.version) or row.get("spec_ver")
-                row = _reset(row).changed(spec_ver=version)
+                row = _reset(row).changed(spec_ver=scenario.version or row.get("spec_ver"))
             rows.append(_dated(old, row.changed(status=row_status(row)), provenance.today))
         elif _has_work(old):
             rows.append(_dated(old, old.changed(status="ORPHANED"), provenance.today))

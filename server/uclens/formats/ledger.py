@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 
+from uclens.codes import Code
 from uclens.diagnostics import Diagnostic, whole_line
 from uclens.formats.text import one_line
 from uclens.i18n import _
@@ -83,7 +84,7 @@ def read_ledger(text: str) -> Ledger:
         return Ledger()
 
     def malformed(number: int, message: str) -> Diagnostic:
-        return Diagnostic("malformed-ledger", whole_line(lines, number), message)
+        return Diagnostic(Code.MALFORMED_LEDGER, whole_line(lines, number), message)
 
     if markers := [number for number, line in filled if CONFLICT_MARKER.match(line)]:
         return Ledger(diagnostics=(malformed(markers[0], _("an unresolved merge conflict starts here")),))

@@ -6,11 +6,11 @@ from typing import Annotated, Any, Literal
 import yaml
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
+from uclens.codes import Severity
 from uclens.errors import InputError
 from uclens.formats.text import clean
 from uclens.i18n import _
 
-Severity = Literal["error", "warning", "information", "hint", "off"]
 _PLACEHOLDER = re.compile(r"\{\{([^{}\n]*)\}\}")
 _UNSET = re.compile(r"(?:\{\{.*\}\}|n/a\b.*|null|~|)", re.I | re.S)
 
@@ -41,71 +41,100 @@ _ANY_CASE = BeforeValidator(_lower)
 
 
 class _Section(BaseModel):
+    """Some keys of the project context. Their descriptions are what an editor shows for them."""
+
     # Most runs of the server never see a configuration, and need not pay for building validators.
     model_config = ConfigDict(frozen=True, defer_build=True)
 
 
 class ProjectSection(_Section):
-    name: Text = ""
-    domains: Texts = []
+    """The project."""
+
+    name: Text = Field("", description="Its name, as the model is told.")
+    domains: Texts = Field([], description="The business domains, such as checkout.")
 
 
 class TechStack(_Section):
-    language: Text = ""
-    framework: Text = ""
-    build_tool: Text = ""
-    test_framework: Text = ""
-    database: Text = ""
-    module: Text = ""
+    """What code and tests are written in."""
+
+    language: Text = Field("", description="The programming language.")
+    framework: Text = Field("", description="The application framework.")
+    build_tool: Text = Field("", description="The build tool.")
+    test_framework: Text = Field("", description="The test framework.")
+    database: Text = Field("", description="The database.")
+    module: Text = Field(
+        "", description="The kind of stack, such as react or flutter. It implies a platform."
+    )
 
 
 class Conventions(_Section):
-    build_command: str = ""
-    test_command: str = ""
-    commit_format: Text = ""
+    """How the project is built and committed."""
+
+    build_command: str = Field("", description="Verifies generated code, once you agree to run it.")
+    test_command: str = Field("", description="Verifies generated tests, once you agree to run it.")
+    commit_format: Text = Field("", description="The pattern of a suggested commit message.")
 
 
 class Paths(_Section):
-    specs_dir: str = ""
-    tech_docs_dir: str = ""
-    trace_dir: str = ""
-    business_dictionary: str = ""
-    core_entities: str = ""
+    """Places inside the project, from its root."""
+
+    specs_dir: str = Field("", description="PRDs and their features.")
+    tech_docs_dir: str = Field("", description="Technical designs.")
+    trace_dir: str = Field("", description="Ledgers.")
+    business_dictionary: str = Field("", description="The dictionary of terms and banned terms.")
+    core_entities: str = Field("", description="The description of the core entities.")
 
 
 class Architecture(_Section):
-    style: Text = ""
-    layers: Texts = []
-    key_rules: Texts = []
+    """Summarised for each sub-agent. Without it, the Architecture section of CLAUDE.md or AGENTS.md is."""
+
+    style: Text = Field("", description="The style, such as hexagonal.")
+    layers: Texts = Field([], description="The layers, in order.")
+    key_rules: Texts = Field([], description="The rules that code must keep.")
 
 
 class Setup(_Section):
-    spec_source: str = ""
+    """How the repository is laid out."""
+
+    spec_source: str = Field("", description="A submodule that holds specs/ and .trace/.")
 
 
 class Options(_Section):
-    max_use_cases: int = Field(3, ge=1)
-    max_lines: int = Field(300, ge=1)
-    max_wait_seconds: float = Field(300, gt=0)
-    max_verify_seconds: float = Field(600, gt=0)
+    """The settings of uclens itself."""
+
+    max_use_cases: int = Field(3, ge=1, description="A PRD with more use cases gets a sub-agent for each.")
+    max_lines: int = Field(300, ge=1, description="A PRD with more lines gets a sub-agent for each use case.")
+    max_wait_seconds: float = Field(300, gt=0, description="How long a use case waits for the model service.")
+    max_verify_seconds: float = Field(600, gt=0, description="How long the build or test command may run.")
     platform: Annotated[
         Literal["web", "app", "system", "webview", "app-ios", "app-android"] | None, _ANY_CASE
-    ] = None
-    model: str = ""
-    language: Annotated[Literal["en", "vi"] | None, _ANY_CASE] = None
-    gherkin_language: Annotated[Literal["en", "vi"], _ANY_CASE] = "en"
-    severity: dict[str, Annotated[Severity, _ANY_CASE]] = {}
+    ] = Field(None, description="The platform that features are written for, unless a command names another.")
+    model: str = Field("", description="The Claude model that writes scenarios, code and tests.")
+    language: Annotated[Literal["en", "vi"] | None, _ANY_CASE] = Field(
+        None, description="The language of messages and reports."
+    )
+    gherkin_language: Annotated[Literal["en", "vi"], _ANY_CASE] = Field(
+        "en", description="The language of Gherkin's keywords. Steps are always in the PRD's language."
+    )
+    severity: dict[str, Annotated[Severity, _ANY_CASE]] = Field(
+        {}, description="A severity for each diagnostic code that should not have its usual one."
+    )
 
 
 class Settings(_Section):
+    """What uclens knows about a project. Every key is optional, and keys of other tools are left alone."""
+
     project: ProjectSection = Field(default_factory=ProjectSection)
-    domains: Texts = []
+    domains: Texts = Field([], description="The business domains, such as checkout.")
     tech_stack: TechStack = Field(default_factory=TechStack)
     conventions: Conventions = Field(default_factory=Conventions)
     paths: Paths = Field(default_factory=Paths)
     architecture: Annotated[Architecture, BeforeValidator(_as_style)] = Field(default_factory=Architecture)
     setup: Setup = Field(default_factory=Setup)
-    services: dict[str, Any] | None = None
+    services: dict[str, Any] | None = Field(
+        None,
+        description="Where each domain's code goes: {path, module}, or a map by platform or by_prd_slug.",
+    )
     uclens: Options = Field(default_factory=Options)
 
 

@@ -53,6 +53,10 @@ class BatchRecord:
     def waiting(self) -> set[str]:
         return {subject for batch in self.batches for subject in batch.entries.values()}
 
+    def keys_of(self, subject: str) -> list[str]:
+        """Oldest first."""
+        return [key for batch in self.batches for key, owner in batch.entries.items() if owner == subject]
+
     def intend(self, entries: dict[str, str]) -> SentBatch:
         self.batches.append(SentBatch(sent_at=datetime.now(UTC), size=len(entries), entries=entries))
         self.save()

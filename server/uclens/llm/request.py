@@ -17,6 +17,14 @@ class ServiceError(Exception):
     """The model service failed this use case. The message is one line for the user."""
 
 
+class Rejected(ServiceError):
+    """The service would not take the request as it is, and did nothing with it."""
+
+
+class Unanswered(ServiceError):
+    """Every try failed. The service may have acted on one all the same."""
+
+
 class FatalError(ServiceError):
     """It would fail every other use case too."""
 
@@ -32,8 +40,10 @@ class Request:
     max_tokens: int = 16_000
     schema: Json | None = None
     tools: list[Json] = field(default_factory=list)
-    subject: str = ""
-    """What is asked for, in a form that stays the same from one run to the next."""
+    purpose: str = ""
+    """What is asked for, whatever the prompt's words and the model. A batch knows its entries by it."""
+    released_purpose: Callable[[], str] | None = field(default=None, compare=False)
+    """The same, as uclens 0.1 put it."""
     grows: bool = False
     """The next request will repeat these messages and add to them, so they are cached too."""
 
@@ -61,7 +71,8 @@ class Request:
         if self.max_tokens >= LONGEST_REPLY:
             message = _("the reply did not fit in {count:,} tokens; split the use case")
             raise ServiceError(message.format(count=self.max_tokens))
-        return replace(self, max_tokens=min(self.max_tokens * 2, LONGEST_REPLY))
+        room = min(self.max_tokens * 2, LONGEST_REPLY)
+        return replace(self, max_tokens=room, purpose=f"more room for {self.purpose}")
 
     def most_usage(self, model: str, *, batch: bool = False) -> Usage:
         """With all its input at the dearest rate, and all its room for output used."""
@@ -109,9 +120,3 @@ class Transport(Protocol):
 
 def prompt(package: str, name: str) -> str:
     return (files(f"uclens.{package}") / "prompts" / f"{name}.txt").read_text(encoding="utf-8")
-
-
-def tagged(name: str, text: str) -> str:
-    """Text as data between tags, which it cannot close. Nothing for empty text."""
-    text = text.strip().replace(f"</{name}>", f"<\\/{name}>")
-    return f"<{name}>\n{text}\n</{name}>\n\n" if text else ""

@@ -7,6 +7,7 @@ from time import thread_time
 
 from lsprotocol import types
 
+from uclens.codes import Code
 from uclens.commands.check import FileDiagnostic, findings
 from uclens.diagnostics import Diagnostic, Span
 from uclens.errors import InputError
@@ -32,7 +33,7 @@ def findings_in(session: Session, path: Path) -> list[FileDiagnostic]:
     try:
         return findings(session.enter(path), path)
     except InputError as error:
-        return [FileDiagnostic(path, Diagnostic("malformed-file", Span(0, 0, 0), str(error)), "error")]
+        return [FileDiagnostic(path, Diagnostic(Code.MALFORMED_FILE, Span(0, 0, 0), str(error)), "error")]
 
 
 def to_diagnostic(session: Session, finding: FileDiagnostic) -> types.Diagnostic:
@@ -40,7 +41,11 @@ def to_diagnostic(session: Session, finding: FileDiagnostic) -> types.Diagnostic
     severity = types.DiagnosticSeverity[finding.severity.capitalize()]
     place = session.location(finding.path, diagnostic.span).range
     return types.Diagnostic(
-        range=place, message=diagnostic.message, severity=severity, code=diagnostic.code, source="uclens"
+        range=place,
+        message=diagnostic.message,
+        severity=severity,
+        code=diagnostic.code.value,
+        source="uclens",
     )
 
 

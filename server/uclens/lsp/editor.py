@@ -11,7 +11,7 @@ from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 
 from uclens.i18n import _
-from uclens.llm.anthropic.client import Connection
+from uclens.llm.connection import Connection
 from uclens.lsp.session import Session
 from uclens.runs.frontend import Declined, FileChange, Frontend, Memory
 from uclens.runs.job import Job
@@ -150,7 +150,7 @@ class Editor(Frontend):
         self.report(text, reveal=False)
 
     def progress(self, job: Job) -> None:
-        session, key = self.session, (job.ref.prd_path, job.result.uc_id)
+        session, key = self.session, (job.path, job.result.uc_id)
         if job not in self.jobs:
             self.jobs.append(job)
             session.failed.pop(key, None)

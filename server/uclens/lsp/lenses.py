@@ -12,7 +12,7 @@ from lsprotocol import types
 
 from uclens.checks.thresholds import complexity
 from uclens.errors import InputError
-from uclens.formats.documents.document import Prd
+from uclens.formats.documents.document import Document
 from uclens.formats.gherkin.reader import read_feature
 from uclens.i18n import _, ngettext
 from uclens.lsp.buffer import path_of
@@ -51,14 +51,14 @@ def lenses(session: Session, path: Path) -> list[Lens]:
     return []
 
 
-def _in_prd(session: Session, project: Project, path: Path, prd: Prd) -> Iterator[Lens]:
+def _in_prd(session: Session, project: Project, path: Path, prd: Document) -> Iterator[Lens]:
     uri, top, count = session.uri(path), prd.outline.title_line, len(prd.use_cases)
     everything = ngettext("Generate BDD for {count} UC", "Generate BDD for all {count} UCs", count)
     mode = complexity(prd, session.options(project)).mode_name
     yield top, f"{everything.format(count=count)} ({mode})", "uclens.generateBdd", {"uri": uri}
     yield top, _("Show plan"), "uclens.showPlan", {"uri": uri}
     yield top, _("Another platform…"), "uclens.choosePlatform", {"uri": uri}
-    jobs = {job.result.uc_id: job for job in session.jobs if job.ref.prd_path == path}
+    jobs = {job.result.uc_id: job for job in session.jobs if job.path == path}
     if len(jobs) > 1:
         yield top, _("Cancel all"), "uclens.cancel", {"uri": uri}
     generate, code, tests = _("Generate BDD for this UC"), _("Generate code"), _("Generate tests")

@@ -1,5 +1,6 @@
 """What each command does, and what the editor shows afterwards."""
 
+import logging
 from pathlib import Path
 from typing import Any
 
@@ -16,14 +17,17 @@ from uclens.errors import InputError
 from uclens.formats.ids import uc_key
 from uclens.formats.settings import first_error
 from uclens.i18n import _
+from uclens.log import log_failure
 from uclens.lsp.actions import prd_path_of
 from uclens.lsp.buffer import path_of
 from uclens.lsp.editor import Dismissed, Editor
 from uclens.lsp.session import Session
 from uclens.runs.frontend import Declined, Memory
-from uclens.runs.job import Run
+from uclens.runs.job import FeatureJob, Run
 from uclens.runs.preflight import ask_platform, model_name, settled_platform
 from uclens.runs.report import report
+
+_log = logging.getLogger(__name__)
 
 
 class Argument(BaseModel):
@@ -60,6 +64,7 @@ class Commands:
             raise JsonRpcInvalidParams(f"uclens.{name}: {first_error(error)}") from None
         session, editor, path = self.session, Editor(self.session, self.memory), path_of(argument.uri)
         session.speak()
+        _log.info("command %s on %s", name, path)
         try:
             if path is None:
                 raise InputError(_("save the document first: its features are filed beside it"))
@@ -69,6 +74,9 @@ class Commands:
                 editor.say(f"uclens: {error}")
                 editor.message(f"uclens: {error}", types.MessageType.Error)
             return None
+        except Exception as error:
+            log_failure(_log, error)
+            raise
         finally:
             editor.close()
 
@@ -106,7 +114,7 @@ class Commands:
             failed = (
                 job for job in run.failures if job.result.outcome in ("failed", "incomplete") or run.stopped
             )
-            session.failed.update({(job.ref.prd_path, job.result.uc_id): job for job in failed})
+            session.failed.update({(job.path, job.result.uc_id): job for job in failed})
         editor.close()
         projects.refresh()
         await self._conclude(run, editor, opens=name in ("generateBdd", "choosePlatform"))
@@ -115,7 +123,7 @@ class Commands:
     def _cancel(self, path: Path, uc_ids: list[str]) -> None:
         numbers = [uc_key(uc_id)[1] for uc_id in uc_ids]
         for job in list(self.session.jobs):
-            if job.ref.prd_path == path and (not numbers or job.ref.use_case.number in numbers):
+            if job.path == path and (not numbers or uc_key(job.result.uc_id)[1] in numbers):
                 job.cancel()
 
     async def _show_plan(self, argument: Argument, path: Path, editor: Editor) -> dict[str, Any]:
@@ -145,6 +153,10 @@ class Commands:
                 f"{job.result.uc_id}: {job.result.warnings[0].splitlines()[0]}{more}",
                 types.MessageType.Warning,
             )
-        if opens and job.result.outcome in ("written", "incomplete", "unchanged"):
+        if (
+            opens
+            and isinstance(job, FeatureJob)
+            and job.result.outcome in ("written", "incomplete", "unchanged")
+        ):
             # Not awaited: a client that never answers must not hold back the command's result.
             self.session.spawn(editor.show(job.ref.feature_path))

@@ -1,6 +1,7 @@
 """What the server knows of one editor: its documents, its projects and its running jobs."""
 
 import asyncio
+import logging
 from collections.abc import Callable, Coroutine
 from contextlib import suppress
 from functools import lru_cache
@@ -10,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 from lsprotocol import types
 from pygls.lsp.server import LanguageServer
 
+from uclens import __version__
 from uclens.diagnostics import Span
 from uclens.errors import InputError
 from uclens.formats.settings import Options
@@ -20,6 +22,9 @@ from uclens.project.project import Project, Projects
 
 if TYPE_CHECKING:
     from uclens.runs.job import Job
+
+
+_log = logging.getLogger(__name__)
 
 
 class Session:
@@ -33,6 +38,8 @@ class Session:
         self.is_extension = False
         """The client is our own, and answers the `uclens/…` requests."""
         self.trusted = True
+        self.loop: asyncio.AbstractEventLoop | None = None
+        """None until the editor has said who it is."""
         self.jobs: list[Job] = []
         """Those queued or running."""
         self.failed: dict[tuple[Path, str], Job] = {}
@@ -55,6 +62,9 @@ class Session:
         encoding = self.server.workspace.position_encoding or "utf-16"
         self.units = Units(getattr(encoding, "value", encoding))
         self.set_folders()
+        self.loop = asyncio.get_running_loop()
+        client = params.client_info
+        _log.info("uclens %s serves %s, trusted: %s", __version__, client and client.name, self.trusted)
 
     def set_folders(self) -> None:
         workspace, self.markdown = self.server.workspace, None
@@ -103,9 +113,7 @@ class Session:
         )
 
     def job_on(self, path: Path, uc_id: str) -> "Job | None":
-        return next(
-            (job for job in self.jobs if job.ref.prd_path == path and job.result.uc_id == uc_id), None
-        )
+        return next((job for job in self.jobs if job.path == path and job.result.uc_id == uc_id), None)
 
     def changed(self, typed_in: Path | None = None) -> None:
         """Something that the editor shows may be out of date."""

@@ -8,7 +8,7 @@ from typing import Any
 
 from uclens.checks.thresholds import complexity
 from uclens.errors import InputError
-from uclens.formats.documents.document import Prd
+from uclens.formats.documents.document import Document
 from uclens.formats.documents.outline import UseCase
 from uclens.i18n import _
 from uclens.lsp.buffer import path_of
@@ -16,7 +16,7 @@ from uclens.lsp.session import Session
 from uclens.project.feature_ref import FeatureRef, existing_refs
 from uclens.project.index import MARKDOWN
 from uclens.project.project import Project
-from uclens.project.walk import walk
+from uclens.project.walk import Ignored, walk
 
 _WORST_FIRST = ("invalid", "out-of-date", "not-covered", "needs-review", "draft", "up-to-date")
 
@@ -44,12 +44,14 @@ def register(session: Session) -> None:
         return None
 
 
-async def workspace_prds(session: Session) -> AsyncIterator[tuple[Project, Path, Prd]]:
+async def workspace_prds(session: Session) -> AsyncIterator[tuple[Project, Path, Document]]:
     """Those in the editor's folders, and those that are open. Typing goes on between one and the next."""
     if session.markdown is None:
         folders = session.projects.folders
         session.markdown = await asyncio.to_thread(
-            lambda: [path for folder in folders for path in walk(folder, MARKDOWN)]
+            lambda: [
+                path for folder in folders for path in walk(folder, Ignored.of_project(folder), MARKDOWN)
+            ]
         )
     for path in dict.fromkeys([*session.markdown, *session.documents]):
         project = session.enter(path)
@@ -59,7 +61,7 @@ async def workspace_prds(session: Session) -> AsyncIterator[tuple[Project, Path,
         await asyncio.sleep(0)
 
 
-def _prd(session: Session, project: Project, path: Path, prd: Prd) -> dict[str, Any]:
+def _prd(session: Session, project: Project, path: Path, prd: Document) -> dict[str, Any]:
     return {
         "uri": session.uri(path),
         "ticket": prd.ticket,
@@ -69,7 +71,9 @@ def _prd(session: Session, project: Project, path: Path, prd: Prd) -> dict[str, 
     }
 
 
-def _use_case(session: Session, project: Project, path: Path, prd: Prd, use_case: UseCase) -> dict[str, Any]:
+def _use_case(
+    session: Session, project: Project, path: Path, prd: Document, use_case: UseCase
+) -> dict[str, Any]:
     features = [_feature(session, ref) for ref in existing_refs(project, path, prd, use_case)]
     node = {"ucId": use_case.id, "name": use_case.name, "line": use_case.first, "features": features}
     if job := session.job_on(path, use_case.id):
@@ -78,7 +82,7 @@ def _use_case(session: Session, project: Project, path: Path, prd: Prd, use_case
         return node | {
             "state": "failed",
             "detail": "; ".join(job.result.errors),
-            "failedPlatform": job.ref.platform,
+            "failedPlatform": job.platform,
         }
     state = min((feature["state"] for feature in features), key=_WORST_FIRST.index, default="none")
     detail = ", ".join(f"{feature['platform']}: {feature['detail']}" for feature in features)

@@ -12,7 +12,7 @@ from uclens.features.goals import CoverageGoals, goals_with_design
 from uclens.features.render import Provenance
 from uclens.features.status import FeatureStatus, feature_status
 from uclens.formats.design_spec import DesignSpec
-from uclens.formats.documents.document import Prd
+from uclens.formats.documents.document import Document
 from uclens.formats.documents.outline import UseCase
 from uclens.formats.gherkin.feature import Feature
 from uclens.formats.gherkin.reader import read_feature
@@ -34,7 +34,7 @@ class FeatureRef:
 
     project: Project
     prd_path: Path
-    prd: Prd
+    prd: Document
     use_case: UseCase
     platform: str
     known_path: Path | None = None
@@ -112,7 +112,7 @@ class FeatureRef:
         )
 
 
-def existing_refs(project: Project, prd_path: Path, prd: Prd, use_case: UseCase) -> list[FeatureRef]:
+def existing_refs(project: Project, prd_path: Path, prd: Document, use_case: UseCase) -> list[FeatureRef]:
     """One for each platform that the use case has a feature for."""
     features = project.index.features_of(prd_path, use_case.id)
     return [

@@ -1,6 +1,7 @@
 """One view of files for every read: an editor's unsaved text over the disk, and each file parsed once."""
 
 import codecs
+import logging
 import os
 import re
 import shutil
@@ -12,11 +13,14 @@ from typing import Any, TypeVar, cast
 
 from uclens.errors import InputError
 from uclens.formats.documents.chunk_cache import ChunkCache
-from uclens.formats.documents.document import Prd
+from uclens.formats.documents.document import Document
+from uclens.formats.documents.shapes import read_document
 from uclens.formats.text import with_lf
 from uclens.i18n import _
 
 T = TypeVar("T")
+
+_log = logging.getLogger(__name__)
 
 
 @dataclass
@@ -102,9 +106,9 @@ class Files:
     def has_parsed(self, path: Path, reader: Callable[[str], object]) -> bool:
         return reader in self._parsed.get(path, ())
 
-    def prd(self, path: Path) -> Prd | None:
+    def prd(self, path: Path) -> Document | None:
         buffer = self.buffers.get(path)
-        return self.parsed(path, lambda text: Prd(text, buffer.chunks if buffer else None), "prd")
+        return self.parsed(path, lambda text: read_document(text, buffer.chunks if buffer else None), "prd")
 
     def forget(self, path: Path) -> None:
         self._parsed.pop(path, None)
@@ -163,6 +167,7 @@ class Files:
             raise InputError(
                 _("{path}: cannot be written: {cause}").format(path=shown(path), cause=error.strerror)
             ) from None
+        _log.info("wrote %s", path)
         if path in self.buffers:
             self.buffers[path].edited = False
         self.forget(path)

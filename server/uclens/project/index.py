@@ -3,6 +3,7 @@
 The folders beside a PRD are listed on demand, so that nothing waits for the scan of the whole project.
 """
 
+import logging
 import os
 import re
 from dataclasses import dataclass, field
@@ -13,11 +14,13 @@ from uclens.formats.gherkin.reader import read_identity
 from uclens.formats.ids import uc_key
 from uclens.formats.platforms import PLATFORMS
 from uclens.project.files import Files, read_disk, stamp
-from uclens.project.walk import walk
+from uclens.project.walk import Ignored, walk
 
 Key = tuple[str, str]
 MARKDOWN = (".md", ".markdown")
 _LEDGER_NAME = re.compile(rf"(.{{1,80}}-UC-?\d[\w.]*)-({'|'.join(PLATFORMS)})\.tsv", re.I)
+
+_log = logging.getLogger(__name__)
 
 
 @dataclass
@@ -58,11 +61,17 @@ def _text(path: Path) -> str | None:
 def scan(root: Path) -> Scan:
     """Reads only the disk, and so may run on a thread."""
     found = Scan()
-    for path in walk(root, (*MARKDOWN, ".feature"), nested=False):
+    for path in walk(root, Ignored.of_project(root), (*MARKDOWN, ".feature"), nested=False):
         if path.suffix.lower() == ".feature":
             found.add_feature(path, *identity(path, _text(path) or ""))
         else:
             found.markdown.append(path)
+    _log.info(
+        "%s has %d Markdown files, and features for %d use cases",
+        root,
+        len(found.markdown),
+        len(found.features),
+    )
     return found
 
 

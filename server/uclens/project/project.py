@@ -8,7 +8,7 @@ from uclens.errors import InputError
 from uclens.features.status import FeatureStatus
 from uclens.formats.design_spec import DesignSpec, read_design_spec
 from uclens.formats.dictionary import Dictionary, read_dictionary
-from uclens.formats.documents.document import Prd
+from uclens.formats.documents.document import Document
 from uclens.formats.documents.outline import UseCase
 from uclens.formats.ids import uc_key
 from uclens.formats.platforms import PLATFORMS, family
@@ -16,7 +16,7 @@ from uclens.formats.settings import Settings, read_settings
 from uclens.i18n import _
 from uclens.project.files import Files, absolute, shown
 from uclens.project.index import MARKDOWN, Index
-from uclens.project.walk import CONTEXT_FILE
+from uclens.project.walk import CONTEXT_FILE, Ignored
 
 _NEVER_A_PRD = {"design-spec", "tech-docs", "changelog"}
 
@@ -34,6 +34,7 @@ class Project:
         self._confined: dict[tuple[str, str], Path] = {}
         self._designs: dict[tuple[Path, str, str], list[Path]] = {}
         self._defaults: Settings | None = None
+        self.ignored = Ignored.of_project(root)
 
     @property
     def settings(self) -> Settings:
@@ -46,6 +47,7 @@ class Project:
     def refresh(self) -> None:
         self._confined.clear()
         self._designs.clear()
+        self.ignored = Ignored.of_project(self.root)
         self.index.forget_listings()
 
     def relative(self, path: Path) -> str:
@@ -105,12 +107,12 @@ class Project:
         folders = path.parts[len(self.root.parts) : -1]
         return path.suffix.lower() in MARKDOWN and not _NEVER_A_PRD.intersection(map(str.lower, folders))
 
-    def prd(self, path: Path) -> Prd | None:
+    def prd(self, path: Path) -> Document | None:
         """None for a file that is no PRD. One that is too large comes back with its `refusal`."""
         prd = self.files.prd(path) if self.may_be_a_prd(path) else None
         return prd if prd and (prd.ticket or prd.refusal) else None
 
-    def readable_prds(self, paths: list[Path]) -> list[tuple[Path, Prd]]:
+    def readable_prds(self, paths: list[Path]) -> list[tuple[Path, Document]]:
         found = []
         for path in paths:
             try:
@@ -120,7 +122,7 @@ class Project:
             found += [(path, prd)] if prd else []
         return found
 
-    def prd_of(self, uc_id: str, near: Path) -> tuple[Path, Prd] | None:
+    def prd_of(self, uc_id: str, near: Path) -> tuple[Path, Document] | None:
         """The PRD that has this use case, or else its ticket. The folders above `near` are tried first."""
         folders = [folder for folder in near.parents[:3] if folder.is_relative_to(self.root)]
         ticket = uc_key(uc_id)[0]
@@ -134,7 +136,7 @@ class Project:
                     same_ticket.append((path, prd))
         return next(iter(same_ticket), None)
 
-    def place_of(self, prd_path: Path, prd: Prd) -> tuple[str, str]:
+    def place_of(self, prd_path: Path, prd: Document) -> tuple[str, str]:
         """The domain and the slug."""
         parts = prd_path.relative_to(self.specs_dir).parts if prd_path.is_relative_to(self.specs_dir) else ()
         if len(parts) == 3:
@@ -143,7 +145,14 @@ class Project:
             prd_path.stem
         ) or "prd"
 
-    def design_spec(self, prd_path: Path, prd: Prd, platform: str) -> tuple[Path, DesignSpec] | None:
+    def companions(self, prd_path: Path, folder: Path) -> list[Path]:
+        """The Markdown in a folder that may be sent with a PRD: none that git ignores, unless the PRD is."""
+        paths = self.index.markdown_in(folder)
+        if paths and self.ignored.hides(prd_path):
+            return paths
+        return [path for path in paths if not self.ignored.hides(path)]
+
+    def design_spec(self, prd_path: Path, prd: Document, platform: str) -> tuple[Path, DesignSpec] | None:
         key = prd_path, prd.ticket, platform
         if key not in self._designs:
             self._designs[key] = list(self._design_paths(*key))
@@ -155,7 +164,7 @@ class Project:
     def _design_paths(self, prd_path: Path, ticket: str, platform: str) -> Iterator[Path]:
         if platform not in PLATFORMS or platform == "system":
             return
-        paths = self.index.markdown_in(prd_path.parent / "design-spec")
+        paths = self.companions(prd_path, prd_path.parent / "design-spec")
         for wanted in dict.fromkeys((platform, "app" if family(platform) == "app" else platform)):
             name = re.compile(rf"{re.escape(ticket)}-design-spec-{wanted}(?!-ios\b|-android\b)\b", re.I)
             yield from (path for path in paths if name.match(path.name))
@@ -176,7 +185,7 @@ class Project:
         new = prd_path.parent / "bdd" / platform / f"{name}.feature"
         return self.index.features_of(prd_path, use_case.id).get(platform, new)
 
-    def ledger_path(self, prd_path: Path, prd: Prd, uc_id: str, platform: str) -> Path:
+    def ledger_path(self, prd_path: Path, prd: Document, uc_id: str, platform: str) -> Path:
         """Where the ledger is, or where a new one goes. It is found even after its PRD has moved."""
         new = self.trace_dir.joinpath(*self.place_of(prd_path, prd), f"{uc_id}-{platform}.tsv")
         known = self.index.ledgers(self.trace_dir).get((uc_key(uc_id), platform), [])

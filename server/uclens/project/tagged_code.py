@@ -5,7 +5,7 @@ from pathlib import Path
 
 from uclens.formats.code_tags import CodeTag, read_code_tags
 from uclens.formats.text import with_lf
-from uclens.project.walk import walk
+from uclens.project.walk import Ignored, walk
 
 _NOT_CODE = (".md", ".markdown", ".feature", ".tsv")
 _LARGEST = 1_000_000
@@ -14,7 +14,7 @@ _LARGEST = 1_000_000
 def tagged_code(root: Path) -> list[tuple[Path, CodeTag]]:
     """Reads only the disk, and so may run on a thread."""
     found = []
-    for path in walk(root, nested=False):
+    for path in walk(root, Ignored.of_project(root), nested=False):
         with suppress(OSError):
             if path.suffix.lower() not in _NOT_CODE and path.is_file() and path.stat().st_size <= _LARGEST:
                 text = path.read_text(encoding="utf-8-sig", errors="replace")

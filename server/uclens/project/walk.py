@@ -28,18 +28,36 @@ class Ignored:
         self._root = root
         self._specs: dict[Path, list[tuple[int, GitIgnoreSpec]]] = {}
 
+    @classmethod
+    def of_project(cls, root: Path) -> "Ignored":
+        """The rules of the repository that holds the project, unless it disowns the project as a whole."""
+        above = [root, *root.parents]
+        top = next((folder for folder in above if (folder / ".git").exists()), root)
+        ignored = cls(top)
+        disowned = any(ignored(folder, is_folder=True) for folder in above[: above.index(top)])
+        return cls(root) if disowned else ignored
+
     def __call__(self, path: Path, *, is_folder: bool = False) -> bool:
         """Of the path itself, whatever is said of the folders above it."""
+        name = f"{path.as_posix()}/" if is_folder else path.as_posix()
         for length, spec in self._specs_in(path.parent):
-            verdict = spec.check_file(path.as_posix()[length:].lstrip("/") + "/" * is_folder).include
+            verdict = spec.check_file(name[length:].lstrip("/")).include
             if verdict is not None:
                 return verdict
         return False
 
+    def hides(self, path: Path, *, is_folder: bool = False) -> bool:
+        """The path is ignored, or a folder above it in the same repository is."""
+        while path != self._root and path.is_relative_to(self._root) and not (path / ".git").exists():
+            if self(path, is_folder=is_folder):
+                return True
+            path, is_folder = path.parent, True
+        return False
+
     def _specs_in(self, folder: Path) -> list[tuple[int, GitIgnoreSpec]]:
         if folder not in self._specs:
-            is_top = folder == self._root or folder == folder.parent
-            sources = [folder / ".gitignore", *[folder / ".git/info/exclude"] * is_top]
+            is_top = folder in (self._root, folder.parent) or (folder / ".git").exists()
+            sources = [folder / ".gitignore", folder / ".git/info/exclude"]
             texts = (
                 path.read_text(encoding="utf-8-sig", errors="replace") for path in sources if path.is_file()
             )
@@ -48,9 +66,12 @@ class Ignored:
         return self._specs[folder]
 
 
-def walk(folder: Path, suffixes: tuple[str, ...] = ("",), *, nested: bool = True) -> Iterator[Path]:
+def walk(
+    folder: Path, ignored: Ignored, suffixes: tuple[str, ...] = ("",), *, nested: bool = True
+) -> Iterator[Path]:
     """In order of name. Hidden folders are passed over; so, without `nested`, are other projects."""
-    ignored = Ignored(folder)
+    if ignored.hides(folder, is_folder=True):
+        return
     for name, folders, files in os.walk(folder):
         here = Path(name)
         if not nested and here != folder and ".agent" in folders and (here / CONTEXT_FILE).exists():

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
-from uclens.llm.anthropic.client import Connection
+from uclens.llm.connection import Connection
 from uclens.project.files import shown
 from uclens.runs.job import Job
 

@@ -1,6 +1,7 @@
 """A run, and its work on each use case."""
 
 import asyncio
+import logging
 from collections.abc import Callable, Coroutine
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -9,17 +10,27 @@ from typing import Any, Literal
 from uclens.errors import InputError
 from uclens.i18n import _
 from uclens.llm.cost import OverBudget, Usage
-from uclens.llm.request import FatalError, ServiceError
+from uclens.llm.request import Caller, FatalError, ServiceError
+from uclens.log import log_failure
 from uclens.project.feature_ref import FeatureRef
+from uclens.project.project import Project
 from uclens.runs.payload import Outcome, Result
+
+_log = logging.getLogger(__name__)
 
 
 @dataclass(eq=False)
 class Job:
-    ref: FeatureRef
-    rerun: str
-    """The command that runs this use case alone."""
-    notify: Callable[["Job"], None]
+    """Work that has its own progress, its own line in the report, and can be cancelled alone."""
+
+    project: Project
+    path: Path
+    """The document that it works from."""
+    name: str
+    result: Result
+    rerun: str = ""
+    """The command that runs this job alone."""
+    notify: Callable[["Job"], None] = lambda _job: None
     state: Literal["queued", "running", "done"] = "queued"
     detail: str = ""
     notes: list[str] = field(default_factory=list)
@@ -29,8 +40,16 @@ class Job:
     fatal: str = ""
     _task: "asyncio.Task[None] | None" = None
 
-    def __post_init__(self) -> None:
-        self.result = Result(uc_id=self.ref.use_case.id)
+    @property
+    def platform(self) -> str:
+        return ""
+
+    @property
+    def subject(self) -> str:
+        return f"{self.result.uc_id} {self.platform}".strip()
+
+    def caller(self) -> Caller:
+        return Caller(self.subject, self.project.settings.uclens.max_wait_seconds, self.tell)
 
     def tell(self, detail: str) -> None:
         if self.state != "done":
@@ -38,10 +57,11 @@ class Job:
             self.notify(self)
 
     def wrote(self, path: Path, *, created: bool, remark: str = "") -> None:
-        name = self.ref.project.relative(path)
+        name = self.project.relative(path)
         line = _("created {path}") if created else _("updated {path}")
         self.artifacts.setdefault(path, line.format(path=name) + (f" ({remark})" if remark else ""))
-        self.result.files_created += [name] * (name not in self.result.files_created)
+        if name not in self.result.files_created:
+            self.result.files_created.append(name)
         self.result.outcome = "written" if self.result.status == "success" else self.result.outcome
 
     def finish(self, outcome: Outcome | None = None, error: str = "") -> None:
@@ -51,6 +71,7 @@ class Job:
         if outcome:
             self.result.fail(outcome, error)
         self.state, self.detail = "done", ""
+        _log.info("%s: %s", self.subject, self.result.outcome)
         self.notify(self)
 
     def cancel(self, outcome: Outcome = "cancelled", cause: str = "") -> None:
@@ -77,10 +98,26 @@ class Job:
         elif isinstance(error, ServiceError | InputError):
             self.finish("failed", str(error))
         elif error:
+            log_failure(_log, error)
             self.finish("failed", _("an error in uclens itself: {error}").format(error=repr(error)))
         elif task.cancelled():
             self.cancel()
         self.finish()
+
+
+class FeatureJob(Job):
+    """A job for one use case on one platform."""
+
+    def __init__(
+        self, ref: FeatureRef, rerun: str = "", notify: Callable[[Job], None] = lambda _job: None
+    ) -> None:
+        result = Result(uc_id=ref.use_case.id)
+        super().__init__(ref.project, ref.prd_path, ref.use_case.name, result, rerun, notify)
+        self.ref = ref
+
+    @property
+    def platform(self) -> str:
+        return self.ref.platform
 
 
 @dataclass
@@ -106,6 +143,9 @@ class Run:
         if self.failures:
             return "failed"
         return "warnings" if self.warnings or any(job.result.warnings for job in self.jobs) else "complete"
+
+    def unfinished(self) -> int:
+        return sum(job.state != "done" for job in self.jobs)
 
     def stop(self, cause: str) -> None:
         self.stopped = self.stopped or cause

@@ -11,9 +11,9 @@ Outcome = Literal["written", "unchanged", "incomplete", "skipped", "cancelled", 
 
 
 class _Open(BaseModel):
-    """Other tools write payloads too: unknown keys pass, and null means unset."""
+    """Other tools write payloads too: unknown keys are dropped, and null means unset."""
 
-    model_config = ConfigDict(extra="allow", validate_by_name=True, serialize_by_alias=True)
+    model_config = ConfigDict(extra="ignore", validate_by_name=True, serialize_by_alias=True)
 
     @model_validator(mode="before")
     @classmethod

@@ -3,16 +3,17 @@
 from pathlib import Path
 
 from uclens.formats.design_spec import DesignSpec
-from uclens.formats.documents.document import Prd
+from uclens.formats.documents.document import Document
 from uclens.formats.platforms import PLATFORMS, known_platform, platform_of_module
 from uclens.i18n import _
-from uclens.llm.anthropic.client import Client, Connection, open_client
+from uclens.llm.connection import Connection
 from uclens.llm.cost import DEFAULT_MODEL
+from uclens.llm.provider import Provider, find_provider
 from uclens.project.project import Project
 from uclens.runs.frontend import Declined, Frontend
 
 
-def settled_platform(project: Project, path: Path, prd: Prd, named: str | None) -> str | None:
+def settled_platform(project: Project, path: Path, prd: Document, named: str | None) -> str | None:
     """The platform, where it can be known without asking."""
     if named:
         return known_platform(named)
@@ -33,7 +34,7 @@ async def ask_platform(frontend: Frontend, subject: str) -> str:
     )
 
 
-def prd_warnings(prd: Prd) -> list[str]:
+def prd_warnings(prd: Document) -> list[str]:
     warnings = []
     if prd.status not in ("", "approved"):
         warnings.append(
@@ -45,7 +46,7 @@ def prd_warnings(prd: Prd) -> list[str]:
     return warnings
 
 
-def design_warnings(prd: Prd, platform: str, design: DesignSpec | None) -> list[str]:
+def design_warnings(prd: Document, platform: str, design: DesignSpec | None) -> list[str]:
     if platform == "system":
         return []
     if design is None:
@@ -86,9 +87,9 @@ def model_name(project: Project, named: str | None, connection: Connection) -> s
     return named or connection.model or project.settings.uclens.model or DEFAULT_MODEL
 
 
-async def connect(frontend: Frontend, *, offline_possible: bool) -> "Client | None":
+async def connect(frontend: Frontend, *, offline_possible: bool) -> Provider | None:
     """None if the user, having no key, chose to draft offline."""
-    while (client := await open_client(await frontend.connection())) is None:
+    while (provider := await find_provider(await frontend.connection())) is None:
         if await frontend.without_key(offline_possible=offline_possible) == "offline":
             return None
-    return client
+    return provider

@@ -5,7 +5,7 @@ import re
 from uclens.features.goals import design_items
 from uclens.formats.design_spec import DesignSpec
 from uclens.formats.dictionary import Dictionary
-from uclens.formats.documents.document import Prd
+from uclens.formats.documents.document import Document
 from uclens.formats.documents.outline import UseCase
 from uclens.formats.documents.requirements import Requirement
 from uclens.formats.labels import Part, labelled
@@ -14,7 +14,7 @@ from uclens.runs.payload import DesignCoverage, DesignEntry, Item, References, S
 SHARED_WIREFRAME_LIMIT = 4000
 
 
-def shared_references(prd: Prd, dictionary: Dictionary, platform: str | None) -> SharedReferences:
+def shared_references(prd: Document, dictionary: Dictionary, platform: str | None) -> SharedReferences:
     wireframe = _part(prd, "wireframe") if platform != "system" else ""
     return SharedReferences(
         summary=_summary(prd),
@@ -29,7 +29,7 @@ def shared_references(prd: Prd, dictionary: Dictionary, platform: str | None) ->
 
 
 def references(
-    prd: Prd, use_case: UseCase, shared: SharedReferences, dictionary: Dictionary, platform: str | None
+    prd: Document, use_case: UseCase, shared: SharedReferences, dictionary: Dictionary, platform: str | None
 ) -> References:
     scope = prd.scope(use_case)
     found = References(
@@ -59,7 +59,7 @@ def references(
     return found
 
 
-def design_coverage(prd: Prd, use_case: UseCase, design: DesignSpec | None) -> dict[str, object]:
+def design_coverage(prd: Document, use_case: UseCase, design: DesignSpec | None) -> dict[str, object]:
     if design is None:
         return {}
     items = [
@@ -77,20 +77,20 @@ def _items(requirements: list[Requirement]) -> list[Item]:
     return [Item(id=item.full_id, text=item.text) for item in requirements]
 
 
-def _is_mere_heading(prd: Prd, number: int) -> bool:
+def _is_mere_heading(prd: Document, number: int) -> bool:
     """`Out of scope` is more: without it, the list under it says the opposite."""
     headings = (line.text for _number, line in prd.read_between(number, number) if line.kind == "heading")
     return any(not re.search(r"\b(?:in|out|trong|ngoài)\b", text, re.I) for text in headings)
 
 
-def _part(prd: Prd, part: Part) -> str:
+def _part(prd: Document, part: Part) -> str:
     texts = (
         prd.source(first + _is_mere_heading(prd, first), last).strip() for first, last in prd.places(part)
     )
     return "\n\n".join(filter(None, texts))
 
 
-def _summary(prd: Prd) -> str:
+def _summary(prd: Document) -> str:
     """The prose under a summary's heading, or else under the title, down to the next heading."""
     for places in (prd.places("summary"), [(prd.outline.title_line, prd.line_count)]):
         said = []
@@ -110,7 +110,7 @@ def _summary(prd: Prd) -> str:
     return ""
 
 
-def _screens(prd: Prd, use_case: UseCase) -> str:
+def _screens(prd: Document, use_case: UseCase) -> str:
     """The screens that cite this use case's ids, or else the one whose words are closest to its name."""
     scope = prd.scope(use_case)
     own = {*scope.criteria, *scope.rules}

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from uclens.errors import InputError
-from uclens.formats.documents.document import Prd
+from uclens.formats.documents.document import Document
 from uclens.formats.documents.outline import UseCase
 from uclens.i18n import _
 from uclens.project.files import shown
@@ -20,11 +20,19 @@ def expand(projects: Projects, paths: Sequence[Path], suffixes: tuple[str, ...])
     for path in paths:
         if not path.exists() and path not in projects.files.buffers:
             raise InputError(_("{path}: no such file or folder").format(path=shown(path)))
-        found += walk(path, suffixes) if path.is_dir() else [path]
+        if not path.is_dir():
+            found.append(path)
+            continue
+        ignored = projects.of_folder(path).ignored
+        if ignored.hides(path, is_folder=True):
+            raise InputError(
+                _("{path}: git ignores this folder; name its files to use them").format(path=shown(path))
+            )
+        found += walk(path, ignored, suffixes)
     return list(dict.fromkeys(found))
 
 
-def load_prd(project: Project, path: Path) -> Prd:
+def load_prd(project: Project, path: Path) -> Document:
     """A PRD that has use cases."""
     prd = project.prd(path)
     if prd is None and project.files.read(path) is None:
@@ -42,7 +50,7 @@ def load_prd(project: Project, path: Path) -> Prd:
     return prd
 
 
-def find_prds(projects: Projects, paths: Sequence[Path]) -> list[tuple[Path, Prd]]:
+def find_prds(projects: Projects, paths: Sequence[Path]) -> list[tuple[Path, Document]]:
     found = []
     for path in expand(projects, paths, MARKDOWN):
         project = projects.of(path)
@@ -63,11 +71,11 @@ class Chosen(NamedTuple):
     """The use cases of one PRD that a command is to work on."""
 
     path: Path
-    prd: Prd
+    prd: Document
     use_cases: list[UseCase]
 
 
-def select(prds: list[tuple[Path, Prd]], uc_ids: Sequence[str]) -> list[Chosen]:
+def select(prds: list[tuple[Path, Document]], uc_ids: Sequence[str]) -> list[Chosen]:
     """The use cases named, or all, in the order of their PRD."""
     for uc_id in uc_ids:
         if not any(prd.find(uc_id) for _path, prd in prds):
@@ -83,7 +91,7 @@ def select(prds: list[tuple[Path, Prd]], uc_ids: Sequence[str]) -> list[Chosen]:
     return chosen
 
 
-def refuse_duplicates(path: Path, prd: Prd) -> None:
+def refuse_duplicates(path: Path, prd: Document) -> None:
     if prd.duplicate_use_cases:
         later, first = prd.duplicate_use_cases[0]
         message = _("{path}:{line}: {id} repeats the use case id on line {first}")

@@ -1,6 +1,7 @@
 """Runs the project's own build or test command, and leaves nothing of it running."""
 
 import asyncio
+import logging
 import os
 import re
 import signal
@@ -19,6 +20,10 @@ _HEAD, _TAIL = 4_000, 12_000
 _MOST_OUTPUT = 200_000_000
 _COLOURS = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 
+_SHORTEST_KEY = 8
+"""A shorter one, such as the `x` that a gateway takes, is found in any text by chance."""
+_log = logging.getLogger(__name__)
+
 
 @dataclass(frozen=True)
 class CommandResult:
@@ -31,21 +36,21 @@ class CommandResult:
 
 @dataclass(frozen=True)
 class Verifier:
-    """A shell command, with its folder, its time limit and the secrets that it must not see."""
+    """A shell command, with its folder and its time limit."""
 
     command: str
     folder: Path
     seconds: float
-    secrets: Sequence[str] = ()
 
-    async def run(self) -> CommandResult:
+    async def run(self, secrets: Sequence[str]) -> CommandResult:
+        """The command is not given the `secrets`, and its output does not show them."""
         # A file, because a pipe stays open for as long as any daemon that the command left behind.
         with tempfile.TemporaryFile() as output:
             process = subprocess.Popen(
                 self.command,
                 shell=True,
                 cwd=self.folder,
-                env=self._environment(),
+                env=_environment(secrets),
                 stdin=subprocess.DEVNULL,
                 stdout=output,
                 stderr=subprocess.STDOUT,
@@ -55,17 +60,9 @@ class Verifier:
                 failure = await self._wait(process, output)
             finally:
                 _kill(process)
-            text = _COLOURS.sub("", _ends(output))
-        for secret in self.secrets:
-            text = text.replace(secret, "***")
+            text = _ends(output, secrets)
+        _log.info("the command ended with status %s", process.returncode)
         return CommandResult(failure, text.strip())
-
-    def _environment(self) -> dict[str, str]:
-        return {
-            name: value
-            for name, value in os.environ.items()
-            if not name.upper().startswith("ANTHROPIC_") and value.removeprefix("Bearer ") not in self.secrets
-        }
 
     async def _wait(self, process: "subprocess.Popen[bytes]", output: IO[bytes]) -> str:
         try:
@@ -92,12 +89,34 @@ def _kill(process: "subprocess.Popen[bytes]") -> None:
     process.wait()
 
 
-def _ends(output: IO[bytes]) -> str:
+def _environment(secrets: Sequence[str]) -> dict[str, str]:
+    def holds_a_secret(value: str) -> bool:
+        return any(secret in (value if len(secret) >= _SHORTEST_KEY else value.split()) for secret in secrets)
+
+    return {
+        name: value
+        for name, value in os.environ.items()
+        if not (name.upper().startswith("ANTHROPIC_") or holds_a_secret(value))
+    }
+
+
+def _ends(output: IO[bytes], secrets: Sequence[str]) -> str:
     """A compiler's first errors matter most, and a test runner's last lines."""
     size = output.seek(0, os.SEEK_END)
     output.seek(0)
     if size <= _HEAD + _TAIL:
-        return output.read().decode(errors="replace")
-    head = output.read(_HEAD)
+        return _shown(output.read(), secrets)
+    head = _shown(output.read(_HEAD), secrets)
     output.seek(size - _TAIL)
-    return (head + b"\n[...]\n" + output.read(_TAIL)).decode(errors="replace")
+    tail = _shown(output.read(_TAIL), secrets)
+    # A cut may go through a secret, whose halves would then be found by nobody.
+    margin = max(map(len, secrets), default=0)
+    return f"{head[: max(0, len(head) - margin)]}\n[...]\n{tail[margin:]}"
+
+
+def _shown(data: bytes, secrets: Sequence[str]) -> str:
+    text = _COLOURS.sub("", data.decode(errors="replace"))
+    for secret in secrets:
+        if len(secret) >= _SHORTEST_KEY:
+            text = text.replace(secret, "***")
+    return text

@@ -6,22 +6,21 @@ from pathlib import Path
 
 from uclens.errors import InputError
 from uclens.features.goals import CoverageGoals
-from uclens.features.ledger_rows import highest_number, reconcile, rows_behind
+from uclens.features.ledger_rows import reconcile
 from uclens.features.render import Provenance
 from uclens.features.status import scenario_count
-from uclens.features.sync import Changes, synced_feature, with_status
+from uclens.features.sync import Changes, with_status
+from uclens.features.synced import synced
 from uclens.formats.gherkin.feature import Feature
-from uclens.formats.ledger import Ledger
 from uclens.i18n import _
-from uclens.project.feature_ref import FeatureRef
 from uclens.project.files import shown, sweep
 from uclens.project.lock import UseCaseLock
 from uclens.runs.frontend import FileChange, Frontend
-from uclens.runs.job import Job
+from uclens.runs.job import FeatureJob
 
 
 @contextmanager
-def locked(job: Job) -> Iterator[bool]:
+def locked(job: FeatureJob) -> Iterator[bool]:
     """Whether the job has its use case to itself. If not, it has ended."""
     ref, held = job.ref, False
     lock = UseCaseLock(ref.project.root, ref.use_case.id, ref.platform)
@@ -40,9 +39,9 @@ def locked(job: Job) -> Iterator[bool]:
         lock.release()
 
 
-async def put(job: Job, frontend: Frontend, path: Path, text: str, remark: str = "") -> None:
+async def put(job: FeatureJob, frontend: Frontend, path: Path, text: str, remark: str = "") -> None:
     """Write to the disk or, where the file has unsaved edits, to the editor."""
-    project = job.ref.project
+    project = job.project
     before = project.files.read(project.confine(path))
     if text == before:
         return
@@ -58,62 +57,48 @@ async def put(job: Job, frontend: Frontend, path: Path, text: str, remark: str =
 
 
 async def write_feature(
-    job: Job, frontend: Frontend, feature: Feature, provenance: Provenance, changed: Collection[int] = ()
+    job: FeatureJob,
+    frontend: Frontend,
+    feature: Feature,
+    provenance: Provenance,
+    changed: Collection[int] = (),
 ) -> None:
     """The feature goes first: should the process die in between, the ledger can be worked out from it."""
     ref = job.ref
-    path, before = ref.feature_path, ref.feature()
-    await put(job, frontend, path, feature.text, scenario_count(len(feature.scenarios)))
+    await put(job, frontend, ref.feature_path, feature.text, scenario_count(len(feature.scenarios)))
     # An editor takes its time to answer, in which a tester may have saved a result.
-    ledger = ref.load_ledger()
+    before = ref.load_ledger()
     ref.project.index.relist(ref.prd_path)
-    if before is None or before.text != feature.text or rows_behind(ledger, feature):
-        versions = {
-            scenario.number: scenario.version for scenario in feature.scenarios if scenario.number in changed
-        }
-        ledger, resets = reconcile(ledger, feature, provenance, versions)
+    ledger, resets = reconcile(before, feature, provenance, changed)
+    if ledger.render() != before.render() or not ref.ledger_path.exists():
         await put(job, frontend, ref.ledger_path, ledger.render())
-        message = _("{id} changed, so its {column} was reset from “{result}” to not_run")
-        job.result.warnings += [
-            message.format(id=f"SC{n}", column=column, result=old) for n, column, old in resets
-        ]
+    message = _("{id} changed, so its {column} was reset from “{result}” to not_run")
+    job.result.warnings += [
+        message.format(id=f"SC{n}", column=column, result=old) for n, column, old in resets
+    ]
 
 
 async def write_synced(
-    job: Job,
+    job: FeatureJob,
     frontend: Frontend,
     goals: CoverageGoals,
     provenance: Provenance,
     *,
-    adopt: bool,
+    only_if_due: bool = False,
     approval: str = "",
 ) -> None:
-    """Ids, versions and the ledger follow manual edits. `adopt` writes our state even if nothing is due."""
+    """Ids, versions and the ledger follow manual edits."""
     feature, ledger = job.ref.load()
     if feature is None:
         return
-    after, changes = synced_feature(feature, goals, highest_number(ledger))
-    if adopt or _is_due(feature, after, changes, ledger):
-        await write_feature(
-            job, frontend, with_status(after, approval) if approval else after, provenance, changes.changed
-        )
-        note_changes(job, changes, after)
+    after = synced(feature, ledger, goals, provenance)
+    if after.is_due or not only_if_due:
+        feature = with_status(after.feature, approval) if approval else after.feature
+        await write_feature(job, frontend, feature, provenance, after.changes.changed)
+        note_changes(job, after.changes, feature)
 
 
-def is_due(ref: FeatureRef, goals: CoverageGoals) -> bool:
-    feature, ledger = ref.load()
-    return feature is not None and _is_due(
-        feature, *synced_feature(feature, goals, highest_number(ledger)), ledger
-    )
-
-
-def _is_due(feature: Feature, after: Feature, changes: Changes, ledger: Ledger) -> bool:
-    """Another tool's feature is not written to for our state alone."""
-    learnt = feature.state.format and after.state != feature.state
-    return bool(learnt or changes.any_scenario or rows_behind(ledger, feature))
-
-
-def note_changes(job: Job, changes: Changes, feature: Feature) -> None:
+def note_changes(job: FeatureJob, changes: Changes, feature: Feature) -> None:
     kept = [
         scenario.number
         for scenario in feature.scenarios

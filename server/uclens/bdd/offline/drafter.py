@@ -4,6 +4,7 @@ import re
 import textwrap
 
 from uclens.bdd.assignment import Assignment
+from uclens.bdd.author import Repair
 from uclens.bdd.offline.clauses import Clauses, split_criterion, without_asides
 from uclens.features.reply import NewScenario, UseCaseReply
 from uclens.formats.ids import leading_mention, only_ids
@@ -18,6 +19,15 @@ _TODO_STEPS = {
 _COMMON = frozenset(re.findall(r"\w+", "the a an of in to is has and và có của đã được các một"))
 _LONGEST_NAME = 120
 _FIELDS: tuple[Part, ...] = ("actor", "precondition", "postcondition", "related")
+
+
+class Drafter:
+    """The author of an offline run. Asking again would give the same draft."""
+
+    repairs = 0
+
+    async def reply(self, assignment: Assignment, repair: Repair | None) -> UseCaseReply:
+        return draft(assignment)
 
 
 def draft(assignment: Assignment) -> UseCaseReply:

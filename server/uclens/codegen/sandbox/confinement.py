@@ -34,7 +34,7 @@ class Confinement:
         self._real_root = project.root.resolve()
         self.folder = self._real(folder)
         self._repositories: dict[Path, Ignored] = {}
-        self._outer = self._outer_repository()
+        self._outer = Ignored.of_project(project.root)
 
     def readable(self, name: str, *, is_folder: bool = False) -> Path:
         """The file that a name from the project's root leads to, through any symlinks."""
@@ -60,7 +60,7 @@ class Confinement:
 
     def files(self, folder: Path) -> Iterator[Path]:
         """What may be read under a folder. Links are left out, as their targets have names of their own."""
-        for path in walk(folder):
+        for path in walk(folder, self._outer):
             if not self._is_protected(path) and not path.is_symlink() and path.is_file():
                 yield path
 
@@ -101,14 +101,6 @@ class Confinement:
             elif ignored(here, is_folder=is_folder or here != path):
                 return True
         return False
-
-    def _outer_repository(self) -> Ignored:
-        """The rules of the repository that holds the project, unless it disowns the project as a whole."""
-        above = [self._root, *self._root.parents]
-        top = next((folder for folder in above if (folder / ".git").exists()), self._root)
-        ignored = Ignored(top)
-        disowned = any(ignored(folder, is_folder=True) for folder in above[: above.index(top)])
-        return Ignored(self._root) if disowned else ignored
 
     def _is_spec(self, path: Path) -> bool:
         project = self.project

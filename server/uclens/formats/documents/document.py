@@ -1,32 +1,27 @@
-"""A product requirements document. Any text reads as one; `ticket` is empty when it is no PRD."""
+"""A requirements document. Any text reads as one; `ticket` is empty when it is none."""
 
-import re
 from bisect import bisect_right
 from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 from operator import attrgetter
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar
 
 from uclens.formats.documents.chunk import Chunk, Definition, Field
-from uclens.formats.documents.chunk_cache import ChunkCache
-from uclens.formats.documents.outline import Outline, UseCase, read_outline
+from uclens.formats.documents.outline import Outline, UseCase
 from uclens.formats.documents.requirements import Requirement, Requirements
 from uclens.formats.ids import Mention, mentions, uc_key
 from uclens.formats.labels import Part, status_of, version_of
 from uclens.formats.markdown import Line
 from uclens.formats.text import clean, with_lf
-from uclens.i18n import _
 
 T = TypeVar("T")
-Address = tuple[int, int]
-"""Of a definition: the index of its chunk, and its own index there."""
+Address = Any
 
 MAX_BYTES = 5_000_000
 MAX_USE_CASES = 1000
 _FIRST = attrgetter("first")
-_MAY_BE_A_PRD = re.compile(r"(?i)uc[ _-]?[\d:]|prd[\W_]{0,3}id|m[aã]\W{0,2}prd")
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,32 +45,34 @@ class Screen:
     cites: frozenset[Requirement]
 
 
-class Prd:
-    def __init__(self, text: str, cache: ChunkCache | None = None) -> None:
-        self.text = text = with_lf(text).removeprefix("\ufeff")
-        self.lines = text.split("\n")
-        self.line_count = len(self.lines) - (not self.lines[-1])
+class Document:
+    """Use cases and their requirements, whatever shape they are written in. A shape is a subclass."""
+
+    def __init__(self, text: str) -> None:
+        self.text = with_lf(text).removeprefix("\ufeff")
+        self.lines = self.text.split("\n")
+        self.line_count = len(self.lines) if self.lines[-1] else len(self.lines) - 1
         self.chunks: list[tuple[int, Chunk]] = []
+        """Each with the number of its first line."""
         self.outline = Outline()
-        self._cache = cache or ChunkCache()
         self.refusal = ""
         """Why a document that is too large was not read."""
-        if not _MAY_BE_A_PRD.search(text):
-            return
-        if len(text) * 4 > MAX_BYTES and len(text.encode(errors="replace")) > MAX_BYTES:
-            self.refusal = _("the document is larger than 5 MB; split it")
-            return
-        chunks, headings = [], 0
-        for entry in self._cache.read(text):
-            chunks.append(entry)
-            # Some of these headings only refer to a use case, so this is no exact count.
-            if (headings := headings + entry[1].use_case_count) > 3 * MAX_USE_CASES:
-                break
-        outline = read_outline(chunks, self.lines)
-        if len(outline.use_cases) > MAX_USE_CASES or (outline.ticket and headings > 3 * MAX_USE_CASES):
-            self.refusal = _("the document has more than 1,000 use cases; split it")
-        elif outline.ticket:
-            self.chunks, self.outline = chunks, outline
+
+    @cached_property
+    def requirements(self) -> Requirements:
+        """Each shape has its own way of writing them."""
+        return Requirements(self.ticket, [], {})
+
+    def by_shape(self, use_case: UseCase, key: Hashable, work_out: Callable[[], T]) -> T:
+        """A result that a shape may keep over edits to words. It must not depend on words or line numbers."""
+        return work_out()
+
+    def address(self, item: Requirement) -> Address:
+        """What `by_shape` may keep of a requirement, and `definitions` turns into its words of today."""
+        return item.definition
+
+    def definitions(self, addresses: list[Address]) -> tuple[Definition, ...]:
+        return tuple(addresses)
 
     @property
     def ticket(self) -> str:
@@ -158,23 +155,6 @@ class Prd:
             for mention in found
         ]
 
-    def by_shape(self, use_case: UseCase, key: Hashable, work_out: Callable[[], T]) -> T:
-        """A result that outlives edits to words. It must not hold or depend on words or line numbers."""
-        key = bisect_right(self._starts, use_case.first), key
-        if (found := self._memo.get(key)) is None:
-            # Keys go out of use while a design spec is typed in.
-            if len(self._memo) > 32 * len(self.use_cases):
-                self._memo.clear()
-            found = self._memo[key] = work_out()
-        return cast("T", found)
-
-    def address(self, item: Requirement) -> Address:
-        index = bisect_right(self._tops, item.top) - 1
-        return index, bisect_right(self.chunks[index][1].definitions, item.definition.first, key=_FIRST) - 1
-
-    def definitions(self, addresses: list[Address]) -> tuple[Definition, ...]:
-        return tuple([self.chunks[chunk][1].definitions[index] for chunk, index in addresses])
-
     def scope(self, use_case: UseCase) -> Scope:
         if use_case.first not in self._scopes:
             self._scopes[use_case.first] = self._scope(use_case)
@@ -199,40 +179,6 @@ class Prd:
             _in_order([item for item in own + reached + citing if item.kind == "Q"]),
             _in_order([item for item in reached if item.kind == "BR" and item.home not in (use_case, None)]),
         )
-
-    @cached_property
-    def requirements(self) -> Requirements:
-        found = []
-        for top, chunk in self.chunks:
-            for definition in chunk.definitions:
-                line, mention = top + definition.first, definition.mention
-                if (home := self.use_case_at(line)) is None:
-                    if self._only_speaks_of(line, mention):
-                        continue
-                    home = self.find(f"UC{mention.uc}") if mention.uc else None
-                found.append(Requirement(top, definition, home))
-        listed = {
-            use_case.first: [
-                mention for _, field in self.fields(use_case, "related") for mention in field.cites
-            ]
-            for use_case in self.use_cases
-        }
-        known = Requirements(self.ticket, found, listed)
-        for use_case in self.outline.withdrawn:
-            for top, chunk in self.chunks_between(use_case.first, use_case.last):
-                inside = (
-                    item for item in chunk.definitions if use_case.first <= top + item.first <= use_case.last
-                )
-                known.withdrawn.update(item.mention.id for item in inside)
-        return known
-
-    def _only_speaks_of(self, line: int, mention: Mention) -> bool:
-        """Outside the use cases, another PRD's id, history and remarks define nothing."""
-        if mention.ticket and mention.ticket.casefold() != self.ticket.casefold():
-            return True
-        part = self.outline.part_at(line)
-        is_remark = mention.kind != "Q" and part in ("notes", "wireframe")
-        return is_remark or part == "changelog" or bool(_holding(self.outline.withdrawn, line))
 
     @cached_property
     def screens(self) -> list[Screen]:
@@ -272,10 +218,6 @@ class Prd:
     @cached_property
     def _tops(self) -> list[int]:
         return [top for top, _piece in self.chunks]
-
-    @cached_property
-    def _memo(self) -> dict[Hashable, Any]:
-        return self._cache.memo(self.ticket, [chunk for _top, chunk in self.chunks])
 
     @cached_property
     def _scopes(self) -> dict[int, Scope]:

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from itertools import groupby
 from typing import Any, NamedTuple
 
+from uclens.codes import Code
 from uclens.diagnostics import Diagnostic, Span, whole_line
 from uclens.formats.gherkin.feature import Cite, Feature, Note, Scenario
 from uclens.formats.gherkin.state import FORMAT
@@ -55,7 +56,7 @@ def read_feature(text: str) -> Feature:
     return feature
 
 
-def _fail(feature: Feature, line: int, message: str, code: str = "gherkin-syntax") -> None:
+def _fail(feature: Feature, line: int, message: str, code: Code = Code.GHERKIN_SYNTAX) -> None:
     feature.diagnostics.append(Diagnostic(code, whole_line(feature.lines, line), message))
 
 
@@ -108,7 +109,7 @@ def _read_comments(feature: Feature, numbers: range | list[int], title: int) -> 
             feature.state.read(name[8:], value)
         if name == "@uclens.format" and feature.state.format > FORMAT:
             message = _("the feature was written by a newer uclens, in format {format}; update uclens")
-            _fail(feature, number, message.format(format=value.strip()), "malformed-file")
+            _fail(feature, number, message.format(format=value.strip()), Code.MALFORMED_FILE)
 
 
 def _nodes(children: list[Any]) -> Iterator[tuple[str, Any]]:

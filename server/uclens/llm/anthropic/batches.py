@@ -1,13 +1,13 @@
 """Sends requests through the Message Batches API, at half the price.
 
 Each use case asks as it would of the streaming service. Once all are waiting, their requests go out as a
-batch; repairs make up the next. A request's `custom_id` follows from what it asks, so a run that is started
+batch; repairs make up the next. A request's `custom_id` follows from what it is for, so a run that is started
 again asks the same and finds the answers in the recorded batches.
 """
 
 import asyncio
 import json
-import re
+import logging
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -15,13 +15,15 @@ from datetime import timedelta
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from uclens.errors import InputError
-from uclens.formats.text import digest, one_line
+from uclens.formats.text import one_line
 from uclens.i18n import _
 from uclens.llm.anthropic.client import Transient, answer_of, explain, usage_of
 from uclens.llm.anthropic.streaming import with_retries
-from uclens.llm.batch_record import BatchRecord, SentBatch
+from uclens.llm.batch_keys import BatchKeys
+from uclens.llm.batch_record import SentBatch
 from uclens.llm.cost import Budget, Usage
-from uclens.llm.request import Answer, Caller, FatalError, Request, ServiceError
+from uclens.llm.provider import Batching
+from uclens.llm.request import Answer, Caller, Rejected, Request, ServiceError, Unanswered
 from uclens.project.lock import UseCaseLock
 
 if TYPE_CHECKING:
@@ -32,6 +34,8 @@ MOST_REQUESTS, MOST_BYTES = 100_000, 250_000_000
 TRIES = 3
 _LONGEST_POLL = 60
 _CLOCK_SKEW = timedelta(minutes=10)
+
+_log = logging.getLogger(__name__)
 
 
 @dataclass
@@ -47,21 +51,18 @@ class BatchTransport:
     """Gathers a run's requests into batches, and picks up those that an earlier run sent."""
 
     def __init__(
-        self,
-        client: "AsyncAnthropic",
-        model: str,
-        record: BatchRecord,
-        max_cost: float | None,
-        active: Callable[[], int],
+        self, client: "AsyncAnthropic", model: str, max_cost: float | None, batching: Batching
     ) -> None:
-        """`active` counts the use cases that may still ask."""
-        self.client, self.model, self.record, self._active = client, model, record, active
+        self.client, self.model, self.record = client, model, batching.record
         self.usage = Usage(model, batch=True)
+        self._batching = batching
         self._budget = Budget(self.usage, max_cost)
+        self._keys = BatchKeys(self.record, model)
+        self._asked: set[str] = set()
         self._pending: dict[str, _Entry] = {}
         self._results: dict[str, Any] = {}
         self._fetched: set[str] = set()
-        self._lock = UseCaseLock(record.project.root, "batch", "")
+        self._lock = UseCaseLock(self.record.project.root, "batch", "")
 
     async def __aenter__(self) -> Self:
         if not self._lock.acquire():
@@ -78,9 +79,8 @@ class BatchTransport:
     async def ask(self, request: Request, caller: Caller) -> Answer:
         cause = ""
         for attempt in range(TRIES):
-            key = digest(
-                f"{caller.subject} {self.model} {request.max_tokens} {attempt} {request.subject}", 48
-            )
+            key = self._keys.key(caller.subject, request, attempt)
+            self._announce_if_sent_again(caller.subject, key)
             entry = self._pending[key] = _Entry(request, caller, asyncio.get_running_loop().create_future())
             try:
                 result = await entry.result
@@ -101,11 +101,18 @@ class BatchTransport:
                     raise ServiceError(cause)
         raise ServiceError(_("{cause}; gave up after {tries} tries").format(cause=cause, tries=TRIES))
 
+    def _announce_if_sent_again(self, subject: str, key: str) -> None:
+        recorded = [] if subject in self._asked else self.record.keys_of(subject)
+        self._asked.add(subject)
+        if recorded and key not in recorded:
+            message = _("{subject} changed after its batch was sent, so it is asked for again.")
+            self._batching.say(message.format(subject=subject))
+
     async def _drive(self) -> None:
         while True:
             await asyncio.sleep(0.02)
             waiting = {key: entry for key, entry in self._pending.items() if not entry.result.done()}
-            if not waiting or len(waiting) < self._active():
+            if not waiting or len(waiting) < self._batching.active():
                 continue
             try:
                 await self._round(waiting)
@@ -145,32 +152,35 @@ class BatchTransport:
         return chosen
 
     async def _send(self, entries: dict[str, _Entry]) -> None:
+        """As one batch or, where that is too much for the service, as several."""
         if not entries:
             return
-        requests: Any = [
+        requests = [
             {"custom_id": key, "params": entry.request.params(self.model)} for key, entry in entries.items()
         ]
-        if len(entries) == 1 or (len(entries) <= MOST_REQUESTS and len(json.dumps(requests)) <= MOST_BYTES):
-            batch = self.record.intend({key: entry.caller.subject for key, entry in entries.items()})
-            try:
-                await self._create(batch, requests)
-            except ServiceError as error:
-                # After a lost connection the batch may exist all the same, and the next run looks for it.
-                if not isinstance(error.__context__, Transient):
-                    self.record.drop(batch)
-                too_large = re.search(r"too.large|too many|at most|exceed|requests: ", str(error), re.I)
-                if (
-                    isinstance(error, FatalError)
-                    or not too_large
-                    or len(entries) == 1
-                    or batch in self.record.batches
-                ):
-                    raise
-            else:
+        if len(entries) == 1:
+            await self._send_whole(entries, requests)
+            return
+        if len(entries) <= MOST_REQUESTS and len(json.dumps(requests)) <= MOST_BYTES:
+            # If its size was not the cause, the first entry to go alone is rejected too.
+            with suppress(Rejected):
+                await self._send_whole(entries, requests)
                 return
         pairs = list(entries.items())
-        for half in (pairs[: len(pairs) // 2], pairs[len(pairs) // 2 :]):
-            await self._send(dict(half))
+        middle = len(pairs) // 2
+        await self._send(dict(pairs[:middle]))
+        await self._send(dict(pairs[middle:]))
+
+    async def _send_whole(self, entries: dict[str, _Entry], requests: Any) -> None:
+        batch = self.record.intend({key: entry.caller.subject for key, entry in entries.items()})
+        try:
+            await self._create(batch, requests)
+        except Unanswered:
+            raise  # The batch may exist all the same, and the next run looks for it.
+        except ServiceError:
+            self.record.drop(batch)
+            raise
+        _log.info("sent batch %s with %d requests", batch.id, batch.size)
 
     async def _create(self, batch: SentBatch, requests: Any) -> None:
         tried = False

@@ -1,9 +1,9 @@
 """The anthropic client, and what its errors mean."""
 
 import asyncio
+import logging
 import re
 from contextlib import suppress
-from dataclasses import dataclass, field
 from email.utils import parsedate_to_datetime
 from time import time
 from typing import TYPE_CHECKING, Any, TypeAlias
@@ -11,23 +11,16 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 from uclens.errors import InputError
 from uclens.formats.text import one_line
 from uclens.i18n import _
+from uclens.llm.connection import Connection
 from uclens.llm.cost import Usage
-from uclens.llm.request import Answer, FatalError, ServiceError
+from uclens.llm.request import Answer, FatalError, Rejected, ServiceError
 
 if TYPE_CHECKING:
     from anthropic import AsyncAnthropic
 
 Client: TypeAlias = "AsyncAnthropic"
 
-
-@dataclass(frozen=True)
-class Connection:
-    """What is left unset comes from the SDK's usual sources."""
-
-    api_key: str | None = field(default=None, repr=False)
-    base_url: str | None = None
-    model: str | None = None
-    jobs: int | None = None
+_log = logging.getLogger(__name__)
 
 
 class Transient(Exception):
@@ -69,6 +62,7 @@ def explain(error: Exception, client: "AsyncAnthropic", model: str) -> Exception
     for secret in filter(None, (client.api_key, client.auth_token)):
         detail = detail.replace(secret, "***")
     detail = detail[:300]
+    _log.info("%s, status %s", type(error).__name__, getattr(error, "status_code", None))
     if isinstance(error, anthropic.APIConnectionError):
         return Transient(_("the connection to the model service failed"))
     if not isinstance(error, anthropic.APIStatusError):
@@ -91,7 +85,7 @@ def explain(error: Exception, client: "AsyncAnthropic", model: str) -> Exception
         return Transient(
             message, wait=_seconds(error.response.headers.get("retry-after", "")), crowded=crowded
         )
-    return ServiceError(message)
+    return Rejected(message)
 
 
 def _seconds(retry_after: str) -> float | None:

@@ -1,6 +1,7 @@
 """Streams requests to the Messages API, within limits of time, concurrency and cost."""
 
 import asyncio
+import logging
 import random
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
@@ -10,7 +11,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from uclens.i18n import _
 from uclens.llm.anthropic.client import Transient, answer_of, explain, usage_of
 from uclens.llm.cost import Budget, Usage, estimate_tokens
-from uclens.llm.request import Answer, Caller, FatalError, Request, ServiceError
+from uclens.llm.request import Answer, Caller, FatalError, Request, ServiceError, Unanswered
 
 if TYPE_CHECKING:
     from anthropic import AsyncAnthropic
@@ -21,6 +22,8 @@ SHORTEST_CACHED = 512
 """No model caches a prompt of fewer tokens."""
 LONGEST_STREAM = 30 * 60
 _FIRST_PAUSE = 0.5
+
+_log = logging.getLogger(__name__)
 
 
 async def with_retries(attempt: Callable[[], Awaitable[T]], caller: Caller) -> T:
@@ -34,13 +37,14 @@ async def with_retries(attempt: Callable[[], Awaitable[T]], caller: Caller) -> T
             pause = min(_FIRST_PAUSE * 3 ** (tries - 1) * random.uniform(1, 1.5), caller.patience / 10)
             if error.wait and error.wait > caller.patience:
                 message = _("{cause}; it asks for a wait of {seconds:.0f} s, more than max_wait_seconds")
-                raise ServiceError(message.format(cause=error, seconds=error.wait)) from None
+                raise Unanswered(message.format(cause=error, seconds=error.wait)) from None
             if tries == TRIES or caller.patience <= 0:
-                raise ServiceError(
+                raise Unanswered(
                     _("{cause}; gave up after {tries} tries").format(cause=error, tries=tries)
                 ) from None
             pause = max(pause, error.wait or 0)
             caller.tell(_("{cause}; trying again in {seconds:.0f} s").format(cause=error, seconds=pause))
+            _log.info("%s: try %d failed; waiting %.1f s", caller.subject, tries, pause)
             caller.patience -= pause
             await asyncio.sleep(pause)
 
@@ -139,6 +143,8 @@ class StreamingTransport:
                 # A broken stream is paid for too, and never says how much it wrote.
                 used.output = used.output if message.stop_reason else max(used.output, written)
                 self.usage.add(used)
+                seconds = monotonic() - started
+                _log.info("%s: %s after %.1f s, %s", caller.subject, message.stop_reason, seconds, used)
         if message is None or not message.stop_reason:
             raise Transient(_("the reply ended early"))
         return answer_of(message)

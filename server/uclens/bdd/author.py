@@ -1,0 +1,30 @@
+"""Whoever writes the scenarios of an assignment."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+from uclens.bdd.assignment import Assignment
+from uclens.features.edits import Edits
+from uclens.features.reply import UseCaseReply
+
+
+class UnreadableReply(Exception):
+    """The answer holds no reply for the use case. The message says why, to the author and to the user."""
+
+
+@dataclass(frozen=True)
+class Repair:
+    """An author's edits so far, sent back with their faults."""
+
+    round: int
+    edits: Edits
+    faults: list[str]
+
+
+class Author(Protocol):
+    """A model or the offline drafter. Its replies pass the same checks and the same merge."""
+
+    repairs: int
+    """How many times it is worth asking for one."""
+
+    async def reply(self, assignment: Assignment, repair: Repair | None) -> UseCaseReply: ...

@@ -1,0 +1,136 @@
+"""Every diagnostic code, with its usual severity. `make reference` writes the docs' list from this table."""
+
+from enum import StrEnum
+from typing import Literal, Self
+
+Severity = Literal["error", "warning", "information", "hint", "off"]
+Place = Literal["prd", "feature", "prd and feature", "ledger or any file"]
+
+
+class Code(StrEnum):
+    """A kind of diagnostic: its public name, its severity, where it is reported, its meaning and its fix."""
+
+    severity: Severity
+    place: Place
+    meaning: str
+    quick_fix: str
+
+    def __new__(cls, name: str, severity: Severity, place: Place, meaning: str, quick_fix: str = "") -> Self:
+        code = str.__new__(cls, name)
+        code._value_ = name
+        code.severity, code.place, code.meaning, code.quick_fix = severity, place, meaning, quick_fix
+        return code
+
+    TOO_MANY_USE_CASES = ("too-many-use-cases", "information", "prd", "The first use case past the threshold")
+    PRD_TOO_LONG = ("prd-too-long", "information", "prd", "The PRD has more lines than the threshold")
+    MALFORMED_USE_CASE_HEADING = (
+        "malformed-use-case-heading",
+        "error",
+        "prd",
+        "A line looks like a use case and is not read as one. The message says why",
+        "Correct it",
+    )
+    DUPLICATE_ID = (
+        "duplicate-id",
+        "error",
+        "prd and feature",
+        "A use case, criterion, rule or scenario id is used twice, or two features have one use "
+        "case and platform",
+        "Take the next free number, or sync",
+    )
+    WRONG_TICKET = (
+        "wrong-ticket",
+        "warning",
+        "prd",
+        "An id has another ticket, or names another use case than the one it is in",
+        "Correct it",
+    )
+    UNKNOWN_REFERENCE = (
+        "unknown-reference",
+        "warning",
+        "prd and feature",
+        "An id is not defined, or is withdrawn",
+        "Take the nearest id",
+    )
+    UNASSIGNED_CRITERION = ("unassigned-criterion", "warning", "prd", "No use case has this criterion")
+    CRITERIA_LIST_MISMATCH = (
+        "criteria-list-mismatch",
+        "warning",
+        "prd",
+        "`Related AC` disagrees with the criteria that cite the use case's rules",
+        "Add what it lacks",
+    )
+    BANNED_TERM = (
+        "banned-term",
+        "warning",
+        "prd and feature",
+        "The dictionary bans this term",
+        "Use the replacement",
+    )
+    DESIGN_SPEC_OUTDATED = (
+        "design-spec-outdated",
+        "warning",
+        "prd",
+        "A design spec was built from another version",
+    )
+    STALE_FEATURE = (
+        "stale-feature",
+        "warning",
+        "prd and feature",
+        "The use case changed since its feature was written",
+        "Update the feature",
+    )
+    NO_FEATURE = ("no-feature", "error", "prd", "With `--require-features`: the use case has no feature")
+    OFFLINE_DRAFT = (
+        "offline-draft",
+        "error",
+        "prd",
+        "With `--require-features`: each of its features still has a draft scenario",
+    )
+    GHERKIN_SYNTAX = (
+        "gherkin-syntax",
+        "error",
+        "feature",
+        "The file does not parse, or has a merge conflict",
+    )
+    MISSING_COVERAGE = (
+        "missing-coverage",
+        "warning",
+        "feature",
+        "No scenario covers a requirement",
+        "Waive it, or update the feature",
+    )
+    SCENARIO_NEEDS_REVIEW = (
+        "scenario-needs-review",
+        "warning",
+        "feature",
+        "A requirement changed under a scenario that a person wrote",
+        "Mark it as reviewed",
+    )
+    LEDGER_OUT_OF_DATE = (
+        "ledger-out-of-date",
+        "warning",
+        "feature",
+        "A scenario was added, edited or removed by hand",
+        "Sync",
+    )
+    ORPHANED_FEATURE = ("orphaned-feature", "warning", "feature", "No PRD has its use case")
+    OPEN_QUESTION = ("open-question", "information", "feature", "The PRD leaves something undecided")
+    MALFORMED_LEDGER = (
+        "malformed-ledger",
+        "error",
+        "ledger or any file",
+        "A row has shifted or is repeated, or the file has a merge conflict",
+    )
+    ORPHANED_CODE = (
+        "orphaned-code",
+        "error",
+        "ledger or any file",
+        "Code implements a scenario that is gone",
+    )
+    MALFORMED_FILE = (
+        "malformed-file",
+        "error",
+        "ledger or any file",
+        "The file is not UTF-8, is too large, or is in a newer format",
+    )

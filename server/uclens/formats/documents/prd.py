@@ -1,0 +1,99 @@
+"""The PRD of the SDD Framework: `#### TICKET-UC1:` headings, with numbered criteria and rules."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Callable, Hashable
+from functools import cached_property
+from operator import attrgetter
+from typing import Any, cast
+
+from uclens.formats.documents.chunk import Definition
+from uclens.formats.documents.chunk_cache import ChunkCache
+from uclens.formats.documents.document import MAX_BYTES, MAX_USE_CASES, Address, Document, T
+from uclens.formats.documents.outline import UseCase, read_outline
+from uclens.formats.documents.requirements import Requirement, Requirements
+from uclens.formats.ids import Mention
+from uclens.i18n import _
+
+_MAY_BE_A_PRD = re.compile(r"(?i)uc[ _-]?[\d:]|prd[\W_]{0,3}id|m[aã]\W{0,2}prd")
+
+
+class Prd(Document):
+    """Read chunk by chunk, so that a keystroke costs only the chunk that it is in."""
+
+    def __init__(self, text: str, cache: ChunkCache | None = None) -> None:
+        super().__init__(text)
+        self._cache = cache or ChunkCache()
+        if not _MAY_BE_A_PRD.search(self.text):
+            return
+        if len(self.text) * 4 > MAX_BYTES and len(self.text.encode(errors="replace")) > MAX_BYTES:
+            self.refusal = _("the document is larger than 5 MB; split it")
+            return
+        chunks, headings = [], 0
+        for top, chunk in self._cache.read(self.text):
+            chunks.append((top, chunk))
+            # Some of these headings only refer to a use case, so this is no exact count.
+            if (headings := headings + chunk.use_case_count) > 3 * MAX_USE_CASES:
+                break
+        outline = read_outline(chunks, self.lines)
+        if len(outline.use_cases) > MAX_USE_CASES or (outline.ticket and headings > 3 * MAX_USE_CASES):
+            self.refusal = _("the document has more than 1,000 use cases; split it")
+        elif outline.ticket:
+            self.chunks, self.outline = chunks, outline
+
+    def by_shape(self, use_case: UseCase, key: Hashable, work_out: Callable[[], T]) -> T:
+        key = bisect_right(self._starts, use_case.first), key
+        if (found := self._memo.get(key)) is None:
+            # Keys go out of use while a design spec is typed in.
+            if len(self._memo) > 32 * len(self.use_cases):
+                self._memo.clear()
+            found = self._memo[key] = work_out()
+        return cast("T", found)
+
+    def address(self, item: Requirement) -> Address:
+        """The index of its chunk, and its own index there."""
+        index = bisect_right(self._tops, item.top) - 1
+        return index, bisect_right(
+            self.chunks[index][1].definitions, item.definition.first, key=attrgetter("first")
+        ) - 1
+
+    def definitions(self, addresses: list[Address]) -> tuple[Definition, ...]:
+        return tuple([self.chunks[chunk][1].definitions[index] for chunk, index in addresses])
+
+    @cached_property
+    def requirements(self) -> Requirements:
+        found = []
+        for top, chunk in self.chunks:
+            for definition in chunk.definitions:
+                line, mention = top + definition.first, definition.mention
+                if (home := self.use_case_at(line)) is None:
+                    if self._only_speaks_of(line, mention):
+                        continue
+                    home = self.find(f"UC{mention.uc}") if mention.uc else None
+                found.append(Requirement(top, definition, home))
+        listed = {
+            use_case.first: [
+                mention for _, field in self.fields(use_case, "related") for mention in field.cites
+            ]
+            for use_case in self.use_cases
+        }
+        known = Requirements(self.ticket, found, listed)
+        for use_case in self.outline.withdrawn:
+            for top, chunk in self.chunks_between(use_case.first, use_case.last):
+                inside = (
+                    item for item in chunk.definitions if use_case.first <= top + item.first <= use_case.last
+                )
+                known.withdrawn.update(item.mention.id for item in inside)
+        return known
+
+    def _only_speaks_of(self, line: int, mention: Mention) -> bool:
+        """Outside the use cases, another PRD's id, history and remarks define nothing."""
+        if mention.ticket and mention.ticket.casefold() != self.ticket.casefold():
+            return True
+        part = self.outline.part_at(line)
+        is_remark = mention.kind != "Q" and part in ("notes", "wireframe")
+        return is_remark or self.is_history(line)
+
+    @cached_property
+    def _memo(self) -> dict[Hashable, Any]:
+        return self._cache.memo(self.ticket, [chunk for _top, chunk in self.chunks])

@@ -1,0 +1,35 @@
+"""The one place that decides who answers a request."""
+
+from collections.abc import Callable
+from contextlib import AbstractAsyncContextManager
+from dataclasses import dataclass
+from typing import Protocol
+
+from uclens.llm.batch_record import BatchRecord
+from uclens.llm.connection import Connection
+from uclens.llm.request import Transport
+
+
+@dataclass(frozen=True)
+class Batching:
+    """What a transport needs in order to send a run's requests as batches."""
+
+    record: BatchRecord
+    active: Callable[[], int]
+    """Counts the use cases that may still ask."""
+    say: Callable[[str], None]
+
+
+class Provider(Protocol):
+    """A model service that the user has credentials for."""
+
+    def transport(
+        self, model: str, jobs: int = 1, max_cost: float | None = None, batching: Batching | None = None
+    ) -> AbstractAsyncContextManager[Transport]: ...
+
+
+async def find_provider(connection: Connection) -> Provider | None:
+    """None without credentials. A provider is imported only here, as its SDK is slow to load."""
+    from uclens.llm.anthropic.provider import find_anthropic
+
+    return await find_anthropic(connection)
