@@ -34,8 +34,7 @@ class Code(StrEnum):
         "duplicate-id",
         "error",
         "prd and feature",
-        "A use case, criterion, rule or scenario id is used twice, or two features have one use "
-        "case and platform",
+        "An id is defined twice, two PRDs have one use case, or two features one use case and platform",
         "Take the next free number, or sync",
     )
     WRONG_TICKET = (
@@ -53,6 +52,13 @@ class Code(StrEnum):
         "Take the nearest id",
     )
     UNASSIGNED_CRITERION = ("unassigned-criterion", "warning", "prd", "No use case has this criterion")
+    UNASSIGNED_RULE = (
+        "unassigned-rule",
+        "warning",
+        "prd",
+        "No use case has this rule, as when a stray heading ends its section",
+    )
+
     CRITERIA_LIST_MISMATCH = (
         "criteria-list-mismatch",
         "warning",
@@ -80,6 +86,13 @@ class Code(StrEnum):
         "The use case changed since its feature was written",
         "Update the feature",
     )
+    UNCOVERED_DESIGN_ITEM = (
+        "uncovered-design-item",
+        "warning",
+        "prd",
+        "Every use case has its feature, and none covers this screen state or interface criterion",
+    )
+
     NO_FEATURE = ("no-feature", "error", "prd", "With `--require-features`: the use case has no feature")
     OFFLINE_DRAFT = (
         "offline-draft",
@@ -115,6 +128,34 @@ class Code(StrEnum):
         "Sync",
     )
     ORPHANED_FEATURE = ("orphaned-feature", "warning", "feature", "No PRD has its use case")
+    MOVED_USE_CASE = ("moved-use-case", "warning", "feature", "Its use case has another id now", "Sync")
+    INCOMPLETE_SCENARIO = (
+        "incomplete-scenario",
+        "warning",
+        "feature",
+        "A scenario has no steps or no Then, and so covers nothing",
+    )
+    DUPLICATE_SCENARIO = (
+        "duplicate-scenario",
+        "warning",
+        "feature",
+        "Two scenarios have the same name, or the same steps",
+    )
+    LEFTOVER_TAGS = (
+        "leftover-tags",
+        "warning",
+        "feature",
+        "A scenario was deleted without its tags, which runners give to the next one",
+        "Delete them, with its comments",
+    )
+    UNLINKED_SCENARIO = (
+        "unlinked-scenario",
+        "information",
+        "feature",
+        "A scenario names no requirement, so no change in the PRD flags it",
+        "Name one of the use case's requirements",
+    )
+
     OPEN_QUESTION = ("open-question", "information", "feature", "The PRD leaves something undecided")
     MALFORMED_LEDGER = (
         "malformed-ledger",
@@ -128,9 +169,17 @@ class Code(StrEnum):
         "ledger or any file",
         "Code implements a scenario that is gone",
     )
+    ORPHANED_LEDGER = ("orphaned-ledger", "warning", "ledger or any file", "A ledger belongs to no feature")
+    NO_PRD = (
+        "no-prd",
+        "error",
+        "ledger or any file",
+        "With `--require-features`: no PRD with use cases was read",
+    )
+
     MALFORMED_FILE = (
         "malformed-file",
         "error",
         "ledger or any file",
-        "The file is not UTF-8, is too large, or is in a newer format",
+        "The file is not UTF-8, is too large or is in a newer format, or a PRD has a merge conflict",
     )

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from uclens.codes import Code
+from uclens.i18n import _
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,6 +28,8 @@ class Fix:
     command: str = ""
     uc_id: str = ""
     platform: str = ""
+    lines: int = 1
+    """With more, the span goes on over that many whole lines."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,3 +47,7 @@ def whole_line(lines: list[str], number: int) -> Span:
     number = max(0, min(number, len(lines) - 1))
     text = lines[number].rstrip() if lines else ""
     return Span(number, len(text) - len(text.lstrip()), len(text))
+
+
+def sync_fix() -> Fix:
+    return Fix(_("Sync ids, versions and the ledger"), command="uclens.sync")

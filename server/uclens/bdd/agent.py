@@ -7,6 +7,7 @@ from uclens.bdd.assignment import Assignment
 from uclens.bdd.author import Author, Repair, UnreadableReply
 from uclens.bdd.reply_checks import ReplyFault, check
 from uclens.features.edits import Edits
+from uclens.i18n import _
 from uclens.llm.cost import OverBudget
 from uclens.llm.request import ServiceError
 
@@ -57,4 +58,8 @@ async def propose(assignment: Assignment, author: Author) -> Proposal:
             break
         faults = [f"{fault.handle} {fault.message}".lstrip() for fault in proposal.faults]
         repair = Repair(next_round, proposal.edits, faults)
+    if not assignment.update.offline:
+        if proposal.edits.would_empty() and not proposal.malformed:
+            proposal.faults.append(ReplyFault("malformed", _("the reply has no scenario")))
+        proposal.edits.spare()
     return proposal

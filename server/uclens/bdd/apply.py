@@ -9,12 +9,12 @@ from uclens.bdd.offline.drafter import TODO
 from uclens.bdd.reply_checks import unused_values
 from uclens.errors import InputError
 from uclens.features.goals import CoverageGoals, goals_of
-from uclens.features.ledger_rows import highest_number
 from uclens.features.merge import Merged, blank_feature, merge
 from uclens.features.render import body_lines
 from uclens.features.status import feature_status
 from uclens.formats.documents.document import Document
 from uclens.formats.gherkin.feature import Feature
+from uclens.formats.ledger import Ledger
 from uclens.i18n import _
 from uclens.llm.request import FatalError, ServiceError
 from uclens.project.files import shown
@@ -35,16 +35,20 @@ async def apply_proposal(
         if current is None and seen.scenarios:
             raise InputError(_("{path}: was deleted during the run").format(path=shown(ref.feature_path)))
         current = current or blank_feature(assignment.goals, provenance, offline=update.offline)
-        merged = merge(current, proposal.edits, provenance, highest_number(ledger))
-        await write_feature(job, frontend, merged.feature, provenance, merged.changes.changed)
+        merged = merge(current, proposal.edits, provenance, ledger)
+        await write_feature(job, frontend, merged.feature, provenance, merged.changes)
     except InputError as error:
         if update.offline or job.artifacts:
             raise
         raise InputError(
-            f"{error}; {_set_aside(job, merge(seen, proposal.edits, provenance, 0).feature)}"
+            f"{error}; {_set_aside(job, merge(seen, proposal.edits, provenance, Ledger()).feature)}"
         ) from None
     note_changes(job, merged.changes, merged.feature)
     job.result.warnings += [fault.message for fault in proposal.faults if fault.kind == "wording"]
+    if spared := ", ".join(f"SC{number}" for number in sorted(proposal.edits.spared)):
+        job.result.fail(
+            "incomplete", _("the reply gave nothing in place of {ids}, which stay").format(ids=spared)
+        )
     _warn(job, assignment, merged)
     if isinstance(proposal.interruption, FatalError):
         raise proposal.interruption
@@ -69,6 +73,10 @@ def _set_aside(job: FeatureJob, feature: Feature) -> str:
 def _warn(job: FeatureJob, assignment: Assignment, merged: Merged) -> None:
     update, feature, warnings = assignment.update, merged.feature, job.result.warnings
     status = feature_status(feature, assignment.goals)
+    if kept := ", ".join(merged.confirmed):
+        warnings.append(
+            _("{ids} changed, and the model found that its scenarios still hold").format(ids=kept)
+        )
     if merged.lost_approval:
         warnings.append(_("the feature was approved and its scenarios changed, so its status is draft again"))
     for number, suggestion in merged.suggestions.items():
@@ -133,8 +141,6 @@ def _warn_if_overtaken(job: FeatureJob, assignment: Assignment) -> None:
             job.result.warnings.append(_("the use case was edited during the run; run it again to catch up"))
 
 
-def _said(prd: Document, uc_id: str) -> tuple[dict[str, str], dict[str, str]] | None:
-    if (use_case := prd.find(uc_id)) is None:
-        return None
-    goals = goals_of(prd, use_case, None)
-    return goals.context, {key: item.fingerprint() for key, item in goals.items.items()}
+def _said(prd: Document, uc_id: str) -> dict[str, str] | None:
+    use_case = prd.find(uc_id)
+    return goals_of(prd, use_case, None).fingerprints() if use_case else None

@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from uclens.errors import InputError
-from uclens.features.goals import CoverageGoals, goals_of
-from uclens.features.ledger_rows import highest_number
+from uclens.features.fingerprints import Passage
+from uclens.features.goals import CoverageGoals, as_told, goals_of
 from uclens.features.merge import blank_feature, check_language
 from uclens.features.render import Provenance
 from uclens.features.status import feature_status
@@ -52,17 +52,17 @@ def assign(payload: Payload, ref: FeatureRef, *, offline: bool, force: bool) -> 
     given = payload.references or _looked_up(ref)
     entries = None if design is None else design.screen_states + design.ui_criteria
     items = None if entries is None else [(entry.id, entry.text, entry.required) for entry in entries]
-    goals = goals_of(prd, use_case, items, {item.id: item.text for item in given.criteria})
+    goals = goals_of(prd, use_case, items, screens=ref.platform != "system")
+    goals = as_told(goals, {item.id: item.text for item in given.criteria})
     last = min(payload.uc_section.line_end - 1, use_case.last) if payload.uc_section else use_case.last
     if last != use_case.last:
-        goals = replace(
-            goals, context=goals.context | {"section": digest(prd.narrative(use_case.first, last))}
-        )
+        shown = Passage(digest(prd.narrative(use_case.first, last)), "in part")
+        goals = replace(goals, context={**goals.context, "section": shown})
     provenance = ref.provenance(design.version if design else "")
     feature, ledger = ref.load()
     is_new = feature is None or not (feature.scenarios or feature.state.format)
     feature, _changes = synced_feature(
-        feature or blank_feature(goals, provenance, offline=offline), goals, highest_number(ledger)
+        feature or blank_feature(goals, provenance, offline=offline), goals, ledger
     )
     update = plan_update(feature_status(feature, goals), is_new=is_new, offline=offline, force=force)
     if update.needs_author:

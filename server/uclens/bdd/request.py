@@ -46,6 +46,7 @@ def sub_agent_request(assignment: Assignment, repair: Repair | None = None) -> R
         "conventions": shared.conventions,
         "use_cases": "\n".join(f"{item.uc_id}: {item.uc_name}" for item in shared.use_cases),
         "wireframe": shared.wireframe,
+        "further_requirements": shared.chapters,
     }
     own = {
         "use_case": assignment.section,
@@ -53,6 +54,7 @@ def sub_agent_request(assignment: Assignment, repair: Repair | None = None) -> R
         "further_rules": _listed(refs.rules),
         "assumptions": _listed(refs.assumptions),
         "background_rules": _listed(refs.background_rules),
+        "further_requirements": refs.chapters,
         "screens": refs.screens,
         "dictionary": "\n".join(f"{term}: {meaning}" for term, meaning in refs.dictionary.items()),
     }
@@ -69,8 +71,7 @@ def _purpose(assignment: Assignment, repair: Repair | None) -> str:
     goals, update = assignment.goals, assignment.update
     return json.dumps(
         {
-            "goals": {key: goal.fingerprint() for key, goal in goals.items.items()},
-            "context": goals.context,
+            "goals": goals.fingerprints(),
             "scenarios": {scenario.id: scenario.content for scenario in update.status.feature.scenarios},
             "wanted": update.wanted,
             "editable": sorted(update.editable),

@@ -37,6 +37,7 @@ def document_diagnostics(prd: Document, size: Complexity, dictionary: Dictionary
         *wrong_ticket(prd),
         *unknown_reference(prd),
         *unassigned_criterion(prd),
+        *unassigned_rule(prd),
         *criteria_list_mismatch(prd),
         *banned_term(prd.lines, (number for number in prose if not prd.is_history(number)), dictionary),
     ]
@@ -111,6 +112,11 @@ def duplicate_id(prd: Document) -> Iterator[Diagnostic]:
             renumbered = item.definition.mention.written.removesuffix(item.id) + item.kind + unused[item.kind]
             text = message.format(id=item.id, line=earlier.first + 1)
             yield Diagnostic(Code.DUPLICATE_ID, span, text, change_to(span, renumbered))
+
+
+def defined_twice(other: UseCase, path: str) -> str:
+    message = _("{id} is also defined in {path}, on line {line}. A copied PRD needs a ticket of its own.")
+    return message.format(id=other.id, path=path, line=other.first + 1)
 
 
 def wrong_ticket(prd: Document) -> Iterator[Diagnostic]:
@@ -205,6 +211,12 @@ def unassigned_criterion(prd: Document) -> Iterator[Diagnostic]:
         if item.kind == "AC" and item not in assigned:
             message = _("No use case has {id}: list it under Related AC, or cite a rule in it.")
             yield Diagnostic(Code.UNASSIGNED_CRITERION, id_span(prd, item.first), message.format(id=item.id))
+
+
+def unassigned_rule(prd: Document) -> Iterator[Diagnostic]:
+    for item in prd.unassigned_rules:
+        message = _("No use case has {id}: move it into one's section, or cite it there.")
+        yield Diagnostic(Code.UNASSIGNED_RULE, id_span(prd, item.first), message.format(id=item.id))
 
 
 def criteria_list_mismatch(prd: Document) -> Iterator[Diagnostic]:

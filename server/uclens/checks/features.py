@@ -2,18 +2,19 @@
 
 from collections.abc import Iterator
 
+from uclens.checks.scenarios import duplicate_scenario, incomplete_scenario, leftover_tags, unlinked_scenario
 from uclens.checks.words import banned_term, nearest, unknown_id
 from uclens.codes import Code
-from uclens.diagnostics import Diagnostic, Fix, Span, whole_line
+from uclens.diagnostics import Diagnostic, Fix, Span, sync_fix, whole_line
 from uclens.features.ledger_rows import rows_behind
 from uclens.features.status import FeatureStatus, few
 from uclens.features.sync import edited, is_behind, notes_end, unnumbered
 from uclens.formats.dictionary import Dictionary
+from uclens.formats.documents.outline import UseCase
 from uclens.formats.gherkin.feature import Feature
 from uclens.formats.ledger import Ledger
 from uclens.i18n import _
 
-SYNC = "uclens.sync"
 GENERATE = "uclens.generateBdd"
 
 
@@ -33,15 +34,15 @@ def feature_diagnostics(
         *missing_coverage(status, platform),
         *unknown_reference(status),
         *duplicate_id(feature),
+        *duplicate_scenario(feature),
+        *incomplete_scenario(feature),
+        *leftover_tags(feature),
+        *unlinked_scenario(feature, status.goals),
         *scenario_needs_review(feature),
         *ledger_out_of_date(feature, ledger),
         *open_question(feature),
         *banned_term(feature.lines, said, dictionary),
     ]
-
-
-def _sync() -> Fix:
-    return Fix(_("Sync ids, versions and the ledger"), command=SYNC)
 
 
 def _generate(status: FeatureStatus, platform: str) -> Fix:
@@ -53,7 +54,7 @@ def stale_feature(status: FeatureStatus, platform: str, span: Span) -> Iterator[
     """Reported in the PRD and in the feature."""
     if status.state == "out-of-date":
         message = _("The {platform} feature is out of date: {changes}.")
-        fix = _generate(status, platform) if status.is_stale else _sync()
+        fix = _generate(status, platform) if status.is_stale else sync_fix()
         yield Diagnostic(
             Code.STALE_FEATURE, span, message.format(platform=platform, changes=status.changes()), (fix,)
         )
@@ -67,7 +68,9 @@ def missing_coverage(status: FeatureStatus, platform: str) -> Iterator[Diagnosti
     for item_id in status.missing:
         name, reason = earlier.get(item_id, item_id), _("not tested on this platform")
         waiver = f"# @uclens.waive: {name} — {reason}\n"
-        fixes = [Fix(_("Waive {id} on this platform").format(id=item_id), place, waiver) if name else _sync()]
+        fixes = [
+            Fix(_("Waive {id} on this platform").format(id=item_id), place, waiver) if name else sync_fix()
+        ]
         fixes += [] if item_id in status.deleted else [_generate(status, platform)]
         message = _("No scenario covers {id}.").format(id=status.goals.full_id(item_id))
         yield Diagnostic(
@@ -98,7 +101,9 @@ def duplicate_id(feature: Feature) -> Iterator[Diagnostic]:
     for copy in unnumbered(feature):
         if copy.number and copy.id_line is not None:
             message = _("Another scenario has the id {id}.").format(id=copy.id)
-            yield Diagnostic(Code.DUPLICATE_ID, whole_line(feature.lines, copy.id_line), message, (_sync(),))
+            yield Diagnostic(
+                Code.DUPLICATE_ID, whole_line(feature.lines, copy.id_line), message, (sync_fix(),)
+            )
 
 
 def scenario_needs_review(feature: Feature) -> Iterator[Diagnostic]:
@@ -128,7 +133,7 @@ def ledger_out_of_date(feature: Feature, ledger: Ledger | None) -> Iterator[Diag
         ids = few([f"SC{number}" for number in sorted(behind)]) or feature.uc_id
         marked.append((feature.line, _("The ledger does not match this feature: {ids}.").format(ids=ids)))
     for line, message in marked:
-        yield Diagnostic(Code.LEDGER_OUT_OF_DATE, whole_line(feature.lines, line), message, (_sync(),))
+        yield Diagnostic(Code.LEDGER_OUT_OF_DATE, whole_line(feature.lines, line), message, (sync_fix(),))
 
 
 def open_question(feature: Feature) -> Iterator[Diagnostic]:
@@ -144,6 +149,18 @@ def orphaned_feature(feature: Feature) -> Diagnostic:
         span,
         _("No PRD of this project has the use case {id}.").format(id=feature.uc_id),
     )
+
+
+def moved_use_case(feature: Feature, now: UseCase) -> Diagnostic:
+    span = whole_line(feature.lines, feature.trace.get("id", (0, ""))[0])
+    message = _("The use case of this feature is {id} now. A sync takes the feature and its results there.")
+    return Diagnostic(Code.MOVED_USE_CASE, span, message.format(id=now.id), (sync_fix(),))
+
+
+def orphaned_ledger(ledger: Ledger, lines: list[str]) -> Diagnostic:
+    message = _("This ledger belongs to no feature, so no report shows its rows ({count}).")
+    span = Span(0, 0, len(lines[0].split("\t")[0]))
+    return Diagnostic(Code.ORPHANED_LEDGER, span, message.format(count=len(ledger.rows)), (sync_fix(),))
 
 
 def orphaned_code(ledger: Ledger, lines: list[str], feature: Feature | None) -> Iterator[Diagnostic]:

@@ -52,8 +52,8 @@ class Terminal(Frontend):
 
     async def choose(self, question: str, choices: list[str]) -> str | None:
         while answer := self._answer(f"{question} [{'/'.join(choices)}]"):
-            if answer in choices:
-                return answer
+            if chosen := next((choice for choice in choices if choice.lower() == answer), None):
+                return chosen
         return None
 
     async def confirm(self, question: str) -> bool:

@@ -12,12 +12,13 @@ from uclens.commands.trace import FeatureTrace, PrdTrace, trace
 from uclens.i18n import _, current_language
 from uclens.project.files import absolute, shown
 from uclens.project.project import Projects
+from uclens.project.uncovered_design import uncovered_design_message
 
 
 def trace_command(projects: Projects, options: Namespace) -> int:
     prds = trace(projects, options.paths)
     if options.html:
-        projects.files.write(absolute(options.html), page(prds))
+        projects.files.write_output(absolute(options.html), page(prds), _is_our_page)
     if options.json:
         show_json({"prds": [prd.as_json() for prd in prds]})
     elif options.html:
@@ -26,6 +27,12 @@ def trace_command(projects: Projects, options: Namespace) -> int:
         for prd in prds:
             _print(prd)
     return 0
+
+
+def _is_our_page(text: str) -> bool:
+    """Those of uclens 0.1 did not say who made them."""
+    signs = ('<meta name="generator" content="uclens">', '<input id="filter" type="search" placeholder=')
+    return text.startswith("<!doctype html>") and any(sign in text for sign in signs)
 
 
 def _tally(feature: FeatureTrace) -> list[str]:
@@ -57,6 +64,8 @@ def _print(prd: PrdTrace) -> None:
     console = Console(highlight=False)
     console.width = console.width if console.is_terminal else 160
     console.print(table)
+    for platform, ids in prd.uncovered_design.items():
+        show(f"⚠️ {platform}: {uncovered_design_message(prd.prd, ids)}")
     for uc_id, question in dict.fromkeys(questions):
         show(_("open question ({about}): {question}").format(about=uc_id, question=question))
 
@@ -69,6 +78,7 @@ def page(prds: list[PrdTrace]) -> str:
         "filter": _("Filter by id, name or state"),
         "covered": _("Covered"),
         "missing": _("Not covered"),
+        "design": _("Design items that no use case covers"),
         "none": _("no feature yet"),
         "questions": _("Open questions"),
         "scenario": _("Scenario"),

@@ -24,7 +24,7 @@ async def find_ref(
     if not uc_id:
         raise InputError(_("{path}: name a use case or a feature file").format(path=shown(near)))
     path, prd = _prd_with(project, near, uc_id)
-    refuse_duplicates(path, prd)
+    refuse_duplicates(project, path, prd)
     use_case = select([(path, prd)], [uc_id])[0].use_cases[0]
     refs = {ref.platform: ref for ref in existing_refs(project, path, prd, use_case) if ref.platform}
     settled = preflight.settled_platform(project, path, prd, platform) or frontend.memory.platforms.get(path)
@@ -57,7 +57,7 @@ def feature_ref(project: Project, path: Path, uc_id: str | None, platform: str |
     if other_use_case or (platform and known_platform(platform) != ref.platform):
         message = _("{path}: is the feature of {id} for {platform}, which is not the one asked for")
         raise InputError(message.format(path=shown(path), id=ref.use_case.id, platform=ref.platform))
-    refuse_duplicates(ref.prd_path, ref.prd)
+    refuse_duplicates(project, ref.prd_path, ref.prd)
     return ref
 
 

@@ -19,6 +19,7 @@ from uclens.llm.tags import tagged
 from uclens.project.feature_ref import FeatureRef
 from uclens.project.files import shown
 from uclens.project.services import UNROUTED
+from uclens.runs.follow import refuse_if_moved
 from uclens.runs.payload import SlimContext
 
 CodeCommand = Literal["generate-code", "dev-gen-test"]
@@ -89,6 +90,7 @@ async def code_task(command: CodeCommand, ref: FeatureRef, context: SlimContext)
             "the domain “{domain}” is unrouted on {platform}: add it to services in the project context"
         )
         raise InputError(message.format(domain=provenance.domain, platform=ref.platform))
+    refuse_if_moved(ref)
     overlay = Overlay(Confinement(project, project.configured("services", provenance.service or ".")))
     feature, ledger = load_synced(ref)
     rows, is_code = _live_rows(ledger), command == "generate-code"

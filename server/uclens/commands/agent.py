@@ -16,6 +16,7 @@ from uclens.project.feature_ref import FeatureRef
 from uclens.project.files import absolute, shown
 from uclens.project.project import Project, Projects
 from uclens.runs import preflight
+from uclens.runs.follow import refuse_if_moved
 from uclens.runs.frontend import Frontend
 from uclens.runs.job import FeatureJob, Run
 from uclens.runs.payload import Payload, Result
@@ -59,7 +60,7 @@ async def _bdd(
     if payload.uc_section is None:
         raise InputError(_("the payload is malformed: {cause}").format(cause="uc_section: Field required"))
     prd = load_prd(project, path)
-    refuse_duplicates(path, prd)
+    refuse_duplicates(project, path, prd)
     use_case = prd.find(payload.uc_id)
     if use_case is None or use_case.first + 1 != payload.uc_section.line_start:
         result = Result(uc_id=payload.uc_id)
@@ -74,6 +75,7 @@ async def _bdd(
     job = FeatureJob(FeatureRef(project, path, prd, use_case, platform), "", frontend.progress)
     if platform != "system" and payload.design_coverage is None:
         job.result.warnings.append(_("the payload has no design_coverage, so screen states were not covered"))
+    refuse_if_moved(job.ref)
     fan_out = FanOut(Run([job], offline=offline), frontend)
     assignment = fan_out.prepare(job, payload)
     async with AsyncExitStack() as stack:

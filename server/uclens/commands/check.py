@@ -21,6 +21,8 @@ from uclens.project.feature_ref import existing_refs, ref_of_feature, ref_of_led
 from uclens.project.files import shown
 from uclens.project.index import MARKDOWN, ledger_identity
 from uclens.project.project import Project, Projects
+from uclens.project.uncovered_design import uncovered_design
+from uclens.project.whereabouts import has_an_unread_prd, is_stranded, moved_to
 from uclens.runs.selection import expand
 
 
@@ -50,7 +52,18 @@ def check(
             project.index.complete()
             found[path] = findings(project, path, require_features=require_features, named=path in named)
             queue += _related(project, path)
+    if require_features and not any(_has_use_cases(projects.of(path), path) for path in found):
+        nothing = Diagnostic(Code.NO_PRD, Span(0, 0, 0), _("No PRD with use cases was read here."))
+        found.setdefault(paths[0], []).append(FileDiagnostic(paths[0], nothing, nothing.code.severity))
     return [finding for path in sorted(found) for finding in found[path]]
+
+
+def _has_use_cases(project: Project, path: Path) -> bool:
+    """It is a PRD with use cases, or a feature of one."""
+    with suppress(InputError):
+        if path.suffix == ".feature":
+            return ref_of_feature(project, path) is not None
+    return any(prd.use_cases for _path, prd in project.readable_prds([path]))
 
 
 def _related(project: Project, path: Path) -> list[Path]:
@@ -59,10 +72,10 @@ def _related(project: Project, path: Path) -> list[Path]:
             ref = ref_of_feature(project, path)
             return [ref.ledger_path] if ref else []
         if prd := project.prd(path):
+            features = (project.index.features_of(path, use_case.id) for use_case in prd.use_cases)
             return [
-                found
-                for use_case in prd.use_cases
-                for found in project.index.features_of(path, use_case.id).values()
+                *(found for by_platform in features for found in by_platform.values()),
+                *project.ledgers_of(path, prd),
             ]
     return []
 
@@ -98,8 +111,16 @@ def findings(
 
 def _in_prd(project: Project, path: Path, prd: Document, require_features: bool) -> Iterator[Diagnostic]:
     if prd.refusal:
-        yield Diagnostic(Code.MALFORMED_FILE, Span(0, 0, 0), f"{path.name}: {prd.refusal}")
+        yield Diagnostic(Code.MALFORMED_FILE, Span(prd.refusal_line, 0, 0), f"{path.name}: {prd.refusal}")
         return
+    for use_case, other_path, other in project.rivals(path, prd):
+        message = document_checks.defined_twice(other, project.relative(other_path))
+        yield Diagnostic(Code.DUPLICATE_ID, document_checks.id_span(prd, use_case.first), message)
+    for platform, ids in uncovered_design(project, path, prd).items():
+        message = _("No {platform} feature covers {ids} of the design spec.").format(
+            platform=platform, ids=", ".join(ids)
+        )
+        yield Diagnostic(Code.UNCOVERED_DESIGN_ITEM, whole_line(prd.lines, prd.outline.title_line), message)
     yield from document_checks.document_diagnostics(
         prd, complexity(prd, project.settings.uclens), project.dictionary
     )
@@ -134,8 +155,11 @@ def _in_feature(project: Project, path: Path) -> list[Diagnostic]:
     ref = ref_of_feature(project, path)
     if feature.diagnostics or not feature.uc_id:
         return feature.diagnostics
+    if now := moved_to(project, path, feature):
+        return [feature_checks.moved_use_case(feature, now)]
     if ref is None:
-        return [feature_checks.orphaned_feature(feature)] if project.index.whole else []
+        is_orphan = project.index.whole and not has_an_unread_prd(project, path, feature.uc_id)
+        return [feature_checks.orphaned_feature(feature)] if is_orphan else []
     ledger = None
     with suppress(InputError):
         ledger = ref.ledger()
@@ -154,10 +178,12 @@ def _in_ledger(project: Project, path: Path) -> list[Diagnostic]:
     ledger = project.files.parsed(path, read_ledger)
     if ledger is None or ledger.diagnostics:
         return list(ledger.diagnostics) if ledger else []
+    lines = (project.files.read(path) or "").split("\n")
+    found = [feature_checks.orphaned_ledger(ledger, lines)] if is_stranded(project, path) else []
     if not any(row.get("implemented_by") for row in ledger.rows):
-        return []
+        return found
     feature = None
     with suppress(InputError):
         ref = ref_of_ledger(project, path)
         feature = ref.feature() if ref else None
-    return list(feature_checks.orphaned_code(ledger, (project.files.read(path) or "").split("\n"), feature))
+    return [*found, *feature_checks.orphaned_code(ledger, lines, feature)]

@@ -1,7 +1,7 @@
 """`generate-bdd`: the orchestrator. It is plain code, and makes no model call itself."""
 
 from collections.abc import Sequence
-from contextlib import AsyncExitStack, suppress
+from contextlib import AsyncExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,17 +9,19 @@ from uclens.bdd.assignment import Assignment
 from uclens.bdd.fan_out import FanOut, Unit
 from uclens.bdd.plan import Plan
 from uclens.errors import InputError
-from uclens.features.goals import design_items
 from uclens.i18n import _
 from uclens.llm.batch_record import BatchRecord
 from uclens.llm.cost import PRICES, Usage, estimate_text
 from uclens.llm.provider import Batching
-from uclens.project.project import Projects
+from uclens.project.project import Project, Projects
+from uclens.project.transaction import undo_unfinished
+from uclens.project.uncovered_design import uncovered_design, uncovered_design_message
 from uclens.runs import preflight
+from uclens.runs.follow import Followed, follow
 from uclens.runs.frontend import Frontend
 from uclens.runs.job import FeatureJob, Run
 from uclens.runs.report import command_line, flags
-from uclens.runs.selection import find_prds, refuse_duplicates, select
+from uclens.runs.selection import Chosen, find_prds, refuse_duplicates, select
 
 DEFAULT_JOBS = 8
 
@@ -42,8 +44,9 @@ class BddOptions:
 async def generate_bdd(
     projects: Projects, paths: Sequence[Path], options: BddOptions, frontend: Frontend
 ) -> Run:
-    plans = await _plans(projects, paths, options, frontend)
-    project = plans[0].project
+    chosen = _choose(projects, paths, options)
+    project = projects.of(chosen[0].path)
+    plans = await _plans(project, chosen, options, frontend)
     connection = await frontend.connection()
     model = preflight.model_name(project, options.model, connection)
     if options.max_cost is not None and model not in PRICES and not options.offline:
@@ -51,13 +54,14 @@ async def generate_bdd(
             _("--max-cost needs a model with a known price: {models}").format(models=", ".join(PRICES))
         )
     run = Run(offline=options.offline, warnings=[warning for plan in plans for warning in plan.warnings()])
+    followed = await follow(project, [plan.path for plan in plans], frontend, run, ask=not options.yes)
     if project.settings.paths.business_dictionary and not project.dictionary_path.is_file():
         run.warnings.append(
             _("the dictionary {path} was not found").format(path=project.relative(project.dictionary_path))
         )
     fan_out = FanOut(run, frontend, options.force, batch=options.batch)
     record = BatchRecord(project)
-    units, asking = _prepare(plans, options, fan_out, record)
+    units, asking = _prepare(plans, options, fan_out, record, followed)
     async with AsyncExitStack() as stack:
         provider = (
             await preflight.connect(frontend, offline_possible=True)
@@ -82,21 +86,26 @@ async def generate_bdd(
     if options.batch:
         _close_record(run, record)
     for plan in plans:
-        run.warnings += _unclaimed_design(plan)
+        if ids := uncovered_design(project, plan.path, plan.prd).get(plan.platform or ""):
+            run.warnings.append(uncovered_design_message(plan.prd, ids))
     run.next = _next(run, plans[0], paths, frontend.folder or project.root)
     return run
 
 
-async def _plans(
-    projects: Projects, paths: Sequence[Path], options: BddOptions, frontend: Frontend
-) -> list[Plan]:
+def _choose(projects: Projects, paths: Sequence[Path], options: BddOptions) -> list[Chosen]:
+    undo_unfinished(projects.of_folder(paths[0] if paths[0].is_dir() else paths[0].parent))
     chosen = select(find_prds(projects, paths), options.uc_ids)
     project = projects.of(chosen[0].path)
     if any(projects.of(path) is not project for path, _prd, _use_cases in chosen):
         raise InputError(_("these PRDs belong to different projects; run each project apart"))
     for path, prd, _use_cases in chosen:
-        refuse_duplicates(path, prd)
-    project.index.complete()
+        refuse_duplicates(project, path, prd)
+    return chosen
+
+
+async def _plans(
+    project: Project, chosen: list[Chosen], options: BddOptions, frontend: Frontend
+) -> list[Plan]:
     remembered = frontend.memory.platforms
     settled = [
         preflight.settled_platform(project, path, prd, options.platform) or remembered.get(path)
@@ -122,7 +131,7 @@ async def _plans(
 
 
 def _prepare(
-    plans: list[Plan], options: BddOptions, fan_out: FanOut, record: BatchRecord
+    plans: list[Plan], options: BddOptions, fan_out: FanOut, record: BatchRecord, followed: Followed
 ) -> tuple[list[tuple[Unit, bool]], list[list[Assignment]]]:
     """A job for each use case, and for each plan the assignments that need an author."""
     units: list[tuple[Unit, bool]] = []
@@ -139,6 +148,8 @@ def _prepare(
             job = FeatureJob(ref, command_line("generate-bdd", plan.path, *words, folder=folder))
             fan_out.run.jobs.append(job)
             unit.append((job, payload))
+            if not followed.report_on(job):
+                continue
             if not (assignment := fan_out.prepare(job, payload)) or not assignment.update.needs_author:
                 continue
             if job.subject in waiting:
@@ -171,28 +182,6 @@ def _close_record(run: Run, record: BatchRecord) -> None:
     record.forget({job.subject for job in ended} - record.unread)
     if record.waiting():
         run.warnings.append(_("the batch goes on at Anthropic; run the same command again to pick it up"))
-
-
-def _unclaimed_design(plan: Plan) -> list[str]:
-    """Design items that cite no rule, and that no use case took once all had their turn."""
-    if plan.design is None:
-        return []
-    with suppress(InputError):
-        statuses = [plan.ref(use_case).status() for use_case in plan.prd.use_cases]
-        free = [
-            item.id
-            for item, required in design_items(plan.prd, plan.use_cases[0], plan.design)
-            if not required
-        ]
-        left = [
-            key
-            for key in free
-            if not any(status and (status.covering.get(key) or key in status.waived) for status in statuses)
-        ]
-        if left and all(statuses):
-            message = _("no use case of {ticket} covers these design items: {ids}")
-            return [message.format(ticket=plan.prd.ticket, ids=", ".join(left))]
-    return []
 
 
 def _next(run: Run, plan: Plan, paths: Sequence[Path], folder: Path) -> str:

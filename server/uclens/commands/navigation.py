@@ -178,7 +178,7 @@ def _in_feature(project: Project, path: Path, mention: Mention | None, span: Spa
     if mention is None:
         return None
     item_id = status.current_id(local_id(mention, ref.use_case.id), here)
-    if item_id in status.goals.items:
+    if item_id and item_id in status.goals.items:
         return _goal(ref, item_id, span)
     if mention.kind == "SC" and local_id(mention, ref.use_case.id) == mention.id:
         named = (scenario for scenario in status.feature.scenarios if scenario.id == mention.id)

@@ -1,18 +1,26 @@
-"""`sync` and Approve: features and ledgers catch up with manual edits. No model is called."""
+"""`sync` and Approve: features and ledgers catch up with edits, new ids and merges, with no model."""
 
+from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 
 from uclens.errors import InputError
+from uclens.formats.ids import uc_key
 from uclens.i18n import _
 from uclens.project.feature_ref import FeatureRef, existing_refs, ref_of_feature, ref_of_ledger
 from uclens.project.files import shown
-from uclens.project.index import MARKDOWN
-from uclens.project.project import Projects
+from uclens.project.index import MARKDOWN, identity, ledger_identity
+from uclens.project.project import Project, Projects
+from uclens.project.transaction import undo_unfinished
+from uclens.runs.conflicts import settle_conflicts
+from uclens.runs.follow import Followed, follow
 from uclens.runs.frontend import Frontend
-from uclens.runs.job import FeatureJob, Run
+from uclens.runs.job import FeatureJob, Job, Run
+from uclens.runs.payload import Result
 from uclens.runs.report import command_line
-from uclens.runs.selection import expand
+from uclens.runs.selection import expand, refusal_of, refuse_duplicates
 from uclens.runs.writer import locked, write_synced
 
 
@@ -20,44 +28,149 @@ async def sync(
     projects: Projects, paths: Sequence[Path], frontend: Frontend, *, approve: bool = False
 ) -> Run:
     run = Run()
-    for ref in _refs(projects, paths, run):
-        rerun = command_line("sync", ref.feature_path, folder=frontend.folder or ref.project.root)
-        run.jobs.append(job := FeatureJob(ref, rerun))
-        await job.perform(_sync(job, frontend, approve=approve))
+    by_project: dict[Project, list[Path]] = defaultdict(list)
+    for path in paths:
+        undo_unfinished(projects.of_folder(path if path.is_dir() else path.parent))
+    for path in expand(projects, paths, (*MARKDOWN, ".feature")):
+        by_project[projects.of(path)].append(path)
+    for project, files in by_project.items():
+        await _Sync(project, set(paths), frontend, run, "approved" if approve else "").of(files)
     return run
 
 
-async def _sync(job: FeatureJob, frontend: Frontend, *, approve: bool) -> None:
-    ref, approval = job.ref, "approved" if approve else ""
-    with locked(job) as held:
-        if held:
-            await write_synced(job, frontend, ref.goals(), ref.provenance(), approval=approval)
+@dataclass
+class _Sync:
+    """The sync of one project's files."""
 
+    project: Project
+    named: set[Path]
+    """Those that the user named outright."""
+    frontend: Frontend
+    run: Run
+    approval: str
 
-def _refs(projects: Projects, paths: Sequence[Path], run: Run) -> list[FeatureRef]:
-    found: list[FeatureRef] = []
-    for path in expand(projects, paths, (*MARKDOWN, ".feature")):
-        project = projects.of(path)
-        project.index.complete()
-        if path.suffix in (".feature", ".tsv"):
+    async def of(self, files: list[Path]) -> None:
+        self.project.index.complete()
+        prd_paths = [path for path in self._documents(files) if self._is_usable(path)]
+        unsettled: dict[Path, str] = {}
+        notices: dict[Path, list[str]] = {}
+        for path in self._features(files, prd_paths):
             try:
-                ref = (ref_of_feature if path.suffix == ".feature" else ref_of_ledger)(project, path)
+                if (found := settle_conflicts(self.project, path, self._ledger_of(path))) is not None:
+                    notices[path] = found
             except InputError as error:
-                run.warnings.append(str(error))
-                continue
-            if ref is None and path in paths:
-                raise InputError(
-                    _("{path}: belongs to no use case of this project's PRDs").format(path=shown(path))
-                )
-            found += [ref] if ref else []
-            continue
-        if path in paths and project.prd(path) is None:
+                unsettled[path] = str(error)
+        followed = await follow(self.project, prd_paths, self.frontend, self.run)
+        notices = {followed.paths.get(path, path): found for path, found in notices.items()}
+        for path in self._features([followed.paths.get(path, path) for path in files], prd_paths):
+            if path in unsettled:
+                self._fail(path, unsettled[path])
+            elif (ref := self._ref(path)) and followed.report_on(job := self._job(ref)):
+                if path in notices:
+                    job.notes.append(_("merge conflicts were settled"))
+                    job.result.warnings += notices[path]
+                    job.wrote(ref.feature_path, created=False)
+                    job.wrote(ref.ledger_path, created=False)
+                await job.perform(self._write(job))
+        self._report_the_rest(followed)
+
+    def _documents(self, files: list[Path]) -> list[Path]:
+        """The Markdown files, and those that the features and ledgers may belong to."""
+        found = [path for path in files if path.suffix.lower() in MARKDOWN]
+        for path in (path for path in files if path in self.named and path not in found):
+            with suppress(InputError):
+                uc_id = (ledger_identity(path) or identity(path, self.project.files.read(path) or ""))[0]
+                found += sorted(self.project.index.naming(uc_key(uc_id)[0]))
+            found += (
+                self.project.index.markdown_in(path.parents[2]) if path.parent.parent.name == "bdd" else []
+            )
+        with suppress(InputError):
+            refs = (ref_of_feature(self.project, path) for path in files if path.suffix == ".feature")
+            found += [ref.prd_path for ref in refs if ref]
+        return list(dict.fromkeys(found))
+
+    def _is_usable(self, path: Path) -> bool:
+        """It is a PRD that can be worked from. One that cannot is reported."""
+        prd = None
+        try:
+            prd = self.project.prd(path)
+            if prd and prd.refusal:
+                raise InputError(refusal_of(path, prd))
+            if prd:
+                refuse_duplicates(self.project, path, prd)
+        except InputError as error:
+            # Markdown that cannot be read may be anything, unless it lies among specs or features.
+            is_ours = (
+                path in self.named
+                or path.is_relative_to(self.project.specs_dir)
+                or (path.parent / "bdd").is_dir()
+            )
+            if is_ours or prd:
+                self._fail(path, str(error))
+            return False
+        if prd is None and path in self.named:
             raise InputError(_("{path}: not a PRD, a feature or a ledger").format(path=shown(path)))
-        for _path, prd in project.readable_prds([path]):
-            found += [
-                ref for use_case in prd.use_cases for ref in existing_refs(project, path, prd, use_case)
-            ]
-    unique: dict[Path, FeatureRef] = {}
-    for ref in found:
-        unique.setdefault(ref.feature_path, ref)
-    return [ref for ref in unique.values() if ref.platform]
+        return prd is not None
+
+    def _features(self, files: list[Path], prd_paths: list[Path]) -> list[Path]:
+        found = []
+        for path in files:
+            if path.suffix == ".feature":
+                found.append(path)
+            elif path.suffix == ".tsv":
+                found.append(self._feature_of(path))
+            for _path, prd in self.project.readable_prds([path] if path in prd_paths else []):
+                found += [
+                    ref.feature_path
+                    for use_case in prd.use_cases
+                    for ref in existing_refs(self.project, path, prd, use_case)
+                ]
+        return list({path.resolve(): path for path in reversed(found)}.values())[::-1]
+
+    def _feature_of(self, ledger: Path) -> Path:
+        """The ledger itself if it has none."""
+        ref = ref_of_ledger(self.project, ledger)
+        return ref.feature_path if ref else ledger
+
+    def _ledger_of(self, feature: Path) -> Path | None:
+        ref = ref_of_feature(self.project, feature) if feature.suffix == ".feature" else None
+        uc_id, platform = identity(feature, self.project.files.read(feature) or "")
+        known = self.project.index.ledgers(self.project.trace_dir).get((uc_key(uc_id), platform), [])
+        return ref.ledger_path if ref and ref.ledger_path in known else next(iter(known), None)
+
+    def _ref(self, path: Path) -> FeatureRef | None:
+        """None for another tool's feature, and for one whose PRD is gone or has been reported."""
+        ref = ref_of_feature(self.project, path) if path.suffix == ".feature" else None
+        if ref is None and path in self.named and not self.run.failures:
+            raise InputError(
+                _("{path}: belongs to no use case of this project's PRDs").format(path=shown(path))
+            )
+        is_reported = ref and any(job.path == ref.prd_path and not job.result.uc_id for job in self.run.jobs)
+        return ref if ref and ref.platform and not is_reported else None
+
+    def _job(self, ref: FeatureRef) -> FeatureJob:
+        job = FeatureJob(ref, self._rerun(ref.feature_path))
+        self.run.jobs.append(job)
+        return job
+
+    def _rerun(self, path: Path) -> str:
+        return command_line("sync", path, folder=self.frontend.folder or self.project.root)
+
+    def _fail(self, path: Path, error: str) -> None:
+        job = Job(self.project, path, self.project.relative(path), Result(uc_id=""), self._rerun(path))
+        self.run.jobs.append(job)
+        job.finish("failed", error)
+
+    def _report_the_rest(self, followed: Followed) -> None:
+        """A feature in doubt whose possible use cases have no feature, and so no job."""
+        reported = {error for job in self.run.jobs for error in job.result.errors}
+        self.run.warnings += [
+            message for message in dict.fromkeys(followed.blocked.values()) if message not in reported
+        ]
+
+    async def _write(self, job: FeatureJob) -> None:
+        with locked(job) as held:
+            if held:
+                await write_synced(
+                    job, self.frontend, job.ref.goals(), job.ref.provenance(), approval=self.approval
+                )

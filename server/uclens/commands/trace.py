@@ -15,6 +15,7 @@ from uclens.formats.ledger import Ledger, Row
 from uclens.i18n import _
 from uclens.project.feature_ref import FeatureRef, existing_refs
 from uclens.project.project import Project, Projects
+from uclens.project.uncovered_design import uncovered_design
 from uclens.runs.selection import find_prds
 
 
@@ -72,6 +73,7 @@ class PrdTrace:
     path: Path
     prd: Document
     use_cases: list[tuple[UseCase, list[FeatureTrace]]]
+    uncovered_design: dict[str, list[str]]
 
     def as_json(self) -> dict[str, Any]:
         use_cases = [
@@ -82,7 +84,12 @@ class PrdTrace:
             }
             for use_case, features in self.use_cases
         ]
-        return {"ticket": self.prd.ticket, "path": self.project.relative(self.path), "use_cases": use_cases}
+        return {
+            "ticket": self.prd.ticket,
+            "path": self.project.relative(self.path),
+            "use_cases": use_cases,
+            "uncovered_design": self.uncovered_design,
+        }
 
 
 def trace(projects: Projects, paths: Sequence[Path]) -> list[PrdTrace]:
@@ -99,7 +106,7 @@ def trace_prd(project: Project, path: Path, prd: Document) -> PrdTrace:
         (use_case, list(map(_feature, existing_refs(project, path, prd, use_case))))
         for use_case in prd.use_cases
     ]
-    return PrdTrace(project, path, prd, use_cases)
+    return PrdTrace(project, path, prd, use_cases, uncovered_design(project, path, prd))
 
 
 def _feature(ref: FeatureRef) -> FeatureTrace:

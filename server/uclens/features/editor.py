@@ -4,15 +4,9 @@ import re
 from collections import defaultdict
 from collections.abc import Callable
 
-from uclens.features.goals import CoverageGoals
-from uclens.features.status import feature_status
-from uclens.formats.gherkin.feature import Cite, Feature
+from uclens.formats.gherkin.feature import Cite, Feature, Scenario
 from uclens.formats.gherkin.reader import read_feature
-from uclens.formats.gherkin.state import STATE_LINE, State
-from uclens.formats.ids import mentions
-
-COVERAGE_TITLE = "# === PRD COVERAGE ==="
-_COVERAGE_LINE = re.compile(r"#   \S+ → (?:MISSING|waived|SC\d+(?:, SC\d+)*)\s*")
+from uclens.formats.ids import UC_NUMBER, mentions
 
 
 class FeatureEditor:
@@ -43,6 +37,15 @@ class FeatureEditor:
         known = [number for number, _value in self.feature.trace.values()]
         return max(known, default=-1) + 1
 
+    def comment_on(self, scenario: Scenario, comment: str) -> None:
+        """After its other comments, and above its tags."""
+        lines = self.feature.lines
+        indent = lines[scenario.line][: -len(lines[scenario.line].lstrip())]
+        place = next(
+            n for n in range(scenario.first, scenario.line + 1) if lines[n].strip()[:1] not in ("#", "")
+        )
+        self.insert(place, [indent + comment])
+
     def set_value(self, number: int, value: str) -> None:
         """Of a `@trace` comment, keeping any remark after it."""
         line = self.feature.lines[number]
@@ -62,7 +65,7 @@ class FeatureEditor:
             line = self.feature.lines[number]
             for run in reversed(_runs([cite for cite in cites if cite.span.line == number], line)):
                 first = run[0]
-                prefix = re.match(r"(?:.*UC-?\d+-)?", line[first.span.start : first.span.end], re.I)
+                prefix = re.match(rf"(?:.*UC-?{UC_NUMBER}-)?", line[first.span.start : first.span.end], re.I)
                 names = [(cite, rename(cite.id)) for cite in run]
                 if all(cite.id == name for cite, name in names):
                     continue
@@ -95,35 +98,3 @@ def _runs(cites: list[Cite], line: str) -> list[list[Cite]]:
         else:
             runs.append([cite])
     return runs
-
-
-def stamped(feature: Feature, state: State, goals: CoverageGoals) -> Feature:
-    """The feature with this state in its header, and with its coverage block up to date."""
-    editor = FeatureEditor(feature)
-    old = [number for number in range(feature.line) if STATE_LINE.match(feature.lines[number])]
-    for number in old:
-        editor.replace(number, number, [])
-    editor.insert(old[0] if old else editor.header_end, state.render())
-    feature = editor.read()
-    status, editor = feature_status(feature, goals), FeatureEditor(feature)
-    block = []
-    for item in goals.items.values():
-        scenarios = ", ".join(scenario.id for scenario in status.covering[item.id])
-        if scenarios or item.required:
-            block.append(
-                f"#   {item.full_id} → {scenarios or ('waived' if item.id in status.waived else 'MISSING')}"
-            )
-    end = max([feature.body_start, *(scenario.last + 1 for scenario in feature.scenarios)])
-    tail = range(end, len(feature.lines))
-    title = next((number for number in tail if "PRD COVERAGE" in feature.lines[number]), None)
-    if title is not None:
-        for number in range(title + 1, len(feature.lines)):
-            line = feature.lines[number]
-            if _COVERAGE_LINE.fullmatch(line) and not goals.is_unknown(line.split()[1]):
-                editor.replace(number, number, [])
-        editor.insert(title + 1, block)
-    elif block:
-        last = max((number + 1 for number in tail if feature.lines[number].strip()), default=end)
-        final_line_end = [""] if last == len(feature.lines) else []
-        editor.insert(last, ["", COVERAGE_TITLE, *block, *final_line_end])
-    return editor.read()

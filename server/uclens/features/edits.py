@@ -21,6 +21,8 @@ class Edits:
     remove: set[int] = field(default_factory=set)
     suggestions: dict[int, NewScenario | str] = field(default_factory=dict)
     """For scenarios that may not be touched: a replacement, or a reason to remove."""
+    spared: set[int] = field(default_factory=set)
+    """Disposable scenarios that stay, because the author gave nothing in their place."""
     handles: int = 0
 
     def take(self, reply: UseCaseReply) -> None:
@@ -52,7 +54,7 @@ class Edits:
             and all(cite.id in status.removed for cite in scenario.cites)
             and (scenario.cites or any(scenario is flagged for flagged, _note in status.feature.flagged()))
         }
-        return (self.remove | self.update.disposable | baseless) - self.replace.keys()
+        return (self.remove | self.update.disposable | baseless) - self.replace.keys() - self.spared
 
     def covered(self) -> set[str]:
         leaving = self.gone() | self.replace.keys()
@@ -63,6 +65,52 @@ class Edits:
             if any(scenario.number not in leaving for scenario in scenarios)
         }
         return kept.union(*(scenario.covers for scenario in self.proposed().values()))
+
+    def spare(self) -> None:
+        """After the last repair: a rewrite that fell short takes away no requirement's last scenario."""
+        status = self.update.status
+        lost = status.goals.items.keys() - self.covered()
+        dropped = self.update.disposable - self.remove - self.replace.keys()
+        self.spared = {
+            scenario.number
+            for key in lost
+            if status.goals.items[key].required
+            for scenario in status.covering[key]
+        } & dropped
+
+    def unanswered(self) -> set[str]:
+        """The changed requirements about whose scenarios the author said nothing."""
+        status, feature = self.update.status, self.update.status.feature
+        waiting = {key for _scenario, note in feature.flagged() for key in note.remark.split(", ")}
+        answered = {key for scenario in self.proposed().values() for key in scenario.covers}
+        dealt_with = self.gone() | self.replace.keys()
+        answered.update(
+            cite.id
+            for scenario in feature.scenarios
+            if scenario.number in dealt_with
+            for cite in scenario.cites
+        )
+        answered.update(
+            link
+            for key in list(answered)
+            if key in status.goals.items
+            for link in status.goals.items[key].links
+        )
+        return (
+            set()
+            if self.update.offline
+            else ({*status.changed} | (waiting & status.goals.items.keys())) - answered
+        )
+
+    def would_empty(self) -> bool:
+        """The feature has scenarios and goals, and would be left with no scenario."""
+        feature, goals = self.update.status.feature, self.update.status.goals
+        needed = any(goal.required and goal.id not in self.update.excused for goal in goals.items.values())
+        return (
+            bool(feature.scenarios and needed)
+            and not self.proposed()
+            and len(self.gone()) == len(feature.scenarios)
+        )
 
     def settle(self) -> None:
         """A new scenario that is plainly the rewrite of one that leaves takes its id, and so its history."""

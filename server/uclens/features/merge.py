@@ -1,21 +1,24 @@
 """Puts an author's edits into a feature as it is now, leaving all else byte for byte."""
 
+from collections.abc import Sequence
 from copy import deepcopy
 from dataclasses import dataclass, field
 
 from uclens.errors import InputError
 from uclens.features import render
-from uclens.features.editor import FeatureEditor, stamped
+from uclens.features.editor import FeatureEditor
 from uclens.features.edits import Edits
 from uclens.features.goals import CoverageGoals
 from uclens.features.placement import drop_empty_groups, place
 from uclens.features.render import Provenance
 from uclens.features.reply import NewScenario
-from uclens.features.status import FeatureStatus, feature_status
-from uclens.features.sync import Changes, notes_end, synced_feature, with_flags, with_reasons
+from uclens.features.stamp import stamped, with_flags, with_state
+from uclens.features.status import FeatureStatus, covering_of, feature_status
+from uclens.features.sync import Changes, notes_end, synced_feature, with_reasons
 from uclens.formats.gherkin.feature import Feature, Scenario
 from uclens.formats.gherkin.reader import read_feature
 from uclens.formats.gherkin.state import Record, State, line_fingerprint, next_version
+from uclens.formats.ledger import Ledger
 from uclens.i18n import _
 
 
@@ -27,6 +30,8 @@ class Merged:
     changes: Changes
     suggestions: dict[int, NewScenario | str] = field(default_factory=dict)
     lost_approval: bool = False
+    confirmed: list[str] = field(default_factory=list)
+    """The changed requirements whose scenarios the author repeated as they were."""
 
 
 def blank_feature(goals: CoverageGoals, provenance: Provenance, *, offline: bool) -> Feature:
@@ -42,20 +47,21 @@ def check_language(feature: Feature) -> None:
         raise InputError(message.format(language=feature.language))
 
 
-def merge(current: Feature, edits: Edits, provenance: Provenance, highest: int) -> Merged:
-    """`current` may have been edited since the author saw it. `highest` is the ledger's highest number."""
-    return _Merge(current, edits, provenance, highest).result()
+def merge(current: Feature, edits: Edits, provenance: Provenance, ledger: Ledger) -> Merged:
+    """`current` may have been edited since the author saw it."""
+    return _Merge(current, edits, provenance, ledger).result()
 
 
 class _Merge:
     """One merge, step by step."""
 
-    def __init__(self, current: Feature, edits: Edits, provenance: Provenance, highest: int) -> None:
+    def __init__(self, current: Feature, edits: Edits, provenance: Provenance, ledger: Ledger) -> None:
+        self.ledger, self.unanswered = ledger, edits.unanswered()
         self.edits, self.provenance, self.update = edits, provenance, edits.update
         self.goals = self.update.status.goals
         self.version = current.value("bdd_version")
         self.is_new = not (current.scenarios or current.state.highest)
-        self.feature, self.changes = synced_feature(current, self.goals, highest)
+        self.feature, self.changes = synced_feature(current, self.goals, ledger)
         check_language(self.feature)
         self.status = feature_status(self.feature, self.goals)
         self.state = deepcopy(self.feature.state)
@@ -88,14 +94,22 @@ class _Merge:
             editor = FeatureEditor(after)
             editor.set_trace("prd_version", self.provenance.prd_version)
             after = editor.read()
-        return Merged(after, self.changes, self.suggestions, lost_approval)
+        return Merged(after, self.changes, self.suggestions, lost_approval, self._confirmed(after))
 
-    def _lines(self, new: NewScenario, number: int, version: str) -> list[str]:
+    def _confirmed(self, after: Feature) -> list[str]:
+        covering = covering_of(after.scenarios, self.goals)
+        touched = {*self.changes.added, *self.changes.changed}
+        changed = (
+            [] if self.update.offline else [key for key in self.status.changed if key not in self.unanswered]
+        )
+        numbers = {key: {scenario.number for scenario in covering[key]} for key in changed}
+        return [key for key in changed if numbers[key] & self.meant.keys() and not numbers[key] & touched]
+
+    def _lines(self, new: NewScenario, number: int, version: str, tags: Sequence[str] = ()) -> list[str]:
         self.meant[number] = new
         self.ours.add(number)
-        return render.scenario_lines(
-            new, self.goals, number, version, self.feature.language, self.update.offline
-        )
+        tags = ["@draft", *tags] if self.update.offline else tags
+        return render.scenario_lines(new, self.goals, number, version, self.feature.language, tags)
 
     def _revise(self, old: Scenario) -> None:
         number, new = old.number, self.edits.replace.get(old.number)
@@ -107,8 +121,7 @@ class _Merge:
                 self.suggestions[number] = new or _("it is no longer needed")
             return
         self.ours.add(number)
-        if number in self.update.editable:
-            self.reasons.pop(number, None)
+        waiting = self.reasons.pop(number, "") if number in self.update.editable else ""
         if new:
             self._replace(old, new)
         elif number in self.edits.gone():
@@ -116,6 +129,11 @@ class _Merge:
             self.changes.removed.append(number)
             self.rewrote = True
         elif number in self.update.editable:
+            # Silence shows nothing, so a person has to look where the author did not.
+            if ids := [
+                key for key in waiting.split(", ") + self.status.moved_under(old) if key in self.unanswered
+            ]:
+                self.reasons[number] = with_reasons("", ids)
             self.editor.rewrite_cites(old.cites, lambda cited: None if cited in self.status.gone else cited)
 
     def _replace(self, old: Scenario, new: NewScenario) -> None:
@@ -123,12 +141,13 @@ class _Merge:
         version = self.state.scenarios[number].version
         head = [f"# language: {language}", f"{render.KEYWORDS[language].feature}:"]
         alone = read_feature("\n".join(head + self._lines(new, number, version)))
-        if [scenario.content for scenario in alone.scenarios] != [old.content]:
+        if [scenario.words for scenario in alone.scenarios] != [old.words]:
             self.rewrote = True
             if number not in self.changes.changed:
                 self.changes.changed.append(number)
-                version = next_version(version)
-        self.editor.replace(old.first, old.last, self._lines(new, number, version))
+                self.changes.proven.discard(number)
+                version = next_version(version, self.ledger.version_of(number))
+        self.editor.replace(old.first, old.last, self._lines(new, number, version, old.own_tags))
 
     def _add(self) -> None:
         present = {scenario.number for scenario in self.feature.scenarios}
@@ -211,13 +230,13 @@ class _Merge:
 
     def _record_requirements(self, after: Feature) -> None:
         state, known = self.state, self.state.requirements()
-        status, unseen = feature_status(after, self.goals), self._unseen()
+        status, unseen = feature_status(with_state(after, state), self.goals), self._unseen()
         # These keep the fingerprints that they had, as the author was not asked about them.
         held = {item_id for scenario in unseen for item_id in self.status.moved_under(scenario)}
         held.update(filter(self.goals.is_unknown, known))
         covered = self._counted_as_covered(status) | (held & state.covered.keys())
         fingerprints = {
-            key: goal.fingerprint()
+            key: self.goals.fingerprint(key)
             for key, goal in self.goals.items.items()
             if goal.required or key in covered or key in status.waived
         }
@@ -226,7 +245,7 @@ class _Merge:
         state.uncovered = {key: value for key, value in fingerprints.items() if key not in covered}
         state.gone = {key: known[key] for key in sorted(after.cited() & (status.gone - held))}
         if not unseen:
-            state.context = self.goals.context
+            state.context = self.goals.fingerprints(self.goals.context)
 
     def _unseen(self) -> list[Scenario]:
         """The drafter leaves a model's scenarios as they are, and so out of date."""

@@ -3,8 +3,8 @@
 import re
 
 from uclens.features.editor import FeatureEditor
+from uclens.formats.gherkin.comments import GROUP
 from uclens.formats.gherkin.feature import Feature, Scenario
-from uclens.formats.gherkin.reader import GROUP
 from uclens.formats.gherkin.state import State, line_fingerprint
 from uclens.formats.text import clean
 

@@ -1,5 +1,6 @@
 """Gherkin text for what an author proposed. Every text that comes here is already on one line."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -100,7 +101,12 @@ def story_lines(story: list[str]) -> list[str]:
 
 
 def scenario_lines(
-    new: "NewScenario", goals: CoverageGoals, number: int, version: str, language: str, draft: bool
+    new: "NewScenario",
+    goals: CoverageGoals,
+    number: int,
+    version: str,
+    language: str,
+    more_tags: Sequence[str],
 ) -> list[str]:
     covered = [item for item in goals.items.values() if item.id in new.covers]
     tags, lines = [f"@{new.kind}"], []
@@ -109,14 +115,13 @@ def scenario_lines(
         lines.append(f"# Open question: {new.needs_decision}")
     if new.side_effects:
         lines.append(f"# Side-effects: {new.side_effects}")
-    if draft:
-        tags.append("@draft")
+
     lines += [
         f"# Covers: {', '.join(item.id for item in covered if not item.is_rule) or '—'}",
         f"# @trace.scenario: {goals.use_case.id}-SC{number}",
         f"# @trace.sc_version: {version}",
         f"# @trace.business_rules: {', '.join(item.full_id for item in covered if item.is_rule) or '—'}",
-        " ".join(tags),
+        " ".join((*tags, *more_tags)),
         *body_lines(new, language),
     ]
     return [f"  {line}".rstrip(" ") for line in lines]

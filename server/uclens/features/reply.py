@@ -6,7 +6,7 @@ from typing import Literal
 from pydantic import BaseModel
 
 from uclens.formats.ids import local_id, mentions
-from uclens.formats.text import one_line
+from uclens.formats.text import one_line, step_text
 
 PLACEHOLDER = re.compile(r"<([^<>\s](?:[^<>]{0,78}[^<>\s])?)>")
 _OWN_KEYWORD = {
@@ -36,12 +36,14 @@ class NewScenario(BaseModel):
 
     def tidied(self, uc_id: str) -> "NewScenario":
         """With every text on one line and every id in its short form: all that can be mended unasked."""
-        table = [[one_line(cell) for cell in row] for row in self.examples if row]
+        table, quoted = _tidy_table(self.examples, self.steps)
         # Gherkin uses the headers as regular expressions.
         headers = {name: " ".join(re.findall(r"\w+", name)) for name in (table[0] if table else ())}
 
         def text(words: str, step: str = "") -> str:
-            words = one_line(words)
+            words = step_text(words)
+            for name in quoted:
+                words = words.replace(f'"<{name}>"', f"<{name}>")
             keyword = _OWN_KEYWORD[step].match(words) if step else None
             words = words[keyword.end() :] if keyword else words
             return PLACEHOLDER.sub(lambda match: f"<{headers.get(match[1], match[1])}>", words)
@@ -98,6 +100,28 @@ class Reply(BaseModel):
     """The answer to one request, which may be for several use cases."""
 
     use_cases: list[UseCaseReply]
+
+
+def _tidy_table(examples: list[list[str]], steps: list[str]) -> tuple[list[list[str]], list[str]]:
+    """Gherkin trims a cell. Where a step quotes one whose spaces are data, the quotes move into the cells.
+
+    Returns the names of those columns too.
+    """
+    header, *rows = [row for row in examples if row] or [[]]
+    header = list(map(one_line, header))
+    padded = {
+        index for row in rows for index, cell in enumerate(row) if cell != one_line(cell) and "\n" not in cell
+    }
+    quoted = {
+        index
+        for index, name in enumerate(header)
+        if index in padded and any(f'"<{name}>"' in step for step in steps)
+    }
+    rows = [
+        [step_text(f'"{cell}"' if index in quoted else cell) for index, cell in enumerate(row)]
+        for row in rows
+    ]
+    return [header, *rows] if header else [], [header[index] for index in quoted]
 
 
 def cited_ids(text: str, uc_id: str) -> list[str]:

@@ -1,11 +1,12 @@
 """How a feature stands against its use case: what is covered, and what changed since it was written."""
 
-from collections.abc import Container
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
 
 from uclens.features.goals import CoverageGoals, Goal
+from uclens.features.renumbering import Covered, covered_in, identify
 from uclens.formats.gherkin.feature import Feature, Scenario
 from uclens.i18n import _, ngettext
 
@@ -18,6 +19,7 @@ class FeatureStatus:
 
     feature: Feature
     goals: CoverageGoals
+    covered: Covered
     renamed: dict[str, str] = field(default_factory=dict)
     """From the id that the feature uses to the one that the PRD uses now."""
     gone: set[str] = field(default_factory=set)
@@ -38,7 +40,15 @@ class FeatureStatus:
         # A scenario typed since the last run was written against today's numbers.
         if scenario and scenario.number not in self.feature.state.scenarios and cited in self.goals.items:
             return cited
+        if scenario in self.covered.own_ids:
+            cited = self.covered.own_ids[scenario].get(cited, cited)
         return None if cited in self.gone else self.renamed.get(cited, cited)
+
+    @property
+    def renumbered(self) -> dict[str, str]:
+        """`renamed`, and the ids that only some scenarios have wrong."""
+        own = (pair for ids in self.covered.own_ids.values() for pair in ids.items())
+        return {old: new for old, new in own if old != new} | self.renamed
 
     def earlier_ids(self) -> dict[str, str]:
         """The feature's id for each of today's that differs. A newcomer that took over a number has none."""
@@ -64,7 +74,7 @@ class FeatureStatus:
     def state(self) -> StateName:
         if self.feature.diagnostics:
             return "invalid"
-        if self.is_stale or self.renamed:
+        if self.is_stale or self.renumbered:
             return "out-of-date"
         if any(map(self.feature.is_draft, self.feature.scenarios)):
             return "draft"
@@ -77,12 +87,15 @@ class FeatureStatus:
             "section": _("description"),
             "conventions": _("conventions"),
             "assumptions": _("assumptions"),
+            "overview": _("overview"),
+            "wireframe": _("wireframe"),
+            "chapters": _("further requirements"),
         }
         reasons = [
             (_("{ids} changed"), self.changed + [parts[name] for name in self.context]),
             (_("{ids} added"), self.added),
             (_("{ids} removed"), self.removed),
-            (_("{ids} renumbered"), [f"{old} → {new}" for old, new in self.renamed.items()]),
+            (_("{ids} renumbered"), [f"{old} → {new}" for old, new in self.renumbered.items()]),
         ]
         return "; ".join(reason.format(ids=few(ids)) for reason, ids in reasons if ids)
 
@@ -118,25 +131,27 @@ def few(names: list[str]) -> str:
 
 
 def feature_status(feature: Feature, goals: CoverageGoals) -> FeatureStatus:
-    status = FeatureStatus(feature, goals)
+    status, state = FeatureStatus(feature, goals, covered_in(feature, goals)), feature.state
     if feature.diagnostics:
         return status
-    known = feature.state.requirements()
+    known = state.gone | state.uncovered | status.covered.fingerprints
     recorded = {key: value for key, value in known.items() if not goals.is_unknown(key)}
     _follow_ids(status, recorded)
-    _cover(status)
+    status.covering = covering_of(feature.scenarios, goals, status.current_id)
+    waivers = (status.current_id(cite.id) for note in feature.notes["waive"] for cite in note.cites)
+    status.waived = set(filter(None, waivers))
     earlier = status.earlier_ids()
     for goal in goals.items.values():
         _compare(status, goal, recorded, earlier)
-    status.context = [
-        name for name, value in goals.context.items() if feature.state.context.get(name, value) != value
-    ]
+    # What an older format did not record counts as unchanged.
+    watched = (name for name in goals.context if name in state.context)
+    status.context = [name for name in watched if not goals.is_unchanged(name, state.context[name], earlier)]
     return status
 
 
 def _follow_ids(status: FeatureStatus, recorded: dict[str, str]) -> None:
     feature = status.feature
-    now = _identify(recorded, status.goals, feature.state.gone)
+    now = identify(recorded, status.goals, feature.state.gone)
     status.renamed = {old: new for old, new in now.items() if old != new}
     status.gone = recorded.keys() - now.keys()
     if just_left := [old for old in recorded if old in status.gone and old not in feature.state.gone]:
@@ -154,40 +169,29 @@ def _compare(status: FeatureStatus, goal: Goal, recorded: dict[str, str], earlie
     if old not in recorded:
         if is_missing and state.format:
             status.added.append(goal.id)
-    elif goal.fingerprint(earlier) != recorded[old]:
+    elif not status.goals.is_unchanged(goal.id, recorded[old], earlier):
         if is_covered or is_missing:
             status.changed.append(goal.id)
-    elif is_missing and old in state.covered:
+    elif is_missing and old in status.covered.fingerprints:
         status.deleted.append(goal.id)
 
 
-def _identify(recorded: dict[str, str], goals: CoverageGoals, gone: Container[str]) -> dict[str, str]:
-    """Today's id for each recorded one that still exists: by its wording first, and else by its id."""
-    said = {old: fingerprint.partition(".")[0] for old, fingerprint in recorded.items()}
-    now = {old: old for old in recorded if old in goals.items and goals.items[old].wording == said[old]}
-    if len(now) == len(recorded):
-        return now
-    free = {item.id: item for item in goals.items.values() if item.id not in now}
-    for old in recorded:
-        same = (item.id for item in free.values() if item.wording == said[old] and item.id[0] == old[0])
-        if old not in now and (new := next(same, None)):
-            now[old] = free.pop(new).id
-    return now | {old: old for old in recorded if old not in now and old in free and old not in gone}
-
-
-def _cover(status: FeatureStatus) -> None:
-    feature = status.feature
-    status.covering = {item_id: [] for item_id in status.goals.items}
-    for scenario in feature.scenarios:
-        for cited in {status.current_id(cite.id, scenario) for cite in scenario.cites}:
-            if cited in status.covering:
-                status.covering[cited].append(scenario)
-    if not all(scenario.lists_criteria for scenario in feature.scenarios):
-        for goal in status.goals.items.values():
-            if goal.is_criterion and not status.covering[goal.id]:
-                status.covering[goal.id] = _covering_through_rules(goal, status.covering)
-    waivers = (status.current_id(cite.id) for note in feature.notes["waive"] for cite in note.cites)
-    status.waived = set(filter(None, waivers))
+def covering_of(
+    scenarios: list[Scenario],
+    goals: CoverageGoals,
+    current_id: Callable[[str, Scenario], str | None] = lambda cited, _scenario: cited,
+) -> dict[str, list[Scenario]]:
+    """The scenarios of each goal."""
+    covering: dict[str, list[Scenario]] = {item_id: [] for item_id in goals.items}
+    for scenario in (scenario for scenario in scenarios if scenario.has_outcome):
+        for cited in {current_id(cite.id, scenario) for cite in scenario.cites}:
+            if cited in covering:
+                covering[cited].append(scenario)
+    if not all(scenario.lists_criteria for scenario in scenarios):
+        for goal in goals.items.values():
+            if goal.is_criterion and not covering[goal.id]:
+                covering[goal.id] = _covering_through_rules(goal, covering)
+    return covering
 
 
 def _covering_through_rules(criterion: Goal, covering: dict[str, list[Scenario]]) -> list[Scenario]:

@@ -3,9 +3,11 @@
 from copy import deepcopy
 from dataclasses import dataclass, field
 
-from uclens.features.editor import FeatureEditor, stamped
-from uclens.features.goals import CoverageGoals, Goal
+from uclens.features.editor import FeatureEditor
+from uclens.features.fingerprints import UNKNOWN, outdated
+from uclens.features.goals import CoverageGoals
 from uclens.features.render import rules_line
+from uclens.features.stamp import stamped, with_flags
 from uclens.features.status import FeatureStatus, feature_status
 from uclens.formats.gherkin.feature import Feature, Scenario
 from uclens.formats.gherkin.state import (
@@ -14,9 +16,9 @@ from uclens.formats.gherkin.state import (
     State,
     line_fingerprint,
     next_version,
-    outdated,
     version_key,
 )
+from uclens.formats.ledger import Ledger
 
 
 @dataclass
@@ -27,6 +29,11 @@ class Changes:
     changed: list[int] = field(default_factory=list)
     removed: list[int] = field(default_factory=list)
     renamed: dict[str, str] = field(default_factory=dict)
+    """Of requirements."""
+    moved: dict[int, int] = field(default_factory=dict)
+    """For each scenario that had to give up a number that another has too, that number."""
+    proven: set[int] = field(default_factory=set)
+    """Those whose text is known to be the one that their version stands for."""
 
     @property
     def any_scenario(self) -> bool:
@@ -34,11 +41,10 @@ class Changes:
 
 
 def unnumbered(feature: Feature) -> list[Scenario]:
-    """Scenarios without an id of their own. Of two with one id, the one that matches the record keeps it."""
+    """Scenarios without an id of their own. Of two with one id, the one that matches its record keeps it."""
 
     def likeness(scenario: Scenario) -> tuple[bool, bool]:
-        record = feature.state.scenarios.get(scenario.number)
-        return bool(record and record.content == scenario.content), feature.is_untouched(scenario)
+        return scenario.is_as_recorded, feature.is_untouched(scenario)
 
     owners: dict[int, Scenario] = {}
     for scenario in feature.scenarios:
@@ -53,41 +59,67 @@ def unnumbered(feature: Feature) -> list[Scenario]:
 
 def edited(feature: Feature) -> list[Scenario]:
     """Scenarios whose content changed since they were last versioned."""
-    records, new = feature.state.scenarios, unnumbered(feature)
-    known = (scenario for scenario in feature.scenarios if scenario.number in records and scenario not in new)
-    return [scenario for scenario in known if records[scenario.number].content != scenario.content]
+    new = unnumbered(feature)
+    known = (scenario for scenario in feature.scenarios if scenario.record and scenario not in new)
+    return [scenario for scenario in known if not scenario.is_as_recorded]
 
 
-def synced_feature(feature: Feature, goals: CoverageGoals, highest: int) -> tuple[Feature, Changes]:
-    """`highest` is the ledger's highest scenario number."""
+def synced_feature(feature: Feature, goals: CoverageGoals, ledger: Ledger) -> tuple[Feature, Changes]:
+    """The ledger may know numbers and versions that the feature has forgotten. None is used again."""
     status, editor, state = feature_status(feature, goals), FeatureEditor(feature), deepcopy(feature.state)
-    changes = Changes(renamed=status.renamed)
-    state.highest = max(
-        highest, state.highest, *state.scenarios, *(scenario.number for scenario in feature.scenarios), 0
-    )
-    new, rewritten = unnumbered(feature), edited(feature)
-    for scenario in feature.scenarios:
-        record = state.scenarios.get(scenario.number)
-        if scenario in new:
-            state.highest += 1
-            changes.added.append(state.highest)
-            _label(editor, scenario, f"{feature.uc_id}-SC{state.highest}", "1.0")
-        elif record and scenario in rewritten:
-            changes.changed.append(scenario.number)
-            if version_key(scenario.version) <= version_key(record.version):
-                _label(editor, scenario, None, next_version(record.version))
-        elif state.format and not record:
-            changes.added.append(scenario.number)
+    numbers = [scenario.number for scenario in feature.scenarios] + [row.number for row in ledger.rows]
+    state.highest = max(state.highest, *state.scenarios, *numbers, 0)
+    changes = _version(editor, state, ledger)
+    changes.renamed = status.renumbered
     reasons = _renumber(editor, state, status)
-    changes.removed = sorted(state.scenarios.keys() - {scenario.number for scenario in feature.scenarios})
     if changes.any_scenario:
         editor.set_trace("bdd_version", next_version(feature.value("bdd_version")))
     after = editor.read()
     pairs = list(zip(feature.scenarios, after.scenarios, strict=True))
-    state.scenarios = {now.number: _record(feature, before, now) for before, now in pairs}
+    state.scenarios = {now.number: _record(feature, before, now, changes) for before, now in pairs}
+    state.text = {line_fingerprint(line) for line in _own_lines(after) if state.wrote(line)}
     _carry_fingerprints(state, status)
     after = with_flags(after, {now.number: reasons[before] for before, now in pairs if before in reasons})
     return stamped(after, state, goals), changes
+
+
+def _own_lines(feature: Feature) -> list[str]:
+    """Those that `State.text` may be about."""
+    inside = {number for scenario in feature.scenarios for number in range(scenario.first, scenario.last + 1)}
+    lines = [line for number, line in enumerate(feature.lines) if number not in inside]
+    return lines + [note.remark for note in feature.notes["question"]]
+
+
+def _version(editor: FeatureEditor, state: State, ledger: Ledger) -> Changes:
+    """Give each new scenario a number, and each edited one a version."""
+    feature, changes = editor.feature, Changes()
+    new, rewritten = unnumbered(feature), edited(feature)
+    for scenario in feature.scenarios:
+        if scenario in new:
+            state.highest += 1
+            changes.added.append(state.highest)
+            if _came_from_a_branch(scenario, feature):
+                changes.moved[state.highest] = scenario.number
+                changes.proven.add(state.highest)
+            version = "1.0" if state.highest not in changes.moved else ""
+            _label(editor, scenario, f"{feature.uc_id}-SC{state.highest}", version)
+        elif scenario.record and scenario in rewritten:
+            changes.changed.append(scenario.number)
+            used = scenario.record.version or scenario.version, ledger.version_of(scenario.number)
+            if version_key(scenario.version) <= max(map(version_key, used)):
+                _label(editor, scenario, None, next_version(*used))
+        elif scenario.record:
+            changes.proven.add(scenario.number)
+        elif state.format:
+            changes.added.append(scenario.number)
+    changes.removed = sorted(state.scenarios.keys() - {scenario.number for scenario in feature.scenarios})
+    return changes
+
+
+def _came_from_a_branch(scenario: Scenario, feature: Feature) -> bool:
+    """It was versioned as it stands, and is no copy of another scenario."""
+    is_a_copy = sum(other.content == scenario.content for other in feature.scenarios) > 1
+    return bool(scenario.number) and scenario.is_as_recorded and not is_a_copy
 
 
 def _renumber(editor: FeatureEditor, state: State, status: FeatureStatus) -> dict[Scenario, str]:
@@ -109,9 +141,13 @@ def _renumber(editor: FeatureEditor, state: State, status: FeatureStatus) -> dic
             reasons[scenario] = with_reasons(reasons.get(scenario, ""), dropped)
     for note in feature.notes["waive"] + feature.notes["question"]:
         editor.rewrite_cites(note.cites, rename)
-    if status.renamed and feature.rules and state.wrote(feature.lines[number := feature.rules[0].span.line]):
+    if (
+        status.renumbered
+        and feature.rules
+        and state.wrote(feature.lines[number := feature.rules[0].span.line])
+    ):
         editor.set_line(number, line := rules_line(status.goals))
-        state.text = state.text - {line_fingerprint(feature.lines[number])} | {line_fingerprint(line)}
+        state.text.add(line_fingerprint(line))
     elif status.renamed:
         editor.rewrite_cites(feature.rules, rename)
     return reasons
@@ -121,21 +157,6 @@ def with_reasons(remark: str, ids: list[str]) -> str:
     return ", ".join(dict.fromkeys(filter(None, [*remark.split(", "), *ids])))
 
 
-def with_flags(feature: Feature, reasons: dict[int, str]) -> Feature:
-    """The feature with exactly these scenarios flagged for review."""
-    editor = FeatureEditor(feature)
-    flagged = (scenario for scenario in feature.scenarios if scenario.number in reasons)
-    lines = [
-        f"# @uclens.review: {scenario.id}={scenario.block} — {reasons[scenario.number]}"
-        for scenario in flagged
-    ]
-    if lines != [feature.lines[note.line] for note in feature.notes["review"]]:
-        for note in feature.notes["review"]:
-            editor.replace(note.line, note.line, [])
-        editor.insert(notes_end(feature), lines)
-    return editor.read()
-
-
 def notes_end(feature: Feature) -> int:
     """Where a new note goes: after the last comment of the header that means something."""
     marked = [number for number in range(feature.line) if "@uclens." in feature.lines[number]]
@@ -143,21 +164,18 @@ def notes_end(feature: Feature) -> int:
 
 
 def _label(editor: FeatureEditor, scenario: Scenario, scenario_id: str | None, version: str) -> None:
-    lines = editor.feature.lines
-    indent = lines[scenario.line][: -len(lines[scenario.line].lstrip())]
-    place = next(n for n in range(scenario.first, scenario.line + 1) if lines[n].strip()[:1] not in ("#", ""))
     for name, number, value in (
         ("scenario", scenario.id_line, scenario_id),
         ("sc_version", scenario.version_line, version),
     ):
         if value and number is None:
-            editor.insert(place, [f"{indent}# @trace.{name}: {value}"])
+            editor.comment_on(scenario, f"# @trace.{name}: {value}")
         elif value and number is not None:
             editor.set_value(number, value)
 
 
-def _record(feature: Feature, before: Scenario, now: Scenario) -> Record:
-    record = feature.state.scenarios.get(before.number) if before.number == now.number else None
+def _record(feature: Feature, before: Scenario, now: Scenario, changes: Changes) -> Record:
+    record = before.record if before.number == now.number or now.number in changes.moved else None
     if record is None:
         return Record(now.version or "1.0", now.content, BY_A_PERSON)
     generated = now.block if feature.is_untouched(before) else record.generated
@@ -166,19 +184,24 @@ def _record(feature: Feature, before: Scenario, now: Scenario) -> Record:
 
 def _carry_fingerprints(state: State, status: FeatureStatus) -> None:
     """Follow renumbering. What has changed keeps its old fingerprint, and so stays out of date."""
+    goals, state.covered = status.goals, status.covered.fingerprints
     known = state.requirements()
     back = {old: value for old, value in state.gone.items() if old not in status.gone}
     state.covered = _under_todays_ids(state.covered, status)
-    state.uncovered = _under_todays_ids(back | state.uncovered, status)
-    still_named = status.gone.difference(status.removed, status.goals.items) & status.feature.cited()
+    uncovered = _under_todays_ids(back | state.uncovered, status)
+    state.uncovered = {key: value for key, value in uncovered.items() if key not in state.covered}
+    still_named = status.gone.difference(status.removed, goals.items) & status.feature.cited()
     state.gone = {old: value for old, value in known.items() if old in still_named}
-    for goal in status.goals.items.values():
+    for goal in goals.items.values():
         is_settled = goal.id in status.waived or (goal.required and not state.format)
         if status.covering[goal.id]:
-            state.covered.setdefault(goal.id, state.uncovered.pop(goal.id, goal.fingerprint()))
+            state.covered.setdefault(goal.id, state.uncovered.pop(goal.id, goals.fingerprint(goal.id)))
         elif is_settled and goal.id not in state.covered:
-            state.uncovered.setdefault(goal.id, goal.fingerprint())
-    state.context = status.goals.context | state.context
+            state.uncovered.setdefault(goal.id, goals.fingerprint(goal.id))
+    earlier = status.earlier_ids()
+    state.context = {
+        name: _carried(goals, name, state.context.get(name, UNKNOWN), earlier) for name in goals.context
+    }
 
 
 def _under_todays_ids(recorded: dict[str, str], status: FeatureStatus) -> dict[str, str]:
@@ -187,17 +210,17 @@ def _under_todays_ids(recorded: dict[str, str], status: FeatureStatus) -> dict[s
     for old, fingerprint in recorded.items():
         goal = None if old in status.gone else goals.get(status.renamed.get(old, old))
         if goal:
-            carried[goal.id] = _carried(goal, fingerprint, earlier)
+            carried[goal.id] = _carried(status.goals, goal.id, fingerprint, earlier)
         elif old not in goals and (old in status.removed or old not in status.gone):
             carried[old] = fingerprint
     return carried
 
 
-def _carried(goal: Goal, recorded: str, earlier: dict[str, str]) -> str:
-    if recorded == goal.fingerprint(earlier):
-        return goal.fingerprint()
+def _carried(goals: CoverageGoals, key: str, recorded: str, earlier: dict[str, str]) -> str:
+    if goals.is_unchanged(key, recorded, earlier):
+        return goals.fingerprint(key)
     # It may cite the numbers that it did before, while they mean other rules now.
-    return outdated(recorded) if recorded == goal.fingerprint() else recorded
+    return outdated(recorded) if goals.is_unchanged(key, recorded, {}) else recorded
 
 
 def is_behind(feature: Feature) -> bool:

@@ -6,12 +6,16 @@ from typing import NamedTuple
 
 from uclens.formats.text import digest
 
+UC_NUMBER = r"\d{1,6}[a-z]?(?:\.\d{1,3}){0,3}"
 _ID = re.compile(
     # The look-ahead only saves time: it turns nearly every place down at once.
     r"(?=(?-i:[ABSUQabsu][CRcr\d-]))"
-    r"(?<![^\W_])(?:(?:UC-?(?P<uc>\d{1,6})-)?(?P<kind>AC-UI|AC|BR|SC|UC|(?-i:Q))"
+    # In `SC-4-UC1`, the first two are a ticket.
+    r"(?!(?:AC|BR|SC|Q)-?\d[\d.-]{0,12}-UC-?\d)"
+    rf"(?<![^\W_])(?:(?:UC-?(?P<uc>{UC_NUMBER})-)?(?P<kind>AC-UI|AC|BR|SC|UC|(?-i:Q))"
     r"(?:-|(?-i:(?<=AC)|(?<=BR)) (?=\d{1,2}\b(?![.,]\d)))?"
-    r"(?P<number>\d{1,6}(?:\.\d{1,3}){0,3}(?-i:[a-z])?)(?:[–-](?P<last>\d{1,3}))?"
+    rf"(?P<number>\d{{1,6}}(?:\.\d{{1,3}}){{0,3}}(?-i:[a-z])?|(?<=UC){UC_NUMBER})"
+    r"(?:[–-](?P<last>\d{1,3}))?"
     r"|(?-i:(?P<state>S\d{1,3}:[a-z0-9]{1,40}(?:-[a-z0-9]{1,40}){0,20})))(?![^\W_])",
     re.I,
 )
@@ -46,13 +50,13 @@ class Mention(NamedTuple):
 
 
 def plain_number(digits: str) -> str:
-    return re.sub(r"^0+(?=\d)", "", digits) if digits.startswith("0") else digits
+    return (re.sub(r"^0+(?=\d)", "", digits) if digits.startswith("0") else digits).lower()
 
 
 @lru_cache(maxsize=1024)
 def uc_key(uc_id: str) -> tuple[str, str]:
     """What makes two ids the same use case: `shop-12-uc01` and `SHOP-12-UC1` have one key."""
-    match = re.fullmatch(r"(?:(.*)-)?UC-?(\d{1,6}[a-z]?(?:\.\d{1,3}){0,3})", uc_id.strip(), re.I)
+    match = re.fullmatch(rf"(?:(.*)-)?UC-?({UC_NUMBER})", uc_id.strip(), re.I)
     return ((match[1] or "").casefold(), plain_number(match[2])) if match else (uc_id.casefold(), "")
 
 

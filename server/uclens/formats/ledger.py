@@ -1,10 +1,12 @@
 """The ledger: a tab-separated row for each scenario, with results that cannot be regenerated."""
 
 import re
+from collections.abc import Container
 from dataclasses import dataclass
 
 from uclens.codes import Code
 from uclens.diagnostics import Diagnostic, whole_line
+from uclens.formats.conflicts import conflict_to_sync, first_marker
 from uclens.formats.text import one_line
 from uclens.i18n import _
 
@@ -15,7 +17,10 @@ COLUMNS = (
     "prd_version", "bdd_version", "tech_doc_revision", "fe_tech_doc_revision", "prd_status", "uc_status",
     "fe_phase", "status", "last_updated", "service", "design_spec_version",
 )  # fmt: skip
-CONFLICT_MARKER = re.compile(r"(?:<{7}|>{7})(?!\S)")
+
+RESULTS = {"dev_selftest": "dev_selftest_at", "qc_status": "qc_run_at"}
+"""The columns of results, each with that of its date."""
+_WORK = ("gen_ver", "implemented_by", "test", "dev_", "qc_")
 _NUMBER = r"v?\d[\d.]*"
 _SHAPES = {
     "spec_ver": _NUMBER,
@@ -45,6 +50,17 @@ class Row:
         match = _SCENARIO_ID.search(self.get("sc_id"))
         return int(match[1]) if match else 0
 
+    @property
+    def results(self) -> dict[str, str]:
+        return {column: self.get(column) for column in RESULTS if self.get(column) not in ("", "not_run")}
+
+    @property
+    def has_work(self) -> bool:
+        """It records code, tests or QC, or something in a column of the team's own."""
+        ours = (name for name in self.cells if name.startswith(_WORK))
+        theirs = (name for name in self.cells if name not in COLUMNS)
+        return any(self.get(name) not in ("", "0", "not_run") for name in ours) or any(map(self.get, theirs))
+
     def changed(self, **values: str) -> "Row":
         """Only the columns that the file has take a value."""
         new = {
@@ -66,6 +82,9 @@ class Ledger:
     def empty_row(self) -> Row:
         return Row(dict.fromkeys(_names(self.header), EMPTY))
 
+    def version_of(self, number: int) -> str:
+        return next((row.get("spec_ver") for row in self.rows if row.number == number), "")
+
     def render(self) -> str:
         lines = [self.header, *(row.cells.values() for row in self.rows)]
         return "".join("\t".join(line) + "\n" for line in lines)
@@ -77,7 +96,8 @@ def cell(text: str) -> str:
     return f"'{text}" if text.startswith(("=", "+", "-", "@", '"')) else text or EMPTY
 
 
-def read_ledger(text: str) -> Ledger:
+def read_ledger(text: str, *, repeats: bool = False) -> Ledger:
+    """With `repeats`, a scenario may have several rows, as it does where a merge kept both sides."""
     lines = text.split("\n")
     filled = [(number, line) for number, line in enumerate(lines) if line.strip()]
     if not filled:
@@ -86,14 +106,15 @@ def read_ledger(text: str) -> Ledger:
     def malformed(number: int, message: str) -> Diagnostic:
         return Diagnostic(Code.MALFORMED_LEDGER, whole_line(lines, number), message)
 
-    if markers := [number for number, line in filled if CONFLICT_MARKER.match(line)]:
-        return Ledger(diagnostics=(malformed(markers[0], _("an unresolved merge conflict starts here")),))
+    if (marker := first_marker(text)) is not None:
+        return Ledger(diagnostics=(conflict_to_sync(Code.MALFORMED_LEDGER, lines, marker),))
     header = tuple(filled[0][1].split("\t"))
     names = _names(header)
     if not {"sc_id", "spec_ver"} <= set(names):
         message = _("the first line must name the columns, sc_id and spec_ver among them, with tabs between")
         return Ledger(diagnostics=(malformed(filled[0][0], message),))
-    rows: dict[int, Row] = {}
+    rows: list[Row] = []
+    numbers: set[int] = set()
     diagnostics = []
     for number, line in filled[1:]:
         cells = line.split("\t")
@@ -103,14 +124,15 @@ def read_ledger(text: str) -> Ledger:
         if len(cells) != len(names):
             message = _("the row has {found} cells and the header {expected}")
             diagnostics.append(malformed(number, message.format(found=len(cells), expected=len(names))))
-        elif fault := _row_fault(row, rows):
+        elif fault := _row_fault(row, () if repeats else numbers):
             diagnostics.append(malformed(number, fault))
         else:
-            rows[row.number] = row
-    return Ledger(header, tuple(rows.values()), tuple(diagnostics))
+            rows.append(row)
+            numbers.add(row.number)
+    return Ledger(header, tuple(rows), tuple(diagnostics))
 
 
-def _row_fault(row: Row, earlier: dict[int, Row]) -> str:
+def _row_fault(row: Row, earlier: Container[int]) -> str:
     if not row.number:
         return _("the row's sc_id is not a scenario id")
     if row.number in earlier:

@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 import pyromark
 
-from uclens.formats.text import clean, with_lf
+from uclens.formats.text import clean, spaced, with_lf
 
 Kind = Literal["heading", "paragraph", "item", "head", "row", "fenced", "indented", "html", "meta"]
 
@@ -82,7 +82,7 @@ def read_markdown(text: str, *, at_top: bool = True) -> Markdown:
 
 
 def _tidy(parts: list[str]) -> str:
-    return " ".join("".join(parts).split())
+    return spaced("".join(parts))
 
 
 @dataclass

@@ -8,11 +8,13 @@ from functools import lru_cache
 
 _NO_BREAK_SPACES = re.compile("[\u00a0\u2007\u202f]")
 _LETTER = re.compile("(?s).[\u0300-\u036f\u1160-\u11ff\u3099\u309a]*")
-_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufeff\u202a-\u202e\u2066-\u2069]")
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufeff\u202a-\u202e\u2066-\u2069]")
 _ACCENTS = re.compile("[\u0300-\u036f]")
 _VIETNAMESE = re.compile("[ăđơưĂĐƠƯ\u1ea0-\u1ef9]")
 _NUMBERING = re.compile(r"^(?:(?:\d+|[a-z]|[ivx]+)[.)]\s*)+(?:\d+\s+)?|^\d+\s+")
 QUOTED = re.compile(r'["“]([^"“”]{1,300})["”]')
+
+_QUOTED_VALUE = re.compile(r'("[^"\n]{0,300}"|“[^“”\n]{0,300}”)')
 
 
 def with_lf(text: str) -> str:
@@ -27,6 +29,20 @@ def clean(text: str) -> str:
 def one_line(text: str) -> str:
     """Text that cannot break a line, a cell or a terminal."""
     return " ".join(clean(_UNPRINTABLE.sub(" ", text)).split())
+
+
+def spaced(text: str) -> str:
+    """With one space between words. Spaces inside a quoted value are data, and stay."""
+    if '"' not in text and "“" not in text:
+        return " ".join(text.split())
+    parts = _QUOTED_VALUE.split(text)
+    parts[::2] = [re.sub(r"\s+", " ", outside) for outside in parts[::2]]
+    return "".join(parts).strip()
+
+
+def step_text(text: str) -> str:
+    """As `one_line`, with its quoted values as they are."""
+    return spaced(clean(_UNPRINTABLE.sub(" ", text)))
 
 
 def raw_columns(raw: str) -> Sequence[int]:
@@ -46,6 +62,10 @@ def label(text: str) -> str:
     """The bare words of a label: `b. Phạm vi *(draft)*:` is `pham vi`."""
     words = _NUMBERING.sub("", fold(text[:120]).strip()).split("(")[0]
     return " ".join(re.findall(r"[^\W_]+", words))
+
+
+def without_numbering(heading: str) -> str:
+    return _NUMBERING.sub("", heading)
 
 
 def is_vietnamese(text: str) -> bool:

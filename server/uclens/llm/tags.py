@@ -7,7 +7,7 @@ TAGS = frozenset({
     "task", "project", "platform", "banned_terms", "project_guide", "core_entities", "dictionary", "prd",
     "summary", "user_story", "scope", "dependencies", "conventions", "use_cases", "wireframe", "use_case",
     "acceptance_criteria", "further_rules", "assumptions", "background_rules", "screens", "design",
-    "other_platforms", "existing_feature", "existing_questions", "your_scenarios",
+    "other_platforms", "existing_feature", "existing_questions", "your_scenarios", "further_requirements",
     "feature", "tech_design", "files", "existing_tags", "command", "output",
 })  # fmt: skip
 

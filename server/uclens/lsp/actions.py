@@ -47,7 +47,10 @@ def _quick_fix(session: Session, finding: FileDiagnostic, fix: Fix) -> types.Cod
         fix.title, kind=types.CodeActionKind.QuickFix, diagnostics=[to_diagnostic(session, finding)]
     )
     if fix.span:
-        edit = types.TextEdit(session.location(path, fix.span).range, fix.text)
+        place = session.location(path, fix.span).range
+        if fix.lines > 1:
+            place = types.Range(place.start, types.Position(fix.span.line + fix.lines, 0))
+        edit = types.TextEdit(place, fix.text)
         action.edit = types.WorkspaceEdit(changes={session.uri(path): [edit]})
     elif fix.uc_id:
         argument = {

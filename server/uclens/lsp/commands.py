@@ -1,7 +1,5 @@
-"""Registers the commands. Their code is imported on first use, off the event loop."""
+"""Registers the commands."""
 
-import asyncio
-from importlib import import_module
 from typing import Any
 
 from lsprotocol import types
@@ -23,18 +21,14 @@ NAMES = (
 
 
 def register(session: Session) -> None:
-    commands: Any = None
 
     @session.server.feature(types.WORKSPACE_EXECUTE_COMMAND)
     async def execute(params: types.ExecuteCommandParams) -> Any:
-        nonlocal commands
+
         name = params.command.removeprefix("uclens.")
         if name not in NAMES:
             raise JsonRpcInvalidParams(f"unknown command {params.command}")
-        if commands is None:
-            module = await asyncio.to_thread(import_module, "uclens.lsp.running")
-            commands = commands or module.Commands(session)
-        return await commands.execute(name, params.arguments[0] if params.arguments else None)
+        return await session.execute(name, params.arguments[0] if params.arguments else None)
 
     # pygls advertises the commands that it has a function for; `execute` runs them all.
     for name in NAMES:

@@ -92,7 +92,7 @@ class Commands:
             return await self._show_plan(argument, prd_path_of(session, path), editor)
         if not session.trusted:
             raise InputError(_("this workspace is not trusted; trust it to generate or write files"))
-        if name in ("sync", "approve"):
+        if name in ("sync", "syncAfterSave", "approve"):
             run = await sync(projects, [path], editor, approve=name == "approve")
         elif name in ("generateCode", "generateTests"):
             command: Any = "generate-code" if name == "generateCode" else "dev-gen-test"
@@ -117,6 +117,8 @@ class Commands:
             session.failed.update({(job.path, job.result.uc_id): job for job in failed})
         editor.close()
         projects.refresh()
+        if name == "syncAfterSave" and run.status == "complete":
+            return None
         await self._conclude(run, editor, opens=name in ("generateBdd", "choosePlatform"))
         return run.as_json()
 
@@ -140,7 +142,9 @@ class Commands:
         failures = [job for job in run.failures if job.result.outcome not in chosen]
         editor.report(report(run), reveal=bool(failures) or (opens and len(run.jobs) > 1))
         if failures and self.session.is_extension:
-            cause = run.stopped or f"{failures[0].result.uc_id}: {failures[0].result.errors[0]}"
+            cause = run.stopped or ": ".join(
+                filter(None, (failures[0].result.uc_id, failures[0].result.errors[0]))
+            )
             editor.message(f"uclens: {cause}", types.MessageType.Error)
         if len(run.jobs) != 1 or run.cancelled:
             return

@@ -5,6 +5,7 @@ import logging
 from collections.abc import Callable, Coroutine
 from contextlib import suppress
 from functools import lru_cache
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -49,6 +50,7 @@ class Session:
         self.markdown: list[Path] | None = None
         """The Markdown files in the editor's folders, once they have been listed."""
         self._language = self._locale = ""
+        self._commands: Any = None
         self._redraw: asyncio.TimerHandle | None = None
         self._scans: dict[Project, asyncio.Task[None]] = {}
         self._tasks: set[asyncio.Task[Any]] = set()
@@ -131,6 +133,13 @@ class Session:
                 self.server.protocol.notify("uclens/changed", {})
 
         self._redraw = self._redraw or asyncio.get_running_loop().call_later(0.1, send)
+
+    async def execute(self, name: str, argument: object) -> Any:
+        """Run a command. Their code is imported on first use, off the event loop."""
+        if self._commands is None:
+            module = await asyncio.to_thread(import_module, "uclens.lsp.running")
+            self._commands = self._commands or module.Commands(self)
+        return await self._commands.execute(name, argument)
 
     def spawn(self, work: Coroutine[Any, Any, None]) -> "asyncio.Task[None]":
         task = asyncio.create_task(work)

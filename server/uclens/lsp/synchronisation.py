@@ -4,6 +4,7 @@ from lsprotocol import types
 
 from uclens.lsp.buffer import OpenBuffer, path_of
 from uclens.lsp.session import Session
+from uclens.project.lock import RUN_FOLDER
 
 _WATCHED = ("**/*.{md,markdown,feature,tsv}", "**/.agent/project-context.yaml", "**/.gitignore")
 
@@ -51,6 +52,8 @@ def register(session: Session) -> None:
         if path := path_of(params.text_document.uri):
             files.saved(path)
             session.projects.refresh()
+            for feature in files.waiting_for_a_save.pop(path, ()):
+                session.spawn(session.execute("syncAfterSave", {"uri": session.uri(feature)}))
             if not session.can("workspace.did_change_watched_files.dynamic_registration"):
                 session.rescan()
             session.changed()
@@ -60,6 +63,7 @@ def register(session: Session) -> None:
         path = path_of(params.text_document.uri)
         if path and (document := session.documents.pop(path, None)):
             files.close(path)
+            files.waiting_for_a_save.pop(path, None)
             if document.published:
                 server.text_document_publish_diagnostics(types.PublishDiagnosticsParams(document.uri, []))
             session.changed()
@@ -71,13 +75,13 @@ def register(session: Session) -> None:
         ours = [
             (path, kind)
             for path, kind in events
-            if path.suffix.lower() in suffixes and ".git" not in path.parts
+            if path.suffix.lower() in suffixes and {".git", RUN_FOLDER}.isdisjoint(path.parts)
         ]
         for path, _kind in ours:
             files.forget(path)
         if ours:
             session.projects.refresh()
-            if any(kind != types.FileChangeType.Changed or path.suffix == ".feature" for path, kind in ours):
+            if any(kind != types.FileChangeType.Changed or path.suffix != ".tsv" for path, kind in ours):
                 session.rescan()
             session.changed()
 

@@ -59,7 +59,7 @@ class FeatureRef:
         return found[1] if found else None
 
     def goals(self) -> CoverageGoals:
-        return goals_with_design(self.prd, self.use_case, self.design())
+        return goals_with_design(self.prd, self.use_case, self.design(), screens=self.platform != "system")
 
     def status(self) -> FeatureStatus | None:
         """The last one still holds if its feature and its needs do, as most do after a keystroke."""
@@ -73,22 +73,18 @@ class FeatureRef:
     def load(self) -> tuple[Feature | None, Ledger]:
         """Both files as they are this instant. One that cannot be rewritten is refused by file and line."""
         self.project.index.relist(self.prd_path)
-        feature = self._afresh(self.feature_path, read_feature)
+        paths = self.project.index.all_features_of(self.prd_path, self.use_case.id, self.platform)
+        if len(paths) > 1:
+            message = _("{paths} are features of one use case and platform, with one ledger; make them one")
+            raise InputError(message.format(paths=", ".join(map(shown, paths))))
+        feature = readable(self.project, self.feature_path, read_feature)
         if feature and uc_key(feature.uc_id) != uc_key(self.use_case.id):
             message = _("{path}: is in the way; it lacks the comment “# @trace.id: {id}”")
             raise InputError(message.format(path=shown(self.feature_path), id=self.use_case.id))
         return feature, self.load_ledger()
 
     def load_ledger(self) -> Ledger:
-        return self._afresh(self.ledger_path, read_ledger) or Ledger()
-
-    def _afresh(self, path: Path, reader: Callable[[str], _File]) -> _File | None:
-        self.project.files.forget(self.project.confine(path))
-        found = self.project.files.parsed(path, reader)
-        if found and found.diagnostics:
-            diagnostic = found.diagnostics[0]
-            raise InputError(f"{shown(path)}:{diagnostic.span.line + 1}: {diagnostic.message}")
-        return found
+        return readable(self.project, self.ledger_path, read_ledger) or Ledger()
 
     def provenance(self, design_version: str | None = None) -> Provenance:
         """A payload gives the design spec's version, so that its sub-agent reads no design spec."""
@@ -110,6 +106,16 @@ class FeatureRef:
             gherkin_language=settings.uclens.gherkin_language,
             vietnamese=is_vietnamese(self.prd.source(self.use_case.first, self.use_case.last)),
         )
+
+
+def readable(project: Project, path: Path, reader: Callable[[str], _File]) -> _File | None:
+    """A feature or a ledger as it is now. One that cannot be rewritten is refused by file and line."""
+    project.files.forget(project.confine(path))
+    found = project.files.parsed(path, reader)
+    if found and found.diagnostics:
+        diagnostic = found.diagnostics[0]
+        raise InputError(f"{shown(path)}:{diagnostic.span.line + 1}: {diagnostic.message}")
+    return found
 
 
 def existing_refs(project: Project, prd_path: Path, prd: Document, use_case: UseCase) -> list[FeatureRef]:

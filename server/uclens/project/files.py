@@ -4,7 +4,6 @@ import codecs
 import logging
 import os
 import re
-import shutil
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -74,11 +73,40 @@ def sweep(path: Path) -> None:
         _temporary(path).unlink()
 
 
+def encoded_like(text: str, path: Path) -> bytes:
+    """With the line ends and the BOM that the file has, if it exists."""
+    old = path.read_bytes() if path.exists() else b""
+    newline = re.search(b"\r\n?|\n", old)
+    data = text.encode().replace(b"\n", newline[0] if newline else b"\n")
+    return codecs.BOM_UTF8 + data if old.startswith(codecs.BOM_UTF8) else data
+
+
+def replace_file(path: Path, data: bytes, mode: int | None = None) -> None:
+    """Atomically."""
+    target, temporary = path.resolve(), _temporary(path)
+    target.parent.mkdir(parents=True, exist_ok=True)
+    sweep(path)
+    with temporary.open("xb") as file:
+        file.write(data)
+        file.flush()
+        os.fsync(file.fileno())
+    if mode is not None:
+        temporary.chmod(mode)
+    temporary.replace(target)
+    _log.info("wrote %s", path)
+
+
+def unwritable(path: Path, error: OSError) -> InputError:
+    return InputError(_("{path}: cannot be written: {cause}").format(path=shown(path), cause=error.strerror))
+
+
 class Files:
     """Reads, remembers and writes the files of all projects."""
 
     def __init__(self) -> None:
         self.buffers: dict[Path, Buffer] = {}
+        self.waiting_for_a_save: dict[Path, set[Path]] = {}
+        """For a file with unsaved edits, the features whose ledgers are to follow once it is saved."""
         self._parsed: dict[Path, dict[object, Any]] = {}
         self._stamps: dict[Path, tuple[int, int] | None] = {}
 
@@ -148,26 +176,23 @@ class Files:
 
     def write(self, path: Path, text: str) -> None:
         """Replace the file atomically, keeping its line ends, BOM and permissions."""
-        target, temporary = path.resolve(), _temporary(path)
         try:
-            old = target.read_bytes() if target.exists() else b""
-            newline = re.search(b"\r\n?|\n", old)
-            data = text.encode().replace(b"\n", newline[0] if newline else b"\n")
-            target.parent.mkdir(parents=True, exist_ok=True)
-            sweep(path)
-            with temporary.open("xb") as file:
-                file.write(codecs.BOM_UTF8 + data if old.startswith(codecs.BOM_UTF8) else data)
-                file.flush()
-                os.fsync(file.fileno())
-            if target.exists():
-                shutil.copymode(target, temporary)
-            temporary.replace(target)
+            replace_file(path, encoded_like(text, path), path.stat().st_mode if path.exists() else None)
         except OSError as error:
             sweep(path)
-            raise InputError(
-                _("{path}: cannot be written: {cause}").format(path=shown(path), cause=error.strerror)
-            ) from None
-        _log.info("wrote %s", path)
+            raise unwritable(path, error) from None
+        self.replaced(path)
+
+    def write_output(self, path: Path, text: str, is_earlier_output: Callable[[str], bool]) -> None:
+        """An output replaces only an empty file, or an earlier one of its kind."""
+        old = path.read_text(encoding="utf-8-sig", errors="replace") if path.is_file() else ""
+        if old.strip() and not is_earlier_output(old):
+            message = _("{path}: exists, and is no earlier output of this command; name another file")
+            raise InputError(message.format(path=shown(path)))
+        self.write(path, text)
+
+    def replaced(self, path: Path) -> None:
+        """We changed it on disk, which is now newer than any buffer."""
         if path in self.buffers:
             self.buffers[path].edited = False
         self.forget(path)

@@ -20,6 +20,8 @@ Key = tuple[str, str]
 MARKDOWN = (".md", ".markdown")
 _LEDGER_NAME = re.compile(rf"(.{{1,80}}-UC-?\d[\w.]*)-({'|'.join(PLATFORMS)})\.tsv", re.I)
 
+_MAY_NAME_A_TICKET = re.compile(r"^(?:#.{0,120}-UC-?\d|.{0,20}(?:prd|ticket).{0,120})", re.I | re.M)
+
 _log = logging.getLogger(__name__)
 
 
@@ -28,11 +30,22 @@ class Scan:
     """The Markdown files and the features that a listing found."""
 
     markdown: list[Path] = field(default_factory=list)
+    tickets: dict[str, set[Path]] = field(default_factory=dict)
+    """For each word that may be a ticket, the Markdown files that may be its PRDs."""
     features: dict[Key, dict[str, Path]] = field(default_factory=dict)
+    copies: dict[tuple[Key, str], list[Path]] = field(default_factory=dict)
+    """Further features of a use case and platform that has one."""
 
     def add_feature(self, path: Path, uc_id: str, platform: str) -> None:
-        if uc_id:
-            self.features.setdefault(uc_key(uc_id), {}).setdefault(platform, path)
+        if uc_id and self.features.setdefault(uc_key(uc_id), {}).setdefault(platform, path) != path:
+            self.copies.setdefault((uc_key(uc_id), platform), []).append(path)
+
+    def add_markdown(self, path: Path, text: str) -> None:
+        """Much faster than reading it as a PRD."""
+        self.markdown.append(path)
+        lines = " ".join(_MAY_NAME_A_TICKET.findall(text)).casefold()
+        for word in set(re.findall(r"[^\W_][\w.-]*", lines)):
+            self.tickets.setdefault(re.sub(r"-uc-?\d.*", "", word).rstrip("._-"), set()).add(path)
 
 
 def identity(path: Path, text: str) -> tuple[str, str]:
@@ -65,7 +78,7 @@ def scan(root: Path) -> Scan:
         if path.suffix.lower() == ".feature":
             found.add_feature(path, *identity(path, _text(path) or ""))
         else:
-            found.markdown.append(path)
+            found.add_markdown(path, _text(path) or "")
     _log.info(
         "%s has %d Markdown files, and features for %d use cases",
         root,
@@ -94,6 +107,25 @@ class Index:
     @property
     def markdown(self) -> list[Path]:
         return self.whole.markdown if self.whole else []
+
+    def rescan(self) -> None:
+        self.whole = scan(self._root)
+
+    def naming(self, ticket: str) -> set[Path]:
+        return self.whole.tickets.get(ticket.casefold(), set()) if self.whole else set()
+
+    def all_features_of(self, prd_path: Path, uc_id: str, platform: str) -> list[Path]:
+        """More than one is a fault. A link to a feature is no second one."""
+        self.features_of(prd_path, uc_id)
+        key, found = uc_key(uc_id), []
+        for listing, is_near in ((self._beside[prd_path], True), (self.whole or Scan(), False)):
+            paths = [listing.features.get(key, {}).get(platform), *listing.copies.get((key, platform), ())]
+            found += [
+                path
+                for path in paths
+                if path and (is_near or not path.is_relative_to(prd_path.parent / "bdd"))
+            ]
+        return list({path.resolve(): path for path in reversed(found) if path.exists()}.values())[::-1]
 
     def forget_listings(self) -> None:
         self._beside.clear()

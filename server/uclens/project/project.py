@@ -1,11 +1,13 @@
 """A project: its root, its settings, and where its files belong."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import TypeVar
 
 from uclens.errors import InputError
 from uclens.features.status import FeatureStatus
+from uclens.formats.conflicts import conflict_message, first_marker
 from uclens.formats.design_spec import DesignSpec, read_design_spec
 from uclens.formats.dictionary import Dictionary, read_dictionary
 from uclens.formats.documents.document import Document
@@ -15,8 +17,10 @@ from uclens.formats.platforms import PLATFORMS, family
 from uclens.formats.settings import Settings, read_settings
 from uclens.i18n import _
 from uclens.project.files import Files, absolute, shown
-from uclens.project.index import MARKDOWN, Index
+from uclens.project.index import MARKDOWN, Index, ledger_identity
 from uclens.project.walk import CONTEXT_FILE, Ignored
+
+T = TypeVar("T")
 
 _NEVER_A_PRD = {"design-spec", "tech-docs", "changelog"}
 
@@ -101,7 +105,10 @@ class Project:
 
     @property
     def dictionary(self) -> Dictionary:
-        return self.files.parsed(self.dictionary_path, read_dictionary) or Dictionary()
+        return (
+            self.files.parsed(path := self.dictionary_path, _merged(read_dictionary, path), "dictionary")
+            or Dictionary()
+        )
 
     def may_be_a_prd(self, path: Path) -> bool:
         folders = path.parts[len(self.root.parts) : -1]
@@ -136,6 +143,23 @@ class Project:
                     same_ticket.append((path, prd))
         return next(iter(same_ticket), None)
 
+    def rivals(self, path: Path, prd: Document) -> list[tuple[UseCase, Path, UseCase]]:
+        """Each use case that another PRD of the project defines too, with that PRD and its use case."""
+        tickets = {use_case.ticket for use_case in prd.use_cases}
+        typed_in = (
+            other
+            for other, buffer in self.files.buffers.items()
+            if buffer.edited and other in self.index.markdown
+        )
+        others = {other for ticket in tickets for other in self.index.naming(ticket)}.union(typed_in) - {path}
+        return [
+            (use_case, other_path, twin)
+            for other_path, other in self.readable_prds(sorted(others))
+            if other_path.resolve() != path.resolve()
+            for use_case in prd.use_cases
+            if (twin := other.find(use_case.id))
+        ]
+
     def place_of(self, prd_path: Path, prd: Document) -> tuple[str, str]:
         """The domain and the slug."""
         parts = prd_path.relative_to(self.specs_dir).parts if prd_path.is_relative_to(self.specs_dir) else ()
@@ -157,7 +181,7 @@ class Project:
         if key not in self._designs:
             self._designs[key] = list(self._design_paths(*key))
         for path in self._designs[key]:
-            if spec := self.files.parsed(self._within(path), read_design_spec):
+            if spec := self.files.parsed(self._within(path), _merged(read_design_spec, path), "design"):
                 return path, spec
         return None
 
@@ -185,11 +209,28 @@ class Project:
         new = prd_path.parent / "bdd" / platform / f"{name}.feature"
         return self.index.features_of(prd_path, use_case.id).get(platform, new)
 
+    def ledgers_of(self, prd_path: Path, prd: Document) -> list[Path]:
+        """Those in the PRD's own folder of ledgers, whatever their names."""
+        return sorted(
+            filter(ledger_identity, self.trace_dir.joinpath(*self.place_of(prd_path, prd)).glob("*.tsv"))
+        )
+
     def ledger_path(self, prd_path: Path, prd: Document, uc_id: str, platform: str) -> Path:
         """Where the ledger is, or where a new one goes. It is found even after its PRD has moved."""
         new = self.trace_dir.joinpath(*self.place_of(prd_path, prd), f"{uc_id}-{platform}.tsv")
         known = self.index.ledgers(self.trace_dir).get((uc_key(uc_id), platform), [])
         return next((path for path in known if path.parent == new.parent), known[0] if known else new)
+
+
+def _merged(reader: Callable[[str], T], path: Path) -> Callable[[str], T]:
+    """Markdown with a merge conflict would read as both sides at once."""
+
+    def read(text: str) -> T:
+        if (marker := first_marker(text)) is not None:
+            raise InputError(f"{shown(path)}:{marker + 1}: {conflict_message()}")
+        return reader(text)
+
+    return read
 
 
 def _file_name(text: str) -> str:

@@ -48,6 +48,10 @@ class Job:
     def subject(self) -> str:
         return f"{self.result.uc_id} {self.platform}".strip()
 
+    @property
+    def title(self) -> str:
+        return ": ".join(filter(None, (self.result.uc_id, self.name)))
+
     def caller(self) -> Caller:
         return Caller(self.subject, self.project.settings.uclens.max_wait_seconds, self.tell)
 

@@ -102,6 +102,8 @@ class SharedReferences(BaseModel):
     dependencies: str = ""
     conventions: str = ""
     wireframe: str = ""
+    chapters: str = ""
+    """What the PRD's other chapters say of no use case in particular, such as non-functional requirements."""
     use_cases: list[UseCaseName] = []
     replacements: dict[str, str] = {}
 
@@ -114,6 +116,8 @@ class References(BaseModel):
     """Its rules that stand outside its section."""
     assumptions: list[Item] = []
     background_rules: list[Item] = []
+    chapters: str = ""
+    """What the PRD's other chapters say of this use case."""
     screens: str = ""
     """Its part of a wireframe that is too long to share."""
     dictionary: dict[str, str] = {}

@@ -43,6 +43,10 @@ def prd_warnings(prd: Document) -> list[str]:
     if lines := ", ".join(str(line + 1) for line, _heading in prd.outline.malformed):
         message = _("{ticket} has a malformed use case heading, which is left out (line {lines})")
         warnings.append(message.format(ticket=prd.ticket, lines=lines))
+    if ids := ", ".join(rule.id for rule in prd.unassigned_rules):
+        warnings.append(
+            _("no use case of {ticket} has {ids}, which is left out").format(ticket=prd.ticket, ids=ids)
+        )
     return warnings
 
 

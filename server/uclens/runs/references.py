@@ -8,6 +8,7 @@ from uclens.formats.dictionary import Dictionary
 from uclens.formats.documents.document import Document
 from uclens.formats.documents.outline import UseCase
 from uclens.formats.documents.requirements import Requirement
+from uclens.formats.documents.shared_text import shared_text
 from uclens.formats.labels import Part, labelled
 from uclens.runs.payload import DesignCoverage, DesignEntry, Item, References, SharedReferences, UseCaseName
 
@@ -23,6 +24,7 @@ def shared_references(prd: Document, dictionary: Dictionary, platform: str | Non
         dependencies=_part(prd, "dependencies"),
         conventions=_part(prd, "conventions"),
         wireframe=wireframe if len(wireframe) <= SHARED_WIREFRAME_LIMIT else "",
+        chapters=shared_text(prd).chapters(""),
         use_cases=[UseCaseName(uc_id=use_case.id, uc_name=use_case.name) for use_case in prd.use_cases],
         replacements=dictionary.banned,
     )
@@ -37,6 +39,7 @@ def references(
         rules=_items([rule for rule in scope.rules if prd.use_case_at(rule.first) != use_case]),
         assumptions=_items(scope.assumptions),
         background_rules=_items(scope.background),
+        chapters=shared_text(prd).chapters(use_case.number),
         screens="" if shared.wireframe or platform == "system" else _screens(prd, use_case),
         shared=shared,
     )
@@ -48,6 +51,8 @@ def references(
         shared.dependencies,
         shared.conventions,
         shared.wireframe,
+        shared.chapters,
+        found.chapters,
     ]
     material = [
         prd.source(use_case.first, use_case.last),

@@ -53,7 +53,7 @@ def report(run: Run) -> str:
     lines = [_("The run was stopped: {cause}").format(cause=run.stopped), ""] if run.stopped else []
     for job in run.jobs:
         result = job.result
-        lines.append(f"{mark_of(job)} {result.uc_id}: {job.name} — {outcome_of(job)}")
+        lines.append(f"{mark_of(job)} {job.title} — {outcome_of(job)}")
         errors = [error for error in result.errors if error not in (run.stopped, _("cancelled"))]
         details = job.notes + [_("warning: {text}").format(text=text) for text in result.warnings]
         details += [_("error: {text}").format(text=text) for text in errors]

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from uclens.checks.documents import defined_twice
 from uclens.errors import InputError
 from uclens.formats.documents.document import Document
 from uclens.formats.documents.outline import UseCase
@@ -32,13 +33,18 @@ def expand(projects: Projects, paths: Sequence[Path], suffixes: tuple[str, ...])
     return list(dict.fromkeys(found))
 
 
+def refusal_of(path: Path, prd: Document) -> str:
+    place = f"{shown(path)}:{prd.refusal_line + 1}" if prd.refusal_line else shown(path)
+    return f"{place}: {prd.refusal}"
+
+
 def load_prd(project: Project, path: Path) -> Document:
     """A PRD that has use cases."""
     prd = project.prd(path)
     if prd is None and project.files.read(path) is None:
         raise InputError(_("{path}: no such file or folder").format(path=shown(path)))
     if prd and prd.refusal:
-        raise InputError(f"{shown(path)}: {prd.refusal}")
+        raise InputError(refusal_of(path, prd))
     if prd and not prd.use_cases and prd.outline.malformed:
         message = _("{path}:{line}: this use case heading is malformed; `uclens check` says why")
         raise InputError(message.format(path=shown(path), line=prd.outline.malformed[0][0] + 1))
@@ -91,7 +97,11 @@ def select(prds: list[tuple[Path, Document]], uc_ids: Sequence[str]) -> list[Cho
     return chosen
 
 
-def refuse_duplicates(path: Path, prd: Document) -> None:
+def refuse_duplicates(project: Project, path: Path, prd: Document) -> None:
+    project.index.complete()
+    if rivals := project.rivals(path, prd):
+        use_case, other_path, other = rivals[0]
+        raise InputError(f"{shown(path)}:{use_case.first + 1}: {defined_twice(other, shown(other_path))}")
     if prd.duplicate_use_cases:
         later, first = prd.duplicate_use_cases[0]
         message = _("{path}:{line}: {id} repeats the use case id on line {first}")

@@ -1,6 +1,6 @@
 """The one place that writes features and ledgers."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -8,10 +8,12 @@ from uclens.errors import InputError
 from uclens.features.goals import CoverageGoals
 from uclens.features.ledger_rows import reconcile
 from uclens.features.render import Provenance
+from uclens.features.row_owners import renumbered_notice
 from uclens.features.status import scenario_count
 from uclens.features.sync import Changes, with_status
 from uclens.features.synced import synced
 from uclens.formats.gherkin.feature import Feature
+from uclens.formats.gherkin.state import ranges
 from uclens.i18n import _
 from uclens.project.files import shown, sweep
 from uclens.project.lock import UseCaseLock
@@ -57,25 +59,28 @@ async def put(job: FeatureJob, frontend: Frontend, path: Path, text: str, remark
 
 
 async def write_feature(
-    job: FeatureJob,
-    frontend: Frontend,
-    feature: Feature,
-    provenance: Provenance,
-    changed: Collection[int] = (),
+    job: FeatureJob, frontend: Frontend, feature: Feature, provenance: Provenance, changes: Changes
 ) -> None:
     """The feature goes first: should the process die in between, the ledger can be worked out from it."""
-    ref = job.ref
+    ref, files = job.ref, job.project.files
+    in_the_editor = files.is_unsaved(ref.feature_path)
     await put(job, frontend, ref.feature_path, feature.text, scenario_count(len(feature.scenarios)))
     # An editor takes its time to answer, in which a tester may have saved a result.
     before = ref.load_ledger()
     ref.project.index.relist(ref.prd_path)
-    ledger, resets = reconcile(before, feature, provenance, changed)
-    if ledger.render() != before.render() or not ref.ledger_path.exists():
-        await put(job, frontend, ref.ledger_path, ledger.render())
-    message = _("{id} changed, so its {column} was reset from “{result}” to not_run")
-    job.result.warnings += [
-        message.format(id=f"SC{n}", column=column, result=old) for n, column, old in resets
-    ]
+    ledger, notices = reconcile(before, feature, provenance, changes)
+    if ledger.render() == before.render() and ref.ledger_path.exists():
+        return
+    # What was never saved may be undone, and a result that was reset cannot be got back.
+    if in_the_editor or (notices and files.is_unsaved(ref.prd_path)):
+        unsaved = ref.feature_path if in_the_editor else ref.prd_path
+        files.waiting_for_a_save.setdefault(unsaved, set()).add(ref.feature_path)
+        job.result.warnings.append(
+            _("the ledger follows once {path} is saved").format(path=job.project.relative(unsaved))
+        )
+        return
+    await put(job, frontend, ref.ledger_path, ledger.render())
+    job.result.warnings += notices
 
 
 async def write_synced(
@@ -94,7 +99,7 @@ async def write_synced(
     after = synced(feature, ledger, goals, provenance)
     if after.is_due or not only_if_due:
         feature = with_status(after.feature, approval) if approval else after.feature
-        await write_feature(job, frontend, feature, provenance, after.changes.changed)
+        await write_feature(job, frontend, feature, provenance, after.changes)
         note_changes(job, after.changes, feature)
 
 
@@ -118,15 +123,17 @@ def note_changes(job: FeatureJob, changes: Changes, feature: Feature) -> None:
             )
         )
     job.notes += ["; ".join(parts)] if parts else []
+    moved = (scenario for scenario in feature.scenarios if scenario.number in changes.moved)
+    job.result.warnings += [
+        renumbered_notice(scenario.name, changes.moved[scenario.number], scenario.number)
+        for scenario in moved
+    ]
 
 
 def _ranges(numbers: list[int]) -> str:
-    runs: list[list[int]] = []
-    for number in sorted(set(numbers)):
-        if runs and runs[-1][-1] == number - 1:
-            runs[-1].append(number)
-        else:
-            runs.append([number])
-    return ", ".join(
-        f"SC{run[0]}–SC{run[-1]}" if len(run) > 2 else ", ".join(f"SC{n}" for n in run) for run in runs
-    )
+    def spelt(first: str, _dash: str, last: str) -> str:
+        if not last:
+            return f"SC{first}"
+        return f"SC{first}, SC{last}" if int(last) == int(first) + 1 else f"SC{first}–SC{last}"
+
+    return ", ".join(spelt(*run.partition("-")) for run in ranges(numbers))

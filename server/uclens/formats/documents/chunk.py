@@ -1,5 +1,6 @@
 """A stretch of a PRD that is read alone: its headings, labelled values, definitions and ids."""
 
+import re
 from bisect import bisect_left
 from dataclasses import dataclass
 from functools import cached_property
@@ -7,11 +8,17 @@ from functools import cached_property
 from uclens.formats.dictionary import Dictionary
 from uclens.formats.documents.definitions import OF_A_USE_CASE, continuation, leading_id, opening_of
 from uclens.formats.documents.use_case_heading import UseCaseHeading, use_case_heading
+from uclens.formats.documents.words import Words, bare_line, words_of
 from uclens.formats.ids import Mention, mentions, only_ids, text_fingerprint, without_ids
 from uclens.formats.labels import Part, labelled, part_named, read_metadata
 from uclens.formats.markdown import Line, read_markdown
+from uclens.formats.text import label
 
 _STEP_COLUMNS = ("given", "when", "then", "khi", "thì")
+
+_USUAL_COLUMN = re.compile(
+    r"|id|ma|ac|br|(?:business )?(?:rules?|logic)|(?:acceptance )?criteri(?:a|on)|description"
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +34,14 @@ class Definition:
     weak: bool
     """It may only repeat an id that is defined elsewhere, as a summary table does."""
     table: tuple[str, ...]
+    source: tuple[str, ...]
+    """Its lines as they were typed."""
+
+    @cached_property
+    def words(self) -> Words:
+        return words_of(
+            (*self.source, *(name for name in self.table if not _USUAL_COLUMN.fullmatch(label(name))))
+        )
 
     @cached_property
     def text(self) -> str:
@@ -62,6 +77,8 @@ class Chunk:
         markdown = read_markdown(text, at_top=at_top)
         self.lines = markdown.lines
         self.closed = markdown.closed
+        self._text = text
+        self._words: dict[tuple[int, int], Words] = {}
         self.height = text.count("\n") + 1
         self._narratives: dict[tuple[int, int], str] = {}
         self._banned: tuple[Dictionary, list[Line]] | None = None
@@ -112,7 +129,8 @@ class Chunk:
                 continue  # `AC1 | BR1, BR2` is a line of a traceability table.
             last = (rest or [line])[-1].number
             weak = weak or line.number in self.listing_lines
-            found.append(Definition(mention, line.number, last, parts, withdrawn, weak, line.header))
+            source = tuple(self.bare_lines[line.number : last + 1])
+            found.append(Definition(mention, line.number, last, parts, withdrawn, weak, line.header, source))
         return tuple(found)
 
     @cached_property
@@ -127,8 +145,34 @@ class Chunk:
         if key not in self._narratives:
             kept = (line for line in self.between(first, last) if line.number not in self._told_elsewhere)
             said = (_meaning(line) for line in kept if line.text and line.kind not in ("html", "head"))
-            self._narratives[key] = without_ids(" ".join(said))
+            self._narratives[key] = without_ids(" ".join(" ".join(said).split()))
         return self._narratives[key]
+
+    @cached_property
+    def bare_lines(self) -> list[str]:
+        """Every line as it was typed, less the marks at its start."""
+        parsed = {line.number: line for line in self.lines}
+        return [bare_line(raw, parsed.get(number)) for number, raw in enumerate(self._text.split("\n"))]
+
+    def words(self, first: int, last: int) -> Words:
+        """All that some lines say outside definitions."""
+        key = max(first, 0), min(last, self.height - 1)
+        if key not in self._words:
+            said = {number: self.bare_lines[number] for number in range(key[0], key[1] + 1)}
+            said |= {line.number: _without_label(line, said[line.number]) for line in self.between(*key)}
+            for number in self.listing_lines.intersection(said):
+                said[number] = re.sub(r"§|\b(?:and|và)\b", "", without_ids(said[number]))
+            self._words[key] = words_of(
+                text for number, text in said.items() if number not in self.defining_lines
+            )
+        return self._words[key]
+
+    @cached_property
+    def defining_lines(self) -> frozenset[int]:
+        """With the headers of their tables, which count as part of each row."""
+        numbers = {number for item in self.definitions for number in range(item.first, item.last + 1)}
+        heads = {line.number for line in self.lines if line.kind == "head" and line.number + 2 in numbers}
+        return frozenset(numbers | heads)
 
     @cached_property
     def _told_elsewhere(self) -> frozenset[int]:
@@ -164,6 +208,14 @@ def _meaning(line: Line) -> str:
     """A label means the same in any spelling."""
     named = labelled(line)
     return " ".join(named) if named and named[0] in OF_A_USE_CASE else line.text
+
+
+def _without_label(line: Line, typed: str) -> str:
+    """`_meaning` has the label, whatever its spelling."""
+    named = labelled(line)
+    if not named or named[0] not in OF_A_USE_CASE:
+        return typed
+    return typed.lstrip("|").partition("|")[2] if line.cells else re.sub(r"^[^:：–—]*", "", typed)
 
 
 def _cells(row: Line) -> list[str]:

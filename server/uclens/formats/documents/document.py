@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 from uclens.formats.documents.chunk import Chunk, Definition, Field
 from uclens.formats.documents.outline import Outline, UseCase
 from uclens.formats.documents.requirements import Requirement, Requirements
+from uclens.formats.documents.words import Words
 from uclens.formats.ids import Mention, mentions, uc_key
 from uclens.formats.labels import Part, status_of, version_of
 from uclens.formats.markdown import Line
@@ -56,14 +57,15 @@ class Document:
         """Each with the number of its first line."""
         self.outline = Outline()
         self.refusal = ""
-        """Why a document that is too large was not read."""
+        """Why a document that is too large, or in the middle of a merge, cannot be worked from."""
+        self.refusal_line = 0
 
     @cached_property
     def requirements(self) -> Requirements:
         """Each shape has its own way of writing them."""
         return Requirements(self.ticket, [], {})
 
-    def by_shape(self, use_case: UseCase, key: Hashable, work_out: Callable[[], T]) -> T:
+    def by_shape(self, use_case: UseCase | None, key: Hashable, work_out: Callable[[], T]) -> T:
         """A result that a shape may keep over edits to words. It must not depend on words or line numbers."""
         return work_out()
 
@@ -118,6 +120,11 @@ class Document:
     def narrative(self, first: int, last: int) -> str:
         said = [chunk.narrative(first - top, last - top) for top, chunk in self.chunks_between(first, last)]
         return " ".join(filter(None, said))
+
+    def words(self, first: int, last: int) -> tuple[Words, ...]:
+        return tuple(
+            [chunk.words(first - top, last - top) for top, chunk in self.chunks_between(first, last)]
+        )
 
     def fields(self, use_case: UseCase, part: Part) -> list[tuple[int, Field]]:
         """The labelled values of a use case, each with the line that it starts on."""
@@ -198,6 +205,12 @@ class Document:
             )
             for text, found in zip(texts, map(mentions, texts), strict=True)
         ]
+
+    @property
+    def unassigned_rules(self) -> list[Requirement]:
+        assigned = {item for use_case in self.use_cases for item in self.scope(use_case).rules}
+        rules = (item for item in self.requirements.all if item.kind == "BR" and self.use_cases)
+        return [rule for rule in rules if rule not in assigned]
 
     @cached_property
     def duplicate_use_cases(self) -> list[tuple[UseCase, UseCase]]:

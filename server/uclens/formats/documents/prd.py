@@ -7,6 +7,7 @@ from functools import cached_property
 from operator import attrgetter
 from typing import Any, cast
 
+from uclens.formats.conflicts import conflict_message, first_marker
 from uclens.formats.documents.chunk import Definition
 from uclens.formats.documents.chunk_cache import ChunkCache
 from uclens.formats.documents.document import MAX_BYTES, MAX_USE_CASES, Address, Document, T
@@ -38,11 +39,13 @@ class Prd(Document):
         outline = read_outline(chunks, self.lines)
         if len(outline.use_cases) > MAX_USE_CASES or (outline.ticket and headings > 3 * MAX_USE_CASES):
             self.refusal = _("the document has more than 1,000 use cases; split it")
+        elif outline.ticket and (marker := first_marker(self.text)) is not None:
+            self.refusal, self.refusal_line = conflict_message(), marker
         elif outline.ticket:
             self.chunks, self.outline = chunks, outline
 
-    def by_shape(self, use_case: UseCase, key: Hashable, work_out: Callable[[], T]) -> T:
-        key = bisect_right(self._starts, use_case.first), key
+    def by_shape(self, use_case: UseCase | None, key: Hashable, work_out: Callable[[], T]) -> T:
+        key = bisect_right(self._starts, use_case.first) if use_case else 0, key
         if (found := self._memo.get(key)) is None:
             # Keys go out of use while a design spec is typed in.
             if len(self._memo) > 32 * len(self.use_cases):

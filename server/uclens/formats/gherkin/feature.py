@@ -3,8 +3,10 @@
 from dataclasses import dataclass, field
 
 from uclens.diagnostics import Diagnostic, Span
-from uclens.formats.gherkin.state import BY_A_PERSON, State
+from uclens.formats.gherkin.state import Record, State
 from uclens.formats.ids import Mention
+
+OUR_TAGS = ("@happy", "@alternative", "@edge", "@negative", "@needs-decision", "@draft")
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,6 +45,9 @@ class Scenario:
     last: int
     id_line: int | None
     version_line: int | None
+    record_line: int | None
+    record: Record | None
+    """What uclens remembers of it. It is copied and merged with it, and so may be of an earlier text."""
     cites: tuple[Cite, ...]
     lists_criteria: bool
     steps: tuple[tuple[str, str], ...]
@@ -50,13 +55,33 @@ class Scenario:
     examples: tuple[tuple[str, ...], ...]
     words: str
     """Its name, steps, tables and side-effects: what its version follows."""
+    body: str
+    """Only its steps and tables."""
+    background: str
+    """The steps that run before its own."""
     content: str
+    """A fingerprint of `background` and `words`: the text that a result is for."""
     block: str
-    """Fingerprints of `words`, and of all its lines but the version."""
+    """A fingerprint of its lines, less its id, its version, a person's tags and the layout."""
 
     @property
     def id(self) -> str:
         return f"SC{self.number}"
+
+    @property
+    def has_outcome(self) -> bool:
+        """Without one it tests nothing, and so covers nothing. A `*` step may be of any kind."""
+        return any(kind in ("Outcome", "Unknown") for kind, _text in self.steps)
+
+    @property
+    def is_as_recorded(self) -> bool:
+        """Its text is the one that its version stands for."""
+        return self.record is not None and self.record.content == self.content
+
+    @property
+    def own_tags(self) -> list[str]:
+        """Those that a person added."""
+        return [tag for tag in self.tags if tag not in OUR_TAGS]
 
 
 @dataclass(eq=False)
@@ -77,6 +102,8 @@ class Feature:
     """The first line after the title and its description."""
     rules_start: int | None = None
     """Where the first Gherkin `Rule` begins, comments included."""
+    leftovers: list[tuple[int, int]] = field(default_factory=list)
+    """The first and last lines of comments and tags whose scenario was deleted."""
     notes: dict[str, list[Note]] = field(default_factory=lambda: {"waive": [], "question": [], "review": []})
     diagnostics: list[Diagnostic] = field(default_factory=list)
 
@@ -100,8 +127,7 @@ class Feature:
 
     def is_untouched(self, scenario: Scenario) -> bool:
         """It stands as uclens wrote it."""
-        record = self.state.scenarios.get(scenario.number)
-        return record is not None and record.generated == scenario.block != BY_A_PERSON
+        return bool(scenario.number and scenario.record and scenario.record.generated == scenario.block)
 
     def is_draft(self, scenario: Scenario) -> bool:
         return "@draft" in scenario.tags and self.is_untouched(scenario)

@@ -1,25 +1,22 @@
 """Reads a feature file with the official Gherkin parser."""
 
 import re
-from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from itertools import groupby
-from typing import Any, NamedTuple
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
 
 from uclens.codes import Code
-from uclens.diagnostics import Diagnostic, Span, whole_line
-from uclens.formats.gherkin.feature import Cite, Feature, Note, Scenario
+from uclens.diagnostics import Diagnostic, whole_line
+from uclens.formats.conflicts import conflict_to_sync, first_marker
+from uclens.formats.gherkin.comments import Comment, cites_in, comment_at
+from uclens.formats.gherkin.feature import Feature, Note
+from uclens.formats.gherkin.format_1 import block_fingerprints
+from uclens.formats.gherkin.scenario_reader import line_of, read_scenario, words_of_steps
 from uclens.formats.gherkin.state import FORMAT
-from uclens.formats.ids import local_id, mentions
-from uclens.formats.ledger import CONFLICT_MARKER
-from uclens.formats.text import clean, digest, with_lf
+from uclens.formats.text import clean, with_lf
 from uclens.i18n import _
 
-_COMMENT = re.compile(r"\s*#\s*(@trace\.\w+|@uclens\.\w+|covers|side-effects)\s*[:=]\s*", re.I)
 _IDENTITY = re.compile(r"^[^\S\n]*#[^\S\n]*@trace\.(id|platform)[^\S\n]*[:=][^\S\n]*(\S+)", re.M | re.I)
-_OF_A_SCENARIO = ("@trace.scenario", "@trace.sc_version", "@trace.business_rules", "covers", "side-effects")
-_VERSION = re.compile(r"(?:v?\d{1,6}(?:\.\d{1,6}){0,3})?", re.I)
-GROUP = re.compile(r"\s*#[\s=─-]*(?:GROUP|NHÓM) (\d{1,4})\s?:\s?(.*)", re.I)
 
 
 def read_identity(text: str) -> tuple[str, str]:
@@ -41,18 +38,18 @@ def read_feature(text: str) -> Feature:
         first: Any = error.errors[0] if isinstance(error, CompositeParserException) else error
         _fail(feature, first.location["line"] - 1, _syntax_message(first))
     tree = document.get("feature")
-    if markers := [number for number, line in enumerate(feature.lines) if CONFLICT_MARKER.match(line)]:
-        feature.diagnostics.clear()
-        _fail(feature, markers[0], _("an unresolved merge conflict starts here"))
+    if (marker := first_marker(feature.text)) is not None:
+        feature.diagnostics = [conflict_to_sync(Code.GHERKIN_SYNTAX, feature.lines, marker)]
     elif not tree and not feature.diagnostics:
         _fail(feature, 0, _("the file has no Feature"))
     if feature.diagnostics:
         _read_comments(feature, range(len(feature.lines)), len(feature.lines))
         return feature
-    feature.line, feature.name, feature.language = _line(tree), tree["name"], tree["language"]
-    comments = [_line(comment) for comment in document["comments"]]
+    feature.line, feature.name, feature.language = line_of(tree), tree["name"], tree["language"]
+    comments = [line_of(comment) for comment in document["comments"]]
     _read_comments(feature, comments, feature.line)
     _read_children(feature, tree, set(comments))
+    _gather_records(feature)
     return feature
 
 
@@ -67,49 +64,32 @@ def _syntax_message(error: Exception) -> str:
     return _("not valid Gherkin: {detail}").format(detail=detail)
 
 
-def _line(node: Any) -> int:
-    return int(node["location"]["line"]) - 1
-
-
-def _comment(line: str) -> tuple[str, int]:
-    """The name of a comment that means something, and where its value starts."""
-    match = _COMMENT.match(line)
-    return (match[1].lower(), match.end()) if match else ("", 0)
-
-
-def _cites(feature: Feature, number: int, start: int, end: int | None = None) -> tuple[Cite, ...]:
-    value = feature.lines[number][start:end].split(" #")[0]
-    return tuple(
-        Cite(
-            local_id(mention, feature.uc_id),
-            Span(number, start + mention.start, start + mention.end),
-            mention,
-        )
-        for mention in mentions(value)
-        if mention.kind in ("AC", "BR", "AC-UI", "S")
-    )
-
-
 def _read_comments(feature: Feature, numbers: range | list[int], title: int) -> None:
-    named = [(number, *_comment(feature.lines[number])) for number in numbers]
-    for number, name, start in named:
+    comments = [comment_at(feature.lines, number) for number in numbers]
+    for name, number, _start, value in comments:
         if name.startswith("@trace.") and number < title:
-            feature.trace.setdefault(name[7:], (number, clean(feature.lines[number][start:]).strip()))
-    for number, name, start in named:
-        if name == "@trace.business_rules" and number == feature.trace.get(name[7:], (None,))[0]:
-            feature.rules = _cites(feature, number, start)
-        if not name.startswith("@uclens."):
-            continue
-        value = feature.lines[number][start:]
-        if name[8:] in feature.notes:
-            about, *remark = re.split(r"—|\s[–-]{1,2}\s", value, maxsplit=1)
-            cites = _cites(feature, number, start, start + len(about))
-            feature.notes[name[8:]].append(Note(number, about.strip(), clean("".join(remark)).strip(), cites))
-        elif number < title:
-            feature.state.read(name[8:], value)
-        if name == "@uclens.format" and feature.state.format > FORMAT:
-            message = _("the feature was written by a newer uclens, in format {format}; update uclens")
-            _fail(feature, number, message.format(format=value.strip()), Code.MALFORMED_FILE)
+            feature.trace.setdefault(name.removeprefix("@trace."), (number, clean(value).strip()))
+    for comment in comments:
+        if (
+            comment.name == "@trace.business_rules"
+            and comment.line == feature.trace.get("business_rules", (None,))[0]
+        ):
+            feature.rules = cites_in(feature, comment)
+        elif comment.name.startswith("@uclens."):
+            _read_ours(feature, comment, in_header=comment.line < title)
+
+
+def _read_ours(feature: Feature, comment: Comment, *, in_header: bool) -> None:
+    name = comment.name.removeprefix("@uclens.")
+    if name in feature.notes:
+        about, *remark = re.split(r"—|\s[–-]{1,2}\s", comment.value, maxsplit=1)
+        cites = cites_in(feature, comment, len(about))
+        feature.notes[name].append(Note(comment.line, about.strip(), clean("".join(remark)).strip(), cites))
+    elif in_header:
+        feature.state.read(name, comment.value)
+    if name == "format" and feature.state.format > FORMAT:
+        message = _("the feature was written by a newer uclens, in format {format}; update uclens")
+        _fail(feature, comment.line, message.format(format=comment.value.strip()), Code.MALFORMED_FILE)
 
 
 def _nodes(children: list[Any]) -> Iterator[tuple[str, Any]]:
@@ -123,113 +103,38 @@ def _nodes(children: list[Any]) -> Iterator[tuple[str, Any]]:
 def _read_children(feature: Feature, tree: Any, comments: set[int]) -> None:
     lines = feature.lines
     nodes = [("feature", tree), *_nodes(tree["children"])]
-    starts = [min(_line(item) for item in (node, *node.get("tags", ()))) for _kind, node in nodes]
+    starts = [min(line_of(item) for item in (node, *node.get("tags", ()))) for _kind, node in nodes]
     previous_end = -1
+    backgrounds = [""]
+    """The feature's, and then that of the Rule that is being read."""
     for (kind, node), start, following in zip(nodes, starts, [*starts[1:], len(lines)], strict=True):
         last = following - 1
         while last in comments or not lines[last].strip():
             last -= 1
-        first = _first_line(lines, range(previous_end + 1, start), comments)
         if kind == "feature":
             feature.body_start = last + 1
-        elif kind == "rule" and feature.rules_start is None:
-            feature.rules_start = first
-        elif kind == "scenario":
-            feature.scenarios.append(_scenario(feature, node, first, last, comments))
+        elif kind == "background":
+            backgrounds[-1] = "".join(f"{said}\n" for said in words_of_steps(node))
+        elif kind == "rule":
+            backgrounds[1:] = [""]
+            while start - 1 in comments and start - 1 > previous_end:
+                start -= 1
+            feature.rules_start = start if feature.rules_start is None else feature.rules_start
+        else:
+            within = range(previous_end + 1, last + 1)
+            feature.scenarios.append(read_scenario(feature, node, within, comments, "".join(backgrounds)))
         previous_end = last
 
 
-def _first_line(lines: list[str], above: range, comments: set[int]) -> int:
-    """Where the comments of the scenario under these lines begin."""
-    first = above.stop
-    taken: set[str] = set()
-    for _blank, run in groupby(reversed(above), lambda number: not lines[number].strip()):
-        named = {number: name for number in run if (name := _comment(lines[number])[0]) in _OF_A_SCENARIO}
-        # A paragraph that repeats a nearer one was left by a scenario that is deleted or commented out.
-        if taken.intersection(named.values()):
-            break
-        taken.update(named.values())
-        first = min(named, default=first)
-    while first - 1 in above and first - 1 in comments and not GROUP.match(clean(lines[first - 1])):
-        first -= 1
-    return first
-
-
-def _scenario(feature: Feature, node: Any, first: int, last: int, comments: set[int]) -> Scenario:
-    lines = feature.lines
-    found = _named_comments(lines, (number for number in range(first, last + 1) if number in comments))
-    id_comment, version_comment = _last(found["@trace.scenario"]), _last(found["@trace.sc_version"])
-    version = "".join(_VERSION.findall(version_comment.value)[:1]) if version_comment else ""
-    citing = found["covers"] + found["@trace.business_rules"]
-    words = _words(node, [comment.value for comment in found["side-effects"]])
-    block = lines[first : last + 1]
-    if version_comment:
-        block[version_comment.line - first] = version_comment.value[len(version) :]
-    return Scenario(
-        number=_own_number(id_comment.value, feature.uc_id) if id_comment else 0,
-        name=node["name"],
-        version=version,
-        tags=tuple(tag["name"] for tag in node["tags"]),
-        first=first,
-        line=_line(node),
-        last=last,
-        id_line=id_comment.line if id_comment else None,
-        version_line=version_comment.line if version_comment else None,
-        cites=tuple(cite for comment in citing for cite in _cites(feature, comment.line, comment.start)),
-        lists_criteria=bool(found["covers"]),
-        steps=tuple((step["keywordType"], step["text"]) for step in node["steps"]),
-        examples=tuple(_examples(node)),
-        words=words,
-        content=digest(words),
-        block=digest("\n".join(filter(None, map(_squeezed, block)))),
-    )
-
-
-class _Comment(NamedTuple):
-    """The value of a comment that means something, and where it starts."""
-
-    line: int
-    start: int
-    value: str
-
-
-def _named_comments(lines: list[str], numbers: Iterable[int]) -> dict[str, list[_Comment]]:
-    found: dict[str, list[_Comment]] = defaultdict(list)
-    for number in numbers:
-        name, start = _comment(lines[number])
-        found[name].append(_Comment(number, start, lines[number][start:]))
-    return found
-
-
-def _last(comments: list[_Comment]) -> _Comment | None:
-    return comments[-1] if comments else None
-
-
-def _own_number(value: str, uc_id: str) -> int:
-    """0 unless the value is the id of one of this use case's scenarios."""
-    mention = next(iter(mentions(value)), None)
-    if mention is None or mention.kind != "SC" or not mention.number.isdigit():
-        return 0
-    return int(mention.number) if local_id(mention, uc_id) == mention.id else 0
-
-
-def _words(node: Any, side_effects: list[str]) -> str:
-    said = [node["name"], *side_effects]
-    for step in node["steps"]:
-        said += [step["keyword"] + step["text"], step.get("docString", {}).get("content", "")]
-        said += [" | ".join(_cells(row)) for row in step.get("dataTable", {}).get("rows", ())]
-    said += [" | ".join(row) for row in _examples(node)]
-    return "\n".join(map(_squeezed, said))
-
-
-def _squeezed(text: str) -> str:
-    return " ".join(clean(text).split())
-
-
-def _examples(node: Any) -> Iterator[tuple[str, ...]]:
-    for table in node["examples"]:
-        yield from (_cells(row) for row in (table.get("tableHeader"), *table["tableBody"]) if row)
-
-
-def _cells(row: Any) -> tuple[str, ...]:
-    return tuple(cell["value"] for cell in row["cells"])
+def _gather_records(feature: Feature) -> None:
+    """What stands with each scenario joins what the header has."""
+    state = feature.state
+    # Of two with one number, the first that is as it was recorded has the last word.
+    for scenario in sorted(feature.scenarios, key=lambda scenario: (scenario.is_as_recorded, -scenario.line)):
+        if scenario.number and scenario.record:
+            state.scenarios[scenario.number] = scenario.record
+            state.covered.update(scenario.record.seen)
+    for index, note in enumerate(feature.notes["review"] if state.format == 1 else ()):
+        for scenario in feature.scenarios:
+            if note.about in {f"{scenario.id}={old}" for old in block_fingerprints(scenario, feature)}:
+                feature.notes["review"][index] = replace(note, about=f"{scenario.id}={scenario.block}")

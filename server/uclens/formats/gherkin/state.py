@@ -1,16 +1,20 @@
 """What uclens remembers about a feature, in its `# @uclens.*` comments."""
 
 import re
-import textwrap
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 from uclens.formats.text import digest
 
-FORMAT = 1
+FORMAT = 2
 STATE_LINE = re.compile(
-    r"\s*#\s*@uclens\.(?:format|highest|context|covered|uncovered|gone|scenarios|text)\s*:"
+    r"\s*#\s*@uclens\.(?:format|prd|written|scenario|highest|context|covered|uncovered|gone|scenarios|text)\s*:"
 )
+"""The last seven are format 1's."""
 BY_A_PERSON = "-"
+_LISTS = ("covered", "uncovered", "gone")
+_NUMBERS = re.compile(r"([0-9]{1,6})(?:-([0-9]{1,6}))?")
+_MOST_SCENARIOS = 10_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,9 +23,23 @@ class Record:
 
     version: str
     content: str
-    """A fingerprint of its name, steps, tables and side-effects."""
+    """A fingerprint of its Background, name, steps, tables and side-effects."""
     generated: str
     """A fingerprint of all its lines as uclens wrote them, or `BY_A_PERSON`."""
+    seen: Mapping[str, str] = field(default_factory=dict)
+    """The fingerprint of each requirement that it covers or rests on, when it was last looked at."""
+
+    def render(self) -> str:
+        seen = (f"{key}={value}" for key, value in self.seen.items())
+        return " ".join(("# @uclens.scenario:", f"{self.version}/{self.content}/{self.generated}", *seen))
+
+
+def read_record(value: str) -> Record | None:
+    first, *rest = value.split() or [""]
+    if first.count("/") != 2:
+        return None
+    version, content, generated = first.split("/")
+    return Record(version, content, generated, _pairs(rest))
 
 
 @dataclass
@@ -46,52 +64,107 @@ class State:
         return self.gone | self.uncovered | self.covered
 
     def wrote(self, line: str) -> bool:
-        return line_fingerprint(line) in self.text
+        return line_fingerprint(line) in self.text or _format_1_fingerprint(line) in self.text
 
     def read(self, name: str, value: str) -> None:
-        """Take in one comment. A damaged entry is forgotten, which makes its scenario a person's."""
+        """Take in one comment of the header. A damaged entry is forgotten."""
         words = value.split()
-        pairs = dict(word.split("=", 1) for word in words if "=" in word)
-        number = int(words[0]) if words and re.fullmatch(r"[0-9]{1,6}", words[0]) else 0
         if name == "format":
-            self.format = number or FORMAT + 1
-        elif name == "highest":
-            self.highest = max(self.highest, number)
-        elif name in ("context", "covered", "uncovered", "gone"):
-            getattr(self, name).update(pairs)
+            self.format = _number(words) or FORMAT + 1
+        elif name == "prd":
+            self._read_prd(_pairs(words))
+        elif name == "written":
+            self._read_written(_pairs(words))
+        else:
+            self._read_format_1(name, words)
+
+    def _read_prd(self, pairs: dict[str, str]) -> None:
+        for key in filter(None, pairs.pop("covered", "").split(",")):
+            self.covered.setdefault(key, "")
+        for key, value in pairs.items():
+            kind, colon, item_id = key.partition(":")
+            if colon and kind in _LISTS:
+                getattr(self, kind)[item_id] = value
+            else:
+                self.context[key] = value
+
+    def _read_written(self, pairs: dict[str, str]) -> None:
+        self.highest = max(self.highest, _number([pairs.get("highest", "")]))
+        self.text.update(filter(None, pairs.get("lines", "").split(",")))
+        for first, last in _NUMBERS.findall(pairs.get("scenarios", "")):
+            numbers = range(int(first), int(last or first) + 1)[: _MOST_SCENARIOS - len(self.scenarios)]
+            # Until its own line is found, nothing shows that a scenario is as it was.
+            self.scenarios |= dict.fromkeys(numbers, Record("", "", BY_A_PERSON))
+
+    def _read_format_1(self, name: str, words: list[str]) -> None:
+        if name == "highest":
+            self.highest = max(self.highest, _number(words))
+        elif name in ("context", *_LISTS):
+            getattr(self, name).update(_pairs(words))
         elif name == "text":
             self.text.update(words)
         elif name == "scenarios":
-            for key, entry in pairs.items():
-                if re.fullmatch(r"SC[0-9]{1,6}", key) and entry.count("/") == 2:
-                    self.scenarios[int(key[2:])] = Record(*entry.split("/"))
+            for key, entry in _pairs(words).items():
+                if re.fullmatch(r"SC[0-9]{1,6}", key) and (record := read_record(entry)):
+                    self.scenarios[int(key[2:])] = record
 
-    def render(self) -> list[str]:
-        records = sorted(self.scenarios.items())
-        entries = {
-            "format": [str(FORMAT)],
-            "highest": [str(self.highest)],
-            "context": [f"{key}={value}" for key, value in self.context.items()],
-            "covered": [f"{key}={value}" for key, value in self.covered.items()],
-            "uncovered": [f"{key}={value}" for key, value in self.uncovered.items()],
-            "gone": [f"{key}={value}" for key, value in self.gone.items()],
-            "scenarios": [f"SC{number}={r.version}/{r.content}/{r.generated}" for number, r in records],
-            "text": sorted(self.text),
+    def header(self) -> list[str]:
+        """A change to one requirement leaves these lines as they are, so that two such branches merge."""
+        with_a_scenario = {key for record in self.scenarios.values() for key in record.seen}
+        alone = {key: value for key, value in self.covered.items() if key not in with_a_scenario and value}
+        lists = {"covered": alone, "uncovered": self.uncovered, "gone": self.gone}
+        prd = self.context | {"covered": ",".join(sorted(self.covered, key=in_order))}
+        prd |= {
+            f"{kind}:{key}": lists[kind][key] for kind in lists for key in sorted(lists[kind], key=in_order)
+        }
+        written = {
+            "highest": str(self.highest),
+            "scenarios": ",".join(ranges(self.scenarios)),
+            "lines": ",".join(sorted(self.text)),
         }
         return [
-            f"# @uclens.{name}: {line}"
-            for name, words in entries.items()
-            for line in textwrap.wrap(" ".join(words), 100, break_long_words=False, break_on_hyphens=False)
+            f"# @uclens.format: {FORMAT}",
+            f"# @uclens.prd:{_joined(prd)}",
+            f"# @uclens.written:{_joined(written)}",
         ]
 
 
-def outdated(fingerprint: str) -> str:
-    """A fingerprint that still tells which requirement is meant, and that no text of it matches."""
-    wording = fingerprint.partition(".")[0]
-    return f"{wording}.outdated"
+def in_order(item_id: str) -> tuple[str | int, ...]:
+    """For sorting: BR9 comes before BR10."""
+    return tuple(
+        int(part) if index % 2 else part for index, part in enumerate(re.split(r"([0-9]{1,6})", item_id))
+    )
+
+
+def ranges(numbers: Iterable[int]) -> list[str]:
+    """`1-3`, `5`."""
+    runs: list[list[int]] = []
+    for number in sorted(set(numbers)):
+        if runs and runs[-1][-1] == number - 1:
+            runs[-1].append(number)
+        else:
+            runs.append([number])
+    return [f"{run[0]}-{run[-1]}" if run[1:] else str(run[0]) for run in runs]
+
+
+def _pairs(words: list[str]) -> dict[str, str]:
+    return dict(word.split("=", 1) for word in words if "=" in word)
+
+
+def _joined(pairs: Mapping[str, str]) -> str:
+    return "".join(f" {key}={value}" for key, value in pairs.items() if value)
+
+
+def _number(words: list[str]) -> int:
+    return int(words[0]) if words and re.fullmatch(r"[0-9]{1,6}", words[0]) else 0
 
 
 def line_fingerprint(line: str) -> str:
+    """The same whatever its use case is called."""
+    return _format_1_fingerprint(re.sub(r"(?<![^\s,])[^\s,]{1,60}-UC[\w.]{1,20}-(?=BR)", "", line))
+
+
+def _format_1_fingerprint(line: str) -> str:
     return digest(" ".join(line.split()), 6)
 
 
@@ -100,8 +173,8 @@ def version_key(version: str) -> tuple[int, ...]:
     return tuple(map(int, re.findall(r"\d{1,6}", re.sub(r"(?:\.0+)+$", "", version))))
 
 
-def next_version(version: str) -> str:
-    """1.0 → 1.1, and 1.9 → 2.0."""
-    match = re.match(r"v?(\d{1,6})(?:\.(\d{1,6}))?", version, re.I)
+def next_version(*versions: str) -> str:
+    """After the highest: 1.0 → 1.1, and 1.9 → 2.0."""
+    match = re.match(r"v?(\d{1,6})(?:\.(\d{1,6}))?", max(versions, key=version_key), re.I)
     major, minor = (int(match[1]), int(match[2] or 0)) if match else (1, 0)
     return f"{major + 1}.0" if minor == 9 else f"{major}.{minor + 1}"

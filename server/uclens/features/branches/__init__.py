@@ -1,0 +1,1 @@
+"""Settles what git could not merge in a feature and its ledger."""

@@ -1,0 +1,102 @@
+"""Which use case a feature is for, judged by the words that it remembers and not by its number."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from uclens.features.fingerprints import wording_of
+from uclens.formats.documents.document import Document
+from uclens.formats.documents.outline import UseCase
+from uclens.formats.gherkin.feature import Feature
+from uclens.formats.ids import without_ids
+from uclens.formats.text import digest, fold
+
+_SURE, _POSSIBLE = 1 / 2, 1 / 3
+"""Shares of a use case's name, description and requirements that are as the feature remembers them."""
+
+
+@dataclass(frozen=True, eq=False)
+class Candidate:
+    """A use case that a feature may be for."""
+
+    prd: Document
+    use_case: UseCase
+
+    @cached_property
+    def name(self) -> str:
+        return plain_name(self.use_case.name)
+
+    @cached_property
+    def wordings(self) -> set[str]:
+        scope = self.prd.scope(self.use_case)
+        return {item.definition.wording for item in scope.criteria + scope.rules}
+
+    def has_description(self, wording: str, name: str) -> bool:
+        """Its section would have this wording if it had this name."""
+        narrative = self.prd.narrative(self.use_case.first, self.use_case.last)
+        heading, found, rest = narrative.partition(without_ids(self.use_case.name))
+        return bool(found and rest.strip()) and digest(heading + without_ids(name) + rest) == wording
+
+
+class Whose(NamedTuple):
+    """The use case that a feature is for or, where that is not sure, those that it may be for."""
+
+    sure: Candidate | None
+    possible: tuple[Candidate, ...] = ()
+
+
+def plain_name(name: str) -> str:
+    return " ".join(re.findall(r"[^\W_]+", fold(name)))
+
+
+def title_of(feature: Feature) -> str:
+    return feature.trace.get("title", (0, ""))[1] or feature.name
+
+
+def remembered_wordings(feature: Feature) -> set[str]:
+    known = feature.state.uncovered | feature.state.covered
+    return {wording_of(value) for key, value in known.items() if value and re.match(r"AC\d|BR", key)}
+
+
+def likeness(feature: Feature, candidate: Candidate) -> float:
+    title, wordings = title_of(feature), remembered_wordings(feature)
+    ours, theirs = set(plain_name(title).split()), set(candidate.name.split())
+    name = len(ours & theirs) / len(ours | theirs) if ours else 0
+    if not feature.state.format:
+        return float(name == 1)
+    description = candidate.has_description(wording_of(feature.state.context.get("section", "")), title)
+    alike = (name if name >= _SURE else 0) + description + len(wordings & candidate.wordings)
+    return alike / (2 + max(len(wordings), len(candidate.wordings)))
+
+
+def whose(feature: Feature, own: Candidate | None, others: Iterable[Candidate]) -> Whose:
+    """`own` has the feature's id. The `others` are those that have no feature of their own."""
+    name = plain_name(title_of(feature))
+    scores = {other: likeness(feature, other) for other in others}
+    own_score = likeness(feature, own) if own else 0
+    namesakes = [other for other in scores if other.name == name]
+    if own and own.name == name:
+        scores = {other: scores[other] for other in namesakes if scores[other] > own_score}
+    elif len(namesakes) == 1 and _was_retitled(feature):
+        return Whose(namesakes[0])
+    ranked = sorted(
+        (other for other in scores if scores[other] >= _POSSIBLE or other in namesakes),
+        key=lambda other: -scores[other],
+    )
+    best, second = [*(scores[other] for other in ranked), 0, 0][:2]
+    if own and (own.name == name or own_score >= _POSSIBLE) and own_score >= best:
+        return Whose(own)
+    is_clear = best > second and (
+        best >= 2 * own_score or (own is not None and own.name == name) or ranked[0].name == name
+    )
+    if best >= _SURE and is_clear:
+        return Whose(ranked[0])
+    return Whose(None, tuple(ranked[:3]))
+
+
+def _was_retitled(feature: Feature) -> bool:
+    """A person typed its title, which is how they say which use case it is for."""
+    title = feature.trace.get("title")
+    return bool(feature.state.format and title and not feature.state.wrote(feature.lines[title[0]]))

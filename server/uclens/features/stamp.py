@@ -1,0 +1,106 @@
+"""Writes what uclens remembers into a feature, and its coverage block."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+
+from uclens.features.editor import FeatureEditor
+from uclens.features.goals import CoverageGoals
+from uclens.features.status import FeatureStatus, covering_of, feature_status
+from uclens.formats.gherkin.feature import Feature, Scenario
+from uclens.formats.gherkin.state import STATE_LINE, Record, State, in_order
+
+COVERAGE_TITLE = "# === PRD COVERAGE ==="
+COVERAGE_LINE = re.compile(r"\s*#\s+\S+ → (?:MISSING|waived|SC\d+(?:, SC\d+)*)\s*")
+
+
+def stamped(feature: Feature, state: State, goals: CoverageGoals) -> Feature:
+    """The feature with this state, and with its coverage block up to date. Its ids must be today's."""
+    covering = covering_of(feature.scenarios, goals)
+    records = {
+        scenario.number: replace(record, seen=_seen(scenario, state, goals, covering))
+        for scenario in feature.scenarios
+        if (record := state.scenarios.get(scenario.number))
+    }
+    feature = with_state(feature, replace(state, scenarios=records))
+    return _with_coverage(feature_status(feature, goals))
+
+
+def _seen(
+    scenario: Scenario, state: State, goals: CoverageGoals, covering: dict[str, list[Scenario]]
+) -> dict[str, str]:
+    own = {cite.id for cite in scenario.cites}.union(key for key in covering if scenario in covering[key])
+    own.update(link for key in list(own) if key in goals.items for link in goals.items[key].links)
+    return {key: state.covered[key] for key in sorted(own, key=in_order) if state.covered.get(key)}
+
+
+def with_state(feature: Feature, state: State, records: Mapping[Scenario, Record] | None = None) -> Feature:
+    """In today's format. `records` are for where two scenarios have one number."""
+    editor = FeatureEditor(feature)
+    old = [number for number in range(feature.line) if STATE_LINE.match(feature.lines[number])]
+    for number in old:
+        editor.replace(number, number, [])
+    editor.insert(old[0] if old else editor.header_end, state.header())
+    for scenario in feature.scenarios:
+        record = state.scenarios.get(scenario.number) if records is None else records.get(scenario)
+        if record and scenario.record_line is None:
+            editor.comment_on(scenario, record.render())
+        elif record and scenario.record_line is not None:
+            indent = feature.lines[scenario.record_line].partition("#")[0]
+            editor.set_line(scenario.record_line, indent + record.render())
+    return editor.read()
+
+
+def in_todays_format(feature: Feature) -> Feature:
+    """With all that it remembers as it is."""
+    if feature.state.format != 1 or feature.diagnostics:
+        return feature
+    reasons = {scenario.number: note.remark for scenario, note in feature.flagged()}
+    records = {scenario: scenario.record for scenario in feature.scenarios if scenario.record}
+    return with_flags(with_state(feature, feature.state, records), reasons)
+
+
+def with_flags(feature: Feature, reasons: dict[int, str]) -> Feature:
+    """The feature with exactly these scenarios flagged for review."""
+    editor = FeatureEditor(feature)
+    stale = {note.line for note in feature.notes["review"]}
+    for scenario in (scenario for scenario in feature.scenarios if scenario.number in reasons):
+        flag = f"# @uclens.review: {scenario.id}={scenario.block} — {reasons[scenario.number]}"
+        if there := {n for n in range(scenario.first, scenario.line) if feature.lines[n].strip() == flag}:
+            stale -= there
+        else:
+            editor.comment_on(scenario, flag)
+    for number in stale:
+        editor.replace(number, number, [])
+    return editor.read()
+
+
+def _with_coverage(status: FeatureStatus) -> Feature:
+    feature, goals, editor = status.feature, status.goals, FeatureEditor(status.feature)
+    block = []
+    for goal in goals.items.values():
+        scenarios = ", ".join(scenario.id for scenario in status.covering[goal.id])
+        if scenarios or goal.required:
+            block.append(
+                f"#   {goal.full_id} → {scenarios or ('waived' if goal.id in status.waived else 'MISSING')}"
+            )
+    end = max([feature.body_start, *(scenario.last + 1 for scenario in feature.scenarios)])
+    tail = range(end, len(feature.lines))
+    title = next((number for number in tail if "PRD COVERAGE" in feature.lines[number]), None)
+    if title is None:
+        last = max((number + 1 for number in tail if feature.lines[number].strip()), default=end)
+        final_line_end = [""] if last == len(feature.lines) else []
+        editor.insert(last, ["", COVERAGE_TITLE, *block, *final_line_end] if block else [])
+        return editor.read()
+    lines = {number: feature.lines[number] for number in range(title + 1, len(feature.lines))}
+    ours = [
+        n
+        for n, line in lines.items()
+        if COVERAGE_LINE.fullmatch(line) and not goals.is_unknown(line.split()[1])
+    ]
+    # A formatter may have its own idea of the spaces.
+    if [lines[number].split() for number in ours] != [line.split() for line in block]:
+        for number in ours:
+            editor.replace(number, number, [])
+        editor.insert(title + 1, block)
+    return editor.read()

@@ -1,0 +1,114 @@
+"""Changes to several files, of which all happen or none, even if the process is killed in between."""
+
+import hashlib
+import shutil
+from collections.abc import Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from pydantic import BaseModel, TypeAdapter, ValidationError
+
+from uclens.errors import InputError
+from uclens.i18n import _
+from uclens.project.files import absolute, encoded_like, replace_file, shown, sweep, unwritable
+from uclens.project.lock import RUN_FOLDER, all_locked
+from uclens.project.project import Project
+
+_LOCK = ("files", "")
+
+
+class NewText(NamedTuple):
+    """A file's new text. It gets the line ends, BOM and permissions of `like`: itself, or where it was."""
+
+    text: str
+    like: Path
+
+
+class _Step(BaseModel):
+    """One file of the journal. What it held before, if anything, is kept under its index."""
+
+    path: str
+    after: str | None
+    """A hash of what it is to hold, or None if it is to go."""
+
+
+_JOURNAL = TypeAdapter(list[_Step])
+
+
+def change_together(project: Project, changes: Mapping[Path, NewText | None]) -> None:
+    """None deletes a file. A move is a new file and a deletion, so files may also swap places."""
+    for path in changes:
+        if project.files.is_unsaved(project.confine(path)):
+            raise InputError(_("{path}: has unsaved edits; save it first").format(path=shown(path)))
+    with all_locked(project.root, [_LOCK]):
+        _undo(project)
+        try:
+            _change(project, changes)
+        except OSError as error:
+            raise unwritable(Path(error.filename or project.root), error) from None
+        finally:
+            _undo(project)
+            for path in changes:
+                project.files.replaced(path)
+            project.refresh()
+            project.index.rescan()
+
+
+def undo_unfinished(project: Project) -> None:
+    """Put back what a killed process had begun to change."""
+    if _journal(project).parent.exists():
+        with all_locked(project.root, [_LOCK]):
+            _undo(project)
+        project.files.forget_changed()
+        project.refresh()
+        project.index.rescan()
+
+
+def _journal(project: Project) -> Path:
+    return project.root / RUN_FOLDER / "undo" / "journal.json"
+
+
+def _change(project: Project, changes: Mapping[Path, NewText | None]) -> None:
+    journal = _journal(project)
+    journal.parent.mkdir()
+    data = {path: encoded_like(new.text, new.like) if new else None for path, new in changes.items()}
+    modes = {path: new.like.stat().st_mode for path, new in changes.items() if new and new.like.exists()}
+    for index, path in enumerate(changes):
+        if path.exists():
+            shutil.copy(path, journal.with_name(str(index)))
+    steps = [_Step(path=project.relative(path), after=_hash(data[path])) for path in changes]
+    replace_file(journal, _JOURNAL.dump_json(steps))
+    for path, content in data.items():
+        if content is None:
+            path.unlink()
+        else:
+            replace_file(path, content, modes.get(path))
+    journal.unlink()
+
+
+def _undo(project: Project) -> None:
+    """Without a journal, either nothing was changed yet or all was. A file that was edited since stays."""
+    journal = _journal(project)
+    try:
+        steps = _JOURNAL.validate_json(journal.read_bytes()) if journal.exists() else []
+    except ValidationError:
+        raise InputError(
+            _("{path}: is damaged; its folder has the files as they were").format(path=shown(journal))
+        ) from None
+    for index, step in enumerate(steps):
+        path, before = project.confine(absolute(project.root / step.path)), journal.with_name(str(index))
+        sweep(path)
+        if (
+            ".git" in path.parts[len(project.root.parts) :]
+            or _hash(path.read_bytes() if path.exists() else None) != step.after
+        ):
+            continue
+        if before.exists():
+            replace_file(path, project.confine(before).read_bytes(), before.stat().st_mode)
+        else:
+            path.unlink(missing_ok=True)
+    shutil.rmtree(journal.parent, ignore_errors=True)
+
+
+def _hash(data: bytes | None) -> str | None:
+    return None if data is None else hashlib.sha256(data).hexdigest()

@@ -1,0 +1,77 @@
+"""After a merge: rewrites a feature and its ledger without the conflicts that are ours to settle."""
+
+from pathlib import Path
+
+from uclens.errors import InputError
+from uclens.features.branches.feature import ForAPerson, merged_feature
+from uclens.features.branches.ledger import Branch, settled
+from uclens.formats.conflicts import conflict_with, first_marker, sides
+from uclens.formats.gherkin.feature import Feature
+from uclens.formats.gherkin.reader import read_feature
+from uclens.formats.ledger import Ledger, read_ledger
+from uclens.i18n import _
+from uclens.project import git
+from uclens.project.feature_ref import readable
+from uclens.project.files import shown
+from uclens.project.index import identity
+from uclens.project.lock import all_locked
+from uclens.project.project import Project
+from uclens.project.transaction import NewText, change_together
+
+
+def settle_conflicts(project: Project, feature_path: Path, ledger_path: Path | None) -> list[str] | None:
+    """What the user should know of it. None if there was nothing to settle."""
+    feature_text = project.files.read(feature_path) or ""
+    ledger_text = (project.files.read(ledger_path) or "") if ledger_path else ""
+    is_marked = first_marker(feature_text) is not None or first_marker(ledger_text) is not None
+    is_marked = is_marked or _has_two_rows_for_one_id(ledger_text)
+    if not (is_marked or git.is_merging(feature_path.parent)):
+        return None
+    in_git = git.versions_of(feature_path)
+    ledger_in_git = git.versions_of(ledger_path) if ledger_path else git.Versions(None, None, None)
+    if not is_marked and in_git.ours == in_git.theirs and ledger_in_git.ours == ledger_in_git.theirs:
+        return None
+    feature = _feature(project, feature_path, feature_text, in_git.base)
+    ledgers = _ledgers(ledger_path, ledger_text) if ledger_path else [Ledger()]
+    pairs = ((in_git.ours, ledger_in_git.ours), (in_git.theirs, ledger_in_git.theirs))
+    branches = [Branch(read_feature(text), read_ledger(rows)) for text, rows in pairs if text and rows]
+    after = settled(feature, ledgers, read_ledger(ledger_in_git.base or ""), branches)
+    changes = {feature_path: after.feature.text} if after.feature.text != feature_text else {}
+    if ledger_path and after.ledger.render() != ledger_text:
+        changes[ledger_path] = after.ledger.render()
+    if not changes:
+        return None
+    with all_locked(project.root, [identity(feature_path, feature_text)]):
+        change_together(project, {path: NewText(text, path) for path, text in changes.items()})
+    return after.notices
+
+
+def _has_two_rows_for_one_id(text: str) -> bool:
+    """A person who keeps both sides of a conflict leaves them. Ids that are spelt differently were typed."""
+    ids = [row.get("sc_id") for row in read_ledger(text, repeats=True).rows]
+    return len(set(ids)) < len(ids)
+
+
+def _feature(project: Project, path: Path, text: str, base: str | None) -> Feature:
+    if first_marker(text) is None:
+        return readable(project, path, read_feature) or read_feature(text)
+    ours, theirs = map(read_feature, sides(text))
+    try:
+        return merged_feature(ours, theirs, read_feature(base) if base else None)
+    except ForAPerson as conflict:
+        message = _("{path}:{line}: this merge conflict needs a person; resolve it alone, and sync again")
+        raise InputError(
+            message.format(path=shown(path), line=conflict_with(text, conflict.lines) + 1)
+        ) from None
+
+
+def _ledgers(path: Path, text: str) -> list[Ledger]:
+    ledgers = [read_ledger(side, repeats=True) for side in dict.fromkeys(sides(text))]
+    for ledger in ledgers:
+        if ledger.diagnostics:
+            # Its lines are not the file's, unless the file has no conflict.
+            marker, fault = first_marker(text), ledger.diagnostics[0]
+            raise InputError(
+                f"{shown(path)}:{(fault.span.line if marker is None else marker) + 1}: {fault.message}"
+            )
+    return ledgers
