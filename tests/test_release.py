@@ -91,6 +91,12 @@ def test_the_pending_batch_is_picked_up_and_not_paid_for_again(project, ended_ba
     assert not RECORD.exists()
 
 
+def test_it_is_picked_up_after_the_move_to_format_2(project, ended_batch, service, uclens):
+    uclens("sync")
+    assert uclens(*PICK_UP).code == 0
+    assert service.requests == []
+
+
 def test_it_is_picked_up_whatever_the_model_is_now(project, ended_batch, service, uclens):
     assert uclens(*PICK_UP, "--model", "claude-opus-5-6").code == 0
     assert service.requests == []
@@ -105,7 +111,12 @@ def test_a_use_case_that_changed_since_the_batch_is_asked_for_again(project, end
 def test_results_outlast_a_sync(project, uclens):
     ledgers = [ledger_of(project, uc_id) for uc_id in ("SHOP-12-UC1", "SHOP-12-UC2", "SHOP-15-UC1")]
     before = [rows_of(path) for path in ledgers]
+    findings = uclens("check", "--format", "json").json
     assert uclens("sync").code == 0
+    assert all("@uclens.format: 2" in path.read_text(encoding="utf-8") for path in project.rglob("*.feature"))
+    assert [row["message"] for row in uclens("check", "--format", "json").json] == [
+        row["message"] for row in findings
+    ]
     for path, old_rows in zip(ledgers, before, strict=True):
         results = {key: (row["qc_status"], row["qc_run_at"]) for key, row in rows_of(path).items()}
         assert results == {key: (row["qc_status"], row["qc_run_at"]) for key, row in old_rows.items()}

@@ -23,6 +23,8 @@ Feature: Mượn sách 📚
     Given a card
     Then a loan starts
 """
+SECOND = "  # Covers: AC1\n  # @trace.scenario: LIB-4-UC1-SC2\n"
+
 LEDGER = "sc_id\tspec_ver\timplemented_by\nLIB-4-UC1-SC1\t1.0\t—\n"
 
 
@@ -65,11 +67,42 @@ def marking(text, line):
         ("# @trace.id: LIB-4-UC1", "«# @trace.id: LIB-4-UC9»", "orphaned-feature", None),
         (
             "starts\n",
-            "starts\n\n  «# @trace.scenario: LIB-4-UC1-SC1»\n  Scenario: A copy\n",
+            "starts\n\n  «# @trace.scenario: LIB-4-UC1-SC1»\n"
+            "  # Covers: AC1\n  Scenario: A copy\n    Then it ends\n",
             "duplicate-id",
             None,
         ),
-        ("starts\n", "starts\n\n  «Scenario: Mới 📚»\n", "ledger-out-of-date", None),
+        (
+            "starts\n",
+            "starts\n\n  # Covers: AC1\n  «Scenario: Mới 📚»\n    Then it ends\n",
+            "ledger-out-of-date",
+            None,
+        ),
+        (
+            "starts\n",
+            f"starts\n\n{SECOND}  «Scenario: Mới»\n    Given: a\n    Then: b\n",
+            "incomplete-scenario",
+            None,
+        ),
+        ("starts\n", f"starts\n\n{SECOND}  «Scenario: Mới»\n    When it runs\n", "incomplete-scenario", None),
+        (
+            "starts\n",
+            f"starts\n\n{SECOND}  «Scenario: A  LOAN»\n    Then it ends\n",
+            "duplicate-scenario",
+            None,
+        ),
+        (
+            "starts\n",
+            f"starts\n\n{SECOND}  «Scenario: Mới»\n    Given a card\n    Then a loan starts\n",
+            "duplicate-scenario",
+            None,
+        ),
+        (
+            "starts\n",
+            "starts\n\n  # @trace.scenario: LIB-4-UC1-SC2\n  «Scenario: Mới»\n    Then it ends\n",
+            "unlinked-scenario",
+            "  # Covers: AC1\n  # @trace.scenario: LIB-4-UC1-SC2",
+        ),
         ("web\n", "web\n«# @uclens.question: BR1 — Mấy cuốn?»\n", "open-question", None),
     ],
 )

@@ -49,6 +49,8 @@ class Desk:
     ledger = property(lambda self: ledger_of(self.root, self.uc_id))
     text = property(lambda self: self.feature.read_text(encoding="utf-8-sig"))
     blocks = property(lambda self: blocks(self.text))
+    written = property(lambda self: blocks(without_lines(self.text, "@uclens.(?:scenario|review)")))
+    """The scenarios without what uclens remembers of them."""
     rows = property(lambda self: rows_of(self.ledger))
 
     def run(self, *arguments, code=0):

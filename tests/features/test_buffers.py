@@ -56,7 +56,31 @@ async def test_an_unsaved_feature_is_changed_in_the_editor(desk, editor):
     assert "250,000" in change.after
     assert desk.text == on_disk
     assert any("save it" in warning for warning in result.warnings)
+    assert (desk.rows["SC7"]["spec_ver"], desk.rows["SC1"]["qc_status"]) == ("1.0", "pass")
+    desk.feature.write_text(change.after, encoding="utf-8")
+    await sync(Projects([desk.root]), [desk.root], editor)
     assert (desk.rows["SC7"]["spec_ver"], desk.rows["SC1"]["qc_status"]) == ("1.1", "pass")
+
+
+async def test_an_unsaved_prd_resets_no_result_on_disk(desk, editor):
+    record(desk.ledger, "SC7", qc_status="fail")
+    before = desk.rows
+    result = await editor.generate()
+    assert desk.rows == before
+    assert any("the ledger follows once" in warning for warning in result.warnings)
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [("Scenario: Case", "Scenario: Typed"), ("  # GROUP 1", "  Background:\n    Given rain\n  #")],
+)
+async def test_a_sync_of_an_edit_that_is_then_reverted_loses_nothing(desk, old, new):
+    record(desk.ledger, "SC1", qc_status="fail")
+    before, editor = (desk.text, desk.rows), Editor(desk)
+    editor.type(desk.feature, old, new)
+    await sync(editor.projects, [desk.feature], editor)
+    await sync(Projects([desk.root]), [desk.root], editor)
+    assert (desk.text, desk.rows) == before
 
 
 async def test_an_edit_that_the_editor_refuses_is_set_aside(desk, editor):

@@ -10,7 +10,7 @@ from tests.support.command import edit, snapshot
 
 EDITS = {
     "step": ("the shopper goes on", "the shopper enters READ10"),
-    "tag": ("@happy", "@happy @smoke"),
+    "one of our tags": ("@happy", "@edge"),
     "comment": ("    When", "    # Flaky on Safari\n    When"),
     "comment above": ("  # Covers", "  # Agreed with Finance\n  # Covers"),
     "remark on the version": ("sc_version: 1.0", "sc_version: 1.0 (as tested in May)"),
@@ -21,11 +21,11 @@ EDITS = {
 def test_an_edited_scenario_is_kept_and_flagged_when_its_rule_changes(desk, name):
     desk.edit_scenario("SC7", *EDITS[name])
     desk.sync()
-    block = desk.blocks["SC7"]
+    block = desk.written["SC7"]
     assert desk.rows["SC7"]["spec_ver"] == ("1.1" if name == "step" else "1.0")
     desk.change_rule()
     report = desk.generate("--force").out
-    assert desk.blocks["SC7"] == block
+    assert desk.written["SC7"] == block
     assert re.search(r"SC7 was left as it is; the model suggests:\n.*Scenario(.*\n)+.*250,000", report)
     assert "SC7 needs review, because BR6 changed" in report
     assert (desk.state, desk.findings()) == ("SC7 to review", {"scenario-needs-review"})
@@ -159,11 +159,16 @@ def test_sync_numbers_new_scenarios_and_copies(desk):
     edit(desk.feature, original, original.replace("goes on", "waits") + "\n\n" + original)
     desk.append(MINE)
     desk.append(original.replace("UC2-SC7", "UC1-SC2") + "\n")
-    assert desk.findings() == {"duplicate-id", "ledger-out-of-date"}
+    assert desk.findings() == {
+        "duplicate-id",
+        "duplicate-scenario",
+        "ledger-out-of-date",
+        "unlinked-scenario",
+    }
     assert "added SC12–SC14" in desk.sync().out
     assert (desk.blocks["SC7"], desk.rows["SC7"]["qc_status"]) == (original, "pass")
     assert (
-        desk.blocks["SC13"]
+        desk.written["SC13"]
         == f"  # @trace.scenario: SHOP-12-UC2-SC13\n  # @trace.sc_version: 1.0\n{MINE}".rstrip()
     )
     assert desk.rows.keys() == desk.blocks.keys()
@@ -207,9 +212,9 @@ def test_offline_never_replaces_a_model_s_work(desk, edited):
     if edited:
         desk.edit_scenario("SC7")
         desk.sync()
-    before = desk.blocks
+    before = desk.written
     desk.change_rule()
     assert "still out of date (BR6 changed)" in desk.generate("--offline", "--force").out
-    assert desk.blocks == before
+    assert desk.written == before
     desk.assert_at_rest("--offline")
     assert len(desk.generate().requests) == 1

@@ -18,12 +18,13 @@ from uclens.features.merge import blank_feature, merge
 from uclens.features.render import Provenance
 from uclens.features.reply import UseCaseReply
 from uclens.features.status import feature_status
+from uclens.features.sync import Changes
 from uclens.features.update_plan import plan_update
 from uclens.formats.dictionary import Dictionary
 from uclens.formats.documents.prd import Prd
 from uclens.formats.gherkin.reader import read_feature, read_identity
 from uclens.formats.ledger import Ledger, read_ledger
-from uclens.formats.text import one_line
+from uclens.formats.text import one_line, step_text
 
 PRD = Prd("## T-1-UC1: Pay\n\n**BR1:** Cards only.\n")
 NEEDS = goals_of(PRD, PRD.use_cases[0], [])
@@ -56,7 +57,7 @@ def written(language, *arguments, **parts):
     edits = Edits(plan_update(feature_status(blank, NEEDS), is_new=True))
     edits.take(UseCaseReply.model_validate(entry("T-1-UC1", *arguments, **parts)))
     assert [fault for fault in check(edits, Dictionary(), "web") if fault.kind == "malformed"] == []
-    return merge(blank, edits, provenance, 0).feature.text, edits
+    return merge(blank, edits, provenance, Ledger()).feature.text, edits
 
 
 @settings(max_examples=100)
@@ -87,10 +88,10 @@ def test_any_reply_reads_back_as_it_was_meant(language, add, story, question):
     assert all(map(feature.is_untouched, feature.scenarios))
     assert feature_status(feature, NEEDS).state == "up-to-date"
 
-    editor = reconcile(Ledger(), feature, FACTS)[0].render()
-    assert not read_ledger(editor).diagnostics
-    for line, one in zip(editor.splitlines()[1:], feature.scenarios, strict=True):
-        assert line.split("\t")[1] in (one.name, f"'{one.name}")
+    sheet = reconcile(Ledger(), feature, FACTS, Changes())[0].render()
+    assert not read_ledger(sheet).diagnostics
+    for line, one in zip(sheet.splitlines()[1:], feature.scenarios, strict=True):
+        assert line.split("\t")[1] in (one_line(one.name), f"'{one_line(one.name)}")
         assert not re.search(r'\t[=+\-@"]', line)
 
 
@@ -103,7 +104,7 @@ def test_a_run_of_an_outline_has_its_value_in_place(language, header, value):
         language, [scenario("Pays", ["BR1"], when=f"pays <{header}> now", examples=[[header], [value]])]
     )
     (pickle,) = Compiler().compile({**Parser().parse(text), "uri": "pay.feature"})
-    assert pickle["steps"][1]["text"] == f"pays {one_line(value)} now"
+    assert pickle["steps"][1]["text"] == f"pays {step_text(value)} now"
 
 
 @pytest.mark.parametrize("header", ["age > 18", "a " * 40 + "very long (name)"])
@@ -111,3 +112,17 @@ def test_a_placeholder_that_would_stay_unfilled_is_sent_back(header):
     new = scenario("Pays", ["BR1"], when=f"pays <{header}> now", examples=[[header], ["1"]])
     _text, edits = written("en", [new])
     assert any("which no step uses" in fault.message for fault in check(edits, Dictionary(), "web"))
+
+
+@pytest.mark.parametrize(
+    ("when", "examples"),
+    [
+        ('types  "  Buy  milk  "', []),
+        ('types "<title>"', [["title"], ["  Buy  milk  "]]),
+        ("types <title>", [["title"], ['"  Buy  milk  "']]),
+    ],
+)
+def test_spaces_inside_a_quoted_value_reach_the_runner(when, examples):
+    text, _edits = written("en", [scenario("Trims", ["BR1"], when=when, examples=examples)])
+    (pickle,) = Compiler().compile({**Parser().parse(text), "uri": "pay.feature"})
+    assert pickle["steps"][1]["text"] == 'types "  Buy  milk  "'

@@ -1,16 +1,18 @@
 """Nothing is overwritten, half written, or written outside the project."""
 
 import codecs
+import os
 import shutil
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import pytest
 
 from tests.features.desk import MINE, Desk, record, rewrite
 from tests.support.authors import covering
-from tests.support.command import LOYALTY, PAY, edit, snapshot
+from tests.support.command import LOYALTY, PAY, edit, snapshot, without_locks
 
 posix = pytest.mark.skipif(sys.platform == "win32", reason="needs symlinks and file modes")
 
@@ -75,7 +77,7 @@ def test_a_temporary_file_goes_even_if_there_is_nothing_left_to_write(desk):
     before = snapshot(desk.root)
     desk.append(MINE)
     assert _killed(2, "sync") == 9
-    assert len(snapshot(desk.root)) == len(before) + 1
+    assert len(without_locks(snapshot(desk.root))) == len(before) + 1
     edit(desk.feature, MINE + "\n", "")
     desk.generate()
     assert snapshot(desk.root) == before
@@ -125,7 +127,7 @@ def test_text_that_cannot_be_merged_is_set_aside(desk, mishap):
             feature.unlink()
         else:
             rewrite(feature if "feature" in mishap else desk.ledger, lambda text: text + "half a line")
-        left.update(snapshot(desk.root))
+        left.update(without_locks(snapshot(desk.root)))
 
     meanwhile(desk, work)
     spare = f"{earlier.relative_to(desk.root).as_posix()}-2"
@@ -149,6 +151,25 @@ def test_a_second_process_neither_spends_nor_writes(desk):
     desk.assert_at_rest()
 
 
+def test_the_lock_is_the_projects_and_git_sees_nothing_of_it(desk, tmp_path):
+    git = partial(subprocess.run, capture_output=True, text=True, check=True)
+    git(["git", "init"])
+    desk.change_rule()
+    before, seen = git(["git", "status", "--short", "-uall"]).stdout, []
+
+    def work():
+        elsewhere = os.environ | {"TMPDIR": str(tmp_path), "TEMP": str(tmp_path)}
+        command = [sys.executable, "-m", "uclens", "generate-bdd", PAY, "--uc", "UC2", "--yes"]
+        seen.append(subprocess.run(command, capture_output=True, env=elsewhere).stdout)
+        seen.append(git(["git", "status", "--short", "-uall"]).stdout)
+
+    meanwhile(desk, work)
+    desk.generate()
+    assert b"another run is working" in seen[0]
+    assert seen[1] == before
+    assert not (desk.root / ".uclens-run").exists()
+
+
 def _shifted(text):
     """A spreadsheet's "delete cell, shift left", which leaves the count of cells right."""
     lines = text.split("\n")
@@ -167,11 +188,11 @@ def _shifted(text):
             "-SC03",
             "has a row",
         ),
-        ("ledger", lambda text: text + "<<<<<<< HEAD\n=======\n>>>>>>> main\n", "<<<", "merge conflict"),
+        ("ledger", lambda text: text + "<<<<<<< HEAD\n>>>>>>> main\n", "<<<", "merge conflict"),
         ("ledger", lambda text: text.replace("\t", ","), "sc_id", "must name the columns"),
         ("feature", lambda text: text.replace("  As a", "<<<<<<< HEAD\n  As a"), "<<<", "merge conflict"),
         ("feature", lambda text: text.replace("    When", "    Wehn", 1), "Wehn", "not valid Gherkin"),
-        ("feature", lambda text: text.replace("format: 1", "format: 2"), "format: 2", "newer uclens"),
+        ("feature", lambda text: text.replace("format: 2", "format: 3"), "format: 3", "newer uclens"),
     ],
 )
 def test_damage_is_refused_by_file_and_line_before_any_request(desk, file, damage, at, cause):

@@ -5,8 +5,8 @@ import re
 
 import pytest
 
-from tests.features.desk import Desk, rewrite
-from tests.support.authors import entry, reply, scenario, tasks
+from tests.features.desk import Desk, rewrite, without_lines
+from tests.support.authors import covering, entry, reply, scenario, tasks
 from tests.support.command import LOYALTY, PAY, edit, snapshot
 
 
@@ -48,10 +48,10 @@ def test_one_changed_rule_is_one_request_and_a_small_diff(
     diff = [line[2:] for line in difflib.ndiff(text.split("\n"), desk.text.split("\n")) if line[0] in "+-"]
     own = block + desk.blocks[key]
     header = {line.split(":")[0] for line in diff if line not in own}
-    assert header == {"# @trace.bdd_version", "# @uclens.covered", "# @uclens.scenarios"}
-    assert (
-        text.partition("Feature:")[2].replace(block, desk.blocks[key]) == desk.text.partition("Feature:")[2]
-    )
+    # The criterion's scenario rests on the rule too, and records that it was looked at.
+    assert header == {"# @trace.bdd_version", "  # @uclens.scenario"}
+    old, new = (without_lines(whole, "@uclens").partition("Feature:")[2] for whole in (text, desk.text))
+    assert old.replace(without_lines(block, "@uclens"), desk.written[key]) == new
     assert desk.rows.pop(key)["spec_ver"] == "1.1"
     for name in rows.keys() - {key}:
         assert desk.rows[name] == rows[name] | {"bdd_version": "1.1"}
@@ -114,22 +114,54 @@ def test_each_kind_of_change_is_named_and_takes_one_request(desk, old, new, chan
     desk.assert_at_rest()
 
 
-def test_a_model_that_sees_no_need_to_change_leaves_every_version(desk):
-    before = desk.blocks
+def test_a_model_that_repeats_a_scenario_leaves_every_version(desk):
+    same = scenario("Minimum", ["BR6"])
+    desk.service.respond = lambda _request: reply(entry(desk.uc_id, replace={"SC7": same}))
     desk.change_rule()
-    desk.service.respond = lambda _request: reply(entry(desk.uc_id))
     desk.generate()
-    assert desk.blocks == before
-    assert "bdd_version: 1.0" in desk.text
+    before = desk.written, desk.rows
+    edit(desk.prd, "A code needs a subtotal", "Each code needs a subtotal")
+    assert "BR6 changed, and the model found that its scenarios still hold" in desk.generate().out
+    assert (desk.written, desk.rows) == before
     desk.assert_at_rest()
 
 
+def test_silence_about_a_changed_rule_is_no_answer(desk):
+    before = desk.written
+    desk.change_rule()
+    desk.service.respond = lambda _request: reply(entry(desk.uc_id))
+    for _run in range(2):
+        assert "SC7 needs review, because BR6 changed" in desk.generate().out
+        assert desk.state == "SC3, SC7 to review"
+    assert desk.written == before
+    desk.service.respond = covering
+    desk.generate()
+    assert desk.state == "11 scenarios · up to date"
+
+
+@pytest.mark.parametrize("remove", [[], [f"SC{number}" for number in range(1, 12)]])
+def test_an_empty_reply_never_empties_a_feature(desk, remove):
+    desk.service.respond = lambda _request: reply(entry(desk.uc_id, remove=remove))
+    before = snapshot(desk.root)
+    assert "nothing was written" in desk.generate("--force", code=1).out
+    assert snapshot(desk.root) == before
+
+
+def test_a_rewrite_that_falls_short_keeps_the_scenarios_that_it_left_out(desk):
+    before = desk.written
+    desk.service.respond = lambda _request: reply(
+        entry(desk.uc_id, replace={"SC1": scenario("New", ["AC4"])})
+    )
+    assert "the reply gave nothing in place of SC2, SC3" in desk.generate("--force", code=1).out
+    assert [key for key in before if desk.written.get(key) != before[key]] == ["SC1", "SC11"]
+
+
 def test_a_model_can_neither_touch_nor_add_scenarios_of_other_rules(desk):
-    before, other = desk.blocks, scenario("Other", ["BR4"])
+    before, other = desk.written, scenario("Other", ["BR4"])
     desk.change_rule()
     desk.service.respond = lambda _: reply(entry(desk.uc_id, [other], {"SC5": other}, ["SC6"]))
     assert "SC5 was left as it is" in desk.generate().out
-    assert desk.blocks == before
+    assert desk.written == before
 
 
 def test_a_rewrite_sent_as_a_removal_and_an_addition_keeps_its_id(desk):
@@ -171,7 +203,7 @@ def test_questions_follow_what_the_model_looked_at(desk):
         desk.service.respond = lambda _, questions=questions: reply(entry(desk.uc_id, questions=questions))
         desk.generate()
         assert ("BR6 — Before tax?" in desk.text) == bool(questions)
-    assert desk.state == "11 scenarios · up to date · 1 open question"
+    assert desk.state == "SC3, SC7 to review · 1 open question"
 
 
 def test_a_new_scenario_joins_its_group_and_an_empty_group_goes(empty):

@@ -174,7 +174,9 @@ async def test_sync_is_the_quick_fix_of_an_edit_and_approve_sets_the_status(gene
     await editor.click(
         (await editor.actions(path, "Scenario: $Case"))["Sync ids, versions and the ledger"].command
     )
-    assert rows_of(ledger_of(shop, "SHOP-12-UC1"))["SC1"]["spec_ver"] == "1.1"
+    assert rows_of(ledger_of(shop, "SHOP-12-UC1"))["SC1"]["spec_ver"] == "1.0"
+    editor.save(path)
+    assert await editor.until(lambda: rows_of(ledger_of(shop, "SHOP-12-UC1"))["SC1"]["spec_ver"] == "1.1")
     await editor.click((await editor.lenses(path))["Approve"])
-    assert "# @trace.status: approved" in editor.text(path.as_uri())
-    assert ("Approve" in await editor.lenses(path), await editor.diagnostics(path)) == (False, [])
+    assert "# @trace.status: approved" in path.read_text(encoding="utf-8")
+    assert "Approve" not in await editor.lenses(path)

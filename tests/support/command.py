@@ -49,6 +49,11 @@ def snapshot(root):
     }
 
 
+def without_locks(files):
+    """For a snapshot that was taken while a run was at work, or after one was killed."""
+    return {name: data for name, data in files.items() if not name.startswith(".uclens-run/")}
+
+
 def feature_of(root, uc_id, platform="web"):
     (path,) = root.glob(f"**/bdd/{platform}/{uc_id}-*.feature")
     return path

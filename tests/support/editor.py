@@ -78,6 +78,10 @@ class Editor:
             types.DidOpenTextDocumentParams(types.TextDocumentItem(uri, "", 1, self.texts[uri]))
         )
 
+    def save(self, path):
+        Path(path).write_text(self.texts[self.uri(path)], encoding="utf-8")
+        self.client.text_document_did_save(types.DidSaveTextDocumentParams(self.named(path)))
+
     def text(self, uri):
         return self.texts.get(uri) or Path(uri.removeprefix("file://")).read_text(encoding="utf-8")
 

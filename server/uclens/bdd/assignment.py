@@ -56,7 +56,7 @@ def assign(payload: Payload, ref: FeatureRef, *, offline: bool, force: bool) -> 
     goals = as_told(goals, {item.id: item.text for item in given.criteria})
     last = min(payload.uc_section.line_end - 1, use_case.last) if payload.uc_section else use_case.last
     if last != use_case.last:
-        shown = Passage(digest(prd.narrative(use_case.first, last)), "in part")
+        shown = Passage(digest(prd.narrative(use_case.first, last)), "")
         goals = replace(goals, context={**goals.context, "section": shown})
     provenance = ref.provenance(design.version if design else "")
     feature, ledger = ref.load()

@@ -5,8 +5,10 @@ and was nearly all that format 1 kept. After it come hashes of every word, with 
 """
 
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import NamedTuple
 
+from uclens.formats.ids import without_ids
 from uclens.formats.text import digest
 
 _WORDING = 8
@@ -29,16 +31,18 @@ class Passage(NamedTuple):
 
         It is then remembered both by those ids and by those wordings, since either may change without it.
         """
+        if not (self.words or self.ids):
+            return self.wording
         hashes = dict.fromkeys((self._hash({}), self._hash(outside)))
         return "-".join((self.wording, *hashes))
 
     def is_unchanged(self, recorded: str, earlier_ids: Mapping[str, str], outside: Mapping[str, str]) -> bool:
         """`earlier_ids` undo the renumbering of goals since it was recorded."""
-        wording, *hashes = recorded.split("-")
+        # The hashes have all that the wording has, less a space that wrapping may put into it.
+        hashes = recorded.split("-")[1:]
         if not hashes:
             return recorded in (UNKNOWN, self.format_1(earlier_ids))
-        if wording != self.wording:
-            return False
+
         return self._hash(earlier_ids) in hashes or self._hash({**earlier_ids, **outside}) in hashes
 
     def format_1(self, earlier_ids: Mapping[str, str]) -> str:
@@ -48,6 +52,12 @@ class Passage(NamedTuple):
     def _hash(self, names: Mapping[str, str]) -> str:
         runs = (" ".join(sorted(names.get(name, name) for name in run)) for run in self.ids)
         return digest("|".join((self.words, *runs)), 5)
+
+
+@lru_cache(maxsize=512)
+def unspaced(text: str) -> str:
+    """Parsed text with its punctuation and letter case, and with no space or id."""
+    return "".join(without_ids(text.replace(" — ", " ")).split())
 
 
 def wording_of(fingerprint: str) -> str:

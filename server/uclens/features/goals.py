@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import NamedTuple
 
-from uclens.features.fingerprints import Passage
+from uclens.features.fingerprints import Passage, unspaced
 from uclens.formats.design_spec import DesignItem, DesignSpec
 from uclens.formats.documents.chunk import Definition
 from uclens.formats.documents.document import MAX_USE_CASES, Address, Document
@@ -129,12 +129,13 @@ class _Frame:
         self.design = {}
         for item_id, text, required in design:
             links = tuple(cited.id for cited in known.resolve_all(mentions(text), None) if cited in own)
-            passage = self.passage(text_fingerprint(text), [words_of([text])], links)
+            passage = self.passage(text_fingerprint(text), text, [words_of([text])], links)
             self.design[item_id] = Goal(item_id, item_id, text, passage, required)
 
-    def passage(self, wording: str, said: list[Words], links: tuple[str, ...] = ()) -> Passage:
+    def passage(self, wording: str, parsed: str, said: list[Words], links: tuple[str, ...] = ()) -> Passage:
         ids = tuple(tuple(map(self._name, run)) for words in said for run in words.runs)
-        return Passage(wording, digest(" ".join(words.text for words in said if words.text)), ids, links)
+        typed = (words.text for words in said if words.text)
+        return Passage(wording, digest(" ".join((unspaced(parsed), *typed))), ids, links)
 
     def _name(self, cited: Cited) -> str:
         mention = cited.mention
@@ -183,7 +184,9 @@ def _filled(
 ) -> _Filled:
     """After a keystroke, nearly every use case asks as it did before."""
     items = {
-        item_id: Goal(item_id, full_id, item.text, frame.passage(item.wording, [item.words], links))
+        item_id: Goal(
+            item_id, full_id, item.text, frame.passage(item.wording, item.text, [item.words], links)
+        )
         for (item_id, full_id, links), item in zip(frame.requirements, definitions, strict=False)
     } | frame.design
     others = definitions[len(frame.requirements) :]
@@ -191,11 +194,13 @@ def _filled(
     narrative, words = section
     digests = dict(zip(KINDS, shared, strict=True))
     context = {
-        "section": frame.passage(digest(narrative), [*words, *(item.words for item in restated)]),
-        "conventions": Passage(digest(conventions), digests.pop("conventions")),
+        "section": frame.passage(digest(narrative), narrative, [*words, *(item.words for item in restated)]),
+        "conventions": Passage(digest(conventions), unspaced(conventions) + digests.pop("conventions")),
         "assumptions": Passage(
             digest(" ".join(sorted(item.wording for item in assumptions))),
-            " ".join(sorted(plain_words(item.words, frame.meanings) for item in assumptions)),
+            " ".join(
+                sorted(unspaced(item.text) + plain_words(item.words, frame.meanings) for item in assumptions)
+            ),
         ),
     }
     context |= {kind: Passage(value, "") for kind, value in digests.items()}
@@ -234,9 +239,13 @@ def as_told(goals: CoverageGoals, criteria: Mapping[str, str]) -> CoverageGoals:
     """With the criteria as a payload words them."""
     items = dict(goals.items)
     for key, text in criteria.items():
-        if (goal := items.get(key)) and goal.is_criterion:
+        if (
+            (goal := items.get(key))
+            and goal.is_criterion
+            and (wording := text_fingerprint(text)) != goal.wording
+        ):
             items[key] = goal._replace(
-                text=text, passage=goal.passage._replace(wording=text_fingerprint(text))
+                text=text, passage=goal.passage._replace(wording=wording, words=wording)
             )
     return replace(goals, items=items)
 

@@ -12,7 +12,7 @@ from uclens.formats.documents.words import Words, bare_line, words_of
 from uclens.formats.ids import Mention, mentions, only_ids, text_fingerprint, without_ids
 from uclens.formats.labels import Part, labelled, part_named, read_metadata
 from uclens.formats.markdown import Line, read_markdown
-from uclens.formats.text import label
+from uclens.formats.text import clean, label
 
 _STEP_COLUMNS = ("given", "when", "then", "khi", "thì")
 
@@ -152,7 +152,9 @@ class Chunk:
     def bare_lines(self) -> list[str]:
         """Every line as it was typed, less the marks at its start."""
         parsed = {line.number: line for line in self.lines}
-        return [bare_line(raw, parsed.get(number)) for number, raw in enumerate(self._text.split("\n"))]
+        return [
+            bare_line(raw, parsed.get(number)) for number, raw in enumerate(clean(self._text).split("\n"))
+        ]
 
     def words(self, first: int, last: int) -> Words:
         """All that some lines say outside definitions."""

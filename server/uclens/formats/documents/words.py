@@ -86,4 +86,5 @@ def _words(source: str) -> Words:
         runs[-1].append(Cited(mention._replace(start=0, end=0), typed))
         done = max(done, mention.end)
     words += _WORD.findall(text, done)
-    return Words(" ".join(words), tuple(map(tuple, runs)))
+    # Labels and headings may be in any letter case. Elsewhere, a requirement's wording has it.
+    return Words(" ".join(words).casefold(), tuple(map(tuple, runs)))
