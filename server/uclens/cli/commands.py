@@ -16,6 +16,7 @@ from uclens.commands.agent import read_payload, run_agent
 from uclens.commands.generate_bdd import BddOptions, generate_bdd
 from uclens.commands.generate_code import CodeOptions, generate_code, offline_refusal
 from uclens.commands.plan import plan
+from uclens.commands.rename import rename
 from uclens.commands.sync import sync
 from uclens.errors import InputError
 from uclens.formats.ids import uc_key
@@ -116,6 +117,11 @@ def _sync(projects: Projects, options: Namespace) -> int:
     return _finish(_in_a_terminal(lambda terminal: sync(projects, options.paths, terminal)))
 
 
+def _rename(projects: Projects, options: Namespace) -> int:
+    show(rename(projects.of_folder(options.paths[0]), options.old_id, options.new_id))
+    return 0
+
+
 _COMMANDS: dict[str, Callable[[Projects, Namespace], int]] = {
     "plan": _plan,
     "generate-bdd": _generate_bdd,
@@ -123,6 +129,7 @@ _COMMANDS: dict[str, Callable[[Projects, Namespace], int]] = {
     "dev-gen-test": _generate_code,
     "agent": _agent,
     "sync": _sync,
+    "rename": _rename,
     "check": findings.check_command,
     "trace": tracing.trace_command,
 }

@@ -116,6 +116,9 @@ def build_parser() -> argparse.ArgumentParser:
     agent = command("agent", _("run one sub-agent from a payload"), "--offline")
     agent.add_argument("payload", metavar="PAYLOAD", help=_("JSON text, or - for standard input"))
     sync = command("sync", _("let ids, versions and ledgers catch up with manual edits"))
+    rename = command("rename", _("change the id of a ticket, a use case, a criterion or a rule everywhere"))
+    rename.add_argument("old_id", metavar="OLD-ID", help=_("such as SHOP-12, SHOP-12-UC2 or SHOP-12-AC3"))
+    rename.add_argument("new_id", metavar="NEW-ID", help=_("such as SHOP-40, UC7 or AC13"))
     check = command(
         "check", _("report what is wrong in PRDs, features and ledgers"), "--strict", "--require-features"
     )

@@ -7,7 +7,17 @@ from pygls.lsp.server import LanguageServer
 
 from uclens import __version__
 from uclens.log import logging_to
-from uclens.lsp import actions, commands, diagnostics, hover, lenses, navigation, synchronisation, views
+from uclens.lsp import (
+    actions,
+    commands,
+    diagnostics,
+    hover,
+    lenses,
+    navigation,
+    rename,
+    synchronisation,
+    views,
+)
 from uclens.lsp.log import EditorLog
 from uclens.lsp.protocol import Protocol
 from uclens.lsp.session import Session
@@ -17,7 +27,17 @@ from uclens.lsp.stdio import serve_stdio
 def create_session() -> Session:
     server = LanguageServer("uclens", __version__, protocol_cls=Protocol)
     session = Session(server)
-    for feature in (synchronisation, lenses, diagnostics, actions, hover, navigation, commands, views):
+    for feature in (
+        synchronisation,
+        lenses,
+        diagnostics,
+        actions,
+        hover,
+        navigation,
+        rename,
+        commands,
+        views,
+    ):
         feature.register(session)
     return session
 
