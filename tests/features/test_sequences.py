@@ -4,7 +4,7 @@ import itertools
 import os
 import re
 
-from hypothesis import settings
+from hypothesis import Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import (
     RuleBasedStateMachine,
@@ -23,7 +23,7 @@ RUNS = [MODEL, ("sync",), OFFLINE, (*MODEL, "--force"), (*OFFLINE, "--force")]
 MANUAL = {
     "step": ("    When ", "    When by-hand-{n} "),
     "name": ("Scenario: ", "Scenario: by-hand-{n} "),
-    "tag": ("  Scenario:", "  @by-hand-{n}\n  Scenario:"),
+    "tag": ("  Scenario:", "  @tag-{n}\n  Scenario:"),
     "comment": ("    Then ", "    # by-hand-{n}\n    Then "),
 }
 
@@ -33,11 +33,22 @@ def _steps(block):
 
 
 def _by_hand(text):
-    """The paragraphs that a person had a hand in, less the comments in which ids and versions live."""
+    """The paragraphs that a person had a hand in, less the comments that uclens keeps, and the waivers."""
     parts = (part for part in text.partition("\n\n")[2].split("\n\n") if "by-hand" in part)
-    return [re.sub(r"  # (?:@trace|Covers).*\n", "", part) for part in parts] + re.findall(
-        r"— by-hand.*", text
-    )
+    bookkeeping = r"  # (?:@trace|Covers|@uclens\.scenario|@uclens\.review).*\n"
+    waivers = re.findall(r"— by-hand.*", text)
+    return [re.sub(bookkeeping, "", part) for part in parts] + waivers
+
+
+def _tags(blocks):
+    """Those that a person added. They leave a scenario to uclens, which keeps them when it rewrites it."""
+    return {key: set(re.findall(r"@tag-\d+", block)) for key, block in blocks.items()}
+
+
+def _tested_texts(desk):
+    """What a result is for, by scenario."""
+    background = re.findall(r"Background:\n.*", desk.text)
+    return {key: background + _steps(block) for key, block in desk.blocks.items()}
 
 
 class Team(RuleBasedStateMachine):
@@ -118,8 +129,10 @@ class Team(RuleBasedStateMachine):
     @rule(how=st.sampled_from(RUNS))
     def run(self, how):
         desk, theirs = self.desk, _by_hand(self.desk.text)
+        tags = self.tags_of_the_only_holders()
         getattr(desk, how[0])(*how[1:])
         assert _by_hand(desk.text) == theirs
+        assert all(now == tags[key] for key, now in _tags(desk.blocks).items() if key in tags)
         self.check_ledger()
         if how[:1] == MODEL and "--offline" not in how:
             self.check_meaning()
@@ -127,8 +140,13 @@ class Team(RuleBasedStateMachine):
         assert not getattr(desk, how[0])(*(flag for flag in how[1:] if flag != "--force")).requests
         assert snapshot(desk.root) == files
 
+    def tags_of_the_only_holders(self):
+        """Without those of a number that a copy has too."""
+        text = self.desk.text
+        return {key: tags for key, tags in _tags(self.desk.blocks).items() if text.count(f"-{key}\n") == 1}
+
     def check_ledger(self):
-        blocks, rows = self.desk.blocks, self.desk.rows
+        blocks, rows, texts = self.desk.blocks, self.desk.rows, _tested_texts(self.desk)
         assert len(blocks) == len(self.scenarios())
         assert all(int(key[2:]) > self.highest for key in blocks.keys() - self.filed.keys())
         self.highest = max([self.highest, *(int(key[2:]) for key in blocks)])
@@ -136,11 +154,13 @@ class Team(RuleBasedStateMachine):
         for key, block in blocks.items():
             assert f"sc_version: {rows[key]['spec_ver']}\n" in block
             assert f"Scenario: {rows[key]['sc_title']}\n" in block
-            steps, version = self.filed.get(key, (_steps(block), "1.0"))
-            assert (steps == _steps(block)) == (version == rows[key]["spec_ver"])
-            self.passed -= set() if steps == _steps(block) else {key}
+            assert block.count("# @uclens.scenario:") == 1
+            text, version = self.filed.get(key, (texts[key], "1.0"))
+            assert (text == texts[key]) == (version == rows[key]["spec_ver"])
+            if text != texts[key]:
+                self.passed.discard(key)
         assert {key for key, row in rows.items() if row["qc_status"] == "pass"} == self.passed
-        self.filed = {key: (_steps(block), rows[key]["spec_ver"]) for key, block in blocks.items()}
+        self.filed = {key: (text, rows[key]["spec_ver"]) for key, text in texts.items()}
 
     def check_meaning(self):
         """After a model's run, each of its scenarios says what the rule that it cites says today."""
@@ -163,4 +183,6 @@ def test_any_sequence_of_edits_and_runs(tmp_path_factory, monkeypatch, service, 
         return Team(Desk(root, service, uclens, "things.md", "T-1-UC1"))
 
     examples = int(os.environ.get("UCLENS_SEQUENCES", "12"))
-    run_state_machine_as_test(team, settings=settings(max_examples=examples, stateful_step_count=25))
+    # Shrinking a sequence of whole runs takes longer than a test may.
+    limits = settings(max_examples=examples, stateful_step_count=25, phases=[Phase.generate])
+    run_state_machine_as_test(team, settings=limits)
