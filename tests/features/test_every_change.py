@@ -134,8 +134,9 @@ def rewrapped(line, width):
     label = re.match(r"[ >-]*(?:\[ \] )?(?:\*\*.*?:\*\* )?\S+", line)[0]
     # A line that starts with `<`, `1.` or a label may start another block.
     rest = re.sub(r" (?=<|\d+\.|BR\d)", "\0", line[len(label) :])
-    lines = textwrap.wrap(rest, width, break_long_words=False, break_on_hyphens=False)
-    return (label + f"\n{indent}".join(lines) + "  " * (width % 2)).replace("\0", " ")
+    lines = textwrap.wrap(rest.lstrip(" "), width, break_long_words=False, break_on_hyphens=False)
+    gap = " " if rest.startswith(" ") else ""
+    return (label + gap + f"\n{indent}".join(lines) + "  " * (width % 2)).replace("\0", " ")
 
 
 @settings(max_examples=150)
