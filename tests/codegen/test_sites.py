@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from uclens.codegen.sites import read_sites
 from uclens.codegen.tech_design import part_for
+from uclens.formats.code_sites import read_sites
 
 
 @pytest.fixture
@@ -14,7 +14,7 @@ def features():
 
 
 def site(name, text):
-    (found,) = read_sites(Path(name), text.replace("TAG", "@trace.verifies=T-UC1-SC1"), "T-UC1", "verifies")
+    (found,) = read_sites(Path(name), text.replace("TAG", "@trace.verifies=T-UC1-SC1"))
     return found
 
 

@@ -132,3 +132,12 @@ def test_a_teams_own_column_keeps_a_row_whose_scenario_went(desk):
     desk.generate()
     assert (desk.rows["SC4"]["notes"], desk.rows["SC4"]["status"]) == ("Agreed with legal", "ORPHANED")
     assert "SC8" not in desk.rows
+
+
+def test_a_ledger_whose_cells_a_spreadsheet_quoted_keeps_its_results(desk):
+    desk.passed("SC1")
+    rows = [line.split("\t") for line in desk.ledger.read_text(encoding="utf-8").splitlines()]
+    quoted = "".join("\t".join(f'"{cell}"' for cell in row) + "\n" for row in rows)
+    desk.ledger.write_text(quoted, encoding="utf-8")
+    desk.sync()
+    assert desk.ledger.read_text(encoding="utf-8") == quoted

@@ -9,9 +9,10 @@ from pydantic import ValidationError
 
 from uclens.codegen.checks import faults
 from uclens.codegen.sandbox.confinement import Refusal
-from uclens.codegen.sites import Site, sites_of
+from uclens.codegen.sites import sites_of
 from uclens.codegen.task import CodeTask, first_message
 from uclens.codegen.tools import Finish, FinishCode, definition, tools_for
+from uclens.formats.code_sites import Site
 from uclens.formats.ids import mentions
 from uclens.formats.settings import first_error
 from uclens.formats.text import one_line

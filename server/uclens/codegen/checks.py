@@ -3,8 +3,8 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
-from uclens.codegen.sites import Site, tagged_names
 from uclens.codegen.task import CodeTask, spec_version
+from uclens.formats.code_sites import Site, tagged_names
 from uclens.formats.code_tags import read_code_tags
 from uclens.formats.ids import uc_key
 

@@ -4,10 +4,10 @@ import re
 
 from uclens.codegen.agent import Handover
 from uclens.codegen.checks import tests_of
-from uclens.codegen.sites import Site
 from uclens.codegen.task import CodeTask, load_synced, spec_version
 from uclens.errors import InputError
 from uclens.features.ledger_rows import row_status, with_code, with_tests
+from uclens.formats.code_sites import Site
 from uclens.formats.ledger import Ledger
 from uclens.formats.text import one_line
 from uclens.i18n import _

@@ -6,11 +6,12 @@ from typing import Literal
 
 from uclens.codegen.sandbox.confinement import Confinement
 from uclens.codegen.sandbox.overlay import Overlay
-from uclens.codegen.sites import Site, sites_of
+from uclens.codegen.sites import sites_of
 from uclens.codegen.tech_design import tech_design
 from uclens.errors import InputError
 from uclens.features.ledger_rows import row_status
 from uclens.features.synced import synced
+from uclens.formats.code_sites import Site
 from uclens.formats.gherkin.feature import Feature
 from uclens.formats.gherkin.state import STATE_LINE
 from uclens.formats.ledger import Ledger, Row

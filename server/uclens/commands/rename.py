@@ -1,7 +1,64 @@
 """`rename`: an id changes in every file of a project, or in none."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from uclens.errors import InputError
+from uclens.formats.platforms import PLATFORMS
+from uclens.i18n import _, ngettext
+from uclens.project.files import shown
+from uclens.project.lock import all_locked
 from uclens.project.project import Project
+from uclens.project.transaction import NewText, change_together, undo_unfinished
+from uclens.renaming.plan import RenamePlan, plan_rename
 
 
 def rename(project: Project, old_id: str, new_id: str) -> str:
-    raise NotImplementedError
+    """Changes the files on disk, and says which."""
+    with planned(project, old_id, new_id) as plan:
+        # The old files go last, so that a reader never finds neither.
+        changes: dict[Path, NewText | None] = {
+            file.path: NewText(file.text, file.source.path) for file in plan.files
+        }
+        left = [file.source.path for file in plan.files if file.path != file.source.path]
+        change_together(project, changes | dict.fromkeys(left))
+    for path in left:
+        with suppress(OSError):
+            path.parent.rmdir()  # Only one that is empty now.
+    return "\n".join([*_changes(plan), *doubts(plan)])
+
+
+@contextmanager
+def planned(project: Project, old_id: str, new_id: str) -> Iterator[RenamePlan]:
+    """The plan, while no run can write to its features and ledgers."""
+    undo_unfinished(project)
+    plan = plan_rename(project, old_id, new_id)
+    _refuse_during_a_run(project, plan)
+    with all_locked(project.root, [file.source.identity for file in plan.files if file.source.identity[0]]):
+        for source in (file.source for file in plan.files):
+            if project.files.read(source.path) != source.text:
+                raise InputError(_("conflict: {path} changed during the run").format(path=shown(source.path)))
+        yield plan
+
+
+def doubts(plan: RenamePlan) -> list[str]:
+    message = _("{path}:{line}: left as it is, since its short id may be another use case's")
+    return [message.format(path=shown(path), line=line + 1) for path, line in plan.doubts]
+
+
+def _refuse_during_a_run(project: Project, plan: RenamePlan) -> None:
+    """A run may be about to write a first feature. A large PRD has too many locks to hold them all."""
+    for use_case in plan.renaming.prd.use_cases:
+        with all_locked(project.root, [(use_case.id, platform) for platform in PLATFORMS]):
+            pass
+
+
+def _changes(plan: RenamePlan) -> list[str]:
+    (old, new), count = plan.renaming.ids, len(plan.files)
+    title = ngettext("{old} is {new} now, in {count} file:", "{old} is {new} now, in {count} files:", count)
+    lines = [title.format(old=old, new=new, count=count)]
+    for file in sorted(plan.files, key=lambda file: file.source.path):
+        name = file.path.name if file.path.parent == file.source.path.parent else shown(file.path)
+        lines.append(f"  {shown(file.source.path)}" + (f" → {name}" if file.path != file.source.path else ""))
+    return lines

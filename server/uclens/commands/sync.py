@@ -9,12 +9,14 @@ from pathlib import Path
 from uclens.errors import InputError
 from uclens.formats.ids import uc_key
 from uclens.i18n import _
+from uclens.project.branch_files import BranchFiles
 from uclens.project.feature_ref import FeatureRef, existing_refs, ref_of_feature, ref_of_ledger
 from uclens.project.files import shown
 from uclens.project.index import MARKDOWN, identity, ledger_identity
 from uclens.project.project import Project, Projects
 from uclens.project.transaction import undo_unfinished
 from uclens.runs.conflicts import settle_conflicts
+from uclens.runs.crossed import uncross
 from uclens.runs.follow import Followed, follow
 from uclens.runs.frontend import Frontend
 from uclens.runs.job import FeatureJob, Job, Run
@@ -52,27 +54,46 @@ class _Sync:
     async def of(self, files: list[Path]) -> None:
         self.project.index.complete()
         prd_paths = [path for path in self._documents(files) if self._is_usable(path)]
-        unsettled: dict[Path, str] = {}
-        notices: dict[Path, list[str]] = {}
-        for path in self._features(files, prd_paths):
-            try:
-                if (found := settle_conflicts(self.project, path, self._ledger_of(path))) is not None:
-                    notices[path] = found
-            except InputError as error:
-                unsettled[path] = str(error)
+        branches = BranchFiles(self.project)
+        uncrossed = uncross(self.project, branches)
+        self.run.warnings += uncrossed.warnings
+        if uncrossed.features:
+            files = [path for path in files if path.exists()] + uncrossed.features
+        notices, unsettled = self._settle(branches, self._features(files, prd_paths))
         followed = await follow(self.project, prd_paths, self.frontend, self.run)
         notices = {followed.paths.get(path, path): found for path, found in notices.items()}
         for path in self._features([followed.paths.get(path, path) for path in files], prd_paths):
             if path in unsettled:
                 self._fail(path, unsettled[path])
-            elif (ref := self._ref(path)) and followed.report_on(job := self._job(ref)):
-                if path in notices:
-                    job.notes.append(_("merge conflicts were settled"))
-                    job.result.warnings += notices[path]
-                    job.wrote(ref.feature_path, created=False)
-                    job.wrote(ref.ledger_path, created=False)
-                await job.perform(self._write(job))
+            elif ref := self._ref(path):
+                await self._sync(ref, followed, notices.get(path))
         self._report_the_rest(followed)
+
+    def _settle(
+        self, branches: BranchFiles, features: list[Path]
+    ) -> tuple[dict[Path, list[str]], dict[Path, str]]:
+        """The notices of each feature whose conflicts were settled, and the error of each that keeps one."""
+        notices, unsettled = {}, {}
+        for path in features:
+            try:
+                found = settle_conflicts(self.project, branches, path, self._ledger_of(path))
+            except InputError as error:
+                unsettled[path] = str(error)
+                continue
+            if found is not None:
+                notices[path] = found
+        return notices, unsettled
+
+    async def _sync(self, ref: FeatureRef, followed: Followed, merge_notices: list[str] | None) -> None:
+        job = self._job(ref)
+        if not followed.report_on(job):
+            return
+        if merge_notices is not None:
+            job.notes.append(_("merge conflicts were settled"))
+            job.result.warnings += merge_notices
+            job.wrote(ref.feature_path, created=False)
+            job.wrote(ref.ledger_path, created=False)
+        await job.perform(self._write(job))
 
     def _documents(self, files: list[Path]) -> list[Path]:
         """The Markdown files, and those that the features and ledgers may belong to."""

@@ -10,9 +10,11 @@ from uclens.features.fingerprints import wording_of
 from uclens.formats.documents.document import Document
 from uclens.formats.documents.outline import UseCase
 from uclens.formats.gherkin.feature import Feature
+from uclens.formats.gherkin.reader import read_identity
 from uclens.formats.ids import without_ids
-from uclens.formats.text import digest, fold
+from uclens.formats.text import clean, digest, fold
 
+_TITLE = re.compile(r"^[^\S\n]*#[^\S\n]*@trace\.title[^\S\n]*[:=](.*)", re.M | re.I)
 _SURE, _POSSIBLE = 1 / 2, 1 / 3
 """Shares of a use case's name, description and requirements that are as the feature remembers them."""
 
@@ -45,6 +47,20 @@ class Whose(NamedTuple):
 
     sure: Candidate | None
     possible: tuple[Candidate, ...] = ()
+
+
+class Glance(NamedTuple):
+    """A feature's title, and whether its scenarios have the header's id."""
+
+    title: str
+    has_own_ids: bool
+
+
+def glance(text: str) -> Glance:
+    """Much faster than reading the feature."""
+    title = _TITLE.search(text)
+    has_own_ids = "@trace.scenario" not in text or f"{read_identity(text)[0]}-SC" in text
+    return Glance(plain_name(clean(title[1])) if title else "", has_own_ids)
 
 
 def plain_name(name: str) -> str:

@@ -116,7 +116,7 @@ def with_code(ledger: Ledger, entry_points: Mapping[int, str], today: str) -> Le
             gen_ver=row.get("spec_ver"), implemented_by=entry_points[row.number]
         )
 
-    return _updated(
+    return updated(
         ledger, {row.number: update(row) for row in ledger.rows if row.number in entry_points}, today
     )
 
@@ -131,11 +131,13 @@ def with_tests(ledger: Ledger, tests: Mapping[int, tuple[int, list[str]]], resul
             test_count=str(count), test_classes=",".join(classes), dev_selftest=result, dev_selftest_at=ran
         )
 
-    return _updated(ledger, {row.number: update(row) for row in ledger.rows if row.number in tests}, today)
+    return updated(ledger, {row.number: update(row) for row in ledger.rows if row.number in tests}, today)
 
 
-def _updated(ledger: Ledger, rows: dict[int, Row], today: str) -> Ledger:
-    done = {number: row.changed(status=row_status(row)) for number, row in rows.items()}
+def updated(ledger: Ledger, rows: dict[int, Row], today: str) -> Ledger:
+    """With these rows in place of its own. The status and the date follow in those that differ."""
+    before = {row.number: row for row in ledger.rows}
+    done = {n: row.changed(status=row_status(row)) for n, row in rows.items() if row.cells != before[n].cells}
     return replace(ledger, rows=tuple(_dated(old, done.get(old.number, old), today) for old in ledger.rows))
 
 

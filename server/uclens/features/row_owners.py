@@ -23,6 +23,10 @@ def has_version(row: Row, scenario: Scenario) -> bool:
     return version_key(row.get("spec_ver")) == version_key(scenario.version or row.get("spec_ver"))
 
 
+def fits(row: Row, scenario: Scenario) -> bool:
+    return has_title(row, scenario) and has_version(row, scenario)
+
+
 def renumbered_row(row: Row, uc_id: str, number: int) -> Row:
     return row.changed(sc_id=f"{uc_id}-SC{number}")
 
@@ -51,9 +55,7 @@ def with_their_scenarios(
     highest = max(feature.state.highest, *(row.number for row in rows), 0)
     notices = []
     for row in strays:
-        fitting = [
-            scenario for scenario in free.values() if has_title(row, scenario) and has_version(row, scenario)
-        ]
+        fitting = [scenario for scenario in free.values() if fits(row, scenario)]
         if len(fitting) == 1:
             placed.append(renumbered_row(row, feature.uc_id, free.pop(fitting[0].number).number))
         elif row.has_work:
@@ -67,7 +69,7 @@ def _is_stray(row: Row, scenarios: dict[int, Scenario], changes: Changes) -> boo
     """The scenario with its number is not, or may not be, the one that it is about."""
     holder = scenarios.get(row.number)
     rivals = (scenarios[new] for new, old in changes.moved.items() if old == row.number and new in scenarios)
-    if any(has_title(row, rival) and has_version(row, rival) for rival in rivals):
+    if any(fits(row, rival) for rival in rivals):
         return True
     # With another version it is about an earlier text of the same scenario.
     return bool(

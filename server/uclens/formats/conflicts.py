@@ -6,11 +6,12 @@ from uclens.codes import Code
 from uclens.diagnostics import Diagnostic, sync_fix, whole_line
 from uclens.i18n import _
 
-CONFLICT_MARKER = re.compile(r"(?:<{7}|>{7})(?!\S)")
+# Git's markers are one longer in a file that both branches renamed.
+CONFLICT_MARKER = re.compile(r"(?:<{7,8}|>{7,8})(?!\S)")
 _ANY_LINE = re.compile(rf"\n{CONFLICT_MARKER.pattern}")
 _HUNK = re.compile(
-    r"^<{7}(?: .*)?\n(?P<ours>(?:(?![<|=>]{7}).*\n)*)(?:\|{7}(?: .*)?\n(?:(?![<|=>]{7}).*\n)*)?"
-    r"={7}\n(?P<theirs>(?:(?![<|=>]{7}).*\n)*)>{7}(?: .*)?(?:\n|\Z)",
+    r"^<{7,8}(?: .*)?\n(?P<ours>(?:(?![<|=>]{7}).*\n)*)(?:\|{7,8}(?: .*)?\n(?:(?![<|=>]{7}).*\n)*)?"
+    r"={7,8}\n(?P<theirs>(?:(?![<|=>]{7}).*\n)*)>{7,8}(?: .*)?(?:\n|\Z)",
     re.M,
 )
 

@@ -31,6 +31,8 @@ _SHAPES = {
 }
 _SCENARIO_ID = re.compile(r"SC-?(\d{1,6})$", re.I)
 
+_QUOTED_CELL = re.compile(r'"(?:[^"]|"")*"')
+
 
 @dataclass(frozen=True)
 class Row:
@@ -42,7 +44,7 @@ class Row:
 
     def get(self, column: str) -> str:
         """Empty where the cell is."""
-        value = self.cells.get(column, "").strip()
+        value = _unquoted(self.cells.get(column, ""))
         return "" if value in (EMPTY, "-", "–") else value
 
     @property
@@ -96,6 +98,12 @@ def cell(text: str) -> str:
     return f"'{text}" if text.startswith(("=", "+", "-", "@", '"')) else text or EMPTY
 
 
+def _unquoted(text: str) -> str:
+    """A spreadsheet may put any cell in quotes."""
+    text = text.strip()
+    return text[1:-1].replace('""', '"') if text.startswith('"') and _QUOTED_CELL.fullmatch(text) else text
+
+
 def read_ledger(text: str, *, repeats: bool = False) -> Ledger:
     """With `repeats`, a scenario may have several rows, as it does where a merge kept both sides."""
     lines = text.split("\n")
@@ -146,5 +154,5 @@ def _row_fault(row: Row, earlier: Container[int]) -> str:
 
 def _names(header: tuple[str, ...]) -> list[str]:
     """A name that repeats is told apart by its position, so that its cells are kept too."""
-    names = [name.strip().lower() for name in header]
+    names = [_unquoted(name).lower() for name in header]
     return [name if names.index(name) == index else f"{name} {index}" for index, name in enumerate(names)]

@@ -71,7 +71,7 @@ class Conventions(_Section):
     """How the project is built and committed."""
 
     build_command: str = Field("", description="Verifies generated code, once you agree to run it.")
-    test_command: str = Field("", description="Verifies generated tests, once you agree to run it.")
+    test_command: str = Field("", description="Runs the project's tests, once you agree to it.")
     commit_format: Text = Field("", description="The pattern of a suggested commit message.")
 
 
@@ -116,6 +116,10 @@ class Options(_Section):
     gherkin_language: Annotated[Literal["en", "vi"], _ANY_CASE] = Field(
         "en", description="The language of Gherkin's keywords. Steps are always in the PRD's language."
     )
+    id_tags: bool = Field(
+        False, description="Write each scenario's id as a Gherkin tag too, for runners to report."
+    )
+    test_reports: Texts = Field([], description="Globs of the reports that conventions.test_command writes.")
     severity: dict[str, Annotated[Severity, _ANY_CASE]] = Field(
         {}, description="A severity for each diagnostic code that should not have its usual one."
     )

@@ -1,6 +1,8 @@
 """One use case on one platform, with its files."""
 
+import operator
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import date
 from functools import cached_property
@@ -23,7 +25,9 @@ from uclens.i18n import _
 from uclens.project.files import shown
 from uclens.project.index import identity, ledger_identity
 from uclens.project.project import Project
-from uclens.project.services import service_for
+from uclens.project.services import UNROUTED, service_for
+from uclens.results.tagged_code import FeatureCode
+from uclens.results.verdicts import Verdicts, verdicts_of, without_a_feature
 
 _File = TypeVar("_File", Feature, Ledger)
 
@@ -69,6 +73,40 @@ class FeatureRef:
         if last is None or last.feature is not feature or not last.goals.asks_the_same(goals):
             last = self.project.statuses[self.feature_path] = feature_status(feature, goals)
         return last if last.goals.use_case == self.use_case else replace(last, goals=goals)
+
+    def verdicts(self) -> Verdicts:
+        """The last ones hold while the status, the ledger and the code do. A damaged file proves nothing."""
+        status = ledger = None
+        with suppress(InputError):
+            status = self.status()
+            ledger = self.ledger()
+        if status is None:
+            return without_a_feature(self.goals())
+        sources = status.covering, ledger, self.project.code
+        last = self.project.verdicts.get(self.feature_path)
+        if last is None or not all(map(operator.is_, last[0], sources)):
+            last = sources, verdicts_of(status, ledger or Ledger(), self.code())
+            self.project.verdicts[self.feature_path] = last
+        return last[1]
+
+    @cached_property
+    def code_folder(self) -> Path | None:
+        """None where the settings leave it open."""
+        domain, slug = self.project.place_of(self.prd_path, self.prd)
+        service = service_for(self.project.settings, domain, slug, self.platform).path
+        with suppress(InputError):
+            return None if service == UNROUTED else self.project.configured("services", service or ".")
+        return None
+
+    def code(self) -> FeatureCode | None:
+        """None where the code has not been read, or is not in this repository."""
+        index, folder = self.project.code, self.code_folder
+        if index is None or folder is None or not index.has_code_in(folder):
+            return None
+        sites = index.sites(self.use_case.id, folder)
+        others = existing_refs(self.project, self.prd_path, self.prd, self.use_case) if sites else []
+        is_shared = any(other.platform != self.platform and other.code_folder == folder for other in others)
+        return FeatureCode(sites, may_be_anothers=is_shared)
 
     def load(self) -> tuple[Feature | None, Ledger]:
         """Both files as they are this instant. One that cannot be rewritten is refused by file and line."""

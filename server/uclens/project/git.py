@@ -1,63 +1,133 @@
 """What git knows of a merge that is under way. Without git, or outside a merge, it knows nothing."""
 
+import io
 import subprocess
+import tempfile
+from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
 from uclens.formats.text import with_lf
 
-_OTHER_HEADS = ("MERGE_HEAD", "REBASE_HEAD", "CHERRY_PICK_HEAD")
-_SECONDS = 20
+_SECONDS = 60
+_SUFFIXES = (".feature", ".tsv")
+_PLAIN_FILE = "100"
+"""How the mode of a file starts that is neither a link nor a submodule."""
+
+Texts = dict[Path, str]
+_Blobs = dict[Path, str]
 
 
-class Versions(NamedTuple):
-    """A file where the two branches parted, and on each. None where it is not known."""
+class Merge(NamedTuple):
+    """The features and ledgers where the two branches parted, on each, and as git merged them."""
 
-    base: str | None
-    ours: str | None
-    theirs: str | None
+    base: Texts
+    ours: Texts
+    theirs: Texts
+    merged: Texts
+    """Empty where git keeps no record of that."""
 
 
 def is_merging(folder: Path) -> bool:
     """Looks only at files, so that a sync outside a merge starts no program."""
+    return _other_head(folder) is not None
+
+
+def merge_in(folder: Path) -> Merge:
+    """A squashed merge and a stash name no other commit, and show their sides only in the index."""
+    if head := _other_head(folder):
+        revisions = (_base_of(folder, head), "HEAD", head, "AUTO_MERGE")
+        listings = [_blobs_in(folder, revision) for revision in revisions]
+    else:
+        listings = [*_blobs_in_the_index(folder), {}]
+    texts = _texts(folder, {blob for listing in listings for blob in listing.values()})
+    return Merge(
+        *({path: texts[blob] for path, blob in listing.items() if blob in texts} for listing in listings)
+    )
+
+
+def merged_text(base: str, ours: str, theirs: str) -> str | None:
+    """With markers where they conflict. None if git fails."""
+    with tempfile.TemporaryDirectory() as name:
+        texts = {"ours": ours, "base": base, "theirs": theirs}
+        for side, text in texts.items():
+            Path(name, side).write_bytes(text.encode())
+        # Its status is the number of conflicts.
+        output = _git(Path(name), "merge-file", "--stdout", *texts, highest_status=127)
+    return None if output is None else output.decode()
+
+
+def _other_head(folder: Path) -> str | None:
+    state = _state_folder(folder)
+    if state is None:
+        return None
+    heads = ["MERGE_HEAD", "CHERRY_PICK_HEAD"]
+    # Git may leave REBASE_HEAD behind when a rebase ends.
+    if (state / "rebase-merge").is_dir() or (state / "rebase-apply").is_dir():
+        heads.append("REBASE_HEAD")
+    return next((head for head in heads if (state / head).exists()), None)
+
+
+def _state_folder(folder: Path) -> Path | None:
     marker = next((above / ".git" for above in (folder, *folder.parents) if (above / ".git").exists()), None)
-    if marker and marker.is_file():
-        # A worktree or a submodule keeps its state elsewhere.
-        marker = (
-            marker.parent
-            / marker.read_text(encoding="utf-8", errors="replace").removeprefix("gitdir:").strip()
-        )
-    return marker is not None and any((marker / head).exists() for head in _OTHER_HEADS)
+    if marker is None or marker.is_dir():
+        return marker
+    # A worktree or a submodule keeps its state elsewhere.
+    pointer = marker.read_text(encoding="utf-8", errors="replace")
+    return marker.parent / pointer.removeprefix("gitdir:").strip()
 
 
-def versions_of(path: Path) -> Versions:
-    """The index has all three until the file is added. After that, only the two commits do."""
-    ours = _blob(path, ":2") or _blob(path, "HEAD")
-    theirs = next(filter(None, (_blob(path, revision) for revision in (":3", *_OTHER_HEADS))), None)
-    return Versions(_blob(path, ":1"), ours, theirs) if theirs else Versions(None, None, None)
+def _base_of(folder: Path, head: str) -> str:
+    """A rebase and a cherry-pick apply what one commit changed."""
+    if head != "MERGE_HEAD":
+        return f"{head}^"
+    return (_git(folder, "merge-base", "HEAD", head) or b"").decode().strip()
 
 
-def _blob(path: Path, revision: str) -> str | None:
+def _blobs_in(folder: Path, revision: str) -> _Blobs:
+    entries = _entries(folder, "ls-tree", "-r", "-z", revision) if revision else []
+    return {path: blob for path, (_mode, _kind, blob) in entries}
+
+
+def _blobs_in_the_index(folder: Path) -> list[_Blobs]:
+    """Of the base and of each side. A file without a conflict is the same in all."""
+    stages: dict[str, _Blobs] = {stage: {} for stage in "0123"}
+    for path, (_mode, blob, stage) in _entries(folder, "ls-files", "--stage", "-z"):
+        stages[stage][path] = blob
+    if not stages["3"]:
+        return [{}, {}, {}]
+    return [stages["0"] | stages[stage] for stage in "123"]
+
+
+def _entries(folder: Path, *command: str) -> list[tuple[Path, list[str]]]:
+    """Each feature and ledger that git lists, with the fields before its name."""
+    entries = []
+    for entry in (_git(folder, *command) or b"").decode(errors="replace").split("\0"):
+        fields, _tab, name = entry.partition("\t")
+        if name.endswith(_SUFFIXES) and fields.startswith(_PLAIN_FILE):
+            entries.append((folder / name, fields.split()))
+    return entries
+
+
+def _texts(folder: Path, blobs: Iterable[str]) -> dict[str, str]:
+    request = "".join(f"{blob}\n" for blob in blobs).encode()
+    output = io.BytesIO(_git(folder, "cat-file", "--batch", given=request) or b"")
+    texts = {}
+    while fields := output.readline().decode().split():
+        if fields[-1] != "missing":
+            blob, _kind, size = fields
+            texts[blob] = with_lf(output.read(int(size)).decode("utf-8-sig", errors="replace"))
+            output.readline()
+    return texts
+
+
+def _git(folder: Path, *arguments: str, given: bytes = b"", highest_status: int = 0) -> bytes | None:
     # A repository's settings must not have git start a program.
-    command = [
-        "git",
-        "-c",
-        "core.fsmonitor=false",
-        "-c",
-        "protocol.allow=never",
-        "cat-file",
-        "blob",
-        f"{revision}:./{path.name}",
-    ]
+    command = ["git", "-c", "core.fsmonitor=false", "-c", "protocol.allow=never", *arguments]
     try:
         done = subprocess.run(
-            command,
-            cwd=path.parent,
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            timeout=_SECONDS,
-            check=False,
+            command, cwd=folder, input=given, capture_output=True, timeout=_SECONDS, check=False
         )
     except (OSError, subprocess.TimeoutExpired):
         return None
-    return with_lf(done.stdout.decode("utf-8-sig", errors="replace")) if done.returncode == 0 else None
+    return done.stdout if 0 <= done.returncode <= highest_status else None

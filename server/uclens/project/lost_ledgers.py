@@ -35,7 +35,7 @@ def lost_ledgers(project: Project, prd_paths: list[Path]) -> dict[Path, FeatureR
     seeking = misfits + [
         ref for ref in refs if loose and ref not in misfits and not _has_work(project, ref.ledger_path)
     ]
-    found = {}
+    found: dict[Path, FeatureRef] = {}
     for path in loose:
         platform = (ledger_identity(path) or ("", ""))[1]
         fitting = [ref for ref in seeking if ref.platform == platform and _fits(project, path, ref)]

@@ -16,9 +16,11 @@ from uclens.formats.ids import uc_key
 from uclens.formats.platforms import PLATFORMS, family
 from uclens.formats.settings import Settings, read_settings
 from uclens.i18n import _
+from uclens.project.code_index import CodeIndex, scan_code
 from uclens.project.files import Files, absolute, shown
 from uclens.project.index import MARKDOWN, Index, ledger_identity
 from uclens.project.walk import CONTEXT_FILE, Ignored
+from uclens.results.verdicts import Verdicts
 
 T = TypeVar("T")
 
@@ -34,6 +36,10 @@ class Project:
         self.index = Index(root, files)
         self.statuses: dict[Path, FeatureStatus] = {}
         """The latest of each feature."""
+        self.verdicts: dict[Path, tuple[tuple[object, ...], Verdicts]] = {}
+        """The latest of each feature, with what they were worked out from."""
+        self.code: CodeIndex | None = None
+        """None until a command or the editor has read the code."""
         self._context_file = root / CONTEXT_FILE
         self._confined: dict[tuple[str, str], Path] = {}
         self._designs: dict[tuple[Path, str, str], list[Path]] = {}
@@ -53,6 +59,10 @@ class Project:
         self._designs.clear()
         self.ignored = Ignored.of_project(self.root)
         self.index.forget_listings()
+
+    def read_code(self) -> None:
+        """Unless that has been done. The editor keeps it up to date by itself."""
+        self.code = self.code or scan_code(self.root)
 
     def relative(self, path: Path) -> str:
         return path.relative_to(self.root).as_posix() if path.is_relative_to(self.root) else path.as_posix()

@@ -1,10 +1,10 @@
 """Where a project's code and tests say which scenarios they implement and verify."""
 
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
 from uclens.formats.code_tags import CodeTag, read_code_tags
-from uclens.formats.text import with_lf
 from uclens.project.walk import Ignored, walk
 
 _NOT_CODE = (".md", ".markdown", ".feature", ".tsv")
@@ -13,10 +13,13 @@ _LARGEST = 1_000_000
 
 def tagged_code(root: Path) -> list[tuple[Path, CodeTag]]:
     """Reads only the disk, and so may run on a thread."""
-    found = []
-    for path in walk(root, Ignored.of_project(root), nested=False):
+    texts = code_texts(walk(root, Ignored.of_project(root), nested=False))
+    return [(path, tag) for path, text in texts for tag in read_code_tags(text)]
+
+
+def code_texts(paths: Iterable[Path]) -> Iterator[tuple[Path, str]]:
+    """Of the files that may be code."""
+    for path in paths:
         with suppress(OSError):
             if path.suffix.lower() not in _NOT_CODE and path.is_file() and path.stat().st_size <= _LARGEST:
-                text = path.read_text(encoding="utf-8-sig", errors="replace")
-                found += [(path, tag) for tag in read_code_tags(with_lf(text))]
-    return found
+                yield path, path.read_text(encoding="utf-8-sig", errors="replace")

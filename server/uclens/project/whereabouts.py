@@ -8,20 +8,17 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from uclens.errors import InputError
-from uclens.features.identity import Candidate, plain_name, title_of, whose
+from uclens.features.identity import Candidate, glance, plain_name, title_of, whose
 from uclens.features.relabel import id_in_scenarios
 from uclens.formats.documents.document import Document
 from uclens.formats.documents.outline import UseCase
 from uclens.formats.gherkin.feature import Feature
-from uclens.formats.gherkin.reader import read_feature, read_identity
+from uclens.formats.gherkin.reader import read_feature
 from uclens.formats.ids import uc_key
 from uclens.formats.platforms import PLATFORMS
-from uclens.formats.text import clean
 from uclens.project.feature_ref import FeatureRef, ref_of_feature, ref_of_ledger
 from uclens.project.index import Key, identity, ledger_identity
 from uclens.project.project import Project
-
-_TITLE = re.compile(r"^[^\S\n]*#[^\S\n]*@trace\.title[^\S\n]*[:=](.*)", re.M | re.I)
 
 
 @dataclass(eq=False)
@@ -50,9 +47,12 @@ class Whereabouts:
         self._names = Counter((candidate.prd, candidate.name) for candidate in self._candidates.values())
         self.settled: set[tuple[Key, str]] = set()
         """The use cases and platforms whose features stay."""
+        self._claimed: set[tuple[str, str]] = set()
+        """The titles and platforms of the features that look for their use cases."""
 
     def displaced(self, features: Iterable[tuple[Key, str, Path]]) -> list[Displaced]:
         doubtful = [found for entry in features if (found := self._doubtful(*entry))]
+        self._claimed = {(plain_name(title_of(found.feature)), found.platform) for found in doubtful}
         # One that stays takes its use case from the others, so those are judged again.
         staying = [found for found in doubtful if self._stays(found)]
         self.settled.update((uc_key(found.feature.uc_id), found.platform) for found in staying)
@@ -60,14 +60,15 @@ class Whereabouts:
         wanted = Counter((found.target.use_case.id, found.platform) for found in displaced if found.target)
         for found in displaced:
             if found.target and wanted[found.target.use_case.id, found.platform] > 1:
-                found.target, found.possible = None, [found.target]
+                found.possible = [found.target]
+                found.target = None
         return displaced
 
     def _doubtful(self, key: Key, platform: str, path: Path) -> Displaced | None:
         """None for one that has its use case's name, and for one that cannot be judged."""
         own = self._candidates.get(key)
         with suppress(InputError):
-            title, has_own_ids = self._project.files.parsed(path, _glance) or ("", True)
+            title, has_own_ids = self._project.files.parsed(path, glance) or ("", True)
             is_named = own and own.name == title and self._names[own.prd, title] == 1
             feature = None if is_named and has_own_ids else self._project.files.parsed(path, read_feature)
             if (
@@ -83,6 +84,9 @@ class Whereabouts:
     def _stays(self, found: Displaced) -> bool:
         own_key = uc_key(found.feature.uc_id)
         own = self._candidates.get(own_key)
+        is_renamed = own is not None and own.name != plain_name(title_of(found.feature))
+        if own and is_renamed and (own.name, found.platform) in self._claimed:
+            own = None  # It may have been made from this one's use case, but has a feature of its own.
         free = (
             candidate
             for key, candidate in self._candidates.items()
@@ -97,13 +101,6 @@ class Whereabouts:
         return FeatureRef(
             self._project, self._paths[candidate.prd], candidate.prd, candidate.use_case, platform
         )
-
-
-def _glance(text: str) -> tuple[str, bool]:
-    """A feature's title, and whether its scenarios have the header's id. Much faster than reading it."""
-    title = _TITLE.search(text)
-    has_own_ids = "@trace.scenario" not in text or f"{read_identity(text)[0]}-SC" in text
-    return plain_name(clean(title[1])) if title else "", has_own_ids
 
 
 def displaced_features(project: Project, prd_paths: list[Path]) -> list[Displaced]:
@@ -151,7 +148,7 @@ def _may_have_come(
     for path in far:
         with suppress(InputError):
             text = project.files.read(path) or ""
-            title = _glance(text)[0]
+            title = glance(text).title
             if title in marks or not marks.isdisjoint(re.findall(r"=([0-9a-f]{8})", text)):
                 ref = ref_of_feature(project, path)
                 if ref is None or plain_name(ref.use_case.name) != title:

@@ -3,14 +3,16 @@
 from pathlib import Path
 
 from uclens.errors import InputError
-from uclens.features.branches.feature import ForAPerson, merged_feature
-from uclens.features.branches.ledger import Branch, settled
+from uclens.features.branches.feature import merged_feature
+from uclens.features.branches.history import Stored, history_of
+from uclens.features.branches.ledger import settled
+from uclens.features.branches.lines import ForAPerson
 from uclens.formats.conflicts import conflict_with, first_marker, sides
 from uclens.formats.gherkin.feature import Feature
 from uclens.formats.gherkin.reader import read_feature
 from uclens.formats.ledger import Ledger, read_ledger
 from uclens.i18n import _
-from uclens.project import git
+from uclens.project.branch_files import BranchFiles
 from uclens.project.feature_ref import readable
 from uclens.project.files import shown
 from uclens.project.index import identity
@@ -19,31 +21,36 @@ from uclens.project.project import Project
 from uclens.project.transaction import NewText, change_together
 
 
-def settle_conflicts(project: Project, feature_path: Path, ledger_path: Path | None) -> list[str] | None:
+def settle_conflicts(
+    project: Project, branches: BranchFiles, feature_path: Path, ledger_path: Path | None
+) -> list[str] | None:
     """What the user should know of it. None if there was nothing to settle."""
     feature_text = project.files.read(feature_path) or ""
     ledger_text = (project.files.read(ledger_path) or "") if ledger_path else ""
-    is_marked = first_marker(feature_text) is not None or first_marker(ledger_text) is not None
-    is_marked = is_marked or _has_two_rows_for_one_id(ledger_text)
-    if not (is_marked or git.is_merging(feature_path.parent)):
+    is_marked = _shows_a_conflict(feature_text, ledger_text)
+    if not (is_marked or branches.is_merging):
         return None
-    in_git = git.versions_of(feature_path)
-    ledger_in_git = git.versions_of(ledger_path) if ledger_path else git.Versions(None, None, None)
-    if not is_marked and in_git.ours == in_git.theirs and ledger_in_git.ours == ledger_in_git.theirs:
+    uc_id, platform = identity(feature_path, feature_text)
+    history = history_of(Stored(feature_path, sides(feature_text)[0], uc_id, platform), branches.histories)
+    if not is_marked and history.ours == history.theirs:
         return None
-    feature = _feature(project, feature_path, feature_text, in_git.base)
+    base = history.base.under(uc_id) if history.base else None
+    feature = _feature(project, feature_path, feature_text, base.feature if base else None)
     ledgers = _ledgers(ledger_path, ledger_text) if ledger_path else [Ledger()]
-    pairs = ((in_git.ours, ledger_in_git.ours), (in_git.theirs, ledger_in_git.theirs))
-    branches = [Branch(read_feature(text), read_ledger(rows)) for text, rows in pairs if text and rows]
-    after = settled(feature, ledgers, read_ledger(ledger_in_git.base or ""), branches)
+    after = settled(feature, ledgers, base, [stored.under(uc_id) for stored in history.sides])
     changes = {feature_path: after.feature.text} if after.feature.text != feature_text else {}
     if ledger_path and after.ledger.render() != ledger_text:
         changes[ledger_path] = after.ledger.render()
     if not changes:
         return None
-    with all_locked(project.root, [identity(feature_path, feature_text)]):
+    with all_locked(project.root, [(uc_id, platform)]):
         change_together(project, {path: NewText(text, path) for path, text in changes.items()})
     return after.notices
+
+
+def _shows_a_conflict(feature_text: str, ledger_text: str) -> bool:
+    has_markers = first_marker(feature_text) is not None or first_marker(ledger_text) is not None
+    return has_markers or _has_two_rows_for_one_id(ledger_text)
 
 
 def _has_two_rows_for_one_id(text: str) -> bool:
@@ -52,17 +59,16 @@ def _has_two_rows_for_one_id(text: str) -> bool:
     return len(set(ids)) < len(ids)
 
 
-def _feature(project: Project, path: Path, text: str, base: str | None) -> Feature:
+def _feature(project: Project, path: Path, text: str, base: Feature | None) -> Feature:
     if first_marker(text) is None:
         return readable(project, path, read_feature) or read_feature(text)
     ours, theirs = map(read_feature, sides(text))
     try:
-        return merged_feature(ours, theirs, read_feature(base) if base else None)
+        return merged_feature(ours, theirs, base)
     except ForAPerson as conflict:
         message = _("{path}:{line}: this merge conflict needs a person; resolve it alone, and sync again")
-        raise InputError(
-            message.format(path=shown(path), line=conflict_with(text, conflict.lines) + 1)
-        ) from None
+        line = conflict_with(text, conflict.lines) + 1
+        raise InputError(message.format(path=shown(path), line=line)) from None
 
 
 def _ledgers(path: Path, text: str) -> list[Ledger]:
@@ -71,7 +77,6 @@ def _ledgers(path: Path, text: str) -> list[Ledger]:
         if ledger.diagnostics:
             # Its lines are not the file's, unless the file has no conflict.
             marker, fault = first_marker(text), ledger.diagnostics[0]
-            raise InputError(
-                f"{shown(path)}:{(fault.span.line if marker is None else marker) + 1}: {fault.message}"
-            )
+            line = fault.span.line if marker is None else marker
+            raise InputError(f"{shown(path)}:{line + 1}: {fault.message}")
     return ledgers

@@ -45,7 +45,7 @@ class Relocation:
         ledgers = {}
         for move in moves:
             old = id_in_scenarios(move.feature)
-            uc_id = self.ids[move] = move.target.use_case.id if move.target else self._retired(old)
+            uc_id = self.ids[move] = move.target.use_case.id if move.target else retired_id(self.project, old)
             title = move.target.use_case.name if move.target and move.retitle else None
             path = self.paths[move] = _feature_path(move, uc_id)
             if self.files.get(path) or (path.exists() and path not in self.files):
@@ -68,7 +68,7 @@ class Relocation:
         for new, _uc_id in list(ledgers.values()):
             if new not in ledgers and any(row.has_work for row in self._ledger(new).rows):
                 uc_id, platform = ledger_identity(new) or ("", "")
-                retired = self._retired(uc_id)
+                retired = retired_id(self.project, uc_id)
                 ledgers[new] = new.with_name(f"{retired}-{platform}.tsv"), retired
         self.files |= dict.fromkeys(ledgers)
         for old, (new, uc_id) in ledgers.items():
@@ -82,16 +82,14 @@ class Relocation:
     def _ledger(self, path: Path) -> Ledger:
         return readable(self.project, path, read_ledger) or Ledger()
 
-    def _retired(self, uc_id: str) -> str:
-        """An id that no PRD will give out."""
-        ticket, _dash, number = uc_id.rpartition("-UC")
-        index = self.project.index
-        in_use = {
-            *index.complete().features,
-            *(key for key, _platform in index.ledgers(self.project.trace_dir)),
-        }
-        names = (f"{ticket}-retired{times if times > 1 else ''}-UC{number}" for times in count(1))
-        return next(name for name in names if uc_key(name) not in in_use)
+
+def retired_id(project: Project, uc_id: str) -> str:
+    """An id that no PRD will give out."""
+    ticket, _dash, number = uc_id.rpartition("-UC")
+    with_a_ledger = (key for key, _platform in project.index.ledgers(project.trace_dir))
+    in_use = {*project.index.complete().features, *with_a_ledger}
+    names = (f"{ticket}-retired{times if times > 1 else ''}-UC{number}" for times in count(1))
+    return next(name for name in names if uc_key(name) not in in_use)
 
 
 def _feature_path(move: Move, uc_id: str) -> Path:

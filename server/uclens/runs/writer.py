@@ -6,6 +6,7 @@ from pathlib import Path
 
 from uclens.errors import InputError
 from uclens.features.goals import CoverageGoals
+from uclens.features.id_tags import with_id_tags
 from uclens.features.ledger_rows import reconcile
 from uclens.features.render import Provenance
 from uclens.features.row_owners import renumbered_notice
@@ -15,8 +16,10 @@ from uclens.features.synced import synced
 from uclens.formats.gherkin.feature import Feature
 from uclens.formats.gherkin.state import ranges
 from uclens.i18n import _
+from uclens.project.feature_ref import FeatureRef
 from uclens.project.files import shown, sweep
 from uclens.project.lock import UseCaseLock
+from uclens.results.tagged_code import with_typed_tags
 from uclens.runs.frontend import FileChange, Frontend
 from uclens.runs.job import FeatureJob
 
@@ -64,11 +67,13 @@ async def write_feature(
     """The feature goes first: should the process die in between, the ledger can be worked out from it."""
     ref, files = job.ref, job.project.files
     in_the_editor = files.is_unsaved(ref.feature_path)
+    feature = _tagged(ref, feature)
     await put(job, frontend, ref.feature_path, feature.text, scenario_count(len(feature.scenarios)))
     # An editor takes its time to answer, in which a tester may have saved a result.
     before = ref.load_ledger()
     ref.project.index.relist(ref.prd_path)
     ledger, notices = reconcile(before, feature, provenance, changes)
+    ledger = with_typed_tags(ledger, ref.code(), provenance.today)
     if ledger.render() == before.render() and ref.ledger_path.exists():
         return
     # What was never saved may be undone, and a result that was reset cannot be got back.
@@ -81,6 +86,10 @@ async def write_feature(
         return
     await put(job, frontend, ref.ledger_path, ledger.render())
     job.result.warnings += notices
+
+
+def _tagged(ref: FeatureRef, feature: Feature) -> Feature:
+    return with_id_tags(feature) if ref.project.settings.uclens.id_tags else feature
 
 
 async def write_synced(
@@ -97,7 +106,7 @@ async def write_synced(
     if feature is None:
         return
     after = synced(feature, ledger, goals, provenance)
-    if after.is_due or not only_if_due:
+    if after.is_due or not only_if_due or _tagged(job.ref, feature) is not feature:
         feature = with_status(after.feature, approval) if approval else after.feature
         await write_feature(job, frontend, feature, provenance, after.changes)
         note_changes(job, after.changes, feature)

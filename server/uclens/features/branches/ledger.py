@@ -3,31 +3,20 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial, reduce
-from typing import NamedTuple
 
+from uclens.features.branches.cells import merged_row, with_all_columns, with_results_of
+from uclens.features.branches.history import Branch
+from uclens.features.branches.records import with_their_records
 from uclens.features.editor import FeatureEditor
 from uclens.features.ledger_rows import reset_notices, without_results
-from uclens.features.row_owners import (
-    has_title,
-    has_version,
-    renumbered_notice,
-    renumbered_row,
-    set_aside_notice,
-)
+from uclens.features.row_owners import fits, has_title, renumbered_notice, renumbered_row, set_aside_notice
 from uclens.features.stamp import in_todays_format
 from uclens.features.sync import unnumbered
 from uclens.formats.gherkin.feature import Feature, Scenario
 from uclens.formats.gherkin.state import next_version, version_key
-from uclens.formats.ledger import COLUMNS, RESULTS, Ledger, Row
-from uclens.i18n import _
+from uclens.formats.ledger import RESULTS, Ledger, Row
 
-
-class Branch(NamedTuple):
-    """A feature and its ledger as one branch committed them. They show which text each result was for."""
-
-    feature: Feature
-    ledger: Ledger
+_WHAT_WAS_TESTED = ("sc_title", "spec_ver", *RESULTS, *RESULTS.values())
 
 
 @dataclass(frozen=True)
@@ -39,35 +28,18 @@ class Settled:
     notices: list[str]
 
 
-def settled(feature: Feature, sides: Sequence[Ledger], base: Ledger, branches: Sequence[Branch]) -> Settled:
+def settled(
+    feature: Feature, sides: Sequence[Ledger], base: Branch | None, branches: Sequence[Branch]
+) -> Settled:
     """`sides` are the ledger's own: those of its conflicts, or itself."""
-    merged, rows = _with_all_columns(sides)
+    feature = with_their_records(in_todays_format(feature), [branch.feature for branch in branches])
+    empty, rows = with_all_columns(sides)
     numbers = _Numbers(feature, rows)
-    notices = [
-        renumbered_notice(scenario.name, scenario.number, number)
-        for scenario, number in numbers.of.items()
-        if number != scenario.number
-    ]
-    by_number: dict[int, list[Row]] = defaultdict(list)
+    placing = _Placing(feature, numbers, base, branches)
     for row in rows:
-        same_number = [scenario for scenario in numbers.of if scenario.number == row.number]
-        tested = _tested_text(row, branches)
-        if owner := _owner(row, tested, same_number, feature):
-            row = _with_version(row, owner) if tested else row
-            by_number[numbers.of[owner]].append(renumbered_row(row, feature.uc_id, numbers.of[owner]))
-        elif not same_number:
-            by_number[row.number].append(row)
-        elif _is_an_earlier_text(row, same_number, base):
-            notices += reset_notices(row)
-            by_number[row.number].append(_with_version(without_results(row), same_number[0], code=False))
-        elif row.has_work:
-            notices.append(set_aside_notice(row, number := numbers.take()))
-            by_number[number].append(renumbered_row(row, feature.uc_id, number))
-    before = {row.number: row for row in base.rows}
-    kept = []
-    for number, same in by_number.items():
-        kept.append(reduce(partial(_one_row, base=before.get(number), notices=notices), same))
-    return Settled(numbers.applied(), replace(merged, rows=tuple(kept)), list(dict.fromkeys(notices)))
+        placing.place(row)
+    ledger = replace(empty, rows=tuple(placing.merged_rows()))
+    return Settled(numbers.applied(), ledger, list(dict.fromkeys(numbers.notices() + placing.notices)))
 
 
 class _Numbers:
@@ -83,57 +55,136 @@ class _Numbers:
             for scenario in feature.scenarios
             if scenario.number
         }
+        self._changed = {scenario: new for scenario, new in self.of.items() if new != scenario.number}
 
     def take(self) -> int:
         self._highest += 1
         return self._highest
 
+    def notices(self) -> list[str]:
+        return [renumbered_notice(old.name, old.number, new) for old, new in self._changed.items()]
+
     def applied(self) -> Feature:
-        feature = in_todays_format(self._feature)
-        editor = FeatureEditor(feature)
-        numbered = (scenario for scenario in feature.scenarios if scenario.number)
-        changed = [
-            (scenario.id_line, number)
-            for scenario, number in zip(numbered, self.of.values(), strict=True)
-            if number != scenario.number
-        ]
-        for line, number in changed:
-            editor.set_value(line or 0, f"{feature.uc_id}-SC{number}")
-        if changed:
+        feature, editor = self._feature, FeatureEditor(self._feature)
+        for scenario, number in self._changed.items():
+            editor.set_value(scenario.id_line or 0, f"{feature.uc_id}-SC{number}")
+        if self._changed:
             editor.set_trace("bdd_version", next_version(feature.value("bdd_version")))
         return editor.read()
 
 
-def _with_all_columns(sides: Sequence[Ledger]) -> tuple[Ledger, list[Row]]:
-    """An empty ledger with the columns of both, and each different row in those columns."""
-    header = list(sides[0].header)
-    for side in sides[1:]:
-        header += [
-            name
-            for name in side.header
-            if name.strip().lower() not in {known.strip().lower() for known in header}
-        ]
-    merged = Ledger(tuple(header))
-    blank = merged.empty_row().cells
-    rows = {
-        tuple((blank | row.cells).values()): Row(blank | row.cells) for side in sides for row in side.rows
-    }
-    return merged, list(rows.values())
+class _Placing:
+    """Sorts the rows of both sides by the number that each is to have."""
 
+    def __init__(
+        self, feature: Feature, numbers: _Numbers, base: Branch | None, branches: Sequence[Branch]
+    ) -> None:
+        self._uc_id, self._numbers, self._branches = feature.uc_id, numbers, branches
+        self._base = base
+        self._base_rows = {row.number: row for row in base.ledger.rows} if base else {}
+        self._rows: dict[int, list[Row]] = defaultdict(list)
+        self._outdated: list[Row] = []
+        """Those that were about an earlier text of their scenario."""
+        self.notices: list[str] = []
 
-def _tested_text(row: Row, branches: Sequence[Branch]) -> set[str]:
-    """The fingerprint of its scenario on each branch that has this row. Empty where none does."""
+    def place(self, row: Row) -> None:
+        holders = [scenario for scenario in self._numbers.of if scenario.number == row.number]
+        tested = self._tested_text(row)
+        if owner := self._owner(row, tested, holders):
+            self._put(_with_version(row, owner) if tested else row, self._numbers.of[owner])
+        elif earlier_of := self._later_text(row, tested, holders):
+            self.notices += reset_notices(row)
+            self._outdated.append(self._put(_outdated(row, earlier_of), self._numbers.of[earlier_of]))
+        elif not holders and self._may_keep_its_number(row):
+            self._put(row, row.number)
+        elif row.has_work:
+            number = self._numbers.take()
+            self.notices.append(set_aside_notice(row, number))
+            self._put(row.changed(status="ORPHANED"), number)
 
-    def is_this_row(other: Row) -> bool:
-        return all(
-            other.get(name) == row.get(name)
-            for name in ("sc_id", "sc_title", "spec_ver", *RESULTS, *RESULTS.values())
+    def merged_rows(self) -> list[Row]:
+        merged = []
+        for number, rows in self._rows.items():
+            # A row about an earlier text has no say on the results of this one.
+            row, *others = sorted(rows, key=lambda row: row in self._outdated)
+            for other in others:
+                voter = with_results_of(other, row) if other in self._outdated else other
+                row, notices = merged_row(row, voter, self._base_rows.get(number))
+                self.notices += notices
+            merged.append(row)
+        return merged
+
+    def _put(self, row: Row, number: int) -> Row:
+        row = row if number == row.number else renumbered_row(row, self._uc_id, number)
+        self._rows[number].append(row)
+        return row
+
+    def _tested_text(self, row: Row) -> set[str] | None:
+        """The fingerprint of its scenario on each branch that has this row. None where none has it."""
+        features = [feature for feature, ledger in self._branches if _has_row(ledger, row)]
+        if not features:
+            return None
+        tested = _texts_of(row, features)
+        # The row of a deleted scenario stays, and is about the text that the branch began with.
+        if not tested and self._base and row.get("status") == "ORPHANED":
+            return _texts_of(row, [self._base.feature])
+        return tested or None
+
+    def _owner(self, row: Row, tested: set[str] | None, holders: list[Scenario]) -> Scenario | None:
+        if tested is None:
+            fitting = [scenario for scenario in holders if fits(row, scenario)]
+            return fitting[0] if len(fitting) == 1 else None
+        # A branch may have renumbered it, in a merge of its own.
+        elsewhere = [scenario for scenario in self._numbers.of if self._is_renumbered(scenario, row)]
+        return next((scenario for scenario in holders + elsewhere if scenario.content in tested), None)
+
+    def _is_renumbered(self, scenario: Scenario, row: Row) -> bool:
+        """Not so if the row's own branch has it under its present number: then it is a copy."""
+        own = (feature for feature, ledger in self._branches if _has_row(ledger, row))
+        return scenario.is_as_recorded and not any(
+            other.number == scenario.number and other.content == scenario.content
+            for feature in own
+            for other in feature.scenarios
         )
 
+    def _later_text(self, row: Row, tested: set[str] | None, holders: list[Scenario]) -> Scenario | None:
+        """The scenario that the row is about, although its text has changed since."""
+        if tested:
+            # A changed Background leaves a scenario's own words as they were.
+            words = {
+                scenario.words
+                for feature, _ledger in self._branches
+                for scenario in feature.scenarios
+                if scenario.content in tested
+            }
+            if same := [scenario for scenario in holders if scenario.words in words]:
+                return same[0]
+        if len(holders) != 1:
+            return None
+        before = self._base_rows.get(row.number)
+        if tested is not None:
+            return holders[0] if before and before.get("status") != "ORPHANED" else None
+        was_there = before is not None and before.get("sc_title") == row.get("sc_title")
+        return holders[0] if was_there or has_title(row, holders[0]) else None
+
+    def _may_keep_its_number(self, row: Row) -> bool:
+        """Of a row with no scenario. Each branch may have one of its own under that number."""
+        rivals = self._rows.get(row.number, [])
+        return not rivals or row.number in self._base_rows or _has_row(Ledger(rows=tuple(rivals)), row)
+
+
+def _has_row(ledger: Ledger, row: Row) -> bool:
+    return any(
+        other.number == row.number and all(other.get(name) == row.get(name) for name in _WHAT_WAS_TESTED)
+        for other in ledger.rows
+    )
+
+
+def _texts_of(row: Row, features: list[Feature]) -> set[str]:
+    """The fingerprints that the row's number and version stand for."""
     return {
         scenario.record.content
-        for feature, ledger in branches
-        if any(map(is_this_row, ledger.rows))
+        for feature in features
         for scenario in feature.scenarios
         if scenario.number == row.number
         and scenario.record
@@ -141,62 +192,17 @@ def _tested_text(row: Row, branches: Sequence[Branch]) -> set[str]:
     }
 
 
-def _owner(row: Row, tested: set[str], same_number: list[Scenario], feature: Feature) -> Scenario | None:
-    if tested:
-        # A branch may have renumbered it, in a merge of its own.
-        numbered = (scenario for scenario in feature.scenarios if scenario.number and scenario.is_as_recorded)
-        return next((scenario for scenario in (*same_number, *numbered) if scenario.content in tested), None)
-    fitting = [
-        scenario for scenario in same_number if has_title(row, scenario) and has_version(row, scenario)
-    ]
-    return fitting[0] if len(fitting) == 1 else None
-
-
-def _is_an_earlier_text(row: Row, same_number: list[Scenario], base: Ledger) -> bool:
-    """Of the one scenario that has its number, and not of one that is gone."""
-    if len(same_number) > 1:
-        return False
-    was_there = any(old.number == row.number for old in base.rows)
-    return was_there or has_title(row, same_number[0]) or not has_version(row, same_number[0])
-
-
-def _with_version(row: Row, scenario: Scenario, *, code: bool = True) -> Row:
-    """With `code`, the code that was written for the row's version is for this one too."""
+def _with_version(row: Row, scenario: Scenario) -> Row:
+    """For a row that is about this very text, and so is the code that was written for its version."""
     version = scenario.version or row.get("spec_ver")
-    if code and version_key(row.get("gen_ver")) == version_key(row.get("spec_ver")) and row.get("gen_ver"):
+    if row.get("gen_ver") and version_key(row.get("gen_ver")) == version_key(row.get("spec_ver")):
         row = row.changed(gen_ver=version)
     return row.changed(spec_ver=version, sc_title=scenario.name)
 
 
-def _one_row(ours: Row, theirs: Row, base: Row | None, notices: list[str]) -> Row:
-    """Cell by cell: what one side changed, or else what says more."""
-    cells = {name: _one_cell(name, ours, theirs, base) for name in ours.cells}
-    for column, date in RESULTS.items():
-        sides = [row for row in (ours, theirs) if column in row.results]
-        if fresh := [
-            row
-            for row in sides
-            if not base or (row.get(column), row.get(date)) != (base.get(column), base.get(date))
-        ]:
-            latest = max(fresh, key=lambda row: (row.get(date), row.get(column) != "pass"))
-            cells |= {name: latest.cells[name] for name in (column, date) if name in cells}
-            if len({row.get(column) for row in fresh}) > 1:
-                message = _("both branches have a {column} for {id}: {results}. “{kept}” is kept")
-                results = ", ".join(f"{row.get(column)} {row.get(date)}".strip() for row in fresh)
-                notices.append(
-                    message.format(
-                        column=column, id=f"SC{ours.number}", results=results, kept=latest.get(column)
-                    )
-                )
-    return Row(cells)
-
-
-def _one_cell(name: str, ours: Row, theirs: Row, base: Row | None) -> str:
-    left, right = ours.get(name), theirs.get(name)
-    if base and name in base.cells and base.get(name) in (left, right):
-        return (theirs if left == base.get(name) else ours).cells[name]
-    if left == right or not (left and right):
-        return (ours if left else theirs).cells[name]
-    if name not in COLUMNS or name in ("qc_owner", "qc_blocked_by"):
-        return f"{left}; {right}"
-    return max(ours, theirs, key=lambda row: row.get("last_updated")).cells[name]
+def _outdated(row: Row, scenario: Scenario) -> Row:
+    version = scenario.version or row.get("spec_ver")
+    # Each branch may have given its own text this version, and code for the other text is not current.
+    if scenario.is_as_recorded and version_key(row.get("gen_ver")) == version_key(version):
+        row = row.changed(gen_ver="")
+    return without_results(row).changed(spec_ver=version, sc_title=scenario.name)

@@ -71,10 +71,12 @@ def _part_at(feature: Feature, number: int, scenarios: dict[int, Scenario]) -> t
 
 def merged_order(ours: list[Key], theirs: list[Key]) -> list[Key]:
     """What only they have goes before the next part that both have, and so after what only we have."""
-    order, waiting = list(ours), []
+    order = list(ours)
+    waiting: list[Key] = []
     for key in theirs:
         if key in ours:
-            order[order.index(key) : order.index(key)] = waiting
+            place = order.index(key)
+            order[place:place] = waiting
             waiting = []
         else:
             waiting.append(key)

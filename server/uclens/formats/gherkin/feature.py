@@ -52,6 +52,7 @@ class Scenario:
     lists_criteria: bool
     steps: tuple[tuple[str, str], ...]
     """Each step's kind (`Context`, `Action`, `Outcome`, `Conjunction`) and text."""
+    step_lines: tuple[int, ...]
     examples: tuple[tuple[str, ...], ...]
     words: str
     """Its name, steps, tables and side-effects: what its version follows."""

@@ -117,6 +117,7 @@ def _scenario(feature: Feature, node: Any, own: range, comments: set[int], backg
         ),
         lists_criteria=bool(found["covers"]),
         steps=tuple((step["keywordType"], step["text"]) for step in node["steps"]),
+        step_lines=tuple(map(line_of, node["steps"])),
         examples=tuple(_examples(node)),
         words=words,
         body="\n".join(body),

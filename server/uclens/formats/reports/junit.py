@@ -1,0 +1,104 @@
+"""JUnit XML, which nearly every runner writes in a way of its own."""
+
+import re
+from dataclasses import replace
+from datetime import UTC, datetime
+from xml.etree.ElementTree import Element, ParseError, fromstring
+
+from uclens.formats.reports.report import (
+    BrokenReport,
+    Report,
+    ReportedStep,
+    ReportedTest,
+    RunResult,
+    short_message,
+    with_steps,
+)
+from uclens.i18n import _
+
+_STATUS = "passed|failed|skipped|undefined|pending|ambiguous|untested|error|hook_error"
+# Cucumber and behave list a scenario's steps in its output.
+_STEP_LINE = re.compile(rf"(?P<step>.*[^. ])(?P<dots>\.* ?\.\.+ ?)(?P<status>{_STATUS})(?: in [\d.]+s)?")
+_KEYWORD = re.compile(r"(?:Given|When|Then|And|But|Biết|Cho|Khi|Thì|Và|Nhưng|\*) ")
+_UNDEFINED = re.compile(r"StepDefinitionNotFoundError|UndefinedStepException|PendingException")
+_LONGEST_STEP = 2000
+
+
+def read_junit(data: bytes) -> Report:
+    try:
+        root = fromstring(data)
+    except (ParseError, LookupError, ValueError) as error:
+        raise BrokenReport(_("the XML is cut off or malformed: {cause}").format(cause=error)) from None
+    if root.tag not in ("testsuites", "testsuite"):
+        raise BrokenReport(_("the XML is no JUnit report: it has no testsuite"))
+    suites = list(dict.fromkeys((root, *root.iter("testsuite"))))
+    tests = [
+        _test(case, suite, str(index))
+        for index, suite in enumerate(suites)
+        for case in suite.findall("testcase")
+        if case.get("name")
+    ]
+    times = (_latest_meaning(suite.get("timestamp", "")) for suite in suites)
+    return Report(tests, min(filter(None, times), default=None))
+
+
+def _latest_meaning(timestamp: str) -> float | None:
+    """Without a zone it may be local time or UTC, and it may have lost its fraction of a second."""
+    try:
+        moment = datetime.fromisoformat(timestamp)
+        readings = [moment] if moment.tzinfo else [moment, moment.replace(tzinfo=UTC)]
+        return max(reading.timestamp() for reading in readings) + 1
+    except (ValueError, OverflowError, OSError):
+        return None
+
+
+def _test(case: Element, suite: Element, place: str) -> ReportedTest:
+    output = case.findtext("system-out", "")
+    properties = (item.get("value", "") for item in case.iterfind("properties/property"))
+    test = ReportedTest(
+        name=case.get("name", ""),
+        result=_result(case),
+        group=case.get("classname", ""),
+        file=case.get("file") or suite.get("file", ""),
+        labels=(*properties, *_behave_tags(output)),
+        place=place,
+    )
+    if steps := _steps(output):
+        by_steps = with_steps(test, steps)
+        # A hook may fail after steps that all passed.
+        is_explained = by_steps.result == "fail" or any(
+            step.status in ("undefined", "pending") for step in steps
+        )
+        test = by_steps if is_explained else replace(by_steps, result=test.result)
+    return replace(test, message=_message(case)) if test.result == "fail" else test
+
+
+def _problem(case: Element) -> Element | None:
+    return next((child for child in case if child.tag in ("failure", "error")), None)
+
+
+def _result(case: Element) -> RunResult:
+    if (problem := _problem(case)) is not None:
+        return "not_run" if _UNDEFINED.search(" ".join(problem.attrib.values())) else "fail"
+    status = case.get("status", "").lower()
+    if case.find("skipped") is not None or status in ("skipped", "untested", "notrun", "disabled", "pending"):
+        return "not_run"
+    return "fail" if status in ("failed", "error") else "pass"
+
+
+def _message(case: Element) -> str:
+    problem = _problem(case)
+    return "" if problem is None else short_message(problem.get("message") or problem.text or "")
+
+
+def _steps(output: str) -> list[ReportedStep]:
+    lines = (line.strip() for line in output.split("\n"))
+    found = (
+        _STEP_LINE.fullmatch(line) for line in lines if _KEYWORD.match(line) and len(line) < _LONGEST_STEP
+    )
+    return [ReportedStep(match["step"].partition(" ")[2], match["status"]) for match in found if match]
+
+
+def _behave_tags(output: str) -> list[str]:
+    head = output.partition("@scenario.begin")[2].strip().partition("\n")[0]
+    return head.split() if head.startswith("@") else []

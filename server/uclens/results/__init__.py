@@ -1,0 +1,1 @@
+"""Test results, and the verdicts that follow from them. Pure."""

@@ -1,0 +1,221 @@
+"""Which scenarios a reported test is about. Where that is not sure, it is about none."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from uclens.formats.code_sites import Site
+from uclens.formats.gherkin.feature import Feature, Scenario
+from uclens.formats.gherkin.pickles import Pickle
+from uclens.formats.ids import mentions, uc_key
+from uclens.formats.reports.report import ReportedTest
+from uclens.formats.text import clean, spaced
+
+# How the runners mark the rows of an outline.
+_ROW = re.compile(
+    r"(?s)\[.*\]$| -- @\d+\.\d+.*| - (?:(?:(?! - ).)* - )?(?:Example )?#\d+\.\d+.*| › Example #\d+.*"
+)
+_ARGUMENTS = re.compile(r"(?s)[\[(/].*")
+_PATH_WORD = re.compile(r"[^./\\:$+ ]+")
+
+
+@dataclass(eq=False)
+class Target:
+    """A scenario that a result can be recorded for."""
+
+    uc_id: str
+    platform: str
+    path: Path
+    feature: Feature
+    scenario: Scenario
+    pickles: list[Pickle]
+    tests: list[Site]
+    """Those that are tagged with its id."""
+
+    @property
+    def sc_id(self) -> str:
+        return f"{self.uc_id}-{self.scenario.id}"
+
+
+class Match(NamedTuple):
+    """The scenarios of one test."""
+
+    targets: list[Target]
+    sites: tuple[Site, ...] = ()
+    """The tags through which it was matched, if it is a plain test."""
+    is_ambiguous: bool = False
+
+
+def is_a_row(test: ReportedTest) -> bool:
+    return bool(_ROW.search(test.name))
+
+
+class Matcher:
+    """An index of scenarios by id, by name, and by the names of their tagged tests."""
+
+    def __init__(self, targets: Iterable[Target], is_plain_module: Callable[[str], bool]) -> None:
+        """`is_plain_module` tells of a dotted name that it is a Python module which runs no feature."""
+        self._is_plain_module = is_plain_module
+        self._by_id: dict[tuple[str, str, str], list[Target]] = defaultdict(list)
+        self._by_name: dict[str, list[Target]] = defaultdict(list)
+        self._by_feature: dict[tuple[str, str], list[Target]] = defaultdict(list)
+        self._by_test: dict[str, list[tuple[Site, Target]]] = defaultdict(list)
+        self._by_module: dict[str, list[tuple[Site, Target]]] = defaultdict(list)
+        for target in targets:
+            self._add(target)
+
+    def _add(self, target: Target) -> None:
+        ticket, number = uc_key(target.uc_id)
+        self._by_id[ticket, number, target.scenario.id].append(target)
+        names = {_plain(name) for name in (target.scenario.name, *(pickle.name for pickle in target.pickles))}
+        for name in names:
+            self._by_feature[_plain(target.feature.name), name].append(target)
+        # pytest-bdd drops a name's leading digits.
+        for name in names | {_plain(re.sub(r"^\d+", "", target.scenario.name))}:
+            self._by_name[name].append(target)
+        for site in target.tests:
+            self._by_test[_spaced(site.title) or site.method].append((site, target))
+            self._by_module[site.path.stem].append((site, target))
+
+    def match(self, test: ReportedTest) -> Match:
+        if ids := _ids_in((*test.labels, test.name)):
+            return self._by_ids(test, ids)
+        if test.steps is None and (tagged := self._tagged(test)):
+            return _through_tags(tagged)
+        return _only_one(_narrowed(test, self._named(test)))
+
+    def _by_ids(self, test: ReportedTest, ids: list[tuple[str, str, str]]) -> Match:
+        if test.steps is not None:
+            # A scenario that was deleted may have left its id to this one.
+            return _only_one(_narrowed(test, [target for key in ids for target in self._by_id.get(key, ())]))
+        found = [_narrowed(test, self._by_id.get(key, [])) for key in ids]
+        if any(len(targets) > 1 for targets in found):
+            return Match([], is_ambiguous=True)
+        return Match([target for targets in found for target in targets])
+
+    def _tagged(self, test: ReportedTest) -> list[tuple[Site, Target]]:
+        if test.result == "fail" and not test.group:
+            # pytest reports a module that cannot be imported in place of its tests.
+            named = self._by_module.get(test.name.rpartition(".")[2], [])
+            module = test.name.replace(".", "/")
+            if found := [pair for pair in named if _is_path_of(module, pair[0].path.with_suffix(""))]:
+                return found
+        method = _ARGUMENTS.sub("", test.name.rpartition("::")[2]).rpartition(".")[2].strip()
+        named = [pair for pair in self._by_test.get(method, ()) if method and not pair[0].title]
+        if found := [pair for pair in named if _is_in(test, pair[0])]:
+            return found
+        # A title may follow those of the blocks around it. The longest that fits is the test's own.
+        words = _spaced(test.name).split(" ")
+        for start in range(len(words)):
+            titled = [pair for pair in self._by_test.get(" ".join(words[start:]), ()) if pair[0].title]
+            if titled:
+                return [pair for pair in titled if not _is_elsewhere(test, pair[0])]
+        return []
+
+    def _named(self, test: ReportedTest) -> list[Target]:
+        if test.steps is None and test.name.startswith("test_"):
+            is_plain = self._is_plain_module(test.group)
+            return [] if is_plain else self._by_name.get(_plain(_ROW.sub("", test.name[5:])), [])
+        for name in dict.fromkeys((test.name, _ROW.sub("", test.name))):
+            for feature, own in _splits(test.group, name):
+                if found := self._by_feature.get((_plain(feature), _plain(own))):
+                    return found
+        # The feature may have been given another title since, or the report may name none.
+        found = self._by_name.get(_plain(_ROW.sub("", test.name)), [])
+        return [target for target in found if _is_from(test, target) or not (test.group or test.file)]
+
+
+def _splits(group: str, name: str) -> Iterator[tuple[str, str]]:
+    """What may be the feature's name and the scenario's. behave puts its file's name before the feature's."""
+    parts = group.split(".")
+    for start in range(len(parts)):
+        yield ".".join(parts[start:]), name
+        if " - " in name:
+            yield ".".join(parts[start:]), name.partition(" - ")[2]  # After the name of a Rule.
+    if " › " in name:
+        yield name.partition(" › ")[0], name.rpartition(" › ")[2]
+
+
+def _ids_in(texts: Iterable[str]) -> list[tuple[str, str, str]]:
+    found = (mention for text in texts if "SC" in text.upper() for mention in mentions(text[:1000]))
+    ids = ((mention.ticket.casefold(), mention.uc, mention.id) for mention in found if mention.kind == "SC")
+    return list(dict.fromkeys(key for key in ids if all(key)))
+
+
+def _narrowed(test: ReportedTest, targets: list[Target]) -> list[Target]:
+    """Each sign leaves those that have it, if any has."""
+    name = _spaced(_ROW.sub("", test.name))
+    group = _plain(test.group)
+    signs: list[Callable[[Target], bool]] = [
+        lambda target: _is_from(test, target),
+        lambda target: _spaced(target.scenario.name) == name,
+        lambda target: any(has_its_steps(test, pickle) for pickle in target.pickles),
+        lambda target: group.endswith(
+            (_plain(target.uc_id), _plain(target.feature.name), _plain(target.path.stem))
+        ),
+    ]
+    for sign in signs:
+        if len(targets) > 1:
+            targets = list(filter(sign, targets)) or targets
+    return targets
+
+
+def has_its_steps(test: ReportedTest, pickle: Pickle) -> bool:
+    return test.steps is not None and comparable(test.steps) == comparable(pickle.steps)
+
+
+def comparable(steps: Iterable[str]) -> tuple[str, ...]:
+    """A full stop is lost among the dots of a JUnit report, and behave leaves a backslash doubled."""
+    return tuple(spaced(clean(step)).replace("\\\\", "\\").rstrip(". ") for step in steps)
+
+
+def _only_one(targets: list[Target]) -> Match:
+    return Match([], is_ambiguous=True) if len(targets) > 1 else Match(targets)
+
+
+def _through_tags(pairs: list[tuple[Site, Target]]) -> Match:
+    """A test may verify several scenarios, but one tag cannot mean two, nor one name two tests."""
+    sites = tuple(dict.fromkeys(site for site, _target in pairs))
+    is_one_file = len({site.path for site in sites}) == 1
+    platforms = {(target.sc_id, target.platform) for _site, target in pairs}
+    if not is_one_file or len(platforms) > len(dict(platforms)):
+        return Match([], is_ambiguous=True)
+    return Match(list(dict.fromkeys(target for _site, target in pairs)), sites)
+
+
+def _is_from(test: ReportedTest, target: Target) -> bool:
+    """behave's JUnit report names the file only in the class, with dots for slashes."""
+    dotted = ".".join(target.path.with_suffix("").parts[-2:])
+    return _is_path_of(test.file, target.path) or f".{dotted}." in f".{test.group}"
+
+
+def _is_path_of(reported: str, path: Path) -> bool:
+    """A report's path may start at any folder, and on another machine."""
+    parts = [part for part in re.split(r"[/\\:]", clean(reported)) if part not in ("", ".", "..")][-2:]
+    return bool(parts) and parts == [clean(part) for part in path.parts[-len(parts) :]]
+
+
+def _is_in(test: ReportedTest, site: Site) -> bool:
+    """The report puts the test in the site's class or file or, as Go does, in its folder."""
+    words = _PATH_WORD.findall(f"{test.group} {test.file} {test.name.rpartition('.')[0]}")
+    if site.path.suffix == ".go":
+        return not words or site.path.parent.name in words
+    is_in_its_file = site.path.suffix != ".py" or not words or site.path.stem in words
+    return not words or (site.owner in words and is_in_its_file)
+
+
+def _is_elsewhere(test: ReportedTest, site: Site) -> bool:
+    file = test.file or (test.group if test.group.endswith(site.path.suffix) else "")
+    return bool(file) and not _is_path_of(file, site.path)
+
+
+def _spaced(text: str) -> str:
+    return " ".join(clean(text).split())
+
+
+def _plain(text: str) -> str:
+    """Runners make identifiers of names, each in its own way."""
+    return "".join(re.findall(r"[^\W_]+", clean(text).casefold()))

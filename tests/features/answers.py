@@ -1,0 +1,20 @@
+"""A person at the terminal, who answers which use case a feature is for."""
+
+from contextlib import contextmanager
+
+import pytest
+
+from uclens.cli.terminal import Terminal
+
+
+@contextmanager
+def answering(answer):
+    """`answer` is given the question and its choices."""
+
+    async def choose(_terminal, question, choices):
+        return answer(question, choices)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Terminal, "can_ask", lambda _terminal: True)
+        patch.setattr(Terminal, "choose", choose)
+        yield
