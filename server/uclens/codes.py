@@ -100,6 +100,12 @@ class Code(StrEnum):
         "prd",
         "With `--require-features`: each of its features still has a draft scenario",
     )
+    NOT_PASSING = (
+        "not-passing",
+        "error",
+        "prd",
+        "With `--require-passing`: a requirement is neither passing nor waived",
+    )
     GHERKIN_SYNTAX = (
         "gherkin-syntax",
         "error",
@@ -169,12 +175,19 @@ class Code(StrEnum):
         "ledger or any file",
         "Code implements a scenario that is gone",
     )
+    MISSING_CODE = (
+        "missing-code",
+        "warning",
+        "ledger or any file",
+        "A row names code or tests, and no file has their tags",
+        "Take them out of the row",
+    )
     ORPHANED_LEDGER = ("orphaned-ledger", "warning", "ledger or any file", "A ledger belongs to no feature")
     NO_PRD = (
         "no-prd",
         "error",
         "ledger or any file",
-        "With `--require-features`: no PRD with use cases was read",
+        "With `--require-features` or `--require-passing`: no PRD with use cases was read",
     )
 
     MALFORMED_FILE = (

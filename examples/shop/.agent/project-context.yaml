@@ -13,7 +13,7 @@ tech_stack:
 
 conventions:
   build_command: "python -m compileall -q src"
-  test_command: "python -m pytest -q"
+  test_command: "python -m pytest -q --junitxml=reports/junit.xml"
   commit_format: "{type}({ticket}): {summary}"
   ticket_prefix: "SHOP"
 
@@ -27,3 +27,4 @@ paths:
 uclens:
   # The module alone would choose `system`; these PRDs describe the website.
   platform: web
+  test_reports: ["reports/junit.xml"]

@@ -6,7 +6,7 @@ from uclens.checks.scenarios import duplicate_scenario, incomplete_scenario, lef
 from uclens.checks.words import banned_term, nearest, unknown_id
 from uclens.codes import Code
 from uclens.diagnostics import Diagnostic, Fix, Span, sync_fix, whole_line
-from uclens.features.ledger_rows import rows_behind
+from uclens.features.ledger_rows import row_status, rows_behind
 from uclens.features.status import FeatureStatus, few
 from uclens.features.sync import edited, is_behind, notes_end, unnumbered
 from uclens.formats.dictionary import Dictionary
@@ -14,6 +14,7 @@ from uclens.formats.documents.outline import UseCase
 from uclens.formats.gherkin.feature import Feature
 from uclens.formats.ledger import Ledger
 from uclens.i18n import _
+from uclens.results.tagged_code import FeatureCode
 
 GENERATE = "uclens.generateBdd"
 
@@ -174,3 +175,17 @@ def orphaned_code(ledger: Ledger, lines: list[str], feature: Feature | None) -> 
             message = _("{code} implements {id}, which is gone. Remove the code and this row, or restore it.")
             text = message.format(code=row.get("implemented_by"), id=row.get("sc_id"))
             yield Diagnostic(Code.ORPHANED_CODE, Span(row.line, 0, len(lines[row.line].split("\t")[0])), text)
+
+
+def missing_code(ledger: Ledger, lines: list[str], code: FeatureCode) -> Iterator[Diagnostic]:
+    for row in (row for row in ledger.rows if row.get("status") != "ORPHANED"):
+        gone = {"implements": code.code_is_gone(row), "verifies": code.tests_are_gone(row)}
+        tags = [f"@trace.{kind}={row.get('sc_id')}" for kind, is_gone in gone.items() if is_gone]
+        if not tags:
+            continue
+        left = code.without_what_is_gone(row)
+        text = "\t".join(left.changed(status=row_status(left)).cells.values())
+        fix = Fix(_("Take what is gone out of this row"), Span(row.line, 0, len(lines[row.line])), text)
+        message = _("No file has {tags}, so what this row says of that no longer counts.")
+        span = Span(row.line, 0, len(lines[row.line].split("\t")[0]))
+        yield Diagnostic(Code.MISSING_CODE, span, message.format(tags=", ".join(tags)), (fix,))

@@ -17,6 +17,8 @@ from uclens.commands.generate_bdd import BddOptions, generate_bdd
 from uclens.commands.generate_code import CodeOptions, generate_code, offline_refusal
 from uclens.commands.plan import plan
 from uclens.commands.rename import rename
+from uclens.commands.results import record_results
+from uclens.commands.run_tests import run_tests
 from uclens.commands.sync import sync
 from uclens.errors import InputError
 from uclens.formats.ids import uc_key
@@ -28,7 +30,9 @@ from uclens.project.project import Projects
 from uclens.runs.frontend import Declined
 from uclens.runs.job import Run
 from uclens.runs.preflight import model_name
+from uclens.runs.recording import Recording
 from uclens.runs.report import report
+from uclens.runs.results_report import results_report
 
 T = TypeVar("T")
 
@@ -122,6 +126,27 @@ def _rename(projects: Projects, options: Namespace) -> int:
     return 0
 
 
+def _results(projects: Projects, options: Namespace) -> int:
+    near = projects.of_folder(Path.cwd())
+    recording = _in_a_terminal(
+        lambda terminal: record_results(projects, options.paths, options.platform, near, terminal)
+    )
+    _show_results(recording, as_json=options.json)
+    return int(bool(recording.errors))
+
+
+def _test(projects: Projects, options: Namespace) -> int:
+    recording = _in_a_terminal(lambda terminal: run_tests(projects, options.paths, terminal, yes=options.yes))
+    _show_results(recording, as_json=options.json)
+    return int(bool(recording.errors or recording.has_failures))
+
+
+def _show_results(recording: Recording, *, as_json: bool) -> None:
+    show(results_report(recording), sys.stderr if as_json else sys.stdout)
+    if as_json:
+        show_json(recording.as_json())
+
+
 _COMMANDS: dict[str, Callable[[Projects, Namespace], int]] = {
     "plan": _plan,
     "generate-bdd": _generate_bdd,
@@ -130,6 +155,8 @@ _COMMANDS: dict[str, Callable[[Projects, Namespace], int]] = {
     "agent": _agent,
     "sync": _sync,
     "rename": _rename,
+    "results": _results,
+    "test": _test,
     "check": findings.check_command,
     "trace": tracing.trace_command,
 }

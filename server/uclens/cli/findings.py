@@ -13,7 +13,12 @@ _GITHUB_LEVELS = {"error": "error", "warning": "warning"}
 
 
 def check_command(projects: Projects, options: Namespace) -> int:
-    found = check(projects, options.paths, require_features=options.require_features)
+    found = check(
+        projects,
+        options.paths,
+        require_features=options.require_features,
+        require_passing=options.require_passing,
+    )
     rows = [_row(finding) for finding in found]
     errors, warnings = (
         sum(finding.severity == severity for finding in found) for severity in ("error", "warning")

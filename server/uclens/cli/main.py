@@ -54,12 +54,17 @@ def build_parser() -> argparse.ArgumentParser:
         prog="uclens",
         description=_("Turns the use cases of a Markdown PRD into traceable Gherkin."),
         allow_abbrev=False,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument("--version", action="version", version=f"uclens {__version__}")
-    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    commands = parser.add_subparsers(
+        dest="command", required=True, metavar="COMMAND", help=_("one of those below")
+    )
+    summaries = {}
 
     def command(name: str, summary: str, *flags: str) -> argparse.ArgumentParser:
-        sub = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+        summaries[name] = summary
+        sub = commands.add_parser(name, description=summary, allow_abbrev=False)
         for flag in (*flags, "--verbose"):
             if flag == "--uc":
                 sub.add_argument(
@@ -91,6 +96,7 @@ def build_parser() -> argparse.ArgumentParser:
         "--dry-run": _("only show the changes"),
         "--strict": _("fail on warnings too"),
         "--require-features": _("fail on a use case with no feature, or with offline drafts"),
+        "--require-passing": _("fail unless every requirement passes or is waived"),
     }
     paths = _("a PRD, or a folder of them")
     command("serve", _("run the language server"), "--stdio")
@@ -120,13 +126,36 @@ def build_parser() -> argparse.ArgumentParser:
     rename.add_argument("old_id", metavar="OLD-ID", help=_("such as SHOP-12, SHOP-12-UC2 or SHOP-12-AC3"))
     rename.add_argument("new_id", metavar="NEW-ID", help=_("such as SHOP-40, UC7 or AC13"))
     check = command(
-        "check", _("report what is wrong in PRDs, features and ledgers"), "--strict", "--require-features"
+        "check",
+        _("report what is wrong in PRDs, features and ledgers"),
+        "--strict",
+        "--require-features",
+        "--require-passing",
     )
     check.add_argument("--format", choices=("text", "json", "github"), default="text")
     trace = command("trace", _("show the way from each use case to its scenarios, code and tests"), "--json")
     trace.add_argument("--html", metavar="FILE", help=_("write one self-contained page"))
-    for sub in (sync, check, trace):
+    results = command("results", _("record the results in test reports"), "--platform", "--json")
+    results.add_argument(
+        "paths", nargs="+", metavar="FILE", help=_("JUnit XML, Cucumber JSON or Messages, or behave's JSON")
+    )
+    test = command("test", _("run the project's tests, and record their results"), "--yes", "--json")
+    for sub in (sync, test, check, trace):
         sub.add_argument(
             "paths", nargs="*", metavar="PATH", help=_("files or folders; by default the working folder")
         )
+    parser.epilog = _in_groups(summaries)
     return parser
+
+
+def _in_groups(summaries: dict[str, str]) -> str:
+    groups = {
+        _("write scenarios"): ("plan", "generate-bdd", "sync", "rename"),
+        _("build and test"): ("generate-code", "dev-gen-test", "test", "results"),
+        _("see where things stand"): ("check", "trace"),
+        _("for editors and assistants"): ("serve", "agent"),
+    }
+    lines = []
+    for title, names in groups.items():
+        lines += [f"{title}:", *(f"  {name:<15}{summaries[name]}" for name in names)]
+    return "\n".join(lines)

@@ -1,6 +1,7 @@
 """`trace`: as a table, as JSON, or as one page for people who have no editor."""
 
 from argparse import Namespace
+from collections.abc import Iterator
 from importlib.resources import files
 
 from rich.console import Console
@@ -13,6 +14,7 @@ from uclens.i18n import _, current_language
 from uclens.project.files import absolute, shown
 from uclens.project.project import Projects
 from uclens.project.uncovered_design import uncovered_design_message
+from uclens.results.verdicts import marked
 
 
 def trace_command(projects: Projects, options: Namespace) -> int:
@@ -48,7 +50,16 @@ def _tally(feature: FeatureTrace) -> list[str]:
 
 
 def _headings() -> list[str]:
-    return [_("Use case"), _("Feature"), _("Covered"), _("Scenarios"), _("Code"), _("Tests"), _("QC")]
+    return [
+        _("Use case"),
+        _("Verdict"),
+        _("Feature"),
+        _("Covered"),
+        _("Scenarios"),
+        _("Code"),
+        _("Tests"),
+        _("QC"),
+    ]
 
 
 def _print(prd: PrdTrace) -> None:
@@ -57,17 +68,39 @@ def _print(prd: PrdTrace) -> None:
     questions = []
     for use_case, features in prd.use_cases:
         name = f"{use_case.id}: {use_case.name}"
-        rows = [[name, f"{feature.ref.platform}: {feature.detail}", *_tally(feature)] for feature in features]
-        for row in rows or [[name, _("no feature yet")]]:
+        rows = [
+            [
+                name,
+                marked(feature.verdicts.feature),
+                f"{feature.ref.platform}: {feature.detail}",
+                *_tally(feature),
+            ]
+            for feature in features
+        ]
+        for row in rows or [[name, marked("not-covered"), _("no feature yet")]]:
             table.add_row(*(Text(harmless(cell)) for cell in row))
         questions += [(use_case.id, question) for feature in features for question in feature.questions]
     console = Console(highlight=False)
     console.width = console.width if console.is_terminal else 160
     console.print(table)
+    for _use_case, features in prd.use_cases:
+        for line in (line for feature in features for line in _findings(feature)):
+            show(line)
     for platform, ids in prd.uncovered_design.items():
         show(f"⚠️ {platform}: {uncovered_design_message(prd.prd, ids)}")
     for uc_id, question in dict.fromkeys(questions):
         show(_("open question ({about}): {question}").format(about=uc_id, question=question))
+
+
+def _findings(feature: FeatureTrace) -> Iterator[str]:
+    """The requirements by verdict, unless none of them has been tested, and each failure."""
+    subject = f"{feature.ref.use_case.id} ({feature.ref.platform})"
+    by_verdict = feature.verdicts.requirements_by_verdict()
+    for verdict, ids in by_verdict.items() if set(by_verdict) != {"not-run"} else ():
+        yield f"{marked(verdict)} · {subject}: {', '.join(ids)}"
+    for row in feature.rows:
+        if failure := feature.failure_of(row):
+            yield f"   SC{row.number} {row.get('sc_title')} — {failure.describe()}"
 
 
 def page(prds: list[PrdTrace]) -> str:
@@ -83,6 +116,8 @@ def page(prds: list[PrdTrace]) -> str:
         "questions": _("Open questions"),
         "scenario": _("Scenario"),
         "covers": _("Covers"),
+        "verdict": _("Verdict"),
+        "requirement": _("Requirement"),
         "status": _("Status"),
         "code": _("Code"),
         "tests": _("Tests"),
@@ -92,4 +127,6 @@ def page(prds: list[PrdTrace]) -> str:
     environment = Environment(
         autoescape=True, trim_blocks=True, lstrip_blocks=True, keep_trailing_newline=True
     )
-    return environment.from_string(template).render(prds=prds, words=words, language=current_language())
+    return environment.from_string(template).render(
+        prds=prds, words=words, marked=marked, language=current_language()
+    )

@@ -41,12 +41,18 @@ class Handover:
 
 def first_request(task: CodeTask) -> Request:
     return Request(
-        prompt("codegen", "code" if task.is_code else "tests") + "\n" + prompt("codegen", "tools"),
+        prompt("codegen", _instructions_for(task)) + "\n" + prompt("codegen", "tools"),
         tagged("project", task.context.model_dump_json()).strip(),
         [{"role": "user", "content": first_message(task)}],
         tools=[definition(name, tool) for name, tool in tools_for(task).items()],
         grows=True,
     )
+
+
+def _instructions_for(task: CodeTask) -> str:
+    if task.is_code:
+        return "code"
+    return "steps" if task.runner else "tests"
 
 
 class CodeAgent:

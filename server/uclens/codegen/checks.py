@@ -104,9 +104,9 @@ def _test_faults(task: CodeTask, number: int, sites: list[Site]) -> list[str]:
         f"{_place(task, site)} is tagged for version {site.version} of SC{number}. Bring the test in line "
         f"with the scenario, and make its tag {task.tag(number)}"
         for site in sites
-        if site.version != version and site.is_callable
+        if site.version != version and task.is_a_test(site)
     ]
-    if not any(site.is_callable for site in sites):
+    if not any(map(task.is_a_test, sites)):
         found.append(
             f"SC{number}: the tag at {_place(task, sites[0])} is not in a comment directly above a test"
         )
@@ -117,9 +117,11 @@ def _place(task: CodeTask, site: Site) -> str:
     return f"{task.ref.project.relative(site.path)}:{site.line + 1}"
 
 
-def tests_of(sites: list[Site], number: int) -> tuple[int, list[str]]:
+def tests_of(task: CodeTask, sites: list[Site], number: int) -> tuple[int, list[str]]:
     """How many tests carry a scenario's tag, and their classes."""
     tests = {
-        (site.path, site.line): site.owner for site in sites if site.scenario == number and site.is_callable
+        (site.path, site.line): site.owner
+        for site in sites
+        if site.scenario == number and task.is_a_test(site)
     }
     return len(tests), list(dict.fromkeys(tests.values()))

@@ -1,10 +1,10 @@
 """One use case's code or tests, in the order review, apply, verify, record."""
 
-import textwrap
 from dataclasses import dataclass
 
 from uclens.codegen.agent import CodeAgent, Handover
-from uclens.codegen.record import commit_message, current_ledger, recorded, tested
+from uclens.codegen.record import commit_message, current_ledger, recorded
+from uclens.codegen.results import record_tests
 from uclens.codegen.task import CodeTask
 from uclens.errors import InputError
 from uclens.formats.code_tags import read_code_tags
@@ -12,11 +12,11 @@ from uclens.i18n import _
 from uclens.llm.request import Request, Transport
 from uclens.runs.frontend import FileChange, Frontend
 from uclens.runs.job import FeatureJob
-from uclens.runs.verify import CommandResult, Verifier
+from uclens.runs.reported_run import ReportedRun, run_command, with_output
+from uclens.runs.verify import Verifier
 from uclens.runs.writer import put, write_synced
 
 REPAIRS = 3
-_LINES_REPORTED = 15
 
 
 @dataclass
@@ -45,10 +45,11 @@ class CodeJob:
             else:
                 job.finish("skipped", _("the changes were rejected; nothing was written"))
             return
-        result = await self._verify()
+        run = await self._verify()
         for _repair in range(REPAIRS):
-            if not (self.verifier and result and result.failure):
+            if not (self.verifier and run and run.result.failure):
                 break
+            result = run.result
             handover = await agent.repair(self.verifier.command, f"{result.output}\n\n[{result.failure}]")
             if not task.overlay.changes():
                 self._pass_on(handover)
@@ -57,23 +58,21 @@ class CodeJob:
                 job.notes.append(_("the repair was rejected"))
                 break
             # A failure stands until a run has passed.
-            result = await self._verify() or result
-        if await self._record(handover, result):
+            run = await self._verify() or run
+        if await self._record(handover, run):
             job.notes.append(
                 _("suggested commit: {message}").format(message=commit_message(task, first.summary))
             )
 
     async def without_agent(self) -> None:
-        """Nothing needs writing, but tests that never ran can be run."""
+        """Nothing needs writing, but the code may have broken since the tests last ran."""
         task = self.task
         self.job.notes.append(_("no scenario needs code") if task.is_code else _("no scenario needs tests"))
         if self.dry_run:
             return
-        results = {task.rows[number].get("dev_selftest") for number in tested(task, task.sites)}
-        if not task.is_code and results - {"pass"} and (result := await self._verify()):
-            if not result.failure:
-                await self._sync()
-            await self._record(Handover("", [], {}, task.sites), result)
+        if run := await self._verify():
+            await self._sync()
+            await self._record(Handover("", [], {}, task.sites), run)
 
     async def _apply(self, handover: Handover, title: str) -> bool:
         job, overlay = self.job, self.task.overlay
@@ -115,7 +114,7 @@ class CodeJob:
         ref = self.task.ref
         await write_synced(self.job, self.frontend, ref.goals(), ref.provenance(), only_if_due=True)
 
-    async def _verify(self) -> CommandResult | None:
+    async def _verify(self) -> ReportedRun | None:
         """None if the command was not run."""
         if (verifier := self.verifier) is None:
             return None
@@ -131,9 +130,8 @@ class CodeJob:
             message = _("not verified, because the command would not see the unsaved edits in {paths}")
             self.job.result.warnings.append(message.format(paths=unsaved))
             return None
-        self.frontend.say(_("Running in {folder}: {command}").format(**details))
         self.job.tell(_("running {command}").format(command=verifier.command))
-        return await verifier.run((await self.frontend.connection()).secrets())
+        return await run_command(self.task.ref.project, verifier, self.frontend)
 
     def _unsaved(self) -> str:
         """Of the files that the agent changed, and those with the use case's tags."""
@@ -141,14 +139,20 @@ class CodeJob:
         paths = {*task.overlay.originals, *(site.path for site in task.sites)}
         return ", ".join(project.relative(path) for path in sorted(paths) if project.files.is_unsaved(path))
 
-    async def _record(self, handover: Handover, result: CommandResult | None) -> bool:
+    async def _record(self, handover: Handover, run: ReportedRun | None) -> bool:
+        """Whether all went well."""
         job, command = self.job, self.verifier.command if self.verifier else ""
-        if result and result.failure:
-            message = _("`{command}` failed: {cause}. Accepted files stay, and the ledger claims nothing")
-            ending = textwrap.indent("\n".join(result.output.split("\n")[-_LINES_REPORTED:]), "  ")
-            job.finish("failed", f"{message.format(command=command, cause=result.failure)}\n{ending}".strip())
-            return False
-        ledger = recorded(self.task, handover, passed=result is not None)
-        await put(job, self.frontend, self.task.ref.ledger_path, ledger.render())
-        job.notes.append(_("`{command}` passed").format(command=command) if result else _("nothing was run"))
-        return True
+        failure, project = run.result.failure if run else "", job.project
+        project.code = project.code and project.code.with_changes(set(self.task.overlay.originals))
+        if not self.task.is_code:
+            await record_tests(job, self.task, handover, run, self.frontend)
+        elif not failure:
+            ledger = recorded(self.task, handover, "not_run")
+            await put(job, self.frontend, self.task.ref.ledger_path, ledger.render())
+        if run and failure:
+            of_code = _("`{command}` failed: {cause}. Accepted files stay, and the ledger claims nothing")
+            message = of_code if self.task.is_code else _("`{command}` failed: {cause}")
+            job.finish("failed", with_output(message.format(command=command, cause=failure), run.result))
+        elif job.state != "done":
+            job.notes.append(_("`{command}` passed").format(command=command) if run else _("nothing was run"))
+        return job.state != "done"

@@ -9,6 +9,7 @@ from uclens.errors import InputError
 from uclens.features.ledger_rows import row_status, with_code, with_tests
 from uclens.formats.code_sites import Site
 from uclens.formats.ledger import Ledger
+from uclens.formats.reports.report import RunResult
 from uclens.formats.text import one_line
 from uclens.i18n import _
 
@@ -31,21 +32,20 @@ def current_ledger(task: CodeTask) -> Ledger:
 def tested(task: CodeTask, sites: list[Site]) -> dict[int, tuple[int, list[str]]]:
     """The implemented scenarios whose tests are for their present version, with their counts and classes."""
     return {
-        number: tests_of(sites, number)
+        number: tests_of(task, sites, number)
         for number, row in task.rows.items()
-        if row_status(row) in ("GAP", "OK")
-        and {site.version for site in sites if site.scenario == number and site.is_callable}
-        == {spec_version(row)}
+        if row_status(row) in ("GAP", "OK") and task.tested_versions(sites, number) == {spec_version(row)}
     }
 
 
-def recorded(task: CodeTask, handover: Handover, *, passed: bool) -> Ledger:
+def recorded(task: CodeTask, handover: Handover, result: RunResult) -> Ledger:
+    """`result` is that of the test command as a whole, which speaks for the use case's earlier tests too."""
     ledger, today = current_ledger(task), task.ref.provenance().today
     if task.is_code:
         return with_code(ledger, handover.entry_points, today)
-    # A run that passed speaks for the use case's earlier tests too.
-    tests = {n: found for n, found in tested(task, handover.sites).items() if passed or n in task.wanted}
-    return with_tests(ledger, tests, "pass" if passed else "not_run", today)
+    every = tested(task, handover.sites)
+    tests = {n: found for n, found in every.items() if result != "not_run" or n in task.wanted}
+    return with_tests(ledger, tests, result, today)
 
 
 def commit_message(task: CodeTask, summary: str) -> str:

@@ -1,9 +1,10 @@
 """Which scenarios of a feature need code or tests, and how an agent is asked for them."""
 
 import asyncio
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
+from uclens.codegen.bdd_runner import bdd_runner, existing_steps
 from uclens.codegen.sandbox.confinement import Confinement
 from uclens.codegen.sandbox.overlay import Overlay
 from uclens.codegen.sites import sites_of
@@ -17,9 +18,11 @@ from uclens.formats.gherkin.state import STATE_LINE
 from uclens.formats.ledger import Ledger, Row
 from uclens.i18n import _
 from uclens.llm.tags import tagged
+from uclens.project.code_index import scan_code
 from uclens.project.feature_ref import FeatureRef
 from uclens.project.files import shown
 from uclens.project.services import UNROUTED
+from uclens.results.tagged_code import as_in_the_repository
 from uclens.runs.follow import refuse_if_moved
 from uclens.runs.payload import SlimContext
 
@@ -42,6 +45,15 @@ class CodeTask:
     """Why each scenario needs work, in words for the model."""
     sites: list[Site]
     """The use case's tags before any work."""
+    runner: str = ""
+    """The BDD runner that step definitions are written for. Without one, tests are plain ones."""
+
+    def is_a_test(self, site: Site) -> bool:
+        """The tags of step definitions stand for a whole file."""
+        return bool(self.runner) or site.is_callable
+
+    def tested_versions(self, sites: list[Site], number: int) -> set[str]:
+        return {site.version for site in sites if site.scenario == number and self.is_a_test(site)}
 
     @property
     def is_code(self) -> bool:
@@ -81,7 +93,7 @@ def load_synced(ref: FeatureRef) -> tuple[Feature, Ledger]:
     if feature is None:
         raise InputError(_("{path}: no such file or folder").format(path=shown(ref.feature_path)))
     after = synced(feature, ledger, ref.goals(), ref.provenance())
-    return after.feature, after.ledger
+    return after.feature, as_in_the_repository(after.ledger, ref.code(), ref.provenance().today)
 
 
 async def code_task(command: CodeCommand, ref: FeatureRef, context: SlimContext) -> CodeTask:
@@ -92,6 +104,7 @@ async def code_task(command: CodeCommand, ref: FeatureRef, context: SlimContext)
         )
         raise InputError(message.format(domain=provenance.domain, platform=ref.platform))
     refuse_if_moved(ref)
+    project.code = await asyncio.to_thread(scan_code, project.root)
     overlay = Overlay(Confinement(project, project.configured("services", provenance.service or ".")))
     feature, ledger = load_synced(ref)
     rows, is_code = _live_rows(ledger), command == "generate-code"
@@ -100,9 +113,11 @@ async def code_task(command: CodeCommand, ref: FeatureRef, context: SlimContext)
         raise InputError(message.format(id=ref.use_case.id))
     kind = "implements" if is_code else "verifies"
     sites = await asyncio.to_thread(sites_of, overlay, ref.use_case.id, kind)
-    reasons = {n: _code_needed(row) if is_code else _tests_needed(row, sites) for n, row in rows.items()}
-    wanted = {number: reason for number, reason in sorted(reasons.items()) if reason}
-    return CodeTask(command, ref, context, feature, ledger, overlay, wanted, sites)
+    framework = context.tech_stack.test_framework
+    runner = "" if is_code else await asyncio.to_thread(bdd_runner, overlay, framework)
+    task = CodeTask(command, ref, context, feature, ledger, overlay, {}, sites, runner)
+    reasons = {n: _code_needed(row) if is_code else _tests_needed(task, row) for n, row in rows.items()}
+    return replace(task, wanted={number: reason for number, reason in sorted(reasons.items()) if reason})
 
 
 def _live_rows(ledger: Ledger) -> dict[int, Row]:
@@ -114,14 +129,14 @@ def _code_needed(row: Row) -> str:
     return {"UNTRACKED": "new", "DRIFT": drifted}.get(row_status(row), "")
 
 
-def _tests_needed(row: Row, sites: list[Site]) -> str:
+def _tests_needed(task: CodeTask, row: Row) -> str:
     """`not_run` may mean changed or merely never run, so the tests' tags say which version they are for."""
     status, result = row_status(row), row.get("dev_selftest")
     if status != "OK" or result == "pass":
         return "untested" if status == "GAP" else ""
     if result == "fail":
         return "its tests fail"
-    versions = {site.version for site in sites if site.scenario == row.number and site.is_callable} or {"1.0"}
+    versions = task.tested_versions(task.sites, row.number) or {"1.0"}
     return "" if versions == {spec_version(row)} else "changed since its tests were written"
 
 
@@ -142,6 +157,7 @@ def first_message(task: CodeTask) -> str:
         + tagged("tech_design", tech_design(task.ref))
         + tagged("files", "\n".join(files))
         + tagged("existing_tags", "\n".join(tags))
+        + tagged("step_definitions", "\n".join(existing_steps(overlay)) if task.runner else "")
         + tagged("task", "\n".join(_orders(task)))
     ).strip()
 
@@ -154,6 +170,10 @@ def _orders(task: CodeTask) -> list[str]:
         lines.append(
             f"Work only under {project.relative(folder)}/" + (f" (a {module} service)" if module else "")
         )
+    if task.runner:
+        command = project.settings.conventions.test_command
+        lines.append(f"Runner: {task.runner}" + (f", started by `{command}`" if command else ""))
+        lines.append(f"Feature file: {project.relative(task.ref.feature_path)}")
     lines.append("Implement these scenarios:" if task.is_code else "Test these scenarios:")
     for number, reason in task.wanted.items():
         entry_point = "" if task.is_code else f"; implemented by {task.rows[number].get('implemented_by')}"

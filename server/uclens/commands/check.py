@@ -7,22 +7,25 @@ from pathlib import Path
 
 from uclens.checks import documents as document_checks
 from uclens.checks import features as feature_checks
+from uclens.checks import release_gate
 from uclens.checks.thresholds import complexity
 from uclens.codes import Code, Severity
 from uclens.diagnostics import Diagnostic, Span, whole_line
 from uclens.errors import InputError
+from uclens.features.goals import goals_with_design
 from uclens.features.status import feature_status
 from uclens.formats.documents.document import Document
 from uclens.formats.gherkin.reader import read_feature
 from uclens.formats.ledger import read_ledger
 from uclens.formats.platforms import PLATFORMS
 from uclens.i18n import _
-from uclens.project.feature_ref import existing_refs, ref_of_feature, ref_of_ledger
+from uclens.project.feature_ref import FeatureRef, existing_refs, ref_of_feature, ref_of_ledger
 from uclens.project.files import shown
 from uclens.project.index import MARKDOWN, ledger_identity
 from uclens.project.project import Project, Projects
 from uclens.project.uncovered_design import uncovered_design
 from uclens.project.whereabouts import has_an_unread_prd, is_stranded, moved_to
+from uclens.results.verdicts import without_a_feature
 from uclens.runs.selection import expand
 
 
@@ -36,7 +39,11 @@ class FileDiagnostic:
 
 
 def check(
-    projects: Projects, paths: Sequence[Path], *, require_features: bool = False
+    projects: Projects,
+    paths: Sequence[Path],
+    *,
+    require_features: bool = False,
+    require_passing: bool = False,
 ) -> list[FileDiagnostic]:
     """A PRD that is named brings its features along, and a feature its ledger."""
     queue = expand(projects, paths, (*MARKDOWN, ".feature"))
@@ -50,12 +57,42 @@ def check(
         if path not in found:
             project = projects.of(path)
             project.index.complete()
+            project.read_code()
             found[path] = findings(project, path, require_features=require_features, named=path in named)
             queue += _related(project, path)
-    if require_features and not any(_has_use_cases(projects.of(path), path) for path in found):
+    for finding in _release_gate(projects, list(found)) if require_passing else ():
+        found.setdefault(finding.path, []).append(finding)
+    if (require_features or require_passing) and not any(
+        _has_use_cases(projects.of(path), path) for path in found
+    ):
         nothing = Diagnostic(Code.NO_PRD, Span(0, 0, 0), _("No PRD with use cases was read here."))
         found.setdefault(paths[0], []).append(FileDiagnostic(paths[0], nothing, nothing.code.severity))
     return [finding for path in sorted(found) for finding in found[path]]
+
+
+def _release_gate(projects: Projects, paths: list[Path]) -> Iterator[FileDiagnostic]:
+    """Its findings stand in the PRDs, also for a feature that is checked alone. No setting turns them off."""
+    refs: dict[Path, FeatureRef] = {}
+    for path in paths:
+        project = projects.of(path)
+        with suppress(InputError):
+            if path.suffix == ".feature" and (ref := ref_of_feature(project, path)):
+                refs[path] = ref
+        for _path, prd in project.readable_prds([path]):
+            bare = (
+                use_case for use_case in prd.use_cases if not project.index.features_of(path, use_case.id)
+            )
+            for use_case in bare:
+                verdicts = without_a_feature(goals_with_design(prd, use_case, None, screens=False))
+                yield from _errors(path, release_gate.not_passing(prd, use_case, "", verdicts))
+            yield from _errors(path, release_gate.without_a_use_case(prd))
+    for ref in refs.values():
+        diagnostics = release_gate.not_passing(ref.prd, ref.use_case, ref.platform, ref.verdicts())
+        yield from _errors(ref.prd_path, diagnostics)
+
+
+def _errors(path: Path, diagnostics: Iterator[Diagnostic]) -> Iterator[FileDiagnostic]:
+    return (FileDiagnostic(path, diagnostic, "error") for diagnostic in diagnostics)
 
 
 def _has_use_cases(project: Project, path: Path) -> bool:
@@ -180,10 +217,12 @@ def _in_ledger(project: Project, path: Path) -> list[Diagnostic]:
         return list(ledger.diagnostics) if ledger else []
     lines = (project.files.read(path) or "").split("\n")
     found = [feature_checks.orphaned_ledger(ledger, lines)] if is_stranded(project, path) else []
-    if not any(row.get("implemented_by") for row in ledger.rows):
+    if not any(row.get("implemented_by") or row.get("test_count") for row in ledger.rows):
         return found
-    feature = None
+    feature = code = None
     with suppress(InputError):
         ref = ref_of_ledger(project, path)
-        feature = ref.feature() if ref else None
+        feature, code = (ref.feature(), ref.code()) if ref else (None, None)
+    if code:
+        found += feature_checks.missing_code(ledger, lines, code)
     return [*found, *feature_checks.orphaned_code(ledger, lines, feature)]

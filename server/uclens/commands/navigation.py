@@ -15,8 +15,10 @@ from uclens.formats.documents.outline import UseCase
 from uclens.formats.documents.requirements import Requirement
 from uclens.formats.gherkin.feature import Scenario
 from uclens.formats.ids import Mention, local_id, mentions, uc_key
+from uclens.project.failures import Failure, failure_of
 from uclens.project.feature_ref import FeatureRef, existing_refs, ref_of_feature
 from uclens.project.project import Project
+from uclens.results.verdicts import RequirementVerdict, Verdict
 
 Place = tuple[Path, Span]
 
@@ -32,6 +34,15 @@ class Found:
     @property
     def place(self) -> Place:
         return self.ref.feature_path, whole_line(self.status.feature.lines, self.scenario.line)
+
+    @property
+    def verdict(self) -> Verdict:
+        return self.ref.verdicts().scenarios.get(self.scenario, "not-run")
+
+    @property
+    def failure(self) -> Failure | None:
+        row = self.ref.verdicts().rows.get(self.scenario)
+        return failure_of(self.ref.project, self.ref.platform, self.scenario, row)
 
     def requirements(self) -> list[Place]:
         ids = [key for key, covering in self.status.covering.items() if self.scenario in covering]
@@ -50,6 +61,12 @@ class Subject:
     scenarios: list[Found] = field(default_factory=list)
     use_case: UseCase | None = None
     is_requirement: bool = False
+    verdicts: list[tuple[FeatureRef, RequirementVerdict]] = field(default_factory=list)
+    """Of a requirement, in each feature that has to cover it."""
+
+    def note_verdict(self, ref: FeatureRef, item_id: str) -> None:
+        if own := ref.verdicts().requirements.get(item_id):
+            self.verdicts.append((ref, own))
 
     def references(self, tags: list[tuple[Path, CodeTag]]) -> list[Place]:
         """Where the PRD cites it, its scenarios, and the code and tests that are tagged with those."""
@@ -138,6 +155,7 @@ def _requirement(project: Project, path: Path, prd: Document, item: Requirement,
     for use_case in prd.use_cases:
         if item in prd.scope(use_case).criteria or item in prd.scope(use_case).rules:
             for ref, status in _statuses(project, path, prd, use_case):
+                subject.note_verdict(ref, item.id)
                 subject.scenarios += [
                     Found(ref, status, scenario) for scenario in status.covering.get(item.id, ())
                 ]
@@ -157,9 +175,10 @@ def _goal(ref: FeatureRef, item_id: str, span: Span) -> Subject:
     for entry in design[1].items if design else ():
         if entry.id == item_id and design and status:
             covering = [Found(ref, status, scenario) for scenario in status.covering.get(item_id, ())]
-            return Subject(
-                span, item_id, entry.text, [(design[0], Span(entry.line, 0, 0))], [], covering, None, True
-            )
+            defined = [(design[0], Span(entry.line, 0, 0))]
+            subject = Subject(span, item_id, entry.text, defined, scenarios=covering, is_requirement=True)
+            subject.note_verdict(ref, item_id)
+            return subject
     return Subject(span, "")
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -13,9 +14,12 @@ from uclens.formats.documents.outline import UseCase
 from uclens.formats.gherkin.feature import Scenario
 from uclens.formats.ledger import Ledger, Row
 from uclens.i18n import _
+from uclens.project.failures import Failure, failure_of
 from uclens.project.feature_ref import FeatureRef, existing_refs
 from uclens.project.project import Project, Projects
 from uclens.project.uncovered_design import uncovered_design
+from uclens.results.tagged_code import as_in_the_repository
+from uclens.results.verdicts import RequirementVerdict, Verdict, Verdicts
 from uclens.runs.selection import find_prds
 
 
@@ -29,10 +33,27 @@ class FeatureTrace:
     rows: tuple[Row, ...] = ()
     covering: dict[str, list[Scenario]] = field(default_factory=dict)
     """Both as they are after a sync, so that a scenario that was edited by hand shows no old `pass`."""
+    scenarios: dict[int, Scenario] = field(default_factory=dict)
+    """As they are in the file, by the number that a sync gives them."""
 
     @property
     def state(self) -> StateName:
         return self.status.state if self.status else "invalid"
+
+    @cached_property
+    def verdicts(self) -> Verdicts:
+        return self.ref.verdicts()
+
+    def verdict_of(self, row: Row) -> Verdict | None:
+        """None for a row whose scenario is gone."""
+        if row.get("status") == "ORPHANED":
+            return None
+        scenario = self.scenarios.get(row.number)
+        return self.verdicts.scenarios.get(scenario, "not-run") if scenario else "not-run"
+
+    def failure_of(self, row: Row) -> Failure | None:
+        scenario = self.scenarios.get(row.number)
+        return failure_of(self.ref.project, self.ref.platform, scenario, row) if scenario else None
 
     @property
     def questions(self) -> list[str]:
@@ -61,8 +82,23 @@ class FeatureTrace:
             "state": self.state,
             "missing": [self.status.goals.full_id(key) for key in self.status.missing] if self.status else [],
             "open_questions": self.questions,
-            "scenarios": [{column: row.get(column) or None for column in row.cells} for row in self.rows],
+            "verdict": self.verdicts.feature,
+            "requirements": list(map(self._requirement, self.verdicts.requirements.values())),
+            "scenarios": [
+                {column: row.get(column) or None for column in row.cells} | {"verdict": self.verdict_of(row)}
+                for row in self.rows
+            ],
         }
+
+    def _requirement(self, own: RequirementVerdict) -> dict[str, Any]:
+        numbers = [number for number, scenario in self.scenarios.items() if scenario in own.scenarios]
+        entry = {
+            "id": own.goal.full_id,
+            "text": own.goal.text,
+            "scenarios": [f"{self.ref.use_case.id}-SC{number}" for number in numbers],
+            "verdict": own.verdict,
+        }
+        return entry | ({"reason": own.reason} if own.verdict == "waived" else {})
 
 
 @dataclass(frozen=True)
@@ -97,6 +133,7 @@ def trace(projects: Projects, paths: Sequence[Path]) -> list[PrdTrace]:
     for path, prd in find_prds(projects, paths):
         projects.of(path).settings  # noqa: B018 - broken settings are bad input, with or without features.
         projects.of(path).index.complete()
+        projects.of(path).read_code()
         found.append(trace_prd(projects.of(path), path, prd))
     return found
 
@@ -123,7 +160,10 @@ def _feature(ref: FeatureRef) -> FeatureTrace:
         fault = _("the ledger cannot be read (line {line})").format(line=ledger.diagnostics[0].span.line + 1)
         detail += f" · {fault}"
     elif status and not status.feature.diagnostics:
-        after = synced(status.feature, ledger, status.goals, ref.provenance())
+        provenance = ref.provenance()
+        after = synced(status.feature, ledger, status.goals, provenance)
+        rows = as_in_the_repository(after.ledger, ref.code(), provenance.today).rows
         covering = feature_status(after.feature, status.goals).covering
-        return FeatureTrace(ref, status, detail, after.ledger.rows, covering)
+        pairs = zip(after.feature.scenarios, status.feature.scenarios, strict=True)
+        return FeatureTrace(ref, status, detail, rows, covering, {new.number: old for new, old in pairs})
     return FeatureTrace(ref, status, detail, ledger.rows)

@@ -8,7 +8,7 @@ TAGS = frozenset({
     "summary", "user_story", "scope", "dependencies", "conventions", "use_cases", "wireframe", "use_case",
     "acceptance_criteria", "further_rules", "assumptions", "background_rules", "screens", "design",
     "other_platforms", "existing_feature", "existing_questions", "your_scenarios", "further_requirements",
-    "feature", "tech_design", "files", "existing_tags", "command", "output",
+    "feature", "tech_design", "files", "existing_tags", "step_definitions", "command", "output",
 })  # fmt: skip
 
 _NAME = rf"(?=\s{{0,20}}/?\s{{0,20}}(?:{'|'.join(sorted(TAGS))})(?![\w-]))"

@@ -15,6 +15,8 @@ NAMES = (
     "approve",
     "generateCode",
     "generateTests",
+    "test",
+    "results",
     "cancel",
     "open",
 )

@@ -159,10 +159,8 @@ class Editor(Frontend):
         elif job.state == "done" and job in session.jobs:
             session.jobs.remove(job)
         session.redraw()
-        if self._token is None and session.can("window.work_done_progress"):
-            self._token = str(uuid4())
-            session.spawn(self._begin(self._token))
-        elif self._begun and self._token:
+        self.show_that_it_works()
+        if self._begun and self._token:
             done = sum(job.state == "done" for job in self.jobs)
             text = (
                 f"{job.result.uc_id}: {job.detail}"
@@ -171,6 +169,12 @@ class Editor(Frontend):
             )
             report = types.WorkDoneProgressReport(message=text, percentage=100 * done // len(self.jobs))
             self.server.work_done_progress.report(self._token, report)
+
+    def show_that_it_works(self) -> None:
+        """The editor then also offers to cancel the command."""
+        if self._token is None and self.session.can("window.work_done_progress"):
+            self._token = str(uuid4())
+            self.session.spawn(self._begin(self._token))
 
     async def _begin(self, token: str) -> None:
         progress = self.server.work_done_progress

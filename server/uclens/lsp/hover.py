@@ -6,13 +6,14 @@ from pathlib import Path
 from lsprotocol import types
 
 from uclens.checks.thresholds import complexity
-from uclens.commands.navigation import Subject, subject_at
+from uclens.commands.navigation import Found, Subject, subject_at
 from uclens.diagnostics import Span, whole_line
 from uclens.errors import InputError
 from uclens.i18n import _
 from uclens.lsp.buffer import escaped, path_of
 from uclens.lsp.session import Session
 from uclens.project.project import Project
+from uclens.results.verdicts import marked
 
 _MOST_SCENARIOS = 20
 
@@ -30,6 +31,8 @@ def register(session: Session) -> None:
             if paragraphs := _on_heading(session, project, path, line):
                 return _hover(session, path, whole_line(session.lines(path), line), paragraphs)
             subject = subject_at(project, path, line, session.column(path, params.position))
+            if subject and not subject.title and any(found.failure for found in subject.scenarios):
+                return _hover(session, path, subject.span, _scenario(subject.scenarios[0]).split("\n"))
             if subject and subject.title:
                 return _hover(session, path, subject.span, _on_id(subject))
         return None
@@ -66,10 +69,17 @@ def _on_heading(session: Session, project: Project, path: Path, line: int) -> li
 
 
 def _on_id(subject: Subject) -> list[str]:
-    names = [
-        f"• {found.ref.platform} {found.scenario.id}: {found.scenario.name}" for found in subject.scenarios
-    ]
+    names = list(map(_scenario, subject.scenarios))
     listing = "\n".join(names if len(names) <= _MOST_SCENARIOS else [*names[:_MOST_SCENARIOS], "…"])
     if subject.is_requirement:
         listing = _("Covered by:") + f"\n{listing}" if names else _("No scenario covers it yet.")
-    return list(filter(None, (subject.title, subject.text, listing)))
+    verdicts = "\n".join(
+        " — ".join(filter(None, (f"{marked(own.verdict)} ({ref.platform})", own.reason)))
+        for ref, own in subject.verdicts
+    )
+    return list(filter(None, (subject.title, subject.text, verdicts, listing)))
+
+
+def _scenario(found: Found) -> str:
+    line = f"• {found.ref.platform} {found.scenario.id}: {found.scenario.name} — {marked(found.verdict)}"
+    return f"{line}\n{failure.describe()}" if (failure := found.failure) else line

@@ -6,21 +6,26 @@ from contextlib import suppress
 from itertools import groupby
 from operator import itemgetter
 from pathlib import Path
+from textwrap import shorten
 from typing import Any
 
 from lsprotocol import types
 
 from uclens.checks.thresholds import complexity
 from uclens.errors import InputError
+from uclens.features.status import FeatureStatus
 from uclens.formats.documents.document import Document
 from uclens.formats.gherkin.reader import read_feature
 from uclens.i18n import _, ngettext
 from uclens.lsp.buffer import path_of
 from uclens.lsp.session import Session
+from uclens.project.failures import failure_of
 from uclens.project.feature_ref import FeatureRef, existing_refs, ref_of_feature
 from uclens.project.project import Project
+from uclens.results.verdicts import marked
 
 _READ_AT_ONCE = 16
+_LONGEST_MESSAGE = 90
 
 Lens = tuple[int, str, str, dict[str, Any]]
 """A line, a title, a command and its argument."""
@@ -58,6 +63,7 @@ def _in_prd(session: Session, project: Project, path: Path, prd: Document) -> It
     yield top, f"{everything.format(count=count)} ({mode})", "uclens.generateBdd", {"uri": uri}
     yield top, _("Show plan"), "uclens.showPlan", {"uri": uri}
     yield top, _("Another platform…"), "uclens.choosePlatform", {"uri": uri}
+    yield from _run_tests(session, project, top, uri)
     jobs = {job.result.uc_id: job for job in session.jobs if job.path == path}
     if len(jobs) > 1:
         yield top, _("Cancel all"), "uclens.cancel", {"uri": uri}
@@ -79,9 +85,15 @@ def _in_prd(session: Session, project: Project, path: Path, prd: Document) -> It
             if state:
                 opening = {"uri": session.uri(ref.feature_path)}
                 yield line, f"{ref.platform or 'feature'}: {state}", "uclens.open", opening
+                yield line, ref.verdicts().headline, "uclens.open", opening
         if refs and not job:
             yield line, code, "uclens.generateCode", argument
             yield line, tests, "uclens.generateTests", argument
+
+
+def _run_tests(session: Session, project: Project, line: int, uri: str) -> Iterator[Lens]:
+    if session.options(project).test_reports:
+        yield line, _("Run tests"), "uclens.test", {"uri": uri}
 
 
 def _put_off(session: Session, refs: list[FeatureRef]) -> bool:
@@ -111,9 +123,21 @@ def _in_feature(session: Session, project: Project, path: Path) -> Iterator[Lens
     ref = ref_of_feature(project, path)
     if not (ref and ref.platform and (status := ref.status())) or status.feature.diagnostics:
         return
+    yield from _above_the_feature(session, ref, status)
+    verdicts = ref.verdicts()
+    for scenario, verdict in verdicts.scenarios.items():
+        if verdict != "not-run":
+            failure = failure_of(project, ref.platform, scenario, verdicts.rows.get(scenario))
+            detail = shorten(failure.message, _LONGEST_MESSAGE, placeholder="…") if failure else ""
+            yield scenario.line, ": ".join(filter(None, (marked(verdict), detail))), "", {}
+
+
+def _above_the_feature(session: Session, ref: FeatureRef, status: FeatureStatus) -> Iterator[Lens]:
+    path = ref.feature_path
     line, uri, uc_id = status.feature.line, session.uri(path), ref.use_case.id
     in_prd = {"uri": session.uri(ref.prd_path)}
     yield line, f"{uc_id}: {status.describe()}", "uclens.open", in_prd | {"line": ref.use_case.first}
+    yield line, ref.verdicts().headline, "", {}
     if job := session.job_on(ref.prd_path, uc_id):
         yield from _running(line, job.detail, in_prd | {"ucId": uc_id})
         return
@@ -124,3 +148,4 @@ def _in_feature(session: Session, project: Project, path: Path) -> Iterator[Lens
         yield line, _("Approve"), "uclens.approve", {"uri": uri}
     yield line, _("Generate code"), "uclens.generateCode", {"uri": uri} | which
     yield line, _("Generate tests"), "uclens.generateTests", {"uri": uri} | which
+    yield from _run_tests(session, ref.project, line, uri)

@@ -1,5 +1,6 @@
 """What each command does, and what the editor shows afterwards."""
 
+import asyncio
 import logging
 from pathlib import Path
 from typing import Any
@@ -22,6 +23,9 @@ from uclens.lsp.actions import prd_path_of
 from uclens.lsp.buffer import path_of
 from uclens.lsp.editor import Dismissed, Editor
 from uclens.lsp.session import Session
+from uclens.lsp.testing import Testing
+from uclens.project.code_index import scan_code
+from uclens.project.project import Project
 from uclens.runs.frontend import Declined, Memory
 from uclens.runs.job import FeatureJob, Run
 from uclens.runs.preflight import ask_platform, model_name, settled_platform
@@ -43,6 +47,8 @@ class Argument(BaseModel):
     force: bool = False
     yes: bool = False
     line: int | None = None
+    uris: list[str] = []
+    """Further reports, for `results`."""
 
     @property
     def named(self) -> list[str]:
@@ -55,6 +61,7 @@ class Commands:
     def __init__(self, session: Session) -> None:
         self.session = session
         self.memory = Memory()
+        self.testing = Testing(session)
 
     async def execute(self, name: str, given: object) -> Any:
         """The command's JSON, or None where nothing ran."""
@@ -87,11 +94,34 @@ class Commands:
         if name == "cancel":
             return self._cancel(prd_path_of(session, path), argument.named)
         projects.refresh()
-        await session.indexed(session.enter(path))
+        project = projects.of_folder(path) if path.is_dir() else projects.of(path)
+        project = self._project_for(path) if name == "results" else project
+        session.speak(session.options(project).language)
+        await session.indexed(project)
         if name == "showPlan":
             return await self._show_plan(argument, prd_path_of(session, path), editor)
         if not session.trusted:
             raise InputError(_("this workspace is not trusted; trust it to generate or write files"))
+        if name == "offerReports":
+            return await self.testing.offer(project, editor)
+        if name in ("test", "results", "sync"):
+            # Not every editor tells of changes in code.
+            project.code = await asyncio.to_thread(scan_code, project.root)
+        if name == "test":
+            return await self.testing.test(path, editor, yes=argument.yes)
+        if name == "results":
+            files = [path, *filter(None, map(path_of, argument.uris))]
+            return await self.testing.results(project, files, argument.platform, editor)
+        return await self._write(name, argument, path, editor)
+
+    def _project_for(self, report: Path) -> Project:
+        """A report may have been downloaded to anywhere."""
+        projects = self.session.projects
+        is_inside = not projects.folders or any(map(report.is_relative_to, projects.folders))
+        return projects.of(report) if is_inside else projects.of_folder(projects.folders[0])
+
+    async def _write(self, name: str, argument: Argument, path: Path, editor: Editor) -> Any:
+        session, projects = self.session, self.session.projects
         if name in ("sync", "syncAfterSave", "approve"):
             run = await sync(projects, [path], editor, approve=name == "approve")
         elif name in ("generateCode", "generateTests"):

@@ -18,6 +18,7 @@ from uclens.errors import InputError
 from uclens.formats.settings import Options
 from uclens.i18n import terminal_language, use_language
 from uclens.lsp.buffer import OpenBuffer, Units, path_of
+from uclens.project.code_index import scan_code
 from uclens.project.index import scan
 from uclens.project.project import Project, Projects
 
@@ -53,6 +54,7 @@ class Session:
         self._commands: Any = None
         self._redraw: asyncio.TimerHandle | None = None
         self._scans: dict[Project, asyncio.Task[None]] = {}
+        self._unread_code: set[Project] = set()
         self._tasks: set[asyncio.Task[Any]] = set()
 
     def start(self, params: types.InitializeParams) -> None:
@@ -157,6 +159,9 @@ class Session:
             # A burst of changes on disk, such as a checkout, needs only its last scan.
             if self._scans[project] is asyncio.current_task() or project.index.whole is None:
                 project.index.whole = await asyncio.to_thread(scan, project.root)
+                if project.code is None or project in self._unread_code:
+                    self._unread_code.discard(project)
+                    project.code = await asyncio.to_thread(scan_code, project.root)
                 self.changed()
 
         if earlier is None or again:
@@ -166,8 +171,10 @@ class Session:
     async def indexed(self, project: Project) -> None:
         await asyncio.shield(self.index(project))
 
-    def rescan(self) -> None:
+    def rescan(self, *, code: bool = False) -> None:
+        """With `code`, as after a folder has moved, the tags in all source files are read again too."""
         self.markdown = None
+        self._unread_code.update(self._scans if code else ())
         for project in list(self._scans):
             self.index(project, again=True)
 

@@ -3,14 +3,22 @@
 from lsprotocol import types
 
 from uclens.lsp.buffer import OpenBuffer, path_of
+from uclens.lsp.code_and_reports import REPORT_SUFFIXES, CodeAndReports
 from uclens.lsp.session import Session
+from uclens.project.code_index import SOURCE_SUFFIXES
 from uclens.project.lock import RUN_FOLDER
 
-_WATCHED = ("**/*.{md,markdown,feature,tsv}", "**/.agent/project-context.yaml", "**/.gitignore")
+_WATCHED = (
+    "**/*.{md,markdown,feature,tsv}",
+    "**/.agent/project-context.yaml",
+    "**/.gitignore",
+    "**/*.{" + ",".join(SOURCE_SUFFIXES + REPORT_SUFFIXES) + "}",
+)
 
 
 def register(session: Session) -> None:
     server, files = session.server, session.projects.files
+    code_and_reports = CodeAndReports(session)
 
     @server.feature(types.INITIALIZE)
     def initialize(params: types.InitializeParams) -> None:
@@ -55,7 +63,7 @@ def register(session: Session) -> None:
             for feature in files.waiting_for_a_save.pop(path, ()):
                 session.spawn(session.execute("syncAfterSave", {"uri": session.uri(feature)}))
             if not session.can("workspace.did_change_watched_files.dynamic_registration"):
-                session.rescan()
+                session.rescan(code=True)
             session.changed()
 
     @server.feature(types.TEXT_DOCUMENT_DID_CLOSE)
@@ -71,6 +79,7 @@ def register(session: Session) -> None:
     @server.feature(types.WORKSPACE_DID_CHANGE_WATCHED_FILES)
     def did_change_files(params: types.DidChangeWatchedFilesParams) -> None:
         events = [(path, event.type) for event in params.changes if (path := path_of(event.uri))]
+        code_and_reports.changed([path for path, _kind in events])
         suffixes = (".md", ".markdown", ".feature", ".tsv", ".yaml", "")
         ours = [
             (path, kind)
@@ -82,7 +91,7 @@ def register(session: Session) -> None:
         if ours:
             session.projects.refresh()
             if any(kind != types.FileChangeType.Changed or path.suffix != ".tsv" for path, kind in ours):
-                session.rescan()
+                session.rescan(code=any(not path.suffix for path, _kind in ours))
             session.changed()
 
     @server.feature(types.WORKSPACE_DID_CHANGE_WORKSPACE_FOLDERS)

@@ -10,13 +10,16 @@ from uclens.checks.thresholds import complexity
 from uclens.errors import InputError
 from uclens.formats.documents.document import Document
 from uclens.formats.documents.outline import UseCase
+from uclens.formats.gherkin.feature import Scenario
 from uclens.i18n import _
 from uclens.lsp.buffer import path_of
 from uclens.lsp.session import Session
+from uclens.project.failures import failure_of
 from uclens.project.feature_ref import FeatureRef, existing_refs
 from uclens.project.index import MARKDOWN
 from uclens.project.project import Project
 from uclens.project.walk import Ignored, walk
+from uclens.results.verdicts import Verdicts, worst
 
 _WORST_FIRST = ("invalid", "out-of-date", "not-covered", "needs-review", "draft", "up-to-date")
 
@@ -76,6 +79,7 @@ def _use_case(
 ) -> dict[str, Any]:
     features = [_feature(session, ref) for ref in existing_refs(project, path, prd, use_case)]
     node = {"ucId": use_case.id, "name": use_case.name, "line": use_case.first, "features": features}
+    node["verdict"] = worst(feature["verdict"] for feature in features)
     if job := session.job_on(path, use_case.id):
         return node | {"state": job.state, "detail": job.detail or _("queued")}
     if job := session.failed.get((path, use_case.id)):
@@ -90,27 +94,29 @@ def _use_case(
 
 
 def _feature(session: Session, ref: FeatureRef) -> dict[str, Any]:
+    verdicts = ref.verdicts()
     node: dict[str, Any] = {
         "uri": session.uri(ref.feature_path),
         "platform": ref.platform,
-        "scenarios": [],
+        "verdict": verdicts.feature,
+        "state": "invalid",
+        "detail": _("cannot be read"),
+        "scenarios": [_scenario(ref, verdicts, scenario) for scenario in verdicts.scenarios],
     }
-    node |= {"state": "invalid", "detail": _("cannot be read")}
     with suppress(InputError):
         if status := ref.status():
-            scenarios = status.feature.scenarios
             node |= {"state": status.state, "detail": status.describe()}
-            node["scenarios"] = [
-                {
-                    "id": scenario.id if scenario.number else "",
-                    "name": scenario.name,
-                    "line": scenario.line,
-                    "status": None,
-                }
-                for scenario in scenarios
-            ]
-            ledger = ref.ledger()
-            statuses = {row.number: row.get("status") for row in ledger.rows} if ledger else {}
-            for entry, scenario in zip(node["scenarios"], scenarios, strict=True):
-                entry["status"] = statuses.get(scenario.number) or None
     return node
+
+
+def _scenario(ref: FeatureRef, verdicts: Verdicts, scenario: Scenario) -> dict[str, Any]:
+    row = verdicts.rows.get(scenario)
+    failure = failure_of(ref.project, ref.platform, scenario, row)
+    return {
+        "id": scenario.id if scenario.number else "",
+        "name": scenario.name,
+        "line": scenario.line,
+        "status": (row.get("status") or None) if row else None,
+        "verdict": verdicts.scenarios[scenario],
+        "failure": {"message": failure.message, "line": failure.line} if failure else None,
+    }

@@ -1,6 +1,5 @@
 """The tags in a project's source code, by use case."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
@@ -10,9 +9,14 @@ from uclens.formats.ids import uc_key
 from uclens.project.tagged_code import code_texts
 from uclens.project.walk import Ignored, walk
 
-_SOURCE = re.compile(
-    r"\.(?:py|[cm]?[jt]sx?|java|kt|go|rb|php|cs|dart|swift|rs|vue|svelte|scala|exs?|c|cc|cpp|m)$", re.I
-)
+SOURCE_SUFFIXES = (
+    "py", "js", "jsx", "cjs", "mjs", "ts", "tsx", "cts", "mts", "java", "kt", "go", "rb", "php", "cs", "dart",
+    "swift", "rs", "vue", "svelte", "scala", "ex", "exs", "c", "cc", "cpp", "m",
+)  # fmt: skip
+
+
+def is_source(path: Path) -> bool:
+    return path.suffix[1:].lower() in SOURCE_SUFFIXES
 
 
 class CodeIndex:
@@ -48,4 +52,4 @@ def scan_code(root: Path) -> CodeIndex:
 
 def _read(paths: Iterable[Path]) -> dict[Path, list[Site]]:
     found = ((path, read_sites(path, text)) for path, text in code_texts(paths))
-    return {path: sites for path, sites in found if sites or _SOURCE.search(path.name)}
+    return {path: sites for path, sites in found if sites or is_source(path)}

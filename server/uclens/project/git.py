@@ -1,9 +1,11 @@
-"""What git knows of a merge that is under way. Without git, or outside a merge, it knows nothing."""
+"""What git knows of a merge that is under way, and of when files changed. Without git, it knows nothing."""
 
 import io
+import math
 import subprocess
 import tempfile
 from collections.abc import Iterable
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -26,6 +28,32 @@ class Merge(NamedTuple):
     theirs: Texts
     merged: Texts
     """Empty where git keeps no record of that."""
+
+
+class CommitTimes:
+    """Tells a feature that changed from one that was merely checked out."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+
+    def is_as_committed_by(self, path: Path, moment: float) -> bool:
+        return path in self._clean and (self._head_time <= moment or self._time_of(path) <= moment)
+
+    @cached_property
+    def _clean(self) -> set[Path]:
+        names = _git(self._folder, "diff", "--name-only", "--relative", "--no-renames", "-z", "HEAD")
+        if names is None:
+            return set()
+        changed = {self._folder / name for name in names.decode(errors="replace").split("\0")}
+        return _blobs_in(self._folder, "HEAD").keys() - changed
+
+    @cached_property
+    def _head_time(self) -> float:
+        return self._time_of(self._folder)
+
+    def _time_of(self, path: Path) -> float:
+        command = ("--literal-pathspecs", "log", "-1", "--no-show-signature", "--format=%ct", "--", str(path))
+        return float(_git(self._folder, *command) or math.inf)
 
 
 def is_merging(folder: Path) -> bool:

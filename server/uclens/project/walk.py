@@ -66,6 +66,12 @@ class Ignored:
         return self._specs[folder]
 
 
+def is_passed_over(root: Path, path: Path, ignored: Ignored) -> bool:
+    """A walk from the root would not find the file."""
+    folders = path.relative_to(root).parts[:-1]
+    return any(name.startswith(".") or name in _NEVER for name in folders) or ignored.hides(path)
+
+
 def walk(
     folder: Path, ignored: Ignored, suffixes: tuple[str, ...] = ("",), *, nested: bool = True
 ) -> Iterator[Path]:

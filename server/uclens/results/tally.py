@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from uclens.formats.gherkin.state import version_key
@@ -28,6 +28,8 @@ class Outcome:
     step: str = ""
     step_index: int | None = None
     """Among the scenario's own steps."""
+    time: float = 0
+    """Of the latest run that speaks for it."""
 
 
 @dataclass
@@ -75,7 +77,7 @@ def tally(
         if not (current := _of_its_present_text(target, own, changed_since)):
             found.too_old.append(target)
         elif outcome := _outcome(target, _last_attempts(target, current, retries)):
-            found.outcomes[target] = outcome
+            found.outcomes[target] = replace(outcome, time=current[-1].time)
         else:
             found.in_part.append(target)
     found.unmatched = list(dict.fromkeys(found.unmatched))

@@ -41,12 +41,21 @@ class Verdicts:
     def having(self, verdict: Verdict) -> list[Scenario]:
         return [scenario for scenario, own in self.scenarios.items() if own == verdict]
 
+    def requirements_by_verdict(self) -> dict[Verdict | Literal["waived"], list[str]]:
+        """The ids of those that have each verdict, the worst first."""
+        found: dict[Verdict | Literal["waived"], list[str]] = {verdict: [] for verdict in WORST_FIRST}
+        for key, own in self.requirements.items():
+            found.setdefault(own.verdict, []).append(key)
+        return {verdict: ids for verdict, ids in found.items() if ids}
+
+    @property
+    def headline(self) -> str:
+        return marked(self.feature, self.describe())
+
     def describe(self) -> str:
         """The feature's verdict, with what it comes from."""
         scenarios, words = self.having(self.feature), verdict_words(self.feature)
-        if self.feature == "not-covered":
-            return words
-        if len(scenarios) == len(self.scenarios):
+        if self.feature == "not-covered" or len(scenarios) == len(self.scenarios):
             return words
         return (
             f"{words}: {few([scenario.id if scenario.number else scenario.name for scenario in scenarios])}"

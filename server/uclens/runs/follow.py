@@ -69,11 +69,17 @@ def refuse_if_moved(ref: FeatureRef) -> None:
     """For a run that works on one feature alone, and leaves moving them to `sync`."""
     for found in displaced_features(ref.project, [ref.prd_path]):
         involved = [found.own, found.target, *found.possible]
-        if any(other and _subject(other) == _subject(ref) for other in involved) and (
-            found.target or _is_in_doubt(found)
-        ):
-            message = _("{path}: its use case has changed its id or all its words; run uclens sync first")
-            raise InputError(message.format(path=shown(found.path)))
+        if any(other and _subject(other) == _subject(ref) for other in involved) and needs_a_sync(found):
+            raise InputError(sync_first(found))
+
+
+def needs_a_sync(found: Displaced) -> bool:
+    return found.target is not None or _is_in_doubt(found)
+
+
+def sync_first(found: Displaced) -> str:
+    message = _("{path}: its use case has changed its id or all its words; run uclens sync first")
+    return message.format(path=shown(found.path))
 
 
 def _subject(ref: FeatureRef) -> Subject:

@@ -1,6 +1,6 @@
 """An agent's view of the project: its own changes over the editor's buffers over the disk."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -39,9 +39,9 @@ class Overlay:
         staged = (path for path in self._staged if path.is_relative_to(folder))
         return sorted({*self.confinement.files(folder), *staged})
 
-    def texts(self, folder: Path) -> Iterator[tuple[Path, str]]:
+    def texts(self, folder: Path, only: Callable[[Path], bool] | None = None) -> Iterator[tuple[Path, str]]:
         """Every text file under a folder. It changes nothing, and so may run on a thread."""
-        for path in self.paths(folder):
+        for path in filter(only, self.paths(folder)):
             with suppress(Refusal):
                 if text := self._staged[path] if path in self._staged else self._current(path):
                     yield path, text

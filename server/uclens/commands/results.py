@@ -1,0 +1,49 @@
+"""`results`: records what test reports say."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+
+from uclens.errors import InputError
+from uclens.formats.platforms import known_platform
+from uclens.i18n import _
+from uclens.project.files import shown
+from uclens.project.project import Project, Projects
+from uclens.project.report_files import load_report, report_stamps
+from uclens.project.walk import CONTEXT_FILE
+from uclens.results.tally import DatedReport
+from uclens.runs.candidates import features_of
+from uclens.runs.frontend import Frontend
+from uclens.runs.recording import Recording, has_news, record_reports
+
+
+async def record_results(
+    projects: Projects, files: Sequence[Path], platform: str | None, near: Project, frontend: Frontend
+) -> Recording:
+    """All files are read before anything is written. One that lies in no project is for the one `near`."""
+    platform = known_platform(platform) if platform else None
+    reports: dict[Project, list[DatedReport]] = defaultdict(list)
+    for path in dict.fromkeys(files):
+        own = projects.of(path)
+        reports[own if (own.root / CONTEXT_FILE).exists() else near].append(load_report(path))
+    recording = Recording()
+    for project, dated in reports.items():
+        refs = [ref for ref in features_of(project) if platform in (None, ref.platform)]
+        if not refs:
+            message = _("{path}: has no feature to record results for")
+            raise InputError(
+                message.format(path=shown(project.root) + (f" ({platform})" if platform else ""))
+            )
+        recording.add(await record_reports(project, refs, dated, frontend))
+    return recording
+
+
+def new_reports(project: Project, seen: dict[Path, object]) -> dict[Path, object]:
+    """The stamps of the configured reports that were not `seen`, if recording them would change a result."""
+    refs = features_of(project)
+    folders = {project.root, *(ref.code_folder for ref in refs if ref.code_folder)}
+    stamps = {
+        path: stamp for folder in sorted(folders) for path, stamp in report_stamps(project, folder).items()
+    }
+    unseen = {path: stamp for path, stamp in stamps.items() if seen.get(path) != stamp}
+    return unseen if unseen and has_news(project, refs, list(map(load_report, unseen))) else {}

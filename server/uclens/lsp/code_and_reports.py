@@ -1,0 +1,64 @@
+"""Follows the tags in code, and offers new test reports. It waits for a pause, and reads on a thread."""
+
+import asyncio
+from contextlib import suppress
+from pathlib import Path
+
+from uclens.errors import InputError
+from uclens.lsp.session import Session
+from uclens.project.code_index import is_source
+from uclens.project.project import Project
+from uclens.project.walk import is_passed_over
+
+REPORT_SUFFIXES = ("xml", "json", "ndjson")
+_CODE_PAUSE = 0.3
+_REPORT_PAUSE = 2.0
+"""Enough for a runner to finish its files, and for `uclens test` in a terminal to record them."""
+
+
+class CodeAndReports:
+    """Gathers the files that changed on disk, and deals with them together."""
+
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self._sources: set[Path] = set()
+        self._reports: set[Path] = set()
+        self._reading = asyncio.Lock()
+        self._offer: asyncio.TimerHandle | None = None
+
+    def changed(self, paths: list[Path]) -> None:
+        if sources := set(filter(is_source, paths)):
+            if not self._sources:
+                self._session.spawn(self._read_code())
+            self._sources |= sources
+        if reports := {path for path in paths if path.suffix[1:].lower() in REPORT_SUFFIXES}:
+            self._reports |= reports
+            if self._offer:
+                self._offer.cancel()
+            self._offer = asyncio.get_running_loop().call_later(_REPORT_PAUSE, self._offer_reports)
+
+    async def _read_code(self) -> None:
+        await asyncio.sleep(_CODE_PAUSE)
+        async with self._reading:
+            paths, self._sources = self._sources, set()
+            for project in list(self._session.projects.known.values()):
+                own = {path for path in paths if self._is_in(project, path)}
+                if own and project.code:
+                    project.code = await asyncio.to_thread(project.code.with_changes, own)
+                    self._session.changed()
+
+    def _is_in(self, project: Project, path: Path) -> bool:
+        return (
+            path.is_relative_to(project.root)
+            and not is_passed_over(project.root, path, project.ignored)
+            and self._session.projects.of(path) is project
+        )
+
+    def _offer_reports(self) -> None:
+        session = self._session
+        paths, self._reports = self._reports, set()
+        # A project gets one offer, for all of its reports.
+        for project, path in {session.projects.of(path): path for path in sorted(paths)}.items():
+            with suppress(InputError):
+                if session.trusted and project.settings.uclens.test_reports:
+                    session.spawn(session.execute("offerReports", {"uri": session.uri(path)}))

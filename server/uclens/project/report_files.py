@@ -1,0 +1,54 @@
+"""A runner's reports on disk: where they are, and from when."""
+
+import glob
+from pathlib import Path
+
+from uclens.errors import InputError
+from uclens.formats.reports.reader import read_report
+from uclens.formats.reports.report import BrokenReport
+from uclens.project.files import absolute, shown, stamp
+from uclens.project.project import Project
+from uclens.results.tally import DatedReport
+
+
+def load_report(path: Path) -> DatedReport:
+    """Copying a report makes its file younger, so the time that it states counts too."""
+    try:
+        report, written = read_report(path.read_bytes()), path.stat().st_mtime
+    except OSError as error:
+        raise InputError(f"{shown(path)}: {error.strerror}") from None
+    except BrokenReport as error:
+        raise InputError(f"{shown(path)}: {error}") from None
+    return DatedReport(report, min(written, report.started or written))
+
+
+def report_stamps(project: Project, folder: Path) -> dict[Path, object]:
+    """The files that `test_reports` names, from the folder that tests run in or from the project's root."""
+    found = (
+        absolute(base / name)
+        for pattern in report_patterns(project)
+        for base in dict.fromkeys((folder, project.root))
+        for name in glob.glob(pattern, root_dir=base, recursive=True, include_hidden=True)  # noqa: PTH207
+    )
+    return {project.confine(path): stamp(path) for path in sorted(found) if path.is_file()}
+
+
+def report_patterns(project: Project) -> list[str]:
+    patterns = [pattern.replace("\\", "/") for pattern in project.settings.uclens.test_reports]
+    for pattern in patterns:
+        project.configured("test_reports", pattern)
+    return patterns
+
+
+def is_plain_module(folders: set[Path], dotted: str) -> bool:
+    """The name is that of a Python module, or of a class in one, which runs no feature."""
+    parts = dotted.split(".")
+    if not all(part.replace("-", "_").isidentifier() for part in parts):
+        return False
+    for folder in folders:
+        for length in range(len(parts), 0, -1):
+            path = folder.joinpath(*parts[:length]).with_suffix(".py")
+            if path.is_file():
+                source = path.read_bytes()
+                return b"bdd" not in source and b"scenarios(" not in source
+    return False

@@ -1,0 +1,101 @@
+"""The scenarios that a report may be about."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from uclens.errors import InputError
+from uclens.features.sync import edited, unnumbered
+from uclens.features.synced import synced
+from uclens.formats.documents.document import Document
+from uclens.formats.gherkin.pickles import pickles_of
+from uclens.i18n import _
+from uclens.project.feature_ref import FeatureRef, existing_refs
+from uclens.project.files import shown
+from uclens.project.git import CommitTimes
+from uclens.project.last_change import FeatureAge
+from uclens.project.project import Project
+from uclens.project.whereabouts import displaced_features
+from uclens.results.matching import Target
+from uclens.results.verdicts import present_rows
+from uclens.runs.follow import needs_a_sync, sync_first
+from uclens.runs.selection import refusal_of, refuse_duplicates
+
+
+@dataclass
+class Candidates:
+    """The scenarios of some features, as a sync would number them."""
+
+    targets: list[Target] = field(default_factory=list)
+    refs: dict[Path, FeatureRef] = field(default_factory=dict)
+    ages: dict[Path, FeatureAge] = field(default_factory=dict)
+    refusals: dict[Path, str] = field(default_factory=dict)
+    """Why a feature can take no result. Its scenarios still keep their tests from being taken for others'."""
+    unread: list[str] = field(default_factory=list)
+
+    def changed_since(self, target: Target, moment: float) -> bool:
+        return self.ages[target.path].changed_since(target.scenario, moment)
+
+
+def features_of(project: Project) -> list[FeatureRef]:
+    """Every one that has a use case."""
+    prds = project.readable_prds(project.index.complete().markdown)
+    refs = (
+        ref
+        for path, prd in prds
+        for use_case in prd.use_cases
+        for ref in existing_refs(project, path, prd, use_case)
+        if ref.platform
+    )
+    return list({ref.feature_path.resolve(): ref for ref in refs}.values())
+
+
+def candidates_in(project: Project, refs: list[FeatureRef]) -> Candidates:
+    project.read_code()
+    found, commits = Candidates(refusals=_refusals(project, refs)), CommitTimes(project.root)
+    for ref in refs:
+        try:
+            _add(found, ref, commits)
+        except InputError as error:
+            found.unread.append(str(error))
+    return found
+
+
+def _refusals(project: Project, refs: list[FeatureRef]) -> dict[Path, str]:
+    prds = {ref.prd_path: ref.prd for ref in refs}
+    of_prds = dict(_unusable(project, prds))
+    refusals = {ref.feature_path: of_prds[ref.prd_path] for ref in refs if ref.prd_path in of_prds}
+    for found in filter(needs_a_sync, displaced_features(project, list(prds))):
+        refusals.setdefault(found.path, sync_first(found))
+    for path in (ref.feature_path for ref in refs if project.files.is_unsaved(ref.feature_path)):
+        refusals[path] = _("{path}: has unsaved edits, which no test has seen").format(path=shown(path))
+    return refusals
+
+
+def _unusable(project: Project, prds: dict[Path, Document]) -> Iterable[tuple[Path, str]]:
+    for path, prd in prds.items():
+        try:
+            if prd.refusal:
+                raise InputError(refusal_of(path, prd))
+            refuse_duplicates(project, path, prd)
+        except InputError as error:
+            yield path, str(error)
+
+
+def _add(found: Candidates, ref: FeatureRef, commits: CommitTimes) -> None:
+    feature, ledger = ref.load()
+    if feature is None:
+        return
+    path, code = ref.feature_path, ref.code()
+    rows = {scenario.number: row for scenario, row in present_rows(feature, ledger).items()}
+    by_hand = {scenario.content for scenario in (*edited(feature), *unnumbered(feature))}
+    if by_hand:
+        feature = synced(feature, ledger, ref.goals(), ref.provenance()).feature
+    found.refs[path] = ref
+    found.ages[path] = FeatureAge(path, feature, by_hand, rows, commits)
+    pickles = pickles_of(feature)
+    for scenario in feature.scenarios:
+        tests = code.sites("verifies", scenario.number) if code else []
+        found.targets.append(
+            Target(ref.use_case.id, ref.platform, path, feature, scenario, pickles[scenario.line], tests)
+        )
