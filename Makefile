@@ -5,6 +5,7 @@ export UCLENS_EDITORS
 BIN := .venv/bin
 VENV := .venv/.installed
 MODULES := client-vscode/node_modules/.installed
+CUCUMBER := tests/runners/node_modules/.installed
 NPM := npm --prefix client-vscode
 BUNDLED := client-vscode/bundled
 DEMO := build/demo
@@ -21,7 +22,7 @@ demo: $(VENV)
 	@echo "The features are in:"
 	@find $(DEMO) -name '*.feature' | sort | sed 's/^/  /'
 
-test: $(VENV)
+test: $(VENV) $(CUCUMBER)
 	$(BIN)/pytest -n 2
 
 lint: $(VENV) $(MODULES)
@@ -80,4 +81,8 @@ $(VENV): pyproject.toml constraints.txt
 
 $(MODULES): client-vscode/package-lock.json
 	$(NPM) ci --no-audit --no-fund
+	touch $@
+
+$(CUCUMBER): tests/runners/package-lock.json
+	npm --prefix tests/runners ci --no-audit --no-fund
 	touch $@

@@ -7,7 +7,7 @@ import * as vscode from "vscode";
 import { l10n } from "vscode";
 import type { Prd, Target } from "./protocol";
 import type { Server } from "./server";
-import { activeFeature, activeFile, activePrd, activeUseCase } from "./targets";
+import { activeFeature, activeFile, activePrd, activeUseCase, chosenReports } from "./targets";
 import { type Node, calledOn, failedRuns, featureOf, outOfDateRuns, targetOf } from "./views/nodes";
 
 type Finder = (server: Server) => Promise<Target | undefined> | Target | undefined;
@@ -46,6 +46,8 @@ export function serverCommands(server: Server): vscode.Disposable {
     forward("sync", "sync", activeFile),
     forward("generateCode", "generateCode", activeUseCase),
     forward("generateTests", "generateTests", activeUseCase),
+    forward("runTests", "test", activeFile),
+    forward("recordResults", "results", chosenReports),
     forward("cancel", "cancel", activePrd, { platform: undefined }),
     forWorkspace("rerunFailures", rerunFailures),
     forWorkspace("updateOutOfDate", updateOutOfDate),

@@ -11,6 +11,7 @@ import { Server } from "./server";
 import { Setup } from "./setup/setup";
 import { definitionsInTaggedCode } from "./taggedCode";
 import { statusBar } from "./views/statusBar";
+import { TestingView } from "./views/testing";
 import { useCasesView } from "./views/tree";
 
 export function activate(context: vscode.ExtensionContext): void {
@@ -29,6 +30,7 @@ export function activate(context: vscode.ExtensionContext): void {
     report,
     reviews,
     useCasesView(server),
+    new TestingView(server),
     statusBar(server),
     serverCommands(server),
     definitionsInTaggedCode(server),

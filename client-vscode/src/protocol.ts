@@ -12,16 +12,22 @@ export type State =
   | "running"
   | "failed";
 
+export type Verdict = "failing" | "out-of-date" | "not-covered" | "not-run" | "passing";
+
 export interface Scenario {
   id: string;
   name: string;
   line: number;
   status: "UNTRACKED" | "DRIFT" | "GAP" | "OK" | null;
+  verdict: Verdict;
+  /** What a runner reported, and the line of the step that failed. */
+  failure: { message: string; line: number } | null;
 }
 
 export interface Feature {
   uri: string;
   platform: string;
+  verdict: Verdict;
   state: State;
   detail: string;
   scenarios: Scenario[];
@@ -31,6 +37,7 @@ export interface UseCase {
   ucId: string;
   name: string;
   line: number;
+  verdict: Verdict;
   state: State;
   detail: string;
   failedPlatform?: string | null;
@@ -67,6 +74,13 @@ export interface Review {
   files: { uri: string; before: string | null; after: string }[];
 }
 
+/** What `uclens.test` and `uclens.results` answer. */
+export interface Recording {
+  recorded: { sc_id: string; platform: string; result: "pass" | "fail" | "not_run" }[];
+  unmatched: string[];
+  warnings: string[];
+}
+
 /** The one argument of every server command. */
 export interface Target {
   uri: string;
@@ -74,4 +88,5 @@ export interface Target {
   ucIds?: string[];
   platform?: string;
   offline?: boolean;
+  uris?: string[];
 }

@@ -2,7 +2,7 @@ import * as vscode from "vscode";
 import { l10n } from "vscode";
 import { type LanguageClient, State } from "vscode-languageclient/node";
 import { withoutLinks } from "./plainText";
-import type { Prd, Summary } from "./protocol";
+import type { Prd, Recording, Summary, Target } from "./protocol";
 import { type Command, messageOf } from "./setup/machine";
 import type { Setup } from "./setup/setup";
 
@@ -57,9 +57,18 @@ export class Server {
     return this.ask("uclens/summary", { uri: uri.toString() });
   }
 
-  private async ask<Answer>(method: string, params: object): Promise<Answer | undefined> {
+  /** Not through the editor's command, which cannot be cancelled. */
+  test(target: Target, token: vscode.CancellationToken): Promise<Recording | undefined> {
+    return this.ask("workspace/executeCommand", { command: "uclens.test", arguments: [target] }, token);
+  }
+
+  private async ask<Answer>(
+    method: string,
+    params: object,
+    token?: vscode.CancellationToken,
+  ): Promise<Answer | undefined> {
     try {
-      return (await this.running?.sendRequest<Answer | null>(method, params)) ?? undefined;
+      return (await this.running?.sendRequest<Answer | null>(method, params, token)) ?? undefined;
     } catch (error) {
       this.log.warn(`${method}: ${messageOf(error)}`);
       return undefined;

@@ -62,6 +62,16 @@ export async function activeFile(server: Server): Promise<Target | undefined> {
   return uri && isFeature(uri) ? { uri: uri.toString() } : activePrd(server);
 }
 
+export async function chosenReports(): Promise<Target | undefined> {
+  const chosen = await vscode.window.showOpenDialog({
+    title: l10n.t("Which test reports?"),
+    canSelectMany: true,
+    filters: { [l10n.t("Test reports")]: ["xml", "json", "ndjson"] },
+  });
+  const [uri, ...uris] = (chosen ?? []).map(String);
+  return uri === undefined ? undefined : { uri, uris };
+}
+
 async function ownerOfFeature(server: Server, uri: vscode.Uri): Promise<Target | undefined> {
   if (!isFeature(uri)) return undefined;
   for (const prd of await server.prds()) {

@@ -1,17 +1,18 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import type { Feature, Prd, State, UseCase } from "../src/protocol";
+import type { Feature, Prd, Scenario, State, UseCase, Verdict } from "../src/protocol";
+import { outcomeOf, passesIn, urisOf, withFeatures } from "../src/views/testPlan";
 import { calledOn, childrenOf, failedRuns, outOfDateRuns, roots, targetOf, traitsOf } from "../src/views/nodes";
 
 const uri = "file:///c%3A/D%E1%BB%B1%20%C3%A1n/T-1.md";
 
 function feature(platform: string, state: State): Feature {
-  const scenarios = [{ id: "T-1-UC1-SC1", name: "Pays", line: 9, status: null }];
-  return { uri: `file:///${platform}.feature`, platform, state, detail: "", scenarios };
+  const scenarios: Scenario[] = [{ id: "SC1", name: "Pays", line: 9, status: null, verdict: "not-run", failure: null }];
+  return { uri: `file:///${platform}.feature`, platform, state, verdict: "not-run", detail: "", scenarios };
 }
 
 function useCase(ucId: string, state: State, features: Feature[] = [], failedPlatform?: string): UseCase {
-  return { ucId, name: "Pay", line: 3, state, detail: "", features, failedPlatform };
+  return { ucId, name: "Pay", line: 3, state, verdict: "not-run", detail: "", features, failedPlatform };
 }
 
 function prd(...useCases: UseCase[]): Prd[] {
@@ -69,4 +70,29 @@ test("a click whose row VS Code has lost is not taken for a call from the palett
   assert.equal(calledOn([null]), "lost");
   assert.equal(calledOn([]), undefined);
   assert.equal(calledOn([{ scheme: "file", path: "/T-1.md" }]), undefined);
+});
+
+test("the Testing view leaves out what has no feature", () => {
+  const written = useCase("UC2", "draft", [feature("web", "draft")]);
+  assert.deepEqual(
+    withFeatures([...prd(useCase("UC1", "none"), written), ...prd(useCase("UC1", "none"))]),
+    prd(written),
+  );
+});
+
+test("a run of some scenarios names each of their features once", () => {
+  const [row] = rows(useCase("UC1", "draft", [feature("web", "draft")]));
+  assert.deepEqual(urisOf([row!, ...childrenOf(row!)]), ["file:///web.feature"]);
+});
+
+test("a run shows a pass only for a scenario that it passed and that is passing", () => {
+  const web = feature("web", "up-to-date");
+  const passOn = (platform: string) =>
+    passesIn({ recorded: [{ sc_id: "T-1-UC1-SC1", platform, result: "pass" }], unmatched: [], warnings: [] });
+  const shown = (verdict: Verdict, platform: string) =>
+    outcomeOf("T-1-UC1", web, { ...web.scenarios[0]!, verdict }, passOn(platform));
+  assert.equal(shown("passing", "web"), "passed");
+  assert.equal(shown("passing", "app"), "skipped");
+  assert.equal(shown("out-of-date", "web"), "skipped");
+  assert.equal(shown("failing", "web"), "failed");
 });

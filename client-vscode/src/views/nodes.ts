@@ -6,7 +6,7 @@ export type Node =
   | { kind: "prd"; id: string; prd: Prd }
   | { kind: "useCase"; id: string; prd: Prd; useCase: UseCase }
   | { kind: "feature"; id: string; prd: Prd; useCase: UseCase; feature: Feature }
-  | { kind: "scenario"; id: string; feature: Feature; scenario: Scenario };
+  | { kind: "scenario"; id: string; ucId: string; feature: Feature; scenario: Scenario };
 
 export function roots(prds: Prd[]): Node[] {
   return prds.map((prd) => ({ kind: "prd", id: prd.uri, prd }));
@@ -16,8 +16,14 @@ export function roots(prds: Prd[]): Node[] {
 export function childrenOf(node: Node): Node[] {
   // VS Code refuses two equal ids, and a PRD or a feature being typed may well have them.
   const id = (name: string, index: number) => `${node.id} ${index} ${name}`;
-  const scenarios = (feature: Feature): Node[] =>
-    feature.scenarios.map((scenario, index) => ({ kind: "scenario", id: id(scenario.id, index), feature, scenario }));
+  const scenarios = ({ ucId }: UseCase, feature: Feature): Node[] =>
+    feature.scenarios.map((scenario, index) => ({
+      kind: "scenario",
+      id: id(scenario.id, index),
+      ucId,
+      feature,
+      scenario,
+    }));
   switch (node.kind) {
     case "prd":
       return node.prd.useCases.map((useCase, index) => ({
@@ -28,13 +34,46 @@ export function childrenOf(node: Node): Node[] {
       }));
     case "useCase": {
       const { features } = node.useCase;
-      if (features.length <= 1) return features.flatMap(scenarios);
+      if (features.length <= 1) return features.flatMap((feature) => scenarios(node.useCase, feature));
       return features.map((feature, index) => ({ ...node, kind: "feature", id: id(feature.platform, index), feature }));
     }
     case "feature":
-      return scenarios(node.feature);
+      return scenarios(node.useCase, node.feature);
     case "scenario":
       return [];
+  }
+}
+
+export function labelOf(node: Node): string {
+  switch (node.kind) {
+    case "prd": {
+      const { ticket, title } = node.prd;
+      return title.includes(ticket) ? title : `${ticket} ${title}`.trim();
+    }
+    case "useCase":
+      return `${lastPart(node.useCase.ucId)} ${node.useCase.name}`;
+    case "feature":
+      return node.feature.platform;
+    case "scenario":
+      return `${lastPart(node.scenario.id)} ${node.scenario.name}`.trim();
+  }
+}
+
+/** The rows above already give the rest of an id, and a side bar is narrow. */
+function lastPart(id: string): string {
+  return /(?:UC|SC)-?[^-]*$/.exec(id)?.[0] ?? id;
+}
+
+export function placeOf(node: Node): { uri: string; line: number } {
+  switch (node.kind) {
+    case "prd":
+      return { uri: node.prd.uri, line: 0 };
+    case "useCase":
+      return { uri: node.prd.uri, line: node.useCase.line };
+    case "feature":
+      return { uri: node.feature.uri, line: 0 };
+    case "scenario":
+      return { uri: node.feature.uri, line: node.scenario.line };
   }
 }
 

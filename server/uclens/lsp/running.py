@@ -48,7 +48,7 @@ class Argument(BaseModel):
     yes: bool = False
     line: int | None = None
     uris: list[str] = []
-    """Further reports, for `results`."""
+    """Further files, for `results` and `test`."""
 
     @property
     def named(self) -> list[str]:
@@ -107,10 +107,10 @@ class Commands:
         if name in ("test", "results", "sync"):
             # Not every editor tells of changes in code.
             project.code = await asyncio.to_thread(scan_code, project.root)
+        files = [path, *filter(None, map(path_of, argument.uris))]
         if name == "test":
-            return await self.testing.test(path, editor, yes=argument.yes)
+            return await self.testing.test(files, editor, yes=argument.yes)
         if name == "results":
-            files = [path, *filter(None, map(path_of, argument.uris))]
             return await self.testing.results(project, files, argument.platform, editor)
         return await self._write(name, argument, path, editor)
 

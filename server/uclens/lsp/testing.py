@@ -26,12 +26,12 @@ class Testing:
         self.running = asyncio.Lock()
         self._offered: dict[Path, object] = {}
 
-    async def test(self, path: Path, editor: Editor, *, yes: bool) -> dict[str, Any]:
+    async def test(self, paths: list[Path], editor: Editor, *, yes: bool) -> dict[str, Any]:
         if self.running.locked():
             raise InputError(_("the tests are running already"))
         async with self.running:
             editor.show_that_it_works()
-            return self._conclude(await run_tests(self._session.projects, [path], editor, yes=yes), editor)
+            return self._conclude(await run_tests(self._session.projects, paths, editor, yes=yes), editor)
 
     async def results(
         self, project: Project, files: list[Path], platform: str | None, editor: Editor

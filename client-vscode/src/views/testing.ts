@@ -1,0 +1,109 @@
+/** The Testing view: PRDs, use cases and scenarios, which `uclens test` runs. */
+
+import * as vscode from "vscode";
+import { l10n } from "vscode";
+import { debounced } from "../debounced";
+import { withoutIcons } from "../plainText";
+import type { Recording } from "../protocol";
+import type { Server } from "../server";
+import { type Node, childrenOf, labelOf, placeOf, roots } from "./nodes";
+import { type ScenarioNode, outcomeOf, passesIn, scenariosUnder, urisOf, withFeatures } from "./testPlan";
+import { verdictWords } from "./verdicts";
+
+export class TestingView implements vscode.Disposable {
+  private readonly controller = vscode.tests.createTestController("uclens", "uclens");
+  private readonly rows = new Map<string, { item: vscode.TestItem; node: Node }>();
+  private readonly subscriptions: vscode.Disposable;
+  private top: Node[] = [];
+  /** The server is asked nothing until VS Code has wanted the list. */
+  private wanted = false;
+  private running = false;
+
+  constructor(private readonly server: Server) {
+    const refresh = debounced(async () => {
+      if (this.wanted && !this.running) await this.load();
+    }, 500);
+    this.controller.resolveHandler = () => {
+      this.wanted = true;
+      return this.load();
+    };
+    this.controller.refreshHandler = () => this.load();
+    const { Run } = vscode.TestRunProfileKind;
+    this.controller.createRunProfile("uclens test", Run, (request, token) => this.run(request, token), true);
+    this.subscriptions = vscode.Disposable.from(this.controller, refresh, server.onDidChange(refresh.call));
+  }
+
+  dispose(): void {
+    this.subscriptions.dispose();
+  }
+
+  private async load(): Promise<void> {
+    this.top = roots(withFeatures(await this.server.prds()));
+    const earlier = new Map(this.rows);
+    this.rows.clear();
+    const outdated: vscode.TestItem[] = [];
+    const itemOf = (node: Node): vscode.TestItem => {
+      const { uri, line } = placeOf(node);
+      const id = `${node.id} ${uri}`;
+      const known = earlier.get(node.id);
+      const item = known?.item.id === id ? known.item : this.controller.createTestItem(id, "", vscode.Uri.parse(uri));
+      this.rows.set(node.id, { item, node });
+      item.label = withoutIcons(labelOf(node));
+      item.range = new vscode.Range(line, 0, line, 0);
+      item.description = descriptionOf(node);
+      item.children.replace(childrenOf(node).map(itemOf));
+      if (node.kind === "scenario" && known && descriptionOf(known.node) !== item.description) outdated.push(item);
+      return item;
+    };
+    this.controller.items.replace(this.top.map(itemOf));
+    // VS Code would go on showing the last run's tick.
+    if (outdated.length > 0 && !this.running) this.controller.invalidateTestResults(outdated);
+  }
+
+  private async run(request: vscode.TestRunRequest, token: vscode.CancellationToken): Promise<void> {
+    const run = this.controller.createTestRun(request);
+    const included = new Set(request.include);
+    const chosen = request.include
+      ? [...this.rows.values()].filter(({ item }) => included.has(item)).map(({ node }) => node)
+      : this.top;
+    const [uri, ...uris] = urisOf(chosen);
+    this.running = true;
+    try {
+      for (const node of chosen.flatMap(scenariosUnder)) this.withItem(node, (item) => run.started(item));
+      const recording = uri === undefined ? undefined : await this.server.test({ uri, uris }, token);
+      await this.load();
+      if (recording) this.show(run, recording);
+    } finally {
+      this.running = false;
+      run.end();
+    }
+  }
+
+  /** The command runs all tests, so every scenario has news, chosen or not. */
+  private show(run: vscode.TestRun, recording: Recording): void {
+    const passes = passesIn(recording);
+    for (const warning of recording.warnings) run.appendOutput(`${warning}\n`.replaceAll("\n", "\r\n"));
+    for (const node of this.top.flatMap(scenariosUnder)) {
+      const outcome = outcomeOf(node.ucId, node.feature, node.scenario, passes);
+      this.withItem(node, (item) => (outcome === "failed" ? run.failed(item, failureOf(node)) : run[outcome](item)));
+    }
+  }
+
+  private withItem(node: Node, action: (item: vscode.TestItem) => void): void {
+    const row = this.rows.get(node.id);
+    if (row) action(row.item);
+  }
+}
+
+function descriptionOf(node: Node): string | undefined {
+  if (node.kind === "prd") return undefined;
+  const judged = node.kind === "scenario" ? node.scenario : node.kind === "feature" ? node.feature : node.useCase;
+  return verdictWords(judged.verdict);
+}
+
+function failureOf({ feature, scenario }: ScenarioNode): vscode.TestMessage {
+  const message = new vscode.TestMessage(scenario.failure?.message || l10n.t("The ledger records a failure."));
+  const line = scenario.failure?.line ?? scenario.line;
+  message.location = new vscode.Location(vscode.Uri.parse(feature.uri), new vscode.Position(line, 0));
+  return message;
+}

@@ -1,0 +1,4 @@
+export default {
+  paths: ["specs/**/*.feature"],
+  import: ["test/steps/**/*.js"],
+};
