@@ -1,10 +1,10 @@
 """One use case's code or tests, in the order review, apply, verify, record."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from uclens.codegen.agent import CodeAgent, Handover
 from uclens.codegen.record import commit_message, current_ledger, recorded
-from uclens.codegen.results import record_tests
+from uclens.codegen.results import fails_only_for_others, record_tests
 from uclens.codegen.task import CodeTask
 from uclens.errors import InputError
 from uclens.formats.code_tags import read_code_tags
@@ -131,7 +131,12 @@ class CodeJob:
             self.job.result.warnings.append(message.format(paths=unsaved))
             return None
         self.job.tell(_("running {command}").format(command=verifier.command))
-        return await run_command(self.task.ref.project, verifier, self.frontend)
+        run = await run_command(self.task.ref.project, verifier, self.frontend)
+        if not self.task.is_code and fails_only_for_others(self.task, run):
+            message = _("`{command}` failed, but the report shows only that other scenarios did not run")
+            self.job.result.warnings.append(message.format(command=verifier.command))
+            return replace(run, result=replace(run.result, failure=""), is_excused=True)
+        return run
 
     def _unsaved(self) -> str:
         """Of the files that the agent changed, and those with the use case's tags."""
@@ -153,6 +158,6 @@ class CodeJob:
             of_code = _("`{command}` failed: {cause}. Accepted files stay, and the ledger claims nothing")
             message = of_code if self.task.is_code else _("`{command}` failed: {cause}")
             job.finish("failed", with_output(message.format(command=command, cause=failure), run.result))
-        elif job.state != "done":
+        elif job.state != "done" and not (run and run.is_excused):
             job.notes.append(_("`{command}` passed").format(command=command) if run else _("nothing was run"))
         return job.state != "done"

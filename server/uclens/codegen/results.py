@@ -6,11 +6,12 @@ from uclens.codegen.task import CodeTask
 from uclens.features.status import few
 from uclens.formats.reports.report import RunResult
 from uclens.i18n import _
+from uclens.project.feature_ref import FeatureRef
 from uclens.project.report_files import report_patterns
 from uclens.runs.candidates import features_of
 from uclens.runs.frontend import Frontend
 from uclens.runs.job import FeatureJob
-from uclens.runs.recording import record_reports
+from uclens.runs.recording import outcomes_in, record_reports
 from uclens.runs.reported_run import ReportedRun, how_to_get_a_report, no_report_message
 from uclens.runs.results_report import failure_lines, totals
 from uclens.runs.writer import put
@@ -34,6 +35,29 @@ async def record_tests(
         job.result.warnings.append(no_report_message(project))
 
 
+def fails_only_for_others(task: CodeTask, run: ReportedRun) -> bool:
+    """A runner fails while any feature has an undefined step, which is not this use case's to mend."""
+    results = {test.result for dated in run.reports for test in dated.report.tests}
+    if not (task.runner and run.result.failure) or run.unread or results != {"pass", "not_run"}:
+        return False
+    passed = {
+        target.scenario.number
+        for target, outcome in outcomes_in(task.ref.project, _tested_together(task), run.reports).items()
+        if target.path == task.ref.feature_path and outcome.result == "pass"
+    }
+    return bool(passed) and passed >= {*task.wanted, *tested(task, task.sites)}
+
+
+def _tested_together(task: CodeTask) -> list[FeatureRef]:
+    own = task.ref
+    return [
+        ref
+        for ref in features_of(own.project)
+        if ref.code_folder == own.code_folder
+        and (ref.use_case != own.use_case or ref.platform == own.platform)
+    ]
+
+
 def _by_exit_status(task: CodeTask, run: ReportedRun | None) -> RunResult:
     """Where a report is due, only it can say that a test passed."""
     if run is None or run.reports:
@@ -48,13 +72,7 @@ async def _record_reports(
 ) -> None:
     """Those of other use cases too: their tests ran as well."""
     own = task.ref
-    refs = [
-        ref
-        for ref in features_of(own.project)
-        if ref.code_folder == own.code_folder
-        and (ref.use_case != own.use_case or ref.platform == own.platform)
-    ]
-    recording = await record_reports(own.project, refs, run.reports, frontend, job)
+    recording = await record_reports(own.project, _tested_together(task), run.reports, frontend, job)
     job.result.warnings += recording.errors + recording.warnings
     outcomes = {
         target: outcome for target, outcome in recording.outcomes.items() if target.path == own.feature_path

@@ -98,6 +98,11 @@ def has_news(project: Project, refs: list[FeatureRef], reports: list[DatedReport
     return False
 
 
+def outcomes_in(project: Project, refs: list[FeatureRef], reports: list[DatedReport]) -> Outcomes:
+    """What recording these reports would give. Nothing is written."""
+    return _tally(project, candidates_in(project, refs), reports).outcomes
+
+
 def _tally(project: Project, candidates: Candidates, reports: list[DatedReport]) -> Tally:
     folders = {project.root, *(ref.code_folder for ref in candidates.refs.values() if ref.code_folder)}
     matcher = Matcher(candidates.targets, cache(partial(is_plain_module, folders)))

@@ -38,6 +38,8 @@ class ReportedRun:
     reports: list[DatedReport]
     unread: list[str]
     """What is wrong with each of the others that it wrote."""
+    is_excused: bool = False
+    """It failed, but not over what it was run for."""
 
 
 async def run_command(project: Project, verifier: Verifier, frontend: Frontend) -> ReportedRun:
