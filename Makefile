@@ -12,15 +12,15 @@ DEMO := build/demo
 
 .PHONY: demo test lint vsix e2e editors-present bench constraints messages reference
 
-# Draft the example's features in a scratch copy. Needs no key and no model.
+# In a scratch copy of the example: draft its features, and run the one that has code. Needs no key.
 demo: $(VENV)
 	rm -rf $(DEMO)
 	mkdir -p build
 	cp -R examples/shop $(DEMO)
+	cd examples/shop-cart && cp -R pyproject.toml specs src tests ../../$(DEMO)
 	cd $(DEMO) && "$(CURDIR)/$(BIN)/uclens" generate-bdd specs --offline --yes
 	@echo
-	@echo "The features are in:"
-	@find $(DEMO) -name '*.feature' | sort | sed 's/^/  /'
+	cd $(DEMO) && PATH="$(CURDIR)/$(BIN):$$PATH" uclens test --yes
 
 test: $(VENV) $(CUCUMBER)
 	$(BIN)/pytest -n 2

@@ -7,7 +7,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from tests.bench import editing, generating, loading, repository
+from tests.bench import editing, generating, loading, recording, repository
 from tests.bench.figures import Row, table
 from tests.bench.typist import editors
 from tests.bench.workshop import Workshop
@@ -19,6 +19,7 @@ PARTS = {
     "scale": editing.scale,
     "streaming": editing.streaming,
     "check": repository.check,
+    "results": recording.results,
     "fan-out": generating.fan_out,
     "load": loading.load,
     "cost": generating.cost,

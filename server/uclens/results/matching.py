@@ -18,6 +18,7 @@ from uclens.formats.text import clean, spaced
 _ROW = re.compile(
     r"(?s)\[.*\]$| -- @\d+\.\d+.*| - (?:(?:(?! - ).)* - )?(?:Example )?#\d+\.\d+.*| › Example #\d+.*"
 )
+_ROW_OF_UNNAMED_EXAMPLES = re.compile(r"(?s) - (?:Example )?#\d+\.\d+.*")
 _ARGUMENTS = re.compile(r"(?s)[\[(/].*")
 _PATH_WORD = re.compile(r"[^./\\:$+ ]+")
 
@@ -119,7 +120,9 @@ class Matcher:
         if test.steps is None and test.name.startswith("test_"):
             is_plain = self._is_plain_module(test.group)
             return [] if is_plain else self._by_name.get(_plain(_ROW.sub("", test.name[5:])), [])
-        for name in dict.fromkeys((test.name, _ROW.sub("", test.name))):
+        # A dash may part the examples' name from the scenario's, or be part of the scenario's.
+        names = (test.name, _ROW_OF_UNNAMED_EXAMPLES.sub("", test.name), _ROW.sub("", test.name))
+        for name in dict.fromkeys(names):
             for feature, own in _splits(test.group, name):
                 if found := self._by_feature.get((_plain(feature), _plain(own))):
                     return found

@@ -1,0 +1,43 @@
+"""A real test run from the Testing view, over code that was broken."""
+
+import shutil
+import sys
+
+from playwright.sync_api import expect
+
+from tests.e2e.code_server import REPOSITORY
+from tests.e2e.example import PAY, features, rewrite
+
+UC1 = "#### SHOP-12-UC1"
+
+
+def test_the_testing_view_shows_a_failure_at_its_step_and_the_prd_its_requirements(vscode, shop):
+    shutil.copytree(REPOSITORY / "examples/shop-cart", shop, dirs_exist_ok=True)
+    rewrite(shop / ".agent/project-context.yaml", "python -m pytest", f"{sys.executable} -m pytest")
+    rewrite(shop / "src/shop/cart.py", "MAX_COPIES = 5", "MAX_COPIES = 6")
+    window = vscode()
+    window.open(PAY)
+    window.go_to_text(PAY, "| SHOP-12-UC1-BR2")
+    window.expect_lens(UC1, "web: 11 scenarios · up to date")
+
+    window.show_side_bar("Testing")
+    window.widen_side_bar(160)
+    expect(window.page.locator(".test-explorer .monaco-list-row", has_text="SHOP-12").first).to_be_visible()
+    window.view_button("Run Tests").first.click()
+    expect(window.dialog()).to_contain_text("--junitxml")
+    window.keyboard.press("Enter")
+    expect(window.notification("10 passed, 1 failed")).to_be_visible(timeout=90_000)
+    window.screenshot("after-the-run")
+
+    window.open(PAY)
+    window.go_to_text(PAY, "| SHOP-12-UC1-BR2")
+    window.until(lambda: any("failing" in title for title in window.lenses_above(UC1)))
+    window.hover("| SHOP-12-UC1-BR2", "BR2", "failing", "SC5")
+    window.screenshot("failing-rule")
+
+    [feature] = features(shop, "SHOP-12-UC1")
+    window.open(feature)
+    window.go_to_text(feature, "Scenario: A sixth copy")
+    window.show_side_bar("Testing")
+    expect(window.page.locator(".test-error-content-widget")).to_contain_text("assert")
+    window.screenshot("testing-view")

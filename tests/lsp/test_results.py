@@ -1,0 +1,57 @@
+"""Verdicts in lenses and hovers, and the commands that bring results in."""
+
+import pytest
+from lsprotocol import types
+
+from tests.results.loans import NAMES, PRD, UC, case, configure, generate, junit
+from tests.results.test_running import reports
+from tests.support.command import feature_of
+from tests.support.editor import editor_on
+
+
+@pytest.fixture
+def loans(tmp_path, monkeypatch, service, uclens):
+    monkeypatch.chdir(tmp_path)
+    generate(tmp_path, service, uclens)
+    return tmp_path
+
+
+async def verdict(editor):
+    return list(await editor.lenses(PRD, f"#### {UC}"))[2]
+
+
+async def test_a_run_asks_first_and_its_failure_shows_everywhere(loans):
+    reports(loans, case("SC1"), case("SC4", "fail"))
+    async with editor_on(loans) as editor:
+        editor.open(PRD)
+        run_tests = (await editor.lenses(PRD, "# LIB-4 "))["Run tests"]
+        assert await editor.click(run_tests) is None
+        assert "run.py" in editor.questions[0].message
+        editor.answers.append(editor.questions[0].actions[0].title)
+        assert [found["result"] for found in (await editor.click(run_tests))["recorded"]] == ["pass", "fail"]
+
+        assert "failing" in await verdict(editor)
+        assert "4 is not 3" in await editor.hover(PRD, "A$C4:")
+        assert "passing" in await editor.hover(PRD, "A$C1:")
+        editor.open(feature_of(loans, UC))
+        assert list(await editor.lenses(feature_of(loans, UC), NAMES["SC4"])) == ["❌ failing: 4 is not 3"]
+
+
+async def test_typing_in_a_criterion_takes_the_green_away(loans):
+    async with editor_on(loans) as editor:
+        editor.open(PRD)
+        await editor.run("results", junit(*map(case, NAMES)))
+        assert "passing" in await verdict(editor)
+        editor.type(PRD, "nợ phí", "nợ sách")
+        assert "out of date" in await verdict(editor)
+
+
+async def test_a_new_report_is_offered_and_recorded(loans):
+    configure(loans, "", "reports/*.xml")
+    async with editor_on(loans) as editor:
+        editor.open(PRD)
+        editor.answers.append("Record")
+        event = types.FileEvent(editor.uri(junit(case("SC4", "fail"))), types.FileChangeType.Created)
+        editor.client.workspace_did_change_watched_files(types.DidChangeWatchedFilesParams([event]))
+        await editor.until(lambda: "Recorded 1 result: 0 passed, 1 failed, 0 not run." in editor.messages)
+        assert "failing" in await verdict(editor)
