@@ -7,8 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from tests.codegen.stage import CART, UC1, column, conversation, everything_sent, script
-from tests.support.command import PAY, edit, feature_of
+from tests.codegen.stage import CART, UC1, UC2, column, conversation, everything_sent, script
+from tests.support.authors import entry, reply
+from tests.support.command import PAY, edit, feature_of, ledger_of
 from tests.support.runners import rewrite_in_javascript, use_pytest_bdd, with_runners
 
 
@@ -55,8 +56,8 @@ def test_broken_code_fails_exactly_the_requirements_under_it(shop, uclens, with_
     edit(shop / CART, "MAX_COPIES = 5", "MAX_COPIES = 6")
     ran = uclens("test", "--yes")
     assert ran.code == 1
-    assert requirements(uclens, "failing") == ["AC3", f"{UC1}-BR2"]
-    assert "failing: AC3, BR2\n" in ran.out
+    assert requirements(uclens, "failing") == ["AC2", f"{UC1}-BR2"]
+    assert "failing: AC2, BR2\n" in ran.out
     assert uclens("check", feature_of(shop, UC1), "--require-passing").code == 1
 
 
@@ -75,16 +76,18 @@ def test_verifying_notices_broken_code_when_no_test_needs_writing(shop, service,
     assert [key for key, result in column(shop, "dev_selftest").items() if result == "fail"] == ["SC5"]
 
 
-def only_the_first_use_case(shop):
+def only_the_first_use_case(shop, service, uclens):
     shutil.rmtree(shop / "specs/loyalty")
     feature_of(shop, UC2).unlink()
     ledger_of(shop, UC2).unlink()
     text = (shop / PAY).read_text(encoding="utf-8")
     text = re.sub(r"(?s)#### SHOP-12-UC2.*?(?=\n## )", "", text)
     (shop / PAY).write_text(re.sub(r".*SHOP-12-UC[2-5].*\n", "", text), encoding="utf-8")
+    script(service, reply(entry(UC1)))
+    assert uclens("generate-bdd", PAY, "--yes").code == 0
 
 
-def test_the_release_gate_works_as_printed(shop, with_steps):
+def test_the_release_gate_works_as_printed(shop, service, uclens, with_steps):
     page = (Path(__file__).parents[2] / "docs/ci.md").read_text(encoding="utf-8")
     commands = re.findall(r"- run: (uclens .*)", page.partition("## A release gate")[2].partition("\n## ")[0])
 
@@ -92,7 +95,7 @@ def test_the_release_gate_works_as_printed(shop, with_steps):
         return [subprocess.run(command.split(), check=False).returncode for command in commands]
 
     assert statuses() == [0, 1]
-    only_the_first_use_case(shop)
+    only_the_first_use_case(shop, service, uclens)
     assert statuses() == [0, 0]
     edit(shop / CART, "MAX_COPIES = 5", "MAX_COPIES = 6")
     assert statuses() == [1, 1]

@@ -88,7 +88,9 @@ def test_tests_that_find_a_real_fault_are_kept_and_reported(shop, service, uclen
     edit(shop / CART, "MAX_COPIES = 5", "MAX_COPIES = 6")
     script(service, good_turn("uc1-tests"), turn(call("finish", summary="", concerns=["The limit is 6."])))
     ran = uclens("dev-gen-test", UC1, "--yes", "--verify")
-    assert (ran.code, len(service.requests), states(shop)) == (1, 2, {"GAP"})
+    assert (ran.code, len(service.requests), states(shop)) == (1, 2, {"OK"})
+    assert [key for key, result in column(shop, "dev_selftest").items() if result != "pass"] == ["SC5"]
+    assert column(shop, "dev_selftest")["SC5"] == "fail"
     assert "The limit is 6." in ran.out and "1 failed" in ran.out
     assert "tests/test_add_a_book_to_the_cart.py" in ran.out
 

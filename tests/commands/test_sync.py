@@ -15,7 +15,10 @@ def desk(shop, service, uclens):
 
 def traced_rows(desk):
     (feature,) = desk.run("trace", PAY, "--json").json["prds"][0]["use_cases"][1]["features"]
-    return [{column: value or "—" for column, value in row.items()} for row in feature["scenarios"]]
+    return [
+        {column: value or "—" for column, value in row.items() if column != "verdict"}
+        for row in feature["scenarios"]
+    ]
 
 
 CHANGES = {

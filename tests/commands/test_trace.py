@@ -1,12 +1,15 @@
 import pytest
 
 from tests.support.command import LOYALTY, edit, feature_of, ledger_of, snapshot
+from tests.support.library import write
 
 
 @pytest.fixture
 def ledger(uclens, shop):
     """One use case has a feature, whose first scenario has code, tests and results."""
     uclens("generate-bdd", LOYALTY, "--offline", "--uc", "UC1")
+    write(shop / "src/points.py", "# @trace.implements=SHOP-15-UC1-SC1\ndef earn(): ...\n")
+    write(shop / "tests/test_points.py", "# @trace.verifies=SHOP-15-UC1-SC1\ndef test_earn(): ...\n")
     path = ledger_of(shop, "SHOP-15-UC1")
     edit(path, "1.0" + "\t—" * 7, "1.0\t1.0\tPoints.earn\t2\tTestPoints\tpass\t2026-01-05\tfail")
     edit(
@@ -25,12 +28,15 @@ def test_json(uclens, shop, ledger):
     assert (prd["ticket"], prd["path"]) == ("SHOP-15", LOYALTY)
     assert second == {"uc_id": "SHOP-15-UC2", "uc_name": "Dùng điểm khi thanh toán", "features": []}
     (feature,) = first["features"]
-    rows = feature.pop("scenarios")
+    rows, requirements = feature.pop("scenarios"), feature.pop("requirements")
+    assert requirements[0].pop("text").startswith("Ngay sau khi đơn hàng được giao")
+    assert requirements[0] == {"id": "AC1", "scenarios": ["SHOP-15-UC1-SC1"], "verdict": "failing"}
     path = feature_of(shop, "SHOP-15-UC1").relative_to(shop).as_posix()
     assert feature == {
         "platform": "web",
         "path": path,
         "state": "draft",
+        "verdict": "failing",
         "missing": [],
         "open_questions": ["Rounded?"],
     }
@@ -43,7 +49,9 @@ def test_json(uclens, shop, ledger):
 def test_table(uclens, ledger):
     out = uclens("trace").out
     (row,) = (line for line in out.split("\n") if "SHOP-15-UC1:" in line)
-    assert [cell.strip() for cell in row.split("│")[3:-1]] == ["6/6", "3", "1/3", "1 pass", "1 fail"]
+    verdict, _state, *counts = [cell.strip() for cell in row.split("│")[2:-1]]
+    assert verdict == "❌ failing"
+    assert counts == ["6/6", "3", "1/3", "1 pass", "1 fail"]
     assert (out.count("no feature yet"), out.count("Rounded?")) == (6, 1)
 
 

@@ -122,7 +122,7 @@ def test_a_manual_edit_never_keeps_a_pass(desk, version, now):
     desk.edit_scenario(
         "SC7", "  # @trace.sc_version: 1.1\n", f"  # @trace.sc_version: {version}\n" if version else ""
     )
-    assert desk.findings() == {"ledger-out-of-date"}
+    assert desk.findings() == {"ledger-out-of-date", "missing-code"}
     ran = desk.sync()
     assert "SC7 changed, so its qc_status was reset from “pass” to not_run" in ran.out
     assert (desk.rows["SC7"]["spec_ver"], desk.rows["SC7"]["qc_status"]) == (now, "not_run")
@@ -163,6 +163,7 @@ def test_sync_numbers_new_scenarios_and_copies(desk):
         "duplicate-id",
         "duplicate-scenario",
         "ledger-out-of-date",
+        "missing-code",
         "unlinked-scenario",
     }
     assert "added SC12–SC14" in desk.sync().out
