@@ -68,7 +68,11 @@ export class Server {
     token?: vscode.CancellationToken,
   ): Promise<Answer | undefined> {
     try {
-      return (await this.running?.sendRequest<Answer | null>(method, params, token)) ?? undefined;
+      // An undefined token would be sent as a second parameter.
+      const answer = token
+        ? this.running?.sendRequest<Answer | null>(method, params, token)
+        : this.running?.sendRequest<Answer | null>(method, params);
+      return (await answer) ?? undefined;
     } catch (error) {
       this.log.warn(`${method}: ${messageOf(error)}`);
       return undefined;

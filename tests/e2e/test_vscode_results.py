@@ -13,7 +13,10 @@ UC1 = "#### SHOP-12-UC1"
 
 def test_the_testing_view_shows_a_failure_at_its_step_and_the_prd_its_requirements(vscode, shop):
     shutil.copytree(REPOSITORY / "examples/shop-cart", shop, dirs_exist_ok=True)
-    rewrite(shop / ".agent/project-context.yaml", "python -m pytest", f"{sys.executable} -m pytest")
+    context = shop / ".agent/project-context.yaml"
+    rewrite(context, "python -m pytest -q --junitxml", f"{sys.executable} -m pytest --cucumberjson")
+    for _place in ("the command", "the reports"):
+        rewrite(context, "reports/junit.xml", "cucumber.json")
     rewrite(shop / "src/shop/cart.py", "MAX_COPIES = 5", "MAX_COPIES = 6")
     window = vscode()
     window.open(PAY)
@@ -24,20 +27,29 @@ def test_the_testing_view_shows_a_failure_at_its_step_and_the_prd_its_requiremen
     window.widen_side_bar(160)
     expect(window.page.locator(".test-explorer .monaco-list-row", has_text="SHOP-12").first).to_be_visible()
     window.view_button("Run Tests").first.click()
-    expect(window.dialog()).to_contain_text("--junitxml")
+    expect(window.dialog()).to_contain_text("--cucumberjson")
     window.keyboard.press("Enter")
     expect(window.notification("10 passed, 1 failed")).to_be_visible(timeout=90_000)
-    window.screenshot("after-the-run")
+    window.palette("View: Toggle Panel Visibility")
 
     window.open(PAY)
     window.go_to_text(PAY, "| SHOP-12-UC1-BR2")
-    window.until(lambda: any("failing" in title for title in window.lenses_above(UC1)))
+    window.expect_lens(UC1, "❌ failing: AC2, BR2 (SC5)")
     window.hover("| SHOP-12-UC1-BR2", "BR2", "failing", "SC5")
     window.screenshot("failing-rule")
 
     [feature] = features(shop, "SHOP-12-UC1")
     window.open(feature)
     window.go_to_text(feature, "Scenario: A sixth copy")
+    # VS Code asks for lenses only while the editor has the focus.
+    expect(window.page.locator(".codelens-decoration:visible", has_text="failing")).to_have_count(1)
     window.show_side_bar("Testing")
-    expect(window.page.locator(".test-error-content-widget")).to_contain_text("assert")
+    for row in ("SHOP-12 Pay", "UC1 Add a book"):
+        window.page.locator(".test-explorer .monaco-list-row", has_text=row).locator(
+            ".monaco-tl-twistie"
+        ).click()
+    message = window.page.locator(".test-error-content-widget")
+    expect(message).to_contain_text("assert")
+    step = window.line('Then the shopper sees "You can buy')
+    window.until(lambda: abs(message.bounding_box()["y"] - step.bounding_box()["y"]) < 8, 30)
     window.screenshot("testing-view")

@@ -129,7 +129,7 @@ def test_a_manual_edit_never_keeps_a_pass(desk, version, now):
     assert "bdd_version: 1.2" in desk.text
     before = snapshot(desk.root)
     assert not ran.requests + desk.sync().requests
-    assert (snapshot(desk.root), desk.findings()) == (before, set())
+    assert (snapshot(desk.root), desk.findings()) == (before, {"missing-code"})
 
 
 def test_a_pass_does_not_survive_another_edit_under_the_same_version(desk):

@@ -82,7 +82,8 @@ export class TestingView implements vscode.Disposable {
   /** The command runs all tests, so every scenario has news, chosen or not. */
   private show(run: vscode.TestRun, recording: Recording): void {
     const passes = passesIn(recording);
-    for (const warning of recording.warnings) run.appendOutput(`${warning}\n`.replaceAll("\n", "\r\n"));
+    const results = recording.recorded.map(({ sc_id, platform, result }) => `${sc_id} (${platform}): ${result}`);
+    for (const text of [...results, ...recording.warnings]) run.appendOutput(`${text}\n`.replaceAll("\n", "\r\n"));
     for (const node of this.top.flatMap(scenariosUnder)) {
       const outcome = outcomeOf(node.ucId, node.feature, node.scenario, passes);
       this.withItem(node, (item) => (outcome === "failed" ? run.failed(item, failureOf(node)) : run[outcome](item)));

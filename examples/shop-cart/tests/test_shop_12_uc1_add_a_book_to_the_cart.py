@@ -4,10 +4,10 @@ from functools import cached_property
 
 import pytest
 from pytest_bdd import given, parsers, scenarios, then, when
-
-from shop.cart import CartLine, CartService
 from shop.catalogue import Book, Catalogue
 from shop.errors import ShopError
+
+from shop.cart import CartLine, CartService
 
 # @trace.verifies=SHOP-12-UC1-SC1 @trace.sc_version=1.0
 # @trace.verifies=SHOP-12-UC1-SC2 @trace.sc_version=1.0
@@ -89,7 +89,7 @@ def cart_is_empty(visit):
 
 
 @given(
-    parsers.re(r'''the shopper's cart holds only (?P<copies>\d+) cop(?:y|ies) of "(?P<title>[^"]+)"$'''),
+    parsers.re(r"""the shopper's cart holds only (?P<copies>\d+) cop(?:y|ies) of "(?P<title>[^"]+)"$"""),
     converters={"copies": int},
 )
 def cart_holds_only(visit, copies, title):
@@ -97,7 +97,9 @@ def cart_holds_only(visit, copies, title):
 
 
 @given(
-    step('''the shopper's cart holds only {copies:Number} copies of "{title:Text}" at {price:Number} VND each''')
+    step(
+        """the shopper's cart holds only {copies:Number} copies of "{title:Text}" at {price:Number} VND each"""
+    )
 )
 def cart_holds_only_at_price(visit, copies, title, price):
     visit.list_book(title, price, AMPLE_STOCK)

@@ -57,9 +57,10 @@ class Verdicts:
         scenarios, words = self.having(self.feature), verdict_words(self.feature)
         if self.feature == "not-covered" or len(scenarios) == len(self.scenarios):
             return words
-        return (
-            f"{words}: {few([scenario.id if scenario.number else scenario.name for scenario in scenarios])}"
-        )
+        names = few([scenario.id if scenario.number else scenario.name for scenario in scenarios])
+        if requirements := self.requirements_by_verdict().get("failing"):
+            return f"{words}: {few(requirements)} ({names})"
+        return f"{words}: {names}"
 
 
 def verdict_words(verdict: Verdict | Literal["waived"]) -> str:
