@@ -22,6 +22,10 @@ def last_commit():
     return f"git+{REPOSITORY.as_uri()}"
 
 
+def prompts_in(folder):
+    return {path.relative_to(folder) for path in folder.glob("uclens/*/prompts/*.txt")}
+
+
 @pytest.mark.parametrize("source", [wheel, last_commit])
 def test_an_installed_package_generates_with_its_prompts_and_in_vietnamese(source, shop, model, tmp_path):
     target = tmp_path / "installed"
@@ -56,11 +60,10 @@ def test_an_installed_package_generates_with_its_prompts_and_in_vietnamese(sourc
         "Confirm the order",
     ]
     assert len(list(shop.glob(".trace/**/*.tsv"))) == 5
-    prompt = (target / "uclens/agents/bdd.txt").read_text(encoding="utf-8").strip()
+    prompt = (target / "uclens/bdd/prompts/scenarios.txt").read_text(encoding="utf-8").strip()
     assert prompt
     assert [prompt in request.text for request in model.requests] == [True] * 5
 
     python(target / "bin/uclens", "trace", "--html", "trace.html")
     assert "Apply a discount code" in (shop / "trace.html").read_text(encoding="utf-8")
-    prompts = {path.name for path in (REPOSITORY / "server/uclens/agents").glob("*.txt")}
-    assert {path.name for path in (target / "uclens/agents").glob("*.txt")} == prompts
+    assert prompts_in(target) == prompts_in(REPOSITORY / "server")

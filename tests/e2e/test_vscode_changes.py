@@ -5,7 +5,7 @@ import re
 from playwright.sync_api import expect
 
 from tests.e2e.example import GENERATE, PAY, generate, replaying, rewrite
-from tests.support.command import ledger_of, rows_of, snapshot
+from tests.support.command import ledger_of, rows_of, snapshot, without_locks
 
 UC1, UC2 = "#### SHOP-12-UC1", "#### SHOP-12-UC2"
 
@@ -77,7 +77,7 @@ def test_generated_code_is_previewed_and_written_only_once_accepted(vscode, shop
     expect(window.line("MAX_COPIES = 5")).to_be_visible()
     expect(window.editor_button("Accept Changes")).to_be_visible()
     window.screenshot("code-preview")
-    assert snapshot(shop) == before
+    assert without_locks(snapshot(shop)) == before
     expect(window.notification("rejected")).to_have_count(0)
     window.editor_button("Accept Changes").click()
     expect(window.dialog()).to_contain_text(

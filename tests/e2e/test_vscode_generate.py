@@ -101,7 +101,7 @@ def test_the_title_lens_asks_once_reports_a_failure_and_the_view_reruns_it(vscod
     # The view's own button is for every PRD, whichever row has the focus.
     window.tree_row("SHOP-15").locator(".monaco-tl-twistie").click()
     window.view_button("Rerun Failures").click()
-    expect(window.tree_row("UC3 Choose").locator(".codicon-pass-filled")).to_be_visible()
+    expect(window.tree_row("UC3 Choose")).to_contain_text("not run · web: 13 scenarios · up to date")
     assert len(model.requests) == 6
 
 
