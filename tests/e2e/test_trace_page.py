@@ -2,15 +2,20 @@ from playwright.sync_api import expect
 
 from tests.e2e.example import generate
 from tests.e2e.workbench import SCREENSHOTS
-from tests.support.command import PAY, edit, ledger_of
+from tests.support.command import PAY, edit
 
 NAME = "Pay <script>document.title = 'ran'</script> by card"
+CARDS = """\
+class Cards:
+    # @trace.implements=SHOP-12-UC4-SC1
+    def pay(self): ...
+"""
 
 
 def test_the_page_shows_text_as_text_and_filters(browser, shop, uclens, tmp_path):
     edit(shop / PAY, "UC4: Pay by card", f"UC4: {NAME}")
     generate(shop, *(f"SHOP-12-UC{number}" for number in range(1, 6)))
-    edit(ledger_of(shop, "SHOP-12-UC4"), "1.0" + "\t—" * 5, "1.0\t1.0\tCards.pay\t2\tTestCards\tpass")
+    (shop / "src/shop/cards.py").write_text(CARDS, encoding="utf-8")
     assert uclens("trace", shop, "--html", tmp_path / "trace.html").code == 0
     page = browser.new_page()
     requests = []
