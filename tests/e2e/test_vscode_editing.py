@@ -75,8 +75,8 @@ def test_the_view_generates_and_follows_the_prd(vscode, shop, model):
     expect(window.group(2)).to_have_count(0)
     use_case.locator(".monaco-tl-twistie").click()
     window.tree_row("SC2 ").click()
-    tag, _ = window.place_of(feature, "@trace.scenario: SHOP-12-UC3-SC2")
-    expect(window.status(f"Ln {tag + 4},")).to_be_visible()
+    title, _ = window.place_of(feature, "Scenario Outline: Standard delivery is free when")
+    expect(window.status(f"Ln {title},")).to_be_visible()
 
     rewrite(
         shop / PAY,
