@@ -18,7 +18,8 @@ def test_the_testing_view_shows_a_failure_at_its_step_and_the_prd_its_requiremen
     for _place in ("the command", "the reports"):
         rewrite(context, "reports/junit.xml", "cucumber.json")
     rewrite(shop / "src/shop/cart.py", "MAX_COPIES = 5", "MAX_COPIES = 6")
-    window = vscode()
+    # The panel of results would push the use case's heading off the screen.
+    window = vscode({"testing.automaticallyOpenTestResults": "neverOpen"})
     window.open(PAY)
     window.go_to_text(PAY, "| SHOP-12-UC1-BR2")
     window.expect_lens(UC1, "web: 11 scenarios · up to date")
@@ -30,7 +31,6 @@ def test_the_testing_view_shows_a_failure_at_its_step_and_the_prd_its_requiremen
     expect(window.dialog()).to_contain_text("--cucumberjson")
     window.keyboard.press("Enter")
     expect(window.notification("10 passed, 1 failed")).to_be_visible(timeout=90_000)
-    window.palette("View: Toggle Panel Visibility")
 
     window.open(PAY)
     window.go_to_text(PAY, "| SHOP-12-UC1-BR2")
