@@ -1,21 +1,50 @@
 """The step definitions in source code, as the BDD runners of most languages spell them."""
 
+import glob
 import re
-from typing import NamedTuple
+from itertools import islice, product
+from typing import Literal, NamedTuple
+
+from uclens.formats.steps import KINDS, DefinedStep, StepKind, step_pattern
+
+Notation = Literal["cucumber", "parse", "regex"]
 
 # `@given(parsers.parse("…"))`, `Given('…', …)`, `@When("…")`, `[Then(@"…")]`, `Given(/^…$/)`.
 _DEFINITION = re.compile(
-    r"""^[ \t]*(?:@(?i:given|when|then|step|and|but)|\[?(?:Given|When|Then|And|But)|defineStep|\w+\.Step)"""
-    r"""[ ]?\(\s*(?:[\w.]+\(\s*)?[rfu@]?(?P<quote>["'`/])(?P<pattern>(?:\\.|[^\\\n]){1,500}?)(?P=quote)""",
+    r"""^[ \t]*(?P<keyword>@(?i:given|when|then|step|and|but)|\[?(?:Given|When|Then|And|But)|defineStep"""
+    r"""|\w+\.Step)[ ]?\(\s*(?:(?P<parser>[\w.]+)\(\s*)?(?:(?P<verbatim>@)|(?P<prefix>[rfu]))?"""
+    r"""(?P<quote>["'`/])(?P<pattern>(?(verbatim)(?:""|[^"\n])|(?:\\.|[^\\\n])){1,500}?)(?P=quote)"""
+    r"""(?(verbatim)(?!"))(?=(?P<goes_on>\s*(?:\+|[rfu]?["']))?)""",
     re.M,
 )
+_LOOKS_LIKE_A_REGEX = re.compile(r"^\^|\$$|\(\?|\.[*+]|\\[dwsS]|\[\^")
+
+_ANYTHING = "\ue000"
+"""Stands for text that is neither quoted nor a number."""
+_A_NUMBER = "9081726354"
+_MOST_SPELLINGS = 64
+
+_CUCUMBER_NUMBERS = ("int", "float", "double", "long", "short", "byte", "biginteger", "bigdecimal")
+_CUCUMBER_PART = re.compile(r"\\.|\{[^{}]*\}|\([^()]*\)|.")
+_PARSE_PART = re.compile(r"\{\{|\}\}|\{[^{}]*\}|<\w+>|.")
+_PARSE_NUMBER = re.compile(r":(?:[\d.]*[dnfFeg]|Number|Int|int|Float|float)\}")
+_REGEX_PART = re.compile(
+    r"(?P<atom>\((?:\\.|\[[^\]]*\]|[^\\()\[]|\([^()]*\))*\)|\[[^\]]*\]|\\.|.)(?P<times>[?*+]\??|\{[\d,]+\})?"
+)
+_GROUP_START = re.compile(r"\((?:\?:|\?P?<\w+>)?")
+_DIGITS = re.compile(r"\\d|0-9")
+_ABOUT_DIGITS = re.compile(r"(?:\\d|0-9|\\[.,]|\?:|\{[\d,]+\}|[-+*?.,()\[\]|])+")
 
 
 class StepDefinition(NamedTuple):
     """The pattern of a step, in its runner's own notation."""
 
     pattern: str
+    """As it stands in the source."""
     line: int
+    kind: StepKind | None
+    """None for a keyword such as `step` or `And`."""
+    step: DefinedStep
 
 
 def read_step_definitions(text: str) -> list[StepDefinition]:
@@ -23,5 +52,103 @@ def read_step_definitions(text: str) -> list[StepDefinition]:
     for match in _DEFINITION.finditer(text):
         line += text.count("\n", position, match.start())
         position = match.start()
-        found.append(StepDefinition(match["pattern"], line))
+        kind = next((kind for kind in KINDS if kind == match["keyword"].lstrip("@[").lower()), None)
+        step = defined_step(kind, _value(match), _notation(match), is_whole=not match["goes_on"])
+        found.append(StepDefinition(match["pattern"], line, kind, step))
     return found
+
+
+def _value(match: re.Match[str]) -> str:
+    """Of the string literal."""
+    if match["verbatim"]:
+        return match["pattern"].replace('""', '"')
+    if match["prefix"] == "r" or match["quote"] == "/":
+        return match["pattern"]
+    return re.sub(r"""\\([\\"'`$])""", r"\1", match["pattern"])
+
+
+def _notation(match: re.Match[str]) -> Notation:
+    parser = (match["parser"] or "").rpartition(".")[2]
+    if parser in ("parse", "cfparse"):
+        return "parse"
+    if parser in ("re", "compile") or match["quote"] == "/" or _LOOKS_LIKE_A_REGEX.search(match["pattern"]):
+        return "regex"
+    return "parse" if match["keyword"].islower() else "cucumber"
+
+
+def defined_step(
+    kind: StepKind | None, pattern: str, notation: Notation, *, is_whole: bool = True
+) -> DefinedStep:
+    """A definition is spelt out as steps with sample values, so a project's own regex is never run."""
+    read = {"cucumber": _cucumber_parts, "parse": _parse_parts, "regex": _regex_parts}[notation]
+    parts = read(pattern) if is_whole else [*read(pattern), [_ANYTHING]]
+    # A sample that is still there was part of a word, as in `PL-{int}`.
+    patterns = [step_pattern(sample).replace(_A_NUMBER, _ANYTHING) for sample in _spellings(parts)]
+    globs = tuple(dict.fromkeys(glob.escape(own).replace(_ANYTHING, "*") for own in patterns))
+    return DefinedStep(kind, "" if _ANYTHING in patterns[0] else patterns[0], globs)
+
+
+def _spellings(parts: list[list[str]]) -> list[str]:
+    """Each part is a choice of texts. The first spelling has the first of each."""
+    return ["".join(choice) for choice in islice(product(*parts), _MOST_SPELLINGS)]
+
+
+def _cucumber_parts(expression: str) -> list[list[str]]:
+    """`a/b` is a choice that ends at a space or a parameter, and `(s)` is optional."""
+    parts: list[list[str]] = []
+    choices: list[list[list[str]]] = [[]]
+    for part in [*_CUCUMBER_PART.findall(expression), " "]:
+        if part == " " or (part[0] == "{" and part[-1] == "}"):
+            parts += [[text for choice in choices for text in _spellings(choice)], [_cucumber_sample(part)]]
+            choices = [[]]
+        elif part == "/":
+            choices.append([])
+        elif part[0] == "(" and part[-1] == ")":
+            choices[-1].append(_optional([part[1:-1]]))
+        else:
+            choices[-1].append([part[-1]])
+    return parts
+
+
+def _optional(texts: list[str]) -> list[str]:
+    """An ending such as `s` reads better with a parameter. A whole word, such as `not `, is left out."""
+    return ["", *texts] if " " in texts[0] else [*texts, ""]
+
+
+def _cucumber_sample(part: str) -> str:
+    if part[1:-1] in _CUCUMBER_NUMBERS:
+        return _A_NUMBER
+    return {" ": " ", "{string}": '""'}.get(part, _ANYTHING)
+
+
+def _parse_parts(pattern: str) -> list[list[str]]:
+    def sample(part: str) -> str:
+        if len(part) == 1 or part in ("{{", "}}"):
+            return part[0]
+        return _A_NUMBER if _PARSE_NUMBER.search(part) else _ANYTHING
+
+    return [[sample(part)] for part in _PARSE_PART.findall(pattern)]
+
+
+def _regex_parts(regex: str) -> list[list[str]]:
+    choices: list[list[list[str]]] = [[]]
+    for atom, times in _REGEX_PART.findall(regex):
+        if atom == "|":
+            choices.append([])
+        elif atom not in ("^", "$", r"\b", r"\A", r"\Z", r"\z", "(?i)"):
+            choices[-1].append(_regex_samples(atom, times))
+    return [[text for choice in choices for text in _spellings(choice)]]
+
+
+def _regex_samples(atom: str, times: str) -> list[str]:
+    group = _GROUP_START.match(atom)
+    inside = atom[group.end() : -1] if group else atom
+    if _DIGITS.search(inside) and _ABOUT_DIGITS.fullmatch(inside):
+        return [_A_NUMBER]
+    if atom in (" ", r"\s") and times in ("", "+", "*"):
+        return [" "]
+    is_a_class = atom[0] in ".[" or re.fullmatch(r"\\\w", atom)
+    if is_a_class or times not in ("", "?") or (group and inside[:1] in ("", "?")):
+        return [_ANYTHING]
+    texts = _regex_parts(inside)[0] if group else [atom[-1]]
+    return _optional(texts) if times else texts
