@@ -32,6 +32,12 @@ def step_pattern(text: str) -> str:
     return _NUMBER.sub(NUMBER, _COLUMN.sub(NUMBER, _STRING.sub(STRING, one_line(text))))
 
 
+def step_values(text: str) -> tuple[list[str], list[str]]:
+    """What `step_pattern` takes out: the quoted values, without their quotes, and the numbers."""
+    numbers = re.findall(f"{_COLUMN.pattern}|{_NUMBER.pattern}", _STRING.sub(STRING, text))
+    return [quoted[1:-1] for quoted in _STRING.findall(text)], numbers
+
+
 class KnownStep(NamedTuple):
     """A step of the project, with its values as parameters."""
 

@@ -1,0 +1,115 @@
+"""The steps that a project has, in its features and in the step definitions of its code."""
+
+import threading
+from collections import Counter
+from functools import lru_cache
+from pathlib import Path
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
+
+from uclens.errors import InputError
+from uclens.formats.platforms import PLATFORMS, family, foreign_words
+from uclens.formats.step_definitions import read_step_definitions
+from uclens.formats.step_lines import known_steps, read_step_lines
+from uclens.formats.steps import DefinedStep, KnownStep, Vocabulary
+from uclens.project.code_index import is_source
+from uclens.project.files import read_disk
+from uclens.project.index import identity
+from uclens.project.listing import Listing, settled_stamp
+from uclens.project.project import Project
+from uclens.project.tagged_code import code_texts
+
+_OF_ANOTHER_FAMILY = 0.25
+"""The weight of a step that only other platforms use, however often."""
+
+
+class _FileSteps(NamedTuple):
+    family: str = ""
+    """Empty if the file names no platform."""
+    used: tuple[KnownStep, ...] = ()
+    defined: tuple[DefinedStep, ...] = ()
+
+
+_NO_STEPS = _FileSteps()
+
+
+class _ProjectSteps:
+    """Remembers each file's steps until the file changes, and each vocabulary until its steps do."""
+
+    def __init__(self, root: Path) -> None:
+        self._listing = Listing(root, lambda path: _is_feature(path) or is_source(path))
+        self._files: dict[str, tuple[object, _FileSteps]] = {}
+        self._built: dict[tuple[str, bool], tuple[list[_FileSteps], Vocabulary]] = {}
+
+    def vocabulary(self, platform: str, edited: dict[str, str], without: str) -> Vocabulary:
+        earlier, self._files = self._files, {}
+        for name in self._listing.files():
+            if name != without:
+                version, known = edited.get(name, settled_stamp(name)), earlier.get(name)
+                is_current = known and known[0] == version
+                self._files[name] = (
+                    known if known and is_current else (version, _read(name, edited.get(name)))
+                )
+        files = [steps for _version, steps in self._files.values() if steps is not _NO_STEPS]
+        key = platform, bool(without)
+        if key not in self._built or self._built[key][0] != files:
+            self._built[key] = files, _build(files, platform)
+        return self._built[key][1]
+
+
+_remembered: WeakKeyDictionary[Project, _ProjectSteps] = WeakKeyDictionary()
+_lock = threading.Lock()
+
+
+def project_vocabulary(project: Project, platform: str, *, without: Path | None = None) -> Vocabulary:
+    """As the files are now, unsaved edits included, and less the file `without`. It may run on a thread.
+
+    No file that git ignores is read, since these steps are sent to a model.
+    """
+    buffers = project.files.buffers.copy()
+    edited = {str(path): buffer.text for path, buffer in buffers.items() if buffer.edited}
+    with _lock:
+        if project not in _remembered:
+            _remembered[project] = _ProjectSteps(project.root)
+        return _remembered[project].vocabulary(_family(platform), edited, str(without or ""))
+
+
+def _family(platform: str) -> str:
+    return family(platform) if platform in PLATFORMS else ""
+
+
+def _is_feature(path: Path) -> bool:
+    return path.suffix.lower() == ".feature"
+
+
+def _read(name: str, edited: str | None) -> _FileSteps:
+    path = Path(name)
+    if not _is_feature(path):
+        code = edited if edited is not None else "".join(text for _path, text in code_texts([path]))
+        defined = tuple(definition.step for definition in read_step_definitions(code))
+        return _FileSteps(defined=defined) if defined else _NO_STEPS
+    try:
+        text = edited if edited is not None else read_disk(path) or ""
+    except InputError:
+        return _NO_STEPS
+    return _FileSteps(_family(identity(path, text)[1]), tuple(known_steps(read_step_lines(text))))
+
+
+def _build(files: list[_FileSteps], own_family: str) -> Vocabulary:
+    uses: Counter[KnownStep] = Counter()
+    weights: dict[KnownStep, float] = {}
+    for file in files:
+        if own_family and file.family not in ("", own_family):
+            weights |= dict.fromkeys(file.used, _OF_ANOTHER_FAMILY)
+        else:
+            uses.update(file.used)
+    weights |= uses
+    return Vocabulary(
+        ((step, weight) for step, weight in weights.items() if _suits(step.pattern, own_family)),
+        (step for file in files for step in file.defined if _suits(step.pattern, own_family)),
+    )
+
+
+@lru_cache(maxsize=65536)
+def _suits(pattern: str, own_family: str) -> bool:
+    return not (own_family and foreign_words(pattern, own_family))
