@@ -1,4 +1,4 @@
-"""Go to definition, find references, completion of ids, and use cases as workspace symbols."""
+"""Go to definition, find references, completion of ids and steps, and use cases as workspace symbols."""
 
 import asyncio
 import re
@@ -14,6 +14,7 @@ from uclens.formats.text import fold
 from uclens.lsp.buffer import path_of
 from uclens.lsp.diagnostics import is_ours
 from uclens.lsp.session import Session
+from uclens.lsp.step_completion import step_items
 from uclens.lsp.views import workspace_prds
 from uclens.project.tagged_code import tagged_code
 
@@ -39,27 +40,14 @@ def register(session: Session) -> None:
         return [session.location(*place) for place in dict.fromkeys(places)]
 
     @server.feature(types.TEXT_DOCUMENT_COMPLETION)
-    def completion(params: types.CompletionParams) -> list[types.CompletionItem]:
-        path, line = path_of(params.text_document.uri), params.position.line
-        if path is None or line >= len(session.lines(path)):
+    async def completion(params: types.CompletionParams) -> types.CompletionList | list[types.CompletionItem]:
+        path = path_of(params.text_document.uri)
+        if path is None or params.position.line >= len(session.lines(path)):
             return []
-        column = session.column(path, params.position)
-        # An id has dashes, where an editor's idea of a word would stop.
-        typed = re.split(
-            r"[^\w.:-]|:(?!\w*$)|(?<!\d):", session.lines(path)[line][max(0, column - 80) : column]
-        )[-1]
-        place = session.location(path, Span(line, column - len(typed), column)).range
-        with suppress(InputError):
-            return [
-                types.CompletionItem(
-                    name,
-                    kind=types.CompletionItemKind.Reference,
-                    detail=text[:200],
-                    text_edit=types.TextEdit(place, name),
-                )
-                for name, text in completions(session.enter(path), path, line)
-            ]
-        return []
+        ids = _id_items(session, path, params.position)
+        steps = await step_items(session, path, params.position)
+        # Steps are filtered here and not in the editor, which therefore has to ask again.
+        return types.CompletionList(is_incomplete=True, items=steps + ids) if steps else ids
 
     @server.feature(types.WORKSPACE_SYMBOL)
     async def workspace_symbol(params: types.WorkspaceSymbolParams) -> list[types.SymbolInformation]:
@@ -75,6 +63,26 @@ def register(session: Session) -> None:
             for use_case in prd.use_cases
             if (name := f"{use_case.id}: {use_case.name}") and all(word in fold(name) for word in words)
         ]
+
+
+def _id_items(session: Session, path: Path, position: types.Position) -> list[types.CompletionItem]:
+    line, column = position.line, session.column(path, position)
+    # An id has dashes, where an editor's idea of a word would stop.
+    typed = re.split(r"[^\w.:-]|:(?!\w*$)|(?<!\d):", session.lines(path)[line][max(0, column - 80) : column])[
+        -1
+    ]
+    place = session.location(path, Span(line, column - len(typed), column)).range
+    with suppress(InputError):
+        return [
+            types.CompletionItem(
+                name,
+                kind=types.CompletionItemKind.Reference,
+                detail=text[:200],
+                text_edit=types.TextEdit(place, name),
+            )
+            for name, text in completions(session.enter(path), path, line)
+        ]
+    return []
 
 
 async def _subject(session: Session, uri: str, position: types.Position) -> tuple[Path, Subject] | None:
