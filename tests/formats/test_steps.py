@@ -230,3 +230,9 @@ def test_the_lines_fit_the_budget(budget):
 def test_the_order_in_which_steps_were_found_does_not_matter():
     texts = [f"the {a} has a {b}" for a in ("cart", "order", "shop") for b in ("book", "fee", "note")]
     assert knowing(*texts).nearest("book order", 999) == knowing(*reversed(texts)).nearest("book order", 999)
+
+
+def test_states_do_not_crowd_out_actions():
+    states = knowing(*(f"the shopper has coupon {word}" for word in ("one", "two", "six", "ten")))
+    vocabulary = states.with_steps([("when", 'the shopper clicks "Apply"')])
+    assert [step.kind for step in vocabulary.nearest("A shopper has a coupon", 80)] == ["given", "when"]

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from copy import copy
 from fnmatch import fnmatchcase
 from functools import cached_property, lru_cache
+from itertools import chain, zip_longest
 from typing import Literal, NamedTuple
 
 from uclens.formats.step_wording import has_accents, topic_words, with_values_quoted, wording
@@ -23,7 +24,7 @@ _COLUMN = re.compile(r"<[^<>\s=](?:[^<>]{0,80}[^<>\s])?>")
 _NUMBER = re.compile(
     r"(?<!\w)(?<!\w[-/:.,])-?(?:\d{1,3}(?:[.,]\d{3})+|\d+)(?:[.,]\d+)?(?=đ\b|(?!\w|[-:.,]\w|/\d))"
 )
-_DEFINED_BOOST = 1.5
+_DEFINED_BOOST = 2
 
 
 @lru_cache(maxsize=65536)
@@ -108,15 +109,20 @@ class Vocabulary:
         return sorted((step for step in self._weights if step.kind == kind), key=self._by_standing)
 
     def nearest(self, text: str, budget: int) -> list[KnownStep]:
-        """Those that share most with the text, in its language. Each `line` and its end count."""
-        chosen = []
-        for step in self._ranking.ranked(text):
+        """Those that share most with the text, in its language. Each `line` and its end count.
+
+        The kinds take turns at the budget: a PRD has the words of states, and few of those of actions.
+        """
+        ranked = self._ranking.ranked(text)
+        by_kind = ([step for step in ranked if step.kind == kind] for kind in KINDS)
+        chosen = set()
+        for step in filter(None, chain.from_iterable(zip_longest(*by_kind))):
             if (length := len(step.line) + 1) <= budget:
-                chosen.append(step)
+                chosen.add(step)
                 budget -= length
             elif chosen:
                 break
-        return chosen
+        return [step for step in ranked if step in chosen]
 
     def lookalike(self, kind: StepKind, text: str, argument: Argument | None = None) -> KnownStep | None:
         """The known step from which this new one differs only in wording. `argument` narrows the search."""
@@ -150,7 +156,7 @@ class Vocabulary:
 
     def _standing(self, step: KnownStep) -> float:
         weight = self._weights[step]
-        by_use = weight if weight < 1 else 1 + math.log(weight) / 4
+        by_use = weight if weight < 1 else 1 + math.log(weight) / 2
         return by_use * _DEFINED_BOOST if step.pattern in self._defined else by_use
 
     def _by_standing(self, step: KnownStep) -> tuple[float, KnownStep]:
