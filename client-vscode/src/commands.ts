@@ -43,6 +43,7 @@ export function serverCommands(server: Server): vscode.Disposable {
     forward("draftOffline", "generateBdd", activePrd, { offline: true }),
     forward("choosePlatform", "choosePlatform", activePrd, { platform: undefined }),
     forward("showPlan", "showPlan", activePrd),
+    forward("review", "review", activePrd),
     forward("sync", "sync", activeFile),
     forward("generateCode", "generateCode", activeUseCase),
     forward("generateTests", "generateTests", activeUseCase),

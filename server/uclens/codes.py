@@ -93,6 +93,14 @@ class Code(StrEnum):
         "Every use case has its feature, and none covers this screen state or interface criterion",
     )
 
+    REVIEW_FINDING = (
+        "review-finding",
+        "information",
+        "prd and feature",
+        "A [review](review.md) asks about these words, which may also be a design spec's",
+        "Dismiss it",
+    )
+
     NO_FEATURE = ("no-feature", "error", "prd", "With `--require-features`: the use case has no feature")
     OFFLINE_DRAFT = (
         "offline-draft",
@@ -194,5 +202,6 @@ class Code(StrEnum):
         "malformed-file",
         "error",
         "ledger or any file",
-        "The file is not UTF-8, is too large or is in a newer format, or a PRD has a merge conflict",
+        "The file is not UTF-8, is too large or is in a newer format, or a PRD has a merge conflict or a "
+        "damaged review",
     )

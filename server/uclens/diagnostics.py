@@ -30,6 +30,8 @@ class Fix:
     platform: str = ""
     lines: int = 1
     """With more, the span goes on over that many whole lines."""
+    finding: str = ""
+    """The key of the review's finding that the command is for."""
 
 
 @dataclass(frozen=True, slots=True)

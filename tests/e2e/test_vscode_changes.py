@@ -5,15 +5,16 @@ import re
 from playwright.sync_api import expect
 
 from tests.e2e.example import GENERATE, PAY, generate, replaying, rewrite
+from tests.review.reviewer import FEE, answer, stored
 from tests.support.command import ledger_of, rows_of, snapshot, without_locks
 
 UC1, UC2 = "#### SHOP-12-UC1", "#### SHOP-12-UC2"
 
 
-def test_typing_in_a_rule_makes_only_its_use_case_out_of_date(vscode, shop, model):
+def test_typing_in_a_rule_makes_only_its_use_case_out_of_date_and_a_review_underlines(vscode, shop, model):
     generate(shop, "SHOP-12-UC1", "SHOP-12-UC2", model=model)
     on_disk = snapshot(shop)
-    window = vscode()
+    window = vscode(model=model)
     window.open(PAY)
     window.go_to_text(PAY, "| SHOP-12-UC1-BR2")
     window.expect_lens(UC1, "web: 11 scenarios · up to date")
@@ -28,6 +29,21 @@ def test_typing_in_a_rule_makes_only_its_use_case_out_of_date(vscode, shop, mode
     window.retype(PAY, "A cart holds at most ", "5", "5")
     window.expect_lens(UC1, "web: 11 scenarios · up to date")
     assert snapshot(shop) == on_disk
+
+    answer(model, FEE)
+    window.go_to_text(PAY, "# SHOP-12 Pay")
+    window.expect_lens("# SHOP-12 Pay", "Review the PRD")
+    window.palette("uclens: Review the PRD")
+    expect(window.dialog()).to_contain_text("Estimate with")
+    window.choice("Continue").click()
+    expect(window.output()).to_contain_text(".jsonl")
+    window.line("# SHOP-12 Pay").click()
+    window.go_to_text(PAY, "none if the books")
+    window.hover("**AC8:**", "none", FEE["question"])
+    window.screenshot("review")
+    window.quick_fix("Dismiss this finding")
+    window.until(lambda: '"dismissed": true' in stored(shop).read_text(encoding="utf-8"))
+    expect(window.squiggles("info")).to_have_count(0)
 
 
 def test_regenerating_keeps_a_features_unsaved_edits(vscode, shop, model):

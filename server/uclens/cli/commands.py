@@ -18,6 +18,7 @@ from uclens.commands.generate_code import CodeOptions, generate_code, offline_re
 from uclens.commands.plan import plan
 from uclens.commands.rename import rename
 from uclens.commands.results import record_results
+from uclens.commands.review import review
 from uclens.commands.run_tests import run_tests
 from uclens.commands.sync import sync
 from uclens.errors import InputError
@@ -106,6 +107,13 @@ def _generate_code(projects: Projects, options: Namespace) -> int:
     return _finish(run, as_json=options.json)
 
 
+def _review(projects: Projects, options: Namespace) -> int:
+    run = _in_a_terminal(
+        lambda terminal: review(projects, options.paths, terminal, yes=options.yes, model=options.model)
+    )
+    return _finish(run, as_json=options.json)
+
+
 def _agent(projects: Projects, options: Namespace) -> int:
     try:
         text = sys.stdin.buffer.read().decode("utf-8-sig") if options.payload == "-" else options.payload
@@ -152,6 +160,7 @@ _COMMANDS: dict[str, Callable[[Projects, Namespace], int]] = {
     "generate-bdd": _generate_bdd,
     "generate-code": _generate_code,
     "dev-gen-test": _generate_code,
+    "review": _review,
     "agent": _agent,
     "sync": _sync,
     "rename": _rename,

@@ -119,6 +119,10 @@ def build_parser() -> argparse.ArgumentParser:
         sub.add_argument("subject", metavar="UC-ID|FEATURE")
         # Known only so that it can be refused with the reason.
         sub.add_argument("--offline", action="store_true", help=argparse.SUPPRESS)
+    review = command(
+        "review", _("find contradictions, gaps and false claims of coverage"), "--yes", "--model", "--json"
+    )
+    review.add_argument("paths", nargs="+", metavar="PATH", help=paths)
     agent = command("agent", _("run one sub-agent from a payload"), "--offline")
     agent.add_argument("payload", metavar="PAYLOAD", help=_("JSON text, or - for standard input"))
     sync = command("sync", _("let ids, versions and ledgers catch up with manual edits"))
@@ -152,7 +156,7 @@ def _in_groups(summaries: dict[str, str]) -> str:
     groups = {
         _("write scenarios"): ("plan", "generate-bdd", "sync", "rename"),
         _("build and test"): ("generate-code", "dev-gen-test", "test", "results"),
-        _("see where things stand"): ("check", "trace"),
+        _("see where things stand"): ("check", "review", "trace"),
         _("for editors and assistants"): ("serve", "agent"),
     }
     lines = []

@@ -8,6 +8,7 @@ from pathlib import Path
 from uclens.checks import documents as document_checks
 from uclens.checks import features as feature_checks
 from uclens.checks import release_gate
+from uclens.checks.review import locate, review_finding
 from uclens.checks.thresholds import complexity
 from uclens.codes import Code, Severity
 from uclens.diagnostics import Diagnostic, Span, whole_line
@@ -23,6 +24,7 @@ from uclens.project.feature_ref import FeatureRef, existing_refs, ref_of_feature
 from uclens.project.files import shown
 from uclens.project.index import MARKDOWN, ledger_identity
 from uclens.project.project import Project, Projects
+from uclens.project.reviews import ReviewFile, design_specs, prds_behind, review_files, sources_of
 from uclens.project.uncovered_design import uncovered_design
 from uclens.project.whereabouts import has_an_unread_prd, is_stranded, moved_to
 from uclens.results.verdicts import without_a_feature
@@ -113,7 +115,15 @@ def _related(project: Project, path: Path) -> list[Path]:
             return [
                 *(found for by_platform in features for found in by_platform.values()),
                 *project.ledgers_of(path, prd),
+                *_reviewed_designs(project, path, prd),
             ]
+    return []
+
+
+def _reviewed_designs(project: Project, path: Path, prd: Document) -> list[Path]:
+    """A review's findings are the only ones that stand in a design spec."""
+    with suppress(InputError):
+        return list(design_specs(project, path, prd)) if review_files(project) else []
     return []
 
 
@@ -138,12 +148,27 @@ def findings(
         diagnostics = [Diagnostic(Code.MALFORMED_FILE, Span(0, 0, 0), cause)] if ours else []
     found = (
         FileDiagnostic(path, diagnostic, configured.get(diagnostic.code) or diagnostic.code.severity)
-        for diagnostic in diagnostics
+        for diagnostic in [*diagnostics, *_of_reviews(project, path)]
     )
     return sorted(
         (finding for finding in found if finding.severity != "off"),
         key=lambda finding: (finding.diagnostic.span.line, finding.diagnostic.span.start),
     )
+
+
+def _of_reviews(project: Project, path: Path) -> Iterator[Diagnostic]:
+    # Any other file that cannot be read has a finding of its own.
+    with suppress(InputError):
+        for prd_path, prd in prds_behind(project, path) if review_files(project) else ():
+            try:
+                stored = ReviewFile(project, prd_path, prd).findings()
+            except InputError as error:
+                if path == prd_path:
+                    yield Diagnostic(Code.MALFORMED_FILE, Span(0, 0, 0), str(error))
+                continue
+            if still_open := [finding for finding in stored if not finding.dismissed]:
+                for located in locate(still_open, sources_of(project, prd_path, prd)):
+                    yield from review_finding(located, path)
 
 
 def _in_prd(project: Project, path: Path, prd: Document, require_features: bool) -> Iterator[Diagnostic]:

@@ -52,6 +52,8 @@ def _quick_fix(session: Session, finding: FileDiagnostic, fix: Fix) -> types.Cod
             place = types.Range(place.start, types.Position(fix.span.line + fix.lines, 0))
         edit = types.TextEdit(place, fix.text)
         action.edit = types.WorkspaceEdit(changes={session.uri(path): [edit]})
+    elif fix.finding:
+        action.command = _command(fix.title, fix.command, {"uri": session.uri(path), "finding": fix.finding})
     elif fix.uc_id:
         argument = {
             "uri": session.uri(prd_path_of(session, path)),

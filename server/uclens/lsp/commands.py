@@ -11,6 +11,8 @@ NAMES = (
     "generateBdd",
     "choosePlatform",
     "showPlan",
+    "review",
+    "dismissFinding",
     "sync",
     "approve",
     "generateCode",

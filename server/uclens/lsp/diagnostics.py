@@ -13,6 +13,7 @@ from uclens.diagnostics import Diagnostic, Span
 from uclens.errors import InputError
 from uclens.lsp.session import Session
 from uclens.project.index import ledger_identity
+from uclens.project.reviews import review_files
 
 _PAUSE, _LONGEST_PAUSE = 0.12, 2.0
 
@@ -27,8 +28,15 @@ def is_ours(session: Session, path: Path) -> bool:
     return False
 
 
+def _may_be_quoted(session: Session, path: Path) -> bool:
+    """It is a design spec, in a project that has been reviewed."""
+    with suppress(InputError):
+        return path.parent.name == "design-spec" and bool(review_files(session.projects.of(path)))
+    return False
+
+
 def findings_in(session: Session, path: Path) -> list[FileDiagnostic]:
-    if not is_ours(session, path):
+    if not (is_ours(session, path) or _may_be_quoted(session, path)):
         return []
     try:
         return findings(session.enter(path), path)

@@ -63,8 +63,13 @@ def _in_prd(session: Session, project: Project, path: Path, prd: Document) -> It
     yield top, f"{everything.format(count=count)} ({mode})", "uclens.generateBdd", {"uri": uri}
     yield top, _("Show plan"), "uclens.showPlan", {"uri": uri}
     yield top, _("Another platform…"), "uclens.choosePlatform", {"uri": uri}
-    yield from _run_tests(session, project, top, uri)
     jobs = {job.result.uc_id: job for job in session.jobs if job.path == path}
+    if review := jobs.get(prd.ticket):
+        yield top, _("Reviewing: {detail}…").format(detail=review.detail or _("queued")), "", {}
+        yield top, _("Cancel"), "uclens.cancel", {"uri": uri, "ucId": prd.ticket}
+    else:
+        yield top, _("Review the PRD"), "uclens.review", {"uri": uri}
+    yield from _run_tests(session, project, top, uri)
     if len(jobs) > 1:
         yield top, _("Cancel all"), "uclens.cancel", {"uri": uri}
     generate, code, tests = _("Generate BDD for this UC"), _("Generate code"), _("Generate tests")

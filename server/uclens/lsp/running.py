@@ -13,6 +13,7 @@ from pygls.exceptions import JsonRpcInvalidParams
 from uclens.commands.generate_bdd import BddOptions, generate_bdd
 from uclens.commands.generate_code import CodeOptions, generate_code
 from uclens.commands.plan import plan
+from uclens.commands.review import dismiss_finding, review
 from uclens.commands.sync import sync
 from uclens.errors import InputError
 from uclens.formats.ids import uc_key
@@ -47,6 +48,7 @@ class Argument(BaseModel):
     force: bool = False
     yes: bool = False
     line: int | None = None
+    finding: str = ""
     uris: list[str] = []
     """Further files, for `results` and `test`."""
 
@@ -104,6 +106,10 @@ class Commands:
             raise InputError(_("this workspace is not trusted; trust it to generate or write files"))
         if name == "offerReports":
             return await self.testing.offer(project, editor)
+        if name == "review":
+            return await self._review(argument, prd_path_of(session, path), editor)
+        if name == "dismissFinding":
+            return dismiss_finding(projects, path, argument.finding)
         if name in ("test", "results", "sync"):
             # Not every editor tells of changes in code.
             project.code = await asyncio.to_thread(scan_code, project.root)
@@ -150,6 +156,19 @@ class Commands:
         if name == "syncAfterSave" and run.status == "complete":
             return None
         await self._conclude(run, editor, opens=name in ("generateBdd", "choosePlatform"))
+        return run.as_json()
+
+    async def _review(self, argument: Argument, path: Path, editor: Editor) -> dict[str, Any]:
+        run = await review(self.session.projects, [path], editor, yes=argument.yes)
+        editor.close()
+        failures = [job for job in run.failures if job.result.outcome != "cancelled"]
+        has_news = any(job.findings or job.result.warnings for job in run.reviews)
+        editor.report(report(run), reveal=bool(failures) or has_news)
+        if failures and self.session.is_extension:
+            cause = f"{failures[0].result.uc_id}: {failures[0].result.errors[0]}"
+            editor.message(f"uclens: {cause}", types.MessageType.Error)
+        elif not (run.failures or has_news):
+            editor.message(_("The review has no findings."))
         return run.as_json()
 
     def _cancel(self, path: Path, uc_ids: list[str]) -> None:

@@ -9,7 +9,7 @@ from uclens.project.code_index import SOURCE_SUFFIXES
 from uclens.project.lock import RUN_FOLDER
 
 _WATCHED = (
-    "**/*.{md,markdown,feature,tsv}",
+    "**/*.{md,markdown,feature,tsv,jsonl}",
     "**/.agent/project-context.yaml",
     "**/.gitignore",
     "**/*.{" + ",".join(SOURCE_SUFFIXES + REPORT_SUFFIXES) + "}",
@@ -84,7 +84,8 @@ def register(session: Session) -> None:
         ours = [
             (path, kind)
             for path, kind in events
-            if path.suffix.lower() in suffixes and {".git", RUN_FOLDER}.isdisjoint(path.parts)
+            if (path.suffix.lower() in suffixes or path.match("reviews/*.jsonl"))
+            and {".git", RUN_FOLDER}.isdisjoint(path.parts)
         ]
         for path, _kind in ours:
             files.forget(path)

@@ -98,6 +98,7 @@ class Index:
         self._seen: dict[str, tuple[object, Path, tuple[str, str]]] = {}
         """The stamp, the path and the identity of each feature that has been listed."""
         self._markdown: dict[Path, list[Path]] = {}
+        self._reviews: dict[Path, list[Path]] = {}
         self._ledgers: dict[Path, dict[tuple[Key, str], list[Path]]] = {}
 
     def complete(self) -> Scan:
@@ -131,6 +132,10 @@ class Index:
         self._beside.clear()
         self._markdown.clear()
         self._ledgers.clear()
+        self.forget_reviews()
+
+    def forget_reviews(self) -> None:
+        self._reviews.clear()
 
     def relist(self, prd_path: Path) -> None:
         self._beside.pop(prd_path, None)
@@ -175,6 +180,11 @@ class Index:
                 path for path in folder.glob("*") if path.suffix.lower() in MARKDOWN
             )
         return self._markdown[folder]
+
+    def reviews_in(self, folder: Path) -> list[Path]:
+        if folder not in self._reviews:
+            self._reviews[folder] = sorted(folder.glob("*.jsonl"))
+        return self._reviews[folder]
 
     def ledgers(self, trace_dir: Path) -> dict[tuple[Key, str], list[Path]]:
         if trace_dir not in self._ledgers:

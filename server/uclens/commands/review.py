@@ -1,0 +1,112 @@
+"""`review`: a model reads each PRD whole, and asks about its faults."""
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from uclens.commands.generate_bdd import DEFAULT_JOBS
+from uclens.errors import InputError
+from uclens.i18n import _
+from uclens.llm.cost import Usage, estimate_text
+from uclens.llm.request import Transport
+from uclens.project.project import Projects
+from uclens.project.reviews import ReviewFile, prds_behind
+from uclens.review.agent import ReviewJob, run_review
+from uclens.review.material import gather
+from uclens.review.request import estimate
+from uclens.review.store import dismiss
+from uclens.runs import preflight
+from uclens.runs.frontend import Declined, Frontend
+from uclens.runs.job import Run
+from uclens.runs.report import command_line, flags
+from uclens.runs.selection import find_prds, refuse_duplicates
+
+
+@dataclass
+class ReviewRun(Run):
+    """A run whose JSON is its findings."""
+
+    reviews: list[ReviewJob] = field(default_factory=list)
+
+    def as_json(self) -> dict[str, Any]:
+        findings = [located.finding.as_json() for job in self.reviews for located in job.findings]
+        return {"findings": findings, "usage": self.usage.as_json()}
+
+
+async def review(
+    projects: Projects, paths: Sequence[Path], frontend: Frontend, *, yes: bool, model: str | None = None
+) -> ReviewRun:
+    jobs = review_jobs(projects, paths, frontend, model)
+    warnings = [warning for job in jobs for warning in job.material.warnings]
+    run = ReviewRun(jobs=list(jobs), warnings=warnings, reviews=jobs)
+    provider = await preflight.connect(frontend, offline_possible=False)
+    assert provider
+    connection = await frontend.connection()
+    model = preflight.model_name(jobs[0].project, model, connection)
+    at_once = connection.jobs or DEFAULT_JOBS
+    async with provider.transport(model, at_once) as transport:
+        await _get_consent(run, model, frontend, yes=yes)
+        run.usage = transport.usage
+        for job in jobs:
+            frontend.progress(job)
+        await run.until_done(_review_all(run, transport, at_once))
+    return run
+
+
+def review_jobs(
+    projects: Projects, paths: Sequence[Path], frontend: Frontend, model: str | None = None
+) -> list[ReviewJob]:
+    """One for each PRD, with its material. Bad input stops here, before any spending."""
+    prds = find_prds(projects, paths)
+    project = projects.of(prds[0][0])
+    if any(projects.of(path) is not project for path, _prd in prds):
+        raise InputError(_("these PRDs belong to different projects; run each project apart"))
+    jobs = []
+    for path, prd in prds:
+        refuse_duplicates(project, path, prd)
+        rerun = command_line("review", path, *flags(model=model), folder=frontend.folder or project.root)
+        jobs.append(ReviewJob(project, path, gather(project, path, prd), rerun, frontend.progress))
+    return jobs
+
+
+async def _get_consent(run: ReviewRun, model: str, frontend: Frontend, *, yes: bool) -> None:
+    """A person is always asked. A script goes on, as in any run, unless there are warnings."""
+    total = Usage(model)
+    for job in run.reviews:
+        total.add(estimate(job.material, model))
+    tickets = [job.result.uc_id for job in run.reviews]
+    subject = ", ".join(tickets[:5]) + (f" (+{len(tickets) - 5})" if len(tickets) > 5 else "")
+    if yes or not (frontend.can_ask() or run.warnings):
+        frontend.say(estimate_text(total))
+        return
+    lines = [f"⚠️ {warning}." for warning in run.warnings]
+    lines += [estimate_text(total), _("Review {subject}?").format(subject=subject)]
+    if await frontend.confirm("\n".join(lines)):
+        return
+    if frontend.can_ask():
+        raise Declined(_("stopped before any spending"))
+    message = _("stopped before any spending; --yes accepts these warnings: {warnings}")
+    raise Declined(message.format(warnings="; ".join(run.warnings)))
+
+
+async def _review_all(run: ReviewRun, transport: Transport, at_once: int) -> None:
+    turns = asyncio.Semaphore(at_once)
+
+    async def in_its_turn(job: ReviewJob) -> None:
+        async with turns:
+            await job.perform(run_review(job, transport))
+        if job.fatal:
+            run.stop(job.fatal)
+
+    async with asyncio.TaskGroup() as group:
+        for job in run.reviews:
+            group.create_task(in_its_turn(job))
+
+
+def dismiss_finding(projects: Projects, path: Path, key: str) -> None:
+    """`path` is a file that the finding quotes."""
+    project = projects.of(path)
+    if not any(dismiss(ReviewFile(project, *found), key) for found in prds_behind(project, path)):
+        raise InputError(_("a later review has replaced this finding"))
