@@ -94,9 +94,9 @@ def _places(quote: Quote, sources: Sequence[Source]) -> Iterator[Place]:
                         Place(source, found, scenario) for found in source.find_in(scenario, quote.text)
                     )
         else:
-            surroundings = source.content.find(quote.within or quote.text)
+            surroundings = source.content.find(quote.within)
             for found in source.content.find(quote.text):
-                if any(map(found.overlaps, surroundings)):
+                if not quote.within or any(map(found.overlaps, surroundings)):
                     yield Place(source, found)
 
 

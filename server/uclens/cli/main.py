@@ -52,13 +52,14 @@ def _dollars(text: str) -> float:
 def build_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="uclens",
+        usage="%(prog)s [-h] [--version] COMMAND ...",
         description=_("Turns the use cases of a Markdown PRD into traceable Gherkin."),
         allow_abbrev=False,
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument("--version", action="version", version=f"uclens {__version__}")
     commands = parser.add_subparsers(
-        dest="command", required=True, metavar="COMMAND", help=_("one of those below")
+        dest="command", required=True, metavar="COMMAND", prog="uclens", help=argparse.SUPPRESS
     )
     summaries = {}
 
