@@ -11,7 +11,7 @@ from tests.support.authors import entry, scenario, tasks
 from tests.support.command import LOYALTY, PAY, edit, feature_of, ledger_of, rows_of, snapshot
 from tests.support.editor import editor_on
 from tests.support.messages_server import Batch
-from tests.support.model_written import REPLIES, model_written
+from tests.support.model_written import RELEASED, model_written
 
 RELEASE = Path(__file__).parent / "data" / "release-0.1"
 INTERFACE = json.loads((RELEASE / "interface.json").read_text(encoding="utf-8"))
@@ -32,7 +32,7 @@ def ended_batch(project, service):
     declined = scenario("Any kind of card is declined alike", ["AC12", "BR12"])
     texts = {
         "SHOP-12-UC4 web": json.dumps({"use_cases": [entry("SHOP-12-UC4", [declined])]}),
-        "SHOP-12-UC5 web": (REPLIES / "SHOP-12-UC5.json").read_text(encoding="utf-8"),
+        "SHOP-12-UC5 web": (RELEASED / "SHOP-12-UC5.json").read_text(encoding="utf-8"),
     }
     (sent,) = json.loads(RECORD.read_text(encoding="utf-8"))["batches"]
     results = {key: _succeeded(texts[subject]) for key, subject in sent["entries"].items()}

@@ -116,7 +116,7 @@ def test_coverage_that_stays_short_keeps_the_paid_work(shop, service, generate, 
     [
         {"then": ["the basketball book is listed", "the shopper has a thanh toán xuất sắc"]},
         {"when": "the subtotal chạm ngưỡng 5"},
-        {"given": ["Given a price < 5 and a stock > 3", "And a cart"], "when": "When the shopper clicks"},
+        {"given": ["Given a price < 5 with a stock > 3", "And a cart"], "when": "When the shopper clicks"},
         {"given": ["a price of <price (VND)>"], "examples": [["price (VND)"], ["5"]]},
         {"covers": ["ac-01", "SHOP-12-UC1-BR1–BR3", "Q1"]},
     ],
@@ -136,7 +136,7 @@ def test_each_platform_has_its_own_words(generate, platform, step, word):
 
 
 def test_a_number_or_a_message_that_no_scenario_uses_is_flagged(generate):
-    warnings = generate(reply(entry(UC, [GOOD | {"then": ["120000 and 240.000 and five copies"]}])))[
+    warnings = generate(reply(entry(UC, [GOOD | {"then": ["120000 becomes 240.000 for five copies"]}])))[
         "warnings"
     ]
     assert warnings == [

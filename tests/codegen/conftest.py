@@ -6,9 +6,7 @@ import pytest
 
 from tests.codegen.stage import UC1, UC2, good_turn, script
 from tests.support.command import PAY, edit, feature_of
-from tests.support.messages_server import Reply
-
-REPLIES = Path(__file__).parents[1] / "data" / "replies"
+from tests.support.model_written import written_for_the_release
 
 
 @pytest.fixture(autouse=True)
@@ -20,8 +18,8 @@ def features(shop, service, uclens, monkeypatch):
     monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")
     monkeypatch.setenv("SOURCE_DATE_EPOCH", "1")
     monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
+    service.respond = written_for_the_release
     for uc_id in (UC1, UC2):
-        script(service, Reply((REPLIES / f"{uc_id}.json").read_text(encoding="utf-8")))
         assert uclens("generate-bdd", PAY, "--uc", uc_id, "--yes").code == 0
         edit(feature_of(shop, uc_id), "@trace.status: draft", "@trace.status: approved")
     script(service, good_turn())

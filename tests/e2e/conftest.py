@@ -9,9 +9,9 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from tests.e2e.code_server import EDITORS, REPOSITORY, VSIX, CodeServer
-from tests.e2e.example import model_written
 from tests.e2e.workbench import Workbench
 from tests.support.messages_server import MessagesServer
+from tests.support.model_written import model_written
 
 PATIENCE_MS = 30_000
 CHROMIUMS = ("chromium-headless-shell", "chromium", "chromium-browser")

@@ -7,7 +7,6 @@ import sys
 import yaml
 
 from tests.e2e.code_server import REPOSITORY, clean_environment
-from tests.support.authors import tasks
 from tests.support.messages_server import Reply
 
 PAY = "specs/checkout/pay/SHOP-12-pay.md"
@@ -19,11 +18,6 @@ OFFLINE = re.compile("offline", re.I)
 def features(shop, uc_id):
     """From the project's root."""
     return [path.relative_to(shop).as_posix() for path in shop.glob(f"specs/**/{uc_id}-*.feature")]
-
-
-def model_written(request):
-    [uc_id] = tasks(request)
-    return Reply((REPOSITORY / f"tests/data/replies/{uc_id}.json").read_text(encoding="utf-8"))
 
 
 def replaying(name):

@@ -38,9 +38,9 @@ def test_a_lens_generates_and_opens_the_feature(neovim, shop, model):
     assert seen["before"] == [GENERATE]
     assert seen["menus"] == {}
     assert Path(seen["opened"]) == shop / feature
-    assert "Scenario: An unknown discount code is refused" in (shop / feature).read_text(encoding="utf-8")
+    assert "Scenario: An unknown code is refused" in (shop / feature).read_text(encoding="utf-8")
     assert "Approve" in seen["in_feature"]
-    assert seen["after"][:2] == [GENERATE, "web: 12 scenarios · up to date"]
+    assert seen["after"][:2] == [GENERATE, "web: 16 scenarios · up to date"]
     assert len(model.requests) == 1
 
 

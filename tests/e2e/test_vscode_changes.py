@@ -7,6 +7,7 @@ from playwright.sync_api import expect
 from tests.e2e.example import GENERATE, PAY, generate, replaying, rewrite
 from tests.review.reviewer import FEE, answer, stored
 from tests.support.command import ledger_of, rows_of, snapshot, without_locks
+from tests.support.model_written import written_for_the_release
 
 UC1, UC2 = "#### SHOP-12-UC1", "#### SHOP-12-UC2"
 
@@ -17,17 +18,17 @@ def test_typing_in_a_rule_makes_only_its_use_case_out_of_date_and_a_review_under
     window = vscode(model=model)
     window.open(PAY)
     window.go_to_text(PAY, "| SHOP-12-UC1-BR2")
-    window.expect_lens(UC1, "web: 11 scenarios · up to date")
+    window.expect_lens(UC1, "web: 15 scenarios · up to date")
 
     window.retype(PAY, "A cart holds at most ", "5", "8")
     window.expect_lens(UC1, "web: out of date (BR2 changed)")
     assert window.lenses_above(UC1)[1] == "web: out of date (BR2 changed)"
-    assert window.lenses_above(UC2)[1] == "web: 12 scenarios · up to date"
+    assert window.lenses_above(UC2)[1] == "web: 16 scenarios · up to date"
     expect(window.squiggles("warning")).to_have_count(1)
     window.screenshot("out-of-date")
 
     window.retype(PAY, "A cart holds at most ", "5", "5")
-    window.expect_lens(UC1, "web: 11 scenarios · up to date")
+    window.expect_lens(UC1, "web: 15 scenarios · up to date")
     assert snapshot(shop) == on_disk
 
     answer(model, FEE)
@@ -47,10 +48,12 @@ def test_typing_in_a_rule_makes_only_its_use_case_out_of_date_and_a_review_under
 
 
 def test_regenerating_keeps_a_features_unsaved_edits(vscode, shop, model):
+    model.respond = written_for_the_release
     feature = generate(shop, "SHOP-12-UC2", model=model)
     on_disk = (shop / feature).read_bytes()
     prd = shop / PAY
     prd.write_text(prd.read_text(encoding="utf-8").replace("200,000", "250,000"), encoding="utf-8")
+    model.requests.clear()
     model.respond = replaying("uc2-changed-bdd")
     window = vscode(model=model)
     window.open(feature)
@@ -69,10 +72,11 @@ def test_regenerating_keeps_a_features_unsaved_edits(vscode, shop, model):
     assert "Scenario: A valid discount code knocks its percentage off the subtotal" in saved
     assert "Scenario: A subtotal of exactly 250,000 VND qualifies" in saved
     assert "200,000" not in saved
-    assert len(model.requests) == 2
+    assert len(model.requests) == 1
 
 
 def test_generated_code_is_previewed_and_written_only_once_accepted(vscode, shop, model):
+    model.respond = written_for_the_release
     feature = generate(shop, "SHOP-12-UC1", model=model)
     rewrite(shop / feature, "@trace.status: draft", "@trace.status: approved")
     before = snapshot(shop)

@@ -53,7 +53,7 @@ def test_tagged_code_leads_to_its_scenario_and_a_scenario_to_its_rule(vscode, sh
 
 def test_the_view_generates_and_follows_the_prd(vscode, shop, model):
     generate(shop, "SHOP-12-UC1", "SHOP-12-UC4", model=model)
-    not_run = "not run · web: 13 scenarios · up to date"
+    not_run = "not run · web: 15 scenarios · up to date"
     window = vscode(model=model)
     expect(window.tree_row("SHOP-12")).to_contain_text("5 UCs")
     window.widen_side_bar(260)
@@ -75,7 +75,7 @@ def test_the_view_generates_and_follows_the_prd(vscode, shop, model):
     expect(window.group(2)).to_have_count(0)
     use_case.locator(".monaco-tl-twistie").click()
     window.tree_row("SC2 ").click()
-    title, _ = window.place_of(feature, "Scenario Outline: Standard delivery is free when")
+    title, _ = window.place_of(feature, "Scenario Outline: Standard delivery is free from")
     expect(window.status(f"Ln {title},")).to_be_visible()
 
     rewrite(

@@ -5,9 +5,10 @@ import re
 from gherkin import Parser
 from playwright.sync_api import expect
 
-from tests.e2e.example import GENERATE, OFFLINE, PAY, POINTS, features, model_written, rewrite
+from tests.e2e.example import GENERATE, OFFLINE, PAY, POINTS, features, rewrite
 from tests.support.authors import tasks
 from tests.support.messages_server import HttpError, Reply
+from tests.support.model_written import model_written
 
 THREE_USE_CASES = """\
 # SHOP-20 Wish list
@@ -64,16 +65,16 @@ def test_a_click_on_the_lens_opens_the_feature_beside_the_prd(vscode, shop, mode
     assert parsed["feature"]["name"] == "Apply a discount code"
     assert list(shop.glob("specs/**/*.feature")) == [shop / feature]
     assert (shop / ".trace/checkout/pay/SHOP-12-UC2-web.tsv").exists()
-    window.expect_lens("#### SHOP-12-UC2", "web: 12 scenarios · up to date")
+    window.expect_lens("#### SHOP-12-UC2", "web: 16 scenarios · up to date")
     window.expect_lens("Feature: Apply", "Approve")
-    expect(window.line("Scenario: A valid discount code takes")).to_be_in_viewport()
+    expect(window.line("Background:")).to_be_in_viewport()
     window.screenshot("lens-and-feature")
 
-    window.click_lens("Feature: Apply", "SHOP-12-UC2: 12 scenarios · up to date")
+    window.click_lens("Feature: Apply", "SHOP-12-UC2: 16 scenarios · up to date")
     expect(window.active_tab).to_contain_text("SHOP-12-pay.md")
     expect(window.tab("SHOP-12-pay.md")).to_have_count(1)
     window.palette("uclens: Show Report")
-    expect(window.output()).to_contain_text("12 scenarios")
+    expect(window.output()).to_contain_text("16 scenarios")
 
 
 def test_the_title_lens_asks_once_reports_a_failure_and_the_view_reruns_it(vscode, shop, model):
@@ -101,7 +102,7 @@ def test_the_title_lens_asks_once_reports_a_failure_and_the_view_reruns_it(vscod
     # The view's own button is for every PRD, whichever row has the focus.
     window.tree_row("SHOP-15").locator(".monaco-tl-twistie").click()
     window.view_button("Rerun Failures").click()
-    expect(window.tree_row("UC3 Choose")).to_contain_text("not run · web: 13 scenarios · up to date")
+    expect(window.tree_row("UC3 Choose")).to_contain_text("not run · web: 15 scenarios · up to date")
     assert len(model.requests) == 6
 
 

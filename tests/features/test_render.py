@@ -80,7 +80,9 @@ def test_any_reply_reads_back_as_it_was_meant(language, add, story, question):
         )
         for node in (child["scenario"] for child in tree["children"])
     ]
-    assert sorted(found) == sorted((new.name, new.steps, new.examples) for new in edits.add.values())
+    assert sorted(found) == sorted(
+        (new.name, [step.text for step in new.steps], new.examples) for new in edits.add.values()
+    )
 
     feature = read_feature(text)
     assert read_identity(text) == ("T-1-UC1", "web")

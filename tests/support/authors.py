@@ -13,9 +13,16 @@ def scenario(name, covers, **fields):
     return {"name": name, "covers": covers} | steps | blank | fields
 
 
-def entry(uc_id, add=(), replace=None, remove=(), questions=(), story=()):
-    """One use case's part of a reply. `replace` maps ids to scenarios; `questions` are (ids, text) pairs."""
-    return {
+def step(text, table=(), doc_string=""):
+    return {"text": text, "table": list(table), "doc_string": doc_string}
+
+
+def entry(uc_id, add=(), replace=None, remove=(), questions=(), story=(), **more):
+    """One use case's part of a reply. `replace` maps ids to scenarios; `questions` are (ids, text) pairs.
+
+    Without a `background`, it is in the schema of uclens 0.1.
+    """
+    return more | {
         "uc_id": uc_id,
         "story": list(story),
         "open_questions": [{"about": about, "question": text} for about, text in questions],
@@ -56,7 +63,8 @@ def covering(request, **options):
         said = re.sub(r"\W|\b[\w-]*(?:BR|AC)\d+", "", "".join(line[1] for line in lines if line))
         numbers = " ".join(re.findall(r'"[^"]+"|\b\d[\d,.]*\b', " ".join(line[1] for line in lines if line)))
         mark = zlib.crc32(said.encode())
-        return scenario(f"Case {mark}", ids, then=[f"outcome {mark} follows {numbers}".strip()])
+        covers = [clause for key in ids for clause in re.findall(rf"(?m)^({key}/\d+): ", data) or [key]]
+        return scenario(f"Case {mark}", covers, then=[f"outcome {mark} follows {numbers}".strip()])
 
     entries = []
     for uc_id, task in tasks(request).items():
@@ -69,7 +77,8 @@ def covering(request, **options):
         named = [key for name in ("Check and", "Rewrite from", "Suggest a") for key in task.get(name, [])]
         kept = {key: [one for one in existing.get(key, []) if one not in gone] for key in named}
         replace = {key: written(ids) for key, ids in kept.items() if ids}
-        add = [written([key]) for key in missing] if missing or existing else [scenario("It works", [])]
+        requirements = dict.fromkeys(key.partition("/")[0] for key in missing)
+        add = [written([key]) for key in requirements] if missing or existing else [scenario("It works", [])]
         story = ["As a shopper", "I want to buy", "So that I can read"]
         entries.append(entry(uc_id, add, replace, [key for key, ids in kept.items() if not ids], story=story))
     return reply(*entries, **options)

@@ -4,10 +4,11 @@ import logging
 from dataclasses import dataclass, field
 
 from uclens.bdd.assignment import Assignment
-from uclens.bdd.author import Author, Repair, UnreadableReply
-from uclens.bdd.reply_checks import ReplyFault, check
+from uclens.bdd.author import Author, Repair
+from uclens.bdd.reply_checks import ReplyFault, check, check_style
 from uclens.features.edits import Edits
 from uclens.i18n import _
+from uclens.llm.asking import UnreadableReply
 from uclens.llm.cost import OverBudget
 from uclens.llm.request import ServiceError
 
@@ -48,13 +49,16 @@ async def propose(assignment: Assignment, author: Author) -> Proposal:
             proposal.edits.take(reply)
             proposal.edits.settle()
             proposal.faults = check(proposal.edits, assignment.dictionary, assignment.ref.platform)
+            if author.heeds_style:
+                proposal.faults += check_style(proposal.edits, assignment.vocabulary())
         _log.info(
             "%s: reply %d has the faults %s",
             assignment.uc_id,
             next_round,
             [fault.kind for fault in proposal.faults],
         )
-        if not proposal.faults:
+        only_style = all(fault.kind == "style" for fault in proposal.faults)
+        if not proposal.faults or (only_style and repair):
             break
         faults = [f"{fault.handle} {fault.message}".lstrip() for fault in proposal.faults]
         repair = Repair(next_round, proposal.edits, faults)

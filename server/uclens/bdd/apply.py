@@ -44,7 +44,7 @@ async def apply_proposal(
             f"{error}; {_set_aside(job, merge(seen, proposal.edits, provenance, Ledger()).feature)}"
         ) from None
     note_changes(job, merged.changes, merged.feature)
-    job.result.warnings += [fault.message for fault in proposal.faults if fault.kind == "wording"]
+    job.result.warnings += [fault.message for fault in proposal.faults if fault.kind in ("wording", "style")]
     if spared := ", ".join(f"SC{number}" for number in sorted(proposal.edits.spared)):
         job.result.fail(
             "incomplete", _("the reply gave nothing in place of {ids}, which stay").format(ids=spared)
@@ -103,9 +103,8 @@ def _warn(job: FeatureJob, assignment: Assignment, merged: Merged) -> None:
             item_id for item_id in assignment.goals.items if update.broad or item_id in update.wanted
         ]
         warnings += unused_values(status, looked_at)
-    if gaps := ", ".join(
-        assignment.goals.full_id(key) for key in status.missing if key not in status.deleted
-    ):
+    left_out = status.gaps(key for key in status.missing if key not in status.deleted)
+    if gaps := ", ".join(map(assignment.goals.full_id, left_out)):
         message = _("no scenario covers {id}").format(id=gaps)
         if update.offline:
             warnings.append(message)
@@ -122,7 +121,8 @@ def warn_of_open_points(job: FeatureJob, feature: Feature, goals: CoverageGoals)
         job.notes.append(
             _("another tool wrote this feature; run uclens sync to have changes to its rules noticed")
         )
-    if deleted := feature_status(feature, goals).deleted:
+    status = feature_status(feature, goals)
+    if deleted := status.gaps(status.deleted):
         message = _("the scenarios of {ids} were deleted; waive them, or bring them back with --force")
         warnings.append(message.format(ids=", ".join(deleted)))
     for scenario, note in feature.flagged():

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from uclens.bdd.common_steps import common_steps
 from uclens.errors import InputError
 from uclens.features.fingerprints import Passage
 from uclens.features.goals import CoverageGoals, as_told, goals_of
@@ -13,8 +14,10 @@ from uclens.features.sync import synced_feature
 from uclens.features.update_plan import UpdatePlan, plan_update
 from uclens.formats.dictionary import Dictionary
 from uclens.formats.gherkin.feature import Feature
+from uclens.formats.steps import KnownStep, Vocabulary
 from uclens.formats.text import digest
 from uclens.project.feature_ref import FeatureRef, existing_refs
+from uclens.project.vocabulary import project_vocabulary
 from uclens.runs.payload import Payload, References
 from uclens.runs.references import references, shared_references
 
@@ -45,6 +48,17 @@ class Assignment:
         terms = dict.fromkeys(map(str.lower, filter(None, self.payload.context.banned_terms)), "")
         return Dictionary(terms | self.references.shared.replacements, self.references.dictionary)
 
+    def project_steps(self) -> Vocabulary:
+        """With those of the sub-agents that have finished meanwhile."""
+        return project_vocabulary(self.ref.project, self.ref.platform)
+
+    def vocabulary(self) -> Vocabulary:
+        return self.project_steps().with_steps((step.kind, step.pattern) for step in self.common_steps)
+
+    @cached_property
+    def common_steps(self) -> list[KnownStep]:
+        return common_steps(self.ref.prd, self.ref.platform, vietnamese=self.provenance.vietnamese)
+
 
 def assign(payload: Payload, ref: FeatureRef, *, offline: bool, force: bool) -> Assignment:
     """From the payload, the PRD as it was when the run began, and the feature as it is now."""
@@ -67,9 +81,8 @@ def assign(payload: Payload, ref: FeatureRef, *, offline: bool, force: bool) -> 
     update = plan_update(feature_status(feature, goals), is_new=is_new, offline=offline, force=force)
     if update.needs_author:
         check_language(feature)
-    return Assignment(
-        payload, given, ref, prd.source(use_case.first, last), provenance, update, _clients(ref)
-    )
+    section = prd.source(use_case.first, last)
+    return Assignment(payload, given, ref, section, provenance, update, _clients(ref))
 
 
 def _looked_up(ref: FeatureRef) -> References:

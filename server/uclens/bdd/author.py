@@ -8,10 +8,6 @@ from uclens.features.edits import Edits
 from uclens.features.reply import UseCaseReply
 
 
-class UnreadableReply(Exception):
-    """The answer holds no reply for the use case. The message says why, to the author and to the user."""
-
-
 @dataclass(frozen=True)
 class Repair:
     """An author's edits so far, sent back with their faults."""
@@ -26,5 +22,7 @@ class Author(Protocol):
 
     repairs: int
     """How many times it is worth asking for one."""
+    heeds_style: bool
+    """It was told how steps should be written, and so is held to that."""
 
     async def reply(self, assignment: Assignment, repair: Repair | None) -> UseCaseReply: ...

@@ -8,12 +8,14 @@ from uclens.bdd.agent import propose
 from uclens.bdd.apply import apply_proposal, warn_of_open_points
 from uclens.bdd.assignment import Assignment, assign
 from uclens.bdd.author import Author
-from uclens.bdd.model_author import ModelAuthor, ask_in_full
+from uclens.bdd.known_steps import known_steps
+from uclens.bdd.model_author import ModelAuthor
 from uclens.bdd.offline.drafter import Drafter
 from uclens.bdd.request import single_request
 from uclens.errors import InputError
 from uclens.i18n import _
-from uclens.llm.request import Transport
+from uclens.llm.asking import ask_in_full
+from uclens.llm.request import Answer, Transport
 from uclens.runs.context import full_context
 from uclens.runs.frontend import Frontend
 from uclens.runs.job import FeatureJob, Run
@@ -79,10 +81,12 @@ class FanOut:
                         first.cancel()
                         await asyncio.gather(first, return_exceptions=True)
 
-    async def _together(self, asking: dict[FeatureJob, Assignment]) -> str:
+    async def _together(self, asking: dict[FeatureJob, Assignment]) -> Answer:
         assert self.transport
         assignments = list(asking.values())
-        request = single_request(assignments, full_context(assignments[0].ref.project))
+        request = single_request(
+            assignments, full_context(assignments[0].ref.project), known_steps(assignments)
+        )
 
         def tell(detail: str) -> None:
             for job in asking:
@@ -92,13 +96,17 @@ class FanOut:
         caller.tell = tell
         return await ask_in_full(self.transport, request, caller)
 
-    async def _job(self, job: FeatureJob, assignment: Assignment, first: "asyncio.Task[str] | None") -> None:
+    async def _job(
+        self, job: FeatureJob, assignment: Assignment, first: "asyncio.Task[Answer] | None"
+    ) -> None:
         with self._locks[job]:
             await job.perform(self._work(job, assignment, first))
         if job.fatal:
             self.run.stop(job.fatal)
 
-    async def _work(self, job: FeatureJob, assignment: Assignment, first: "asyncio.Task[str] | None") -> None:
+    async def _work(
+        self, job: FeatureJob, assignment: Assignment, first: "asyncio.Task[Answer] | None"
+    ) -> None:
         proposal = None
         if assignment.update.needs_author:
             proposal = await propose(assignment, self._author(job, first))
@@ -111,7 +119,7 @@ class FanOut:
             await write_synced(job, self.frontend, assignment.goals, assignment.provenance, only_if_due=True)
             warn_of_open_points(job, assignment.update.status.feature, assignment.goals)
 
-    def _author(self, job: FeatureJob, first: "asyncio.Task[str] | None") -> Author:
+    def _author(self, job: FeatureJob, first: "asyncio.Task[Answer] | None") -> Author:
         if self.run.offline:
             return Drafter()
         if self.transport is None:

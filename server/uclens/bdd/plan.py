@@ -21,7 +21,7 @@ from uclens.project.project import Project
 from uclens.runs.context import full_context, slim_context
 from uclens.runs.payload import Payload, Section, SharedReferences, SlimContext
 from uclens.runs.preflight import design_warnings, prd_warnings
-from uclens.runs.references import design_coverage, references, shared_references
+from uclens.runs.references import design_coverage, references, screen_defaults, shared_references
 
 _OUTPUT_PER_USE_CASE = 400
 _OUTPUT_PER_REQUIREMENT = {False: 200, True: 280}
@@ -68,6 +68,8 @@ class Plan:
 
     def payload(self, use_case: UseCase) -> Payload:
         context, shared = self._common
+        referred_to = references(self.prd, use_case, shared, self.project.dictionary, self.platform)
+        referred_to.screen_defaults = screen_defaults(self.prd, use_case, self.design)
         return Payload(
             agent_mode=True,
             command="generate-bdd",
@@ -77,7 +79,7 @@ class Plan:
             context=context,
             active_platform=self.platform,
             design_coverage=design_coverage(self.prd, use_case, self.design),
-            references=references(self.prd, use_case, shared, self.project.dictionary, self.platform),
+            references=referred_to,
         )
 
     def assignments(self) -> list[Assignment]:

@@ -1,16 +1,20 @@
 """The checks that every proposal passes before anything is written."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from uclens.bdd.step_style import StepStyle
+from uclens.features.background import fitted
 from uclens.features.edits import Edits
-from uclens.features.reply import PLACEHOLDER, NewScenario
+from uclens.features.reply import NewScenario, Step
 from uclens.features.status import FeatureStatus
+from uclens.features.tidying import PLACEHOLDER
 from uclens.formats.dictionary import Dictionary
 from uclens.formats.ids import without_ids
 from uclens.formats.platforms import foreign_words
+from uclens.formats.steps import Vocabulary
 from uclens.formats.text import QUOTED
 from uclens.i18n import _
 
@@ -29,8 +33,8 @@ _IN_WORDS = {
 class ReplyFault:
     """Something wrong in a reply, which a repair is asked to mend."""
 
-    kind: Literal["malformed", "wording", "coverage"]
-    """What cannot be written; what can, with a warning; and what is left out."""
+    kind: Literal["malformed", "wording", "style", "coverage"]
+    """What cannot be written; what can, with a warning; the same, but worth only one repair; a gap."""
     message: str
     handle: str = ""
     """What a repair calls the scenario, such as `NEW1`. No reader of the feature knows it by that."""
@@ -42,13 +46,14 @@ def check(edits: Edits, dictionary: Dictionary, platform: str) -> list[ReplyFaul
     names = {
         scenario.name.casefold() for scenario in status.feature.scenarios if scenario.number not in leaving
     }
-    source = "\n".join(item.text for item in status.goals.items.values())
-    faults = []
+    words = _Words(dictionary, platform, "\n".join(item.text for item in status.goals.items.values()))
+    has_background = bool(edits.background or status.feature.background)
+    found = [ReplyFault("malformed", message) for message in _step_data(edits.background)]
+    found += [ReplyFault("wording", message) for message in words.of_steps(edits.background)]
+    faults = [ReplyFault(fault.kind, f"“Background” {fault.message}") for fault in found]
     for handle, scenario in edits.proposed().items():
-        found = [ReplyFault("malformed", message) for message in _structure(scenario)]
-        found += [
-            ReplyFault("wording", message) for message in _wording(scenario, dictionary, platform, source)
-        ]
+        found = [ReplyFault("malformed", message) for message in _structure(scenario, has_background)]
+        found += [ReplyFault("wording", message) for message in words.of_scenario(scenario)]
         if unknown := [item_id for item_id in scenario.covers if item_id not in status.goals.items]:
             message = _("cites {ids}, which this use case does not have").format(ids=", ".join(unknown))
             found.append(ReplyFault("wording", message))
@@ -56,60 +61,104 @@ def check(edits: Edits, dictionary: Dictionary, platform: str) -> list[ReplyFaul
             found.append(ReplyFault("wording", _("has the name of another scenario")))
         names.add(scenario.name.casefold())
         faults += [ReplyFault(fault.kind, f"“{scenario.name}” {fault.message}", handle) for fault in found]
-    covered = edits.covered()
-    for item in status.goals.items.values():
-        if (
-            item.required
-            and item.id not in covered
-            and item.id not in {*edits.update.excused, *status.waived}
-        ):
-            faults.append(ReplyFault("coverage", _("no scenario covers {id}").format(id=item.full_id)))
-    if (
-        not faults
-        and edits.update.broad
-        and not edits.proposed()
-        and len(leaving) == len(status.feature.scenarios)
-    ):
-        faults += [] if edits.update.excused else [ReplyFault("malformed", _("the reply has no scenario"))]
+    faults += [ReplyFault("coverage", _("no scenario covers {id}").format(id=gap)) for gap in _gaps(edits)]
+    leaves_nothing = not edits.proposed() and len(leaving) == len(status.feature.scenarios)
+    if not faults and edits.update.broad and leaves_nothing and not edits.update.excused:
+        return [ReplyFault("malformed", _("the reply has no scenario"))]
     return faults
 
 
-def _structure(scenario: NewScenario) -> Iterator[str]:
+def check_style(edits: Edits, vocabulary: Vocabulary) -> list[ReplyFault]:
+    feature, style = edits.update.status.feature, StepStyle(vocabulary)
+    faults = [
+        ReplyFault("style", f"“Background” {message}")
+        for message in style.of_steps("given", edits.background)
+    ]
+    for handle, scenario in edits.proposed().items():
+        messages = style.of_scenario(fitted(scenario, [], feature))
+        faults += [ReplyFault("style", f"“{scenario.name}” {message}", handle) for message in messages]
+    return faults
+
+
+def _gaps(edits: Edits) -> Iterator[str]:
+    """The full ids of what must be covered and is not: a whole requirement, or some of its clauses."""
+    status = edits.update.status
+    for goal in status.goals.items.values():
+        if goal.required and goal.id not in {*edits.update.excused, *status.waived}:
+            gaps = edits.uncovered(goal)
+            yield from [goal.full_id] if gaps == goal.to_cover else map(status.goals.full_id, gaps)
+
+
+def _structure(scenario: NewScenario, has_background: bool) -> Iterator[str]:
     if not scenario.name:
         yield _("has no name")
-    for keyword, steps in (("Given", scenario.given), ("When", scenario.when), ("Then", scenario.then)):
-        if not steps:
-            yield _("has no {keyword} step").format(keyword=keyword)
+    for kind, steps in scenario.stages:
+        if not any(step.text for step in steps) and not (kind == "given" and has_background):
+            yield _("has no {keyword} step").format(keyword=kind.title())
+    yield from _step_data(scenario.steps)
     if table := scenario.examples:
-        if len(table) < 2 or any(len(row) != len(table[0]) for row in table):
+        if len(table) < 2 or _is_ragged(table):
             yield _("needs Examples with a header and at least one row, all of the same length")
         elif not all(table[0]) or len(set(table[0])) < len(table[0]):
             yield _("needs a name of its own for each Examples column")
 
 
-def _wording(scenario: NewScenario, dictionary: Dictionary, platform: str, source: str) -> Iterator[str]:
-    if any(_KEYWORD.match(step) for step in scenario.steps):
-        yield _("has a step that starts with another step's keyword; the order is Given, When, Then")
-    if _SECOND_ACTION.search(QUOTED.sub("", scenario.when)):
-        yield _("has more than one action in its When step")
-    columns = scenario.examples[0] if scenario.examples else []
-    # A message that the PRD quotes has to stay as it is, whatever words it has.
-    texts = [
-        scenario.name,
-        *scenario.steps,
-        scenario.side_effects,
-        *(c for row in scenario.examples[1:] for c in row),
-    ]
-    own_words = [QUOTED.sub(lambda match: "" if match[1] in source else match[0], text) for text in texts]
-    if unfilled := [name for text in own_words for name in PLACEHOLDER.findall(text) if name not in columns]:
-        yield _("uses <{name}>, which is no Examples column").format(name=unfilled[0])
-    if unused := [name for name in columns if not any(f"<{name}>" in step for step in scenario.steps)]:
-        yield _("has the Examples column “{name}”, which no step uses").format(name=unused[0])
-    for term in dict.fromkeys(match[0].lower() for text in own_words for match in dictionary.banned_in(text)):
-        message = _("uses the banned term “{term}”; the dictionary says “{instead}”")
-        yield message.format(term=term, instead=dictionary.replacement(term))
-    for word in dict.fromkeys(word for step in scenario.steps for word in foreign_words(step, platform)):
-        yield _("uses “{word}”, which is no word for {platform} steps").format(word=word, platform=platform)
+def _step_data(steps: list[Step]) -> Iterator[str]:
+    for step in steps:
+        if step.table and step.doc_string:
+            yield _("has both a table and a doc string under “{step}”").format(step=step.text)
+        elif _is_ragged(step.table):
+            yield _("needs rows of the same length in the table under “{step}”").format(step=step.text)
+
+
+def _is_ragged(table: list[list[str]]) -> bool:
+    return len(set(map(len, table))) > 1
+
+
+@dataclass(frozen=True)
+class _Words:
+    """The checks of wording, for one use case."""
+
+    dictionary: Dictionary
+    platform: str
+    source: str
+    """What its requirements say."""
+
+    def of_scenario(self, scenario: NewScenario) -> Iterator[str]:
+        actions = (leg.when.text for leg in scenario.legs)
+        if any(_SECOND_ACTION.search(QUOTED.sub("", action)) for action in actions):
+            yield _("has more than one action in its When step")
+        columns, *rows = scenario.examples or [[]]
+        said = "\n".join(
+            text for step in scenario.steps for text in (step.text, step.doc_string, *step.cells)
+        )
+        if unused := [name for name in columns if f"<{name}>" not in said]:
+            yield _("has the Examples column “{name}”, which no step uses").format(name=unused[0])
+        others = [scenario.name, scenario.side_effects, *(cell for row in rows for cell in row)]
+        yield from self.of_steps(scenario.steps, others, columns)
+
+    def of_steps(
+        self, steps: list[Step], others: Sequence[str] = (), columns: Sequence[str] = ()
+    ) -> Iterator[str]:
+        if any(_KEYWORD.match(step.text) for step in steps):
+            yield _("has a step that starts with another step's keyword; the order is Given, When, Then")
+        texts = [*others, *(text for step in steps for text in (step.text, *step.cells))]
+        own_words = list(map(self._own_words, texts))
+        if unfilled := [
+            name for text in own_words for name in PLACEHOLDER.findall(text) if name not in columns
+        ]:
+            yield _("uses <{name}>, which is no Examples column").format(name=unfilled[0])
+        banned = (match[0].lower() for text in own_words for match in self.dictionary.banned_in(text))
+        for term in dict.fromkeys(banned):
+            message = _("uses the banned term “{term}”; the dictionary says “{instead}”")
+            yield message.format(term=term, instead=self.dictionary.replacement(term))
+        for word in dict.fromkeys(word for step in steps for word in foreign_words(step.text, self.platform)):
+            message = _("uses “{word}”, which is no word for {platform} steps")
+            yield message.format(word=word, platform=self.platform)
+
+    def _own_words(self, text: str) -> str:
+        """A message that the PRD quotes has to stay as it is, whatever words it has."""
+        return QUOTED.sub(lambda match: "" if match[1] in self.source else match[0], text)
 
 
 def unused_values(status: FeatureStatus, ids: list[str]) -> Iterator[str]:
@@ -118,7 +167,7 @@ def unused_values(status: FeatureStatus, ids: list[str]) -> Iterator[str]:
         item, scenarios = status.goals.items[item_id], status.covering[item_id]
         if not (item.is_rule and scenarios):
             continue
-        said = " ".join(scenario.words for scenario in scenarios).casefold()
+        said = " ".join(scenario.background + scenario.words for scenario in scenarios).casefold()
         numbers = {_digits(number) for number in re.findall(r"\d+(?:[.,]\d+)*", said)}
         numbers |= {number for number, words in _IN_WORDS.items() if re.search(rf"\b(?:{words})\b", said)}
         text = without_ids(item.text)

@@ -9,7 +9,9 @@ from typing import Any
 from uclens.bdd.assignment import Assignment
 from uclens.bdd.author import Repair
 from uclens.bdd.released_request import released_purpose
+from uclens.features.clause_claims import remembered_clauses
 from uclens.features.reply import Reply
+from uclens.features.status import FeatureStatus
 from uclens.formats.gherkin.feature import Feature
 from uclens.formats.gherkin.state import STATE_LINE
 from uclens.formats.platforms import STEP_WORDS, family
@@ -17,14 +19,23 @@ from uclens.llm.request import Json, Request, prompt
 from uclens.llm.tags import all_tagged, tagged
 from uclens.runs.payload import Item, SlimContext
 
+_WHOLE_JOURNEY = (
+    "If a user flow leads here through the other use cases, walk its shortest path in one journey."
+)
+_NOT_SENT = ("title", "description", "default")
+
 
 @cache
 def _fixed_parts() -> tuple[str, Json]:
     def strict(node: Any) -> Any:
+        if isinstance(node, list):
+            return list(map(strict, node))
         if not isinstance(node, dict):
             return node
-        kept = {key: strict(value) for key, value in node.items() if key not in ("title", "description")}
-        return kept | ({"additionalProperties": False} if kept.get("type") == "object" else {})
+        kept = {key: strict(value) for key, value in node.items() if key not in _NOT_SENT}
+        if kept.get("type") == "object":
+            kept |= {"required": list(kept["properties"]), "additionalProperties": False}
+        return kept
 
     # Not `anthropic.transform_schema`: hovers and plans build requests too, and must not import the SDK.
     return prompt("bdd", "scenarios"), strict(Reply.model_json_schema())
@@ -35,8 +46,8 @@ def _request(shared: str, own: str, max_tokens: int = 16_000) -> Request:
     return Request(instructions, shared, [{"role": "user", "content": own.strip()}], max_tokens, schema)
 
 
-def sub_agent_request(assignment: Assignment, repair: Repair | None = None) -> Request:
-    """One use case alone."""
+def sub_agent_request(assignment: Assignment, repair: Repair | None = None, known: str = "") -> Request:
+    """One use case alone. An estimate goes without `known`, the known steps, which are slow to gather."""
     refs, shared = assignment.references, assignment.references.shared
     overview = {
         "summary": shared.summary,
@@ -58,7 +69,7 @@ def sub_agent_request(assignment: Assignment, repair: Repair | None = None) -> R
         "screens": refs.screens,
         "dictionary": "\n".join(f"{term}: {meaning}" for term, meaning in refs.dictionary.items()),
     }
-    task = _material(assignment) + _task(assignment, repair)
+    task = tagged("known_steps", known) + _material(assignment) + _task(assignment, repair)
     return replace(
         _request(_project(assignment) + tagged("prd", overview), tagged("prd", own) + task),
         purpose=_purpose(assignment, repair),
@@ -81,14 +92,16 @@ def _purpose(assignment: Assignment, repair: Repair | None) -> str:
     )
 
 
-def single_request(assignments: list[Assignment], full_context: dict[str, str]) -> Request:
+def single_request(assignments: list[Assignment], full_context: dict[str, str], known: str = "") -> Request:
     """One conversation for a small PRD: the full context, the whole PRD, and a task for each use case."""
     prd = assignments[0].ref.prd
     shared = (
         _project(assignments[0]) + all_tagged(full_context) + tagged("prd", prd.source(0, prd.line_count))
     )
     tasks = "".join(_material(assignment) + _task(assignment, None) for assignment in assignments)
-    return _request(shared, tasks, max_tokens=min(16_000 * len(assignments), 32_000))
+    return _request(
+        shared, tagged("known_steps", known) + tasks, max_tokens=min(16_000 * len(assignments), 32_000)
+    )
 
 
 def _listed(items: Iterable[Item]) -> str:
@@ -106,8 +119,20 @@ def _project(assignment: Assignment) -> str:
             "banned_terms": "\n".join(
                 f"{term} → {instead}" if instead else term for term, instead in banned.items()
             ),
+            "common_steps": "\n".join(step.line for step in assignment.common_steps),
         }
     )
+
+
+def _clauses(status: FeatureStatus) -> str:
+    """Each with the scenarios that were written for it."""
+    lines = []
+    for goal in status.goals.items.values():
+        for clause_id, clause in goal.clauses.items():
+            scenarios = status.covering[goal.id]
+            ids = ", ".join(old.id for old in scenarios if clause_id in remembered_clauses(old, goal))
+            lines.append(f"{clause_id}: {clause.text}" + (f" [{ids}]" if ids else ""))
+    return "\n".join(lines)
 
 
 def _gherkin(feature: Feature, start: int) -> str:
@@ -123,6 +148,7 @@ def _material(assignment: Assignment) -> str:
     """What the model sees beside the PRD, in either mode."""
     design, given = assignment.payload.design(), assignment.payload.design_coverage
     foreign = given if isinstance(given, str) else json.dumps(given, ensure_ascii=False) if given else ""
+    listed = _listed(design.screen_states + design.ui_criteria) if design else foreign
     feature = assignment.update.status.feature
     questions = (f"{note.about}: {note.remark}" for note in feature.notes["question"])
     clients = (
@@ -130,7 +156,8 @@ def _material(assignment: Assignment) -> str:
     )
     return all_tagged(
         {
-            "design": _listed(design.screen_states + design.ui_criteria) if design else foreign,
+            "clauses": _clauses(assignment.update.status),
+            "design": "\n".join([listed, *assignment.references.screen_defaults]),
             "other_platforms": "\n\n".join(clients),
             "existing_feature": _gherkin(feature, feature.line),
             "existing_questions": "\n".join(questions),
@@ -146,14 +173,17 @@ def _task(assignment: Assignment, repair: Repair | None) -> str:
         return [f"SC{number}" for number in sorted(numbers)]
 
     lists = {
-        "Must cover": [key for key, item in items.items() if item.required and key not in update.excused],
+        "Must cover": update.must_cover,
         "May cover": [key for key, item in items.items() if not item.required and key not in update.excused],
-        "A person chose to leave these without a scenario, so write none": update.excused,
+        "A person chose to leave these without a scenario, so write none": update.left_alone,
     }
     if feature.scenarios:
         theirs = (scenario.number for scenario in feature.scenarios if not feature.is_untouched(scenario))
+        uncovered = {
+            key for item in status.missing for key in status.missing_clauses.get(item, items[item].to_cover)
+        }
         lists |= {
-            "Not covered yet": [key for key in status.missing if key not in update.excused],
+            "Not covered yet": [key for key in update.must_cover if key in uncovered],
             "Changed since the scenarios were written": status.changed + status.context,
             "No longer in the PRD": status.removed,
             "Check, and replace or remove where needed": scenarios(update.editable - update.disposable),
@@ -168,12 +198,15 @@ def _task(assignment: Assignment, repair: Repair | None) -> str:
     ]
     if not feature.scenarios or update.disposable:
         lines.append("Write the scenarios and the story.")
+        use_cases = assignment.ref.prd.use_cases
+        if len(use_cases) > 1 and assignment.ref.use_case is use_cases[-1]:
+            lines.append(_WHOLE_JOURNEY)
     if repair is None:
         return tagged("task", "\n".join(lines))
-    proposed = {name: scenario.model_dump() for name, scenario in repair.edits.proposed().items()}
-    answer = "\n".join(
-        f"{name}: {json.dumps(scenario, ensure_ascii=False)}" for name, scenario in proposed.items()
-    )
+    proposed: Json = {name: scenario.as_replied() for name, scenario in repair.edits.proposed().items()}
+    if repair.edits.background:
+        proposed = {"background": [step.as_replied() for step in repair.edits.background]} | proposed
+    answer = "\n".join(f"{name}: {json.dumps(part, ensure_ascii=False)}" for name, part in proposed.items())
     if answer:
         lines.append(
             "Your scenarios so far are kept. Mend only the faults below: `replace` or `remove` a "

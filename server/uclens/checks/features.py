@@ -68,15 +68,19 @@ def missing_coverage(status: FeatureStatus, platform: str) -> Iterator[Diagnosti
     place = Span(notes_end(feature), 0, 0)
     for item_id in status.missing:
         name, reason = earlier.get(item_id, item_id), _("not tested on this platform")
-        waiver = f"# @uclens.waive: {name} — {reason}\n"
-        fixes = [
-            Fix(_("Waive {id} on this platform").format(id=item_id), place, waiver) if name else sync_fix()
-        ]
-        fixes += [] if item_id in status.deleted else [_generate(status, platform)]
-        message = _("No scenario covers {id}.").format(id=status.goals.full_id(item_id))
-        yield Diagnostic(
-            Code.MISSING_COVERAGE, whole_line(feature.lines, feature.line), message, tuple(fixes)
-        )
+        generate = () if item_id in status.deleted else (_generate(status, platform),)
+        for gap in status.gaps([item_id]):
+            full_id, waived = status.goals.full_id(gap), name
+            message = _("No scenario covers {id}.").format(id=full_id)
+            if gap != item_id:
+                clause = status.goals.clause(gap)
+                waived += f"{gap.removeprefix(item_id)}={clause.fingerprint}"
+                message = _("No scenario covers {id}: “{clause}”").format(id=full_id, clause=clause.text)
+            title = _("Waive {id} on this platform").format(id=gap)
+            waive = Fix(title, place, f"# @uclens.waive: {waived} — {reason}\n") if name else sync_fix()
+            yield Diagnostic(
+                Code.MISSING_COVERAGE, whole_line(feature.lines, feature.line), message, (waive, *generate)
+            )
 
 
 def unknown_reference(status: FeatureStatus) -> Iterator[Diagnostic]:

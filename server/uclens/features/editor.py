@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable
 
+from uclens.formats.gherkin.comments import CLAUSE
 from uclens.formats.gherkin.feature import Cite, Feature, Scenario
 from uclens.formats.gherkin.reader import read_feature
 from uclens.formats.ids import UC_NUMBER, mentions
@@ -71,6 +72,8 @@ class FeatureEditor:
                     continue
                 text = ", ".join(f"{prefix[0] if prefix else ''}{name}" for _cite, name in names if name)
                 before, after = line[: first.span.start], line[max(cite.span.end for cite in run) :]
+                if not text and (clause := CLAUSE.match(after)):
+                    after = after[clause.end() :]
                 if not text and after.startswith(","):
                     after = after[1:].lstrip()
                 elif not text:

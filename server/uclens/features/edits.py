@@ -3,7 +3,9 @@
 import re
 from dataclasses import dataclass, field
 
-from uclens.features.reply import NewScenario, OpenQuestion, UseCaseReply, cited_ids
+from uclens.features.goals import Goal
+from uclens.features.reply import NewScenario, OpenQuestion, Step, UseCaseReply
+from uclens.features.tidying import cited_ids, tidied, tidied_steps
 from uclens.features.update_plan import UpdatePlan
 from uclens.formats.text import one_line
 
@@ -14,6 +16,8 @@ class Edits:
 
     update: UpdatePlan
     story: list[str] = field(default_factory=list)
+    background: list[Step] = field(default_factory=list)
+    """The steps that the author counts on before each scenario, if they are not the feature's."""
     questions: list[OpenQuestion] = field(default_factory=list)
     add: dict[str, NewScenario] = field(default_factory=dict)
     """By a handle such as `NEW1`, which a repair can refer to."""
@@ -28,6 +32,7 @@ class Edits:
     def take(self, reply: UseCaseReply) -> None:
         uc_id = self.update.status.goals.use_case.id
         self.story = self.story or list(filter(None, map(one_line, reply.story)))
+        self.background = tidied_steps(reply.background, "given") or self.background
         for asked in reply.open_questions:
             about = [item_id for cited in asked.about for item_id in cited_ids(cited, uc_id)]
             known = [item_id for item_id in dict.fromkeys(about) if item_id in self.update.status.goals.items]
@@ -37,9 +42,12 @@ class Edits:
         for removal in reply.remove:
             self._remove(removal.id, one_line(removal.reason))
         for replacement in reply.replace:
-            self._replace(replacement.id, replacement.scenario.tidied(uc_id))
+            self._replace(replacement.id, self._tidied(replacement.scenario, reply))
         for scenario in reply.add:
-            self._add(scenario.tidied(uc_id))
+            self._add(self._tidied(scenario, reply))
+
+    def _tidied(self, scenario: NewScenario, reply: UseCaseReply) -> NewScenario:
+        return tidied(scenario, self.update.status.goals, by_clause=reply.knows_clauses)
 
     def proposed(self) -> dict[str, NewScenario]:
         return {f"SC{number}": scenario for number, scenario in self.replace.items()} | self.add
@@ -56,27 +64,29 @@ class Edits:
         }
         return (self.remove | self.update.disposable | baseless) - self.replace.keys() - self.spared
 
-    def covered(self) -> set[str]:
-        leaving = self.gone() | self.replace.keys()
-        staying = self.update.status.covering.items()
-        kept = {
-            item_id
-            for item_id, scenarios in staying
-            if any(scenario.number not in leaving for scenario in scenarios)
-        }
-        return kept.union(*(scenario.covers for scenario in self.proposed().values()))
+    def uncovered(self, goal: Goal) -> list[str]:
+        """What no scenario would cover of `goal.to_cover`."""
+        status, leaving = self.update.status, self.gone() | self.replace.keys()
+        covered = set(status.waived_clauses)
+        for old in status.covering[goal.id]:
+            if old.number not in leaving:
+                covered |= status.clauses_of(old, goal)
+        for new in self.proposed().values():
+            if goal.id in new.covers:
+                covered.update(goal.clauses.keys() & set(new.clauses) or goal.to_cover)
+        return [key for key in goal.to_cover if key not in covered]
 
     def spare(self) -> None:
         """After the last repair: a rewrite that fell short takes away no requirement's last scenario."""
         status = self.update.status
-        lost = status.goals.items.keys() - self.covered()
         dropped = self.update.disposable - self.remove - self.replace.keys()
-        self.spared = {
+        self.spared = set(dropped) & {
             scenario.number
-            for key in lost
-            if status.goals.items[key].required
-            for scenario in status.covering[key]
-        } & dropped
+            for goal in status.goals.items.values()
+            if goal.required and (lost := self.uncovered(goal))
+            for scenario in status.covering[goal.id]
+            if status.clauses_of(scenario, goal).intersection(lost)
+        }
 
     def unanswered(self) -> set[str]:
         """The changed requirements about whose scenarios the author said nothing."""

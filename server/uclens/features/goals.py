@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from uclens.features.fingerprints import Passage, unspaced
 from uclens.formats.design_spec import DesignItem, DesignSpec
 from uclens.formats.documents.chunk import Definition
+from uclens.formats.documents.clauses import Clause
 from uclens.formats.documents.document import MAX_USE_CASES, Address, Document
 from uclens.formats.documents.meanings import meanings_of
 from uclens.formats.documents.outline import UseCase
@@ -30,6 +31,17 @@ class Goal(NamedTuple):
     passage: Passage
     required: bool = True
     """A design item that cites no rule may be covered by whichever use case it fits."""
+    parts: tuple[Clause, ...] = ()
+
+    @property
+    def clauses(self) -> dict[str, Clause]:
+        """By ids such as `BR8/2`. None where it says one thing."""
+        return {f"{self.id}/{number}": clause for number, clause in enumerate(self.parts, 1)}
+
+    @property
+    def to_cover(self) -> list[str]:
+        """The ids of its clauses, or else its own."""
+        return list(self.clauses) or [self.id]
 
     @property
     def wording(self) -> str:
@@ -50,7 +62,7 @@ class Goal(NamedTuple):
         return self.id.startswith("AC") and not self.id.startswith("AC-UI")
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class CoverageGoals:
     """All the goals of one use case on one platform."""
 
@@ -88,7 +100,16 @@ class CoverageGoals:
         return same_items and same_context and self.design_known == other.design_known
 
     def full_id(self, item_id: str) -> str:
-        return self.items[item_id].full_id if item_id in self.items else item_id
+        """Of a goal or of a clause."""
+        goal_id, slash, number = item_id.partition("/")
+        return self.items[goal_id].full_id + slash + number if goal_id in self.items else item_id
+
+    def clause(self, clause_id: str) -> Clause:
+        return self.items[clause_id.partition("/")[0]].clauses[clause_id]
+
+    @cached_property
+    def clause_fingerprints(self) -> frozenset[str]:
+        return frozenset(clause.fingerprint for goal in self.items.values() for clause in goal.parts)
 
 
 def design_items(
@@ -185,7 +206,11 @@ def _filled(
     """After a keystroke, nearly every use case asks as it did before."""
     items = {
         item_id: Goal(
-            item_id, full_id, item.text, frame.passage(item.wording, item.text, [item.words], links)
+            item_id,
+            full_id,
+            item.text,
+            frame.passage(item.wording, item.text, [item.words], links),
+            parts=item.clauses,
         )
         for (item_id, full_id, links), item in zip(frame.requirements, definitions, strict=False)
     } | frame.design
@@ -245,7 +270,7 @@ def as_told(goals: CoverageGoals, criteria: Mapping[str, str]) -> CoverageGoals:
             and (wording := text_fingerprint(text)) != goal.wording
         ):
             items[key] = goal._replace(
-                text=text, passage=goal.passage._replace(wording=wording, words=wording)
+                text=text, passage=goal.passage._replace(wording=wording, words=wording), parts=()
             )
     return replace(goals, items=items)
 

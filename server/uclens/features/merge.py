@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 
 from uclens.errors import InputError
 from uclens.features import render
+from uclens.features.background import fitted, with_background
+from uclens.features.clause_claims import fingerprints_of
 from uclens.features.editor import FeatureEditor
 from uclens.features.edits import Edits
 from uclens.features.goals import CoverageGoals
@@ -14,7 +16,7 @@ from uclens.features.render import Provenance
 from uclens.features.reply import NewScenario
 from uclens.features.stamp import stamped, with_flags, with_state
 from uclens.features.status import FeatureStatus, covering_of, feature_status
-from uclens.features.sync import Changes, notes_end, synced_feature, with_reasons
+from uclens.features.sync import Changes, notes_end, own_lines, synced_feature, with_reasons
 from uclens.formats.gherkin.feature import Feature, Scenario
 from uclens.formats.gherkin.reader import read_feature
 from uclens.formats.gherkin.state import Record, State, line_fingerprint, next_version
@@ -61,8 +63,10 @@ class _Merge:
         self.goals = self.update.status.goals
         self.version = current.value("bdd_version")
         self.is_new = not (current.scenarios or current.state.highest)
-        self.feature, self.changes = synced_feature(current, self.goals, ledger)
-        check_language(self.feature)
+        check_language(current)
+        # To the sync, a new Background is an edit of every scenario, with its new version.
+        prepared = with_background(current, edits)
+        self.feature, self.changes = synced_feature(prepared, self.goals, ledger)
         self.status = feature_status(self.feature, self.goals)
         self.state = deepcopy(self.feature.state)
         self.editor = FeatureEditor(self.feature)
@@ -70,7 +74,9 @@ class _Merge:
         self.reasons = {scenario.number: note.remark for scenario, note in self.feature.flagged()}
         self.meant: dict[int, NewScenario] = {}
         self.ours: set[int] = set()
-        self.rewrote = False
+        self.rewrote = prepared is not current
+        if self.rewrote:
+            self.state.text.add(line_fingerprint(self.feature.background_text))
 
     def result(self) -> Merged:
         for scenario in self.feature.scenarios:
@@ -106,7 +112,7 @@ class _Merge:
         return [key for key in changed if numbers[key] & self.meant.keys() and not numbers[key] & touched]
 
     def _lines(self, new: NewScenario, number: int, version: str, tags: Sequence[str] = ()) -> list[str]:
-        self.meant[number] = new
+        new = self.meant[number] = fitted(new, self.edits.background, self.feature)
         self.ours.add(number)
         tags = ["@draft", *tags] if self.update.offline else tags
         return render.scenario_lines(new, self.goals, number, version, self.feature.language, tags)
@@ -219,14 +225,15 @@ class _Merge:
         if not (exact and all(render.reads_back(parsed[n], new) for n, new in self.meant.items())):
             raise InputError(_("the rendered feature does not parse back to the scenarios meant"))
         state.scenarios = {
-            n: Record(scenario.version or before[n].version, scenario.content, scenario.block)
-            if n in self.ours
-            else before[n]
-            for n, scenario in parsed.items()
+            n: self._record(scenario) if n in self.ours else before[n] for n, scenario in parsed.items()
         }
-        state.text &= set(
-            map(line_fingerprint, after.lines + [note.remark for note in after.notes["question"]])
-        )
+        state.text &= set(map(line_fingerprint, own_lines(after)))
+
+    def _record(self, scenario: Scenario) -> Record:
+        new, old = self.meant.get(scenario.number), self.state.scenarios.get(scenario.number)
+        clauses = fingerprints_of(new.clauses, self.goals) if new else old.clauses if old else ()
+        version = scenario.version or self.state.scenarios[scenario.number].version
+        return Record(version, scenario.content, scenario.block, clauses=clauses)
 
     def _record_requirements(self, after: Feature) -> None:
         state, known = self.state, self.state.requirements()
@@ -244,6 +251,8 @@ class _Merge:
         state.covered = {key: value for key, value in fingerprints.items() if key in covered}
         state.uncovered = {key: value for key, value in fingerprints.items() if key not in covered}
         state.gone = {key: known[key] for key in sorted(after.cited() & (status.gone - held))}
+        asked_for = [key for key in status.missing_clauses if key not in self.update.excused]
+        state.open_clauses = set(fingerprints_of(status.gaps(asked_for), self.goals))
         if not unseen:
             state.context = self.goals.fingerprints(self.goals.context)
 

@@ -5,12 +5,15 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from uclens.features.goals import CoverageGoals
-from uclens.formats.gherkin.feature import Scenario
+from uclens.formats.gherkin.feature import Scenario, StepData
 from uclens.formats.text import one_line
 
 if TYPE_CHECKING:
     # Building the models of a reply would delay the first lens.
-    from uclens.features.reply import NewScenario
+    from uclens.features.reply import NewScenario, Step
+
+ParsedStep = tuple[tuple[str, str], StepData]
+"""Its kind and its text, and what stands under it."""
 
 DRAFT_AUTHOR = "offline-draft"
 MODEL_AUTHOR = "AI-generated"
@@ -21,6 +24,7 @@ class Keywords:
     """Gherkin's keywords in one language."""
 
     feature: str
+    background: str
     scenario: str
     outline: str
     examples: str
@@ -31,8 +35,12 @@ class Keywords:
 
 
 KEYWORDS = {
-    "en": Keywords("Feature", "Scenario", "Scenario Outline", "Examples", "Given", "When", "Then", "And"),
-    "vi": Keywords("Tính năng", "Kịch bản", "Khung kịch bản", "Dữ liệu", "Biết", "Khi", "Thì", "Và"),
+    "en": Keywords(
+        "Feature", "Background", "Scenario", "Scenario Outline", "Examples", "Given", "When", "Then", "And"
+    ),
+    "vi": Keywords(
+        "Tính năng", "Bối cảnh", "Kịch bản", "Khung kịch bản", "Dữ liệu", "Biết", "Khi", "Thì", "Và"
+    ),
 }
 
 
@@ -129,22 +137,49 @@ def scenario_lines(
 
 def body_lines(new: "NewScenario", language: str = "en") -> list[str]:
     words = KEYWORDS[language]
+    keywords = {"given": words.given, "when": words.when, "then": words.then}
     lines = [f"{words.outline if new.examples else words.scenario}: {new.name}"]
-    for keyword, steps in ((words.given, new.given), (words.when, [new.when]), (words.then, new.then)):
-        lines += [f"  {words.also if index else keyword} {step}" for index, step in enumerate(steps)]
+    for kind, steps in new.stages:
+        lines += _step_lines(steps, keywords[kind], words.also)
     if new.examples:
-        rows = [[cell.replace("\\", "\\\\").replace("|", "\\|") for cell in row] for row in new.examples]
-        widths = [max(map(len, column)) for column in zip(*rows, strict=False)]
-        lines += ["", f"  {words.examples}:"]
-        lines += [f"    | {' | '.join(map(str.ljust, row, widths))} |" for row in rows]
+        lines += ["", f"  {words.examples}:", *_table_lines(new.examples)]
     return lines
+
+
+def background_lines(steps: Sequence["Step"], language: str) -> list[str]:
+    words = KEYWORDS[language]
+    lines = [f"{words.background}:", *_step_lines(steps, words.given, words.also)]
+    return [f"  {line}".rstrip(" ") for line in lines]
+
+
+def _step_lines(steps: Sequence["Step"], keyword: str, also: str) -> list[str]:
+    lines = []
+    for index, step in enumerate(steps):
+        lines.append(f"  {also if index else keyword} {step.text}")
+        lines += _table_lines(step.table) + _doc_string_lines(step.doc_string)
+    return lines
+
+
+def _table_lines(table: list[list[str]]) -> list[str]:
+    rows = [[cell.replace("\\", "\\\\").replace("|", "\\|") for cell in row] for row in table]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=False)]
+    return [f"    | {' | '.join(map(str.ljust, row, widths))} |" for row in rows]
+
+
+def _doc_string_lines(text: str) -> list[str]:
+    """behave knows no other delimiter than the quotes."""
+    escaped = text.replace('"""', r"\"\"\"")
+    return [f"    {line}" for line in ['"""', *escaped.split("\n"), '"""']] if text else []
 
 
 def reads_back(parsed: Scenario, new: "NewScenario") -> bool:
     """The parser found exactly the scenario that was meant."""
-    parts = (("Context", new.given), ("Action", [new.when]), ("Outcome", new.then))
-    steps = [
-        ("Conjunction" if index else kind, step) for kind, texts in parts for index, step in enumerate(texts)
-    ]
-    examples = list(map(list, parsed.examples))
-    return (parsed.name, list(parsed.steps), examples) == (new.name, steps, new.examples)
+    kinds = {"given": "Context", "when": "Action", "then": "Outcome"}
+    meant = [entry for kind, steps in new.stages for entry in as_parsed(steps, kinds[kind])]
+    found = list(zip(parsed.steps, parsed.step_data, strict=True))
+    return (parsed.name, found, list(map(list, parsed.examples))) == (new.name, meant, new.examples)
+
+
+def as_parsed(steps: Sequence["Step"], kind: str) -> list[ParsedStep]:
+    """What the parser should make of a run of steps."""
+    return [(("Conjunction" if index else kind, step.text), step.data) for index, step in enumerate(steps)]

@@ -1,19 +1,51 @@
-"""The one reply schema, whoever the author is: a model, a batch or the offline drafter."""
+"""The one reply schema, whoever the author is: a model, a batch or the offline drafter.
 
-import re
-from typing import Literal
+The fields with a default are those that uclens 0.1 did not ask for. Its pending batches lack them.
+"""
 
-from pydantic import BaseModel
+from typing import Annotated, Any, Literal
 
-from uclens.formats.ids import local_id, mentions
-from uclens.formats.text import one_line, step_text
+from pydantic import BaseModel, BeforeValidator, PlainSerializer
+from pydantic.json_schema import SkipJsonSchema
 
-PLACEHOLDER = re.compile(r"<([^<>\s](?:[^<>]{0,78}[^<>\s])?)>")
-_OWN_KEYWORD = {
-    "given": re.compile(r"(?:Given|And|Và) (?=\S)"),
-    "when": re.compile(r"(?:When|Khi) (?=\S)"),
-    "then": re.compile(r"(?:Then|And|Thì|Và) (?=\S)"),
-}
+from uclens.formats.gherkin.feature import StepData
+from uclens.formats.steps import StepKind
+
+
+class Step(BaseModel):
+    """A step without its keyword, and what stands under it."""
+
+    text: str
+    table: list[list[str]] = []
+    doc_string: str = ""
+
+    @property
+    def data(self) -> StepData:
+        return StepData(tuple(map(tuple, self.table)), self.doc_string)
+
+    @property
+    def cells(self) -> list[str]:
+        return [cell for row in self.table for cell in row]
+
+    def as_replied(self) -> Any:
+        return self.model_dump() if self.table or self.doc_string else self.text
+
+
+def _step(value: Any) -> Any:
+    return Step(text=value) if isinstance(value, str) else value
+
+
+RepliedStep = Annotated[
+    Step, BeforeValidator(_step, json_schema_input_type=str | Step), PlainSerializer(Step.as_replied)
+]
+"""One with nothing under it is only its text."""
+
+
+class Leg(BaseModel):
+    """A further action of a journey, and its outcome."""
+
+    when: RepliedStep
+    then: list[RepliedStep]
 
 
 class NewScenario(BaseModel):
@@ -23,45 +55,35 @@ class NewScenario(BaseModel):
     name: str
     kind: Literal["happy", "alternative", "edge", "negative"]
     covers: list[str]
-    given: list[str]
-    when: str
-    then: list[str]
+    given: list[RepliedStep]
+    when: RepliedStep
+    then: list[RepliedStep]
+    journey: list[Leg] = []
     examples: list[list[str]]
     side_effects: str
     needs_decision: str
+    clauses: SkipJsonSchema[list[str]] = []
+    """An author lists them in `covers`. Tidying moves them here, and leaves their requirements there."""
 
     @property
-    def steps(self) -> list[str]:
-        return [*self.given, self.when, *self.then]
+    def legs(self) -> list[Leg]:
+        return [Leg(when=self.when, then=self.then), *self.journey]
 
-    def tidied(self, uc_id: str) -> "NewScenario":
-        """With every text on one line and every id in its short form: all that can be mended unasked."""
-        table, quoted = _tidy_table(self.examples, self.steps)
-        # Gherkin uses the headers as regular expressions.
-        headers = {name: " ".join(re.findall(r"\w+", name)) for name in (table[0] if table else ())}
+    @property
+    def stages(self) -> list[tuple[StepKind, list[Step]]]:
+        stages: list[tuple[StepKind, list[Step]]] = [("given", self.given)]
+        for leg in self.legs:
+            stages += [("when", [leg.when]), ("then", leg.then)]
+        return stages
 
-        def text(words: str, step: str = "") -> str:
-            words = step_text(words)
-            for name in quoted:
-                words = words.replace(f'"<{name}>"', f"<{name}>")
-            keyword = _OWN_KEYWORD[step].match(words) if step else None
-            words = words[keyword.end() :] if keyword else words
-            return PLACEHOLDER.sub(lambda match: f"<{headers.get(match[1], match[1])}>", words)
+    @property
+    def steps(self) -> list[Step]:
+        return [step for _kind, steps in self.stages for step in steps]
 
-        return NewScenario(
-            group=one_line(self.group),
-            name=text(self.name),
-            kind=self.kind,
-            covers=list(
-                dict.fromkeys(item_id for cited in self.covers for item_id in cited_ids(cited, uc_id))
-            ),
-            given=list(filter(None, (text(step, "given") for step in self.given))),
-            when=text(self.when, "when"),
-            then=list(filter(None, (text(step, "then") for step in self.then))),
-            examples=[[headers[name] for name in table[0]], *table[1:]] if table else [],
-            side_effects=one_line(self.side_effects),
-            needs_decision=one_line(self.needs_decision),
-        )
+    def as_replied(self) -> dict[str, Any]:
+        by_clause = {clause_id.partition("/")[0] for clause_id in self.clauses}
+        covers = [item_id for item_id in self.covers if item_id not in by_clause] + self.clauses
+        return self.model_dump(exclude={"clauses"}) | {"covers": covers}
 
 
 class Replacement(BaseModel):
@@ -91,45 +113,18 @@ class UseCaseReply(BaseModel):
     uc_id: str
     story: list[str]
     open_questions: list[OpenQuestion]
+    background: list[RepliedStep] = []
     add: list[NewScenario]
     replace: list[Replacement]
     remove: list[Removal]
+
+    @property
+    def knows_clauses(self) -> bool:
+        """False for the drafter and for the schema of uclens 0.1, whose ids stand for whole requirements."""
+        return "background" in self.model_fields_set
 
 
 class Reply(BaseModel):
     """The answer to one request, which may be for several use cases."""
 
     use_cases: list[UseCaseReply]
-
-
-def _tidy_table(examples: list[list[str]], steps: list[str]) -> tuple[list[list[str]], list[str]]:
-    """Gherkin trims a cell. Where a step quotes one whose spaces are data, the quotes move into the cells.
-
-    Returns the names of those columns too.
-    """
-    header, *rows = [row for row in examples if row] or [[]]
-    header = list(map(one_line, header))
-    padded = {
-        index for row in rows for index, cell in enumerate(row) if cell != one_line(cell) and "\n" not in cell
-    }
-    quoted = {
-        index
-        for index, name in enumerate(header)
-        if index in padded and any(f'"<{name}>"' in step for step in steps)
-    }
-    rows = [
-        [step_text(f'"{cell}"' if index in quoted else cell) for index, cell in enumerate(row)]
-        for row in rows
-    ]
-    return [header, *rows] if header else [], [header[index] for index in quoted]
-
-
-def cited_ids(text: str, uc_id: str) -> list[str]:
-    """The requirements that a text names. Assumptions are none; other words are kept, as faults."""
-    text = one_line(text)
-    found = mentions(text)
-    return (
-        [local_id(mention, uc_id) for mention in found if mention.kind != "Q"]
-        if found or not text
-        else [text]
-    )

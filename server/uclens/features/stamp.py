@@ -84,6 +84,7 @@ def _with_coverage(status: FeatureStatus) -> Feature:
             block.append(
                 f"#   {goal.full_id} → {scenarios or ('waived' if goal.id in status.waived else 'MISSING')}"
             )
+        block += [f"#   {goals.full_id(gap)} → MISSING" for gap in status.missing_clauses.get(goal.id, ())]
     end = max([feature.body_start, *(scenario.last + 1 for scenario in feature.scenarios)])
     tail = range(end, len(feature.lines))
     title = next((number for number in tail if "PRD COVERAGE" in feature.lines[number]), None)

@@ -1,10 +1,11 @@
 """How a feature stands against its use case: what is covered, and what changed since it was written."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
 
+from uclens.features.clause_claims import has_lost_a_clause, named_clauses, remembered_clauses
 from uclens.features.goals import CoverageGoals, Goal
 from uclens.features.renumbering import Covered, covered_in, identify
 from uclens.formats.gherkin.feature import Feature, Scenario
@@ -31,7 +32,11 @@ class FeatureStatus:
     context: list[str] = field(default_factory=list)
     covering: dict[str, list[Scenario]] = field(default_factory=dict)
     waived: set[str] = field(default_factory=set)
+    waived_clauses: set[str] = field(default_factory=set)
     missing: list[str] = field(default_factory=list)
+    """The goals that have no scenario, or that have a clause with none."""
+    missing_clauses: dict[str, list[str]] = field(default_factory=dict)
+    """For each of the latter, those clauses."""
     deleted: list[str] = field(default_factory=list)
     """The missing ones whose scenarios a person took out."""
 
@@ -57,14 +62,36 @@ class FeatureStatus:
         }
 
     def moved_under(self, scenario: Scenario) -> list[str]:
-        """The changed and removed requirements that a scenario rests on. Its ids must be today's."""
+        """The changed and removed requirements that a scenario rests on."""
         items = self.goals.items
-        own = [cite.id for cite in scenario.cites]
+        own = [self.current_id(cite.id, scenario) or cite.id for cite in scenario.cites]
         own += [item_id for item_id, scenarios in self.covering.items() if scenario in scenarios]
         # A criterion stands on the rules that it cites, unless a person has said which rules are meant.
         if self.feature.is_untouched(scenario) or not any(item_id.startswith("BR") for item_id in own):
             own += [link for item_id in own if item_id in items for link in items[item_id].links]
-        return [item_id for item_id in self.changed + self.removed if item_id in own]
+        moved = (item_id for item_id in self.changed + self.removed if item_id in own)
+        return [item_id for item_id in moved if not self._changed_elsewhere(item_id, scenario)]
+
+    def _changed_elsewhere(self, item_id: str, scenario: Scenario) -> bool:
+        """What changed in a requirement is a clause that the scenario was not written for."""
+        goal = self.goals.items.get(item_id)
+        if goal is None or item_id in self.removed or has_lost_a_clause(scenario, self.goals):
+            return False
+        # Where no clause came or changed, the change is one that they do not show, such as a link's address.
+        is_in_a_clause = item_id in self.missing_clauses or any(
+            has_lost_a_clause(other, self.goals) for other in self.covering[item_id]
+        )
+        return is_in_a_clause and bool(remembered_clauses(scenario, goal))
+
+    def clauses_of(self, scenario: Scenario, goal: Goal) -> set[str]:
+        """What one of a goal's scenarios covers of `goal.to_cover`."""
+        cites = (cite for cite in scenario.cites if self.current_id(cite.id, scenario) == goal.id)
+        claimed = named_clauses(cites, goal) | remembered_clauses(scenario, goal)
+        return claimed if claimed and not has_lost_a_clause(scenario, self.goals) else set(goal.to_cover)
+
+    def gaps(self, item_ids: Iterable[str]) -> list[str]:
+        """These missing goals, with the missing clauses in place of each goal that has scenarios."""
+        return [gap for item_id in item_ids for gap in self.missing_clauses.get(item_id, [item_id])]
 
     @property
     def is_stale(self) -> bool:
@@ -108,7 +135,7 @@ class FeatureStatus:
         elif state == "draft":
             text = _("offline draft")
         elif state == "not-covered":
-            text = _("{ids} not covered").format(ids=few(self.missing))
+            text = _("{ids} not covered").format(ids=few(self.gaps(self.missing)))
         elif state == "needs-review":
             text = _("{ids} to review").format(
                 ids=few([scenario.id for scenario, _note in feature.flagged()])
@@ -138,8 +165,7 @@ def feature_status(feature: Feature, goals: CoverageGoals) -> FeatureStatus:
     recorded = {key: value for key, value in known.items() if not goals.is_unknown(key)}
     _follow_ids(status, recorded)
     status.covering = covering_of(feature.scenarios, goals, status.current_id)
-    waivers = (status.current_id(cite.id) for note in feature.notes["waive"] for cite in note.cites)
-    status.waived = set(filter(None, waivers))
+    _read_waivers(status)
     earlier = status.earlier_ids()
     for goal in goals.items.values():
         _compare(status, goal, recorded, earlier)
@@ -159,11 +185,31 @@ def _follow_ids(status: FeatureStatus, recorded: dict[str, str]) -> None:
         status.removed = [old for old in just_left if old in cited]
 
 
+def _read_waivers(status: FeatureStatus) -> None:
+    for cite in (cite for note in status.feature.notes["waive"] for cite in note.cites):
+        item_id = status.current_id(cite.id)
+        if item_id and not cite.clause:
+            status.waived.add(item_id)
+        elif item_id and item_id in status.goals.items:
+            status.waived_clauses |= named_clauses([cite], status.goals.items[item_id])
+
+
+def _missing_clauses(status: FeatureStatus, goal: Goal) -> list[str]:
+    scenarios = status.covering[goal.id]
+    if not (goal.parts and scenarios) or goal.id in status.waived:
+        return []
+    settled = status.waived_clauses.union(*(status.clauses_of(scenario, goal) for scenario in scenarios))
+    return [clause_id for clause_id in goal.clauses if clause_id not in settled]
+
+
 def _compare(status: FeatureStatus, goal: Goal, recorded: dict[str, str], earlier: dict[str, str]) -> None:
     """Put one goal on the lists that it belongs on."""
     state, old = status.feature.state, earlier.get(goal.id, goal.id)
     is_covered = bool(status.covering[goal.id])
-    is_missing = goal.required and not is_covered and goal.id not in status.waived
+    if gaps := _missing_clauses(status, goal):
+        status.missing_clauses[goal.id] = gaps
+    is_missing = bool(gaps) or (goal.required and not is_covered and goal.id not in status.waived)
+    was_left_open = any(goal.clauses[gap].fingerprint in state.open_clauses for gap in gaps)
     if is_missing:
         status.missing.append(goal.id)
     if old not in recorded:
@@ -172,7 +218,7 @@ def _compare(status: FeatureStatus, goal: Goal, recorded: dict[str, str], earlie
     elif not status.goals.is_unchanged(goal.id, recorded[old], earlier):
         if is_covered or is_missing:
             status.changed.append(goal.id)
-    elif is_missing and old in status.covered.fingerprints:
+    elif is_missing and old in status.covered.fingerprints and not was_left_open:
         status.deleted.append(goal.id)
 
 

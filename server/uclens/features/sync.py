@@ -77,17 +77,17 @@ def synced_feature(feature: Feature, goals: CoverageGoals, ledger: Ledger) -> tu
     after = editor.read()
     pairs = list(zip(feature.scenarios, after.scenarios, strict=True))
     state.scenarios = {now.number: _record(feature, before, now, changes) for before, now in pairs}
-    state.text = {line_fingerprint(line) for line in _own_lines(after) if state.wrote(line)}
+    state.text = {line_fingerprint(line) for line in own_lines(after) if state.wrote(line)}
     _carry_fingerprints(state, status)
     after = with_flags(after, {now.number: reasons[before] for before, now in pairs if before in reasons})
     return stamped(after, state, goals), changes
 
 
-def _own_lines(feature: Feature) -> list[str]:
+def own_lines(feature: Feature) -> list[str]:
     """Those that `State.text` may be about."""
     inside = {number for scenario in feature.scenarios for number in range(scenario.first, scenario.last + 1)}
     lines = [line for number, line in enumerate(feature.lines) if number not in inside]
-    return lines + [note.remark for note in feature.notes["question"]]
+    return [*lines, feature.background_text, *(note.remark for note in feature.notes["question"])]
 
 
 def _version(editor: FeatureEditor, state: State, ledger: Ledger) -> Changes:
@@ -179,7 +179,7 @@ def _record(feature: Feature, before: Scenario, now: Scenario, changes: Changes)
     if record is None:
         return Record(now.version or "1.0", now.content, BY_A_PERSON)
     generated = now.block if feature.is_untouched(before) else record.generated
-    return Record(now.version or record.version, now.content, generated)
+    return Record(now.version or record.version, now.content, generated, clauses=record.clauses)
 
 
 def _carry_fingerprints(state: State, status: FeatureStatus) -> None:

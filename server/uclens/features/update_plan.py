@@ -5,6 +5,7 @@ from itertools import filterfalse
 
 from uclens.features.status import FeatureStatus
 from uclens.formats.gherkin.feature import Feature, Scenario
+from uclens.formats.gherkin.state import in_order
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,24 @@ class UpdatePlan:
     @property
     def needs_author(self) -> bool:
         return bool(self.wanted or self.editable or self.to_review or self.broad)
+
+    @property
+    def left_alone(self) -> list[str]:
+        """The excused requirements and clauses."""
+        return self.status.gaps(self.excused) + sorted(self.status.waived_clauses, key=in_order)
+
+    @property
+    def must_cover(self) -> list[str]:
+        """By clause, for a requirement that has clauses."""
+        left_alone = set(self.left_alone)
+        goals = (goal for goal in self.status.goals.items.values() if goal.required)
+        return [
+            key
+            for goal in goals
+            if goal.id not in left_alone
+            for key in goal.to_cover
+            if key not in left_alone
+        ]
 
 
 def plan_update(

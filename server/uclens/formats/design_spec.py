@@ -11,6 +11,7 @@ from uclens.formats.markdown import Line, read_markdown
 from uclens.formats.text import fold, label
 
 _SCREEN = re.compile(r"(?:screen|man hinh|man) ?(\d{1,3})[a-z]?\b")
+_DEFAULT = re.compile(r"S\d+:(?:default|mac-dinh)")
 _VISUAL = re.compile(r"\b(?:figma|contrast|colou?rs?|pixel|typography|tương phản|màu)\b", re.I)
 _ACTION = re.compile(
     r"\b(?:choos|select|pick|click|tap|press|chọn|bấm|nhấn|nhấp|chạm)(?:e|e?s|p?ing)?\b", re.I
@@ -38,6 +39,8 @@ class DesignSpec:
     built_from: str
     missing_screens: tuple[str, ...]
     items: tuple[DesignItem, ...]
+    defaults: tuple[DesignItem, ...]
+    """Each screen's default state, which the main path shows anyway."""
 
 
 def read_design_spec(text: str) -> DesignSpec:
@@ -68,7 +71,8 @@ def read_design_spec(text: str) -> DesignSpec:
         version_of(metadata.get("version", "")),
         version_of(metadata.get("built_from", "")),
         tuple(dict.fromkeys(missing)),
-        tuple(items.values()),
+        tuple(item for item in items.values() if not _DEFAULT.match(item.id)),
+        tuple(item for item in items.values() if _DEFAULT.match(item.id)),
     )
 
 
@@ -76,7 +80,7 @@ def _state(row: Line, screen: str, name: str) -> DesignItem | None:
     if not screen or not re.match(r"(?:screen )?states?\b|trang thai", label(row.header[0])):
         return None
     slug = "-".join(re.findall(r"[a-z0-9]+", fold(row.cells[0]))[:8])
-    if not slug or slug.startswith(("default", "mac-dinh")):
+    if not slug:
         return None
     if any(_NOT_APPLICABLE.search(fold(cell)) for cell in row.cells):
         return None

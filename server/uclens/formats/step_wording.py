@@ -73,7 +73,7 @@ _AFTER_A_LABEL = (
 )
 _UNQUOTED_VALUE = re.compile(
     r"(?<!\S)(?:(?P<count>two|three|four|five|six|seven|eight|nine|ten|one|zero|hai|ba|bốn)"
-    r"|\{number\}|'[^']+'|‘[^‘’]+’|\S+@\S*\w|https?://\S*\w|[\w./:-]*\d[\w./:-]*(?<=\w)"
+    r"|'[^']+'|‘[^‘’]+’|\S+@\S*\w|https?://\S*\w|[\w./:-]*\d[\w./:-]*(?<=\w)"
     # A label has one capital, so only what is clicked is taken for one.
     rf"|(?:(?<=clicks )|(?<=nút )|(?<=nhấp )|(?<=bấm )|(?<=nhấn )){_NAME}"
     rf"(?: (?!(?:{_AFTER_A_LABEL})\b|{_NEGATION})[^\W\d]+){{1,3}}$"

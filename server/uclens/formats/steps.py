@@ -88,6 +88,10 @@ class Vocabulary:
     def __len__(self) -> int:
         return len(self._weights)
 
+    def kinds_of(self, text: str) -> set[StepKind]:
+        """The keywords that a step is known with. None for a new one."""
+        return {step.kind for step in self._by_pattern.get(step_pattern(text), ())}
+
     def with_steps(self, steps: Iterable[tuple[StepKind, str]]) -> "Vocabulary":
         """This vocabulary and these steps, each as it is written."""
         by_wording = dict(self._by_wording)

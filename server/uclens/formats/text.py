@@ -26,9 +26,14 @@ def clean(text: str) -> str:
     return _NO_BREAK_SPACES.sub(" ", unicodedata.normalize("NFC", text)).replace("\u2011", "-")
 
 
-def one_line(text: str) -> str:
+def printable(text: str) -> str:
     """Text that cannot break a line, a cell or a terminal."""
-    return " ".join(clean(_UNPRINTABLE.sub(" ", text)).split())
+    return clean(_UNPRINTABLE.sub(" ", text))
+
+
+def one_line(text: str) -> str:
+    """Printable, with one space between words."""
+    return " ".join(printable(text).split())
 
 
 def spaced(text: str) -> str:
@@ -42,7 +47,7 @@ def spaced(text: str) -> str:
 
 def step_text(text: str) -> str:
     """As `one_line`, with its quoted values as they are."""
-    return spaced(clean(_UNPRINTABLE.sub(" ", text)))
+    return spaced(printable(text))
 
 
 def raw_columns(raw: str) -> Sequence[int]:

@@ -9,6 +9,10 @@ _PREFIX = "for-"
 _RELEASED_ROOM = 16_000
 
 
+def is_inherited(key: str) -> bool:
+    return not key.startswith(_PREFIX)
+
+
 class BatchKeys:
     """Names each request by its purpose, and knows the entries that uclens 0.1 named by their words."""
 
@@ -26,7 +30,7 @@ class BatchKeys:
 
     def _released_keys(self, subject: str, first_request: Request) -> list[str]:
         """The entry that answers a use case's first request, and after it its retries and repairs."""
-        released = [key for key in self._record.keys_of(subject) if not key.startswith(_PREFIX)]
+        released = [key for key in self._record.keys_of(subject) if is_inherited(key)]
         if not (released and first_request.released_purpose):
             return []
         purpose = first_request.released_purpose()

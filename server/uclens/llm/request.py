@@ -69,7 +69,7 @@ class Request:
 
     def with_more_room(self) -> "Request":
         if self.max_tokens >= LONGEST_REPLY:
-            message = _("the reply did not fit in {count:,} tokens; split the use case")
+            message = _("the reply did not fit in {count:,} tokens; split the use case or the PRD")
             raise ServiceError(message.format(count=self.max_tokens))
         room = min(self.max_tokens * 2, LONGEST_REPLY)
         return replace(self, max_tokens=room, purpose=f"more room for {self.purpose}")
@@ -85,6 +85,8 @@ class Answer:
 
     content: list[Json]
     stop_reason: str
+    is_inherited: bool = False
+    """It answers a request that uclens 0.1 put into a batch, with that release's instructions."""
 
     @property
     def text(self) -> str:
@@ -95,7 +97,7 @@ class Answer:
         if self.stop_reason == "refusal":
             raise ServiceError(_("the model declined to answer"))
         if self.stop_reason == "model_context_window_exceeded":
-            raise ServiceError(_("the request is too long for the model; split the use case"))
+            raise ServiceError(_("the request is too long for the model; split the use case or the PRD"))
         return self.stop_reason != "max_tokens"
 
 

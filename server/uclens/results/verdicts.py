@@ -1,7 +1,7 @@
 """The one verdict on a scenario, a requirement and a feature. Only `passing` is green."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from uclens.features.goals import CoverageGoals, Goal
@@ -134,15 +134,7 @@ def present_rows(feature: Feature, ledger: Ledger) -> dict[Scenario, Row]:
 
 
 def _rests_on_a_change(status: FeatureStatus, scenario: Scenario) -> bool:
-    if not (status.changed or status.removed):
-        return False
-    if status.renumbered:
-        cites = tuple(
-            replace(cite, id=status.current_id(cite.id, scenario) or cite.id) for cite in scenario.cites
-        )
-        covers_a_change = any(scenario in status.covering[key] for key in status.changed)
-        return covers_a_change or bool(status.moved_under(replace(scenario, cites=cites)))
-    return bool(status.moved_under(scenario))
+    return bool((status.changed or status.removed) and status.moved_under(scenario))
 
 
 def _of_scenario(row: Row | None, code: FeatureCode | None, *, is_behind: bool) -> Verdict:
@@ -161,7 +153,10 @@ def _of_requirement(
 ) -> RequirementVerdict:
     covering = status.covering[goal.id]
     if goal.id not in status.waived:
-        return RequirementVerdict(goal, covering, worst(scenarios[scenario] for scenario in covering))
+        gaps: list[Verdict] = ["not-covered"] if goal.id in status.missing else []
+        return RequirementVerdict(
+            goal, covering, worst([scenarios[scenario] for scenario in covering] + gaps)
+        )
     notes = status.feature.notes["waive"]
     reason = next(
         note.remark for note in notes for cite in note.cites if status.current_id(cite.id) == goal.id

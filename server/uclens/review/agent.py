@@ -5,12 +5,13 @@ from pathlib import Path
 
 from uclens.checks.review import Located
 from uclens.i18n import _, ngettext
+from uclens.llm.asking import UnreadableReply, ask_in_full
 from uclens.llm.request import Request, Transport
 from uclens.project.lock import UseCaseLock
 from uclens.project.project import Project
 from uclens.project.reviews import ReviewFile
 from uclens.review.material import Material
-from uclens.review.reply import Checked, UnreadableReply, check_reply
+from uclens.review.reply import Checked, check_reply
 from uclens.review.request import review_request
 from uclens.review.store import store
 from uclens.runs.job import Job
@@ -48,10 +49,7 @@ async def run_review(job: ReviewJob, transport: Transport) -> None:
 
 
 async def _ask(job: ReviewJob, transport: Transport, request: Request) -> str:
-    caller = job.caller()
-    while not (answer := await transport.ask(request, caller)).is_whole():
-        request = request.with_more_room()
-    return answer.text
+    return (await ask_in_full(transport, request, job.caller())).text
 
 
 def conclude(job: ReviewJob, checked: Checked) -> None:

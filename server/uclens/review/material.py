@@ -4,12 +4,15 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from uclens.checks.review import Located, Source, locate
+from uclens.features.clause_claims import remembered_clauses
+from uclens.features.goals import CoverageGoals
 from uclens.formats.design_spec import DesignItem, read_design_spec
 from uclens.formats.documents.document import Document
 from uclens.formats.documents.outline import UseCase
 from uclens.formats.gherkin.feature import Scenario
+from uclens.formats.gherkin.state import in_order
 from uclens.i18n import _
-from uclens.project.feature_ref import FeatureRef, existing_refs
+from uclens.project.feature_ref import existing_refs
 from uclens.project.project import Project
 from uclens.project.reviews import ReviewFile, sources_of
 
@@ -22,8 +25,9 @@ class ShownFeature:
     use_case: UseCase
     platform: str
     scenarios: list[Scenario]
+    claims: dict[Scenario, list[str]]
     meanings: dict[str, str]
-    """The text of each claimed id that uclens made up, such as a screen state's."""
+    """The text of each claimed id that uclens made up, such as a clause's or a screen state's."""
 
     def id_of(self, scenario: Scenario) -> str:
         return f"{self.use_case.id}-{scenario.id}"
@@ -65,9 +69,10 @@ def gather(project: Project, path: Path, prd: Document) -> Material:
             message = _("{path} has scenarios with no id, which are not checked until you run uclens sync")
             warnings.append(message.format(path=name))
         if numbered := [scenario for scenario in claiming if scenario.number]:
-            features.append(
-                ShownFeature(source, ref.use_case, ref.platform, numbered, _meanings(ref, numbered))
-            )
+            goals = ref.goals()
+            claims = {scenario: _claims(scenario, goals) for scenario in numbered}
+            meanings = _meanings(prd, goals, {key for keys in claims.values() for key in keys})
+            features.append(ShownFeature(source, ref.use_case, ref.platform, numbered, claims, meanings))
     texts = [prd.text, *(source.content.text for source in designs)]
     return Material(
         prd,
@@ -80,10 +85,20 @@ def gather(project: Project, path: Path, prd: Document) -> Material:
     )
 
 
-def _meanings(ref: FeatureRef, scenarios: list[Scenario]) -> dict[str, str]:
-    claimed = {cite.id for scenario in scenarios for cite in scenario.cites}
-    return {
-        item_id: goal.text
-        for item_id, goal in ref.goals().items.items()
-        if item_id in claimed and not (item_id.startswith("AC-UI") or ref.prd.requirements.named(item_id))
-    }
+def _claims(scenario: Scenario, goals: CoverageGoals) -> list[str]:
+    """The clauses that it was written for, or else whole requirements."""
+    claims = []
+    for item_id in dict.fromkeys(cite.id for cite in scenario.cites):
+        goal = goals.items.get(item_id)
+        clauses = remembered_clauses(scenario, goal) if goal else set()
+        claims += sorted(clauses, key=in_order) or [item_id]
+    return claims
+
+
+def _meanings(prd: Document, goals: CoverageGoals, claimed: set[str]) -> dict[str, str]:
+    texts = {}
+    for goal in goals.items.values():
+        if not (goal.id.startswith("AC-UI") or prd.requirements.named(goal.id)):
+            texts[goal.id] = goal.text
+        texts |= {clause_id: clause.text for clause_id, clause in goal.clauses.items()}
+    return {key: text for key, text in texts.items() if key in claimed}

@@ -2,16 +2,13 @@
 
 from dataclasses import dataclass
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict
 
 from uclens.checks.review import Located, Place
 from uclens.formats.findings import Finding, Kind, Quote
 from uclens.formats.quotes import unwrapped
-from uclens.formats.settings import first_error
 from uclens.formats.text import one_line
-from uclens.i18n import _
-from uclens.llm.request import ServiceError
-from uclens.llm.tags import from_data
+from uclens.llm.asking import read_json
 from uclens.review.material import Material
 from uclens.review.subjects import Subjects
 
@@ -37,10 +34,6 @@ class Reply(BaseModel):
     findings: list[NewFinding]
 
 
-class UnreadableReply(ServiceError):
-    """The reply is not what the schema asks for."""
-
-
 @dataclass(frozen=True)
 class Checked:
     """The findings of a reply that hold, and how many did not."""
@@ -53,25 +46,12 @@ def check_reply(text: str, material: Material) -> Checked:
     """Raises `UnreadableReply`."""
     kept: dict[str, Located] = {}
     dropped = 0
-    for new in _read(text).findings:
+    for new in read_json(text, Reply).findings:
         if located := _checked(new, material):
             kept.setdefault(located.finding.key, located)
         else:
             dropped += 1
     return Checked(list(kept.values()), dropped)
-
-
-def _read(text: str) -> Reply:
-    if "{" not in text:
-        raise UnreadableReply(
-            _("the reply is prose, not JSON; the endpoint may not support structured output")
-        )
-    try:
-        # An endpoint that ignores the schema may still put the JSON in a code fence.
-        return Reply.model_validate_json(from_data(text[text.find("{") : text.rfind("}") + 1]))
-    except ValidationError as error:
-        message = _("the reply is not JSON of the requested shape: {cause}")
-        raise UnreadableReply(message.format(cause=first_error(error))) from None
 
 
 def _checked(new: NewFinding, material: Material) -> Located | None:

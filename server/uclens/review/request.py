@@ -62,7 +62,7 @@ def _gherkin(shown: ShownFeature) -> Iterator[str]:
         if number in left_out or not (fence or text) or (not fence and text.startswith(("#", "@"))):
             continue
         if scenario := starts.get(number):
-            claims = ", ".join(dict.fromkeys(cite.id for cite in scenario.cites))
+            claims = ", ".join(shown.claims[scenario])
             yield f"\n  # {shown.id_of(scenario)} claims: {claims}"
         if (mark := _DOC_STRING.match(text)) and fence in ("", mark[0]):
             fence = "" if fence else mark[0]

@@ -120,6 +120,8 @@ class References(BaseModel):
     """What the PRD's other chapters say of this use case."""
     screens: str = ""
     """Its part of a wireframe that is too long to share."""
+    screen_defaults: list[str] = []
+    """What its screens show at first, by the design spec. No scenario has to cover that."""
     dictionary: dict[str, str] = {}
     shared: SharedReferences = Field(default_factory=SharedReferences)
 

@@ -78,6 +78,12 @@ def design_coverage(prd: Document, use_case: UseCase, design: DesignSpec | None)
     ).model_dump()
 
 
+def screen_defaults(prd: Document, use_case: UseCase, design: DesignSpec | None) -> list[str]:
+    """Of the screens that have a state which this use case must cover."""
+    own = {item.id.partition(":")[0] for item, required in design_items(prd, use_case, design) if required}
+    return [item.text for item in design.defaults if item.id.partition(":")[0] in own] if design else []
+
+
 def _items(requirements: list[Requirement]) -> list[Item]:
     return [Item(id=item.full_id, text=item.text) for item in requirements]
 

@@ -6,7 +6,7 @@ import textwrap
 from uclens.bdd.assignment import Assignment
 from uclens.bdd.author import Repair
 from uclens.bdd.offline.clauses import Clauses, split_criterion, without_asides
-from uclens.features.reply import NewScenario, UseCaseReply
+from uclens.features.reply import NewScenario, Step, UseCaseReply
 from uclens.formats.ids import leading_mention, only_ids
 from uclens.formats.labels import Part
 
@@ -25,6 +25,7 @@ class Drafter:
     """The author of an offline run. Asking again would give the same draft."""
 
     repairs = 0
+    heeds_style = False
 
     async def reply(self, assignment: Assignment, repair: Repair | None) -> UseCaseReply:
         return draft(assignment)
@@ -136,15 +137,15 @@ def _scenario(assignment: Assignment, clauses: Clauses, covers: list[str]) -> Ne
         name=name[0].upper() + name[1:],
         kind="alternative" if clauses.is_alternative else "happy",
         covers=covers,
-        given=list(map(_in_a_sentence, _fitting(assignment, clauses) + clauses.given)) or [given],
-        when=_in_a_sentence(clauses.when) or when,
-        then=list(map(_in_a_sentence, filter(None, clauses.then))) or [then],
+        given=list(map(_step, _fitting(assignment, clauses) + clauses.given or [given])),
+        when=_step(clauses.when or when),
+        then=list(map(_step, list(filter(None, clauses.then)) or [then])),
         examples=[],
         side_effects="",
         needs_decision="",
     )
 
 
-def _in_a_sentence(step: str) -> str:
+def _step(words: str) -> Step:
     """Only an article loses its capital: any other first word may be a name."""
-    return re.sub(r"^(?:The|An?) ", lambda match: match[0].lower(), step)
+    return Step(text=re.sub(r"^(?:The|An?) ", lambda match: match[0].lower(), words))

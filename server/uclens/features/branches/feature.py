@@ -120,6 +120,7 @@ def _merged_state(ours: State, theirs: State, base: State) -> State:
         covered=newer(ours.covered, theirs.covered, base.covered),
         uncovered=newer(ours.uncovered, theirs.uncovered, base.uncovered),
         gone=newer(ours.gone, theirs.gone, base.gone),
+        open_clauses=ours.open_clauses | theirs.open_clauses,
         scenarios=theirs.scenarios | ours.scenarios,
         text=ours.text | theirs.text,
     )

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from uclens.formats.dictionary import Dictionary
+from uclens.formats.documents.clauses import Clause, clauses_of
 from uclens.formats.documents.definitions import OF_A_USE_CASE, continuation, leading_id, opening_of
 from uclens.formats.documents.use_case_heading import UseCaseHeading, use_case_heading
 from uclens.formats.documents.words import Words, bare_line, words_of
@@ -54,6 +55,12 @@ class Definition:
     @cached_property
     def wording(self) -> str:
         return text_fingerprint(self.text)
+
+    @cached_property
+    def clauses(self) -> tuple[Clause, ...]:
+        has_step_columns = any(name.lower() in _STEP_COLUMNS for name in self.table)
+        row = self.source[0] if self.table and not has_step_columns else ""
+        return clauses_of(self.parts, row, is_rule=self.mention.kind == "BR")
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,8 @@ from uclens.formats.gherkin.feature import Cite, Feature
 from uclens.formats.ids import local_id, mentions
 
 _NAMED = re.compile(r"\s*#\s*(@trace\.\w+|@uclens\.\w+|covers|side-effects)\s*[:=]\s*", re.I)
+CLAUSE = re.compile(r"/(\d{1,3})(?:=(\w+))?(?!\w)")
+"""After a requirement's id."""
 GROUP = re.compile(r"\s*#[\s=─-]*(?:GROUP|NHÓM) (\d{1,4})\s?:\s?(.*)", re.I)
 
 
@@ -34,6 +36,7 @@ def cites_in(feature: Feature, comment: Comment, length: int | None = None) -> t
             local_id(mention, feature.uc_id),
             Span(comment.line, comment.start + mention.start, comment.start + mention.end),
             mention,
+            clause[2] or clause[1] if (clause := CLAUSE.match(comment.value, mention.end)) else "",
         )
         for mention in mentions(comment.value[:length].split(" #")[0])
         if mention.kind in ("AC", "BR", "AC-UI", "S")

@@ -1,6 +1,7 @@
 """A feature file, whoever wrote it."""
 
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from uclens.diagnostics import Diagnostic, Span
 from uclens.formats.gherkin.state import Record, State
@@ -17,6 +18,25 @@ class Cite:
     """Short, unless it names another use case."""
     span: Span
     mention: Mention
+    clause: str = ""
+    """The number in `BR8/3`, or the fingerprint in `BR8/3=1a2b3`."""
+
+
+class StepData(NamedTuple):
+    """What may stand under a step."""
+
+    table: tuple[tuple[str, ...], ...] = ()
+    doc_string: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Background:
+    """The steps that run before each of a feature's scenarios."""
+
+    first: int
+    last: int
+    steps: tuple[tuple[str, str], ...]
+    step_data: tuple[StepData, ...]
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,6 +72,7 @@ class Scenario:
     lists_criteria: bool
     steps: tuple[tuple[str, str], ...]
     """Each step's kind (`Context`, `Action`, `Outcome`, `Conjunction`) and text."""
+    step_data: tuple[StepData, ...]
     step_lines: tuple[int, ...]
     examples: tuple[tuple[str, ...], ...]
     words: str
@@ -98,6 +119,8 @@ class Feature:
     line: int = 0
     name: str = ""
     language: str = "en"
+    background: Background | None = None
+    """The feature's own, and not that of a Gherkin `Rule`."""
     scenarios: list[Scenario] = field(default_factory=list)
     body_start: int = 0
     """The first line after the title and its description."""
@@ -120,6 +143,11 @@ class Feature:
     @property
     def uc_id(self) -> str:
         return self.value("id")
+
+    @property
+    def background_text(self) -> str:
+        background = self.background
+        return "\n".join(self.lines[background.first : background.last + 1]) if background else ""
 
     def cited(self) -> set[str]:
         """Every id that a scenario, a waiver or a question names."""

@@ -9,9 +9,15 @@ from uclens.codes import Code
 from uclens.diagnostics import Diagnostic, whole_line
 from uclens.formats.conflicts import conflict_to_sync, first_marker
 from uclens.formats.gherkin.comments import Comment, cites_in, comment_at
-from uclens.formats.gherkin.feature import Feature, Note
+from uclens.formats.gherkin.feature import Background, Feature, Note
 from uclens.formats.gherkin.format_1 import block_fingerprints
-from uclens.formats.gherkin.scenario_reader import line_of, read_scenario, words_of_steps
+from uclens.formats.gherkin.scenario_reader import (
+    line_of,
+    read_scenario,
+    step_data_of,
+    steps_of,
+    words_of_steps,
+)
 from uclens.formats.gherkin.state import FORMAT
 from uclens.formats.text import clean, with_lf
 from uclens.i18n import _
@@ -115,6 +121,8 @@ def _read_children(feature: Feature, tree: Any, comments: set[int]) -> None:
             feature.body_start = last + 1
         elif kind == "background":
             backgrounds[-1] = "".join(f"{said}\n" for said in words_of_steps(node))
+            if feature.rules_start is None:
+                feature.background = Background(start, last, steps_of(node), step_data_of(node))
         elif kind == "rule":
             backgrounds[1:] = [""]
             while start - 1 in comments and start - 1 > previous_end:

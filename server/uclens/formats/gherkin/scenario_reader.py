@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from uclens.formats.gherkin.comments import GROUP, Comment, cites_in, comment_at
-from uclens.formats.gherkin.feature import OUR_TAGS, Feature, Scenario
+from uclens.formats.gherkin.feature import OUR_TAGS, Feature, Scenario, StepData
 from uclens.formats.gherkin.format_1 import in_todays_terms
 from uclens.formats.gherkin.state import read_record
 from uclens.formats.ids import local_id, mentions
@@ -30,6 +30,20 @@ def words_of_steps(node: Any) -> list[str]:
         said += [spaced(clean(step["keyword"] + step["text"])), step.get("docString", {}).get("content", "")]
         said += [spaced(" | ".join(_cells(row))) for row in step.get("dataTable", {}).get("rows", ())]
     return said
+
+
+def steps_of(node: Any) -> tuple[tuple[str, str], ...]:
+    return tuple((step["keywordType"], step["text"]) for step in node["steps"])
+
+
+def step_data_of(node: Any) -> tuple[StepData, ...]:
+    return tuple(
+        StepData(
+            tuple(map(_cells, step.get("dataTable", {}).get("rows", ()))),
+            step.get("docString", {}).get("content", ""),
+        )
+        for step in node["steps"]
+    )
 
 
 def read_scenario(
@@ -116,7 +130,8 @@ def _scenario(feature: Feature, node: Any, own: range, comments: set[int], backg
             for cite in cites_in(feature, comment)
         ),
         lists_criteria=bool(found["covers"]),
-        steps=tuple((step["keywordType"], step["text"]) for step in node["steps"]),
+        steps=steps_of(node),
+        step_data=step_data_of(node),
         step_lines=tuple(map(line_of, node["steps"])),
         examples=tuple(_examples(node)),
         words=words,

@@ -28,10 +28,12 @@ class Record:
     """A fingerprint of all its lines as uclens wrote them, or `BY_A_PERSON`."""
     seen: Mapping[str, str] = field(default_factory=dict)
     """The fingerprint of each requirement that it covers or rests on, when it was last looked at."""
+    clauses: tuple[str, ...] = ()
+    """The fingerprints of the clauses that it was written for."""
 
     def render(self) -> str:
-        seen = (f"{key}={value}" for key, value in self.seen.items())
-        return " ".join(("# @uclens.scenario:", f"{self.version}/{self.content}/{self.generated}", *seen))
+        pairs = _joined({**self.seen, "clauses": ",".join(self.clauses)})
+        return f"# @uclens.scenario: {self.version}/{self.content}/{self.generated}{pairs}"
 
 
 def read_record(value: str) -> Record | None:
@@ -39,7 +41,9 @@ def read_record(value: str) -> Record | None:
     if first.count("/") != 2:
         return None
     version, content, generated = first.split("/")
-    return Record(version, content, generated, _pairs(rest))
+    seen = _pairs(rest)
+    clauses = _listed(seen.pop("clauses", ""))
+    return Record(version, content, generated, seen, tuple(clauses))
 
 
 @dataclass
@@ -55,6 +59,8 @@ class State:
     uncovered: dict[str, str] = field(default_factory=dict)
     gone: dict[str, str] = field(default_factory=dict)
     """Of those that left the PRD but that a person's line still names, in case their ids are reused."""
+    open_clauses: set[str] = field(default_factory=set)
+    """Fingerprints of the clauses that never got a scenario. Any other that has none lost it to a person."""
     scenarios: dict[int, Record] = field(default_factory=dict)
     text: set[str] = field(default_factory=set)
     """Fingerprints of the other lines that uclens wrote, and so may rewrite."""
@@ -79,7 +85,8 @@ class State:
             self._read_format_1(name, words)
 
     def _read_prd(self, pairs: dict[str, str]) -> None:
-        for key in filter(None, pairs.pop("covered", "").split(",")):
+        self.open_clauses.update(_listed(pairs.pop("open", "")))
+        for key in _listed(pairs.pop("covered", "")):
             self.covered.setdefault(key, "")
         for key, value in pairs.items():
             kind, colon, item_id = key.partition(":")
@@ -90,7 +97,7 @@ class State:
 
     def _read_written(self, pairs: dict[str, str]) -> None:
         self.highest = max(self.highest, _number([pairs.get("highest", "")]))
-        self.text.update(filter(None, pairs.get("lines", "").split(",")))
+        self.text.update(_listed(pairs.get("lines", "")))
         for first, last in _NUMBERS.findall(pairs.get("scenarios", "")):
             numbers = range(int(first), int(last or first) + 1)[: _MOST_SCENARIOS - len(self.scenarios)]
             # Until its own line is found, nothing shows that a scenario is as it was.
@@ -114,6 +121,7 @@ class State:
         alone = {key: value for key, value in self.covered.items() if key not in with_a_scenario and value}
         lists = {"covered": alone, "uncovered": self.uncovered, "gone": self.gone}
         prd = self.context | {"covered": ",".join(sorted(self.covered, key=in_order))}
+        prd["open"] = ",".join(sorted(self.open_clauses))
         prd |= {
             f"{kind}:{key}": lists[kind][key] for kind in lists for key in sorted(lists[kind], key=in_order)
         }
@@ -149,6 +157,10 @@ def ranges(numbers: Iterable[int]) -> list[str]:
 
 def _pairs(words: list[str]) -> dict[str, str]:
     return dict(word.split("=", 1) for word in words if "=" in word)
+
+
+def _listed(value: str) -> list[str]:
+    return list(filter(None, value.split(",")))
 
 
 def _joined(pairs: Mapping[str, str]) -> str:

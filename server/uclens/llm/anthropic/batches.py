@@ -10,7 +10,7 @@ import json
 import logging
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import timedelta
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
@@ -19,7 +19,7 @@ from uclens.formats.text import one_line
 from uclens.i18n import _
 from uclens.llm.anthropic.client import Transient, answer_of, explain, usage_of
 from uclens.llm.anthropic.streaming import with_retries
-from uclens.llm.batch_keys import BatchKeys
+from uclens.llm.batch_keys import BatchKeys, is_inherited
 from uclens.llm.batch_record import SentBatch
 from uclens.llm.cost import Budget, Usage
 from uclens.llm.provider import Batching
@@ -88,7 +88,7 @@ class BatchTransport:
                 self._pending.pop(key, None)
             if result.type == "succeeded":
                 self.usage.add(usage_of(result.message, self.model))
-                return answer_of(result.message)
+                return replace(answer_of(result.message), is_inherited=is_inherited(key))
             if result.type == "canceled":
                 raise ServiceError(_("its request in the batch was cancelled"))
             cause = _("its request in the batch expired")
