@@ -1,0 +1,1 @@
+"""The blind trial of the scenario prompt. See docs/quality.md."""
