@@ -97,7 +97,6 @@ def test_any_definition_can_be_read():
         ('the order "A" costs 5 VND', "the order PL-004217 costs 7 VND"),
         ('the shopper opens "A"', "the shopper opens The Silent River"),
         ('the shopper enters "A"', "the shopper enters an@example.com"),
-        ('the shopper enters "A"', "the shopper enters 1234"),
         ("the cart has 3 lines", "the cart has two lines"),
         ("khách thấy các đơn hàng", "Khách sẽ nhìn thấy những đơn hàng"),
         ('khách nhấp "A"', 'khách bấm vào "B"'),
@@ -176,6 +175,10 @@ def test_a_step_that_a_definition_matches_has_no_lookalike(source):
     vocabulary = defined_by(source).with_steps([("given", "the cart has 2 books")])
     assert vocabulary.lookalike("given", "the cart holds 1 book") is None
     assert vocabulary.lookalike("given", "a cart holds 1 book").pattern == "the cart has {number} books"
+
+
+def test_a_number_in_place_of_a_quoted_value_is_another_step():
+    assert knowing('the code is "A"').lookalike("given", "the code is 1234") is None
 
 
 def test_of_two_lookalikes_the_defined_one_wins():

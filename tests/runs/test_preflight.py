@@ -138,7 +138,8 @@ def test_system_gets_no_design_but_the_other_platforms_scenarios(shop, service, 
     assert "SHOP-12-UC2-SC1" not in request.text
     assert "<design>" not in request.text
     assert "<wireframe>" not in request.text
-    assert tasks(request)["SHOP-12-UC1"]["Must cover"] == ["AC1", "AC2", "AC3", "BR1", "BR2", "BR3"]
+    clauses = [f"BR{rule}/{number}" for rule in (1, 2, 3) for number in (1, 2, 3)]
+    assert tasks(request)["SHOP-12-UC1"]["Must cover"] == ["AC1", "AC2", "AC3", *clauses]
 
 
 def test_a_configured_dictionary_that_is_absent_is_mentioned(shop, uclens):
