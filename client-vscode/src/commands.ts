@@ -7,6 +7,7 @@ import * as vscode from "vscode";
 import { l10n } from "vscode";
 import type { Prd, Target } from "./protocol";
 import type { Server } from "./server";
+import { chosenFolder, chosenImport } from "./starting";
 import { activeFeature, activeFile, activePrd, activeUseCase, chosenReports } from "./targets";
 import { type Node, calledOn, failedRuns, featureOf, outOfDateRuns, targetOf } from "./views/nodes";
 
@@ -38,6 +39,8 @@ export function serverCommands(server: Server): vscode.Disposable {
     register(name, (node) => action(node?.kind === "prd" ? [node.prd] : []));
 
   return vscode.Disposable.from(
+    forward("init", "init", chosenFolder),
+    forward("import", "import", chosenImport),
     forward("generateUseCase", "generateBdd", activeUseCase),
     forward("generateAll", "generateBdd", activePrd),
     forward("draftOffline", "generateBdd", activePrd, { offline: true }),

@@ -89,4 +89,5 @@ export interface Target {
   platform?: string;
   offline?: boolean;
   uris?: string[];
+  output?: string;
 }

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
+from tests.e2e.code_server import REPOSITORY
 from tests.e2e.example import GENERATE, OFFLINE, PAY, features
 
 OFFER = "uclens needs its language server"
@@ -33,6 +34,27 @@ def test_only_a_prd_wakes_the_extension_and_a_workspace_cannot_choose_the_server
     window.choice("Not Now").click()
     expect(window.status("Install uclens")).to_be_visible()
     assert not (window.editor.storage / "servers").exists()
+
+
+def test_a_folder_with_only_a_word_file_is_set_up_and_imported(vscode, shop):
+    for name in (".agent", "specs"):
+        shutil.rmtree(shop / name)
+    shutil.copy(REPOSITORY / "tests/data/import/rooms.docx", shop)
+    window = vscode()
+    window.palette("uclens: Set Up This Project")
+    expect(window.dialog()).to_contain_text("Test runners: pytest")
+    window.screenshot("init")
+    window.keyboard.press("Enter")
+    expect(window.tab("project-context.yaml")).to_be_visible()
+
+    window.palette("uclens: Import a Document as a PRD")
+    window.pick("rooms.docx").click()
+    expect(window.quick_input).to_have_value(re.compile(r"rooms-prd\.md$"))
+    window.keyboard.press("Enter")
+    window.choice(OFFLINE).click()
+    expect(window.tab("rooms-prd.md")).to_be_visible()
+    expect(window.status("3 UCs")).to_be_visible()
+    window.screenshot("imported")
 
 
 def test_a_wrong_server_path_is_named(vscode, shop):

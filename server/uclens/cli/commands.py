@@ -15,6 +15,8 @@ from uclens.cli.terminal import Terminal
 from uclens.commands.agent import read_payload, run_agent
 from uclens.commands.generate_bdd import BddOptions, generate_bdd
 from uclens.commands.generate_code import CodeOptions, generate_code, offline_refusal
+from uclens.commands.import_document import import_document
+from uclens.commands.init import init
 from uclens.commands.plan import plan
 from uclens.commands.rename import rename
 from uclens.commands.results import record_results
@@ -76,6 +78,22 @@ def _finish(run: Run, *, as_json: bool = False) -> int:
     if as_json:
         show_json(run.as_json())
     return 130 if run.cancelled else 1 if run.failures else 0
+
+
+def _init(projects: Projects, options: Namespace) -> int:
+    project = projects.of_folder(options.paths[0])
+    show(_in_a_terminal(lambda terminal: init(project, terminal, yes=options.yes)).describe())
+    return 0
+
+
+def _import(projects: Projects, options: Namespace) -> int:
+    source, output = absolute(options.source), absolute(options.output)
+    run = _in_a_terminal(
+        lambda terminal: import_document(
+            projects, source, output, terminal, offline=options.offline, yes=options.yes
+        )
+    )
+    return _finish(run)
 
 
 def _plan(projects: Projects, options: Namespace) -> int:
@@ -156,6 +174,8 @@ def _show_results(recording: Recording, *, as_json: bool) -> None:
 
 
 _COMMANDS: dict[str, Callable[[Projects, Namespace], int]] = {
+    "init": _init,
+    "import": _import,
     "plan": _plan,
     "generate-bdd": _generate_bdd,
     "generate-code": _generate_code,

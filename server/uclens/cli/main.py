@@ -54,10 +54,15 @@ def build_parser() -> argparse.ArgumentParser:
         prog="uclens",
         usage="%(prog)s [-h] [--version] COMMAND ...",
         description=_("Turns the use cases of a Markdown PRD into traceable Gherkin."),
+        add_help=False,
         allow_abbrev=False,
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
-    parser.add_argument("--version", action="version", version=f"uclens {__version__}")
+    # The usage line has these two, and the help has to fit one screen.
+    parser.add_argument("-h", "--help", action="help", help=argparse.SUPPRESS)
+    parser.add_argument(
+        "--version", action="version", version=f"uclens {__version__}", help=argparse.SUPPRESS
+    )
     commands = parser.add_subparsers(
         dest="command", required=True, metavar="COMMAND", prog="uclens", help=argparse.SUPPRESS
     )
@@ -101,6 +106,13 @@ def build_parser() -> argparse.ArgumentParser:
     }
     paths = _("a PRD, or a folder of them")
     command("serve", _("run the language server"), "--stdio")
+    command("init", _("find the documents and the test runner, and write the settings"), "--yes")
+    imported = command("import", _("turn Word, HTML or free Markdown into a PRD"), "--yes")
+    imported.add_argument("source", metavar="FILE", help=_("a .docx file, a Confluence export or Markdown"))
+    imported.add_argument("--output", required=True, metavar="PRD", help=_("the new .md file"))
+    imported.add_argument(
+        "--offline", action="store_true", help=_("go by headings and lists, with no key and no network")
+    )
     plan = command(
         "plan", _("show the mode, the payloads and the estimated cost"), "--uc", "--platform", "--json"
     )
@@ -155,6 +167,7 @@ def build_parser() -> argparse.ArgumentParser:
 
 def _in_groups(summaries: dict[str, str]) -> str:
     groups = {
+        _("get started"): ("init", "import"),
         _("write scenarios"): ("plan", "generate-bdd", "sync", "rename"),
         _("build and test"): ("generate-code", "dev-gen-test", "test", "results"),
         _("see where things stand"): ("check", "review", "trace"),

@@ -9,7 +9,7 @@ TAGS = frozenset({
     "acceptance_criteria", "further_rules", "assumptions", "background_rules", "screens", "design",
     "other_platforms", "existing_feature", "existing_questions", "your_scenarios", "further_requirements",
     "feature", "tech_design", "files", "existing_tags", "step_definitions", "command", "output",
-    "known_steps", "common_steps", "clauses", "design_spec",
+    "known_steps", "common_steps", "clauses", "design_spec", "document",
 })  # fmt: skip
 
 _NAME = rf"(?=\s{{0,20}}/?\s{{0,20}}(?:{'|'.join(sorted(TAGS))})(?![\w-]))"

@@ -8,6 +8,8 @@ from pygls.exceptions import JsonRpcInvalidParams
 from uclens.lsp.session import Session
 
 NAMES = (
+    "init",
+    "import",
     "generateBdd",
     "choosePlatform",
     "showPlan",

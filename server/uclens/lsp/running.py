@@ -12,6 +12,8 @@ from pygls.exceptions import JsonRpcInvalidParams
 
 from uclens.commands.generate_bdd import BddOptions, generate_bdd
 from uclens.commands.generate_code import CodeOptions, generate_code
+from uclens.commands.import_document import import_document
+from uclens.commands.init import init
 from uclens.commands.plan import plan
 from uclens.commands.review import dismiss_finding, review
 from uclens.commands.sync import sync
@@ -51,6 +53,8 @@ class Argument(BaseModel):
     finding: str = ""
     uris: list[str] = []
     """Further files, for `results` and `test`."""
+    output: str = ""
+    """The address of the PRD that `import` writes."""
 
     @property
     def named(self) -> list[str]:
@@ -97,7 +101,7 @@ class Commands:
             return self._cancel(prd_path_of(session, path), argument.named)
         projects.refresh()
         project = projects.of_folder(path) if path.is_dir() else projects.of(path)
-        project = self._project_for(path) if name == "results" else project
+        project = self._project_for(path) if name in ("results", "import") else project
         session.speak(session.options(project).language)
         await session.indexed(project)
         if name == "showPlan":
@@ -106,6 +110,10 @@ class Commands:
             raise InputError(_("this workspace is not trusted; trust it to generate or write files"))
         if name == "offerReports":
             return await self.testing.offer(project, editor)
+        if name == "init":
+            return await self._init(project, editor, yes=argument.yes)
+        if name == "import":
+            return await self._import(argument, path, editor)
         if name == "review":
             return await self._review(argument, prd_path_of(session, path), editor)
         if name == "dismissFinding":
@@ -121,7 +129,7 @@ class Commands:
         return await self._write(name, argument, path, editor)
 
     def _project_for(self, report: Path) -> Project:
-        """A report may have been downloaded to anywhere."""
+        """A report, or a document to import, may have been downloaded to anywhere."""
         projects = self.session.projects
         is_inside = not projects.folders or any(map(report.is_relative_to, projects.folders))
         return projects.of(report) if is_inside else projects.of_folder(projects.folders[0])
@@ -156,6 +164,29 @@ class Commands:
         if name == "syncAfterSave" and run.status == "complete":
             return None
         await self._conclude(run, editor, opens=name in ("generateBdd", "choosePlatform"))
+        return run.as_json()
+
+    async def _init(self, project: Project, editor: Editor, *, yes: bool) -> dict[str, Any]:
+        done = await init(project, editor, yes=yes)
+        self.session.projects.refresh()
+        self.session.rescan()
+        editor.report(done.describe(), reveal=True)
+        self.session.spawn(editor.show(done.path))
+        return {"added": list(map(str, done.added)), "warnings": done.warnings, "next": done.next}
+
+    async def _import(self, argument: Argument, source: Path, editor: Editor) -> dict[str, Any]:
+        if (output := path_of(argument.output)) is None:
+            raise JsonRpcInvalidParams("uclens.import: output: expected the address of a file")
+        projects = self.session.projects
+        run = await import_document(
+            projects, source, output, editor, offline=argument.offline, yes=argument.yes
+        )
+        editor.close()
+        projects.refresh()
+        self.session.rescan()
+        editor.report(report(run), reveal=not run.cancelled)
+        if not run.failures:
+            self.session.spawn(editor.show(output))
         return run.as_json()
 
     async def _review(self, argument: Argument, path: Path, editor: Editor) -> dict[str, Any]:

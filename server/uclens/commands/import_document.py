@@ -1,0 +1,182 @@
+"""`import`: a Word file, a web page or free Markdown becomes a PRD."""
+
+import asyncio
+from dataclasses import dataclass
+from pathlib import Path
+
+from uclens.checks.documents import defined_twice, document_diagnostics
+from uclens.checks.thresholds import complexity
+from uclens.errors import InputError
+from uclens.formats.documents.document import Document
+from uclens.formats.documents.prd import Prd
+from uclens.formats.documents.shapes import read_document
+from uclens.i18n import _
+from uclens.importing.assemble import Assembled, assemble
+from uclens.importing.by_headings import file_by_headings, strays
+from uclens.importing.filing import FiledUseCase, file_as_read
+from uclens.importing.passages import Passage, read_passages
+from uclens.importing.request import estimate, import_request, read_reply
+from uclens.importing.source import read_source
+from uclens.llm.asking import UnreadableReply, ask_in_full
+from uclens.llm.cost import estimate_text
+from uclens.llm.provider import Provider
+from uclens.llm.request import Transport
+from uclens.project.files import shown, unwritable
+from uclens.project.project import Project, Projects
+from uclens.runs import preflight
+from uclens.runs.frontend import Declined, Frontend
+from uclens.runs.job import Job, Run
+from uclens.runs.payload import Result
+from uclens.runs.report import command_line, flags
+
+
+@dataclass(frozen=True)
+class _Import:
+    """One document on its way to a PRD."""
+
+    job: Job
+    markdown: str
+    passages: list[Passage]
+    output: Path
+
+    def assembled(self, filed: list[FiledUseCase]) -> Assembled:
+        return assemble(self.markdown, self.passages, filed, self.output)
+
+
+async def import_document(
+    projects: Projects, source: Path, output: Path, frontend: Frontend, *, offline: bool, yes: bool
+) -> Run:
+    project = projects.of(output)
+    _refuse_unfit(project, output)
+    converted = await asyncio.to_thread(read_source, source)
+    folder = frontend.folder or project.root
+    rerun = command_line("import", source, "--output", output, *flags(offline=offline), folder=folder)
+    job = Job(project, source, shown(output), Result(uc_id=source.name), rerun, frontend.progress)
+    job.result.warnings += converted.warnings
+    run = Run(jobs=[job], next=command_line("generate-bdd", output, folder=folder))
+    work = _Import(job, converted.markdown, read_passages(converted.markdown), output)
+    if known := _of_a_known_shape(work):
+        _write(work, known)
+    elif provider := None if offline else await preflight.connect(frontend, offline_possible=True):
+        await _with_a_model(run, work, provider, frontend, yes=yes)
+    else:
+        run.offline = True
+        _by_headings(work)
+    job.finish()
+    return run
+
+
+def _refuse_unfit(project: Project, output: Path) -> None:
+    if output.exists() or output.is_symlink() or output in project.files.buffers:
+        raise _exists(output)
+    if not project.may_be_a_prd(project.confine(output)):
+        message = _("{path}: a PRD's name ends in .md, and it is not in design-spec, tech-docs or changelog")
+        raise InputError(message.format(path=shown(output)))
+
+
+def _exists(output: Path) -> InputError:
+    return InputError(
+        _("{path}: exists, and import replaces no file; name another").format(path=shown(output))
+    )
+
+
+def _of_a_known_shape(work: _Import) -> Assembled | None:
+    """A text that has only the headings of a shape is better sorted by other means."""
+    document = read_document(work.markdown)
+    if document.refusal:
+        raise InputError(f"{shown(work.job.path)}: {document.refusal}")
+    scopes = [document.scope(use_case) for use_case in document.use_cases]
+    if document.outline.malformed or not any(scope.criteria or scope.rules for scope in scopes):
+        return None
+    if type(document) is Prd:
+        return Assembled(work.markdown)
+    return work.assembled(file_as_read(document, work.passages))
+
+
+def _by_headings(work: _Import) -> None:
+    if not (filed := file_by_headings(work.passages)):
+        message = _(
+            "{path}: its headings and lists show no use case; give each a heading, or let a model look"
+        )
+        raise InputError(message.format(path=shown(work.job.path)))
+    work.job.result.warnings.append(
+        _("without a model, only what headings, labels and lists show was found; rules in prose were not")
+    )
+    if count := len(strays(work.passages, filed)):
+        message = _("criteria and rules in the appendix, as nothing shows which use case has them: {count}")
+        work.job.result.warnings.append(message.format(count=count))
+    _write(work, work.assembled(filed))
+
+
+async def _with_a_model(
+    run: Run, work: _Import, provider: Provider, frontend: Frontend, *, yes: bool
+) -> None:
+    model = preflight.model_name(work.job.project, None, await frontend.connection())
+    async with provider.transport(model, 1) as transport:
+        cost = estimate_text(estimate(work.passages, model))
+        question = _("Have a model sort the passages of {name}?").format(name=work.job.path.name)
+        # A person is always asked. A script goes on, as in any run.
+        if yes or not frontend.can_ask():
+            frontend.say(cost)
+        elif not await frontend.confirm(f"{cost}\n{question}"):
+            raise Declined(_("stopped before any spending"))
+        run.usage = transport.usage
+        frontend.progress(work.job)
+        await run.until_done(work.job.perform(_ask_and_write(work, transport)))
+
+
+async def _ask_and_write(work: _Import, transport: Transport) -> None:
+    async def ask(fault: str = "") -> list[FiledUseCase]:
+        answer = await ask_in_full(transport, import_request(work.passages, fault), work.job.caller())
+        return read_reply(answer.text, work.passages)
+
+    try:
+        filed = await ask()
+    except UnreadableReply as fault:
+        work.job.tell(_("asking for repairs"))
+        filed = await ask(str(fault))
+    if not filed:
+        raise InputError(_("the model found no use case in it"))
+    _write(work, work.assembled(filed))
+
+
+def _write(work: _Import, assembled: Assembled) -> None:
+    job, output = work.job, work.output
+    prd = read_document(assembled.text)
+    if prd.refusal:
+        raise InputError(f"{shown(job.path)}: {prd.refusal}")
+    try:
+        output.parent.mkdir(parents=True, exist_ok=True)
+        # The file may have appeared while the model was at work.
+        with output.open("xb") as file:
+            file.write(assembled.text.encode(errors="replace"))
+    except OSError as error:
+        raise (_exists(output) if output.exists() else unwritable(output, error)) from None
+    job.project.files.replaced(output)
+    job.wrote(output, created=True)
+    job.notes += _contents(prd)
+    if assembled.left_over:
+        job.notes.append(_("passages in the appendix: {count}").format(count=assembled.left_over))
+    job.result.warnings += _faults(job.project, output, prd)
+
+
+def _contents(prd: Document) -> list[str]:
+    line = _("{id}: {name} (criteria: {criteria}, rules: {rules})")
+    scopes = ((use_case, prd.scope(use_case)) for use_case in prd.use_cases)
+    return [
+        line.format(id=use_case.id, name=use_case.name, criteria=len(scope.criteria), rules=len(scope.rules))
+        for use_case, scope in scopes
+    ]
+
+
+def _faults(project: Project, output: Path, prd: Document) -> list[str]:
+    """What `check` would say. The source may cite an id that it lacks, or have been imported before."""
+    project.index.complete()
+    found = document_diagnostics(prd, complexity(prd, project.settings.uclens), project.dictionary)
+    faults = [
+        f"{shown(output)}:{diagnostic.span.line + 1}: {diagnostic.message}"
+        for diagnostic in found
+        if diagnostic.code.severity in ("error", "warning")
+    ]
+    twins = [defined_twice(twin, project.relative(path)) for _own, path, twin in project.rivals(output, prd)]
+    return twins[:1] + faults

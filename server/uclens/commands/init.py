@@ -1,0 +1,152 @@
+"""`init`: looks at a repository, and writes what it finds to the project context."""
+
+import asyncio
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from uclens.errors import InputError
+from uclens.formats.settings import Settings
+from uclens.i18n import _
+from uclens.onboarding.context_file import Setting, with_setting
+from uclens.onboarding.documents import Documents, feature_folders, find_documents, globs_of
+from uclens.onboarding.manifests import Manifests
+from uclens.onboarding.runners import Runner, find_runners, refuses_unknown_tags, reports_written_by
+from uclens.onboarding.stack import Stack, find_stacks
+from uclens.project.files import read_disk, shown
+from uclens.project.project import Project
+from uclens.project.walk import CONTEXT_FILE
+from uclens.runs.frontend import Declined, Frontend
+from uclens.runs.report import command_line
+from uclens.runs.reported_run import how_to_get_a_report
+
+_MOST_NAMED = 8
+
+
+@dataclass
+class SetUp:
+    """What `init` did."""
+
+    path: Path
+    added: list[Setting] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    next: str = ""
+
+    def describe(self) -> str:
+        outcome = _("Wrote {path}.") if self.added else _("{path} needs no change.")
+        lines = [outcome.format(path=shown(self.path)), *(f"⚠️ {warning}" for warning in self.warnings)]
+        return "\n".join([*lines, _("Next: {command}").format(command=self.next)])
+
+
+async def init(project: Project, frontend: Frontend, *, yes: bool) -> SetUp:
+    result = SetUp(project.confine(project.root / CONTEXT_FILE))
+    if project.files.is_unsaved(result.path):
+        raise InputError(_("{path}: has unsaved edits; save it first").format(path=shown(result.path)))
+    settings, files = project.settings, Manifests(project.root)
+    await asyncio.to_thread(project.index.complete)
+    documents = find_documents(project)
+    listed = await _agreed_documents(project, documents, frontend, yes=yes)
+    runners = find_runners(files, feature_folders(project, [*documents.read, *listed]))
+    stacks = find_stacks(files)
+    stack = stacks.get(runners[0].ecosystem if runners else next(iter(stacks), ""), Stack())
+    wanted = [Setting("tech_stack", key, value) for key, value in stack._asdict().items() if value]
+    wanted += _test_settings(project, files, runners, result.warnings)
+    wanted += [Setting("uclens", "documents", globs_of(project, listed))] if listed else []
+    _add(read_disk(result.path) or "", [item for item in wanted if not _is_set(settings, item)], result)
+    found = _found(project, documents, stack, runners)
+    if result.added:
+        await _agree(found, result.added, frontend, yes=yes)
+        # The file may have been edited while the question was open.
+        text = _add(read_disk(result.path) or "", result.added, SetUp(result.path))
+        project.files.write(result.path, text)
+    else:
+        frontend.say("\n".join(found))
+    result.next = _next_command(project, documents, frontend.folder or project.root)
+    return result
+
+
+async def _agreed_documents(
+    project: Project, documents: Documents, frontend: Frontend, *, yes: bool
+) -> list[Path]:
+    """A project that has its own list has chosen already."""
+    if not documents.unlisted or "documents" in project.settings.uclens.model_fields_set:
+        return []
+    question = _("Read these documents of other shapes too, beside the project's PRDs?")
+    is_agreed = yes or await frontend.confirm("\n".join([*_named(project, documents.unlisted), question]))
+    return list(documents.unlisted) if is_agreed else []
+
+
+def _test_settings(
+    project: Project, files: Manifests, runners: list[Runner], warnings: list[str]
+) -> list[Setting]:
+    """A command and its reports belong together, so neither is added where it would not fit the other."""
+    command, reports = project.settings.conventions.test_command, project.settings.uclens.test_reports
+    wanted = [Setting("tech_stack", "test_framework", runner.name) for runner in runners[:1]]
+    if command:
+        if written := reports_written_by(command, runners):
+            wanted.append(Setting("uclens", "test_reports", written))
+        elif not reports:
+            warnings.append(how_to_get_a_report(project))
+    elif runners and (not reports or runners[0].report in reports):
+        runner = runners[0]
+        wanted.append(Setting("conventions", "test_command", runner.command))
+        wanted.append(Setting("uclens", "test_reports", [runner.report]))
+        if runner.needs:
+            warnings.append(_("the test command needs {name} to write its report").format(name=runner.needs))
+    else:
+        warnings.append(_("tests are run by conventions.test_command; set it in the project context"))
+    id_tags = Setting("uclens", "id_tags", not refuses_unknown_tags(files, command))
+    if not (id_tags.value or _is_set(project.settings, id_tags)):
+        warnings.append(_("id_tags is off, as pytest here refuses marks that are not registered"))
+    return [*wanted, id_tags]
+
+
+def _is_set(settings: Settings, setting: Setting) -> bool:
+    return setting.key in getattr(settings, setting.section).model_fields_set
+
+
+def _add(text: str, missing: list[Setting], result: SetUp) -> str:
+    for setting in missing:
+        if longer := with_setting(text, setting):
+            text = longer
+            result.added.append(setting)
+        else:
+            message = _("this would change what the file says, so set it yourself: {setting}")
+            result.warnings.append(message.format(setting=setting))
+    return text
+
+
+def _named(project: Project, counts: dict[Path, int]) -> list[str]:
+    lines = [f"  {project.relative(path)} ({count} UC)" for path, count in counts.items()]
+    return lines[:_MOST_NAMED] + ([f"  (+{len(lines) - _MOST_NAMED})"] if len(lines) > _MOST_NAMED else [])
+
+
+def _found(project: Project, documents: Documents, stack: Stack, runners: list[Runner]) -> list[str]:
+    names = [runner.name for runner in runners]
+    return [
+        _("Documents: {count}").format(count=len(documents.read)),
+        *_named(project, documents.read),
+        _("Stack: {names}").format(names=", ".join(filter(None, stack[:2])) or _("none")),
+        _("Test runners: {names}").format(names=", ".join(names) or _("none")),
+    ]
+
+
+async def _agree(found: list[str], added: list[Setting], frontend: Frontend, *, yes: bool) -> None:
+    lines = [*found, _("Settings:"), *(f"  {setting}" for setting in added)]
+    question = _("Add these settings to {path}?").format(path=CONTEXT_FILE.as_posix())
+    if yes or not frontend.can_ask():
+        frontend.say("\n".join(lines))
+    if not (yes or frontend.can_ask()):
+        raise Declined(_("nothing was written; --yes accepts these settings"))
+    if not (yes or await frontend.confirm("\n".join([*lines, question]))):
+        raise Declined(_("nothing was written"))
+
+
+def _next_command(project: Project, documents: Documents, folder: Path) -> str:
+    if not documents.read:
+        source = next(iter(documents.word_files), None)
+        output = source and project.specs_dir / f"{source.stem}.md"
+        return command_line("import", source or "FILE", "--output", output or "PRD.md", folder=folder)
+    if not project.index.complete().features:
+        return command_line("generate-bdd", next(iter(documents.read)), folder=folder)
+    can_test = project.settings.conventions.test_command and project.settings.uclens.test_reports
+    return command_line("test" if can_test else "check", folder=folder)

@@ -1,0 +1,72 @@
+"""Which passages are use cases, criteria and rules. It holds their numbers, and no words but a name."""
+
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from uclens.formats.documents.document import Document
+from uclens.importing.passages import Passage, section_end
+
+
+class FiledRequirement(NamedTuple):
+    """A criterion or a rule. Use cases that have an equal one share it."""
+
+    kind: Literal["AC", "BR"]
+    passages: tuple[int, ...]
+
+
+@dataclass
+class FiledUseCase:
+    """A use case, by the passage that opens it."""
+
+    opening: int
+    name: str = ""
+    """Some words of that passage, if they name it better than the whole."""
+    details: list[int] = field(default_factory=list)
+    requirements: list[FiledRequirement] = field(default_factory=list)
+
+
+def file_as_read(document: Document, passages: list[Passage]) -> list[FiledUseCase]:
+    """For a text of a shape that uclens reads."""
+
+    def between(first: int, last: int) -> tuple[int, ...]:
+        return tuple(at for at, passage in enumerate(passages) if first <= passage.line <= last)
+
+    filed = []
+    for use_case in document.use_cases:
+        scope, own = document.scope(use_case), between(use_case.first, use_case.last)
+        requirements = [FiledRequirement("AC", between(item.first, item.last)) for item in scope.criteria]
+        requirements += [FiledRequirement("BR", between(item.first, item.last)) for item in scope.rules]
+        if own:
+            filed.append(FiledUseCase(own[0], "", list(own[1:]), requirements))
+    return filed
+
+
+def settled(filed: list[FiledUseCase], passages: list[Passage]) -> list[FiledUseCase]:
+    """With one place for each passage: the first claim on it holds, and a requirement's before a detail's.
+
+    What nobody claims under a use case's heading is a detail of it.
+    """
+    headings = {use_case.opening for use_case in filed if passages[use_case.opening].kind == "heading"}
+    taken = set(headings)
+    granted: dict[frozenset[int], FiledRequirement] = {}
+    result = [FiledUseCase(use_case.opening, use_case.name) for use_case in filed]
+    for use_case, claims in zip(result, filed, strict=True):
+        for kind, numbers in claims.requirements:
+            key = frozenset(numbers)
+            if free := sorted(key - taken):
+                granted[key] = FiledRequirement(kind, tuple(free))
+                taken.update(free)
+            if key in granted and granted[key] not in use_case.requirements:
+                use_case.requirements.append(granted[key])
+
+    def grant(use_case: FiledUseCase, numbers: set[int]) -> None:
+        use_case.details = sorted([*use_case.details, *(numbers - taken)])
+        taken.update(numbers)
+
+    for use_case, claims in zip(result, filed, strict=True):
+        grant(use_case, {claims.opening, *claims.details})
+    # From the end, so that the innermost heading has a passage. The title heads more than one use case.
+    for use_case in sorted(result, key=lambda use_case: -use_case.opening):
+        if use_case.opening in headings and use_case.opening > 0:
+            grant(use_case, set(range(use_case.opening, section_end(passages, use_case.opening))))
+    return result

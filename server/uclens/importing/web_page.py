@@ -1,0 +1,167 @@
+"""HTML as Markdown. The page is first tidied of what markdownify would lose or run together."""
+
+import copy
+import email
+import re
+import warnings
+
+from bs4 import BeautifulSoup, ParserRejectedMarkup, Tag, UnusualUsageWarning
+from markdownify import MarkdownConverter
+
+from uclens.formats.text import is_vietnamese
+from uclens.i18n import _
+from uclens.importing.converted import MAX_MARKUP_MB, MEGABYTE, Converted, Unreadable
+
+_HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
+_NOT_CONTENT = "head, script, style, template, .toc-macro"
+_CONFLUENCE_FRAME = "#breadcrumb-section, #footer, .page-metadata"
+_BREAK = "\ue000"
+"""Stands for a line end in a cell, which markdownify would make a space."""
+_WIDEST = 100
+
+
+class _Converter(MarkdownConverter):
+    """Escapes only what would be read as markup, so that the Markdown stays readable."""
+
+    def escape(self, text: str, parent_tags: set[str]) -> str:
+        text = re.sub(
+            r"[\\*`~|]|(?<![^\W_])_|_(?![^\W_])|<(?=[A-Za-z/!?])|&(?=#?\w+;)|\](?=[(:])", r"\\\g<0>", text
+        )
+        return re.sub(r"(?m)^(\s*)([#>=]|-(?=-))", r"\1\\\2", text)
+
+
+def convert_mhtml(data: bytes) -> Converted:
+    """What Confluence calls an export to Word."""
+    for part in email.message_from_bytes(data).walk():
+        if part.get_content_type() == "text/html" and isinstance(
+            page := part.get_payload(decode=True), bytes
+        ):
+            return convert_page(page, part.get_content_charset())
+    raise Unreadable(_("has no text"))
+
+
+def convert_page(html: str | bytes, encoding: str | None = None) -> Converted:
+    page = _parse(html, encoding)
+    for tag in page.select(_NOT_CONTENT + (f", {_CONFLUENCE_FRAME}" if page.find(id="main-content") else "")):
+        tag.extract()
+    is_vi = is_vietnamese(page.get_text())
+    found = {
+        _("pictures, which were left out and whose places are marked: {count}"): _mark_pictures(page, is_vi),
+        _("footnotes, which are in the appendix: {count}"): _head_footnotes(page, is_vi),
+    }
+    for link in page.select("a[href^='#'], a[href^='data:'], a[href^='javascript:']"):
+        link.unwrap()
+    for raised in page.find_all("sup"):
+        # Or else 10² would be 102.
+        if raised.get_text().strip().isdigit():
+            raised.insert(0, "^")
+    for table in reversed(page.find_all("table")):
+        _tidy_table(page, table)
+    converter = _Converter(heading_style="atx", bullets="-", table_infer_header=True)
+    markdown = re.sub(rf"\s*{_BREAK}\s*", "<br>", converter.convert_soup(page))
+    return Converted(markdown + "\n", [text.format(count=count) for text, count in found.items() if count])
+
+
+def _parse(html: str | bytes, encoding: str | None) -> BeautifulSoup:
+    if len(html) > MAX_MARKUP_MB * MEGABYTE:
+        raise Unreadable(_("larger than {limit} MB; split it").format(limit=MAX_MARKUP_MB))
+    with warnings.catch_warnings(action="ignore", category=UnusualUsageWarning):
+        try:
+            return BeautifulSoup(html, "html.parser", from_encoding=encoding)
+        except ParserRejectedMarkup:
+            raise Unreadable(_("not Word (.docx), HTML or Markdown; save it as one of these")) from None
+
+
+def _mark_pictures(page: BeautifulSoup, is_vi: bool) -> int:
+    for icon in page.select("img.emoticon"):
+        icon.replace_with(str(icon.get("alt", "")))
+    pictures = page.select("img, svg")
+    for picture in pictures:
+        words = ("hình" if is_vi else "picture", str(picture.get("alt", "")) or picture.get_text(" ").strip())
+        picture.replace_with(f"[{': '.join(filter(None, words))}]")
+    return len(pictures)
+
+
+def _head_footnotes(page: BeautifulSoup, is_vi: bool) -> int:
+    """mammoth lists them at the end, where they would belong to the last use case."""
+    notes = page.select("li[id^='footnote-'], li[id^='endnote-']")
+    for way_back in page.select("a[href^='#footnote-ref-'], a[href^='#endnote-ref-']"):
+        way_back.extract()
+    if notes and notes[0].parent:
+        notes[0].parent.insert_before(page.new_tag("h1", string="Ghi chú" if is_vi else "Notes"))
+    return len(notes)
+
+
+def _tidy_table(page: BeautifulSoup, table: Tag) -> None:
+    """Markdown has only rectangles of one-line cells. A table that is only layout is unwrapped."""
+    rows = [list(row.find_all(("td", "th"), recursive=False)) for row in table.find_all("tr")]
+    if table.find("table") or max(map(len, rows), default=0) < 2:
+        for tag in [table, *(tag for tag in table.select("tr, td, th") if tag.find_parent("table") is table)]:
+            tag.name = "div"
+        return
+    grid = _grid(page, rows)
+    tidy = page.new_tag("table")
+    for cells in grid:
+        row = page.new_tag("tr")
+        row.extend(cells + [page.new_tag("td") for _gap in range(max(map(len, grid)) - len(cells))])
+        tidy.append(row)
+    # What is left, such as a caption, goes above it.
+    for row in table.find_all("tr"):
+        row.name = "div"
+    table.name = "div"
+    table.insert_after(tidy)
+
+
+def _grid(page: BeautifulSoup, rows: list[list[Tag]]) -> list[list[Tag]]:
+    """A cell that spans rows is repeated in each, as it says something of each."""
+    grid: list[dict[int, Tag]] = [{} for _row in rows]
+    for top, cells in enumerate(rows):
+        for cell in cells:
+            column = next(place for place in range(len(grid[top]) + 1) if place not in grid[top])
+            height, width = _span(cell, "rowspan"), _span(cell, "colspan")
+            flat = _on_one_line(page, cell.extract())
+            for row in grid[top : top + height]:
+                row[column] = copy.copy(flat)
+                row.update({column + step: page.new_tag("td") for step in range(1, width)})
+    return [[row.get(column) or page.new_tag("td") for column in range(max(row) + 1)] for row in grid if row]
+
+
+def _span(cell: Tag, name: str) -> int:
+    typed = str(cell.get(name, ""))
+    return min(max(int(typed), 1), _WIDEST) if typed.isdecimal() else 1
+
+
+def _on_one_line(page: BeautifulSoup, cell: Tag) -> Tag:
+    for item in cell.find_all("li"):
+        is_numbered = item.parent and item.parent.name == "ol"
+        mark = f"{len(item.find_previous_siblings('li')) + 1}. " if is_numbered else "- "
+        if words := item.find(string=re.compile(r"\S")):
+            words.replace_with(mark + str(words).lstrip())
+    for block in cell.find_all(("p", "div", "li", "br", "pre", "ul", "ol", *_HEADINGS)):
+        block.insert_before(_BREAK)
+        block.insert_after(_BREAK)
+        block.name = "span"
+    for code in cell.find_all(("code", "kbd", "samp")):
+        code.name = "span"  # markdownify escapes nothing in these, and a `|` would end the cell.
+    _drop_idle_breaks(cell)
+    return _as_plain_cell(page, cell)
+
+
+def _drop_idle_breaks(cell: Tag) -> None:
+    """Only one between two stretches of words stays."""
+    pending, has_words = [], False
+    for text in list(cell.find_all(string=re.compile(r"\S"))):
+        if text == _BREAK:
+            pending.append(text)
+            continue
+        for idle in pending[1:] if has_words else pending:
+            idle.extract()
+        pending, has_words = [], True
+    for idle in pending:
+        idle.extract()
+
+
+def _as_plain_cell(page: BeautifulSoup, cell: Tag) -> Tag:
+    plain = page.new_tag("td")
+    plain.extend(list(cell.children))
+    return plain
