@@ -112,3 +112,9 @@ def test_a_file_as_windows_or_a_mac_saves_it_gives_the_same_prd(folder, uclens):
 def test_a_prd_needs_no_model_and_stays_as_it_is(folder, uclens):
     assert uclens("import", EXAMPLE / PAY, "--output", "pay.md").code == 0
     assert Path("pay.md").read_text(encoding="utf-8") == (EXAMPLE / PAY).read_text(encoding="utf-8")
+
+
+def test_items_and_cells_need_no_end_tags(folder, uclens):
+    page = b"<h2>Loans</h2><ul><li><p>One</p><li>Two<li>Three</ul>"
+    page += b"<table><tr><th>On<th>Rule<tr><td>All<td>Four</table>"
+    assert list(texts(imported(uclens, "page.html", page)).values()) == ["One", "Two", "Three", "All — Four"]

@@ -44,6 +44,7 @@ def convert_page(html: str | bytes, encoding: str | None = None) -> Converted:
     page = _parse(html, encoding)
     for tag in page.select(_NOT_CONTENT + (f", {_CONFLUENCE_FRAME}" if page.find(id="main-content") else "")):
         tag.extract()
+    _close_open_tags(page)
     is_vi = is_vietnamese(page.get_text())
     found = {
         _("pictures, which were left out and whose places are marked: {count}"): _mark_pictures(page, is_vi),
@@ -70,6 +71,15 @@ def _parse(html: str | bytes, encoding: str | None) -> BeautifulSoup:
             return BeautifulSoup(html, "html.parser", from_encoding=encoding)
         except ParserRejectedMarkup:
             raise Unreadable(_("not Word (.docx), HTML or Markdown; save it as one of these")) from None
+
+
+def _close_open_tags(page: BeautifulSoup) -> None:
+    """HTML lets an item, a row or a cell end where the next begins. Python's parser nests them."""
+    for names, holders in ((("li",), ("ul", "ol")), (("tr",), ("table",)), (("td", "th"), ("tr", "table"))):
+        for tag in page.find_all(names):
+            outer = tag.find_parent((*names, *holders))
+            if outer and outer.name in names:
+                outer.insert_after(tag)
 
 
 def _mark_pictures(page: BeautifulSoup, is_vi: bool) -> int:

@@ -78,10 +78,13 @@ def write(passages: list[Passage], top_level: int) -> str:
 
 
 def _inline(text: str) -> str:
+    return _OPENS_A_BLOCK.sub(r"\\\g<0>", _no_heading(text))
+
+
+def _no_heading(text: str) -> str:
     """A `#` before a use case's id is taken for a heading's mark, however it is escaped."""
-    if plain(text).startswith("#") and _is_misread(f"> \\{plain(text)}"):
-        return f"“{text}”"
-    return _OPENS_A_BLOCK.sub(r"\\\g<0>", text)
+    is_misread = "#" in text and plain(text).startswith("#") and _is_misread(f"> \\{plain(text)}")
+    return f"“{text}”" if is_misread else text
 
 
 def _heading(passage: Passage, level: int) -> str:
@@ -107,7 +110,7 @@ def _tables(rows: list[Passage]) -> Iterator[str]:
     for is_defined, same in groupby(rows, key=lambda row: isinstance(row, Defined)):
         header = rows[0].header
         lines = [header, ("---",) * len(header), *(row.cells for row in same)]
-        table = "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
+        table = "\n".join(f"| {' | '.join(map(_no_heading, cells))} |" for cells in lines)
         yield table if is_defined else _harmless(table)
 
 
