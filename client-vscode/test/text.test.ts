@@ -19,6 +19,13 @@ test("a PRD id or a ticketed heading, however typed, wakes the server", () => {
   );
 });
 
+test("so does a document of another shape", () => {
+  assert.ok(looksLikePrd("/a/.kiro/specs/hire/requirements.md", "### Requirement 1"));
+  for (const text of ["### US-XE-001: Thuê xe", "### Story 1.1: Hire", "- **Luồng cơ bản:**".normalize("NFD")]) {
+    assert.ok(looksLikePrd("/a/b.md", text), text);
+  }
+});
+
 test("other Markdown does not", () => {
   for (const text of ["", "# Notes\n\nFixed SHOP-12-UC1 today.", "Give each a PRD ID: it helps.", "# Sauce-UCLA"]) {
     assert.equal(looksLikePrd("/a/b.md", text), false, text);

@@ -23,6 +23,12 @@ class Code(StrEnum):
 
     TOO_MANY_USE_CASES = ("too-many-use-cases", "information", "prd", "The first use case past the threshold")
     PRD_TOO_LONG = ("prd-too-long", "information", "prd", "The PRD has more lines than the threshold")
+    NO_CRITERIA = (
+        "no-criteria",
+        "information",
+        "prd",
+        "In a document of another shape, no criteria and no flow were found under a use case",
+    )
     MALFORMED_USE_CASE_HEADING = (
         "malformed-use-case-heading",
         "error",

@@ -63,3 +63,15 @@ def test_metadata_and_missing_screens(built, version):
     )
     assert (spec.status, spec.version, spec.built_from) == ("approved", "2.0", version)
     assert spec.missing_screens == ("Shelf", "Desk")
+
+
+@pytest.mark.parametrize("defining", ["### Screen States\n\n", ""])
+def test_a_table_of_example_content_defines_no_state(defining):
+    states = "| State | Trigger |\n|-|-|\n| loading | Waits |\n\n"
+    examples = (
+        "### Example content\n\n| State (as above) | Text |\n|-|-|\n| loading | Wait |\n| late | Sorry |\n"
+    )
+    spec = read_design_spec(
+        f"## Screen 1: Shelf\n\n{defining}{states}{examples}\n## Screen 2: Desk\n\n{states}"
+    )
+    assert [item.id for item in spec.items] == ["S1:loading", "S2:loading"]

@@ -47,12 +47,13 @@ def check(edits: Edits, dictionary: Dictionary, platform: str) -> list[ReplyFaul
         scenario.name.casefold() for scenario in status.feature.scenarios if scenario.number not in leaving
     }
     words = _Words(dictionary, platform, "\n".join(item.text for item in status.goals.items.values()))
-    has_background = bool(edits.background or status.feature.background)
+    # A criterion that is carried over may have no Given.
+    needs_a_given = not (edits.background or status.feature.background or edits.update.offline)
     found = [ReplyFault("malformed", message) for message in _step_data(edits.background)]
     found += [ReplyFault("wording", message) for message in words.of_steps(edits.background)]
     faults = [ReplyFault(fault.kind, f"“Background” {fault.message}") for fault in found]
     for handle, scenario in edits.proposed().items():
-        found = [ReplyFault("malformed", message) for message in _structure(scenario, has_background)]
+        found = [ReplyFault("malformed", message) for message in _structure(scenario, needs_a_given)]
         found += [ReplyFault("wording", message) for message in words.of_scenario(scenario)]
         if unknown := [item_id for item_id in scenario.covers if item_id not in status.goals.items]:
             message = _("cites {ids}, which this use case does not have").format(ids=", ".join(unknown))
@@ -89,11 +90,11 @@ def _gaps(edits: Edits) -> Iterator[str]:
             yield from [goal.full_id] if gaps == goal.to_cover else map(status.goals.full_id, gaps)
 
 
-def _structure(scenario: NewScenario, has_background: bool) -> Iterator[str]:
+def _structure(scenario: NewScenario, needs_a_given: bool) -> Iterator[str]:
     if not scenario.name:
         yield _("has no name")
     for kind, steps in scenario.stages:
-        if not any(step.text for step in steps) and not (kind == "given" and has_background):
+        if not any(step.text for step in steps) and (kind != "given" or needs_a_given):
             yield _("has no {keyword} step").format(keyword=kind.title())
     yield from _step_data(scenario.steps)
     if table := scenario.examples:

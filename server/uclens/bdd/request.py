@@ -98,10 +98,22 @@ def single_request(assignments: list[Assignment], full_context: dict[str, str], 
     shared = (
         _project(assignments[0]) + all_tagged(full_context) + tagged("prd", prd.source(0, prd.line_count))
     )
-    tasks = "".join(_material(assignment) + _task(assignment, None) for assignment in assignments)
+    tasks = "".join(
+        _given_ids(assignment) + _material(assignment) + _task(assignment, None) for assignment in assignments
+    )
     return _request(
         shared, tagged("known_steps", known) + tasks, max_tokens=min(16_000 * len(assignments), 32_000)
     )
+
+
+def _given_ids(assignment: Assignment) -> str:
+    """The ids that come from uclens, and that the whole PRD therefore does not show."""
+    prd, use_case = assignment.ref.prd, assignment.ref.use_case
+    unnumbered = [f"{item.id}: {item.text}" for item in prd.scope(use_case).criteria if item.definition.role]
+    heading = prd.source(use_case.first, use_case.first)
+    if use_case.id.casefold() in heading.casefold() and not unnumbered:
+        return ""
+    return tagged("acceptance_criteria", "\n".join([f"{use_case.id} is “{heading}”", *unnumbered]))
 
 
 def _listed(items: Iterable[Item]) -> str:

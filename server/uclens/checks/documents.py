@@ -29,9 +29,15 @@ def document_diagnostics(prd: Document, size: Complexity, dictionary: Dictionary
         for line in chunk.with_banned_terms(dictionary)
         if (labelled(line) or ("",))[0] not in METADATA
     )
-    return [
+    of_any_shape = [
         *too_many_use_cases(prd, size),
         *prd_too_long(prd, size),
+        *banned_term(prd.lines, (number for number in prose if not prd.is_history(number)), dictionary),
+    ]
+    if prd.is_foreign:
+        return [*of_any_shape, *no_criteria(prd), *repeated_use_case(prd)]
+    return [
+        *of_any_shape,
         *malformed_use_case_heading(prd),
         *duplicate_id(prd),
         *wrong_ticket(prd),
@@ -39,7 +45,6 @@ def document_diagnostics(prd: Document, size: Complexity, dictionary: Dictionary
         *unassigned_criterion(prd),
         *unassigned_rule(prd),
         *criteria_list_mismatch(prd),
-        *banned_term(prd.lines, (number for number in prose if not prd.is_history(number)), dictionary),
     ]
 
 
@@ -64,6 +69,19 @@ def prd_too_long(prd: Document, size: Complexity) -> Iterator[Diagnostic]:
         message = _("This PRD has {count} lines, more than {limit}: each use case gets its own sub-agent.")
         span = whole_line(prd.lines, prd.outline.title_line)
         yield Diagnostic(Code.PRD_TOO_LONG, span, message.format(count=size.lines, limit=size.max_lines))
+
+
+def no_criteria(prd: Document) -> Iterator[Diagnostic]:
+    message = _("No list of criteria and no flow was found here, so nothing checks what its scenarios cover.")
+    for use_case in prd.without_requirements:
+        yield Diagnostic(Code.NO_CRITERIA, whole_line(prd.lines, use_case.first), message)
+
+
+def repeated_use_case(prd: Document) -> Iterator[Diagnostic]:
+    """A `duplicate-id` in a shape whose ids uclens cannot spell, and so has no fix for."""
+    for later, first in prd.duplicate_use_cases:
+        message = _("{id} is already defined on line {line}.").format(id=later.id, line=first.first + 1)
+        yield Diagnostic(Code.DUPLICATE_ID, whole_line(prd.lines, later.first), message)
 
 
 def malformed_use_case_heading(prd: Document) -> Iterator[Diagnostic]:
@@ -121,7 +139,7 @@ def defined_twice(other: UseCase, path: str) -> str:
 
 def wrong_ticket(prd: Document) -> Iterator[Diagnostic]:
     for use_case in prd.use_cases:
-        if use_case.ticket.casefold() != prd.ticket.casefold():
+        if not prd.is_own_ticket(use_case):
             span = id_span(prd, use_case.first)
             message = _("This PRD's ticket is {ticket}, not {other}.").format(
                 ticket=prd.ticket, other=use_case.ticket

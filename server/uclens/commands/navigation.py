@@ -87,15 +87,23 @@ def subject_at(project: Project, path: Path, line: int, column: int) -> Subject 
     span = Span(line, mention.start, mention.end) if mention else whole_line(lines, line)
     if path.suffix == ".feature":
         return _in_feature(project, path, mention, span)
+    prd = project.prd(path)
+    if prd and (item := _unnumbered_at(prd, line)) and (mention is None or mention.kind == "AC"):
+        return _requirement(project, path, prd, item, whole_line(lines, line))
     if mention is None:
         return None
-    prd = project.prd(path)
     if prd and prd.ticket and not prd.requirements.is_foreign(mention, prd.use_case_at(line)):
         return _in_prd(project, path, prd, mention, span, prd.use_case_at(line))
     found = (
         project.prd_of(f"{mention.ticket}-UC{mention.uc or mention.number}", path) if mention.ticket else None
     )
     return _in_prd(project, *found, mention, span, None) if found else None
+
+
+def _unnumbered_at(prd: Document, line: int) -> Requirement | None:
+    """A criterion that has its id from uclens is pointed at by its words."""
+    unnumbered = (item for item in prd.requirements.all if item.definition.role)
+    return next((item for item in unnumbered if item.first <= line <= item.last), None)
 
 
 def _statuses(

@@ -15,6 +15,7 @@ from uclens.formats.documents.outline import UseCase
 from uclens.formats.documents.requirements import Requirement
 from uclens.formats.documents.shared_text import KINDS, plain_words, shared_text
 from uclens.formats.documents.words import Cited, Words, words_of
+from uclens.formats.gherkin.feature import Feature
 from uclens.formats.ids import mentions, text_fingerprint
 from uclens.formats.text import digest
 
@@ -74,6 +75,13 @@ class CoverageGoals:
     """The wording of each use case, assumption and other use case's requirement that they cite."""
     design_known: bool = True
     """False when a payload says nothing of the design, whose items are then neither wanted nor gone."""
+    as_released: "CoverageGoals | None" = None
+    """Without the criteria that have no id, which uclens 0.1 took for part of the description."""
+
+    def for_feature(self, feature: Feature) -> "CoverageGoals":
+        """One that was written before such criteria were read stays covered until its section changes."""
+        earlier, recorded = self.as_released, feature.state.context.get("section")
+        return earlier if earlier and recorded and earlier.is_unchanged("section", recorded, {}) else self
 
     def fingerprint(self, key: str) -> str:
         """Of a goal, or of a part of the context."""
@@ -250,7 +258,13 @@ def goals_of(
     if not screens:
         context = {name: passage for name, passage in context.items() if name != "wireframe"}
     outside = {name: _wording_outside(prd, name, address) for name, address in cited.items()}
-    return CoverageGoals(use_case, items, context, outside, design is not None)
+    goals = CoverageGoals(use_case, items, context, outside, design is not None)
+    released = prd.as_released
+    if released and (same := released.use_case_at(use_case.first)) and same.id == use_case.id:
+        earlier = goals_of(released, same, None if design is None else given, screens=screens)
+        if earlier.context["section"] != context["section"]:
+            return replace(goals, as_released=earlier)
+    return goals
 
 
 def _wording_outside(prd: Document, name: str, address: Address | None) -> str:

@@ -114,7 +114,7 @@ class _Merge:
     def _lines(self, new: NewScenario, number: int, version: str, tags: Sequence[str] = ()) -> list[str]:
         new = self.meant[number] = fitted(new, self.edits.background, self.feature)
         self.ours.add(number)
-        tags = ["@draft", *tags] if self.update.offline else tags
+        tags = ["@draft", *tags] if self.update.offline and not new.is_carried else tags
         return render.scenario_lines(new, self.goals, number, version, self.feature.language, tags)
 
     def _revise(self, old: Scenario) -> None:
@@ -261,7 +261,7 @@ class _Merge:
         if not self.update.offline:
             return []
         ours = (scenario for scenario in self.feature.scenarios if scenario.number in self.ours)
-        return [scenario for scenario in ours if not self.feature.is_draft(scenario)]
+        return [scenario for scenario in ours if not self.feature.is_the_drafters(scenario)]
 
     def _counted_as_covered(self, status: FeatureStatus) -> set[str]:
         """With those whose scenarios a person deleted, so that the next run does not bring them back."""

@@ -121,6 +121,8 @@ def scenario_lines(
     if new.needs_decision:
         tags.append("@needs-decision")
         lines.append(f"# Open question: {new.needs_decision}")
+    if new.is_carried:
+        lines.append("# @uclens.carried: word for word")
     if new.side_effects:
         lines.append(f"# Side-effects: {new.side_effects}")
 

@@ -46,6 +46,7 @@ class Leg(BaseModel):
 
     when: RepliedStep
     then: list[RepliedStep]
+    before_when: SkipJsonSchema[list[RepliedStep]] = []
 
 
 class NewScenario(BaseModel):
@@ -62,18 +63,22 @@ class NewScenario(BaseModel):
     examples: list[list[str]]
     side_effects: str
     needs_decision: str
+    before_when: SkipJsonSchema[list[RepliedStep]] = []
+    """Earlier actions of its When, which only a criterion that is carried over may have."""
+    is_carried: SkipJsonSchema[bool] = False
+    """It is a criterion that was a whole scenario already, and so is no draft."""
     clauses: SkipJsonSchema[list[str]] = []
     """An author lists them in `covers`. Tidying moves them here, and leaves their requirements there."""
 
     @property
     def legs(self) -> list[Leg]:
-        return [Leg(when=self.when, then=self.then), *self.journey]
+        return [Leg(when=self.when, then=self.then, before_when=self.before_when), *self.journey]
 
     @property
     def stages(self) -> list[tuple[StepKind, list[Step]]]:
         stages: list[tuple[StepKind, list[Step]]] = [("given", self.given)]
         for leg in self.legs:
-            stages += [("when", [leg.when]), ("then", leg.then)]
+            stages += [("when", [*leg.before_when, leg.when]), ("then", leg.then)]
         return stages
 
     @property
@@ -83,7 +88,13 @@ class NewScenario(BaseModel):
     def as_replied(self) -> dict[str, Any]:
         by_clause = {clause_id.partition("/")[0] for clause_id in self.clauses}
         covers = [item_id for item_id in self.covers if item_id not in by_clause] + self.clauses
-        return self.model_dump(exclude={"clauses"}) | {"covers": covers}
+        ours: Any = {
+            "clauses": True,
+            "is_carried": True,
+            "before_when": True,
+            "journey": {"__all__": {"before_when"}},
+        }
+        return self.model_dump(exclude=ours) | {"covers": covers}
 
 
 class Replacement(BaseModel):

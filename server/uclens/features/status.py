@@ -158,6 +158,7 @@ def few(names: list[str]) -> str:
 
 
 def feature_status(feature: Feature, goals: CoverageGoals) -> FeatureStatus:
+    goals = goals.for_feature(feature)
     status, state = FeatureStatus(feature, goals, covered_in(feature, goals)), feature.state
     if feature.diagnostics:
         return status

@@ -80,7 +80,7 @@ def synced_feature(feature: Feature, goals: CoverageGoals, ledger: Ledger) -> tu
     state.text = {line_fingerprint(line) for line in own_lines(after) if state.wrote(line)}
     _carry_fingerprints(state, status)
     after = with_flags(after, {now.number: reasons[before] for before, now in pairs if before in reasons})
-    return stamped(after, state, goals), changes
+    return stamped(after, state, status.goals), changes
 
 
 def own_lines(feature: Feature) -> list[str]:

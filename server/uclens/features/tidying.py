@@ -32,7 +32,9 @@ def tidied(scenario: NewScenario, goals: CoverageGoals, *, by_clause: bool) -> N
 
     first, *journey = (
         Leg(
-            when=_tidy_step(leg.when, "when", with_columns), then=tidied_steps(leg.then, "then", with_columns)
+            when=_tidy_step(leg.when, "when", with_columns),
+            then=tidied_steps(leg.then, "then", with_columns),
+            before_when=tidied_steps(leg.before_when, "when", with_columns),
         )
         for leg in scenario.legs
     )
@@ -43,7 +45,9 @@ def tidied(scenario: NewScenario, goals: CoverageGoals, *, by_clause: bool) -> N
         kind=scenario.kind,
         covers=covers,
         clauses=clauses,
+        is_carried=scenario.is_carried,
         given=tidied_steps(scenario.given, "given", with_columns),
+        before_when=first.before_when,
         when=first.when,
         then=first.then,
         journey=journey,

@@ -77,7 +77,7 @@ def plan_update(
 
 def _rewritable(feature: Feature, *, offline: bool) -> list[Scenario]:
     """Nobody rewrites a person's scenario, and the drafter never rewrites a model's."""
-    may_rewrite = feature.is_draft if offline else feature.is_untouched
+    may_rewrite = feature.is_the_drafters if offline else feature.is_untouched
     return list(filter(may_rewrite, feature.scenarios))
 
 

@@ -1,7 +1,7 @@
 """A design spec: the screen states and interface criteria that scenarios can cover."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -12,6 +12,7 @@ from uclens.formats.text import fold, label
 
 _SCREEN = re.compile(r"(?:screen|man hinh|man) ?(\d{1,3})[a-z]?\b")
 _DEFAULT = re.compile(r"S\d+:(?:default|mac-dinh)")
+_STATES = re.compile(r"(?:screen |ui |cac )?(?:states?\b|trang thai)")
 _VISUAL = re.compile(r"\b(?:figma|contrast|colou?rs?|pixel|typography|tương phản|màu)\b", re.I)
 _ACTION = re.compile(
     r"\b(?:choos|select|pick|click|tap|press|chọn|bấm|nhấn|nhấp|chạm)(?:e|e?s|p?ing)?\b", re.I
@@ -49,6 +50,7 @@ def read_design_spec(text: str) -> DesignSpec:
     repeats: Counter[str] = Counter()
     missing = []
     screen, name, level = "", "", 0
+    defining = _defining_rows(lines)
     for line in lines:
         if line.kind == "heading" and (match := _SCREEN.match(label(line.text))):
             screen, name, level = (
@@ -61,7 +63,8 @@ def read_design_spec(text: str) -> DesignSpec:
         if line.is_prose and not line.quoted and re.search(r"❌\W{0,3}missing", line.text, re.I):
             words = [cell for cell in line.cells if not cell.isdigit()]
             missing += [name] if name else words[:1]
-        if line.kind == "row" and (item := _ui_criterion(line) or _state(line, screen, name)):
+        state = _state(line, screen, name) if line.number in defining else None
+        if line.kind == "row" and (item := _ui_criterion(line) or state):
             repeats[item.id] += 1
             item_id = f"{item.id}-{repeats[item.id]}" if item.id in items and item.id[0] == "S" else item.id
             items.setdefault(item_id, DesignItem(item_id, item.text, item.line, item.cites))
@@ -76,8 +79,28 @@ def read_design_spec(text: str) -> DesignSpec:
     )
 
 
+def _defining_rows(lines: tuple[Line, ...]) -> set[int]:
+    """Of the tables that define each screen's states.
+
+    Example content may have the same header. They stand under a heading that names states, or else first.
+    """
+    tables: dict[int, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
+    screen, heading = 0, ""
+    for line in lines:
+        if line.kind == "heading":
+            is_a_screen = _SCREEN.match(label(line.text))
+            screen, heading = (line.number, "") if is_a_screen else (screen, label(line.text))
+        elif line.kind == "row" and _STATES.match(label(line.header[0])):
+            tables[screen][heading].append(line.number)
+    rows: set[int] = set()
+    for by_heading in tables.values():
+        named = [heading for heading in by_heading if _STATES.match(heading)]
+        rows.update(*(by_heading[heading] for heading in named or list(by_heading)[:1]))
+    return rows
+
+
 def _state(row: Line, screen: str, name: str) -> DesignItem | None:
-    if not screen or not re.match(r"(?:screen )?states?\b|trang thai", label(row.header[0])):
+    if not screen:
         return None
     slug = "-".join(re.findall(r"[a-z0-9]+", fold(row.cells[0]))[:8])
     if not slug:

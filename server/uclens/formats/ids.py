@@ -6,7 +6,9 @@ from typing import NamedTuple
 
 from uclens.formats.text import digest
 
-UC_NUMBER = r"\d{1,6}[a-z]?(?:\.\d{1,3}){0,3}"
+UC_NUMBER = r"\d{1,6}[a-z]?(?:(?:\.\d{1,3}){1,3}[a-z]?)?"
+TWO_PART_ID = re.compile(r"\bAC-(\d{1,3})-(\d{1,3})\b(?=\W{0,3}[:：.]|\s[–—|-]|$)")
+"""Where it opens a criterion. Elsewhere it is a range."""
 _ID = re.compile(
     # The look-ahead only saves time: it turns nearly every place down at once.
     r"(?=(?-i:[ABSUQabsu][CRcr\d-]))"

@@ -116,6 +116,7 @@ class Options(_Section):
     gherkin_language: Annotated[Literal["en", "vi"], _ANY_CASE] = Field(
         "en", description="The language of Gherkin's keywords. Steps are always in the PRD's language."
     )
+    documents: Texts = Field([], description="Globs of further requirement documents, of any shape.")
     id_tags: bool = Field(
         False, description="Write each scenario's id as a Gherkin tag too, for runners to report."
     )

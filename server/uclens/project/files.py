@@ -134,9 +134,10 @@ class Files:
     def has_parsed(self, path: Path, reader: Callable[[str], object]) -> bool:
         return reader in self._parsed.get(path, ())
 
-    def prd(self, path: Path) -> Document | None:
-        buffer = self.buffers.get(path)
-        return self.parsed(path, lambda text: read_document(text, buffer.chunks if buffer else None), "prd")
+    def prd(self, path: Path, name: str) -> Document | None:
+        """`name` is its path from the project's root."""
+        chunks = self.buffers[path].chunks if path in self.buffers else None
+        return self.parsed(path, lambda text: read_document(text, chunks, name), f"prd {name}")
 
     def forget(self, path: Path) -> None:
         self._parsed.pop(path, None)

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from uclens.errors import InputError
+from uclens.formats.documents.paths import ticket_of
 from uclens.formats.gherkin.reader import read_identity
 from uclens.formats.ids import uc_key
 from uclens.formats.platforms import PLATFORMS
@@ -32,6 +33,8 @@ class Scan:
     markdown: list[Path] = field(default_factory=list)
     tickets: dict[str, set[Path]] = field(default_factory=dict)
     """For each word that may be a ticket, the Markdown files that may be its PRDs."""
+    ticketed: list[Path] = field(default_factory=list)
+    """The Markdown files that may be PRDs of the first shape."""
     features: dict[Key, dict[str, Path]] = field(default_factory=dict)
     copies: dict[tuple[Key, str], list[Path]] = field(default_factory=dict)
     """Further features of a use case and platform that has one."""
@@ -40,11 +43,13 @@ class Scan:
         if uc_id and self.features.setdefault(uc_key(uc_id), {}).setdefault(platform, path) != path:
             self.copies.setdefault((uc_key(uc_id), platform), []).append(path)
 
-    def add_markdown(self, path: Path, text: str) -> None:
+    def add_markdown(self, path: Path, name: str, text: str) -> None:
         """Much faster than reading it as a PRD."""
         self.markdown.append(path)
         lines = " ".join(_MAY_NAME_A_TICKET.findall(text)).casefold()
-        for word in set(re.findall(r"[^\W_][\w.-]*", lines)):
+        if lines:
+            self.ticketed.append(path)
+        for word in {ticket_of(name), *re.findall(r"[^\W_][\w.-]*", lines)}:
             self.tickets.setdefault(re.sub(r"-uc-?\d.*", "", word).rstrip("._-"), set()).add(path)
 
 
@@ -78,7 +83,7 @@ def scan(root: Path) -> Scan:
         if path.suffix.lower() == ".feature":
             found.add_feature(path, *identity(path, _text(path) or ""))
         else:
-            found.add_markdown(path, _text(path) or "")
+            found.add_markdown(path, path.relative_to(root).as_posix(), _text(path) or "")
     _log.info(
         "%s has %d Markdown files, and features for %d use cases",
         root,

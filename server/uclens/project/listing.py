@@ -64,6 +64,8 @@ class Listing:
                 if entry.is_dir(follow_symlinks=False):
                     if not is_passed_over(folder, path / "any", ignored):
                         folders.append(entry.path)
+                    elif entry.name == ".kiro" and not ignored.hides(path / "specs", is_folder=True):
+                        folders.append(str(path / "specs"))
                 elif entry.is_file(follow_symlinks=False) and self._is_wanted(path) and not ignored(path):
                     files.append(entry.path)
         return sorted(files), sorted(folders)

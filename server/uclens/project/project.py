@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
 
@@ -12,6 +13,8 @@ from uclens.formats.design_spec import DesignSpec, read_design_spec
 from uclens.formats.dictionary import Dictionary, read_dictionary
 from uclens.formats.documents.document import Document
 from uclens.formats.documents.outline import UseCase
+from uclens.formats.documents.paths import is_a_copy, is_seldom_requirements
+from uclens.formats.documents.shapes import shapes_at
 from uclens.formats.ids import uc_key
 from uclens.formats.platforms import PLATFORMS, family
 from uclens.formats.settings import Settings, read_settings
@@ -19,7 +22,7 @@ from uclens.i18n import _
 from uclens.project.code_index import CodeIndex, scan_code
 from uclens.project.files import Files, absolute, shown
 from uclens.project.index import MARKDOWN, Index, ledger_identity
-from uclens.project.walk import CONTEXT_FILE, Ignored
+from uclens.project.walk import CONTEXT_FILE, Ignored, matching
 from uclens.results.verdicts import Verdicts
 
 T = TypeVar("T")
@@ -40,6 +43,8 @@ class Project:
         """The latest of each feature, with what they were worked out from."""
         self.code: CodeIndex | None = None
         """None until a command or the editor has read the code."""
+        self.named: set[Path] = set()
+        """The documents that a person has asked for by name."""
         self._context_file = root / CONTEXT_FILE
         self._confined: dict[tuple[str, str], Path] = {}
         self._designs: dict[tuple[Path, str, str], list[Path]] = {}
@@ -126,8 +131,29 @@ class Project:
 
     def prd(self, path: Path) -> Document | None:
         """None for a file that is no PRD. One that is too large comes back with its `refusal`."""
-        prd = self.files.prd(path) if self.may_be_a_prd(path) else None
-        return prd if prd and (prd.ticket or prd.refusal) else None
+        prd = self.files.prd(path, self.relative(path)) if self.may_be_a_prd(path) else None
+        if prd is None or not (prd.ticket or prd.refusal):
+            return None
+        return prd if not prd.is_foreign or self._takes_in(path, prd) else None
+
+    def _takes_in(self, path: Path, prd: Document) -> bool:
+        """A document of another shape. A project that has PRDs of the first shape gains none unasked."""
+        name = self.relative(path)
+        if is_a_copy(name):
+            return False
+        if path in self.named or matching(tuple(self.settings.uclens.documents)).match_file(name):
+            return True
+        if any(self.index.features_of(path, use_case.id) for use_case in prd.use_cases):
+            return True
+        return bool(shapes_at(name) or not is_seldom_requirements(name)) and not self._has_own_prds()
+
+    def _has_own_prds(self) -> bool:
+        for path in self.index.complete().ticketed:
+            with suppress(InputError):
+                prd = self.files.prd(path, self.relative(path)) if self.may_be_a_prd(path) else None
+                if prd and not prd.is_foreign and (prd.use_cases or prd.refusal):
+                    return True
+        return False
 
     def readable_prds(self, paths: list[Path]) -> list[tuple[Path, Document]]:
         found = []
@@ -155,7 +181,7 @@ class Project:
 
     def rivals(self, path: Path, prd: Document) -> list[tuple[UseCase, Path, UseCase]]:
         """Each use case that another PRD of the project defines too, with that PRD and its use case."""
-        tickets = {use_case.ticket for use_case in prd.use_cases}
+        tickets = {prd.ticket, *(use_case.ticket for use_case in prd.use_cases)}
         typed_in = (
             other
             for other, buffer in self.files.buffers.items()
@@ -175,9 +201,9 @@ class Project:
         parts = prd_path.relative_to(self.specs_dir).parts if prd_path.is_relative_to(self.specs_dir) else ()
         if len(parts) == 3:
             return parts[0], parts[1]
-        return _file_name(prd.outline.metadata.get("domain", "")) or "general", _file_name(
-            prd_path.stem
-        ) or "prd"
+        # Another tool's documents all have one name.
+        slug = _file_name(prd.ticket if prd.is_foreign else prd_path.stem)
+        return _file_name(prd.outline.metadata.get("domain", "")) or "general", slug or "prd"
 
     def companions(self, prd_path: Path, folder: Path) -> list[Path]:
         """The Markdown in a folder that may be sent with a PRD: none that git ignores, unless the PRD is."""

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 
 from pathspec import GitIgnoreSpec
@@ -19,6 +20,12 @@ def _spec(text: str) -> GitIgnoreSpec:
         with suppress(ValueError, re.error):
             spec += GitIgnoreSpec.from_lines([line])
     return spec
+
+
+@lru_cache(maxsize=16)
+def matching(globs: tuple[str, ...]) -> GitIgnoreSpec:
+    """Globs from the settings, which may have Windows' separators."""
+    return _spec("\n".join(glob.replace("\\", "/").removeprefix("./") for glob in globs))
 
 
 class Ignored:
@@ -75,7 +82,10 @@ def is_passed_over(root: Path, path: Path, ignored: Ignored) -> bool:
 def walk(
     folder: Path, ignored: Ignored, suffixes: tuple[str, ...] = ("",), *, nested: bool = True
 ) -> Iterator[Path]:
-    """In order of name. Hidden folders are passed over; so, without `nested`, are other projects."""
+    """In order of name. Hidden folders are passed over, but for Kiro's specs in a search for Markdown.
+
+    So, without `nested`, are other projects.
+    """
     if ignored.hides(folder, is_folder=True):
         return
     for name, folders, files in os.walk(folder):
@@ -83,7 +93,9 @@ def walk(
         if not nested and here != folder and ".agent" in folders and (here / CONTEXT_FILE).exists():
             folders.clear()
             continue
-        visible = (child for child in sorted(folders) if not child.startswith(".") and child not in _NEVER)
+        visible = [child for child in sorted(folders) if not child.startswith(".") and child not in _NEVER]
+        if ".kiro" in folders and ".md" in suffixes and not ignored(here / ".kiro", is_folder=True):
+            visible.append(".kiro/specs")
         folders[:] = [child for child in visible if not ignored(here / child, is_folder=True)]
         wanted = (here / child for child in sorted(files) if child.lower().endswith(suffixes))
         yield from (path for path in wanted if not ignored(path))

@@ -11,7 +11,6 @@ from uclens.features.stamp import in_todays_format
 from uclens.features.status import feature_status
 from uclens.formats.design_spec import read_design_spec
 from uclens.formats.documents.document import Document
-from uclens.formats.documents.shapes import read_document
 from uclens.formats.gherkin.reader import read_feature
 from uclens.formats.ledger import read_ledger
 from uclens.project.feature_ref import FeatureRef
@@ -21,7 +20,7 @@ from uclens.renaming.feature import Fingerprints, renamed_feature, renamed_text
 from uclens.renaming.lines import LineRenamer
 from uclens.renaming.paths import file_names, new_paths
 from uclens.renaming.request import Renaming, read_renaming, tickets_of
-from uclens.renaming.sources import Home, Source, Sources
+from uclens.renaming.sources import Home, Source, Sources, with_typed_ids
 
 _CODE_TAG = re.compile(r"@trace\.\w+\s?[=:].*?(?=\*/|-->|$)")
 _NAMED_ELSEWHERE = ("sc_title", "implemented_by", "test_classes")
@@ -73,7 +72,7 @@ class _Planner:
             for number, (line, home) in enumerate(self._lines(source))
             if self.renamer.in_doubt(line, home)
         ]
-        self.prds = {path: read_document(self.markdown[path], None) for path in sources.prds}
+        self.prds = {path: with_typed_ids(self.markdown[path]) for path in sources.prds}
 
     def plan(self) -> RenamePlan:
         for path, prd in self.sources.prds.items():

@@ -114,10 +114,16 @@ class Sources:
         """Nobody knows which ids a PRD in the middle of a merge will have, so it stops every rename."""
         if not self.project.may_be_a_prd(source.path):
             return None
-        prd = read_document(source.text, None)
+        prd = with_typed_ids(source.text)
         if prd.refusal and source.fault:
             raise InputError(source.fault)
-        return prd if prd.ticket else None
+        return prd if prd.ticket and not prd.is_foreign else None
+
+
+def with_typed_ids(text: str) -> Document:
+    """An id that uclens gave stands nowhere in the document, and cannot be renamed."""
+    prd = read_document(text)
+    return prd.as_released or prd
 
 
 def _kind(path: Path) -> Kind:

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from uclens.features.status import few
 from uclens.formats.design_spec import DesignSpec
 from uclens.formats.documents.document import Document
 from uclens.formats.platforms import PLATFORMS, known_platform, platform_of_module
@@ -36,7 +37,8 @@ async def ask_platform(frontend: Frontend, subject: str) -> str:
 
 def prd_warnings(prd: Document) -> list[str]:
     warnings = []
-    if prd.status not in ("", "approved"):
+    # Other tools write `Draft` once, and have no step that approves.
+    if prd.status not in ("", "approved") and not prd.is_foreign:
         warnings.append(
             _("{ticket} is not approved: its Status is {status}").format(ticket=prd.ticket, status=prd.status)
         )
@@ -47,11 +49,13 @@ def prd_warnings(prd: Document) -> list[str]:
         warnings.append(
             _("no use case of {ticket} has {ids}, which is left out").format(ticket=prd.ticket, ids=ids)
         )
+    if prd.is_foreign and (bare := [use_case.id for use_case in prd.without_requirements]):
+        warnings.append(_("no criteria and no flow were found for {ids}").format(ids=few(bare)))
     return warnings
 
 
 def design_warnings(prd: Document, platform: str, design: DesignSpec | None) -> list[str]:
-    if platform == "system":
+    if platform == "system" or (prd.is_foreign and design is None):
         return []
     if design is None:
         found = [_("{ticket} has no design spec for {platform}, so no screen states are covered")]

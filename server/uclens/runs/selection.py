@@ -8,6 +8,7 @@ from uclens.checks.documents import defined_twice
 from uclens.errors import InputError
 from uclens.formats.documents.document import Document
 from uclens.formats.documents.outline import UseCase
+from uclens.formats.documents.paths import is_a_copy
 from uclens.i18n import _
 from uclens.project.files import shown
 from uclens.project.index import MARKDOWN
@@ -40,6 +41,7 @@ def refusal_of(path: Path, prd: Document) -> str:
 
 def load_prd(project: Project, path: Path) -> Document:
     """A PRD that has use cases."""
+    project.named.add(path)
     prd = project.prd(path)
     if prd is None and project.files.read(path) is None:
         raise InputError(_("{path}: no such file or folder").format(path=shown(path)))
@@ -48,10 +50,20 @@ def load_prd(project: Project, path: Path) -> Document:
     if prd and not prd.use_cases and prd.outline.malformed:
         message = _("{path}:{line}: this use case heading is malformed; `uclens check` says why")
         raise InputError(message.format(path=shown(path), line=prd.outline.malformed[0][0] + 1))
+    if path.suffix.lower() not in MARKDOWN:
+        message = _("{path}: not a PRD, which is Markdown; `uclens import` makes one of Word or HTML")
+        raise InputError(message.format(path=shown(path)))
     if not project.may_be_a_prd(path):
         raise InputError(_("{path}: not a PRD, by its name or its folder").format(path=shown(path)))
+    if prd is None and is_a_copy(project.relative(path)):
+        message = _("{path}: a proposed or archived change; its requirements are read under openspec/specs")
+        raise InputError(message.format(path=shown(path)))
     if prd is None or not prd.use_cases:
-        message = _("{path}: no use cases; each needs a heading such as “#### SHOP-12-UC1: Pay by card”")
+        message = _(
+            "{path}: no use cases; looked for headings such as “#### SHOP-12-UC1: Pay by card”, "
+            "“User Story 1”, “Requirement 1”, “Story 1.2” or “UC-01”, and for any above criteria or a flow. "
+            "`uclens import` makes a PRD of a free document"
+        )
         raise InputError(message.format(path=shown(path)))
     return prd
 

@@ -5,10 +5,15 @@ import textwrap
 
 from uclens.bdd.assignment import Assignment
 from uclens.bdd.author import Repair
+from uclens.bdd.offline.carried import Carried, carried_criterion, carried_flow
 from uclens.bdd.offline.clauses import Clauses, split_criterion, without_asides
-from uclens.features.reply import NewScenario, Step, UseCaseReply
+from uclens.features.goals import Goal
+from uclens.features.reply import Leg, NewScenario, Step, UseCaseReply
+from uclens.formats.block_labels import block_named
+from uclens.formats.documents.chunk import Definition
 from uclens.formats.ids import leading_mention, only_ids
 from uclens.formats.labels import Part
+from uclens.formats.steps import StepKind
 
 TODO = "TODO"
 # In the PRD's language, whichever the user reads messages in.
@@ -37,23 +42,18 @@ def draft(assignment: Assignment) -> UseCaseReply:
     criteria = [item for item in items.values() if re.match(r"AC\d", item.id)]
     staying = [scenario for scenario in status.feature.scenarios if scenario.number not in update.disposable]
     scope = assignment.ref.prd.scope(assignment.ref.use_case)
-    tabled = {item.id for item in scope.criteria if item.definition.table}
-    drafts: list[tuple[Clauses, list[str]]] = []
+    definitions = {item.id: item.definition for item in scope.criteria}
+    drafts: list[NewScenario] = []
     for item in criteria:
         covering = status.covering[item.id]
         if item.id in update.wanted and (
             not covering or any(scenario.number in update.disposable for scenario in covering)
         ):
-            rules = [link for link in item.links if items[link].is_rule]
-            drafts += [
-                (clauses, [item.id, *rules])
-                for clauses in split_criterion(_stated(item.text, item.id in tabled))
-            ]
+            drafts += _of_criterion(assignment, item, definitions[item.id])
     if not criteria and (update.disposable or (update.broad and not staying)):
-        drafts.append((_from_description(assignment), []))
+        drafts.append(_scenario(assignment, _from_description(assignment), []))
     scenarios: dict[str, NewScenario] = {}
-    for clauses, covers in drafts:
-        scenario = _scenario(assignment, clauses, covers)
+    for scenario in drafts:
         name, copies = scenario.name, 1
         while scenario.name in scenarios:
             copies += 1
@@ -64,6 +64,61 @@ def draft(assignment: Assignment) -> UseCaseReply:
     }
     add = [scenario for name, scenario in scenarios.items() if name not in taken]
     return UseCaseReply(uc_id=assignment.uc_id, story=[], open_questions=[], add=add, replace=[], remove=[])
+
+
+def _of_criterion(assignment: Assignment, goal: Goal, definition: Definition) -> list[NewScenario]:
+    covers = [goal.id, *(link for link in goal.links if assignment.goals.items[link].is_rule)]
+    if definition.role == "flow":
+        return [_of_flow(assignment, definition, covers)]
+    if definition.role and (carried := carried_criterion(definition.parts)):
+        kinds = {kind for kind, _step in carried.steps}
+        # A bare `WHEN … SHALL …` is a rule, which still needs its data.
+        is_a_scenario = "when" in kinds and bool("given" in kinds or carried.title)
+        if "given" not in kinds:
+            carried.steps[:0] = _preconditions(assignment)
+        return [_of_steps(assignment, carried, covers).model_copy(update={"is_carried": is_a_scenario})]
+    behaviours = split_criterion(_stated(goal.text, bool(definition.table)))
+    return [_scenario(assignment, clauses, covers) for clauses in behaviours]
+
+
+def _of_flow(assignment: Assignment, definition: Definition, covers: list[str]) -> NewScenario:
+    """From the use case's pre-conditions and, for the main flow, to its post-conditions."""
+    is_main = block_named(definition.parts[0]) == "main flow"
+    flow = carried_flow(definition.parts, is_main=is_main)
+    flow.steps[:0] = _preconditions(assignment)
+    flow.steps += [("then", _step(state)) for state in _values(assignment, "postcondition") if is_main]
+    flow.title = assignment.ref.use_case.name if is_main else flow.title
+    return _of_steps(assignment, flow, covers).model_copy(
+        update={"kind": "happy" if is_main else "alternative"}
+    )
+
+
+def _of_steps(assignment: Assignment, carried: Carried, covers: list[str]) -> NewScenario:
+    _given, no_action, no_outcome = _todo_steps(assignment)
+    stages = carried.stages
+    given = stages.pop(0)[1] if stages and stages[0][0] == "given" else []
+    if not stages or stages[0][0] != "when":
+        stages.insert(0, ("when", [_step(no_action)]))
+    if stages[-1][0] != "then":
+        stages.append(("then", [_step(no_outcome)]))
+    first, *journey = (
+        Leg(before_when=actions[:-1], when=actions[-1], then=outcomes)
+        for (_when, actions), (_then, outcomes) in zip(stages[::2], stages[1::2], strict=True)
+    )
+    action = "" if first.when.text == no_action else first.when.text
+    words = Clauses([step.text for step in given], action, [step.text for step in first.then])
+    scenario = _scenario(assignment, words, covers, carried.title)
+    return scenario.model_copy(
+        update=dict(first) | {"given": given, "journey": journey, "examples": carried.examples}
+    )
+
+
+def _preconditions(assignment: Assignment) -> list[tuple[StepKind, Step]]:
+    return [("given", _step(state)) for state in _values(assignment, "precondition")]
+
+
+def _todo_steps(assignment: Assignment) -> list[str]:
+    return [f"{TODO}: {step}" for step in _TODO_STEPS[assignment.provenance.vietnamese]]
 
 
 def _stated(text: str, in_a_table: bool) -> str:
@@ -129,9 +184,10 @@ def _name(clauses: Clauses) -> str:
     return textwrap.shorten(fitting, _LONGEST_NAME, placeholder=" …").lstrip(" …")
 
 
-def _scenario(assignment: Assignment, clauses: Clauses, covers: list[str]) -> NewScenario:
-    given, when, then = (f"{TODO}: {step}" for step in _TODO_STEPS[assignment.provenance.vietnamese])
-    name = (_name(clauses) if covers else "") or assignment.ref.use_case.name
+def _scenario(assignment: Assignment, clauses: Clauses, covers: list[str], title: str = "") -> NewScenario:
+    given, when, then = _todo_steps(assignment)
+    name = textwrap.shorten(title, _LONGEST_NAME, placeholder=" …").lstrip(" …")
+    name = name or (_name(clauses) if covers else "") or assignment.ref.use_case.name
     return NewScenario(
         group="",
         name=name[0].upper() + name[1:],

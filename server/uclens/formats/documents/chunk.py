@@ -2,19 +2,26 @@
 
 import re
 from bisect import bisect_left
+from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Literal
 
+from uclens.formats.block_labels import block_named
 from uclens.formats.dictionary import Dictionary
 from uclens.formats.documents.clauses import Clause, clauses_of
 from uclens.formats.documents.definitions import OF_A_USE_CASE, continuation, leading_id, opening_of
 from uclens.formats.documents.use_case_heading import UseCaseHeading, use_case_heading
 from uclens.formats.documents.words import Words, bare_line, words_of
-from uclens.formats.ids import Mention, mentions, only_ids, text_fingerprint, without_ids
+from uclens.formats.ids import TWO_PART_ID, Mention, mentions, only_ids, text_fingerprint, without_ids
 from uclens.formats.labels import Part, labelled, part_named, read_metadata
 from uclens.formats.markdown import Line, read_markdown
 from uclens.formats.text import clean, label
 
+MODULE_HEADING = re.compile(
+    r"(?P<id>(?:[^\W_][\w.-]{0,47}?-)?UC-(?P<module>[A-Z]{2,15})(?:-(?P<number>\d{1,6}))?)\s?[:：–—]\s?(?P<name>\S.*)"
+)
+"""`UC-PAY-01: Pay`, or `BIKE-7-UC-RETURN: Return`."""
 _STEP_COLUMNS = ("given", "when", "then", "khi", "thì")
 
 _USUAL_COLUMN = re.compile(
@@ -37,6 +44,8 @@ class Definition:
     table: tuple[str, ...]
     source: tuple[str, ...]
     """Its lines as they were typed."""
+    role: Literal["", "criterion", "flow"] = ""
+    """Of one that has its id from uclens."""
 
     @cached_property
     def words(self) -> Words:
@@ -58,6 +67,8 @@ class Definition:
 
     @cached_property
     def clauses(self) -> tuple[Clause, ...]:
+        if self.role == "flow":
+            return ()
         has_step_columns = any(name.lower() in _STEP_COLUMNS for name in self.table)
         row = self.source[0] if self.table and not has_step_columns else ""
         return clauses_of(self.parts, row, is_rule=self.mention.kind == "BR")
@@ -114,7 +125,7 @@ class Chunk:
         for index, line in enumerate(self.lines):
             if line.is_prose and not line.quoted and (named := labelled(line)):
                 rest = self._following(index, loose=not named[1])
-                values = tuple(filter(None, _paragraphs(named[1], rest)))
+                values = tuple(filter(None, paragraphs(named[1], rest)))
                 found.append(Field(named[0], line.number, (rest or [line])[-1].number, values))
         return tuple(found)
 
@@ -130,7 +141,7 @@ class Chunk:
                 continue
             mention, words, weak = opening
             rest = self._following(index, loose=not words or line.kind == "heading")
-            parts = tuple(filter(None, (words, *_cells(line)) if line.cells else _paragraphs(words, rest)))
+            parts = tuple(filter(None, (words, *_cells(line)) if line.cells else paragraphs(words, rest)))
             withdrawn = leading_id(line.text) is None or (not parts and line.text != line.full)
             if not withdrawn and only_ids(" ".join(parts)):
                 continue  # `AC1 | BR1, BR2` is a line of a traceability table.
@@ -139,6 +150,38 @@ class Chunk:
             source = tuple(self.bare_lines[line.number : last + 1])
             found.append(Definition(mention, line.number, last, parts, withdrawn, weak, line.header, source))
         return tuple(found)
+
+    def defining(self, more: list[Definition]) -> "Chunk":
+        """A copy with these definitions too, in place of any that lie within them."""
+        theirs = {number for item in more for number in range(item.first, item.last + 1)}
+        kept = [item for item in self.definitions if item.first not in theirs]
+        two_part = {item.first for item in more if "." in item.mention.number}
+        chunk = copy(self)
+        for name in ("defining_lines", "_told_elsewhere"):
+            vars(chunk).pop(name, None)
+        chunk._words, chunk._narratives = {}, {}
+        chunk.definitions = tuple(sorted(kept + more, key=lambda item: item.first))
+        chunk.cites = tuple((line, ids) for line, ids in self.cites if line.number not in two_part)
+        return chunk
+
+    @cached_property
+    def block_labels(self) -> tuple[int, ...]:
+        """The lines that may stand above criteria with no ids, or above a flow."""
+        marked = (
+            line for line in self.lines if line.kind == "heading" or line.bold or line.text.endswith(":")
+        )
+        return tuple(
+            line.number for line in marked if line.is_prose and block_named(line.text.partition(" | ")[0])
+        )
+
+    @cached_property
+    def has_other_ids(self) -> bool:
+        """A use case's with a module, or a criterion's with two numbers."""
+        headings = (line.text for line, _use_case, _part in self.headings if line.kind == "heading")
+        criteria = (item.source[0] for item in self.definitions if item.mention.kind == "AC")
+        return any(map(MODULE_HEADING.fullmatch, headings)) or any(
+            TWO_PART_ID.search(row, 0, 40) for row in criteria
+        )
 
     @cached_property
     def listing_lines(self) -> frozenset[int]:
@@ -203,14 +246,14 @@ class Chunk:
         return continuation(self.lines[index], later, loose=loose)
 
 
-def _paragraphs(first: str, rest: list[Line]) -> list[str]:
-    paragraphs = [first]
+def paragraphs(first: str, rest: list[Line]) -> list[str]:
+    texts = [first]
     for line in rest:
         if line.continues:
-            paragraphs[-1] = f"{paragraphs[-1]} {line.text}".strip()
+            texts[-1] = f"{texts[-1]} {line.text}".strip()
         else:
-            paragraphs.append(line.text)
-    return paragraphs
+            texts.append(line.text)
+    return texts
 
 
 def _meaning(line: Line) -> str:

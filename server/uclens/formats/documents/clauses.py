@@ -7,7 +7,7 @@ from uclens.formats.ids import only_ids, without_ids
 from uclens.formats.markdown import read_markdown
 from uclens.formats.text import digest
 
-_CELL_BREAK = re.compile(r"<br\s*/?>|<li[^<>]*>", re.I)
+CELL_BREAK = re.compile(r"<br\s*/?>|<li[^<>]*>", re.I)
 _CELL_EDGE = re.compile(r"(?<!\\)\|")
 _BULLET = re.compile(r"^(?:[•·]|[-–*+] |\d{1,2}[.)] )\s*")
 _OUTCOME_STEP = re.compile(r"(?:then|thì)\b", re.I)
@@ -30,7 +30,7 @@ class Clause(NamedTuple):
 
 def clauses_of(parts: tuple[str, ...], row: str, *, is_rule: bool) -> tuple[Clause, ...]:
     """None for a requirement that says one thing. `row` is the typed row of one that stands in a table."""
-    lines = _pieces_of_row(row) if _CELL_BREAK.search(row) else parts
+    lines = lines_of_row(row) if CELL_BREAK.search(row) else parts
     pieces = [_BULLET.sub("", line) for line in lines]
     if any(map(_OUTCOME_STEP.match, pieces)):
         return ()
@@ -48,11 +48,11 @@ def clauses_of(parts: tuple[str, ...], row: str, *, is_rule: bool) -> tuple[Clau
     return tuple(clauses) if len(clauses) > 1 else ()
 
 
-def _pieces_of_row(row: str) -> list[str]:
+def lines_of_row(row: str) -> list[str]:
     """The lines of the cells after the id, which the parsed row runs together."""
     pieces: list[str] = []
     for cell in _CELL_EDGE.split(row.strip().removeprefix("|"))[1:]:
-        for index, typed in enumerate(_CELL_BREAK.split(cell.replace("\\|", "|"))):
+        for index, typed in enumerate(CELL_BREAK.split(cell.replace("\\|", "|"))):
             lines = read_markdown(f"<span>{typed}" if typed.startswith("<") else typed.strip()).lines
             text = " ".join(line.text for line in lines)
             wraps = index > 0 and pieces and text[:1].islower() and lines[0].kind != "item"

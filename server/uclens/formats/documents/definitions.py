@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from uclens.formats.block_labels import block_named
 from uclens.formats.ids import Mention, leading_mention
 from uclens.formats.labels import Part, labelled
 from uclens.formats.markdown import Line
@@ -98,6 +99,8 @@ def _starts_another_value(first: Line, own: Part | None, line: Line) -> bool:
         is_listed = own == "related" and line.kind == "item" and opening.mention.kind == "AC"
         if not is_listed:
             return True
+    if own not in (None, "related") and (line.bold or line.text.endswith(":")) and block_named(line.text):
+        return True
     if (part := _part(line)) is None:
         return False
     return line.bold or part == own or (part in OF_A_USE_CASE and not _is_deeper(first, line))

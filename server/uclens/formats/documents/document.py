@@ -16,6 +16,7 @@ from uclens.formats.ids import Mention, mentions, uc_key
 from uclens.formats.labels import Part, status_of, version_of
 from uclens.formats.markdown import Line
 from uclens.formats.text import clean, with_lf
+from uclens.i18n import _
 
 T = TypeVar("T")
 Address = Any
@@ -59,6 +60,10 @@ class Document:
         self.refusal = ""
         """Why a document that is too large, or in the middle of a merge, cannot be worked from."""
         self.refusal_line = 0
+        self.is_foreign = False
+        """It is in another tool's shape or a team's own, which uclens reads and never rewrites."""
+        self.as_released: Document | None = None
+        """What uclens 0.1 read in it, where that is less."""
 
     @cached_property
     def requirements(self) -> Requirements:
@@ -91,6 +96,9 @@ class Document:
     @property
     def status(self) -> str:
         return status_of(self.outline.metadata.get("status", ""))
+
+    def is_own_ticket(self, use_case: UseCase) -> bool:
+        return use_case.ticket.casefold() == self.ticket.casefold()
 
     def find(self, uc_id: str) -> UseCase | None:
         """By its id, with or without the ticket."""
@@ -212,6 +220,11 @@ class Document:
         rules = (item for item in self.requirements.all if item.kind == "BR" and self.use_cases)
         return [rule for rule in rules if rule not in assigned]
 
+    @property
+    def without_requirements(self) -> list[UseCase]:
+        scopes = zip(self.use_cases, map(self.scope, self.use_cases), strict=True)
+        return [use_case for use_case, scope in scopes if not (scope.criteria or scope.rules)]
+
     @cached_property
     def duplicate_use_cases(self) -> list[tuple[UseCase, UseCase]]:
         """Each use case that repeats a number, with the first to have it."""
@@ -237,10 +250,15 @@ class Document:
         return {}
 
 
+def too_many_use_cases() -> str:
+    return _("the document has more than 1,000 use cases; split it")
+
+
 def _holding(use_cases: list[UseCase], line: int) -> UseCase | None:
     index = bisect_right(use_cases, line, key=_FIRST) - 1
     return use_cases[index] if index >= 0 and line <= use_cases[index].last else None
 
 
 def _in_order(items: list[Requirement]) -> list[Requirement]:
-    return sorted(set(items), key=_FIRST)
+    """Several may stand in one cell of a table."""
+    return sorted(dict.fromkeys(items), key=_FIRST)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from uclens.formats.documents.chunk import Chunk
 from uclens.formats.documents.use_case_heading import UseCaseHeading
-from uclens.formats.labels import Part
+from uclens.formats.labels import Part, read_metadata
 from uclens.formats.markdown import Line
 
 _TICKET = re.compile(r"[^\W_][\w.-]{0,46}")
@@ -88,6 +88,30 @@ def read_outline(chunks: list[tuple[int, Chunk]], lines: list[str]) -> Outline:
         for number, _, uc in candidates
         if uc.mistake and not _only_refers(outline, number, uc, found)
     ]
+    return outline
+
+
+def outline_around(
+    chunks: list[tuple[int, Chunk]], lines: list[str], ticket: str, use_cases: list[UseCase]
+) -> Outline:
+    """The title, the metadata and the chapters of a document whose use cases another reader found."""
+    outline = Outline(ticket=ticket, use_cases=use_cases)
+    for top, chunk in chunks:
+        if top < use_cases[0].first:
+            outline.metadata = read_metadata(chunk.between(0, use_cases[0].first - top)) | outline.metadata
+    headings: list[_Heading] = [
+        (top + line.number, line, None, part)
+        for top, chunk in chunks
+        for line, _uc, part in chunk.headings
+        if line.kind == "heading" and not line.quoted
+    ]
+    inside = {number for use_case in use_cases for number in range(use_case.first, use_case.last + 1)}
+    opens = [number in inside for number, _line, _uc, _part in headings]
+    for index, (number, line, _uc, part) in enumerate(headings):
+        if line.level == 1 and not outline.title and number < use_cases[0].first:
+            outline.title, outline.title_line = line.text, number
+        elif part and not opens[index]:
+            _add_chapter(outline, part, number, _section_end(headings, opens, index, lines))
     return outline
 
 

@@ -10,7 +10,14 @@ from typing import Any, cast
 from uclens.formats.conflicts import conflict_message, first_marker
 from uclens.formats.documents.chunk import Definition
 from uclens.formats.documents.chunk_cache import ChunkCache
-from uclens.formats.documents.document import MAX_BYTES, MAX_USE_CASES, Address, Document, T
+from uclens.formats.documents.document import (
+    MAX_BYTES,
+    MAX_USE_CASES,
+    Address,
+    Document,
+    T,
+    too_many_use_cases,
+)
 from uclens.formats.documents.outline import UseCase, read_outline
 from uclens.formats.documents.requirements import Requirement, Requirements
 from uclens.formats.ids import Mention
@@ -38,7 +45,7 @@ class Prd(Document):
                 break
         outline = read_outline(chunks, self.lines)
         if len(outline.use_cases) > MAX_USE_CASES or (outline.ticket and headings > 3 * MAX_USE_CASES):
-            self.refusal = _("the document has more than 1,000 use cases; split it")
+            self.refusal = too_many_use_cases()
         elif outline.ticket and (marker := first_marker(self.text)) is not None:
             self.refusal, self.refusal_line = conflict_message(), marker
         elif outline.ticket:

@@ -70,6 +70,8 @@ class Scenario:
     """What uclens remembers of it. It is copied and merged with it, and so may be of an earlier text."""
     cites: tuple[Cite, ...]
     lists_criteria: bool
+    is_carried: bool
+    """Its steps are a criterion's own, word for word."""
     steps: tuple[tuple[str, str], ...]
     """Each step's kind (`Context`, `Action`, `Outcome`, `Conjunction`) and text."""
     step_data: tuple[StepData, ...]
@@ -160,6 +162,10 @@ class Feature:
 
     def is_draft(self, scenario: Scenario) -> bool:
         return "@draft" in scenario.tags and self.is_untouched(scenario)
+
+    def is_the_drafters(self, scenario: Scenario) -> bool:
+        """An offline run wrote it, and may write it again."""
+        return self.is_draft(scenario) or (scenario.is_carried and self.is_untouched(scenario))
 
     def flagged(self) -> list[tuple[Scenario, Note]]:
         """The scenarios that wait for review. A flag lapses when its scenario is edited."""

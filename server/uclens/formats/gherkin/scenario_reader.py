@@ -130,6 +130,7 @@ def _scenario(feature: Feature, node: Any, own: range, comments: set[int], backg
             for cite in cites_in(feature, comment)
         ),
         lists_criteria=bool(found["covers"]),
+        is_carried=bool(found["@uclens.carried"]),
         steps=steps_of(node),
         step_data=step_data_of(node),
         step_lines=tuple(map(line_of, node["steps"])),

@@ -1,0 +1,35 @@
+"""Kiro: `.kiro/specs/name/requirements.md`, with `### Requirement 1` and a numbered list of criteria."""
+
+import re
+import textwrap
+from itertools import dropwhile
+
+from uclens.formats.block_labels import block_named
+from uclens.formats.documents.others.criteria import list_items
+from uclens.formats.documents.others.page import Page, Section, Story
+
+USUAL_PATH = r"(?:^|/)\.kiro/specs/(?:[^/]+/)+requirements\.md$"
+_HEADING = re.compile(r"[^\d]{1,30}?(?P<number>\d{1,3}(?:\.\d{1,3})?[a-z]?)\b[\s:：.–—-]*(?P<name>.*)")
+_WISH = re.compile(r"\b(?:I want(?: to)?|I need(?: to)?|tôi muốn) (.+?)(?:,? (?:so that|để) |\.?$)", re.I)
+
+
+def stories(page: Page) -> list[Story]:
+    found = []
+    for section in page.sections():
+        match = _HEADING.fullmatch(section.heading.text)
+        headings = (line.text for line in section.body if line.kind == "heading")
+        has_requirements = any(map(_HEADING.fullmatch, headings))
+        under_the_label = list(dropwhile(lambda line: block_named(line.text) != "criteria", section.body))
+        # Where the label is translated, the criteria still say SHALL.
+        says_shall = any("SHALL" in line.text for line in section.body)
+        criteria = list_items(under_the_label or (section.body if says_shall else []))
+        if match and not has_requirements and (criteria or match[0].startswith("Requirement")):
+            found.append(Story(section, match["number"], match["name"] or _wish(section), criteria))
+    return found
+
+
+def _wish(section: Section) -> str:
+    """Most have no name, so their user story gives one."""
+    wish = _WISH.search(" ".join(line.text for line in section.body[:4]))
+    name = textwrap.shorten(wish[1], 80, placeholder=" …") if wish else section.heading.text
+    return name[0].upper() + name[1:]

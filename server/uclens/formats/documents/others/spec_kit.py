@@ -1,0 +1,21 @@
+"""Spec Kit: `specs/NNN-name/spec.md`, with `### User Story 1 - name (Priority: P1)`."""
+
+import re
+
+from uclens.formats.documents.others.criteria import criteria_in, list_items
+from uclens.formats.documents.others.page import Page, Story
+
+USUAL_PATH = r"(?:^|/)specs/(?:[^/]+/)+spec\.md$"
+_HEADING = re.compile(r"\W*[^\W\d][^\d]{0,40}?(?P<number>\d{1,3}[a-z]?)\s?[-–—:：.]\s?(?P<name>.+)")
+_PRIORITY = re.compile(r"\s*[(（][^()（）]*\bP\d\b[^()（）]*[)）].*")
+
+
+def stories(page: Page) -> list[Story]:
+    """Labels get translated, but the priority stays."""
+    found = []
+    for section in page.sections():
+        text = section.heading.text
+        if (match := _HEADING.fullmatch(text)) and (_PRIORITY.search(text) or "user story" in text.lower()):
+            criteria = criteria_in(section.body, with_flows=False) or list_items(section.body)
+            found.append(Story(section, match["number"], _PRIORITY.sub("", match["name"]), criteria))
+    return found
