@@ -8,11 +8,10 @@ from uclens.checks.documents import defined_twice, document_diagnostics
 from uclens.checks.thresholds import complexity
 from uclens.errors import InputError
 from uclens.formats.documents.document import Document
-from uclens.formats.documents.prd import Prd
 from uclens.formats.documents.shapes import read_document
 from uclens.i18n import _
 from uclens.importing.assemble import Assembled, assemble
-from uclens.importing.by_headings import file_by_headings, strays
+from uclens.importing.by_headings import completed, file_by_headings, strays
 from uclens.importing.filing import FiledUseCase, file_as_read
 from uclens.importing.passages import Passage, read_passages
 from uclens.importing.request import estimate, import_request, read_reply
@@ -21,6 +20,7 @@ from uclens.llm.asking import UnreadableReply, ask_in_full
 from uclens.llm.cost import estimate_text
 from uclens.llm.provider import Provider
 from uclens.llm.request import Transport
+from uclens.onboarding.documents import find_documents
 from uclens.project.files import shown, unwritable
 from uclens.project.project import Project, Projects
 from uclens.runs import preflight
@@ -81,16 +81,21 @@ def _exists(output: Path) -> InputError:
 
 
 def _of_a_known_shape(work: _Import) -> Assembled | None:
-    """A text that has only the headings of a shape is better sorted by other means."""
     document = read_document(work.markdown)
     if document.refusal:
         raise InputError(f"{shown(work.job.path)}: {document.refusal}")
-    scopes = [document.scope(use_case) for use_case in document.use_cases]
-    if document.outline.malformed or not any(scope.criteria or scope.rules for scope in scopes):
+    if document.outline.malformed or not document.use_cases:
         return None
-    if type(document) is Prd:
+    if not document.is_foreign:
         return Assembled(work.markdown)
-    return work.assembled(file_as_read(document, work.passages))
+    return _by_code(work, completed(file_as_read(document, work.passages), work.passages))
+
+
+def _by_code(work: _Import, filed: list[FiledUseCase]) -> Assembled:
+    if count := len(strays(work.passages, filed)):
+        message = _("criteria and rules in the appendix, as nothing shows which use case has them: {count}")
+        work.job.result.warnings.append(message.format(count=count))
+    return work.assembled(filed)
 
 
 def _by_headings(work: _Import) -> None:
@@ -102,10 +107,7 @@ def _by_headings(work: _Import) -> None:
     work.job.result.warnings.append(
         _("without a model, only what headings, labels and lists show was found; rules in prose were not")
     )
-    if count := len(strays(work.passages, filed)):
-        message = _("criteria and rules in the appendix, as nothing shows which use case has them: {count}")
-        work.job.result.warnings.append(message.format(count=count))
-    _write(work, work.assembled(filed))
+    _write(work, _by_code(work, filed))
 
 
 async def _with_a_model(
@@ -145,6 +147,7 @@ def _write(work: _Import, assembled: Assembled) -> None:
     prd = read_document(assembled.text)
     if prd.refusal:
         raise InputError(f"{shown(job.path)}: {prd.refusal}")
+    read_before = find_documents(job.project).read
     try:
         output.parent.mkdir(parents=True, exist_ok=True)
         # The file may have appeared while the model was at work.
@@ -157,7 +160,15 @@ def _write(work: _Import, assembled: Assembled) -> None:
     job.notes += _contents(prd)
     if assembled.left_over:
         job.notes.append(_("passages in the appendix: {count}").format(count=assembled.left_over))
+    job.project.index.rescan()
     job.result.warnings += _faults(job.project, output, prd)
+    hidden = [path for path in read_before if path != job.path and not job.project.prd(path)]
+    if hidden:
+        message = _(
+            "now that the project has a PRD, documents of other shapes are read only if uclens.documents "
+            "lists them, as `uclens init` offers: {paths}"
+        )
+        job.result.warnings.append(message.format(paths=", ".join(map(job.project.relative, hidden[:5]))))
 
 
 def _contents(prd: Document) -> list[str]:
@@ -171,7 +182,6 @@ def _contents(prd: Document) -> list[str]:
 
 def _faults(project: Project, output: Path, prd: Document) -> list[str]:
     """What `check` would say. The source may cite an id that it lacks, or have been imported before."""
-    project.index.complete()
     found = document_diagnostics(prd, complexity(prd, project.settings.uclens), project.dictionary)
     faults = [
         f"{shown(output)}:{diagnostic.span.line + 1}: {diagnostic.message}"

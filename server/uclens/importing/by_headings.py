@@ -32,6 +32,20 @@ def file_by_headings(passages: list[Passage]) -> list[FiledUseCase]:
     return filed
 
 
+def completed(filed: list[FiledUseCase], passages: list[Passage]) -> list[FiledUseCase]:
+    """Adds to what a shape's reader found: rules that have no ids, and criteria that share a table's cell."""
+    for use_case in filed:
+        end = max(use_case.details, default=use_case.opening) + 1
+        marked = _requirements(passages, use_case.opening + 1, end)
+        share_a_line = len(set(use_case.requirements)) < len(use_case.requirements)
+        if share_a_line and marked:
+            use_case.requirements = marked + [item for item in use_case.requirements if item.kind == "BR"]
+        else:
+            use_case.requirements += [item for item in marked if item.kind == "BR"]
+    _give_out_the_rest(passages, filed)
+    return filed
+
+
 def _role(passage: Passage) -> Role | None:
     """Of a heading, or of a label that stands alone."""
     name, _colon, value = passage.words.partition(":")

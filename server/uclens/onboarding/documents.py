@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from uclens.errors import InputError
-from uclens.formats.documents.shapes import read_document
+from uclens.formats.documents.paths import is_a_copy, is_seldom_requirements
+from uclens.formats.documents.shapes import shapes_at
 from uclens.project.project import Project
 from uclens.project.walk import walk
 
@@ -26,14 +27,23 @@ def find_documents(project: Project) -> Documents:
         try:
             if (prd := project.prd(path)) and prd.use_cases:
                 found.read[path] = len(prd.use_cases)
-            elif use_cases := read_document(project.files.read(path) or "").use_cases:
-                found.unlisted[path] = len(use_cases)
+            elif count := _unlisted_use_cases(project, path):
+                found.unlisted[path] = count
         except InputError:
             continue  # `check` says what is wrong with it.
     word_files = walk(project.root, project.ignored, (".docx",), nested=False)
     # Word keeps `~$name.docx` beside a file that is open.
     found.word_files = [path for path in word_files if not path.name.startswith("~$")]
     return found
+
+
+def _unlisted_use_cases(project: Project, path: Path) -> int:
+    """None in a README, a template or a copy."""
+    name = project.relative(path)
+    if is_a_copy(name) or (is_seldom_requirements(name) and not shapes_at(name)):
+        return 0
+    document = project.files.prd(path, name)
+    return len(document.use_cases) if document else 0
 
 
 def globs_of(project: Project, paths: list[Path]) -> list[str]:
