@@ -60,6 +60,16 @@ class Request:
         return params | ({"tools": self.tools} if self.tools else {})
 
     @property
+    def prompt(self) -> str:
+        """All that follows the instructions, in a request of one turn."""
+        return "\n\n".join(filter(None, (self.shared.strip(), *(turn["content"] for turn in self.messages))))
+
+    def as_one_text(self) -> str:
+        """For a model that takes no system prompt and no schema."""
+        schema = f"Reply with JSON alone, in this schema:\n{json.dumps(self.schema)}" if self.schema else ""
+        return "\n\n".join(filter(None, (self.instructions.strip(), self.prompt, schema)))
+
+    @property
     def shared_tokens(self) -> int:
         return estimate_tokens(self.instructions + self.shared + json.dumps([self.schema, self.tools]))
 
