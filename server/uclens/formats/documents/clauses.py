@@ -1,6 +1,7 @@
 """The clauses of a requirement: its statement, and each bullet, branch or sentence of its logic."""
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 from uclens.formats.ids import only_ids, without_ids
@@ -28,6 +29,7 @@ class Clause(NamedTuple):
     """Of its words and of those that it leans on: its own paragraph, the statement and any remark."""
 
 
+@lru_cache(maxsize=256)  # A keystroke reads all the requirements of its chunk again.
 def clauses_of(parts: tuple[str, ...], row: str, *, is_rule: bool) -> tuple[Clause, ...]:
     """None for a requirement that says one thing. `row` is the typed row of one that stands in a table."""
     lines = lines_of_row(row) if CELL_BREAK.search(row) else parts
