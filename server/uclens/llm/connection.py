@@ -12,6 +12,7 @@ class Connection:
     base_url: str | None = None
     model: str | None = None
     jobs: int | None = None
+    provider: str | None = None
 
     def secrets(self) -> list[str]:
         """Every key that uclens could use, whether or not it does."""

@@ -96,8 +96,11 @@ def model_name(project: Project, named: str | None, connection: Connection) -> s
 
 
 async def connect(frontend: Frontend, *, offline_possible: bool) -> Provider | None:
-    """None if the user, having no key, chose to draft offline."""
+    """None if the user, having no key, chose to draft offline. The frontend may have a model of its own."""
     while (provider := await find_provider(await frontend.connection())) is None:
-        if await frontend.without_key(offline_possible=offline_possible) == "offline":
+        answer: Provider | str = await frontend.without_key(offline_possible=offline_possible)
+        if not isinstance(answer, str):
+            return answer
+        if answer == "offline":
             return None
     return provider
