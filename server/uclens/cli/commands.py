@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 
 from uclens.cli import findings, tracing
 from uclens.cli.output import show, show_json
+from uclens.cli.splitting import reply_command, request_command, standard_input
 from uclens.cli.terminal import Terminal
 from uclens.commands.agent import read_payload, run_agent
 from uclens.commands.generate_bdd import BddOptions, generate_bdd
@@ -133,14 +134,18 @@ def _review(projects: Projects, options: Namespace) -> int:
 
 
 def _agent(projects: Projects, options: Namespace) -> int:
-    try:
-        text = sys.stdin.buffer.read().decode("utf-8-sig") if options.payload == "-" else options.payload
-    except UnicodeDecodeError:
-        raise InputError(_("the payload is not UTF-8")) from None
-    payload = read_payload(text)
+    payload = read_payload(standard_input() if options.payload == "-" else options.payload)
     result = _in_a_terminal(lambda terminal: run_agent(projects, payload, terminal, offline=options.offline))
     show_json(result.model_dump())
     return 130 if result.outcome == "cancelled" else int(result.status == "error")
+
+
+def _request(projects: Projects, options: Namespace) -> int:
+    return _in_a_terminal(lambda terminal: request_command(projects, options, terminal))
+
+
+def _reply(projects: Projects, options: Namespace) -> int:
+    return _in_a_terminal(lambda terminal: reply_command(projects, options, terminal))
 
 
 def _sync(projects: Projects, options: Namespace) -> int:
@@ -182,6 +187,8 @@ _COMMANDS: dict[str, Callable[[Projects, Namespace], int]] = {
     "dev-gen-test": _generate_code,
     "review": _review,
     "agent": _agent,
+    "request": _request,
+    "reply": _reply,
     "sync": _sync,
     "rename": _rename,
     "results": _results,

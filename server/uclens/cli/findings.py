@@ -3,10 +3,8 @@
 from argparse import Namespace
 
 from uclens.cli.output import show, show_json
-from uclens.commands.check import FileDiagnostic, check
-from uclens.formats.text import one_line
+from uclens.commands.check import check
 from uclens.i18n import _
-from uclens.project.files import shown
 from uclens.project.project import Projects
 
 _GITHUB_LEVELS = {"error": "error", "warning": "warning"}
@@ -19,7 +17,7 @@ def check_command(projects: Projects, options: Namespace) -> int:
         require_features=options.require_features,
         require_passing=options.require_passing,
     )
-    rows = [_row(finding) for finding in found]
+    rows = [finding.as_json() for finding in found]
     errors, warnings = (
         sum(finding.severity == severity for finding in found) for severity in ("error", "warning")
     )
@@ -33,18 +31,6 @@ def check_command(projects: Projects, options: Namespace) -> int:
             show("{path}:{line}:{column}: {severity}: {message} [{code}]".format(**row))
         show(_("Errors: {errors}, warnings: {warnings}").format(errors=errors, warnings=warnings))
     return int(bool(errors or (options.strict and warnings)))
-
-
-def _row(finding: FileDiagnostic) -> dict[str, str | int]:
-    diagnostic = finding.diagnostic
-    return {
-        "path": shown(finding.path),
-        "line": diagnostic.span.line + 1,
-        "column": diagnostic.span.start + 1,
-        "code": diagnostic.code,
-        "severity": finding.severity,
-        "message": one_line(diagnostic.message),
-    }
 
 
 def _annotation(row: dict[str, str | int]) -> str:

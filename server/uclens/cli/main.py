@@ -3,6 +3,7 @@
 import argparse
 import gc
 import io
+import logging
 import math
 import sys
 from collections.abc import Sequence
@@ -22,6 +23,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
         from uclens.lsp.server import serve
 
         return serve(verbose=options.verbose)
+    if options.command == "mcp":
+        from uclens.mcp.server import serve as serve_tools
+
+        with logging_to(logging.StreamHandler()) if options.verbose else nullcontext():
+            return serve_tools()
     for stream in (sys.stdout, sys.stderr):
         # A console in a legacy code page shows ? for what it lacks.
         if isinstance(stream, io.TextIOWrapper):
@@ -136,6 +142,14 @@ def build_parser() -> argparse.ArgumentParser:
         "review", _("find contradictions, gaps and false claims of coverage"), "--yes", "--model", "--json"
     )
     review.add_argument("paths", nargs="+", metavar="PATH", help=paths)
+    summary = _("print the requests of a run, for another assistant to answer")
+    request = command("request", summary, "--uc", "--platform", "--force", "--json")
+    request.add_argument("paths", nargs="+", metavar="PATH", help=paths)
+    request.add_argument("--command", dest="task", choices=("generate-bdd", "review"), default="generate-bdd")
+    reply = command("reply", _("check and file the answer to one request"), "--json")
+    reply.add_argument("handle", metavar="HANDLE", help=_("as the request gave it"))
+    reply.add_argument("file", metavar="FILE", help=_("the answer, or - for standard input"))
+    command("mcp", _("serve tools to an assistant, over standard input and output"))
     agent = command("agent", _("run one sub-agent from a payload"), "--offline")
     agent.add_argument("payload", metavar="PAYLOAD", help=_("JSON text, or - for standard input"))
     sync = command("sync", _("let ids, versions and ledgers catch up with manual edits"))
@@ -171,9 +185,9 @@ def _in_groups(summaries: dict[str, str]) -> str:
         _("write scenarios"): ("plan", "generate-bdd", "sync", "rename"),
         _("build and test"): ("generate-code", "dev-gen-test", "test", "results"),
         _("see where things stand"): ("check", "review", "trace"),
-        _("for editors and assistants"): ("serve", "agent"),
     }
     lines = []
     for title, names in groups.items():
         lines += [f"{title}:", *(f"  {name:<15}{summaries[name]}" for name in names)]
-    return "\n".join(lines)
+    # People seldom type these, and the help has to fit one screen.
+    return "\n".join([*lines, _("for editors and assistants") + ": serve, mcp, request, reply, agent"])

@@ -19,6 +19,7 @@ from uclens.formats.documents.document import Document
 from uclens.formats.gherkin.reader import read_feature
 from uclens.formats.ledger import read_ledger
 from uclens.formats.platforms import PLATFORMS
+from uclens.formats.text import one_line
 from uclens.i18n import _
 from uclens.project.feature_ref import FeatureRef, existing_refs, ref_of_feature, ref_of_ledger
 from uclens.project.files import shown
@@ -38,6 +39,16 @@ class FileDiagnostic:
     path: Path
     diagnostic: Diagnostic
     severity: Severity
+
+    def as_json(self) -> dict[str, str | int]:
+        return {
+            "path": shown(self.path),
+            "line": self.diagnostic.span.line + 1,
+            "column": self.diagnostic.span.start + 1,
+            "code": self.diagnostic.code,
+            "severity": self.severity,
+            "message": one_line(self.diagnostic.message),
+        }
 
 
 def check(

@@ -41,27 +41,52 @@ class BddOptions:
     max_cost: float | None = None
 
 
-async def generate_bdd(
-    projects: Projects, paths: Sequence[Path], options: BddOptions, frontend: Frontend
-) -> Run:
+@dataclass(frozen=True)
+class Setup:
+    """A run that has passed its guards, with a job for each use case."""
+
+    project: Project
+    plans: list[Plan]
+    fan_out: FanOut
+    record: BatchRecord
+    units: list[tuple[Unit, bool]]
+    asking: list[list[Assignment]]
+    """For each plan, the assignments that need an author."""
+
+
+async def set_up(
+    projects: Projects, paths: Sequence[Path], options: BddOptions, frontend: Frontend, run: Run
+) -> Setup:
     chosen = _choose(projects, paths, options)
     project = projects.of(chosen[0].path)
     plans = await _plans(project, chosen, options, frontend)
-    connection = await frontend.connection()
-    model = preflight.model_name(project, options.model, connection)
-    if options.max_cost is not None and model not in PRICES and not options.offline:
-        raise InputError(
-            _("--max-cost needs a model with a known price: {models}").format(models=", ".join(PRICES))
-        )
-    run = Run(offline=options.offline, warnings=[warning for plan in plans for warning in plan.warnings()])
+    if options.max_cost is not None and not options.offline:
+        _require_a_price(preflight.model_name(project, options.model, await frontend.connection()))
+    run.warnings += [warning for plan in plans for warning in plan.warnings()]
     followed = await follow(project, [plan.path for plan in plans], frontend, run, ask=not options.yes)
     if project.settings.paths.business_dictionary and not project.dictionary_path.is_file():
         run.warnings.append(
             _("the dictionary {path} was not found").format(path=project.relative(project.dictionary_path))
         )
-    fan_out = FanOut(run, frontend, options.force, batch=options.batch)
-    record = BatchRecord(project)
-    units, asking = _prepare(plans, options, fan_out, record, followed)
+    fan_out, record = FanOut(run, frontend, options.force, batch=options.batch), BatchRecord(project)
+    return Setup(project, plans, fan_out, record, *_prepare(plans, options, fan_out, record, followed))
+
+
+def _require_a_price(model: str) -> None:
+    if model not in PRICES:
+        raise InputError(
+            _("--max-cost needs a model with a known price: {models}").format(models=", ".join(PRICES))
+        )
+
+
+async def generate_bdd(
+    projects: Projects, paths: Sequence[Path], options: BddOptions, frontend: Frontend
+) -> Run:
+    run = Run(offline=options.offline)
+    setup = await set_up(projects, paths, options, frontend, run)
+    project, plans, fan_out, asking = setup.project, setup.plans, setup.fan_out, setup.asking
+    connection = await frontend.connection()
+    model = preflight.model_name(project, options.model, connection)
     async with AsyncExitStack() as stack:
         provider = (
             await preflight.connect(frontend, offline_possible=True)
@@ -71,7 +96,7 @@ async def generate_bdd(
         run.offline = run.offline or (provider is None and any(asking))
         jobs = options.jobs or connection.jobs or DEFAULT_JOBS
         if provider:
-            batching = Batching(record, run.unfinished, frontend.say) if options.batch else None
+            batching = Batching(setup.record, run.unfinished, frontend.say) if options.batch else None
             transport = provider.transport(model, jobs, options.max_cost, batching)
             fan_out.transport = await stack.enter_async_context(transport)
             await _ask_once(plans, asking, Usage(model, options.batch), options, frontend)
@@ -82,9 +107,9 @@ async def generate_bdd(
         for job in run.jobs:
             job.notify = frontend.progress
             frontend.progress(job)
-        await run.until_done(fan_out.all(units, jobs))
+        await run.until_done(fan_out.all(setup.units, jobs))
     if options.batch:
-        _close_record(run, record)
+        _close_record(run, setup.record)
     for plan in plans:
         if ids := uncovered_design(project, plan.path, plan.prd).get(plan.platform or ""):
             run.warnings.append(uncovered_design_message(plan.prd, ids))

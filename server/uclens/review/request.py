@@ -3,12 +3,14 @@
 import re
 from collections.abc import Iterator
 
-from uclens.formats.text import clean
+from uclens.formats.text import clean, digest
 from uclens.llm.cost import Usage
 from uclens.llm.request import Request, prompt
 from uclens.llm.tags import tagged
 from uclens.review.material import Material, ShownFeature
 from uclens.review.reply import Reply
+from uclens.runs.handles import Handle
+from uclens.runs.handout import Handout
 
 _DOC_STRING = re.compile(r'"""|```')
 _TOKENS_FOR_A_USE_CASE = 200
@@ -28,6 +30,14 @@ def review_request(material: Material, fault: str = "") -> Request:
     ]
     message = {"role": "user", "content": "".join(parts).strip()}
     return Request(prompt("review", "review"), "", [message], 32_000, Reply.model_json_schema())
+
+
+def review_handout(material: Material, path: str, fault: str = "") -> Handout:
+    """For an outside assistant. Its reply counts while the documents and the features stay as they are."""
+    prd = material.prd
+    asks = digest("".join(source.content.text for source in material.sources), 10)
+    handle = Handle("review", prd.ticket, "", asks, path=path)
+    return Handout(handle, [use_case.id for use_case in prd.use_cases], [], review_request(material, fault))
 
 
 def estimate(material: Material, model: str) -> Usage:

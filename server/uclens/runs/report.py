@@ -49,16 +49,20 @@ def mark_of(job: Job) -> str:
     return "❌" if job.result.status == "error" else "⚠️" if job.result.warnings else "✅"
 
 
+def job_lines(job: Job, run: Run) -> list[str]:
+    result = job.result
+    errors = [error for error in result.errors if error not in (run.stopped, _("cancelled"))]
+    details = job.notes + [_("warning: {text}").format(text=text) for text in result.warnings]
+    details += [_("error: {text}").format(text=text) for text in errors]
+    if result.status == "error" and job.rerun:
+        details.append(_("rerun: {command}").format(command=job.rerun))
+    heading = f"{mark_of(job)} {job.title} — {outcome_of(job)}"
+    return [heading, *(textwrap.indent(detail, "   ") for detail in details)]
+
+
 def report(run: Run) -> str:
     lines = [_("The run was stopped: {cause}").format(cause=run.stopped), ""] if run.stopped else []
-    for job in run.jobs:
-        result = job.result
-        lines.append(f"{mark_of(job)} {job.title} — {outcome_of(job)}")
-        errors = [error for error in result.errors if error not in (run.stopped, _("cancelled"))]
-        details = job.notes + [_("warning: {text}").format(text=text) for text in result.warnings]
-        details += [_("error: {text}").format(text=text) for text in errors]
-        details += [_("rerun: {command}").format(command=job.rerun)] if result.status == "error" else []
-        lines += [textwrap.indent(detail, "   ") for detail in details]
+    lines += [line for job in run.jobs for line in job_lines(job, run)]
     if run.warnings:
         lines += ["", *(f"⚠️ {warning}" for warning in run.warnings)]
     status = {"complete": _("✅ Complete"), "warnings": _("⚠️ Warnings"), "failed": _("❌ Failed")}

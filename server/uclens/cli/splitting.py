@@ -1,0 +1,64 @@
+"""`request` and `reply`: their arguments, and what an assistant reads of them."""
+
+import sys
+from argparse import Namespace
+from pathlib import Path
+
+from uclens.cli.output import show, show_json
+from uclens.cli.terminal import Terminal
+from uclens.commands.generate_bdd import BddOptions
+from uclens.commands.reply import reply
+from uclens.commands.request import request_reviews, request_scenarios
+from uclens.errors import InputError
+from uclens.i18n import _
+from uclens.project.files import absolute, read_disk, shown
+from uclens.project.project import Projects
+from uclens.runs.handles import read_handle
+from uclens.runs.handout import SplitRun
+from uclens.runs.report import command_line, job_lines
+
+
+async def request_command(projects: Projects, options: Namespace, terminal: Terminal) -> int:
+    if options.task == "generate-bdd":
+        chosen = BddOptions(options.uc, options.platform, force=options.force)
+        run = await request_scenarios(projects, options.paths, chosen, terminal)
+    elif options.uc or options.platform or options.force:
+        raise InputError(_("a review is of a whole PRD, and takes no --uc, --platform or --force"))
+    else:
+        run = request_reviews(projects, options.paths, terminal)
+    if not run.handouts and not run.failures:
+        show(_("Nothing to do."), sys.stderr)
+    return _finish(run, as_json=options.json)
+
+
+async def reply_command(projects: Projects, options: Namespace, terminal: Terminal) -> int:
+    handle = read_handle(options.handle)
+    run = await reply(projects, Path.cwd(), handle, _text_of(options.file), terminal)
+    return _finish(run, as_json=options.json)
+
+
+def standard_input() -> str:
+    try:
+        return sys.stdin.buffer.read().decode("utf-8-sig")
+    except UnicodeDecodeError:
+        raise InputError(_("standard input is not UTF-8")) from None
+
+
+def _text_of(name: str) -> str:
+    text = standard_input() if name == "-" else read_disk(absolute(name))
+    if text is None:
+        raise InputError(_("{path}: no such file or folder").format(path=shown(absolute(name))))
+    return text
+
+
+def _finish(run: SplitRun, *, as_json: bool) -> int:
+    lines = [line for job in run.jobs for line in (*job_lines(job, run), *job.artifacts.values())]
+    for line in [*lines, *(f"⚠️ {warning}" for warning in run.warnings)]:
+        show(line, sys.stderr)
+    if as_json:
+        show_json(run.as_json())
+    for handout in () if as_json else run.handouts:
+        command = command_line("reply", str(handout.handle), "FILE", folder=Path.cwd())
+        show(f"===== {handout.handle} =====\n{handout.request.as_one_text()}\n")
+        show(_("Save the reply in a file, and run: {command}").format(command=command) + "\n")
+    return 130 if run.cancelled else 1 if run.failures else 0

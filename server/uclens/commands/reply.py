@@ -1,0 +1,129 @@
+"""`reply`: the second half of a run. An outside assistant's answer is checked and merged as any other."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from uclens.bdd.agent import propose
+from uclens.bdd.apply import apply_proposal
+from uclens.bdd.assignment import Assignment, assign
+from uclens.bdd.outside import OutsideAuthor, RepairNeeded, handout, what_is_asked
+from uclens.bdd.plan import Plan
+from uclens.commands.review import review_jobs
+from uclens.errors import InputError
+from uclens.formats.platforms import known_platform
+from uclens.i18n import _
+from uclens.llm.asking import UnreadableReply
+from uclens.project.lock import all_locked
+from uclens.project.project import Projects
+from uclens.review.agent import ReviewJob, conclude
+from uclens.review.reply import check_reply
+from uclens.review.request import review_handout
+from uclens.runs.follow import refuse_if_moved
+from uclens.runs.frontend import Frontend
+from uclens.runs.handles import Handle, KeptReplies
+from uclens.runs.handout import Handout, SplitRun, document_of
+from uclens.runs.job import FeatureJob
+from uclens.runs.payload import Payload
+from uclens.runs.report import command_line, flags
+from uclens.runs.selection import select
+from uclens.runs.writer import locked
+
+LONGEST_REPLY = 2_000_000
+"""In characters. No model writes as much in one turn."""
+_REVIEW_REPAIRS = 1
+
+
+async def reply(projects: Projects, folder: Path, handle: Handle, text: str, frontend: Frontend) -> SplitRun:
+    """`folder` is the working folder, as it was for the request."""
+    if len(text) > LONGEST_REPLY:
+        raise InputError(_("the reply is longer than {count:,} characters").format(count=LONGEST_REPLY))
+    run = SplitRun()
+    if handle.command == "review":
+        review = _review_job(projects, folder, handle, frontend)
+        run.jobs.append(review)
+        await review.perform(_take_findings(run, review, handle, text))
+        run.findings = [located.finding.as_json() for located in review.findings]
+        return run
+    job, payload = _feature_job(projects, folder, handle)
+    run.jobs.append(job)
+    with locked(job) as is_ours:
+        if is_ours:
+            await job.perform(_take_scenarios(run, job, payload, handle, text, frontend))
+    return run
+
+
+async def request_of(projects: Projects, folder: Path, handle: Handle, frontend: Frontend) -> Handout | None:
+    """The request as it is now, for a sub-agent that was given only its handle. None if none is needed."""
+    if handle.command == "review":
+        return review_handout(_review_job(projects, folder, handle, frontend).material, handle.path)
+    job, payload = _feature_job(projects, folder, handle)
+    assignment = assign(payload, job.ref, offline=False, force=handle.force)
+    if not assignment.update.needs_author:
+        return None
+    if handle.round and handle.asks == what_is_asked(assignment):
+        try:
+            await propose(assignment, OutsideAuthor(KeptReplies(job.project.root).of(handle)))
+        except RepairNeeded as needed:
+            return handout(assignment, handle, needed.repair)
+    return _afresh(assignment, handle)
+
+
+def _feature_job(projects: Projects, folder: Path, handle: Handle) -> tuple[FeatureJob, Payload]:
+    project, path, prd = document_of(projects, folder, handle)
+    use_cases = select([(path, prd)], [handle.subject])[0].use_cases
+    plan = Plan(project, path, prd, use_cases, known_platform(handle.platform), apart=True)
+    ref = plan.ref(use_cases[0])
+    refuse_if_moved(ref)
+    words = flags(uc=ref.use_case.id, platform=ref.platform, force=handle.force)
+    return FeatureJob(ref, command_line("request", path, *words, folder=folder)), plan.payload(ref.use_case)
+
+
+def _afresh(assignment: Assignment, handle: Handle) -> Handout:
+    return handout(assignment, replace(handle, asks=what_is_asked(assignment), round=0, replies=""))
+
+
+async def _take_scenarios(
+    run: SplitRun, job: FeatureJob, payload: Payload, handle: Handle, text: str, frontend: Frontend
+) -> None:
+    assignment, kept = (
+        assign(payload, job.ref, offline=False, force=handle.force),
+        KeptReplies(job.project.root),
+    )
+    if not assignment.update.needs_author:
+        job.notes.append(_("it needs no scenarios any more, so the reply was not used"))
+    elif handle.asks != what_is_asked(assignment):
+        run.overtaken(job, _afresh(assignment, handle))
+    else:
+        author = OutsideAuthor([*kept.of(handle), text])
+        try:
+            proposal = await propose(assignment, author)
+        except RepairNeeded as needed:
+            repair = handout(assignment, kept.keep(handle, author.readable), needed.repair)
+            run.send_back(job, repair, needed.repair.faults)
+            return
+        await apply_proposal(job, frontend, assignment, proposal)
+    kept.forget(handle)
+
+
+def _review_job(projects: Projects, folder: Path, handle: Handle, frontend: Frontend) -> ReviewJob:
+    _project, path, _prd = document_of(projects, folder, handle)
+    (job,) = review_jobs(projects, [path], frontend)
+    job.rerun = command_line("request", path, "--command", "review", folder=folder)
+    return job
+
+
+async def _take_findings(run: SplitRun, job: ReviewJob, handle: Handle, text: str) -> None:
+    fresh = review_handout(job.material, handle.path)
+    if handle.asks != fresh.handle.asks:
+        run.overtaken(job, fresh)
+        return
+    try:
+        checked = check_reply(text, job.material)
+    except UnreadableReply as fault:
+        if handle.round >= _REVIEW_REPAIRS:
+            raise
+        repair = review_handout(job.material, handle.path, str(fault))
+        run.send_back(job, replace(repair, handle=replace(handle, round=handle.round + 1)), [str(fault)])
+        return
+    with all_locked(job.project.root, [(job.project.relative(job.path), "review")]):
+        conclude(job, checked)

@@ -1,0 +1,134 @@
+"""The tools. A model reads their docstrings, which are therefore not translated.
+
+None runs a command or calls a model. Only `get_request` and a repair hold a PRD's text, so that an
+orchestrator which leaves those to its sub-agents never does.
+"""
+
+import json
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, Literal
+
+from mcp.server.mcpserver.exceptions import ToolError
+
+from uclens.commands.check import check
+from uclens.commands.generate_bdd import BddOptions
+from uclens.commands.plan import plan
+from uclens.commands.reply import reply, request_of
+from uclens.commands.request import request_reviews, request_scenarios
+from uclens.commands.results import record_results
+from uclens.commands.trace import trace
+from uclens.errors import InputError
+from uclens.llm.cost import DEFAULT_MODEL
+from uclens.mcp.host import Host
+from uclens.runs.frontend import Declined
+from uclens.runs.handles import Handle, read_handle
+from uclens.runs.handout import Handout
+
+Platform = Literal["web", "app", "system", "webview", "app-ios", "app-android"]
+
+
+class Tools:
+    """Each takes paths from the project's root, and gives JSON or a request."""
+
+    def __init__(self, root: Path) -> None:
+        self._root = root
+
+    @property
+    def reading(self) -> list[Callable[..., Any]]:
+        return [self.plan, self.get_request, self.check, self.trace]
+
+    @property
+    def writing(self) -> list[Callable[..., Any]]:
+        return [self.request, self.reply, self.results]
+
+    @contextmanager
+    def _call(self) -> Iterator[Host]:
+        """The SDK keeps the text of any other exception from the model."""
+        try:
+            yield Host(self._root)
+        except (InputError, Declined) as error:
+            raise ToolError(str(error)) from None
+
+    async def plan(self, path: str, platform: Platform | None = None) -> str:
+        """List the use cases of one requirements document, with the ids of their criteria and rules."""
+        with self._call() as host:
+            made = plan(host.projects, host.inside(path), [], platform).as_json(DEFAULT_MODEL)
+            return _json({key: value for key, value in made.items() if key not in ("payloads", "estimate")})
+
+    async def request(
+        self,
+        path: str = ".",
+        command: Literal["generate-bdd", "review"] = "generate-bdd",
+        use_cases: list[str] | None = None,
+        platform: Platform | None = None,
+        force: bool = False,
+    ) -> str:
+        """Start here to write or update BDD scenarios, or to review a document for contradictions and gaps.
+
+        `path` is a document or a folder. Gives a handle for each piece of work that is needed, and none for a
+        use case that is up to date. Give each handle to a sub-agent of its own, or work through them one by
+        one: `get_request`, then `reply`. `force` rewrites every scenario that no person has edited; use it
+        only when asked to.
+        """
+        with self._call() as host:
+            paths = [host.inside(path)]
+            if command == "review":
+                run = request_reviews(host.projects, paths, host)
+            else:
+                options = BddOptions(use_cases or (), platform, force=force)
+                run = await request_scenarios(host.projects, paths, options, host)
+            handles = [{"handle": str(item.handle), "uc_ids": item.uc_ids} for item in run.handouts]
+            return _json(run.as_json() | {"requests": handles})
+
+    async def get_request(self, handle: str) -> str:
+        """Get the instructions, the material and the JSON schema of a handle. Answer with `reply`."""
+        with self._call() as host:
+            found = await request_of(host.projects, host.root, self._handle(host, handle), host)
+            return _to_be_answered(found) if found else "This use case is up to date. There is nothing to do."
+
+    async def reply(self, handle: str, answer: str | dict[str, Any]) -> str:
+        """Hand in the JSON that a request asks for. uclens checks it, and writes the files.
+
+        If a further request follows the result, nothing was written: answer that one, with its own handle.
+        Never write or edit a feature or a ledger yourself.
+        """
+        with self._call() as host:
+            text = answer if isinstance(answer, str) else json.dumps(answer, ensure_ascii=False)
+            run = await reply(host.projects, host.root, self._handle(host, handle), text, host)
+            result = run.as_json() | {"requests": [{"handle": str(item.handle)} for item in run.handouts]}
+            return "\n\n".join([_json(result), *map(_to_be_answered, run.handouts)])
+
+    async def check(self, path: str = ".") -> str:
+        """List what is wrong under a path: broken ids, gaps in coverage, features that are out of date."""
+        with self._call() as host:
+            return _json([finding.as_json() for finding in check(host.projects, [host.inside(path)])])
+
+    async def trace(self, path: str = ".") -> str:
+        """Give the verdict on each requirement and scenario. Only `passing` means that a test passed."""
+        with self._call() as host:
+            return _json({"prds": [prd.as_json() for prd in trace(host.projects, [host.inside(path)])]})
+
+    async def results(self, reports: list[str], platform: Platform | None = None) -> str:
+        """Record the results in a runner's reports: JUnit XML, Cucumber JSON or Messages, behave's JSON."""
+        with self._call() as host:
+            near = host.projects.of_folder(host.root)
+            recording = await record_results(
+                host.projects, list(map(host.inside, reports)), platform, near, host
+            )
+            return _json(recording.as_json())
+
+    def _handle(self, host: Host, text: str) -> Handle:
+        handle = read_handle(text)
+        host.inside(handle.path)
+        return handle
+
+
+def _json(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False)
+
+
+def _to_be_answered(handout: Handout) -> str:
+    closing = f"Call `reply` with the handle {handout.handle}, and with your JSON as `answer`."
+    return f"{handout.request.as_one_text()}\n\n{closing}"
