@@ -12,6 +12,19 @@ from uclens.i18n import use_language
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
 
+_OF_PROVIDERS = (
+    "ANTHROPIC_",
+    "UCLENS_PROVIDER",
+    "AWS_",
+    "BOTO_",
+    "GOOGLE_",
+    "GCE_",
+    "GCLOUD_",
+    "CLOUD",
+    "AZURE_",
+)
+_OF_PROXIES = ("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY")
+
 
 @pytest.fixture(autouse=True)
 def _sealed_environment(request, monkeypatch, tmp_path_factory):
@@ -22,8 +35,12 @@ def _sealed_environment(request, monkeypatch, tmp_path_factory):
     use_language("en")
     if request.node.get_closest_marker("live"):
         return
-    for name in [name for name in os.environ if name.startswith("ANTHROPIC_")]:
-        monkeypatch.delenv(name)
+    for name in list(os.environ):
+        if name.upper().startswith(_OF_PROVIDERS) or name.upper() in _OF_PROXIES:
+            monkeypatch.delenv(name)
+    # Without credentials, the clouds' libraries would ask a metadata service for some.
+    monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
+    monkeypatch.setenv("NO_GCE_CHECK", "true")
     # The SDK also looks for credentials under the home folder.
     home = tmp_path_factory.getbasetemp() / "home"
     home.mkdir(exist_ok=True)

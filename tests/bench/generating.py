@@ -12,7 +12,7 @@ from tests.bench.scripted import scripted
 from tests.bench.typist import Uclens
 from tests.bench.workshop import prd_path
 from tests.support.prompt_cache import PromptCache
-from uclens.llm.anthropic.client import open_client
+from uclens.llm.anthropic.client import anthropic_client
 from uclens.llm.anthropic.streaming import StreamingTransport
 from uclens.llm.connection import Connection
 from uclens.llm.cost import DEFAULT_MODEL, PRICES
@@ -67,7 +67,7 @@ def fan_out(workshop):
 async def _ask_briefly(environment):
     """The instructions alone are long enough to cache, so no command can show this case."""
     connection = Connection(environment["ANTHROPIC_API_KEY"], environment["ANTHROPIC_BASE_URL"])
-    async with await open_client(connection) as client:
+    async with anthropic_client(connection) as client:
         service = StreamingTransport(client, DEFAULT_MODEL, AGENTS)
         request = Request("Be brief.", "A short PRD.", [{"role": "user", "content": "Hello"}])
         await asyncio.gather(*(service.ask(request, Caller("", 60)) for _agent in range(AGENTS)))

@@ -122,7 +122,7 @@ def endless():
         (Reply("Here is the code: ..."), {}, "stopped without calling finish", 4),
         (Reply(""), {}, "stopped without calling finish", 4),
         (Reply("No.", stop_reason="refusal"), {}, "declined", 1),
-        (Reply("And", stop_reason="max_tokens"), {}, "did not fit", 3),
+        (Reply("And", stop_reason="max_tokens"), {}, "did not fit", 4),
     ],
 )
 def test_an_agent_that_never_gets_there_is_stopped(

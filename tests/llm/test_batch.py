@@ -5,6 +5,7 @@ import subprocess
 import sys
 import threading
 import time
+from datetime import UTC, datetime
 from pathlib import Path
 
 import pytest
@@ -25,12 +26,14 @@ def sizes(service):
     return [len(batch.entries) for batch in service.batches]
 
 
-def killed(service, *, named):
+def killed(service, *flags, named):
     """Run a batch, and kill the process before or after it learns the batch's id."""
     created, released = threading.Event(), threading.Event()
     service.batches_may_end.clear()
     service.on_batch_created = lambda _batch: (created.set(), named or released.wait(60))
-    with subprocess.Popen([sys.executable, "-m", "uclens", *BATCH], stderr=subprocess.DEVNULL) as process:
+    with subprocess.Popen(
+        [sys.executable, "-m", "uclens", *BATCH, *flags], stderr=subprocess.DEVNULL
+    ) as process:
         assert created.wait(120)
         deadline = time.monotonic() + 60
         while named and service.batches[0].id not in RECORD.read_text() and time.monotonic() < deadline:
@@ -127,3 +130,76 @@ def test_a_batch_is_picked_up_after_the_prompt_and_the_model_changed(shop, servi
     monkeypatch.setattr("uclens.bdd.request._task", lambda *_arguments: "Other words")
     assert uclens(*BATCH, "--model", "claude-opus-5-6").code == 0
     assert sizes(service) == [7]
+
+
+def test_an_archived_batch_is_asked_for_again(shop, service, uclens):
+    killed(service, named=True)
+    service.batches[0].results = {
+        entry["custom_id"]: {"type": "expired"} for entry in service.batches[0].entries
+    }
+    service.batches[0].ended_at = service.batches[0].archived_at = datetime.now(UTC)
+    ran = uclens(*BATCH)
+    assert (ran.code, sizes(service), RECORD.exists()) == (0, [7, 7], False)
+    assert "no longer has the results" in ran.err
+
+
+def test_a_batch_whose_use_cases_all_changed_is_cancelled(shop, service, uclens):
+    killed(service, "--uc", "SHOP-12-UC1", named=True)
+    service.batches_may_end.clear()
+    service.on_batch_created = lambda _batch: service.batches_may_end.set()
+    edit(PAY, "at most 5 copies of one", "at most 7 copies of one")
+    assert uclens(*BATCH, "--uc", "SHOP-12-UC1").code == 0
+    assert [bool(batch.cancel_initiated_at) for batch in service.batches] == [True, False]
+
+
+def test_an_entry_that_did_not_keep_to_the_schema_is_discarded(shop, service, uclens):
+    reasons = ["schema_enforcement_failed", None]
+    service.respond = lambda request: covering(request, stop_reason=reasons.pop(0))
+    assert (uclens(*BATCH, "--uc", "SHOP-12-UC1").code, sizes(service)) == (0, [1, 1])
+
+
+def test_an_entry_that_met_a_spend_limit_is_not_sent_again(shop, service, uclens):
+    service.respond = lambda _request: HttpError(
+        429, "rate_limit_error", "no", code="enforced_spend_limit_reached"
+    )
+    assert "spend limit" in uclens(*BATCH, "--uc", "SHOP-12-UC1").json["results"][0]["errors"][0]
+    assert sizes(service) == [1]
+
+
+@pytest.fixture
+def answering(monkeypatch):
+    """Somebody at the terminal, who gives the same answer to every question."""
+    return lambda answer: monkeypatch.setattr(
+        "uclens.cli.terminal.Terminal._answer", lambda *_arguments: answer
+    )
+
+
+@pytest.mark.parametrize(
+    ("answer", "flags", "given_up"), [("y", (), True), ("n", (), False), ("y", ("--yes",), False)]
+)
+def test_a_run_without_batch_offers_to_cancel_it(shop, service, uclens, answering, answer, flags, given_up):
+    killed(service, named=True)
+    service.batches_may_end.clear()
+    answering(answer)
+    ran = uclens("generate-bdd", PAY, "--json", *flags)
+    assert set(outcomes(ran).values()) == {"written" if given_up else "skipped"}
+    assert (bool(service.batches[0].cancel_initiated_at), RECORD.exists()) == (given_up, not given_up)
+
+
+def test_a_batch_whose_id_never_came_is_given_up_without_a_guess(shop, service, uclens, answering):
+    killed(service, named=False)
+    service.batches_may_end.clear()
+    answering("y")
+    assert "could not be cancelled" in str(uclens("generate-bdd", PAY, "--json").json["warnings"])
+    assert (service.batches[0].cancel_initiated_at, RECORD.exists()) == (None, False)
+
+
+def test_a_batch_that_is_no_longer_needed_is_cancelled(shop, service, uclens):
+    one, change = ("--uc", "SHOP-12-UC1"), ("at most 5 copies of one", "at most 7 copies of one")
+    uclens("generate-bdd", PAY, *one)
+    edit(PAY, *change)
+    killed(service, *one, named=True)
+    service.batches_may_end.clear()
+    edit(PAY, *reversed(change))
+    assert outcomes(uclens(*BATCH, *one)) == {"SHOP-12-UC1": "unchanged"}
+    assert (bool(service.batches[0].cancel_initiated_at), RECORD.exists()) == (True, False)

@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.support.authors import covering
 from tests.support.command import LOYALTY, PAY
 from uclens.llm.cost import Usage, estimate_tokens
 
@@ -18,7 +19,7 @@ def test_vietnamese_is_estimated_at_more_tokens_a_letter():
         "The member pays with points at the till.",
         "Thành viên dùng điểm ở bước thanh toán.",
     )
-    assert estimate_tokens(vietnamese) > 1.5 * estimate_tokens(english)
+    assert estimate_tokens(vietnamese) > 1.4 * estimate_tokens(english)
 
 
 def test_the_estimate_counts_only_what_is_left_to_do(shop, service, uclens):
@@ -52,3 +53,13 @@ def test_a_limit_needs_a_priced_model(shop, service, uclens):
         [],
     )
     assert uclens("generate-bdd", PAY, "--model", "other", "--json").json["usage"]["cost_usd"] is None
+
+
+def test_plain_text_is_estimated_at_the_current_tokenizers_rate():
+    assert estimate_tokens("word " * 200) == 400
+
+
+def test_a_broken_stream_counts_against_the_limit_with_all_its_room(shop, service, uclens):
+    service.respond = lambda request: covering(request, fault="drop")
+    ran = uclens("generate-bdd", PAY, "--uc", "UC2", "--max-cost", "0.3", "--json")
+    assert (ran.json["results"][0]["outcome"], len(service.requests)) == ("skipped", 1)

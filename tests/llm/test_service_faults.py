@@ -43,15 +43,13 @@ PASSING = {
     "error event": ({"fault": "error_event"}, "overloaded_error"),
     "drop": ({"fault": "drop"}, "the connection to the model service failed"),
     "ends early": ({"fault": "ends_early"}, "the reply ended early"),
-    "max_tokens": ({"stop_reason": "max_tokens"}, "did not fit in 64,000 tokens"),
+    "max_tokens": ({"stop_reason": "max_tokens"}, "did not fit in 128,000 tokens"),
     "invalid JSON": (Reply('{"use_cases": [{"uc_id": "SHOP-12-UC2"}]}'), "not JSON of the requested shape"),
-    "cut JSON": (
-        Reply('{"use_cases": [', stop_reason="schema_enforcement_failed"),
-        "not JSON of the requested shape",
-    ),
+    "cut JSON": (Reply('{"use_cases": [}'), "not JSON of the requested shape"),
+    "schema not enforced": ({"stop_reason": "schema_enforcement_failed"}, "did not keep to the schema"),
     "prose": (Reply("Here are some scenarios for you."), "the reply is prose"),
 }
-SILENT = {"stall": ({"fault": "stall"}, "went silent"), "pings": ({"fault": "pings"}, "went silent")}
+SILENT = {"stall": ({"fault": "stall"}, "went silent")}
 FINAL = {
     "refusal": ({"stop_reason": "refusal"}, "the model declined to answer"),
     "too long": ({"stop_reason": "model_context_window_exceeded"}, "too long for the model"),
@@ -90,7 +88,7 @@ def test_a_fault_that_stays_is_one_error_for_that_use_case(shop, service, uclens
 def test_a_cut_off_reply_is_asked_for_with_more_room(shop, service, uclens):
     service.respond = scripted({"stop_reason": "max_tokens"})
     uclens("generate-bdd", PAY, "--uc", "UC2")
-    assert [request.body["max_tokens"] for request in service.requests] == [16_000, 32_000, 64_000]
+    assert [request.body["max_tokens"] for request in service.requests] == [16_000, 32_000, 64_000, 128_000]
 
 
 def test_json_in_a_fence_after_thinking_is_accepted(shop, service, uclens):
@@ -108,6 +106,20 @@ def test_json_in_a_fence_after_thinking_is_accepted(shop, service, uclens):
         (HttpError(402, "billing_error", "pay up"), "no credit left"),
         (HttpError(400, "invalid_request_error", "Your credit balance is too low"), "no credit left"),
         (HttpError(404, "not_found_error", "model"), "does not know the model “claude-sonnet-5-6”"),
+        (HttpError(429, "rate_limit_error", "no", code="enforced_spend_limit_reached"), "spend limit"),
+        (HttpError(429, "rate_limit_error", "no", code="contract_spend_limit_reached"), "spend limit"),
+        (
+            HttpError(400, "invalid_request_error", "You have reached your specified API usage limits."),
+            "spend limit",
+        ),
+        (
+            HttpError(403, "permission_error", "Not in this region"),
+            "/v1/messages answered 403: Not in this region",
+        ),
+        (
+            HttpError(403, "", "", body="<html><h1>Blocked by policy</h1></html>"),
+            "answered 403: Blocked by policy",
+        ),
     ],
 )
 def test_a_fatal_error_stops_the_run_at_once_with_one_message_and_no_key(
@@ -138,21 +150,40 @@ def test_the_key_is_in_no_file_and_no_output(shop, service, uclens):
     )
 
 
-def test_a_rate_limit_lowers_the_concurrency(shop, service, uclens):
-    limited, crowd = HttpError(429, "rate_limit_error", "slow down"), threading.Barrier(4)
+def test_thinking_that_sends_only_pings_is_no_stall(shop, service, uclens):
+    patience(3)
+    service.respond = scripted({"ponders": 2})
+    assert (uclens("generate-bdd", PAY, "--uc", "UC2").code, len(service.requests)) == (0, 1)
 
-    def respond(request):
-        position = service.requests.index(request)
-        if 1 <= position <= 4:
-            crowd.wait(30)
-            return limited
-        return covering(request, delay=0.05)
 
-    service.respond = respond
-    assert uclens("generate-bdd", PAY).code == 0
-    retries = sorted(service.requests[5:], key=lambda request: request.started)
-    assert len(retries) == 4
-    assert max(sum(other.started <= one.started < other.ended for other in retries) for one in retries) <= 2
+def test_pings_without_end_are_cut_off_and_not_asked_for_again(shop, service, uclens, monkeypatch):
+    patience(3)
+    monkeypatch.setattr("uclens.llm.anthropic.streaming.LONGEST_STREAM", 1)
+    service.respond = scripted({"fault": "pings"})
+    assert "took more than half an hour" in uclens("generate-bdd", PAY, "--uc", "UC2").out
+    assert len(service.requests) == 1
+
+
+def test_each_try_may_be_silent_for_as_long_as_the_first(shop, service, uclens):
+    patience(2)
+    service.respond = scripted({"fault": "stall"})
+    assert "went silent; gave up after 2 tries" in uclens("generate-bdd", PAY, "--uc", "UC2").out
+
+
+def test_thinking_in_a_stream_that_breaks_is_counted(shop, service, uclens):
+    service.respond = lambda _request: Reply("{}", thinking="Hm. " * 5000, fault="drop")
+    assert uclens("generate-bdd", PAY, "--uc", "UC2", "--json").json["usage"]["output_tokens"] > 5 * 2500
+
+
+@pytest.mark.parametrize(
+    "events", [("message_start",), ("message_delta",), ("message_start", "message_delta")]
+)
+def test_a_stream_without_usage_is_written_and_counted(shop, service, uclens, events):
+    service.respond = scripted({"no_usage": events})
+    ran = uclens("generate-bdd", PAY, "--uc", "UC2", "--json")
+    assert (ran.code, len(service.requests)) == (0, 1)
+    assert ran.json["usage"]["input_tokens"] > 1000
+    assert ran.json["usage"]["output_tokens"] > 100
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="sends POSIX signals")

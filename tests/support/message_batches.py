@@ -21,12 +21,17 @@ class Batch:
     created_at: datetime = field(default_factory=lambda: datetime.now(UTC))
     cancel_initiated_at: datetime | None = None
     ended_at: datetime | None = None
+    archived_at: datetime | None = None
 
     @property
     def status(self):
         if self.ended_at:
             return "ended"
         return "canceling" if self.cancel_initiated_at else "in_progress"
+
+    @property
+    def has_results(self):
+        return self.ended_at and not self.archived_at
 
     def to_json(self, url):
         # The API counts every entry as processing until the whole batch has ended.
@@ -39,7 +44,7 @@ class Batch:
             "expires_at": self.created_at + timedelta(days=1),
             "cancel_initiated_at": self.cancel_initiated_at,
             "ended_at": self.ended_at,
-            "archived_at": None,
+            "archived_at": self.archived_at,
         }
         return {
             "id": self.id,
@@ -49,7 +54,7 @@ class Batch:
                 kind: kinds.count(kind)
                 for kind in ("processing", "succeeded", "errored", "canceled", "expired")
             },
-            "results_url": f"{url}/v1/messages/batches/{self.id}/results" if self.ended_at else None,
+            "results_url": f"{url}/v1/messages/batches/{self.id}/results" if self.has_results else None,
             **{name: time and time.isoformat() for name, time in times.items()},
         }
 

@@ -14,6 +14,8 @@ class Reply:
     `delay` is the total time in seconds, with the first event at a tenth of it. `hold` is awaited
     after the first event. A `fault` strikes halfway through the content: an `overloaded_error`
     event, a cut connection, a tidy end with no stop reason, silence, or nothing but pings.
+    `ponders` is the seconds of pings after the first event, as in hidden thinking. `no_usage` names the
+    events that leave their usage out, as some gateways' do.
     """
 
     text: str = ""
@@ -24,6 +26,8 @@ class Reply:
     thinking: str = ""
     hold: threading.Event | None = None
     fault: str | None = None
+    ponders: float = 0
+    no_usage: tuple[str, ...] = ()
 
     def __post_init__(self):
         if self.fault not in FAULTS:
@@ -36,9 +40,16 @@ class HttpError:
     type: str
     message: str
     retry_after: float | str | None = None
+    code: str | None = None
+    body: object = None
+    """What a cloud or a proxy sends instead of the API's JSON."""
 
     def to_json(self):
-        return {"type": "error", "error": {"type": self.type, "message": self.message}}
+        details = {"details": {"error_code": self.code}} if self.code else {}
+        return self.body or {
+            "type": "error",
+            "error": {"type": self.type, "message": self.message, **details},
+        }
 
 
 class Expired:
@@ -67,6 +78,8 @@ class Request:
     ended: float | None = None
     closed_early: bool = False
     cache_read: int = 0
+    path: str = ""
+    headers: dict = field(default_factory=dict)
 
     @property
     def text(self):

@@ -14,6 +14,7 @@ from datetime import UTC, datetime
 from urllib.parse import parse_qsl, urlsplit
 
 from tests.support.message_batches import Batch, check_batch, page_of
+from tests.support.messages_clouds import is_authorized, with_model
 from tests.support.messages_script import Canceled, Expired, HttpError, Refused, Reply, Request
 from tests.support.messages_wire import Listener, Stopping
 from tests.support.model_turns import ModelTurns
@@ -80,15 +81,20 @@ class MessagesServer:
                 exchange.send_json(error.to_json(), 500, {"x-should-retry": "false"})
 
     def _route(self, exchange):
-        if exchange.headers.get("Authorization") != f"Bearer {self.key}":
+        if not is_authorized(exchange.headers, self.key):
             with self._lock:
                 self.unauthorized += 1
             exchange.send_failure(HttpError(401, "authentication_error", "invalid API key"))
             return
         address = urlsplit(exchange.path)
         match exchange.command, *address.path.strip("/").split("/"):
-            case "POST", "v1", "messages":
-                self._answer(exchange)
+            case ("POST", "v1", "messages") | ("POST", "anthropic", "v1", "messages"):
+                self._answer(exchange, _parse(exchange.payload))
+            case "POST", "model", model, "invoke-with-response-stream":
+                self._answer(exchange, with_model(_parse(exchange.payload), model))
+            case "POST", "v1", "projects", _, "locations", _, "publishers", "anthropic", "models", call:
+                model = call.removesuffix(":streamRawPredict")
+                self._answer(exchange, with_model(_parse(exchange.payload), model))
             case "POST", "v1", "messages", "batches":
                 exchange.send_json(self._create_batch(exchange.payload))
             case "GET", "v1", "messages", "batches":
@@ -123,8 +129,9 @@ class MessagesServer:
             self._open.discard(request)
             request.ended = request.ended or time.monotonic()
 
-    def _answer(self, exchange):
-        request, usage, cache_keys = self._admit(_parse(exchange.payload))
+    def _answer(self, exchange, body):
+        request, usage, cache_keys = self._admit(body)
+        request.path, request.headers = exchange.path, dict(exchange.headers)
         try:
             reply = self.respond(request)
             if isinstance(reply, HttpError):

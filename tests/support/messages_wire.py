@@ -6,6 +6,7 @@ import selectors
 import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+from tests.support.messages_clouds import aws_message
 from tests.support.messages_script import HttpError
 from tests.support.model_turns import stream_events
 
@@ -73,28 +74,34 @@ class Exchange(BaseHTTPRequestHandler):
     def send_stream(self, message, reply, on_begin, on_end):
         """Each callback runs just before its bytes go out, so a client never gets ahead of the record."""
         first, *content, ending, stop = stream_events(message, reply.chunk)
+        for name, holder in (("message_start", first["message"]), ("message_delta", ending)):
+            if name in reply.no_usage:
+                del holder["usage"]
         self._pause(reply.delay / 10)
         self._begin(200, {"Content-Type": "text/event-stream", "Transfer-Encoding": "chunked"})
         on_begin()
-        self.wfile.write(_frame(first))
+        self.wfile.write(self._frame(first))
         if reply.hold:
             self._pause(until=reply.hold)
+        for _ping in range(round(reply.ponders / PING_SECONDS)):
+            self._pause(PING_SECONDS)
+            self.wfile.write(self._frame({"type": "ping"}))
         began, rest = time.monotonic(), reply.delay * 0.9
         sent = content[: (len(content) + 1) // 2] if reply.fault else content
         for number, event in enumerate(sent, 1):
             self._pause(began + rest * number / len(content) - time.monotonic())
-            self.wfile.write(_frame(event))
+            self.wfile.write(self._frame(event))
         if reply.fault is None:
             self._pause(began + rest - time.monotonic())
         elif reply.fault == "stall":
             self._pause()
         while reply.fault == "pings":
-            self.wfile.write(_frame({"type": "ping"}))
+            self.wfile.write(self._frame({"type": "ping"}))
             self._pause(PING_SECONDS)
         on_end()
         if reply.fault != "drop":
             last = {None: [ending, stop], "error_event": [OVERLOADED.to_json()], "ends_early": []}
-            self.wfile.write(b"".join(map(_frame, last[reply.fault])) + END_OF_BODY)
+            self.wfile.write(b"".join(map(self._frame, last[reply.fault])) + END_OF_BODY)
 
     def _begin(self, status, headers):
         self.send_response(status)
@@ -116,8 +123,9 @@ class Exchange(BaseHTTPRequestHandler):
                     return
         raise Stopping
 
-
-def _frame(event):
-    text = f"event: {event['type']}\ndata: {json.dumps(event, ensure_ascii=False)}\n\n"
-    data = text.encode(errors="backslashreplace")
-    return b"%x\r\n%s\r\n" % (len(data), data)
+    def _frame(self, event):
+        text = f"event: {event['type']}\ndata: {json.dumps(event, ensure_ascii=False)}\n\n"
+        data = (
+            aws_message(event) if self.path.startswith("/model/") else text.encode(errors="backslashreplace")
+        )
+        return b"%x\r\n%s\r\n" % (len(data), data)

@@ -20,6 +20,7 @@ from uclens.runs import preflight
 from uclens.runs.follow import Followed, follow
 from uclens.runs.frontend import Frontend
 from uclens.runs.job import FeatureJob, Run
+from uclens.runs.pending_batches import close_record, offer_to_give_up
 from uclens.runs.report import command_line, flags
 from uclens.runs.selection import Chosen, find_prds, refuse_duplicates, select
 
@@ -55,8 +56,15 @@ class Setup:
 
 
 async def set_up(
-    projects: Projects, paths: Sequence[Path], options: BddOptions, frontend: Frontend, run: Run
+    projects: Projects,
+    paths: Sequence[Path],
+    options: BddOptions,
+    frontend: Frontend,
+    run: Run,
+    *,
+    may_give_up: bool = False,
 ) -> Setup:
+    """With `may_give_up`, the user is asked whether to cancel a batch that has some of the use cases."""
     chosen = _choose(projects, paths, options)
     project = projects.of(chosen[0].path)
     plans = await _plans(project, chosen, options, frontend)
@@ -69,21 +77,24 @@ async def set_up(
             _("the dictionary {path} was not found").format(path=project.relative(project.dictionary_path))
         )
     fan_out, record = FanOut(run, frontend, options.force, batch=options.batch), BatchRecord(project)
+    if may_give_up:
+        subjects = {FeatureJob(plan.ref(use_case)).subject for plan in plans for use_case in plan.use_cases}
+        await offer_to_give_up(run, record, subjects, frontend)
     return Setup(project, plans, fan_out, record, *_prepare(plans, options, fan_out, record, followed))
 
 
 def _require_a_price(model: str) -> None:
     if model not in PRICES:
-        raise InputError(
-            _("--max-cost needs a model with a known price: {models}").format(models=", ".join(PRICES))
-        )
+        message = _("--max-cost needs a known price, and {model} has none; the Anthropic API's {models} do")
+        raise InputError(message.format(model=model, models=", ".join(PRICES)))
 
 
 async def generate_bdd(
     projects: Projects, paths: Sequence[Path], options: BddOptions, frontend: Frontend
 ) -> Run:
     run = Run(offline=options.offline)
-    setup = await set_up(projects, paths, options, frontend, run)
+    may_give_up = not (options.batch or options.offline or options.yes)
+    setup = await set_up(projects, paths, options, frontend, run, may_give_up=may_give_up)
     project, plans, fan_out, asking = setup.project, setup.plans, setup.fan_out, setup.asking
     connection = await frontend.connection()
     model = preflight.model_name(project, options.model, connection)
@@ -109,7 +120,7 @@ async def generate_bdd(
             frontend.progress(job)
         await run.until_done(fan_out.all(setup.units, jobs))
     if options.batch:
-        _close_record(run, setup.record)
+        await close_record(run, setup.record, frontend)
     for plan in plans:
         if ids := uncovered_design(project, plan.path, plan.prd).get(plan.platform or ""):
             run.warnings.append(uncovered_design_message(plan.prd, ids))
@@ -199,14 +210,6 @@ async def _ask_once(
         await preflight.accept_warnings(
             frontend, warnings, estimate_text(total) + "\n" + _("Generate anyway?")
         )
-
-
-def _close_record(run: Run, record: BatchRecord) -> None:
-    """Forget the use cases that are done with, and keep those that a later run can still pick up."""
-    ended = (job for job in run.jobs if job.result.outcome not in ("cancelled", "skipped") and not job.fatal)
-    record.forget({job.subject for job in ended} - record.unread)
-    if record.waiting():
-        run.warnings.append(_("the batch goes on at Anthropic; run the same command again to pick it up"))
 
 
 def _next(run: Run, plan: Plan, paths: Sequence[Path], folder: Path) -> str:

@@ -17,6 +17,8 @@ class SentBatch(BaseModel):
 
     id: str | None = None
     """None from just before the batch is created until the service has named it."""
+    is_guess: bool = False
+    """The id was found later, by the batch's time and size."""
     sent_at: datetime
     size: int
     entries: dict[str, str]
@@ -38,6 +40,8 @@ class BatchRecord:
         self.path: Path = project.trace_dir / "pending-batches.json"
         self.unread: set[str] = set()
         """Use cases whose results this run could not fetch."""
+        self.ended: set[str] = set()
+        """The ids of the batches that this run saw end."""
         self.batches: list[SentBatch] = []
         self.load()
 
@@ -56,6 +60,11 @@ class BatchRecord:
     def keys_of(self, subject: str) -> list[str]:
         """Oldest first."""
         return [key for batch in self.batches for key, owner in batch.entries.items() if owner == subject]
+
+    def only_for(self, subjects: set[str]) -> list[SentBatch]:
+        """The batches that may still be running, and have no other use case."""
+        running = (batch for batch in self.batches if batch.id not in self.ended)
+        return [batch for batch in running if subjects.issuperset(batch.entries.values())]
 
     def intend(self, entries: dict[str, str]) -> SentBatch:
         self.batches.append(SentBatch(sent_at=datetime.now(UTC), size=len(entries), entries=entries))

@@ -3,6 +3,10 @@
 import os
 from dataclasses import dataclass, field
 
+ANTHROPIC = "anthropic"
+AWS_SECRETS = ("AWS_BEARER_TOKEN_BEDROCK", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN")
+_KEYS = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_FOUNDRY_API_KEY", "AWS_BEARER_TOKEN_BEDROCK")
+
 
 @dataclass(frozen=True)
 class Connection:
@@ -14,7 +18,17 @@ class Connection:
     jobs: int | None = None
     provider: str | None = None
 
+    @property
+    def provider_name(self) -> str:
+        return (self.provider or os.environ.get("UCLENS_PROVIDER", "")).strip().lower() or ANTHROPIC
+
+    def qualified(self, model: str) -> str:
+        """A cloud has its own prices, so its model goes by a name that has none: `vertex/claude-opus-5-6`."""
+        name = self.provider_name
+        return model if name == ANTHROPIC else f"{name}/{model.removeprefix(f'{name}/')}"
+
     def secrets(self) -> list[str]:
-        """Every key that uclens could use, whether or not it does."""
-        keys = (self.api_key, os.environ.get("ANTHROPIC_API_KEY"), os.environ.get("ANTHROPIC_AUTH_TOKEN"))
+        """Every key that uclens could use, whether or not it does. AWS's count only with Bedrock."""
+        variables = _KEYS + AWS_SECRETS if self.provider_name == "bedrock" else _KEYS
+        keys = (self.api_key, *map(os.environ.get, variables))
         return [key.strip() for key in keys if key and key.strip()]

@@ -14,9 +14,9 @@ _CACHE_READ, _CACHE_WRITE, _BATCH = 0.1, 1.25, 0.5
 
 
 def estimate_tokens(text: str) -> int:
-    """An accented letter costs about a token, so Vietnamese takes nearly twice as many as English."""
+    """An accented letter costs about a token, so Vietnamese takes about half as many again as English."""
     plain = len(text.encode("ascii", errors="ignore"))
-    return round(plain / 3.5 + (len(text) - plain) * 1.2)
+    return round(plain / 2.5 + (len(text) - plain) * 1.2)
 
 
 @dataclass
@@ -77,11 +77,14 @@ class Budget:
 
     def __init__(self, spent: Usage, limit: float | None) -> None:
         self.spent, self.limit = spent, limit
+        self.uncounted = 0.0
+        """The most that broken streams may have cost, beyond what is known."""
         self._reserved: list[float] = []
         self._cleared = asyncio.Event()
 
     def fits(self, amount: float) -> bool:
-        return self.limit is None or (self.spent.cost or 0) + sum(self._reserved) + amount <= self.limit
+        taken = (self.spent.cost or 0) + self.uncounted + sum(self._reserved)
+        return self.limit is None or taken + amount <= self.limit
 
     def refusal(self, amount: float) -> OverBudget:
         message = _("the next request could cost ${amount:.2f}, which would pass the limit of ${limit:.2f}")

@@ -1,11 +1,12 @@
 """The one place that decides who answers a request."""
 
+import asyncio
 from collections.abc import Callable
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
 from typing import Protocol
 
-from uclens.llm.batch_record import BatchRecord
+from uclens.llm.batch_record import BatchRecord, SentBatch
 from uclens.llm.connection import Connection
 from uclens.llm.request import Transport
 
@@ -29,7 +30,21 @@ class Provider(Protocol):
 
 
 async def find_provider(connection: Connection) -> Provider | None:
-    """None without credentials. A provider is imported only here, as its SDK is slow to load."""
-    from uclens.llm.anthropic.provider import find_anthropic
+    """None without an Anthropic key. A cloud that the user chose raises, saying what it lacks.
 
-    return await find_anthropic(connection)
+    A provider is imported only here, as its SDK is slow to load.
+    """
+    from uclens.llm.anthropic.provider import find_claude
+
+    return await find_claude(connection)
+
+
+async def cancel_batch(connection: Connection, record: BatchRecord, batch: SentBatch) -> bool:
+    """False if it may still be running: there is no key, or the service does not know it by its id."""
+    from uclens.llm.anthropic.batch_service import BatchService
+    from uclens.llm.anthropic.client import anthropic_client
+
+    if not (client := await asyncio.to_thread(anthropic_client, connection)):
+        return False
+    async with client:
+        return await BatchService(client, record).cancel(batch)

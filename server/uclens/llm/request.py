@@ -10,7 +10,7 @@ from uclens.i18n import _
 from uclens.llm.cost import Usage, estimate_tokens
 
 Json = dict[str, Any]
-LONGEST_REPLY = 64_000
+LONGEST_REPLY = 128_000
 
 
 class ServiceError(Exception):
@@ -66,8 +66,17 @@ class Request:
 
     def as_one_text(self) -> str:
         """For a model that takes no system prompt and no schema."""
-        schema = f"Reply with JSON alone, in this schema:\n{json.dumps(self.schema)}" if self.schema else ""
-        return "\n\n".join(filter(None, (self.instructions.strip(), self.prompt, schema)))
+        return "\n\n".join(filter(None, (self.instructions.strip(), self.prompt, self._schema_in_words)))
+
+    def without_schemas(self) -> "Request":
+        """For a service that enforces none. The reply is checked all the same."""
+        instructions = "\n\n".join(filter(None, (self.instructions, self._schema_in_words)))
+        tools = [{name: value for name, value in tool.items() if name != "strict"} for tool in self.tools]
+        return replace(self, instructions=instructions, schema=None, tools=tools)
+
+    @property
+    def _schema_in_words(self) -> str:
+        return f"Reply with JSON alone, in this schema:\n{json.dumps(self.schema)}" if self.schema else ""
 
     @property
     def shared_tokens(self) -> int:
@@ -120,6 +129,11 @@ class Caller:
     patience: float
     """Seconds that it may still spend waiting for the service."""
     tell: Callable[[str], None] = lambda _detail: None
+    longest_silence: float = field(init=False)
+
+    def __post_init__(self) -> None:
+        # Half, so that one stall leaves time for another try.
+        self.longest_silence = self.patience / 2
 
 
 class Transport(Protocol):

@@ -92,7 +92,7 @@ async def accept_warnings(frontend: Frontend, warnings: list[tuple[Path, str]], 
 
 
 def model_name(project: Project, named: str | None, connection: Connection) -> str:
-    return named or connection.model or project.settings.uclens.model or DEFAULT_MODEL
+    return connection.qualified(named or connection.model or project.settings.uclens.model or DEFAULT_MODEL)
 
 
 async def connect(frontend: Frontend, *, offline_possible: bool) -> Provider | None:

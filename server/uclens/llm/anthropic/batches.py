@@ -8,17 +8,16 @@ again asks the same and finds the answers in the recorded batches.
 import asyncio
 import json
 import logging
-from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from datetime import timedelta
-from typing import TYPE_CHECKING, Any, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Self
 
 from uclens.errors import InputError
 from uclens.formats.text import one_line
 from uclens.i18n import _
-from uclens.llm.anthropic.client import Transient, answer_of, explain, usage_of
-from uclens.llm.anthropic.streaming import with_retries
+from uclens.llm.anthropic.batch_service import BatchService, Gone
+from uclens.llm.anthropic.client import OFF_SCHEMA, answer_of, usage_of
+from uclens.llm.anthropic.errors import spend_limit
 from uclens.llm.batch_keys import BatchKeys, is_inherited
 from uclens.llm.batch_record import SentBatch
 from uclens.llm.cost import Budget, Usage
@@ -29,11 +28,10 @@ from uclens.project.lock import UseCaseLock
 if TYPE_CHECKING:
     from anthropic import AsyncAnthropic
 
-T = TypeVar("T")
 MOST_REQUESTS, MOST_BYTES = 100_000, 250_000_000
 TRIES = 3
 _LONGEST_POLL = 60
-_CLOCK_SKEW = timedelta(minutes=10)
+_PASSING = ("api_error", "overloaded_error", "rate_limit_error", "timeout_error")
 
 _log = logging.getLogger(__name__)
 
@@ -53,15 +51,16 @@ class BatchTransport:
     def __init__(
         self, client: "AsyncAnthropic", model: str, max_cost: float | None, batching: Batching
     ) -> None:
-        self.client, self.model, self.record = client, model, batching.record
+        self.model, self.record = model, batching.record
+        self._service = BatchService(client, self.record, model)
         self.usage = Usage(model, batch=True)
         self._batching = batching
         self._budget = Budget(self.usage, max_cost)
         self._keys = BatchKeys(self.record, model)
         self._asked: set[str] = set()
+        self._changed: set[str] = set()
         self._pending: dict[str, _Entry] = {}
         self._results: dict[str, Any] = {}
-        self._fetched: set[str] = set()
         self._lock = UseCaseLock(self.record.project.root, "batch", "")
 
     async def __aenter__(self) -> Self:
@@ -88,23 +87,16 @@ class BatchTransport:
                 self._pending.pop(key, None)
             if result.type == "succeeded":
                 self.usage.add(usage_of(result.message, self.model))
-                return replace(answer_of(result.message), is_inherited=is_inherited(key))
-            if result.type == "canceled":
-                raise ServiceError(_("its request in the batch was cancelled"))
-            cause = _("its request in the batch expired")
-            if result.type == "errored":
-                error = result.error.error
-                cause = _("the model service answered {status}: {detail}").format(
-                    status=error.type, detail=one_line(error.message)
-                )
-                if error.type not in ("api_error", "overloaded_error", "rate_limit_error", "timeout_error"):
-                    raise ServiceError(cause)
+                if result.message.stop_reason != OFF_SCHEMA:
+                    return replace(answer_of(result.message), is_inherited=is_inherited(key))
+            cause = _passing_cause(result)
         raise ServiceError(_("{cause}; gave up after {tries} tries").format(cause=cause, tries=TRIES))
 
     def _announce_if_sent_again(self, subject: str, key: str) -> None:
         recorded = [] if subject in self._asked else self.record.keys_of(subject)
         self._asked.add(subject)
         if recorded and key not in recorded:
+            self._changed.add(subject)
             message = _("{subject} changed after its batch was sent, so it is asked for again.")
             self._batching.say(message.format(subject=subject))
 
@@ -125,20 +117,33 @@ class BatchTransport:
 
     async def _round(self, waiting: dict[str, _Entry]) -> None:
         for batch in [batch for batch in self.record.batches if batch.id is None]:
-            await self._recover(batch)
+            await self._service.recover(batch)
+        await self._cancel_outdated()
         recorded = {
-            key for batch in self.record.batches if batch.id not in self._fetched for key in batch.entries
+            key for batch in self.record.batches if batch.id not in self.record.ended for key in batch.entries
         }
         new = {
             key: entry for key, entry in waiting.items() if key not in recorded and key not in self._results
         }
         await self._send(self._affordable(new, alone=len(new) == len(waiting)))
         for batch in list(self.record.batches):
-            if batch.id and batch.id not in self._fetched and not waiting.keys().isdisjoint(batch.entries):
+            if (
+                batch.id
+                and batch.id not in self.record.ended
+                and not waiting.keys().isdisjoint(batch.entries)
+            ):
                 await self._fetch(batch, batch.id, [waiting[key] for key in batch.entries if key in waiting])
         for key, entry in waiting.items():
             if key in self._results and not entry.result.done():
                 entry.result.set_result(self._results.pop(key))
+
+    async def _cancel_outdated(self) -> None:
+        """Those whose every use case has changed since, as nobody will read their results."""
+        changed, self._changed = self._changed, set()
+        for batch in self.record.only_for(changed):
+            with suppress(ServiceError):  # The end of the run tries again, and says if it cannot.
+                if await self._service.cancel(batch):
+                    self.record.drop(batch)
 
     def _affordable(self, new: dict[str, _Entry], *, alone: bool) -> dict[str, _Entry]:
         """Those that fit the budget. The rest wait for the true cost of what is ahead of them."""
@@ -174,7 +179,7 @@ class BatchTransport:
     async def _send_whole(self, entries: dict[str, _Entry], requests: Any) -> None:
         batch = self.record.intend({key: entry.caller.subject for key, entry in entries.items()})
         try:
-            await self._create(batch, requests)
+            await self._service.create(batch, requests)
         except Unanswered:
             raise  # The batch may exist all the same, and the next run looks for it.
         except ServiceError:
@@ -182,68 +187,35 @@ class BatchTransport:
             raise
         _log.info("sent batch %s with %d requests", batch.id, batch.size)
 
-    async def _create(self, batch: SentBatch, requests: Any) -> None:
-        tried = False
-
-        async def create() -> None:
-            nonlocal tried
-            batch.id = await self._find(batch) if tried else None
-            tried = True
-            batch.id = batch.id or (await self.client.messages.batches.create(requests=requests)).id
-
-        await self._call(create)
-        self.record.save()
-
-    async def _find(self, batch: SentBatch) -> str | None:
-        """The batch that was created for a record that never got its id. A wrong guess only costs time."""
-        known = {other.id for other in self.record.batches}
-        async for candidate in self.client.messages.batches.list(limit=100):
-            if candidate.created_at < batch.sent_at - _CLOCK_SKEW:
-                break
-            if (
-                candidate.id not in known
-                and sum(candidate.request_counts.model_dump().values()) == batch.size
-            ):
-                return candidate.id
-        return None
-
-    async def _recover(self, batch: SentBatch) -> None:
-        batch.id = await self._call(lambda: self._find(batch))
-        if batch.id:
-            self.record.save()
-        else:
-            self.record.drop(batch)
-
     async def _fetch(self, batch: SentBatch, batch_id: str, entries: list[_Entry]) -> None:
-        import anthropic
-
-        async def poll() -> bool:
-            # The service forgets a batch after a month. Its requests are then sent again.
-            with suppress(anthropic.NotFoundError):
-                if (await self.client.messages.batches.retrieve(batch_id)).processing_status != "ended":
-                    return False
-                async for line in await self.client.messages.batches.results(batch_id):
-                    self._results |= {line.custom_id: line.result} if line.custom_id in batch.entries else {}
-            return True
-
         for entry in entries:
             entry.caller.tell(_("waiting for batch {id}").format(id=batch_id))
         pause = 0.2
-        while not await self._call(poll):
-            await asyncio.sleep(pause)
-            pause = min(pause * 1.5, _LONGEST_POLL)
-        self._fetched.add(batch_id)
+        try:
+            while (results := await self._service.results(batch_id)) is None:
+                await asyncio.sleep(pause)
+                pause = min(pause * 1.5, _LONGEST_POLL)
+            self._results |= {key: result for key, result in results.items() if key in batch.entries}
+        except Gone:
+            message = _("The service no longer has the results of batch {id}, so they are asked for again.")
+            self._batching.say(message.format(id=batch_id))
+        self.record.ended.add(batch_id)
 
-    async def _call(self, call: Callable[[], Awaitable[T]]) -> T:
-        import anthropic
-        import httpx2
 
-        async def attempt() -> T:
-            try:
-                return await call()
-            except httpx2.TransportError:
-                raise Transient(_("the connection to the model service failed")) from None
-            except anthropic.AnthropicError as error:
-                raise explain(error, self.client, self.model) from None
-
-        return await with_retries(attempt, Caller("", self.record.project.settings.uclens.max_wait_seconds))
+def _passing_cause(result: Any) -> str:
+    """Why an entry gave no answer. Raises where sending it again cannot help."""
+    if result.type == "succeeded":
+        return _("the reply did not keep to the schema")
+    if result.type == "canceled":
+        raise ServiceError(_("its request in the batch was cancelled"))
+    if result.type != "errored":
+        return _("its request in the batch expired")
+    error = result.error.error.to_dict(warnings=False)
+    detail = one_line(error["message"])
+    # Not fatal: the batch's other entries may have answers, which are paid for.
+    if spent := spend_limit((error.get("details") or {}).get("error_code"), detail):
+        raise ServiceError(spent)
+    cause = _("the model service answered {status}: {detail}").format(status=error["type"], detail=detail)
+    if error["type"] not in _PASSING:
+        raise ServiceError(cause)
+    return cause

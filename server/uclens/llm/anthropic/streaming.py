@@ -2,19 +2,21 @@
 
 import asyncio
 import logging
+import math
 import random
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 from time import monotonic
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TypeVar
 
 from uclens.i18n import _
-from uclens.llm.anthropic.client import Transient, answer_of, explain, usage_of
-from uclens.llm.cost import Budget, Usage, estimate_tokens
-from uclens.llm.request import Answer, Caller, FatalError, Request, ServiceError, Unanswered
-
-if TYPE_CHECKING:
-    from anthropic import AsyncAnthropic
+from uclens.llm.anthropic.client import OFF_SCHEMA, Client, answer_of
+from uclens.llm.anthropic.dialect import Dialect
+from uclens.llm.anthropic.errors import Transient, explain
+from uclens.llm.anthropic.incoming import Incoming
+from uclens.llm.anthropic.throttle import Throttle
+from uclens.llm.cost import Budget, Usage
+from uclens.llm.request import Answer, Caller, FatalError, Json, Rejected, Request, ServiceError, Unanswered
 
 T = TypeVar("T")
 TRIES = 5
@@ -22,6 +24,7 @@ SHORTEST_CACHED = 512
 """No model caches a prompt of fewer tokens."""
 LONGEST_STREAM = 30 * 60
 _FIRST_PAUSE = 0.5
+_LONGEST_CONNECT = 5
 
 _log = logging.getLogger(__name__)
 
@@ -53,13 +56,18 @@ class StreamingTransport:
     """Streams each request at once, and tries it again where that may help."""
 
     def __init__(
-        self, client: "AsyncAnthropic", model: str, jobs: int, max_cost: float | None = None
+        self,
+        client: Client,
+        model: str,
+        jobs: int,
+        max_cost: float | None = None,
+        dialect: Dialect | None = None,
     ) -> None:
         self.client, self.model = client, model
         self.usage = Usage(model)
         self._budget = Budget(self.usage, max_cost)
-        self._most, self._open = jobs, 0
-        self._freed = asyncio.Event()
+        self._throttle = Throttle(jobs)
+        self._dialect = dialect or Dialect(model)
         self._cached: dict[str, asyncio.Event] = {}
         self._fatal: FatalError | None = None
 
@@ -68,17 +76,26 @@ class StreamingTransport:
 
     async def _try(self, request: Request, caller: Caller) -> Answer:
         most = request.most_usage(self.model).cost or 0
-        async with self._turn(request) as begun, self._budget.reserve(most), self._slot():
+        async with self._turn(request) as begun, self._budget.reserve(most), self._throttle.slot():
             if self._fatal:
                 raise self._fatal
             try:
-                return await self._stream(request, caller, begun)
-            except Transient as error:
-                self._most = max(1, min(self._most, self._open) // 2) if error.crowded else self._most
-                raise
+                return await self._in_its_dialect(request, caller, begun)
             except FatalError as error:
                 self._fatal = error
                 raise
+
+    async def _in_its_dialect(self, request: Request, caller: Caller, begun: asyncio.Event) -> Answer:
+        """A request that is refused costs nothing, so it is sent again without the part that was named."""
+        while True:
+            params = self._dialect.params(request)
+            try:
+                return await self._stream(request, params, caller, begun)
+            except Rejected as refusal:
+                self._dialect.learn(str(refusal))
+                if self._dialect.params(request) == params:
+                    raise
+                _log.info("%s: asking again with %s", caller.subject, self._dialect)
 
     @asynccontextmanager
     async def _turn(self, request: Request) -> AsyncIterator[asyncio.Event]:
@@ -92,59 +109,63 @@ class StreamingTransport:
         finally:
             begun.set()
 
-    @asynccontextmanager
-    async def _slot(self) -> AsyncIterator[None]:
-        while self._open >= self._most:
-            self._freed.clear()
-            await self._freed.wait()
-        self._open += 1
-        try:
-            yield
-        finally:
-            self._open -= 1
-            self._freed.set()
-
-    async def _stream(self, request: Request, caller: Caller, begun: asyncio.Event) -> Answer:
+    async def _stream(self, request: Request, params: Json, caller: Caller, begun: asyncio.Event) -> Answer:
         import anthropic
+        import httpx2
 
-        # Half of what is left, so that a stall leaves time for another try.
-        silence = caller.patience / 2
-        started = told = monotonic()
-        message: Any = None
-        written = 0
+        incoming, started = Incoming(), monotonic()
         caller.tell(_("waiting for the model"))
         try:
-            async with (
-                asyncio.timeout(silence) as quiet,
-                self.client.messages.stream(**request.params(self.model)) as stream,
+            async with asyncio.timeout(LONGEST_STREAM):
+                await self._receive(params, incoming, caller, begun)
+        except TimeoutError:
+            raise ServiceError(_("the reply took more than half an hour")) from None
+        except Exception as error:
+            if isinstance(error, anthropic.APITimeoutError) and not isinstance(
+                error.__cause__, httpx2.ConnectTimeout
             ):
-                async for event in stream:
-                    message = stream.current_message_snapshot
-                    begun.set()
-                    written += estimate_tokens(event.text) if event.type == "text" else 0
-                    if (now := monotonic()) - started > LONGEST_STREAM:
-                        raise ServiceError(_("the reply took more than half an hour"))
-                    quiet.reschedule(asyncio.get_running_loop().time() + silence)
-                    if now - told > 0.5:
-                        told = now
-                        caller.tell(
-                            _("writing, about {count:,} tokens").format(count=written)
-                            if written
-                            else _("thinking")
-                        )
-        except (TimeoutError, anthropic.APITimeoutError):
-            caller.patience -= silence
-            raise Transient(_("the model service went silent")) from None
-        except (anthropic.AnthropicError, RuntimeError, ValueError) as error:
-            raise explain(error, self.client, self.model) from None
+                caller.patience -= caller.longest_silence
+                raise Transient(_("the model service went silent")) from None
+            # The SDK fails on a closing event without usage, by when the reply is whole.
+            if not (isinstance(error, AttributeError) and incoming.stop_reason):
+                raise explain(error, self.client, self._dialect.model_id) from None
         finally:
-            if message is not None:
-                used = usage_of(message, self.model)
-                # A broken stream is paid for too, and never says how much it wrote.
-                used.output = used.output if message.stop_reason else max(used.output, written)
-                self.usage.add(used)
-                seconds = monotonic() - started
-                _log.info("%s: %s after %.1f s, %s", caller.subject, message.stop_reason, seconds, used)
-        if message is None or not message.stop_reason:
+            if incoming.message is not None:
+                used = self._count(request, incoming)
+                _log.info(
+                    "%s: %s after %.1f s, %s",
+                    caller.subject,
+                    incoming.stop_reason,
+                    monotonic() - started,
+                    used,
+                )
+        if not incoming.stop_reason:
             raise Transient(_("the reply ended early"))
-        return answer_of(message)
+        if incoming.stop_reason == OFF_SCHEMA:
+            raise Transient(_("the reply did not keep to the schema"))
+        return answer_of(incoming.message)
+
+    async def _receive(self, params: Json, incoming: Incoming, caller: Caller, begun: asyncio.Event) -> None:
+        import httpx2
+
+        # The socket is timed, and not the events: hidden thinking sends only pings, which the SDK drops.
+        timeout = httpx2.Timeout(caller.longest_silence, connect=_LONGEST_CONNECT)
+        told = -math.inf
+        async with self.client.messages.stream(**params, timeout=timeout) as stream:
+            async for event in stream:
+                incoming.take(event, stream.current_message_snapshot)
+                begun.set()
+                if (now := monotonic()) - told > 0.5:
+                    told = now
+                    writing = _("writing, about {count:,} tokens").format(count=incoming.written)
+                    caller.tell(writing if incoming.written else _("thinking"))
+
+    def _count(self, request: Request, incoming: Incoming) -> Usage:
+        used = incoming.usage(request, self.model)
+        self.usage.add(used)
+        if not incoming.stop_reason:
+            # A broken stream is paid for too, and its hidden thinking may have filled all its room.
+            self._budget.uncounted += (
+                Usage(self.model, output=max(0, request.max_tokens - used.output)).cost or 0
+            )
+        return used

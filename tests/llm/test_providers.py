@@ -1,0 +1,237 @@
+"""Bedrock, Vertex and Foundry: the SDK's own clients, with dummy credentials, against the loopback server."""
+
+import socket
+import subprocess
+import sys
+
+import pytest
+
+from tests.support.authors import covering
+from tests.support.command import PAY, edit
+from tests.support.messages_clouds import AWS_KEY_ID
+from tests.support.messages_server import HttpError, Reply
+from uclens.llm.connection import Connection
+from uclens.llm.provider import find_provider
+from uclens.llm.request import Caller, Request
+
+CLOUDS = ("bedrock", "vertex", "foundry")
+ON_BEDROCK = "global.anthropic.claude-sonnet-5-6"
+ON_VERTEX = "/v1/projects/shop/locations/global/publishers/anthropic/models"
+ONE = ("generate-bdd", PAY, "--uc", "UC2")
+PATHS = {
+    "bedrock": f"/model/{ON_BEDROCK}/invoke-with-response-stream",
+    "vertex": f"{ON_VERTEX}/claude-sonnet-5-6:streamRawPredict",
+    "foundry": "/anthropic/v1/messages",
+}
+
+
+@pytest.fixture(autouse=True)
+def clouds(service, monkeypatch):
+    """All three are set up, and the user has an Anthropic key too. No library can look for another host."""
+    resolve = socket.getaddrinfo
+
+    def only_loopback(host, *arguments, **options):
+        if host not in ("127.0.0.1", b"127.0.0.1"):
+            pytest.fail(f"{host} was looked up")
+        return resolve(host, *arguments, **options)
+
+    monkeypatch.setattr(socket, "getaddrinfo", only_loopback)
+    service.models.add(ON_BEDROCK)
+    for name, value in {
+        "ANTHROPIC_API_KEY": "dummy-for-anthropic-alone",
+        "ANTHROPIC_BEDROCK_BASE_URL": service.url,
+        "AWS_REGION": "ap-southeast-1",
+        "AWS_ACCESS_KEY_ID": AWS_KEY_ID,
+        "AWS_SECRET_ACCESS_KEY": "dummy-aws-secret",
+        "ANTHROPIC_VERTEX_BASE_URL": f"{service.url}/v1",
+        "CLOUD_ML_REGION": "global",
+        "ANTHROPIC_VERTEX_PROJECT_ID": "shop",
+        "ANTHROPIC_FOUNDRY_BASE_URL": f"{service.url}/anthropic",
+        "ANTHROPIC_FOUNDRY_API_KEY": service.key,
+    }.items():
+        monkeypatch.setenv(name, value)
+    from google.oauth2.credentials import Credentials
+
+    monkeypatch.setattr("google.auth.default", lambda **_options: (Credentials(service.key), None))
+
+
+@pytest.fixture
+def use(monkeypatch):
+    return lambda name: monkeypatch.setenv("UCLENS_PROVIDER", name)
+
+
+@pytest.mark.parametrize("cloud", CLOUDS)
+def test_each_generates_the_example(shop, service, uclens, use, cloud):
+    use(cloud)
+    ran = uclens("generate-bdd", PAY, "--json")
+    assert (ran.code, service.rejected) == (0, [])
+    assert [request.path for request in service.requests] == [PATHS[cloud]] * 5
+    assert "anthropic-alone" not in str([request.headers for request in service.requests])
+    assert (ran.json["usage"]["output_tokens"] > 0, ran.json["usage"]["cost_usd"]) == (True, None)
+    assert uclens("check", PAY, "--require-features").code == 0
+
+
+def test_bedrock_takes_its_own_api_key(shop, service, uclens, use, monkeypatch):
+    use(" Bedrock")
+    monkeypatch.delenv("AWS_ACCESS_KEY_ID")
+    monkeypatch.setenv("AWS_BEARER_TOKEN_BEDROCK", service.key)
+    assert uclens(*ONE).code == 0
+
+
+def test_a_bedrock_id_is_sent_as_it_is(shop, service, uclens, use):
+    use("bedrock")
+    service.models.add("eu.anthropic.claude-opus-5-6")
+    edit(
+        ".agent/project-context.yaml", "platform: web", "platform: web\n  model: eu.anthropic.claude-opus-5-6"
+    )
+    assert uclens(*ONE).code == 0
+    assert service.requests[0].body["model"] == "eu.anthropic.claude-opus-5-6"
+
+
+def test_a_workspace_cannot_choose_the_provider_through_the_model(shop, service, uclens, monkeypatch):
+    monkeypatch.setenv("ANTHROPIC_API_KEY", service.key)
+    service.models.add("vertex/claude-sonnet-5-6")
+    edit(".agent/project-context.yaml", "platform: web", "platform: web\n  model: vertex/claude-sonnet-5-6")
+    uclens(*ONE)
+    assert [request.path for request in service.requests] == ["/v1/messages"]
+
+
+@pytest.mark.parametrize("cloud", CLOUDS)
+async def test_the_setting_wins_and_a_conversation_is_cached_by_a_mark_of_its_own(service, use, cloud):
+    use("anthropic")
+    service.respond = lambda _request: Reply("Hi")
+    provider = await find_provider(Connection("stored-dummy", f"{service.url}/gateway", provider=cloud))
+    async with provider.transport("claude-sonnet-5-6") as transport:
+        turns = [{"role": "user", "content": "Hello"}]
+        await transport.ask(Request("Be brief.", "", turns, grows=True), Caller("", 60))
+    (request,) = service.requests
+    assert (request.path, "stored-dummy" in str(request.headers)) == (PATHS[cloud], False)
+    assert "cache_control" not in request.body
+    assert request.body["messages"][0]["content"][0]["cache_control"]
+
+
+@pytest.mark.parametrize(
+    ("cloud", "unset", "advice"),
+    [
+        ("bedrock", "AWS_REGION", "set AWS_REGION"),
+        ("bedrock", "AWS_ACCESS_KEY_ID", "no AWS credentials"),
+        ("vertex", "CLOUD_ML_REGION", "set CLOUD_ML_REGION"),
+        ("vertex", "ANTHROPIC_VERTEX_PROJECT_ID", "set ANTHROPIC_VERTEX_PROJECT_ID"),
+        ("foundry", "ANTHROPIC_FOUNDRY_API_KEY", "set ANTHROPIC_FOUNDRY_API_KEY"),
+        ("foundry", "ANTHROPIC_FOUNDRY_BASE_URL", "set ANTHROPIC_FOUNDRY_RESOURCE"),
+    ],
+)
+def test_what_is_missing_is_named(shop, service, uclens, use, monkeypatch, cloud, unset, advice):
+    use(cloud)
+    monkeypatch.delenv(unset)
+    ran = uclens(*ONE)
+    assert (ran.code, service.requests) == (2, [])
+    assert advice in ran.err
+
+
+def test_missing_google_credentials(shop, uclens, use, monkeypatch):
+    from google.auth.exceptions import DefaultCredentialsError
+
+    def none(**_options):
+        raise DefaultCredentialsError("Your default credentials were not found.")
+
+    use("vertex")
+    monkeypatch.setattr("google.auth.default", none)
+    assert "gcloud auth application-default login" in uclens(*ONE).err
+
+
+def test_a_google_login_that_has_run_out_stops_the_run(shop, service, uclens, use, monkeypatch):
+    from google.oauth2.credentials import Credentials
+
+    use("vertex")
+    monkeypatch.setattr("google.auth.default", lambda **_options: (Credentials(None), None))
+    ran = uclens("generate-bdd", PAY)
+    assert (ran.out.count("the credentials cannot be used"), service.requests) == (1, [])
+
+
+def test_an_aws_profile_that_does_not_exist(shop, uclens, use, monkeypatch):
+    use("bedrock")
+    monkeypatch.setenv("AWS_PROFILE", "wrok")
+    ran = uclens(*ONE)
+    assert (ran.code, "(wrok) could not be found" in ran.err) == (2, True)
+
+
+@pytest.mark.parametrize(("cloud", "module"), [("bedrock", "boto3"), ("vertex", "google.auth")])
+def test_a_missing_extra_is_named(shop, uclens, use, monkeypatch, cloud, module):
+    use(cloud)
+    monkeypatch.setitem(sys.modules, module, None)
+    ran = uclens(*ONE)
+    assert (ran.code, f"uclens[{cloud}]" in ran.err) == (2, True)
+
+
+def test_an_unknown_provider_is_refused_but_drafts_need_none(shop, uclens, use):
+    use("bedrok")
+    assert "anthropic, bedrock, vertex, foundry" in uclens(*ONE).err
+    assert uclens(*ONE, "--offline").code == 0
+
+
+@pytest.mark.parametrize("cloud", CLOUDS)
+@pytest.mark.parametrize("flags", [("--batch",), ("--max-cost", "5")])
+def test_batches_and_a_limit_on_cost_are_refused_before_spending(shop, service, uclens, use, cloud, flags):
+    use(cloud)
+    ran = uclens(*ONE, *flags)
+    assert (ran.code, flags[0] in ran.err, service.requests) == (2, True, [])
+
+
+def test_where_a_schema_is_refused_it_goes_in_the_prompt(shop, service, uclens, use):
+    use("bedrock")
+    refusal = HttpError(400, "", "", body={"message": "output_config.format: Extra inputs are not permitted"})
+    service.respond = lambda request: refusal if "output_config" in request.body else covering(request)
+    assert (uclens("generate-bdd", PAY).code, len(service.requests)) == (0, 6)
+    assert all('"use_cases"' in request.body["system"][0]["text"] for request in service.requests[1:])
+
+
+async def test_a_gateway_that_refuses_strict_tools_and_automatic_caching_is_asked_without(service):
+    def respond(request):
+        if "cache_control" in request.body:
+            return HttpError(400, "invalid_request_error", "cache_control: Extra inputs are not permitted")
+        if "strict" in request.body["tools"][0]:
+            return HttpError(400, "invalid_request_error", "tools.0.strict: Extra inputs are not permitted")
+        return Reply("Hi")
+
+    service.respond = respond
+    schema = {"type": "object", "properties": {}, "additionalProperties": False}
+    tools = [{"name": "finish", "input_schema": schema, "strict": True}]
+    request = Request("Be brief.", "", [{"role": "user", "content": "Hello"}], tools=tools, grows=True)
+    async with (await find_provider(Connection(service.key))).transport("claude-sonnet-5-6") as transport:
+        answers = [(await transport.ask(request, Caller("", 60))).text for _turn in range(2)]
+    assert (answers, len(service.requests)) == (["Hi", "Hi"], 4)
+
+
+@pytest.mark.parametrize(
+    ("cloud", "status", "body", "said"),
+    [
+        ("bedrock", 403, {"message": "Not allowed with dummy-aws-secret"}, "403: Not allowed with ***"),
+        ("bedrock", 400, {"message": "The provided model identifier is invalid."}, "does not know the model"),
+        (
+            "vertex",
+            403,
+            [{"error": {"code": 403, "message": "The API is disabled"}}],
+            "403: The API is disabled",
+        ),
+        (
+            "foundry",
+            404,
+            {"error": {"code": "DeploymentNotFound", "message": "No deployment"}},
+            "404: No deployment",
+        ),
+    ],
+)
+def test_a_clouds_own_error_stops_the_run_with_its_reason(
+    shop, service, uclens, use, cloud, status, body, said
+):
+    use(cloud)
+    service.respond = lambda _request: HttpError(status, "", "", body=body)
+    assert said in uclens("generate-bdd", PAY).out
+    assert len(service.requests) == 1
+
+
+def test_the_language_server_starts_without_any_provider():
+    unwanted = {"uclens.llm.anthropic", "anthropic", "httpx2", "boto3", "botocore", "google.auth", "mcp"}
+    code = f"import sys, uclens.cli.main, uclens.lsp.server; print({unwanted} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
