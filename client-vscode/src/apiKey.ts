@@ -1,20 +1,43 @@
 import * as vscode from "vscode";
 import { l10n } from "vscode";
+import { ANTHROPIC, type Keys, type Surroundings, accessOf, addressOf, cloudOf, isPlainlyForAnthropic } from "./access";
+import { withoutLinks } from "./plainText";
+import type { Access } from "./protocol";
+import { textSetting } from "./settings";
 
-const SECRET = "uclens.apiKey";
+const BY_ADDRESS = "uclens.apiKeys";
+const WITHOUT_ADDRESS = "uclens.apiKey";
 
-/** The Anthropic API key, which lives in the editor's secret store and in no settings file. */
+/** The API keys, each with its address. They live in the editor's secret store and in no settings file. */
 export class ApiKey {
   constructor(private readonly secrets: vscode.SecretStorage) {}
 
-  get(): Thenable<string | undefined> {
-    return this.secrets.get(SECRET);
+  async access(): Promise<Access> {
+    const now = surroundings();
+    const { withoutAddress } = await this.keys();
+    if (withoutAddress && isPlainlyForAnthropic(withoutAddress, now, vscode.env.remoteName !== undefined))
+      await this.store(ANTHROPIC, withoutAddress);
+    return accessOf(now, await this.keys());
+  }
+
+  /** Gives the key that has no address the one that the user has confirmed. */
+  async keepFor(address: string): Promise<boolean> {
+    const { withoutAddress } = await this.keys();
+    if (withoutAddress) await this.store(address, withoutAddress);
+    return true;
   }
 
   /** Says whether a key was stored. */
   async prompt(): Promise<boolean> {
+    const cloud = cloudOf(surroundings());
+    if (cloud) {
+      const message = l10n.t("The provider is {0}, which uses its own credentials and no Anthropic key.", cloud);
+      void vscode.window.showInformationMessage(withoutLinks(message));
+      return false;
+    }
+    const address = addressOf(surroundings());
     const typed = await vscode.window.showInputBox({
-      title: l10n.t("Anthropic API key"),
+      title: l10n.t("API key for {0}", address),
       prompt: l10n.t("It is kept in the editor's secret storage, never in a file of the project."),
       password: true,
       ignoreFocusOut: true,
@@ -23,13 +46,29 @@ export class ApiKey {
     });
     const key = typed?.trim();
     if (!key) return false;
-    await this.secrets.store(SECRET, key);
+    await this.store(address, key);
     vscode.window.setStatusBarMessage(l10n.t("uclens: API key saved"), 5000);
     return true;
   }
 
   async clear(): Promise<void> {
-    await this.secrets.delete(SECRET);
+    await this.secrets.delete(BY_ADDRESS);
+    await this.secrets.delete(WITHOUT_ADDRESS);
     vscode.window.setStatusBarMessage(l10n.t("uclens: API key removed"), 5000);
   }
+
+  private async keys(): Promise<Keys> {
+    const pairs = JSON.parse((await this.secrets.get(BY_ADDRESS)) ?? "[]") as [string, string][];
+    return { byAddress: new Map(pairs), withoutAddress: await this.secrets.get(WITHOUT_ADDRESS) };
+  }
+
+  private async store(address: string, key: string): Promise<void> {
+    const { byAddress } = await this.keys();
+    await this.secrets.store(BY_ADDRESS, JSON.stringify([...byAddress.set(address, key)]));
+    await this.secrets.delete(WITHOUT_ADDRESS);
+  }
+}
+
+function surroundings(): Surroundings {
+  return { provider: textSetting("provider"), baseUrl: textSetting("apiBaseUrl"), environment: process.env };
 }

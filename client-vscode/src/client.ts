@@ -8,9 +8,11 @@ import {
   ShowMessageRequest,
 } from "vscode-languageclient/node";
 import type { ApiKey } from "./apiKey";
+import type { EditorModels } from "./editorModels";
 import { ask, tell } from "./messages";
-import type { Report, Review, Settings } from "./protocol";
+import type { ModelRequest, Report, Review, Settings } from "./protocol";
 import type { Reviews } from "./reviews";
+import { textSetting } from "./settings";
 import type { Command } from "./setup/machine";
 import { show } from "./showing";
 
@@ -26,11 +28,13 @@ export interface Services {
   log: vscode.LogOutputChannel;
   report: vscode.OutputChannel;
   apiKey: ApiKey;
+  models: EditorModels;
   reviews: Reviews;
 }
 
 /** A client, not yet started, that answers everything the server may ask. It restarts a crashed server. */
-export function createClient(launcher: Command, { cwd, log, report, apiKey, reviews }: Services): LanguageClient {
+export function createClient(launcher: Command, services: Services): LanguageClient {
+  const { cwd, log, report, apiKey, models, reviews } = services;
   const client: LanguageClient = new LanguageClient(
     "uclens",
     "uclens",
@@ -52,6 +56,15 @@ export function createClient(launcher: Command, { cwd, log, report, apiKey, revi
   const restarts = client.createDefaultErrorHandler();
   client.onRequest("uclens/settings", () => settings(apiKey));
   client.onRequest("uclens/setApiKey", () => apiKey.prompt());
+  client.onRequest("uclens/keepApiKey", ({ address }: { address: string }) => apiKey.keepFor(address));
+  client.onRequest("uclens/models", async () => ({ models: await models.list() }));
+  client.onNotification("uclens/modelChosen", ({ id }: { id: string }) => models.remember(id));
+  client.onRequest("uclens/askModel", (request: ModelRequest, token: vscode.CancellationToken) =>
+    models.ask(request, token, (characters) => {
+      // It fails only once the server has gone, which the client reports by itself.
+      client.sendNotification("uclens/modelWrote", { token: request.token, characters }).catch(() => undefined);
+    }),
+  );
   client.onRequest("uclens/review", (review: Review, token: vscode.CancellationToken) => reviews.ask(review, token));
   client.onNotification("uclens/report", ({ text, reveal }: Report) => {
     report.appendLine(text);
@@ -60,7 +73,10 @@ export function createClient(launcher: Command, { cwd, log, report, apiKey, revi
   client.onRequest(ShowMessageRequest.type, ask);
   client.onNotification(ShowMessageNotification.type, (params) => void tell(params));
   // Nobody is left to act on the answer.
-  client.onDidChangeState(() => reviews.rejectAll());
+  client.onDidChangeState(() => {
+    reviews.rejectAll();
+    models.cancelAll();
+  });
   return client;
 }
 
@@ -74,16 +90,10 @@ function initializationOptions(): object {
 }
 
 async function settings(apiKey: ApiKey): Promise<Settings> {
-  const configuration = vscode.workspace.getConfiguration("uclens");
-  const text = (key: string) => {
-    const value = configuration.get(key);
-    return (typeof value === "string" && value.trim()) || null;
-  };
-  const jobs = configuration.get("jobs");
+  const jobs = vscode.workspace.getConfiguration("uclens").get("jobs");
   return {
-    apiKey: (await apiKey.get()) ?? null,
-    baseUrl: text("apiBaseUrl"),
-    model: text("model"),
+    ...(await apiKey.access()),
+    model: textSetting("model"),
     jobs: typeof jobs === "number" && jobs >= 1 ? Math.floor(jobs) : null,
   };
 }

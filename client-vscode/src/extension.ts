@@ -3,8 +3,10 @@ import { l10n } from "vscode";
 import { ApiKey } from "./apiKey";
 import { createClient } from "./client";
 import { serverCommands } from "./commands";
+import { EditorModels } from "./editorModels";
 import { colourPlainFeatures } from "./features";
 import { onFirstSight } from "./firstSight";
+import { mcpServers } from "./mcp";
 import { newPrd } from "./newPrd";
 import { Reviews } from "./reviews";
 import { Server } from "./server";
@@ -18,9 +20,10 @@ export function activate(context: vscode.ExtensionContext): void {
   const log = vscode.window.createOutputChannel(l10n.t("uclens Log"), { log: true });
   const report = vscode.window.createOutputChannel(l10n.t("uclens Report"), "plaintext");
   const apiKey = new ApiKey(context.secrets);
+  const models = new EditorModels();
   const reviews = new Reviews();
   const setup = new Setup(context, log);
-  const services = { cwd: setup.folder, log, report, apiKey, reviews };
+  const services = { cwd: setup.folder, log, report, apiKey, models, reviews };
   const server = new Server(setup, (launcher) => createClient(launcher, services), log);
   const restartIfAwake = () => server.phase === "asleep" || server.restart();
 
@@ -35,9 +38,11 @@ export function activate(context: vscode.ExtensionContext): void {
     serverCommands(server),
     definitionsInTaggedCode(server),
     colourPlainFeatures(),
+    mcpServers(server, setup),
     vscode.commands.registerCommand("uclens.newPrd", newPrd),
     vscode.commands.registerCommand("uclens.setApiKey", () => apiKey.prompt()),
     vscode.commands.registerCommand("uclens.clearApiKey", () => apiKey.clear()),
+    vscode.commands.registerCommand("uclens.chooseModel", () => models.choose()),
     vscode.commands.registerCommand("uclens.installServer", async () => {
       if (server.running) void vscode.window.showInformationMessage(l10n.t("uclens is installed and running."));
       else await server.restart({ install: true });

@@ -3,7 +3,8 @@ const PRD_ID = /^[^\p{L}\n]{0,12}(?:prd[\s_-]?id|m(?:ã|a\u0303?)\sprd)[*_`\s]{0
 const USE_CASE_HEADING = /^[\s>]{0,8}(?:#|\*\*)[^\n]{0,80}?[\p{L}\d]\s?[-_–—]\s?UC[ _-]?\d/imu;
 const OF_A_TOOL = /[\\/](?:spec|requirements|epics?)\.md$/i;
 const STORY_HEADING = /^#{1,6}[^\n]{0,30}?\b(?:U[CS][ _-]?(?:[A-Z]{1,15}-)?\d|Story \d)/mu;
-const CRITERIA_OR_FLOW = /^[^\p{L}\n]{0,12}(?:acceptance (?:criteria|scenarios)|(?:main|basic) (?:success )?(?:flow|scenario)|tiêu chí chấp nhận|luồng (?:chính|cơ bản))/imu;
+const CRITERIA_OR_FLOW =
+  /^[^\p{L}\n]{0,12}(?:acceptance (?:criteria|scenarios)|(?:main|basic) (?:success )?(?:flow|scenario)|tiêu chí chấp nhận|luồng (?:chính|cơ bản))/imu;
 const LONGEST_LOOK = 1_000_000;
 
 /** Whether a Markdown file is worth starting the server for. The server decides what is a PRD. */

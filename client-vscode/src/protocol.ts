@@ -57,12 +57,42 @@ export interface Summary {
   useCases: { ucId: string; name: string; lineStart: number; lineEnd: number }[];
 }
 
-export interface Settings {
+/** Where requests go, and with which key. */
+export interface Access {
+  provider: string | null;
   apiKey: string | null;
   baseUrl: string | null;
+  /** Of the Messages API, wherever it was set. Null with a cloud provider. */
+  address: string | null;
+  /** The environment's credentials may not be used, as they are for another address or a stored key may come first. */
+  withoutEnvironmentKey: boolean;
+  keyForAnotherAddress: boolean;
+  keyWithoutAddress: boolean;
+}
+
+export interface Settings extends Access {
   model: string | null;
   jobs: number | null;
 }
+
+/** One of the editor's own language models. */
+export interface Model {
+  id: string;
+  name: string;
+  vendor: string;
+  chosen: boolean;
+}
+
+export interface ModelRequest {
+  id: string;
+  prompt: string;
+  /** Names the request in `uclens/modelWrote`. */
+  token: string;
+}
+
+export type Failure = "consent" | "quota" | "rate" | "length" | "gone" | "other";
+
+export type ModelReply = { text: string } | { failure: Failure; detail: string };
 
 export interface Report {
   text: string;

@@ -15,6 +15,8 @@ export class Server {
   /** The phase, or what the server knows, has changed. */
   readonly onDidChange = this.changes.event;
   phase: Phase = "asleep";
+  /** What the last start found to run. */
+  launcher: Command | undefined;
   private client: LanguageClient | undefined;
   /** Starts run one after another, so that two never leave two processes. */
   private starts: Promise<void> = Promise.resolve();
@@ -84,6 +86,7 @@ export class Server {
     await this.stop();
     try {
       const launcher = await this.setup.launcher(install);
+      this.launcher = launcher;
       if (launcher === undefined) return this.enter("missing");
       const client = this.connect(launcher);
       this.client = client;

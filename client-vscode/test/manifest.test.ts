@@ -67,10 +67,13 @@ test("the commands in the manifest are the commands that the code registers", ()
   assert.deepEqual(manifest.contributes.commands.map((each) => each.command).sort(), registered.sort());
 });
 
-test("a workspace can set neither the server, the API address nor a key", () => {
+test("a workspace can set neither the server, the provider, the API address nor a key", () => {
   const { properties } = manifest.contributes.configuration;
-  const open = Object.keys(properties).filter((key) => properties[key]?.scope !== "machine");
-  assert.deepEqual(open.sort(), ["uclens.jobs", "uclens.language", "uclens.model"]);
+  const scoped = (scope?: string) => Object.keys(properties).filter((key) => properties[key]?.scope === scope);
+  assert.deepEqual(scoped(undefined).sort(), ["uclens.jobs", "uclens.language", "uclens.model"]);
+  // A remote window ignores the user's settings of scope `machine`.
+  assert.deepEqual(scoped("application").sort(), ["uclens.apiBaseUrl", "uclens.provider"]);
+  assert.deepEqual(scoped("machine"), ["uclens.serverPath"]);
 });
 
 test("the extension has the version of the server that it carries", () => {

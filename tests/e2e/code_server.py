@@ -8,12 +8,15 @@ import subprocess
 import time
 from contextlib import suppress
 from pathlib import Path
+from zipfile import ZipFile
 
 import psutil
 
 REPOSITORY = Path(__file__).parents[2]
 EDITORS = Path(os.environ.get("UCLENS_EDITORS") or REPOSITORY / "build" / "editors")
 VSIX = REPOSITORY / "dist" / "uclens.vsix"
+STAND_IN_MODEL = Path(__file__).parent / "stand_in_model"
+USER_ONLY = ("uclens.apiBaseUrl", "uclens.provider")
 
 QUIET_WORKBENCH = {
     "breadcrumbs.enabled": False,
@@ -62,13 +65,19 @@ class CodeServer:
             *("--user-data-dir", self.data, "--extensions-dir", extensions),
         ]
 
-    def install_extension(self):
-        command = [*self.command, "--install-extension", VSIX]
+    def install_extensions(self):
+        model = self.home / "stand-in-model.vsix"
+        with ZipFile(model, "w") as package:
+            for file in STAND_IN_MODEL.iterdir():
+                package.write(file, f"extension/{file.name}")
+        command = [*self.command, "--install-extension", VSIX, "--install-extension", model]
         subprocess.run(command, env=clean_environment(self.home), check=True, timeout=120)
 
     def configure(self, settings):
-        """For the next window. `settings` are the machine's, which may hold every one of ours."""
-        for scope, values in {"User": QUIET_WORKBENCH, "Machine": settings}.items():
+        """For the next window. It is a remote one, so `settings` are the machine's where they may be."""
+        user = {key: value for key, value in settings.items() if key in (*USER_ONLY, *QUIET_WORKBENCH)}
+        machine = {key: value for key, value in settings.items() if key not in user}
+        for scope, values in {"User": QUIET_WORKBENCH | user, "Machine": machine}.items():
             (self.data / scope).mkdir(parents=True, exist_ok=True)
             (self.data / scope / "settings.json").write_text(json.dumps(values))
 
@@ -94,10 +103,13 @@ class CodeServer:
         raise RuntimeError(f"code-server did not start:\n{self.log.read_text()}")
 
     def language_servers(self):
+        return self.started("serve", "--stdio")
+
+    def started(self, *last_words):
         found = []
         for child in self.process.children(recursive=True):
             with suppress(psutil.Error):
-                if child.cmdline()[-2:] == ["serve", "--stdio"]:
+                if tuple(child.cmdline()[-len(last_words) :]) == last_words:
                     found.append(child)
         return found
 

@@ -45,7 +45,7 @@ def extensions(tmp_path_factory):
     if not (VSIX.exists() and (EDITORS / "bin/code-server").exists()):
         pytest.fail(f"needs {VSIX} and code-server in {EDITORS}; run `make e2e`")
     home = tmp_path_factory.mktemp("installer")
-    CodeServer(home, home / "extensions").install_extension()
+    CodeServer(home, home / "extensions").install_extensions()
     return home / "extensions"
 
 

@@ -167,8 +167,8 @@ class Editor:
 
 
 @asynccontextmanager
-async def editor_on(folder, encoding="utf-16", **initialize):
-    editor = Editor(encoding)
+async def editor_on(folder, encoding="utf-16", editor=None, **initialize):
+    editor = editor or Editor(encoding)
     await editor.client.start_io(sys.executable, "-m", "uclens", "serve", "--stdio", env=dict(os.environ))
     try:
         params = types.InitializeParams(capabilities(encoding), root_uri=folder.as_uri(), **initialize)

@@ -14,12 +14,14 @@ const PYTHON_DOWNLOADS = "https://www.python.org/downloads/";
 export class Setup {
   /** Where servers and installers run: never a workspace folder. */
   readonly folder: string;
+  readonly version: string;
 
   constructor(
     private readonly context: vscode.ExtensionContext,
     private readonly log: vscode.LogOutputChannel,
   ) {
     this.folder = context.globalStorageUri.fsPath;
+    this.version = (context.extension.packageJSON as { version: string }).version;
   }
 
   async launcher(agreed: boolean): Promise<Command | undefined> {
@@ -55,6 +57,12 @@ export class Setup {
     }
   }
 
+  /** The server that is there already. It says nothing, and installs nothing. */
+  async installed(): Promise<Command | undefined> {
+    const located = await locate(await this.search());
+    return located.kind === "found" ? located.launcher : undefined;
+  }
+
   private async search(): Promise<Search> {
     await mkdir(this.folder, { recursive: true });
     const workspace = (vscode.workspace.workspaceFolders ?? []).map((each) => each.uri.fsPath);
@@ -63,7 +71,7 @@ export class Setup {
       storage: new Storage(join(this.folder, "servers")),
       bundle: await readBundle(this.context.asAbsolutePath("bundled")),
       setting: vscode.workspace.getConfiguration("uclens").get("serverPath", ""),
-      version: (this.context.extension.packageJSON as { version: string }).version,
+      version: this.version,
     };
   }
 

@@ -36,6 +36,11 @@ def register(session: Session) -> None:
             raise JsonRpcInvalidParams(f"unknown command {params.command}")
         return await session.execute(name, params.arguments[0] if params.arguments else None)
 
+    @session.server.feature("uclens/modelWrote")
+    def model_wrote(params: Any) -> None:
+        if tell := session.writing.get(params.token):
+            tell(params.characters)
+
     # pygls advertises the commands that it has a function for; `execute` runs them all.
     for name in NAMES:
         session.server.command(f"uclens.{name}")(lambda *_arguments: None)

@@ -12,21 +12,20 @@ from pygls.exceptions import JsonRpcException
 
 from uclens.i18n import _
 from uclens.llm.connection import Connection
+from uclens.llm.provider import Provider
+from uclens.lsp.access import Access
 from uclens.lsp.session import Session
-from uclens.runs.frontend import Declined, FileChange, Frontend, Memory
+from uclens.runs.frontend import Dismissed, FileChange, Frontend, Memory
 from uclens.runs.job import Job
-
-
-class Dismissed(Declined):
-    """The user closed the question, and needs no message about it."""
 
 
 class Editor(Frontend):
     """The frontend of one editor command."""
 
-    def __init__(self, session: Session, memory: Memory) -> None:
+    def __init__(self, session: Session, memory: Memory, *, needs_tools: bool = False) -> None:
         self.session, self.server, self.memory = session, session.server, memory
         self.jobs: list[Job] = []
+        self._access = Access(self, needs_tools=needs_tools)
         self._command = asyncio.current_task()
         self._token: str | None = None
         self._begun = self._closed = self.declined = False
@@ -100,28 +99,10 @@ class Editor(Frontend):
             return await self.confirm(title if shown else f"{text}\n{title}")
 
     async def connection(self) -> Connection:
-        given = await self.request("uclens/settings", {}) if self.session.is_extension else None
-        key, address, model, jobs = (
-            getattr(given, name, None) or None for name in ("apiKey", "baseUrl", "model", "jobs")
-        )
-        self.session.model = model or ""
-        return Connection(key, address, model, max(1, int(jobs)) if jobs else None)
+        return await self._access.connection()
 
-    async def without_key(self, *, offline_possible: bool) -> Literal["retry", "offline"]:
-        set_key, offline = _("Set API key"), _("Draft offline")
-        question = _("uclens has no Anthropic API key.")
-        if not self.session.is_extension:
-            question += " " + _("Set ANTHROPIC_API_KEY and restart the editor.")
-        choices = [set_key] if self.session.is_extension else []
-        if offline_possible:
-            choices.append(offline)
-        if not choices:
-            raise Declined(question)
-        if await self.choose(question, choices) == offline:
-            return "offline"
-        if not await self.request("uclens/setApiKey", {}):
-            raise Dismissed
-        return "retry"
+    async def without_key(self, *, offline_possible: bool) -> Literal["retry", "offline"] | Provider:
+        return await self._access.without_key(offline_possible=offline_possible)
 
     async def edit(self, change: FileChange) -> bool:
         document = self.session.documents.get(change.path)

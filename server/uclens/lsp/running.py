@@ -24,17 +24,18 @@ from uclens.i18n import _
 from uclens.log import log_failure
 from uclens.lsp.actions import prd_path_of
 from uclens.lsp.buffer import path_of
-from uclens.lsp.editor import Dismissed, Editor
+from uclens.lsp.editor import Editor
 from uclens.lsp.session import Session
 from uclens.lsp.testing import Testing
 from uclens.project.code_index import scan_code
 from uclens.project.project import Project
-from uclens.runs.frontend import Declined, Memory
+from uclens.runs.frontend import Declined, Dismissed, Memory
 from uclens.runs.job import FeatureJob, Run
 from uclens.runs.preflight import ask_platform, model_name, settled_platform
 from uclens.runs.report import report
 
 _log = logging.getLogger(__name__)
+_CODE_COMMANDS = ("generateCode", "generateTests")
 
 
 class Argument(BaseModel):
@@ -75,7 +76,8 @@ class Commands:
             argument = Argument.model_validate(given)
         except ValidationError as error:
             raise JsonRpcInvalidParams(f"uclens.{name}: {first_error(error)}") from None
-        session, editor, path = self.session, Editor(self.session, self.memory), path_of(argument.uri)
+        session, path = self.session, path_of(argument.uri)
+        editor = Editor(session, self.memory, needs_tools=name in _CODE_COMMANDS)
         session.speak()
         _log.info("command %s on %s", name, path)
         try:
@@ -138,7 +140,7 @@ class Commands:
         session, projects = self.session, self.session.projects
         if name in ("sync", "syncAfterSave", "approve"):
             run = await sync(projects, [path], editor, approve=name == "approve")
-        elif name in ("generateCode", "generateTests"):
+        elif name in _CODE_COMMANDS:
             command: Any = "generate-code" if name == "generateCode" else "dev-gen-test"
             options = CodeOptions(
                 command, argument.platform, argument.yes, verify=False if argument.yes else None

@@ -47,7 +47,9 @@ class Session:
         self.failed: dict[tuple[Path, str], Job] = {}
         self.listeners: list[Callable[[Path | None], None]] = []
         self.model = ""
-        """The one in the editor's settings, as of the last command."""
+        """The one in the editor's settings, or the editor's own, as of the last command."""
+        self.writing: dict[str, Callable[[int], None]] = {}
+        """For each open request to the editor's own model, whom to tell how much it has written."""
         self.markdown: list[Path] | None = None
         """The Markdown files in the editor's folders, once they have been listed."""
         self._language = self._locale = ""

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Literal
 
 from uclens.llm.connection import Connection
+from uclens.llm.provider import Provider
 from uclens.project.files import shown
 from uclens.runs.job import Job
 
@@ -42,6 +43,10 @@ class Declined(Exception):
     """A question was declined or could not be asked, so nothing ran."""
 
 
+class Dismissed(Declined):
+    """The user closed the question, and needs no message about it."""
+
+
 class Frontend(ABC):
     """Asks the user, and shows them progress."""
 
@@ -68,8 +73,8 @@ class Frontend(ABC):
     async def connection(self) -> Connection: ...
 
     @abstractmethod
-    async def without_key(self, *, offline_possible: bool) -> Literal["retry", "offline"]:
-        """What to do when there are no credentials. Raises `Declined` to stop."""
+    async def without_key(self, *, offline_possible: bool) -> Literal["retry", "offline"] | Provider:
+        """What to do, or whom to ask instead, when there are no credentials. Raises `Declined` to stop."""
 
     @abstractmethod
     async def edit(self, change: FileChange) -> bool:

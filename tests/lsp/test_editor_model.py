@@ -1,0 +1,163 @@
+"""The editor's own models."""
+
+import json
+
+import pytest
+
+from tests.support.command import LOYALTY, PAY, feature_of
+from tests.support.editor import Editor, editor_on
+from tests.support.extension import covered, extension_on
+
+ONE = "Use One (acme)"
+
+
+@pytest.fixture
+async def vscode(shop):
+    """With no key."""
+    async with extension_on(shop) as extension:
+        extension.open(PAY)
+        extension.answers = [ONE]
+        yield extension
+
+
+def outcomes(answer):
+    return [result["outcome"] for result in answer["results"]]
+
+
+def choices(question):
+    return [action.title for action in question.actions]
+
+
+def scripted(*first):
+    """Each function makes a reply's text from a good one. Later replies are good."""
+    spoilers = iter(first)
+    return lambda prompt: {"text": next(spoilers, str)(covered(prompt))}
+
+
+async def test_the_model_is_offered_once_and_writes_features_that_pass_the_check(vscode, uclens):
+    assert outcomes(await vscode.run("generateBdd", PAY, ucId="UC1")) == ["written"]
+    assert outcomes(await vscode.run("generateBdd", PAY)) == ["unchanged"] + ["written"] * 4
+    assert list(map(choices, vscode.questions)) == [
+        ["Set API key", "Draft offline", ONE, "Use claude-sonnet-5-6 (acme)"]
+    ]
+    assert {request.id for request in vscode.asked} == {"acme/one"}
+    assert "use_cases" in json.loads(vscode.asked[0].prompt.rpartition("\n")[2])["properties"]
+    assert uclens("check", PAY).code == 0
+
+
+async def test_the_report_names_the_model_and_invents_no_figures(vscode):
+    vscode.chosen = "acme/two"
+    answer = await vscode.run("generateBdd", PAY, ucId="UC1")
+    assert set(answer["usage"].values()) == {None}
+    model = "Model    : claude-sonnet-5-6 (acme), through the editor, which reports neither tokens nor cost"
+    assert model in vscode.reports[-1].split("\n")
+    assert "$" not in await vscode.hover(PAY, "#### SHOP-12-$UC2")
+
+
+@pytest.mark.parametrize(
+    ("spoil", "requests"),
+    [
+        (lambda text: f"Here it is:\n```json\n{text}\n```\nAnything else?", 1),
+        (lambda text: text[: len(text) // 2], 2),
+        (lambda text: text.replace("Case", "Case \ud83d"), 2),
+        (lambda _text: "Sorry, I can't assist with that.", 2),
+        (lambda _text: "", 2),
+    ],
+    ids=["fenced", "cut off", "half a character", "prose", "empty"],
+)
+async def test_a_reply_is_checked_and_repaired(vscode, spoil, requests):
+    vscode.respond = scripted(spoil)
+    assert outcomes(await vscode.run("generateBdd", PAY, ucId="UC1")) == ["written"]
+    assert len(vscode.asked) == requests
+
+
+async def test_nothing_but_prose_writes_nothing(vscode, shop):
+    vscode.respond = lambda _prompt: {"text": "Here are some ideas."}
+    assert outcomes(await vscode.run("generateBdd", PAY, ucId="UC1")) == ["failed"]
+    assert not list(shop.rglob("*.feature"))
+
+
+@pytest.mark.parametrize(
+    ("failure", "said"),
+    [
+        ("consent", "uclens was not allowed to use One (acme)"),
+        ("quota", "the quota for One (acme) is spent"),
+        ("rate", "One (acme) takes no more requests"),
+        ("length", "the request is too long for One (acme)"),
+        ("gone", "the editor no longer has One (acme)"),
+    ],
+)
+async def test_a_refusal_is_said_and_stops_the_run_after_one_request(vscode, failure, said):
+    vscode.respond = lambda _prompt: {"failure": failure, "detail": "Its own\n{words}"}
+    assert "written" not in outcomes(await vscode.run("generateBdd", PAY))
+    assert len(vscode.asked) == 1
+    assert vscode.messages[-1].startswith(f"uclens: {said}")
+    assert vscode.messages[-1].endswith("(Its own {words})")
+
+
+async def test_another_failure_is_its_use_cases_alone(vscode):
+    failures = [{"failure": "other", "detail": "socket hang up"}]
+    vscode.respond = lambda prompt: failures.pop() if failures else {"text": covered(prompt)}
+    assert outcomes(await vscode.run("generateBdd", PAY)) == ["failed"] + ["written"] * 4
+    assert len(vscode.asked) == 5
+
+
+async def test_progress_shows_and_cancelling_withdraws_every_request(vscode, shop):
+    vscode.respond = lambda _prompt: None
+    running = vscode.run("generateBdd", PAY)
+    await vscode.until(lambda: len(vscode.asked) == 5)
+    status, _cancel = await vscode.lenses(PAY, "#### SHOP-12-UC1")
+    assert "writing, 1,234 characters" in status
+    await vscode.run("cancel", PAY)
+    assert outcomes(await running) == ["cancelled"] * 5
+    await vscode.until(lambda: len(vscode.cancelled) == 5)
+    assert not list(shop.rglob("*.feature"))
+
+
+async def test_a_review_asks_first_with_no_price(vscode):
+    vscode.answers, vscode.respond = [ONE, "Continue"], lambda _prompt: {"text": '{"findings": []}'}
+    assert (await vscode.run("review", PAY))["findings"] == []
+    offer, consent = vscode.questions
+    assert "Draft offline" not in choices(offer)
+    assert "Estimate with One (acme)" in consent.message
+    assert "$" not in consent.message
+    assert "The review has no findings." in vscode.messages
+
+
+async def test_an_import_asks_the_model(vscode, shop):
+    (source := shop / "notes.md").write_text(
+        "# Rooms\n\nA guest books a room.\n\nA stay is 9 nights at most.\n"
+    )
+    vscode.answers, vscode.respond = [ONE, "Continue"], lambda _prompt: {"text": '{"use_cases": []}'}
+    await vscode.run("import", source, output=(shop / "rooms.md").as_uri())
+    assert "Estimate with One (acme)" in vscode.questions[1].message
+    assert "9 nights" in vscode.asked[0].prompt
+
+
+async def test_the_code_agents_say_that_they_need_a_key(vscode, shop):
+    await vscode.run("generateBdd", PAY, ucId="UC1")
+    assert feature_of(shop, "SHOP-12-UC1").exists()
+    assert await vscode.run("generateCode", PAY, ucId="SHOP-12-UC1") is None
+    assert "Code and tests need one" in vscode.questions[-1].message
+    assert choices(vscode.questions[-1]) == ["Set API key"]
+
+
+async def test_another_client_is_not_asked_for_models(shop):
+    editor, asked = Editor("utf-16"), []
+    editor.client.feature("uclens/models")(lambda params: asked.append(params))
+    async with editor_on(shop, editor=editor):
+        await editor.run("generateBdd", PAY, ucId="UC1")
+    assert (choices(editor.questions[0]), asked) == (["Draft offline"], [])
+
+
+async def test_a_key_comes_before_the_chosen_model(service, vscode):
+    vscode.chosen = "acme/one"
+    await vscode.run("generateBdd", LOYALTY, yes=True)
+    assert (len(service.requests), vscode.asked) == (1, [])
+
+
+async def test_the_provider_setting_reaches_the_run(service, vscode):
+    vscode.settings = {"provider": "nowhere"}
+    assert await vscode.run("generateBdd", PAY, ucId="UC1") is None
+    assert "nowhere" in vscode.messages[-1]
+    assert service.requests == []

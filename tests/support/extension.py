@@ -1,0 +1,52 @@
+"""A language client that answers as our VS Code extension does, with models that a test scripts."""
+
+import asyncio
+from types import SimpleNamespace
+
+from tests.support.authors import covering
+from tests.support.editor import Editor, editor_on
+
+
+def covered(prompt):
+    """The scripted author's reply to a request that came as one text."""
+    instructions, tag, rest = prompt.partition("\n\n<")
+    body = {"system": [{"text": instructions}], "messages": [{"content": tag + rest}]}
+    return covering(SimpleNamespace(text=prompt, body=body)).text
+
+
+class Extension(Editor):
+    def __init__(self):
+        super().__init__("utf-16")
+        self.settings, self.chosen, self.reports, self.asked, self.cancelled = {}, None, [], [], []
+        self.models = {"acme/one": "One", "acme/two": "claude-sonnet-5-6"}
+        self.respond = lambda prompt: {"text": covered(prompt)}
+        """Gives the reply, or None to begin one and never end it."""
+        self.on("uclens/settings", lambda _params: self.settings)
+        self.on("uclens/models", lambda _params: {"models": self._models()})
+        self.on("uclens/modelChosen", lambda params: setattr(self, "chosen", params.id))
+        self.on("uclens/report", lambda params: self.reports.append(params.text))
+        self.on("uclens/changed", lambda _params: None)
+
+        @self.client.feature("uclens/askModel")
+        async def ask(params):
+            self.asked.append(params)
+            if reply := self.respond(params.prompt):
+                return reply
+            self.client.protocol.notify("uclens/modelWrote", {"token": params.token, "characters": 1234})
+            try:
+                await asyncio.Event().wait()
+            finally:
+                self.cancelled.append(params)
+
+    def on(self, method, handler):
+        self.client.feature(method)(lambda params: handler(params))
+
+    def _models(self):
+        return [
+            {"id": key, "name": name, "vendor": "acme", "chosen": key == self.chosen}
+            for key, name in self.models.items()
+        ]
+
+
+def extension_on(folder, **options):
+    return editor_on(folder, editor=Extension(), initialization_options={"extension": True} | options)
