@@ -185,7 +185,10 @@ def test_a_script_has_to_accept_that_a_feature_is_left_out(feature, service, ucl
 
 def test_no_key(shop, uclens):
     ran = uclens("review", PAY)
-    assert (ran.code, ran.err) == (2, "uclens: no API key; set the environment variable ANTHROPIC_API_KEY\n")
+    assert ran.code == 2
+    assert ran.err.startswith(
+        "uclens: no API key; set the environment variable ANTHROPIC_API_KEY. For a cloud"
+    )
 
 
 def test_a_prd_is_not_paid_for_twice_at_once(shop, service, uclens):

@@ -24,8 +24,8 @@ from uclens.runs.preflight import design_warnings, prd_warnings
 from uclens.runs.references import design_coverage, references, screen_defaults, shared_references
 
 _OUTPUT_PER_USE_CASE = 400
-_OUTPUT_PER_REQUIREMENT = {False: 200, True: 280}
-"""Tokens of reply for an English and a Vietnamese PRD. Thinking and repairs come on top."""
+_OUTPUT_PER_REQUIREMENT = 430
+"""Tokens of reply, as in model-written ones in English and Vietnamese. Thinking and repairs come on top."""
 
 
 @dataclass
@@ -107,9 +107,7 @@ class Plan:
             usage.cache_written += 0 if index else request.shared_tokens
         for assignment in assignments:
             size = len(assignment.update.wanted) or len(assignment.update.editable) or 4
-            usage.output += (
-                _OUTPUT_PER_USE_CASE + size * _OUTPUT_PER_REQUIREMENT[assignment.provenance.vietnamese]
-            )
+            usage.output += _OUTPUT_PER_USE_CASE + size * _OUTPUT_PER_REQUIREMENT
         return usage
 
     def announcement(self, use_cases: list[UseCase]) -> str:

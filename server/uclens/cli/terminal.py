@@ -71,7 +71,11 @@ class Terminal(Frontend):
 
     async def without_key(self, *, offline_possible: bool) -> Literal["retry", "offline"]:
         message = _("no API key; set the environment variable ANTHROPIC_API_KEY")
-        raise Declined(message + (_(", or draft without a model with --offline") if offline_possible else ""))
+        offline = _(", or draft without a model with --offline") if offline_possible else ""
+        raise Declined(
+            f"{message}{offline}. "
+            + _("For a cloud, set UCLENS_PROVIDER; for your own assistant, see `uclens request`")
+        )
 
     async def edit(self, change: FileChange) -> bool:
         return False
