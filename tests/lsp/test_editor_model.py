@@ -114,6 +114,13 @@ async def test_progress_shows_and_cancelling_withdraws_every_request(vscode, sho
     assert not list(shop.rglob("*.feature"))
 
 
+async def test_the_estimate_before_a_warning_names_the_model_and_no_price(vscode):
+    await vscode.run("generateBdd", LOYALTY)
+    estimate = vscode.questions[1].message.split("\n")[-1]
+    assert estimate.startswith("Estimate with One (acme)")
+    assert "charged by the model's own plan" in estimate
+
+
 async def test_a_review_asks_first_with_no_price(vscode):
     vscode.answers, vscode.respond = [ONE, "Continue"], lambda _prompt: {"text": '{"findings": []}'}
     assert (await vscode.run("review", PAY))["findings"] == []

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import AsyncExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from uclens.bdd.assignment import Assignment
@@ -110,7 +110,7 @@ async def generate_bdd(
             batching = Batching(setup.record, run.unfinished, frontend.say) if options.batch else None
             transport = provider.transport(model, jobs, options.max_cost, batching)
             fan_out.transport = await stack.enter_async_context(transport)
-            await _ask_once(plans, asking, Usage(model, options.batch), options, frontend)
+            await _ask_once(plans, asking, replace(fan_out.transport.usage), options, frontend)
             run.usage = fan_out.transport.usage
         for plan, assignments in zip(plans, asking, strict=True):
             if text := plan.announcement([assignment.ref.use_case for assignment in assignments]):
