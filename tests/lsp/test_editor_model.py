@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.support.command import LOYALTY, PAY, feature_of
+from tests.support.command import LOYALTY, PAY, feature_of, snapshot
 from tests.support.editor import Editor, editor_on
 from tests.support.extension import covered, extension_on
 
@@ -168,3 +168,29 @@ async def test_the_provider_setting_reaches_the_run(service, vscode):
     assert await vscode.run("generateBdd", PAY, ucId="UC1") is None
     assert "nowhere" in vscode.messages[-1]
     assert service.requests == []
+
+
+@pytest.mark.parametrize("variable", ["ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"])
+async def test_the_environments_key_does_not_follow_the_setting(shop, service, monkeypatch, variable):
+    monkeypatch.delenv("ANTHROPIC_API_KEY")
+    monkeypatch.setenv(variable, service.key)
+    monkeypatch.setenv("ANTHROPIC_BASE_URL", f"{service.url}/its-own")
+    before = snapshot(shop)
+    async with extension_on(shop) as vscode:
+        vscode.settings = {"baseUrl": service.url, "address": service.url, "withoutEnvironmentKey": True}
+        assert await vscode.run("generateBdd", PAY, ucId="UC1") is None
+    assert vscode.questions[0].message == f"uclens has no API key that was entered for {service.url}."
+    assert (service.requests, snapshot(shop)) == ([], before)
+
+
+async def test_a_key_stored_without_an_address_is_used_once_confirmed(service, vscode):
+    def keep(params):
+        vscode.settings = {"apiKey": service.key, "baseUrl": params.address}
+        return True
+
+    vscode.on("uclens/keepApiKey", keep)
+    vscode.settings = {"address": service.url, "keyWithoutAddress": True, "withoutEnvironmentKey": True}
+    vscode.answers = ["Use the stored key"]
+    assert outcomes(await vscode.run("generateBdd", PAY, ucId="UC1")) == ["written"]
+    assert vscode.questions[0].message.endswith(f"Is it for {service.url}?")
+    assert len(service.requests) == 1

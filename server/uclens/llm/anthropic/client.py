@@ -48,7 +48,10 @@ def _has_credentials(connection: Connection) -> bool:
     import anthropic
     import httpx2
 
-    if connection.api_key or os.environ.get("ANTHROPIC_API_KEY") or os.environ.get("ANTHROPIC_AUTH_TOKEN"):
+    if connection.api_key is not None:
+        # An empty one says that the environment's credentials are not for this address.
+        return bool(connection.api_key)
+    if os.environ.get("ANTHROPIC_API_KEY") or os.environ.get("ANTHROPIC_AUTH_TOKEN"):
         return True
     unused = httpx2.AsyncClient(transport=httpx2.AsyncBaseTransport())
     return bool(anthropic.AsyncAnthropic(base_url="https://unused.invalid", http_client=unused).credentials)
