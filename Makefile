@@ -41,7 +41,7 @@ vsix: $(VENV) $(MODULES)
 	mkdir -p dist
 	$(NPM) run package
 
-e2e: editors-present vsix
+e2e: editors-present vsix $(CUCUMBER)
 	$(BIN)/pytest -v tests/e2e
 
 editors-present:

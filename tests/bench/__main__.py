@@ -7,7 +7,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from tests.bench import editing, generating, loading, recording, repository
+from tests.bench import editing, generating, loading, reading, recording, repository
 from tests.bench.figures import Row, table
 from tests.bench.typist import editors
 from tests.bench.workshop import Workshop
@@ -20,6 +20,7 @@ PARTS = {
     "streaming": editing.streaming,
     "check": repository.check,
     "results": recording.results,
+    "page": reading.page,
     "fan-out": generating.fan_out,
     "load": loading.load,
     "cost": generating.cost,

@@ -1,34 +1,95 @@
+"""The living report in a real browser."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
 from playwright.sync_api import expect
 
+from tests.e2e.code_server import REPOSITORY
 from tests.e2e.example import generate
 from tests.e2e.workbench import SCREENSHOTS
+from tests.living.project import FAILURE, MARKUP, with_every_verdict
 from tests.support.command import PAY, edit
 
-NAME = "Pay <script>document.title = 'ran'</script> by card"
-CARDS = """\
-class Cards:
-    # @trace.implements=SHOP-12-UC4-SC1
-    def pay(self): ...
-"""
+AXE = REPOSITORY / "tests/runners/node_modules/axe-core/axe.min.js"
+NAME = f"Pay {MARKUP} by card"
+DESKTOP, PHONE = {"width": 1440, "height": 860}, {"width": 390, "height": 844}
 
 
-def test_the_page_shows_text_as_text_and_filters(browser, shop, uclens, tmp_path):
-    edit(shop / PAY, "UC4: Pay by card", f"UC4: {NAME}")
-    generate(shop, *(f"SHOP-12-UC{number}" for number in range(1, 6)))
-    (shop / "src/shop/cards.py").write_text(CARDS, encoding="utf-8")
-    assert uclens("trace", shop, "--html", tmp_path / "trace.html").code == 0
+@pytest.fixture
+def uclens(uclens):
+    """On a thread, since Playwright has this one's event loop."""
+    with ThreadPoolExecutor(1) as thread:
+        yield lambda *arguments: thread.submit(uclens, *arguments).result()
+
+
+@pytest.fixture
+def page(browser, shop, model, uclens, monkeypatch, request):
+    monkeypatch.chdir(shop)
+    generate(shop, *(f"SHOP-12-UC{number}" for number in range(1, 6)), model=model)
+    with_every_verdict(shop, uclens, request.param)
+    assert uclens("trace", "--html", "trace.html").code == 0
     page = browser.new_page()
-    requests = []
-    page.on("request", lambda request: requests.append(request.url))
-    page.goto((tmp_path / "trace.html").as_uri())
-    paying = page.locator("article", has_text="SHOP-12-UC4")
-    expect(paying.locator("h3")).to_have_text(f"SHOP-12-UC4: {NAME}")
-    expect(paying.locator("summary")).to_contain_text("Covered 6/8")
-    expect(paying.locator("summary .not-covered")).to_have_text("⚠️ not covered")
-    paying.locator("summary").click()
-    expect(paying.get_by_text("Cards.pay")).to_be_visible()
-    page.screenshot(path=SCREENSHOTS / "trace-page.png", full_page=True)
-    page.get_by_role("searchbox").fill("TICH diem")
-    expect(page.locator("h3:visible")).to_have_text(["SHOP-15-UC1: Tích điểm sau khi nhận hàng"])
-    expect(page.locator("section:visible")).to_have_count(1)
-    assert (page.title(), len(requests)) == ("From use cases to tests", 1)
+    page.requests, page.errors = [], []
+    page.on("request", lambda request: page.requests.append(request.url))
+    page.on("pageerror", lambda error: page.errors.append(error))
+    page.goto((shop / "trace.html").as_uri())
+    yield page
+    page.close()
+
+
+def violations(page):
+    page.evaluate(AXE.read_text(encoding="utf-8"))
+    return [(found["id"], found["nodes"][0]["html"]) for found in page.evaluate("axe.run()")["violations"]]
+
+
+@pytest.mark.parametrize("page", ["expected 5 copies, got 6"], indirect=True)
+def test_the_first_screen_at_each_width_and_in_each_colour_scheme(page):
+    expect(page.locator("h1")).to_have_text("Not ready to release")
+    expect(page.locator("#all-failing")).to_contain_text("expected 5 copies, got 6")
+    for kind in ("failing", "undecided", "out-of-date", "not-covered", "not-run", "waived"):
+        expect(page.locator(f"#all-{kind} li").first).to_be_in_viewport()
+    page.screenshot(path=SCREENSHOTS / "living-report.png")
+    page.evaluate("document.querySelectorAll('details').forEach((each) => (each.open = true))")
+    for name, size, scheme in (("desktop", DESKTOP, "light"), ("phone", PHONE, "dark")):
+        page.set_viewport_size(size)
+        page.emulate_media(color_scheme=scheme)
+        for total in page.locator(".totals a").all():
+            expect(total).to_be_in_viewport(ratio=1)
+        assert page.evaluate("document.documentElement.scrollWidth") <= size["width"]
+        assert violations(page) == []
+        page.screenshot(
+            path=SCREENSHOTS / f"living-report-{name}.png",
+            full_page=True,
+            clip=size | {"x": 0, "y": 0, "height": 2600},
+        )
+    assert (page.title(), len(page.requests), page.errors) == ("From use cases to tests", 1, [])
+
+
+@pytest.mark.parametrize("page", [FAILURE], indirect=True, ids=["markup"])
+def test_filters_search_links_and_print(page, shop, uclens):
+    shown, search = page.locator("details:visible > summary b"), page.get_by_role("searchbox")
+    page.keyboard.press("Tab")
+    page.keyboard.press("Enter")
+    expect(shown).to_have_text(["SHOP-12-UC1: Add a book to the cart"])
+    expect(page.locator("details .detail", has_text=FAILURE)).to_be_visible()
+    expect(page.locator("details [data-kind=passing]:visible")).to_have_count(0)
+
+    page.locator("#all-waived a").click()
+    expect(page.locator("#SHOP-12-UC5-web-S3-loading")).to_be_in_viewport()
+    search.fill("TICH diem nhan hang")
+    expect(shown.first).to_have_text("SHOP-15-UC1: Tích điểm sau khi nhận hàng")
+    page.get_by_label("Platform").select_option("web")
+    expect(page.get_by_role("status")).to_have_text("Nothing matches.")
+    assert "'\"Add" not in page.content()
+    expect(page.locator("#orphans")).to_contain_text("OLD-1-UC1")
+
+    edit(shop / PAY, "UC4: Pay by card", f"UC4: `{NAME}`")
+    uclens("trace", "--html", "linked.html")
+    page.goto(f"{(shop / 'linked.html').as_uri()}#SHOP-12-UC3-web-SC2")
+    expect(page.locator("#SHOP-12-UC3-web-SC2 pre")).to_be_in_viewport()
+    expect(page.locator("#SHOP-12-UC3-web > summary")).to_contain_text("Approved")
+    expect(page.locator("#SHOP-12-UC4-web > summary")).to_contain_text(NAME)
+    assert (page.title(), page.errors) == ("From use cases to tests", [])
+    page.evaluate("dispatchEvent(new Event('beforeprint'))")
+    expect(page.locator("details:not([open])")).to_have_count(0)

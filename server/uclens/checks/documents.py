@@ -224,11 +224,9 @@ def _slips(number: str) -> list[str]:
 
 
 def unassigned_criterion(prd: Document) -> Iterator[Diagnostic]:
-    assigned = {item for use_case in prd.use_cases for item in prd.scope(use_case).criteria}
-    for item in prd.requirements.all if prd.use_cases else ():
-        if item.kind == "AC" and item not in assigned:
-            message = _("No use case has {id}: list it under Related AC, or cite a rule in it.")
-            yield Diagnostic(Code.UNASSIGNED_CRITERION, id_span(prd, item.first), message.format(id=item.id))
+    for item in prd.unassigned_criteria:
+        message = _("No use case has {id}: list it under Related AC, or cite a rule in it.")
+        yield Diagnostic(Code.UNASSIGNED_CRITERION, id_span(prd, item.first), message.format(id=item.id))
 
 
 def unassigned_rule(prd: Document) -> Iterator[Diagnostic]:

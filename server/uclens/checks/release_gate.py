@@ -31,9 +31,7 @@ def not_passing(prd: Document, use_case: UseCase, platform: str, verdicts: Verdi
 
 def without_a_use_case(prd: Document) -> Iterator[Diagnostic]:
     """No scenario can prove these."""
-    assigned = {item for use_case in prd.use_cases for item in prd.scope(use_case).criteria}
-    criteria = [item for item in prd.requirements.all if item.kind == "AC" and item not in assigned]
-    for item in [*criteria, *prd.unassigned_rules] if prd.use_cases else ():
+    for item in [*prd.unassigned_criteria, *prd.unassigned_rules]:
         yield _diagnostic(id_span(prd, item.first), item.full_id, verdict_words("not-covered"))
 
 

@@ -166,6 +166,10 @@ def build_parser() -> argparse.ArgumentParser:
     check.add_argument("--format", choices=("text", "json", "github"), default="text")
     trace = command("trace", _("show the way from each use case to its scenarios, code and tests"), "--json")
     trace.add_argument("--html", metavar="FILE", help=_("write one self-contained page"))
+    trace.add_argument("--markdown", action="store_true", help=_("print a summary for a pull request"))
+    trace.add_argument(
+        "--since", metavar="REF", help=_("the same, with what changed since this git branch or commit")
+    )
     results = command("results", _("record the results in test reports"), "--platform", "--json")
     results.add_argument(
         "paths", nargs="+", metavar="FILE", help=_("JUnit XML, Cucumber JSON or Messages, or behave's JSON")

@@ -1,16 +1,19 @@
-"""`trace`: as a table, as JSON, or as one page for people who have no editor."""
+"""`trace`: as a table, as JSON, as a page, or as the summary for a pull request."""
 
 from argparse import Namespace
 from collections.abc import Iterator
-from importlib.resources import files
 
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
 from uclens.cli.output import harmless, show, show_json
-from uclens.commands.trace import FeatureTrace, PrdTrace, trace
-from uclens.i18n import _, current_language
+from uclens.commands.since import change_since
+from uclens.commands.trace import FeatureTrace, PrdTrace, standing, trace
+from uclens.errors import InputError
+from uclens.i18n import _
+from uclens.living.markdown import markdown
+from uclens.living.page import is_our_page, page
 from uclens.project.files import absolute, shown
 from uclens.project.project import Projects
 from uclens.project.uncovered_design import uncovered_design_message
@@ -18,23 +21,24 @@ from uclens.results.verdicts import marked
 
 
 def trace_command(projects: Projects, options: Namespace) -> int:
-    prds = trace(projects, options.paths)
-    if options.html:
-        projects.files.write_output(absolute(options.html), page(prds), _is_our_page)
+    as_markdown = options.markdown or options.since is not None
+    if as_markdown and options.json:
+        raise InputError(_("--json cannot be used with --markdown or --since"))
+    whole = standing(projects, options.paths) if as_markdown or options.html else None
+    prds = whole.prds if whole else trace(projects, options.paths)
+    change = None if options.since is None else change_since(prds, options.paths, options.since)
+    if whole and options.html:
+        projects.files.write_output(absolute(options.html), page(whole), is_our_page)
     if options.json:
         show_json({"prds": [prd.as_json() for prd in prds]})
+    elif whole and as_markdown:
+        show(markdown(whole, change))
     elif options.html:
         show(_("created {path}").format(path=shown(absolute(options.html))))
     else:
         for prd in prds:
             _print(prd)
     return 0
-
-
-def _is_our_page(text: str) -> bool:
-    """Those of uclens 0.1 did not say who made them."""
-    signs = ('<meta name="generator" content="uclens">', '<input id="filter" type="search" placeholder=')
-    return text.startswith("<!doctype html>") and any(sign in text for sign in signs)
 
 
 def _tally(feature: FeatureTrace) -> list[str]:
@@ -100,33 +104,4 @@ def _findings(feature: FeatureTrace) -> Iterator[str]:
         yield f"{marked(verdict)} · {subject}: {', '.join(ids)}"
     for row in feature.rows:
         if failure := feature.failure_of(row):
-            yield f"   SC{row.number} {row.get('sc_title')} — {failure.describe()}"
-
-
-def page(prds: list[PrdTrace]) -> str:
-    from jinja2 import Environment
-
-    words = {
-        "title": _("From use cases to tests"),
-        "filter": _("Filter by id, name or state"),
-        "covered": _("Covered"),
-        "missing": _("Not covered"),
-        "design": _("Design items that no use case covers"),
-        "none": _("no feature yet"),
-        "questions": _("Open questions"),
-        "scenario": _("Scenario"),
-        "covers": _("Covers"),
-        "verdict": _("Verdict"),
-        "requirement": _("Requirement"),
-        "status": _("Status"),
-        "code": _("Code"),
-        "tests": _("Tests"),
-        "qc": _("QC"),
-    }
-    template = (files("uclens.cli") / "trace.html").read_text(encoding="utf-8")
-    environment = Environment(
-        autoescape=True, trim_blocks=True, lstrip_blocks=True, keep_trailing_newline=True
-    )
-    return environment.from_string(template).render(
-        prds=prds, words=words, marked=marked, language=current_language()
-    )
+            yield f"   SC{row.number} {feature.title_of(row)} — {failure.describe()}"

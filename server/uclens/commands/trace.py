@@ -1,12 +1,14 @@
 """`trace`: the way from each use case to its scenarios, code, tests and results. It only reads."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from uclens.errors import InputError
+from uclens.features.goals import Goal, goals_of
 from uclens.features.status import FeatureStatus, StateName, feature_status
 from uclens.features.synced import synced
 from uclens.formats.documents.document import Document
@@ -15,12 +17,14 @@ from uclens.formats.gherkin.feature import Scenario
 from uclens.formats.ledger import Ledger, Row
 from uclens.i18n import _
 from uclens.project.failures import Failure, failure_of
-from uclens.project.feature_ref import FeatureRef, existing_refs
+from uclens.project.feature_ref import FeatureRef, existing_refs, ref_of_feature
+from uclens.project.git import Commit, present_commit
+from uclens.project.index import identity
 from uclens.project.project import Project, Projects
 from uclens.project.uncovered_design import uncovered_design
 from uclens.results.tagged_code import as_in_the_repository
 from uclens.results.verdicts import RequirementVerdict, Verdict, Verdicts
-from uclens.runs.selection import find_prds
+from uclens.runs.selection import expand, find_prds
 
 
 @dataclass(frozen=True)
@@ -51,6 +55,11 @@ class FeatureTrace:
         scenario = self.scenarios.get(row.number)
         return self.verdicts.scenarios.get(scenario, "not-run") if scenario else "not-run"
 
+    def title_of(self, row: Row) -> str:
+        """The ledger's may have a mark that keeps a spreadsheet from running it."""
+        scenario = self.scenarios.get(row.number)
+        return scenario.name if scenario else row.get("sc_title")
+
     def failure_of(self, row: Row) -> Failure | None:
         scenario = self.scenarios.get(row.number)
         return failure_of(self.ref.project, self.ref.platform, scenario, row) if scenario else None
@@ -61,14 +70,25 @@ class FeatureTrace:
 
     @property
     def coverage(self) -> tuple[int, int]:
-        """How many requirements have a scenario or a waiver, and how many there are."""
+        """How many requirements have scenarios, and how many need them. One that is waived does not."""
         if self.status is None or self.status.feature.diagnostics:
             return 0, sum(item.required for item in self.ref.goals().items.values())
-        total = sum(item.required for item in self.status.goals.items.values())
-        return total - len(self.status.missing), total
+        needing = [
+            key
+            for key, goal in self.status.goals.items.items()
+            if goal.required and key not in self.status.waived
+        ]
+        return sum(key not in self.status.missing for key in needing), len(needing)
+
+    @property
+    def is_approved(self) -> bool:
+        return bool(self.status and self.status.feature.value("status").lower() == "approved")
+
+    def rows_covering(self, item_id: str) -> list[Row]:
+        numbers = {scenario.number for scenario in self.covering.get(item_id, ())}
+        return [row for row in self.rows if row.number in numbers and self.verdict_of(row)]
 
     def covered_by(self, number: int) -> list[str]:
-
         return [
             key
             for key, scenarios in self.covering.items()
@@ -111,6 +131,10 @@ class PrdTrace:
     use_cases: list[tuple[UseCase, list[FeatureTrace]]]
     uncovered_design: dict[str, list[str]]
 
+    def requirements_of(self, use_case: UseCase) -> list[Goal]:
+        """Of one that has no feature, and so no platform."""
+        return list(goals_of(self.prd, use_case, ()).items.values())
+
     def as_json(self) -> dict[str, Any]:
         use_cases = [
             {
@@ -136,6 +160,39 @@ def trace(projects: Projects, paths: Sequence[Path]) -> list[PrdTrace]:
         projects.of(path).read_code()
         found.append(trace_prd(projects.of(path), path, prd))
     return found
+
+
+@dataclass(frozen=True)
+class Standing:
+    """All that a report for people says."""
+
+    name: str
+    commit: Commit | None
+    prds: list[PrdTrace]
+    orphans: list[tuple[str, str]]
+    """The use case that each feature names and no PRD has, and its path."""
+
+
+def standing(projects: Projects, paths: Sequence[Path]) -> Standing:
+    prds = trace(projects, paths)
+    project = prds[0].project
+    traced = {feature.ref.feature_path for prd in prds for _use_case, own in prd.use_cases for feature in own}
+    folders = [path if path.is_dir() else path.parent / "bdd" for path in paths]
+    features = expand(projects, [folder for folder in folders if folder.is_dir()], (".feature", ".md"))
+    orphans = [
+        (uc_id, project.relative(path))
+        for path in features
+        if path.suffix == ".feature" and path not in traced and (uc_id := _orphaned(projects.of(path), path))
+    ]
+    return Standing(project.settings.project.name, present_commit(project.root), prds, orphans)
+
+
+def _orphaned(project: Project, path: Path) -> str:
+    """The id in a feature that no PRD has."""
+    with suppress(InputError):
+        if ref_of_feature(project, path) is None:
+            return identity(path, project.files.read(path) or "")[0]
+    return ""
 
 
 def trace_prd(project: Project, path: Path, prd: Document) -> PrdTrace:

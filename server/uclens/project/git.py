@@ -1,4 +1,4 @@
-"""What git knows of a merge that is under way, and of when files changed. Without git, it knows nothing."""
+"""What git knows of a merge that is under way, and of what changed when. Without git, it knows nothing."""
 
 import io
 import math
@@ -9,7 +9,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from uclens.formats.text import with_lf
+from uclens.errors import InputError
+from uclens.formats.text import one_line, with_lf
+from uclens.i18n import _
 
 _SECONDS = 60
 _SUFFIXES = (".feature", ".tsv")
@@ -54,6 +56,47 @@ class CommitTimes:
     def _time_of(self, path: Path) -> float:
         command = ("--literal-pathspecs", "log", "-1", "--no-show-signature", "--format=%ct", "--", str(path))
         return float(_git(self._folder, *command) or math.inf)
+
+
+class Commit(NamedTuple):
+    """The one that is checked out."""
+
+    name: str
+    has_changes: bool
+
+
+def present_commit(folder: Path) -> Commit | None:
+    name = _git(folder, "rev-parse", "--short", "HEAD")
+    return Commit(name.decode().strip(), bool(_changed_since(folder, "HEAD"))) if name else None
+
+
+def texts_before(folder: Path, ref: str, suffixes: tuple[str, ...]) -> dict[Path, str | None]:
+    """Each file that has changed since this branch left `ref`, as it was. None for one that is new."""
+    base = _git(folder, "merge-base", "--end-of-options", ref, "HEAD")
+    if base is None:
+        message = _("git knows no commit that “{ref}” and this branch share; in CI, fetch the whole history")
+        raise InputError(message.format(ref=one_line(ref)))
+    commit = base.decode().strip()
+    new = _names(folder, "ls-files", "--others", "--exclude-standard", "-z")
+    changed = [
+        path for path in sorted(_changed_since(folder, commit) | new) if path.name.lower().endswith(suffixes)
+    ]
+    blobs = {
+        path: blob
+        for path, (_mode, _kind, blob) in _entries(folder, "ls-tree", "-r", "-z", commit, suffixes=suffixes)
+    }
+    texts = _texts(folder, {blobs[path] for path in changed if path in blobs})
+    return {path: texts.get(blobs.get(path, "")) for path in changed}
+
+
+def _changed_since(folder: Path, commit: str) -> set[Path]:
+    return _names(folder, "diff", "--name-only", "--relative", "--no-renames", "-z", commit, "--")
+
+
+def _names(folder: Path, *command: str) -> set[Path]:
+    return {
+        folder / name for name in (_git(folder, *command) or b"").decode(errors="replace").split("\0") if name
+    }
 
 
 def is_merging(folder: Path) -> bool:
@@ -127,12 +170,14 @@ def _blobs_in_the_index(folder: Path) -> list[_Blobs]:
     return [stages["0"] | stages[stage] for stage in "123"]
 
 
-def _entries(folder: Path, *command: str) -> list[tuple[Path, list[str]]]:
-    """Each feature and ledger that git lists, with the fields before its name."""
+def _entries(
+    folder: Path, *command: str, suffixes: tuple[str, ...] = _SUFFIXES
+) -> list[tuple[Path, list[str]]]:
+    """Each file of these kinds that git lists, with the fields before its name."""
     entries = []
     for entry in (_git(folder, *command) or b"").decode(errors="replace").split("\0"):
         fields, _tab, name = entry.partition("\t")
-        if name.endswith(_SUFFIXES) and fields.startswith(_PLAIN_FILE):
+        if name.lower().endswith(suffixes) and fields.startswith(_PLAIN_FILE):
             entries.append((folder / name, fields.split()))
     return entries
 

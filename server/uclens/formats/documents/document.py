@@ -215,6 +215,12 @@ class Document:
         ]
 
     @property
+    def unassigned_criteria(self) -> list[Requirement]:
+        assigned = {item for use_case in self.use_cases for item in self.scope(use_case).criteria}
+        criteria = (item for item in self.requirements.all if item.kind == "AC" and self.use_cases)
+        return [item for item in criteria if item not in assigned]
+
+    @property
     def unassigned_rules(self) -> list[Requirement]:
         assigned = {item for use_case in self.use_cases for item in self.scope(use_case).rules}
         rules = (item for item in self.requirements.all if item.kind == "BR" and self.use_cases)

@@ -1,0 +1,1 @@
+"""Living documentation: where a project stands, for people who have no editor."""
