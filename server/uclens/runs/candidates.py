@@ -52,7 +52,7 @@ def features_of(project: Project) -> list[FeatureRef]:
 
 def candidates_in(project: Project, refs: list[FeatureRef]) -> Candidates:
     project.read_code()
-    found, commits = Candidates(refusals=_refusals(project, refs)), CommitTimes(project.root)
+    found, commits = Candidates(refusals=refusals_of(project, refs)), CommitTimes(project.root)
     for ref in refs:
         try:
             _add(found, ref, commits)
@@ -61,7 +61,7 @@ def candidates_in(project: Project, refs: list[FeatureRef]) -> Candidates:
     return found
 
 
-def _refusals(project: Project, refs: list[FeatureRef]) -> dict[Path, str]:
+def refusals_of(project: Project, refs: list[FeatureRef]) -> dict[Path, str]:
     prds = {ref.prd_path: ref.prd for ref in refs}
     of_prds = dict(_unusable(project, prds))
     refusals = {ref.feature_path: of_prds[ref.prd_path] for ref in refs if ref.prd_path in of_prds}

@@ -1,0 +1,78 @@
+"""Records a person's result for one scenario."""
+
+import subprocess
+from datetime import date
+from pathlib import Path
+from typing import Literal
+
+from uclens.errors import InputError
+from uclens.features.sync import edited, unnumbered
+from uclens.formats.gherkin.feature import Scenario
+from uclens.i18n import _
+from uclens.project.feature_ref import FeatureRef, ref_of_feature
+from uclens.project.files import shown
+from uclens.project.project import Projects
+from uclens.runs.candidates import refusals_of
+from uclens.runs.frontend import Frontend
+from uclens.runs.job import FeatureJob, Run
+from uclens.runs.manual_results import ManualResult, write_manual_results
+from uclens.runs.writer import locked
+
+_GIT_SECONDS = 10
+
+
+async def mark(
+    projects: Projects,
+    feature_path: Path,
+    scenario_number: int,
+    result: Literal["pass", "fail", "blocked"],
+    note: str,
+    frontend: Frontend,
+) -> Run:
+    """As today's QC result. Raises `InputError` for a scenario whose text is not settled."""
+    project = projects.of(feature_path)
+    ref = ref_of_feature(project, feature_path)
+    if ref is None or not ref.platform:
+        message = _("{path}: belongs to no use case and platform; `uclens check` says why")
+        raise InputError(message.format(path=shown(feature_path)))
+    scenario = _settled_scenario(ref, scenario_number)
+    found = ManualResult(result, date.today(), _user_name(project.root), note)
+    job = FeatureJob(ref)
+    with locked(job) as held:
+        if held:
+            await job.perform(_write(job, frontend, scenario, found))
+    return Run([job])
+
+
+async def _write(job: FeatureJob, frontend: Frontend, scenario: Scenario, found: ManualResult) -> None:
+    await write_manual_results(job, frontend, {scenario: found})
+    words = {"pass": _("passed"), "fail": _("failed"), "blocked": _("blocked")}
+    job.notes.append(f"{scenario.id} {scenario.name} — {words[found.result]}")
+
+
+def _settled_scenario(ref: FeatureRef, number: int) -> Scenario:
+    path = shown(ref.feature_path)
+    if ref.project.files.is_unsaved(ref.feature_path):
+        raise InputError(_("{path}: has unsaved edits; save it first").format(path=path))
+    if refusal := refusals_of(ref.project, [ref]).get(ref.feature_path):
+        raise InputError(refusal)
+    feature, _ledger = ref.load()
+    scenarios = [scenario for scenario in feature.scenarios if scenario.number == number] if feature else []
+    if feature is None or not scenarios:
+        raise InputError(_("{path}: has no scenario {id}").format(path=path, id=f"SC{number}"))
+    if {*edited(feature), *unnumbered(feature)}.intersection(scenarios):
+        message = _("“{name}” was edited by hand; sync the feature (`uclens sync`), then mark it again")
+        raise InputError(message.format(name=scenarios[0].name))
+    return scenarios[0]
+
+
+def _user_name(folder: Path) -> str:
+    """Empty without git, or where it knows none."""
+    command = ["git", "config", "user.name"]
+    try:
+        done = subprocess.run(
+            command, cwd=folder, input=b"", capture_output=True, timeout=_GIT_SECONDS, check=False
+        )
+    except (OSError, subprocess.TimeoutExpired):
+        return ""
+    return done.stdout.decode(errors="replace").strip()
