@@ -14,6 +14,7 @@ from uclens.cli.output import show, show_json
 from uclens.cli.splitting import reply_command, request_command, standard_input
 from uclens.cli.terminal import Terminal
 from uclens.commands.agent import read_payload, run_agent
+from uclens.commands.export import export
 from uclens.commands.generate_bdd import BddOptions, generate_bdd
 from uclens.commands.generate_code import CodeOptions, generate_code, offline_refusal
 from uclens.commands.import_document import import_document
@@ -166,6 +167,11 @@ def _results(projects: Projects, options: Namespace) -> int:
     return int(bool(recording.errors))
 
 
+def _export(projects: Projects, options: Namespace) -> int:
+    show(export(projects, options.paths, absolute(options.output)).describe())
+    return 0
+
+
 def _test(projects: Projects, options: Namespace) -> int:
     recording = _in_a_terminal(lambda terminal: run_tests(projects, options.paths, terminal, yes=options.yes))
     _show_results(recording, as_json=options.json)
@@ -192,6 +198,7 @@ _COMMANDS: dict[str, Callable[[Projects, Namespace], int]] = {
     "sync": _sync,
     "rename": _rename,
     "results": _results,
+    "export": _export,
     "test": _test,
     "check": findings.check_command,
     "trace": tracing.trace_command,

@@ -170,12 +170,19 @@ def build_parser() -> argparse.ArgumentParser:
     trace.add_argument(
         "--since", metavar="REF", help=_("the same, with what changed since this git branch or commit")
     )
-    results = command("results", _("record the results in test reports"), "--platform", "--json")
+    results = command(
+        "results", _("record the results in test reports and testers' sheets"), "--platform", "--json"
+    )
     results.add_argument(
-        "paths", nargs="+", metavar="FILE", help=_("JUnit XML, Cucumber JSON or Messages, or behave's JSON")
+        "paths",
+        nargs="+",
+        metavar="FILE",
+        help=_("JUnit XML, Cucumber JSON or Messages, behave's JSON, or a sheet as .xlsx or .csv"),
     )
     test = command("test", _("run the project's tests, and record their results"), "--yes", "--json")
-    for sub in (sync, test, check, trace):
+    export = command("export", _("write a sheet of test cases for manual testers"))
+    export.add_argument("--output", required=True, metavar="FILE", help=_("the new .xlsx or .csv file"))
+    for sub in (sync, test, export, check, trace):
         sub.add_argument(
             "paths", nargs="*", metavar="PATH", help=_("files or folders; by default the working folder")
         )
@@ -187,7 +194,7 @@ def _in_groups(summaries: dict[str, str]) -> str:
     groups = {
         _("get started"): ("init", "import"),
         _("write scenarios"): ("plan", "generate-bdd", "sync", "rename"),
-        _("build and test"): ("generate-code", "dev-gen-test", "test", "results"),
+        _("build and test"): ("generate-code", "dev-gen-test", "test", "export", "results"),
         _("see where things stand"): ("check", "review", "trace"),
     }
     lines = []

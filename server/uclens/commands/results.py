@@ -1,4 +1,4 @@
-"""`results`: records what test reports say."""
+"""`results`: records what test reports and testers' sheets say."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -6,15 +6,17 @@ from pathlib import Path
 
 from uclens.errors import InputError
 from uclens.formats.platforms import known_platform
+from uclens.formats.sheets.grids import is_a_sheet
 from uclens.i18n import _
 from uclens.project.files import shown
 from uclens.project.project import Project, Projects
-from uclens.project.report_files import load_report, report_stamps
+from uclens.project.report_files import Sheet, load_report, load_sheet, report_stamps
 from uclens.project.walk import CONTEXT_FILE
 from uclens.results.tally import DatedReport
 from uclens.runs.candidates import features_of
 from uclens.runs.frontend import Frontend
 from uclens.runs.recording import Recording, has_news, record_reports
+from uclens.runs.sheet_recording import record_sheets
 
 
 async def record_results(
@@ -23,18 +25,26 @@ async def record_results(
     """All files are read before anything is written. One that lies in no project is for the one `near`."""
     platform = known_platform(platform) if platform else None
     reports: dict[Project, list[DatedReport]] = defaultdict(list)
+    sheets: dict[Project, list[Sheet]] = defaultdict(list)
     for path in dict.fromkeys(files):
         own = projects.of(path)
-        reports[own if (own.root / CONTEXT_FILE).exists() else near].append(load_report(path))
+        project = own if (own.root / CONTEXT_FILE).exists() else near
+        if is_a_sheet(path):
+            sheets[project].append(load_sheet(path))
+        else:
+            reports[project].append(load_report(path))
     recording = Recording()
-    for project, dated in reports.items():
+    for project in dict.fromkeys([*reports, *sheets]):
         refs = [ref for ref in features_of(project) if platform in (None, ref.platform)]
         if not refs:
             message = _("{path}: has no feature to record results for")
             raise InputError(
                 message.format(path=shown(project.root) + (f" ({platform})" if platform else ""))
             )
-        recording.add(await record_reports(project, refs, dated, frontend))
+        if project in reports:
+            recording.add(await record_reports(project, refs, reports[project], frontend))
+        if project in sheets:
+            recording.add(await record_sheets(project, refs, sheets[project], platform, frontend))
     return recording
 
 

@@ -8,8 +8,9 @@ RecordedResult = Literal["pass", "fail", "blocked", "not_run"]
 
 _WORDS: dict[RecordedResult, str] = {
     "pass": "pass|passed|passing|ok|p|success|dat|da dat|thanh cong|✅|✓|✔",
-    "fail": "fail|failed|failing|failure|ng|nok|not ok|f|khong dat|chua dat|that bai|loi|❌|✗|✘",
-    "blocked": "blocked|block|bi chan|chan",
+    "fail": "fail|failed|failing|failure|ng|nok|not ok|f|❌|✗|✘"
+    "|khong dat|chua dat|that bai|khong thanh cong|loi",
+    "blocked": "blocked|block|bi chan|bi block|chan",
     "not_run": "not run|untested|not tested|skip|skipped|pending|chua chay|chua test|chua kiem thu|bo qua",
 }
 _MEANINGS = {word: result for result, words in _WORDS.items() for word in words.split("|")}

@@ -1,16 +1,6 @@
-"""What a conversion to Markdown gives, and its limits."""
+"""What a conversion to Markdown gives."""
 
 from dataclasses import dataclass, field
-
-MEGABYTE = 1_000_000
-MAX_FILE_MB = 100
-"""For a file, and for all that a Word file unpacks to."""
-MAX_MARKUP_MB = 30
-"""For XML and HTML, which take many times their size in memory."""
-
-
-class Unreadable(Exception):
-    """The file cannot be converted. The message says why, without the file's name."""
 
 
 @dataclass(frozen=True)

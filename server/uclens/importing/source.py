@@ -6,14 +6,12 @@ from pathlib import Path
 
 from uclens.errors import InputError
 from uclens.formats.documents.document import MAX_BYTES
+from uclens.formats.packages import COMPOUND_FILE, ZIP, Unreadable, read_limited
 from uclens.formats.text import clean, with_lf
 from uclens.i18n import _
-from uclens.importing.converted import MAX_FILE_MB, MEGABYTE, Converted, Unreadable
+from uclens.importing.converted import Converted
 from uclens.project.files import shown
 
-_ZIP = b"PK"
-_COMPOUND_FILE = bytes.fromhex("d0cf11e0a1b11ae1")
-_ENCRYPTED = "EncryptedPackage".encode("utf-16-le")
 _MHTML = re.compile(rb"(?:[\w-]+:.*\r?\n(?:[ \t].*\r?\n)*){0,20}content-type:\s*multipart/related", re.I)
 _HTML = re.compile(rb"\s*(?:<\?xml[^>]*>\s*)?<(?:!doctype html|html)", re.I)
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029]")
@@ -22,9 +20,7 @@ _INVISIBLE = re.compile("[\ufeff\u200b\u00ad]")
 
 def read_source(path: Path) -> Converted:
     try:
-        if path.stat().st_size > MAX_FILE_MB * MEGABYTE:
-            raise Unreadable(_("larger than {limit} MB; split it").format(limit=MAX_FILE_MB))
-        converted = _convert(path.read_bytes(), path.suffix.lower())
+        converted = _convert(read_limited(path), path.suffix.lower())
         markdown = _INVISIBLE.sub("", _CONTROL.sub(" ", clean(with_lf(converted.markdown))))
         if len(markdown.encode(errors="replace")) > MAX_BYTES:
             raise Unreadable(_("the document is larger than 5 MB; split it"))
@@ -47,15 +43,13 @@ def _convert(data: bytes, suffix: str) -> Converted:
     from uclens.importing.word import convert_word
 
     start = data[:8000].removeprefix(codecs.BOM_UTF8)
-    if data.startswith(_COMPOUND_FILE) and _ENCRYPTED in data:
-        raise Unreadable(_("locked with a password; save a copy without one"))
-    if data.startswith((_COMPOUND_FILE, b"{\\rtf")):
+    if data.startswith((COMPOUND_FILE, b"{\\rtf")):
         raise Unreadable(_("an old Word file (.doc or .rtf); open it in Word, and save it as .docx"))
     if _MHTML.match(start):
         return convert_mhtml(data)
     if _HTML.match(start) or suffix in (".html", ".htm"):
         return convert_page(data)
-    if suffix == ".docx" or (suffix == ".doc" and data.startswith(_ZIP)):
+    if suffix == ".docx" or (suffix == ".doc" and data.startswith(ZIP)):
         return convert_word(data)
     if suffix not in (".md", ".markdown", ".txt"):
         raise Unreadable(_("not Word (.docx), HTML or Markdown; save it as one of these"))

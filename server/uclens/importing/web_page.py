@@ -8,9 +8,10 @@ import warnings
 from bs4 import BeautifulSoup, ParserRejectedMarkup, Tag, UnusualUsageWarning
 from markdownify import MarkdownConverter
 
+from uclens.formats.packages import MAX_MARKUP_MB, MEGABYTE, Unreadable
 from uclens.formats.text import is_vietnamese
 from uclens.i18n import _
-from uclens.importing.converted import MAX_MARKUP_MB, MEGABYTE, Converted, Unreadable
+from uclens.importing.converted import Converted
 
 _HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 _NOT_CONTENT = "head, script, style, template, .toc-macro"

@@ -6,8 +6,9 @@ from zipfile import ZipFile
 
 import mammoth
 
+from uclens.formats.packages import Unreadable, refuse_unfit
 from uclens.i18n import _
-from uclens.importing.converted import MAX_FILE_MB, MAX_MARKUP_MB, MEGABYTE, Converted, Unreadable
+from uclens.importing.converted import Converted
 from uclens.importing.web_page import convert_page
 
 _STYLES = "\n".join(
@@ -28,7 +29,7 @@ _BODY = re.compile(r"word/(?:document\d*|footnotes|endnotes)\.xml")
 def convert_word(data: bytes) -> Converted:
     try:
         with ZipFile(io.BytesIO(data)) as package:
-            _refuse_unfit(package)
+            refuse_unfit(package)
             warnings = _left_out(package)
         result = mammoth.convert_to_html(
             io.BytesIO(data),
@@ -42,17 +43,6 @@ def convert_word(data: bytes) -> Converted:
         raise Unreadable(_("damaged, or no Word file; open it in Word, and save it as .docx")) from error
     page = convert_page(result.value)
     return Converted(page.markdown, page.warnings + warnings)
-
-
-def _refuse_unfit(package: ZipFile) -> None:
-    """By the sizes that the package states, as zipfile unpacks no more than those."""
-    parts = package.infolist()
-    if any(part.flag_bits & 1 for part in parts):
-        raise Unreadable(_("locked with a password; save a copy without one"))
-    markup = [part for part in parts if part.filename.endswith((".xml", ".rels"))]
-    for counted, limit in ((parts, MAX_FILE_MB), (markup, MAX_MARKUP_MB)):
-        if sum(part.file_size for part in counted) > limit * MEGABYTE:
-            raise Unreadable(_("unpacks to more than {limit} MB; split it").format(limit=limit))
 
 
 def _left_out(package: ZipFile) -> list[str]:

@@ -1,11 +1,16 @@
-"""A runner's reports on disk: where they are, and from when."""
+"""A runner's reports and testers' sheets on disk: where they are, and from when."""
 
 import glob
+from datetime import date
 from pathlib import Path
+from typing import NamedTuple
 
 from uclens.errors import InputError
+from uclens.formats.packages import Unreadable
 from uclens.formats.reports.reader import read_report
 from uclens.formats.reports.report import BrokenReport
+from uclens.formats.sheets.grids import read_grids
+from uclens.formats.sheets.reader import Entry, entries_in
 from uclens.project.files import absolute, shown, stamp
 from uclens.project.project import Project
 from uclens.results.tally import DatedReport
@@ -20,6 +25,24 @@ def load_report(path: Path) -> DatedReport:
     except BrokenReport as error:
         raise InputError(f"{shown(path)}: {error}") from None
     return DatedReport(report, min(written, report.started or written))
+
+
+class Sheet(NamedTuple):
+    """The rows that testers filled in, and the day on which their file was saved."""
+
+    path: Path
+    entries: list[Entry]
+    saved: date
+
+
+def load_sheet(path: Path) -> Sheet:
+    try:
+        entries, saved = entries_in(read_grids(path)), date.fromtimestamp(max(path.stat().st_mtime, 0))
+    except OSError as error:
+        raise InputError(f"{shown(path)}: {error.strerror}") from None
+    except Unreadable as error:
+        raise InputError(f"{shown(path)}: {error}") from None
+    return Sheet(path, entries, min(saved, date.today()))
 
 
 def report_stamps(project: Project, folder: Path) -> dict[Path, object]:

@@ -26,31 +26,39 @@ from uclens.results.verdicts import present_rows
 from uclens.runs.candidates import Candidates, candidates_in
 from uclens.runs.frontend import Frontend
 from uclens.runs.job import FeatureJob
+from uclens.runs.manual_results import ManualResult
 from uclens.runs.writer import locked, put, write_synced
 
 Outcomes = dict[Target, Outcome]
+Results = list[tuple[Target, Outcome | ManualResult]]
 
 
 @dataclass
 class Recording:
-    """What became of some reports."""
+    """What became of some reports and sheets."""
 
-    recorded: dict[FeatureRef, Outcomes] = field(default_factory=dict)
+    recorded: dict[FeatureRef, Results] = field(default_factory=dict)
     unmatched: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     errors: list[str] = field(default_factory=list)
     """Why results that were matched could not be written, or why tests gave none."""
 
     @property
+    def results(self) -> Results:
+        return [result for own in self.recorded.values() for result in own]
+
+    @property
     def outcomes(self) -> Outcomes:
-        return {target: outcome for own in self.recorded.values() for target, outcome in own.items()}
+        """Those of automated tests."""
+        return {target: outcome for target, outcome in self.results if isinstance(outcome, Outcome)}
 
     @property
     def has_failures(self) -> bool:
-        return any(outcome.result == "fail" for outcome in self.outcomes.values())
+        return any(outcome.result == "fail" for _target, outcome in self.results)
 
     def add(self, other: "Recording") -> None:
-        self.recorded |= other.recorded
+        for ref, results in other.recorded.items():
+            self.recorded.setdefault(ref, []).extend(results)
         self.unmatched += other.unmatched
         self.warnings += other.warnings
         self.errors += other.errors
@@ -58,7 +66,7 @@ class Recording:
     def as_json(self) -> dict[str, Any]:
         recorded = [
             {"sc_id": target.sc_id, "platform": target.platform, "result": outcome.result}
-            for target, outcome in self.outcomes.items()
+            for target, outcome in self.results
         ]
         return {"recorded": recorded, "unmatched": self.unmatched, "warnings": self.errors + self.warnings}
 
@@ -185,7 +193,7 @@ class _Writer:
             self.failures.record(target, outcome)
         self.failures.tidy(ref.use_case.id, ref.platform, feature)
         if outcomes:
-            self.recording.recorded[ref] = outcomes
+            self.recording.recorded[ref] = list(outcomes.items())
 
     def _newer_than_the_ledger(self, outcomes: Outcomes, rows: dict[int, Row]) -> Outcomes:
         """A pass from last week takes back no failure of yesterday."""

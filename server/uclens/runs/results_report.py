@@ -6,15 +6,17 @@ from collections import Counter
 from uclens.features.status import few
 from uclens.i18n import _, ngettext
 from uclens.project.feature_ref import FeatureRef
+from uclens.results.matching import Target
 from uclens.results.tally import Outcome
 from uclens.results.verdicts import marked, verdict_words
-from uclens.runs.recording import Outcomes, Recording
+from uclens.runs.manual_results import ManualResult
+from uclens.runs.recording import Outcomes, Recording, Results
 
 _UNMATCHED_SHOWN = 10
 
 
 def results_report(recording: Recording) -> str:
-    lines = [line for ref, outcomes in recording.recorded.items() for line in _feature(ref, outcomes)]
+    lines = [line for ref, results in recording.recorded.items() for line in _feature(ref, results)]
     remarks = _unmatched(recording.unmatched)
     remarks += [_("warning: {text}").format(text=text) for text in recording.warnings]
     remarks += [_("error: {text}").format(text=text) for text in recording.errors]
@@ -22,7 +24,7 @@ def results_report(recording: Recording) -> str:
 
 
 def totals(recording: Recording) -> str:
-    counts = Counter(outcome.result for outcome in recording.outcomes.values())
+    counts = Counter(outcome.result for _target, outcome in recording.results)
     if not counts:
         return _("No result was recorded.")
     message = ngettext(
@@ -30,16 +32,15 @@ def totals(recording: Recording) -> str:
         "Recorded {count} results: {passed} passed, {failed} failed, {not_run} not run.",
         counts.total(),
     )
-    return message.format(
-        count=counts.total(), passed=counts["pass"], failed=counts["fail"], not_run=counts["not_run"]
-    )
+    not_run = counts["not_run"] + counts["blocked"]
+    return message.format(count=counts.total(), passed=counts["pass"], failed=counts["fail"], not_run=not_run)
 
 
-def _feature(ref: FeatureRef, outcomes: Outcomes) -> list[str]:
+def _feature(ref: FeatureRef, results: Results) -> list[str]:
     verdicts = ref.verdicts()
     title = f"{ref.use_case.id} ({ref.platform}): {ref.use_case.name} — {verdict_words(verdicts.feature)}"
-    details = failure_lines(outcomes)
-    if skipped := [target.scenario.id for target, outcome in outcomes.items() if outcome.result == "not_run"]:
+    details = [_trouble(target, own) for target, own in results if own.result in ("fail", "blocked")]
+    if skipped := [target.scenario.id for target, outcome in results if outcome.result == "not_run"]:
         details.append(_("{ids}: skipped, or a step is pending or undefined").format(ids=few(skipped)))
     for verdict, ids in verdicts.requirements_by_verdict().items():
         details.append(f"{marked(verdict)}: {', '.join(ids)}")
@@ -47,14 +48,17 @@ def _feature(ref: FeatureRef, outcomes: Outcomes) -> list[str]:
 
 
 def failure_lines(outcomes: Outcomes) -> list[str]:
-    return [
-        f"{target.scenario.id} {target.scenario.name} — {_why(outcome)}"
-        for target, outcome in outcomes.items()
-        if outcome.result == "fail"
-    ]
+    return [_trouble(target, outcome) for target, outcome in outcomes.items() if outcome.result == "fail"]
 
 
-def _why(outcome: Outcome) -> str:
+def _trouble(target: Target, outcome: Outcome | ManualResult) -> str:
+    return f"{target.scenario.id} {target.scenario.name} — {_why(outcome)}"
+
+
+def _why(outcome: Outcome | ManualResult) -> str:
+    if isinstance(outcome, ManualResult):
+        word = _("blocked") if outcome.result == "blocked" else _("failed")
+        return ": ".join(filter(None, (word, outcome.note)))
     return ": ".join(filter(None, (outcome.step and f"“{outcome.step}”", outcome.message))) or _("failed")
 
 

@@ -1,0 +1,118 @@
+"""`export`: a sheet with a row for each scenario, for people who test by hand."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from uclens.errors import InputError
+from uclens.features.status import few
+from uclens.formats.packages import Unreadable
+from uclens.formats.sheets.cases import cases_of
+from uclens.formats.sheets.columns import Cells, Column
+from uclens.formats.sheets.grids import read_grids
+from uclens.formats.sheets.reader import is_an_unused_export
+from uclens.formats.sheets.writer import as_csv, as_workbook
+from uclens.i18n import _, ngettext
+from uclens.project.feature_ref import FeatureRef
+from uclens.project.files import replace_file, shown, sweep, unwritable
+from uclens.project.project import Projects
+from uclens.runs.candidates import Candidates, candidates_in, features_of
+from uclens.runs.selection import expand
+from uclens.runs.sheet_rows import fingerprint_of
+
+_WRITERS = {".xlsx": as_workbook, ".csv": as_csv}
+
+
+@dataclass(frozen=True)
+class Exported:
+    """A sheet that was written."""
+
+    path: Path
+    count: int
+    warnings: list[str]
+
+    def describe(self) -> str:
+        message = ngettext(
+            "Wrote {count} scenario to {path}. Once it is filled in, `uclens results` records it.",
+            "Wrote {count} scenarios to {path}. Once it is filled in, `uclens results` records it.",
+            self.count,
+        )
+        warnings = [_("warning: {text}").format(text=text) for text in self.warnings]
+        return "\n".join([*warnings, message.format(count=self.count, path=shown(self.path))])
+
+
+def export(projects: Projects, paths: Sequence[Path], output: Path) -> Exported:
+    """It writes the sheet alone. A scenario that was typed by hand has the id that a sync will give it."""
+    if (write := _WRITERS.get(output.suffix.lower())) is None:
+        raise InputError(_("{path}: name a file that ends in .xlsx or .csv").format(path=shown(output)))
+    _refuse_to_lose(output)
+    refs = _features_in(projects, paths)
+    candidates = candidates_in(refs[0].project, refs)
+    warnings = list(dict.fromkeys([*candidates.unread, *candidates.refusals.values()]))
+    if not (cases := _cases(candidates)):
+        raise InputError(warnings[0] if warnings else _nothing_to_export(paths))
+    left_out = [_("left out: {cause}").format(cause=warning) for warning in warnings]
+    try:
+        replace_file(output, write(cases))
+    except OSError as error:
+        sweep(output)
+        raise unwritable(output, error) from None
+    return Exported(output, len(cases), left_out + _out_of_date(candidates))
+
+
+def _refuse_to_lose(output: Path) -> None:
+    with suppress(Unreadable, OSError):
+        if not output.exists() or is_an_unused_export(read_grids(output)):
+            return
+    message = _("{path}: exists, and holds results or other work that would be lost; name another file")
+    raise InputError(message.format(path=shown(output)))
+
+
+def _features_in(projects: Projects, paths: Sequence[Path]) -> list[FeatureRef]:
+    """Those that are named, or whose PRDs are."""
+    files = set(expand(projects, paths, (".md", ".markdown", ".feature")))
+    refs = [
+        ref
+        for project in dict.fromkeys(map(projects.of, sorted(files)))
+        for ref in features_of(project)
+        if {ref.feature_path, ref.prd_path} & files
+    ]
+    if not refs:
+        raise InputError(_nothing_to_export(paths))
+    if len(roots := sorted({shown(ref.project.root) for ref in refs})) > 1:
+        raise InputError(_("a sheet is for one project; name one of {paths}").format(paths=few(roots)))
+    return refs
+
+
+def _nothing_to_export(paths: Sequence[Path]) -> str:
+    message = _("{path}: has no feature to test; run generate-bdd first")
+    return message.format(path=", ".join(map(shown, paths)))
+
+
+def _cases(candidates: Candidates) -> list[Cells]:
+    cases = cache(cases_of)
+    return [
+        cases(target.feature)[target.scenario.line]
+        | {
+            Column.ID: target.sc_id,
+            Column.PLATFORM: target.platform,
+            Column.USE_CASE: candidates.refs[target.path].use_case.name,
+            Column.REQUIREMENTS: ", ".join(dict.fromkeys(cite.id for cite in target.scenario.cites)),
+            Column.FINGERPRINT: fingerprint_of(target),
+        }
+        for target in candidates.targets
+        if target.path not in candidates.refusals
+    ]
+
+
+def _out_of_date(candidates: Candidates) -> list[str]:
+    ids = [
+        f"{ref.use_case.id}-{scenario.id}"
+        for path, ref in candidates.refs.items()
+        if path not in candidates.refusals
+        for scenario in ref.verdicts().having("out-of-date")
+    ]
+    message = _("out of date, and best updated before anyone tests them: {ids}")
+    return [message.format(ids=few(ids))] if ids else []

@@ -1,0 +1,41 @@
+"""The limits on a file that comes from an office program, packed and unpacked."""
+
+from pathlib import Path
+from zipfile import ZipFile
+
+from uclens.i18n import _
+
+MEGABYTE = 1_000_000
+MAX_FILE_MB = 100
+"""For a file, and for all that a Word file or a workbook unpacks to."""
+MAX_MARKUP_MB = 30
+"""For XML, HTML and CSV, which take many times their size in memory."""
+
+ZIP = b"PK"
+COMPOUND_FILE = bytes.fromhex("d0cf11e0a1b11ae1")
+"""How the old Office formats start, and the new ones when they are locked."""
+_ENCRYPTED = "EncryptedPackage".encode("utf-16-le")
+
+
+class Unreadable(Exception):
+    """The file cannot be used. The message says why, without the file's name."""
+
+
+def read_limited(path: Path, limit: int = MAX_FILE_MB) -> bytes:
+    if path.stat().st_size > limit * MEGABYTE:
+        raise Unreadable(_("larger than {limit} MB; split it").format(limit=limit))
+    data = path.read_bytes()
+    if data.startswith(COMPOUND_FILE) and _ENCRYPTED in data:
+        raise Unreadable(_("locked with a password; save a copy without one"))
+    return data
+
+
+def refuse_unfit(package: ZipFile) -> None:
+    """By the sizes that the package states, as zipfile unpacks no more than those."""
+    parts = package.infolist()
+    if any(part.flag_bits & 1 for part in parts):
+        raise Unreadable(_("locked with a password; save a copy without one"))
+    markup = [part for part in parts if part.filename.endswith((".xml", ".rels"))]
+    for counted, limit in ((parts, MAX_FILE_MB), (markup, MAX_MARKUP_MB)):
+        if sum(part.file_size for part in counted) > limit * MEGABYTE:
+            raise Unreadable(_("unpacks to more than {limit} MB; split it").format(limit=limit))

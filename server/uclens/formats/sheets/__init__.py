@@ -1,0 +1,1 @@
+"""The sheet that manual testers fill in, as a workbook or as CSV."""

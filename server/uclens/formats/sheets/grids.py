@@ -1,0 +1,83 @@
+"""From a file to rows of text, however a spreadsheet saved it."""
+
+import codecs
+import csv
+import io
+from contextlib import suppress
+from itertools import islice, product
+from pathlib import Path
+
+from uclens.formats.packages import COMPOUND_FILE, MAX_FILE_MB, MAX_MARKUP_MB, ZIP, Unreadable, read_limited
+from uclens.formats.sheets.columns import header_in
+from uclens.i18n import _
+
+Grid = dict[int, list[str]]
+"""The rows that hold anything, by the number that a spreadsheet shows."""
+
+_TEXT_SUFFIXES = (".csv", ".tsv")
+_SUFFIXES = (*_TEXT_SUFFIXES, ".xlsx", ".xlsm", ".xls", ".ods")
+_OPEN_DOCUMENT = b"application/vnd.oasis.opendocument"
+_UTF_16 = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+_DELIMITERS, _QUOTES = ",;\t|: ", "\"'"
+_ROWS_SAMPLED = 200
+
+
+def is_a_sheet(path: Path) -> bool:
+    """Excel saves tab-separated text as .txt, and so may a runner its XML or JSON."""
+    if path.suffix.lower() == ".txt":
+        with suppress(OSError), path.open("rb") as file:
+            return file.read(200).lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n")[:1] not in b"<[{"
+    return path.suffix.lower() in _SUFFIXES
+
+
+def read_grids(path: Path) -> dict[str, Grid]:
+    """By worksheet; that of a CSV has no name. Raises `Unreadable` and `OSError`."""
+    data = read_limited(
+        path, MAX_MARKUP_MB if path.suffix.lower() in (*_TEXT_SUFFIXES, ".txt") else MAX_FILE_MB
+    )
+    if data.startswith(COMPOUND_FILE) or (data.startswith(ZIP) and _OPEN_DOCUMENT in data[:100]):
+        raise Unreadable(_("an .xls or .ods file; open it, and save it as .xlsx"))
+    if data.startswith(ZIP + b"\3\4"):
+        # openpyxl takes a while to import, and few commands need it.
+        from uclens.formats.sheets.workbook import read_workbook
+
+        return read_workbook(data)
+    try:
+        return {"": _read_csv(data.decode("utf-16" if data.startswith(_UTF_16) else "utf-8-sig"))}
+    except UnicodeDecodeError:
+        message = _(
+            "not UTF-8: a plain “CSV” is saved in a legacy code page, which loses letters. "
+            "Save the workbook as .xlsx, or as “CSV UTF-8”"
+        )
+        raise Unreadable(message) from None
+
+
+def _read_csv(text: str) -> Grid:
+    delimiter, quote = max(product(_DELIMITERS, _QUOTES), key=lambda marks: _fit(text, *marks))
+    rows = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, quotechar=quote, strict=True)
+    grid, number = {}, 0
+    try:
+        for number, row in enumerate(rows, 1):
+            if any(row):
+                grid[number] = row
+    except csv.Error:
+        message = _("row {row} is cut off, or has a stray quotation mark; save the sheet again")
+        raise Unreadable(message.format(row=number + 1)) from None
+    return grid
+
+
+def _fit(text: str, delimiter: str, quote: str) -> tuple[int, float]:
+    """How many columns these marks find in the header, and what share of the rows they make as wide.
+
+    `csv.Sniffer` is misled by a title, and by the commas and line ends in steps.
+    """
+    rows = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, quotechar=quote)
+    sample: list[list[str]] = []
+    with suppress(csv.Error):
+        sample.extend(islice(filter(any, rows), _ROWS_SAMPLED))
+    for index, row in enumerate(sample):
+        if header := header_in(row):
+            widths = [len(below) for below in sample[index:]]
+            is_quoted_otherwise = row[header[next(iter(header))][0]].startswith(tuple(_QUOTES))
+            return len(header), 0 if is_quoted_otherwise else widths.count(len(row)) / len(widths)
+    return 0, 0

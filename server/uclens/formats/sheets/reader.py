@@ -1,0 +1,95 @@
+"""What testers filled in, wherever they moved the rows and the columns."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+
+from uclens.formats.packages import Unreadable
+from uclens.formats.result_words import RecordedResult, result_meant
+from uclens.formats.sheets.columns import TO_FILL_IN, Cells, Column, header_in, results_to_pick
+from uclens.formats.sheets.grids import Grid
+from uclens.formats.sheets.writer import FORMULA_SIGNS
+from uclens.formats.text import one_line
+from uclens.i18n import _
+
+_DASHES = ("-", "–", "—")
+_REMARK = re.compile(r"\((.+)\)")
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A row with something under `Result`."""
+
+    worksheet: str
+    """Empty where the file has only one."""
+    row: int
+    cells: Cells
+    """Each on one line. Only the columns that the sheet has."""
+
+    def get(self, column: Column) -> str:
+        return self.cells.get(column, "")
+
+    @property
+    def note(self) -> str:
+        """With the remark in `Fail (BUG-7)`."""
+        return "; ".join(filter(None, [*_REMARK.findall(self.get(Column.RESULT)), self.get(Column.NOTE)]))
+
+    def result(self) -> RecordedResult:
+        """Raises `Unreadable`, also for `Pass?` and `Pass (fail on Safari)`."""
+        text = self.get(Column.RESULT)
+        result = result_meant(text)
+        words = re.findall(r"\w{2,}|[^\w\s]", text)
+        phrases = [*words, *map(" ".join, pairwise(words))]
+        is_in_doubt = "?" in text or {"fail", "blocked"}.intersection(map(result_meant, phrases))
+        if result is None or (result == "pass" and is_in_doubt):
+            message = _("“{text}” is no result; write one of {words}")
+            raise Unreadable(message.format(text=text[:60], words=", ".join(results_to_pick())))
+        return result
+
+
+def entries_in(grids: dict[str, Grid]) -> list[Entry]:
+    """Worksheets without a header are passed over. Raises `Unreadable` if none has one."""
+    if not any(header_in(row) for grid in grids.values() for row in grid.values()):
+        raise Unreadable(_("no row names the columns ID and Result, as that of `uclens export` does"))
+    return [
+        Entry(name if len(grids) > 1 else "", number, cells)
+        for name, grid in grids.items()
+        for number, cells in _under_a_header(grid)
+        if cells[Column.RESULT]
+    ]
+
+
+def is_an_unused_export(grids: dict[str, Grid]) -> bool:
+    """It has our columns alone, and nothing in those that are to be filled in."""
+    columns = list(Column)
+    for grid in filter(None, grids.values()):
+        header, *rows = grid.values()
+        if header not in ([column.english for column in columns], [column.vietnamese for column in columns]):
+            return False
+        filled = {index for row in rows for index, cell in enumerate(row) if cell.strip()}
+        if any(index >= len(columns) or columns[index] in TO_FILL_IN for index in filled):
+            return False
+    return True
+
+
+def _under_a_header(grid: Grid) -> Iterator[tuple[int, Cells]]:
+    """A header holds until the next one."""
+    places: dict[Column, list[int]] = {}
+    for number, row in grid.items():
+        if header := header_in(row):
+            places = header
+            if len(places[Column.RESULT]) > 1:
+                names = ", ".join(f"“{one_line(row[index])}”" for index in sorted(places[Column.RESULT]))
+                message = _(
+                    "row {row} has several columns of results ({names}); keep one, and rename the others"
+                )
+                raise Unreadable(message.format(row=number, names=names))
+        elif places:
+            yield number, {column: _cell(row, indexes[0]) for column, indexes in places.items()}
+
+
+def _cell(row: list[str], index: int) -> str:
+    text = one_line(row[index]) if index < len(row) else ""
+    text = text[1:] if text.startswith("'") and text[1:].startswith(FORMULA_SIGNS) else text
+    return "" if text in _DASHES else text
