@@ -9,7 +9,7 @@ import {
 } from "vscode-languageclient/node";
 import type { ApiKey } from "./apiKey";
 import type { EditorModels } from "./editorModels";
-import { ask, tell } from "./messages";
+import { ask, tell, typeIn } from "./messages";
 import type { ModelRequest, Report, Review, Settings } from "./protocol";
 import type { Reviews } from "./reviews";
 import { textSetting } from "./settings";
@@ -65,6 +65,7 @@ export function createClient(launcher: Command, services: Services): LanguageCli
       client.sendNotification("uclens/modelWrote", { token: request.token, characters }).catch(() => undefined);
     }),
   );
+  client.onRequest("uclens/input", typeIn);
   client.onRequest("uclens/review", (review: Review, token: vscode.CancellationToken) => reviews.ask(review, token));
   client.onNotification("uclens/report", ({ text, reveal }: Report) => {
     report.appendLine(text);

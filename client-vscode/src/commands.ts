@@ -7,8 +7,9 @@ import * as vscode from "vscode";
 import { l10n } from "vscode";
 import type { Prd, Target } from "./protocol";
 import type { Server } from "./server";
-import { chosenFolder, chosenImport } from "./starting";
+import { chosenExport, chosenFolder, chosenImport } from "./starting";
 import { activeFeature, activeFile, activePrd, activeUseCase, chosenReports } from "./targets";
+import { LivingReport } from "./views/livingReport";
 import { type Node, calledOn, failedRuns, featureOf, outOfDateRuns, targetOf } from "./views/nodes";
 
 type Finder = (server: Server) => Promise<Target | undefined> | Target | undefined;
@@ -38,7 +39,10 @@ export function serverCommands(server: Server): vscode.Disposable {
   const forPrd = (name: string, action: (prds: Prd[]) => Promise<void>) =>
     register(name, (node) => action(node?.kind === "prd" ? [node.prd] : []));
 
+  const livingReport = new LivingReport();
+
   return vscode.Disposable.from(
+    livingReport,
     forward("init", "init", chosenFolder),
     forward("import", "import", chosenImport),
     forward("generateUseCase", "generateBdd", activeUseCase),
@@ -60,6 +64,18 @@ export function serverCommands(server: Server): vscode.Disposable {
     register("approve", async (node) => {
       const feature = node ? featureOf(node) : activeFeature();
       return feature && run("approve", { uri: feature.uri });
+    }),
+    forWorkspace("livingReport", async () => {
+      const folder = await chosenFolder();
+      if (folder) await livingReport.show(folder);
+    }),
+    register("export", async (node) => {
+      const target = await chosenExport(node && targetOf(node));
+      return target && run("export", target);
+    }),
+    register("mark", async (node) => {
+      const target = node?.kind === "scenario" ? { uri: node.feature.uri, scId: node.scenario.id } : undefined;
+      return target && run("mark", target);
     }),
     register("openFeature", async (node) => {
       const feature = node && featureOf(node);

@@ -8,6 +8,7 @@ import {
   type ShowMessageRequestParams,
 } from "vscode-languageclient/node";
 import { withoutIcons, withoutLinks } from "./plainText";
+import type { Input } from "./protocol";
 
 const MOST_BUTTONS = 3;
 
@@ -35,6 +36,11 @@ export async function ask({
       ? await inDialog(type, question, details.join("\n").trim(), titles)
       : await shower(type)(withoutLinks(message), ...titles);
   return actions.find((action) => action.title === title) ?? null;
+}
+
+export async function typeIn({ title, prompt }: Input, token: vscode.CancellationToken): Promise<string | null> {
+  const options = { title, prompt: withoutIcons(withoutLinks(prompt)), ignoreFocusOut: true };
+  return (await vscode.window.showInputBox(options, token)) ?? null;
 }
 
 async function inDialog(type: MessageType, question: string, detail: string, titles: string[]) {

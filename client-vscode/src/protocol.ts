@@ -99,6 +99,11 @@ export interface Report {
   reveal: boolean;
 }
 
+export interface Input {
+  title: string;
+  prompt: string;
+}
+
 export interface Review {
   title: string;
   files: { uri: string; before: string | null; after: string }[];
@@ -106,7 +111,7 @@ export interface Review {
 
 /** What `uclens.test` and `uclens.results` answer. */
 export interface Recording {
-  recorded: { sc_id: string; platform: string; result: "pass" | "fail" | "not_run" }[];
+  recorded: { sc_id: string; platform: string; result: "pass" | "fail" | "blocked" | "not_run" }[];
   unmatched: string[];
   warnings: string[];
 }
@@ -120,4 +125,5 @@ export interface Target {
   offline?: boolean;
   uris?: string[];
   output?: string;
+  scId?: string;
 }

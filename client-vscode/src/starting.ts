@@ -28,3 +28,16 @@ export async function chosenImport(): Promise<Target | undefined> {
   });
   return output && { uri: source.toString(), output: output.toString() };
 }
+
+/** Of one PRD, or else of a whole folder. */
+export async function chosenExport(subject: Target | undefined): Promise<Target | undefined> {
+  const target = subject ?? (await chosenFolder());
+  if (target === undefined) return undefined;
+  const folder = vscode.workspace.getWorkspaceFolder(vscode.Uri.parse(target.uri))?.uri;
+  const output = await vscode.window.showSaveDialog({
+    title: l10n.t("Where should the test cases go?"),
+    defaultUri: folder && vscode.Uri.joinPath(folder, "test-cases.xlsx"),
+    filters: { Excel: ["xlsx"], CSV: ["csv"] },
+  });
+  return output && { uri: target.uri, output: output.toString() };
+}

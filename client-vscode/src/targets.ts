@@ -64,9 +64,9 @@ export async function activeFile(server: Server): Promise<Target | undefined> {
 
 export async function chosenReports(): Promise<Target | undefined> {
   const chosen = await vscode.window.showOpenDialog({
-    title: l10n.t("Which test reports?"),
+    title: l10n.t("Which test reports or sheets?"),
     canSelectMany: true,
-    filters: { [l10n.t("Test reports")]: ["xml", "json", "ndjson"] },
+    filters: { [l10n.t("Test reports and sheets")]: ["xml", "json", "ndjson", "xlsx", "csv"] },
   });
   const [uri, ...uris] = (chosen ?? []).map(String);
   return uri === undefined ? undefined : { uri, uris };

@@ -32,6 +32,8 @@ class Fix:
     """With more, the span goes on over that many whole lines."""
     finding: str = ""
     """The key of the review's finding that the command is for."""
+    question: str = ""
+    """The open question that the command is for."""
 
 
 @dataclass(frozen=True, slots=True)

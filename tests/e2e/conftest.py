@@ -117,6 +117,6 @@ def vscode(browser, editor, shop, request):
     yield open_window
     window.screenshot(f"after-{request.node.name}")
     # For a failure on a machine that keeps the log and not the screenshots.
-    for part in (".part.sidebar", ".part.statusbar", ".quick-input-widget", ".monaco-alert"):
+    for part in (".part.sidebar", ".part.statusbar", ".quick-input-widget:visible", ".monaco-alert"):
         print(part, window.page.locator(part).all_inner_texts())
     window.page.close()

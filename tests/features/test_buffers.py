@@ -6,6 +6,7 @@ import pytest
 
 from tests.features.desk import MINE, record
 from uclens.cli.terminal import Terminal
+from uclens.commands.approve import approve
 from uclens.commands.generate_bdd import BddOptions, generate_bdd
 from uclens.commands.sync import sync
 from uclens.project.project import Projects
@@ -113,7 +114,7 @@ async def test_a_double_click_spends_once(desk, editor):
 async def test_approving_syncs_and_sets_the_status_in_one_edit(desk, saved):
     editor = Editor(desk)
     desk.append(MINE) if saved else editor.type(desk.feature, "# === PRD", f"{MINE}\n# === PRD")
-    await sync(editor.projects, [desk.feature], editor, approve=True)
+    await approve(editor.projects, desk.feature, None, None, editor, yes=True)
     (text,) = [change.after for change in editor.edits] or [desk.text]
     assert "# @trace.status: approved\n" in text
     assert "UC2-SC12\n" in text

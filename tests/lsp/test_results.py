@@ -34,7 +34,10 @@ async def test_a_run_asks_first_and_its_failure_shows_everywhere(loans):
         assert "4 is not 3" in await editor.hover(PRD, "A$C4:")
         assert "passing" in await editor.hover(PRD, "A$C1:")
         editor.open(feature_of(loans, UC))
-        assert list(await editor.lenses(feature_of(loans, UC), NAMES["SC4"])) == ["❌ failing: 4 is not 3"]
+        assert list(await editor.lenses(feature_of(loans, UC), NAMES["SC4"])) == [
+            "Mark…",
+            "❌ failing: 4 is not 3",
+        ]
 
 
 async def test_typing_in_a_criterion_takes_the_green_away(loans):
@@ -55,3 +58,19 @@ async def test_a_new_report_is_offered_and_recorded(loans):
         editor.client.workspace_did_change_watched_files(types.DidChangeWatchedFilesParams([event]))
         await editor.until(lambda: "Recorded 1 result: 0 passed, 1 failed, 0 not run." in editor.messages)
         assert "failing" in await verdict(editor)
+
+
+async def test_a_scenario_is_marked_from_its_lens(loans):
+    feature = feature_of(loans, UC)
+    async with editor_on(loans) as editor:
+        editor.open(feature)
+        editor.answers.append("Failed")
+        await editor.click((await editor.lenses(feature, NAMES["SC4"]))["Mark…"])
+        assert "❌ failing" in await editor.lenses(feature, NAMES["SC4"])
+
+
+async def test_the_editor_exports_a_sheet(loans):
+    async with editor_on(loans) as editor:
+        exported = await editor.run("export", loans, output=editor.uri("cases.csv"))
+        assert exported["count"] == len(NAMES)
+        assert NAMES["SC4"] in (loans / "cases.csv").read_text(encoding="utf-8")

@@ -15,7 +15,7 @@ from uclens.project.project import Projects
 
 def marked(root, number, result, note="", projects=None):
     projects = projects or Projects([root])
-    return asyncio.run(mark(projects, feature_of(root, UC), number, result, note, Terminal()))
+    return asyncio.run(mark(projects, feature_of(root, UC), f"SC{number}", result, note, Terminal()))
 
 
 def qc(root, name):

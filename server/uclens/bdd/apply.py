@@ -127,7 +127,7 @@ def warn_of_open_points(job: FeatureJob, feature: Feature, goals: CoverageGoals)
         warnings.append(message.format(ids=", ".join(deleted)))
     for scenario, note in feature.flagged():
         warnings.append(_("{id} needs review, because {ids} changed").format(id=scenario.id, ids=note.remark))
-    for note in feature.notes["question"]:
+    for note in status.open_questions:
         warnings.append(
             _("open question ({about}): {question}").format(about=note.about or "—", question=note.remark)
         )

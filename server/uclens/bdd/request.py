@@ -22,6 +22,10 @@ from uclens.runs.payload import Item, SlimContext
 _WHOLE_JOURNEY = (
     "If a user flow leads here through the other use cases, walk its shortest path in one journey."
 )
+_ANSWERED = (
+    "Answered by the product owner, in a last sentence that overrides the rest of the requirement. "
+    "Drop the question that it settles, and replace the scenarios that needed that decision"
+)
 _NOT_SENT = ("title", "description", "default")
 
 
@@ -194,10 +198,12 @@ def _task(assignment: Assignment, repair: Repair | None) -> str:
         uncovered = {
             key for item in status.missing for key in status.missing_clauses.get(item, items[item].to_cover)
         }
+        answered = {key for question in status.answered for key in status.about(question)}
         lists |= {
             "Not covered yet": [key for key in update.must_cover if key in uncovered],
             "Changed since the scenarios were written": status.changed + status.context,
             "No longer in the PRD": status.removed,
+            _ANSWERED: [key for key in status.changed if key in answered],
             "Check, and replace or remove where needed": scenarios(update.editable - update.disposable),
             "Rewrite from the PRD with `replace`; any that you leave out is deleted": scenarios(
                 update.disposable

@@ -41,7 +41,7 @@ def feature_diagnostics(
         *unlinked_scenario(feature, status.goals),
         *scenario_needs_review(feature),
         *ledger_out_of_date(feature, ledger),
-        *open_question(feature),
+        *open_question(status),
         *banned_term(feature.lines, said, dictionary),
     ]
 
@@ -141,10 +141,16 @@ def ledger_out_of_date(feature: Feature, ledger: Ledger | None) -> Iterator[Diag
         yield Diagnostic(Code.LEDGER_OUT_OF_DATE, whole_line(feature.lines, line), message, (sync_fix(),))
 
 
-def open_question(feature: Feature) -> Iterator[Diagnostic]:
-    for note in feature.notes["question"]:
+def open_question(status: FeatureStatus) -> Iterator[Diagnostic]:
+    for note in status.open_questions:
         message = _("Open question: {question}").format(question=note.remark or note.about)
-        yield Diagnostic(Code.OPEN_QUESTION, whole_line(feature.lines, note.line), message)
+        yield Diagnostic(Code.OPEN_QUESTION, whole_line(status.feature.lines, note.line), message)
+
+
+def open_question_in_prd(question: str, uc_id: str, span: Span) -> Diagnostic:
+    fix = Fix(_("Answer…"), command="uclens.answer", uc_id=uc_id, question=question)
+    message = _("Open question: {question}").format(question=question)
+    return Diagnostic(Code.OPEN_QUESTION, span, message, (fix,))
 
 
 def orphaned_feature(feature: Feature) -> Diagnostic:

@@ -14,6 +14,7 @@ from uclens.cli.output import show, show_json
 from uclens.cli.splitting import reply_command, request_command, standard_input
 from uclens.cli.terminal import Terminal
 from uclens.commands.agent import read_payload, run_agent
+from uclens.commands.approve import approve
 from uclens.commands.export import export
 from uclens.commands.generate_bdd import BddOptions, generate_bdd
 from uclens.commands.generate_code import CodeOptions, generate_code, offline_refusal
@@ -117,12 +118,25 @@ def _generate_bdd(projects: Projects, options: Namespace) -> int:
     return _finish(run, as_json=options.json)
 
 
+def _subject(options: Namespace) -> tuple[Path, str | None]:
+    """A feature file, or else the working folder and a use case's id."""
+    return options.paths[0], options.subject if uc_key(options.subject)[1] else None
+
+
+def _approve(projects: Projects, options: Namespace) -> int:
+    near, uc_id = _subject(options)
+    run = _in_a_terminal(
+        lambda terminal: approve(projects, near, uc_id, options.platform, terminal, yes=options.yes)
+    )
+    return _finish(run)
+
+
 def _generate_code(projects: Projects, options: Namespace) -> int:
     if options.offline:
         raise offline_refusal(options.command)
     names = ("command", "platform", "yes", "verify", "dry_run", "model")
     chosen = CodeOptions(**{name: getattr(options, name) for name in names})
-    near, uc_id = options.paths[0], options.subject if uc_key(options.subject)[1] else None
+    near, uc_id = _subject(options)
     run = _in_a_terminal(lambda terminal: generate_code(projects, near, uc_id, chosen, terminal))
     return _finish(run, as_json=options.json)
 
@@ -196,6 +210,7 @@ _COMMANDS: dict[str, Callable[[Projects, Namespace], int]] = {
     "request": _request,
     "reply": _reply,
     "sync": _sync,
+    "approve": _approve,
     "rename": _rename,
     "results": _results,
     "export": _export,

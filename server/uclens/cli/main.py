@@ -153,6 +153,8 @@ def build_parser() -> argparse.ArgumentParser:
     agent = command("agent", _("run one sub-agent from a payload"), "--offline")
     agent.add_argument("payload", metavar="PAYLOAD", help=_("JSON text, or - for standard input"))
     sync = command("sync", _("let ids, versions and ledgers catch up with manual edits"))
+    approve = command("approve", _("accept the scenarios of one use case"), "--platform", "--yes")
+    approve.add_argument("subject", metavar="UC-ID|FEATURE")
     rename = command("rename", _("change the id of a ticket, a use case, a criterion or a rule everywhere"))
     rename.add_argument("old_id", metavar="OLD-ID", help=_("such as SHOP-12, SHOP-12-UC2 or SHOP-12-AC3"))
     rename.add_argument("new_id", metavar="NEW-ID", help=_("such as SHOP-40, UC7 or AC13"))
@@ -193,7 +195,7 @@ def build_parser() -> argparse.ArgumentParser:
 def _in_groups(summaries: dict[str, str]) -> str:
     groups = {
         _("get started"): ("init", "import"),
-        _("write scenarios"): ("plan", "generate-bdd", "sync", "rename"),
+        _("write scenarios"): ("plan", "generate-bdd", "sync", "approve", "rename"),
         _("build and test"): ("generate-code", "dev-gen-test", "test", "export", "results"),
         _("see where things stand"): ("check", "review", "trace"),
     }

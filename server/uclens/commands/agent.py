@@ -7,7 +7,6 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from uclens.bdd.fan_out import FanOut
-from uclens.codegen.selection import feature_ref
 from uclens.commands.generate_code import CodeOptions, offline_refusal, run_code_job
 from uclens.errors import InputError
 from uclens.formats.settings import first_error
@@ -19,6 +18,7 @@ from uclens.runs import preflight
 from uclens.runs.follow import refuse_if_moved
 from uclens.runs.frontend import Frontend
 from uclens.runs.job import FeatureJob, Run
+from uclens.runs.one_feature import feature_ref
 from uclens.runs.payload import Payload, Result
 from uclens.runs.selection import load_prd, refuse_duplicates
 

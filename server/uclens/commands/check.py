@@ -11,6 +11,7 @@ from uclens.checks import release_gate
 from uclens.checks.review import locate, review_finding
 from uclens.checks.thresholds import complexity
 from uclens.codes import Code, Severity
+from uclens.commands.answer import questions_of
 from uclens.diagnostics import Diagnostic, Span, whole_line
 from uclens.errors import InputError
 from uclens.features.goals import goals_with_design
@@ -201,9 +202,13 @@ def _in_prd(project: Project, path: Path, prd: Document, require_features: bool)
         filter(None, (project.design_spec(path, prd, name) for name in PLATFORMS))
     ).items():
         yield from document_checks.design_spec_outdated(prd, design_path.name, design)
-    for use_case in prd.use_cases:
+    existing = [existing_refs(project, path, prd, use_case) for use_case in prd.use_cases]
+    for question in questions_of(ref for refs in existing for ref in refs):
+        if not question.is_answered:
+            span = whole_line(prd.lines, question.line)
+            yield feature_checks.open_question_in_prd(question.text, question.use_case.id, span)
+    for use_case, refs in zip(prd.use_cases, existing, strict=True):
         span, drafts = whole_line(prd.lines, use_case.first), []
-        refs = existing_refs(project, path, prd, use_case)
         for ref in refs:
             # A feature that cannot be read has a finding of its own.
             with suppress(InputError):

@@ -8,7 +8,6 @@ from typing import Literal
 
 from uclens.codegen.agent import first_request
 from uclens.codegen.job import CodeJob
-from uclens.codegen.selection import find_ref
 from uclens.codegen.task import CodeTask, code_task
 from uclens.errors import InputError
 from uclens.features.ledger_rows import row_status
@@ -21,6 +20,7 @@ from uclens.runs import preflight
 from uclens.runs.context import slim_context
 from uclens.runs.frontend import Declined, Frontend
 from uclens.runs.job import FeatureJob, Run
+from uclens.runs.one_feature import find_ref
 from uclens.runs.payload import SlimContext
 from uclens.runs.report import command_line, flags
 from uclens.runs.verify import Verifier
@@ -131,8 +131,10 @@ def _verifier(task: CodeTask, options: CodeOptions) -> Verifier | None:
 def _feature_warnings(task: CodeTask) -> list[str]:
     feature = task.feature
     status, approval = feature_status(feature, task.ref.goals()), feature.value("status").lower()
+    was_approved = approval == "approved"
     checks = {
-        _("the feature of {id} is not approved: its status is {status}"): approval != "approved",
+        _("the feature of {id} is not approved: its status is {status}"): not was_approved,
+        _("the feature of {id} was edited after it was approved"): was_approved and not feature.is_approved,
         _("the feature of {id} is out of date ({changes})"): status.is_stale,
         _("the feature of {id} is an offline draft"): any(map(feature.is_draft, feature.scenarios)),
     }

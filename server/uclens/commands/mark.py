@@ -24,18 +24,18 @@ _GIT_SECONDS = 10
 async def mark(
     projects: Projects,
     feature_path: Path,
-    scenario_number: int,
+    sc_id: str,
     result: Literal["pass", "fail", "blocked"],
     note: str,
     frontend: Frontend,
 ) -> Run:
-    """As today's QC result. Raises `InputError` for a scenario whose text is not settled."""
+    """As today's QC result, for an id such as `SC3`. The scenario's text must be saved and synced."""
     project = projects.of(feature_path)
     ref = ref_of_feature(project, feature_path)
     if ref is None or not ref.platform:
         message = _("{path}: belongs to no use case and platform; `uclens check` says why")
         raise InputError(message.format(path=shown(feature_path)))
-    scenario = _settled_scenario(ref, scenario_number)
+    scenario = _settled_scenario(ref, sc_id)
     found = ManualResult(result, date.today(), _user_name(project.root), note)
     job = FeatureJob(ref)
     with locked(job) as held:
@@ -50,16 +50,16 @@ async def _write(job: FeatureJob, frontend: Frontend, scenario: Scenario, found:
     job.notes.append(f"{scenario.id} {scenario.name} — {words[found.result]}")
 
 
-def _settled_scenario(ref: FeatureRef, number: int) -> Scenario:
+def _settled_scenario(ref: FeatureRef, sc_id: str) -> Scenario:
     path = shown(ref.feature_path)
     if ref.project.files.is_unsaved(ref.feature_path):
         raise InputError(_("{path}: has unsaved edits; save it first").format(path=path))
     if refusal := refusals_of(ref.project, [ref]).get(ref.feature_path):
         raise InputError(refusal)
     feature, _ledger = ref.load()
-    scenarios = [scenario for scenario in feature.scenarios if scenario.number == number] if feature else []
+    scenarios = [scenario for scenario in feature.scenarios if scenario.id == sc_id] if feature else []
     if feature is None or not scenarios:
-        raise InputError(_("{path}: has no scenario {id}").format(path=path, id=f"SC{number}"))
+        raise InputError(_("{path}: has no scenario {id}").format(path=path, id=sc_id))
     if {*edited(feature), *unnumbered(feature)}.intersection(scenarios):
         message = _("“{name}” was edited by hand; sync the feature (`uclens sync`), then mark it again")
         raise InputError(message.format(name=scenarios[0].name))

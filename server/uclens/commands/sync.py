@@ -26,9 +26,7 @@ from uclens.runs.selection import expand, refusal_of, refuse_duplicates
 from uclens.runs.writer import locked, write_synced
 
 
-async def sync(
-    projects: Projects, paths: Sequence[Path], frontend: Frontend, *, approve: bool = False
-) -> Run:
+async def sync(projects: Projects, paths: Sequence[Path], frontend: Frontend) -> Run:
     run = Run()
     by_project: dict[Project, list[Path]] = defaultdict(list)
     for path in paths:
@@ -36,7 +34,7 @@ async def sync(
     for path in expand(projects, paths, (*MARKDOWN, ".feature")):
         by_project[projects.of(path)].append(path)
     for project, files in by_project.items():
-        await _Sync(project, set(paths), frontend, run, "approved" if approve else "").of(files)
+        await _Sync(project, set(paths), frontend, run).of(files)
     return run
 
 
@@ -49,7 +47,6 @@ class _Sync:
     """Those that the user named outright."""
     frontend: Frontend
     run: Run
-    approval: str
 
     async def of(self, files: list[Path]) -> None:
         self.project.index.complete()
@@ -193,6 +190,4 @@ class _Sync:
     async def _write(self, job: FeatureJob) -> None:
         with locked(job) as held:
             if held:
-                await write_synced(
-                    job, self.frontend, job.ref.goals(), job.ref.provenance(), approval=self.approval
-                )
+                await write_synced(job, self.frontend, job.ref.goals(), job.ref.provenance())

@@ -82,7 +82,7 @@ class FeatureTrace:
 
     @property
     def is_approved(self) -> bool:
-        return bool(self.status and self.status.feature.value("status").lower() == "approved")
+        return bool(self.status and self.status.feature.is_approved)
 
     def rows_covering(self, item_id: str) -> list[Row]:
         numbers = {scenario.number for scenario in self.covering.get(item_id, ())}

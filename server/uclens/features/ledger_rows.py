@@ -60,6 +60,7 @@ def reconcile(
     for old in placed:
         if scenario := scenarios.get(old.number):
             row = old.changed(sc_id=_own_id(old, feature), sc_title=scenario.name, **labels)
+            row = _with_approval(row, feature)
             # A scenario that came back is the one that was tested only if its record shows that.
             is_back = row.get("status") == "ORPHANED" and not (
                 row.number in changes.proven and has_title(old, scenario)
@@ -86,6 +87,13 @@ def _own_id(row: Row, feature: Feature) -> str:
         if uc_key(uc_id) in (uc_key(feature.uc_id), ("", ""))
         else f"{feature.uc_id}-SC{row.number}"
     )
+
+
+def _with_approval(row: Row, feature: Feature) -> Row:
+    """A team's own word, such as `ready`, stays until the feature is approved."""
+    if feature.value("status").lower() == "approved":
+        return row.changed(uc_status="approved")
+    return row.changed(uc_status="draft") if row.get("uc_status").lower() == "approved" else row
 
 
 def _labels(feature: Feature, provenance: Provenance) -> dict[str, str]:

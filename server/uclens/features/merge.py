@@ -15,9 +15,9 @@ from uclens.features.placement import drop_empty_groups, place
 from uclens.features.render import Provenance
 from uclens.features.reply import NewScenario
 from uclens.features.stamp import stamped, with_flags, with_state
-from uclens.features.status import FeatureStatus, covering_of, feature_status
+from uclens.features.status import NEEDS_DECISION, FeatureStatus, covering_of, feature_status
 from uclens.features.sync import Changes, notes_end, own_lines, synced_feature, with_reasons
-from uclens.formats.gherkin.feature import Feature, Scenario
+from uclens.formats.gherkin.feature import Feature, Note, Scenario
 from uclens.formats.gherkin.reader import read_feature
 from uclens.formats.gherkin.state import Record, State, line_fingerprint, next_version
 from uclens.formats.ledger import Ledger
@@ -129,7 +129,7 @@ class _Merge:
         self.ours.add(number)
         waiting = self.reasons.pop(number, "") if number in self.update.editable else ""
         if new:
-            self._replace(old, new)
+            self._replace(old, new.model_copy(update={"needs_decision": ""}) if self._decided(old) else new)
         elif number in self.edits.gone():
             self.editor.delete(old.first, old.last)
             self.changes.removed.append(number)
@@ -140,7 +140,27 @@ class _Merge:
                 key for key in waiting.split(", ") + self.status.moved_under(old) if key in self.unanswered
             ]:
                 self.reasons[number] = with_reasons("", ids)
+            if decided := self._decided(old):
+                self.reasons[number] = with_reasons(self.reasons.get(number, ""), decided)
+                self._stop_waiting(old)
             self.editor.rewrite_cites(old.cites, lambda cited: None if cited in self.status.gone else cited)
+
+    def _decided(self, scenario: Scenario) -> list[str]:
+        """The requirements with the answers that it waited for, if no question on them is left."""
+        awaited = self.status.awaited_by(scenario, self.status.answered)
+        is_asked_again = any(set(question.about).intersection(awaited) for question in self.edits.questions)
+        kept = (note for note in self.status.open_questions if not self._gives_way(note))
+        if self.update.offline or is_asked_again or self.status.awaited_by(scenario, kept):
+            return []
+        return [key for key in self.status.changed if key in awaited]
+
+    def _stop_waiting(self, scenario: Scenario) -> None:
+        for number in range(scenario.first, scenario.line):
+            line = self.feature.lines[number]
+            if line.lstrip().startswith("# Open question:"):
+                self.editor.replace(number, number, [])
+            elif line.lstrip().startswith("@"):
+                self.editor.set_line(number, line.replace(f" {NEEDS_DECISION}", ""))
 
     def _replace(self, old: Scenario, new: NewScenario) -> None:
         number, language = old.number, self.feature.language
@@ -201,7 +221,6 @@ class _Merge:
         """Questions about what the author looked at give way to the author's; all others stay."""
         if self.update.offline:
             return
-        looked_at = {*self.update.wanted, *self.status.gone}
         lines = [
             f"# @uclens.question: {', '.join(q.about)} — {q.question}".replace(":  —", ": —")
             for q in self.edits.questions
@@ -210,12 +229,17 @@ class _Merge:
             line = self.feature.lines[note.line]
             if line in lines:
                 lines.remove(line)
-            elif self.state.wrote(note.remark) and (
-                self.update.broad or looked_at & {cite.id for cite in note.cites}
-            ):
+            elif self._gives_way(note):
                 self.editor.replace(note.line, note.line, [])
         self.editor.insert(notes_end(self.feature), lines)
         self.state.text.update(line_fingerprint(question.question) for question in self.edits.questions)
+
+    def _gives_way(self, question: Note) -> bool:
+        """A person's own question goes only once it is answered."""
+        looked_at = {*self.update.wanted, *self.status.gone} & {cite.id for cite in question.cites}
+        if self.state.wrote(question.remark):
+            return self.update.broad or bool(looked_at)
+        return bool(looked_at) and question in self.status.answered
 
     def _record_scenarios(self, after: Feature) -> None:
         state, before = self.state, self.state.scenarios

@@ -6,10 +6,13 @@ from functools import cached_property
 from typing import Literal
 
 from uclens.features.clause_claims import has_lost_a_clause, named_clauses, remembered_clauses
+from uclens.features.decisions import decides
 from uclens.features.goals import CoverageGoals, Goal
 from uclens.features.renumbering import Covered, covered_in, identify
-from uclens.formats.gherkin.feature import Feature, Scenario
+from uclens.formats.gherkin.feature import Feature, Note, Scenario
 from uclens.i18n import _, ngettext
+
+NEEDS_DECISION = "@needs-decision"
 
 StateName = Literal["invalid", "out-of-date", "draft", "not-covered", "needs-review", "up-to-date"]
 
@@ -61,16 +64,57 @@ class FeatureStatus:
             new: old for old, new in self.renamed.items()
         }
 
+    def about(self, question: Note) -> list[str]:
+        """Today's ids of the PRD's requirements that a question names."""
+        goals = (self.goals.items.get(self.current_id(cite.id) or "") for cite in question.cites)
+        return [goal.id for goal in goals if goal and (goal.is_rule or goal.is_criterion)]
+
+    @cached_property
+    def answered(self) -> list[Note]:
+        """The questions whose answers are in the PRD, and not yet in the scenarios."""
+        return list(filter(self._is_answered, self.feature.notes["question"]))
+
+    @property
+    def open_questions(self) -> list[Note]:
+        return [note for note in self.feature.notes["question"] if note not in self.answered]
+
+    def _is_answered(self, question: Note) -> bool:
+        if not (about := self.about(question)):
+            return "section" in self.context
+        changed = [self.goals.items[key] for key in about if key in self.changed]
+        return any(
+            decides(goal.text, question.remark or question.about) or self._has_a_new_decision(goal)
+            for goal in changed
+        )
+
+    def _has_a_new_decision(self, goal: Goal) -> bool:
+        """One that names no question, and that no scenario was written for."""
+        known = {key for scenario in self.covering[goal.id] for key in remembered_clauses(scenario, goal)}
+        new = [clause.text for key, clause in goal.clauses.items() if key not in known]
+        return any(map(decides, new if goal.parts else [goal.text]))
+
+    def awaited_by(self, scenario: Scenario, questions: Iterable[Note]) -> list[str]:
+        """The ids of those of the questions that a scenario is tagged as waiting for."""
+        own = set(self._under(scenario)) if NEEDS_DECISION in scenario.tags else set()
+        return [key for about in map(self.about, questions) if own.intersection(about) for key in about]
+
     def moved_under(self, scenario: Scenario) -> list[str]:
-        """The changed and removed requirements that a scenario rests on."""
+        """The changed and removed requirements that a scenario rests on, or waits for a decision in."""
+        own, awaited = self._under(scenario), self.awaited_by(scenario, self.feature.notes["question"])
+        return [
+            item_id
+            for item_id in self.changed + self.removed
+            if item_id in awaited or (item_id in own and not self._changed_elsewhere(item_id, scenario))
+        ]
+
+    def _under(self, scenario: Scenario) -> list[str]:
         items = self.goals.items
         own = [self.current_id(cite.id, scenario) or cite.id for cite in scenario.cites]
         own += [item_id for item_id, scenarios in self.covering.items() if scenario in scenarios]
         # A criterion stands on the rules that it cites, unless a person has said which rules are meant.
         if self.feature.is_untouched(scenario) or not any(item_id.startswith("BR") for item_id in own):
             own += [link for item_id in own if item_id in items for link in items[item_id].links]
-        moved = (item_id for item_id in self.changed + self.removed if item_id in own)
-        return [item_id for item_id in moved if not self._changed_elsewhere(item_id, scenario)]
+        return own
 
     def _changed_elsewhere(self, item_id: str, scenario: Scenario) -> bool:
         """What changed in a requirement is a clause that the scenario was not written for."""
@@ -142,10 +186,15 @@ class FeatureStatus:
             )
         else:
             text = _("{scenarios} · up to date").format(scenarios=scenario_count(len(feature.scenarios)))
-        if count := len(feature.notes["question"]):
+        if count := len(self.open_questions):
             text += " · " + ngettext("{count} open question", "{count} open questions", count).format(
                 count=count
             )
+        if count := len(self.answered):
+            answered = ngettext("{count} question answered", "{count} questions answered", count)
+            text += " · " + answered.format(count=count)
+        if feature.is_approved:
+            text += " · " + _("approved")
         return text
 
 

@@ -34,6 +34,7 @@ class Changes:
     """For each scenario that had to give up a number that another has too, that number."""
     proven: set[int] = field(default_factory=set)
     """Those whose text is known to be the one that their version stands for."""
+    lost_approval: bool = False
 
     @property
     def any_scenario(self) -> bool:
@@ -74,6 +75,9 @@ def synced_feature(feature: Feature, goals: CoverageGoals, ledger: Ledger) -> tu
     reasons = _renumber(editor, state, status)
     if changes.any_scenario:
         editor.set_trace("bdd_version", next_version(feature.value("bdd_version")))
+    if feature.value("status").lower() == "approved" and not feature.is_approved:
+        editor.set_trace("status", "draft")
+        changes.lost_approval = True
     after = editor.read()
     pairs = list(zip(feature.scenarios, after.scenarios, strict=True))
     state.scenarios = {now.number: _record(feature, before, now, changes) for before, now in pairs}

@@ -8,7 +8,7 @@ from uuid import uuid4
 
 from uclens.formats.text import one_line
 from uclens.i18n import _
-from uclens.llm.connection import Connection
+from uclens.llm.connection import ANTHROPIC, Connection
 from uclens.llm.editor import EditorProvider, EditorReply
 from uclens.runs.frontend import Declined, Dismissed
 
@@ -31,6 +31,7 @@ class Access:
         key = self._setting("apiKey") or ("" if self._setting("withoutEnvironmentKey") else None)
         model, jobs = self._own_model or self._setting("model"), self._setting("jobs")
         self._session.model = model or ""
+        self._session.provider = ANTHROPIC if self._own_model else self._setting("provider")
         at_once = max(1, int(jobs)) if jobs else None
         return Connection(key, self._setting("baseUrl"), model, at_once, self._setting("provider"))
 
@@ -83,6 +84,7 @@ class Access:
 
     def _provider(self, model: Any) -> EditorProvider:
         self._own_model = self._session.model = _name(model)
+        self._session.provider = ANTHROPIC  # Its name has no price as it is, and needs no cloud's before it.
         return EditorProvider(self._own_model, partial(self._send, model.id))
 
     async def _send(self, model_id: str, prompt: str, writing: Callable[[int], None]) -> EditorReply:

@@ -27,7 +27,9 @@ def register(session: Session) -> None:
         if params.context.only and "" not in params.context.only:
             return [action for action in actions if action.kind in params.context.only]
         for line, title, command, argument in lenses(session, path):
-            if line in lines and command:
+            # An open question has its quick fix already.
+            is_offered = any(action.command == _command(title, command, argument) for action in actions)
+            if line in lines and command and not is_offered:
                 actions.append(types.CodeAction(title, command=_command(title, command, argument)))
             if line in lines and command == "uclens.generateBdd" and set(argument) == {"uri", "ucId"}:
                 title = _("Generate BDD for another platform…")
@@ -54,6 +56,9 @@ def _quick_fix(session: Session, finding: FileDiagnostic, fix: Fix) -> types.Cod
         action.edit = types.WorkspaceEdit(changes={session.uri(path): [edit]})
     elif fix.finding:
         action.command = _command(fix.title, fix.command, {"uri": session.uri(path), "finding": fix.finding})
+    elif fix.question:
+        asked = {"uri": session.uri(path), "ucId": fix.uc_id, "question": fix.question}
+        action.command = _command(fix.title, fix.command, asked)
     elif fix.uc_id:
         argument = {
             "uri": session.uri(prd_path_of(session, path)),

@@ -68,6 +68,15 @@ class Editor(Frontend):
             raise Dismissed
         return answer
 
+    async def type_in(self, title: str, prompt: str) -> str:
+        """A line of text. Plain LSP has no way to ask for one, so other editors give none."""
+        if not self.session.is_extension:
+            return ""
+        typed = await self.request("uclens/input", {"title": title, "prompt": _without_links(prompt)})
+        if not isinstance(typed, str):
+            raise Dismissed
+        return typed
+
     async def confirm(self, question: str) -> bool:
         # A dialog takes the first line as its title, and a question begins or ends with what it asks.
         *details, last = lines = question.split("\n")

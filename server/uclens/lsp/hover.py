@@ -55,6 +55,7 @@ def _on_heading(session: Session, project: Project, path: Path, line: int) -> li
     if not prd or not prd.ticket or line != (use_case.first if use_case else prd.outline.title_line):
         return []
     from uclens.commands.sizing import sizing
+    from uclens.llm.connection import Connection
     from uclens.llm.cost import DEFAULT_MODEL
 
     options = session.options(project)
@@ -64,7 +65,7 @@ def _on_heading(session: Session, project: Project, path: Path, line: int) -> li
         prd,
         complexity(prd, options),
         use_case,
-        session.model or options.model or DEFAULT_MODEL,
+        Connection(provider=session.provider).qualified(session.model or options.model or DEFAULT_MODEL),
     )
 
 

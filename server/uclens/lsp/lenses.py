@@ -12,6 +12,7 @@ from typing import Any
 from lsprotocol import types
 
 from uclens.checks.thresholds import complexity
+from uclens.commands.answer import questions_of
 from uclens.errors import InputError
 from uclens.features.status import FeatureStatus
 from uclens.formats.documents.document import Document
@@ -52,7 +53,7 @@ def lenses(session: Session, path: Path) -> list[Lens]:
         if path.suffix == ".feature":
             return list(_in_feature(session, project, path))
         if (prd := project.prd(path)) and prd.use_cases:
-            return list(_in_prd(session, project, path, prd))
+            return sorted(_in_prd(session, project, path, prd), key=itemgetter(0))
     return []
 
 
@@ -94,6 +95,23 @@ def _in_prd(session: Session, project: Project, path: Path, prd: Document) -> It
         if refs and not job:
             yield line, code, "uclens.generateCode", argument
             yield line, tests, "uclens.generateTests", argument
+    if not put_off:
+        yield from _questions(uri, [ref for refs in existing for ref in refs])
+
+
+def _questions(uri: str, refs: list[FeatureRef]) -> Iterator[Lens]:
+    for question in questions_of(refs):
+        line, text = question.line, shorten(question.text, _LONGEST_MESSAGE, placeholder="…")
+        if not question.is_answered:
+            asked = {"uri": uri, "ucId": question.use_case.id, "question": question.text}
+            yield line, _("Answer…"), "uclens.answer", asked
+            yield line, _("Open question: {question}").format(question=text), "", {}
+            continue
+        for ref in question.asked_by:
+            which = {"uri": uri, "ucId": ref.use_case.id, "platform": ref.platform}
+            title = _("Update the {platform} feature").format(platform=ref.platform)
+            yield line, title, "uclens.generateBdd", which
+        yield line, _("Answered: {question}").format(question=text), "", {}
 
 
 def _run_tests(session: Session, project: Project, line: int, uri: str) -> Iterator[Lens]:
@@ -131,6 +149,8 @@ def _in_feature(session: Session, project: Project, path: Path) -> Iterator[Lens
     yield from _above_the_feature(session, ref, status)
     verdicts = ref.verdicts()
     for scenario, verdict in verdicts.scenarios.items():
+        if scenario.number:
+            yield scenario.line, _("Mark…"), "uclens.mark", {"uri": session.uri(path), "scId": scenario.id}
         if verdict != "not-run":
             failure = failure_of(project, ref.platform, scenario, verdicts.rows.get(scenario))
             detail = shorten(failure.message, _LONGEST_MESSAGE, placeholder="…") if failure else ""
@@ -149,7 +169,7 @@ def _above_the_feature(session: Session, ref: FeatureRef, status: FeatureStatus)
     which = {"ucId": uc_id, "platform": ref.platform}
     if status.state in ("out-of-date", "draft", "not-covered"):
         yield line, _("Update from the PRD"), "uclens.generateBdd", in_prd | which
-    if status.feature.value("status").lower() != "approved":
+    if not status.feature.is_approved:
         yield line, _("Approve"), "uclens.approve", {"uri": uri}
     yield line, _("Generate code"), "uclens.generateCode", {"uri": uri} | which
     yield line, _("Generate tests"), "uclens.generateTests", {"uri": uri} | which

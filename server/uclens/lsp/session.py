@@ -48,6 +48,8 @@ class Session:
         self.listeners: list[Callable[[Path | None], None]] = []
         self.model = ""
         """The one in the editor's settings, or the editor's own, as of the last command."""
+        self.provider: str | None = None
+        """Likewise. Until then, and in other editors, the environment names it."""
         self.writing: dict[str, Callable[[int], None]] = {}
         """For each open request to the editor's own model, whom to tell how much it has written."""
         self.markdown: list[Path] | None = None

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 from uclens.errors import InputError
@@ -99,7 +100,7 @@ async def write_synced(
     provenance: Provenance,
     *,
     only_if_due: bool = False,
-    approval: str = "",
+    approve: bool = False,
 ) -> None:
     """Ids, versions and the ledger follow manual edits."""
     feature, ledger = job.ref.load()
@@ -107,9 +108,10 @@ async def write_synced(
         return
     after = synced(feature, ledger, goals, provenance)
     if after.is_due or not only_if_due or _tagged(job.ref, feature) is not feature:
-        feature = with_status(after.feature, approval) if approval else after.feature
-        await write_feature(job, frontend, feature, provenance, after.changes)
-        note_changes(job, after.changes, feature)
+        feature = with_status(after.feature, "approved") if approve else after.feature
+        changes = replace(after.changes, lost_approval=False) if approve else after.changes
+        await write_feature(job, frontend, feature, provenance, changes)
+        note_changes(job, changes, feature)
 
 
 def note_changes(job: FeatureJob, changes: Changes, feature: Feature) -> None:
@@ -132,6 +134,10 @@ def note_changes(job: FeatureJob, changes: Changes, feature: Feature) -> None:
             )
         )
     job.notes += ["; ".join(parts)] if parts else []
+    if changes.lost_approval:
+        job.result.warnings.append(
+            _("the feature was approved and its scenarios changed, so its status is draft again")
+        )
     moved = (scenario for scenario in feature.scenarios if scenario.number in changes.moved)
     job.result.warnings += [
         renumbered_notice(scenario.name, changes.moved[scenario.number], scenario.number)

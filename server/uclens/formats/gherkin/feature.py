@@ -147,6 +147,13 @@ class Feature:
         return self.value("id")
 
     @property
+    def is_approved(self) -> bool:
+        """Its status says so, and no scenario was added, changed or removed since its last sync."""
+        recorded = sorted(scenario.number for scenario in self.scenarios if scenario.is_as_recorded)
+        is_settled = len(recorded) == len(self.scenarios) and recorded == sorted(self.state.scenarios)
+        return self.value("status").lower() == "approved" and (is_settled or not self.state.format)
+
+    @property
     def background_text(self) -> str:
         background = self.background
         return "\n".join(self.lines[background.first : background.last + 1]) if background else ""

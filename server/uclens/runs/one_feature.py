@@ -1,4 +1,4 @@
-"""From a use case's id or a feature file to the one feature that code or tests are written for."""
+"""From a use case's id or a feature file to the one feature that a command is about."""
 
 from pathlib import Path
 

@@ -1,0 +1,28 @@
+import * as vscode from "vscode";
+import { l10n } from "vscode";
+import type { Target } from "../protocol";
+
+/** The page of `uclens trace --html`, in one tab. It brings its own content security policy. */
+export class LivingReport implements vscode.Disposable {
+  private panel: vscode.WebviewPanel | undefined;
+
+  async show(target: Target): Promise<void> {
+    const page = await vscode.commands.executeCommand<{ html: string } | null>("uclens.livingReport", target);
+    if (!page) return;
+    this.panel ??= this.newPanel();
+    this.panel.webview.html = page.html;
+    this.panel.reveal();
+  }
+
+  dispose(): void {
+    this.panel?.dispose();
+  }
+
+  private newPanel(): vscode.WebviewPanel {
+    const options = { enableScripts: true, localResourceRoots: [], retainContextWhenHidden: true };
+    const title = l10n.t("Living Report");
+    const panel = vscode.window.createWebviewPanel("uclens.livingReport", title, vscode.ViewColumn.Active, options);
+    panel.onDidDispose(() => (this.panel = undefined));
+    return panel;
+  }
+}
