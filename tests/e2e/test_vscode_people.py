@@ -3,7 +3,8 @@
 from playwright.sync_api import expect
 
 from tests.e2e.example import PAY, generate
-from tests.support.authors import covering
+from tests.support.messages_server import Reply
+from tests.support.model_written import REPLIES
 
 RULE, HEADING = "| SHOP-12-UC4-BR13", "Feature: "
 SENTENCE = "The threshold is 5,000,000 VND."
@@ -11,7 +12,9 @@ SENTENCE = "The threshold is 5,000,000 VND."
 
 def test_a_question_is_answered_the_feature_updated_and_approved_and_the_page_shows_it(vscode, shop, model):
     feature = generate(shop, "SHOP-12-UC4", model=model)
-    model.respond = covering
+    model.respond = lambda _request: Reply(
+        (REPLIES / "SHOP-12-UC4-answered.json").read_text(encoding="utf-8")
+    )
     window = vscode(model=model)
     window.open(PAY)
     window.go_to_text(PAY, RULE)
@@ -32,7 +35,7 @@ def test_a_question_is_answered_the_feature_updated_and_approved_and_the_page_sh
     expect(window.active_tab).to_contain_text(".feature")
     window.click_lens(HEADING, "Approve")
     window.until(lambda: "status: approved" in (shop / feature).read_text(encoding="utf-8"))
-    window.click_lens("Scenario", "Mark…")
+    window.click_lens("Scenario Outline:", "Mark…")
     window.choice("Failed").click()
     expect(window.page.locator(".quick-input-message")).to_contain_text("What happened")
     window.quick_input.fill("The <b>bank</b> never answers")
@@ -44,7 +47,9 @@ def test_a_question_is_answered_the_feature_updated_and_approved_and_the_page_sh
     page = window.page.frame_locator("iframe.webview").frame_locator("#active-frame")
     expect(page.locator("#SHOP-12-UC4-web > summary")).to_contain_text("Approved")
     expect(page.locator("#SHOP-12-UC4-web")).to_contain_text(SENTENCE)
-    expect(page.locator("header")).to_contain_text("The <b>bank</b> never answers")
+    expect(page.locator("#all-failing")).to_contain_text("The <b>bank</b> never answers")
     window.screenshot("living-report-in-the-editor")
+    page.locator("#all-failing a").first.click()
+    expect(page.locator("#SHOP-12-UC4-web-SC1")).to_be_in_viewport()
     page.get_by_role("searchbox").fill("no such words")
     expect(page.locator("#SHOP-12-UC4-web")).to_be_hidden()
