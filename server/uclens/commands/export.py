@@ -11,9 +11,7 @@ from uclens.features.status import few
 from uclens.formats.packages import Unreadable
 from uclens.formats.sheets.cases import cases_of
 from uclens.formats.sheets.columns import Cells, Column
-from uclens.formats.sheets.grids import read_grids
-from uclens.formats.sheets.reader import is_an_unused_export
-from uclens.formats.sheets.writer import as_csv, as_workbook
+from uclens.formats.sheets.writer import as_csv, as_workbook, is_as_exported
 from uclens.i18n import _, ngettext
 from uclens.project.feature_ref import FeatureRef
 from uclens.project.files import replace_file, shown, sweep, unwritable
@@ -64,9 +62,9 @@ def export(projects: Projects, paths: Sequence[Path], output: Path) -> Exported:
 
 def _refuse_to_lose(output: Path) -> None:
     with suppress(Unreadable, OSError):
-        if not output.exists() or is_an_unused_export(read_grids(output)):
+        if not output.exists() or output.stat().st_size == 0 or is_as_exported(output):
             return
-    message = _("{path}: exists, and holds results or other work that would be lost; name another file")
+    message = _("{path}: exists, and may hold results or other work; name another file")
     raise InputError(message.format(path=shown(output)))
 
 

@@ -13,17 +13,17 @@ class Column(Enum):
 
     ID = "ID", "ID", 20
     PLATFORM = "Platform", "Nền tảng", 12
-    USE_CASE = "Use case", "Use case", 16
-    TITLE = "Title", "Tiêu đề", 28
+    TITLE = "Title", "Tiêu đề", 26
     REQUIREMENTS = "Requirements", "Yêu cầu", 16
-    PRECONDITIONS = "Pre-conditions", "Điều kiện trước", 38
-    STEPS = "Steps", "Các bước", 32
-    EXPECTED = "Expected result", "Kết quả mong đợi", 38
+    PRECONDITIONS = "Pre-conditions", "Điều kiện trước", 36
+    STEPS = "Steps", "Các bước", 30
+    EXPECTED = "Expected result", "Kết quả mong đợi", 36
     DATA = "Test data", "Dữ liệu test", 26
     RESULT = "Result", "Kết quả", 12
     TESTER = "Tester", "Người test", 14
     DATE = "Date", "Ngày", 12
     NOTE = "Note", "Ghi chú", 30
+    USE_CASE = "Use case", "Use case", 24
     FINGERPRINT = "Fingerprint", "Mã nội dung", 17
 
     def __init__(self, english: str, vietnamese: str, width: int) -> None:

@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from uclens.formats.packages import Unreadable
 from uclens.formats.result_words import RecordedResult, result_meant
-from uclens.formats.sheets.columns import TO_FILL_IN, Cells, Column, header_in, results_to_pick
+from uclens.formats.sheets.columns import Cells, Column, header_in, results_to_pick
 from uclens.formats.sheets.grids import Grid
 from uclens.formats.sheets.writer import FORMULA_SIGNS
 from uclens.formats.text import one_line
@@ -58,19 +58,6 @@ def entries_in(grids: dict[str, Grid]) -> list[Entry]:
         for number, cells in _under_a_header(grid)
         if cells[Column.RESULT]
     ]
-
-
-def is_an_unused_export(grids: dict[str, Grid]) -> bool:
-    """It has our columns alone, and nothing in those that are to be filled in."""
-    columns = list(Column)
-    for grid in filter(None, grids.values()):
-        header, *rows = grid.values()
-        if header not in ([column.english for column in columns], [column.vietnamese for column in columns]):
-            return False
-        filled = {index for row in rows for index, cell in enumerate(row) if cell.strip()}
-        if any(index >= len(columns) or columns[index] in TO_FILL_IN for index in filled):
-            return False
-    return True
 
 
 def _under_a_header(grid: Grid) -> Iterator[tuple[int, Cells]]:

@@ -1,6 +1,7 @@
 """The .xlsx file. Only this module knows openpyxl."""
 
 import io
+import textwrap
 import warnings
 from datetime import date
 from zipfile import ZipFile
@@ -12,6 +13,7 @@ from openpyxl.styles.differential import DifferentialStyle
 from openpyxl.utils import get_column_letter
 from openpyxl.utils.escape import unescape
 from openpyxl.worksheet.datavalidation import DataValidation
+from openpyxl.worksheet.page import PageMargins
 from openpyxl.worksheet.properties import PageSetupProperties
 from openpyxl.worksheet.worksheet import Worksheet
 
@@ -23,6 +25,9 @@ _LETTERS = {column: get_column_letter(number) for number, column in enumerate(Co
 _RESULT_COLOURS = ("C6EFCE", "FFC7CE", "D9D9D9")
 _TO_FILL_IN_COLOUR = "FFF9E5"
 _TEXT = "@"
+_LINE_HEIGHT, _PADDING, _TALLEST_ROW = 15, 4, 409
+"""In points. Excel allows no taller row."""
+_OUR_NAME = "uclens"
 _COLUMNS_READ = 256
 _LAST_ROW = 1_048_576
 
@@ -30,6 +35,7 @@ _LAST_ROW = 1_048_576
 def write_workbook(rows: list[list[str]]) -> bytes:
     """The first row is the header."""
     workbook, data = Workbook(), io.BytesIO()
+    workbook.properties.creator = workbook.properties.lastModifiedBy = _OUR_NAME
     sheet = workbook.worksheets[0]
     sheet.title = _("Test cases")
     for style in _styles():
@@ -40,6 +46,7 @@ def write_workbook(rows: list[list[str]]) -> bytes:
             # Or openpyxl makes a formula of `=1+1`, and an error of `#N/A`.
             cell.data_type = "s" if text else "n"
             cell.style = "Column name" if number == 1 else _style_of(column)
+        sheet.row_dimensions[number].height = _height_of(row)
     _lay_out(sheet)
     _offer_results(sheet, f"{_LETTERS[Column.RESULT]}2:{_LETTERS[Column.RESULT]}{len(rows)}")
     workbook.save(data)
@@ -74,6 +81,15 @@ def _style_of(column: Column) -> str:
     return special.get(column, "To fill in" if column in TO_FILL_IN else "Case")
 
 
+def _height_of(row: list[str]) -> int:
+    """LibreOffice does not fit a row to its wrapped text when it opens a workbook."""
+    lines = max(
+        sum(len(textwrap.wrap(line, column.width - 1)) or 1 for line in text.split("\n"))
+        for column, text in zip(Column, row, strict=True)
+    )
+    return min(lines * _LINE_HEIGHT + _PADDING, _TALLEST_ROW)
+
+
 def _lay_out(sheet: Worksheet) -> None:
     for column, letter in _LETTERS.items():
         sheet.column_dimensions[letter].width = column.width
@@ -82,6 +98,7 @@ def _lay_out(sheet: Worksheet) -> None:
     sheet.print_title_rows = "1:1"
     sheet.page_setup.orientation = "landscape"
     sheet.page_setup.fitToHeight = 0
+    sheet.page_margins = PageMargins(left=0.3, right=0.3, top=0.4, bottom=0.4, header=0.2, footer=0.2)
     sheet.sheet_properties.pageSetUpPr = PageSetupProperties(fitToPage=True)
 
 
@@ -96,6 +113,13 @@ def _offer_results(sheet: Worksheet, cells: str) -> None:
         sheet.conditional_formatting.add(
             cells, Rule("cellIs", operator="equal", formula=[f'"{word}"'], dxf=look)
         )
+
+
+def was_last_saved_by_us(data: bytes) -> bool:
+    """The workbook must be one that `read_workbook` reads."""
+    with warnings.catch_warnings(action="ignore"):
+        workbook = load_workbook(io.BytesIO(data), read_only=True, keep_links=False)
+    return workbook.properties.lastModifiedBy == _OUR_NAME
 
 
 def read_workbook(data: bytes) -> dict[str, dict[int, list[str]]]:
