@@ -32,8 +32,11 @@ def totals(recording: Recording) -> str:
         "Recorded {count} results: {passed} passed, {failed} failed, {not_run} not run.",
         counts.total(),
     )
-    not_run = counts["not_run"] + counts["blocked"]
-    return message.format(count=counts.total(), passed=counts["pass"], failed=counts["fail"], not_run=not_run)
+    line = message.format(
+        count=counts.total(), passed=counts["pass"], failed=counts["fail"], not_run=counts["not_run"]
+    )
+    blocked = _("Blocked: {count}.").format(count=counts["blocked"])
+    return f"{line} {blocked}" if counts["blocked"] else line
 
 
 def _feature(ref: FeatureRef, results: Results) -> list[str]:

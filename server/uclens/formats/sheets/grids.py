@@ -32,9 +32,8 @@ def is_a_sheet(path: Path) -> bool:
 
 def read_grids(path: Path) -> dict[str, Grid]:
     """By worksheet; that of a CSV has no name. Raises `Unreadable` and `OSError`."""
-    data = read_limited(
-        path, MAX_MARKUP_MB if path.suffix.lower() in (*_TEXT_SUFFIXES, ".txt") else MAX_FILE_MB
-    )
+    is_text = path.suffix.lower() in (*_TEXT_SUFFIXES, ".txt")
+    data = read_limited(path, MAX_MARKUP_MB if is_text else MAX_FILE_MB)
     if data.startswith(COMPOUND_FILE) or (data.startswith(ZIP) and _OPEN_DOCUMENT in data[:100]):
         raise Unreadable(_("an .xls or .ods file; open it, and save it as .xlsx"))
     if data.startswith(ZIP + b"\3\4"):
@@ -42,14 +41,8 @@ def read_grids(path: Path) -> dict[str, Grid]:
         from uclens.formats.sheets.workbook import read_workbook
 
         return read_workbook(data)
-    try:
-        return {"": _read_csv(data.decode("utf-16" if data.startswith(_UTF_16) else "utf-8-sig"))}
-    except UnicodeDecodeError:
-        message = _(
-            "not UTF-8: a plain “CSV” is saved in a legacy code page, which loses letters. "
-            "Save the workbook as .xlsx, or as “CSV UTF-8”"
-        )
-        raise Unreadable(message) from None
+    # Ids and fingerprints are ASCII. `entries_in` refuses the file if a letter that it needs is lost.
+    return {"": _read_csv(data.decode("utf-16" if data.startswith(_UTF_16) else "utf-8-sig", "replace"))}
 
 
 def _read_csv(text: str) -> Grid:

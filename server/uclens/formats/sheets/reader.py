@@ -1,13 +1,13 @@
 """What testers filled in, wherever they moved the rows and the columns."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
 from uclens.formats.packages import Unreadable
 from uclens.formats.result_words import RecordedResult, result_meant
-from uclens.formats.sheets.columns import Cells, Column, header_in, results_to_pick
+from uclens.formats.sheets.columns import TO_FILL_IN, Cells, Column, header_in, results_to_pick
 from uclens.formats.sheets.grids import Grid
 from uclens.formats.sheets.writer import FORMULA_SIGNS
 from uclens.formats.text import one_line
@@ -50,14 +50,27 @@ class Entry:
 
 def entries_in(grids: dict[str, Grid]) -> list[Entry]:
     """Worksheets without a header are passed over. Raises `Unreadable` if none has one."""
-    if not any(header_in(row) for grid in grids.values() for row in grid.values()):
+    rows = [row for grid in grids.values() for row in grid.values()]
+    if not any(map(header_in, rows)):
+        _refuse_lost_letters(cell for row in rows for cell in row)
         raise Unreadable(_("no row names the columns ID and Result, as that of `uclens export` does"))
-    return [
+    entries = [
         Entry(name if len(grids) > 1 else "", number, cells)
         for name, grid in grids.items()
         for number, cells in _under_a_header(grid)
         if cells[Column.RESULT]
     ]
+    _refuse_lost_letters(entry.get(column) for entry in entries for column in TO_FILL_IN)
+    return entries
+
+
+def _refuse_lost_letters(cells: Iterable[str]) -> None:
+    if any("\N{REPLACEMENT CHARACTER}" in cell for cell in cells):
+        message = _(
+            "not UTF-8: a plain “CSV” is saved in a legacy code page, which loses letters. "
+            "Save the workbook as .xlsx, or as “CSV UTF-8”"
+        )
+        raise Unreadable(message)
 
 
 def _under_a_header(grid: Grid) -> Iterator[tuple[int, Cells]]:
