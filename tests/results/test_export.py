@@ -142,6 +142,11 @@ def test_an_untouched_export_is_replaced(loans, uclens, name):
     assert "SC6" in exported(uclens, name)
 
 
+def test_an_empty_file_is_replaced(loans, uclens):
+    Path("cases.xlsx").touch()
+    assert len(exported(uclens, "cases.xlsx")) == 5
+
+
 def _with_a_result(uclens):
     exported(uclens, "cases.xlsx")
     workbook = load_workbook("cases.xlsx")

@@ -15,6 +15,7 @@ from uclens.formats.sheets.writer import as_csv, as_workbook, is_as_exported
 from uclens.i18n import _, ngettext
 from uclens.project.feature_ref import FeatureRef
 from uclens.project.files import replace_file, shown, sweep, unwritable
+from uclens.project.office_files import read_sheet
 from uclens.project.project import Projects
 from uclens.runs.candidates import Candidates, candidates_in, features_of
 from uclens.runs.selection import expand
@@ -62,7 +63,7 @@ def export(projects: Projects, paths: Sequence[Path], output: Path) -> Exported:
 
 def _refuse_to_lose(output: Path) -> None:
     with suppress(Unreadable, OSError):
-        if not output.exists() or output.stat().st_size == 0 or is_as_exported(output):
+        if not output.exists() or output.stat().st_size == 0 or is_as_exported(read_sheet(output)):
             return
     message = _("{path}: exists, and may hold results or other work; name another file")
     raise InputError(message.format(path=shown(output)))

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from uclens.errors import InputError
 from uclens.formats.platforms import known_platform
-from uclens.formats.sheets.grids import is_a_sheet
 from uclens.i18n import _
 from uclens.project.files import shown
+from uclens.project.office_files import is_a_sheet
 from uclens.project.project import Project, Projects
 from uclens.project.report_files import Sheet, load_report, load_sheet, report_stamps
 from uclens.project.walk import CONTEXT_FILE

@@ -1,6 +1,5 @@
 """The limits on a file that comes from an office program, packed and unpacked."""
 
-from pathlib import Path
 from zipfile import ZipFile
 
 from uclens.i18n import _
@@ -21,13 +20,9 @@ class Unreadable(Exception):
     """The file cannot be used. The message says why, without the file's name."""
 
 
-def read_limited(path: Path, limit: int = MAX_FILE_MB) -> bytes:
-    if path.stat().st_size > limit * MEGABYTE:
-        raise Unreadable(_("larger than {limit} MB; split it").format(limit=limit))
-    data = path.read_bytes()
+def refuse_locked(data: bytes) -> None:
     if data.startswith(COMPOUND_FILE) and _ENCRYPTED in data:
         raise Unreadable(_("locked with a password; save a copy without one"))
-    return data
 
 
 def refuse_unfit(package: ZipFile) -> None:

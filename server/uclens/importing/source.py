@@ -6,11 +6,12 @@ from pathlib import Path
 
 from uclens.errors import InputError
 from uclens.formats.documents.document import MAX_BYTES
-from uclens.formats.packages import COMPOUND_FILE, ZIP, Unreadable, read_limited
+from uclens.formats.packages import COMPOUND_FILE, ZIP, Unreadable
 from uclens.formats.text import clean, with_lf
 from uclens.i18n import _
 from uclens.importing.converted import Converted
 from uclens.project.files import shown
+from uclens.project.office_files import read_limited
 
 _MHTML = re.compile(rb"(?:[\w-]+:.*\r?\n(?:[ \t].*\r?\n)*){0,20}content-type:\s*multipart/related", re.I)
 _HTML = re.compile(rb"\s*(?:<\?xml[^>]*>\s*)?<(?:!doctype html|html)", re.I)

@@ -12,6 +12,7 @@ from uclens.formats.reports.report import BrokenReport
 from uclens.formats.sheets.grids import read_grids
 from uclens.formats.sheets.reader import Entry, entries_in
 from uclens.project.files import absolute, shown, stamp
+from uclens.project.office_files import read_sheet
 from uclens.project.project import Project
 from uclens.results.tally import DatedReport
 
@@ -37,7 +38,8 @@ class Sheet(NamedTuple):
 
 def load_sheet(path: Path) -> Sheet:
     try:
-        entries, saved = entries_in(read_grids(path)), date.fromtimestamp(max(path.stat().st_mtime, 0))
+        entries = entries_in(read_grids(read_sheet(path)))
+        saved = date.fromtimestamp(max(path.stat().st_mtime, 0))
     except OSError as error:
         raise InputError(f"{shown(path)}: {error.strerror}") from None
     except Unreadable as error:

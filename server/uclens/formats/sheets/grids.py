@@ -1,39 +1,26 @@
-"""From a file to rows of text, however a spreadsheet saved it."""
+"""From a file's bytes to rows of text, however a spreadsheet saved it."""
 
 import codecs
 import csv
 import io
 from contextlib import suppress
 from itertools import islice, product
-from pathlib import Path
 
-from uclens.formats.packages import COMPOUND_FILE, MAX_FILE_MB, MAX_MARKUP_MB, ZIP, Unreadable, read_limited
+from uclens.formats.packages import COMPOUND_FILE, ZIP, Unreadable
 from uclens.formats.sheets.columns import header_in
 from uclens.i18n import _
 
 Grid = dict[int, list[str]]
 """The rows that hold anything, by the number that a spreadsheet shows."""
 
-_TEXT_SUFFIXES = (".csv", ".tsv")
-_SUFFIXES = (*_TEXT_SUFFIXES, ".xlsx", ".xlsm", ".xls", ".ods")
 _OPEN_DOCUMENT = b"application/vnd.oasis.opendocument"
 _UTF_16 = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 _DELIMITERS, _QUOTES = ",;\t|: ", "\"'"
 _ROWS_SAMPLED = 200
 
 
-def is_a_sheet(path: Path) -> bool:
-    """Excel saves tab-separated text as .txt, and so may a runner its XML or JSON."""
-    if path.suffix.lower() == ".txt":
-        with suppress(OSError), path.open("rb") as file:
-            return file.read(200).lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n")[:1] not in b"<[{"
-    return path.suffix.lower() in _SUFFIXES
-
-
-def read_grids(path: Path) -> dict[str, Grid]:
-    """By worksheet; that of a CSV has no name. Raises `Unreadable` and `OSError`."""
-    is_text = path.suffix.lower() in (*_TEXT_SUFFIXES, ".txt")
-    data = read_limited(path, MAX_MARKUP_MB if is_text else MAX_FILE_MB)
+def read_grids(data: bytes) -> dict[str, Grid]:
+    """By worksheet; that of a CSV has no name. Raises `Unreadable`."""
     if data.startswith(COMPOUND_FILE) or (data.startswith(ZIP) and _OPEN_DOCUMENT in data[:100]):
         raise Unreadable(_("an .xls or .ods file; open it, and save it as .xlsx"))
     if data.startswith(ZIP + b"\3\4"):

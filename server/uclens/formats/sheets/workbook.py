@@ -119,7 +119,7 @@ def was_last_saved_by_us(data: bytes) -> bool:
     """The workbook must be one that `read_workbook` reads."""
     with warnings.catch_warnings(action="ignore"):
         workbook = load_workbook(io.BytesIO(data), read_only=True, keep_links=False)
-    return workbook.properties.lastModifiedBy == _OUR_NAME
+    return bool(workbook.properties.lastModifiedBy == _OUR_NAME)
 
 
 def read_workbook(data: bytes) -> dict[str, dict[int, list[str]]]:

@@ -4,7 +4,6 @@ import csv
 import io
 import re
 from collections.abc import Iterable
-from pathlib import Path
 
 from uclens.formats.packages import ZIP
 from uclens.formats.sheets.columns import TO_FILL_IN, Cells, Column
@@ -29,14 +28,14 @@ def as_workbook(cases: list[Cells]) -> bytes:
     return write_workbook(_rows(cases))
 
 
-def is_as_exported(path: Path) -> bool:
+def is_as_exported(data: bytes) -> bool:
     """Nothing is filled in, and no spreadsheet has saved it, with whatever comments, colours or corrections.
 
-    Raises `Unreadable` and `OSError`.
+    Raises `Unreadable`.
     """
     from uclens.formats.sheets.workbook import was_last_saved_by_us
 
-    grids, data = list(read_grids(path).values()), path.read_bytes()
+    grids = list(read_grids(data).values())
     if len(grids) != 1 or not _is_unused(grids[0]):
         return False
     return was_last_saved_by_us(data) if data.startswith(ZIP) else data == _csv(grids[0].values())
