@@ -39,14 +39,15 @@ async def test_a_rejected_diff_and_a_dry_run_leave_no_trace_not_even_of_the_sync
     )
     before = snapshot(shop), set(shop.rglob("*"))
 
-    rejected = await User(shop, False).run()
-    looked = await (user := User(shop)).run(dry_run=True)
+    # The edit took the feature's approval away, so each run first asks whether to go on.
+    rejected = await User(shop, True, False).run()
+    looked = await (user := User(shop, True)).run(dry_run=True)
 
     assert (rejected.outcome, rejected.status, rejected.files_created) == ("skipped", "error", [])
     assert (looked.outcome, looked.status, len(user.reviews[0])) == ("unchanged", "success", 2)
     assert (snapshot(shop), set(shop.rglob("*"))) == before
 
-    await User(shop, True).run()
+    await User(shop, True, True).run()
     assert (column(shop, "gen_ver")["SC11"], states(shop)) == ("1.1", {"GAP"})
     assert "@trace.sc_version: 1.1" in feature_of(shop, UC1).read_text(encoding="utf-8")
 

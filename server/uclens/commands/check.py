@@ -202,13 +202,9 @@ def _in_prd(project: Project, path: Path, prd: Document, require_features: bool)
         filter(None, (project.design_spec(path, prd, name) for name in PLATFORMS))
     ).items():
         yield from document_checks.design_spec_outdated(prd, design_path.name, design)
-    existing = [existing_refs(project, path, prd, use_case) for use_case in prd.use_cases]
-    for question in questions_of(ref for refs in existing for ref in refs):
-        if not question.is_answered:
-            span = whole_line(prd.lines, question.line)
-            yield feature_checks.open_question_in_prd(question.text, question.use_case.id, span)
-    for use_case, refs in zip(prd.use_cases, existing, strict=True):
+    for use_case in prd.use_cases:
         span, drafts = whole_line(prd.lines, use_case.first), []
+        refs = existing_refs(project, path, prd, use_case)
         for ref in refs:
             # A feature that cannot be read has a finding of its own.
             with suppress(InputError):
@@ -223,6 +219,21 @@ def _in_prd(project: Project, path: Path, prd: Document, require_features: bool)
                 span,
                 _("{id} still has scenarios that are offline drafts.").format(id=use_case.id),
             )
+
+
+def questions_in(project: Project, path: Path) -> list[FileDiagnostic]:
+    """Its features' open questions at their places in a PRD. `check` names each once, in its feature."""
+    severity = project.settings.uclens.severity.get(Code.OPEN_QUESTION) or Code.OPEN_QUESTION.severity
+    if severity == "off" or not (readable := list(project.readable_prds([path]))):
+        return []
+    [(_path, prd)] = readable
+    refs = (ref for use_case in prd.use_cases for ref in existing_refs(project, path, prd, use_case))
+    diagnostics = (
+        feature_checks.open_question_in_prd(asked.text, asked.use_case.id, whole_line(prd.lines, asked.line))
+        for asked in questions_of(refs)
+        if not asked.is_answered
+    )
+    return [FileDiagnostic(path, diagnostic, severity) for diagnostic in diagnostics]
 
 
 def _in_feature(project: Project, path: Path) -> list[Diagnostic]:

@@ -8,7 +8,7 @@ from time import thread_time
 from lsprotocol import types
 
 from uclens.codes import Code
-from uclens.commands.check import FileDiagnostic, findings
+from uclens.commands.check import FileDiagnostic, findings, questions_in
 from uclens.diagnostics import Diagnostic, Span
 from uclens.errors import InputError
 from uclens.lsp.session import Session
@@ -39,7 +39,8 @@ def findings_in(session: Session, path: Path) -> list[FileDiagnostic]:
     if not (is_ours(session, path) or _may_be_quoted(session, path)):
         return []
     try:
-        return findings(session.enter(path), path)
+        project = session.enter(path)
+        return findings(project, path) + questions_in(project, path)
     except InputError as error:
         return [FileDiagnostic(path, Diagnostic(Code.MALFORMED_FILE, Span(0, 0, 0), str(error)), "error")]
 
