@@ -19,6 +19,14 @@ class Span:
 
 
 @dataclass(frozen=True, slots=True)
+class Edit:
+    """`text` in place of `span`."""
+
+    span: Span
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
 class Fix:
     """A quick fix: `text` in place of `span`, or a command. An end past the line takes the line end too."""
 
@@ -34,6 +42,8 @@ class Fix:
     """The key of the review's finding that the command is for."""
     question: str = ""
     """The open question that the command is for."""
+    also: tuple[Edit, ...] = ()
+    """Further edits in the same file, which are made and undone with the first."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -52,8 +52,9 @@ def _quick_fix(session: Session, finding: FileDiagnostic, fix: Fix) -> types.Cod
         place = session.location(path, fix.span).range
         if fix.lines > 1:
             place = types.Range(place.start, types.Position(fix.span.line + fix.lines, 0))
-        edit = types.TextEdit(place, fix.text)
-        action.edit = types.WorkspaceEdit(changes={session.uri(path): [edit]})
+        edits = [types.TextEdit(place, fix.text)]
+        edits += [types.TextEdit(session.location(path, edit.span).range, edit.text) for edit in fix.also]
+        action.edit = types.WorkspaceEdit(changes={session.uri(path): edits})
     elif fix.finding:
         action.command = _command(fix.title, fix.command, {"uri": session.uri(path), "finding": fix.finding})
     elif fix.question:
