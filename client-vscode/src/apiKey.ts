@@ -1,6 +1,6 @@
 import * as vscode from "vscode";
-import { l10n } from "vscode";
 import { ANTHROPIC, type Keys, type Surroundings, accessOf, addressOf, cloudOf, isPlainlyForAnthropic } from "./access";
+import { l10n } from "./l10n";
 import { withoutLinks } from "./plainText";
 import type { Access } from "./protocol";
 import { textSetting } from "./settings";

@@ -4,7 +4,7 @@
  */
 
 import * as vscode from "vscode";
-import { l10n } from "vscode";
+import { l10n } from "./l10n";
 import type { Prd, Target } from "./protocol";
 import type { Server } from "./server";
 import { chosenExport, chosenFolder, chosenImport } from "./starting";

@@ -1,5 +1,5 @@
 import * as vscode from "vscode";
-import { l10n } from "vscode";
+import { l10n } from "./l10n";
 import { failureOf } from "./modelFailure";
 import { withoutIcons } from "./plainText";
 import type { Model, ModelReply, ModelRequest } from "./protocol";

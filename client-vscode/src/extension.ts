@@ -1,11 +1,11 @@
 import * as vscode from "vscode";
-import { l10n } from "vscode";
 import { ApiKey } from "./apiKey";
 import { createClient } from "./client";
 import { serverCommands } from "./commands";
 import { EditorModels } from "./editorModels";
 import { colourPlainFeatures } from "./features";
 import { onFirstSight } from "./firstSight";
+import { l10n } from "./l10n";
 import { mcpServers } from "./mcp";
 import { newPrd } from "./newPrd";
 import { Reviews } from "./reviews";

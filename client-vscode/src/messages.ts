@@ -7,6 +7,7 @@ import {
   type ShowMessageParams,
   type ShowMessageRequestParams,
 } from "vscode-languageclient/node";
+import { l10n } from "./l10n";
 import { withoutIcons, withoutLinks } from "./plainText";
 import type { Input } from "./protocol";
 
@@ -14,7 +15,7 @@ const MOST_BUTTONS = 3;
 
 /** A notification without a button shows only its first few words, and trouble has more to say. */
 export async function tell({ type, message }: ShowMessageParams): Promise<void> {
-  const buttons = type === MessageType.Error || type === MessageType.Warning ? [vscode.l10n.t("Show Report")] : [];
+  const buttons = type === MessageType.Error || type === MessageType.Warning ? [l10n.t("Show Report")] : [];
   if (await shower(type)(withoutLinks(message), ...buttons)) await vscode.commands.executeCommand("uclens.showReport");
 }
 

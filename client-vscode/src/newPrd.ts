@@ -1,5 +1,5 @@
 import * as vscode from "vscode";
-import { l10n } from "vscode";
+import { l10n, language } from "./l10n";
 
 /** Starts a PRD from the snippet. It is saved first, because features are written beside it. */
 export async function newPrd(): Promise<void> {
@@ -14,8 +14,6 @@ export async function newPrd(): Promise<void> {
   edit.createFile(uri, { ignoreIfExists: true });
   await vscode.workspace.applyEdit(edit);
   await vscode.window.showTextDocument(uri, { preview: false });
-  const setting = vscode.workspace.getConfiguration("uclens").get("language", "auto");
-  const language = setting === "auto" ? vscode.env.language : setting;
-  const name = language.startsWith("vi") ? "PRD (tiếng Việt)" : "PRD";
+  const name = language() === "vi" ? "PRD (tiếng Việt)" : "PRD";
   await vscode.commands.executeCommand("editor.action.insertSnippet", { langId: "markdown", name });
 }

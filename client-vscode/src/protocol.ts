@@ -53,6 +53,7 @@ export interface Prd {
 }
 
 export interface Summary {
+  language?: string;
   text: string;
   useCases: { ucId: string; name: string; lineStart: number; lineEnd: number }[];
 }

@@ -1,5 +1,5 @@
 import * as vscode from "vscode";
-import { l10n } from "vscode";
+import { l10n } from "./l10n";
 import { withoutLinks } from "./plainText";
 import type { Review } from "./protocol";
 

@@ -1,6 +1,6 @@
 import * as vscode from "vscode";
-import { l10n } from "vscode";
 import { type LanguageClient, State } from "vscode-languageclient/node";
+import { followServer, l10n } from "./l10n";
 import { withoutLinks } from "./plainText";
 import type { Prd, Recording, Summary, Target } from "./protocol";
 import { type Command, messageOf } from "./setup/machine";
@@ -52,11 +52,15 @@ export class Server {
   }
 
   async prds(): Promise<Prd[]> {
-    return (await this.ask<{ prds: Prd[] }>("uclens/useCases", {}))?.prds ?? [];
+    const answer = await this.ask<{ prds: Prd[]; language?: string }>("uclens/useCases", {});
+    followServer(answer?.language);
+    return answer?.prds ?? [];
   }
 
-  summary(uri: vscode.Uri): Promise<Summary | undefined> {
-    return this.ask("uclens/summary", { uri: uri.toString() });
+  async summary(uri: vscode.Uri): Promise<Summary | undefined> {
+    const summary = await this.ask<Summary>("uclens/summary", { uri: uri.toString() });
+    followServer(summary?.language);
+    return summary;
   }
 
   /** Not through the editor's command, which cannot be cancelled. */

@@ -1,7 +1,7 @@
 /** What the commands that need no PRD act on. */
 
 import * as vscode from "vscode";
-import { l10n } from "vscode";
+import { l10n } from "./l10n";
 import type { Target } from "./protocol";
 
 export async function chosenFolder(): Promise<Target | undefined> {

@@ -1,8 +1,8 @@
 /** What a command from the palette means: the PRD, use case or feature in front of the user. */
 
 import * as vscode from "vscode";
-import { l10n } from "vscode";
 import { isFeature } from "./features";
+import { l10n } from "./l10n";
 import { withoutIcons } from "./plainText";
 import type { Target } from "./protocol";
 import type { Server } from "./server";

@@ -1,7 +1,7 @@
 import { mkdir } from "node:fs/promises";
 import { join } from "node:path";
 import * as vscode from "vscode";
-import { l10n } from "vscode";
+import { l10n } from "../l10n";
 import { withoutLinks } from "../plainText";
 import { type Installed, type Step, install } from "./install";
 import { type Search, locate } from "./locate";

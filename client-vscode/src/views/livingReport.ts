@@ -1,5 +1,5 @@
 import * as vscode from "vscode";
-import { l10n } from "vscode";
+import { l10n } from "../l10n";
 import type { Target } from "../protocol";
 
 /** The page of `uclens trace --html`, in one tab. It brings its own content security policy. */

@@ -1,7 +1,7 @@
 /** How a node looks. Labels and tooltips are strings, never Markdown, as they hold a PRD's words. */
 
 import * as vscode from "vscode";
-import { l10n } from "vscode";
+import { l10n } from "../l10n";
 import type { Feature, Scenario, State, UseCase, Verdict } from "../protocol";
 import { type Node, childrenOf, labelOf, placeOf, traitsOf } from "./nodes";
 import { verdictWords } from "./verdicts";

@@ -1,6 +1,6 @@
 import * as vscode from "vscode";
-import { l10n } from "vscode";
 import { debounced } from "../debounced";
+import { l10n } from "../l10n";
 import { withoutIcons } from "../plainText";
 import type { Server } from "../server";
 

@@ -1,8 +1,8 @@
 /** The Testing view: PRDs, use cases and scenarios, which `uclens test` runs. */
 
 import * as vscode from "vscode";
-import { l10n } from "vscode";
 import { debounced } from "../debounced";
+import { l10n } from "../l10n";
 import { withoutIcons } from "../plainText";
 import type { Recording } from "../protocol";
 import type { Server } from "../server";

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import * as vscode from "vscode";
-import { l10n } from "vscode";
 import { type Debounced, debounced } from "../debounced";
+import { l10n } from "../l10n";
 import type { Prd } from "../protocol";
 import type { Server } from "../server";
 import { type Node, childrenOf, failedRuns, isBusy, outOfDateRuns, roots } from "./nodes";
