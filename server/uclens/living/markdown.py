@@ -72,5 +72,6 @@ def _of_a_use_case(change: UseCaseChange) -> str:
         for name, numbers in lists.items()
         if numbers
     ]
-    lines += [f"  - {_('Not covered')}: {_text(', '.join(change.uncovered))}"] if change.uncovered else []
+    if change.uncovered:
+        lines.append("  - " + _("Not covered") + f": {_text(', '.join(change.uncovered))}")
     return "\n".join([f"- **{_text(change.place)}**", *lines])

@@ -11,7 +11,7 @@ from uclens.errors import InputError
 from uclens.formats.documents.document import Document
 from uclens.formats.documents.outline import UseCase
 from uclens.formats.gherkin.feature import Scenario
-from uclens.i18n import _
+from uclens.i18n import _, current_language
 from uclens.lsp.buffer import path_of
 from uclens.lsp.session import Session
 from uclens.project.failures import failure_of
@@ -27,7 +27,8 @@ _WORST_FIRST = ("invalid", "out-of-date", "not-covered", "needs-review", "draft"
 def register(session: Session) -> None:
     @session.server.feature("uclens/useCases")
     async def use_cases(_params: Any) -> dict[str, Any]:
-        return {"prds": [_prd(session, *found) async for found in workspace_prds(session)]}
+        prds = [_prd(session, *found) async for found in workspace_prds(session)]
+        return {"prds": prds, "language": current_language() if prds else None}
 
     @session.server.feature("uclens/summary")
     def summary(params: Any) -> dict[str, Any] | None:
@@ -43,7 +44,7 @@ def register(session: Session) -> None:
                 for use_case in prd.use_cases
             ]
             text = prd.refusal or complexity(prd, session.options(session.projects.of(_path))).summary()
-            return {"text": text, "useCases": sections}
+            return {"text": text, "useCases": sections, "language": current_language()}
         return None
 
 
