@@ -9,6 +9,7 @@ from uclens.diagnostics import Fix
 from uclens.i18n import _
 from uclens.lsp.buffer import path_of
 from uclens.lsp.diagnostics import findings_in, to_diagnostic
+from uclens.lsp.fix_commands import as_offered
 from uclens.lsp.lenses import lenses
 from uclens.lsp.session import Session
 from uclens.project.feature_ref import ref_of_feature
@@ -16,7 +17,10 @@ from uclens.project.feature_ref import ref_of_feature
 
 def register(session: Session) -> None:
     @session.server.feature(types.TEXT_DOCUMENT_CODE_ACTION)
-    def code_action(params: types.CodeActionParams) -> list[types.CodeAction]:
+    def code_action(params: types.CodeActionParams) -> list[types.CodeAction] | list[types.Command]:
+        return as_offered(session, params.text_document.uri, literals(params))
+
+    def literals(params: types.CodeActionParams) -> list[types.CodeAction]:
         path = path_of(params.text_document.uri)
         if path is None:
             return []

@@ -5,6 +5,7 @@ from typing import Any
 from lsprotocol import types
 from pygls.exceptions import JsonRpcInvalidParams
 
+from uclens.lsp.fix_commands import APPLY_FIX, apply_fix
 from uclens.lsp.session import Session
 
 NAMES = (
@@ -34,11 +35,13 @@ def register(session: Session) -> None:
 
     @session.server.feature(types.WORKSPACE_EXECUTE_COMMAND)
     async def execute(params: types.ExecuteCommandParams) -> Any:
-
+        argument = params.arguments[0] if params.arguments else None
+        if params.command == APPLY_FIX:
+            return await apply_fix(session, argument)
         name = params.command.removeprefix("uclens.")
         if name not in NAMES:
             raise JsonRpcInvalidParams(f"unknown command {params.command}")
-        return await session.execute(name, params.arguments[0] if params.arguments else None)
+        return await session.execute(name, argument)
 
     @session.server.feature("uclens/modelWrote")
     def model_wrote(params: Any) -> None:
@@ -46,5 +49,5 @@ def register(session: Session) -> None:
             tell(params.characters)
 
     # pygls advertises the commands that it has a function for; `execute` runs them all.
-    for name in NAMES:
-        session.server.command(f"uclens.{name}")(lambda *_arguments: None)
+    for command in (APPLY_FIX, *(f"uclens.{name}" for name in NAMES)):
+        session.server.command(command)(lambda *_arguments: None)

@@ -40,12 +40,11 @@ def register(session: Session) -> None:
 
 def _hover(session: Session, path: Path, span: Span, paragraphs: list[str]) -> types.Hover:
     """The first paragraph is bold."""
-    formats = session.can("text_document.hover.content_format")
-    if formats and types.MarkupKind.Markdown not in formats:
-        content = types.MarkupContent(types.MarkupKind.PlainText, "\n\n".join(paragraphs))
-    else:
+    if types.MarkupKind.Markdown in (session.can("text_document.hover.content_format") or ()):
         first, *rest = map(escaped, paragraphs)
         content = types.MarkupContent(types.MarkupKind.Markdown, "\n\n".join([f"**{first}**", *rest]))
+    else:
+        content = types.MarkupContent(types.MarkupKind.PlainText, "\n\n".join(paragraphs))
     return types.Hover(content, session.location(path, span).range)
 
 

@@ -52,11 +52,13 @@ def register(session: Session) -> None:
     @server.feature(types.WORKSPACE_SYMBOL)
     async def workspace_symbol(params: types.WorkspaceSymbolParams) -> list[types.SymbolInformation]:
         words = fold(params.query).split()
+        # An editor that lists no kinds knows only those of the protocol's first version.
+        knows_events = session.can("workspace.symbol.symbol_kind.value_set")
         return [
             types.SymbolInformation(
                 location=session.location(path, whole_line(prd.lines, use_case.first)),
                 name=name,
-                kind=types.SymbolKind.Event,
+                kind=types.SymbolKind.Event if knows_events else types.SymbolKind.Function,
                 container_name=prd.outline.title or prd.ticket,
             )
             async for _project, path, prd in workspace_prds(session)
