@@ -9,8 +9,9 @@ CUCUMBER := tests/runners/node_modules/.installed
 NPM := npm --prefix client-vscode
 BUNDLED := client-vscode/bundled
 DEMO := build/demo
+TARGETS ?= win32-x64 linux-x64 darwin-arm64
 
-.PHONY: demo test lint vsix e2e editors-present bench constraints messages reference
+.PHONY: demo test lint vsix packages e2e editors-present bench constraints messages reference
 
 # In a scratch copy of the example: draft its features, and run the one that has code. Needs no key.
 demo: $(VENV)
@@ -40,6 +41,10 @@ vsix: $(VENV) $(MODULES)
 	cp constraints.txt $(BUNDLED)/
 	mkdir -p dist
 	$(NPM) run package
+
+# One for each platform, with its own Python. Needs micromamba. For one alone: make packages TARGETS=win32-x64
+packages: vsix
+	$(BIN)/python -m tools.packages $(TARGETS)
 
 e2e: editors-present vsix $(CUCUMBER)
 	$(BIN)/pytest -v tests/e2e
