@@ -26,6 +26,7 @@ export function activate(context: vscode.ExtensionContext): void {
   const services = { cwd: setup.folder, log, report, apiKey, models, reviews };
   const server = new Server(setup, (launcher) => createClient(launcher, services), log);
   const restartIfAwake = () => server.phase === "asleep" || server.restart();
+  void setup.announce();
 
   context.subscriptions.push(
     { dispose: () => void server.stop() },
@@ -53,6 +54,7 @@ export function activate(context: vscode.ExtensionContext): void {
     // The server learns of trust and language only when it starts.
     vscode.workspace.onDidGrantWorkspaceTrust(restartIfAwake),
     vscode.workspace.onDidChangeConfiguration((change) => {
+      if (change.affectsConfiguration("uclens.serverPath")) void setup.announce();
       if (["uclens.serverPath", "uclens.language"].some((key) => change.affectsConfiguration(key)))
         void restartIfAwake();
     }),

@@ -2,16 +2,39 @@ import * as vscode from "vscode";
 import type { Server } from "./server";
 import type { Setup } from "./setup/setup";
 
+/** VS Code 1.101 brought these. Our types are those of the oldest editor that we run in. */
+interface McpApi {
+  McpStdioServerDefinition?: new (
+    label: string,
+    command: string,
+    args: string[],
+    env: Record<string, string>,
+    version: string,
+  ) => Definition;
+  lm?: {
+    registerMcpServerDefinitionProvider?: (
+      id: string,
+      provider: {
+        onDidChangeMcpServerDefinitions: vscode.Event<void>;
+        provideMcpServerDefinitions(): Promise<Definition[]>;
+      },
+    ) => vscode.Disposable;
+  };
+}
+
+interface Definition {
+  cwd?: vscode.Uri;
+}
+
 /** Offers `uclens mcp` to the editor's chat. Its project is its working folder, so each folder has its own. */
 export function mcpServers(server: Server, setup: Setup): vscode.Disposable {
-  // Some forks of VS Code lack the API.
-  const api = vscode.lm as Partial<typeof vscode.lm> | undefined;
-  if (api?.registerMcpServerDefinitionProvider === undefined) return vscode.Disposable.from();
+  const { lm, McpStdioServerDefinition } = vscode as McpApi;
+  if (!lm?.registerMcpServerDefinitionProvider || !McpStdioServerDefinition) return vscode.Disposable.from();
 
   const changes = new vscode.EventEmitter<void>();
   let known = server.launcher;
 
-  async function definitions(): Promise<vscode.McpStdioServerDefinition[]> {
+  const definitions = async (): Promise<Definition[]> => {
     const folders = (vscode.workspace.workspaceFolders ?? []).filter(({ uri }) => uri.scheme === "file");
     if (!vscode.workspace.isTrusted || folders.length === 0) return [];
     const launcher = server.launcher ?? (await setup.installed());
@@ -19,15 +42,15 @@ export function mcpServers(server: Server, setup: Setup): vscode.Disposable {
     return folders.map(({ name, uri }) => {
       const label = folders.length === 1 ? "uclens" : `uclens (${name})`;
       const args = [...launcher.args, "mcp"];
-      const definition = new vscode.McpStdioServerDefinition(label, launcher.program, args, {}, setup.version);
+      const definition = new McpStdioServerDefinition(label, launcher.program, args, {}, setup.version);
       definition.cwd = uri;
       return definition;
     });
-  }
+  };
 
   return vscode.Disposable.from(
     changes,
-    api.registerMcpServerDefinitionProvider("uclens", {
+    lm.registerMcpServerDefinitionProvider("uclens", {
       onDidChangeMcpServerDefinitions: changes.event,
       provideMcpServerDefinitions: definitions,
     }),

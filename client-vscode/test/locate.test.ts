@@ -5,7 +5,7 @@ import type { Machine } from "../src/setup/machine";
 import { bundleAndStorage, failing, fakeMachine, onWindows, uclens } from "./fakeMachine";
 
 async function search(t: TestContext, machine: Machine, setting = "") {
-  return { ...(await bundleAndStorage(t)), machine, setting, version: "0.1.0" };
+  return { ...(await bundleAndStorage(t)), machine, carried: undefined, setting, version: "0.1.0" };
 }
 
 test("the setting comes before PATH, and ~ is the home folder", async (t) => {

@@ -1,13 +1,15 @@
+import type { Carried } from "./carried";
 import { isCompatible, pythonIn, throughPython, versionOf } from "./launcher";
 import { type Command, type Machine, messageOf, pathsOf } from "./machine";
 import { programsNamed, unquoted } from "./programs";
 import type { Bundle, Storage } from "./storage";
 
 export type Located =
-  | { kind: "found"; launcher: Command; source: "setting" | "PATH" | "storage" }
+  | { kind: "found"; launcher: Command; source: "setting" | "package" | "PATH" | "storage" }
   | { kind: "setting-not-absolute" }
   | { kind: "setting-broken"; cause: string }
   | { kind: "setting-other-version"; version: string }
+  | { kind: "carried-broken"; cause: string }
   /** `agreed`: an older, broken or unfinished install shows that the user has already said yes. */
   | { kind: "absent"; agreed: boolean };
 
@@ -15,16 +17,21 @@ export interface Search {
   machine: Machine;
   storage: Storage;
   bundle: Bundle | undefined;
+  carried: Carried | undefined;
   /** `uclens.serverPath`. */
   setting: string;
   /** The extension's. */
   version: string;
 }
 
-/** The user's setting, else PATH, else our own storage. A setting that fails is reported, never passed over. */
+/**
+ * The user's setting, else the server in this package. Either is reported if it fails, never passed over.
+ * The plain package goes on to PATH, and then to our own storage.
+ */
 export async function locate(search: Search): Promise<Located> {
-  const { machine, storage, bundle, setting, version } = search;
+  const { machine, storage, bundle, carried, setting, version } = search;
   if (setting.trim()) return fromSetting(search);
+  if (carried !== undefined) return fromPackage(machine, carried);
 
   for (const program of await programsNamed(machine, "uclens")) {
     const launcher = { program, args: [] };
@@ -55,6 +62,15 @@ async function fromSetting({ machine, setting, version }: Search): Promise<Locat
     return { kind: "found", launcher, source: "setting" };
   } catch (error) {
     return { kind: "setting-broken", cause: messageOf(error) };
+  }
+}
+
+async function fromPackage(machine: Machine, { launcher }: Carried): Promise<Located> {
+  try {
+    await versionOf(machine, launcher);
+    return { kind: "found", launcher, source: "package" };
+  } catch (error) {
+    return { kind: "carried-broken", cause: messageOf(error) };
   }
 }
 

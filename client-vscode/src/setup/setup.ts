@@ -3,10 +3,12 @@ import { join } from "node:path";
 import * as vscode from "vscode";
 import { l10n } from "../l10n";
 import { withoutLinks } from "../plainText";
+import { carriedIn } from "./carried";
 import { type Installed, type Step, install } from "./install";
 import { type Search, locate } from "./locate";
 import { type Command, thisMachine } from "./machine";
 import { Storage, readBundle } from "./storage";
+import { offerCommand } from "./terminal";
 
 const PYTHON_DOWNLOADS = "https://www.python.org/downloads/";
 
@@ -42,6 +44,13 @@ export class Setup {
           { [l10n.t("Install")]: ["uclens.installServer"], [l10n.t("Not Now")]: [] },
         );
         return undefined;
+      case "carried-broken":
+        return badSetting(
+          l10n.t(
+            "The server that came with uclens does not run: {0}. Install the package for this system again, or set uclens.serverPath.",
+            located.cause,
+          ),
+        );
       case "setting-not-absolute":
         return badSetting(l10n.t("uclens.serverPath must be a full path, and is {0}.", search.setting));
       case "setting-broken":
@@ -63,11 +72,22 @@ export class Setup {
     return located.kind === "found" ? located.launcher : undefined;
   }
 
+  /** Tells the terminal and the walkthrough whether this package carries a server. It starts nothing. */
+  async announce(): Promise<void> {
+    const search = await this.search();
+    offerCommand(this.context.environmentVariableCollection, search);
+    await vscode.commands.executeCommand("setContext", "uclens.carriesServer", search.carried !== undefined);
+  }
+
   private async search(): Promise<Search> {
     await mkdir(this.folder, { recursive: true });
     const workspace = (vscode.workspace.workspaceFolders ?? []).map((each) => each.uri.fsPath);
+    const machine = thisMachine(this.folder, vscode.workspace.isTrusted ? [] : workspace, (line) =>
+      this.log.info(line),
+    );
     return {
-      machine: thisMachine(this.folder, vscode.workspace.isTrusted ? [] : workspace, (line) => this.log.info(line)),
+      machine,
+      carried: await carriedIn(machine, this.context.extensionPath),
       storage: new Storage(join(this.folder, "servers")),
       bundle: await readBundle(this.context.asAbsolutePath("bundled")),
       setting: vscode.workspace.getConfiguration("uclens").get("serverPath", ""),
