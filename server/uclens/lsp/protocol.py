@@ -1,9 +1,25 @@
 """The places where pygls' own handling does not fit."""
 
+import asyncio
+import json
 from typing import Any
 
+from cattrs import transform_error
 from lsprotocol import types
-from pygls.protocol import JsonRPCResponseMessage, LanguageServerProtocol
+from pygls.exceptions import (
+    JsonRpcException,
+    JsonRpcInvalidParams,
+    JsonRpcInvalidRequest,
+    JsonRpcMethodNotFound,
+    JsonRpcParseError,
+    JsonRpcServerNotInitialized,
+)
+from pygls.protocol import (
+    JsonRPCNotification,
+    JsonRPCRequestMessage,
+    JsonRPCResponseMessage,
+    LanguageServerProtocol,
+)
 
 # pygls splits a document at separators that no editor counts as line ends, and a cancelled command runs on.
 _OURS = (
@@ -15,7 +31,105 @@ _OURS = (
 
 
 class Protocol(LanguageServerProtocol):
-    """The protocol as pygls has it, less its own copies of documents and its way of running commands."""
+    """The protocol as pygls has it, less its own copies of documents and its way of running commands.
+
+    pygls answers no request that it cannot read, and serves one before `initialize`, so `receive` reads them.
+    """
+
+    def __init__(self, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        self.ended = asyncio.Event()
+        self.exit_status = 0
+
+    def end(self) -> None:
+        """As for `exit`: without a `shutdown` before it, this is a failure."""
+        self.exit_status = 0 if self._shutdown else 1
+        self.ended.set()
+
+    def receive(self, body: bytes) -> None:
+        """Takes any bytes. All but a notification or a reply gets an answer."""
+        try:
+            message = json.loads(body)
+        except (ValueError, RecursionError):
+            self._refuse(None, JsonRpcParseError())
+            return
+        fields = message if isinstance(message, dict) else {}
+        key = fields["id"] if type(fields.get("id")) in (int, str) else None
+        is_call = fields.get("jsonrpc") == self.VERSION and isinstance(fields.get("method"), str)
+        if is_call and key is not None:
+            self._request(key, fields)
+        elif is_call and "id" not in fields:
+            self._notification(fields)
+        elif "method" not in fields and ("result" in fields or "error" in fields or self._awaits(key)):
+            self._reply(key, fields)
+        else:
+            self._refuse(key, JsonRpcInvalidRequest())
+
+    def _request(self, key: int | str, fields: dict[str, Any]) -> None:
+        try:
+            self._admit(fields["method"])
+            request = self._call(fields)
+        except JsonRpcException as error:
+            self._refuse(key, error)
+        else:
+            self.handle_message(request)
+
+    def _admit(self, method: str) -> None:
+        """Raises unless this request is served now."""
+        if self._shutdown:
+            raise JsonRpcInvalidRequest("the server has been shut down")
+        if self._workspace is None and method != types.INITIALIZE:
+            raise JsonRpcServerNotInitialized
+        if self._workspace is not None and method == types.INITIALIZE:
+            raise JsonRpcInvalidRequest("the server is initialized already")
+        if not self._serves(method) or (self.get_message_type(method) and not self.get_result_type(method)):
+            raise JsonRpcMethodNotFound.of(method)
+
+    def _notification(self, fields: dict[str, Any]) -> None:
+        method = fields["method"]
+        if method == types.EXIT:
+            self.end()
+        elif self._workspace is not None and not self._shutdown and self._serves(method):
+            try:
+                notification = self._call(fields)
+            except JsonRpcException as error:
+                self._server.report_server_error(error, JsonRpcException)
+            else:
+                self.handle_message(notification)
+
+    def _serves(self, method: str) -> bool:
+        return (
+            method in self.fm.features or method in self.fm.builtin_features or method == types.CANCEL_REQUEST
+        )
+
+    def _call(self, fields: dict[str, Any]) -> Any:
+        """A request or a notification, with typed params."""
+        method = fields["method"]
+        call: dict[str, Any] = {name: fields[name] for name in ("jsonrpc", "id", "method") if name in fields}
+        # It takes none, but some editors send an empty object.
+        call["params"] = None if method == types.SHUTDOWN else fields.get("params")
+        untyped = JsonRPCRequestMessage if "id" in call else JsonRPCNotification
+        try:
+            return self._converter.structure(call, self.get_message_type(method) or untyped)
+        except Exception as error:
+            raise JsonRpcInvalidParams(f"{method}: {transform_error(error)[0]}") from None
+
+    def _awaits(self, key: int | str | None) -> bool:
+        return key in self._result_types
+
+    def _reply(self, key: int | str | None, fields: dict[str, Any]) -> None:
+        """One that cannot be read fails the request, which would otherwise wait for ever."""
+        if key is None or not self._awaits(key):
+            return
+        try:
+            reply = self.structure_message({"result": None} | fields | {"jsonrpc": self.VERSION})
+        except JsonRpcException as error:
+            self._handle_response(key, error=error.to_response_error())
+        else:
+            self.handle_message(reply)
+
+    def _refuse(self, key: int | str | None, error: JsonRpcException) -> None:
+        self._send_data({"jsonrpc": self.VERSION, "id": key, "error": error.to_response_error()})
 
     def _get_handler(self, feature_name: str) -> Any:
         return self.fm.features[feature_name] if feature_name in _OURS else super()._get_handler(feature_name)

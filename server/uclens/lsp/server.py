@@ -2,6 +2,7 @@
 
 import gc
 import linecache
+from typing import cast
 
 from pygls.lsp.server import LanguageServer
 
@@ -50,6 +51,7 @@ def serve(*, verbose: bool) -> int:
     gc.freeze()
     # A keystroke makes and drops thousands of objects, which by default would set off collections.
     gc.set_threshold(50_000, 10)
+    protocol = cast("Protocol", session.server.protocol)
     with logging_to(EditorLog(session, verbose=verbose)):
-        serve_stdio(session.server)
-    return 0
+        serve_stdio(protocol)
+    return protocol.exit_status

@@ -52,8 +52,8 @@ class Session:
         """Likewise. Until then, and in other editors, the environment names it."""
         self.writing: dict[str, Callable[[int], None]] = {}
         """For each open request to the editor's own model, whom to tell how much it has written."""
-        self.markdown: list[Path] | None = None
-        """The Markdown files in the editor's folders, once they have been listed."""
+        self.markdown: asyncio.Task[list[Path]] | None = None
+        """The listing of the Markdown files in the editor's folders, once it has been asked for."""
         self._language = self._locale = ""
         self._commands: Any = None
         self._redraw: asyncio.TimerHandle | None = None
@@ -178,9 +178,17 @@ class Session:
     def rescan(self, *, code: bool = False) -> None:
         """With `code`, as after a folder has moved, the tags in all source files are read again too."""
         self.markdown = None
-        self._unread_code.update(self._scans if code else ())
-        for project in list(self._scans):
+        scanned = [
+            project
+            for project in self.projects.known.values()
+            if project in self._scans or project.index.whole
+        ]
+        self._unread_code.update(scanned if code else ())
+        for project in scanned:
             self.index(project, again=True)
+
+    def running_scans(self) -> "list[asyncio.Task[None]]":
+        return [task for task in self._scans.values() if not task.done()]
 
 
 @lru_cache(maxsize=4096)

@@ -6,12 +6,14 @@ each behind whatever else the event loop has to do.
 
 import asyncio
 import os
+import re
 import sys
 import threading
 from contextlib import suppress
 
-from pygls.io_ import run_async
-from pygls.lsp.server import LanguageServer
+from uclens.lsp.protocol import Protocol
+
+_CONTENT_LENGTH = re.compile(rb"content-length:\s*(\d{1,18})\s", re.I)
 
 
 class _Output:
@@ -33,16 +35,32 @@ class _Output:
         self._open = False
 
 
-def serve_stdio(server: LanguageServer) -> None:
-    server.protocol.set_writer(_Output())
-    # Each is a way for the editor to leave.
-    with suppress(asyncio.IncompleteReadError, KeyboardInterrupt, SystemExit):
-        asyncio.run(_serve(server))
-    server.shutdown()  # type: ignore[no-untyped-call]
+def serve_stdio(protocol: Protocol) -> None:
+    with suppress(KeyboardInterrupt):
+        asyncio.run(_serve(protocol))
 
 
-async def _serve(server: LanguageServer) -> None:
-    loop, reader = asyncio.get_running_loop(), asyncio.StreamReader()
+async def _serve(protocol: Protocol) -> None:
+    output = _Output()
+    protocol.set_writer(output)
+    reading = asyncio.create_task(_read(_input(), protocol))
+    reading.add_done_callback(lambda _task: protocol.ended.set())
+    await protocol.ended.wait()
+    output.close()
+    if reading.done():
+        reading.result()
+
+
+async def _read(reader: asyncio.StreamReader, protocol: Protocol) -> None:
+    """Until `exit`, or the end of the input. What has no length is passed over."""
+    with suppress(asyncio.IncompleteReadError):
+        while not protocol.ended.is_set():
+            if length := _CONTENT_LENGTH.search(await reader.readuntil(b"\r\n\r\n")):
+                protocol.receive(await reader.readexactly(int(length[1])))
+
+
+def _input() -> asyncio.StreamReader:
+    loop, reader = asyncio.get_running_loop(), asyncio.StreamReader(limit=sys.maxsize)
 
     def feed() -> None:
         # A loop that has closed refuses the call.
@@ -54,4 +72,4 @@ async def _serve(server: LanguageServer) -> None:
 
     # A thread, because on Windows the event loop cannot wait on standard input.
     threading.Thread(target=feed, daemon=True).start()
-    await run_async(threading.Event(), reader, server.protocol, error_handler=server.report_server_error)
+    return reader

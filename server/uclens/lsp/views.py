@@ -6,6 +6,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from pygls.exceptions import JsonRpcInvalidParams
+
 from uclens.checks.thresholds import complexity
 from uclens.errors import InputError
 from uclens.formats.documents.document import Document
@@ -32,6 +34,8 @@ def register(session: Session) -> None:
 
     @session.server.feature("uclens/summary")
     def summary(params: Any) -> dict[str, Any] | None:
+        if not isinstance(getattr(params, "uri", None), str):
+            raise JsonRpcInvalidParams("uclens/summary: uri: expected the address of a file")
         path = path_of(params.uri)
         for _path, prd in session.enter(path).readable_prds([path]) if path else ():
             sections = [
@@ -51,18 +55,17 @@ def register(session: Session) -> None:
 async def workspace_prds(session: Session) -> AsyncIterator[tuple[Project, Path, Document]]:
     """Those in the editor's folders, and those that are open. Typing goes on between one and the next."""
     if session.markdown is None:
-        folders = session.projects.folders
-        session.markdown = await asyncio.to_thread(
-            lambda: [
-                path for folder in folders for path in walk(folder, Ignored.of_project(folder), MARKDOWN)
-            ]
-        )
-    for path in dict.fromkeys([*session.markdown, *session.documents]):
+        session.markdown = asyncio.create_task(asyncio.to_thread(_markdown_in, session.projects.folders))
+    for path in dict.fromkeys([*await asyncio.shield(session.markdown), *session.documents]):
         project = session.enter(path)
         for _path, prd in project.readable_prds([path]):
             session.index(project)
             yield project, path, prd
         await asyncio.sleep(0)
+
+
+def _markdown_in(folders: list[Path]) -> list[Path]:
+    return [path for folder in folders for path in walk(folder, Ignored.of_project(folder), MARKDOWN)]
 
 
 def _prd(session: Session, project: Project, path: Path, prd: Document) -> dict[str, Any]:

@@ -38,6 +38,8 @@ class Scan:
     features: dict[Key, dict[str, Path]] = field(default_factory=dict)
     copies: dict[tuple[Key, str], list[Path]] = field(default_factory=dict)
     """Further features of a use case and platform that has one."""
+    folders: set[Path] = field(default_factory=set)
+    """In the scan of a project, those with any of these files in or under them."""
 
     def add_feature(self, path: Path, uc_id: str, platform: str) -> None:
         if uc_id and self.features.setdefault(uc_key(uc_id), {}).setdefault(platform, path) != path:
@@ -80,6 +82,8 @@ def scan(root: Path) -> Scan:
     """Reads only the disk, and so may run on a thread."""
     found = Scan()
     for path in walk(root, Ignored.of_project(root), (*MARKDOWN, ".feature"), nested=False):
+        if path.parent not in found.folders:
+            found.folders.update(path.parents)
         if path.suffix.lower() == ".feature":
             found.add_feature(path, *identity(path, _text(path) or ""))
         else:
@@ -105,6 +109,7 @@ class Index:
         self._markdown: dict[Path, list[Path]] = {}
         self._reviews: dict[Path, list[Path]] = {}
         self._ledgers: dict[Path, dict[tuple[Key, str], list[Path]]] = {}
+        self._ledger_folders: set[Path] = set()
 
     def complete(self) -> Scan:
         self.whole = self.whole or scan(self._root)
@@ -132,6 +137,10 @@ class Index:
                 if path and (is_near or not path.is_relative_to(prd_path.parent / "bdd"))
             ]
         return list({path.resolve(): path for path in reversed(found) if path.exists()}.values())[::-1]
+
+    def has_files_in(self, folder: Path) -> bool:
+        """As far as is known, without a look at the disk."""
+        return folder in self._ledger_folders or bool(self.whole and folder in self.whole.folders)
 
     def forget_listings(self) -> None:
         self._beside.clear()
@@ -197,4 +206,6 @@ class Index:
             for path in sorted(trace_dir.rglob("*.tsv")):
                 if named := ledger_identity(path):
                     found.setdefault((uc_key(named[0]), named[1]), []).append(path)
+                    if path.parent not in self._ledger_folders:
+                        self._ledger_folders.update(path.parents)
         return self._ledgers[trace_dir]
