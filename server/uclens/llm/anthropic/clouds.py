@@ -92,7 +92,10 @@ def _required(provider: str, variable: str) -> str:
 
 
 def _not_installed(provider: str) -> InputError:
-    message = _("{provider} needs more libraries; install uclens with its extra, as uclens[{provider}]")
+    message = _(
+        "{provider} needs more libraries; install uclens with its extra, as uclens[{provider}]."
+        " The VS Code extension does not carry them: there, set uclens.serverPath to that install"
+    )
     return InputError(message.format(provider=provider))
 
 
