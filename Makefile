@@ -47,6 +47,7 @@ packages: vsix
 	$(BIN)/python -m tools.packages $(TARGETS)
 
 e2e: editors-present vsix $(CUCUMBER)
+	$(BIN)/python -m tools.packages linux-x64
 	$(BIN)/pytest -v tests/e2e
 
 editors-present:

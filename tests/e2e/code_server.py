@@ -15,6 +15,7 @@ import psutil
 REPOSITORY = Path(__file__).parents[2]
 EDITORS = Path(os.environ.get("UCLENS_EDITORS") or REPOSITORY / "build" / "editors")
 VSIX = REPOSITORY / "dist" / "uclens.vsix"
+LINUX_VSIX = REPOSITORY / "dist" / "uclens-linux-x64.vsix"
 STAND_IN_MODEL = Path(__file__).parent / "stand_in_model"
 USER_ONLY = ("uclens.apiBaseUrl", "uclens.provider")
 
@@ -31,6 +32,7 @@ QUIET_WORKBENCH = {
     "git.enabled": False,
     "remote.autoForwardPorts": False,
     "security.workspace.trust.startupPrompt": "never",
+    "terminal.integrated.gpuAcceleration": "off",
     "workbench.colorTheme": "Default Light Modern",
     "workbench.reduceMotion": "on",
     "workbench.secondarySideBar.defaultVisibility": "hidden",
@@ -52,9 +54,20 @@ def clean_environment(home):
     return env | {"HOME": str(home), "PATH": os.pathsep.join(folders)}
 
 
+def without_python(home):
+    """A PATH that has a shell and little else, and installers that may not use an index."""
+    (programs := home / "programs").mkdir()
+    for name in ("bash", "sh", "env", "id", "ps"):
+        if found := shutil.which(name):
+            (programs / name).symlink_to(found)
+    offline = {"PIP_NO_INDEX": "1", "UV_OFFLINE": "1"}
+    return clean_environment(home) | offline | {"PATH": str(programs), "SHELL": str(programs / "bash")}
+
+
 class CodeServer:
     def __init__(self, home, extensions):
         self.home = home
+        self.env = clean_environment(home)
         self.data = home / "data"
         self.storage = self.data / "User/globalStorage/uclens.uclens"
         self.log = home / "code-server.log"
@@ -70,8 +83,11 @@ class CodeServer:
         with ZipFile(model, "w") as package:
             for file in STAND_IN_MODEL.iterdir():
                 package.write(file, f"extension/{file.name}")
-        command = [*self.command, "--install-extension", VSIX, "--install-extension", model]
-        subprocess.run(command, env=clean_environment(self.home), check=True, timeout=120)
+        self.install(VSIX, model)
+
+    def install(self, *packages):
+        options = [f"--install-extension={package}" for package in packages]
+        subprocess.run([*self.command, *options], env=self.env, check=True, timeout=180)
 
     def configure(self, settings):
         """For the next window. It is a remote one, so `settings` are the machine's where they may be."""
@@ -88,7 +104,7 @@ class CodeServer:
         with self.log.open("w") as log:
             self.process = psutil.Popen(
                 command + [f"--disable-{flag}" for flag in flags],
-                env=clean_environment(self.home),
+                env=self.env,
                 cwd=self.home,
                 stdin=subprocess.DEVNULL,
                 stdout=log,

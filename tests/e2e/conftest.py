@@ -8,7 +8,7 @@ from urllib.parse import urlencode
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.e2e.code_server import EDITORS, REPOSITORY, VSIX, CodeServer
+from tests.e2e.code_server import EDITORS, REPOSITORY, VSIX, CodeServer, without_python
 from tests.e2e.workbench import Workbench
 from tests.support.messages_server import MessagesServer
 from tests.support.model_written import model_written
@@ -64,10 +64,10 @@ def model():
 
 
 @contextmanager
-def _profile(extensions):
+def _profile(extensions=None):
     # Not under tmp_path: the profile holds a socket, whose path has to be short.
     with tempfile.TemporaryDirectory(prefix="uclens-", ignore_cleanup_errors=True) as home:
-        server = CodeServer(Path(home), extensions)
+        server = CodeServer(Path(home), extensions or Path(home, "extensions"))
         yield server
         server.stop()
 
@@ -86,10 +86,18 @@ def clean_profile(extensions):
 
 
 @pytest.fixture
+def bare_machine():
+    """A test that names this has a code-server with no extension, no Python and no package index."""
+    with _profile() as server:
+        server.env = without_python(server.home)
+        yield server
+
+
+@pytest.fixture
 def editor(request):
     """Sharing is safe, as each test has its own folder, extension host, settings and browser storage."""
-    own = "clean_profile" in request.fixturenames
-    server = request.getfixturevalue("clean_profile" if own else "shared_editor")
+    own = (name for name in ("clean_profile", "bare_machine") if name in request.fixturenames)
+    server = request.getfixturevalue(next(own, "shared_editor"))
     yield server
     print(server.extension_log())
     server.forget_windows()

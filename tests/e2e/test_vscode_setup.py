@@ -8,8 +8,9 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
-from tests.e2e.code_server import REPOSITORY
+from tests.e2e.code_server import LINUX_VSIX, REPOSITORY
 from tests.e2e.example import GENERATE, OFFLINE, PAY, features
+from uclens import __version__
 
 OFFER = "uclens needs its language server"
 INSTALL_MS = 300_000
@@ -80,6 +81,31 @@ def test_from_nothing_to_a_first_feature(vscode, shop):
     expect(window.tab(re.compile(r"SHOP-12-UC1.*\.feature"))).to_be_visible()
     [feature] = features(shop, "SHOP-12-UC1")
     assert "@trace.scenario: SHOP-12-UC1-SC1" in (shop / feature).read_text(encoding="utf-8")
+
+
+def test_the_linux_package_drafts_a_feature_with_no_python_and_no_question(vscode, bare_machine, shop):
+    bare_machine.install(LINUX_VSIX)
+    window = vscode(installed=False)
+    window.open(PAY)
+    expect(window.status("5 UCs")).to_be_visible()
+    expect(window.notification("uclens")).to_have_count(0)
+    [server] = window.editor.language_servers()
+    assert Path(server.exe()).is_relative_to(bare_machine.home / "extensions")
+
+    window.go_to_text(PAY, "#### SHOP-12-UC1")
+    window.click_lens("#### SHOP-12-UC1", GENERATE)
+    window.choice(OFFLINE).click()
+    expect(window.tab(re.compile(r"SHOP-12-UC1.*\.feature"))).to_be_visible()
+    [feature] = features(shop, "SHOP-12-UC1")
+    assert "@trace.scenario: SHOP-12-UC1-SC1" in (shop / feature).read_text(encoding="utf-8")
+
+    window.palette("Terminal: Create New Terminal")
+    terminal = window.page.locator(".terminal-wrapper.active .xterm-rows")
+    expect(terminal).to_contain_text(shop.name)
+    window.keyboard.type("uclens --version; type -P python python3 python3.11 || echo Pythons: $((0))\n")
+    expect(terminal).to_contain_text(f"uclens {__version__}")
+    expect(terminal).to_contain_text("Pythons: 0")
+    window.screenshot("carried-server")
 
 
 def test_two_folders_share_one_server_that_runs_in_neither_and_restarts_after_a_crash(vscode, shop):

@@ -55,8 +55,8 @@ def build(target: Target, compiler: Path) -> Path:
 
 
 def strip_debugging_data(home: Path) -> None:
-    """conda-forge leaves it in on Linux, where it is three quarters of the interpreter."""
-    binaries = [*home.glob("bin/*"), *home.glob("lib/*.so.*"), *(home / LINUX.extension_modules).iterdir()]
+    """On Linux it is left in, and is three quarters of the interpreter."""
+    binaries = [*home.glob("bin/*"), *home.glob("lib/*.so.*"), *home.rglob("*.so")]
     subprocess.run(["strip", "--strip-unneeded", *binaries], check=True)
 
 

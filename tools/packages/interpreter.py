@@ -16,7 +16,17 @@ UNUSED_LIBRARY = (
 # Most need a library that then stays out too. Those of readline (GPL) and nis (LGPL) are copyleft.
 UNUSED_MODULES = (
     *("readline.*", "nis.*", "_bz2.*", "_crypt.*", "_curses*", "_dbm.*", "_lzma.*", "_msi.*", "_sqlite3.*"),
-    *("_tkinter.*", "_uuid.*", "_test*", "_ctypes_test.*", "xx*", "_xx*", "*.ico"),
+    *(
+        "_tkinter.*",
+        "_uuid.*",
+        "_test*",
+        "_ctypes_test.*",
+        "xx*",
+        "_xx*",
+        "*.ico",
+        "audioop.*",
+        "ossaudiodev.*",
+    ),
 )
 
 

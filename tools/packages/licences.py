@@ -3,12 +3,13 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from importlib.metadata import Distribution, distribution, distributions
-from pathlib import Path
+from pathlib import Path, PurePath
 
 from tools.packages.conda import CondaPackage
 from tools.packages.targets import WINDOWS, Target
 
 LICENCE_FILES = ("LICEN", "COPYING", "NOTICE", "AUTHORS")
+LEFT_OUT_OF_PYWIN32 = {"adodbapi", "com", "isapi", "pythonwin", "win32com", "win32comext"}
 NOT_PLAIN_TEXT = {".RTF", ".DOCX"}
 
 HEAD = """\
@@ -46,13 +47,14 @@ def _of_conda_package(package: CondaPackage) -> Notice:
 
 
 def _of_library(library: Distribution) -> Notice:
-    files = [Path(file.locate()) for file in library.files or [] if _is_licence(file.name)]
+    files = [Path(file.locate()) for file in library.files or [] if _is_licence(file)]
     # A wheel with no licence file names its licence in its metadata.
     return Notice(f"{library.name} {library.version}", _texts(files) or [library.read_text("METADATA") or ""])
 
 
-def _is_licence(name: str) -> bool:
-    return name.upper().startswith(LICENCE_FILES) and not name.endswith((".py", ".pyc"))
+def _is_licence(file: PurePath) -> bool:
+    is_carried = LEFT_OUT_OF_PYWIN32.isdisjoint(file.parts)
+    return is_carried and file.name.upper().startswith(LICENCE_FILES) and file.suffix not in (".py", ".pyc")
 
 
 def _texts(files: Iterable[Path]) -> list[str]:
