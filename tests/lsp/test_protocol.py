@@ -1,13 +1,13 @@
 """Every request gets an answer, and the server ends when and as it should."""
 
+import os
 import subprocess
 import sys
 
-import psutil
 import pytest
 from lsprotocol import types
 
-from tests.support.wire import document, wire_to
+from tests.support.wire import SERVE, document, wire_to
 from uclens.lsp.parent import find_editor
 from uclens.lsp.server import create_session
 
@@ -163,9 +163,12 @@ async def test_an_editor_in_another_container_is_served(new, tmp_path, pid):
     assert await new.result(*SYMBOLS) == []
 
 
-def test_a_process_further_up_may_be_the_editor():
-    parent = psutil.Process().parent()
-    assert find_editor(parent.pid) == parent
+async def test_the_editor_may_start_the_server_through_a_launcher(tmp_path):
+    launcher = (sys.executable, "-c", "import subprocess, sys; subprocess.run(sys.argv[1:])")
+    async with wire_to((*launcher, *SERVE)) as wire:
+        await wire.initialize(tmp_path, processId=os.getpid())
+        said = await wire.logged(f"process {os.getpid()}")
+    assert "ends with" in said["params"]["message"]
 
 
 def test_a_stranger_with_the_number_of_the_editor_is_not_taken_for_it():
