@@ -51,6 +51,8 @@ e2e: editors-present vsix $(CUCUMBER)
 	$(BIN)/pytest -v tests/e2e
 
 editors-present:
+	@command -v micromamba >/dev/null && command -v strip >/dev/null || { \
+	  echo "make e2e needs micromamba and strip (binutils) on PATH, to build the Linux package"; exit 1; }
 	@{ command -v chromium-headless-shell || command -v chromium || command -v chromium-browser; } >/dev/null || { \
 	  echo "make e2e needs Chromium on PATH. On Debian: apt-get install chromium-headless-shell"; exit 1; }
 	@test -x "$(UCLENS_EDITORS)/bin/code-server" -a -x "$(UCLENS_EDITORS)/bin/nvim" || { \

@@ -57,7 +57,7 @@ def clean_environment(home):
 def without_python(home):
     """A PATH that has a shell and little else, and installers that may not use an index."""
     (programs := home / "programs").mkdir()
-    for name in ("bash", "sh", "env", "id", "ps"):
+    for name in ("bash", "sh", "cut", "env", "grep", "id", "ps", "sed", "tr", "uname"):
         if found := shutil.which(name):
             (programs / name).symlink_to(found)
     offline = {"PIP_NO_INDEX": "1", "UV_OFFLINE": "1"}

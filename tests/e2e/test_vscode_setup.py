@@ -102,6 +102,7 @@ def test_the_linux_package_drafts_a_feature_with_no_python_and_no_question(vscod
     window.palette("Terminal: Create New Terminal")
     terminal = window.page.locator(".terminal-wrapper.active .xterm-rows")
     expect(terminal).to_contain_text(shop.name)
+    # The sum keeps the answer apart from the echo of what was typed.
     window.keyboard.type("uclens --version; type -P python python3 python3.11 || echo Pythons: $((0))\n")
     expect(terminal).to_contain_text(f"uclens {__version__}")
     expect(terminal).to_contain_text("Pythons: 0")

@@ -1,9 +1,8 @@
 """The server and its libraries, from the target's wheels."""
 
 import subprocess
+import sys
 from pathlib import Path
-
-from uv import find_uv_bin
 
 from tools.packages.files import (
     compile_beside_sources,
@@ -36,7 +35,8 @@ ZIPPED = ("anthropic", "openpyxl", "pygments")
 
 
 def install(target: Target, python_version: str, wheel: Path, constraints: Path, site: Path) -> None:
-    command = [find_uv_bin(), "pip", "install", "--quiet", "--only-binary", ":all:", "--link-mode", "copy"]
+    command = [sys.executable, "-m", "uv", "pip", "install", "--quiet"]
+    command += ["--only-binary", ":all:", "--link-mode", "copy"]
     command += ["--python-platform", target.wheel_platform, "--python-version", python_version]
     # Named from inside its folder, because uv splits a constraints path at its spaces.
     command += ["--constraints", constraints.name, "--target", str(site), str(wheel)]
