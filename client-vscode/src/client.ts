@@ -8,13 +8,16 @@ import {
   ShowMessageRequest,
 } from "vscode-languageclient/node";
 import type { ApiKey } from "./apiKey";
+import { Clicks } from "./clicks";
 import type { EditorModels } from "./editorModels";
 import { ask, tell, typeIn } from "./messages";
-import type { ModelRequest, Report, Review, Settings } from "./protocol";
+import type { Message, ModelRequest, Report, Review, Settings, Target } from "./protocol";
 import type { Reviews } from "./reviews";
 import { textSetting } from "./settings";
 import type { Command } from "./setup/machine";
 import { show } from "./showing";
+
+const FAILED = "uclens.failed";
 
 /** Features go by name, because their language id depends on which other extensions are installed. */
 export const DOCUMENTS = [
@@ -30,11 +33,14 @@ export interface Services {
   apiKey: ApiKey;
   models: EditorModels;
   reviews: Reviews;
+  /** Outlives a reload of the window. */
+  state: vscode.Memento;
 }
 
 /** A client, not yet started, that answers everything the server may ask. It restarts a crashed server. */
 export function createClient(launcher: Command, services: Services): LanguageClient {
-  const { cwd, log, report, apiKey, models, reviews } = services;
+  const { cwd, log, report, apiKey, models, reviews, state } = services;
+  const clicks = new Clicks();
   const client: LanguageClient = new LanguageClient(
     "uclens",
     "uclens",
@@ -43,9 +49,13 @@ export function createClient(launcher: Command, services: Services): LanguageCli
       documentSelector: DOCUMENTS,
       outputChannel: log,
       revealOutputChannelOn: RevealOutputChannelOn.Never,
-      initializationOptions,
+      initializationOptions: () => ({ ...initializationOptions(), failed: state.get(FAILED) }),
       markdown: { isTrusted: false, supportHtml: false },
-      middleware: { window: { showDocument } },
+      middleware: {
+        window: { showDocument },
+        executeCommand: (command, given, next): unknown =>
+          clicks.once(command, given[0] as Target | undefined, (): unknown => next(command, given)),
+      },
       errorHandler: {
         // By default, a write to a server that has just crashed stops the client before it can restart.
         error: () => ({ action: ErrorAction.Continue, handled: true }),
@@ -71,6 +81,8 @@ export function createClient(launcher: Command, services: Services): LanguageCli
     report.appendLine(text);
     if (reveal) report.show(true);
   });
+  client.onNotification("uclens/failed", ({ failed }: { failed: unknown }) => void state.update(FAILED, failed));
+  client.onNotification("uclens/message", (message: Message) => void tell(message));
   client.onRequest(ShowMessageRequest.type, ask);
   client.onNotification(ShowMessageNotification.type, (params) => void tell(params));
   // Nobody is left to act on the answer.

@@ -8,7 +8,7 @@ import { l10n } from "./l10n";
 import type { Prd, Target } from "./protocol";
 import type { Server } from "./server";
 import { chosenExport, chosenFolder, chosenImport } from "./starting";
-import { activeFeature, activeFile, activePrd, activeUseCase, chosenReports } from "./targets";
+import { activeFeature, activeFile, activePrd, activeUseCase, atCursor, chosenReports } from "./targets";
 import { LivingReport } from "./views/livingReport";
 import { type Node, calledOn, failedRuns, featureOf, outOfDateRuns, targetOf } from "./views/nodes";
 
@@ -47,7 +47,7 @@ export function serverCommands(server: Server): vscode.Disposable {
     forward("import", "import", chosenImport),
     forward("generateUseCase", "generateBdd", activeUseCase),
     forward("generateAll", "generateBdd", activePrd),
-    forward("draftOffline", "generateBdd", activePrd, { offline: true }),
+    forward("draftOffline", "generateBdd", atCursor, { offline: true }),
     forward("choosePlatform", "choosePlatform", activePrd, { platform: undefined }),
     forward("showPlan", "showPlan", activePrd),
     forward("review", "review", activePrd),
@@ -89,7 +89,10 @@ function rerunFailures(prds: Prd[]): Promise<void> {
 }
 
 function updateOutOfDate(prds: Prd[]): Promise<void> {
-  return generateEach(outOfDateRuns(prds), l10n.t("No feature is out of date."));
+  return generateEach(
+    outOfDateRuns(prds).map((target) => ({ ...target, askFirst: true })),
+    l10n.t("No feature is out of date."),
+  );
 }
 
 async function generateEach(runs: Target[], whenNone: string): Promise<void> {

@@ -21,9 +21,9 @@ export function activate(context: vscode.ExtensionContext): void {
   const report = vscode.window.createOutputChannel(l10n.t("uclens Report"), "plaintext");
   const apiKey = new ApiKey(context.secrets);
   const models = new EditorModels();
-  const reviews = new Reviews();
+  const reviews = new Reviews(context.workspaceState);
   const setup = new Setup(context, log);
-  const services = { cwd: setup.folder, log, report, apiKey, models, reviews };
+  const services = { cwd: setup.folder, log, report, apiKey, models, reviews, state: context.workspaceState };
   const server = new Server(setup, (launcher) => createClient(launcher, services), log);
   const restartIfAwake = () => server.phase === "asleep" || server.restart();
   void setup.announce();

@@ -1,22 +1,19 @@
 /** The server's messages and questions. They may quote a PRD, so they are shown as plain text. */
 
 import * as vscode from "vscode";
-import {
-  type MessageActionItem,
-  MessageType,
-  type ShowMessageParams,
-  type ShowMessageRequestParams,
-} from "vscode-languageclient/node";
+import { type MessageActionItem, MessageType, type ShowMessageRequestParams } from "vscode-languageclient/node";
 import { l10n } from "./l10n";
 import { withoutIcons, withoutLinks } from "./plainText";
-import type { Input } from "./protocol";
+import type { Input, Message } from "./protocol";
 
 const MOST_BUTTONS = 3;
 
 /** A notification without a button shows only its first few words, and trouble has more to say. */
-export async function tell({ type, message }: ShowMessageParams): Promise<void> {
-  const buttons = type === MessageType.Error || type === MessageType.Warning ? [l10n.t("Show Report")] : [];
-  if (await shower(type)(withoutLinks(message), ...buttons)) await vscode.commands.executeCommand("uclens.showReport");
+export async function tell({ type, message, buttons = [] }: Message): Promise<void> {
+  const isTrouble = type === MessageType.Error || type === MessageType.Warning;
+  const report = { title: l10n.t("Show Report"), command: "uclens.showReport", argument: null };
+  const chosen = await shower(type)(withoutLinks(message), ...buttons, ...(isTrouble ? [report] : []));
+  if (chosen) await vscode.commands.executeCommand(chosen.command, ...(chosen.argument ? [chosen.argument] : []));
 }
 
 export async function ask({

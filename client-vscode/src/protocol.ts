@@ -105,8 +105,16 @@ export interface Input {
   prompt: string;
 }
 
+export interface Message {
+  type: 1 | 2 | 3 | 4 | 5;
+  message: string;
+  buttons?: { title: string; command: string; argument: Target | null }[];
+}
+
 export interface Review {
   title: string;
+  /** To be read before accepting. */
+  remarks: string[];
   files: { uri: string; before: string | null; after: string }[];
 }
 
@@ -124,6 +132,7 @@ export interface Target {
   ucIds?: string[];
   platform?: string;
   offline?: boolean;
+  askFirst?: boolean;
   uris?: string[];
   output?: string;
   scId?: string;

@@ -4,6 +4,7 @@ import { withoutLinks } from "./plainText";
 import type { Review } from "./protocol";
 
 const SCHEME = "uclens-review";
+const OPEN = "uclens.openReview";
 
 /** Shows proposed changes as read-only diffs, one review at a time. Only Accept is a yes. */
 export class Reviews implements vscode.Disposable {
@@ -12,6 +13,7 @@ export class Reviews implements vscode.Disposable {
   private queue: Promise<unknown> = Promise.resolve();
   private decide: ((accepted: boolean) => void) | undefined;
   private count = 0;
+  private isEnding = false;
   private readonly registrations = vscode.Disposable.from(
     vscode.workspace.registerTextDocumentContentProvider(SCHEME, {
       provideTextDocumentContent: (uri) => this.texts.get(uri.toString()),
@@ -19,6 +21,14 @@ export class Reviews implements vscode.Disposable {
     vscode.commands.registerCommand("uclens.acceptChanges", () => this.decide?.(true)),
     vscode.commands.registerCommand("uclens.rejectChanges", () => this.decide?.(false)),
   );
+
+  /** A reload brings a review's tab back, and not the run that waited for it. */
+  constructor(private readonly state: vscode.Memento) {
+    const title = state.get<string>(OPEN);
+    if (title === undefined) return;
+    void vscode.window.tabGroups.close(allTabs().filter((tab) => tab.label.startsWith(title)));
+    void state.update(OPEN, undefined);
+  }
 
   async ask(review: Review, token: vscode.CancellationToken): Promise<boolean> {
     const withdrawal = new vscode.CancellationTokenSource();
@@ -41,12 +51,14 @@ export class Reviews implements vscode.Disposable {
   }
 
   dispose(): void {
+    this.isEnding = true;
     this.rejectAll();
     this.registrations.dispose();
   }
 
   private async show(review: Review, token: vscode.CancellationToken): Promise<boolean> {
     const before = new Set(allTabs());
+    await this.state.update(OPEN, review.title);
     await this.openDiffs(review);
     const isOurs = (tab: vscode.Tab) => !before.has(tab) && tab.label.startsWith(review.title);
     const listeners: vscode.Disposable[] = [];
@@ -71,12 +83,13 @@ export class Reviews implements vscode.Disposable {
     this.decide = undefined;
     vscode.Disposable.from(...listeners).dispose();
     void vscode.commands.executeCommand("setContext", "uclens.reviewing", false);
-    await vscode.window.tabGroups.close(allTabs().filter(isOurs)).then(undefined, () => undefined);
+    const isClosed = await vscode.window.tabGroups.close(allTabs().filter(isOurs)).then(undefined, () => false);
+    if (isClosed && !this.isEnding) await this.state.update(OPEN, undefined);
     this.texts.clear();
     return accepted;
   }
 
-  private async openDiffs({ title, files }: Review): Promise<void> {
+  private async openDiffs({ title, remarks, files }: Review): Promise<void> {
     this.count += 1;
     const side = (file: vscode.Uri, name: string, text: string) => {
       const uri = file.with({ scheme: SCHEME, query: `${name}-${this.count}` });
@@ -87,6 +100,11 @@ export class Reviews implements vscode.Disposable {
       const file = vscode.Uri.parse(uri);
       return [file, before === null ? undefined : side(file, "before", before), side(file, "after", after)];
     });
+    if (remarks.length > 0) {
+      // As the first file, since a notification would cut them short.
+      const notes = side(vscode.Uri.file(l10n.t("Read this first")), "remarks", remarks.join("\n\n"));
+      diffs.unshift([notes, undefined, notes]);
+    }
     await vscode.commands.executeCommand("vscode.changes", title, diffs);
     // As a preview it would close, and so be rejected, when the user opens a file to compare with.
     await vscode.commands.executeCommand("workbench.action.keepEditor");

@@ -28,27 +28,33 @@ export async function activePrd(server: Server): Promise<Target | undefined> {
   return picked && { uri: picked.uri };
 }
 
-export async function activeUseCase(server: Server): Promise<Target | undefined> {
+/** The use case or the feature that the cursor is in, and else a whole PRD. */
+export async function atCursor(server: Server): Promise<Target | undefined> {
   const editor = vscode.window.activeTextEditor;
   const owner = editor && (await ownerOfFeature(server, editor.document.uri));
   if (owner) return owner;
+  const summary = editor && (await server.summary(editor.document.uri));
+  if (!summary) return activePrd(server);
+  const { line } = editor.selection.active;
+  const useCase = summary.useCases.find((each) => each.lineStart <= line && line <= each.lineEnd);
+  return { uri: editor.document.uri.toString(), ...(useCase && { ucId: useCase.ucId }) };
+}
 
-  const prd = await activePrd(server);
-  if (prd === undefined) return undefined;
-  const uri = vscode.Uri.parse(prd.uri);
-  const useCases = (await server.summary(uri))?.useCases ?? [];
+export async function activeUseCase(server: Server): Promise<Target | undefined> {
+  const target = await atCursor(server);
+  if (target === undefined || target.ucId !== undefined) return target;
+  const useCases = (await server.summary(vscode.Uri.parse(target.uri)))?.useCases ?? [];
   if (useCases.length === 0) return nothing(l10n.t("This PRD has no use cases yet."));
-  const line = editor?.document.uri.toString() === uri.toString() ? editor.selection.active.line : -1;
-  const atCursor = useCases.find((each) => each.lineStart <= line && line <= each.lineEnd);
   const items = useCases.map(({ ucId, name }) => ({
     label: withoutIcons(ucId),
     description: withoutIcons(name),
     ucId,
   }));
-  const chosen =
-    atCursor ??
-    (await vscode.window.showQuickPick(items, { placeHolder: l10n.t("Which use case?"), matchOnDescription: true }));
-  return chosen && { uri: prd.uri, ucId: chosen.ucId };
+  const chosen = await vscode.window.showQuickPick(items, {
+    placeHolder: l10n.t("Which use case?"),
+    matchOnDescription: true,
+  });
+  return chosen && { uri: target.uri, ucId: chosen.ucId };
 }
 
 export function activeFeature(): Target | undefined {

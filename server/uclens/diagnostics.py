@@ -42,6 +42,10 @@ class Fix:
     """The key of the review's finding that the command is for."""
     question: str = ""
     """The open question that the command is for."""
+    restores: bool = False
+    """The run also writes the scenarios that a person deleted."""
+    waives: str = ""
+    """What the text waives, for an editor that can ask for the reason."""
     also: tuple[Edit, ...] = ()
     """Further edits in the same file, which are made and undone with the first."""
 

@@ -45,17 +45,22 @@ export function childrenOf(node: Node): Node[] {
 }
 
 export function labelOf(node: Node): string {
+  return namesOf(node).join(" ").trim();
+}
+
+/** The short name that a row begins with, and the words that follow. */
+export function namesOf(node: Node): [short: string, words: string] {
   switch (node.kind) {
     case "prd": {
       const { ticket, title } = node.prd;
-      return title.includes(ticket) ? title : `${ticket} ${title}`.trim();
+      return [title.includes(ticket) ? "" : ticket, title];
     }
     case "useCase":
-      return `${lastPart(node.useCase.ucId)} ${node.useCase.name}`;
+      return [lastPart(node.useCase.ucId), node.useCase.name];
     case "feature":
-      return node.feature.platform;
+      return [node.feature.platform, ""];
     case "scenario":
-      return `${lastPart(node.scenario.id)} ${node.scenario.name}`.trim();
+      return [lastPart(node.scenario.id), node.scenario.name];
   }
 }
 

@@ -3,7 +3,7 @@
 import * as vscode from "vscode";
 import { l10n } from "../l10n";
 import type { Feature, Scenario, State, UseCase, Verdict } from "../protocol";
-import { type Node, childrenOf, labelOf, placeOf, traitsOf } from "./nodes";
+import { type Node, childrenOf, labelOf, namesOf, placeOf, traitsOf } from "./nodes";
 import { verdictWords } from "./verdicts";
 
 type Look = [icon: string, colour: string | undefined, words: string];
@@ -26,16 +26,13 @@ function verdictLook(verdict: Verdict): Look {
 /** The verdict leads, unless there is a run to tell of or no feature to judge. */
 function featureLook({ state, verdict, detail }: Feature | UseCase): [Look, string] {
   const looks: Partial<Record<State, Look>> = {
-    none: ["circle-large-outline", undefined, l10n.t("no feature yet")],
+    none: ["dash", undefined, l10n.t("no feature yet")],
     invalid: ["circle-slash", BAD, l10n.t("invalid")],
     queued: ["ellipsis", undefined, l10n.t("queued")],
     running: ["loading~spin", undefined, l10n.t("running")],
-    failed: ["error", BAD, l10n.t("failed")],
+    failed: ["run-errors", BAD, l10n.t("run failed")],
   };
-  const look = looks[state];
-  if (look) return [look, detail];
-  const saysItAlready = state === verdict;
-  return [verdictLook(verdict), saysItAlready ? detail : `${verdictWords(verdict)} · ${detail}`];
+  return [looks[state] ?? verdictLook(verdict), state === "none" ? "" : detail];
 }
 
 function scenarioDetail({ verdict, status, failure }: Scenario): string {
@@ -45,8 +42,7 @@ function scenarioDetail({ verdict, status, failure }: Scenario): string {
     GAP: l10n.t("no tests yet"),
     OK: l10n.t("has code and tests"),
   };
-  const remark = verdict === "not-run" && status ? remarks[status] : failure?.message;
-  return [verdictWords(verdict), remark].filter(Boolean).join(" · ");
+  return verdict === "not-run" && status ? remarks[status] : (failure?.message ?? "");
 }
 
 function lookOf(node: Node): [Look, string] {
@@ -62,16 +58,22 @@ function lookOf(node: Node): [Look, string] {
   }
 }
 
+function joined(...parts: string[]): string {
+  return parts.filter(Boolean).join(" · ");
+}
+
 export function rowOf(node: Node): vscode.TreeItem {
   const { None, Collapsed, Expanded } = vscode.TreeItemCollapsibleState;
   const folding = childrenOf(node).length === 0 ? None : node.kind === "prd" ? Expanded : Collapsed;
   const [[icon, colour, words], detail] = lookOf(node);
   const { uri, line } = placeOf(node);
-  const item = new vscode.TreeItem(labelOf(node), folding);
+  // The state comes before the name, as a side bar cuts the end of a row off.
+  const [short, name] = namesOf(node);
+  const item = new vscode.TreeItem(words ? joined(short, words) : labelOf(node), folding);
   item.id = node.id;
   item.contextValue = traitsOf(node);
-  item.description = detail || words;
-  item.tooltip = [labelOf(node), item.description].filter(Boolean).join("\n");
+  item.description = words ? joined(name, detail) : detail;
+  item.tooltip = [labelOf(node), joined(words, detail)].filter(Boolean).join("\n");
   item.iconPath = new vscode.ThemeIcon(icon, colour === undefined ? undefined : new vscode.ThemeColor(colour));
   const selection = new vscode.Range(line, 0, line, 0);
   item.command = { command: "vscode.open", title: l10n.t("Open"), arguments: [vscode.Uri.parse(uri), { selection }] };

@@ -60,7 +60,9 @@ class Assignment:
         return common_steps(self.ref.prd, self.ref.platform, vietnamese=self.provenance.vietnamese)
 
 
-def assign(payload: Payload, ref: FeatureRef, *, offline: bool, force: bool) -> Assignment:
+def assign(
+    payload: Payload, ref: FeatureRef, *, offline: bool, force: bool, restore: bool = False
+) -> Assignment:
     """From the payload, the PRD as it was when the run began, and the feature as it is now."""
     prd, use_case, design = ref.prd, ref.use_case, payload.design()
     given = payload.references or _looked_up(ref)
@@ -78,7 +80,9 @@ def assign(payload: Payload, ref: FeatureRef, *, offline: bool, force: bool) -> 
     feature, _changes = synced_feature(
         feature or blank_feature(goals, provenance, offline=offline), goals, ledger
     )
-    update = plan_update(feature_status(feature, goals), is_new=is_new, offline=offline, force=force)
+    update = plan_update(
+        feature_status(feature, goals), is_new=is_new, offline=offline, force=force, restore=restore
+    )
     if update.needs_author:
         check_language(feature)
     section = prd.source(use_case.first, last)

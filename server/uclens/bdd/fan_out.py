@@ -36,12 +36,13 @@ class FanOut:
     transport: Transport | None = None
     """None for an offline run, and when no use case needs a model."""
     batch: bool = False
+    restore: bool = False
     _locks: dict[FeatureJob, ExitStack] = field(default_factory=dict)
 
     def prepare(self, job: FeatureJob, payload: Payload) -> Assignment | None:
         """None, with the job ended, if its files cannot be rewritten."""
         try:
-            return assign(payload, job.ref, offline=self.run.offline, force=self.force)
+            return assign(payload, job.ref, offline=self.run.offline, force=self.force, restore=self.restore)
         except InputError as error:
             job.finish("failed", str(error))
             return None

@@ -28,7 +28,7 @@ def _tagged(name: str, text: str) -> str:
 def _gherkin(feature: Feature) -> str:
     end = max((scenario.last + 1 for scenario in feature.scenarios), default=0)
     lines = (line for line in feature.lines[feature.line : end] if not STATE_LINE.match(line))
-    noise = ("# @trace.sc_version", "# @uclens.review")
+    noise = ("# @trace.sc_version", "# @uclens.review", "# @uclens.suggestion")
     return "\n".join(line for line in lines if not line.strip().startswith(noise))
 
 

@@ -153,7 +153,7 @@ def _clauses(status: FeatureStatus) -> str:
 
 def _gherkin(feature: Feature, start: int) -> str:
     end = max((scenario.last + 1 for scenario in feature.scenarios), default=0)
-    noise = ("# @trace.sc_version", "# @uclens.review")
+    noise = ("# @trace.sc_version", "# @uclens.review", "# @uclens.suggestion")
     lines = feature.lines[start:end]
     return "\n".join(
         line for line in lines if not STATE_LINE.match(line) and not line.strip().startswith(noise)

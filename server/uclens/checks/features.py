@@ -1,6 +1,7 @@
 """What can be wrong in a feature or its ledger. Each function is named after the code that it reports."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from uclens.checks.scenarios import duplicate_scenario, incomplete_scenario, leftover_tags, unlinked_scenario
 from uclens.checks.words import banned_term, nearest, unknown_id
@@ -9,6 +10,7 @@ from uclens.diagnostics import Diagnostic, Fix, Span, sync_fix, whole_line
 from uclens.features.ledger_rows import row_status, rows_behind
 from uclens.features.status import FeatureStatus, few
 from uclens.features.sync import edited, is_behind, notes_end, unnumbered
+from uclens.features.waivers import waiver_line
 from uclens.formats.dictionary import Dictionary
 from uclens.formats.documents.outline import UseCase
 from uclens.formats.gherkin.feature import Feature
@@ -63,23 +65,21 @@ def stale_feature(status: FeatureStatus, platform: str, span: Span) -> Iterator[
 
 def missing_coverage(status: FeatureStatus, platform: str) -> Iterator[Diagnostic]:
     feature = status.feature
-    # A waiver is written in the feature's own numbers, which are behind the PRD's until the next sync.
-    earlier = status.earlier_ids()
     place = Span(notes_end(feature), 0, 0)
     for item_id in status.missing:
-        name, reason = earlier.get(item_id, item_id), _("not tested on this platform")
-        generate = () if item_id in status.deleted else (_generate(status, platform),)
+        generate = _generate(status, platform)
         for gap in status.gaps([item_id]):
-            full_id, waived = status.goals.full_id(gap), name
+            full_id = status.goals.full_id(gap)
             message = _("No scenario covers {id}.").format(id=full_id)
             if gap != item_id:
-                clause = status.goals.clause(gap)
-                waived += f"{gap.removeprefix(item_id)}={clause.fingerprint}"
-                message = _("No scenario covers {id}: “{clause}”").format(id=full_id, clause=clause.text)
-            title = _("Waive {id} on this platform").format(id=gap)
-            waive = Fix(title, place, f"# @uclens.waive: {waived} — {reason}\n") if name else sync_fix()
+                clause = status.goals.clause(gap).text
+                message = _("No scenario covers {id}: “{clause}”").format(id=full_id, clause=clause)
+            if item_id in status.deleted:
+                generate = replace(generate, title=_("Bring back {ids}").format(ids=gap), restores=True)
+            title, line = _("Waive {id} on this platform").format(id=gap), waiver_line(status, gap)
+            waive = Fix(title, place, f"{line}\n", waives=gap) if line else sync_fix()
             yield Diagnostic(
-                Code.MISSING_COVERAGE, whole_line(feature.lines, feature.line), message, (waive, *generate)
+                Code.MISSING_COVERAGE, whole_line(feature.lines, feature.line), message, (waive, generate)
             )
 
 

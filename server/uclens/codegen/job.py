@@ -8,6 +8,7 @@ from uclens.codegen.results import fails_only_for_others, record_tests
 from uclens.codegen.task import CodeTask
 from uclens.errors import InputError
 from uclens.formats.code_tags import read_code_tags
+from uclens.formats.text import one_line
 from uclens.i18n import _
 from uclens.llm.request import Request, Transport
 from uclens.runs.frontend import FileChange, Frontend
@@ -77,15 +78,18 @@ class CodeJob:
     async def _apply(self, handover: Handover, title: str) -> bool:
         job, overlay = self.job, self.task.overlay
         changes = [FileChange(*change) for change in overlay.changes()]
-        self._pass_on(handover)
+        concerns = [f"⚠️ {concern}" for concern in self._pass_on(handover)]
         self._refuse_conflicts()
         job.tell(_("waiting for your review"))
         ask = not (self.yes or self.dry_run)
         if changes:
-            accepted = not self.show or await self.frontend.review(title, changes, ask=ask) or not ask
+            question = "\n".join([*concerns, title])
+            accepted = not self.show or await self.frontend.review(question, changes, ask=ask) or not ask
         else:
             question = _("The agent changed no file: it finds the work for {id} done. Record that?")
-            accepted = not ask or await self.frontend.confirm(question.format(id=self.task.uc_id))
+            accepted = not ask or await self.frontend.confirm(
+                "\n".join([*concerns, question.format(id=self.task.uc_id)])
+            )
         if self.dry_run or not accepted:
             return False
         self._refuse_conflicts()
@@ -96,7 +100,8 @@ class CodeJob:
         await self._sync()
         return True
 
-    def _pass_on(self, handover: Handover) -> None:
+    def _pass_on(self, handover: Handover) -> list[str]:
+        """What a reviewer should know, which goes into the report too."""
         task, warnings = self.task, self.job.result.warnings
         new = [_("the agent notes: {concern}").format(concern=concern) for concern in handover.concerns]
         for path, before, _after in task.overlay.changes():
@@ -104,6 +109,7 @@ class CodeJob:
                 message = _("the test agent changes {path}, which holds code under test")
                 new.append(message.format(path=task.ref.project.relative(path)))
         warnings += [warning for warning in new if warning not in warnings]
+        return list(map(one_line, new))
 
     def _refuse_conflicts(self) -> None:
         current_ledger(self.task)

@@ -9,6 +9,7 @@ from uclens.bdd.assignment import Assignment
 from uclens.bdd.fan_out import FanOut, Unit
 from uclens.bdd.plan import Plan
 from uclens.errors import InputError
+from uclens.features.status import few
 from uclens.i18n import _
 from uclens.llm.batch_record import BatchRecord
 from uclens.llm.cost import PRICES, Usage, estimate_text
@@ -18,7 +19,7 @@ from uclens.project.transaction import undo_unfinished
 from uclens.project.uncovered_design import uncovered_design, uncovered_design_message
 from uclens.runs import preflight
 from uclens.runs.follow import Followed, follow
-from uclens.runs.frontend import Frontend
+from uclens.runs.frontend import Dismissed, Frontend
 from uclens.runs.job import FeatureJob, Run
 from uclens.runs.pending_batches import close_record, offer_to_give_up
 from uclens.runs.report import command_line, flags
@@ -40,6 +41,10 @@ class BddOptions:
     jobs: int | None = None
     model: str | None = None
     max_cost: float | None = None
+    restore: bool = False
+    """Also write the scenarios that a person deleted."""
+    ask_first: bool = False
+    """Show the estimate, and ask, even with no warning."""
 
 
 @dataclass(frozen=True)
@@ -76,7 +81,8 @@ async def set_up(
         run.warnings.append(
             _("the dictionary {path} was not found").format(path=project.relative(project.dictionary_path))
         )
-    fan_out, record = FanOut(run, frontend, options.force, batch=options.batch), BatchRecord(project)
+    fan_out = FanOut(run, frontend, options.force, batch=options.batch, restore=options.restore)
+    record = BatchRecord(project)
     if may_give_up:
         subjects = {FeatureJob(plan.ref(use_case)).subject for plan in plans for use_case in plan.use_cases}
         await offer_to_give_up(run, record, subjects, frontend)
@@ -204,12 +210,18 @@ async def _ask_once(
 ) -> None:
     working = [(plan, assignments) for plan, assignments in zip(plans, asking, strict=True) if assignments]
     warnings = [(plan.path, warning) for plan, _assignments in working for warning in plan.warnings()]
-    if warnings and not options.yes:
-        for plan, assignments in working:
-            total.add(plan.estimate(assignments, total.model))
+    if options.yes or not (warnings or options.ask_first):
+        return
+    for plan, assignments in working:
+        total.add(plan.estimate(assignments, total.model))
+    if not set(warnings) <= frontend.memory.accepted:
         await preflight.accept_warnings(
             frontend, warnings, estimate_text(total) + "\n" + _("Generate anyway?")
         )
+    elif options.ask_first:
+        ids = few([assignment.uc_id for _plan, assignments in working for assignment in assignments])
+        if not await frontend.confirm(estimate_text(total) + "\n" + _("Update {ids}?").format(ids=ids)):
+            raise Dismissed
 
 
 def _next(run: Run, plan: Plan, paths: Sequence[Path], folder: Path) -> str:

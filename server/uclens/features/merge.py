@@ -16,6 +16,7 @@ from uclens.features.render import Provenance
 from uclens.features.reply import NewScenario
 from uclens.features.stamp import stamped, with_flags, with_state
 from uclens.features.status import NEEDS_DECISION, FeatureStatus, covering_of, feature_status
+from uclens.features.suggestions import suggestion_comments
 from uclens.features.sync import Changes, notes_end, own_lines, synced_feature, with_reasons
 from uclens.formats.gherkin.feature import Feature, Note, Scenario
 from uclens.formats.gherkin.reader import read_feature
@@ -94,13 +95,21 @@ class _Merge:
         after = drop_empty_groups(self.editor.read(), self.state)
         self._record_scenarios(after)
         self._record_requirements(after)
-        after = stamped(with_flags(after, self.reasons), self.state, self.goals)
+        after = stamped(with_flags(after, self.reasons, self._suggestion_comments()), self.state, self.goals)
         # A newer PRD version alone is no reason to write.
         if after.text != self.feature.text and self.provenance.prd_version:
             editor = FeatureEditor(after)
             editor.set_trace("prd_version", self.provenance.prd_version)
             after = editor.read()
         return Merged(after, self.changes, self.suggestions, lost_approval, self._confirmed(after))
+
+    def _suggestion_comments(self) -> dict[int, list[str]]:
+        """An earlier suggestion does not outlive a further change of the requirement."""
+        comments: dict[int, list[str]] = {number: [] for number in self.update.to_review}
+        for number, new in self.suggestions.items():
+            suggestion = new if isinstance(new, str) else fitted(new, self.edits.background, self.feature)
+            comments[number] = suggestion_comments(suggestion, self.feature.language)
+        return comments
 
     def _confirmed(self, after: Feature) -> list[str]:
         covering = covering_of(after.scenarios, self.goals)

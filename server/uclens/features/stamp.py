@@ -60,16 +60,26 @@ def in_todays_format(feature: Feature) -> Feature:
     return with_flags(with_state(feature, feature.state, records), reasons)
 
 
-def with_flags(feature: Feature, reasons: dict[int, str]) -> Feature:
-    """The feature with exactly these scenarios flagged for review."""
-    editor = FeatureEditor(feature)
+def with_flags(
+    feature: Feature, reasons: dict[int, str], suggestions: dict[int, list[str]] | None = None
+) -> Feature:
+    """The feature with exactly these scenarios flagged for review. A suggestion goes with its flag."""
+    editor, suggestions = FeatureEditor(feature), suggestions or {}
     stale = {note.line for note in feature.notes["review"]}
-    for scenario in (scenario for scenario in feature.scenarios if scenario.number in reasons):
-        flag = f"# @uclens.review: {scenario.id}={scenario.block} — {reasons[scenario.number]}"
-        if there := {n for n in range(scenario.first, scenario.line) if feature.lines[n].strip() == flag}:
-            stale -= there
-        else:
-            editor.comment_on(scenario, flag)
+    for scenario in feature.scenarios:
+        if scenario.number not in reasons:
+            stale.update(scenario.suggestion)
+            continue
+        flag = f"# @uclens.review: {scenario.flag} — {reasons[scenario.number]}"
+        kept = [feature.lines[number].strip() for number in scenario.suggestion]
+        comments = [flag, *suggestions.get(scenario.number, kept)]
+        own = [n for n in range(scenario.first, scenario.line) if n in stale or n in scenario.suggestion]
+        if [feature.lines[number].strip() for number in own] == comments:
+            stale.difference_update(own)
+            continue
+        stale.update(own)
+        for comment in comments:
+            editor.comment_on(scenario, comment)
     for number in stale:
         editor.replace(number, number, [])
     return editor.read()

@@ -50,8 +50,14 @@ class UpdatePlan:
 
 
 def plan_update(
-    status: FeatureStatus, *, is_new: bool = False, offline: bool = False, force: bool = False
+    status: FeatureStatus,
+    *,
+    is_new: bool = False,
+    offline: bool = False,
+    force: bool = False,
+    restore: bool = False,
 ) -> UpdatePlan:
+    """`restore` asks again for the scenarios that a person deleted. `force` does so too."""
     feature = status.feature
     ours = _rewritable(feature, offline=offline)
     affected = _affected(status, ours)
@@ -61,8 +67,10 @@ def plan_update(
         disposable = affected
     else:
         disposable = list(filter(feature.is_draft, ours))
-    excused = _excused(status, force=force)
-    starts_afresh = is_new or (force and not feature.scenarios) or (bool(disposable) and not offline)
+    excused = _excused(status, restore=force or restore)
+    starts_afresh = (
+        is_new or ((force or restore) and not feature.scenarios) or (bool(disposable) and not offline)
+    )
     return UpdatePlan(
         status=status,
         offline=offline,
@@ -89,9 +97,9 @@ def _affected(status: FeatureStatus, scenarios: list[Scenario]) -> list[Scenario
     return [scenario for scenario in scenarios if scenario in flagged or status.moved_under(scenario)]
 
 
-def _excused(status: FeatureStatus, *, force: bool) -> list[str]:
+def _excused(status: FeatureStatus, *, restore: bool) -> list[str]:
     waived = [key for key in status.goals.items if key in status.waived and not status.covering[key]]
-    return waived if force else waived + status.deleted
+    return waived if restore else waived + status.deleted
 
 
 def _wanted(status: FeatureStatus, disposable: list[Scenario], excused: list[str]) -> list[str]:

@@ -29,6 +29,10 @@ class FatalError(ServiceError):
     """It would fail every other use case too."""
 
 
+class KeyRejected(FatalError):
+    """Another key would help."""
+
+
 @dataclass(frozen=True)
 class Request:
     """One turn's prompt, for whichever model answers it."""

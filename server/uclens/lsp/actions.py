@@ -52,7 +52,9 @@ def _quick_fix(session: Session, finding: FileDiagnostic, fix: Fix) -> types.Cod
     action = types.CodeAction(
         fix.title, kind=types.CodeActionKind.QuickFix, diagnostics=[to_diagnostic(session, finding)]
     )
-    if fix.span:
+    if fix.waives and session.is_extension:
+        action.command = _command(fix.title, "uclens.waive", {"uri": session.uri(path), "ids": [fix.waives]})
+    elif fix.span:
         place = session.location(path, fix.span).range
         if fix.lines > 1:
             place = types.Range(place.start, types.Position(fix.span.line + fix.lines, 0))
@@ -65,11 +67,12 @@ def _quick_fix(session: Session, finding: FileDiagnostic, fix: Fix) -> types.Cod
         asked = {"uri": session.uri(path), "ucId": fix.uc_id, "question": fix.question}
         action.command = _command(fix.title, fix.command, asked)
     elif fix.uc_id:
-        argument = {
+        argument: dict[str, object] = {
             "uri": session.uri(prd_path_of(session, path)),
             "ucId": fix.uc_id,
             "platform": fix.platform,
         }
+        argument |= {"restore": True} if fix.restores else {}
         action.command = _command(fix.title, fix.command, argument)
     else:
         action.command = _command(fix.title, fix.command, {"uri": session.uri(path)})

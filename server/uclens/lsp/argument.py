@@ -18,6 +18,9 @@ class Argument(BaseModel):
     offline: bool = False
     force: bool = False
     yes: bool = False
+    restore: bool = False
+    ask_first: bool = False
+    ids: list[str] = []
     line: int | None = None
     finding: str = ""
     uris: list[str] = []

@@ -3,7 +3,6 @@
 from pathlib import Path
 from typing import Any
 
-from lsprotocol import types
 from pygls.exceptions import JsonRpcInvalidParams
 
 from uclens.commands.import_document import import_document
@@ -13,6 +12,7 @@ from uclens.commands.review import review
 from uclens.i18n import _
 from uclens.lsp.argument import Argument
 from uclens.lsp.buffer import path_of
+from uclens.lsp.conclusion import tell_of_failures
 from uclens.lsp.editor import Editor
 from uclens.project.project import Project
 from uclens.runs.preflight import model_name, settled_platform
@@ -49,8 +49,7 @@ async def review_prd(argument: Argument, path: Path, editor: Editor) -> dict[str
     has_news = any(job.findings or job.result.warnings for job in run.reviews)
     editor.report(report(run), reveal=bool(failures) or has_news)
     if failures and editor.session.is_extension:
-        cause = f"{failures[0].result.uc_id}: {failures[0].result.errors[0]}"
-        editor.message(f"uclens: {cause}", types.MessageType.Error)
+        tell_of_failures(run, failures, editor)
     elif not (run.failures or has_news):
         editor.message(_("The review has no findings."))
     return run.as_json()

@@ -2,9 +2,11 @@
 
 import asyncio
 import tempfile
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, Literal
+from textwrap import fill
+from typing import Any, Literal, NamedTuple
 from uuid import uuid4
 
 from lsprotocol import types
@@ -17,6 +19,16 @@ from uclens.lsp.access import Access
 from uclens.lsp.session import Session
 from uclens.runs.frontend import Dismissed, FileChange, Frontend, Memory
 from uclens.runs.job import Job
+
+_REMARK_WIDTH = 60
+
+
+class Button(NamedTuple):
+    """One that our extension puts on a notification."""
+
+    title: str
+    command: str
+    argument: dict[str, Any] | None = None
 
 
 class Editor(Frontend):
@@ -41,8 +53,15 @@ class Editor(Frontend):
             self.server.protocol.notify(types.CANCEL_REQUEST, types.CancelParams(key))
             raise
 
-    def message(self, text: str, kind: types.MessageType = types.MessageType.Info) -> None:
-        self.server.window_show_message(types.ShowMessageParams(kind, _without_links(text)))
+    def message(
+        self, text: str, kind: types.MessageType = types.MessageType.Info, buttons: Sequence[Button] = ()
+    ) -> None:
+        """Other editors have the same commands as lenses."""
+        if buttons and self.session.is_extension:
+            listed = [button._asdict() for button in buttons]
+            self.server.protocol.notify("uclens/message", {"type": kind, "message": text, "buttons": listed})
+        else:
+            self.server.window_show_message(types.ShowMessageParams(kind, _without_links(text)))
 
     async def show(self, path: Path, line: int | None = None) -> None:
         if self.session.can("window.show_document.support"):
@@ -95,7 +114,13 @@ class Editor(Frontend):
                 {"uri": self.session.uri(change.path), "before": change.before, "after": change.after}
                 for change in changes
             ]
-            self.declined = await self.request("uclens/review", {"title": title, "files": files}) is not True
+            *remarks, question = title.split("\n")
+            params = {
+                "title": question,
+                "remarks": [fill(remark, _REMARK_WIDTH) for remark in remarks],
+                "files": files,
+            }
+            self.declined = await self.request("uclens/review", params) is not True
             return not self.declined
         with tempfile.TemporaryDirectory(prefix="uclens-") as folder:
             path, text = (
@@ -140,10 +165,9 @@ class Editor(Frontend):
         self.report(text, reveal=False)
 
     def progress(self, job: Job) -> None:
-        session, key = self.session, (job.path, job.result.uc_id)
+        session = self.session
         if job not in self.jobs:
             self.jobs.append(job)
-            session.failed.pop(key, None)
         if job.state != "done" and job not in session.jobs:
             session.jobs.append(job)
         elif job.state == "done" and job in session.jobs:

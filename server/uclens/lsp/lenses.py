@@ -6,7 +6,6 @@ from contextlib import suppress
 from itertools import groupby
 from operator import itemgetter
 from pathlib import Path
-from textwrap import shorten
 from typing import Any
 
 from lsprotocol import types
@@ -14,22 +13,16 @@ from lsprotocol import types
 from uclens.checks.thresholds import complexity
 from uclens.commands.answer import questions_of
 from uclens.errors import InputError
-from uclens.features.status import FeatureStatus
 from uclens.formats.documents.document import Document
 from uclens.formats.gherkin.reader import read_feature
 from uclens.i18n import _, ngettext
 from uclens.lsp.buffer import path_of
+from uclens.lsp.feature_lenses import Lens, failure, in_feature, run_tests, running, short, to_review_first
 from uclens.lsp.session import Session
-from uclens.project.failures import failure_of
-from uclens.project.feature_ref import FeatureRef, existing_refs, ref_of_feature
+from uclens.project.feature_ref import FeatureRef, existing_refs
 from uclens.project.project import Project
-from uclens.results.verdicts import marked
 
 _READ_AT_ONCE = 16
-_LONGEST_MESSAGE = 90
-
-Lens = tuple[int, str, str, dict[str, Any]]
-"""A line, a title, a command and its argument."""
 
 
 def register(session: Session) -> None:
@@ -51,7 +44,7 @@ def lenses(session: Session, path: Path) -> list[Lens]:
     project = session.enter(path)
     with suppress(InputError):
         if path.suffix == ".feature":
-            return list(_in_feature(session, project, path))
+            return list(in_feature(session, project, path))
         if (prd := project.prd(path)) and prd.use_cases:
             return sorted(_in_prd(session, project, path, prd), key=itemgetter(0))
     return []
@@ -70,7 +63,7 @@ def _in_prd(session: Session, project: Project, path: Path, prd: Document) -> It
         yield top, _("Cancel"), "uclens.cancel", {"uri": uri, "ucId": prd.ticket}
     else:
         yield top, _("Review the PRD"), "uclens.review", {"uri": uri}
-    yield from _run_tests(session, project, top, uri)
+    yield from run_tests(session, project, top, uri)
     if len(jobs) > 1:
         yield top, _("Cancel all"), "uclens.cancel", {"uri": uri}
     generate, code, tests = _("Generate BDD for this UC"), _("Generate code"), _("Generate tests")
@@ -79,19 +72,13 @@ def _in_prd(session: Session, project: Project, path: Path, prd: Document) -> It
     for use_case, refs in zip(prd.use_cases, existing, strict=True):
         line, argument = use_case.first, {"uri": uri, "ucId": use_case.id}
         if job := jobs.get(use_case.id):
-            yield from _running(line, job.detail, argument)
+            yield from running(line, job.detail, argument)
         else:
             yield line, generate, "uclens.generateBdd", argument
+            if failed := session.failed.of(project, path, prd, use_case):
+                yield failure(line, failed.cause)
         for ref in () if put_off else refs:
-            try:
-                status = ref.status()
-                state = status.describe() if status else ""
-            except InputError:
-                state = _("cannot be read")
-            if state:
-                opening = {"uri": session.uri(ref.feature_path)}
-                yield line, f"{ref.platform or 'feature'}: {state}", "uclens.open", opening
-                yield line, ref.verdicts().headline, "uclens.open", opening
+            yield from _state(session, line, ref)
         if refs and not job:
             yield line, code, "uclens.generateCode", argument
             yield line, tests, "uclens.generateTests", argument
@@ -99,9 +86,21 @@ def _in_prd(session: Session, project: Project, path: Path, prd: Document) -> It
         yield from _questions(uri, [ref for refs in existing for ref in refs])
 
 
+def _state(session: Session, line: int, ref: FeatureRef) -> Iterator[Lens]:
+    uri = session.uri(ref.feature_path)
+    try:
+        if (status := ref.status()) is None:
+            return
+        state, place = status.describe(), to_review_first(uri, status) or {"uri": uri}
+    except InputError:
+        state, place = _("cannot be read"), {"uri": uri}
+    yield line, f"{ref.platform or 'feature'}: {state}", "uclens.open", place
+    yield line, ref.verdicts().headline, "uclens.open", place
+
+
 def _questions(uri: str, refs: list[FeatureRef]) -> Iterator[Lens]:
     for question in questions_of(refs):
-        line, text = question.line, shorten(question.text, _LONGEST_MESSAGE, placeholder="…")
+        line, text = question.line, short(question.text)
         if not question.is_answered:
             asked = {"uri": uri, "ucId": question.use_case.id, "question": question.text}
             yield line, _("Answer…"), "uclens.answer", asked
@@ -112,11 +111,6 @@ def _questions(uri: str, refs: list[FeatureRef]) -> Iterator[Lens]:
             title = _("Update the {platform} feature").format(platform=ref.platform)
             yield line, title, "uclens.generateBdd", which
         yield line, _("Answered: {question}").format(question=text), "", {}
-
-
-def _run_tests(session: Session, project: Project, line: int, uri: str) -> Iterator[Lens]:
-    if session.options(project).test_reports:
-        yield line, _("Run tests"), "uclens.test", {"uri": uri}
 
 
 def _put_off(session: Session, refs: list[FeatureRef]) -> bool:
@@ -135,42 +129,3 @@ def _put_off(session: Session, refs: list[FeatureRef]) -> bool:
 
     session.spawn(read())
     return True
-
-
-def _running(line: int, detail: str, argument: dict[str, Any]) -> Iterator[Lens]:
-    yield line, _("Generating: {detail}…").format(detail=detail) if detail else _("Queued…"), "", {}
-    yield line, _("Cancel"), "uclens.cancel", argument
-
-
-def _in_feature(session: Session, project: Project, path: Path) -> Iterator[Lens]:
-    ref = ref_of_feature(project, path)
-    if not (ref and ref.platform and (status := ref.status())) or status.feature.diagnostics:
-        return
-    yield from _above_the_feature(session, ref, status)
-    verdicts = ref.verdicts()
-    for scenario, verdict in verdicts.scenarios.items():
-        if scenario.number:
-            yield scenario.line, _("Mark…"), "uclens.mark", {"uri": session.uri(path), "scId": scenario.id}
-        if verdict != "not-run":
-            failure = failure_of(project, ref.platform, scenario, verdicts.rows.get(scenario))
-            detail = shorten(failure.message, _LONGEST_MESSAGE, placeholder="…") if failure else ""
-            yield scenario.line, ": ".join(filter(None, (marked(verdict), detail))), "", {}
-
-
-def _above_the_feature(session: Session, ref: FeatureRef, status: FeatureStatus) -> Iterator[Lens]:
-    path = ref.feature_path
-    line, uri, uc_id = status.feature.line, session.uri(path), ref.use_case.id
-    in_prd = {"uri": session.uri(ref.prd_path)}
-    yield line, f"{uc_id}: {status.describe()}", "uclens.open", in_prd | {"line": ref.use_case.first}
-    yield line, ref.verdicts().headline, "", {}
-    if job := session.job_on(ref.prd_path, uc_id):
-        yield from _running(line, job.detail, in_prd | {"ucId": uc_id})
-        return
-    which = {"ucId": uc_id, "platform": ref.platform}
-    if status.state in ("out-of-date", "draft", "not-covered"):
-        yield line, _("Update from the PRD"), "uclens.generateBdd", in_prd | which
-    if not status.feature.is_approved:
-        yield line, _("Approve"), "uclens.approve", {"uri": uri}
-    yield line, _("Generate code"), "uclens.generateCode", {"uri": uri} | which
-    yield line, _("Generate tests"), "uclens.generateTests", {"uri": uri} | which
-    yield from _run_tests(session, ref.project, line, uri)

@@ -16,8 +16,8 @@ from uclens.i18n import _
 from uclens.living.page import page
 from uclens.lsp.argument import Argument
 from uclens.lsp.buffer import path_of
+from uclens.lsp.conclusion import conclude
 from uclens.lsp.editor import Editor
-from uclens.lsp.writing import conclude
 from uclens.project.project import Projects
 from uclens.runs.frontend import FileChange
 
@@ -66,7 +66,7 @@ async def mark_scenario(argument: Argument, path: Path, editor: Editor) -> dict[
             note = await editor.type_in(argument.sc_id, _("What happened? You may leave this empty."))
     run = await mark(editor.session.projects, path, argument.sc_id, result, note, editor)
     editor.session.projects.refresh()
-    await conclude(run, editor, opens=False)
+    conclude(run, editor)
     return run.as_json()
 
 

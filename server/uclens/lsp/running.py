@@ -112,7 +112,8 @@ class Commands:
         return projects.of(report) if is_inside else projects.of_folder(projects.folders[0])
 
     def _cancel(self, path: Path, uc_ids: list[str]) -> None:
-        numbers = [uc_key(uc_id)[1] for uc_id in uc_ids]
+        named = [uc_key(uc_id) for uc_id in uc_ids]
         for job in list(self.session.jobs):
-            if job.path == path and (not numbers or uc_key(job.result.uc_id)[1] in numbers):
+            ticket, number = uc_key(job.result.uc_id)
+            if job.path == path and (not named or (ticket, number) in named or ("", number) in named):
                 job.cancel()

@@ -18,6 +18,7 @@ from uclens.errors import InputError
 from uclens.formats.settings import Options
 from uclens.i18n import terminal_language, use_language
 from uclens.lsp.buffer import OpenBuffer, Units, path_of
+from uclens.lsp.failures import FailedRuns
 from uclens.project.code_index import scan_code
 from uclens.project.index import scan
 from uclens.project.project import Project, Projects
@@ -44,7 +45,7 @@ class Session:
         """None until the editor has said who it is."""
         self.jobs: list[Job] = []
         """Those queued or running."""
-        self.failed: dict[tuple[Path, str], Job] = {}
+        self.failed = FailedRuns()
         self.listeners: list[Callable[[Path | None], None]] = []
         self.model = ""
         """The one in the editor's settings, or the editor's own, as of the last command."""
@@ -66,6 +67,7 @@ class Session:
         self.is_extension = options.get("extension") is True
         self.trusted = options.get("trusted") is not False
         self._language = options["language"] if options.get("language") in ("en", "vi") else ""
+        self.failed = FailedRuns(options.get("failed"))
         self._locale = params.locale or ""
         encoding = self.server.workspace.position_encoding or "utf-16"
         self.units = Units(getattr(encoding, "value", encoding))

@@ -86,12 +86,8 @@ def _use_case(
     node["verdict"] = worst(feature["verdict"] for feature in features)
     if job := session.job_on(path, use_case.id):
         return node | {"state": job.state, "detail": job.detail or _("queued")}
-    if job := session.failed.get((path, use_case.id)):
-        return node | {
-            "state": "failed",
-            "detail": "; ".join(job.result.errors),
-            "failedPlatform": job.platform,
-        }
+    if failed := session.failed.of(project, path, prd, use_case):
+        return node | {"state": "failed", "detail": failed.cause, "failedPlatform": failed.platform}
     state = min((feature["state"] for feature in features), key=_WORST_FIRST.index, default="none")
     detail = ", ".join(f"{feature['platform']}: {feature['detail']}" for feature in features)
     return node | {"state": state, "detail": detail or _("no feature yet")}

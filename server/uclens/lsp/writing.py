@@ -1,21 +1,20 @@
-"""The commands that write features and code, and what the editor shows afterwards."""
+"""The commands that write features and code."""
 
 from pathlib import Path
 from typing import Any
 
-from lsprotocol import types
-
 from uclens.commands.approve import approve
 from uclens.commands.generate_bdd import BddOptions, generate_bdd
 from uclens.commands.generate_code import CodeOptions, generate_code
+from uclens.commands.settle import mark_reviewed, take_suggestion, waive
 from uclens.commands.sync import sync
+from uclens.features.status import few
 from uclens.i18n import _
 from uclens.lsp.actions import prd_path_of
 from uclens.lsp.argument import Argument
+from uclens.lsp.conclusion import conclude
 from uclens.lsp.editor import Editor
-from uclens.runs.job import FeatureJob, Run
 from uclens.runs.preflight import ask_platform
-from uclens.runs.report import report
 
 CODE_COMMANDS = ("generateCode", "generateTests")
 
@@ -26,6 +25,14 @@ async def write(name: str, argument: Argument, path: Path, editor: Editor) -> An
         run = await sync(projects, [path], editor)
     elif name == "approve":
         run = await approve(projects, path, argument.uc_id, argument.platform, editor, yes=argument.yes)
+    elif name == "takeSuggestion":
+        run = await take_suggestion(projects, path, argument.sc_id, editor)
+    elif name == "markReviewed":
+        run = await mark_reviewed(projects, path, argument.sc_id, editor)
+    elif name == "waive":
+        title = _("Waive {id} on this platform").format(id=few(argument.ids))
+        reason = await editor.type_in(title, _("Why does it need no scenario here?"))
+        run = await waive(projects, path, argument.ids, reason, editor)
     elif name in CODE_COMMANDS:
         command: Any = "generate-code" if name == "generateCode" else "dev-gen-test"
         options = CodeOptions(
@@ -39,43 +46,14 @@ async def write(name: str, argument: Argument, path: Path, editor: Editor) -> An
             if name == "choosePlatform"
             else argument.platform
         )
-        chosen = BddOptions(
-            argument.named, platform, offline=argument.offline, yes=argument.yes, force=argument.force
-        )
-        run = await generate_bdd(projects, [path], chosen, editor)
-        failed = (
-            job for job in run.failures if job.result.outcome in ("failed", "incomplete") or run.stopped
-        )
-        session.failed.update({(job.path, job.result.uc_id): job for job in failed})
+        flags = argument.model_dump(include={"offline", "yes", "force", "restore", "ask_first"})
+        run = await generate_bdd(projects, [path], BddOptions(argument.named, platform, **flags), editor)
+        session.failed.note(run)
+        if session.is_extension:
+            session.server.protocol.notify("uclens/failed", {"failed": session.failed.as_json()})
     editor.close()
     projects.refresh()
     if name == "syncAfterSave" and run.status == "complete":
         return None
-    await conclude(run, editor, opens=name in ("generateBdd", "choosePlatform"))
+    conclude(run, editor, wrote_scenarios=name in ("generateBdd", "choosePlatform"))
     return run.as_json()
-
-
-async def conclude(run: Run, editor: Editor, *, opens: bool) -> None:
-    # What the user cancelled or rejected is no news to them.
-    chosen = ("cancelled", "skipped") if editor.declined else ("cancelled",)
-    failures = [job for job in run.failures if job.result.outcome not in chosen]
-    editor.report(report(run), reveal=bool(failures) or (opens and len(run.jobs) > 1))
-    if failures and editor.session.is_extension:
-        cause = run.stopped or ": ".join(
-            filter(None, (failures[0].result.uc_id, failures[0].result.errors[0]))
-        )
-        editor.message(f"uclens: {cause}", types.MessageType.Error)
-    if len(run.jobs) != 1 or run.cancelled:
-        return
-    job = run.jobs[0]
-    if job.result.outcome == "unchanged":
-        editor.message(_("{id}: nothing to change.").format(id=job.result.uc_id))
-    elif job.result.warnings and job.result.status == "success":
-        more = f" (+{len(job.result.warnings) - 1})" if len(job.result.warnings) > 1 else ""
-        editor.message(
-            f"{job.result.uc_id}: {job.result.warnings[0].splitlines()[0]}{more}",
-            types.MessageType.Warning,
-        )
-    if opens and isinstance(job, FeatureJob) and job.result.outcome in ("written", "incomplete", "unchanged"):
-        # Not awaited: a client that never answers must not hold back the command's result.
-        editor.session.spawn(editor.show(job.ref.feature_path))

@@ -67,7 +67,10 @@ class Frontend(ABC):
 
     @abstractmethod
     async def review(self, title: str, changes: list[FileChange], *, ask: bool) -> bool:
-        """Show the changes and, with `ask`, whether the user accepts them."""
+        """Show the changes and, with `ask`, whether the user accepts them.
+
+        The title's last line is the question, and those before it are to be read before answering.
+        """
 
     @abstractmethod
     async def connection(self) -> Connection: ...

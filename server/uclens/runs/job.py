@@ -10,7 +10,7 @@ from typing import Any, Literal
 from uclens.errors import InputError
 from uclens.i18n import _
 from uclens.llm.cost import OverBudget, Usage
-from uclens.llm.request import Caller, FatalError, ServiceError
+from uclens.llm.request import Caller, FatalError, KeyRejected, ServiceError
 from uclens.log import log_failure
 from uclens.project.feature_ref import FeatureRef
 from uclens.project.project import Project
@@ -38,6 +38,7 @@ class Job:
     artifacts: dict[Path, str] = field(default_factory=dict)
     """The report's line for each file written."""
     fatal: str = ""
+    needs_a_key: bool = False
     _task: "asyncio.Task[None] | None" = None
 
     @property
@@ -97,6 +98,7 @@ class Job:
             raise
         error = None if task.cancelled() else task.exception()
         self.fatal = str(error) if isinstance(error, FatalError) else ""
+        self.needs_a_key = isinstance(error, KeyRejected)
         if isinstance(error, OverBudget):
             self.finish("skipped", str(error))
         elif isinstance(error, ServiceError | InputError):

@@ -46,6 +46,8 @@ def outcome_of(job: Job) -> str:
 
 
 def mark_of(job: Job) -> str:
+    if job.result.outcome == "cancelled":
+        return "⏹"
     return "❌" if job.result.status == "error" else "⚠️" if job.result.warnings else "✅"
 
 
@@ -60,27 +62,36 @@ def job_lines(job: Job, run: Run) -> list[str]:
     return [heading, *(textwrap.indent(detail, "   ") for detail in details)]
 
 
-def report(run: Run) -> str:
-    lines = [_("The run was stopped: {cause}").format(cause=run.stopped), ""] if run.stopped else []
-    lines += [line for job in run.jobs for line in job_lines(job, run)]
+def report(run: Run, *, errors_last: bool = False) -> str:
+    stop = [_("The run was stopped: {cause}").format(cause=run.stopped)] if run.stopped else []
+    last = run.failures if errors_last else []
+    lines = [] if errors_last or not stop else [*stop, ""]
+    lines += [line for job in run.jobs if job not in last for line in job_lines(job, run)]
     if run.warnings:
         lines += ["", *(f"⚠️ {warning}" for warning in run.warnings)]
-    status = {"complete": _("✅ Complete"), "warnings": _("⚠️ Warnings"), "failed": _("❌ Failed")}
+    lines += ["", "---", *_summary(run)]
+    if last:
+        lines += ["", *(line for job in last for line in job_lines(job, run)), *stop]
+    return "\n".join(lines)
+
+
+def _summary(run: Run) -> list[str]:
     artifacts = [line for job in run.jobs for line in job.artifacts.values()]
     if run.offline:
         model = _("none; this is an offline draft, made by rules from the PRD's own words")
     else:
         model = f"{run.usage.model}, {run.usage.describe()}" if run.usage.model else _("none was needed")
     following = run.failures[0].rerun if run.failures else run.next
-    return "\n".join(
-        [
-            *lines,
-            "",
-            "---",
-            _("Status   : {status}").format(status=status[run.status]),
-            _("Output Artifacts:"),
-            *(f"  {line}" for line in artifacts or [_("none")]),
-            _("Model    : {model}").format(model=model),
-            *([_("Next     : {command}").format(command=following)] if following else []),
-        ]
-    )
+    return [
+        _("Status   : {status}").format(status=_status(run)),
+        _("Output Artifacts:"),
+        *(f"  {line}" for line in artifacts or [_("none")]),
+        _("Model    : {model}").format(model=model),
+        *([_("Next     : {command}").format(command=following)] if following else []),
+    ]
+
+
+def _status(run: Run) -> str:
+    if run.failures and all(job.result.outcome == "cancelled" for job in run.failures):
+        return _("⏹ Cancelled")
+    return {"complete": _("✅ Complete"), "warnings": _("⚠️ Warnings"), "failed": _("❌ Failed")}[run.status]

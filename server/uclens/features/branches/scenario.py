@@ -7,7 +7,7 @@ from uclens.features.branches.parts import Part
 from uclens.formats.gherkin.comments import comment_at
 from uclens.formats.gherkin.feature import Scenario
 
-_BOOKKEEPING = ("@trace.sc_version", "@uclens.scenario", "@uclens.review")
+_BOOKKEEPING = ("@trace.sc_version", "@uclens.scenario", "@uclens.review", "@uclens.suggestion")
 CITING = ("covers", "@trace.business_rules")
 
 

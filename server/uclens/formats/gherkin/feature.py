@@ -6,6 +6,7 @@ from typing import NamedTuple
 from uclens.diagnostics import Diagnostic, Span
 from uclens.formats.gherkin.state import Record, State
 from uclens.formats.ids import Mention
+from uclens.formats.text import digest
 
 OUR_TAGS = ("@happy", "@alternative", "@edge", "@negative", "@needs-decision", "@draft")
 
@@ -70,6 +71,8 @@ class Scenario:
     """What uclens remembers of it. It is copied and merged with it, and so may be of an earlier text."""
     cites: tuple[Cite, ...]
     lists_criteria: bool
+    suggestion: tuple[int, ...]
+    """The lines of the comments that hold what the model would make of it."""
     is_carried: bool
     """Its steps are a criterion's own, word for word."""
     steps: tuple[tuple[str, str], ...]
@@ -91,6 +94,11 @@ class Scenario:
     @property
     def id(self) -> str:
         return f"SC{self.number}"
+
+    @property
+    def flag(self) -> str:
+        """What its flag for review is about: it lapses with a change of steps, and not of the title."""
+        return f"{self.id}={digest(self.body)}"
 
     @property
     def has_outcome(self) -> bool:
@@ -175,6 +183,6 @@ class Feature:
         return self.is_draft(scenario) or (scenario.is_carried and self.is_untouched(scenario))
 
     def flagged(self) -> list[tuple[Scenario, Note]]:
-        """The scenarios that wait for review. A flag lapses when its scenario is edited."""
+        """The scenarios that wait for review."""
         notes = {note.about: note for note in self.notes["review"]}
-        return [(item, notes[key]) for item in self.scenarios if (key := f"{item.id}={item.block}") in notes]
+        return [(item, notes[item.flag]) for item in self.scenarios if notes and item.flag in notes]

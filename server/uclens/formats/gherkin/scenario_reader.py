@@ -130,6 +130,7 @@ def _scenario(feature: Feature, node: Any, own: range, comments: set[int], backg
             for cite in cites_in(feature, comment)
         ),
         lists_criteria=bool(found["covers"]),
+        suggestion=tuple(comment.line for comment in found["@uclens.suggestion"]),
         is_carried=bool(found["@uclens.carried"]),
         steps=steps_of(node),
         step_data=step_data_of(node),
@@ -164,7 +165,7 @@ def _block(feature: Feature, own: range, title: int, comments: set[int], said: l
                 name, value = "", value.strip().partition(" ")[2]
             line = (
                 ""
-                if name in ("@uclens.scenario", "@uclens.review")
+                if name in ("@uclens.scenario", "@uclens.review", "@uclens.suggestion")
                 else f"{name} {value.strip().lstrip('#')}"
             )
         elif number < title:

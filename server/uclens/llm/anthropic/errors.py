@@ -12,7 +12,7 @@ from uclens.formats.text import one_line
 from uclens.i18n import _
 from uclens.llm.anthropic.client import Client
 from uclens.llm.connection import AWS_SECRETS
-from uclens.llm.request import FatalError, Rejected, ServiceError
+from uclens.llm.request import FatalError, KeyRejected, Rejected, ServiceError
 
 if TYPE_CHECKING:
     from anthropic import APIError, APIStatusError
@@ -57,7 +57,9 @@ def _explain_status(error: "APIStatusError", detail: str, model: str) -> Excepti
     if status == 402 or error.type == "billing_error" or "credit balance" in detail:
         return FatalError(_("the account has no credit left: {detail}").format(detail=detail))
     if status in (401, 403, 404, 405, 407) or "model identifier is invalid" in detail:
-        return FatalError(_refusal(status, _address(error), detail, model))
+        return (KeyRejected if status == 401 else FatalError)(
+            _refusal(status, _address(error), detail, model)
+        )
     message = _("the model service answered {status}: {detail}").format(
         status=error.type or status, detail=detail
     )

@@ -1,0 +1,22 @@
+import type { Target } from "./protocol";
+
+const DOUBLE_CLICK_MS = 500;
+
+/** Makes one click of a double click. Its second half may land on the Cancel that the first has put there. */
+export class Clicks {
+  private last: { command: string; argument: string; subject: string; at: number; result: unknown } | undefined;
+
+  constructor(private readonly now: () => number = Date.now) {}
+
+  once(command: string, target: Target | undefined, run: () => unknown): unknown {
+    const { last } = this;
+    const [argument, subject] = [JSON.stringify(target), `${target?.uri} ${target?.ucId}`];
+    if (last && this.now() - last.at < DOUBLE_CLICK_MS) {
+      if (command === last.command && argument === last.argument) return last.result;
+      if (command === "uclens.cancel" && subject === last.subject) return null;
+    }
+    const result = run();
+    this.last = { command, argument, subject, at: this.now(), result };
+    return result;
+  }
+}
