@@ -194,3 +194,10 @@ def test_a_payload_is_refused_offline_or_for_another_feature(shop, service, ucle
 def test_the_commit_message_follows_the_projects_format(shop, uclens, form, expected):
     edit(shop / CONTEXT, '"{type}({ticket}): {summary}"', form)
     assert f"suggested commit: {expected}" in uclens("generate-code", UC1, "--yes").out
+
+
+async def test_the_agents_concerns_are_part_of_the_question(shop, service):
+    *changes, (name, given) = good_turn().tool_calls
+    script(service, turn(*changes, (name, given | {"concerns": ["Stock is\nnot checked."]})))
+    await (user := User(shop, False)).run()
+    assert user.events[-1] == f"⚠️ the agent notes: Stock is not checked.\nApply the code for {UC1}?"

@@ -94,6 +94,12 @@ def test_generated_code_is_previewed_and_written_only_once_accepted(vscode, shop
     assert snapshot(shop) == before
 
     window.click_lens(UC1, "Generate code")
+    expect(preview).to_be_visible()
+    window.reload()
+    expect(window.tab("SHOP-12-pay.md")).to_be_visible()
+    expect(preview).to_have_count(0)
+
+    window.click_lens(UC1, "Generate code")
     expect(window.line("MAX_COPIES = 5")).to_be_visible()
     expect(window.editor_button("Accept Changes")).to_be_visible()
     window.screenshot("code-preview")

@@ -53,11 +53,10 @@ def test_tagged_code_leads_to_its_scenario_and_a_scenario_to_its_rule(vscode, sh
 
 def test_the_view_generates_and_follows_the_prd(vscode, shop, model):
     generate(shop, "SHOP-12-UC1", "SHOP-12-UC4", model=model)
-    not_run = "not run · web: 15 scenarios · up to date"
+    not_run = re.compile("UC3 · not run.*web: 15 scenarios · up to date")
     window = vscode(model=model)
     expect(window.tree_row("SHOP-12")).to_contain_text("5 UCs")
-    window.widen_side_bar(260)
-    use_case = window.tree_row("UC3 Choose delivery")
+    use_case = window.tree_row("UC3 · ")
     expect(use_case).to_contain_text("no feature yet")
 
     # A row's button knows its row while the view waits for a busy server.
@@ -65,13 +64,14 @@ def test_the_view_generates_and_follows_the_prd(vscode, shop, model):
     server.suspend()
     window.view_button("Refresh").click()
     window.page.wait_for_timeout(1000)
-    window.tree_button("UC3 Choose delivery", "Generate BDD").click()
+    window.tree_button("UC3 · ", "Generate BDD").click()
     window.page.wait_for_timeout(500)
     server.resume()
     expect(use_case).to_contain_text(not_run)
     expect(use_case.locator(".codicon-circle-large-outline")).to_be_visible()
     [feature] = features(shop, "SHOP-12-UC3")
     expect(window.active_tab).to_contain_text(feature.rpartition("/")[2])
+    expect(window.lenses("Approve")).to_be_visible()
     expect(window.group(2)).to_have_count(0)
     use_case.locator(".monaco-tl-twistie").click()
     window.tree_row("SC2 ").click()
@@ -83,8 +83,8 @@ def test_the_view_generates_and_follows_the_prd(vscode, shop, model):
         'Going over is refused with "You can buy up to 5',
         'Going over is refused with "You can buy just 5',
     )
-    expect(window.tree_row("UC1 Add")).to_contain_text("out of date (BR2 changed)")
-    expect(window.tree_row("UC1 Add").locator(".codicon-history")).to_be_visible()
+    expect(window.tree_row("UC1 · ")).to_contain_text("out of date (BR2 changed)")
+    expect(window.tree_row("UC1 · ").locator(".codicon-history")).to_be_visible()
     expect(use_case).to_contain_text(not_run)
     expect(window.tree_button("SHOP-12", "Update All")).to_be_visible()
     window.screenshot("use-cases-view")
@@ -92,6 +92,8 @@ def test_the_view_generates_and_follows_the_prd(vscode, shop, model):
     asked = len(model.requests)
     model.respond = lambda request: Reply("{}", fault="pings")
     window.tree_button("SHOP-12", "Update All").click()
+    expect(window.dialog()).to_contain_text(re.compile(r"Update SHOP-12-UC1\?.*\$0\.", re.S))
+    window.choice("Continue").click()
     [request] = window.until(lambda: model.requests[asked:])
     assert "You can buy just 5" in request.text
 

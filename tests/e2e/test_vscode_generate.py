@@ -92,17 +92,20 @@ def test_the_title_lens_asks_once_reports_a_failure_and_the_view_reruns_it(vscod
     assert model.requests == []
     window.choice("Continue").click()
     expect(window.notification("SHOP-12-UC3")).to_contain_text("Try again")
+    expect(window.choice("Rerun Failures")).to_be_visible()
     expect(window.output()).to_contain_text("--uc")
-    expect(window.tree_row("UC3 Choose").locator(".codicon-error")).to_be_visible()
+    expect(window.tree_row("UC3 · ").locator(".codicon-run-errors")).to_be_visible()
     assert len(list(shop.glob("specs/**/*.feature"))) == 4
     window.screenshot("report")
+    window.reload()
 
     model.respond = model_written
     expect(window.tree_button("SHOP-12", "Rerun Failures")).to_be_visible()
     # The view's own button is for every PRD, whichever row has the focus.
     window.tree_row("SHOP-15").locator(".monaco-tl-twistie").click()
     window.view_button("Rerun Failures").click()
-    expect(window.tree_row("UC3 Choose")).to_contain_text("not run · web: 15 scenarios · up to date")
+    window.choice("Continue").click()
+    expect(window.tree_row("UC3 · ")).to_contain_text("web: 15 scenarios · up to date")
     assert len(model.requests) == 6
 
 
@@ -114,6 +117,7 @@ def test_the_language_setting_turns_the_lenses_vietnamese(vscode):
     [title] = window.lenses_above("#### SHOP-15-UC1")
     assert title == "Sinh BDD cho UC này"
     window.hover("#### SHOP-15-UC1", "UC1", "dòng")
+    expect(window.tree_row("UC1 · ")).to_contain_text("chưa có feature")
     window.screenshot("vietnamese")
 
 
@@ -127,7 +131,7 @@ def test_the_stored_key_reaches_the_model_and_a_run_can_be_cancelled(vscode, sho
     assert "Apply a discount code" in request.text
     # The lens comes first: VS Code drops a pending redraw of lenses when the editor loses the focus.
     window.expect_lens("#### SHOP-12-UC2", "Cancel")
-    expect(window.tree_row("UC2 Apply").locator(".codicon-loading")).to_be_visible()
+    expect(window.tree_row("UC2 · ").locator(".codicon-loading")).to_be_visible()
     window.screenshot("running")
 
     window.click_lens("#### SHOP-12-UC2", "Cancel")

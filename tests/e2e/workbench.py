@@ -73,6 +73,11 @@ class Workbench:
 
         self.until(loaded, 120)
 
+    def reload(self):
+        with self.page.expect_navigation():
+            self.palette("Developer: Reload Window")
+        expect(self.page.locator(".part.statusbar .statusbar-item").first).to_be_visible(timeout=90_000)
+
     def screenshot(self, name):
         self.page.screenshot(path=SCREENSHOTS / f"{name}.png", animations="disabled")
 

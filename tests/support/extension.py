@@ -26,6 +26,10 @@ class Extension(Editor):
         self.on("uclens/modelChosen", lambda params: setattr(self, "chosen", params.id))
         self.on("uclens/report", lambda params: self.reports.append(params.text))
         self.on("uclens/changed", lambda _params: None)
+        self.notifications, self.failed, self.reviews, self.accepts = [], [], [], False
+        self.on("uclens/message", self.notifications.append)
+        self.on("uclens/failed", lambda params: setattr(self, "failed", params.failed))
+        self.on("uclens/review", lambda params: self.reviews.append(params) or self.accepts)
 
         @self.client.feature("uclens/askModel")
         async def ask(params):
