@@ -142,9 +142,7 @@ def _gather_records(feature: Feature) -> None:
         if scenario.number and scenario.record:
             state.scenarios[scenario.number] = scenario.record
             state.covered.update(scenario.record.seen)
-    # A flag may name its scenario by the fingerprint of all its lines, as those of format 1 do.
-    for index, note in enumerate(feature.notes["review"]):
+    for index, note in enumerate(feature.notes["review"] if state.format == 1 else ()):
         for scenario in feature.scenarios:
-            blocks = block_fingerprints(scenario, feature) if state.format == 1 else [scenario.block]
-            if note.about in {f"{scenario.id}={block}" for block in blocks}:
+            if note.about in {f"{scenario.id}={old}" for old in block_fingerprints(scenario, feature)}:
                 feature.notes["review"][index] = replace(note, about=scenario.flag)

@@ -61,7 +61,7 @@ Feature: Borrow a book
   # @trace.scenario: LIB-4-UC1-SC5
   # @trace.sc_version: 1.1
   # @trace.business_rules: LIB-4-UC1-BR3
-  # @uclens.review: SC5=515353b1 — BR3
+  # @uclens.review: SC5=55bc82f4 — BR3
   # @uclens.scenario: 1.1/6607e136/cbf62758 BR3=acf6bd00-debc0-9609b
   @negative @needs-decision
   Scenario: An unpaid fine stops a loan
