@@ -1,19 +1,58 @@
+import { posix } from "node:path";
 import * as vscode from "vscode";
+import snippets from "../snippets/prd.json";
+import { freeName, freeTicket } from "./freeNames";
 import { l10n, language } from "./l10n";
+import { withoutLinks } from "./plainText";
+
+const MOST_FILES = 2000;
 
 /** Starts a PRD from the snippet. It is saved first, because features are written beside it. */
 export async function newPrd(): Promise<void> {
   const folder = vscode.workspace.workspaceFolders?.[0]?.uri;
-  const uri = await vscode.window.showSaveDialog({
+  const chosen = await vscode.window.showSaveDialog({
     title: l10n.t("Where should the new PRD go?"),
-    defaultUri: folder && vscode.Uri.joinPath(folder, "new-prd.md"),
+    defaultUri: folder && (await freeBeside(vscode.Uri.joinPath(folder, "new-prd.md"))),
     filters: { Markdown: ["md"] },
   });
-  if (uri === undefined) return;
+  if (chosen === undefined) return;
+  const [uri, body] = await Promise.all([freeBeside(chosen), template()]);
   const edit = new vscode.WorkspaceEdit();
   edit.createFile(uri, { ignoreIfExists: true });
   await vscode.workspace.applyEdit(edit);
-  await vscode.window.showTextDocument(uri, { preview: false });
-  const name = language() === "vi" ? "PRD (tiếng Việt)" : "PRD";
-  await vscode.commands.executeCommand("editor.action.insertSnippet", { langId: "markdown", name });
+  const editor = await vscode.window.showTextDocument(uri, { preview: false });
+  await editor.insertSnippet(new vscode.SnippetString(body));
+  if (uri.path !== chosen.path) {
+    const [taken, free] = [posix.basename(chosen.path), posix.basename(uri.path)];
+    void vscode.window.showInformationMessage(
+      withoutLinks(l10n.t("{0} is kept as it is. The new PRD is {1}.", taken, free)),
+    );
+  }
+}
+
+async function freeBeside(uri: vscode.Uri): Promise<vscode.Uri> {
+  const beside = (name: string) => vscode.Uri.joinPath(uri, "..", name);
+  return beside(await freeName(posix.basename(uri.path), (name) => hasText(beside(name))));
+}
+
+/** On disk, or typed and not yet saved. */
+async function hasText(uri: vscode.Uri): Promise<boolean> {
+  const open = vscode.workspace.textDocuments.find((document) => document.uri.toString() === uri.toString());
+  const [stat] = await Promise.allSettled([vscode.workspace.fs.stat(uri)]);
+  return Boolean(open?.getText()) || (stat.status === "fulfilled" && stat.value.size > 0);
+}
+
+async function template(): Promise<string> {
+  const body = snippets[language() === "vi" ? "PRD (tiếng Việt)" : "PRD"].body.join("\n");
+  const ticket = freeTicket(await markdownTexts());
+  return ticket === undefined ? body : body.replace("SHOP-1", ticket);
+}
+
+/** Those that are open count with their unsaved text. */
+async function markdownTexts(): Promise<string[]> {
+  const files = await vscode.workspace.findFiles("**/*.md", "**/{node_modules,.venv}/**", MOST_FILES);
+  const read = await Promise.allSettled(files.map((file) => vscode.workspace.fs.readFile(file)));
+  const saved = read.flatMap((file) => (file.status === "fulfilled" ? [new TextDecoder().decode(file.value)] : []));
+  const open = vscode.workspace.textDocuments.filter((each) => each.isDirty && each.languageId === "markdown");
+  return [...saved, ...open.map((document) => document.getText())];
 }
