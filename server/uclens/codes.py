@@ -36,12 +36,19 @@ class Code(StrEnum):
         "A line looks like a use case and is not read as one. The message says why",
         "Correct it",
     )
+    MALFORMED_REQUIREMENT = (
+        "malformed-requirement",
+        "warning",
+        "prd",
+        "A criterion, a rule or an assumption is not read as it was meant: its id or its table is mistyped",
+        "Correct it",
+    )
     DUPLICATE_ID = (
         "duplicate-id",
         "error",
         "prd and feature",
         "An id is defined twice, two PRDs have one use case, or two features one use case and platform",
-        "Take the next free number, or sync",
+        "Take a free number, give a pasted use case its own ids, or sync",
     )
     WRONG_TICKET = (
         "wrong-ticket",
@@ -54,8 +61,8 @@ class Code(StrEnum):
         "unknown-reference",
         "warning",
         "prd and feature",
-        "An id is not defined, or is withdrawn",
-        "Take the nearest id",
+        "An id is mistyped, not defined, or withdrawn",
+        "Take the likeliest id",
     )
     UNASSIGNED_CRITERION = ("unassigned-criterion", "warning", "prd", "No use case has this criterion")
     UNASSIGNED_RULE = (

@@ -14,8 +14,10 @@ def problems_in(path):
 
 
 def applied(text, fix):
-    start = sum(len(line) + 1 for line in text.split("\n")[: fix.span.line])
-    return text[: start + fix.span.start] + fix.text + text[start + fix.span.end :]
+    for edit in sorted((fix, *fix.also), key=lambda edit: (edit.span.line, edit.span.start), reverse=True):
+        start = sum(len(line) + 1 for line in text.split("\n")[: edit.span.line])
+        text = text[: start + edit.span.start] + edit.text + text[start + edit.span.end :]
+    return text
 
 
 def check(path, marked, code=None, *, fixed=None):

@@ -101,7 +101,7 @@ def test_wrong_ticket(check, text, fixed):
         ("As in «LIB-4-UC2-BR12».", "in LIB-4-UC1-BR12."),
         ("As in «LIB\u20114\u2011UC1\u2011BR13».", "in LIB-4-UC1-BR12."),
         ("After «LIB-4-UC3».", "After LIB-4-UC2."),
-        ("**AC1:** One\n\n**Related AC:** AC1, «AC2» (see PAY-7)", "AC1, AC1"),
+        ("**AC1:** One\n\n**Related AC:** AC1, «AC2» (see PAY-7)", None),
         ("## Matrix\n\n| Rule | UC |\n|-|-|\n| «BR3» | UC2 |", "| BR2 | UC2 |"),
     ],
 )

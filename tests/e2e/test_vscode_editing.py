@@ -30,6 +30,29 @@ def test_a_quick_fix_replaces_a_banned_term_and_a_hover_shows_markup_as_text(vsc
     assert not {"a", "img", "b", "em", ".codicon"} & set(elements)
     assert "\\" not in text
 
+    window.keyboard.press("Control+s")
+    window.until(lambda: "basket" not in (shop / PAY).read_text(encoding="utf-8"))
+    prd = (shop / PAY).read_text(encoding="utf-8")
+    copy = prd[prd.index("#### SHOP-12-UC5") : prd.index("## 4. UI")].replace("the order", "the copy", 1)
+    rewrite(shop / PAY, "## 4. UI", f"{copy}\n## 4. UI")
+    window.go_to_text(PAY, "SHOP-12-UC5: Confirm the copy")
+    expect(window.squiggles("error")).to_have_count(1)
+    window.quick_fix("Give this copy its own numbers")
+    expect(window.line("SHOP-12-UC6-BR19")).to_be_visible()
+    expect(window.squiggles("warning")).to_have_count(1)
+    window.screenshot("pasted-copy")
+    window.keyboard.press("Control+z")
+    expect(window.line("SHOP-12-UC6")).to_have_count(0)
+
+    window.go_to(window.place_of(PAY, "## 4. UI")[0] - 1)
+    window.type("uc")
+    window.keyboard.press("Control+Space")
+    expect(window.page.locator(".suggest-widget .focused")).to_contain_text("A new use case, SHOP-12-UC6")
+    window.keyboard.press("Enter")
+    window.type("Track the order")
+    expect(window.line("#### SHOP-12-UC6: Track the order")).to_be_visible()
+    window.screenshot("new-use-case")
+
 
 def test_tagged_code_leads_to_its_scenario_and_a_scenario_to_its_rule(vscode, shop):
     feature = generate(shop, "SHOP-12-UC1")
@@ -108,6 +131,17 @@ def test_without_a_server_a_feature_has_colours_and_a_new_prd_its_snippet(vscode
     window.palette("uclens: New PRD")
     expect(window.quick_input).to_have_value(re.compile(r"new-prd\.md$"))
     window.keyboard.press("Enter")
-    expect(window.line("SHOP-1 Wish list")).to_be_visible()
+    expect(window.line("SHOP-16 Wish list")).to_be_visible()
     window.type("LIB-4")
     expect(window.line("#### LIB-4-UC1: Save a product")).to_be_visible()
+
+    window.palette("uclens: New PRD")
+    expect(window.quick_input).to_have_value(re.compile(r"new-prd-2\.md$"))
+    window.quick_input.fill(str(shop / "CLAUDE.md"))
+    window.keyboard.press("Enter")
+    expect(window.page.locator(".quick-input-message")).to_contain_text("already exists")
+    window.keyboard.press("Enter")
+    expect(window.notification("CLAUDE.md is kept as it is")).to_be_visible()
+    expect(window.active_tab).to_contain_text("CLAUDE-2.md")
+    expect(window.line("SHOP-16 Wish list")).to_be_visible()
+    window.screenshot("new-prd")

@@ -49,3 +49,12 @@ def test_whole_words_outside_approved_terms_are_banned():
 def test_only_the_entries_that_a_text_uses():
     dictionary = read_dictionary(table("", "Term | Meaning", "Loan / Mượn | Lent", "Fine | Owed"))
     assert dictionary.entries_used("We define mượn.") == {"Loan / Mượn": "Lent"}
+
+
+def test_a_plural_is_banned_unless_it_is_approved():
+    banned = table(
+        "## Banned Terms", "Old | New", "user | reader", "good | item", "box / entry | line", "us | we"
+    )
+    dictionary = read_dictionary(banned + table("## Terms", "Term | Meaning", "User story | x", "Goods | y"))
+    found = dictionary.banned_in("Users, user stories, goods, boxes, entries, uses.")
+    assert [match[0] for match in found] == ["Users", "boxes", "entries"]

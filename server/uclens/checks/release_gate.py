@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from uclens.checks.documents import id_span
+from uclens.checks.words import id_span
 from uclens.codes import Code
 from uclens.diagnostics import Diagnostic, Span, whole_line
 from uclens.features.status import few

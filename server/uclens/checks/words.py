@@ -1,14 +1,24 @@
 """What can be wrong with a word in a PRD or in a feature: an unknown id, or a banned term."""
 
+import re
 from collections.abc import Iterable, Iterator
 from difflib import SequenceMatcher
 
 from uclens.codes import Code
-from uclens.diagnostics import Diagnostic, Fix, Span
-from uclens.formats.dictionary import Dictionary, terms_of
-from uclens.formats.source_line import prose_of
+from uclens.diagnostics import Diagnostic, Fix, Span, whole_line
+from uclens.formats.dictionary import Dictionary, plural, terms_of
+from uclens.formats.documents.document import Document
+from uclens.formats.ids import Mention
+from uclens.formats.source_line import id_spans, prose_of
 from uclens.formats.text import raw_columns
 from uclens.i18n import _
+
+
+def id_span(prd: Document, number: int, wanted: Mention | None = None) -> Span:
+    """Where an id stands in a line; by default its first."""
+    spans = id_spans(prd.lines[number], number)
+    same = spans.get(wanted.written) if wanted else next(iter(spans.values()), None)
+    return same[0] if same else whole_line(prd.lines, number)
 
 
 def change_to(span: Span, text: str) -> tuple[Fix, ...]:
@@ -36,21 +46,30 @@ def unknown_id(span: Span, typed: str, suggestion: str | None, message: str) -> 
 
 
 def banned_term(lines: list[str], numbers: Iterable[int], dictionary: Dictionary) -> Iterator[Diagnostic]:
+    message = _("“{term}” is a banned term; the dictionary says “{instead}”.")
     for number in numbers:
         columns = raw_columns(lines[number])
         for match in dictionary.banned_in(prose_of(lines[number])):
-            span = Span(number, columns[match.start()], columns[match.end()])
             instead = dictionary.replacement(match[0])
-            message = _("“{term}” is a banned term; the dictionary says “{instead}”.").format(
-                term=match[0], instead=instead
-            )
-            choices = terms_of(instead)
-            cased = (
-                choice[0].upper() + choice[1:] if match[0][0].isupper() else choice for choice in choices
-            )
+            fixes: list[Fix] = []
+            for choice in terms_of(instead):
+                start, end, text = _in_its_place(match, choice, is_plural=dictionary.is_plural(match[0]))
+                fixes += change_to(Span(number, columns[start], columns[end]), text)
+            span = Span(number, columns[match.start()], columns[match.end()])
             yield Diagnostic(
-                Code.BANNED_TERM,
-                span,
-                message,
-                tuple(fix for choice in cased for fix in change_to(span, choice)),
+                Code.BANNED_TERM, span, message.format(term=match[0], instead=instead), tuple(fixes)
             )
+
+
+def _in_its_place(term: re.Match[str], choice: str, *, is_plural: bool) -> tuple[int, int, str]:
+    """What `choice` replaces, and how it is spelt there. Its words beside the term are replaced too."""
+    line, (start, end), words = term.string, term.span(), choice.split()
+    for cut in range(1, len(words)):
+        head, tail = " ".join(words[:cut]), " ".join(words[cut:])
+        if before := re.search(rf"\b{re.escape(head)} $", line[: term.start()], re.I):
+            start = before.start()
+        after = re.match(rf" (?:{re.escape(tail)}|({re.escape(plural(tail))}))\b", line[term.end() :], re.I)
+        if after and term.end() + after.end() > end:
+            end, is_plural = term.end() + after.end(), bool(after[1])
+    text = plural(choice) if is_plural else choice
+    return start, end, text[0].upper() + text[1:] if line[start].isupper() else text

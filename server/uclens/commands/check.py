@@ -10,6 +10,7 @@ from uclens.checks import features as feature_checks
 from uclens.checks import release_gate
 from uclens.checks.review import locate, review_finding
 from uclens.checks.thresholds import complexity
+from uclens.checks.words import id_span
 from uclens.codes import Code, Severity
 from uclens.commands.answer import questions_of
 from uclens.diagnostics import Diagnostic, Span, whole_line
@@ -189,14 +190,20 @@ def _in_prd(project: Project, path: Path, prd: Document, require_features: bool)
         return
     for use_case, other_path, other in project.rivals(path, prd):
         message = document_checks.defined_twice(other, project.relative(other_path))
-        yield Diagnostic(Code.DUPLICATE_ID, document_checks.id_span(prd, use_case.first), message)
+        yield Diagnostic(Code.DUPLICATE_ID, id_span(prd, use_case.first), message)
     for platform, ids in uncovered_design(project, path, prd).items():
         message = _("No {platform} feature covers {ids} of the design spec.").format(
             platform=platform, ids=", ".join(ids)
         )
         yield Diagnostic(Code.UNCOVERED_DESIGN_ITEM, whole_line(prd.lines, prd.outline.title_line), message)
     yield from document_checks.document_diagnostics(
-        prd, complexity(prd, project.settings.uclens), project.dictionary
+        prd,
+        complexity(prd, project.settings.uclens),
+        project.dictionary,
+        lambda ticket: any(
+            other.ticket.casefold() == ticket.casefold()
+            for _path, other in project.readable_prds(list(project.index.naming(ticket)))
+        ),
     )
     for design_path, design in dict(
         filter(None, (project.design_spec(path, prd, name) for name in PLATFORMS))

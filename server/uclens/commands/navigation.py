@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from uclens.checks.documents import id_span
+from uclens.checks.words import id_span
 from uclens.diagnostics import Span, whole_line
 from uclens.errors import InputError
 from uclens.features.status import FeatureStatus

@@ -23,13 +23,17 @@ class Dictionary:
     entries: dict[str, str] = field(default_factory=dict)
 
     def banned_in(self, text: str) -> list[re.Match[str]]:
-        """Whole words in any case, in text that is already clean."""
+        """Whole words in any case, singular or plural, in text that is already clean."""
         if not self.banned:
             return []
-        return [match for match in self._pattern.finditer(text) if _key(match[0]) in self.banned]
+        return [match for match in self._pattern.finditer(text) if _key(match[0]) in self._forms]
 
     def replacement(self, term: str) -> str:
-        return self.banned[_key(term)]
+        return self.banned[self._forms[_key(term)]]
+
+    def is_plural(self, term: str) -> bool:
+        """Of a banned term that the dictionary has in the singular."""
+        return _key(term) not in self.banned
 
     def entries_used(self, text: str) -> dict[str, str]:
         text = clean(text).lower()
@@ -40,11 +44,30 @@ class Dictionary:
         }
 
     @cached_property
+    def _approved(self) -> set[str]:
+        names = [name for term in (*self.banned.values(), *self.entries) for name in _names(term)]
+        return {*names, *map(plural, names)}
+
+    @cached_property
+    def _forms(self) -> dict[str, str]:
+        """Each banned term by its spellings. `goods` may be approved where `good` is banned."""
+        plurals = {plural(term): term for term in self.banned if plural(term) not in self._approved}
+        return plurals | {term: term for term in self.banned}
+
+    @cached_property
     def _pattern(self) -> re.Pattern[str]:
         # An approved term is matched too, so that `user` is not reported inside `user account`.
-        approved = [name for term in (*self.banned.values(), *self.entries) for name in _names(term)]
-        banned = _any_of(self.banned)
-        return _any_of([*self.banned, *(name for name in approved if banned.search(name))])
+        banned = _any_of(self._forms)
+        return _any_of([*self._forms, *(name for name in self._approved if banned.search(name))])
+
+
+def plural(term: str) -> str:
+    """The regular English one. A term that is Vietnamese, very short or plural stays as it is."""
+    if not (term.isascii() and re.search(r"[a-z]{3}$", term, re.I)) or re.search(r"[^isu]s$", term, re.I):
+        return term
+    if re.search(r"[^aeiou]y$", term, re.I):
+        return f"{term[:-1]}ies"
+    return f"{term}es" if re.search(r"(?:[sxz]|[cs]h)$", term, re.I) else f"{term}s"
 
 
 def read_dictionary(text: str) -> Dictionary:

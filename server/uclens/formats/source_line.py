@@ -3,7 +3,7 @@
 import re
 
 from uclens.diagnostics import Span
-from uclens.formats.ids import mentions
+from uclens.formats.ids import Mention, mentions
 from uclens.formats.text import clean, raw_columns
 
 _UNSEEN = r"~~[^~]*~~|\]\([^()]*\)|<!--.*?(?:-->|$)|<\w+\s+[\w-]+=[^<>]*>"
@@ -29,3 +29,10 @@ def id_spans(raw: str, number: int) -> dict[str, list[Span]]:
             Span(number, columns[mention.start], columns[mention.end])
         )
     return found
+
+
+def placed_ids(raw: str, number: int) -> list[tuple[Mention, Span]]:
+    """Each id that is typed in the line, with its place."""
+    columns = raw_columns(raw)
+    typed = (mention for mention in mentions(_masked(raw, _MARKUP)) if not mention.implied)
+    return [(mention, Span(number, columns[mention.start], columns[mention.end])) for mention in typed]

@@ -15,6 +15,7 @@ from uclens.lsp.buffer import path_of
 from uclens.lsp.diagnostics import is_ours
 from uclens.lsp.session import Session
 from uclens.lsp.step_completion import step_items
+from uclens.lsp.use_case_completion import use_case_items
 from uclens.lsp.views import workspace_prds
 from uclens.project.tagged_code import tagged_code
 
@@ -44,7 +45,7 @@ def register(session: Session) -> None:
         path = path_of(params.text_document.uri)
         if path is None or params.position.line >= len(session.lines(path)):
             return []
-        ids = _id_items(session, path, params.position)
+        ids = use_case_items(session, path, params.position) + _id_items(session, path, params.position)
         steps = await step_items(session, path, params.position)
         # Steps are filtered here and not in the editor, which therefore has to ask again.
         return types.CompletionList(is_incomplete=True, items=steps + ids) if steps else ids

@@ -1,7 +1,7 @@
 """A chunk's text outside definitions, as paragraphs, list items and rows under their headings."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import pairwise
 from weakref import WeakKeyDictionary
 
@@ -23,6 +23,8 @@ class Block:
     follows: Mention | None
     """The definition above it, if there is one under the same heading."""
     source: str
+    line: int = field(compare=False)
+    """In its chunk."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,7 +73,7 @@ def _blocks(chunk: Chunk, heading: Line | None, end: int) -> tuple[Block, ...]:
         elif has_words(" ".join(typed)) and not _is_about_the_document(line, typed, is_front=is_front):
             # A row means little without its header.
             typed = [header, *typed] if line.kind == "row" else typed
-            blocks.append(Block(words_of(typed), follows, "\n".join(typed).strip()))
+            blocks.append(Block(words_of(typed), follows, "\n".join(typed).strip(), line.number))
     return tuple(blocks)
 
 

@@ -2,21 +2,24 @@
 
 import re
 from bisect import bisect_left
+from collections.abc import Callable, Hashable
 from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
+from typing import Any, Literal, TypeVar, cast
 
 from uclens.formats.block_labels import block_named
 from uclens.formats.dictionary import Dictionary
 from uclens.formats.documents.clauses import Clause, clauses_of
 from uclens.formats.documents.definitions import OF_A_USE_CASE, continuation, leading_id, opening_of
-from uclens.formats.documents.use_case_heading import UseCaseHeading, use_case_heading
+from uclens.formats.documents.use_case_heading import UseCaseHeading, lacks_a_space, use_case_heading
 from uclens.formats.documents.words import Words, bare_line, words_of
 from uclens.formats.ids import TWO_PART_ID, Mention, mentions, only_ids, text_fingerprint, without_ids
 from uclens.formats.labels import Part, labelled, part_named, read_metadata
 from uclens.formats.markdown import Line, read_markdown
 from uclens.formats.text import clean, label
+
+T = TypeVar("T")
 
 MODULE_HEADING = re.compile(
     r"(?P<id>(?:[^\W_][\w.-]{0,47}?-)?UC-(?P<module>[A-Z]{2,15})(?:-(?P<number>\d{1,6}))?)\s?[:：–—]\s?(?P<name>\S.*)"
@@ -100,12 +103,13 @@ class Chunk:
         self.height = text.count("\n") + 1
         self._narratives: dict[tuple[int, int], str] = {}
         self._banned: tuple[Dictionary, list[Line]] | None = None
+        self._remembered: dict[Hashable, Any] = {}
         self.headings: list[tuple[Line, UseCaseHeading | None, Part | None]] = []
         """Headings, and other lines that look like a use case's."""
         for line in self.lines:
             use_case = use_case_heading(line, unclosed=line.number in markdown.swallowed)
             is_heading = line.kind == "heading" and not line.quoted
-            if use_case or is_heading:
+            if use_case or is_heading or lacks_a_space(line):
                 self.headings.append((line, use_case, part_named(line.text) if is_heading else None))
         self.use_case_count = sum(bool(uc and not (uc.mistake or uc.withdrawn)) for _, uc, _ in self.headings)
 
@@ -159,7 +163,7 @@ class Chunk:
         chunk = copy(self)
         for name in ("defining_lines", "_told_elsewhere"):
             vars(chunk).pop(name, None)
-        chunk._words, chunk._narratives = {}, {}
+        chunk._words, chunk._narratives, chunk._remembered = {}, {}, {}
         chunk.definitions = tuple(sorted(kept + more, key=lambda item: item.first))
         chunk.cites = tuple((line, ids) for line, ids in self.cites if line.number not in two_part)
         return chunk
@@ -240,6 +244,13 @@ class Chunk:
             lines = [line for line in self.lines if line.is_prose and dictionary.banned_in(line.text)]
             self._banned = dictionary, lines
         return self._banned[1]
+
+    def remembered(self, work_out: Callable[..., T], *arguments: Hashable) -> T:
+        """`work_out(chunk, *arguments)`, once for as long as the chunk stays unedited."""
+        key = work_out, arguments
+        if key not in self._remembered:
+            self._remembered[key] = work_out(self, *arguments)
+        return cast("T", self._remembered[key])
 
     def _following(self, index: int, *, loose: bool) -> list[Line]:
         later = (self.lines[position] for position in range(index + 1, len(self.lines)))

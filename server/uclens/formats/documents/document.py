@@ -115,6 +115,10 @@ class Document:
         """The line is in the change log or in a withdrawn use case, where old ids are at home."""
         return self.outline.part_at(line) == "changelog" or bool(_holding(self.outline.withdrawn, line))
 
+    def is_unread(self, line: int) -> bool:
+        """The line is under a malformed use case heading."""
+        return bool(_holding(self.outline.unread, line))
+
     def source(self, first: int, last: int) -> str:
         return clean("\n".join(line.rstrip() for line in self.lines[first : last + 1]))
 

@@ -2,12 +2,13 @@
 
 import re
 from bisect import bisect_right
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from operator import attrgetter
 from typing import NamedTuple
 
 from uclens.formats.documents.chunk import Chunk
-from uclens.formats.documents.use_case_heading import UseCaseHeading
+from uclens.formats.documents.use_case_heading import UseCaseHeading, garbled_heading
 from uclens.formats.labels import Part, read_metadata
 from uclens.formats.markdown import Line
 
@@ -47,6 +48,8 @@ class Outline:
     use_cases: list[UseCase] = field(default_factory=list)
     withdrawn: list[UseCase] = field(default_factory=list)
     malformed: list[tuple[int, UseCaseHeading]] = field(default_factory=list)
+    unread: list[UseCase] = field(default_factory=list)
+    """The sections under malformed headings. Their text is no other use case's, and not the whole PRD's."""
     chapters: list[Chapter] = field(default_factory=list)
 
     def part_at(self, line: int) -> Part | None:
@@ -82,12 +85,9 @@ def read_outline(chunks: list[tuple[int, Chunk]], lines: list[str]) -> Outline:
     in_use = {ticket.casefold() for ticket in tickets}
     outline.ticket = next((name for name in known if name.casefold() in in_use), (known + tickets)[0])
     _read_sections(outline, headings, lines)
-    found = {use_case.number for use_case in outline.use_cases + outline.withdrawn}
-    outline.malformed = [
-        (number, uc)
-        for number, _, uc in candidates
-        if uc.mistake and not _only_refers(outline, number, uc, found)
-    ]
+    outline.malformed = list(_malformed(outline, headings, chunks))
+    if outline.malformed:
+        _set_apart(outline, headings, lines)
     return outline
 
 
@@ -113,6 +113,47 @@ def outline_around(
         elif part and not opens[index]:
             _add_chapter(outline, part, number, _section_end(headings, opens, index, lines))
     return outline
+
+
+def _malformed(
+    outline: Outline, headings: list[_Heading], chunks: list[tuple[int, Chunk]]
+) -> Iterator[tuple[int, UseCaseHeading]]:
+    found = {use_case.number for use_case in outline.use_cases + outline.withdrawn}
+    for number, line, uc, _part in headings:
+        if uc is None or uc.mistake == "buried":
+            uc = garbled_heading(line.text, outline.ticket) or uc
+        if not (uc and uc.mistake) or _only_refers(outline, number, uc, found):
+            continue
+        ids = (mention for _top, chunk in chunks for _line, cited in chunk.cites for mention in cited)
+        if not uc.doubtful or any(mention.uc == uc.number for mention in ids):
+            yield number, uc
+
+
+def _set_apart(outline: Outline, headings: list[_Heading], lines: list[str]) -> None:
+    """A malformed heading ends the section above it, and has a section of its own."""
+    levels = {number: line.level for number, line, _uc, _part in headings if line.kind == "heading"}
+    sections = sorted(outline.use_cases + outline.withdrawn, key=attrgetter("first"))
+    starts = [section.first for section in sections]
+    usual = levels[starts[0]] if starts else 4
+    # `##### Differences from UC7` may be part of the use case that it stands in.
+    apart = {
+        number: uc
+        for number, uc in outline.malformed
+        if uc.mistake != "buried" or levels.get(number, usual) <= usual
+    }
+    openers = {*starts, *apart}
+    marks = sorted({*levels, *apart})
+    for first, uc in apart.items():
+        later = (marks[index] for index in range(bisect_right(marks, first), len(marks)))
+        level = levels.get(first, usual)
+        end = next((mark for mark in later if mark in openers or levels[mark] <= level), len(lines))
+        ticket, last = outline.ticket, _last_with_words(lines, first, end)
+        outline.unread.append(UseCase(f"{ticket}-UC{uc.digits}", uc.number, uc.name, ticket, first, last))
+    cuts = [*apart, len(lines)]
+    for use_cases in (outline.use_cases, outline.withdrawn):
+        for index, use_case in enumerate(use_cases):
+            if (end := cuts[bisect_right(cuts, use_case.first)]) <= use_case.last:
+                use_cases[index] = use_case._replace(last=_last_with_words(lines, use_case.first, end))
 
 
 def _only_refers(outline: Outline, line: int, heading: UseCaseHeading, found: set[str]) -> bool:
@@ -177,7 +218,11 @@ def _section_end(headings: list[_Heading], opens: list[bool], index: int, lines:
     later = index + 1
     while later < len(headings) and not opens[later] and headings[later][1].level > level:
         later += 1
-    last = (headings[later][0] if later < len(headings) else len(lines)) - 1
+    return _last_with_words(lines, first, headings[later][0] if later < len(headings) else len(lines))
+
+
+def _last_with_words(lines: list[str], first: int, end: int) -> int:
+    last = end - 1
     while last > first and not lines[last].strip().strip("-*_ "):
         last -= 1
     return last

@@ -97,12 +97,12 @@ class Prd(Document):
         return known
 
     def _only_speaks_of(self, line: int, mention: Mention) -> bool:
-        """Outside the use cases, another PRD's id, history and remarks define nothing."""
+        """Outside the use cases, another PRD's id, history, remarks and unread sections define nothing."""
         if mention.ticket and mention.ticket.casefold() != self.ticket.casefold():
             return True
         part = self.outline.part_at(line)
         is_remark = mention.kind != "Q" and part in ("notes", "wireframe")
-        return is_remark or self.is_history(line)
+        return is_remark or self.is_history(line) or self.is_unread(line)
 
     @cached_property
     def _memo(self) -> dict[Hashable, Any]:

@@ -84,6 +84,8 @@ class SharedText:
 def shared_text(document: Document) -> SharedText:
     places = document.by_shape(None, "shared places", lambda: _places(document))
     passages = tuple([passages_of(document.chunks[place.chunk][1])[place.position] for place in places])
+    if document.outline.unread:
+        passages = tuple([_read_part(document, *pair) for pair in zip(places, passages, strict=True)])
     latest: list[SharedText] = document.by_shape(None, "latest shared text", list)
     if not latest or latest[0].passages != passages:
         latest[:] = [SharedText(passages, [place.kind for place in places], document)]
@@ -94,6 +96,12 @@ def plain_words(words: Words, meanings: Meanings) -> str:
     """For text in which references only say whom it is about. What merely looks like one is a word."""
     typed = (cited.typed for run in words.runs for cited in run if not meanings.is_reference(cited.mention))
     return " ".join((words.text, *typed))
+
+
+def _read_part(document: Document, place: _Place, passages: Passages) -> Passages:
+    top = document.chunks[place.chunk][0]
+    blocks = (block for block in passages.blocks if not document.is_unread(top + block.line))
+    return Passages(passages.heading, tuple(blocks))
 
 
 def _places(document: Document) -> list[_Place]:

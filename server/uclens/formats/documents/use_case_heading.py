@@ -2,15 +2,18 @@
 
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Literal
 
 from uclens.formats.ids import mentions, plain_number
 from uclens.formats.markdown import Line
+from uclens.formats.slips import slipped_start
 
 HeadingMistake = Literal["no-space", "not-a-heading", "indented", "unclosed", "spelling", "buried"]
 
 _LEAD = r"(?:[^\w~]{1,8})?(?:(?:\d{1,3}\.){1,4}\d{0,3}\s)?(?:use case:?\s)?"
 _TICKET = r"(?P<ticket>[^\W_][\w.-]{0,47}?)"
+_SEPARATOR = r"(?:[\s:;,.：；–—|=>)\]-]|[^\w\s](?=\s)){0,4}"
 _HEADING = re.compile(
     rf"{_LEAD}(?:{_TICKET}-)?UC-?(?P<digits>\d{{1,6}}[a-z]?(?:\.\d{{1,3}}){{0,3}})\]?\s?[:：–—-]\s?(?P<name>\S.*)",
     re.I,
@@ -18,9 +21,15 @@ _HEADING = re.compile(
 _NEAR_MISS = re.compile(
     rf"{_LEAD}(?:{_TICKET}\s?[-_–—]?\s?)??(?<![^\W_])(?:UC[ _.#-]?|use[ -]?case\s#?(?=\d))"
     r"(?P<digits>\d{1,6}|(?=[:?]|[NX]\b))"
-    r"(?![^\W_]|-(?:BR|AC|SC)-?\d)[\s:.：–—|)\]-]{0,4}(?P<name>.*)",
+    rf"(?![^\W_]|-(?:BR|AC|SC)-?\d){_SEPARATOR}(?P<name>.*)",
     re.I,
 )
+_AFTER_THE_STEM = re.compile(
+    rf"(?:\D?(?P<digits>\d{{1,6}})(?:[^\W_]{{1,2}}\b)?|[^\W_]?(?=[:：]))(?![^\W_]){_SEPARATOR}(?P<name>.*)"
+)
+_OTHER_LABEL = re.compile(r"[\W_](?:AC|SC|TC|US|UI|UX|UAC)[\W_]?\d", re.I)
+_HASHES = re.compile(r"[^#\s]? ?#[#\s]*(?:[^#\s]#[#\s]*|(?<=#)[^#\s]\s)?")
+"""What was meant as the marks of a heading, with at most one stray character."""
 _ANOTHER_ID = re.compile(r"(?:BR|AC|SC|UC)-?\d|\d{1,3}:\s", re.I)
 _HINT = re.compile("uc|use.?case", re.I)
 _HTML_HEADING = re.compile(r"(?:<details>)?<(?:h[1-6]|summary)\b", re.I)
@@ -36,6 +45,8 @@ class UseCaseHeading:
     name: str
     withdrawn: bool = False
     mistake: HeadingMistake | None = None
+    doubtful: bool = False
+    """Its id may be of another kind, as `SHOP-12-US2` is."""
 
     @property
     def number(self) -> str:
@@ -47,6 +58,9 @@ def use_case_heading(line: Line, *, unclosed: bool) -> UseCaseHeading | None:
     if not _HINT.search(line.full, 0, 200):
         return None
     if line.kind == "heading" and not line.quoted:
+        # `# ## UC2: Pay` would take in every chapter after it.
+        if (parted := re.match(r"#+ ", line.text)) and line.level < min(3, len(parted[0]) - 1):
+            return _match(_NEAR_MISS, line.text[parted.end() :], "no-space")
         if heading := _match(_HEADING, line.text):
             return heading
         if heading := _match(_HEADING, line.full):
@@ -54,8 +68,8 @@ def use_case_heading(line: Line, *, unclosed: bool) -> UseCaseHeading | None:
         return _match(_NEAR_MISS, line.text, "spelling") or _buried(line.text)
     if line.kind == "html" and _HTML_HEADING.match(line.text):
         return _match(_HEADING, re.sub(r"<[^<>]*>", "", line.text).strip(), "not-a-heading")
-    hashes = line.text.startswith("#")
-    words = line.text.lstrip("# ")
+    hashes = _HASHES.match(line.text)
+    words = line.text[hashes.end() :] if hashes else line.text
     if line.kind in ("paragraph", "item", "row") and hashes:
         return _match(_NEAR_MISS, words, "no-space")
     if line.kind == "indented" and hashes:
@@ -64,6 +78,24 @@ def use_case_heading(line: Line, *, unclosed: bool) -> UseCaseHeading | None:
         return _match(_NEAR_MISS, words, "unclosed")
     if line.kind == "heading" or (line.kind == "paragraph" and not line.quoted and not line.continues):
         return _match(_HEADING, words, "not-a-heading")
+    return None
+
+
+def lacks_a_space(line: Line) -> bool:
+    """It starts like a heading, and Markdown takes it for text."""
+    return line.text.startswith("##") and line.kind in ("paragraph", "item", "row")
+
+
+@lru_cache(maxsize=4096)  # Each keystroke asks it of every heading that opens no use case.
+def garbled_heading(text: str, ticket: str) -> UseCaseHeading | None:
+    """`SHOP-12UC2: Pay` or `SHOP-12-U2: Pay`, which only the PRD's ticket gives away."""
+    text = text[lead.end() :] if (lead := re.match(_LEAD, text, re.I)) else text
+    ends = sorted(slipped_start(text, f"{ticket}-UC"), key=lambda end: text[end - 1].isdigit())
+    for end in ends:
+        if (match := _AFTER_THE_STEM.fullmatch(text, end)) and not _ANOTHER_ID.match(match["name"]):
+            doubtful = bool(_OTHER_LABEL.match(text, len(ticket)))
+            name = _ANCHOR.sub("", match["name"])
+            return UseCaseHeading(ticket, match["digits"] or "", name, mistake="spelling", doubtful=doubtful)
     return None
 
 

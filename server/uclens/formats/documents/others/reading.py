@@ -39,6 +39,7 @@ class Reading(Document):
             self.outline.malformed = [
                 entry for entry in plain.outline.malformed if entry[0] not in self._starts
             ]
+            self.outline.unread = [part for part in plain.outline.unread if part.first not in self._starts]
         self.chunks = chunks
         self._homes: dict[Definition, UseCase] = {}
         self.chunks = self._with_criteria()
@@ -73,7 +74,7 @@ class Reading(Document):
                     or self._home_at(line)
                     or (self.find(f"UC{uc}") if uc else None)
                 )
-                if home or not self.is_history(line):
+                if home or not (self.is_history(line) or self.is_unread(line)):
                     found.append(Requirement(top, definition, home))
         listed = {
             use_case.first: [
