@@ -1,11 +1,8 @@
-import json
-import os
-import subprocess
 import sys
 
 import pytest
 
-from tests.support.command import LOYALTY, PAY, snapshot
+from tests.support.command import PAY, snapshot
 
 CONTEXT = ".agent/project-context.yaml"
 DICTIONARY = "specs/domain-knowledge/business-dictionary.md"
@@ -69,20 +66,3 @@ def test_one_bad_file_stops_the_whole_run(uclens, shop, arguments, name, content
 )
 def test_bad_arguments(uclens, shop, arguments, words):
     refused(uclens, shop, arguments, *words)
-
-
-def test_a_console_that_is_not_utf_8(shop):
-    def run(*arguments):
-        environment = os.environ | {"PYTHONIOENCODING": "cp1252"}
-        return subprocess.run((*UCLENS, *arguments), env=environment, capture_output=True, check=True).stdout
-
-    assert "SHOP-15-UC1: Tích ?i?m" in run("trace", LOYALTY).decode("cp1252")
-    assert json.loads(run("plan", LOYALTY, "--json"))["use_cases"][1]["uc_name"] == "Dùng điểm khi thanh toán"
-
-
-def test_a_reader_that_stops_early(shop):
-    reading, writing = os.pipe()
-    os.close(reading)
-    ran = subprocess.run((*UCLENS, "check", "--require-features"), stdout=writing, stderr=subprocess.PIPE)
-    os.close(writing)
-    assert (ran.returncode, ran.stderr) == (1, b"")

@@ -2,7 +2,6 @@
 
 import argparse
 import gc
-import io
 import logging
 import math
 import sys
@@ -10,13 +9,15 @@ from collections.abc import Sequence
 from contextlib import nullcontext
 
 from uclens import __version__
+from uclens.cli.output import TerminalLog, keep_every_letter, while_it_is_read
 from uclens.i18n import _, terminal_language, use_language
 from uclens.log import logging_to
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     use_language(terminal_language())
-    options = build_parser().parse_args(arguments)
+    keep_every_letter()
+    options = _parse(arguments)
     if options.command == "serve":
         # The imports' garbage is young. Full collections would delay the first lens.
         gc.set_threshold(20_000, 1_000_000)
@@ -28,18 +29,23 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
         with logging_to(logging.StreamHandler()) if options.verbose else nullcontext():
             return serve_tools()
-    for stream in (sys.stdout, sys.stderr):
-        # A console in a legacy code page shows ? for what it lacks.
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="replace")
     try:
         from uclens.cli.commands import run_command
-        from uclens.cli.output import TerminalLog
 
         with logging_to(TerminalLog()) if options.verbose else nullcontext():
             return run_command(options)
     except KeyboardInterrupt:
         return 130
+
+
+def _parse(arguments: Sequence[str] | None) -> argparse.Namespace:
+    try:
+        return build_parser().parse_args(arguments)
+    except SystemExit:
+        # argparse leaves its help in the buffer.
+        with while_it_is_read(sys.stdout):
+            sys.stdout.flush()
+        raise
 
 
 def _count(text: str) -> int:

@@ -1,10 +1,14 @@
 """Printing. Text from files and models never reaches the terminal as an escape sequence."""
 
+import errno
+import io
 import json
 import logging
 import os
 import re
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, TextIO
 
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
@@ -14,18 +18,36 @@ def harmless(text: str) -> str:
     return _CONTROL.sub("\ufffd", text)
 
 
-def show(text: str, stream: TextIO | None = None) -> None:
-    stream = stream or sys.stdout
+def keep_every_letter() -> None:
+    """A file or a pipe gets UTF-8, not Windows' code page. A legacy terminal shows ? for what it lacks."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding=stream.encoding if stream.isatty() else "utf-8", errors="replace")
+
+
+@contextmanager
+def while_it_is_read(stream: TextIO) -> Iterator[None]:
+    """The reader, such as `head`, may have seen enough. The exit status still has to be right."""
     try:
-        print(harmless(text), file=stream, flush=True)
-    except BrokenPipeError:
-        # The reader, such as `head`, has seen enough. The exit status still has to be right.
+        yield
+    except OSError as error:
+        # Windows calls a closed pipe an invalid argument.
+        if error.errno not in (errno.EPIPE, errno.EINVAL):
+            raise
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
+def show(text: str, stream: TextIO | None = None) -> None:
+    stream = stream or sys.stdout
+    with while_it_is_read(stream):
+        print(harmless(text), file=stream, flush=True)
+
+
 def show_json(value: Any) -> None:
-    """With escapes where the output is not UTF-8, so that no letter is lost."""
-    plain = json.dumps(value, indent=2, ensure_ascii=not sys.stdout.encoding.lower().startswith("utf"))
+    """With escapes where a letter could be lost. PowerShell reads a pipe in a legacy code page."""
+    piped_on_windows = sys.platform == "win32" and not sys.stdout.isatty()
+    escaped = piped_on_windows or not sys.stdout.encoding.lower().startswith("utf")
+    plain = json.dumps(value, indent=2, ensure_ascii=escaped)
     show(_CONTROL.sub(lambda match: f"\\u{ord(match[0]):04x}", plain))
 
 

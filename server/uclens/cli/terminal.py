@@ -10,7 +10,7 @@ from rich.live import Live
 from rich.spinner import Spinner
 from rich.text import Text
 
-from uclens.cli.output import harmless, show
+from uclens.cli.output import harmless, show, while_it_is_read
 from uclens.i18n import _
 from uclens.llm.connection import Connection
 from uclens.runs.frontend import Declined, FileChange, Frontend, Memory
@@ -36,13 +36,17 @@ class Terminal(Frontend):
             self._live = None
 
     def can_ask(self) -> bool:
-        return bool(sys.stdin and sys.stdin.isatty())
+        if not (sys.stdin and sys.stdin.isatty()):
+            return False
+        # Windows calls NUL a terminal too. Unlike a console, it can seek.
+        return not (sys.platform == "win32" and sys.stdin.seekable())
 
     def _answer(self, question: str) -> str | None:
         if not self.can_ask():
             return None
         self.close()
-        print(harmless(question), end=" ", file=sys.stderr, flush=True)
+        with while_it_is_read(sys.stderr):
+            print(harmless(question), end=" ", file=sys.stderr, flush=True)
         # asyncio's handler would only note a Ctrl-C, and leave the question waiting.
         handler = signal.signal(signal.SIGINT, signal.default_int_handler)
         try:
@@ -63,8 +67,14 @@ class Terminal(Frontend):
         self.close()
         for change in changes:
             for line in change.diff():
-                self._console.print(Text(harmless(line), _DIFF_COLOURS.get(line[:1], "")), soft_wrap=True)
+                self._show_coloured(line, _DIFF_COLOURS.get(line[:1], ""))
         return not ask or await self.confirm(title)
+
+    def _show_coloured(self, line: str, colour: str) -> None:
+        if self._console.is_terminal:
+            self._console.print(Text(harmless(line), colour), soft_wrap=True)
+        else:
+            show(line, sys.stderr)
 
     async def connection(self) -> Connection:
         return Connection()

@@ -86,7 +86,11 @@ def _print(prd: PrdTrace) -> None:
         questions += [(use_case.id, question) for feature in features for question in feature.questions]
     console = Console(highlight=False)
     console.width = console.width if console.is_terminal else 160
-    console.print(table)
+    if console.is_terminal:
+        console.print(table)
+    else:
+        # rich would end the process if the reader has left.
+        show("".join(segment.text for segment in console.render(table)).removesuffix("\n"))
     for _use_case, features in prd.use_cases:
         for line in (line for feature in features for line in _findings(feature)):
             show(line)
