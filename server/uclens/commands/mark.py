@@ -1,6 +1,5 @@
 """Records a person's result for one scenario."""
 
-import subprocess
 from datetime import date
 from pathlib import Path
 from typing import Literal
@@ -11,14 +10,13 @@ from uclens.formats.gherkin.feature import Scenario
 from uclens.i18n import _
 from uclens.project.feature_ref import FeatureRef, ref_of_feature
 from uclens.project.files import shown
+from uclens.project.git import user_name
 from uclens.project.project import Projects
 from uclens.runs.candidates import refusals_of
 from uclens.runs.frontend import Frontend
 from uclens.runs.job import FeatureJob, Run
 from uclens.runs.manual_results import ManualResult, write_manual_results
 from uclens.runs.writer import locked
-
-_GIT_SECONDS = 10
 
 
 async def mark(
@@ -36,7 +34,7 @@ async def mark(
         message = _("{path}: belongs to no use case and platform; `uclens check` says why")
         raise InputError(message.format(path=shown(feature_path)))
     scenario = _settled_scenario(ref, sc_id)
-    found = ManualResult(result, date.today(), _user_name(project.root), note)
+    found = ManualResult(result, date.today(), user_name(project.root), note)
     job = FeatureJob(ref)
     with locked(job) as held:
         if held:
@@ -64,15 +62,3 @@ def _settled_scenario(ref: FeatureRef, sc_id: str) -> Scenario:
         message = _("“{name}” was edited by hand; sync the feature (`uclens sync`), then mark it again")
         raise InputError(message.format(name=scenarios[0].name))
     return scenarios[0]
-
-
-def _user_name(folder: Path) -> str:
-    """Empty without git, or where it knows none."""
-    command = ["git", "config", "user.name"]
-    try:
-        done = subprocess.run(
-            command, cwd=folder, input=b"", capture_output=True, timeout=_GIT_SECONDS, check=False
-        )
-    except (OSError, subprocess.TimeoutExpired):
-        return ""
-    return done.stdout.decode(errors="replace").strip()

@@ -2,7 +2,10 @@
 
 import io
 import math
+import os
+import shutil
 import subprocess
+import sys
 import tempfile
 from collections.abc import Iterable
 from functools import cached_property
@@ -68,6 +71,11 @@ class Commit(NamedTuple):
 def present_commit(folder: Path) -> Commit | None:
     name = _git(folder, "rev-parse", "--short", "HEAD")
     return Commit(name.decode().strip(), bool(_changed_since(folder, "HEAD"))) if name else None
+
+
+def user_name(folder: Path) -> str:
+    """Empty where git knows none."""
+    return (_git(folder, "config", "user.name") or b"").decode(errors="replace").strip()
 
 
 def texts_before(folder: Path, ref: str, suffixes: tuple[str, ...]) -> dict[Path, str | None]:
@@ -194,9 +202,18 @@ def _texts(folder: Path, blobs: Iterable[str]) -> dict[str, str]:
     return texts
 
 
+def git_program() -> Path | None:
+    """From the PATH alone. Windows would look in the working folder first, where a workspace may have one."""
+    name = "git.exe" if sys.platform == "win32" else "git"
+    programs = (Path(folder, name) for folder in os.get_exec_path())
+    return next((path for path in programs if path.is_absolute() and shutil.which(path)), None)
+
+
 def _git(folder: Path, *arguments: str, given: bytes = b"", highest_status: int = 0) -> bytes | None:
+    if (program := git_program()) is None:
+        return None
     # A repository's settings must not have git start a program.
-    command = ["git", "-c", "core.fsmonitor=false", "-c", "protocol.allow=never", *arguments]
+    command = [str(program), "-c", "core.fsmonitor=false", "-c", "protocol.allow=never", *arguments]
     try:
         done = subprocess.run(
             command, cwd=folder, input=given, capture_output=True, timeout=_SECONDS, check=False
