@@ -14,7 +14,7 @@ from uclens.formats.sheets.columns import Cells, Column
 from uclens.formats.sheets.writer import as_csv, as_workbook, is_as_exported
 from uclens.i18n import _, ngettext
 from uclens.project.feature_ref import FeatureRef
-from uclens.project.files import replace_file, shown, sweep, unwritable
+from uclens.project.files import replace_file, shown, unwritable
 from uclens.project.office_files import read_sheet
 from uclens.project.project import Projects
 from uclens.runs.candidates import Candidates, candidates_in, features_of
@@ -56,7 +56,6 @@ def export(projects: Projects, paths: Sequence[Path], output: Path) -> Exported:
     try:
         replace_file(output, write(cases))
     except OSError as error:
-        sweep(output)
         raise unwritable(output, error) from None
     return Exported(output, len(cases), left_out + _out_of_date(candidates))
 

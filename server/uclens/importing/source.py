@@ -10,7 +10,7 @@ from uclens.formats.packages import COMPOUND_FILE, ZIP, Unreadable
 from uclens.formats.text import clean, with_lf
 from uclens.i18n import _
 from uclens.importing.converted import Converted
-from uclens.project.files import shown
+from uclens.project.files import cause_of, shown
 from uclens.project.office_files import read_limited
 
 _MHTML = re.compile(rb"(?:[\w-]+:.*\r?\n(?:[ \t].*\r?\n)*){0,20}content-type:\s*multipart/related", re.I)
@@ -30,7 +30,7 @@ def read_source(path: Path) -> Converted:
     except FileNotFoundError:
         raise InputError(_("{path}: no such file or folder").format(path=shown(path))) from None
     except OSError as error:
-        raise InputError(f"{shown(path)}: {error.strerror}") from None
+        raise InputError(f"{shown(path)}: {cause_of(error)}") from None
     except RecursionError:
         raise InputError(f"{shown(path)}: " + _("nested too deeply")) from None
     except Unreadable as error:

@@ -89,4 +89,4 @@ class BatchRecord:
                 self.project.confine(self.path), _File(batches=self.batches).model_dump_json(indent=1)
             )
         else:
-            self.path.unlink(missing_ok=True)
+            self.project.files.remove(self.path)

@@ -69,7 +69,7 @@ class FailureFiles:
         project = self._project
         path = project.confine(failure_path(project, target.platform, target.scenario))
         if outcome.result != "fail":
-            path.unlink(missing_ok=True)
+            project.files.remove(path)
             return
         stored = {
             "scenario": target.sc_id,
@@ -83,4 +83,4 @@ class FailureFiles:
     def tidy(self, uc_id: str, platform: str, feature: Feature) -> None:
         present = {failure_path(self._project, platform, scenario) for scenario in feature.scenarios}
         for path in self._by_feature[uc_key(uc_id), platform] - present:
-            self._project.confine(path).unlink(missing_ok=True)
+            self._project.files.remove(self._project.confine(path))

@@ -4,10 +4,12 @@ import codecs
 import logging
 import os
 import re
+import stat
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from time import sleep
 from typing import Any, TypeVar, cast
 
 from uclens.errors import InputError
@@ -19,6 +21,8 @@ from uclens.i18n import _
 
 T = TypeVar("T")
 
+_PAUSES = (0.01, 0.05, 0.15, 0.4)
+"""In seconds. A virus scanner, or a thread of ours that reads, lets go of a file within them."""
 _log = logging.getLogger(__name__)
 
 
@@ -46,7 +50,7 @@ def read_disk(path: Path) -> str | None:
     except UnicodeDecodeError:
         raise InputError(_("{path}: not UTF-8; save it as UTF-8").format(path=shown(path))) from None
     except OSError as error:
-        raise InputError(f"{shown(path)}: {error.strerror}") from None
+        raise InputError(f"{shown(path)}: {cause_of(error)}") from None
 
 
 def shown(path: Path) -> str:
@@ -70,7 +74,34 @@ def _temporary(path: Path) -> Path:
 def sweep(path: Path) -> None:
     """Remove what an unfinished write of this file left behind."""
     with suppress(OSError):
-        _temporary(path).unlink()
+        remove_file(_temporary(path))
+
+
+def remove_file(path: Path) -> None:
+    """If it is there."""
+    _insist(lambda: path.unlink(missing_ok=True), path)
+
+
+def _insist(change: Callable[[], object], path: Path) -> None:
+    """Windows neither replaces nor deletes a file that is read-only, or that any program has open."""
+    with suppress(PermissionError):
+        change()
+        return
+    with ExitStack() as on_failure:
+        if path.is_file() and not (mode := path.stat().st_mode) & stat.S_IWRITE:
+            path.chmod(mode | stat.S_IWRITE)
+            on_failure.callback(path.chmod, mode)
+        _patiently(change)
+        on_failure.pop_all()
+
+
+def _patiently(change: Callable[[], object]) -> None:
+    for pause in _PAUSES:
+        with suppress(PermissionError):
+            change()
+            return
+        sleep(pause)
+    change()
 
 
 def encoded_like(text: str, path: Path) -> bytes:
@@ -86,18 +117,30 @@ def replace_file(path: Path, data: bytes, mode: int | None = None) -> None:
     target, temporary = path.resolve(), _temporary(path)
     target.parent.mkdir(parents=True, exist_ok=True)
     sweep(path)
-    with temporary.open("xb") as file:
-        file.write(data)
-        file.flush()
-        os.fsync(file.fileno())
-    if mode is not None:
-        temporary.chmod(mode)
-    temporary.replace(target)
+    try:
+        with temporary.open("xb") as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        if mode is not None:
+            temporary.chmod(mode)
+        _insist(lambda: temporary.replace(target), target)
+    except OSError:
+        sweep(path)
+        raise
     _log.info("wrote %s", path)
 
 
+def cause_of(error: OSError) -> str:
+    """Windows has no error of its own for a file that is in use."""
+    if isinstance(error, PermissionError):
+        message = _("{cause}; if it is open in another program, such as Excel, close it there")
+        return message.format(cause=error.strerror)
+    return str(error.strerror)
+
+
 def unwritable(path: Path, error: OSError) -> InputError:
-    return InputError(_("{path}: cannot be written: {cause}").format(path=shown(path), cause=error.strerror))
+    return InputError(_("{path}: cannot be written: {cause}").format(path=shown(path), cause=cause_of(error)))
 
 
 class Files:
@@ -180,13 +223,23 @@ class Files:
         try:
             replace_file(path, encoded_like(text, path), path.stat().st_mode if path.exists() else None)
         except OSError as error:
-            sweep(path)
+            raise unwritable(path, error) from None
+        self.replaced(path)
+
+    def remove(self, path: Path) -> None:
+        """If it is there."""
+        try:
+            remove_file(path)
+        except OSError as error:
             raise unwritable(path, error) from None
         self.replaced(path)
 
     def write_output(self, path: Path, text: str, is_earlier_output: Callable[[str], bool]) -> None:
         """An output replaces only an empty file, or an earlier one of its kind."""
-        old = path.read_text(encoding="utf-8-sig", errors="replace") if path.is_file() else ""
+        try:
+            old = path.read_text(encoding="utf-8-sig", errors="replace") if path.is_file() else ""
+        except OSError as error:
+            raise unwritable(path, error) from None
         if old.strip() and not is_earlier_output(old):
             message = _("{path}: exists, and is no earlier output of this command; name another file")
             raise InputError(message.format(path=shown(path)))

@@ -11,7 +11,7 @@ from uclens.formats.reports.reader import read_report
 from uclens.formats.reports.report import BrokenReport
 from uclens.formats.sheets.grids import read_grids
 from uclens.formats.sheets.reader import Entry, entries_in
-from uclens.project.files import absolute, shown, stamp
+from uclens.project.files import absolute, cause_of, shown, stamp
 from uclens.project.office_files import read_sheet
 from uclens.project.project import Project
 from uclens.results.tally import DatedReport
@@ -22,7 +22,7 @@ def load_report(path: Path) -> DatedReport:
     try:
         report, written = read_report(path.read_bytes()), path.stat().st_mtime
     except OSError as error:
-        raise InputError(f"{shown(path)}: {error.strerror}") from None
+        raise InputError(f"{shown(path)}: {cause_of(error)}") from None
     except BrokenReport as error:
         raise InputError(f"{shown(path)}: {error}") from None
     return DatedReport(report, min(written, report.started or written))
@@ -41,7 +41,7 @@ def load_sheet(path: Path) -> Sheet:
         entries = entries_in(read_grids(read_sheet(path)))
         saved = date.fromtimestamp(max(path.stat().st_mtime, 0))
     except OSError as error:
-        raise InputError(f"{shown(path)}: {error.strerror}") from None
+        raise InputError(f"{shown(path)}: {cause_of(error)}") from None
     except Unreadable as error:
         raise InputError(f"{shown(path)}: {error}") from None
     return Sheet(path, entries, min(saved, date.today()))

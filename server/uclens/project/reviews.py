@@ -13,7 +13,7 @@ from uclens.formats.quotes import Quotable
 from uclens.formats.text import digest, one_line
 from uclens.i18n import _
 from uclens.project.feature_ref import existing_refs, ref_of_feature
-from uclens.project.files import shown, unwritable
+from uclens.project.files import shown
 from uclens.project.project import Project
 
 
@@ -94,10 +94,7 @@ class ReviewFile:
             return False
         project.files.write(project.confine(self.path), text)
         if earlier and earlier != self.path:
-            try:
-                earlier.unlink(missing_ok=True)
-            except OSError as error:
-                raise unwritable(earlier, error) from None
+            project.files.remove(earlier)
         project.index.forget_reviews()
         return True
 

@@ -2,7 +2,8 @@
 
 import hashlib
 import shutil
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,7 +11,7 @@ from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from uclens.errors import InputError
 from uclens.i18n import _
-from uclens.project.files import absolute, encoded_like, replace_file, shown, sweep, unwritable
+from uclens.project.files import absolute, encoded_like, remove_file, replace_file, shown, sweep, unwritable
 from uclens.project.lock import RUN_FOLDER, all_locked
 from uclens.project.project import Project
 
@@ -40,12 +41,10 @@ def change_together(project: Project, changes: Mapping[Path, NewText | None]) ->
     for path in changes:
         if project.files.is_unsaved(project.confine(path)):
             raise InputError(_("{path}: has unsaved edits; save it first").format(path=shown(path)))
-    with all_locked(project.root, [_LOCK]):
+    with _writing(project):
         _undo(project)
         try:
             _change(project, changes)
-        except OSError as error:
-            raise unwritable(Path(error.filename or project.root), error) from None
         finally:
             _undo(project)
             for path in changes:
@@ -57,11 +56,21 @@ def change_together(project: Project, changes: Mapping[Path, NewText | None]) ->
 def undo_unfinished(project: Project) -> None:
     """Put back what a killed process had begun to change."""
     if _journal(project).parent.exists():
-        with all_locked(project.root, [_LOCK]):
+        with _writing(project):
             _undo(project)
         project.files.forget_changed()
         project.refresh()
         project.index.rescan()
+
+
+@contextmanager
+def _writing(project: Project) -> Iterator[None]:
+    with all_locked(project.root, [_LOCK]):
+        try:
+            yield
+        except OSError as error:
+            # Of a move's two files, the first is only a temporary one.
+            raise unwritable(Path(error.filename2 or error.filename or project.root), error) from None
 
 
 def _journal(project: Project) -> Path:
@@ -70,7 +79,7 @@ def _journal(project: Project) -> Path:
 
 def _change(project: Project, changes: Mapping[Path, NewText | None]) -> None:
     journal = _journal(project)
-    journal.parent.mkdir()
+    journal.parent.mkdir(exist_ok=True)
     data = {path: encoded_like(new.text, new.like) if new else None for path, new in changes.items()}
     modes = {path: new.like.stat().st_mode for path, new in changes.items() if new and new.like.exists()}
     for index, path in enumerate(changes):
@@ -80,15 +89,18 @@ def _change(project: Project, changes: Mapping[Path, NewText | None]) -> None:
     replace_file(journal, _JOURNAL.dump_json(steps))
     for path, content in data.items():
         if content is None:
-            path.unlink()
+            remove_file(path)
         else:
             replace_file(path, content, modes.get(path))
-    journal.unlink()
+    remove_file(journal)
 
 
 def _undo(project: Project) -> None:
     """Without a journal, either nothing was changed yet or all was. A file that was edited since stays."""
     journal = _journal(project)
+    if not journal.parent.exists():
+        return
+    project.confine(journal.parent)
     try:
         steps = _JOURNAL.validate_json(journal.read_bytes()) if journal.exists() else []
     except ValidationError:
@@ -106,8 +118,12 @@ def _undo(project: Project) -> None:
         if before.exists():
             replace_file(path, project.confine(before).read_bytes(), before.stat().st_mode)
         else:
-            path.unlink(missing_ok=True)
-    shutil.rmtree(journal.parent, ignore_errors=True)
+            remove_file(path)
+    # The journal goes first: it would take a copy that is gone for a file that was not there.
+    for path in (journal, *journal.parent.glob("*")):
+        remove_file(path)
+    with suppress(OSError):
+        journal.parent.rmdir()
 
 
 def _hash(data: bytes | None) -> str | None:
