@@ -1,25 +1,31 @@
 """Runs the project's own build or test command, and leaves nothing of it running."""
 
 import asyncio
+import locale
 import logging
 import os
 import re
-import signal
 import subprocess
 import sys
 import tempfile
+import unicodedata
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
+from uclens.formats.text import with_lf
 from uclens.i18n import _
+from uclens.runs.process_tree import process_tree
 
 _HEAD, _TAIL = 4_000, 12_000
 _MOST_OUTPUT = 200_000_000
 _COLOURS = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
+_LAST_CHARACTER = re.compile(rb"[\xc0-\xff][\x80-\xbf]{0,2}\Z")
+_REST_OF_A_CHARACTER = re.compile(rb"\A[\x80-\xbf]{1,3}")
 
+LEGACY_ENCODING = "oem" if sys.platform == "win32" else locale.getencoding()
+"""Of a line that is not UTF-8. On Windows, the shell and many programs write the console's code page."""
 _SHORTEST_KEY = 8
 """A shorter one, such as the `x` that a gateway takes, is found in any text by chance."""
 _log = logging.getLogger(__name__)
@@ -46,20 +52,8 @@ class Verifier:
         """The command is not given the `secrets`, and its output does not show them."""
         # A file, because a pipe stays open for as long as any daemon that the command left behind.
         with tempfile.TemporaryFile() as output:
-            process = subprocess.Popen(
-                self.command,
-                shell=True,
-                cwd=self.folder,
-                env=_environment(secrets),
-                stdin=subprocess.DEVNULL,
-                stdout=output,
-                stderr=subprocess.STDOUT,
-                start_new_session=True,
-            )
-            try:
+            with process_tree(self.command, self.folder, _environment(secrets), output) as process:
                 failure = await self._wait(process, output)
-            finally:
-                _kill(process)
             text = _ends(output, secrets)
         _log.info("the command ended with status %s", process.returncode)
         return CommandResult(failure, text.strip())
@@ -76,24 +70,12 @@ class Verifier:
         return _("exit status {status}").format(status=process.returncode) if process.returncode else ""
 
 
-def _kill(process: "subprocess.Popen[bytes]") -> None:
-    """The command, and all that it started."""
-    if sys.platform == "win32":
-        if process.poll() is None:
-            subprocess.run(
-                ["taskkill", "/F", "/T", "/PID", str(process.pid)], capture_output=True, check=False
-            )
-    else:
-        with suppress(ProcessLookupError, PermissionError):
-            os.killpg(process.pid, signal.SIGKILL)
-    process.wait()
-
-
 def _environment(secrets: Sequence[str]) -> dict[str, str]:
     def holds_a_secret(value: str) -> bool:
         return any(secret in (value if len(secret) >= _SHORTEST_KEY else value.split()) for secret in secrets)
 
-    return {
+    # On Windows, a Python runner would otherwise lose or fail on the letters that the code page lacks.
+    return {"PYTHONIOENCODING": "utf-8"} | {
         name: value
         for name, value in os.environ.items()
         if not (name.upper().startswith("ANTHROPIC_") or holds_a_secret(value))
@@ -106,17 +88,26 @@ def _ends(output: IO[bytes], secrets: Sequence[str]) -> str:
     output.seek(0)
     if size <= _HEAD + _TAIL:
         return _shown(output.read(), secrets)
-    head = _shown(output.read(_HEAD), secrets)
+    head = _shown(_LAST_CHARACTER.sub(b"", output.read(_HEAD)), secrets)
     output.seek(size - _TAIL)
-    tail = _shown(output.read(_TAIL), secrets)
+    tail = _shown(_REST_OF_A_CHARACTER.sub(b"", output.read(_TAIL)), secrets)
     # A cut may go through a secret, whose halves would then be found by nobody.
     margin = max(map(len, secrets), default=0)
     return f"{head[: max(0, len(head) - margin)]}\n[...]\n{tail[margin:]}"
 
 
 def _shown(data: bytes, secrets: Sequence[str]) -> str:
-    text = _COLOURS.sub("", data.decode(errors="replace"))
+    text = _COLOURS.sub("", with_lf("".join(map(_decoded, data.splitlines(keepends=True)))))
     for secret in secrets:
         if len(secret) >= _SHORTEST_KEY:
             text = text.replace(secret, "***")
     return text
+
+
+def _decoded(line: bytes) -> str:
+    """A line at a time, as the programs of one command need not agree."""
+    try:
+        return line.decode()
+    except UnicodeDecodeError:
+        # The Vietnamese code page keeps a tone apart from its letter.
+        return unicodedata.normalize("NFC", line.decode(LEGACY_ENCODING, errors="replace"))
