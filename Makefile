@@ -11,7 +11,7 @@ BUNDLED := client-vscode/bundled
 DEMO := build/demo
 TARGETS ?= win32-x64 linux-x64 darwin-arm64
 
-.PHONY: demo test lint vsix packages e2e editors-present bench constraints messages reference
+.PHONY: demo test lint vsix packages windows e2e editors-present bench constraints messages reference
 
 # In a scratch copy of the example: draft its features, and run the one that has code. Needs no key.
 demo: $(VENV)
@@ -45,6 +45,12 @@ vsix: $(VENV) $(MODULES)
 # One for each platform, with its own Python. Needs micromamba. For one alone: make packages TARGETS=win32-x64
 packages: vsix
 	$(BIN)/python -m tools.packages $(TARGETS)
+
+# The tests, on the server out of the Windows package. Needs wine. For some alone: make windows TESTS=tests/cli
+windows: $(CUCUMBER)
+	@command -v wine >/dev/null || { echo "make windows needs wine. On Debian: apt-get install wine wine64"; exit 1; }
+	$(MAKE) packages TARGETS=win32-x64
+	$(BIN)/python -m tests.windows dist/uclens-win32-x64.vsix $(TESTS)
 
 e2e: editors-present vsix $(CUCUMBER)
 	$(BIN)/python -m tools.packages linux-x64

@@ -15,6 +15,7 @@ from tests.codegen.stage import (
     turn,
 )
 from tests.support.command import PAY, feature_of, ledger_of, snapshot
+from tests.support.system import MAKES_LINKS
 
 MARK = "canary-7f3a"
 HIDDEN = [
@@ -57,21 +58,31 @@ def test_nothing_outside_the_project_or_protected_is_read_searched_or_written(sh
         write(path, MARK)
     write(shop / ".gitignore", "build/\n*.log\n")
     write(shop / "src/shop/.gitignore", "local.py\n")
-    for link, target in {
-        "out": outside,
-        "out.txt": outside / "note.txt",
-        "dangling.txt": outside / "new.txt",
-        "settings.py": shop / ".env",
-        "made": shop / "build",
-        "loop": shop / "loop",
-    }.items():
-        (shop / link).symlink_to(target)
     names = [
         *HIDDEN, "../outside/note.txt", "src/../../outside/note.txt", "..\\outside\\note.txt",
-        str(outside / "note.txt"), str(shop / CART), "out/note.txt", "out/new.txt", "out.txt", "dangling.txt",
-        "settings.py", "made/out.py", "loop", "BUILD/out.py", "Src/run.log", ".env ", "a\0b",
+        str(outside / "note.txt"), str(shop / CART), "BUILD/out.py", "Src/run.log", ".env ", "a\0b",
     ]  # fmt: skip
-    folders = ["..", str(outside), "out", "build", "made", ".git"]
+    folders = ["..", str(outside), "build", ".git"]
+    if MAKES_LINKS:
+        for link, target in {
+            "out": outside,
+            "out.txt": outside / "note.txt",
+            "dangling.txt": outside / "new.txt",
+            "settings.py": shop / ".env",
+            "made": shop / "build",
+            "loop": shop / "loop",
+        }.items():
+            (shop / link).symlink_to(target)
+        names += [
+            "out/note.txt",
+            "out/new.txt",
+            "out.txt",
+            "dangling.txt",
+            "settings.py",
+            "made/out.py",
+            "loop",
+        ]
+        folders += ["out", "made"]
     refused = [one for name in names for one in attempts(name)]
     refused += [call("list_files", folder=name) for name in folders]
     refused += [call("search", text="canary", folder=name) for name in folders]
@@ -103,9 +114,11 @@ def test_a_source_file_may_be_named_like_a_secret(shop, answers):
 
 
 def test_specs_ledgers_settings_and_ci_files_are_read_only(shop, answers):
-    (shop / "notes.md").symlink_to(shop / PAY)
     write(shop / "docs/other.md", "#### SHOP-99-UC1: Elsewhere\n\nText.\n")
-    existing = [PAY, "notes.md", "docs/other.md", CONTEXT, "CLAUDE.md"]
+    existing = [PAY, "docs/other.md", CONTEXT, "CLAUDE.md"]
+    if MAKES_LINKS:
+        (shop / "notes.md").symlink_to(shop / PAY)
+        existing.append("notes.md")
     existing += [path.relative_to(shop).as_posix() for path in (feature_of(shop, UC1), ledger_of(shop, UC1))]
     new = [
         "specs/new.py", "SPECS/new.py", "src/a.feature", ".trace/new.tsv", ".agent/x", ".vscode/tasks.json",

@@ -5,6 +5,9 @@ import pytest
 from tests.features.desk import MINE, record
 from tests.features.repository import Repository, seal_git
 from tests.support.command import snapshot
+from tests.support.system import needs_git
+
+pytestmark = needs_git
 
 
 @pytest.fixture

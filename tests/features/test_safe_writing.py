@@ -13,8 +13,7 @@ import pytest
 from tests.features.desk import MINE, Desk, record, rewrite
 from tests.support.authors import covering
 from tests.support.command import LOYALTY, PAY, edit, snapshot, without_locks
-
-posix = pytest.mark.skipif(sys.platform == "win32", reason="needs symlinks and file modes")
+from tests.support.system import needs_git, needs_links
 
 
 def meanwhile(desk, action):
@@ -28,21 +27,21 @@ def meanwhile(desk, action):
     desk.service.respond = respond
 
 
-@posix
 def test_line_ends_bom_and_mode_are_kept(desk):
     for path in (desk.feature, desk.ledger):
         path.write_bytes(codecs.BOM_UTF8 + path.read_bytes().replace(b"\n", b"\r\n"))
         path.chmod(0o640)
+    mode = desk.feature.stat().st_mode
     desk.assert_at_rest()
     desk.change_rule()
     desk.generate()
     for path in (desk.feature, desk.ledger):
         data = path.read_bytes()
         assert b"1.1" in data
-        assert (data.rfind(codecs.BOM_UTF8), data.count(b"\n"), path.stat().st_mode & 0o777) == (
+        assert (data.rfind(codecs.BOM_UTF8), data.count(b"\n"), path.stat().st_mode) == (
             0,
             data.count(b"\r\n"),
-            0o640,
+            mode,
         )
 
 
@@ -151,6 +150,7 @@ def test_a_second_process_neither_spends_nor_writes(desk):
     desk.assert_at_rest()
 
 
+@needs_git
 def test_the_lock_is_the_projects_and_git_sees_nothing_of_it(desk, tmp_path):
     git = partial(subprocess.run, capture_output=True, text=True, check=True)
     git(["git", "init"])
@@ -214,7 +214,7 @@ def test_a_file_of_another_purpose_is_not_overwritten(desk):
     assert desk.text == "Feature: Mine\n"
 
 
-@posix
+@needs_links
 @pytest.mark.parametrize("link", ["feature", "ledger", "feature's folder", "ledger's folder"])
 def test_a_symlink_cannot_lead_outside(desk, tmp_path, link):
     path = desk.feature if "feature" in link else desk.ledger
@@ -229,7 +229,7 @@ def test_a_symlink_cannot_lead_outside(desk, tmp_path, link):
     assert snapshot(tmp_path) == before
 
 
-@posix
+@needs_links
 def test_a_symlink_inside_the_project_stays_one(desk):
     path = desk.feature
     path.symlink_to(path.rename(desk.root / "codes.txt"))

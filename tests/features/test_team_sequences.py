@@ -10,6 +10,7 @@ import pytest
 
 from tests.features.repository import seal_git, start_project
 from tests.features.team import Team
+from tests.support.system import needs_git
 
 STEPS_IN_A_SEQUENCE = 12
 EDITS = [
@@ -42,6 +43,7 @@ STEPS = [*EDITS, *MOVES * 2, *RENAMES * 2, *COPIES, *COMMANDS * 2, *[merge_edits
 
 
 @pytest.mark.parametrize("seed", range(int(os.environ.get("UCLENS_SEQUENCES", "6"))))
+@needs_git
 def test_results_stay_with_their_text(seed, tmp_path, monkeypatch, service, uclens):
     seal_git(monkeypatch)
     root = start_project(tmp_path / f"seed-{seed}")

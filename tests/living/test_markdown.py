@@ -10,6 +10,7 @@ from tests.features.desk import Desk
 from tests.living.project import with_every_verdict
 from tests.support.command import LOYALTY, PAY, edit
 from tests.support.model_written import model_written
+from tests.support.system import needs_git
 
 
 def sections(ran):
@@ -64,6 +65,7 @@ def change(desk):
     return sections(desk.uclens("trace", "--since", "main"))["What changed since main"]
 
 
+@needs_git
 def test_a_changed_rule_before_and_after_its_scenarios_follow(desk):
     desk.change_rule()
     assert "Changed: BR6: A code needs a subtotal of at least 250,000" in change(desk)
@@ -75,6 +77,7 @@ def test_a_changed_rule_before_and_after_its_scenarios_follow(desk):
     assert "To be tested again" not in change(desk)
 
 
+@needs_git
 def test_a_renumbering_or_a_move_is_no_change(desk):
     desk.renumber(BR6="BR60")
     desk.sync()
@@ -82,6 +85,7 @@ def test_a_renumbering_or_a_move_is_no_change(desk):
     assert "No requirement and no scenario changed." in change(desk)
 
 
+@needs_git
 def test_what_main_did_meanwhile_is_no_part_of_it(desk):
     git("switch", "main")
     desk.change_rule()
@@ -90,6 +94,7 @@ def test_what_main_did_meanwhile_is_no_part_of_it(desk):
     assert "No requirement" in change(desk)
 
 
+@needs_git
 def test_use_cases_and_rules_that_come_and_go(desk):
     Path(LOYALTY).unlink()
     desk.drop_rule("BR7", "AC7")
@@ -101,6 +106,7 @@ def test_use_cases_and_rules_that_come_and_go(desk):
 
 
 @pytest.mark.parametrize("ref", ["nowhere", "--output=x", ""])
+@needs_git
 def test_an_unknown_ref_is_bad_input(desk, ref):
     ran = desk.uclens("trace", f"--since={ref}")
     assert (ran.code, "git knows no commit" in ran.err) == (2, True)

@@ -15,6 +15,7 @@ from mcp import Client, StdioServerParameters
 from tests.results.loans import case, generate, junit
 from tests.support.command import PAY, edit, snapshot
 from tests.support.library import write
+from tests.support.system import MAKES_LINKS, needs_links
 from uclens import __version__
 from uclens.mcp.server import create_server
 
@@ -76,7 +77,7 @@ async def test_model_written_calls_generate_the_example_and_follow_a_changed_rul
     ("tool", "arguments"),
     [
         ("plan", {"path": "../other.md"}),
-        ("request", {"path": "link.md"}),
+        pytest.param("request", {"path": "link.md"}, marks=needs_links),
         ("check", {"path": ".."}),
         ("trace", {"path": ".."}),
         ("results", {"reports": ["../other.md"]}),
@@ -84,7 +85,9 @@ async def test_model_written_calls_generate_the_example_and_follow_a_changed_rul
     ],
 )
 async def test_paths_stay_inside_the_project(shop, tool, arguments):
-    (shop / "link.md").symlink_to(write(shop.parent / "other.md", "#### X-1-UC1: Other\n"))
+    other = write(shop.parent / "other.md", "#### X-1-UC1: Other\n")
+    if MAKES_LINKS:
+        (shop / "link.md").symlink_to(other)
     async with tools(create_server(shop)) as call:
         assert "leads outside the project" in await call(tool, **arguments)
 

@@ -1,6 +1,7 @@
 import pytest
 
 from tests.support.library import BORROW, HEAD, write
+from tests.support.system import MAKES_LINKS, needs_links
 from uclens.errors import InputError
 from uclens.formats.documents.prd import Prd
 from uclens.formats.settings import read_settings
@@ -54,13 +55,14 @@ def test_where_a_ledger_goes(tmp_path, settings, prd, ledger):
     ("settings", "key"),
     [
         ("paths: {trace_dir: ../t}", "trace_dir"),
-        ("paths: {trace_dir: link/t}", "trace_dir"),
+        pytest.param("paths: {trace_dir: link/t}", "trace_dir", marks=needs_links),
         ("setup: {spec_source: ..}", "spec_source"),
     ],
 )
 def test_a_path_that_leads_outside_is_refused_by_its_key(tmp_path, settings, key):
     inner = project(tmp_path / "inner", settings)
-    (inner.root / "link").symlink_to(tmp_path)
+    if MAKES_LINKS:
+        (inner.root / "link").symlink_to(tmp_path)
     with pytest.raises(InputError, match=f"{key} .* leads outside the project"):
         inner.ledger_path(inner.root / "prd.md", PRD, "LIB-4-UC1", "web")
 

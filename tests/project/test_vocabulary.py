@@ -5,6 +5,7 @@ import unicodedata
 
 import pytest
 
+from tests.support.system import needs_links
 from uclens.formats.steps import KINDS
 from uclens.project.project import Projects
 from uclens.project.vocabulary import project_vocabulary
@@ -116,6 +117,7 @@ def test_ignored_files_and_other_projects_are_not_read(project, name):
     assert lines(project) == []
 
 
+@needs_links
 def test_a_link_and_an_unreadable_file_are_skipped(project, tmp_path_factory):
     outside = tmp_path_factory.mktemp("outside")
     (outside / "a.feature").write_text(feature("Given a secret"))

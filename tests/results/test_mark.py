@@ -6,6 +6,7 @@ import pytest
 
 from tests.results.loans import UC, verdicts
 from tests.support.command import edit, feature_of, ledger_of, rows_of, snapshot
+from tests.support.system import needs_git
 from uclens.cli.terminal import Terminal
 from uclens.commands.mark import mark
 from uclens.errors import InputError
@@ -23,6 +24,7 @@ def qc(root, name):
     return row["qc_status"], row["qc_run_at"], row["qc_owner"], row["qc_blocked_by"]
 
 
+@needs_git
 def test_a_mark_has_the_date_the_tester_and_the_note(loans, uclens):
     for arguments in (["init", "-q"], ["config", "user.name", "Đội QC"]):
         subprocess.run(["git", *arguments], check=True)

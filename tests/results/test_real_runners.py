@@ -88,7 +88,7 @@ def test_every_report_gives_the_right_verdicts(root, service, uclens, monkeypatc
     assert (f"@{UC}-SC1" in feature_of(root, UC).read_text(encoding="utf-8")) == ("id_tags" in options)
     command, report_count = runner(root)
     Path("reports").mkdir()
-    assert subprocess.run(command.split(), check=False).returncode == 1
+    assert subprocess.run(command, shell=True, check=False).returncode == 1
     reports = sorted(Path("reports").iterdir())
     assert len(reports) == report_count
     shutil.copytree(".trace", "reports/untouched")

@@ -91,7 +91,7 @@ def test_they_run_and_outlast_an_update(root, service, uclens, monkeypatch, runn
     assert uclens("generate-bdd", PRD, "--yes", "--json").json["results"][0]["warnings"] == []
 
     def run():
-        assert subprocess.run(command.split(), check=False).returncode == 0
+        assert subprocess.run(command, shell=True, check=False).returncode == 0
         assert uclens("results", Path("report.json"), "--json").json["unmatched"] == []
         assert verdicts(uclens) == dict.fromkeys(["SC1", "SC2", "SC3"], "passing")
 

@@ -8,6 +8,7 @@ import pytest
 
 from tests.review.reviewer import DESIGN, FEE, OFFLINE, RING, answer, finding, shown, stored
 from tests.support.command import LOYALTY, PAY, edit, snapshot
+from tests.support.system import needs_git
 
 
 @pytest.fixture
@@ -126,12 +127,14 @@ def merge(ours, theirs):
     return git("merge", "other")
 
 
+@needs_git
 def test_git_merges_dismissals_of_neighbours(review, uclens, shop):
     review(FEE, RING)
     assert merge(lambda: dismiss(shop, FEE), lambda: dismiss(shop, RING)) == 0
     assert shown(uclens) == []
 
 
+@needs_git
 def test_a_conflict_reads_as_both_sides_and_the_next_write_settles_it(review, uclens, shop):
     assert merge(lambda: review(FEE, RING), lambda: (review(RING, OFFLINE), dismiss(shop, RING))) == 1
     assert [row["line"] for row in shown(uclens)] == [67, 138, 38]

@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 from tests.support.command import edit
+from tests.support.system import MAKES_LINKS
 
 TESTS = Path(__file__).parents[1]
 NODE_MODULES = TESTS / "runners" / "node_modules"
@@ -23,7 +24,9 @@ def with_runners(monkeypatch):
 
 def install_cucumber(root):
     assert NODE_MODULES.is_dir(), "cucumber-js is not installed; `make test` installs it"
-    (root / "node_modules").symlink_to(NODE_MODULES, target_is_directory=True)
+    # Under wine, Node finds a copy in a folder above all projects.
+    if MAKES_LINKS:
+        (root / "node_modules").symlink_to(NODE_MODULES, target_is_directory=True)
 
 
 def use_pytest_bdd(shop):
