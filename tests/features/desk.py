@@ -49,7 +49,9 @@ class Desk:
     ledger = property(lambda self: ledger_of(self.root, self.uc_id))
     text = property(lambda self: self.feature.read_text(encoding="utf-8-sig"))
     blocks = property(lambda self: blocks(self.text))
-    written = property(lambda self: blocks(without_lines(self.text, "@uclens.(?:scenario|review|suggestion)")))
+    written = property(
+        lambda self: blocks(without_lines(self.text, "@uclens.(?:scenario|review|suggestion)"))
+    )
     """The scenarios without what uclens remembers of them."""
     rows = property(lambda self: rows_of(self.ledger))
 

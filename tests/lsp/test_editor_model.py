@@ -38,7 +38,7 @@ async def test_the_model_is_offered_once_and_writes_features_that_pass_the_check
     assert outcomes(await vscode.run("generateBdd", PAY, ucId="UC1")) == ["written"]
     assert outcomes(await vscode.run("generateBdd", PAY)) == ["unchanged"] + ["written"] * 4
     assert list(map(choices, vscode.questions)) == [
-        ["Set API key", "Draft offline", ONE, "Use claude-sonnet-5-6 (acme)"]
+        ["Set API Key", "Draft offline", ONE, "Use claude-sonnet-5-6 (acme)"]
     ]
     assert {request.id for request in vscode.asked} == {"acme/one"}
     assert "use_cases" in json.loads(vscode.asked[0].prompt.rpartition("\n")[2])["properties"]
@@ -146,7 +146,7 @@ async def test_the_code_agents_say_that_they_need_a_key(vscode, shop):
     assert feature_of(shop, "SHOP-12-UC1").exists()
     assert await vscode.run("generateCode", PAY, ucId="SHOP-12-UC1") is None
     assert "Code and tests need one" in vscode.questions[-1].message
-    assert choices(vscode.questions[-1]) == ["Set API key"]
+    assert choices(vscode.questions[-1]) == ["Set API Key"]
 
 
 async def test_another_client_is_not_asked_for_models(shop):

@@ -42,7 +42,7 @@ class Access:
         models = await self._models()
         if chosen := next((model for model in models if model.chosen), None):
             return self._provider(chosen)
-        keep_key, set_key, offline = _("Use the stored key"), _("Set API key"), _("Draft offline")
+        keep_key, set_key, offline = _("Use the stored key"), _("Set API Key"), _("Draft offline")
         offered = {_("Use {model}").format(model=_name(model)): model for model in models}
         possible = {
             keep_key: self._setting("keyWithoutAddress"),
