@@ -4,11 +4,8 @@ import sys
 from pathlib import Path
 
 from tests.windows.machine import PYTHON, set_up
-from tests.windows.wine import run, stop
+from tests.windows.wine import run
 
 package, *arguments = sys.argv[1:]
-try:
-    set_up(Path(package))
-    sys.exit(run(PYTHON, "-m", "pytest", "-rsfE", *arguments))
-finally:
-    stop()
+set_up(Path(package))
+sys.exit(run(PYTHON, "-m", "pytest", "-rsfE", *arguments))

@@ -38,7 +38,13 @@ def create():
 
 
 def run(*command):
-    return subprocess.run(["wine", *command], env=_environment(), cwd=ROOT).returncode
+    """Through a pipe, because under wine 8 Python does not start if its output goes to a file."""
+    with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as relay:
+        output = {"stdout": relay.stdin, "stderr": relay.stdin}
+        try:
+            return subprocess.run(["wine", *command], env=_environment(), cwd=ROOT, **output).returncode
+        finally:
+            stop()  # What is left running would hold the pipe open.
 
 
 def stop():
