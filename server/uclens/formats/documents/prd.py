@@ -11,7 +11,6 @@ from uclens.formats.conflicts import conflict_message, first_marker
 from uclens.formats.documents.chunk import Definition
 from uclens.formats.documents.chunk_cache import ChunkCache
 from uclens.formats.documents.document import (
-    MAX_BYTES,
     MAX_USE_CASES,
     Address,
     Document,
@@ -19,9 +18,9 @@ from uclens.formats.documents.document import (
     too_many_use_cases,
 )
 from uclens.formats.documents.outline import UseCase, read_outline
+from uclens.formats.documents.oversize import is_too_large, too_large
 from uclens.formats.documents.requirements import Requirement, Requirements
 from uclens.formats.ids import Mention
-from uclens.i18n import _
 
 _MAY_BE_A_PRD = re.compile(r"(?i)uc[ _-]?[\d:]|prd[\W_]{0,3}id|m[aã]\W{0,2}prd")
 
@@ -34,8 +33,8 @@ class Prd(Document):
         self._cache = cache or ChunkCache()
         if not _MAY_BE_A_PRD.search(self.text):
             return
-        if len(self.text) * 4 > MAX_BYTES and len(self.text.encode(errors="replace")) > MAX_BYTES:
-            self.refusal = _("the document is larger than 5 MB; split it")
+        if is_too_large(self.text):
+            self.refusal = too_large()
             return
         chunks, headings = [], 0
         for top, chunk in self._cache.read(self.text):

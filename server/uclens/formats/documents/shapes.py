@@ -5,10 +5,11 @@ from typing import Protocol
 
 from uclens.formats.conflicts import conflict_message, first_marker
 from uclens.formats.documents.chunk_cache import ChunkCache
-from uclens.formats.documents.document import MAX_BYTES, MAX_USE_CASES, Document, too_many_use_cases
+from uclens.formats.documents.document import MAX_USE_CASES, Document, too_many_use_cases
 from uclens.formats.documents.others import bmad, kiro, openspec, spec_kit, story_list, ticketed
 from uclens.formats.documents.others.page import Page, Story
 from uclens.formats.documents.others.reading import Reading
+from uclens.formats.documents.oversize import excerpt, is_too_large, too_large
 from uclens.formats.documents.paths import ticket_of
 from uclens.formats.documents.prd import Prd
 
@@ -34,6 +35,8 @@ _PLACEHOLDER = re.compile(r"^\[[^\[\]]*\](?: \(.*\))?$|\{\{|^<[^<>]*>$|^\{[^{}]*
 
 def read_document(text: str, cache: ChunkCache | None = None, path: str = "") -> Document:
     """`path` is from the project's root. It gives a document with no ticket one."""
+    if is_too_large(text):
+        return _past_the_limit(text, path)
     cache = cache or ChunkCache()
     prd = Prd(text, cache)
     if prd.refusal or (prd.use_cases and not ticketed.has_more(prd)):
@@ -41,9 +44,19 @@ def read_document(text: str, cache: ChunkCache | None = None, path: str = "") ->
     if prd.use_cases:
         stories = list(ticketed.stories(Page(prd.chunks, prd.lines), prd))
         return Reading(prd, prd.chunks, prd.ticket, stories)
-    if len(prd.text) > MAX_BYTES or not _MAY_HAVE_STORIES.search(prd.text):
+    if not _MAY_HAVE_STORIES.search(prd.text):
         return prd
     return _of_another_shape(prd, cache, path)
+
+
+def _past_the_limit(text: str, path: str) -> Document:
+    """Refused if it is a document of any shape. Other Markdown may be of any size."""
+    unread = Document(text)
+    sample = read_document(excerpt(unread.text), None, path)
+    if sample.ticket or sample.refusal:
+        unread.refusal = too_large()
+        unread.is_foreign = sample.is_foreign
+    return unread
 
 
 def _of_another_shape(plain: Prd, cache: ChunkCache, path: str) -> Document:
