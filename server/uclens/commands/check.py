@@ -25,7 +25,7 @@ from uclens.formats.text import one_line
 from uclens.i18n import _
 from uclens.project.feature_ref import FeatureRef, existing_refs, ref_of_feature, ref_of_ledger
 from uclens.project.files import shown
-from uclens.project.index import MARKDOWN, ledger_identity
+from uclens.project.index import MARKDOWN, identity, is_another_tools, ledger_identity
 from uclens.project.project import Project, Projects
 from uclens.project.reviews import ReviewFile, design_specs, prds_behind, review_files, sources_of
 from uclens.project.uncovered_design import uncovered_design
@@ -155,8 +155,7 @@ def findings(
             prd = project.prd(path)
             diagnostics = list(_in_prd(project, path, prd, require_features)) if prd else []
     except InputError as error:
-        # Markdown that cannot be read may be anything, unless it lies among the specs.
-        ours = named or path.suffix not in MARKDOWN or path.is_relative_to(project.specs_dir)
+        ours = named or _is_ours(project, path)
         cause = str(error).removeprefix(f"{shown(path)}: ")
         diagnostics = [Diagnostic(Code.MALFORMED_FILE, Span(0, 0, 0), cause)] if ours else []
     found = (
@@ -167,6 +166,13 @@ def findings(
         (finding for finding in found if finding.severity != "off"),
         key=lambda finding: (finding.diagnostic.span.line, finding.diagnostic.span.start),
     )
+
+
+def _is_ours(project: Project, path: Path) -> bool:
+    """A file that cannot be read may be anything, unless its place or its legible part tells."""
+    if path.suffix == ".feature":
+        return not is_another_tools(path)
+    return path.suffix.lower() not in MARKDOWN or path.is_relative_to(project.specs_dir)
 
 
 def _of_reviews(project: Project, path: Path) -> Iterator[Diagnostic]:
@@ -244,9 +250,12 @@ def questions_in(project: Project, path: Path) -> list[FileDiagnostic]:
 
 
 def _in_feature(project: Project, path: Path) -> list[Diagnostic]:
-    feature = project.files.parsed(path, read_feature)
     # Features that trace to no use case belong to another tool, unless they lie where ours do.
-    if feature is None or not (feature.uc_id or "bdd" in path.parts[-3:]):
+    is_in_place = "bdd" in path.parts[-3:]
+    if not (is_in_place or identity(path, project.files.read(path) or "")[0]):
+        return []
+    feature = project.files.parsed(path, read_feature)
+    if feature is None or not (feature.uc_id or is_in_place):
         return []
     ref = ref_of_feature(project, path)
     if feature.diagnostics or not feature.uc_id:

@@ -12,7 +12,7 @@ from uclens.i18n import _
 from uclens.project.branch_files import BranchFiles
 from uclens.project.feature_ref import FeatureRef, existing_refs, ref_of_feature, ref_of_ledger
 from uclens.project.files import shown
-from uclens.project.index import MARKDOWN, identity, ledger_identity
+from uclens.project.index import MARKDOWN, identity, is_another_tools, ledger_identity
 from uclens.project.project import Project, Projects
 from uclens.project.transaction import undo_unfinished
 from uclens.runs.conflicts import settle_conflicts
@@ -32,7 +32,8 @@ async def sync(projects: Projects, paths: Sequence[Path], frontend: Frontend) ->
     for path in paths:
         undo_unfinished(projects.of_folder(path if path.is_dir() else path.parent))
     for path in expand(projects, paths, (*MARKDOWN, ".feature")):
-        by_project[projects.of(path)].append(path)
+        if path in paths or not is_another_tools(path):
+            by_project[projects.of(path)].append(path)
     for project, files in by_project.items():
         await _Sync(project, set(paths), frontend, run).of(files)
     return run

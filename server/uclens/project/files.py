@@ -14,7 +14,7 @@ from typing import Any, TypeVar, cast
 
 from uclens.errors import InputError
 from uclens.formats.documents.chunk_cache import ChunkCache
-from uclens.formats.documents.document import Document
+from uclens.formats.documents.document import MAX_BYTES, Document
 from uclens.formats.documents.shapes import read_document
 from uclens.formats.text import with_lf
 from uclens.i18n import _
@@ -23,6 +23,8 @@ T = TypeVar("T")
 
 _PAUSES = (0.01, 0.05, 0.15, 0.4)
 """In seconds. A virus scanner, or a thread of ours that reads, lets go of a file within them."""
+_LONGEST_GLIMPSE = 4 * MAX_BYTES
+"""With any line ends, that much of a document is past the limit."""
 _log = logging.getLogger(__name__)
 
 
@@ -51,6 +53,25 @@ def read_disk(path: Path) -> str | None:
         raise InputError(_("{path}: not UTF-8; save it as UTF-8").format(path=shown(path))) from None
     except OSError as error:
         raise InputError(f"{shown(path)}: {cause_of(error)}") from None
+
+
+def glimpse(path: str | Path) -> str:
+    """What is legible of the start of a file. Nothing, of one that cannot be opened or may never end."""
+    with suppress(OSError):
+        status = os.stat(path)  # noqa: PTH116 - as in `stamp`.
+        if stat.S_ISREG(status.st_mode):
+            with open(path, "rb") as file:  # noqa: PTH123
+                data = file.read(min(status.st_size, _LONGEST_GLIMPSE))
+            return with_lf(data.removeprefix(codecs.BOM_UTF8).decode(errors="replace"))
+    return ""
+
+
+def _is_special(path: Path) -> bool:
+    """A pipe or a device, whose reading may never end."""
+    with suppress(OSError):
+        mode = path.stat().st_mode
+        return not (stat.S_ISREG(mode) or stat.S_ISDIR(mode))
+    return False
 
 
 def shown(path: Path) -> str:
@@ -158,15 +179,27 @@ class Files:
         if buffer and buffer.edited:
             return buffer.text
         self._stamps.setdefault(path, stamp(path))
+        if _is_special(path):
+            raise InputError(_("{path}: not a regular file").format(path=shown(path)))
         text = read_disk(path)
         return buffer.text if text is None and buffer and path.suffix == ".md" else text
 
-    def parsed(self, path: Path, reader: Callable[[str], T], key: str = "") -> T | None:
+    def _read_start(self, path: Path) -> str | None:
+        """All of a file that could be a document to work from."""
+        buffer, now = self.buffers.get(path), stamp(path)
+        if (buffer and buffer.edited) or now is None or now[1] <= _LONGEST_GLIMPSE:
+            return self.read(path)
+        self._stamps.setdefault(path, now)
+        return glimpse(path)
+
+    def parsed(
+        self, path: Path, reader: Callable[[str], T], key: str = "", *, whole: bool = True
+    ) -> T | None:
         """The file as `reader` reads it, remembered until the file changes. None if there is no such file."""
         known = self._parsed.setdefault(path, {})
         if (name := key or reader) not in known:
             try:
-                text = self.read(path)
+                text = self.read(path) if whole else self._read_start(path)
                 known[name] = None if text is None else reader(text)
             except InputError as error:
                 known[name] = error
@@ -180,7 +213,7 @@ class Files:
     def prd(self, path: Path, name: str) -> Document | None:
         """`name` is its path from the project's root."""
         chunks = self.buffers[path].chunks if path in self.buffers else None
-        return self.parsed(path, lambda text: read_document(text, chunks, name), f"prd {name}")
+        return self.parsed(path, lambda text: read_document(text, chunks, name), f"prd {name}", whole=False)
 
     def forget(self, path: Path) -> None:
         self._parsed.pop(path, None)

@@ -9,12 +9,11 @@ import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from uclens.errors import InputError
 from uclens.formats.documents.paths import ticket_of
 from uclens.formats.gherkin.reader import read_identity
 from uclens.formats.ids import uc_key
 from uclens.formats.platforms import PLATFORMS
-from uclens.project.files import Files, read_disk, stamp
+from uclens.project.files import Files, glimpse, stamp
 from uclens.project.walk import Ignored, walk
 
 Key = tuple[str, str]
@@ -66,16 +65,14 @@ def ledger_identity(path: Path) -> tuple[str, str] | None:
     return (match[1], match[2].lower()) if match else None
 
 
-def _text(path: Path) -> str | None:
-    try:
-        return read_disk(path)
-    except InputError:
-        # It is still this use case's feature, and reading it in earnest will say what is wrong.
-        return (
-            path.read_text(errors="replace", encoding="ascii").replace("\0", "").lstrip("\ufffd")
-            if path.is_file()
-            else None
-        )
+def _legible(path: str | Path) -> str:
+    """A feature in another encoding is still its use case's. Reading it in earnest will say what is wrong."""
+    return glimpse(path).replace("\0", "").lstrip("\ufffd")
+
+
+def is_another_tools(path: Path) -> bool:
+    """A feature that traces to no use case, and does not lie where ours do. It may not even be readable."""
+    return path.suffix == ".feature" and "bdd" not in path.parts[-3:] and not read_identity(_legible(path))[0]
 
 
 def scan(root: Path) -> Scan:
@@ -85,9 +82,9 @@ def scan(root: Path) -> Scan:
         if path.parent not in found.folders:
             found.folders.update(path.parents)
         if path.suffix.lower() == ".feature":
-            found.add_feature(path, *identity(path, _text(path) or ""))
+            found.add_feature(path, *identity(path, _legible(path)))
         else:
-            found.add_markdown(path, path.relative_to(root).as_posix(), _text(path) or "")
+            found.add_markdown(path, path.relative_to(root).as_posix(), _legible(path))
     _log.info(
         "%s has %d Markdown files, and features for %d use cases",
         root,
@@ -182,7 +179,7 @@ class Index:
             seen, now = self._seen.get(name), stamp(name)
             if seen is None or seen[0] != now:
                 path = Path(name)
-                seen = self._seen[name] = now, path, identity(path, _text(path) or "")
+                seen = self._seen[name] = now, path, identity(path, _legible(path))
             _stamp, path, named = seen
             buffer = self._files.buffers.get(path)
             found.add_feature(path, *(identity(path, buffer.text) if buffer and buffer.edited else named))

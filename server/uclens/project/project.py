@@ -145,6 +145,9 @@ class Project:
             return True
         if any(self.index.features_of(path, use_case.id) for use_case in prd.use_cases):
             return True
+        # Its use cases are not known, and so the features beside it may be theirs.
+        if prd.refusal and (path.parent / "bdd").is_dir():
+            return True
         return bool(shapes_at(name) or not is_seldom_requirements(name)) and not self._has_own_prds()
 
     def _has_own_prds(self) -> bool:

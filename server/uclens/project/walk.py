@@ -9,6 +9,8 @@ from pathlib import Path
 
 from pathspec import GitIgnoreSpec
 
+from uclens.project.files import glimpse
+
 CONTEXT_FILE = Path(".agent/project-context.yaml")
 _NEVER = ("node_modules", "__pycache__", "site-packages")
 
@@ -65,10 +67,7 @@ class Ignored:
         if folder not in self._specs:
             is_top = folder in (self._root, folder.parent) or (folder / ".git").exists()
             sources = [folder / ".gitignore", folder / ".git/info/exclude"]
-            texts = (
-                path.read_text(encoding="utf-8-sig", errors="replace") for path in sources if path.is_file()
-            )
-            own = [(len(folder.as_posix()), _spec(text)) for text in texts]
+            own = [(len(folder.as_posix()), _spec(text)) for text in map(glimpse, sources) if text]
             self._specs[folder] = own + ([] if is_top else self._specs_in(folder.parent))
         return self._specs[folder]
 
