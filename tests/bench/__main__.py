@@ -14,10 +14,8 @@ from tests.bench.workshop import Workshop
 
 PARTS = {
     "typing": editing.typing,
-    "limits": editing.limits,
     "start": editing.start,
-    "scale": editing.scale,
-    "streaming": editing.streaming,
+    "running": editing.running,
     "check": repository.check,
     "results": recording.results,
     "page": reading.page,
@@ -27,7 +25,7 @@ PARTS = {
     "batch": repository.batch,
 }
 """Each yields rows of the main table, and any text that goes under it."""
-WITH_MARKSMAN = {"typing", "limits", "start"}
+WITH_MARKSMAN = {"typing", "start"}
 
 
 def main():

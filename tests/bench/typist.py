@@ -6,6 +6,7 @@ import re
 import sys
 import time
 from pathlib import Path
+from typing import NamedTuple
 
 from tests.bench.client import PATIENCE, Client
 from tests.bench.prds import RULES
@@ -15,8 +16,21 @@ _PLACES = {
     "rule": rf"\| {TICKET}-UC\d+-(BR(\d+)) \| Hệ thống",
     "criterion": r"\*\*(AC(\d+)):\*\* Khi",
     "id": r"\*\*(AC(\d+)):\*\*.*-BR\d+",
+    "requirement": r"\*\*(AC(\d+)):\*\*.*",
     "heading": rf"#### {TICKET}-(UC(\d+)): \w+",
 }
+WORDS = ("rule", "criterion", "heading")
+"""The kinds of edit that leave every id as it is."""
+_NEW_ID = "AC9999"
+
+
+class _Typed(NamedTuple):
+    line: int
+    column: int
+    text: str
+    use_case: int
+    effect: str
+    """As the lens of its use case words it."""
 
 
 def editors():
@@ -24,10 +38,9 @@ def editors():
 
 
 class Typist:
-    """Every other edit types a letter somewhere, and the next takes it out again."""
+    """Every other edit types a letter or a criterion somewhere, and the next takes it out again."""
 
     method = ""
-    kinds = ("rule", "criterion", "heading")
 
     def __init__(self, command, environment, root, spared=0):
         """The first `spared` use cases are never typed in."""
@@ -65,20 +78,22 @@ class Typist:
     def __exit__(self, *_):
         self.client.close()
 
-    def edit(self):
+    def edit(self, kinds=WORDS):
         """Milliseconds from sending one edit to holding the answer."""
         if self.typed:
-            (line, column, _use_case, _id), letter, self.typed = self.typed, "", None
-            self.lines[line] = self.lines[line][:column] + self.lines[line][column + 1 :]
+            (line, column, old, *_), new, self.typed = self.typed, "", None
         else:
-            self.typed = self._random.choice(self._places[self._random.choice(self.kinds)])
-            (line, column, _use_case, _id), letter = self.typed, self._random.choice("aăâeêioôơuư")
-            self.lines[line] = self.lines[line][:column] + letter + self.lines[line][column:]
-        start, end = ({"line": line, "character": at} for at in (column, column + (not letter)))
+            self.typed = self._choose(self._random.choice(kinds))
+            (line, column, new, *_), old = self.typed, ""
+        # A new criterion stays in the item of `lines` that it was typed at the end of.
+        self.lines[line] = self.lines[line][:column] + new + self.lines[line][column + len(old) :]
+        *above, last = (self.lines[line][:column] + old).split("\n")
+        start = {"line": line, "character": column}
+        end = {"line": line + len(above), "character": len(last)}
         self._version += 1
         params = {
             "textDocument": {"uri": self.uri, "version": self._version},
-            "contentChanges": [{"range": {"start": start, "end": end}, "text": letter}],
+            "contentChanges": [{"range": {"start": start, "end": end}, "text": new}],
         }
         sent = time.monotonic()
         self.client.notify("textDocument/didChange", params)
@@ -87,12 +102,21 @@ class Typist:
             raise RuntimeError(f"{type(self).__name__}: stale answer to edit {self._version}, {self.typed}")
         return (arrived - sent) * 1000
 
-    def edits(self, pauses):
+    def edits(self, pauses, kinds=WORDS):
         times = []
         for pause in pauses:
             time.sleep(pause)
-            times.append(self.edit())
+            times.append(self.edit(kinds))
         return times
+
+    def _choose(self, kind):
+        line, column, use_case, name = self._random.choice(self._places[kind])
+        if kind == "requirement":
+            rule = f"{TICKET}-UC{use_case}-BR{use_case * RULES}"
+            text = f"\n\n**{_NEW_ID}:** Khi quầy {self._version} đóng, hệ thống báo ngay. _(BR: {rule})_"
+            return _Typed(line, column, text, use_case, f"({_NEW_ID} added)")
+        effect = f"({'description' if kind == 'heading' else name} changed)"
+        return _Typed(line, column, self._random.choice("aăâeêioôơuư"), use_case, effect)
 
     def _ask(self):
         return self.client.request(self.method, {"textDocument": {"uri": self.uri}}).result(PATIENCE)
@@ -112,17 +136,16 @@ class Uclens(Typist):
         """The lens of the edited use case names what changed, and every other is up to date."""
         titles = ((lens["range"]["start"]["line"], lens["command"]["title"]) for lens in answer)
         states = {line: title for line, title in titles if title.startswith("web: ")}
-        wanted = dict.fromkeys(self.headings.values(), "up to date")
+        wanted = dict.fromkeys(self.headings, "up to date")
+        added_lines = 0
         if self.typed:
-            _line, _column, use_case, name = self.typed
-            wanted[self.headings[use_case]] = f"({'description' if name[:2] == 'UC' else name} changed)"
-        return all(words in states.get(line, "") for line, words in wanted.items())
-
-
-class UclensInIds(Uclens):
-    """Types in the id that a criterion cites, after which uclens links the whole PRD anew."""
-
-    kinds = ("id",)
+            wanted[self.typed.use_case] = self.typed.effect
+            # The criteria stand above every use case.
+            added_lines = self.typed.text.count("\n")
+        return all(
+            words in states.get(self.headings[use_case] + added_lines, "")
+            for use_case, words in wanted.items()
+        )
 
 
 class BarePygls(Typist):
