@@ -75,7 +75,12 @@ def _long(text: str, ticket: str) -> Iterator[tuple[int, str]]:
         return
     own = [mention for mention in mentions(text) if mention.ticket.casefold() == ticket.casefold()]
     words = [word.span() for word in _WORD.finditer(text)]
+    # One slip leaves one half of the ticket as it is.
+    head, tail = ticket[: len(ticket) // 2].lower(), ticket[len(ticket) // 2 + 1 :].lower()
     for index, (start, _end) in enumerate(words):
+        opening = text[start : start + len(ticket) + 1].lower()
+        if not (opening.startswith(head) or tail in opening):
+            continue
         for _start, end in words[index : index + 2]:
             typed = text[start:end]
             if _may_be_a_full_id(typed, ticket) and not _is_whole(own, start, end, text):

@@ -9,6 +9,8 @@ def within_a_slip(typed: str, meant: str) -> bool:
     if abs(len(typed) - len(meant)) > 1:
         return False
     typed, meant = typed.lower(), meant.lower()
+    if len(meant) > 2 and typed[0] != meant[0] and typed[-1] != meant[-1]:
+        return False  # One slip cannot be at both ends.
     same = next((at for at, letter in enumerate(typed) if letter != meant[at : at + 1]), len(typed))
     typed, meant = typed[same:], meant[same:]
     is_swapped = typed[:2] == meant[:2][::-1] and typed[2:] == meant[2:]
