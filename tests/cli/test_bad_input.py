@@ -8,6 +8,7 @@ CONTEXT = ".agent/project-context.yaml"
 DICTIONARY = "specs/domain-knowledge/business-dictionary.md"
 DRAFT = ("generate-bdd", "--offline", "--yes")
 UCLENS = (sys.executable, "-m", "uclens")
+ALIASES = "a0: &a0 x\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n},' * 9}]\n" for n in range(12))
 
 
 def refused(uclens, shop, arguments, *words):
@@ -29,6 +30,7 @@ def refused(uclens, shop, arguments, *words):
         (PAY, b"## SHOP-12-UC1: Pay\n" * 1001, "1,000 use cases"),
         (CONTEXT, b"project: [", "not valid YAML"),
         (CONTEXT, b"uclens: {max_lines: -1}", "uclens.max_lines"),
+        (CONTEXT, ALIASES.encode(), "200,000 characters"),
     ],
     ids=lambda value: value[-12:] if isinstance(value, str) else "",
 )

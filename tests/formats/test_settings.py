@@ -62,3 +62,28 @@ def test_an_architecture_may_be_one_line():
 def test_a_fault_is_named_by_line_or_key(text, message):
     with pytest.raises(InputError, match=f"^{message}"):
         read(text)
+
+
+def test_an_alias_stands_for_its_anchor():
+    text = "stack: &stack {language: Python}\ntech_stack:\n  <<: *stack\n  database: none\n"
+    assert read_settings(text, "context.yaml").tech_stack.language == "Python"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "a0: &a0 {}\n" + "".join(f"a{n + 1}: &a{n + 1} {{<<: *a{n}, b: *a{n}}}\n" for n in range(60)),
+        f"a: &a {'x' * 1000}\ndomains: [{'*a,' * 1000}]",
+        "#" * 200_001,
+    ],
+    ids=["merges", "a long value", "as typed"],
+)
+def test_a_context_that_is_too_long_is_refused(text):
+    with pytest.raises(InputError, match="longer than 200,000 characters"):
+        read_settings(text, "context.yaml")
+
+
+@pytest.mark.parametrize("text", ["a: &a [*a]", r'a: "\UFFFFFFFF"', r'a: "\U00110000"'])
+def test_what_yaml_cannot_build_is_refused(text):
+    with pytest.raises(InputError, match="not valid YAML"):
+        read_settings(text, "context.yaml")

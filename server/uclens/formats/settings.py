@@ -8,6 +8,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 
 from uclens.codes import Severity
 from uclens.errors import InputError
+from uclens.formats.bounded_yaml import MAX_CHARACTERS, TooLong, load_yaml
 from uclens.formats.text import clean
 from uclens.i18n import _
 
@@ -148,8 +149,10 @@ def read_settings(text: str, name: str) -> Settings:
     # Unquoted, `{{PLACEHOLDER}}` would be a map whose key is a map.
     text = _PLACEHOLDER.sub("\ue000\\1\ue001", clean(text))
     try:
-        # Every value stays a string: `off` is not false, nor `1.10` a number.
-        return Settings.model_validate(_set_values(yaml.load(text, Loader=yaml.BaseLoader)) or {})
+        return Settings.model_validate(_set_values(load_yaml(text)) or {})
+    except TooLong:
+        message = _("{path}: longer than {limit:,} characters, with its aliases spelt out")
+        raise InputError(message.format(path=name, limit=MAX_CHARACTERS)) from None
     except yaml.YAMLError as error:
         mark = getattr(error, "problem_mark", None)
         cause = getattr(error, "problem", None) or getattr(error, "reason", "")

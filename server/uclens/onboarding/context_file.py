@@ -6,6 +6,8 @@ from typing import Any, NamedTuple
 
 import yaml
 
+from uclens.formats.bounded_yaml import load_yaml
+
 _PLACEHOLDER = re.compile(r"\{\{([^{}\n]*)\}\}")
 
 
@@ -28,9 +30,9 @@ class Setting(NamedTuple):
 def with_setting(text: str, setting: Setting) -> str | None:
     """None if the key is there with some value, even `N/A`, or if the text has no place for it."""
     try:
-        added = _inserted(text, setting)
         # YAML has many ways to be written. Reading it back shows whether this was one that we can add to.
         expected = _data(text)
+        added = _inserted(text, setting)
         section = next((name for name in expected if name.lower() == setting.section), setting.section)
         keys = expected.get(section) or {}
         if not isinstance(keys, dict) or setting.key in map(str.lower, keys):
@@ -47,7 +49,7 @@ def _masked(text: str) -> str:
 
 
 def _data(text: str) -> dict[str, Any]:
-    data = yaml.load(_masked(text), Loader=yaml.BaseLoader)
+    data = load_yaml(_masked(text))
     return data if isinstance(data, dict) else {}
 
 
