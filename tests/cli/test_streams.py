@@ -94,3 +94,57 @@ def test_no_question_is_put_to_the_null_device(monkeypatch):
     with Path(os.devnull).open(encoding="utf-8") as nothing:
         monkeypatch.setattr(sys, "stdin", nothing)
         assert not Terminal().can_ask()
+
+
+full_disk = pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
+
+
+@full_disk
+@pytest.mark.parametrize("arguments", [("check", "--format", "json"), ("trace",), ("--help",)])
+def test_output_on_a_full_disk_is_an_error_of_one_line(shop, monkeypatch, arguments):
+    monkeypatch.delenv("PYTHONUNBUFFERED", raising=False)
+    with Path("/dev/full").open("wb") as full:
+        ran = subprocess.run((*UCLENS, *arguments), stdout=full, stderr=subprocess.PIPE)
+    assert ran.returncode == 2
+    assert ran.stderr == b"uclens: standard output cannot be written: No space left on device\n"
+
+
+@full_disk
+def test_progress_on_a_full_disk_stops_no_run(shop):
+    arguments = ("generate-bdd", LOYALTY, "--offline", "--yes", "--json")
+    with Path("/dev/full").open("wb") as full:
+        ran = subprocess.run((*UCLENS, *arguments), stdout=subprocess.PIPE, stderr=full)
+    assert ran.returncode == 0
+    assert len(json.loads(ran.stdout)["results"]) == 2
+
+
+@pytest.mark.parametrize(
+    ("stream", "arguments", "status"),
+    [
+        ("stdout", ("check", "--format", "json"), 0),
+        ("stdin", ("agent", "-"), 2),
+        ("stderr", ("plan", "x"), 2),
+    ],
+)
+def test_a_stream_that_the_caller_closed(shop, monkeypatch, uclens, stream, arguments, status):
+    monkeypatch.setattr(sys, stream, None)
+    ran = uclens(*arguments)
+    getattr(sys, stream).close()
+    assert (ran.code, ran.out) == (status, "")
+
+
+@pytest.mark.parametrize(
+    ("error", "line"),
+    [
+        (OSError(errno.EIO, "Input/output error", "specs"), "specs: Input/output error"),
+        (MemoryError, "out of memory"),
+    ],
+)
+def test_a_failure_of_the_system_is_one_line(shop, monkeypatch, uclens, error, line):
+    def fail(*_arguments, **_options):
+        raise error
+
+    monkeypatch.setattr(Path, "cwd", fail)
+    ran = uclens("check")
+    monkeypatch.undo()
+    assert (ran.code, ran.err) == (2, f"uclens: {line}\n")

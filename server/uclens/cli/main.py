@@ -9,15 +9,35 @@ from collections.abc import Sequence
 from contextlib import nullcontext
 
 from uclens import __version__
-from uclens.cli.output import TerminalLog, keep_every_letter, while_it_is_read
+from uclens.cli.output import (
+    TerminalLog,
+    keep_every_letter,
+    show,
+    stand_in_for_closed_streams,
+    while_it_is_read,
+)
+from uclens.errors import InputError
 from uclens.i18n import _, terminal_language, use_language
 from uclens.log import logging_to
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     use_language(terminal_language())
+    stand_in_for_closed_streams()
     keep_every_letter()
-    options = _parse(arguments)
+    try:
+        return _run(_parse(arguments))
+    except InputError as error:
+        cause = str(error)
+    except OSError as error:
+        cause = ": ".join(map(str, filter(None, (error.filename, error.strerror or error))))
+    except MemoryError:
+        cause = _("out of memory")
+    show(f"uclens: {cause}", sys.stderr)
+    return 2
+
+
+def _run(options: argparse.Namespace) -> int:
     if options.command == "serve":
         # The imports' garbage is young. Full collections would delay the first lens.
         gc.set_threshold(20_000, 1_000_000)

@@ -11,11 +11,21 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, TextIO
 
+from uclens.errors import InputError
+from uclens.i18n import _
+
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
 def harmless(text: str) -> str:
     return _CONTROL.sub("\ufffd", text)
+
+
+def stand_in_for_closed_streams() -> None:
+    """Python gives None for a stream that the caller closed."""
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:
+            setattr(sys, name, open(os.devnull, mode, encoding="utf-8"))  # noqa: PTH123, SIM115
 
 
 def keep_every_letter() -> None:
@@ -27,14 +37,18 @@ def keep_every_letter() -> None:
 
 @contextmanager
 def while_it_is_read(stream: TextIO) -> Iterator[None]:
-    """The reader, such as `head`, may have seen enough. The exit status still has to be right."""
+    """The reader, such as `head`, may have seen enough. The exit status still has to be right.
+
+    Output that is lost otherwise, as on a full disk, is an `InputError`. Lost progress stops no run.
+    """
     try:
         yield
     except OSError as error:
-        # Windows calls a closed pipe an invalid argument.
-        if error.errno not in (errno.EPIPE, errno.EINVAL):
-            raise
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+        # Windows calls a closed pipe an invalid argument.
+        if stream is sys.stdout and error.errno not in (errno.EPIPE, errno.EINVAL):
+            message = _("standard output cannot be written: {cause}")
+            raise InputError(message.format(cause=error.strerror)) from None
 
 
 def show(text: str, stream: TextIO | None = None) -> None:
