@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 from uclens.diagnostics import Span
-from uclens.formats.ids import mentions
+from uclens.formats.ids import has_too_many_ids, mentions
 
 _TAG = re.compile(r"@trace\.(implements|verifies)\s?[=:]")
 
@@ -23,8 +23,11 @@ class CodeTag:
 
 
 def read_code_tags(text: str) -> list[CodeTag]:
+    """None in a text that is past the limit on ranges, which no person wrote."""
+    if "@trace." not in text or has_too_many_ids(text):
+        return []
     tags = []
-    for number, line in enumerate(text.split("\n") if "@trace." in text else ()):
+    for number, line in enumerate(text.split("\n")):
         for match in _TAG.finditer(line):
             owner = None
             for mention in mentions(line[match.end() : match.end() + 1000].split("@trace.")[0]):

@@ -1,10 +1,12 @@
 """Ids as people type them: `AC-03`, `SHOP-12-UC1-BR2`, `BR1–BR3`, `AC-UI4`, `S2:loading`."""
 
 import re
+from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
 from uclens.formats.text import digest
+from uclens.i18n import _
 
 UC_NUMBER = r"\d{1,6}[a-z]?(?:(?:\.\d{1,3}){1,3}[a-z]?)?"
 TWO_PART_ID = re.compile(r"\bAC-(\d{1,3})-(\d{1,3})\b(?=\W{0,3}[:：.]|\s[–—|-]|$)")
@@ -23,8 +25,14 @@ _ID = re.compile(
 )
 _TICKET = re.compile(r"[^\W_][\w.-]*-$")
 _RANGE = re.compile(r"\s?(?:[-–—…~]|\.\.\.?|to|through|đến|tới)\s?")
+_MAY_HAVE_A_RANGE = re.compile(
+    r"\d(?=[*_`]{0,3}(?:\s?(?:[–—…~]|\.\.|t[ohớ]|đến)|\s-|-[\s\d*_`]|-\S{0,70}?[CRIQcri]-?\d\d))"
+)
+"""Only saves time. It passes over a range of fewer than ten ids that is written like `BR1-BR3`."""
 _LONGEST_TICKET = 48
 _LONGEST_RANGE = 200
+MAX_IDS_IN_RANGES = 100_000
+"""For one file. Each takes memory, and eight characters can stand for two hundred."""
 
 
 class Mention(NamedTuple):
@@ -64,18 +72,47 @@ def uc_key(uc_id: str) -> tuple[str, str]:
 
 @lru_cache(maxsize=256)  # The lines of a chunk that is typed in are read again and again.
 def mentions(text: str) -> tuple[Mention, ...]:
-    """Every id in the text, in order, with ranges spelt out."""
+    """Every id in the text, in order, with ranges spelt out as far as a file may have them."""
     found: list[Mention] = []
-    done = 0
+    room = MAX_IDS_IN_RANGES
+    for mention, numbers in _ids_and_ranges(text):
+        if numbers is None:
+            found.append(mention)
+        elif (room := room - len(numbers)) >= 0:
+            found += [mention._replace(number=str(number), implied=True) for number in numbers]
+    return tuple(found)
+
+
+def ids_in_ranges(text: str) -> int:
+    """How many `mentions` would spell out, in Markdown too."""
+    if not _MAY_HAVE_A_RANGE.search(text):
+        return 0
+    bare = re.sub("[*_`]", "", text)
+    return sum(len(numbers) for _mention, numbers in _ids_and_ranges(bare) if numbers)
+
+
+def has_too_many_ids(text: str) -> bool:
+    at_most = len(_MAY_HAVE_A_RANGE.findall(text)) * _LONGEST_RANGE
+    return at_most > MAX_IDS_IN_RANGES and ids_in_ranges(text) > MAX_IDS_IN_RANGES
+
+
+def too_many_ids() -> str:
+    message = _("its ranges of ids, such as BR1–BR9, stand for more than {limit:,} ids; split it")
+    return message.format(limit=MAX_IDS_IN_RANGES)
+
+
+def _ids_and_ranges(text: str) -> Iterator[tuple[Mention, range | None]]:
+    """Each typed id; and for each range, its first id with the further numbers that are not typed as ids."""
+    earlier, reached, done = None, "", 0
     for match in _ID.finditer(text):
         mention = _mention(text, match, done)
-        if found and found[-1].kind == mention.kind and _RANGE.fullmatch(text, done, mention.start):
-            found += _between(found[-1], mention.number, mention.end)[:-1]
-        found.append(mention)
-        if match["last"]:
-            found += _between(mention, plain_number(match["last"]), mention.end)
-        done = match.end()
-    return tuple(found)
+        if earlier and earlier.kind == mention.kind and _RANGE.fullmatch(text, done, mention.start):
+            yield earlier._replace(end=mention.end), _between(reached, mention.number)[:-1]
+        yield mention, None
+        earlier, reached, done = mention, mention.number, match.end()
+        if match["last"] and (numbers := _between(reached, plain_number(match["last"]))):
+            yield mention, numbers
+            reached = str(numbers[-1])
 
 
 def leading_mention(text: str) -> Mention | None:
@@ -100,12 +137,11 @@ def _mention(text: str, match: re.Match[str], done: int) -> Mention:
     )
 
 
-def _between(first: Mention, last: str, end: int) -> list[Mention]:
-    """The ids after `first`, up to and including number `last`."""
-    if not (first.number.isdigit() and last.isdigit()) or int(last) - int(first.number) > _LONGEST_RANGE:
-        return []
-    numbers = range(int(first.number) + 1, int(last) + 1)
-    return [first._replace(number=str(number), end=end, implied=True) for number in numbers]
+def _between(first: str, last: str) -> range:
+    """The numbers after `first`, up to and including `last`."""
+    if not (first.isdigit() and last.isdigit()) or int(last) - int(first) > _LONGEST_RANGE:
+        return range(0)
+    return range(int(first) + 1, int(last) + 1)
 
 
 def without_ids(text: str) -> str:

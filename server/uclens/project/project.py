@@ -15,7 +15,7 @@ from uclens.formats.documents.document import Document
 from uclens.formats.documents.outline import UseCase
 from uclens.formats.documents.paths import is_a_copy, is_seldom_requirements
 from uclens.formats.documents.shapes import shapes_at
-from uclens.formats.ids import uc_key
+from uclens.formats.ids import has_too_many_ids, too_many_ids, uc_key
 from uclens.formats.platforms import PLATFORMS, family
 from uclens.formats.settings import Settings, read_settings
 from uclens.i18n import _
@@ -267,6 +267,8 @@ def _merged(reader: Callable[[str], T], path: Path) -> Callable[[str], T]:
     def read(text: str) -> T:
         if (marker := first_marker(text)) is not None:
             raise InputError(f"{shown(path)}:{marker + 1}: {conflict_message()}")
+        if has_too_many_ids(text):
+            raise InputError(f"{shown(path)}: {too_many_ids()}")
         return reader(text)
 
     return read

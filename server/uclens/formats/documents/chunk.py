@@ -14,7 +14,15 @@ from uclens.formats.documents.clauses import Clause, clauses_of
 from uclens.formats.documents.definitions import OF_A_USE_CASE, continuation, leading_id, opening_of
 from uclens.formats.documents.use_case_heading import UseCaseHeading, lacks_a_space, use_case_heading
 from uclens.formats.documents.words import Words, bare_line, words_of
-from uclens.formats.ids import TWO_PART_ID, Mention, mentions, only_ids, text_fingerprint, without_ids
+from uclens.formats.ids import (
+    TWO_PART_ID,
+    Mention,
+    ids_in_ranges,
+    mentions,
+    only_ids,
+    text_fingerprint,
+    without_ids,
+)
 from uclens.formats.labels import Part, labelled, part_named, read_metadata
 from uclens.formats.markdown import Line, read_markdown
 from uclens.formats.text import clean, label
@@ -112,6 +120,10 @@ class Chunk:
             if use_case or is_heading or lacks_a_space(line):
                 self.headings.append((line, use_case, part_named(line.text) if is_heading else None))
         self.use_case_count = sum(bool(uc and not (uc.mistake or uc.withdrawn)) for _, uc, _ in self.headings)
+
+    @cached_property
+    def ids_in_ranges(self) -> int:
+        return ids_in_ranges(self._text)
 
     @cached_property
     def metadata(self) -> dict[Part, str]:

@@ -20,7 +20,7 @@ from uclens.formats.documents.document import (
 from uclens.formats.documents.outline import UseCase, read_outline
 from uclens.formats.documents.oversize import is_too_large, too_large
 from uclens.formats.documents.requirements import Requirement, Requirements
-from uclens.formats.ids import Mention
+from uclens.formats.ids import MAX_IDS_IN_RANGES, Mention, too_many_ids
 
 _MAY_BE_A_PRD = re.compile(r"(?i)uc[ _-]?[\d:]|prd[\W_]{0,3}id|m[aã]\W{0,2}prd")
 
@@ -36,15 +36,18 @@ class Prd(Document):
         if is_too_large(self.text):
             self.refusal = too_large()
             return
-        chunks, headings = [], 0
+        chunks, headings, ids = [], 0, 0
         for top, chunk in self._cache.read(self.text):
             chunks.append((top, chunk))
+            ids += chunk.ids_in_ranges
             # Some of these headings only refer to a use case, so this is no exact count.
             if (headings := headings + chunk.use_case_count) > 3 * MAX_USE_CASES:
                 break
         outline = read_outline(chunks, self.lines)
         if len(outline.use_cases) > MAX_USE_CASES or (outline.ticket and headings > 3 * MAX_USE_CASES):
             self.refusal = too_many_use_cases()
+        elif outline.ticket and ids > MAX_IDS_IN_RANGES:
+            self.refusal = too_many_ids()
         elif outline.ticket and (marker := first_marker(self.text)) is not None:
             self.refusal, self.refusal_line = conflict_message(), marker
         elif outline.ticket:

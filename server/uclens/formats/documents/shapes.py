@@ -4,6 +4,7 @@ import re
 from typing import Protocol
 
 from uclens.formats.conflicts import conflict_message, first_marker
+from uclens.formats.documents.chunk import Chunk
 from uclens.formats.documents.chunk_cache import ChunkCache
 from uclens.formats.documents.document import MAX_USE_CASES, Document, too_many_use_cases
 from uclens.formats.documents.others import bmad, kiro, openspec, spec_kit, story_list, ticketed
@@ -12,6 +13,7 @@ from uclens.formats.documents.others.reading import Reading
 from uclens.formats.documents.oversize import excerpt, is_too_large, too_large
 from uclens.formats.documents.paths import ticket_of
 from uclens.formats.documents.prd import Prd
+from uclens.formats.ids import MAX_IDS_IN_RANGES, too_many_ids
 
 
 class Shape(Protocol):
@@ -62,16 +64,22 @@ def _past_the_limit(text: str, path: str) -> Document:
 def _of_another_shape(plain: Prd, cache: ChunkCache, path: str) -> Document:
     chunks = list(cache.read(plain.text))
     stories = _stories(Page(chunks, plain.lines), path)
-    marker = first_marker(plain.text) if stories else None
-    if marker is not None or len(stories) > MAX_USE_CASES:
-        refused = Document(plain.text)
-        refused.is_foreign = not plain.ticket
-        refused.refusal = too_many_use_cases() if marker is None else conflict_message()
-        refused.refusal_line = marker or 0
-        return refused
     if not stories:
         return plain
+    marker = first_marker(plain.text)
+    if refusal := _past_a_limit(stories, chunks) if marker is None else conflict_message():
+        refused = Document(plain.text)
+        refused.is_foreign = not plain.ticket
+        refused.refusal = refusal
+        refused.refusal_line = marker or 0
+        return refused
     return Reading(plain, chunks, plain.ticket or stories[0].ticket or ticket_of(path), stories)
+
+
+def _past_a_limit(stories: list[Story], chunks: list[tuple[int, Chunk]]) -> str:
+    if len(stories) > MAX_USE_CASES:
+        return too_many_use_cases()
+    return too_many_ids() if sum(chunk.ids_in_ranges for _top, chunk in chunks) > MAX_IDS_IN_RANGES else ""
 
 
 def shapes_at(path: str) -> list[Shape]:

@@ -19,6 +19,7 @@ from uclens.formats.gherkin.scenario_reader import (
     words_of_steps,
 )
 from uclens.formats.gherkin.state import FORMAT
+from uclens.formats.ids import has_too_many_ids, too_many_ids
 from uclens.formats.text import clean, with_lf
 from uclens.i18n import _
 
@@ -37,6 +38,12 @@ def read_feature(text: str) -> Feature:
     from gherkin.parser import Parser
 
     feature = Feature(with_lf(text).removeprefix("\ufeff").split("\n"))
+    if has_too_many_ids(text):
+        _fail(feature, 0, too_many_ids(), Code.MALFORMED_FILE)
+        feature.trace = {
+            name: (0, value) for name, value in zip(("id", "platform"), read_identity(text), strict=True)
+        }
+        return feature
     document: Any = {}
     try:
         document = Parser().parse(clean(feature.text))
