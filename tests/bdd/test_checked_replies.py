@@ -65,7 +65,7 @@ def test_a_fault_goes_back_precisely_and_only_its_scenario_is_replaced(
     assert (result["outcome"], result["warnings"], len(service.requests)) == ("written", [], 2)
     assert any(fault in line for line in faults(service.requests[1]))
     assert all(line.startswith("- NEW2 ") for line in faults(service.requests[1]))
-    text = feature_of(shop, UC).read_text()
+    text = feature_of(shop, UC).read_text(encoding="utf-8")
     assert (text.count("Scenario:"), "Scenario: Everything holds" in text, "Scenario: Mended" in text) == (
         2,
         True,
@@ -79,7 +79,7 @@ def test_a_wording_fault_that_remains_is_written_with_a_warning(shop, service, g
     assert (result["status"], len(service.requests)) == ("success", 3)
     assert fault in result["warnings"][0]
     assert result["warnings"][0].startswith("“")
-    assert "AC99" not in feature_of(shop, UC).read_text()
+    assert "AC99" not in feature_of(shop, UC).read_text(encoding="utf-8")
 
 
 def test_a_malformed_scenario_that_remains_writes_nothing(shop, service, generate):
@@ -107,7 +107,7 @@ def test_coverage_that_stays_short_keeps_the_paid_work(shop, service, generate, 
     result = generate(reply(entry(UC, [GOOD | {"covers": ALL[:5]}])), later)
     assert (result["status"], result["outcome"], len(result["files_created"])) == ("error", "incomplete", 2)
     assert result["errors"] == ["no scenario covers SHOP-12-UC1-BR3, S1:loading, AC-UI1"]
-    assert "#   SHOP-12-UC1-BR3 → MISSING" in feature_of(shop, UC).read_text()
+    assert "#   SHOP-12-UC1-BR3 → MISSING" in feature_of(shop, UC).read_text(encoding="utf-8")
     assert len(service.requests) <= 3
 
 
@@ -152,7 +152,7 @@ def test_open_questions_reach_the_feature_the_report_and_the_plan(shop, generate
     result = generate(
         reply(entry(UC, [GOOD, undecided], questions=[(["SHOP-12-UC1-BR2"], "Is the limit\nper order?")]))
     )
-    text = feature_of(shop, UC).read_text()
+    text = feature_of(shop, UC).read_text(encoding="utf-8")
     assert result["warnings"] == ["open question (BR2): Is the limit per order?"]
     assert "# @uclens.question: BR2 — Is the limit per order?\n" in text
     assert (text.count("@needs-decision"), "# Open question: Which limit?\n" in text) == (1, True)

@@ -31,7 +31,7 @@ def test_a_large_prd_gets_overlapping_sub_agents_that_see_only_their_own_use_cas
     ran = uclens("generate-bdd", PAY, "--json")
     assert (ran.code, service.max_overlap, service.rejected) == (0, 5, [])
     assert [result["uc_id"] for result in ran.json["results"]] == USE_CASES
-    lines = Path(PAY).read_text().split("\n")
+    lines = Path(PAY).read_text(encoding="utf-8").split("\n")
     planned = {entry["uc_id"]: entry for entry in uclens("plan", PAY, "--json").json["use_cases"]}
     criteria = dict(re.findall(r"\*\*(AC\d+):\*\* (.*) _\(BR", "\n".join(lines)))
     for request in service.requests:
@@ -71,7 +71,7 @@ def test_a_small_prd_is_one_conversation_with_the_full_context(shop, service, uc
     ran = uclens("generate-bdd", LOYALTY, "--yes", "--json")
     (request,) = service.requests
     assert list(tasks(request)) == ["SHOP-15-UC1", "SHOP-15-UC2"]
-    assert Path(LOYALTY).read_text().strip() in request.text
+    assert Path(LOYALTY).read_text(encoding="utf-8").strip() in request.text
     assert "release train" in request.text
     assert [result["outcome"] for result in ran.json["results"]] == ["written", "written"]
     assert "Spawning" not in ran.err
@@ -147,7 +147,7 @@ def test_without_a_key_nothing_falls_back_to_a_draft(shop, uclens):
 
 def test_an_offline_run_is_labelled_and_sends_nothing(shop, service, uclens):
     ran = uclens("generate-bdd", PAY, "--offline")
-    text = feature_of(shop, "SHOP-12-UC1").read_text()
+    text = feature_of(shop, "SHOP-12-UC1").read_text(encoding="utf-8")
     assert (ran.code, service.requests) == (0, [])
     assert "offline draft" in ran.out
     assert "# @trace.author: offline-draft" in text

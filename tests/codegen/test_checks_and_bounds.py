@@ -29,12 +29,12 @@ def test_another_use_cases_tag_is_neither_dropped_nor_parted_from_its_method(
     assert "drop a tag of another use case: @trace.implements=SHOP-12-UC1-SC3" in dropped
     assert "part add_book from the tags" in parted
     assert "not a tag of your task" in forged
-    text = (shop / CART).read_text()
+    text = (shop / CART).read_text(encoding="utf-8")
     assert text.count("SHOP-12-UC1-SC") == 11 and "def new" not in text
 
 
 def test_an_existing_file_is_never_replaced_whole(shop, service, uclens):
-    text = (shop / CART).read_text()
+    text = (shop / CART).read_text(encoding="utf-8")
     rest = text.partition("\n")[2]
     script(
         service,

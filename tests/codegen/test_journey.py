@@ -54,7 +54,7 @@ def test_two_use_cases_reach_passing_tests_and_follow_a_changed_rule(shop, servi
     replay("uc2-code", "generate-code", UC2, "--verify")
     replay("uc2-tests", "dev-gen-test", UC2, "--verify")
     assert states(shop, UC2) == {"OK"}
-    assert (shop / CART).read_text().count("@trace.implements=SHOP-12-UC1") == 11
+    assert (shop / CART).read_text(encoding="utf-8").count("@trace.implements=SHOP-12-UC1") == 11
     assert "27 passed" in pytest_in(shop)
 
     prd = shop / PAY

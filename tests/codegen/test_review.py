@@ -63,7 +63,7 @@ async def test_a_file_that_changes_during_the_review_is_a_conflict(shop, changed
 
     result = await User(shop, meddle).run()
     assert result.errors[0].startswith("conflict") and result.files_created == []
-    assert "add_book" not in (shop / CART).read_text() and states(shop) == {"UNTRACKED"}
+    assert "add_book" not in (shop / CART).read_text(encoding="utf-8") and states(shop) == {"UNTRACKED"}
 
 
 async def test_a_file_that_changes_after_it_was_read_is_a_conflict(shop, service):
@@ -76,7 +76,7 @@ async def test_a_file_that_changes_after_it_was_read_is_a_conflict(shop, service
 
 
 async def test_an_unsaved_buffer_is_read_and_edited_and_the_disk_is_left_alone(shop, service):
-    on_disk = (shop / CART).read_text()
+    on_disk = (shop / CART).read_text(encoding="utf-8")
     user = User(shop, True, True)
     user.projects.files.open(shop / CART, on_disk + "# typed just now\n")
     script(service, turn(call("search", text="typed just")), good_turn())
@@ -85,7 +85,11 @@ async def test_an_unsaved_buffer_is_read_and_edited_and_the_disk_is_left_alone(s
 
     assert CART in results(service.requests[1])[0]
     text = user.projects.files.read(shop / CART)
-    assert "add_book" in text and "# typed just now" in text and (shop / CART).read_text() == on_disk
+    assert (
+        "add_book" in text
+        and "# typed just now" in text
+        and (shop / CART).read_text(encoding="utf-8") == on_disk
+    )
     assert user.events[-1].endswith(f"Save {CART} first.") and "not verified" in result.warnings[-1]
 
 

@@ -102,7 +102,7 @@ def test_the_command_has_no_input_and_no_key(shop, service, uclens, monkeypatch)
         shop, "import json, os, sys\njson.dump([sys.stdin.read(), dict(os.environ)], open('../seen', 'w'))"
     )
     assert uclens("generate-code", UC1, "--yes", "--verify").code == 0
-    typed, environment = json.loads((shop.parent / "seen").read_text())
+    typed, environment = json.loads((shop.parent / "seen").read_text(encoding="utf-8"))
     assert (typed, environment["KEPT"]) == ("", "yes") and service.key not in environment.values()
     assert [name for name in environment if name.startswith("ANTHROPIC_")] == []
 
@@ -138,6 +138,6 @@ async def test_cancelling_ends_the_command_and_all_that_it_started(shop, whole_r
             await asyncio.sleep(0.02)
         (running if whole_run else user.job).cancel()
         result = await running
-        while any(is_alive(int(pid)) for pid in pids.read_text().split()):
+        while any(is_alive(int(pid)) for pid in pids.read_text(encoding="utf-8").split()):
             await asyncio.sleep(0.02)
     assert (result.outcome, result.files_created, states(shop)) == ("cancelled", [CART], {"UNTRACKED"})

@@ -67,7 +67,7 @@ def test_a_moved_heading_says_that_the_prd_has_changed(shop, service, uclens, pa
 def test_a_criterion_that_changed_after_the_payload_leaves_the_feature_out_of_date(shop, uclens, payload):
     edit(PAY, "then it replaces the first", "then both count")
     assert uclens("agent", json.dumps(payload), "--offline").code == 0
-    assert "it replaces the first" in feature_of(shop, "SHOP-12-UC2").read_text()
+    assert "it replaces the first" in feature_of(shop, "SHOP-12-UC2").read_text(encoding="utf-8")
     assert "AC7 changed" in uclens("check", PAY).out
 
 

@@ -114,7 +114,7 @@ def test_no_file_is_replaced_even_if_it_appears_meanwhile(folder, service, uclen
     assert uclens("import", "rooms.docx", "--output", "late.md").code == 1
     ran = uclens("import", "rooms.docx", "--output", "late.md")
     assert (ran.code, "exists" in ran.err, len(service.requests)) == (2, True, 1)
-    assert Path("late.md").read_text() == "mine"
+    assert Path("late.md").read_text(encoding="utf-8") == "mine"
 
 
 def test_a_second_import_is_told_of_the_first(folder, uclens):

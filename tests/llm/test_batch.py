@@ -36,7 +36,11 @@ def killed(service, *flags, named):
     ) as process:
         assert created.wait(120)
         deadline = time.monotonic() + 60
-        while named and service.batches[0].id not in RECORD.read_text() and time.monotonic() < deadline:
+        while (
+            named
+            and service.batches[0].id not in RECORD.read_text(encoding="utf-8")
+            and time.monotonic() < deadline
+        ):
             time.sleep(0.02)
         process.kill()
     released.set()
@@ -55,7 +59,7 @@ def test_every_use_case_goes_in_one_batch_at_half_the_price(shop, service, uclen
     )
     assert all(request.batch_id for request in service.requests)
     assert usage["cost_usd"] < (usage["input_tokens"] * 2 + usage["output_tokens"] * 10) / 1e6 * 0.7
-    assert "SHOP-15-UC2-BR6 → SC" in feature_of(shop, "SHOP-15-UC2").read_text()
+    assert "SHOP-15-UC2-BR6 → SC" in feature_of(shop, "SHOP-15-UC2").read_text(encoding="utf-8")
     assert not RECORD.exists()
     assert (set(outcomes(uclens(*BATCH)).values()), sizes(service)) == ({"unchanged"}, [7])
 
@@ -95,7 +99,7 @@ def test_a_batch_that_is_too_large_is_split(shop, service, uclens, limits):
 @pytest.mark.parametrize("named", [True, False])
 def test_a_killed_run_is_picked_up_without_paying_twice(shop, service, uclens, named):
     killed(service, named=named)
-    assert (json.loads(RECORD.read_text())["batches"][0]["id"] is not None) == named
+    assert (json.loads(RECORD.read_text(encoding="utf-8"))["batches"][0]["id"] is not None) == named
     assert set(outcomes(uclens("generate-bdd", PAY, "--json")).values()) == {"skipped"}
     edit(PAY, "at most 5 copies of one", "at most 7 copies of one")
     ran = uclens(*BATCH)

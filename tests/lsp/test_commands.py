@@ -156,13 +156,17 @@ async def test_bad_arguments_are_refused(editor):
 
 async def test_unsaved_edits_to_a_feature_are_merged_with_in_the_editor(generated, editor, shop):
     path = feature_of(shop, "SHOP-12-UC1")
-    on_disk = path.read_text()
+    on_disk = path.read_text(encoding="utf-8")
     editor.open(path)
     editor.type(path, "  As a shopper\n", "  As a shopper in a hurry 🏃\n")
     editor.type(PAY, "at most 5 copies of one", "at most 7 copies of one")
     await editor.click((await editor.lenses(path))["Update from the PRD"])
     text = editor.text(path.as_uri())
-    assert (path.read_text(), "in a hurry 🏃" in text, "sc_version: 1.1" in text) == (on_disk, True, True)
+    assert (path.read_text(encoding="utf-8"), "in a hurry 🏃" in text, "sc_version: 1.1" in text) == (
+        on_disk,
+        True,
+        True,
+    )
     assert any("up to date" in title for title in await editor.lenses(path))
 
 

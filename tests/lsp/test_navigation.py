@@ -37,7 +37,7 @@ async def references(editor, path, marked):
 async def test_definitions_lead_from_code_to_scenario_to_rule(feature, editor):
     (scenario,) = await definition(editor, CODE, "UC1-S$C5")
     assert (scenario.uri, described(editor, [scenario])) == (feature.as_uri(), [("feature", "Scenario:")])
-    line = feature.read_text().split("\n")[scenario.range.start.line]
+    line = feature.read_text(encoding="utf-8").split("\n")[scenario.range.start.line]
     for marked in (f"${line}", "business_rules: SHOP-12-UC1-BR$2\n"):
         (rule,) = await definition(editor, feature, marked)
         assert (rule.uri, rule.range.start) == (editor.uri(PAY), editor.at(PAY, "| $SHOP-12-UC1-BR2 |"))

@@ -112,7 +112,7 @@ def test_nothing_is_written_unasked_or_over_a_broken_file(root, uclens):
     ran = uclens("init")
     assert (ran.code, "uclens.id_tags: true" in ran.err, snapshot(root)) == (2, True, {})
     write(CONTEXT, "uclens: [")
-    assert (uclens("init", "--yes").code, CONTEXT.read_text()) == (2, "uclens: [")
+    assert (uclens("init", "--yes").code, CONTEXT.read_text(encoding="utf-8")) == (2, "uclens: [")
 
 
 def test_it_names_the_next_command(root, uclens):

@@ -52,7 +52,7 @@ async def replay(call, name):
 
 
 async def test_model_written_calls_generate_the_example_and_follow_a_changed_rule(shop, uclens):
-    command = json.loads((PLUGIN / ".mcp.json").read_text())["mcpServers"]["uclens"]
+    command = json.loads((PLUGIN / ".mcp.json").read_text(encoding="utf-8"))["mcpServers"]["uclens"]
     program = str(Path(sys.executable).with_name(command["command"]))
     async with tools(StdioServerParameters(command=program, args=command["args"], cwd=shop)) as call:
         assert "a code from a newsletter" not in await replay(call, "generate")
@@ -120,7 +120,10 @@ async def test_the_plugin_names_tools_that_exist(shop):
     agent = yaml.safe_load((PLUGIN / "agents/uclens-writer.md").read_text(encoding="utf-8").split("---")[1])
     assert set(agent["tools"].split(", ")) < {f"mcp__plugin_uclens_uclens__{tool.name}" for tool in offered}
     assert max(len(tool.description) for tool in offered) < 2000
-    assert json.loads((PLUGIN / ".claude-plugin/plugin.json").read_text())["version"] == __version__
+    assert (
+        json.loads((PLUGIN / ".claude-plugin/plugin.json").read_text(encoding="utf-8"))["version"]
+        == __version__
+    )
 
 
 def test_the_language_server_imports_none_of_it():

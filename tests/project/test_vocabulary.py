@@ -120,7 +120,7 @@ def test_ignored_files_and_other_projects_are_not_read(project, name):
 @needs_links
 def test_a_link_and_an_unreadable_file_are_skipped(project, tmp_path_factory):
     outside = tmp_path_factory.mktemp("outside")
-    (outside / "a.feature").write_text(feature("Given a secret"))
+    (outside / "a.feature").write_text(feature("Given a secret"), encoding="utf-8")
     (project.root / "link.feature").symlink_to(outside / "a.feature")
     (project.root / "linked").symlink_to(outside)
     (project.root / "utf16.feature").write_text(feature("Given é"), encoding="utf-16")
@@ -141,7 +141,7 @@ def test_it_follows_new_changed_and_deleted_files(project):
     write(project, "a/b/steps.py", '@when("she pays")')
     assert lines(project) == ["Given a cart", "When she pays"]
     settle(project)
-    path.write_text(feature("Given a card"))
+    path.write_text(feature("Given a card"), encoding="utf-8")
     assert lines(project) == ["Given a card", "When she pays"]
     path.unlink()
     assert lines(project) == ["When she pays"]

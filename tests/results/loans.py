@@ -53,7 +53,7 @@ def generate(root, service, uclens, **options):
 
 
 def configure(root, command, *reports):
-    settings = json.loads((root / CONTEXT).read_text())
+    settings = json.loads((root / CONTEXT).read_text(encoding="utf-8"))
     settings["uclens"]["test_reports"] = reports
     write(root / CONTEXT, json.dumps(settings | {"conventions": {"test_command": command}}))
 

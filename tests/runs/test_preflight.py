@@ -118,7 +118,9 @@ def test_design_coverage_reaches_the_requests_and_the_features_from_one_reading(
     reads, read_disk = [], files.read_disk
     monkeypatch.setattr(files, "read_disk", lambda path: reads.append(path) or read_disk(path))
     ran = uclens("generate-bdd", PAY)
-    blocks = "".join(path.read_text().split("PRD COVERAGE")[1] for path in shop.glob("**/*.feature"))
+    blocks = "".join(
+        path.read_text(encoding="utf-8").split("PRD COVERAGE")[1] for path in shop.glob("**/*.feature")
+    )
     sent = "".join(request.text for request in service.requests)
     assert reads.count(shop / DESIGN) == 1
     for state in ("S1:loading", "S2:error", "S1:empty", "AC-UI1"):

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from lsprotocol import types
 from pygls.lsp.client import LanguageClient
+from pygls.uris import to_fs_path
 
 CODECS = {"utf-8": ("utf-8", 1), "utf-16": ("utf-16-le", 2)}
 
@@ -90,7 +91,7 @@ class Editor:
         self.client.text_document_did_save(types.DidSaveTextDocumentParams(self.named(path)))
 
     def text(self, uri):
-        return self.texts.get(uri) or Path(uri.removeprefix("file://")).read_text(encoding="utf-8")
+        return self.texts.get(uri) or Path(to_fs_path(uri)).read_text(encoding="utf-8")
 
     def _position(self, text, offset):
         *above, line = text[:offset].split("\n")
