@@ -60,6 +60,11 @@ def unspaced(text: str) -> str:
     return "".join(without_ids(text.replace(" — ", " ")).split())
 
 
+@lru_cache(maxsize=4096)  # After an edit in an id, every passage is made again from the same words.
+def words_fingerprint(parsed: str, *typed: str) -> str:
+    return digest(" ".join((unspaced(parsed), *filter(None, typed))))
+
+
 def wording_of(fingerprint: str) -> str:
     return fingerprint[:_WORDING]
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
-from uclens.features.fingerprints import Passage, unspaced
+from uclens.features.fingerprints import Passage, unspaced, words_fingerprint
 from uclens.formats.design_spec import DesignItem, DesignSpec
 from uclens.formats.documents.chunk import Definition
 from uclens.formats.documents.clauses import Clause
@@ -163,8 +163,7 @@ class _Frame:
 
     def passage(self, wording: str, parsed: str, said: list[Words], links: tuple[str, ...] = ()) -> Passage:
         ids = tuple(tuple(map(self._name, run)) for words in said for run in words.runs)
-        typed = (words.text for words in said if words.text)
-        return Passage(wording, digest(" ".join((unspaced(parsed), *typed))), ids, links)
+        return Passage(wording, words_fingerprint(parsed, *[words.text for words in said]), ids, links)
 
     def _name(self, cited: Cited) -> str:
         mention = cited.mention

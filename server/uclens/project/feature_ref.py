@@ -74,11 +74,11 @@ class FeatureRef:
             last = self.project.statuses[self.feature_path] = feature_status(feature, goals)
         return last if last.goals.use_case == self.use_case else replace(last, goals=goals)
 
-    def verdicts(self) -> Verdicts:
+    def verdicts(self, status: FeatureStatus | None = None) -> Verdicts:
         """The last ones hold while the status, the ledger and the code do. A damaged file proves nothing."""
-        status = ledger = None
+        ledger = None
         with suppress(InputError):
-            status = self.status()
+            status = status or self.status()
             ledger = self.ledger()
         if status is None:
             return without_a_feature(self.goals())

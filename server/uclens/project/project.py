@@ -256,8 +256,10 @@ class Project:
 
     def ledger_path(self, prd_path: Path, prd: Document, uc_id: str, platform: str) -> Path:
         """Where the ledger is, or where a new one goes. It is found even after its PRD has moved."""
-        new = self.trace_dir.joinpath(*self.place_of(prd_path, prd), f"{uc_id}-{platform}.tsv")
         known = self.index.ledgers(self.trace_dir).get((uc_key(uc_id), platform), [])
+        if len(known) == 1:
+            return known[0]
+        new = self.trace_dir.joinpath(*self.place_of(prd_path, prd), f"{uc_id}-{platform}.tsv")
         return next((path for path in known if path.parent == new.parent), known[0] if known else new)
 
 

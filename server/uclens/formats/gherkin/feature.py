@@ -157,9 +157,11 @@ class Feature:
     @property
     def is_approved(self) -> bool:
         """Its status says so, and no scenario was added, changed or removed since its last sync."""
+        if self.value("status").lower() != "approved":
+            return False
         recorded = sorted(scenario.number for scenario in self.scenarios if scenario.is_as_recorded)
         is_settled = len(recorded) == len(self.scenarios) and recorded == sorted(self.state.scenarios)
-        return self.value("status").lower() == "approved" and (is_settled or not self.state.format)
+        return is_settled or not self.state.format
 
     @property
     def background_text(self) -> str:
