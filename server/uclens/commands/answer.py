@@ -46,7 +46,8 @@ def questions_of(refs: Iterable[FeatureRef]) -> list[Question]:
     for ref in refs:
         # A feature that cannot be read has a finding of its own.
         with suppress(InputError):
-            status = ref.status()
+            feature = ref.feature()
+            status = ref.status() if feature and feature.notes["question"] else None
             for note in status.feature.notes["question"] if status else ():
                 assert status
                 items = _requirements(ref, status, note)

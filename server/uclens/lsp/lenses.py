@@ -88,6 +88,7 @@ def _in_prd(session: Session, project: Project, path: Path, prd: Document) -> It
 
 def _state(session: Session, line: int, ref: FeatureRef) -> Iterator[Lens]:
     uri = session.uri(ref.feature_path)
+    status = None
     try:
         if (status := ref.status()) is None:
             return
@@ -95,7 +96,7 @@ def _state(session: Session, line: int, ref: FeatureRef) -> Iterator[Lens]:
     except InputError:
         state, place = _("cannot be read"), {"uri": uri}
     yield line, f"{ref.platform or 'feature'}: {state}", "uclens.open", place
-    yield line, ref.verdicts().headline, "uclens.open", place
+    yield line, ref.verdicts(status).headline, "uclens.open", place
 
 
 def _questions(uri: str, refs: list[FeatureRef]) -> Iterator[Lens]:
