@@ -48,7 +48,7 @@ def test_a_quick_fix_replaces_a_banned_term_and_a_hover_shows_markup_as_text(vsc
     window.type("uc")
     window.keyboard.press("Control+Space")
     expect(window.page.locator(".suggest-widget .focused")).to_contain_text("A new use case, SHOP-12-UC6")
-    window.keyboard.press("Enter")
+    window.keyboard.press("Tab")
     window.type("Track the order")
     expect(window.line("#### SHOP-12-UC6: Track the order")).to_be_visible()
     window.screenshot("new-use-case")
