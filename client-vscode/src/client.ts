@@ -37,6 +37,11 @@ export interface Services {
   state: vscode.Memento;
 }
 
+/** The first run loads a provider's library before it has progress to show, or a question to ask. */
+function withSpinner(answer: Promise<unknown>): Thenable<unknown> {
+  return vscode.window.withProgress({ location: vscode.ProgressLocation.Window, title: "uclens" }, () => answer);
+}
+
 /** A client, not yet started, that answers everything the server may ask. It restarts a crashed server. */
 export function createClient(launcher: Command, services: Services): LanguageClient {
   const { cwd, log, report, apiKey, models, reviews, state } = services;
@@ -54,7 +59,9 @@ export function createClient(launcher: Command, services: Services): LanguageCli
       middleware: {
         window: { showDocument },
         executeCommand: (command, given, next): unknown =>
-          clicks.once(command, given[0] as Target | undefined, (): unknown => next(command, given)),
+          clicks.once(command, given[0] as Target | undefined, () =>
+            withSpinner(Promise.resolve(next(command, given))),
+          ),
       },
       errorHandler: {
         // By default, a write to a server that has just crashed stops the client before it can restart.

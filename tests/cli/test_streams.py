@@ -34,7 +34,14 @@ def test_so_does_the_help():
     assert "bắt đầu" in redirected("--help", LANG="vi").stdout.decode()
 
 
-def test_so_do_json_and_redirected_input(shop):
+@pytest.mark.parametrize("language", ["en", "vi"])
+def test_the_help_fits_one_screen(language):
+    lines = redirected("--help", LANG=language).stdout.decode().splitlines()
+    assert len(lines) <= 24
+    assert [line for line in lines if len(line) > 80] == []
+
+
+def test_json_and_redirected_input_keep_every_letter(shop):
     (shop / LOYALTY).rename((shop / LOYALTY).with_name("điểm.md"))
     plan = redirected("plan", "specs/loyalty/tich-diem/điểm.md", "--uc", "UC1", "--uc", "UC2", "--json")
     payload = json.dumps(json.loads(plan.stdout)["payloads"][0], ensure_ascii=False)

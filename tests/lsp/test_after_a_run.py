@@ -1,6 +1,7 @@
 """What the extension's user is told after a run, and what they can do about it."""
 
 import asyncio
+import shutil
 
 import pytest
 
@@ -93,6 +94,14 @@ async def test_a_rejected_key_comes_with_its_button(extension, service):
     service.respond = lambda _request: HttpError(401, "authentication_error", "invalid key")
     await extension.run("generateBdd", PAY, yes=True)
     assert buttons(extension) == ["Set API Key"]
+    assert any("The last run failed" in title for title in await extension.lenses(PAY, HEADING))
+
+
+async def test_a_notification_names_files_from_the_editors_folder(shop, extension):
+    shutil.copy(shop / PAY, shop / "copy.md")
+    await extension.run("generateBdd", "copy.md", yes=True)
+    [refusal] = [message for message in extension.messages if message.startswith("uclens: copy.md:")]
+    assert str(shop) not in refusal
 
 
 async def test_an_update_shows_its_cost_first_and_then_what_changed(desk, extension, service):

@@ -181,7 +181,7 @@ def build_parser() -> argparse.ArgumentParser:
     sync = command("sync", _("let ids, versions and ledgers catch up with manual edits"))
     approve = command("approve", _("accept the scenarios of one use case"), "--platform", "--yes")
     approve.add_argument("subject", metavar="UC-ID|FEATURE")
-    rename = command("rename", _("change the id of a ticket, a use case, a criterion or a rule everywhere"))
+    rename = command("rename", _("change a ticket, use case, criterion or rule's id everywhere"))
     rename.add_argument("old_id", metavar="OLD-ID", help=_("such as SHOP-12, SHOP-12-UC2 or SHOP-12-AC3"))
     rename.add_argument("new_id", metavar="NEW-ID", help=_("such as SHOP-40, UC7 or AC13"))
     check = command(
@@ -192,7 +192,7 @@ def build_parser() -> argparse.ArgumentParser:
         "--require-passing",
     )
     check.add_argument("--format", choices=("text", "json", "github"), default="text")
-    trace = command("trace", _("show the way from each use case to its scenarios, code and tests"), "--json")
+    trace = command("trace", _("show each use case's scenarios, code, tests and verdict"), "--json")
     trace.add_argument("--html", metavar="FILE", help=_("write one self-contained page"))
     trace.add_argument("--markdown", action="store_true", help=_("print a summary for a pull request"))
     trace.add_argument(

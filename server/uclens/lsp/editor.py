@@ -1,6 +1,7 @@
 """A run's questions and progress in an editor. Plain LSP is enough; our extension can do a little more."""
 
 import asyncio
+import os
 import tempfile
 from collections.abc import Sequence
 from contextlib import suppress
@@ -20,7 +21,8 @@ from uclens.lsp.session import Session
 from uclens.runs.frontend import Dismissed, FileChange, Frontend, Memory
 from uclens.runs.job import Job
 
-_REMARK_WIDTH = 60
+_REMARK_WIDTH = 48
+"""What half of a diff shows on a laptop, with the side bar open."""
 
 
 class Button(NamedTuple):
@@ -57,6 +59,9 @@ class Editor(Frontend):
         self, text: str, kind: types.MessageType = types.MessageType.Info, buttons: Sequence[Button] = ()
     ) -> None:
         """Other editors have the same commands as lenses."""
+        # A notification has little room, and the server's working folder is not the editor's.
+        for folder in self.session.projects.folders:
+            text = text.replace(f"{folder}{os.sep}", "")
         if buttons and self.session.is_extension:
             listed = [button._asdict() for button in buttons]
             self.server.protocol.notify("uclens/message", {"type": kind, "message": text, "buttons": listed})
