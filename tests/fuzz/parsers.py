@@ -1,0 +1,156 @@
+"""Each parser, with samples of what it reads. All take text; a package's is that of its main part."""
+
+import io
+from collections.abc import Callable
+from contextlib import suppress
+from datetime import date
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
+from zipfile import ZipFile
+
+from tests.fuzz import samples
+from tests.fuzz.samples import files, in_conflict
+from uclens.checks.documents import document_diagnostics
+from uclens.checks.thresholds import Complexity
+from uclens.commands.agent import read_payload
+from uclens.errors import InputError
+from uclens.features.goals import goals_with_design
+from uclens.features.reply import Reply
+from uclens.formats.code_sites import read_sites
+from uclens.formats.code_tags import read_code_tags
+from uclens.formats.conflicts import conflict_with, sides
+from uclens.formats.design_spec import read_design_spec
+from uclens.formats.dictionary import Dictionary, read_dictionary
+from uclens.formats.documents.shapes import read_document
+from uclens.formats.findings import read_findings
+from uclens.formats.gherkin.pickles import pickles_of
+from uclens.formats.gherkin.reader import read_feature, read_identity
+from uclens.formats.ledger import read_ledger
+from uclens.formats.packages import Unreadable
+from uclens.formats.reports.reader import read_report
+from uclens.formats.reports.report import BrokenReport
+from uclens.formats.settings import read_settings
+from uclens.formats.sheets.columns import Column
+from uclens.formats.sheets.dates import day_meant
+from uclens.formats.sheets.grids import read_grids
+from uclens.formats.sheets.reader import entries_in
+from uclens.formats.step_definitions import read_step_definitions
+from uclens.formats.step_lines import known_steps, read_step_lines
+from uclens.importing.assemble import assemble
+from uclens.importing.by_headings import file_by_headings
+from uclens.importing.passages import read_passages
+from uclens.importing.source import read_source
+from uclens.llm.asking import UnreadableReply, read_json
+from uclens.onboarding.context_file import Setting, with_setting
+
+REFUSALS = (InputError, Unreadable, BrokenReport, UnreadableReply)
+"""The errors that a user sees as one clear line."""
+_DESIGNS = files("examples/shop/specs/**/design-spec/*.md")
+_DESIGN = read_design_spec(_DESIGNS[0])
+_DICTIONARY = Dictionary({"basket": "cart"})
+
+
+class Parser(NamedTuple):
+    read: Callable[[str], object]
+    samples: list[str]
+
+
+def document(text):
+    prd = read_document(text, path="docs/loans.md")
+    document_diagnostics(prd, Complexity(len(prd.use_cases), prd.line_count, 3, 300), _DICTIONARY)
+    for use_case in prd.use_cases:
+        goals_with_design(prd, use_case, _DESIGN)
+
+
+def dictionary(text):
+    read_dictionary(text).banned_in("The client puts a voucher in the basket.")
+
+
+def settings(text):
+    read_settings(text, "context.yaml")
+    with_setting(text, Setting("uclens", "id_tags", True))
+
+
+def feature(text):
+    read_identity(text)
+    known_steps(read_step_lines(text))
+    if not (read := read_feature(text)).diagnostics:
+        pickles_of(read)
+
+
+def conflicts(text):
+    sides(text)
+    conflict_with(text, {"x"})
+
+
+def code_tags(text):
+    read_code_tags(text)
+    for name in ("loans.py", "loans.js"):
+        read_sites(Path(name), text)
+
+
+def sheet(data):
+    for entry in entries_in(read_grids(data)):
+        with suppress(Unreadable):
+            assert entry.note is not None
+            day_meant(entry.get(Column.DATE), date(2030, 1, 1))
+        with suppress(Unreadable):
+            entry.result()
+
+
+def imported(name, data):
+    with TemporaryDirectory() as folder:
+        (path := Path(folder, name)).write_bytes(data)
+        markdown = read_source(path).markdown
+    passages = read_passages(markdown)
+    if filed := file_by_headings(passages):
+        assemble(markdown, passages, filed, Path("ROOM-1-rooms.md"))
+
+
+def repacked(package, name, text):
+    """The package with another text in one of its parts."""
+    data = io.BytesIO()
+    with ZipFile(samples.ROOT / package) as old, ZipFile(data, "w") as new:
+        for part in old.namelist():
+            new.writestr(part, text if part == name else old.read(part))
+    return data.getvalue()
+
+
+def workbook(text):
+    sheet(repacked(samples.WORKBOOK, samples.WORKSHEET, text))
+
+
+def word_file(text):
+    imported("a.docx", repacked(samples.WORD_FILE, samples.WORD_BODY, text))
+
+
+def report(text):
+    return read_report(text.encode())
+
+
+_CODE = [samples.PYTHON_STEPS, samples.SCRIPT_STEPS]
+_IN_CONFLICT = list(map(in_conflict, samples.FEATURES + samples.LEDGERS))
+PARSERS = {
+    "prd": Parser(document, samples.PRDS),
+    "shapes": Parser(document, samples.SHAPES),
+    "design-spec": Parser(read_design_spec, _DESIGNS),
+    "dictionary": Parser(dictionary, files("examples/shop/specs/**/business-dictionary.md")),
+    "settings": Parser(settings, files("examples/shop/.agent/*.yaml", "tests/data/*/.agent/*.yaml")),
+    "feature": Parser(feature, samples.FEATURES),
+    "ledger": Parser(read_ledger, samples.LEDGERS),
+    "conflicts": Parser(conflicts, _IN_CONFLICT),
+    "findings": Parser(lambda text: read_findings(text, "a"), [samples.REVIEW, in_conflict(samples.REVIEW)]),
+    "junit": Parser(report, [samples.JUNIT]),
+    "cucumber-json": Parser(report, [samples.CUCUMBER_JSON]),
+    "messages": Parser(report, [samples.MESSAGES]),
+    "csv": Parser(lambda text: sheet(text.encode()), files("tests/data/sheets/*.csv")),
+    "workbook": Parser(workbook, [samples.part(samples.WORKBOOK, samples.WORKSHEET)]),
+    "step-definitions": Parser(read_step_definitions, _CODE),
+    "code-tags": Parser(code_tags, _CODE),
+    "reply": Parser(lambda text: read_json(text, Reply), files("tests/data/replies/*UC1.json")),
+    "payload": Parser(read_payload, ['{"_agent_mode": true, "command": "generate-bdd", "uc_id": "A-UC1"}']),
+    "import-markdown": Parser(lambda text: imported("a.md", text.encode()), samples.SHAPES),
+    "import-html": Parser(lambda text: imported("a.html", text.encode()), [samples.PAGE, samples.MHTML]),
+    "import-word": Parser(word_file, [samples.part(samples.WORD_FILE, samples.WORD_BODY)]),
+}
