@@ -1,6 +1,7 @@
 """Finds use cases, criteria and rules without a model, as far as headings, labels and lists show them."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 
 from uclens.formats.documents.definitions import leading_id
@@ -220,9 +221,11 @@ def strays(passages: list[Passage], filed: list[FiledUseCase]) -> list[FiledRequ
 def _give_out_the_rest(passages: list[Passage], filed: list[FiledUseCase]) -> None:
     """A criterion or a rule outside the use cases goes to those that cite it, or to the only one."""
     outside = strays(passages, filed)
+    by_id: dict[str, list[FiledRequirement]] = defaultdict(list)
+    for item in outside:
+        if own := leading_id(passages[item.passages[0]].words):
+            by_id[own.id].append(item)
     for use_case in filed:
         cited = {mention.id for at in use_case.details for mention in mentions(passages[at].words)}
-        for item in outside:
-            own = leading_id(passages[item.passages[0]].words)
-            if len(filed) == 1 or (own and own.id in cited):
-                use_case.requirements.append(item)
+        theirs = outside if len(filed) == 1 else [item for name in cited for item in by_id[name]]
+        use_case.requirements += sorted(theirs, key=lambda item: item.passages)

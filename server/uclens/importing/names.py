@@ -16,7 +16,7 @@ from uclens.importing.passages import Passage, plain
 from uclens.importing.writing import as_text
 
 _TICKET = re.compile(r"(?!(?:AC|BR|UC|SC|US|FR)-)[A-Z][A-Z0-9]{1,15}-\d{1,6}(?![^\W_])")
-_OWN_NUMBER = re.compile(r"(?:[\d.]+\s+)?UC(-?\d{1,6}(?:\.\d{1,3}){0,3})\s*[:.：–—\s-]\s*(?=[^\W\d])")
+_OWN_NUMBER = re.compile(r"(?:[\d.]+\s+)?UC(-?\d{1,6}(?:\.\d{1,3}){0,3})(?:\s*+[:.：–—-]|\s)\s*+(?=[^\W\d])")
 _READ_AS_AN_ID = re.compile(r"(?:BR|AC|SC|UC)-?\d|\d{1,3}:\s", re.I)
 _LONGEST_NAME = 80
 

@@ -25,7 +25,8 @@ _OWN_LINE = re.compile(r"\*\*|[•·▪●]|[^\W\d][\w -]{0,30}:\s|\d{1,2}[a-z][
 _ALL_BOLD = re.compile(r"\*\*((?:(?!\*\*).){0,100}[^.:*])\*\*")
 _CELL_EDGE = re.compile(r"(?<!\\)\|")
 _CELL_BREAK = re.compile(r"<br\s*/?>", re.I)
-_FENCE = re.compile(r"\s*(?:`{3,}|~{3,})\s*[\w+-]*\s*")
+_FENCE = re.compile(r"\s*+(?:`{3,}+|~{3,}+)\s*+[\w+-]*+\s*+")
+_HEADING_MARKS = re.compile(r"^#++(?:\s+|$)|(?<!\s)\s++#++\s*+$")
 _RULER = re.compile(r"[\s>|:=*_-]*")
 
 
@@ -97,7 +98,7 @@ def _passages_of(tag: str, level: int, first: int, lines: list[str]) -> Iterator
         if not _RULER.fullmatch(line)
     ]
     if tag == "Heading" and worded:
-        title = " ".join(re.sub(r"^#+(?:\s+|$)|\s+#+\s*$", "", line).strip() for _number, line in worded)
+        title = " ".join(_HEADING_MARKS.sub("", line).strip() for _number, line in worded)
         yield from [Passage(first, "heading", title, level)] if title else []
     elif tag in ("TableHead", "TableRow"):
         row = lines[0].lstrip("> \t").strip().removeprefix("|")
@@ -112,14 +113,15 @@ def _passages_of(tag: str, level: int, first: int, lines: list[str]) -> Iterator
 
 def _paragraphs(lines: list[tuple[int, str]], depth: int, *, is_item: bool) -> Iterator[Passage]:
     """People put several labelled values, or several criteria, on adjacent lines."""
-    joined: list[tuple[int, str]] = []
+    joined: list[tuple[int, list[str]]] = []
     for number, line in lines:
-        stands_alone = not joined or joined[-1][1].endswith("  ") or _OWN_LINE.match(line)
+        stands_alone = not joined or joined[-1][1][-1].endswith("  ") or _OWN_LINE.match(line)
         if stands_alone or LATER_STEP.match(line.lstrip("*")):
-            joined.append((number, line))
+            joined.append((number, [line]))
         else:
-            joined[-1] = joined[-1][0], f"{joined[-1][1].rstrip()} {line}"
-    for index, (number, text) in enumerate(joined):
+            joined[-1][1].append(line)
+    for index, (number, parts) in enumerate(joined):
+        text = " ".join(map(str.rstrip, parts))
         passage = _line(number, text, depth if is_item and not index else depth + bool(depth))
         if passage.text:
             yield passage

@@ -14,7 +14,7 @@ from uclens.formats.text import one_line
 from uclens.i18n import _
 
 _DASHES = ("-", "–", "—")
-_REMARK = re.compile(r"\((.+)\)")
+_REMARK = re.compile(r"^[^(]*\((.+)\)")
 
 
 @dataclass(frozen=True)

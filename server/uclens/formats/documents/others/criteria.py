@@ -15,7 +15,7 @@ TITLE = re.compile(r"(?:(?:scenario(?: outline)?|kịch bản)\b[^:\d]{0,3}[:\d]
 _BRANCH = re.compile(
     r"(?:\d{1,2}|\*)[a-z][.):]?(?!\S)|(?-i:(?:[AE][A-Z]{0,2}|Alt)[ -]?\d{1,2}[a-z]?)\b(?!\.\d)", re.I
 )
-_NOTHING = re.compile(r"\W*(?:none|n/?a|không|không có|tbd)?\W*", re.I)
+_NOTHING = re.compile(r"\W*+(?:none|n/?a|không|không có|tbd)?\W*+", re.I)
 _A_FIELD = re.compile(r"[^:：]{1,40}[:：]")
 _BARE_LABEL = re.compile(r"[^:：,.]{1,24}[:：]")
 _OTHER_FIELD = re.compile(
@@ -50,20 +50,21 @@ def _blocks(body: list[Line]) -> Iterator[tuple[BlockKind, Line, list[Line]]]:
     """Each label with the lines under it. A value on the label's own line is the first of them."""
     for index, name in enumerate(body):
         if kind := _kind_of(name):
-            under = _under(name, body[index + 1 :])
+            under = _under(body, index)
             value = re.split("[:：]", name.text, maxsplit=1)[1:]
             if value and value[0].strip() and not under:
                 under = [replace(name, kind="item", text=value[0].strip(), bold=False, continues=False)]
             yield kind, name, [line for line in under if not (line.quoted or _NOTHING.fullmatch(line.text))]
 
 
-def _under(name: Line, later: list[Line]) -> list[Line]:
+def _under(body: list[Line], index: int) -> list[Line]:
+    name, start = body[index], index + 1
     # A list that opens with a label, such as `**Errors:**`, is one of groups.
-    has_groups = bool(later) and _is_a_field(later[0])
-    for index, line in enumerate(later):
-        if _ends(name, line, has_groups=has_groups):
-            return later[:index]
-    return later
+    has_groups = start < len(body) and _is_a_field(body[start])
+    for end in range(start, len(body)):
+        if _ends(name, body[end], has_groups=has_groups):
+            return body[start:end]
+    return body[start:]
 
 
 def _ends(name: Line, line: Line, *, has_groups: bool) -> bool:
@@ -116,39 +117,50 @@ def list_items(lines: list[Line]) -> list[Criterion]:
     return [Criterion(tuple(group)) for group in groups]
 
 
+class _Group:
+    """The lines of one criterion so far, with what they say between them."""
+
+    def __init__(self, first: Line) -> None:
+        self.lines = [first]
+        self.steps = {opening_step(first.text)}
+        self.is_whole = has_outcome(first.text)
+        self.is_titled = bool(TITLE.match(first.text)) and not self.is_whole
+
+    def add(self, line: Line) -> None:
+        self.lines.append(line)
+        self.steps.add(opening_step(line.text))
+        self.is_whole = self.is_whole or has_outcome(line.text)
+
+
 def grouped(lines: list[Line]) -> list[Criterion]:
     """A criterion is a titled scenario, a run of steps, a list item or a row."""
-    groups: list[list[Line]] = []
-    current: list[Line] = []
+    found: list[_Group] = []
     for line in lines:
         if line.kind == "head" or (not line.is_prose and _GHERKIN_FRAME.match(line.text)):
             continue
-        if not current or _opens_another(current, line):
-            groups.append(current := [])
-        current.append(line)
+        if not found or _opens_another(found[-1], line):
+            found.append(_Group(line))
+        else:
+            found[-1].add(line)
+    groups = [group.lines for group in found]
     said = [group for group in groups if not _only_introduces(group)]
     return [Criterion(tuple(group)) for group in said or groups[:1] if any(line.text for line in group)]
 
 
-def _opens_another(current: list[Line], line: Line) -> bool:
-    first, step = current[0], opening_step(line.text)
-    is_titled = bool(TITLE.match(first.text)) and not has_outcome(first.text)
+def _opens_another(current: _Group, line: Line) -> bool:
+    first, steps, step = current.lines[0], current.steps, opening_step(line.text)
     hangs_from_it = first.kind == "item" and line.level > first.level
     if TITLE.match(line.text) or line.kind == "heading":
-        return not hangs_from_it or _only_introduces(current)
-    if hangs_from_it or (is_titled and (step or first.kind != "item")):
+        return not hangs_from_it
+    if hangs_from_it or (current.is_titled and (step or first.kind != "item")):
         return False
-    steps = [opening_step(earlier.text) for earlier in current]
     if line.kind == "item" and first.kind != "item" and any(steps) and not step:
         return False  # A list that a step announces.
     if step == "when" and line.continues and "given" in steps:
         return False
     if step in ("given", "when"):
-        is_whole = any(has_outcome(earlier.text) for earlier in current)
-        is_a_title = (
-            len(current) == 1 and not steps[0] and first.kind != "item" and not first.text.endswith(":")
-        )
-        return is_whole or "when" in steps or not (any(steps) or is_a_title)
+        is_a_title = len(current.lines) == 1 and first.kind != "item" and not first.text.endswith(":")
+        return current.is_whole or "when" in steps or not (any(steps) or is_a_title)
     return not (step or line.continues or not line.is_prose)
 
 

@@ -10,10 +10,14 @@ _HEADING = re.compile(r"Requirement[^:：]{0,20}[:：]\s*(?P<name>.+)", re.I)
 
 def stories(page: Page) -> list[Story]:
     sections, found = page.sections(), []
-    removed = [section for section in sections if section.heading.text.startswith("REMOVED")]
+    removed = {
+        line.number
+        for section in sections
+        if section.heading.text.startswith("REMOVED")
+        for line in section.body
+    }
     for section in sections:
-        is_removed = any(section.heading in chapter.body for chapter in removed)
-        if (match := _HEADING.fullmatch(section.heading.text)) and not is_removed:
+        if (match := _HEADING.fullmatch(section.heading.text)) and section.heading.number not in removed:
             criteria = [
                 Criterion((inner.heading, *inner.body))
                 for inner in page.sections_in(section)

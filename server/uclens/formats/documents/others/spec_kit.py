@@ -7,7 +7,7 @@ from uclens.formats.documents.others.page import Page, Story
 
 USUAL_PATH = r"(?:^|/)specs/(?:[^/]+/)+spec\.md$"
 _HEADING = re.compile(r"\W*[^\W\d][^\d]{0,40}?(?P<number>\d{1,3}[a-z]?)\s?[-–—:：.]\s?(?P<name>.+)")
-_PRIORITY = re.compile(r"\s*[(（][^()（）]*\bP\d\b[^()（）]*[)）].*")
+_PRIORITY = re.compile(r"(?<!\s)\s*+[(（](?=[^()（）]*+[)）])[^()（）]*?\bP\d\b.*")
 
 
 def stories(page: Page) -> list[Story]:

@@ -19,7 +19,7 @@ _WITH_A_TICKET = re.compile(
     r"(?P<ticket>[^\W_][\w.-]{0,47}?)-UC-?(?P<number>\d{1,6})\b[\s:：.–—-]+(?P<name>.+)"
 )
 _LEADING_ID = re.compile(rf"(?:{_WORD}[ :#]+)?(?P<id>{_ID})[\s\]):：.|–—-]*(?P<name>.*)", re.I)
-_TRAILING_ID = re.compile(rf"(?P<name>.+?)[\s(\[–—-]+(?P<id>{_ID})[)\]]?", re.I)
+_TRAILING_ID = re.compile(rf"(?P<name>.*?[^\s(\[–—-])[\s(\[–—-]++(?P<id>{_ID})[)\]]?", re.I)
 _SPELT_OUT = re.compile(
     rf"(?P<id>(?P<prefix>{_WORD}|requirement|feature) ?#?(?P<number>\d{{1,6}}(?:\.\d{{1,3}}){{0,3}}[a-z]?))\b"
     r"[\s:：.–—-]*(?P<name>.*)",

@@ -51,7 +51,7 @@ def _criteria_chapters(sections: list[Section], prd: Prd) -> list[Section]:
 
 def stories(page: Page, prd: Prd) -> Iterator[Story]:
     sections = page.sections()
-    chapters = _criteria_chapters(sections, prd)
+    in_chapters = {line.number for chapter in _criteria_chapters(sections, prd) for line in chapter.body}
     known = {use_case.first: use_case for use_case in prd.use_cases}
     for section in sections:
         heading = section.heading
@@ -60,7 +60,7 @@ def stories(page: Page, prd: Prd) -> Iterator[Story]:
                 heading, [line for line in section.body if line.number <= use_case.last], use_case.last
             )
             digits = use_case.id.removeprefix(f"{use_case.ticket}-UC")
-            is_again = any(heading in chapter.body for chapter in chapters)
+            is_again = heading.number in in_chapters
             criteria = _criteria(section, prd, use_case)
             yield Story(section, digits, use_case.name, criteria, ticket=use_case.ticket, may_repeat=is_again)
         elif match := MODULE_HEADING.fullmatch(heading.text):
