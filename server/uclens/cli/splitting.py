@@ -7,15 +7,21 @@ from pathlib import Path
 from uclens.cli.output import show, show_json
 from uclens.cli.terminal import Terminal
 from uclens.commands.generate_bdd import BddOptions
-from uclens.commands.reply import reply
+from uclens.commands.reply import reply, reply_too_long
 from uclens.commands.request import request_reviews, request_scenarios
 from uclens.errors import InputError
+from uclens.formats.packages import Unreadable
+from uclens.formats.text import with_lf
 from uclens.i18n import _
-from uclens.project.files import absolute, read_disk, shown
+from uclens.project.files import absolute, cause_of, shown
+from uclens.project.office_files import read_at_most, read_limited
 from uclens.project.project import Projects
 from uclens.runs.handles import read_handle
 from uclens.runs.handout import SplitRun
 from uclens.runs.report import command_line, job_lines
+
+MAX_INPUT_MB = 8
+"""The longest reply fits, whatever its letters."""
 
 
 async def request_command(projects: Projects, options: Namespace, terminal: Terminal) -> int:
@@ -38,17 +44,29 @@ async def reply_command(projects: Projects, options: Namespace, terminal: Termin
 
 
 def standard_input() -> str:
+    data = read_at_most(sys.stdin.buffer, MAX_INPUT_MB)
+    if data is None:
+        raise InputError(_("standard input is longer than {limit} MB").format(limit=MAX_INPUT_MB))
     try:
-        return sys.stdin.buffer.read().decode("utf-8-sig")
+        return data.decode("utf-8-sig")
     except UnicodeDecodeError:
         raise InputError(_("standard input is not UTF-8")) from None
 
 
 def _text_of(name: str) -> str:
-    text = standard_input() if name == "-" else read_disk(absolute(name))
-    if text is None:
-        raise InputError(_("{path}: no such file or folder").format(path=shown(absolute(name))))
-    return text
+    if name == "-":
+        return standard_input()
+    path = absolute(name)
+    try:
+        return with_lf(read_limited(path, MAX_INPUT_MB).decode("utf-8-sig"))
+    except (FileNotFoundError, NotADirectoryError):
+        raise InputError(_("{path}: no such file or folder").format(path=shown(path))) from None
+    except UnicodeDecodeError:
+        raise InputError(_("{path}: not UTF-8; save it as UTF-8").format(path=shown(path))) from None
+    except Unreadable:
+        raise reply_too_long() from None
+    except OSError as error:
+        raise InputError(f"{shown(path)}: {cause_of(error)}") from None
 
 
 def _finish(run: SplitRun, *, as_json: bool) -> int:

@@ -26,10 +26,10 @@ from uclens.runs.selection import load_prd, refuse_duplicates
 def read_payload(text: str) -> Payload:
     try:
         return Payload.model_validate(json.loads(text))
-    except json.JSONDecodeError as error:
-        raise InputError(_("the payload is not JSON: {cause}").format(cause=error)) from None
     except ValidationError as error:
         raise InputError(_("the payload is malformed: {cause}").format(cause=first_error(error))) from None
+    except (ValueError, RecursionError) as error:
+        raise InputError(_("the payload is not JSON: {cause}").format(cause=error)) from None
 
 
 async def run_agent(projects: Projects, payload: Payload, frontend: Frontend, *, offline: bool) -> Result:

@@ -36,7 +36,7 @@ _REVIEW_REPAIRS = 1
 async def reply(projects: Projects, folder: Path, handle: Handle, text: str, frontend: Frontend) -> SplitRun:
     """`folder` is the working folder, as it was for the request."""
     if len(text) > LONGEST_REPLY:
-        raise InputError(_("the reply is longer than {count:,} characters").format(count=LONGEST_REPLY))
+        raise reply_too_long()
     run = SplitRun()
     if handle.command == "review":
         review = _review_job(projects, folder, handle, frontend)
@@ -50,6 +50,10 @@ async def reply(projects: Projects, folder: Path, handle: Handle, text: str, fro
         if is_ours:
             await job.perform(_take_scenarios(run, job, payload, handle, text, frontend))
     return run
+
+
+def reply_too_long() -> InputError:
+    return InputError(_("the reply is longer than {count:,} characters").format(count=LONGEST_REPLY))
 
 
 async def request_of(projects: Projects, folder: Path, handle: Handle, frontend: Frontend) -> Handout | None:

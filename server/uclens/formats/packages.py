@@ -2,6 +2,7 @@
 
 from zipfile import ZipFile
 
+from uclens.formats.bounded_xml import UnfitXml, XmlBudget
 from uclens.i18n import _
 
 MEGABYTE = 1_000_000
@@ -25,8 +26,12 @@ def refuse_locked(data: bytes) -> None:
         raise Unreadable(_("locked with a password; save a copy without one"))
 
 
-def refuse_unfit(package: ZipFile) -> None:
-    """By the sizes that the package states, as zipfile unpacks no more than those."""
+def too_large(limit: int) -> str:
+    return _("larger than {limit} MB; split it").format(limit=limit)
+
+
+def refuse_unfit(package: ZipFile, elements: int) -> None:
+    """By the sizes that the package states, as zipfile unpacks no more than those, and then by its XML."""
     parts = package.infolist()
     if any(part.flag_bits & 1 for part in parts):
         raise Unreadable(_("locked with a password; save a copy without one"))
@@ -34,3 +39,10 @@ def refuse_unfit(package: ZipFile) -> None:
     for counted, limit in ((parts, MAX_FILE_MB), (markup, MAX_MARKUP_MB)):
         if sum(part.file_size for part in counted) > limit * MEGABYTE:
             raise Unreadable(_("unpacks to more than {limit} MB; split it").format(limit=limit))
+    budget = XmlBudget(elements)
+    try:
+        # A part's name need not end in .xml for it to be read as XML.
+        for part in (part for part in parts if "/media/" not in part.filename):
+            budget.spend(package.read(part))
+    except UnfitXml as error:
+        raise Unreadable(str(error)) from None

@@ -11,6 +11,7 @@ from uclens.i18n import _
 from uclens.importing.converted import Converted
 from uclens.importing.web_page import convert_page
 
+MAX_ELEMENTS = 500_000
 _STYLES = "\n".join(
     [
         "p[style-name='Title'] => h1:fresh",
@@ -29,7 +30,7 @@ _BODY = re.compile(r"word/(?:document\d*|footnotes|endnotes)\.xml")
 def convert_word(data: bytes) -> Converted:
     try:
         with ZipFile(io.BytesIO(data)) as package:
-            refuse_unfit(package)
+            refuse_unfit(package, MAX_ELEMENTS)
             warnings = _left_out(package)
         result = mammoth.convert_to_html(
             io.BytesIO(data),

@@ -1,21 +1,33 @@
-"""Documents and sheets on disk, read within their limits."""
+"""Documents, sheets and reports on disk, read within their limits."""
 
 from contextlib import suppress
+from io import BytesIO
 from pathlib import Path
+from typing import BinaryIO
 
-from uclens.formats.packages import MAX_FILE_MB, MAX_MARKUP_MB, MEGABYTE, Unreadable, refuse_locked
-from uclens.i18n import _
+from uclens.formats.packages import MAX_FILE_MB, MAX_MARKUP_MB, MEGABYTE, Unreadable, refuse_locked, too_large
 
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 
 
 def read_limited(path: Path, limit: int = MAX_FILE_MB) -> bytes:
     """Raises `Unreadable` and `OSError`."""
-    if path.stat().st_size > limit * MEGABYTE:
-        raise Unreadable(_("larger than {limit} MB; split it").format(limit=limit))
-    data = path.read_bytes()
+    with path.open("rb") as file:
+        data = read_at_most(file, limit) if path.stat().st_size <= limit * MEGABYTE else None
+    if data is None:
+        raise Unreadable(too_large(limit))
     refuse_locked(data)
     return data
+
+
+def read_at_most(stream: BinaryIO, limit: int) -> bytes | None:
+    """None past so many MB. A pipe does not say how long it is, and may never end."""
+    data = BytesIO()
+    while block := stream.read(MEGABYTE):
+        data.write(block)
+        if data.tell() > limit * MEGABYTE:
+            return None
+    return data.getvalue()
 
 
 def is_a_sheet(path: Path) -> bool:

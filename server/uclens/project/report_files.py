@@ -8,11 +8,11 @@ from typing import NamedTuple
 from uclens.errors import InputError
 from uclens.formats.packages import Unreadable
 from uclens.formats.reports.reader import read_report
-from uclens.formats.reports.report import BrokenReport
+from uclens.formats.reports.report import MAX_REPORT_MB, BrokenReport
 from uclens.formats.sheets.grids import read_grids
 from uclens.formats.sheets.reader import Entry, entries_in
 from uclens.project.files import absolute, cause_of, shown, stamp
-from uclens.project.office_files import read_sheet
+from uclens.project.office_files import read_limited, read_sheet
 from uclens.project.project import Project
 from uclens.results.tally import DatedReport
 
@@ -20,10 +20,10 @@ from uclens.results.tally import DatedReport
 def load_report(path: Path) -> DatedReport:
     """Copying a report makes its file younger, so the time that it states counts too."""
     try:
-        report, written = read_report(path.read_bytes()), path.stat().st_mtime
+        report, written = read_report(read_limited(path, MAX_REPORT_MB)), path.stat().st_mtime
     except OSError as error:
         raise InputError(f"{shown(path)}: {cause_of(error)}") from None
-    except BrokenReport as error:
+    except (BrokenReport, Unreadable) as error:
         raise InputError(f"{shown(path)}: {error}") from None
     return DatedReport(report, min(written, report.started or written))
 

@@ -5,7 +5,9 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from xml.etree.ElementTree import Element, ParseError, fromstring
 
+from uclens.formats.bounded_xml import UnfitXml, XmlBudget
 from uclens.formats.reports.report import (
+    MAX_ELEMENTS,
     BrokenReport,
     Report,
     ReportedStep,
@@ -18,7 +20,7 @@ from uclens.i18n import _
 
 _STATUS = "passed|failed|skipped|undefined|pending|ambiguous|untested|error|hook_error"
 # Cucumber and behave list a scenario's steps in its output.
-_STEP_LINE = re.compile(rf"(?P<step>.*[^. ])(?P<dots>\.* ?\.\.+ ?)(?P<status>{_STATUS})(?: in [\d.]+s)?")
+_STEP_LINE = re.compile(rf"(?P<step>.*[^. ])(?:\.*+ )?\.\.++ ?(?P<status>{_STATUS})(?: in [\d.]+s)?")
 _KEYWORD = re.compile(r"(?:Given|When|Then|And|But|Biết|Cho|Khi|Thì|Và|Nhưng|\*) ")
 _UNDEFINED = re.compile(r"StepDefinitionNotFoundError|UndefinedStepException|PendingException")
 _LONGEST_STEP = 2000
@@ -26,7 +28,10 @@ _LONGEST_STEP = 2000
 
 def read_junit(data: bytes) -> Report:
     try:
+        XmlBudget(MAX_ELEMENTS).spend(data)
         root = fromstring(data)
+    except UnfitXml as error:
+        raise BrokenReport(str(error)) from None
     except (ParseError, LookupError, ValueError) as error:
         raise BrokenReport(_("the XML is cut off or malformed: {cause}").format(cause=error)) from None
     if root.tag not in ("testsuites", "testsuite"):

@@ -5,7 +5,15 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
-from uclens.formats.reports.report import BrokenReport, Report, ReportedStep, ReportedTest, with_steps
+from uclens.formats.bounded_xml import too_many_elements
+from uclens.formats.reports.report import (
+    MAX_ELEMENTS,
+    BrokenReport,
+    Report,
+    ReportedStep,
+    ReportedTest,
+    with_steps,
+)
 from uclens.i18n import _
 
 Envelope = dict[str, Any]
@@ -21,6 +29,8 @@ def read_messages(envelopes: list[Envelope]) -> Report:
     if len(by_kind["testRunFinished"]) < max(1, len(by_kind["testRunStarted"])):
         raise BrokenReport(_("the Cucumber Messages are cut off: the run never finishes"))
     run = _Run(by_kind)
+    if sum(map(run.size_of, by_kind["testCaseStarted"])) > MAX_ELEMENTS:
+        raise BrokenReport(too_many_elements(MAX_ELEMENTS))
     started = (float(message["timestamp"]["seconds"]) + 1 for message in by_kind["testRunStarted"])
     return Report([run.test(attempt) for attempt in by_kind["testCaseStarted"]], min(started, default=None))
 
@@ -38,6 +48,12 @@ class _Run:
         documents = [document for document in by_kind["gherkinDocument"] if "feature" in document]
         self._features = {document["uri"]: str(document["feature"]["name"]) for document in documents}
         self._id_comments = dict(pair for document in documents for pair in _id_comments(document))
+
+    def size_of(self, attempt: Envelope) -> int:
+        """A short line can start a long test case again."""
+        case = self._cases[attempt["testCaseId"]]
+        pickle = self._pickles[case["pickleId"]]
+        return len(case["testSteps"]) + len(pickle["steps"]) + len(pickle.get("tags", ()))
 
     def test(self, attempt: Envelope) -> ReportedTest:
         case = self._cases[attempt["testCaseId"]]

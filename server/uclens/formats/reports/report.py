@@ -9,6 +9,11 @@ from uclens.formats.text import one_line
 
 RunResult = Literal["pass", "fail", "not_run"]
 
+MAX_REPORT_MB = 200
+"""A report may hold screenshots."""
+MAX_ELEMENTS = 5_000_000
+"""Of XML, or values of JSON."""
+
 _FAILED = ("failed", "error", "ambiguous", "hook_error", "cleanup_error")
 _LONGEST_MESSAGE = 300
 _COLOURS = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")

@@ -8,6 +8,7 @@ from itertools import islice, product
 
 from uclens.formats.packages import COMPOUND_FILE, ZIP, Unreadable
 from uclens.formats.sheets.columns import header_in
+from uclens.formats.sheets.size import SheetSize
 from uclens.i18n import _
 
 Grid = dict[int, list[str]]
@@ -16,7 +17,7 @@ Grid = dict[int, list[str]]
 _OPEN_DOCUMENT = b"application/vnd.oasis.opendocument"
 _UTF_16 = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 _DELIMITERS, _QUOTES = ",;\t|: ", "\"'"
-_ROWS_SAMPLED = 200
+_ROWS_SAMPLED, _CHARACTERS_SAMPLED = 200, 500_000
 
 
 def read_grids(data: bytes) -> dict[str, Grid]:
@@ -33,13 +34,14 @@ def read_grids(data: bytes) -> dict[str, Grid]:
 
 
 def _read_csv(text: str) -> Grid:
-    delimiter, quote = max(product(_DELIMITERS, _QUOTES), key=lambda marks: _fit(text, *marks))
+    start = text[:_CHARACTERS_SAMPLED]
+    delimiter, quote = max(product(_DELIMITERS, _QUOTES), key=lambda marks: _fit(start, *marks))
     rows = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, quotechar=quote, strict=True)
-    grid, number = {}, 0
+    grid, number, size = {}, 0, SheetSize()
     try:
         for number, row in enumerate(rows, 1):
             if any(row):
-                grid[number] = row
+                grid[number] = size.counted(row)
     except csv.Error:
         message = _("row {row} is cut off, or has a stray quotation mark; save the sheet again")
         raise Unreadable(message.format(row=number + 1)) from None

@@ -19,8 +19,10 @@ from openpyxl.worksheet.worksheet import Worksheet
 
 from uclens.formats.packages import Unreadable, refuse_unfit
 from uclens.formats.sheets.columns import TO_FILL_IN, Column, results_to_pick
+from uclens.formats.sheets.size import SheetSize
 from uclens.i18n import _
 
+MAX_ELEMENTS = 2_000_000
 _LETTERS = {column: get_column_letter(number) for number, column in enumerate(Column, 1)}
 _RESULT_COLOURS = ("C6EFCE", "FFC7CE", "D9D9D9")
 _TO_FILL_IN_COLOUR = "FFF9E5"
@@ -126,25 +128,26 @@ def read_workbook(data: bytes) -> dict[str, dict[int, list[str]]]:
     """Each worksheet's rows that hold anything, by their number. A formula gives its last value."""
     try:
         with ZipFile(io.BytesIO(data)) as package:
-            refuse_unfit(package)
+            refuse_unfit(package, MAX_ELEMENTS)
         # openpyxl warns of what it would lose on saving.
         with warnings.catch_warnings(action="ignore"):
             workbook = load_workbook(io.BytesIO(data), read_only=True, data_only=True, keep_links=False)
-            return {sheet.title: _rows(sheet) for sheet in workbook.worksheets}
+            size = SheetSize()
+            return {sheet.title: _rows(sheet, size) for sheet in workbook.worksheets}
     except Unreadable:
         raise
     except Exception as error:  # Damage shows as whatever zipfile, zlib, expat or openpyxl happens to raise.
         raise Unreadable(_("damaged, or no Excel workbook; open it, and save it as .xlsx")) from error
 
 
-def _rows(sheet: Worksheet) -> dict[int, list[str]]:
+def _rows(sheet: Worksheet, size: SheetSize) -> dict[int, list[str]]:
     # With limits of our own, since some programs state a worksheet's size wrongly.
     rows = sheet.iter_rows(max_row=_LAST_ROW, max_col=_COLUMNS_READ, values_only=True)
     found = {}
     for number, row in enumerate(rows, 1):
         if any(row):
             last = max(index for index, value in enumerate(row) if value is not None)
-            found[number] = list(map(_text, row[: last + 1]))
+            found[number] = size.counted(list(map(_text, row[: last + 1])))
     return found
 
 
