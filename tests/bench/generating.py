@@ -36,7 +36,7 @@ def fan_out(workshop):
     rounds = [(_timed(workshop), _timed(workshop, "--uc", "UC1")) for _turn in range(3)]
     for index, span in ((1, "whole command"), (2, "from the first request")):
         seconds = (median(run[index] for run in runs) for runs in zip(*rounds, strict=True))
-        yield ratio(f"Eight UCs / one, {span} †", *seconds, "s", 1.25)
+        yield ratio(f"Eight UCs / one, {span} †", *seconds, "s", 1.15)
     runs = [eight[0] for eight, _one in rounds]
     marked = [
         sum(

@@ -3,30 +3,61 @@
 import json
 import re
 import subprocess
+import sys
 import time
 from collections import Counter
+from functools import partial
+from pathlib import Path
 from statistics import median
 
+from tests.bench.authors import in_full
 from tests.bench.editing import starts
 from tests.bench.figures import Row, count, ratio
 from tests.bench.scripted import scripted
 from tests.bench.typist import Uclens
+from tests.bench.workshop import prd_path
 from uclens.llm.cost import DEFAULT_MODEL, PRICES
 
 LINES = 230
 """Three use cases."""
+REAL_LINES = 290
+"""Four use cases, and about as long as the PRDs that teams write."""
 BATCH_PRDS, BATCH_USE_CASES = 50, 10
+
+_ONLY_PARSE = """\
+import pathlib, gherkin.parser
+for path in pathlib.Path("specs").rglob("*.feature"):
+    gherkin.parser.Parser().parse(path.read_text(encoding="utf-8"))
+"""
+
+
+def _by_turns(*runs, turns=3):
+    """The median time of each."""
+    seconds = [[] for _run in runs]
+    for _turn in range(turns):
+        for run, own in zip(runs, seconds, strict=True):
+            began = time.monotonic()
+            run()
+            own.append(time.monotonic() - began)
+    return map(median, seconds)
 
 
 def check(workshop):
+    many, two = (workshop.repository(prds, REAL_LINES, in_full) for prds in (200, 2))
+
+    def checking(root, *paths):
+        return partial(workshop.run, root, "check", "--strict", "--require-features", *paths)
+
+    command = [sys.executable, "-c", _ONLY_PARSE]
+    parsing = partial(subprocess.run, command, cwd=many, env=workshop.environment, check=True)
+    figure = "`uclens check`, 200 PRDs with full features / only parsing the features"
+    yield ratio(figure, *_by_turns(checking(many), parsing), "s", 2.0)
+    named = [prd_path(Path(), 1), *(path.relative_to(two) for path in two.glob("**/KHO-2-UC1-*.feature"))]
+    seconds = _by_turns(checking(many, *named), checking(two, *named), turns=5)
+    yield ratio("`uclens check` of a PRD and a feature, among 200 PRDs / alone", *seconds, "s")
     large, small, lone = (workshop.repository(prds, LINES) for prds in (1000, 100, 1))
-    seconds = {large: [], small: []}
-    for _turn in range(3):
-        for root, own in seconds.items():
-            began = time.monotonic()
-            workshop.run(root, "check", "--strict", "--require-features")
-            own.append(time.monotonic() - began)
-    yield ratio("`uclens check`, 1,000 / 100 PRDs with features", *map(median, seconds.values()), "s", 11)
+    seconds = _by_turns(checking(large), checking(small), turns=1)
+    yield ratio("`uclens check`, 1,000 / 100 PRDs with features", *seconds, "s", 11)
     (among, *_), (alone, *_) = starts(workshop, (Uclens, large), (Uclens, lone))
     yield ratio("Start → first lens, among 1,000 PRDs / alone", among, alone, "s", 1.2)
 

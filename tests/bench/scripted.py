@@ -11,12 +11,13 @@ CHUNK = 12
 
 
 class Scripted:
-    def __init__(self):
+    def __init__(self, author):
+        self._author = author
         self._delay = 0
         self._server = MessagesServer(self._respond).__enter__()
 
     def _respond(self, request):
-        return covering(request, delay=self._delay, chunk=CHUNK if self._delay else 10_000)
+        return self._author(request, delay=self._delay, chunk=CHUNK if self._delay else 10_000)
 
     def environment(self):
         return {"ANTHROPIC_BASE_URL": self._server.url, "ANTHROPIC_API_KEY": self._server.key}
@@ -48,9 +49,9 @@ _Manager.register("Scripted", Scripted)
 
 
 @contextmanager
-def scripted(delay=0):
+def scripted(delay=0, author=covering):
     """A new server, with an empty prompt cache."""
     with _Manager() as manager:
-        server = manager.Scripted()
+        server = manager.Scripted(author)
         server.set_delay(delay)
         yield server

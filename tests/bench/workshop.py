@@ -8,6 +8,7 @@ from pathlib import Path
 
 from tests.bench.prds import prd, use_cases_in
 from tests.bench.scripted import scripted
+from tests.support.authors import covering
 
 UCLENS = [sys.executable, "-m", "uclens"]
 TICKET = "KHO-1"
@@ -86,17 +87,17 @@ class Workshop:
             _write(path, text)
         return root
 
-    def with_features(self, lines):
+    def with_features(self, lines, author=covering):
         """A project whose one PRD has about this length, and an up-to-date feature for each use case."""
-        if lines not in self._with_features:
-            root = self._with_features[lines] = self.project(use_cases_in(lines))
-            with scripted() as server:
+        if (lines, author) not in self._with_features:
+            root = self._with_features[lines, author] = self.project(use_cases_in(lines))
+            with scripted(author=author) as server:
                 self.run(root, "generate-bdd", "specs", "--yes", server=server)
-        return self._with_features[lines]
+        return self._with_features[lines, author]
 
-    def repository(self, prds, lines):
+    def repository(self, prds, lines, author=covering):
         """Copies of one PRD with its features and ledgers, each under a ticket of its own."""
-        model, root = self.with_features(lines), self.project(0, prds=0)
+        model, root = self.with_features(lines, author), self.project(0, prds=0)
         paths = [path for path in model.rglob("*") if path.is_file() and "van-hanh-1" in path.parts]
         texts = {path.relative_to(model).as_posix(): path.read_text(encoding="utf-8") for path in paths}
         for number in range(1, prds + 1):

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from lsprotocol import types
 
 from tests.support.command import EXAMPLE, LOYALTY
-from uclens.commands.check import findings
+from uclens.commands.file_findings import findings
 from uclens.lsp.buffer import OpenBuffer, Units, path_of
 from uclens.lsp.lenses import lenses
 from uclens.lsp.session import Session

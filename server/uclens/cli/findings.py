@@ -1,5 +1,6 @@
 """`check`: its findings as text, JSON or GitHub annotations."""
 
+import os
 from argparse import Namespace
 
 from uclens.cli.output import show, show_json
@@ -16,6 +17,7 @@ def check_command(projects: Projects, options: Namespace) -> int:
         options.paths,
         require_features=options.require_features,
         require_passing=options.require_passing,
+        cores=_cores(),
     )
     rows = [finding.as_json() for finding in found]
     errors, warnings = (
@@ -31,6 +33,11 @@ def check_command(projects: Projects, options: Namespace) -> int:
             show("{path}:{line}:{column}: {severity}: {message} [{code}]".format(**row))
         show(_("Errors: {errors}, warnings: {warnings}").format(errors=errors, warnings=warnings))
     return int(bool(errors or (options.strict and warnings)))
+
+
+def _cores() -> int:
+    """Those that this process may use."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def _annotation(row: dict[str, str | int]) -> str:

@@ -49,6 +49,8 @@ def _run(options: argparse.Namespace) -> int:
 
         with logging_to(logging.StreamHandler()) if options.verbose else nullcontext():
             return serve_tools()
+    # What a command reads stays in use to its end, so frequent collections would only look it over again.
+    gc.set_threshold(100_000, 50, 50)
     try:
         from uclens.cli.commands import run_command
 

@@ -1,56 +1,78 @@
-"""`check`: every finding about a file. The editor's diagnostics are these same findings."""
+"""`check`: the findings about some files and those that go with them, on all cores if they are many."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from operator import attrgetter
 from pathlib import Path
+from typing import NamedTuple
 
-from uclens.checks import documents as document_checks
-from uclens.checks import features as feature_checks
 from uclens.checks import release_gate
-from uclens.checks.review import locate, review_finding
-from uclens.checks.thresholds import complexity
-from uclens.checks.words import id_span
-from uclens.codes import Code, Severity
-from uclens.commands.answer import questions_of
-from uclens.diagnostics import Diagnostic, Span, whole_line
+from uclens.codes import Code
+from uclens.commands.file_findings import FileDiagnostic, findings, records_code
+from uclens.diagnostics import Diagnostic, Span
 from uclens.errors import InputError
 from uclens.features.goals import goals_with_design
-from uclens.features.status import feature_status
 from uclens.formats.documents.document import Document
-from uclens.formats.gherkin.reader import read_feature
-from uclens.formats.ledger import read_ledger
-from uclens.formats.platforms import PLATFORMS
-from uclens.formats.text import one_line
 from uclens.i18n import _
-from uclens.project.feature_ref import FeatureRef, existing_refs, ref_of_feature, ref_of_ledger
-from uclens.project.files import shown
-from uclens.project.index import MARKDOWN, identity, is_another_tools, ledger_identity
+from uclens.project.feature_ref import ref_of_feature
+from uclens.project.files import stamp
+from uclens.project.index import MARKDOWN
 from uclens.project.project import Project, Projects
-from uclens.project.reviews import ReviewFile, design_specs, prds_behind, review_files, sources_of
-from uclens.project.uncovered_design import uncovered_design
-from uclens.project.whereabouts import has_an_unread_prd, is_stranded, moved_to
+from uclens.project.reviews import design_specs, review_files
 from uclens.results.verdicts import without_a_feature
 from uclens.runs.selection import expand
 
+_BYTES_FOR_A_WORKER = 250_000
+"""Of Markdown: about ten PRDs, whose check takes longer than a worker's start."""
+_MOST_WORKERS = 8
 
-@dataclass(frozen=True, slots=True)
-class FileDiagnostic:
-    """A diagnostic with its file, and with the severity that the project gives it."""
 
-    path: Path
-    diagnostic: Diagnostic
-    severity: Severity
+class _Checked(NamedTuple):
+    """What the check of one file gives."""
 
-    def as_json(self) -> dict[str, str | int]:
-        return {
-            "path": shown(self.path),
-            "line": self.diagnostic.span.line + 1,
-            "column": self.diagnostic.span.start + 1,
-            "code": self.diagnostic.code,
-            "severity": self.severity,
-            "message": one_line(self.diagnostic.message),
-        }
+    findings: list[FileDiagnostic]
+    related: list[Path]
+    not_passing: list[FileDiagnostic]
+    """The release gate's findings stand in the PRD, also for a feature. No setting turns them off."""
+    has_use_cases: bool
+
+
+@dataclass(frozen=True)
+class _Checker:
+    """Checks files with one set of options, in this process or in a worker."""
+
+    projects: Projects
+    named: set[Path]
+    require_features: bool
+    require_passing: bool
+
+    def file(self, path: Path) -> _Checked:
+        project = self.projects.of(path)
+        project.index.complete()
+        if self.require_passing or records_code(project, path):
+            project.read_code()
+        return _Checked(
+            findings(project, path, require_features=self.require_features, named=path in self.named),
+            _related(project, path),
+            list(_release_gate(project, path)) if self.require_passing else [],
+            (self.require_features or self.require_passing) and _has_use_cases(project, path),
+        )
+
+    def with_related(self, paths: list[Path], done: dict[Path, _Checked]) -> dict[Path, _Checked]:
+        """In the order in which they are reached. Those that are `done` are not checked again."""
+        queue, found = list(paths), {}
+        for path in queue:
+            if path not in found:
+                found[path] = done.get(path) or self.file(path)
+                queue += found[path].related
+        return found
+
+    def in_a_worker(self, document: Path) -> dict[Path, _Checked]:
+        """Bad input is left for the main process, which meets it in the right order."""
+        with suppress(InputError):
+            return self.with_related([document], {})
+        return {}
 
 
 def check(
@@ -59,51 +81,57 @@ def check(
     *,
     require_features: bool = False,
     require_passing: bool = False,
+    cores: int = 1,
 ) -> list[FileDiagnostic]:
     """A PRD that is named brings its features along, and a feature its ledger."""
-    queue = expand(projects, paths, (*MARKDOWN, ".feature"))
+    files = expand(projects, paths, (*MARKDOWN, ".feature"))
     for folder in (path for path in paths if path.is_dir()):
         project = projects.of_folder(folder)
         ledgers = project.index.ledgers(project.trace_dir).values()
-        queue += [path for same in ledgers for path in same if path.is_relative_to(folder)]
-    found: dict[Path, list[FileDiagnostic]] = {}
-    named = set(paths)
-    for path in queue:
-        if path not in found:
-            project = projects.of(path)
-            project.index.complete()
-            project.read_code()
-            found[path] = findings(project, path, require_features=require_features, named=path in named)
-            queue += _related(project, path)
-    for finding in _release_gate(projects, list(found)) if require_passing else ():
-        found.setdefault(finding.path, []).append(finding)
-    if (require_features or require_passing) and not any(
-        _has_use_cases(projects.of(path), path) for path in found
-    ):
+        files += [path for same in ledgers for path in same if path.is_relative_to(folder)]
+    checker = _Checker(projects, set(paths), require_features, require_passing)
+    checked = checker.with_related(files, _shared_out(checker, files, cores))
+    found = [finding for file in checked.values() for finding in file.findings]
+    for path in sorted(checked, key=lambda path: path.suffix == ".feature"):
+        found += checked[path].not_passing
+    if (require_features or require_passing) and not any(file.has_use_cases for file in checked.values()):
         nothing = Diagnostic(Code.NO_PRD, Span(0, 0, 0), _("No PRD with use cases was read here."))
-        found.setdefault(paths[0], []).append(FileDiagnostic(paths[0], nothing, nothing.code.severity))
-    return [finding for path in sorted(found) for finding in found[path]]
+        found.append(FileDiagnostic(paths[0], nothing, nothing.code.severity))
+    return sorted(found, key=attrgetter("path"))
 
 
-def _release_gate(projects: Projects, paths: list[Path]) -> Iterator[FileDiagnostic]:
-    """Its findings stand in the PRDs, also for a feature that is checked alone. No setting turns them off."""
-    refs: dict[Path, FeatureRef] = {}
-    for path in paths:
-        project = projects.of(path)
-        with suppress(InputError):
-            if path.suffix == ".feature" and (ref := ref_of_feature(project, path)):
-                refs[path] = ref
-        for _path, prd in project.readable_prds([path]):
-            bare = (
-                use_case for use_case in prd.use_cases if not project.index.features_of(path, use_case.id)
-            )
-            for use_case in bare:
-                verdicts = without_a_feature(goals_with_design(prd, use_case, None, screens=False))
-                yield from _errors(path, release_gate.not_passing(prd, use_case, "", verdicts))
-            yield from _errors(path, release_gate.without_a_use_case(prd))
-    for ref in refs.values():
+def _shared_out(checker: _Checker, files: list[Path], cores: int) -> dict[Path, _Checked]:
+    """Where there are enough documents, workers check each with its features and ledgers."""
+    documents = [path for path in files if path.suffix.lower() in MARKDOWN]
+    size = sum(size for _time, size in filter(None, map(stamp, documents)))
+    count = min(cores, _MOST_WORKERS, len(documents) // 2, size // _BYTES_FOR_A_WORKER)
+    if count < 2:
+        return {}
+    # Only a large project pays for this import.
+    from uclens.runs.workers import in_workers
+
+    fresh = Projects(checker.projects.folders)
+    for project in dict.fromkeys(map(checker.projects.of, documents)):
+        project.read_code()
+        copy = fresh.of_folder(project.root)
+        copy.index.whole, copy.code = project.index.complete(), project.code
+    shares = in_workers(replace(checker, projects=fresh).in_a_worker, documents, count)
+    return {path: file for share in shares for path, file in share.items()}
+
+
+def _release_gate(project: Project, path: Path) -> Iterator[FileDiagnostic]:
+    ref = None
+    with suppress(InputError):
+        ref = ref_of_feature(project, path) if path.suffix == ".feature" else None
+    if ref:
         diagnostics = release_gate.not_passing(ref.prd, ref.use_case, ref.platform, ref.verdicts())
         yield from _errors(ref.prd_path, diagnostics)
+    for _path, prd in project.readable_prds([path]):
+        bare = (use_case for use_case in prd.use_cases if not project.index.features_of(path, use_case.id))
+        for use_case in bare:
+            verdicts = without_a_feature(goals_with_design(prd, use_case, None, screens=False))
+            yield from _errors(path, release_gate.not_passing(prd, use_case, "", verdicts))
+        yield from _errors(path, release_gate.without_a_use_case(prd))
 
 
 def _errors(path: Path, diagnostics: Iterator[Diagnostic]) -> Iterator[FileDiagnostic]:
@@ -138,159 +166,3 @@ def _reviewed_designs(project: Project, path: Path, prd: Document) -> list[Path]
     with suppress(InputError):
         return list(design_specs(project, path, prd)) if review_files(project) else []
     return []
-
-
-def findings(
-    project: Project, path: Path, *, require_features: bool = False, named: bool = True
-) -> list[FileDiagnostic]:
-    """Raises `InputError` if the project's settings or dictionary cannot be used."""
-    configured = project.settings.uclens.severity
-    project.dictionary  # noqa: B018 - its faults are the project's, and no finding about this file.
-    try:
-        if path.suffix == ".feature":
-            diagnostics = _in_feature(project, path)
-        elif ledger_identity(path):
-            diagnostics = _in_ledger(project, path)
-        else:
-            prd = project.prd(path)
-            diagnostics = list(_in_prd(project, path, prd, require_features)) if prd else []
-    except InputError as error:
-        ours = named or _is_ours(project, path)
-        cause = str(error).removeprefix(f"{shown(path)}: ")
-        diagnostics = [Diagnostic(Code.MALFORMED_FILE, Span(0, 0, 0), cause)] if ours else []
-    found = (
-        FileDiagnostic(path, diagnostic, configured.get(diagnostic.code) or diagnostic.code.severity)
-        for diagnostic in [*diagnostics, *_of_reviews(project, path)]
-    )
-    return sorted(
-        (finding for finding in found if finding.severity != "off"),
-        key=lambda finding: (finding.diagnostic.span.line, finding.diagnostic.span.start),
-    )
-
-
-def _is_ours(project: Project, path: Path) -> bool:
-    """A file that cannot be read may be anything, unless its place or its legible part tells."""
-    if path.suffix == ".feature":
-        return not is_another_tools(path)
-    return path.suffix.lower() not in MARKDOWN or path.is_relative_to(project.specs_dir)
-
-
-def _of_reviews(project: Project, path: Path) -> Iterator[Diagnostic]:
-    # Any other file that cannot be read has a finding of its own.
-    with suppress(InputError):
-        for prd_path, prd in prds_behind(project, path) if review_files(project) else ():
-            try:
-                stored = ReviewFile(project, prd_path, prd).findings()
-            except InputError as error:
-                if path == prd_path:
-                    yield Diagnostic(Code.MALFORMED_FILE, Span(0, 0, 0), str(error))
-                continue
-            if still_open := [finding for finding in stored if not finding.dismissed]:
-                for located in locate(still_open, sources_of(project, prd_path, prd)):
-                    yield from review_finding(located, path)
-
-
-def _in_prd(project: Project, path: Path, prd: Document, require_features: bool) -> Iterator[Diagnostic]:
-    if prd.refusal:
-        yield Diagnostic(Code.MALFORMED_FILE, Span(prd.refusal_line, 0, 0), f"{path.name}: {prd.refusal}")
-        return
-    for use_case, other_path, other in project.rivals(path, prd):
-        message = document_checks.defined_twice(other, project.relative(other_path))
-        yield Diagnostic(Code.DUPLICATE_ID, id_span(prd, use_case.first), message)
-    for platform, ids in uncovered_design(project, path, prd).items():
-        message = _("No {platform} feature covers {ids} of the design spec.").format(
-            platform=platform, ids=", ".join(ids)
-        )
-        yield Diagnostic(Code.UNCOVERED_DESIGN_ITEM, whole_line(prd.lines, prd.outline.title_line), message)
-    yield from document_checks.document_diagnostics(
-        prd,
-        complexity(prd, project.settings.uclens),
-        project.dictionary,
-        lambda ticket: any(
-            other.ticket.casefold() == ticket.casefold()
-            for _path, other in project.readable_prds(list(project.index.naming(ticket)))
-        ),
-    )
-    for design_path, design in dict(
-        filter(None, (project.design_spec(path, prd, name) for name in PLATFORMS))
-    ).items():
-        yield from document_checks.design_spec_outdated(prd, design_path.name, design)
-    for use_case in prd.use_cases:
-        span, drafts = whole_line(prd.lines, use_case.first), []
-        refs = existing_refs(project, path, prd, use_case)
-        for ref in refs:
-            # A feature that cannot be read has a finding of its own.
-            with suppress(InputError):
-                if status := ref.status():
-                    yield from feature_checks.stale_feature(status, ref.platform, span)
-                    drafts.append(any(map(status.feature.is_draft, status.feature.scenarios)))
-        if require_features and not refs:
-            yield Diagnostic(Code.NO_FEATURE, span, _("{id} has no feature.").format(id=use_case.id))
-        elif require_features and drafts and all(drafts):
-            yield Diagnostic(
-                Code.OFFLINE_DRAFT,
-                span,
-                _("{id} still has scenarios that are offline drafts.").format(id=use_case.id),
-            )
-
-
-def questions_in(project: Project, path: Path) -> list[FileDiagnostic]:
-    """Its features' open questions at their places in a PRD. `check` names each once, in its feature."""
-    severity = project.settings.uclens.severity.get(Code.OPEN_QUESTION) or Code.OPEN_QUESTION.severity
-    if severity == "off" or not (readable := list(project.readable_prds([path]))):
-        return []
-    [(_path, prd)] = readable
-    refs = (ref for use_case in prd.use_cases for ref in existing_refs(project, path, prd, use_case))
-    diagnostics = (
-        feature_checks.open_question_in_prd(asked.text, asked.use_case.id, whole_line(prd.lines, asked.line))
-        for asked in questions_of(refs)
-        if not asked.is_answered
-    )
-    return [FileDiagnostic(path, diagnostic, severity) for diagnostic in diagnostics]
-
-
-def _in_feature(project: Project, path: Path) -> list[Diagnostic]:
-    # Features that trace to no use case belong to another tool, unless they lie where ours do.
-    is_in_place = "bdd" in path.parts[-3:]
-    if not (is_in_place or identity(path, project.files.read(path) or "")[0]):
-        return []
-    feature = project.files.parsed(path, read_feature)
-    if feature is None or not (feature.uc_id or is_in_place):
-        return []
-    ref = ref_of_feature(project, path)
-    if feature.diagnostics or not feature.uc_id:
-        return feature.diagnostics
-    if now := moved_to(project, path, feature):
-        return [feature_checks.moved_use_case(feature, now)]
-    if ref is None:
-        is_orphan = project.index.whole and not has_an_unread_prd(project, path, feature.uc_id)
-        return [feature_checks.orphaned_feature(feature)] if is_orphan else []
-    ledger = None
-    with suppress(InputError):
-        ledger = ref.ledger()
-    status = feature_status(feature, ref.goals())
-    diagnostics = feature_checks.feature_diagnostics(status, ref.platform, ledger, project.dictionary)
-    first = project.index.features_of(ref.prd_path, feature.uc_id).get(ref.platform, path)
-    if first != path and ref.platform:
-        message = _("{path} is the feature of this use case and platform already.").format(
-            path=project.relative(first)
-        )
-        return [Diagnostic(Code.DUPLICATE_ID, whole_line(feature.lines, feature.trace["id"][0]), message)]
-    return diagnostics
-
-
-def _in_ledger(project: Project, path: Path) -> list[Diagnostic]:
-    ledger = project.files.parsed(path, read_ledger)
-    if ledger is None or ledger.diagnostics:
-        return list(ledger.diagnostics) if ledger else []
-    lines = (project.files.read(path) or "").split("\n")
-    found = [feature_checks.orphaned_ledger(ledger, lines)] if is_stranded(project, path) else []
-    if not any(row.get("implemented_by") or row.get("test_count") for row in ledger.rows):
-        return found
-    feature = code = None
-    with suppress(InputError):
-        ref = ref_of_ledger(project, path)
-        feature, code = (ref.feature(), ref.code()) if ref else (None, None)
-    if code:
-        found += feature_checks.missing_code(ledger, lines, code)
-    return [*found, *feature_checks.orphaned_code(ledger, lines, feature)]

@@ -13,6 +13,8 @@ from uclens.i18n import _
 
 def has_title(row: Row, scenario: Scenario) -> bool:
     """A spreadsheet may have changed its punctuation, and an older ledger has none."""
+    if row.get("sc_title") == scenario.name:
+        return True
     title, name = (
         "".join(re.findall(r"[^\W_]", fold(text))) for text in (row.get("sc_title"), scenario.name)
     )

@@ -9,6 +9,8 @@ from uclens.formats.text import clean, raw_columns
 _UNSEEN = r"~~[^~]*~~|\]\([^()]*\)|<!--.*?(?:-->|$)|<\w+\s+[\w-]+=[^<>]*>"
 _MARKUP = re.compile(_UNSEEN)
 _NOT_PROSE = re.compile(rf"{_UNSEEN}|`[^`]*`|https?://\S+|(?<![\w./-])[\w./-]+\.(?:md|png|jpg|svg|pdf)\b")
+_MAY_HAVE_MARKUP = re.compile(r"~~|\]\(|[<`]|://|\.[mpjs]")
+"""Only saves time."""
 
 
 def _masked(raw: str, hidden: re.Pattern[str]) -> str:
@@ -17,7 +19,8 @@ def _masked(raw: str, hidden: re.Pattern[str]) -> str:
 
 def prose_of(raw: str) -> str:
     """The clean line, with code, addresses and struck words blanked out."""
-    return _masked(raw, _NOT_PROSE)
+    line = clean(raw)
+    return _masked(line, _NOT_PROSE) if _MAY_HAVE_MARKUP.search(line) else line
 
 
 def id_spans(raw: str, number: int) -> dict[str, list[Span]]:

@@ -38,8 +38,9 @@ def one_line(text: str) -> str:
 
 def spaced(text: str) -> str:
     """With one space between words. Spaces inside a quoted value are data, and stay."""
-    if '"' not in text and "“" not in text:
-        return " ".join(text.split())
+    plain = " ".join(text.split())
+    if plain == text or ('"' not in text and "“" not in text):
+        return plain
     parts = _QUOTED_VALUE.split(text)
     parts[::2] = [re.sub(r"\s+", " ", outside) for outside in parts[::2]]
     return "".join(parts).strip()

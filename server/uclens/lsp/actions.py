@@ -4,7 +4,7 @@ from pathlib import Path
 
 from lsprotocol import types
 
-from uclens.commands.check import FileDiagnostic
+from uclens.commands.file_findings import FileDiagnostic
 from uclens.diagnostics import Fix
 from uclens.i18n import _
 from uclens.lsp.buffer import path_of

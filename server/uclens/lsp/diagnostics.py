@@ -8,7 +8,7 @@ from time import thread_time
 from lsprotocol import types
 
 from uclens.codes import Code
-from uclens.commands.check import FileDiagnostic, findings, questions_in
+from uclens.commands.file_findings import FileDiagnostic, findings, questions_in
 from uclens.diagnostics import Diagnostic, Span
 from uclens.errors import InputError
 from uclens.lsp.session import Session

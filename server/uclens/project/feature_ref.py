@@ -148,8 +148,7 @@ class FeatureRef:
 
 def readable(project: Project, path: Path, reader: Callable[[str], _File]) -> _File | None:
     """A feature or a ledger as it is now. One that cannot be rewritten is refused by file and line."""
-    project.files.forget(project.confine(path))
-    found = project.files.parsed(path, reader)
+    found = project.files.parsed_anew(project.confine(path), reader)
     if found and found.diagnostics:
         diagnostic = found.diagnostics[0]
         raise InputError(f"{shown(path)}:{diagnostic.span.line + 1}: {diagnostic.message}")
@@ -167,7 +166,10 @@ def existing_refs(project: Project, prd_path: Path, prd: Document, use_case: Use
 
 def ref_of_feature(project: Project, path: Path) -> FeatureRef | None:
     """None if the file names no use case, or one that no PRD has."""
-    uc_id, platform = identity(path, project.files.read(path) or "")
+    feature = (
+        project.files.parsed(path, read_feature) if project.files.has_parsed(path, read_feature) else None
+    )
+    uc_id, platform = identity(path, feature.text if feature else project.files.read(path) or "")
     found = project.prd_of(uc_id, path) if uc_id else None
     use_case = found[1].find(uc_id) if found else None
     return FeatureRef(project, *found, use_case, platform, path) if found and use_case else None

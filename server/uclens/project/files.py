@@ -172,6 +172,8 @@ class Files:
         self.waiting_for_a_save: dict[Path, set[Path]] = {}
         """For a file with unsaved edits, the features whose ledgers are to follow once it is saved."""
         self._parsed: dict[Path, dict[object, Any]] = {}
+        self._hashes: dict[tuple[Path, object], int] = {}
+        """Of the text that each reader was last given."""
         self._stamps: dict[Path, tuple[int, int] | None] = {}
 
     def read(self, path: Path) -> str | None:
@@ -200,12 +202,22 @@ class Files:
         if (name := key or reader) not in known:
             try:
                 text = self.read(path) if whole else self._read_start(path)
+                self._hashes[path, name] = hash(text)
                 known[name] = None if text is None else reader(text)
             except InputError as error:
                 known[name] = error
         if isinstance(known[name], InputError):
             raise InputError(str(known[name]))
         return cast("T | None", known[name])
+
+    def parsed_anew(self, path: Path, reader: Callable[[str], T]) -> T | None:
+        """The file as it is this instant. The same text is not parsed a second time."""
+        earlier = self._parsed.get(path, {}).get(reader)
+        self.forget(path)
+        was_read = earlier is not None and not isinstance(earlier, InputError)
+        if was_read and hash(self.read(path)) == self._hashes[path, reader]:
+            self._parsed[path] = {reader: earlier}
+        return self.parsed(path, reader)
 
     def has_parsed(self, path: Path, reader: Callable[[str], object]) -> bool:
         return reader in self._parsed.get(path, ())

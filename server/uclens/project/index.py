@@ -124,9 +124,8 @@ class Index:
 
     def all_features_of(self, prd_path: Path, uc_id: str, platform: str) -> list[Path]:
         """More than one is a fault. A link to a feature is no second one."""
-        self.features_of(prd_path, uc_id)
         key, found = uc_key(uc_id), []
-        for listing, is_near in ((self._beside[prd_path], True), (self.whole or Scan(), False)):
+        for listing, is_near in ((self._listing_beside(prd_path), True), (self.whole or Scan(), False)):
             paths = [listing.features.get(key, {}).get(platform), *listing.copies.get((key, platform), ())]
             found += [
                 path
@@ -149,14 +148,12 @@ class Index:
         self._reviews.clear()
 
     def relist(self, prd_path: Path) -> None:
-        self._beside.pop(prd_path, None)
+        self._beside.pop(prd_path.parent, None)
 
     def features_of(self, prd_path: Path, uc_id: str) -> dict[str, Path]:
         """By platform."""
         key = uc_key(uc_id)
-        if prd_path not in self._beside:
-            self._beside[prd_path] = self._list(prd_path.parent / "bdd")
-        near = self._beside[prd_path].features.get(key, {})
+        near = self._listing_beside(prd_path).features.get(key, {})
         far = self.whole.features.get(key, {}) if self.whole else {}
         if far == near:
             return near
@@ -165,6 +162,11 @@ class Index:
             for name, path in far.items()
             if name not in near and not path.is_relative_to(prd_path.parent / "bdd")
         }
+
+    def _listing_beside(self, prd_path: Path) -> Scan:
+        if (folder := prd_path.parent) not in self._beside:
+            self._beside[folder] = self._list(folder / "bdd")
+        return self._beside[folder]
 
     def _list(self, folder: Path) -> Scan:
         """A run lists the folder again for each use case, so only the files that changed are read again."""

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 from typing import TypeVar
 
@@ -173,9 +174,12 @@ class Project:
         folders = [folder for folder in near.parents[:3] if folder.is_relative_to(self.root)]
         ticket = uc_key(uc_id)[0]
         nearby = [path for folder in folders for path in self.index.markdown_in(folder)]
+        naming = self.index.naming(ticket)
+        # Those that name the ticket come first, which nearly always spares reading the others.
+        likely = [path for path in nearby if path in naming]
         same_ticket = []
-        for paths in (nearby, self.index.markdown):
-            for path, prd in self.readable_prds(paths):
+        for candidate in chain(likely, nearby, sorted(naming), self.index.markdown):
+            for path, prd in self.readable_prds([candidate]):
                 if prd.find(uc_id):
                     return path, prd
                 if prd.ticket.casefold() == ticket:
@@ -228,6 +232,8 @@ class Project:
         if platform not in PLATFORMS or platform == "system":
             return
         paths = self.companions(prd_path, prd_path.parent / "design-spec")
+        if not paths:
+            return
         for wanted in dict.fromkeys((platform, "app" if family(platform) == "app" else platform)):
             name = re.compile(rf"{re.escape(ticket)}-design-spec-{wanted}(?!-ios\b|-android\b)\b", re.I)
             yield from (path for path in paths if name.match(path.name))

@@ -1,6 +1,8 @@
 """A feature file, whoever wrote it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 from uclens.diagnostics import Diagnostic, Span
@@ -88,8 +90,12 @@ class Scenario:
     """The steps that run before its own."""
     content: str
     """A fingerprint of `background` and `words`: the text that a result is for."""
-    block: str
-    """A fingerprint of its lines, less its id, its version, a person's tags and the layout."""
+    work_out_block: Callable[[], str] = field(repr=False)
+
+    @cached_property
+    def block(self) -> str:
+        """A fingerprint of its lines, less its id, its version, a person's tags and the layout."""
+        return self.work_out_block()
 
     @property
     def id(self) -> str:

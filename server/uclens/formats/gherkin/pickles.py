@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 
 from uclens.formats.gherkin.feature import Feature
 from uclens.formats.gherkin.scenario_reader import line_of
-from uclens.formats.text import clean
 
 
 class Pickle(NamedTuple):
@@ -20,10 +19,9 @@ class Pickle(NamedTuple):
 
 def pickles_of(feature: Feature) -> dict[int, list[Pickle]]:
     """By the line of their scenario. The feature must parse."""
-    from gherkin.parser import Parser
+    from uclens.formats.gherkin.syntax import parse
 
-    document: Any = Parser().parse(clean(feature.text))
-    return dict(_pickles(document["feature"], []))
+    return dict(_pickles(parse(feature.text)["feature"], []))
 
 
 def _pickles(parent: Any, background: list[Any]) -> Iterator[tuple[int, list[Pickle]]]:

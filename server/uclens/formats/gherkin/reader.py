@@ -28,14 +28,19 @@ _IDENTITY = re.compile(r"^[^\S\n]*#[^\S\n]*@trace\.(id|platform)[^\S\n]*[:=][^\S
 
 def read_identity(text: str) -> tuple[str, str]:
     """The use case and the platform that a feature says it is for. Much faster than reading it."""
-    found = {match[1].lower(): match[2] for match in reversed(list(_IDENTITY.finditer(text)))}
+    found: dict[str, str] = {}
+    for match in _IDENTITY.finditer(text):
+        found.setdefault(match[1].lower(), match[2])
+        if len(found) == 2:
+            break
     return found.get("id", ""), found.get("platform", "").strip("—").lower()
 
 
 def read_feature(text: str) -> Feature:
     # Only a project that has features pays for this import.
     from gherkin.errors import CompositeParserException, ParserException
-    from gherkin.parser import Parser
+
+    from uclens.formats.gherkin.syntax import parse
 
     feature = Feature(with_lf(text).removeprefix("\ufeff").split("\n"))
     if has_too_many_ids(text):
@@ -46,7 +51,7 @@ def read_feature(text: str) -> Feature:
         return feature
     document: Any = {}
     try:
-        document = Parser().parse(clean(feature.text))
+        document = parse(feature.text)
     except (CompositeParserException, ParserException) as error:
         first: Any = error.errors[0] if isinstance(error, CompositeParserException) else error
         _fail(feature, first.location["line"] - 1, _syntax_message(first))

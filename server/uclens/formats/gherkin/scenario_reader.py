@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from uclens.formats.gherkin.comments import GROUP, Comment, cites_in, comment_at
@@ -112,8 +113,9 @@ def _scenario(feature: Feature, node: Any, own: range, comments: set[int], backg
     body = words_of_steps(node) + [spaced(" | ".join(row)) for row in _examples(node)]
     words = "\n".join(head + body)
     tags = tuple(tag["name"] for tag in node["tags"] if line_of(tag) in own)
+    uc_id = feature.uc_id
     scenario = Scenario(
-        number=_own_number(id_comment.value, feature.uc_id) if id_comment else 0,
+        number=_own_number(id_comment.value, uc_id) if id_comment else 0,
         name=node["name"],
         version="".join(_VERSION.findall(version_comment.value)[:1]) if version_comment else "",
         tags=tags,
@@ -140,9 +142,7 @@ def _scenario(feature: Feature, node: Any, own: range, comments: set[int], backg
         body="\n".join(body),
         background=background,
         content=digest(background + words),
-        block=_block(
-            feature, own, line_of(node), comments, [words, *sorted(set(tags).intersection(OUR_TAGS))]
-        ),
+        work_out_block=partial(_block, feature.lines, uc_id, own, line_of(node), comments, words, tags),
     )
     if scenario.is_as_recorded or not (in_header := feature.state.scenarios.get(scenario.number)):
         return scenario
@@ -154,13 +154,22 @@ def _scenario(feature: Feature, node: Any, own: range, comments: set[int], backg
     )
 
 
-def _block(feature: Feature, own: range, title: int, comments: set[int], said: list[str]) -> str:
+def _block(
+    lines: list[str],
+    uc_id: str,
+    own: range,
+    title: int,
+    comments: set[int],
+    words: str,
+    tags: tuple[str, ...],
+) -> str:
     """A formatter may indent, pad and move tags, and the use case may get another id."""
-    prefix = re.compile(rf"{re.escape(feature.uc_id)}-", re.I)
+    prefix = re.compile(rf"{re.escape(uc_id)}-", re.I)
+    said = [words, *sorted(set(tags).intersection(OUR_TAGS))]
     for number in own:
-        line = feature.lines[number]
+        line = lines[number]
         if number in comments:
-            name, _line, _start, value = comment_at(feature.lines, number)
+            name, _line, _start, value = comment_at(lines, number)
             if name in ("@trace.scenario", "@trace.sc_version"):
                 name, value = "", value.strip().partition(" ")[2]
             line = (

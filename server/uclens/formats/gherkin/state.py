@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 from uclens.formats.text import digest
 
@@ -180,6 +181,7 @@ def _format_1_fingerprint(line: str) -> str:
     return digest(" ".join(line.split()), 6)
 
 
+@lru_cache(maxsize=256)  # Each row of a ledger has several, and they are nearly all alike.
 def version_key(version: str) -> tuple[int, ...]:
     """For comparing. A spreadsheet saves 1.0 as 1, which is the same version."""
     return tuple(map(int, re.findall(r"\d{1,6}", re.sub(r"(?:\.0+)+$", "", version))))
