@@ -3,6 +3,7 @@ import shutil
 
 import pytest
 from hypothesis import settings
+from hypothesis.internal.conjecture import providers
 
 from tests.support.authors import covering
 from tests.support.command import EXAMPLE, Uclens
@@ -11,6 +12,8 @@ from uclens.i18n import use_language
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
+# Hypothesis also draws on the constants of whichever modules earlier tests imported, which no seed decides.
+providers._get_local_constants = providers.Constants
 
 _OF_PROVIDERS = (
     "ANTHROPIC_",

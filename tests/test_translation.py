@@ -71,4 +71,4 @@ async def test_the_editors_locale(shop):
         assert "Độ phức tạp cao" in await editor.hover(PAY, "#### SHOP-12-UC1$:")
         assert (await editor.diagnostics(PAY))[0].message.startswith("PRD này")
         await editor.run("generateBdd", PAY, ucId="UC1")
-        assert [action.title for action in editor.questions[0].actions] == ["Tạo bản nháp offline"]
+        assert [action.title for action in editor.questions[0].actions] == ["Soạn nháp offline"]

@@ -38,4 +38,4 @@ def test_an_error_of_our_own_is_logged_by_its_place_and_not_its_words(shop, ucle
 async def test_the_extension_gets_the_log(shop):
     async with editor_on(shop, initialization_options={"extension": True}) as editor:
         await editor.run("sync", shop / PAY)
-        assert await editor.until(lambda: any("command sync" in message for message in editor.messages))
+        assert await editor.until(lambda: any("command sync" in message for message in editor.log))

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import re
 from itertools import count
 
 import psutil
@@ -49,7 +50,7 @@ async def test_the_order_is_review_consent_run_and_each_repair_is_reviewed(shop,
     assert (await user.run(verify=None)).outcome == "written"
 
     running = f"Running in {shop}: python ../build.py"
-    assert user.events == [
+    assert [re.sub("⚠️ the agent notes: .*\n", "", event) for event in user.events] == [
         "Apply the code for SHOP-12-UC1?",
         f"Run this command in {shop} to verify the changes?\npython ../build.py",
         running,

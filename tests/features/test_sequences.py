@@ -35,7 +35,7 @@ def _steps(block):
 def _by_hand(text):
     """The paragraphs that a person had a hand in, less the comments that uclens keeps, and the waivers."""
     parts = (part for part in text.partition("\n\n")[2].split("\n\n") if "by-hand" in part)
-    bookkeeping = r"  # (?:@trace|Covers|@uclens\.scenario|@uclens\.review).*\n"
+    bookkeeping = r"  # (?:@trace|Covers|@uclens\.scenario|@uclens\.(?:review|suggestion)).*\n"
     waivers = re.findall(r"— by-hand.*", text)
     return [re.sub(bookkeeping, "", part) for part in parts] + waivers
 

@@ -89,6 +89,15 @@ def test_nothing_is_invented_dropped_or_misread(blocks, gap, data):
         assert [diagnostic for diagnostic in found if diagnostic.code.severity == "error"] == []
 
 
+def test_a_heading_without_its_space_is_quoted_and_no_fault():
+    source = "Rooms\n\n#UC4: Book\n"
+    text = assemble(source, read_passages(source), [FiledUseCase(0, "", [], [])], Path("T-1.md")).text
+    prd = Prd(text)
+    assert "“#UC4: Book”" in text
+    found = document_diagnostics(prd, complexity(prd, Options()), Dictionary())
+    assert [diagnostic for diagnostic in found if diagnostic.code.severity == "error"] == []
+
+
 @given(st.lists(st.sampled_from(HTML), max_size=6))
 def test_a_page_loses_no_word_on_its_way_to_markdown(blocks):
     page = with_words("".join(blocks))

@@ -91,8 +91,9 @@ async def test_a_refusal_is_said_and_stops_the_run_after_one_request(vscode, fai
     vscode.respond = lambda _prompt: {"failure": failure, "detail": "Its own\n{words}"}
     assert "written" not in outcomes(await vscode.run("generateBdd", PAY))
     assert len(vscode.asked) == 1
-    assert vscode.messages[-1].startswith(f"uclens: {said}")
-    assert vscode.messages[-1].endswith("(Its own {words})")
+    [told] = vscode.notifications
+    assert told.message.startswith(f"5 of 5 use cases failed. {said}")
+    assert told.message.endswith("(Its own {words})")
 
 
 async def test_another_failure_is_its_use_cases_alone(vscode):

@@ -35,6 +35,7 @@ class Editor:
         self.client = client = LanguageClient("test", "1")
         self.codec, self.width = CODECS[encoding]
         self.texts, self.versions, self.published = {}, {}, {}
+        self.log = []
         self.messages, self.questions, self.answers, self.shown, self.progress = [], [], [], [], []
 
         # lsprotocol takes any code action that has a command for a bare command.
@@ -51,7 +52,7 @@ class Editor:
             lambda params: self.published.update({params.uri: params}),
         )
         on(types.WINDOW_SHOW_MESSAGE, lambda params: self.messages.append(params.message))
-        on(types.WINDOW_LOG_MESSAGE, lambda params: self.messages.append(params.message))
+        on(types.WINDOW_LOG_MESSAGE, lambda params: self.log.append(params.message))
         on(types.WINDOW_WORK_DONE_PROGRESS_CREATE, lambda _params: None)
         on(types.PROGRESS, self.progress.append)
         on(

@@ -28,8 +28,8 @@ _AFTER_THE_STEM = re.compile(
     rf"(?:\D?(?P<digits>\d{{1,6}})(?:[^\W_]{{1,2}}\b)?|[^\W_]?(?=[:：]))(?![^\W_]){_SEPARATOR}(?P<name>.*)"
 )
 _OTHER_LABEL = re.compile(r"[\W_](?:AC|SC|TC|US|UI|UX|UAC)[\W_]?\d", re.I)
-_HASHES = re.compile(r"[^#\s]? ?#[#\s]*(?:[^#\s]#[#\s]*|(?<=#)[^#\s]\s)?")
-"""What was meant as the marks of a heading, with at most one stray character."""
+_HASHES = re.compile(r"[^#\s“]? ?#[#\s]*(?:[^#\s]#[#\s]*|(?<=#)[^#\s]\s)?")
+"""What was meant as the marks of a heading, with at most one stray character. In “…” it is a quotation."""
 _ANOTHER_ID = re.compile(r"(?:BR|AC|SC|UC)-?\d|\d{1,3}:\s", re.I)
 _HINT = re.compile("uc|use.?case", re.I)
 _HTML_HEADING = re.compile(r"(?:<details>)?<(?:h[1-6]|summary)\b", re.I)
