@@ -7,7 +7,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from tests.bench import editing, generating, loading, reading, recording, repository
+from tests.bench import editing, generating, limits, loading, reading, recording, repository
 from tests.bench.figures import Row, table
 from tests.bench.typist import editors
 from tests.bench.workshop import Workshop
@@ -23,6 +23,7 @@ PARTS = {
     "load": loading.load,
     "cost": generating.cost,
     "batch": repository.batch,
+    "limits": limits.limits,
 }
 """Each yields rows of the main table, and any text that goes under it."""
 WITH_MARKSMAN = {"typing", "start"}

@@ -3,6 +3,7 @@
 import pytest
 
 from tests.support.command import PAY, feature_of, snapshot
+from tests.support.sized_inputs import PAST_A_LIMIT, RESULTS
 
 DRAFT = ("generate-bdd", PAY, "--offline", "--yes")
 DESIGN = "specs/checkout/pay/design-spec/SHOP-12-design-spec-web-pay.md"
@@ -43,6 +44,20 @@ def test_such_ranges_in_a_feature(shop, uclens, arguments, status):
     uclens(*DRAFT)
     append(feature_of(shop, "SHOP-12-UC1"), "# covers: BR1-200\n" * 600)
     refused(uclens, shop, arguments, "more than 100,000 ids", status)
+
+
+@pytest.mark.parametrize(("given", "cause"), PAST_A_LIMIT.values(), ids=PAST_A_LIMIT)
+def test_each_limit(shop, uclens, given, cause):
+    if given.command == RESULTS:
+        uclens(*DRAFT, "--uc", "UC1")
+    refused(uclens, shop, given.write(shop), cause)
+    (shop / given.name).unlink()  # pytest keeps the folder, and this may be 200 MB.
+
+
+def test_a_reply_that_is_too_long(shop, uclens):
+    [request] = uclens("request", PAY, "--uc", "UC1", "--json").json["requests"]
+    append(shop / "reply.json", " " * 2_000_001)
+    refused(uclens, shop, ("reply", request["handle"], "reply.json"), "2,000,000 characters")
 
 
 def test_ranges_within_the_limit_are_read(shop, uclens):

@@ -1,0 +1,43 @@
+"""Workers give the findings that one process gives."""
+
+import pytest
+
+from tests.support.command import LOYALTY, PAY, edit, feature_of
+from uclens.commands.check import check
+from uclens.i18n import use_language
+from uclens.project.project import Projects
+
+
+@pytest.fixture
+def four_prds(shop, uclens, monkeypatch):
+    monkeypatch.setattr("uclens.commands.check._BYTES_FOR_A_WORKER", 1)
+    uclens("generate-bdd", "specs", "--offline", "--yes")
+    edit(shop / PAY, "AC2", "AC92")
+    edit(feature_of(shop, "SHOP-15-UC1"), "# @trace.id: SHOP-15-UC1", "# @trace.id: SHOP-15-UC9")
+    for name in (PAY, LOYALTY):
+        (shop / name).with_name("copy.md").write_bytes((shop / name).read_bytes())
+    return shop
+
+
+def found(root, cores):
+    options = {"require_features": True, "require_passing": True, "cores": cores}
+    return [finding.as_json() for finding in check(Projects([root]), [root], **options)]
+
+
+def test_in_the_same_order_and_language_and_with_no_module_of_the_projects(four_prds, monkeypatch):
+    (four_prds / "pickle.py").write_text("raise SystemExit('a module of the project ran')", encoding="utf-8")
+    said = []
+    monkeypatch.setattr("uclens.runs.workers._log.info", lambda message, *_values: said.append(message))
+    use_language("vi")
+    alone = found(four_prds, 1)
+    assert {"duplicate-id", "not-passing"} <= {row["code"] for row in alone}
+    assert found(four_prds, 2) == alone
+    assert said == ["%d workers share %d files"]
+
+
+def test_where_no_process_can_start(four_prds, monkeypatch):
+    def refuse(*_arguments):
+        raise PermissionError
+
+    monkeypatch.setattr("uclens.runs.workers.ProcessPoolExecutor", refuse)
+    assert found(four_prds, 2) == found(four_prds, 1)
