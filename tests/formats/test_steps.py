@@ -5,8 +5,8 @@ import unicodedata
 
 import pytest
 
-from uclens.formats.step_definitions import read_step_definitions
-from uclens.formats.steps import KnownStep, Vocabulary, step_pattern
+from uclens.formats.steps.definitions import read_step_definitions
+from uclens.formats.steps.vocabulary import KnownStep, Vocabulary, step_pattern
 
 
 def knowing(*texts):

@@ -35,8 +35,8 @@ from uclens.formats.sheets.columns import Column
 from uclens.formats.sheets.dates import day_meant
 from uclens.formats.sheets.grids import read_grids
 from uclens.formats.sheets.reader import entries_in
-from uclens.formats.step_definitions import read_step_definitions
-from uclens.formats.step_lines import known_steps, read_step_lines
+from uclens.formats.steps.definitions import read_step_definitions
+from uclens.formats.steps.lines import known_steps, read_step_lines
 from uclens.importing.assemble import assemble
 from uclens.importing.by_headings import file_by_headings
 from uclens.importing.passages import read_passages
@@ -149,7 +149,10 @@ PARSERS = {
     "step-definitions": Parser(read_step_definitions, _CODE),
     "code-tags": Parser(code_tags, _CODE),
     "reply": Parser(lambda text: read_json(text, Reply), files("tests/data/replies/*UC1.json")),
-    "payload": Parser(read_payload, ['{"_agent_mode": true, "command": "generate-bdd", "uc_id": "A-UC1"}']),
+    "payload": Parser(
+        read_payload,
+        ['{"_agent_mode": true, "command": "generate-bdd", "uc_id": "A-UC1", "target_file": "a.md"}'],
+    ),
     "import-markdown": Parser(lambda text: imported("a.md", text.encode()), samples.SHAPES),
     "import-html": Parser(lambda text: imported("a.html", text.encode()), [samples.PAGE, samples.MHTML]),
     "import-word": Parser(word_file, [samples.part(samples.WORD_FILE, samples.WORD_BODY)]),

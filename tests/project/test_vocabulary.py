@@ -6,7 +6,7 @@ import unicodedata
 import pytest
 
 from tests.support.system import needs_links
-from uclens.formats.steps import KINDS
+from uclens.formats.steps.vocabulary import KINDS
 from uclens.project.project import Projects
 from uclens.project.vocabulary import project_vocabulary
 

@@ -14,7 +14,7 @@ from uclens.features.sync import synced_feature
 from uclens.features.update_plan import UpdatePlan, plan_update
 from uclens.formats.dictionary import Dictionary
 from uclens.formats.gherkin.feature import Feature
-from uclens.formats.steps import KnownStep, Vocabulary
+from uclens.formats.steps.vocabulary import KnownStep, Vocabulary
 from uclens.formats.text import digest
 from uclens.project.feature_ref import FeatureRef, existing_refs
 from uclens.project.vocabulary import project_vocabulary

@@ -5,7 +5,7 @@ from collections import Counter
 
 from uclens.formats.documents.document import Document
 from uclens.formats.platforms import family
-from uclens.formats.steps import KnownStep
+from uclens.formats.steps.vocabulary import KnownStep
 from uclens.formats.text import one_line
 
 # In the PRD's language, whichever the user reads messages in. `@` stands for the actor.

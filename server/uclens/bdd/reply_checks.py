@@ -14,7 +14,7 @@ from uclens.features.tidying import PLACEHOLDER
 from uclens.formats.dictionary import Dictionary
 from uclens.formats.ids import without_ids
 from uclens.formats.platforms import foreign_words
-from uclens.formats.steps import Vocabulary
+from uclens.formats.steps.vocabulary import Vocabulary
 from uclens.formats.text import QUOTED
 from uclens.i18n import _
 

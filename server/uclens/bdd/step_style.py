@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from uclens.features.reply import NewScenario, Step
-from uclens.formats.steps import NUMBER, Argument, KnownStep, StepKind, Vocabulary, step_pattern
+from uclens.formats.steps.vocabulary import NUMBER, Argument, KnownStep, StepKind, Vocabulary, step_pattern
 from uclens.i18n import _
 
 _JOINED = re.compile(r",|\b(?:and|or|but|và|hoặc|nhưng)\b", re.I)

@@ -6,14 +6,14 @@ from collections.abc import Iterator
 from uclens.codes import Code
 from uclens.diagnostics import Diagnostic, Fix, Span, whole_line
 from uclens.formats.documents.document import Document
+from uclens.formats.text import CELL_EDGE
 from uclens.i18n import _
 
-_BAR = re.compile(r"(?<!\\)\|")
 _DASHES = re.compile(r"\s*:?-+:?\s*")
 
 
 def cells_of(raw: str) -> list[str]:
-    cells = _BAR.split(raw.strip())
+    cells = CELL_EDGE.split(raw.strip())
     return cells[cells[0] == "" : len(cells) - (cells[-1] == "")]
 
 

@@ -36,9 +36,9 @@ from uclens.project.project import Projects
 from uclens.runs.frontend import Declined
 from uclens.runs.job import Run
 from uclens.runs.preflight import model_name
-from uclens.runs.recording import Recording
+from uclens.runs.recording.reports import Recording
+from uclens.runs.recording.summary import results_report
 from uclens.runs.report import report
-from uclens.runs.results_report import results_report
 
 T = TypeVar("T")
 

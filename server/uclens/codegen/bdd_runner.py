@@ -4,7 +4,8 @@ import re
 from pathlib import Path
 
 from uclens.codegen.sandbox.overlay import Overlay
-from uclens.formats.step_definitions import read_step_definitions
+from uclens.formats.code_sites import NOT_CODE
+from uclens.formats.steps.definitions import read_step_definitions
 
 _RUNNER = re.compile(
     r"\b(?:pytest[-_]bdd|playwright-bdd|jest-cucumber|behave|cucumber(?:-js)?|reqnroll|specflow|godog|behat)\b",
@@ -15,7 +16,6 @@ _MANIFESTS = (
     "Gemfile", "go.mod", "composer.json", "*.csproj",
 )  # fmt: skip
 _NOT_A_DEPENDENCY = re.compile(r"""\s*(?:#|//|<!--|["<]?description\b)""")
-_NOT_CODE = (".md", ".markdown", ".feature", ".txt", ".rst")
 _STEPS_SHOWN = 200
 
 
@@ -38,7 +38,7 @@ def existing_steps(overlay: Overlay) -> list[str]:
     steps = [
         f"{overlay.project.relative(path)}:{step.line + 1}: {step.pattern}"
         for path, text in overlay.texts(
-            overlay.confinement.folder, only=lambda path: path.suffix not in _NOT_CODE
+            overlay.confinement.folder, only=lambda path: path.suffix not in NOT_CODE
         )
         for step in read_step_definitions(text)
     ]

@@ -13,7 +13,7 @@ from uclens.i18n import _
 from uclens.llm.request import Request, Transport
 from uclens.runs.frontend import FileChange, Frontend
 from uclens.runs.job import FeatureJob
-from uclens.runs.reported_run import ReportedRun, run_command, with_output
+from uclens.runs.recording.reported_run import ReportedRun, run_command, with_output
 from uclens.runs.verify import Verifier
 from uclens.runs.writer import put, write_synced
 

@@ -8,12 +8,12 @@ from uclens.formats.reports.report import RunResult
 from uclens.i18n import _
 from uclens.project.feature_ref import FeatureRef
 from uclens.project.report_files import report_patterns
-from uclens.runs.candidates import features_of
 from uclens.runs.frontend import Frontend
 from uclens.runs.job import FeatureJob
-from uclens.runs.recording import outcomes_in, record_reports
-from uclens.runs.reported_run import ReportedRun, how_to_get_a_report, no_report_message
-from uclens.runs.results_report import failure_lines, totals
+from uclens.runs.recording.candidates import features_of
+from uclens.runs.recording.reported_run import ReportedRun, how_to_get_a_report, no_report_message
+from uclens.runs.recording.reports import outcomes_in, record_reports
+from uclens.runs.recording.summary import failure_lines, totals
 from uclens.runs.writer import put
 
 

@@ -23,7 +23,7 @@ from uclens.project.feature_ref import FeatureRef
 from uclens.project.files import shown
 from uclens.project.services import UNROUTED
 from uclens.results.tagged_code import as_in_the_repository
-from uclens.runs.follow import refuse_if_moved
+from uclens.runs.following.follow import refuse_if_moved
 from uclens.runs.payload import SlimContext
 
 CodeCommand = Literal["generate-code", "dev-gen-test"]

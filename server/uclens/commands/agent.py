@@ -15,7 +15,7 @@ from uclens.project.feature_ref import FeatureRef
 from uclens.project.files import absolute, shown
 from uclens.project.project import Project, Projects
 from uclens.runs import preflight
-from uclens.runs.follow import refuse_if_moved
+from uclens.runs.following.follow import refuse_if_moved
 from uclens.runs.frontend import Frontend
 from uclens.runs.job import FeatureJob, Run
 from uclens.runs.one_feature import feature_ref

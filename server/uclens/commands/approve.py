@@ -11,7 +11,7 @@ from uclens.runs.frontend import Declined, Frontend
 from uclens.runs.job import FeatureJob, Run
 from uclens.runs.one_feature import find_ref
 from uclens.runs.report import command_line
-from uclens.runs.writer import locked, write_synced
+from uclens.runs.writer import perform_locked, write_synced
 
 
 async def approve(
@@ -26,9 +26,7 @@ async def approve(
     job = FeatureJob(
         ref, command_line("approve", ref.feature_path, folder=frontend.folder or ref.project.root)
     )
-    with locked(job) as held:
-        if held:
-            await job.perform(_write(job, frontend, seen))
+    await perform_locked(job, _write(job, frontend, seen))
     return Run([job], warnings=doubts)
 
 

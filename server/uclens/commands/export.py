@@ -15,11 +15,12 @@ from uclens.formats.sheets.writer import as_csv, as_workbook, is_as_exported
 from uclens.i18n import _, ngettext
 from uclens.project.feature_ref import FeatureRef
 from uclens.project.files import replace_file, shown, unwritable
+from uclens.project.index import MARKDOWN
 from uclens.project.office_files import read_sheet
 from uclens.project.project import Projects
-from uclens.runs.candidates import Candidates, candidates_in, features_of
+from uclens.runs.recording.candidates import Candidates, candidates_in, features_of
+from uclens.runs.recording.sheet_rows import fingerprint_of
 from uclens.runs.selection import expand
-from uclens.runs.sheet_rows import fingerprint_of
 
 _WRITERS = {".xlsx": as_workbook, ".csv": as_csv}
 
@@ -70,7 +71,7 @@ def _refuse_to_lose(output: Path) -> None:
 
 def _features_in(projects: Projects, paths: Sequence[Path]) -> list[FeatureRef]:
     """Those that are named, or whose PRDs are."""
-    files = set(expand(projects, paths, (".md", ".markdown", ".feature")))
+    files = set(expand(projects, paths, (*MARKDOWN, ".feature")))
     refs = [
         ref
         for project in dict.fromkeys(map(projects.of, sorted(files)))

@@ -18,7 +18,7 @@ from uclens.project.project import Project, Projects
 from uclens.project.transaction import undo_unfinished
 from uclens.project.uncovered_design import uncovered_design, uncovered_design_message
 from uclens.runs import preflight
-from uclens.runs.follow import Followed, follow
+from uclens.runs.following.follow import Followed, follow
 from uclens.runs.frontend import Dismissed, Frontend
 from uclens.runs.job import FeatureJob, Run
 from uclens.runs.pending_batches import close_record, offer_to_give_up

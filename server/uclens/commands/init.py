@@ -16,8 +16,8 @@ from uclens.project.files import read_disk, shown
 from uclens.project.project import Project
 from uclens.project.walk import CONTEXT_FILE
 from uclens.runs.frontend import Declined, Frontend
+from uclens.runs.recording.reported_run import how_to_get_a_report
 from uclens.runs.report import command_line
-from uclens.runs.reported_run import how_to_get_a_report
 
 _MOST_NAMED = 8
 

@@ -12,11 +12,11 @@ from uclens.project.feature_ref import FeatureRef, ref_of_feature
 from uclens.project.files import shown
 from uclens.project.git import user_name
 from uclens.project.project import Projects
-from uclens.runs.candidates import refusals_of
 from uclens.runs.frontend import Frontend
 from uclens.runs.job import FeatureJob, Run
-from uclens.runs.manual_results import ManualResult, write_manual_results
-from uclens.runs.writer import locked
+from uclens.runs.recording.candidates import refusals_of
+from uclens.runs.recording.manual_results import ManualResult, write_manual_results
+from uclens.runs.writer import perform_locked
 
 
 async def mark(
@@ -36,9 +36,7 @@ async def mark(
     scenario = _settled_scenario(ref, sc_id)
     found = ManualResult(result, date.today(), user_name(project.root), note)
     job = FeatureJob(ref)
-    with locked(job) as held:
-        if held:
-            await job.perform(_write(job, frontend, scenario, found))
+    await perform_locked(job, _write(job, frontend, scenario, found))
     return Run([job])
 
 

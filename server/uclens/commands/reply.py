@@ -18,7 +18,7 @@ from uclens.project.project import Projects
 from uclens.review.agent import ReviewJob, conclude
 from uclens.review.reply import check_reply
 from uclens.review.request import review_handout
-from uclens.runs.follow import refuse_if_moved
+from uclens.runs.following.follow import refuse_if_moved
 from uclens.runs.frontend import Frontend
 from uclens.runs.handles import Handle, KeptReplies
 from uclens.runs.handout import Handout, SplitRun, document_of
@@ -26,7 +26,7 @@ from uclens.runs.job import FeatureJob
 from uclens.runs.payload import Payload
 from uclens.runs.report import command_line, flags
 from uclens.runs.selection import select
-from uclens.runs.writer import locked
+from uclens.runs.writer import perform_locked
 
 LONGEST_REPLY = 2_000_000
 """In characters. No model writes as much in one turn."""
@@ -46,9 +46,7 @@ async def reply(projects: Projects, folder: Path, handle: Handle, text: str, fro
         return run
     job, payload = _feature_job(projects, folder, handle)
     run.jobs.append(job)
-    with locked(job) as is_ours:
-        if is_ours:
-            await job.perform(_take_scenarios(run, job, payload, handle, text, frontend))
+    await perform_locked(job, _take_scenarios(run, job, payload, handle, text, frontend))
     return run
 
 

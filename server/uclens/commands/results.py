@@ -13,10 +13,10 @@ from uclens.project.project import Project, Projects
 from uclens.project.report_files import Sheet, load_report, load_sheet, report_stamps
 from uclens.project.walk import CONTEXT_FILE
 from uclens.results.tally import DatedReport
-from uclens.runs.candidates import features_of
 from uclens.runs.frontend import Frontend
-from uclens.runs.recording import Recording, has_news, record_reports
-from uclens.runs.sheet_recording import record_sheets
+from uclens.runs.recording.candidates import features_of
+from uclens.runs.recording.reports import Recording, has_news, record_reports
+from uclens.runs.recording.sheets import record_sheets
 
 
 async def record_results(

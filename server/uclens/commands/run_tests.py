@@ -9,18 +9,19 @@ from uclens.errors import InputError
 from uclens.i18n import _
 from uclens.project.feature_ref import FeatureRef
 from uclens.project.files import shown
+from uclens.project.index import MARKDOWN
 from uclens.project.project import Project, Projects
 from uclens.project.report_files import report_patterns
-from uclens.runs.candidates import features_of
 from uclens.runs.frontend import Declined, Frontend
-from uclens.runs.recording import Recording, record_reports
-from uclens.runs.reported_run import (
+from uclens.runs.recording.candidates import features_of
+from uclens.runs.recording.reported_run import (
     ReportedRun,
     how_to_get_a_report,
     no_report_message,
     run_command,
     with_output,
 )
+from uclens.runs.recording.reports import Recording, record_reports
 from uclens.runs.selection import expand
 from uclens.runs.verify import Verifier
 
@@ -65,7 +66,7 @@ async def run_tests(projects: Projects, paths: Sequence[Path], frontend: Fronten
 
 def _features_in(projects: Projects, paths: Sequence[Path]) -> list[FeatureRef]:
     """Those that are named, or whose PRDs or services are."""
-    files = set(expand(projects, paths, (".md", ".markdown", ".feature")))
+    files = set(expand(projects, paths, (*MARKDOWN, ".feature")))
     named = [projects.of_folder(path) for path in paths if path.is_dir()]
     every = [
         ref

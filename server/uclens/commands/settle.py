@@ -16,7 +16,7 @@ from uclens.project.project import Projects
 from uclens.runs.frontend import Dismissed, FileChange, Frontend
 from uclens.runs.job import FeatureJob, Run
 from uclens.runs.one_feature import feature_ref
-from uclens.runs.writer import locked, note_changes, write_feature
+from uclens.runs.writer import note_changes, perform_locked, write_feature
 
 
 async def take_suggestion(projects: Projects, path: Path, sc_id: str, frontend: Frontend) -> Run:
@@ -66,9 +66,7 @@ def _flagged(feature: Feature, sc_id: str) -> Scenario:
 
 async def _replace(ref: FeatureRef, seen: Feature, new: Feature, frontend: Frontend) -> Run:
     job = FeatureJob(ref)
-    with locked(job) as held:
-        if held:
-            await job.perform(_write(job, seen, new, frontend))
+    await perform_locked(job, _write(job, seen, new, frontend))
     return Run([job])
 
 

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from uclens.diagnostics import Span
-from uclens.formats.step_lines import StepLine, known_steps, read_step_lines
-from uclens.formats.steps import NUMBER, STRING, KnownStep, Vocabulary, step_pattern, step_values
+from uclens.formats.steps.lines import StepLine, known_steps, read_step_lines
+from uclens.formats.steps.vocabulary import NUMBER, STRING, KnownStep, Vocabulary, step_pattern, step_values
 from uclens.formats.text import fold, raw_columns
 from uclens.project.index import identity
 from uclens.project.project import Project

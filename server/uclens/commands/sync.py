@@ -15,9 +15,9 @@ from uclens.project.files import shown
 from uclens.project.index import MARKDOWN, identity, is_another_tools, ledger_identity
 from uclens.project.project import Project, Projects
 from uclens.project.transaction import undo_unfinished
-from uclens.runs.conflicts import settle_conflicts
-from uclens.runs.crossed import uncross
-from uclens.runs.follow import Followed, follow
+from uclens.runs.following.conflicts import settle_conflicts
+from uclens.runs.following.crossed import uncross
+from uclens.runs.following.follow import Followed, follow
 from uclens.runs.frontend import Frontend
 from uclens.runs.job import FeatureJob, Job, Run
 from uclens.runs.payload import Result

@@ -9,7 +9,7 @@ from pydantic import BaseModel, BeforeValidator, PlainSerializer
 from pydantic.json_schema import SkipJsonSchema
 
 from uclens.formats.gherkin.feature import StepData
-from uclens.formats.steps import StepKind
+from uclens.formats.steps.vocabulary import StepKind
 
 
 class Step(BaseModel):

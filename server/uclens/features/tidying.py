@@ -8,7 +8,7 @@ from uclens.features.goals import CoverageGoals
 from uclens.features.reply import Leg, NewScenario, Step
 from uclens.formats.gherkin.comments import CLAUSE
 from uclens.formats.ids import local_id, mentions
-from uclens.formats.steps import StepKind
+from uclens.formats.steps.vocabulary import StepKind
 from uclens.formats.text import one_line, printable, step_text, with_lf
 
 PLACEHOLDER = re.compile(r"<([^<>\s](?:[^<>]{0,78}[^<>\s])?)>")

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from uclens.formats.code_tags import CodeTag, read_code_tags
 
-_NOT_CODE = (".md", ".markdown", ".feature", ".tsv", ".txt", ".rst", ".log")
+NOT_CODE = (".md", ".markdown", ".feature", ".tsv", ".txt", ".rst", ".log")
 _COMMENT = re.compile(r"\s*(?:#|//|/\*|\*|--|;|%|<!--|\{/\*|\{-|\(\*|'(?:''|\s))")
 _ANNOTATION = re.compile(r"\s*(?:@\w|\[[A-Z])")
 _TYPE = re.compile(
@@ -87,7 +87,7 @@ def _has_word(text: str, word: str) -> bool:
 
 
 def read_sites(path: Path, text: str) -> list[Site]:
-    tags = [] if path.suffix.lower() in _NOT_CODE else read_code_tags(text)
+    tags = [] if path.suffix.lower() in NOT_CODE else read_code_tags(text)
     lines = [line[:1000] for line in text.split("\n")] if tags else []
     return [_site(path, lines, tag) for tag in tags]
 

@@ -12,7 +12,7 @@ from uclens.formats.bounded_yaml import MAX_CHARACTERS, TooLong, load_yaml
 from uclens.formats.text import clean
 from uclens.i18n import _
 
-_PLACEHOLDER = re.compile(r"\{\{([^{}\n]*)\}\}")
+PLACEHOLDER = re.compile(r"\{\{([^{}\n]*)\}\}")
 _UNSET = re.compile(r"(?:\{\{.*\}\}|n/a\b.*|null|~|)", re.I | re.S)
 
 
@@ -147,7 +147,7 @@ class Settings(_Section):
 def read_settings(text: str, name: str) -> Settings:
     """`name` is the file's, for messages."""
     # Unquoted, `{{PLACEHOLDER}}` would be a map whose key is a map.
-    text = _PLACEHOLDER.sub("\ue000\\1\ue001", clean(text))
+    text = PLACEHOLDER.sub("\ue000\\1\ue001", clean(text))
     try:
         return Settings.model_validate(_set_values(load_yaml(text)) or {})
     except TooLong:

@@ -13,6 +13,9 @@ _ACCENTS = re.compile("[\u0300-\u036f]")
 _VIETNAMESE = re.compile("[ăđơưĂĐƠƯ\u1ea0-\u1ef9]")
 _NUMBERING = re.compile(r"^(?:(?:\d+|[a-z]|[ivx]+)[.)]\s*)+(?:\d+\s+)?|^\d+\s+")
 QUOTED = re.compile(r'["“]([^"“”]{1,300})["”]')
+CELL_EDGE = re.compile(r"(?<!\\)\|")
+"""In a row of a Markdown table."""
+TERMINAL_COLOURS = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 
 _QUOTED_VALUE = re.compile(r'("[^"\n]{0,300}"|“[^“”\n]{0,300}”)')
 

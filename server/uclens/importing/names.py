@@ -8,6 +8,7 @@ from itertools import count
 from pathlib import Path
 
 from uclens.formats.documents.definitions import leading_id
+from uclens.formats.documents.use_case_heading import ANOTHER_ID
 from uclens.formats.ids import mentions, plain_number
 from uclens.formats.labels import Part
 from uclens.formats.text import fold, one_line
@@ -17,7 +18,6 @@ from uclens.importing.writing import as_text
 
 _TICKET = re.compile(r"(?!(?:AC|BR|UC|SC|US|FR)-)[A-Z][A-Z0-9]{1,15}-\d{1,6}(?![^\W_])")
 _OWN_NUMBER = re.compile(r"(?:[\d.]+\s+)?UC(-?\d{1,6}(?:\.\d{1,3}){0,3})(?:\s*+[:.：–—-]|\s)\s*+(?=[^\W\d])")
-_READ_AS_AN_ID = re.compile(r"(?:BR|AC|SC|UC)-?\d|\d{1,3}:\s", re.I)
 _LONGEST_NAME = 80
 
 
@@ -57,7 +57,7 @@ def use_case_titles(filed: list[FiledUseCase], passages: list[Passage]) -> Itera
             uc_id, name = f"UC{own[1]}", f"{name[: name.index('UC')]}{name[own.end() :]}"
         else:
             uc_id = next(unused)
-        is_misread = _READ_AS_AN_ID.match(plain(name)) or not plain(name)
+        is_misread = ANOTHER_ID.match(plain(name)) or not plain(name)
         yield f"{uc_id}: “{name}”" if is_misread else f"{uc_id}: {name}"
 
 

@@ -13,6 +13,7 @@ import pyromark
 from uclens.formats.documents.definitions import OF_A_USE_CASE
 from uclens.formats.labels import part_named
 from uclens.formats.markdown import front_matter_length, read_markdown
+from uclens.formats.text import CELL_EDGE
 from uclens.importing.cues import LATER_STEP, NAME_LABEL, STEP, role_named
 
 Kind = Literal["heading", "paragraph", "item", "row", "code"]
@@ -23,7 +24,6 @@ _BLOCKS = ("Paragraph", "Heading", "Item", "TableHead", "TableRow", "CodeBlock",
 _MARKER = re.compile(r"(?:([-*+•·▪●]|\d{1,9}[.)])(?:\s+|$))(?:\[[ xX]\]\s+)?")
 _OWN_LINE = re.compile(r"\*\*|[•·▪●]|[^\W\d][\w -]{0,30}:\s|\d{1,2}[a-z][.)]\s")
 _ALL_BOLD = re.compile(r"\*\*((?:(?!\*\*).){0,100}[^.:*])\*\*")
-_CELL_EDGE = re.compile(r"(?<!\\)\|")
 _CELL_BREAK = re.compile(r"<br\s*/?>", re.I)
 _FENCE = re.compile(r"\s*+(?:`{3,}+|~{3,}+)\s*+[\w+-]*+\s*+")
 _HEADING_MARKS = re.compile(r"^#++(?:\s+|$)|(?<!\s)\s++#++\s*+$")
@@ -102,7 +102,7 @@ def _passages_of(tag: str, level: int, first: int, lines: list[str]) -> Iterator
         yield from [Passage(first, "heading", title, level)] if title else []
     elif tag in ("TableHead", "TableRow"):
         row = lines[0].lstrip("> \t").strip().removeprefix("|")
-        cells = tuple(cell.strip() for cell in _CELL_EDGE.split(re.sub(r"(?<!\\)\|$", "", row)))
+        cells = tuple(cell.strip() for cell in CELL_EDGE.split(re.sub(r"(?<!\\)\|$", "", row)))
         yield Passage(
             first, "row", " | ".join(cells), cells=cells, header=cells if tag == "TableHead" else ()
         )

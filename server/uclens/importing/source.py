@@ -11,6 +11,7 @@ from uclens.formats.text import clean, with_lf
 from uclens.i18n import _
 from uclens.importing.converted import Converted
 from uclens.project.files import cause_of, shown
+from uclens.project.index import MARKDOWN
 from uclens.project.office_files import read_limited
 
 _MHTML = re.compile(rb"(?:[\w-]+:.*\r?\n(?:[ \t].*\r?\n)*){0,20}content-type:\s*multipart/related", re.I)
@@ -52,7 +53,7 @@ def _convert(data: bytes, suffix: str) -> Converted:
         return convert_page(data)
     if suffix == ".docx" or (suffix == ".doc" and data.startswith(ZIP)):
         return convert_word(data)
-    if suffix not in (".md", ".markdown", ".txt"):
+    if suffix not in (*MARKDOWN, ".txt"):
         raise Unreadable(_("not Word (.docx), HTML or Markdown; save it as one of these"))
     try:
         return Converted(data.decode("utf-8-sig"))

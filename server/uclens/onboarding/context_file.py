@@ -1,14 +1,12 @@
 """Adds a setting to the text of a project context, and changes nothing that is there."""
 
 import json
-import re
 from typing import Any, NamedTuple
 
 import yaml
 
 from uclens.formats.bounded_yaml import load_yaml
-
-_PLACEHOLDER = re.compile(r"\{\{([^{}\n]*)\}\}")
+from uclens.formats.settings import PLACEHOLDER
 
 
 class Setting(NamedTuple):
@@ -45,7 +43,7 @@ def with_setting(text: str, setting: Setting) -> str | None:
 
 def _masked(text: str) -> str:
     """Of the same length. Unquoted, `{{PLACEHOLDER}}` would be a map whose key is a map."""
-    return _PLACEHOLDER.sub(r"__\1__", text)
+    return PLACEHOLDER.sub(r"__\1__", text)
 
 
 def _data(text: str) -> dict[str, Any]:

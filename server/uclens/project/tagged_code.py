@@ -4,10 +4,10 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from uclens.formats.code_sites import NOT_CODE
 from uclens.formats.code_tags import CodeTag, read_code_tags
 from uclens.project.walk import Ignored, walk
 
-_NOT_CODE = (".md", ".markdown", ".feature", ".tsv")
 _LARGEST = 1_000_000
 
 
@@ -21,5 +21,5 @@ def code_texts(paths: Iterable[Path]) -> Iterator[tuple[Path, str]]:
     """Of the files that may be code."""
     for path in paths:
         with suppress(OSError):
-            if path.suffix.lower() not in _NOT_CODE and path.is_file() and path.stat().st_size <= _LARGEST:
+            if path.suffix.lower() not in NOT_CODE and path.is_file() and path.stat().st_size <= _LARGEST:
                 yield path, path.read_text(encoding="utf-8-sig", errors="replace")

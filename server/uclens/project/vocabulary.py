@@ -9,9 +9,9 @@ from weakref import WeakKeyDictionary
 
 from uclens.errors import InputError
 from uclens.formats.platforms import PLATFORMS, family, foreign_words
-from uclens.formats.step_definitions import read_step_definitions
-from uclens.formats.step_lines import known_steps, read_step_lines
-from uclens.formats.steps import DefinedStep, KnownStep, Vocabulary
+from uclens.formats.steps.definitions import read_step_definitions
+from uclens.formats.steps.lines import known_steps, read_step_lines
+from uclens.formats.steps.vocabulary import DefinedStep, KnownStep, Vocabulary
 from uclens.project.code_index import is_source
 from uclens.project.files import read_disk
 from uclens.project.index import identity

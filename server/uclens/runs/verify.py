@@ -14,13 +14,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
-from uclens.formats.text import with_lf
+from uclens.formats.text import TERMINAL_COLOURS, with_lf
 from uclens.i18n import _
 from uclens.runs.process_tree import process_tree
 
 _HEAD, _TAIL = 4_000, 12_000
 _MOST_OUTPUT = 200_000_000
-_COLOURS = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 _LAST_CHARACTER = re.compile(rb"[\xc0-\xff][\x80-\xbf]{0,2}\Z")
 _REST_OF_A_CHARACTER = re.compile(rb"\A[\x80-\xbf]{1,3}")
 
@@ -97,7 +96,7 @@ def _ends(output: IO[bytes], secrets: Sequence[str]) -> str:
 
 
 def _shown(data: bytes, secrets: Sequence[str]) -> str:
-    text = _COLOURS.sub("", with_lf("".join(map(_decoded, data.splitlines(keepends=True)))))
+    text = TERMINAL_COLOURS.sub("", with_lf("".join(map(_decoded, data.splitlines(keepends=True)))))
     for secret in secrets:
         if len(secret) >= _SHORTEST_KEY:
             text = text.replace(secret, "***")

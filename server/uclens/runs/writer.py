@@ -1,9 +1,10 @@
 """The one place that writes features and ledgers."""
 
-from collections.abc import Iterator
+from collections.abc import Coroutine, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from uclens.errors import InputError
 from uclens.features.goals import CoverageGoals
@@ -43,6 +44,12 @@ def locked(job: FeatureJob) -> Iterator[bool]:
         yield held
     finally:
         lock.release()
+
+
+async def perform_locked(job: FeatureJob, work: Coroutine[Any, Any, None]) -> None:
+    """The work is dropped if the job cannot have its use case to itself."""
+    with locked(job):
+        await job.perform(work)
 
 
 async def put(job: FeatureJob, frontend: Frontend, path: Path, text: str, remark: str = "") -> None:

@@ -6,8 +6,8 @@ from itertools import groupby
 
 from uclens.features.reply import Step
 from uclens.formats.documents.others.criteria import TITLE
-from uclens.formats.step_words import StepWord, opening_step, steps_in
-from uclens.formats.steps import StepKind
+from uclens.formats.steps.keywords import StepWord, opening_step, steps_in
+from uclens.formats.steps.vocabulary import StepKind
 
 _TITLE_WORDS = re.compile(r"(?:scenario(?: outline)?|kịch bản) ?[\d.]*\s*[:：.–—-]?\s*", re.I)
 _EXAMPLES = re.compile(r"(?:examples|dữ liệu):", re.I)

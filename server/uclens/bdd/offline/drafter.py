@@ -13,7 +13,7 @@ from uclens.formats.block_labels import block_named
 from uclens.formats.documents.chunk import Definition
 from uclens.formats.ids import leading_mention, only_ids
 from uclens.formats.labels import Part
-from uclens.formats.steps import StepKind
+from uclens.formats.steps.vocabulary import StepKind
 
 TODO = "TODO"
 # In the PRD's language, whichever the user reads messages in.

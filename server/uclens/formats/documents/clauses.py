@@ -6,10 +6,9 @@ from typing import NamedTuple
 
 from uclens.formats.ids import only_ids, without_ids
 from uclens.formats.markdown import read_markdown
-from uclens.formats.text import digest
+from uclens.formats.text import CELL_EDGE, digest
 
 CELL_BREAK = re.compile(r"<br\s*/?>|<li[^<>]*>", re.I)
-_CELL_EDGE = re.compile(r"(?<!\\)\|")
 _BULLET = re.compile(r"^(?:[•·]|[-–*+] |\d{1,2}[.)] )\s*")
 _OUTCOME_STEP = re.compile(r"(?:then|thì)\b", re.I)
 _ARROW = re.compile(r"→|->|=>|⇒")
@@ -53,7 +52,7 @@ def clauses_of(parts: tuple[str, ...], row: str, *, is_rule: bool) -> tuple[Clau
 def lines_of_row(row: str) -> list[str]:
     """The lines of the cells after the id, which the parsed row runs together."""
     pieces: list[str] = []
-    for cell in _CELL_EDGE.split(row.strip().removeprefix("|"))[1:]:
+    for cell in CELL_EDGE.split(row.strip().removeprefix("|"))[1:]:
         for index, typed in enumerate(CELL_BREAK.split(cell.replace("\\|", "|"))):
             lines = read_markdown(f"<span>{typed}" if typed.startswith("<") else typed.strip()).lines
             text = " ".join(line.text for line in lines)

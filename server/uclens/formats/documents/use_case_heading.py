@@ -30,7 +30,7 @@ _AFTER_THE_STEM = re.compile(
 _OTHER_LABEL = re.compile(r"[\W_](?:AC|SC|TC|US|UI|UX|UAC)[\W_]?\d", re.I)
 _HASHES = re.compile(r"[^#\s“]? ?#[#\s]*(?:[^#\s]#[#\s]*|(?<=#)[^#\s]\s)?")
 """What was meant as the marks of a heading, with at most one stray character. In “…” it is a quotation."""
-_ANOTHER_ID = re.compile(r"(?:BR|AC|SC|UC)-?\d|\d{1,3}:\s", re.I)
+ANOTHER_ID = re.compile(r"(?:BR|AC|SC|UC)-?\d|\d{1,3}:\s", re.I)
 _HINT = re.compile("uc|use.?case", re.I)
 _HTML_HEADING = re.compile(r"(?:<details>)?<(?:h[1-6]|summary)\b", re.I)
 _ANCHOR = re.compile(r"\s\{#[^{}\s]*\}$")
@@ -92,7 +92,7 @@ def garbled_heading(text: str, ticket: str) -> UseCaseHeading | None:
     text = text[lead.end() :] if (lead := re.match(_LEAD, text, re.I)) else text
     ends = sorted(slipped_start(text, f"{ticket}-UC"), key=lambda end: text[end - 1].isdigit())
     for end in ends:
-        if (match := _AFTER_THE_STEM.fullmatch(text, end)) and not _ANOTHER_ID.match(match["name"]):
+        if (match := _AFTER_THE_STEM.fullmatch(text, end)) and not ANOTHER_ID.match(match["name"]):
             doubtful = bool(_OTHER_LABEL.match(text, len(ticket)))
             name = _ANCHOR.sub("", match["name"])
             return UseCaseHeading(ticket, match["digits"] or "", name, mistake="spelling", doubtful=doubtful)
@@ -112,7 +112,7 @@ def _match(
     pattern: re.Pattern[str], text: str, mistake: HeadingMistake | None = None
 ) -> UseCaseHeading | None:
     match = pattern.fullmatch(text)
-    if not match or _ANOTHER_ID.match(match["name"]):
+    if not match or ANOTHER_ID.match(match["name"]):
         return None
     ticket = match["ticket"] or ""
     # In `Notes on UC1` and `Flow UC1` the first word is no ticket.

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
-from uclens.formats.text import one_line
+from uclens.formats.text import TERMINAL_COLOURS, one_line
 
 RunResult = Literal["pass", "fail", "not_run"]
 
@@ -16,7 +16,6 @@ MAX_ELEMENTS = 5_000_000
 
 _FAILED = ("failed", "error", "ambiguous", "hook_error", "cleanup_error")
 _LONGEST_MESSAGE = 300
-_COLOURS = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 _STACK_FRAME = re.compile(r'\s*(?:at \S|File ".*", line \d|Traceback \(|Failing step: |Location: )')
 
 
@@ -92,7 +91,7 @@ def with_steps(test: ReportedTest, steps: list[ReportedStep]) -> ReportedTest:
 
 def short_message(text: str) -> str:
     """What went wrong, without the stack. pytest marks those lines with an E."""
-    lines = _COLOURS.sub("", text).split("\n")
+    lines = TERMINAL_COLOURS.sub("", text).split("\n")
     marked = [line[1:] for line in lines if line.startswith("E  ")]
     said = one_line(" ".join(marked or (line for line in lines if not _STACK_FRAME.match(line))))
     return said if len(said) <= _LONGEST_MESSAGE else said[: _LONGEST_MESSAGE - 1] + "…"

@@ -8,7 +8,7 @@ from uclens.formats.block_labels import BlockKind, block_named
 from uclens.formats.documents.others.page import Criterion
 from uclens.formats.labels import labelled
 from uclens.formats.markdown import Line
-from uclens.formats.step_words import has_outcome, opening_step
+from uclens.formats.steps.keywords import has_outcome, opening_step
 from uclens.formats.text import label
 
 TITLE = re.compile(r"(?:(?:scenario(?: outline)?|kịch bản)\b[^:\d]{0,3}[:\d]|AC[ ._#-]?[\w.-]{0,12}\d)", re.I)

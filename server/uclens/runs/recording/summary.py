@@ -9,8 +9,8 @@ from uclens.project.feature_ref import FeatureRef
 from uclens.results.matching import Target
 from uclens.results.tally import Outcome
 from uclens.results.verdicts import marked, verdict_words
-from uclens.runs.manual_results import ManualResult
-from uclens.runs.recording import Outcomes, Recording, Results
+from uclens.runs.recording.manual_results import ManualResult
+from uclens.runs.recording.reports import Outcomes, Recording, Results
 
 _UNMATCHED_SHOWN = 10
 

@@ -10,7 +10,7 @@ from functools import cached_property, lru_cache
 from itertools import chain, zip_longest
 from typing import Literal, NamedTuple
 
-from uclens.formats.step_wording import has_accents, topic_words, with_values_quoted, wording
+from uclens.formats.steps.wording import has_accents, topic_words, with_values_quoted, wording
 from uclens.formats.text import is_vietnamese, one_line
 
 StepKind = Literal["given", "when", "then"]

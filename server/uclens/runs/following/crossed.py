@@ -17,7 +17,7 @@ from uclens.project.branch_files import BranchFiles
 from uclens.project.lock import all_locked
 from uclens.project.project import Project
 from uclens.project.transaction import NewText, change_together
-from uclens.runs.moves import retired_id
+from uclens.runs.following.moves import retired_id
 
 
 @dataclass

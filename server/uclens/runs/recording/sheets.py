@@ -18,13 +18,13 @@ from uclens.project.project import Project
 from uclens.project.report_files import Sheet
 from uclens.results.matching import Target
 from uclens.results.verdicts import present_rows
-from uclens.runs.candidates import candidates_in
 from uclens.runs.frontend import Frontend
 from uclens.runs.job import FeatureJob
-from uclens.runs.manual_results import ManualResult, write_manual_results
-from uclens.runs.recording import Recording
-from uclens.runs.sheet_rows import Scenarios, platform_of
-from uclens.runs.writer import locked
+from uclens.runs.recording.candidates import candidates_in
+from uclens.runs.recording.manual_results import ManualResult, write_manual_results
+from uclens.runs.recording.reports import Recording
+from uclens.runs.recording.sheet_rows import Scenarios, platform_of
+from uclens.runs.writer import perform_locked
 
 _WORST_FIRST = ("fail", "blocked", "pass")
 
@@ -57,9 +57,7 @@ async def record_sheets(
             recording.errors.append(refusal)
             continue
         job = FeatureJob(candidates.refs[path])
-        with locked(job) as held:
-            if held:
-                await job.perform(_write(job, frontend, rows, recording))
+        await perform_locked(job, _write(job, frontend, rows, recording))
         recording.warnings += job.result.warnings
         recording.errors += [f"{job.subject}: {error}" for error in job.result.errors]
     recording.errors = list(dict.fromkeys(recording.errors))

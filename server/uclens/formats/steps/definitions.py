@@ -5,7 +5,7 @@ import re
 from itertools import islice, product
 from typing import Literal, NamedTuple
 
-from uclens.formats.steps import KINDS, DefinedStep, StepKind, step_pattern
+from uclens.formats.steps.vocabulary import KINDS, DefinedStep, StepKind, step_pattern
 
 Notation = Literal["cucumber", "parse", "regex"]
 

@@ -18,7 +18,7 @@ from uclens.project.project import Project
 from uclens.project.whereabouts import displaced_features
 from uclens.results.matching import Target
 from uclens.results.verdicts import present_rows
-from uclens.runs.follow import needs_a_sync, sync_first
+from uclens.runs.following.follow import needs_a_sync, sync_first
 from uclens.runs.selection import refusal_of, refuse_duplicates
 
 

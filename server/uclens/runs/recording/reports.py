@@ -23,10 +23,10 @@ from uclens.results.matching import Matcher, Target
 from uclens.results.tagged_code import as_in_the_repository
 from uclens.results.tally import DatedReport, Outcome, Tally, tally
 from uclens.results.verdicts import present_rows
-from uclens.runs.candidates import Candidates, candidates_in
 from uclens.runs.frontend import Frontend
 from uclens.runs.job import FeatureJob
-from uclens.runs.manual_results import ManualResult
+from uclens.runs.recording.candidates import Candidates, candidates_in
+from uclens.runs.recording.manual_results import ManualResult
 from uclens.runs.writer import locked, put, write_synced
 
 Outcomes = dict[Target, Outcome]

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-from uclens.formats.steps import KINDS, Argument, KnownStep, StepKind, step_pattern
+from uclens.formats.steps.vocabulary import KINDS, Argument, KnownStep, StepKind, step_pattern
 from uclens.formats.text import clean
 
 _LANGUAGE = re.compile(r"\s*#\s*language\s*:\s*([a-zA-Z_-]+)\s*$")

@@ -18,9 +18,9 @@ from uclens.project.project import Project
 from uclens.project.tagged_code import tagged_code
 from uclens.project.transaction import change_together
 from uclens.project.whereabouts import Displaced, displaced_features
+from uclens.runs.following.moves import Move, Relocation
 from uclens.runs.frontend import Frontend
 from uclens.runs.job import FeatureJob, Run
-from uclens.runs.moves import Move, Relocation
 
 _MOST_TAGS = 10
 Subject = tuple[tuple[str, str], str]

@@ -1,0 +1,1 @@
+"""Steps: where they are found, and when two of them say the same."""

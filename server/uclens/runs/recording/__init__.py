@@ -1,0 +1,1 @@
+"""Puts results into the ledgers: from test reports, from sheets, and from a tester's mark."""
