@@ -139,7 +139,7 @@ def test_without_a_server_a_feature_has_colours_and_a_new_prd_its_snippet(vscode
     expect(window.quick_input).to_have_value(re.compile(r"new-prd-2\.md$"))
     window.quick_input.fill(str(shop / "CLAUDE.md"))
     window.keyboard.press("Enter")
-    expect(window.page.locator(".quick-input-message")).to_contain_text("already exists")
+    expect(window.page.locator(".quick-input-widget")).to_contain_text("already exists")
     window.keyboard.press("Enter")
     expect(window.notification("CLAUDE.md is kept as it is")).to_be_visible()
     expect(window.active_tab).to_contain_text("CLAUDE-2.md")

@@ -22,7 +22,7 @@ def test_the_testing_view_shows_a_failure_at_its_step_and_the_prd_its_requiremen
     window = vscode({"testing.automaticallyOpenTestResults": "neverOpen"})
     window.open(PAY)
     window.go_to_text(PAY, "| SHOP-12-UC1-BR2")
-    window.expect_lens(UC1, "web: 11 scenarios · up to date")
+    window.expect_lens(UC1, "web: 11 scenarios · up to date · approved")
 
     window.show_side_bar("Testing")
     window.widen_side_bar(160)
