@@ -54,7 +54,7 @@ windows: $(CUCUMBER)
 
 e2e: editors-present vsix $(CUCUMBER)
 	$(BIN)/python -m tools.packages linux-x64
-	$(BIN)/pytest -v tests/e2e
+	$(BIN)/pytest -v tests/e2e $(E2E_OPTIONS)
 
 editors-present:
 	@command -v micromamba >/dev/null && command -v strip >/dev/null || { \

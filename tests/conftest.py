@@ -62,8 +62,11 @@ def shop(tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def service(monkeypatch):
+def service(monkeypatch, tmp_path_factory):
     """The scripted Messages server, which the SDK is pointed at. By default it covers what it is asked to."""
+    # It speaks plain HTTP, and each client would take longer to load the system's certificates than to run.
+    monkeypatch.delenv("SSL_CERT_FILE", raising=False)
+    monkeypatch.setenv("SSL_CERT_DIR", str(tmp_path_factory.getbasetemp()))
     with MessagesServer(covering) as server:
         monkeypatch.setenv("ANTHROPIC_BASE_URL", server.url)
         monkeypatch.setenv("ANTHROPIC_API_KEY", server.key)

@@ -2,6 +2,7 @@
 
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.e2e.example import GENERATE, PAY, generate, replaying, rewrite
@@ -12,6 +13,7 @@ from tests.support.model_written import written_for_the_release
 UC1, UC2 = "#### SHOP-12-UC1", "#### SHOP-12-UC2"
 
 
+@pytest.mark.outside_ci
 def test_typing_in_a_rule_makes_only_its_use_case_out_of_date_and_a_review_underlines(vscode, shop, model):
     generate(shop, "SHOP-12-UC1", "SHOP-12-UC2", model=model)
     on_disk = snapshot(shop)
@@ -47,6 +49,7 @@ def test_typing_in_a_rule_makes_only_its_use_case_out_of_date_and_a_review_under
     expect(window.squiggles("info")).to_have_count(0)
 
 
+@pytest.mark.outside_ci
 def test_regenerating_keeps_a_features_unsaved_edits(vscode, shop, model):
     model.respond = written_for_the_release
     feature = generate(shop, "SHOP-12-UC2", model=model)

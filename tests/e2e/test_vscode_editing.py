@@ -2,12 +2,14 @@
 
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.e2e.example import PAY, features, generate, rewrite
 from tests.support.messages_server import Reply
 
 
+@pytest.mark.outside_ci
 def test_a_quick_fix_replaces_a_banned_term_and_a_hover_shows_markup_as_text(vscode, shop):
     markup = "[Read this](command:uclens.setApiKey) <img src=x.png> <b>now</b> $(bug) & 1*2*3"
     # Once as Markdown, of which the hover shows the words, and once as code, which it shows whole.
@@ -54,6 +56,7 @@ def test_a_quick_fix_replaces_a_banned_term_and_a_hover_shows_markup_as_text(vsc
     window.screenshot("new-use-case")
 
 
+@pytest.mark.outside_ci
 def test_tagged_code_leads_to_its_scenario_and_a_scenario_to_its_rule(vscode, shop):
     feature = generate(shop, "SHOP-12-UC1")
     (shop / "tagged.rb").write_text("# @trace.implements=SHOP-12-UC1-SC1\ndef add; end\n")

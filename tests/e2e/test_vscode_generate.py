@@ -2,6 +2,7 @@
 
 import re
 
+import pytest
 from gherkin import Parser
 from playwright.sync_api import expect
 
@@ -24,6 +25,7 @@ THREE_USE_CASES = """\
 """
 
 
+@pytest.mark.outside_ci
 def test_a_fourth_heading_brings_its_lens_and_the_warning_without_saving(vscode, shop):
     (shop / "wish-list.md").write_text(THREE_USE_CASES)
     window = vscode()

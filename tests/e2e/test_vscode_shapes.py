@@ -19,6 +19,7 @@ def shop(tmp_path):
     return tmp_path / "bikes"
 
 
+@pytest.mark.outside_ci
 def test_a_kiro_spec_gets_a_lens_and_a_feature_that_follows_it(vscode, shop):
     window = vscode()
     window.open(KIRO)

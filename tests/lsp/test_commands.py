@@ -54,8 +54,16 @@ async def test_a_running_use_case_says_so_leaves_typing_free_and_can_be_cancelle
     assert list(await editor.lenses(PAY, "#### SHOP-12-UC3")) == ["Generate BDD for this UC"]
 
 
+@pytest.fixture
+async def over_pipes(shop, service):
+    async with editor_on(shop, forked=False) as editor:
+        editor.open(PAY)
+        yield editor
+
+
 @pytest.mark.parametrize("way", ["lens", "progress", "request", "shutdown", "crash"])
-async def test_cancelling_closes_the_streams_and_keeps_what_is_finished(editor, service, shop, way):
+async def test_cancelling_closes_the_streams_and_keeps_what_is_finished(over_pipes, service, shop, way):
+    editor = over_pipes
     held(service, "SHOP-12-UC1")
     running = asyncio.ensure_future(editor.run("generateBdd", PAY, msg_id="run"))
     await editor.until(lambda: len(service.requests) == 5 and list(shop.glob(".trace/**/*.tsv")))

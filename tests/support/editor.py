@@ -1,4 +1,4 @@
-"""A language client over real stdio that behaves like a plain editor, and remembers what it was shown."""
+"""A language client that behaves like a plain editor, and remembers what it was shown."""
 
 import asyncio
 import os
@@ -9,6 +9,8 @@ from pathlib import Path
 from lsprotocol import types
 from pygls.lsp.client import LanguageClient
 from pygls.uris import to_fs_path
+
+from tests.support.forked_server import forked_for
 
 CODECS = {"utf-8": ("utf-8", 1), "utf-16": ("utf-16-le", 2)}
 
@@ -176,16 +178,23 @@ class Editor:
 
 
 @asynccontextmanager
-async def editor_on(folder, encoding="utf-16", editor=None, **initialize):
+async def _started_for(client):
+    await client.start_io(sys.executable, "-m", "uclens", "serve", "--stdio", env=dict(os.environ))
+    yield
+
+
+@asynccontextmanager
+async def editor_on(folder, encoding="utf-16", editor=None, *, forked=os.name == "posix", **initialize):
+    """A test of the process itself, and of its pipes, turns `forked` off."""
     editor = editor or Editor(encoding)
-    await editor.client.start_io(sys.executable, "-m", "uclens", "serve", "--stdio", env=dict(os.environ))
-    try:
-        params = types.InitializeParams(capabilities(encoding), root_uri=folder.as_uri(), **initialize)
-        editor.initialized = await editor.client.initialize_async(params)
-        editor.client.initialized(types.InitializedParams())
-        yield editor
-    finally:
-        if not editor.client.stopped:
-            await editor.client.shutdown_async(None)
-            editor.client.exit(None)
-        await editor.client.stop()
+    async with (forked_for if forked else _started_for)(editor.client):
+        try:
+            params = types.InitializeParams(capabilities(encoding), root_uri=folder.as_uri(), **initialize)
+            editor.initialized = await editor.client.initialize_async(params)
+            editor.client.initialized(types.InitializedParams())
+            yield editor
+        finally:
+            if not editor.client.stopped:
+                await editor.client.shutdown_async(None)
+                editor.client.exit(None)
+            await editor.client.stop()
