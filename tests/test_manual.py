@@ -37,11 +37,10 @@ def test_the_uclens_commands_run_in_order(shop, service, uclens, page):
 
 
 def test_ci_runs_the_readmes_make_commands():
-    (stages,) = re.findall(r"for stage in (.*);", read(".ci/run"))
-    (needed,) = re.findall(r"(?m)^e2e: (.*)", read("Makefile"))
+    stages = re.findall(r"(?m)^stage (\w+)$", read(".ci/run"))
     targets = {words[1] for words in commands("README.md") if words[0] == "make"}
     assert "test" in targets
-    assert targets <= {*stages.split(), *needed.split()}
+    assert targets <= set(stages)
 
 
 @pytest.mark.parametrize("page", ["docs/getting-started.md", "docs/writing-a-prd.md"])
