@@ -103,7 +103,7 @@ def test_no_question_is_put_to_the_null_device(monkeypatch):
         assert not Terminal().can_ask()
 
 
-full_disk = pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
+full_disk = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's device that is always full")
 
 
 @full_disk

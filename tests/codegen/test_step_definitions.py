@@ -3,6 +3,7 @@
 import re
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -92,7 +93,7 @@ def test_the_release_gate_works_as_printed(shop, service, uclens, with_steps):
     commands = re.findall(r"- run: (uclens .*)", page.partition("## A release gate")[2].partition("\n## ")[0])
 
     def statuses():
-        return [subprocess.run(command.split(), check=False).returncode for command in commands]
+        return [subprocess.run([sys.executable, "-m", *command.split()]).returncode for command in commands]
 
     assert statuses() == [0, 1]
     only_the_first_use_case(shop, service, uclens)

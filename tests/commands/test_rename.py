@@ -1,7 +1,10 @@
 """An id changes in every file, or in none."""
 
+from pathlib import Path
+
 import pytest
 from lsprotocol import types
+from pygls.uris import to_fs_path
 
 from tests.features.desk import Desk
 from tests.support.command import PAY, edit, feature_of, ledger_of, rows_of, snapshot
@@ -120,5 +123,5 @@ async def test_the_editor_gets_one_edit_for_all_files(desk):
         place = editor.at(PAY, "| SHOP-12-UC2-BR$6 |")
         params = types.RenameParams(editor.named(PAY), place, "BR60")
         changes = (await editor.client.text_document_rename_async(params)).changes
-    assert {editor.uri(PAY), desk.feature.as_uri()} <= changes.keys()
+    assert {desk.root / PAY, desk.feature} <= {Path(to_fs_path(uri)) for uri in changes}
     assert any(change.new_text.startswith("| SHOP-12-UC2-BR60 |") for change in changes[editor.uri(PAY)])

@@ -28,7 +28,8 @@ class Overlay:
         return self._staged.get(path, self._seen[path])
 
     def stage(self, path: Path, text: str) -> None:
-        for other in self._staged.keys() - {path}:
+        # By text, because on Windows two paths that differ in case are equal.
+        for other in (staged for staged in self._staged if str(staged) != str(path)):
             ours, theirs = (Path(spelling(str(name))) for name in (path, other))
             if ours.is_relative_to(theirs) or theirs.is_relative_to(ours):
                 raise Refusal(f"that name clashes with {self.project.relative(other)}")
