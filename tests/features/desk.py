@@ -29,7 +29,7 @@ def without_lines(text, pattern):
 def rewrite(path, change):
     before = path.read_text(encoding="utf-8")
     assert change(before) != before
-    path.write_text(change(before), encoding="utf-8")
+    path.write_text(change(before), encoding="utf-8", newline="")
 
 
 def record(ledger, key, **values):

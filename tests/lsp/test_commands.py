@@ -33,7 +33,7 @@ async def test_a_click_generates_from_the_unsaved_buffer_and_opens_the_feature(e
     answer = await editor.click(lens)
     assert (list(answer), outcomes(answer)) == (["status", "results", "warnings", "usage"], ["written"])
     assert "from a postcard" in service.requests[0].text
-    assert await editor.until(lambda: editor.shown) == [feature_of(shop, "SHOP-12-UC2").as_uri()]
+    assert await editor.until(lambda: editor.shown) == [editor.uri(feature_of(shop, "SHOP-12-UC2"))]
     kinds = [report.value["kind"] for report in editor.progress]
     assert (kinds[0], kinds[-1]) == ("begin", "end")
     assert any("up to date" in title for title in await editor.lenses(PAY, "#### SHOP-12-UC2"))
@@ -169,7 +169,7 @@ async def test_unsaved_edits_to_a_feature_are_merged_with_in_the_editor(generate
     editor.type(path, "  As a shopper\n", "  As a shopper in a hurry 🏃\n")
     editor.type(PAY, "at most 5 copies of one", "at most 7 copies of one")
     await editor.click((await editor.lenses(path))["Update from the PRD"])
-    text = editor.text(path.as_uri())
+    text = editor.text(editor.uri(path))
     assert (path.read_text(encoding="utf-8"), "in a hurry 🏃" in text, "sc_version: 1.1" in text) == (
         on_disk,
         True,

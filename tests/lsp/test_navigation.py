@@ -36,7 +36,7 @@ async def references(editor, path, marked):
 
 async def test_definitions_lead_from_code_to_scenario_to_rule(feature, editor):
     (scenario,) = await definition(editor, CODE, "UC1-S$C5")
-    assert (scenario.uri, described(editor, [scenario])) == (feature.as_uri(), [("feature", "Scenario:")])
+    assert (scenario.uri, described(editor, [scenario])) == (editor.uri(feature), [("feature", "Scenario:")])
     line = feature.read_text(encoding="utf-8").split("\n")[scenario.range.start.line]
     for marked in (f"${line}", "business_rules: SHOP-12-UC1-BR$2\n"):
         (rule,) = await definition(editor, feature, marked)

@@ -39,7 +39,7 @@ def edit(path, old, new):
     path = Path(path)
     text = path.read_text(encoding="utf-8")
     assert old in text, f"{old!r} is not in {path}"
-    path.write_text(text.replace(old, new, 1), encoding="utf-8")
+    path.write_text(text.replace(old, new, 1), encoding="utf-8", newline="")
 
 
 def snapshot(root):

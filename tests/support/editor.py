@@ -74,7 +74,8 @@ class Editor:
 
     @staticmethod
     def uri(path):
-        return Path(path).absolute().as_uri()
+        """With a drive's letter in lower case, as editors and the server write it."""
+        return Path(to_fs_path(Path(path).absolute().as_uri())).as_uri()
 
     def named(self, path):
         return types.TextDocumentIdentifier(self.uri(path))
