@@ -8,6 +8,7 @@ import pytest
 from tests.support.command import snapshot
 from tests.support.editor import editor_on
 from tests.support.library import write
+from tests.support.system import WINDOWS
 from uclens.formats.settings import read_settings
 
 CONTEXT = Path(".agent/project-context.yaml")
@@ -116,8 +117,9 @@ def test_nothing_is_written_unasked_or_over_a_broken_file(root, uclens):
 
 
 def test_it_names_the_next_command(root, uclens):
+    quote = '"' if WINDOWS else "'"
     assert init(uclens, {"docs/a b.docx": ""})[0].out.endswith(
-        "import 'docs/a b.docx' --output 'specs/a b.md'\n"
+        f"import {quote}docs/a b.docx{quote} --output {quote}specs/a b.md{quote}\n"
     )
     ran, _settings = init(uclens, {"loans.md": "#### LIB-4-UC1: Borrow"})
     assert "loans.md (1 UC)" in ran.err
