@@ -78,6 +78,7 @@ def test_regenerating_keeps_a_features_unsaved_edits(vscode, shop, model):
     assert len(model.requests) == 1
 
 
+@pytest.mark.outside_ci
 def test_generated_code_is_previewed_and_written_only_once_accepted(vscode, shop, model):
     model.respond = written_for_the_release
     feature = generate(shop, "SHOP-12-UC1", model=model)

@@ -77,6 +77,7 @@ def test_tagged_code_leads_to_its_scenario_and_a_scenario_to_its_rule(vscode, sh
     expect(window.status(f"Ln {rule},")).to_be_visible()
 
 
+@pytest.mark.outside_ci
 def test_the_view_generates_and_follows_the_prd(vscode, shop, model):
     generate(shop, "SHOP-12-UC1", "SHOP-12-UC4", model=model)
     not_run = re.compile("UC3 · not run.*web: 15 scenarios · up to date")

@@ -1,5 +1,6 @@
 """From an open question to an approved feature on the living report."""
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.e2e.example import PAY, generate
@@ -10,6 +11,7 @@ RULE, HEADING = "| SHOP-12-UC4-BR13", "Feature: "
 SENTENCE = "The threshold is 5,000,000 VND."
 
 
+@pytest.mark.outside_ci
 def test_a_question_is_answered_the_feature_updated_and_approved_and_the_page_shows_it(vscode, shop, model):
     feature = generate(shop, "SHOP-12-UC4", model=model)
     model.respond = lambda _request: Reply(

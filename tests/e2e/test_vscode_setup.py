@@ -37,6 +37,7 @@ def test_only_a_prd_wakes_the_extension_and_a_workspace_cannot_choose_the_server
     assert not (window.editor.storage / "servers").exists()
 
 
+@pytest.mark.outside_ci
 def test_a_folder_with_only_a_word_file_is_set_up_and_imported(vscode, shop):
     for name in (".agent", "specs"):
         shutil.rmtree(shop / name)
