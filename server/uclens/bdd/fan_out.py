@@ -20,6 +20,7 @@ from uclens.runs.context import full_context
 from uclens.runs.frontend import Frontend
 from uclens.runs.job import FeatureJob, Run
 from uclens.runs.payload import Payload
+from uclens.runs.turns import let_requests_in
 from uclens.runs.writer import locked, write_synced
 
 Unit = list[tuple[FeatureJob, Payload]]
@@ -38,6 +39,7 @@ class FanOut:
     batch: bool = False
     restore: bool = False
     _locks: dict[FeatureJob, ExitStack] = field(default_factory=dict)
+    _turn: asyncio.Lock = field(default_factory=asyncio.Lock)
 
     def prepare(self, job: FeatureJob, payload: Payload) -> Assignment | None:
         """None, with the job ended, if its files cannot be rewritten."""
@@ -56,6 +58,7 @@ class FanOut:
 
     async def _unit(self, unit: Unit, single: bool, slots: asyncio.Semaphore) -> None:
         async with slots:
+            await self._take_a_turn()
             # Locks are taken first, so that each assignment sees what the run before it wrote.
             with ExitStack() as stack:
                 ready = {}
@@ -111,6 +114,7 @@ class FanOut:
         proposal = None
         if assignment.update.needs_author:
             proposal = await propose(assignment, self._author(job, first))
+        await self._take_a_turn()
         with ExitStack() as lock:
             if self.batch and not lock.enter_context(locked(job)):
                 return
@@ -119,6 +123,11 @@ class FanOut:
                 return
             await write_synced(job, self.frontend, assignment.goals, assignment.provenance, only_if_due=True)
             warn_of_open_points(job, assignment.update.status.feature, assignment.goals)
+
+    async def _take_a_turn(self) -> None:
+        """Jobs start and end together, and the editor's requests would wait behind all of them."""
+        async with self._turn:
+            await let_requests_in()
 
     def _author(self, job: FeatureJob, first: "asyncio.Task[Answer] | None") -> Author:
         if self.run.offline:

@@ -24,6 +24,7 @@ from uclens.runs.job import FeatureJob, Run
 from uclens.runs.pending_batches import close_record, offer_to_give_up
 from uclens.runs.report import command_line, flags
 from uclens.runs.selection import Chosen, find_prds, refuse_duplicates, select
+from uclens.runs.turns import let_requests_in
 
 DEFAULT_JOBS = 8
 
@@ -86,7 +87,8 @@ async def set_up(
     if may_give_up:
         subjects = {FeatureJob(plan.ref(use_case)).subject for plan in plans for use_case in plan.use_cases}
         await offer_to_give_up(run, record, subjects, frontend)
-    return Setup(project, plans, fan_out, record, *_prepare(plans, options, fan_out, record, followed))
+    units, asking = await _prepare(plans, options, fan_out, record, followed)
+    return Setup(project, plans, fan_out, record, units, asking)
 
 
 def _require_a_price(model: str) -> None:
@@ -172,7 +174,7 @@ async def _plans(
     ]
 
 
-def _prepare(
+async def _prepare(
     plans: list[Plan], options: BddOptions, fan_out: FanOut, record: BatchRecord, followed: Followed
 ) -> tuple[list[tuple[Unit, bool]], list[list[Assignment]]]:
     """A job for each use case, and for each plan the assignments that need an author."""
@@ -183,6 +185,7 @@ def _prepare(
         unit: Unit = []
         asking.append([])
         for use_case in plan.use_cases:
+            await let_requests_in()
             ref, payload = plan.ref(use_case), plan.payload(use_case)
             words = flags(uc=use_case.id, platform=ref.platform, offline=options.offline)
             words += flags(force=options.force, batch=options.batch, model=options.model)

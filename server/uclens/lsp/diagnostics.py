@@ -1,6 +1,7 @@
 """Pushes diagnostics, and tells the editor to redraw, once typing pauses."""
 
 import asyncio
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from time import thread_time
@@ -11,7 +12,9 @@ from uclens.codes import Code
 from uclens.commands.file_findings import FileDiagnostic, findings, questions_in
 from uclens.diagnostics import Diagnostic, Span
 from uclens.errors import InputError
+from uclens.lsp.reading_ahead import has_many_unread, read_ahead
 from uclens.lsp.session import Session
+from uclens.project.feature_ref import FeatureRef, existing_refs
 from uclens.project.index import ledger_identity
 from uclens.project.reviews import review_files
 
@@ -33,6 +36,14 @@ def _may_be_quoted(session: Session, path: Path) -> bool:
     with suppress(InputError):
         return path.parent.name == "design-spec" and bool(review_files(session.projects.of(path)))
     return False
+
+
+def _features_of_open_prds(session: Session) -> Iterator[FeatureRef]:
+    for path in session.documents:
+        project = session.projects.of(path)
+        for _path, prd in project.readable_prds([path]):
+            for use_case in prd.use_cases:
+                yield from existing_refs(project, path, prd, use_case)
 
 
 def findings_in(session: Session, path: Path) -> list[FileDiagnostic]:
@@ -77,13 +88,17 @@ class _Publisher:
 
     def _fire(self) -> None:
         """Nothing is answered meanwhile, so the longer it takes, the longer the next pause must be."""
+        self._timer = None
+        if has_many_unread(refs := list(_features_of_open_prds(self.session))):
+            self.session.spawn(read_ahead(refs, self.session.changed))
+            return
         started = thread_time()
         self._publish()
         self._pause = min(max(_PAUSE, 3 * (thread_time() - started)), _LONGEST_PAUSE)
 
     def _publish(self) -> None:
         session, server = self.session, self.session.server
-        causes, self._causes, self._timer = self._causes, set(), None
+        causes, self._causes = self._causes, set()
         ours = [path for path in session.documents if is_ours(session, path)]
         for path, document in session.documents.items():
             found = [to_diagnostic(session, finding) for finding in findings_in(session, path)]

@@ -1,12 +1,10 @@
 """Code lenses. This is the keystroke path: plain data, and no disk once the files are known."""
 
-import asyncio
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import groupby
 from operator import itemgetter
 from pathlib import Path
-from typing import Any
 
 from lsprotocol import types
 
@@ -14,30 +12,29 @@ from uclens.checks.thresholds import complexity
 from uclens.commands.answer import questions_of
 from uclens.errors import InputError
 from uclens.formats.documents.document import Document
-from uclens.formats.gherkin.reader import read_feature
 from uclens.i18n import _, ngettext
 from uclens.lsp.buffer import path_of
 from uclens.lsp.feature_lenses import Lens, failure, in_feature, run_tests, running, short, to_review_first
+from uclens.lsp.protocol import PlainList
+from uclens.lsp.reading_ahead import has_many_unread, read_ahead
 from uclens.lsp.session import Session
 from uclens.project.feature_ref import FeatureRef, existing_refs
 from uclens.project.project import Project
 
-_READ_AT_ONCE = 16
-
 
 def register(session: Session) -> None:
     @session.server.feature(types.TEXT_DOCUMENT_CODE_LENS)
-    def code_lens(params: types.CodeLensParams) -> list[dict[str, Any]]:
+    def code_lens(params: types.CodeLensParams) -> PlainList:
         path = path_of(params.text_document.uri)
         # Neovim shuffles the lenses of a line unless their columns differ.
-        return [
+        return PlainList(
             {
                 "range": {"start": (start := {"line": line, "character": column}), "end": start},
                 "command": {"title": title, "command": command, "arguments": [argument]},
             }
             for line, same_line in groupby(lenses(session, path) if path else (), itemgetter(0))
             for column, (_line, title, command, argument) in enumerate(same_line)
-        ]
+        )
 
 
 def lenses(session: Session, path: Path) -> list[Lens]:
@@ -116,17 +113,7 @@ def _questions(uri: str, refs: list[FeatureRef]) -> Iterator[Lens]:
 
 def _put_off(session: Session, refs: list[FeatureRef]) -> bool:
     """With many features still to read, the other lenses go first, and the editor is asked to come again."""
-    files = session.projects.files
-    unread = [path for ref in refs if not files.has_parsed(path := ref.feature_path, read_feature)]
-    if len(unread) <= _READ_AT_ONCE or not session.can("workspace.code_lens.refresh_support"):
+    if not (has_many_unread(refs) and session.can("workspace.code_lens.refresh_support")):
         return False
-
-    async def read() -> None:
-        for path in unread:
-            await asyncio.sleep(0)
-            with suppress(InputError):
-                files.parsed(path, read_feature)
-        session.redraw()
-
-    session.spawn(read())
+    session.spawn(read_ahead(refs, session.redraw))
     return True

@@ -2,10 +2,12 @@
 
 import asyncio
 import json
+from contextlib import suppress
 from typing import Any
 
 from cattrs import transform_error
 from lsprotocol import types
+from pydantic_core import PydanticSerializationError, to_json
 from pygls.exceptions import (
     JsonRpcException,
     JsonRpcInvalidParams,
@@ -28,6 +30,10 @@ _OURS = (
     types.TEXT_DOCUMENT_DID_CLOSE,
     types.WORKSPACE_EXECUTE_COMMAND,
 )
+
+
+class PlainList(list[dict[str, Any]]):
+    """A result that is sent at each keystroke. pydantic encodes it in a third of the time."""
 
 
 class Protocol(LanguageServerProtocol):
@@ -134,8 +140,17 @@ class Protocol(LanguageServerProtocol):
     def _get_handler(self, feature_name: str) -> Any:
         return self.fm.features[feature_name] if feature_name in _OURS else super()._get_handler(feature_name)
 
+    def _send_data(self, data: Any) -> None:
+        if isinstance(data, JsonRPCResponseMessage) and isinstance(data.result, PlainList) and self.writer:
+            # Half of an emoji has no UTF-8, and only pygls' encoder can escape it.
+            with suppress(PydanticSerializationError):
+                body = to_json(self._serialize_message(data))
+                self.writer.write(b"Content-Length: %d\r\n\r\n%s" % (len(body), body))
+                return
+        super()._send_data(data)
+
     def _serialize_message(self, data: Any) -> dict[str, Any]:
-        # Hundreds of lenses are already plain data, which cattrs would copy on every keystroke.
+        # Most results are already plain data, which cattrs would copy.
         if isinstance(data, JsonRPCResponseMessage):
             return {"jsonrpc": data.jsonrpc, "id": data.id, "result": data.result}
         return super()._serialize_message(data)

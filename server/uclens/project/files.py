@@ -5,7 +5,7 @@ import logging
 import os
 import re
 import stat
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -195,7 +195,7 @@ class Files:
         return glimpse(path)
 
     def parsed(
-        self, path: Path, reader: Callable[[str], T], key: str = "", *, whole: bool = True
+        self, path: Path, reader: Callable[[str], T], key: Hashable = "", *, whole: bool = True
     ) -> T | None:
         """The file as `reader` reads it, remembered until the file changes. None if there is no such file."""
         known = self._parsed.setdefault(path, {})
@@ -218,6 +218,11 @@ class Files:
         if was_read and hash(self.read(path)) == self._hashes[path, reader]:
             self._parsed[path] = {reader: earlier}
         return self.parsed(path, reader)
+
+    def remember(self, path: Path, reader: Callable[[str], T], text: str, parsed: T) -> None:
+        """Spares `reader` a text that it has read already, if that is what the file has now."""
+        with suppress(InputError):
+            self.parsed(path, lambda now: parsed if now == text else reader(now), reader)
 
     def has_parsed(self, path: Path, reader: Callable[[str], object]) -> bool:
         return reader in self._parsed.get(path, ())

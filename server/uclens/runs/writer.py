@@ -16,6 +16,7 @@ from uclens.features.status import scenario_count
 from uclens.features.sync import Changes, with_status
 from uclens.features.synced import synced
 from uclens.formats.gherkin.feature import Feature
+from uclens.formats.gherkin.reader import read_feature
 from uclens.formats.gherkin.state import ranges
 from uclens.i18n import _
 from uclens.project.feature_ref import FeatureRef
@@ -77,6 +78,7 @@ async def write_feature(
     in_the_editor = files.is_unsaved(ref.feature_path)
     feature = _tagged(ref, feature)
     await put(job, frontend, ref.feature_path, feature.text, scenario_count(len(feature.scenarios)))
+    files.remember(ref.feature_path, read_feature, feature.text, feature)
     # An editor takes its time to answer, in which a tester may have saved a result.
     before = ref.load_ledger()
     ref.project.index.relist(ref.prd_path)

@@ -1,6 +1,5 @@
 """Puts the results of test reports into the ledgers."""
 
-import asyncio
 from collections import defaultdict
 from contextlib import nullcontext
 from dataclasses import dataclass, field
@@ -27,6 +26,7 @@ from uclens.runs.frontend import Frontend
 from uclens.runs.job import FeatureJob
 from uclens.runs.recording.candidates import Candidates, candidates_in
 from uclens.runs.recording.manual_results import ManualResult
+from uclens.runs.turns import let_requests_in
 from uclens.runs.writer import locked, put, write_synced
 
 Outcomes = dict[Target, Outcome]
@@ -90,8 +90,7 @@ async def record_reports(
             recording.errors.append(refusal)
         else:
             await writer.write(own_job if own_job and is_own else FeatureJob(ref), outcomes, is_own=is_own)
-        # An editor goes on answering meanwhile.
-        await asyncio.sleep(0)
+        await let_requests_in()
     recording.errors = list(dict.fromkeys(recording.errors))
     return recording
 

@@ -1,0 +1,70 @@
+"""A large PRD's features are read and written between the editor's requests."""
+
+import asyncio
+from pathlib import Path
+
+import pytest
+
+from tests.support.library import HEAD, write
+from tests.support.wire import document, wire_to
+from uclens.cli.terminal import Terminal
+from uclens.commands.generate_bdd import BddOptions, generate_bdd
+from uclens.project.project import Projects
+
+PRD, COUNT = "LIB-4-loans.md", 20
+COMES_AGAIN = {"workspace": {"codeLens": {"refreshSupport": True}}}
+
+
+@pytest.fixture
+def prd(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    use_cases = (
+        f"#### LIB-4-UC{n}: Case {n}\n\n**AC{n}:** When a reader takes {n} books, the desk lends them.\n\n"
+        for n in range(1, COUNT + 1)
+    )
+    return write(tmp_path / PRD, HEAD + "".join(use_cases))
+
+
+@pytest.fixture
+def drafted(prd, uclens):
+    assert uclens("generate-bdd", PRD, "--offline", "--yes", "--platform", "web").code == 0
+
+
+async def states(wire):
+    lenses = await wire.result("textDocument/codeLens", document(PRD))
+    assert len(lenses) > COUNT
+    return [title for lens in lenses if (title := lens["command"]["title"]).startswith("web: ")]
+
+
+@pytest.mark.parametrize(("capabilities", "states_at_first"), [(COMES_AGAIN, 0), ({}, COUNT)])
+async def test_the_states_and_the_diagnostics_follow_the_first_lenses(
+    prd, drafted, capabilities, states_at_first
+):
+    write(prd, prd.read_text(encoding="utf-8").replace("takes 20 books", "takes no books"))
+    async with wire_to() as wire:
+        await wire.initialize(prd.parent, capabilities)
+        wire.open(PRD)
+        assert len(await states(wire)) == states_at_first
+        published = await wire.told("textDocument/publishDiagnostics")
+        assert [one["code"] for one in published["params"]["diagnostics"]].count("stale-feature") == 1
+        assert await states(wire) == ["web: offline draft"] * 19 + ["web: out of date (AC20 changed)"]
+
+
+async def test_a_run_lets_other_work_in_between_one_feature_and_the_next(prd):
+    options = BddOptions(platform="web", offline=True, yes=True)
+    run = asyncio.create_task(generate_bdd(Projects([prd.parent]), [prd], options, Terminal()))
+    seen = set()
+    while not run.done():
+        await asyncio.sleep(0)
+        seen.add(len(list(Path("bdd").rglob("*.feature"))))
+    assert run.result().status != "failed"
+    assert seen == set(range(COUNT + 1))
+
+
+async def test_half_an_emoji_in_a_lens_costs_no_lens(prd):
+    failed = [[str(prd), "LIB-4-UC1", "web", "cut at \ud83d", ""]]
+    async with wire_to() as wire:
+        await wire.initialize(prd.parent, initializationOptions={"failed": failed})
+        wire.open(PRD)
+        lenses = await wire.result("textDocument/codeLens", document(PRD))
+    assert "❌ The last run failed: cut at \ud83d" in [lens["command"]["title"] for lens in lenses]
