@@ -2,7 +2,9 @@
 
 import asyncio
 import json
+import os
 import re
+import shutil
 import subprocess
 import sys
 from contextlib import asynccontextmanager
@@ -53,7 +55,9 @@ async def replay(call, name):
 
 async def test_model_written_calls_generate_the_example_and_follow_a_changed_rule(shop, uclens):
     command = json.loads((PLUGIN / ".mcp.json").read_text(encoding="utf-8"))["mcpServers"]["uclens"]
-    program = str(Path(sys.executable).with_name(command["command"]))
+    # The Windows package keeps its Python apart from the command.
+    beside = Path(sys.executable).parent
+    program = shutil.which(command["command"], path=f"{beside}{os.pathsep}{beside.with_name('bin')}")
     async with tools(StdioServerParameters(command=program, args=command["args"], cwd=shop)) as call:
         assert "a code from a newsletter" not in await replay(call, "generate")
         assert uclens("check", PAY, "--strict", "--require-features").code == 0
