@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from tests.features.desk import renumbered
 from tests.support.authors import entry, scenario
 from uclens.features.edits import Edits
-from uclens.features.goals import goals_of
+from uclens.features.goal_reader import goals_of
 from uclens.features.merge import blank_feature, merge
 from uclens.features.render import Provenance
 from uclens.features.reply import UseCaseReply

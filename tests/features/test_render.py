@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from tests.support.authors import entry, scenario
 from uclens.bdd.reply_checks import check
 from uclens.features.edits import Edits
-from uclens.features.goals import goals_of
+from uclens.features.goal_reader import goals_of
 from uclens.features.ledger_rows import reconcile
 from uclens.features.merge import blank_feature, merge
 from uclens.features.render import Provenance

@@ -9,7 +9,7 @@ from uclens.bdd.offline.clauses import split_criterion
 from uclens.checks.documents import document_diagnostics
 from uclens.checks.thresholds import Complexity
 from uclens.errors import InputError
-from uclens.features.goals import goals_with_design
+from uclens.features.goal_reader import goals_with_design
 from uclens.formats.design_spec import read_design_spec
 from uclens.formats.dictionary import Dictionary, read_dictionary
 from uclens.formats.documents.chunk_cache import ChunkCache

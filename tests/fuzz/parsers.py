@@ -15,7 +15,7 @@ from uclens.checks.documents import document_diagnostics
 from uclens.checks.thresholds import Complexity
 from uclens.commands.agent import read_payload
 from uclens.errors import InputError
-from uclens.features.goals import goals_with_design
+from uclens.features.goal_reader import goals_with_design
 from uclens.features.reply import Reply
 from uclens.formats.code_sites import read_sites
 from uclens.formats.code_tags import read_code_tags

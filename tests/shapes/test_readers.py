@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from uclens.features.goals import goals_of
+from uclens.features.goal_reader import goals_of
 from uclens.formats.documents.paths import ticket_of
 from uclens.formats.documents.prd import Prd
 from uclens.formats.documents.shapes import read_document

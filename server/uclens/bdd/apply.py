@@ -8,7 +8,8 @@ from uclens.bdd.assignment import Assignment
 from uclens.bdd.offline.drafter import TODO
 from uclens.bdd.reply_checks import unused_values
 from uclens.errors import InputError
-from uclens.features.goals import CoverageGoals, goals_of
+from uclens.features.goal_reader import goals_of
+from uclens.features.goals import CoverageGoals
 from uclens.features.merge import Merged, blank_feature, merge
 from uclens.features.render import body_lines
 from uclens.features.status import feature_status

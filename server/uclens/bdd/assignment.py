@@ -6,7 +6,8 @@ from functools import cached_property
 from uclens.bdd.common_steps import common_steps
 from uclens.errors import InputError
 from uclens.features.fingerprints import Passage
-from uclens.features.goals import CoverageGoals, as_told, goals_of
+from uclens.features.goal_reader import goals_of
+from uclens.features.goals import CoverageGoals, as_told
 from uclens.features.merge import blank_feature, check_language
 from uclens.features.render import Provenance
 from uclens.features.status import feature_status

@@ -163,18 +163,19 @@ def _unread_table(prd: Document, rows: _Table) -> Iterator[Slip]:
 
 
 def _unread_line(prd: Document, places: _Places, number: int, line: Line) -> Iterator[Slip]:
-    raw, home = prd.lines[number], prd.use_case_at(number)
+    raw, home, beside = prd.lines[number], prd.use_case_at(number), places.beside(number)
     for name, neighbour in (pair for kind in _KINDS for pair in places.missing_at(number, kind)):
+        if not (places.is_cited(name, number) or (neighbour and beside)):
+            continue
         start = next(_starts(raw, [f"{home.id}-{name}", name] if home else [name]), None)
         if start is None:
             continue
-        beside = places.beside(number)
         stands_out = start.has_a_mark or bool(line.cells) or line.bold or "**" in raw[: start.end]
         # A sentence may start with an id too, so it takes a citation or the look of the definitions around.
         if places.is_cited(name, number):
             is_meant = stands_out or line.kind == "item"
         else:
-            is_meant = bool(stands_out and neighbour and beside and _takes_after(prd, raw, beside))
+            is_meant = bool(stands_out and beside and _takes_after(prd, raw, beside))
         if is_meant:
             model = beside if beside and neighbour and abs(neighbour.first - number) > 2 else neighbour
             span, head = Span(number, 0, start.end), _head(prd, start.name, model, is_row=bool(line.cells))

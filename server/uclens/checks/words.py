@@ -48,9 +48,8 @@ def unknown_id(span: Span, typed: str, suggestion: str | None, message: str) -> 
 def banned_term(lines: list[str], numbers: Iterable[int], dictionary: Dictionary) -> Iterator[Diagnostic]:
     message = _("“{term}” is a banned term; the dictionary says “{instead}”.")
     for number in numbers:
-        columns = raw_columns(lines[number])
         for match in dictionary.banned_in(prose_of(lines[number])):
-            instead = dictionary.replacement(match[0])
+            columns, instead = raw_columns(lines[number]), dictionary.replacement(match[0])
             fixes: list[Fix] = []
             for choice in terms_of(instead):
                 start, end, text = _in_its_place(match, choice, is_plural=dictionary.is_plural(match[0]))

@@ -12,7 +12,7 @@ from uclens.codes import Code
 from uclens.commands.file_findings import FileDiagnostic, findings, records_code
 from uclens.diagnostics import Diagnostic, Span
 from uclens.errors import InputError
-from uclens.features.goals import goals_with_design
+from uclens.features.goal_reader import goals_with_design
 from uclens.formats.documents.document import Document
 from uclens.i18n import _
 from uclens.project.feature_ref import ref_of_feature
@@ -97,7 +97,8 @@ def check(
     if (require_features or require_passing) and not any(file.has_use_cases for file in checked.values()):
         nothing = Diagnostic(Code.NO_PRD, Span(0, 0, 0), _("No PRD with use cases was read here."))
         found.append(FileDiagnostic(paths[0], nothing, nothing.code.severity))
-    return sorted(found, key=attrgetter("path"))
+    # Paths themselves sort otherwise on Windows.
+    return sorted(found, key=attrgetter("path.parts"))
 
 
 def _shared_out(checker: _Checker, files: list[Path], cores: int) -> dict[Path, _Checked]:

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from uclens.commands.trace import FeatureTrace, PrdTrace
-from uclens.features.goals import CoverageGoals, goals_of, goals_with_design
+from uclens.features.goal_reader import goals_of, goals_with_design
+from uclens.features.goals import CoverageGoals
 from uclens.features.identity import plain_name
 from uclens.features.renumbering import identify
 from uclens.formats.design_spec import read_design_spec

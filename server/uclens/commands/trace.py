@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from uclens.errors import InputError
-from uclens.features.goals import Goal, goals_of
+from uclens.features.goal_reader import goals_of
+from uclens.features.goals import Goal
 from uclens.features.status import FeatureStatus, StateName, feature_status
 from uclens.features.synced import synced
 from uclens.formats.documents.document import Document

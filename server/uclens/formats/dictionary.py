@@ -24,7 +24,8 @@ class Dictionary:
 
     def banned_in(self, text: str) -> list[re.Match[str]]:
         """Whole words in any case, singular or plural, in text that is already clean."""
-        if not self.banned:
+        lower = text.lower()
+        if not any(word in lower for word in self._first_words):
             return []
         return [match for match in self._pattern.finditer(text) if _key(match[0]) in self._forms]
 
@@ -53,6 +54,11 @@ class Dictionary:
         """Each banned term by its spellings. `goods` may be approved where `good` is banned."""
         plurals = {plural(term): term for term in self.banned if plural(term) not in self._approved}
         return plurals | {term: term for term in self.banned}
+
+    @cached_property
+    def _first_words(self) -> set[str]:
+        """Most lines have none, which is far quicker to see than that `_pattern` does not match."""
+        return {form.partition(" ")[0] for form in self._forms}
 
     @cached_property
     def _pattern(self) -> re.Pattern[str]:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Container
 from dataclasses import dataclass
+from sys import intern
 
 from uclens.codes import Code
 from uclens.diagnostics import Diagnostic, whole_line
@@ -128,7 +129,7 @@ def read_ledger(text: str, *, repeats: bool = False) -> Ledger:
         cells = line.split("\t")
         while len(cells) > len(names) and not cells[-1].strip():
             cells.pop()
-        row = Row(dict(zip(names, cells, strict=False)), number)
+        row = Row(dict(zip(names, map(intern, cells), strict=False)), number)
         if len(cells) != len(names):
             message = _("the row has {found} cells and the header {expected}")
             diagnostics.append(malformed(number, message.format(found=len(cells), expected=len(names))))

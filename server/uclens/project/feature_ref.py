@@ -3,14 +3,16 @@
 import operator
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from copy import copy
+from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
 from pathlib import Path
 from typing import TypeVar
 
 from uclens.errors import InputError
-from uclens.features.goals import CoverageGoals, goals_with_design
+from uclens.features.goal_reader import goals_with_design
+from uclens.features.goals import CoverageGoals
 from uclens.features.render import Provenance
 from uclens.features.status import FeatureStatus, feature_status
 from uclens.formats.design_spec import DesignSpec
@@ -72,7 +74,11 @@ class FeatureRef:
         goals, last = self.goals(), self.project.statuses.get(self.feature_path)
         if last is None or last.feature is not feature or not last.goals.asks_the_same(goals):
             last = self.project.statuses[self.feature_path] = feature_status(feature, goals)
-        return last if last.goals.use_case == self.use_case else replace(last, goals=goals)
+        elif last.goals.use_case != self.use_case:
+            # Unlike `replace`, a copy keeps what the status has worked out.
+            last = self.project.statuses[self.feature_path] = copy(last)
+            last.goals = goals
+        return last
 
     def verdicts(self, status: FeatureStatus | None = None) -> Verdicts:
         """The last ones hold while the status, the ledger and the code do. A damaged file proves nothing."""

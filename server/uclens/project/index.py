@@ -7,6 +7,7 @@ import logging
 import os
 import re
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 
 from uclens.formats.documents.paths import ticket_of
@@ -68,6 +69,11 @@ def ledger_identity(path: Path) -> tuple[str, str] | None:
 def _legible(path: str | Path) -> str:
     """A feature in another encoding is still its use case's. Reading it in earnest will say what is wrong."""
     return glimpse(path).replace("\0", "").lstrip("\ufffd")
+
+
+@lru_cache(maxsize=64)  # A keystroke asks for each use case, and a new `Path` is slow to hash and compare.
+def _folder_of(path: Path) -> Path:
+    return path.parent
 
 
 def is_another_tools(path: Path) -> bool:
@@ -164,9 +170,9 @@ class Index:
         }
 
     def _listing_beside(self, prd_path: Path) -> Scan:
-        if (folder := prd_path.parent) not in self._beside:
-            self._beside[folder] = self._list(folder / "bdd")
-        return self._beside[folder]
+        if (listing := self._beside.get(folder := _folder_of(prd_path))) is None:
+            listing = self._beside[folder] = self._list(folder / "bdd")
+        return listing
 
     def _list(self, folder: Path) -> Scan:
         """A run lists the folder again for each use case, so only the files that changed are read again."""

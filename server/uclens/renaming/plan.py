@@ -6,7 +6,8 @@ from functools import partial
 from pathlib import Path
 
 from uclens.errors import InputError
-from uclens.features.goals import CoverageGoals, goals_with_design
+from uclens.features.goal_reader import goals_with_design
+from uclens.features.goals import CoverageGoals
 from uclens.features.stamp import in_todays_format
 from uclens.features.status import feature_status
 from uclens.formats.design_spec import read_design_spec

@@ -64,14 +64,19 @@ class Verdicts:
 
 
 def verdict_words(verdict: Verdict | Literal["waived"]) -> str:
-    return {
-        "failing": _("failing"),
-        "out-of-date": _("out of date"),
-        "not-covered": _("not covered"),
-        "not-run": _("not run"),
-        "passing": _("passing"),
-        "waived": _("waived"),
-    }[verdict]
+    match verdict:
+        case "failing":
+            return _("failing")
+        case "out-of-date":
+            return _("out of date")
+        case "not-covered":
+            return _("not covered")
+        case "not-run":
+            return _("not run")
+        case "passing":
+            return _("passing")
+        case "waived":
+            return _("waived")
 
 
 def marked(verdict: Verdict | Literal["waived"], text: str = "") -> str:

@@ -2,7 +2,7 @@
 
 import re
 
-from uclens.features.goals import design_items
+from uclens.features.goal_reader import design_items
 from uclens.formats.design_spec import DesignSpec
 from uclens.formats.dictionary import Dictionary
 from uclens.formats.documents.document import Document

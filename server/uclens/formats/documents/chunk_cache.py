@@ -6,13 +6,20 @@ requirement depends on nothing but the chunks' shapes, so an edit to words alone
 
 import re
 from collections.abc import Hashable, Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 from uclens.formats.documents.chunk import Chunk
 from uclens.formats.ids import Mention
 from uclens.formats.markdown import front_matter_length
 
 _CUT = re.compile(r"\n(?=#{1,6}[ \t\xa0]|\n\*\*AC-?\d{0,5}[05]\b)")
+
+
+class Memos(NamedTuple):
+    """What was worked out for a document's shape, and for the shape that it had before."""
+
+    now: dict[Hashable, Any]
+    before: dict[Hashable, Any]
 
 
 class ChunkCache:
@@ -22,7 +29,7 @@ class ChunkCache:
         self._known: dict[tuple[str, bool], Chunk] = {}
         self._ticket = ""
         self._chunks: list[Chunk] = []
-        self._memo: dict[Hashable, Any] = {}
+        self._memos = Memos({}, {})
 
     def read(self, text: str) -> Iterator[tuple[int, Chunk]]:
         """The chunks, each with the number of its first line."""
@@ -45,13 +52,15 @@ class ChunkCache:
             line += chunk.height
         self._known = used
 
-    def memo(self, ticket: str, chunks: list[Chunk]) -> dict[Hashable, Any]:
-        """One dictionary for as long as the readings have one shape."""
+    def memos(self, ticket: str, chunks: list[Chunk]) -> Memos:
+        """The same for as long as the readings have one shape."""
         alike = (ticket, len(chunks)) == (self._ticket, len(self._chunks)) and all(
             old is new or _shape(old) == _shape(new) for old, new in zip(self._chunks, chunks, strict=True)
         )
-        self._ticket, self._chunks, self._memo = ticket, chunks, self._memo if alike else {}
-        return self._memo
+        self._ticket, self._chunks = ticket, chunks
+        if not alike:
+            self._memos = Memos({}, self._memos.now)
+        return self._memos
 
 
 def _shape(chunk: Chunk) -> list[object]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 from operator import attrgetter
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from uclens.formats.documents.chunk import Chunk, Definition, Field
 from uclens.formats.documents.outline import Outline, UseCase
@@ -47,6 +47,18 @@ class Screen:
     cites: frozenset[Requirement]
 
 
+class Stretch(NamedTuple):
+    """Some lines, as each of their chunks with the first and the last line in it. Quick to compare."""
+
+    parts: tuple[tuple[Chunk, int, int], ...]
+
+    def narrative(self) -> str:
+        return " ".join(filter(None, (chunk.narrative(first, last) for chunk, first, last in self.parts)))
+
+    def words(self) -> list[Words]:
+        return [chunk.words(first, last) for chunk, first, last in self.parts]
+
+
 class Document:
     """Use cases and their requirements, whatever shape they are written in. A shape is a subclass."""
 
@@ -73,6 +85,10 @@ class Document:
     def by_shape(self, use_case: UseCase | None, key: Hashable, work_out: Callable[[], T]) -> T:
         """A result that a shape may keep over edits to words. It must not depend on words or line numbers."""
         return work_out()
+
+    def of_the_last_shape(self, use_case: UseCase | None, key: Hashable) -> Any:
+        """What `by_shape` kept until the shape changed, if anything. It may no longer be true."""
+        return None
 
     def address(self, item: Requirement) -> Address:
         """What `by_shape` may keep of a requirement, and `definitions` turns into its words of today."""
@@ -129,14 +145,12 @@ class Document:
         for top, chunk in self.chunks_between(first, last):
             yield from ((top + line.number, line) for line in chunk.between(first - top, last - top))
 
-    def narrative(self, first: int, last: int) -> str:
-        said = [chunk.narrative(first - top, last - top) for top, chunk in self.chunks_between(first, last)]
-        return " ".join(filter(None, said))
+    def stretch(self, first: int, last: int) -> Stretch:
+        chunks = self.chunks_between(first, last)
+        return Stretch(tuple([(chunk, first - top, last - top) for top, chunk in chunks]))
 
-    def words(self, first: int, last: int) -> tuple[Words, ...]:
-        return tuple(
-            [chunk.words(first - top, last - top) for top, chunk in self.chunks_between(first, last)]
-        )
+    def narrative(self, first: int, last: int) -> str:
+        return self.stretch(first, last).narrative()
 
     def fields(self, use_case: UseCase, part: Part) -> list[tuple[int, Field]]:
         """The labelled values of a use case, each with the line that it starts on."""

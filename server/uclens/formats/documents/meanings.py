@@ -1,8 +1,9 @@
 """What the ids in a document's text stand for. It depends on the document's shape, and on no word of it."""
 
 from collections import defaultdict
+from functools import cached_property, lru_cache
 
-from uclens.formats.documents.document import Document
+from uclens.formats.documents.document import Address, Document
 from uclens.formats.documents.outline import UseCase
 from uclens.formats.documents.requirements import Requirement
 from uclens.formats.ids import Mention
@@ -14,12 +15,28 @@ class Meanings:
     def __init__(self, document: Document) -> None:
         self._known = document.requirements
         self._numbers = {use_case.number for use_case in document.use_cases}
+        self.names = document.ticket, [use_case.id for use_case in document.use_cases]
         self.addresses = {item: document.address(item) for item in self._known.all}
         self._users: dict[Requirement, set[str]] = defaultdict(set)
         for use_case in document.use_cases:
             scope = document.scope(use_case)
             for item in scope.criteria + scope.rules:
                 self._users[item].add(use_case.number)
+
+    @cached_property
+    def definitions(self) -> set[tuple[str, int, Address, str, str]]:
+        """All that decides which requirement an id means."""
+        return {
+            (
+                item.id,
+                rank,
+                self.addresses[item],
+                item.home.id if item.home else "",
+                item.definition.mention.uc,
+            )
+            for same in self._known.by_id.values()
+            for rank, item in enumerate(same)
+        }
 
     def requirement(self, mention: Mention, near: UseCase | None) -> Requirement | None:
         found = self._known.candidates(mention, near)
@@ -45,3 +62,17 @@ class Meanings:
 
 def meanings_of(document: Document) -> Meanings:
     return document.by_shape(None, "meanings", lambda: Meanings(document))
+
+
+def mean_the_same(ids: set[str], earlier: Meanings, later: Meanings) -> bool:
+    """`requirement`, `use_case` and `is_reference` give what they gave for any mention of these short ids."""
+    changed = _changed_ids(earlier, later)
+    return changed is not None and changed.isdisjoint(ids)
+
+
+@lru_cache(maxsize=1)  # Each use case of a document asks in turn.
+def _changed_ids(earlier: Meanings, later: Meanings) -> set[str] | None:
+    """None if any may have changed."""
+    if earlier.names != later.names:
+        return None
+    return {short_id for short_id, *_rest in earlier.definitions ^ later.definitions}

@@ -9,7 +9,7 @@ from typing import Any, cast
 
 from uclens.formats.conflicts import conflict_message, first_marker
 from uclens.formats.documents.chunk import Definition
-from uclens.formats.documents.chunk_cache import ChunkCache
+from uclens.formats.documents.chunk_cache import ChunkCache, Memos
 from uclens.formats.documents.document import (
     MAX_USE_CASES,
     Address,
@@ -54,13 +54,19 @@ class Prd(Document):
             self.chunks, self.outline = chunks, outline
 
     def by_shape(self, use_case: UseCase | None, key: Hashable, work_out: Callable[[], T]) -> T:
-        key = bisect_right(self._starts, use_case.first) if use_case else 0, key
-        if (found := self._memo.get(key)) is None:
+        memo, key = self._memos.now, self._key(use_case, key)
+        if (found := memo.get(key)) is None:
             # Keys go out of use while a design spec is typed in.
-            if len(self._memo) > 32 * len(self.use_cases):
-                self._memo.clear()
-            found = self._memo[key] = work_out()
+            if len(memo) > 32 * len(self.use_cases):
+                memo.clear()
+            found = memo[key] = work_out()
         return cast("T", found)
+
+    def of_the_last_shape(self, use_case: UseCase | None, key: Hashable) -> Any:
+        return self._memos.before.get(self._key(use_case, key))
+
+    def _key(self, use_case: UseCase | None, key: Hashable) -> Hashable:
+        return bisect_right(self._starts, use_case.first) if use_case else 0, key
 
     def address(self, item: Requirement) -> Address:
         """The index of its chunk, and its own index there."""
@@ -107,5 +113,5 @@ class Prd(Document):
         return is_remark or self.is_history(line) or self.is_unread(line)
 
     @cached_property
-    def _memo(self) -> dict[Hashable, Any]:
-        return self._cache.memo(self.ticket, [chunk for _top, chunk in self.chunks])
+    def _memos(self) -> Memos:
+        return self._cache.memos(self.ticket, [chunk for _top, chunk in self.chunks])

@@ -41,7 +41,7 @@ class Requirements:
     def __init__(self, ticket: str, found: list[Requirement], listed: dict[int, list[Mention]]) -> None:
         """`listed` holds the ids in each use case's `Related AC`, by the line of its heading."""
         self._ticket = ticket.casefold()
-        self._by_id: dict[str, list[Requirement]] = {}
+        self.by_id: dict[str, list[Requirement]] = {}
         self._by_home: dict[tuple[str, str], Requirement] = {}
         self._listed = listed
         self.withdrawn: set[str] = set()
@@ -75,7 +75,7 @@ class Requirements:
             self.withdrawn.add(item.id)
             return
         homeless = self._by_home.get(("", item.id))
-        same = self._by_id.setdefault(item.id, [])
+        same = self.by_id.setdefault(item.id, [])
         # Numbers may restart in each use case; outside the use cases an id is the whole PRD's.
         earlier = (self._by_home.get((home.number, item.id)) or homeless) if home else next(iter(same), None)
         if earlier is None:
@@ -97,11 +97,11 @@ class Requirements:
         return ticket not in ("", self._ticket) and not (near and ticket == near.ticket.casefold())
 
     def named(self, short_id: str) -> list[Requirement]:
-        return self._by_id.get(short_id, [])
+        return self.by_id.get(short_id, [])
 
     def candidates(self, mention: Mention, near: UseCase | None) -> list[Requirement]:
         """What an id may mean, seen from inside a use case or from outside them all."""
-        same = self._by_id.get(mention.kind + mention.number)
+        same = self.by_id.get(mention.kind + mention.number)
         if not same or (mention.ticket and self.is_foreign(mention, near or same[0].home)):
             return []
         own = self._by_home.get((mention.uc or (near.number if near else ""), same[0].id))

@@ -12,6 +12,7 @@ from uclens.formats.documents.blocks import Block, Passages, passages_of
 from uclens.formats.documents.document import Document
 from uclens.formats.documents.meanings import Meanings, meanings_of
 from uclens.formats.documents.words import Words, words_of
+from uclens.formats.ids import Mention
 from uclens.formats.labels import Part
 from uclens.formats.text import digest, label, without_numbering
 
@@ -52,10 +53,11 @@ class SharedText:
     """The text of each kind, by the number of the use case that it is about, or by "" if it is about all."""
 
     def __init__(self, passages: tuple[Passages, ...], kinds: list[Kind], document: Document) -> None:
-        self.passages = passages
+        self.passages, self._kinds, self._title = passages, kinds, document.outline.title
         self._said: dict[tuple[Kind, str], list[_Said]] = defaultdict(list)
         self._digests: dict[str, tuple[str, ...]] = {}
         meanings = meanings_of(document)
+        self._cited = {mention: _sense(mention, meanings) for mention in _cited_in(passages)}
         for part, kind in _whole(passages, kinds):
             # The title has the ticket in it, and says nothing of behaviour.
             name = "" if part.heading == document.outline.title else without_numbering(part.heading)
@@ -65,6 +67,13 @@ class SharedText:
                 self._said[kind, number].append(
                     _Said(part.heading, blocks, digest(" ".join((heading, *said))))
                 )
+
+    def outlives_an_edit_to_ids(self, kinds: list[Kind], document: Document) -> bool:
+        """Its passages, if they are the same, still bear on the same use cases."""
+        meanings = meanings_of(document)
+        return (kinds, document.outline.title) == (self._kinds, self._title) and all(
+            _sense(mention, meanings) == sense for mention, sense in self._cited.items()
+        )
 
     def digests(self, number: str) -> tuple[str, ...]:
         """Of what bears on one use case, for each of `KINDS`. The order of chapters does not count."""
@@ -86,9 +95,15 @@ def shared_text(document: Document) -> SharedText:
     passages = tuple([passages_of(document.chunks[place.chunk][1])[place.position] for place in places])
     if document.outline.unread:
         passages = tuple([_read_part(document, *pair) for pair in zip(places, passages, strict=True)])
-    latest: list[SharedText] = document.by_shape(None, "latest shared text", list)
+    kinds, key = [place.kind for place in places], "latest shared text"
+
+    def inherited() -> list[SharedText]:
+        earlier = document.of_the_last_shape(None, key) or []
+        return [text for text in earlier if text.outlives_an_edit_to_ids(kinds, document)]
+
+    latest = document.by_shape(None, key, inherited)
     if not latest or latest[0].passages != passages:
-        latest[:] = [SharedText(passages, [place.kind for place in places], document)]
+        latest[:] = [SharedText(passages, kinds, document)]
     return latest[0]
 
 
@@ -96,6 +111,19 @@ def plain_words(words: Words, meanings: Meanings) -> str:
     """For text in which references only say whom it is about. What merely looks like one is a word."""
     typed = (cited.typed for run in words.runs for cited in run if not meanings.is_reference(cited.mention))
     return " ".join((words.text, *typed))
+
+
+def _cited_in(passages: tuple[Passages, ...]) -> set[Mention]:
+    blocks = [block for part in passages for block in part.blocks]
+    headings = (name for part in passages for name in (part.heading, without_numbering(part.heading)))
+    texts = [words_of([name]) for name in headings] + [block.words for block in blocks]
+    cited = {cited.mention for words in texts for run in words.runs for cited in run}
+    return cited | {block.follows for block in blocks if block.follows}
+
+
+def _sense(mention: Mention, meanings: Meanings) -> tuple[set[str], bool]:
+    """All that shared text asks of an id."""
+    return meanings.users(mention), meanings.is_reference(mention)
 
 
 def _read_part(document: Document, place: _Place, passages: Passages) -> Passages:

@@ -28,7 +28,7 @@ def line_of(node: Any) -> int:
 def words_of_steps(node: Any) -> list[str]:
     said = []
     for step in node["steps"]:
-        said += [spaced(clean(step["keyword"] + step["text"])), step.get("docString", {}).get("content", "")]
+        said += [spaced(step["keyword"] + step["text"]), step.get("docString", {}).get("content", "")]
         said += [spaced(" | ".join(_cells(row))) for row in step.get("dataTable", {}).get("rows", ())]
     return said
 

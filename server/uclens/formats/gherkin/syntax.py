@@ -23,7 +23,8 @@ class _Parser(Parser):
             if context.token_matcher.match_Comment(token):
                 self.ast_builder.build(token)
                 return state
-        state = super().match_token(state, token, context)
+        # The parser's own method builds a table of all its states for each line.
+        state = int(getattr(self, f"match_token_at_{state}")(token, context))
         self._is_after_a_step = getattr(token, "matched_type", None) == "StepLine"
         return state
 
