@@ -19,7 +19,7 @@ from uclens.i18n import _
 
 _WORD = re.compile(r"[^\W_](?:[^\s\0]{0,70}[^\W_])?")
 _LABELS = re.compile(r"UC|BR|AC", re.I)
-_SHORT = re.compile(r"(?<![\w-])[A-Z]{1,3}[^\w\s,]?\d{0,3}[A-Z]?(?![\w-])", re.I)
+_SHORT = re.compile(r"(?<![\w-])[A-Z]{1,3}[^\w\s,]?\d{1,3}[A-Z]?(?![\w-])", re.I)
 _NO_OTHER_WORD = re.compile(r"(?:RB|BBR|BRR)\d+")
 _OTHER_LABELS = ("TC", "US", "FR", "UI", "UX", "EC", "AF")
 _LAST_LABEL = re.compile(r"(?<![^\W\d])([A-Z]{1,3})-?\d+$")
@@ -105,9 +105,7 @@ def _short(text: str) -> Iterator[tuple[int, str]]:
     """`B4` may be anything, but not in a list of rules."""
     ids = [mention for mention in mentions(text) if mention.kind in ("AC", "BR")]
     for word in _SHORT.finditer(text) if ids or _NO_OTHER_WORD.search(text) else ():
-        if not re.search(r"\d", word[0]) or any(
-            other.start <= word.start() < other.end for other in mentions(text)
-        ):
+        if any(other.start <= word.start() < other.end for other in mentions(text)):
             continue
         gaps = (text[min(other.end, word.end()) : max(other.start, word.start())] for other in ids)
         if _NO_OTHER_WORD.fullmatch(word[0]) or any(map(_LIST_GAP.fullmatch, gaps)):

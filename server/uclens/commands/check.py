@@ -70,9 +70,12 @@ class _Checker:
 
     def in_a_worker(self, document: Path) -> dict[Path, _Checked]:
         """Bad input is left for the main process, which meets it in the right order."""
+        checked = {}
         with suppress(InputError):
-            return self.with_related([document], {})
-        return {}
+            checked = self.with_related([document], {})
+        for path in checked:
+            self.projects.of(path).forget(path)
+        return checked
 
 
 def check(

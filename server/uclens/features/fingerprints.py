@@ -60,7 +60,6 @@ def unspaced(text: str) -> str:
     return "".join(without_ids(text.replace(" — ", " ")).split())
 
 
-@lru_cache(maxsize=4096)  # After an edit in an id, every passage is made again from the same words.
 def words_fingerprint(parsed: str, *typed: str) -> str:
     return digest(" ".join((unspaced(parsed), *filter(None, typed))))
 

@@ -26,7 +26,7 @@ _ID = re.compile(
 _TICKET = re.compile(r"[^\W_][\w.-]*-$")
 _RANGE = re.compile(r"\s?(?:[-–—…~]|\.\.\.?|to|through|đến|tới)\s?")
 _MAY_HAVE_A_RANGE = re.compile(
-    r"\d(?=[*_`]{0,3}(?:\s?(?:[–—…~]|\.\.|t[ohớ]|đến)|\s-|-[\s\d*_`]|-\S{0,70}?[CRIQcri]-?\d\d))"
+    r"\d(?![\da-s])(?=[*_`]{0,3}(?:\s?(?:[–—…~]|\.\.|t[ohớ]|đến)|\s-|-[\s\d*_`]|-\S{0,70}?[CRIQcri]-?\d\d))"
 )
 """Only saves time. It passes over a range of fewer than ten ids that is written like `BR1-BR3`."""
 _LONGEST_TICKET = 48

@@ -26,6 +26,8 @@ def with_lf(text: str) -> str:
 
 
 def clean(text: str) -> str:
+    if text.isascii():
+        return text
     return _NO_BREAK_SPACES.sub(" ", unicodedata.normalize("NFC", text)).replace("\u2011", "-")
 
 

@@ -66,6 +66,12 @@ class Project:
         self.ignored = Ignored.of_project(self.root)
         self.index.forget_listings()
 
+    def forget(self, path: Path) -> None:
+        """Frees what was read from a file, and what was worked out from that."""
+        self.files.forget(path)
+        self.statuses.pop(path, None)
+        self.verdicts.pop(path, None)
+
     def read_code(self) -> None:
         """Unless that has been done. The editor keeps it up to date by itself."""
         self.code = self.code or scan_code(self.root)
