@@ -36,6 +36,15 @@ def test_the_uclens_commands_run_in_order(shop, service, uclens, page):
     assert len(list(shop.rglob("*.feature"))) >= 5
 
 
+@pytest.mark.parametrize("page", ["docs/manual-testing.md", "docs/rename.md"])
+def test_the_commands_for_a_project_with_features_run_in_order(shop, uclens, page):
+    assert uclens("generate-bdd", "specs", "--offline", "--yes").code == 0
+    for program, *arguments in commands(page):
+        ran = uclens(*arguments)
+        assert (program, ran.code) == ("uclens", 0), ran
+    assert uclens("check").code == 0
+
+
 def test_ci_runs_the_readmes_make_commands():
     stages = re.findall(r"(?m)^stage (\w+)$", read(".ci/run"))
     targets = {words[1] for words in commands("README.md") if words[0] == "make"}

@@ -41,6 +41,24 @@ def test_as_windows_or_a_mac_saves_them(name):
     assert read(saved, name) == read(sample(name), name)
 
 
+@pytest.mark.parametrize(
+    ("path", "heading", "use_case"),
+    [
+        ("specs/001-hire/spec.md", "User Story 10234 - Hire (Priority: P1)", "UC10234"),
+        (".kiro/specs/hire/requirements.md", "Requirement 10234", "UC10234"),
+        ("docs/epics.md", "Story 10234.1: Hire", "UC10234.1"),
+    ],
+)
+def test_a_story_may_have_a_trackers_number(path, heading, use_case):
+    text = f"### {heading}\n\n**Acceptance Criteria**:\n\n1. The dock SHALL open\n"
+    found = {uc_id.rpartition("-")[2]: criteria for uc_id, criteria in read(text, path).items()}
+    assert found == {use_case: ["The dock SHALL open"]}
+
+
+def test_a_year_is_no_number_of_a_kiro_requirement():
+    assert read("### Roadmap 2027\n\n1. The dock SHALL open\n", ".kiro/specs/hire/requirements.md") == {}
+
+
 def test_spec_kit_with_translated_labels():
     text = "### Historia 2 - Devolver (Prioridad: P1)\n\n**Casos**:\n\n1. Uno\n2. Dos\n\n### Y\n\n- ¿Y?\n"
     assert read(text, "specs/004-bike/spec.md") == {"004-bike-UC2": ["Uno", "Dos"]}

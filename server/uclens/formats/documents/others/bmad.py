@@ -7,7 +7,7 @@ from uclens.formats.documents.others.page import Page, Story
 
 USUAL_PATH = r"(?:^|/)epics?(?:[-_][^/]*)?\.md$"
 _HEADING = re.compile(
-    r"\W*Story (?P<number>\d{1,3}[a-z]?\.\d{1,3}(?:\.\d{1,3})?[a-z]?)\b[\s:：.–—-]*(?P<name>.+)", re.I
+    r"\W*Story (?P<number>\d{1,6}[a-z]?\.\d{1,3}(?:\.\d{1,3})?[a-z]?)\b[\s:：.–—-]*(?P<name>.+)", re.I
 )
 
 

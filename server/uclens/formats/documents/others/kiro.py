@@ -9,7 +9,9 @@ from uclens.formats.documents.others.criteria import list_items
 from uclens.formats.documents.others.page import Page, Section, Story
 
 USUAL_PATH = r"(?:^|/)\.kiro/specs/(?:[^/]+/)+requirements\.md$"
-_HEADING = re.compile(r"[^\d]{1,30}?(?P<number>\d{1,3}(?:\.\d{1,3})?[a-z]?)\b[\s:：.–—-]*(?P<name>.*)")
+_NUMBER = r"(?:\d{1,3}|(?<=Requirement )\d{4,6})(?:\.\d{1,3})?[a-z]?"
+"""After any other word, a long one may be a year."""
+_HEADING = re.compile(rf"[^\d]{{1,30}}?(?P<number>{_NUMBER})\b[\s:：.–—-]*(?P<name>.*)")
 _WISH = re.compile(r"\b(?:I want(?: to)?|I need(?: to)?|tôi muốn) (.+?)(?:,? (?:so that|để) |\.?$)", re.I)
 
 

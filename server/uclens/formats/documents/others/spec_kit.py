@@ -6,7 +6,7 @@ from uclens.formats.documents.others.criteria import criteria_in, list_items
 from uclens.formats.documents.others.page import Page, Story
 
 USUAL_PATH = r"(?:^|/)specs/(?:[^/]+/)+spec\.md$"
-_HEADING = re.compile(r"\W*[^\W\d][^\d]{0,40}?(?P<number>\d{1,3}[a-z]?)\s?[-–—:：.]\s?(?P<name>.+)")
+_HEADING = re.compile(r"\W*[^\W\d][^\d]{0,40}?(?P<number>\d{1,6}[a-z]?)\s?[-–—:：.]\s?(?P<name>.+)")
 _PRIORITY = re.compile(r"(?<!\s)\s*+[(（](?=[^()（）]*+[)）])[^()（）]*?\bP\d\b.*")
 
 
