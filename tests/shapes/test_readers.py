@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from uclens.features.goal_reader import goals_of
+from uclens.formats.documents.meanings import meanings_of
 from uclens.formats.documents.paths import ticket_of
 from uclens.formats.documents.prd import Prd
 from uclens.formats.documents.shapes import read_document
@@ -53,6 +54,12 @@ def test_a_story_may_have_a_trackers_number(path, heading, use_case):
     text = f"### {heading}\n\n**Acceptance Criteria**:\n\n1. The dock SHALL open\n"
     found = {uc_id.rpartition("-")[2]: criteria for uc_id, criteria in read(text, path).items()}
     assert found == {use_case: ["The dock SHALL open"]}
+
+
+@pytest.mark.parametrize("name", EXPECTED)
+def test_the_ids_of_a_document_are_resolved_once_for_all_its_use_cases(name):
+    document = read_document(sample(name), None, name)
+    assert meanings_of(document) is meanings_of(document)
 
 
 def test_a_year_is_no_number_of_a_kiro_requirement():

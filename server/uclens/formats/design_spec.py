@@ -18,7 +18,7 @@ _ACTION = re.compile(
     r"\b(?:choos|select|pick|click|tap|press|chọn|bấm|nhấn|nhấp|chạm)(?:e|e?s|p?ing)?\b", re.I
 )
 _TESTERS = re.compile(r"\b(?:po|qa|qc|product owner|tester)\b")
-_NOT_APPLICABLE = re.compile(r"(?:^|\()\W*(?:n/a|khong ap dung)\b")
+_NOT_APPLICABLE = re.compile(r"(?:^|\()[^\w(]*(?:n/a|khong ap dung)\b")
 
 
 class DesignItem(NamedTuple):

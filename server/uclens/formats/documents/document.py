@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 from operator import attrgetter
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar, cast
 
 from uclens.formats.documents.chunk import Chunk, Definition, Field
+from uclens.formats.documents.chunk_cache import Memos
 from uclens.formats.documents.outline import Outline, UseCase
 from uclens.formats.documents.requirements import Requirement, Requirements
 from uclens.formats.documents.words import Words
@@ -84,11 +85,25 @@ class Document:
 
     def by_shape(self, use_case: UseCase | None, key: Hashable, work_out: Callable[[], T]) -> T:
         """A result that a shape may keep over edits to words. It must not depend on words or line numbers."""
-        return work_out()
+        memo, key = self._memos.now, self._key(use_case, key)
+        if (found := memo.get(key)) is None:
+            # Keys go out of use while a design spec is typed in.
+            if len(memo) > 32 * len(self.use_cases):
+                memo.clear()
+            found = memo[key] = work_out()
+        return cast("T", found)
 
     def of_the_last_shape(self, use_case: UseCase | None, key: Hashable) -> Any:
         """What `by_shape` kept until the shape changed, if anything. It may no longer be true."""
-        return None
+        return self._memos.before.get(self._key(use_case, key))
+
+    def _key(self, use_case: UseCase | None, key: Hashable) -> Hashable:
+        return bisect_right(self._starts, use_case.first) if use_case else 0, key
+
+    @cached_property
+    def _memos(self) -> Memos:
+        """For this reading alone, unless a shape hands them on."""
+        return Memos({}, {})
 
     def address(self, item: Requirement) -> Address:
         """What `by_shape` may keep of a requirement, and `definitions` turns into its words of today."""

@@ -2,10 +2,8 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Callable, Hashable
 from functools import cached_property
 from operator import attrgetter
-from typing import Any, cast
 
 from uclens.formats.conflicts import conflict_message, first_marker
 from uclens.formats.documents.chunk import Definition
@@ -14,10 +12,9 @@ from uclens.formats.documents.document import (
     MAX_USE_CASES,
     Address,
     Document,
-    T,
     too_many_use_cases,
 )
-from uclens.formats.documents.outline import UseCase, read_outline
+from uclens.formats.documents.outline import read_outline
 from uclens.formats.documents.oversize import is_too_large, too_large
 from uclens.formats.documents.requirements import Requirement, Requirements
 from uclens.formats.ids import MAX_IDS_IN_RANGES, Mention, too_many_ids
@@ -52,21 +49,6 @@ class Prd(Document):
             self.refusal, self.refusal_line = conflict_message(), marker
         elif outline.ticket:
             self.chunks, self.outline = chunks, outline
-
-    def by_shape(self, use_case: UseCase | None, key: Hashable, work_out: Callable[[], T]) -> T:
-        memo, key = self._memos.now, self._key(use_case, key)
-        if (found := memo.get(key)) is None:
-            # Keys go out of use while a design spec is typed in.
-            if len(memo) > 32 * len(self.use_cases):
-                memo.clear()
-            found = memo[key] = work_out()
-        return cast("T", found)
-
-    def of_the_last_shape(self, use_case: UseCase | None, key: Hashable) -> Any:
-        return self._memos.before.get(self._key(use_case, key))
-
-    def _key(self, use_case: UseCase | None, key: Hashable) -> Hashable:
-        return bisect_right(self._starts, use_case.first) if use_case else 0, key
 
     def address(self, item: Requirement) -> Address:
         """The index of its chunk, and its own index there."""

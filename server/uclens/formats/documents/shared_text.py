@@ -89,7 +89,7 @@ class SharedText:
         return "\n\n".join(f"{said.heading}\n{_source(said.blocks)}".strip() for said in found)
 
 
-@lru_cache(maxsize=1)  # Each use case of a document asks for it in turn.
+@lru_cache(maxsize=2)  # Each use case asks in turn, of its document and of `as_released`.
 def shared_text(document: Document) -> SharedText:
     places = document.by_shape(None, "shared places", lambda: _places(document))
     passages = tuple([passages_of(document.chunks[place.chunk][1])[place.position] for place in places])
