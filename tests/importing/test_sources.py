@@ -8,6 +8,7 @@ import pytest
 
 from tests.support.command import EXAMPLE, PAY
 from uclens.formats.documents.prd import Prd
+from uclens.importing.web_page import convert_page
 
 CONFLUENCE = """<!DOCTYPE html><html><head><title>HR : Nghỉ phép</title><style>p {}</style></head><body>
 <div id="breadcrumb-section"><ol><li>HR</li></ol></div><h1 id="title-heading">Nghỉ phép</h1>
@@ -112,6 +113,14 @@ def test_a_file_as_windows_or_a_mac_saves_it_gives_the_same_prd(folder, uclens):
 def test_a_prd_needs_no_model_and_stays_as_it_is(folder, uclens):
     assert uclens("import", EXAMPLE / PAY, "--output", "pay.md").code == 0
     assert Path("pay.md").read_text(encoding="utf-8") == (EXAMPLE / PAY).read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize(
+    ("holder", "piece"), [("<div>", "<p>"), ("<ul>", "<li>"), ("<table>", "<tr><td>Room<td>")]
+)
+def test_any_number_may_lack_their_end_tags(holder, piece):
+    markdown = convert_page(holder + "".join(f"{piece}Desk {number}." for number in range(500))).markdown
+    assert sum("Desk" in line for line in markdown.splitlines()) == 500
 
 
 def test_items_and_cells_need_no_end_tags(folder, uclens):

@@ -134,6 +134,7 @@ PAST_A_LIMIT = {
         Input("a.xml", RESULTS, lambda: _junit("<a>" * 300 + "</a>" * 300)),
         "too deeply",
     ),
+    "HTML, depth": (Input("a.html", IMPORT, lambda: "<table><tr><td>Room" * 20_000), "too deeply"),
     "Report, depth of JSON": (Input("a.json", RESULTS, lambda: "[" * 100_000), "too deeply"),
     "Report, elements": (Input("a.xml", RESULTS, lambda: _junit("<a/>" * 5 * MB)), "5,000,000"),
     "Report, values": (Input("a.json", RESULTS, lambda: "[" + "0," * 5 * MB + "0]"), "5,000,000"),

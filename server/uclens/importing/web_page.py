@@ -3,19 +3,19 @@
 import copy
 import email
 import re
-import warnings
-from itertools import count, filterfalse, islice
+from itertools import count, filterfalse
 
-from bs4 import BeautifulSoup, ParserRejectedMarkup, Tag, UnusualUsageWarning
+from bs4 import BeautifulSoup, Tag
 from markdownify import MarkdownConverter
 
 from uclens.formats.bounded_xml import too_many_elements
 from uclens.formats.documents import oversize
 from uclens.formats.documents.document import MAX_BYTES
-from uclens.formats.packages import MAX_MARKUP_MB, MEGABYTE, Unreadable, too_large
+from uclens.formats.packages import Unreadable
 from uclens.formats.text import is_vietnamese
 from uclens.i18n import _
 from uclens.importing.converted import Converted
+from uclens.importing.html_tree import MAX_ELEMENTS, parse_html
 
 _HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 _NOT_CONTENT = "head, script, style, template, .toc-macro"
@@ -24,9 +24,6 @@ _NUMBER = "uclens-number"
 _BREAK = "\ue000"
 """Stands for a line end in a cell, which markdownify would make a space."""
 _WIDEST = 100
-MAX_ELEMENTS = 200_000
-"""Of a page, and of its tables once they are rectangles."""
-_START_TAG = re.compile(rb"<\0?[A-Za-z]")
 
 
 class _Converter(MarkdownConverter):
@@ -72,10 +69,9 @@ def convert_mhtml(data: bytes) -> Converted:
 
 
 def convert_page(html: str | bytes, encoding: str | None = None) -> Converted:
-    page = _parse(html, encoding)
+    page = parse_html(html, encoding)
     for tag in page.select(_NOT_CONTENT + (f", {_CONFLUENCE_FRAME}" if page.find(id="main-content") else "")):
         _make_text(tag, "")
-    _close_open_tags(page)
     _number_items(page)
     is_vi = is_vietnamese(page.get_text())
     found = {
@@ -98,19 +94,6 @@ def convert_page(html: str | bytes, encoding: str | None = None) -> Converted:
     return Converted(markdown + "\n", [text.format(count=many) for text, many in found.items() if many])
 
 
-def _parse(html: str | bytes, encoding: str | None) -> BeautifulSoup:
-    if len(html) > MAX_MARKUP_MB * MEGABYTE:
-        raise Unreadable(too_large(MAX_MARKUP_MB))
-    tags = _START_TAG.finditer(html if isinstance(html, bytes) else html.encode(errors="replace"))
-    if next(islice(tags, MAX_ELEMENTS, None), None):
-        raise Unreadable(too_many_elements(MAX_ELEMENTS))
-    with warnings.catch_warnings(action="ignore", category=UnusualUsageWarning):
-        try:
-            return BeautifulSoup(html, "html.parser", from_encoding=encoding)
-        except ParserRejectedMarkup:
-            raise Unreadable(_("not Word (.docx), HTML or Markdown; save it as one of these")) from None
-
-
 def _make_text(tag: Tag, text: str) -> None:
     """In place: to replace or extract a tag, Beautiful Soup searches for it among its siblings."""
     tag.name, tag.attrs, tag.string = "span", {}, text
@@ -126,15 +109,6 @@ def _number_items(page: BeautifulSoup) -> None:
 def _number_in(tag: Tag, attribute: str) -> int:
     typed = str(tag.get(attribute, ""))
     return int(typed) if re.fullmatch(r"\d{1,9}", typed) else 1
-
-
-def _close_open_tags(page: BeautifulSoup) -> None:
-    """HTML lets an item, a row or a cell end where the next begins. Python's parser nests them."""
-    for names, holders in ((("li",), ("ul", "ol")), (("tr",), ("table",)), (("td", "th"), ("tr", "table"))):
-        for tag in page.find_all(names):
-            outer = tag.find_parent((*names, *holders))
-            if outer and outer.name in names:
-                outer.insert_after(tag)
 
 
 def _mark_pictures(page: BeautifulSoup, is_vi: bool) -> int:
