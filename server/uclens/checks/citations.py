@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import lru_cache
 
 from uclens.checks.words import unknown_id
 from uclens.diagnostics import Diagnostic, Span, whole_line
@@ -49,7 +50,7 @@ def unknown_reference(prd: Document, unread: set[str]) -> Iterator[Diagnostic]:
             spans = {name: iter(same) for name, same in id_spans(prd.lines[number], number).items()}
             item = defining.get(number)
             wanted = lacking(prd, near if is_listing and not item else None, item)
-            beside = {mention.id for mention in found if not (mention.implied or mention in unknown)}
+            beside = {mention.id for mention in set(found).difference(unknown) if not mention.implied}
             for mention in unknown:
                 if (mention.ticket or not elsewhere) and not (
                     item and item.definition.mention.written == mention.written
@@ -87,6 +88,7 @@ def _cites_an_assumption(prd: Document, text: str, mention: Mention, has_assumpt
     return not _OTHER_Q.search(text) and all(not first or first.id != mention.id for first in openings)
 
 
+@lru_cache(maxsize=1)  # Each line of a list asks in turn.
 def lacking(prd: Document, lister: UseCase | None, citer: Requirement | None) -> list[Requirement]:
     """What a list of criteria lacks; or for a criterion, the uncited rules of the use cases that have it."""
     if lister:

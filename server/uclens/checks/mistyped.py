@@ -23,7 +23,9 @@ _SHORT = re.compile(r"(?<![\w-])[A-Z]{1,3}[^\w\s,]?\d{1,3}[A-Z]?(?![\w-])", re.I
 _NO_OTHER_WORD = re.compile(r"(?:RB|BBR|BRR)\d+")
 _OTHER_LABELS = ("TC", "US", "FR", "UI", "UX", "EC", "AF")
 _LAST_LABEL = re.compile(r"(?<![^\W\d])([A-Z]{1,3})-?\d+$")
-_LIST_GAP = re.compile(r", ?")
+_GAPS = (",", ", ")
+"""Between the ids of a list."""
+_LONGEST_ID = 150
 
 
 class _Suspect(NamedTuple):
@@ -73,7 +75,8 @@ def _long(text: str, ticket: str) -> Iterator[tuple[int, str]]:
     """Words, and pairs of them, that hold a label and are no whole id of this PRD."""
     if not _LABELS.search(text):
         return
-    own = [mention for mention in mentions(text) if mention.ticket.casefold() == ticket.casefold()]
+    ids = reversed(mentions(text))  # Of a range, its first id counts.
+    own = {mention.start: mention for mention in ids if mention.ticket.casefold() == ticket.casefold()}
     words = [word.span() for word in _WORD.finditer(text)]
     # One slip leaves one half of the ticket as it is.
     head, tail = ticket[: len(ticket) // 2].lower(), ticket[len(ticket) // 2 + 1 :].lower()
@@ -83,18 +86,19 @@ def _long(text: str, ticket: str) -> Iterator[tuple[int, str]]:
             continue
         for _start, end in words[index : index + 2]:
             typed = text[start:end]
-            if _may_be_a_full_id(typed, ticket) and not _is_whole(own, start, end, text):
+            if _may_be_a_full_id(typed, ticket) and not _is_whole(own.get(start), end, text):
                 yield start, typed
 
 
 def _may_be_a_full_id(typed: str, ticket: str) -> bool:
     starts = (typed[: len(ticket) + extra] for extra in (0, 1, -1))
-    return len(typed) > len(ticket) + 2 and any(within_a_slip(start, ticket) for start in starts)
+    return len(ticket) + 2 < len(typed) < _LONGEST_ID and any(
+        within_a_slip(start, ticket) for start in starts
+    )
 
 
-def _is_whole(own: list[Mention], start: int, end: int, text: str) -> bool:
+def _is_whole(first: Mention | None, end: int, text: str) -> bool:
     """`SHOP-12-UC2` is whole, and so is `SHOP-12-UC2 BR4`. `SHOP-12-UC2-B4` is not."""
-    first = next((mention for mention in own if mention.start == start), None)
     if first is None:
         return False
     rest = text[first.end : end]
@@ -104,11 +108,14 @@ def _is_whole(own: list[Mention], start: int, end: int, text: str) -> bool:
 def _short(text: str) -> Iterator[tuple[int, str]]:
     """`B4` may be anything, but not in a list of rules."""
     ids = [mention for mention in mentions(text) if mention.kind in ("AC", "BR")]
-    for word in _SHORT.finditer(text) if ids or _NO_OTHER_WORD.search(text) else ():
-        if any(other.start <= word.start() < other.end for other in mentions(text)):
-            continue
-        gaps = (text[min(other.end, word.end()) : max(other.start, word.start())] for other in ids)
-        if _NO_OTHER_WORD.fullmatch(word[0]) or any(map(_LIST_GAP.fullmatch, gaps)):
+    if not (ids or _NO_OTHER_WORD.search(text)):
+        return
+    taken = {at for other in mentions(text) for at in range(other.start, other.end)}
+    after = {other.end + len(gap) for other in ids for gap in _GAPS if text.startswith(gap, other.end)}
+    before = {other.start - len(gap) for other in ids for gap in _GAPS if text.endswith(gap, 0, other.start)}
+    for word in _SHORT.finditer(text):
+        is_in_a_list = word.start() in after or word.end() in before
+        if word.start() not in taken and (is_in_a_list or _NO_OTHER_WORD.fullmatch(word[0])):
             yield word.start(), word[0]
 
 

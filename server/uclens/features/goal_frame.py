@@ -8,6 +8,7 @@ from uclens.features.goals import Goal
 from uclens.formats.documents.chunk import Definition
 from uclens.formats.documents.document import Address, Document, Stretch
 from uclens.formats.documents.meanings import mean_the_same, meanings_of
+from uclens.formats.documents.numbering import defined_in
 from uclens.formats.documents.outline import UseCase
 from uclens.formats.documents.requirements import Requirement
 from uclens.formats.documents.shared_text import KINDS, plain_words, shared_text
@@ -171,8 +172,7 @@ class Frame:
 def _restated(prd: Document, use_case: UseCase) -> list[Address]:
     """The definitions in a section. One may only say more of a criterion that is defined elsewhere."""
     return [
-        prd.address(Requirement(top, definition, None))
-        for top, chunk in prd.chunks_between(use_case.first, use_case.last)
-        for definition in chunk.definitions
-        if use_case.first < top + definition.first <= use_case.last and not definition.withdrawn
+        prd.address(Requirement(line - definition.first, definition, None))
+        for line, definition in defined_in(prd, use_case)
+        if not definition.withdrawn
     ]

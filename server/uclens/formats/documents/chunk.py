@@ -132,8 +132,7 @@ class Chunk:
         return read_metadata(self.between(0, next(opening, self.height) - 1))
 
     def between(self, first: int, last: int) -> tuple[Line, ...]:
-        start, end = (bisect_left(self.lines, at, key=lambda line: line.number) for at in (first, last + 1))
-        return self.lines[start:end]
+        return _between(self.lines, first, last, lambda line: line.number)
 
     @cached_property
     def fields(self) -> tuple[Field, ...]:
@@ -146,8 +145,7 @@ class Chunk:
         return tuple(found)
 
     def fields_between(self, first: int, last: int) -> tuple[Field, ...]:
-        start, end = (bisect_left(self.fields, at, key=lambda field: field.first) for at in (first, last + 1))
-        return self.fields[start:end]
+        return _between(self.fields, first, last, lambda field: field.first)
 
     @cached_property
     def definitions(self) -> tuple[Definition, ...]:
@@ -166,6 +164,13 @@ class Chunk:
             source = tuple(self.bare_lines[line.number : last + 1])
             found.append(Definition(mention, line.number, last, parts, withdrawn, weak, line.header, source))
         return tuple(found)
+
+    def definitions_between(self, first: int, last: int) -> tuple[Definition, ...]:
+        return _between(self.definitions, first, last, lambda item: item.first)
+
+    def cites_between(self, first: int, last: int) -> list[Mention]:
+        lines = _between(self.cites, first, last, lambda cited: cited[0].number)
+        return [mention for _line, found in lines for mention in found]
 
     def defining(self, more: list[Definition]) -> "Chunk":
         """A copy with these definitions too, in place of any that lie within them."""
@@ -267,6 +272,10 @@ class Chunk:
     def _following(self, index: int, *, loose: bool) -> list[Line]:
         later = (self.lines[position] for position in range(index + 1, len(self.lines)))
         return continuation(self.lines[index], later, loose=loose)
+
+
+def _between(items: tuple[T, ...], first: int, last: int, line_of: Callable[[T], int]) -> tuple[T, ...]:
+    return items[bisect_left(items, first, key=line_of) : bisect_left(items, last + 1, key=line_of)]
 
 
 def paragraphs(first: str, rest: list[Line]) -> list[str]:

@@ -198,9 +198,7 @@ class Document:
         return [
             mention
             for top, chunk in self.chunks_between(use_case.first, use_case.last)
-            for line, found in chunk.cites
-            if use_case.first < top + line.number <= use_case.last
-            for mention in found
+            for mention in chunk.cites_between(use_case.first + 1 - top, use_case.last - top)
         ]
 
     def scope(self, use_case: UseCase) -> Scope:

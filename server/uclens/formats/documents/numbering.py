@@ -39,8 +39,7 @@ def defined_in(prd: Document, section: UseCase) -> list[tuple[int, Definition]]:
     return [
         (top + item.first, item)
         for top, chunk in prd.chunks_between(section.first, section.last)
-        for item in chunk.definitions
-        if section.first < top + item.first <= section.last
+        for item in chunk.definitions_between(section.first + 1 - top, section.last - top)
     ]
 
 

@@ -59,12 +59,18 @@ def words_of(lines: Iterable[str]) -> Words:
 
 def visible(text: str) -> str:
     """Without comments, struck words and HTML's tags. An address or a picture's description stays."""
-    text = _UNSEEN.sub(" ", clean(text))
+    text = _without_the_unseen(clean(text))
     if "<" in text:
         text = _TAG.sub(
             lambda tag: " ".join(["", *(v.strip("\"'") for v in _ATTRIBUTE.findall(tag[0])), ""]), text
         )
     return clean(html.unescape(text)) if "&" in text else text
+
+
+def _without_the_unseen(text: str) -> str:
+    """Comments that never end are hidden from the pattern, which would search to the end for each."""
+    above, last_end, rest = text.rpartition("-->")
+    return _UNSEEN.sub(" ", above + last_end + rest.replace("<!--", "<!\0--")).replace("<!\0--", "<!--")
 
 
 def has_words(text: str) -> bool:
