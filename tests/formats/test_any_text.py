@@ -1,3 +1,4 @@
+import re
 from contextlib import suppress
 
 import pytest
@@ -14,6 +15,7 @@ from uclens.formats.design_spec import read_design_spec
 from uclens.formats.dictionary import Dictionary, read_dictionary
 from uclens.formats.documents.chunk_cache import ChunkCache
 from uclens.formats.documents.prd import Prd
+from uclens.formats.documents.words import visible
 from uclens.formats.settings import read_settings
 from uclens.runs.references import references, shared_references
 
@@ -78,6 +80,11 @@ def test_any_text_can_be_read(text):
     assert split_criterion(text)
     with suppress(InputError):
         read_settings(text, "context.yaml")
+
+
+@given(st.lists(st.sampled_from(["<!--", "-->", "<!-->", "a", " ", "-"]), max_size=12).map("".join))
+def test_only_a_comment_that_ends_is_unseen(text):
+    assert visible(text) == re.sub("<!--.*?-->", " ", text)
 
 
 def test_an_edit_rereads_only_its_own_piece():

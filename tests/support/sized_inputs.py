@@ -11,6 +11,7 @@ DATA = Path(__file__).parents[1] / "data"
 MB = 1_000_000
 _FILE = "FILE"
 CHECK, PLAN, RESULTS = ("check", _FILE), ("plan", _FILE), ("results", _FILE)
+DRAFT = ("generate-bdd", _FILE, "--platform", "web", "--offline", "--yes")
 IMPORT = ("import", _FILE, "--output", "specs/rooms/book/ROOM-1.md", "--offline", "--yes")
 
 
@@ -79,6 +80,10 @@ def _prd(count):
     return "# Rooms\n\n| PRD ID | BIG-1 |\n|---|---|\n\n" + many(_USE_CASE, count)
 
 
+def _prd_with(piece):
+    return Input(_PRD, CHECK, lambda count: _prd(1) + many(piece, count))
+
+
 def _shape(name):
     return Input(name, PLAN, lambda count: "# Rooms\n\n" + many(f"{_SHAPES[name]}1. {_CRITERION}\n\n", count))
 
@@ -108,6 +113,11 @@ _FEATURE_HEAD = "# @trace.id: SHOP-12-UC1\n# @trace.platform: web\nFeature: Room
 USUAL = {
     "PRD, use cases": (Input(_PRD, CHECK, _prd), 50),
     **{f"{name}, stories": (_shape(name), 50) for name in _SHAPES},
+    "Stories, drafted": (_shape("docs/stories.md")._replace(command=DRAFT), 30),
+    "PRD, ids on one line": (_prd_with("AC№ "), 1000),
+    "PRD, lists of criteria": (_prd_with("**Related AC:** AC№\n"), 300),
+    "PRD, malformed headings": (_prd_with("####BIG-1-UC№: Room\n\nAC1.\n\n"), 100),
+    "PRD, comments that never end": (_prd_with("x <!--"), 3000),
     "Feature, scenarios": (Input(_FEATURE, CHECK, lambda count: _FEATURE_HEAD + many(_SCENARIO, count)), 100),
     "JUnit XML, tests": (Input("a.xml", RESULTS, lambda count: _junit(many(_CASE, count))), 5000),
     "Cucumber JSON, tests": (Input("a.json", RESULTS, _cucumber), 5000),
