@@ -32,11 +32,16 @@ def test_a_quick_fix_replaces_a_banned_term_and_a_hover_shows_markup_as_text(vsc
     assert not {"a", "img", "b", "em", ".codicon"} & set(elements)
     assert "\\" not in text
 
+    # VS Code misses a change on disk that comes while it is still saving.
+    unsaved = window.page.locator(".tab.dirty")
+    expect(unsaved).to_have_count(1)
     window.keyboard.press("Control+s")
-    window.until(lambda: "basket" not in (shop / PAY).read_text(encoding="utf-8"))
+    expect(unsaved).to_have_count(0)
     prd = (shop / PAY).read_text(encoding="utf-8")
+    assert "basket" not in prd
     copy = prd[prd.index("#### SHOP-12-UC5") : prd.index("## 4. UI")].replace("the order", "the copy", 1)
     rewrite(shop / PAY, "## 4. UI", f"{copy}\n## 4. UI")
+    expect(window.status("6 UCs")).to_be_visible()
     window.go_to_text(PAY, "SHOP-12-UC5: Confirm the copy")
     expect(window.squiggles("error")).to_have_count(1)
     window.quick_fix("Give this copy its own numbers")
