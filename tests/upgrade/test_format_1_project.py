@@ -1,8 +1,7 @@
-"""What uclens 0.1 stored still opens, and what it offered is still there."""
+"""What the first release stored still opens, and what it offered is still there."""
 
 import json
 import shutil
-from datetime import UTC, datetime
 from pathlib import Path
 
 import pytest
@@ -10,12 +9,11 @@ import pytest
 from tests.support.authors import entry, scenario, tasks
 from tests.support.command import LOYALTY, PAY, edit, feature_of, ledger_of, rows_of, snapshot
 from tests.support.editor import editor_on
-from tests.support.messages_server import Batch
 from tests.support.model_written import RELEASED, model_written
+from tests.upgrade.pending import RECORD, end_the_batch, outcomes
 
-RELEASE = Path(__file__).parent / "data" / "release-0.1"
+RELEASE = Path(__file__).parents[1] / "data" / "release-0.1"
 INTERFACE = json.loads((RELEASE / "interface.json").read_text(encoding="utf-8"))
-RECORD = Path(".trace/pending-batches.json")
 PICK_UP = ("generate-bdd", "specs", "--batch", "--yes", "--json")
 
 
@@ -34,27 +32,7 @@ def ended_batch(project, service):
         "SHOP-12-UC4 web": json.dumps({"use_cases": [entry("SHOP-12-UC4", [declined])]}),
         "SHOP-12-UC5 web": (RELEASED / "SHOP-12-UC5.json").read_text(encoding="utf-8"),
     }
-    (sent,) = json.loads(RECORD.read_text(encoding="utf-8"))["batches"]
-    results = {key: _succeeded(texts[subject]) for key, subject in sent["entries"].items()}
-    entries = [{"custom_id": key} for key in results]
-    service.batches.append(Batch(sent["id"], entries, results, ended_at=datetime.now(UTC)))
-
-
-def _succeeded(text):
-    message = {
-        "id": "msg_1",
-        "type": "message",
-        "role": "assistant",
-        "model": "claude-sonnet-5-6",
-        "content": [{"type": "text", "text": text}],
-        "stop_reason": "end_turn",
-        "usage": {"input_tokens": 5000, "output_tokens": 2000},
-    }
-    return {"type": "succeeded", "message": message}
-
-
-def outcomes(ran):
-    return {result["uc_id"]: result["outcome"] for result in ran.json["results"]}
+    end_the_batch(service, texts)
 
 
 def keys_of(value, above=""):
@@ -143,7 +121,7 @@ def test_every_json_key_remains(project, service, uclens):
 
 
 def test_the_extension_keeps_its_commands_and_settings():
-    manifest = Path(__file__).parents[1] / "client-vscode" / "package.json"
+    manifest = Path(__file__).parents[2] / "client-vscode" / "package.json"
     offered = json.loads(manifest.read_text(encoding="utf-8"))["contributes"]
     assert set(INTERFACE["extension_commands"]) <= {command["command"] for command in offered["commands"]}
     assert set(INTERFACE["extension_settings"]) <= set(offered["configuration"]["properties"])

@@ -1,0 +1,1 @@
+"""What earlier releases stored, opened with today's code."""
