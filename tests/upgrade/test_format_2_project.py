@@ -111,6 +111,6 @@ def test_the_pending_batch_is_picked_up_and_not_paid_for_again(project, service,
     assert outcomes(ran) == {"CARE-7-UC1": "unchanged", "CARE-7-UC2": "written", "CARE-7-UC3": "written"}
     # One answer rewords a known step, so its repair is the only new request.
     assert ["<your_scenarios>" in request.text for request in service.requests] == [True]
-    assert "should be 80,000 VND" in feature_of(project, "CARE-7-UC2", "system").read_text(encoding="utf-8")
+    assert "costs 80,000 VND" in feature_of(project, "CARE-7-UC2", "system").read_text(encoding="utf-8")
     assert rows_of(ledger_of(project, "CARE-7-UC2", "system"))["SC1"]["qc_status"] == "pass"
     assert not RECORD.exists()

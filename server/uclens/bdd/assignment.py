@@ -69,14 +69,17 @@ def assign(
     given = payload.references or _looked_up(ref)
     entries = None if design is None else design.screen_states + design.ui_criteria
     items = None if entries is None else [(entry.id, entry.text, entry.required) for entry in entries]
-    goals = goals_of(prd, use_case, items, screens=ref.platform != "system")
+    feature, ledger = ref.load()
+    # Only a feature of format 1 needs more of the design spec than the payload has.
+    spec = ref.design() if feature and feature.state.format == 1 else None
+    examples = spec.examples if spec else frozenset()
+    goals = goals_of(prd, use_case, items, screens=ref.platform != "system", examples=examples)
     goals = as_told(goals, {item.id: item.text for item in given.criteria})
     last = min(payload.uc_section.line_end - 1, use_case.last) if payload.uc_section else use_case.last
     if last != use_case.last:
         shown = Passage(digest(prd.narrative(use_case.first, last)), "")
         goals = replace(goals, context={**goals.context, "section": shown})
     provenance = ref.provenance(design.version if design else "")
-    feature, ledger = ref.load()
     is_new = feature is None or not (feature.scenarios or feature.state.format)
     feature, _changes = synced_feature(
         feature or blank_feature(goals, provenance, offline=offline), goals, ledger

@@ -14,7 +14,7 @@ from uclens.formats.gherkin.state import STATE_LINE
 def released_purpose(assignment: Assignment) -> str:
     goals = assignment.goals
     fingerprints = [goal.passage.format_1({}) for goal in goals.items.values()]
-    context = {name: goals.context[name].wording for name in ("section", "conventions", "assumptions")}
+    context = goals.format_1.fingerprints | {"assumptions": goals.context["assumptions"].wording}
     parts = _material(assignment) | {"task": _task(assignment)}
     words = "".join(_tagged(name, text) for name, text in parts.items())
     return json.dumps([assignment.ref.platform, fingerprints, context, words])

@@ -38,11 +38,10 @@ class Passage(NamedTuple):
 
     def is_unchanged(self, recorded: str, earlier_ids: Mapping[str, str], outside: Mapping[str, str]) -> bool:
         """`earlier_ids` undo the renumbering of goals since it was recorded."""
+        if is_of_format_1(recorded):
+            return recorded in (UNKNOWN, self.format_1(earlier_ids))
         # The hashes have all that the wording has, less a space that wrapping may put into it.
         hashes = recorded.split("-")[1:]
-        if not hashes:
-            return recorded in (UNKNOWN, self.format_1(earlier_ids))
-
         return self._hash(earlier_ids) in hashes or self._hash({**earlier_ids, **outside}) in hashes
 
     def format_1(self, earlier_ids: Mapping[str, str]) -> str:
@@ -62,6 +61,11 @@ def unspaced(text: str) -> str:
 
 def words_fingerprint(parsed: str, *typed: str) -> str:
     return digest(" ".join((unspaced(parsed), *filter(None, typed))))
+
+
+def is_of_format_1(fingerprint: str) -> bool:
+    """Tell whether it is a wording with no hashes after it."""
+    return "-" not in fingerprint
 
 
 def wording_of(fingerprint: str) -> str:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from uclens.features.fingerprints import Passage, unspaced, words_fingerprint
 from uclens.features.goals import Goal
+from uclens.features.migrations import Format1Context
 from uclens.formats.documents.chunk import Definition
 from uclens.formats.documents.document import Address, Document, Stretch
 from uclens.formats.documents.meanings import mean_the_same, meanings_of
@@ -35,6 +36,7 @@ class Filled(NamedTuple):
     items: Mapping[str, Goal]
     context: Mapping[str, Passage]
     outside: Mapping[str, Address | None]
+    format_1: Format1Context
 
 
 class _Latest(NamedTuple):
@@ -101,15 +103,15 @@ class Frame:
         """After a keystroke, nearly every use case says what it said before."""
         section = prd.stretch(use_case.first, use_case.last)
         shared = shared_text(prd).digests(use_case.number)
-        said = _Said(prd.definitions(self.addresses), section, prd.conventions, shared)
+        said = _Said(prd.definitions(self.addresses), section, prd.conventions_narrative, shared)
         if self.latest is None or self.latest.said != said:
             texts = [*section.words(), *(item.words for item in said.definitions)]
             texts += [words_of([goal.text]) for goal in self.design.values()]
             ids = {cited.mention.id for words in texts for run in words.runs for cited in run}
-            self.latest = _Latest(said, self._fill(said), ids)
+            self.latest = _Latest(said, self._fill(said, Format1Context(section, prd.conventions)), ids)
         return self.latest.filled
 
-    def _fill(self, said: _Said) -> Filled:
+    def _fill(self, said: _Said, format_1: Format1Context) -> Filled:
         items = {
             item_id: Goal(
                 item_id,
@@ -127,7 +129,8 @@ class Frame:
             for run in passage.ids
             for name in run
         }
-        return Filled(items, context, {name: self.outside[name] for name in names & self.outside.keys()})
+        outside = {name: self.outside[name] for name in names & self.outside.keys()}
+        return Filled(items, context, outside, format_1)
 
     def _context(self, said: _Said) -> dict[str, Passage]:
         others = said.definitions[len(self.requirements) :]

@@ -24,20 +24,29 @@ def design_items(
 
 
 def goals_of(
-    prd: Document, use_case: UseCase, design: Iterable[DesignGoal] | None, *, screens: bool = True
+    prd: Document,
+    use_case: UseCase,
+    design: Iterable[DesignGoal] | None,
+    *,
+    screens: bool = True,
+    examples: frozenset[str] = frozenset(),
 ) -> CoverageGoals:
     """Without `screens`, as for the `system` platform, the wireframe does not count."""
     given = tuple(design or ())
-    items, context, cited = frame_of(prd, use_case, given).filled(prd, use_case)
+    items, context, cited, format_1 = frame_of(prd, use_case, given).filled(prd, use_case)
     if not screens:
         context = {name: passage for name, passage in context.items() if name != "wireframe"}
     outside = {name: _wording_outside(prd, name, address) for name, address in cited.items()}
-    goals = CoverageGoals(use_case, items, context, outside, design is not None)
+    goals = CoverageGoals(use_case, items, context, outside, format_1, design is not None, examples)
     released = prd.as_released
     if released and (same := released.use_case_at(use_case.first)) and same.id == use_case.id:
-        earlier = goals_of(released, same, None if design is None else given, screens=screens)
+        earlier = goals_of(
+            released, same, None if design is None else given, screens=screens, examples=examples
+        )
         if earlier.context["section"] != context["section"]:
-            return replace(goals, as_released=earlier)
+            goals = replace(goals, as_released=earlier)
+        if unnumbered := frozenset(items.keys() - earlier.items.keys()):
+            goals = replace(goals, unnumbered=unnumbered)
     return goals
 
 
@@ -55,4 +64,5 @@ def goals_with_design(
         return [(item.id, item.text, required) for item, required in design_items(prd, use_case, design)]
 
     items = prd.by_shape(use_case, ("design", design.items), own) if design else ()
-    return goals_of(prd, use_case, items, screens=screens)
+    examples = design.examples if design else frozenset()
+    return goals_of(prd, use_case, items, screens=screens, examples=examples)

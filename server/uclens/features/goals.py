@@ -1,11 +1,12 @@
 """What the scenarios of one use case have to cover, with a fingerprint of each item."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
-from uclens.features.fingerprints import Passage
+from uclens.features.fingerprints import Passage, is_of_format_1
+from uclens.features.migrations import Format1Context
 from uclens.formats.documents.clauses import Clause
 from uclens.formats.documents.outline import UseCase
 from uclens.formats.gherkin.feature import Feature
@@ -47,6 +48,10 @@ class Goal(NamedTuple):
         return self.id.startswith("BR")
 
     @property
+    def is_screen_state(self) -> bool:
+        return self.id.startswith("S")
+
+    @property
     def is_criterion(self) -> bool:
         """Of the PRD, and not of a design spec."""
         return self.id.startswith("AC") and not self.id.startswith("AC-UI")
@@ -62,8 +67,13 @@ class CoverageGoals:
     """What bears on every scenario."""
     outside: Mapping[str, str]
     """The wording of each use case, assumption and other use case's requirement that they cite."""
+    format_1: Format1Context = field(compare=False)
     design_known: bool = True
     """False when a payload says nothing of the design, whose items are then neither wanted nor gone."""
+    design_examples: frozenset[str] = frozenset()
+    """As `DesignSpec.examples`. Scenarios that were written for them are not out of date."""
+    unnumbered: frozenset[str] = frozenset()
+    """The criteria that have their ids from uclens, in a PRD that format 1 read without them."""
     as_released: "CoverageGoals | None" = None
     """Without the criteria that have no id, which uclens 0.1 took for part of the description."""
 
@@ -77,7 +87,9 @@ class CoverageGoals:
         return self._passage(key).fingerprint(self.outside)
 
     def is_unchanged(self, key: str, recorded: str, earlier_ids: Mapping[str, str]) -> bool:
-        return self._passage(key).is_unchanged(recorded, earlier_ids, self.outside)
+        if self._passage(key).is_unchanged(recorded, earlier_ids, self.outside):
+            return True
+        return is_of_format_1(recorded) and recorded == self.format_1.fingerprints.get(key)
 
     def fingerprints(self, keys: Iterable[str] | None = None) -> dict[str, str]:
         return {
@@ -94,7 +106,8 @@ class CoverageGoals:
         """In the same order, wherever the use case now stands in its PRD."""
         same_items = self.items is other.items or list(self.items.values()) == list(other.items.values())
         same_context = (self.context, self.outside) == (other.context, other.outside)
-        return same_items and same_context and self.design_known == other.design_known
+        same_design = (self.design_known, self.design_examples) == (other.design_known, other.design_examples)
+        return same_items and same_context and same_design
 
     def full_id(self, item_id: str) -> str:
         """Of a goal or of a clause."""

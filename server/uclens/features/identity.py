@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from uclens.features.fingerprints import wording_of
+from uclens.features.migrations import format_1_narrative
 from uclens.formats.documents.document import Document
 from uclens.formats.documents.outline import UseCase
 from uclens.formats.gherkin.feature import Feature
@@ -37,9 +38,17 @@ class Candidate:
 
     def has_description(self, wording: str, name: str) -> bool:
         """Its section would have this wording if it had this name."""
-        narrative = self.prd.narrative(self.use_case.first, self.use_case.last)
-        heading, found, rest = narrative.partition(without_ids(self.use_case.name))
-        return bool(found and rest.strip()) and digest(heading + without_ids(name) + rest) == wording
+        for narrative in self._narratives:
+            heading, found, rest = narrative.partition(without_ids(self.use_case.name))
+            if found and rest.strip() and digest(heading + without_ids(name) + rest) == wording:
+                return True
+        return False
+
+    @cached_property
+    def _narratives(self) -> set[str]:
+        """Of its section, as each format has it."""
+        section = self.prd.stretch(self.use_case.first, self.use_case.last)
+        return {section.narrative(), format_1_narrative(section)}
 
 
 class Whose(NamedTuple):

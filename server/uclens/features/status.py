@@ -7,6 +7,7 @@ from typing import Literal
 
 from uclens.features.clause_claims import has_lost_a_clause, named_clauses, remembered_clauses
 from uclens.features.decisions import decides
+from uclens.features.fingerprints import wording_of
 from uclens.features.goals import CoverageGoals, Goal
 from uclens.features.renumbering import Covered, covered_in, identify
 from uclens.formats.gherkin.feature import Feature, Note, Scenario
@@ -63,6 +64,14 @@ class FeatureStatus:
         return dict.fromkeys([*self.gone, *self.renamed], "") | {
             new: old for old, new in self.renamed.items()
         }
+
+    def may_be_unread(self, goal: Goal) -> bool:
+        """Tell whether the feature's writer may have passed over a goal, which is then no addition.
+
+        Another tool records no goal, and format 1 missed some screen states and all unnumbered criteria.
+        """
+        stored = self.feature.state.format
+        return not stored or (stored == 1 and (goal.is_screen_state or goal.id in self.goals.unnumbered))
 
     def about(self, question: Note) -> list[str]:
         """Today's ids of the PRD's requirements that a question names."""
@@ -232,7 +241,10 @@ def _follow_ids(status: FeatureStatus, recorded: dict[str, str]) -> None:
     status.gone = recorded.keys() - now.keys()
     if just_left := [old for old in recorded if old in status.gone and old not in feature.state.gone]:
         cited = {cite.id for scenario in feature.scenarios for cite in scenario.cites}
-        status.removed = [old for old in just_left if old in cited]
+        examples = status.goals.design_examples if feature.state.format == 1 else ()
+        status.removed = [
+            old for old in just_left if old in cited and wording_of(recorded[old]) not in examples
+        ]
 
 
 def _read_waivers(status: FeatureStatus) -> None:
@@ -263,7 +275,7 @@ def _compare(status: FeatureStatus, goal: Goal, recorded: dict[str, str], earlie
     if is_missing:
         status.missing.append(goal.id)
     if old not in recorded:
-        if is_missing and state.format:
+        if is_missing and not status.may_be_unread(goal):
             status.added.append(goal.id)
     elif not status.goals.is_unchanged(goal.id, recorded[old], earlier):
         if is_covered or is_missing:

@@ -197,7 +197,7 @@ def _carry_fingerprints(state: State, status: FeatureStatus) -> None:
     still_named = status.gone.difference(status.removed, goals.items) & status.feature.cited()
     state.gone = {old: value for old, value in known.items() if old in still_named}
     for goal in goals.items.values():
-        is_settled = goal.id in status.waived or (goal.required and not state.format)
+        is_settled = goal.id in status.waived or (goal.required and status.may_be_unread(goal))
         if status.covering[goal.id]:
             state.covered.setdefault(goal.id, state.uncovered.pop(goal.id, goals.fingerprint(goal.id)))
         elif is_settled and goal.id not in state.covered:

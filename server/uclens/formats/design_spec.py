@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from uclens.formats.ids import Mention, leading_mention, mentions
+from uclens.formats.ids import Mention, leading_mention, mentions, text_fingerprint
 from uclens.formats.labels import read_metadata, status_of, version_of
 from uclens.formats.markdown import Line, read_markdown
 from uclens.formats.text import fold, label
@@ -42,13 +42,15 @@ class DesignSpec:
     items: tuple[DesignItem, ...]
     defaults: tuple[DesignItem, ...]
     """Each screen's default state, which the main path shows anyway."""
+    examples: frozenset[str]
+    """The wordings of the rows of example content that look like states. Format 1 took them for states."""
 
 
 def read_design_spec(text: str) -> DesignSpec:
     lines = read_markdown(text).lines
     items: dict[str, DesignItem] = {}
     repeats: Counter[str] = Counter()
-    missing = []
+    missing, examples = [], set()
     screen, name, level = "", "", 0
     defining = _defining_rows(lines)
     for line in lines:
@@ -63,7 +65,10 @@ def read_design_spec(text: str) -> DesignSpec:
         if line.is_prose and not line.quoted and re.search(r"❌\W{0,3}missing", line.text, re.I):
             words = [cell for cell in line.cells if not cell.isdigit()]
             missing += [name] if name else words[:1]
-        state = _state(line, screen, name) if line.number in defining else None
+        state = _state(line, screen, name) if _is_in_a_table_of_states(line) else None
+        if state and line.number not in defining:
+            examples.add(text_fingerprint(state.text))
+            state = None
         if line.kind == "row" and (item := _ui_criterion(line) or state):
             repeats[item.id] += 1
             item_id = f"{item.id}-{repeats[item.id]}" if item.id in items and item.id[0] == "S" else item.id
@@ -76,7 +81,12 @@ def read_design_spec(text: str) -> DesignSpec:
         tuple(dict.fromkeys(missing)),
         tuple(item for item in items.values() if not _DEFAULT.match(item.id)),
         tuple(item for item in items.values() if _DEFAULT.match(item.id)),
+        frozenset(examples),
     )
+
+
+def _is_in_a_table_of_states(line: Line) -> bool:
+    return line.kind == "row" and bool(_STATES.match(label(line.header[0])))
 
 
 def _defining_rows(lines: tuple[Line, ...]) -> set[int]:
@@ -90,7 +100,7 @@ def _defining_rows(lines: tuple[Line, ...]) -> set[int]:
         if line.kind == "heading":
             is_a_screen = _SCREEN.match(label(line.text))
             screen, heading = (line.number, "") if is_a_screen else (screen, label(line.text))
-        elif line.kind == "row" and _STATES.match(label(line.header[0])):
+        elif _is_in_a_table_of_states(line):
             tables[screen][heading].append(line.number)
     rows: set[int] = set()
     for by_heading in tables.values():

@@ -214,10 +214,13 @@ class Chunk:
         """What some lines say outside definitions and lists of criteria, without ids."""
         key = max(first, 0), min(last, self.height)
         if key not in self._narratives:
-            kept = (line for line in self.between(first, last) if line.number not in self._told_elsewhere)
-            said = (_meaning(line) for line in kept if line.text and line.kind not in ("html", "head"))
-            self._narratives[key] = without_ids(" ".join(" ".join(said).split()))
+            self._narratives[key] = without_ids(" ".join(" ".join(self.narrative_lines(first, last)).split()))
         return self._narratives[key]
+
+    def narrative_lines(self, first: int, last: int) -> list[str]:
+        """The narrative line by line, with its ids. A label with no value on its line ends in a space."""
+        kept = (line for line in self.between(first, last) if line.number not in self._told_elsewhere)
+        return [_meaning(line) for line in kept if line.text and line.kind not in ("html", "head")]
 
     @cached_property
     def bare_lines(self) -> list[str]:

@@ -187,12 +187,14 @@ class Document:
         ]
 
     @cached_property
-    def conventions(self) -> str:
-        """Their words without the heading, whose number changes when chapters move."""
+    def conventions(self) -> list[Stretch]:
+        """Their lines without the heading, whose number changes when chapters move."""
         headings = {chapter.first for chapter in self.outline.chapters}
-        return " ".join(
-            self.narrative(first + (first in headings), last) for first, last in self.places("conventions")
-        )
+        return [self.stretch(first + (first in headings), last) for first, last in self.places("conventions")]
+
+    @cached_property
+    def conventions_narrative(self) -> str:
+        return " ".join(stretch.narrative() for stretch in self.conventions)
 
     def cites(self, use_case: UseCase) -> list[Mention]:
         return [
