@@ -30,6 +30,7 @@ from uclens.formats.ledger import read_ledger
 from uclens.formats.packages import Unreadable
 from uclens.formats.reports.reader import read_report
 from uclens.formats.reports.report import BrokenReport
+from uclens.formats.secrets import masked
 from uclens.formats.settings import read_settings
 from uclens.formats.sheets.columns import Column
 from uclens.formats.sheets.dates import day_meant
@@ -144,6 +145,7 @@ PARSERS = {
     "junit": Parser(report, [samples.JUNIT]),
     "cucumber-json": Parser(report, [samples.CUCUMBER_JSON]),
     "messages": Parser(report, [samples.MESSAGES]),
+    "secrets": Parser(masked, [samples.FAILURE]),
     "csv": Parser(lambda text: sheet(text.encode()), files("tests/data/sheets/*.csv")),
     "workbook": Parser(workbook, [samples.part(samples.WORKBOOK, samples.WORKSHEET)]),
     "step-definitions": Parser(read_step_definitions, _CODE),

@@ -117,3 +117,7 @@ MHTML = (
     'MIME-Version: 1.0\nContent-Type: multipart/related; boundary="b"\n\n'
     f"--b\nContent-Type: text/html; charset=utf-8\n\n{PAGE}\n--b--\n"
 )
+FAILURE = """no connection to postgres://app:made-up@db.test/lib?sslmode=off&password=made-up
+{"api_key": "made-up", 'Authorization': 'Bearer eyJmade-up-1.made-up-2.made-up-3'} sk-ant-made-up-0000
+-----BEGIN PRIVATE KEY-----
+"""

@@ -71,6 +71,16 @@ def test_each_generates_the_example(shop, service, uclens, use, cloud):
     assert uclens("check", PAY, "--require-features").code == 0
 
 
+@pytest.mark.parametrize("cloud", CLOUDS)
+def test_none_gets_the_custom_headers(shop, service, uclens, use, monkeypatch, cloud):
+    use(cloud)
+    monkeypatch.setenv(
+        "ANTHROPIC_CUSTOM_HEADERS", "X-Gateway: for-the-gateway\nAuthorization: for-the-gateway"
+    )
+    assert uclens(*ONE).code == 0
+    assert "for-the-gateway" not in str([request.headers for request in service.requests])
+
+
 def test_bedrock_takes_its_own_api_key(shop, service, uclens, use, monkeypatch):
     use(" Bedrock")
     monkeypatch.delenv("AWS_ACCESS_KEY_ID")

@@ -3,9 +3,13 @@
 import os
 from dataclasses import dataclass, field
 
+from uclens.formats.secrets import header_secrets
+
 ANTHROPIC = "anthropic"
-AWS_SECRETS = ("AWS_BEARER_TOKEN_BEDROCK", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN")
+_AWS_SECRETS = ("AWS_BEARER_TOKEN_BEDROCK", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN")
 _KEYS = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_FOUNDRY_API_KEY", "AWS_BEARER_TOKEN_BEDROCK")
+_SHORTEST_HEADER_KEY = 16
+"""A shorter header, such as a team's name, may also be part of a PATH that the tests need."""
 
 
 @dataclass(frozen=True)
@@ -29,6 +33,7 @@ class Connection:
 
     def secrets(self) -> list[str]:
         """Every key that uclens could use, whether or not it does. AWS's count only with Bedrock."""
-        variables = _KEYS + AWS_SECRETS if self.provider_name == "bedrock" else _KEYS
-        keys = (self.api_key, *map(os.environ.get, variables))
+        variables = _KEYS + _AWS_SECRETS if self.provider_name == "bedrock" else _KEYS
+        headers = (value for value in header_secrets() if len(value) >= _SHORTEST_HEADER_KEY)
+        keys = (self.api_key, *map(os.environ.get, variables), *headers)
         return [key.strip() for key in keys if key and key.strip()]

@@ -14,6 +14,7 @@ from uclens.formats.gherkin.feature import Feature, Scenario
 from uclens.formats.ids import uc_key
 from uclens.formats.ledger import Row
 from uclens.formats.result_words import result_meant
+from uclens.formats.secrets import masked
 from uclens.formats.text import one_line
 from uclens.project.project import Project
 from uclens.results.matching import Target
@@ -44,7 +45,8 @@ def failure_of(project: Project, platform: str, scenario: Scenario, row: Row | N
     index, lines = stored.get("step_index"), scenario.step_lines
     line = lines[index] if isinstance(index, int) and 0 <= index < len(lines) else scenario.line
     message, step = (one_line(str(stored.get(name, ""))) for name in ("message", "step"))
-    return Failure(message, step, line) if stored else None
+    # Releases before 0.2 stored a message as it came.
+    return Failure(masked(message), step, line) if stored else None
 
 
 def _stored(project: Project, path: Path) -> dict[str, Any]:

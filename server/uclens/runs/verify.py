@@ -5,6 +5,7 @@ import locale
 import logging
 import os
 import re
+import string
 import subprocess
 import sys
 import tempfile
@@ -14,6 +15,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
+from uclens.formats.secrets import masked, secret_values
 from uclens.formats.text import TERMINAL_COLOURS, with_lf
 from uclens.i18n import _
 from uclens.runs.process_tree import process_tree
@@ -22,6 +24,7 @@ _HEAD, _TAIL = 4_000, 12_000
 _MOST_OUTPUT = 200_000_000
 _LAST_CHARACTER = re.compile(rb"[\xc0-\xff][\x80-\xbf]{0,2}\Z")
 _REST_OF_A_CHARACTER = re.compile(rb"\A[\x80-\xbf]{1,3}")
+_OF_A_TOKEN = string.ascii_letters + string.digits + string.punctuation
 
 LEGACY_ENCODING = "oem" if sys.platform == "win32" else locale.getencoding()
 """Of a line that is not UTF-8. On Windows, the shell and many programs write the console's code page."""
@@ -48,7 +51,7 @@ class Verifier:
     seconds: float
 
     async def run(self, secrets: Sequence[str]) -> CommandResult:
-        """The command is not given the `secrets`, and its output does not show them."""
+        """The command is not given the `secrets`, and its output shows no secret at all."""
         # A file, because a pipe stays open for as long as any daemon that the command left behind.
         with tempfile.TemporaryFile() as output:
             with process_tree(self.command, self.folder, _environment(secrets), output) as process:
@@ -91,16 +94,14 @@ def _ends(output: IO[bytes], secrets: Sequence[str]) -> str:
     output.seek(size - _TAIL)
     tail = _shown(_REST_OF_A_CHARACTER.sub(b"", output.read(_TAIL)), secrets)
     # A cut may go through a secret, whose halves would then be found by nobody.
-    margin = max(map(len, secrets), default=0)
-    return f"{head[: max(0, len(head) - margin)]}\n[...]\n{tail[margin:]}"
+    margin = max(map(len, secret_values(secrets)), default=0)
+    head, tail = head[: max(0, len(head) - margin)].rstrip(_OF_A_TOKEN), tail[margin:].lstrip(_OF_A_TOKEN)
+    return f"{head}\n[...]\n{tail}"
 
 
 def _shown(data: bytes, secrets: Sequence[str]) -> str:
     text = TERMINAL_COLOURS.sub("", with_lf("".join(map(_decoded, data.splitlines(keepends=True)))))
-    for secret in secrets:
-        if len(secret) >= _SHORTEST_KEY:
-            text = text.replace(secret, "***")
-    return text
+    return masked(text, secrets)
 
 
 def _decoded(line: bytes) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
+from uclens.formats.secrets import masked
 from uclens.formats.text import TERMINAL_COLOURS, one_line
 
 RunResult = Literal["pass", "fail", "not_run"]
@@ -16,6 +17,8 @@ MAX_ELEMENTS = 5_000_000
 
 _FAILED = ("failed", "error", "ambiguous", "hook_error", "cleanup_error")
 _LONGEST_MESSAGE = 300
+_LONGEST_MASKED = 20_000
+"""Far enough past the end of a message that no secret is cut in two before it."""
 _STACK_FRAME = re.compile(r'\s*(?:at \S|File ".*", line \d|Traceback \(|Failing step: |Location: )')
 
 
@@ -55,7 +58,7 @@ class ReportedTest:
 
     @property
     def label(self) -> str:
-        return one_line(" › ".join(filter(None, (self.group, self.name))))
+        return masked(one_line(" › ".join(filter(None, (self.group, self.name)))))
 
 
 @dataclass(frozen=True)
@@ -90,8 +93,9 @@ def with_steps(test: ReportedTest, steps: list[ReportedStep]) -> ReportedTest:
 
 
 def short_message(text: str) -> str:
-    """What went wrong, without the stack. pytest marks those lines with an E."""
+    """What went wrong, without the stack and without secrets. pytest marks those lines with an E."""
     lines = TERMINAL_COLOURS.sub("", text).split("\n")
     marked = [line[1:] for line in lines if line.startswith("E  ")]
-    said = one_line(" ".join(marked or (line for line in lines if not _STACK_FRAME.match(line))))
+    told = " ".join(marked or (line for line in lines if not _STACK_FRAME.match(line)))
+    said = one_line(masked(told.strip()[:_LONGEST_MASKED]))
     return said if len(said) <= _LONGEST_MESSAGE else said[: _LONGEST_MESSAGE - 1] + "…"

@@ -13,6 +13,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Self
 
 from uclens.errors import InputError
+from uclens.formats.secrets import masked
 from uclens.formats.text import one_line
 from uclens.i18n import _
 from uclens.llm.anthropic.batch_service import BatchService, Gone
@@ -211,7 +212,7 @@ def _passing_cause(result: Any) -> str:
     if result.type != "errored":
         return _("its request in the batch expired")
     error = result.error.error.to_dict(warnings=False)
-    detail = one_line(error["message"])
+    detail = one_line(masked(error["message"]))
     # Not fatal: the batch's other entries may have answers, which are paid for.
     if spent := spend_limit((error.get("details") or {}).get("error_code"), detail):
         raise ServiceError(spent)

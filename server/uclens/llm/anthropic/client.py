@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 from uclens.errors import InputError
 from uclens.formats.text import one_line
 from uclens.i18n import _
+from uclens.llm.anthropic.headers import confine_custom_headers
 from uclens.llm.anthropic.network import address_in, check_address, http_client
 from uclens.llm.connection import Connection
 from uclens.llm.cost import Usage
@@ -30,16 +31,15 @@ def anthropic_client(connection: Connection) -> "AsyncAnthropic | None":
             return None
         if connection.base_url:
             check_address("uclens.apiBaseUrl", connection.base_url)
-        client = anthropic.AsyncAnthropic(
-            api_key=connection.api_key,
-            base_url=connection.base_url or address_in("ANTHROPIC_BASE_URL"),
-            **client_options(),
-        )
+        address = connection.base_url or address_in("ANTHROPIC_BASE_URL")
+        options = client_options()
+        client = anthropic.AsyncAnthropic(api_key=connection.api_key, base_url=address, **options)
     except anthropic.AnthropicError as error:
         raise InputError(
             _("the Anthropic credentials cannot be used: {cause}").format(cause=one_line(str(error)))
         ) from None
     check_key(client.api_key or client.auth_token or "")
+    confine_custom_headers(client, options["http_client"], connection)
     return client
 
 

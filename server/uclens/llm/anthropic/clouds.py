@@ -1,6 +1,6 @@
 """The SDK's clients for Bedrock, Vertex and Foundry, each from its cloud's usual variables and logins.
 
-None is given the key or the address that the user set for the Anthropic API.
+None is given the key, the address or the custom headers that the user set for the Anthropic API.
 """
 
 import os

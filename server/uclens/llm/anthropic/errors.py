@@ -1,17 +1,16 @@
 """What an error of the SDK means for a run, in words that never hold a key."""
 
 import logging
-import os
 import re
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
 from time import time
 from typing import TYPE_CHECKING, Any
 
+from uclens.formats.secrets import masked
 from uclens.formats.text import one_line
 from uclens.i18n import _
 from uclens.llm.anthropic.client import Client
-from uclens.llm.connection import AWS_SECRETS
 from uclens.llm.request import FatalError, KeyRejected, Rejected, ServiceError
 
 if TYPE_CHECKING:
@@ -110,11 +109,8 @@ def _reason(error: "APIStatusError") -> str:
 
 
 def _safe(text: str, client: Client) -> str:
-    text = one_line(text)
     keys = [getattr(client, name, None) for name in ("api_key", "auth_token")]
-    for secret in filter(None, (*keys, *map(os.environ.get, AWS_SECRETS))):
-        text = text.replace(secret, "***")
-    return text[:300]
+    return one_line(masked(text, filter(None, keys)))[:300]
 
 
 def _seconds(retry_after: str) -> float | None:

@@ -12,6 +12,7 @@ from uclens.llm.anthropic.batches import BatchTransport
 from uclens.llm.anthropic.client import Client, anthropic_client
 from uclens.llm.anthropic.clouds import CLOUDS
 from uclens.llm.anthropic.dialect import Dialect
+from uclens.llm.anthropic.headers import drop_custom_headers
 from uclens.llm.anthropic.streaming import StreamingTransport
 from uclens.llm.connection import ANTHROPIC, Connection
 from uclens.llm.provider import Batching
@@ -76,6 +77,7 @@ def _find(connection: Connection) -> AnthropicProvider | CloudProvider | None:
     provider: AnthropicProvider | CloudProvider
     if name in CLOUDS:
         provider = CloudProvider(name, CLOUDS[name]())
+        drop_custom_headers(provider.client)
     elif name != ANTHROPIC:
         message = _("“{name}” is no provider; UCLENS_PROVIDER and the editor's setting take {names}")
         raise InputError(message.format(name=name, names=", ".join([ANTHROPIC, *CLOUDS])))

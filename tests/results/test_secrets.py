@@ -1,0 +1,116 @@
+"""No secret in a failure's message or a command's output is kept or shown. All of these are made up."""
+
+import json
+import sys
+from pathlib import Path
+from xml.sax.saxutils import quoteattr
+
+import pytest
+
+from tests.results.loans import case, configure, junit
+from tests.support.command import edit, snapshot
+from tests.support.library import write
+from uclens.formats.reports.report import short_message
+
+FILL = "Zq7" * 12
+TOKENS = [
+    *(
+        f"{prefix}{FILL}"
+        for prefix in ("sk-ant-api03-", "sk-", "sk_live_", "ghp_", "glpat-", "xoxb-", "AIza")
+    ),
+    "AKIA" + "Z7" * 8,
+    f"eyJ{FILL}.{FILL}.{FILL}",
+    f"-----BEGIN RSA PRIVATE KEY-----\n{FILL}\n{FILL}\n-----END RSA PRIVATE KEY-----",
+]
+
+
+@pytest.mark.parametrize("token", TOKENS, ids=lambda token: token[:8])
+def test_a_token_is_known_by_its_shape(token):
+    assert short_message(f"'{token}' was refused") == "'***' was refused"
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        "no connection to postgres://app:{}@db.test/lib",
+        "no connection to redis://:{}@db.test:6379, nor to https://db.test:8080/a@b",
+        "GET /loans?api_key={}&page=2",
+        "Server=db;User Id=app;Password={};Database=lib",
+        "connect(user='app', password='{}')",
+        '{{"user": "app", "accessToken": "{}"}}',
+        '"{{\\"client_secret\\": \\"{}\\"}}"',
+        "{{ password: '{}' }}",
+        "Authorization: Basic {}",
+        "{{'x-api-key': '{}'}}",
+    ],
+)
+@pytest.mark.parametrize("secret", ["Hunter2-made-up", "p@ss/w0rd#made-up"])
+def test_a_password_is_known_by_its_place(message, secret):
+    assert short_message(message.format(secret)) == message.format("***")
+
+
+@pytest.mark.parametrize(
+    "name", ["PGPASSWORD", "DB_PASS", "SECRET_KEY_BASE", "npm_config__authToken", "MAPS_APIKEY", "SMS_KEY"]
+)
+def test_a_secret_variables_value_is_masked_in_each_form(monkeypatch, name):
+    monkeypatch.setenv(name, "mật khẩu\\7")
+    assert short_message("mật khẩu\\7, 'mật khẩu\\\\7', m%E1%BA%ADt%20kh%E1%BA%A9u%5C7") == "***, '***', ***"
+
+
+def test_so_is_the_password_of_any_variables_address(monkeypatch):
+    monkeypatch.setenv("DATABASE_URL", "postgres://app:made%40up7@db.test/lib")
+    assert short_message("app was refused with made@up7 at db.test") == "app was refused with *** at db.test"
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        "assert password == 'expected', in /run/secrets/db with false",
+        "Invalid token: expired; Authorization: missing; the task-list-of-the-librarians-desk is empty",
+        "GET http://localhost:3000/readers/an@example.test gave 404 for the monkey business",
+    ],
+)
+def test_other_words_stay(monkeypatch, message):
+    monkeypatch.setenv("DB_PASSWORD_FILE", "/run/secrets/db")
+    monkeypatch.setenv("HIDE_PASSWORD", "false")
+    monkeypatch.setenv("MONKEY", "business")
+    assert short_message(message) == message
+
+
+def test_a_secret_where_the_message_is_cut_leaves_no_half(monkeypatch):
+    monkeypatch.setenv("DB_PASSWORD", FILL)
+    assert "Zq7" not in short_message(f"{'x' * 290} {FILL} and so on")
+
+
+def shown(uclens):
+    uclens("trace", "--html", "page.html")
+    said = [uclens("trace", *flags).out for flags in ((), ("--markdown",), ("--json",))]
+    return [*said, Path("page.html").read_text(encoding="utf-8")]
+
+
+def test_nothing_that_is_kept_or_shown_has_one(loans, uclens, monkeypatch):
+    monkeypatch.setenv("DB_PASSWORD", FILL)
+    failure = case("SC1", "fail").replace('"4 is not 3"', quoteattr(f"app was refused with {FILL}"))
+    report = junit(failure, case(f"test_connect[{FILL}]"))
+    ran = uclens("results", report)
+    report.unlink()
+    monkeypatch.delenv("DB_PASSWORD")
+    assert "app was refused with ***" in ran.out
+    assert FILL not in str([ran, shown(uclens), snapshot(loans)])
+
+
+def test_one_that_an_earlier_release_stored_is_not_shown(loans, uclens):
+    uclens("results", junit(case("SC1", "fail")))
+    (stored,) = loans.glob(".trace/failures/*.json")
+    edit(stored, "4 is not 3", f"no postgres://app:{FILL}@db.test")
+    assert "postgres://app:***@db.test" in shown(uclens)[0]
+    assert FILL not in str(shown(uclens))
+
+
+@pytest.mark.parametrize("padding", [0, 30_000])
+def test_nor_is_one_in_the_output_of_a_test_command(loans, uclens, monkeypatch, padding):
+    monkeypatch.setenv("DB_PASSWORD", FILL)
+    lines = json.dumps(f"{'.' * padding}\nrefused {FILL} and ghp_{'Y' * 36}")
+    write(loans / "run.py", f"print({lines}); raise SystemExit(3)")
+    configure(loans, f'"{sys.executable}" run.py', "reports/*.xml")
+    assert "refused *** and ***" in uclens("test", "--yes").out
