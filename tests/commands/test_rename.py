@@ -1,5 +1,7 @@
 """An id changes in every file, or in none."""
 
+import shutil
+import sys
 from pathlib import Path
 
 import pytest
@@ -7,7 +9,7 @@ from lsprotocol import types
 from pygls.uris import to_fs_path
 
 from tests.features.desk import Desk
-from tests.support.command import PAY, edit, feature_of, ledger_of, rows_of, snapshot
+from tests.support.command import EXAMPLE, PAY, edit, feature_of, ledger_of, rows_of, snapshot
 from tests.support.editor import editor_on
 from tests.support.library import write
 from uclens.project import transaction
@@ -45,6 +47,56 @@ def test_a_feature_its_results_and_its_tags_get_the_new_id(desk, old, new, uc_id
     files = snapshot(desk.root / "specs") | snapshot(desk.root / ".trace")
     assert [name for name, data in files.items() if "SHOP-12-UC2" in name + data.decode()] == []
     assert_nothing_is_left_to_do(desk)
+
+
+@pytest.mark.parametrize(
+    ("name", "line"),
+    [
+        ("tests/test_codes.py", 'scenarios("../specs/checkout/pay/bdd/web/{}")'),
+        ("tests/Codes.cs", 'Load("bdd\\\\web\\\\{}");'),
+        ("package.json", '{{"scripts": {{"test": "cucumber-js specs/checkout/pay/bdd/web/{}:12"}}}}'),
+        (".github/workflows/test.yml", "run: behave -i {}"),
+    ],
+)
+def test_a_path_to_the_feature_follows_it(desk, name, line):
+    path = write(desk.root / name, line.format(desk.feature.name))
+    assert name in desk.run("rename", "SHOP-12-UC2", "UC9").out
+    assert path.read_text(encoding="utf-8") == line.format("SHOP-12-UC9-apply-a-discount-code.feature")
+
+
+def test_the_demo_passes_its_tests_after_a_rename(shop, uclens):
+    shutil.copytree(EXAMPLE.with_name("shop-cart"), shop, dirs_exist_ok=True)
+    edit(
+        ".agent/project-context.yaml",
+        'test_command: "python',
+        f'test_command: "{Path(sys.executable).as_posix()}',
+    )
+    assert uclens("rename", "SHOP-12-UC1", "UC9").code == 0
+    recorded = uclens("test", "--yes", "--json").json["recorded"]
+    assert {row["sc_id"]: row["result"] for row in recorded} == {
+        f"SHOP-12-UC9-SC{n}": "pass" for n in range(1, 12)
+    }
+
+
+def test_what_cannot_follow_is_named_and_stays(desk):
+    built = write(
+        desk.root / "tests/load.py", '\nglob("SHOP-12-UC2-*.feature")\nglob("SHOP-12-UC21-*.feature")\n'
+    )
+    script = desk.root / "test.ps1"
+    script.write_bytes(f"behave {desk.feature.name}".encode("utf-16"))
+    before = built.read_bytes(), script.read_bytes()
+    said = desk.run("rename", "SHOP-12-UC2", "UC9").out
+    assert said.endswith("change them by hand: test.ps1:1, src/shop/codes.py:3, tests/load.py:2\n")
+    assert (built.read_bytes(), script.read_bytes()) == before
+
+
+def test_a_report_says_what_was_and_stays(desk):
+    report = write(
+        desk.root / "junit.xml", f'<testsuite><testcase name="a" file="{desk.feature.name}"/></testsuite>'
+    )
+    before = report.read_bytes()
+    assert "junit.xml" not in desk.run("rename", "SHOP-12-UC2", "UC9").out
+    assert report.read_bytes() == before
 
 
 @pytest.mark.parametrize(("old", "new"), [("SHOP-12-UC2-BR6", "BR60"), ("SHOP-12-AC5", "AC50")])

@@ -6,7 +6,7 @@ import pytest
 
 from tests.features.answers import answering
 from tests.features.desk import rewrite
-from tests.support.command import edit, ledger_of, rows_of, snapshot
+from tests.support.command import edit, feature_of, ledger_of, rows_of, snapshot
 from tests.support.library import write
 
 
@@ -32,10 +32,61 @@ def test_two_that_swap_ids_keep_their_results_with_no_request(tested, command):
     assert (qc_of(tested.root, "SHOP-12-UC2"), qc_of(tested.root, "SHOP-12-UC3")) == ("—", "pass")
 
 
-def test_tags_with_the_old_id_are_named(tested):
-    write(tested.root / "src/codes.py", "\n# @trace.implements=SHOP-12-UC2-SC1\ndef apply(): ...\n")
+def code_for(desk, *numbers):
+    """A test's text, with a tag and the feature's path for each use case."""
+    paths = [feature_of(desk.root, f"SHOP-12-UC{number}").relative_to(desk.root) for number in numbers]
+    return "".join(
+        f'# @trace.verifies=SHOP-12-UC{number}-SC1, SC2\nscenarios("../{path.as_posix()}")\n'
+        for number, path in zip(numbers, paths, strict=True)
+    )
+
+
+@pytest.mark.parametrize(("other", "after"), [("UC9", (9, 3)), ("UC3", (3, 2))])
+def test_tags_and_paths_in_code_follow_there_and_back(tested, other, after):
+    test = write(tested.root / "tests/test_codes.py", before := code_for(tested, 2, 3))
+    swap(tested, "UC2", other)
+    said = tested.sync().out
+    assert test.read_text(encoding="utf-8") == code_for(tested, *after) != before
+    assert ("followed the new ids: tests/test_codes.py" in said, "by hand" in said) == (True, False)
+    swap(tested, "UC2", other)
+    tested.sync()
+    assert test.read_text(encoding="utf-8") == before
+
+
+def test_they_follow_to_another_prds_folder(tested):
+    test = write(
+        tested.root / "tests/test_codes.py", code_for(tested, 2) + f'load(WEB, "{tested.feature.name}")\n'
+    )
+    text = tested.prd.read_text(encoding="utf-8")
+    section = text[text.index("#### SHOP-12-UC2") : text.index("#### SHOP-12-UC3")]
+    edit(tested.prd, section, "")
+    write(tested.root / "specs/offers/codes/SHOP-20-codes.md", section.replace("SHOP-12-UC2", "SHOP-20-UC1"))
+    with answering(lambda _question, _choices: "SHOP-20-UC1"):
+        assert "change them by hand: tests/test_codes.py:3" in tested.run("sync").out
+    assert test.read_text(encoding="utf-8").split("\n")[:2] == [
+        "# @trace.verifies=SHOP-20-UC1-SC1, SC2",
+        'scenarios("../specs/offers/codes/bdd/web/SHOP-20-UC1-apply-a-discount-code.feature")',
+    ]
+
+
+def test_tags_that_a_person_has_renumbered_are_not_renumbered_again(tested):
+    code = write(
+        tested.root / "src/codes.py",
+        "# @trace.implements=SHOP-12-UC3-SC1\n# @trace.implements=SHOP-12-UC9-SC1\n",
+    )
+    before = code.read_bytes()
+    swap(tested, "UC3", "UC9")
+    swap(tested, "UC2", "UC3")
+    assert "change them by hand: src/codes.py:1" in tested.sync().out
+    assert code.read_bytes() == before
+
+
+def test_code_that_cannot_be_rewritten_is_named_and_the_feature_moves(tested):
+    code = tested.root / "src/codes.py"
+    code.write_bytes(before := "# Café\n# @trace.implements=SHOP-12-UC2-SC1\n".encode("cp1252"))
     swap(tested, "UC2", "UC9")
-    assert "still say SHOP-12-UC2: src/codes.py:2" in tested.sync().out
+    assert "change them by hand: src/codes.py:2" in tested.sync().out
+    assert (code.read_bytes(), qc_of(tested.root, "SHOP-12-UC9")) == (before, "pass")
 
 
 def rewrite_use_case(desk):

@@ -17,6 +17,7 @@ from uclens.commands.agent import read_payload
 from uclens.errors import InputError
 from uclens.features.goal_reader import goals_with_design
 from uclens.features.reply import Reply
+from uclens.formats.code_references import CodeFollower, MovedPaths
 from uclens.formats.code_sites import read_sites
 from uclens.formats.code_tags import read_code_tags
 from uclens.formats.conflicts import conflict_with, sides
@@ -131,6 +132,10 @@ def report(text):
 
 
 _CODE = [samples.PYTHON_STEPS, samples.SCRIPT_STEPS]
+_OLD = Path("a/bdd/web/A-1-UC1-x.feature")
+_FOLLOWER = CodeFollower(
+    MovedPaths({_OLD: Path("b/bdd/web/A-1-UC2-x.feature")}), ["A-1"], str.upper, str.upper
+)
 _IN_CONFLICT = list(map(in_conflict, samples.FEATURES + samples.LEDGERS))
 PARSERS = {
     "prd": Parser(document, samples.PRDS),
@@ -150,6 +155,9 @@ PARSERS = {
     "workbook": Parser(workbook, [samples.part(samples.WORKBOOK, samples.WORKSHEET)]),
     "step-definitions": Parser(read_step_definitions, _CODE),
     "code-tags": Parser(code_tags, _CODE),
+    "code-references": Parser(
+        _FOLLOWER.follow, [*_CODE, f'# @trace.source={_OLD}\nload("..\\\\{_OLD.name}")']
+    ),
     "reply": Parser(lambda text: read_json(text, Reply), files("tests/data/replies/*UC1.json")),
     "payload": Parser(
         read_payload,

@@ -1,12 +1,16 @@
 """Web pages and free Markdown, sorted without a model."""
 
 import quopri
+import signal
+import subprocess
+import sys
 import unicodedata
 from pathlib import Path
 
 import pytest
 
 from tests.support.command import EXAMPLE, PAY
+from tests.support.system import WINDOWS
 from uclens.formats.documents.prd import Prd
 from uclens.importing.web_page import convert_page
 
@@ -127,3 +131,27 @@ def test_items_and_cells_need_no_end_tags(folder, uclens):
     page = b"<h2>Loans</h2><ul><li><p>One</p><li>Two<li>Three</ul>"
     page += b"<table><tr><th>On<th>Rule<tr><td>All<td>Four</table>"
     assert list(texts(imported(uclens, "page.html", page)).values()) == ["One", "Two", "Three", "All — Four"]
+
+
+@pytest.mark.skipif(WINDOWS, reason="a limit on a file's size stands in for the full disk")
+def test_a_full_disk_leaves_no_file_and_is_named(folder):
+    def fill_the_disk():
+        import resource
+
+        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (200, 200))
+
+    command = [
+        sys.executable,
+        "-B",
+        "-m",
+        "uclens",
+        "import",
+        "rooms.docx",
+        "--output",
+        "ROOM-1.md",
+        "--offline",
+    ]
+    ran = subprocess.run(command, capture_output=True, text=True, preexec_fn=fill_the_disk)
+    assert (ran.returncode, ran.stderr) == (2, "uclens: ROOM-1.md: cannot be written: File too large\n")
+    assert [path.name for path in folder.iterdir()] == ["rooms.docx"]

@@ -130,6 +130,13 @@ async def test_the_plugin_names_tools_that_exist(shop):
     )
 
 
+async def test_no_tool_that_may_replace_or_remove_is_marked_as_only_adding(shop):
+    async with tools(create_server(shop)) as call:
+        hints = {tool.name: tool.annotations for tool in (await call.client.list_tools()).tools}
+    assert {name for name in hints if hints[name].destructive_hint} == {"request", "reply", "results"}
+    assert all(hint.read_only_hint or hint.destructive_hint for hint in hints.values())
+
+
 def test_the_language_server_imports_none_of_it():
     code = "import sys, uclens.cli.main, uclens.lsp.server; sys.exit('mcp' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

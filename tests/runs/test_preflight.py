@@ -116,7 +116,7 @@ def test_design_coverage_reaches_the_requests_and_the_features_from_one_reading(
     shop, service, uclens, monkeypatch
 ):
     reads, read_disk = [], files.read_disk
-    monkeypatch.setattr(files, "read_disk", lambda path: reads.append(path) or read_disk(path))
+    monkeypatch.setattr(files, "read_disk", lambda path, root: reads.append(path) or read_disk(path, root))
     ran = uclens("generate-bdd", PAY)
     blocks = "".join(
         path.read_text(encoding="utf-8").split("PRD COVERAGE")[1] for path in shop.glob("**/*.feature")

@@ -105,7 +105,6 @@ def _clients(ref: FeatureRef) -> dict[str, Feature]:
     others = existing_refs(ref.project, ref.prd_path, ref.prd, ref.use_case)
     for other in others if ref.platform == "system" else ():
         try:
-            ref.project.confine(other.feature_path)
             feature = other.feature()
         except InputError:
             continue

@@ -80,8 +80,8 @@ def findings(
 def _is_ours(project: Project, path: Path) -> bool:
     """A file that cannot be read may be anything, unless its place or its legible part tells."""
     if path.suffix == ".feature":
-        return not is_another_tools(path)
-    return path.suffix.lower() not in MARKDOWN or path.is_relative_to(project.specs_dir)
+        return not is_another_tools(path, project.root)
+    return path.suffix.lower() not in MARKDOWN or project.may_hold_requirements(path)
 
 
 def _of_reviews(project: Project, path: Path) -> Iterator[Diagnostic]:

@@ -21,7 +21,7 @@ from uclens.llm.cost import estimate_text
 from uclens.llm.provider import Provider
 from uclens.llm.request import Transport
 from uclens.onboarding.documents import find_documents
-from uclens.project.files import shown, unwritable
+from uclens.project.files import shown
 from uclens.project.project import Project, Projects
 from uclens.runs import preflight
 from uclens.runs.frontend import Declined, Frontend
@@ -48,6 +48,8 @@ async def import_document(
 ) -> Run:
     project = projects.of(output)
     _refuse_unfit(project, output)
+    if source.is_relative_to(project.root):
+        project.confine(source)
     converted = await asyncio.to_thread(read_source, source)
     folder = frontend.folder or project.root
     rerun = command_line("import", source, "--output", output, *flags(offline=offline), folder=folder)
@@ -68,16 +70,12 @@ async def import_document(
 
 def _refuse_unfit(project: Project, output: Path) -> None:
     if output.exists() or output.is_symlink() or output in project.files.buffers:
-        raise _exists(output)
+        raise InputError(
+            _("{path}: exists, and import replaces no file; name another").format(path=shown(output))
+        )
     if not project.may_be_a_prd(project.confine(output)):
         message = _("{path}: a PRD's name ends in .md, and it is not in design-spec, tech-docs or changelog")
         raise InputError(message.format(path=shown(output)))
-
-
-def _exists(output: Path) -> InputError:
-    return InputError(
-        _("{path}: exists, and import replaces no file; name another").format(path=shown(output))
-    )
 
 
 def _of_a_known_shape(work: _Import) -> Assembled | None:
@@ -148,14 +146,9 @@ def _write(work: _Import, assembled: Assembled) -> None:
     if prd.refusal:
         raise InputError(f"{shown(job.path)}: {prd.refusal}")
     read_before = find_documents(job.project).read
-    try:
-        output.parent.mkdir(parents=True, exist_ok=True)
-        # The file may have appeared while the model was at work.
-        with output.open("xb") as file:
-            file.write(assembled.text.encode(errors="replace"))
-    except OSError as error:
-        raise (_exists(output) if output.exists() else unwritable(output, error)) from None
-    job.project.files.replaced(output)
+    # The file may have appeared while the model was at work.
+    _refuse_unfit(job.project, output)
+    job.project.files.write(output, assembled.text.encode(errors="replace").decode())
     job.wrote(output, created=True)
     job.notes += _contents(prd)
     if assembled.left_over:

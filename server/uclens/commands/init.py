@@ -51,12 +51,16 @@ async def init(project: Project, frontend: Frontend, *, yes: bool) -> SetUp:
     wanted = [Setting("tech_stack", key, value) for key, value in stack._asdict().items() if value]
     wanted += _test_settings(project, files, runners, result.warnings)
     wanted += [Setting("uclens", "documents", globs_of(project, listed))] if listed else []
-    _add(read_disk(result.path) or "", [item for item in wanted if not _is_set(settings, item)], result)
+    _add(
+        read_disk(result.path, project.root) or "",
+        [item for item in wanted if not _is_set(settings, item)],
+        result,
+    )
     found = _found(project, documents, stack, runners)
     if result.added:
         await _agree(found, result.added, frontend, yes=yes)
         # The file may have been edited while the question was open.
-        text = _add(read_disk(result.path) or "", result.added, SetUp(result.path))
+        text = _add(read_disk(result.path, project.root) or "", result.added, SetUp(result.path))
         project.files.write(result.path, text)
     else:
         frontend.say("\n".join(found))

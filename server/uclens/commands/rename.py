@@ -10,6 +10,7 @@ from uclens.i18n import _, ngettext
 from uclens.project.files import shown
 from uclens.project.lock import all_locked
 from uclens.project.project import Project
+from uclens.project.tagged_code import left_in_code
 from uclens.project.transaction import NewText, change_together, undo_unfinished
 from uclens.renaming.plan import RenamePlan, plan_rename
 
@@ -43,8 +44,10 @@ def planned(project: Project, old_id: str, new_id: str) -> Iterator[RenamePlan]:
 
 
 def doubts(plan: RenamePlan) -> list[str]:
+    """Word what a person has to look at."""
     message = _("{path}:{line}: left as it is, since its short id may be another use case's")
-    return [message.format(path=shown(path), line=line + 1) for path, line in plan.doubts]
+    short_ids = [message.format(path=shown(path), line=line + 1) for path, line in plan.doubts]
+    return short_ids + left_in_code(plan.left_in_code)
 
 
 def _refuse_during_a_run(project: Project, plan: RenamePlan) -> None:

@@ -32,7 +32,7 @@ async def sync(projects: Projects, paths: Sequence[Path], frontend: Frontend) ->
     for path in paths:
         undo_unfinished(projects.of_folder(path if path.is_dir() else path.parent))
     for path in expand(projects, paths, (*MARKDOWN, ".feature")):
-        if path in paths or not is_another_tools(path):
+        if path in paths or not is_another_tools(path, projects.of(path).root):
             by_project[projects.of(path)].append(path)
     for project, files in by_project.items():
         await _Sync(project, set(paths), frontend, run).of(files)

@@ -15,6 +15,7 @@ from uclens.errors import InputError
 from uclens.lsp.reading_ahead import has_many_unread, read_ahead
 from uclens.lsp.session import Session
 from uclens.project.feature_ref import FeatureRef, existing_refs
+from uclens.project.files import leads_outside
 from uclens.project.index import ledger_identity
 from uclens.project.reviews import review_files
 
@@ -28,6 +29,14 @@ def register(session: Session) -> None:
 def is_ours(session: Session, path: Path) -> bool:
     with suppress(InputError):
         return path.suffix == ".feature" or bool(ledger_identity(path) or session.projects.of(path).prd(path))
+    return False
+
+
+def _is_kept_out(session: Session, path: Path) -> bool:
+    """Tell whether it may be a PRD, and is not read since it is a link to a file outside the project."""
+    with suppress(InputError):
+        project = session.projects.of(path)
+        return leads_outside(path, project.root) and project.may_hold_requirements(path)
     return False
 
 
@@ -47,7 +56,7 @@ def _features_of_open_prds(session: Session) -> Iterator[FeatureRef]:
 
 
 def findings_in(session: Session, path: Path) -> list[FileDiagnostic]:
-    if not (is_ours(session, path) or _may_be_quoted(session, path)):
+    if not (is_ours(session, path) or _may_be_quoted(session, path) or _is_kept_out(session, path)):
         return []
     try:
         project = session.enter(path)

@@ -41,8 +41,8 @@ def register(session: Session) -> None:
                 edit = _workspace_edit(session, plan.files)
         except InputError as error:
             raise JsonRpcException(str(error), types.LSPErrorCodes.RequestFailed.value) from None
-        if plan.doubts:
-            warning = types.ShowMessageParams(types.MessageType.Warning, "\n".join(doubts(plan)))
+        if left := doubts(plan):
+            warning = types.ShowMessageParams(types.MessageType.Warning, "\n".join(left))
             server.window_show_message(warning)
         return edit
 

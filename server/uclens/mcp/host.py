@@ -3,10 +3,8 @@
 from pathlib import Path
 from typing import Literal
 
-from uclens.errors import InputError
-from uclens.i18n import _
 from uclens.llm.connection import Connection
-from uclens.project.files import absolute
+from uclens.project.files import absolute, leads_outside, outside_the_project
 from uclens.project.project import Projects
 from uclens.runs.frontend import Declined, FileChange, Frontend, Memory
 from uclens.runs.job import Job
@@ -18,17 +16,13 @@ class Host(Frontend):
     def __init__(self, root: Path) -> None:
         self.root = self.folder = root
         self.memory = Memory()
-        self.projects = Projects([root])
+        self.projects = Projects([root], fence=root)
 
     def inside(self, name: str) -> Path:
         """A path that a model gave. Its links are followed before it is judged."""
-        try:
-            path = absolute(self.root / name)
-            if path.resolve().is_relative_to(self.root.resolve()):
-                return path
-        except (OSError, ValueError):
-            pass
-        raise InputError(_("{path}: leads outside the project").format(path=name))
+        if leads_outside(path := absolute(self.root / name), self.root):
+            raise outside_the_project(name)
+        return path
 
     def can_ask(self) -> bool:
         return False

@@ -19,9 +19,9 @@ def create_server(root: Path) -> MCPServer:
     server = MCPServer("uclens", instructions=_INSTRUCTIONS, version=__version__, log_level="WARNING")
     tools = Tools(root)
     for tool in tools.reading + tools.writing:
-        hints = ToolAnnotations(
-            read_only_hint=tool in tools.reading, destructive_hint=False, open_world_hint=False
-        )
+        # Each that writes may replace or remove. A host runs one that only adds without asking.
+        writes = tool in tools.writing
+        hints = ToolAnnotations(read_only_hint=not writes, destructive_hint=writes, open_world_hint=False)
         # A text result would otherwise be sent twice.
         server.add_tool(tool, description=inspect.getdoc(tool), annotations=hints, structured_output=False)
     return server

@@ -3,6 +3,8 @@
 import re
 from pathlib import Path
 
+from uclens.project.files import glimpse
+
 PYTHON = (
     "pyproject.toml",
     "requirements*.txt",
@@ -30,8 +32,7 @@ class Manifests:
 
     def text(self, *globs: str) -> str:
         """Without comments and descriptions."""
-        paths = (path for glob in globs for path in sorted(self.root.glob(glob)) if path.is_file())
-        texts = (path.read_text(encoding="utf-8-sig", errors="replace") for path in paths)
+        texts = (glimpse(path, self.root) for glob in globs for path in sorted(self.root.glob(glob)))
         return _NOT_A_DEPENDENCY.sub("", "\n".join(texts))
 
     def name(self, pattern: str, *globs: str) -> bool:

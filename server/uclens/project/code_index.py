@@ -22,9 +22,9 @@ def is_source(path: Path) -> bool:
 class CodeIndex:
     """It is never changed, so that a thread can build the next one while this one is in use."""
 
-    def __init__(self, files: dict[Path, list[Site]]) -> None:
+    def __init__(self, root: Path, files: dict[Path, list[Site]]) -> None:
         """`files` are all the source files, and any other that has tags."""
-        self._files = files
+        self._root, self._files = root, files
         self._folders = {
             folder for parent in {path.parent for path in files} for folder in (parent, *parent.parents)
         }
@@ -42,14 +42,14 @@ class CodeIndex:
 
     def with_changes(self, paths: set[Path]) -> "CodeIndex":
         kept = {path: sites for path, sites in self._files.items() if path not in paths}
-        return CodeIndex(kept | _read(paths))
+        return CodeIndex(self._root, kept | _read(paths, self._root))
 
 
 def scan_code(root: Path) -> CodeIndex:
     """Reads only the disk, and so may run on a thread."""
-    return CodeIndex(_read(walk(root, Ignored.of_project(root), nested=False)))
+    return CodeIndex(root, _read(walk(root, Ignored.of_project(root), nested=False), root))
 
 
-def _read(paths: Iterable[Path]) -> dict[Path, list[Site]]:
-    found = ((path, read_sites(path, text)) for path, text in code_texts(paths))
+def _read(paths: Iterable[Path], root: Path) -> dict[Path, list[Site]]:
+    found = ((path, read_sites(path, text)) for path, text in code_texts(paths, root))
     return {path: sites for path, sites in found if sites or is_source(path)}

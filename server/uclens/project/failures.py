@@ -52,7 +52,7 @@ def failure_of(project: Project, platform: str, scenario: Scenario, row: Row | N
 def _stored(project: Project, path: Path) -> dict[str, Any]:
     """A file that is damaged, as by a merge, is written anew by the next run."""
     with suppress(InputError, ValueError, RecursionError):
-        value = json.loads(project.files.read(project.confine(path)) or "{}")
+        value = json.loads(project.files.read(path) or "{}")
         return value if isinstance(value, dict) else {}
     return {}
 

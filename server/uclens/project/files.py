@@ -43,8 +43,33 @@ def absolute(path: str | Path) -> Path:
     return Path(os.path.normpath(Path(path).absolute()))
 
 
-def read_disk(path: Path) -> str | None:
-    """With LF line ends and no BOM. None if there is no such file."""
+def leads_outside(path: str | Path, root: Path) -> bool:
+    """Tell whether a path leaves a folder once its links are followed."""
+    if _is_plainly_under(os.fspath(path), os.fspath(root)):
+        return False
+    try:
+        return not Path(path).resolve().is_relative_to(root.resolve())
+    except (OSError, RuntimeError, ValueError):
+        return True
+
+
+def _is_plainly_under(name: str, root: str) -> bool:
+    """Rule out links at a tenth of the cost of resolving them. Windows' junctions do not show as links."""
+    if os.name != "posix" or "/.." in name or "\0" in name:
+        return False
+    while len(name) > len(root) and not os.path.islink(name):  # noqa: PTH114 - as in `stamp`.
+        name = name.rpartition("/")[0]
+    return name == root
+
+
+def outside_the_project(name: str) -> InputError:
+    return InputError(_("{path}: leads outside the project").format(path=name))
+
+
+def read_disk(path: Path, root: Path) -> str | None:
+    """Read a file of the project at `root`, with LF line ends and no BOM. None if there is no such file."""
+    if leads_outside(path, root):
+        raise outside_the_project(shown(path))
     try:
         return path.read_text(encoding="utf-8-sig")
     except (FileNotFoundError, NotADirectoryError):
@@ -55,11 +80,14 @@ def read_disk(path: Path) -> str | None:
         raise InputError(f"{shown(path)}: {cause_of(error)}") from None
 
 
-def glimpse(path: str | Path) -> str:
-    """What is legible of the start of a file. Nothing, of one that cannot be opened or may never end."""
+def glimpse(path: str | Path, root: Path | None) -> str:
+    """Read what is legible of the start of a file.
+
+    That is nothing if it cannot be opened, may never end, or leads outside `root`.
+    """
     with suppress(OSError):
         status = os.stat(path)  # noqa: PTH116 - as in `stamp`.
-        if stat.S_ISREG(status.st_mode):
+        if stat.S_ISREG(status.st_mode) and not (root and leads_outside(path, root)):
             with open(path, "rb") as file:  # noqa: PTH123
                 data = file.read(min(status.st_size, _LONGEST_GLIMPSE))
             return with_lf(data.removeprefix(codecs.BOM_UTF8).decode(errors="replace"))
@@ -167,7 +195,9 @@ def unwritable(path: Path, error: OSError) -> InputError:
 class Files:
     """Reads, remembers and writes the files of all projects."""
 
-    def __init__(self) -> None:
+    def __init__(self, boundary: Callable[[Path], Path]) -> None:
+        """`boundary` gives the folder that a file's links may not lead out of."""
+        self._boundary = boundary
         self.buffers: dict[Path, Buffer] = {}
         self.waiting_for_a_save: dict[Path, set[Path]] = {}
         """For a file with unsaved edits, the features whose ledgers are to follow once it is saved."""
@@ -177,13 +207,15 @@ class Files:
         self._stamps: dict[Path, tuple[int, int] | None] = {}
 
     def read(self, path: Path) -> str | None:
-        buffer = self.buffers.get(path)
+        buffer, root = self.buffers.get(path), self._boundary(path)
         if buffer and buffer.edited:
+            if leads_outside(path, root):
+                raise outside_the_project(shown(path))
             return buffer.text
         self._stamps.setdefault(path, stamp(path))
         if _is_special(path):
             raise InputError(_("{path}: not a regular file").format(path=shown(path)))
-        text = read_disk(path)
+        text = read_disk(path, root)
         return buffer.text if text is None and buffer and path.suffix == ".md" else text
 
     def _read_start(self, path: Path) -> str | None:
@@ -192,7 +224,7 @@ class Files:
         if (buffer and buffer.edited) or now is None or now[1] <= _LONGEST_GLIMPSE:
             return self.read(path)
         self._stamps.setdefault(path, now)
-        return glimpse(path)
+        return glimpse(path, self._boundary(path)) or self.read(path)
 
     def parsed(
         self, path: Path, reader: Callable[[str], T], key: Hashable = "", *, whole: bool = True
@@ -264,7 +296,7 @@ class Files:
     def is_unsaved(self, path: Path) -> bool:
         buffer = self.buffers.get(path)
         try:
-            return bool(buffer and buffer.edited and buffer.text != read_disk(path))
+            return bool(buffer and buffer.edited and buffer.text != read_disk(path, self._boundary(path)))
         except InputError:
             return True
 

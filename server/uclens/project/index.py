@@ -66,9 +66,9 @@ def ledger_identity(path: Path) -> tuple[str, str] | None:
     return (match[1], match[2].lower()) if match else None
 
 
-def _legible(path: str | Path) -> str:
+def _legible(path: Path, root: Path) -> str:
     """A feature in another encoding is still its use case's. Reading it in earnest will say what is wrong."""
-    return glimpse(path).replace("\0", "").lstrip("\ufffd")
+    return glimpse(path, root).replace("\0", "").lstrip("\ufffd")
 
 
 @lru_cache(maxsize=64)  # A keystroke asks for each use case, and a new `Path` is slow to hash and compare.
@@ -76,9 +76,13 @@ def _folder_of(path: Path) -> Path:
     return path.parent
 
 
-def is_another_tools(path: Path) -> bool:
+def is_another_tools(path: Path, root: Path) -> bool:
     """A feature that traces to no use case, and does not lie where ours do. It may not even be readable."""
-    return path.suffix == ".feature" and "bdd" not in path.parts[-3:] and not read_identity(_legible(path))[0]
+    return (
+        path.suffix == ".feature"
+        and "bdd" not in path.parts[-3:]
+        and not read_identity(_legible(path, root))[0]
+    )
 
 
 def scan(root: Path) -> Scan:
@@ -88,9 +92,9 @@ def scan(root: Path) -> Scan:
         if path.parent not in found.folders:
             found.folders.update(path.parents)
         if path.suffix.lower() == ".feature":
-            found.add_feature(path, *identity(path, _legible(path)))
+            found.add_feature(path, *identity(path, _legible(path, root)))
         else:
-            found.add_markdown(path, path.relative_to(root).as_posix(), _legible(path))
+            found.add_markdown(path, path.relative_to(root).as_posix(), _legible(path, root))
     _log.info(
         "%s has %d Markdown files, and features for %d use cases",
         root,
@@ -187,7 +191,7 @@ class Index:
             seen, now = self._seen.get(name), stamp(name)
             if seen is None or seen[0] != now:
                 path = Path(name)
-                seen = self._seen[name] = now, path, identity(path, _legible(path))
+                seen = self._seen[name] = now, path, identity(path, _legible(path, self._root))
             _stamp, path, named = seen
             buffer = self._files.buffers.get(path)
             found.add_feature(path, *(identity(path, buffer.text) if buffer and buffer.edited else named))

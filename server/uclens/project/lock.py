@@ -9,6 +9,7 @@ from uclens.errors import InputError
 from uclens.formats.ids import uc_key
 from uclens.formats.text import digest
 from uclens.i18n import _
+from uclens.project.files import outside_the_project
 
 RUN_FOLDER = ".uclens-run"
 """In the project's root while a run is at work. It tells git to ignore all of it."""
@@ -18,7 +19,7 @@ _TRIES = 5
 def open_run_folder(root: Path) -> Path:
     folder = root / RUN_FOLDER
     if folder.is_symlink():
-        raise InputError(_("{path}: leads outside the project").format(path=RUN_FOLDER))
+        raise outside_the_project(RUN_FOLDER)
     folder.mkdir(exist_ok=True)
     with suppress(FileExistsError), (folder / ".gitignore").open("x", encoding="utf-8") as file:
         file.write("*\n")

@@ -21,7 +21,7 @@ from uclens.formats.platforms import PLATFORMS, family
 from uclens.formats.settings import Settings, read_settings
 from uclens.i18n import _
 from uclens.project.code_index import CodeIndex, scan_code
-from uclens.project.files import Files, absolute, shown
+from uclens.project.files import Files, absolute, leads_outside, outside_the_project, shown
 from uclens.project.index import MARKDOWN, Index, ledger_identity
 from uclens.project.walk import CONTEXT_FILE, Ignored, matching
 from uclens.results.verdicts import Verdicts
@@ -81,12 +81,8 @@ class Project:
 
     def confine(self, path: Path) -> Path:
         """The path, if it stays in the project once its symlinks are followed."""
-        try:
-            inside = path.resolve().is_relative_to(self.root.resolve())
-        except (OSError, RuntimeError, ValueError):
-            inside = False
-        if not inside:
-            raise InputError(_("{path}: leads outside the project").format(path=self.relative(path)))
+        if leads_outside(path, self.root):
+            raise outside_the_project(self.relative(path))
         return path
 
     def configured(self, key: str, value: str) -> Path:
@@ -135,6 +131,14 @@ class Project:
     def may_be_a_prd(self, path: Path) -> bool:
         folders = path.parts[len(self.root.parts) : -1]
         return path.suffix.lower() in MARKDOWN and not _NEVER_A_PRD.intersection(map(str.lower, folders))
+
+    def may_hold_requirements(self, path: Path) -> bool:
+        """Tell by its place alone whether Markdown that cannot be read has to be reported."""
+        if path.is_relative_to(self.specs_dir):
+            return True
+        name = self.relative(path)
+        is_likely = bool(shapes_at(name)) or not is_seldom_requirements(name)
+        return is_likely and leads_outside(path, self.root)
 
     def prd(self, path: Path) -> Document | None:
         """None for a file that is no PRD. One that is too large comes back with its `refusal`."""
@@ -230,7 +234,7 @@ class Project:
         if key not in self._designs:
             self._designs[key] = list(self._design_paths(*key))
         for path in self._designs[key]:
-            if spec := self.files.parsed(self._within(path), _merged(read_design_spec, path), "design"):
+            if spec := self.files.parsed(path, _merged(read_design_spec, path), "design"):
                 return path, spec
         return None
 
@@ -243,12 +247,6 @@ class Project:
         for wanted in dict.fromkeys((platform, "app" if family(platform) == "app" else platform)):
             name = re.compile(rf"{re.escape(ticket)}-design-spec-{wanted}(?!-ios\b|-android\b)\b", re.I)
             yield from (path for path in paths if name.match(path.name))
-
-    def _within(self, path: Path) -> Path:
-        key = "", str(path)
-        if key not in self._confined:
-            self._confined[key] = self.confine(path)
-        return path
 
     def feature_path(self, prd_path: Path, use_case: UseCase, platform: str) -> Path:
         """Where the feature is, or where a new one goes."""
@@ -295,9 +293,10 @@ def _file_name(text: str) -> str:
 class Projects:
     """Finds the project of any file. `folders` are the editor's, or the working folder."""
 
-    def __init__(self, folders: list[Path]) -> None:
-        self.folders = folders
-        self.files = Files()
+    def __init__(self, folders: list[Path], fence: Path | None = None) -> None:
+        """No link leads out of its project, nor out of `fence`, which may be a part of a project."""
+        self.folders, self._fence = folders, fence
+        self.files = Files(self._boundary)
         self.known: dict[Path, Project] = {}
         self._roots: dict[Path, Path] = {}
 
@@ -305,9 +304,7 @@ class Projects:
         return self.of_folder(path.parent)
 
     def of_folder(self, folder: Path) -> Project:
-        if folder not in self._roots:
-            self._roots[folder] = self._root(folder)
-        root = self._roots[folder]
+        root = self._root(folder)
         if root not in self.known:
             self.known[root] = Project(root, self.files)
         return self.known[root]
@@ -319,7 +316,16 @@ class Projects:
         for project in self.known.values():
             project.refresh()
 
+    def _boundary(self, path: Path) -> Path:
+        root, fence = self._root(path.parent), self._fence
+        return fence if fence and path.is_relative_to(fence) and leads_outside(root, fence) else root
+
     def _root(self, folder: Path) -> Path:
+        if folder not in self._roots:
+            self._roots[folder] = self._find_root(folder)
+        return self._roots[folder]
+
+    def _find_root(self, folder: Path) -> Path:
         above = [folder, *folder.parents]
         for marker in (CONTEXT_FILE, ".git"):
             if root := next((candidate for candidate in above if (candidate / marker).exists()), None):

@@ -11,7 +11,7 @@ from uclens.formats.reports.reader import read_report
 from uclens.formats.reports.report import MAX_REPORT_MB, BrokenReport
 from uclens.formats.sheets.grids import read_grids
 from uclens.formats.sheets.reader import Entry, entries_in
-from uclens.project.files import absolute, cause_of, shown, stamp
+from uclens.project.files import absolute, cause_of, glimpse, shown, stamp
 from uclens.project.office_files import read_limited, read_sheet
 from uclens.project.project import Project
 from uclens.results.tally import DatedReport
@@ -65,7 +65,7 @@ def report_patterns(project: Project) -> list[str]:
     return patterns
 
 
-def is_plain_module(folders: set[Path], dotted: str) -> bool:
+def is_plain_module(root: Path, folders: set[Path], dotted: str) -> bool:
     """The name is that of a Python module, or of a class in one, which runs no feature."""
     parts = dotted.split(".")
     if not all(part.replace("-", "_").isidentifier() for part in parts):
@@ -74,6 +74,6 @@ def is_plain_module(folders: set[Path], dotted: str) -> bool:
         for length in range(len(parts), 0, -1):
             path = folder.joinpath(*parts[:length]).with_suffix(".py")
             if path.is_file():
-                source = path.read_bytes()
-                return b"bdd" not in source and b"scenarios(" not in source
+                source = glimpse(path, root)
+                return "bdd" not in source and "scenarios(" not in source
     return False

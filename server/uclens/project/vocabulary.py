@@ -37,6 +37,7 @@ class _ProjectSteps:
     """Remembers each file's steps until the file changes, and each vocabulary until its steps do."""
 
     def __init__(self, root: Path) -> None:
+        self._root = root
         self._listing = Listing(root, lambda path: _is_feature(path) or is_source(path))
         self._files: dict[str, tuple[object, _FileSteps]] = {}
         self._built: dict[tuple[str, bool], tuple[list[_FileSteps], Vocabulary]] = {}
@@ -48,7 +49,9 @@ class _ProjectSteps:
                 version, known = edited.get(name, settled_stamp(name)), earlier.get(name)
                 is_current = known and known[0] == version
                 self._files[name] = (
-                    known if known and is_current else (version, _read(name, edited.get(name)))
+                    known
+                    if known and is_current
+                    else (version, _read(Path(name), self._root, edited.get(name)))
                 )
         files = [steps for _version, steps in self._files.values() if steps is not _NO_STEPS]
         key = platform, bool(without)
@@ -82,14 +85,13 @@ def _is_feature(path: Path) -> bool:
     return path.suffix.lower() == ".feature"
 
 
-def _read(name: str, edited: str | None) -> _FileSteps:
-    path = Path(name)
+def _read(path: Path, root: Path, edited: str | None) -> _FileSteps:
     if not _is_feature(path):
-        code = edited if edited is not None else "".join(text for _path, text in code_texts([path]))
+        code = edited if edited is not None else "".join(text for _path, text in code_texts([path], root))
         defined = tuple(definition.step for definition in read_step_definitions(code))
         return _FileSteps(defined=defined) if defined else _NO_STEPS
     try:
-        text = edited if edited is not None else read_disk(path) or ""
+        text = edited if edited is not None else read_disk(path, root) or ""
     except InputError:
         return _NO_STEPS
     return _FileSteps(_family(identity(path, text)[1]), tuple(known_steps(read_step_lines(text))))

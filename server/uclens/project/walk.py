@@ -67,7 +67,9 @@ class Ignored:
         if folder not in self._specs:
             is_top = folder in (self._root, folder.parent) or (folder / ".git").exists()
             sources = [folder / ".gitignore", folder / ".git/info/exclude"]
-            own = [(len(folder.as_posix()), _spec(text)) for text in map(glimpse, sources) if text]
+            # Wherever their links lead, since they only hide files.
+            texts = [glimpse(source, root=None) for source in sources]
+            own = [(len(folder.as_posix()), _spec(text)) for text in texts if text]
             self._specs[folder] = own + ([] if is_top else self._specs_in(folder.parent))
         return self._specs[folder]
 

@@ -1,6 +1,5 @@
 """Works out every file as it is after a rename. Nothing is written here."""
 
-import re
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -10,6 +9,7 @@ from uclens.features.goal_reader import goals_with_design
 from uclens.features.goals import CoverageGoals
 from uclens.features.stamp import in_todays_format
 from uclens.features.status import feature_status
+from uclens.formats.code_references import CodeFollower, MovedPaths
 from uclens.formats.design_spec import read_design_spec
 from uclens.formats.documents.document import Document
 from uclens.formats.gherkin.reader import read_feature
@@ -20,10 +20,9 @@ from uclens.renaming import guards
 from uclens.renaming.feature import Fingerprints, renamed_feature, renamed_text
 from uclens.renaming.lines import LineRenamer
 from uclens.renaming.paths import file_names, new_paths
-from uclens.renaming.request import Renaming, read_renaming, tickets_of
+from uclens.renaming.request import TICKET, Renaming, read_renaming, tickets_of
 from uclens.renaming.sources import Home, Source, Sources, with_typed_ids
 
-_CODE_TAG = re.compile(r"@trace\.\w+\s?[=:].*?(?=\*/|-->|$)")
 _NAMED_ELSEWHERE = ("sc_title", "implemented_by", "test_classes")
 """Columns that repeat a name in a scenario or in code, which a rename leaves alone."""
 
@@ -45,6 +44,8 @@ class RenamePlan:
     files: list[RenamedFile]
     doubts: list[tuple[Path, int]]
     """The lines with a short id that may or may not be the renamed one, and stays."""
+    left_in_code: list[tuple[Path, int]]
+    """The lines of code that have the old id outside a tag, or a path that cannot follow."""
 
 
 def plan_rename(project: Project, old_id: str, new_id: str) -> RenamePlan:
@@ -52,6 +53,7 @@ def plan_rename(project: Project, old_id: str, new_id: str) -> RenamePlan:
     project.refresh()
     sources = Sources(project)
     renaming = read_renaming(sources.prds, old_id, new_id)
+    sources.add_code([renaming.ticket, renaming.new] if renaming.kind == TICKET else [renaming.ticket])
     guards.refuse_duplicates(sources, renaming)
     guards.refuse_leftovers(sources, renaming)
     return _Planner(sources, renaming).plan()
@@ -74,6 +76,11 @@ class _Planner:
             if self.renamer.in_doubt(line, home)
         ]
         self.prds = {path: with_typed_ids(self.markdown[path]) for path in sources.prds}
+        renamed = self.renamer.renamed
+        self.follower = CodeFollower(
+            MovedPaths(self.moves, sources.files), [renaming.ticket], renamed, renamed
+        )
+        self.left_in_code: list[tuple[Path, int]] = []
 
     def plan(self) -> RenamePlan:
         for path, prd in self.sources.prds.items():
@@ -86,7 +93,7 @@ class _Planner:
                     raise InputError(source.fault)
                 self.sources.project.confine(source.path)
                 files.append(file)
-        return RenamePlan(self.renaming, files, self.doubts)
+        return RenamePlan(self.renaming, files, self.doubts, self.left_in_code)
 
     def _text(self, source: Source) -> str:
         if source.kind == "markdown":
@@ -95,9 +102,12 @@ class _Planner:
             return self._feature(source)
         if source.kind == "ledger":
             return self._ledger(source)
-        return "\n".join(
-            _CODE_TAG.sub(lambda tag: self.renamer.renamed(tag[0]), line) for line in source.text.split("\n")
+        # A file with tags that cannot be rewritten stops the rename, as its results would be lost.
+        followed = self.follower.follow(
+            source.text, can_be_rewritten=not source.fault or "@trace." in source.text
         )
+        self.left_in_code += [(source.path, line) for line in followed.left]
+        return followed.text
 
     def _lines(self, source: Source) -> list[tuple[str, Home | None]]:
         home, lines = self.sources.home_of(source), source.text.split("\n")

@@ -11,14 +11,14 @@ from uclens.formats.documents.document import Document
 from uclens.formats.documents.outline import UseCase
 from uclens.formats.documents.shapes import read_document
 from uclens.formats.text import with_lf
-from uclens.project.files import shown
+from uclens.project.files import leads_outside, shown
 from uclens.project.index import MARKDOWN, identity, ledger_identity
 from uclens.project.project import Project
+from uclens.project.tagged_code import code_naming
 from uclens.project.walk import walk
 
 Kind = Literal["markdown", "feature", "ledger", "code"]
 
-_LARGEST_CODE = 1_000_000
 _BESIDE_A_PRD = ("bdd", "design-spec", "tech-docs", "changelog")
 
 
@@ -47,18 +47,23 @@ class Home(NamedTuple):
 
 
 class Sources:
-    """Markdown, features, ledgers and code with `@trace` tags. An editor's unsaved text counts."""
+    """Markdown, features and ledgers, and then the code that names them. An editor's unsaved text counts."""
 
     def __init__(self, project: Project) -> None:
         self.project = project
         self.paths = list(walk(project.root, project.ignored, nested=False))
         self.files: dict[Path, Source] = {}
-        self._add(self.paths)
+        self._add([path for path in self.paths if _kind(path) != "code"])
         self.prds = {path: prd for path, source in self.files.items() if (prd := self._prd(source))}
         # Git may ignore these, and uclens still works from them.
         for folder in (path.parent / name for path in self.prds for name in _BESIDE_A_PRD):
             self._add([path for path in sorted(folder.rglob("*")) if _kind(path) != "code"])
         self._add(sorted(filter(ledger_identity, project.trace_dir.rglob("*.tsv"))))
+
+    def add_code(self, tickets: list[str]) -> None:
+        """Add the code that has one of these tickets, or names a feature."""
+        project = self.project
+        self._add(list(code_naming(project.root, self.paths, project.ignored, tickets)))
 
     def home_of(self, source: Source) -> Home | None:
         if source.path in self.prds:
@@ -98,14 +103,15 @@ class Sources:
 
     def _read(self, path: Path) -> Source | None:
         kind, fault = _kind(path), ""
-        if kind == "code" and path.stat().st_size > _LARGEST_CODE:
-            return None
         try:
             text = self.project.files.read(path) or ""
         except InputError as error:
+            if leads_outside(path, self.project.root):
+                # Nothing shows whether it has the id, so one that uclens would work from stops the rename.
+                if kind != "markdown" or self.project.may_hold_requirements(path):
+                    raise
+                return None
             text, fault = _legible(path, error), str(error)
-        if kind == "code" and "@trace." not in text:
-            return None
         if not fault and (marker := first_marker(text)) is not None:
             fault = f"{shown(path)}:{marker + 1}: {conflict_message()}"
         return Source(path, kind, text, fault)

@@ -57,7 +57,6 @@ def gather(project: Project, path: Path, prd: Document) -> Material:
     features, warnings = [], []
     for ref in (ref for use_case in prd.use_cases for ref in existing_refs(project, path, prd, use_case)):
         name, source = project.relative(ref.feature_path), by_path.get(ref.feature_path)
-        project.confine(ref.feature_path)
         if source is None or source.feature is None:
             warnings.append(_("{path} cannot be read, so its claims are not checked").format(path=name))
             continue

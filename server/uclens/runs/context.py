@@ -46,9 +46,7 @@ def full_context(project: Project) -> dict[str, str]:
 
 def _guide(project: Project) -> str:
     paths = (project.root / name for name in ("CLAUDE.md", "AGENTS.md"))
-    texts = (
-        project.files.parsed(project.confine(path), clean) for path in paths if not project.ignored(path)
-    )
+    texts = (project.files.parsed(path, clean) for path in paths if not project.ignored(path))
     return "\n\n".join(dict.fromkeys(filter(None, texts)))
 
 

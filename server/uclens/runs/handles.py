@@ -79,7 +79,7 @@ class KeptReplies:
             return [""] * handle.round
         texts = None
         with suppress(ValueError):
-            texts = json.loads(read_disk(self._path(handle, handle.replies)) or "")
+            texts = json.loads(read_disk(self._path(handle, handle.replies), self._root) or "")
         if not isinstance(texts, list) or digest(json.dumps(texts), 10) != handle.replies:
             raise InputError(_("the replies that this repair builds on are gone; make the request again"))
         return list(map(str, texts))

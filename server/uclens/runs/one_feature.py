@@ -44,7 +44,7 @@ async def find_ref(
 
 
 def feature_ref(project: Project, path: Path, uc_id: str | None, platform: str | None) -> FeatureRef:
-    if project.files.read(project.confine(path)) is None:
+    if project.files.read(path) is None:
         raise InputError(_("{path}: no such file or folder").format(path=shown(path)))
     if path.suffix.lower() != ".feature":
         raise InputError(_("{path}: not a feature file").format(path=shown(path)))

@@ -75,7 +75,7 @@ def find_prds(projects: Projects, paths: Sequence[Path]) -> list[tuple[Path, Doc
         try:
             prd = project.prd(path)
         except InputError:
-            if path in paths or path.is_relative_to(project.specs_dir):
+            if path in paths or project.may_hold_requirements(path):
                 raise
             continue
         if path in paths or (prd and (prd.use_cases or prd.refusal or prd.outline.malformed)):

@@ -76,7 +76,7 @@ class Overlay:
             if not path.exists():
                 return None
             if path.is_file() and path.stat().st_size <= LARGEST:
-                text = read_disk(path)
+                text = read_disk(path, self.project.root)
                 if text is None or "\0" not in text:
                     return text
         raise Refusal(f"{self.project.relative(path)} is not a UTF-8 text file of at most 1 MB")

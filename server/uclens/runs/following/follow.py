@@ -1,4 +1,4 @@
-"""Features and ledgers follow their use cases to new ids, before a run or a sync touches them."""
+"""Features, ledgers and code follow their use cases to new ids, before a run or a sync touches them."""
 
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -15,14 +15,14 @@ from uclens.project.index import ledger_identity
 from uclens.project.lock import all_locked
 from uclens.project.lost_ledgers import lost_ledgers
 from uclens.project.project import Project
-from uclens.project.tagged_code import tagged_code
+from uclens.project.tagged_code import left_in_code
 from uclens.project.transaction import change_together
 from uclens.project.whereabouts import Displaced, displaced_features
+from uclens.runs.following.code import CodeChanges, code_changes
 from uclens.runs.following.moves import Move, Relocation
 from uclens.runs.frontend import Frontend
 from uclens.runs.job import FeatureJob, Run
 
-_MOST_TAGS = 10
 Subject = tuple[tuple[str, str], str]
 """A use case's key, and a platform."""
 
@@ -36,6 +36,8 @@ class Followed:
     """The id that each came from."""
     paths: dict[Path, Path] = field(default_factory=dict)
     """From the old path of each file that moved."""
+    old_ids: set[str] = field(default_factory=set)
+    """Those that the code has been searched for."""
 
     def report_on(self, job: FeatureJob) -> bool:
         """Whether the job may go on. If not, it has ended."""
@@ -151,9 +153,11 @@ def _move_features(project: Project, moves: list[Move], followed: Followed, run:
             if (now := readable(project, move.path, read_feature)) is None or now.text != move.feature.text:
                 raise InputError(_("conflict: {path} changed during the run").format(path=shown(move.path)))
         relocation.add_features(moves)
-        change_together(project, relocation.files)
+        ids = [(id_in_scenarios(move.feature), relocation.ids[move]) for move in moves]
+        code = code_changes(project, ids, {move.path: relocation.paths[move] for move in moves})
+        change_together(project, relocation.files | code.files)
     followed.paths |= {new.like: path for path, new in relocation.files.items() if new}
-    renamed = {id_in_scenarios(move.feature): uc_id for move, uc_id in relocation.ids.items()}
+    followed.old_ids.update(old for old, _new in ids)
     for move in moves:
         old = id_in_scenarios(move.feature)
         if move.target and uc_key(old) != uc_key(move.target.use_case.id):
@@ -163,7 +167,7 @@ def _move_features(project: Project, moves: list[Move], followed: Followed, run:
             run.warnings.append(
                 message.format(title=title_of(move.feature), path=project.relative(relocation.paths[move]))
             )
-    run.warnings += _old_tags(project, renamed)
+    _tell_of_code(code, project, run)
 
 
 def _fetch_ledgers(project: Project, prd_paths: list[Path], followed: Followed, run: Run) -> None:
@@ -175,31 +179,21 @@ def _fetch_ledgers(project: Project, prd_paths: list[Path], followed: Followed, 
     if not lost:
         return
     relocation = Relocation(project)
+    old_ids = {path: (ledger_identity(path) or ("", ""))[0] for path in lost}
+    ids = [(old, lost[path].use_case.id) for path, old in old_ids.items() if old not in followed.old_ids]
     with all_locked(project.root, [(ref.use_case.id, ref.platform) for ref in lost.values()]):
         relocation.add_ledgers({path: (ref.ledger_path, ref.use_case.id) for path, ref in lost.items()})
-        change_together(project, relocation.files)
-    old_ids = {path: (ledger_identity(path) or ("", ""))[0] for path in lost}
+        code = code_changes(project, ids, {})
+        change_together(project, relocation.files | code.files)
     followed.paths |= {path: ref.ledger_path for path, ref in lost.items()}
     followed.arrived |= {_subject(ref): old_ids[path] for path, ref in lost.items()}
-    warnings = _old_tags(project, {old_ids[path]: ref.use_case.id for path, ref in lost.items()})
-    run.warnings += [warning for warning in warnings if warning not in run.warnings]
+    _tell_of_code(code, project, run)
 
 
-def _old_tags(project: Project, renamed: dict[str, str]) -> list[str]:
-    warnings, tags = [], tagged_code(project.root)
-    for old, new in renamed.items():
-        places = [
-            f"{project.relative(path)}:{tag.span.line + 1}"
-            for path, tag in tags
-            if tag.use_case == uc_key(old)
-        ]
-        if places and uc_key(old) != uc_key(new):
-            listing = ", ".join(places[:_MOST_TAGS]) + (
-                f" +{len(places) - _MOST_TAGS}" if places[_MOST_TAGS:] else ""
-            )
-            warnings.append(
-                _("{old} is {new} now, and these tags in code still say {old}: {places}").format(
-                    old=old, new=new, places=listing
-                )
-            )
-    return warnings
+def _tell_of_code(code: CodeChanges, project: Project, run: Run) -> None:
+    if code.files:
+        paths = ", ".join(map(project.relative, code.files))
+        run.warnings.append(
+            _("tags and paths in code have followed the new ids: {paths}").format(paths=paths)
+        )
+    run.warnings += left_in_code(code.left)

@@ -112,7 +112,7 @@ def outcomes_in(project: Project, refs: list[FeatureRef], reports: list[DatedRep
 
 def _tally(project: Project, candidates: Candidates, reports: list[DatedReport]) -> Tally:
     folders = {project.root, *(ref.code_folder for ref in candidates.refs.values() if ref.code_folder)}
-    matcher = Matcher(candidates.targets, cache(partial(is_plain_module, folders)))
+    matcher = Matcher(candidates.targets, cache(partial(is_plain_module, project.root, folders)))
     return tally(reports, matcher, candidates.changed_since)
 
 
