@@ -67,6 +67,23 @@ def test_one_fix_gives_a_pasted_copy_its_own_numbers(shop, name, uc_id, before, 
     assert "cite only rules of other use cases" in left.message
 
 
+@pytest.mark.parametrize("before", ["#### SHOP-12-UC2", "#### SHOP-12-UC3", "#### SHOP-12-UC1"])
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [("a discount code", "a gift card"), ("from a newsletter", "from a friend"), ("200,000", "250,000")],
+    ids=["its name", "its description", "a rule"],
+)
+def test_the_section_that_matches_the_feature_keeps_the_id(shop, uclens, before, old, new):
+    assert uclens("generate-bdd", PAY, "--uc", "UC2", "--offline").code == 0
+    original = section(shop, PAY, "SHOP-12-UC2")
+    assert old in original
+    typed = Typed(shop, PAY, before, original.replace(old, new, 1) + before)
+    assert [(found.code, found.span.line) for found in typed.problems] == [("duplicate-id", typed.line)]
+    assert original in typed.fixed
+    write(typed.path, typed.fixed)
+    assert "stale-feature" not in uclens("check").out
+
+
 def test_what_a_copy_says_of_its_own_rules_follows_them(shop):
     typed = Typed(shop, PAY, "## 4. UI", section(shop, PAY, "SHOP-12-UC4") + "## 4. UI")
     assert "**Note BR18:**" in typed.fixed

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache
 
 from uclens.checks.words import change_to, id_span
@@ -20,8 +20,8 @@ _MOST_FIXED = 20
 """Such a fix reads the whole PRD, so only the first few findings get one."""
 
 
-def duplicate_id(prd: Document) -> Iterator[Diagnostic]:
-    yield from _duplicate_use_cases(prd)
+def duplicate_id(prd: Document, resemblance: Callable[[UseCase], int]) -> Iterator[Diagnostic]:
+    yield from _duplicate_use_cases(prd, resemblance)
     yield from _duplicate_requirements(prd)
 
 
@@ -34,19 +34,31 @@ def _duplicate(span: Span, name: str, other: int, fixes: tuple[Fix, ...]) -> Dia
     return Diagnostic(Code.DUPLICATE_ID, span, message.format(id=name, line=other + 1), fixes)
 
 
-def _duplicate_use_cases(prd: Document) -> Iterator[Diagnostic]:
+def _duplicate_use_cases(prd: Document, resemblance: Callable[[UseCase], int]) -> Iterator[Diagnostic]:
     for index, (later, first) in enumerate(prd.duplicate_use_cases):
         if index >= _MOST_FIXED:
             yield _duplicate(id_span(prd, later.first), later.id, first.first, ())
             continue
-        is_first = number_in_rules(prd, first) or (_is_in_order(prd, later) and not _is_in_order(prd, first))
-        copy, original = (first, later) if is_first and not number_in_rules(prd, later) else (later, first)
+        copy, original = (
+            (first, later) if _first_is_the_copy(prd, first, later, resemblance) else (later, first)
+        )
         span = id_span(prd, copy.first)
         if said := number_in_rules(prd, copy):
             fixes = change_to(span, f"{copy.ticket}-UC{said}")
         else:
             fixes = _own_ids(prd, copy, original.number, str(next(free_numbers(prd, "UC"))))
         yield _duplicate(span, copy.id, original.first, fixes)
+
+
+def _first_is_the_copy(
+    prd: Document, first: UseCase, later: UseCase, resemblance: Callable[[UseCase], int]
+) -> bool:
+    """Go by the ids of their rules, then by which is more like the feature, and last by their places."""
+    if number_in_rules(prd, first) or number_in_rules(prd, later):
+        return not number_in_rules(prd, later)
+    if lead := resemblance(later) - resemblance(first):
+        return lead > 0
+    return _is_in_order(prd, later) and not _is_in_order(prd, first)
 
 
 def _is_in_order(prd: Document, use_case: UseCase) -> bool:

@@ -31,8 +31,12 @@ def document_diagnostics(
     size: Complexity,
     dictionary: Dictionary,
     is_elsewhere: Callable[[str], bool] = lambda _: False,
+    resemblance: Callable[[UseCase], int] = lambda _: 0,
 ) -> list[Diagnostic]:
-    """`is_elsewhere` says whether another PRD of the project has a ticket."""
+    """`is_elsewhere` says whether another PRD of the project has a ticket.
+
+    `resemblance` says how like a section is to the features that have its id.
+    """
     prose = (
         top + line.number
         for top, chunk in prd.chunks
@@ -53,7 +57,7 @@ def document_diagnostics(
         *of_any_shape,
         *malformed_use_case_heading(prd),
         *(slip.diagnostic for slip in slips),
-        *duplicate_id(prd),
+        *duplicate_id(prd, resemblance),
         *misnumbered_heading(prd, wrong_ids),
         *wrong_ids,
         *mistyped_reference(prd, {slip.diagnostic.span.line for slip in slips}, is_elsewhere),

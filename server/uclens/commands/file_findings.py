@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from uclens.checks import documents as document_checks
@@ -14,8 +15,10 @@ from uclens.codes import Code, Severity
 from uclens.commands.answer import questions_of
 from uclens.diagnostics import Diagnostic, Span, whole_line
 from uclens.errors import InputError
+from uclens.features.identity import resemblance
 from uclens.features.status import feature_status
 from uclens.formats.documents.document import Document
+from uclens.formats.documents.outline import UseCase
 from uclens.formats.gherkin.reader import read_feature
 from uclens.formats.ledger import read_ledger
 from uclens.formats.platforms import PLATFORMS
@@ -119,11 +122,14 @@ def _in_prd(project: Project, path: Path, prd: Document, require_features: bool)
             other.ticket.casefold() == ticket.casefold()
             for _path, other in project.readable_prds(list(project.index.naming(ticket)))
         ),
+        partial(_resemblance, project, path, prd),
     )
     for design_path, design in dict(
         filter(None, (project.design_spec(path, prd, name) for name in PLATFORMS))
     ).items():
         yield from document_checks.design_spec_outdated(prd, design_path.name, design)
+    # Until a repeated id is mended, it is unknown which section its features are for.
+    repeated = {use_case for pair in prd.duplicate_use_cases for use_case in pair}
     for use_case in prd.use_cases:
         span, drafts = whole_line(prd.lines, use_case.first), []
         refs = existing_refs(project, path, prd, use_case)
@@ -131,7 +137,8 @@ def _in_prd(project: Project, path: Path, prd: Document, require_features: bool)
             # A feature that cannot be read has a finding of its own.
             with suppress(InputError):
                 if status := ref.status():
-                    yield from feature_checks.stale_feature(status, ref.platform, span)
+                    if use_case not in repeated:
+                        yield from feature_checks.stale_feature(status, ref.platform, span)
                     drafts.append(any(map(status.feature.is_draft, status.feature.scenarios)))
         if require_features and not refs:
             yield Diagnostic(Code.NO_FEATURE, span, _("{id} has no feature.").format(id=use_case.id))
@@ -141,6 +148,15 @@ def _in_prd(project: Project, path: Path, prd: Document, require_features: bool)
                 span,
                 _("{id} still has scenarios that are offline drafts.").format(id=use_case.id),
             )
+
+
+def _resemblance(project: Project, path: Path, prd: Document, section: UseCase) -> int:
+    """Score a section against the features that have its id, on all platforms."""
+    score = 0
+    for ref in existing_refs(project, path, prd, section):
+        with suppress(InputError):
+            score += resemblance(feature, prd, section) if (feature := ref.feature()) else 0
+    return score
 
 
 def questions_in(project: Project, path: Path) -> list[FileDiagnostic]:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from uclens.features.fingerprints import wording_of
 from uclens.features.migrations import format_1_narrative
 from uclens.formats.documents.document import Document
+from uclens.formats.documents.numbering import defined_in
 from uclens.formats.documents.outline import UseCase
 from uclens.formats.gherkin.feature import Feature
 from uclens.formats.gherkin.reader import read_identity
@@ -94,6 +95,19 @@ def likeness(feature: Feature, candidate: Candidate) -> float:
     description = candidate.has_description(wording_of(feature.state.context.get("section", "")), title)
     alike = (name if name >= _SURE else 0) + description + len(wordings & candidate.wordings)
     return alike / (2 + max(len(wordings), len(candidate.wordings)))
+
+
+def resemblance(feature: Feature, prd: Document, section: UseCase) -> int:
+    """Score one of two sections with the feature's id: its name, its description and what it defines.
+
+    Criteria outside the section do not count, as it is unknown which of the two they cite.
+    """
+    candidate, title, remembered = Candidate(prd, section), title_of(feature), remembered_wordings(feature)
+    score = int(candidate.name == plain_name(title))
+    score += candidate.has_description(wording_of(feature.state.context.get("section", "")), title)
+    for _line, definition in defined_in(prd, section) if remembered else ():
+        score += 1 if definition.wording in remembered else -1
+    return score
 
 
 def whose(feature: Feature, own: Candidate | None, others: Iterable[Candidate]) -> Whose:
