@@ -12,6 +12,7 @@ import { Clicks } from "./clicks";
 import type { EditorModels } from "./editorModels";
 import { ask, tell, typeIn } from "./messages";
 import type { Message, ModelRequest, Report, Review, Settings, Target } from "./protocol";
+import { renameOrExplain } from "./renaming";
 import type { Reviews } from "./reviews";
 import { textSetting } from "./settings";
 import type { Command } from "./setup/machine";
@@ -58,6 +59,8 @@ export function createClient(launcher: Command, services: Services): LanguageCli
       markdown: { isTrusted: false, supportHtml: false },
       middleware: {
         window: { showDocument },
+        provideRenameEdits: (document, position, newName, token, next) =>
+          renameOrExplain(() => next(document, position, newName, token), DOCUMENTS),
         executeCommand: (command, given, next): unknown =>
           clicks.once(command, given[0] as Target | undefined, () =>
             withSpinner(Promise.resolve(next(command, given))),

@@ -7,7 +7,7 @@ import { isFeature } from "./features";
 export async function show(file: vscode.Uri, selection?: vscode.Range, takeFocus = true): Promise<void> {
   const wasOpen = vscode.window.tabGroups.all.some((group) => group.tabs.some((tab) => holds(tab, file)));
   const editor = await vscode.window.showTextDocument(file, {
-    viewColumn: columnFor(file),
+    viewColumn: columnFor(file, takeFocus),
     preserveFocus: !takeFocus,
     preview: false,
     selection,
@@ -21,13 +21,18 @@ export async function show(file: vscode.Uri, selection?: vscode.Range, takeFocus
   editor.revealRange(new vscode.Range(first - 1, 0, first, 0), vscode.TextEditorRevealType.AtTop);
 }
 
-/** Further files join those of their kind, and do not each split the window again. */
-function columnFor(file: vscode.Uri): vscode.ViewColumn {
+/**
+ * Further files join those of their kind, and do not each split the window again. One that is not to take
+ * the focus stays out of the active group, where it would get the next keys all the same.
+ */
+function columnFor(file: vscode.Uri, takeFocus: boolean): vscode.ViewColumn {
+  const active = vscode.window.tabGroups.activeTabGroup;
   const visible = vscode.window.visibleTextEditors.filter((editor) => editor.viewColumn !== undefined);
+  const free = visible.filter((editor) => takeFocus || editor.viewColumn !== active.viewColumn);
   const neighbour =
     visible.find(({ document }) => document.uri.toString() === file.toString()) ??
-    visible.find(({ document }) => isFeature(document.uri) === isFeature(file));
-  const beside = isFeature(file) && vscode.window.tabGroups.activeTabGroup.tabs.length > 0;
+    free.find(({ document }) => isFeature(document.uri) === isFeature(file));
+  const beside = (isFeature(file) || !takeFocus) && active.tabs.length > 0;
   return neighbour?.viewColumn ?? (beside ? vscode.ViewColumn.Beside : vscode.ViewColumn.Active);
 }
 

@@ -40,9 +40,15 @@ end)
 seen.before = lenses(prd, row)
 
 vim.api.nvim_feedkeys(plan.keys, "mx", false)
+local beside
 await("the feature", function()
-  return vim.bo.filetype == "cucumber"
+  beside = vim.iter(vim.api.nvim_list_wins()):find(function(window)
+    return vim.bo[vim.api.nvim_win_get_buf(window)].filetype == "cucumber"
+  end)
+  return beside ~= nil
 end)
+seen.cursor_stayed = vim.api.nvim_get_current_buf() == prd
+vim.api.nvim_set_current_win(beside)
 seen.opened = vim.api.nvim_buf_get_name(0)
 local feature_row = vim.fn.search("^Feature:") - 1
 await("the feature's lenses", function()

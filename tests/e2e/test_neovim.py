@@ -37,6 +37,7 @@ def test_a_lens_generates_and_opens_the_feature(neovim, shop, model):
     [feature] = features(shop, "SHOP-12-UC2")
     assert seen["before"] == [GENERATE]
     assert seen["menus"] == {}
+    assert seen["cursor_stayed"]
     assert Path(seen["opened"]) == shop / feature
     assert "Scenario: An unknown code is refused" in (shop / feature).read_text(encoding="utf-8")
     assert "Approve" in seen["in_feature"]

@@ -130,6 +130,41 @@ def test_the_view_generates_and_follows_the_prd(vscode, shop, model):
     assert "You can buy just 5" in request.text
 
 
+def test_a_refused_rename_says_why_and_changes_nothing_and_another_takes_the_tests_along(vscode, shop):
+    def rename(new_name):
+        window.go_to_text(PAY, "UC1: Add a book")
+        window.keyboard.press("F2")
+        box = window.page.locator(".rename-box input:visible")
+        expect(box).to_have_value("SHOP-12-UC1")
+        box.fill(new_name)
+        window.keyboard.press("Enter")
+
+    feature = generate(shop, "SHOP-12-UC1")
+    (shop / "load.py").write_text(f'scenarios("{feature}")\n', encoding="utf-8")
+    window = vscode({"files.autoSave": "off"})
+    window.open(PAY)
+    expect(window.status("5 UCs")).to_be_visible()
+    for new_name, reason in [("SHOP-12-UC2", "is in use already"), ("Buy a book", "is not the id")]:
+        rename(new_name)
+        expect(window.notification(reason)).to_contain_text("Nothing was renamed")
+        expect(window.line("#### SHOP-12-UC1: Add a book to the cart")).to_be_visible()
+        expect(window.page.locator(".tab.dirty")).to_have_count(0)
+    window.screenshot("rename-refused")
+
+    window.open("load.py")
+    window.type("\n")
+    window.open(PAY)
+    rename("UC9")
+    expect(window.notification("load.py has unsaved edits")).to_be_visible()
+    window.palette("File: Save All Files")
+    expect(window.page.locator(".tab.dirty")).to_have_count(0)
+    rename("UC9")
+    expect(window.line("#### SHOP-12-UC9: Add a book to the cart")).to_be_visible()
+    window.palette("File: Save All Files")
+    [moved] = window.until(lambda: features(shop, "SHOP-12-UC9"))
+    window.until(lambda: moved in (shop / "load.py").read_text(encoding="utf-8"))
+
+
 def test_without_a_server_a_feature_has_colours_and_a_new_prd_its_snippet(vscode, shop):
     (shop / "plain.feature").write_text("Feature: Pay\n  Scenario: By card\n    Given a cart\n")
     window = vscode(installed=False)

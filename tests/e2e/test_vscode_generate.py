@@ -1,6 +1,8 @@
 """The main job: a lens on each heading, and a feature for a click."""
 
 import re
+import threading
+from dataclasses import replace
 
 import pytest
 from gherkin import Parser
@@ -11,6 +13,7 @@ from tests.support.authors import tasks
 from tests.support.messages_server import HttpError, Reply
 from tests.support.model_written import model_written
 
+NAMES = {"SHOP-12-UC2": "Apply", "SHOP-12-UC3": "Choose"}
 THREE_USE_CASES = """\
 # SHOP-20 Wish list
 
@@ -77,6 +80,33 @@ def test_a_click_on_the_lens_opens_the_feature_beside_the_prd(vscode, shop, mode
     expect(window.tab("SHOP-12-pay.md")).to_have_count(1)
     window.palette("uclens: Show Report")
     expect(window.output()).to_contain_text("16 scenarios")
+
+
+def test_a_run_that_ends_leaves_the_keys_where_they_were_going(vscode, shop, model):
+    def type_while_it_ends(uc_id, click_into):
+        release = threading.Event()
+        model.respond = lambda request: replace(model_written(request), hold=release)
+        window.group(1).locator(".tab.active").click()
+        window.go_to_text(PAY, f"#### {uc_id}")
+        window.click_lens(f"#### {uc_id}", GENERATE)
+        window.expect_lens(f"#### {uc_id}", "Cancel")
+        window.line(click_into).click()
+        window.keyboard.press("End")
+        window.type(" before")
+        release.set()
+        expect(window.tab(uc_id)).to_be_visible()
+        window.expect_lens("Feature: " + NAMES[uc_id], "Approve")
+        window.type(" after")
+        expect(window.line(click_into)).to_contain_text(re.compile(r"before\safter"))
+        expect(window.tab(uc_id)).not_to_have_class(re.compile("dirty"))
+
+    window = vscode(model=model)
+    window.open(PAY)
+    window.hide_side_bar()
+    type_while_it_ends("SHOP-12-UC2", click_into="#### SHOP-12-UC2")
+    expect(window.active_tab).to_contain_text("SHOP-12-pay.md")
+    type_while_it_ends("SHOP-12-UC3", click_into="Feature: Apply")
+    expect(window.active_tab).to_contain_text("SHOP-12-UC2")
 
 
 def test_the_title_lens_asks_once_reports_a_failure_and_the_view_reruns_it(vscode, shop, model):

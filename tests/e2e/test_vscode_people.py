@@ -34,7 +34,7 @@ def test_a_question_is_answered_the_feature_updated_and_approved_and_the_page_sh
 
     window.click_lens(RULE, "Update the web feature")
     window.until(lambda: "@needs-decision" not in (shop / feature).read_text(encoding="utf-8"))
-    expect(window.active_tab).to_contain_text(".feature")
+    expect(window.group(2).locator(".tab.active")).to_contain_text(".feature")
     window.click_lens(HEADING, "Approve")
     window.until(lambda: "status: approved" in (shop / feature).read_text(encoding="utf-8"))
     window.click_lens("Scenario Outline:", "Mark…")

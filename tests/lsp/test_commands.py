@@ -33,7 +33,8 @@ async def test_a_click_generates_from_the_unsaved_buffer_and_opens_the_feature(e
     answer = await editor.click(lens)
     assert (list(answer), outcomes(answer)) == (["status", "results", "warnings", "usage"], ["written"])
     assert "from a postcard" in service.requests[0].text
-    assert await editor.until(lambda: editor.shown) == [editor.uri(feature_of(shop, "SHOP-12-UC2"))]
+    (shown,) = await editor.until(lambda: editor.shown)
+    assert (shown.uri, shown.take_focus) == (editor.uri(feature_of(shop, "SHOP-12-UC2")), False)
     kinds = [report.value["kind"] for report in editor.progress]
     assert (kinds[0], kinds[-1]) == ("begin", "end")
     assert any("up to date" in title for title in await editor.lenses(PAY, "#### SHOP-12-UC2"))

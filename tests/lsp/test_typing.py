@@ -76,7 +76,8 @@ async def test_changing_a_rule_marks_only_its_use_case(generated, editor):
     (stale,) = [found for found in await editor.diagnostics(PAY) if found.code == "stale-feature"]
     assert "UC2" in editor.covered(editor.uri(PAY), stale.range)
     await editor.click((await editor.lenses(PAY))["web: out of date (BR6 changed)"])
-    assert editor.shown == [editor.uri(feature_of(Path.cwd(), "SHOP-12-UC2"))]
+    (shown,) = editor.shown
+    assert (shown.uri, shown.take_focus) == (editor.uri(feature_of(Path.cwd(), "SHOP-12-UC2")), True)
     editor.type(PAY, "at least 300,000 VND |", "at least 200,000 VND   |")
     assert await states() == before
 

@@ -59,7 +59,7 @@ class Editor:
         on(types.PROGRESS, self.progress.append)
         on(
             types.WINDOW_SHOW_DOCUMENT,
-            lambda params: self.shown.append(params.uri) or types.ShowDocumentResult(True),
+            lambda params: self.shown.append(params) or types.ShowDocumentResult(True),
         )
         on(types.WINDOW_SHOW_MESSAGE_REQUEST, self._answer)
         on(types.WORKSPACE_APPLY_EDIT, self._apply)

@@ -67,7 +67,7 @@ def _tell_of_one(job: Job, editor: Editor, *, wrote_scenarios: bool) -> None:
     has_a_feature = result.outcome in ("written", "incomplete", "unchanged")
     if wrote_scenarios and isinstance(job, FeatureJob) and has_a_feature:
         # Not awaited: a client that never answers must not hold back the command's result.
-        editor.session.spawn(editor.show(job.ref.feature_path))
+        editor.session.spawn(editor.show(job.ref.feature_path, take_focus=False))
 
 
 def _offer(job: Job, editor: Editor) -> tuple[str, list[Button]] | None:

@@ -38,7 +38,7 @@ async def import_as_prd(argument: Argument, source: Path, editor: Editor) -> dic
     editor.session.rescan()
     editor.report(report(run), reveal=not run.cancelled)
     if not run.failures:
-        editor.session.spawn(editor.show(output))
+        editor.session.spawn(editor.show(output, take_focus=False))
     return run.as_json()
 
 

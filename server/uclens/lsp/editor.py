@@ -68,10 +68,11 @@ class Editor(Frontend):
         else:
             self.server.window_show_message(types.ShowMessageParams(kind, _without_links(text)))
 
-    async def show(self, path: Path, line: int | None = None) -> None:
+    async def show(self, path: Path, line: int | None = None, *, take_focus: bool = True) -> None:
+        """What a run has written opens without the focus, as the user may be typing by then."""
         if self.session.can("window.show_document.support"):
             place = None if line is None else types.Range(types.Position(line, 0), types.Position(line, 0))
-            params = types.ShowDocumentParams(self.session.uri(path), take_focus=True, selection=place)
+            params = types.ShowDocumentParams(self.session.uri(path), take_focus=take_focus, selection=place)
             await self.request(types.WINDOW_SHOW_DOCUMENT, params)
 
     def report(self, text: str, *, reveal: bool) -> None:
