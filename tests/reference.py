@@ -2,9 +2,11 @@
 
 import json
 import re
+from functools import partial
 from pathlib import Path
 from typing import get_args
 
+from uclens import __version__
 from uclens.codes import Code, Severity
 from uclens.formats.settings import Settings
 
@@ -48,10 +50,22 @@ def settings_schema():
     return json.dumps({"$schema": "http://json-schema.org/draft-07/schema#"} | schema, indent=2) + "\n"
 
 
+def with_the_version(name):
+    """A manifest with the server's version. A lock file has it twice, above its dependencies'."""
+    text = (ROOT / name).read_text(encoding="utf-8")
+    count = 2 if "lock" in name else 1
+    return re.sub(r'"version": "[^"]*"', f'"version": "{__version__}"', text, count=count)
+
+
+MANIFESTS = (
+    "client-vscode/package.json",
+    "client-vscode/package-lock.json",
+    "plugin/.claude-plugin/plugin.json",
+)
 FILES = {
     "docs/diagnostics.md": diagnostics_page,
     "client-vscode/schemas/project-context.json": settings_schema,
-}
+} | {name: partial(with_the_version, name) for name in MANIFESTS}
 
 if __name__ == "__main__":
     for name, make in FILES.items():

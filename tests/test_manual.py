@@ -8,10 +8,16 @@ import pytest
 
 from tests import reference
 from tests.support.model_written import model_written
+from uclens import __version__
 from uclens.formats.settings import Options
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [
+    ROOT / "README.md",
+    ROOT / "CONTRIBUTING.md",
+    ROOT / "CHANGELOG.md",
+    *sorted((ROOT / "docs").glob("*.md")),
+]
 
 
 def read(name):
@@ -76,6 +82,10 @@ def test_links_lead_somewhere(page):
 @pytest.mark.parametrize("name", reference.FILES)
 def test_what_is_made_from_the_source_is_up_to_date(name):
     assert read(name) == reference.FILES[name](), "run `make reference`"
+
+
+def test_the_changelog_opens_with_this_version():
+    assert re.search(r"(?m)^## (.*)", read("CHANGELOG.md"))[1] == __version__
 
 
 def test_every_setting_is_listed():

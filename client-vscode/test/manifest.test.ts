@@ -3,6 +3,7 @@ import { existsSync, readFileSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import ts from "typescript";
+import { isCompatible } from "../src/setup/launcher";
 
 interface Manifest {
   version: string;
@@ -76,6 +77,8 @@ test("a workspace can set neither the server, the provider, the API address nor 
   assert.deepEqual(scoped("machine"), ["uclens.serverPath"]);
 });
 
-test("the extension has the version of the server that it carries", () => {
+test("the extension takes the server that it carries, and none of 0.1, which may ignore the provider", () => {
   assert.deepEqual(matches(read("../server/uclens/__init__.py"), /__version__ = "(.+)"/g), [manifest.version]);
+  assert.ok(isCompatible(manifest.version, manifest.version));
+  assert.ok(!isCompatible("0.1.0", manifest.version));
 });

@@ -18,7 +18,6 @@ from tests.results.loans import case, generate, junit
 from tests.support.command import PAY, edit, snapshot
 from tests.support.library import write
 from tests.support.system import MAKES_LINKS, needs_links
-from uclens import __version__
 from uclens.mcp.server import create_server
 
 REPOSITORY = Path(__file__).parents[2]
@@ -124,10 +123,6 @@ async def test_the_plugin_names_tools_that_exist(shop):
     agent = yaml.safe_load((PLUGIN / "agents/uclens-writer.md").read_text(encoding="utf-8").split("---")[1])
     assert set(agent["tools"].split(", ")) < {f"mcp__plugin_uclens_uclens__{tool.name}" for tool in offered}
     assert max(len(tool.description) for tool in offered) < 2000
-    assert (
-        json.loads((PLUGIN / ".claude-plugin/plugin.json").read_text(encoding="utf-8"))["version"]
-        == __version__
-    )
 
 
 async def test_no_tool_that_may_replace_or_remove_is_marked_as_only_adding(shop):
