@@ -141,10 +141,13 @@ def test_a_refused_rename_says_why_and_changes_nothing_and_another_takes_the_tes
 
     feature = generate(shop, "SHOP-12-UC1")
     (shop / "load.py").write_text(f'scenarios("{feature}")\n', encoding="utf-8")
-    window = vscode({"files.autoSave": "off"})
+    window = vscode()
     window.open(PAY)
     expect(window.status("5 UCs")).to_be_visible()
-    for new_name, reason in [("SHOP-12-UC2", "is in use already"), ("Buy a book", "is not the id")]:
+    for new_name, reason in [
+        ("SHOP-12-UC2", f": {PAY}:105: SHOP-12-UC2 is in use"),
+        ("Buy a book", "is not the id"),
+    ]:
         rename(new_name)
         expect(window.notification(reason)).to_contain_text("Nothing was renamed")
         expect(window.line("#### SHOP-12-UC1: Add a book to the cart")).to_be_visible()
@@ -152,7 +155,10 @@ def test_a_refused_rename_says_why_and_changes_nothing_and_another_takes_the_tes
     window.screenshot("rename-refused")
 
     window.open("load.py")
+    window.line("scenarios").click()
+    window.keyboard.press("Home")
     window.type("\n")
+    expect(window.page.locator(".tab.dirty")).to_have_count(1)
     window.open(PAY)
     rename("UC9")
     expect(window.notification("load.py has unsaved edits")).to_be_visible()

@@ -107,6 +107,7 @@ def test_a_run_that_ends_leaves_the_keys_where_they_were_going(vscode, shop, mod
     expect(window.active_tab).to_contain_text("SHOP-12-pay.md")
     type_while_it_ends("SHOP-12-UC3", click_into="Feature: Apply")
     expect(window.active_tab).to_contain_text("SHOP-12-UC2")
+    window.expect_lens("#### SHOP-12-UC3", "web: 15 scenarios · up to date")
 
 
 def test_the_title_lens_asks_once_reports_a_failure_and_the_view_reruns_it(vscode, shop, model):

@@ -54,7 +54,9 @@ def test_a_folder_with_only_a_word_file_is_set_up_and_imported(vscode, shop):
     expect(window.quick_input).to_have_value(re.compile(r"rooms-prd\.md$"))
     window.keyboard.press("Enter")
     window.choice(OFFLINE).click()
-    expect(window.tab("rooms-prd.md")).to_be_visible()
+    expect(window.group(2).locator(".tab.active")).to_contain_text("rooms-prd.md")
+    expect(window.active_tab).to_contain_text("project-context.yaml")
+    window.tab("rooms-prd.md").click()
     expect(window.status("3 UCs")).to_be_visible()
     window.screenshot("imported")
 

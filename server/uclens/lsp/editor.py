@@ -1,7 +1,6 @@
 """A run's questions and progress in an editor. Plain LSP is enough; our extension can do a little more."""
 
 import asyncio
-import os
 import tempfile
 from collections.abc import Sequence
 from contextlib import suppress
@@ -59,9 +58,7 @@ class Editor(Frontend):
         self, text: str, kind: types.MessageType = types.MessageType.Info, buttons: Sequence[Button] = ()
     ) -> None:
         """Other editors have the same commands as lenses."""
-        # A notification has little room, and the server's working folder is not the editor's.
-        for folder in self.session.projects.folders:
-            text = text.replace(f"{folder}{os.sep}", "")
+        text = self.session.with_short_paths(text)
         if buttons and self.session.is_extension:
             listed = [button._asdict() for button in buttons]
             self.server.protocol.notify("uclens/message", {"type": kind, "message": text, "buttons": listed})

@@ -40,10 +40,10 @@ def register(session: Session) -> None:
             with planned(session.enter(path), named.full_id, _new_id(named, params.new_name)) as plan:
                 edit = _workspace_edit(session, plan.files)
         except InputError as error:
-            raise JsonRpcException(str(error), types.LSPErrorCodes.RequestFailed.value) from None
-        if left := doubts(plan):
-            warning = types.ShowMessageParams(types.MessageType.Warning, "\n".join(left))
-            server.window_show_message(warning)
+            cause = session.with_short_paths(str(error))
+            raise JsonRpcException(cause, types.LSPErrorCodes.RequestFailed.value) from None
+        if left := session.with_short_paths("\n".join(doubts(plan))):
+            server.window_show_message(types.ShowMessageParams(types.MessageType.Warning, left))
         return edit
 
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import os
 from collections.abc import Callable, Coroutine
 from contextlib import suppress
 from functools import lru_cache
@@ -105,6 +106,12 @@ class Session:
 
     def uri(self, path: Path) -> str:
         return self.documents[path].uri if path in self.documents else _uri(path)
+
+    def with_short_paths(self, message: str) -> str:
+        """A notification has little room, and the server's working folder is not the editor's."""
+        for folder in self.projects.folders:
+            message = message.replace(f"{folder}{os.sep}", "")
+        return message
 
     def lines(self, path: Path) -> list[str]:
         if path in self.documents:
