@@ -77,6 +77,12 @@ def test_other_words_stay(monkeypatch, message):
     assert short_message(message) == message
 
 
+def test_one_secret_does_not_hide_another(monkeypatch):
+    monkeypatch.setenv("POSTGRES_PASSWORD", "password")
+    monkeypatch.setenv("MAIL_PASSWORD", "two words")
+    assert short_message("password=made-up and token=two words") == "***=*** and token=***"
+
+
 def test_a_secret_where_the_message_is_cut_leaves_no_half(monkeypatch):
     monkeypatch.setenv("DB_PASSWORD", FILL)
     assert "Zq7" not in short_message(f"{'x' * 290} {FILL} and so on")

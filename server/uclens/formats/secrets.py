@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from urllib.parse import quote, unquote
 
@@ -11,27 +11,28 @@ MASK = "***"
 
 _SHORTEST_SECRET = 6
 """A shorter value, such as `false` or the `x` that a gateway takes, is found in any text by chance."""
-_SECRET_VARIABLE = re.compile(
+
+# The patterns are compiled when first used, as most commands mask nothing.
+_SECRET_VARIABLE = (
     r"(?:PASSWORD|PASSWD|PASSPHRASE|SECRETS?|TOKEN|CREDENTIALS?|CONNECTION_?STRING"
     r"|(?:^|_|API|ACCESS|PRIVATE)KEY|_(?:PASS|PWD|PAT|DSN)|_AUTH$)(?![A-Z])"
 )
-_ABOUT_A_SECRET = re.compile(r"_(?:FILE|PATH|DIR|URL|URI|ID|NAME|TYPE|PREFIX|HEADER|TTL|KEY_\d+)$")
+_ABOUT_A_SECRET = r"_(?:FILE|PATH|DIR|URL|URI|ID|NAME|TYPE|PREFIX|HEADER|TTL|KEY_\d+)$"
 """Ends the name of a variable that only says where a secret is, or what it is like."""
 
-_URL_PASSWORD = re.compile(r"(://[^\s/:@]{0,200}:)(?!\d{1,5}[/?])([^\s\"']{1,500})(?=@)")
+_URL_PASSWORD = r"(://[^\s/:@]{0,200}:)(?!\d{1,5}[/?])([^\s\"']{1,500})(?=@)"
 _LABEL = (
     r"(?:password|passwd|(?<![a-z])pwd|secret|token|(?:api|access|account|private|secret)[_-]?key|[?&]sig)"
 )
 _AFTER_A_LABEL = [
     _URL_PASSWORD,
-    re.compile(rf"""(?i)({_LABEL}(?:\\?["'])? ?[:=] ?b?\\?(["']))(?:(?!\\?\2).){{1,2000}}"""),
-    re.compile(rf"""(?i)({_LABEL}=)(?!b?\\?["']|=)[^\s&;,)]+"""),
-    re.compile(r"""(?i)((?:authorization|api-key|cookie)["']?: ?b?["']?(?:[a-z]{3,10} )?)[^\s"',]{12,}"""),
-    re.compile(r"(\bBearer )[\w.~+/=-]{16,}"),
+    rf"""(?i)({_LABEL}(?:\\?["'])? ?[:=] ?b?\\?(["']))(?:(?!\\?\2).){{1,2000}}""",
+    rf"""(?i)({_LABEL}=)(?!b?\\?["']|=)[^\s&;,)]+""",
+    r"""(?i)((?:authorization|api-key|cookie)["']?: ?b?["']?(?:[a-z]{3,10} )?)[^\s"',]{12,}""",
+    r"(\bBearer )[\w.~+/=-]{16,}",
 ]
 """The first group of each is kept, and the rest of the match is the secret."""
-_TOKEN = re.compile(
-    r"""(?<![\w-])(?:
+_TOKEN = r"""(?x)(?<![\w-])(?:
         sk-(?:ant|proj|svcacct|admin)-[\w-]{8,} | sk-[A-Za-z0-9]{20,}    # Anthropic, OpenAI
       | [sr]k_(?:live|test)_\w{10,} | whsec_\w{16,}                      # Stripe
       | gh[opsur]_\w{20,} | github_pat_\w{20,} | glpat-[\w-]{16,}        # GitHub, GitLab
@@ -39,10 +40,8 @@ _TOKEN = re.compile(
       | xox[a-z]-[\w-]{10,} | SG\.[\w-]{16,}\.[\w-]{16,}                 # Slack, SendGrid
       | A[KS]IA[A-Z0-9]{16} | AIza[\w-]{30,} | ya29\.[\w-]{20,}          # AWS, Google
       | eyJ[\w-]{8,}\.[\w-]{8,}(?:\.[\w-]*)?                             # JSON Web Tokens
-    )""",
-    re.VERBOSE,
-)
-_PRIVATE_KEY = re.compile(r"(?s)-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----.*?(?:-----END [A-Z ]{0,40}-----|\Z)")
+    )"""
+_PRIVATE_KEY = r"(?s)-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----.*?(?:-----END [A-Z ]{0,40}-----|\Z)"
 
 
 def masked(text: str, keys: Iterable[str] = ()) -> str:
@@ -50,18 +49,25 @@ def masked(text: str, keys: Iterable[str] = ()) -> str:
 
     Call it before a text is cut short: half a secret is no longer recognised.
     """
-    if not text:
-        return text
-    for secret in secret_values(keys):
-        text = text.replace(secret, MASK)
-    text = _TOKEN.sub(MASK, _PRIVATE_KEY.sub(MASK, text))
+    kept, done = [], 0
+    for start, end in sorted(_secret_spans(text, keys)) if text else ():
+        if start >= done:
+            kept += [text[done:start], MASK]
+        done = max(done, end)
+    return "".join(kept) + text[done:]
+
+
+def _secret_spans(text: str, keys: Iterable[str]) -> Iterator[tuple[int, int]]:
+    """All are looked for in the same text, since one secret may be the label or a part of another."""
+    values = [re.escape(secret) for secret in secret_values(keys) if secret in text]
+    for pattern in (*values, _TOKEN, _PRIVATE_KEY):
+        yield from (match.span() for match in re.finditer(pattern, text))
     for pattern in _AFTER_A_LABEL:
-        text = pattern.sub(rf"\1{MASK}", text)
-    return text
+        yield from ((match.end(1), match.end()) for match in re.finditer(pattern, text))
 
 
 def secret_values(keys: Iterable[str] = ()) -> tuple[str, ...]:
-    """List `keys` and the environment's secrets in each form that they may be printed in, longest first."""
+    """List `keys` and the environment's secrets in each form that they may be printed in."""
     return _secret_values(tuple(keys), tuple(os.environ.items()))
 
 
@@ -69,14 +75,14 @@ def secret_values(keys: Iterable[str] = ()) -> tuple[str, ...]:
 def _secret_values(keys: tuple[str, ...], environment: tuple[tuple[str, str], ...]) -> tuple[str, ...]:
     secrets = [*keys, *header_secrets()]
     for name, value in environment:
-        if _SECRET_VARIABLE.search(name.upper()) and not _ABOUT_A_SECRET.search(name.upper()):
+        if re.search(_SECRET_VARIABLE, name.upper()) and not re.search(_ABOUT_A_SECRET, name.upper()):
             secrets += value.splitlines()
-        secrets += [password for _user, password in _URL_PASSWORD.findall(value)]
+        secrets += [password for _user, password in re.findall(_URL_PASSWORD, value)]
     forms = set()
     for secret in map(str.strip, secrets):
         if len(secret) >= _SHORTEST_SECRET:
             forms |= {secret, quote(secret, safe="", errors="replace"), unquote(secret), repr(secret)[1:-1]}
-    return tuple(sorted(forms, key=len, reverse=True))
+    return tuple(forms)
 
 
 def custom_headers() -> dict[str, str]:

@@ -1,12 +1,15 @@
 """Reads a project's source code, for its tags and for what else names a use case."""
 
+import os
 import stat
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from functools import cache, partial
 from pathlib import Path
 
 from uclens.formats.code_sites import NOT_CODE
 from uclens.formats.code_tags import CodeTag, read_code_tags
+from uclens.formats.text import with_lf
 from uclens.i18n import _
 from uclens.project.files import leads_outside, shown
 from uclens.project.walk import Ignored, walk
@@ -26,13 +29,17 @@ def tagged_code(root: Path) -> list[tuple[Path, CodeTag]]:
 
 def code_texts(paths: Iterable[Path], root: Path) -> Iterator[tuple[Path, str]]:
     """Read those of a project's files that may be code."""
+    is_outside = cache(partial(leads_outside, root=root))
     for path in paths:
-        if path.suffix.lower() in NOT_CODE or leads_outside(path, root):
+        if path.suffix.lower() in NOT_CODE:
             continue
         with suppress(OSError):
-            status = path.stat()
-            if stat.S_ISREG(status.st_mode) and status.st_size <= _LARGEST:
-                yield path, path.read_text(encoding="utf-8-sig", errors="replace")
+            # A file that is no link is where its folder is, and a folder is looked at only once.
+            status, place = path.lstat(), os.path.dirname(path)  # noqa: PTH120 - a Path would cost more.
+            if stat.S_ISLNK(status.st_mode):
+                status, place = path.stat(), str(path)
+            if stat.S_ISREG(status.st_mode) and status.st_size <= _LARGEST and not is_outside(place):
+                yield path, with_lf(path.read_bytes().decode("utf-8-sig", errors="replace"))
 
 
 def code_naming(root: Path, paths: Iterable[Path], ignored: Ignored, tickets: list[str]) -> dict[Path, str]:
