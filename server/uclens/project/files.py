@@ -71,7 +71,7 @@ def read_disk(path: Path, root: Path) -> str | None:
     if leads_outside(path, root):
         raise outside_the_project(shown(path))
     try:
-        return path.read_text(encoding="utf-8-sig")
+        return with_lf(path.read_bytes().decode("utf-8-sig"))
     except (FileNotFoundError, NotADirectoryError):
         return None
     except UnicodeDecodeError:
