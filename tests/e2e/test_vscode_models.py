@@ -46,6 +46,7 @@ def test_with_no_key_the_editors_model_writes_a_feature_and_cancel_stops_it(vsco
     expect(window.notification("too long for Small")).to_be_visible()
 
     (tmp_path / "quota.txt").write_text("You have used this month's requests.")
+    window.page.wait_for_timeout(600)  # Any sooner, the same command is taken for a double click.
     window.palette("uclens: Generate BDD for All UCs")
     window.pick("Use Large (stand-in)").click()
     expect(window.notification("quota for Large")).to_contain_text("this month's requests")

@@ -80,7 +80,7 @@ class Session:
     def set_folders(self) -> None:
         workspace, self.markdown = self.server.workspace, None
         uris = [folder.uri for folder in workspace.folders.values()] or [workspace.root_uri or ""]
-        self.projects.folders = [path for uri in uris if (path := path_of(uri))]
+        self.projects.folders[:] = [path for uri in uris if (path := path_of(uri))]
 
     def can(self, capability: str) -> Any:
         """A client capability by its dotted path, such as `window.show_document.support`."""

@@ -290,46 +290,58 @@ def _file_name(text: str) -> str:
     return re.sub(r"[^\w.-]+", "-", text).strip(".-")[:80]
 
 
-class Projects:
-    """Finds the project of any file. `folders` are the editor's, or the working folder."""
+class Roots:
+    """Finds the root of a folder's project. `folders` are the editor's, or the working folder."""
 
-    def __init__(self, folders: list[Path], fence: Path | None = None) -> None:
-        """No link leads out of its project, nor out of `fence`, which may be a part of a project."""
-        self.folders, self._fence = folders, fence
-        self.files = Files(self._boundary)
-        self.known: dict[Path, Project] = {}
-        self._roots: dict[Path, Path] = {}
+    def __init__(self, folders: list[Path], fence: Path | None) -> None:
+        self._folders, self._fence = folders, fence
+        self._found: dict[Path, Path] = {}
 
-    def of(self, path: Path) -> Project:
-        return self.of_folder(path.parent)
+    def of_folder(self, folder: Path) -> Path:
+        if folder not in self._found:
+            self._found[folder] = self._find(folder)
+        return self._found[folder]
 
-    def of_folder(self, folder: Path) -> Project:
-        root = self._root(folder)
-        if root not in self.known:
-            self.known[root] = Project(root, self.files)
-        return self.known[root]
-
-    def refresh(self) -> None:
-        """Forget what may have changed on disk."""
-        self._roots.clear()
-        self.files.forget_changed()
-        for project in self.known.values():
-            project.refresh()
-
-    def _boundary(self, path: Path) -> Path:
-        root, fence = self._root(path.parent), self._fence
+    def boundary(self, path: Path) -> Path:
+        """Give the folder that a file's links may not leave: its root, or the fence if that is closer."""
+        root, fence = self.of_folder(path.parent), self._fence
         return fence if fence and path.is_relative_to(fence) and leads_outside(root, fence) else root
 
-    def _root(self, folder: Path) -> Path:
-        if folder not in self._roots:
-            self._roots[folder] = self._find_root(folder)
-        return self._roots[folder]
+    def forget(self) -> None:
+        self._found.clear()
 
-    def _find_root(self, folder: Path) -> Path:
+    def _find(self, folder: Path) -> Path:
         above = [folder, *folder.parents]
         for marker in (CONTEXT_FILE, ".git"):
             if root := next((candidate for candidate in above if (candidate / marker).exists()), None):
                 return root
         # A lone PRD's features are in its project too.
         lone = next((candidate.parent for candidate in above[:2] if candidate.name == "bdd"), folder)
-        return next((candidate for candidate in above if candidate in self.folders), lone)
+        return next((candidate for candidate in above if candidate in self._folders), lone)
+
+
+class Projects:
+    """Finds the project of any file."""
+
+    def __init__(self, folders: list[Path], fence: Path | None = None) -> None:
+        """`folders` are as for `Roots`, and are changed in place. `fence` is the folder that MCP serves."""
+        self.folders = folders
+        self._roots = Roots(folders, fence)
+        self.files = Files(self._roots.boundary)
+        self.known: dict[Path, Project] = {}
+
+    def of(self, path: Path) -> Project:
+        return self.of_folder(path.parent)
+
+    def of_folder(self, folder: Path) -> Project:
+        root = self._roots.of_folder(folder)
+        if root not in self.known:
+            self.known[root] = Project(root, self.files)
+        return self.known[root]
+
+    def refresh(self) -> None:
+        """Forget what may have changed on disk."""
+        self._roots.forget()
+        self.files.forget_changed()
+        for project in self.known.values():
+            project.refresh()
