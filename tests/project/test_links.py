@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from tests.outside.test_mcp import tools
-from tests.support.command import PAY
+from tests.support.command import PAY, edit
 from tests.support.editor import editor_on
 from tests.support.library import write
 from tests.support.system import needs_links
@@ -88,6 +88,18 @@ def test_a_document_that_is_not_read_is_reported(shop, uclens, name):
         (name, "leads outside the project")
     ]
     assert f"{name}: leads outside the project" in uclens("trace").err
+
+
+@pytest.mark.parametrize("sign", ["its feature", "the settings"])
+def test_so_is_one_in_an_unlikely_place_that_the_project_works_from(shop, uclens, sign):
+    name = "examples/pay/HR-1.md"
+    write(shop / name, OUTSIDE)
+    if sign == "its feature":
+        assert uclens("generate-bdd", name, "--offline", "--yes").code == 0
+    else:
+        edit(".agent/project-context.yaml", "platform: web", f"platform: web\n  documents: [{name}]")
+    linked_from(shop / name, shutil.move(shop / name, shop.parent / "outside.md"))
+    assert f"{name}:1:1: error: leads outside the project" in uclens("check").out
 
 
 def test_a_readme_outside_and_a_link_inside_do_no_harm(shop, uclens):

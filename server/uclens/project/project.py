@@ -136,9 +136,12 @@ class Project:
         """Tell by its place alone whether Markdown that cannot be read has to be reported."""
         if path.is_relative_to(self.specs_dir):
             return True
+        if not leads_outside(path, self.root):
+            return False
         name = self.relative(path)
-        is_likely = bool(shapes_at(name)) or not is_seldom_requirements(name)
-        return is_likely and leads_outside(path, self.root)
+        is_listed = matching(tuple(self.settings.uclens.documents)).match_file(name)
+        is_in_use = is_listed or (path.parent / "bdd").is_dir()
+        return is_in_use or bool(shapes_at(name)) or not is_seldom_requirements(name)
 
     def prd(self, path: Path) -> Document | None:
         """None for a file that is no PRD. One that is too large comes back with its `refusal`."""
