@@ -86,7 +86,7 @@ def test_a_run_that_ends_leaves_the_keys_where_they_were_going(vscode, shop, mod
     def type_while_it_ends(uc_id, click_into):
         release = threading.Event()
         model.respond = lambda request: replace(model_written(request), hold=release)
-        window.group(1).locator(".tab.active").click()
+        window.switch_to(window.group(1).locator(".tab.active"))
         window.go_to_text(PAY, f"#### {uc_id}")
         window.click_lens(f"#### {uc_id}", GENERATE)
         window.expect_lens(f"#### {uc_id}", "Cancel")

@@ -41,7 +41,7 @@ def test_with_no_key_the_editors_model_writes_a_feature_and_cancel_stops_it(vsco
     window.palette("uclens: Choose the Editor's Model")
     expect(window.pick("Large")).to_contain_text("in use")
     window.pick("Small").click()
-    window.tab("SHOP-12-pay.md").click()
+    window.switch_to(window.tab("SHOP-12-pay.md"))
     window.palette("uclens: Generate BDD for All UCs")
     expect(window.notification("too long for Small")).to_be_visible()
 

@@ -56,7 +56,7 @@ def test_a_folder_with_only_a_word_file_is_set_up_and_imported(vscode, shop):
     window.choice(OFFLINE).click()
     expect(window.group(2).locator(".tab.active")).to_contain_text("rooms-prd.md")
     expect(window.active_tab).to_contain_text("project-context.yaml")
-    window.tab("rooms-prd.md").click()
+    window.switch_to(window.tab("rooms-prd.md"))
     expect(window.status("3 UCs")).to_be_visible()
     window.screenshot("imported")
 

@@ -121,14 +121,26 @@ class Workbench:
         expect(self.active_tab).to_contain_text(name)
 
     def palette(self, command):
-        # An open palette does not learn of the extensions that load after it.
-        def listed():
-            self.keyboard.press("F1")
-            self.quick_input.fill(f">{command}")
-            return _appears(self.pick(command), 1) or self.keyboard.press("Escape")
+        self._quick_access("F1", f">{command}", command)
 
-        self.until(listed, 30)
-        self.pick(command).click()
+    def _quick_access(self, key, typed, row):
+        """Opens a box with `key`, types in it and picks `row`, starting over if that row does not come.
+
+        The box closes when the editor takes the focus, which it does from a timer after a click on a tab.
+        And an open palette does not learn of the extensions that load after it.
+        """
+
+        def listed():
+            self.keyboard.press(key)
+            with suppress(PlaywrightTimeout):
+                self.quick_input.fill(typed, timeout=3000)
+                self.pick(row).click(trial=True, timeout=3000)
+                return True
+            self.keyboard.press("Escape")
+            return False
+
+        self.until(listed, 60)
+        self.pick(row).click()
 
     def trust_workspace(self):
         self.status("Restricted Mode").click()
@@ -144,9 +156,7 @@ class Workbench:
         return self.page.locator(".quick-input-list .monaco-list-row:visible", has_text=text).first
 
     def go_to(self, line, column=1):
-        self.keyboard.press("Control+g")
-        self.quick_input.fill(f":{line}:{column}")
-        self.pick(f"line {line} at").click()
+        self._quick_access("Control+g", f":{line}:{column}", f"line {line} at")
         expect(self.status(f"Ln {line}, Col {column}")).to_be_visible()
 
     def go_to_text(self, path, text):
@@ -180,6 +190,11 @@ class Workbench:
 
     def tab(self, text):
         return self.page.locator(".tabs-container .tab", has_text=text)
+
+    def switch_to(self, tab):
+        """Clicks a tab, and waits out the timer from which VS Code then focuses that tab's group."""
+        tab.click()
+        self.page.evaluate("new Promise(resolve => setTimeout(resolve))")
 
     def editor_button(self, title):
         return self.page.locator(".editor-actions").get_by_text(title)
