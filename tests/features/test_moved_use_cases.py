@@ -6,8 +6,10 @@ import pytest
 
 from tests.features.answers import answering
 from tests.features.desk import rewrite
+from tests.features.repository import Repository, seal_git
 from tests.support.command import edit, feature_of, ledger_of, rows_of, snapshot
 from tests.support.library import write
+from tests.support.system import needs_git
 
 
 def qc_of(root, uc_id):
@@ -79,6 +81,48 @@ def test_tags_that_a_person_has_renumbered_are_not_renumbered_again(tested):
     swap(tested, "UC2", "UC3")
     assert "change them by hand: src/codes.py:1" in tested.sync().out
     assert code.read_bytes() == before
+
+
+def tagged_for(*numbers):
+    names = ("code_lowers_the_total", "express_costs_more")
+    return "".join(
+        f"# @trace.verifies=SHOP-12-UC{number}-SC1\n@Test\nvoid {name}() {{}}\n"
+        for number, name in zip(numbers, names, strict=False)
+    )
+
+
+@pytest.fixture
+def repository(tested, monkeypatch):
+    seal_git(monkeypatch)
+    return Repository(tested.root)
+
+
+@needs_git
+@pytest.mark.parametrize("is_committed", [False, True])
+def test_nor_are_tags_that_a_person_has_swapped(tested, repository, is_committed):
+    repository.commit()
+    code = write(tested.root / "tests/Codes.java", tagged_for(2, 3))
+    repository.commit()
+    swap(tested, "UC2", "UC3")
+    write(code, tagged_for(3, 2))
+    if is_committed:
+        repository.commit()
+    assert "by hand: tests/Codes.java:1, tests/Codes.java:4" in tested.sync().out
+    assert code.read_text(encoding="utf-8") == tagged_for(3, 2)
+
+
+@needs_git
+@pytest.mark.parametrize("is_committed", [False, True])
+def test_a_new_tag_or_an_earlier_sync_is_not_taken_for_that(tested, repository, is_committed):
+    code = write(tested.root / "tests/Codes.java", tagged_for(2))
+    repository.commit()
+    write(code, tagged_for(2, 3))
+    for after in [(3, 2), (2, 3), (3, 2), (2, 3)]:
+        swap(tested, "UC2", "UC3")
+        assert "by hand" not in tested.sync().out
+        assert code.read_text(encoding="utf-8") == tagged_for(*after)
+        if is_committed:
+            repository.commit()
 
 
 def test_code_that_cannot_be_rewritten_is_named_and_the_feature_moves(tested):

@@ -97,6 +97,22 @@ def texts_before(folder: Path, ref: str, suffixes: tuple[str, ...]) -> dict[Path
     return {path: texts.get(blobs.get(path, "")) for path in changed}
 
 
+def earlier_texts(folder: Path, paths: list[Path], since_added: list[Path]) -> list[str]:
+    """Give what `paths` held before each change, committed or not, since the other files got their names.
+
+    There is nothing if one of those other files is not committed under its present name.
+    """
+    if not paths or not since_added or not set(since_added) <= _blobs_in(folder, "HEAD").keys():
+        return []
+    log = ("--literal-pathspecs", "log", "--no-show-signature", "--no-renames")
+    added = _git(folder, *log, "-1", "--diff-filter=A", "--format=%H", "--", *map(str, since_added)) or b""
+    as_blobs = ("--raw", "--no-abbrev", "--diff-filter=M", "--", *map(str, paths))
+    committed = _git(folder, *log, "--format=", f"{added.decode().strip()}..HEAD", *as_blobs) or b""
+    uncommitted = _git(folder, "--literal-pathspecs", "diff", "HEAD", *as_blobs) or b""
+    changes = (committed + uncommitted).decode(errors="replace").split("\n")
+    return list(_texts(folder, {change.split()[2] for change in changes if change.startswith(":")}).values())
+
+
 def _changed_since(folder: Path, commit: str) -> set[Path]:
     return _names(folder, "diff", "--name-only", "--relative", "--no-renames", "-z", commit, "--")
 
