@@ -7,7 +7,7 @@ from xml.sax.saxutils import quoteattr
 
 import pytest
 
-from tests.results.loans import case, configure, junit
+from tests.results.loans import CONTEXT, case, configure, junit
 from tests.support.command import edit, snapshot
 from tests.support.library import write
 from uclens.formats.reports.report import short_message
@@ -120,3 +120,51 @@ def test_nor_is_one_in_the_output_of_a_test_command(loans, uclens, monkeypatch, 
     write(loans / "run.py", f"print({lines}); raise SystemExit(3)")
     configure(loans, f'"{sys.executable}" run.py', "reports/*.xml")
     assert "refused *** and ***" in uclens("test", "--yes").out
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        (".env", f"DB_PASSWORD={FILL}\n"),
+        (".env.test", f'\ufeffexport DB_PASSWORD = "{FILL}" # Mật khẩu\r\nDEBUG\r\n'),
+        ("api/.env.local", f"no variable at all\nDATABASE_URL='postgres://app:{FILL}@db.test'\n"),
+    ],
+    ids=["plain", "from Windows", "of a service"],  # pytest puts a test's id into the environment.
+)
+def test_one_that_only_an_env_file_has_is_masked_too(loans, uclens, name, text):
+    write(loans / name, text)
+    write(loans / ".env.example", "DB_PASSWORD=refused\n")
+    failure = case("SC1", "fail").replace('"4 is not 3"', quoteattr(f"app was refused with {FILL}"))
+    report = write(loans / "api/reports/junit.xml", "")
+    junit(failure, case(f"test_connect[{FILL}]")).replace(report)
+    ran = uclens("results", report)
+    report.unlink()
+    (loans / name).unlink()
+    assert ("app was refused with ***" in ran.out, "test_connect[***]" in ran.out, ran.err) == (
+        True,
+        True,
+        "",
+    )
+    assert FILL not in str([ran, shown(uclens), snapshot(loans)])
+
+
+def test_a_services_env_file_counts_wherever_its_report_lies(loans, uclens):
+    settings = json.loads((loans / CONTEXT).read_text(encoding="utf-8"))
+    write(loans / CONTEXT, json.dumps(settings | {"services": {"lending": "services/api"}}))
+    write(loans / "services/api/.env", f"DB_PASSWORD={FILL}")
+    failure = case("SC1", "fail").replace("4 is not 3", f"refused with {FILL}")
+    assert "refused with ***" in uclens("results", junit(failure)).out
+
+
+@pytest.mark.parametrize("padding", [0, 30_000])
+def test_and_so_it_is_in_the_output_of_a_test_command_which_keeps_its_variables(
+    loans, uclens, monkeypatch, padding
+):
+    write(loans / ".env", f"DB_PASSWORD={FILL}\n")
+    monkeypatch.setenv("FOR_THE_APP", FILL)
+    write(
+        loans / "run.py",
+        f"import os; print('.' * {padding}); print('refused', os.environ['FOR_THE_APP']); 1 / 0",
+    )
+    configure(loans, f'"{sys.executable}" -u run.py', "reports/*.xml")
+    assert "refused ***" in uclens("test", "--yes").out

@@ -7,6 +7,8 @@ from pathlib import Path
 from uclens.errors import InputError
 from uclens.formats.platforms import known_platform
 from uclens.i18n import _
+from uclens.project.env_files import env_file_secrets
+from uclens.project.feature_ref import FeatureRef
 from uclens.project.files import shown
 from uclens.project.office_files import is_a_sheet
 from uclens.project.project import Project, Projects
@@ -24,7 +26,7 @@ async def record_results(
 ) -> Recording:
     """All files are read before anything is written. One that lies in no project is for the one `near`."""
     platform = known_platform(platform) if platform else None
-    reports: dict[Project, list[DatedReport]] = defaultdict(list)
+    report_paths: dict[Project, list[Path]] = defaultdict(list)
     sheets: dict[Project, list[Sheet]] = defaultdict(list)
     for path in dict.fromkeys(files):
         own = projects.of(path)
@@ -32,10 +34,14 @@ async def record_results(
         if is_a_sheet(path):
             sheets[project].append(load_sheet(path))
         else:
-            reports[project].append(load_report(path))
+            report_paths[project].append(path)
+    features = {project: features_of(project) for project in {**report_paths, **sheets}}
+    reports = {
+        project: _load_reports(project, features[project], paths) for project, paths in report_paths.items()
+    }
     recording = Recording()
-    for project in dict.fromkeys([*reports, *sheets]):
-        refs = [ref for ref in features_of(project) if platform in (None, ref.platform)]
+    for project, all_refs in features.items():
+        refs = [ref for ref in all_refs if platform in (None, ref.platform)]
         if not refs:
             message = _("{path}: has no feature to record results for")
             raise InputError(
@@ -46,6 +52,13 @@ async def record_results(
         if project in sheets:
             recording.add(await record_sheets(project, refs, sheets[project], platform, frontend))
     return recording
+
+
+def _load_reports(project: Project, refs: list[FeatureRef], paths: list[Path]) -> list[DatedReport]:
+    """Read reports, masking the secrets of every folder that their tests may have run in."""
+    folders = {*filter(None, (ref.code_folder for ref in refs)), *(path.parent for path in paths)}
+    secrets = env_file_secrets(project.root, folders)
+    return [load_report(path, secrets) for path in paths]
 
 
 def new_reports(project: Project, seen: dict[Path, object]) -> dict[Path, object]:

@@ -73,16 +73,21 @@ def secret_values(keys: Iterable[str] = ()) -> tuple[str, ...]:
 
 @lru_cache(maxsize=4)  # A report may have thousands of failures.
 def _secret_values(keys: tuple[str, ...], environment: tuple[tuple[str, str], ...]) -> tuple[str, ...]:
-    secrets = [*keys, *header_secrets()]
-    for name, value in environment:
-        if re.search(_SECRET_VARIABLE, name.upper()) and not re.search(_ABOUT_A_SECRET, name.upper()):
-            secrets += value.splitlines()
-        secrets += [password for _user, password in re.findall(_URL_PASSWORD, value)]
     forms = set()
-    for secret in map(str.strip, secrets):
+    for secret in map(str.strip, [*keys, *header_secrets(), *secrets_among(environment)]):
         if len(secret) >= _SHORTEST_SECRET:
             forms |= {secret, quote(secret, safe="", errors="replace"), unquote(secret), repr(secret)[1:-1]}
     return tuple(forms)
+
+
+def secrets_among(variables: Iterable[tuple[str, str]]) -> list[str]:
+    """List the values of the variables that are named like secrets, and the passwords in any URL."""
+    secrets = []
+    for name, value in variables:
+        if re.search(_SECRET_VARIABLE, name.upper()) and not re.search(_ABOUT_A_SECRET, name.upper()):
+            secrets += value.splitlines()
+        secrets += [password for _user, password in re.findall(_URL_PASSWORD, value)]
+    return secrets
 
 
 def custom_headers() -> dict[str, str]:

@@ -1,6 +1,7 @@
 """A runner's reports and testers' sheets on disk: where they are, and from when."""
 
 import glob
+from collections.abc import Iterable
 from datetime import date
 from pathlib import Path
 from typing import NamedTuple
@@ -17,10 +18,11 @@ from uclens.project.project import Project
 from uclens.results.tally import DatedReport
 
 
-def load_report(path: Path) -> DatedReport:
+def load_report(path: Path, secrets: Iterable[str] = ()) -> DatedReport:
     """Copying a report makes its file younger, so the time that it states counts too."""
     try:
-        report, written = read_report(read_limited(path, MAX_REPORT_MB)), path.stat().st_mtime
+        report = read_report(read_limited(path, MAX_REPORT_MB), secrets)
+        written = path.stat().st_mtime
     except OSError as error:
         raise InputError(f"{shown(path)}: {cause_of(error)}") from None
     except (BrokenReport, Unreadable) as error:

@@ -65,8 +65,8 @@ def tally(
     for index, dated in enumerate(sorted(reports, key=lambda dated: dated.time)):
         for test in dated.report.tests:
             match = matcher.match(test)
-            found.unmatched += [] if match.targets else [test.label]
-            found.ambiguous += [test.label] if match.is_ambiguous else []
+            found.unmatched += [] if match.targets else [dated.report.label_of(test)]
+            found.ambiguous += [dated.report.label_of(test)] if match.is_ambiguous else []
             for target in match.targets:
                 if _is_for_another_version(match, target):
                     found.old_tests.append(target)

@@ -50,13 +50,13 @@ class Verifier:
     folder: Path
     seconds: float
 
-    async def run(self, secrets: Sequence[str]) -> CommandResult:
-        """The command is not given the `secrets`, and its output shows no secret at all."""
+    async def run(self, secrets: Sequence[str], also_masked: Sequence[str] = ()) -> CommandResult:
+        """The command is not given the `secrets`. Its output shows neither them nor its own."""
         # A file, because a pipe stays open for as long as any daemon that the command left behind.
         with tempfile.TemporaryFile() as output:
             with process_tree(self.command, self.folder, _environment(secrets), output) as process:
                 failure = await self._wait(process, output)
-            text = _ends(output, secrets)
+            text = _ends(output, [*secrets, *also_masked])
         _log.info("the command ended with status %s", process.returncode)
         return CommandResult(failure, text.strip())
 

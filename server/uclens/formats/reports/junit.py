@@ -13,7 +13,6 @@ from uclens.formats.reports.report import (
     ReportedStep,
     ReportedTest,
     RunResult,
-    short_message,
     with_steps,
 )
 from uclens.i18n import _
@@ -93,7 +92,7 @@ def _result(case: Element) -> RunResult:
 
 def _message(case: Element) -> str:
     problem = _problem(case)
-    return "" if problem is None else short_message(problem.get("message") or problem.text or "")
+    return "" if problem is None else problem.get("message") or problem.text or ""
 
 
 def _steps(output: str) -> list[ReportedStep]:

@@ -1,6 +1,7 @@
 """Tells the kinds of report apart by their content."""
 
 import json
+from collections.abc import Iterable
 from io import BytesIO
 
 from pydantic import ValidationError
@@ -13,8 +14,12 @@ from uclens.formats.reports.report import MAX_ELEMENTS, BrokenReport, Report
 from uclens.i18n import _
 
 
-def read_report(data: bytes) -> Report:
-    """Raises `BrokenReport`."""
+def read_report(data: bytes, secrets: Iterable[str] = ()) -> Report:
+    """Read a report of any kind, with `secrets` and all others masked. Raises `BrokenReport`."""
+    return _parse(data).without_secrets(tuple(secrets))
+
+
+def _parse(data: bytes) -> Report:
     start = data.lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n")[:1]
     if not start:
         raise BrokenReport(_("the file is empty"))

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
 
 from uclens.formats.secrets import masked
@@ -53,12 +53,9 @@ class ReportedTest:
     failed_step: int | None = None
     """An index into `steps`."""
     message: str = ""
+    """Whole, until `Report.without_secrets` shortens it."""
     place: str = ""
     """Tells apart the tests of one name that are no retries of each other."""
-
-    @property
-    def label(self) -> str:
-        return masked(one_line(" › ".join(filter(None, (self.group, self.name)))))
 
 
 @dataclass(frozen=True)
@@ -68,6 +65,19 @@ class Report:
     tests: list[ReportedTest]
     started: float | None = None
     """The latest moment at which the run may have begun, if the report tells."""
+    secrets: tuple[str, ...] = field(default=(), repr=False)
+    """What its tests were given, besides the secrets in our own environment."""
+
+    def without_secrets(self, secrets: tuple[str, ...]) -> "Report":
+        """Shorten and mask each message. The names stay, to be matched; `label_of` masks one to show."""
+        tests = [
+            replace(test, message=short_message(test.message, secrets)) if test.message else test
+            for test in self.tests
+        ]
+        return Report(tests, self.started, secrets)
+
+    def label_of(self, test: ReportedTest) -> str:
+        return masked(one_line(" › ".join(filter(None, (test.group, test.name)))), self.secrets)
 
 
 def result_of(statuses: Iterable[str]) -> RunResult:
@@ -88,14 +98,14 @@ def with_steps(test: ReportedTest, steps: list[ReportedStep]) -> ReportedTest:
         result=result if own or result == "fail" else "not_run",
         steps=tuple(step.text for step in own),
         failed_step=own.index(failures[0]) if failures and failures[0].text else None,
-        message=short_message(failures[0].message) if failures else "",
+        message=failures[0].message if failures else "",
     )
 
 
-def short_message(text: str) -> str:
+def short_message(text: str, secrets: Iterable[str] = ()) -> str:
     """What went wrong, without the stack and without secrets. pytest marks those lines with an E."""
     lines = TERMINAL_COLOURS.sub("", text).split("\n")
     marked = [line[1:] for line in lines if line.startswith("E  ")]
     told = " ".join(marked or (line for line in lines if not _STACK_FRAME.match(line)))
-    said = one_line(masked(told.strip()[:_LONGEST_MASKED]))
+    said = one_line(masked(told.strip()[:_LONGEST_MASKED], secrets))
     return said if len(said) <= _LONGEST_MESSAGE else said[: _LONGEST_MESSAGE - 1] + "…"

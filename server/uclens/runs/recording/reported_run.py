@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 
 from uclens.errors import InputError
 from uclens.i18n import _
+from uclens.project.env_files import env_file_secrets
 from uclens.project.project import Project
 from uclens.project.report_files import load_report, report_patterns, report_stamps
 from uclens.results.tally import DatedReport
@@ -47,11 +48,12 @@ async def run_command(project: Project, verifier: Verifier, frontend: Frontend) 
     before, started = report_stamps(project, verifier.folder), time.time()
     frontend.say(_("Running in {folder}: {command}").format(folder=verifier.folder, command=verifier.command))
     secrets = (await frontend.connection()).secrets()
-    run = ReportedRun(await verifier.run(secrets), [], [])
+    its_secrets = env_file_secrets(project.root, [verifier.folder])
+    run = ReportedRun(await verifier.run(secrets, also_masked=its_secrets), [], [])
     for path, stamp in report_stamps(project, verifier.folder).items():
         try:
             if before.get(path) != stamp:
-                run.reports.append(replace(load_report(path), time=started))
+                run.reports.append(replace(load_report(path, its_secrets), time=started))
         except InputError as error:
             run.unread.append(str(error))
     return run
