@@ -1,4 +1,4 @@
-"""Each command, from its arguments to its output and exit status."""
+"""Each command, from its arguments to its output and exit status. It imports its own code when it runs."""
 
 import asyncio
 import signal
@@ -9,33 +9,16 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
-from uclens.cli import findings, tracing
 from uclens.cli.output import show, show_json
-from uclens.cli.splitting import reply_command, request_command, standard_input
 from uclens.cli.terminal import Terminal
-from uclens.commands.agent import read_payload, run_agent
-from uclens.commands.approve import approve
-from uclens.commands.export import export
-from uclens.commands.generate_bdd import BddOptions, generate_bdd
-from uclens.commands.generate_code import CodeOptions, generate_code, offline_refusal
-from uclens.commands.import_document import import_document
-from uclens.commands.init import init
-from uclens.commands.plan import plan
-from uclens.commands.rename import rename
-from uclens.commands.results import record_results
-from uclens.commands.review import review
-from uclens.commands.run_tests import run_tests
-from uclens.commands.sync import sync
 from uclens.errors import InputError
 from uclens.formats.ids import uc_key
 from uclens.formats.text import one_line
 from uclens.i18n import _, terminal_language, use_language
-from uclens.llm.connection import Connection
 from uclens.project.files import absolute
 from uclens.project.project import Projects
 from uclens.runs.frontend import Declined
 from uclens.runs.job import Run
-from uclens.runs.preflight import model_name
 from uclens.runs.recording.reports import Recording
 from uclens.runs.recording.summary import results_report
 from uclens.runs.report import report
@@ -84,12 +67,16 @@ def _finish(run: Run, *, as_json: bool = False) -> int:
 
 
 def _init(projects: Projects, options: Namespace) -> int:
+    from uclens.commands.init import init
+
     project = projects.of_folder(options.paths[0])
     show(_in_a_terminal(lambda terminal: init(project, terminal, yes=options.yes)).describe())
     return 0
 
 
 def _import(projects: Projects, options: Namespace) -> int:
+    from uclens.commands.import_document import import_document
+
     source, output = absolute(options.source), absolute(options.output)
     run = _in_a_terminal(
         lambda terminal: import_document(
@@ -100,6 +87,10 @@ def _import(projects: Projects, options: Namespace) -> int:
 
 
 def _plan(projects: Projects, options: Namespace) -> int:
+    from uclens.commands.plan import plan
+    from uclens.llm.connection import Connection
+    from uclens.runs.preflight import model_name
+
     made = plan(projects, options.paths[0], options.uc, options.platform)
     model = model_name(made.project, None, Connection())
     if options.json:
@@ -110,6 +101,8 @@ def _plan(projects: Projects, options: Namespace) -> int:
 
 
 def _generate_bdd(projects: Projects, options: Namespace) -> int:
+    from uclens.commands.generate_bdd import BddOptions, generate_bdd
+
     if options.offline and options.batch:
         raise InputError(_("--offline and --batch cannot be used together"))
     names = ("platform", "offline", "batch", "yes", "force", "jobs", "model", "max_cost")
@@ -124,6 +117,8 @@ def _subject(options: Namespace) -> tuple[Path, str | None]:
 
 
 def _approve(projects: Projects, options: Namespace) -> int:
+    from uclens.commands.approve import approve
+
     near, uc_id = _subject(options)
     run = _in_a_terminal(
         lambda terminal: approve(projects, near, uc_id, options.platform, terminal, yes=options.yes)
@@ -132,6 +127,8 @@ def _approve(projects: Projects, options: Namespace) -> int:
 
 
 def _generate_code(projects: Projects, options: Namespace) -> int:
+    from uclens.commands.generate_code import CodeOptions, generate_code, offline_refusal
+
     if options.offline:
         raise offline_refusal(options.command)
     names = ("command", "platform", "yes", "verify", "dry_run", "model")
@@ -142,6 +139,8 @@ def _generate_code(projects: Projects, options: Namespace) -> int:
 
 
 def _review(projects: Projects, options: Namespace) -> int:
+    from uclens.commands.review import review
+
     run = _in_a_terminal(
         lambda terminal: review(projects, options.paths, terminal, yes=options.yes, model=options.model)
     )
@@ -149,6 +148,9 @@ def _review(projects: Projects, options: Namespace) -> int:
 
 
 def _agent(projects: Projects, options: Namespace) -> int:
+    from uclens.cli.splitting import standard_input
+    from uclens.commands.agent import read_payload, run_agent
+
     payload = read_payload(standard_input() if options.payload == "-" else options.payload)
     result = _in_a_terminal(lambda terminal: run_agent(projects, payload, terminal, offline=options.offline))
     show_json(result.model_dump())
@@ -156,23 +158,33 @@ def _agent(projects: Projects, options: Namespace) -> int:
 
 
 def _request(projects: Projects, options: Namespace) -> int:
+    from uclens.cli.splitting import request_command
+
     return _in_a_terminal(lambda terminal: request_command(projects, options, terminal))
 
 
 def _reply(projects: Projects, options: Namespace) -> int:
+    from uclens.cli.splitting import reply_command
+
     return _in_a_terminal(lambda terminal: reply_command(projects, options, terminal))
 
 
 def _sync(projects: Projects, options: Namespace) -> int:
+    from uclens.commands.sync import sync
+
     return _finish(_in_a_terminal(lambda terminal: sync(projects, options.paths, terminal)))
 
 
 def _rename(projects: Projects, options: Namespace) -> int:
+    from uclens.commands.rename import rename
+
     show(rename(projects.of_folder(options.paths[0]), options.old_id, options.new_id))
     return 0
 
 
 def _results(projects: Projects, options: Namespace) -> int:
+    from uclens.commands.results import record_results
+
     near = projects.of_folder(Path.cwd())
     recording = _in_a_terminal(
         lambda terminal: record_results(projects, options.paths, options.platform, near, terminal)
@@ -182,14 +194,30 @@ def _results(projects: Projects, options: Namespace) -> int:
 
 
 def _export(projects: Projects, options: Namespace) -> int:
+    from uclens.commands.export import export
+
     show(export(projects, options.paths, absolute(options.output)).describe())
     return 0
 
 
 def _test(projects: Projects, options: Namespace) -> int:
+    from uclens.commands.run_tests import run_tests
+
     recording = _in_a_terminal(lambda terminal: run_tests(projects, options.paths, terminal, yes=options.yes))
     _show_results(recording, as_json=options.json)
     return int(bool(recording.errors or recording.has_failures))
+
+
+def _check(projects: Projects, options: Namespace) -> int:
+    from uclens.cli.findings import check_command
+
+    return check_command(projects, options)
+
+
+def _trace(projects: Projects, options: Namespace) -> int:
+    from uclens.cli.tracing import trace_command
+
+    return trace_command(projects, options)
 
 
 def _show_results(recording: Recording, *, as_json: bool) -> None:
@@ -215,6 +243,6 @@ _COMMANDS: dict[str, Callable[[Projects, Namespace], int]] = {
     "results": _results,
     "export": _export,
     "test": _test,
-    "check": findings.check_command,
-    "trace": tracing.trace_command,
+    "check": _check,
+    "trace": _trace,
 }
