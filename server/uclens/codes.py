@@ -125,7 +125,7 @@ class Code(StrEnum):
         "not-passing",
         "error",
         "prd",
-        "With `--require-passing`: a requirement is neither passing nor waived",
+        "With `--require-passing`: a requirement is neither passing nor waived, or a failure has no scenario",
     )
     GHERKIN_SYNTAX = (
         "gherkin-syntax",
@@ -146,6 +146,13 @@ class Code(StrEnum):
         "feature",
         "A requirement changed under a scenario that a person wrote",
         "Mark it as reviewed",
+    )
+    STALE_WAIVER = (
+        "stale-waiver",
+        "warning",
+        "feature",
+        "A requirement changed after it was waived",
+        "Renew the waiver",
     )
     LEDGER_OUT_OF_DATE = (
         "ledger-out-of-date",
@@ -189,6 +196,12 @@ class Code(StrEnum):
         "error",
         "ledger or any file",
         "A row has shifted or is repeated, or the file has a merge conflict",
+    )
+    UNKNOWN_RESULT = (
+        "unknown-result",
+        "warning",
+        "ledger or any file",
+        "A result's cell has an unknown word",
     )
     ORPHANED_CODE = (
         "orphaned-code",

@@ -78,7 +78,7 @@ def feature(text):
     read_identity(text)
     known_steps(read_step_lines(text))
     if not (read := read_feature(text)).diagnostics:
-        pickles_of(read)
+        list(map(pickles_of, read.scenarios))
 
 
 def conflicts(text):

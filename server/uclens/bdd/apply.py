@@ -5,7 +5,6 @@ from itertools import count
 
 from uclens.bdd.agent import Proposal
 from uclens.bdd.assignment import Assignment
-from uclens.bdd.offline.drafter import TODO
 from uclens.bdd.reply_checks import unused_values
 from uclens.errors import InputError
 from uclens.features.goal_reader import goals_of
@@ -90,11 +89,7 @@ def _warn(job: FeatureJob, assignment: Assignment, merged: Merged) -> None:
                 _("{id} was left as it is; the model suggests:").format(id=f"SC{number}") + f"\n{text}"
             )
     if update.offline:
-        todo = [
-            scenario.id
-            for scenario in feature.scenarios
-            if any(text.startswith(f"{TODO}:") for _kind, text in scenario.steps)
-        ]
+        todo = [scenario.id for scenario in feature.scenarios if scenario.has_a_todo]
         warnings += [_("TODO steps to fill in: {ids}").format(ids=", ".join(todo))] if todo else []
         if status.is_stale:
             message = _("still out of date ({changes}): an offline run never replaces a model's scenarios")

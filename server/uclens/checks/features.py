@@ -15,7 +15,9 @@ from uclens.formats.dictionary import Dictionary
 from uclens.formats.documents.outline import UseCase
 from uclens.formats.gherkin.feature import Feature
 from uclens.formats.ledger import Ledger
+from uclens.formats.result_words import result_meant
 from uclens.i18n import _
+from uclens.results.reasons import stale_waiver_sentence
 from uclens.results.tagged_code import FeatureCode
 
 GENERATE = "uclens.generateBdd"
@@ -35,6 +37,7 @@ def feature_diagnostics(
     return [
         *stale_feature(status, platform, whole_line(feature.lines, feature.line)),
         *missing_coverage(status, platform),
+        *stale_waiver(status),
         *unknown_reference(status),
         *duplicate_id(feature),
         *duplicate_scenario(feature),
@@ -81,6 +84,15 @@ def missing_coverage(status: FeatureStatus, platform: str) -> Iterator[Diagnosti
             yield Diagnostic(
                 Code.MISSING_COVERAGE, whole_line(feature.lines, feature.line), message, (waive, generate)
             )
+
+
+def stale_waiver(status: FeatureStatus) -> Iterator[Diagnostic]:
+    for item_id in status.stale_waivers:
+        fix = Fix(
+            _("Renew the waiver of {id}").format(id=item_id), command="uclens.renewWaiver", waives=item_id
+        )
+        span = whole_line(status.feature.lines, status.waiver_of(item_id).line)
+        yield Diagnostic(Code.STALE_WAIVER, span, stale_waiver_sentence(item_id), (fix,))
 
 
 def unknown_reference(status: FeatureStatus) -> Iterator[Diagnostic]:
@@ -172,6 +184,14 @@ def orphaned_ledger(ledger: Ledger, lines: list[str]) -> Diagnostic:
     message = _("This ledger belongs to no feature, so no report shows its rows ({count}).")
     span = Span(0, 0, len(lines[0].split("\t")[0]))
     return Diagnostic(Code.ORPHANED_LEDGER, span, message.format(count=len(ledger.rows)), (sync_fix(),))
+
+
+def unknown_result(ledger: Ledger, lines: list[str]) -> Iterator[Diagnostic]:
+    for row in ledger.rows:
+        for text in (text for text in row.results.values() if result_meant(text) is None):
+            message = _("“{text}” is no result; write one of {words}")
+            said = message.format(text=text[:60], words="pass, fail, blocked, not_run")
+            yield Diagnostic(Code.UNKNOWN_RESULT, whole_line(lines, row.line), said)
 
 
 def orphaned_code(ledger: Ledger, lines: list[str], feature: Feature | None) -> Iterator[Diagnostic]:

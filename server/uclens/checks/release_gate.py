@@ -22,11 +22,12 @@ def not_passing(prd: Document, use_case: UseCase, platform: str, verdicts: Verdi
         causes = [scenario.id for scenario in own.scenarios if verdicts.scenarios[scenario] == own.verdict]
         where = " ".join(filter(None, (use_case.id, platform, few(causes))))
         span = id_span(prd, lines[key]) if key in lines else heading
-        yield _diagnostic(span, own.goal.full_id, f"{verdict_words(own.verdict)} ({where})")
+        yield _diagnostic(span, own.goal.full_id, f"{verdict_words(own.verdict)} ({where})", own.why)
     # A scenario may name no requirement, and a use case may have none.
     is_waived_whole = verdicts.requirements and not verdicts.scenarios
     if not short and verdicts.feature != "passing" and not is_waived_whole:
-        yield _diagnostic(heading, f"{use_case.id} {platform}".strip(), verdicts.describe())
+        why = [verdicts.why[scenario] for scenario in verdicts.having(verdicts.feature)]
+        yield _diagnostic(heading, f"{use_case.id} {platform}".strip(), verdicts.describe(), "".join(why[:1]))
 
 
 def without_a_use_case(prd: Document) -> Iterator[Diagnostic]:
@@ -35,5 +36,6 @@ def without_a_use_case(prd: Document) -> Iterator[Diagnostic]:
         yield _diagnostic(id_span(prd, item.first), item.full_id, verdict_words("not-covered"))
 
 
-def _diagnostic(span: Span, name: str, verdict: str) -> Diagnostic:
-    return Diagnostic(Code.NOT_PASSING, span, _("{id} is {verdict}.").format(id=name, verdict=verdict))
+def _diagnostic(span: Span, name: str, verdict: str, why: str = "") -> Diagnostic:
+    message = _("{id} is {verdict}.").format(id=name, verdict=verdict)
+    return Diagnostic(Code.NOT_PASSING, span, f"{message} {why}".strip())

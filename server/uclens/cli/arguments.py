@@ -137,6 +137,8 @@ def _to_build_and_test(commands: _Commands) -> None:
         metavar="FILE",
         help=_("JUnit XML, Cucumber JSON or Messages, behave's JSON, or a sheet as .xlsx or .csv"),
     )
+    results.add_argument("--commit", metavar="REF", help=_("the commit that the reports tested"))
+    results.add_argument("--rerun", action="store_true", help=_("replace earlier runs of the same tests"))
 
 
 def _to_see_where_things_stand(commands: _Commands) -> None:

@@ -19,7 +19,7 @@ from uclens.project.files import absolute
 from uclens.project.project import Projects
 from uclens.runs.frontend import Declined
 from uclens.runs.job import Run
-from uclens.runs.recording.reports import Recording
+from uclens.runs.recording.ledgers import Recording
 from uclens.runs.recording.summary import results_report
 from uclens.runs.report import report
 
@@ -46,15 +46,19 @@ def run_command(options: Namespace) -> int:
 
 
 def _in_a_terminal(work: Callable[[Terminal], Coroutine[Any, Any, T]]) -> T:
-    async def main() -> T:
+    # Not the task's own result, which asyncio would spell out whole when it restores the signal handlers.
+    results: list[T] = []
+
+    async def main() -> None:
         task = asyncio.current_task()
         with suppress(NotImplementedError, RuntimeError):  # Windows, or not the main thread.
             asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, lambda: task and task.cancel())
-        return await work(terminal)
+        results.append(await work(terminal))
 
     terminal = Terminal()
     try:
-        return asyncio.run(main())
+        asyncio.run(main())
+        return results[0]
     finally:
         terminal.close()
 
@@ -187,7 +191,9 @@ def _results(projects: Projects, options: Namespace) -> int:
 
     near = projects.of_folder(Path.cwd())
     recording = _in_a_terminal(
-        lambda terminal: record_results(projects, options.paths, options.platform, near, terminal)
+        lambda terminal: record_results(
+            projects, options.paths, options.platform, near, terminal, options.commit, rerun=options.rerun
+        )
     )
     _show_results(recording, as_json=options.json)
     return int(bool(recording.errors))

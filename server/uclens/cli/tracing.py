@@ -17,6 +17,7 @@ from uclens.living.page import is_our_page, page
 from uclens.project.files import absolute, shown
 from uclens.project.project import Projects
 from uclens.project.uncovered_design import uncovered_design_message
+from uclens.results.reasons import cause_of
 from uclens.results.verdicts import marked
 
 
@@ -101,11 +102,13 @@ def _print(prd: PrdTrace) -> None:
 
 
 def _findings(feature: FeatureTrace) -> Iterator[str]:
-    """The requirements by verdict, unless none of them has been tested, and each failure."""
+    """The requirements by verdict, unless none of them has been tested, and each result that is no proof."""
     subject = f"{feature.ref.use_case.id} ({feature.ref.platform})"
     by_verdict = feature.verdicts.requirements_by_verdict()
     for verdict, ids in by_verdict.items() if set(by_verdict) != {"not-run"} else ():
         yield f"{marked(verdict)} · {subject}: {', '.join(ids)}"
     for row in feature.rows:
-        if failure := feature.failure_of(row):
-            yield f"   SC{row.number} {feature.title_of(row)} — {failure.describe()}"
+        causes = [cause_of(own.result) for own in feature.evidence_of(row) if own.counts_as("fail")]
+        if causes or (feature.evidence_of(row) and feature.verdict_of(row) != "passing"):
+            cause = next(filter(None, causes), feature.why(row))
+            yield f"   SC{row.number} {feature.title_of(row)} — {cause}"

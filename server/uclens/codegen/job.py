@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from uclens.codegen.agent import CodeAgent, Handover
 from uclens.codegen.record import commit_message, current_ledger, recorded
-from uclens.codegen.results import fails_only_for_others, record_tests
+from uclens.codegen.results import fails_only_for_others, record_tests, tested_together
 from uclens.codegen.task import CodeTask
 from uclens.errors import InputError
 from uclens.formats.code_tags import read_code_tags
@@ -137,7 +137,10 @@ class CodeJob:
             self.job.result.warnings.append(message.format(paths=unsaved))
             return None
         self.job.tell(_("running {command}").format(command=verifier.command))
-        run = await run_command(self.task.ref.project, verifier, self.frontend)
+        project = self.job.project
+        project.code = project.code and project.code.with_changes(set(self.task.overlay.originals))
+        refs = [] if self.task.is_code else tested_together(self.task)
+        run = await run_command(project, verifier, self.frontend, refs)
         if not self.task.is_code and fails_only_for_others(self.task, run):
             message = _("`{command}` failed, but the report shows only that other scenarios did not run")
             self.job.result.warnings.append(message.format(command=verifier.command))

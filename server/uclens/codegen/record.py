@@ -39,7 +39,7 @@ def tested(task: CodeTask, sites: list[Site]) -> dict[int, tuple[int, list[str]]
 
 
 def recorded(task: CodeTask, handover: Handover, result: RunResult) -> Ledger:
-    """`result` is that of the test command as a whole, which speaks for the use case's earlier tests too."""
+    """A `result` of `fail` is the whole command's, and so that of the use case's earlier tests too."""
     ledger, today = current_ledger(task), task.ref.provenance().today
     if task.is_code:
         return with_code(ledger, handover.entry_points, today)

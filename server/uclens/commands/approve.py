@@ -47,6 +47,10 @@ def _doubts(status: FeatureStatus) -> list[str]:
         doubts.append(_("{ids} not covered").format(ids=few(status.gaps(missing))))
     if flagged := [scenario.id for scenario, _note in feature.flagged()]:
         doubts.append(_("{ids} to review").format(ids=few(flagged)))
+    if status.stale_waivers:
+        doubts.append(
+            _("this renews the waivers of {ids}, which changed").format(ids=few(status.stale_waivers))
+        )
     if any(map(feature.is_draft, feature.scenarios)):
         doubts.append(_("the feature of {id} is an offline draft").format(id=feature.uc_id))
     if count := len(status.open_questions):

@@ -1,6 +1,6 @@
 """`check`: the findings about some files and those that go with them, on all cores if they are many."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from operator import attrgetter
@@ -20,6 +20,7 @@ from uclens.project.files import stamp
 from uclens.project.index import MARKDOWN
 from uclens.project.project import Project, Projects
 from uclens.project.reviews import design_specs, review_files
+from uclens.results import reasons
 from uclens.results.verdicts import without_a_feature
 from uclens.runs.selection import expand
 
@@ -55,7 +56,7 @@ class _Checker:
         return _Checked(
             findings(project, path, require_features=self.require_features, named=path in self.named),
             _related(project, path),
-            list(_release_gate(project, path)) if self.require_passing else [],
+            list(file_gate(project, path)) if self.require_passing else [],
             (self.require_features or self.require_passing) and _has_use_cases(project, path),
         )
 
@@ -97,6 +98,8 @@ def check(
     found = [finding for file in checked.values() for finding in file.findings]
     for path in sorted(checked, key=lambda path: path.suffix == ".feature"):
         found += checked[path].not_passing
+    for project in dict.fromkeys(map(projects.of, checked)) if require_passing else ():
+        found += project_gate(project, checked)
     if (require_features or require_passing) and not any(file.has_use_cases for file in checked.values()):
         nothing = Diagnostic(Code.NO_PRD, Span(0, 0, 0), _("No PRD with use cases was read here."))
         found.append(FileDiagnostic(paths[0], nothing, nothing.code.severity))
@@ -123,7 +126,29 @@ def _shared_out(checker: _Checker, files: list[Path], cores: int) -> dict[Path, 
     return {path: file for share in shares for path, file in share.items()}
 
 
-def _release_gate(project: Project, path: Path) -> Iterator[FileDiagnostic]:
+def project_gate(project: Project, paths: Container[Path]) -> list[FileDiagnostic]:
+    """Find what may be a failure and has no scenario. For a part of a project, only damaged records."""
+    records = project.records
+    causes = list(records.damaged().items())
+    unclear = [result for result in records.results().unclear if not result.subject.content]
+    strays = records.runs().stray_failures(code) if records.runs().all and (code := records.code()) else []
+    if (unclear or strays) and is_all_of(project, paths):
+        causes += [(project.root / result.source, reasons.unclear(result)) for result in unclear]
+        causes += [(project.root / stray.run.report, reasons.stray_failure(stray)) for stray in strays]
+    return [
+        FileDiagnostic(path, Diagnostic(Code.NOT_PASSING, Span(0, 0, 0), cause), "error")
+        for path, cause in causes
+    ]
+
+
+def is_all_of(project: Project, paths: Container[Path]) -> bool:
+    """Tell whether every PRD of a project is among the paths."""
+    others = (path for path in project.index.complete().markdown if path not in paths)
+    return not any(prd.use_cases for path in others for _path, prd in project.readable_prds([path]))
+
+
+def file_gate(project: Project, path: Path) -> Iterator[FileDiagnostic]:
+    """Find what neither passes nor is waived: in a feature, or in a PRD and outside its features."""
     ref = None
     with suppress(InputError):
         ref = ref_of_feature(project, path) if path.suffix == ".feature" else None

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache
+from datetime import date
 from pathlib import Path
 
 from uclens.errors import InputError
 from uclens.features.status import few
 from uclens.formats.packages import Unreadable
-from uclens.formats.sheets.cases import cases_of
+from uclens.formats.sheets.cases import case_of
 from uclens.formats.sheets.columns import Cells, Column
 from uclens.formats.sheets.writer import as_csv, as_workbook, is_as_exported
 from uclens.i18n import _, ngettext
@@ -18,8 +18,10 @@ from uclens.project.files import replace_file, shown, unwritable
 from uclens.project.index import MARKDOWN
 from uclens.project.office_files import read_sheet
 from uclens.project.project import Projects
+from uclens.results.matching import Target
+from uclens.results.wording import short_wording
 from uclens.runs.recording.candidates import Candidates, candidates_in, features_of
-from uclens.runs.recording.sheet_rows import fingerprint_of
+from uclens.runs.recording.sheet_rows import Fingerprint
 from uclens.runs.selection import expand
 
 _WRITERS = {".xlsx": as_workbook, ".csv": as_csv}
@@ -51,7 +53,8 @@ def export(projects: Projects, paths: Sequence[Path], output: Path) -> Exported:
     refs = _features_in(projects, paths)
     candidates = candidates_in(refs[0].project, refs)
     warnings = list(dict.fromkeys([*candidates.unread, *candidates.refusals.values()]))
-    if not (cases := _cases(candidates)):
+    cases = [_case(candidates, own) for own in candidates.targets if own.path not in candidates.refusals]
+    if not cases:
         raise InputError(warnings[0] if warnings else _nothing_to_export(paths))
     left_out = [_("left out: {cause}").format(cause=warning) for warning in warnings]
     try:
@@ -90,20 +93,16 @@ def _nothing_to_export(paths: Sequence[Path]) -> str:
     return message.format(path=", ".join(map(shown, paths)))
 
 
-def _cases(candidates: Candidates) -> list[Cells]:
-    cases = cache(cases_of)
-    return [
-        cases(target.feature)[target.scenario.line]
-        | {
-            Column.ID: target.sc_id,
-            Column.PLATFORM: target.platform,
-            Column.USE_CASE: candidates.refs[target.path].use_case.name,
-            Column.REQUIREMENTS: ", ".join(dict.fromkeys(cite.id for cite in target.scenario.cites)),
-            Column.FINGERPRINT: fingerprint_of(target),
-        }
-        for target in candidates.targets
-        if target.path not in candidates.refusals
-    ]
+def _case(candidates: Candidates, target: Target) -> Cells:
+    scenario = target.scenario
+    wording = short_wording(candidates.evidence[target.path].status, scenario)
+    return case_of(scenario) | {
+        Column.ID: target.sc_id,
+        Column.PLATFORM: target.platform,
+        Column.USE_CASE: candidates.refs[target.path].use_case.name,
+        Column.REQUIREMENTS: ", ".join(dict.fromkeys(cite.id for cite in scenario.cites)),
+        Column.FINGERPRINT: str(Fingerprint(target.platform, scenario.content, wording, date.today())),
+    }
 
 
 def _out_of_date(candidates: Candidates) -> list[str]:

@@ -218,6 +218,7 @@ def _in_ledger(project: Project, path: Path) -> list[Diagnostic]:
         return list(ledger.diagnostics) if ledger else []
     lines = (project.files.read(path) or "").split("\n")
     found = [feature_checks.orphaned_ledger(ledger, lines)] if is_stranded(project, path) else []
+    found += feature_checks.unknown_result(ledger, lines)
     if not records_code(project, path):
         return found
     feature = code = None

@@ -1,21 +1,22 @@
 """Records a person's result for one scenario."""
 
-from datetime import date
 from pathlib import Path
 from typing import Literal
 
 from uclens.errors import InputError
 from uclens.features.sync import edited, unnumbered
 from uclens.formats.gherkin.feature import Scenario
+from uclens.formats.text import one_line
 from uclens.i18n import _
 from uclens.project.feature_ref import FeatureRef, ref_of_feature
 from uclens.project.files import shown
 from uclens.project.git import user_name
 from uclens.project.project import Projects
+from uclens.results.facts import Outcome, Result, day_of, now
 from uclens.runs.frontend import Frontend
 from uclens.runs.job import FeatureJob, Run
 from uclens.runs.recording.candidates import refusals_of
-from uclens.runs.recording.manual_results import ManualResult, write_manual_results
+from uclens.runs.recording.ledgers import update_ledger
 from uclens.runs.writer import perform_locked
 
 
@@ -34,16 +35,33 @@ async def mark(
         message = _("{path}: belongs to no use case and platform; `uclens check` says why")
         raise InputError(message.format(path=shown(feature_path)))
     scenario = _settled_scenario(ref, sc_id)
-    found = ManualResult(result, date.today(), user_name(project.root), note)
     job = FeatureJob(ref)
-    await perform_locked(job, _write(job, frontend, scenario, found))
+    await perform_locked(job, _write(job, frontend, scenario, result, note))
     return Run([job])
 
 
-async def _write(job: FeatureJob, frontend: Frontend, scenario: Scenario, found: ManualResult) -> None:
-    await write_manual_results(job, frontend, {scenario: found})
+async def _write(
+    job: FeatureJob, frontend: Frontend, scenario: Scenario, outcome: Outcome, note: str
+) -> None:
+    ref, project = job.ref, job.project
+    status = ref.status()
+    assert status
+    today = ref.evidence(status, ref.load_ledger())
+    project.records.add_results(today.typed())
+    moment = now()
+    result = Result(
+        today.subject(scenario),
+        outcome,
+        moment,
+        day_of(moment),
+        moment,
+        tester=one_line(user_name(project.root)),
+        note=one_line(note),
+    )
+    project.records.add_results([today.for_a_row(scenario, result)])
+    await update_ledger(job, frontend)
     words = {"pass": _("passed"), "fail": _("failed"), "blocked": _("blocked")}
-    job.notes.append(f"{scenario.id} {scenario.name} — {words[found.result]}")
+    job.notes.append(f"{scenario.id} {scenario.name} — {words[outcome]}")
 
 
 def _settled_scenario(ref: FeatureRef, sc_id: str) -> Scenario:

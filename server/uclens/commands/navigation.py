@@ -15,7 +15,6 @@ from uclens.formats.documents.outline import UseCase
 from uclens.formats.documents.requirements import Requirement
 from uclens.formats.gherkin.feature import Scenario
 from uclens.formats.ids import Mention, local_id, mentions, uc_key
-from uclens.project.failures import Failure, failure_of
 from uclens.project.feature_ref import FeatureRef, existing_refs, ref_of_feature
 from uclens.project.project import Project
 from uclens.results.verdicts import RequirementVerdict, Verdict
@@ -38,11 +37,6 @@ class Found:
     @property
     def verdict(self) -> Verdict:
         return self.ref.verdicts().scenarios.get(self.scenario, "not-run")
-
-    @property
-    def failure(self) -> Failure | None:
-        row = self.ref.verdicts().rows.get(self.scenario)
-        return failure_of(self.ref.project, self.ref.platform, self.scenario, row)
 
     def requirements(self) -> list[Place]:
         ids = [key for key, covering in self.status.covering.items() if self.scenario in covering]

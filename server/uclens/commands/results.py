@@ -12,17 +12,24 @@ from uclens.project.feature_ref import FeatureRef
 from uclens.project.files import shown
 from uclens.project.office_files import is_a_sheet
 from uclens.project.project import Project, Projects
-from uclens.project.report_files import Sheet, load_report, load_sheet, report_stamps
+from uclens.project.report_files import ReportFile, Sheet, load_report, load_sheet, report_stamps
 from uclens.project.walk import CONTEXT_FILE
-from uclens.results.tally import DatedReport
 from uclens.runs.frontend import Frontend
 from uclens.runs.recording.candidates import features_of
-from uclens.runs.recording.reports import Recording, has_news, record_reports
+from uclens.runs.recording.ledgers import Recording
+from uclens.runs.recording.reports import has_news, record_reports
 from uclens.runs.recording.sheets import record_sheets
 
 
 async def record_results(
-    projects: Projects, files: Sequence[Path], platform: str | None, near: Project, frontend: Frontend
+    projects: Projects,
+    files: Sequence[Path],
+    platform: str | None,
+    near: Project,
+    frontend: Frontend,
+    commit: str | None = None,
+    *,
+    rerun: bool = False,
 ) -> Recording:
     """All files are read before anything is written. One that lies in no project is for the one `near`."""
     platform = known_platform(platform) if platform else None
@@ -48,13 +55,13 @@ async def record_results(
                 message.format(path=shown(project.root) + (f" ({platform})" if platform else ""))
             )
         if project in reports:
-            recording.add(await record_reports(project, refs, reports[project], frontend))
+            recording.add(await record_reports(refs, reports[project], frontend, commit, rerun=rerun))
         if project in sheets:
-            recording.add(await record_sheets(project, refs, sheets[project], platform, frontend))
+            recording.add(await record_sheets(refs, sheets[project], platform, frontend))
     return recording
 
 
-def _load_reports(project: Project, refs: list[FeatureRef], paths: list[Path]) -> list[DatedReport]:
+def _load_reports(project: Project, refs: list[FeatureRef], paths: list[Path]) -> list[ReportFile]:
     """Read reports, masking the secrets of every folder that their tests may have run in."""
     folders = {*filter(None, (ref.code_folder for ref in refs)), *(path.parent for path in paths)}
     secrets = env_file_secrets(project.root, folders)
@@ -69,4 +76,4 @@ def new_reports(project: Project, seen: dict[Path, object]) -> dict[Path, object
         path: stamp for folder in sorted(folders) for path, stamp in report_stamps(project, folder).items()
     }
     unseen = {path: stamp for path, stamp in stamps.items() if seen.get(path) != stamp}
-    return unseen if unseen and has_news(project, refs, list(map(load_report, unseen))) else {}
+    return unseen if unseen and refs and has_news(refs, list(map(load_report, unseen))) else {}

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from uclens.commands.sync import sync
 from uclens.errors import InputError
+from uclens.features.status import few
 from uclens.i18n import _
 from uclens.project.feature_ref import FeatureRef
 from uclens.project.files import shown
@@ -14,6 +15,7 @@ from uclens.project.project import Project, Projects
 from uclens.project.report_files import report_patterns
 from uclens.runs.frontend import Declined, Frontend
 from uclens.runs.recording.candidates import features_of
+from uclens.runs.recording.ledgers import Recording
 from uclens.runs.recording.reported_run import (
     ReportedRun,
     how_to_get_a_report,
@@ -21,7 +23,7 @@ from uclens.runs.recording.reported_run import (
     run_command,
     with_output,
 )
-from uclens.runs.recording.reports import Recording, record_reports
+from uclens.runs.recording.reports import RunMaker
 from uclens.runs.selection import expand
 from uclens.runs.verify import Verifier
 
@@ -55,10 +57,13 @@ async def run_tests(projects: Projects, paths: Sequence[Path], frontend: Fronten
     recording = Recording(warnings=[warning for job in synced.jobs for warning in job.result.warnings])
     recording.errors += [error for job in synced.failures for error in job.result.errors]
     for suite, verifier in zip(suites, verifiers, strict=True):
-        run = await run_command(suite.project, verifier, frontend)
-        projects.refresh()
         refs = _features_for(suite, _features_in(projects, paths))
-        own = await record_reports(suite.project, refs, run.reports, frontend) if run.reports else Recording()
+        run = await run_command(suite.project, verifier, frontend, refs)
+        projects.refresh()
+        assert run.witness
+        maker, runs = run.witness.runs_of(run)
+        own = await maker.store(runs, frontend)
+        own.warnings += _expected_in_vain(maker)
         own.errors += run.unread + _unexplained(suite, run, own)
         recording.add(own)
     return recording
@@ -118,3 +123,17 @@ def _unexplained(suite: _Suite, run: ReportedRun, recording: Recording) -> list[
     if not (run.reports or run.unread):
         errors.append(no_report_message(suite.project))
     return errors
+
+
+def _expected_in_vain(maker: RunMaker) -> list[str]:
+    """Name the scenarios that have a tagged test or an earlier run, and that this run did not report."""
+    ids = []
+    for target in maker.candidates.targets:
+        row = maker.candidates.evidence[target.path].rows.get(target.scenario.number)
+        if (target.tests or (row and "dev_selftest" in row.results)) and target not in maker.named:
+            ids.append(target.sc_id)
+    return (
+        [_("no test ran for {ids}, though there was one before, or one is tagged").format(ids=few(ids))]
+        if ids
+        else []
+    )

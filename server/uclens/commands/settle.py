@@ -40,13 +40,12 @@ async def mark_reviewed(projects: Projects, path: Path, sc_id: str, frontend: Fr
 
 
 async def waive(projects: Projects, path: Path, ids: Sequence[str], reason: str, frontend: Frontend) -> Run:
-    """Those of the requirements and clauses that still have no scenario."""
+    """Waive those of the requirements and clauses that still have no scenario, or renew their waivers."""
     ref, feature = _loaded(projects, path)
     # After a sync, the feature has a number for each of them.
     after = synced(feature, ref.load_ledger(), ref.goals(), ref.provenance())
     status = feature_status(after.feature, ref.goals())
-    gaps = [gap for gap in status.gaps(status.missing) if gap in ids]
-    return await _replace(ref, feature, waived(status, gaps, reason), frontend)
+    return await _replace(ref, feature, waived(status, ids, reason), frontend)
 
 
 def _loaded(projects: Projects, path: Path) -> tuple[FeatureRef, Feature]:

@@ -52,6 +52,7 @@ class _Sync:
     async def of(self, files: list[Path]) -> None:
         self.project.index.complete()
         self.project.read_code()
+        self.project.records.migrate()
         prd_paths = [path for path in self._documents(files) if self._is_usable(path)]
         branches = BranchFiles(self.project)
         uncrossed = uncross(self.project, branches)

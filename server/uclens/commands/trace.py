@@ -7,6 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from uclens.commands.check import check, file_gate, is_all_of, project_gate
 from uclens.errors import InputError
 from uclens.features.goal_reader import goals_of
 from uclens.features.goals import Goal
@@ -17,12 +18,12 @@ from uclens.formats.documents.outline import UseCase
 from uclens.formats.gherkin.feature import Scenario
 from uclens.formats.ledger import Ledger, Row
 from uclens.i18n import _
-from uclens.project.failures import Failure, failure_of
 from uclens.project.feature_ref import FeatureRef, existing_refs, ref_of_feature
-from uclens.project.git import Commit, present_commit
+from uclens.project.git import commit_named
 from uclens.project.index import identity
 from uclens.project.project import Project, Projects
 from uclens.project.uncovered_design import uncovered_design
+from uclens.results.evidence import Evidence
 from uclens.results.tagged_code import as_in_the_repository
 from uclens.results.verdicts import RequirementVerdict, Verdict, Verdicts
 from uclens.runs.selection import expand, find_prds
@@ -61,9 +62,13 @@ class FeatureTrace:
         scenario = self.scenarios.get(row.number)
         return scenario.name if scenario else row.get("sc_title")
 
-    def failure_of(self, row: Row) -> Failure | None:
+    def evidence_of(self, row: Row) -> list[Evidence]:
         scenario = self.scenarios.get(row.number)
-        return failure_of(self.ref.project, self.ref.platform, scenario, row) if scenario else None
+        return self.verdicts.evidence.get(scenario, []) if scenario else []
+
+    def why(self, row: Row) -> str:
+        scenario = self.scenarios.get(row.number)
+        return self.verdicts.why.get(scenario, "") if scenario else ""
 
     @property
     def questions(self) -> list[str]:
@@ -105,11 +110,13 @@ class FeatureTrace:
             "open_questions": self.questions,
             "verdict": self.verdicts.feature,
             "requirements": list(map(self._requirement, self.verdicts.requirements.values())),
-            "scenarios": [
-                {column: row.get(column) or None for column in row.cells} | {"verdict": self.verdict_of(row)}
-                for row in self.rows
-            ],
+            "scenarios": list(map(self._scenario, self.rows)),
         }
+
+    def _scenario(self, row: Row) -> dict[str, Any]:
+        evidence = [own.as_json() for own in self.evidence_of(row)]
+        judged = {"verdict": self.verdict_of(row), "why": self.why(row) or None, "evidence": evidence}
+        return {column: row.get(column) or None for column in row.cells} | judged
 
     def _requirement(self, own: RequirementVerdict) -> dict[str, Any]:
         numbers = [number for number, scenario in self.scenarios.items() if scenario in own.scenarios]
@@ -118,6 +125,7 @@ class FeatureTrace:
             "text": own.goal.text,
             "scenarios": [f"{self.ref.use_case.id}-SC{number}" for number in numbers],
             "verdict": own.verdict,
+            "why": own.why or None,
         }
         return entry | ({"reason": own.reason} if own.verdict == "waived" else {})
 
@@ -168,10 +176,16 @@ class Standing:
     """All that a report for people says."""
 
     name: str
-    commit: Commit | None
+    commit: str
     prds: list[PrdTrace]
     orphans: list[tuple[str, str]]
     """The use case that each feature names and no PRD has, and its path."""
+    part: str
+    """The paths that it is about, unless they hold the whole project."""
+    obstacles: list[str]
+    """What shuts the gate, and is no requirement's verdict."""
+    is_ready: bool
+    """`check --require-passing` would pass."""
 
 
 def standing(projects: Projects, paths: Sequence[Path]) -> Standing:
@@ -185,7 +199,18 @@ def standing(projects: Projects, paths: Sequence[Path]) -> Standing:
         for path in features
         if path.suffix == ".feature" and path not in traced and (uc_id := _orphaned(projects.of(path), path))
     ]
-    return Standing(project.settings.project.name, present_commit(project.root), prds, orphans)
+    prd_paths = {prd.path for prd in prds}
+    part = "" if is_all_of(project, prd_paths) else ", ".join(map(project.relative, paths))
+    # The whole check takes as long again, so it is spared where the gate is plainly shut.
+    is_shut = any(any(file_gate(projects.of(path), path)) for path in (*traced, *prd_paths))
+    findings = project_gate(project, prd_paths) if is_shut else check(projects, paths, require_passing=True)
+    obstacles = [
+        f"{project.relative(finding.path)}: {finding.diagnostic.message}"
+        for finding in findings
+        if finding.severity == "error"
+    ]
+    name, commit = project.settings.project.name, commit_named(project.root, "HEAD")
+    return Standing(name, commit, prds, orphans, part, obstacles, not (is_shut or obstacles))
 
 
 def _orphaned(project: Project, path: Path) -> str:
@@ -220,8 +245,12 @@ def _feature(ref: FeatureRef) -> FeatureTrace:
     elif status and not status.feature.diagnostics:
         provenance = ref.provenance()
         after = synced(status.feature, ledger, status.goals, provenance)
-        rows = as_in_the_repository(after.ledger, ref.code(), provenance.today).rows
-        covering = feature_status(after.feature, status.goals).covering
+        synced_status = feature_status(after.feature, status.goals)
+        ledger = ref.evidence(synced_status, after.ledger).shown(provenance.today)
+        rows, covering = (
+            as_in_the_repository(ledger, ref.code(), provenance.today).rows,
+            synced_status.covering,
+        )
         pairs = zip(after.feature.scenarios, status.feature.scenarios, strict=True)
         return FeatureTrace(ref, status, detail, rows, covering, {new.number: old for new, old in pairs})
     return FeatureTrace(ref, status, detail, ledger.rows)

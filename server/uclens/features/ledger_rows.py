@@ -8,12 +8,12 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from uclens.features.render import Provenance
-from uclens.features.row_owners import has_title, with_their_scenarios
 from uclens.features.sync import Changes
 from uclens.formats.gherkin.feature import Feature, Scenario
 from uclens.formats.gherkin.state import version_key
 from uclens.formats.ids import uc_key
 from uclens.formats.ledger import RESULTS, Ledger, Row
+from uclens.formats.text import letters
 from uclens.i18n import _
 
 
@@ -26,17 +26,35 @@ def row_status(row: Row) -> str:
     return "GAP" if row.get("test_count") in ("", "0") else "OK"
 
 
+def is_about(row: Row, scenario: Scenario) -> bool:
+    """Tell whether a row was written for the text in a scenario's stored line, or else for its present one.
+
+    A row has no fingerprint, so this only matters for cells that no stored result explains.
+    """
+    version = scenario.record.version if scenario.record else scenario.version
+    has_another_title = scenario.is_as_recorded and letters(row.get("sc_title")) not in (
+        "",
+        letters(scenario.name),
+    )
+    return not (has_another_title or _differs(row, "spec_ver", version))
+
+
+def scenario_of(row: Row, feature: Feature) -> Scenario | None:
+    holders = (scenario for scenario in feature.scenarios if scenario.number == row.number)
+    fitting = [scenario for scenario in holders if is_about(row, scenario)]
+    return max(fitting, key=lambda scenario: scenario.is_as_recorded, default=None)
+
+
 def rows_behind(ledger: Ledger, feature: Feature) -> list[int]:
     """The numbers of the scenarios on which the two disagree."""
     versions = {scenario.number: scenario.version for scenario in feature.scenarios if scenario.number}
     live = {row.number: row for row in ledger.rows if row.get("status") != "ORPHANED"}
     left = [n for n, row in live.items() if n not in versions and ("status" in row.cells or not row.has_work)]
     behind = left + [n for n in versions if n not in live or _differs(live[n], "spec_ver", versions[n])]
-    proven = (
-        scenario for scenario in feature.scenarios if scenario.is_as_recorded and scenario.number in live
-    )
     behind = behind or [
-        scenario.number for scenario in proven if not has_title(live[scenario.number], scenario)
+        own.number
+        for own in feature.scenarios
+        if own.is_as_recorded and own.number and not is_about(live[own.number], own)
     ]
     if behind or not feature.state.format:
         return behind
@@ -44,15 +62,13 @@ def rows_behind(ledger: Ledger, feature: Feature) -> list[int]:
     return [n for n in versions if any(_differs(live[n], *entry) for entry in header.items())]
 
 
-def reconcile(
-    ledger: Ledger, feature: Feature, provenance: Provenance, changes: Changes
-) -> tuple[Ledger, list[str]]:
-    """The ledger of a feature that is synced, and what the user should know of its results.
+def reconcile(ledger: Ledger, feature: Feature, provenance: Provenance, changes: Changes) -> Ledger:
+    """Give the ledger of a synced feature a row for each scenario, with no result for another text.
 
     A scenario that just changed loses its results even if the ledger ran ahead and has that version already.
     """
     scenarios = {scenario.number: scenario for scenario in feature.scenarios if scenario.number}
-    placed, notices = with_their_scenarios(ledger.rows, feature, changes)
+    placed = [_renumbered(row, scenarios, changes) for row in ledger.rows]
     missing = sorted(scenarios.keys() - {row.number for row in placed})
     placed += [_new_row(ledger, feature, scenarios[number]) for number in missing]
     labels = _labels(feature, provenance)
@@ -61,17 +77,25 @@ def reconcile(
         if scenario := scenarios.get(old.number):
             row = old.changed(sc_id=_own_id(old, feature), sc_title=scenario.name, **labels)
             row = _with_approval(row, feature)
-            # A scenario that came back is the one that was tested only if its record shows that.
-            is_back = row.get("status") == "ORPHANED" and not (
-                row.number in changes.proven and has_title(old, scenario)
-            )
-            if is_back or row.number in changes.changed or _differs(row, "spec_ver", scenario.version):
-                notices += reset_notices(row)
-                row = without_results(row).changed(spec_ver=scenario.version or row.get("spec_ver"))
+            if row.number in changes.changed + changes.added or not is_about(old, scenario):
+                row = row if row.number in changes.moved else without_results(row)
+                row = row.changed(spec_ver=scenario.version or row.get("spec_ver"))
             rows.append(_dated(old, row.changed(status=row_status(row)), provenance.today))
         elif old.has_work:
             rows.append(_dated(old, old.changed(status="ORPHANED"), provenance.today))
-    return replace(ledger, rows=tuple(rows)), notices
+    return replace(ledger, rows=tuple(rows))
+
+
+def _renumbered(row: Row, scenarios: dict[int, Scenario], changes: Changes) -> Row:
+    """Follow a scenario that had to give up its number."""
+    for new, old in changes.moved.items():
+        if old == row.number and is_about(row, scenarios[new]) and not is_about(row, scenarios[old]):
+            return with_number(row, new)
+    return row
+
+
+def with_number(row: Row, number: int, uc_id: str = "") -> Row:
+    return row.changed(sc_id=f"{uc_id or row.get('sc_id').rpartition('-SC')[0]}-SC{number}")
 
 
 def _new_row(ledger: Ledger, feature: Feature, scenario: Scenario) -> Row:
@@ -108,29 +132,38 @@ def _labels(feature: Feature, provenance: Provenance) -> dict[str, str]:
     return {column: value for column, value in labels.items() if value}
 
 
-def reset_notices(row: Row) -> list[str]:
-    message = _("{id} changed, so its {column} was reset from “{result}” to not_run")
-    return [
-        message.format(id=f"SC{row.number}", column=column, result=result)
-        for column, result in row.results.items()
-    ]
+def reset_notices(before: Ledger, after: Ledger) -> list[str]:
+    """Tell of each result that a ledger no longer shows."""
+    now, notices = {row.number: row for row in after.rows}, []
+    for row in before.rows:
+        for column, result in row.results.items():
+            if row.number not in now or (shown := now[row.number].get(column)) == result:
+                continue
+            message = _("{id} changed, so its {column} was reset from “{result}” to not_run")
+            if shown != "not_run":
+                message = _(
+                    "the {column} of {id} is “{shown}” in place of “{result}”, as its recorded results say"
+                )
+            notices.append(message.format(id=f"SC{row.number}", column=column, result=result, shown=shown))
+    return notices
+
+
+def renumbered_notice(name: str, old: int, new: int) -> str:
+    message = _("two scenarios were {old}, so “{name}” is {new} now; check the tags in code that name {old}")
+    return message.format(old=f"SC{old}", new=f"SC{new}", name=name)
 
 
 def with_code(ledger: Ledger, entry_points: Mapping[int, str], today: str) -> Ledger:
-    """Code was written for these scenarios."""
-
-    def update(row: Row) -> Row:
-        return without_results(row).changed(
-            gen_ver=row.get("spec_ver"), implemented_by=entry_points[row.number]
-        )
-
-    return updated(
-        ledger, {row.number: update(row) for row in ledger.rows if row.number in entry_points}, today
-    )
+    """Code was written for these scenarios. A person's result holds whatever the code does."""
+    rows = {}
+    for row in (row for row in ledger.rows if row.number in entry_points):
+        written = row.changed(gen_ver=row.get("spec_ver"), implemented_by=entry_points[row.number])
+        rows[row.number] = without_results(written, "dev_selftest")
+    return updated(ledger, rows, today)
 
 
 def with_tests(ledger: Ledger, tests: Mapping[int, tuple[int, list[str]]], result: str, today: str) -> Ledger:
-    """Tests were written: their count and classes by scenario. `result` is `not_run` unless they ran."""
+    """Tests were written: their count and classes by scenario. `result` is `fail` or `not_run`."""
 
     def update(row: Row) -> Row:
         count, classes = tests[row.number]
@@ -149,9 +182,10 @@ def updated(ledger: Ledger, rows: dict[int, Row], today: str) -> Ledger:
     return replace(ledger, rows=tuple(_dated(old, done.get(old.number, old), today) for old in ledger.rows))
 
 
-def without_results(row: Row) -> Row:
-    for result, date in RESULTS.items():
-        row = row.changed(**{result: "not_run", date: ""}) if row.get(result) else row
+def without_results(row: Row, *columns: str) -> Row:
+    """Reset some columns of results, or all."""
+    for column in columns or RESULTS:
+        row = row.changed(**{column: "not_run", RESULTS[column]: ""}) if row.get(column) else row
     return row
 
 

@@ -75,13 +75,17 @@ class _Merge:
         self.reasons = {scenario.number: note.remark for scenario, note in self.feature.flagged()}
         self.meant: dict[int, NewScenario] = {}
         self.ours: set[int] = set()
+        self.reworded: set[int] = set()
         self.rewrote = prepared is not current
         if self.rewrote:
             self.state.text.add(line_fingerprint(self.feature.background_text))
 
     def result(self) -> Merged:
+        earlier_reasons = dict(self.reasons)
         for scenario in self.feature.scenarios:
             self._revise(scenario)
+            if self.update.offline:
+                self._flag_if_kept(scenario, earlier_reasons.get(scenario.number, ""))
         self._add()
         self._retitle()
         self._ask()
@@ -154,6 +158,13 @@ class _Merge:
                 self._stop_waiting(old)
             self.editor.rewrite_cites(old.cites, lambda cited: None if cited in self.status.gone else cited)
 
+    def _flag_if_kept(self, scenario: Scenario, earlier_reason: str) -> None:
+        """The drafter cannot tell that a scenario still holds. One that it keeps needs a person."""
+        is_rewritten = scenario.number in self.changes.removed or scenario.number in self.reworded
+        reason = with_reasons(earlier_reason, self.status.moved_under(scenario) + self.status.context)
+        if reason and not is_rewritten and scenario not in self._unseen():
+            self.reasons[scenario.number] = reason
+
     def _decided(self, scenario: Scenario) -> list[str]:
         """The requirements with the answers that it waited for, if no question on them is left."""
         awaited = self.status.awaited_by(scenario, self.status.answered)
@@ -178,9 +189,9 @@ class _Merge:
         alone = read_feature("\n".join(head + self._lines(new, number, version)))
         if [scenario.words for scenario in alone.scenarios] != [old.words]:
             self.rewrote = True
+            self.reworded.add(number)
             if number not in self.changes.changed:
                 self.changes.changed.append(number)
-                self.changes.proven.discard(number)
                 version = next_version(version, self.ledger.version_of(number))
         self.editor.replace(old.first, old.last, self._lines(new, number, version, old.own_tags))
 
@@ -273,7 +284,7 @@ class _Merge:
         status, unseen = feature_status(with_state(after, state), self.goals), self._unseen()
         # These keep the fingerprints that they had, as the author was not asked about them.
         held = {item_id for scenario in unseen for item_id in self.status.moved_under(scenario)}
-        held.update(filter(self.goals.is_unknown, known))
+        held.update(filter(self.goals.is_unknown, known), self.status.stale_waivers)
         covered = self._counted_as_covered(status) | (held & state.covered.keys())
         fingerprints = {
             key: self.goals.fingerprint(key)

@@ -5,7 +5,7 @@ from copy import deepcopy
 from dataclasses import replace
 
 from uclens.features.editor import FeatureEditor
-from uclens.features.row_owners import renumbered_row
+from uclens.features.ledger_rows import with_number
 from uclens.features.stamp import COVERAGE_LINE, in_todays_format, with_state
 from uclens.formats.gherkin.comments import comment_at
 from uclens.formats.gherkin.feature import Feature
@@ -68,4 +68,4 @@ def id_pattern(uc_id: str) -> re.Pattern[str]:
 
 
 def ledger_with_id(ledger: Ledger, uc_id: str) -> Ledger:
-    return replace(ledger, rows=tuple(renumbered_row(row, uc_id, row.number) for row in ledger.rows))
+    return replace(ledger, rows=tuple(with_number(row, row.number, uc_id) for row in ledger.rows))

@@ -37,6 +37,8 @@ class FeatureStatus:
     covering: dict[str, list[Scenario]] = field(default_factory=dict)
     waived: set[str] = field(default_factory=set)
     waived_clauses: set[str] = field(default_factory=set)
+    stale_waivers: list[str] = field(default_factory=list)
+    """The waived goals whose wording has changed since."""
     missing: list[str] = field(default_factory=list)
     """The goals that have no scenario, or that have a clause with none."""
     missing_clauses: dict[str, list[str]] = field(default_factory=dict)
@@ -73,6 +75,10 @@ class FeatureStatus:
         stored = self.feature.state.format
         return not stored or (stored == 1 and (goal.is_screen_state or goal.id in self.goals.unnumbered))
 
+    def waiver_of(self, item_id: str) -> Note:
+        notes = self.feature.notes["waive"]
+        return next(note for note in notes for cite in note.cites if self.current_id(cite.id) == item_id)
+
     def about(self, question: Note) -> list[str]:
         """Today's ids of the PRD's requirements that a question names."""
         goals = (self.goals.items.get(self.current_id(cite.id) or "") for cite in question.cites)
@@ -104,19 +110,20 @@ class FeatureStatus:
 
     def awaited_by(self, scenario: Scenario, questions: Iterable[Note]) -> list[str]:
         """The ids of those of the questions that a scenario is tagged as waiting for."""
-        own = set(self._under(scenario)) if NEEDS_DECISION in scenario.tags else set()
+        own = set(self.resting_on(scenario)) if NEEDS_DECISION in scenario.tags else set()
         return [key for about in map(self.about, questions) if own.intersection(about) for key in about]
 
     def moved_under(self, scenario: Scenario) -> list[str]:
         """The changed and removed requirements that a scenario rests on, or waits for a decision in."""
-        own, awaited = self._under(scenario), self.awaited_by(scenario, self.feature.notes["question"])
+        own, awaited = self.resting_on(scenario), self.awaited_by(scenario, self.feature.notes["question"])
         return [
             item_id
             for item_id in self.changed + self.removed
             if item_id in awaited or (item_id in own and not self._changed_elsewhere(item_id, scenario))
         ]
 
-    def _under(self, scenario: Scenario) -> list[str]:
+    def resting_on(self, scenario: Scenario) -> list[str]:
+        """List the requirements that a scenario covers, and those that they cite."""
         items = self.goals.items
         own = [self.current_id(cite.id, scenario) or cite.id for cite in scenario.cites]
         own += [item_id for item_id, scenarios in self.covering.items() if scenario in scenarios]
@@ -160,7 +167,7 @@ class FeatureStatus:
             return "draft"
         if self.missing:
             return "not-covered"
-        return "needs-review" if self.feature.flagged() else "up-to-date"
+        return "needs-review" if self.feature.flagged() or self.stale_waivers else "up-to-date"
 
     def changes(self) -> str:
         parts = {
@@ -190,9 +197,8 @@ class FeatureStatus:
         elif state == "not-covered":
             text = _("{ids} not covered").format(ids=few(self.gaps(self.missing)))
         elif state == "needs-review":
-            text = _("{ids} to review").format(
-                ids=few([scenario.id for scenario, _note in feature.flagged()])
-            )
+            flagged = [scenario.id for scenario, _note in feature.flagged()]
+            text = _("{ids} to review").format(ids=few(flagged + self.stale_waivers))
         else:
             text = _("{scenarios} · up to date").format(scenarios=scenario_count(len(feature.scenarios)))
         if count := len(self.open_questions):
@@ -270,7 +276,9 @@ def _compare(status: FeatureStatus, goal: Goal, recorded: dict[str, str], earlie
     is_covered = bool(status.covering[goal.id])
     if gaps := _missing_clauses(status, goal):
         status.missing_clauses[goal.id] = gaps
-    is_missing = bool(gaps) or (goal.required and not is_covered and goal.id not in status.waived)
+    # A design item that any use case may cover is this one's once it has had a scenario here.
+    is_due = goal.required or old in status.covered.fingerprints
+    is_missing = bool(gaps) or (is_due and not is_covered and goal.id not in status.waived)
     was_left_open = any(goal.clauses[gap].fingerprint in state.open_clauses for gap in gaps)
     if is_missing:
         status.missing.append(goal.id)
@@ -280,6 +288,8 @@ def _compare(status: FeatureStatus, goal: Goal, recorded: dict[str, str], earlie
     elif not status.goals.is_unchanged(goal.id, recorded[old], earlier):
         if is_covered or is_missing:
             status.changed.append(goal.id)
+        elif goal.id in status.waived:
+            status.stale_waivers.append(goal.id)
     elif is_missing and old in status.covered.fingerprints and not was_left_open:
         status.deleted.append(goal.id)
 

@@ -32,8 +32,6 @@ class Changes:
     """Of requirements."""
     moved: dict[int, int] = field(default_factory=dict)
     """For each scenario that had to give up a number that another has too, that number."""
-    proven: set[int] = field(default_factory=set)
-    """Those whose text is known to be the one that their version stands for."""
     lost_approval: bool = False
 
     @property
@@ -104,7 +102,6 @@ def _version(editor: FeatureEditor, state: State, ledger: Ledger) -> Changes:
             changes.added.append(state.highest)
             if _came_from_a_branch(scenario, feature):
                 changes.moved[state.highest] = scenario.number
-                changes.proven.add(state.highest)
             version = "1.0" if state.highest not in changes.moved else ""
             _label(editor, scenario, f"{feature.uc_id}-SC{state.highest}", version)
         elif scenario.record and scenario in rewritten:
@@ -112,9 +109,7 @@ def _version(editor: FeatureEditor, state: State, ledger: Ledger) -> Changes:
             used = scenario.record.version or scenario.version, ledger.version_of(scenario.number)
             if version_key(scenario.version) <= max(map(version_key, used)):
                 _label(editor, scenario, None, next_version(*used))
-        elif scenario.record:
-            changes.proven.add(scenario.number)
-        elif state.format:
+        elif state.format and not scenario.record:
             changes.added.append(scenario.number)
     changes.removed = sorted(state.scenarios.keys() - {scenario.number for scenario in feature.scenarios})
     return changes

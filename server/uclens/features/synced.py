@@ -27,7 +27,7 @@ def synced(feature: Feature, ledger: Ledger, goals: CoverageGoals, provenance: P
     # Another tool's feature is not written to for our state alone.
     learnt = feature.state.format and _known(after.state) != _known(feature.state)
     is_due = bool(learnt or changes.any_scenario or changes.renamed or rows_behind(ledger, feature))
-    return Synced(after, reconcile(ledger, after, provenance, changes)[0], changes, is_due)
+    return Synced(after, reconcile(ledger, after, provenance, changes), changes, is_due)
 
 
 def _known(state: State) -> object:

@@ -39,7 +39,11 @@ class UpdatePlan:
     def must_cover(self) -> list[str]:
         """By clause, for a requirement that has clauses."""
         left_alone = set(self.left_alone)
-        goals = (goal for goal in self.status.goals.items.values() if goal.required)
+        goals = (
+            goal
+            for goal in self.status.goals.items.values()
+            if goal.required or goal.id in self.status.missing
+        )
         return [
             key
             for goal in goals

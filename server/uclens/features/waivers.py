@@ -1,8 +1,10 @@
 """The comment by which a requirement, or one of its clauses, needs no scenario."""
 
-from collections.abc import Iterable
+from collections.abc import Container
+from copy import deepcopy
 
 from uclens.features.editor import FeatureEditor
+from uclens.features.stamp import with_state
 from uclens.features.status import FeatureStatus
 from uclens.features.sync import notes_end
 from uclens.formats.gherkin.feature import Feature
@@ -21,8 +23,15 @@ def waiver_line(status: FeatureStatus, gap: str, reason: str = "") -> str:
     return f"# @uclens.waive: {name} — {why}"
 
 
-def waived(status: FeatureStatus, gaps: Iterable[str], reason: str) -> Feature:
-    editor = FeatureEditor(status.feature)
-    lines = (waiver_line(status, gap, reason) for gap in gaps)
+def waived(status: FeatureStatus, ids: Container[str], reason: str = "") -> Feature:
+    """Waive those of the ids that lack a scenario, and renew the stale waivers among them.
+
+    Either is for today's wording. The feature must be synced.
+    """
+    wanted = [key for key in [*status.gaps(status.missing), *status.stale_waivers] if key in ids]
+    editor, state = FeatureEditor(status.feature), deepcopy(status.feature.state)
+    lines = (waiver_line(status, key, reason) for key in wanted if key not in status.stale_waivers)
     editor.insert(notes_end(status.feature), list(filter(None, lines)))
-    return editor.read()
+    for known in (state.covered, state.uncovered):
+        known.update(status.goals.fingerprints(known.keys() & wanted))
+    return with_state(editor.read(), state) if wanted else status.feature

@@ -61,6 +61,11 @@ class Site:
         return re.sub(r"\\(.)", r"\1", found["title"]) if found else ""
 
     @property
+    def proves_nothing(self) -> bool:
+        """Tell a test that is still to be written, or is expected to fail. Reports show some as passed."""
+        return bool(re.match(r"(?:it|test)(?:\.\w+)*\.(?:todo|fail|fails|failing)\b", self.declaration))
+
+    @property
     def is_callable(self) -> bool:
         return bool(_CALLABLE.search(self.declaration)) and not _TYPE.match(self.declaration)
 
@@ -105,6 +110,12 @@ def _site(path: Path, lines: list[str], tag: CodeTag) -> Site:
         enclosing="" if at is None else _enclosing(lines, at),
         stated_version=version[1] if version else "",
     )
+
+
+def titles_in(text: str) -> set[str]:
+    """List the titles of the tests, and of their blocks, in a file of source code."""
+    found = (_TITLE.search(line[:1000]) for line in text.split("\n"))
+    return {re.sub(r"\\(.)", r"\1", match["title"]) for match in found if match}
 
 
 def tagged_names(text: str) -> set[tuple[tuple[str, str], str]]:

@@ -122,6 +122,10 @@ class Options(_Section):
         False, description="Write each scenario's id as a Gherkin tag too, for runners to report."
     )
     test_reports: Texts = Field([], description="Globs of the reports that conventions.test_command writes.")
+    not_code: Texts = Field([], description="Globs of files whose changes take no automated pass away.")
+    manual_since: str = Field(
+        "", description="A date or a git ref. People's passes from before it no longer count."
+    )
     severity: dict[str, Annotated[Severity, _ANY_CASE]] = Field(
         {}, description="A severity for each diagnostic code that should not have its usual one."
     )

@@ -69,6 +69,12 @@ def fold(text: str) -> str:
 
 
 @lru_cache(maxsize=4096)
+def letters(text: str) -> str:
+    """Keep what no spreadsheet changes of a text: its letters and digits, folded."""
+    return "".join(re.findall(r"[^\W_]", fold(text)))
+
+
+@lru_cache(maxsize=4096)
 def label(text: str) -> str:
     """The bare words of a label: `b. Phạm vi *(draft)*:` is `pham vi`."""
     words = _NUMBERING.sub("", fold(text[:120]).strip()).split("(")[0]

@@ -27,8 +27,15 @@ def _text(text: str) -> str:
 
 
 def markdown(standing: Standing, change: Change | None = None) -> str:
-    summary = summarise(standing.prds)
-    lines = [f"## {summary.answer}", "", summary.tally, ""]
+    summary = summarise(standing)
+    lines = [
+        f"## {_text(summary.answer)}",
+        "",
+        summary.tally,
+        "",
+        *(f"- {_text(line)}" for line in summary.basis),
+    ]
+    lines += [*_capped([f"- ❌ {_text(line)}" for line in standing.obstacles]), ""]
     lines += [
         f"| {' | '.join(marked(kind, name_of(kind)) for kind in KINDS)} |",
         "|--:" * len(KINDS) + "|",

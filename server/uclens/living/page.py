@@ -43,7 +43,7 @@ def page(standing: Standing) -> str:
     features = [feature for prd in standing.prds for _use_case, own in prd.use_cases for feature in own]
     return environment.get_template("page.html").render(
         standing=standing,
-        summary=summaries.summarise(standing.prds),
+        summary=summaries.summarise(standing),
         platforms=sorted({feature.ref.platform for feature in features} - {""}),
         language=current_language(),
         today=date.today().isoformat(),
@@ -78,8 +78,7 @@ def _texts() -> dict[str, str]:
     return {
         "title": _("From use cases to tests"),
         "made": _("Made on {date}"),
-        "commit": _("commit {commit}"),
-        "uncommitted": _("with changes that are not committed"),
+        "commit": _("at commit {commit}"),
         "totals": _("Requirements by verdict"),
         "more": _("and {count} more"),
         "everything": _("All use cases"),
@@ -100,7 +99,6 @@ def _texts() -> dict[str, str]:
         "reason": _("Reason"),
         "untested_part": _("No scenario for"),
         "tests": _("Tests"),
-        "no_result": _("No result yet."),
         "gone": _("This scenario was removed. Its results are kept in the ledger."),
         "design": _("Design items that no use case covers"),
         "orphans": _("Features with no use case"),

@@ -5,35 +5,20 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from uclens.commands.trace import FeatureTrace, PrdTrace
+from uclens.commands.trace import FeatureTrace, Standing
 from uclens.features.status import few
 from uclens.formats.documents.outline import UseCase
 from uclens.formats.gherkin.feature import Scenario
-from uclens.formats.ledger import RESULTS, Row
-from uclens.formats.result_words import result_meant
 from uclens.i18n import _, ngettext
+from uclens.results.evidence import Evidence
+from uclens.results.facts import Result
+from uclens.results.reasons import cause_of, when
 from uclens.results.verdicts import WORST_FIRST, RequirementVerdict, Verdict
 
 Kind = Verdict | Literal["waived"]
 Concern = Literal["failing", "undecided", "out-of-date", "not-covered", "not-run"]
 KINDS: tuple[Kind, ...] = (*WORST_FIRST, "waived")
 CONCERNS: tuple[Concern, ...] = ("failing", "undecided", "out-of-date", "not-covered", "not-run")
-
-
-class Result(NamedTuple):
-    """A scenario's last automated run, or its last test by hand."""
-
-    way: str
-    result: str
-    """`pass`, `fail`, or the ledger's own word."""
-    date: str
-    owner: str
-    message: str
-
-    def describe(self) -> str:
-        words = {"pass": _("passed"), "fail": _("failed"), "blocked": _("blocked")}
-        said = ", ".join(filter(None, (words.get(self.result, self.result), self.date, self.owner)))
-        return f"{self.way}: {said}" + (f" — {self.message}" if self.message else "")
 
 
 class Point(NamedTuple):
@@ -50,9 +35,14 @@ class Point(NamedTuple):
 class Summary:
     """Requirements count once for each platform that they have a feature for."""
 
+    standing: Standing
     totals: Counter[Kind] = field(default_factory=Counter)
     points: dict[Concern, list[Point]] = field(default_factory=lambda: {concern: [] for concern in CONCERNS})
     waivers: list[Point] = field(default_factory=list)
+    evidence: list[tuple[str, Evidence]] = field(default_factory=list)
+    """All of it, each with its scenario's id."""
+    by_hand: list[Result] = field(default_factory=list)
+    """For each requirement that passes only with a person's pass, the oldest of those."""
 
     @property
     def lists(self) -> list[tuple[Concern | Kind, list[Point]]]:
@@ -61,13 +51,15 @@ class Summary:
         return [(kind, points) for kind, points in every if points]
 
     @property
-    def is_ready(self) -> bool:
-        """As `check --require-passing` has it."""
-        return not any(points for concern, points in self.points.items() if concern != "undecided")
-
-    @property
     def answer(self) -> str:
-        if not self.is_ready:
+        if part := self.standing.part:
+            message = (
+                _("Everything in {part} passes")
+                if self.standing.is_ready
+                else _("Not everything in {part} passes")
+            )
+            return message.format(part=part)
+        if not self.standing.is_ready:
             return _("Not ready to release")
         if count := len(self.points["undecided"]):
             message = ngettext(
@@ -86,6 +78,35 @@ class Summary:
             passing=self.totals["passing"], count=counted, questions=len(self.points["undecided"])
         )
 
+    @property
+    def basis(self) -> list[str]:
+        """Say what the answer rests on, and what else stands in its way."""
+        runs = [
+            own.result
+            for _id, own in self.evidence
+            if own.result.is_automated and own.result.at and not own.lapse
+        ]
+        earlier = sum(own.lapse == "code" for _id, own in self.evidence)
+        lines = [_("No test has run on this code here.")]
+        if runs:
+            lines = [_("The tests last ran: {when}.").format(when=when(max(runs, key=lambda run: run.order)))]
+        if earlier:
+            lines.append(
+                _("Scenarios that passed only earlier, on other code: {count}.").format(count=earlier)
+            )
+        if days := sorted(result.day or _("no date") for result in self.by_hand):
+            message = _("Requirements that rest on people's passes: {count}, from {first} to {last}.")
+            lines.append(message.format(count=len(days), first=days[0], last=days[-1]))
+        blocked = [sc_id for sc_id, own in self.evidence if own.counts_as("blocked")]
+        flaky = [sc_id for sc_id, own in self.evidence if own.counts_as("pass") and own.result.is_flaky]
+        lines += [_("Blocked: {ids}.").format(ids=few(blocked))] if blocked else []
+        lines += (
+            [_("Flaky, as they failed and then passed on the same code: {ids}.").format(ids=few(flaky))]
+            if flaky
+            else []
+        )
+        return lines
+
 
 def anchor(*names: str) -> str:
     return "-".join(filter(None, names)).replace(":", "-")
@@ -95,21 +116,23 @@ def anchor_of(feature: FeatureTrace, name: str = "") -> str:
     return anchor(feature.ref.use_case.id, feature.ref.platform, name)
 
 
-def results_of(feature: FeatureTrace, row: Row) -> list[Result]:
-    failure = feature.failure_of(row)
-    ways = {
-        "dev_selftest": (_("Automated test"), "", failure.describe() if failure else ""),
-        "qc_status": (_("Manual test"), row.get("qc_owner"), row.get("qc_blocked_by")),
+def describe(evidence: Evidence) -> str:
+    result = evidence.result
+    words = {
+        "pass": _("passed"),
+        "fail": _("failed"),
+        "blocked": _("blocked"),
+        "not_run": _("not run"),
+        "unclear": _("unclear"),
     }
-    return [
-        Result(ways[column][0], result_meant(value) or value, row.get(RESULTS[column]), *ways[column][1:])
-        for column, value in row.results.items()
-    ]
+    way = _("Automated test") if result.is_automated else _("Manual test")
+    said = f"{way}: {words[result.outcome]}, {when(result)}"
+    return " — ".join(filter(None, (said, cause_of(result))))
 
 
-def summarise(prds: list[PrdTrace]) -> Summary:
-    summary = Summary()
-    for prd in prds:
+def summarise(standing: Standing) -> Summary:
+    summary = Summary(standing)
+    for prd in standing.prds:
         for use_case, features in prd.use_cases:
             if not features:
                 summary.totals["not-covered"] += len(prd.requirements_of(use_case))
@@ -138,6 +161,16 @@ def _add(summary: Summary, feature: FeatureTrace) -> None:
         summary.points[concern].append(Point(anchor_of(feature, name), place, text, details))
     for own in (own for own in requirements if own.verdict == "waived"):
         summary.waivers.append(Point(anchor_of(feature, own.goal.id), place, _worded(own), (own.reason,)))
+    evidence = feature.verdicts.evidence
+    for scenario, found in evidence.items():
+        summary.evidence += [(f"{feature.ref.use_case.id}-{scenario.id}", own) for own in found]
+    for own in (own for own in requirements if own.verdict == "passing"):
+        passes = [
+            next(one.result for one in evidence[scenario] if one.counts_as("pass"))
+            for scenario in own.scenarios
+        ]
+        if manual := [result for result in passes if not result.is_automated]:
+            summary.by_hand.append(min(manual, key=lambda result: result.day))
 
 
 def _worded(own: RequirementVerdict) -> str:
@@ -151,8 +184,12 @@ def _points(feature: FeatureTrace) -> Iterator[tuple[Concern, str, str, tuple[st
         return
     for row in feature.rows:
         if feature.verdict_of(row) == "failing":
-            failures = (result.describe() for result in results_of(feature, row) if result.result == "fail")
+            failures = (describe(own) for own in feature.evidence_of(row) if own.counts_as("fail"))
             yield "failing", f"SC{row.number}", feature.title_of(row), tuple(failures)
+        elif feature.verdict_of(row) == "not-covered":
+            yield "not-covered", f"SC{row.number}", feature.title_of(row), (feature.why(row),)
+    for key in status.stale_waivers:
+        yield "out-of-date", key, _worded(verdicts.requirements[key]), (verdicts.requirements[key].why,)
     for note in status.feature.notes["question"]:
         yield "undecided", "", note.remark or note.about, ()
     if behind := verdicts.having("out-of-date"):
@@ -172,8 +209,13 @@ def _points(feature: FeatureTrace) -> Iterator[tuple[Concern, str, str, tuple[st
     if not (verdicts.scenarios or verdicts.requirements):
         yield "not-covered", "", _("No scenarios yet."), ()
     if waiting := verdicts.having("not-run"):
-        message = _("Scenarios with no result: {count} of {all}.")
-        yield "not-run", "", message.format(count=len(waiting), all=len(verdicts.scenarios)), ()
+        message = _("Scenarios with no result that counts: {count} of {all}.")
+        yield (
+            "not-run",
+            "",
+            message.format(count=len(waiting), all=len(verdicts.scenarios)),
+            (verdicts.why[waiting[0]],),
+        )
 
 
 def _names(scenarios: list[Scenario]) -> str:

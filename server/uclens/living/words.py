@@ -27,7 +27,7 @@ def meaning_of(kind: Kind | Concern) -> str:
         "undecided": _("The PRD leaves a question open."),
         "out-of-date": _("The requirement changed after its scenarios were written."),
         "not-covered": _("No scenario tests it, or some part of it."),
-        "not-run": _("It has scenarios, but no result for their present text."),
+        "not-run": _("It has scenarios, but no result for their present text and code."),
         "passing": _("All its scenarios were tested, and passed."),
         "waived": _("A person decided that it needs no scenario."),
     }[kind]

@@ -52,8 +52,9 @@ def _quick_fix(session: Session, finding: FileDiagnostic, fix: Fix) -> types.Cod
     action = types.CodeAction(
         fix.title, kind=types.CodeActionKind.QuickFix, diagnostics=[to_diagnostic(session, finding)]
     )
-    if fix.waives and session.is_extension:
-        action.command = _command(fix.title, "uclens.waive", {"uri": session.uri(path), "ids": [fix.waives]})
+    if fix.waives and (session.is_extension or not fix.span):
+        argument: dict[str, object] = {"uri": session.uri(path), "ids": [fix.waives]}
+        action.command = _command(fix.title, fix.command or "uclens.waive", argument)
     elif fix.span:
         place = session.location(path, fix.span).range
         if fix.lines > 1:
@@ -67,7 +68,7 @@ def _quick_fix(session: Session, finding: FileDiagnostic, fix: Fix) -> types.Cod
         asked = {"uri": session.uri(path), "ucId": fix.uc_id, "question": fix.question}
         action.command = _command(fix.title, fix.command, asked)
     elif fix.uc_id:
-        argument: dict[str, object] = {
+        argument = {
             "uri": session.uri(prd_path_of(session, path)),
             "ucId": fix.uc_id,
             "platform": fix.platform,

@@ -1,4 +1,4 @@
-"""Follows the tags in code, and offers new test reports. It waits for a pause, and reads on a thread."""
+"""Follows the code and its tags, and offers new test reports. It waits for a pause, and reads on a thread."""
 
 import asyncio
 from contextlib import suppress
@@ -12,6 +12,7 @@ from uclens.project.walk import is_passed_over
 
 REPORT_SUFFIXES = ("xml", "json", "ndjson")
 _CODE_PAUSE = 0.3
+_POLL_PAUSE = 3.0
 _REPORT_PAUSE = 2.0
 """Enough for a runner to finish its files, and for `uclens test` in a terminal to record them."""
 
@@ -27,7 +28,7 @@ class CodeAndReports:
         self._offer: asyncio.TimerHandle | None = None
 
     def changed(self, paths: list[Path]) -> None:
-        if sources := set(filter(is_source, paths)):
+        if sources := {path for path in paths if ".git" not in path.parts or path.name == "index"}:
             if not self._sources:
                 self._session.spawn(self._read_code())
             self._sources |= sources
@@ -42,15 +43,33 @@ class CodeAndReports:
         async with self._reading:
             paths, self._sources = self._sources, set()
             for project in list(self._session.projects.known.values()):
-                own = {path for path in paths if self._is_in(project, path)}
+                inside = [path for path in paths if path.is_relative_to(project.root)]
+                own = {path for path in inside if is_source(path) and self._is_in(project, path)}
                 if own and project.code:
                     project.code = await asyncio.to_thread(project.code.with_changes, own)
+                may_be_code = any(path.name == "index" for path in paths) or not all(
+                    map(project.ignored.hides, inside)
+                )
+                if (may_be_code and await self._session.read_code_state(project)) or own:
                     self._session.changed()
+
+    async def poll(self) -> None:
+        """Look at the code now and then, for an editor that tells of no change on disk."""
+        while True:
+            await asyncio.sleep(_POLL_PAUSE)
+            for project in list(self._session.projects.known.values()):
+                with suppress(InputError):
+                    known = project.records.version
+                    project.records.refresh()
+                    if project.records.runs().all:
+                        await self._session.read_code_state(project)
+                    if project.records.version is not known:
+                        self._session.projects.refresh()
+                        self._session.changed()
 
     def _is_in(self, project: Project, path: Path) -> bool:
         return (
-            path.is_relative_to(project.root)
-            and not is_passed_over(project.root, path, project.ignored)
+            not is_passed_over(project.root, path, project.ignored)
             and self._session.projects.of(path) is project
         )
 

@@ -21,6 +21,7 @@ NAMES = (
     "takeSuggestion",
     "markReviewed",
     "waive",
+    "renewWaiver",
     "answer",
     "livingReport",
     "export",

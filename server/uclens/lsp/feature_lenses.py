@@ -9,7 +9,6 @@ from uclens.features.status import FeatureStatus, few
 from uclens.formats.gherkin.feature import Scenario
 from uclens.i18n import _
 from uclens.lsp.session import Session
-from uclens.project.failures import failure_of
 from uclens.project.feature_ref import FeatureRef, ref_of_feature
 from uclens.project.project import Project
 from uclens.results.verdicts import marked
@@ -36,10 +35,8 @@ def in_feature(session: Session, project: Project, path: Path) -> Iterator[Lens]
             yield from _to_review(uri, scenario, flags[scenario.line])
         elif scenario.number:
             yield scenario.line, _("Mark…"), "uclens.mark", {"uri": uri, "scId": scenario.id}
-        if verdict != "not-run":
-            failure = failure_of(project, ref.platform, scenario, verdicts.rows.get(scenario))
-            detail = short(failure.message) if failure else ""
-            yield scenario.line, ": ".join(filter(None, (marked(verdict), detail))), "", {}
+        if (remark := short(verdicts.remark(scenario))) or verdict != "not-run":
+            yield scenario.line, ": ".join(filter(None, (marked(verdict), remark))), "", {}
 
 
 def _to_review(uri: str, scenario: Scenario, changed: str) -> Iterator[Lens]:
@@ -78,8 +75,8 @@ def to_review_first(uri: str, status: FeatureStatus) -> dict[str, Any]:
     """The place of the first scenario to review, when that is what the state names."""
     if status.state != "needs-review":
         return {}
-    scenario, _note = status.feature.flagged()[0]
-    return {"uri": uri, "line": scenario.line}
+    lines = [scenario.line for scenario, _note in status.feature.flagged()]
+    return {"uri": uri, "line": lines[0] if lines else status.waiver_of(status.stale_waivers[0]).line}
 
 
 def for_the_deleted(

@@ -13,6 +13,7 @@ from uclens.i18n import _
 from uclens.lsp.buffer import escaped, path_of
 from uclens.lsp.session import Session
 from uclens.project.project import Project
+from uclens.results.reasons import cause_of
 from uclens.results.verdicts import marked
 
 _MOST_SCENARIOS = 20
@@ -31,8 +32,9 @@ def register(session: Session) -> None:
             if paragraphs := _on_heading(session, project, path, line):
                 return _hover(session, path, whole_line(session.lines(path), line), paragraphs)
             subject = subject_at(project, path, line, session.column(path, params.position))
-            if subject and not subject.title and any(found.failure for found in subject.scenarios):
-                return _hover(session, path, subject.span, _scenario(subject.scenarios[0]).split("\n"))
+            if subject and not subject.title and any(map(_results, subject.scenarios)):
+                found = subject.scenarios[0]
+                return _hover(session, path, subject.span, [_scenario(found), *_results(found)])
             if subject and subject.title:
                 return _hover(session, path, subject.span, _on_id(subject))
         return None
@@ -69,7 +71,7 @@ def _on_heading(session: Session, project: Project, path: Path, line: int) -> li
 
 
 def _on_id(subject: Subject) -> list[str]:
-    names = list(map(_scenario, subject.scenarios))
+    names = ["\n".join([_scenario(found), *_results(found)]) for found in subject.scenarios]
     listing = "\n".join(names if len(names) <= _MOST_SCENARIOS else [*names[:_MOST_SCENARIOS], "…"])
     if subject.is_requirement:
         listing = _("Covered by:") + f"\n{listing}" if names else _("No scenario covers it yet.")
@@ -81,5 +83,12 @@ def _on_id(subject: Subject) -> list[str]:
 
 
 def _scenario(found: Found) -> str:
-    line = f"• {found.ref.platform} {found.scenario.id}: {found.scenario.name} — {marked(found.verdict)}"
-    return f"{line}\n{failure.describe()}" if (failure := found.failure) else line
+    return f"• {found.ref.platform} {found.scenario.id}: {found.scenario.name} — {marked(found.verdict)}"
+
+
+def _results(found: Found) -> list[str]:
+    """Say what a scenario's verdict rests on, if it has any result."""
+    verdicts = found.ref.verdicts()
+    evidence = verdicts.evidence.get(found.scenario, [])
+    causes = [cause_of(own.result) for own in evidence if own.result.outcome in ("fail", "blocked")]
+    return [*filter(None, causes), verdicts.why[found.scenario]] if evidence else []

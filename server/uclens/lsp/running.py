@@ -98,6 +98,7 @@ class Commands:
         if name in ("test", "results", "sync"):
             # Not every editor tells of changes in code.
             project.code = await asyncio.to_thread(scan_code, project.root)
+            await session.read_code_state(project)
         files = [path, *filter(None, map(path_of, argument.uris))]
         if name == "test":
             return await self.testing.test(files, editor, yes=argument.yes)

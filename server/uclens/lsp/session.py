@@ -37,6 +37,7 @@ class Session:
     def __init__(self, server: LanguageServer) -> None:
         self.server = server
         self.projects = Projects([])
+        self.projects.reads_code = False
         self.documents: dict[Path, OpenBuffer] = {}
         self.units = Units("utf-16")
         self.is_extension = False
@@ -61,6 +62,7 @@ class Session:
         self._redraw: asyncio.TimerHandle | None = None
         self._scans: dict[Project, asyncio.Task[None]] = {}
         self._unread_code: set[Project] = set()
+        self._fingerprinting = asyncio.Lock()
         self._tasks: set[asyncio.Task[Any]] = set()
 
     def start(self, params: types.InitializeParams) -> None:
@@ -175,11 +177,20 @@ class Session:
                 if project.code is None or project in self._unread_code:
                     self._unread_code.discard(project)
                     project.code = await asyncio.to_thread(scan_code, project.root)
+                await self.read_code_state(project)
                 self.changed()
 
         if earlier is None or again:
             self._scans[project] = self.spawn(run())
         return self._scans[project]
+
+    async def read_code_state(self, project: Project) -> bool:
+        """Fingerprint the code on a thread, and tell whether it has changed."""
+        async with self._fingerprinting:
+            code = None
+            with suppress(InputError):
+                code = await asyncio.to_thread(project.records.rules().read)
+            return project.records.set_code(code)
 
     async def indexed(self, project: Project) -> None:
         await asyncio.shield(self.index(project))

@@ -8,23 +8,15 @@ from typing import cast
 from lsprotocol import types
 
 from uclens.lsp.buffer import OpenBuffer, path_of
-from uclens.lsp.code_and_reports import REPORT_SUFFIXES, CodeAndReports
+from uclens.lsp.code_and_reports import CodeAndReports
 from uclens.lsp.parent import when_editor_ends
 from uclens.lsp.protocol import Protocol
 from uclens.lsp.session import Session
-from uclens.project.code_index import SOURCE_SUFFIXES
 from uclens.project.index import MARKDOWN
 from uclens.project.lock import RUN_FOLDER
 from uclens.project.walk import is_passed_over
 
-_WATCHED = (
-    "**/*.{md,markdown,feature,tsv,jsonl}",
-    "**/.agent/project-context.yaml",
-    "**/.gitignore",
-    "**/.git/info/exclude",
-    "**/*.{" + ",".join(SOURCE_SUFFIXES + REPORT_SUFFIXES) + "}",
-)
-_READ = (*MARKDOWN, ".feature", ".tsv", ".yaml")
+_READ = (*MARKDOWN, ".feature", ".tsv", ".yaml", ".jsonl")
 
 
 def register(session: Session) -> None:
@@ -43,12 +35,15 @@ def register(session: Session) -> None:
     @server.feature(types.INITIALIZED)
     def initialized(_params: types.InitializedParams) -> None:
         if editor_watches():
-            watchers = [types.FileSystemWatcher(pattern) for pattern in _WATCHED]
-            # A folder that is moved or deleted is reported alone, without the files in it.
-            watchers.append(types.FileSystemWatcher("**/*", types.WatchKind.Create | types.WatchKind.Delete))
+            # Any file that git tracks may be code. A folder that is moved or deleted is reported alone.
+            watchers = [
+                types.FileSystemWatcher(pattern) for pattern in ("**/*", "**/.git/{index,info/exclude}")
+            ]
             options = types.DidChangeWatchedFilesRegistrationOptions(watchers)
             registration = types.Registration("files", types.WORKSPACE_DID_CHANGE_WATCHED_FILES, options)
             server.client_register_capability(types.RegistrationParams([registration]))
+        else:
+            session.spawn(code_and_reports.poll())
 
     @server.feature(types.TEXT_DOCUMENT_DID_OPEN)
     def did_open(params: types.DidOpenTextDocumentParams) -> None:
@@ -108,9 +103,7 @@ def register(session: Session) -> None:
 
 
 def _follow(session: Session, events: list[tuple[Path, types.FileChangeType]]) -> None:
-    ours = [
-        (path, kind) for path, kind in events if path.suffix.lower() in _READ or path.match("reviews/*.jsonl")
-    ]
+    ours = [(path, kind) for path, kind in events if path.suffix.lower() in _READ]
     for path, _kind in ours:
         session.projects.files.forget(path)
     if any(_changes_a_tree(session, path, kind) for path, kind in events):
@@ -121,7 +114,10 @@ def _follow(session: Session, events: list[tuple[Path, types.FileChangeType]]) -
         session.spawn(_forget_after(session, scans, deleted))
     if ours:
         session.projects.refresh()
-        if any(kind != types.FileChangeType.Changed or path.suffix != ".tsv" for path, kind in ours):
+        if any(
+            path.suffix != ".jsonl" and (kind != types.FileChangeType.Changed or path.suffix != ".tsv")
+            for path, kind in ours
+        ):
             session.rescan()
         session.changed()
 
@@ -134,7 +130,7 @@ def _is_private(path: Path) -> bool:
 def _changes_a_tree(session: Session, path: Path, kind: types.FileChangeType) -> bool:
     """It may be a folder, or git's rules of what to ignore, whose files have no suffix."""
     if not path.suffix:
-        return True
+        return kind != types.FileChangeType.Changed or path.name in (".gitignore", "exclude")
     if kind == types.FileChangeType.Deleted:
         return _was_a_folder(session, path)
     # Unlike `Path.is_dir`, this raises for no name.

@@ -14,7 +14,7 @@ from uclens.i18n import _
 from uclens.lsp.editor import Editor
 from uclens.lsp.session import Session
 from uclens.project.project import Project
-from uclens.runs.recording.reports import Recording
+from uclens.runs.recording.ledgers import Recording
 from uclens.runs.recording.summary import results_report, totals
 
 

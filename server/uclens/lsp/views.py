@@ -13,10 +13,10 @@ from uclens.errors import InputError
 from uclens.formats.documents.document import Document
 from uclens.formats.documents.outline import UseCase
 from uclens.formats.gherkin.feature import Scenario
+from uclens.formats.ledger import Ledger, Row
 from uclens.i18n import _, current_language
 from uclens.lsp.buffer import path_of
 from uclens.lsp.session import Session
-from uclens.project.failures import failure_of
 from uclens.project.feature_ref import FeatureRef, existing_refs
 from uclens.project.index import MARKDOWN
 from uclens.project.project import Project
@@ -94,14 +94,18 @@ def _use_case(
 
 
 def _feature(session: Session, ref: FeatureRef) -> dict[str, Any]:
-    verdicts = ref.verdicts()
+    verdicts, rows = ref.verdicts(), {}
+    with suppress(InputError):
+        rows = {row.number: row for row in (ref.ledger() or Ledger()).rows}
     node: dict[str, Any] = {
         "uri": session.uri(ref.feature_path),
         "platform": ref.platform,
         "verdict": verdicts.feature,
         "state": "invalid",
         "detail": _("cannot be read"),
-        "scenarios": [_scenario(ref, verdicts, scenario) for scenario in verdicts.scenarios],
+        "scenarios": [
+            _scenario(verdicts, scenario, rows.get(scenario.number)) for scenario in verdicts.scenarios
+        ],
     }
     with suppress(InputError):
         if status := ref.status():
@@ -109,14 +113,14 @@ def _feature(session: Session, ref: FeatureRef) -> dict[str, Any]:
     return node
 
 
-def _scenario(ref: FeatureRef, verdicts: Verdicts, scenario: Scenario) -> dict[str, Any]:
-    row = verdicts.rows.get(scenario)
-    failure = failure_of(ref.project, ref.platform, scenario, row)
+def _scenario(verdicts: Verdicts, scenario: Scenario, row: Row | None) -> dict[str, Any]:
+    failure = verdicts.failure(scenario)
     return {
         "id": scenario.id if scenario.number else "",
         "name": scenario.name,
         "line": scenario.line,
         "status": (row.get("status") or None) if row else None,
         "verdict": verdicts.scenarios[scenario],
+        "why": verdicts.why[scenario],
         "failure": {"message": failure.message, "line": failure.line} if failure else None,
     }

@@ -33,6 +33,8 @@ async def write(name: str, argument: Argument, path: Path, editor: Editor) -> An
         title = _("Waive {id} on this platform").format(id=few(argument.ids))
         reason = await editor.type_in(title, _("Why does it need no scenario here?"))
         run = await waive(projects, path, argument.ids, reason, editor)
+    elif name == "renewWaiver":
+        run = await waive(projects, path, argument.ids, "", editor)
     elif name in CODE_COMMANDS:
         command: Any = "generate-code" if name == "generateCode" else "dev-gen-test"
         options = CodeOptions(

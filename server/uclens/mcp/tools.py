@@ -110,12 +110,15 @@ class Tools:
         with self._call() as host:
             return _json({"prds": [prd.as_json() for prd in trace(host.projects, [host.inside(path)])]})
 
-    async def results(self, reports: list[str], platform: Platform | None = None) -> str:
-        """Record the results in a runner's reports: JUnit XML, Cucumber JSON or Messages, behave's JSON."""
+    async def results(self, reports: list[str], platform: Platform | None = None, rerun: bool = False) -> str:
+        """Record the results in a runner's reports: JUnit XML, Cucumber JSON or Messages, behave's JSON.
+
+        Record them before you change the code again. With `rerun`, they replace earlier runs of their tests.
+        """
         with self._call() as host:
             near = host.projects.of_folder(host.root)
             recording = await record_results(
-                host.projects, list(map(host.inside, reports)), platform, near, host
+                host.projects, list(map(host.inside, reports)), platform, near, host, rerun=rerun
             )
             return _json(recording.as_json())
 

@@ -1,22 +1,27 @@
 """The tags in a project's source code, by use case."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable
+from functools import cached_property
 from pathlib import Path
 
-from uclens.formats.code_sites import Site, read_sites
+from uclens.formats.code_sites import Site, read_sites, titles_in
 from uclens.formats.ids import uc_key
+from uclens.formats.reports.report import ReportedTest
 from uclens.project.tagged_code import code_texts
 from uclens.project.walk import Ignored, walk
 
 SOURCE_SUFFIXES = (
     "py", "js", "jsx", "cjs", "mjs", "ts", "tsx", "cts", "mts", "java", "kt", "go", "rb", "php", "cs", "dart",
-    "swift", "rs", "vue", "svelte", "scala", "ex", "exs", "c", "cc", "cpp", "m",
+    "swift", "rs", "vue", "svelte", "scala", "ex", "exs", "c", "cc", "cpp", "m", "h", "hpp", "clj", "cljs",
+    "erl", "fs", "groovy", "hs", "jl", "lua", "ml", "pl", "r", "robot", "sol", "vb", "zig",
 )  # fmt: skip
+_ENDINGS = tuple(f".{suffix}" for suffix in SOURCE_SUFFIXES)
 
 
-def is_source(path: Path) -> bool:
-    return path.suffix[1:].lower() in SOURCE_SUFFIXES
+def is_source(path: Path | str) -> bool:
+    return str(path).lower().endswith(_ENDINGS)
 
 
 class CodeIndex:
@@ -28,6 +33,7 @@ class CodeIndex:
         self._folders = {
             folder for parent in {path.parent for path in files} for folder in (parent, *parent.parents)
         }
+        self._texts: dict[str, list[str]] = {}
         self._by_use_case: dict[tuple[str, str], list[Site]] = defaultdict(list)
         for path in sorted(path for path, sites in files.items() if sites):
             for site in files[path]:
@@ -39,6 +45,40 @@ class CodeIndex:
 
     def sites(self, uc_id: str, folder: Path) -> list[Site]:
         return [site for site in self._by_use_case.get(uc_key(uc_id), ()) if site.path.is_relative_to(folder)]
+
+    def is_plain(self, test: ReportedTest) -> bool:
+        """Tell a test that stands in the source by itself, and so is no run of a scenario with its name."""
+        if test.name.startswith("test_"):
+            texts = [text for name in test.group.split(".") for text in self._modules(name)]
+            definition = f"def {test.name.partition('[')[0]}("
+            # What stands between a function and the blank line above it is its decorators.
+            own = [
+                text.partition(definition)[0].rpartition("\n\n")[2] for text in texts if definition in text
+            ]
+            if own or not texts:
+                return any("scenario(" not in above for above in own)
+            return not any("bdd" in text or "scenarios(" in text for text in texts)
+        if any(is_source(place) and ".feature" not in place for place in (test.file, test.group)):
+            return True
+        return any(
+            test.name in titles and (not test.group or test.group in titles) for titles in self._titles
+        )
+
+    def _modules(self, name: str) -> list[str]:
+        if name not in self._texts:
+            paths = [path for path in self._files if path.name == f"{name}.py"]
+            self._texts[name] = [text for _path, text in code_texts(paths, self._root)]
+        return self._texts[name]
+
+    @cached_property
+    def _titles(self) -> list[set[str]]:
+        """Those of the tests and their blocks, for each file of tests that loads no feature."""
+        paths = [
+            path
+            for path in self._files
+            if re.search("test|spec", path.relative_to(self._root).as_posix(), re.I)
+        ]
+        return [titles_in(text) for _path, text in code_texts(paths, self._root) if ".feature" not in text]
 
     def with_changes(self, paths: set[Path]) -> "CodeIndex":
         kept = {path: sites for path, sites in self._files.items() if path not in paths}

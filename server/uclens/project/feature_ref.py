@@ -10,6 +10,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import TypeVar
 
+from uclens.codes import Code
+from uclens.diagnostics import Diagnostic, Span
 from uclens.errors import InputError
 from uclens.features.goal_reader import goals_with_design
 from uclens.features.goals import CoverageGoals
@@ -28,10 +30,13 @@ from uclens.project.files import shown
 from uclens.project.index import identity, ledger_identity
 from uclens.project.project import Project
 from uclens.project.services import UNROUTED, service_for
+from uclens.results.evidence import FeatureEvidence
 from uclens.results.tagged_code import FeatureCode
 from uclens.results.verdicts import Verdicts, verdicts_of, without_a_feature
 
 _File = TypeVar("_File", Feature, Ledger)
+_EMPTY = Ledger()
+_UNREADABLE = Ledger(diagnostics=(Diagnostic(Code.MALFORMED_FILE, Span(0, 0, 0), ""),))
 
 
 @dataclass(frozen=True)
@@ -81,19 +86,36 @@ class FeatureRef:
         return last
 
     def verdicts(self, status: FeatureStatus | None = None) -> Verdicts:
-        """The last ones hold while the status, the ledger and the code do. A damaged file proves nothing."""
-        ledger = None
+        """The last ones hold while the status, the ledger, the tags and the records do."""
+        ledger = _UNREADABLE
         with suppress(InputError):
             status = status or self.status()
-            ledger = self.ledger()
+            ledger = self.ledger() or _EMPTY
         if status is None:
             return without_a_feature(self.goals())
-        sources = status.covering, ledger, self.project.code
+        sources = status.covering, ledger, self.project.code, self.project.records.version
         last = self.project.verdicts.get(self.feature_path)
         if last is None or not all(map(operator.is_, last[0], sources)):
-            last = sources, verdicts_of(status, ledger or Ledger(), self.code())
+            last = sources, verdicts_of(self.evidence(status, ledger), self.code())
             self.project.verdicts[self.feature_path] = last
         return last[1]
+
+    def evidence(self, status: FeatureStatus, ledger: Ledger) -> FeatureEvidence:
+        return FeatureEvidence(
+            status, self.platform, self.service, ledger, self.project.records, self._status_of
+        )
+
+    def _status_of(self, uc_id: str) -> FeatureStatus | None:
+        with suppress(InputError):
+            path = self.project.index.features_of(self.prd_path, uc_id).get(self.platform)
+            return other.status() if path and (other := ref_of_feature(self.project, path)) else None
+        return None
+
+    @property
+    def service(self) -> str:
+        """Its code's folder from the root, or nothing where the settings route it nowhere."""
+        folder = self.code_folder if self.project.settings.services else None
+        return self.project.relative(folder) if folder else ""
 
     @cached_property
     def code_folder(self) -> Path | None:

@@ -1,14 +1,13 @@
 """What git knows of a merge that is under way, and of what changed when. Without git, it knows nothing."""
 
 import io
-import math
 import os
+import re
 import shutil
 import subprocess
 import sys
 import tempfile
 from collections.abc import Iterable
-from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,6 +16,11 @@ from uclens.formats.text import one_line, with_lf
 from uclens.i18n import _
 
 _SECONDS = 60
+_SETTINGS = (
+    "core.fsmonitor=false", f"core.hooksPath={os.devnull}", "protocol.allow=never",
+    "core.splitIndex=false", "core.safecrlf=false",
+)  # fmt: skip
+"""A repository's own must not have git start a program, write beside an index, or refuse a file."""
 _SUFFIXES = (".feature", ".tsv")
 _PLAIN_FILE = "100"
 """How the mode of a file starts that is neither a link nor a submodule."""
@@ -35,60 +39,57 @@ class Merge(NamedTuple):
     """Empty where git keeps no record of that."""
 
 
-class CommitTimes:
-    """Tells a feature that changed from one that was merely checked out."""
+class Move(NamedTuple):
+    """An entry of HEAD's reflog."""
 
-    def __init__(self, folder: Path) -> None:
-        self._folder = folder
-
-    def is_as_committed_by(self, path: Path, moment: float) -> bool:
-        return path in self._clean and (self._head_time <= moment or self._time_of(path) <= moment)
-
-    @cached_property
-    def _clean(self) -> set[Path]:
-        names = _git(self._folder, "diff", "--name-only", "--relative", "--no-renames", "-z", "HEAD")
-        if names is None:
-            return set()
-        changed = {self._folder / name for name in names.decode(errors="replace").split("\0")}
-        return _blobs_in(self._folder, "HEAD").keys() - changed
-
-    @cached_property
-    def _head_time(self) -> float:
-        return self._time_of(self._folder)
-
-    def _time_of(self, path: Path) -> float:
-        command = ("--literal-pathspecs", "log", "-1", "--no-show-signature", "--format=%ct", "--", str(path))
-        return float(_git(self._folder, *command) or math.inf)
+    time: int
+    commit: str
+    kind: str
+    """Such as `clone`, `checkout`, `commit` or `reset`."""
 
 
-class Commit(NamedTuple):
-    """The one that is checked out."""
+def moves_of_head(folder: Path) -> list[Move]:
+    """List them with the oldest first."""
+    log = run_git(
+        folder, "log", "--walk-reflogs", "--no-show-signature", "--date=unix", "--format=%H %gd %gs"
+    )
+    entries = re.findall(r"(?m)^(\w+) \S*@\{(\d+)\} ?(\w*)", (log or b"").decode(errors="replace"))
+    return [Move(int(time), commit, kind) for commit, time, kind in reversed(entries)]
 
-    name: str
-    has_changes: bool
+
+def commit_named(folder: Path, ref: str) -> str:
+    """Give a commit's short hash, or nothing if there is no such commit."""
+    name = run_git(
+        folder, "rev-parse", "--short", "--verify", "--quiet", "--end-of-options", f"{ref}^{{commit}}"
+    )
+    return (name or b"").decode().strip()
 
 
-def present_commit(folder: Path) -> Commit | None:
-    name = _git(folder, "rev-parse", "--short", "HEAD")
-    return Commit(name.decode().strip(), bool(_changed_since(folder, "HEAD"))) if name else None
+def commit_time(folder: Path, ref: str) -> int:
+    """Give 0 if there is no such commit."""
+    name = commit_named(folder, ref)
+    return int(run_git(folder, "log", "-1", "--no-show-signature", "--format=%ct", name) or 0) if name else 0
+
+
+def text_of(folder: Path, blob: str) -> str | None:
+    return _texts(folder, [blob]).get(blob)
 
 
 def user_name(folder: Path) -> str:
     """Empty where git knows none."""
-    return (_git(folder, "config", "user.name") or b"").decode(errors="replace").strip()
+    return (run_git(folder, "config", "user.name") or b"").decode(errors="replace").strip()
 
 
 def texts_before(folder: Path, ref: str, suffixes: tuple[str, ...]) -> dict[Path, str | None]:
     """Each file that has changed since this branch left `ref`, as it was. None for one that is new."""
-    base = _git(folder, "merge-base", "--end-of-options", ref, "HEAD")
+    base = run_git(folder, "merge-base", "--end-of-options", ref, "HEAD")
     if base is None:
         message = _("git knows no commit that “{ref}” and this branch share; in CI, fetch the whole history")
         raise InputError(message.format(ref=one_line(ref)))
     commit = base.decode().strip()
     new = _names(folder, "ls-files", "--others", "--exclude-standard", "-z")
-    changed = [
-        path for path in sorted(_changed_since(folder, commit) | new) if path.name.lower().endswith(suffixes)
-    ]
+    edited = _names(folder, "diff", "--name-only", "--relative", "--no-renames", "-z", commit, "--")
+    changed = [path for path in sorted(edited | new) if path.name.lower().endswith(suffixes)]
     blobs = {
         path: blob
         for path, (_mode, _kind, blob) in _entries(folder, "ls-tree", "-r", "-z", commit, suffixes=suffixes)
@@ -105,21 +106,19 @@ def earlier_texts(folder: Path, paths: list[Path], since_added: list[Path]) -> l
     if not paths or not since_added or not set(since_added) <= _blobs_in(folder, "HEAD").keys():
         return []
     log = ("--literal-pathspecs", "log", "--no-show-signature", "--no-renames")
-    added = _git(folder, *log, "-1", "--diff-filter=A", "--format=%H", "--", *map(str, since_added)) or b""
+    added = run_git(folder, *log, "-1", "--diff-filter=A", "--format=%H", "--", *map(str, since_added)) or b""
     as_blobs = ("--raw", "--no-abbrev", "--diff-filter=M", "--", *map(str, paths))
-    committed = _git(folder, *log, "--format=", f"{added.decode().strip()}..HEAD", *as_blobs) or b""
-    uncommitted = _git(folder, "--literal-pathspecs", "diff", "HEAD", *as_blobs) or b""
+    committed = run_git(folder, *log, "--format=", f"{added.decode().strip()}..HEAD", *as_blobs) or b""
+    uncommitted = run_git(folder, "--literal-pathspecs", "diff", "HEAD", *as_blobs) or b""
     changes = (committed + uncommitted).decode(errors="replace").split("\n")
     return list(_texts(folder, {change.split()[2] for change in changes if change.startswith(":")}).values())
 
 
-def _changed_since(folder: Path, commit: str) -> set[Path]:
-    return _names(folder, "diff", "--name-only", "--relative", "--no-renames", "-z", commit, "--")
-
-
 def _names(folder: Path, *command: str) -> set[Path]:
     return {
-        folder / name for name in (_git(folder, *command) or b"").decode(errors="replace").split("\0") if name
+        folder / name
+        for name in (run_git(folder, *command) or b"").decode(errors="replace").split("\0")
+        if name
     }
 
 
@@ -148,7 +147,7 @@ def merged_text(base: str, ours: str, theirs: str) -> str | None:
         for side, text in texts.items():
             Path(name, side).write_bytes(text.encode())
         # Its status is the number of conflicts.
-        output = _git(Path(name), "merge-file", "--stdout", *texts, highest_status=127)
+        output = run_git(Path(name), "merge-file", "--stdout", *texts, highest_status=127)
     return None if output is None else output.decode()
 
 
@@ -176,7 +175,7 @@ def _base_of(folder: Path, head: str) -> str:
     """A rebase and a cherry-pick apply what one commit changed."""
     if head != "MERGE_HEAD":
         return f"{head}^"
-    return (_git(folder, "merge-base", "HEAD", head) or b"").decode().strip()
+    return (run_git(folder, "merge-base", "HEAD", head) or b"").decode().strip()
 
 
 def _blobs_in(folder: Path, revision: str) -> _Blobs:
@@ -199,7 +198,7 @@ def _entries(
 ) -> list[tuple[Path, list[str]]]:
     """Each file of these kinds that git lists, with the fields before its name."""
     entries = []
-    for entry in (_git(folder, *command) or b"").decode(errors="replace").split("\0"):
+    for entry in (run_git(folder, *command) or b"").decode(errors="replace").split("\0"):
         fields, _tab, name = entry.partition("\t")
         if name.lower().endswith(suffixes) and fields.startswith(_PLAIN_FILE):
             entries.append((folder / name, fields.split()))
@@ -208,7 +207,7 @@ def _entries(
 
 def _texts(folder: Path, blobs: Iterable[str]) -> dict[str, str]:
     request = "".join(f"{blob}\n" for blob in blobs).encode()
-    output = io.BytesIO(_git(folder, "cat-file", "--batch", given=request) or b"")
+    output = io.BytesIO(run_git(folder, "cat-file", "--batch", given=request) or b"")
     texts = {}
     while fields := output.readline().decode().split():
         if fields[-1] != "missing":
@@ -225,15 +224,38 @@ def git_program() -> Path | None:
     return next((path for path in programs if path.is_absolute() and shutil.which(path)), None)
 
 
-def _git(folder: Path, *arguments: str, given: bytes = b"", highest_status: int = 0) -> bytes | None:
+def without_local_filters(folder: Path) -> dict[str, str]:
+    """Give the variables under which git hashes a file without a program that its repository names."""
+    listed = run_git(folder, "config", "--show-scope", "--name-only", "--get-regexp", r"^filter\.") or b""
+    keys = re.findall(r"(?m)^(?:local|worktree)\t(.+)", os.fsdecode(listed))
+    variables = {"GIT_CONFIG_COUNT": str(len(keys))} if keys else {}
+    for index, key in enumerate(keys):
+        variables |= {f"GIT_CONFIG_KEY_{index}": key, f"GIT_CONFIG_VALUE_{index}": ""}
+    return variables
+
+
+def run_git(
+    folder: Path,
+    *arguments: str,
+    given: bytes = b"",
+    highest_status: int = 0,
+    variables: dict[str, str] | None = None,
+) -> bytes | None:
+    """Give git's output, or None if it fails or is not there."""
     if (program := git_program()) is None:
         return None
-    # A repository's settings must not have git start a program.
-    command = [str(program), "-c", "core.fsmonitor=false", "-c", "protocol.allow=never", *arguments]
+    command = [str(program), *(word for setting in _SETTINGS for word in ("-c", setting)), *arguments]
+    environment = os.environ | variables if variables else None
     try:
         done = subprocess.run(
-            command, cwd=folder, input=given, capture_output=True, timeout=_SECONDS, check=False
+            command,
+            cwd=folder,
+            input=given,
+            capture_output=True,
+            timeout=_SECONDS,
+            check=False,
+            env=environment,
         )
-    except (OSError, subprocess.TimeoutExpired):
+    except (OSError, ValueError, subprocess.TimeoutExpired):
         return None
     return done.stdout if 0 <= done.returncode <= highest_status else None

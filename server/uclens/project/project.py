@@ -23,6 +23,7 @@ from uclens.i18n import _
 from uclens.project.code_index import CodeIndex, scan_code
 from uclens.project.files import Files, absolute, leads_outside, outside_the_project, shown
 from uclens.project.index import MARKDOWN, Index, ledger_identity
+from uclens.project.records import Records
 from uclens.project.walk import CONTEXT_FILE, Ignored, matching
 from uclens.results.verdicts import Verdicts
 
@@ -44,6 +45,7 @@ class Project:
         """The latest of each feature, with what they were worked out from."""
         self.code: CodeIndex | None = None
         """None until a command or the editor has read the code."""
+        self.records = Records(self)
         self.named: set[Path] = set()
         """The documents that a person has asked for by name."""
         self._context_file = root / CONTEXT_FILE
@@ -65,6 +67,7 @@ class Project:
         self._designs.clear()
         self.ignored = Ignored.of_project(self.root)
         self.index.forget_listings()
+        self.records.refresh()
 
     def forget(self, path: Path) -> None:
         """Frees what was read from a file, and what was worked out from that."""
@@ -332,6 +335,8 @@ class Projects:
         self._roots = Roots(folders, fence)
         self.files = Files(self._roots.boundary)
         self.known: dict[Path, Project] = {}
+        self.reads_code = True
+        """As `Records.reads_code`."""
 
     def of(self, path: Path) -> Project:
         return self.of_folder(path.parent)
@@ -340,6 +345,7 @@ class Projects:
         root = self._roots.of_folder(folder)
         if root not in self.known:
             self.known[root] = Project(root, self.files)
+            self.known[root].records.reads_code = self.reads_code
         return self.known[root]
 
     def refresh(self) -> None:

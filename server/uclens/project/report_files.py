@@ -1,6 +1,8 @@
 """A runner's reports and testers' sheets on disk: where they are, and from when."""
 
 import glob
+import hashlib
+import time
 from collections.abc import Iterable
 from datetime import date
 from pathlib import Path
@@ -9,25 +11,36 @@ from typing import NamedTuple
 from uclens.errors import InputError
 from uclens.formats.packages import Unreadable
 from uclens.formats.reports.reader import read_report
-from uclens.formats.reports.report import MAX_REPORT_MB, BrokenReport
+from uclens.formats.reports.report import MAX_REPORT_MB, BrokenReport, Report
 from uclens.formats.sheets.grids import read_grids
 from uclens.formats.sheets.reader import Entry, entries_in
-from uclens.project.files import absolute, cause_of, glimpse, shown, stamp
+from uclens.project.files import absolute, cause_of, shown, stamp
 from uclens.project.office_files import read_limited, read_sheet
 from uclens.project.project import Project
-from uclens.results.tally import DatedReport
 
 
-def load_report(path: Path, secrets: Iterable[str] = ()) -> DatedReport:
+class ReportFile(NamedTuple):
+    """A report, with the latest moment at which its run may have begun."""
+
+    path: Path
+    report: Report
+    time: float
+    fingerprint: str
+    """Tells this report when it is recorded again."""
+
+
+def load_report(path: Path, secrets: Iterable[str] = ()) -> ReportFile:
     """Copying a report makes its file younger, so the time that it states counts too."""
     try:
-        report = read_report(read_limited(path, MAX_REPORT_MB), secrets)
+        data = read_limited(path, MAX_REPORT_MB)
+        report = read_report(data, secrets)
         written = path.stat().st_mtime
     except OSError as error:
         raise InputError(f"{shown(path)}: {cause_of(error)}") from None
     except (BrokenReport, Unreadable) as error:
         raise InputError(f"{shown(path)}: {error}") from None
-    return DatedReport(report, min(written, report.started or written))
+    fingerprint = hashlib.sha256(data + str(report.started or written).encode()).hexdigest()[:16]
+    return ReportFile(path, report, max(0, min(written, report.started or written, time.time())), fingerprint)
 
 
 class Sheet(NamedTuple):
@@ -65,17 +78,3 @@ def report_patterns(project: Project) -> list[str]:
     for pattern in patterns:
         project.configured("test_reports", pattern)
     return patterns
-
-
-def is_plain_module(root: Path, folders: set[Path], dotted: str) -> bool:
-    """The name is that of a Python module, or of a class in one, which runs no feature."""
-    parts = dotted.split(".")
-    if not all(part.replace("-", "_").isidentifier() for part in parts):
-        return False
-    for folder in folders:
-        for length in range(len(parts), 0, -1):
-            path = folder.joinpath(*parts[:length]).with_suffix(".py")
-            if path.is_file():
-                source = glimpse(path, root)
-                return "bdd" not in source and "scenarios(" not in source
-    return False

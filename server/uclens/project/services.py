@@ -31,3 +31,15 @@ def service_for(settings: Settings, domain: str, slug: str, platform: str) -> Ro
             return Route(entry["path"], str(entry.get("module", module)))
         entry = narrower
     return Route(entry if isinstance(entry, str) else UNROUTED, module)
+
+
+def service_folders(entry: Any) -> set[str]:
+    """List the folders that `services`, or a part of it, routes anything to."""
+    if isinstance(entry, dict):
+        routes = (
+            value
+            for key, value in entry.items()
+            if key == "path" or "path" not in entry or isinstance(value, dict)
+        )
+        return {folder for route in routes for folder in service_folders(route)}
+    return {entry} if isinstance(entry, str) else set()

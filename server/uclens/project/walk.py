@@ -74,10 +74,14 @@ class Ignored:
         return self._specs[folder]
 
 
+def is_a_library(name: str) -> bool:
+    """Tell a path from the root that lies in a hidden folder, or among installed packages."""
+    return any(folder.startswith(".") or folder in _NEVER for folder in name.split("/")[:-1])
+
+
 def is_passed_over(root: Path, path: Path, ignored: Ignored) -> bool:
     """A walk from the root would not find the file."""
-    folders = path.relative_to(root).parts[:-1]
-    return any(name.startswith(".") or name in _NEVER for name in folders) or ignored.hides(path)
+    return is_a_library(path.relative_to(root).as_posix()) or ignored.hides(path)
 
 
 def walk(

@@ -23,7 +23,7 @@ _ARGUMENTS = re.compile(r"(?s)[\[(/].*")
 _PATH_WORD = re.compile(r"[^./\\:$+ ]+")
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Target:
     """A scenario that a result can be recorded for."""
 
@@ -57,9 +57,9 @@ def is_a_row(test: ReportedTest) -> bool:
 class Matcher:
     """An index of scenarios by id, by name, and by the names of their tagged tests."""
 
-    def __init__(self, targets: Iterable[Target], is_plain_module: Callable[[str], bool]) -> None:
-        """`is_plain_module` tells of a dotted name that it is a Python module which runs no feature."""
-        self._is_plain_module = is_plain_module
+    def __init__(self, targets: Iterable[Target], is_plain: Callable[[ReportedTest], bool]) -> None:
+        """`is_plain` tells a test that stands in the source code by itself, and runs no feature."""
+        self._is_plain = is_plain
         self._by_id: dict[tuple[str, str, str], list[Target]] = defaultdict(list)
         self._by_name: dict[str, list[Target]] = defaultdict(list)
         self._by_feature: dict[tuple[str, str], list[Target]] = defaultdict(list)
@@ -86,7 +86,12 @@ class Matcher:
             return self._by_ids(test, ids)
         if test.steps is None and (tagged := self._tagged(test)):
             return _through_tags(tagged)
-        return _only_one(_narrowed(test, self._named(test)))
+        named = self._named(test)
+        return (
+            Match([])
+            if named and test.steps is None and self._is_plain(test)
+            else _only_one(_narrowed(test, named))
+        )
 
     def _by_ids(self, test: ReportedTest, ids: list[tuple[str, str, str]]) -> Match:
         if test.steps is not None:
@@ -118,8 +123,7 @@ class Matcher:
 
     def _named(self, test: ReportedTest) -> list[Target]:
         if test.steps is None and test.name.startswith("test_"):
-            is_plain = self._is_plain_module(test.group)
-            return [] if is_plain else self._by_name.get(_plain(_ROW.sub("", test.name[5:])), [])
+            return self._by_name.get(_plain(_ROW.sub("", test.name[5:])), [])
         # A dash may part the examples' name from the scenario's, or be part of the scenario's.
         names = (test.name, _ROW_OF_UNNAMED_EXAMPLES.sub("", test.name), _ROW.sub("", test.name))
         for name in dict.fromkeys(names):

@@ -1,4 +1,4 @@
-"""What the tags in a repository say of a feature's code and tests. They count for more than its ledger."""
+"""What the tags in a repository say of a feature's code and tests, against what its ledger says."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -6,7 +6,6 @@ from collections.abc import Iterable
 from uclens.features.ledger_rows import updated
 from uclens.formats.code_sites import Site
 from uclens.formats.ledger import Ledger, Row
-from uclens.formats.result_words import result_meant
 
 
 class FeatureCode:
@@ -50,13 +49,10 @@ class FeatureCode:
         return row
 
     def without_what_is_gone(self, row: Row) -> Row:
-        """A failure stands until a run has passed."""
         if self.code_is_gone(row):
             row = row.changed(implemented_by="", gen_ver="")
         if self.tests_are_gone(row):
             row = row.changed(test_count="", test_classes="")
-            if result_meant(row.get("dev_selftest")) == "pass":
-                row = row.changed(dev_selftest="not_run", dev_selftest_at="")
         return row
 
 

@@ -1,17 +1,15 @@
 """The one verdict on a scenario, a requirement and a feature. Only `passing` is green."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from uclens.features.goals import CoverageGoals, Goal
-from uclens.features.row_owners import has_title, has_version
-from uclens.features.status import FeatureStatus, few
-from uclens.features.sync import edited, unnumbered
-from uclens.formats.gherkin.feature import Feature, Scenario
-from uclens.formats.ledger import RESULTS, Ledger, Row
-from uclens.formats.result_words import result_meant
+from uclens.features.status import NEEDS_DECISION, FeatureStatus, few
+from uclens.formats.gherkin.feature import Scenario
 from uclens.i18n import _
+from uclens.results import reasons
+from uclens.results.evidence import Evidence, FeatureEvidence
 from uclens.results.tagged_code import FeatureCode
 
 Verdict = Literal["failing", "out-of-date", "not-covered", "not-run", "passing"]
@@ -26,6 +24,15 @@ class RequirementVerdict(NamedTuple):
     verdict: Verdict | Literal["waived"]
     reason: str = ""
     """Of a waiver."""
+    why: str = ""
+
+
+class Failure(NamedTuple):
+    """Why a scenario fails."""
+
+    message: str
+    line: int
+    """Of the step, or else of the scenario."""
 
 
 @dataclass(frozen=True)
@@ -35,8 +42,25 @@ class Verdicts:
     feature: Verdict
     scenarios: dict[Scenario, Verdict]
     requirements: dict[str, RequirementVerdict]
-    rows: dict[Scenario, Row]
-    """For each scenario whose row is about its present text."""
+    evidence: dict[Scenario, list[Evidence]] = field(default_factory=dict)
+    why: dict[Scenario, str] = field(default_factory=dict)
+    """A sentence for each scenario: what it passed on, or why it does not pass and what ends that."""
+
+    def failure(self, scenario: Scenario) -> Failure | None:
+        for result in (own.result for own in self.evidence.get(scenario, ()) if own.counts_as("fail")):
+            lines = dict(enumerate(scenario.step_lines))
+            line = scenario.line if result.step_index is None else lines.get(result.step_index, scenario.line)
+            return Failure(result.note, line)
+        return None
+
+    def remark(self, scenario: Scenario) -> str:
+        """Add a few words to a scenario's verdict, where there are any."""
+        failure = self.failure(scenario)
+        return (
+            failure.message
+            if failure
+            else reasons.in_brief(self.evidence[scenario], self.scenarios[scenario])
+        )
 
     def having(self, verdict: Verdict) -> list[Scenario]:
         return [scenario for scenario, own in self.scenarios.items() if own == verdict]
@@ -55,7 +79,9 @@ class Verdicts:
     def describe(self) -> str:
         """The feature's verdict, with what it comes from."""
         scenarios, words = self.having(self.feature), verdict_words(self.feature)
-        if self.feature == "not-covered" or len(scenarios) == len(self.scenarios):
+        if self.feature == "not-run" and len(remarks := set(map(self.remark, scenarios))) == 1:
+            words = remarks.pop() or words
+        if self.feature == "not-covered" or len(scenarios) in (0, len(self.scenarios)):
             return words
         names = few([scenario.id if scenario.number else scenario.name for scenario in scenarios])
         if requirements := self.requirements_by_verdict().get("failing"):
@@ -97,73 +123,70 @@ def worst(verdicts: Iterable[Verdict]) -> Verdict:
     return min(verdicts, key=WORST_FIRST.index, default="not-covered")
 
 
-def verdicts_of(status: FeatureStatus, ledger: Ledger, code: FeatureCode | None) -> Verdicts:
-    """`code` is None where the code is not at hand, and the ledger's word has to be taken."""
-    feature = status.feature
-    if feature.diagnostics:
+def verdicts_of(evidence: FeatureEvidence, code: FeatureCode | None) -> Verdicts:
+    status = evidence.status
+    if status.feature.diagnostics:
         return without_a_feature(status.goals)
-    rows = present_rows(feature, ledger)
-    flagged = {scenario for scenario, _note in feature.flagged()}
+    found = {scenario: evidence.of(scenario) for scenario in status.feature.scenarios}
+    flags = {scenario: note.remark for scenario, note in status.feature.flagged()}
     scenarios: dict[Scenario, Verdict] = {}
-    for scenario in feature.scenarios:
-        is_behind = bool(status.context or scenario in flagged or _rests_on_a_change(status, scenario))
-        scenarios[scenario] = _of_scenario(rows.get(scenario), code, is_behind=is_behind)
+    why = {}
+    for scenario, own in found.items():
+        has_a_test = bool(code and code.sites("verifies", scenario.number))
+        scenarios[scenario], why[scenario] = _of_scenario(
+            status, scenario, own, flags.get(scenario), has_a_test
+        )
     requirements = {
-        goal.id: _of_requirement(status, goal, scenarios)
+        goal.id: _of_requirement(status, goal, scenarios, why)
         for goal in status.goals.items.values()
-        if goal.required or status.covering[goal.id] or goal.id in status.waived
+        if goal.required or status.covering[goal.id] or goal.id in status.waived or goal.id in status.missing
     }
-    gaps: list[Verdict] = ["not-covered"] if status.missing else []
-    return Verdicts(worst([*scenarios.values(), *gaps]), scenarios, requirements, rows)
+    others = [own.verdict for own in requirements.values() if own.verdict != "waived"]
+    return Verdicts(worst([*scenarios.values(), *others]), scenarios, requirements, found, why)
 
 
 def without_a_feature(goals: CoverageGoals) -> Verdicts:
     required = (goal for goal in goals.items.values() if goal.required)
-    return Verdicts(
-        "not-covered", {}, {goal.id: RequirementVerdict(goal, [], "not-covered") for goal in required}, {}
-    )
+    why = reasons.no_scenario()
+    requirements = {goal.id: RequirementVerdict(goal, [], "not-covered", why=why) for goal in required}
+    return Verdicts("not-covered", {}, requirements)
 
 
-def present_rows(feature: Feature, ledger: Ledger) -> dict[Scenario, Row]:
-    """An edit takes a result away at once, and not only at the next sync."""
-    by_number = {row.number: row for row in ledger.rows}
-    in_doubt = {*unnumbered(feature), *edited(feature)}
-    return {
-        scenario: row
-        for scenario in feature.scenarios
-        if scenario not in in_doubt
-        and (row := by_number.get(scenario.number))
-        and has_version(row, scenario)
-        and (row.get("sc_title") == scenario.name or not scenario.record or has_title(row, scenario))
-    }
-
-
-def _rests_on_a_change(status: FeatureStatus, scenario: Scenario) -> bool:
-    return bool((status.changed or status.removed) and status.moved_under(scenario))
-
-
-def _of_scenario(row: Row | None, code: FeatureCode | None, *, is_behind: bool) -> Verdict:
-    if row and code:
-        row = code.without_what_is_gone(row)
-    results = {result_meant(row.get(column)) for column in RESULTS} if row else set()
-    if "fail" in results:
-        return "failing"
-    if is_behind:
-        return "out-of-date"
-    return "passing" if "pass" in results else "not-run"
+def _of_scenario(
+    status: FeatureStatus, scenario: Scenario, evidence: list[Evidence], flag: str | None, has_a_test: bool
+) -> tuple[Verdict, str]:
+    counting = {own.result.outcome: own.result for own in reversed(evidence) if not own.lapse}
+    if "fail" in counting:
+        return "failing", reasons.failed(counting["fail"])
+    if status.context or ((status.changed or status.removed) and status.moved_under(scenario)):
+        return "out-of-date", _("Its use case changed ({changes}); update the feature.").format(
+            changes=status.changes()
+        )
+    if flag is not None:
+        return "out-of-date", _("{ids} changed under it; review it, and mark it as reviewed.").format(
+            ids=flag
+        )
+    if NEEDS_DECISION in scenario.tags:
+        return "not-covered", _("It waits for a decision; answer the open question, and update the feature.")
+    if scenario.has_a_todo and not has_a_test:
+        return "not-covered", _("A step is TODO; write it, or tag a test for the scenario.")
+    if "unclear" in counting:
+        return "not-run", reasons.unclear(counting["unclear"])
+    if "pass" in counting:
+        return "passing", reasons.passed(counting["pass"])
+    return "not-run", reasons.not_run(evidence)
 
 
 def _of_requirement(
-    status: FeatureStatus, goal: Goal, scenarios: dict[Scenario, Verdict]
+    status: FeatureStatus, goal: Goal, scenarios: dict[Scenario, Verdict], why: dict[Scenario, str]
 ) -> RequirementVerdict:
     covering = status.covering[goal.id]
-    if goal.id not in status.waived:
-        gaps: list[Verdict] = ["not-covered"] if goal.id in status.missing else []
-        return RequirementVerdict(
-            goal, covering, worst([scenarios[scenario] for scenario in covering] + gaps)
-        )
-    notes = status.feature.notes["waive"]
-    reason = next(
-        note.remark for note in notes for cite in note.cites if status.current_id(cite.id) == goal.id
-    )
-    return RequirementVerdict(goal, covering, "waived", reason)
+    if goal.id in status.stale_waivers:
+        return RequirementVerdict(goal, covering, "out-of-date", why=reasons.stale_waiver_sentence(goal.id))
+    if goal.id in status.waived:
+        reason = status.waiver_of(goal.id).remark
+        return RequirementVerdict(goal, covering, "waived", reason, reason)
+    gaps: list[Verdict] = ["not-covered"] if goal.id in status.missing else []
+    verdict = worst([scenarios[scenario] for scenario in covering] + gaps)
+    cause = next((scenario for scenario in covering if scenarios[scenario] == verdict), None)
+    return RequirementVerdict(goal, covering, verdict, why=why[cause] if cause else reasons.no_scenario())

@@ -9,15 +9,16 @@ from typing import Any
 from uclens.errors import InputError
 from uclens.features.goals import CoverageGoals
 from uclens.features.id_tags import with_id_tags
-from uclens.features.ledger_rows import reconcile
+from uclens.features.ledger_rows import reconcile, renumbered_notice, reset_notices
 from uclens.features.render import Provenance
-from uclens.features.row_owners import renumbered_notice
-from uclens.features.status import scenario_count
+from uclens.features.status import feature_status, scenario_count
 from uclens.features.sync import Changes, with_status
 from uclens.features.synced import synced
+from uclens.features.waivers import waived
 from uclens.formats.gherkin.feature import Feature
 from uclens.formats.gherkin.reader import read_feature
 from uclens.formats.gherkin.state import ranges
+from uclens.formats.ledger import Ledger
 from uclens.i18n import _
 from uclens.project.feature_ref import FeatureRef
 from uclens.project.files import shown, sweep
@@ -76,17 +77,23 @@ async def write_feature(
     """The feature goes first: should the process die in between, the ledger can be worked out from it."""
     ref, files = job.ref, job.project.files
     in_the_editor = files.is_unsaved(ref.feature_path)
-    feature = _tagged(ref, feature)
+    feature, earlier = _tagged(ref, feature), ref.feature()
+    keep_typed_results(ref, earlier, first := ref.load_ledger())
     await put(job, frontend, ref.feature_path, feature.text, scenario_count(len(feature.scenarios)))
     files.remember(ref.feature_path, read_feature, feature.text, feature)
     # An editor takes its time to answer, in which a tester may have saved a result.
     before = ref.load_ledger()
+    if before is not first:
+        keep_typed_results(ref, earlier, before)
     ref.project.index.relist(ref.prd_path)
-    ledger, notices = reconcile(before, feature, provenance, changes)
+    ledger = reconcile(before, feature, provenance, changes)
+    if ref.project.records.results().by_text:
+        ledger = ref.evidence(feature_status(feature, ref.goals()), ledger).shown(provenance.today)
+    notices = reset_notices(before, ledger)
     ledger = with_typed_tags(ledger, ref.code(), provenance.today)
     if ledger.render() == before.render() and ref.ledger_path.exists():
         return
-    # What was never saved may be undone, and a result that was reset cannot be got back.
+    # What was never saved may be undone.
     if in_the_editor or (notices and files.is_unsaved(ref.prd_path)):
         unsaved = ref.feature_path if in_the_editor else ref.prd_path
         files.waiting_for_a_save.setdefault(unsaved, set()).add(ref.feature_path)
@@ -96,6 +103,12 @@ async def write_feature(
         return
     await put(job, frontend, ref.ledger_path, ledger.render())
     job.result.warnings += notices
+
+
+def keep_typed_results(ref: FeatureRef, feature: Feature | None, ledger: Ledger) -> None:
+    """Store the results that only a ledger has, while the feature still shows which text they are for."""
+    if feature and not feature.diagnostics and any(row.results for row in ledger.rows):
+        ref.project.records.add_results(ref.evidence(feature_status(feature, ref.goals()), ledger).typed())
 
 
 def _tagged(ref: FeatureRef, feature: Feature) -> Feature:
@@ -117,8 +130,11 @@ async def write_synced(
         return
     after = synced(feature, ledger, goals, provenance)
     if after.is_due or not only_if_due or _tagged(job.ref, feature) is not feature:
-        feature = with_status(after.feature, "approved") if approve else after.feature
-        changes = replace(after.changes, lost_approval=False) if approve else after.changes
+        feature, changes = after.feature, after.changes
+        if approve:
+            status = feature_status(feature, goals)
+            feature = with_status(waived(status, status.stale_waivers), "approved")
+            changes = replace(changes, lost_approval=False)
         await write_feature(job, frontend, feature, provenance, changes)
         note_changes(job, changes, feature)
 

@@ -11,11 +11,11 @@ from uclens.features.goals import Goal
 from uclens.features.reply import Leg, NewScenario, Step, UseCaseReply
 from uclens.formats.block_labels import block_named
 from uclens.formats.documents.chunk import Definition
+from uclens.formats.gherkin.feature import TODO
 from uclens.formats.ids import leading_mention, only_ids
 from uclens.formats.labels import Part
 from uclens.formats.steps.vocabulary import StepKind
 
-TODO = "TODO"
 # In the PRD's language, whichever the user reads messages in.
 _TODO_STEPS = {
     False: ("the state before", "the action or event", "the outcome"),

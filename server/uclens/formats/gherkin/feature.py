@@ -11,6 +11,8 @@ from uclens.formats.ids import Mention
 from uclens.formats.text import digest
 
 OUR_TAGS = ("@happy", "@alternative", "@edge", "@negative", "@needs-decision", "@draft")
+TODO = "TODO"
+"""Starts a step that is still to be written."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,6 +42,7 @@ class Background:
     last: int
     steps: tuple[tuple[str, str], ...]
     step_data: tuple[StepData, ...]
+    words: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,15 +84,15 @@ class Scenario:
     """Each step's kind (`Context`, `Action`, `Outcome`, `Conjunction`) and text."""
     step_data: tuple[StepData, ...]
     step_lines: tuple[int, ...]
-    examples: tuple[tuple[str, ...], ...]
+    example_tables: tuple[tuple[tuple[str, ...], ...], ...]
+    backgrounds: tuple[Background, ...]
+    """The feature's, and that of its Gherkin `Rule`."""
     words: str
     """Its name, steps, tables and side-effects: what its version follows."""
     body: str
     """Only its steps and tables."""
-    background: str
-    """The steps that run before its own."""
     content: str
-    """A fingerprint of `background` and `words`: the text that a result is for."""
+    """A fingerprint of its `backgrounds` and `words`: the text that a result is for."""
     work_out_block: Callable[[], str] = field(repr=False)
 
     @cached_property
@@ -100,6 +103,19 @@ class Scenario:
     @property
     def id(self) -> str:
         return f"SC{self.number}"
+
+    @property
+    def background(self) -> str:
+        """The words of the steps that run before its own."""
+        return "".join(background.words for background in self.backgrounds)
+
+    @property
+    def examples(self) -> tuple[tuple[str, ...], ...]:
+        return tuple(row for table in self.example_tables for row in table)
+
+    @property
+    def has_a_todo(self) -> bool:
+        return any(text.startswith(f"{TODO}:") for _kind, text in self.steps)
 
     @property
     def flag(self) -> str:

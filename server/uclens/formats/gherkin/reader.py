@@ -123,7 +123,7 @@ def _read_children(feature: Feature, tree: Any, comments: set[int]) -> None:
     nodes = [("feature", tree), *_nodes(tree["children"])]
     starts = [min(line_of(item) for item in (node, *node.get("tags", ()))) for _kind, node in nodes]
     previous_end = -1
-    backgrounds = [""]
+    backgrounds: tuple[Background, ...] = ()
     """The feature's, and then that of the Rule that is being read."""
     for (kind, node), start, following in zip(nodes, starts, [*starts[1:], len(lines)], strict=True):
         last = following - 1
@@ -132,17 +132,18 @@ def _read_children(feature: Feature, tree: Any, comments: set[int]) -> None:
         if kind == "feature":
             feature.body_start = last + 1
         elif kind == "background":
-            backgrounds[-1] = "".join(f"{said}\n" for said in words_of_steps(node))
+            words = "".join(f"{said}\n" for said in words_of_steps(node))
+            backgrounds += (Background(start, last, steps_of(node), step_data_of(node), words),)
             if feature.rules_start is None:
-                feature.background = Background(start, last, steps_of(node), step_data_of(node))
+                feature.background = backgrounds[0]
         elif kind == "rule":
-            backgrounds[1:] = [""]
+            backgrounds = (feature.background,) if feature.background else ()
             while start - 1 in comments and start - 1 > previous_end:
                 start -= 1
             feature.rules_start = start if feature.rules_start is None else feature.rules_start
         else:
             within = range(previous_end + 1, last + 1)
-            feature.scenarios.append(read_scenario(feature, node, within, comments, "".join(backgrounds)))
+            feature.scenarios.append(read_scenario(feature, node, within, comments, backgrounds))
         previous_end = last
 
 

@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any
 
 from uclens.formats.gherkin.comments import GROUP, Comment, cites_in, comment_at
-from uclens.formats.gherkin.feature import OUR_TAGS, Feature, Scenario, StepData
+from uclens.formats.gherkin.feature import OUR_TAGS, Background, Feature, Scenario, StepData
 from uclens.formats.gherkin.format_1 import in_todays_terms
 from uclens.formats.gherkin.state import read_record
 from uclens.formats.ids import local_id, mentions
@@ -48,14 +48,14 @@ def step_data_of(node: Any) -> tuple[StepData, ...]:
 
 
 def read_scenario(
-    feature: Feature, node: Any, within: range, comments: set[int], background: str
+    feature: Feature, node: Any, within: range, comments: set[int], backgrounds: tuple[Background, ...]
 ) -> Scenario:
     """`within` are the lines from the end of what stands above it to its own last."""
     *nearer, farthest = _possible_starts(feature.lines, range(within.start, line_of(node)), comments)
-    scenario = _scenario(feature, node, range(farthest, within.stop), comments, background)
+    scenario = _scenario(feature, node, range(farthest, within.stop), comments, backgrounds)
     # Past a blank line, the record of another text shows that its scenario was deleted or commented out.
     if nearer and scenario.record and not scenario.is_as_recorded:
-        closest = _scenario(feature, node, range(nearer[-1], within.stop), comments, background)
+        closest = _scenario(feature, node, range(nearer[-1], within.stop), comments, backgrounds)
         scenario = scenario if closest.id_line is not None or closest.record else closest
     if tags := [line_of(tag) for tag in node["tags"] if line_of(tag) < scenario.first]:
         above = _possible_starts(feature.lines, range(within.start, tags[0]), comments)
@@ -100,7 +100,9 @@ def _with_remarks(lines: list[str], first: int, above: range, comments: set[int]
     return first
 
 
-def _scenario(feature: Feature, node: Any, own: range, comments: set[int], background: str) -> Scenario:
+def _scenario(
+    feature: Feature, node: Any, own: range, comments: set[int], backgrounds: tuple[Background, ...]
+) -> Scenario:
     found: dict[str, list[Comment]] = defaultdict(list)
     for comment in (comment_at(feature.lines, number) for number in own if number in comments):
         found[comment.name].append(comment)
@@ -110,7 +112,8 @@ def _scenario(feature: Feature, node: Any, own: range, comments: set[int], backg
     head = [
         spaced(clean(text)) for text in (node["name"], *(comment.value for comment in found["side-effects"]))
     ]
-    body = words_of_steps(node) + [spaced(" | ".join(row)) for row in _examples(node)]
+    tables = tuple(map(_table, node["examples"]))
+    body = words_of_steps(node) + [spaced(" | ".join(row)) for table in tables for row in table]
     words = "\n".join(head + body)
     tags = tuple(tag["name"] for tag in node["tags"] if line_of(tag) in own)
     uc_id = feature.uc_id
@@ -137,11 +140,11 @@ def _scenario(feature: Feature, node: Any, own: range, comments: set[int], backg
         steps=steps_of(node),
         step_data=step_data_of(node),
         step_lines=tuple(map(line_of, node["steps"])),
-        examples=tuple(_examples(node)),
+        example_tables=tables,
+        backgrounds=backgrounds,
         words=words,
         body="\n".join(body),
-        background=background,
-        content=digest(background + words),
+        content=digest("".join(background.words for background in backgrounds) + words),
         work_out_block=partial(_block, feature.lines, uc_id, own, line_of(node), comments, words, tags),
     )
     if scenario.is_as_recorded or not (in_header := feature.state.scenarios.get(scenario.number)):
@@ -195,9 +198,8 @@ def _own_number(value: str, uc_id: str) -> int:
     return int(mention.number) if local_id(mention, uc_id) == mention.id else 0
 
 
-def _examples(node: Any) -> Iterator[tuple[str, ...]]:
-    for table in node["examples"]:
-        yield from (_cells(row) for row in (table.get("tableHeader"), *table["tableBody"]) if row)
+def _table(examples: Any) -> tuple[tuple[str, ...], ...]:
+    return tuple(_cells(row) for row in (examples.get("tableHeader"), *examples["tableBody"]) if row)
 
 
 def _cells(row: Any) -> tuple[str, ...]:

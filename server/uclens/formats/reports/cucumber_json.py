@@ -21,6 +21,8 @@ class _Step(BaseModel):
     name: str | None = None
     hidden: bool = False
     result: _Outcome = _Outcome(status="skipped")
+    before: list["_Step"] = []
+    after: list["_Step"] = []
 
     def reported(self) -> ReportedStep:
         message = self.result.error_message or ""
@@ -44,8 +46,6 @@ class _Element(BaseModel):
     id: str = ""
     type: str = "scenario"
     name: str = ""
-    line: int = 0
-    location: str = ""
     status: str | None = None
     tags: list[_Named | str] = []
     comments: list[_Named] = []
@@ -94,10 +94,11 @@ def _test(feature: _Feature, element: _Element, background: list[_Step]) -> Repo
         file=feature.uri or feature.location.rpartition(":")[0],
         labels=(*tags, *comments),
         may_lack_steps=element.id.startswith("test_"),
-        place=f"{element.id} {element.line} {element.location}",
     )
     steps = [step.reported() for step in (*background, *element.steps)]
-    steps += [hook.reported()._replace(text="") for hook in (*element.before, *element.after)]
+    with_hooks: list[_Element | _Step] = [element, *background, *element.steps]
+    for hooked in with_hooks:
+        steps += [hook.reported()._replace(text="") for hook in (*hooked.before, *hooked.after)]
     if element.status in ("failed", "hook_error") and not any(step.status == "undefined" for step in steps):
         steps.append(ReportedStep("", element.status))
     return with_steps(test, steps)

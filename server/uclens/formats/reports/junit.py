@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import replace
-from datetime import UTC, datetime
+from datetime import datetime
 from xml.etree.ElementTree import Element, ParseError, fromstring
 
 from uclens.formats.bounded_xml import UnfitXml, XmlBudget
@@ -22,6 +22,7 @@ _STATUS = "passed|failed|skipped|undefined|pending|ambiguous|untested|error|hook
 _STEP_LINE = re.compile(rf"(?P<step>.*[^. ])(?:\.*+ )?\.\.++ ?(?P<status>{_STATUS})(?: in [\d.]+s)?")
 _KEYWORD = re.compile(r"(?:Given|When|Then|And|But|Biết|Cho|Khi|Thì|Và|Nhưng|\*) ")
 _UNDEFINED = re.compile(r"StepDefinitionNotFoundError|UndefinedStepException|PendingException")
+_NOT_RUN = ("skipped", "untested", "notrun", "disabled", "pending", "undefined", "todo")
 _LONGEST_STEP = 2000
 
 
@@ -36,27 +37,27 @@ def read_junit(data: bytes) -> Report:
     if root.tag not in ("testsuites", "testsuite"):
         raise BrokenReport(_("the XML is no JUnit report: it has no testsuite"))
     suites = list(dict.fromkeys((root, *root.iter("testsuite"))))
-    tests = [
-        _test(case, suite, str(index))
-        for index, suite in enumerate(suites)
-        for case in suite.findall("testcase")
-        if case.get("name")
-    ]
-    times = (_latest_meaning(suite.get("timestamp", "")) for suite in suites)
+    tests = []
+    for suite in suites:
+        # Only Playwright gives its root an id. Where others name the machine, it names the browser.
+        name = f"{suite.get('name', '')} {suite.get('hostname', '') if 'id' in root.attrib else ''}".strip()
+        tests += [_test(case, suite, name) for case in suite.findall("testcase")]
+        if _problem(suite) is not None:
+            tests.append(ReportedTest(name, "fail", message=_message(suite), suite=name))
+    times = (_instant(suite.get("timestamp", "")) for suite in suites)
     return Report(tests, min(filter(None, times), default=None))
 
 
-def _latest_meaning(timestamp: str) -> float | None:
-    """Without a zone it may be local time or UTC, and it may have lost its fraction of a second."""
+def _instant(timestamp: str) -> float | None:
+    """Read a time that has a zone. One without may be local time or UTC, and so tells nothing."""
     try:
         moment = datetime.fromisoformat(timestamp)
-        readings = [moment] if moment.tzinfo else [moment, moment.replace(tzinfo=UTC)]
-        return max(reading.timestamp() for reading in readings) + 1
+        return moment.timestamp() if moment.tzinfo else None
     except (ValueError, OverflowError, OSError):
         return None
 
 
-def _test(case: Element, suite: Element, place: str) -> ReportedTest:
+def _test(case: Element, suite: Element, suite_name: str) -> ReportedTest:
     output = case.findtext("system-out", "")
     properties = (item.get("value", "") for item in case.iterfind("properties/property"))
     test = ReportedTest(
@@ -65,7 +66,8 @@ def _test(case: Element, suite: Element, place: str) -> ReportedTest:
         group=case.get("classname", ""),
         file=case.get("file") or suite.get("file", ""),
         labels=(*properties, *_behave_tags(output)),
-        place=place,
+        suite=suite_name,
+        is_flaky=any(child.tag in ("flakyFailure", "flakyError") for child in case),
     )
     if steps := _steps(output):
         by_steps = with_steps(test, steps)
@@ -82,12 +84,19 @@ def _problem(case: Element) -> Element | None:
 
 
 def _result(case: Element) -> RunResult:
-    if (problem := _problem(case)) is not None:
-        return "not_run" if _UNDEFINED.search(" ".join(problem.attrib.values())) else "fail"
+    """A test that is still to be written, or is expected to fail, has not run."""
     status = case.get("status", "").lower()
-    if case.find("skipped") is not None or status in ("skipped", "untested", "notrun", "disabled", "pending"):
+    if case.find("skipped[@type='todo']") is not None:
         return "not_run"
-    return "fail" if status in ("failed", "error") else "pass"
+    if (problem := _problem(case)) is not None:
+        is_unwritten = problem.get("type", "").lower() in ("undefined", "pending")
+        return "not_run" if is_unwritten or _UNDEFINED.search(" ".join(problem.attrib.values())) else "fail"
+    if status in ("failed", "error"):
+        return "fail"
+    is_expected_to_fail = case.find("properties/property[@name='fail']") is not None
+    return (
+        "not_run" if is_expected_to_fail or case.find("skipped") is not None or status in _NOT_RUN else "pass"
+    )
 
 
 def _message(case: Element) -> str:

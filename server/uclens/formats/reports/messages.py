@@ -31,8 +31,14 @@ def read_messages(envelopes: list[Envelope]) -> Report:
     run = _Run(by_kind)
     if sum(map(run.size_of, by_kind["testCaseStarted"])) > MAX_ELEMENTS:
         raise BrokenReport(too_many_elements(MAX_ELEMENTS))
-    started = (float(message["timestamp"]["seconds"]) + 1 for message in by_kind["testRunStarted"])
-    return Report([run.test(attempt) for attempt in by_kind["testCaseStarted"]], min(started, default=None))
+    started = (float(message["timestamp"]["seconds"]) for message in by_kind["testRunStarted"])
+    retried = {end["testCaseStartedId"] for end in by_kind["testCaseFinished"] if end.get("willBeRetried")}
+    tests = [run.test(attempt) for attempt in by_kind["testCaseStarted"] if attempt["id"] not in retried]
+    # A feature that does not parse, or a hook around the whole run, fails no test.
+    faults = [end for end in by_kind["testRunFinished"] if end.get("success") is False]
+    if faults and all(test.result == "pass" for test in tests):
+        tests.append(ReportedTest("Cucumber", "fail", message=str(faults[0].get("message", ""))))
+    return Report(tests, min(started, default=None))
 
 
 class _Run:
@@ -71,7 +77,7 @@ class _Run:
             group=self._features.get(pickle["uri"], ""),
             file=str(pickle["uri"]),
             labels=(*(str(tag["name"]) for tag in pickle.get("tags", ())), *filter(None, comments)),
-            place=str(case["id"]),
+            is_flaky=bool(attempt.get("attempt")),
         )
         return with_steps(test, steps)
 

@@ -1,7 +1,7 @@
 """What a runner's report says, whichever runner wrote it."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
 
@@ -37,7 +37,7 @@ class ReportedStep(NamedTuple):
 
 @dataclass(frozen=True)
 class ReportedTest:
-    """One attempt at a test, a scenario, or a row of an outline."""
+    """A test, a scenario, or a row of an outline."""
 
     name: str
     result: RunResult
@@ -54,8 +54,10 @@ class ReportedTest:
     """An index into `steps`."""
     message: str = ""
     """Whole, until `Report.without_secrets` shortens it."""
-    place: str = ""
-    """Tells apart the tests of one name that are no retries of each other."""
+    suite: str = ""
+    """Its test suite and browser, as far as the report names them."""
+    is_flaky: bool = False
+    """The report says that it failed, and was tried again."""
 
 
 @dataclass(frozen=True)
@@ -64,38 +66,33 @@ class Report:
 
     tests: list[ReportedTest]
     started: float | None = None
-    """The latest moment at which the run may have begun, if the report tells."""
+    """When the run began, if the report tells with a time zone."""
     secrets: tuple[str, ...] = field(default=(), repr=False)
     """What its tests were given, besides the secrets in our own environment."""
 
     def without_secrets(self, secrets: tuple[str, ...]) -> "Report":
-        """Shorten and mask each message. The names stay, to be matched; `label_of` masks one to show."""
+        """Shorten and mask each message. The names stay, to be matched; `masking` is for them."""
         tests = [
             replace(test, message=short_message(test.message, secrets)) if test.message else test
             for test in self.tests
         ]
         return Report(tests, self.started, secrets)
 
-    def label_of(self, test: ReportedTest) -> str:
-        return masked(one_line(" › ".join(filter(None, (test.group, test.name)))), self.secrets)
-
-
-def result_of(statuses: Iterable[str]) -> RunResult:
-    """Skipped, pending and undefined steps are neither passes nor failures."""
-    found = set(statuses)
-    if found.intersection(_FAILED):
-        return "fail"
-    return "pass" if found == {"passed"} else "not_run"
+    def masking(self) -> Callable[[str], str]:
+        """Give a way to make a name fit to show. One look at them all spares most reports a look at each."""
+        names = "\n".join({one_line(name) for own in self.tests for name in (own.name, own.group, own.suite)})
+        is_clean = masked(names, self.secrets) == names
+        return one_line if is_clean else lambda name: masked(one_line(name), self.secrets)
 
 
 def with_steps(test: ReportedTest, steps: list[ReportedStep]) -> ReportedTest:
-    """The test with the result that its steps and hooks give it."""
+    """Give a test the result of its steps and hooks. A hook can fail it, and has no other say."""
     own = [step for step in steps if step.text]
     failures = [step for step in steps if step.status in _FAILED]
-    result = result_of(step.status for step in steps)
+    has_passed = {step.status for step in own} == {"passed"}
     return replace(
         test,
-        result=result if own or result == "fail" else "not_run",
+        result="fail" if failures else "pass" if has_passed else "not_run",
         steps=tuple(step.text for step in own),
         failed_step=own.index(failures[0]) if failures and failures[0].text else None,
         message=failures[0].message if failures else "",

@@ -4,56 +4,36 @@ What is added to the scenario's words is ASCII, which survives any way of saving
 """
 
 import textwrap
-from collections.abc import Iterable, Iterator
-from typing import Any
+from collections.abc import Iterable
 
-from uclens.formats.gherkin.feature import Feature
-from uclens.formats.gherkin.scenario_reader import line_of
+from uclens.formats.gherkin.feature import Background, Scenario
+from uclens.formats.gherkin.pickles import rows_of
 from uclens.formats.sheets.columns import Cells, Column
-from uclens.formats.text import clean
 
 
-def cases_of(feature: Feature) -> dict[int, Cells]:
-    """By the line of their scenario. The feature must parse."""
-    from gherkin.parser import Parser
-
-    document: Any = Parser().parse(clean(feature.text))
-    return dict(_cases(document["feature"], []))
-
-
-def _cases(parent: Any, background: list[Any]) -> Iterator[tuple[int, Cells]]:
-    for child in parent["children"]:
-        if "background" in child:
-            background = background + child["background"]["steps"]
-        elif "rule" in child:
-            yield from _cases(child["rule"], background)
-        else:
-            yield line_of(child["scenario"]), _case(child["scenario"], background)
-
-
-def _case(scenario: Any, background: list[Any]) -> Cells:
-    """A `Given` that comes after the first action is something to do on the way."""
-    given = list(map(_step, background))
+def case_of(scenario: Scenario) -> Cells:
+    """Word a scenario as a test case. A `Given` after the first action is something to do on the way."""
+    given = [text for background in scenario.backgrounds for _kind, text in _steps(background)]
     actions: list[str] = []
     outcomes: dict[int, list[str]] = {}
     kind = "Action"
-    for step in scenario["steps"]:
-        kind = kind if step["keywordType"] in ("Conjunction", "Unknown") else step["keywordType"]
+    for own_kind, text in _steps(scenario):
+        kind = kind if own_kind in ("Conjunction", "Unknown") else own_kind
         if kind == "Outcome":
-            outcomes.setdefault(len(actions), []).append(_step(step))
+            outcomes.setdefault(len(actions), []).append(text)
         elif kind == "Context" and not (actions or outcomes):
-            given.append(_step(step))
+            given.append(text)
         else:
-            actions.append(_step(step))
+            actions.append(text)
     # In a journey, 2.1 is the first thing to expect after step 2.
     is_journey = set(outcomes) != {len(actions)}
     expected = (_numbered(texts, f"{after}." if is_journey else "") for after, texts in outcomes.items())
     return {
-        Column.TITLE: scenario["name"],
+        Column.TITLE: scenario.name,
         Column.PRECONDITIONS: _numbered(given),
         Column.STEPS: _numbered(actions),
         Column.EXPECTED: "\n".join(expected),
-        Column.DATA: _numbered(_examples(scenario)),
+        Column.DATA: _numbered(map(_example, rows_of(scenario))),
     }
 
 
@@ -61,18 +41,14 @@ def _numbered(texts: Iterable[str], prefix: str = "") -> str:
     return "\n".join(f"{prefix}{number}. {text}" for number, text in enumerate(texts, 1))
 
 
-def _step(step: Any) -> str:
-    table = [" | ".join(_values(row)) for row in step.get("dataTable", {}).get("rows", ())]
-    under = "\n".join(table) or step.get("docString", {}).get("content", "")
-    return f"{step['text']}\n{textwrap.indent(under, '    ')}".rstrip()
+def _steps(owner: Scenario | Background) -> list[tuple[str, str]]:
+    """List each step's kind, and its text with its table or doc string under it."""
+    steps = []
+    for (kind, text), data in zip(owner.steps, owner.step_data, strict=True):
+        under = "\n".join(map(" | ".join, data.table)) or data.doc_string
+        steps.append((kind, f"{text}\n{textwrap.indent(under, '    ')}".rstrip()))
+    return steps
 
 
-def _examples(scenario: Any) -> Iterator[str]:
-    for table in scenario["examples"]:
-        for row in table["tableBody"]:
-            pairs = zip(_values(table["tableHeader"]), _values(row), strict=True)
-            yield "; ".join(f"<{name}> = " + (value or '""') for name, value in pairs)
-
-
-def _values(row: Any) -> list[str]:
-    return [cell["value"] for cell in row["cells"]]
+def _example(row: dict[str, str]) -> str:
+    return "; ".join(f"<{name}> = " + (value or '""') for name, value in row.items())

@@ -24,7 +24,7 @@ class Column(Enum):
     DATE = "Date", "Ngày", 12
     NOTE = "Note", "Ghi chú", 30
     USE_CASE = "Use case", "Use case", 24
-    FINGERPRINT = "Fingerprint", "Mã nội dung", 17
+    FINGERPRINT = "Fingerprint", "Mã nội dung", 32
 
     def __init__(self, english: str, vietnamese: str, width: int) -> None:
         self.english, self.vietnamese, self.width = english, vietnamese, width

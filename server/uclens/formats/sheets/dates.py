@@ -1,8 +1,9 @@
-"""The day that a tester typed. One with two readings is never guessed."""
+"""The day that a tester typed. One with two possible readings is never guessed."""
 
 import re
 from contextlib import suppress
 from datetime import date, datetime, timedelta
+from functools import lru_cache
 
 from uclens.formats.packages import Unreadable
 from uclens.formats.text import fold
@@ -20,9 +21,13 @@ _SERIAL = re.compile(r"([3-6]\d{4})(?:[.,]\d+)?")
 _DAY_ZERO = date(1899, 12, 30)
 
 
-def day_meant(text: str, today: date) -> date:
-    """Raises `Unreadable`. A tester to the east may be a day ahead."""
-    days = sorted(_readings(text))
+def day_meant(text: str, today: date, exported: date | None = None) -> date:
+    """Read a date. Of two readings, only one may lie between the export and today. Raises `Unreadable`.
+
+    A tester to the east may be a day ahead.
+    """
+    days = readings(text)
+    days = tuple(day for day in days if (exported or date.min) <= day <= today + timedelta(days=1)) or days
     if not days:
         raise Unreadable(_("“{text}” is no date; write it like {today}").format(text=text, today=today))
     if len(days) > 1:
@@ -33,12 +38,14 @@ def day_meant(text: str, today: date) -> date:
     return min(days[0], today)
 
 
-def _readings(text: str) -> set[date]:
+@lru_cache(maxsize=256)  # A ledger's rows have few different dates, and each pattern is slow to try.
+def readings(text: str) -> tuple[date, ...]:
+    """List the days that a text may mean, in order."""
     if serial := _SERIAL.fullmatch(text):
-        return {_DAY_ZERO + timedelta(days=int(serial[1]))}
+        return (_DAY_ZERO + timedelta(days=int(serial[1])),)
     words = " ".join(re.findall(r"[^\W_]+", _WEEKDAY.sub("", _TIME.sub("", fold(text)))))
     days = set()
     for pattern in ("%Y%m%d",) if re.fullmatch(r"\d{8}", words) else _PATTERNS:
         with suppress(ValueError):
             days.add(datetime.strptime(words, pattern).date())
-    return days
+    return tuple(sorted(days))

@@ -1,12 +1,10 @@
 """What testers filled in, wherever they moved the rows and the columns."""
 
-import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import pairwise
 
 from uclens.formats.packages import Unreadable
-from uclens.formats.result_words import RecordedResult, result_meant
+from uclens.formats.result_words import RecordedResult, read_result
 from uclens.formats.sheets.columns import TO_FILL_IN, Cells, Column, header_in, results_to_pick
 from uclens.formats.sheets.grids import Grid
 from uclens.formats.sheets.writer import FORMULA_SIGNS
@@ -14,7 +12,6 @@ from uclens.formats.text import one_line
 from uclens.i18n import _
 
 _DASHES = ("-", "–", "—")
-_REMARK = re.compile(r"^[^(]*\((.+)\)")
 
 
 @dataclass(frozen=True)
@@ -33,16 +30,12 @@ class Entry:
     @property
     def note(self) -> str:
         """With the remark in `Fail (BUG-7)`."""
-        return "; ".join(filter(None, [*_REMARK.findall(self.get(Column.RESULT)), self.get(Column.NOTE)]))
+        return "; ".join(filter(None, [read_result(self.get(Column.RESULT))[1], self.get(Column.NOTE)]))
 
     def result(self) -> RecordedResult:
         """Raises `Unreadable`, also for `Pass?` and `Pass (fail on Safari)`."""
         text = self.get(Column.RESULT)
-        result = result_meant(text)
-        words = re.findall(r"\w{2,}|[^\w\s]", text)
-        phrases = [*words, *map(" ".join, pairwise(words))]
-        is_in_doubt = "?" in text or {"fail", "blocked"}.intersection(map(result_meant, phrases))
-        if result is None or (result == "pass" and is_in_doubt):
+        if (result := read_result(text)[0]) is None:
             message = _("“{text}” is no result; write one of {words}")
             raise Unreadable(message.format(text=text[:60], words=", ".join(results_to_pick())))
         return result

@@ -4,21 +4,24 @@ from pathlib import Path
 
 from uclens.errors import InputError
 from uclens.features.branches.feature import merged_feature
-from uclens.features.branches.history import Stored, history_of
+from uclens.features.branches.history import Branch, Stored, history_of
 from uclens.features.branches.ledger import settled
 from uclens.features.branches.lines import ForAPerson
+from uclens.features.branches.records import with_their_records
+from uclens.features.stamp import in_todays_format
 from uclens.formats.conflicts import conflict_with, first_marker, sides
 from uclens.formats.gherkin.feature import Feature
 from uclens.formats.gherkin.reader import read_feature
 from uclens.formats.ledger import Ledger, read_ledger
 from uclens.i18n import _
 from uclens.project.branch_files import BranchFiles
-from uclens.project.feature_ref import readable
+from uclens.project.feature_ref import readable, ref_of_feature
 from uclens.project.files import shown
 from uclens.project.index import identity
 from uclens.project.lock import all_locked
 from uclens.project.project import Project
 from uclens.project.transaction import NewText, change_together
+from uclens.runs.writer import keep_typed_results
 
 
 def settle_conflicts(
@@ -37,15 +40,21 @@ def settle_conflicts(
     base = history.base.under(uc_id) if history.base else None
     feature = _feature(project, feature_path, feature_text, base.feature if base else None)
     ledgers = _ledgers(ledger_path, ledger_text) if ledger_path else [Ledger()]
-    after = settled(feature, ledgers, base, [stored.under(uc_id) for stored in history.sides])
-    changes = {feature_path: after.feature.text} if after.feature.text != feature_text else {}
-    if ledger_path and after.ledger.render() != ledger_text:
-        changes[ledger_path] = after.ledger.render()
+    branches_own = [stored.under(uc_id) for stored in history.sides]
+    feature = with_their_records(in_todays_format(feature), [branch.feature for branch in branches_own])
+    # A result that was only typed is for the text that its own branch had.
+    if ref := ref_of_feature(project, feature_path):
+        for own, ledger in branches_own or [Branch(feature, side) for side in ledgers]:
+            keep_typed_results(ref, own, ledger)
+    feature, ledger, notices = settled(feature, ledgers, base.ledger if base else Ledger())
+    changes = {feature_path: feature.text} if feature.text != feature_text else {}
+    if ledger_path and ledger.render() != ledger_text:
+        changes[ledger_path] = ledger.render()
     if not changes:
         return None
     with all_locked(project.root, [(uc_id, platform)]):
         change_together(project, {path: NewText(text, path) for path, text in changes.items()})
-    return after.notices
+    return notices
 
 
 def _shows_a_conflict(feature_text: str, ledger_text: str) -> bool:

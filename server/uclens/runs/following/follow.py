@@ -11,14 +11,12 @@ from uclens.formats.ids import uc_key
 from uclens.i18n import _
 from uclens.project.feature_ref import FeatureRef, readable
 from uclens.project.files import shown
-from uclens.project.index import ledger_identity
 from uclens.project.lock import all_locked
-from uclens.project.lost_ledgers import lost_ledgers
 from uclens.project.project import Project
 from uclens.project.tagged_code import left_in_code
 from uclens.project.transaction import change_together
 from uclens.project.whereabouts import Displaced, displaced_features
-from uclens.runs.following.code import CodeChanges, code_changes
+from uclens.runs.following.code import code_changes
 from uclens.runs.following.moves import Move, Relocation
 from uclens.runs.frontend import Frontend
 from uclens.runs.job import FeatureJob, Run
@@ -36,8 +34,6 @@ class Followed:
     """The id that each came from."""
     paths: dict[Path, Path] = field(default_factory=dict)
     """From the old path of each file that moved."""
-    old_ids: set[str] = field(default_factory=set)
-    """Those that the code has been searched for."""
 
     def report_on(self, job: FeatureJob) -> bool:
         """Whether the job may go on. If not, it has ended."""
@@ -63,7 +59,6 @@ async def follow(
     _hold_back(moves, followed)
     if moves:
         _move_features(project, list(moves.values()), followed, run)
-    _fetch_ledgers(project, prd_paths, followed, run)
     return followed
 
 
@@ -157,7 +152,6 @@ def _move_features(project: Project, moves: list[Move], followed: Followed, run:
         code = code_changes(project, ids, {move.path: relocation.paths[move] for move in moves})
         change_together(project, relocation.files | code.files)
     followed.paths |= {new.like: path for path, new in relocation.files.items() if new}
-    followed.old_ids.update(old for old, _new in ids)
     for move in moves:
         old = id_in_scenarios(move.feature)
         if move.target and uc_key(old) != uc_key(move.target.use_case.id):
@@ -167,30 +161,6 @@ def _move_features(project: Project, moves: list[Move], followed: Followed, run:
             run.warnings.append(
                 message.format(title=title_of(move.feature), path=project.relative(relocation.paths[move]))
             )
-    _tell_of_code(code, project, run)
-
-
-def _fetch_ledgers(project: Project, prd_paths: list[Path], followed: Followed, run: Run) -> None:
-    lost = {
-        path: ref
-        for path, ref in lost_ledgers(project, prd_paths).items()
-        if _subject(ref) not in followed.blocked
-    }
-    if not lost:
-        return
-    relocation = Relocation(project)
-    old_ids = {path: (ledger_identity(path) or ("", ""))[0] for path in lost}
-    ids = [(old, lost[path].use_case.id) for path, old in old_ids.items() if old not in followed.old_ids]
-    with all_locked(project.root, [(ref.use_case.id, ref.platform) for ref in lost.values()]):
-        relocation.add_ledgers({path: (ref.ledger_path, ref.use_case.id) for path, ref in lost.items()})
-        code = code_changes(project, ids, {})
-        change_together(project, relocation.files | code.files)
-    followed.paths |= {path: ref.ledger_path for path, ref in lost.items()}
-    followed.arrived |= {_subject(ref): old_ids[path] for path, ref in lost.items()}
-    _tell_of_code(code, project, run)
-
-
-def _tell_of_code(code: CodeChanges, project: Project, run: Run) -> None:
     if code.files:
         paths = ", ".join(map(project.relative, code.files))
         run.warnings.append(

@@ -54,16 +54,16 @@ class Relocation:
                 )
             self.files[path] = NewText(with_id(move.feature, uc_id, title).text, move.path)
             # Where only the header was changed, the feature may be a copy of one that keeps its ledger.
-            if old == move.feature.uc_id and (ledger := self.ledger_named(old, move.platform)):
+            if old == move.feature.uc_id and (ledger := self._ledger_named(old, move.platform)):
                 new = (
                     move.target.ledger_path
                     if move.target
                     else ledger.with_name(f"{uc_id}-{move.platform}.tsv")
                 )
                 ledgers[ledger] = new, uc_id
-        self.add_ledgers(ledgers)
+        self._add_ledgers(ledgers)
 
-    def add_ledgers(self, ledgers: dict[Path, tuple[Path, str]]) -> None:
+    def _add_ledgers(self, ledgers: dict[Path, tuple[Path, str]]) -> None:
         """Each with its new path and id. One that is in the way is set aside if it has anything to keep."""
         for new, _uc_id in list(ledgers.values()):
             if new not in ledgers and any(row.has_work for row in self._ledger(new).rows):
@@ -74,7 +74,7 @@ class Relocation:
         for old, (new, uc_id) in ledgers.items():
             self.files[new] = NewText(ledger_with_id(self._ledger(old), uc_id).render(), old)
 
-    def ledger_named(self, uc_id: str, platform: str) -> Path | None:
+    def _ledger_named(self, uc_id: str, platform: str) -> Path | None:
         return next(
             iter(self.project.index.ledgers(self.project.trace_dir).get((uc_key(uc_id), platform), ())), None
         )

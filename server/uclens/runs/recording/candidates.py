@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from uclens.errors import InputError
+from uclens.features.status import feature_status
 from uclens.features.sync import edited, unnumbered
 from uclens.features.synced import synced
 from uclens.formats.documents.document import Document
@@ -12,12 +13,10 @@ from uclens.formats.gherkin.pickles import pickles_of
 from uclens.i18n import _
 from uclens.project.feature_ref import FeatureRef, existing_refs
 from uclens.project.files import shown
-from uclens.project.git import CommitTimes
-from uclens.project.last_change import FeatureAge
 from uclens.project.project import Project
 from uclens.project.whereabouts import displaced_features
+from uclens.results.evidence import FeatureEvidence
 from uclens.results.matching import Target
-from uclens.results.verdicts import present_rows
 from uclens.runs.following.follow import needs_a_sync, sync_first
 from uclens.runs.selection import refusal_of, refuse_duplicates
 
@@ -26,15 +25,19 @@ from uclens.runs.selection import refusal_of, refuse_duplicates
 class Candidates:
     """The scenarios of some features, as a sync would number them."""
 
+    project: Project
     targets: list[Target] = field(default_factory=list)
     refs: dict[Path, FeatureRef] = field(default_factory=dict)
-    ages: dict[Path, FeatureAge] = field(default_factory=dict)
+    evidence: dict[Path, FeatureEvidence] = field(default_factory=dict)
     refusals: dict[Path, str] = field(default_factory=dict)
-    """Why a feature can take no result. Its scenarios still keep their tests from being taken for others'."""
+    """Why a feature can take no pass. Its scenarios still keep their tests from being taken for others'."""
     unread: list[str] = field(default_factory=list)
 
-    def changed_since(self, target: Target, moment: float) -> bool:
-        return self.ages[target.path].changed_since(target.scenario, moment)
+    def keep_typed_results(self, paths: set[Path]) -> None:
+        """Store what was typed into some features' ledgers, ahead of what is being recorded."""
+        refs = [ref for path, ref in self.refs.items() if path in paths and path not in self.refusals]
+        typed = [ref.evidence(status, ref.load_ledger()).typed() for ref in refs if (status := ref.status())]
+        self.project.records.add_results(result for own in typed for result in own)
 
 
 def features_of(project: Project) -> list[FeatureRef]:
@@ -52,10 +55,10 @@ def features_of(project: Project) -> list[FeatureRef]:
 
 def candidates_in(project: Project, refs: list[FeatureRef]) -> Candidates:
     project.read_code()
-    found, commits = Candidates(refusals=refusals_of(project, refs)), CommitTimes(project.root)
+    found = Candidates(project, refusals=refusals_of(project, refs))
     for ref in refs:
         try:
-            _add(found, ref, commits)
+            _add(found, ref)
         except InputError as error:
             found.unread.append(str(error))
     return found
@@ -82,20 +85,17 @@ def _unusable(project: Project, prds: dict[Path, Document]) -> Iterable[tuple[Pa
             yield path, str(error)
 
 
-def _add(found: Candidates, ref: FeatureRef, commits: CommitTimes) -> None:
+def _add(found: Candidates, ref: FeatureRef) -> None:
     feature, ledger = ref.load()
-    if feature is None:
+    if feature is None or (status := ref.status()) is None:
         return
+    if edited(feature) or unnumbered(feature):
+        after = synced(feature, ledger, ref.goals(), ref.provenance())
+        feature, ledger, status = after.feature, after.ledger, feature_status(after.feature, ref.goals())
     path, code = ref.feature_path, ref.code()
-    rows = {scenario.number: row for scenario, row in present_rows(feature, ledger).items()}
-    by_hand = {scenario.content for scenario in (*edited(feature), *unnumbered(feature))}
-    if by_hand:
-        feature = synced(feature, ledger, ref.goals(), ref.provenance()).feature
-    found.refs[path] = ref
-    found.ages[path] = FeatureAge(path, feature, by_hand, rows, commits)
-    pickles = pickles_of(feature)
+    found.refs[path], found.evidence[path] = ref, ref.evidence(status, ledger)
     for scenario in feature.scenarios:
         tests = code.sites("verifies", scenario.number) if code else []
         found.targets.append(
-            Target(ref.use_case.id, ref.platform, path, feature, scenario, pickles[scenario.line], tests)
+            Target(ref.use_case.id, ref.platform, path, feature, scenario, pickles_of(scenario), tests)
         )

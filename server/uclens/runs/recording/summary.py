@@ -6,11 +6,10 @@ from collections import Counter
 from uclens.features.status import few
 from uclens.i18n import _, ngettext
 from uclens.project.feature_ref import FeatureRef
-from uclens.results.matching import Target
-from uclens.results.tally import Outcome
+from uclens.results.facts import Result
+from uclens.results.reasons import cause_of
 from uclens.results.verdicts import marked, verdict_words
-from uclens.runs.recording.manual_results import ManualResult
-from uclens.runs.recording.reports import Outcomes, Recording, Results
+from uclens.runs.recording.ledgers import Recording, Results
 
 _UNMATCHED_SHOWN = 10
 
@@ -24,7 +23,7 @@ def results_report(recording: Recording) -> str:
 
 
 def totals(recording: Recording) -> str:
-    counts = Counter(outcome.result for _target, outcome in recording.results)
+    counts = Counter(result.outcome for _target, result in recording.results)
     if not counts:
         return _("No result was recorded.")
     message = ngettext(
@@ -42,27 +41,28 @@ def totals(recording: Recording) -> str:
 def _feature(ref: FeatureRef, results: Results) -> list[str]:
     verdicts = ref.verdicts()
     title = f"{ref.use_case.id} ({ref.platform}): {ref.use_case.name} — {verdict_words(verdicts.feature)}"
-    details = [_trouble(target, own) for target, own in results if own.result in ("fail", "blocked")]
-    if skipped := [target.scenario.id for target, outcome in results if outcome.result == "not_run"]:
+    details = troubles(results)
+    if skipped := [target.scenario.id for target, result in results if result.outcome == "not_run"]:
         details.append(_("{ids}: skipped, or a step is pending or undefined").format(ids=few(skipped)))
+    # A pass that was just recorded may not be the last word.
+    passed = {target.scenario.content for target, result in results if result.outcome == "pass"}
+    for scenario, own in verdicts.scenarios.items():
+        if scenario.content in passed and own in ("failing", "not-run", "not-covered"):
+            details.append(f"{scenario.id} {scenario.name} — {verdicts.why[scenario]}")
     for verdict, ids in verdicts.requirements_by_verdict().items():
         details.append(f"{marked(verdict)}: {', '.join(ids)}")
     return [marked(verdicts.feature, title), *(textwrap.indent(detail, "   ") for detail in details)]
 
 
-def failure_lines(outcomes: Outcomes) -> list[str]:
-    return [_trouble(target, outcome) for target, outcome in outcomes.items() if outcome.result == "fail"]
+def troubles(results: Results) -> list[str]:
+    """Give a line for each failure and each block."""
+    bad = [(target.scenario, result) for target, result in results if result.outcome in ("fail", "blocked")]
+    return [f"{scenario.id} {scenario.name} — {_why(result)}" for scenario, result in bad]
 
 
-def _trouble(target: Target, outcome: Outcome | ManualResult) -> str:
-    return f"{target.scenario.id} {target.scenario.name} — {_why(outcome)}"
-
-
-def _why(outcome: Outcome | ManualResult) -> str:
-    if isinstance(outcome, ManualResult):
-        word = _("blocked") if outcome.result == "blocked" else _("failed")
-        return ": ".join(filter(None, (word, outcome.note)))
-    return ": ".join(filter(None, (outcome.step and f"“{outcome.step}”", outcome.message))) or _("failed")
+def _why(result: Result) -> str:
+    word = _("blocked") if result.outcome == "blocked" else _("failed")
+    return (cause_of(result) or word) if result.is_automated else ": ".join(filter(None, (word, result.note)))
 
 
 def _unmatched(names: list[str]) -> list[str]:

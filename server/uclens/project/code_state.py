@@ -1,0 +1,108 @@
+"""Which of a project's files are its code, and what they hold now."""
+
+import hashlib
+import zipfile
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from uclens.errors import InputError
+from uclens.formats.sheets.columns import Column
+from uclens.formats.text import digest
+from uclens.i18n import _
+from uclens.project.code_index import is_source
+from uclens.project.files import shown, stamp
+from uclens.project.snapshots import SUBMODULE, Blobs, Snapshot, working_files
+from uclens.project.walk import Ignored, is_a_library, matching, walk
+from uclens.results.runs import CodeState
+
+_NOT_CODE = ("*.md", "*.markdown", "*.feature", "*.feature.proposed*", ".trace/", ".agent/", ".uclens-run/")
+_SIGNS_OF_OUTPUT = {
+    ".html": ['name="generator" content="uclens"'],
+    ".xml": ["<testsuite"],
+    **dict.fromkeys((".csv", ".xlsx"), (Column.FINGERPRINT.english, Column.FINGERPRINT.vietnamese)),
+}
+"""What the start of a living report, a test report or a testers' sheet has."""
+_MOST_UNTRACKED, _LARGEST_UNTRACKED = 200, 1_000_000
+
+
+@dataclass(frozen=True)
+class CodeRules:
+    """What the settings say of a project's code. It reads only the disk, so it may run on a thread."""
+
+    root: Path
+    not_code: tuple[str, ...]
+    """Globs."""
+    services: frozenset[str]
+
+    def snapshot(self) -> Snapshot:
+        """Hash the project's files. A service may be a folder that git ignores, or a repository of its own."""
+        found = self._snapshot_of(self.root)
+        for service in sorted(self.services - {"."}):
+            if (self.root / service).is_dir() and not any(
+                name.startswith(f"{service}/") for name in found.blobs
+            ):
+                own = self._snapshot_of(self.root / service)
+                found.blobs.update({f"{service}/{name}": blob for name, blob in own.blobs.items()})
+                found.untracked.update(f"{service}/{name}" for name in own.untracked)
+        return found
+
+    def _snapshot_of(self, folder: Path) -> Snapshot:
+        try:
+            if found := working_files(folder, self._worth_hashing):
+                return found
+            paths = [path for path in walk(folder, Ignored(folder)) if is_source(path) and path.is_file()]
+            blobs = {path.relative_to(folder).as_posix(): _blob(path.read_bytes()) for path in paths}
+        except OSError as error:
+            message = _("{path}: its code cannot be read: {cause}")
+            raise InputError(message.format(path=shown(folder), cause=error)) from None
+        return Snapshot(blobs, set(blobs))
+
+    def _worth_hashing(self, folder: Path, untracked: list[str]) -> list[str]:
+        """Pick the source files, and a few small others in case they are committed next."""
+        names = [name for name in untracked if not is_a_library(name) and (folder / name).is_file()]
+        others = self._maybe_code([name for name in names if not is_source(name)])
+        small = [
+            name
+            for name in others[:_MOST_UNTRACKED]
+            if (stamp(folder / name) or (0, 0))[1] <= _LARGEST_UNTRACKED
+        ]
+        return [*filter(is_source, names), *small]
+
+    def _maybe_code(self, names: list[str]) -> list[str]:
+        left_out = set(matching((*_NOT_CODE, *self.not_code)).match_files(names))
+        return [name for name in names if name not in left_out]
+
+    def state_of(self, snapshot: Snapshot) -> CodeState:
+        blobs, untracked = snapshot
+        names = [name for name in self._maybe_code(list(blobs)) if not _is_output(self.root, name)]
+        files = {name: digest(f"{name} {blobs[name]}", 12) for name in names}
+        not_yet = [files.pop(name) for name in names if name in untracked and not is_source(name)]
+        has_source = any(is_source(name) or blobs[name].startswith(SUBMODULE) for name in files)
+        return CodeState(files, tuple(not_yet), has_source, self.services)
+
+    def state_in(self, committed: Blobs) -> CodeState:
+        return self.state_of(Snapshot(committed, set()))
+
+    def read(self) -> CodeState:
+        return self.state_of(self.snapshot())
+
+
+def _blob(data: bytes) -> str:
+    return hashlib.sha1(b"blob %d\0%s" % (len(data), data), usedforsecurity=False).hexdigest()
+
+
+def _is_output(root: Path, name: str) -> bool:
+    suffix = name[name.rfind(".") :].lower()
+    if suffix not in _SIGNS_OF_OUTPUT or not (root / name).is_file():
+        return False
+    with suppress(OSError, KeyError, zipfile.BadZipFile, RuntimeError, NotImplementedError):
+        is_packed = suffix == ".xlsx"
+        with (
+            zipfile.ZipFile(root / name).open("xl/sharedStrings.xml")
+            if is_packed
+            else (root / name).open("rb") as file
+        ):
+            start = file.read(4000 if is_packed else 600).decode(errors="replace")
+        return any(sign in start for sign in _SIGNS_OF_OUTPUT[suffix])
+    return False

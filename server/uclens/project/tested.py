@@ -1,0 +1,185 @@
+"""Whether a report from elsewhere is about the code and the scenarios that are here now."""
+
+import os
+from functools import cache, cached_property
+from pathlib import Path
+
+from uclens.errors import InputError
+from uclens.features.status import FeatureStatus, feature_status, few
+from uclens.features.sync import edited
+from uclens.formats.gherkin.feature import Feature, Scenario
+from uclens.formats.gherkin.reader import read_feature
+from uclens.formats.text import one_line
+from uclens.i18n import _
+from uclens.project import git
+from uclens.project.feature_ref import FeatureRef
+from uclens.project.files import stamp
+from uclens.project.project import Project
+from uclens.project.report_files import ReportFile
+from uclens.project.snapshots import Blobs, committed_files, touched_by_others
+from uclens.results.evidence import FeatureEvidence
+from uclens.results.facts import Subject
+from uclens.results.matching import Target
+from uclens.results.wording import present_wording, stored_wording
+
+_SLACK = 1
+"""In seconds. A report's time may have lost its fraction."""
+
+
+class WorkingCopy:
+    """A project's files and code as they are now, with what git knows of their past."""
+
+    def __init__(self, project: Project) -> None:
+        self.project, self.rules = project, project.records.rules()
+        self.snapshot = self.rules.snapshot()
+        self.code = self.rules.state_of(self.snapshot)
+        self.files_in = cache(lambda commit: committed_files(project.root, commit) or {})
+        self.modified = cache(lambda name: (stamp(os.path.join(project.root, name)) or (0, 0))[0] / 1e9)  # noqa: PTH118
+        project.records.set_code(self.code)
+
+    @cached_property
+    def commit(self) -> str:
+        """Name the commit that is checked out, with a `+` if the code differs from it."""
+        name = git.commit_named(self.project.root, "HEAD")
+        return (
+            name + "+" * (self.rules.state_in(self.files_in(name)).files != self.code.files) if name else ""
+        )
+
+    @cached_property
+    def moves(self) -> list[git.Move]:
+        return git.moves_of_head(self.project.root)
+
+    @cached_property
+    def touched_by_others(self) -> set[str]:
+        return set(touched_by_others(self.project.root))
+
+    def tracks(self, path: Path) -> bool:
+        name = self.project.relative(path)
+        return name in self.snapshot.blobs and name not in self.snapshot.untracked
+
+
+class Earlier:
+    """The working copy as it was when a report's tests ran."""
+
+    def __init__(self, now: WorkingCopy, file: ReportFile, ref: str | None = None) -> None:
+        """With `ref`, they ran on that commit. Otherwise here, unless something speaks against it."""
+        self._now, self._file, self._moment, self._is_stated = now, file, file.time, ref is not None
+        self._named = "" if ref is None else git.commit_named(now.project.root, ref)
+        if self._is_stated and not self._named:
+            raise InputError(_("git knows no commit “{ref}” here").format(ref=one_line(ref or "")))
+        self.code = now.rules.state_in(now.files_in(self._named)) if self._named else now.code
+        self.commit = self._named or now.commit
+        runs = [] if self._named else now.project.records.runs().all
+        self._recorded = [run for run in runs if run.fingerprint == file.fingerprint]
+        """The same report, as it was recorded before."""
+        self._features: dict[Path, FeatureStatus | None] = {}
+
+    @cached_property
+    def _later_moves(self) -> list[str]:
+        return [move.kind for move in self._now.moves if move.time > self._moment - _SLACK]
+
+    @cached_property
+    def _is_a_fresh_checkout(self) -> bool:
+        return len(self._later_moves) == len(self._now.moves) and set(self._later_moves) <= {
+            "clone",
+            "checkout",
+        }
+
+    @cached_property
+    def _committed(self) -> Blobs:
+        """List the files of the commit that was checked out then."""
+        moves = self._now.moves
+        before = [move.commit for move in moves if move.time <= self._moment]
+        cloned = [move.commit for move in moves[:1] if move.kind in ("clone", "checkout")]
+        commits = (
+            [self._named] if self._named else ["HEAD"] if self._is_a_fresh_checkout else before or cloned
+        )
+        return self._now.files_in(commits[-1]) if commits else {}
+
+    def differs(self, name: str) -> bool:
+        """Tell whether a file may have had another content then."""
+        then, now = self._committed, self._now.snapshot
+        if self._is_stated:
+            return name in now.blobs and name not in now.untracked and then.get(name) != now.blobs[name]
+        if self._now.modified(name) <= self._moment + _SLACK:
+            return False
+        if name not in then or then[name] != now.blobs.get(name):
+            return True
+        # It is as it was committed. But git may have thrown away an edit that the tests saw.
+        was_restored = not self._later_moves and name not in self._now.touched_by_others
+        return "reset" in self._later_moves or (was_restored and not self._is_a_fresh_checkout)
+
+    def objection(self, service: str) -> str:
+        if self._is_stated:
+            return ""
+        if self._now.tracks(self._file.path):
+            cause = _("git tracks the report, so it may be of any age")
+        elif any(
+            service in run.code and (run.is_too_old or not self.code.was_tested_by(run, service))
+            for run in self._recorded[-1:]
+        ):
+            cause = _("it was recorded before, for other code")
+        elif changed := self._changed_code(service):
+            cause = _("{paths} changed after the run").format(paths=few(changed))
+        else:
+            return ""
+        return _("{cause}; run the tests again, or say with --commit what they tested").format(cause=cause)
+
+    def _changed_code(self, service: str) -> list[str]:
+        if not self.code.has_source:
+            return []
+        now = self._now
+        names = [name for name in now.code.files_of(service) if self.differs(name)]
+        missing = {name: blob for name, blob in self._committed.items() if name not in now.snapshot.blobs}
+        for name in now.rules.state_in(missing).files_of(service):
+            folder = next(above for above in Path(name).parents if now.modified(str(above)))
+            names += [name] if now.modified(str(folder)) > self._moment + _SLACK else []
+        return names
+
+    def wording_of(
+        self, ref: FeatureRef, today: FeatureEvidence, target: Target, *, has_its_steps: bool
+    ) -> tuple[str, ...] | None:
+        """Give the wording that a scenario was tested for. None if it may have had another text then."""
+        project, status, scenario = ref.project, today.status, target.scenario
+        if known := self._subjects.get((target.platform, target.sc_id)):
+            return known.wording if known.content == scenario.content else None
+        design = project.design_spec(ref.prd_path, ref.prd, ref.platform)
+        documents = [ref.prd_path, *(design or ())[:1]]
+        was_reworded = any(self.differs(project.relative(path)) for path in documents)
+        if earlier := self._status_of(ref, status):
+            same = [own for own in earlier.feature.scenarios if own.content == scenario.content]
+            if same and was_reworded:
+                return stored_wording(earlier, same[0])
+            if same:
+                return present_wording(status, scenario)
+        if has_its_steps or (
+            earlier is None and not self._is_stated and _was_never_revised(scenario, ref.feature())
+        ):
+            return () if was_reworded else present_wording(status, scenario)
+        return None
+
+    @cached_property
+    def _subjects(self) -> dict[tuple[str, str], Subject]:
+        tested = [own for run in self._recorded for own in run.scenarios if not own.is_too_old]
+        return {(own.subject.platform, own.subject.sc_id): own.subject for own in tested}
+
+    def _status_of(self, ref: FeatureRef, status: FeatureStatus) -> FeatureStatus | None:
+        """Set the feature as it was then against today's goals. None if git does not have it."""
+        path, name = ref.feature_path, ref.project.relative(ref.feature_path)
+        if path not in self._features:
+            feature = ref.feature()
+            is_newer = not self._is_stated and self._now.modified(name) > self._moment
+            if not (self.differs(name) or (is_newer and feature and edited(feature))):
+                self._features[path] = status
+            else:
+                text = git.text_of(path.parent, self._committed[name]) if name in self._committed else None
+                self._features[path] = feature_status(read_feature(text), ref.goals()) if text else None
+        return self._features[path]
+
+
+def _was_never_revised(scenario: Scenario, feature: Feature | None) -> bool:
+    """Tell from a feature alone that it was saved for another reason, and that this text is its first."""
+    if feature is None or feature.state.highest != len(feature.scenarios):
+        return False
+    is_first = scenario.version == "1.0" and scenario.content not in {own.content for own in edited(feature)}
+    return is_first and bool(edited(feature) or feature.value("bdd_version") != "1.0" or feature.is_approved)

@@ -1,0 +1,404 @@
+"""The results that speak for a feature's scenarios today. Doubt never helps a pass."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from datetime import date, datetime
+from functools import cached_property
+from typing import Any, Literal, NamedTuple, Protocol
+
+from uclens.features.ledger_rows import scenario_of, updated
+from uclens.features.status import FeatureStatus
+from uclens.features.sync import unnumbered
+from uclens.formats.gherkin.feature import Scenario
+from uclens.formats.gherkin.state import version_key
+from uclens.formats.ids import uc_key
+from uclens.formats.ledger import RESULTS, Ledger, Row
+from uclens.formats.result_words import read_result, result_meant
+from uclens.formats.sheets.dates import readings
+from uclens.formats.text import letters
+from uclens.i18n import _
+from uclens.results.facts import LEDGER, Result, Results, Subject, day_of, now
+from uclens.results.runs import Attempt, CodeState, Run, Runs, Tested, combined
+from uclens.results.wording import changed_since, present_wording, stored_wording
+
+QC, AUTOMATED = "qc_status", "dev_selftest"
+
+
+class Evidence(NamedTuple):
+    """A result and, if it is a pass that no longer counts, what changed since."""
+
+    result: Result
+    lapse: Literal["", "wording", "code", "age"] = ""
+
+    def counts_as(self, outcome: str) -> bool:
+        return not self.lapse and self.result.outcome == outcome
+
+    def as_json(self) -> dict[str, Any]:
+        result = self.result
+        known = {
+            "date": result.day,
+            "time": result.at and result.at.isoformat(timespec="seconds"),
+            "commit": result.commit,
+            "source": result.source,
+            "tester": result.tester,
+            "note": result.note,
+        }
+        kind = "run" if result.is_automated else "person"
+        entry = {"kind": kind, "outcome": result.outcome, "counts": not self.lapse, "flaky": result.is_flaky}
+        return entry | {name: value or None for name, value in known.items()}
+
+
+class Records(Protocol):
+    """What a project has stored. Each is read when it is first asked for."""
+
+    def results(self) -> Results: ...
+
+    def runs(self) -> Runs: ...
+
+    def code(self) -> CodeState | None:
+        """None while the editor is still reading it."""
+
+    def manual_since(self) -> datetime | None: ...
+
+    def stored_message(self, subject: Subject) -> str:
+        """Of a failure that an earlier release recorded."""
+
+
+@dataclass(frozen=True)
+class FeatureEvidence:
+    """One feature's results: those that are stored, and those that somebody typed into its ledger."""
+
+    status: FeatureStatus
+    platform: str
+    service: str
+    ledger: Ledger
+    records: Records
+    status_of: Callable[[str], FeatureStatus | None]
+    """Gives another use case's feature for the same platform, by its id."""
+
+    def subject(self, scenario: Scenario, wording: tuple[str, ...] | None = None) -> Subject:
+        """Describe a scenario as it is today, or with an earlier wording of its requirements."""
+        wording = present_wording(self.status, scenario) if wording is None else wording
+        return Subject(self.platform, scenario.content, f"{self.status.feature.uc_id}-{scenario.id}", wording)
+
+    def of(self, scenario: Scenario) -> list[Evidence]:
+        """List what speaks for or against a scenario: its automated results, and then people's."""
+        manual = self._weigh(scenario, self._results(scenario, is_automated=False))
+        found = [*self._automated(scenario, [own.result for own in manual if own.counts_as("pass")]), *manual]
+        if self.ledger.diagnostics:
+            found.append(self._unclear(scenario, _("its ledger cannot be read, and may hold a failure")))
+        return found
+
+    def _unclear(self, scenario: Scenario, cause: str) -> Evidence:
+        return Evidence(Result(self.subject(scenario), "unclear", now(), note=cause))
+
+    # Whose a result is
+
+    def _is_about(self, subject: Subject, scenario: Scenario) -> bool:
+        """Of several scenarios with one text, a result belongs to the one that has its id."""
+        first, *copies = self._by_content[scenario.content]
+        owner = next((copy for copy in copies if copy.id == subject.short_id != first.id), first)
+        return owner is scenario and not self._is_anothers(subject, scenario)
+
+    @cached_property
+    def _by_content(self) -> dict[str, list[Scenario]]:
+        found: dict[str, list[Scenario]] = {}
+        new = unnumbered(self.status.feature)
+        for scenario in sorted(self.status.feature.scenarios, key=new.__contains__):
+            found.setdefault(scenario.content, []).append(scenario)
+        return found
+
+    def _is_anothers(self, subject: Subject, scenario: Scenario) -> bool:
+        """The use case with its id has that text too, and did not merely swap ids with this one."""
+        own_id = self.status.feature.uc_id
+        if subject.uc_id == own_id or uc_key(subject.uc_id) == uc_key(own_id):
+            return False
+        if (other := self.status_of(subject.uc_id)) is None:
+            return False
+        twins = [twin for twin in other.feature.scenarios if twin.content == subject.content]
+        if not twins or subject.content != scenario.content:
+            return bool(twins)
+        fits_here = not changed_since(self.status, scenario, subject.wording)
+        return not (fits_here and changed_since(other, twins[0], subject.wording))
+
+    # Committed and typed results
+
+    def _results(self, scenario: Scenario, *, is_automated: bool) -> list[Result]:
+        stored = self.records.results().by_text.get((self.platform, scenario.content), [])
+        typed = self._typed_automated if is_automated else self._typed_by_people
+        return [
+            result
+            for result in (*stored, *(own for own in typed if own.subject.content == scenario.content))
+            if result.is_automated == is_automated and self._is_about(result.subject, scenario)
+        ]
+
+    def _weigh(self, scenario: Scenario, results: list[Result]) -> list[Evidence]:
+        """Pick the failures that no pass took back, or else the best pass; and a block that came after."""
+        if not results:
+            return []
+        results = sorted(results, key=lambda result: result.order)
+        passes = [result for result in results if result.outcome == "pass"]
+        standing = {
+            result.outcome: Evidence(result)
+            for result in results
+            if result.outcome in ("fail", "unclear") and not any(own.takes_back(result) for own in passes)
+        }
+        found, last = list(standing.values()), results[-1]
+        if passes and "fail" not in standing and last.outcome != "not_run":
+            lapsed = [self._with_lapse(scenario, result) for result in reversed(passes)]
+            found.append(min(lapsed, key=lambda own: ("", "age", "wording").index(own.lapse)))
+        return found + ([Evidence(last)] if last.outcome in ("blocked", "not_run") else [])
+
+    def _with_lapse(self, scenario: Scenario, result: Result) -> Evidence:
+        if changed_since(self.status, scenario, result.subject.wording):
+            return Evidence(result, "wording")
+        since = self.records.manual_since()
+        first_day = result.earliest_day or result.day
+        is_old = since and (first_day < day_of(since) or (result.at or result.recorded) < since)
+        return Evidence(result, "age" if is_old else "")
+
+    def typed(self) -> list[Result]:
+        """List the results that only the ledger has, to be stored before it or the feature changes."""
+        found = [*self._typed_by_people, *(self._typed_automated if self._has_no_code else ())]
+        return [result for result in found if result.outcome != "unclear"]
+
+    @cached_property
+    def _has_no_code(self) -> bool:
+        """The ledger has automated results, and they are about code that lies elsewhere."""
+        code = self.records.code() if any(AUTOMATED in row.results for row in self.ledger.rows) else None
+        return code is not None and not code.has_source
+
+    @cached_property
+    def _typed_by_people(self) -> list[Result]:
+        return list(filter(None, (self._typed(row, QC) for row in self.ledger.rows)))
+
+    @cached_property
+    def _typed_automated(self) -> list[Result]:
+        """Another tool's. A pass of ours stays one for its code, even when all of that is deleted."""
+        found = []
+        for result in filter(None, (self._typed(row, AUTOMATED) for row in self.ledger.rows)):
+            runs = self.records.runs().by_text.get(result.subject.text, ())
+            if result.outcome != "pass" or not any(run.has_code for run, _tested in runs):
+                found.append(result)
+        return found
+
+    def _typed(self, row: Row, column: str) -> Result | None:
+        """Read a cell that no stored result explains. It is for the text in the scenario's stored line."""
+        if not row.get(column) or result_meant(row.get(column)) == "not_run":
+            return None
+        feature = self.status.feature
+        scenario = scenario_of(row, feature)
+        holder = scenario or next((own for own in feature.scenarios if own.number == row.number), None)
+        if holder is None:
+            return None
+        content = (scenario.record or scenario).content if scenario else ""
+        results = self.records.results()
+        same_row = results.by_row.get((self.platform, holder.id, letters(row.get("sc_title"))), [])
+        known = [own for own in same_row if version_key(own.version) == version_key(row.get("spec_ver"))]
+        known += results.by_text.get((self.platform, content), []) if content else []
+        if any(_shows(row, column, own) and not self._is_a_copys(own.subject, holder) for own in known):
+            return None
+        subject = self.subject(holder, stored_wording(self.status, holder))
+        return _in_cell(row, column, replace(subject, content=content))
+
+    def _is_a_copys(self, subject: Subject, scenario: Scenario) -> bool:
+        if subject.content == scenario.content:
+            return not self._is_about(subject, scenario)
+        return self._is_anothers(subject, scenario)
+
+    # Runs
+
+    def _automated(self, scenario: Scenario, peoples_passes: list[Result]) -> list[Evidence]:
+        runs, text = self._runs(scenario), (self.platform, scenario.content)
+        cell = self._automated_cell(scenario)
+        if not (
+            runs or cell or any(own.is_automated for own in self.records.results().by_text.get(text, ()))
+        ):
+            return []
+        if (code := self.records.code()) is None:
+            return [self._unclear(scenario, _("the code is still being read"))]
+        doubts = self._too_old(scenario, peoples_passes)
+        if not code.has_source:
+            found = self._weigh(scenario, self._results(scenario, is_automated=True))
+            return doubts + [own._replace(result=self._explained(own.result, scenario)) for own in found]
+        present = self.on_this_code(scenario, code)
+        if present and present.outcome == "fail":
+            return [Evidence(present)]
+        if cell and cell.outcome != "pass":
+            cell = self._explained(cell, scenario)
+            has_given_way = present and present.outcome == "pass" and self._follows(present, cell, scenario)
+            if cell.outcome == "unclear" or not (
+                has_given_way or any(p.takes_back(cell) for p in peoples_passes)
+            ):
+                doubts.append(Evidence(cell))
+        return doubts + ([Evidence(present)] if present else self._last_pass(scenario, cell, code))
+
+    def _runs(self, scenario: Scenario) -> list[tuple[Run, Tested]]:
+        every = self.records.runs().by_text.get((self.platform, scenario.content), ())
+        return [(run, tested) for run, tested in every if self._is_about(tested.subject, scenario)]
+
+    def on_this_code(self, scenario: Scenario, code: CodeState) -> Result | None:
+        """Add up a scenario's runs on this code. A pass is for one wording, and a failure for any."""
+        own = [pair for pair in self._runs(scenario) if not pair[1].is_too_old]
+        own = [(run, tested) for run, tested in own if code.was_tested_by(run, self.service)]
+        if not own:
+            return None
+        current = self.records.runs().on(code, self.service)
+        result = combined(own, current)
+        worded = [pair for pair in own if not changed_since(self.status, scenario, pair[1].subject.wording)]
+        return result if worded == own or (result and result.outcome == "fail") else combined(worded, current)
+
+    def _automated_cell(self, scenario: Scenario) -> Result | None:
+        """Read what the ledger says of the last run, on whichever machine and code that was."""
+        row = self.rows.get(scenario.number)
+        if (
+            row is None
+            or not row.get(AUTOMATED)
+            or result_meant(row.get(AUTOMATED)) in ("not_run", "blocked")
+        ):
+            return None
+        is_current = scenario_of(row, self.status.feature) is scenario and (
+            scenario.is_as_recorded or not scenario.record
+        )
+        return _in_cell(row, AUTOMATED, Subject(self.platform, scenario.content)) if is_current else None
+
+    @cached_property
+    def rows(self) -> dict[int, Row]:
+        return {row.number: row for row in self.ledger.rows}
+
+    def _explained(self, result: Result, scenario: Scenario) -> Result:
+        """Give a committed failure the time and the message that only this machine has."""
+        if result.outcome != "fail":
+            return result
+        for run, tested in reversed(self._runs(scenario)):
+            failure = next((test for test in tested.tests if test.outcome == "fail"), None)
+            if failure and day_of(run.at) >= result.day and not tested.is_too_old:
+                return Attempt(run, failure).as_result(tested.subject, "fail")
+        return replace(result, note=self.records.stored_message(result.subject))
+
+    def _follows(self, passed: Result, failure: Result, scenario: Scenario) -> bool:
+        """Tell whether a pass on this code outweighs the ledger's failure, whose code nobody knows."""
+        day = self.rows[scenario.number].get(RESULTS[AUTOMATED])
+        was_seen = any(tested.ledger_failure == day for _run, tested in self._runs(scenario))
+        return was_seen or failure.source != LEDGER or "" < failure.day < passed.day
+
+    def _too_old(self, scenario: Scenario, peoples_passes: list[Result]) -> list[Evidence]:
+        """Find a failure in a report that may be about other code, and that no pass came after."""
+        runs = self._runs(scenario)
+        for run, tested in runs:
+            failure = next((test for test in tested.tests if test.outcome == "fail"), None)
+            if not (failure and tested.is_too_old) or self.records.runs().was_recorded_again(run):
+                continue
+            doubt = Attempt(run, failure).as_result(tested.subject, "unclear")
+            later = [combined([pair]) for pair in runs if not pair[1].is_too_old]
+            passes = [*peoples_passes, *(own for own in later if own and own.outcome == "pass")]
+            if not any(own.takes_back(doubt) for own in passes):
+                return [
+                    Evidence(replace(doubt, note=_("it failed in a report that may be about other code")))
+                ]
+        return []
+
+    def _last_pass(self, scenario: Scenario, cell: Result | None, code: CodeState) -> list[Evidence]:
+        """Find the history to show where no run counts."""
+        for run, tested in reversed(self._runs(scenario)):
+            if not tested.is_too_old and (result := combined([(run, tested)])) and result.outcome == "pass":
+                return [Evidence(result, "wording" if code.was_tested_by(run, self.service) else "code")]
+        return [Evidence(cell, "code")] if cell and cell.outcome == "pass" else []
+
+    # The ledger follows
+
+    def for_a_row(self, scenario: Scenario, result: Result) -> Result:
+        """Mark a result so that the row that shows it is not taken for one that somebody typed."""
+        return replace(result, title=scenario.name, version=scenario.version or "1.0")
+
+    def has_recorded(self, scenario: Scenario, result: Result) -> bool:
+        """Tell whether this row of a sheet was recorded before."""
+        known = self._results(scenario, is_automated=False) if result.sheet_row else ()
+        return any(own.sheet_row == result.sheet_row for own in known)
+
+    def is_news(self, scenario: Scenario, result: Result) -> bool:
+        """Tell whether a run on code that lies elsewhere adds to the results that are committed."""
+        known = self._results(scenario, is_automated=True)
+        counting = {own.result.outcome for own in self._weigh(scenario, known) if not own.lapse}
+        return "pass" in counting if result.outcome == "not_run" else result.outcome not in counting
+
+    def shown(self, today: str, code: CodeState | None = None) -> Ledger:
+        """Make the ledger show people's results and, with `code`, the runs on it. It must be synced."""
+        rows = {}
+        for scenario in self.status.feature.scenarios:
+            if row := self.rows.get(scenario.number):
+                row = self._show_runs(row, scenario, code) if code else row
+                rows[row.number] = self._show_people(row, scenario)
+        return updated(self.ledger, rows, today)
+
+    def _show_runs(self, row: Row, scenario: Scenario, code: CodeState) -> Row:
+        """The cells change only when the outcome does, or when a failure is back after a person's pass."""
+        if (present := self.on_this_code(scenario, code)) is None:
+            return row
+        evidence = self.of(scenario)
+        failure = next(
+            (own.result for own in evidence if own.result.is_automated and own.counts_as("fail")), None
+        )
+        result, cell = failure or present, self._automated_cell(scenario)
+        passes = (
+            own.result for own in evidence if not own.result.is_automated and own.result.outcome == "pass"
+        )
+        is_back = cell and failure and any(own.takes_back(cell) for own in passes)
+        if result_meant(row.get(AUTOMATED)) == result.outcome and not is_back:
+            return row
+        return row.changed(
+            dev_selftest=result.outcome, dev_selftest_at="" if result.outcome == "not_run" else result.day
+        )
+
+    def _show_people(self, row: Row, scenario: Scenario) -> Row:
+        """A cell with an unknown word stays, for a person to correct."""
+        meant = result_meant(row.get(QC)) if row.get(QC) else "not_run"
+        weighed = self._weigh(scenario, self._results(scenario, is_automated=False))
+        counting = {own.result.outcome: own.result for own in weighed if own.lapse != "wording"}
+        result = counting.get("fail") or counting.get("blocked") or counting.get("pass")
+        if meant is None or (_shows(row, QC, result) if result else meant == "not_run"):
+            return row
+        if result is None:
+            return row.changed(qc_status="not_run", qc_run_at="")
+        return row.changed(
+            qc_status=result.outcome, qc_run_at=result.day, qc_owner=result.tester, qc_blocked_by=result.note
+        )
+
+
+def _days(row: Row, column: str) -> list[str]:
+    """List what the date beside a result may mean. A spreadsheet may have turned it into any shape."""
+    return [day.isoformat() for day in readings(row.get(RESULTS[column])) if day <= date.today()] or [""]
+
+
+def _shows(row: Row, column: str, result: Result) -> bool:
+    """Tell whether a row has a result's outcome, tester and date, as far as it has columns for them."""
+    has_its_tester = column != QC or "qc_owner" not in row.cells
+    has_its_tester = has_its_tester or letters(row.get("qc_owner")) == letters(result.tester)
+    has_its_day = RESULTS[column] not in row.cells or result.day in (
+        *_days(row, column),
+        row.get(RESULTS[column]),
+    )
+    is_of_its_kind = result.is_automated == (column == AUTOMATED)
+    return (
+        is_of_its_kind and result_meant(row.get(column)) == result.outcome and has_its_tester and has_its_day
+    )
+
+
+def _in_cell(row: Row, column: str, subject: Subject) -> Result:
+    """Of two readings of its date, a pass takes the earlier and a failure the later."""
+    outcome, remark = read_result(row.get(column))
+    if outcome is None:
+        remark = _("“{text}” in its ledger is no result").format(text=row.get(column)[:60])
+    notes = [remark, row.get("qc_blocked_by") if column == QC and outcome else ""]
+    return Result(
+        subject,
+        outcome or "unclear",
+        now(),
+        _days(row, column)[0 if outcome == "pass" else -1] if outcome else "",
+        tester=row.get("qc_owner") if column == QC else "",
+        note="; ".join(filter(None, notes)),
+        source=LEDGER,
+        is_automated=column == AUTOMATED,
+        title=row.get("sc_title"),
+        version=row.get("spec_ver"),
+    )

@@ -1,0 +1,243 @@
+"""Runs of the tests, the state of the code that each is about, and what several of them come to."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+from pydantic import AwareDatetime
+
+from uclens.formats.reports.report import RunResult
+from uclens.formats.text import digest
+from uclens.results.facts import Outcome, Result, Subject, day_of
+
+NO_CODE = ""
+"""The fingerprint of a project that has no source file."""
+
+
+@dataclass(frozen=True, slots=True)
+class Test:
+    """One test of a run, with its secrets masked."""
+
+    name: str
+    outcome: RunResult
+    group: str = ""
+    suite: str = ""
+    message: str = ""
+    step: str = ""
+    step_index: int | None = None
+    row: str = ""
+    """Which row of an outline it is: `=` and a fingerprint of its steps, or `#` and one of its name."""
+    rows: int = 0
+    """How many rows the outline has, told apart in the same way."""
+    is_flaky: bool = False
+
+    @property
+    def key(self) -> tuple[str, str, str]:
+        return self.group, self.name, self.row
+
+    @property
+    def label(self) -> str:
+        return " › ".join(filter(None, (self.group, self.name)))
+
+
+@dataclass(frozen=True, slots=True)
+class Tested:
+    """The tests of one scenario in one run."""
+
+    subject: Subject
+    tests: tuple[Test, ...]
+    is_too_old: bool = False
+    """The code or the scenario may have changed between the run and its recording."""
+    ledger_failure: str | None = None
+    """The date of the failure that its ledger showed when the run was recorded."""
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    """One report."""
+
+    report: str
+    at: AwareDatetime
+    recorded: AwareDatetime
+    code: dict[str, str]
+    """The fingerprint of the code, for each service that it tested."""
+    kind: Literal["test", "rerun", "report"] = "report"
+    fingerprint: str = ""
+    """Of the report."""
+    commit: str = ""
+    untracked: tuple[str, ...] = ()
+    """The files that were there, and were no code yet. Committing them as they were is no change."""
+    scenarios: tuple[Tested, ...] = ()
+    others: tuple[Test, ...] = ()
+    """The tests that belong to no scenario."""
+    is_too_old: bool = False
+
+    @cached_property
+    def tests(self) -> list[Test]:
+        return [*self.others, *(test for tested in self.scenarios for test in tested.tests)]
+
+    @property
+    def has_code(self) -> bool:
+        return NO_CODE not in self.code.values()
+
+    def follows(self, earlier: "Run") -> bool:
+        return self.recorded != earlier.recorded and (self.at, self.recorded) > (earlier.at, earlier.recorded)
+
+    def replaces(self, earlier: "Run") -> bool:
+        """Tell whether its tests replace the same tests in an earlier run. Otherwise they add up."""
+        # Code that lies elsewhere may have changed overnight.
+        is_another_day = not self.has_code and day_of(self.at) > day_of(earlier.at)
+        is_again = self.kind != "report" or self.report == earlier.report or is_another_day
+        return is_again and self.follows(earlier)
+
+    def outlives(self, earlier: "Run", failure: Test, *, in_any_suite: bool) -> bool:
+        """Tell whether it shows that a failed test was deleted, or was a file that now loads."""
+        if not self.replaces(earlier) or any(test.key == failure.key for test in self.tests):
+            return False
+        is_whole = (self.kind == "test" or not self.has_code) and self.report == earlier.report
+        if is_whole and (in_any_suite or any(test.suite == failure.suite for test in self.tests)):
+            return True
+        return any(f"{test.group}.".startswith(f"{failure.name}.") for test in self.tests)
+
+
+@dataclass(frozen=True)
+class CodeState:
+    """The files that count as code, each with a fingerprint of its path and its content."""
+
+    files: dict[str, str]
+    untracked: tuple[str, ...]
+    has_source: bool
+    services: frozenset[str]
+    _fingerprints: dict[object, str] = field(default_factory=dict, compare=False)
+
+    def files_of(self, service: str) -> dict[str, str]:
+        """Leave out the folders of other services. No service has all files."""
+        folders = [f"{other}/" for other in self.services] if service else []
+        left_out = tuple(folder for folder in folders if not f"{service}/".startswith(folder))
+        return {name: own for name, own in self.files.items() if not name.startswith(left_out)}
+
+    def fingerprint(self, service: str, without: tuple[str, ...] = ()) -> str:
+        if not self.has_source:
+            return NO_CODE
+        if (service, without) not in self._fingerprints:
+            own = set(self.files_of(service).values()).difference(without)
+            self._fingerprints[service, without] = digest(" ".join(sorted(own)), 16)
+        return self._fingerprints[service, without]
+
+    def was_tested_by(self, run: Run, service: str) -> bool:
+        return run.code.get(service) == self.fingerprint(service, run.untracked)
+
+    def changes_to(self, other: "CodeState", service: str) -> list[str]:
+        return sorted(
+            {name for name, _own in self.files_of(service).items() ^ other.files_of(service).items()}
+        )
+
+
+class Attempt(NamedTuple):
+    """A test with its run."""
+
+    run: Run
+    test: Test
+
+    def as_result(self, subject: Subject, outcome: Outcome, *, is_flaky: bool = False) -> Result:
+        run, test = self
+        return Result(
+            subject,
+            outcome,
+            run.recorded,
+            day_of(run.at),
+            run.at,
+            note=test.message,
+            source=run.report,
+            commit=run.commit,
+            is_automated=True,
+            is_flaky=is_flaky,
+            step=test.step,
+            step_index=test.step_index,
+        )
+
+
+class Runs:
+    """Those on this machine, the oldest first."""
+
+    def __init__(self, runs: Iterable[Run]) -> None:
+        self.all = sorted(runs, key=lambda run: (run.at, run.recorded))
+        self.by_text: dict[tuple[str, str], list[tuple[Run, Tested]]] = defaultdict(list)
+        self._on: dict[tuple[str, str], list[Run]] = {}
+        for run in self.all:
+            for tested in run.scenarios:
+                self.by_text[tested.subject.text].append((run, tested))
+
+    def on(self, code: CodeState, service: str) -> list[Run]:
+        key = service, code.fingerprint(service)
+        if key not in self._on:
+            self._on[key] = [
+                run for run in self.all if code.was_tested_by(run, service) and not run.is_too_old
+            ]
+        return self._on[key]
+
+    def was_recorded_again(self, run: Run) -> bool:
+        return any(other.report == run.report and other.recorded > run.recorded for other in self.all)
+
+    def stray_failures(self, code: CodeState) -> list[Attempt]:
+        """List the failures that belong to no scenario, and that still stand."""
+        current = [run for run in self.all if any(code.was_tested_by(run, service) for service in run.code)]
+        sound = [run for run in current if not run.is_too_old]
+        found = []
+        for run in self.all:
+            failures = [test for test in run.others if test.outcome == "fail"]
+            if not failures or (self.was_recorded_again(run) if run.is_too_old else run not in current):
+                continue
+            later = [other for other in sound if (other.follows if run.is_too_old else other.replaces)(run)]
+            ran = {
+                (own.suite, own.key[:2]) for other in later for own in other.tests if own.outcome != "not_run"
+            }
+            for test in failures:
+                is_gone = any(other.outlives(run, test, in_any_suite=True) for other in later)
+                if not is_gone and (test.suite, test.key[:2]) not in ran:
+                    found.append(Attempt(run, test))
+        return found
+
+
+def combined(runs: list[tuple[Run, Tested]], current: Iterable[Run] = ()) -> Result | None:
+    """Add up one scenario's tests on one state of the code. None for an outline that passed as far as it ran.
+
+    `current` are all the runs on that code.
+    """
+    attempts = [Attempt(run, test) for run, tested in runs for test in tested.tests]
+    subject = runs[-1][1].subject if runs else Subject()
+    standing = [attempt for attempt in attempts if not _gave_way(attempt, attempts, current)]
+    if failures := [attempt for attempt in standing if attempt.test.outcome == "fail"]:
+        return failures[-1].as_result(subject, "fail")
+    # A report that skipped a test says nothing against one that ran it.
+    passes = [attempt for attempt in standing if attempt.test.outcome == "pass"]
+    for skipped in standing:
+        if skipped.test.outcome == "not_run" and not any(_ran_elsewhere(skipped, other) for other in passes):
+            return skipped.as_result(subject, "not_run")
+    if not passes or not _has_every_row([test for _run, test in passes]):
+        return None
+    is_flaky = any(test.is_flaky or test.outcome == "fail" for _run, test in attempts)
+    return passes[-1].as_result(subject, "pass", is_flaky=is_flaky)
+
+
+def _ran_elsewhere(skipped: Attempt, other: Attempt) -> bool:
+    is_elsewhere = other.run is not skipped.run or other.test.suite != skipped.test.suite
+    return is_elsewhere and other.test.key == skipped.test.key
+
+
+def _gave_way(attempt: Attempt, attempts: list[Attempt], current: Iterable[Run]) -> bool:
+    """A later run has the same test in the same suite. Skipping it takes no failure back."""
+    run, test = attempt
+    for later, same in attempts:
+        is_the_same = (same.suite, same.key) == (test.suite, test.key) and later.replaces(run)
+        if is_the_same and (test.outcome, same.outcome) != ("fail", "not_run"):
+            return True
+    return test.outcome != "pass" and any(later.outlives(run, test, in_any_suite=False) for later in current)
+
+
+def _has_every_row(tests: list[Test]) -> bool:
+    rows = [test for test in tests if test.row]
+    ran = {kind: {test.row for test in rows if test.row[0] == kind} for kind in "=#"}
+    return not rows or any(len(ran[test.row[0]]) >= test.rows for test in rows)

@@ -1,0 +1,56 @@
+"""What a scenario's requirements said when it was tested. A test of "14 days" says nothing of "7 days".
+
+A wording is a set of fingerprints that hold no id, so that no renumbering changes it.
+"""
+
+from collections.abc import Collection, Iterator
+
+from uclens.features.clause_claims import has_lost_a_clause, remembered_clauses
+from uclens.features.fingerprints import outdated, wording_of
+from uclens.features.goals import Goal
+from uclens.features.status import FeatureStatus
+from uclens.formats.gherkin.feature import Scenario
+from uclens.formats.text import digest
+
+
+def _requirements(status: FeatureStatus, scenario: Scenario) -> Iterator[tuple[Goal, list[str]]]:
+    """Give each that a scenario rests on, with the fingerprints of the clauses that it was written for."""
+    goals = status.goals
+    is_whole = has_lost_a_clause(scenario, goals)
+    for goal in filter(None, map(goals.items.get, dict.fromkeys(status.resting_on(scenario)))):
+        clauses = () if is_whole else remembered_clauses(scenario, goal)
+        yield goal, [goals.clause(clause).fingerprint for clause in clauses]
+
+
+def present_wording(status: FeatureStatus, scenario: Scenario, but: Collection[str] = ()) -> tuple[str, ...]:
+    """Fingerprint what its requirements say today, leaving some of them out."""
+    found: set[str] = set()
+    for goal, clauses in _requirements(status, scenario):
+        if goal.id not in but:
+            found.update([goal.passage.words, *clauses])
+    return tuple(sorted(found))
+
+
+def stored_wording(status: FeatureStatus, scenario: Scenario) -> tuple[str, ...]:
+    """Fingerprint what they said when the scenario's `@uclens.scenario` line was written."""
+    found = set(present_wording(status, scenario, but=status.changed))
+    if (status.changed or status.removed) and (record := scenario.record):
+        found.update(wording_of(seen) for seen in record.seen.values() if seen != outdated(seen))
+        found.update(record.clauses)
+    return tuple(sorted(found))
+
+
+def short_wording(status: FeatureStatus, scenario: Scenario) -> str:
+    """Make one fingerprint of today's wording, for a sheet's cell."""
+    parts = [clauses or [goal.passage.words] for goal, clauses in _requirements(status, scenario)]
+    return digest(" ".join(sorted(part for own in parts for part in own)), 6)
+
+
+def changed_since(status: FeatureStatus, scenario: Scenario, wording: Collection[str]) -> list[str]:
+    """List the scenario's requirements that no longer say what they did in this wording."""
+    changed = []
+    for goal, clauses in _requirements(status, scenario):
+        has_its_clauses = bool(clauses) and all(clause in wording for clause in clauses)
+        if not (has_its_clauses or goal.passage.words in wording or goal.wording in wording):
+            changed.append(goal.id)
+    return changed
