@@ -139,7 +139,8 @@ def test_stale_feature_is_shown_in_both_files(prd, drafted, uclens):
     (fix,) = in_prd.fixes
     assert (fix.command, fix.uc_id, fix.platform) == ("uclens.generateBdd", "LIB-4-UC1", "web")
     uclens("generate-bdd", prd, "--offline")
-    assert problems_in(prd) == problems_in(drafted) == []
+    assert problems_in(prd) == []
+    assert [problem.code for problem in problems_in(drafted)] == ["scenario-needs-review"]
 
 
 def test_an_edited_scenario_is_synced_and_later_reviewed(prd, drafted, uclens):

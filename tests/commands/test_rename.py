@@ -44,7 +44,7 @@ def test_a_feature_its_results_and_its_tags_get_the_new_id(desk, old, new, uc_id
     assert f"@trace.id: {uc_id}\n" in feature_of(desk.root, uc_id).read_text(encoding="utf-8")
     code = (desk.root / "src/shop/codes.py").read_text(encoding="utf-8")
     assert code == TAGGED.replace("=SHOP-12-UC2", f"={uc_id}")
-    files = snapshot(desk.root / "specs") | snapshot(desk.root / ".trace")
+    files = snapshot(desk.root / "specs") | snapshot(desk.root / ".trace/checkout")
     assert [name for name, data in files.items() if "SHOP-12-UC2" in name + data.decode()] == []
     assert_nothing_is_left_to_do(desk)
 

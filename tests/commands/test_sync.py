@@ -16,7 +16,11 @@ def desk(shop, service, uclens):
 def traced_rows(desk):
     (feature,) = desk.run("trace", PAY, "--json").json["prds"][0]["use_cases"][1]["features"]
     return [
-        {column: value or "—" for column, value in row.items() if column != "verdict"}
+        {
+            column: value or "—"
+            for column, value in row.items()
+            if column not in ("verdict", "why", "evidence")
+        }
         for row in feature["scenarios"]
     ]
 

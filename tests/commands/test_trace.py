@@ -30,6 +30,12 @@ def test_json(uclens, shop, ledger):
     (feature,) = first["features"]
     rows, requirements = feature.pop("scenarios"), feature.pop("requirements")
     assert requirements[0].pop("text").startswith("Ngay sau khi đơn hàng được giao")
+    assert requirements[0].pop("why") == rows[0]["why"]
+    assert rows[0]["why"].startswith("A person failed it (no date)")
+    assert [(own["kind"], own["outcome"], own["counts"], own["date"]) for own in rows[0]["evidence"]] == [
+        ("run", "pass", False, "2026-01-05"),
+        ("person", "fail", True, None),
+    ]
     assert requirements[0] == {"id": "AC1", "scenarios": ["SHOP-15-UC1-SC1"], "verdict": "failing"}
     path = feature_of(shop, "SHOP-15-UC1").relative_to(shop).as_posix()
     assert feature == {

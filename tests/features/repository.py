@@ -52,6 +52,9 @@ class Repository:
         """Whether git met a conflict. Either way the merge is left under way."""
         return self.git("merge", "--no-commit", "--no-ff", "other", codes=(0, 1)).returncode == 1
 
+    def cherry_pick(self):
+        self.git("cherry-pick", "--allow-empty", "--keep-redundant-commits", "other", codes=(0, 1))
+
 
 def resolve(path, line, side):
     """Takes `ours` or `theirs` in the conflict that starts on this line, and leaves the others."""

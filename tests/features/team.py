@@ -1,32 +1,33 @@
-"""What a team does to a project, one step at a time. Every command is checked for what it does to results."""
+"""What a team does to a project, one step at a time. After each sync, the verdicts are checked."""
 
 import itertools
 import re
 import shutil
+import time
 from copy import deepcopy
 from datetime import date, timedelta
 
-from tests.features import backlog, recorded
+from tests.features import backlog, recorded, suite
 from tests.features.answers import answering
 from tests.features.backlog import UseCase
 from tests.features.desk import record
+from tests.features.recorded import History, Ran
 from tests.features.repository import Repository, resolve
+from tests.results.sheets import as_csv, read
 from tests.support.command import edit, ledger_of, snapshot
 
 
 class Team:
-    """Each QC result has a date of its own, by which it is known wherever it goes."""
+    """Each person's result has a date and a note of its own, by which it is known wherever it goes."""
 
     def __init__(self, root, uclens, random):
         self.root, self.uclens, self.random = root, uclens, random
         self.repository, self.count = Repository(root), itertools.count(10)
         self.log = []
-        self.said = ""
-        """What the commands have said since the results were last checked."""
-        self.tested = {}
-        """The text of every result that was ever recorded."""
-        self.kept = {}
-        """The results that the project must have, each with whether it is on a scenario."""
+        self.history = History()
+        self.held_reports, self.held_sheets = [], []
+        """Those that are yet to be recorded, each with what it holds."""
+        suite.install(root)
         self.use_cases = [self.new_use_case("T-1", 1), self.new_use_case("T-1", 2)]
         self.use_cases.append(self.new_use_case("T-2", 1))
         self.update()
@@ -51,8 +52,7 @@ class Team:
 
     def sync(self):
         self.run("sync")
-        self.check_results(self.said)
-        self.said = ""
+        self.check_verdicts()
 
     def update(self):
         self.run("generate-bdd", "specs", "--yes")
@@ -75,31 +75,38 @@ class Team:
 
     def note(self, said):
         self.log.append(said)
-        self.said += said
 
     def whose(self, question, choices):
         own = [use_case.id for use_case in self.use_cases if f"“{use_case.name}”" in question]
         assert set(own) <= set(choices), question
         return own[0] if own else "none"
 
-    def check_results(self, said):
-        texts, results = recorded.texts(self.root, self.use_cases), recorded.results(self.root)
+    @property
+    def cases(self):
+        return recorded.cases(self.root, self.use_cases)
+
+    @property
+    def code(self):
+        return suite.code_of(self.root)
+
+    def verdicts(self):
+        use_cases = [own for prd in self.uclens("trace", "--json").json["prds"] for own in prd["use_cases"]]
+        rows = [row for use_case in use_cases for own in use_case["features"] for row in own["scenarios"]]
+        return {row["sc_id"]: (row["verdict"], row["why"]) for row in rows}
+
+    def check_verdicts(self):
+        history, verdicts, code = self.history, self.verdicts(), self.code
         ids = {use_case.name: use_case.id for use_case in self.use_cases}
-        for sc_id, text in texts.items():
-            assert sc_id.startswith(f"{ids[text.use_case]}-SC")
-        placed = {day: texts[row["sc_id"]] for day, row in results.items() if row["sc_id"] in texts}
-        for day, text in placed.items():
-            assert text == self.tested[day], f"the result of {day} is on another text"
-        for day, was_placed in self.kept.items():
-            text = self.tested[day]
-            if any(later > day and self.tested[later] == text for later in results):
-                continue
-            if was_placed and text in texts.values():
-                assert day in placed, f"the result of {day} left its text"
-            elif day not in results:
-                assert was_placed, f"the result of {day} was lost, after it had been set aside"
-                assert "was reset" in said, f"the result of {day} was lost without a word"
-        self.kept = {day: day in placed for day in results}
+        for sc_id, case in (cases := self.cases).items():
+            assert sc_id.startswith(f"{ids[case.text.use_case]}-SC")
+            verdict, why = verdicts[sc_id]
+            assert verdict != "passing" or history.allows_green(case, code, cases.values()), (
+                f"{sc_id} has no pass: {why}"
+            )
+            assert verdict == "failing" or not history.has_failed(case, code), f"{sc_id} failed: {why}"
+            assert verdict != "not-run" or not history.demands_green(case), f"{sc_id} lost its pass: {why}"
+        stored = b"".join(snapshot(self.root / ".trace").values()).decode()
+        assert [own.mark for own in history.people if own.mark not in stored] == []
 
     def check_at_rest(self):
         before = snapshot(self.root / "specs"), snapshot(self.root / ".trace")
@@ -108,16 +115,148 @@ class Team:
 
     # A tester
 
-    def record_results(self):
+    def tested_by_hand(self):
+        """Some scenarios that are up to date, each with its id, its result and its date."""
         self.sync()
-        texts = recorded.texts(self.root, self.use_cases)
-        for sc_id in self.random.sample(sorted(texts), len(texts) // 3):
-            day = (date(2020, 1, 1) + timedelta(next(self.count))).isoformat()
+        cases = self.cases
+        current = sorted(cases.keys() - self.out_of_date())
+        for sc_id in self.random.sample(current, len(current) // 3):
+            yield sc_id, *self.persons_result(cases[sc_id], self.random.choice(["pass", "fail"]))
+
+    def out_of_date(self):
+        """The scenarios of features that are behind their PRDs."""
+        use_cases = [own for prd in self.uclens("trace", "--json").json["prds"] for own in prd["use_cases"]]
+        behind = [
+            own for use_case in use_cases for own in use_case["features"] if own["state"] == "out-of-date"
+        ]
+        return {row["sc_id"] for own in behind for row in own["scenarios"]}
+
+    def persons_result(self, case, outcome):
+        number = next(self.count)
+        return Ran(case, outcome, f"note-{number:05}."), (date(2020, 1, 1) + timedelta(number)).isoformat()
+
+    def remember(self, results):
+        self.history.people = sorted({*self.history.people, *results}, key=lambda own: own.mark)
+
+    def type_results(self):
+        for sc_id, ran, day in list(self.tested_by_hand()):
             uc_id, _dash, key = sc_id.rpartition("-")
-            status = self.random.choice(["pass", "fail"])
-            record(ledger_of(self.root, uc_id), key, qc_status=status, qc_run_at=day)
-            self.tested[day] = texts[sc_id]
-        self.kept = {day: row["sc_id"] in texts for day, row in recorded.results(self.root).items()}
+            cells = {"qc_status": ran.outcome, "qc_run_at": day, "qc_owner": "qc", "qc_blocked_by": ran.mark}
+            record(ledger_of(self.root, uc_id), key, **cells)
+            self.remember([ran])
+
+    def fill_in_a_sheet(self, results=None):
+        results = list(self.tested_by_hand()) if results is None else results
+        if not results:
+            return
+        path = f"reports/sheet-{next(self.count)}.csv"
+        assert self.uclens("export", "--output", path).code == 0
+        header, *lines = read(path)
+        rows = {line[0]: dict(zip(header, line, strict=True)) for line in lines}
+        filled = [
+            rows[sc_id] | {"Result": ran.outcome, "Date": day, "Note": ran.mark}
+            for sc_id, ran, day in results
+        ]
+        as_csv([header, *(row.values() for row in filled)], path)
+        self.held_sheets.append((path, [ran for _id, ran, _day in results]))
+
+    def record_held_sheets(self):
+        """A pass is turned away, with a warning, if its scenario has changed since. A failure never is."""
+        self.sync()
+        while self.held_sheets:
+            path, results = self.held_sheets.pop()
+            self.note(said := self.uclens("results", path).out)
+            stored = b"".join(snapshot(self.root / ".trace").values()).decode()
+            turned_away = {own for own in results if own.outcome == "pass" and own.mark not in stored}
+            assert not turned_away or "not recorded" in said or "no scenario" in said
+            self.remember(set(results) - turned_away)
+        self.check_verdicts()
+
+    def record_a_sheet(self):
+        self.fill_in_a_sheet()
+        self.record_held_sheets()
+
+    # A developer
+
+    def edit_code(self):
+        suite.write_code(self.root, next(self.count), self.random.choice([None, None, 0, 1, 2, 3]))
+        self.sync()
+
+    def edit_code_and_undo(self):
+        earlier = self.code
+        self.edit_code()
+        self.do(Team.run_tests)
+        (self.root / "src/app.py").write_text(earlier, encoding="utf-8")
+        self.sync()
+        self.note(self.uclens("results", suite.REPORT).out)
+        self.check_verdicts()
+
+    def about_to_run(self):
+        self.sync()
+        cases, code = self.cases, self.code
+        suite.choose(self.root, cases)
+        return [Ran(case, suite.outcome_of(case, code), code) for case in cases.values()]
+
+    def run_tests(self):
+        results = self.about_to_run()
+        ran = self.uclens("test", "--yes")
+        self.note(ran.out + ran.err)
+        assert not results or ran.code == any(own.outcome == "fail" for own in results)
+        self.history.runs += results
+        self.check_verdicts()
+
+    def run_tests_elsewhere(self):
+        """As CI would, on a commit. The report is recorded later, with its commit or without."""
+        results, path = self.about_to_run(), f"reports/held-{next(self.count)}.xml"
+        self.repository.commit()
+        suite.run_elsewhere(self.root, path)
+        commit = self.repository.git("rev-parse", "HEAD").stdout.strip()
+        self.held_reports.append((path, self.random.choice([[], ["--commit", commit]]), results))
+        time.sleep(1.1)  # What changes within a second of a run is taken to be from before it.
+
+    def record_held_reports(self):
+        self.sync()
+        while self.held_reports:
+            path, options, results = self.held_reports.pop()
+            self.note(self.uclens("results", path, *options).out)
+            self.history.doubtful += results
+        self.check_verdicts()
+
+    def test_with_work_stashed(self, steps):
+        self.sync()
+        self.repository.commit()
+        committed = deepcopy(self.use_cases), list(self.history.people)
+        for step in [Team.edit_code, *self.random.choices(steps, k=2), Team.run_tests]:
+            self.do(step)
+        stashed = self.use_cases, self.history.people
+        self.repository.git("stash", "--include-untracked")
+        self.use_cases, self.history.people = committed
+        self.do(self.random.choice([Team.sync, Team.run_tests, Team.record_held_reports]))
+        self.repository.git("checkout", ".")
+        self.repository.git("clean", "-d", "--force")
+        self.repository.git("stash", "pop")
+        self.use_cases, self.history.people = stashed
+        self.sync()
+
+    def get_ready_to_release(self):
+        """Does what the gate asks for: scenarios, reviews, good code, a run, and people's retests."""
+        self.record_held_reports()
+        self.record_held_sheets()
+        self.run("generate-bdd", "specs", "--yes", "--force")
+        in_use = recorded.features(self.root, self.use_cases)
+        for path in self.root.glob("specs/**/*.feature"):
+            text = path.read_text(encoding="utf-8")
+            path.write_text(re.sub(r".*@uclens\.(review|suggestion).*\n", "", text), encoding="utf-8")
+        suite.write_code(self.root, next(self.count), None)
+        self.run_tests()
+        by_people = {own.case.text.lines for own in self.history.people if own.outcome == "fail"}
+        failed = {sc_id: case for sc_id, case in self.cases.items() if case.text.lines in by_people}
+        self.fill_in_a_sheet([(sc_id, *self.persons_result(case, "pass")) for sc_id, case in failed.items()])
+        self.record_held_sheets()
+        found = self.uclens(
+            "check", *in_use, *self.root.glob("specs/**/*.md"), "--require-passing", "--format=json"
+        )
+        assert [own["message"] for own in found.json if own["code"] == "not-passing"] == []
 
     # A product owner
 
@@ -250,30 +389,28 @@ class Team:
 
     def branch_and_merge(self, steps):
         self.sync()
-        base, base_results, ends = deepcopy(self.use_cases), dict(self.kept), []
+        base, base_results, ends = deepcopy(self.use_cases), list(self.history.people), []
 
         def work():
             self.log.append("-- on a branch")
-            self.use_cases, self.kept = deepcopy(base), dict(base_results)
+            self.use_cases, self.history.people = deepcopy(base), list(base_results)
             for step in self.random.choices(steps, k=self.random.randint(1, 4)):
                 self.do(step)
-            self.do(self.random.choice([Team.sync, Team.update, Team.record_results]))
-            ends.append((self.use_cases, self.kept))
+            self.do(self.random.choice([Team.sync, Team.update, Team.type_results]))
+            ends.append((self.use_cases, self.history.people))
 
         self.repository.diverge(work, work)
         self.repository.git("config", "merge.conflictStyle", self.random.choice(["merge", "diff3"]))
-        self.repository.merge()
-        self.log.append("-- merged")
-        (theirs, their_results), (ours, our_results) = ends
+        join = self.random.choice([self.repository.merge] * 2 + [self.repository.cherry_pick])
+        join()
+        self.log.append(f"-- {join.__name__}")
+        conflicts = self.repository.git("diff", "--name-only", "--diff-filter=U").stdout
+        assert ".trace/results" not in conflicts
+        if "src/app.py" in conflicts:
+            self.repository.git("checkout", "--theirs", "src/app.py")
+        (theirs, their_results), (ours, _our_results) = ends
         self.use_cases = backlog.merged(base, ours, theirs)
-        self.kept = _merged_results(base_results, our_results, their_results)
+        self.remember(their_results)
         self.sync()
         self.check_at_rest()
         self.repository.commit()
-
-
-def _merged_results(base, ours, theirs):
-    """One that a branch reset, or recorded over, need not come back."""
-    on_both = {day: ours[day] and theirs[day] for day in ours.keys() & theirs.keys()}
-    new = {day: is_placed for day, is_placed in (ours | theirs).items() if day not in base}
-    return on_both | new

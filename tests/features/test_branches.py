@@ -59,7 +59,7 @@ def test_results_in_neighbouring_rows_add_up(desk, merge):
 def test_a_result_does_not_pass_to_steps_that_the_other_branch_changed(desk, merge):
     merge(lambda: record(desk.ledger, "SC1", qc_status="pass"), lambda: desk.edit_scenario("SC1"))
     desk.sync()
-    assert desk.rows["SC1"]["qc_status"] == "—"
+    assert desk.rows["SC1"]["qc_status"] == "not_run"
 
 
 def test_a_conflict_in_one_scenarios_steps_is_left_by_file_and_line(desk, merge):

@@ -91,7 +91,8 @@ def test_results_follow_two_scenarios_whose_ids_were_swapped(desk):
     rewrite(desk.feature, lambda text: re.sub(r"UC2-SC([12])\b", lambda id: f"UC2-SC{3 - int(id[1])}", text))
     desk.sync()
     assert {row["sc_title"]: row["qc_status"] for row in desk.rows.values() if row["qc_status"] != "—"} == {
-        title: "fail"
+        title: "fail",
+        desk.rows["SC1"]["sc_title"]: "not_run",
     }
 
 

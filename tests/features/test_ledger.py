@@ -107,11 +107,11 @@ def test_code_and_tests_move_a_row_s_status(desk):
     assert cells(ledger, "gen_ver implemented_by qc_status qc_run_at status") == [
         "1.0",
         "Cart.apply",
-        "not_run",
-        "—",
+        "fail",
+        "2026-01-03",
         "GAP",
     ]
-    for result, day in (("not_run", "—"), ("pass", "2026-02-02")):
+    for result, day in (("not_run", "—"), ("fail", "2026-02-02")):
         tested = with_tests(ledger, {1: (3, ["A", "B"])}, result, "2026-02-02")
         assert cells(tested, "test_count test_classes dev_selftest dev_selftest_at status") == [
             "3",

@@ -90,7 +90,7 @@ def test_any_reply_reads_back_as_it_was_meant(language, add, story, question):
     assert all(map(feature.is_untouched, feature.scenarios))
     assert feature_status(feature, NEEDS).state == "up-to-date"
 
-    sheet = reconcile(Ledger(), feature, FACTS, Changes())[0].render()
+    sheet = reconcile(Ledger(), feature, FACTS, Changes()).render()
     assert not read_ledger(sheet).diagnostics
     for line, one in zip(sheet.splitlines()[1:], feature.scenarios, strict=True):
         assert line.split("\t")[1] in (one_line(one.name), f"'{one_line(one.name)}")

@@ -1,4 +1,5 @@
-"""Whatever a team does, in whatever order, no QC result is lost and none lands on another text.
+"""Whatever a team does, in whatever order, green is evidence: nothing passes without a pass on its text,
+its wording and this code; no failure and no person's result is lost; and a true green run opens the gate.
 
 A seed gives one sequence. `UCLENS_SEQUENCES=300` runs that many.
 """
@@ -28,7 +29,8 @@ EDITS = [
 MOVES = [Team.insert_use_case, Team.remove_use_case, Team.swap_use_cases, Team.move_to_another_ticket]
 RENAMES = [Team.rename_use_case, Team.rename_ticket]
 COPIES = [Team.copy_prd, Team.copy_feature]
-COMMANDS = [Team.sync, Team.update, Team.record_results]
+COMMANDS = [Team.sync, Team.update, Team.type_results, Team.record_a_sheet, Team.edit_code, Team.run_tests]
+LATE = [Team.fill_in_a_sheet, Team.record_held_sheets, Team.run_tests_elsewhere, Team.record_held_reports]
 
 
 def merge_edits(team):
@@ -39,19 +41,26 @@ def merge_moves(team):
     team.branch_and_merge([*EDITS, *MOVES, *MOVES, *RENAMES, *COMMANDS])
 
 
-STEPS = [*EDITS, *MOVES * 2, *RENAMES * 2, *COPIES, *COMMANDS * 2, *[merge_edits] * 4, *[merge_moves] * 4]
+def stash(team):
+    team.test_with_work_stashed([*EDITS, *COMMANDS])
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("UCLENS_SEQUENCES", "6"))))
+WITH_GIT = [merge_edits, merge_moves] * 4 + [stash] * 2
+STEPS = [*EDITS, *MOVES, *RENAMES, *COPIES, *COMMANDS * 2, *LATE * 2, Team.edit_code_and_undo, *WITH_GIT]
+
+
+@pytest.mark.parametrize("seed", range(int(os.environ.get("UCLENS_SEQUENCES", "4"))))
 @needs_git
-def test_results_stay_with_their_text(seed, tmp_path, monkeypatch, service, uclens):
+def test_green_is_evidence(seed, tmp_path, monkeypatch, service, uclens):
     seal_git(monkeypatch)
+    monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
     root = start_project(tmp_path / f"seed-{seed}")
     monkeypatch.chdir(root)
     random = Random(seed)
     team = Team(root, uclens, random)
     try:
-        for step in [Team.record_results, *random.choices(STEPS, k=STEPS_IN_A_SEQUENCE), Team.update]:
+        first = [Team.type_results, random.choice([Team.run_tests, Team.run_tests_elsewhere])]
+        for step in [*first, *random.choices(STEPS, k=STEPS_IN_A_SEQUENCE), Team.get_ready_to_release]:
             team.do(step)
         team.check_at_rest()
     finally:

@@ -1,6 +1,7 @@
 """The summary for a pull request."""
 
 import re
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -46,7 +47,10 @@ def test_it_is_ready_when_the_gate_passes(shop, service, uclens):
         for key in desk.blocks:
             desk.passed(key)
     assert uclens("check", LOYALTY, "--require-passing").code == 0
-    assert uclens("trace", LOYALTY, "--markdown").out.startswith("## Ready to release\n")
+    assert uclens("trace", LOYALTY, "--markdown").out.startswith(f"## Everything in {LOYALTY} passes\n")
+    shutil.rmtree(shop / "specs/checkout")
+    shutil.rmtree(shop / ".trace/checkout", ignore_errors=True)
+    assert uclens("trace", "specs", "--markdown").out.startswith("## Ready to release\n")
 
 
 @pytest.fixture

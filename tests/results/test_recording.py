@@ -25,11 +25,11 @@ def row(number, result="pass"):
         ([row(1, "fail"), row(2)], {"SC2": "fail"}),
         ([row(1), row(2, "skip")], {"SC2": "not_run"}),
         ([row(1)], {}),
-        ([case("SC1", "fail"), case("SC1")], {"SC1": "pass"}),
+        ([case("SC1", "fail"), case("SC1")], {"SC1": "fail"}),
         ([case("SC1"), case("SC1", "fail")], {"SC1": "fail"}),
         ([case(f"anything {UC}-SC4", group="Other")], {"SC4": "pass"}),
     ],
-    ids=["skipped", "rows", "failed-row", "skipped-row", "one-row", "retried", "failed-last", "id-in-name"],
+    ids=["skipped", "rows", "failed-row", "skipped-row", "one-row", "twice", "failed-last", "id-in-name"],
 )
 def test_tests_add_up_to_one_result(uclens, cases, expected):
     assert recorded(uclens("results", junit(*cases), "--json")) == expected
@@ -48,9 +48,13 @@ def test_another_browsers_pass_takes_no_failure_back(uclens):
     assert recorded(uclens("results", first, second, "--json"))["SC1"] == "fail"
 
 
-def test_a_rerun_of_the_failures_counts(uclens):
+def test_a_rerun_of_the_failures_counts_when_it_is_called_one(uclens):
     first, second = junit(case("SC1", "fail"), case("SC4"), name="all.xml"), junit(case("SC1"), name="b.xml")
-    assert recorded(uclens("results", second, first, "--json"))["SC1"] == "pass"
+    assert recorded(uclens("results", second, first, "--json"))["SC1"] == "fail"
+    uclens("results", second)
+    assert verdicts(uclens)["SC1"] == "failing"
+    uclens("results", junit(case("SC1"), name="b.xml"), "--rerun")
+    assert verdicts(uclens)["SC1"] == "passing"
 
 
 def test_what_matches_nothing_is_listed(uclens):
@@ -105,7 +109,13 @@ def test_a_failure_keeps_its_message_until_it_passes(loans, uclens):
     uclens("trace", "--html", "page.html")
     assert "4 is not 3" in Path("page.html").read_text(encoding="utf-8")
     uclens("results", junit(case("SC4")))
-    assert list(loans.glob(".trace/failures/*")) == []
+    uclens("trace", "--html", "page.html")
+    assert "4 is not 3" not in Path("page.html").read_text(encoding="utf-8")
+    assert [
+        name
+        for name, data in snapshot(loans / ".trace").items()
+        if b"4 is not 3" in data and "runs/" not in name
+    ] == []
 
 
 def test_a_testers_result_is_left_alone_and_their_failure_outweighs_a_pass(loans, uclens):

@@ -7,9 +7,11 @@ from xml.sax.saxutils import quoteattr
 
 import pytest
 
-from tests.results.loans import CONTEXT, case, configure, junit
-from tests.support.command import edit, snapshot
+from tests.features.desk import record
+from tests.results.loans import CONTEXT, UC, case, configure, junit
+from tests.support.command import feature_of, ledger_of, snapshot
 from tests.support.library import write
+from uclens.formats.gherkin.reader import read_feature
 from uclens.formats.reports.report import short_message
 
 FILL = "Zq7" * 12
@@ -106,9 +108,10 @@ def test_nothing_that_is_kept_or_shown_has_one(loans, uclens, monkeypatch):
 
 
 def test_one_that_an_earlier_release_stored_is_not_shown(loans, uclens):
-    uclens("results", junit(case("SC1", "fail")))
-    (stored,) = loans.glob(".trace/failures/*.json")
-    edit(stored, "4 is not 3", f"no postgres://app:{FILL}@db.test")
+    record(ledger_of(loans, UC), "SC1", dev_selftest="fail", dev_selftest_at="2026-01-02")
+    content = read_feature(feature_of(loans, UC).read_text(encoding="utf-8")).scenarios[0].content
+    stored = {"step": "", "message": f"no postgres://app:{FILL}@db.test"}
+    write(loans / f".trace/failures/web-{content}.json", json.dumps(stored))
     assert "postgres://app:***@db.test" in shown(uclens)[0]
     assert FILL not in str(shown(uclens))
 

@@ -144,10 +144,15 @@ def test_a_column_of_ids_that_was_sorted_alone_records_nothing(uclens, rows):
     assert recorded(taken_back(uclens, rows["SC1"] | PASS | {"ID": rows["SC2"]["ID"]})) == {}
 
 
-def test_a_result_for_no_scenario_is_listed(uclens, rows):
-    ran = taken_back(uclens, rows["SC1"] | PASS | {"ID": f"{UC}-SC9"}, rows["SC2"] | FAIL | {"ID": ""})
-    assert ran.json["unmatched"] == ["LIB-4-UC1-SC9 (filled.csv, row 2)"]
-    assert ran.json["warnings"] == ["filled.csv, row 3: has a result, and no ID"]
+def test_a_result_for_no_scenario_is_listed_and_a_failure_shuts_the_gate(uclens, rows):
+    ran = taken_back(uclens, {"ID": f"{UC}-SC9"} | PASS, {"ID": f"{UC}-SC8"} | FAIL)
+    assert (ran.code, ran.json["unmatched"]) == (1, ["LIB-4-UC1-SC9 (filled.csv, row 2)"])
+    assert ran.json["warnings"] == [
+        "filled.csv, row 3: LIB-4-UC1-SC8 was not recorded: no scenario has this ID"
+    ]
+    assert "LIB-4-UC1-SC8" in uclens("check", "--require-passing").out
+    assert taken_back(uclens, rows["SC2"] | FAIL).code == 0
+    assert "LIB-4-UC1-SC8" not in uclens("check", "--require-passing").out
 
 
 @pytest.mark.parametrize(
@@ -166,13 +171,16 @@ def test_of_two_rows_the_later_counts_and_in_doubt_the_worse(uclens, rows, faile
 
 
 def test_a_pass_does_not_count_beside_a_row_that_cannot_be_read(uclens, rows):
-    assert recorded(taken_back(uclens, rows["SC1"] | PASS, rows["SC1"] | {"Result": "Fial"})) == {}
+    assert taken_back(uclens, rows["SC1"] | PASS, rows["SC1"] | {"Result": "Fial"}).code == 1
+    assert verdicts(uclens)["SC1"] == "not-run"
+    assert taken_back(uclens, rows["SC1"] | PASS).code == 0
+    assert verdicts(uclens)["SC1"] == "passing"
 
 
 def test_an_old_sheet_takes_back_no_later_result(uclens, rows):
     taken_back(uclens, rows["SC1"] | FAIL | {"Date": "2026-03-05"})
     ran = taken_back(uclens, rows["SC1"] | PASS | {"Date": "2026-03-04"})
-    assert "the ledger has a later result, of 2026-03-05" in ran.json["warnings"][0]
+    assert "A person failed it (2026-03-05)" in ran.json["warnings"][0]
     assert verdicts(uclens)["SC1"] == "failing"
 
 
@@ -188,7 +196,9 @@ def test_each_platform_gets_its_own_result(loans, uclens):
     assert "name one under Platform" in taken_back(uclens, {"ID": f"{UC}-SC2"} | PASS).json["warnings"][0]
 
 
-def test_a_sheet_waits_for_no_other_run(loans, uclens, rows):
+def test_a_sheet_waits_for_no_other_run_and_its_ledger_follows_later(loans, uclens, rows):
     with all_locked(loans, [(UC, "web")]):
         assert taken_back(uclens, rows["SC1"] | PASS).code == 1
-    assert verdicts(uclens)["SC1"] == "not-run"
+    assert (verdicts(uclens)["SC1"], qc(loans, "SC1")[0]) == ("passing", "—")
+    uclens("sync")
+    assert qc(loans, "SC1")[0] == "pass"

@@ -8,12 +8,16 @@ from pathlib import Path
 import pytest
 from openpyxl import load_workbook
 
+from tests.features.desk import record
 from tests.support.command import edit, feature_of, ledger_of, rows_of, snapshot
 from tests.upgrade.pending import RECORD, end_the_batch, outcomes
 
 RELEASE = Path(__file__).parents[1] / "data" / "release-0.1-format-2"
 REPORTED = json.loads((RELEASE / "reported.json").read_text(encoding="utf-8"))
 BOOKING = "specs/visits/booking/CARE-7-booking.md"
+WAITING = ("CARE-9-UC1-SC1", "CARE-9-UC1-SC2", "CARE-9-UC1-SC3", "waiting-list-UC2-SC7")
+VERDICTS = REPORTED["verdicts"] | dict.fromkeys(WAITING, "not-covered") | {"refills-UC8614-SC1": "not-run"}
+"""As the changelog says: a scenario that waits for a decision proves nothing, nor does a committed run."""
 RESULTS = ("dev_selftest", "dev_selftest_at", "qc_status", "qc_run_at", "qc_owner", "qc_blocked_by")
 
 
@@ -55,7 +59,7 @@ def test_it_opens_with_no_request_and_no_write(project, service, uclens):
 
 def test_states_and_verdicts_are_those_that_the_release_gave(project, uclens):
     assert {uc_id: feature["state"] for uc_id, feature in traced(uclens).items()} == REPORTED["states"]
-    assert verdicts(uclens) == REPORTED["verdicts"]
+    assert verdicts(uclens) == VERDICTS
 
 
 def test_check_finds_what_the_release_found(project, uclens):
@@ -78,7 +82,24 @@ def test_a_sync_keeps_every_result_and_adds_no_tag(project, uclens):
     before = recorded(project), tags(project)
     assert uclens("sync").code == 0
     assert (recorded(project), tags(project)) == before
-    assert verdicts(uclens) == REPORTED["verdicts"]
+    assert verdicts(uclens) == VERDICTS
+
+
+def test_after_a_sync_peoples_results_are_facts_and_the_messages_have_left_git(project, uclens):
+    uclens("sync")
+    for ledger in project.glob(".trace/**/*.tsv"):
+        for key in rows_of(ledger):
+            record(ledger, key, qc_status="—", qc_run_at="—")
+    assert verdicts(uclens) == VERDICTS
+    assert not (project / ".trace/failures").exists()
+    assert (project / ".trace/runs/.gitignore").read_text(encoding="utf-8") == "*\n"
+    uclens("trace", "--html", "page.html")
+    assert "Please book a visit + No repeats" in Path("page.html").read_text(encoding="utf-8")
+
+
+def test_an_automated_pass_is_shown_as_history(project, uclens):
+    first = traced(uclens)["refills-UC8614"]["scenarios"][0]
+    assert first["why"] == "It passed on other code (2026-12-31); run the tests."
 
 
 def test_what_a_person_wrote_outlasts_an_update(project, service, uclens):
@@ -100,7 +121,10 @@ def test_the_sheet_is_taken_back(project, uclens):
     workbook.save("qc/waiting-list.xlsx")
     ran = uclens("results", "qc/waiting-list.xlsx", "--json")
     assert (len(ran.json["recorded"]), ran.json["warnings"]) == (12, [])
-    assert traced(uclens)["waiting-list-UC2"]["verdict"] == "passing"
+    assert [row["verdict"] for row in traced(uclens)["waiting-list-UC2"]["scenarios"]] == [
+        *["passing"] * 6,
+        "not-covered",
+    ]
 
 
 def test_the_pending_batch_is_picked_up_and_not_paid_for_again(project, service, uclens):

@@ -14,12 +14,15 @@ from uclens.diagnostics import Diagnostic, Span
 from uclens.errors import InputError
 from uclens.features.goal_reader import goals_with_design
 from uclens.formats.documents.document import Document
+from uclens.formats.ledger import read_ledger
+from uclens.formats.result_words import result_meant
 from uclens.i18n import _
 from uclens.project.feature_ref import ref_of_feature
 from uclens.project.files import stamp
-from uclens.project.index import MARKDOWN
+from uclens.project.index import MARKDOWN, ledger_identity
 from uclens.project.project import Project, Projects
 from uclens.project.reviews import design_specs, review_files
+from uclens.project.whereabouts import is_stranded
 from uclens.results import reasons
 from uclens.results.verdicts import without_a_feature
 from uclens.runs.selection import expand
@@ -155,6 +158,19 @@ def file_gate(project: Project, path: Path) -> Iterator[FileDiagnostic]:
     if ref:
         diagnostics = release_gate.not_passing(ref.prd, ref.use_case, ref.platform, ref.verdicts())
         yield from _errors(ref.prd_path, diagnostics)
+    with suppress(InputError):
+        ledger = (
+            project.files.parsed(path, read_ledger)
+            if ledger_identity(path) and is_stranded(project, path)
+            else None
+        )
+        if ledger and any(
+            result_meant(text) == "fail" for row in ledger.rows for text in row.results.values()
+        ):
+            message = _(
+                "This ledger has a failure, and no feature; give it its feature's name, or delete it."
+            )
+            yield FileDiagnostic(path, Diagnostic(Code.NOT_PASSING, Span(0, 0, 0), message), "error")
     for _path, prd in project.readable_prds([path]):
         bare = (use_case for use_case in prd.use_cases if not project.index.features_of(path, use_case.id))
         for use_case in bare:

@@ -15,7 +15,7 @@ from uclens.project.files import shown
 from uclens.project.index import MARKDOWN, identity, is_another_tools, ledger_identity
 from uclens.project.project import Project, Projects
 from uclens.project.transaction import undo_unfinished
-from uclens.runs.following.conflicts import settle_conflicts
+from uclens.runs.following.conflicts import Settled, settle_conflicts
 from uclens.runs.following.crossed import uncross
 from uclens.runs.following.follow import Followed, follow
 from uclens.runs.frontend import Frontend
@@ -23,7 +23,7 @@ from uclens.runs.job import FeatureJob, Job, Run
 from uclens.runs.payload import Result
 from uclens.runs.report import command_line
 from uclens.runs.selection import expand, refusal_of, refuse_duplicates
-from uclens.runs.writer import locked, write_synced
+from uclens.runs.writer import keep_typed_results, locked, write_synced
 
 
 async def sync(projects: Projects, paths: Sequence[Path], frontend: Frontend) -> Run:
@@ -59,38 +59,37 @@ class _Sync:
         self.run.warnings += uncrossed.warnings
         if uncrossed.features:
             files = [path for path in files if path.exists()] + uncrossed.features
-        notices, unsettled = self._settle(branches, self._features(files, prd_paths))
+        settled, unsettled = self._settle(branches, self._features(files, prd_paths))
         followed = await follow(self.project, prd_paths, self.frontend, self.run)
-        notices = {followed.paths.get(path, path): found for path, found in notices.items()}
+        settled = {followed.paths.get(path, path): found for path, found in settled.items()}
         for path in self._features([followed.paths.get(path, path) for path in files], prd_paths):
             if path in unsettled:
                 self._fail(path, unsettled[path])
             elif ref := self._ref(path):
-                await self._sync(ref, followed, notices.get(path))
+                await self._sync(ref, followed, settled.get(path, Settled()))
         self._report_the_rest(followed)
 
     def _settle(
         self, branches: BranchFiles, features: list[Path]
-    ) -> tuple[dict[Path, list[str]], dict[Path, str]]:
-        """The notices of each feature whose conflicts were settled, and the error of each that keeps one."""
-        notices, unsettled = {}, {}
+    ) -> tuple[dict[Path, Settled], dict[Path, str]]:
+        """Settle each feature's conflicts, or give the error for one that it keeps."""
+        settled, unsettled = {}, {}
         for path in features:
             try:
-                found = settle_conflicts(self.project, branches, path, self._ledger_of(path))
+                settled[path] = settle_conflicts(self.project, branches, path, self._ledger_of(path))
             except InputError as error:
                 unsettled[path] = str(error)
-                continue
-            if found is not None:
-                notices[path] = found
-        return notices, unsettled
+        return settled, unsettled
 
-    async def _sync(self, ref: FeatureRef, followed: Followed, merge_notices: list[str] | None) -> None:
+    async def _sync(self, ref: FeatureRef, followed: Followed, settled: Settled) -> None:
+        for feature, ledger in settled.branches:
+            keep_typed_results(ref, feature, ledger)
         job = self._job(ref)
         if not followed.report_on(job):
             return
-        if merge_notices is not None:
+        if settled.notices is not None:
             job.notes.append(_("merge conflicts were settled"))
-            job.result.warnings += merge_notices
+            job.result.warnings += settled.notices
             job.wrote(ref.feature_path, created=False)
             job.wrote(ref.ledger_path, created=False)
         await job.perform(self._write(job))

@@ -40,9 +40,13 @@ def is_about(row: Row, scenario: Scenario) -> bool:
 
 
 def scenario_of(row: Row, feature: Feature) -> Scenario | None:
-    holders = (scenario for scenario in feature.scenarios if scenario.number == row.number)
-    fitting = [scenario for scenario in holders if is_about(row, scenario)]
-    return max(fitting, key=lambda scenario: scenario.is_as_recorded, default=None)
+    """Find the scenario with a row's number or, if that is another text now, the one with its title."""
+    named = [own for own in feature.scenarios if own.is_as_recorded and own.name == row.get("sc_title")]
+    holders = [own for own in feature.scenarios if own.number == row.number]
+    holders.sort(key=lambda own: not own.is_as_recorded)
+    return next(
+        (own for own in holders + (named if holders and len(named) == 1 else []) if is_about(row, own)), None
+    )
 
 
 def rows_behind(ledger: Ledger, feature: Feature) -> list[int]:

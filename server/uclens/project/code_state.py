@@ -28,7 +28,7 @@ _MOST_UNTRACKED, _LARGEST_UNTRACKED = 200, 1_000_000
 
 @dataclass(frozen=True)
 class CodeRules:
-    """What the settings say of a project's code. It reads only the disk, so it may run on a thread."""
+    """What the settings say of a project's code. It may be used on a thread."""
 
     root: Path
     not_code: tuple[str, ...]
@@ -36,7 +36,7 @@ class CodeRules:
     services: frozenset[str]
 
     def snapshot(self) -> Snapshot:
-        """Hash the project's files. A service may be a folder that git ignores, or a repository of its own."""
+        """Hash the project's files. A service may lie in a folder that git ignores."""
         found = self._snapshot_of(self.root)
         for service in sorted(self.services - {"."}):
             if (self.root / service).is_dir() and not any(

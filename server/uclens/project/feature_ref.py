@@ -6,7 +6,7 @@ from contextlib import suppress
 from copy import copy
 from dataclasses import dataclass
 from datetime import date
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TypeVar
 
@@ -15,6 +15,7 @@ from uclens.diagnostics import Diagnostic, Span
 from uclens.errors import InputError
 from uclens.features.goal_reader import goals_with_design
 from uclens.features.goals import CoverageGoals
+from uclens.features.identity import glance, plain_name, title_of
 from uclens.features.render import Provenance
 from uclens.features.status import FeatureStatus, feature_status
 from uclens.formats.design_spec import DesignSpec
@@ -31,6 +32,7 @@ from uclens.project.index import identity, ledger_identity
 from uclens.project.project import Project
 from uclens.project.services import UNROUTED, service_for
 from uclens.results.evidence import FeatureEvidence
+from uclens.results.facts import Subject
 from uclens.results.tagged_code import FeatureCode
 from uclens.results.verdicts import Verdicts, verdicts_of, without_a_feature
 
@@ -101,15 +103,26 @@ class FeatureRef:
         return last[1]
 
     def evidence(self, status: FeatureStatus, ledger: Ledger) -> FeatureEvidence:
-        return FeatureEvidence(
-            status, self.platform, self.service, ledger, self.project.records, self._status_of
-        )
+        is_anothers = partial(self._is_anothers, title_of(status.feature))
+        return FeatureEvidence(status, self.platform, self.service, ledger, self.project.records, is_anothers)
 
-    def _status_of(self, uc_id: str) -> FeatureStatus | None:
-        with suppress(InputError):
-            path = self.project.index.features_of(self.prd_path, uc_id).get(self.platform)
-            return other.status() if path and (other := ref_of_feature(self.project, path)) else None
-        return None
+    def _is_anothers(self, title: str, subject: Subject) -> bool:
+        """Of features with one text, a result is for the one with its name, or else with its id."""
+        if (subject.uc_id, subject.use_case) == (self.use_case.id, title):
+            return False
+        project, name = self.project, plain_name(subject.use_case)
+        with_its_id = project.index.features_of(self.prd_path, subject.uc_id).get(self.platform)
+        paths = [with_its_id]
+        if name != plain_name(title) and project.index.whole:
+            paths += [own.get(self.platform) for own in project.index.whole.features.values()]
+        for path in (path for path in paths if path and path != self.feature_path):
+            with suppress(InputError):
+                has_its_name = (project.files.parsed(path, glance) or ("",))[0] == name
+                has_a_claim = has_its_name or (path == with_its_id and name != plain_name(title))
+                feature = project.files.parsed(path, read_feature) if has_a_claim else None
+                if feature and any(scenario.content == subject.content for scenario in feature.scenarios):
+                    return True
+        return False
 
     @property
     def service(self) -> str:

@@ -6,12 +6,12 @@ from datetime import date, datetime
 from functools import cached_property
 from typing import Any, Literal, NamedTuple, Protocol
 
+from uclens.features.identity import title_of
 from uclens.features.ledger_rows import scenario_of, updated
 from uclens.features.status import FeatureStatus
 from uclens.features.sync import unnumbered
 from uclens.formats.gherkin.feature import Scenario
 from uclens.formats.gherkin.state import version_key
-from uclens.formats.ids import uc_key
 from uclens.formats.ledger import RESULTS, Ledger, Row
 from uclens.formats.result_words import read_result, result_meant
 from uclens.formats.sheets.dates import readings
@@ -73,13 +73,16 @@ class FeatureEvidence:
     service: str
     ledger: Ledger
     records: Records
-    status_of: Callable[[str], FeatureStatus | None]
-    """Gives another use case's feature for the same platform, by its id."""
+    is_anothers: Callable[[Subject], bool]
+    """Tells whether another feature has a text too, and a better claim to a result for it."""
 
     def subject(self, scenario: Scenario, wording: tuple[str, ...] | None = None) -> Subject:
         """Describe a scenario as it is today, or with an earlier wording of its requirements."""
         wording = present_wording(self.status, scenario) if wording is None else wording
-        return Subject(self.platform, scenario.content, f"{self.status.feature.uc_id}-{scenario.id}", wording)
+        feature = self.status.feature
+        return Subject(
+            self.platform, scenario.content, f"{feature.uc_id}-{scenario.id}", title_of(feature), wording
+        )
 
     def of(self, scenario: Scenario) -> list[Evidence]:
         """List what speaks for or against a scenario: its automated results, and then people's."""
@@ -98,7 +101,7 @@ class FeatureEvidence:
         """Of several scenarios with one text, a result belongs to the one that has its id."""
         first, *copies = self._by_content[scenario.content]
         owner = next((copy for copy in copies if copy.id == subject.short_id != first.id), first)
-        return owner is scenario and not self._is_anothers(subject, scenario)
+        return owner is scenario and not self.is_anothers(subject)
 
     @cached_property
     def _by_content(self) -> dict[str, list[Scenario]]:
@@ -108,29 +111,22 @@ class FeatureEvidence:
             found.setdefault(scenario.content, []).append(scenario)
         return found
 
-    def _is_anothers(self, subject: Subject, scenario: Scenario) -> bool:
-        """The use case with its id has that text too, and did not merely swap ids with this one."""
-        own_id = self.status.feature.uc_id
-        if subject.uc_id == own_id or uc_key(subject.uc_id) == uc_key(own_id):
-            return False
-        if (other := self.status_of(subject.uc_id)) is None:
-            return False
-        twins = [twin for twin in other.feature.scenarios if twin.content == subject.content]
-        if not twins or subject.content != scenario.content:
-            return bool(twins)
-        fits_here = not changed_since(self.status, scenario, subject.wording)
-        return not (fits_here and changed_since(other, twins[0], subject.wording))
-
     # Committed and typed results
 
     def _results(self, scenario: Scenario, *, is_automated: bool) -> list[Result]:
         stored = self.records.results().by_text.get((self.platform, scenario.content), [])
         typed = self._typed_automated if is_automated else self._typed_by_people
-        return [
-            result
-            for result in (*stored, *(own for own in typed if own.subject.content == scenario.content))
-            if result.is_automated == is_automated and self._is_about(result.subject, scenario)
-        ]
+        found = [*stored, *(own for own in typed if own.subject.content == scenario.content)]
+        own = [result for result in found if self._is_about(result.subject, scenario)]
+        # A failure that was typed beside another text, as in a ledger that was left behind, keeps its row.
+        for result in self.records.results().by_row.get(
+            (self.platform, scenario.id, letters(scenario.name)), ()
+        ):
+            is_lost = not result.subject.content and version_key(result.version) == version_key(
+                scenario.version
+            )
+            own += [result] if is_lost and result.outcome == "fail" else []
+        return [result for result in own if result.is_automated == is_automated]
 
     def _weigh(self, scenario: Scenario, results: list[Result]) -> list[Evidence]:
         """Pick the failures that no pass took back, or else the best pass; and a block that came after."""
@@ -193,7 +189,7 @@ class FeatureEvidence:
             return None
         content = (scenario.record or scenario).content if scenario else ""
         results = self.records.results()
-        same_row = results.by_row.get((self.platform, holder.id, letters(row.get("sc_title"))), [])
+        same_row = results.by_row.get((self.platform, f"SC{row.number}", letters(row.get("sc_title"))), [])
         known = [own for own in same_row if version_key(own.version) == version_key(row.get("spec_ver"))]
         known += results.by_text.get((self.platform, content), []) if content else []
         if any(_shows(row, column, own) and not self._is_a_copys(own.subject, holder) for own in known):
@@ -204,7 +200,7 @@ class FeatureEvidence:
     def _is_a_copys(self, subject: Subject, scenario: Scenario) -> bool:
         if subject.content == scenario.content:
             return not self._is_about(subject, scenario)
-        return self._is_anothers(subject, scenario)
+        return self.is_anothers(subject)
 
     # Runs
 

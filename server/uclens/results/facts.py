@@ -32,7 +32,8 @@ class Subject:
     content: str = ""
     """The fingerprint of the scenario's text."""
     sc_id: str = ""
-    """Only tells copies of one text apart."""
+    use_case: str = ""
+    """Its name. It and the id only tell copies of one text apart."""
     wording: tuple[str, ...] = ()
     """Fingerprints of the requirements that it covered then. See `results.wording`."""
 

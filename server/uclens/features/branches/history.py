@@ -121,7 +121,11 @@ def _may_be_one(old: Stored, new: Stored) -> bool:
     shared = len(old.scenarios & new.scenarios)
     if old.title == new.title:
         # Two tickets may each have a use case of one name.
-        return bool(shared) or old.subject == new.subject
+        return (
+            bool(shared)
+            or uc_key(old.uc_id)[0] == uc_key(new.uc_id)[0]
+            or not (old.scenarios and new.scenarios)
+        )
     return old.path == new.path or 2 * shared > max(len(old.scenarios), len(new.scenarios))
 
 

@@ -1,6 +1,8 @@
 """After a merge: rewrites a feature and its ledger without the conflicts that are ours to settle."""
 
+from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from uclens.errors import InputError
 from uclens.features.branches.feature import merged_feature
@@ -15,46 +17,50 @@ from uclens.formats.gherkin.reader import read_feature
 from uclens.formats.ledger import Ledger, read_ledger
 from uclens.i18n import _
 from uclens.project.branch_files import BranchFiles
-from uclens.project.feature_ref import readable, ref_of_feature
+from uclens.project.feature_ref import readable
 from uclens.project.files import shown
 from uclens.project.index import identity
 from uclens.project.lock import all_locked
 from uclens.project.project import Project
 from uclens.project.transaction import NewText, change_together
-from uclens.runs.writer import keep_typed_results
+
+
+class Settled(NamedTuple):
+    """What a merge left of one feature."""
+
+    notices: list[str] | None = None
+    """What the user should know. None if there was nothing to settle."""
+    branches: Sequence[Branch] = ()
+    """A result that was only typed into one of their ledgers is for the text that its own branch had."""
 
 
 def settle_conflicts(
     project: Project, branches: BranchFiles, feature_path: Path, ledger_path: Path | None
-) -> list[str] | None:
-    """What the user should know of it. None if there was nothing to settle."""
+) -> Settled:
     feature_text = project.files.read(feature_path) or ""
     ledger_text = (project.files.read(ledger_path) or "") if ledger_path else ""
     is_marked = _shows_a_conflict(feature_text, ledger_text)
     if not (is_marked or branches.is_merging):
-        return None
+        return Settled()
     uc_id, platform = identity(feature_path, feature_text)
     history = history_of(Stored(feature_path, sides(feature_text)[0], uc_id, platform), branches.histories)
     if not is_marked and history.ours == history.theirs:
-        return None
+        return Settled()
     base = history.base.under(uc_id) if history.base else None
     feature = _feature(project, feature_path, feature_text, base.feature if base else None)
     ledgers = _ledgers(ledger_path, ledger_text) if ledger_path else [Ledger()]
-    branches_own = [stored.under(uc_id) for stored in history.sides]
-    feature = with_their_records(in_todays_format(feature), [branch.feature for branch in branches_own])
-    # A result that was only typed is for the text that its own branch had.
-    if ref := ref_of_feature(project, feature_path):
-        for own, ledger in branches_own or [Branch(feature, side) for side in ledgers]:
-            keep_typed_results(ref, own, ledger)
+    own = [stored.under(uc_id) for stored in history.sides]
+    feature = with_their_records(in_todays_format(feature), [branch.feature for branch in own])
+    own = own or [Branch(feature, side) for side in ledgers]
     feature, ledger, notices = settled(feature, ledgers, base.ledger if base else Ledger())
     changes = {feature_path: feature.text} if feature.text != feature_text else {}
     if ledger_path and ledger.render() != ledger_text:
         changes[ledger_path] = ledger.render()
     if not changes:
-        return None
+        return Settled(None, own)
     with all_locked(project.root, [(uc_id, platform)]):
         change_together(project, {path: NewText(text, path) for path, text in changes.items()})
-    return notices
+    return Settled(notices, own)
 
 
 def _shows_a_conflict(feature_text: str, ledger_text: str) -> bool:

@@ -82,7 +82,20 @@ async def update_ledgers(
         if not is_own:
             recording.warnings += job.result.warnings
             recording.errors += [f"{job.subject}: {error}" for error in job.result.errors]
+        recording.warnings += _outweighed(ref, recording.recorded[ref])
         await let_requests_in()
+
+
+def _outweighed(ref: FeatureRef, results: Results) -> list[str]:
+    """Explain each scenario that has just got a pass, and that another result keeps from passing."""
+    passed = {target.scenario.content for target, result in results if result.outcome == "pass"}
+    verdicts, message = ref.verdicts(), _("{id} does not pass yet. {why}")
+    held = [*verdicts.having("failing"), *verdicts.having("not-run")]
+    return [
+        message.format(id=f"{ref.use_case.id}-{scenario.id}", why=verdicts.why[scenario])
+        for scenario in held
+        if scenario.content in passed
+    ]
 
 
 async def update_ledger(job: FeatureJob, frontend: Frontend, code: CodeState | None = None) -> None:

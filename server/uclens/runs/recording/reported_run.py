@@ -72,7 +72,7 @@ class Witness:
         return self._wordings.get((target.path, target.scenario.content))
 
     def runs_of(self, run: "ReportedRun") -> tuple[RunMaker, list[Run]]:
-        """Place its reports. The command counts as a test too, which fails if no other explains its status."""
+        """Place its reports. The command is a test too, which fails if no other explains its status."""
         project, service = self._project, self._refs[0].service
         project.files.forget_changed()
         self._after = WorkingCopy(project).code

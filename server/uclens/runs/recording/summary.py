@@ -44,11 +44,6 @@ def _feature(ref: FeatureRef, results: Results) -> list[str]:
     details = troubles(results)
     if skipped := [target.scenario.id for target, result in results if result.outcome == "not_run"]:
         details.append(_("{ids}: skipped, or a step is pending or undefined").format(ids=few(skipped)))
-    # A pass that was just recorded may not be the last word.
-    passed = {target.scenario.content for target, result in results if result.outcome == "pass"}
-    for scenario, own in verdicts.scenarios.items():
-        if scenario.content in passed and own in ("failing", "not-run", "not-covered"):
-            details.append(f"{scenario.id} {scenario.name} — {verdicts.why[scenario]}")
     for verdict, ids in verdicts.requirements_by_verdict().items():
         details.append(f"{marked(verdict)}: {', '.join(ids)}")
     return [marked(verdicts.feature, title), *(textwrap.indent(detail, "   ") for detail in details)]
