@@ -41,7 +41,8 @@ class History:
         passes = self.people + [own for own in self.runs + self.doubtful if own.mark == code]
         texts = {own.text for own in cases}
         return any(
-            (own.case.text.lines, own.case.wording, own.outcome) == (case.text.lines, case.wording, "pass")
+            (own.case.text.lines, own.outcome) == (case.text.lines, "pass")
+            and own.case.wording >= case.wording
             and (own.case.text == case.text or own.case.text not in texts)
             for own in passes
         )
@@ -80,8 +81,11 @@ def cases(root, use_cases):
     """The scenarios of synced features, by their full id."""
     found, rules = {}, {}
     for path in root.glob("specs/**/*.md"):
-        said = re.findall(r'BR(\d+):\*\* The answer is "(\w+) v(\d+)"', path.read_text(encoding="utf-8"))
-        rules |= {(path.stem, number): (topic, int(edition)) for number, topic, edition in said}
+        for section in path.read_text(encoding="utf-8").split("## ")[1:]:
+            said = re.findall(r'BR(\d+):\*\* The answer is "(\w+) v(\d+)"', section)
+            rules |= {
+                (section.partition(":")[0], number): (topic, int(edition)) for number, topic, edition in said
+            }
     for path in features(root, use_cases):
         text = path.read_text(encoding="utf-8")
         background = tuple(re.findall(r"Given (background .*)", text))
@@ -91,6 +95,6 @@ def cases(root, use_cases):
             lines = (line.strip() for line in paragraph.strip().split("\n"))
             steps = tuple(line for line in lines if not line.startswith(("#", "@")))
             cited = re.findall(r"(?:Covers|business_rules): .*?(?:AC|BR)(\d+)", paragraph)
-            wording = frozenset(rules.get((sc_id.partition("-UC")[0], number)) for number in cited) - {None}
+            wording = frozenset(rules.get((sc_id.rpartition("-SC")[0], number)) for number in cited) - {None}
             found[sc_id] = Case(Text(header_value(text, "title"), background + steps), wording)
     return found

@@ -246,7 +246,9 @@ class Team:
         in_use = recorded.features(self.root, self.use_cases)
         for path in self.root.glob("specs/**/*.feature"):
             text = path.read_text(encoding="utf-8")
-            path.write_text(re.sub(r".*@uclens\.(review|suggestion).*\n", "", text), encoding="utf-8")
+            text = re.sub(r".*@uclens\.(review|suggestion).*\n", "", text)
+            # Git may have merged a deletion into a scenario with no steps.
+            path.write_text(re.sub(r"(?m)(^ *[#@].*\n)+ *Scenario:.*\n(?= *#)", "", text), encoding="utf-8")
         suite.write_code(self.root, next(self.count), None)
         self.run_tests()
         by_people = {own.case.text.lines for own in self.history.people if own.outcome == "fail"}

@@ -10,7 +10,7 @@ from uclens.formats.text import one_line
 from uclens.i18n import _
 from uclens.project.feature_ref import FeatureRef, ref_of_feature
 from uclens.project.files import shown
-from uclens.project.git import user_name
+from uclens.project.git import commit_named, user_name
 from uclens.project.project import Projects
 from uclens.results.facts import Outcome, Result, day_of, now
 from uclens.runs.frontend import Frontend
@@ -57,6 +57,7 @@ async def _write(
         moment,
         tester=one_line(user_name(project.root)),
         note=one_line(note),
+        commit=commit_named(project.root, "HEAD"),
     )
     project.records.add_results([today.for_a_row(scenario, result)])
     await update_ledger(job, frontend)

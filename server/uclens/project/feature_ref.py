@@ -6,7 +6,7 @@ from contextlib import suppress
 from copy import copy
 from dataclasses import dataclass
 from datetime import date
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import TypeVar
 
@@ -31,8 +31,7 @@ from uclens.project.files import shown
 from uclens.project.index import identity, ledger_identity
 from uclens.project.project import Project
 from uclens.project.services import UNROUTED, service_for
-from uclens.results.evidence import FeatureEvidence
-from uclens.results.facts import Subject
+from uclens.results.evidence import FeatureEvidence, Owner
 from uclens.results.tagged_code import FeatureCode
 from uclens.results.verdicts import Verdicts, verdicts_of, without_a_feature
 
@@ -103,28 +102,36 @@ class FeatureRef:
         return last[1]
 
     def evidence(self, status: FeatureStatus, ledger: Ledger) -> FeatureEvidence:
-        is_anothers = partial(self._is_anothers, title_of(status.feature))
-        return FeatureEvidence(status, self.platform, self.service, ledger, self.project.records, is_anothers)
+        if (owner := self._owners.get(status.feature)) is None:
+            claim = cache(partial(self._others_claim, title_of(status.feature)))
+            owner = self._owners[status.feature] = Owner(status.feature, self.platform, claim)
+        return FeatureEvidence(status, self.platform, self.service, ledger, self.project.records, owner)
 
-    def _is_anothers(self, title: str, subject: Subject) -> bool:
-        """Of features with one text, a result is for the one with its name, or else with its id."""
-        if (subject.uc_id, subject.use_case) == (self.use_case.id, title):
-            return False
-        project, name = self.project, plain_name(subject.use_case)
-        with_its_id = project.index.features_of(self.prd_path, subject.uc_id).get(self.platform)
-        paths = [with_its_id]
-        if name != plain_name(title) and project.index.whole:
+    @cached_property
+    def _owners(self) -> dict[Feature, Owner]:
+        return {}
+
+    def _others_claim(self, title: str, uc_id: str, use_case: str) -> set[str] | None:
+        """List the texts whose results under this id and name are another feature's. None if all are.
+
+        A result is for the feature with its name, and else for the one with its id, if that has the text.
+        """
+        project, name, claimed = self.project, plain_name(use_case), set[str]()
+        with_its_id = project.index.features_of(self.prd_path, uc_id).get(self.platform)
+        paths, has_our_name = [with_its_id], name == plain_name(title)
+        if not has_our_name and project.index.whole:
             paths += [own.get(self.platform) for own in project.index.whole.features.values()]
         for path in (path for path in paths if path and path != self.feature_path):
             with suppress(InputError):
                 has_its_name = (project.files.parsed(path, glance) or ("",))[0] == name
-                has_a_claim = has_its_name or (path == with_its_id and name != plain_name(title))
-                feature = project.files.parsed(path, read_feature) if has_a_claim else None
-                if feature and any(scenario.content == subject.content for scenario in feature.scenarios):
-                    return True
-        return False
+                if has_its_name and with_its_id != self.feature_path:
+                    return None
+                if has_its_name or (path == with_its_id and not has_our_name):
+                    feature = project.files.parsed(path, read_feature)
+                    claimed.update(scenario.content for scenario in (feature.scenarios if feature else ()))
+        return claimed
 
-    @property
+    @cached_property
     def service(self) -> str:
         """Its code's folder from the root, or nothing where the settings route it nowhere."""
         folder = self.code_folder if self.project.settings.services else None

@@ -18,7 +18,7 @@ from uclens.formats.text import digest, one_line
 from uclens.i18n import _
 from uclens.project.code_state import CodeRules
 from uclens.project.files import shown, stamp
-from uclens.project.git import commit_named, commit_time
+from uclens.project.git import commit_time
 from uclens.project.services import service_folders
 from uclens.results.facts import Result, ResultFile, Results, Subject, now
 from uclens.results.runs import CodeState, Run, Runs
@@ -144,10 +144,7 @@ class Records:
     def add_results(self, results: Iterable[Result], sheets: tuple[str, ...] = ()) -> None:
         """Store them as one new file, which no other branch has."""
         moment = now()
-        results = list(results)
-        commit = commit_named(self._project.root, "HEAD") if results else ""
-        stamped = (replace(result, recorded=moment, commit=result.commit or commit) for result in results)
-        file = ResultFile(moment, sheets, tuple(stamped))
+        file = ResultFile(moment, sheets, tuple(replace(result, recorded=moment) for result in results))
         known = self.results()
         if file.results or any(result.source in sheets for result in known.unclear):
             self._write(

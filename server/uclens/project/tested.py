@@ -72,6 +72,7 @@ class Earlier:
         runs = [] if self._named else now.project.records.runs().all
         self._recorded = [run for run in runs if run.fingerprint == file.fingerprint]
         """The same report, as it was recorded before."""
+        self._reworded: dict[Path, bool] = {}
         self._features: dict[Path, FeatureStatus | None] = {}
 
     @cached_property
@@ -140,12 +141,10 @@ class Earlier:
         self, ref: FeatureRef, today: FeatureEvidence, target: Target, *, has_its_steps: bool
     ) -> tuple[str, ...] | None:
         """Give the wording that a scenario was tested for. None if it may have had another text then."""
-        project, status, scenario = ref.project, today.status, target.scenario
+        status, scenario = today.status, target.scenario
         if known := self._subjects.get((target.platform, target.sc_id)):
             return known.wording if known.content == scenario.content else None
-        design = project.design_spec(ref.prd_path, ref.prd, ref.platform)
-        documents = [ref.prd_path, *(design or ())[:1]]
-        was_reworded = any(self.differs(project.relative(path)) for path in documents)
+        was_reworded = self._was_reworded(ref)
         if earlier := self._status_of(ref, status):
             same = [own for own in earlier.feature.scenarios if own.content == scenario.content]
             if same and was_reworded:
@@ -163,11 +162,18 @@ class Earlier:
         tested = [own for run in self._recorded for own in run.scenarios if not own.is_too_old]
         return {(own.subject.platform, own.subject.sc_id): own.subject for own in tested}
 
+    def _was_reworded(self, ref: FeatureRef) -> bool:
+        """Tell whether a feature's PRD or design spec may have been another."""
+        if ref.feature_path not in self._reworded:
+            design = ref.project.design_spec(ref.prd_path, ref.prd, ref.platform)
+            paths = [ref.prd_path, *(design or ())[:1]]
+            self._reworded[ref.feature_path] = any(self.differs(ref.project.relative(path)) for path in paths)
+        return self._reworded[ref.feature_path]
+
     def _status_of(self, ref: FeatureRef, status: FeatureStatus) -> FeatureStatus | None:
         """Set the feature as it was then against today's goals. None if git does not have it."""
-        path, name = ref.feature_path, ref.project.relative(ref.feature_path)
-        if path not in self._features:
-            feature = ref.feature()
+        if (path := ref.feature_path) not in self._features:
+            feature, name = ref.feature(), ref.project.relative(path)
             is_newer = not self._is_stated and self._now.modified(name) > self._moment
             if not (self.differs(name) or (is_newer and feature and edited(feature))):
                 self._features[path] = status

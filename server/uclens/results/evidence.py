@@ -10,7 +10,7 @@ from uclens.features.identity import title_of
 from uclens.features.ledger_rows import scenario_of, updated
 from uclens.features.status import FeatureStatus
 from uclens.features.sync import unnumbered
-from uclens.formats.gherkin.feature import Scenario
+from uclens.formats.gherkin.feature import Feature, Scenario
 from uclens.formats.gherkin.state import version_key
 from uclens.formats.ledger import RESULTS, Ledger, Row
 from uclens.formats.result_words import read_result, result_meant
@@ -64,6 +64,35 @@ class Records(Protocol):
         """Of a failure that an earlier release recorded."""
 
 
+class Owner:
+    """Tells a feature's own results from those of a copy of one of its scenarios."""
+
+    def __init__(self, feature: Feature, platform: str, claim: Callable[[str, str], set[str] | None]) -> None:
+        """`claim` gives, for a use case's id and name, the texts that are another feature's. None is all."""
+        self._platform, self._claim = platform, claim
+        self._runs: dict[tuple[Scenario, Runs], list[tuple[Run, Tested]]] = {}
+        self._by_content: dict[str, list[Scenario]] = {}
+        for scenario in sorted(feature.scenarios, key=unnumbered(feature).__contains__):
+            self._by_content.setdefault(scenario.content, []).append(scenario)
+
+    def is_anothers(self, subject: Subject) -> bool:
+        claimed = self._claim(subject.uc_id, subject.use_case)
+        return claimed is None or subject.content in claimed
+
+    def owns(self, subject: Subject, scenario: Scenario) -> bool:
+        """Of a feature's scenarios with one text, a result is for the one with its number, or the first."""
+        if self.is_anothers(subject):
+            return False
+        first, *copies = self._by_content[scenario.content]
+        return next((copy for copy in copies if copy.id == subject.short_id != first.id), first) is scenario
+
+    def runs_of(self, scenario: Scenario, runs: Runs) -> list[tuple[Run, Tested]]:
+        if (scenario, runs) not in self._runs:
+            every = runs.by_text.get((self._platform, scenario.content), ())
+            self._runs[scenario, runs] = [pair for pair in every if self.owns(pair[1].subject, scenario)]
+        return self._runs[scenario, runs]
+
+
 @dataclass(frozen=True)
 class FeatureEvidence:
     """One feature's results: those that are stored, and those that somebody typed into its ledger."""
@@ -73,8 +102,7 @@ class FeatureEvidence:
     service: str
     ledger: Ledger
     records: Records
-    is_anothers: Callable[[Subject], bool]
-    """Tells whether another feature has a text too, and a better claim to a result for it."""
+    owner: Owner
 
     def subject(self, scenario: Scenario, wording: tuple[str, ...] | None = None) -> Subject:
         """Describe a scenario as it is today, or with an earlier wording of its requirements."""
@@ -95,29 +123,13 @@ class FeatureEvidence:
     def _unclear(self, scenario: Scenario, cause: str) -> Evidence:
         return Evidence(Result(self.subject(scenario), "unclear", now(), note=cause))
 
-    # Whose a result is
-
-    def _is_about(self, subject: Subject, scenario: Scenario) -> bool:
-        """Of several scenarios with one text, a result belongs to the one that has its id."""
-        first, *copies = self._by_content[scenario.content]
-        owner = next((copy for copy in copies if copy.id == subject.short_id != first.id), first)
-        return owner is scenario and not self.is_anothers(subject)
-
-    @cached_property
-    def _by_content(self) -> dict[str, list[Scenario]]:
-        found: dict[str, list[Scenario]] = {}
-        new = unnumbered(self.status.feature)
-        for scenario in sorted(self.status.feature.scenarios, key=new.__contains__):
-            found.setdefault(scenario.content, []).append(scenario)
-        return found
-
     # Committed and typed results
 
     def _results(self, scenario: Scenario, *, is_automated: bool) -> list[Result]:
         stored = self.records.results().by_text.get((self.platform, scenario.content), [])
         typed = self._typed_automated if is_automated else self._typed_by_people
         found = [*stored, *(own for own in typed if own.subject.content == scenario.content)]
-        own = [result for result in found if self._is_about(result.subject, scenario)]
+        own = [result for result in found if self.owner.owns(result.subject, scenario)]
         # A failure that was typed beside another text, as in a ledger that was left behind, keeps its row.
         for result in self.records.results().by_row.get(
             (self.platform, scenario.id, letters(scenario.name)), ()
@@ -199,8 +211,8 @@ class FeatureEvidence:
 
     def _is_a_copys(self, subject: Subject, scenario: Scenario) -> bool:
         if subject.content == scenario.content:
-            return not self._is_about(subject, scenario)
-        return self.is_anothers(subject)
+            return not self.owner.owns(subject, scenario)
+        return self.owner.is_anothers(subject)
 
     # Runs
 
@@ -230,8 +242,7 @@ class FeatureEvidence:
         return doubts + ([Evidence(present)] if present else self._last_pass(scenario, cell, code))
 
     def _runs(self, scenario: Scenario) -> list[tuple[Run, Tested]]:
-        every = self.records.runs().by_text.get((self.platform, scenario.content), ())
-        return [(run, tested) for run, tested in every if self._is_about(tested.subject, scenario)]
+        return self.owner.runs_of(scenario, self.records.runs())
 
     def on_this_code(self, scenario: Scenario, code: CodeState) -> Result | None:
         """Add up a scenario's runs on this code. A pass is for one wording, and a failure for any."""

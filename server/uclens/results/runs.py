@@ -194,8 +194,12 @@ class Runs:
             ran = {
                 (own.suite, own.key[:2]) for other in later for own in other.tests if own.outcome != "not_run"
             }
+            # What failed on other code gives way to any later run of its suite.
+            suites = {suite for suite, _key in ran} if run.is_too_old else ()
             for test in failures:
-                is_gone = any(other.outlives(run, test, in_any_suite=True) for other in later)
+                is_gone = test.suite in suites or any(
+                    other.outlives(run, test, in_any_suite=True) for other in later
+                )
                 if not is_gone and (test.suite, test.key[:2]) not in ran:
                     found.append(Attempt(run, test))
         return found

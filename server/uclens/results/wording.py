@@ -5,7 +5,7 @@ A wording is a set of fingerprints that hold no id, so that no renumbering chang
 
 from collections.abc import Collection, Iterator
 
-from uclens.features.clause_claims import has_lost_a_clause, remembered_clauses
+from uclens.features.clause_claims import has_lost_a_clause
 from uclens.features.fingerprints import outdated, wording_of
 from uclens.features.goals import Goal
 from uclens.features.status import FeatureStatus
@@ -16,10 +16,9 @@ from uclens.formats.text import digest
 def _requirements(status: FeatureStatus, scenario: Scenario) -> Iterator[tuple[Goal, list[str]]]:
     """Give each that a scenario rests on, with the fingerprints of the clauses that it was written for."""
     goals = status.goals
-    is_whole = has_lost_a_clause(scenario, goals)
+    remembered = scenario.record.clauses if scenario.record and not has_lost_a_clause(scenario, goals) else ()
     for goal in filter(None, map(goals.items.get, dict.fromkeys(status.resting_on(scenario)))):
-        clauses = () if is_whole else remembered_clauses(scenario, goal)
-        yield goal, [goals.clause(clause).fingerprint for clause in clauses]
+        yield goal, [clause.fingerprint for clause in goal.parts if clause.fingerprint in remembered]
 
 
 def present_wording(status: FeatureStatus, scenario: Scenario, but: Collection[str] = ()) -> tuple[str, ...]:
@@ -33,8 +32,8 @@ def present_wording(status: FeatureStatus, scenario: Scenario, but: Collection[s
 
 def stored_wording(status: FeatureStatus, scenario: Scenario) -> tuple[str, ...]:
     """Fingerprint what they said when the scenario's `@uclens.scenario` line was written."""
-    found = set(present_wording(status, scenario, but=status.changed))
-    if (status.changed or status.removed) and (record := scenario.record):
+    found = set(present_wording(status, scenario, but=status.changed + status.added))
+    if status.is_stale and (record := scenario.record):
         found.update(wording_of(seen) for seen in record.seen.values() if seen != outdated(seen))
         found.update(record.clauses)
     return tuple(sorted(found))

@@ -53,7 +53,7 @@ class Witness:
             time.time(),
         )
         self._wordings = {
-            (target.path, target.scenario.content): candidates.evidence[target.path]
+            (target.platform, target.sc_id, target.scenario.content): candidates.evidence[target.path]
             .subject(target.scenario)
             .wording
             for target in candidates.targets
@@ -69,7 +69,7 @@ class Witness:
     def wording_of(
         self, ref: FeatureRef, today: FeatureEvidence, target: Target, *, has_its_steps: bool
     ) -> tuple[str, ...] | None:
-        return self._wordings.get((target.path, target.scenario.content))
+        return self._wordings.get((target.platform, target.sc_id, target.scenario.content))
 
     def runs_of(self, run: "ReportedRun") -> tuple[RunMaker, list[Run]]:
         """Place its reports. The command is a test too, which fails if no other explains its status."""

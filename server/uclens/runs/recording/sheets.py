@@ -12,6 +12,7 @@ from uclens.formats.text import digest
 from uclens.i18n import _
 from uclens.project.feature_ref import FeatureRef
 from uclens.project.files import shown
+from uclens.project.git import commit_named
 from uclens.project.report_files import Sheet
 from uclens.results.facts import Result, Subject, now
 from uclens.results.matching import Target
@@ -54,7 +55,7 @@ class _Reading:
     """Failures of earlier texts, and what is unclear."""
 
     def __post_init__(self) -> None:
-        self._recorded = now()
+        self._recorded, self._commit = now(), commit_named(self.candidates.project.root, "HEAD")
 
     def take(self, sheet: Sheet, entry: Entry) -> None:
         place, sc_id, meant = (
@@ -68,7 +69,14 @@ class _Reading:
         if meant == "not_run" or not (is_a_case or (meant and sc_id)):
             return
         source = self.candidates.project.relative(sheet.path)
-        found = Result(Subject(), "unclear", self._recorded, tester=entry.get(Column.TESTER), source=source)
+        found = Result(
+            Subject(),
+            "unclear",
+            self._recorded,
+            tester=entry.get(Column.TESTER),
+            source=source,
+            commit=self._commit,
+        )
         try:
             target = self.scenarios.named_by(entry)
             found = replace(found, outcome=entry.result(), note=entry.note)
