@@ -20,7 +20,9 @@ export interface Scenario {
   line: number;
   status: "UNTRACKED" | "DRIFT" | "GAP" | "OK" | null;
   verdict: Verdict;
-  /** What a runner reported, and the line of the step that failed. */
+  /** What its verdict rests on, in one sentence. */
+  why: string;
+  /** What a runner or a person reported, and the line of the step that failed. */
   failure: { message: string; line: number } | null;
 }
 

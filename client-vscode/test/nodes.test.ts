@@ -1,13 +1,15 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import type { Feature, Prd, Scenario, State, UseCase, Verdict } from "../src/protocol";
-import { outcomeOf, passesIn, urisOf, withFeatures } from "../src/views/testPlan";
+import { outcomeOf, scenariosUnder, signatureOf, urisOf, withFeatures } from "../src/views/testPlan";
 import { calledOn, childrenOf, failedRuns, outOfDateRuns, roots, targetOf, traitsOf } from "../src/views/nodes";
 
 const uri = "file:///c%3A/D%E1%BB%B1%20%C3%A1n/T-1.md";
 
 function feature(platform: string, state: State): Feature {
-  const scenarios: Scenario[] = [{ id: "SC1", name: "Pays", line: 9, status: null, verdict: "not-run", failure: null }];
+  const scenarios: Scenario[] = [
+    { id: "SC1", name: "Pays", line: 9, status: null, verdict: "not-run", why: "", failure: null },
+  ];
   return { uri: `file:///${platform}.feature`, platform, state, verdict: "not-run", detail: "", scenarios };
 }
 

@@ -1,6 +1,6 @@
-/** What a run from the Testing view asks of the server, and what it shows of the answer. */
+/** What a run from the Testing view asks of the server, and what it shows of the verdicts. */
 
-import type { Feature, Prd, Recording, Scenario } from "../protocol";
+import type { Prd, Scenario } from "../protocol";
 import { type Node, childrenOf, featureOf } from "./nodes";
 
 export type ScenarioNode = Extract<Node, { kind: "scenario" }>;
@@ -21,17 +21,13 @@ export function urisOf(nodes: Node[]): string[] {
   return [...new Set(uris)];
 }
 
-/** A scenario is shown as passed only if this run recorded a pass and nothing else speaks against it. */
-export function outcomeOf(
-  ucId: string,
-  { platform }: Feature,
-  { id, verdict }: Scenario,
-  passes: Set<string>,
-): "passed" | "failed" | "skipped" {
-  if (verdict === "failing") return "failed";
-  return verdict === "passing" && passes.has(`${ucId}-${id} ${platform}`) ? "passed" : "skipped";
+/** Only a scenario that passes gets a tick, wherever its result came from. */
+export function outcomeOf({ verdict }: Scenario): "passed" | "failed" | "skipped" {
+  return verdict === "failing" ? "failed" : verdict === "passing" ? "passed" : "skipped";
 }
 
-export function passesIn({ recorded }: Recording): Set<string> {
-  return new Set(recorded.filter(({ result }) => result === "pass").map((each) => `${each.sc_id} ${each.platform}`));
+/** Changes when what the view shows of some scenarios has to. It is empty while none has a result. */
+export function signatureOf(nodes: ScenarioNode[]): string {
+  const judged = nodes.filter(({ scenario }) => outcomeOf(scenario) !== "skipped");
+  return judged.map(({ id, scenario }) => JSON.stringify([id, scenario.verdict, scenario.failure])).join();
 }

@@ -2,12 +2,10 @@
 
 import * as vscode from "vscode";
 import { debounced } from "../debounced";
-import { l10n } from "../l10n";
 import { withoutIcons } from "../plainText";
-import type { Recording } from "../protocol";
 import type { Server } from "../server";
 import { type Node, childrenOf, labelOf, placeOf, roots } from "./nodes";
-import { type ScenarioNode, outcomeOf, passesIn, scenariosUnder, urisOf, withFeatures } from "./testPlan";
+import { type ScenarioNode, outcomeOf, scenariosUnder, signatureOf, urisOf, withFeatures } from "./testPlan";
 import { verdictWords } from "./verdicts";
 
 export class TestingView implements vscode.Disposable {
@@ -18,6 +16,7 @@ export class TestingView implements vscode.Disposable {
   /** The server is asked nothing until VS Code has wanted the list. */
   private wanted = false;
   private running = false;
+  private shown = "";
 
   constructor(private readonly server: Server) {
     const refresh = debounced(async () => {
@@ -37,11 +36,11 @@ export class TestingView implements vscode.Disposable {
     this.subscriptions.dispose();
   }
 
+  /** Lists the scenarios and, unless a run of its own is to show them, their verdicts. */
   private async load(): Promise<void> {
     this.top = roots(withFeatures(await this.server.prds()));
     const earlier = new Map(this.rows);
     this.rows.clear();
-    const outdated: vscode.TestItem[] = [];
     const itemOf = (node: Node): vscode.TestItem => {
       const { uri, line } = placeOf(node);
       const id = `${node.id} ${uri}`;
@@ -52,16 +51,18 @@ export class TestingView implements vscode.Disposable {
       item.range = new vscode.Range(line, 0, line, 0);
       item.description = descriptionOf(node);
       item.children.replace(childrenOf(node).map(itemOf));
-      if (node.kind === "scenario" && known && descriptionOf(known.node) !== item.description) outdated.push(item);
       return item;
     };
     this.controller.items.replace(this.top.map(itemOf));
-    // VS Code would go on showing the last run's tick.
-    if (outdated.length > 0 && !this.running) this.controller.invalidateTestResults(outdated);
+    if (this.running || this.shown === signatureOf(this.top.flatMap(scenariosUnder))) return;
+    // VS Code takes results only as part of a run. Kept, they would outlive the code that they are for.
+    const run = this.controller.createTestRun(new vscode.TestRunRequest(), "uclens", false);
+    this.show(run);
+    run.end();
   }
 
   private async run(request: vscode.TestRunRequest, token: vscode.CancellationToken): Promise<void> {
-    const run = this.controller.createTestRun(request);
+    const run = this.controller.createTestRun(request, undefined, false);
     const included = new Set(request.include);
     const chosen = request.include
       ? [...this.rows.values()].filter(({ item }) => included.has(item)).map(({ node }) => node)
@@ -72,20 +73,22 @@ export class TestingView implements vscode.Disposable {
       for (const node of chosen.flatMap(scenariosUnder)) this.withItem(node, (item) => run.started(item));
       const recording = uri === undefined ? undefined : await this.server.test({ uri, uris }, token);
       await this.load();
-      if (recording) this.show(run, recording);
+      const { recorded = [], warnings = [] } = recording ?? {};
+      const results = recorded.map(({ sc_id, platform, result }) => `${sc_id} (${platform}): ${result}`);
+      for (const text of [...results, ...warnings]) run.appendOutput(`${text}\n`.replaceAll("\n", "\r\n"));
+      this.show(run);
     } finally {
       this.running = false;
       run.end();
     }
   }
 
-  /** The command runs all tests, so every scenario has news, chosen or not. */
-  private show(run: vscode.TestRun, recording: Recording): void {
-    const passes = passesIn(recording);
-    const results = recording.recorded.map(({ sc_id, platform, result }) => `${sc_id} (${platform}): ${result}`);
-    for (const text of [...results, ...recording.warnings]) run.appendOutput(`${text}\n`.replaceAll("\n", "\r\n"));
-    for (const node of this.top.flatMap(scenariosUnder)) {
-      const outcome = outcomeOf(node.ucId, node.feature, node.scenario, passes);
+  /** Every scenario is shown, chosen or not, so that the view's count is that of the project. */
+  private show(run: vscode.TestRun): void {
+    const nodes = this.top.flatMap(scenariosUnder);
+    this.shown = signatureOf(nodes);
+    for (const node of nodes) {
+      const outcome = outcomeOf(node.scenario);
       this.withItem(node, (item) => (outcome === "failed" ? run.failed(item, failureOf(node)) : run[outcome](item)));
     }
   }
@@ -103,7 +106,7 @@ function descriptionOf(node: Node): string | undefined {
 }
 
 function failureOf({ feature, scenario }: ScenarioNode): vscode.TestMessage {
-  const message = new vscode.TestMessage(scenario.failure?.message || l10n.t("The ledger records a failure."));
+  const message = new vscode.TestMessage(scenario.failure?.message || scenario.why);
   const line = scenario.failure?.line ?? scenario.line;
   message.location = new vscode.Location(vscode.Uri.parse(feature.uri), new vscode.Position(line, 0));
   return message;

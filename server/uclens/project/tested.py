@@ -69,7 +69,7 @@ class Earlier:
             raise InputError(_("git knows no commit “{ref}” here").format(ref=one_line(ref or "")))
         self.code = now.rules.state_in(now.files_in(self._named)) if self._named else now.code
         self.commit = self._named or now.commit
-        runs = [] if self._named else now.project.records.runs().all
+        runs = now.project.records.runs().all
         self._recorded = [run for run in runs if run.fingerprint == file.fingerprint]
         """The same report, as it was recorded before."""
         self._reworded: dict[Path, bool] = {}
@@ -111,15 +111,16 @@ class Earlier:
         return "reset" in self._later_moves or (was_restored and not self._is_a_fresh_checkout)
 
     def objection(self, service: str) -> str:
+        """Say why the report may be about other code. A commit answers all but what is known for sure."""
+        before = [run for run in self._recorded if service in run.code]
+        if any(not (run.is_too_old or self.code.was_tested_by(run, service)) for run in before):
+            return _("it was recorded before, for other code; run the tests again")
         if self._is_stated:
             return ""
         if self._now.tracks(self._file.path):
             cause = _("git tracks the report, so it may be of any age")
-        elif any(
-            service in run.code and (run.is_too_old or not self.code.was_tested_by(run, service))
-            for run in self._recorded[-1:]
-        ):
-            cause = _("it was recorded before, for other code")
+        elif before and before[-1].is_too_old:
+            cause = _("the code had changed when it was first recorded")
         elif changed := self._changed_code(service):
             cause = _("{paths} changed after the run").format(paths=few(changed))
         else:
