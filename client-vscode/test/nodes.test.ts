@@ -87,14 +87,18 @@ test("a run of some scenarios names each of their features once", () => {
   assert.deepEqual(urisOf([row!, ...childrenOf(row!)]), ["file:///web.feature"]);
 });
 
-test("a run shows a pass only for a scenario that it passed and that is passing", () => {
-  const web = feature("web", "up-to-date");
-  const passOn = (platform: string) =>
-    passesIn({ recorded: [{ sc_id: "T-1-UC1-SC1", platform, result: "pass" }], unmatched: [], warnings: [] });
-  const shown = (verdict: Verdict, platform: string) =>
-    outcomeOf("T-1-UC1", web, { ...web.scenarios[0]!, verdict }, passOn(platform));
-  assert.equal(shown("passing", "web"), "passed");
-  assert.equal(shown("passing", "app"), "skipped");
-  assert.equal(shown("out-of-date", "web"), "skipped");
-  assert.equal(shown("failing", "web"), "failed");
+test("only a passing scenario gets a tick, and the view is redrawn when a tick or a cross changes", () => {
+  const shown = (verdict: Verdict) => {
+    const web = feature("web", "up-to-date");
+    web.scenarios[0]!.verdict = verdict;
+    const signature = signatureOf(rows(useCase("UC1", "up-to-date", [web])).flatMap(scenariosUnder));
+    return { outcome: outcomeOf(web.scenarios[0]!), signature };
+  };
+  const verdicts: Verdict[] = ["passing", "failing", "not-run", "out-of-date"];
+  assert.deepEqual(
+    verdicts.map((verdict) => shown(verdict).outcome),
+    ["passed", "failed", "skipped", "skipped"],
+  );
+  assert.equal(new Set(verdicts.map((verdict) => shown(verdict).signature)).size, 3);
+  assert.equal(shown("not-run").signature, "");
 });

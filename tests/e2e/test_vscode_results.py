@@ -1,6 +1,7 @@
 """A real test run from the Testing view, over code that was broken."""
 
 import shutil
+import subprocess
 import sys
 
 from playwright.sync_api import expect
@@ -53,3 +54,18 @@ def test_the_testing_view_shows_a_failure_at_its_step_and_the_prd_its_requiremen
     step = window.line('Then the shopper sees "You can buy')
     window.until(lambda: abs(message.bounding_box()["y"] - step.bounding_box()["y"]) < 8, 30)
     window.screenshot("testing-view")
+
+    # The view follows the code, and a run that began somewhere else.
+    window.open("src/shop/cart.py")
+    window.retype("src/shop/cart.py", "MAX_COPIES = ", "6", "5")
+    window.keyboard.press("Control+S")
+    count = window.page.locator(".test-explorer .result-summary")
+    expect(count).to_contain_text("0/1")
+    window.open(feature)
+    window.go_to_text(feature, "Scenario: A sixth copy")
+    expect(window.page.locator(".codelens-decoration:visible", has_text="code changed").first).to_be_visible()
+    window.screenshot("code-changed")
+    subprocess.run([sys.executable, "-m", "uclens", "test", "--yes"], cwd=shop, check=True)
+    expect(count).to_contain_text("11/11")
+    expect(message).to_have_count(0)
+    window.screenshot("recorded-elsewhere")

@@ -1,12 +1,16 @@
 """Verdicts in lenses and hovers, and the commands that bring results in."""
 
+import asyncio
+
 import pytest
 from lsprotocol import types
 
+from tests.features.desk import blocks
 from tests.results.loans import NAMES, PRD, UC, case, configure, generate, junit
 from tests.results.test_running import reports
-from tests.support.command import feature_of
+from tests.support.command import edit, feature_of
 from tests.support.editor import editor_on
+from tests.support.library import write
 
 
 @pytest.fixture
@@ -74,3 +78,40 @@ async def test_the_editor_exports_a_sheet(loans):
         exported = await editor.run("export", loans, output=editor.uri("cases.csv"))
         assert exported["count"] == len(NAMES)
         assert NAMES["SC4"] in (loans / "cases.csv").read_text(encoding="utf-8")
+
+
+async def comes_to(editor, words):
+    async with asyncio.timeout(60):
+        while words not in await verdict(editor):
+            await asyncio.sleep(0.05)
+
+
+@pytest.mark.parametrize("is_told", [True, False], ids=["watched", "polled"])
+async def test_a_change_to_the_code_takes_the_green_away_and_an_undo_brings_it_back(loans, is_told):
+    source, feature = write(loans / "src/loans.py", "LIMIT = 5\n"), feature_of(loans, UC)
+    async with editor_on(loans) as editor:
+        editor.open(PRD)
+        editor.open(feature)
+        await editor.run("results", junit(*map(case, NAMES)))
+        for old, new, words in (("5", "6", "○ code changed since it passed"), ("6", "5", "✅ passing")):
+            edit(source, old, new)
+            events = [types.FileEvent(editor.uri(source), types.FileChangeType.Changed)] * is_told
+            editor.client.workspace_did_change_watched_files(types.DidChangeWatchedFilesParams(events))
+            await comes_to(editor, words)
+            assert ("on other code" in await editor.hover(feature, f"Scenario: ${NAMES['SC1']}")) == (
+                new == "6"
+            )
+
+
+async def test_a_quick_fix_renews_a_waiver(loans, uclens):
+    feature = feature_of(loans, UC)
+    edit(feature, blocks(feature.read_text(encoding="utf-8"))["SC5"], "")
+    edit(feature, "Feature:", "# @uclens.waive: AC5 — by post\nFeature:")
+    uclens("sync")
+    edit(loans / PRD, "Thủ thư được báo", "Công an được báo")
+    async with editor_on(loans) as editor:
+        editor.open(feature)
+        await editor.click(
+            (await editor.actions(feature, "$# @uclens.waive"))["Renew the waiver of AC5"].command
+        )
+    assert "stale-waiver" not in uclens("check").out

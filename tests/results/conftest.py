@@ -1,5 +1,7 @@
 import pytest
 
+from tests.features.repository import seal_git
+from tests.results.app import App
 from tests.results.loans import generate
 
 
@@ -13,3 +15,9 @@ def root(tmp_path, monkeypatch):
 def loans(root, service, uclens):
     generate(root, service, uclens)
     return root
+
+
+@pytest.fixture
+def app(loans, uclens, monkeypatch):
+    seal_git(monkeypatch)
+    return App(loans, uclens)

@@ -47,11 +47,18 @@ class CodeAndReports:
                 own = {path for path in inside if is_source(path) and self._is_in(project, path)}
                 if own and project.code:
                     project.code = await asyncio.to_thread(project.code.with_changes, own)
-                may_be_code = any(path.name == "index" for path in paths) or not all(
-                    map(project.ignored.hides, inside)
-                )
-                if (may_be_code and await self._session.read_code_state(project)) or own:
+                if self._may_change_a_verdict(project, paths):
+                    await self._session.read_code_state(project)
+                if own:
                     self._session.changed()
+
+    def _may_change_a_verdict(self, project: Project, paths: set[Path]) -> bool:
+        """The state of the code matters only to runs, and to whether there is any."""
+        with suppress(InputError):
+            if (code := project.records.code()) and code.has_source and not project.records.runs().all:
+                return False
+        others = (path for path in paths if path.suffix.lower() not in (".md", ".feature", ".tsv"))
+        return any(path.suffix == ".jsonl" or not project.ignored.hides(path) for path in others)
 
     async def poll(self) -> None:
         """Look at the code now and then, for an editor that tells of no change on disk."""
@@ -61,11 +68,11 @@ class CodeAndReports:
                 with suppress(InputError):
                     known = project.records.version
                     project.records.refresh()
-                    if project.records.runs().all:
-                        await self._session.read_code_state(project)
                     if project.records.version is not known:
                         self._session.projects.refresh()
                         self._session.changed()
+                    if project.records.runs().all:
+                        await self._session.read_code_state(project)
 
     def _is_in(self, project: Project, path: Path) -> bool:
         return (

@@ -184,13 +184,14 @@ class Session:
             self._scans[project] = self.spawn(run())
         return self._scans[project]
 
-    async def read_code_state(self, project: Project) -> bool:
-        """Fingerprint the code on a thread, and tell whether it has changed."""
+    async def read_code_state(self, project: Project) -> None:
+        """Fingerprint the code on a thread."""
         async with self._fingerprinting:
             code = None
             with suppress(InputError):
                 code = await asyncio.to_thread(project.records.rules().read)
-            return project.records.set_code(code)
+            if project.records.set_code(code):
+                self.changed()
 
     async def indexed(self, project: Project) -> None:
         await asyncio.shield(self.index(project))

@@ -2,6 +2,7 @@
 
 import hashlib
 import zipfile
+import zlib
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -96,13 +97,16 @@ def _is_output(root: Path, name: str) -> bool:
     suffix = name[name.rfind(".") :].lower()
     if suffix not in _SIGNS_OF_OUTPUT or not (root / name).is_file():
         return False
-    with suppress(OSError, KeyError, zipfile.BadZipFile, RuntimeError, NotImplementedError):
-        is_packed = suffix == ".xlsx"
-        with (
-            zipfile.ZipFile(root / name).open("xl/sharedStrings.xml")
-            if is_packed
-            else (root / name).open("rb") as file
-        ):
-            start = file.read(4000 if is_packed else 600).decode(errors="replace")
+    with suppress(OSError, zipfile.BadZipFile, zlib.error, RuntimeError):
+        start = _start_of(root / name).decode(errors="replace")
         return any(sign in start for sign in _SIGNS_OF_OUTPUT[suffix])
     return False
+
+
+def _start_of(path: Path) -> bytes:
+    if path.suffix.lower() != ".xlsx":
+        with path.open("rb") as file:
+            return file.read(600)
+    with zipfile.ZipFile(path) as workbook:
+        parts = {"xl/sharedStrings.xml", "xl/worksheets/sheet1.xml"}.intersection(workbook.namelist())
+        return b"".join(workbook.open(part).read(8000) for part in parts)
