@@ -103,15 +103,17 @@ async def test_a_change_to_the_code_takes_the_green_away_and_an_undo_brings_it_b
             )
 
 
-async def test_a_quick_fix_renews_a_waiver(loans, uclens):
+async def test_a_quick_fix_renews_a_waiver(loans):
     feature = feature_of(loans, UC)
     edit(feature, blocks(feature.read_text(encoding="utf-8"))["SC5"], "")
     edit(feature, "Feature:", "# @uclens.waive: AC5 — by post\nFeature:")
-    uclens("sync")
-    edit(loans / PRD, "Thủ thư được báo", "Công an được báo")
     async with editor_on(loans) as editor:
+        await editor.run("sync", feature)
+        edit(loans / PRD, "Thủ thư được báo", "Công an được báo")
+        editor.open(PRD)
         editor.open(feature)
+        assert "out of date" in await verdict(editor)
         await editor.click(
             (await editor.actions(feature, "$# @uclens.waive"))["Renew the waiver of AC5"].command
         )
-    assert "stale-waiver" not in uclens("check").out
+        assert "not run" in await verdict(editor)
