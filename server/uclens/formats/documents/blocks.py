@@ -3,7 +3,6 @@
 import re
 from dataclasses import dataclass, field
 from itertools import pairwise
-from weakref import WeakKeyDictionary
 
 from uclens.formats.documents.chunk import Chunk
 from uclens.formats.documents.words import Words, has_words, words_of
@@ -35,20 +34,9 @@ class Passages:
     blocks: tuple[Block, ...]
 
 
-_read: WeakKeyDictionary[Chunk, tuple[Passages, ...]] = WeakKeyDictionary()
-
-
 def passages_of(chunk: Chunk) -> tuple[Passages, ...]:
     """One for the lines above the chunk's first heading, and one for each heading."""
-    if (found := _read.get(chunk)) is None:
-        found = _read[chunk] = _passages(chunk)
-    return found
-
-
-def _passages(chunk: Chunk) -> tuple[Passages, ...]:
-    headings = [
-        line for line, _use_case, _part in chunk.headings if line.kind == "heading" and not line.quoted
-    ]
+    headings = [line for line, _uc, _part in chunk.headings if line.kind == "heading" and not line.quoted]
     ends = [line.number for line in headings] + [chunk.height]
     return tuple(
         Passages(heading.text if heading else "", _blocks(chunk, heading, end))
@@ -63,9 +51,9 @@ def _blocks(chunk: Chunk, heading: Line | None, end: int) -> tuple[Block, ...]:
     starts = [line for before, line in pairwise((None, *lines)) if line and _opens_a_block(line, before)]
     defined = {item.first: item.mention for item in chunk.definitions}
     blocks, follows, header = [], None, ""
-    for line, following in pairwise((*starts, None)):
-        assert line
-        numbers = range(line.number, following.number if following else end)
+    ends = [line.number for line in starts[1:]] + [end]
+    for line, stop in zip(starts, ends, strict=False):
+        numbers = range(line.number, stop)
         follows = defined.get(line.number, follows)
         typed = [chunk.bare_lines[number] for number in numbers if number not in chunk.defining_lines]
         if line.kind == "head":

@@ -6,7 +6,7 @@ from collections.abc import Callable, Hashable
 from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Literal, TypeVar, cast
+from typing import Any, Literal, TypeVar
 
 from uclens.formats.block_labels import block_named
 from uclens.formats.dictionary import Dictionary
@@ -268,9 +268,10 @@ class Chunk:
     def remembered(self, work_out: Callable[..., T], *arguments: Hashable) -> T:
         """`work_out(chunk, *arguments)`, once for as long as the chunk stays unedited."""
         key = work_out, arguments
-        if key not in self._remembered:
-            self._remembered[key] = work_out(self, *arguments)
-        return cast("T", self._remembered[key])
+        found: T | None = self._remembered.get(key)
+        if found is None:
+            found = self._remembered[key] = work_out(self, *arguments)
+        return found
 
     def _following(self, index: int, *, loose: bool) -> list[Line]:
         later = (self.lines[position] for position in range(index + 1, len(self.lines)))

@@ -92,7 +92,8 @@ class SharedText:
 @lru_cache(maxsize=2)  # Each use case asks in turn, of its document and of `as_released`.
 def shared_text(document: Document) -> SharedText:
     places = document.by_shape(None, "shared places", lambda: _places(document))
-    passages = tuple([passages_of(document.chunks[place.chunk][1])[place.position] for place in places])
+    chunks = document.chunks
+    passages = tuple([chunks[place.chunk][1].remembered(passages_of)[place.position] for place in places])
     if document.outline.unread:
         passages = tuple([_read_part(document, *pair) for pair in zip(places, passages, strict=True)])
     kinds, key = [place.kind for place in places], "latest shared text"
