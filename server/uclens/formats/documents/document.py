@@ -77,11 +77,21 @@ class Document:
         """It is in another tool's shape or a team's own, which uclens reads and never rewrites."""
         self.as_released: Document | None = None
         """What uclens 0.1 read in it, where that is less."""
+        self._scopes: dict[int, Scope] = {}
 
     @cached_property
     def requirements(self) -> Requirements:
         """Each shape has its own way of writing them."""
-        return Requirements(self.ticket, [], {})
+        return self._indexed([])
+
+    def _indexed(self, found: list[Requirement]) -> Requirements:
+        listed = {
+            use_case.first: [
+                mention for _, field in self.fields(use_case, "related") for mention in field.cites
+            ]
+            for use_case in self.use_cases
+        }
+        return Requirements(self.ticket, found, listed)
 
     def by_shape(self, use_case: UseCase | None, key: Hashable, work_out: Callable[[], T]) -> T:
         """A result that a shape may keep over edits to words. It must not depend on words or line numbers."""
@@ -283,10 +293,6 @@ class Document:
     @cached_property
     def _tops(self) -> list[int]:
         return [top for top, _piece in self.chunks]
-
-    @cached_property
-    def _scopes(self) -> dict[int, Scope]:
-        return {}
 
 
 def too_many_use_cases() -> str:

@@ -147,13 +147,13 @@ def _set_apart(outline: Outline, headings: list[_Heading], lines: list[str]) -> 
         later = (marks[index] for index in range(bisect_right(marks, first), len(marks)))
         level = levels.get(first, usual)
         end = next((mark for mark in later if mark in openers or levels[mark] <= level), len(lines))
-        ticket, last = outline.ticket, _last_with_words(lines, first, end)
+        ticket, last = outline.ticket, last_with_words(lines, first, end)
         outline.unread.append(UseCase(f"{ticket}-UC{uc.digits}", uc.number, uc.name, ticket, first, last))
     cuts = [*apart, len(lines)]
     for use_cases in (outline.use_cases, outline.withdrawn):
         for index, use_case in enumerate(use_cases):
             if (end := cuts[bisect_right(cuts, use_case.first)]) <= use_case.last:
-                use_cases[index] = use_case._replace(last=_last_with_words(lines, use_case.first, end))
+                use_cases[index] = use_case._replace(last=last_with_words(lines, use_case.first, end))
 
 
 def _only_refers(outline: Outline, line: int, heading: UseCaseHeading, found: set[str]) -> bool:
@@ -218,10 +218,10 @@ def _section_end(headings: list[_Heading], opens: list[bool], index: int, lines:
     later = index + 1
     while later < len(headings) and not opens[later] and headings[later][1].level > level:
         later += 1
-    return _last_with_words(lines, first, headings[later][0] if later < len(headings) else len(lines))
+    return last_with_words(lines, first, headings[later][0] if later < len(headings) else len(lines))
 
 
-def _last_with_words(lines: list[str], first: int, end: int) -> int:
+def last_with_words(lines: list[str], first: int, end: int) -> int:
     last = end - 1
     while last > first and not lines[last].strip().strip("-*_ "):
         last -= 1

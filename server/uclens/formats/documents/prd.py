@@ -53,9 +53,8 @@ class Prd(Document):
     def address(self, item: Requirement) -> Address:
         """The index of its chunk, and its own index there."""
         index = bisect_right(self._tops, item.top) - 1
-        return index, bisect_right(
-            self.chunks[index][1].definitions, item.definition.first, key=attrgetter("first")
-        ) - 1
+        definitions = self.chunks[index][1].definitions
+        return index, bisect_right(definitions, item.definition.first, key=attrgetter("first")) - 1
 
     def definitions(self, addresses: list[Address]) -> tuple[Definition, ...]:
         return tuple([self.chunks[chunk][1].definitions[index] for chunk, index in addresses])
@@ -71,18 +70,10 @@ class Prd(Document):
                         continue
                     home = self.find(f"UC{mention.uc}") if mention.uc else None
                 found.append(Requirement(top, definition, home))
-        listed = {
-            use_case.first: [
-                mention for _, field in self.fields(use_case, "related") for mention in field.cites
-            ]
-            for use_case in self.use_cases
-        }
-        known = Requirements(self.ticket, found, listed)
+        known = self._indexed(found)
         for use_case in self.outline.withdrawn:
             for top, chunk in self.chunks_between(use_case.first, use_case.last):
-                inside = (
-                    item for item in chunk.definitions if use_case.first <= top + item.first <= use_case.last
-                )
+                inside = chunk.definitions_between(use_case.first - top, use_case.last - top)
                 known.withdrawn.update(item.mention.id for item in inside)
         return known
 

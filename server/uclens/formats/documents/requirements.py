@@ -85,7 +85,7 @@ class Requirements:
         elif home and earlier.home and home != earlier.home:
             self.all.append(item)  # The use case's id is the duplicate.
         elif not definition.weak or (
-            definition.table and earlier.top == item.top and _same_table(earlier, item)
+            definition.table and earlier.top == item.top and earlier.definition.table == definition.table
         ):
             self.duplicates.append((item, earlier))
         elif home and item.kind == "AC":
@@ -144,7 +144,3 @@ def _is_own_row(item: Requirement) -> bool:
     """A use case's rule table is where its rules live, whatever else is said of them."""
     inside = item.home and item.home.first < item.first <= item.home.last
     return bool(inside and item.kind == "BR" and item.definition.table)
-
-
-def _same_table(first: Requirement, second: Requirement) -> bool:
-    return first.definition.table == second.definition.table

@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 from uclens.formats.block_labels import block_named
 from uclens.formats.documents.chunk import Chunk
 from uclens.formats.documents.clauses import CELL_BREAK, lines_of_row
+from uclens.formats.documents.outline import last_with_words
 from uclens.formats.labels import part_named
 from uclens.formats.markdown import Line
 from uclens.formats.text import digest, label
@@ -102,9 +103,7 @@ class Page:
             if later.level <= heading.level and not is_its_part:
                 end = later.number
                 break
-        last = end - 1
-        while last > heading.number and not self.typed[last].strip().strip("-*_ "):
-            last -= 1
+        last = last_with_words(self.typed, heading.number, end)
         start, stop = (bisect_left(self.lines, at, key=_NUMBER) for at in (heading.number + 1, last + 1))
         return Section(heading, self.lines[start:stop], last)
 

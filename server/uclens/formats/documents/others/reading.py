@@ -76,13 +76,7 @@ class Reading(Document):
                 )
                 if home or not (self.is_history(line) or self.is_unread(line)):
                     found.append(Requirement(top, definition, home))
-        listed = {
-            use_case.first: [
-                mention for _line, field in self.fields(use_case, "related") for mention in field.cites
-            ]
-            for use_case in self.use_cases
-        }
-        return Requirements(self.ticket, found, listed)
+        return self._indexed(found)
 
     def _home_at(self, line: int) -> UseCase | None:
         again = (
