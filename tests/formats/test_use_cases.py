@@ -3,6 +3,7 @@ import pytest
 from tests.support.library import BORROW, HEAD, RETURN, library
 from uclens.formats.documents.document import MAX_BYTES
 from uclens.formats.documents.prd import Prd
+from uclens.formats.documents.shapes import read_document
 
 
 def ids(prd):
@@ -146,5 +147,5 @@ def test_at_most_a_thousand_use_cases(count, read):
 def test_at_most_five_megabytes_counted_in_bytes():
     text = HEAD + BORROW + "ế" * (MAX_BYTES // 3 - 100)
     text += "x" * (MAX_BYTES - len(text.encode()))
-    assert ids(Prd(text)) == ["LIB-4-UC1"]
-    assert "5 MB" in Prd(text + "x").refusal
+    assert ids(read_document(text)) == ["LIB-4-UC1"]
+    assert "5 MB" in read_document(text + "x").refusal

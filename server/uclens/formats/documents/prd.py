@@ -8,14 +8,8 @@ from operator import attrgetter
 from uclens.formats.conflicts import conflict_message, first_marker
 from uclens.formats.documents.chunk import Definition
 from uclens.formats.documents.chunk_cache import ChunkCache, Memos
-from uclens.formats.documents.document import (
-    MAX_USE_CASES,
-    Address,
-    Document,
-    too_many_use_cases,
-)
+from uclens.formats.documents.document import MAX_USE_CASES, Address, Document, too_many_use_cases
 from uclens.formats.documents.outline import read_outline
-from uclens.formats.documents.oversize import is_too_large, too_large
 from uclens.formats.documents.requirements import Requirement, Requirements
 from uclens.formats.ids import MAX_IDS_IN_RANGES, Mention, too_many_ids
 
@@ -29,9 +23,6 @@ class Prd(Document):
         super().__init__(text)
         self._cache = cache or ChunkCache()
         if not _MAY_BE_A_PRD.search(self.text):
-            return
-        if is_too_large(self.text):
-            self.refusal = too_large()
             return
         chunks, headings, ids = [], 0, 0
         for top, chunk in self._cache.read(self.text):
