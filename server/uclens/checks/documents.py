@@ -21,7 +21,7 @@ from uclens.formats.documents.chunk import Field
 from uclens.formats.documents.document import Document
 from uclens.formats.documents.outline import UseCase
 from uclens.formats.ids import only_ids
-from uclens.formats.labels import METADATA, labelled
+from uclens.formats.labels import METADATA, part_of
 from uclens.formats.source_line import id_spans
 from uclens.i18n import _
 
@@ -41,7 +41,7 @@ def document_diagnostics(
         top + line.number
         for top, chunk in prd.chunks
         for line in chunk.with_banned_terms(dictionary)
-        if (labelled(line) or ("",))[0] not in METADATA
+        if part_of(line) not in METADATA
     )
     of_any_shape = [
         *too_many_use_cases(prd, size),
@@ -164,10 +164,8 @@ def _list_end(prd: Document, first: int, field: Field) -> list[Span]:
 
 def design_spec_outdated(prd: Document, name: str, design: DesignSpec) -> Iterator[Diagnostic]:
     if design.built_from and prd.version and design.built_from != prd.version:
-        labels = ((number, labelled(line)) for number, line in prd.read_between(0, prd.line_count))
-        number = next(
-            (number for number, named in labels if named and named[0] == "version"), prd.outline.title_line
-        )
+        lines = prd.read_between(0, prd.line_count)
+        number = next((at for at, line in lines if part_of(line) == "version"), prd.outline.title_line)
         message = _("{name} was built from version {built}, and this PRD is now {version}.")
         text = message.format(name=name, built=design.built_from, version=prd.version)
         yield Diagnostic(Code.DESIGN_SPEC_OUTDATED, whole_line(prd.lines, number), text)

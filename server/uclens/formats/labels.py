@@ -74,6 +74,12 @@ def labelled(line: Line) -> tuple[Part, str] | None:
     return (part, value.strip()) if part else None
 
 
+def part_of(line: Line) -> Part | None:
+    """The part that a labelled line gives a value for."""
+    named = labelled(line)
+    return named[0] if named else None
+
+
 def read_metadata(lines: tuple[Line, ...]) -> dict[Part, str]:
     """From a table or front matter, or else from labelled lines. The first value of each wins."""
     found: dict[Part, str] = {}

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from uclens.formats.block_labels import block_named
 from uclens.formats.ids import Mention, leading_mention
-from uclens.formats.labels import Part, labelled
+from uclens.formats.labels import Part, part_of
 from uclens.formats.markdown import Line
 
 OF_A_USE_CASE = ("actor", "description", "precondition", "postcondition", "related")
@@ -69,7 +69,7 @@ def _stands_out(line: Line, words: str) -> bool:
 
 def continuation(first: Line, later: Iterable[Line], *, loose: bool) -> list[Line]:
     """The lines that go on from a labelled one. With `loose`, so does the paragraph after it."""
-    own = _part(first)
+    own = part_of(first)
     rest: list[Line] = []
     for line in () if first.cells else later:
         if _is_another_block(line) or _starts_another_value(first, own, line):
@@ -79,11 +79,6 @@ def continuation(first: Line, later: Iterable[Line], *, loose: bool) -> list[Lin
             break
         rest.append(line)
     return rest
-
-
-def _part(line: Line) -> Part | None:
-    named = labelled(line)
-    return named[0] if named else None
 
 
 def _is_another_block(line: Line) -> bool:
@@ -101,7 +96,7 @@ def _starts_another_value(first: Line, own: Part | None, line: Line) -> bool:
             return True
     if own not in (None, "related") and (line.bold or line.text.endswith(":")) and block_named(line.text):
         return True
-    if (part := _part(line)) is None:
+    if (part := part_of(line)) is None:
         return False
     return line.bold or part == own or (part in OF_A_USE_CASE and not _is_deeper(first, line))
 

@@ -7,7 +7,7 @@ from uclens.formats.block_labels import block_named
 from uclens.formats.documents.definitions import OF_A_USE_CASE
 from uclens.formats.documents.others.criteria import criteria_in
 from uclens.formats.documents.others.page import Page, Section, Story, number_of
-from uclens.formats.labels import labelled
+from uclens.formats.labels import part_of
 
 _CHAPTER = re.compile(r"[^\w\[(]*(?:(?P<number>\d{1,3}(?:\.\d{1,3}){0,3})[.)]?\s+)?\W*")
 _WORD = r"(?:(?:đặc tả )?use[ -]?case|user story|story|ca sử dụng|câu chuyện)"
@@ -40,21 +40,20 @@ class _Heading(NamedTuple):
     has_evidence: bool
     """Criteria, flows, a user story or an actor, before any deeper story."""
 
+    @property
+    def series(self) -> tuple[str, int]:
+        return self.prefix, self.story.section.heading.level
+
 
 def stories(page: Page) -> list[Story]:
     headings = [_read(section) for section in page.sections() if not block_named(section.heading.text)]
-    proven = {
-        (heading.prefix, heading.story.section.heading.level) for heading in headings if heading.has_evidence
-    }
+    proven = {heading.series for heading in headings if heading.has_evidence}
     with_ids = [
         heading.story
         for heading in headings
         if heading.prefix
         and not _NO_STORY.match(heading.prefix)
-        and (
-            "UC" in re.split("[-_]", heading.prefix)
-            or (heading.prefix, heading.story.section.heading.level) in proven
-        )
+        and ("UC" in re.split("[-_]", heading.prefix) or heading.series in proven)
     ]
     return _innermost(with_ids) or _innermost(
         [heading.story for heading in headings if _stands_alone(heading)]
@@ -71,7 +70,7 @@ def _read(section: Section) -> _Heading:
     has_evidence = bool(
         criteria
         or _AS_A.search(" ".join(line.text for line in opening))
-        or any((labelled(line) or ("",))[0] in ("actor", "precondition") for line in opening)
+        or any(part_of(line) in ("actor", "precondition") for line in opening)
     )
     if match := _WITH_A_TICKET.fullmatch(title):
         story = Story(section, match["number"], match["name"], criteria, ticket=match["ticket"])
@@ -92,9 +91,7 @@ def _stands_alone(heading: _Heading) -> bool:
     """With no id, only its own criteria or flows make a heading a use case."""
     section = heading.story.section
     kinds = {block_named(line.text) for line in section.body}
-    has_a_flow = "main flow" in kinds and any(
-        (labelled(line) or ("",))[0] in OF_A_USE_CASE for line in section.body
-    )
+    has_a_flow = "main flow" in kinds and any(part_of(line) in OF_A_USE_CASE for line in section.body)
     return bool(heading.story.criteria) and (
         has_a_flow or ("criteria" in kinds and section.heading.level > 1)
     )
