@@ -20,11 +20,6 @@ _MOST_FIXED = 20
 """Such a fix reads the whole PRD, so only the first few findings get one."""
 
 
-def duplicate_id(prd: Document, resemblance: Callable[[UseCase], int]) -> Iterator[Diagnostic]:
-    yield from _duplicate_use_cases(prd, resemblance)
-    yield from _duplicate_requirements(prd)
-
-
 def _duplicate(span: Span, name: str, other: int, fixes: tuple[Fix, ...]) -> Diagnostic:
     message = (
         _("{id} is already defined on line {line}.")
@@ -34,7 +29,7 @@ def _duplicate(span: Span, name: str, other: int, fixes: tuple[Fix, ...]) -> Dia
     return Diagnostic(Code.DUPLICATE_ID, span, message.format(id=name, line=other + 1), fixes)
 
 
-def _duplicate_use_cases(prd: Document, resemblance: Callable[[UseCase], int]) -> Iterator[Diagnostic]:
+def duplicate_id(prd: Document, resemblance: Callable[[UseCase], int]) -> Iterator[Diagnostic]:
     for index, (later, first) in enumerate(prd.duplicate_use_cases):
         if index >= _MOST_FIXED:
             yield _duplicate(id_span(prd, later.first), later.id, first.first, ())
@@ -48,6 +43,7 @@ def _duplicate_use_cases(prd: Document, resemblance: Callable[[UseCase], int]) -
         else:
             fixes = _own_ids(prd, copy, original.number, str(next(free_numbers(prd, "UC"))))
         yield _duplicate(span, copy.id, original.first, fixes)
+    yield from _duplicate_requirements(prd)
 
 
 def _first_is_the_copy(

@@ -100,14 +100,12 @@ class _Places:
     @cached_property
     def _dangling(self) -> dict[str, set[int]]:
         """The lines that cite each id which is not defined."""
-        prd, found = self.prd, defaultdict(set)
+        prd, known, found = self.prd, self.prd.requirements, defaultdict(set)
         for top, chunk in prd.chunks:
             for line, ids in chunk.cites:
                 near = prd.use_case_at(top + line.number)
                 for mention in ids:
-                    is_known = prd.requirements.candidates(mention, near) or prd.requirements.is_foreign(
-                        mention, near
-                    )
+                    is_known = known.candidates(mention, near) or known.is_foreign(mention, near)
                     if not (is_known or prd.is_history(top + line.number)):
                         found[mention.id].add(top + line.number)
         return found

@@ -12,7 +12,7 @@ from uclens.formats.documents.chunk import Chunk
 from uclens.formats.documents.document import Document
 from uclens.formats.documents.requirements import Requirement
 from uclens.formats.ids import Mention, mentions
-from uclens.formats.slips import Spellings, within_a_slip
+from uclens.formats.slips import Spellings, slipped_start
 from uclens.formats.source_line import prose_of
 from uclens.formats.text import raw_columns
 from uclens.i18n import _
@@ -91,10 +91,7 @@ def _long(text: str, ticket: str) -> Iterator[tuple[int, str]]:
 
 
 def _may_be_a_full_id(typed: str, ticket: str) -> bool:
-    starts = (typed[: len(ticket) + extra] for extra in (0, 1, -1))
-    return len(ticket) + 2 < len(typed) < _LONGEST_ID and any(
-        within_a_slip(start, ticket) for start in starts
-    )
+    return len(ticket) + 2 < len(typed) < _LONGEST_ID and bool(slipped_start(typed, ticket))
 
 
 def _is_whole(first: Mention | None, end: int, text: str) -> bool:

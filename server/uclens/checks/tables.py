@@ -3,8 +3,9 @@
 import re
 from collections.abc import Iterator
 
+from uclens.checks.words import change_to
 from uclens.codes import Code
-from uclens.diagnostics import Diagnostic, Fix, Span, whole_line
+from uclens.diagnostics import Diagnostic, Fix, whole_line
 from uclens.formats.documents.document import Document
 from uclens.formats.text import CELL_EDGE
 from uclens.i18n import _
@@ -36,7 +37,7 @@ def broken_table(prd: Document, row: int) -> Diagnostic | None:
     else:
         text = "|---" * len(cells_of(prd.lines[first])) + "|"
     message = _("This table is not read: its header and its row of dashes each need {count} cells.")
-    fixes = (Fix(_("Change to “{text}”").format(text=text), span, text),) if text else ()
+    fixes = change_to(span, text) if text else ()
     return Diagnostic(Code.MALFORMED_REQUIREMENT, span, message.format(count=width), fixes)
 
 
@@ -54,6 +55,4 @@ def overfull_row(prd: Document, number: int, width: int) -> Iterator[Diagnostic]
     message = _(
         "The table has {count} columns, so the end of this row is not read. Write a | in a cell as \\|."
     )
-    yield Diagnostic(
-        Code.MALFORMED_REQUIREMENT, Span(number, span.start, span.end), message.format(count=width), fixes
-    )
+    yield Diagnostic(Code.MALFORMED_REQUIREMENT, span, message.format(count=width), fixes)
