@@ -64,7 +64,7 @@ def test_values_become_parameters(text, pattern):
 )
 def test_a_definition_has_the_same_form_or_none(source, kind, pattern):
     (definition,) = read_step_definitions(source)
-    assert (definition.kind, definition.step.pattern) == (kind, pattern)
+    assert (definition.step.kind, definition.step.pattern) == (kind, pattern)
 
 
 def test_any_definition_can_be_read():

@@ -3,11 +3,9 @@
 import glob
 import re
 from itertools import islice, product
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
-from uclens.formats.steps.vocabulary import KINDS, DefinedStep, StepKind, step_pattern
-
-Notation = Literal["cucumber", "parse", "regex"]
+from uclens.formats.steps.vocabulary import KINDS, DefinedStep, step_pattern
 
 # `@given(parsers.parse("…"))`, `Given('…', …)`, `@When("…")`, `[Then(@"…")]`, `Given(/^…$/)`.
 _DEFINITION = re.compile(
@@ -42,8 +40,6 @@ class StepDefinition(NamedTuple):
     pattern: str
     """As it stands in the source."""
     line: int
-    kind: StepKind | None
-    """None for a keyword such as `step` or `And`."""
     step: DefinedStep
 
 
@@ -52,9 +48,7 @@ def read_step_definitions(text: str) -> list[StepDefinition]:
     for match in _DEFINITION.finditer(text):
         line += text.count("\n", position, match.start())
         position = match.start()
-        kind = next((kind for kind in KINDS if kind == match["keyword"].lstrip("@[").lower()), None)
-        step = defined_step(kind, _value(match), _notation(match), is_whole=not match["goes_on"])
-        found.append(StepDefinition(match["pattern"], line, kind, step))
+        found.append(StepDefinition(match["pattern"], line, _defined_step(match)))
     return found
 
 
@@ -67,21 +61,23 @@ def _value(match: re.Match[str]) -> str:
     return re.sub(r"""\\([\\"'`$])""", r"\1", match["pattern"])
 
 
-def _notation(match: re.Match[str]) -> Notation:
-    parser = (match["parser"] or "").rpartition(".")[2]
+def _parts(match: re.Match[str]) -> list[list[str]]:
+    """Read the pattern in its runner's notation."""
+    pattern, parser = _value(match), (match["parser"] or "").rpartition(".")[2]
     if parser in ("parse", "cfparse"):
-        return "parse"
+        return _parse_parts(pattern)
     if parser in ("re", "compile") or match["quote"] == "/" or _LOOKS_LIKE_A_REGEX.search(match["pattern"]):
-        return "regex"
-    return "parse" if match["keyword"].islower() else "cucumber"
+        return _regex_parts(pattern)
+    return _parse_parts(pattern) if match["keyword"].islower() else _cucumber_parts(pattern)
 
 
-def defined_step(
-    kind: StepKind | None, pattern: str, notation: Notation, *, is_whole: bool = True
-) -> DefinedStep:
+def _defined_step(match: re.Match[str]) -> DefinedStep:
     """A definition is spelt out as steps with sample values, so a project's own regex is never run."""
-    read = {"cucumber": _cucumber_parts, "parse": _parse_parts, "regex": _regex_parts}[notation]
-    parts = read(pattern) if is_whole else [*read(pattern), [_ANYTHING]]
+    # None for a keyword such as `step` or `And`.
+    kind = next((kind for kind in KINDS if kind == match["keyword"].lstrip("@[").lower()), None)
+    parts = _parts(match)
+    if match["goes_on"]:
+        parts.append([_ANYTHING])
     # A sample that is still there was part of a word, as in `PL-{int}`.
     patterns = [step_pattern(sample).replace(_A_NUMBER, _ANYTHING) for sample in _spellings(parts)]
     globs = tuple(dict.fromkeys(glob.escape(own).replace(_ANYTHING, "*") for own in patterns))
