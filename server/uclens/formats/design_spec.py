@@ -55,11 +55,8 @@ def read_design_spec(text: str) -> DesignSpec:
     defining = _defining_rows(lines)
     for line in lines:
         if line.kind == "heading" and (match := _SCREEN.match(label(line.text))):
-            screen, name, level = (
-                match[1],
-                re.split(r":|\s[–—-]\s", line.text, maxsplit=1)[-1].strip() or line.text,
-                line.level,
-            )
+            screen, level = match[1], line.level
+            name = re.split(r":|\s[–—-]\s", line.text, maxsplit=1)[-1].strip() or line.text
         elif line.kind == "heading" and line.level <= level:
             screen = name = ""
         if line.is_prose and not line.quoted and re.search(r"❌\W{0,3}missing", line.text, re.I):
@@ -72,7 +69,7 @@ def read_design_spec(text: str) -> DesignSpec:
         if line.kind == "row" and (item := _ui_criterion(line) or state):
             repeats[item.id] += 1
             item_id = f"{item.id}-{repeats[item.id]}" if item.id in items and item.id[0] == "S" else item.id
-            items.setdefault(item_id, DesignItem(item_id, item.text, item.line, item.cites))
+            items.setdefault(item_id, item._replace(id=item_id))
     metadata = read_metadata(lines)
     return DesignSpec(
         status_of(metadata.get("status", "")),
@@ -110,12 +107,8 @@ def _defining_rows(lines: tuple[Line, ...]) -> set[int]:
 
 
 def _state(row: Line, screen: str, name: str) -> DesignItem | None:
-    if not screen:
-        return None
     slug = "-".join(re.findall(r"[a-z0-9]+", fold(row.cells[0]))[:8])
-    if not slug:
-        return None
-    if any(_NOT_APPLICABLE.search(fold(cell)) for cell in row.cells):
+    if not (screen and slug) or any(_NOT_APPLICABLE.search(fold(cell)) for cell in row.cells):
         return None
     text = " — ".join(filter(None, (name, *row.cells)))
     return DesignItem(f"S{int(screen)}:{slug}", text, row.number, mentions(row.text))
