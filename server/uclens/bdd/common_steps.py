@@ -5,55 +5,37 @@ from collections import Counter
 
 from uclens.formats.documents.document import Document
 from uclens.formats.platforms import family
-from uclens.formats.steps.vocabulary import KnownStep
+from uclens.formats.steps.vocabulary import KnownStep, StepKind
 from uclens.formats.text import one_line
 
 # In the PRD's language, whichever the user reads messages in. `@` stands for the actor.
-_ON_A_SCREEN = {
-    False: (
-        KnownStep("given", "@ is on the {string} screen"),
-        KnownStep("when", "@ opens the {string} screen"),
-        KnownStep("when", "@ PRESSES {string}"),
-        KnownStep("when", "{number} minutes pass"),
-        KnownStep("then", "@ is taken to the {string} screen"),
-        KnownStep("then", "@ sees {string}"),
-        KnownStep("then", "@ does not see {string}"),
-    ),
-    True: (
-        KnownStep("given", "@ đang ở màn hình {string}"),
-        KnownStep("when", "@ mở màn hình {string}"),
-        KnownStep("when", "@ PRESSES {string}"),
-        KnownStep("when", "{number} phút trôi qua"),
-        KnownStep("then", "@ được chuyển đến màn hình {string}"),
-        KnownStep("then", "@ thấy {string}"),
-        KnownStep("then", "@ không thấy {string}"),
-    ),
-}
-_OF_A_SYSTEM = {
-    False: (
-        KnownStep("when", "{number} minutes pass"),
-        KnownStep("then", "the system accepts the request"),
-        KnownStep("then", "the system refuses the request with {string}"),
-    ),
-    True: (
-        KnownStep("when", "{number} phút trôi qua"),
-        KnownStep("then", "hệ thống chấp nhận yêu cầu"),
-        KnownStep("then", "hệ thống từ chối yêu cầu với {string}"),
-    ),
-}
+_ON_A_SCREEN: list[tuple[StepKind, str, str]] = [
+    ("given", "@ is on the {string} screen", "@ đang ở màn hình {string}"),
+    ("when", "@ opens the {string} screen", "@ mở màn hình {string}"),
+    ("when", "@ PRESSES {string}", "@ PRESSES {string}"),
+    ("when", "{number} minutes pass", "{number} phút trôi qua"),
+    ("then", "@ is taken to the {string} screen", "@ được chuyển đến màn hình {string}"),
+    ("then", "@ sees {string}", "@ thấy {string}"),
+    ("then", "@ does not see {string}", "@ không thấy {string}"),
+]
+_OF_A_SYSTEM: list[tuple[StepKind, str, str]] = [
+    ("when", "{number} minutes pass", "{number} phút trôi qua"),
+    ("then", "the system accepts the request", "hệ thống chấp nhận yêu cầu"),
+    ("then", "the system refuses the request with {string}", "hệ thống từ chối yêu cầu với {string}"),
+]
 _PRESSES = {"web": ("clicks", "nhấp"), "app": ("taps", "chạm")}
 _LONGEST_ACTOR = 40
 
 
 def common_steps(prd: Document, platform: str, *, vietnamese: bool) -> list[KnownStep]:
     if family(platform) == "system":
-        return list(_OF_A_SYSTEM[vietnamese])
+        return [KnownStep(kind, patterns[vietnamese]) for kind, *patterns in _OF_A_SYSTEM]
     actor = _main_actor(prd) or ("người dùng" if vietnamese else "user")
     presses = _PRESSES[family(platform)][vietnamese]
     subject = actor if vietnamese else f"the {actor}"
     return [
-        KnownStep(step.kind, step.pattern.replace("PRESSES", presses).replace("@", subject))
-        for step in _ON_A_SCREEN[vietnamese]
+        KnownStep(kind, patterns[vietnamese].replace("PRESSES", presses).replace("@", subject))
+        for kind, *patterns in _ON_A_SCREEN
     ]
 
 
