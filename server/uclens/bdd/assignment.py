@@ -1,5 +1,6 @@
 """Everything that the author of one feature works from."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -101,13 +102,11 @@ def _looked_up(ref: FeatureRef) -> References:
 
 
 def _clients(ref: FeatureRef) -> dict[str, Feature]:
+    if ref.platform != "system":
+        return {}
     found = {}
-    others = existing_refs(ref.project, ref.prd_path, ref.prd, ref.use_case)
-    for other in others if ref.platform == "system" else ():
-        try:
-            feature = other.feature()
-        except InputError:
-            continue
-        if feature and other.platform != "system":
-            found[other.platform] = feature
+    for other in existing_refs(ref.project, ref.prd_path, ref.prd, ref.use_case):
+        with suppress(InputError):
+            if other.platform != "system" and (feature := other.feature()):
+                found[other.platform] = feature
     return found

@@ -17,7 +17,7 @@ from uclens.formats.gherkin.state import STATE_LINE
 from uclens.formats.platforms import STEP_WORDS, family
 from uclens.llm.request import Json, Request, prompt
 from uclens.llm.tags import all_tagged, tagged
-from uclens.runs.payload import Item, SlimContext
+from uclens.runs.payload import Item
 
 _WHOLE_JOURNEY = (
     "If a user flow leads here through the other use cases, walk its shortest path in one journey."
@@ -125,7 +125,7 @@ def _listed(items: Iterable[Item]) -> str:
 
 
 def _project(assignment: Assignment) -> str:
-    context: SlimContext = assignment.payload.context
+    context = assignment.payload.context
     platform = assignment.ref.platform
     banned = assignment.dictionary.banned
     return all_tagged(
@@ -151,10 +151,10 @@ def _clauses(status: FeatureStatus) -> str:
     return "\n".join(lines)
 
 
-def _gherkin(feature: Feature, start: int) -> str:
+def _gherkin(feature: Feature) -> str:
     end = max((scenario.last + 1 for scenario in feature.scenarios), default=0)
     noise = ("# @trace.sc_version", "# @uclens.review", "# @uclens.suggestion")
-    lines = feature.lines[start:end]
+    lines = feature.lines[feature.line : end]
     return "\n".join(
         line for line in lines if not STATE_LINE.match(line) and not line.strip().startswith(noise)
     )
@@ -167,15 +167,13 @@ def _material(assignment: Assignment) -> str:
     listed = _listed(design.screen_states + design.ui_criteria) if design else foreign
     feature = assignment.update.status.feature
     questions = (f"{note.about}: {note.remark}" for note in feature.notes["question"])
-    clients = (
-        f"# Platform: {name}\n{_gherkin(other, other.line)}" for name, other in assignment.clients.items()
-    )
+    clients = (f"# Platform: {name}\n{_gherkin(other)}" for name, other in assignment.clients.items())
     return all_tagged(
         {
             "clauses": _clauses(assignment.update.status),
             "design": "\n".join([listed, *assignment.references.screen_defaults]),
             "other_platforms": "\n\n".join(clients),
-            "existing_feature": _gherkin(feature, feature.line),
+            "existing_feature": _gherkin(feature),
             "existing_questions": "\n".join(questions),
         }
     )
