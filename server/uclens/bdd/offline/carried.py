@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from itertools import groupby
 
 from uclens.features.reply import Step
-from uclens.formats.documents.others.criteria import TITLE
 from uclens.formats.steps.keywords import StepWord, opening_step, steps_in
 from uclens.formats.steps.vocabulary import StepKind
 
@@ -62,8 +61,7 @@ def _add_line(carried: Carried, line: str, *, is_first: bool) -> None:
         carried.add("when" if ears["word"] in ("WHEN", "IF") else "given", ears["condition"])
         line = f"THEN {ears['rest']}"
     for word, text in steps_in(line):
-        is_a_title = is_first and word is None and (TITLE.match(text) or not carried.steps)
-        if is_a_title:
+        if is_first and word is None:
             title = text[match.end() :] if (match := _TITLE_WORDS.match(text)) else text
             carried.title = (title[1:-1] if re.fullmatch(r"\([^()]*\)", title) else title).strip(" :")
         else:

@@ -130,14 +130,11 @@ def _cut(text: str, pattern: str) -> tuple[str, str] | None:
 
 
 def _pieces(text: str, pattern: str) -> list[str]:
-    edges = [
-        0,
-        *(edge for match in re.finditer(pattern, _masked(text), re.I) for edge in match.span()),
-        len(text),
-    ]
-    return list(
-        filter(None, (_bare(text[start:end]) for start, end in zip(edges[::2], edges[1::2], strict=True)))
-    )
+    pieces, done = [], 0
+    for match in re.finditer(pattern, _masked(text), re.I):
+        pieces.append(text[done : match.start()])
+        done = match.end()
+    return list(filter(None, map(_bare, [*pieces, text[done:]])))
 
 
 def _split(text: str) -> Clauses:
