@@ -30,24 +30,21 @@ class Edits:
     handles: int = 0
 
     def take(self, reply: UseCaseReply) -> None:
-        uc_id = self.update.status.goals.use_case.id
+        goals, by_clause = self.update.status.goals, reply.knows_clauses
         self.story = self.story or list(filter(None, map(one_line, reply.story)))
         self.background = tidied_steps(reply.background, "given") or self.background
         for asked in reply.open_questions:
-            about = [item_id for cited in asked.about for item_id in cited_ids(cited, uc_id)]
-            known = [item_id for item_id in dict.fromkeys(about) if item_id in self.update.status.goals.items]
+            about = [item_id for cited in asked.about for item_id in cited_ids(cited, goals.use_case.id)]
+            known = [item_id for item_id in dict.fromkeys(about) if item_id in goals.items]
             question = OpenQuestion(about=known, question=one_line(asked.question))
             if question.question and question not in self.questions:
                 self.questions.append(question)
         for removal in reply.remove:
             self._remove(removal.id, one_line(removal.reason))
         for replacement in reply.replace:
-            self._replace(replacement.id, self._tidied(replacement.scenario, reply))
+            self._replace(replacement.id, tidied(replacement.scenario, goals, by_clause=by_clause))
         for scenario in reply.add:
-            self._add(self._tidied(scenario, reply))
-
-    def _tidied(self, scenario: NewScenario, reply: UseCaseReply) -> NewScenario:
-        return tidied(scenario, self.update.status.goals, by_clause=reply.knows_clauses)
+            self._add(tidied(scenario, goals, by_clause=by_clause))
 
     def proposed(self) -> dict[str, NewScenario]:
         return {f"SC{number}": scenario for number, scenario in self.replace.items()} | self.add
@@ -90,27 +87,18 @@ class Edits:
 
     def unanswered(self) -> set[str]:
         """The changed requirements about whose scenarios the author said nothing."""
-        status, feature = self.update.status, self.update.status.feature
-        waiting = {key for _scenario, note in feature.flagged() for key in note.remark.split(", ")}
+        if self.update.offline:
+            return set()
+        status, goals = self.update.status, self.update.status.goals.items
+        waiting = {key for _scenario, note in status.feature.flagged() for key in note.remark.split(", ")}
         answered = {key for scenario in self.proposed().values() for key in scenario.covers}
         dealt_with = self.gone() | self.replace.keys()
-        answered.update(
-            cite.id
-            for scenario in feature.scenarios
-            if scenario.number in dealt_with
-            for cite in scenario.cites
-        )
-        answered.update(
-            link
-            for key in list(answered)
-            if key in status.goals.items
-            for link in status.goals.items[key].links
-        )
-        return (
-            set()
-            if self.update.offline
-            else ({*status.changed} | (waiting & status.goals.items.keys())) - answered
-        )
+        for scenario in status.feature.scenarios:
+            if scenario.number in dealt_with:
+                answered.update(cite.id for cite in scenario.cites)
+        for key in answered & goals.keys():
+            answered.update(goals[key].links)
+        return ({*status.changed} | (waiting & goals.keys())) - answered
 
     def would_empty(self) -> bool:
         """The feature has scenarios and goals, and would be left with no scenario."""

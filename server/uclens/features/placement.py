@@ -17,15 +17,11 @@ def _groups(feature: Feature) -> list[tuple[int, int, str, list[Scenario]]]:
     body = (number for number in range(feature.body_start, len(feature.lines)) if number not in inside)
     found = [(number, match) for number in body if (match := GROUP.match(clean(feature.lines[number])))]
     ends = [number for number, _match in found[1:]] + [len(feature.lines)]
-    return [
-        (
-            line,
-            int(match[1]),
-            match[2].strip(),
-            [scenario for scenario in feature.scenarios if line < scenario.line < end],
-        )
-        for (line, match), end in zip(found, ends, strict=False)
-    ]
+    groups = []
+    for (line, match), end in zip(found, ends, strict=False):
+        members = [scenario for scenario in feature.scenarios if line < scenario.line < end]
+        groups.append((line, int(match[1]), match[2].strip(), members))
+    return groups
 
 
 def _theme(name: str) -> str:

@@ -116,9 +116,6 @@ def _claims(covers: list[str], goals: CoverageGoals, *, by_clause: bool) -> tupl
 def cited_ids(text: str, uc_id: str) -> list[str]:
     """The requirements that a text names. Assumptions are none; other words are kept, as faults."""
     text = one_line(text)
-    found = mentions(text)
-    return (
-        [local_id(mention, uc_id) for mention in found if mention.kind != "Q"]
-        if found or not text
-        else [text]
-    )
+    if found := mentions(text):
+        return [local_id(mention, uc_id) for mention in found if mention.kind != "Q"]
+    return [text] if text else []
