@@ -6,7 +6,7 @@ import unicodedata
 import pytest
 
 from uclens.formats.steps.definitions import read_step_definitions
-from uclens.formats.steps.vocabulary import KnownStep, Vocabulary, step_pattern
+from uclens.formats.steps.vocabulary import KINDS, KnownStep, Vocabulary, step_pattern
 
 
 def knowing(*texts):
@@ -198,7 +198,7 @@ def test_adding_steps_leaves_the_vocabulary_as_it_was():
     assert len(after.nearest("a cart with a coupon", 100)) == 2
     assert after.lookalike("when", "she types the coupon")
     assert before.lookalike("when", "she types the coupon") is None
-    assert len(before) == 1
+    assert [step.pattern for kind in KINDS for step in before.of_kind(kind)] == ["the cart is empty"]
 
 
 def test_rare_shared_words_count_most():

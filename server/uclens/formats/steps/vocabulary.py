@@ -85,9 +85,6 @@ class Vocabulary:
                 if pattern and defined_as not in used_as:
                     self._add(KnownStep(defined_as, pattern), 1)
 
-    def __len__(self) -> int:
-        return len(self._weights)
-
     def kinds_of(self, text: str) -> set[StepKind]:
         """The keywords that a step is known with. None for a new one."""
         return {step.kind for step in self._by_pattern.get(step_pattern(text), ())}
