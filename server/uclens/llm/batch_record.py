@@ -61,10 +61,13 @@ class BatchRecord:
         """Oldest first."""
         return [key for batch in self.batches for key, owner in batch.entries.items() if owner == subject]
 
+    def running(self) -> list[SentBatch]:
+        """The batches that may still be running."""
+        return [batch for batch in self.batches if batch.id not in self.ended]
+
     def only_for(self, subjects: set[str]) -> list[SentBatch]:
         """The batches that may still be running, and have no other use case."""
-        running = (batch for batch in self.batches if batch.id not in self.ended)
-        return [batch for batch in running if subjects.issuperset(batch.entries.values())]
+        return [batch for batch in self.running() if subjects.issuperset(batch.entries.values())]
 
     def intend(self, entries: dict[str, str]) -> SentBatch:
         self.batches.append(SentBatch(sent_at=datetime.now(UTC), size=len(entries), entries=entries))

@@ -69,8 +69,6 @@ class Usage:
 class OverBudget(Exception):
     """A request was not sent, because it could pass `--max-cost`."""
 
-    pass
-
 
 class Budget:
     """Keeps what was spent, plus the most that open requests could still spend, under a limit."""

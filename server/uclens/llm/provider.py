@@ -36,7 +36,7 @@ async def find_provider(connection: Connection) -> Provider | None:
     """
     from uclens.llm.anthropic.provider import find_claude
 
-    return await find_claude(connection)
+    return await asyncio.to_thread(find_claude, connection)
 
 
 async def cancel_batch(connection: Connection, record: BatchRecord, batch: SentBatch) -> bool:

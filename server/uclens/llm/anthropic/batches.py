@@ -120,19 +120,13 @@ class BatchTransport:
         for batch in [batch for batch in self.record.batches if batch.id is None]:
             await self._service.recover(batch)
         await self._cancel_outdated()
-        recorded = {
-            key for batch in self.record.batches if batch.id not in self.record.ended for key in batch.entries
-        }
+        recorded = {key for batch in self.record.running() for key in batch.entries}
         new = {
             key: entry for key, entry in waiting.items() if key not in recorded and key not in self._results
         }
         await self._send(self._affordable(new, alone=len(new) == len(waiting)))
-        for batch in list(self.record.batches):
-            if (
-                batch.id
-                and batch.id not in self.record.ended
-                and not waiting.keys().isdisjoint(batch.entries)
-            ):
+        for batch in self.record.running():
+            if batch.id and not waiting.keys().isdisjoint(batch.entries):
                 await self._fetch(batch, batch.id, [waiting[key] for key in batch.entries if key in waiting])
         for key, entry in waiting.items():
             if key in self._results and not entry.result.done():

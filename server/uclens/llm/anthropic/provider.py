@@ -1,10 +1,9 @@
 """Claude as a provider: from the Anthropic API, or through a cloud."""
 
-import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from uclens.errors import InputError
 from uclens.i18n import _
@@ -23,26 +22,11 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class AnthropicProvider:
-    """A client with credentials, which serves one transport and is closed with it."""
+class ClaudeProvider:
+    """A client with credentials, which serves one transport and is closed with it.
 
-    client: "AsyncAnthropic"
-
-    @asynccontextmanager
-    async def transport(
-        self, model: str, jobs: int = 1, max_cost: float | None = None, batching: Batching | None = None
-    ) -> AsyncIterator[Transport]:
-        async with self.client:
-            if batching is None:
-                yield StreamingTransport(self.client, model, jobs, max_cost)
-            else:
-                async with BatchTransport(self.client, model, max_cost, batching) as batches:
-                    yield batches
-
-
-@dataclass(frozen=True)
-class CloudProvider:
-    """The same through a cloud, which has no batches, and its own model ids and prices."""
+    A cloud has no batches, and has its own model ids and prices.
+    """
 
     name: str
     client: Client
@@ -52,38 +36,37 @@ class CloudProvider:
         self, model: str, jobs: int = 1, max_cost: float | None = None, batching: Batching | None = None
     ) -> AsyncIterator[Transport]:
         async with self.client:
-            if batching:
-                raise InputError(
-                    _("{provider} has no batches; run without --batch").format(provider=self.name)
-                )
-            dialect = Dialect(self._model_id(model), caches_by_itself=False)
-            yield StreamingTransport(self.client, model, jobs, max_cost, dialect)
+            if batching is None:
+                yield StreamingTransport(self.client, model, jobs, max_cost, self._dialect(model))
+            elif self.name == ANTHROPIC:
+                client = cast("AsyncAnthropic", self.client)
+                async with BatchTransport(client, model, max_cost, batching) as batches:
+                    yield batches
+            else:
+                message = _("{provider} has no batches; run without --batch")
+                raise InputError(message.format(provider=self.name))
 
-    def _model_id(self, model: str) -> str:
+    def _dialect(self, model: str) -> Dialect:
         """Bedrock serves a model through an inference profile, of which every region has the global one."""
+        if self.name == ANTHROPIC:
+            return Dialect(model)
         model = model.removeprefix(f"{self.name}/")
-        return (
-            f"global.anthropic.{model}" if self.name == "bedrock" and model.startswith("claude-") else model
-        )
+        if self.name == "bedrock" and model.startswith("claude-"):
+            model = f"global.anthropic.{model}"
+        return Dialect(model, caches_by_itself=False)
 
 
-async def find_claude(connection: Connection) -> AnthropicProvider | CloudProvider | None:
-    """The import takes over a second, and a cloud's login may take longer, so this happens on a thread."""
-    return await asyncio.to_thread(_find, connection)
-
-
-def _find(connection: Connection) -> AnthropicProvider | CloudProvider | None:
+def find_claude(connection: Connection) -> ClaudeProvider | None:
+    """The import takes over a second, and a cloud's login may take longer, so call this on a thread."""
     name = connection.provider_name
-    provider: AnthropicProvider | CloudProvider
+    client: Client | None
     if name in CLOUDS:
-        provider = CloudProvider(name, CLOUDS[name]())
-        drop_custom_headers(provider.client)
+        client = CLOUDS[name]()
+        drop_custom_headers(client)
     elif name != ANTHROPIC:
         message = _("“{name}” is no provider; UCLENS_PROVIDER and the editor's setting take {names}")
         raise InputError(message.format(name=name, names=", ".join([ANTHROPIC, *CLOUDS])))
-    elif client := anthropic_client(connection):
-        provider = AnthropicProvider(client)
-    else:
+    elif not (client := anthropic_client(connection)):
         return None
-    _resource = provider.client.messages  # Imported on first use, which should be here too.
-    return provider
+    _resource = client.messages  # Imported on first use, which should be here too.
+    return ClaudeProvider(name, client)
