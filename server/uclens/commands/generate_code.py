@@ -149,8 +149,6 @@ def _left_out(task: CodeTask) -> list[str]:
 
 
 def _estimate(task: CodeTask, request: Request, model: str) -> Usage:
-    size, output = (
-        request.shared_tokens + request.own_tokens + _READ,
-        _WRITTEN_PER_SCENARIO * len(task.wanted),
-    )
+    size = request.tokens + _READ
+    output = _WRITTEN_PER_SCENARIO * len(task.wanted)
     return Usage(model, cache_written=size + output, cached=size * (_TURNS - 1), output=output)

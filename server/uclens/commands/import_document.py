@@ -2,6 +2,7 @@
 
 import asyncio
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from uclens.checks.documents import defined_twice, document_diagnostics
@@ -16,15 +17,14 @@ from uclens.importing.filing import FiledUseCase, file_as_read
 from uclens.importing.passages import Passage, read_passages
 from uclens.importing.request import estimate, import_request, read_reply
 from uclens.importing.source import read_source
-from uclens.llm.asking import UnreadableReply, ask_in_full
-from uclens.llm.cost import estimate_text
+from uclens.llm.asking import ask_and_read
 from uclens.llm.provider import Provider
 from uclens.llm.request import Transport
 from uclens.onboarding.documents import find_documents
 from uclens.project.files import shown
 from uclens.project.project import Project, Projects
 from uclens.runs import preflight
-from uclens.runs.frontend import Declined, Frontend
+from uclens.runs.frontend import Frontend
 from uclens.runs.job import Job, Run
 from uclens.runs.payload import Result
 from uclens.runs.report import command_line, flags
@@ -112,29 +112,18 @@ async def _with_a_model(
     run: Run, work: _Import, provider: Provider, frontend: Frontend, *, yes: bool
 ) -> None:
     model = preflight.model_name(work.job.project, None, await frontend.connection())
-    async with provider.transport(model, 1) as transport:
-        cost = estimate_text(estimate(work.passages, model))
+    async with provider.transport(model) as transport:
         question = _("Have a model sort the passages of {name}?").format(name=work.job.path.name)
-        # A person is always asked. A script goes on, as in any run.
-        if yes or not frontend.can_ask():
-            frontend.say(cost)
-        elif not await frontend.confirm(f"{cost}\n{question}"):
-            raise Declined(_("stopped before any spending"))
+        await preflight.get_consent(frontend, estimate(work.passages, model), question, [], yes=yes)
         run.usage = transport.usage
         frontend.progress(work.job)
         await run.until_done(work.job.perform(_ask_and_write(work, transport)))
 
 
 async def _ask_and_write(work: _Import, transport: Transport) -> None:
-    async def ask(fault: str = "") -> list[FiledUseCase]:
-        answer = await ask_in_full(transport, import_request(work.passages, fault), work.job.caller())
-        return read_reply(answer.text, work.passages)
-
-    try:
-        filed = await ask()
-    except UnreadableReply as fault:
-        work.job.tell(_("asking for repairs"))
-        filed = await ask(str(fault))
+    request_for = partial(import_request, work.passages)
+    read = partial(read_reply, passages=work.passages)
+    filed = await ask_and_read(transport, request_for, read, work.job.caller)
     if not filed:
         raise InputError(_("the model found no use case in it"))
     _write(work, work.assembled(filed))

@@ -9,7 +9,7 @@ from typing import Any
 from uclens.commands.generate_bdd import DEFAULT_JOBS
 from uclens.errors import InputError
 from uclens.i18n import _
-from uclens.llm.cost import Usage, estimate_text
+from uclens.llm.cost import Usage
 from uclens.llm.request import Transport
 from uclens.project.project import Projects
 from uclens.project.reviews import ReviewFile, prds_behind
@@ -18,7 +18,7 @@ from uclens.review.material import gather
 from uclens.review.request import estimate
 from uclens.review.store import dismiss
 from uclens.runs import preflight
-from uclens.runs.frontend import Declined, Frontend
+from uclens.runs.frontend import Frontend
 from uclens.runs.job import Run
 from uclens.runs.report import command_line, flags
 from uclens.runs.selection import find_prds, refuse_duplicates
@@ -72,23 +72,13 @@ def review_jobs(
 
 
 async def _get_consent(run: ReviewRun, model: str, frontend: Frontend, *, yes: bool) -> None:
-    """A person is always asked. A script goes on, as in any run, unless there are warnings."""
     total = Usage(model)
     for job in run.reviews:
         total.add(estimate(job.material, model))
     tickets = [job.result.uc_id for job in run.reviews]
     subject = ", ".join(tickets[:5]) + (f" (+{len(tickets) - 5})" if len(tickets) > 5 else "")
-    if yes or not (frontend.can_ask() or run.warnings):
-        frontend.say(estimate_text(total))
-        return
-    lines = [f"⚠️ {warning}." for warning in run.warnings]
-    lines += [estimate_text(total), _("Review {subject}?").format(subject=subject)]
-    if await frontend.confirm("\n".join(lines)):
-        return
-    if frontend.can_ask():
-        raise Declined(_("stopped before any spending"))
-    message = _("stopped before any spending; --yes accepts these warnings: {warnings}")
-    raise Declined(message.format(warnings="; ".join(run.warnings)))
+    question = _("Review {subject}?").format(subject=subject)
+    await preflight.get_consent(frontend, total, question, run.warnings, yes=yes)
 
 
 async def _review_all(run: ReviewRun, transport: Transport, at_once: int) -> None:

@@ -1,7 +1,7 @@
 """The complexity warning: how large a PRD and its use cases are, and what each mode would load."""
 
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import asdict, replace
 from pathlib import Path
 
 from uclens.bdd.assignment import assign
@@ -12,7 +12,6 @@ from uclens.formats.documents.document import Document
 from uclens.formats.documents.outline import UseCase
 from uclens.i18n import _
 from uclens.llm.cost import Usage, estimate_text
-from uclens.llm.request import Request
 from uclens.project.project import Project
 from uclens.runs.preflight import settled_platform
 
@@ -33,8 +32,7 @@ def sizing(
         ).format(reasons=over)
     else:
         mode = _("Within both limits. Mode: single, one conversation for the whole PRD.")
-    numbers = {name: getattr(size, name) for name in ("use_cases", "max_use_cases", "lines", "max_lines")}
-    paragraphs = [mode, counts.format(**numbers)]
+    paragraphs = [mode, counts.format(**asdict(size))]
     if use_case:
         paragraphs.append(f"{use_case.id}: {extent_text(prd, use_case)}.")
     for shown in [use_case] if use_case else prd.use_cases:
@@ -47,10 +45,6 @@ def sizing(
     return paragraphs
 
 
-def _tokens(request: Request) -> int:
-    return request.shared_tokens + request.own_tokens
-
-
 def _load(project: Project, path: Path, prd: Document, use_case: UseCase | None, model: str) -> list[str]:
     chosen = [use_case] if use_case else prd.use_cases[:_SAMPLE]
     plan = Plan(project, path, prd, chosen, settled_platform(project, path, prd, None), apart=bool(use_case))
@@ -59,7 +53,8 @@ def _load(project: Project, path: Path, prd: Document, use_case: UseCase | None,
     ]
     apart = replace(plan, apart=True).requests(assignments)
     load = _("A sub-agent loads about {apart:,} tokens; a single conversation about {together:,}.")
-    average, together = sum(map(_tokens, apart)) // len(apart), _tokens(plan.single_request(assignments))
+    average = sum(request.tokens for request in apart) // len(apart)
+    together = plan.single_request(assignments).tokens
     paragraphs = [load.format(apart=round(average, -2), together=round(together, -2))]
     if working := [assignment for assignment in assignments if assignment.update.needs_author]:
         sample, scale = plan.estimate(working, model), 1 if use_case else len(prd.use_cases) / len(chosen)

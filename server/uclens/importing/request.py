@@ -1,23 +1,18 @@
 """Asks a model which passages are what, and reads its reply. Pure."""
 
-from pydantic import BaseModel, ConfigDict
-
 from uclens.i18n import _
 from uclens.importing.filing import FiledRequirement, FiledUseCase
 from uclens.importing.passages import Passage, plain
-from uclens.llm.asking import UnreadableReply, read_json
+from uclens.llm.asking import Closed, UnreadableReply, read_json
 from uclens.llm.cost import Usage
 from uclens.llm.request import Request, prompt
 from uclens.llm.tags import tagged
 
-_CLOSED = ConfigDict(json_schema_extra={"additionalProperties": False})
 _TOKENS_FOR_A_PASSAGE = 8
 
 
-class NewUseCase(BaseModel):
+class NewUseCase(Closed):
     """One use case, by the numbers of its passages."""
-
-    model_config = _CLOSED
 
     opening: int
     name: str
@@ -26,10 +21,8 @@ class NewUseCase(BaseModel):
     rules: list[list[int]]
 
 
-class Reply(BaseModel):
+class Reply(Closed):
     """The use cases of one document."""
-
-    model_config = _CLOSED
 
     use_cases: list[NewUseCase]
 
@@ -54,9 +47,8 @@ def _shown(passage: Passage) -> str:
 
 
 def estimate(passages: list[Passage], model: str) -> Usage:
-    request = import_request(passages)
     output = _TOKENS_FOR_A_PASSAGE * len(passages)
-    return Usage(model, fresh=request.shared_tokens + request.own_tokens, output=output)
+    return Usage(model, fresh=import_request(passages).tokens, output=output)
 
 
 def read_reply(text: str, passages: list[Passage]) -> list[FiledUseCase]:

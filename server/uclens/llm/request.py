@@ -90,6 +90,10 @@ class Request:
     def own_tokens(self) -> int:
         return estimate_tokens(json.dumps(self.messages, ensure_ascii=False))
 
+    @property
+    def tokens(self) -> int:
+        return self.shared_tokens + self.own_tokens
+
     def with_more_room(self) -> "Request":
         if self.max_tokens >= LONGEST_REPLY:
             message = _("the reply did not fit in {count:,} tokens; split the use case or the PRD")
@@ -99,7 +103,7 @@ class Request:
 
     def most_usage(self, model: str, *, batch: bool = False) -> Usage:
         """With all its input at the dearest rate, and all its room for output used."""
-        return Usage(model, batch, cache_written=self.shared_tokens + self.own_tokens, output=self.max_tokens)
+        return Usage(model, batch, cache_written=self.tokens, output=self.max_tokens)
 
 
 @dataclass(frozen=True)

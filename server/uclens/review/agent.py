@@ -1,12 +1,13 @@
 """One review: a request to a model, its reply checked, and the findings stored and reported."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from uclens.checks.review import Located
 from uclens.i18n import _, ngettext
-from uclens.llm.asking import UnreadableReply, ask_in_full
-from uclens.llm.request import Request, Transport
+from uclens.llm.asking import ask_and_read
+from uclens.llm.request import Transport
 from uclens.project.lock import UseCaseLock
 from uclens.project.project import Project
 from uclens.project.reviews import ReviewFile
@@ -37,33 +38,24 @@ async def run_review(job: ReviewJob, transport: Transport) -> None:
         job.finish("skipped", _("another run is reviewing this PRD"))
         return
     try:
-        try:
-            checked = check_reply(await _ask(job, transport, review_request(job.material)), job.material)
-        except UnreadableReply as fault:
-            job.tell(_("asking for repairs"))
-            again = review_request(job.material, str(fault))
-            checked = check_reply(await _ask(job, transport, again), job.material)
-        conclude(job, checked)
+        request_for = partial(review_request, job.material)
+        read = partial(check_reply, material=job.material)
+        conclude(job, await ask_and_read(transport, request_for, read, job.caller))
     finally:
         lock.release()
-
-
-async def _ask(job: ReviewJob, transport: Transport, request: Request) -> str:
-    return (await ask_in_full(transport, request, job.caller())).text
 
 
 def conclude(job: ReviewJob, checked: Checked) -> None:
     """Store the findings, and put them in the job's report."""
     file = ReviewFile(job.project, job.path, job.material.prd)
     is_new = not file.path.exists()
-    stored = store(file, checked, job.material)
-    if stored.changed:
+    job.findings, changed = store(file, checked, job.material)
+    if changed:
         job.wrote(file.path, created=is_new)
-    job.findings = stored.findings
-    job.notes.append(_count(len(stored.findings)))
-    if stored.dismissed:
-        job.notes.append(_("left out, as dismissed before: {count}").format(count=stored.dismissed))
-    job.notes += [_described(job.project, located) for located in stored.findings]
+    job.notes.append(_count(len(job.findings)))
+    if dismissed := len(checked.findings) - len(job.findings):
+        job.notes.append(_("left out, as dismissed before: {count}").format(count=dismissed))
+    job.notes += [_described(job.project, located) for located in job.findings]
     if checked.dropped:
         message = ngettext(
             "{count} finding was dropped, as what it quotes or names is not there",

@@ -2,23 +2,17 @@
 
 from dataclasses import dataclass
 
-from pydantic import BaseModel, ConfigDict
-
 from uclens.checks.review import Located, Place
 from uclens.formats.findings import Finding, Kind, Quote
 from uclens.formats.quotes import unwrapped
 from uclens.formats.text import one_line
-from uclens.llm.asking import read_json
+from uclens.llm.asking import Closed, read_json
 from uclens.review.material import Material
 from uclens.review.subjects import Subjects
 
-_CLOSED = ConfigDict(json_schema_extra={"additionalProperties": False})
 
-
-class NewFinding(BaseModel):
+class NewFinding(Closed):
     """One fault."""
-
-    model_config = _CLOSED
 
     kind: Kind
     ids: list[str]
@@ -26,10 +20,8 @@ class NewFinding(BaseModel):
     question: str
 
 
-class Reply(BaseModel):
+class Reply(Closed):
     """The faults of one PRD."""
-
-    model_config = _CLOSED
 
     findings: list[NewFinding]
 

@@ -41,9 +41,8 @@ def review_handout(material: Material, path: str, fault: str = "") -> Handout:
 
 
 def estimate(material: Material, model: str) -> Usage:
-    request = review_request(material)
     output = _TOKENS_FOR_A_USE_CASE * len(material.prd.use_cases)
-    return Usage(model, fresh=request.shared_tokens + request.own_tokens, output=output)
+    return Usage(model, fresh=review_request(material).tokens, output=output)
 
 
 def _task(material: Material, fault: str) -> str:

@@ -1,6 +1,6 @@
 """Changes a PRD's stored findings. A new review replaces the open ones, and never a dismissal."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from uclens.checks.review import Located, locate
 from uclens.formats.findings import without_repeats
@@ -9,20 +9,11 @@ from uclens.review.material import Material
 from uclens.review.reply import Checked
 
 
-@dataclass(frozen=True)
-class Stored:
-    """What became of a reply's findings."""
-
-    findings: list[Located]
-    """The open ones."""
-    dismissed: int
-    changed: bool
-
-
-def store(file: ReviewFile, checked: Checked, material: Material) -> Stored:
+def store(file: ReviewFile, checked: Checked, material: Material) -> tuple[list[Located], bool]:
+    """Store a reply's findings. Returns the open ones, and whether the file changed."""
     if checked.dropped and not checked.findings:
         # A reply of which nothing holds is no evidence that the earlier findings are settled.
-        return Stored([], 0, changed=False)
+        return [], False
     # A person may have dismissed one while the model was at work.
     dismissed = [finding for finding in file.load() if finding.dismissed]
     standing, keys = locate(dismissed, material.sources), {finding.key for finding in dismissed}
@@ -32,7 +23,7 @@ def store(file: ReviewFile, checked: Checked, material: Material) -> Stored:
         if found.finding.key not in keys and not any(map(found.repeats, standing))
     ]
     changed = file.write(without_repeats([*dismissed, *(found.finding for found in news)]))
-    return Stored(news, len(checked.findings) - len(news), changed)
+    return news, changed
 
 
 def dismiss(file: ReviewFile, key: str) -> bool:

@@ -8,7 +8,7 @@ from uclens.formats.documents.document import Document
 from uclens.formats.platforms import PLATFORMS, known_platform, platform_of_module
 from uclens.i18n import _
 from uclens.llm.connection import Connection
-from uclens.llm.cost import DEFAULT_MODEL
+from uclens.llm.cost import DEFAULT_MODEL, Usage, estimate_text
 from uclens.llm.provider import Provider, find_provider
 from uclens.project.project import Project
 from uclens.runs.frontend import Declined, Frontend
@@ -83,12 +83,25 @@ async def accept_warnings(frontend: Frontend, warnings: list[tuple[Path, str]], 
         return
     texts = list(dict.fromkeys(text for _path, text in warnings))
     if not await frontend.confirm("\n".join([*(f"⚠️ {text}." for text in texts), closing])):
-        raise Declined(
-            _("stopped before any spending; --yes accepts these warnings: {warnings}").format(
-                warnings="; ".join(texts)
-            )
-        )
+        raise _not_accepted(texts)
     frontend.memory.accepted.update(warnings)
+
+
+async def get_consent(
+    frontend: Frontend, estimate: Usage, question: str, warnings: list[str], *, yes: bool
+) -> None:
+    """A person is always asked. A script goes on, as in any run, unless there are warnings."""
+    if yes or not (frontend.can_ask() or warnings):
+        frontend.say(estimate_text(estimate))
+        return
+    lines = [f"⚠️ {warning}." for warning in warnings]
+    if not await frontend.confirm("\n".join([*lines, estimate_text(estimate), question])):
+        raise Declined(_("stopped before any spending")) if frontend.can_ask() else _not_accepted(warnings)
+
+
+def _not_accepted(warnings: list[str]) -> Declined:
+    message = _("stopped before any spending; --yes accepts these warnings: {warnings}")
+    return Declined(message.format(warnings="; ".join(warnings)))
 
 
 def model_name(project: Project, named: str | None, connection: Connection) -> str:

@@ -39,7 +39,7 @@ class Incoming:
     def usage(self, request: Request, model: str) -> Usage:
         used = usage_of(self.message, model)
         if not (used.input or used.cached):
-            used.fresh = request.shared_tokens + request.own_tokens
+            used.fresh = request.tokens
         if not self._is_counted:
             used.output = max(used.output, self.written + self._thought)
         return used
