@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from uclens.formats.secrets import header_secrets
 
 ANTHROPIC = "anthropic"
+PROVIDERS = (ANTHROPIC, "bedrock", "vertex", "foundry")
 _AWS_SECRETS = ("AWS_BEARER_TOKEN_BEDROCK", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN")
 _KEYS = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_FOUNDRY_API_KEY", "AWS_BEARER_TOKEN_BEDROCK")
 _SHORTEST_HEADER_KEY = 16

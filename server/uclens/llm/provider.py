@@ -4,10 +4,13 @@ import asyncio
 from collections.abc import Callable
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
+from importlib import import_module
 from typing import Protocol
 
+from uclens.errors import InputError
+from uclens.i18n import _
 from uclens.llm.batch_record import BatchRecord, SentBatch
-from uclens.llm.connection import Connection
+from uclens.llm.connection import PROVIDERS, Connection
 from uclens.llm.request import Transport
 
 
@@ -34,6 +37,10 @@ async def find_provider(connection: Connection) -> Provider | None:
 
     A provider is imported only here, as its SDK is slow to load.
     """
+    if (name := connection.provider_name) not in PROVIDERS:
+        message = _("“{name}” is no provider; UCLENS_PROVIDER and the editor's setting take {names}")
+        raise InputError(message.format(name=name, names=", ".join(PROVIDERS)))
+    await _load_claude()
     from uclens.llm.anthropic.provider import find_claude
 
     return await asyncio.to_thread(find_claude, connection)
@@ -41,6 +48,7 @@ async def find_provider(connection: Connection) -> Provider | None:
 
 async def cancel_batch(connection: Connection, record: BatchRecord, batch: SentBatch) -> bool:
     """False if it may still be running: there is no key, or the service does not know it by its id."""
+    await _load_claude()
     from uclens.llm.anthropic.batch_service import BatchService
     from uclens.llm.anthropic.client import anthropic_client
 
@@ -48,3 +56,8 @@ async def cancel_batch(connection: Connection, record: BatchRecord, batch: SentB
         return False
     async with client:
         return await BatchService(client, record).cancel(batch)
+
+
+async def _load_claude() -> None:
+    """The import takes over a second, so it happens on a thread."""
+    await asyncio.to_thread(import_module, "uclens.llm.anthropic.provider")

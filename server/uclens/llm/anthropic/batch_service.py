@@ -3,16 +3,16 @@
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from datetime import timedelta
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
+
+import httpx2
+from anthropic import AnthropicError, AsyncAnthropic, NotFoundError
 
 from uclens.i18n import _
 from uclens.llm.anthropic.errors import Transient, explain
 from uclens.llm.anthropic.streaming import with_retries
 from uclens.llm.batch_record import BatchRecord, SentBatch
 from uclens.llm.request import Caller
-
-if TYPE_CHECKING:
-    from anthropic import AsyncAnthropic
 
 T = TypeVar("T")
 _CLOCK_SKEW = timedelta(minutes=10)
@@ -26,7 +26,7 @@ class Gone(Exception):
 class BatchService:
     """Creates, finds, reads and cancels the batches of one record."""
 
-    client: "AsyncAnthropic"
+    client: AsyncAnthropic
     record: BatchRecord
     model: str = ""
 
@@ -65,7 +65,6 @@ class BatchService:
 
     async def results(self, batch_id: str) -> dict[str, Any] | None:
         """By `custom_id`, or None while the batch runs. Raises `Gone`."""
-        import anthropic
 
         async def poll() -> dict[str, Any] | None:
             try:
@@ -76,20 +75,19 @@ class BatchService:
                     return None
                 lines = await self.client.messages.batches.results(batch_id)
                 return {line.custom_id: line.result async for line in lines}
-            except anthropic.NotFoundError:
+            except NotFoundError:
                 raise Gone from None
 
         return await self._call(poll)
 
     async def cancel(self, batch: SentBatch) -> bool:
         """False where its id is not certain: a guess could be a colleague's batch in the same account."""
-        import anthropic
 
         async def cancel(batch_id: str) -> bool:
             try:
                 if (await self.client.messages.batches.retrieve(batch_id)).processing_status == "in_progress":
                     await self.client.messages.batches.cancel(batch_id)
-            except anthropic.NotFoundError:
+            except NotFoundError:
                 return False
             return True
 
@@ -98,15 +96,12 @@ class BatchService:
         return await self._call(lambda: cancel(batch_id))
 
     async def _call(self, call: Callable[[], Awaitable[T]]) -> T:
-        import anthropic
-        import httpx2
-
         async def attempt() -> T:
             try:
                 return await call()
             except httpx2.TransportError:
                 raise Transient(_("the connection to the model service failed")) from None
-            except anthropic.AnthropicError as error:
+            except AnthropicError as error:
                 raise explain(error, self.client, self.model) from None
 
         return await with_retries(attempt, Caller("", self.record.project.settings.uclens.max_wait_seconds))

@@ -10,7 +10,9 @@ import json
 import logging
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
+
+from anthropic import AsyncAnthropic
 
 from uclens.errors import InputError
 from uclens.formats.secrets import masked
@@ -25,9 +27,6 @@ from uclens.llm.cost import Budget, Usage
 from uclens.llm.provider import Batching
 from uclens.llm.request import Answer, Caller, Rejected, Request, ServiceError, Unanswered
 from uclens.project.lock import UseCaseLock
-
-if TYPE_CHECKING:
-    from anthropic import AsyncAnthropic
 
 MOST_REQUESTS, MOST_BYTES = 100_000, 250_000_000
 TRIES = 3
@@ -50,7 +49,7 @@ class BatchTransport:
     """Gathers a run's requests into batches, and picks up those that an earlier run sent."""
 
     def __init__(
-        self, client: "AsyncAnthropic", model: str, max_cost: float | None, batching: Batching
+        self, client: AsyncAnthropic, model: str, max_cost: float | None, batching: Batching
     ) -> None:
         self.model, self.record = model, batching.record
         self._service = BatchService(client, self.record, model)

@@ -2,7 +2,10 @@
 
 import os
 import re
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import Any
+
+import httpx2
+from anthropic import AnthropicError, AsyncAnthropic, AsyncAnthropicBedrock, AsyncAnthropicVertex
 
 from uclens.errors import InputError
 from uclens.formats.text import one_line
@@ -13,19 +16,14 @@ from uclens.llm.connection import Connection
 from uclens.llm.cost import Usage
 from uclens.llm.request import Answer
 
-if TYPE_CHECKING:
-    from anthropic import AsyncAnthropic, AsyncAnthropicBedrock, AsyncAnthropicVertex
-
-Client: TypeAlias = "AsyncAnthropic | AsyncAnthropicBedrock | AsyncAnthropicVertex"
+Client = AsyncAnthropic | AsyncAnthropicBedrock | AsyncAnthropicVertex
 
 OFF_SCHEMA = "schema_enforcement_failed"
 """The stop reason of a reply that must be discarded, however good it looks."""
 
 
-def anthropic_client(connection: Connection) -> "AsyncAnthropic | None":
+def anthropic_client(connection: Connection) -> AsyncAnthropic | None:
     """None without credentials."""
-    import anthropic
-
     try:
         if not _has_credentials(connection):
             return None
@@ -33,8 +31,8 @@ def anthropic_client(connection: Connection) -> "AsyncAnthropic | None":
             check_address("uclens.apiBaseUrl", connection.base_url)
         address = connection.base_url or address_in("ANTHROPIC_BASE_URL")
         options = client_options()
-        client = anthropic.AsyncAnthropic(api_key=connection.api_key, base_url=address, **options)
-    except anthropic.AnthropicError as error:
+        client = AsyncAnthropic(api_key=connection.api_key, base_url=address, **options)
+    except AnthropicError as error:
         raise InputError(
             _("the Anthropic credentials cannot be used: {cause}").format(cause=one_line(str(error)))
         ) from None
@@ -45,16 +43,13 @@ def anthropic_client(connection: Connection) -> "AsyncAnthropic | None":
 
 def _has_credentials(connection: Connection) -> bool:
     """Asked apart, so that a proxy that is set wrong does not stop someone who needs no network."""
-    import anthropic
-    import httpx2
-
     if connection.api_key is not None:
         # An empty one says that the environment's credentials are not for this address.
         return bool(connection.api_key)
     if os.environ.get("ANTHROPIC_API_KEY") or os.environ.get("ANTHROPIC_AUTH_TOKEN"):
         return True
     unused = httpx2.AsyncClient(transport=httpx2.AsyncBaseTransport())
-    return bool(anthropic.AsyncAnthropic(base_url="https://unused.invalid", http_client=unused).credentials)
+    return bool(AsyncAnthropic(base_url="https://unused.invalid", http_client=unused).credentials)
 
 
 def client_options() -> dict[str, Any]:

@@ -6,6 +6,8 @@ None is given the key, the address or the custom headers that the user set for t
 import os
 from collections.abc import Callable
 
+from anthropic import AsyncAnthropicBedrock, AsyncAnthropicFoundry, AsyncAnthropicVertex
+
 from uclens.errors import InputError
 from uclens.formats.text import one_line
 from uclens.i18n import _
@@ -16,8 +18,6 @@ _GOOGLE_SCOPE = "https://www.googleapis.com/auth/cloud-platform"
 
 
 def _bedrock() -> Client:
-    from anthropic import AsyncAnthropicBedrock
-
     try:
         import boto3
         from botocore.exceptions import BotoCoreError, ClientError
@@ -44,8 +44,6 @@ def _bedrock() -> Client:
 
 
 def _vertex() -> Client:
-    from anthropic import AsyncAnthropicVertex
-
     try:
         import google.auth
         import google.auth.transport.requests
@@ -70,8 +68,6 @@ def _vertex() -> Client:
 
 
 def _foundry() -> Client:
-    from anthropic import AsyncAnthropicFoundry
-
     key = _required("foundry", "ANTHROPIC_FOUNDRY_API_KEY")
     check_key(key)
     if address := address_in("ANTHROPIC_FOUNDRY_BASE_URL"):

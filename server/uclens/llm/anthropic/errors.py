@@ -5,16 +5,15 @@ import re
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
 from time import time
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+import anthropic
 
 from uclens.formats.secrets import masked
 from uclens.formats.text import one_line
 from uclens.i18n import _
 from uclens.llm.anthropic.client import Client
 from uclens.llm.request import FatalError, KeyRejected, Rejected, ServiceError
-
-if TYPE_CHECKING:
-    from anthropic import APIError, APIStatusError
 
 _CROWDED = ("overloaded_error", "rate_limit_error", "throttlingException")
 _CREDENTIAL_LIBRARIES = ("botocore.exceptions", "botocore.errorfactory", "google.auth")
@@ -31,8 +30,6 @@ class Transient(Exception):
 
 
 def explain(error: Exception, client: Client, model: str) -> Exception:
-    import anthropic
-
     _log.info("%s, status %s", type(error).__name__, getattr(error, "status_code", None))
     if isinstance(error, anthropic.APIStatusError):
         return _explain_status(error, _safe(_reason(error), client), model)
@@ -49,7 +46,7 @@ def explain(error: Exception, client: Client, model: str) -> Exception:
     )
 
 
-def _explain_status(error: "APIStatusError", detail: str, model: str) -> Exception:
+def _explain_status(error: anthropic.APIStatusError, detail: str, model: str) -> Exception:
     status = error.status_code
     if spent := spend_limit(error.error_code, detail):
         return FatalError(spent)
@@ -90,11 +87,11 @@ def _refusal(status: int, address: str, detail: str, model: str) -> str:
     return said
 
 
-def _address(error: "APIError") -> str:
+def _address(error: anthropic.APIError) -> str:
     return str(error.request.url.copy_with(userinfo=b"", query=None))
 
 
-def _reason(error: "APIStatusError") -> str:
+def _reason(error: anthropic.APIStatusError) -> str:
     """Bedrock has it at the top of the body, Vertex may wrap it in a list, and a proxy sends a page."""
     body: Any = error.body
     if isinstance(body, list) and body:

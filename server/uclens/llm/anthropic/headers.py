@@ -6,16 +6,15 @@ The SDK adds them to every client, wherever that goes, and lets them replace the
 import os
 import re
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+import httpx2
+from anthropic import AsyncAnthropic
 
 from uclens.errors import InputError
 from uclens.formats.secrets import CUSTOM_HEADERS, custom_headers
 from uclens.i18n import _
 from uclens.llm.connection import Connection
-
-if TYPE_CHECKING:
-    import httpx2
-    from anthropic import AsyncAnthropic
 
 _ANTHROPIC_API = "https://api.anthropic.com"
 _CREDENTIALS = ("authorization", "x-api-key")
@@ -30,9 +29,7 @@ def drop_custom_headers(client: Any, names: Iterable[str] | None = None) -> None
         client._custom_headers.pop(name, None)
 
 
-def confine_custom_headers(
-    client: "AsyncAnthropic", http: "httpx2.AsyncClient", connection: Connection
-) -> None:
+def confine_custom_headers(client: AsyncAnthropic, http: httpx2.AsyncClient, connection: Connection) -> None:
     """Leave a client of the Anthropic API the custom headers only at their address, and beside its key."""
     if connection.base_url and not _is_the_environments(connection.base_url):
         drop_custom_headers(client)
@@ -44,7 +41,7 @@ def confine_custom_headers(
     if connection.api_key:
         drop_custom_headers(client, [name for name in headers if name.lower() in _CREDENTIALS])
 
-    async def strip_elsewhere(request: "httpx2.Request") -> None:
+    async def strip_elsewhere(request: httpx2.Request) -> None:
         """A redirect, or the address of a batch's results, may lead to another host."""
         if (request.url.scheme, request.url.netloc) != (client.base_url.scheme, client.base_url.netloc):
             for name, value in headers.items():
@@ -55,8 +52,6 @@ def confine_custom_headers(
 
 
 def _is_the_environments(address: str) -> bool:
-    import httpx2
-
     own = os.environ.get("ANTHROPIC_BASE_URL", "").strip() or _ANTHROPIC_API
     try:
         return httpx2.URL(address.rstrip("/")) == httpx2.URL(own.rstrip("/"))

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from anthropic.types import Usage as Counts
+
 from uclens.llm.anthropic.client import usage_of
 from uclens.llm.cost import Usage, estimate_tokens
 from uclens.llm.request import Request
@@ -22,8 +24,6 @@ class Incoming:
         return self.message.stop_reason if self.message else None
 
     def take(self, event: Any, message: Any) -> None:
-        from anthropic.types import Usage as Counts
-
         self.message = message
         # The SDK adds the closing counts to the opening ones, which a gateway may leave out.
         message.usage = message.usage or Counts(input_tokens=0, output_tokens=0)

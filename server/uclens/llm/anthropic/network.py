@@ -1,24 +1,20 @@
 """The HTTP client, from the user's proxies and certificates. What cannot be used is named."""
 
 import os
-from typing import TYPE_CHECKING
 from urllib.request import getproxies
+
+import httpx2
 
 from uclens.errors import InputError
 from uclens.i18n import _
-
-if TYPE_CHECKING:
-    import httpx2
 
 _WEB = ("http", "https")
 _PROXY = (*_WEB, "socks5", "socks5h")
 _PORTS = range(2**16)
 
 
-def http_client() -> "httpx2.AsyncClient":
+def http_client() -> httpx2.AsyncClient:
     """Not the SDK's own, which fails on entries of NO_PROXY such as `[::1]`."""
-    import httpx2
-
     _check_proxies()
     try:
         return httpx2.AsyncClient(follow_redirects=True, limits=httpx2.Limits(max_connections=None))
@@ -43,8 +39,6 @@ def _check_proxies() -> None:
 
 def check_address(name: str, address: str, schemes: tuple[str, ...] = _WEB) -> None:
     """The message leaves the address out, as it may hold a password."""
-    import httpx2
-
     try:
         url = httpx2.URL(address)
         usable = url.scheme in schemes and bool(url.host) and (url.port or 0) in _PORTS

@@ -3,7 +3,9 @@
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, cast
+from typing import cast
+
+from anthropic import AsyncAnthropic
 
 from uclens.errors import InputError
 from uclens.i18n import _
@@ -16,9 +18,6 @@ from uclens.llm.anthropic.streaming import StreamingTransport
 from uclens.llm.connection import ANTHROPIC, Connection
 from uclens.llm.provider import Batching
 from uclens.llm.request import Transport
-
-if TYPE_CHECKING:
-    from anthropic import AsyncAnthropic
 
 
 @dataclass(frozen=True)
@@ -39,7 +38,7 @@ class ClaudeProvider:
             if batching is None:
                 yield StreamingTransport(self.client, model, jobs, max_cost, self._dialect(model))
             elif self.name == ANTHROPIC:
-                client = cast("AsyncAnthropic", self.client)
+                client = cast(AsyncAnthropic, self.client)
                 async with BatchTransport(client, model, max_cost, batching) as batches:
                     yield batches
             else:
@@ -57,15 +56,12 @@ class ClaudeProvider:
 
 
 def find_claude(connection: Connection) -> ClaudeProvider | None:
-    """The import takes over a second, and a cloud's login may take longer, so call this on a thread."""
+    """A cloud's login may take seconds, so call this on a thread."""
     name = connection.provider_name
     client: Client | None
     if name in CLOUDS:
         client = CLOUDS[name]()
         drop_custom_headers(client)
-    elif name != ANTHROPIC:
-        message = _("“{name}” is no provider; UCLENS_PROVIDER and the editor's setting take {names}")
-        raise InputError(message.format(name=name, names=", ".join([ANTHROPIC, *CLOUDS])))
     elif not (client := anthropic_client(connection)):
         return None
     _resource = client.messages  # Imported on first use, which should be here too.

@@ -9,6 +9,9 @@ from contextlib import asynccontextmanager
 from time import monotonic
 from typing import TypeVar
 
+import anthropic
+import httpx2
+
 from uclens.i18n import _
 from uclens.llm.anthropic.client import OFF_SCHEMA, Client, answer_of
 from uclens.llm.anthropic.dialect import Dialect
@@ -110,9 +113,6 @@ class StreamingTransport:
             begun.set()
 
     async def _stream(self, request: Request, params: Json, caller: Caller, begun: asyncio.Event) -> Answer:
-        import anthropic
-        import httpx2
-
         incoming, started = Incoming(), monotonic()
         caller.tell(_("waiting for the model"))
         try:
@@ -146,8 +146,6 @@ class StreamingTransport:
         return answer_of(incoming.message)
 
     async def _receive(self, params: Json, incoming: Incoming, caller: Caller, begun: asyncio.Event) -> None:
-        import httpx2
-
         # The socket is timed, and not the events: hidden thinking sends only pings, which the SDK drops.
         timeout = httpx2.Timeout(caller.longest_silence, connect=_LONGEST_CONNECT)
         told = -math.inf
