@@ -107,12 +107,10 @@ async def generate_bdd(
     connection = await frontend.connection()
     model = preflight.model_name(project, options.model, connection)
     async with AsyncExitStack() as stack:
-        provider = (
-            await preflight.connect(frontend, offline_possible=True)
-            if any(asking) and not run.offline
-            else None
-        )
-        run.offline = run.offline or (provider is None and any(asking))
+        provider = None
+        if any(asking) and not run.offline:
+            provider = await preflight.connect(frontend, offline_possible=True)
+            run.offline = provider is None
         jobs = options.jobs or connection.jobs or DEFAULT_JOBS
         if provider:
             batching = Batching(setup.record, run.unfinished, frontend.say) if options.batch else None
@@ -151,27 +149,16 @@ async def _plans(
     project: Project, chosen: list[Chosen], options: BddOptions, frontend: Frontend
 ) -> list[Plan]:
     remembered = frontend.memory.platforms
-    settled = [
-        preflight.settled_platform(project, path, prd, options.platform) or remembered.get(path)
-        for path, prd, _ucs in chosen
-    ]
-    undecided = [
-        (path, prd) for (path, prd, _ucs), platform in zip(chosen, settled, strict=True) if not platform
-    ]
-    if undecided:
-        answer = await preflight.ask_platform(frontend, ", ".join(prd.ticket for _path, prd in undecided[:5]))
-        remembered.update({path: answer for path, _prd in undecided})
-    return [
-        Plan(
-            project,
-            path,
-            prd,
-            use_cases,
-            platform or remembered[path],
-            apart=bool(options.uc_ids) or options.batch,
-        )
-        for (path, prd, use_cases), platform in zip(chosen, settled, strict=True)
-    ]
+    apart = bool(options.uc_ids) or options.batch
+    plans = []
+    for path, prd, use_cases in chosen:
+        platform = preflight.settled_platform(project, path, prd, options.platform) or remembered.get(path)
+        plans.append(Plan(project, path, prd, use_cases, platform, apart))
+    if undecided := [plan for plan in plans if not plan.platform]:
+        answer = await preflight.ask_platform(frontend, ", ".join(plan.prd.ticket for plan in undecided[:5]))
+        for plan in undecided:
+            plan.platform = remembered[plan.path] = answer
+    return plans
 
 
 async def _prepare(

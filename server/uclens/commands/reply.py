@@ -87,10 +87,8 @@ def _afresh(assignment: Assignment, handle: Handle) -> Handout:
 async def _take_scenarios(
     run: SplitRun, job: FeatureJob, payload: Payload, handle: Handle, text: str, frontend: Frontend
 ) -> None:
-    assignment, kept = (
-        assign(payload, job.ref, offline=False, force=handle.force),
-        KeptReplies(job.project.root),
-    )
+    assignment = assign(payload, job.ref, offline=False, force=handle.force)
+    kept = KeptReplies(job.project.root)
     if not assignment.update.needs_author:
         job.notes.append(_("it needs no scenarios any more, so the reply was not used"))
     elif handle.asks != what_is_asked(assignment):
