@@ -158,7 +158,7 @@ def _grid(page: BeautifulSoup, rows: list[list[Tag]], room: _Room) -> list[list[
         free = filterfalse(grid[top].__contains__, count())
         for cell, column in zip(cells, free, strict=False):
             height, width = _span(cell, "rowspan"), _span(cell, "colspan")
-            flat = _on_one_line(page, cell.extract())
+            flat = _on_one_line(cell.extract())
             for row in grid[top : top + height]:
                 room.take(width + len(flat.find_all()), len(flat.get_text()))
                 row[column] = copy.copy(flat)
@@ -172,7 +172,7 @@ def _span(cell: Tag, name: str) -> int:
     return min(max(_number_in(cell, name), 1), _WIDEST)
 
 
-def _on_one_line(page: BeautifulSoup, cell: Tag) -> Tag:
+def _on_one_line(cell: Tag) -> Tag:
     for item in cell.find_all("li"):
         mark = f"{item[_NUMBER]}. " if item.has_attr(_NUMBER) else "- "
         if words := item.find(string=re.compile(r"\S")):
@@ -184,7 +184,8 @@ def _on_one_line(page: BeautifulSoup, cell: Tag) -> Tag:
     for code in cell.find_all(("code", "kbd", "samp")):
         code.name = "span"  # markdownify escapes nothing in these, and a `|` would end the cell.
     _drop_idle_breaks(cell)
-    return _as_plain_cell(page, cell)
+    cell.name, cell.attrs = "td", {}
+    return cell
 
 
 def _drop_idle_breaks(cell: Tag) -> None:
@@ -199,9 +200,3 @@ def _drop_idle_breaks(cell: Tag) -> None:
         pending, has_words = [], True
     for idle in pending:
         idle.extract()
-
-
-def _as_plain_cell(page: BeautifulSoup, cell: Tag) -> Tag:
-    plain = page.new_tag("td")
-    plain.extend(list(cell.children))
-    return plain
