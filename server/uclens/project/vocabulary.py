@@ -47,12 +47,9 @@ class _ProjectSteps:
         for name in self._listing.files():
             if name != without:
                 version, known = edited.get(name, settled_stamp(name)), earlier.get(name)
-                is_current = known and known[0] == version
-                self._files[name] = (
-                    known
-                    if known and is_current
-                    else (version, _read(Path(name), self._root, edited.get(name)))
-                )
+                if known is None or known[0] != version:
+                    known = version, _read(Path(name), self._root, edited.get(name))
+                self._files[name] = known
         files = [steps for _version, steps in self._files.values() if steps is not _NO_STEPS]
         key = platform, bool(without)
         if key not in self._built or self._built[key][0] != files:

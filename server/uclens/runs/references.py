@@ -44,22 +44,9 @@ def references(
         shared=shared,
     )
     own = found.criteria + found.rules + found.assumptions + found.background_rules
-    parts = [
-        shared.summary,
-        shared.user_story,
-        shared.scope,
-        shared.dependencies,
-        shared.conventions,
-        shared.wireframe,
-        shared.chapters,
-        found.chapters,
-    ]
-    material = [
-        prd.source(use_case.first, use_case.last),
-        found.screens,
-        *(item.text for item in own),
-        *parts,
-    ]
+    material = [prd.source(use_case.first, use_case.last), found.screens, *(item.text for item in own)]
+    material += [text for _name, text in shared if isinstance(text, str)]
+    material.append(found.chapters)
     found.dictionary = dictionary.entries_used("\n".join(material))
     return found
 
