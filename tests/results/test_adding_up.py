@@ -168,3 +168,35 @@ def test_without_source_files_runs_are_committed_when_they_are_news(app, uclens)
     assert "4 is not 3" not in app.git("log", "--patch").stdout
     write(app.root / "src/loans.py", "")
     assert app.verdict == "not-run"
+
+
+def test_a_skipped_test_does_not_explain_a_commands_failure(app, uclens):
+    app.report(name="next", others=[case("test_later", "skip", group="tests.test_fees")])
+    write(app.root / "run.py", "import shutil\nshutil.copy('reports/next', 'reports/r.xml')\nexit(3)\n")
+    configure(app.root, f'"{sys.executable}" run.py', "reports/r.xml")
+    assert (uclens("test", "--yes").code, app.is_ready) == (1, False)
+
+
+def test_a_run_that_leaves_out_a_failing_test_does_not_clear_it(app, uclens):
+    write(app.root / "run.py", "import shutil\nshutil.copy('reports/next', 'reports/r.xml')\n")
+    configure(app.root, f'"{sys.executable}" run.py', "reports/r.xml")
+    for others in ([case("test_fee", "fail", group="tests.test_fees")], []):
+        app.report(name="next", others=others)
+        uclens("test", "--yes")
+        assert not app.is_ready
+
+
+def test_one_row_in_two_browsers_is_not_two_rows(app, uclens):
+    name = "test_đếm_số_sách_đã_mượn"
+    for rows, verdict in ((["1-2"], "not-run"), (["1-2", "2-3"], "passing")):
+        tests = [f"{name}[{browser}-{row}]" for browser in ("chromium", "firefox") for row in rows]
+        uclens("results", junit(*(case(test, group="tests.test_loans") for test in tests)))
+        assert verdicts(uclens)["SC2"] == verdict
+
+
+def test_a_test_that_may_have_run_an_old_copy_of_the_feature_proves_nothing(app):
+    feature = feature_of(app.root, UC)
+    lines = [line for line in feature.read_text("utf-8").split("\n") if not line.strip().startswith("#")]
+    write(app.root / "tests/features/loans.feature", "\n".join(lines).replace("là 1 cuốn", "là 9 cuốn"))
+    app.run()
+    assert app.verdict == "not-run"

@@ -181,17 +181,29 @@ def test_a_report_from_before_a_change_gives_no_pass_and_its_failure_shuts_the_g
     [
         (lambda app: app.git("stash"), False),
         (lambda app: app.git("checkout", "src"), False),
+        (lambda app: (app.git("checkout", "src"), app.git("checkout", "-b", "next")), False),
         (lambda app: (app.root / "src/old.py").unlink(), False),
+        (lambda app: (app.root / "src/untracked.py").unlink(), False),
         (lambda app: app.git("add", "--force", "reports"), False),
         (lambda app: app.repository.commit(), True),
         (lambda app: os.utime(app.root / "src/old.py"), True),
     ],
-    ids=["stashed", "restored", "deleted", "tracked", "committed", "touched"],
+    ids=[
+        "stashed",
+        "restored",
+        "restored and left",
+        "deleted",
+        "deleted untracked",
+        "tracked",
+        "committed",
+        "touched",
+    ],
 )
 def test_what_speaks_against_a_report(app, uclens, slip, counts):
     write(app.root / "src/old.py", "")
     app.repository.commit()
     edit(app.root / "src/loans.py", "5", "6")
+    write(app.root / "src/untracked.py", "")
     time.sleep(AFTER_THE_SLACK)
     report = app.report()
     time.sleep(AFTER_THE_SLACK)
@@ -222,3 +234,30 @@ def test_a_commit_says_which_code_text_and_wording_were_tested(app, uclens):
     ]
     assert counts == [[], [True], [True], [False], [True]]
     assert uclens("results", report, "--commit", "nowhere").code == 2
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("shop/out/limits.py", "LIMIT = 5"),
+        ("phpunit.xml", '<phpunit><testsuites><testsuite name="5"/></testsuites></phpunit>'),
+        ("devices.csv", "Device,Fingerprint,Limit\na,b,5\n"),
+    ],
+)
+def test_code_that_only_looks_like_a_report_or_a_sheet_is_code(app, name, text):
+    app.set(test_reports=["out/*"])
+    write(app.root / name, text)
+    app.repository.commit()
+    app.run()
+    edit(app.root / name, "5", "6")
+    assert not app.is_ready
+
+
+def test_a_service_that_is_not_checked_out_is_not_taken_for_one_without_code(app):
+    services = {"lending": {"path": "elsewhere"}}
+    write(app.root / CONTEXT, json.dumps({"uclens": {"platform": "web"}, "services": services}))
+    shutil.rmtree(app.root / "src")
+    app.repository.commit()
+    app.run()
+    shutil.rmtree(app.root / ".trace/runs")
+    assert app.verdict == "not-run"

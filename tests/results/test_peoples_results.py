@@ -1,6 +1,8 @@
 """A person's result is a fact about one text and wording, and nothing clears a doubt by itself."""
 
+import os
 import shutil
+import time
 from datetime import date, timedelta
 
 import pytest
@@ -25,11 +27,11 @@ def typed(app, key="SC1", **cells):
     record(ledger_of(app.root, UC), key, **cells)
 
 
-def review(app):
+def review(app, wording="mượn được sách và báo"):
     """The first criterion changes, and a person finds that its scenario still holds."""
     feature = feature_of(app.root, UC)
     edit(feature, "  Scenario: Mượn cuốn đầu", "  # mine\n  Scenario: Mượn cuốn đầu")
-    edit(app.root / PRD, "mượn được sách", "mượn được sách và báo")
+    edit(app.root / PRD, "mượn được sách", wording)
     app.uclens("generate-bdd", PRD, "--offline", "--yes")
     edit(
         feature,
@@ -102,7 +104,8 @@ def test_a_pass_holds_whatever_the_code_does_and_until_manual_since(app, uclens)
         app.set(manual_since=since)
         assert app.verdict == verdict
     app.set(manual_since="v9")
-    assert "uclens.manual_since: “v9”" in uclens("check", "--require-passing").err
+    assert "uclens.manual_since: “v9”" in uclens("check", "--require-passing").out
+    assert (app.verdict, app.is_ready) == ("not-run", False)
 
 
 def test_a_persons_pass_ends_a_failure_of_other_code_only_if_it_is_later(app):
@@ -239,3 +242,76 @@ def test_a_screen_state_that_loses_its_only_scenario_is_not_covered(shop, servic
         desk.delete(sc_id.rpartition("-")[2])
     desk.sync()
     assert states and {requirements()[key]["verdict"] for key in states} == {"not-covered"}
+
+
+def test_a_pass_typed_on_a_branch_is_not_for_the_wording_that_main_got_meanwhile(app, uclens):
+    app.repository.diverge(lambda: review(app), lambda: typed(app, qc_status="pass"))
+    app.repository.merge()
+    assert uclens("sync").code == 0
+    assert app.verdict == "not-run"
+
+
+def test_a_rule_that_a_requirement_cites_from_another_use_case_is_part_of_its_wording(app, uclens):
+    rule = "\n#### LIB-4-UC2: Gia hạn\n\n| ID | Business Rule |\n|---|---|\n| BR3 | Hạn mượn là 14 ngày |\n"
+    edit(app.root / PRD, "mỗi lần mượn.\n", f"mỗi lần mượn.\n{rule}")
+    review(app, "mượn được sách theo LIB-4-UC2-BR3")
+    typed(app, qc_status="pass")
+    uclens("sync")
+    assert app.verdict == "passing"
+    edit(app.root / PRD, "14 ngày", "7 ngày")
+    assert app.verdict != "passing"
+
+
+def test_an_unclear_row_is_settled_by_its_own_testers_sheet_alone(app, uclens):
+    app.run()
+    rows = exported(uclens)
+    taken_back(uclens, rows["SC1"] | result("Fial", "one"))
+    taken_back(uclens, rows["SC2"] | result("Pass", "two"))
+    assert not app.is_ready
+    uclens("results", "filled.csv", "--platform", "app")
+    assert not app.is_ready
+    uclens("results", as_csv(table(rows["SC1"] | result("Pass", "one")), "filled (1).csv"))
+    assert app.is_ready
+
+
+def test_a_sheet_that_was_saved_before_a_failure_does_not_end_it(app, uclens):
+    row = exported(uclens)["SC1"]
+    older = as_csv(table(row | result("Pass", "one", str(date.today()))), "older.csv")
+    os.utime(older, (time.time() - 300,) * 2)
+    taken_back(uclens, row | result("Fail", "one", str(date.today())))
+    uclens("results", older)
+    assert app.verdict == "failing"
+
+
+def test_a_failure_that_is_typed_again_counts_again(app, uclens):
+    for word, verdict in (("fail", "failing"), ("pass", "passing"), ("fail", "failing")):
+        typed(app, qc_status=word, qc_owner="one", qc_run_at=str(date.today()))
+        assert app.verdict == verdict
+        uclens("sync")
+        assert app.verdict == verdict
+
+
+def test_discarding_the_ledger_does_not_let_an_older_pass_outlast_a_failure(app, uclens):
+    typed(app, qc_status="pass", qc_run_at="2026-03-05")
+    uclens("sync")
+    app.repository.commit()
+    app.run("SC1")
+    app.git("checkout", ".trace")
+    edit(app.root / "src/loans.py", "5", "6")
+    assert app.verdict == "not-run"
+
+
+def test_a_copy_of_a_document_with_its_features_and_ledgers_has_no_passes(app, uclens):
+    typed(app, qc_status="pass", qc_run_at="2026-03-05")
+    uclens("sync")
+    for path in (app.root / PRD, feature_of(app.root, UC), ledger_of(app.root, UC)):
+        name = path.relative_to(app.root).as_posix().replace("loans", "discs").replace("LIB-4", "LIB-5")
+        write(app.root / name, path.read_text("utf-8").replace("LIB-4", "LIB-5").replace("loans", "discs"))
+    uclens("sync")
+    firsts = [
+        prd["use_cases"][0]["features"][0]["scenarios"][0] for prd in uclens("trace", "--json").json["prds"]
+    ]
+    assert {own["sc_id"]: own["verdict"] for own in firsts} == {
+        f"{UC}-SC1": "passing",
+        "LIB-5-UC1-SC1": "not-run",
+    }

@@ -84,6 +84,9 @@ def reconcile(ledger: Ledger, feature: Feature, provenance: Provenance, changes:
             if row.number in changes.changed + changes.added or not is_about(old, scenario):
                 row = row if row.number in changes.moved else without_results(row)
                 row = row.changed(spec_ver=scenario.version or row.get("spec_ver"))
+            elif row.number in changes.reworded and row == old:
+                # So that git finds a conflict with a result that another branch typed for the old wording.
+                row = row.changed(qc_status=row.get("qc_status") or "not_run", last_updated=provenance.today)
             rows.append(_dated(old, row.changed(status=row_status(row)), provenance.today))
         elif old.has_work:
             rows.append(_dated(old, old.changed(status="ORPHANED"), provenance.today))

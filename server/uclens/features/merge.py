@@ -75,13 +75,14 @@ class _Merge:
         self.reasons = {scenario.number: note.remark for scenario, note in self.feature.flagged()}
         self.meant: dict[int, NewScenario] = {}
         self.ours: set[int] = set()
-        self.reworded: set[int] = set()
+        self.rewritten: set[int] = set()
         self.rewrote = prepared is not current
         if self.rewrote:
             self.state.text.add(line_fingerprint(self.feature.background_text))
 
     def result(self) -> Merged:
         earlier_reasons = dict(self.reasons)
+        self.changes.reworded = [own.number for own in self.feature.scenarios if self.status.moved_under(own)]
         for scenario in self.feature.scenarios:
             self._revise(scenario)
             if self.update.offline:
@@ -160,7 +161,7 @@ class _Merge:
 
     def _flag_if_kept(self, scenario: Scenario, earlier_reason: str) -> None:
         """The drafter cannot tell that a scenario still holds. One that it keeps needs a person."""
-        is_rewritten = scenario.number in self.changes.removed or scenario.number in self.reworded
+        is_rewritten = scenario.number in self.changes.removed or scenario.number in self.rewritten
         reason = with_reasons(earlier_reason, self.status.moved_under(scenario) + self.status.context)
         if reason and not is_rewritten and scenario not in self._unseen():
             self.reasons[scenario.number] = reason
@@ -189,7 +190,7 @@ class _Merge:
         alone = read_feature("\n".join(head + self._lines(new, number, version)))
         if [scenario.words for scenario in alone.scenarios] != [old.words]:
             self.rewrote = True
-            self.reworded.add(number)
+            self.rewritten.add(number)
             if number not in self.changes.changed:
                 self.changes.changed.append(number)
                 version = next_version(version, self.ledger.version_of(number))

@@ -32,6 +32,8 @@ class Changes:
     """Of requirements."""
     moved: dict[int, int] = field(default_factory=dict)
     """For each scenario that had to give up a number that another has too, that number."""
+    reworded: list[int] = field(default_factory=list)
+    """Those under which a requirement changed."""
     lost_approval: bool = False
 
     @property

@@ -16,6 +16,7 @@ SOURCE_SUFFIXES = (
     "py", "js", "jsx", "cjs", "mjs", "ts", "tsx", "cts", "mts", "java", "kt", "go", "rb", "php", "cs", "dart",
     "swift", "rs", "vue", "svelte", "scala", "ex", "exs", "c", "cc", "cpp", "m", "h", "hpp", "clj", "cljs",
     "erl", "fs", "groovy", "hs", "jl", "lua", "ml", "pl", "r", "robot", "sol", "vb", "zig",
+    "sh", "ps1", "sql", "tf",
 )  # fmt: skip
 _ENDINGS = tuple(f".{suffix}" for suffix in SOURCE_SUFFIXES)
 
@@ -49,26 +50,22 @@ class CodeIndex:
     def is_plain(self, test: ReportedTest) -> bool:
         """Tell a test that stands in the source by itself, and so is no run of a scenario with its name."""
         if test.name.startswith("test_"):
-            texts = [text for name in test.group.split(".") for text in self._modules(name)]
-            definition = f"def {test.name.partition('[')[0]}("
-            # What stands between a function and the blank line above it is its decorators.
-            own = [
-                text.partition(definition)[0].rpartition("\n\n")[2] for text in texts if definition in text
-            ]
-            if own or not texts:
-                return any("scenario(" not in above for above in own)
-            return not any("bdd" in text or "scenarios(" in text for text in texts)
+            function = test.name.partition("[")[0]
+            return any(_is_plain_in(text, function) for text in self._modules(test.group))
         if any(is_source(place) and ".feature" not in place for place in (test.file, test.group)):
             return True
         return any(
             test.name in titles and (not test.group or test.group in titles) for titles in self._titles
         )
 
-    def _modules(self, name: str) -> list[str]:
-        if name not in self._texts:
-            paths = [path for path in self._files if path.name == f"{name}.py"]
-            self._texts[name] = [text for _path, text in code_texts(paths, self._root)]
-        return self._texts[name]
+    def _modules(self, dotted: str) -> list[str]:
+        """Read the Python files that a module's name, or that of a class in it, may stand for."""
+        if dotted not in self._texts:
+            name = dotted.replace(".", "/")
+            endings = (f"/{name}.py", f"/{name.rpartition('/')[0]}.py")
+            paths = [path for path in self._files if path.as_posix().endswith(endings)]
+            self._texts[dotted] = [text for _path, text in code_texts(paths, self._root)]
+        return self._texts[dotted]
 
     @cached_property
     def _titles(self) -> list[set[str]]:
@@ -83,6 +80,12 @@ class CodeIndex:
     def with_changes(self, paths: set[Path]) -> "CodeIndex":
         kept = {path: sites for path, sites in self._files.items() if path not in paths}
         return CodeIndex(self._root, kept | _read(paths, self._root))
+
+
+def _is_plain_in(module: str, function: str) -> bool:
+    above, is_defined, _below = module.partition(f"def {function}(")
+    decorators = above.rpartition("\n\n")[2]
+    return "scenario(" not in decorators if is_defined else "bdd" not in module and "scenarios(" not in module
 
 
 def scan_code(root: Path) -> CodeIndex:

@@ -1,6 +1,7 @@
 """Which of a project's files are its code, and what they hold now."""
 
 import hashlib
+import re
 import zipfile
 import zlib
 from contextlib import suppress
@@ -8,7 +9,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from uclens.errors import InputError
-from uclens.formats.sheets.columns import Column
 from uclens.formats.text import digest
 from uclens.i18n import _
 from uclens.project.code_index import is_source
@@ -18,10 +18,12 @@ from uclens.project.walk import Ignored, is_a_library, matching, walk
 from uclens.results.runs import CodeState
 
 _NOT_CODE = ("*.md", "*.markdown", "*.feature", "*.feature.proposed*", ".trace/", ".agent/", ".uclens-run/")
+_A_SHEET = "Result.*Tester.*Fingerprint|Kết quả.*Người test.*Mã nội dung"
 _SIGNS_OF_OUTPUT = {
-    ".html": ['name="generator" content="uclens"'],
-    ".xml": ["<testsuite"],
-    **dict.fromkeys((".csv", ".xlsx"), (Column.FINGERPRINT.english, Column.FINGERPRINT.vietnamese)),
+    ".html": 'name="generator" content="uclens"',
+    ".xml": "<testcase ",
+    ".csv": _A_SHEET,
+    ".xlsx": _A_SHEET,
 }
 """What the start of a living report, a test report or a testers' sheet has."""
 _MOST_UNTRACKED, _LARGEST_UNTRACKED = 200, 1_000_000
@@ -80,6 +82,8 @@ class CodeRules:
         files = {name: digest(f"{name} {blobs[name]}", 12) for name in names}
         not_yet = [files.pop(name) for name in names if name in untracked and not is_source(name)]
         has_source = any(is_source(name) or blobs[name].startswith(SUBMODULE) for name in files)
+        # A service that is not checked out here has its code all the same.
+        has_source = has_source or not all((self.root / service).exists() for service in self.services)
         return CodeState(files, tuple(not_yet), has_source, self.services)
 
     def state_in(self, committed: Blobs) -> CodeState:
@@ -99,7 +103,7 @@ def _is_output(root: Path, name: str) -> bool:
         return False
     with suppress(OSError, zipfile.BadZipFile, zlib.error, RuntimeError):
         start = _start_of(root / name).decode(errors="replace")
-        return any(sign in start for sign in _SIGNS_OF_OUTPUT[suffix])
+        return bool(re.search(_SIGNS_OF_OUTPUT[suffix], start))
     return False
 
 

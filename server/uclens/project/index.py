@@ -38,11 +38,15 @@ class Scan:
     features: dict[Key, dict[str, Path]] = field(default_factory=dict)
     copies: dict[tuple[Key, str], list[Path]] = field(default_factory=dict)
     """Further features of a use case and platform that has one."""
+    other_features: list[Path] = field(default_factory=list)
+    """Those that name no use case."""
     folders: set[Path] = field(default_factory=set)
     """In the scan of a project, those with any of these files in or under them."""
 
     def add_feature(self, path: Path, uc_id: str, platform: str) -> None:
-        if uc_id and self.features.setdefault(uc_key(uc_id), {}).setdefault(platform, path) != path:
+        if not uc_id:
+            self.other_features.append(path)
+        elif self.features.setdefault(uc_key(uc_id), {}).setdefault(platform, path) != path:
             self.copies.setdefault((uc_key(uc_id), platform), []).append(path)
 
     def add_markdown(self, path: Path, name: str, text: str) -> None:

@@ -75,9 +75,10 @@ class Project:
         self.statuses.pop(path, None)
         self.verdicts.pop(path, None)
 
-    def read_code(self) -> None:
+    def read_code(self) -> CodeIndex:
         """Unless that has been done. The editor keeps it up to date by itself."""
         self.code = self.code or scan_code(self.root)
+        return self.code
 
     def relative(self, path: Path) -> str:
         return path.relative_to(self.root).as_posix() if path.is_relative_to(self.root) else path.as_posix()

@@ -1,11 +1,14 @@
 """A project's evidence on disk: committed results, this machine's runs, and the state of its code."""
 
 import json
-from collections.abc import Callable, Iterable
+import posixpath
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, date, datetime
 from functools import cache
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -20,6 +23,7 @@ from uclens.project.code_state import CodeRules
 from uclens.project.files import shown, stamp
 from uclens.project.git import commit_time
 from uclens.project.services import service_folders
+from uclens.project.walk import CONTEXT_FILE
 from uclens.results.facts import Result, ResultFile, Results, Subject, now
 from uclens.results.runs import CodeState, Run, Runs
 
@@ -95,29 +99,25 @@ class Records:
         return self._remembered("results", read)
 
     def runs(self) -> Runs:
-        files = self._remembered("files", lambda: self._read("runs", _read_runs))
-        return self._remembered("runs", lambda: Runs(run for own in files.values() for run in own))
+        return self._remembered("runs", lambda: Runs(chain(*self._read("runs", _read_runs).values())))
 
     def damaged(self) -> dict[Path, str]:
         """Give the files that cannot be read, each with the cause. They may hold failures."""
         self.results()
         self.runs()
+        self.manual_since()
         return self._damaged
 
     def rules(self) -> CodeRules:
         project, settings = self._project, self._project.settings
-        ours = [
-            project.trace_dir,
-            *([project.root / settings.setup.spec_source] if settings.setup.spec_source else []),
+        folders = (project.configured("services", folder) for folder in service_folders(settings.services))
+        services = frozenset(map(project.relative, folders))
+        not_code = [project.relative(project.trace_dir), settings.setup.spec_source]
+        not_code += [
+            f"{folder}/{pattern}" for folder in (".", *services) for pattern in settings.uclens.test_reports
         ]
-        reports = [pattern.replace("\\", "/").removeprefix("./") for pattern in settings.uclens.test_reports]
-        not_code = [f"/{project.relative(folder)}" for folder in ours] + [
-            f"**/{pattern}" for pattern in reports
-        ]
-        services = (project.configured("services", folder) for folder in service_folders(settings.services))
-        return CodeRules(
-            project.root, (*not_code, *settings.uclens.not_code), frozenset(map(project.relative, services))
-        )
+        from_the_root = ["/" + posixpath.normpath(name.replace("\\", "/")) for name in not_code if name]
+        return CodeRules(project.root, (*from_the_root, *settings.uclens.not_code), services)
 
     def code(self) -> CodeState | None:
         if self._code is None and self.reads_code:
@@ -131,25 +131,28 @@ class Records:
         return is_news
 
     def manual_since(self) -> datetime | None:
-        """Raises `InputError` for a value that is neither a date nor a commit."""
+        """Where the setting cannot be read, no person's pass is known to be recent enough."""
         since = self._project.settings.uclens.manual_since
-        moment = self._remembered("since", lambda: _moment(self._project.root, since)) if since else None
-        if since and moment is None:
-            message = _(
-                "uclens.manual_since: “{text}” is no date like 2026-12-01, and git knows no such ref here"
-            )
-            raise InputError(message.format(text=one_line(since)))
-        return moment
+        return self._remembered("since", lambda: self._moment(since)) if since else None
 
-    def add_results(self, results: Iterable[Result], sheets: tuple[str, ...] = ()) -> None:
+    def _moment(self, since: str) -> datetime:
+        with suppress(ValueError, OverflowError):
+            return datetime.combine(date.fromisoformat(since), datetime.min.time()).astimezone()
+        if seconds := commit_time(self._project.root, since):
+            return datetime.fromtimestamp(seconds, UTC)
+        message = _(
+            "uclens.manual_since: “{text}” is no date like 2026-12-01, and no ref that git has fetched"
+        )
+        self._damaged[self._project.root / CONTEXT_FILE] = message.format(text=one_line(since))
+        return datetime(2999, 1, 1, tzinfo=UTC)
+
+    def add_results(self, results: Iterable[Result], settles: tuple[str, ...] = ()) -> None:
         """Store them as one new file, which no other branch has."""
         moment = now()
-        file = ResultFile(moment, sheets, tuple(replace(result, recorded=moment) for result in results))
-        known = self.results()
-        if file.results or any(result.source in sheets for result in known.unclear):
-            self._write(
-                "results", _lines(Result, file.results), {"recorded": moment.isoformat(), "sheets": sheets}
-            )
+        file = ResultFile(moment, settles, tuple(replace(result, recorded=moment) for result in results))
+        if file.results or settles:
+            known = self.results()
+            self._write("results", file, _lines(Result, file.results))
             known.add(file)
             self.version = object()
 
@@ -157,15 +160,15 @@ class Records:
         """Store a recording, and drop those that are no longer needed."""
         self._ignored_folder()
         self.migrate()
-        self._write("runs", _lines(Run, runs), {"recorded": runs[0].recorded.isoformat()})
-        self._forget()
-        self.runs()
-        for path in [*_outdated(self._known["files"]), *self._damaged.keys() & self._paths("runs")]:
+        self._write("runs", ResultFile(runs[0].recorded), _lines(Run, runs))
+        files = self._read("runs", _read_runs)
+        for path in {*_outdated(files), *self._paths("runs") - files.keys()}:
             self._project.files.remove(self._project.confine(path))
         self._forget()
 
-    def _write(self, folder: str, lines: list[str], header: dict[str, Any]) -> None:
-        text = "\n".join([json.dumps({"format": FORMAT} | header, ensure_ascii=False), *lines, ""])
+    def _write(self, folder: str, file: ResultFile, lines: list[str]) -> None:
+        header = {"format": FORMAT, "recorded": file.recorded.isoformat(), "settles": file.settles}
+        text = "\n".join([json.dumps(header), *lines, ""])
         path = self._project.trace_dir / folder / f"{now():%Y%m%d-%H%M%S}-{digest(text)}.jsonl"
         self._project.files.write(self._project.confine(path), text)
 
@@ -224,44 +227,29 @@ def _read_runs(text: str) -> tuple[Run, ...]:
     return _parse(text, Run)[1]
 
 
-def _outdated(files: dict[Path, tuple[Run, ...]]) -> list[Path]:
-    """List the recordings for all but the last few states of the code, and most that were repeated."""
-    latest_first = sorted((path for path in files if files[path]), key=lambda path: files[path][0].recorded)[
-        ::-1
-    ]
-    by_state: dict[object, list[Path]] = {}
-    for path in latest_first:
-        by_state.setdefault(frozenset(pair for run in files[path] for pair in run.code.items()), []).append(
-            path
-        )
-    states_of: dict[object, int] = {}
-    outdated = []
-    for paths in by_state.values():
-        services = frozenset(service for run in files[paths[0]] for service in run.code)
-        states_of[services] = states_of.get(services, 0) + 1
-        repeated = [
-            path
-            for index, path in enumerate(paths)
-            if _was_repeated(files[path], [files[p] for p in paths[:index]])
-        ]
+def _outdated(files: dict[Path, tuple[Run, ...]]) -> Iterator[Path]:
+    """Find the recordings for all but the last few states of the code, and most that were repeated."""
+    by_state: dict[frozenset[tuple[str, str]], list[Path]] = defaultdict(list)
+    for path in sorted(filter(files.get, files), key=lambda path: files[path][0].recorded, reverse=True):
+        by_state[frozenset(pair for run in files[path] for pair in run.code.items())].append(path)
+    states: Counter[frozenset[str]] = Counter()
+    for state, latest_first in by_state.items():
+        states[services := frozenset(dict(state))] += 1
+        later: list[Run] = []
+        repeated = []
+        for path in latest_first:
+            repeated += [path] if all(_was_repeated(run, later) for run in files[path]) else []
+            later += files[path]
         repeated.sort(
             key=lambda path: not any(test.outcome == "fail" for run in files[path] for test in run.tests)
         )
-        outdated += paths if states_of[services] > _STATES_KEPT else repeated[_REPLACED_KEPT:]
-    return outdated
+        yield from latest_first if states[services] > _STATES_KEPT else repeated[_REPLACED_KEPT:]
 
 
-def _was_repeated(recording: tuple[Run, ...], later: list[tuple[Run, ...]]) -> bool:
-    for run in recording:
-        again = [other for runs in later for other in runs if other.replaces(run) and not other.is_too_old]
-        ran = {(test.suite, test.key, test.outcome == "not_run") for other in again for test in other.tests}
-        if not all((test.suite, test.key, test.outcome == "not_run") in ran for test in run.tests):
-            return False
-    return True
+def _was_repeated(run: Run, later: list[Run]) -> bool:
+    def ran(runs: Iterable[Run]) -> set[object]:
+        return {
+            (own.suite, own.label, own.row, own.outcome == "not_run") for run in runs for own in run.tests
+        }
 
-
-def _moment(root: Path, since: str) -> datetime | None:
-    with suppress(ValueError, OverflowError):
-        return datetime.combine(date.fromisoformat(since), datetime.min.time()).astimezone()
-    seconds = commit_time(root, since)
-    return datetime.fromtimestamp(seconds, UTC) if seconds else None
+    return ran([run]) <= ran(other for other in later if other.replaces(run) and not other.is_too_old)

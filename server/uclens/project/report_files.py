@@ -4,7 +4,7 @@ import glob
 import hashlib
 import time
 from collections.abc import Iterable
-from datetime import date
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple
 
@@ -27,6 +27,7 @@ class ReportFile(NamedTuple):
     time: float
     fingerprint: str
     """Tells this report when it is recorded again."""
+    written: float
 
 
 def load_report(path: Path, secrets: Iterable[str] = ()) -> ReportFile:
@@ -40,26 +41,28 @@ def load_report(path: Path, secrets: Iterable[str] = ()) -> ReportFile:
     except (BrokenReport, Unreadable) as error:
         raise InputError(f"{shown(path)}: {error}") from None
     fingerprint = hashlib.sha256(data + str(report.started or written).encode()).hexdigest()[:16]
-    return ReportFile(path, report, max(0, min(written, report.started or written, time.time())), fingerprint)
+    return ReportFile(
+        path, report, max(0, min(written, report.started or written, time.time())), fingerprint, written
+    )
 
 
 class Sheet(NamedTuple):
-    """The rows that testers filled in, and the day on which their file was saved."""
+    """The rows that testers filled in, and when their file was saved."""
 
     path: Path
     entries: list[Entry]
-    saved: date
+    saved: datetime
 
 
 def load_sheet(path: Path) -> Sheet:
     try:
         entries = entries_in(read_grids(read_sheet(path)))
-        saved = date.fromtimestamp(max(path.stat().st_mtime, 0))
+        saved = datetime.fromtimestamp(max(0, min(path.stat().st_mtime, time.time())), UTC)
     except OSError as error:
         raise InputError(f"{shown(path)}: {cause_of(error)}") from None
     except Unreadable as error:
         raise InputError(f"{shown(path)}: {error}") from None
-    return Sheet(path, entries, min(saved, date.today()))
+    return Sheet(path, entries, saved)
 
 
 def report_stamps(project: Project, folder: Path) -> dict[Path, object]:

@@ -1,6 +1,8 @@
 """Whether a report from elsewhere is about the code and the scenarios that are here now."""
 
 import os
+import posixpath
+from collections.abc import Iterator
 from functools import cache, cached_property
 from pathlib import Path
 
@@ -24,6 +26,8 @@ from uclens.results.wording import present_wording, stored_wording
 
 _SLACK = 1
 """In seconds. A report's time may have lost its fraction."""
+_CHECKOUTS = ("clone", "checkout")
+_MOST_MOVES = 20
 
 
 class WorkingCopy:
@@ -53,6 +57,14 @@ class WorkingCopy:
     def touched_by_others(self) -> set[str]:
         return set(touched_by_others(self.project.root))
 
+    def emptied(self, service: str, since: float) -> Iterator[str]:
+        """Find the folders that changed later than anything in them, as a deleted file leaves them."""
+        for folder in sorted({posixpath.dirname(name) for name in self.code.files_of(service)} - {""}):
+            if (changed := self.modified(folder)) > since:
+                entries = (self.project.root / folder).iterdir()
+                if all(entry.lstat().st_ctime < changed - _SLACK for entry in entries):
+                    yield folder
+
     def tracks(self, path: Path) -> bool:
         name = self.project.relative(path)
         return name in self.snapshot.blobs and name not in self.snapshot.untracked
@@ -76,26 +88,23 @@ class Earlier:
         self._features: dict[Path, FeatureStatus | None] = {}
 
     @cached_property
-    def _later_moves(self) -> list[str]:
-        return [move.kind for move in self._now.moves if move.time > self._moment - _SLACK]
+    def _later_moves(self) -> list[git.Move]:
+        return [move for move in self._now.moves if move.time > self._moment - _SLACK]
 
     @cached_property
     def _is_a_fresh_checkout(self) -> bool:
-        return len(self._later_moves) == len(self._now.moves) and set(self._later_moves) <= {
-            "clone",
-            "checkout",
-        }
+        moves = self._now.moves
+        return self._later_moves == moves and all(move.kind in _CHECKOUTS for move in moves)
 
     @cached_property
     def _committed(self) -> Blobs:
         """List the files of the commit that was checked out then."""
+        if self._named or self._is_a_fresh_checkout:
+            return self._now.files_in(self._named or "HEAD")
         moves = self._now.moves
-        before = [move.commit for move in moves if move.time <= self._moment]
-        cloned = [move.commit for move in moves[:1] if move.kind in ("clone", "checkout")]
-        commits = (
-            [self._named] if self._named else ["HEAD"] if self._is_a_fresh_checkout else before or cloned
-        )
-        return self._now.files_in(commits[-1]) if commits else {}
+        before = [move for move in moves if move.time <= self._moment]
+        before = before or [move for move in moves[:1] if move.kind in _CHECKOUTS]
+        return self._now.files_in(before[-1].commit) if before else {}
 
     def differs(self, name: str) -> bool:
         """Tell whether a file may have had another content then."""
@@ -106,9 +115,13 @@ class Earlier:
             return False
         if name not in then or then[name] != now.blobs.get(name):
             return True
-        # It is as it was committed. But git may have thrown away an edit that the tests saw.
-        was_restored = not self._later_moves and name not in self._now.touched_by_others
-        return "reset" in self._later_moves or (was_restored and not self._is_a_fresh_checkout)
+        if self._is_a_fresh_checkout:
+            return False
+        # It is as it was committed. If git wrote it, that may have thrown away an edit that the tests saw.
+        if any(move.kind == "reset" for move in self._later_moves):
+            return True
+        visited = (self._now.files_in(move.commit) for move in self._later_moves[:_MOST_MOVES])
+        return name not in self._now.touched_by_others and all(own.get(name) == then[name] for own in visited)
 
     def objection(self, service: str) -> str:
         """Say why the report may be about other code. A commit answers all but what is known for sure."""
@@ -136,7 +149,7 @@ class Earlier:
         for name in now.rules.state_in(missing).files_of(service):
             folder = next(above for above in Path(name).parents if now.modified(str(above)))
             names += [name] if now.modified(str(folder)) > self._moment + _SLACK else []
-        return names
+        return names + [f"{folder}/" for folder in now.emptied(service, since=self._file.written + _SLACK)]
 
     def wording_of(
         self, ref: FeatureRef, today: FeatureEvidence, target: Target, *, has_its_steps: bool
@@ -152,9 +165,8 @@ class Earlier:
                 return stored_wording(earlier, same[0])
             if same:
                 return present_wording(status, scenario)
-        if has_its_steps or (
-            earlier is None and not self._is_stated and _was_never_revised(scenario, ref.feature())
-        ):
+        is_unknown = earlier is None and not self._is_stated
+        if has_its_steps or (is_unknown and _was_never_revised(scenario, ref.feature())):
             return () if was_reworded else present_wording(status, scenario)
         return None
 

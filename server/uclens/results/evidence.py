@@ -131,14 +131,13 @@ class FeatureEvidence:
         found = [*stored, *(own for own in typed if own.subject.content == scenario.content)]
         own = [result for result in found if self.owner.owns(result.subject, scenario)]
         # A failure that was typed beside another text, as in a ledger that was left behind, keeps its row.
-        for result in self.records.results().by_row.get(
-            (self.platform, scenario.id, letters(scenario.name)), ()
-        ):
-            is_lost = not result.subject.content and version_key(result.version) == version_key(
-                scenario.version
-            )
-            own += [result] if is_lost and result.outcome == "fail" else []
+        same_row = self._for_the_row(scenario.number, scenario.name, scenario.version)
+        own += [result for result in same_row if result.outcome == "fail" and not result.subject.content]
         return [result for result in own if result.is_automated == is_automated]
+
+    def _for_the_row(self, number: int, title: str, version: str) -> list[Result]:
+        known = self.records.results().by_row.get((self.platform, f"SC{number}", letters(title)), ())
+        return [result for result in known if version_key(result.version) == version_key(version)]
 
     def _weigh(self, scenario: Scenario, results: list[Result]) -> list[Evidence]:
         """Pick the failures that no pass took back, or else the best pass; and a block that came after."""
@@ -200,45 +199,41 @@ class FeatureEvidence:
         if holder is None:
             return None
         content = (scenario.record or scenario).content if scenario else ""
-        results = self.records.results()
-        same_row = results.by_row.get((self.platform, f"SC{row.number}", letters(row.get("sc_title"))), [])
-        known = [own for own in same_row if version_key(own.version) == version_key(row.get("spec_ver"))]
-        known += results.by_text.get((self.platform, content), []) if content else []
-        if any(_shows(row, column, own) and not self._is_a_copys(own.subject, holder) for own in known):
+        known = self._for_the_row(row.number, row.get("sc_title"), row.get("spec_ver"))
+        known += self.records.results().by_text.get((self.platform, content), []) if content else []
+        shown = [own for own in known if _shows(row, column, own) and not self._is_a_twins(own, holder)]
+        # A failure that is typed again over a typed pass is a new one.
+        passes = [own for own in known if own.outcome == "pass" and own.source == LEDGER]
+        if any(own.outcome != "fail" or not any(_retracts(later, own) for later in passes) for own in shown):
             return None
         subject = self.subject(holder, stored_wording(self.status, holder))
         return _in_cell(row, column, replace(subject, content=content))
 
-    def _is_a_copys(self, subject: Subject, scenario: Scenario) -> bool:
-        if subject.content == scenario.content:
-            return not self.owner.owns(subject, scenario)
-        return self.owner.is_anothers(subject)
+    def _is_a_twins(self, result: Result, scenario: Scenario) -> bool:
+        """Tell a result that was typed for a like scenario from one whose row was copied with its feature."""
+        subject = result.subject
+        if self.owner.is_anothers(subject):
+            return subject.use_case != title_of(self.status.feature)
+        return subject.content == scenario.content and not self.owner.owns(subject, scenario)
 
     # Runs
 
     def _automated(self, scenario: Scenario, peoples_passes: list[Result]) -> list[Evidence]:
-        runs, text = self._runs(scenario), (self.platform, scenario.content)
-        cell = self._automated_cell(scenario)
-        if not (
-            runs or cell or any(own.is_automated for own in self.records.results().by_text.get(text, ()))
-        ):
+        cell = self.automated_cell(scenario)
+        stored = self.records.results().by_text.get((self.platform, scenario.content), ())
+        if not (cell or self._runs(scenario) or any(own.is_automated for own in stored)):
             return []
         if (code := self.records.code()) is None:
             return [self._unclear(scenario, _("the code is still being read"))]
-        doubts = self._too_old(scenario, peoples_passes)
+        present = self.on_this_code(scenario, code)
+        doubts = self._failures_elsewhere(scenario, present, peoples_passes)
         if not code.has_source:
             found = self._weigh(scenario, self._results(scenario, is_automated=True))
             return doubts + [own._replace(result=self._explained(own.result, scenario)) for own in found]
-        present = self.on_this_code(scenario, code)
         if present and present.outcome == "fail":
             return [Evidence(present)]
-        if cell and cell.outcome != "pass":
-            cell = self._explained(cell, scenario)
-            has_given_way = present and present.outcome == "pass" and self._follows(present, cell, scenario)
-            if cell.outcome == "unclear" or not (
-                has_given_way or any(p.takes_back(cell) for p in peoples_passes)
-            ):
-                doubts.append(Evidence(cell))
+        if cell and cell.outcome != "pass" and self._stands(cell, scenario, present, peoples_passes):
+            doubts = [Evidence(self._explained(cell, scenario))]
         return doubts + ([Evidence(present)] if present else self._last_pass(scenario, cell, code))
 
     def _runs(self, scenario: Scenario) -> list[tuple[Run, Tested]]:
@@ -246,28 +241,21 @@ class FeatureEvidence:
 
     def on_this_code(self, scenario: Scenario, code: CodeState) -> Result | None:
         """Add up a scenario's runs on this code. A pass is for one wording, and a failure for any."""
-        own = [pair for pair in self._runs(scenario) if not pair[1].is_too_old]
-        own = [(run, tested) for run, tested in own if code.was_tested_by(run, self.service)]
-        if not own:
-            return None
-        current = self.records.runs().on(code, self.service)
-        result = combined(own, current)
+        sound = ((run, tested) for run, tested in self._runs(scenario) if not tested.is_too_old)
+        own = [(run, tested) for run, tested in sound if code.was_tested_by(run, self.service)]
         worded = [pair for pair in own if not changed_since(self.status, scenario, pair[1].subject.wording)]
-        return result if worded == own or (result and result.outcome == "fail") else combined(worded, current)
+        result = combined(own)
+        return result if worded == own or (result and result.outcome == "fail") else combined(worded)
 
-    def _automated_cell(self, scenario: Scenario) -> Result | None:
+    def automated_cell(self, scenario: Scenario) -> Result | None:
         """Read what the ledger says of the last run, on whichever machine and code that was."""
         row = self.rows.get(scenario.number)
-        if (
-            row is None
-            or not row.get(AUTOMATED)
-            or result_meant(row.get(AUTOMATED)) in ("not_run", "blocked")
-        ):
+        if row is None or result_meant(row.get(AUTOMATED) or "not_run") in ("not_run", "blocked"):
             return None
-        is_current = scenario_of(row, self.status.feature) is scenario and (
-            scenario.is_as_recorded or not scenario.record
-        )
-        return _in_cell(row, AUTOMATED, Subject(self.platform, scenario.content)) if is_current else None
+        is_edited = scenario.record and not scenario.is_as_recorded
+        if is_edited or scenario_of(row, self.status.feature) is not scenario:
+            return None
+        return _in_cell(row, AUTOMATED, Subject(self.platform, scenario.content))
 
     @cached_property
     def rows(self) -> dict[int, Row]:
@@ -278,28 +266,36 @@ class FeatureEvidence:
         if result.outcome != "fail":
             return result
         for run, tested in reversed(self._runs(scenario)):
-            failure = next((test for test in tested.tests if test.outcome == "fail"), None)
-            if failure and day_of(run.at) >= result.day and not tested.is_too_old:
-                return Attempt(run, failure).as_result(tested.subject, "fail")
+            if tested.failure and day_of(run.at) >= result.day and not tested.is_too_old:
+                return replace(
+                    Attempt(run, tested.failure).as_result(tested.subject, "fail"), source=result.source
+                )
         return replace(result, note=self.records.stored_message(result.subject))
 
-    def _follows(self, passed: Result, failure: Result, scenario: Scenario) -> bool:
-        """Tell whether a pass on this code outweighs the ledger's failure, whose code nobody knows."""
-        day = self.rows[scenario.number].get(RESULTS[AUTOMATED])
-        was_seen = any(tested.ledger_failure == day for _run, tested in self._runs(scenario))
-        return was_seen or failure.source != LEDGER or "" < failure.day < passed.day
+    def _stands(self, cell: Result, scenario: Scenario, present: Result | None, passes: list[Result]) -> bool:
+        """Tell whether the ledger's failure, whose code nobody knows, is the last word."""
+        if cell.outcome == "unclear":
+            return True
+        failure = self._explained(cell, scenario)
+        if present and present.outcome == "pass":
+            was_seen = any(tested.ledger_failure == cell.day for _run, tested in self._runs(scenario))
+            if was_seen or failure.at or "" < cell.day < present.day:
+                return False
+        return not any(own.takes_back(failure) for own in passes)
 
-    def _too_old(self, scenario: Scenario, peoples_passes: list[Result]) -> list[Evidence]:
-        """Find a failure in a report that may be about other code, and that no pass came after."""
+    def _failures_elsewhere(
+        self, scenario: Scenario, present: Result | None, passes: list[Result]
+    ) -> list[Evidence]:
+        """Find a failure that may be about other code, and that no pass came after."""
         runs = self._runs(scenario)
         for run, tested in runs:
-            failure = next((test for test in tested.tests if test.outcome == "fail"), None)
-            if not (failure and tested.is_too_old) or self.records.runs().was_recorded_again(run):
+            if not tested.failure or (present and present.outcome != "not_run" and not tested.is_too_old):
                 continue
-            doubt = Attempt(run, failure).as_result(tested.subject, "unclear")
+            if tested.is_too_old and self.records.runs().was_recorded_again(run):
+                continue
+            doubt = Attempt(run, tested.failure).as_result(tested.subject, "unclear")
             later = [combined([pair]) for pair in runs if not pair[1].is_too_old]
-            passes = [*peoples_passes, *(own for own in later if own and own.outcome == "pass")]
-            if not any(own.takes_back(doubt) for own in passes):
+            if not any(own and own.outcome == "pass" and own.takes_back(doubt) for own in (*passes, *later)):
                 return [
                     Evidence(replace(doubt, note=_("it failed in a report that may be about other code")))
                 ]
@@ -342,20 +338,15 @@ class FeatureEvidence:
         """The cells change only when the outcome does, or when a failure is back after a person's pass."""
         if (present := self.on_this_code(scenario, code)) is None:
             return row
-        evidence = self.of(scenario)
-        failure = next(
-            (own.result for own in evidence if own.result.is_automated and own.counts_as("fail")), None
-        )
-        result, cell = failure or present, self._automated_cell(scenario)
-        passes = (
-            own.result for own in evidence if not own.result.is_automated and own.result.outcome == "pass"
-        )
-        is_back = cell and failure and any(own.takes_back(cell) for own in passes)
+        results = [own.result for own in self.of(scenario)]
+        failures = [own for own in results if own.is_automated and own.outcome == "fail"]
+        passes = [own for own in results if not own.is_automated and own.outcome == "pass"]
+        result, cell = [*failures, present][0], self.automated_cell(scenario)
+        is_back = cell and failures and any(own.takes_back(cell) for own in passes)
         if result_meant(row.get(AUTOMATED)) == result.outcome and not is_back:
             return row
-        return row.changed(
-            dev_selftest=result.outcome, dev_selftest_at="" if result.outcome == "not_run" else result.day
-        )
+        day = "" if result.outcome == "not_run" else result.day
+        return row.changed(dev_selftest=result.outcome, dev_selftest_at=day)
 
     def _show_people(self, row: Row, scenario: Scenario) -> Row:
         """A cell with an unknown word stays, for a person to correct."""
@@ -372,6 +363,11 @@ class FeatureEvidence:
         )
 
 
+def _retracts(passed: Result, failure: Result) -> bool:
+    """Tell whether a pass took a failure back only by being recorded after it."""
+    return passed.day == failure.day and passed.takes_back(failure)
+
+
 def _days(row: Row, column: str) -> list[str]:
     """List what the date beside a result may mean. A spreadsheet may have turned it into any shape."""
     return [day.isoformat() for day in readings(row.get(RESULTS[column])) if day <= date.today()] or [""]
@@ -379,16 +375,11 @@ def _days(row: Row, column: str) -> list[str]:
 
 def _shows(row: Row, column: str, result: Result) -> bool:
     """Tell whether a row has a result's outcome, tester and date, as far as it has columns for them."""
-    has_its_tester = column != QC or "qc_owner" not in row.cells
-    has_its_tester = has_its_tester or letters(row.get("qc_owner")) == letters(result.tester)
-    has_its_day = RESULTS[column] not in row.cells or result.day in (
-        *_days(row, column),
-        row.get(RESULTS[column]),
-    )
-    is_of_its_kind = result.is_automated == (column == AUTOMATED)
-    return (
-        is_of_its_kind and result_meant(row.get(column)) == result.outcome and has_its_tester and has_its_day
-    )
+    if result.is_automated != (column == AUTOMATED) or result_meant(row.get(column)) != result.outcome:
+        return False
+    if column == QC and "qc_owner" in row.cells and letters(row.get("qc_owner")) != letters(result.tester):
+        return False
+    return RESULTS[column] not in row.cells or result.day in (*_days(row, column), row.get(RESULTS[column]))
 
 
 def _in_cell(row: Row, column: str, subject: Subject) -> Result:

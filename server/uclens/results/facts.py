@@ -78,6 +78,8 @@ class Result:
     """With the title, tells the ledger's row that shows this result from one that somebody typed."""
     sheet_row: str = ""
     """A fingerprint of the row, which tells it when its sheet is recorded again."""
+    saved: AwareDatetime | None = None
+    """When its sheet was saved."""
 
     @property
     def order(self) -> tuple[str, datetime]:
@@ -94,10 +96,10 @@ class Result:
         if first_day > last_day or (self.at and self.at > failure.recorded):
             return True
         # Who types over a nameless result has seen it.
-        is_own = letters(self.tester) == letters(failure.tester) and bool(
-            self.tester or self.source == LEDGER
-        )
-        return is_own and self.recorded > failure.recorded and not "" < self.day < failure.day
+        is_known = bool(self.tester) or self.source == LEDGER
+        is_later = (self.saved or self.recorded) > (failure.saved or failure.recorded)
+        is_older = bool(self.day) and self.day < failure.day
+        return is_known and letters(self.tester) == letters(failure.tester) and is_later and not is_older
 
 
 @dataclass(frozen=True)
@@ -105,8 +107,8 @@ class ResultFile:
     """One recording, as it is committed."""
 
     recorded: AwareDatetime
-    sheets: tuple[str, ...] = ()
-    """Those that were read. What was unclear in their earlier recordings is settled by this one."""
+    settles: tuple[str, ...] = ()
+    """The `sheet_row` of each unclear result whose sheet it read again."""
     results: tuple[Result, ...] = ()
 
 
@@ -121,7 +123,7 @@ class Results:
 
     def add(self, file: ResultFile) -> None:
         """Take in a recording that is later than those so far."""
-        for settled in [result for result in self.unclear if result.source in file.sheets]:
+        for settled in [result for result in self.unclear if result.sheet_row in file.settles]:
             self.unclear.remove(settled)
             self.by_text[settled.subject.text].remove(settled)
         for result in file.results:

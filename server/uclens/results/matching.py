@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from uclens.formats.code_sites import Site
 from uclens.formats.gherkin.feature import Feature, Scenario
-from uclens.formats.gherkin.pickles import Pickle
+from uclens.formats.gherkin.pickles import Pickle, rows_of
 from uclens.formats.ids import mentions, uc_key
 from uclens.formats.reports.report import ReportedTest
 from uclens.formats.text import clean, spaced
@@ -50,15 +50,30 @@ class Match(NamedTuple):
     is_ambiguous: bool = False
 
 
-def is_a_row(test: ReportedTest) -> bool:
-    return bool(_ROW.search(test.name))
+def row_named_by(test: ReportedTest, target: Target) -> str:
+    """Tell which row of an outline a test's name gives, without what else it has, such as a browser."""
+    mark = _ROW.search(test.name)
+    if not mark or not mark[0].startswith("["):
+        return " ".join(re.findall(r"[#@]\d+(?:\.\d+)?", mark[0])[:1]) if mark else ""
+    # pytest joins the values with dashes, and escapes what is not ASCII.
+    given = f"-{mark[0][1:-1]}-"
+    rows = sorted(("-".join(row.values()) for row in rows_of(target.scenario)), key=len, reverse=True)
+    fitting = (
+        row for row in rows if f"-{row}-" in given or f"-{row.encode('unicode_escape').decode()}-" in given
+    )
+    return next(fitting, given)
 
 
 class Matcher:
     """An index of scenarios by id, by name, and by the names of their tagged tests."""
 
-    def __init__(self, targets: Iterable[Target], is_plain: Callable[[ReportedTest], bool]) -> None:
-        """`is_plain` tells a test that stands in the source code by itself, and runs no feature."""
+    def __init__(
+        self, targets: Iterable[Target], is_plain: Callable[[ReportedTest], bool], others: Iterable[Scenario]
+    ) -> None:
+        """`is_plain` tells a test that runs no feature. `others` are the scenarios of no use case."""
+        self._others: dict[str, set[str]] = defaultdict(set)
+        for scenario in others:
+            self._others[_plain(scenario.name)].add(scenario.body)
         self._is_plain = is_plain
         self._by_id: dict[tuple[str, str, str], list[Target]] = defaultdict(list)
         self._by_name: dict[str, list[Target]] = defaultdict(list)
@@ -87,11 +102,15 @@ class Matcher:
         if test.steps is None and (tagged := self._tagged(test)):
             return _through_tags(tagged)
         named = self._named(test)
-        return (
-            Match([])
-            if named and test.steps is None and self._is_plain(test)
-            else _only_one(_narrowed(test, named))
-        )
+        if named and test.steps is None and self._is_plain(test):
+            return Match([])
+        # A runner may load a copy that was left behind, and such a report would not show that.
+        namesakes = [(target, self._others.get(_plain(target.scenario.name), set())) for target in named]
+        if test.steps is None and any(
+            bodies - {target.scenario.body} and not _is_from(test, target) for target, bodies in namesakes
+        ):
+            return Match([], is_ambiguous=True)
+        return _only_one(_narrowed(test, named))
 
     def _by_ids(self, test: ReportedTest, ids: list[tuple[str, str, str]]) -> Match:
         if test.steps is not None:

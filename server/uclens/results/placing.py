@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from uclens.formats.gherkin.state import version_key
 from uclens.formats.reports.report import Report, ReportedTest
 from uclens.formats.text import digest, one_line
-from uclens.results.matching import Match, Matcher, Target, comparable, is_a_row
+from uclens.results.matching import Match, Matcher, Target, comparable, row_named_by
 from uclens.results.runs import Test
 
 
@@ -60,9 +60,8 @@ def _as_a_test_of(target: Target, test: Test, reported: ReportedTest, match: Mat
     rows = {comparable(pickle.steps) for pickle in target.pickles}
     if reported.steps and (steps := comparable(reported.steps)) in rows:
         return replace(test, row="=" + digest("\n".join(steps)), rows=len(rows))
-    return (
-        replace(test, row="#" + digest(test.name), rows=len(target.pickles)) if is_a_row(reported) else test
-    )
+    row = row_named_by(reported, target)
+    return replace(test, row=f"#{digest(row)}", rows=len(target.pickles)) if row else test
 
 
 def _has_its_steps(test: ReportedTest, target: Target) -> bool | None:

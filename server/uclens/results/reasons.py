@@ -40,14 +40,20 @@ def failed(result: Result) -> str:
             "Its ledger records a failed run ({when}); run the tests, or pass it by hand on a later day."
         )
     else:
-        message = _("It failed in {source} ({when}); that ends when the same tests pass.")
+        message = _(
+            "It failed in {source} ({when}); "
+            "that ends when those tests pass, in `uclens test` or `results --rerun`."
+        )
     return message.format(when=when(result), source=result.source)
 
 
 def unclear(result: Result) -> str:
     if result.source in ("", LEDGER):
-        return _("No pass counts: {cause}.").format(cause=result.note)
-    message = _("No pass counts: {cause}; record {source} again once that is settled, or test it again.")
+        message = _("No pass counts: {cause}.")
+    elif result.is_automated:
+        message = _("No pass counts: {cause} ({source}); run the tests.")
+    else:
+        message = _("No pass counts: {cause}; correct that row, and record a sheet named {source} again.")
     return message.format(cause=result.note, source=result.source)
 
 
@@ -105,7 +111,10 @@ def stale_waiver_sentence(item_id: str) -> str:
 def stray_failure(attempt: Attempt) -> str:
     """Explain a failed test that belongs to no scenario."""
     run, test = attempt
-    message = _("“{name}” failed ({when}), and belongs to no scenario; mend it, and run the tests again.")
+    message = _(
+        "“{name}” failed ({when}), and belongs to no scenario; "
+        "mend it, and run `uclens test` or `results --rerun`."
+    )
     if run.is_too_old:
         message = _(
             "“{name}” failed in {source}, which may be about other code; run it again, or use --commit."

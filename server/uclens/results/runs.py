@@ -12,6 +12,8 @@ from uclens.formats.reports.report import RunResult
 from uclens.formats.text import digest
 from uclens.results.facts import Outcome, Result, Subject, day_of
 
+Kind = Literal["test", "rerun", "report"]
+"""How a run was recorded: by `uclens test`, by `results --rerun`, or by `results`."""
 NO_CODE = ""
 """The fingerprint of a project that has no source file."""
 
@@ -28,14 +30,22 @@ class Test:
     step: str = ""
     step_index: int | None = None
     row: str = ""
-    """Which row of an outline it is: `=` and a fingerprint of its steps, or `#` and one of its name."""
+    """Which row of an outline it is: `=` and a fingerprint of its steps, or `#` and what its name tells."""
     rows: int = 0
     """How many rows the outline has, told apart in the same way."""
     is_flaky: bool = False
 
-    @property
-    def key(self) -> tuple[str, str, str]:
-        return self.group, self.name, self.row
+    def is_same(self, other: "Test") -> bool:
+        return (self.group, self.name, self.row) == (other.group, other.name, other.row)
+
+    def ends(self, earlier: "Test") -> bool:
+        """Tell whether it is the same test in the same suite, or shows that a file which failed now loads."""
+        if self.outcome == "not_run" and earlier.outcome == "fail":
+            return False
+        is_again = (self.suite, self.group, self.name) == (earlier.suite, earlier.group, earlier.name)
+        is_its_row = self.row == earlier.row or not earlier.row
+        is_in_its_file = self.name != self.group and f"{self.group}.".startswith(f"{earlier.name}.")
+        return (is_again and is_its_row) or is_in_its_file
 
     @property
     def label(self) -> str:
@@ -53,6 +63,10 @@ class Tested:
     ledger_failure: str | None = None
     """The date of the failure that its ledger showed when the run was recorded."""
 
+    @property
+    def failure(self) -> Test | None:
+        return next((test for test in self.tests if test.outcome == "fail"), None)
+
 
 @dataclass(frozen=True, eq=False)
 class Run:
@@ -63,7 +77,7 @@ class Run:
     recorded: AwareDatetime
     code: dict[str, str]
     """The fingerprint of the code, for each service that it tested."""
-    kind: Literal["test", "rerun", "report"] = "report"
+    kind: Kind = "report"
     fingerprint: str = ""
     """Of the report."""
     commit: str = ""
@@ -73,6 +87,8 @@ class Run:
     others: tuple[Test, ...] = ()
     """The tests that belong to no scenario."""
     is_too_old: bool = False
+    features: str = ""
+    """A fingerprint of the scenarios that there were."""
 
     @cached_property
     def tests(self) -> list[Test]:
@@ -92,14 +108,18 @@ class Run:
         is_again = self.kind != "report" or self.report == earlier.report or is_another_day
         return is_again and self.follows(earlier)
 
-    def outlives(self, earlier: "Run", failure: Test, *, in_any_suite: bool) -> bool:
-        """Tell whether it shows that a failed test was deleted, or was a file that now loads."""
-        if not self.replaces(earlier) or any(test.key == failure.key for test in self.tests):
+    def ends(self, earlier: "Run", failure: Test) -> bool:
+        """Tell whether it takes back an earlier run's failure that belongs to no scenario."""
+        other_code = any(self.code.get(service, own) != own for service, own in earlier.code.items())
+        is_outdated = (earlier.is_too_old or other_code) and self.follows(earlier)
+        if not (is_outdated or self.replaces(earlier)):
             return False
-        is_whole = (self.kind == "test" or not self.has_code) and self.report == earlier.report
-        if is_whole and (in_any_suite or any(test.suite == failure.suite for test in self.tests)):
+        # Only then can a test that a suite no longer has be gone. Otherwise it was just left out.
+        may_be_gone = is_outdated or not self.has_code or self.features != earlier.features
+        if may_be_gone and any(test.suite == failure.suite for test in self.tests):
             return True
-        return any(f"{test.group}.".startswith(f"{failure.name}.") for test in self.tests)
+        is_a_file = failure.suite == failure.name and self.kind == "test"
+        return is_a_file or any(test.ends(failure) for test in self.tests)
 
 
 @dataclass(frozen=True)
@@ -165,21 +185,14 @@ class Runs:
     def __init__(self, runs: Iterable[Run]) -> None:
         self.all = sorted(runs, key=lambda run: (run.at, run.recorded))
         self.by_text: dict[tuple[str, str], list[tuple[Run, Tested]]] = defaultdict(list)
-        self._on: dict[tuple[str, str], list[Run]] = {}
         for run in self.all:
             for tested in run.scenarios:
                 self.by_text[tested.subject.text].append((run, tested))
 
-    def on(self, code: CodeState, service: str) -> list[Run]:
-        key = service, code.fingerprint(service)
-        if key not in self._on:
-            self._on[key] = [
-                run for run in self.all if code.was_tested_by(run, service) and not run.is_too_old
-            ]
-        return self._on[key]
-
     def was_recorded_again(self, run: Run) -> bool:
-        return any(other.report == run.report and other.recorded > run.recorded for other in self.all)
+        return any(
+            other.fingerprint == run.fingerprint and other.recorded > run.recorded for other in self.all
+        )
 
     def stray_failures(self, code: CodeState) -> list[Attempt]:
         """List the failures that belong to no scenario, and that still stand."""
@@ -187,32 +200,18 @@ class Runs:
         sound = [run for run in current if not run.is_too_old]
         found = []
         for run in self.all:
-            failures = [test for test in run.others if test.outcome == "fail"]
-            if not failures or (self.was_recorded_again(run) if run.is_too_old else run not in current):
-                continue
-            later = [other for other in sound if (other.follows if run.is_too_old else other.replaces)(run)]
-            ran = {
-                (own.suite, own.key[:2]) for other in later for own in other.tests if own.outcome != "not_run"
-            }
-            # What failed on other code gives way to any later run of its suite.
-            suites = {suite for suite, _key in ran} if run.is_too_old else ()
-            for test in failures:
-                is_gone = test.suite in suites or any(
-                    other.outlives(run, test, in_any_suite=True) for other in later
-                )
-                if not is_gone and (test.suite, test.key[:2]) not in ran:
+            stands = not self.was_recorded_again(run) if run.is_too_old else run in current
+            for test in run.others if stands else ():
+                if test.outcome == "fail" and not any(later.ends(run, test) for later in sound):
                     found.append(Attempt(run, test))
         return found
 
 
-def combined(runs: list[tuple[Run, Tested]], current: Iterable[Run] = ()) -> Result | None:
-    """Add up one scenario's tests on one state of the code. None for an outline that passed as far as it ran.
-
-    `current` are all the runs on that code.
-    """
+def combined(runs: list[tuple[Run, Tested]]) -> Result | None:
+    """Add up one scenario's tests on one state of the code. None for an outline that ran only in part."""
     attempts = [Attempt(run, test) for run, tested in runs for test in tested.tests]
     subject = runs[-1][1].subject if runs else Subject()
-    standing = [attempt for attempt in attempts if not _gave_way(attempt, attempts, current)]
+    standing = [attempt for attempt in attempts if not _gave_way(attempt, attempts)]
     if failures := [attempt for attempt in standing if attempt.test.outcome == "fail"]:
         return failures[-1].as_result(subject, "fail")
     # A report that skipped a test says nothing against one that ran it.
@@ -228,17 +227,19 @@ def combined(runs: list[tuple[Run, Tested]], current: Iterable[Run] = ()) -> Res
 
 def _ran_elsewhere(skipped: Attempt, other: Attempt) -> bool:
     is_elsewhere = other.run is not skipped.run or other.test.suite != skipped.test.suite
-    return is_elsewhere and other.test.key == skipped.test.key
+    return is_elsewhere and other.test.is_same(skipped.test)
 
 
-def _gave_way(attempt: Attempt, attempts: list[Attempt], current: Iterable[Run]) -> bool:
-    """A later run has the same test in the same suite. Skipping it takes no failure back."""
+def _gave_way(attempt: Attempt, attempts: list[Attempt]) -> bool:
+    """Code that lies elsewhere may have lost a test, so there any later test of the suite will do."""
     run, test = attempt
-    for later, same in attempts:
-        is_the_same = (same.suite, same.key) == (test.suite, test.key) and later.replaces(run)
-        if is_the_same and (test.outcome, same.outcome) != ("fail", "not_run"):
+    for later, other in attempts:
+        may_be_renamed = (
+            not run.has_code and other.suite == test.suite and not other.row and other.outcome == "pass"
+        )
+        if later.replaces(run) and (other.ends(test) or may_be_renamed):
             return True
-    return test.outcome != "pass" and any(later.outlives(run, test, in_any_suite=False) for later in current)
+    return False
 
 
 def _has_every_row(tests: list[Test]) -> bool:

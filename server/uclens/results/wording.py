@@ -21,12 +21,17 @@ def _requirements(status: FeatureStatus, scenario: Scenario) -> Iterator[tuple[G
         yield goal, [clause.fingerprint for clause in goal.parts if clause.fingerprint in remembered]
 
 
+def _cited_elsewhere(status: FeatureStatus, goal: Goal) -> list[str]:
+    """Fingerprint the assumptions and the other use cases' requirements that a requirement cites."""
+    names = (name for run in goal.passage.ids for name in run if not name.startswith("~UC"))
+    return list(filter(None, map(status.goals.outside.get, names)))
+
+
 def present_wording(status: FeatureStatus, scenario: Scenario, but: Collection[str] = ()) -> tuple[str, ...]:
     """Fingerprint what its requirements say today, leaving some of them out."""
     found: set[str] = set()
     for goal, clauses in _requirements(status, scenario):
-        if goal.id not in but:
-            found.update([goal.passage.words, *clauses])
+        found.update(_cited_elsewhere(status, goal), [] if goal.id in but else [goal.passage.words, *clauses])
     return tuple(sorted(found))
 
 
@@ -41,8 +46,10 @@ def stored_wording(status: FeatureStatus, scenario: Scenario) -> tuple[str, ...]
 
 def short_wording(status: FeatureStatus, scenario: Scenario) -> str:
     """Make one fingerprint of today's wording, for a sheet's cell."""
-    parts = [clauses or [goal.passage.words] for goal, clauses in _requirements(status, scenario)]
-    return digest(" ".join(sorted(part for own in parts for part in own)), 6)
+    parts = []
+    for goal, clauses in _requirements(status, scenario):
+        parts += (clauses or [goal.passage.words]) + _cited_elsewhere(status, goal)
+    return digest(" ".join(sorted(parts)), 6)
 
 
 def changed_since(status: FeatureStatus, scenario: Scenario, wording: Collection[str]) -> list[str]:
@@ -50,6 +57,7 @@ def changed_since(status: FeatureStatus, scenario: Scenario, wording: Collection
     changed = []
     for goal, clauses in _requirements(status, scenario):
         has_its_clauses = bool(clauses) and all(clause in wording for clause in clauses)
-        if not (has_its_clauses or goal.passage.words in wording or goal.wording in wording):
+        is_the_same = has_its_clauses or goal.passage.words in wording or goal.wording in wording
+        if not (is_the_same and all(cited in wording for cited in _cited_elsewhere(status, goal))):
             changed.append(goal.id)
     return changed

@@ -1,6 +1,7 @@
 """The scenarios that a report may be about."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -10,13 +11,14 @@ from uclens.features.sync import edited, unnumbered
 from uclens.features.synced import synced
 from uclens.formats.documents.document import Document
 from uclens.formats.gherkin.pickles import pickles_of
+from uclens.formats.gherkin.reader import read_feature
 from uclens.i18n import _
 from uclens.project.feature_ref import FeatureRef, existing_refs
 from uclens.project.files import shown
 from uclens.project.project import Project
 from uclens.project.whereabouts import displaced_features
 from uclens.results.evidence import FeatureEvidence
-from uclens.results.matching import Target
+from uclens.results.matching import Matcher, Target
 from uclens.runs.following.follow import needs_a_sync, sync_first
 from uclens.runs.selection import refusal_of, refuse_duplicates
 
@@ -32,6 +34,13 @@ class Candidates:
     refusals: dict[Path, str] = field(default_factory=dict)
     """Why a feature can take no pass. Its scenarios still keep their tests from being taken for others'."""
     unread: list[str] = field(default_factory=list)
+
+    def matcher(self) -> Matcher:
+        project, others = self.project, []
+        for path in project.index.complete().other_features:
+            with suppress(InputError):
+                others += feature.scenarios if (feature := project.files.parsed(path, read_feature)) else []
+        return Matcher(self.targets, project.read_code().is_plain, others)
 
     def keep_typed_results(self, paths: set[Path]) -> None:
         """Store what was typed into some features' ledgers, ahead of what is being recorded."""

@@ -52,12 +52,10 @@ class Witness:
             before.code,
             time.time(),
         )
-        self._wordings = {
-            (target.platform, target.sc_id, target.scenario.content): candidates.evidence[target.path]
-            .subject(target.scenario)
-            .wording
-            for target in candidates.targets
-        }
+        subjects = (
+            candidates.evidence[target.path].subject(target.scenario) for target in candidates.targets
+        )
+        self._wordings = {(subject.text, subject.sc_id): subject.wording for subject in subjects}
 
     def objection(self, service: str) -> str:
         changed = self.code.changes_to(self._after, service) if self.code.has_source else []
@@ -69,7 +67,8 @@ class Witness:
     def wording_of(
         self, ref: FeatureRef, today: FeatureEvidence, target: Target, *, has_its_steps: bool
     ) -> tuple[str, ...] | None:
-        return self._wordings.get((target.platform, target.sc_id, target.scenario.content))
+        subject = today.subject(target.scenario, ())
+        return self._wordings.get((subject.text, subject.sc_id))
 
     def runs_of(self, run: "ReportedRun") -> tuple[RunMaker, list[Run]]:
         """Place its reports. The command is a test too, which fails if no other explains its status."""
@@ -78,8 +77,8 @@ class Witness:
         self._after = WorkingCopy(project).code
         candidates = candidates_in(project, self._refs)
         maker = RunMaker(candidates, self._after, "test", Recording(warnings=list(candidates.unread)))
-        runs = [maker.run_of(file._replace(time=self.started), self, service) for file in run.reports]
-        is_explained = not run.unread and any(test.outcome != "pass" for own in runs for test in own.tests)
+        runs = [maker.run_of(file._replace(time=self.started), self, {service}) for file in run.reports]
+        is_explained = not run.unread and any(test.outcome == "fail" for own in runs for test in own.tests)
         fault = "" if is_explained else run.result.failure or "; ".join(run.unread)
         command = Test("conventions.test_command", "fail" if fault else "pass", suite=service, message=fault)
         at, code = datetime.fromtimestamp(self.started, UTC), {service: self.code.fingerprint(service)}

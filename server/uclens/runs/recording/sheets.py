@@ -1,20 +1,22 @@
 """Stores the results in testers' sheets, and has the ledgers show them."""
 
+import re
 from dataclasses import dataclass, field, replace
-from datetime import date
+from datetime import date, datetime
+from pathlib import Path
 
 from uclens.formats.packages import Unreadable
 from uclens.formats.result_words import result_meant
 from uclens.formats.sheets.columns import Column
 from uclens.formats.sheets.dates import day_meant
 from uclens.formats.sheets.reader import Entry
-from uclens.formats.text import digest
+from uclens.formats.text import digest, letters
 from uclens.i18n import _
 from uclens.project.feature_ref import FeatureRef
 from uclens.project.files import shown
 from uclens.project.git import commit_named
 from uclens.project.report_files import Sheet
-from uclens.results.facts import Result, Subject, now
+from uclens.results.facts import Result, Subject, day_of, now
 from uclens.results.matching import Target
 from uclens.runs.frontend import Frontend
 from uclens.runs.recording.candidates import Candidates, candidates_in
@@ -31,15 +33,26 @@ async def record_sheets(
     project = refs[0].project
     candidates = candidates_in(project, refs)
     reading = _Reading(candidates, Scenarios(candidates), Recording(warnings=list(candidates.unread)))
+    settled = []
     for sheet in sheets:
         for entry in sheet.entries:
             if platform is None or platform_of(entry) in ("", platform):
                 reading.take(sheet, entry)
+        for earlier in project.records.results().unclear:
+            if _is_settled_by(sheet, earlier) and (platform is None or earlier.subject.platform == platform):
+                settled.append(earlier.sheet_row)
     results = reading.finish()
     candidates.keep_typed_results({target.path for target in reading.rows})
-    project.records.add_results(results, tuple(project.relative(sheet.path) for sheet in sheets))
+    project.records.add_results(results, tuple(settled))
     await update_ledgers(candidates, reading.recording, frontend)
     return reading.recording
+
+
+def _is_settled_by(sheet: Sheet, unclear: Result) -> bool:
+    """Tell the sheet that had an unclear row, also as `cases (1).csv`, from another tester's of that name."""
+    names = {re.sub(r" ?\(\d+\)$", "", path.stem) for path in (sheet.path, Path(unclear.source))}
+    testers = {letters(entry.get(Column.TESTER)) for entry in sheet.entries}
+    return len(names) == 1 and (not testers or letters(unclear.tester) in testers or not unclear.tester)
 
 
 @dataclass
@@ -55,77 +68,64 @@ class _Reading:
     """Failures of earlier texts, and what is unclear."""
 
     def __post_init__(self) -> None:
-        self._recorded, self._commit = now(), commit_named(self.candidates.project.root, "HEAD")
+        self._blank = Result(
+            Subject(), "unclear", now(), commit=commit_named(self.candidates.project.root, "HEAD")
+        )
 
     def take(self, sheet: Sheet, entry: Entry) -> None:
-        place, sc_id, meant = (
-            _place(sheet, entry),
-            entry.get(Column.ID),
-            result_meant(entry.get(Column.RESULT)),
-        )
-        printed, target = Fingerprint.of(entry), None
-        is_a_case = "-sc" in sc_id.lower() or printed.content or entry.get(Column.TITLE)
+        sc_id, meant = entry.get(Column.ID), result_meant(entry.get(Column.RESULT))
+        is_a_case = "-sc" in sc_id.lower() or entry.get(Column.FINGERPRINT) or entry.get(Column.TITLE)
         # What is no case is a total or a remark under the table.
         if meant == "not_run" or not (is_a_case or (meant and sc_id)):
             return
-        source = self.candidates.project.relative(sheet.path)
-        found = Result(
-            Subject(),
-            "unclear",
-            self._recorded,
-            tester=entry.get(Column.TESTER),
-            source=source,
-            commit=self._commit,
+        root, target = self.candidates.project.root, None
+        source = (
+            sheet.path.relative_to(root).as_posix() if sheet.path.is_relative_to(root) else sheet.path.name
         )
+        found = replace(self._blank, tester=entry.get(Column.TESTER), source=source, saved=sheet.saved)
         try:
             target = self.scenarios.named_by(entry)
-            found = replace(found, outcome=entry.result(), note=entry.note)
-            found = _dated(found, entry, sheet.saved, printed.exported)
-            self._place(found, entry, target, place)
+            found = _dated(replace(found, outcome=entry.result(), note=entry.note), entry, sheet.saved)
+            self._place(found, entry, target, _place(shown(sheet.path), entry))
         except Unreadable as error:
-            message = _("{place}: {id} was not recorded: {cause}").format(
-                place=place, id=sc_id or "—", cause=error
-            )
+            message = _("{place}: {id} was not recorded: {cause}")
+            message = message.format(place=_place(source, entry), id=sc_id or "—", cause=error)
             if meant in ("pass", "blocked"):
                 self.recording.warnings.append(message)
                 return
             self.recording.errors.append(message)
-            subject = (
-                self.candidates.evidence[target.path].subject(target.scenario, ()) if target else Subject()
-            )
-            self.others.append(replace(found, subject=subject, outcome="unclear", note=message))
+            if target:
+                found = replace(
+                    found, subject=self.candidates.evidence[target.path].subject(target.scenario, ())
+                )
+            key = digest(f"{found.recorded} {message}")
+            self.others.append(replace(found, outcome="unclear", note=message, sheet_row=key))
 
     def _place(self, found: Result, entry: Entry, target: Target | None, place: str) -> None:
         """Raises `Unreadable` for a row that may not be about the scenario as it reads now."""
-        printed, sc_id = Fingerprint.of(entry), entry.get(Column.ID)
-        if (
-            printed.content
-            and found.outcome == "fail"
-            and (target is None or target.scenario.content != printed.content)
-        ):
+        printed, sc_id, warnings = Fingerprint.of(entry), entry.get(Column.ID), self.recording.warnings
+        is_another_text = printed.content and (target is None or target.scenario.content != printed.content)
+        if is_another_text and found.outcome == "fail":
             self.others.append(replace(found, subject=Subject(printed.platform, printed.content, sc_id)))
             message = _(
                 "{place}: {id} failed with a text that it no longer has; export it again, and test it again"
             )
-            self.recording.warnings.append(message.format(place=place, id=sc_id))
+            warnings.append(message.format(place=place, id=sc_id))
         elif target is None and sc_id and found.outcome != "fail":
             self.recording.unmatched.append(f"{sc_id} ({place})")
         elif target is None:
             raise Unreadable(_("no scenario has this ID"))
+        elif found.outcome != "fail" and (refusal := self.candidates.refusals.get(target.path)):
+            self.recording.errors.append(refusal)
         else:
+            today, scenario = self.candidates.evidence[target.path], target.scenario
             wording = self.scenarios.wording_tested(entry, target, is_a_pass=found.outcome == "pass")
-            if found.outcome != "fail" and (refusal := self.candidates.refusals.get(target.path)):
-                self.recording.errors.append(refusal)
-                return
-            today = self.candidates.evidence[target.path]
-            found = today.for_a_row(
-                target.scenario, replace(found, subject=today.subject(target.scenario, wording))
-            )
-            if today.has_recorded(target.scenario, found):
+            found = today.for_a_row(scenario, replace(found, subject=today.subject(scenario, wording)))
+            if today.has_recorded(scenario, found):
                 message = _(
                     "{place}: {id} was recorded before; if it was tested again, give it a new date or note"
                 )
-                self.recording.warnings.append(message.format(place=place, id=sc_id))
+                warnings.append(message.format(place=place, id=sc_id))
             else:
                 self.rows.setdefault(target, []).append((place, found))
 
@@ -143,10 +143,10 @@ class _Reading:
         return [result for rows in self.rows.values() for _place, result in rows] + self.others
 
 
-def _dated(found: Result, entry: Entry, saved: date, exported: date | None) -> Result:
+def _dated(found: Result, entry: Entry, saved: datetime) -> Result:
     """Give a result its day, and a fingerprint by which its row is known again."""
-    typed = entry.get(Column.DATE)
-    day = (day_meant(typed, date.today(), exported) if typed else saved).isoformat()
+    typed, exported = entry.get(Column.DATE), Fingerprint.of(entry).exported
+    day = day_meant(typed, date.today(), exported).isoformat() if typed else day_of(saved)
     cells = entry.get(Column.FINGERPRINT), found.outcome, found.tester, found.note, day if typed else ""
     earliest = None if typed else exported.isoformat() if exported else ""
     # A failure with no date of its own may always be a new one.
@@ -156,6 +156,6 @@ def _dated(found: Result, entry: Entry, saved: date, exported: date | None) -> R
     )
 
 
-def _place(sheet: Sheet, entry: Entry) -> str:
-    name = shown(sheet.path) + (f" [{entry.worksheet}]" if entry.worksheet else "")
+def _place(file: str, entry: Entry) -> str:
+    name = file + (f" [{entry.worksheet}]" if entry.worksheet else "")
     return _("{path}, row {row}").format(path=name, row=entry.row)
