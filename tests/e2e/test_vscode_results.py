@@ -69,5 +69,7 @@ def test_the_testing_view_shows_a_failure_at_its_step_and_the_prd_its_requiremen
     subprocess.run([sys.executable, "-m", "uclens", "test", "--yes"], cwd=shop, check=True)
     expect(count).to_contain_text("11/11")
     expect(message).to_have_count(0)
-    expect(window.page.locator(".test-explorer .monaco-list-row", has_text="UC1 Add")).to_contain_text("passing")
+    expect(window.page.locator(".test-explorer .monaco-list-row", has_text="UC1 Add")).to_contain_text(
+        "passing"
+    )
     window.screenshot("recorded-elsewhere")
