@@ -14,9 +14,7 @@ from tests.bench.workshop import prd_path
 from tests.support.prompt_cache import PromptCache
 from uclens.llm.anthropic.client import anthropic_client
 from uclens.llm.anthropic.streaming import StreamingTransport
-from uclens.llm.connection import Connection
-from uclens.llm.cost import DEFAULT_MODEL, PRICES
-from uclens.llm.request import Caller, Request
+from uclens.llm.request import DEFAULT_MODEL, PRICES, Caller, Connection, Request
 
 AGENTS, DELAY = 8, 5
 _GENERATE = ("generate-bdd", "specs", "--yes", "--json")

@@ -16,7 +16,7 @@ from tests.bench.figures import Row, count, ratio
 from tests.bench.scripted import scripted
 from tests.bench.typist import Uclens
 from tests.bench.workshop import prd_path
-from uclens.llm.cost import DEFAULT_MODEL, PRICES
+from uclens.llm.request import DEFAULT_MODEL, PRICES
 
 LINES = 230
 """Three use cases."""

@@ -8,9 +8,9 @@ import yaml
 from tests.support.command import edit, ledger_of, rows_of
 from tests.support.messages_server import Reply
 from uclens.commands.generate_code import CodeOptions, generate_code
-from uclens.llm.connection import Connection
+from uclens.llm.request import Connection
 from uclens.project.project import Projects
-from uclens.runs.frontend import Frontend, Memory
+from uclens.runs.job import Frontend, Memory
 
 UC1, UC2 = "SHOP-12-UC1", "SHOP-12-UC2"
 CART = "src/shop/cart.py"
@@ -88,6 +88,9 @@ class User(Frontend):
     async def run(self, command="generate-code", uc_id=UC1, **options):
         run = await generate_code(self.projects, self.shop, uc_id, CodeOptions(command, **options), self)
         return run.jobs[0].result
+
+    def can_ask(self):
+        return True
 
     def _answer(self, event):
         self.events.append(event)

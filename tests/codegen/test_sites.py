@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from uclens.codegen.tech_design import part_for
+from uclens.codegen.task import part_for
 from uclens.formats.code_sites import read_sites
 
 

@@ -90,13 +90,15 @@ def only_the_first_use_case(shop, service, uclens):
 
 def test_the_release_gate_works_as_printed(shop, service, uclens, with_steps):
     page = (Path(__file__).parents[2] / "docs/ci.md").read_text(encoding="utf-8")
-    commands = re.findall(r"- run: (uclens .*)", page.partition("## A release gate")[2].partition("\n## ")[0])
+    commands = re.findall(
+        r"- run: (uclens .*)", page.partition("## A release gate")[2].partition("\nIf other")[0]
+    )
 
     def statuses():
         return [subprocess.run([sys.executable, "-m", *command.split()]).returncode for command in commands]
 
-    assert statuses() == [0, 1]
+    assert statuses() == [0, 1, 0]
     only_the_first_use_case(shop, service, uclens)
-    assert statuses() == [0, 0]
+    assert statuses() == [0, 0, 0]
     edit(shop / CART, "MAX_COPIES = 5", "MAX_COPIES = 6")
-    assert statuses() == [1, 1]
+    assert statuses() == [1, 1, 0]

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from uclens.features.answering import in_requirement, in_use_case
-from uclens.features.decisions import decides, decision
+from uclens.commands.answer import in_requirement, in_use_case
+from uclens.features.status import decides, decision
 from uclens.formats.documents.shapes import read_document
 
 ROOT = Path(__file__).parents[2]

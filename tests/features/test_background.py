@@ -8,8 +8,8 @@ from tests.features.desk import MINE
 from tests.support.authors import entry, reply, scenario, step
 from tests.support.command import edit, rows_of
 from uclens.features import render
+from uclens.features.edits import tidied_steps
 from uclens.features.reply import Step
-from uclens.features.tidying import tidied_steps
 from uclens.formats.gherkin.reader import read_feature
 
 UC = "SHOP-12-UC2"

@@ -6,8 +6,8 @@ import pytest
 
 from tests.features.desk import MINE, record
 from uclens.cli.terminal import Terminal
-from uclens.commands.approve import approve
 from uclens.commands.generate_bdd import BddOptions, generate_bdd
+from uclens.commands.settle import approve
 from uclens.commands.sync import sync
 from uclens.project.project import Projects
 

@@ -9,13 +9,12 @@ from hypothesis import strategies as st
 
 from tests.features.desk import renumbered
 from tests.support.authors import entry, scenario
-from uclens.features.edits import Edits
+from uclens.features.edits import Edits, plan_update
 from uclens.features.goal_reader import goals_of
 from uclens.features.merge import blank_feature, merge
 from uclens.features.render import Provenance
 from uclens.features.reply import UseCaseReply
 from uclens.features.status import feature_status
-from uclens.features.update_plan import plan_update
 from uclens.formats.documents.prd import Prd
 from uclens.formats.ledger import Ledger
 

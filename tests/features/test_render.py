@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from tests.support.authors import entry, scenario
 from uclens.bdd.reply_checks import check
-from uclens.features.edits import Edits
+from uclens.features.edits import Edits, plan_update
 from uclens.features.goal_reader import goals_of
 from uclens.features.ledger_rows import reconcile
 from uclens.features.merge import blank_feature, merge
@@ -19,7 +19,6 @@ from uclens.features.render import Provenance
 from uclens.features.reply import UseCaseReply
 from uclens.features.status import feature_status
 from uclens.features.sync import Changes
-from uclens.features.update_plan import plan_update
 from uclens.formats.dictionary import Dictionary
 from uclens.formats.documents.prd import Prd
 from uclens.formats.gherkin.reader import read_feature, read_identity

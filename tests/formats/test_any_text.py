@@ -17,7 +17,7 @@ from uclens.formats.documents.chunk_cache import ChunkCache
 from uclens.formats.documents.prd import Prd
 from uclens.formats.documents.words import visible
 from uclens.formats.settings import read_settings
-from uclens.runs.references import references, shared_references
+from uclens.runs.payload import references, shared_references
 
 START = (
     f"{HEAD}**AC1:** One (BR1).\n\n**AC10:** Ten.\n\n"

@@ -1,7 +1,7 @@
 import pytest
 
 from tests.support.library import BORROW, RETURN, RULES, library
-from uclens.formats.code_tags import read_code_tags
+from uclens.formats.code_sites import read_code_tags
 from uclens.formats.ids import mentions
 
 

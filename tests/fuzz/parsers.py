@@ -14,37 +14,32 @@ from tests.fuzz.samples import files, in_conflict
 from uclens.checks.documents import document_diagnostics
 from uclens.checks.thresholds import Complexity
 from uclens.commands.agent import read_payload
+from uclens.commands.init import Setting, with_setting
 from uclens.errors import InputError
 from uclens.features.goal_reader import goals_with_design
 from uclens.features.reply import Reply
-from uclens.formats.code_references import CodeFollower, MovedPaths
-from uclens.formats.code_sites import read_sites
-from uclens.formats.code_tags import read_code_tags
+from uclens.formats.code_sites import CodeFollower, MovedPaths, read_code_tags, read_sites
 from uclens.formats.conflicts import conflict_with, sides
 from uclens.formats.design_spec import read_design_spec
 from uclens.formats.dictionary import Dictionary, read_dictionary
 from uclens.formats.documents.shapes import read_document
 from uclens.formats.findings import read_findings
-from uclens.formats.gherkin.pickles import pickles_of
+from uclens.formats.gherkin.feature import pickles_of
 from uclens.formats.gherkin.reader import read_feature, read_identity
-from uclens.formats.ledger import read_ledger
+from uclens.formats.ledger import day_meant, read_ledger
 from uclens.formats.packages import Unreadable
 from uclens.formats.reports.reader import read_report
 from uclens.formats.reports.report import BrokenReport
 from uclens.formats.secrets import masked
 from uclens.formats.settings import read_settings
 from uclens.formats.sheets.columns import Column
-from uclens.formats.sheets.dates import day_meant
-from uclens.formats.sheets.grids import read_grids
-from uclens.formats.sheets.reader import entries_in
-from uclens.formats.steps.definitions import read_step_definitions
-from uclens.formats.steps.lines import known_steps, read_step_lines
+from uclens.formats.sheets.sheet import entries_in, read_grids
+from uclens.formats.steps.definitions import known_steps, read_step_definitions, read_step_lines
 from uclens.importing.assemble import assemble
 from uclens.importing.by_headings import file_by_headings
 from uclens.importing.passages import read_passages
 from uclens.importing.source import read_source
-from uclens.llm.asking import UnreadableReply, read_json
-from uclens.onboarding.context_file import Setting, with_setting
+from uclens.llm.request import UnreadableReply, read_json
 
 REFUSALS = (InputError, Unreadable, BrokenReport, UnreadableReply)
 """The errors that a user sees as one clear line."""

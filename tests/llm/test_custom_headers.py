@@ -7,9 +7,8 @@ import pytest
 
 from tests.support.command import PAY
 from tests.support.messages_server import HttpError, Reply
-from uclens.llm.connection import Connection
 from uclens.llm.provider import find_provider
-from uclens.llm.request import Caller, Request
+from uclens.llm.request import Caller, Connection, Request
 
 PASS = "dummy-pass-for-the-gateway"
 ONE = ("generate-bdd", PAY, "--uc", "UC2")

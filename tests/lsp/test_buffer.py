@@ -11,8 +11,8 @@ from lsprotocol import types
 
 from tests.support.command import EXAMPLE, LOYALTY
 from uclens.commands.file_findings import findings
-from uclens.lsp.buffer import OpenBuffer, Units, path_of
 from uclens.lsp.lenses import lenses
+from uclens.lsp.protocol import OpenBuffer, Units, path_of
 from uclens.lsp.session import Session
 
 TEXT = (EXAMPLE / LOYALTY).read_text(encoding="utf-8")
@@ -80,5 +80,5 @@ def test_a_uri_with_spaces_and_accents():
 def test_windows_uris(monkeypatch, uri, name):
     if os.name != "nt":
         monkeypatch.setattr("pygls.uris.IS_WIN", True)
-        monkeypatch.setattr("uclens.lsp.buffer.absolute", PureWindowsPath)
+        monkeypatch.setattr("uclens.lsp.protocol.absolute", PureWindowsPath)
     assert path_of(uri) == PureWindowsPath(name)

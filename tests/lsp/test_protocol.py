@@ -8,8 +8,8 @@ import pytest
 from lsprotocol import types
 
 from tests.support.wire import SERVE, document, wire_to
-from uclens.lsp.parent import find_editor
 from uclens.lsp.server import create_session
+from uclens.lsp.synchronisation import find_editor
 
 PARSE_ERROR, INVALID_REQUEST, METHOD_NOT_FOUND, INVALID_PARAMS = -32700, -32600, -32601, -32602
 NOT_INITIALIZED = -32002

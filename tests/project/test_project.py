@@ -5,10 +5,10 @@ from tests.support.system import MAKES_LINKS, needs_links
 from uclens.errors import InputError
 from uclens.formats.documents.prd import Prd
 from uclens.formats.settings import read_settings
+from uclens.project.code_index import tagged_code
+from uclens.project.index import CONTEXT_FILE, Ignored, walk
 from uclens.project.project import Projects
 from uclens.project.services import service_for
-from uclens.project.tagged_code import tagged_code
-from uclens.project.walk import CONTEXT_FILE, Ignored, walk
 
 PRD = Prd(HEAD + BORROW)
 

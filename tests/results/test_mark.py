@@ -8,10 +8,10 @@ from tests.results.loans import UC, verdicts
 from tests.support.command import edit, feature_of, ledger_of, rows_of, snapshot
 from tests.support.system import needs_git
 from uclens.cli.terminal import Terminal
-from uclens.commands.mark import mark
+from uclens.commands.results import mark
 from uclens.errors import InputError
-from uclens.project.lock import all_locked
 from uclens.project.project import Projects
+from uclens.project.transaction import all_locked
 
 
 def marked(root, number, result, note="", projects=None):

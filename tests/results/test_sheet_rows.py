@@ -8,11 +8,11 @@ import pytest
 from tests.results.loans import PRD, UC, recorded, verdicts
 from tests.results.sheets import as_csv, exported, qc, read, table, taken_back, without
 from tests.support.command import edit, feature_of, snapshot
+from uclens.formats.ledger import day_meant
 from uclens.formats.packages import Unreadable
 from uclens.formats.sheets.columns import Column
-from uclens.formats.sheets.dates import day_meant
-from uclens.formats.sheets.reader import Entry
-from uclens.project.lock import all_locked
+from uclens.formats.sheets.sheet import Entry
+from uclens.project.transaction import all_locked
 
 TODAY = date(2026, 6, 15)
 PASS, FAIL = {"Result": "Pass"}, {"Result": "Fail"}

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from uclens.formats.quotes import Quotable, unwrapped
+from uclens.formats.findings import Quotable, unwrapped
 
 
 def covered(text, quote):

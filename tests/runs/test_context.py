@@ -2,7 +2,7 @@ import pytest
 
 from tests.support.library import write
 from uclens.project.project import Projects
-from uclens.runs.context import full_context, slim_context
+from uclens.runs.payload import full_context, slim_context
 
 
 def project(root):

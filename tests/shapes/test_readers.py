@@ -9,10 +9,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from uclens.features.goal_reader import goals_of
-from uclens.formats.documents.meanings import meanings_of
-from uclens.formats.documents.paths import ticket_of
+from uclens.formats.documents.document import ticket_of
 from uclens.formats.documents.prd import Prd
 from uclens.formats.documents.shapes import read_document
+from uclens.formats.documents.shared_text import meanings_of
 from uclens.formats.ids import mentions, uc_key
 
 SAMPLES = Path(__file__).parents[1] / "data" / "shapes"

@@ -1,16 +1,27 @@
-"""The BDD agent: asks for scenarios, checks them, and sends back what is wrong."""
+"""The BDD agent: asks for scenarios, sends back what is wrong, and turns the rest into files."""
 
 import logging
+import textwrap
 from dataclasses import dataclass, field
+from itertools import count
 
-from uclens.bdd.assignment import Assignment
-from uclens.bdd.author import Author, Repair
-from uclens.bdd.reply_checks import ReplyFault, check, check_style
+from uclens.bdd.assignment import Assignment, Author, Repair
+from uclens.bdd.reply_checks import ReplyFault, check, check_style, unused_values
+from uclens.errors import InputError
 from uclens.features.edits import Edits
+from uclens.features.goal_reader import goals_of
+from uclens.features.goals import CoverageGoals
+from uclens.features.merge import Merged, blank_feature, merge
+from uclens.features.render import body_lines
+from uclens.features.status import feature_status
+from uclens.formats.documents.document import Document
+from uclens.formats.gherkin.feature import Feature
+from uclens.formats.ledger import Ledger
 from uclens.i18n import _
-from uclens.llm.asking import UnreadableReply
-from uclens.llm.cost import OverBudget
-from uclens.llm.request import ServiceError
+from uclens.llm.request import FatalError, OverBudget, ServiceError, UnreadableReply
+from uclens.project.files import shown
+from uclens.runs.job import FeatureJob, Frontend
+from uclens.runs.writer import note_changes, write_feature
 
 _log = logging.getLogger(__name__)
 
@@ -67,3 +78,122 @@ async def propose(assignment: Assignment, author: Author) -> Proposal:
             proposal.faults.append(ReplyFault("malformed", _("the reply has no scenario")))
         proposal.edits.spare()
     return proposal
+
+
+async def apply_proposal(
+    job: FeatureJob, frontend: Frontend, assignment: Assignment, proposal: Proposal
+) -> None:
+    if proposal.malformed:
+        raise ServiceError(_("nothing was written: {faults}").format(faults="; ".join(proposal.malformed)))
+    ref, update, provenance = job.ref, assignment.update, assignment.provenance
+    seen = update.status.feature
+    try:
+        current, ledger = ref.load()
+        if current is None and seen.scenarios:
+            raise InputError(_("{path}: was deleted during the run").format(path=shown(ref.feature_path)))
+        current = current or blank_feature(assignment.goals, provenance, offline=update.offline)
+        merged = merge(current, proposal.edits, provenance, ledger)
+        await write_feature(job, frontend, merged.feature, provenance, merged.changes)
+    except InputError as error:
+        if update.offline or job.artifacts:
+            raise
+        raise InputError(
+            f"{error}; {_set_aside(job, merge(seen, proposal.edits, provenance, Ledger()).feature)}"
+        ) from None
+    note_changes(job, merged.changes, merged.feature)
+    job.result.warnings += [fault.message for fault in proposal.faults if fault.kind in ("wording", "style")]
+    if spared := ", ".join(f"SC{number}" for number in sorted(proposal.edits.spared)):
+        job.result.fail(
+            "incomplete", _("the reply gave nothing in place of {ids}, which stay").format(ids=spared)
+        )
+    _warn(job, assignment, merged)
+    if isinstance(proposal.interruption, FatalError):
+        raise proposal.interruption
+
+
+def _set_aside(job: FeatureJob, feature: Feature) -> str:
+    """Keep generated text that cannot go where it belongs."""
+    project, path = job.project, job.ref.feature_path
+    names = (
+        path.with_name(f"{path.name}.proposed{f'-{number}' if number > 1 else ''}") for number in count(1)
+    )
+    spare = next(name for name in names if not name.exists())
+    try:
+        project.files.write(project.confine(spare), feature.text)
+    except InputError:
+        job.result.warnings.append(feature.text)
+        return _("the generated text is in the report")
+    job.wrote(spare, created=True)
+    return _("the generated text is in {path}").format(path=project.relative(spare))
+
+
+def _warn(job: FeatureJob, assignment: Assignment, merged: Merged) -> None:
+    update, feature, warnings = assignment.update, merged.feature, job.result.warnings
+    status = feature_status(feature, assignment.goals)
+    if kept := ", ".join(merged.confirmed):
+        warnings.append(
+            _("{ids} changed, and the model found that its scenarios still hold").format(ids=kept)
+        )
+    if merged.lost_approval:
+        warnings.append(_("the feature was approved and its scenarios changed, so its status is draft again"))
+    for number, suggestion in merged.suggestions.items():
+        if isinstance(suggestion, str):
+            message = _("{id} was left as it is; the model suggests removing it: {reason}")
+            warnings.append(message.format(id=f"SC{number}", reason=suggestion))
+        else:
+            text = textwrap.indent("\n".join(body_lines(suggestion, feature.language)), "  ")
+            warnings.append(
+                _("{id} was left as it is; the model suggests:").format(id=f"SC{number}") + f"\n{text}"
+            )
+    if update.offline:
+        todo = [scenario.id for scenario in feature.scenarios if scenario.has_a_todo]
+        warnings += [_("TODO steps to fill in: {ids}").format(ids=", ".join(todo))] if todo else []
+        if status.is_stale:
+            message = _("still out of date ({changes}): an offline run never replaces a model's scenarios")
+            warnings.append(message.format(changes=status.changes()))
+    else:
+        looked_at = [
+            item_id for item_id in assignment.goals.items if update.broad or item_id in update.wanted
+        ]
+        warnings += unused_values(status, looked_at)
+    left_out = status.gaps(key for key in status.missing if key not in status.deleted)
+    if gaps := ", ".join(map(assignment.goals.full_id, left_out)):
+        message = _("no scenario covers {id}").format(id=gaps)
+        if update.offline:
+            warnings.append(message)
+        else:
+            job.result.fail("incomplete", message)
+    warn_of_open_points(job, feature, assignment.goals)
+    _warn_if_overtaken(job, assignment)
+
+
+def warn_of_open_points(job: FeatureJob, feature: Feature, goals: CoverageGoals) -> None:
+    """What waits for a person, whether or not this run wrote anything."""
+    warnings = job.result.warnings
+    if not job.artifacts and (written := job.ref.feature()) and not written.state.format:
+        job.notes.append(
+            _("another tool wrote this feature; run uclens sync to have changes to its rules noticed")
+        )
+    status = feature_status(feature, goals)
+    if deleted := status.gaps(status.deleted):
+        message = _("the scenarios of {ids} were deleted; waive them, or bring them back with --force")
+        warnings.append(message.format(ids=", ".join(deleted)))
+    for scenario, note in feature.flagged():
+        warnings.append(_("{id} needs review, because {ids} changed").format(id=scenario.id, ids=note.remark))
+    for note in status.open_questions:
+        warnings.append(
+            _("open question ({about}): {question}").format(about=note.about or "—", question=note.remark)
+        )
+
+
+def _warn_if_overtaken(job: FeatureJob, assignment: Assignment) -> None:
+    ref = assignment.ref
+    ref.project.files.forget_changed(ref.prd_path)
+    for _path, prd in ref.project.readable_prds([ref.prd_path]):
+        if prd.text != ref.prd.text and _said(prd, assignment.uc_id) != _said(ref.prd, assignment.uc_id):
+            job.result.warnings.append(_("the use case was edited during the run; run it again to catch up"))
+
+
+def _said(prd: Document, uc_id: str) -> dict[str, str] | None:
+    use_case = prd.find(uc_id)
+    return goals_of(prd, use_case, None).fingerprints() if use_case else None

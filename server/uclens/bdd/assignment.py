@@ -1,27 +1,68 @@
-"""Everything that the author of one feature works from."""
+"""Everything that the author of one feature works from, and what an author is."""
 
+import re
+from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Protocol
 
-from uclens.bdd.common_steps import common_steps
 from uclens.errors import InputError
-from uclens.features.fingerprints import Passage
+from uclens.features.edits import Edits, UpdatePlan, plan_update
 from uclens.features.goal_reader import goals_of
-from uclens.features.goals import CoverageGoals, as_told
+from uclens.features.goals import CoverageGoals, Passage, as_told
 from uclens.features.merge import blank_feature, check_language
 from uclens.features.render import Provenance
+from uclens.features.reply import UseCaseReply
 from uclens.features.status import feature_status
 from uclens.features.sync import synced_feature
-from uclens.features.update_plan import UpdatePlan, plan_update
 from uclens.formats.dictionary import Dictionary
+from uclens.formats.documents.document import Document
 from uclens.formats.gherkin.feature import Feature
-from uclens.formats.steps.vocabulary import KnownStep, Vocabulary
-from uclens.formats.text import digest
+from uclens.formats.labels import family
+from uclens.formats.steps.vocabulary import KnownStep, StepKind, Vocabulary
+from uclens.formats.text import digest, one_line
 from uclens.project.feature_ref import FeatureRef, existing_refs
 from uclens.project.vocabulary import project_vocabulary
-from uclens.runs.payload import Payload, References
-from uclens.runs.references import references, shared_references
+from uclens.runs.payload import Payload, References, references, shared_references
+
+# In the PRD's language, whichever the user reads messages in. `@` stands for the actor.
+_ON_A_SCREEN: list[tuple[StepKind, str, str]] = [
+    ("given", "@ is on the {string} screen", "@ đang ở màn hình {string}"),
+    ("when", "@ opens the {string} screen", "@ mở màn hình {string}"),
+    ("when", "@ PRESSES {string}", "@ PRESSES {string}"),
+    ("when", "{number} minutes pass", "{number} phút trôi qua"),
+    ("then", "@ is taken to the {string} screen", "@ được chuyển đến màn hình {string}"),
+    ("then", "@ sees {string}", "@ thấy {string}"),
+    ("then", "@ does not see {string}", "@ không thấy {string}"),
+]
+_OF_A_SYSTEM: list[tuple[StepKind, str, str]] = [
+    ("when", "{number} minutes pass", "{number} phút trôi qua"),
+    ("then", "the system accepts the request", "hệ thống chấp nhận yêu cầu"),
+    ("then", "the system refuses the request with {string}", "hệ thống từ chối yêu cầu với {string}"),
+]
+_PRESSES = {"web": ("clicks", "nhấp"), "app": ("taps", "chạm")}
+_LONGEST_ACTOR = 40
+
+
+def common_steps(prd: Document, platform: str, *, vietnamese: bool) -> list[KnownStep]:
+    if family(platform) == "system":
+        return [KnownStep(kind, patterns[vietnamese]) for kind, *patterns in _OF_A_SYSTEM]
+    actor = _main_actor(prd) or ("người dùng" if vietnamese else "user")
+    presses = _PRESSES[family(platform)][vietnamese]
+    subject = actor if vietnamese else f"the {actor}"
+    return [
+        KnownStep(kind, patterns[vietnamese].replace("PRESSES", presses).replace("@", subject))
+        for kind, *patterns in _ON_A_SCREEN
+    ]
+
+
+def _main_actor(prd: Document) -> str:
+    """The one that most use cases name first."""
+    named = (field.values for use_case in prd.use_cases for _line, field in prd.fields(use_case, "actor"))
+    first = (re.split(r"[,;(/]", values[0])[0] for values in named if values)
+    actors = Counter(re.sub(r"^(?:the|an?) ", "", one_line(actor).lower()).strip(" .") for actor in first)
+    return next((actor for actor, _count in actors.most_common() if 0 < len(actor) <= _LONGEST_ACTOR), "")
 
 
 @dataclass(frozen=True)
@@ -110,3 +151,23 @@ def _clients(ref: FeatureRef) -> dict[str, Feature]:
             if other.platform != "system" and (feature := other.feature()):
                 found[other.platform] = feature
     return found
+
+
+@dataclass(frozen=True)
+class Repair:
+    """An author's edits so far, sent back with their faults."""
+
+    round: int
+    edits: Edits
+    faults: list[str]
+
+
+class Author(Protocol):
+    """A model or the offline drafter. Its replies pass the same checks and the same merge."""
+
+    repairs: int
+    """How many times it is worth asking for one."""
+    heeds_style: bool
+    """It was told how steps should be written, and so is held to that."""
+
+    async def reply(self, assignment: Assignment, repair: Repair | None) -> UseCaseReply: ...

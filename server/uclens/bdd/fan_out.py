@@ -4,23 +4,16 @@ import asyncio
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 
-from uclens.bdd.agent import propose
-from uclens.bdd.apply import apply_proposal, warn_of_open_points
-from uclens.bdd.assignment import Assignment, assign
-from uclens.bdd.author import Author
-from uclens.bdd.known_steps import known_steps
-from uclens.bdd.model_author import ModelAuthor
+from uclens.bdd.agent import apply_proposal, propose, warn_of_open_points
+from uclens.bdd.assignment import Assignment, Author, assign
+from uclens.bdd.model_author import ModelAuthor, known_steps
 from uclens.bdd.offline.drafter import Drafter
 from uclens.bdd.request import single_request
 from uclens.errors import InputError
 from uclens.i18n import _
-from uclens.llm.asking import ask_in_full
-from uclens.llm.request import Answer, Transport
-from uclens.runs.context import full_context
-from uclens.runs.frontend import Frontend
-from uclens.runs.job import FeatureJob, Run
-from uclens.runs.payload import Payload
-from uclens.runs.turns import let_requests_in
+from uclens.llm.request import Answer, Transport, ask_in_full
+from uclens.runs.job import FeatureJob, Frontend, Run, let_requests_in
+from uclens.runs.payload import Payload, full_context
 from uclens.runs.writer import locked, write_synced
 
 Unit = list[tuple[FeatureJob, Payload]]

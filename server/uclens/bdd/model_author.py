@@ -1,17 +1,28 @@
-"""A model as the author of scenarios."""
+"""A model as the author of scenarios: one that uclens calls, or an outside assistant."""
 
+import json
 from collections.abc import Awaitable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-from uclens.bdd.assignment import Assignment
-from uclens.bdd.author import Repair
-from uclens.bdd.known_steps import known_steps
+from uclens.bdd.assignment import Assignment, Repair
 from uclens.bdd.request import sub_agent_request
 from uclens.features.reply import Reply, UseCaseReply
 from uclens.formats.ids import uc_key
+from uclens.formats.text import digest
 from uclens.i18n import _
-from uclens.llm.asking import UnreadableReply, ask_in_full, read_json
-from uclens.llm.request import Answer, Caller, Transport
+from uclens.llm.request import Answer, Caller, Transport, UnreadableReply, ask_in_full, read_json
+from uclens.runs.handout import Handle, Handout
+
+BUDGET = 3000
+"""In characters, however large the project."""
+
+
+def known_steps(assignments: list[Assignment]) -> str:
+    """The nearest to these use cases first, a line for each."""
+    said = [assignment.section for assignment in assignments]
+    said += [goal.text for assignment in assignments for goal in assignment.goals.items.values()]
+    nearest = assignments[0].project_steps().nearest("\n".join(said), BUDGET)
+    return "\n".join(step.line for step in nearest)
 
 
 @dataclass
@@ -46,3 +57,53 @@ def read_reply(text: str, uc_id: str) -> UseCaseReply:
         if uc_key(part.uc_id) in ((ticket, number), ("", number)):
             return part
     raise UnreadableReply(_("the reply has no entry for {id}").format(id=uc_id))
+
+
+class RepairNeeded(Exception):
+    """The replies so far have faults, and the next has yet to come."""
+
+    def __init__(self, repair: Repair) -> None:
+        super().__init__()
+        self.repair = repair
+
+
+@dataclass
+class OutsideAuthor:
+    """Gives the replies that have come, in order."""
+
+    texts: list[str]
+    repairs: int = 2
+    heeds_style: bool = True
+    readable: list[str] = field(default_factory=list)
+    """`texts`, with an empty one for each that could not be read."""
+
+    async def reply(self, assignment: Assignment, repair: Repair | None) -> UseCaseReply:
+        index = len(self.readable)
+        if repair and index == len(self.texts):
+            raise RepairNeeded(repair)
+        self.readable.append("")
+        reply = read_reply(self.texts[index], assignment.uc_id)
+        self.readable[index] = self.texts[index]
+        return reply
+
+
+def what_is_asked(assignment: Assignment) -> str:
+    """It changes with the use case, and once a reply is written. An edit to another scenario leaves it."""
+    update = assignment.update
+    scenarios = update.status.feature.scenarios
+    open_to_change = {
+        scenario.id: scenario.block for scenario in scenarios if scenario.number in update.editable
+    }
+    asked = [
+        assignment.uc_id,
+        assignment.ref.platform,
+        assignment.goals.fingerprints(),
+        update.wanted,
+        open_to_change,
+    ]
+    return digest(json.dumps([*asked, update.broad]), 10)
+
+
+def handout(assignment: Assignment, handle: Handle, repair: Repair | None = None) -> Handout:
+    request = sub_agent_request(assignment, repair, known_steps([assignment]))
+    return Handout(handle, [assignment.uc_id], assignment.update.must_cover, request)

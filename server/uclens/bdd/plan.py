@@ -14,14 +14,22 @@ from uclens.formats.design_spec import DesignSpec
 from uclens.formats.documents.document import Document
 from uclens.formats.documents.outline import UseCase
 from uclens.i18n import _, ngettext
-from uclens.llm.cost import Usage, estimate_text
-from uclens.llm.request import Request
+from uclens.llm.request import Request, Usage, estimate_text
 from uclens.project.feature_ref import FeatureRef
 from uclens.project.project import Project
-from uclens.runs.context import full_context, slim_context
-from uclens.runs.payload import Payload, Section, SharedReferences, SlimContext
+from uclens.runs.payload import (
+    Payload,
+    Section,
+    SharedReferences,
+    SlimContext,
+    design_coverage,
+    full_context,
+    references,
+    screen_defaults,
+    shared_references,
+    slim_context,
+)
 from uclens.runs.preflight import design_warnings, prd_warnings
-from uclens.runs.references import design_coverage, references, screen_defaults, shared_references
 
 _OUTPUT_PER_USE_CASE = 400
 _OUTPUT_PER_REQUIREMENT = 430

@@ -6,17 +6,15 @@ from dataclasses import replace
 from functools import cache, partial
 from typing import Any
 
-from uclens.bdd.assignment import Assignment
-from uclens.bdd.author import Repair
+from uclens.bdd.assignment import Assignment, Repair
 from uclens.bdd.released_request import released_purpose
-from uclens.features.clause_claims import remembered_clauses
+from uclens.features.goals import remembered_clauses
 from uclens.features.reply import Reply
 from uclens.features.status import FeatureStatus
 from uclens.formats.gherkin.feature import Feature
 from uclens.formats.gherkin.state import STATE_LINE
-from uclens.formats.platforms import STEP_WORDS, family
-from uclens.llm.request import Json, Request, prompt
-from uclens.llm.tags import all_tagged, tagged
+from uclens.formats.labels import STEP_WORDS, family
+from uclens.llm.request import Json, Request, all_tagged, prompt, tagged
 from uclens.runs.payload import Item
 
 _WHOLE_JOURNEY = (

@@ -13,7 +13,7 @@ from uclens.formats.documents.numbering import defined_in, free_numbers, number_
 from uclens.formats.documents.outline import UseCase
 from uclens.formats.documents.requirements import Requirement
 from uclens.formats.ids import Mention
-from uclens.formats.source_line import placed_ids
+from uclens.formats.markdown import placed_ids
 from uclens.i18n import _
 
 _MOST_FIXED = 20

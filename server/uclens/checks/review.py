@@ -6,9 +6,8 @@ from pathlib import Path
 
 from uclens.codes import Code
 from uclens.diagnostics import Diagnostic, Fix
-from uclens.formats.findings import Finding, Quote
+from uclens.formats.findings import Finding, Quotable, Quote, Stretch
 from uclens.formats.gherkin.feature import Feature, Scenario
-from uclens.formats.quotes import Quotable, Stretch
 from uclens.i18n import _
 
 _GAPS = {"undefined", "missing-case", "untestable"}

@@ -9,7 +9,7 @@ from uclens.diagnostics import Diagnostic, Fix, Span, whole_line
 from uclens.formats.dictionary import Dictionary, plural, terms_of
 from uclens.formats.documents.document import Document
 from uclens.formats.ids import Mention
-from uclens.formats.source_line import id_spans, prose_of
+from uclens.formats.markdown import id_spans, prose_of
 from uclens.formats.text import raw_columns
 from uclens.i18n import _
 

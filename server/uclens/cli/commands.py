@@ -1,13 +1,13 @@
 """Each command, from its arguments to its output and exit status. It imports its own code when it runs."""
 
 import asyncio
+import os
 import signal
 import sys
 from argparse import Namespace
-from collections.abc import Callable, Coroutine
-from contextlib import suppress
+from collections.abc import Awaitable, Callable
+from contextlib import closing, suppress
 from pathlib import Path
-from typing import Any, TypeVar
 
 from uclens.cli.output import show, show_json
 from uclens.cli.terminal import Terminal
@@ -17,13 +17,10 @@ from uclens.formats.text import one_line
 from uclens.i18n import _, terminal_language, use_language
 from uclens.project.files import absolute
 from uclens.project.project import Projects
-from uclens.runs.frontend import Declined
-from uclens.runs.job import Run
-from uclens.runs.recording.ledgers import Recording
-from uclens.runs.recording.summary import results_report
-from uclens.runs.report import report
+from uclens.runs.job import Declined, Run, report
+from uclens.runs.recording.ledgers import Recording, results_report
 
-T = TypeVar("T")
+_GITHUB_LEVELS = {"error": "error", "warning": "warning"}
 
 
 def run_command(options: Namespace) -> int:
@@ -37,7 +34,9 @@ def run_command(options: Namespace) -> int:
         with suppress(InputError):
             project = projects.of_folder(first if first.is_dir() else first.parent)
             use_language(project.settings.uclens.language, terminal_language())
-        return _COMMANDS[options.command](projects, options)
+        if options.command in _PLAIN_COMMANDS:
+            return _PLAIN_COMMANDS[options.command](projects, options)
+        return asyncio.run(_in_a_terminal(projects, options))
     except (InputError, Declined) as error:
         show(f"uclens: {one_line(str(error))}", sys.stderr)
         return 2
@@ -45,54 +44,42 @@ def run_command(options: Namespace) -> int:
         return 130
 
 
-def _in_a_terminal(work: Callable[[Terminal], Coroutine[Any, Any, T]]) -> T:
-    # Not the task's own result, which asyncio would spell out whole when it restores the signal handlers.
-    results: list[T] = []
-
-    async def main() -> None:
-        task = asyncio.current_task()
-        with suppress(NotImplementedError, RuntimeError):  # Windows, or not the main thread.
-            asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, lambda: task and task.cancel())
-        results.append(await work(terminal))
-
-    terminal = Terminal()
-    try:
-        asyncio.run(main())
-        return results[0]
-    finally:
-        terminal.close()
+async def _in_a_terminal(projects: Projects, options: Namespace) -> int:
+    task = asyncio.current_task()
+    with suppress(NotImplementedError, RuntimeError):  # Windows, or not the main thread.
+        asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, lambda: task and task.cancel())
+    with closing(Terminal()) as terminal:
+        return await _COMMANDS[options.command](projects, options, terminal)
 
 
-def _finish(run: Run, *, as_json: bool = False) -> int:
+def _finish(run: Run, terminal: Terminal, *, as_json: bool = False) -> int:
+    terminal.close()
     show(report(run), sys.stderr if as_json else sys.stdout)
     if as_json:
         show_json(run.as_json())
     return 130 if run.cancelled else 1 if run.failures else 0
 
 
-def _init(projects: Projects, options: Namespace) -> int:
+async def _init(projects: Projects, options: Namespace, terminal: Terminal) -> int:
     from uclens.commands.init import init
 
     project = projects.of_folder(options.paths[0])
-    show(_in_a_terminal(lambda terminal: init(project, terminal, yes=options.yes)).describe())
+    done = await init(project, terminal, yes=options.yes)
+    show(done.describe())
     return 0
 
 
-def _import(projects: Projects, options: Namespace) -> int:
+async def _import(projects: Projects, options: Namespace, terminal: Terminal) -> int:
     from uclens.commands.import_document import import_document
 
     source, output = absolute(options.source), absolute(options.output)
-    run = _in_a_terminal(
-        lambda terminal: import_document(
-            projects, source, output, terminal, offline=options.offline, yes=options.yes
-        )
-    )
-    return _finish(run)
+    run = await import_document(projects, source, output, terminal, offline=options.offline, yes=options.yes)
+    return _finish(run, terminal)
 
 
 def _plan(projects: Projects, options: Namespace) -> int:
     from uclens.commands.plan import plan
-    from uclens.llm.connection import Connection
+    from uclens.llm.request import Connection
     from uclens.runs.preflight import model_name
 
     made = plan(projects, options.paths[0], options.uc, options.platform)
@@ -104,15 +91,15 @@ def _plan(projects: Projects, options: Namespace) -> int:
     return 0
 
 
-def _generate_bdd(projects: Projects, options: Namespace) -> int:
+async def _generate_bdd(projects: Projects, options: Namespace, terminal: Terminal) -> int:
     from uclens.commands.generate_bdd import BddOptions, generate_bdd
 
     if options.offline and options.batch:
         raise InputError(_("--offline and --batch cannot be used together"))
     names = ("platform", "offline", "batch", "yes", "force", "jobs", "model", "max_cost")
     chosen = BddOptions(options.uc, **{name: getattr(options, name) for name in names})
-    run = _in_a_terminal(lambda terminal: generate_bdd(projects, options.paths, chosen, terminal))
-    return _finish(run, as_json=options.json)
+    run = await generate_bdd(projects, options.paths, chosen, terminal)
+    return _finish(run, terminal, as_json=options.json)
 
 
 def _subject(options: Namespace) -> tuple[Path, str | None]:
@@ -120,17 +107,15 @@ def _subject(options: Namespace) -> tuple[Path, str | None]:
     return options.paths[0], options.subject if uc_key(options.subject)[1] else None
 
 
-def _approve(projects: Projects, options: Namespace) -> int:
-    from uclens.commands.approve import approve
+async def _approve(projects: Projects, options: Namespace, terminal: Terminal) -> int:
+    from uclens.commands.settle import approve
 
     near, uc_id = _subject(options)
-    run = _in_a_terminal(
-        lambda terminal: approve(projects, near, uc_id, options.platform, terminal, yes=options.yes)
-    )
-    return _finish(run)
+    run = await approve(projects, near, uc_id, options.platform, terminal, yes=options.yes)
+    return _finish(run, terminal)
 
 
-def _generate_code(projects: Projects, options: Namespace) -> int:
+async def _generate_code(projects: Projects, options: Namespace, terminal: Terminal) -> int:
     from uclens.commands.generate_code import CodeOptions, generate_code, offline_refusal
 
     if options.offline:
@@ -138,45 +123,44 @@ def _generate_code(projects: Projects, options: Namespace) -> int:
     names = ("command", "platform", "yes", "verify", "dry_run", "model")
     chosen = CodeOptions(**{name: getattr(options, name) for name in names})
     near, uc_id = _subject(options)
-    run = _in_a_terminal(lambda terminal: generate_code(projects, near, uc_id, chosen, terminal))
-    return _finish(run, as_json=options.json)
+    run = await generate_code(projects, near, uc_id, chosen, terminal)
+    return _finish(run, terminal, as_json=options.json)
 
 
-def _review(projects: Projects, options: Namespace) -> int:
+async def _review(projects: Projects, options: Namespace, terminal: Terminal) -> int:
     from uclens.commands.review import review
 
-    run = _in_a_terminal(
-        lambda terminal: review(projects, options.paths, terminal, yes=options.yes, model=options.model)
-    )
-    return _finish(run, as_json=options.json)
+    run = await review(projects, options.paths, terminal, yes=options.yes, model=options.model)
+    return _finish(run, terminal, as_json=options.json)
 
 
-def _agent(projects: Projects, options: Namespace) -> int:
+async def _agent(projects: Projects, options: Namespace, terminal: Terminal) -> int:
     from uclens.cli.splitting import standard_input
     from uclens.commands.agent import read_payload, run_agent
 
     payload = read_payload(standard_input() if options.payload == "-" else options.payload)
-    result = _in_a_terminal(lambda terminal: run_agent(projects, payload, terminal, offline=options.offline))
+    result = await run_agent(projects, payload, terminal, offline=options.offline)
+    terminal.close()
     show_json(result.model_dump())
     return 130 if result.outcome == "cancelled" else int(result.status == "error")
 
 
-def _request(projects: Projects, options: Namespace) -> int:
+async def _request(projects: Projects, options: Namespace, terminal: Terminal) -> int:
     from uclens.cli.splitting import request_command
 
-    return _in_a_terminal(lambda terminal: request_command(projects, options, terminal))
+    return await request_command(projects, options, terminal)
 
 
-def _reply(projects: Projects, options: Namespace) -> int:
+async def _reply(projects: Projects, options: Namespace, terminal: Terminal) -> int:
     from uclens.cli.splitting import reply_command
 
-    return _in_a_terminal(lambda terminal: reply_command(projects, options, terminal))
+    return await reply_command(projects, options, terminal)
 
 
-def _sync(projects: Projects, options: Namespace) -> int:
+async def _sync(projects: Projects, options: Namespace, terminal: Terminal) -> int:
     from uclens.commands.sync import sync
 
-    return _finish(_in_a_terminal(lambda terminal: sync(projects, options.paths, terminal)))
+    return _finish(await sync(projects, options.paths, terminal), terminal)
 
 
 def _rename(projects: Projects, options: Namespace) -> int:
@@ -186,14 +170,12 @@ def _rename(projects: Projects, options: Namespace) -> int:
     return 0
 
 
-def _results(projects: Projects, options: Namespace) -> int:
+async def _results(projects: Projects, options: Namespace, terminal: Terminal) -> int:
     from uclens.commands.results import record_results
 
     near = projects.of_folder(Path.cwd())
-    recording = _in_a_terminal(
-        lambda terminal: record_results(
-            projects, options.paths, options.platform, near, terminal, options.commit, rerun=options.rerun
-        )
+    recording = await record_results(
+        projects, options.paths, options.platform, near, terminal, options.commit, rerun=options.rerun
     )
     _show_results(recording, as_json=options.json)
     return int(bool(recording.errors))
@@ -206,18 +188,54 @@ def _export(projects: Projects, options: Namespace) -> int:
     return 0
 
 
-def _test(projects: Projects, options: Namespace) -> int:
-    from uclens.commands.run_tests import run_tests
+async def _test(projects: Projects, options: Namespace, terminal: Terminal) -> int:
+    from uclens.commands.results import run_tests
 
-    recording = _in_a_terminal(lambda terminal: run_tests(projects, options.paths, terminal, yes=options.yes))
+    recording = await run_tests(projects, options.paths, terminal, yes=options.yes)
     _show_results(recording, as_json=options.json)
     return int(bool(recording.errors or recording.has_failures))
 
 
 def _check(projects: Projects, options: Namespace) -> int:
-    from uclens.cli.findings import check_command
+    from uclens.commands.check import check
 
-    return check_command(projects, options)
+    found = check(
+        projects,
+        options.paths,
+        require_features=options.require_features,
+        require_passing=options.require_passing,
+        cores=_cores(),
+    )
+    rows = [finding.as_json() for finding in found]
+    errors, warnings = (
+        sum(finding.severity == severity for finding in found) for severity in ("error", "warning")
+    )
+    if options.format == "json":
+        show_json(rows)
+    elif options.format == "github":
+        for row in rows:
+            show(_annotation(row))
+    else:
+        for row in rows:
+            show("{path}:{line}:{column}: {severity}: {message} [{code}]".format(**row))
+        show(_("Errors: {errors}, warnings: {warnings}").format(errors=errors, warnings=warnings))
+    return int(bool(errors or (options.strict and warnings)))
+
+
+def _cores() -> int:
+    """Those that this process may use."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _annotation(row: dict[str, str | int]) -> str:
+    def escaped(value: str | int, characters: str = "") -> str:
+        return "".join(
+            f"%{ord(character):02X}" if character in f"%\r\n{characters}" else character
+            for character in str(value)
+        )
+
+    place = f"file={escaped(row['path'], ':,')},line={row['line']},col={row['column']},title={row['code']}"
+    return f"::{_GITHUB_LEVELS.get(str(row['severity']), 'notice')} {place}::{escaped(row['message'])}"
 
 
 def _trace(projects: Projects, options: Namespace) -> int:
@@ -232,10 +250,11 @@ def _show_results(recording: Recording, *, as_json: bool) -> None:
         show_json(recording.as_json())
 
 
-_COMMANDS: dict[str, Callable[[Projects, Namespace], int]] = {
+_PLAIN_COMMANDS = {"plan": _plan, "rename": _rename, "export": _export, "check": _check, "trace": _trace}
+"""Those that ask nothing and wait for nothing."""
+_COMMANDS: dict[str, Callable[[Projects, Namespace, Terminal], Awaitable[int]]] = {
     "init": _init,
     "import": _import,
-    "plan": _plan,
     "generate-bdd": _generate_bdd,
     "generate-code": _generate_code,
     "dev-gen-test": _generate_code,
@@ -245,10 +264,6 @@ _COMMANDS: dict[str, Callable[[Projects, Namespace], int]] = {
     "reply": _reply,
     "sync": _sync,
     "approve": _approve,
-    "rename": _rename,
     "results": _results,
-    "export": _export,
     "test": _test,
-    "check": _check,
-    "trace": _trace,
 }

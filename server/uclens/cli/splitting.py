@@ -7,18 +7,16 @@ from pathlib import Path
 from uclens.cli.output import show, show_json
 from uclens.cli.terminal import Terminal
 from uclens.commands.generate_bdd import BddOptions
-from uclens.commands.reply import reply, reply_too_long
-from uclens.commands.request import request_reviews, request_scenarios
+from uclens.commands.reply import reply, reply_too_long, request_reviews, request_scenarios
 from uclens.errors import InputError
 from uclens.formats.packages import Unreadable
 from uclens.formats.text import with_lf
 from uclens.i18n import _
 from uclens.project.files import absolute, cause_of, shown
-from uclens.project.office_files import read_at_most, read_limited
 from uclens.project.project import Projects
-from uclens.runs.handles import read_handle
-from uclens.runs.handout import SplitRun
-from uclens.runs.report import command_line, job_lines
+from uclens.project.report_files import read_at_most, read_limited
+from uclens.runs.handout import SplitRun, read_handle
+from uclens.runs.job import command_line, job_lines
 
 MAX_INPUT_MB = 8
 """The longest reply fits, whatever its letters."""

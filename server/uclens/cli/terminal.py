@@ -12,10 +12,7 @@ from rich.text import Text
 
 from uclens.cli.output import harmless, show, while_it_is_read
 from uclens.i18n import _
-from uclens.llm.connection import Connection
-from uclens.runs.frontend import Declined, FileChange, Frontend, Memory
-from uclens.runs.job import Job
-from uclens.runs.report import mark_of, outcome_of
+from uclens.runs.job import Declined, FileChange, Frontend, Job, Memory, mark_of, outcome_of
 
 _DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 
@@ -76,9 +73,6 @@ class Terminal(Frontend):
         else:
             show(line, sys.stderr)
 
-    async def connection(self) -> Connection:
-        return Connection()
-
     async def without_key(self, *, offline_possible: bool) -> Literal["retry", "offline"]:
         message = _("no API key; set the environment variable ANTHROPIC_API_KEY")
         offline = _(", or draft without a model with --offline") if offline_possible else ""
@@ -86,9 +80,6 @@ class Terminal(Frontend):
             f"{message}{offline}. "
             + _("For a cloud, set UCLENS_PROVIDER; for your own assistant, see `uclens request`")
         )
-
-    async def edit(self, change: FileChange) -> bool:
-        return False
 
     def say(self, text: str) -> None:
         self.close()

@@ -12,13 +12,11 @@ from uclens.commands.since import change_since
 from uclens.commands.trace import FeatureTrace, PrdTrace, standing, trace
 from uclens.errors import InputError
 from uclens.i18n import _
-from uclens.living.markdown import markdown
-from uclens.living.page import is_our_page, page
+from uclens.living.page import is_our_page, markdown, page
+from uclens.project.feature_ref import uncovered_design_message
 from uclens.project.files import absolute, shown
 from uclens.project.project import Projects
-from uclens.project.uncovered_design import uncovered_design_message
-from uclens.results.reasons import cause_of
-from uclens.results.verdicts import marked
+from uclens.results.verdicts import cause_of, marked
 
 
 def trace_command(projects: Projects, options: Namespace) -> int:

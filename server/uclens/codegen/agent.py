@@ -7,18 +7,15 @@ from time import monotonic
 
 from pydantic import ValidationError
 
-from uclens.codegen.checks import faults
-from uclens.codegen.sandbox.confinement import Refusal
-from uclens.codegen.sites import sites_of
-from uclens.codegen.task import CodeTask, first_message
-from uclens.codegen.tools import Finish, FinishCode, definition, tools_for
+from uclens.codegen.sandbox import Refusal
+from uclens.codegen.task import CodeTask, first_message, sites_of
+from uclens.codegen.tools import Finish, FinishCode, definition, faults, tools_for
 from uclens.formats.code_sites import Site
 from uclens.formats.ids import mentions
 from uclens.formats.settings import first_error
 from uclens.formats.text import one_line
 from uclens.i18n import _
-from uclens.llm.request import Answer, Caller, Json, Request, ServiceError, Transport, prompt
-from uclens.llm.tags import as_data, tagged
+from uclens.llm.request import Answer, Caller, Json, Request, ServiceError, Transport, as_data, prompt, tagged
 
 MOST_TURNS = 60
 MOST_TOKENS = 500_000

@@ -1,23 +1,161 @@
 """One use case's code or tests, in the order review, apply, verify, record."""
 
+import re
 from dataclasses import dataclass, replace
 
 from uclens.codegen.agent import CodeAgent, Handover
-from uclens.codegen.record import commit_message, current_ledger, recorded
-from uclens.codegen.results import fails_only_for_others, record_tests, tested_together
-from uclens.codegen.task import CodeTask
+from uclens.codegen.task import CodeTask, load_synced, spec_version
+from uclens.codegen.tools import tests_of
 from uclens.errors import InputError
-from uclens.formats.code_tags import read_code_tags
+from uclens.features.ledger_rows import row_status, with_code, with_tests
+from uclens.features.status import few
+from uclens.formats.code_sites import Site, read_code_tags
+from uclens.formats.ledger import Ledger
+from uclens.formats.reports.report import RunResult
 from uclens.formats.text import one_line
 from uclens.i18n import _
 from uclens.llm.request import Request, Transport
-from uclens.runs.frontend import FileChange, Frontend
-from uclens.runs.job import FeatureJob
-from uclens.runs.recording.reported_run import ReportedRun, run_command, with_output
+from uclens.project.feature_ref import FeatureRef
+from uclens.project.report_files import report_patterns
+from uclens.results.runs import combined
+from uclens.runs.job import FeatureJob, FileChange, Frontend
+from uclens.runs.recording.ledgers import features_of, totals, troubles
+from uclens.runs.recording.reports import (
+    ReportedRun,
+    how_to_get_a_report,
+    no_report_message,
+    run_command,
+    with_output,
+)
 from uclens.runs.verify import Verifier
 from uclens.runs.writer import put, write_synced
 
+_DEFAULT_FORMAT = "{type}({ticket}): {summary}"
+_PLACEHOLDER = re.compile(r"\{+([\w -]+)\}+|<([\w -]+)>")
 REPAIRS = 3
+
+
+def current_ledger(task: CodeTask) -> Ledger:
+    """Refused if the scenarios are no longer those that the agent was shown."""
+    feature, ledger = load_synced(task.ref)
+    was, now = (
+        {scenario.number: scenario.content for scenario in each.scenarios} for each in (task.feature, feature)
+    )
+    if any(now.get(number) != content for number, content in was.items()):
+        message = _("conflict: {path} changed during the run")
+        raise InputError(message.format(path=task.ref.project.relative(task.ref.feature_path)))
+    return ledger
+
+
+def tested(task: CodeTask, sites: list[Site]) -> dict[int, tuple[int, list[str]]]:
+    """The implemented scenarios whose tests are for their present version, with their counts and classes."""
+    return {
+        number: tests_of(task, sites, number)
+        for number, row in task.rows.items()
+        if row_status(row) in ("GAP", "OK") and task.tested_versions(sites, number) == {spec_version(row)}
+    }
+
+
+def recorded(task: CodeTask, handover: Handover, result: RunResult) -> Ledger:
+    """A `result` of `fail` is the whole command's, and so that of the use case's earlier tests too."""
+    ledger, today = current_ledger(task), task.ref.provenance().today
+    if task.is_code:
+        return with_code(ledger, handover.entry_points, today)
+    every = tested(task, handover.sites)
+    tests = {n: found for n, found in every.items() if result != "not_run" or n in task.wanted}
+    return with_tests(ledger, tests, result, today)
+
+
+def commit_message(task: CodeTask, summary: str) -> str:
+    kind, summary = "feat" if task.is_code else "test", summary or task.ref.use_case.name
+    values = {
+        "type": kind,
+        "ticket": task.ref.prd.ticket,
+        "uc": task.uc_id,
+        "scope": task.ref.prd.ticket,
+        "domain": task.ref.provenance().domain,
+    } | dict.fromkeys(("summary", "description", "desc", "subject", "message", "title"), summary)
+
+    def filled(match: re.Match[str]) -> str:
+        words = re.split(r"[ _-]", (match[1] or match[2]).lower())
+        return next((values[word] for word in words if word in values), match[0])
+
+    # A map from kinds of change to formats arrives as `feature: …, test: …`.
+    formats = re.split(r", (?=\w+: )", task.context.conventions.commit_format)
+    if len(formats) > 1:
+        formats = [
+            next((pattern for pattern in formats if pattern.startswith(kind)), formats[0]).partition(": ")[2]
+        ]
+    return one_line(
+        _PLACEHOLDER.sub(filled, formats[0] if _PLACEHOLDER.search(formats[0]) else _DEFAULT_FORMAT)
+    )
+
+
+async def record_tests(
+    job: FeatureJob, task: CodeTask, handover: Handover, run: ReportedRun | None, frontend: Frontend
+) -> None:
+    project = task.ref.project
+    has_failed = run and run.result.failure and not run.reports
+    await put(
+        job,
+        frontend,
+        task.ref.ledger_path,
+        recorded(task, handover, "fail" if has_failed else "not_run").render(),
+    )
+    if run is None:
+        return
+    job.result.warnings += run.unread
+    if run.reports:
+        await _record_reports(job, task, handover, run, frontend)
+    elif not report_patterns(project):
+        message = _("an exit status proves no scenario; for a result of each, {advice}")
+        job.notes.append(message.format(advice=how_to_get_a_report(project)))
+    elif not run.unread:
+        job.result.warnings.append(no_report_message(project))
+
+
+def fails_only_for_others(task: CodeTask, run: ReportedRun) -> bool:
+    """A runner fails while any feature has an undefined step, which is not this use case's to mend."""
+    results = {test.result for file in run.reports for test in file.report.tests}
+    if (
+        not (task.runner and run.result.failure and run.witness)
+        or run.unread
+        or results != {"pass", "not_run"}
+    ):
+        return False
+    passed = {
+        target.scenario.number
+        for target, runs in run.witness.runs_of(run)[0].tested.items()
+        if target.path == task.ref.feature_path and (own := combined(runs)) and own.outcome == "pass"
+    }
+    return bool(passed) and passed >= {*task.wanted, *tested(task, task.sites)}
+
+
+def tested_together(task: CodeTask) -> list[FeatureRef]:
+    own = task.ref
+    return [
+        ref
+        for ref in features_of(own.project)
+        if ref.code_folder == own.code_folder
+        and (ref.use_case != own.use_case or ref.platform == own.platform)
+    ]
+
+
+async def _record_reports(
+    job: FeatureJob, task: CodeTask, handover: Handover, run: ReportedRun, frontend: Frontend
+) -> None:
+    """Those of other use cases too: their tests ran as well."""
+    assert run.witness
+    maker, runs = run.witness.runs_of(run)
+    recording = await maker.store(runs, frontend, job)
+    job.result.warnings += recording.errors + recording.warnings
+    results = [pair for pair in recording.results if pair[0].path == task.ref.feature_path]
+    job.notes += [totals(recording), *troubles(results)]
+    ran = {target.scenario.number for target, result in results if result.outcome != "not_run"}
+    if left_out := [f"SC{number}" for number in tested(task, handover.sites) if number not in ran]:
+        job.result.warnings.append(_("the report does not show that {ids} ran").format(ids=few(left_out)))
+    if not run.result.failure and troubles(results):
+        job.finish("failed", _("the report shows a failure, though the command ended well"))
 
 
 @dataclass

@@ -1,23 +1,23 @@
 """Which scenarios of a feature need code or tests, and how an agent is asked for them."""
 
 import asyncio
+import re
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Literal
 
-from uclens.codegen.bdd_runner import bdd_runner, existing_steps
-from uclens.codegen.sandbox.confinement import Confinement
-from uclens.codegen.sandbox.overlay import Overlay
-from uclens.codegen.sites import sites_of
-from uclens.codegen.tech_design import tech_design
+from uclens.codegen.sandbox import Confinement, Overlay, is_secret
 from uclens.errors import InputError
-from uclens.features.ledger_rows import row_status
-from uclens.features.synced import synced
-from uclens.formats.code_sites import Site
+from uclens.features.ledger_rows import row_status, synced
+from uclens.formats.code_sites import NOT_CODE, Site, read_sites
 from uclens.formats.gherkin.feature import Feature
 from uclens.formats.gherkin.state import STATE_LINE
+from uclens.formats.ids import mentions, uc_key
 from uclens.formats.ledger import Ledger, Row
+from uclens.formats.markdown import read_markdown
+from uclens.formats.steps.definitions import read_step_definitions
 from uclens.i18n import _
-from uclens.llm.tags import tagged
+from uclens.llm.request import tagged
 from uclens.project.code_index import scan_code
 from uclens.project.feature_ref import FeatureRef
 from uclens.project.files import shown
@@ -26,8 +26,92 @@ from uclens.results.tagged_code import as_in_the_repository
 from uclens.runs.following.follow import refuse_if_moved
 from uclens.runs.payload import SlimContext
 
+_RUNNER = re.compile(
+    r"\b(?:pytest[-_]bdd|playwright-bdd|jest-cucumber|behave|cucumber(?:-js)?|reqnroll|specflow|godog|behat)\b",
+    re.I,
+)
+_MANIFESTS = (
+    "pyproject.toml", "requirements*.txt", "setup.cfg", "Pipfile", "package.json", "pom.xml", "build.gradle*",
+    "Gemfile", "go.mod", "composer.json", "*.csproj",
+)  # fmt: skip
+_NOT_A_DEPENDENCY = re.compile(r"""\s*(?:#|//|<!--|["<]?description\b)""")
+_STEPS_SHOWN = 200
+_LONGEST_OWN, _LONGEST_GENERAL = 24_000, 6_000
 CodeCommand = Literal["generate-code", "dev-gen-test"]
 _FILES_SHOWN = 150
+
+
+def bdd_runner(overlay: Overlay, test_framework: str) -> str:
+    """Its name, from the settings or else from the dependencies. Empty if there is none."""
+    folder = overlay.confinement.folder
+    lines = [test_framework, overlay.project.settings.conventions.test_command]
+    for _path, text in overlay.texts(folder, only=lambda path: _is_a_manifest(folder, path)):
+        lines += [line for line in text.split("\n") if not _NOT_A_DEPENDENCY.match(line)]
+    found = _RUNNER.search("\n".join(lines))
+    return found[0].lower() if found else ""
+
+
+def _is_a_manifest(folder: Path, path: Path) -> bool:
+    return path.parent == folder and any(map(path.match, _MANIFESTS))
+
+
+def existing_steps(overlay: Overlay) -> list[str]:
+    """For the model: each definition with its place."""
+    steps = [
+        f"{overlay.project.relative(path)}:{step.line + 1}: {step.pattern}"
+        for path, text in overlay.texts(
+            overlay.confinement.folder, only=lambda path: path.suffix not in NOT_CODE
+        )
+        for step in read_step_definitions(text)
+    ]
+    if len(steps) > _STEPS_SHOWN:
+        return [*steps[:_STEPS_SHOWN], f"… and {len(steps) - _STEPS_SHOWN} more; search for them"]
+    return steps
+
+
+def tech_design(ref: FeatureRef) -> str:
+    project = ref.project
+    elsewhere = project.tech_docs_dir.joinpath(*project.place_of(ref.prd_path, ref.prd))
+    name = re.compile(rf"{re.escape(ref.prd.ticket)}-tech-design\b", re.I)
+    for folder in (elsewhere / "tech-docs", ref.prd_path.parent / "tech-docs", elsewhere):
+        for path in project.companions(ref.prd_path, folder):
+            if name.match(path.name) and not _leads_to_a_secret(project.confine(path), project.root):
+                return part_for(project.files.read(path) or "", ref.use_case.id)
+    return ""
+
+
+def _leads_to_a_secret(path: Path, root: Path) -> bool:
+    return path.is_symlink() and is_secret(path.resolve().relative_to(root.resolve()))
+
+
+def part_for(text: str, uc_id: str) -> str:
+    """What stands under a heading that names the use case, after the start of what names no other."""
+    number = uc_key(uc_id)[1]
+    headings = {line.number: line for line in read_markdown(text).lines if line.kind == "heading"}
+    above: list[tuple[int, set[str]]] = []
+    own, general = [], []
+    for index, line in enumerate(text.split("\n")):
+        named = {mention.number if mention.kind == "UC" else mention.uc for mention in mentions(line)} - {""}
+        if heading := headings.get(index):
+            above = [entry for entry in above if entry[0] < heading.level] + [(heading.level, named)]
+        owners = next((owners for _level, owners in reversed(above) if owners), named)
+        if number in owners:
+            own.append(line)
+        elif not owners:
+            general.append(line)
+    return "\n\n".join(filter(None, (_within(general, _LONGEST_GENERAL), _within(own, _LONGEST_OWN))))
+
+
+def _within(lines: list[str], longest: int) -> str:
+    text = "\n".join(lines).strip()
+    return text if len(text) <= longest else text[:longest].rpartition("\n")[0] + "\n[cut short]"
+
+
+def sites_of(overlay: Overlay, uc_id: str, kind: str) -> list[Site]:
+    """Those of one kind that name a scenario. It may run on a thread."""
+    texts = overlay.texts(overlay.confinement.folder)
+    every = (site for path, text in texts for site in read_sites(path, text))
+    return [site for site in every if site.kind == kind and site.use_case == uc_key(uc_id) and site.scenario]
 
 
 @dataclass(frozen=True)

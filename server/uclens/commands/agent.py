@@ -16,11 +16,9 @@ from uclens.project.files import absolute, shown
 from uclens.project.project import Project, Projects
 from uclens.runs import preflight
 from uclens.runs.following.follow import refuse_if_moved
-from uclens.runs.frontend import Frontend
-from uclens.runs.job import FeatureJob, Run
-from uclens.runs.one_feature import feature_ref
+from uclens.runs.job import FeatureJob, Frontend, Run
 from uclens.runs.payload import Payload, Result
-from uclens.runs.selection import load_prd, refuse_duplicates
+from uclens.runs.preflight import feature_ref, load_prd, refuse_duplicates
 
 
 def read_payload(text: str) -> Payload:

@@ -1,15 +1,18 @@
-"""The questions of a PRD's features, each at its place in the PRD, and the edit that answers one."""
+"""The questions of a PRD's features, each at its place in the PRD, and the edit that answers one.
 
-from collections.abc import Iterable
+Shapes differ in what belongs to a requirement, so each place for an answer is tried by reading the result.
+"""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
 from uclens.errors import InputError
-from uclens.features.answering import in_requirement, in_use_case
-from uclens.features.decisions import decides, decision, has_decision
-from uclens.features.status import FeatureStatus
+from uclens.features.status import FeatureStatus, decides, decision, has_decision
+from uclens.formats.documents.definitions import CELL_BREAK
 from uclens.formats.documents.document import Document
 from uclens.formats.documents.outline import UseCase
 from uclens.formats.documents.requirements import Requirement
@@ -19,6 +22,96 @@ from uclens.formats.text import is_vietnamese, one_line
 from uclens.i18n import _
 from uclens.project.feature_ref import FeatureRef, existing_refs
 from uclens.project.project import Project
+
+Reader = Callable[[str], Document]
+
+_CELL = re.compile(r"(?:\\.|[^|\\])+")
+_CELL_BULLET = re.compile(r"(?:^|<br\s*/?>)\s*([•·–*+-] )", re.I)
+_ITEM = re.compile(r"(\s*)([-*+]|\d{1,9}[.)])\s+")
+_LINE_END = re.compile(r"(?:\s*<br\s*/?>|\\)?\s*$", re.I)
+_FEWEST_WORDS = 3
+
+
+def in_requirement(prd: Document, item: Requirement, sentence: str, read: Reader) -> str:
+    """The PRD's new text. Every other requirement reads as it did."""
+    index, before = prd.requirements.all.index(item), _said(prd)
+    for lines in _ways_into(prd, item, sentence):
+        text = "\n".join([*prd.lines[: item.last], *lines, *prd.lines[item.last + 1 :]])
+        after = _said(read(text))
+        is_alone = after[:index] + after[index + 1 :] == before[:index] + before[index + 1 :]
+        if is_alone and len(after) == len(before) and sentence in after[index].removeprefix(before[index]):
+            return text
+    raise _no_place(item.full_id, sentence)
+
+
+def in_use_case(prd: Document, use_case: UseCase, sentence: str, read: Reader) -> str:
+    """As a paragraph of its own, as early as can be after the use case's opening lines."""
+    blank = [n for n in range(use_case.first + 2, use_case.last + 1) if not prd.lines[n].strip()]
+    for at in [*blank[:3], use_case.first + 1]:
+        is_followed = at < len(prd.lines) and prd.lines[at].strip()
+        added = ["", _escaped(sentence), *([""] if is_followed else [])]
+        after = read("\n".join([*prd.lines[:at], *added, *prd.lines[at:]]))
+        is_prose = any(line.text == sentence for _number, line in after.read_between(at + 1, at + 1))
+        if is_prose and _said(after) == _said(prd) and len(after.use_cases) == len(prd.use_cases):
+            return after.text
+    raise _no_place(use_case.id, sentence)
+
+
+def _no_place(name: str, sentence: str) -> InputError:
+    message = _("the answer cannot be put into {id} without changing something else; type it there: {answer}")
+    return InputError(message.format(id=name, answer=sentence))
+
+
+def _said(prd: Document) -> list[str]:
+    return [one_line(f"{item.full_id} {item.text}") for item in prd.requirements.all]
+
+
+def _escaped(sentence: str) -> str:
+    return re.sub(r"[\\`*_\[\]|~&$]", r"\\\g<0>", sentence).replace("<", "&lt;")
+
+
+def _ways_into(prd: Document, item: Requirement, sentence: str) -> Iterator[list[str]]:
+    """What may stand in place of the requirement's last line, the tidiest first."""
+    last, text = prd.lines[item.last], _escaped(sentence)
+    kinds = {line.kind for _number, line in prd.read_between(item.last, item.last)}
+    if kinds & {"row", "head"}:
+        yield from ([row] for row in _rows_with(last, text))
+    elif kinds & {"fenced", "indented"}:
+        indent = last.removesuffix(last.lstrip())
+        yield [last, f"{indent}{'Và' if is_vietnamese(item.text) else 'And'} {sentence}"]
+        yield [f"{last.rstrip()} {sentence}"]
+    else:
+        # A line of text right below would become part of a new bullet.
+        below = "".join(prd.lines[item.last + 1 : item.last + 2])
+        if not below.strip() or _ITEM.match(below):
+            yield [last, _bullet(prd.lines[item.first : item.last + 1]) + text]
+        yield [_appended(last, f" {text}")]
+
+
+def _bullet(lines: list[str]) -> str:
+    """Beside the requirement's own bullets, or else the first of them."""
+    if own := next(filter(None, map(_ITEM.match, lines[1:])), None):
+        return f"{own[1]}{own[2] if len(own[2]) == 1 else '-'} "
+    opening = _ITEM.match(lines[0])
+    return " " * len(opening[0].expandtabs(4)) + "- " if opening else "- "
+
+
+def _rows_with(row: str, text: str) -> Iterator[str]:
+    cells = [cell for cell in _CELL.finditer(row) if cell[0].strip()]
+    # The last cell that says something, and not a priority or a list of ids after it.
+    cells.sort(key=lambda cell: (min(len(cell[0].split()), _FEWEST_WORDS), cell.start()), reverse=True)
+    for cell in cells:
+        bullet = _CELL_BULLET.search(cell[0])
+        line = f"<br>{bullet[1] if bullet else ''}{text}"
+        yield row[: cell.start()] + _appended(cell[0], line) + row[cell.end() :]
+    # Several criteria may share one cell.
+    for end in [*(found.start() for found in CELL_BREAK.finditer(row)), *(cell.end() for cell in cells)]:
+        yield _appended(row[:end], f" {text}") + row[end:]
+
+
+def _appended(line: str, text: str) -> str:
+    """Before any padding or line break at its end."""
+    return _LINE_END.sub(lambda end: text + end[0], line, count=1)
 
 
 @dataclass

@@ -7,15 +7,16 @@ from operator import attrgetter
 from pathlib import Path
 from typing import NamedTuple
 
-from uclens.checks import release_gate
+from uclens.checks.words import id_span
 from uclens.codes import Code
 from uclens.commands.file_findings import FileDiagnostic, findings, records_code
-from uclens.diagnostics import Diagnostic, Span
+from uclens.diagnostics import Diagnostic, Span, whole_line
 from uclens.errors import InputError
 from uclens.features.goal_reader import goals_with_design
+from uclens.features.status import few
 from uclens.formats.documents.document import Document
-from uclens.formats.ledger import read_ledger
-from uclens.formats.result_words import result_meant
+from uclens.formats.documents.outline import UseCase
+from uclens.formats.ledger import read_ledger, result_meant
 from uclens.i18n import _
 from uclens.project.feature_ref import ref_of_feature
 from uclens.project.files import stamp
@@ -23,13 +24,41 @@ from uclens.project.index import MARKDOWN, ledger_identity
 from uclens.project.project import Project, Projects
 from uclens.project.reviews import design_specs, review_files
 from uclens.project.whereabouts import is_stranded
-from uclens.results import reasons
-from uclens.results.verdicts import without_a_feature
-from uclens.runs.selection import expand
+from uclens.results.verdicts import Verdicts, stray_failure, verdict_words, why_unclear, without_a_feature
+from uclens.runs.preflight import expand
 
 _BYTES_FOR_A_WORKER = 250_000
 """Of Markdown: about ten PRDs, whose check takes longer than a worker's start."""
 _MOST_WORKERS = 8
+
+
+def not_passing(prd: Document, use_case: UseCase, platform: str, verdicts: Verdicts) -> Iterator[Diagnostic]:
+    scope, heading = prd.scope(use_case), whole_line(prd.lines, use_case.first)
+    lines = {item.id: item.first for item in scope.criteria + scope.rules}
+    short = {
+        key: own for key, own in verdicts.requirements.items() if own.verdict not in ("passing", "waived")
+    }
+    for key, own in short.items():
+        causes = [scenario.id for scenario in own.scenarios if verdicts.scenarios[scenario] == own.verdict]
+        where = " ".join(filter(None, (use_case.id, platform, few(causes))))
+        span = id_span(prd, lines[key]) if key in lines else heading
+        yield _diagnostic(span, own.goal.full_id, f"{verdict_words(own.verdict)} ({where})", own.why)
+    # A scenario may name no requirement, and a use case may have none.
+    is_waived_whole = verdicts.requirements and not verdicts.scenarios
+    if not short and verdicts.feature != "passing" and not is_waived_whole:
+        why = [verdicts.why[scenario] for scenario in verdicts.having(verdicts.feature)]
+        yield _diagnostic(heading, f"{use_case.id} {platform}".strip(), verdicts.describe(), "".join(why[:1]))
+
+
+def without_a_use_case(prd: Document) -> Iterator[Diagnostic]:
+    """No scenario can prove these."""
+    for item in [*prd.unassigned_criteria, *prd.unassigned_rules]:
+        yield _diagnostic(id_span(prd, item.first), item.full_id, verdict_words("not-covered"))
+
+
+def _diagnostic(span: Span, name: str, verdict: str, why: str = "") -> Diagnostic:
+    message = _("{id} is {verdict}.").format(id=name, verdict=verdict)
+    return Diagnostic(Code.NOT_PASSING, span, f"{message} {why}".strip())
 
 
 class _Checked(NamedTuple):
@@ -136,8 +165,8 @@ def project_gate(project: Project, paths: Container[Path]) -> list[FileDiagnosti
     unclear = [result for result in records.results().unclear if not result.subject.content]
     strays = records.runs().stray_failures(code) if records.runs().all and (code := records.code()) else []
     if (unclear or strays) and is_all_of(project, paths):
-        causes += [(project.root / result.source, reasons.unclear(result)) for result in unclear]
-        causes += [(project.root / stray.run.report, reasons.stray_failure(stray)) for stray in strays]
+        causes += [(project.root / result.source, why_unclear(result)) for result in unclear]
+        causes += [(project.root / stray.run.report, stray_failure(stray)) for stray in strays]
     return [
         FileDiagnostic(path, Diagnostic(Code.NOT_PASSING, Span(0, 0, 0), cause), "error")
         for path, cause in causes
@@ -156,7 +185,7 @@ def file_gate(project: Project, path: Path) -> Iterator[FileDiagnostic]:
     with suppress(InputError):
         ref = ref_of_feature(project, path) if path.suffix == ".feature" else None
     if ref:
-        diagnostics = release_gate.not_passing(ref.prd, ref.use_case, ref.platform, ref.verdicts())
+        diagnostics = not_passing(ref.prd, ref.use_case, ref.platform, ref.verdicts())
         yield from _errors(ref.prd_path, diagnostics)
     with suppress(InputError):
         ledger = (
@@ -175,8 +204,8 @@ def file_gate(project: Project, path: Path) -> Iterator[FileDiagnostic]:
         bare = (use_case for use_case in prd.use_cases if not project.index.features_of(path, use_case.id))
         for use_case in bare:
             verdicts = without_a_feature(goals_with_design(prd, use_case, None, screens=False))
-            yield from _errors(path, release_gate.not_passing(prd, use_case, "", verdicts))
-        yield from _errors(path, release_gate.without_a_use_case(prd))
+            yield from _errors(path, not_passing(prd, use_case, "", verdicts))
+        yield from _errors(path, without_a_use_case(prd))
 
 
 def _errors(path: Path, diagnostics: Iterator[Diagnostic]) -> Iterator[FileDiagnostic]:

@@ -9,20 +9,19 @@ from pathlib import Path
 from uclens.errors import InputError
 from uclens.features.status import few
 from uclens.formats.packages import Unreadable
-from uclens.formats.sheets.cases import case_of
-from uclens.formats.sheets.columns import Cells, Column
-from uclens.formats.sheets.writer import as_csv, as_workbook, is_as_exported
+from uclens.formats.sheets.columns import Cells, Column, case_of
+from uclens.formats.sheets.sheet import as_csv, as_workbook, is_as_exported
 from uclens.i18n import _, ngettext
 from uclens.project.feature_ref import FeatureRef
 from uclens.project.files import replace_file, shown, unwritable
 from uclens.project.index import MARKDOWN
-from uclens.project.office_files import read_sheet
 from uclens.project.project import Projects
+from uclens.project.report_files import read_sheet
+from uclens.results.facts import short_wording
 from uclens.results.matching import Target
-from uclens.results.wording import short_wording
-from uclens.runs.recording.candidates import Candidates, candidates_in, features_of
-from uclens.runs.recording.sheet_rows import Fingerprint
-from uclens.runs.selection import expand
+from uclens.runs.preflight import expand
+from uclens.runs.recording.ledgers import Candidates, candidates_in, features_of
+from uclens.runs.recording.sheets import Fingerprint
 
 _WRITERS = {".xlsx": as_workbook, ".csv": as_csv}
 

@@ -20,16 +20,15 @@ from uclens.features.status import feature_status
 from uclens.formats.documents.document import Document
 from uclens.formats.documents.outline import UseCase
 from uclens.formats.gherkin.reader import read_feature
+from uclens.formats.labels import PLATFORMS
 from uclens.formats.ledger import read_ledger
-from uclens.formats.platforms import PLATFORMS
 from uclens.formats.text import one_line
 from uclens.i18n import _
-from uclens.project.feature_ref import existing_refs, ref_of_feature, ref_of_ledger
+from uclens.project.feature_ref import existing_refs, ref_of_feature, ref_of_ledger, uncovered_design
 from uclens.project.files import shown
 from uclens.project.index import MARKDOWN, identity, is_another_tools, ledger_identity
 from uclens.project.project import Project
 from uclens.project.reviews import ReviewFile, prds_behind, review_files, sources_of
-from uclens.project.uncovered_design import uncovered_design
 from uclens.project.whereabouts import has_an_unread_prd, is_stranded, moved_to
 
 

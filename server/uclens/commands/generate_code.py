@@ -13,16 +13,12 @@ from uclens.errors import InputError
 from uclens.features.ledger_rows import row_status
 from uclens.features.status import feature_status, few
 from uclens.i18n import _
-from uclens.llm.cost import Usage, estimate_text
-from uclens.llm.request import Request
+from uclens.llm.request import Request, Usage, estimate_text
 from uclens.project.project import Projects
 from uclens.runs import preflight
-from uclens.runs.context import slim_context
-from uclens.runs.frontend import Declined, Frontend
-from uclens.runs.job import FeatureJob, Run
-from uclens.runs.one_feature import find_ref
-from uclens.runs.payload import SlimContext
-from uclens.runs.report import command_line, flags
+from uclens.runs.job import Declined, FeatureJob, Frontend, Run, command_line, flags
+from uclens.runs.payload import SlimContext, slim_context
+from uclens.runs.preflight import find_ref
 from uclens.runs.verify import Verifier
 from uclens.runs.writer import locked
 

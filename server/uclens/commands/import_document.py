@@ -13,21 +13,17 @@ from uclens.formats.documents.shapes import read_document
 from uclens.i18n import _
 from uclens.importing.assemble import Assembled, assemble
 from uclens.importing.by_headings import completed, file_by_headings, strays
-from uclens.importing.filing import FiledUseCase, file_as_read
+from uclens.importing.filing import FiledUseCase, estimate, file_as_read, import_request, read_reply
 from uclens.importing.passages import Passage, read_passages
-from uclens.importing.request import estimate, import_request, read_reply
 from uclens.importing.source import read_source
-from uclens.llm.asking import ask_and_read
 from uclens.llm.provider import Provider
-from uclens.llm.request import Transport
-from uclens.onboarding.documents import find_documents
+from uclens.llm.request import Transport, ask_and_read
+from uclens.onboarding.stack import find_documents
 from uclens.project.files import shown
 from uclens.project.project import Project, Projects
 from uclens.runs import preflight
-from uclens.runs.frontend import Frontend
-from uclens.runs.job import Job, Run
+from uclens.runs.job import Frontend, Job, Run, command_line, flags
 from uclens.runs.payload import Result
-from uclens.runs.report import command_line, flags
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from uclens.checks.words import id_span
 from uclens.diagnostics import Span, whole_line
 from uclens.errors import InputError
 from uclens.features.status import FeatureStatus
-from uclens.formats.code_tags import CodeTag
+from uclens.formats.code_sites import CodeTag
 from uclens.formats.documents.document import Document
 from uclens.formats.documents.outline import UseCase
 from uclens.formats.documents.requirements import Requirement

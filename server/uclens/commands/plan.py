@@ -1,12 +1,70 @@
-"""`plan`: what a run would do and cost. It calls no model."""
+"""`plan` and the complexity warning: how large a PRD is, and what a run would do and cost."""
 
 from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import asdict, replace
 from pathlib import Path
 
-from uclens.bdd.plan import Plan
-from uclens.project.project import Projects
-from uclens.runs.preflight import settled_platform
-from uclens.runs.selection import load_prd, select
+from uclens.bdd.assignment import assign
+from uclens.bdd.plan import Plan, extent_text
+from uclens.checks.thresholds import MANY_CRITERIA, Complexity
+from uclens.errors import InputError
+from uclens.formats.documents.document import Document
+from uclens.formats.documents.outline import UseCase
+from uclens.i18n import _
+from uclens.llm.request import Usage, estimate_text
+from uclens.project.project import Project, Projects
+from uclens.runs.preflight import load_prd, select, settled_platform
+
+_SAMPLE = 12
+"""A hover must be quick, so a larger PRD is estimated from its first use cases."""
+
+
+def sizing(
+    project: Project, path: Path, prd: Document, size: Complexity, use_case: UseCase | None, model: str
+) -> list[str]:
+    """Paragraphs about one use case, or about the whole PRD."""
+    counts = _("Use cases: {use_cases} (limit {max_use_cases}). Lines: {lines} (limit {max_lines}).")
+    reasons = {"uc_count": _("the number of use cases"), "line_count": _("the number of lines")}
+    if size.exceeded:
+        over = _(" and ").join(reasons[name] for name in size.exceeded)
+        mode = _(
+            "⚠️ High complexity, by {reasons}. Mode: orchestrated, a sub-agent for each use case."
+        ).format(reasons=over)
+    else:
+        mode = _("Within both limits. Mode: single, one conversation for the whole PRD.")
+    paragraphs = [mode, counts.format(**asdict(size))]
+    if use_case:
+        paragraphs.append(f"{use_case.id}: {extent_text(prd, use_case)}.")
+    for shown in [use_case] if use_case else prd.use_cases:
+        if (count := len(prd.scope(shown).criteria)) > MANY_CRITERIA:
+            message = _("⚠️ {id} has {count} criteria, more than {limit}: consider splitting it.")
+            paragraphs.append(message.format(id=shown.id, count=count, limit=MANY_CRITERIA))
+    # Files that cannot be read have diagnostics of their own.
+    with suppress(InputError):
+        paragraphs += _load(project, path, prd, use_case, model) if prd.use_cases else []
+    return paragraphs
+
+
+def _load(project: Project, path: Path, prd: Document, use_case: UseCase | None, model: str) -> list[str]:
+    chosen = [use_case] if use_case else prd.use_cases[:_SAMPLE]
+    plan = Plan(project, path, prd, chosen, settled_platform(project, path, prd, None), apart=bool(use_case))
+    assignments = [
+        assign(plan.payload(use_case), plan.ref(use_case), offline=False, force=False) for use_case in chosen
+    ]
+    apart = replace(plan, apart=True).requests(assignments)
+    load = _("A sub-agent loads about {apart:,} tokens; a single conversation about {together:,}.")
+    average = sum(request.tokens for request in apart) // len(apart)
+    together = plan.single_request(assignments).tokens
+    paragraphs = [load.format(apart=round(average, -2), together=round(together, -2))]
+    if working := [assignment for assignment in assignments if assignment.update.needs_author]:
+        sample, scale = plan.estimate(working, model), 1 if use_case else len(prd.use_cases) / len(chosen)
+        counts = (
+            round(count * scale)
+            for count in (sample.fresh, sample.cache_written, sample.cached, sample.output)
+        )
+        paragraphs.append(estimate_text(Usage(model, False, *counts)))
+    return paragraphs
 
 
 def plan(projects: Projects, path: Path, uc_ids: Sequence[str], platform: str | None) -> Plan:

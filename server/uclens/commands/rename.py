@@ -5,13 +5,12 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from uclens.errors import InputError
-from uclens.formats.platforms import PLATFORMS
+from uclens.formats.labels import PLATFORMS
 from uclens.i18n import _, ngettext
+from uclens.project.code_index import left_in_code
 from uclens.project.files import shown
-from uclens.project.lock import all_locked
 from uclens.project.project import Project
-from uclens.project.tagged_code import left_in_code
-from uclens.project.transaction import NewText, change_together, undo_unfinished
+from uclens.project.transaction import NewText, all_locked, change_together, undo_unfinished
 from uclens.renaming.plan import RenamePlan, plan_rename
 
 

@@ -1,36 +1,63 @@
-"""`reply`: the second half of a run. An outside assistant's answer is checked and merged as any other."""
+"""`request` and `reply`: the two halves of a run whose author is an outside assistant."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from uclens.bdd.agent import propose
-from uclens.bdd.apply import apply_proposal
+from uclens.bdd.agent import apply_proposal, propose
 from uclens.bdd.assignment import Assignment, assign
-from uclens.bdd.outside import OutsideAuthor, RepairNeeded, handout, what_is_asked
+from uclens.bdd.model_author import OutsideAuthor, RepairNeeded, handout, what_is_asked
 from uclens.bdd.plan import Plan
+from uclens.commands.generate_bdd import BddOptions, set_up
 from uclens.commands.review import review_jobs
 from uclens.errors import InputError
-from uclens.formats.platforms import known_platform
+from uclens.formats.labels import known_platform
 from uclens.i18n import _
-from uclens.llm.asking import UnreadableReply
-from uclens.project.lock import all_locked
+from uclens.llm.request import UnreadableReply
 from uclens.project.project import Projects
-from uclens.review.agent import ReviewJob, conclude
-from uclens.review.reply import check_reply
-from uclens.review.request import review_handout
+from uclens.project.transaction import all_locked
+from uclens.review.agent import ReviewJob, check_reply, conclude, review_handout
 from uclens.runs.following.follow import refuse_if_moved
-from uclens.runs.frontend import Frontend
-from uclens.runs.handles import Handle, KeptReplies
-from uclens.runs.handout import Handout, SplitRun, document_of
-from uclens.runs.job import FeatureJob
+from uclens.runs.handout import Handle, Handout, KeptReplies, SplitRun, document_of, path_for_a_handle
+from uclens.runs.job import FeatureJob, Frontend, command_line, flags
 from uclens.runs.payload import Payload
-from uclens.runs.report import command_line, flags
-from uclens.runs.selection import select
+from uclens.runs.preflight import select
 from uclens.runs.writer import perform_locked
 
 LONGEST_REPLY = 2_000_000
 """In characters. No model writes as much in one turn."""
 _REVIEW_REPAIRS = 1
+
+
+async def request_scenarios(
+    projects: Projects, paths: Sequence[Path], options: BddOptions, frontend: Frontend
+) -> SplitRun:
+    """One request for each use case that needs an author. A mere renumbering is done at once."""
+    run = SplitRun()
+    setup = await set_up(projects, paths, options, frontend, run)
+    folder = frontend.folder or setup.project.root
+    assignments = [assignment for of_a_plan in setup.asking for assignment in of_a_plan]
+    for assignment in assignments:
+        ref = assignment.ref
+        path = path_for_a_handle(projects, folder, ref.prd_path, ref.prd)
+        handle = Handle(
+            "bdd", assignment.uc_id, ref.platform, what_is_asked(assignment), options.force, path=path
+        )
+        run.handouts.append(handout(assignment, handle))
+    handed_out = {assignment.uc_id for assignment in assignments}
+    run.jobs = [job for job in run.jobs if job.result.uc_id not in handed_out]
+    rest = [([entry], False) for unit, _single in setup.units for entry in unit if entry[0] in run.jobs]
+    await run.until_done(setup.fan_out.all(rest, jobs=1))
+    return run
+
+
+def request_reviews(projects: Projects, paths: Sequence[Path], frontend: Frontend) -> SplitRun:
+    run = SplitRun()
+    for job in review_jobs(projects, paths, frontend):
+        path = path_for_a_handle(projects, frontend.folder or job.project.root, job.path, job.material.prd)
+        run.handouts.append(review_handout(job.material, path))
+        run.warnings += job.material.warnings
+    return run
 
 
 async def reply(projects: Projects, folder: Path, handle: Handle, text: str, frontend: Frontend) -> SplitRun:

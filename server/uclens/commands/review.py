@@ -9,19 +9,13 @@ from typing import Any
 from uclens.commands.generate_bdd import DEFAULT_JOBS
 from uclens.errors import InputError
 from uclens.i18n import _
-from uclens.llm.cost import Usage
-from uclens.llm.request import Transport
+from uclens.llm.request import Transport, Usage
 from uclens.project.project import Projects
 from uclens.project.reviews import ReviewFile, prds_behind
-from uclens.review.agent import ReviewJob, run_review
-from uclens.review.material import gather
-from uclens.review.request import estimate
-from uclens.review.store import dismiss
+from uclens.review.agent import ReviewJob, dismiss, estimate, gather, run_review
 from uclens.runs import preflight
-from uclens.runs.frontend import Frontend
-from uclens.runs.job import Run
-from uclens.runs.report import command_line, flags
-from uclens.runs.selection import find_prds, refuse_duplicates
+from uclens.runs.job import Frontend, Run, command_line, flags
+from uclens.runs.preflight import find_prds, refuse_duplicates
 
 
 @dataclass

@@ -8,7 +8,7 @@ from uclens.commands.trace import FeatureTrace, PrdTrace
 from uclens.features.goal_reader import goals_of, goals_with_design
 from uclens.features.goals import CoverageGoals
 from uclens.features.identity import plain_name
-from uclens.features.renumbering import identify
+from uclens.features.status import identify
 from uclens.formats.design_spec import read_design_spec
 from uclens.formats.documents.document import Document
 from uclens.formats.documents.outline import UseCase

@@ -9,20 +9,16 @@ from pathlib import Path
 from uclens.errors import InputError
 from uclens.formats.ids import uc_key
 from uclens.i18n import _
-from uclens.project.branch_files import BranchFiles
 from uclens.project.feature_ref import FeatureRef, existing_refs, ref_of_feature, ref_of_ledger
 from uclens.project.files import shown
 from uclens.project.index import MARKDOWN, identity, is_another_tools, ledger_identity
 from uclens.project.project import Project, Projects
 from uclens.project.transaction import undo_unfinished
-from uclens.runs.following.conflicts import Settled, settle_conflicts
-from uclens.runs.following.crossed import uncross
+from uclens.runs.following.conflicts import BranchFiles, Settled, settle_conflicts, uncross
 from uclens.runs.following.follow import Followed, follow
-from uclens.runs.frontend import Frontend
-from uclens.runs.job import FeatureJob, Job, Run
+from uclens.runs.job import FeatureJob, Frontend, Job, Run, command_line
 from uclens.runs.payload import Result
-from uclens.runs.report import command_line
-from uclens.runs.selection import expand, refusal_of, refuse_duplicates
+from uclens.runs.preflight import expand, refusal_of, refuse_duplicates
 from uclens.runs.writer import keep_typed_results, locked, write_synced
 
 

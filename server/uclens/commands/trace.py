@@ -11,22 +11,21 @@ from uclens.commands.check import check, file_gate, is_all_of, project_gate
 from uclens.errors import InputError
 from uclens.features.goal_reader import goals_of
 from uclens.features.goals import Goal
+from uclens.features.ledger_rows import synced
 from uclens.features.status import FeatureStatus, StateName, feature_status
-from uclens.features.synced import synced
 from uclens.formats.documents.document import Document
 from uclens.formats.documents.outline import UseCase
 from uclens.formats.gherkin.feature import Scenario
 from uclens.formats.ledger import Ledger, Row
 from uclens.i18n import _
-from uclens.project.feature_ref import FeatureRef, existing_refs, ref_of_feature
+from uclens.project.feature_ref import FeatureRef, existing_refs, ref_of_feature, uncovered_design
 from uclens.project.git import commit_named
 from uclens.project.index import identity
 from uclens.project.project import Project, Projects
-from uclens.project.uncovered_design import uncovered_design
 from uclens.results.evidence import Evidence
 from uclens.results.tagged_code import as_in_the_repository
 from uclens.results.verdicts import RequirementVerdict, Verdict, Verdicts
-from uclens.runs.selection import expand, find_prds
+from uclens.runs.preflight import expand, find_prds
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable
 
-from uclens.formats.gherkin.comments import CLAUSE
-from uclens.formats.gherkin.feature import Cite, Feature, Scenario
+from uclens.formats.gherkin.feature import CLAUSE, Cite, Feature, Scenario
 from uclens.formats.gherkin.reader import read_feature
 from uclens.formats.ids import UC_NUMBER, mentions
 

@@ -1,13 +1,237 @@
-"""What an author proposes for one feature, gathered over a reply and its repairs."""
+"""What a run may change in one feature, and what its author proposes over a reply and its repairs."""
 
 import re
+import textwrap
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from itertools import filterfalse
 
-from uclens.features.goals import Goal
-from uclens.features.reply import NewScenario, OpenQuestion, Step, UseCaseReply
-from uclens.features.tidying import cited_ids, tidied, tidied_steps
-from uclens.features.update_plan import UpdatePlan
-from uclens.formats.text import one_line
+from uclens.features.goals import CoverageGoals, Goal
+from uclens.features.reply import Leg, NewScenario, OpenQuestion, Step, UseCaseReply
+from uclens.features.status import FeatureStatus
+from uclens.formats.gherkin.feature import CLAUSE, Feature, Scenario
+from uclens.formats.gherkin.state import in_order
+from uclens.formats.ids import local_id, mentions
+from uclens.formats.steps.vocabulary import StepKind
+from uclens.formats.text import one_line, printable, step_text, with_lf
+
+PLACEHOLDER = re.compile(r"<([^<>\s](?:[^<>]{0,78}[^<>\s])?)>")
+_OWN_KEYWORD = {
+    "given": re.compile(r"(?:Given|And|Và) (?=\S)"),
+    "when": re.compile(r"(?:When|Khi) (?=\S)"),
+    "then": re.compile(r"(?:Then|And|Thì|Và) (?=\S)"),
+}
+
+
+@dataclass(frozen=True)
+class UpdatePlan:
+    """What an author is asked to do to a feature."""
+
+    status: FeatureStatus
+    offline: bool
+    wanted: list[str]
+    """Requirements that need scenarios, or whose scenarios need a second look."""
+    excused: list[str]
+    """Requirements that a person waived, or left without a scenario on purpose."""
+    editable: frozenset[int]
+    disposable: frozenset[int]
+    """The editable scenarios that go unless they are replaced."""
+    to_review: dict[int, list[str]]
+    """People's scenarios under a changed requirement, with its ids."""
+    broad: bool
+    """Something changed that may bear on any scenario."""
+
+    @property
+    def needs_author(self) -> bool:
+        return bool(self.wanted or self.editable or self.to_review or self.broad)
+
+    @property
+    def left_alone(self) -> list[str]:
+        """The excused requirements and clauses."""
+        return self.status.gaps(self.excused) + sorted(self.status.waived_clauses, key=in_order)
+
+    @property
+    def must_cover(self) -> list[str]:
+        """By clause, for a requirement that has clauses."""
+        left_alone = set(self.left_alone)
+        goals = (
+            goal
+            for goal in self.status.goals.items.values()
+            if goal.required or goal.id in self.status.missing
+        )
+        return [
+            key
+            for goal in goals
+            if goal.id not in left_alone
+            for key in goal.to_cover
+            if key not in left_alone
+        ]
+
+
+def plan_update(
+    status: FeatureStatus,
+    *,
+    is_new: bool = False,
+    offline: bool = False,
+    force: bool = False,
+    restore: bool = False,
+) -> UpdatePlan:
+    """`restore` asks again for the scenarios that a person deleted. `force` does so too."""
+    feature = status.feature
+    ours = _rewritable(feature, offline=offline)
+    affected = _affected(status, ours)
+    if force:
+        disposable = ours
+    elif offline:
+        disposable = affected
+    else:
+        disposable = list(filter(feature.is_draft, ours))
+    excused = _excused(status, restore=force or restore)
+    starts_afresh = (
+        is_new or ((force or restore) and not feature.scenarios) or (bool(disposable) and not offline)
+    )
+    return UpdatePlan(
+        status=status,
+        offline=offline,
+        wanted=_wanted(status, disposable, excused),
+        excused=excused,
+        editable=frozenset(scenario.number for scenario in affected + disposable),
+        disposable=frozenset(scenario.number for scenario in disposable),
+        to_review=_to_review(status),
+        broad=starts_afresh or bool(status.context),
+    )
+
+
+def _rewritable(feature: Feature, *, offline: bool) -> list[Scenario]:
+    """Nobody rewrites a person's scenario, and the drafter never rewrites a model's."""
+    may_rewrite = feature.is_the_drafters if offline else feature.is_untouched
+    return list(filter(may_rewrite, feature.scenarios))
+
+
+def _affected(status: FeatureStatus, scenarios: list[Scenario]) -> list[Scenario]:
+    """Those under which something changed."""
+    if status.context:
+        return scenarios
+    flagged = [scenario for scenario, _note in status.feature.flagged()]
+    return [scenario for scenario in scenarios if scenario in flagged or status.moved_under(scenario)]
+
+
+def _excused(status: FeatureStatus, *, restore: bool) -> list[str]:
+    waived = [key for key in status.goals.items if key in status.waived and not status.covering[key]]
+    return waived if restore else waived + status.deleted
+
+
+def _wanted(status: FeatureStatus, disposable: list[Scenario], excused: list[str]) -> list[str]:
+    freed = {cite.id for scenario in disposable for cite in scenario.cites}
+    wanted = {*status.missing, *status.changed, *freed}.difference(excused)
+    return [key for key in status.goals.items if key in wanted]
+
+
+def _to_review(status: FeatureStatus) -> dict[int, list[str]]:
+    theirs = filterfalse(status.feature.is_untouched, status.feature.scenarios)
+    return {scenario.number: ids for scenario in theirs if (ids := status.moved_under(scenario))}
+
+
+def tidied(scenario: NewScenario, goals: CoverageGoals, *, by_clause: bool) -> NewScenario:
+    """With `by_clause`, the bare id of a requirement that has clauses names only the first."""
+    table, quoted = _tidy_examples(scenario.examples, [step.text for step in scenario.steps])
+    # Gherkin uses the headers as regular expressions.
+    headers = {name: " ".join(re.findall(r"\w+", name)) for name in (table[0] if table else ())}
+
+    def with_columns(text: str) -> str:
+        for name in quoted:
+            text = text.replace(f'"<{name}>"', f"<{name}>")
+        return PLACEHOLDER.sub(lambda match: f"<{headers.get(match[1], match[1])}>", text)
+
+    first, *journey = (
+        Leg(
+            when=_tidy_step(leg.when, "when", with_columns),
+            then=tidied_steps(leg.then, "then", with_columns),
+            before_when=tidied_steps(leg.before_when, "when", with_columns),
+        )
+        for leg in scenario.legs
+    )
+    covers, clauses = _claims(scenario.covers, goals, by_clause=by_clause)
+    return NewScenario(
+        group=one_line(scenario.group),
+        name=with_columns(step_text(scenario.name)),
+        kind=scenario.kind,
+        covers=covers,
+        clauses=clauses,
+        is_carried=scenario.is_carried,
+        given=tidied_steps(scenario.given, "given", with_columns),
+        before_when=first.before_when,
+        when=first.when,
+        then=first.then,
+        journey=journey,
+        examples=[[headers[name] for name in table[0]], *table[1:]] if table else [],
+        side_effects=one_line(scenario.side_effects),
+        needs_decision=one_line(scenario.needs_decision),
+    )
+
+
+def tidied_steps(steps: list[Step], kind: StepKind, with_columns: Callable[[str], str] = str) -> list[Step]:
+    tidy = (_tidy_step(step, kind, with_columns) for step in steps)
+    return [step for step in tidy if step.text]
+
+
+def _tidy_step(step: Step, kind: StepKind, with_columns: Callable[[str], str]) -> Step:
+    text = step_text(step.text)
+    keyword = _OWN_KEYWORD[kind].match(text)
+    lines = (printable(line.expandtabs(4)).rstrip() for line in with_lf(step.doc_string).split("\n"))
+    return Step(
+        text=with_columns(text[keyword.end() :] if keyword else text),
+        table=[[with_columns(step_text(cell)) for cell in row] for row in step.table if row],
+        # Gherkin has no way to write what it uses to escape the delimiter.
+        doc_string=with_columns(textwrap.dedent("\n".join(lines)).strip("\n")).replace(r"\"\"\"", '"""'),
+    )
+
+
+def _tidy_examples(examples: list[list[str]], steps: list[str]) -> tuple[list[list[str]], list[str]]:
+    """Gherkin trims a cell. Where a step quotes one whose spaces are data, the quotes move into the cells.
+
+    Returns the names of those columns too.
+    """
+    header, *rows = [row for row in examples if row] or [[]]
+    header = list(map(one_line, header))
+    padded = {
+        index for row in rows for index, cell in enumerate(row) if cell != one_line(cell) and "\n" not in cell
+    }
+    quoted = {
+        index
+        for index, name in enumerate(header)
+        if index in padded and any(f'"<{name}>"' in step for step in steps)
+    }
+    rows = [
+        [step_text(f'"{cell}"' if index in quoted else cell) for index, cell in enumerate(row)]
+        for row in rows
+    ]
+    return [header, *rows] if header else [], [header[index] for index in quoted]
+
+
+def _claims(covers: list[str], goals: CoverageGoals, *, by_clause: bool) -> tuple[list[str], list[str]]:
+    """The requirements and the clauses that a scenario names. An unknown clause stays, as a fault."""
+    requirements, clauses = [], []
+    for text in covers:
+        number = CLAUSE.search(text)
+        for item_id in cited_ids(text, goals.use_case.id):
+            own = goals.items[item_id].clauses if item_id in goals.items else {}
+            clause_id = f"{item_id}/{number[1]}" if number and own else ""
+            requirements.append(clause_id if clause_id and clause_id not in own else item_id)
+            clauses += [clause_id] if clause_id in own else []
+    if by_clause or clauses:
+        for goal in (goals.items[item_id] for item_id in requirements if item_id in goals.items):
+            if goal.clauses.keys().isdisjoint(clauses):
+                clauses += list(goal.clauses)[:1]
+    return list(dict.fromkeys(requirements)), list(dict.fromkeys(clauses))
+
+
+def cited_ids(text: str, uc_id: str) -> list[str]:
+    """The requirements that a text names. Assumptions are none; other words are kept, as faults."""
+    text = one_line(text)
+    if found := mentions(text):
+        return [local_id(mention, uc_id) for mention in found if mention.kind != "Q"]
+    return [text] if text else []
 
 
 @dataclass

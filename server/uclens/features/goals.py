@@ -1,16 +1,88 @@
-"""What the scenarios of one use case have to cover, with a fingerprint of each item."""
+"""What the scenarios of one use case have to cover, with a fingerprint of each item.
+
+A scenario remembers its clauses by their fingerprints, which no renumbering changes. One that remembers none
+of a requirement's clauses, as a person's or an earlier release's, stands for all of it.
+
+A fingerprint starts with the wording: the parsed text without its ids. That tells which requirement is meant,
+and was nearly all that format 1 kept. After it come hashes of every word, with each id as what it names.
+"""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
-from uclens.features.fingerprints import Passage, is_of_format_1
 from uclens.features.migrations import Format1Context
-from uclens.formats.documents.clauses import Clause
+from uclens.formats.documents.definitions import Clause
 from uclens.formats.documents.outline import UseCase
-from uclens.formats.gherkin.feature import Feature
-from uclens.formats.ids import text_fingerprint
+from uclens.formats.gherkin.feature import Cite, Feature, Scenario
+from uclens.formats.ids import text_fingerprint, without_ids
+from uclens.formats.text import digest
+
+_WORDING = 8
+UNKNOWN = ""
+"""In place of a fingerprint that was deleted with the last scenario that had it."""
+
+
+class Passage(NamedTuple):
+    """A requirement, or a part of its context, as far as its fingerprint goes."""
+
+    wording: str
+    words: str
+    ids: tuple[tuple[str, ...], ...] = ()
+    """Each run of ids: a goal's short id, `~` and an id from elsewhere in the PRD, or text as typed."""
+    links: tuple[str, ...] = ()
+    """The goals that it cites, which is what format 1 knew of its ids."""
+
+    def fingerprint(self, outside: Mapping[str, str]) -> str:
+        """`outside` has the wording of what it cites outside its use case.
+
+        It is then remembered both by those ids and by those wordings, since either may change without it.
+        """
+        if not (self.words or self.ids):
+            return self.wording
+        hashes = dict.fromkeys((self._hash({}), self._hash(outside)))
+        return "-".join((self.wording, *hashes))
+
+    def is_unchanged(self, recorded: str, earlier_ids: Mapping[str, str], outside: Mapping[str, str]) -> bool:
+        """`earlier_ids` undo the renumbering of goals since it was recorded."""
+        if is_of_format_1(recorded):
+            return recorded in (UNKNOWN, self.format_1(earlier_ids))
+        # The hashes have all that the wording has, less a space that wrapping may put into it.
+        hashes = recorded.split("-")[1:]
+        return self._hash(earlier_ids) in hashes or self._hash({**earlier_ids, **outside}) in hashes
+
+    def format_1(self, earlier_ids: Mapping[str, str]) -> str:
+        links = sorted(earlier_ids.get(link, link) for link in self.links)
+        return f"{self.wording}.{digest(' '.join(links), 4)}" if links else self.wording
+
+    def _hash(self, names: Mapping[str, str]) -> str:
+        runs = (" ".join(sorted(names.get(name, name) for name in run)) for run in self.ids)
+        return digest("|".join((self.words, *runs)), 5)
+
+
+@lru_cache(maxsize=512)
+def unspaced(text: str) -> str:
+    """Parsed text with its punctuation and letter case, and with no space or id."""
+    return "".join(without_ids(text.replace(" — ", " ")).split())
+
+
+def words_fingerprint(parsed: str, *typed: str) -> str:
+    return digest(" ".join((unspaced(parsed), *filter(None, typed))))
+
+
+def is_of_format_1(fingerprint: str) -> bool:
+    """Tell whether it is a wording with no hashes after it."""
+    return "-" not in fingerprint
+
+
+def wording_of(fingerprint: str) -> str:
+    return fingerprint[:_WORDING]
+
+
+def outdated(fingerprint: str) -> str:
+    """A fingerprint that still tells which requirement is meant, and that no text of it matches."""
+    return f"{wording_of(fingerprint)}-outdated"
 
 
 class Goal(NamedTuple):
@@ -135,3 +207,28 @@ def as_told(goals: CoverageGoals, criteria: Mapping[str, str]) -> CoverageGoals:
                 text=text, passage=goal.passage._replace(wording=wording, words=wording), parts=()
             )
     return replace(goals, items=items)
+
+
+def named_clauses(cites: Iterable[Cite], goal: Goal) -> set[str]:
+    """The ids of the clauses that a person named, as in `BR8/3`."""
+    names = {cite.clause for cite in cites}
+    return {
+        clause_id
+        for clause_id, clause in goal.clauses.items()
+        if clause.fingerprint in names or clause_id.partition("/")[2] in names
+    }
+
+
+def remembered_clauses(scenario: Scenario, goal: Goal) -> set[str]:
+    remembered = scenario.record.clauses if scenario.record else ()
+    return {clause_id for clause_id, clause in goal.clauses.items() if clause.fingerprint in remembered}
+
+
+def has_lost_a_clause(scenario: Scenario, goals: CoverageGoals) -> bool:
+    """One that it was written for has changed or gone."""
+    remembered = scenario.record.clauses if scenario.record else ()
+    return bool(remembered) and not goals.clause_fingerprints.issuperset(remembered)
+
+
+def fingerprints_of(clause_ids: Iterable[str], goals: CoverageGoals) -> tuple[str, ...]:
+    return tuple(sorted({goals.clause(clause_id).fingerprint for clause_id in clause_ids}))

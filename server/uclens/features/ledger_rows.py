@@ -5,12 +5,13 @@ is healed by the next.
 """
 
 from collections.abc import Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
+from uclens.features.goals import CoverageGoals
 from uclens.features.render import Provenance
-from uclens.features.sync import Changes
+from uclens.features.sync import Changes, synced_feature
 from uclens.formats.gherkin.feature import Feature, Scenario
-from uclens.formats.gherkin.state import version_key
+from uclens.formats.gherkin.state import State, version_key
 from uclens.formats.ids import uc_key
 from uclens.formats.ledger import RESULTS, Ledger, Row
 from uclens.formats.text import letters
@@ -202,3 +203,28 @@ def _differs(row: Row, column: str, version: str) -> bool:
 
 def _dated(old: Row, row: Row, today: str) -> Row:
     return row if row.cells == old.cells else row.changed(last_updated=today)
+
+
+@dataclass(frozen=True)
+class Synced:
+    """A feature and its ledger once they have caught up with manual edits and with the PRD."""
+
+    feature: Feature
+    ledger: Ledger
+    changes: Changes
+    is_due: bool
+    """More happened than a change of labels, so even a run that has no other work writes them."""
+
+
+def synced(feature: Feature, ledger: Ledger, goals: CoverageGoals, provenance: Provenance) -> Synced:
+    after, changes = synced_feature(feature, goals, ledger)
+    # Another tool's feature is not written to for our state alone.
+    learnt = feature.state.format and _known(after.state) != _known(feature.state)
+    is_due = bool(learnt or changes.any_scenario or changes.renamed or rows_behind(ledger, feature))
+    return Synced(after, reconcile(ledger, after, provenance, changes), changes, is_due)
+
+
+def _known(state: State) -> object:
+    """What is remembered, whatever the format and whatever the fingerprints."""
+    versions = {number: record.version for number, record in state.scenarios.items()}
+    return state.highest, versions, *map(set, (state.covered, state.uncovered, state.gone))

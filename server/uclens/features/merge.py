@@ -6,17 +6,14 @@ from dataclasses import dataclass, field
 
 from uclens.errors import InputError
 from uclens.features import render
-from uclens.features.background import fitted, with_background
-from uclens.features.clause_claims import fingerprints_of
 from uclens.features.editor import FeatureEditor
 from uclens.features.edits import Edits
-from uclens.features.goals import CoverageGoals
-from uclens.features.placement import drop_empty_groups, place
-from uclens.features.render import Provenance
+from uclens.features.goals import CoverageGoals, fingerprints_of
+from uclens.features.placement import drop_empty_groups, fitted, place, with_background
+from uclens.features.render import Provenance, suggestion_comments
 from uclens.features.reply import NewScenario
 from uclens.features.stamp import stamped, with_flags, with_state
 from uclens.features.status import NEEDS_DECISION, FeatureStatus, covering_of, feature_status
-from uclens.features.suggestions import suggestion_comments
 from uclens.features.sync import Changes, notes_end, own_lines, synced_feature, with_reasons
 from uclens.formats.gherkin.feature import Feature, Note, Scenario
 from uclens.formats.gherkin.reader import read_feature

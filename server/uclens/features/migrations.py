@@ -7,10 +7,10 @@ import re
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from uclens.formats.block_labels import block_named
 from uclens.formats.documents.definitions import continuation
 from uclens.formats.documents.document import Stretch
 from uclens.formats.ids import without_ids
+from uclens.formats.labels import block_named
 from uclens.formats.text import digest
 
 

@@ -1,17 +1,113 @@
 """How a feature stands against its use case: what is covered, and what changed since it was written."""
 
-from collections.abc import Callable, Iterable
+import re
+from collections import Counter
+from collections.abc import Callable, Container, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
 
-from uclens.features.clause_claims import has_lost_a_clause, named_clauses, remembered_clauses
-from uclens.features.decisions import decides
-from uclens.features.fingerprints import wording_of
-from uclens.features.goals import CoverageGoals, Goal
-from uclens.features.renumbering import Covered, covered_in, identify
+from uclens.features.goals import (
+    CoverageGoals,
+    Goal,
+    has_lost_a_clause,
+    named_clauses,
+    outdated,
+    remembered_clauses,
+    wording_of,
+)
 from uclens.formats.gherkin.feature import Feature, Note, Scenario
+from uclens.formats.ids import without_ids
+from uclens.formats.text import one_line
 from uclens.i18n import _, ngettext
+
+_ENGLISH, _VIETNAMESE = "Decided", "Đã chốt"
+_DECISION = re.compile(rf"(?:{_ENGLISH}|{_VIETNAMESE})(?: \(([^()]*)\))?:")
+
+
+def identify(recorded: Mapping[str, str], goals: CoverageGoals, gone: Container[str] = ()) -> dict[str, str]:
+    """Today's id for each recorded one that still exists: by its wording first, and else by its id."""
+    said = {old: wording_of(fingerprint) for old, fingerprint in recorded.items()}
+    now = {old: old for old in recorded if old in goals.items and goals.items[old].wording == said[old]}
+    if len(now) == len(recorded):
+        return now
+    free = {item.id: item for item in goals.items.values() if item.id not in now}
+    for old in recorded:
+        same = (item.id for item in free.values() if item.wording == said[old] and item.id[0] == old[0])
+        if old not in now and (new := next(same, None)):
+            now[old] = free.pop(new).id
+    return now | {old: old for old in recorded if old not in now and old in free and old not in gone}
+
+
+@dataclass
+class Covered:
+    """The fingerprints of the requirements that had a scenario, as the feature's scenarios agree on them."""
+
+    fingerprints: dict[str, str]
+    own_ids: dict[Scenario, dict[str, str]] = field(default_factory=dict)
+    """Where they did not agree: for each scenario, the key in `fingerprints` of each id that it uses."""
+
+
+def covered_in(feature: Feature, goals: CoverageGoals) -> Covered:
+    """Scenarios from two branches, or one that was pasted back, may have seen different PRDs."""
+    seen = {
+        scenario: scenario.record.seen
+        for scenario in feature.scenarios
+        if scenario.number and scenario.record
+    }
+    if _agree(list(seen.values()), goals):
+        return Covered(feature.state.covered)
+    named = {key for fingerprints in seen.values() for key in fingerprints}
+    covered = Covered({key: value for key, value in feature.state.covered.items() if key not in named})
+    in_doubt: dict[str, str] = {}
+    for scenario, fingerprints in seen.items():
+        now = covered.own_ids[scenario] = identify(fingerprints, goals)
+        earlier = {new: old for old, new in now.items()}
+        for old, fingerprint in fingerprints.items():
+            key = now.get(old, old)
+            if old not in now:
+                in_doubt.setdefault(key, fingerprint)
+            elif goals.is_unchanged(key, fingerprint, earlier):
+                covered.fingerprints[key] = goals.fingerprint(key)
+            else:
+                in_doubt[key] = outdated(goals.fingerprint(key))
+    covered.fingerprints |= in_doubt
+    return covered
+
+
+def _agree(seen: list[Mapping[str, str]], goals: CoverageGoals) -> bool:
+    """No id has two fingerprints, and no wording has more ids than the PRD gives it."""
+    pairs = {pair for fingerprints in seen for pair in fingerprints.items()}
+    if len(pairs) != len(dict(pairs)):
+        return False
+    recorded = Counter(wording_of(fingerprint) for _key, fingerprint in pairs)
+    if len(recorded) == len(pairs):
+        return True
+    today = Counter(goal.wording for goal in goals.items.values())
+    return all(count <= today[wording] or not today[wording] for wording, count in recorded.items())
+
+
+def decision(sentence: str, question: str, *, vietnamese: bool) -> str:
+    """The question is given where the sentence alone would not tell which one it answers."""
+    which = f" ({_bare(question)})" if question else ""
+    return f"{_VIETNAMESE if vietnamese else _ENGLISH}{which}: {one_line(sentence)}"
+
+
+def has_decision(text: str) -> bool:
+    return bool(_DECISION.search(text))
+
+
+def decides(text: str, question: str = "") -> bool:
+    """It holds the answer to this question. With none, an answer that names no question."""
+    wanted = _bare(question).casefold()
+    return any(one_line(named).casefold() == wanted for named in _DECISION.findall(text))
+
+
+def _bare(question: str) -> str:
+    """An id would become one that the requirement cites."""
+    text = re.sub(r"\(\W*\)", "", without_ids(question))
+    return one_line(re.sub(r"[()]", " ", text)).rstrip("? ")
+
 
 NEEDS_DECISION = "@needs-decision"
 

@@ -4,8 +4,7 @@ from copy import deepcopy
 from dataclasses import dataclass, field
 
 from uclens.features.editor import FeatureEditor
-from uclens.features.fingerprints import UNKNOWN, outdated
-from uclens.features.goals import CoverageGoals
+from uclens.features.goals import UNKNOWN, CoverageGoals, outdated
 from uclens.features.render import rules_line
 from uclens.features.stamp import stamped, with_flags
 from uclens.features.status import FeatureStatus, feature_status

@@ -1,12 +1,80 @@
-"""The Vietnamese and English names of a PRD's parts."""
+"""The names of a document's parts, lists and steps, in the languages that uclens reads."""
 
 import re
+from functools import lru_cache
 from typing import Literal
 
+from uclens.errors import InputError
 from uclens.formats.ids import only_ids
 from uclens.formats.markdown import Line
-from uclens.formats.text import label
+from uclens.formats.text import QUOTED, fold, label
+from uclens.i18n import _
 
+PLATFORMS = ("web", "app", "system", "webview", "app-ios", "app-android")
+
+_MODULES = {
+    "web": ("react", "nextjs", "vue", "nuxt", "angular", "phaser-game"),
+    "app": ("flutter", "react-native", "ios-swiftui", "android-compose"),
+    "system": ("java-spring", "golang", "dotnet", "php-laravel"),
+}
+STEP_WORDS = {
+    "web": "clicks, enters, sees (Vietnamese: nhấp, nhập, thấy); never taps or swipes",
+    "app": "taps, enters, sees (Vietnamese: chạm, nhập, thấy); never clicks",
+    "system": "submits; the system returns, stores, signals (Vietnamese: gửi, hệ thống trả về, lưu, báo); "
+    "no screens, buttons, clicking, tapping or seeing",
+}
+_CLICK = r"click(?:s|ed|ing)?|nhấp"
+# `chạm ngưỡng` is reaching a limit, and `tìm thấy` is finding.
+_TAP = r"tap(?:s|ped|ping)?|swipes?|vuốt|chạm(?! (?:ngưỡng|mức|mốc|trần|giới hạn|hạn mức))"
+_SEE = r"sees?|buttons?|screens?|bấm|nút|màn hình|(?<!tìm )(?<!cho )(?<!nhận )thấy"
+_FOREIGN_WORDS = {
+    family: re.compile(rf"(?<!\w)(?:{words})(?!\w)", re.I)
+    for family, words in {"web": _TAP, "app": _CLICK, "system": f"{_CLICK}|{_TAP}|{_SEE}"}.items()
+}
+BlockKind = Literal["criteria", "main flow", "other flows"]
+
+_FLOW = r"(?:luồng|dòng|kịch bản)(?: sự kiện| xử lý)?"
+_ROMANCE_FLOW = r"(?:flujos?|fluxos?|flux|escenarios?|cenários?|scénarios?)"
+_BLOCK_NAMES: dict[BlockKind, tuple[str, ...]] = {
+    "criteria": (
+        r"acs?|criteria|scenarios|acceptance(?: criteria| criterion| scenarios?| tests?| conditions)?",
+        r"(?:tiêu chí|điều kiện|kịch bản) (?:chấp nhận|nghiệm thu|chấp thuận)",
+        r"(?:criterios|critères|escenarios|cenários) (?:de |d )ac\w+|akzeptanzkriterien|kryteria akceptacji",
+        r"kriteria penerimaan|[验驗]收(?:标准|標準|场景|場景|条件)|受け?入れ?(?:基準|条件)",
+    ),
+    "main flow": (
+        r"(?:main|basic|normal|primary)(?: success)? (?:flow|scenario|path|course)(?: of events)?",
+        r"flow(?: of events)?|happy path",
+        rf"{_FLOW} (?:chính|cơ bản)",
+        rf"{_ROMANCE_FLOW} (?:principal|básico|normal|nominal)|scenariusz (?:podstawowy|główny)",
+        r"(?:基本|主|主要|正常)(?:流程|事件流)|主成功场景",
+    ),
+    "other flows": (
+        r"(?:(?:alternative|alternate|alt|exception|exceptional|error|and) )+(?:flow|scenario|path|course)s?",
+        r"extensions?|exceptions?|alternatives?|alt|error (?:conditions|cases)",
+        rf"ngoại lệ|{_FLOW} (?:thay thế|rẽ nhánh|lỗi|ngoại lệ|phụ)",
+        rf"{_ROMANCE_FLOW} (?:alternati\w+|d[e ] ?exce\w+)|scenariusze alternatywne",
+        r"(?:异常|扩展|备选|替代)(?:流程|事件流)",
+    ),
+}
+_OWN_NUMBER = r"(?: [a-z]{0,3} ?\d+[a-z]?)?"
+_PATTERNS = {
+    kind: re.compile(f"(?:{fold('|'.join(names))}){_OWN_NUMBER if kind == 'other flows' else ''}")
+    for kind, names in _BLOCK_NAMES.items()
+}
+StepWord = Literal["given", "when", "then", "and"]
+_WORDS: dict[StepWord, str] = {
+    "given": "given|giả sử|cho trước|cho biết|biết rằng|với điều kiện",
+    "when": "when|khi",
+    "then": "then|thì",
+    "and": "and|but|và|nhưng",
+}
+_ANY = "|".join(f"(?P<{word}_>{spellings})" for word, spellings in _WORDS.items())
+_OPENING = re.compile(rf"(?:{_ANY})\b[:,]?\s*", re.I)
+# Inside a line, only a capital or a comma before it tells a keyword from a plain word.
+_INSIDE = re.compile(rf"(?:^|[,;.]? )(?:{_ANY})\b[:,]?\s*", re.I)
+_OUTCOME = re.compile(rf"\b(?:{_WORDS['then']}|shall)\b", re.I)
+_QUOTED = re.compile(r'"[^"]{0,300}"|“[^“”]{0,300}”')
 Part = Literal[
     "prd_id", "version", "status", "domain", "ticket", "built_from",
     "summary", "story", "scope", "dependencies", "conventions", "wireframe", "changelog", "notes",
@@ -46,6 +114,66 @@ _PARTS = {name: part for part, names in _NAMES.items() for name in names.split("
 _CRITERIA = ("ac", "acs", "criteria", "acceptance criteria", "tieu chi chap nhan")
 _UNSET = re.compile(r"[—–-]*$|\{|(?:n/a|tbd)\b", re.I)
 _APPROVED = ("approved", "da duyet", "da phe duyet")
+
+
+def family(platform: str) -> str:
+    return "web" if platform == "webview" else platform.split("-")[0]
+
+
+def known_platform(name: str) -> str:
+    if (platform := name.strip().lower()) not in PLATFORMS:
+        message = _("unknown platform “{name}”; use one of {platforms}")
+        raise InputError(message.format(name=name, platforms=", ".join(PLATFORMS)))
+    return platform
+
+
+def platform_of_module(module: str) -> str | None:
+    module = module.lower()
+    if module.startswith("python-"):
+        return "system"
+    return next((platform for platform, modules in _MODULES.items() if module in modules), None)
+
+
+def foreign_words(step: str, platform: str) -> list[str]:
+    """Words of another platform in a step, outside its quotations."""
+    return _FOREIGN_WORDS[family(platform)].findall(QUOTED.sub("", step))
+
+
+@lru_cache(maxsize=4096)
+def block_named(text: str) -> BlockKind | None:
+    """What a heading or a label stands above. It may be given in two languages."""
+    whole = re.split(r"[:：(]| [–—-] ", text[:120])[0]
+    names = map(label, (whole, *whole.split("/")))
+    return next((kind for name in names for kind in _PATTERNS if _PATTERNS[kind].fullmatch(name)), None)
+
+
+def _word(match: re.Match[str]) -> StepWord:
+    return next(word for word in _WORDS if match[f"{word}_"])
+
+
+def opening_step(text: str) -> StepWord | None:
+    match = _OPENING.match(text)
+    return _word(match) if match else None
+
+
+def has_outcome(text: str) -> bool:
+    return bool(_OUTCOME.search(text))
+
+
+def steps_in(line: str) -> list[tuple[StepWord | None, str]]:
+    """A line cut at its keywords. What stands before the first has none."""
+    masked = _QUOTED.sub(lambda match: "_" * len(match[0]), line)
+    keywords = [match for match in _INSIDE.finditer(masked) if _is_a_keyword(match)]
+    ends = [match.start() for match in keywords] + [len(line)]
+    steps: list[tuple[StepWord | None, str]] = [(None, line[: ends[0]])]
+    steps += [(_word(match), line[match.end() : end]) for match, end in zip(keywords, ends[1:], strict=True)]
+    return [(word, text.strip(" ,;")) for word, text in steps if text.strip(" ,;.")]
+
+
+def _is_a_keyword(match: re.Match[str]) -> bool:
+    word = _word(match)
+    follows_a_comma = match[0].startswith(",") and word != "and"
+    return match.start() == 0 or match[f"{word}_"][0].isupper() or follows_a_comma
 
 
 def part_named(text: str) -> Part | None:

@@ -1,16 +1,45 @@
-"""The ledger: a tab-separated row for each scenario, with results that cannot be regenerated."""
+"""The ledger, with a row for each scenario; and the words and dates in which results are typed."""
 
 import re
 from collections.abc import Container
+from contextlib import suppress
 from dataclasses import dataclass
+from datetime import date, datetime, timedelta
+from functools import lru_cache
+from itertools import pairwise
 from sys import intern
+from typing import Literal
 
 from uclens.codes import Code
 from uclens.diagnostics import Diagnostic, whole_line
 from uclens.formats.conflicts import conflict_to_sync, first_marker
-from uclens.formats.text import one_line
+from uclens.formats.packages import Unreadable
+from uclens.formats.text import fold, label, one_line
 from uclens.i18n import _
 
+_TIME = re.compile(r"(?:t|,? )\d{1,2}:\d\d.*")
+_WEEKDAY = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? ")
+_PATTERNS = (
+    "%Y %m %d", "%d %m %Y", "%m %d %Y", "%d %m %y", "%m %d %y",
+    "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y", "%d %b %y", "%b %d %y",
+    "ngay %d thang %m nam %Y", "%d thang %m nam %Y", "%d thang %m %Y", "%d thg %m %Y",
+)  # fmt: skip
+_SERIAL = re.compile(r"([3-6]\d{4})(?:[.,]\d+)?")
+"""What is left of a date whose cell lost its format."""
+_DAY_ZERO = date(1899, 12, 30)
+RecordedResult = Literal["pass", "fail", "blocked", "not_run"]
+
+_WORDS: dict[RecordedResult, str] = {
+    "pass": "pass|passed|passing|ok|p|success|dat|da dat|thanh cong|✅|✓|✔",
+    "fail": "fail|failed|failing|failure|ng|nok|not ok|f|❌|✗|✘"
+    "|khong dat|chua dat|that bai|khong thanh cong|loi",
+    "blocked": "blocked|block|bi chan|bi block|chan",
+    "not_run": "not run|untested|not tested|skip|skipped|pending|todo|in progress|n a|na"
+    "|chua chay|chua test|chua kiem thu|bo qua",
+}
+_MEANINGS = {word: result for result, words in _WORDS.items() for word in words.split("|")}
+_BEFORE_A_REMARK = re.compile(r"[(:;,]|\s[-–—]|[-–—]\s")
+_HEDGE = re.compile(r"\b(?:fail\w*|not|no|but|except|only|partly|partial\w*|bug|khong|chua|nhung|tru|loi)\b")
 EMPTY = "—"
 COLUMNS = (
     "sc_id", "sc_title", "spec_ver", "gen_ver", "implemented_by", "test_count", "test_classes",
@@ -33,6 +62,63 @@ _SHAPES = {
 _SCENARIO_ID = re.compile(r"SC-?(\d{1,6})$", re.I)
 
 _QUOTED_CELL = re.compile(r'"(?:[^"]|"")*"')
+
+
+def day_meant(text: str, today: date, exported: date | None = None) -> date:
+    """Read a date. Of two readings, only one may lie between the export and today. Raises `Unreadable`.
+
+    A tester to the east may be a day ahead.
+    """
+    days = readings(text)
+    days = tuple(day for day in days if (exported or date.min) <= day <= today + timedelta(days=1)) or days
+    if not days:
+        raise Unreadable(_("“{text}” is no date; write it like {today}").format(text=text, today=today))
+    if len(days) > 1:
+        message = _("“{text}” may be {one} or {other}; write the one that is meant")
+        raise Unreadable(message.format(text=text, one=days[0], other=days[1]))
+    if days[0] > today + timedelta(days=1):
+        raise Unreadable(_("{day} is in the future").format(day=days[0]))
+    return min(days[0], today)
+
+
+@lru_cache(maxsize=256)  # A ledger's rows have few different dates, and each pattern is slow to try.
+def readings(text: str) -> tuple[date, ...]:
+    """List the days that a text may mean, in order."""
+    if serial := _SERIAL.fullmatch(text):
+        return (_DAY_ZERO + timedelta(days=int(serial[1])),)
+    words = " ".join(re.findall(r"[^\W_]+", _WEEKDAY.sub("", _TIME.sub("", fold(text)))))
+    days = set()
+    for pattern in ("%Y%m%d",) if re.fullmatch(r"\d{8}", words) else _PATTERNS:
+        with suppress(ValueError):
+            days.add(datetime.strptime(words, pattern).date())
+    return tuple(sorted(days))
+
+
+@lru_cache(maxsize=256)
+def read_result(text: str) -> tuple[RecordedResult | None, str]:
+    """Split a cell such as `Fail - BUG-7` into its result and its remark.
+
+    The result is None for an unknown word, and for a pass with a reservation: `Pass?`, `OK (not tested)`.
+    """
+    word = _BEFORE_A_REMARK.split(text, maxsplit=1)[0]
+    remark = text[len(word) :].strip(" :;,-–—")
+    remark = remark[1:-1] if remark.startswith("(") and remark.endswith(")") else remark
+    result = _meaning(word)
+    if result is None and _meaning(text.partition(" ")[0]) == "fail":
+        result, remark = "fail", text.partition(" ")[2]
+    words = re.findall(r"\w{2,}|[^\w\s]", text)
+    others = set(map(_meaning, [*words, *map(" ".join, pairwise(words))])) - {None, result}
+    if result == "pass" and (others or "?" in text or _HEDGE.search(fold(remark))):
+        return None, remark
+    return (None if result == "not_run" and "fail" in others else result), remark
+
+
+def result_meant(text: str) -> RecordedResult | None:
+    return read_result(text)[0]
+
+
+def _meaning(word: str) -> RecordedResult | None:
+    return _MEANINGS.get(label(word) or word.strip().rstrip("\ufe0f"))
 
 
 @dataclass(frozen=True)

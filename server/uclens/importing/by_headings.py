@@ -8,19 +8,21 @@ from uclens.formats.documents.definitions import leading_id
 from uclens.formats.ids import mentions, only_ids
 from uclens.formats.labels import part_named
 from uclens.formats.text import label
-from uclens.importing.cues import (
+from uclens.importing.filing import FiledRequirement, FiledUseCase
+from uclens.importing.passages import (
     LATER_STEP,
     SCENARIO,
     STEP,
     STORY,
     USE_CASE,
+    Passage,
     Role,
     heads_use_cases,
     is_about_the_project,
+    plain,
     role_named,
+    section_end,
 )
-from uclens.importing.filing import FiledRequirement, FiledUseCase
-from uclens.importing.passages import Passage, plain, section_end
 
 _NAME_COLUMNS = ("title", "name", "requirement", "feature", "ten", "chuc nang")
 _ALSO_OF_A_USE_CASE = (None, "summary", "story")

@@ -9,10 +9,10 @@ from uclens.formats.documents.document import MAX_BYTES
 from uclens.formats.packages import COMPOUND_FILE, ZIP, Unreadable
 from uclens.formats.text import clean, with_lf
 from uclens.i18n import _
-from uclens.importing.converted import Converted
+from uclens.importing.passages import Converted
 from uclens.project.files import cause_of, shown
 from uclens.project.index import MARKDOWN
-from uclens.project.office_files import read_limited
+from uclens.project.report_files import read_limited
 
 _MHTML = re.compile(rb"(?:[\w-]+:.*\r?\n(?:[ \t].*\r?\n)*){0,20}content-type:\s*multipart/related", re.I)
 _HTML = re.compile(rb"\s*(?:<\?xml[^>]*>\s*)?<(?:!doctype html|html)", re.I)

@@ -8,7 +8,7 @@ import mammoth
 
 from uclens.formats.packages import Unreadable, refuse_unfit
 from uclens.i18n import _
-from uclens.importing.converted import Converted
+from uclens.importing.passages import Converted
 from uclens.importing.web_page import convert_page
 
 MAX_ELEMENTS = 500_000

@@ -12,13 +12,22 @@ from uclens.formats.gherkin.feature import Scenario
 from uclens.i18n import _, ngettext
 from uclens.results.evidence import Evidence
 from uclens.results.facts import Result
-from uclens.results.reasons import cause_of, when
-from uclens.results.verdicts import WORST_FIRST, RequirementVerdict, Verdict
+from uclens.results.verdicts import WORST_FIRST, RequirementVerdict, Verdict, cause_of, verdict_words, when
 
 Kind = Verdict | Literal["waived"]
 Concern = Literal["failing", "undecided", "out-of-date", "not-covered", "not-run"]
 KINDS: tuple[Kind, ...] = (*WORST_FIRST, "waived")
 CONCERNS: tuple[Concern, ...] = ("failing", "undecided", "out-of-date", "not-covered", "not-run")
+SIGNS: dict[Kind | Concern, str] = {
+    "failing": "✕",
+    "undecided": "?",
+    "out-of-date": "↻",
+    "not-covered": "!",
+    "not-run": "○",
+    "passing": "✓",
+    "waived": "–",
+}
+"""So that colour is never the only one."""
 
 
 class Point(NamedTuple):
@@ -220,3 +229,30 @@ def _points(feature: FeatureTrace) -> Iterator[tuple[Concern, str, str, tuple[st
 
 def _names(scenarios: list[Scenario]) -> str:
     return few([scenario.id for scenario in scenarios])
+
+
+def name_of(kind: Kind | Concern) -> str:
+    words = _("undecided") if kind == "undecided" else verdict_words(kind)
+    return words[0].upper() + words[1:]
+
+
+def meaning_of(kind: Kind | Concern) -> str:
+    return {
+        "failing": _("Its last automated or manual test failed."),
+        "undecided": _("The PRD leaves a question open."),
+        "out-of-date": _("The requirement changed after its scenarios were written."),
+        "not-covered": _("No scenario tests it, or some part of it."),
+        "not-run": _("It has scenarios, but no result for their present text and code."),
+        "passing": _("All its scenarios were tested, and passed."),
+        "waived": _("A person decided that it needs no scenario."),
+    }[kind]
+
+
+def progress_of(status: str) -> str:
+    """A ledger's `status`."""
+    return {
+        "UNTRACKED": _("No code is linked to it."),
+        "DRIFT": _("Its code was written for an earlier version of it."),
+        "GAP": _("It has code, and no automated test."),
+        "OK": _("It has code and automated tests."),
+    }.get(status, "")

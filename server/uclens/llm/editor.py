@@ -7,9 +7,8 @@ from dataclasses import dataclass
 
 from uclens.formats.text import one_line
 from uclens.i18n import _
-from uclens.llm.cost import Usage
 from uclens.llm.provider import Batching
-from uclens.llm.request import Answer, Caller, FatalError, Request, ServiceError, Transport
+from uclens.llm.request import Answer, Caller, FatalError, Request, ServiceError, Transport, Usage
 
 
 @dataclass(frozen=True)

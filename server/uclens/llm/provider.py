@@ -10,8 +10,7 @@ from typing import Protocol
 from uclens.errors import InputError
 from uclens.i18n import _
 from uclens.llm.batch_record import BatchRecord, SentBatch
-from uclens.llm.connection import PROVIDERS, Connection
-from uclens.llm.request import Transport
+from uclens.llm.request import PROVIDERS, Connection, Transport
 
 
 @dataclass(frozen=True)
@@ -49,7 +48,7 @@ async def find_provider(connection: Connection) -> Provider | None:
 async def cancel_batch(connection: Connection, record: BatchRecord, batch: SentBatch) -> bool:
     """False if it may still be running: there is no key, or the service does not know it by its id."""
     await _load_claude()
-    from uclens.llm.anthropic.batch_service import BatchService
+    from uclens.llm.anthropic.batches import BatchService
     from uclens.llm.anthropic.client import anthropic_client
 
     if not (client := await asyncio.to_thread(anthropic_client, connection)):

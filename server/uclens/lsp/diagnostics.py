@@ -12,7 +12,7 @@ from uclens.codes import Code
 from uclens.commands.file_findings import FileDiagnostic, findings, questions_in
 from uclens.diagnostics import Diagnostic, Span
 from uclens.errors import InputError
-from uclens.lsp.reading_ahead import has_many_unread, read_ahead
+from uclens.lsp.lenses import has_many_unread, read_ahead
 from uclens.lsp.session import Session
 from uclens.project.feature_ref import FeatureRef, existing_refs
 from uclens.project.files import leads_outside

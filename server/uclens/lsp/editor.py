@@ -1,27 +1,124 @@
-"""A run's questions and progress in an editor. Plain LSP is enough; our extension can do a little more."""
+"""A run's questions, progress and conclusion in an editor. Plain LSP is enough."""
 
 import asyncio
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
+from contextvars import copy_context
+from functools import partial
 from pathlib import Path
-from textwrap import fill
+from textwrap import fill, shorten
 from typing import Any, Literal, NamedTuple
 from uuid import uuid4
 
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 
-from uclens.i18n import _
-from uclens.llm.connection import Connection
+from uclens.errors import InputError
+from uclens.features.status import few
+from uclens.formats.text import one_line
+from uclens.i18n import _, ngettext
+from uclens.llm.editor import EditorProvider, EditorReply
 from uclens.llm.provider import Provider
-from uclens.lsp.access import Access
+from uclens.llm.request import ANTHROPIC, Connection
+from uclens.lsp.lenses import for_the_deleted
 from uclens.lsp.session import Session
-from uclens.runs.frontend import Dismissed, FileChange, Frontend, Memory
-from uclens.runs.job import Job
+from uclens.runs.job import Declined, Dismissed, FeatureJob, FileChange, Frontend, Job, Memory, Run, report
 
 _REMARK_WIDTH = 48
 """What half of a diff shows on a laptop, with the side bar open."""
+_LONGEST = 200
+_MOST_NAMED = 3
+
+
+class Access:
+    """One command's way to a model. Only our extension has settings, a stored key or models."""
+
+    def __init__(self, editor: "Editor", *, needs_tools: bool) -> None:
+        self._editor, self._session, self._needs_tools = editor, editor.session, needs_tools
+        self._settings: Any = None
+        self._own_model = ""
+
+    async def connection(self) -> Connection:
+        if self._session.is_extension:
+            self._settings = await self._editor.request("uclens/settings", {})
+        # An empty key, unlike none, keeps the SDK from looking for one in the environment.
+        key = self._setting("apiKey") or ("" if self._setting("withoutEnvironmentKey") else None)
+        model, jobs = self._own_model or self._setting("model"), self._setting("jobs")
+        self._session.model = model or ""
+        self._session.provider = ANTHROPIC if self._own_model else self._setting("provider")
+        at_once = max(1, int(jobs)) if jobs else None
+        return Connection(key, self._setting("baseUrl"), model, at_once, self._setting("provider"))
+
+    def _setting(self, name: str) -> Any:
+        return getattr(self._settings, name, None) or None
+
+    async def without_key(self, *, offline_possible: bool) -> Literal["retry", "offline"] | EditorProvider:
+        models = await self._models()
+        if chosen := next((model for model in models if model.chosen), None):
+            return self._provider(chosen)
+        keep_key, set_key, offline = _("Use the stored key"), _("Set API Key"), _("Draft offline")
+        offered = {_("Use {model}").format(model=_name(model)): model for model in models}
+        possible = {
+            keep_key: self._setting("keyWithoutAddress"),
+            set_key: self._session.is_extension,
+            offline: offline_possible,
+        }
+        choices = [*(choice for choice in possible if possible[choice]), *offered]
+        if not choices:
+            raise Declined(self._question())
+        answer = await self._editor.choose(self._question(), choices)
+        if answer == offline:
+            return "offline"
+        if answer in offered:
+            self._session.server.protocol.notify("uclens/modelChosen", {"id": offered[answer].id})
+            return self._provider(offered[answer])
+        method = "uclens/keepApiKey" if answer == keep_key else "uclens/setApiKey"
+        if not await self._editor.request(method, {"address": self._setting("address")}):
+            raise Dismissed
+        return "retry"
+
+    def _question(self) -> str:
+        if self._setting("keyWithoutAddress"):
+            question = _("The stored API key has no address yet. Is it for {address}?")
+        elif self._setting("withoutEnvironmentKey") or self._setting("keyForAnotherAddress"):
+            question = _("uclens has no API key that was entered for {address}.")
+        else:
+            question = _("uclens has no Anthropic API key.")
+        sentences = [question.format(address=self._setting("address"))]
+        if not self._session.is_extension:
+            sentences.append(_("Set ANTHROPIC_API_KEY and restart the editor."))
+        elif self._needs_tools:
+            sentences.append(_("Code and tests need one; the editor's own models cannot write them."))
+        return " ".join(sentences)
+
+    async def _models(self) -> list[Any]:
+        if self._needs_tools or not self._session.is_extension:
+            return []
+        return getattr(await self._editor.request("uclens/models", {}), "models", [])
+
+    def _provider(self, model: Any) -> EditorProvider:
+        self._own_model = self._session.model = _name(model)
+        self._session.provider = ANTHROPIC  # Its name has no price as it is, and needs no cloud's before it.
+        return EditorProvider(self._own_model, partial(self._send, model.id))
+
+    async def _send(self, model_id: str, prompt: str, writing: Callable[[int], None]) -> EditorReply:
+        token, context = str(uuid4()), copy_context()
+        # In this command's context, which holds its language.
+        self._session.writing[token] = lambda characters: context.run(writing, characters)
+        try:
+            params = {"id": model_id, "prompt": prompt, "token": token}
+            reply = await self._editor.request("uclens/askModel", params)
+        finally:
+            del self._session.writing[token]
+        if reply is None:
+            return EditorReply(failure="other")
+        return EditorReply(*(getattr(reply, name, "") for name in ("text", "failure", "detail")))
+
+
+def _name(model: Any) -> str:
+    """With its vendor, so it is never taken for a model whose price we know."""
+    return one_line(f"{model.name} ({model.vendor})")
 
 
 class Button(NamedTuple):
@@ -42,6 +139,9 @@ class Editor(Frontend):
         self._command = asyncio.current_task()
         self._token: str | None = None
         self._begun = self._closed = self.declined = False
+
+    def can_ask(self) -> bool:
+        return True
 
     async def request(self, method: str, params: Any) -> Any:
         """None if the client fails it. A request that we no longer wait for is withdrawn."""
@@ -216,3 +316,81 @@ class Editor(Frontend):
 def _without_links(text: str) -> str:
     """VS Code makes a link, even to a command, of `[text](target)` in a message."""
     return text.replace("](", "]\u200b(")
+
+
+def conclude(run: Run, editor: Editor, *, wrote_scenarios: bool = False) -> None:
+    # What the user cancelled or rejected is no news to them.
+    chosen = ("cancelled", "skipped") if editor.declined else ("cancelled",)
+    failures = [job for job in run.failures if job.result.outcome not in chosen]
+    # An output panel follows its last line.
+    text = report(run, errors_last=editor.session.is_extension)
+    editor.report(text, reveal=bool(failures) or (wrote_scenarios and len(run.jobs) > 1))
+    if failures and editor.session.is_extension:
+        tell_of_failures(run, failures, editor, can_rerun=wrote_scenarios)
+    if run.cancelled:
+        return
+    if len(run.jobs) == 1:
+        _tell_of_one(run.jobs[0], editor, wrote_scenarios=wrote_scenarios)
+    elif wrote_scenarios and not failures and editor.session.is_extension:
+        editor.message(_changes(run.jobs) or _("Nothing to change."))
+
+
+def tell_of_failures(run: Run, failures: list[Job], editor: Editor, *, can_rerun: bool = False) -> None:
+    first = failures[0].result
+    cause = _short(run.stopped or ": ".join(filter(None, (first.uc_id, first.errors[0]))))
+    count = ngettext(
+        "{count} of {all} use cases failed.", "{count} of {all} use cases failed.", len(failures)
+    )
+    opening = count.format(count=len(failures), all=len(run.jobs)) if len(run.jobs) > 1 else "uclens:"
+    buttons = []
+    if any(job.needs_a_key for job in run.jobs):
+        buttons.append(Button(_("Set API Key"), "uclens.setApiKey"))
+    elif can_rerun:
+        buttons.append(Button(_("Rerun Failures"), "uclens.ui.rerunFailures"))
+    editor.message(f"{opening} {cause}", types.MessageType.Error, buttons)
+
+
+def _tell_of_one(job: Job, editor: Editor, *, wrote_scenarios: bool) -> None:
+    result = job.result
+    changes = _changes([job]) if wrote_scenarios else ""
+    if wrote_scenarios and result.status == "success" and (offer := _offer(job, editor)):
+        question, buttons = offer
+        editor.message(f"{changes or result.uc_id + ':'} {question}", types.MessageType.Warning, buttons)
+    elif result.outcome == "unchanged":
+        editor.message(_("{id}: nothing to change.").format(id=result.uc_id))
+    elif result.warnings and result.status == "success":
+        more = f" (+{len(result.warnings) - 1})" if len(result.warnings) > 1 else ""
+        text = f"{changes or result.uc_id + ':'} {_short(result.warnings[0])}{more}"
+        editor.message(text, types.MessageType.Warning)
+    elif changes and result.status == "success":
+        editor.message(changes)
+    has_a_feature = result.outcome in ("written", "incomplete", "unchanged")
+    if wrote_scenarios and isinstance(job, FeatureJob) and has_a_feature:
+        # Not awaited: a client that never answers must not hold back the command's result.
+        editor.session.spawn(editor.show(job.ref.feature_path, take_focus=False))
+
+
+def _offer(job: Job, editor: Editor) -> tuple[str, list[Button]] | None:
+    """What waits for a decision, with the ways to take it."""
+    with suppress(InputError):
+        if not isinstance(job, FeatureJob) or not (status := job.ref.status()):
+            return None
+        if deleted := status.gaps(status.deleted):
+            message = _("The scenarios of {ids} were deleted.").format(ids=few(deleted))
+            return message, [Button(*action) for action in for_the_deleted(editor.session, job.ref, status)]
+        if flagged := [scenario for scenario, _note in status.feature.flagged()]:
+            place: dict[str, Any] = {"uri": editor.session.uri(job.ref.feature_path), "line": flagged[0].line}
+            message = _("Please review {ids}.").format(ids=few([scenario.id for scenario in flagged]))
+            return message, [Button(_("Open {id}").format(id=flagged[0].id), "uclens.open", place)]
+    return None
+
+
+def _changes(jobs: list[Job]) -> str:
+    said = [f"{job.result.uc_id}: {_short(job.notes[0])}." for job in jobs if job.artifacts and job.notes]
+    more = [f"(+{len(said) - _MOST_NAMED})"] if len(said) > _MOST_NAMED else []
+    return " ".join(said[:_MOST_NAMED] + more)
+
+
+def _short(text: str) -> str:
+    """The rest, such as a test run's output, is in the report."""
+    return shorten(text.strip().partition("\n")[0], _LONGEST, placeholder="…")

@@ -1,27 +1,176 @@
-"""Go to definition, find references, completion of ids and steps, and use cases as workspace symbols."""
+"""What an editor offers at the cursor: hovers, definitions, references and completion."""
 
 import asyncio
 import re
 from contextlib import suppress
+from itertools import count
 from pathlib import Path
 
 from lsprotocol import types
 
-from uclens.commands.navigation import Subject, completions, subject_at
+from uclens.checks.thresholds import complexity
+from uclens.commands.completion import BLANK, Offer, Slot, new_use_case, step_offers
+from uclens.commands.navigation import Found, Subject, completions, subject_at
 from uclens.diagnostics import Span, whole_line
 from uclens.errors import InputError
 from uclens.formats.text import fold
-from uclens.lsp.buffer import path_of
+from uclens.i18n import _
 from uclens.lsp.diagnostics import is_ours
+from uclens.lsp.protocol import escaped, path_of
 from uclens.lsp.session import Session
-from uclens.lsp.step_completion import step_items
-from uclens.lsp.use_case_completion import use_case_items
 from uclens.lsp.views import workspace_prds
-from uclens.project.tagged_code import tagged_code
+from uclens.project.code_index import tagged_code
+from uclens.project.project import Project
+from uclens.results.verdicts import cause_of, marked
+
+_MOST_SCENARIOS = 20
+_ARGUMENTS = {"": None, "table": "| … |", "doc string": '""" … """'}
+_ASKS = re.compile(r"(?:#{1,6} )?(?:u|uc|uc-|uc-v|uc-vi)?", re.I)
+
+
+def _register_hover(session: Session) -> None:
+    @session.server.feature(types.TEXT_DOCUMENT_HOVER)
+    def hover(params: types.HoverParams) -> types.Hover | None:
+        path, line = path_of(params.text_document.uri), params.position.line
+        if path is None:
+            return None
+        project = session.enter(path)
+        with suppress(InputError):
+            if path.suffix != ".feature" and not project.prd(path):
+                return None
+            if paragraphs := _on_heading(session, project, path, line):
+                return _hover(session, path, whole_line(session.lines(path), line), paragraphs)
+            subject = subject_at(project, path, line, session.column(path, params.position))
+            if subject and not subject.title and any(map(_results, subject.scenarios)):
+                found = subject.scenarios[0]
+                return _hover(session, path, subject.span, [_scenario(found), *_results(found)])
+            if subject and subject.title:
+                return _hover(session, path, subject.span, _on_id(subject))
+        return None
+
+
+def _hover(session: Session, path: Path, span: Span, paragraphs: list[str]) -> types.Hover:
+    """The first paragraph is bold."""
+    if types.MarkupKind.Markdown in (session.can("text_document.hover.content_format") or ()):
+        first, *rest = map(escaped, paragraphs)
+        content = types.MarkupContent(types.MarkupKind.Markdown, "\n\n".join([f"**{first}**", *rest]))
+    else:
+        content = types.MarkupContent(types.MarkupKind.PlainText, "\n\n".join(paragraphs))
+    return types.Hover(content, session.location(path, span).range)
+
+
+def _on_heading(session: Session, project: Project, path: Path, line: int) -> list[str]:
+    prd = project.prd(path)
+    use_case = prd.use_case_at(line) if prd else None
+    if not prd or not prd.ticket or line != (use_case.first if use_case else prd.outline.title_line):
+        return []
+    from uclens.commands.plan import sizing
+    from uclens.llm.request import DEFAULT_MODEL, Connection
+
+    options = session.options(project)
+    return sizing(
+        project,
+        path,
+        prd,
+        complexity(prd, options),
+        use_case,
+        Connection(provider=session.provider).qualified(session.model or options.model or DEFAULT_MODEL),
+    )
+
+
+def _on_id(subject: Subject) -> list[str]:
+    names = ["\n".join([_scenario(found), *_results(found)]) for found in subject.scenarios]
+    listing = "\n".join(names if len(names) <= _MOST_SCENARIOS else [*names[:_MOST_SCENARIOS], "…"])
+    if subject.is_requirement:
+        listing = _("Covered by:") + f"\n{listing}" if names else _("No scenario covers it yet.")
+    verdicts = "\n".join(
+        " — ".join(filter(None, (f"{marked(own.verdict)} ({ref.platform})", own.reason)))
+        for ref, own in subject.verdicts
+    )
+    return list(filter(None, (subject.title, subject.text, verdicts, listing)))
+
+
+def _scenario(found: Found) -> str:
+    return f"• {found.ref.platform} {found.scenario.id}: {found.scenario.name} — {marked(found.verdict)}"
+
+
+def _results(found: Found) -> list[str]:
+    """Say what a scenario's verdict rests on, if it has any result."""
+    verdicts = found.ref.verdicts()
+    evidence = verdicts.evidence.get(found.scenario, [])
+    causes = [cause_of(own.result) for own in evidence if own.result.outcome in ("fail", "blocked")]
+    return [*filter(None, causes), verdicts.why[found.scenario]] if evidence else []
+
+
+async def step_items(session: Session, path: Path, position: types.Position) -> list[types.CompletionItem]:
+    if path.suffix.lower() != ".feature":
+        return []
+    lines, column = list(session.lines(path)), session.column(path, position)
+    span, offers = await asyncio.to_thread(
+        step_offers, session.enter(path), path, lines, position.line, column
+    )
+    place = session.units.range(lines, span)
+    snippets = session.can("text_document.completion.completion_item.snippet_support")
+    return [
+        types.CompletionItem(
+            offer.step.pattern,
+            kind=types.CompletionItemKind.Snippet if snippets else types.CompletionItemKind.Text,
+            detail=_ARGUMENTS[offer.step.argument],
+            sort_text=f"{rank:03}",
+            # By its label, the editor would hide a step once a value is typed, or an accent left out.
+            filter_text=f"{lines[span.line][span.start : column]} {offer.step.pattern}".lstrip(),
+            text_edit=types.TextEdit(place, _snippet(offer) if snippets else offer.text),
+            insert_text_format=types.InsertTextFormat.Snippet
+            if snippets
+            else types.InsertTextFormat.PlainText,
+        )
+        for rank, offer in enumerate(offers)
+    ]
+
+
+def _snippet(offer: Offer) -> str:
+    stops = count(1)
+    return "".join(
+        f"${{{next(stops)}:{_escaped(part.text)}}}" if isinstance(part, Slot) else _escaped(part)
+        for part in offer.parts
+    )
+
+
+def _escaped(text: str) -> str:
+    return re.sub(r"[$}\\]", r"\\\g<0>", text)
+
+
+def use_case_items(session: Session, path: Path, position: types.Position) -> list[types.CompletionItem]:
+    typed = session.lines(path)[position.line].rstrip("\r\n")
+    prd = None
+    with suppress(InputError):
+        prd = session.enter(path).prd(path) if path.suffix != ".feature" and _ASKS.fullmatch(typed) else None
+    if prd is None or not prd.ticket or prd.is_foreign:
+        return []
+    uc_id, text = new_use_case(prd)
+    snippets = session.can("text_document.completion.completion_item.snippet_support")
+    stops = count(1)
+    filled = BLANK.sub(lambda blank: f"${{{next(stops)}:{blank[1]}}}" if snippets else blank[1], text)
+    place = session.location(path, Span(position.line, 0, len(typed))).range
+    return [
+        types.CompletionItem(
+            "uc",
+            kind=types.CompletionItemKind.Snippet if snippets else types.CompletionItemKind.Text,
+            detail=_("A new use case, {id}").format(id=uc_id),
+            preselect=True,
+            # The editor matches it against all that the item replaces.
+            filter_text=f"{typed.rpartition(' ')[0]} uc-vi".lstrip(),
+            text_edit=types.TextEdit(place, filled),
+            insert_text_format=types.InsertTextFormat.Snippet
+            if snippets
+            else types.InsertTextFormat.PlainText,
+        )
+    ]
 
 
 def register(session: Session) -> None:
     server = session.server
+    _register_hover(session)
 
     @server.feature(types.TEXT_DOCUMENT_DEFINITION)
     async def definition(params: types.DefinitionParams) -> list[types.Location]:

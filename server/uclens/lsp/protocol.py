@@ -1,8 +1,12 @@
-"""The places where pygls' own handling does not fit."""
+"""Open documents and their places, and wherever else the protocol needs more than pygls does."""
 
 import asyncio
 import json
+import re
 from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import lru_cache
+from pathlib import Path
 from typing import Any
 
 from cattrs import transform_error
@@ -22,7 +26,13 @@ from pygls.protocol import (
     JsonRPCResponseMessage,
     LanguageServerProtocol,
 )
+from pygls.uris import to_fs_path
 
+from uclens.diagnostics import Span
+from uclens.formats.text import with_lf
+from uclens.project.files import absolute
+
+_CODECS = {"utf-8": ("utf-8", 1), "utf-16": ("utf-16-le", 2), "utf-32": ("utf-32-le", 4)}
 # pygls splits a document at separators that no editor counts as line ends, and a cancelled command runs on.
 _OURS = (
     types.TEXT_DOCUMENT_DID_OPEN,
@@ -30,6 +40,68 @@ _OURS = (
     types.TEXT_DOCUMENT_DID_CLOSE,
     types.WORKSPACE_EXECUTE_COMMAND,
 )
+
+
+@lru_cache(maxsize=256)
+def path_of(uri: str) -> Path | None:
+    """`file:///c%3A/x` and `file:///C:/x` are one path. None for what is not on disk."""
+    name = to_fs_path(uri) if uri.startswith("file:") else None
+    return absolute(name) if name else None
+
+
+class Units:
+    """Columns in the encoding that the client chose."""
+
+    def __init__(self, encoding: str) -> None:
+        self._codec, self._width = _CODECS[encoding]
+
+    def count(self, text: str) -> int:
+        return len(text.encode(self._codec, "surrogatepass")) // self._width
+
+    def column(self, line: str, units: int) -> int:
+        encoded = line.encode(self._codec, "replace")[: units * self._width]
+        return len(encoded.decode(self._codec, "ignore"))
+
+    def range(self, lines: list[str], span: Span) -> types.Range:
+        line = lines[span.line] if span.line < len(lines) else ""
+        start = types.Position(span.line, self.count(line[: span.start]))
+        if span.end > len(line):
+            return types.Range(start, types.Position(span.line + 1, 0))
+        return types.Range(start, types.Position(span.line, self.count(line[: span.end])))
+
+
+@dataclass
+class OpenBuffer:
+    """The text of a file as the editor has it."""
+
+    uri: str
+    version: int
+    lines: list[str] = field(default_factory=list)
+    published: list[types.Diagnostic] | None = None
+
+    def replace(self, text: str) -> None:
+        self.lines = with_lf(text).split("\n")
+
+    def change(self, change: types.TextDocumentContentChangeEvent, units: Units) -> None:
+        if isinstance(change, types.TextDocumentContentChangeWholeDocument):
+            self.replace(change.text)
+            return
+        (first, start), (last, end) = (
+            self._place(place, units) for place in (change.range.start, change.range.end)
+        )
+        self.lines[first : last + 1] = (
+            self.lines[first][:start] + with_lf(change.text) + self.lines[last][end:]
+        ).split("\n")
+
+    def _place(self, position: types.Position, units: Units) -> tuple[int, int]:
+        if position.line >= len(self.lines):
+            return len(self.lines) - 1, len(self.lines[-1])
+        return position.line, units.column(self.lines[position.line], position.character)
+
+
+def escaped(text: str) -> str:
+    """Markdown that shows exactly this text: no link, no image, no HTML."""
+    return re.sub(r"[!-/:-@\[-`{-~]", r"\\\g<0>", text).replace("\n", "  \n")
 
 
 class PlainList(list[dict[str, Any]]):

@@ -1,45 +1,161 @@
-"""Builds the language server, a feature to a module."""
+"""Builds the language server, a feature to a module, and serves it over standard input and output.
 
+It has its own reader, since pygls' hands every header line and body to a thread and back: six round trips
+for a keystroke, each behind whatever else the event loop has to do.
+"""
+
+import asyncio
 import gc
 import linecache
-from typing import cast
+import logging
+import os
+import re
+import sys
+import threading
+from contextlib import suppress
+from typing import Any, cast
 
+from lsprotocol import types
+from pygls.exceptions import JsonRpcInvalidParams
 from pygls.lsp.server import LanguageServer
 
 from uclens import __version__
 from uclens.log import logging_to
-from uclens.lsp import (
-    actions,
-    commands,
-    diagnostics,
-    hover,
-    lenses,
-    navigation,
-    rename,
-    synchronisation,
-    views,
-)
-from uclens.lsp.log import EditorLog
+from uclens.lsp import actions, diagnostics, lenses, navigation, rename, synchronisation, views
+from uclens.lsp.actions import APPLY_FIX, apply_fix
 from uclens.lsp.protocol import Protocol
 from uclens.lsp.session import Session
-from uclens.lsp.stdio import serve_stdio
+
+NAMES = (
+    "init",
+    "import",
+    "generateBdd",
+    "choosePlatform",
+    "showPlan",
+    "review",
+    "dismissFinding",
+    "sync",
+    "approve",
+    "takeSuggestion",
+    "markReviewed",
+    "waive",
+    "renewWaiver",
+    "answer",
+    "livingReport",
+    "export",
+    "mark",
+    "generateCode",
+    "generateTests",
+    "test",
+    "results",
+    "cancel",
+    "open",
+)
+_CONTENT_LENGTH = re.compile(rb"content-length:\s*(\d{1,18})\s", re.I)
+
+
+class EditorLog(logging.Handler):
+    """Our extension always gets the log, for Show Log; other editors do with `serve --verbose`."""
+
+    def __init__(self, session: Session, *, verbose: bool) -> None:
+        super().__init__()
+        self._session, self._verbose = session, verbose
+        self.setFormatter(logging.Formatter("%(name)s: %(message)s"))
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if self._session.loop and (self._verbose or self._session.is_extension):
+            params = types.LogMessageParams(types.MessageType.Info, self.format(record))
+            # The scan of a project logs from its thread, and may outlive the loop.
+            with suppress(RuntimeError):
+                self._session.loop.call_soon_threadsafe(self._session.server.window_log_message, params)
+
+
+def _register_commands(session: Session) -> None:
+    @session.server.feature(types.WORKSPACE_EXECUTE_COMMAND)
+    async def execute(params: types.ExecuteCommandParams) -> Any:
+        argument = params.arguments[0] if params.arguments else None
+        if params.command == APPLY_FIX:
+            return await apply_fix(session, argument)
+        name = params.command.removeprefix("uclens.")
+        if name not in NAMES:
+            raise JsonRpcInvalidParams(f"unknown command {params.command}")
+        return await session.execute(name, argument)
+
+    @session.server.feature("uclens/modelWrote")
+    def model_wrote(params: Any) -> None:
+        if tell := session.writing.get(params.token):
+            tell(params.characters)
+
+    # pygls advertises the commands that it has a function for; `execute` runs them all.
+    for command in (APPLY_FIX, *(f"uclens.{name}" for name in NAMES)):
+        session.server.command(command)(lambda *_arguments: None)
+
+
+class _Output:
+    """Drops what is said once the editor has left, as by a run that is winding down.
+
+    pygls would report the failed write to the editor, fail at that too, and never end.
+    """
+
+    def __init__(self) -> None:
+        self._open = True
+
+    def write(self, data: bytes) -> None:
+        rest = memoryview(data)
+        with suppress(OSError):
+            while self._open and rest:
+                rest = rest[os.write(sys.stdout.fileno(), rest) :]
+
+    def close(self) -> None:
+        self._open = False
+
+
+def serve_stdio(protocol: Protocol) -> None:
+    with suppress(KeyboardInterrupt):
+        asyncio.run(_serve(protocol))
+
+
+async def _serve(protocol: Protocol) -> None:
+    output = _Output()
+    protocol.set_writer(output)
+    reading = asyncio.create_task(_read(_input(), protocol))
+    reading.add_done_callback(lambda _task: protocol.ended.set())
+    await protocol.ended.wait()
+    output.close()
+    if reading.done():
+        reading.result()
+
+
+async def _read(reader: asyncio.StreamReader, protocol: Protocol) -> None:
+    """Until `exit`, or the end of the input. What has no length is passed over."""
+    with suppress(asyncio.IncompleteReadError):
+        while not protocol.ended.is_set():
+            if length := _CONTENT_LENGTH.search(await reader.readuntil(b"\r\n\r\n")):
+                protocol.receive(await reader.readexactly(int(length[1])))
+
+
+def _input() -> asyncio.StreamReader:
+    loop, reader = asyncio.get_running_loop(), asyncio.StreamReader(limit=sys.maxsize)
+
+    def feed() -> None:
+        # A loop that has closed refuses the call.
+        with suppress(RuntimeError):
+            with suppress(OSError):
+                while data := os.read(sys.stdin.fileno(), 1 << 16):
+                    loop.call_soon_threadsafe(reader.feed_data, data)
+            loop.call_soon_threadsafe(reader.feed_eof)
+
+    # A thread, because on Windows the event loop cannot wait on standard input.
+    threading.Thread(target=feed, daemon=True).start()
+    return reader
 
 
 def create_session() -> Session:
     server = LanguageServer("uclens", __version__, protocol_cls=Protocol)
     session = Session(server)
-    for feature in (
-        synchronisation,
-        lenses,
-        diagnostics,
-        actions,
-        hover,
-        navigation,
-        rename,
-        commands,
-        views,
-    ):
+    for feature in (synchronisation, lenses, diagnostics, actions, navigation, rename, views):
         feature.register(session)
+    _register_commands(session)
     return session
 
 

@@ -15,12 +15,11 @@ from uclens.formats.documents.outline import UseCase
 from uclens.formats.gherkin.feature import Scenario
 from uclens.formats.ledger import Ledger, Row
 from uclens.i18n import _, current_language
-from uclens.lsp.buffer import path_of
+from uclens.lsp.protocol import path_of
 from uclens.lsp.session import Session
 from uclens.project.feature_ref import FeatureRef, existing_refs
-from uclens.project.index import MARKDOWN
+from uclens.project.index import MARKDOWN, Ignored, walk
 from uclens.project.project import Project
-from uclens.project.walk import Ignored, walk
 from uclens.results.verdicts import Verdicts, worst
 
 _WORST_FIRST = ("invalid", "out-of-date", "not-covered", "needs-review", "draft", "up-to-date")

@@ -1,18 +1,162 @@
-"""Serves the tools over standard input and output."""
+"""The tools for assistants, and their server. A model reads their docstrings, so those are not translated.
+
+None runs a command or calls a model. Only `get_request` and a repair hold a PRD's text, so that an
+orchestrator which leaves those to its sub-agents never does.
+"""
 
 import inspect
+import json
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import Any, Literal
 
 from mcp.server.mcpserver import MCPServer
+from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 
 from uclens import __version__
-from uclens.mcp.tools import Tools
+from uclens.commands.check import check
+from uclens.commands.generate_bdd import BddOptions
+from uclens.commands.plan import plan
+from uclens.commands.reply import reply, request_of, request_reviews, request_scenarios
+from uclens.commands.results import record_results
+from uclens.commands.trace import trace
+from uclens.errors import InputError
+from uclens.llm.request import DEFAULT_MODEL
+from uclens.project.files import absolute, leads_outside, outside_the_project
+from uclens.project.project import Projects
+from uclens.runs.handout import Handle, Handout, read_handle
+from uclens.runs.job import Declined, Frontend, Memory
 
+Platform = Literal["web", "app", "system", "webview", "app-ios", "app-android"]
 _INSTRUCTIONS = (
     "uclens turns requirements documents into Gherkin features, and traces them to test results. "
     "You write the scenarios; uclens checks, numbers and files them. Start with `request`."
 )
+
+
+class Host(Frontend):
+    """Lasts for one call of a tool, so that each sees the files as they are."""
+
+    def __init__(self, root: Path) -> None:
+        self.root = self.folder = root
+        self.memory = Memory()
+        self.projects = Projects([root], fence=root)
+
+    def inside(self, name: str) -> Path:
+        """A path that a model gave. Its links are followed before it is judged."""
+        if leads_outside(path := absolute(self.root / name), self.root):
+            raise outside_the_project(name)
+        return path
+
+
+class Tools:
+    """Each takes paths from the project's root, and gives JSON or a request."""
+
+    def __init__(self, root: Path) -> None:
+        self._root = root
+
+    @property
+    def reading(self) -> list[Callable[..., Any]]:
+        return [self.plan, self.get_request, self.check, self.trace]
+
+    @property
+    def writing(self) -> list[Callable[..., Any]]:
+        return [self.request, self.reply, self.results]
+
+    @contextmanager
+    def _call(self) -> Iterator[Host]:
+        """The SDK keeps the text of any other exception from the model."""
+        try:
+            yield Host(self._root)
+        except (InputError, Declined) as error:
+            raise ToolError(str(error)) from None
+
+    async def plan(self, path: str, platform: Platform | None = None) -> str:
+        """List the use cases of one requirements document, with the ids of their criteria and rules."""
+        with self._call() as host:
+            made = plan(host.projects, host.inside(path), [], platform).as_json(DEFAULT_MODEL)
+            return _json({key: value for key, value in made.items() if key not in ("payloads", "estimate")})
+
+    async def request(
+        self,
+        path: str = ".",
+        command: Literal["generate-bdd", "review"] = "generate-bdd",
+        use_cases: list[str] | None = None,
+        platform: Platform | None = None,
+        force: bool = False,
+    ) -> str:
+        """Start here to write or update BDD scenarios, or to review a document for contradictions and gaps.
+
+        `path` is a document or a folder. Gives a handle for each piece of work that is needed, and none for a
+        use case that is up to date. Give each handle to a sub-agent of its own, or work through them one by
+        one: `get_request`, then `reply`. `force` rewrites every scenario that no person has edited; use it
+        only when asked to.
+        """
+        with self._call() as host:
+            paths = [host.inside(path)]
+            if command == "review":
+                run = request_reviews(host.projects, paths, host)
+            else:
+                options = BddOptions(use_cases or (), platform, force=force)
+                run = await request_scenarios(host.projects, paths, options, host)
+            handles = [{"handle": str(item.handle), "uc_ids": item.uc_ids} for item in run.handouts]
+            return _json(run.as_json() | {"requests": handles})
+
+    async def get_request(self, handle: str) -> str:
+        """Get the instructions, the material and the JSON schema of a handle. Answer with `reply`."""
+        with self._call() as host:
+            found = await request_of(host.projects, host.root, self._handle(host, handle), host)
+            return _to_be_answered(found) if found else "This use case is up to date. There is nothing to do."
+
+    async def reply(self, handle: str, answer: str | dict[str, Any]) -> str:
+        """Hand in the JSON that a request asks for. uclens checks it, and writes the files.
+
+        If a further request follows the result, nothing was written: answer that one, with its own handle.
+        Never write or edit a feature or a ledger yourself.
+        """
+        with self._call() as host:
+            text = answer if isinstance(answer, str) else json.dumps(answer, ensure_ascii=False)
+            run = await reply(host.projects, host.root, self._handle(host, handle), text, host)
+            result = run.as_json() | {"requests": [{"handle": str(item.handle)} for item in run.handouts]}
+            return "\n\n".join([_json(result), *map(_to_be_answered, run.handouts)])
+
+    async def check(self, path: str = ".") -> str:
+        """List what is wrong under a path: broken ids, gaps in coverage, features that are out of date."""
+        with self._call() as host:
+            return _json([finding.as_json() for finding in check(host.projects, [host.inside(path)])])
+
+    async def trace(self, path: str = ".") -> str:
+        """Give the verdict on each requirement and scenario. Only `passing` means that a test passed."""
+        with self._call() as host:
+            return _json({"prds": [prd.as_json() for prd in trace(host.projects, [host.inside(path)])]})
+
+    async def results(self, reports: list[str], platform: Platform | None = None, rerun: bool = False) -> str:
+        """Record the results in a runner's reports: JUnit XML, Cucumber JSON or Messages, behave's JSON.
+
+        Record them before you change the code again. With `rerun`, they replace earlier runs of their tests.
+        """
+        with self._call() as host:
+            near = host.projects.of_folder(host.root)
+            recording = await record_results(
+                host.projects, list(map(host.inside, reports)), platform, near, host, rerun=rerun
+            )
+            return _json(recording.as_json())
+
+    def _handle(self, host: Host, text: str) -> Handle:
+        handle = read_handle(text)
+        host.inside(handle.path)
+        return handle
+
+
+def _json(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False)
+
+
+def _to_be_answered(handout: Handout) -> str:
+    closing = f"Call `reply` with the handle {handout.handle}, and with your JSON as `answer`."
+    return f"{handout.request.as_one_text()}\n\n{closing}"
 
 
 def create_server(root: Path) -> MCPServer:

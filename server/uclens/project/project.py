@@ -12,19 +12,17 @@ from uclens.features.status import FeatureStatus
 from uclens.formats.conflicts import conflict_message, first_marker
 from uclens.formats.design_spec import DesignSpec, read_design_spec
 from uclens.formats.dictionary import Dictionary, read_dictionary
-from uclens.formats.documents.document import Document
+from uclens.formats.documents.document import Document, is_a_copy, is_seldom_requirements
 from uclens.formats.documents.outline import UseCase
-from uclens.formats.documents.paths import is_a_copy, is_seldom_requirements
 from uclens.formats.documents.shapes import shapes_at
 from uclens.formats.ids import has_too_many_ids, too_many_ids, uc_key
-from uclens.formats.platforms import PLATFORMS, family
+from uclens.formats.labels import PLATFORMS, family
 from uclens.formats.settings import Settings, read_settings
 from uclens.i18n import _
 from uclens.project.code_index import CodeIndex, scan_code
 from uclens.project.files import Files, absolute, leads_outside, outside_the_project, shown
-from uclens.project.index import MARKDOWN, Index, ledger_identity
+from uclens.project.index import CONTEXT_FILE, MARKDOWN, Ignored, Index, ledger_identity, matching
 from uclens.project.records import Records
-from uclens.project.walk import CONTEXT_FILE, Ignored, matching
 from uclens.results.verdicts import Verdicts
 
 T = TypeVar("T")

@@ -22,8 +22,8 @@ from uclens.i18n import _
 from uclens.project.code_state import CodeRules
 from uclens.project.files import shown, stamp
 from uclens.project.git import commit_time
+from uclens.project.index import CONTEXT_FILE
 from uclens.project.services import service_folders
-from uclens.project.walk import CONTEXT_FILE
 from uclens.results.facts import Result, ResultFile, Results, Subject, now
 from uclens.results.runs import CodeState, Run, Runs
 

@@ -1,22 +1,76 @@
-"""A runner's reports and testers' sheets on disk: where they are, and from when."""
+"""Reports, sheets and office documents on disk: where they are, and how they are read within limits."""
 
 import glob
 import hashlib
 import time
 from collections.abc import Iterable
+from contextlib import suppress
 from datetime import UTC, datetime
+from io import BytesIO, StringIO
 from pathlib import Path
-from typing import NamedTuple
+from typing import BinaryIO, NamedTuple
 
 from uclens.errors import InputError
-from uclens.formats.packages import Unreadable
+from uclens.formats.packages import MAX_FILE_MB, MAX_MARKUP_MB, MEGABYTE, Unreadable, refuse_locked, too_large
 from uclens.formats.reports.reader import read_report
 from uclens.formats.reports.report import MAX_REPORT_MB, BrokenReport, Report
-from uclens.formats.sheets.grids import read_grids
-from uclens.formats.sheets.reader import Entry, entries_in
-from uclens.project.files import absolute, cause_of, shown, stamp
-from uclens.project.office_files import read_limited, read_sheet
+from uclens.formats.secrets import secrets_among
+from uclens.formats.sheets.sheet import Entry, entries_in, read_grids
+from uclens.project.files import absolute, cause_of, glimpse, shown, stamp
 from uclens.project.project import Project
+
+_TEMPLATES = (".example", ".sample", ".template", ".dist")
+"""Their values are placeholders, which are often ordinary words."""
+_WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
+
+
+def env_file_secrets(root: Path, folders: Iterable[Path]) -> list[str]:
+    """List the secrets in the `.env` files of the project's root, and on the way down to each of `folders`.
+
+    A link out of the project is followed, as the tests follow it too. What is read is never shown.
+    """
+    from dotenv.parser import parse_stream
+
+    above = {place for folder in folders for place in (folder, *folder.parents)}
+    places = {root, *(place for place in above if place.is_relative_to(root))}
+    paths = [path for place in places for path in place.glob(".env*") if path.suffix not in _TEMPLATES]
+    secrets = []
+    for path in paths:
+        lines = parse_stream(StringIO(glimpse(path, None)))
+        secrets += secrets_among((line.key, line.value) for line in lines if line.key and line.value)
+    return secrets
+
+
+def read_limited(path: Path, limit: int = MAX_FILE_MB) -> bytes:
+    """Raises `Unreadable` and `OSError`."""
+    with path.open("rb") as file:
+        data = read_at_most(file, limit) if path.stat().st_size <= limit * MEGABYTE else None
+    if data is None:
+        raise Unreadable(too_large(limit))
+    refuse_locked(data)
+    return data
+
+
+def read_at_most(stream: BinaryIO, limit: int) -> bytes | None:
+    """None past so many MB. A pipe does not say how long it is, and may never end."""
+    data = BytesIO()
+    while block := stream.read(MEGABYTE):
+        data.write(block)
+        if data.tell() > limit * MEGABYTE:
+            return None
+    return data.getvalue()
+
+
+def is_a_sheet(path: Path) -> bool:
+    """Excel saves tab-separated text as .txt, and so may a runner its XML or JSON."""
+    if path.suffix.lower() == ".txt":
+        with suppress(OSError), path.open("rb") as file:
+            return file.read(200).lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n")[:1] not in b"<[{"
+    return path.suffix.lower() in (*_WORKBOOKS, ".csv", ".tsv")
+
+
+def read_sheet(path: Path) -> bytes:
+    return read_limited(path, MAX_FILE_MB if path.suffix.lower() in _WORKBOOKS else MAX_MARKUP_MB)
 
 
 class ReportFile(NamedTuple):

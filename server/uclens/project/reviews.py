@@ -7,9 +7,8 @@ from pathlib import Path, PurePosixPath
 from uclens.checks.review import Source
 from uclens.errors import InputError
 from uclens.formats.documents.document import Document
-from uclens.formats.findings import Finding, StoredReview, read_findings
-from uclens.formats.platforms import PLATFORMS
-from uclens.formats.quotes import Quotable
+from uclens.formats.findings import Finding, Quotable, StoredReview, read_findings
+from uclens.formats.labels import PLATFORMS
 from uclens.formats.text import digest, one_line
 from uclens.i18n import _
 from uclens.project.feature_ref import existing_refs, ref_of_feature

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from uclens.formats.platforms import family
+from uclens.formats.labels import family
 from uclens.formats.settings import Settings
 
 UNROUTED = "unrouted"

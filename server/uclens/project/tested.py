@@ -14,15 +14,14 @@ from uclens.formats.gherkin.reader import read_feature
 from uclens.formats.text import one_line
 from uclens.i18n import _
 from uclens.project import git
+from uclens.project.code_state import Blobs, committed_files, touched_by_others
 from uclens.project.feature_ref import FeatureRef
 from uclens.project.files import stamp
 from uclens.project.project import Project
 from uclens.project.report_files import ReportFile
-from uclens.project.snapshots import Blobs, committed_files, touched_by_others
 from uclens.results.evidence import FeatureEvidence
-from uclens.results.facts import Subject
+from uclens.results.facts import Subject, present_wording, stored_wording
 from uclens.results.matching import Target
-from uclens.results.wording import present_wording, stored_wording
 
 _SLACK = 1
 """In seconds. A report's time may have lost its fraction."""

@@ -1,26 +1,91 @@
 """The steps that a project has, in its features and in the step definitions of its code."""
 
+import os
 import threading
+import time
 from collections import Counter
+from collections.abc import Callable
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 from uclens.errors import InputError
-from uclens.formats.platforms import PLATFORMS, family, foreign_words
-from uclens.formats.steps.definitions import read_step_definitions
-from uclens.formats.steps.lines import known_steps, read_step_lines
+from uclens.formats.labels import PLATFORMS, family, foreign_words
+from uclens.formats.steps.definitions import known_steps, read_step_definitions, read_step_lines
 from uclens.formats.steps.vocabulary import DefinedStep, KnownStep, Vocabulary
-from uclens.project.code_index import is_source
-from uclens.project.files import read_disk
-from uclens.project.index import identity
-from uclens.project.listing import Listing, settled_stamp
+from uclens.project.code_index import code_texts, is_source
+from uclens.project.files import read_disk, stamp
+from uclens.project.index import CONTEXT_FILE, Ignored, identity, is_passed_over
 from uclens.project.project import Project
-from uclens.project.tagged_code import code_texts
 
+_RULES = (".gitignore", ".git/info/exclude")
+_CLOCK_TICK_NS = 20_000_000
 _OF_ANOTHER_FAMILY = 0.25
 """The weight of a step that only other platforms use, however often."""
+
+
+def settled_stamp(path: str) -> object:
+    """Equal to no other while the file is so new that a further change could leave its time as it is."""
+    found = stamp(path)
+    return object() if found and abs(time.time_ns() - found[0]) < _CLOCK_TICK_NS else found
+
+
+class _Folder(NamedTuple):
+    stamps: object
+    """Of itself and of all that decides what is ignored in it, when it was listed."""
+    deciding: list[str]
+    """Its own files that decide what is ignored."""
+    files: list[str]
+    folders: list[str]
+
+
+class Listing:
+    """The wanted files that `walk` finds in a project, less links, which may lead anywhere."""
+
+    def __init__(self, root: Path, is_wanted: Callable[[Path], bool]) -> None:
+        self._root, self._is_wanted = root, is_wanted
+        self._rules_above = [str(folder / name) for folder in root.parents for name in _RULES]
+        self._folders: dict[str, _Folder] = {}
+
+    def files(self) -> list[str]:
+        """As names, since a Path for each would cost more than all the rest."""
+        ignored = Ignored.of_project(self._root)
+        earlier, self._folders = self._folders, {}
+        waiting = [(str(self._root), tuple(map(settled_stamp, self._rules_above)))]
+        while waiting:
+            name, above = waiting.pop()
+            own, folder = settled_stamp(name), earlier.get(name)
+            rules = (*above, *map(settled_stamp, folder.deciding)) if folder else above
+            if folder is None or folder.stamps != (own, rules):
+                deciding = _deciding(Path(name))
+                rules = (*above, *map(settled_stamp, deciding))
+                folder = _Folder((own, rules), deciding, *self._list(Path(name), ignored))
+            self._folders[name] = folder
+            waiting += [(child, rules) for child in folder.folders]
+        return [name for folder in self._folders.values() for name in folder.files]
+
+    def _list(self, folder: Path, ignored: Ignored) -> tuple[list[str], list[str]]:
+        files, folders = [], []
+        with suppress(OSError):
+            if folder != self._root and (folder / CONTEXT_FILE).exists():
+                return [], []
+            for entry in os.scandir(folder):
+                path = folder / entry.name
+                if entry.is_dir(follow_symlinks=False):
+                    if not is_passed_over(folder, path / "any", ignored):
+                        folders.append(entry.path)
+                    elif entry.name == ".kiro" and not ignored.hides(path / "specs", is_folder=True):
+                        folders.append(str(path / "specs"))
+                elif entry.is_file(follow_symlinks=False) and self._is_wanted(path) and not ignored(path):
+                    files.append(entry.path)
+        return sorted(files), sorted(folders)
+
+
+def _deciding(folder: Path) -> list[str]:
+    """A new `.gitignore` or `.git` changes the folder's stamp, so only those that are there are watched."""
+    return [str(folder / name) for name in _RULES if stamp(folder / name.split("/")[0])]
 
 
 class _FileSteps(NamedTuple):

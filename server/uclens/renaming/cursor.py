@@ -9,10 +9,9 @@ from uclens.formats.gherkin.reader import read_feature
 from uclens.formats.text import clean, raw_columns
 from uclens.project.feature_ref import ref_of_feature
 from uclens.project.project import Project
-from uclens.renaming.citations import Citation, citations
-from uclens.renaming.feature import untested_lines
-from uclens.renaming.request import tickets_of
-from uclens.renaming.sources import Home
+from uclens.renaming.lines import Citation, citations
+from uclens.renaming.plan import untested_lines
+from uclens.renaming.request import Home, tickets_of
 
 
 class IdAtCursor(NamedTuple):

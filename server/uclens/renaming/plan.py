@@ -1,30 +1,226 @@
 """Works out every file as it is after a rename. Nothing is written here."""
 
+import re
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
+from uclens.diagnostics import Diagnostic
 from uclens.errors import InputError
 from uclens.features.goal_reader import goals_with_design
-from uclens.features.goals import CoverageGoals
-from uclens.features.stamp import in_todays_format
-from uclens.features.status import feature_status
-from uclens.formats.code_references import CodeFollower, MovedPaths
+from uclens.features.goals import CoverageGoals, outdated
+from uclens.features.stamp import in_todays_format, with_flags, with_state
+from uclens.features.status import FeatureStatus, feature_status
+from uclens.formats.code_sites import CodeFollower, MovedPaths, read_code_tags
 from uclens.formats.design_spec import read_design_spec
 from uclens.formats.documents.document import Document
+from uclens.formats.gherkin.feature import Feature, Scenario, comment_at
 from uclens.formats.gherkin.reader import read_feature
+from uclens.formats.gherkin.state import STATE_LINE, Record, in_order, line_fingerprint
+from uclens.formats.ids import plain_number, uc_key
 from uclens.formats.ledger import read_ledger
+from uclens.i18n import _
 from uclens.project.feature_ref import FeatureRef
+from uclens.project.files import shown
 from uclens.project.project import Project
-from uclens.renaming import guards
-from uclens.renaming.feature import Fingerprints, renamed_feature, renamed_text
-from uclens.renaming.lines import LineRenamer
-from uclens.renaming.paths import file_names, new_paths
-from uclens.renaming.request import TICKET, Renaming, read_renaming, tickets_of
-from uclens.renaming.sources import Home, Source, Sources, with_typed_ids
+from uclens.renaming.lines import LineRenamer, file_names, new_paths
+from uclens.renaming.request import (
+    TICKET,
+    Home,
+    Renaming,
+    Source,
+    Sources,
+    read_renaming,
+    taken,
+    tickets_of,
+    with_typed_ids,
+)
+from uclens.runs import preflight
 
+_DOC_STRING = re.compile(r'\s*("""|```)')
 _NAMED_ELSEWHERE = ("sc_title", "implemented_by", "test_classes")
 """Columns that repeat a name in a scenario or in code, which a rename leaves alone."""
+
+
+def untested_lines(feature: Feature) -> list[int]:
+    """The title, the description, tags and comments: all that no result depends on, less our state."""
+    numbers, fence = [], ""
+    for number, line in enumerate(feature.lines):
+        mark = _DOC_STRING.match(line) if number >= feature.body_start else None
+        if mark and fence in ("", mark[1]):
+            fence = "" if fence else mark[1]
+        elif fence or STATE_LINE.match(line) or comment_at(feature.lines, number).name == "side-effects":
+            continue
+        elif number < feature.body_start or line.lstrip().startswith(("#", "@")):
+            numbers.append(number)
+    return numbers
+
+
+def renamed_text(feature: Feature, rename_line: Callable[[str], str]) -> str:
+    lines = list(feature.lines)
+    for number in untested_lines(feature):
+        lines[number] = rename_line(lines[number])
+    return "\n".join(lines)
+
+
+@dataclass(frozen=True)
+class Fingerprints:
+    """Carries what a feature remembers of its goals over a rename, which may change how they are spelt."""
+
+    before: CoverageGoals
+    after: CoverageGoals
+    new_id: Callable[[str], str]
+
+    @property
+    def differ(self) -> bool:
+        return self.before.fingerprints() != self.after.fingerprints()
+
+    def carried(self, recorded: Mapping[str, str]) -> dict[str, str]:
+        return {self.new_id(key): self._carried(key, fingerprint) for key, fingerprint in recorded.items()}
+
+    def _carried(self, key: str, recorded: str) -> str:
+        """What had changed keeps its old fingerprint, and so stays out of date."""
+        new_key = self.new_id(key)
+        if not (recorded and _has(self.before, key) and _has(self.after, new_key)):
+            return recorded
+        if self.before.is_unchanged(key, recorded, {}):
+            is_spelt_alike = self.before.fingerprint(key) == self.after.fingerprint(new_key)
+            return recorded if is_spelt_alike else self.after.fingerprint(new_key)
+        return outdated(recorded) if self.after.is_unchanged(new_key, recorded, {}) else recorded
+
+
+def _has(goals: CoverageGoals, key: str) -> bool:
+    return key in goals.items or key in goals.context
+
+
+def renamed_feature(
+    feature: Feature, rename_line: Callable[[str], str], fingerprints: Fingerprints | None
+) -> Feature:
+    """`feature` is in today's format. One whose use case is gone has no `fingerprints`."""
+    after = read_feature(renamed_text(feature, rename_line))
+    if not feature.state.format:
+        return after
+    carried = fingerprints.carried if fingerprints else dict
+
+    def record(before: Scenario, now: Scenario, old: Record) -> Record:
+        seen = carried(old.seen)
+        generated = now.block if feature.is_untouched(before) else old.generated
+        return replace(old, generated=generated, seen={key: seen[key] for key in sorted(seen, key=in_order)})
+
+    pairs = list(zip(feature.scenarios, after.scenarios, strict=True))
+    records = {now: record(before, now, before.record) for before, now in pairs if before.record}
+    state = replace(
+        feature.state,
+        context=carried(feature.state.context),
+        covered=carried(feature.state.covered),
+        uncovered=carried(feature.state.uncovered),
+        scenarios={
+            number: replace(old, seen=carried(old.seen)) for number, old in feature.state.scenarios.items()
+        },
+        text=_written_lines(feature, after),
+    )
+    # A scenario that has lost its record gets no made-up one.
+    after = with_state(after, state, {now: kept for now, kept in records.items() if kept.content})
+    reasons = {scenario.number: rename_line(note.remark) for scenario, note in feature.flagged()}
+    return with_flags(after, reasons) if reasons else after
+
+
+def _written_lines(before: Feature, after: Feature) -> set[str]:
+    """The lines that uclens wrote are still its own."""
+    remarks = ([note.remark for note in feature.notes["question"]] for feature in (before, after))
+    pairs = [*zip(before.lines, after.lines, strict=True), *zip(*remarks, strict=True)]
+    ours = [(old, new) for old, new in pairs if old != new and before.state.wrote(old)]
+    outworn = {line_fingerprint(old) for old, _new in ours} - set(map(line_fingerprint, after.lines))
+    return before.state.text - outworn | {line_fingerprint(new) for _old, new in ours}
+
+
+def refuse_duplicates(sources: Sources, renaming: Renaming) -> None:
+    """With two definitions, nothing shows which of them a citation means."""
+    path = sources.path_of(renaming.prd)
+    sources.project.index.rescan()
+    preflight.refuse_duplicates(sources.project, path, renaming.prd)
+    for later, first in renaming.prd.requirements.duplicates:
+        if first is renaming.item:
+            message = _("{path}:{line}: {id} is defined on line {first} too; change one of them by hand")
+            raise InputError(
+                message.format(path=shown(path), line=later.first + 1, id=later.id, first=first.first + 1)
+            )
+
+
+def refuse_leftovers(sources: Sources, renaming: Renaming) -> None:
+    """What still has the new id from an earlier owner would pass for the renamed one's."""
+    for source in sources.files.values():
+        lines = _citing_new_id(sources, source, renaming) if renaming.item else _of_new_id(source, renaming)
+        if lines:
+            raise taken(renaming, source.path, lines[0])
+
+
+def _of_new_id(source: Source, renaming: Renaming) -> list[int]:
+    named = [(uc_key(source.identity[0]), 0)]
+    if source.kind == "code":
+        named = [(tag.use_case, tag.span.line) for tag in read_code_tags(source.text)]
+    if renaming.kind == TICKET:
+        return [line for (ticket, _number), line in named if ticket == renaming.new.casefold()]
+    return [line for key, line in named if key == (renaming.ticket.casefold(), plain_number(renaming.new))]
+
+
+def _citing_new_id(sources: Sources, source: Source, renaming: Renaming) -> list[int]:
+    home, item = sources.home_of(source) if source.kind == "feature" else None, renaming.item
+    if not (item and home and home.use_case and home.prd is renaming.prd):
+        return []
+    scope = home.prd.scope(home.use_case)
+    if item not in scope.criteria + scope.rules:
+        return []
+    feature, new_id = read_feature(source.text), renaming.short_id(item.id)
+    cites = [cite for scenario in feature.scenarios for cite in scenario.cites]
+    cites += [cite for note in feature.notes["waive"] + feature.notes["question"] for cite in note.cites]
+    lines = [cite.span.line for cite in cites if cite.id == new_id]
+    return lines or ([0] if new_id in feature.state.requirements() else [])
+
+
+def refuse_unreadable(source: Source, diagnostics: Sequence[Diagnostic]) -> None:
+    if diagnostics:
+        first = diagnostics[0]
+        raise InputError(source.fault or f"{shown(source.path)}:{first.span.line + 1}: {first.message}")
+
+
+def refuse_old_numbers(source: Source, status: FeatureStatus) -> None:
+    if status.renumbered:
+        message = _("{path}: has ids that the PRD has changed since; run uclens sync first")
+        raise InputError(message.format(path=shown(source.path)))
+
+
+def refuse_another_meaning(path: Path, before: Document, after: Document, renaming: Renaming) -> None:
+    if _structure(before) != _structure(after):
+        message = _(
+            "{path}: with {id}, its use cases would not have the criteria and rules that they have now; "
+            "write the ids that cite {old} in full and on one line, or choose another id"
+        )
+        raise InputError(message.format(path=shown(path), id=renaming.ids[1], old=renaming.ids[0]))
+
+
+def _structure(prd: Document) -> list[object]:
+    """Which use case has which requirement, by line and so whatever their ids."""
+    scopes = {use_case.first: prd.scope(use_case) for use_case in prd.use_cases}
+    return [
+        [item.first for item in prd.requirements.all],
+        {line: [item.first for item in scope.criteria + scope.rules] for line, scope in scopes.items()},
+    ]
+
+
+def refuse_another_status(
+    source: Source, before: Feature, after: Feature, fingerprints: Fingerprints | None
+) -> None:
+    """The last line of defence for results, and for what is shown as current."""
+    tested = [[(item.number, item.content) for item in feature.scenarios] for feature in (before, after)]
+    is_alike = tested[0] == tested[1] and not after.diagnostics
+    if is_alike and fingerprints:
+        was, now = feature_status(before, fingerprints.before), feature_status(after, fingerprints.after)
+        is_alike = was.state == now.state
+    if not is_alike:
+        message = _("{path}: would not stay as it is with the new id; run uclens sync, and try again")
+        raise InputError(message.format(path=shown(source.path)))
 
 
 @dataclass(frozen=True)
@@ -54,8 +250,8 @@ def plan_rename(project: Project, old_id: str, new_id: str) -> RenamePlan:
     sources = Sources(project)
     renaming = read_renaming(sources.prds, old_id, new_id)
     sources.add_code([renaming.ticket, renaming.new] if renaming.kind == TICKET else [renaming.ticket])
-    guards.refuse_duplicates(sources, renaming)
-    guards.refuse_leftovers(sources, renaming)
+    refuse_duplicates(sources, renaming)
+    refuse_leftovers(sources, renaming)
     return _Planner(sources, renaming).plan()
 
 
@@ -84,7 +280,7 @@ class _Planner:
 
     def plan(self) -> RenamePlan:
         for path, prd in self.sources.prds.items():
-            guards.refuse_another_meaning(path, prd, self.prds[path], self.renaming)
+            refuse_another_meaning(path, prd, self.prds[path], self.renaming)
         files = []
         for source in self.sources.files.values():
             file = RenamedFile(source, self.moves.get(source.path, source.path), self._text(source))
@@ -129,7 +325,7 @@ class _Planner:
             ]
         text = "\n".join("\t".join(cells) for cells in lines)
         if text != source.text:
-            guards.refuse_unreadable(source, read_ledger(source.text).diagnostics)
+            refuse_unreadable(source, read_ledger(source.text).diagnostics)
         return text
 
     def _feature(self, source: Source) -> str:
@@ -139,11 +335,11 @@ class _Planner:
         is_named = renamed_text(feature, rename_line) != feature.text
         if not (is_named or (feature.state.format and fingerprints and fingerprints.differ)):
             return source.text
-        guards.refuse_unreadable(source, feature.diagnostics)
+        refuse_unreadable(source, feature.diagnostics)
         if fingerprints:
-            guards.refuse_old_numbers(source, feature_status(feature, fingerprints.before))
+            refuse_old_numbers(source, feature_status(feature, fingerprints.before))
         after = renamed_feature(in_todays_format(feature), rename_line, fingerprints)
-        guards.refuse_another_status(source, feature, after, fingerprints)
+        refuse_another_status(source, feature, after, fingerprints)
         return after.text
 
     def _fingerprints(self, source: Source, home: Home) -> Fingerprints | None:

@@ -12,14 +12,21 @@ from uclens.features.status import FeatureStatus
 from uclens.features.sync import unnumbered
 from uclens.formats.gherkin.feature import Feature, Scenario
 from uclens.formats.gherkin.state import version_key
-from uclens.formats.ledger import RESULTS, Ledger, Row
-from uclens.formats.result_words import read_result, result_meant
-from uclens.formats.sheets.dates import readings
+from uclens.formats.ledger import RESULTS, Ledger, Row, read_result, readings, result_meant
 from uclens.formats.text import letters
 from uclens.i18n import _
-from uclens.results.facts import LEDGER, Result, Results, Subject, day_of, now
+from uclens.results.facts import (
+    LEDGER,
+    Result,
+    Results,
+    Subject,
+    changed_since,
+    day_of,
+    now,
+    present_wording,
+    stored_wording,
+)
 from uclens.results.runs import Attempt, CodeState, Run, Runs, Tested, combined
-from uclens.results.wording import changed_since, present_wording, stored_wording
 
 QC, AUTOMATED = "qc_status", "dev_selftest"
 

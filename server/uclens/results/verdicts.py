@@ -8,12 +8,130 @@ from uclens.features.goals import CoverageGoals, Goal
 from uclens.features.status import NEEDS_DECISION, FeatureStatus, few
 from uclens.formats.gherkin.feature import Scenario
 from uclens.i18n import _
-from uclens.results import reasons
 from uclens.results.evidence import Evidence, FeatureEvidence
+from uclens.results.facts import LEDGER, Result, Subject
+from uclens.results.runs import Attempt
 from uclens.results.tagged_code import FeatureCode
 
 Verdict = Literal["failing", "out-of-date", "not-covered", "not-run", "passing"]
 WORST_FIRST: tuple[Verdict, ...] = ("failing", "out-of-date", "not-covered", "not-run", "passing")
+
+
+def when(result: Result) -> str:
+    """Say when a result was found, by whom and on which commit, as far as it tells."""
+    time = result.at.astimezone().strftime("%Y-%m-%d %H:%M") if result.at else result.day
+    return ", ".join(filter(None, (time or _("no date"), result.tester, commit_words(result.commit))))
+
+
+def commit_words(commit: str) -> str:
+    message = _("commit {commit} with changes") if commit.endswith("+") else _("commit {commit}")
+    return message.format(commit=commit.removesuffix("+")) if commit else ""
+
+
+def cause_of(result: Result) -> str:
+    return ": ".join(filter(None, (result.step and f"“{result.step}”", result.note)))
+
+
+def why_passed(result: Result) -> str:
+    if not result.is_automated:
+        return _("A person passed it ({when}).").format(when=when(result))
+    message = (
+        _("It passed after failing on the same code ({when}).")
+        if result.is_flaky
+        else _("It passed ({when}).")
+    )
+    return message.format(when=when(result))
+
+
+def why_failed(result: Result) -> str:
+    if not result.is_automated:
+        message = _("A person failed it ({when}); that ends with a later pass, or with their own.")
+    elif result.source == LEDGER:
+        message = _(
+            "Its ledger records a failed run ({when}); run the tests, or pass it by hand on a later day."
+        )
+    else:
+        message = _(
+            "It failed in {source} ({when}); "
+            "that ends when those tests pass, in `uclens test` or `results --rerun`."
+        )
+    return message.format(when=when(result), source=result.source)
+
+
+def why_unclear(result: Result) -> str:
+    if result.source in ("", LEDGER):
+        message = _("No pass counts: {cause}.")
+    elif result.is_automated:
+        message = _("No pass counts: {cause} ({source}); run the tests.")
+    else:
+        message = _("No pass counts: {cause}; correct that row, and record a sheet named {source} again.")
+    return message.format(cause=result.note, source=result.source)
+
+
+def why_not_run(evidence: list[Evidence]) -> str:
+    messages = (
+        {
+            "blocked": _("Its test by hand was blocked ({when}); test it again."),
+            "not_run": _(
+                "It was skipped, or a step or its test is still to be written ({when}); make it run."
+            ),
+            "wording": _("A requirement changed since it passed ({when}); test it again."),
+            "code": _("It passed on other code ({when}); run the tests."),
+            "age": _("Its pass ({when}) is from before uclens.manual_since; test it again."),
+        }
+        if evidence
+        else {}
+    )
+    for kind, message in messages.items():
+        for own in evidence:
+            if (own.lapse or own.result.outcome) == kind:
+                return message.format(when=when(own.result))
+    return _("No run on this code names it, and no person has tested it; run the tests, or record a result.")
+
+
+def in_brief(evidence: list[Evidence], verdict: str) -> str:
+    """Give a few words for a lens, or none."""
+    if verdict == "passing":
+        return _("flaky") if any(own.result.is_flaky and not own.lapse for own in evidence) else ""
+    words = (
+        {
+            "unclear": _("a result is unclear"),
+            "blocked": _("blocked"),
+            "wording": _("requirement changed since it passed"),
+            "code": _("code changed since it passed"),
+            "age": _("its pass is too old"),
+        }
+        if evidence and verdict == "not-run"
+        else {}
+    )
+    kinds = {own.lapse or own.result.outcome for own in evidence}
+    return next((text for kind, text in words.items() if kind in kinds), "")
+
+
+def no_scenario() -> str:
+    return _("No scenario covers it, or some part of it; update the feature, or waive it.")
+
+
+def stale_waiver_sentence(item_id: str) -> str:
+    message = _(
+        "{id} changed after it was waived; renew the waiver (`uclens approve` does), or give it a scenario."
+    )
+    return message.format(id=item_id)
+
+
+def stray_failure(attempt: Attempt) -> str:
+    """Explain a failed test that belongs to no scenario."""
+    run, test = attempt
+    message = _(
+        "“{name}” failed ({when}), and belongs to no scenario; "
+        "mend it, and run `uclens test` or `results --rerun`."
+    )
+    if run.is_too_old:
+        message = _(
+            "“{name}” failed in {source}, which may be about other code; run it again, or use --commit."
+        )
+    result = attempt.as_result(Subject(), "fail")
+    return f"{message.format(name=test.label, when=when(result), source=run.report)} {test.message}".strip()
 
 
 class RequirementVerdict(NamedTuple):
@@ -56,11 +174,7 @@ class Verdicts:
     def remark(self, scenario: Scenario) -> str:
         """Add a few words to a scenario's verdict, where there are any."""
         failure = self.failure(scenario)
-        return (
-            failure.message
-            if failure
-            else reasons.in_brief(self.evidence[scenario], self.scenarios[scenario])
-        )
+        return failure.message if failure else in_brief(self.evidence[scenario], self.scenarios[scenario])
 
     def having(self, verdict: Verdict) -> list[Scenario]:
         return [scenario for scenario, own in self.scenarios.items() if own == verdict]
@@ -147,7 +261,7 @@ def verdicts_of(evidence: FeatureEvidence, code: FeatureCode | None) -> Verdicts
 
 def without_a_feature(goals: CoverageGoals) -> Verdicts:
     required = (goal for goal in goals.items.values() if goal.required)
-    why = reasons.no_scenario()
+    why = no_scenario()
     requirements = {goal.id: RequirementVerdict(goal, [], "not-covered", why=why) for goal in required}
     return Verdicts("not-covered", {}, requirements)
 
@@ -157,7 +271,7 @@ def _of_scenario(
 ) -> tuple[Verdict, str]:
     counting = {own.result.outcome: own.result for own in reversed(evidence) if not own.lapse}
     if "fail" in counting:
-        return "failing", reasons.failed(counting["fail"])
+        return "failing", why_failed(counting["fail"])
     if status.context or ((status.changed or status.removed) and status.moved_under(scenario)):
         return "out-of-date", _("Its use case changed ({changes}); update the feature.").format(
             changes=status.changes()
@@ -171,10 +285,10 @@ def _of_scenario(
     if scenario.has_a_todo and not has_a_test:
         return "not-covered", _("A step is TODO; write it, or tag a test for the scenario.")
     if "unclear" in counting:
-        return "not-run", reasons.unclear(counting["unclear"])
+        return "not-run", why_unclear(counting["unclear"])
     if "pass" in counting:
-        return "passing", reasons.passed(counting["pass"])
-    return "not-run", reasons.not_run(evidence)
+        return "passing", why_passed(counting["pass"])
+    return "not-run", why_not_run(evidence)
 
 
 def _of_requirement(
@@ -182,11 +296,11 @@ def _of_requirement(
 ) -> RequirementVerdict:
     covering = status.covering[goal.id]
     if goal.id in status.stale_waivers:
-        return RequirementVerdict(goal, covering, "out-of-date", why=reasons.stale_waiver_sentence(goal.id))
+        return RequirementVerdict(goal, covering, "out-of-date", why=stale_waiver_sentence(goal.id))
     if goal.id in status.waived:
         reason = status.waiver_of(goal.id).remark
         return RequirementVerdict(goal, covering, "waived", reason, reason)
     gaps: list[Verdict] = ["not-covered"] if goal.id in status.missing else []
     verdict = worst([scenarios[scenario] for scenario in covering] + gaps)
     cause = next((scenario for scenario in covering if scenarios[scenario] == verdict), None)
-    return RequirementVerdict(goal, covering, verdict, why=why[cause] if cause else reasons.no_scenario())
+    return RequirementVerdict(goal, covering, verdict, why=why[cause] if cause else no_scenario())

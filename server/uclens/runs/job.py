@@ -1,22 +1,30 @@
-"""A run, and its work on each use case."""
+"""A run: its work on each use case, its report, and what it needs from whoever started it."""
 
 import asyncio
+import difflib
 import logging
-from collections.abc import Callable, Coroutine
+import os
+import shlex
+import subprocess
+import textwrap
+from collections.abc import Callable, Coroutine, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
 from uclens.errors import InputError
 from uclens.i18n import _
-from uclens.llm.cost import OverBudget, Usage
-from uclens.llm.request import Caller, FatalError, KeyRejected, ServiceError
+from uclens.llm.provider import Provider
+from uclens.llm.request import Caller, Connection, FatalError, KeyRejected, OverBudget, ServiceError, Usage
 from uclens.log import log_failure
 from uclens.project.feature_ref import FeatureRef
+from uclens.project.files import shown
 from uclens.project.project import Project
 from uclens.runs.payload import Outcome, Result
 
 _log = logging.getLogger(__name__)
+_ROUNDS_FOR_A_REQUEST = 3
+"""Of the event loop: to take a request's bytes, to wake the reader, and to answer."""
 
 
 @dataclass(eq=False)
@@ -174,3 +182,172 @@ class Run:
             "warnings": self.warnings,
             "usage": self.usage.as_json(),
         }
+
+
+def command_line(*words: str | Path, folder: Path) -> str:
+    """A uclens command that can be pasted into a terminal in `folder`."""
+    paths = (
+        word.relative_to(folder) if isinstance(word, Path) and word.is_relative_to(folder) else word
+        for word in words
+    )
+    texts = ["uclens", *(_not_a_flag(word.as_posix()) if isinstance(word, Path) else word for word in paths)]
+    return subprocess.list2cmdline(texts) if os.name == "nt" else shlex.join(texts)
+
+
+def flags(**values: str | bool | None) -> list[str]:
+    """The words of those flags that are set."""
+    words = []
+    for name, value in values.items():
+        if value:
+            words += [f"--{name}", value] if isinstance(value, str) else [f"--{name}"]
+    return words
+
+
+def _not_a_flag(path: str) -> str:
+    return f"./{path}" if path.startswith("-") else path
+
+
+def outcome_of(job: Job) -> str:
+    names = {
+        "written": _("written"),
+        "unchanged": _("unchanged"),
+        "incomplete": _("incomplete"),
+        "skipped": _("skipped"),
+        "cancelled": _("cancelled"),
+        "failed": _("failed"),
+    }
+    return names[job.result.outcome]
+
+
+def mark_of(job: Job) -> str:
+    if job.result.outcome == "cancelled":
+        return "⏹"
+    return "❌" if job.result.status == "error" else "⚠️" if job.result.warnings else "✅"
+
+
+def job_lines(job: Job, run: Run) -> list[str]:
+    result = job.result
+    errors = [error for error in result.errors if error not in (run.stopped, _("cancelled"))]
+    details = job.notes + [_("warning: {text}").format(text=text) for text in result.warnings]
+    details += [_("error: {text}").format(text=text) for text in errors]
+    if result.status == "error" and job.rerun:
+        details.append(_("rerun: {command}").format(command=job.rerun))
+    heading = f"{mark_of(job)} {job.title} — {outcome_of(job)}"
+    return [heading, *(textwrap.indent(detail, "   ") for detail in details)]
+
+
+def report(run: Run, *, errors_last: bool = False) -> str:
+    stop = [_("The run was stopped: {cause}").format(cause=run.stopped)] if run.stopped else []
+    last = run.failures if errors_last else []
+    lines = [] if errors_last or not stop else [*stop, ""]
+    lines += [line for job in run.jobs if job not in last for line in job_lines(job, run)]
+    if run.warnings:
+        lines += ["", *(f"⚠️ {warning}" for warning in run.warnings)]
+    lines += ["", "---", *_summary(run)]
+    if last:
+        lines += ["", *(line for job in last for line in job_lines(job, run)), *stop]
+    return "\n".join(lines)
+
+
+def _summary(run: Run) -> list[str]:
+    artifacts = [line for job in run.jobs for line in job.artifacts.values()]
+    if run.offline:
+        model = _("none; this is an offline draft, made by rules from the PRD's own words")
+    else:
+        model = f"{run.usage.model}, {run.usage.describe()}" if run.usage.model else _("none was needed")
+    following = run.failures[0].rerun if run.failures else run.next
+    return [
+        _("Status   : {status}").format(status=_status(run)),
+        _("Output Artifacts:"),
+        *(f"  {line}" for line in artifacts or [_("none")]),
+        _("Model    : {model}").format(model=model),
+        *([_("Next     : {command}").format(command=following)] if following else []),
+    ]
+
+
+def _status(run: Run) -> str:
+    if run.failures and all(job.result.outcome == "cancelled" for job in run.failures):
+        return _("⏹ Cancelled")
+    return {"complete": _("✅ Complete"), "warnings": _("⚠️ Warnings"), "failed": _("❌ Failed")}[run.status]
+
+
+async def let_requests_in() -> None:
+    for _round in range(_ROUNDS_FOR_A_REQUEST):
+        await asyncio.sleep(0)
+
+
+@dataclass(frozen=True)
+class FileChange:
+    """A file's text before and after. `before` is None for a new file."""
+
+    path: Path
+    before: str | None
+    after: str
+
+    def diff(self) -> Iterator[str]:
+        name = shown(self.path)
+        before, after = (
+            text.removesuffix("\n").split("\n") if text else [] for text in (self.before, self.after)
+        )
+        return difflib.unified_diff(
+            before, after, "/dev/null" if self.before is None else name, name, lineterm=""
+        )
+
+
+@dataclass
+class Memory:
+    """Answers that an editor does not ask for twice."""
+
+    platforms: dict[Path, str] = field(default_factory=dict)
+    accepted: set[tuple[Path, str]] = field(default_factory=set)
+
+
+class Declined(Exception):
+    """A question was declined or could not be asked, so nothing ran."""
+
+
+class Dismissed(Declined):
+    """The user closed the question, and needs no message about it."""
+
+
+class Frontend:
+    """Asks the user, and shows them progress. This base has nobody to ask, and shows nothing."""
+
+    memory: Memory
+    folder: Path | None = None
+    """Where the user types commands. None for the project's root."""
+
+    def can_ask(self) -> bool:
+        """Whether anyone is there to answer."""
+        return False
+
+    async def choose(self, question: str, choices: list[str]) -> str | None:
+        """None if the user gave no answer, or cannot be asked."""
+        return None
+
+    async def confirm(self, question: str) -> bool:
+        return False
+
+    async def review(self, title: str, changes: list[FileChange], *, ask: bool) -> bool:
+        """Show the changes and, with `ask`, whether the user accepts them.
+
+        The title's last line is the question, and those before it are to be read before answering.
+        """
+        return not ask
+
+    async def connection(self) -> Connection:
+        return Connection()
+
+    async def without_key(self, *, offline_possible: bool) -> Literal["retry", "offline"] | Provider:
+        """What to do, or whom to ask instead, when there are no credentials. Raises `Declined` to stop."""
+        raise Declined
+
+    async def edit(self, change: FileChange) -> bool:
+        """Change a file that has unsaved edits. False if its text is no longer `before`."""
+        return False
+
+    def say(self, text: str) -> None:
+        """Show a line of news."""
+
+    def progress(self, job: Job) -> None:
+        """The job was queued, has news, or ended."""

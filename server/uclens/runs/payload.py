@@ -1,13 +1,28 @@
-"""What a sub-agent is given and what it returns. The keys are public."""
+"""What a sub-agent is given, with its slim context, and what it returns. The keys are public."""
 
+import re
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
+from uclens.features.goal_reader import design_items
+from uclens.formats.design_spec import DesignSpec
+from uclens.formats.dictionary import Dictionary
+from uclens.formats.documents.document import Document
+from uclens.formats.documents.outline import UseCase
+from uclens.formats.documents.requirements import Requirement
+from uclens.formats.documents.shared_text import shared_text
+from uclens.formats.labels import Part, labelled
+from uclens.formats.markdown import read_markdown
 from uclens.formats.settings import Text, Texts
+from uclens.formats.text import clean, label
+from uclens.project.project import Project
 
 Command = Literal["generate-bdd", "generate-code", "dev-gen-test"]
 Outcome = Literal["written", "unchanged", "incomplete", "skipped", "cancelled", "failed"]
+SHARED_WIREFRAME_LIMIT = 4000
+_BULLETS = 5
+_LONGEST_BULLET = 240
 
 
 class _Open(BaseModel):
@@ -176,3 +191,181 @@ class Result(BaseModel):
     def fail(self, outcome: Outcome, message: str) -> None:
         self.status, self.outcome = "error", outcome
         self.errors.append(message)
+
+
+def shared_references(prd: Document, dictionary: Dictionary, platform: str | None) -> SharedReferences:
+    wireframe = _part(prd, "wireframe") if platform != "system" else ""
+    return SharedReferences(
+        summary=_summary(prd),
+        user_story=_part(prd, "story"),
+        scope=_part(prd, "scope"),
+        dependencies=_part(prd, "dependencies"),
+        conventions=_part(prd, "conventions"),
+        wireframe=wireframe if len(wireframe) <= SHARED_WIREFRAME_LIMIT else "",
+        chapters=shared_text(prd).chapters(""),
+        use_cases=[UseCaseName(uc_id=use_case.id, uc_name=use_case.name) for use_case in prd.use_cases],
+        replacements=dictionary.banned,
+    )
+
+
+def references(
+    prd: Document, use_case: UseCase, shared: SharedReferences, dictionary: Dictionary, platform: str | None
+) -> References:
+    scope = prd.scope(use_case)
+    found = References(
+        criteria=_items(scope.criteria),
+        rules=_items([rule for rule in scope.rules if prd.use_case_at(rule.first) != use_case]),
+        assumptions=_items(scope.assumptions),
+        background_rules=_items(scope.background),
+        chapters=shared_text(prd).chapters(use_case.number),
+        screens="" if shared.wireframe or platform == "system" else _screens(prd, use_case),
+        shared=shared,
+    )
+    own = found.criteria + found.rules + found.assumptions + found.background_rules
+    material = [prd.source(use_case.first, use_case.last), found.screens, *(item.text for item in own)]
+    material += [text for _name, text in shared if isinstance(text, str)]
+    material.append(found.chapters)
+    found.dictionary = dictionary.entries_used("\n".join(material))
+    return found
+
+
+def design_coverage(prd: Document, use_case: UseCase, design: DesignSpec | None) -> dict[str, object]:
+    if design is None:
+        return {}
+    items = [
+        DesignEntry(id=i.id, text=i.text, required=required)
+        for i, required in design_items(prd, use_case, design)
+    ]
+    return DesignCoverage(
+        version=design.version,
+        screen_states=[item for item in items if item.id.startswith("S")],
+        ui_criteria=[item for item in items if not item.id.startswith("S")],
+    ).model_dump()
+
+
+def screen_defaults(prd: Document, use_case: UseCase, design: DesignSpec | None) -> list[str]:
+    """Of the screens that have a state which this use case must cover."""
+    own = {item.id.partition(":")[0] for item, required in design_items(prd, use_case, design) if required}
+    return [item.text for item in design.defaults if item.id.partition(":")[0] in own] if design else []
+
+
+def _items(requirements: list[Requirement]) -> list[Item]:
+    return [Item(id=item.full_id, text=item.text) for item in requirements]
+
+
+def _is_mere_heading(prd: Document, number: int) -> bool:
+    """`Out of scope` is more: without it, the list under it says the opposite."""
+    headings = (line.text for _number, line in prd.read_between(number, number) if line.kind == "heading")
+    return any(not re.search(r"\b(?:in|out|trong|ngoài)\b", text, re.I) for text in headings)
+
+
+def _part(prd: Document, part: Part) -> str:
+    texts = (
+        prd.source(first + _is_mere_heading(prd, first), last).strip() for first, last in prd.places(part)
+    )
+    return "\n\n".join(filter(None, texts))
+
+
+def _summary(prd: Document) -> str:
+    """The prose under a summary's heading, or else under the title, down to the next heading."""
+    for places in (prd.places("summary"), [(prd.outline.title_line, prd.line_count)]):
+        said = []
+        for first, last in places:
+            for number, line in prd.read_between(first, last):
+                if line.kind == "heading" and (number > first or prd.use_case_at(number)):
+                    break
+                named = labelled(line)
+                if (
+                    line.kind in ("paragraph", "item")
+                    and not line.quoted
+                    and (not named or named[0] == "summary")
+                ):
+                    said.append((" " if line.continues else "\n") + line.text)
+        if said:
+            return "".join(said).strip()
+    return ""
+
+
+def _screens(prd: Document, use_case: UseCase) -> str:
+    """The screens that cite this use case's ids, or else the one whose words are closest to its name."""
+    scope = prd.scope(use_case)
+    own = {*scope.criteria, *scope.rules}
+    if citing := [
+        screen.text for screen in prd.screens if use_case.number in screen.use_cases or own & screen.cites
+    ]:
+        return "\n\n".join(citing)
+
+    def words(text: str) -> set[str]:
+        return set(re.findall(r"\w{3,}", text.partition("\n")[0].lower())) - {"the", "and", "for", "screen"}
+
+    name = words(use_case.name)
+    closest = max(
+        (screen.text for screen in prd.screens), key=lambda text: len(name & words(text)), default=""
+    )
+    return closest if name & words(closest) else ""
+
+
+def slim_context(project: Project) -> SlimContext:
+    settings = project.settings
+    return SlimContext(
+        project_name=settings.project.name,
+        tech_stack=StackContext(**settings.tech_stack.model_dump()),
+        conventions=ConventionsContext(**settings.conventions.model_dump(exclude={"test_command"})),
+        paths=PathsContext(
+            specs_dir=project.relative(project.specs_dir),
+            trace_dir=project.relative(project.trace_dir),
+            tech_docs_dir=project.relative(project.tech_docs_dir),
+        ),
+        architecture_summary="\n".join(
+            f"- {line[:_LONGEST_BULLET]}" for line in _architecture(project)[:_BULLETS]
+        ),
+        domains=settings.domains or settings.project.domains,
+        banned_terms=list(project.dictionary.banned),
+    )
+
+
+def full_context(project: Project) -> dict[str, str]:
+    """Texts by name."""
+    entities = project.settings.paths.core_entities
+    is_markdown = entities.lower().endswith(".md")
+    dictionary = project.dictionary
+    return {
+        "project_guide": _guide(project),
+        "core_entities": clean(project.files.read(project.configured("core_entities", entities)) or "")
+        if is_markdown
+        else "",
+        "dictionary": "\n".join(f"{term}: {meaning}" for term, meaning in dictionary.entries.items()),
+    }
+
+
+def _guide(project: Project) -> str:
+    paths = (project.root / name for name in ("CLAUDE.md", "AGENTS.md"))
+    texts = (project.files.parsed(path, clean) for path in paths if not project.ignored(path))
+    return "\n\n".join(dict.fromkeys(filter(None, texts)))
+
+
+def _architecture(project: Project) -> list[str]:
+    """The layer order, then the main rules."""
+    given = project.settings.architecture
+    layers = ": ".join(filter(None, (given.style, " → ".join(given.layers))))
+    if layers or given.key_rules:
+        return [layers, *given.key_rules] if layers else given.key_rules
+    points: list[str] = []
+    level = 0
+    for line in read_markdown(_guide(project)).lines:
+        if line.kind == "heading":
+            if level and line.level <= level and points:
+                break
+            named = re.search(r"\b(?:architecture|kien truc)\b", label(line.text))
+            level = level if level and line.level > level else line.level if named else 0
+        elif level and line.continues and points:
+            points[-1] += f" {line.text}"
+        elif (
+            level
+            and line.kind not in ("head", "html")
+            and re.search(r"\w", line.text)
+            and "{{" not in line.text
+        ):
+            points.append(line.text)
+    order = next((point for point in points if re.search("→|->", point)), None)
+    return sorted(points, key=lambda point: point != order)

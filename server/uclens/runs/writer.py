@@ -8,12 +8,11 @@ from typing import Any
 
 from uclens.errors import InputError
 from uclens.features.goals import CoverageGoals
-from uclens.features.id_tags import with_id_tags
-from uclens.features.ledger_rows import reconcile, renumbered_notice, reset_notices
+from uclens.features.ledger_rows import reconcile, renumbered_notice, reset_notices, synced
 from uclens.features.render import Provenance
+from uclens.features.stamp import with_id_tags
 from uclens.features.status import feature_status, scenario_count
 from uclens.features.sync import Changes, with_status
-from uclens.features.synced import synced
 from uclens.features.waivers import waived
 from uclens.formats.gherkin.feature import Feature
 from uclens.formats.gherkin.reader import read_feature
@@ -22,10 +21,9 @@ from uclens.formats.ledger import Ledger
 from uclens.i18n import _
 from uclens.project.feature_ref import FeatureRef
 from uclens.project.files import shown, sweep
-from uclens.project.lock import UseCaseLock
+from uclens.project.transaction import UseCaseLock
 from uclens.results.tagged_code import with_typed_tags
-from uclens.runs.frontend import FileChange, Frontend
-from uclens.runs.job import FeatureJob
+from uclens.runs.job import FeatureJob, FileChange, Frontend
 
 
 @contextmanager

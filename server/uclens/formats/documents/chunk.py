@@ -8,10 +8,15 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal, TypeVar
 
-from uclens.formats.block_labels import block_named
 from uclens.formats.dictionary import Dictionary
-from uclens.formats.documents.clauses import Clause, clauses_of
-from uclens.formats.documents.definitions import OF_A_USE_CASE, continuation, leading_id, opening_of
+from uclens.formats.documents.definitions import (
+    OF_A_USE_CASE,
+    Clause,
+    clauses_of,
+    continuation,
+    leading_id,
+    opening_of,
+)
 from uclens.formats.documents.use_case_heading import UseCaseHeading, lacks_a_space, use_case_heading
 from uclens.formats.documents.words import Words, bare_line, words_of
 from uclens.formats.ids import (
@@ -23,7 +28,7 @@ from uclens.formats.ids import (
     text_fingerprint,
     without_ids,
 )
-from uclens.formats.labels import Part, labelled, part_named, read_metadata
+from uclens.formats.labels import Part, block_named, labelled, part_named, read_metadata
 from uclens.formats.markdown import Line, read_markdown
 from uclens.formats.text import clean, label
 

@@ -1,19 +1,62 @@
 """The shapes of document that uclens reads, and which of them a text is."""
 
 import re
+from itertools import islice
 from typing import Protocol
 
 from uclens.formats.conflicts import conflict_message, first_marker
 from uclens.formats.documents.chunk import Chunk
 from uclens.formats.documents.chunk_cache import ChunkCache
-from uclens.formats.documents.document import MAX_USE_CASES, Document, too_many_use_cases
+from uclens.formats.documents.document import (
+    MAX_BYTES,
+    MAX_USE_CASES,
+    Document,
+    ticket_of,
+    too_many_use_cases,
+)
 from uclens.formats.documents.others import bmad, kiro, openspec, spec_kit, story_list, ticketed
 from uclens.formats.documents.others.page import Page, Story
 from uclens.formats.documents.others.reading import Reading
-from uclens.formats.documents.oversize import excerpt, is_too_large, too_large
-from uclens.formats.documents.paths import ticket_of
 from uclens.formats.documents.prd import Prd
 from uclens.formats.ids import MAX_IDS_IN_RANGES, too_many_ids
+from uclens.i18n import _
+
+_CODE_BLOCK = re.compile(
+    r"^ {0,3}(?P<fence>`{3,}+(?!.*`)|~{3,}+)(?s:.*?)(?P<end>\n {0,3}(?P=fence)|\Z)", re.M
+)
+_SIGNS = (
+    r"[^\w\n]{0,8}(?:prd[\W_]{0,3}id|m[aã]\W{0,2}prd)",
+    r" {0,3}#.{0,120}?(?<![^\W_])uc[ _-]?[\d:]",
+    r"#.{0,120}?(?:story|requirement|use.?case|ca sử dụng|câu chuyện)",
+    r"#.{0,120}?\d",
+)
+"""How the lines start that may show it, the surest first."""
+_PASSAGES = [re.compile(rf"^{sign}.*(?:\n.*){{0,40}}", re.I | re.M) for sign in _SIGNS]
+_TOP = re.compile(r".*(?:\n.*){0,200}")
+_PASSAGES_FOR_A_SIGN = 20
+_LONGEST_LINE = 300
+
+
+def is_too_large(text: str) -> bool:
+    return len(text) * 4 > MAX_BYTES and len(text.encode(errors="replace")) > MAX_BYTES
+
+
+def too_large() -> str:
+    return _("the document is larger than 5 MB; split it")
+
+
+def excerpt(text: str) -> str:
+    """Its top, and what follows its first lines of each sign. A code block that ends is only an example."""
+    text = _CODE_BLOCK.sub(lambda block: "" if block["end"] else block[0], text)
+    passages = list(islice(_TOP.finditer(text), 1))
+    for pattern in _PASSAGES:
+        passages += islice(pattern.finditer(text), _PASSAGES_FOR_A_SIGN)
+    lines: list[str] = []
+    done = 0
+    for start, end in sorted(passage.span() for passage in passages):
+        lines += [line[:_LONGEST_LINE] for line in text[max(start, done) : end].split("\n")]
+        done = max(done, end)
+    return "\n".join(lines)
 
 
 class Shape(Protocol):

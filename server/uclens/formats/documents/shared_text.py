@@ -5,17 +5,23 @@ All of it counts, but for what is about the document itself: its metadata, histo
 
 import re
 from collections import defaultdict
-from functools import lru_cache
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
+from itertools import pairwise
 from typing import Literal, NamedTuple
 
-from uclens.formats.documents.blocks import Block, Passages, passages_of
-from uclens.formats.documents.document import Document
-from uclens.formats.documents.meanings import Meanings, meanings_of
-from uclens.formats.documents.words import Words, words_of
+from uclens.formats.documents.chunk import Chunk
+from uclens.formats.documents.document import Address, Document
+from uclens.formats.documents.outline import UseCase
+from uclens.formats.documents.requirements import Requirement
+from uclens.formats.documents.words import Words, has_words, words_of
 from uclens.formats.ids import Mention
-from uclens.formats.labels import Part
+from uclens.formats.labels import METADATA, Part, labelled, read_metadata
+from uclens.formats.markdown import Line
 from uclens.formats.text import digest, label, without_numbering
 
+_LINK_TO_A_HEADING = re.compile(r"\[[^\[\]]*\]\(#[^()]*\)")
+_SHORT_FIELD = re.compile(r"[^:：]{1,30}[:：].{0,60}")
 Kind = Literal["overview", "conventions", "wireframe", "chapters"]
 KINDS: tuple[Kind, ...] = ("overview", "conventions", "wireframe", "chapters")
 _KIND_OF: dict[Part | None, Kind] = {
@@ -31,6 +37,141 @@ _ABOUT_THE_DOCUMENT = re.compile(
     r"|related documents|tai lieu (?:tham khao|lien quan)|traceability(?: matrix)?|ma tran truy vet"
     r"|approvals?|sign off|phe duyet|(?:appendix|phu luc)(?: \w)?|input goc(?: tu po)?|original input"
 )
+
+
+@dataclass(frozen=True, slots=True)
+class Block:
+    """A paragraph, a list item, a row, or a stretch of code or HTML."""
+
+    words: Words
+    follows: Mention | None
+    """The definition above it, if there is one under the same heading."""
+    source: str
+    line: int = field(compare=False)
+    """In its chunk."""
+
+
+@dataclass(frozen=True, slots=True)
+class Passages:
+    """The blocks between one heading and the next."""
+
+    heading: str
+    blocks: tuple[Block, ...]
+
+
+def passages_of(chunk: Chunk) -> tuple[Passages, ...]:
+    """One for the lines above the chunk's first heading, and one for each heading."""
+    headings = [line for line, _uc, _part in chunk.headings if line.kind == "heading" and not line.quoted]
+    ends = [line.number for line in headings] + [chunk.height]
+    return tuple(
+        Passages(heading.text if heading else "", _blocks(chunk, heading, end))
+        for heading, end in zip([None, *headings], ends, strict=True)
+    )
+
+
+def _blocks(chunk: Chunk, heading: Line | None, end: int) -> tuple[Block, ...]:
+    first = heading.number + 1 if heading else 0
+    lines = chunk.between(first, end - 1)
+    is_front = bool({"prd_id", "version", "ticket"} & read_metadata(lines).keys())
+    starts = [line for before, line in pairwise((None, *lines)) if line and _opens_a_block(line, before)]
+    defined = {item.first: item.mention for item in chunk.definitions}
+    blocks, follows, header = [], None, ""
+    ends = [line.number for line in starts[1:]] + [end]
+    for line, stop in zip(starts, ends, strict=False):
+        numbers = range(line.number, stop)
+        follows = defined.get(line.number, follows)
+        typed = [chunk.bare_lines[number] for number in numbers if number not in chunk.defining_lines]
+        if line.kind == "head":
+            header = chunk.bare_lines[line.number]
+        elif has_words(" ".join(typed)) and not _is_about_the_document(line, typed, is_front=is_front):
+            # A row means little without its header.
+            typed = [header, *typed] if line.kind == "row" else typed
+            blocks.append(Block(words_of(typed), follows, "\n".join(typed).strip(), line.number))
+    return tuple(blocks)
+
+
+def _opens_a_block(line: Line, before: Line | None) -> bool:
+    goes_on = before is not None and not line.is_prose and line.kind == before.kind
+    return not (line.continues or goes_on)
+
+
+def _is_about_the_document(line: Line, typed: list[str], *, is_front: bool) -> bool:
+    """Metadata, or a table of contents."""
+    named = labelled(line)
+    if line.kind == "meta" or _LINK_TO_A_HEADING.fullmatch(typed[0]):
+        return True
+    if named and not line.cells:
+        return named[0] in METADATA
+    return is_front and bool(line.cells or _SHORT_FIELD.fullmatch(line.text))
+
+
+class Meanings:
+    """Resolves ids without the document, so that it can be kept from one keystroke to the next."""
+
+    def __init__(self, document: Document) -> None:
+        self._known = document.requirements
+        self._numbers = {use_case.number for use_case in document.use_cases}
+        self.names = document.ticket, [use_case.id for use_case in document.use_cases]
+        self.addresses = {item: document.address(item) for item in self._known.all}
+        self._users: dict[Requirement, set[str]] = defaultdict(set)
+        for use_case in document.use_cases:
+            scope = document.scope(use_case)
+            for item in scope.criteria + scope.rules:
+                self._users[item].add(use_case.number)
+
+    @cached_property
+    def definitions(self) -> set[tuple[str, int, Address, str, str]]:
+        """All that decides which requirement an id means."""
+        return {
+            (
+                item.id,
+                rank,
+                self.addresses[item],
+                item.home.id if item.home else "",
+                item.definition.mention.uc,
+            )
+            for same in self._known.by_id.values()
+            for rank, item in enumerate(same)
+        }
+
+    def requirement(self, mention: Mention, near: UseCase | None) -> Requirement | None:
+        found = self._known.candidates(mention, near)
+        return found[0] if len(found) == 1 else None
+
+    def use_case(self, mention: Mention) -> str:
+        """The number of the use case that the id is, or is a scenario of. Empty for any other id."""
+        number = {"UC": mention.number, "SC": mention.uc}.get(mention.kind, "")
+        return number if number in self._numbers and not self._known.is_foreign(mention) else ""
+
+    def users(self, mention: Mention) -> set[str]:
+        """The numbers of the use cases that the id is about."""
+        if number := self.use_case(mention):
+            return {number}
+        return {user for item in self._known.candidates(mention, None) for user in self._users.get(item, ())}
+
+    def is_reference(self, mention: Mention) -> bool:
+        """It points into this document, if only to a criterion or a rule that has left it."""
+        if mention.kind in ("AC", "BR"):
+            return not self._known.is_foreign(mention)
+        return bool(self.use_case(mention) or self._known.candidates(mention, None))
+
+
+def meanings_of(document: Document) -> Meanings:
+    return document.by_shape(None, "meanings", lambda: Meanings(document))
+
+
+def mean_the_same(ids: set[str], earlier: Meanings, later: Meanings) -> bool:
+    """`requirement`, `use_case` and `is_reference` give what they gave for any mention of these short ids."""
+    changed = _changed_ids(earlier, later)
+    return changed is not None and changed.isdisjoint(ids)
+
+
+@lru_cache(maxsize=1)  # Each use case of a document asks in turn.
+def _changed_ids(earlier: Meanings, later: Meanings) -> set[str] | None:
+    """None if any may have changed."""
+    if earlier.names != later.names:
+        return None
+    return {short_id for short_id, *_rest in earlier.definitions ^ later.definitions}
 
 
 class _Place(NamedTuple):

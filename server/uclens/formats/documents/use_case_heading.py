@@ -7,7 +7,7 @@ from typing import Literal
 
 from uclens.formats.ids import mentions, plain_number
 from uclens.formats.markdown import Line
-from uclens.formats.slips import slipped_start
+from uclens.formats.text import slipped_start
 
 HeadingMistake = Literal["no-space", "not-a-heading", "indented", "unclosed", "spelling", "buried"]
 

@@ -1,5 +1,6 @@
 """A feature file, whoever wrote it."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -7,12 +8,16 @@ from typing import NamedTuple
 
 from uclens.diagnostics import Diagnostic, Span
 from uclens.formats.gherkin.state import Record, State
-from uclens.formats.ids import Mention
+from uclens.formats.ids import Mention, local_id, mentions
 from uclens.formats.text import digest
 
 OUR_TAGS = ("@happy", "@alternative", "@edge", "@negative", "@needs-decision", "@draft")
 TODO = "TODO"
 """Starts a step that is still to be written."""
+_NAMED = re.compile(r"\s*#\s*(@trace\.\w+|@uclens\.\w+|covers|side-effects)\s*[:=]\s*", re.I)
+CLAUSE = re.compile(r"/(\d{1,3})(?:=(\w+))?(?!\w)")
+"""After a requirement's id."""
+GROUP = re.compile(r"\s*#[\s=─-]*(?:GROUP|NHÓM) (\d{1,4})\s?:\s?(.*)", re.I)
 
 
 @dataclass(frozen=True, slots=True)
@@ -210,3 +215,58 @@ class Feature:
         """The scenarios that wait for review."""
         notes = {note.about: note for note in self.notes["review"]}
         return [(item, notes[item.flag]) for item in self.scenarios if notes and item.flag in notes]
+
+
+class Pickle(NamedTuple):
+    """A scenario with its Background, and with one row's values filled in."""
+
+    name: str
+    steps: tuple[str, ...]
+
+
+def pickles_of(scenario: Scenario) -> list[Pickle]:
+    return [_pickle(scenario, row) for row in rows_of(scenario) or [{}]]
+
+
+def rows_of(scenario: Scenario) -> list[dict[str, str]]:
+    """List an outline's examples, each as its values by their names."""
+    return [dict(zip(table[0], row, strict=True)) for table in scenario.example_tables for row in table[1:]]
+
+
+def _pickle(scenario: Scenario, row: dict[str, str]) -> Pickle:
+    # Gherkin's own compiler takes a header for a regular expression, and fails on `price (USD`.
+    def filled(text: str) -> str:
+        return re.sub(r"<([^<>]*)>", lambda match: row.get(match[1], match[0]), text) if row else text
+
+    before = [text for background in scenario.backgrounds for _kind, text in background.steps]
+    return Pickle(filled(scenario.name), (*before, *(filled(text) for _kind, text in scenario.steps)))
+
+
+class Comment(NamedTuple):
+    """A comment's name, which is empty if it means nothing to us, and its value with where that starts."""
+
+    name: str
+    line: int
+    start: int
+    value: str
+
+
+def comment_at(lines: list[str], number: int) -> Comment:
+    match = _NAMED.match(lines[number])
+    if match is None:
+        return Comment("", number, 0, lines[number])
+    return Comment(match[1].lower(), number, match.end(), lines[number][match.end() :])
+
+
+def cites_in(feature: Feature, comment: Comment, length: int | None = None) -> tuple[Cite, ...]:
+    """The requirements that a comment names, or that the start of its value does."""
+    return tuple(
+        Cite(
+            local_id(mention, feature.uc_id),
+            Span(comment.line, comment.start + mention.start, comment.start + mention.end),
+            mention,
+            clause[2] or clause[1] if (clause := CLAUSE.match(comment.value, mention.end)) else "",
+        )
+        for mention in mentions(comment.value[:length].split(" #")[0])
+        if mention.kind in ("AC", "BR", "AC-UI", "S")
+    )

@@ -1,11 +1,36 @@
-"""A sheet's columns. Their names are part of the format, and are read in both languages."""
+"""A sheet's columns, whose names are part of the format; a scenario as a row; how much a sheet may hold.
+
+What is added to the scenario's words is ASCII, which survives any way of saving, and is in no language.
+"""
 
 import re
-from collections.abc import Sequence
+import textwrap
+from collections.abc import Iterable, Sequence
 from enum import Enum
 
+from uclens.formats.gherkin.feature import Background, Scenario, rows_of
+from uclens.formats.packages import MAX_MARKUP_MB, MEGABYTE, Unreadable
 from uclens.formats.text import label
-from uclens.i18n import current_language
+from uclens.i18n import _, current_language
+
+MAX_CELLS = 1_000_000
+MAX_CHARACTERS = MAX_MARKUP_MB * MEGABYTE
+
+
+class SheetSize:
+    """Of the rows that have been read from one file."""
+
+    def __init__(self) -> None:
+        self._cells = self._characters = 0
+
+    def counted(self, row: list[str]) -> list[str]:
+        """Raises `Unreadable`."""
+        self._cells += len(row)
+        self._characters += sum(map(len, row))
+        if self._cells > MAX_CELLS or self._characters > MAX_CHARACTERS:
+            message = _("has more than {cells:,} cells or {characters:,} characters; split it")
+            raise Unreadable(message.format(cells=MAX_CELLS, characters=MAX_CHARACTERS))
+        return row
 
 
 class Column(Enum):
@@ -64,3 +89,46 @@ def header_in(row: Sequence[str]) -> dict[Column, list[int]] | None:
 def results_to_pick() -> tuple[str, str, str]:
     """For a pass, a failure and a block."""
     return ("Đạt", "Không đạt", "Bị chặn") if current_language() == "vi" else ("Pass", "Fail", "Blocked")
+
+
+def case_of(scenario: Scenario) -> Cells:
+    """Word a scenario as a test case. A `Given` after the first action is something to do on the way."""
+    given = [text for background in scenario.backgrounds for _kind, text in _steps(background)]
+    actions: list[str] = []
+    outcomes: dict[int, list[str]] = {}
+    kind = "Action"
+    for own_kind, text in _steps(scenario):
+        kind = kind if own_kind in ("Conjunction", "Unknown") else own_kind
+        if kind == "Outcome":
+            outcomes.setdefault(len(actions), []).append(text)
+        elif kind == "Context" and not (actions or outcomes):
+            given.append(text)
+        else:
+            actions.append(text)
+    # In a journey, 2.1 is the first thing to expect after step 2.
+    is_journey = set(outcomes) != {len(actions)}
+    expected = (_numbered(texts, f"{after}." if is_journey else "") for after, texts in outcomes.items())
+    return {
+        Column.TITLE: scenario.name,
+        Column.PRECONDITIONS: _numbered(given),
+        Column.STEPS: _numbered(actions),
+        Column.EXPECTED: "\n".join(expected),
+        Column.DATA: _numbered(map(_example, rows_of(scenario))),
+    }
+
+
+def _numbered(texts: Iterable[str], prefix: str = "") -> str:
+    return "\n".join(f"{prefix}{number}. {text}" for number, text in enumerate(texts, 1))
+
+
+def _steps(owner: Scenario | Background) -> list[tuple[str, str]]:
+    """List each step's kind, and its text with its table or doc string under it."""
+    steps = []
+    for (kind, text), data in zip(owner.steps, owner.step_data, strict=True):
+        under = "\n".join(map(" | ".join, data.table)) or data.doc_string
+        steps.append((kind, f"{text}\n{textwrap.indent(under, '    ')}".rstrip()))
+    return steps
+
+
+def _example(row: dict[str, str]) -> str:
+    return "; ".join(f"<{name}> = " + (value or '""') for name, value in row.items())

@@ -18,8 +18,7 @@ from openpyxl.worksheet.properties import PageSetupProperties
 from openpyxl.worksheet.worksheet import Worksheet
 
 from uclens.formats.packages import Unreadable, refuse_unfit
-from uclens.formats.sheets.columns import TO_FILL_IN, Column, results_to_pick
-from uclens.formats.sheets.size import SheetSize
+from uclens.formats.sheets.columns import TO_FILL_IN, Column, SheetSize, results_to_pick
 from uclens.i18n import _
 
 MAX_ELEMENTS = 2_000_000

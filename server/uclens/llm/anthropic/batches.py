@@ -8,32 +8,123 @@ again asks the same and finds the answers in the recorded batches.
 import asyncio
 import json
 import logging
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from datetime import timedelta
+from typing import Any, Self, TypeVar
 
-from anthropic import AsyncAnthropic
+import httpx2
+from anthropic import AnthropicError, AsyncAnthropic, NotFoundError
 
 from uclens.errors import InputError
 from uclens.formats.secrets import masked
 from uclens.formats.text import one_line
 from uclens.i18n import _
-from uclens.llm.anthropic.batch_service import BatchService, Gone
-from uclens.llm.anthropic.client import OFF_SCHEMA, answer_of, usage_of
-from uclens.llm.anthropic.errors import spend_limit
-from uclens.llm.batch_keys import BatchKeys, is_inherited
-from uclens.llm.batch_record import SentBatch
-from uclens.llm.cost import Budget, Usage
+from uclens.llm.anthropic.client import OFF_SCHEMA, Transient, answer_of, explain, spend_limit, usage_of
+from uclens.llm.anthropic.streaming import with_retries
+from uclens.llm.batch_record import BatchKeys, BatchRecord, SentBatch, is_inherited
 from uclens.llm.provider import Batching
-from uclens.llm.request import Answer, Caller, Rejected, Request, ServiceError, Unanswered
-from uclens.project.lock import UseCaseLock
+from uclens.llm.request import Answer, Budget, Caller, Rejected, Request, ServiceError, Unanswered, Usage
+from uclens.project.transaction import UseCaseLock
 
+T = TypeVar("T")
+_CLOCK_SKEW = timedelta(minutes=10)
 MOST_REQUESTS, MOST_BYTES = 100_000, 250_000_000
 TRIES = 3
 _LONGEST_POLL = 60
 _PASSING = ("api_error", "overloaded_error", "rate_limit_error", "timeout_error")
 
 _log = logging.getLogger(__name__)
+
+
+class Gone(Exception):
+    """The service has archived a batch, or forgotten it."""
+
+
+@dataclass
+class BatchService:
+    """Creates, finds, reads and cancels the batches of one record."""
+
+    client: AsyncAnthropic
+    record: BatchRecord
+    model: str = ""
+
+    async def create(self, batch: SentBatch, requests: Any) -> None:
+        tried = False
+
+        async def create() -> None:
+            nonlocal tried
+            batch.id = await self._find(batch) if tried else None
+            tried = True
+            batch.id = batch.id or (await self.client.messages.batches.create(requests=requests)).id
+
+        await self._call(create)
+        self.record.save()
+
+    async def recover(self, batch: SentBatch) -> None:
+        batch.id = await self._call(lambda: self._find(batch))
+        if batch.id:
+            self.record.save()
+        else:
+            self.record.drop(batch)
+
+    async def _find(self, batch: SentBatch) -> str | None:
+        """The batch that was created for a record that never got its id. A wrong guess only costs time."""
+        known = {other.id for other in self.record.batches}
+        async for candidate in self.client.messages.batches.list(limit=100):
+            if candidate.created_at < batch.sent_at - _CLOCK_SKEW:
+                break
+            if (
+                candidate.id not in known
+                and sum(candidate.request_counts.model_dump().values()) == batch.size
+            ):
+                batch.is_guess = True
+                return candidate.id
+        return None
+
+    async def results(self, batch_id: str) -> dict[str, Any] | None:
+        """By `custom_id`, or None while the batch runs. Raises `Gone`."""
+
+        async def poll() -> dict[str, Any] | None:
+            try:
+                state = await self.client.messages.batches.retrieve(batch_id)
+                if state.archived_at:
+                    raise Gone
+                if state.processing_status != "ended":
+                    return None
+                lines = await self.client.messages.batches.results(batch_id)
+                return {line.custom_id: line.result async for line in lines}
+            except NotFoundError:
+                raise Gone from None
+
+        return await self._call(poll)
+
+    async def cancel(self, batch: SentBatch) -> bool:
+        """False where its id is not certain: a guess could be a colleague's batch in the same account."""
+
+        async def cancel(batch_id: str) -> bool:
+            try:
+                if (await self.client.messages.batches.retrieve(batch_id)).processing_status == "in_progress":
+                    await self.client.messages.batches.cancel(batch_id)
+            except NotFoundError:
+                return False
+            return True
+
+        if not (batch_id := batch.id) or batch.is_guess:
+            return False
+        return await self._call(lambda: cancel(batch_id))
+
+    async def _call(self, call: Callable[[], Awaitable[T]]) -> T:
+        async def attempt() -> T:
+            try:
+                return await call()
+            except httpx2.TransportError:
+                raise Transient(_("the connection to the model service failed")) from None
+            except AnthropicError as error:
+                raise explain(error, self.client, self.model) from None
+
+        return await with_retries(attempt, Caller("", self.record.project.settings.uclens.max_wait_seconds))
 
 
 @dataclass

@@ -4,23 +4,34 @@ import asyncio
 import logging
 import math
 import random
+import re
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
+from dataclasses import dataclass
 from time import monotonic
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import anthropic
 import httpx2
+from anthropic.types import Usage as Counts
 
 from uclens.i18n import _
-from uclens.llm.anthropic.client import OFF_SCHEMA, Client, answer_of
-from uclens.llm.anthropic.dialect import Dialect
-from uclens.llm.anthropic.errors import Transient, explain
-from uclens.llm.anthropic.incoming import Incoming
-from uclens.llm.anthropic.throttle import Throttle
-from uclens.llm.cost import Budget, Usage
-from uclens.llm.request import Answer, Caller, FatalError, Json, Rejected, Request, ServiceError, Unanswered
+from uclens.llm.anthropic.client import OFF_SCHEMA, Client, Transient, answer_of, explain, usage_of
+from uclens.llm.request import (
+    Answer,
+    Budget,
+    Caller,
+    FatalError,
+    Json,
+    Rejected,
+    Request,
+    ServiceError,
+    Unanswered,
+    Usage,
+    estimate_tokens,
+)
 
+_OF_SCHEMAS = re.compile(r"output_config|output_format|structured.?output|\.strict\b", re.I)
 T = TypeVar("T")
 TRIES = 5
 SHORTEST_CACHED = 512
@@ -30,6 +41,97 @@ _FIRST_PAUSE = 0.5
 _LONGEST_CONNECT = 5
 
 _log = logging.getLogger(__name__)
+
+
+class Incoming:
+    """What has come so far, and what that costs even if the stream breaks or gives no usage."""
+
+    def __init__(self) -> None:
+        self.message: Any = None
+        self.written = 0
+        """Estimated tokens of text and tool calls."""
+        self._thought = 0
+        self._is_counted = False
+
+    @property
+    def stop_reason(self) -> str | None:
+        return self.message.stop_reason if self.message else None
+
+    def take(self, event: Any, message: Any) -> None:
+        self.message = message
+        # The SDK adds the closing counts to the opening ones, which a gateway may leave out.
+        message.usage = message.usage or Counts(input_tokens=0, output_tokens=0)
+        if event.type == "text":
+            self.written += estimate_tokens(event.text)
+        elif event.type == "input_json":
+            self.written += estimate_tokens(event.partial_json)
+        elif event.type == "thinking":
+            self._thought += estimate_tokens(event.thinking)
+        elif event.type == "message_delta":
+            self._is_counted = bool(message.usage.output_tokens)
+
+    def usage(self, request: Request, model: str) -> Usage:
+        used = usage_of(self.message, model)
+        if not (used.input or used.cached):
+            used.fresh = request.tokens
+        if not self._is_counted:
+            used.output = max(used.output, self.written + self._thought)
+        return used
+
+
+class Throttle:
+    """Halves when the service is crowded, and grows back by one with each answer."""
+
+    def __init__(self, jobs: int) -> None:
+        self._jobs = self._most = jobs
+        self._open = self._halvings = 0
+        self._freed = asyncio.Event()
+
+    @asynccontextmanager
+    async def slot(self) -> AsyncIterator[None]:
+        while self._open >= self._most:
+            self._freed.clear()
+            await self._freed.wait()
+        self._open += 1
+        halvings = self._halvings
+        try:
+            yield
+        except Transient as error:
+            # A request that was sent before the last halving belongs to the burst that caused it.
+            if error.crowded and halvings == self._halvings:
+                self._most = max(1, self._most // 2)
+                self._halvings += 1
+            raise
+        else:
+            self._most = min(self._jobs, self._most + 1)
+        finally:
+            self._open -= 1
+            self._freed.set()
+
+
+@dataclass
+class Dialect:
+    """What one service takes, as far as a run has learnt."""
+
+    model_id: str
+    takes_schemas: bool = True
+    caches_by_itself: bool = True
+
+    def params(self, request: Request) -> Json:
+        params = (request if self.takes_schemas else request.without_schemas()).params(self.model_id)
+        if not self.caches_by_itself and (mark := params.pop("cache_control", None)):
+            *earlier, last = params["messages"]
+            content = last["content"]
+            blocks = [{"type": "text", "text": content}] if isinstance(content, str) else content
+            marked = [*blocks[:-1], {**blocks[-1], "cache_control": mark}]
+            params["messages"] = [*earlier, {**last, "content": marked}]
+        return params
+
+    def learn(self, refusal: str) -> None:
+        if _OF_SCHEMAS.search(refusal):
+            self.takes_schemas = False
+        if "cache_control" in refusal:
+            self.caches_by_itself = False
 
 
 async def with_retries(attempt: Callable[[], Awaitable[T]], caller: Caller) -> T:

@@ -1,28 +1,210 @@
 """Features, ledgers and code follow their use cases to new ids, before a run or a sync touches them."""
 
+import re
+from collections.abc import Callable, Container, Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import count
 from pathlib import Path
 
 from uclens.errors import InputError
-from uclens.features.identity import title_of
-from uclens.features.relabel import id_in_scenarios
+from uclens.features.identity import id_in_scenarios, id_pattern, ledger_with_id, title_of, with_id
+from uclens.formats.code_sites import CodeFollower, MovedPaths, read_code_tags
+from uclens.formats.conflicts import first_marker
+from uclens.formats.gherkin.feature import Feature
 from uclens.formats.gherkin.reader import read_feature
 from uclens.formats.ids import uc_key
+from uclens.formats.ledger import Ledger, read_ledger
 from uclens.i18n import _
+from uclens.project.code_index import code_naming, left_in_code
 from uclens.project.feature_ref import FeatureRef, readable
 from uclens.project.files import shown
-from uclens.project.lock import all_locked
+from uclens.project.git import earlier_texts
+from uclens.project.index import Key, ledger_identity, walk
 from uclens.project.project import Project
-from uclens.project.tagged_code import left_in_code
-from uclens.project.transaction import change_together
+from uclens.project.transaction import NewText, all_locked, change_together
 from uclens.project.whereabouts import Displaced, displaced_features
-from uclens.runs.following.code import code_changes
-from uclens.runs.following.moves import Move, Relocation
-from uclens.runs.frontend import Frontend
-from uclens.runs.job import FeatureJob, Run
+from uclens.runs.job import FeatureJob, Frontend, Run
 
 Subject = tuple[tuple[str, str], str]
 """A use case's key, and a platform."""
+
+
+@dataclass(frozen=True)
+class Move:
+    """A feature on its way to a use case or, with no `target`, out of the way of one."""
+
+    path: Path
+    feature: Feature
+    platform: str
+    target: FeatureRef | None
+    retitle: bool = False
+    """A person said that it is for the target, so it takes that name and is not asked about again."""
+
+
+@dataclass
+class Relocation:
+    """The changes to files that some moves come to."""
+
+    project: Project
+    files: dict[Path, NewText | None] = field(default_factory=dict)
+    ids: dict[Move, str] = field(default_factory=dict)
+    """The new id of each."""
+    paths: dict[Move, Path] = field(default_factory=dict)
+
+    def add_features(self, moves: list[Move]) -> None:
+        """With the ledgers that have their ids."""
+        self.files |= {move.path: None for move in moves}
+        ledgers = {}
+        for move in moves:
+            old = id_in_scenarios(move.feature)
+            uc_id = self.ids[move] = move.target.use_case.id if move.target else retired_id(self.project, old)
+            title = move.target.use_case.name if move.target and move.retitle else None
+            path = self.paths[move] = _feature_path(move, uc_id)
+            if self.files.get(path) or (path.exists() and path not in self.files):
+                raise InputError(
+                    _("{path}: is in the way of the feature of {id}").format(path=shown(path), id=uc_id)
+                )
+            self.files[path] = NewText(with_id(move.feature, uc_id, title).text, move.path)
+            # Where only the header was changed, the feature may be a copy of one that keeps its ledger.
+            if old == move.feature.uc_id and (ledger := self._ledger_named(old, move.platform)):
+                new = (
+                    move.target.ledger_path
+                    if move.target
+                    else ledger.with_name(f"{uc_id}-{move.platform}.tsv")
+                )
+                ledgers[ledger] = new, uc_id
+        self._add_ledgers(ledgers)
+
+    def _add_ledgers(self, ledgers: dict[Path, tuple[Path, str]]) -> None:
+        """Each with its new path and id. One that is in the way is set aside if it has anything to keep."""
+        for new, _uc_id in list(ledgers.values()):
+            if new not in ledgers and any(row.has_work for row in self._ledger(new).rows):
+                uc_id, platform = ledger_identity(new) or ("", "")
+                retired = retired_id(self.project, uc_id)
+                ledgers[new] = new.with_name(f"{retired}-{platform}.tsv"), retired
+        self.files |= dict.fromkeys(ledgers)
+        for old, (new, uc_id) in ledgers.items():
+            self.files[new] = NewText(ledger_with_id(self._ledger(old), uc_id).render(), old)
+
+    def _ledger_named(self, uc_id: str, platform: str) -> Path | None:
+        return next(
+            iter(self.project.index.ledgers(self.project.trace_dir).get((uc_key(uc_id), platform), ())), None
+        )
+
+    def _ledger(self, path: Path) -> Ledger:
+        return readable(self.project, path, read_ledger) or Ledger()
+
+
+def retired_id(project: Project, uc_id: str) -> str:
+    """An id that no PRD will give out."""
+    ticket, _dash, number = uc_id.rpartition("-UC")
+    with_a_ledger = (key for key, _platform in project.index.ledgers(project.trace_dir))
+    in_use = {*project.index.complete().features, *with_a_ledger}
+    names = (f"{ticket}-retired{times if times > 1 else ''}-UC{number}" for times in count(1))
+    return next(name for name in names if uc_key(name) not in in_use)
+
+
+def _feature_path(move: Move, uc_id: str) -> Path:
+    """It keeps its name but for the id, and its folder unless that is another PRD's."""
+    stem = id_pattern(id_in_scenarios(move.feature)).sub(lambda _old: uc_id, move.path.stem)
+    folder = move.path.parent
+    if move.target and folder.parent.name == "bdd" and uc_key(uc_id) != uc_key(move.feature.uc_id):
+        folder = move.target.prd_path.parent / "bdd" / folder.name
+    return folder / f"{stem}{move.path.suffix}"
+
+
+@dataclass
+class CodeChanges:
+    """The files of code that follow, and the lines that cannot."""
+
+    files: dict[Path, NewText] = field(default_factory=dict)
+    left: list[tuple[Path, int]] = field(default_factory=list)
+
+
+def code_changes(project: Project, ids: list[tuple[str, str]], moves: dict[Path, Path]) -> CodeChanges:
+    """`ids` pairs each feature's old id with its new one. `moves` are those features' paths, if they move."""
+    ids = [(old, new) for old, new in ids if uc_key(old) != uc_key(new)]
+    tickets = [uc_key(uc_id)[0] for pair in ids for uc_id in pair]
+    paths = walk(project.root, project.ignored, nested=False)
+    texts = code_naming(project.root, paths, project.ignored, tickets)
+    features = project.index.complete().features
+    staying = {path: key for key in features for path in features[key].values() if path not in moves}
+    by_hand = _is_renumbered_by_hand(project, ids, list(moves), texts)
+    follower = CodeFollower(
+        MovedPaths({old: new for old, new in moves.items() if old != new}, staying),
+        tickets,
+        _renaming(ids),
+        _renaming(_sure(ids, set(staying.values()), by_hand=by_hand)),
+    )
+    changes = CodeChanges()
+    for path, text in texts.items():
+        followed = follower.follow(text, can_be_rewritten=_can_be_rewritten(project, path, text))
+        if followed.text != text:
+            changes.files[path] = NewText(followed.text, path)
+        changes.left += [(path, line) for line in followed.left]
+    return changes
+
+
+def _is_renumbered_by_hand(
+    project: Project, ids: list[tuple[str, str]], features: list[Path], texts: dict[Path, str]
+) -> bool:
+    """Tell whether a person has begun to give the tags their new ids, where an id changes hands.
+
+    A tag with a brand-new id shows that. A swap has no such id, so git is asked whether a tag has changed.
+    """
+    old_keys, new_keys = {uc_key(old) for old, _new in ids}, {uc_key(new) for _old, new in ids}
+    if not old_keys & new_keys:
+        return False
+    tagged = {path: {tag.use_case for tag in read_code_tags(text)} for path, text in texts.items()}
+    if any(keys & (new_keys - old_keys) for keys in tagged.values()):
+        return True
+    paths = [path for path, keys in tagged.items() if keys & new_keys]
+    present = _tags_in_place(texts[path] for path in paths)
+    gone = _tags_in_place(earlier_texts(project.root, paths, features)) - present
+    successors = {uc_key(old): uc_key(new) for old, new in ids}
+    return any((successors[old], code) in present for old, code in gone if old in successors)
+
+
+def _tags_in_place(texts: Iterable[str]) -> set[tuple[Key, str]]:
+    """Pair each tag's use case with the code that it stands on, less any number, which may be an id's."""
+    places: set[tuple[Key, str]] = set()
+    for text in texts:
+        lines = text.split("\n")
+        for tag in read_code_tags(text):
+            code = "".join(lines[tag.span.line + 1 : tag.span.line + 3])
+            places.add((tag.use_case, re.sub(r"[\d\s]", "", code)))
+    return places
+
+
+def _sure(ids: list[tuple[str, str]], kept: Container[Key], *, by_hand: bool) -> list[tuple[str, str]]:
+    """Keep the old ids that can mean only one thing in a tag.
+
+    One that a feature keeps, or that two leave for different ids, has two meanings. So has one that another
+    feature takes over, once a person has been renumbering the tags `by_hand`.
+    """
+    taken_over = {uc_key(new) for _old, new in ids} if by_hand else set()
+    sure = []
+    for old, new in ids:
+        destinations = {uc_key(other) for same, other in ids if uc_key(same) == uc_key(old)}
+        if len(destinations) == 1 and uc_key(old) not in kept and uc_key(old) not in taken_over:
+            sure.append((old, new))
+    return sure
+
+
+def _renaming(ids: list[tuple[str, str]]) -> Callable[[str], str]:
+    """Make a function that replaces all the ids in one pass, so that two can swap."""
+    new_ids = {uc_key(old): new for old, new in ids}
+    pattern = re.compile("|".join(id_pattern(old).pattern for old, _new in ids) or "(?!)", re.I)
+    return lambda text: pattern.sub(lambda old: new_ids.get(uc_key(old[0]), old[0]), text)
+
+
+def _can_be_rewritten(project: Project, path: Path, text: str) -> bool:
+    """Tell whether it is UTF-8, saved, and not in the middle of a merge."""
+    with suppress(InputError):
+        is_saved = project.files.read(path) == text and not project.files.is_unsaved(path)
+        return is_saved and first_marker(text) is None
+    return False
 
 
 @dataclass

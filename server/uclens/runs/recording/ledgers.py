@@ -1,29 +1,127 @@
-"""What became of a recording, and the ledgers that follow it."""
+"""The scenarios that a recording may be about, what became of it, and the ledgers that follow it."""
 
-from contextlib import nullcontext
+import textwrap
+from collections import Counter
+from collections.abc import Iterable
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field
 from datetime import date
+from pathlib import Path
 from typing import Any
 
 from uclens.errors import InputError
-from uclens.features.ledger_rows import rows_behind
-from uclens.features.sync import is_behind
+from uclens.features.ledger_rows import rows_behind, synced
+from uclens.features.status import feature_status, few
+from uclens.features.sync import edited, is_behind, unnumbered
+from uclens.formats.documents.document import Document
+from uclens.formats.gherkin.feature import pickles_of
+from uclens.formats.gherkin.reader import read_feature
 from uclens.formats.ledger import Ledger
-from uclens.i18n import _
-from uclens.project.feature_ref import FeatureRef
+from uclens.i18n import _, ngettext
+from uclens.project.feature_ref import FeatureRef, existing_refs
 from uclens.project.files import shown
-from uclens.results.evidence import AUTOMATED, QC
+from uclens.project.project import Project
+from uclens.project.whereabouts import displaced_features
+from uclens.results.evidence import AUTOMATED, QC, FeatureEvidence
 from uclens.results.facts import Result
-from uclens.results.matching import Target
+from uclens.results.matching import Matcher, Target
 from uclens.results.runs import CodeState
 from uclens.results.tagged_code import as_in_the_repository
-from uclens.runs.frontend import Frontend
-from uclens.runs.job import FeatureJob
-from uclens.runs.recording.candidates import Candidates
-from uclens.runs.turns import let_requests_in
+from uclens.results.verdicts import cause_of, marked, verdict_words
+from uclens.runs.following.follow import needs_a_sync, sync_first
+from uclens.runs.job import FeatureJob, Frontend, let_requests_in
+from uclens.runs.preflight import refusal_of, refuse_duplicates
 from uclens.runs.writer import locked, put, write_synced
 
 Results = list[tuple[Target, Result]]
+_UNMATCHED_SHOWN = 10
+
+
+@dataclass
+class Candidates:
+    """The scenarios of some features, as a sync would number them."""
+
+    project: Project
+    targets: list[Target] = field(default_factory=list)
+    refs: dict[Path, FeatureRef] = field(default_factory=dict)
+    evidence: dict[Path, FeatureEvidence] = field(default_factory=dict)
+    refusals: dict[Path, str] = field(default_factory=dict)
+    """Why a feature can take no pass. Its scenarios still keep their tests from being taken for others'."""
+    unread: list[str] = field(default_factory=list)
+
+    def matcher(self) -> Matcher:
+        project, others = self.project, []
+        for path in project.index.complete().other_features:
+            with suppress(InputError):
+                others += feature.scenarios if (feature := project.files.parsed(path, read_feature)) else []
+        return Matcher(self.targets, project.read_code().is_plain, others)
+
+    def keep_typed_results(self, paths: set[Path]) -> None:
+        """Store what was typed into some features' ledgers, ahead of what is being recorded."""
+        refs = [ref for path, ref in self.refs.items() if path in paths and path not in self.refusals]
+        typed = [ref.evidence(status, ref.load_ledger()).typed() for ref in refs if (status := ref.status())]
+        self.project.records.add_results(result for own in typed for result in own)
+
+
+def features_of(project: Project) -> list[FeatureRef]:
+    """Every one that has a use case."""
+    prds = project.readable_prds(project.index.complete().markdown)
+    refs = (
+        ref
+        for path, prd in prds
+        for use_case in prd.use_cases
+        for ref in existing_refs(project, path, prd, use_case)
+        if ref.platform
+    )
+    return list({ref.feature_path.resolve(): ref for ref in refs}.values())
+
+
+def candidates_in(project: Project, refs: list[FeatureRef]) -> Candidates:
+    project.read_code()
+    found = Candidates(project, refusals=refusals_of(project, refs))
+    for ref in refs:
+        try:
+            _add(found, ref)
+        except InputError as error:
+            found.unread.append(str(error))
+    return found
+
+
+def refusals_of(project: Project, refs: list[FeatureRef]) -> dict[Path, str]:
+    prds = {ref.prd_path: ref.prd for ref in refs}
+    of_prds = dict(_unusable(project, prds))
+    refusals = {ref.feature_path: of_prds[ref.prd_path] for ref in refs if ref.prd_path in of_prds}
+    for found in filter(needs_a_sync, displaced_features(project, list(prds))):
+        refusals.setdefault(found.path, sync_first(found))
+    for path in (ref.feature_path for ref in refs if project.files.is_unsaved(ref.feature_path)):
+        refusals[path] = _("{path}: has unsaved edits, which no test has seen").format(path=shown(path))
+    return refusals
+
+
+def _unusable(project: Project, prds: dict[Path, Document]) -> Iterable[tuple[Path, str]]:
+    for path, prd in prds.items():
+        try:
+            if prd.refusal:
+                raise InputError(refusal_of(path, prd))
+            refuse_duplicates(project, path, prd)
+        except InputError as error:
+            yield path, str(error)
+
+
+def _add(found: Candidates, ref: FeatureRef) -> None:
+    feature, ledger = ref.load()
+    if feature is None or (status := ref.status()) is None:
+        return
+    if edited(feature) or unnumbered(feature):
+        after = synced(feature, ledger, ref.goals(), ref.provenance())
+        feature, ledger, status = after.feature, after.ledger, feature_status(after.feature, ref.goals())
+    path, code = ref.feature_path, ref.code()
+    found.refs[path], found.evidence[path] = ref, ref.evidence(status, ledger)
+    for scenario in feature.scenarios:
+        tests = code.sites("verifies", scenario.number) if code else []
+        found.targets.append(
+            Target(ref.use_case.id, ref.platform, path, feature, scenario, pickles_of(scenario), tests)
+        )
 
 
 @dataclass
@@ -120,3 +218,58 @@ async def update_ledger(job: FeatureJob, frontend: Frontend, code: CodeState | N
     ledger = ref.evidence(status, before).shown(today, code)
     if ledger != before:
         await put(job, frontend, ref.ledger_path, as_in_the_repository(ledger, ref.code(), today).render())
+
+
+def results_report(recording: Recording) -> str:
+    lines = [line for ref, results in recording.recorded.items() for line in _feature(ref, results)]
+    remarks = _unmatched(recording.unmatched)
+    remarks += [_("warning: {text}").format(text=text) for text in recording.warnings]
+    remarks += [_("error: {text}").format(text=text) for text in recording.errors]
+    return "\n\n".join("\n".join(part) for part in (lines, remarks, [totals(recording)]) if part)
+
+
+def totals(recording: Recording) -> str:
+    counts = Counter(result.outcome for _target, result in recording.results)
+    if not counts:
+        return _("No result was recorded.")
+    message = ngettext(
+        "Recorded {count} result: {passed} passed, {failed} failed, {not_run} not run.",
+        "Recorded {count} results: {passed} passed, {failed} failed, {not_run} not run.",
+        counts.total(),
+    )
+    line = message.format(
+        count=counts.total(), passed=counts["pass"], failed=counts["fail"], not_run=counts["not_run"]
+    )
+    blocked = _("Blocked: {count}.").format(count=counts["blocked"])
+    return f"{line} {blocked}" if counts["blocked"] else line
+
+
+def _feature(ref: FeatureRef, results: Results) -> list[str]:
+    verdicts = ref.verdicts()
+    title = f"{ref.use_case.id} ({ref.platform}): {ref.use_case.name} — {verdict_words(verdicts.feature)}"
+    details = troubles(results)
+    if skipped := [target.scenario.id for target, result in results if result.outcome == "not_run"]:
+        details.append(_("{ids}: skipped, or a step is pending or undefined").format(ids=few(skipped)))
+    for verdict, ids in verdicts.requirements_by_verdict().items():
+        details.append(f"{marked(verdict)}: {', '.join(ids)}")
+    return [marked(verdicts.feature, title), *(textwrap.indent(detail, "   ") for detail in details)]
+
+
+def troubles(results: Results) -> list[str]:
+    """Give a line for each failure and each block."""
+    bad = [(target.scenario, result) for target, result in results if result.outcome in ("fail", "blocked")]
+    return [f"{scenario.id} {scenario.name} — {_why(result)}" for scenario, result in bad]
+
+
+def _why(result: Result) -> str:
+    word = _("blocked") if result.outcome == "blocked" else _("failed")
+    return (cause_of(result) or word) if result.is_automated else ": ".join(filter(None, (word, result.note)))
+
+
+def _unmatched(names: list[str]) -> list[str]:
+    if not names:
+        return []
+    title = ngettext("{count} test matches no scenario:", "{count} tests match no scenario:", len(names))
+    listed = [f"   {name}" for name in names[:_UNMATCHED_SHOWN]]
+    more = ["   …"] if len(names) > _UNMATCHED_SHOWN else []
+    return [title.format(count=len(names)), *listed, *more]

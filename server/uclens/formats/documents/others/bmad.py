@@ -2,8 +2,7 @@
 
 import re
 
-from uclens.formats.documents.others.criteria import criteria_in
-from uclens.formats.documents.others.page import Page, Story
+from uclens.formats.documents.others.page import Page, Story, criteria_in
 
 USUAL_PATH = r"(?:^|/)epics?(?:[-_][^/]*)?\.md$"
 _HEADING = re.compile(

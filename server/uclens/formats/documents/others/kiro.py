@@ -4,9 +4,8 @@ import re
 import textwrap
 from itertools import dropwhile
 
-from uclens.formats.block_labels import block_named
-from uclens.formats.documents.others.criteria import list_items
-from uclens.formats.documents.others.page import Page, Section, Story
+from uclens.formats.documents.others.page import Page, Section, Story, list_items
+from uclens.formats.labels import block_named
 
 USUAL_PATH = r"(?:^|/)\.kiro/specs/(?:[^/]+/)+requirements\.md$"
 _NUMBER = r"(?:\d{1,3}|(?<=Requirement )\d{4,6})(?:\.\d{1,3})?[a-z]?"

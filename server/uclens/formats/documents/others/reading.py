@@ -15,7 +15,7 @@ from uclens.formats.documents.outline import UseCase, outline_around
 from uclens.formats.documents.prd import Prd
 from uclens.formats.documents.requirements import Requirement, Requirements
 from uclens.formats.ids import TWO_PART_ID, Mention, plain_number, uc_key
-from uclens.formats.steps.keywords import opening_step
+from uclens.formats.labels import opening_step
 from uclens.formats.text import label
 
 _OWN_ID = re.compile(r"\W{0,3}(?:AC[ ._#-]?[\w.-]{0,12}\d|\d{1,3}\.\d{1,3}\.?(?= ))[\s\]):：.|–—-]*", re.I)

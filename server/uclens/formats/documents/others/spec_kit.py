@@ -2,8 +2,7 @@
 
 import re
 
-from uclens.formats.documents.others.criteria import criteria_in, list_items
-from uclens.formats.documents.others.page import Page, Story
+from uclens.formats.documents.others.page import Page, Story, criteria_in, list_items
 
 USUAL_PATH = r"(?:^|/)specs/(?:[^/]+/)+spec\.md$"
 _HEADING = re.compile(r"\W*[^\W\d][^\d]{0,40}?(?P<number>\d{1,6}[a-z]?)\s?[-–—:：.]\s?(?P<name>.+)")

@@ -3,11 +3,9 @@
 import re
 from typing import NamedTuple
 
-from uclens.formats.block_labels import block_named
 from uclens.formats.documents.definitions import OF_A_USE_CASE
-from uclens.formats.documents.others.criteria import criteria_in
-from uclens.formats.documents.others.page import Page, Section, Story, number_of
-from uclens.formats.labels import part_of
+from uclens.formats.documents.others.page import Page, Section, Story, criteria_in, number_of
+from uclens.formats.labels import block_named, part_of
 
 _CHAPTER = re.compile(r"[^\w\[(]*(?:(?P<number>\d{1,3}(?:\.\d{1,3}){0,3})[.)]?\s+)?\W*")
 _WORD = r"(?:(?:đặc tả )?use[ -]?case|user story|story|ca sử dụng|câu chuyện)"

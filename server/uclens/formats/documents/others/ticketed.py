@@ -7,13 +7,12 @@ that is headed again in a chapter of criteria.
 import re
 from collections.abc import Iterator
 
-from uclens.formats.block_labels import block_named
 from uclens.formats.documents.chunk import MODULE_HEADING
-from uclens.formats.documents.others.criteria import criteria_in
-from uclens.formats.documents.others.page import Criterion, Page, Section, Story
+from uclens.formats.documents.others.page import Criterion, Page, Section, Story, criteria_in
 from uclens.formats.documents.outline import UseCase
 from uclens.formats.documents.prd import Prd
 from uclens.formats.ids import TWO_PART_ID
+from uclens.formats.labels import block_named
 
 
 def has_more(prd: Prd) -> bool:

@@ -1,1 +1,0 @@
-"""What those agents may read and write."""
