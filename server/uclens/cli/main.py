@@ -1,6 +1,7 @@
 """The command line's entry. Commands are imported late, so that `serve` starts fast."""
 
 import argparse
+import atexit
 import gc
 import logging
 import sys
@@ -50,6 +51,7 @@ def _run(options: argparse.Namespace) -> int:
             return serve_tools()
     # What a command reads stays in use to its end, so frequent collections would only look it over again.
     gc.set_threshold(100_000, 50, 50)
+    atexit.register(gc.freeze)
     try:
         from uclens.cli.commands import run_command
 

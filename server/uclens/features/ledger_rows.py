@@ -42,7 +42,8 @@ def is_about(row: Row, scenario: Scenario) -> bool:
 
 def scenario_of(row: Row, feature: Feature) -> Scenario | None:
     """Find the scenario with a row's number or, if that is another text now, the one with its title."""
-    named = [own for own in feature.scenarios if own.is_as_recorded and own.name == row.get("sc_title")]
+    title = row.get("sc_title")
+    named = [own for own in feature.scenarios if own.name == title and own.is_as_recorded]
     holders = [own for own in feature.scenarios if own.number == row.number]
     holders.sort(key=lambda own: not own.is_as_recorded)
     return next(

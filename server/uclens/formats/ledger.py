@@ -5,7 +5,7 @@ from collections.abc import Container
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import pairwise
 from sys import intern
 from typing import Literal
@@ -134,7 +134,7 @@ class Row:
         value = _unquoted(self.cells.get(column, ""))
         return "" if value in (EMPTY, "-", "–") else value
 
-    @property
+    @cached_property
     def number(self) -> int:
         match = _SCENARIO_ID.search(self.get("sc_id"))
         return int(match[1]) if match else 0

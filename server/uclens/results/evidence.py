@@ -250,9 +250,11 @@ class FeatureEvidence:
         """Add up a scenario's runs on this code. A pass is for one wording, and a failure for any."""
         sound = ((run, tested) for run, tested in self._runs(scenario) if not tested.is_too_old)
         own = [(run, tested) for run, tested in sound if code.was_tested_by(run, self.service)]
-        worded = [pair for pair in own if not changed_since(self.status, scenario, pair[1].subject.wording)]
         result = combined(own)
-        return result if worded == own or (result and result.outcome == "fail") else combined(worded)
+        if result and result.outcome == "fail":
+            return result
+        worded = [pair for pair in own if not changed_since(self.status, scenario, pair[1].subject.wording)]
+        return result if len(worded) == len(own) else combined(worded)
 
     def automated_cell(self, scenario: Scenario) -> Result | None:
         """Read what the ledger says of the last run, on whichever machine and code that was."""
@@ -345,10 +347,11 @@ class FeatureEvidence:
         """The cells change only when the outcome does, or when a failure is back after a person's pass."""
         if (present := self.on_this_code(scenario, code)) is None:
             return row
-        results = [own.result for own in self.of(scenario)]
+        cell = self.automated_cell(scenario)
+        results = [own.result for own in self.of(scenario)] if cell or not code.has_source else [present]
         failures = [own for own in results if own.is_automated and own.outcome == "fail"]
         passes = [own for own in results if not own.is_automated and own.outcome == "pass"]
-        result, cell = [*failures, present][0], self.automated_cell(scenario)
+        result = [*failures, present][0]
         is_back = cell and failures and any(own.takes_back(cell) for own in passes)
         if result_meant(row.get(AUTOMATED)) == result.outcome and not is_back:
             return row
