@@ -26,7 +26,7 @@ from uclens.formats.documents.shapes import read_document
 from uclens.formats.findings import read_findings
 from uclens.formats.gherkin.feature import pickles_of
 from uclens.formats.gherkin.reader import read_feature, read_identity
-from uclens.formats.ledger import day_meant, read_ledger
+from uclens.formats.ledger import day_meant, read_ledger, read_result
 from uclens.formats.packages import Unreadable
 from uclens.formats.reports.reader import read_report
 from uclens.formats.reports.report import BrokenReport
@@ -40,6 +40,9 @@ from uclens.importing.by_headings import file_by_headings
 from uclens.importing.passages import read_passages
 from uclens.importing.source import read_source
 from uclens.llm.request import UnreadableReply, read_json
+from uclens.project.records import read_results, read_runs
+from uclens.results.facts import Results
+from uclens.results.runs import Runs, combined
 
 REFUSALS = (InputError, Unreadable, BrokenReport, UnreadableReply)
 """The errors that a user sees as one clear line."""
@@ -126,6 +129,11 @@ def report(text):
     return read_report(text.encode())
 
 
+def runs(text):
+    for tested in Runs(read_runs(text)).by_text.values():
+        combined(tested)
+
+
 _CODE = [samples.PYTHON_STEPS, samples.SCRIPT_STEPS]
 _OLD = Path("a/bdd/web/A-1-UC1-x.feature")
 _FOLLOWER = CodeFollower(
@@ -145,6 +153,9 @@ PARSERS = {
     "junit": Parser(report, [samples.JUNIT]),
     "cucumber-json": Parser(report, [samples.CUCUMBER_JSON]),
     "messages": Parser(report, [samples.MESSAGES]),
+    "results": Parser(lambda text: Results().add(read_results(text)), [samples.RESULTS]),
+    "runs": Parser(runs, [samples.RUNS]),
+    "result-words": Parser(read_result, ["Fail - BUG-7", "Pass (fails on Safari)", "Không đạt: xem lại"]),
     "secrets": Parser(masked, [samples.FAILURE]),
     "csv": Parser(lambda text: sheet(text.encode()), files("tests/data/sheets/*.csv")),
     "workbook": Parser(workbook, [samples.part(samples.WORKBOOK, samples.WORKSHEET)]),

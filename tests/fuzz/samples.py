@@ -121,3 +121,12 @@ FAILURE = """no connection to postgres://app:made-up@db.test/lib?sslmode=off&pas
 {"api_key": "made-up", 'Authorization': 'Bearer eyJmade-up-1.made-up-2.made-up-3'} sk-ant-made-up-0000
 -----BEGIN PRIVATE KEY-----
 """
+
+_WHEN = "2026-03-05T09:15:00+07:00"
+_HEADER = {"format": 3, "recorded": _WHEN, "settles": ["58a7ebcc"]}
+_SUBJECT = {"platform": "web", "content": "2a587f0e", "sc_id": "LIB-4-UC1-SC1", "wording": ["45da9196"]}
+_RESULT = {"subject": _SUBJECT, "outcome": "unclear", "recorded": _WHEN, "at": _WHEN, "day": "2026-03-05"}
+_TESTED = {"subject": _SUBJECT, "tests": [{"name": "Due", "outcome": "pass", "row": "#1", "rows": 2}]}
+_RUN = {"report": "a.xml", "at": _WHEN, "recorded": _WHEN, "code": {"": "11e2"}, "scenarios": [_TESTED]}
+RESULTS = f"{json.dumps(_HEADER)}\n{json.dumps(_RESULT)}\n"
+RUNS = f"{json.dumps(_HEADER)}\n{json.dumps(_RUN)}\n"

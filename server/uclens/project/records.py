@@ -92,14 +92,14 @@ class Records:
     def results(self) -> Results:
         def read() -> Results:
             results = Results()
-            for file in sorted(self._read("results", _read_results).values(), key=lambda file: file.recorded):
+            for file in sorted(self._read("results", read_results).values(), key=lambda file: file.recorded):
                 results.add(file)
             return results
 
         return self._remembered("results", read)
 
     def runs(self) -> Runs:
-        return self._remembered("runs", lambda: Runs(chain(*self._read("runs", _read_runs).values())))
+        return self._remembered("runs", lambda: Runs(chain(*self._read("runs", read_runs).values())))
 
     def damaged(self) -> dict[Path, str]:
         """Give the files that cannot be read, each with the cause. They may hold failures."""
@@ -161,7 +161,7 @@ class Records:
         self._ignored_folder()
         self.migrate()
         self._write("runs", ResultFile(runs[0].recorded), _lines(Run, runs))
-        files = self._read("runs", _read_runs)
+        files = self._read("runs", read_runs)
         for path in {*_outdated(files), *self._paths("runs") - files.keys()}:
             self._project.files.remove(self._project.confine(path))
         self._forget()
@@ -218,12 +218,12 @@ def _parse(text: str, kind: type[T]) -> tuple[ResultFile, tuple[T, ...]]:
         raise InputError(_("it is damaged; restore it, or delete it")) from None
 
 
-def _read_results(text: str) -> ResultFile:
+def read_results(text: str) -> ResultFile:
     header, results = _parse(text, Result)
     return replace(header, results=results)
 
 
-def _read_runs(text: str) -> tuple[Run, ...]:
+def read_runs(text: str) -> tuple[Run, ...]:
     return _parse(text, Run)[1]
 
 

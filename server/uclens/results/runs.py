@@ -1,6 +1,6 @@
 """Runs of the tests, the state of the code that each is about, and what several of them come to."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -243,6 +243,6 @@ def _gave_way(attempt: Attempt, attempts: list[Attempt]) -> bool:
 
 
 def _has_every_row(tests: list[Test]) -> bool:
-    rows = [test for test in tests if test.row]
-    ran = {kind: {test.row for test in rows if test.row[0] == kind} for kind in "=#"}
-    return not rows or any(len(ran[test.row[0]]) >= test.rows for test in rows)
+    rows = {test.row: test.rows for test in tests if test.row}
+    ran = Counter(row[0] for row in rows)
+    return not rows or any(ran[row[0]] >= count for row, count in rows.items())
