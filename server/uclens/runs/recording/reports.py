@@ -121,7 +121,7 @@ class RunMaker:
         self._remarks[message] += [own.sc_id for own in placed.with_old_tags if own not in placed.tests]
         message = _(
             "more than one scenario fits {ids}; "
-            "name the platform, give each its own name, or set uclens.id_tags"
+            "name the platform, give each its own name, update any copy of the feature, or set uclens.id_tags"
         )
         self._remarks[message] += [f"“{name}”" for name in placed.ambiguous]
 
