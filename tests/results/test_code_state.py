@@ -9,7 +9,7 @@ import time
 import pytest
 
 from tests.features.repository import Repository
-from tests.results.loans import CONTEXT, PRD, UC, configure
+from tests.results.loans import CONTEXT, PRD, UC, case, configure, junit
 from tests.support.command import edit, feature_of, snapshot
 from tests.support.library import write
 from tests.support.system import needs_git
@@ -260,4 +260,13 @@ def test_a_service_that_is_not_checked_out_is_not_taken_for_one_without_code(app
     app.repository.commit()
     app.run()
     shutil.rmtree(app.root / ".trace/runs")
+    assert app.verdict == "not-run"
+
+
+def test_a_commit_does_not_vouch_for_a_feature_that_took_an_id_since(app, uclens):
+    report = junit(case(f"{UC}-SC1"), age=60)
+    feature = feature_of(app.root, UC)
+    edit(feature.rename(feature.with_name(f"{UC}-other.feature")), "tổng là 1 cuốn", "tổng là 2 cuốn")
+    uclens("sync")
+    uclens("results", report, "--commit", "HEAD")
     assert app.verdict == "not-run"

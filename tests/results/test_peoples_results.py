@@ -314,3 +314,21 @@ def test_a_copy_of_a_document_with_its_features_and_ledgers_has_no_passes(app, u
         f"{UC}-SC1": "passing",
         "LIB-5-UC1-SC1": "not-run",
     }
+
+
+def test_a_merge_keeps_what_both_branches_typed_for_a_use_case_that_is_gone(app, uclens):
+    before = (app.root / PRD).read_text("utf-8")
+
+    def pass_and_remove():
+        typed(app, qc_status="pass", qc_owner="two", qc_run_at="2026-03-05")
+        write(app.root / PRD, "# LIB-4 Mượn trả\n\n#### LIB-4-UC2: Trả\n\n- AC9: Sách về kệ.\n")
+
+    app.repository.diverge(
+        lambda: typed(app, qc_status="fail", qc_owner="one", qc_run_at="2026-03-04"), pass_and_remove
+    )
+    app.repository.merge()
+    uclens("sync")
+    stored = "".join(path.read_text("utf-8") for path in app.root.glob(".trace/results/*"))
+    assert '"tester":"one"' in stored and '"tester":"two"' in stored
+    write(app.root / PRD, before)
+    assert app.verdict == "passing"

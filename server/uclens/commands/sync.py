@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from uclens.errors import InputError
+from uclens.formats.documents.document import Document
+from uclens.formats.documents.outline import UseCase
 from uclens.formats.ids import uc_key
 from uclens.i18n import _
 from uclens.project.feature_ref import FeatureRef, existing_refs, ref_of_feature, ref_of_ledger
@@ -63,6 +65,8 @@ class _Sync:
                 self._fail(path, unsettled[path])
             elif ref := self._ref(path):
                 await self._sync(ref, followed, settled.get(path, Settled()))
+            elif path in settled:
+                self._keep_orphaned_results(path, settled[path])
         self._report_the_rest(followed)
 
     def _settle(
@@ -89,6 +93,13 @@ class _Sync:
             job.wrote(ref.feature_path, created=False)
             job.wrote(ref.ledger_path, created=False)
         await job.perform(self._write(job))
+
+    def _keep_orphaned_results(self, path: Path, settled: Settled) -> None:
+        """Store what both branches typed for a feature whose use case is gone, and may come back."""
+        for feature, ledger in settled.branches:
+            gone, platform = UseCase(feature.uc_id, "", "", "", 0, 0), identity(path, feature.text)[1]
+            ref = FeatureRef(self.project, path, Document(""), gone, platform, path)
+            keep_typed_results(ref, feature, ledger)
 
     def _documents(self, files: list[Path]) -> list[Path]:
         """The Markdown files, and those that the features and ledgers may belong to."""

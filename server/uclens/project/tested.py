@@ -108,8 +108,10 @@ class Earlier:
     def differs(self, name: str) -> bool:
         """Tell whether a file may have had another content then."""
         then, now = self._committed, self._now.snapshot
-        if self._is_stated:
-            return name in now.blobs and name not in now.untracked and then.get(name) != now.blobs[name]
+        if self._is_stated and name in now.blobs and name not in now.untracked:
+            return then.get(name) != now.blobs[name]
+        if self._is_stated and not any(other.endswith(Path(name).suffix) for other in then):
+            return False  # The project keeps such files out of git.
         if self._now.modified(name) <= self._moment + _SLACK:
             return False
         if name not in then or then[name] != now.blobs.get(name):
@@ -160,6 +162,8 @@ class Earlier:
         was_reworded = self._was_reworded(ref)
         if earlier := self._status_of(ref, status):
             same = [own for own in earlier.feature.scenarios if own.content == scenario.content]
+            # A test that has its number may have run another scenario.
+            same = [own for own in same if own.number in (0, scenario.number) or earlier is status]
             if same and was_reworded:
                 return stored_wording(earlier, same[0])
             if same:
