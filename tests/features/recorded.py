@@ -35,6 +35,8 @@ class History:
     people: list[Ran] = field(default_factory=list)
     doubtful: list[Ran] = field(default_factory=list)
     """Runs in reports that were recorded late, which uclens may have refused."""
+    orphaned: set[Ran] = field(default_factory=set)
+    """People's results that were typed for a scenario which was deleted before the next sync."""
 
     def allows_green(self, case, code, cases):
         """A pass belongs to its own use case for as long as that has the text, and after that to a copy."""
@@ -52,14 +54,17 @@ class History:
         people = [own for own in self.people if own.case.text == case.text]
         recent = list(dict.fromkeys(own.mark for own in reversed(self.runs)))[:3]
         runs = [own for own in self.runs if own.case.text == case.text and own.mark == code in recent]
-        return any(own[-1].outcome == "fail" for own in (people, runs) if own)
+        return any(
+            own[-1].outcome == "fail" and own[-1] not in self.orphaned for own in (people, runs) if own
+        )
 
     def demands_green(self, case):
         """A person passed it last, no test ever failed it, and nobody failed a copy of it."""
         people = [own for own in self.people if own.case.text == case.text]
         others = [own for own in self.people + self.runs + self.doubtful if own not in people]
         has_failed = any(own.outcome == "fail" and own.case.text.lines == case.text.lines for own in others)
-        return bool(people) and people[-1][:2] == (case, "pass") and not has_failed
+        is_known = bool(people) and people[-1] not in self.orphaned
+        return is_known and people[-1][:2] == (case, "pass") and not has_failed
 
 
 def features(root, use_cases):

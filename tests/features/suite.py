@@ -18,7 +18,7 @@ SCENARIOS = {}
 for path in sorted(pathlib.Path("specs").rglob("*.feature")):
     for paragraph in path.read_text(encoding="utf-8").split("\\n\\n"):
         if "Scenario:" in paragraph and (named := re.search("@trace.scenario: (.*)", paragraph)):
-            SCENARIOS[named[1]] = re.search("Then .*", paragraph)[0]
+            SCENARIOS[named[1]] = re.search("(?m)^ *(Then .*)", paragraph)[1]
 IN_USE = pathlib.Path("reports/in-use").read_text().split()
 
 

@@ -103,8 +103,12 @@ class Team:
             assert verdict != "passing" or history.allows_green(case, code, cases.values()), (
                 f"{sc_id} has no pass: {why}"
             )
-            assert verdict == "failing" or not history.has_failed(case, code), f"{sc_id} failed: {why}"
-            assert verdict != "not-run" or not history.demands_green(case), f"{sc_id} lost its pass: {why}"
+            # Both branches of a merge may have added one text. A result is for one of those copies.
+            copies = {other: own for other, own in cases.items() if own.text == case.text}
+            theirs, are_alike = {verdicts[other][0] for other in copies}, len(set(copies.values())) == 1
+            assert "failing" in theirs or not history.has_failed(case, code), f"{sc_id} failed: {why}"
+            has_lost_it = theirs == {"not-run"} and are_alike and history.demands_green(case)
+            assert not has_lost_it, f"{sc_id} lost its pass: {why}"
         stored = b"".join(snapshot(self.root / ".trace").values()).decode()
         assert [own.mark for own in history.people if own.mark not in stored] == []
 
@@ -211,7 +215,8 @@ class Team:
         self.repository.commit()
         suite.run_elsewhere(self.root, path)
         commit = self.repository.git("rev-parse", "HEAD").stdout.strip()
-        self.held_reports.append((path, self.random.choice([[], ["--commit", commit]]), results))
+        by_id = dict(zip(self.cases, results, strict=True))
+        self.held_reports.append((path, self.random.choice([[], ["--commit", commit]]), by_id))
         time.sleep(1.1)  # What changes within a second of a run is taken to be from before it.
 
     def record_held_reports(self):
@@ -219,7 +224,13 @@ class Team:
         while self.held_reports:
             path, options, results = self.held_reports.pop()
             self.note(self.uclens("results", path, *options).out)
-            self.history.doubtful += results
+            self.history.doubtful += results.values()
+            # The report has only ids, so a failure casts doubt on whichever text has its id now.
+            failed = {sc_id: own for sc_id, own in results.items() if own.outcome == "fail"}
+            suspects = [
+                failed[sc_id]._replace(case=case) for sc_id, case in self.cases.items() if sc_id in failed
+            ]
+            self.history.doubtful += suspects
         self.check_verdicts()
 
     def test_with_work_stashed(self, steps):
@@ -301,7 +312,7 @@ class Team:
 
     def rename_use_case(self):
         self.sync()
-        use_case, number = self.any_use_case(), next(self.count)
+        use_case, number = self.any_use_case(), 10 * next(self.count)
         self.rename(use_case.id, f"UC{number}")
         use_case.number = number
         self.sync()
@@ -349,7 +360,15 @@ class Team:
         self.change_scenario(lambda text: text.replace("Scenario:", f"@tag{next(self.count)}\n  Scenario:"))
 
     def delete_scenario(self):
-        self.change_scenario(lambda _text: "")
+        """What was typed for it since the last sync stays in its row, and nothing knows for which text."""
+
+        def delete(text):
+            facts = b"".join(snapshot(self.root / ".trace/results").values()).decode()
+            typed = [own for own in self.history.people if own.mark not in facts]
+            self.history.orphaned |= {own for own in typed if own.case.text.lines[-1] in text}
+            return ""
+
+        self.change_scenario(delete)
 
     def copy_scenario(self):
         def with_a_copy(text):
