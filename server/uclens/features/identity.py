@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from copy import deepcopy
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from uclens.features.editor import FeatureEditor
@@ -135,6 +135,7 @@ def glance(text: str) -> Glance:
     return Glance(plain_name(clean(title[1])) if title else "", has_own_ids)
 
 
+@lru_cache(maxsize=4096)
 def plain_name(name: str) -> str:
     return " ".join(re.findall(r"[^\W_]+", fold(name)))
 

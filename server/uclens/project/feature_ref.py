@@ -6,7 +6,8 @@ from contextlib import suppress
 from copy import copy
 from dataclasses import dataclass
 from datetime import date
-from functools import cache, cached_property, partial
+from functools import cached_property, partial
+from itertools import chain
 from pathlib import Path
 from typing import TypeVar
 
@@ -103,7 +104,7 @@ class FeatureRef:
 
     def evidence(self, status: FeatureStatus, ledger: Ledger) -> FeatureEvidence:
         if (owner := self._owners.get(status.feature)) is None:
-            claim = cache(partial(self._others_claim, title_of(status.feature)))
+            claim = partial(self._others_claim, title_of(status.feature))
             owner = self._owners[status.feature] = Owner(status.feature, self.platform, claim)
         return FeatureEvidence(status, self.platform, self.service, ledger, self.project.records, owner)
 
@@ -118,9 +119,9 @@ class FeatureRef:
         """
         project, name, claimed = self.project, plain_name(use_case), set[str]()
         with_its_id = project.index.features_of(self.prd_path, uc_id).get(self.platform)
-        paths, has_our_name = [with_its_id], name == plain_name(title)
-        if not has_our_name and project.index.whole:
-            paths += [own.get(self.platform) for own in project.index.whole.features.values()]
+        has_our_name, whole = name == plain_name(title), project.index.whole
+        others = whole.features.values() if whole and not has_our_name else ()
+        paths = chain([with_its_id], (own.get(self.platform) for own in others))
         for path in (path for path in paths if path and path != self.feature_path):
             with suppress(InputError):
                 has_its_name = (project.files.parsed(path, glance) or ("",))[0] == name

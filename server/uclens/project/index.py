@@ -267,11 +267,11 @@ class Index:
         far = self.whole.features.get(key, {}) if self.whole else {}
         if far == near:
             return near
-        return near | {
-            name: path
-            for name, path in far.items()
-            if name not in near and not path.is_relative_to(prd_path.parent / "bdd")
+        beside = os.path.normcase(f"{_folder_of(prd_path)}{os.sep}bdd{os.sep}")
+        elsewhere = {
+            name: path for name, path in far.items() if not os.path.normcase(path).startswith(beside)
         }
+        return near | {name: path for name, path in elsewhere.items() if name not in near}
 
     def _listing_beside(self, prd_path: Path) -> Scan:
         if (listing := self._beside.get(folder := _folder_of(prd_path))) is None:

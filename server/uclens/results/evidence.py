@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from datetime import date, datetime
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, Literal, NamedTuple, Protocol
 
 from uclens.features.identity import title_of
@@ -76,7 +76,7 @@ class Owner:
 
     def __init__(self, feature: Feature, platform: str, claim: Callable[[str, str], set[str] | None]) -> None:
         """`claim` gives, for a use case's id and name, the texts that are another feature's. None is all."""
-        self._platform, self._claim = platform, claim
+        self._platform, self._claim = platform, cache(claim)
         self._runs: dict[tuple[Scenario, Runs], list[tuple[Run, Tested]]] = {}
         self._by_content: dict[str, list[Scenario]] = {}
         for scenario in sorted(feature.scenarios, key=unnumbered(feature).__contains__):
@@ -88,7 +88,7 @@ class Owner:
 
     def owns(self, subject: Subject, scenario: Scenario) -> bool:
         """Of a feature's scenarios with one text, a result is for the one with its number, or the first."""
-        if self.is_anothers(subject):
+        if (claimed := self._claim(subject.uc_id, subject.use_case)) is None or subject.content in claimed:
             return False
         first, *copies = self._by_content[scenario.content]
         return next((copy for copy in copies if copy.id == subject.short_id != first.id), first) is scenario
@@ -135,7 +135,8 @@ class FeatureEvidence:
     def _results(self, scenario: Scenario, *, is_automated: bool) -> list[Result]:
         stored = self.records.results().by_text.get((self.platform, scenario.content), [])
         typed = self._typed_automated if is_automated else self._typed_by_people
-        found = [*stored, *(own for own in typed if own.subject.content == scenario.content)]
+        found = [own for own in stored if own.is_automated == is_automated]
+        found += [own for own in typed if own.subject.content == scenario.content]
         own = [result for result in found if self.owner.owns(result.subject, scenario)]
         # A failure that was typed beside another text, as in a ledger that was left behind, keeps its row.
         same_row = self._for_the_row(scenario.number, scenario.name, scenario.version)
@@ -208,9 +209,9 @@ class FeatureEvidence:
         content = (scenario.record or scenario).content if scenario else ""
         known = self._for_the_row(row.number, row.get("sc_title"), row.get("spec_ver"))
         known += self.records.results().by_text.get((self.platform, content), []) if content else []
-        shown = [own for own in known if _shows(row, column, own) and not self._is_a_twins(own, holder)]
+        shown = (own for own in known if _shows(row, column, own) and not self._is_a_twins(own, holder))
         # A failure that is typed again over a typed pass is a new one.
-        passes = [own for own in known if own.outcome == "pass" and own.source == LEDGER]
+        passes = [own for own in known if own.source == LEDGER and own.outcome == "pass"]
         if any(own.outcome != "fail" or not any(_retracts(later, own) for later in passes) for own in shown):
             return None
         subject = self.subject(holder, stored_wording(self.status, holder))

@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from functools import cached_property
 from typing import Literal
 
 from pydantic import AwareDatetime
@@ -82,7 +83,7 @@ def day_of(moment: datetime) -> str:
     return moment.astimezone().date().isoformat()
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Subject:
     """What was tested. With no `content`, nobody knows."""
 
@@ -99,7 +100,7 @@ class Subject:
     def text(self) -> tuple[str, str]:
         return self.platform, self.content
 
-    @property
+    @cached_property
     def uc_id(self) -> str:
         return self.sc_id.rpartition("-SC")[0]
 
