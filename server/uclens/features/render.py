@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 
 from uclens.features.editor import FeatureEditor
 from uclens.features.goals import CoverageGoals
-from uclens.features.reply import NewScenario
 from uclens.formats.gherkin.feature import Feature, Scenario, StepData, comment_at
 from uclens.formats.text import one_line
 
@@ -190,7 +189,7 @@ def as_parsed(steps: Sequence["Step"], kind: str) -> list[ParsedStep]:
     return [(("Conjunction" if index else kind, step.text), step.data) for index, step in enumerate(steps)]
 
 
-def suggestion_comments(suggestion: NewScenario | str, language: str) -> list[str]:
+def suggestion_comments(suggestion: "NewScenario | str", language: str) -> list[str]:
     """Text is the reason to remove the scenario."""
     if isinstance(suggestion, str):
         return [f"{_NAME} remove — {one_line(suggestion)}"]

@@ -23,7 +23,6 @@ from uclens.lsp.session import Session
 from uclens.project.feature_ref import FeatureRef, existing_refs, ref_of_feature
 from uclens.project.project import Project
 from uclens.results.verdicts import marked
-from uclens.runs.job import let_requests_in
 
 _LONGEST_MESSAGE = 90
 
@@ -121,6 +120,8 @@ def has_many_unread(refs: list[FeatureRef]) -> bool:
 
 
 async def read_ahead(refs: list[FeatureRef], then: Callable[[], None]) -> None:
+    from uclens.runs.job import let_requests_in  # Not needed for the first lens.
+
     for ref in filter(_is_unread, refs):
         await let_requests_in()
         with suppress(InputError):
