@@ -10,13 +10,15 @@ from pathlib import Path
 from tests.bench import editing, generating, limits, loading, reading, recording, repository
 from tests.bench.figures import Row, table
 from tests.bench.typist import editors
-from tests.bench.workshop import Workshop
+from tests.bench.workshop import RELEASED, Workshop
 
 PARTS = {
     "typing": editing.typing,
+    "shapes": editing.shapes,
     "start": editing.start,
     "running": editing.running,
     "check": repository.check,
+    "commands": repository.commands,
     "results": recording.results,
     "page": reading.page,
     "fan-out": generating.fan_out,
@@ -26,7 +28,8 @@ PARTS = {
     "limits": limits.limits,
 }
 """Each yields rows of the main table, and any text that goes under it."""
-WITH_MARKSMAN = {"typing", "start"}
+WITH_MARKSMAN = {"typing", "shapes", "start"}
+WITH_THE_RELEASE = {"shapes", "commands"}
 
 
 def main():
@@ -40,6 +43,10 @@ def main():
         parser.error(
             f"Marksman is not in {editors()} (UCLENS_EDITORS names another place):\n"
             f'  micromamba {verb} -y -p "{editors()}" -c conda-forge marksman'
+        )
+    if WITH_THE_RELEASE.intersection(names) and not RELEASED:
+        parser.error(
+            "install the last release in an environment of its own; UCLENS_RELEASED names its uclens"
         )
     for name in [name for name in os.environ if name.startswith("ANTHROPIC_")]:
         del os.environ[name]

@@ -6,6 +6,16 @@ from itertools import groupby
 from tests.support.authors import entry, reply, scenario, tasks
 
 
+def one_each(request, **options):
+    """One scenario of six steps for each requirement."""
+    entries = []
+    for uc_id, task in tasks(request).items():
+        requirements = groupby(task["Must cover"], key=lambda goal: goal.partition("/")[0])
+        goals = [list(clauses) for _id, clauses in requirements]
+        entries.append(entry(uc_id, [_scenario(number, covers) for number, covers in enumerate(goals, 1)]))
+    return reply(*entries, **options)
+
+
 def in_full(request, **options):
     """Two scenarios of six steps for each requirement."""
     entries = []

@@ -5,6 +5,7 @@ import json
 import subprocess
 import threading
 import time
+from collections import defaultdict
 from concurrent.futures import Future
 
 import psutil
@@ -15,8 +16,8 @@ PATIENCE = 60
 class Client:
     def __init__(self, command, environment, root):
         self.started = time.monotonic()
-        self.diagnosed = threading.Event()
-        self.refreshed = threading.Event()
+        self.diagnosed = defaultdict(Future)
+        """For each version of a document, the time when its diagnostics first arrived."""
         self.questions = []
         """The server's, which are all dismissed."""
         self._ids = itertools.count(1)
@@ -80,10 +81,9 @@ class Client:
 
     def _take(self, message, arrived):
         if message.get("method") == "textDocument/publishDiagnostics":
-            self.diagnosed.set()
+            if not (waiting := self.diagnosed[message["params"].get("version")]).done():
+                waiting.set_result(arrived)
         elif "method" in message:
-            if message["method"] == "workspace/codeLens/refresh":
-                self.refreshed.set()
             if message["method"] == "window/showMessageRequest":
                 self.questions.append(message["params"]["message"])
             if "id" in message:

@@ -9,6 +9,7 @@ from statistics import median
 from tests.bench.client import PATIENCE
 from tests.bench.figures import Row, count, ratio
 from tests.bench.scripted import scripted
+from tests.bench.shapes import SHAPES
 from tests.bench.typist import Uclens
 from tests.bench.workshop import prd_path
 from tests.support.prompt_cache import PromptCache
@@ -74,7 +75,7 @@ async def _ask_briefly(environment):
 def _estimates(workshop):
     """The texts of `plan`, of the hover and of the question before a run."""
     root = workshop.copy(workshop.with_features(400))
-    with scripted() as server, Uclens(workshop, root, server) as typist:
+    with scripted() as server, Uclens(workshop, root, SHAPES["ours"].path, server) as typist:
         typist.edit()
         params = {"textDocument": {"uri": typist.uri}, "position": {"line": 0, "character": 3}}
         hover = typist.client.request("textDocument/hover", params).result(PATIENCE)[0]["contents"]["value"]

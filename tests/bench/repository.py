@@ -10,12 +10,13 @@ from functools import partial
 from pathlib import Path
 from statistics import median
 
-from tests.bench.authors import in_full
+from tests.bench.authors import in_full, one_each
 from tests.bench.editing import starts
 from tests.bench.figures import Row, count, ratio
 from tests.bench.scripted import scripted
+from tests.bench.shapes import SHAPES
 from tests.bench.typist import Uclens
-from tests.bench.workshop import prd_path
+from tests.bench.workshop import RELEASED, UCLENS, prd_path
 from uclens.llm.request import DEFAULT_MODEL, PRICES
 
 LINES = 230
@@ -58,8 +59,32 @@ def check(workshop):
     large, small, lone = (workshop.repository(prds, LINES) for prds in (1000, 100, 1))
     seconds = _by_turns(checking(large), checking(small), turns=1)
     yield ratio("`uclens check`, 1,000 / 100 PRDs with features", *seconds, "s", 11)
-    (among, *_), (alone, *_) = starts(workshop, (Uclens, large), (Uclens, lone))
+    among, alone = starts(workshop, SHAPES["ours"].path, (Uclens, large), (Uclens, lone))
     yield ratio("Start → first lens, among 1,000 PRDs / alone", among, alone, "s", 1.2)
+
+
+def commands(workshop):
+    """The commands that read a whole repository, beside the last release."""
+    root = workshop.repository(100, REAL_LINES, one_each)
+
+    def rename(program):
+        for ids in (("KHO-50", "KHO-500"), ("KHO-500", "KHO-50")):
+            workshop.run(root, "rename", *ids, program=program)
+
+    def running(*arguments):
+        return lambda program: workshop.run(root, *arguments, program=program)
+
+    for name, run, most in (
+        ("`check` of one PRD", running("check", prd_path(Path(), 50)), 0.6),
+        ("`check` of all", running("check"), 0.7),
+        ("`trace`", running("trace"), 0.5),
+        ("`trace --html`", running("trace", "--html", workshop.folder / "page.html"), 1),
+        ("`rename` of a ticket, and back", rename, 0.25),
+        ("`sync`", running("sync"), 1),
+        ("`generate-bdd` with nothing to do", running("generate-bdd", "specs", "--yes"), 1),
+    ):
+        seconds = _by_turns(partial(run, UCLENS), partial(run, RELEASED))
+        yield ratio(f"{name}, 100 PRDs / the last release", *seconds, "s", most)
 
 
 def _kill_when(process, happened):

@@ -8,10 +8,12 @@ from pathlib import Path
 
 from tests.bench.prds import prd, use_cases_in
 from tests.bench.scripted import scripted
+from tests.bench.shapes import SHAPES, TICKET
 from tests.support.authors import covering
 
 UCLENS = [sys.executable, "-m", "uclens"]
-TICKET = "KHO-1"
+RELEASED = list(filter(None, [os.environ.get("UCLENS_RELEASED")]))
+"""The `uclens` of the last release, if there is one to compare with."""
 
 _SETTINGS = """\
 project:
@@ -95,6 +97,15 @@ class Workshop:
                 self.run(root, "generate-bdd", "specs", "--yes", server=server)
         return self._with_features[lines, author]
 
+    def in_shape(self, name, lines):
+        """A project with one document of this shape, and an up-to-date feature for each use case."""
+        if (name, lines) not in self._with_features:
+            root = self._with_features[name, lines] = self.project(0, prds=0)
+            _write(root / SHAPES[name].path, SHAPES[name].text(lines))
+            with scripted() as server:
+                self.run(root, "generate-bdd", SHAPES[name].path, "--yes", server=server)
+        return self._with_features[name, lines]
+
     def repository(self, prds, lines, author=covering):
         """Copies of one PRD with its features and ledgers, each under a ticket of its own."""
         model, root = self.with_features(lines, author), self.project(0, prds=0)
@@ -113,9 +124,9 @@ class Workshop:
         self._count += 1
         return Path(shutil.copytree(root, self.folder / f"project-{self._count}"))
 
-    def start(self, root, *arguments, server=None, output=subprocess.PIPE):
+    def start(self, root, *arguments, server=None, output=subprocess.PIPE, program=UCLENS):
         return subprocess.Popen(
-            [*UCLENS, *map(str, arguments)],
+            [*program, *map(str, arguments)],
             cwd=root,
             env=self.environment | (server.environment() if server else {}),
             stdin=subprocess.DEVNULL,
@@ -124,8 +135,8 @@ class Workshop:
             encoding="utf-8",
         )
 
-    def run(self, root, *arguments, server=None, codes=(0,)):
-        with self.start(root, *arguments, server=server) as process:
+    def run(self, root, *arguments, server=None, codes=(0,), program=UCLENS):
+        with self.start(root, *arguments, server=server, program=program) as process:
             out, err = process.communicate()
         if process.returncode not in codes:
             raise RuntimeError(
