@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { Clicks } from "../src/clicks";
+import { Clicks } from "../src/editor/bursts";
 
 function ran(...presses: [at: number, command: string, ucId: string][]): string[] {
   let now = 0;

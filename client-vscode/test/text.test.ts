@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { looksLikePrd } from "../src/looksLikePrd";
-import { withoutIcons, withoutLinks } from "../src/plainText";
+import { withoutIcons, withoutLinks } from "../src/editor/plainText";
+import { looksLikePrd } from "../src/grammar";
 
 test("a PRD id or a ticketed heading, however typed, wakes the server", () => {
   const texts = [

@@ -1,8 +1,8 @@
 import { mkdir } from "node:fs/promises";
 import { join } from "node:path";
 import * as vscode from "vscode";
-import { l10n } from "../l10n";
-import { withoutLinks } from "../plainText";
+import { withoutLinks } from "../editor/plainText";
+import { l10n } from "../editor/text";
 import { carriedIn } from "./carried";
 import { type Installed, type Step, install } from "./install";
 import { type Search, locate } from "./locate";

@@ -1,6 +1,6 @@
 import * as vscode from "vscode";
-import { l10n } from "../l10n";
-import type { Target } from "../protocol";
+import { l10n } from "../editor/text";
+import type { Target } from "../server/protocol";
 
 /** The page of `uclens trace --html`, in one tab. It brings its own content security policy. */
 export class LivingReport implements vscode.Disposable {

@@ -1,6 +1,6 @@
 /** The shape of the Use Cases tree, and the runs that its buttons stand for. */
 
-import type { Feature, Prd, Scenario, Target, UseCase } from "../protocol";
+import type { Feature, Prd, Scenario, Target, UseCase } from "../server/protocol";
 
 export type Node =
   | { kind: "prd"; id: string; prd: Prd }

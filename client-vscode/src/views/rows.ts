@@ -1,8 +1,8 @@
 /** How a node looks. Labels and tooltips are strings, never Markdown, as they hold a PRD's words. */
 
 import * as vscode from "vscode";
-import { l10n } from "../l10n";
-import type { Feature, Scenario, State, UseCase, Verdict } from "../protocol";
+import { l10n } from "../editor/text";
+import type { Feature, Scenario, State, UseCase, Verdict } from "../server/protocol";
 import { type Node, childrenOf, labelOf, namesOf, placeOf, traitsOf } from "./nodes";
 import { verdictWords } from "./verdicts";
 

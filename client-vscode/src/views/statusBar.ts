@@ -1,8 +1,8 @@
 import * as vscode from "vscode";
-import { debounced } from "../debounced";
-import { l10n } from "../l10n";
-import { withoutIcons } from "../plainText";
-import type { Server } from "../server";
+import { debounced } from "../editor/debounced";
+import { withoutIcons } from "../editor/plainText";
+import { l10n } from "../editor/text";
+import type { Server } from "../server/server";
 
 type Status = [text: string, tooltip: string, command: string];
 

@@ -1,6 +1,6 @@
 /** What a run from the Testing view asks of the server, and what it shows of the verdicts. */
 
-import type { Prd, Scenario } from "../protocol";
+import type { Prd, Scenario } from "../server/protocol";
 import { type Node, childrenOf, featureOf } from "./nodes";
 
 export type ScenarioNode = Extract<Node, { kind: "scenario" }>;

@@ -1,9 +1,9 @@
 /** The Testing view: PRDs, use cases and scenarios, which `uclens test` runs. */
 
 import * as vscode from "vscode";
-import { debounced } from "../debounced";
-import { withoutIcons } from "../plainText";
-import type { Server } from "../server";
+import { debounced } from "../editor/debounced";
+import { withoutIcons } from "../editor/plainText";
+import type { Server } from "../server/server";
 import { type Node, childrenOf, labelOf, placeOf, roots } from "./nodes";
 import { type ScenarioNode, outcomeOf, scenariosUnder, signatureOf, urisOf, withFeatures } from "./testPlan";
 import { verdictWords } from "./verdicts";

@@ -1,9 +1,9 @@
 import { isDeepStrictEqual } from "node:util";
 import * as vscode from "vscode";
-import { type Debounced, debounced } from "../debounced";
-import { l10n } from "../l10n";
-import type { Prd } from "../protocol";
-import type { Server } from "../server";
+import { type Debounced, debounced } from "../editor/debounced";
+import { l10n } from "../editor/text";
+import type { Prd } from "../server/protocol";
+import type { Server } from "../server/server";
 import { type Node, childrenOf, failedRuns, isBusy, outOfDateRuns, roots } from "./nodes";
 import { rowOf } from "./rows";
 

@@ -1,5 +1,5 @@
-import { l10n } from "../l10n";
-import type { Verdict } from "../protocol";
+import { l10n } from "../editor/text";
+import type { Verdict } from "../server/protocol";
 
 export function verdictWords(verdict: Verdict): string {
   const words: Record<Verdict, string> = {

@@ -1,6 +1,6 @@
 import * as vscode from "vscode";
+import type { Setup } from "../setup/setup";
 import type { Server } from "./server";
-import type { Setup } from "./setup/setup";
 
 /** VS Code 1.101 brought these. Our types are those of the oldest editor that we run in. */
 interface McpApi {

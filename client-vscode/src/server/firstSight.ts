@@ -1,6 +1,6 @@
 import * as vscode from "vscode";
-import { debounced } from "./debounced";
-import { looksLikePrd } from "./looksLikePrd";
+import { debounced } from "../editor/debounced";
+import { looksLikePrd } from "../grammar";
 
 const PROJECT_CONTEXT = "**/.agent/project-context.yaml";
 

@@ -7,16 +7,16 @@ import {
   ShowMessageNotification,
   ShowMessageRequest,
 } from "vscode-languageclient/node";
-import type { ApiKey } from "./apiKey";
-import { Clicks } from "./clicks";
-import type { EditorModels } from "./editorModels";
-import { ask, tell, typeIn } from "./messages";
+import { Clicks } from "../editor/bursts";
+import { ask, tell, typeIn } from "../editor/messages";
+import { show } from "../editor/opening";
+import type { Reviews } from "../editor/reviews";
+import { textSetting } from "../editor/settings";
+import type { ApiKey } from "../models/apiKeys";
+import type { EditorModels } from "../models/editorModels";
+import type { Command } from "../setup/machine";
+import { renameOrExplain } from "./navigation";
 import type { Message, ModelRequest, Report, Review, Settings, Target } from "./protocol";
-import { renameOrExplain } from "./renaming";
-import type { Reviews } from "./reviews";
-import { textSetting } from "./settings";
-import type { Command } from "./setup/machine";
-import { show } from "./showing";
 
 const FAILED = "uclens.failed";
 

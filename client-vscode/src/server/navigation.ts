@@ -2,9 +2,9 @@
 
 import * as vscode from "vscode";
 import { MessageType } from "vscode-languageclient/node";
-import { l10n } from "./l10n";
-import { tell } from "./messages";
-import { messageOf } from "./setup/machine";
+import { tell } from "../editor/messages";
+import { l10n } from "../editor/text";
+import { messageOf } from "../setup/machine";
 
 /**
  * Gives the server's edit, or else says why there is none and gives an empty one: VS Code asks the next

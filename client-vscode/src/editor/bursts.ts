@@ -1,4 +1,4 @@
-import type { Target } from "./protocol";
+import type { Target } from "../server/protocol";
 
 const DOUBLE_CLICK_MS = 500;
 

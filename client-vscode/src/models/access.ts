@@ -1,6 +1,6 @@
 /** Decides where requests go, and keeps each key from every address but its own. */
 
-import type { Access } from "./protocol";
+import type { Access } from "../server/protocol";
 
 export const ANTHROPIC = "https://api.anthropic.com";
 

@@ -1,11 +1,11 @@
 /** What a command from the palette means: the PRD, use case or feature in front of the user. */
 
 import * as vscode from "vscode";
-import { isFeature } from "./features";
-import { l10n } from "./l10n";
-import { withoutIcons } from "./plainText";
-import type { Target } from "./protocol";
-import type { Server } from "./server";
+import { isFeature } from "../editor/features";
+import { withoutIcons } from "../editor/plainText";
+import { l10n } from "../editor/text";
+import type { Target } from "../server/protocol";
+import type { Server } from "../server/server";
 
 export async function activePrd(server: Server): Promise<Target | undefined> {
   const uri = vscode.window.activeTextEditor?.document.uri;

@@ -1,7 +1,7 @@
 /** The extension's own words. `vscode.l10n` follows the display language alone, and these follow `uclens.language`. */
 
 import * as vscode from "vscode";
-import vietnamese from "../l10n/bundle.l10n.vi.json";
+import vietnamese from "../../l10n/bundle.l10n.vi.json";
 
 let spokenByServer: string | undefined;
 

@@ -1,9 +1,9 @@
 import { posix } from "node:path";
 import * as vscode from "vscode";
-import snippets from "../snippets/prd.json";
+import snippets from "../../snippets/prd.json";
+import { withoutLinks } from "../editor/plainText";
+import { l10n, language } from "../editor/text";
 import { freeName, freeTicket } from "./freeNames";
-import { l10n, language } from "./l10n";
-import { withoutLinks } from "./plainText";
 
 const MOST_FILES = 2000;
 

@@ -4,13 +4,13 @@
  */
 
 import * as vscode from "vscode";
-import { l10n } from "./l10n";
-import type { Prd, Target } from "./protocol";
-import type { Server } from "./server";
+import { l10n } from "../editor/text";
+import type { Prd, Target } from "../server/protocol";
+import type { Server } from "../server/server";
+import { LivingReport } from "../views/livingReport";
+import { type Node, calledOn, failedRuns, featureOf, outOfDateRuns, targetOf } from "../views/nodes";
 import { chosenExport, chosenFolder, chosenImport } from "./starting";
 import { activeFeature, activeFile, activePrd, activeUseCase, atCursor, chosenReports } from "./targets";
-import { LivingReport } from "./views/livingReport";
-import { type Node, calledOn, failedRuns, featureOf, outOfDateRuns, targetOf } from "./views/nodes";
 
 type Finder = (server: Server) => Promise<Target | undefined> | Target | undefined;
 

@@ -1,7 +1,7 @@
 import * as vscode from "vscode";
-import { l10n } from "./l10n";
+import type { Review } from "../server/protocol";
 import { withoutLinks } from "./plainText";
-import type { Review } from "./protocol";
+import { l10n } from "./text";
 
 const SCHEME = "uclens-review";
 const OPEN = "uclens.openReview";

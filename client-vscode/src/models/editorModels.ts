@@ -1,9 +1,9 @@
 import * as vscode from "vscode";
-import { l10n } from "./l10n";
+import { withoutIcons } from "../editor/plainText";
+import { l10n } from "../editor/text";
+import type { Model, ModelReply, ModelRequest } from "../server/protocol";
+import { messageOf } from "../setup/machine";
 import { failureOf } from "./modelFailure";
-import { withoutIcons } from "./plainText";
-import type { Model, ModelReply, ModelRequest } from "./protocol";
-import { messageOf } from "./setup/machine";
 
 const PROGRESS_MS = 500;
 

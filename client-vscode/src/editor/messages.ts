@@ -2,9 +2,9 @@
 
 import * as vscode from "vscode";
 import { type MessageActionItem, MessageType, type ShowMessageRequestParams } from "vscode-languageclient/node";
-import { l10n } from "./l10n";
+import type { Input, Message } from "../server/protocol";
 import { withoutIcons, withoutLinks } from "./plainText";
-import type { Input, Message } from "./protocol";
+import { l10n } from "./text";
 
 const MOST_BUTTONS = 3;
 

@@ -1,10 +1,10 @@
 import * as vscode from "vscode";
 import { type LanguageClient, State } from "vscode-languageclient/node";
-import { followServer, l10n } from "./l10n";
-import { withoutLinks } from "./plainText";
+import { withoutLinks } from "../editor/plainText";
+import { followServer, l10n } from "../editor/text";
+import { type Command, messageOf } from "../setup/machine";
+import type { Setup } from "../setup/setup";
 import type { Prd, Recording, Summary, Target } from "./protocol";
-import { type Command, messageOf } from "./setup/machine";
-import type { Setup } from "./setup/setup";
 
 /** `asleep`: nothing has called for a server yet. `missing`: there is none to start. */
 export type Phase = "asleep" | "starting" | "running" | "missing" | "stopped";

@@ -1,9 +1,9 @@
 import * as vscode from "vscode";
+import { withoutLinks } from "../editor/plainText";
+import { textSetting } from "../editor/settings";
+import { l10n } from "../editor/text";
+import type { Access } from "../server/protocol";
 import { ANTHROPIC, type Keys, type Surroundings, accessOf, addressOf, cloudOf, isPlainlyForAnthropic } from "./access";
-import { l10n } from "./l10n";
-import { withoutLinks } from "./plainText";
-import type { Access } from "./protocol";
-import { textSetting } from "./settings";
 
 const BY_ADDRESS = "uclens.apiKeys";
 const WITHOUT_ADDRESS = "uclens.apiKey";

@@ -1,4 +1,4 @@
-import type { Failure } from "./protocol";
+import type { Failure } from "../server/protocol";
 
 /**
  * Why one of the editor's models gave no answer. VS Code has codes for three cases, and Copilot names two more;

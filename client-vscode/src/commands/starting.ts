@@ -1,8 +1,8 @@
 /** What the commands that need no PRD act on. */
 
 import * as vscode from "vscode";
-import { l10n } from "./l10n";
-import type { Target } from "./protocol";
+import { l10n } from "../editor/text";
+import type { Target } from "../server/protocol";
 
 export async function chosenFolder(): Promise<Target | undefined> {
   const folders = vscode.workspace.workspaceFolders ?? [];
