@@ -6,7 +6,15 @@ const common = { bundle: true, platform: "node", target: "node20", logLevel: "wa
 
 if (process.argv.includes("--tests")) {
   rmSync("out/test", { recursive: true, force: true });
-  await build({ ...common, entryPoints: ["test/*.test.ts"], outdir: "out/test", packages: "external" });
+  await build({
+    ...common,
+    entryPoints: ["test/*.test.ts"],
+    outdir: "out/test",
+    packages: "external",
+    alias: { vscode: "./test/fakeVscode.ts" },
+    // The stand-in lacks most of the API on purpose, and tsc checks the code against the real one.
+    logOverride: { "import-is-undefined": "silent" },
+  });
 } else {
   await build({
     ...common,

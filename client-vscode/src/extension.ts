@@ -1,7 +1,7 @@
 import * as vscode from "vscode";
 import { serverCommands } from "./commands/commands";
 import { newPrd } from "./commands/newPrd";
-import { colourPlainFeatures } from "./editor/features";
+import { colourPlainFeatures } from "./editor/opening";
 import { Reviews } from "./editor/reviews";
 import { l10n } from "./editor/text";
 import { ApiKey } from "./models/apiKeys";
@@ -9,8 +9,8 @@ import { EditorModels } from "./models/editorModels";
 import { createClient } from "./server/client";
 import { onFirstSight } from "./server/firstSight";
 import { mcpServers } from "./server/mcp";
+import { definitionsInTaggedCode } from "./server/navigation";
 import { Server } from "./server/server";
-import { definitionsInTaggedCode } from "./server/taggedCode";
 import { Setup } from "./setup/setup";
 import { statusBar } from "./views/statusBar";
 import { TestingView } from "./views/testing";

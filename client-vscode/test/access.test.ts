@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { ANTHROPIC, type Keys, type Surroundings, accessOf, isPlainlyForAnthropic } from "../src/models/access";
-import { failureOf } from "../src/models/modelFailure";
+import { ANTHROPIC, type Keys, type Surroundings, accessOf, isPlainlyForAnthropic } from "../src/models/apiKeys";
+import { failureOf } from "../src/models/editorModels";
 
 const GATEWAY = "https://gateway.example/claude";
 const plain: Surroundings = { provider: null, baseUrl: null, environment: {} };

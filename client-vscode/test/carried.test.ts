@@ -1,9 +1,8 @@
 import assert from "node:assert/strict";
 import { type TestContext, test } from "node:test";
-import { carriedIn } from "../src/setup/carried";
+import { carriedIn, offerCommand } from "../src/setup/carried";
 import { locate } from "../src/setup/locate";
 import type { Machine } from "../src/setup/machine";
-import { offerCommand } from "../src/setup/terminal";
 import { bundleAndStorage, failing, fakeMachine, onWindows, uclens } from "./fakeMachine";
 
 const PYTHON = "/x/server/python/bin/python3.11";

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { freeName, freeTicket } from "../src/commands/freeNames";
+import { freeName, freeTicket } from "../src/commands/newPrd";
 
 test("a name that is taken gets the first free number", async () => {
   const isTaken = (name: string) => Promise.resolve(["a.b.md", "a.b-2.md", "c"].includes(name));

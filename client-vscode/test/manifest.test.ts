@@ -3,7 +3,7 @@ import { existsSync, readFileSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import ts from "typescript";
-import { isCompatible } from "../src/setup/launcher";
+import { isCompatible } from "../src/setup/programs";
 
 interface Manifest {
   version: string;

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import type { Feature, Prd, Scenario, State, UseCase, Verdict } from "../src/server/protocol";
 import { calledOn, childrenOf, failedRuns, outOfDateRuns, roots, targetOf, traitsOf } from "../src/views/nodes";
-import { outcomeOf, scenariosUnder, signatureOf, urisOf, withFeatures } from "../src/views/testPlan";
+import { outcomeOf, scenariosUnder, signatureOf, urisOf, withFeatures } from "../src/views/testing";
 
 const uri = "file:///c%3A/D%E1%BB%B1%20%C3%A1n/T-1.md";
 

@@ -1,9 +1,8 @@
 import assert from "node:assert/strict";
 import { realpathSync } from "node:fs";
 import { test } from "node:test";
-import { isCompatible, pythonIn } from "../src/setup/launcher";
 import { type Command, type Machine, thisMachine } from "../src/setup/machine";
-import { findPythons, findUv, programsNamed } from "../src/setup/programs";
+import { findPythons, findUv, isCompatible, programsNamed, pythonIn } from "../src/setup/programs";
 import { failing, fakeMachine, onWindows, python, scratch, uclens } from "./fakeMachine";
 
 async function pythons(machine: Machine): Promise<Command[]> {

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { withoutIcons, withoutLinks } from "../src/editor/plainText";
+import { withoutIcons, withoutLinks } from "../src/editor/text";
 import { looksLikePrd } from "../src/grammar";
 
 test("a PRD id or a ticketed heading, however typed, wakes the server", () => {

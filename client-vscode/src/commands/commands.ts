@@ -9,8 +9,17 @@ import type { Prd, Target } from "../server/protocol";
 import type { Server } from "../server/server";
 import { LivingReport } from "../views/livingReport";
 import { type Node, calledOn, failedRuns, featureOf, outOfDateRuns, targetOf } from "../views/nodes";
-import { chosenExport, chosenFolder, chosenImport } from "./starting";
-import { activeFeature, activeFile, activePrd, activeUseCase, atCursor, chosenReports } from "./targets";
+import {
+  activeFeature,
+  activeFile,
+  activePrd,
+  activeUseCase,
+  atCursor,
+  chosenExport,
+  chosenFolder,
+  chosenImport,
+  chosenReports,
+} from "./targets";
 
 type Finder = (server: Server) => Promise<Target | undefined> | Target | undefined;
 

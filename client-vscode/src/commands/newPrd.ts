@@ -1,11 +1,16 @@
+/** The New PRD command, which starts a PRD under a file name and a ticket that nothing has yet. */
+
 import { posix } from "node:path";
 import * as vscode from "vscode";
 import snippets from "../../snippets/prd.json";
-import { withoutLinks } from "../editor/plainText";
-import { l10n, language } from "../editor/text";
-import { freeName, freeTicket } from "./freeNames";
+import { l10n, language, withoutLinks } from "../editor/text";
 
 const MOST_FILES = 2000;
+const TICKET = String.raw`(\p{L}[\p{L}\d_.-]{0,40}?-)(\d{1,6})`;
+const IN_A_PRD = new RegExp(
+  String.raw`(?:prd[\s_-]?id|mã prd)[*_\x60\s|:"']{1,20}${TICKET}(?![\d-])|^#{1,6} ${TICKET}-UC`,
+  "imu",
+);
 
 /** Starts a PRD from the snippet. It is saved first, because features are written beside it. */
 export async function newPrd(): Promise<void> {
@@ -55,4 +60,25 @@ async function markdownTexts(): Promise<string[]> {
   const saved = read.flatMap((file) => (file.status === "fulfilled" ? [new TextDecoder().decode(file.value)] : []));
   const open = vscode.workspace.textDocuments.filter((each) => each.isDirty && each.languageId === "markdown");
   return [...saved, ...open.map((document) => document.getText())];
+}
+
+/** `new-prd.md`, or else `new-prd-2.md`, and so on. */
+export async function freeName(name: string, isTaken: (name: string) => Promise<boolean>): Promise<string> {
+  let free = name;
+  for (let number = 2; await isTaken(free); number++) free = name.replace(/(\.[^.]*)?$/, `-${number}$1`);
+  return free;
+}
+
+/** One past the highest ticket with the commonest prefix among these Markdown texts. */
+export function freeTicket(texts: string[]): string | undefined {
+  const byPrefix = new Map<string, string[]>();
+  for (const text of texts) {
+    const [, prefix, digits] = IN_A_PRD.exec(text.normalize())?.filter(Boolean) ?? [];
+    if (prefix && digits) byPrefix.set(prefix, [...(byPrefix.get(prefix) ?? []), digits]);
+  }
+  const [commonest] = [...byPrefix].sort(([, some], [, others]) => others.length - some.length);
+  if (commonest === undefined) return undefined;
+  const [prefix, numbers] = commonest;
+  const highest = numbers.reduce((first, second) => (Number(second) > Number(first) ? second : first));
+  return prefix + String(Number(highest) + 1).padStart(highest.length, "0");
 }

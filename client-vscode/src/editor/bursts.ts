@@ -1,6 +1,27 @@
+/** Turns a burst of events, such as keystrokes or a double click, into one action. */
+
 import type { Target } from "../server/protocol";
 
 const DOUBLE_CLICK_MS = 500;
+
+export interface Debounced {
+  call: () => void;
+  dispose: () => void;
+}
+
+/** Runs `action` once for a burst of calls. A steady stream of calls cannot hold it off. */
+export function debounced(action: () => unknown, milliseconds: number): Debounced {
+  let timer: NodeJS.Timeout | undefined;
+  return {
+    call: () => {
+      timer ??= setTimeout(() => {
+        timer = undefined;
+        action();
+      }, milliseconds);
+    },
+    dispose: () => clearTimeout(timer),
+  };
+}
 
 /** Makes one click of a double click. Its second half may land on the Cancel that the first has put there. */
 export class Clicks {

@@ -3,8 +3,7 @@
 import * as vscode from "vscode";
 import { type MessageActionItem, MessageType, type ShowMessageRequestParams } from "vscode-languageclient/node";
 import type { Input, Message } from "../server/protocol";
-import { withoutIcons, withoutLinks } from "./plainText";
-import { l10n } from "./text";
+import { l10n, withoutIcons, withoutLinks } from "./text";
 
 const MOST_BUTTONS = 3;
 

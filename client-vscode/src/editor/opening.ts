@@ -1,7 +1,6 @@
-/** Where files open: a PRD on one side, its features on the other. */
+/** Decides how a file opens: in which column, at which line and, for a feature, with which colours. */
 
 import * as vscode from "vscode";
-import { isFeature } from "./features";
 
 /** With no `selection`, a feature that is not open yet starts below its header, which is for tools. */
 export async function show(file: vscode.Uri, selection?: vscode.Range, takeFocus = true): Promise<void> {
@@ -38,4 +37,24 @@ function columnFor(file: vscode.Uri, takeFocus: boolean): vscode.ViewColumn {
 
 function holds(tab: vscode.Tab, file: vscode.Uri): boolean {
   return tab.input instanceof vscode.TabInputText && tab.input.uri.toString() === file.toString();
+}
+
+export function isFeature(uri: vscode.Uri): boolean {
+  return uri.path.endsWith(".feature");
+}
+
+/**
+ * Colours the features that no other extension has claimed. Declaring `.feature` in the manifest would
+ * take those files away from a Cucumber extension.
+ */
+export function colourPlainFeatures(): vscode.Disposable {
+  // Once for each document, so that a user who then picks Plain Text keeps it.
+  const offered = new WeakSet<vscode.TextDocument>();
+  const colour = (document: vscode.TextDocument) => {
+    if (!isFeature(document.uri) || offered.has(document)) return;
+    offered.add(document);
+    if (document.languageId === "plaintext") void vscode.languages.setTextDocumentLanguage(document, "uclens-gherkin");
+  };
+  vscode.workspace.textDocuments.forEach(colour);
+  return vscode.workspace.onDidOpenTextDocument(colour);
 }

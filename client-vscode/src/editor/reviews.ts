@@ -1,7 +1,6 @@
 import * as vscode from "vscode";
 import type { Review } from "../server/protocol";
-import { withoutLinks } from "./plainText";
-import { l10n } from "./text";
+import { l10n, withoutLinks } from "./text";
 
 const SCHEME = "uclens-review";
 const OPEN = "uclens.openReview";

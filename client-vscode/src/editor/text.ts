@@ -1,4 +1,4 @@
-/** The extension's own words. `vscode.l10n` follows the display language alone, and these follow `uclens.language`. */
+/** Prepares text for the user: translates the extension's own words, and disarms markup in words from a PRD. */
 
 import * as vscode from "vscode";
 import vietnamese from "../../l10n/bundle.l10n.vi.json";
@@ -22,3 +22,13 @@ export const l10n = {
     return (catalogue[message] ?? message).replace(/\{(\d)\}/g, (_slot, index) => String(values[Number(index)]));
   },
 };
+
+/** A notification turns `[label](command:…)` into a link that runs the command. */
+export function withoutLinks(text: string): string {
+  return text.replaceAll("](", "] (");
+}
+
+/** The status bar and quick picks turn `$(name)` into an icon. */
+export function withoutIcons(text: string): string {
+  return text.replaceAll("$(", "$\u200b(");
+}

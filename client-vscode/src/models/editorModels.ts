@@ -1,9 +1,7 @@
 import * as vscode from "vscode";
-import { withoutIcons } from "../editor/plainText";
-import { l10n } from "../editor/text";
-import type { Model, ModelReply, ModelRequest } from "../server/protocol";
+import { l10n, withoutIcons } from "../editor/text";
+import type { Failure, Model, ModelReply, ModelRequest } from "../server/protocol";
 import { messageOf } from "../setup/machine";
-import { failureOf } from "./modelFailure";
 
 const PROGRESS_MS = 500;
 
@@ -106,4 +104,19 @@ async function answer(
     if (!text || failureOf(error) !== "other") throw error;
   }
   return { text };
+}
+
+/**
+ * Why one of the editor's models gave no answer. VS Code has codes for three cases, and Copilot names two more;
+ * other vendors have only their words.
+ */
+export function failureOf(error: unknown): Failure {
+  const { code, name, message = "" } = (error ?? {}) as { code?: unknown; name?: unknown; message?: string };
+  if (code === "NoPermissions") return "consent";
+  if (code === "NotFound") return "gone";
+  if (name === "ChatRateLimited") return "rate";
+  if (code === "Blocked" || name === "ChatQuotaExceeded" || /\bquota\b/i.test(message)) return "quota";
+  if (/rate.?limit|too many requests/i.test(message)) return "rate";
+  if (/exceeds token limit|context (?:length|window)|prompt is too long/i.test(message)) return "length";
+  return "other";
 }

@@ -15,17 +15,10 @@ import { textSetting } from "../editor/settings";
 import type { ApiKey } from "../models/apiKeys";
 import type { EditorModels } from "../models/editorModels";
 import type { Command } from "../setup/machine";
-import { renameOrExplain } from "./navigation";
+import { DOCUMENTS, renameOrExplain } from "./navigation";
 import type { Message, ModelRequest, Report, Review, Settings, Target } from "./protocol";
 
 const FAILED = "uclens.failed";
-
-/** Features go by name, because their language id depends on which other extensions are installed. */
-export const DOCUMENTS = [
-  { scheme: "file", language: "markdown" },
-  { scheme: "file", pattern: "**/*.feature" },
-  { scheme: "file", pattern: "**/*.tsv" },
-];
 
 export interface Services {
   cwd: string;
@@ -60,7 +53,7 @@ export function createClient(launcher: Command, services: Services): LanguageCli
       middleware: {
         window: { showDocument },
         provideRenameEdits: (document, position, newName, token, next) =>
-          renameOrExplain(() => next(document, position, newName, token), DOCUMENTS),
+          renameOrExplain(() => next(document, position, newName, token)),
         executeCommand: (command, given, next): unknown =>
           clicks.once(command, given[0] as Target | undefined, () =>
             withSpinner(Promise.resolve(next(command, given))),

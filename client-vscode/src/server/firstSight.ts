@@ -1,5 +1,5 @@
 import * as vscode from "vscode";
-import { debounced } from "../editor/debounced";
+import { debounced } from "../editor/bursts";
 import { looksLikePrd } from "../grammar";
 
 const PROJECT_CONTEXT = "**/.agent/project-context.yaml";

@@ -1,24 +1,34 @@
-/** Keeps a refused rename from going on to Markdown's own, which would replace the whole heading. */
+/** Adapts Rename and Go to Definition where the language client's own handling falls short. */
 
 import * as vscode from "vscode";
-import { MessageType } from "vscode-languageclient/node";
+import { DefinitionRequest, MessageType } from "vscode-languageclient/node";
 import { tell } from "../editor/messages";
 import { l10n } from "../editor/text";
 import { messageOf } from "../setup/machine";
+import type { Server } from "./server";
 
 /**
- * Gives the server's edit, or else says why there is none and gives an empty one: VS Code asks the next
- * provider after an error or no answer. `synchronised` selects the documents whose unsaved text the server has.
+ * The documents that the server is sent as they are typed. Features are selected by name, because their
+ * language id depends on which other extensions are installed.
+ */
+export const DOCUMENTS = [
+  { scheme: "file", language: "markdown" },
+  { scheme: "file", pattern: "**/*.feature" },
+  { scheme: "file", pattern: "**/*.tsv" },
+];
+
+/**
+ * Returns the server's edit, or else says why there is none and returns an empty one. After an error or no
+ * answer, VS Code would go on to Markdown's own rename, which replaces the whole heading.
  */
 export async function renameOrExplain(
   rename: () => vscode.ProviderResult<vscode.WorkspaceEdit>,
-  synchronised: vscode.DocumentSelector,
 ): Promise<vscode.WorkspaceEdit> {
   try {
     const edit = (await rename()) ?? new vscode.WorkspaceEdit();
     // Its lines were worked out from the disk, and would land on others.
     const unsaved = vscode.workspace.textDocuments.find(
-      (document) => document.isDirty && edit.has(document.uri) && !vscode.languages.match(synchronised, document),
+      (document) => document.isDirty && edit.has(document.uri) && !vscode.languages.match(DOCUMENTS, document),
     );
     if (unsaved === undefined) return edit;
     explain(l10n.t("{0} has unsaved edits; save it first", vscode.workspace.asRelativePath(unsaved.uri)));
@@ -30,4 +40,21 @@ export async function renameOrExplain(
 
 function explain(cause: string): void {
   void tell({ type: MessageType.Error, message: l10n.t("Nothing was renamed: {0}", cause) });
+}
+
+/** Go to Definition on `@trace.implements=…` in any language. The server hears of no other line of code. */
+export function definitionsInTaggedCode(server: Server): vscode.Disposable {
+  return vscode.languages.registerDefinitionProvider(
+    { scheme: "file" },
+    {
+      async provideDefinition(document, position, token) {
+        const client = server.running;
+        if (!client || vscode.languages.match(DOCUMENTS, document)) return undefined;
+        if (!document.lineAt(position).text.includes("@trace.")) return undefined;
+        const params = client.code2ProtocolConverter.asTextDocumentPositionParams(document, position);
+        const found = await client.sendRequest(DefinitionRequest.type, params, token);
+        return client.protocol2CodeConverter.asDefinitionResult(found, token);
+      },
+    },
+  );
 }

@@ -1,7 +1,6 @@
 import * as vscode from "vscode";
 import { type LanguageClient, State } from "vscode-languageclient/node";
-import { withoutLinks } from "../editor/plainText";
-import { followServer, l10n } from "../editor/text";
+import { followServer, l10n, withoutLinks } from "../editor/text";
 import { type Command, messageOf } from "../setup/machine";
 import type { Setup } from "../setup/setup";
 import type { Prd, Recording, Summary, Target } from "./protocol";

@@ -1,7 +1,8 @@
-/** The Python and the server inside a platform's package, as tools/packages lays them out. */
+/** Finds the Python and the server inside a platform's package, and offers that server to the terminal. */
 
-import { throughPython } from "./launcher";
+import type { EnvironmentVariableCollection } from "vscode";
 import { type Command, type Machine, pathsOf } from "./machine";
+import { throughPython } from "./programs";
 
 export interface Carried {
   launcher: Command;
@@ -15,4 +16,19 @@ export async function carriedIn(machine: Machine, extension: string): Promise<Ca
   if (!(await machine.isFile(inServer("LICENSES.txt")))) return undefined;
   const python = machine.windows ? inServer("python", "python.exe") : inServer("python", "bin", "python3.11");
   return { launcher: throughPython(python), commandFolder: inServer("bin") };
+}
+
+type Variables = Pick<EnvironmentVariableCollection, "clear" | "prepend" | "append">;
+
+/** Puts the carried `uclens` on the PATH of new terminals: last, if the user has chosen a server of their own. */
+export function offerCommand(
+  variables: Variables,
+  { machine, carried, setting }: { machine: Machine; carried: Carried | undefined; setting: string },
+): void {
+  if (carried === undefined) return variables.clear();
+  const { delimiter } = pathsOf(machine);
+  // A login shell may reset PATH, so it is set again afterwards. Git Bash would then get it in Windows' form.
+  const options = { applyAtProcessCreation: true, applyAtShellIntegration: !machine.windows };
+  if (setting.trim()) variables.append("PATH", delimiter + carried.commandFolder, options);
+  else variables.prepend("PATH", carried.commandFolder + delimiter, options);
 }

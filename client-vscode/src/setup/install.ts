@@ -1,8 +1,7 @@
 import { copyFile } from "node:fs/promises";
 import { join } from "node:path";
-import { pythonIn, throughPython, versionOf } from "./launcher";
 import { type Command, type Machine, messageOf, withArgs } from "./machine";
-import { findPythons, findUv } from "./programs";
+import { findPythons, findUv, pythonIn, throughPython, versionOf } from "./programs";
 import type { Bundle, Storage } from "./storage";
 
 export type Step = "environment" | "packages" | "check";

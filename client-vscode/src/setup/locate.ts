@@ -1,7 +1,6 @@
 import type { Carried } from "./carried";
-import { isCompatible, pythonIn, throughPython, versionOf } from "./launcher";
 import { type Command, type Machine, messageOf, pathsOf } from "./machine";
-import { programsNamed, unquoted } from "./programs";
+import { isCompatible, programsNamed, pythonIn, throughPython, unquoted, versionOf } from "./programs";
 import type { Bundle, Storage } from "./storage";
 
 export type Located =

@@ -1,14 +1,12 @@
 import { mkdir } from "node:fs/promises";
 import { join } from "node:path";
 import * as vscode from "vscode";
-import { withoutLinks } from "../editor/plainText";
-import { l10n } from "../editor/text";
-import { carriedIn } from "./carried";
+import { l10n, withoutLinks } from "../editor/text";
+import { carriedIn, offerCommand } from "./carried";
 import { type Installed, type Step, install } from "./install";
 import { type Search, locate } from "./locate";
 import { type Command, thisMachine } from "./machine";
 import { Storage, readBundle } from "./storage";
-import { offerCommand } from "./terminal";
 
 const PYTHON_DOWNLOADS = "https://www.python.org/downloads/";
 

@@ -1,10 +1,9 @@
-/** How a node looks. Labels and tooltips are strings, never Markdown, as they hold a PRD's words. */
+/** Decides how a node looks. Labels and tooltips are strings, never Markdown, because they hold a PRD's words. */
 
 import * as vscode from "vscode";
 import { l10n } from "../editor/text";
 import type { Feature, Scenario, State, UseCase, Verdict } from "../server/protocol";
 import { type Node, childrenOf, labelOf, namesOf, placeOf, traitsOf } from "./nodes";
-import { verdictWords } from "./verdicts";
 
 type Look = [icon: string, colour: string | undefined, words: string];
 
@@ -78,4 +77,15 @@ export function rowOf(node: Node): vscode.TreeItem {
   const selection = new vscode.Range(line, 0, line, 0);
   item.command = { command: "vscode.open", title: l10n.t("Open"), arguments: [vscode.Uri.parse(uri), { selection }] };
   return item;
+}
+
+export function verdictWords(verdict: Verdict): string {
+  const words: Record<Verdict, string> = {
+    failing: l10n.t("failing"),
+    "out-of-date": l10n.t("out of date"),
+    "not-covered": l10n.t("not covered"),
+    "not-run": l10n.t("not run"),
+    passing: l10n.t("passing"),
+  };
+  return words[verdict];
 }

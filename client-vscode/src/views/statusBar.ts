@@ -1,7 +1,6 @@
 import * as vscode from "vscode";
-import { debounced } from "../editor/debounced";
-import { withoutIcons } from "../editor/plainText";
-import { l10n } from "../editor/text";
+import { debounced } from "../editor/bursts";
+import { l10n, withoutIcons } from "../editor/text";
 import type { Server } from "../server/server";
 
 type Status = [text: string, tooltip: string, command: string];

@@ -1,12 +1,14 @@
-/** The Testing view: PRDs, use cases and scenarios, which `uclens test` runs. */
+/** The Testing view, which lists PRDs, use cases and scenarios, and runs them with `uclens test`. */
 
 import * as vscode from "vscode";
-import { debounced } from "../editor/debounced";
-import { withoutIcons } from "../editor/plainText";
+import { debounced } from "../editor/bursts";
+import { withoutIcons } from "../editor/text";
+import type { Prd, Scenario } from "../server/protocol";
 import type { Server } from "../server/server";
-import { type Node, childrenOf, labelOf, placeOf, roots } from "./nodes";
-import { type ScenarioNode, outcomeOf, scenariosUnder, signatureOf, urisOf, withFeatures } from "./testPlan";
-import { verdictWords } from "./verdicts";
+import { type Node, childrenOf, featureOf, labelOf, placeOf, roots } from "./nodes";
+import { verdictWords } from "./rows";
+
+export type ScenarioNode = Extract<Node, { kind: "scenario" }>;
 
 export class TestingView implements vscode.Disposable {
   private readonly controller = vscode.tests.createTestController("uclens", "uclens");
@@ -110,4 +112,31 @@ function failureOf({ feature, scenario }: ScenarioNode): vscode.TestMessage {
   const line = scenario.failure?.line ?? scenario.line;
   message.location = new vscode.Location(vscode.Uri.parse(feature.uri), new vscode.Position(line, 0));
   return message;
+}
+
+export function scenariosUnder(node: Node): ScenarioNode[] {
+  return node.kind === "scenario" ? [node] : childrenOf(node).flatMap(scenariosUnder);
+}
+
+export function withFeatures(prds: Prd[]): Prd[] {
+  return prds
+    .map((prd) => ({ ...prd, useCases: prd.useCases.filter((useCase) => useCase.features.length > 0) }))
+    .filter((prd) => prd.useCases.length > 0);
+}
+
+/** The PRDs and features of some rows. Naming a feature tells the server which platform ran. */
+export function urisOf(nodes: Node[]): string[] {
+  const uris = nodes.map((node) => featureOf(node)?.uri ?? (node.kind === "scenario" ? node.feature : node.prd).uri);
+  return [...new Set(uris)];
+}
+
+/** Only a scenario that passes gets a tick, wherever its result came from. */
+export function outcomeOf({ verdict }: Scenario): "passed" | "failed" | "skipped" {
+  return verdict === "failing" ? "failed" : verdict === "passing" ? "passed" : "skipped";
+}
+
+/** Changes when what the view shows of some scenarios has to. It is empty while none has a result. */
+export function signatureOf(nodes: ScenarioNode[]): string {
+  const judged = nodes.filter(({ scenario }) => outcomeOf(scenario) !== "skipped");
+  return judged.map(({ id, scenario }) => JSON.stringify([id, scenario.verdict, scenario.failure])).join();
 }

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import * as vscode from "vscode";
-import { type Debounced, debounced } from "../editor/debounced";
+import { type Debounced, debounced } from "../editor/bursts";
 import { l10n } from "../editor/text";
 import type { Prd } from "../server/protocol";
 import type { Server } from "../server/server";
