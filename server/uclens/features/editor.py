@@ -87,7 +87,7 @@ class FeatureEditor:
         for number, line in enumerate(self.feature.lines):
             lines += self._before.get(number, []) + self._instead.get(number, [line])
         lines += self._before.get(len(self.feature.lines), [])
-        return self.feature if lines == self.feature.lines else read_feature("\n".join(lines))
+        return self.feature if lines == self.feature.lines else read_feature("\n".join(lines), self.feature)
 
 
 def _runs(cites: list[Cite], line: str) -> list[list[Cite]]:

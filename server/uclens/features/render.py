@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 
 from uclens.features.editor import FeatureEditor
 from uclens.features.goals import CoverageGoals
-from uclens.formats.gherkin.feature import Feature, Scenario, StepData, comment_at
+from uclens.formats.gherkin.feature import Feature, Scenario, comment_at
+from uclens.formats.gherkin.syntax import StepData
 from uclens.formats.text import one_line
 
 if TYPE_CHECKING:

@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, BeforeValidator, PlainSerializer
 from pydantic.json_schema import SkipJsonSchema
 
-from uclens.formats.gherkin.feature import StepData
+from uclens.formats.gherkin.syntax import StepData
 from uclens.formats.steps.vocabulary import StepKind
 
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from uclens.diagnostics import Diagnostic, Span
 from uclens.formats.gherkin.state import Record, State
+from uclens.formats.gherkin.syntax import Body, StepData
 from uclens.formats.ids import Mention, local_id, mentions
 from uclens.formats.text import digest
 
@@ -30,13 +31,6 @@ class Cite:
     mention: Mention
     clause: str = ""
     """The number in `BR8/3`, or the fingerprint in `BR8/3=1a2b3`."""
-
-
-class StepData(NamedTuple):
-    """What may stand under a step."""
-
-    table: tuple[tuple[str, ...], ...] = ()
-    doc_string: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -155,7 +149,7 @@ class Feature:
     state: State = field(default_factory=State)
     line: int = 0
     name: str = ""
-    language: str = "en"
+    body: Body = field(default_factory=Body)
     background: Background | None = None
     """The feature's own, and not that of a Gherkin `Rule`."""
     scenarios: list[Scenario] = field(default_factory=list)
@@ -171,6 +165,10 @@ class Feature:
     @property
     def text(self) -> str:
         return "\n".join(self.lines)
+
+    @property
+    def language(self) -> str:
+        return self.body.language
 
     def value(self, name: str) -> str:
         """A header value without the remark that may follow it."""
@@ -258,15 +256,14 @@ def comment_at(lines: list[str], number: int) -> Comment:
     return Comment(match[1].lower(), number, match.end(), lines[number][match.end() :])
 
 
-def cites_in(feature: Feature, comment: Comment, length: int | None = None) -> tuple[Cite, ...]:
-    """The requirements that a comment names, or that the start of its value does."""
-    return tuple(
-        Cite(
-            local_id(mention, feature.uc_id),
-            Span(comment.line, comment.start + mention.start, comment.start + mention.end),
-            mention,
-            clause[2] or clause[1] if (clause := CLAUSE.match(comment.value, mention.end)) else "",
-        )
-        for mention in mentions(comment.value[:length].split(" #")[0])
-        if mention.kind in ("AC", "BR", "AC-UI", "S")
-    )
+def cites_in(uc_id: str, comment: Comment, length: int | None = None) -> tuple[Cite, ...]:
+    """Find the requirements that a comment in a use case's feature names, in its first `length` letters."""
+    cites = []
+    for mention in mentions(comment.value[:length].split(" #")[0]):
+        if mention.kind in ("AC", "BR", "AC-UI", "S"):
+            span = Span(comment.line, comment.start + mention.start, comment.start + mention.end)
+            clause = CLAUSE.match(comment.value, mention.end)
+            cites.append(
+                Cite(local_id(mention, uc_id), span, mention, clause[2] or clause[1] if clause else "")
+            )
+    return tuple(cites)

@@ -1,11 +1,11 @@
-"""Reads a feature file with the official Gherkin parser."""
+"""Reads a feature file into the model: its body, and the comments that go with each part."""
 
 import re
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
-from typing import Any
 
 from uclens.codes import Code
 from uclens.diagnostics import Diagnostic, whole_line
@@ -14,15 +14,17 @@ from uclens.formats.gherkin.feature import (
     GROUP,
     OUR_TAGS,
     Background,
+    Cite,
     Comment,
     Feature,
     Note,
     Scenario,
-    StepData,
     cites_in,
     comment_at,
 )
-from uclens.formats.gherkin.state import FORMAT, Record, read_record
+from uclens.formats.gherkin.migrations import read_format_1_line, upgrade_flags, upgraded_record
+from uclens.formats.gherkin.state import FORMAT, read_record
+from uclens.formats.gherkin.syntax import GherkinError, Parsed, Part, parse, row_words
 from uclens.formats.ids import has_too_many_ids, local_id, mentions, too_many_ids
 from uclens.formats.text import clean, digest, spaced, with_lf
 from uclens.i18n import _
@@ -35,89 +37,84 @@ _VERSION = re.compile(r"(?:v?\d{1,6}(?:\.\d{1,6}){0,3})?", re.I)
 _IDENTITY = re.compile(r"^[^\S\n]*#[^\S\n]*@trace\.(id|platform)[^\S\n]*[:=][^\S\n]*(\S+)", re.M | re.I)
 
 
-def in_todays_terms(record: Record, scenario: Scenario, feature: Feature, said: list[str]) -> Record:
-    """What matched then matches now. `said` are the scenario's name, side-effects, steps and rows."""
-    if not record.content:
-        return record
-    covered = feature.state.covered
-    content = digest("\n".join(map(_squeezed, said)))
-    return replace(
-        record,
-        content=scenario.content if record.content == content else record.content,
-        generated=scenario.block
-        if record.generated in block_fingerprints(scenario, feature)
-        else record.generated,
-        seen={cite.id: covered[cite.id] for cite in scenario.cites if cite.id in covered},
-    )
+class _ScenarioReader:
+    """Joins each scenario of a feature's body to the comments and tags that go with it."""
 
+    def __init__(self, feature: Feature, parsed: Parsed, comments: dict[int, Comment]) -> None:
+        self._feature, self._lines, self._comments = feature, parsed.lines, comments
+        self._uc_id, self._numbers = feature.uc_id, parsed.comments
 
-def block_fingerprints(scenario: Scenario, feature: Feature) -> set[str]:
-    """Of its lines as they stand, and as they would with only our tags, on one line."""
-    lines = dict(enumerate(feature.lines[scenario.first : scenario.last + 1], scenario.first))
-    if scenario.version_line is not None:
-        lines[scenario.version_line] = comment_at(feature.lines, scenario.version_line).value[
-            len(scenario.version) :
-        ]
-    as_written = {
-        n: line for n, line in lines.items() if n >= scenario.line or not line.lstrip().startswith("@")
-    }
-    ours = " ".join(tag for tag in OUR_TAGS if tag in scenario.tags)
-    as_written[scenario.line] = f"{ours}\n{lines[scenario.line]}"
-    texts = ("\n".join(variant.values()).split("\n") for variant in (lines, as_written))
-    return {digest("\n".join(filter(None, map(_squeezed, text)))) for text in texts}
+    def read(self, part: Part, within: range, backgrounds: tuple[Background, ...]) -> Scenario:
+        """`within` are the lines from the end of what stands above the scenario to its own last."""
+        lines, comments = self._feature.lines, self._comments
+        *nearer, farthest = _possible_starts(lines, range(within.start, self._lines[part.place]), comments)
+        scenario = self._on_lines(part, range(farthest, within.stop), backgrounds)
+        # Past a blank line, the record of another text shows that its scenario was deleted or commented out.
+        if nearer and scenario.record and not scenario.is_as_recorded:
+            closest = self._on_lines(part, range(nearer[-1], within.stop), backgrounds)
+            scenario = scenario if closest.id_line is not None or closest.record else closest
+        if tags := [self._lines[place] for place, _name in part.tags if self._lines[place] < scenario.first]:
+            above = _possible_starts(lines, range(within.start, tags[0]), comments)
+            self._feature.leftovers.append((above[0], tags[-1]))
+        return scenario
 
-
-def _squeezed(text: str) -> str:
-    return " ".join(clean(text).split())
-
-
-def line_of(node: Any) -> int:
-    return int(node["location"]["line"]) - 1
-
-
-def words_of_steps(node: Any) -> list[str]:
-    said = []
-    for step in node["steps"]:
-        said += [spaced(step["keyword"] + step["text"]), step.get("docString", {}).get("content", "")]
-        said += [spaced(" | ".join(_cells(row))) for row in step.get("dataTable", {}).get("rows", ())]
-    return said
-
-
-def steps_of(node: Any) -> tuple[tuple[str, str], ...]:
-    return tuple((step["keywordType"], step["text"]) for step in node["steps"])
-
-
-def step_data_of(node: Any) -> tuple[StepData, ...]:
-    return tuple(
-        StepData(
-            tuple(map(_cells, step.get("dataTable", {}).get("rows", ()))),
-            step.get("docString", {}).get("content", ""),
+    def _on_lines(self, part: Part, own: range, backgrounds: tuple[Background, ...]) -> Scenario:
+        """Read a scenario with the comments and tags on these lines."""
+        feature, line = self._feature, self._lines[part.place]
+        found: dict[str, list[Comment]] = defaultdict(list)
+        for comment in filter(None, map(self._comments.get, own)):
+            found[comment.name].append(comment)
+        id_comment, version_comment = _last(found["@trace.scenario"]), _last(found["@trace.sc_version"])
+        record_comment = _last(found["@uclens.scenario"])
+        cites: tuple[Cite, ...] = ()
+        for comment in found["covers"] + found["@trace.business_rules"]:
+            cites += cites_in(self._uc_id, comment)
+        head = [spaced(part.name), *(spaced(clean(comment.value)) for comment in found["side-effects"])]
+        body = list(part.steps.said)
+        for table in part.examples:
+            body += map(row_words, table)
+        words = "\n".join(head + body)
+        tags = tuple([name for place, name in part.tags if self._lines[place] in own])
+        scenario = Scenario(
+            number=_own_number(id_comment.value, self._uc_id) if id_comment else 0,
+            name=part.name,
+            version="".join(_VERSION.findall(version_comment.value)[:1]) if version_comment else "",
+            tags=tags,
+            first=own.start,
+            line=line,
+            last=own.stop - 1,
+            id_line=id_comment.line if id_comment else None,
+            version_line=version_comment.line if version_comment else None,
+            record_line=record_comment.line if record_comment else None,
+            record=read_record(record_comment.value) if record_comment else None,
+            cites=cites,
+            lists_criteria=bool(found["covers"]),
+            suggestion=tuple([comment.line for comment in found["@uclens.suggestion"]]),
+            is_carried=bool(found["@uclens.carried"]),
+            steps=part.steps.texts,
+            step_data=part.steps.data,
+            step_lines=tuple([self._lines[place] for place in part.steps.places]),
+            example_tables=part.examples,
+            backgrounds=backgrounds,
+            words=words,
+            body="\n".join(body),
+            content=digest("".join([background.words for background in backgrounds]) + words),
+            work_out_block=partial(_block, feature.lines, self._uc_id, own, line, self._numbers, words, tags),
         )
-        for step in node["steps"]
-    )
+        if scenario.is_as_recorded or not (in_header := feature.state.scenarios.get(scenario.number)):
+            return scenario
+        record = upgraded_record(in_header, scenario, feature, head + body)
+        is_better = record.content == scenario.content or not scenario.record
+        return replace(scenario, record=record) if is_better else scenario
 
 
-def read_scenario(
-    feature: Feature, node: Any, within: range, comments: set[int], backgrounds: tuple[Background, ...]
-) -> Scenario:
-    """`within` are the lines from the end of what stands above it to its own last."""
-    *nearer, farthest = _possible_starts(feature.lines, range(within.start, line_of(node)), comments)
-    scenario = _scenario(feature, node, range(farthest, within.stop), comments, backgrounds)
-    # Past a blank line, the record of another text shows that its scenario was deleted or commented out.
-    if nearer and scenario.record and not scenario.is_as_recorded:
-        closest = _scenario(feature, node, range(nearer[-1], within.stop), comments, backgrounds)
-        scenario = scenario if closest.id_line is not None or closest.record else closest
-    if tags := [line_of(tag) for tag in node["tags"] if line_of(tag) < scenario.first]:
-        above = _possible_starts(feature.lines, range(within.start, tags[0]), comments)
-        feature.leftovers.append((above[0], tags[-1]))
-    return scenario
-
-
-def _possible_starts(lines: list[str], above: range, comments: set[int]) -> list[int]:
+def _possible_starts(lines: list[str], above: range, comments: dict[int, Comment]) -> list[int]:
     """Where the scenario under these lines may begin: the nearest place, and one past each blank line."""
     starts, taken = [above.stop], set[str]()
     for run in _runs_upwards(lines, above, comments):
-        named = {number: name for number in run if (name := comment_at(lines, number).name) in _OF_A_SCENARIO}
+        named = {
+            at: comments[at].name for at in run if at in comments and comments[at].name in _OF_A_SCENARIO
+        }
         # A run that repeats a nearer one was left by another scenario.
         if taken.intersection(named.values()):
             break
@@ -128,7 +125,7 @@ def _possible_starts(lines: list[str], above: range, comments: set[int]) -> list
     return [_with_remarks(lines, start, above, comments) for start in starts]
 
 
-def _runs_upwards(lines: list[str], above: range, comments: set[int]) -> Iterator[list[int]]:
+def _runs_upwards(lines: list[str], above: range, comments: dict[int, Comment]) -> Iterator[list[int]]:
     """Comments with the tags under them. A blank line ends a run, and so does a tag above a comment."""
     run: list[int] = []
     for number in reversed(above):
@@ -142,69 +139,12 @@ def _runs_upwards(lines: list[str], above: range, comments: set[int]) -> Iterato
         yield run
 
 
-def _with_remarks(lines: list[str], first: int, above: range, comments: set[int]) -> int:
+def _with_remarks(lines: list[str], first: int, above: range, comments: dict[int, Comment]) -> int:
     while first - 1 in above and first - 1 in comments and not GROUP.match(clean(lines[first - 1])):
-        if comment_at(lines, first - 1).name in _OF_A_SCENARIO:
+        if comments[first - 1].name in _OF_A_SCENARIO:
             break
         first -= 1
     return first
-
-
-def _scenario(
-    feature: Feature, node: Any, own: range, comments: set[int], backgrounds: tuple[Background, ...]
-) -> Scenario:
-    found: dict[str, list[Comment]] = defaultdict(list)
-    for comment in (comment_at(feature.lines, number) for number in own if number in comments):
-        found[comment.name].append(comment)
-    id_comment, version_comment, record_comment = (
-        _last(found[name]) for name in ("@trace.scenario", "@trace.sc_version", "@uclens.scenario")
-    )
-    head = [
-        spaced(clean(text)) for text in (node["name"], *(comment.value for comment in found["side-effects"]))
-    ]
-    tables = tuple(map(_table, node["examples"]))
-    body = words_of_steps(node) + [spaced(" | ".join(row)) for table in tables for row in table]
-    words = "\n".join(head + body)
-    tags = tuple(tag["name"] for tag in node["tags"] if line_of(tag) in own)
-    uc_id = feature.uc_id
-    scenario = Scenario(
-        number=_own_number(id_comment.value, uc_id) if id_comment else 0,
-        name=node["name"],
-        version="".join(_VERSION.findall(version_comment.value)[:1]) if version_comment else "",
-        tags=tags,
-        first=own.start,
-        line=line_of(node),
-        last=own.stop - 1,
-        id_line=id_comment.line if id_comment else None,
-        version_line=version_comment.line if version_comment else None,
-        record_line=record_comment.line if record_comment else None,
-        record=read_record(record_comment.value) if record_comment else None,
-        cites=tuple(
-            cite
-            for comment in found["covers"] + found["@trace.business_rules"]
-            for cite in cites_in(feature, comment)
-        ),
-        lists_criteria=bool(found["covers"]),
-        suggestion=tuple(comment.line for comment in found["@uclens.suggestion"]),
-        is_carried=bool(found["@uclens.carried"]),
-        steps=steps_of(node),
-        step_data=step_data_of(node),
-        step_lines=tuple(map(line_of, node["steps"])),
-        example_tables=tables,
-        backgrounds=backgrounds,
-        words=words,
-        body="\n".join(body),
-        content=digest("".join(background.words for background in backgrounds) + words),
-        work_out_block=partial(_block, feature.lines, uc_id, own, line_of(node), comments, words, tags),
-    )
-    if scenario.is_as_recorded or not (in_header := feature.state.scenarios.get(scenario.number)):
-        return scenario
-    record = in_todays_terms(in_header, scenario, feature, head + body)
-    return (
-        replace(scenario, record=record)
-        if record.content == scenario.content or not scenario.record
-        else scenario
-    )
 
 
 def _block(
@@ -212,16 +152,17 @@ def _block(
     uc_id: str,
     own: range,
     title: int,
-    comments: set[int],
+    comments: list[int],
     words: str,
     tags: tuple[str, ...],
 ) -> str:
     """A formatter may indent, pad and move tags, and the use case may get another id."""
     prefix = re.compile(rf"{re.escape(uc_id)}-", re.I)
     said = [words, *sorted(set(tags).intersection(OUR_TAGS))]
+    own_comments = comments[bisect_left(comments, own.start) : bisect_left(comments, own.stop)]
     for number in own:
         line = lines[number]
-        if number in comments:
+        if number in own_comments:
             name, _line, _start, value = comment_at(lines, number)
             if name in ("@trace.scenario", "@trace.sc_version"):
                 name, value = "", value.strip().partition(" ")[2]
@@ -248,14 +189,6 @@ def _own_number(value: str, uc_id: str) -> int:
     return int(mention.number) if local_id(mention, uc_id) == mention.id else 0
 
 
-def _table(examples: Any) -> tuple[tuple[str, ...], ...]:
-    return tuple(_cells(row) for row in (examples.get("tableHeader"), *examples["tableBody"]) if row)
-
-
-def _cells(row: Any) -> tuple[str, ...]:
-    return tuple(cell["value"] for cell in row["cells"])
-
-
 def read_identity(text: str) -> tuple[str, str]:
     """The use case and the platform that a feature says it is for. Much faster than reading it."""
     found: dict[str, str] = {}
@@ -266,53 +199,53 @@ def read_identity(text: str) -> tuple[str, str]:
     return found.get("id", ""), found.get("platform", "").strip("—").lower()
 
 
-def read_feature(text: str) -> Feature:
-    # Only a project that has features pays for this import.
-    from gherkin.errors import CompositeParserException, ParserException
-
-    from uclens.formats.gherkin.syntax import parse
-
+def read_feature(text: str, earlier: Feature | None = None) -> Feature:
+    """Read any text as a feature. `earlier` spares the parser where only comments differ from it."""
     feature = Feature(with_lf(text).removeprefix("\ufeff").split("\n"))
     if has_too_many_ids(text):
         _fail(feature, 0, too_many_ids(), Code.MALFORMED_FILE)
-        feature.trace = {
-            name: (0, value) for name, value in zip(("id", "platform"), read_identity(text), strict=True)
-        }
+        uc_id, platform = read_identity(text)
+        feature.trace = {"id": (0, uc_id), "platform": (0, platform)}
         return feature
-    document: Any = {}
-    try:
-        document = parse(feature.text)
-    except (CompositeParserException, ParserException) as error:
-        first: Any = error.errors[0] if isinstance(error, CompositeParserException) else error
-        _fail(feature, first.location["line"] - 1, _syntax_message(first))
-    tree = document.get("feature")
-    if (marker := first_marker(feature.text)) is not None:
-        feature.diagnostics = [conflict_to_sync(Code.GHERKIN_SYNTAX, feature.lines, marker)]
-    elif not tree and not feature.diagnostics:
-        _fail(feature, 0, _("the file has no Feature"))
-    if feature.diagnostics:
+    if (parsed := _parsed(feature, earlier)) is None:
         _read_comments(feature, range(len(feature.lines)), len(feature.lines))
         return feature
-    feature.line, feature.name, feature.language = line_of(tree), tree["name"], tree["language"]
-    comments = [line_of(comment) for comment in document["comments"]]
-    _read_comments(feature, comments, feature.line)
-    _read_children(feature, tree, set(comments))
+    body = feature.body = parsed.body
+    feature.line, feature.name = parsed.lines[body.parts[0].place], body.parts[0].name
+    _read_parts(feature, parsed, _read_comments(feature, parsed.comments, feature.line))
     _gather_records(feature)
+    upgrade_flags(feature)
     return feature
+
+
+def _parsed(feature: Feature, earlier: Feature | None) -> Parsed | None:
+    """Parse a feature's body, or give the feature the diagnostic that says why it has none."""
+    if (marker := first_marker(feature.text)) is not None:
+        feature.diagnostics = [conflict_to_sync(Code.GHERKIN_SYNTAX, feature.lines, marker)]
+        return None
+    try:
+        parsed = parse(feature.lines, earlier.body if earlier else None)
+    except GherkinError as error:
+        _fail(feature, error.line, _syntax_message(error.detail))
+        return None
+    if not parsed.body.parts:
+        _fail(feature, 0, _("the file has no Feature"))
+        return None
+    return parsed
 
 
 def _fail(feature: Feature, line: int, message: str, code: Code = Code.GHERKIN_SYNTAX) -> None:
     feature.diagnostics.append(Diagnostic(code, whole_line(feature.lines, line), message))
 
 
-def _syntax_message(error: Exception) -> str:
-    detail = re.sub(r"^\(\d+:\d+\): ", "", str(error))
+def _syntax_message(detail: str) -> str:
     if detail.startswith("expected:"):
         return _("not valid Gherkin: a step, a table row, a tag or a scenario was expected here")
     return _("not valid Gherkin: {detail}").format(detail=detail)
 
 
-def _read_comments(feature: Feature, numbers: range | list[int], title: int) -> None:
+def _read_comments(feature: Feature, numbers: range | list[int], title: int) -> dict[int, Comment]:
+    """Take in the header and the notes, and give every comment by its line."""
     comments = [comment_at(feature.lines, number) for number in numbers]
     for name, number, _start, value in comments:
         if name.startswith("@trace.") and number < title:
@@ -322,58 +255,51 @@ def _read_comments(feature: Feature, numbers: range | list[int], title: int) -> 
             comment.name == "@trace.business_rules"
             and comment.line == feature.trace.get("business_rules", (None,))[0]
         ):
-            feature.rules = cites_in(feature, comment)
-        elif comment.name.startswith("@uclens."):
+            feature.rules = cites_in(feature.uc_id, comment)
+        elif comment.name.startswith("@uclens.") and comment.name != "@uclens.scenario":
             _read_ours(feature, comment, in_header=comment.line < title)
+    return dict(zip(numbers, comments, strict=True))
 
 
 def _read_ours(feature: Feature, comment: Comment, *, in_header: bool) -> None:
     name = comment.name.removeprefix("@uclens.")
     if name in feature.notes:
         about, *remark = re.split(r"—|\s[–-]{1,2}\s", comment.value, maxsplit=1)
-        cites = cites_in(feature, comment, len(about))
+        cites = cites_in(feature.uc_id, comment, len(about))
         feature.notes[name].append(Note(comment.line, about.strip(), clean("".join(remark)).strip(), cites))
     elif in_header:
         feature.state.read(name, comment.value)
+        read_format_1_line(feature.state, name, comment.value)
     if name == "format" and feature.state.format > FORMAT:
         message = _("the feature was written by a newer uclens, in format {format}; update uclens")
         _fail(feature, comment.line, message.format(format=comment.value.strip()), Code.MALFORMED_FILE)
 
 
-def _nodes(children: list[Any]) -> Iterator[tuple[str, Any]]:
-    for child in children:
-        kind, node = next(iter(child.items()))
-        yield kind, node
-        if kind == "rule":
-            yield from _nodes(node["children"])
-
-
-def _read_children(feature: Feature, tree: Any, comments: set[int]) -> None:
-    lines = feature.lines
-    nodes = [("feature", tree), *_nodes(tree["children"])]
-    starts = [min(line_of(item) for item in (node, *node.get("tags", ()))) for _kind, node in nodes]
+def _read_parts(feature: Feature, parsed: Parsed, comments: dict[int, Comment]) -> None:
+    """Find the lines of the title, the Backgrounds and the scenarios."""
+    lines, parts, reader = feature.lines, parsed.body.parts, _ScenarioReader(feature, parsed, comments)
+    starts = [parsed.lines[part.start] for part in parts]
     previous_end = -1
     backgrounds: tuple[Background, ...] = ()
     """The feature's, and then that of the Rule that is being read."""
-    for (kind, node), start, following in zip(nodes, starts, [*starts[1:], len(lines)], strict=True):
+    for part, start, following in zip(parts, starts, [*starts[1:], len(lines)], strict=True):
         last = following - 1
         while last in comments or not lines[last].strip():
             last -= 1
-        if kind == "feature":
+        if part.kind == "feature":
             feature.body_start = last + 1
-        elif kind == "background":
-            words = "".join(f"{said}\n" for said in words_of_steps(node))
-            backgrounds += (Background(start, last, steps_of(node), step_data_of(node), words),)
+        elif part.kind == "background":
+            words = "".join(f"{said}\n" for said in part.steps.said)
+            backgrounds += (Background(start, last, part.steps.texts, part.steps.data, words),)
             if feature.rules_start is None:
                 feature.background = backgrounds[0]
-        elif kind == "rule":
+        elif part.kind == "rule":
             backgrounds = (feature.background,) if feature.background else ()
             while start - 1 in comments and start - 1 > previous_end:
                 start -= 1
             feature.rules_start = start if feature.rules_start is None else feature.rules_start
         else:
-            within = range(previous_end + 1, last + 1)
-            feature.scenarios.append(read_scenario(feature, node, within, comments, backgrounds))
+            feature.scenarios.append(reader.read(part, range(previous_end + 1, last + 1), backgrounds))
         previous_end = last
 
 
@@ -385,7 +311,3 @@ def _gather_records(feature: Feature) -> None:
         if scenario.number and scenario.record:
             state.scenarios[scenario.number] = scenario.record
             state.covered.update(scenario.record.seen)
-    for index, note in enumerate(feature.notes["review"] if state.format == 1 else ()):
-        for scenario in feature.scenarios:
-            if note.about in {f"{scenario.id}={old}" for old in block_fingerprints(scenario, feature)}:
-                feature.notes["review"][index] = replace(note, about=scenario.flag)

@@ -42,7 +42,7 @@ def read_record(value: str) -> Record | None:
     if first.count("/") != 2:
         return None
     version, content, generated = first.split("/")
-    seen = _pairs(rest)
+    seen = pairs_in(rest)
     clauses = _listed(seen.pop("clauses", ""))
     return Record(version, content, generated, seen, tuple(clauses))
 
@@ -71,19 +71,17 @@ class State:
         return self.gone | self.uncovered | self.covered
 
     def wrote(self, line: str) -> bool:
-        return line_fingerprint(line) in self.text or _format_1_fingerprint(line) in self.text
+        return line_fingerprint(line) in self.text or _exact_fingerprint(line) in self.text
 
     def read(self, name: str, value: str) -> None:
         """Take in one comment of the header. A damaged entry is forgotten."""
         words = value.split()
         if name == "format":
-            self.format = _number(words) or FORMAT + 1
+            self.format = number_in(words) or FORMAT + 1
         elif name == "prd":
-            self._read_prd(_pairs(words))
+            self._read_prd(pairs_in(words))
         elif name == "written":
-            self._read_written(_pairs(words))
-        else:
-            self._read_format_1(name, words)
+            self._read_written(pairs_in(words))
 
     def _read_prd(self, pairs: dict[str, str]) -> None:
         self.open_clauses.update(_listed(pairs.pop("open", "")))
@@ -97,24 +95,12 @@ class State:
                 self.context[key] = value
 
     def _read_written(self, pairs: dict[str, str]) -> None:
-        self.highest = max(self.highest, _number([pairs.get("highest", "")]))
+        self.highest = max(self.highest, number_in([pairs.get("highest", "")]))
         self.text.update(_listed(pairs.get("lines", "")))
         for first, last in _NUMBERS.findall(pairs.get("scenarios", "")):
             numbers = range(int(first), int(last or first) + 1)[: _MOST_SCENARIOS - len(self.scenarios)]
             # Until its own line is found, nothing shows that a scenario is as it was.
             self.scenarios |= dict.fromkeys(numbers, Record("", "", BY_A_PERSON))
-
-    def _read_format_1(self, name: str, words: list[str]) -> None:
-        if name == "highest":
-            self.highest = max(self.highest, _number(words))
-        elif name in ("context", *_LISTS):
-            getattr(self, name).update(_pairs(words))
-        elif name == "text":
-            self.text.update(words)
-        elif name == "scenarios":
-            for key, entry in _pairs(words).items():
-                if re.fullmatch(r"SC[0-9]{1,6}", key) and (record := read_record(entry)):
-                    self.scenarios[int(key[2:])] = record
 
     def header(self) -> list[str]:
         """A change to one requirement leaves these lines as they are, so that two such branches merge."""
@@ -156,7 +142,7 @@ def ranges(numbers: Iterable[int]) -> list[str]:
     return [f"{run[0]}-{run[-1]}" if run[1:] else str(run[0]) for run in runs]
 
 
-def _pairs(words: list[str]) -> dict[str, str]:
+def pairs_in(words: list[str]) -> dict[str, str]:
     return dict(word.split("=", 1) for word in words if "=" in word)
 
 
@@ -168,16 +154,16 @@ def _joined(pairs: Mapping[str, str]) -> str:
     return "".join(f" {key}={value}" for key, value in pairs.items() if value)
 
 
-def _number(words: list[str]) -> int:
+def number_in(words: list[str]) -> int:
     return int(words[0]) if words and re.fullmatch(r"[0-9]{1,6}", words[0]) else 0
 
 
 def line_fingerprint(line: str) -> str:
     """The same whatever its use case is called."""
-    return _format_1_fingerprint(re.sub(r"(?<![^\s,])[^\s,]{1,60}-UC[\w.]{1,20}-(?=BR)", "", line))
+    return _exact_fingerprint(re.sub(r"(?<![^\s,])[^\s,]{1,60}-UC[\w.]{1,20}-(?=BR)", "", line))
 
 
-def _format_1_fingerprint(line: str) -> str:
+def _exact_fingerprint(line: str) -> str:
     return digest(" ".join(line.split()), 6)
 
 
