@@ -4,7 +4,7 @@ import { newPrd } from "./commands/newPrd";
 import { colourPlainFeatures } from "./editor/opening";
 import { Reviews } from "./editor/reviews";
 import { l10n } from "./editor/text";
-import { ApiKey } from "./models/apiKeys";
+import { UpgradingApiKeys } from "./migrations";
 import { EditorModels } from "./models/editorModels";
 import { createClient } from "./server/client";
 import { onFirstSight } from "./server/firstSight";
@@ -19,11 +19,11 @@ import { useCasesView } from "./views/tree";
 export function activate(context: vscode.ExtensionContext): void {
   const log = vscode.window.createOutputChannel(l10n.t("uclens Log"), { log: true });
   const report = vscode.window.createOutputChannel(l10n.t("uclens Report"), "plaintext");
-  const apiKey = new ApiKey(context.secrets);
+  const apiKeys = new UpgradingApiKeys(context.secrets);
   const models = new EditorModels();
   const reviews = new Reviews(context.workspaceState);
   const setup = new Setup(context, log);
-  const services = { cwd: setup.folder, log, report, apiKey, models, reviews, state: context.workspaceState };
+  const services = { cwd: setup.folder, log, report, apiKeys, models, reviews, state: context.workspaceState };
   const server = new Server(setup, (launcher) => createClient(launcher, services), log);
   const restartIfAwake = () => server.phase === "asleep" || server.restart();
   void setup.announce();
@@ -41,8 +41,8 @@ export function activate(context: vscode.ExtensionContext): void {
     colourPlainFeatures(),
     mcpServers(server, setup),
     vscode.commands.registerCommand("uclens.newPrd", newPrd),
-    vscode.commands.registerCommand("uclens.setApiKey", () => apiKey.prompt()),
-    vscode.commands.registerCommand("uclens.clearApiKey", () => apiKey.clear()),
+    vscode.commands.registerCommand("uclens.setApiKey", () => apiKeys.prompt()),
+    vscode.commands.registerCommand("uclens.clearApiKey", () => apiKeys.clear()),
     vscode.commands.registerCommand("uclens.chooseModel", () => models.choose()),
     vscode.commands.registerCommand("uclens.installServer", async () => {
       if (server.running) void vscode.window.showInformationMessage(l10n.t("uclens is installed and running."));

@@ -1,17 +1,14 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { ANTHROPIC, type Keys, type Surroundings, accessOf, isPlainlyForAnthropic } from "../src/models/apiKeys";
+import { ANTHROPIC, type Surroundings, accessOf } from "../src/models/apiKeys";
 import { failureOf } from "../src/models/editorModels";
 
 const GATEWAY = "https://gateway.example/claude";
 const plain: Surroundings = { provider: null, baseUrl: null, environment: {} };
 const bySetting = { ...plain, baseUrl: GATEWAY };
 const byEnvironment = { ...plain, environment: { ANTHROPIC_BASE_URL: GATEWAY } };
-const keys = (byAddress: Record<string, string> = {}, withoutAddress?: string): Keys => ({
-  byAddress: new Map(Object.entries(byAddress)),
-  withoutAddress,
-});
-const sent = (surroundings: Surroundings, stored: Keys) => {
+const keys = (byAddress: Record<string, string> = {}) => new Map(Object.entries(byAddress));
+const sent = (surroundings: Surroundings, stored: Map<string, string>) => {
   const { apiKey, baseUrl } = accessOf(surroundings, stored);
   return [apiKey, baseUrl];
 };
@@ -39,23 +36,11 @@ test("the environment's key serves only the environment's address", () => {
 });
 
 test("a cloud gets neither a key nor the address, and the setting comes before the environment", () => {
-  const stored = keys({ [GATEWAY]: "theirs" }, "old");
+  const stored = keys({ [GATEWAY]: "theirs" });
   const onVertex = { ...bySetting, environment: { UCLENS_PROVIDER: "vertex" } };
   assert.deepEqual(sent({ ...bySetting, provider: "bedrock" }, stored), [null, null]);
   assert.deepEqual(sent(onVertex, stored), [null, null]);
   assert.deepEqual(sent({ ...onVertex, provider: "anthropic" }, stored), ["theirs", GATEWAY]);
-});
-
-test("a key without an address waits for an answer, and no other key takes its place", () => {
-  const { apiKey, keyWithoutAddress, withoutEnvironmentKey } = accessOf(plain, keys({}, "old"));
-  assert.deepEqual([apiKey, keyWithoutAddress, withoutEnvironmentKey], [null, true, true]);
-});
-
-test("only Anthropic's own key, on its way to Anthropic from a local window, needs no question", () => {
-  assert.ok(isPlainlyForAnthropic("sk-ant-1", plain, false));
-  assert.ok(!isPlainlyForAnthropic("sk-ant-1", plain, true));
-  assert.ok(!isPlainlyForAnthropic("sk-ant-1", bySetting, false));
-  assert.ok(!isPlainlyForAnthropic("gateway-1", plain, false));
 });
 
 test("a model's failure is known by its code, its name or its words", () => {

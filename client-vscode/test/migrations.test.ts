@@ -1,7 +1,8 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import type { SecretStorage } from "vscode";
-import { ANTHROPIC, ApiKey } from "../src/models/apiKeys";
+import { UpgradingApiKeys } from "../src/migrations";
+import { ANTHROPIC } from "../src/models/apiKeys";
 import { env, user } from "./fakeVscode";
 
 const GATEWAY = "https://gateway.example/claude";
@@ -20,7 +21,7 @@ function open(before: Record<string, string>, settings = {}, remoteName?: string
     store: (name: string, value: string) => Promise.resolve(void values.set(name, value)),
     delete: (name: string) => Promise.resolve(void values.delete(name)),
   };
-  return { keys: new ApiKey(secrets as unknown as SecretStorage), stored: () => Object.fromEntries(values) };
+  return { keys: new UpgradingApiKeys(secrets as unknown as SecretStorage), stored: () => Object.fromEntries(values) };
 }
 
 const withoutAddress = (key: string) => ({ "uclens.apiKey": key });

@@ -30,7 +30,7 @@ def official(text):
         (part.kind, part.name, part.place, part.tags, part.steps, part.examples)
         for part in (_parts("feature", tree) if tree else ())
     ]
-    return parts, [comment["location"]["line"] - 1 for comment in document["comments"]]
+    return parts and (parts, [comment["location"]["line"] - 1 for comment in document["comments"]])
 
 
 def ours(text, earlier=None):
@@ -43,7 +43,7 @@ def ours(text, earlier=None):
         tags = tuple((lines[place], name) for place, name in part.tags)
         steps = part.steps._replace(places=tuple(lines[place] for place in part.steps.places))
         parts.append((part.kind, part.name, lines[part.place], tags, steps, part.examples))
-    return parts, comments
+    return parts and (parts, comments)
 
 
 def test_it_agrees_with_the_official_parser():

@@ -12,7 +12,8 @@ import { ask, tell, typeIn } from "../editor/messages";
 import { show } from "../editor/opening";
 import type { Reviews } from "../editor/reviews";
 import { textSetting } from "../editor/settings";
-import type { ApiKey } from "../models/apiKeys";
+import type { UpgradingApiKeys } from "../migrations";
+import type { ApiKeys } from "../models/apiKeys";
 import type { EditorModels } from "../models/editorModels";
 import type { Command } from "../setup/machine";
 import { DOCUMENTS, renameOrExplain } from "./navigation";
@@ -24,7 +25,7 @@ export interface Services {
   cwd: string;
   log: vscode.LogOutputChannel;
   report: vscode.OutputChannel;
-  apiKey: ApiKey;
+  apiKeys: UpgradingApiKeys;
   models: EditorModels;
   reviews: Reviews;
   /** Outlives a reload of the window. */
@@ -38,7 +39,7 @@ function withSpinner(answer: Promise<unknown>): Thenable<unknown> {
 
 /** A client, not yet started, that answers everything the server may ask. It restarts a crashed server. */
 export function createClient(launcher: Command, services: Services): LanguageClient {
-  const { cwd, log, report, apiKey, models, reviews, state } = services;
+  const { cwd, log, report, apiKeys, models, reviews, state } = services;
   const clicks = new Clicks();
   const client: LanguageClient = new LanguageClient(
     "uclens",
@@ -67,9 +68,9 @@ export function createClient(launcher: Command, services: Services): LanguageCli
     },
   );
   const restarts = client.createDefaultErrorHandler();
-  client.onRequest("uclens/settings", () => settings(apiKey));
-  client.onRequest("uclens/setApiKey", () => apiKey.prompt());
-  client.onRequest("uclens/keepApiKey", ({ address }: { address: string }) => apiKey.keepFor(address));
+  client.onRequest("uclens/settings", () => settings(apiKeys));
+  client.onRequest("uclens/setApiKey", () => apiKeys.prompt());
+  client.onRequest("uclens/keepApiKey", ({ address }: { address: string }) => apiKeys.keepFor(address));
   client.onRequest("uclens/models", async () => ({ models: await models.list() }));
   client.onNotification("uclens/modelChosen", ({ id }: { id: string }) => models.remember(id));
   client.onRequest("uclens/askModel", (request: ModelRequest, token: vscode.CancellationToken) =>
@@ -105,10 +106,10 @@ function initializationOptions(): object {
   };
 }
 
-async function settings(apiKey: ApiKey): Promise<Settings> {
+async function settings(apiKeys: ApiKeys): Promise<Settings> {
   const jobs = vscode.workspace.getConfiguration("uclens").get("jobs");
   return {
-    ...(await apiKey.access()),
+    ...(await apiKeys.access()),
     model: textSetting("model"),
     jobs: typeof jobs === "number" && jobs >= 1 ? Math.floor(jobs) : null,
   };

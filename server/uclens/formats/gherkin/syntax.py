@@ -65,6 +65,8 @@ class Body(NamedTuple):
     """The hash of the text that was parsed."""
     language: str = "en"
     parts: tuple[Part, ...] = ()
+    comments: tuple[int, ...] = ()
+    """The places of those that could not be set aside."""
 
 
 class Parsed(NamedTuple):
@@ -88,18 +90,14 @@ def parse(lines: list[str], earlier: Body | None = None) -> Parsed:
     """Parse a feature's lines, unless they have the same body as `earlier`. Raises `GherkinError`."""
     kept, comments = _set_comments_aside(lines)
     text = "\n".join([lines[number] for number in kept])
-    if earlier and earlier.key == hash(text) and not _has_a_doc_string(text):
-        return Parsed(earlier, kept, comments)
-    end = len(lines) - (not lines[-1])
-    document = _parse_text(clean(text), [*kept, end])
-    comments = sorted(comments + [kept[_place(comment)] for comment in document["comments"]])
-    if not (tree := document.get("feature")):
-        return Parsed(Body(), kept, comments)
-    return Parsed(Body(hash(text), tree["language"], tuple(_parts("feature", tree))), kept, comments)
-
-
-def _has_a_doc_string(text: str) -> bool:
-    return any(mark in text for mark in _DOC_STRING)
+    if earlier and earlier.key == hash(text):
+        body = earlier
+    else:
+        end = len(lines) - (not lines[-1])
+        document = _parse_text(clean(text), [*kept, end])
+        tree, inner = document.get("feature"), tuple(map(_place, document["comments"]))
+        body = Body(hash(text), tree["language"], tuple(_parts("feature", tree)), inner) if tree else Body()
+    return Parsed(body, kept, sorted(comments + [kept[place] for place in body.comments]))
 
 
 def _set_comments_aside(lines: list[str]) -> tuple[list[int], list[int]]:
