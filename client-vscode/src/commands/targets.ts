@@ -89,14 +89,9 @@ async function ownerOfFeature(server: Server, uri: vscode.Uri): Promise<Target |
   return undefined;
 }
 
-function nothing(why: string): undefined {
-  void vscode.window.showInformationMessage(why);
-  return undefined;
-}
-
 export async function chosenFolder(): Promise<Target | undefined> {
   const folders = vscode.workspace.workspaceFolders ?? [];
-  if (folders.length === 0) return void vscode.window.showInformationMessage(l10n.t("Open a folder first."));
+  if (folders.length === 0) return nothing(l10n.t("Open a folder first."));
   const folder = folders.length === 1 ? folders[0] : await vscode.window.showWorkspaceFolderPick();
   return folder && { uri: folder.uri.toString() };
 }
@@ -130,4 +125,9 @@ export async function chosenExport(subject: Target | undefined): Promise<Target 
     filters: { Excel: ["xlsx"], CSV: ["csv"] },
   });
   return output && { uri: target.uri, output: output.toString() };
+}
+
+function nothing(why: string): undefined {
+  void vscode.window.showInformationMessage(why);
+  return undefined;
 }

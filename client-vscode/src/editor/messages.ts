@@ -1,4 +1,4 @@
-/** The server's messages and questions. They may quote a PRD, so they are shown as plain text. */
+/** Shows messages and asks the server's questions. They may quote a PRD, so they are shown as plain text. */
 
 import * as vscode from "vscode";
 import { type MessageActionItem, MessageType, type ShowMessageRequestParams } from "vscode-languageclient/node";
@@ -7,12 +7,38 @@ import { l10n, withoutIcons, withoutLinks } from "./text";
 
 const MOST_BUTTONS = 3;
 
-/** A notification without a button shows only its first few words, and trouble has more to say. */
-export async function tell({ type, message, buttons = [] }: Message): Promise<void> {
-  const isTrouble = type === MessageType.Error || type === MessageType.Warning;
-  const report = { title: l10n.t("Show Report"), command: "uclens.showReport", argument: null };
-  const chosen = await shower(type)(withoutLinks(message), ...buttons, ...(isTrouble ? [report] : []));
-  if (chosen) await vscode.commands.executeCommand(chosen.command, ...(chosen.argument ? [chosen.argument] : []));
+/** A button of a notification. One with no command only closes it. */
+interface Action {
+  title: string;
+  command?: string;
+  arguments?: unknown[];
+}
+
+/**
+ * Shows a message in the form that the server sends. An error or a warning gets a button for the report,
+ * because a notification with no button shows only its first few words.
+ */
+export function tell({ type, message, buttons = [] }: Message): void {
+  const actions: Action[] = buttons.map(({ title, command, argument }) => ({
+    title,
+    command,
+    arguments: argument ? [argument] : [],
+  }));
+  if (type === MessageType.Error || type === MessageType.Warning)
+    actions.push({ title: l10n.t("Show Report"), command: "uclens.showReport" });
+  offer(type, message, actions);
+}
+
+/** Shows a notification without waiting for it, and runs the command of the button that the user presses. */
+export function offer(type: MessageType, message: string, actions: Action[]): void {
+  void shower(type)(withoutLinks(message), ...actions).then(
+    (chosen) => chosen?.command && vscode.commands.executeCommand(chosen.command, ...(chosen.arguments ?? [])),
+  );
+}
+
+/** Shows an error of the extension's own, with the given buttons and then one for the log. */
+export function offerLog(message: string, ...actions: Action[]): void {
+  offer(MessageType.Error, message, [...actions, { title: l10n.t("Show Log"), command: "uclens.showLog" }]);
 }
 
 export async function ask({
@@ -42,7 +68,7 @@ export async function typeIn({ title, prompt }: Input, token: vscode.Cancellatio
 
 async function inDialog(type: MessageType, question: string, detail: string, titles: string[]) {
   // A dialog adds a Cancel of its own unless one of the buttons is that.
-  const cancels = ["Cancel", "Hủy", "Huỷ"];
+  const cancels = ["Cancel", "Hủy"];
   const buttons = titles.map((title) => ({ title, isCloseAffordance: cancels.includes(title) }));
   return (await shower(type)(question, { modal: true, detail }, ...buttons))?.title;
 }

@@ -4,7 +4,7 @@ import * as vscode from "vscode";
 
 /** With no `selection`, a feature that is not open yet starts below its header, which is for tools. */
 export async function show(file: vscode.Uri, selection?: vscode.Range, takeFocus = true): Promise<void> {
-  const wasOpen = vscode.window.tabGroups.all.some((group) => group.tabs.some((tab) => holds(tab, file)));
+  const wasOpen = allTabs().some((tab) => holds(tab, file));
   const editor = await vscode.window.showTextDocument(file, {
     viewColumn: columnFor(file, takeFocus),
     preserveFocus: !takeFocus,
@@ -33,6 +33,10 @@ function columnFor(file: vscode.Uri, takeFocus: boolean): vscode.ViewColumn {
     free.find(({ document }) => isFeature(document.uri) === isFeature(file));
   const beside = (isFeature(file) || !takeFocus) && active.tabs.length > 0;
   return neighbour?.viewColumn ?? (beside ? vscode.ViewColumn.Beside : vscode.ViewColumn.Active);
+}
+
+export function allTabs(): vscode.Tab[] {
+  return vscode.window.tabGroups.all.flatMap((group) => group.tabs);
 }
 
 function holds(tab: vscode.Tab, file: vscode.Uri): boolean {

@@ -1,5 +1,6 @@
 import * as vscode from "vscode";
 import type { Review } from "../server/protocol";
+import { allTabs } from "./opening";
 import { l10n, withoutLinks } from "./text";
 
 const SCHEME = "uclens-review";
@@ -108,8 +109,4 @@ export class Reviews implements vscode.Disposable {
     // As a preview it would close, and so be rejected, when the user opens a file to compare with.
     await vscode.commands.executeCommand("workbench.action.keepEditor");
   }
-}
-
-function allTabs(): vscode.Tab[] {
-  return vscode.window.tabGroups.all.flatMap((group) => group.tabs);
 }

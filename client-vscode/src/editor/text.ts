@@ -2,6 +2,7 @@
 
 import * as vscode from "vscode";
 import vietnamese from "../../l10n/bundle.l10n.vi.json";
+import { languageSetting } from "./settings";
 
 let spokenByServer: string | undefined;
 
@@ -11,8 +12,7 @@ export function followServer(spoken: string | undefined): void {
 }
 
 export function language(): "en" | "vi" {
-  const setting = vscode.workspace.getConfiguration("uclens").get<string>("language");
-  const chosen = setting === "en" || setting === "vi" ? setting : (spokenByServer ?? vscode.env.language);
+  const chosen = languageSetting() ?? spokenByServer ?? vscode.env.language;
   return chosen.startsWith("vi") ? "vi" : "en";
 }
 

@@ -11,7 +11,7 @@ import { Clicks } from "../editor/bursts";
 import { ask, tell, typeIn } from "../editor/messages";
 import { show } from "../editor/opening";
 import type { Reviews } from "../editor/reviews";
-import { textSetting } from "../editor/settings";
+import { jobsSetting, languageSetting, textSetting } from "../editor/settings";
 import type { UpgradingApiKeys } from "../migrations";
 import type { ApiKeys } from "../models/apiKeys";
 import type { EditorModels } from "../models/editorModels";
@@ -49,7 +49,7 @@ export function createClient(launcher: Command, services: Services): LanguageCli
       documentSelector: DOCUMENTS,
       outputChannel: log,
       revealOutputChannelOn: RevealOutputChannelOn.Never,
-      initializationOptions: () => ({ ...initializationOptions(), failed: state.get(FAILED) }),
+      initializationOptions: () => initializationOptions(state),
       markdown: { isTrusted: false, supportHtml: false },
       middleware: {
         window: { showDocument },
@@ -86,9 +86,9 @@ export function createClient(launcher: Command, services: Services): LanguageCli
     if (reveal) report.show(true);
   });
   client.onNotification("uclens/failed", ({ failed }: { failed: unknown }) => void state.update(FAILED, failed));
-  client.onNotification("uclens/message", (message: Message) => void tell(message));
+  client.onNotification("uclens/message", (message: Message) => tell(message));
   client.onRequest(ShowMessageRequest.type, ask);
-  client.onNotification(ShowMessageNotification.type, (params) => void tell(params));
+  client.onNotification(ShowMessageNotification.type, tell);
   // Nobody is left to act on the answer.
   client.onDidChangeState(() => {
     reviews.rejectAll();
@@ -97,22 +97,18 @@ export function createClient(launcher: Command, services: Services): LanguageCli
   return client;
 }
 
-function initializationOptions(): object {
-  const language = vscode.workspace.getConfiguration("uclens").get<string>("language");
+function initializationOptions(state: vscode.Memento): object {
+  const language = languageSetting();
   return {
     extension: true,
     trusted: vscode.workspace.isTrusted,
-    ...(language === "en" || language === "vi" ? { language } : {}),
+    ...(language && { language }),
+    failed: state.get(FAILED),
   };
 }
 
 async function settings(apiKeys: ApiKeys): Promise<Settings> {
-  const jobs = vscode.workspace.getConfiguration("uclens").get("jobs");
-  return {
-    ...(await apiKeys.access()),
-    model: textSetting("model"),
-    jobs: typeof jobs === "number" && jobs >= 1 ? Math.floor(jobs) : null,
-  };
+  return { ...(await apiKeys.access()), model: textSetting("model"), jobs: jobsSetting() };
 }
 
 async function showDocument({ uri, selection, takeFocus }: ShowDocumentParams): Promise<{ success: boolean }> {

@@ -39,7 +39,7 @@ export async function renameOrExplain(
 }
 
 function explain(cause: string): void {
-  void tell({ type: MessageType.Error, message: l10n.t("Nothing was renamed: {0}", cause) });
+  tell({ type: MessageType.Error, message: l10n.t("Nothing was renamed: {0}", cause) });
 }
 
 /** Go to Definition on `@trace.implements=…` in any language. The server hears of no other line of code. */

@@ -1,6 +1,7 @@
 import * as vscode from "vscode";
 import { type LanguageClient, State } from "vscode-languageclient/node";
-import { followServer, l10n, withoutLinks } from "../editor/text";
+import { offerLog } from "../editor/messages";
+import { followServer, l10n } from "../editor/text";
 import { type Command, messageOf } from "../setup/machine";
 import type { Setup } from "../setup/setup";
 import type { Prd, Recording, Summary, Target } from "./protocol";
@@ -105,19 +106,14 @@ export class Server {
       await this.enterWhenReady(client);
     } catch (error) {
       this.enter("stopped");
-      void this.explain(messageOf(error));
+      this.log.error(`The server did not start: ${messageOf(error)}`);
+      offerLog(l10n.t("The uclens server did not start: {0}", messageOf(error)));
     }
   }
 
   private async enterWhenReady(client: LanguageClient): Promise<void> {
     await client.start().catch(() => undefined);
     if (client === this.client && client.isRunning()) this.enter("running");
-  }
-
-  private async explain(cause: string): Promise<void> {
-    this.log.error(`The server did not start: ${cause}`);
-    const message = withoutLinks(l10n.t("The uclens server did not start: {0}", cause));
-    if (await vscode.window.showErrorMessage(message, l10n.t("Show Log"))) this.log.show();
   }
 
   private enter(phase: Phase): void {

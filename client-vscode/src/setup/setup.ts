@@ -1,7 +1,10 @@
 import { mkdir } from "node:fs/promises";
 import { join } from "node:path";
 import * as vscode from "vscode";
-import { l10n, withoutLinks } from "../editor/text";
+import { MessageType } from "vscode-languageclient/node";
+import { offer, offerLog } from "../editor/messages";
+import { textSetting } from "../editor/settings";
+import { l10n } from "../editor/text";
 import { carriedIn, offerCommand } from "./carried";
 import { type Installed, type Step, install } from "./install";
 import { type Search, locate } from "./locate";
@@ -35,11 +38,11 @@ export class Setup {
         if (agreed || located.agreed) return this.install(search);
         this.log.info("No server in the setting, on PATH or in storage.");
         offer(
-          vscode.window.showInformationMessage,
+          MessageType.Info,
           l10n.t(
             "uclens needs its language server. Install it now? It downloads Python packages into the extension's own folder.",
           ),
-          { [l10n.t("Install")]: ["uclens.installServer"], [l10n.t("Not Now")]: [] },
+          [{ title: l10n.t("Install"), command: "uclens.installServer" }, { title: l10n.t("Not Now") }],
         );
         return undefined;
       case "carried-broken":
@@ -88,7 +91,7 @@ export class Setup {
       carried: await carriedIn(machine, this.context.extensionPath),
       storage: new Storage(join(this.folder, "servers")),
       bundle: await readBundle(this.context.asAbsolutePath("bundled")),
-      setting: vscode.workspace.getConfiguration("uclens").get("serverPath", ""),
+      setting: textSetting("serverPath") ?? "",
       version: this.version,
     };
   }
@@ -118,36 +121,22 @@ export class Setup {
 }
 
 function explain(outcome: Installed): void {
-  const again = { [l10n.t("Try Again")]: ["uclens.installServer"] };
+  const again = { title: l10n.t("Try Again"), command: "uclens.installServer" };
   if (outcome.kind === "no-python") {
-    offer(vscode.window.showErrorMessage, l10n.t("uclens needs Python 3.11 or later. Install it, then try again."), {
-      [l10n.t("Download Python")]: ["vscode.open", vscode.Uri.parse(PYTHON_DOWNLOADS)],
-      ...again,
-    });
+    offer(MessageType.Error, l10n.t("uclens needs Python 3.11 or later. Install it, then try again."), [
+      { title: l10n.t("Download Python"), command: "vscode.open", arguments: [vscode.Uri.parse(PYTHON_DOWNLOADS)] },
+      again,
+    ]);
   } else if (outcome.kind === "failed") {
-    offer(vscode.window.showErrorMessage, l10n.t("uclens could not be installed: {0}", outcome.cause), {
-      ...again,
-      [l10n.t("Show Log")]: ["uclens.showLog"],
-    });
+    offerLog(l10n.t("uclens could not be installed: {0}", outcome.cause), again);
   }
 }
 
 function badSetting(message: string): undefined {
-  offer(vscode.window.showErrorMessage, message, {
-    [l10n.t("Open Settings")]: ["workbench.action.openSettings", "uclens.serverPath"],
-    [l10n.t("Show Log")]: ["uclens.showLog"],
+  offerLog(message, {
+    title: l10n.t("Open Settings"),
+    command: "workbench.action.openSettings",
+    arguments: ["uclens.serverPath"],
   });
   return undefined;
-}
-
-/** `buttons` maps a label to a command and its arguments. */
-function offer(
-  show: (message: string, ...labels: string[]) => Thenable<string | undefined>,
-  message: string,
-  buttons: Record<string, unknown[]>,
-): void {
-  void show(withoutLinks(message), ...Object.keys(buttons)).then((label) => {
-    const [command, ...args] = buttons[label ?? ""] ?? [];
-    if (typeof command === "string") void vscode.commands.executeCommand(command, ...args);
-  });
 }
