@@ -4,13 +4,9 @@ import { posix } from "node:path";
 import * as vscode from "vscode";
 import snippets from "../../snippets/prd.json";
 import { l10n, language, withoutLinks } from "../editor/text";
+import { numberedTicketIn } from "../grammar";
 
 const MOST_FILES = 2000;
-const TICKET = String.raw`(\p{L}[\p{L}\d_.-]{0,40}?-)(\d{1,6})`;
-const IN_A_PRD = new RegExp(
-  String.raw`(?:prd[\s_-]?id|mã prd)[*_\x60\s|:"']{1,20}${TICKET}(?![\d-])|^#{1,6} ${TICKET}-UC`,
-  "imu",
-);
 
 /** Starts a PRD from the snippet. It is saved first, because features are written beside it. */
 export async function newPrd(): Promise<void> {
@@ -73,7 +69,7 @@ export async function freeName(name: string, isTaken: (name: string) => Promise<
 export function freeTicket(texts: string[]): string | undefined {
   const byPrefix = new Map<string, string[]>();
   for (const text of texts) {
-    const [, prefix, digits] = IN_A_PRD.exec(text.normalize())?.filter(Boolean) ?? [];
+    const { prefix, digits } = numberedTicketIn(text) ?? {};
     if (prefix && digits) byPrefix.set(prefix, [...(byPrefix.get(prefix) ?? []), digits]);
   }
   const [commonest] = [...byPrefix].sort(([, some], [, others]) => others.length - some.length);

@@ -1,8 +1,8 @@
 /** Finds what a command from the palette acts on: the file in front of the user, or else their answer to a question. */
 
 import * as vscode from "vscode";
-import { isFeature } from "../editor/opening";
 import { l10n, withoutIcons } from "../editor/text";
+import { isFeature } from "../grammar";
 import type { Target } from "../server/protocol";
 import type { Server } from "../server/server";
 

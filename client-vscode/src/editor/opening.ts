@@ -1,6 +1,7 @@
 /** Decides how a file opens: in which column, at which line and, for a feature, with which colours. */
 
 import * as vscode from "vscode";
+import { endOfHeader, isFeature } from "../grammar";
 
 /** With no `selection`, a feature that is not open yet starts below its header, which is for tools. */
 export async function show(file: vscode.Uri, selection?: vscode.Range, takeFocus = true): Promise<void> {
@@ -12,8 +13,7 @@ export async function show(file: vscode.Uri, selection?: vscode.Range, takeFocus
     selection,
   });
   if (selection || wasOpen || !isFeature(file)) return;
-  const lines = editor.document.getText().split("\n");
-  const first = lines.findIndex((line) => /^\s*[^\s#]/.test(line));
+  const first = endOfHeader(editor.document.getText());
   if (first <= 0) return;
   editor.selection = new vscode.Selection(first, 0, first, 0);
   // From the line before, or the lenses would be just out of sight.
@@ -41,10 +41,6 @@ export function allTabs(): vscode.Tab[] {
 
 function holds(tab: vscode.Tab, file: vscode.Uri): boolean {
   return tab.input instanceof vscode.TabInputText && tab.input.uri.toString() === file.toString();
-}
-
-export function isFeature(uri: vscode.Uri): boolean {
-  return uri.path.endsWith(".feature");
 }
 
 /**

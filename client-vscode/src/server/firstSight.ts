@@ -1,8 +1,8 @@
 import * as vscode from "vscode";
 import { debounced } from "../editor/bursts";
-import { looksLikePrd } from "../grammar";
+import { CONTEXT_FILE, looksLikePrd } from "../grammar";
 
-const PROJECT_CONTEXT = "**/.agent/project-context.yaml";
+const PROJECT_CONTEXT = `**/${CONTEXT_FILE}`;
 
 /** Calls `seen` once, at the first PRD or project context. Other Markdown never costs a process. */
 export function onFirstSight(seen: (what: string) => void): vscode.Disposable {

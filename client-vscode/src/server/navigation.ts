@@ -4,6 +4,7 @@ import * as vscode from "vscode";
 import { DefinitionRequest, MessageType } from "vscode-languageclient/node";
 import { tell } from "../editor/messages";
 import { l10n } from "../editor/text";
+import { mayHaveTag } from "../grammar";
 import { messageOf } from "../setup/machine";
 import type { Server } from "./server";
 
@@ -50,7 +51,7 @@ export function definitionsInTaggedCode(server: Server): vscode.Disposable {
       async provideDefinition(document, position, token) {
         const client = server.running;
         if (!client || vscode.languages.match(DOCUMENTS, document)) return undefined;
-        if (!document.lineAt(position).text.includes("@trace.")) return undefined;
+        if (!mayHaveTag(document.lineAt(position).text)) return undefined;
         const params = client.code2ProtocolConverter.asTextDocumentPositionParams(document, position);
         const found = await client.sendRequest(DefinitionRequest.type, params, token);
         return client.protocol2CodeConverter.asDefinitionResult(found, token);

@@ -1,5 +1,6 @@
 /** The shape of the Use Cases tree, and the runs that its buttons stand for. */
 
+import { shortId } from "../grammar";
 import type { Feature, Prd, Scenario, Target, UseCase } from "../server/protocol";
 
 export type Node =
@@ -48,7 +49,10 @@ export function labelOf(node: Node): string {
   return namesOf(node).join(" ").trim();
 }
 
-/** The short name that a row begins with, and the words that follow. */
+/**
+ * Returns the short name that a row begins with, and the words that follow. Ids are shortened because the rows
+ * above already give the rest, and a side bar is narrow.
+ */
 export function namesOf(node: Node): [short: string, words: string] {
   switch (node.kind) {
     case "prd": {
@@ -56,17 +60,12 @@ export function namesOf(node: Node): [short: string, words: string] {
       return [title.includes(ticket) ? "" : ticket, title];
     }
     case "useCase":
-      return [lastPart(node.useCase.ucId), node.useCase.name];
+      return [shortId(node.useCase.ucId), node.useCase.name];
     case "feature":
       return [node.feature.platform, ""];
     case "scenario":
-      return [lastPart(node.scenario.id), node.scenario.name];
+      return [shortId(node.scenario.id), node.scenario.name];
   }
-}
-
-/** The rows above already give the rest of an id, and a side bar is narrow. */
-function lastPart(id: string): string {
-  return /(?:UC|SC)-?[^-]*$/.exec(id)?.[0] ?? id;
 }
 
 export function placeOf(node: Node): { uri: string; line: number } {
