@@ -2,6 +2,7 @@
 
 import * as vscode from "vscode";
 import { type MessageActionItem, MessageType, type ShowMessageRequestParams } from "vscode-languageclient/node";
+import { isCancel } from "../grammar";
 import type { Input, Message } from "../server/protocol";
 import { l10n, withoutIcons, withoutLinks } from "./text";
 
@@ -68,8 +69,7 @@ export async function typeIn({ title, prompt }: Input, token: vscode.Cancellatio
 
 async function inDialog(type: MessageType, question: string, detail: string, titles: string[]) {
   // A dialog adds a Cancel of its own unless one of the buttons is that.
-  const cancels = ["Cancel", "Hủy"];
-  const buttons = titles.map((title) => ({ title, isCloseAffordance: cancels.includes(title) }));
+  const buttons = titles.map((title) => ({ title, isCloseAffordance: isCancel(title) }));
   return (await shower(type)(question, { modal: true, detail }, ...buttons))?.title;
 }
 

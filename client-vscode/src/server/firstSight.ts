@@ -20,7 +20,9 @@ export function onFirstSight(seen: (what: string) => void): vscode.Disposable {
   const lookAtDocuments = () => {
     const prd = vscode.workspace.textDocuments.find(
       (each) =>
-        each.uri.scheme === "file" && each.languageId === "markdown" && looksLikePrd(each.fileName, each.getText()),
+        each.uri.scheme === "file" &&
+        each.languageId === "markdown" &&
+        looksLikePrd(vscode.workspace.asRelativePath(each.uri, false), each.getText()),
     );
     if (prd) found(prd.uri);
   };
