@@ -1,6 +1,6 @@
 /**
- * The palette's and the tree's side of the server's commands. The language client registers
- * `uclens.generateBdd` and the like; each `uclens.ui.*` here finds the argument and calls one of them.
+ * Registers the commands of the palette and the tree. The language client registers the server's own, such as
+ * `uclens.generateBdd`. Each `uclens.ui.*` here finds the argument and calls one of those.
  */
 
 import * as vscode from "vscode";
@@ -39,7 +39,7 @@ export function serverCommands(server: Server): vscode.Disposable {
       return target && run(command, { ...target, ...extra });
     });
 
-  /** For the palette and the view's title. The latter passes the row in focus, which must not count. */
+  /** Registers a command for all PRDs. It ignores its arguments, because the view's title passes the row in focus. */
   const forWorkspace = (name: string, action: (prds: Prd[]) => Promise<void>) =>
     vscode.commands.registerCommand(`uclens.ui.${name}`, async () => {
       if (await server.ensureRunning()) await action(await server.prds());

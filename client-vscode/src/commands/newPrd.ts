@@ -36,7 +36,7 @@ async function freeBeside(uri: vscode.Uri): Promise<vscode.Uri> {
   return beside(await freeName(posix.basename(uri.path), (name) => hasText(beside(name))));
 }
 
-/** On disk, or typed and not yet saved. */
+/** Tells whether a file has any text, on disk or typed and not yet saved. */
 async function hasText(uri: vscode.Uri): Promise<boolean> {
   const open = vscode.workspace.textDocuments.find((document) => document.uri.toString() === uri.toString());
   const [stat] = await Promise.allSettled([vscode.workspace.fs.stat(uri)]);
@@ -49,7 +49,7 @@ async function template(): Promise<string> {
   return ticket === undefined ? body : body.replace("SHOP-1", ticket);
 }
 
-/** Those that are open count with their unsaved text. */
+/** Reads the workspace's Markdown files, and also the unsaved text of those that are open. */
 async function markdownTexts(): Promise<string[]> {
   const files = await vscode.workspace.findFiles("**/*.md", "**/{node_modules,.venv}/**", MOST_FILES);
   const read = await Promise.allSettled(files.map((file) => vscode.workspace.fs.readFile(file)));
@@ -58,14 +58,14 @@ async function markdownTexts(): Promise<string[]> {
   return [...saved, ...open.map((document) => document.getText())];
 }
 
-/** `new-prd.md`, or else `new-prd-2.md`, and so on. */
+/** Returns the first name that is free: `new-prd.md`, or else `new-prd-2.md`, and so on. */
 export async function freeName(name: string, isTaken: (name: string) => Promise<boolean>): Promise<string> {
   let free = name;
   for (let number = 2; await isTaken(free); number++) free = name.replace(/(\.[^.]*)?$/, `-${number}$1`);
   return free;
 }
 
-/** One past the highest ticket with the commonest prefix among these Markdown texts. */
+/** Returns the ticket after the highest in these Markdown texts, among those with the commonest prefix. */
 export function freeTicket(texts: string[]): string | undefined {
   const byPrefix = new Map<string, string[]>();
   for (const text of texts) {

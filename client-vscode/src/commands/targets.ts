@@ -27,7 +27,7 @@ export async function activePrd(server: Server): Promise<Target | undefined> {
   return picked && { uri: picked.uri };
 }
 
-/** The use case or the feature that the cursor is in, and else a whole PRD. */
+/** Returns the use case or the feature that the cursor is in, or else a whole PRD. */
 export async function atCursor(server: Server): Promise<Target | undefined> {
   const editor = vscode.window.activeTextEditor;
   const owner = editor && (await ownerOfFeature(server, editor.document.uri));
@@ -61,7 +61,7 @@ export function activeFeature(): Target | undefined {
   return uri && isFeature(uri) ? { uri: uri.toString() } : nothing(l10n.t("Open a feature file first."));
 }
 
-/** Syncing a feature should not need its PRD to be open. */
+/** Returns the active feature, or else a PRD, so that a feature can be synced or tested without its PRD being open. */
 export async function activeFile(server: Server): Promise<Target | undefined> {
   const uri = vscode.window.activeTextEditor?.document.uri;
   return uri && isFeature(uri) ? { uri: uri.toString() } : activePrd(server);
@@ -114,7 +114,7 @@ export async function chosenImport(): Promise<Target | undefined> {
   return output && { uri: source.toString(), output: output.toString() };
 }
 
-/** Of one PRD, or else of a whole folder. */
+/** Asks where to export the test cases of one PRD or, with no `subject`, of a whole folder. */
 export async function chosenExport(subject: Target | undefined): Promise<Target | undefined> {
   const target = subject ?? (await chosenFolder());
   if (target === undefined) return undefined;

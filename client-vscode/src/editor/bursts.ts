@@ -9,7 +9,10 @@ export interface Debounced {
   dispose: () => void;
 }
 
-/** Runs `action` once for a burst of calls. A steady stream of calls cannot hold it off. */
+/**
+ * Runs `action` once for a burst of calls. The wait starts at the first call, so a steady stream cannot hold it
+ * off.
+ */
 export function debounced(action: () => unknown, milliseconds: number): Debounced {
   let timer: NodeJS.Timeout | undefined;
   return {
@@ -23,7 +26,10 @@ export function debounced(action: () => unknown, milliseconds: number): Debounce
   };
 }
 
-/** Makes one click of a double click. Its second half may land on the Cancel that the first has put there. */
+/**
+ * Treats a double click as one click. Otherwise the second would run the command again, or land on the Cancel that
+ * the first has just put in its place.
+ */
 export class Clicks {
   private last: { command: string; argument: string; subject: string; at: number; result: unknown } | undefined;
 

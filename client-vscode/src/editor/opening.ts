@@ -3,7 +3,7 @@
 import * as vscode from "vscode";
 import { endOfHeader, isFeature } from "../grammar";
 
-/** With no `selection`, a feature that is not open yet starts below its header, which is for tools. */
+/** Opens a file. With no `selection`, a feature that is not open yet starts below its header, which is for tools. */
 export async function show(file: vscode.Uri, selection?: vscode.Range, takeFocus = true): Promise<void> {
   const wasOpen = allTabs().some((tab) => holds(tab, file));
   const editor = await vscode.window.showTextDocument(file, {
@@ -16,13 +16,14 @@ export async function show(file: vscode.Uri, selection?: vscode.Range, takeFocus
   const first = endOfHeader(editor.document.getText());
   if (first <= 0) return;
   editor.selection = new vscode.Selection(first, 0, first, 0);
-  // From the line before, or the lenses would be just out of sight.
+  // Scroll to the line before, or the lenses would be just out of sight.
   editor.revealRange(new vscode.Range(first - 1, 0, first, 0), vscode.TextEditorRevealType.AtTop);
 }
 
 /**
- * Further files join those of their kind, and do not each split the window again. One that is not to take
- * the focus stays out of the active group, where it would get the next keys all the same.
+ * Chooses a file's column: PRDs on one side and features on the other, so that each new file does not split the
+ * window again. A file that must not take the focus stays out of the active group, where it would still get the
+ * next keystrokes.
  */
 function columnFor(file: vscode.Uri, takeFocus: boolean): vscode.ViewColumn {
   const active = vscode.window.tabGroups.activeTabGroup;

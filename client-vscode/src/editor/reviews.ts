@@ -6,7 +6,7 @@ import { l10n, withoutLinks } from "./text";
 const SCHEME = "uclens-review";
 const OPEN = "uclens.openReview";
 
-/** Shows proposed changes as read-only diffs, one review at a time. Only Accept is a yes. */
+/** Shows proposed changes as read-only diffs, one review at a time. Anything but Accept rejects them. */
 export class Reviews implements vscode.Disposable {
   private readonly texts = new Map<string, string>();
   private readonly waiting = new Set<vscode.CancellationTokenSource>();
@@ -22,7 +22,7 @@ export class Reviews implements vscode.Disposable {
     vscode.commands.registerCommand("uclens.rejectChanges", () => this.decide?.(false)),
   );
 
-  /** A reload brings a review's tab back, and not the run that waited for it. */
+  /** Closes any review that was open before a reload, because the tab comes back but the run that waited is gone. */
   constructor(private readonly state: vscode.Memento) {
     const title = state.get<string>(OPEN);
     if (title === undefined) return;
@@ -72,7 +72,7 @@ export class Reviews implements vscode.Disposable {
       );
     });
     void vscode.commands.executeCommand("setContext", "uclens.reviewing", true);
-    // An ordinary notification hides long before a diff is read, and cannot be taken back; this kind can.
+    // A progress notification stays until the user decides, and can be withdrawn. An ordinary one does neither.
     const choices = `[${l10n.t("Accept")}](command:uclens.acceptChanges) · [${l10n.t("Reject")}](command:uclens.rejectChanges)`;
     const title = `${withoutLinks(review.title)} — ${choices}`;
     const accepted = await vscode.window.withProgress(
@@ -101,7 +101,7 @@ export class Reviews implements vscode.Disposable {
       return [file, before === null ? undefined : side(file, "before", before), side(file, "after", after)];
     });
     if (remarks.length > 0) {
-      // As the first file, since a notification would cut them short.
+      // The remarks are shown as the first file, because a notification would cut them short.
       const notes = side(vscode.Uri.file(l10n.t("Read this first")), "remarks", remarks.join("\n\n"));
       diffs.unshift([notes, undefined, notes]);
     }

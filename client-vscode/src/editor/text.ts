@@ -6,7 +6,7 @@ import { languageSetting } from "./settings";
 
 let spokenByServer: string | undefined;
 
-/** With the setting on `auto`, the server may speak the project's language, and the extension then does too. */
+/** Adopts the language that the server speaks. With the setting on `auto`, that may be the project's language. */
 export function followServer(spoken: string | undefined): void {
   spokenByServer = spoken ?? spokenByServer;
 }
@@ -16,6 +16,7 @@ export function language(): "en" | "vi" {
   return chosen.startsWith("vi") ? "vi" : "en";
 }
 
+/** Translates messages. It replaces `vscode.l10n`, which follows the display language and not `uclens.language`. */
 export const l10n = {
   t(message: string, ...values: (string | number)[]): string {
     const catalogue: Record<string, string> = language() === "vi" ? vietnamese : {};
@@ -23,12 +24,12 @@ export const l10n = {
   },
 };
 
-/** A notification turns `[label](command:…)` into a link that runs the command. */
+/** Breaks up Markdown links, because a notification turns `[label](command:…)` into a link that runs the command. */
 export function withoutLinks(text: string): string {
   return text.replaceAll("](", "] (");
 }
 
-/** The status bar and quick picks turn `$(name)` into an icon. */
+/** Breaks up `$(name)`, because the status bar and quick picks turn it into an icon. */
 export function withoutIcons(text: string): string {
   return text.replaceAll("$(", "$\u200b(");
 }

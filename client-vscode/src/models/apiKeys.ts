@@ -9,25 +9,30 @@ export const ANTHROPIC = "https://api.anthropic.com";
 const SECRET = "uclens.apiKeys";
 
 export interface Surroundings {
-  /** `uclens.provider`. */
+  /** The setting `uclens.provider`. */
   provider: string | null;
-  /** `uclens.apiBaseUrl`. */
+  /** The setting `uclens.apiBaseUrl`. */
   baseUrl: string | null;
-  /** The server inherits it. */
+  /** The editor's environment variables, which the server inherits. */
   environment: Record<string, string | undefined>;
 }
 
-/** The cloud that serves Claude, if it is not Anthropic. */
+/** Returns the name of the cloud that serves Claude, or undefined if Anthropic does. */
 export function cloudOf({ provider, environment }: Surroundings): string | undefined {
   const name = (provider ?? environment.UCLENS_PROVIDER)?.trim().toLowerCase();
   return name && name !== "anthropic" ? name : undefined;
 }
 
+/** Returns the address of the Messages API in one spelling, so that it can name a stored key. */
 export function addressOf({ baseUrl, environment }: Surroundings): string {
   const address = baseUrl ?? (environment.ANTHROPIC_BASE_URL?.trim() || ANTHROPIC);
   return (URL.canParse(address) ? new URL(address).href : address).replace(/\/+$/, "");
 }
 
+/**
+ * Decides which key and address the server is given. A stored key goes only to its own address, and the
+ * environment's key only to the environment's address.
+ */
 export function accessOf(surroundings: Surroundings, keys: Map<string, string>): Access {
   const none = {
     provider: surroundings.provider,
@@ -60,7 +65,7 @@ export class ApiKeys {
     return accessOf(currentSurroundings(), await this.byAddress());
   }
 
-  /** Says whether a key was stored. */
+  /** Asks the user for a key for the current address, and returns whether one was stored. */
   async prompt(): Promise<boolean> {
     const cloud = cloudOf(currentSurroundings());
     if (cloud) {

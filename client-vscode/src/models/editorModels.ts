@@ -7,7 +7,7 @@ const PROGRESS_MS = 500;
 
 type Wrote = (characters: number) => void;
 
-/** The language models of `vscode.lm`, and the one that this window has chosen. */
+/** Lists and asks the editor's own language models, and remembers which one this window has chosen. */
 export class EditorModels {
   private chosen: string | undefined;
   private readonly open = new Set<vscode.CancellationTokenSource>();
@@ -51,7 +51,7 @@ export class EditorModels {
     }));
     this.open.delete(source);
     source.dispose();
-    // The next click would fail in the same way, so it asks again.
+    // The next click would fail in the same way, so forget the choice and let the user pick again.
     if ("failure" in reply && reply.failure !== "other" && this.chosen === request.id) this.remember(undefined);
     return reply;
   }
@@ -107,8 +107,8 @@ async function answer(
 }
 
 /**
- * Why one of the editor's models gave no answer. VS Code has codes for three cases, and Copilot names two more;
- * other vendors have only their words.
+ * Works out why one of the editor's models gave no answer. VS Code has codes for three cases, and Copilot names two
+ * more. For other vendors, only the message can tell.
  */
 export function failureOf(error: unknown): Failure {
   const { code, name, message = "" } = (error ?? {}) as { code?: unknown; name?: unknown; message?: string };

@@ -28,16 +28,19 @@ export interface Services {
   apiKeys: UpgradingApiKeys;
   models: EditorModels;
   reviews: Reviews;
-  /** Outlives a reload of the window. */
+  /** Keeps the server's list of failed runs over a reload of the window. */
   state: vscode.Memento;
 }
 
-/** The first run loads a provider's library before it has progress to show, or a question to ask. */
+/**
+ * Shows a spinner until a command answers. The first run loads a provider's library, and would show nothing
+ * meanwhile.
+ */
 function withSpinner(answer: Promise<unknown>): Thenable<unknown> {
   return vscode.window.withProgress({ location: vscode.ProgressLocation.Window, title: "uclens" }, () => answer);
 }
 
-/** A client, not yet started, that answers everything the server may ask. It restarts a crashed server. */
+/** Creates a client, not yet started, that answers everything the server may ask and restarts it after a crash. */
 export function createClient(launcher: Command, services: Services): LanguageClient {
   const { cwd, log, report, apiKeys, models, reviews, state } = services;
   const clicks = new Clicks();
@@ -89,7 +92,7 @@ export function createClient(launcher: Command, services: Services): LanguageCli
   client.onNotification("uclens/message", (message: Message) => tell(message));
   client.onRequest(ShowMessageRequest.type, ask);
   client.onNotification(ShowMessageNotification.type, tell);
-  // Nobody is left to act on the answer.
+  // When the server stops or restarts, nothing waits for these answers any more.
   client.onDidChangeState(() => {
     reviews.rejectAll();
     models.cancelAll();

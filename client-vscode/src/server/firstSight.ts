@@ -4,7 +4,10 @@ import { CONTEXT_FILE, looksLikePrd } from "../grammar";
 
 const PROJECT_CONTEXT = `**/${CONTEXT_FILE}`;
 
-/** Calls `seen` once, at the first PRD or project context. Other Markdown never costs a process. */
+/**
+ * Calls `seen` once, when a likely PRD is opened or a project context is found. The server starts only then, so
+ * that a window with other Markdown does not pay for a process.
+ */
 export function onFirstSight(seen: (what: string) => void): vscode.Disposable {
   let watching = true;
   const stop = () => {

@@ -2,7 +2,7 @@ import * as vscode from "vscode";
 import type { Setup } from "../setup/setup";
 import type { Server } from "./server";
 
-/** VS Code 1.101 brought these. Our types are those of the oldest editor that we run in. */
+/** The MCP API of VS Code 1.101. It is declared here because our types are those of the oldest editor we support. */
 interface McpApi {
   McpStdioServerDefinition?: new (
     label: string,
@@ -26,7 +26,10 @@ interface Definition {
   cwd?: vscode.Uri;
 }
 
-/** Offers `uclens mcp` to the editor's chat. Its project is its working folder, so each folder has its own. */
+/**
+ * Offers `uclens mcp` to the editor's chat, once for each workspace folder, because an MCP server takes its working
+ * folder as its project.
+ */
 export function mcpServers(server: Server, setup: Setup): vscode.Disposable {
   const { lm, McpStdioServerDefinition } = vscode as McpApi;
   if (!lm?.registerMcpServerDefinitionProvider || !McpStdioServerDefinition) return vscode.Disposable.from();

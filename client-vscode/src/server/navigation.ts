@@ -27,7 +27,7 @@ export async function renameOrExplain(
 ): Promise<vscode.WorkspaceEdit> {
   try {
     const edit = (await rename()) ?? new vscode.WorkspaceEdit();
-    // Its lines were worked out from the disk, and would land on others.
+    // The server read such a file from the disk, so its edit would land on the wrong lines.
     const unsaved = vscode.workspace.textDocuments.find(
       (document) => document.isDirty && edit.has(document.uri) && !vscode.languages.match(DOCUMENTS, document),
     );
@@ -43,7 +43,10 @@ function explain(cause: string): void {
   tell({ type: MessageType.Error, message: l10n.t("Nothing was renamed: {0}", cause) });
 }
 
-/** Go to Definition on `@trace.implements=…` in any language. The server hears of no other line of code. */
+/**
+ * Provides Go to Definition on tags such as `@trace.implements=…`, in any language. The server is asked only about
+ * lines that may have a tag.
+ */
 export function definitionsInTaggedCode(server: Server): vscode.Disposable {
   return vscode.languages.registerDefinitionProvider(
     { scheme: "file" },

@@ -65,11 +65,13 @@ export interface Access {
   provider: string | null;
   apiKey: string | null;
   baseUrl: string | null;
-  /** Of the Messages API, wherever it was set. Null with a cloud provider. */
+  /** The address of the Messages API, from the setting or the environment. It is null with a cloud provider. */
   address: string | null;
-  /** The environment's credentials may not be used, as they are for another address or a stored key may come first. */
+  /** Forbids the environment's credentials, because they are for another address or a stored key may come first. */
   withoutEnvironmentKey: boolean;
+  /** This address has no stored key, but another has. */
   keyForAnotherAddress: boolean;
+  /** Has the server ask whether a stored key is for this address, and send `uclens/keepApiKey` if it is. */
   keyWithoutAddress: boolean;
 }
 
@@ -115,7 +117,7 @@ export interface Message {
 
 export interface Review {
   title: string;
-  /** To be read before accepting. */
+  /** Notes that the user should read before accepting. */
   remarks: string[];
   files: { uri: string; before: string | null; after: string }[];
 }

@@ -6,19 +6,19 @@ import { type Command, messageOf } from "../setup/machine";
 import type { Setup } from "../setup/setup";
 import type { Prd, Recording, Summary, Target } from "./protocol";
 
-/** `asleep`: nothing has called for a server yet. `missing`: there is none to start. */
+/** Where the server is in its life. It is `asleep` until something needs it, and `missing` if none is installed. */
 export type Phase = "asleep" | "starting" | "running" | "missing" | "stopped";
 
 /** The window's one language server, whatever the number of workspace folders. */
 export class Server {
   private readonly changes = new vscode.EventEmitter<void>();
-  /** The phase, or what the server knows, has changed. */
+  /** Fires when the phase changes, or what the server knows. */
   readonly onDidChange = this.changes.event;
   phase: Phase = "asleep";
-  /** What the last start found to run. */
+  /** The command that the last start found for running the server. */
   launcher: Command | undefined;
   private client: LanguageClient | undefined;
-  /** Starts run one after another, so that two never leave two processes. */
+  /** The queue of starts. They run one after another, so that two at once cannot leave two processes. */
   private starts: Promise<void> = Promise.resolve();
 
   constructor(
@@ -27,7 +27,7 @@ export class Server {
     private readonly log: vscode.LogOutputChannel,
   ) {}
 
-  /** Starts it unless it runs or is starting, and says whether it then runs. */
+  /** Starts the server unless it is running or starting, and returns whether it then runs. */
   async ensureRunning(): Promise<boolean> {
     await (this.phase === "running" || this.phase === "starting" ? this.starts : this.restart());
     // After a crash the client is restarting by itself, and this waits for it.
@@ -63,7 +63,7 @@ export class Server {
     return summary;
   }
 
-  /** Not through the editor's command, which cannot be cancelled. */
+  /** Runs the tests of a target. It asks the server directly, because an editor command cannot be cancelled. */
   test(target: Target, token: vscode.CancellationToken): Promise<Recording | undefined> {
     return this.ask("workspace/executeCommand", { command: "uclens.test", arguments: [target] }, token);
   }

@@ -6,11 +6,14 @@ import { throughPython } from "./programs";
 
 export interface Carried {
   launcher: Command;
-  /** Holds `uclens` and nothing else. */
+  /** The folder that holds the `uclens` command and nothing else, so that it can go on PATH. */
   commandFolder: string;
 }
 
-/** Undefined in the plain package. It looks for a plain file, as a virus scanner may have taken a program. */
+/**
+ * Returns the server that this package carries, or undefined in the plain package. It looks for the licence file,
+ * not for Python, so that a program that a virus scanner has removed is reported as broken.
+ */
 export async function carriedIn(machine: Machine, extension: string): Promise<Carried | undefined> {
   const inServer = (...names: string[]) => pathsOf(machine).join(extension, "server", ...names);
   if (!(await machine.isFile(inServer("LICENSES.txt")))) return undefined;
@@ -27,7 +30,7 @@ export function offerCommand(
 ): void {
   if (carried === undefined) return variables.clear();
   const { delimiter } = pathsOf(machine);
-  // A login shell may reset PATH, so it is set again afterwards. Git Bash would then get it in Windows' form.
+  // A login shell may reset PATH, so it is set again afterwards. Not on Windows: Git Bash would get it unconverted.
   const options = { applyAtProcessCreation: true, applyAtShellIntegration: !machine.windows };
   if (setting.trim()) variables.append("PATH", delimiter + carried.commandFolder, options);
   else variables.prepend("PATH", carried.commandFolder + delimiter, options);

@@ -18,10 +18,13 @@ interface Installer {
 }
 
 const STEP_SECONDS = 15 * 60;
-/** Another Python may have the wheels that one lacks, but none has a network when two had not. */
+/**
+ * How many installers may try to download. A second Python may have wheels that the first lacks, but after two
+ * failures the network is the likely cause.
+ */
 const MOST_DOWNLOADS = 2;
 
-/** Installs the bundled wheel into a new environment, with the first of uv and the Pythons that manages it. */
+/** Installs the bundled wheel into a new environment. It tries uv and then each Python, until one succeeds. */
 export async function install(
   machine: Machine,
   storage: Storage,

@@ -9,7 +9,10 @@ export type Located =
   | { kind: "setting-broken"; cause: string }
   | { kind: "setting-other-version"; version: string }
   | { kind: "carried-broken"; cause: string }
-  /** `agreed`: an older, broken or unfinished install shows that the user has already said yes. */
+  /**
+   * There is no server. `agreed` is set if an older, broken or unfinished install shows that the user once said
+   * yes.
+   */
   | { kind: "absent"; agreed: boolean };
 
 export interface Search {
@@ -17,15 +20,15 @@ export interface Search {
   storage: Storage;
   bundle: Bundle | undefined;
   carried: Carried | undefined;
-  /** `uclens.serverPath`. */
+  /** The setting `uclens.serverPath`. */
   setting: string;
-  /** The extension's. */
+  /** The extension's version. */
   version: string;
 }
 
 /**
- * The user's setting, else the server in this package. Either is reported if it fails, never passed over.
- * The plain package goes on to PATH, and then to our own storage.
+ * Finds the server to run: the one in the user's setting, or else the one in this package. If that one fails, it is
+ * reported and no other is tried. With neither, it looks on PATH and then in our own storage.
  */
 export async function locate(search: Search): Promise<Located> {
   const { machine, storage, bundle, carried, setting, version } = search;

@@ -14,7 +14,7 @@ export interface RunOptions {
   seconds?: number;
 }
 
-/** The computer, as far as finding and installing the server needs it. Tests put Windows here. */
+/** What finding and installing the server needs of the computer. It is an interface so that tests can play Windows. */
 export interface Machine {
   windows: boolean;
   home: string;
@@ -39,7 +39,10 @@ export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
 
-/** Programs start in `cwd`, which is ours: Python, uv and Windows all pick things up from there. */
+/**
+ * Returns the real computer. Programs start in `cwd`, which must be our own folder, because Python, uv and Windows
+ * all load files from the working folder.
+ */
 export function thisMachine(cwd: string, distrusted: string[], log: (line: string) => void): Machine {
   return {
     windows: process.platform === "win32",
@@ -68,7 +71,10 @@ export function thisMachine(cwd: string, distrusted: string[], log: (line: strin
   };
 }
 
-/** pip ends with notices and uv with hints, so the last line is the cause only if no other claims to be. */
+/**
+ * Picks the line of a program's output that says why it failed. An `error` line comes before the last line, because
+ * pip ends with notices and uv with hints.
+ */
 function causeIn(output: string): string | undefined {
   const lines = output.split(/\r?\n/).filter((line) => line.trim());
   return (lines.findLast((line) => /^\s*error\b/i.test(line)) ?? lines.at(-1))?.trim();

@@ -14,7 +14,10 @@ export function unquoted(text: string): string {
   return text.trim().replace(/^"(.*)"$/, "$1");
 }
 
-/** Every `name` on PATH, then in `extraFolders`. A relative entry could mean the workspace, and is skipped. */
+/**
+ * Finds every program called `name`, on PATH and then in `extraFolders`. Relative and distrusted folders are
+ * skipped, because they could hold a workspace's own programs.
+ */
 export async function programsNamed(machine: Machine, name: string, extraFolders: string[] = []): Promise<string[]> {
   const paths = pathsOf(machine);
   const isInside = (folder: string, parent: string) => {
@@ -30,7 +33,10 @@ export async function programsNamed(machine: Machine, name: string, extraFolders
   return unique.filter((_file, index) => present[index]);
 }
 
-/** An editor keeps the PATH that it started with, so what was installed a minute ago is not on it. */
+/**
+ * Returns the folders where installers put uv and Python. An editor keeps the PATH that it started with, so what
+ * was installed a minute ago is not on it.
+ */
 function usualFolders(machine: Machine): string[] {
   const paths = pathsOf(machine);
   const own = [paths.join(machine.home, ".local", "bin"), paths.join(machine.home, ".cargo", "bin")];
@@ -44,7 +50,10 @@ export async function findUv(machine: Machine): Promise<string | undefined> {
   return (await programsNamed(machine, "uv", usualFolders(machine)))[0];
 }
 
-/** Each different Python 3.11 or later, found only as it is needed. */
+/**
+ * Yields each different Python 3.11 or later. It looks for the next one only when asked, as each look runs a
+ * program.
+ */
 export async function* findPythons(machine: Machine): AsyncGenerator<Command> {
   const versioned = PYTHON_MINORS.map((minor) => `python3.${minor}`);
   const names = machine.windows ? ["py", "python", "python3"] : ["python3", "python", ...versioned];
@@ -72,7 +81,10 @@ async function identify(machine: Machine, python: Command): Promise<string | und
   }
 }
 
-/** `-I` keeps the working folder and PYTHONPATH from supplying a `uclens` of their own. */
+/**
+ * Returns the command that runs the server with a Python. `-I` keeps the working folder and PYTHONPATH from
+ * supplying a `uclens` of their own.
+ */
 export function throughPython(python: string): Command {
   return { program: python, args: ["-I", "-m", "uclens"] };
 }
@@ -88,7 +100,10 @@ export async function versionOf(machine: Machine, launcher: Command, signal?: Ab
   return version;
 }
 
-/** The protocol between the two may change with the minor version; a later patch only fixes things. */
+/**
+ * Tells whether a server fits the extension: it needs the same minor version, with which the protocol may change,
+ * and at least the same patch.
+ */
 export function isCompatible(server: string, extension: string): boolean {
   const numbers = (version: string) => version.split(".").map((part) => parseInt(part, 10));
   const [major, minor, patch = 0] = numbers(server);

@@ -13,9 +13,9 @@ import { Storage, readBundle } from "./storage";
 
 const PYTHON_DOWNLOADS = "https://www.python.org/downloads/";
 
-/** Gets a server to run, and tells the user what stands in the way. It never waits for an answer. */
+/** Finds or installs a server, and tells the user what stands in the way. It never waits for the user's answer. */
 export class Setup {
-  /** Where servers and installers run: never a workspace folder. */
+  /** The folder in which servers and installers run. It is never a workspace folder, whose files they might load. */
   readonly folder: string;
   readonly version: string;
 
@@ -67,7 +67,7 @@ export class Setup {
     }
   }
 
-  /** The server that is there already. It says nothing, and installs nothing. */
+  /** Returns the server that is already installed, if any, without a message or an install. */
   async installed(): Promise<Command | undefined> {
     const located = await locate(await this.search());
     return located.kind === "found" ? located.launcher : undefined;

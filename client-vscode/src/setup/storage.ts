@@ -13,13 +13,13 @@ const LONGEST_INSTALL_MS = 60 * 60 * 1000;
 export interface Bundle {
   wheel: string;
   constraints: string;
-  /** Differs whenever the wheel or a pinned version does. */
+  /** A hash that changes whenever the wheel or a pinned version does. */
   fingerprint: string;
 }
 
 export interface Environment {
   folder: string;
-  /** Of the bundle that it was made from; undefined while it is unfinished. */
+  /** The fingerprint of the bundle that it was made from, or undefined while the install is unfinished. */
   fingerprint: string | undefined;
   modified: number;
 }
@@ -36,7 +36,7 @@ export async function readBundle(folder: string): Promise<Bundle | undefined> {
 export class Storage {
   constructor(private readonly root: string) {}
 
-  /** Newest first. */
+  /** Lists the installs, finished or not, with the newest first. */
   async environments(): Promise<Environment[]> {
     const names = (await readdir(this.root).catch(() => [])).filter((name) => name.startsWith("env-"));
     const found = await Promise.all(names.map((name) => describe(join(this.root, name))));
@@ -52,7 +52,10 @@ export class Storage {
     await writeFile(join(folder, MARKER), bundle.fingerprint);
   }
 
-  /** Windows refuses while a program in it runs. Without its marker it is swept up later. */
+  /**
+   * Deletes an install. Windows refuses while a program in it runs, so the marker goes first and `sweep` does the
+   * rest.
+   */
   async discard(folder: string): Promise<void> {
     try {
       await rm(join(folder, MARKER), { force: true });
@@ -62,7 +65,10 @@ export class Storage {
     }
   }
 
-  /** Another window may still run the previous server, or be installing: both are spared. */
+  /**
+   * Deletes old installs. It spares the previous one and any recent one, which another window may be running or
+   * making.
+   */
   async sweep(inUse: string, now = Date.now()): Promise<void> {
     const others = (await this.environments()).filter((each) => each.folder !== inUse);
     const previous = others.find((each) => each.fingerprint !== undefined);

@@ -2,7 +2,7 @@ import * as vscode from "vscode";
 import { l10n } from "../editor/text";
 import type { Target } from "../server/protocol";
 
-/** The page of `uclens trace --html`, in one tab. It brings its own content security policy. */
+/** Shows the page of `uclens trace --html`, always in the same tab. The page has its own content security policy. */
 export class LivingReport implements vscode.Disposable {
   private panel: vscode.WebviewPanel | undefined;
 

@@ -13,7 +13,7 @@ export function roots(prds: Prd[]): Node[] {
   return prds.map((prd) => ({ kind: "prd", id: prd.uri, prd }));
 }
 
-/** A use case has a level for platforms only when it has features for several. */
+/** Returns the rows under a node. A use case has a level for platforms only when it has features for several. */
 export function childrenOf(node: Node): Node[] {
   // VS Code refuses two equal ids, and a PRD or a feature being typed may well have them.
   const id = (name: string, index: number) => `${node.id} ${index} ${name}`;
@@ -81,7 +81,10 @@ export function placeOf(node: Node): { uri: string; line: number } {
   }
 }
 
-/** The row that a command was called on. `lost`: on a row, but VS Code was redrawing and cannot say which. */
+/**
+ * Returns the row that a command was called on, if any. It is `lost` if the call came from a row while VS Code was
+ * redrawing, when it cannot say which.
+ */
 export function calledOn(commandArguments: unknown[]): Node | "lost" | undefined {
   if (commandArguments.length === 0) return undefined;
   const [first] = commandArguments;
@@ -116,7 +119,10 @@ export function outOfDateRuns(prds: Prd[]): Target[] {
   );
 }
 
-/** One run for each PRD and platform, so that its sub-agents work side by side behind one question. */
+/**
+ * Groups use cases into one run for each PRD and platform, so that they work side by side and the user is asked
+ * once.
+ */
 function runs(prds: Prd[], platformsOf: (useCase: UseCase) => (string | undefined)[]): Target[] {
   return prds.flatMap(({ uri, useCases }) =>
     [...new Set(useCases.flatMap(platformsOf))].map((platform) => ({
@@ -127,7 +133,7 @@ function runs(prds: Prd[], platformsOf: (useCase: UseCase) => (string | undefine
   );
 }
 
-/** The words that the manifest's menus match to decide which buttons a row has. */
+/** Returns the words that the manifest's menus match to decide which buttons a row has. */
 export function traitsOf(node: Node): string {
   const useCases = node.kind === "prd" ? node.prd.useCases : node.kind === "scenario" ? [] : [node.useCase];
   const traits = {

@@ -22,7 +22,7 @@ function verdictLook(verdict: Verdict): Look {
   return [...icons[verdict], verdictWords(verdict)];
 }
 
-/** The verdict leads, unless there is a run to tell of or no feature to judge. */
+/** Chooses the look of a feature or a use case: its verdict, unless a run has news or there is no feature to judge. */
 function featureLook({ state, verdict, detail }: Feature | UseCase): [Look, string] {
   const looks: Partial<Record<State, Look>> = {
     none: ["dash", undefined, l10n.t("no feature yet")],

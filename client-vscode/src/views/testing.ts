@@ -15,7 +15,7 @@ export class TestingView implements vscode.Disposable {
   private readonly rows = new Map<string, { item: vscode.TestItem; node: Node }>();
   private readonly subscriptions: vscode.Disposable;
   private top: Node[] = [];
-  /** The server is asked nothing until VS Code has wanted the list. */
+  /** Whether VS Code has asked for the list yet. Until it has, the server is asked nothing. */
   private wanted = false;
   private running = false;
   private shown = "";
@@ -38,7 +38,7 @@ export class TestingView implements vscode.Disposable {
     this.subscriptions.dispose();
   }
 
-  /** Lists the scenarios and, unless a run of its own is to show them, their verdicts. */
+  /** Lists the scenarios, and shows their verdicts unless a run in progress is about to. */
   private async load(): Promise<void> {
     this.top = roots(withFeatures(await this.server.prds()));
     const earlier = new Map(this.rows);
@@ -57,7 +57,7 @@ export class TestingView implements vscode.Disposable {
     };
     this.controller.items.replace(this.top.map(itemOf));
     if (this.running || this.shown === signatureOf(this.top.flatMap(scenariosUnder))) return;
-    // VS Code takes results only as part of a run. Kept, they would outlive the code that they are for.
+    // VS Code takes results only as part of a run. It is not persisted, or it would outlive the code that it tested.
     const run = this.controller.createTestRun(new vscode.TestRunRequest(), "uclens", false);
     this.show(run);
     run.end();
@@ -85,7 +85,7 @@ export class TestingView implements vscode.Disposable {
     }
   }
 
-  /** Every scenario is shown, chosen or not, so that the view's count is that of the project. */
+  /** Reports every scenario's outcome, chosen for the run or not, so that the view's count is that of the project. */
   private show(run: vscode.TestRun): void {
     const nodes = this.top.flatMap(scenariosUnder);
     this.shown = signatureOf(nodes);
@@ -124,18 +124,21 @@ export function withFeatures(prds: Prd[]): Prd[] {
     .filter((prd) => prd.useCases.length > 0);
 }
 
-/** The PRDs and features of some rows. Naming a feature tells the server which platform ran. */
+/** Returns the files to test for some rows. A feature is named where possible, as it tells the server the platform. */
 export function urisOf(nodes: Node[]): string[] {
   const uris = nodes.map((node) => featureOf(node)?.uri ?? (node.kind === "scenario" ? node.feature : node.prd).uri);
   return [...new Set(uris)];
 }
 
-/** Only a scenario that passes gets a tick, wherever its result came from. */
+/** Turns a verdict into the view's outcome. Only a passing scenario gets a tick, wherever its result came from. */
 export function outcomeOf({ verdict }: Scenario): "passed" | "failed" | "skipped" {
   return verdict === "failing" ? "failed" : verdict === "passing" ? "passed" : "skipped";
 }
 
-/** Changes when what the view shows of some scenarios has to. It is empty while none has a result. */
+/**
+ * Sums up the results of some scenarios, to tell when the view must be updated. It is empty while none has a
+ * result.
+ */
 export function signatureOf(nodes: ScenarioNode[]): string {
   const judged = nodes.filter(({ scenario }) => outcomeOf(scenario) !== "skipped");
   return judged.map(({ id, scenario }) => JSON.stringify([id, scenario.verdict, scenario.failure])).join();
