@@ -11,7 +11,7 @@ from tests.support.library import HEAD
 from uclens.checks.documents import document_diagnostics
 from uclens.checks.thresholds import Complexity
 from uclens.formats.dictionary import Dictionary
-from uclens.formats.documents.chunk_cache import ChunkCache
+from uclens.formats.documents.chunk import ChunkCache
 from uclens.formats.documents.shapes import read_document
 from uclens.formats.ids import mentions
 
@@ -78,7 +78,11 @@ def reading(prd):
     known = prd.requirements
 
     def said(item):
-        return item.first, re.findall(r"\w\w+", item.text)[-1:], [cited.first for cited in known.cited[item]]
+        return (
+            item.first,
+            re.findall(r"\w\w+", prd.text_of(item))[-1:],
+            [cited.first for cited in known.cited[item]],
+        )
 
     scopes = [(use_case, prd.scope(use_case)) for use_case in prd.use_cases]
     return [

@@ -5,7 +5,6 @@ import pytest
 from tests.checks.marked import applied, problems_in
 from tests.support.library import write
 from uclens.formats.documents.shapes import read_document
-from uclens.formats.documents.shared_text import shared_text
 
 PAY = "specs/checkout/pay/SHOP-12-pay.md"
 POINTS = "specs/loyalty/tich-diem/SHOP-15-tich-diem.md"
@@ -59,7 +58,7 @@ def test_one_fix_gives_a_pasted_copy_its_own_numbers(shop, name, uc_id, before, 
     assert typed.codes == (["wrong-ticket", "criteria-list-mismatch"] if renamed else ["duplicate-id"])
     prd = read_document(typed.fixed)
     assert prd.find(own).first == typed.line
-    assert [rule.definition.mention.written for rule in prd.scope(prd.find(own)).rules] == [
+    assert [rule.summary.mention.written for rule in prd.scope(prd.find(own)).rules] == [
         f"{own}-{rule}" for rule in rules
     ]
     assert original in typed.fixed
@@ -127,11 +126,11 @@ def test_a_mistyped_heading_changes_nothing_for_the_other_use_cases(shop, slip, 
             (
                 uc,
                 [item.id for item in prd.scope(uc).rules + prd.scope(uc).criteria],
-                shared_text(prd).chapters(uc.number),
+                prd.shared_text.chapters(uc.number),
             )
             for uc in prd.use_cases
             if uc.number != str(number)
-        ], shared_text(prd).chapters("")
+        ], prd.shared_text.chapters("")
 
     typed = Typed(shop, PAY, f"#### SHOP-12-UC{number}:", slip.format(number))
     assert others(typed.text) == others(typed.clean)

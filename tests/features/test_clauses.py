@@ -8,7 +8,7 @@ from tests.features.desk import Desk, rewrite
 from tests.support.authors import entry, reply, scenario, tasks
 from tests.support.command import edit
 from tests.support.library import write
-from uclens.formats.documents.prd import Prd
+from uclens.formats.documents.shapes import read_numbered
 
 UC, PATH = "LIB-4-UC1", "specs/lending/loans/LIB-4-loans.md"
 BULLETS = ["A child may keep it for two weeks", "An adult may keep it longer", "A teacher keeps it all term"]
@@ -25,8 +25,9 @@ ADULT, TEACHER = scenario("Adult", ["BR1/3"]), scenario("Teacher", ["BR1/4"])
 
 
 def clauses(text):
-    (requirement,) = Prd(f"#### {UC}: Borrow\n\n{text}\n").requirements.all
-    return requirement.definition.clauses
+    prd = read_numbered(f"#### {UC}: Borrow\n\n{text}\n")
+    (requirement,) = prd.requirements.all
+    return prd.definition(requirement).clauses
 
 
 @pytest.mark.parametrize(

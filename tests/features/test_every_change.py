@@ -15,7 +15,7 @@ from uclens.features.merge import blank_feature, merge
 from uclens.features.render import Provenance
 from uclens.features.reply import UseCaseReply
 from uclens.features.status import feature_status
-from uclens.formats.documents.prd import Prd
+from uclens.formats.documents.shapes import read_numbered
 from uclens.formats.ledger import Ledger
 
 CONSTRUCTS = {
@@ -73,7 +73,7 @@ def prd_with(inside="", outside=""):
 
 
 def goals(text):
-    prd = Prd(text)
+    prd = read_numbered(text)
     return goals_of(prd, prd.use_cases[0], [])
 
 

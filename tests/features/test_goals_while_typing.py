@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from tests.support.library import BORROW, HEAD, RETURN, RULES
 from uclens.features.goal_reader import goals_with_design
 from uclens.formats.design_spec import read_design_spec
-from uclens.formats.documents.chunk_cache import ChunkCache
-from uclens.formats.documents.prd import Prd
+from uclens.formats.documents.chunk import ChunkCache
+from uclens.formats.documents.shapes import read_numbered
 
 PRD = (
     f"{HEAD}## Scope\n\nAC1 comes first.\n\nBR3 and Q2 hold for members.\n\n"
@@ -76,10 +76,10 @@ questions = st.tuples(st.sampled_from(DESIGNS), st.sampled_from([None, None, 1, 
 def test_after_edits_to_ids_and_words_the_goals_equal_fresh_ones(steps):
     text, cache = PRD, ChunkCache()
     for design in DESIGNS:
-        goals(Prd(text, cache), design)
+        goals(read_numbered(text, cache), design)
     for (edit, place, short_id), question in steps:
         text = edit(text, place, short_id)
-        assert goals(Prd(text, cache), *question) == goals(Prd(text), *question)
+        assert goals(read_numbered(text, cache), *question) == goals(read_numbered(text), *question)
 
 
 @pytest.mark.parametrize(
@@ -92,5 +92,6 @@ def test_after_edits_to_ids_and_words_the_goals_equal_fresh_ones(steps):
 )
 def test_an_edit_leaves_the_goals_of_other_use_cases_as_they_are(old, new, kept):
     cache = ChunkCache()
-    before, after = (goals(Prd(text, cache), None) for text in (PRD, PRD.replace(old, new)))
-    assert [one.items is other.items for one, other in zip(before, after, strict=True)] == kept
+    before, after = (goals(read_numbered(text, cache), None) for text in (PRD, PRD.replace(old, new)))
+    pairs = zip(before, after, strict=True)
+    assert [one.items is other.items and one.context is other.context for one, other in pairs] == kept

@@ -20,12 +20,12 @@ from uclens.features.reply import UseCaseReply
 from uclens.features.status import feature_status
 from uclens.features.sync import Changes
 from uclens.formats.dictionary import Dictionary
-from uclens.formats.documents.prd import Prd
+from uclens.formats.documents.shapes import read_numbered
 from uclens.formats.gherkin.reader import read_feature, read_identity
 from uclens.formats.ledger import Ledger, read_ledger
 from uclens.formats.text import one_line, step_text
 
-PRD = Prd("## T-1-UC1: Pay\n\n**BR1:** Cards only.\n")
+PRD = read_numbered("## T-1-UC1: Pay\n\n**BR1:** Cards only.\n")
 NEEDS = goals_of(PRD, PRD.use_cases[0], [])
 FACTS = Provenance("T-1", "1.0", "approved", "pay", "web", "", "", "", "2026-01-01", "en", vietnamese=False)
 AWKWARD = [

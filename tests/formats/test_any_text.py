@@ -13,8 +13,8 @@ from uclens.errors import InputError
 from uclens.features.goal_reader import goals_with_design
 from uclens.formats.design_spec import read_design_spec
 from uclens.formats.dictionary import Dictionary, read_dictionary
-from uclens.formats.documents.chunk_cache import ChunkCache
-from uclens.formats.documents.prd import Prd
+from uclens.formats.documents.chunk import ChunkCache
+from uclens.formats.documents.shapes import read_numbered
 from uclens.formats.documents.words import visible
 from uclens.formats.settings import read_settings
 from uclens.runs.payload import references, shared_references
@@ -64,17 +64,17 @@ def analysis(prd):
 @given(st.tuples(st.just(START), edits) | st.tuples(st.just(LINKED), keystrokes))
 def test_reading_after_any_edits_equals_reading_afresh(case):
     (text, changes), cache = case, ChunkCache()
-    analysis(Prd(text, cache))
+    analysis(read_numbered(text, cache))
     for start, length, typed in changes:
         text = text[:start] + typed + text[start + length :]
-        assert analysis(Prd(text, cache)) == analysis(Prd(text))
+        assert analysis(read_numbered(text, cache)) == analysis(read_numbered(text))
 
 
 @settings(max_examples=150)
 @given(st.lists(texts, max_size=4).map("".join))
 def test_any_text_can_be_read(text):
-    assert all(one.first <= one.last for one in Prd(HEAD + text).use_cases)
-    analysis(Prd(text + BORROW + text))
+    assert all(one.first <= one.last for one in read_numbered(HEAD + text).use_cases)
+    analysis(read_numbered(text + BORROW + text))
     assert all(item.id for item in read_design_spec(text).items)
     assert all(read_dictionary(text).banned)
     assert split_criterion(text)
@@ -89,19 +89,24 @@ def test_only_a_comment_that_ends_is_unseen(text):
 
 def test_an_edit_rereads_only_its_own_piece():
     cache = ChunkCache()
-    before = {chunk for _top, chunk in Prd(START, cache).chunks}
-    after = [chunk for _top, chunk in Prd(START.replace("A rule", "A new\nrule"), cache).chunks]
+    before = {chunk for _top, chunk in read_numbered(START, cache).chunks}
+    after = [chunk for _top, chunk in read_numbered(START.replace("A rule", "A new\nrule"), cache).chunks]
     assert [chunk.lines[0].text for chunk in after if chunk not in before] == ["LIB-4-UC1: Borrow"]
 
 
 @pytest.mark.parametrize(
     ("old", "new", "relinked"),
-    [("A rule,", "A new rule,", False), ("Days", "Nights\n\nand days", False), ("as BR2", "as BR3", True)],
+    [
+        ("A rule,", "A new rule,", False),
+        ("Days", "Nights and days", False),
+        ("Days", "Nights\n\nand days", True),
+        ("as BR2", "as BR3", True),
+    ],
 )
-def test_only_an_edit_to_ids_links_the_requirements_anew(old, new, relinked):
+def test_only_an_edit_to_ids_or_to_the_number_of_lines_links_the_requirements_anew(old, new, relinked):
     cache = ChunkCache()
-    analysis(Prd(LINKED, cache))
-    prd = Prd(LINKED.replace(old, new), cache)
+    analysis(before := read_numbered(LINKED, cache))
+    prd = read_numbered(LINKED.replace(old, new), cache)
     goals = goals_with_design(prd, prd.use_cases[0], DESIGN)
-    assert ("requirements" in vars(prd)) == relinked
-    assert goals == analysis(Prd(prd.text))[2][0][0] != analysis(Prd(LINKED))[2][0][0]
+    assert (prd.requirements is not before.requirements) == relinked
+    assert goals == analysis(read_numbered(prd.text))[2][0][0] != analysis(read_numbered(LINKED))[2][0][0]

@@ -54,14 +54,14 @@ def test_ids(text, found):
 )
 def test_a_criterion(criterion):
     prd = library(f"## Criteria\n\n{criterion}\n\n{BORROW}**Related AC:** AC1\n")
-    assert [(item.id, item.text) for item in prd.scope(prd.use_cases[0]).criteria] == [
+    assert [(item.id, prd.text_of(item)) for item in prd.scope(prd.use_cases[0]).criteria] == [
         ("AC1", "A loan is free.")
     ]
 
 
 def test_a_criterion_keeps_its_bullets_and_placeholders():
     prd = library(f"{BORROW}**AC1:** The slip shows:\n- on <a due date>\n- at <p number>\n\n**AC2:** Next.")
-    assert prd.requirements.all[0].text == "The slip shows:\non <a due date>\nat <p number>"
+    assert prd.text_of(prd.requirements.all[0]) == "The slip shows:\non <a due date>\nat <p number>"
 
 
 @pytest.mark.parametrize(
@@ -92,7 +92,7 @@ def test_criteria_are_listed_or_cite_a_rule_or_stand_inside():
 @pytest.mark.parametrize("formula", ["2*3*4", "giá*số lượng*10%", "(a+b)*c*d", "a * b * c"])
 def test_a_formula_keeps_its_stars(formula):
     prd = library(f"{BORROW}{RULES}| BR1 | The *whole* fee is {formula} |")
-    assert prd.scope(prd.use_cases[0]).rules[0].text == f"The whole fee is {formula}"
+    assert prd.text_of(prd.scope(prd.use_cases[0]).rules[0]) == f"The whole fee is {formula}"
 
 
 def test_rule_numbers_may_restart():
@@ -117,7 +117,7 @@ def test_rules_in_a_chapter_of_their_own():
 )
 def test_a_remark_on_a_rule_does_not_replace_it(chapter):
     prd = library(f"{BORROW}{RULES}| BR1 | Five loans |\n\n## {chapter}\n\n- **BR1:** ask the PO.\n")
-    assert [item.text for item in prd.requirements.all] == ["Five loans"]
+    assert [prd.text_of(item) for item in prd.requirements.all] == ["Five loans"]
     assert not prd.requirements.duplicates
 
 

@@ -1,9 +1,7 @@
 import pytest
 
 from tests.support.library import BORROW, HEAD, RETURN, library
-from uclens.formats.documents.document import MAX_BYTES
-from uclens.formats.documents.prd import Prd
-from uclens.formats.documents.shapes import read_document
+from uclens.formats.documents.shapes import MAX_BYTES, read_document, read_numbered
 
 
 def ids(prd):
@@ -41,7 +39,7 @@ def test_a_heading_opens_a_use_case(heading, uc_id):
 
 @pytest.mark.parametrize("ticket", ["AB-02", "PAY", "R8.3", "MY_APP-2024-7", "ĐH-5"])
 def test_a_ticketed_heading_alone_makes_a_prd(ticket):
-    prd = Prd(f"## {ticket}-UC1: Borrow\n")
+    prd = read_numbered(f"## {ticket}-UC1: Borrow\n")
     assert (prd.ticket, ids(prd)) == (ticket, [f"{ticket}-UC1"])
 
 
@@ -57,7 +55,7 @@ def test_a_ticketed_heading_alone_makes_a_prd(ticket):
     ],
 )
 def test_other_markdown_is_no_prd(text):
-    assert Prd(text).ticket == ""
+    assert read_numbered(text).ticket == ""
 
 
 @pytest.mark.parametrize(
@@ -86,7 +84,7 @@ def test_a_section_holds_its_subheadings_and_no_trailing_rules(after):
     ("text", "count"), [("", 0), ("a", 1), ("a\n", 1), ("a\r\nb\rc\n\n", 4), ("a\u2028b\x0cc\x85", 1)]
 )
 def test_line_count(text, count):
-    assert Prd(text).line_count == count
+    assert read_numbered(text).line_count == count
 
 
 @pytest.mark.parametrize(
@@ -105,12 +103,12 @@ def test_line_count(text, count):
     ],
 )
 def test_metadata(top):
-    prd = Prd(f"{top}\n\n## UC1: Borrow\n\n**Status:** draft\n")
+    prd = read_numbered(f"{top}\n\n## UC1: Borrow\n\n**Status:** draft\n")
     assert (ids(prd), prd.version, prd.status) == (["LIB-4-UC1"], "1.10", "approved")
 
 
 def test_the_status_of_a_use_case_is_not_the_prds():
-    assert Prd("## LIB-4-UC1: Borrow\n\n**Status:** draft\n").status == ""
+    assert read_numbered("## LIB-4-UC1: Borrow\n\n**Status:** draft\n").status == ""
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from uclens.checks.documents import document_diagnostics
 from uclens.checks.thresholds import complexity
 from uclens.formats.dictionary import Dictionary
-from uclens.formats.documents.prd import Prd
+from uclens.formats.documents.shapes import read_numbered
 from uclens.formats.markdown import read_markdown
 from uclens.formats.settings import Options
 from uclens.importing.assemble import assemble
@@ -81,7 +81,7 @@ def test_nothing_is_invented_dropped_or_misread(blocks, gap, data):
         assert marked_words(source) == marked_words(seen(text))
         added = set(re.findall(r"[^\W_]+", text)) - set(re.findall(r"[^\W_]+", f"{source} {SCAFFOLD}"))
         assert [word for word in added if not re.fullmatch(r"(?:UC|AC|BR)\d+", word)] == []
-        prd = Prd(text)
+        prd = read_numbered(text)
         assert len(prd.use_cases) == len(filed)
         meant = {item for use_case in settled(filed, passages) for item in use_case.requirements}
         assert len(prd.requirements.all) == len(meant)
@@ -92,7 +92,7 @@ def test_nothing_is_invented_dropped_or_misread(blocks, gap, data):
 def test_a_heading_without_its_space_is_quoted_and_no_fault():
     source = "Rooms\n\n#UC4: Book\n"
     text = assemble(source, read_passages(source), [FiledUseCase(0, "", [], [])], Path("T-1.md")).text
-    prd = Prd(text)
+    prd = read_numbered(text)
     assert "“#UC4: Book”" in text
     found = document_diagnostics(prd, complexity(prd, Options()), Dictionary())
     assert [diagnostic for diagnostic in found if diagnostic.code.severity == "error"] == []

@@ -11,7 +11,7 @@ import pytest
 
 from tests.support.command import EXAMPLE, PAY
 from tests.support.system import WINDOWS
-from uclens.formats.documents.prd import Prd
+from uclens.formats.documents.shapes import read_numbered
 from uclens.importing.web_page import convert_page
 
 CONFLUENCE = """<!DOCTYPE html><html><head><title>HR : Nghỉ phép</title><style>p {}</style></head><body>
@@ -72,11 +72,11 @@ def imported(uclens, name, content):
     Path("LIB-4.md").unlink(missing_ok=True)
     assert uclens("import", name, "--output", "LIB-4.md", "--offline").code == 0
     assert uclens("check", "LIB-4.md", "--strict").code == 0
-    return Prd(Path("LIB-4.md").read_text(encoding="utf-8"))
+    return read_numbered(Path("LIB-4.md").read_text(encoding="utf-8"))
 
 
 def texts(prd):
-    return {item.id: item.text for item in prd.requirements.all}
+    return {item.id: prd.text_of(item) for item in prd.requirements.all}
 
 
 @pytest.mark.parametrize(

@@ -3,14 +3,14 @@ import pytest
 from tests.support.library import BORROW, HEAD, write
 from tests.support.system import MAKES_LINKS, needs_links
 from uclens.errors import InputError
-from uclens.formats.documents.prd import Prd
+from uclens.formats.documents.shapes import read_numbered
 from uclens.formats.settings import read_settings
 from uclens.project.code_index import tagged_code
 from uclens.project.index import CONTEXT_FILE, Ignored, walk
 from uclens.project.project import Projects
 from uclens.project.services import service_for
 
-PRD = Prd(HEAD + BORROW)
+PRD = read_numbered(HEAD + BORROW)
 
 
 def project(root, settings):

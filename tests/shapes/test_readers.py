@@ -9,10 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from uclens.features.goal_reader import goals_of
-from uclens.formats.documents.document import ticket_of
-from uclens.formats.documents.prd import Prd
-from uclens.formats.documents.shapes import read_document
-from uclens.formats.documents.shared_text import meanings_of
+from uclens.formats.documents.chunk import ChunkCache
+from uclens.formats.documents.shapes import read_document, read_numbered, ticket_of
 from uclens.formats.ids import mentions, uc_key
 
 SAMPLES = Path(__file__).parents[1] / "data" / "shapes"
@@ -22,7 +20,9 @@ EXPECTED = json.loads((SAMPLES / "expected.json").read_text(encoding="utf-8"))
 def read(text, path="docs/hire.md"):
     """The texts of each use case's criteria, by its id."""
     document = read_document(text, None, path)
-    return {item.id: [own.text for own in document.scope(item).criteria] for item in document.use_cases}
+    return {
+        item.id: list(map(document.text_of, document.scope(item).criteria)) for item in document.use_cases
+    }
 
 
 def sample(name):
@@ -57,9 +57,10 @@ def test_a_story_may_have_a_trackers_number(path, heading, use_case):
 
 
 @pytest.mark.parametrize("name", EXPECTED)
-def test_the_ids_of_a_document_are_resolved_once_for_all_its_use_cases(name):
-    document = read_document(sample(name), None, name)
-    assert meanings_of(document) is meanings_of(document)
+def test_an_edit_to_words_links_no_document_anew(name):
+    cache, text = ChunkCache(), sample(name) + "\n\nThe end"
+    before = read_document(text, cache, name).requirements
+    assert read_document(text + "ing", cache, name).requirements is before
 
 
 def test_a_year_is_no_number_of_a_kiro_requirement():
@@ -155,14 +156,14 @@ def test_criteria_keep_the_numbers_that_are_typed():
 
 
 def test_a_flow_is_no_part_of_the_precondition_above_it():
-    document = Prd(sample("docs/flow-after-precondition.md"))
+    document = read_numbered(sample("docs/flow-after-precondition.md"))
     ((_line, field),) = document.fields(document.use_cases[0], "precondition")
     assert field.values == ("The rider is signed in",)
 
 
 def test_numbered_criteria_are_read_as_ever_beside_a_flow():
     text = sample("docs/flow-after-precondition.md") + "\n**AC1:** It opens.\n"
-    assert type(read_document(text)) is Prd
+    assert not read_document(text).outline.stories
 
 
 @pytest.mark.parametrize(
@@ -208,3 +209,9 @@ def test_any_mixture_is_read(text, path):
     for use_case in document.use_cases:
         assert use_case.first <= use_case.last < len(document.lines)
         assert all(goal.id.startswith("AC") for goal in goals_of(document, use_case, []).items.values())
+
+
+@pytest.mark.parametrize("label", ["**AC:**", "### Akzeptanzkriterien", "AC:", "__AC__"])
+def test_a_story_with_no_number_is_read_under_any_label_of_criteria(label):
+    document = read_document(f"# Bikes\n\n## Hire\n\n{label}\n\n- The dock opens\n", None, "docs/bikes.md")
+    assert list(map(document.text_of, document.requirements.all)) == ["The dock opens"]

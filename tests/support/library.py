@@ -2,7 +2,7 @@
 
 from textwrap import dedent
 
-from uclens.formats.documents.prd import Prd
+from uclens.formats.documents.shapes import read_numbered
 
 HEAD = "# LIB-4 Loans\n\n| Field | Value |\n|---|---|\n| **PRD ID** | LIB-4 |\n| **Version** | 1.1 |\n\n"
 BORROW = "#### LIB-4-UC1: Borrow\n\n"
@@ -11,7 +11,7 @@ RULES = "| ID | Rule |\n|---|---|\n"
 
 
 def library(text):
-    return Prd(HEAD + dedent(text))
+    return read_numbered(HEAD + dedent(text))
 
 
 def write(path, text):

@@ -119,7 +119,7 @@ def assign(
     goals = as_told(goals, {item.id: item.text for item in given.criteria})
     last = min(payload.uc_section.line_end - 1, use_case.last) if payload.uc_section else use_case.last
     if last != use_case.last:
-        shown = Passage(digest(prd.narrative(use_case.first, last)), "")
+        shown = Passage(digest(prd.line_range(use_case.first, last).narrative()), "")
         goals = replace(goals, context={**goals.context, "section": shown})
     provenance = ref.provenance(design.version if design else "")
     is_new = feature is None or not (feature.scenarios or feature.state.format)

@@ -7,14 +7,15 @@ import json
 from collections.abc import Iterable
 
 from uclens.bdd.assignment import Assignment
+from uclens.features.migrations import format_1_fingerprint
 from uclens.formats.gherkin.feature import Feature
 from uclens.formats.gherkin.state import STATE_LINE
 
 
 def released_purpose(assignment: Assignment) -> str:
     goals = assignment.goals
-    fingerprints = [goal.passage.format_1({}) for goal in goals.items.values()]
-    context = goals.format_1.fingerprints | {"assumptions": goals.context["assumptions"].wording}
+    fingerprints = [format_1_fingerprint(goal.passage, {}) for goal in goals.items.values()]
+    context = goals.format_1.context | {"assumptions": goals.context["assumptions"].wording}
     parts = _material(assignment) | {"task": _task(assignment)}
     words = "".join(_tagged(name, text) for name, text in parts.items())
     return json.dumps([assignment.ref.platform, fingerprints, context, words])

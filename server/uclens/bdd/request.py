@@ -111,7 +111,9 @@ def single_request(assignments: list[Assignment], full_context: dict[str, str], 
 def _given_ids(assignment: Assignment) -> str:
     """The ids that come from uclens, and that the whole PRD therefore does not show."""
     prd, use_case = assignment.ref.prd, assignment.ref.use_case
-    unnumbered = [f"{item.id}: {item.text}" for item in prd.scope(use_case).criteria if item.definition.role]
+    unnumbered = [
+        f"{item.id}: {prd.text_of(item)}" for item in prd.scope(use_case).criteria if item.summary.role
+    ]
     heading = prd.source(use_case.first, use_case.first)
     if use_case.id.casefold() in heading.casefold() and not unnumbered:
         return ""

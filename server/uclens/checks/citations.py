@@ -12,11 +12,11 @@ from uclens.diagnostics import Diagnostic, Span, whole_line
 from uclens.formats.documents.chunk import Chunk
 from uclens.formats.documents.definitions import leading_id
 from uclens.formats.documents.document import Document
+from uclens.formats.documents.links import Requirement
 from uclens.formats.documents.outline import UseCase
-from uclens.formats.documents.requirements import Requirement
 from uclens.formats.ids import Mention, mentions
 from uclens.formats.markdown import id_spans, prose_of
-from uclens.formats.text import Spellings, raw_columns, slipped_start, within_a_slip
+from uclens.formats.text import raw_columns, slipped_start, within_a_slip
 from uclens.i18n import _
 
 _NAMES_A_PRD = re.compile(r"(?<![\w-])(?!(?:AC|BR|UC|SC|Q)-)[A-Z][A-Za-z]{1,15}-\d{1,6}\b|\.md\b")
@@ -53,7 +53,7 @@ def unknown_reference(prd: Document, unread: set[str]) -> Iterator[Diagnostic]:
                 and mention.id not in excused
                 and (mention.kind != "Q" or _cites_an_assumption(prd, line.text, mention, "Q" in highest))
             ]
-            if not unknown or number in headings or prd.is_history(number):
+            if not unknown or number in headings or prd.outline.is_history(number):
                 continue
             is_listing = line.number in chunk.listing_lines
             # Next to another PRD's name, a bare id is probably that PRD's.
@@ -65,7 +65,7 @@ def unknown_reference(prd: Document, unread: set[str]) -> Iterator[Diagnostic]:
             beside = {mention.id for mention in set(found).difference(unknown) if not mention.implied}
             for mention in unknown:
                 if (mention.ticket or not elsewhere) and not (
-                    item and item.definition.mention.written == mention.written
+                    item and item.summary.mention.written == mention.written
                 ):
                     span = next(spans.get(mention.written, iter(())), None)
                     meant = _likeliest(prd, mention, near, wanted, beside, highest.get(mention.kind))
@@ -104,7 +104,7 @@ def _cites_an_assumption(prd: Document, text: str, mention: Mention, has_assumpt
 def lacking(prd: Document, lister: UseCase | None, citer: Requirement | None) -> list[Requirement]:
     """What a list of criteria lacks; or for a criterion, the uncited rules of the use cases that have it."""
     if lister:
-        return unlisted(prd, lister) or prd.unassigned_criteria
+        return unlisted(prd, lister) or prd.requirements.unassigned("AC")
     if citer is None or citer.kind != "AC":
         return []
     known = prd.requirements
@@ -173,7 +173,7 @@ def mistyped_reference(
         done = (-1, 0)
         for suspect in chunk.remembered(_suspects, prd.ticket):
             number = top + suspect.line
-            if number in headings or number in reported or prd.is_history(number):
+            if number in headings or number in reported or prd.outline.is_history(number):
                 continue
             if (number, suspect.start) >= done and (
                 meant := _meant(prd, number, suspect.typed, is_elsewhere)
@@ -252,7 +252,7 @@ def is_another_label(prd: Document, label: str) -> bool:
 
 
 def _meant(prd: Document, number: int, typed: str, is_elsewhere: Callable[[str], bool]) -> str | None:
-    names = prd.by_shape(None, "spellings", lambda: Spellings(_ids(prd))).near(typed)
+    names = prd.requirements.spellings.near(typed)
     if not names or not _is_a_slip(prd, number, typed, names, is_elsewhere):
         return None
     citer, near = _requirement_at(prd, number), prd.use_case_at(number)
@@ -270,14 +270,6 @@ def _requirement_at(prd: Document, number: int) -> Requirement | None:
 
 def _digits(text: str) -> list[str]:
     return re.findall(r"\d+", text)
-
-
-def _ids(prd: Document) -> Iterator[str]:
-    yield from (use_case.id for use_case in prd.use_cases)
-    for item in prd.requirements.all:
-        if item.kind != "Q":
-            yield item.id
-            yield f"{item.home.id}-{item.id}" if item.home else f"{prd.ticket}-{item.id}"
 
 
 def _is_a_slip(
@@ -299,7 +291,7 @@ def _is_a_slip(
 def _has_a_slipped_ticket(prd: Document, number: int, read: Mention) -> bool:
     """`SHOP-13-UC1` may well be of a PRD that is kept elsewhere, or is not yet written."""
     item = _requirement_at(prd, number)
-    defines = item and item.first == number and item.definition.mention.written == read.written
+    defines = item and item.first == number and item.summary.mention.written == read.written
     if defines or not prd.requirements.is_foreign(read, prd.use_case_at(number)):
         return False
     heads_a_use_case = any(use_case.ticket == read.ticket for use_case in prd.use_cases)

@@ -9,9 +9,9 @@ from uclens.checks.words import change_to, id_span
 from uclens.codes import Code
 from uclens.diagnostics import Diagnostic, Edit, Fix, Span
 from uclens.formats.documents.document import Document
-from uclens.formats.documents.numbering import defined_in, free_numbers, number_in_rules, restarts
+from uclens.formats.documents.links import Requirement
+from uclens.formats.documents.numbering import free_numbers, number_in_rules, restarts
 from uclens.formats.documents.outline import UseCase
-from uclens.formats.documents.requirements import Requirement
 from uclens.formats.ids import Mention
 from uclens.formats.markdown import placed_ids
 from uclens.i18n import _
@@ -86,7 +86,7 @@ def _new_numbers(prd: Document, copy: UseCase) -> dict[str, str]:
     own = {item.first for item in known.all + [pair[0] for pair in known.duplicates]}
     taken = {item.id for item in known.all if not copy.first < item.first <= copy.last}
     numbers: dict[str, str] = {}
-    for line, item in defined_in(prd, copy):
+    for line, item in prd.defined_in(copy):
         mention = item.mention
         if line in own and mention.id in taken and mention.kind in free and mention.id not in numbers:
             numbers[mention.id] = str(next(free[mention.kind]))
@@ -122,7 +122,7 @@ def _duplicate_requirements(prd: Document) -> Iterator[Diagnostic]:
             item, other = (first, later) if first in missing and later not in missing else (later, first)
             span = id_span(prd, item.first)
             number = missing.get(item) or free(item.kind)
-            renumbered = item.definition.mention.written.removesuffix(item.id) + item.kind + number
+            renumbered = item.summary.mention.written.removesuffix(item.id) + item.kind + number
             yield _duplicate(span, item.id, other.first, change_to(span, renumbered))
 
 
@@ -137,7 +137,7 @@ def _missing_numbers(prd: Document) -> dict[Requirement, str]:
         expected = item.kind + str(int(number) + 1) if number.isdigit() else ""
         if expected in cited and not known.named(expected) and expected not in known.withdrawn:
             missing[item] = expected.removeprefix(item.kind)
-        above[item.kind] = item.definition.mention.number
+        above[item.kind] = item.summary.mention.number
     return missing
 
 
@@ -150,7 +150,7 @@ def wrong_ticket(prd: Document) -> Iterator[Diagnostic]:
         yield Diagnostic(Code.WRONG_TICKET, id_span(prd, use_case.first), text, fixes)
     misplaced: dict[UseCase, list[Requirement]] = defaultdict(list)
     for item in prd.requirements.all:
-        mention, home = item.definition.mention, item.home
+        mention, home = item.summary.mention, item.home
         if home and (prd.requirements.is_foreign(mention, home) or mention.uc not in ("", home.number)):
             misplaced[home].append(item)
     repeated = {use_case for pair in prd.duplicate_use_cases for use_case in pair}
@@ -164,12 +164,12 @@ def _own_ticket(prd: Document, use_case: UseCase) -> tuple[Fix, ...]:
     heading = id_span(prd, use_case.first)
     own = prd.ticket + use_case.id.removeprefix(use_case.ticket)
     # Where the ticket is a slip, an id with it outside this section is another PRD's.
-    is_used = any(item.mention.ticket == use_case.ticket for _line, item in defined_in(prd, use_case))
+    is_used = any(item.mention.ticket == use_case.ticket for _line, item in prd.defined_in(use_case))
     lines = (top + line.number for top, chunk in prd.chunks for line, _found in chunk.cites if is_used)
     edits = [
         Edit(span, prd.ticket + mention.written.removeprefix(mention.ticket))
         for line in lines
-        if line != use_case.first and not prd.is_history(line)
+        if line != use_case.first and not prd.outline.is_history(line)
         for mention, span in placed_ids(prd.lines[line], line)
         if mention.ticket == use_case.ticket
         and use_case.number == (mention.number if mention.kind == "UC" else mention.uc)
@@ -181,8 +181,8 @@ def _misplaced(
     prd: Document, home: UseCase, items: list[Requirement], *, thorough: bool
 ) -> Iterator[Diagnostic]:
     """Where all of them name one other use case, whose rules have their numbers, the section is a copy."""
-    known, first = prd.requirements, items[0].definition.mention
-    named = {item.mention.uc for _line, item in defined_in(prd, home)} - {""}
+    known, first = prd.requirements, items[0].summary.mention
+    named = {item.mention.uc for _line, item in prd.defined_in(home)} - {""}
     if thorough and named == {first.uc} and first.uc != home.number:
         span = id_span(prd, home.first)
         other = f"{home.ticket}-UC{first.uc}"
@@ -193,6 +193,6 @@ def _misplaced(
     for item in items:
         span = id_span(prd, item.first)
         message = _("{id} is defined in {use_case}.").format(
-            id=item.definition.mention.written, use_case=home.id
+            id=item.summary.mention.written, use_case=home.id
         )
         yield Diagnostic(Code.WRONG_TICKET, span, message, change_to(span, f"{home.id}-{item.id}"))

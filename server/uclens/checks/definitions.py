@@ -17,8 +17,8 @@ from uclens.diagnostics import Diagnostic, Fix, Span, whole_line
 from uclens.formats.documents.chunk import Chunk
 from uclens.formats.documents.definitions import leading_id
 from uclens.formats.documents.document import Document
+from uclens.formats.documents.links import Requirement
 from uclens.formats.documents.numbering import restarts
-from uclens.formats.documents.requirements import Requirement
 from uclens.formats.ids import Mention, only_ids
 from uclens.formats.markdown import Line, placed_ids
 from uclens.formats.text import CELL_EDGE, slipped_start, within_a_slip
@@ -93,7 +93,9 @@ def slipped_definitions(prd: Document) -> Iterator[Slip]:
             yield from _unread_table(prd, [(top + number, mention) for number, mention in table])
         for line in loose:
             number = top + line.number
-            if not (number in places.defining or prd.is_history(number) or prd.is_unread(number)):
+            if not (
+                number in places.defining or prd.outline.is_history(number) or prd.outline.is_unread(number)
+            ):
                 yield from _unread_line(prd, places, number, line)
         for number, width in overfull:
             if top + number in places.defining:
@@ -150,7 +152,7 @@ class _Places:
                 near = prd.use_case_at(top + line.number)
                 for mention in ids:
                     is_known = known.candidates(mention, near) or known.is_foreign(mention, near)
-                    if not (is_known or prd.is_history(top + line.number)):
+                    if not (is_known or prd.outline.is_history(top + line.number)):
                         found[mention.id].add(top + line.number)
         return found
 
@@ -184,13 +186,13 @@ class _Places:
 
 
 def _count(item: Requirement) -> int:
-    number = item.definition.mention.number
+    number = item.summary.mention.number
     return int(number) if number.isdigit() else -1
 
 
 def _unread_table(prd: Document, rows: _Table) -> Iterator[Slip]:
     first = rows[0][0]
-    if prd.is_history(first) or prd.is_unread(first):
+    if prd.outline.is_history(first) or prd.outline.is_unread(first):
         return
     near = prd.use_case_at(first)
     lost = [
@@ -276,7 +278,7 @@ def _is_a_lead(text: str) -> bool:
 
 def _head(prd: Document, name: str, neighbour: Requirement | None, *, is_row: bool) -> str:
     """The start of a definition, marked as its neighbour is."""
-    if neighbour and bool(neighbour.definition.table) == is_row:
+    if neighbour and bool(neighbour.summary.table) == is_row:
         raw, span = prd.lines[neighbour.first], id_span(prd, neighbour.first)
         after = _AFTER_ID.match(raw, span.end)
         return raw[: span.start] + name + (after[0] if after else "")
@@ -287,7 +289,7 @@ def _misnumbered(prd: Document, places: _Places) -> Iterator[Slip]:
     """`AC33` between AC2 and AC4, where something cites AC3 and nothing AC33."""
     for items in list(places.by_kind.values()):
         for above, item in zip([None, *items], items, strict=False):
-            if _count(item) == (_count(above) if above else 0) + 1 or item.definition.role:
+            if _count(item) == (_count(above) if above else 0) + 1 or item.summary.role:
                 continue
             for name, _neighbour in places.missing_at(item.first, item.kind):
                 if (

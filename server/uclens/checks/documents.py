@@ -19,7 +19,7 @@ from uclens.formats.documents.outline import UseCase
 from uclens.formats.documents.use_case_heading import UseCaseHeading
 from uclens.formats.ids import only_ids, plain_number
 from uclens.formats.labels import METADATA, part_of
-from uclens.formats.markdown import id_spans
+from uclens.formats.markdown import Line, id_spans
 from uclens.formats.text import within_a_slip
 from uclens.i18n import _
 
@@ -61,7 +61,7 @@ def misnumbered_heading(prd: Document, findings: Iterable[Diagnostic]) -> Iterat
 
 def _is_believed(prd: Document, use_case: UseCase, said: str) -> bool:
     """No rule bears the heading out, and more than one id contradicts it, or its place does."""
-    if any(mention.uc == use_case.number for mention in prd.cites(use_case)):
+    if any(mention.uc == use_case.number for mention in prd.requirements.ids_in(use_case)):
         return False
     ids = (mention for _top, chunk in prd.chunks for _line, found in chunk.cites for mention in found)
     return sum(mention.uc == said for mention in ids) > 1 or said == str(prd.use_cases.index(use_case) + 1)
@@ -69,7 +69,7 @@ def _is_believed(prd: Document, use_case: UseCase, said: str) -> bool:
 
 def ids_under_malformed_headings(prd: Document) -> set[str]:
     """What those sections define and cite. Their heading's finding speaks for them all."""
-    found = (mention for section in prd.outline.unread for mention in prd.cites(section))
+    found = (mention for section in prd.outline.unread for mention in prd.requirements.ids_in(section))
     numbers = (heading.number for _line, heading in prd.outline.malformed)
     ids = {name for mention in found for name in (mention.id, f"UC{mention.uc}")}
     return ids | {f"UC{number}" for number in numbers}
@@ -117,13 +117,15 @@ def document_diagnostics(
     prose = (
         top + line.number
         for top, chunk in prd.chunks
-        for line in chunk.with_banned_terms(dictionary)
+        for line in chunk.latest.of("banned", _with_banned_terms, chunk.lines, dictionary)
         if part_of(line) not in METADATA
     )
     of_any_shape = [
         *too_many_use_cases(prd, size),
         *prd_too_long(prd, size),
-        *banned_term(prd.lines, (number for number in prose if not prd.is_history(number)), dictionary),
+        *banned_term(
+            prd.lines, (number for number in prose if not prd.outline.is_history(number)), dictionary
+        ),
     ]
     if prd.is_foreign:
         return [*of_any_shape, *no_criteria(prd), *repeated_use_case(prd)]
@@ -142,6 +144,10 @@ def document_diagnostics(
         *unassigned_rule(prd, unread),
         *criteria_list_mismatch(prd),
     ]
+
+
+def _with_banned_terms(lines: tuple[Line, ...], dictionary: Dictionary) -> list[Line]:
+    return [line for line in lines if line.is_prose and dictionary.banned_in(line.text)]
 
 
 def too_many_use_cases(prd: Document, size: Complexity) -> Iterator[Diagnostic]:
@@ -180,14 +186,14 @@ def defined_twice(other: UseCase, path: str) -> str:
 
 def unassigned_criterion(prd: Document, unread: set[str]) -> Iterator[Diagnostic]:
     """`unread` are the ids on lines that have a finding of their own, which may be all that is amiss."""
-    for item in prd.unassigned_criteria:
-        if unread.isdisjoint((item.id, *(mention.id for mention in item.definition.cites))):
+    for item in prd.requirements.unassigned("AC"):
+        if unread.isdisjoint((item.id, *(mention.id for mention in item.summary.cites))):
             message = _("No use case has {id}: list it under Related AC, or cite a rule in it.")
             yield Diagnostic(Code.UNASSIGNED_CRITERION, id_span(prd, item.first), message.format(id=item.id))
 
 
 def unassigned_rule(prd: Document, unread: set[str]) -> Iterator[Diagnostic]:
-    for item in prd.unassigned_rules:
+    for item in prd.requirements.unassigned("BR"):
         if item.id not in unread:
             message = _("No use case has {id}: move it into one's section, or cite it there.")
             yield Diagnostic(Code.UNASSIGNED_RULE, id_span(prd, item.first), message.format(id=item.id))

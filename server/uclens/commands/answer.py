@@ -14,8 +14,8 @@ from uclens.errors import InputError
 from uclens.features.status import FeatureStatus, decides, decision, has_decision
 from uclens.formats.documents.definitions import CELL_BREAK
 from uclens.formats.documents.document import Document
+from uclens.formats.documents.links import Requirement
 from uclens.formats.documents.outline import UseCase
-from uclens.formats.documents.requirements import Requirement
 from uclens.formats.documents.shapes import read_document
 from uclens.formats.gherkin.feature import Note
 from uclens.formats.text import is_vietnamese, one_line
@@ -63,7 +63,7 @@ def _no_place(name: str, sentence: str) -> InputError:
 
 
 def _said(prd: Document) -> list[str]:
-    return [one_line(f"{item.full_id} {item.text}") for item in prd.requirements.all]
+    return [one_line(f"{item.full_id} {prd.text_of(item)}") for item in prd.requirements.all]
 
 
 def _escaped(sentence: str) -> str:
@@ -78,7 +78,7 @@ def _ways_into(prd: Document, item: Requirement, sentence: str) -> Iterator[list
         yield from ([row] for row in _rows_with(last, text))
     elif kinds & {"fenced", "indented"}:
         indent = last.removesuffix(last.lstrip())
-        yield [last, f"{indent}{'Và' if is_vietnamese(item.text) else 'And'} {sentence}"]
+        yield [last, f"{indent}{'Và' if is_vietnamese(prd.text_of(item)) else 'And'} {sentence}"]
         yield [f"{last.rstrip()} {sentence}"]
     else:
         # A line of text right below would become part of a new bullet.
@@ -178,7 +178,7 @@ def answered_text(project: Project, path: Path, prd: Document, uc_id: str, asked
     if question is None:
         raise InputError(_("{id} no longer has this question").format(id=uc_id))
     item, use_case = question.item, question.use_case
-    is_plain = item is not None and question.is_alone and not has_decision(item.text)
+    is_plain = item is not None and question.is_alone and not has_decision(prd.text_of(item))
     vietnamese = is_vietnamese(prd.source(use_case.first, use_case.last))
     worded = decision(sentence, "" if is_plain else question.text, vietnamese=vietnamese)
     if not one_line(sentence):

@@ -52,7 +52,7 @@ def not_passing(prd: Document, use_case: UseCase, platform: str, verdicts: Verdi
 
 def without_a_use_case(prd: Document) -> Iterator[Diagnostic]:
     """No scenario can prove these."""
-    for item in [*prd.unassigned_criteria, *prd.unassigned_rules]:
+    for item in [*prd.requirements.unassigned("AC"), *prd.requirements.unassigned("BR")]:
         yield _diagnostic(id_span(prd, item.first), item.full_id, verdict_words("not-covered"))
 
 

@@ -11,8 +11,8 @@ from uclens.errors import InputError
 from uclens.features.status import FeatureStatus
 from uclens.formats.code_sites import CodeTag
 from uclens.formats.documents.document import Document
+from uclens.formats.documents.links import Requirement
 from uclens.formats.documents.outline import UseCase
-from uclens.formats.documents.requirements import Requirement
 from uclens.formats.gherkin.feature import Scenario
 from uclens.formats.ids import Mention, local_id, mentions, uc_key
 from uclens.project.feature_ref import FeatureRef, existing_refs, ref_of_feature
@@ -96,7 +96,7 @@ def subject_at(project: Project, path: Path, line: int, column: int) -> Subject 
 
 def _unnumbered_at(prd: Document, line: int) -> Requirement | None:
     """A criterion that has its id from uclens is pointed at by its words."""
-    unnumbered = (item for item in prd.requirements.all if item.definition.role)
+    unnumbered = (item for item in prd.requirements.all if item.summary.role)
     return next((item for item in unnumbered if item.first <= line <= item.last), None)
 
 
@@ -143,13 +143,17 @@ def _scenario(found: list[Found], span: Span) -> Subject | None:
 
 def _requirement(project: Project, path: Path, prd: Document, item: Requirement, span: Span) -> Subject:
     subject = Subject(
-        span, item.full_id, item.text, [(path, id_span(prd, item.first))], is_requirement=item.kind != "Q"
+        span,
+        item.full_id,
+        prd.text_of(item),
+        [(path, id_span(prd, item.first))],
+        is_requirement=item.kind != "Q",
     )
     for top, chunk in prd.chunks:
         for line, cites in chunk.cites:
             number = top + line.number
             for mention in (
-                mention for mention in cites if mention.id == item.id and not prd.is_history(number)
+                mention for mention in cites if mention.id == item.id and not prd.outline.is_history(number)
             ):
                 if prd.requirements.candidates(mention, prd.use_case_at(number)) == [item]:
                     subject.cited.append((path, id_span(prd, number, mention)))
@@ -216,6 +220,6 @@ def completions(project: Project, path: Path, line: int) -> list[tuple[str, str]
     if prd is None:
         return []
     near = prd.use_case_at(line)
-    ids = [(item.full_id, item.text) for item in prd.requirements.all]
-    ids += [(item.id, item.text) for item in prd.scope(near).rules] if near else []
+    ids = [(item.full_id, prd.text_of(item)) for item in prd.requirements.all]
+    ids += [(item.id, prd.text_of(item)) for item in prd.scope(near).rules] if near else []
     return ids + [(use_case.id, use_case.name) for use_case in prd.use_cases]

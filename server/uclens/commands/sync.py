@@ -98,7 +98,7 @@ class _Sync:
         """Store what both branches typed for a feature whose use case is gone, and may come back."""
         for feature, ledger in settled.branches:
             gone, platform = UseCase(feature.uc_id, "", "", "", 0, 0), identity(path, feature.text)[1]
-            ref = FeatureRef(self.project, path, Document(""), gone, platform, path)
+            ref = FeatureRef(self.project, path, Document(), gone, platform, path)
             keep_typed_results(ref, feature, ledger)
 
     def _documents(self, files: list[Path]) -> list[Path]:

@@ -9,14 +9,14 @@ and was nearly all that format 1 kept. After it come hashes of every word, with 
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import NamedTuple
 
-from uclens.features.migrations import Format1Context
+from uclens.features.migrations import Format1
 from uclens.formats.documents.definitions import Clause
 from uclens.formats.documents.outline import UseCase
-from uclens.formats.gherkin.feature import Cite, Feature, Scenario
-from uclens.formats.ids import text_fingerprint, without_ids
+from uclens.formats.gherkin.feature import Cite, Scenario
+from uclens.formats.ids import text_fingerprint
 from uclens.formats.text import digest
 
 _WORDING = 8
@@ -46,34 +46,13 @@ class Passage(NamedTuple):
 
     def is_unchanged(self, recorded: str, earlier_ids: Mapping[str, str], outside: Mapping[str, str]) -> bool:
         """`earlier_ids` undo the renumbering of goals since it was recorded."""
-        if is_of_format_1(recorded):
-            return recorded in (UNKNOWN, self.format_1(earlier_ids))
         # The hashes have all that the wording has, less a space that wrapping may put into it.
         hashes = recorded.split("-")[1:]
         return self._hash(earlier_ids) in hashes or self._hash({**earlier_ids, **outside}) in hashes
 
-    def format_1(self, earlier_ids: Mapping[str, str]) -> str:
-        links = sorted(earlier_ids.get(link, link) for link in self.links)
-        return f"{self.wording}.{digest(' '.join(links), 4)}" if links else self.wording
-
     def _hash(self, names: Mapping[str, str]) -> str:
         runs = (" ".join(sorted(names.get(name, name) for name in run)) for run in self.ids)
         return digest("|".join((self.words, *runs)), 5)
-
-
-@lru_cache(maxsize=512)
-def unspaced(text: str) -> str:
-    """Parsed text with its punctuation and letter case, and with no space or id."""
-    return "".join(without_ids(text.replace(" — ", " ")).split())
-
-
-def words_fingerprint(parsed: str, *typed: str) -> str:
-    return digest(" ".join((unspaced(parsed), *filter(None, typed))))
-
-
-def is_of_format_1(fingerprint: str) -> bool:
-    """Tell whether it is a wording with no hashes after it."""
-    return "-" not in fingerprint
 
 
 def wording_of(fingerprint: str) -> str:
@@ -139,29 +118,20 @@ class CoverageGoals:
     """What bears on every scenario."""
     outside: Mapping[str, str]
     """The wording of each use case, assumption and other use case's requirement that they cite."""
-    format_1: Format1Context = field(compare=False)
+    format_1: Format1 = field(compare=False)
     design_known: bool = True
     """False when a payload says nothing of the design, whose items are then neither wanted nor gone."""
-    design_examples: frozenset[str] = frozenset()
-    """As `DesignSpec.examples`. Scenarios that were written for them are not out of date."""
-    unnumbered: frozenset[str] = frozenset()
-    """The criteria that have their ids from uclens, in a PRD that format 1 read without them."""
-    as_released: "CoverageGoals | None" = None
-    """Without the criteria that have no id, which uclens 0.1 took for part of the description."""
-
-    def for_feature(self, feature: Feature) -> "CoverageGoals":
-        """One that was written before such criteria were read stays covered until its section changes."""
-        earlier, recorded = self.as_released, feature.state.context.get("section")
-        return earlier if earlier and recorded and earlier.is_unchanged("section", recorded, {}) else self
 
     def fingerprint(self, key: str) -> str:
         """Of a goal, or of a part of the context."""
         return self._passage(key).fingerprint(self.outside)
 
     def is_unchanged(self, key: str, recorded: str, earlier_ids: Mapping[str, str]) -> bool:
-        if self._passage(key).is_unchanged(recorded, earlier_ids, self.outside):
-            return True
-        return is_of_format_1(recorded) and recorded == self.format_1.fingerprints.get(key)
+        """Tell whether a goal, or a part of the context, is as a fingerprint recorded it."""
+        passage = self._passage(key)
+        if "-" in recorded:
+            return passage.is_unchanged(recorded, earlier_ids, self.outside)
+        return recorded == UNKNOWN or self.format_1.matches(key, passage, recorded, earlier_ids)
 
     def fingerprints(self, keys: Iterable[str] | None = None) -> dict[str, str]:
         return {
@@ -178,7 +148,10 @@ class CoverageGoals:
         """In the same order, wherever the use case now stands in its PRD."""
         same_items = self.items is other.items or list(self.items.values()) == list(other.items.values())
         same_context = (self.context, self.outside) == (other.context, other.outside)
-        same_design = (self.design_known, self.design_examples) == (other.design_known, other.design_examples)
+        same_design = (self.design_known, self.format_1.design_examples) == (
+            other.design_known,
+            other.format_1.design_examples,
+        )
         return same_items and same_context and same_design
 
     def full_id(self, item_id: str) -> str:

@@ -13,7 +13,6 @@ from uclens.features.ledger_rows import with_number
 from uclens.features.migrations import format_1_narrative
 from uclens.features.stamp import COVERAGE_LINE, in_todays_format, with_state
 from uclens.formats.documents.document import Document
-from uclens.formats.documents.numbering import defined_in
 from uclens.formats.documents.outline import UseCase
 from uclens.formats.gherkin.feature import Feature, comment_at
 from uclens.formats.gherkin.reader import read_identity
@@ -97,7 +96,7 @@ class Candidate:
     @cached_property
     def wordings(self) -> set[str]:
         scope = self.prd.scope(self.use_case)
-        return {item.definition.wording for item in scope.criteria + scope.rules}
+        return {self.prd.definition(item).wording for item in scope.criteria + scope.rules}
 
     def has_description(self, wording: str, name: str) -> bool:
         """Its section would have this wording if it had this name."""
@@ -110,7 +109,7 @@ class Candidate:
     @cached_property
     def _narratives(self) -> set[str]:
         """Of its section, as each format has it."""
-        section = self.prd.stretch(self.use_case.first, self.use_case.last)
+        section = self.prd.line_range(self.use_case.first, self.use_case.last)
         return {section.narrative(), format_1_narrative(section)}
 
 
@@ -168,7 +167,7 @@ def resemblance(feature: Feature, prd: Document, section: UseCase) -> int:
     candidate, title, remembered = Candidate(prd, section), title_of(feature), remembered_wordings(feature)
     score = int(candidate.name == plain_name(title))
     score += candidate.has_description(wording_of(feature.state.context.get("section", "")), title)
-    for _line, definition in defined_in(prd, section) if remembered else ():
+    for _line, definition in prd.defined_in(section) if remembered else ():
         score += 1 if definition.wording in remembered else -1
     return score
 

@@ -4,45 +4,91 @@ The feature's next write then stores today's fingerprints. Nothing here may chan
 """
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from uclens.formats.documents.definitions import continuation
-from uclens.formats.documents.document import Stretch
+from uclens.formats.documents.document import LineRange
+from uclens.formats.gherkin.feature import Feature
 from uclens.formats.ids import without_ids
 from uclens.formats.labels import block_named
 from uclens.formats.text import digest
 
+if TYPE_CHECKING:
+    from uclens.features.goals import CoverageGoals, Goal, Passage
+
 
 @dataclass(frozen=True)
-class Format1Context:
-    """The text around a use case's requirements, from which format 1's fingerprints are made on demand."""
+class Format1:
+    """What format 1 would have made of a use case, by which the features that it wrote are judged."""
 
-    section: Stretch
-    conventions: list[Stretch]
+    section: LineRange
+    conventions: list[LineRange]
+    design_examples: frozenset[str]
+    """The wordings of a design spec's example rows, which it took for screen states."""
+    unnumbered: frozenset[str] = frozenset()
+    """The criteria that have their ids from uclens, which it took for part of the description."""
+    goals: "CoverageGoals | None" = None
+    """The goals without those criteria, where that makes the description another."""
+
+    def goals_for(self, feature: Feature) -> "CoverageGoals | None":
+        """Give the goals of format 1 to a feature that was written for them, until its section changes."""
+        recorded = feature.state.context.get("section")
+        return (
+            self.goals
+            if self.goals and recorded and self.goals.is_unchanged("section", recorded, {})
+            else None
+        )
+
+    def matches(self, key: str, passage: "Passage", recorded: str, earlier_ids: Mapping[str, str]) -> bool:
+        """Tell whether a fingerprint of format 1 is of this goal, or of this part of the context."""
+        return recorded == format_1_fingerprint(passage, earlier_ids) or recorded == self.context.get(key)
 
     @cached_property
-    def fingerprints(self) -> dict[str, str]:
-        """By the names that they have in a feature."""
+    def context(self) -> dict[str, str]:
+        """The fingerprints of the context, where format 1 read the text otherwise."""
         conventions = " ".join(format_1_narrative(_whole_field(part)) for part in self.conventions)
         return {"section": digest(format_1_narrative(self.section)), "conventions": digest(conventions)}
 
+    def passed_over(self, feature: Feature, goal: "Goal") -> bool:
+        """Tell whether a feature is of format 1, which may have missed a goal that was there all along."""
+        return feature.state.format == 1 and (goal.is_screen_state or goal.id in self.unnumbered)
 
-def format_1_narrative(stretch: Stretch) -> str:
+    def took_for_a_goal(self, feature: Feature, wording: str) -> bool:
+        """Tell whether a feature is of format 1, and has a scenario for what was only an example."""
+        return feature.state.format == 1 and wording in self.design_examples
+
+
+def format_1_fingerprint(passage: "Passage", earlier_ids: Mapping[str, str]) -> str:
+    """Give a passage's wording and a hash of the goals that it cites, under the ids that they had."""
+    links = sorted(earlier_ids.get(link, link) for link in passage.links)
+    return f"{passage.wording}.{digest(' '.join(links), 4)}" if links else passage.wording
+
+
+def with_format_1_goals(goals: "CoverageGoals", numbered: "CoverageGoals") -> Format1:
+    """Note how a use case's goals differ from those that it has by its typed ids alone."""
+    differs = numbered.context["section"] != goals.context["section"]
+    unnumbered = frozenset(goals.items.keys() - numbered.items.keys())
+    return replace(goals.format_1, unnumbered=unnumbered, goals=numbered if differs else None)
+
+
+def format_1_narrative(section: LineRange) -> str:
     """Join the lines as format 1 did, which kept the space after a label whose value is on the next line."""
     narratives = []
-    for chunk, first, last in stretch.parts:
+    for chunk, first, last in section.parts:
         lines = [re.sub(r"\s+", " ", line) for line in chunk.narrative_lines(first, last)]
         narratives.append(without_ids(" ".join(lines)))
     return " ".join(filter(None, narratives))
 
 
-def _whole_field(conventions: Stretch) -> Stretch:
+def _whole_field(conventions: LineRange) -> LineRange:
     """Extend conventions under a label past a line such as `Exceptions:`, where format 1 did not stop."""
     for chunk, first, last in conventions.parts:
         if any(field.part == "conventions" for field in chunk.fields_between(first, first)):
             label, *later = chunk.between(first, chunk.height)
-            plain = [replace(line, text="") if block_named(line.text) else line for line in later]
+            plain = [line._replace(text="") if block_named(line.text) else line for line in later]
             rest = continuation(label, plain, loose=last > first)
-            return Stretch(((chunk, first, max([last, *(line.number for line in rest)])),))
+            return LineRange(((chunk, first, max([last, *(line.number for line in rest)])),))
     return conventions

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Container, Iterable, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Literal
 
 from uclens.features.goals import (
@@ -166,10 +166,9 @@ class FeatureStatus:
     def may_be_unread(self, goal: Goal) -> bool:
         """Tell whether the feature's writer may have passed over a goal, which is then no addition.
 
-        Another tool records no goal, and format 1 missed some screen states and all unnumbered criteria.
+        Another tool records no goal.
         """
-        stored = self.feature.state.format
-        return not stored or (stored == 1 and (goal.is_screen_state or goal.id in self.goals.unnumbered))
+        return not self.feature.state.format or self.goals.format_1.passed_over(self.feature, goal)
 
     def waiver_of(self, item_id: str) -> Note:
         notes = self.feature.notes["waive"]
@@ -318,7 +317,7 @@ def few(names: list[str]) -> str:
 
 
 def feature_status(feature: Feature, goals: CoverageGoals) -> FeatureStatus:
-    goals = goals.for_feature(feature)
+    goals = goals.format_1.goals_for(feature) or goals
     status, state = FeatureStatus(feature, goals, covered_in(feature, goals)), feature.state
     if feature.diagnostics:
         return status
@@ -343,9 +342,9 @@ def _follow_ids(status: FeatureStatus, recorded: dict[str, str]) -> None:
     status.gone = recorded.keys() - now.keys()
     if just_left := [old for old in recorded if old in status.gone and old not in feature.state.gone]:
         cited = {cite.id for scenario in feature.scenarios for cite in scenario.cites}
-        examples = status.goals.design_examples if feature.state.format == 1 else ()
+        was_no_goal = partial(status.goals.format_1.took_for_a_goal, feature)
         status.removed = [
-            old for old in just_left if old in cited and wording_of(recorded[old]) not in examples
+            old for old in just_left if old in cited and not was_no_goal(wording_of(recorded[old]))
         ]
 
 

@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_right
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import pyromark
 
@@ -59,8 +59,7 @@ def placed_ids(raw: str, number: int) -> list[tuple[Mention, Span]]:
     return [(mention, Span(number, columns[mention.start], columns[mention.end])) for mention in typed]
 
 
-@dataclass(frozen=True, slots=True)
-class Line:
+class Line(NamedTuple):
     """One line of a document, without its markup."""
 
     number: int

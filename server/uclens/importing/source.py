@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 from uclens.errors import InputError
-from uclens.formats.documents.document import MAX_BYTES
+from uclens.formats.documents.shapes import MAX_BYTES
 from uclens.formats.packages import COMPOUND_FILE, ZIP, Unreadable
 from uclens.formats.text import clean, with_lf
 from uclens.i18n import _

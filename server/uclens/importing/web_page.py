@@ -11,7 +11,7 @@ from bs4 import BeautifulSoup, ParserRejectedMarkup, Tag, UnusualUsageWarning
 from markdownify import MarkdownConverter
 
 from uclens.formats.documents import shapes
-from uclens.formats.documents.document import MAX_BYTES
+from uclens.formats.documents.shapes import MAX_BYTES
 from uclens.formats.packages import (
     MAX_DEPTH,
     MAX_MARKUP_MB,

@@ -150,10 +150,10 @@ def summarise(standing: Standing) -> Summary:
                 )
             for feature in features:
                 _add(summary, feature)
-        for item in [*prd.prd.unassigned_criteria, *prd.prd.unassigned_rules]:
+        for item in [*prd.prd.requirements.unassigned("AC"), *prd.prd.requirements.unassigned("BR")]:
             summary.totals["not-covered"] += 1
             details = (_("No use case has it."),)
-            point = Point(prd.prd.ticket, prd.prd.ticket, f"{item.id}: {item.text}", details)
+            point = Point(prd.prd.ticket, prd.prd.ticket, f"{item.id}: {prd.prd.text_of(item)}", details)
             summary.points["not-covered"].append(point)
     return summary
 

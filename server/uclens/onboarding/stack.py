@@ -9,8 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from uclens.errors import InputError
-from uclens.formats.documents.document import is_a_copy, is_seldom_requirements
-from uclens.formats.documents.shapes import shapes_at
+from uclens.formats.documents.shapes import is_a_copy, is_seldom_requirements, shapes_at
 from uclens.project.files import glimpse
 from uclens.project.index import walk
 from uclens.project.project import Project

@@ -13,9 +13,9 @@ from time import sleep
 from typing import Any, TypeVar, cast
 
 from uclens.errors import InputError
-from uclens.formats.documents.chunk_cache import ChunkCache
-from uclens.formats.documents.document import MAX_BYTES, Document
-from uclens.formats.documents.shapes import read_document
+from uclens.formats.documents.chunk import ChunkCache
+from uclens.formats.documents.document import Document
+from uclens.formats.documents.shapes import MAX_BYTES, read_document
 from uclens.formats.text import with_lf
 from uclens.i18n import _
 

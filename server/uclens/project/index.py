@@ -14,7 +14,7 @@ from pathlib import Path
 
 from pathspec import GitIgnoreSpec
 
-from uclens.formats.documents.document import ticket_of
+from uclens.formats.documents.shapes import ticket_of
 from uclens.formats.gherkin.reader import read_identity
 from uclens.formats.ids import uc_key
 from uclens.formats.labels import PLATFORMS

@@ -12,9 +12,9 @@ from uclens.features.status import FeatureStatus
 from uclens.formats.conflicts import conflict_message, first_marker
 from uclens.formats.design_spec import DesignSpec, read_design_spec
 from uclens.formats.dictionary import Dictionary, read_dictionary
-from uclens.formats.documents.document import Document, is_a_copy, is_seldom_requirements
+from uclens.formats.documents.document import Document
 from uclens.formats.documents.outline import UseCase
-from uclens.formats.documents.shapes import shapes_at
+from uclens.formats.documents.shapes import is_a_copy, is_seldom_requirements, shapes_at
 from uclens.formats.ids import has_too_many_ids, too_many_ids, uc_key
 from uclens.formats.labels import PLATFORMS, family
 from uclens.formats.settings import Settings, read_settings

@@ -9,8 +9,8 @@ from typing import Literal, NamedTuple
 from uclens.errors import InputError
 from uclens.formats.conflicts import conflict_message, first_marker
 from uclens.formats.documents.document import Document
+from uclens.formats.documents.links import Requirement
 from uclens.formats.documents.outline import UseCase
-from uclens.formats.documents.requirements import Requirement
 from uclens.formats.documents.shapes import read_document
 from uclens.formats.ids import UC_NUMBER, Mention, mentions, plain_number
 from uclens.formats.text import one_line, with_lf
@@ -141,7 +141,7 @@ class Sources:
 def with_typed_ids(text: str) -> Document:
     """An id that uclens gave stands nowhere in the document, and cannot be renamed."""
     prd = read_document(text)
-    return prd.as_released or prd
+    return prd.numbered or prd
 
 
 def _kind(path: Path) -> Kind:
@@ -279,7 +279,7 @@ def _the_one(old: TypedId, meanings: list[tuple[Path, Renaming]]) -> Renaming:
 
 def _refuse_a_move(renaming: Renaming, new: TypedId) -> None:
     item = renaming.item
-    home = (item.home.number if item.home else item.definition.mention.uc) if item else ""
+    home = (item.home.number if item.home else item.summary.mention.uc) if item else ""
     if new.ticket.casefold() not in ("", renaming.ticket.casefold()) or new.uc not in ("", home):
         message = _(
             "{old} cannot become {new}: a rename changes only the last part of an id. Rename the ticket or "

@@ -168,7 +168,7 @@ class Subjects:
     def _distance(self, place: Place) -> tuple[bool, int, bool]:
         """The smallest named thing that holds a place is the nearest, and history is the farthest."""
         sizes = [subject.last - subject.first for subject in self._named if subject.holds(place)]
-        is_history = place.source.name == "prd" and self._prd.is_history(place.stretch.first)
+        is_history = place.source.name == "prd" and self._prd.outline.is_history(place.stretch.first)
         return not sizes, min(sizes, default=0), is_history
 
     def _id_at(self, place: Place) -> str:

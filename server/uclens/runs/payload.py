@@ -9,9 +9,8 @@ from uclens.features.goal_reader import design_items
 from uclens.formats.design_spec import DesignSpec
 from uclens.formats.dictionary import Dictionary
 from uclens.formats.documents.document import Document
+from uclens.formats.documents.links import Requirement
 from uclens.formats.documents.outline import UseCase
-from uclens.formats.documents.requirements import Requirement
-from uclens.formats.documents.shared_text import shared_text
 from uclens.formats.labels import Part, labelled
 from uclens.formats.markdown import read_markdown
 from uclens.formats.settings import Text, Texts
@@ -202,7 +201,7 @@ def shared_references(prd: Document, dictionary: Dictionary, platform: str | Non
         dependencies=_part(prd, "dependencies"),
         conventions=_part(prd, "conventions"),
         wireframe=wireframe if len(wireframe) <= SHARED_WIREFRAME_LIMIT else "",
-        chapters=shared_text(prd).chapters(""),
+        chapters=prd.shared_text.chapters(""),
         use_cases=[UseCaseName(uc_id=use_case.id, uc_name=use_case.name) for use_case in prd.use_cases],
         replacements=dictionary.banned,
     )
@@ -213,11 +212,11 @@ def references(
 ) -> References:
     scope = prd.scope(use_case)
     found = References(
-        criteria=_items(scope.criteria),
-        rules=_items([rule for rule in scope.rules if prd.use_case_at(rule.first) != use_case]),
-        assumptions=_items(scope.assumptions),
-        background_rules=_items(scope.background),
-        chapters=shared_text(prd).chapters(use_case.number),
+        criteria=_items(prd, scope.criteria),
+        rules=_items(prd, [rule for rule in scope.rules if prd.use_case_at(rule.first) != use_case]),
+        assumptions=_items(prd, scope.assumptions),
+        background_rules=_items(prd, scope.background),
+        chapters=prd.shared_text.chapters(use_case.number),
         screens="" if shared.wireframe or platform == "system" else _screens(prd, use_case),
         shared=shared,
     )
@@ -249,8 +248,8 @@ def screen_defaults(prd: Document, use_case: UseCase, design: DesignSpec | None)
     return [item.text for item in design.defaults if item.id.partition(":")[0] in own] if design else []
 
 
-def _items(requirements: list[Requirement]) -> list[Item]:
-    return [Item(id=item.full_id, text=item.text) for item in requirements]
+def _items(prd: Document, requirements: list[Requirement]) -> list[Item]:
+    return [Item(id=item.full_id, text=prd.text_of(item)) for item in requirements]
 
 
 def _is_mere_heading(prd: Document, number: int) -> bool:

@@ -8,8 +8,9 @@ from uclens.checks.documents import defined_twice
 from uclens.errors import InputError
 from uclens.features.status import few
 from uclens.formats.design_spec import DesignSpec
-from uclens.formats.documents.document import Document, is_a_copy
+from uclens.formats.documents.document import Document
 from uclens.formats.documents.outline import UseCase
+from uclens.formats.documents.shapes import is_a_copy
 from uclens.formats.labels import PLATFORMS, known_platform, platform_of_module
 from uclens.i18n import _
 from uclens.llm.provider import Provider, find_provider
@@ -219,7 +220,7 @@ def prd_warnings(prd: Document) -> list[str]:
     if lines := ", ".join(str(line + 1) for line, _heading in prd.outline.malformed):
         message = _("{ticket} has a malformed use case heading, which is left out (line {lines})")
         warnings.append(message.format(ticket=prd.ticket, lines=lines))
-    if ids := ", ".join(rule.id for rule in prd.unassigned_rules):
+    if ids := ", ".join(rule.id for rule in prd.requirements.unassigned("BR")):
         warnings.append(
             _("no use case of {ticket} has {ids}, which is left out").format(ticket=prd.ticket, ids=ids)
         )

@@ -115,7 +115,7 @@ def draft(assignment: Assignment) -> UseCaseReply:
     criteria = [item for item in items.values() if re.match(r"AC\d", item.id)]
     staying = [scenario for scenario in status.feature.scenarios if scenario.number not in update.disposable]
     scope = assignment.ref.prd.scope(assignment.ref.use_case)
-    definitions = {item.id: item.definition for item in scope.criteria}
+    definitions = {item.id: assignment.ref.prd.definition(item) for item in scope.criteria}
     drafts: list[NewScenario] = []
     for item in criteria:
         covering = status.covering[item.id]

@@ -1,14 +1,15 @@
-"""A stretch of a PRD that is read alone: its headings, labelled values, definitions and ids."""
+"""Cuts a document into chunks at its headings, and reads each for its labelled values, definitions and ids.
+
+A chunk depends on nothing but its text, so an edit rereads only the chunk that it is in.
+"""
 
 import re
 from bisect import bisect_left
-from collections.abc import Callable, Hashable
-from copy import copy
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal, NamedTuple, TypeVar
 
-from uclens.formats.dictionary import Dictionary
 from uclens.formats.documents.definitions import (
     OF_A_USE_CASE,
     Clause,
@@ -18,7 +19,7 @@ from uclens.formats.documents.definitions import (
     opening_of,
 )
 from uclens.formats.documents.use_case_heading import UseCaseHeading, lacks_a_space, use_case_heading
-from uclens.formats.documents.words import Words, bare_line, words_of
+from uclens.formats.documents.words import Words, bare_line, words_fingerprint, words_of
 from uclens.formats.ids import (
     TWO_PART_ID,
     Mention,
@@ -29,8 +30,9 @@ from uclens.formats.ids import (
     without_ids,
 )
 from uclens.formats.labels import Part, block_named, labelled, part_named, read_metadata
-from uclens.formats.markdown import Line, read_markdown
+from uclens.formats.markdown import Line, Markdown, front_matter_length, read_markdown
 from uclens.formats.text import clean, label
+from uclens.memo import Latest
 
 T = TypeVar("T")
 
@@ -38,6 +40,8 @@ MODULE_HEADING = re.compile(
     r"(?P<id>(?:[^\W_][\w.-]{0,47}?-)?UC-(?P<module>[A-Z]{2,15})(?:-(?P<number>\d{1,6}))?)\s?[:：–—]\s?(?P<name>\S.*)"
 )
 """`UC-PAY-01: Pay`, or `BIKE-7-UC-RETURN: Return`."""
+_CUT = re.compile(r"\n(?=#{1,6}[ \t\xa0]|\n\*\*AC-?\d{0,5}[05]\b)")
+_MAY_HAVE_TWO_PARTS = re.compile(r"AC[-\u2011]\d+[-\u2011]\d")
 _STEP_COLUMNS = ("given", "when", "then", "khi", "thì")
 
 _USUAL_COLUMN = re.compile(
@@ -62,6 +66,13 @@ class Definition:
     """Its lines as they were typed."""
     role: Literal["", "criterion", "flow"] = ""
     """Of one that has its id from uclens."""
+    heading: int | None = None
+    """For one that has its id from uclens, the line of its use case's heading."""
+
+    @cached_property
+    def words_fingerprint(self) -> str:
+        """A hash of every word and mark, whatever the layout and the ids."""
+        return words_fingerprint(self.text, self.words.text)
 
     @cached_property
     def words(self) -> Words:
@@ -104,27 +115,81 @@ class Field:
         return mentions("\n".join(self.values))
 
 
+class DefinitionSummary(NamedTuple):
+    """A `Definition` without its words."""
+
+    mention: Mention
+    first: int
+    last: int
+    cites: tuple[Mention, ...]
+    withdrawn: bool
+    weak: bool
+    table: tuple[str, ...]
+    role: str
+    heading: int | None
+
+
+IdsOnLine = tuple[int, tuple[Mention, ...]]
+
+
+class ChunkSummary(NamedTuple):
+    """All that linking reads of a chunk: ids with their lines, and no words or columns."""
+
+    definitions: tuple[DefinitionSummary, ...]
+    cites: tuple[IdsOnLine, ...]
+    related: tuple[IdsOnLine, ...]
+    """The `Related AC` lists."""
+
+
+class ChunkHeading(NamedTuple):
+    """A heading, or another line that looks like a use case's."""
+
+    line: Line
+    use_case: UseCaseHeading | None
+    part: Part | None
+
+
 class Chunk:
     """Some lines of a document, read without the others, so that the reading outlives edits elsewhere."""
 
-    def __init__(self, text: str, *, at_top: bool) -> None:
-        markdown = read_markdown(text, at_top=at_top)
-        self.lines = markdown.lines
-        self.closed = markdown.closed
-        self._text = text
-        self._words: dict[tuple[int, int], Words] = {}
+    def __init__(self, text: str, markdown: Markdown) -> None:
+        self._text, self.markdown, self.lines = text, markdown, markdown.lines
         self.height = text.count("\n") + 1
-        self._narratives: dict[tuple[int, int], str] = {}
-        self._banned: tuple[Dictionary, list[Line]] | None = None
+        self.latest = Latest()
+        """For what others work out from this chunk and those after it."""
         self._remembered: dict[Hashable, Any] = {}
-        self.headings: list[tuple[Line, UseCaseHeading | None, Part | None]] = []
-        """Headings, and other lines that look like a use case's."""
+
+    @cached_property
+    def headings(self) -> list[ChunkHeading]:
+        found = []
         for line in self.lines:
-            use_case = use_case_heading(line, unclosed=line.number in markdown.swallowed)
+            use_case = use_case_heading(line, unclosed=line.number in self.markdown.swallowed)
             is_heading = line.kind == "heading" and not line.quoted
             if use_case or is_heading or lacks_a_space(line):
-                self.headings.append((line, use_case, part_named(line.text) if is_heading else None))
-        self.use_case_count = sum(bool(uc and not (uc.mistake or uc.withdrawn)) for _, uc, _ in self.headings)
+                found.append(ChunkHeading(line, use_case, part_named(line.text) if is_heading else None))
+        return found
+
+    @cached_property
+    def use_case_count(self) -> int:
+        return sum(bool(uc and not (uc.mistake or uc.withdrawn)) for _line, uc, _part in self.headings)
+
+    @cached_property
+    def typed(self) -> list[str]:
+        """Its lines as they were typed."""
+        return self._text.split("\n")
+
+    @cached_property
+    def summary(self) -> ChunkSummary:
+        definitions = []
+        for item in self.definitions:
+            mention, *cites = _without_columns((item.mention, *item.cites))
+            roles = item.withdrawn, item.weak, item.table, item.role, item.heading
+            definitions.append(DefinitionSummary(mention, item.first, item.last, tuple(cites), *roles))
+        cites_by_line = [(line.number, _without_columns(ids)) for line, ids in self.cites]
+        lists = [
+            (field.first, _without_columns(field.cites)) for field in self.fields if field.part == "related"
+        ]
+        return ChunkSummary(tuple(definitions), tuple(cites_by_line), tuple(lists))
 
     @cached_property
     def ids_in_ranges(self) -> int:
@@ -173,23 +238,6 @@ class Chunk:
     def definitions_between(self, first: int, last: int) -> tuple[Definition, ...]:
         return _between(self.definitions, first, last, lambda item: item.first)
 
-    def cites_between(self, first: int, last: int) -> list[Mention]:
-        lines = _between(self.cites, first, last, lambda cited: cited[0].number)
-        return [mention for _line, found in lines for mention in found]
-
-    def defining(self, more: list[Definition]) -> "Chunk":
-        """A copy with these definitions too, in place of any that lie within them."""
-        theirs = {number for item in more for number in range(item.first, item.last + 1)}
-        kept = [item for item in self.definitions if item.first not in theirs]
-        two_part = {item.first for item in more if "." in item.mention.number}
-        chunk = copy(self)
-        for name in ("defining_lines", "_told_elsewhere"):
-            vars(chunk).pop(name, None)
-        chunk._words, chunk._narratives, chunk._remembered = {}, {}, {}
-        chunk.definitions = tuple(sorted(kept + more, key=lambda item: item.first))
-        chunk.cites = tuple((line, ids) for line, ids in self.cites if line.number not in two_part)
-        return chunk
-
     @cached_property
     def block_labels(self) -> tuple[int, ...]:
         """The lines that may stand above criteria with no ids, or above a flow."""
@@ -203,10 +251,12 @@ class Chunk:
     @cached_property
     def has_other_ids(self) -> bool:
         """A use case's with a module, or a criterion's with two numbers."""
-        headings = (line.text for line, _use_case, _part in self.headings if line.kind == "heading")
-        criteria = (item.source[0] for item in self.definitions if item.mention.kind == "AC")
-        return any(map(MODULE_HEADING.fullmatch, headings)) or any(
-            TWO_PART_ID.search(row, 0, 40) for row in criteria
+        if any(MODULE_HEADING.fullmatch(line.text) for line, *_ in self.headings if line.kind == "heading"):
+            return True
+        # Looking at the text first spares the first lens the reading of every definition.
+        definitions = self.definitions if _MAY_HAVE_TWO_PARTS.search(self._text) else ()
+        return any(
+            TWO_PART_ID.search(item.source[0], 0, 40) for item in definitions if item.mention.kind == "AC"
         )
 
     @cached_property
@@ -217,10 +267,7 @@ class Chunk:
 
     def narrative(self, first: int, last: int) -> str:
         """What some lines say outside definitions and lists of criteria, without ids."""
-        key = max(first, 0), min(last, self.height)
-        if key not in self._narratives:
-            self._narratives[key] = without_ids(" ".join(" ".join(self.narrative_lines(first, last)).split()))
-        return self._narratives[key]
+        return without_ids(" ".join(" ".join(self.narrative_lines(first, last)).split()))
 
     def narrative_lines(self, first: int, last: int) -> list[str]:
         """The narrative line by line, with its ids. A label with no value on its line ends in a space."""
@@ -237,38 +284,27 @@ class Chunk:
 
     def words(self, first: int, last: int) -> Words:
         """All that some lines say outside definitions."""
-        key = max(first, 0), min(last, self.height - 1)
-        if key not in self._words:
-            said = {number: self.bare_lines[number] for number in range(key[0], key[1] + 1)}
-            said |= {line.number: _without_label(line, said[line.number]) for line in self.between(*key)}
-            for number in self.listing_lines.intersection(said):
-                said[number] = re.sub(r"§|\b(?:and|và)\b", "", without_ids(said[number]))
-            self._words[key] = words_of(
-                text for number, text in said.items() if number not in self.defining_lines
-            )
-        return self._words[key]
+        said = {number: self.bare_lines[number] for number in range(first, last + 1)}
+        said |= {line.number: _without_label(line, said[line.number]) for line in self.between(first, last)}
+        for number in self.listing_lines.intersection(said):
+            said[number] = re.sub(r"§|\b(?:and|và)\b", "", without_ids(said[number]))
+        return words_of(text for number, text in said.items() if number not in self.defining_lines)
 
     @cached_property
     def defining_lines(self) -> frozenset[int]:
         """With the headers of their tables, which count as part of each row."""
-        numbers = {number for item in self.definitions for number in range(item.first, item.last + 1)}
+        numbers = _lines_of(self.definitions)
         heads = {line.number for line in self.lines if line.kind == "head" and line.number + 2 in numbers}
         return frozenset(numbers | heads)
 
     @cached_property
     def _told_elsewhere(self) -> frozenset[int]:
-        return self.listing_lines.union(*(range(item.first, item.last + 1) for item in self.definitions))
+        return self.listing_lines | _lines_of(self.definitions)
 
     @cached_property
     def cites(self) -> tuple[tuple[Line, tuple[Mention, ...]], ...]:
         """Each line of prose that holds ids, with those ids."""
         return tuple((line, ids) for line in self.lines if line.is_prose and (ids := mentions(line.text)))
-
-    def with_banned_terms(self, dictionary: Dictionary) -> list[Line]:
-        if self._banned is None or self._banned[0] is not dictionary:
-            lines = [line for line in self.lines if line.is_prose and dictionary.banned_in(line.text)]
-            self._banned = dictionary, lines
-        return self._banned[1]
 
     def remembered(self, work_out: Callable[..., T], *arguments: Hashable) -> T:
         """`work_out(chunk, *arguments)`, once for as long as the chunk stays unedited."""
@@ -281,6 +317,81 @@ class Chunk:
     def _following(self, index: int, *, loose: bool) -> list[Line]:
         later = (self.lines[position] for position in range(index + 1, len(self.lines)))
         return continuation(self.lines[index], later, loose=loose)
+
+
+class ChunkWithCriteria(Chunk):
+    """A chunk with the criteria that a shape found in it, in place of any definitions on their lines."""
+
+    def __init__(self, plain: Chunk, criteria: list[Definition]) -> None:
+        super().__init__(plain._text, plain.markdown)
+        self._plain, self._criteria = plain, criteria
+        self.headings, self.fields = plain.headings, plain.fields
+
+    @cached_property
+    def definitions(self) -> tuple[Definition, ...]:
+        taken = _lines_of(self._criteria)
+        kept = [item for item in self._plain.definitions if item.first not in taken]
+        return tuple(sorted(kept + self._criteria, key=lambda item: item.first))
+
+    @cached_property
+    def cites(self) -> tuple[tuple[Line, tuple[Mention, ...]], ...]:
+        """The `AC-01-02` that opens a criterion is no range of ids."""
+        two_part = {item.first for item in self._criteria if "." in item.mention.number}
+        return tuple((line, ids) for line, ids in self._plain.cites if line.number not in two_part)
+
+
+Chunks = list[tuple[int, Chunk]]
+"""Those of one document, each with the number of its first line."""
+
+
+class ChunkCache:
+    """What one reading of a document hands on to the next: its chunks, and what was worked out from them."""
+
+    def __init__(self) -> None:
+        self._known: dict[str, Chunk] = {}
+        self._first: dict[str, Chunk] = {}
+        """Apart from the rest, since only the top of a document can have front matter."""
+        self.latest = Latest()
+
+    @property
+    def is_empty(self) -> bool:
+        return not self._first
+
+    def read(self, text: str) -> Iterator[tuple[int, Chunk]]:
+        """Cut a text into chunks, and read those that the last text did not have."""
+        top = front_matter_length(text)
+        cuts = _CUT.split(text[top:] if top else text)
+        cuts[0] = text[:top] + cuts[0]
+        first: dict[str, Chunk] = {}
+        others: dict[str, Chunk] = {}
+        index = line = 0
+        while index < len(cuts):
+            known, used = (self._known, others) if index else (self._first, first)
+            part, count = cuts[index], 1
+            while True:
+                chunk = (
+                    known.get(part) or used.get(part) or Chunk(part, read_markdown(part, at_top=not index))
+                )
+                used[chunk._text] = chunk
+                if chunk.markdown.closed or index + count >= len(cuts):
+                    break
+                # The cut fell inside a code block or a comment. Doubling keeps the work linear.
+                count *= 2
+                part = "\n".join(cuts[index : index + count])
+            yield line, chunk
+            index += count
+            line += chunk.height
+        self._first, self._known = first, others
+
+
+def _lines_of(definitions: Iterable[Definition]) -> set[int]:
+    return set[int]().union(*[range(item.first, item.last + 1) for item in definitions])
+
+
+def _without_columns(ids: tuple[Mention, ...]) -> tuple[Mention, ...]:
+    return tuple(
+        [Mention(kind, number, 0, 0, uc, ticket) for kind, number, _start, _end, uc, ticket, _implied in ids]
+    )
 
 
 def _between(items: tuple[T, ...], first: int, last: int, line_of: Callable[[T], int]) -> tuple[T, ...]:

@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import count
 
-from uclens.formats.documents.chunk import Definition
 from uclens.formats.documents.document import Document
 from uclens.formats.documents.outline import UseCase
 
@@ -19,7 +18,7 @@ def free_numbers(prd: Document, kind: str) -> Iterator[int]:
         name
         for top, chunk in prd.chunks
         for line, found in chunk.cites
-        if prd.is_history(top + line.number) or prd.is_unread(top + line.number)
+        if prd.outline.is_history(top + line.number) or prd.outline.is_unread(top + line.number)
         for mention in found
         if not prd.requirements.is_foreign(mention)
         for name in (mention.id, f"UC{mention.uc}")
@@ -34,20 +33,15 @@ def restarts(prd: Document, kind: str, *, besides: UseCase | None = None) -> boo
     return len({item.home.number for item in firsts if item.home and item.home != besides}) > 1
 
 
-def defined_in(prd: Document, section: UseCase) -> list[tuple[int, Definition]]:
-    """Each definition with its line, also where it is a duplicate or the section is unread."""
-    return [
-        (top + item.first, item)
-        for top, chunk in prd.chunks_between(section.first, section.last)
-        for item in chunk.definitions_between(section.first + 1 - top, section.last - top)
-    ]
-
-
 def number_in_rules(prd: Document, section: UseCase) -> str:
     """The use case number that most ids of a section's own requirements have, if no use case has it."""
-    defined = [item.mention for _line, item in defined_in(prd, section)]
+    defined = [item.mention for _line, item in prd.defined_in(section)]
     own = {mention.id for mention in defined}
-    cited = (mention for mention in prd.cites(section) if not prd.requirements.is_foreign(mention, section))
+    cited = (
+        mention
+        for mention in prd.requirements.ids_in(section)
+        if not prd.requirements.is_foreign(mention, section)
+    )
     named = Counter(mention.uc for mention in defined if mention.uc) or Counter(
         mention.uc for mention in cited if mention.uc and mention.id in own
     )

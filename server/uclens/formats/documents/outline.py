@@ -1,17 +1,20 @@
-"""The headings of a PRD: its title, its use cases and its chapters."""
+"""The outline of a document: its metadata, and where its use cases and chapters lie."""
 
 import re
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from operator import attrgetter
 from typing import NamedTuple
 
-from uclens.formats.documents.chunk import Chunk
+from uclens.formats.documents.chunk import Chunks
 from uclens.formats.documents.use_case_heading import UseCaseHeading, garbled_heading
+from uclens.formats.ids import uc_key
 from uclens.formats.labels import Part, read_metadata
 from uclens.formats.markdown import Line
 
+_FIRST = attrgetter("first")
 _TICKET = re.compile(r"[^\W_][\w.-]{0,46}")
 
 
@@ -37,9 +40,18 @@ class Chapter:
     parent: "Chapter | None" = None
 
 
+class StoryHeadings(NamedTuple):
+    """What the headings of a use case say beyond its id, in a document that is read as stories."""
+
+    module: str
+    typed_id: str
+    again: tuple[tuple[int, int], ...]
+    """The first and last lines of each further section with its heading, as in a chapter of criteria."""
+
+
 @dataclass
 class Outline:
-    """A document's metadata, and where its use cases and chapters lie."""
+    """A document's metadata, and where its use cases and chapters lie. It does not change once it is read."""
 
     metadata: dict[Part, str] = field(default_factory=dict)
     ticket: str = ""
@@ -51,10 +63,66 @@ class Outline:
     unread: list[UseCase] = field(default_factory=list)
     """The sections under malformed headings. Their text is no other use case's, and not the whole PRD's."""
     chapters: list[Chapter] = field(default_factory=list)
+    stories: dict[UseCase, StoryHeadings] = field(default_factory=dict)
+    """Empty for a PRD that has nothing but numbered criteria and rules under its `TICKET-UC1:` headings."""
+
+    def find(self, uc_id: str) -> UseCase | None:
+        """Find a use case by its id, with or without the ticket, or by the id that its heading has."""
+        ticket, number = key = uc_key(uc_id)
+        if key in self._by_typed_id:
+            return self._by_typed_id[key]
+        same = self.by_number.get(number, ())
+        return next((use_case for use_case in same if ticket in ("", use_case.ticket.casefold())), None)
+
+    @cached_property
+    def _by_typed_id(self) -> dict[tuple[str, str], UseCase]:
+        found: dict[tuple[str, str], UseCase] = {}
+        for use_case, story in self.stories.items():
+            for name in filter(None, (story.typed_id, use_case.id)):
+                found.setdefault(uc_key(name), use_case)
+        return found
+
+    @cached_property
+    def by_number(self) -> dict[str, list[UseCase]]:
+        """The use cases with each number. More than one is a fault."""
+        found: dict[str, list[UseCase]] = {}
+        for use_case in self.use_cases:
+            found.setdefault(use_case.number, []).append(use_case)
+        return found
+
+    def use_case_at(self, line: int) -> UseCase | None:
+        """Find the use case whose section holds a line."""
+        index = bisect_right(self.starts, line) - 1
+        return self.use_cases[index] if index >= 0 and line <= self.use_cases[index].last else None
+
+    @cached_property
+    def starts(self) -> list[int]:
+        return [use_case.first for use_case in self.use_cases]
+
+    def home_at(self, line: int) -> UseCase | None:
+        """Find the use case whose section holds a line, or under whose repeated heading it stands."""
+        if use_case := self.use_case_at(line):
+            return use_case
+        for use_case, story in self.stories.items():
+            if any(first < line <= last for first, last in story.again):
+                return use_case
+        return None
+
+    def is_withdrawn(self, line: int) -> bool:
+        """Tell whether a line is under a use case heading that is struck through."""
+        return _holds(self.withdrawn, line)
+
+    def is_history(self, line: int) -> bool:
+        """Tell whether a line is in the change log or in a withdrawn use case, where old ids are at home."""
+        return self.part_at(line) == "changelog" or self.is_withdrawn(line)
+
+    def is_unread(self, line: int) -> bool:
+        """Tell whether a line is under a malformed use case heading."""
+        return _holds(self.unread, line)
 
     def part_at(self, line: int) -> Part | None:
-        """Of the innermost chapter that holds the line."""
-        end = bisect_right(self.chapters, line, key=attrgetter("first"))
+        """Name the innermost chapter that holds a line."""
+        end = bisect_right(self.chapters, line, key=_FIRST)
         # Chapters nest, so those that hold a line are the nearest one or its parents.
         chapter = self.chapters[end - 1] if end else None
         while chapter and chapter.last < line:
@@ -62,13 +130,25 @@ class Outline:
         return chapter.part if chapter else None
 
 
+def _holds(sections: list[UseCase], line: int) -> bool:
+    index = bisect_right(sections, line, key=_FIRST) - 1
+    return index >= 0 and line <= sections[index].last
+
+
 _Heading = tuple[int, Line, UseCaseHeading | None, Part | None]
 
 
-def read_outline(chunks: list[tuple[int, Chunk]], lines: list[str]) -> Outline:
-    headings = [
-        (top + line.number, line, uc, part) for top, chunk in chunks for line, uc, part in chunk.headings
-    ]
+def _headings_of(chunks: Chunks) -> list[_Heading]:
+    headings = []
+    for top, chunk in chunks:
+        for line, use_case, part in chunk.headings:
+            headings.append((top + line.number, line, use_case, part))
+    return headings
+
+
+def read_outline(chunks: Chunks, lines: list[str]) -> Outline:
+    """Read the outline of a PRD with `TICKET-UC1:` headings. Any other text gets one with no ticket."""
+    headings = _headings_of(chunks)
     candidates = [(number, line, uc) for number, line, uc, _ in headings if uc]
     outline = Outline()
     start = next((number for number, _, uc in candidates if not uc.mistake), len(lines))
@@ -91,22 +171,14 @@ def read_outline(chunks: list[tuple[int, Chunk]], lines: list[str]) -> Outline:
     return outline
 
 
-def outline_around(
-    chunks: list[tuple[int, Chunk]], lines: list[str], ticket: str, use_cases: list[UseCase]
-) -> Outline:
+def outline_around(chunks: Chunks, lines: list[str], ticket: str, use_cases: list[UseCase]) -> Outline:
     """The title, the metadata and the chapters of a document whose use cases another reader found."""
     outline = Outline(ticket=ticket, use_cases=use_cases)
     for top, chunk in chunks:
         if top < use_cases[0].first:
             outline.metadata = read_metadata(chunk.between(0, use_cases[0].first - top)) | outline.metadata
-    headings: list[_Heading] = [
-        (top + line.number, line, None, part)
-        for top, chunk in chunks
-        for line, _uc, part in chunk.headings
-        if line.kind == "heading" and not line.quoted
-    ]
-    inside = {number for use_case in use_cases for number in range(use_case.first, use_case.last + 1)}
-    opens = [number in inside for number, _line, _uc, _part in headings]
+    headings = [entry for entry in _headings_of(chunks) if entry[1].kind == "heading" and not entry[1].quoted]
+    opens = _within(use_cases, [number for number, _line, _uc, _part in headings])
     for index, (number, line, _uc, part) in enumerate(headings):
         if line.level == 1 and not outline.title and number < use_cases[0].first:
             outline.title, outline.title_line = line.text, number
@@ -115,8 +187,17 @@ def outline_around(
     return outline
 
 
+def _within(use_cases: list[UseCase], lines: list[int]) -> list[bool]:
+    """Tell for each of some sorted lines whether a use case holds it. One use case may hold another."""
+    inside = [False] * len(lines)
+    for use_case in use_cases:
+        for index in range(bisect_left(lines, use_case.first), bisect_right(lines, use_case.last)):
+            inside[index] = True
+    return inside
+
+
 def _malformed(
-    outline: Outline, headings: list[_Heading], chunks: list[tuple[int, Chunk]]
+    outline: Outline, headings: list[_Heading], chunks: Chunks
 ) -> Iterator[tuple[int, UseCaseHeading]]:
     found = {use_case.number for use_case in outline.use_cases + outline.withdrawn}
     for number, line, uc, _part in headings:

@@ -1,26 +1,38 @@
-"""The shapes of document that uclens reads, and which of them a text is."""
+"""Reads a text as a document: finds its shape, and refuses it past a limit."""
 
 import re
 from itertools import islice
+from pathlib import PurePosixPath
 from typing import Protocol
 
 from uclens.formats.conflicts import conflict_message, first_marker
-from uclens.formats.documents.chunk import Chunk
-from uclens.formats.documents.chunk_cache import ChunkCache
-from uclens.formats.documents.document import (
-    MAX_BYTES,
-    MAX_USE_CASES,
-    Document,
-    ticket_of,
-    too_many_use_cases,
-)
-from uclens.formats.documents.others import bmad, kiro, openspec, spec_kit, story_list, ticketed
-from uclens.formats.documents.others.page import Page, Story
-from uclens.formats.documents.others.reading import Reading
-from uclens.formats.documents.prd import Prd
+from uclens.formats.documents.chunk import ChunkCache, Chunks
+from uclens.formats.documents.document import Document, Refusal
+from uclens.formats.documents.others import bmad, kiro, openspec, sdd, spec_kit, story_list
+from uclens.formats.documents.others.page import Page, Stories
+from uclens.formats.documents.others.stories import document_of
+from uclens.formats.documents.outline import read_outline
 from uclens.formats.ids import MAX_IDS_IN_RANGES, too_many_ids
+from uclens.formats.labels import block_named
+from uclens.formats.text import digest, fold, with_lf
 from uclens.i18n import _
 
+MAX_BYTES = 5_000_000
+MAX_USE_CASES = 1000
+_MOST_HEADINGS = 3 * MAX_USE_CASES
+"""Some headings only refer to a use case, so their count is no exact one."""
+_SAYS_NOTHING = ("", "doc", "docs", "documentation", "spec", "specs", "requirements", "planning-artifacts")
+_LONGEST_TICKET = 32
+_A_COPY = re.compile(r"(?:^|/)openspec/changes/", re.I)
+_ABOUT_THE_PROJECT = re.compile(
+    r"(?:^|/)(?:readme|change-?log|changes|history|contributing|claude|agents|todo|roadmap)(?:[.-]\w{2})?\.\w+$"
+    r"|templates?(?![a-z])[^/]*$|(?:^|/)(?:templates?|archived?|examples?|samples?)/",
+    re.I,
+)
+# Each tool keeps plans, tasks and copies of its stories beside the one file that counts.
+_OF_A_TOOL = re.compile(
+    r"(?:^|/)(?:\.kiro|openspec|_?bmad[\w-]*|specs/\d{3}-[^/]+)/|(?:^|/)stories/\d+[.-]\d", re.I
+)
 _CODE_BLOCK = re.compile(
     r"^ {0,3}(?P<fence>`{3,}+(?!.*`)|~{3,}+)(?s:.*?)(?P<end>\n {0,3}(?P=fence)|\Z)", re.M
 )
@@ -35,6 +47,28 @@ _PASSAGES = [re.compile(rf"^{sign}.*(?:\n.*){{0,40}}", re.I | re.M) for sign in 
 _TOP = re.compile(r".*(?:\n.*){0,200}")
 _PASSAGES_FOR_A_SIGN = 20
 _LONGEST_LINE = 300
+
+
+def ticket_of(path: str) -> str:
+    """From the file's name, and from its folder's where that says something."""
+    file = PurePosixPath(path)
+    names = [name for name in (file.parent.name, file.stem) if name.lower() not in _SAYS_NOTHING]
+    said = " ".join(names or [file.stem])
+    # What looks like an id would be read as one wherever the ticket is written.
+    ticket = re.sub(r"\b(?:uc|ac|br|sc)-?(?=\d)", "", "-".join(re.findall(r"[a-z0-9]+", fold(said))))
+    if not ticket or len(ticket) > _LONGEST_TICKET or not fold(said).isascii():
+        return f"{ticket[: _LONGEST_TICKET - 5].rstrip('-') or 'doc'}-{digest(fold(said), 4)}"
+    return ticket
+
+
+def is_a_copy(path: str) -> bool:
+    """OpenSpec's proposed and archived changes repeat the requirements of its specs."""
+    return bool(_A_COPY.search(path))
+
+
+def is_seldom_requirements(path: str) -> bool:
+    """Unless it is at a shape's usual path."""
+    return bool(_ABOUT_THE_PROJECT.search(path) or _OF_A_TOOL.search(path))
 
 
 def is_too_large(text: str) -> bool:
@@ -65,64 +99,99 @@ class Shape(Protocol):
     USUAL_PATH: str
     """A regular expression for its path from the project's root."""
 
-    def stories(self, page: Page) -> list[Story]: ...
+    def stories(self, page: Page) -> Stories: ...
 
 
 SHAPES: tuple[Shape, ...] = (openspec, spec_kit, bmad, kiro)
 """Tried in turn: those at whose usual path a text lies, then a story list, then the rest."""
 
+_MAY_BE_A_PRD = re.compile(r"(?i)uc[ _-]?[\d:]|prd[\W_]{0,3}id|m[aã]\W{0,2}prd")
 _MAY_HAVE_STORIES = re.compile(
     r"^#[^\n]*\d|UC|^#[^\n]*(?i:requirement)|(?i:acceptance|criteri|flow|scenario)|[^\x00-\x7f\W]", re.M
 )
-"""Only saves time on Markdown that plainly has none."""
+_MAY_BE_A_LABEL = re.compile(
+    r"^[\W\d]{0,12}?(?:#+ |\*\*|__|\| ?)([^\n*|:]{2,60})|^[\W\d]{0,12}([^\n*|:]{2,60}):", re.M
+)
 _PLACEHOLDER = re.compile(r"^\[[^\[\]]*\](?: \(.*\))?$|\{\{|^<[^<>]*>$|^\{[^{}]*\}$")
 
 
 def read_document(text: str, cache: ChunkCache | None = None, path: str = "") -> Document:
-    """`path` is from the project's root. It gives a document with no ticket one."""
+    """Read any text. `path` is from the project's root, and gives a document with no ticket one."""
+    text, cache = with_lf(text).removeprefix("\ufeff"), cache or ChunkCache()
     if is_too_large(text):
         return _past_the_limit(text, path)
-    cache = cache or ChunkCache()
-    prd = Prd(text, cache)
-    if prd.refusal or (prd.use_cases and not ticketed.has_more(prd)):
+    if cache.is_empty and not (_MAY_BE_A_PRD.search(text) or _may_have_stories(text)):
+        return Document(text)
+    chunks = _chunks_of(text, cache)
+    prd = read_numbered(text, cache, chunks)
+    if prd.refusal or (prd.use_cases and not sdd.has_stories(prd)):
         return prd
     if prd.use_cases:
-        stories = list(ticketed.stories(Page(prd.chunks, prd.lines), prd))
-        return Reading(prd, prd.chunks, prd.ticket, stories)
-    if not _MAY_HAVE_STORIES.search(prd.text):
+        return document_of(prd, chunks, prd.ticket, sdd.stories(Page(chunks, prd.lines), prd), cache)
+    if _has_too_many_headings(chunks):
+        chunks = list(cache.read(text))
+    if not (_may_have_stories(text) and (stories := _stories(Page(chunks, prd.lines), path))):
         return prd
-    return _of_another_shape(prd, cache, path)
+    if refusal := _conflict_in(text) or _past_a_limit(len(stories), chunks):
+        return Document(text, is_foreign=not prd.ticket, refusal=refusal)
+    return document_of(prd, chunks, prd.ticket or stories[0][1].ticket or ticket_of(path), stories, cache)
+
+
+def read_numbered(text: str, cache: ChunkCache | None = None, chunks: Chunks | None = None) -> Document:
+    """Read only the use cases and requirements that have our own kind of id, typed in the text."""
+    text, cache = with_lf(text).removeprefix("\ufeff"), cache or ChunkCache()
+    read, lines = chunks or _chunks_of(text, cache), text.split("\n")
+    outline = read_outline(read, lines)
+    count = MAX_USE_CASES + 1 if _has_too_many_headings(read) else len(outline.use_cases)
+    if not outline.ticket or not _MAY_BE_A_PRD.search(text):
+        prd = Document(text)
+    elif refusal := _past_a_limit(count, read) or _conflict_in(text):
+        prd = Document(text, refusal=refusal)
+    else:
+        prd = Document(text, outline, lambda: read, latest=cache.latest)
+    prd.lines = lines
+    return prd
+
+
+def _may_have_stories(text: str) -> bool:
+    """Rule out, without parsing it, Markdown that has neither a numbered heading nor a label of criteria."""
+    labels = ((match[1] or match[2]).strip("_ ") for match in _MAY_BE_A_LABEL.finditer(text))
+    return bool(_MAY_HAVE_STORIES.search(text)) or any(map(block_named, labels))
+
+
+def _chunks_of(text: str, cache: ChunkCache) -> Chunks:
+    """Read a text's chunks, and stop early in one with far more use cases than a document may have."""
+    chunks, headings = [], 0
+    for entry in cache.read(text):
+        chunks.append(entry)
+        if (headings := headings + entry[1].use_case_count) > _MOST_HEADINGS:
+            break
+    return chunks
+
+
+def _has_too_many_headings(chunks: Chunks) -> bool:
+    return sum([chunk.use_case_count for _top, chunk in chunks]) > _MOST_HEADINGS
 
 
 def _past_the_limit(text: str, path: str) -> Document:
-    """Refused if it is a document of any shape. Other Markdown may be of any size."""
-    unread = Document(text)
-    sample = read_document(excerpt(unread.text), None, path)
+    """Refuse a text that is too large if it is a document of any shape. Other Markdown may be of any size."""
+    sample = read_document(excerpt(text), None, path)
     if sample.ticket or sample.refusal:
-        unread.refusal = too_large()
-        unread.is_foreign = sample.is_foreign
-    return unread
+        return Document(text, is_foreign=sample.is_foreign, refusal=Refusal(too_large()))
+    return Document(text)
 
 
-def _of_another_shape(plain: Prd, cache: ChunkCache, path: str) -> Document:
-    chunks = list(cache.read(plain.text))
-    stories = _stories(Page(chunks, plain.lines), path)
-    if not stories:
-        return plain
-    marker = first_marker(plain.text)
-    if refusal := _past_a_limit(stories, chunks) if marker is None else conflict_message():
-        refused = Document(plain.text)
-        refused.is_foreign = not plain.ticket
-        refused.refusal = refusal
-        refused.refusal_line = marker or 0
-        return refused
-    return Reading(plain, chunks, plain.ticket or stories[0].ticket or ticket_of(path), stories)
+def _conflict_in(text: str) -> Refusal | None:
+    marker = first_marker(text)
+    return None if marker is None else Refusal(conflict_message(), marker)
 
 
-def _past_a_limit(stories: list[Story], chunks: list[tuple[int, Chunk]]) -> str:
-    if len(stories) > MAX_USE_CASES:
-        return too_many_use_cases()
-    return too_many_ids() if sum(chunk.ids_in_ranges for _top, chunk in chunks) > MAX_IDS_IN_RANGES else ""
+def _past_a_limit(use_cases: int, chunks: Chunks) -> Refusal | None:
+    if use_cases > MAX_USE_CASES:
+        return Refusal(_("the document has more than 1,000 use cases; split it"))
+    if sum([chunk.ids_in_ranges for _top, chunk in chunks]) > MAX_IDS_IN_RANGES:
+        return Refusal(too_many_ids())
+    return None
 
 
 def shapes_at(path: str) -> list[Shape]:
@@ -130,13 +199,13 @@ def shapes_at(path: str) -> list[Shape]:
     return [shape for shape in SHAPES if re.search(shape.USUAL_PATH, path, re.I)]
 
 
-def _stories(page: Page, path: str) -> list[Story]:
+def _stories(page: Page, path: str) -> Stories:
     readers = [
         *(shape.stories for shape in shapes_at(path)),
         story_list.stories,
         *(shape.stories for shape in SHAPES),
     ]
     for read in dict.fromkeys(readers):
-        if stories := [story for story in read(page) if not _PLACEHOLDER.search(story.name)]:
+        if stories := [found for found in read(page) if not _PLACEHOLDER.search(found[1].name)]:
             return stories
     return []

@@ -7,11 +7,12 @@ import html
 import re
 from collections.abc import Iterable
 from functools import lru_cache
+from itertools import chain
 from typing import NamedTuple
 
-from uclens.formats.ids import Mention, mentions
+from uclens.formats.ids import Mention, mentions, without_ids
 from uclens.formats.markdown import Line
-from uclens.formats.text import clean
+from uclens.formats.text import clean, digest
 
 _QUOTE_MARKS = re.compile(r"^[\s>]*")
 _LIST_MARKS = re.compile(r"^(?:[\s>]*(?:[-*+]|\d{1,9}[.)])(?!\S))*\s*(?:\[[ xX]\](?!\S))?")
@@ -40,6 +41,11 @@ class Words(NamedTuple):
     text: str
     runs: tuple[tuple[Cited, ...], ...] = ()
     """Ids that stand together, in any order."""
+
+    @property
+    def ids(self) -> tuple[Cited, ...]:
+        """Those of all runs."""
+        return tuple(chain.from_iterable(self.runs))
 
 
 def bare_line(raw: str, line: Line | None) -> str:
@@ -94,3 +100,14 @@ def _words(source: str) -> Words:
     words += _WORD.findall(text, done)
     # Labels and headings may be in any letter case. Elsewhere, a requirement's wording has it.
     return Words(" ".join(words).casefold(), tuple(map(tuple, runs)))
+
+
+@lru_cache(maxsize=512)
+def unspaced(text: str) -> str:
+    """Give parsed text with its punctuation and letter case, and with no space or id."""
+    return "".join(without_ids(text.replace(" — ", " ")).split())
+
+
+def words_fingerprint(parsed: str, *typed: str) -> str:
+    """Hash a text both as it was parsed and as its `Words`, so that nothing that either has is missed."""
+    return digest(" ".join((unspaced(parsed), *filter(None, typed))))

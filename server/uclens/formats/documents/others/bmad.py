@@ -2,7 +2,7 @@
 
 import re
 
-from uclens.formats.documents.others.page import Page, Story, criteria_in
+from uclens.formats.documents.others.page import Page, Section, Stories, Story, criteria_in
 
 USUAL_PATH = r"(?:^|/)epics?(?:[-_][^/]*)?\.md$"
 _HEADING = re.compile(
@@ -10,9 +10,10 @@ _HEADING = re.compile(
 )
 
 
-def stories(page: Page) -> list[Story]:
-    return [
-        Story(section, match["number"], match["name"], criteria_in(section.body, with_flows=False))
-        for section in page.sections()
-        if (match := _HEADING.fullmatch(section.heading.text))
-    ]
+def stories(page: Page) -> Stories:
+    return page.stories(_story)
+
+
+def _story(section: Section) -> Story | None:
+    match = _HEADING.fullmatch(section.heading.text)
+    return match and Story(match["number"], match["name"], criteria_in(section.body, with_flows=False))

@@ -4,7 +4,7 @@ import re
 import textwrap
 from itertools import dropwhile
 
-from uclens.formats.documents.others.page import Page, Section, Story, list_items
+from uclens.formats.documents.others.page import Page, Section, Stories, Story, list_items
 from uclens.formats.labels import block_named
 
 USUAL_PATH = r"(?:^|/)\.kiro/specs/(?:[^/]+/)+requirements\.md$"
@@ -14,19 +14,21 @@ _HEADING = re.compile(rf"[^\d]{{1,30}}?(?P<number>{_NUMBER})\b[\s:：.–—-]*(
 _WISH = re.compile(r"\b(?:I want(?: to)?|I need(?: to)?|tôi muốn) (.+?)(?:,? (?:so that|để) |\.?$)", re.I)
 
 
-def stories(page: Page) -> list[Story]:
-    found = []
-    for section in page.sections():
-        match = _HEADING.fullmatch(section.heading.text)
-        headings = (line.text for line in section.body if line.kind == "heading")
-        has_requirements = any(map(_HEADING.fullmatch, headings))
-        under_the_label = list(dropwhile(lambda line: block_named(line.text) != "criteria", section.body))
-        # Where the label is translated, the criteria still say SHALL.
-        says_shall = any("SHALL" in line.text for line in section.body)
-        criteria = list_items(under_the_label or (section.body if says_shall else []))
-        if match and not has_requirements and (criteria or match[0].startswith("Requirement")):
-            found.append(Story(section, match["number"], match["name"] or _wish(section), criteria))
-    return found
+def stories(page: Page) -> Stories:
+    return page.stories(_story)
+
+
+def _story(section: Section) -> Story | None:
+    match = _HEADING.fullmatch(section.heading.text)
+    if not match or any(_HEADING.fullmatch(line.text) for line in section.body if line.kind == "heading"):
+        return None
+    under_the_label = list(dropwhile(lambda line: block_named(line.text) != "criteria", section.body))
+    # Where the label is translated, the criteria still say SHALL.
+    says_shall = any("SHALL" in line.text for line in section.body)
+    criteria = list_items(under_the_label or (section.body if says_shall else []))
+    if not (criteria or match[0].startswith("Requirement")):
+        return None
+    return Story(match["number"], match["name"] or _wish(section), criteria)
 
 
 def _wish(section: Section) -> str:

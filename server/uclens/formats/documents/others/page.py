@@ -1,21 +1,22 @@
 """A document as the reader of a shape sees it, with the criteria and flows in each of its sections."""
 
 import re
-from bisect import bisect_left
-from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
-from operator import attrgetter
-from typing import Literal, NamedTuple
+from bisect import bisect_right
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
+from itertools import chain
+from typing import Any, Literal, NamedTuple, TypeVar, TypeVarTuple
 
-from uclens.formats.documents.chunk import Chunk
+from uclens.formats.documents.chunk import Chunk, Chunks
 from uclens.formats.documents.definitions import CELL_BREAK, lines_of_row
 from uclens.formats.documents.outline import last_with_words
 from uclens.formats.labels import BlockKind, block_named, has_outcome, labelled, opening_step, part_named
 from uclens.formats.markdown import Line
 from uclens.formats.text import digest, label
 
+T = TypeVar("T")
+Inputs = TypeVarTuple("Inputs")
 _UNDERLINE = re.compile(r" {0,3}-{3,}\s*")
-_NUMBER = attrgetter("number")
 TITLE = re.compile(r"(?:(?:scenario(?: outline)?|kịch bản)\b[^:\d]{0,3}[:\d]|AC[ ._#-]?[\w.-]{0,12}\d)", re.I)
 _BRANCH = re.compile(
     r"(?:\d{1,2}|\*)[a-z][.):]?(?!\S)|(?-i:(?:[AE][A-Z]{0,2}|Alt)[ -]?\d{1,2}[a-z]?)\b(?!\.\d)", re.I
@@ -38,22 +39,52 @@ class Criterion(NamedTuple):
     role: Literal["criterion", "flow"] = "criterion"
 
 
-class Section(NamedTuple):
-    """A heading, and the lines under it."""
+class Heading(NamedTuple):
+    """A heading on a page, with the lines of its section."""
 
-    heading: Line
-    body: list[Line]
+    line: Line
+    first: int
     last: int
+    chunk: int
+    """The index of the chunk that it stands in."""
 
 
-@dataclass
-class Story:
-    """A use case, whatever its document calls it."""
+class Section:
+    """A heading and all under it. Lines count from the heading, so it reads the same wherever it stands."""
 
-    section: Section
+    def __init__(self, heading: Line, chunks: tuple[Chunk, ...], last: int) -> None:
+        """`heading` is a line of the first of the chunks."""
+        self._start, self._chunks, self.last = heading.number, chunks, last
+        self.heading = heading._replace(number=0)
+
+    @cached_property
+    def body(self) -> list[Line]:
+        lines, top = [], -self._start
+        for chunk in self._chunks:
+            for line in chunk.remembered(_as_seen):
+                if 0 < top + line.number <= self.last:
+                    lines.append(line._replace(number=top + line.number))
+            top += chunk.height
+        return lines
+
+    def subsections(self) -> Iterator[tuple[Line, list[Line]]]:
+        """Give each heading in the section with the lines under it."""
+        typed = list(chain.from_iterable(chunk.typed for chunk in self._chunks))[self._start :]
+        headings = [line for line in self.body if line.kind == "heading"]
+        for index, heading in enumerate(headings):
+            end = _section_end(headings, index)
+            last = last_with_words(
+                typed, heading.number, headings[end].number if headings[end:] else self.last + 1
+            )
+            yield heading, [line for line in self.body if heading.number < line.number <= last]
+
+
+class Story(NamedTuple):
+    """A use case, whatever its document calls it. The lines of its criteria count from its heading."""
+
     number: str
     name: str
-    criteria: list[Criterion] = field(default_factory=list)
+    criteria: Sequence[Criterion] = ()
     module: str = ""
     """What tells it from another with its number: the `RO` of `UC-RO-001`."""
     ticket: str = ""
@@ -61,8 +92,9 @@ class Story:
     typed_id: str = ""
     may_repeat: bool = True
     """If an earlier one has its id, this may be the same use case."""
-    again: list[Section] = field(default_factory=list)
-    """Where it is headed once more, as in a chapter of criteria."""
+
+
+Stories = list[tuple[Heading, Story]]
 
 
 def number_of(name: str) -> str:
@@ -71,54 +103,73 @@ def number_of(name: str) -> str:
 
 
 class Page:
-    """All the lines of a document, numbered from its top."""
+    """The headings of a document, through which a shape's reader asks for one section at a time."""
 
-    def __init__(self, chunks: list[tuple[int, Chunk]], typed: list[str]) -> None:
-        self.typed = typed
-        self.lines = [
-            seen
-            for top, chunk in chunks
-            for line in chunk.lines
-            for seen in self._as_seen(replace(line, number=top + line.number))
-            if not (line.kind == "heading" and line.quoted)
-        ]
-        self.headings = [line for line in self.lines if line.kind == "heading"]
+    def __init__(self, chunks: Chunks, typed: list[str]) -> None:
+        self._chunks, self._tops = [chunk for _top, chunk in chunks], [top for top, _chunk in chunks]
+        lines, places = [], []
+        for index, (top, chunk) in enumerate(chunks):
+            for line in chunk.remembered(_headings_as_seen):
+                lines.append(line)
+                places.append((top + line.number, index))
+        places.append((len(typed), 0))
+        self.headings = []
+        for index, line in enumerate(lines):
+            (first, chunk_index), end = places[index], places[_section_end(lines, index)][0]
+            self.headings.append(Heading(line, first, last_with_words(typed, first, end), chunk_index))
 
-    def _as_seen(self, line: Line) -> list[Line]:
-        """An underlined line is a heading, and a labelled row is a label with a list under it."""
-        below = self.typed[line.number + 1 : line.number + 2]
+    def read(self, heading: Heading, reader: Callable[[Section, *Inputs], T], *inputs: *Inputs) -> T:
+        """Give what `reader` makes of a section. It is asked again only once the section has been edited."""
+        chunks = tuple(self._chunks[heading.chunk : bisect_right(self._tops, heading.last)])
+        name, last = (reader, heading.line.number), heading.last - heading.first
+        found: T = chunks[0].latest.of(name, _read_section, reader, heading.line, chunks, last, inputs)
+        return found
+
+    def stories(self, reader: Callable[[Section], Story | None]) -> Stories:
+        """Give the stories that `reader` finds, one to a section."""
+        return [(heading, story) for heading in self.headings if (story := self.read(heading, reader))]
+
+
+def _read_section(
+    reader: Callable[..., Any], heading: Line, chunks: tuple[Chunk, ...], last: int, inputs: tuple[Any, ...]
+) -> Any:
+    return reader(Section(heading, chunks, last), *inputs)
+
+
+def _as_seen(chunk: Chunk) -> list[Line]:
+    """Give a chunk's lines: an underlined one as a heading, and a labelled row as a label and a list."""
+    lines = []
+    for line in chunk.lines:
         is_plain = line.kind == "paragraph" and not (line.continues or line.bold or line.level)
-        if is_plain and below and _UNDERLINE.fullmatch(below[0]):
-            return [replace(line, kind="heading", level=2)]
-        if len(line.cells) != 2 or not (block_named(line.cells[0]) or part_named(line.cells[0])):
-            return [line]
-        row = self.typed[line.number]
-        values = lines_of_row(row) if CELL_BREAK.search(row) else filter(None, line.cells[1:])
-        name = f"{line.cells[0].rstrip(':')}:"
-        items = (Line(line.number, "item", value, value, level=1) for value in values)
-        return [Line(line.number, "paragraph", name, name, bold=True), *items]
+        if is_plain and any(map(_UNDERLINE.fullmatch, chunk.typed[line.number + 1 : line.number + 2])):
+            lines.append(line._replace(kind="heading", level=2))
+        elif len(line.cells) == 2 and (block_named(line.cells[0]) or part_named(line.cells[0])):
+            row, name = chunk.typed[line.number], f"{line.cells[0].rstrip(':')}:"
+            values = lines_of_row(row) if CELL_BREAK.search(row) else filter(None, line.cells[1:])
+            lines.append(Line(line.number, "paragraph", name, name, bold=True))
+            lines += [Line(line.number, "item", value, value, level=1) for value in values]
+        elif not (line.kind == "heading" and line.quoted):
+            lines.append(line)
+    return lines
 
-    def sections(self) -> list[Section]:
-        return [self._section(index) for index in range(len(self.headings))]
 
-    def sections_in(self, outer: Section) -> list[Section]:
-        start, stop = (
-            bisect_left(self.headings, at + 1, key=_NUMBER) for at in (outer.heading.number, outer.last)
-        )
-        return [self._section(index) for index in range(start, stop)]
+def _headings_as_seen(chunk: Chunk) -> list[Line]:
+    return [line for line in chunk.remembered(_as_seen) if line.kind == "heading"]
 
-    def _section(self, index: int) -> Section:
-        """It goes on through a heading such as `Acceptance Criteria` that was typed at its own level."""
-        heading, end = self.headings[index], len(self.typed)
-        for position in range(index + 1, len(self.headings)):
-            later = self.headings[position]
-            is_its_part = later.level == heading.level and _is_a_label(later) and not _is_a_label(heading)
-            if later.level <= heading.level and not is_its_part:
-                end = later.number
-                break
-        last = last_with_words(self.typed, heading.number, end)
-        start, stop = (bisect_left(self.lines, at, key=_NUMBER) for at in (heading.number + 1, last + 1))
-        return Section(heading, self.lines[start:stop], last)
+
+def _section_end(headings: list[Line], index: int) -> int:
+    """Find the index of the heading that ends a section.
+
+    A section goes on through a heading such as `Acceptance Criteria` that was typed at its own level.
+    """
+    heading = headings[index]
+    for position in range(index + 1, len(headings)):
+        later = headings[position]
+        if later.level < heading.level:
+            return position
+        if later.level == heading.level and (not _is_a_label(later) or _is_a_label(heading)):
+            return position
+    return len(headings)
 
 
 def _is_a_label(heading: Line) -> bool:
@@ -153,7 +204,7 @@ def _blocks(body: list[Line]) -> Iterator[tuple[BlockKind, Line, list[Line]]]:
             under = _under(body, index)
             value = re.split("[:：]", name.text, maxsplit=1)[1:]
             if value and value[0].strip() and not under:
-                under = [replace(name, kind="item", text=value[0].strip(), bold=False, continues=False)]
+                under = [name._replace(kind="item", text=value[0].strip(), bold=False, continues=False)]
             yield kind, name, [line for line in under if not (line.quoted or _NOTHING.fullmatch(line.text))]
 
 

@@ -1,10 +1,19 @@
 """Story lists and use-case specs: a heading for each, with any id or none, over criteria or flows."""
 
 import re
+from collections.abc import Callable
 from typing import NamedTuple
 
 from uclens.formats.documents.definitions import OF_A_USE_CASE
-from uclens.formats.documents.others.page import Page, Section, Story, criteria_in, number_of
+from uclens.formats.documents.others.page import (
+    Heading,
+    Page,
+    Section,
+    Stories,
+    Story,
+    criteria_in,
+    number_of,
+)
 from uclens.formats.labels import block_named, part_of
 
 _CHAPTER = re.compile(r"[^\w\[(]*(?:(?P<number>\d{1,3}(?:\.\d{1,3}){0,3})[.)]?\s+)?\W*")
@@ -30,76 +39,72 @@ _AS_A = re.compile(
 )
 
 
-class _Heading(NamedTuple):
-    """What a heading says, and what its section has."""
+class _WithAnId(NamedTuple):
+    """A section whose heading has an id, which may be a story's."""
 
     story: Story
-    prefix: str
+    series: tuple[str, int]
+    """The id's prefix, and the heading's level."""
     has_evidence: bool
-    """Criteria, flows, a user story or an actor, before any deeper story."""
-
-    @property
-    def series(self) -> tuple[str, int]:
-        return self.prefix, self.story.section.heading.level
+    """It has criteria, flows, a user story or an actor."""
 
 
-def stories(page: Page) -> list[Story]:
-    headings = [_read(section) for section in page.sections() if not block_named(section.heading.text)]
-    proven = {heading.series for heading in headings if heading.has_evidence}
-    with_ids = [
-        heading.story
-        for heading in headings
-        if heading.prefix
-        and not _NO_STORY.match(heading.prefix)
-        and ("UC" in re.split("[-_]", heading.prefix) or heading.series in proven)
-    ]
-    return _innermost(with_ids) or _innermost(
-        [heading.story for heading in headings if _stands_alone(heading)]
-    )
+def stories(page: Page) -> Stories:
+    """Take the headings of each series of ids in which one is plainly a story, or else those with none."""
+    numbered = [(heading, found) for heading in page.headings if (found := page.read(heading, _with_an_id))]
+    proven = {found.series for _heading, found in numbered if found.has_evidence}
+    with_ids = {heading.first: found.story for heading, found in numbered if found.series in proven}
+    if with_ids:
+        return _innermost(page, lambda heading: with_ids.get(heading.first))
+    return _innermost(page, lambda heading: page.read(heading, _standing_alone))
 
 
-def _read(section: Section) -> _Heading:
-    text = section.heading.text
-    chapter = _CHAPTER.match(text)
-    assert chapter
-    title = text[chapter.end() :]
-    criteria = criteria_in(section.body)
-    opening = section.body[:8]
+def _innermost(page: Page, story_under: Callable[[Heading], Story | None]) -> Stories:
+    """Find the stories that hold no other. One that does is only their chapter, and is not even read."""
+    found: Stories = []
+    for heading in reversed(page.headings):
+        if not (found and found[-1][0].first <= heading.last) and (story := story_under(heading)):
+            found.append((heading, story))
+    return found[::-1]
+
+
+def _with_an_id(section: Section) -> _WithAnId | None:
+    story, prefix = _named(section.heading.text)
+    if not prefix or _NO_STORY.match(prefix) or block_named(section.heading.text):
+        return None
+    criteria, opening = criteria_in(section.body), section.body[:8]
     has_evidence = bool(
         criteria
+        or "UC" in re.split("[-_]", prefix)
         or _AS_A.search(" ".join(line.text for line in opening))
         or any(part_of(line) in ("actor", "precondition") for line in opening)
     )
-    if match := _WITH_A_TICKET.fullmatch(title):
-        story = Story(section, match["number"], match["name"], criteria, ticket=match["ticket"])
-        return _Heading(story, "UC", has_evidence)
-    match = _LEADING_ID.fullmatch(title) or _SPELT_OUT.fullmatch(title) or _TRAILING_ID.fullmatch(title)
-    if match is None:
-        name = re.sub(rf"(?i)^{_WORD}[\s:：–—-]*(?=\S)", "", title) or text
-        return _Heading(
-            Story(section, chapter["number"] or number_of(name), name, criteria), "", has_evidence
-        )
-    module = _NO_MODULE.sub("", match["prefix"]).strip("-_").replace("_", "-")
-    number, name = match["number"].replace("-", "."), match["name"] or match["id"]
-    story = Story(section, number, name, criteria, module, typed_id=match["id"])
-    return _Heading(story, match["prefix"].upper(), has_evidence)
+    return _WithAnId(story._replace(criteria=criteria), (prefix, section.heading.level), has_evidence)
 
 
-def _stands_alone(heading: _Heading) -> bool:
-    """With no id, only its own criteria or flows make a heading a use case."""
-    section = heading.story.section
+def _standing_alone(section: Section) -> Story | None:
+    """Read a section that only its own criteria or flows make a use case."""
+    if block_named(section.heading.text):
+        return None
     kinds = {block_named(line.text) for line in section.body}
     has_a_flow = "main flow" in kinds and any(part_of(line) in OF_A_USE_CASE for line in section.body)
-    return bool(heading.story.criteria) and (
-        has_a_flow or ("criteria" in kinds and section.heading.level > 1)
-    )
+    if not (has_a_flow or ("criteria" in kinds and section.heading.level > 1)):
+        return None
+    criteria = criteria_in(section.body)
+    return _named(section.heading.text)[0]._replace(criteria=criteria) if criteria else None
 
 
-def _innermost(found: list[Story]) -> list[Story]:
-    """One that holds others is only their chapter."""
-    following = [story.section.heading.number for story in found[1:]]
-    return [
-        story
-        for story, next_start in zip(found, [*following, None], strict=False)
-        if next_start is None or next_start > story.section.last
-    ]
+def _named(heading: str) -> tuple[Story, str]:
+    """Read a heading as a story with no criteria yet, and give the prefix of its id if it has one."""
+    chapter = _CHAPTER.match(heading)
+    assert chapter
+    title = heading[chapter.end() :]
+    if match := _WITH_A_TICKET.fullmatch(title):
+        return Story(match["number"], match["name"], ticket=match["ticket"]), "UC"
+    match = _LEADING_ID.fullmatch(title) or _SPELT_OUT.fullmatch(title) or _TRAILING_ID.fullmatch(title)
+    if match is None:
+        name = re.sub(rf"(?i)^{_WORD}[\s:：–—-]*(?=\S)", "", title) or heading
+        return Story(chapter["number"] or number_of(name), name), ""
+    module = _NO_MODULE.sub("", match["prefix"]).strip("-_").replace("_", "-")
+    number, name = match["number"].replace("-", "."), match["name"] or match["id"]
+    return Story(number, name, module=module, typed_id=match["id"]), match["prefix"].upper()
