@@ -16,7 +16,7 @@ from uclens.formats.code_sites import read_code_tags
 from uclens.formats.gherkin.reader import read_feature
 from uclens.i18n import _, use_language
 from uclens.project.index import CONTEXT_FILE
-from uclens.project.project import Projects
+from uclens.project.workspace import Workspace
 
 ROOT = Path(__file__).parents[1]
 SAMPLES = json.loads((ROOT / "tests/grammar_samples.json").read_text(encoding="utf-8"))
@@ -33,7 +33,7 @@ def read_prd(tmp_path):
         path = tmp_path / name
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(text, encoding="utf-8", newline="")
-        return Projects([tmp_path]).of(path).prd(path)
+        return Workspace([tmp_path]).of(path).prd(path)
 
     return read
 

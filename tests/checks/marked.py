@@ -5,11 +5,11 @@ from pathlib import Path
 
 from tests.support.library import write
 from uclens.commands.check import check as check_paths
-from uclens.project.project import Projects
+from uclens.project.workspace import Workspace
 
 
 def problems_in(path):
-    found = check_paths(Projects([Path.cwd()]), [path])
+    found = check_paths(Workspace([Path.cwd()]), [path])
     return [finding.diagnostic for finding in found if finding.path == path]
 
 

@@ -9,7 +9,7 @@ from tests.support.command import edit, ledger_of, rows_of
 from tests.support.messages_server import Reply
 from uclens.commands.generate_code import CodeOptions, generate_code
 from uclens.llm.request import Connection
-from uclens.project.project import Projects
+from uclens.project.workspace import Workspace
 from uclens.runs.job import Frontend, Memory
 
 UC1, UC2 = "SHOP-12-UC1", "SHOP-12-UC2"
@@ -82,11 +82,11 @@ class User(Frontend):
 
     def __init__(self, shop, *answers):
         self.shop, self.answers = shop, list(answers)
-        self.memory, self.projects = Memory(), Projects([shop])
+        self.memory, self.workspace = Memory(), Workspace([shop])
         self.events, self.reviews, self.job = [], [], None
 
     async def run(self, command="generate-code", uc_id=UC1, **options):
-        run = await generate_code(self.projects, self.shop, uc_id, CodeOptions(command, **options), self)
+        run = await generate_code(self.workspace, self.shop, uc_id, CodeOptions(command, **options), self)
         return run.jobs[0].result
 
     def can_ask(self):
@@ -114,7 +114,7 @@ class User(Frontend):
         raise AssertionError("the scripted server has a key")
 
     async def edit(self, change):
-        self.projects.files.edit(change.path, change.after)
+        self.workspace.edit(change.path, change.after)
         return True
 
     def say(self, text):

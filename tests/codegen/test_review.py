@@ -78,13 +78,13 @@ async def test_a_file_that_changes_after_it_was_read_is_a_conflict(shop, service
 async def test_an_unsaved_buffer_is_read_and_edited_and_the_disk_is_left_alone(shop, service):
     on_disk = (shop / CART).read_text(encoding="utf-8")
     user = User(shop, True, True)
-    user.projects.files.open(shop / CART, on_disk + "# typed just now\n")
+    user.workspace.open(shop / CART, on_disk + "# typed just now\n")
     script(service, turn(call("search", text="typed just")), good_turn())
 
     result = await user.run(verify=None)
 
     assert CART in results(service.requests[1])[0]
-    text = user.projects.files.read(shop / CART)
+    text = user.workspace.read(shop / CART)
     assert (
         "add_book" in text
         and "# typed just now" in text

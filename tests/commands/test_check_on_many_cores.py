@@ -5,7 +5,7 @@ import pytest
 from tests.support.command import LOYALTY, PAY, edit, feature_of
 from uclens.commands.check import check
 from uclens.i18n import use_language
-from uclens.project.project import Projects
+from uclens.project.workspace import Workspace
 
 
 @pytest.fixture
@@ -21,7 +21,7 @@ def four_prds(shop, uclens, monkeypatch):
 
 def found(root, cores):
     options = {"require_features": True, "require_passing": True, "cores": cores}
-    return [finding.as_json() for finding in check(Projects([root]), [root], **options)]
+    return [finding.as_json() for finding in check(Workspace([root]), [root], **options)]
 
 
 def test_in_the_same_order_and_language_and_with_no_module_of_the_projects(four_prds, monkeypatch):

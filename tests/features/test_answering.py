@@ -25,12 +25,18 @@ def test_every_requirement_and_use_case_takes_an_answer_that_stays_text(path):
     prd = read(path.read_text(encoding="utf-8-sig"))
     sentence = decision(MARKUP, "", vietnamese=False)
     for index, item in enumerate(prd.requirements.all):
-        after = read(in_requirement(prd, item, sentence, read)).requirements.all
-        assert [sentence in other.text for other in after] == [n == index for n in range(len(after))]
+        answered = read(in_requirement(prd, item, sentence, read))
+        after = answered.requirements.all
+        assert [sentence in answered.text_of(other) for other in after] == [
+            n == index for n in range(len(after))
+        ]
         assert [other.full_id for other in after] == [other.full_id for other in prd.requirements.all]
     for index, use_case in enumerate(prd.use_cases):
         after = read(in_use_case(prd, use_case, sentence, read))
-        assert sentence in after.narrative(after.use_cases[index].first, after.use_cases[index].last)
+        assert (
+            sentence
+            in after.line_range(after.use_cases[index].first, after.use_cases[index].last).narrative()
+        )
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ from uclens.cli.terminal import Terminal
 from uclens.commands.generate_bdd import BddOptions, generate_bdd
 from uclens.commands.settle import approve
 from uclens.commands.sync import sync
-from uclens.project.project import Projects
+from uclens.project.workspace import Workspace
 
 
 class Editor(Terminal):
@@ -17,21 +17,21 @@ class Editor(Terminal):
 
     def __init__(self, desk):
         super().__init__()
-        self.desk, self.projects = desk, Projects([desk.root])
+        self.desk, self.workspace = desk, Workspace([desk.root])
         self.edits, self.accepts = [], lambda: True
 
     def type(self, path, old, new):
         text = path.read_text(encoding="utf-8")
-        self.projects.files.open(path, text)
-        self.projects.files.edit(path, text.replace(old, new, 1))
+        self.workspace.open(path, text)
+        self.workspace.edit(path, text.replace(old, new, 1))
 
     async def edit(self, change):
-        assert change.before == self.projects.files.buffers[change.path].text
+        assert change.before == self.workspace.buffers[change.path].text
         self.edits.append(change)
         return self.accepts()
 
     async def generate(self):
-        run = await generate_bdd(self.projects, [self.desk.prd], BddOptions(["UC2"], yes=True), self)
+        run = await generate_bdd(self.workspace, [self.desk.prd], BddOptions(["UC2"], yes=True), self)
         return run.jobs[0].result
 
 
@@ -59,7 +59,7 @@ async def test_an_unsaved_feature_is_changed_in_the_editor(desk, editor):
     assert any("save it" in warning for warning in result.warnings)
     assert (desk.rows["SC7"]["spec_ver"], desk.rows["SC1"]["qc_status"]) == ("1.0", "pass")
     desk.feature.write_text(change.after, encoding="utf-8")
-    await sync(Projects([desk.root]), [desk.root], editor)
+    await sync(Workspace([desk.root]), [desk.root], editor)
     assert (desk.rows["SC7"]["spec_ver"], desk.rows["SC1"]["qc_status"]) == ("1.1", "pass")
 
 
@@ -79,8 +79,8 @@ async def test_a_sync_of_an_edit_that_is_then_reverted_loses_nothing(desk, old, 
     record(desk.ledger, "SC1", qc_status="fail")
     before, editor = (desk.text, desk.rows), Editor(desk)
     editor.type(desk.feature, old, new)
-    await sync(editor.projects, [desk.feature], editor)
-    await sync(Projects([desk.root]), [desk.root], editor)
+    await sync(editor.workspace, [desk.feature], editor)
+    await sync(Workspace([desk.root]), [desk.root], editor)
     assert (desk.text, desk.rows) == before
 
 
@@ -114,7 +114,7 @@ async def test_a_double_click_spends_once(desk, editor):
 async def test_approving_syncs_and_sets_the_status_in_one_edit(desk, saved):
     editor = Editor(desk)
     desk.append(MINE) if saved else editor.type(desk.feature, "# === PRD", f"{MINE}\n# === PRD")
-    await approve(editor.projects, desk.feature, None, None, editor, yes=True)
+    await approve(editor.workspace, desk.feature, None, None, editor, yes=True)
     (text,) = [change.after for change in editor.edits] or [desk.text]
     assert "# @trace.status: approved\n" in text
     assert "UC2-SC12\n" in text

@@ -101,4 +101,5 @@ def test_read_only_files_are_renamed_twice(desk, windows):
     desk.run("rename", desk.uc_id, "UC8")
     desk.run("rename", "SHOP-12-UC8", "UC9")
     assert is_read_only(feature_of(desk.root, "SHOP-12-UC9"))
-    assert not (desk.root / ".uclens-run").exists()
+    assert {path.suffix for path in (desk.root / ".uclens-run").iterdir()} == {"", ".lock"}
+    assert not (desk.root / ".uclens-run/undo").exists()

@@ -167,7 +167,8 @@ def test_the_lock_is_the_projects_and_git_sees_nothing_of_it(desk, tmp_path):
     desk.generate()
     assert b"another run is working" in seen[0]
     assert seen[1] == before
-    assert not (desk.root / ".uclens-run").exists()
+    assert {path.suffix for path in (desk.root / ".uclens-run").iterdir()} == {"", ".lock"}
+    assert not (desk.root / ".uclens-run/undo").exists()
 
 
 def _shifted(text):

@@ -43,7 +43,7 @@ EDITS = st.lists(st.tuples(st.integers(0, len(TEXT)), st.integers(0, 200), TYPED
 
 
 def analysis(session, path):
-    return lenses(session, path), findings(session.projects.of(path), path)
+    return lenses(session, path), findings(session.workspace.of(path), path)
 
 
 @given(EDITS, st.sampled_from(["utf-8", "utf-16"]))
@@ -51,16 +51,16 @@ def test_after_any_edits_the_analysis_equals_a_fresh_one(edits, encoding):
     path, units, text = Path(tempfile.gettempdir(), "no-such-folder", "prd.md"), Units(encoding), TEXT
     typing, document = Session(None), OpenBuffer("", 1)
     document.replace(text)
-    typing.projects.files.open(path, text)
+    typing.workspace.open(path, text)
     for start, length, typed in edits:
         ends = [text[:offset].split("\n") for offset in (start, start + length)]
         place = types.Range(*(types.Position(len(lines) - 1, units.count(lines[-1])) for lines in ends))
         document.change(types.TextDocumentContentChangePartial(place, typed), units)
         text = text[:start] + typed.replace("\r\n", "\n") + text[start + length :]
         assert "\n".join(document.lines) == text
-        typing.projects.files.edit(path, text)
+        typing.workspace.edit(path, text)
         fresh = Session(None)
-        fresh.projects.files.open(path, text)
+        fresh.workspace.open(path, text)
         assert analysis(typing, path) == analysis(fresh, path)
 
 

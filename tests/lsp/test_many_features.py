@@ -9,7 +9,7 @@ from tests.support.library import HEAD, write
 from tests.support.wire import document, wire_to
 from uclens.cli.terminal import Terminal
 from uclens.commands.generate_bdd import BddOptions, generate_bdd
-from uclens.project.project import Projects
+from uclens.project.workspace import Workspace
 
 PRD, COUNT = "LIB-4-loans.md", 20
 COMES_AGAIN = {"workspace": {"codeLens": {"refreshSupport": True}}}
@@ -33,18 +33,17 @@ def drafted(prd, uclens):
 async def states(wire):
     lenses = await wire.result("textDocument/codeLens", document(PRD))
     assert len(lenses) > COUNT
+    lenses = [lens if "command" in lens else await wire.result("codeLens/resolve", lens) for lens in lenses]
     return [title for lens in lenses if (title := lens["command"]["title"]).startswith("web: ")]
 
 
-@pytest.mark.parametrize(("capabilities", "states_at_first"), [(COMES_AGAIN, 0), ({}, COUNT)])
-async def test_the_states_and_the_diagnostics_follow_the_first_lenses(
-    prd, drafted, capabilities, states_at_first
-):
+@pytest.mark.parametrize("capabilities", [COMES_AGAIN, {}])
+async def test_the_states_are_there_at_once_and_the_diagnostics_follow(prd, drafted, capabilities):
     write(prd, prd.read_text(encoding="utf-8").replace("takes 20 books", "takes no books"))
     async with wire_to() as wire:
         await wire.initialize(prd.parent, capabilities)
         wire.open(PRD)
-        assert len(await states(wire)) == states_at_first
+        assert len(await states(wire)) == COUNT
         published = await wire.told("textDocument/publishDiagnostics")
         assert [one["code"] for one in published["params"]["diagnostics"]].count("stale-feature") == 1
         assert await states(wire) == ["web: offline draft"] * 19 + ["web: out of date (AC20 changed)"]
@@ -52,7 +51,7 @@ async def test_the_states_and_the_diagnostics_follow_the_first_lenses(
 
 async def test_a_run_lets_other_work_in_between_one_feature_and_the_next(prd):
     options = BddOptions(platform="web", offline=True, yes=True)
-    run = asyncio.create_task(generate_bdd(Projects([prd.parent]), [prd], options, Terminal()))
+    run = asyncio.create_task(generate_bdd(Workspace([prd.parent]), [prd], options, Terminal()))
     seen = set()
     while not run.done():
         await asyncio.sleep(0)

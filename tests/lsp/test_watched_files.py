@@ -34,7 +34,7 @@ class Served:
         able = types.ClientCapabilities(types.WorkspaceClientCapabilities(did_change_watched_files=watching))
         params = types.InitializeParams(able, root_uri=self.root.as_uri())
         self.protocol.handle_message(types.InitializeRequest(1, params))
-        self.project = self.session.projects.of_folder(self.root)
+        self.project = self.session.workspace.of_folder(self.root)
         await self.session.indexed(self.project)
         await self.prds()
 
@@ -97,10 +97,10 @@ async def test_a_deleted_folder_is_forgotten(served, name, file, text):
 async def test_a_deleted_folder_of_ledgers_is_forgotten(served):
     served.put(".trace/v1.2/LIB-4-UC1-web.tsv", "")
     await served.start()
-    assert served.project.index.ledgers(served.project.trace_dir)
+    assert served.project.index.ledgers()
     shutil.rmtree(served.root / ".trace/v1.2")
     served.tell((".trace/v1.2", DELETED))
-    assert served.project.index.ledgers(served.project.trace_dir) == {}
+    assert served.project.index.ledgers() == {}
 
 
 async def test_other_files_come_and_go_with_no_scan(served):
@@ -174,7 +174,7 @@ async def test_a_project_that_was_scanned_only_to_judge_a_document_is_followed(s
     served.put("inner/.git/HEAD", "")
     served.put("inner/old/notes.md", "")
     await served.start()
-    inner = served.session.projects.of_folder(served.root / "inner")
+    inner = served.session.workspace.of_folder(served.root / "inner")
     assert inner.index.complete().markdown
     served.put("inner/.gitignore", "old/")
     served.tell(("inner/.gitignore", CREATED))

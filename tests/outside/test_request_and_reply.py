@@ -65,7 +65,7 @@ def test_replies_come_in_any_order_from_several_processes_at_once(shop, requests
     assert [process.wait() for process in running] == [0] * 5
     assert uclens("check", PAY, "--strict", "--require-features").code == 0
     assert requests() == []
-    assert not Path(".uclens-run").exists()
+    assert not list(Path(".uclens-run").glob("replies-*"))
 
 
 def test_a_reply_in_a_code_fence_on_standard_input(shop, requests, uclens, monkeypatch):
@@ -101,7 +101,7 @@ def test_a_repair_builds_on_the_reply_before_it(shop, requests, send):
     assert f"no scenario covers {last}" in repair["prompt"]
     assert outcome(send(repair, answer(scenario("Last", [last])))) == "written"
     assert feature_of(shop, UC).read_text(encoding="utf-8").count("Scenario:") == 2
-    assert not Path(".uclens-run").exists()
+    assert not list(Path(".uclens-run").glob("replies-*"))
 
 
 def test_after_two_repairs_what_there_is_gets_written(shop, requests, send):

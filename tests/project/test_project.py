@@ -7,15 +7,15 @@ from uclens.formats.documents.shapes import read_numbered
 from uclens.formats.settings import read_settings
 from uclens.project.code_index import tagged_code
 from uclens.project.index import CONTEXT_FILE, Ignored, walk
-from uclens.project.project import Projects
 from uclens.project.services import service_for
+from uclens.project.workspace import Workspace
 
 PRD = read_numbered(HEAD + BORROW)
 
 
 def project(root, settings):
     write(root / CONTEXT_FILE, settings)
-    return Projects([]).of_folder(root)
+    return Workspace([]).of_folder(root)
 
 
 @pytest.mark.parametrize(
@@ -30,7 +30,7 @@ def project(root, settings):
 def test_the_root(tmp_path, markers, workspace, root):
     for marker in markers:
         write(tmp_path / marker, "")
-    assert Projects([tmp_path / workspace]).of(tmp_path / "a/b/c/prd.md").root == tmp_path / root
+    assert Workspace([tmp_path / workspace]).of(tmp_path / "a/b/c/prd.md").root == tmp_path / root
 
 
 @pytest.mark.parametrize(

@@ -7,8 +7,8 @@ import pytest
 
 from tests.support.system import needs_links
 from uclens.formats.steps.vocabulary import KINDS
-from uclens.project.project import Projects
 from uclens.project.vocabulary import project_vocabulary
+from uclens.project.workspace import Workspace
 
 WHOLE = '''\
 Feature: Cart
@@ -45,7 +45,7 @@ Feature: Cart
 @pytest.fixture
 def project(tmp_path):
     (tmp_path / ".git").mkdir()
-    return Projects([tmp_path]).of_folder(tmp_path)
+    return Workspace([tmp_path]).of_folder(tmp_path)
 
 
 def write(project, name, text):
@@ -150,9 +150,9 @@ def test_it_follows_new_changed_and_deleted_files(project):
 def test_it_follows_unsaved_edits(project):
     path = write(project, "a.feature", feature("Given a cart"))
     settle(project)
-    project.files.open(path, feature("Given a card"))
+    project.workspace.open(path, feature("Given a card"))
     assert lines(project) == ["Given a card"]
-    project.files.close(path)
+    project.workspace.close(path)
     assert lines(project) == ["Given a cart"]
 
 

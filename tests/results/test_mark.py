@@ -10,13 +10,13 @@ from tests.support.system import needs_git
 from uclens.cli.terminal import Terminal
 from uclens.commands.results import mark
 from uclens.errors import InputError
-from uclens.project.project import Projects
 from uclens.project.transaction import all_locked
+from uclens.project.workspace import Workspace
 
 
-def marked(root, number, result, note="", projects=None):
-    projects = projects or Projects([root])
-    return asyncio.run(mark(projects, feature_of(root, UC), f"SC{number}", result, note, Terminal()))
+def marked(root, number, result, note="", workspace=None):
+    workspace = workspace or Workspace([root])
+    return asyncio.run(mark(workspace, feature_of(root, UC), f"SC{number}", result, note, Terminal()))
 
 
 def qc(root, name):
@@ -39,10 +39,10 @@ def test_a_mark_has_the_date_the_tester_and_the_note(loans, uclens):
 
 def test_a_scenario_that_is_not_settled_is_refused(loans):
     path = feature_of(loans, UC)
-    projects = Projects([loans])
-    projects.files.open(path, path.read_text(encoding="utf-8") + "\n# more\n")
+    workspace = Workspace([loans])
+    workspace.open(path, path.read_text(encoding="utf-8") + "\n# more\n")
     with pytest.raises(InputError, match="save it first"):
-        marked(loans, 1, "pass", projects=projects)
+        marked(loans, 1, "pass", workspace=workspace)
     edit(path, "tổng là 1 cuốn", "tổng là một cuốn")
     before = snapshot(loans)
     with pytest.raises(InputError, match="uclens sync"):

@@ -1,12 +1,12 @@
 import pytest
 
 from tests.support.library import write
-from uclens.project.project import Projects
+from uclens.project.workspace import Workspace
 from uclens.runs.payload import full_context, slim_context
 
 
 def project(root):
-    return Projects([root]).of_folder(root)
+    return Workspace([root]).of_folder(root)
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ from tests.support.command import LOYALTY, PAY, edit, feature_of, snapshot
 from uclens.cli.terminal import Terminal
 from uclens.commands.generate_bdd import BddOptions, generate_bdd
 from uclens.project import files
-from uclens.project.project import Projects
+from uclens.project.workspace import Workspace
 
 SETTINGS = ".agent/project-context.yaml"
 DESIGN = "specs/checkout/pay/design-spec/SHOP-12-design-spec-web-pay.md"
@@ -31,7 +31,7 @@ class Answering(Terminal):
 
 
 def generate(shop, frontend, *uc_ids):
-    return asyncio.run(generate_bdd(Projects([shop]), [shop / PAY], BddOptions(uc_ids), frontend))
+    return asyncio.run(generate_bdd(Workspace([shop]), [shop / PAY], BddOptions(uc_ids), frontend))
 
 
 def unset_platform():
@@ -116,7 +116,9 @@ def test_design_coverage_reaches_the_requests_and_the_features_from_one_reading(
     shop, service, uclens, monkeypatch
 ):
     reads, read_disk = [], files.read_disk
-    monkeypatch.setattr(files, "read_disk", lambda path, root: reads.append(path) or read_disk(path, root))
+    monkeypatch.setattr(
+        "uclens.project.workspace.read_disk", lambda path, root: reads.append(path) or read_disk(path, root)
+    )
     ran = uclens("generate-bdd", PAY)
     blocks = "".join(
         path.read_text(encoding="utf-8").split("PRD COVERAGE")[1] for path in shop.glob("**/*.feature")

@@ -195,7 +195,7 @@ def test_a_feature_from_before_unnumbered_criteria_were_read_stays_as_it_is(
     put(root, name)
     desk = Desk(root, service, uclens, name, "BIKE-7-UC1")
     with monkeypatch.context() as release:
-        release.setattr("uclens.project.files.read_document", lambda text, *_rest: read_numbered(text))
+        release.setattr("uclens.project.project.read_document", lambda text, *_rest: read_numbered(text))
         desk.generate("--platform", "web")
     desk.sync()
     desk.assert_at_rest()

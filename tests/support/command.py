@@ -1,6 +1,7 @@
 """Runs the command line in the test's own process, and reads and edits a project's files."""
 
 import json
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -8,6 +9,7 @@ from uclens.cli.main import main
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "shop"
 PAY = "specs/checkout/pay/SHOP-12-pay.md"
+_LOCK = re.compile(r"\.uclens-run/(?:\.gitignore|\w+\.lock)$")
 LOYALTY = "specs/loyalty/tich-diem/SHOP-15-tich-diem.md"
 
 
@@ -43,10 +45,9 @@ def edit(path, old, new):
 
 
 def snapshot(root):
-    """The bytes of every file, by its path from the root."""
-    return {
-        path.relative_to(root).as_posix(): path.read_bytes() for path in root.rglob("*") if path.is_file()
-    }
+    """The bytes of every file, by its path from the root. Locks are empty, and stay in their folder."""
+    files = {path.relative_to(root).as_posix(): path for path in root.rglob("*") if path.is_file()}
+    return {name: path.read_bytes() for name, path in files.items() if not _LOCK.search(name)}
 
 
 def without_locks(files):

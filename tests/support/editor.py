@@ -152,9 +152,9 @@ class Editor:
         """The commands by title, on the lines that hold this text."""
         found = await self.client.text_document_code_lens_async(types.CodeLensParams(self.named(path)))
         lines = self.text(self.uri(path)).split("\n")
-        return {
-            lens.command.title: lens.command for lens in found if line_with in lines[lens.range.start.line]
-        }
+        shown = [lens for lens in found if line_with in lines[lens.range.start.line]]
+        shown = [lens if lens.command else await self.client.code_lens_resolve_async(lens) for lens in shown]
+        return {lens.command.title: lens.command for lens in shown}
 
     async def hover(self, path, marked):
         found = await self.client.text_document_hover_async(

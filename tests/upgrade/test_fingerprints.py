@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from tests.support.authors import entry, scenario, tasks
 from tests.upgrade.pending import RECORD, end_the_batch, outcomes
 from uclens.project.feature_ref import existing_refs
-from uclens.project.project import Projects
+from uclens.project.workspace import Workspace
 
 ARCHIVES = Path(__file__).parents[1] / "data" / "constructs"
 FEATURES = {"format-1": 116, "format-2": 131}
@@ -44,7 +44,7 @@ def traced(uclens, *paths):
 
 def stale_use_cases(path):
     """Read one document afresh, and give the use cases whose features are out of date."""
-    project = Projects([Path.cwd()]).of(path)
+    project = Workspace([Path.cwd()]).of(path)
     prd = project.prd(path)
     refs = [ref for use_case in prd.use_cases for ref in existing_refs(project, path, prd, use_case)]
     return [ref.use_case.id for ref in refs if ref.status().state == "out-of-date"]

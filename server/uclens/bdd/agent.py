@@ -119,7 +119,7 @@ def _set_aside(job: FeatureJob, feature: Feature) -> str:
     )
     spare = next(name for name in names if not name.exists())
     try:
-        project.files.write(project.confine(spare), feature.text)
+        project.workspace.write(project.confine(spare), feature.text)
     except InputError:
         job.result.warnings.append(feature.text)
         return _("the generated text is in the report")
@@ -188,10 +188,10 @@ def warn_of_open_points(job: FeatureJob, feature: Feature, goals: CoverageGoals)
 
 def _warn_if_overtaken(job: FeatureJob, assignment: Assignment) -> None:
     ref = assignment.ref
-    ref.project.files.forget_changed(ref.prd_path)
-    for _path, prd in ref.project.readable_prds([ref.prd_path]):
-        if prd.text != ref.prd.text and _said(prd, assignment.uc_id) != _said(ref.prd, assignment.uc_id):
-            job.result.warnings.append(_("the use case was edited during the run; run it again to catch up"))
+    ref.project.workspace.changed([ref.prd_path])
+    prd = ref.project.readable_prd(ref.prd_path) or ref.prd
+    if prd.text != ref.prd.text and _said(prd, assignment.uc_id) != _said(ref.prd, assignment.uc_id):
+        job.result.warnings.append(_("the use case was edited during the run; run it again to catch up"))
 
 
 def _said(prd: Document, uc_id: str) -> dict[str, str] | None:

@@ -2,12 +2,10 @@
 
 import re
 from collections import Counter
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Protocol
 
-from uclens.errors import InputError
 from uclens.features.edits import Edits, UpdatePlan, plan_update
 from uclens.features.goal_reader import goals_of
 from uclens.features.goals import CoverageGoals, Passage, as_told
@@ -147,9 +145,8 @@ def _clients(ref: FeatureRef) -> dict[str, Feature]:
         return {}
     found = {}
     for other in existing_refs(ref.project, ref.prd_path, ref.prd, ref.use_case):
-        with suppress(InputError):
-            if other.platform != "system" and (feature := other.feature()):
-                found[other.platform] = feature
+        if other.platform != "system" and (feature := other.feature()):
+            found[other.platform] = feature
     return found
 
 

@@ -12,9 +12,10 @@ from uclens.bdd.request import single_request
 from uclens.errors import InputError
 from uclens.i18n import _
 from uclens.llm.request import Answer, Transport, ask_in_full
-from uclens.runs.job import FeatureJob, Frontend, Run, let_requests_in
+from uclens.runs.job import FeatureJob, Frontend, Run
 from uclens.runs.payload import Payload, full_context
 from uclens.runs.writer import locked, write_synced
+from uclens.turns import let_requests_in
 
 Unit = list[tuple[FeatureJob, Payload]]
 """The use cases of one first request: one of a large PRD, or all of a small one."""

@@ -178,11 +178,9 @@ class Plan:
         return "\n".join(lines)
 
     def _state(self, use_case: UseCase) -> str:
-        try:
-            status = self.ref(use_case).status() if self.platform else None
-        except InputError as error:
-            return str(error)
-        return status.describe() if status else _("no feature yet")
+        ref = self.ref(use_case) if self.platform else None
+        status = ref and ref.status()
+        return status.describe() if status else (ref and ref.fault()) or _("no feature yet")
 
 
 def extent_text(prd: Document, use_case: UseCase) -> str:

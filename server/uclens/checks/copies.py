@@ -153,7 +153,7 @@ def wrong_ticket(prd: Document) -> Iterator[Diagnostic]:
         mention, home = item.summary.mention, item.home
         if home and (prd.requirements.is_foreign(mention, home) or mention.uc not in ("", home.number)):
             misplaced[home].append(item)
-    repeated = {use_case for pair in prd.duplicate_use_cases for use_case in pair}
+    repeated = prd.repeated_use_cases
     for index, (home, items) in enumerate(misplaced.items()):
         if home not in repeated:
             yield from _misplaced(prd, home, items, thorough=index < _MOST_FIXED)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
+from itertools import chain
 
 from uclens.checks.citations import mistyped_reference, unknown_reference, unlisted
 from uclens.checks.copies import duplicate_id, wrong_ticket
@@ -50,7 +51,7 @@ def malformed_use_case_heading(prd: Document) -> Iterator[Diagnostic]:
 
 def misnumbered_heading(prd: Document, findings: Iterable[Diagnostic]) -> Iterator[Diagnostic]:
     """Several `findings` about ids in a use case may all come of one slip in its heading."""
-    repeated = {use_case for pair in prd.duplicate_use_cases for use_case in pair}
+    repeated = prd.repeated_use_cases
     for use_case in dict.fromkeys(prd.use_case_at(finding.span.line) for finding in findings):
         said = number_in_rules(prd, use_case) if use_case and use_case not in repeated else ""
         if use_case and said and _is_believed(prd, use_case, said):
@@ -103,47 +104,48 @@ def _digits(prd: Document, heading: UseCaseHeading, section: UseCase | None) -> 
     return following if is_a_gap and not is_withdrawn else ""
 
 
-def document_diagnostics(
+def document_diagnostics(prd: Document, size: Complexity, dictionary: Dictionary) -> list[Diagnostic]:
+    """Find all that is wrong in a document by itself, with no regard to a project."""
+    return list(chain.from_iterable(document_checks(prd, size, dictionary, lambda _: False, lambda _: 0)))
+
+
+def document_checks(
     prd: Document,
     size: Complexity,
     dictionary: Dictionary,
-    is_elsewhere: Callable[[str], bool] = lambda _: False,
-    resemblance: Callable[[UseCase], int] = lambda _: 0,
-) -> list[Diagnostic]:
-    """`is_elsewhere` says whether another PRD of the project has a ticket.
+    is_elsewhere: Callable[[str], bool],
+    resemblance: Callable[[UseCase], int],
+) -> Iterator[Iterable[Diagnostic]]:
+    """Run the checks of a document one at a time.
 
-    `resemblance` says how like a section is to the features that have its id.
+    `is_elsewhere` says whether another PRD of the project has a ticket, and `resemblance` how like a section
+    is to the features that have its id.
     """
-    prose = (
-        top + line.number
-        for top, chunk in prd.chunks
-        for line in chunk.latest.of("banned", _with_banned_terms, chunk.lines, dictionary)
-        if part_of(line) not in METADATA
-    )
-    of_any_shape = [
-        *too_many_use_cases(prd, size),
-        *prd_too_long(prd, size),
-        *banned_term(
-            prd.lines, (number for number in prose if not prd.outline.is_history(number)), dictionary
-        ),
-    ]
+    yield too_many_use_cases(prd, size)
+    yield prd_too_long(prd, size)
+    yield banned_term(prd.lines, _lines_with_banned_terms(prd, dictionary), dictionary)
     if prd.is_foreign:
-        return [*of_any_shape, *no_criteria(prd), *repeated_use_case(prd)]
+        yield no_criteria(prd)
+        yield repeated_use_case(prd)
+        return
+    yield malformed_use_case_heading(prd)
     slips = list(slipped_definitions(prd))
-    unread = {name for slip in slips for name in slip.hides} | ids_under_malformed_headings(prd)
+    yield [slip.diagnostic for slip in slips]
+    yield duplicate_id(prd, resemblance)
+    unread = ids_under_malformed_headings(prd).union(*(slip.hides for slip in slips))
     wrong_ids = [*wrong_ticket(prd), *unknown_reference(prd, unread)]
-    return [
-        *of_any_shape,
-        *malformed_use_case_heading(prd),
-        *(slip.diagnostic for slip in slips),
-        *duplicate_id(prd, resemblance),
-        *misnumbered_heading(prd, wrong_ids),
-        *wrong_ids,
-        *mistyped_reference(prd, {slip.diagnostic.span.line for slip in slips}, is_elsewhere),
-        *unassigned_criterion(prd, unread),
-        *unassigned_rule(prd, unread),
-        *criteria_list_mismatch(prd),
-    ]
+    yield [*misnumbered_heading(prd, wrong_ids), *wrong_ids]
+    yield mistyped_reference(prd, {slip.diagnostic.span.line for slip in slips}, is_elsewhere)
+    yield unassigned_criterion(prd, unread)
+    yield unassigned_rule(prd, unread)
+    yield criteria_list_mismatch(prd)
+
+
+def _lines_with_banned_terms(prd: Document, dictionary: Dictionary) -> Iterator[int]:
+    for top, chunk in prd.chunks:
+        for line in chunk.latest.of("banned", _with_banned_terms, chunk.lines, dictionary):
+            if part_of(line) not in METADATA and not prd.outline.is_history(top + line.number):
+                yield top + line.number
 
 
 def _with_banned_terms(lines: tuple[Line, ...], dictionary: Dictionary) -> list[Line]:
@@ -200,7 +202,7 @@ def unassigned_rule(prd: Document, unread: set[str]) -> Iterator[Diagnostic]:
 
 
 def criteria_list_mismatch(prd: Document) -> Iterator[Diagnostic]:
-    repeated = {use_case for pair in prd.duplicate_use_cases for use_case in pair}
+    repeated = prd.repeated_use_cases
     for use_case in prd.use_cases:
         if use_case not in repeated and (fields := prd.fields(use_case, "related")):
             yield from _left_out(prd, use_case, *fields[0])

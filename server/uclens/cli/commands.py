@@ -16,7 +16,7 @@ from uclens.formats.ids import uc_key
 from uclens.formats.text import one_line
 from uclens.i18n import _, terminal_language, use_language
 from uclens.project.files import absolute
-from uclens.project.project import Projects
+from uclens.project.workspace import Workspace
 from uclens.runs.job import Declined, Run, report
 from uclens.runs.recording.ledgers import Recording, results_report
 
@@ -24,7 +24,7 @@ _GITHUB_LEVELS = {"error": "error", "warning": "warning"}
 
 
 def run_command(options: Namespace) -> int:
-    projects = Projects([Path.cwd()])
+    workspace = Workspace([Path.cwd()])
     named = [options.prd] if options.command == "plan" else getattr(options, "paths", None)
     if "subject" in options and not uc_key(options.subject)[1]:
         named = [options.subject]
@@ -32,11 +32,11 @@ def run_command(options: Namespace) -> int:
     try:
         first = options.paths[0]
         with suppress(InputError):
-            project = projects.of_folder(first if first.is_dir() else first.parent)
+            project = workspace.of_folder(first if first.is_dir() else first.parent)
             use_language(project.settings.uclens.language, terminal_language())
         if options.command in _PLAIN_COMMANDS:
-            return _PLAIN_COMMANDS[options.command](projects, options)
-        return asyncio.run(_in_a_terminal(projects, options))
+            return _PLAIN_COMMANDS[options.command](workspace, options)
+        return asyncio.run(_in_a_terminal(workspace, options))
     except (InputError, Declined) as error:
         show(f"uclens: {one_line(str(error))}", sys.stderr)
         return 2
@@ -44,12 +44,12 @@ def run_command(options: Namespace) -> int:
         return 130
 
 
-async def _in_a_terminal(projects: Projects, options: Namespace) -> int:
+async def _in_a_terminal(workspace: Workspace, options: Namespace) -> int:
     task = asyncio.current_task()
     with suppress(NotImplementedError, RuntimeError):  # Windows, or not the main thread.
         asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, lambda: task and task.cancel())
     with closing(Terminal()) as terminal:
-        return await _COMMANDS[options.command](projects, options, terminal)
+        return await _COMMANDS[options.command](workspace, options, terminal)
 
 
 def _finish(run: Run, terminal: Terminal, *, as_json: bool = False) -> int:
@@ -60,29 +60,29 @@ def _finish(run: Run, terminal: Terminal, *, as_json: bool = False) -> int:
     return 130 if run.cancelled else 1 if run.failures else 0
 
 
-async def _init(projects: Projects, options: Namespace, terminal: Terminal) -> int:
+async def _init(workspace: Workspace, options: Namespace, terminal: Terminal) -> int:
     from uclens.commands.init import init
 
-    project = projects.of_folder(options.paths[0])
+    project = workspace.of_folder(options.paths[0])
     done = await init(project, terminal, yes=options.yes)
     show(done.describe())
     return 0
 
 
-async def _import(projects: Projects, options: Namespace, terminal: Terminal) -> int:
+async def _import(workspace: Workspace, options: Namespace, terminal: Terminal) -> int:
     from uclens.commands.import_document import import_document
 
     source, output = absolute(options.source), absolute(options.output)
-    run = await import_document(projects, source, output, terminal, offline=options.offline, yes=options.yes)
+    run = await import_document(workspace, source, output, terminal, offline=options.offline, yes=options.yes)
     return _finish(run, terminal)
 
 
-def _plan(projects: Projects, options: Namespace) -> int:
+def _plan(workspace: Workspace, options: Namespace) -> int:
     from uclens.commands.plan import plan
     from uclens.llm.request import Connection
     from uclens.runs.preflight import model_name
 
-    made = plan(projects, options.paths[0], options.uc, options.platform)
+    made = plan(workspace, options.paths[0], options.uc, options.platform)
     model = model_name(made.project, None, Connection())
     if options.json:
         show_json(made.as_json(model))
@@ -91,14 +91,14 @@ def _plan(projects: Projects, options: Namespace) -> int:
     return 0
 
 
-async def _generate_bdd(projects: Projects, options: Namespace, terminal: Terminal) -> int:
+async def _generate_bdd(workspace: Workspace, options: Namespace, terminal: Terminal) -> int:
     from uclens.commands.generate_bdd import BddOptions, generate_bdd
 
     if options.offline and options.batch:
         raise InputError(_("--offline and --batch cannot be used together"))
     names = ("platform", "offline", "batch", "yes", "force", "jobs", "model", "max_cost")
     chosen = BddOptions(options.uc, **{name: getattr(options, name) for name in names})
-    run = await generate_bdd(projects, options.paths, chosen, terminal)
+    run = await generate_bdd(workspace, options.paths, chosen, terminal)
     return _finish(run, terminal, as_json=options.json)
 
 
@@ -107,15 +107,15 @@ def _subject(options: Namespace) -> tuple[Path, str | None]:
     return options.paths[0], options.subject if uc_key(options.subject)[1] else None
 
 
-async def _approve(projects: Projects, options: Namespace, terminal: Terminal) -> int:
+async def _approve(workspace: Workspace, options: Namespace, terminal: Terminal) -> int:
     from uclens.commands.settle import approve
 
     near, uc_id = _subject(options)
-    run = await approve(projects, near, uc_id, options.platform, terminal, yes=options.yes)
+    run = await approve(workspace, near, uc_id, options.platform, terminal, yes=options.yes)
     return _finish(run, terminal)
 
 
-async def _generate_code(projects: Projects, options: Namespace, terminal: Terminal) -> int:
+async def _generate_code(workspace: Workspace, options: Namespace, terminal: Terminal) -> int:
     from uclens.commands.generate_code import CodeOptions, generate_code, offline_refusal
 
     if options.offline:
@@ -123,84 +123,84 @@ async def _generate_code(projects: Projects, options: Namespace, terminal: Termi
     names = ("command", "platform", "yes", "verify", "dry_run", "model")
     chosen = CodeOptions(**{name: getattr(options, name) for name in names})
     near, uc_id = _subject(options)
-    run = await generate_code(projects, near, uc_id, chosen, terminal)
+    run = await generate_code(workspace, near, uc_id, chosen, terminal)
     return _finish(run, terminal, as_json=options.json)
 
 
-async def _review(projects: Projects, options: Namespace, terminal: Terminal) -> int:
+async def _review(workspace: Workspace, options: Namespace, terminal: Terminal) -> int:
     from uclens.commands.review import review
 
-    run = await review(projects, options.paths, terminal, yes=options.yes, model=options.model)
+    run = await review(workspace, options.paths, terminal, yes=options.yes, model=options.model)
     return _finish(run, terminal, as_json=options.json)
 
 
-async def _agent(projects: Projects, options: Namespace, terminal: Terminal) -> int:
+async def _agent(workspace: Workspace, options: Namespace, terminal: Terminal) -> int:
     from uclens.cli.splitting import standard_input
     from uclens.commands.agent import read_payload, run_agent
 
     payload = read_payload(standard_input() if options.payload == "-" else options.payload)
-    result = await run_agent(projects, payload, terminal, offline=options.offline)
+    result = await run_agent(workspace, payload, terminal, offline=options.offline)
     terminal.close()
     show_json(result.model_dump())
     return 130 if result.outcome == "cancelled" else int(result.status == "error")
 
 
-async def _request(projects: Projects, options: Namespace, terminal: Terminal) -> int:
+async def _request(workspace: Workspace, options: Namespace, terminal: Terminal) -> int:
     from uclens.cli.splitting import request_command
 
-    return await request_command(projects, options, terminal)
+    return await request_command(workspace, options, terminal)
 
 
-async def _reply(projects: Projects, options: Namespace, terminal: Terminal) -> int:
+async def _reply(workspace: Workspace, options: Namespace, terminal: Terminal) -> int:
     from uclens.cli.splitting import reply_command
 
-    return await reply_command(projects, options, terminal)
+    return await reply_command(workspace, options, terminal)
 
 
-async def _sync(projects: Projects, options: Namespace, terminal: Terminal) -> int:
+async def _sync(workspace: Workspace, options: Namespace, terminal: Terminal) -> int:
     from uclens.commands.sync import sync
 
-    return _finish(await sync(projects, options.paths, terminal), terminal)
+    return _finish(await sync(workspace, options.paths, terminal), terminal)
 
 
-def _rename(projects: Projects, options: Namespace) -> int:
+def _rename(workspace: Workspace, options: Namespace) -> int:
     from uclens.commands.rename import rename
 
-    show(rename(projects.of_folder(options.paths[0]), options.old_id, options.new_id))
+    show(rename(workspace.of_folder(options.paths[0]), options.old_id, options.new_id))
     return 0
 
 
-async def _results(projects: Projects, options: Namespace, terminal: Terminal) -> int:
+async def _results(workspace: Workspace, options: Namespace, terminal: Terminal) -> int:
     from uclens.commands.results import record_results
 
-    near = projects.of_folder(Path.cwd())
+    near = workspace.of_folder(Path.cwd())
     recording = await record_results(
-        projects, options.paths, options.platform, near, terminal, options.commit, rerun=options.rerun
+        workspace, options.paths, options.platform, near, terminal, options.commit, rerun=options.rerun
     )
     _show_results(recording, as_json=options.json)
     return int(bool(recording.errors))
 
 
-def _export(projects: Projects, options: Namespace) -> int:
+def _export(workspace: Workspace, options: Namespace) -> int:
     from uclens.commands.export import export
 
-    show(export(projects, options.paths, absolute(options.output)).describe())
+    show(export(workspace, options.paths, absolute(options.output)).describe())
     return 0
 
 
-async def _test(projects: Projects, options: Namespace, terminal: Terminal) -> int:
+async def _test(workspace: Workspace, options: Namespace, terminal: Terminal) -> int:
     from uclens.commands.results import run_tests
 
-    recording = await run_tests(projects, options.paths, terminal, yes=options.yes)
+    recording = await run_tests(workspace, options.paths, terminal, yes=options.yes)
     _show_results(recording, as_json=options.json)
     return int(bool(recording.errors or recording.has_failures))
 
 
-def _check(projects: Projects, options: Namespace) -> int:
+def _check(workspace: Workspace, options: Namespace) -> int:
     from uclens.commands.check import check
 
     found = check(
-        projects,
+        workspace,
         options.paths,
         require_features=options.require_features,
         require_passing=options.require_passing,
@@ -238,10 +238,10 @@ def _annotation(row: dict[str, str | int]) -> str:
     return f"::{_GITHUB_LEVELS.get(str(row['severity']), 'notice')} {place}::{escaped(row['message'])}"
 
 
-def _trace(projects: Projects, options: Namespace) -> int:
+def _trace(workspace: Workspace, options: Namespace) -> int:
     from uclens.cli.tracing import trace_command
 
-    return trace_command(projects, options)
+    return trace_command(workspace, options)
 
 
 def _show_results(recording: Recording, *, as_json: bool) -> None:
@@ -252,7 +252,7 @@ def _show_results(recording: Recording, *, as_json: bool) -> None:
 
 _PLAIN_COMMANDS = {"plan": _plan, "rename": _rename, "export": _export, "check": _check, "trace": _trace}
 """Those that ask nothing and wait for nothing."""
-_COMMANDS: dict[str, Callable[[Projects, Namespace, Terminal], Awaitable[int]]] = {
+_COMMANDS: dict[str, Callable[[Workspace, Namespace, Terminal], Awaitable[int]]] = {
     "init": _init,
     "import": _import,
     "generate-bdd": _generate_bdd,

@@ -13,8 +13,8 @@ from uclens.formats.packages import Unreadable
 from uclens.formats.text import with_lf
 from uclens.i18n import _
 from uclens.project.files import absolute, cause_of, shown
-from uclens.project.project import Projects
 from uclens.project.report_files import read_at_most, read_limited
+from uclens.project.workspace import Workspace
 from uclens.runs.handout import SplitRun, read_handle
 from uclens.runs.job import command_line, job_lines
 
@@ -22,22 +22,22 @@ MAX_INPUT_MB = 8
 """The longest reply fits, whatever its letters."""
 
 
-async def request_command(projects: Projects, options: Namespace, terminal: Terminal) -> int:
+async def request_command(workspace: Workspace, options: Namespace, terminal: Terminal) -> int:
     if options.task == "generate-bdd":
         chosen = BddOptions(options.uc, options.platform, force=options.force)
-        run = await request_scenarios(projects, options.paths, chosen, terminal)
+        run = await request_scenarios(workspace, options.paths, chosen, terminal)
     elif options.uc or options.platform or options.force:
         raise InputError(_("a review is of a whole PRD, and takes no --uc, --platform or --force"))
     else:
-        run = request_reviews(projects, options.paths, terminal)
+        run = request_reviews(workspace, options.paths, terminal)
     if not run.handouts and not run.failures:
         show(_("Nothing to do."), sys.stderr)
     return _finish(run, as_json=options.json)
 
 
-async def reply_command(projects: Projects, options: Namespace, terminal: Terminal) -> int:
+async def reply_command(workspace: Workspace, options: Namespace, terminal: Terminal) -> int:
     handle = read_handle(options.handle)
-    run = await reply(projects, Path.cwd(), handle, _text_of(options.file), terminal)
+    run = await reply(workspace, Path.cwd(), handle, _text_of(options.file), terminal)
     return _finish(run, as_json=options.json)
 
 

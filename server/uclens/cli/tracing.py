@@ -9,25 +9,25 @@ from rich.text import Text
 
 from uclens.cli.output import harmless, show, show_json
 from uclens.commands.since import change_since
-from uclens.commands.trace import FeatureTrace, PrdTrace, standing, trace
+from uclens.commands.trace import FeatureReport, PrdReport, standing, trace
 from uclens.errors import InputError
 from uclens.i18n import _
 from uclens.living.page import is_our_page, markdown, page
 from uclens.project.feature_ref import uncovered_design_message
 from uclens.project.files import absolute, shown
-from uclens.project.project import Projects
+from uclens.project.workspace import Workspace
 from uclens.results.verdicts import cause_of, marked
 
 
-def trace_command(projects: Projects, options: Namespace) -> int:
+def trace_command(workspace: Workspace, options: Namespace) -> int:
     as_markdown = options.markdown or options.since is not None
     if as_markdown and options.json:
         raise InputError(_("--json cannot be used with --markdown or --since"))
-    whole = standing(projects, options.paths) if as_markdown or options.html else None
-    prds = whole.prds if whole else trace(projects, options.paths)
+    whole = standing(workspace, options.paths) if as_markdown or options.html else None
+    prds = whole.prds if whole else trace(workspace, options.paths)
     change = None if options.since is None else change_since(prds, options.paths, options.since)
     if whole and options.html:
-        projects.files.write_output(absolute(options.html), page(whole), is_our_page)
+        workspace.write_output(absolute(options.html), page(whole), is_our_page)
     if options.json:
         show_json({"prds": [prd.as_json() for prd in prds]})
     elif whole and as_markdown:
@@ -40,7 +40,7 @@ def trace_command(projects: Projects, options: Namespace) -> int:
     return 0
 
 
-def _tally(feature: FeatureTrace) -> list[str]:
+def _tally(feature: FeatureReport) -> list[str]:
     rows = [row for row in feature.rows if row.get("status") != "ORPHANED"]
 
     def results(column: str) -> str:
@@ -65,7 +65,7 @@ def _headings() -> list[str]:
     ]
 
 
-def _print(prd: PrdTrace) -> None:
+def _print(prd: PrdReport) -> None:
     title = Text(harmless(f"{prd.prd.ticket}  {shown(prd.path)}"), "bold")
     table = Table(*_headings(), title=title, title_justify="left")
     questions = []
@@ -99,7 +99,7 @@ def _print(prd: PrdTrace) -> None:
         show(_("open question ({about}): {question}").format(about=uc_id, question=question))
 
 
-def _findings(feature: FeatureTrace) -> Iterator[str]:
+def _findings(feature: FeatureReport) -> Iterator[str]:
     """The requirements by verdict, unless none of them has been tested, and each result that is no proof."""
     subject = f"{feature.ref.use_case.id} ({feature.ref.platform})"
     by_verdict = feature.verdicts.requirements_by_verdict()

@@ -232,7 +232,9 @@ class CodeJob:
             return False
         self._refuse_conflicts()
         # An editor may refuse its part, so that goes before anything is on the disk.
-        for change in sorted(changes, key=lambda change: not overlay.project.files.is_unsaved(change.path)):
+        for change in sorted(
+            changes, key=lambda change: not overlay.project.workspace.is_unsaved(change.path)
+        ):
             await put(job, self.frontend, change.path, change.after)
         overlay.applied()
         await self._sync()
@@ -289,7 +291,9 @@ class CodeJob:
         """Of the files that the agent changed, and those with the use case's tags."""
         task, project = self.task, self.task.ref.project
         paths = {*task.overlay.originals, *(site.path for site in task.sites)}
-        return ", ".join(project.relative(path) for path in sorted(paths) if project.files.is_unsaved(path))
+        return ", ".join(
+            project.relative(path) for path in sorted(paths) if project.workspace.is_unsaved(path)
+        )
 
     async def _record(self, handover: Handover, run: ReportedRun | None) -> bool:
         """Whether all went well."""

@@ -215,7 +215,7 @@ class Overlay:
             return False
 
     def _current(self, path: Path) -> str | None:
-        buffer = self.project.files.buffers.get(path)
+        buffer = self.project.workspace.buffers.get(path)
         if buffer and buffer.edited:
             return buffer.text
         with suppress(InputError, OSError):

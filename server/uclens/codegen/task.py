@@ -76,7 +76,7 @@ def tech_design(ref: FeatureRef) -> str:
     for folder in (elsewhere / "tech-docs", ref.prd_path.parent / "tech-docs", elsewhere):
         for path in project.companions(ref.prd_path, folder):
             if name.match(path.name) and not _leads_to_a_secret(project.confine(path), project.root):
-                return part_for(project.files.read(path) or "", ref.use_case.id)
+                return part_for(project.workspace.read(path) or "", ref.use_case.id)
     return ""
 
 

@@ -13,7 +13,8 @@ from uclens.formats.settings import first_error
 from uclens.i18n import _
 from uclens.project.feature_ref import FeatureRef
 from uclens.project.files import absolute, shown
-from uclens.project.project import Project, Projects
+from uclens.project.project import Project
+from uclens.project.workspace import Workspace
 from uclens.runs import preflight
 from uclens.runs.following.follow import refuse_if_moved
 from uclens.runs.job import FeatureJob, Frontend, Run
@@ -30,9 +31,9 @@ def read_payload(text: str) -> Payload:
         raise InputError(_("the payload is not JSON: {cause}").format(cause=error)) from None
 
 
-async def run_agent(projects: Projects, payload: Payload, frontend: Frontend, *, offline: bool) -> Result:
+async def run_agent(workspace: Workspace, payload: Payload, frontend: Frontend, *, offline: bool) -> Result:
     path = absolute(payload.target_file)
-    project = projects.of(path)
+    project = workspace.of(path)
     project.confine(path)
     for value in payload.context.paths.model_dump().values():
         project.confine(absolute(project.root / value))

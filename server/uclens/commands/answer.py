@@ -5,7 +5,6 @@ Shapes differ in what belongs to a requirement, so each place for an answer is t
 
 import re
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -20,7 +19,7 @@ from uclens.formats.documents.shapes import read_document
 from uclens.formats.gherkin.feature import Note
 from uclens.formats.text import is_vietnamese, one_line
 from uclens.i18n import _
-from uclens.project.feature_ref import FeatureRef, existing_refs
+from uclens.project.feature_ref import FeatureRef, refs_of_prd
 from uclens.project.project import Project
 
 Reader = Callable[[str], Document]
@@ -137,19 +136,17 @@ def questions_of(refs: Iterable[FeatureRef]) -> list[Question]:
     found: dict[tuple[int, str], Question] = {}
     asked_about: dict[Requirement, set[str]] = {}
     for ref in refs:
-        # A feature that cannot be read has a finding of its own.
-        with suppress(InputError):
-            feature = ref.feature()
-            status = ref.status() if feature and feature.notes["question"] else None
-            for note in status.feature.notes["question"] if status else ():
-                assert status
-                items = _requirements(ref, status, note)
-                new = _question(ref, status, note, items[0] if items else None)
-                question = found.setdefault((new.line, new.text.casefold()), new)
-                question.is_answered |= new.is_answered
-                question.asked_by.append(ref)
-                for item in items:
-                    asked_about.setdefault(item, set()).add(new.text.casefold())
+        feature = ref.feature()
+        if not (feature and feature.notes["question"] and (status := ref.status())):
+            continue
+        for note in feature.notes["question"]:
+            items = _requirements(ref, status, note)
+            new = _question(ref, status, note, items[0] if items else None)
+            question = found.setdefault((new.line, new.text.casefold()), new)
+            question.is_answered |= new.is_answered
+            question.asked_by.append(ref)
+            for item in items:
+                asked_about.setdefault(item, set()).add(new.text.casefold())
     for question in found.values():
         question.is_alone = question.item is not None and len(asked_about[question.item]) == 1
     return sorted(found.values(), key=lambda question: question.line)
@@ -171,7 +168,7 @@ def _question(ref: FeatureRef, status: FeatureStatus, note: Note, item: Requirem
 
 def answered_text(project: Project, path: Path, prd: Document, uc_id: str, asked: str, sentence: str) -> str:
     """The PRD with the answer in it. Nothing is written."""
-    refs = (ref for use_case in prd.use_cases for ref in existing_refs(project, path, prd, use_case))
+    refs = refs_of_prd(project, path, prd)
     use_case = prd.find(uc_id)
     same = (question for question in questions_of(refs) if question.text == one_line(asked))
     question = next((one for one in same if any(ref.use_case == use_case for ref in one.asked_by)), None)

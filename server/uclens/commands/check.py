@@ -16,14 +16,15 @@ from uclens.features.goal_reader import goals_with_design
 from uclens.features.status import few
 from uclens.formats.documents.document import Document
 from uclens.formats.documents.outline import UseCase
-from uclens.formats.ledger import read_ledger, result_meant
+from uclens.formats.ledger import Ledger, read_ledger, result_meant
 from uclens.i18n import _
 from uclens.project.feature_ref import ref_of_feature
 from uclens.project.files import stamp
 from uclens.project.index import MARKDOWN, ledger_identity
-from uclens.project.project import Project, Projects
+from uclens.project.project import Project
 from uclens.project.reviews import design_specs, review_files
 from uclens.project.whereabouts import is_stranded
+from uclens.project.workspace import Workspace
 from uclens.results.verdicts import Verdicts, stray_failure, verdict_words, why_unclear, without_a_feature
 from uclens.runs.preflight import expand
 
@@ -75,13 +76,13 @@ class _Checked(NamedTuple):
 class _Checker:
     """Checks files with one set of options, in this process or in a worker."""
 
-    projects: Projects
+    workspace: Workspace
     named: set[Path]
     require_features: bool
     require_passing: bool
 
     def file(self, path: Path) -> _Checked:
-        project = self.projects.of(path)
+        project = self.workspace.of(path)
         project.index.complete()
         if self.require_passing or records_code(project, path):
             project.read_code()
@@ -107,12 +108,12 @@ class _Checker:
         with suppress(InputError):
             checked = self.with_related([document], {})
         for path in checked:
-            self.projects.of(path).forget(path)
+            self.workspace.memo.drop(path)
         return checked
 
 
 def check(
-    projects: Projects,
+    workspace: Workspace,
     paths: Sequence[Path],
     *,
     require_features: bool = False,
@@ -120,17 +121,17 @@ def check(
     cores: int = 1,
 ) -> list[FileDiagnostic]:
     """A PRD that is named brings its features along, and a feature its ledger."""
-    files = expand(projects, paths, (*MARKDOWN, ".feature"))
+    files = expand(workspace, paths, (*MARKDOWN, ".feature"))
     for folder in (path for path in paths if path.is_dir()):
-        project = projects.of_folder(folder)
-        ledgers = project.index.ledgers(project.trace_dir).values()
+        project = workspace.of_folder(folder)
+        ledgers = project.index.ledgers().values()
         files += [path for same in ledgers for path in same if path.is_relative_to(folder)]
-    checker = _Checker(projects, set(paths), require_features, require_passing)
+    checker = _Checker(workspace, set(paths), require_features, require_passing)
     checked = checker.with_related(files, _shared_out(checker, files, cores))
     found = [finding for file in checked.values() for finding in file.findings]
     for path in sorted(checked, key=lambda path: path.suffix == ".feature"):
         found += checked[path].not_passing
-    for project in dict.fromkeys(map(projects.of, checked)) if require_passing else ():
+    for project in dict.fromkeys(map(workspace.of, checked)) if require_passing else ():
         found += project_gate(project, checked)
     if (require_features or require_passing) and not any(file.has_use_cases for file in checked.values()):
         nothing = Diagnostic(Code.NO_PRD, Span(0, 0, 0), _("No PRD with use cases was read here."))
@@ -149,12 +150,12 @@ def _shared_out(checker: _Checker, files: list[Path], cores: int) -> dict[Path, 
     # Only a large project pays for this import.
     from uclens.runs.workers import in_workers
 
-    fresh = Projects(checker.projects.folders)
-    for project in dict.fromkeys(map(checker.projects.of, documents)):
+    fresh = Workspace(checker.workspace.folders)
+    for project in dict.fromkeys(map(checker.workspace.of, documents)):
         project.read_code()
         copy = fresh.of_folder(project.root)
         copy.index.whole, copy.code = project.index.complete(), project.code
-    shares = in_workers(replace(checker, projects=fresh).in_a_worker, documents, count)
+    shares = in_workers(replace(checker, workspace=fresh).in_a_worker, documents, count)
     return {path: file for share in shares for path, file in share.items()}
 
 
@@ -176,36 +177,34 @@ def project_gate(project: Project, paths: Container[Path]) -> list[FileDiagnosti
 def is_all_of(project: Project, paths: Container[Path]) -> bool:
     """Tell whether every PRD of a project is among the paths."""
     others = (path for path in project.index.complete().markdown if path not in paths)
-    return not any(prd.use_cases for path in others for _path, prd in project.readable_prds([path]))
+    return not any(_has_use_cases(project, path) for path in others)
 
 
 def file_gate(project: Project, path: Path) -> Iterator[FileDiagnostic]:
     """Find what neither passes nor is waived: in a feature, or in a PRD and outside its features."""
-    ref = None
+    if path.suffix == ".feature" and (ref := ref_of_feature(project, path)):
+        yield from _errors(ref.prd_path, not_passing(ref.prd, ref.use_case, ref.platform, ref.verdicts()))
     with suppress(InputError):
-        ref = ref_of_feature(project, path) if path.suffix == ".feature" else None
-    if ref:
-        diagnostics = not_passing(ref.prd, ref.use_case, ref.platform, ref.verdicts())
-        yield from _errors(ref.prd_path, diagnostics)
-    with suppress(InputError):
-        ledger = (
-            project.files.parsed(path, read_ledger)
-            if ledger_identity(path) and is_stranded(project, path)
-            else None
-        )
-        if ledger and any(
-            result_meant(text) == "fail" for row in ledger.rows for text in row.results.values()
+        is_an_orphan = ledger_identity(path) and is_stranded(project, path)
+        if (
+            is_an_orphan
+            and (ledger := project.workspace.readable(path, read_ledger))
+            and _has_a_failure(ledger)
         ):
             message = _(
                 "This ledger has a failure, and no feature; give it its feature's name, or delete it."
             )
             yield FileDiagnostic(path, Diagnostic(Code.NOT_PASSING, Span(0, 0, 0), message), "error")
-    for _path, prd in project.readable_prds([path]):
+    if prd := project.readable_prd(path):
         bare = (use_case for use_case in prd.use_cases if not project.index.features_of(path, use_case.id))
         for use_case in bare:
             verdicts = without_a_feature(goals_with_design(prd, use_case, None, screens=False))
             yield from _errors(path, not_passing(prd, use_case, "", verdicts))
         yield from _errors(path, without_a_use_case(prd))
+
+
+def _has_a_failure(ledger: Ledger) -> bool:
+    return any("fail" in map(result_meant, row.results.values()) for row in ledger.rows)
 
 
 def _errors(path: Path, diagnostics: Iterator[Diagnostic]) -> Iterator[FileDiagnostic]:
@@ -214,10 +213,9 @@ def _errors(path: Path, diagnostics: Iterator[Diagnostic]) -> Iterator[FileDiagn
 
 def _has_use_cases(project: Project, path: Path) -> bool:
     """It is a PRD with use cases, or a feature of one."""
-    with suppress(InputError):
-        if path.suffix == ".feature":
-            return ref_of_feature(project, path) is not None
-    return any(prd.use_cases for _path, prd in project.readable_prds([path]))
+    if path.suffix == ".feature":
+        return ref_of_feature(project, path) is not None
+    return bool((prd := project.readable_prd(path)) and prd.use_cases)
 
 
 def _related(project: Project, path: Path) -> list[Path]:

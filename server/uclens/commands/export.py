@@ -15,8 +15,8 @@ from uclens.i18n import _, ngettext
 from uclens.project.feature_ref import FeatureRef
 from uclens.project.files import replace_file, shown, unwritable
 from uclens.project.index import MARKDOWN
-from uclens.project.project import Projects
 from uclens.project.report_files import read_sheet
+from uclens.project.workspace import Workspace
 from uclens.results.facts import short_wording
 from uclens.results.matching import Target
 from uclens.runs.preflight import expand
@@ -44,12 +44,12 @@ class Exported:
         return "\n".join([*warnings, message.format(count=self.count, path=shown(self.path))])
 
 
-def export(projects: Projects, paths: Sequence[Path], output: Path) -> Exported:
+def export(workspace: Workspace, paths: Sequence[Path], output: Path) -> Exported:
     """It writes the sheet alone. A scenario that was typed by hand has the id that a sync will give it."""
     if (write := _WRITERS.get(output.suffix.lower())) is None:
         raise InputError(_("{path}: name a file that ends in .xlsx or .csv").format(path=shown(output)))
     _refuse_to_lose(output)
-    refs = _features_in(projects, paths)
+    refs = _features_in(workspace, paths)
     candidates = candidates_in(refs[0].project, refs)
     warnings = list(dict.fromkeys([*candidates.unread, *candidates.refusals.values()]))
     cases = [_case(candidates, own) for own in candidates.targets if own.path not in candidates.refusals]
@@ -71,12 +71,12 @@ def _refuse_to_lose(output: Path) -> None:
     raise InputError(message.format(path=shown(output)))
 
 
-def _features_in(projects: Projects, paths: Sequence[Path]) -> list[FeatureRef]:
+def _features_in(workspace: Workspace, paths: Sequence[Path]) -> list[FeatureRef]:
     """Those that are named, or whose PRDs are."""
-    files = set(expand(projects, paths, (*MARKDOWN, ".feature")))
+    files = set(expand(workspace, paths, (*MARKDOWN, ".feature")))
     refs = [
         ref
-        for project in dict.fromkeys(map(projects.of, sorted(files)))
+        for project in dict.fromkeys(map(workspace.of, sorted(files)))
         for ref in features_of(project)
         if {ref.feature_path, ref.prd_path} & files
     ]

@@ -1,6 +1,6 @@
 """Every finding about one file, for `check` and for the editor's diagnostics alike."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
@@ -24,7 +24,13 @@ from uclens.formats.labels import PLATFORMS
 from uclens.formats.ledger import read_ledger
 from uclens.formats.text import one_line
 from uclens.i18n import _
-from uclens.project.feature_ref import existing_refs, ref_of_feature, ref_of_ledger, uncovered_design
+from uclens.project.feature_ref import (
+    existing_refs,
+    ref_of_feature,
+    ref_of_ledger,
+    refs_of_prd,
+    uncovered_design,
+)
 from uclens.project.files import shown
 from uclens.project.index import MARKDOWN, identity, is_another_tools, ledger_identity
 from uclens.project.project import Project
@@ -54,29 +60,39 @@ class FileDiagnostic:
 def findings(
     project: Project, path: Path, *, require_features: bool = False, named: bool = True
 ) -> list[FileDiagnostic]:
-    """Raises `InputError` if the project's settings or dictionary cannot be used."""
+    """Find all that is wrong in a file. Raises `InputError` for unusable settings or dictionary."""
+    *_steps, found = finding_steps(project, path, require_features=require_features, named=named)
+    return found
+
+
+def finding_steps(
+    project: Project, path: Path, *, require_features: bool = False, named: bool = True
+) -> Iterator[list[FileDiagnostic]]:
+    """Work out a file's findings in short steps, between which an editor can be answered.
+
+    Each step gives nothing, but for the last, which gives them all.
+    """
     configured = project.settings.uclens.severity
     project.dictionary  # noqa: B018 - its faults are the project's, and no finding about this file.
+    diagnostics: list[Diagnostic] = []
     try:
         if path.suffix == ".feature":
             diagnostics = _in_feature(project, path)
         elif ledger_identity(path):
             diagnostics = _in_ledger(project, path)
-        else:
-            prd = project.prd(path)
-            diagnostics = list(_in_prd(project, path, prd, require_features)) if prd else []
+        elif prd := project.prd(path):
+            for step in _in_prd(project, path, prd, require_features):
+                diagnostics += step
+                yield []
     except InputError as error:
         ours = named or _is_ours(project, path)
         cause = str(error).removeprefix(f"{shown(path)}: ")
         diagnostics = [Diagnostic(Code.MALFORMED_FILE, Span(0, 0, 0), cause)] if ours else []
-    found = (
-        FileDiagnostic(path, diagnostic, configured.get(diagnostic.code) or diagnostic.code.severity)
-        for diagnostic in [*diagnostics, *_of_reviews(project, path)]
-    )
-    return sorted(
-        (finding for finding in found if finding.severity != "off"),
-        key=lambda finding: (finding.diagnostic.span.line, finding.diagnostic.span.start),
-    )
+    found = []
+    for diagnostic in [*diagnostics, *_of_reviews(project, path)]:
+        if (severity := configured.get(diagnostic.code) or diagnostic.code.severity) != "off":
+            found.append(FileDiagnostic(path, diagnostic, severity))
+    yield sorted(found, key=lambda finding: (finding.diagnostic.span.line, finding.diagnostic.span.start))
 
 
 def _is_ours(project: Project, path: Path) -> bool:
@@ -101,73 +117,67 @@ def _of_reviews(project: Project, path: Path) -> Iterator[Diagnostic]:
                     yield from review_finding(located, path)
 
 
-def _in_prd(project: Project, path: Path, prd: Document, require_features: bool) -> Iterator[Diagnostic]:
+def _in_prd(
+    project: Project, path: Path, prd: Document, require_features: bool
+) -> Iterator[Iterable[Diagnostic]]:
+    """Check a PRD: one step for each kind of fault, and one for each use case."""
     if prd.refusal:
-        yield Diagnostic(Code.MALFORMED_FILE, Span(prd.refusal_line, 0, 0), f"{path.name}: {prd.refusal}")
+        yield [Diagnostic(Code.MALFORMED_FILE, Span(prd.refusal_line, 0, 0), f"{path.name}: {prd.refusal}")]
         return
     for use_case, other_path, other in project.rivals(path, prd):
         message = document_checks.defined_twice(other, project.relative(other_path))
-        yield Diagnostic(Code.DUPLICATE_ID, id_span(prd, use_case.first), message)
+        yield [Diagnostic(Code.DUPLICATE_ID, id_span(prd, use_case.first), message)]
     for platform, ids in uncovered_design(project, path, prd).items():
-        message = _("No {platform} feature covers {ids} of the design spec.").format(
-            platform=platform, ids=", ".join(ids)
-        )
-        yield Diagnostic(Code.UNCOVERED_DESIGN_ITEM, whole_line(prd.lines, prd.outline.title_line), message)
-    yield from document_checks.document_diagnostics(
+        message = _("No {platform} feature covers {ids} of the design spec.")
+        span = whole_line(prd.lines, prd.outline.title_line)
+        yield [
+            Diagnostic(
+                Code.UNCOVERED_DESIGN_ITEM, span, message.format(platform=platform, ids=", ".join(ids))
+            )
+        ]
+    yield from document_checks.document_checks(
         prd,
         complexity(prd, project.settings.uclens),
         project.dictionary,
-        lambda ticket: any(
-            other.ticket.casefold() == ticket.casefold()
-            for _path, other in project.readable_prds(list(project.index.naming(ticket)))
-        ),
+        partial(_has_a_prd, project),
         partial(_resemblance, project, path, prd),
     )
-    for design_path, design in dict(
-        filter(None, (project.design_spec(path, prd, name) for name in PLATFORMS))
-    ).items():
-        yield from document_checks.design_spec_outdated(prd, design_path.name, design)
+    designs = dict(filter(None, (project.design_spec(path, prd, name) for name in PLATFORMS)))
+    for design_path, design in designs.items():
+        yield document_checks.design_spec_outdated(prd, design_path.name, design)
     # Until a repeated id is mended, it is unknown which section its features are for.
-    repeated = {use_case for pair in prd.duplicate_use_cases for use_case in pair}
+    repeated = prd.repeated_use_cases
     for use_case in prd.use_cases:
-        span, drafts = whole_line(prd.lines, use_case.first), []
-        refs = existing_refs(project, path, prd, use_case)
-        for ref in refs:
-            # A feature that cannot be read has a finding of its own.
-            with suppress(InputError):
-                if status := ref.status():
-                    if use_case not in repeated:
-                        yield from feature_checks.stale_feature(status, ref.platform, span)
-                    drafts.append(any(map(status.feature.is_draft, status.feature.scenarios)))
+        refs, span = existing_refs(project, path, prd, use_case), whole_line(prd.lines, use_case.first)
+        statuses = {ref.platform: status for ref in refs if (status := ref.status())}
+        for platform, status in statuses.items() if use_case not in repeated else ():
+            yield feature_checks.stale_feature(status, platform, span)
         if require_features and not refs:
-            yield Diagnostic(Code.NO_FEATURE, span, _("{id} has no feature.").format(id=use_case.id))
-        elif require_features and drafts and all(drafts):
-            yield Diagnostic(
-                Code.OFFLINE_DRAFT,
-                span,
-                _("{id} still has scenarios that are offline drafts.").format(id=use_case.id),
-            )
+            yield [Diagnostic(Code.NO_FEATURE, span, _("{id} has no feature.").format(id=use_case.id))]
+        elif require_features and statuses and all(status.feature.has_drafts for status in statuses.values()):
+            message = _("{id} still has scenarios that are offline drafts.")
+            yield [Diagnostic(Code.OFFLINE_DRAFT, span, message.format(id=use_case.id))]
+
+
+def _has_a_prd(project: Project, ticket: str) -> bool:
+    prds = project.readable_prds(list(project.index.naming(ticket)))
+    return any(prd.ticket.casefold() == ticket.casefold() for _path, prd in prds)
 
 
 def _resemblance(project: Project, path: Path, prd: Document, section: UseCase) -> int:
     """Score a section against the features that have its id, on all platforms."""
-    score = 0
-    for ref in existing_refs(project, path, prd, section):
-        with suppress(InputError):
-            score += resemblance(feature, prd, section) if (feature := ref.feature()) else 0
-    return score
+    features = filter(None, (ref.feature() for ref in existing_refs(project, path, prd, section)))
+    return sum(resemblance(feature, prd, section) for feature in features)
 
 
 def questions_in(project: Project, path: Path) -> list[FileDiagnostic]:
-    """Its features' open questions at their places in a PRD. `check` names each once, in its feature."""
+    """Put its features' open questions at their places in a PRD. `check` names each once, in its feature."""
     severity = project.settings.uclens.severity.get(Code.OPEN_QUESTION) or Code.OPEN_QUESTION.severity
-    if severity == "off" or not (readable := list(project.readable_prds([path]))):
+    if severity == "off" or not (prd := project.readable_prd(path)):
         return []
-    [(_path, prd)] = readable
-    refs = (ref for use_case in prd.use_cases for ref in existing_refs(project, path, prd, use_case))
     diagnostics = (
         feature_checks.open_question_in_prd(asked.text, asked.use_case.id, whole_line(prd.lines, asked.line))
-        for asked in questions_of(refs)
+        for asked in questions_of(refs_of_prd(project, path, prd))
         if not asked.is_answered
     )
     return [FileDiagnostic(path, diagnostic, severity) for diagnostic in diagnostics]
@@ -176,9 +186,9 @@ def questions_in(project: Project, path: Path) -> list[FileDiagnostic]:
 def _in_feature(project: Project, path: Path) -> list[Diagnostic]:
     # Features that trace to no use case belong to another tool, unless they lie where ours do.
     is_in_place = "bdd" in path.parts[-3:]
-    if not (is_in_place or identity(path, project.files.read(path) or "")[0]):
+    if not (is_in_place or identity(path, project.workspace.read(path) or "")[0]):
         return []
-    feature = project.files.parsed(path, read_feature)
+    feature = project.workspace.parsed(path, read_feature)
     if feature is None or not (feature.uc_id or is_in_place):
         return []
     ref = ref_of_feature(project, path)
@@ -189,9 +199,7 @@ def _in_feature(project: Project, path: Path) -> list[Diagnostic]:
     if ref is None:
         is_orphan = project.index.whole and not has_an_unread_prd(project, path, feature.uc_id)
         return [feature_checks.orphaned_feature(feature)] if is_orphan else []
-    ledger = None
-    with suppress(InputError):
-        ledger = ref.ledger()
+    ledger = project.workspace.readable(ref.ledger_path, read_ledger)
     status = ref.status() or feature_status(feature, ref.goals())
     diagnostics = feature_checks.feature_diagnostics(status, ref.platform, ledger, project.dictionary)
     first = project.index.features_of(ref.prd_path, feature.uc_id).get(ref.platform, path)
@@ -205,17 +213,15 @@ def _in_feature(project: Project, path: Path) -> list[Diagnostic]:
 
 def records_code(project: Project, path: Path) -> bool:
     """It is a ledger that names code or tests. No other file's findings depend on the source code."""
-    with suppress(InputError):
-        if ledger_identity(path) and (ledger := project.files.parsed(path, read_ledger)):
-            return any(row.get("implemented_by") or row.get("test_count") for row in ledger.rows)
-    return False
+    ledger = project.workspace.readable(path, read_ledger) if ledger_identity(path) else None
+    return bool(ledger and any(row.get("implemented_by") or row.get("test_count") for row in ledger.rows))
 
 
 def _in_ledger(project: Project, path: Path) -> list[Diagnostic]:
-    ledger = project.files.parsed(path, read_ledger)
+    ledger = project.workspace.parsed(path, read_ledger)
     if ledger is None or ledger.diagnostics:
         return list(ledger.diagnostics) if ledger else []
-    lines = (project.files.read(path) or "").split("\n")
+    lines = (project.workspace.read(path) or "").split("\n")
     found = [feature_checks.orphaned_ledger(ledger, lines)] if is_stranded(project, path) else []
     found += feature_checks.unknown_result(ledger, lines)
     if not records_code(project, path):

@@ -15,12 +15,14 @@ from uclens.llm.batch_record import BatchRecord, SentBatch
 from uclens.llm.provider import Batching, cancel_batch
 from uclens.llm.request import PRICES, ServiceError, Usage, estimate_text
 from uclens.project.feature_ref import uncovered_design, uncovered_design_message
-from uclens.project.project import Project, Projects
+from uclens.project.project import Project
 from uclens.project.transaction import UseCaseLock, undo_unfinished
+from uclens.project.workspace import Workspace
 from uclens.runs import preflight
 from uclens.runs.following.follow import Followed, follow
-from uclens.runs.job import Dismissed, FeatureJob, Frontend, Run, command_line, flags, let_requests_in
+from uclens.runs.job import Dismissed, FeatureJob, Frontend, Run, command_line, flags
 from uclens.runs.preflight import Chosen, find_prds, refuse_duplicates, select
+from uclens.turns import let_requests_in
 
 DEFAULT_JOBS = 8
 
@@ -100,7 +102,7 @@ class Setup:
 
 
 async def set_up(
-    projects: Projects,
+    workspace: Workspace,
     paths: Sequence[Path],
     options: BddOptions,
     frontend: Frontend,
@@ -109,8 +111,8 @@ async def set_up(
     may_give_up: bool = False,
 ) -> Setup:
     """With `may_give_up`, the user is asked whether to cancel a batch that has some of the use cases."""
-    chosen = _choose(projects, paths, options)
-    project = projects.of(chosen[0].path)
+    chosen = _choose(workspace, paths, options)
+    project = workspace.of(chosen[0].path)
     plans = await _plans(project, chosen, options, frontend)
     if options.max_cost is not None and not options.offline:
         _require_a_price(preflight.model_name(project, options.model, await frontend.connection()))
@@ -136,11 +138,11 @@ def _require_a_price(model: str) -> None:
 
 
 async def generate_bdd(
-    projects: Projects, paths: Sequence[Path], options: BddOptions, frontend: Frontend
+    workspace: Workspace, paths: Sequence[Path], options: BddOptions, frontend: Frontend
 ) -> Run:
     run = Run(offline=options.offline)
     may_give_up = not (options.batch or options.offline or options.yes)
-    setup = await set_up(projects, paths, options, frontend, run, may_give_up=may_give_up)
+    setup = await set_up(workspace, paths, options, frontend, run, may_give_up=may_give_up)
     project, plans, fan_out, asking = setup.project, setup.plans, setup.fan_out, setup.asking
     connection = await frontend.connection()
     model = preflight.model_name(project, options.model, connection)
@@ -172,11 +174,11 @@ async def generate_bdd(
     return run
 
 
-def _choose(projects: Projects, paths: Sequence[Path], options: BddOptions) -> list[Chosen]:
-    undo_unfinished(projects.of_folder(paths[0] if paths[0].is_dir() else paths[0].parent))
-    chosen = select(find_prds(projects, paths), options.uc_ids)
-    project = projects.of(chosen[0].path)
-    if any(projects.of(path) is not project for path, _prd, _use_cases in chosen):
+def _choose(workspace: Workspace, paths: Sequence[Path], options: BddOptions) -> list[Chosen]:
+    undo_unfinished(workspace.of_folder(paths[0] if paths[0].is_dir() else paths[0].parent))
+    chosen = select(find_prds(workspace, paths), options.uc_ids)
+    project = workspace.of(chosen[0].path)
+    if any(workspace.of(path) is not project for path, _prd, _use_cases in chosen):
         raise InputError(_("these PRDs belong to different projects; run each project apart"))
     for path, prd, _use_cases in chosen:
         refuse_duplicates(project, path, prd)

@@ -14,7 +14,7 @@ from uclens.features.ledger_rows import row_status
 from uclens.features.status import feature_status, few
 from uclens.i18n import _
 from uclens.llm.request import Request, Usage, estimate_text
-from uclens.project.project import Projects
+from uclens.project.workspace import Workspace
 from uclens.runs import preflight
 from uclens.runs.job import Declined, FeatureJob, Frontend, Run, command_line, flags
 from uclens.runs.payload import SlimContext, slim_context
@@ -45,12 +45,12 @@ def offline_refusal(command: str) -> InputError:
 
 
 async def generate_code(
-    projects: Projects, near: Path, uc_id: str | None, options: CodeOptions, frontend: Frontend
+    workspace: Workspace, near: Path, uc_id: str | None, options: CodeOptions, frontend: Frontend
 ) -> Run:
     """`near` is a feature file, or else a PRD or a folder in which `uc_id` is looked up."""
     if options.dry_run and options.verify:
         raise InputError(_("--dry-run and --verify cannot be used together"))
-    ref = await find_ref(projects, near, uc_id, options.platform, frontend)
+    ref = await find_ref(workspace, near, uc_id, options.platform, frontend)
     folder = frontend.folder or ref.project.root
     subject = (ref.use_case.id, "--platform", ref.platform)
     if not folder.is_relative_to(ref.project.root):
@@ -132,7 +132,7 @@ def _feature_warnings(task: CodeTask) -> list[str]:
         _("the feature of {id} is not approved: its status is {status}"): not was_approved,
         _("the feature of {id} was edited after it was approved"): was_approved and not feature.is_approved,
         _("the feature of {id} is out of date ({changes})"): status.is_stale,
-        _("the feature of {id} is an offline draft"): any(map(feature.is_draft, feature.scenarios)),
+        _("the feature of {id} is an offline draft"): feature.has_drafts,
     }
     details = {"id": task.uc_id, "status": approval or "—", "changes": status.changes()}
     return [message.format(**details) for message, holds in checks.items() if holds]

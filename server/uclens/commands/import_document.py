@@ -20,7 +20,8 @@ from uclens.llm.provider import Provider
 from uclens.llm.request import Transport, ask_and_read
 from uclens.onboarding.stack import find_documents
 from uclens.project.files import shown
-from uclens.project.project import Project, Projects
+from uclens.project.project import Project
+from uclens.project.workspace import Workspace
 from uclens.runs import preflight
 from uclens.runs.job import Frontend, Job, Run, command_line, flags
 from uclens.runs.payload import Result
@@ -40,9 +41,9 @@ class _Import:
 
 
 async def import_document(
-    projects: Projects, source: Path, output: Path, frontend: Frontend, *, offline: bool, yes: bool
+    workspace: Workspace, source: Path, output: Path, frontend: Frontend, *, offline: bool, yes: bool
 ) -> Run:
-    project = projects.of(output)
+    project = workspace.of(output)
     _refuse_unfit(project, output)
     if source.is_relative_to(project.root):
         project.confine(source)
@@ -65,7 +66,7 @@ async def import_document(
 
 
 def _refuse_unfit(project: Project, output: Path) -> None:
-    if output.exists() or output.is_symlink() or output in project.files.buffers:
+    if output.exists() or output.is_symlink() or output in project.workspace.buffers:
         raise InputError(
             _("{path}: exists, and import replaces no file; name another").format(path=shown(output))
         )
@@ -133,12 +134,11 @@ def _write(work: _Import, assembled: Assembled) -> None:
     read_before = find_documents(job.project).read
     # The file may have appeared while the model was at work.
     _refuse_unfit(job.project, output)
-    job.project.files.write(output, assembled.text.encode(errors="replace").decode())
+    job.project.workspace.write(output, assembled.text.encode(errors="replace").decode())
     job.wrote(output, created=True)
     job.notes += _contents(prd)
     if assembled.left_over:
         job.notes.append(_("passages in the appendix: {count}").format(count=assembled.left_over))
-    job.project.index.rescan()
     job.result.warnings += _faults(job.project, output, prd)
     hidden = [path for path in read_before if path != job.path and not job.project.prd(path)]
     if hidden:

@@ -122,7 +122,7 @@ class SetUp:
 
 async def init(project: Project, frontend: Frontend, *, yes: bool) -> SetUp:
     result = SetUp(project.confine(project.root / CONTEXT_FILE))
-    if project.files.is_unsaved(result.path):
+    if project.workspace.is_unsaved(result.path):
         raise InputError(_("{path}: has unsaved edits; save it first").format(path=shown(result.path)))
     settings, files = project.settings, Manifests(project.root)
     await asyncio.to_thread(project.index.complete)
@@ -144,7 +144,7 @@ async def init(project: Project, frontend: Frontend, *, yes: bool) -> SetUp:
         await _agree(found, result.added, frontend, yes=yes)
         # The file may have been edited while the question was open.
         text = _add(read_disk(result.path, project.root) or "", result.added, SetUp(result.path))
-        project.files.write(result.path, text)
+        project.workspace.write(result.path, text)
     else:
         frontend.say("\n".join(found))
     result.next = _next_command(project, documents, frontend.folder or project.root)

@@ -1,13 +1,12 @@
 """What an id under the cursor means, and the way from requirement to scenario to code and back."""
 
-from collections.abc import Iterator
-from contextlib import suppress
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 from uclens.checks.words import id_span
 from uclens.diagnostics import Span, whole_line
-from uclens.errors import InputError
 from uclens.features.status import FeatureStatus
 from uclens.formats.code_sites import CodeTag
 from uclens.formats.documents.document import Document
@@ -51,7 +50,8 @@ class Subject:
     title: str
     text: str = ""
     defined: list[Place] = field(default_factory=list)
-    cited: list[Place] = field(default_factory=list)
+    cited: Callable[[], list[Place]] = list
+    """Finds where else it is named, which a hover does not need."""
     scenarios: list[Found] = field(default_factory=list)
     use_case: UseCase | None = None
     is_requirement: bool = False
@@ -69,11 +69,11 @@ class Subject:
         }
         wanted |= {(uc_key(self.use_case.id), None)} if self.use_case else set()
         code = [(path, tag.span) for path, tag in tags if (tag.use_case, tag.scenario) in wanted]
-        return list(dict.fromkeys(self.cited + [found.place for found in self.scenarios] + code))
+        return list(dict.fromkeys(self.cited() + [found.place for found in self.scenarios] + code))
 
 
 def subject_at(project: Project, path: Path, line: int, column: int) -> Subject | None:
-    lines = (project.files.read(path) or "").split("\n")
+    lines = (project.workspace.read(path) or "").split("\n")
     typed = mentions(lines[line]) if line < len(lines) else ()
     mention = next(
         (mention for mention in typed if mention.start <= column <= mention.end and not mention.implied), None
@@ -104,9 +104,8 @@ def _statuses(
     project: Project, path: Path, prd: Document, use_case: UseCase
 ) -> Iterator[tuple[FeatureRef, FeatureStatus]]:
     for ref in existing_refs(project, path, prd, use_case):
-        with suppress(InputError):
-            if status := ref.status():
-                yield ref, status
+        if status := ref.status():
+            yield ref, status
 
 
 def _in_prd(
@@ -137,7 +136,11 @@ def _scenario(found: list[Found], span: Span) -> Subject | None:
         return None
     cited = [place for located in found for place in located.requirements()]
     return Subject(
-        span, found[0].scenario.id, defined=[located.place for located in found], cited=cited, scenarios=found
+        span,
+        found[0].scenario.id,
+        defined=[located.place for located in found],
+        cited=lambda: cited,
+        scenarios=found,
     )
 
 
@@ -149,23 +152,25 @@ def _requirement(project: Project, path: Path, prd: Document, item: Requirement,
         [(path, id_span(prd, item.first))],
         is_requirement=item.kind != "Q",
     )
+    subject.cited = partial(_citations, path, prd, item)
+    for use_case in prd.requirements.having(item):
+        for ref, status in _statuses(project, path, prd, use_case):
+            subject.note_verdict(ref, item.id)
+            subject.scenarios += [Found(ref, status, own) for own in status.covering.get(item.id, ())]
+    return subject
+
+
+def _citations(path: Path, prd: Document, item: Requirement) -> list[Place]:
+    """Find where a PRD cites a requirement, outside its history."""
+    places = []
     for top, chunk in prd.chunks:
         for line, cites in chunk.cites:
             number = top + line.number
-            for mention in (
-                mention for mention in cites if mention.id == item.id and not prd.outline.is_history(number)
-            ):
-                if prd.requirements.candidates(mention, prd.use_case_at(number)) == [item]:
-                    subject.cited.append((path, id_span(prd, number, mention)))
-    subject.cited = [place for place in subject.cited if place not in subject.defined]
-    for use_case in prd.use_cases:
-        if item in prd.scope(use_case).criteria or item in prd.scope(use_case).rules:
-            for ref, status in _statuses(project, path, prd, use_case):
-                subject.note_verdict(ref, item.id)
-                subject.scenarios += [
-                    Found(ref, status, scenario) for scenario in status.covering.get(item.id, ())
-                ]
-    return subject
+            for mention in (mention for mention in cites if mention.id == item.id):
+                means_it = prd.requirements.candidates(mention, prd.use_case_at(number)) == [item]
+                if means_it and not prd.outline.is_history(number):
+                    places.append((path, id_span(prd, number, mention)))
+    return [place for place in places if place != (path, id_span(prd, item.first))]
 
 
 def _goal(ref: FeatureRef, item_id: str, span: Span) -> Subject:
@@ -199,7 +204,7 @@ def _in_feature(project: Project, path: Path, mention: Mention | None, span: Spa
     if here and (span.line == here.line or (mention and span.line == here.id_line)):
         found = Found(ref, status, here)
         # From a scenario, the way leads back to its requirements.
-        return Subject(span, "", defined=found.requirements(), cited=found.requirements(), scenarios=[found])
+        return Subject(span, "", defined=found.requirements(), cited=found.requirements, scenarios=[found])
     if mention is None:
         return None
     item_id = status.current_id(local_id(mention, ref.use_case.id), here)

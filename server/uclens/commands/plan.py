@@ -13,7 +13,8 @@ from uclens.formats.documents.document import Document
 from uclens.formats.documents.outline import UseCase
 from uclens.i18n import _
 from uclens.llm.request import Usage, estimate_text
-from uclens.project.project import Project, Projects
+from uclens.project.project import Project
+from uclens.project.workspace import Workspace
 from uclens.runs.preflight import load_prd, select, settled_platform
 
 _SAMPLE = 12
@@ -67,8 +68,8 @@ def _load(project: Project, path: Path, prd: Document, use_case: UseCase | None,
     return paragraphs
 
 
-def plan(projects: Projects, path: Path, uc_ids: Sequence[str], platform: str | None) -> Plan:
-    project = projects.of(path)
+def plan(workspace: Workspace, path: Path, uc_ids: Sequence[str], platform: str | None) -> Plan:
+    project = workspace.of(path)
     prd = load_prd(project, path)
     project.index.complete()
     use_cases = select([(path, prd)], uc_ids)[0].use_cases

@@ -37,7 +37,7 @@ def planned(project: Project, old_id: str, new_id: str) -> Iterator[RenamePlan]:
     _refuse_during_a_run(project, plan)
     with all_locked(project.root, [file.source.identity for file in plan.files if file.source.identity[0]]):
         for source in (file.source for file in plan.files):
-            if project.files.read(source.path) != source.text:
+            if project.workspace.read(source.path) != source.text:
                 raise InputError(_("conflict: {path} changed during the run").format(path=shown(source.path)))
         yield plan
 

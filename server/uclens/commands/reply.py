@@ -14,8 +14,8 @@ from uclens.errors import InputError
 from uclens.formats.labels import known_platform
 from uclens.i18n import _
 from uclens.llm.request import UnreadableReply
-from uclens.project.project import Projects
 from uclens.project.transaction import all_locked
+from uclens.project.workspace import Workspace
 from uclens.review.agent import ReviewJob, check_reply, conclude, review_handout
 from uclens.runs.following.follow import refuse_if_moved
 from uclens.runs.handout import Handle, Handout, KeptReplies, SplitRun, document_of, path_for_a_handle
@@ -30,16 +30,16 @@ _REVIEW_REPAIRS = 1
 
 
 async def request_scenarios(
-    projects: Projects, paths: Sequence[Path], options: BddOptions, frontend: Frontend
+    workspace: Workspace, paths: Sequence[Path], options: BddOptions, frontend: Frontend
 ) -> SplitRun:
     """One request for each use case that needs an author. A mere renumbering is done at once."""
     run = SplitRun()
-    setup = await set_up(projects, paths, options, frontend, run)
+    setup = await set_up(workspace, paths, options, frontend, run)
     folder = frontend.folder or setup.project.root
     assignments = [assignment for of_a_plan in setup.asking for assignment in of_a_plan]
     for assignment in assignments:
         ref = assignment.ref
-        path = path_for_a_handle(projects, folder, ref.prd_path, ref.prd)
+        path = path_for_a_handle(workspace, folder, ref.prd_path, ref.prd)
         handle = Handle(
             "bdd", assignment.uc_id, ref.platform, what_is_asked(assignment), options.force, path=path
         )
@@ -51,27 +51,29 @@ async def request_scenarios(
     return run
 
 
-def request_reviews(projects: Projects, paths: Sequence[Path], frontend: Frontend) -> SplitRun:
+def request_reviews(workspace: Workspace, paths: Sequence[Path], frontend: Frontend) -> SplitRun:
     run = SplitRun()
-    for job in review_jobs(projects, paths, frontend):
-        path = path_for_a_handle(projects, frontend.folder or job.project.root, job.path, job.material.prd)
+    for job in review_jobs(workspace, paths, frontend):
+        path = path_for_a_handle(workspace, frontend.folder or job.project.root, job.path, job.material.prd)
         run.handouts.append(review_handout(job.material, path))
         run.warnings += job.material.warnings
     return run
 
 
-async def reply(projects: Projects, folder: Path, handle: Handle, text: str, frontend: Frontend) -> SplitRun:
+async def reply(
+    workspace: Workspace, folder: Path, handle: Handle, text: str, frontend: Frontend
+) -> SplitRun:
     """`folder` is the working folder, as it was for the request."""
     if len(text) > LONGEST_REPLY:
         raise reply_too_long()
     run = SplitRun()
     if handle.command == "review":
-        review = _review_job(projects, folder, handle, frontend)
+        review = _review_job(workspace, folder, handle, frontend)
         run.jobs.append(review)
         await review.perform(_take_findings(run, review, handle, text))
         run.findings = [located.finding.as_json() for located in review.findings]
         return run
-    job, payload = _feature_job(projects, folder, handle)
+    job, payload = _feature_job(workspace, folder, handle)
     run.jobs.append(job)
     await perform_locked(job, _take_scenarios(run, job, payload, handle, text, frontend))
     return run
@@ -81,11 +83,13 @@ def reply_too_long() -> InputError:
     return InputError(_("the reply is longer than {count:,} characters").format(count=LONGEST_REPLY))
 
 
-async def request_of(projects: Projects, folder: Path, handle: Handle, frontend: Frontend) -> Handout | None:
+async def request_of(
+    workspace: Workspace, folder: Path, handle: Handle, frontend: Frontend
+) -> Handout | None:
     """The request as it is now, for a sub-agent that was given only its handle. None if none is needed."""
     if handle.command == "review":
-        return review_handout(_review_job(projects, folder, handle, frontend).material, handle.path)
-    job, payload = _feature_job(projects, folder, handle)
+        return review_handout(_review_job(workspace, folder, handle, frontend).material, handle.path)
+    job, payload = _feature_job(workspace, folder, handle)
     assignment = assign(payload, job.ref, offline=False, force=handle.force)
     if not assignment.update.needs_author:
         return None
@@ -97,8 +101,8 @@ async def request_of(projects: Projects, folder: Path, handle: Handle, frontend:
     return _afresh(assignment, handle)
 
 
-def _feature_job(projects: Projects, folder: Path, handle: Handle) -> tuple[FeatureJob, Payload]:
-    project, path, prd = document_of(projects, folder, handle)
+def _feature_job(workspace: Workspace, folder: Path, handle: Handle) -> tuple[FeatureJob, Payload]:
+    project, path, prd = document_of(workspace, folder, handle)
     use_cases = select([(path, prd)], [handle.subject])[0].use_cases
     plan = Plan(project, path, prd, use_cases, known_platform(handle.platform), apart=True)
     ref = plan.ref(use_cases[0])
@@ -132,9 +136,9 @@ async def _take_scenarios(
     kept.forget(handle)
 
 
-def _review_job(projects: Projects, folder: Path, handle: Handle, frontend: Frontend) -> ReviewJob:
-    _project, path, _prd = document_of(projects, folder, handle)
-    (job,) = review_jobs(projects, [path], frontend)
+def _review_job(workspace: Workspace, folder: Path, handle: Handle, frontend: Frontend) -> ReviewJob:
+    _project, path, _prd = document_of(workspace, folder, handle)
+    (job,) = review_jobs(workspace, [path], frontend)
     job.rerun = command_line("request", path, "--command", "review", folder=folder)
     return job
 

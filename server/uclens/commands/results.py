@@ -18,7 +18,7 @@ from uclens.project.feature_ref import FeatureRef, ref_of_feature
 from uclens.project.files import shown
 from uclens.project.git import commit_named, user_name
 from uclens.project.index import CONTEXT_FILE, MARKDOWN
-from uclens.project.project import Project, Projects
+from uclens.project.project import Project
 from uclens.project.report_files import (
     ReportFile,
     Sheet,
@@ -29,6 +29,7 @@ from uclens.project.report_files import (
     report_patterns,
     report_stamps,
 )
+from uclens.project.workspace import Workspace
 from uclens.results.facts import Outcome, Result, day_of, now
 from uclens.runs.job import Declined, FeatureJob, Frontend, Run
 from uclens.runs.preflight import expand
@@ -66,20 +67,22 @@ class _Suite:
         return Verifier(settings.conventions.test_command, self.folder, settings.uclens.max_verify_seconds)
 
 
-async def run_tests(projects: Projects, paths: Sequence[Path], frontend: Frontend, *, yes: bool) -> Recording:
+async def run_tests(
+    workspace: Workspace, paths: Sequence[Path], frontend: Frontend, *, yes: bool
+) -> Recording:
     """The paths choose the services to test. All that their reports say is recorded."""
-    suites = list(dict.fromkeys(map(_suite_of, _features_in(projects, paths))))
+    suites = list(dict.fromkeys(map(_suite_of, _features_in(workspace, paths))))
     verifiers = [suite.verifier for suite in suites]
     if not yes:
         await _ask(verifiers, frontend)
     # The runner should see the ids of scenarios that were typed by hand.
-    synced = await sync(projects, paths, frontend)
+    synced = await sync(workspace, paths, frontend)
     recording = Recording(warnings=[warning for job in synced.jobs for warning in job.result.warnings])
     recording.errors += [error for job in synced.failures for error in job.result.errors]
     for suite, verifier in zip(suites, verifiers, strict=True):
-        refs = _features_for(suite, _features_in(projects, paths))
+        refs = _features_for(suite, _features_in(workspace, paths))
         run = await run_command(suite.project, verifier, frontend, refs)
-        projects.refresh()
+        workspace.changed()
         assert run.witness
         maker, runs = run.witness.runs_of(run)
         own = await maker.store(runs, frontend)
@@ -89,13 +92,13 @@ async def run_tests(projects: Projects, paths: Sequence[Path], frontend: Fronten
     return recording
 
 
-def _features_in(projects: Projects, paths: Sequence[Path]) -> list[FeatureRef]:
+def _features_in(workspace: Workspace, paths: Sequence[Path]) -> list[FeatureRef]:
     """Those that are named, or whose PRDs or services are."""
-    files = set(expand(projects, paths, (*MARKDOWN, ".feature")))
-    named = [projects.of_folder(path) for path in paths if path.is_dir()]
+    files = set(expand(workspace, paths, (*MARKDOWN, ".feature")))
+    named = [workspace.of_folder(path) for path in paths if path.is_dir()]
     every = [
         ref
-        for project in dict.fromkeys([*named, *map(projects.of, sorted(files))])
+        for project in dict.fromkeys([*named, *map(workspace.of, sorted(files))])
         for ref in features_of(project)
     ]
     refs = [ref for ref in every if {ref.feature_path, ref.prd_path} & files or ref.code_folder in paths]
@@ -160,7 +163,7 @@ def _expected_in_vain(maker: RunMaker) -> list[str]:
 
 
 async def mark(
-    projects: Projects,
+    workspace: Workspace,
     feature_path: Path,
     sc_id: str,
     result: Literal["pass", "fail", "blocked"],
@@ -168,7 +171,7 @@ async def mark(
     frontend: Frontend,
 ) -> Run:
     """As today's QC result, for an id such as `SC3`. The scenario's text must be saved and synced."""
-    project = projects.of(feature_path)
+    project = workspace.of(feature_path)
     ref = ref_of_feature(project, feature_path)
     if ref is None or not ref.platform:
         message = _("{path}: belongs to no use case and platform; `uclens check` says why")
@@ -183,8 +186,8 @@ async def _write(
     job: FeatureJob, frontend: Frontend, scenario: Scenario, outcome: Outcome, note: str
 ) -> None:
     ref, project = job.ref, job.project
-    status = ref.status()
-    assert status
+    if (status := ref.status()) is None:
+        raise InputError(ref.fault())
     today = ref.evidence(status, ref.load_ledger())
     project.records.add_results(today.typed())
     moment = now()
@@ -206,7 +209,7 @@ async def _write(
 
 def _settled_scenario(ref: FeatureRef, sc_id: str) -> Scenario:
     path = shown(ref.feature_path)
-    if ref.project.files.is_unsaved(ref.feature_path):
+    if ref.project.workspace.is_unsaved(ref.feature_path):
         raise InputError(_("{path}: has unsaved edits; save it first").format(path=path))
     if refusal := refusals_of(ref.project, [ref]).get(ref.feature_path):
         raise InputError(refusal)
@@ -221,7 +224,7 @@ def _settled_scenario(ref: FeatureRef, sc_id: str) -> Scenario:
 
 
 async def record_results(
-    projects: Projects,
+    workspace: Workspace,
     files: Sequence[Path],
     platform: str | None,
     near: Project,
@@ -235,7 +238,7 @@ async def record_results(
     report_paths: dict[Project, list[Path]] = defaultdict(list)
     sheets: dict[Project, list[Sheet]] = defaultdict(list)
     for path in dict.fromkeys(files):
-        own = projects.of(path)
+        own = workspace.of(path)
         project = own if (own.root / CONTEXT_FILE).exists() else near
         if is_a_sheet(path):
             sheets[project].append(load_sheet(path))

@@ -10,8 +10,8 @@ from uclens.commands.generate_bdd import DEFAULT_JOBS
 from uclens.errors import InputError
 from uclens.i18n import _
 from uclens.llm.request import Transport, Usage
-from uclens.project.project import Projects
 from uclens.project.reviews import ReviewFile, prds_behind
+from uclens.project.workspace import Workspace
 from uclens.review.agent import ReviewJob, dismiss, estimate, gather, run_review
 from uclens.runs import preflight
 from uclens.runs.job import Frontend, Run, command_line, flags
@@ -30,9 +30,9 @@ class ReviewRun(Run):
 
 
 async def review(
-    projects: Projects, paths: Sequence[Path], frontend: Frontend, *, yes: bool, model: str | None = None
+    workspace: Workspace, paths: Sequence[Path], frontend: Frontend, *, yes: bool, model: str | None = None
 ) -> ReviewRun:
-    jobs = review_jobs(projects, paths, frontend, model)
+    jobs = review_jobs(workspace, paths, frontend, model)
     warnings = [warning for job in jobs for warning in job.material.warnings]
     run = ReviewRun(jobs=list(jobs), warnings=warnings, reviews=jobs)
     provider = await preflight.connect(frontend, offline_possible=False)
@@ -50,12 +50,12 @@ async def review(
 
 
 def review_jobs(
-    projects: Projects, paths: Sequence[Path], frontend: Frontend, model: str | None = None
+    workspace: Workspace, paths: Sequence[Path], frontend: Frontend, model: str | None = None
 ) -> list[ReviewJob]:
     """One for each PRD, with its material. Bad input stops here, before any spending."""
-    prds = find_prds(projects, paths)
-    project = projects.of(prds[0][0])
-    if any(projects.of(path) is not project for path, _prd in prds):
+    prds = find_prds(workspace, paths)
+    project = workspace.of(prds[0][0])
+    if any(workspace.of(path) is not project for path, _prd in prds):
         raise InputError(_("these PRDs belong to different projects; run each project apart"))
     jobs = []
     for path, prd in prds:
@@ -89,8 +89,8 @@ async def _review_all(run: ReviewRun, transport: Transport, at_once: int) -> Non
             group.create_task(in_its_turn(job))
 
 
-def dismiss_finding(projects: Projects, path: Path, key: str) -> None:
+def dismiss_finding(workspace: Workspace, path: Path, key: str) -> None:
     """`path` is a file that the finding quotes."""
-    project = projects.of(path)
+    project = workspace.of(path)
     if not any(dismiss(ReviewFile(project, *found), key) for found in prds_behind(project, path)):
         raise InputError(_("a later review has replaced this finding"))

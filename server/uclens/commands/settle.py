@@ -12,17 +12,23 @@ from uclens.formats.gherkin.feature import Feature, Scenario
 from uclens.i18n import _, ngettext
 from uclens.project.feature_ref import FeatureRef
 from uclens.project.files import shown
-from uclens.project.project import Projects
+from uclens.project.workspace import Workspace
 from uclens.runs.job import Declined, Dismissed, FeatureJob, FileChange, Frontend, Run, command_line
 from uclens.runs.preflight import feature_ref, find_ref
 from uclens.runs.writer import note_changes, perform_locked, write_feature, write_synced
 
 
 async def approve(
-    projects: Projects, near: Path, uc_id: str | None, platform: str | None, frontend: Frontend, *, yes: bool
+    workspace: Workspace,
+    near: Path,
+    uc_id: str | None,
+    platform: str | None,
+    frontend: Frontend,
+    *,
+    yes: bool,
 ) -> Run:
     """`near` is a feature file, or else a PRD or a folder in which `uc_id` is looked up."""
-    ref = await find_ref(projects, near, uc_id, platform, frontend)
+    ref = await find_ref(workspace, near, uc_id, platform, frontend)
     seen = _status(ref)
     doubts = _doubts(seen)
     if doubts and not yes:
@@ -55,7 +61,7 @@ def _doubts(status: FeatureStatus) -> list[str]:
         doubts.append(
             _("this renews the waivers of {ids}, which changed").format(ids=few(status.stale_waivers))
         )
-    if any(map(feature.is_draft, feature.scenarios)):
+    if feature.has_drafts:
         doubts.append(_("the feature of {id} is an offline draft").format(id=feature.uc_id))
     if count := len(status.open_questions):
         doubts.append(ngettext("{count} open question", "{count} open questions", count).format(count=count))
@@ -75,9 +81,9 @@ async def _write_approved(job: FeatureJob, frontend: Frontend, seen: FeatureStat
     job.notes.append(_("approved"))
 
 
-async def take_suggestion(projects: Projects, path: Path, sc_id: str, frontend: Frontend) -> Run:
+async def take_suggestion(workspace: Workspace, path: Path, sc_id: str, frontend: Frontend) -> Run:
     """Shows it as a diff first. Without a yes it stays, for later."""
-    ref, feature = _loaded(projects, path)
+    ref, feature = _loaded(workspace, path)
     scenario = _flagged(feature, sc_id)
     if not scenario.suggestion:
         raise InputError(_("the model has no suggestion for {id}").format(id=sc_id))
@@ -90,22 +96,22 @@ async def take_suggestion(projects: Projects, path: Path, sc_id: str, frontend: 
     return await _replace(ref, feature, after, frontend)
 
 
-async def mark_reviewed(projects: Projects, path: Path, sc_id: str, frontend: Frontend) -> Run:
-    ref, feature = _loaded(projects, path)
+async def mark_reviewed(workspace: Workspace, path: Path, sc_id: str, frontend: Frontend) -> Run:
+    ref, feature = _loaded(workspace, path)
     return await _replace(ref, feature, reviewed(feature, _flagged(feature, sc_id)), frontend)
 
 
-async def waive(projects: Projects, path: Path, ids: Sequence[str], reason: str, frontend: Frontend) -> Run:
+async def waive(workspace: Workspace, path: Path, ids: Sequence[str], reason: str, frontend: Frontend) -> Run:
     """Waive those of the requirements and clauses that still have no scenario, or renew their waivers."""
-    ref, feature = _loaded(projects, path)
+    ref, feature = _loaded(workspace, path)
     # After a sync, the feature has a number for each of them.
     after = synced(feature, ref.load_ledger(), ref.goals(), ref.provenance())
     status = feature_status(after.feature, ref.goals())
     return await _replace(ref, feature, waived(status, ids, reason), frontend)
 
 
-def _loaded(projects: Projects, path: Path) -> tuple[FeatureRef, Feature]:
-    ref = feature_ref(projects.of(path), path, None, None)
+def _loaded(workspace: Workspace, path: Path) -> tuple[FeatureRef, Feature]:
+    ref = feature_ref(workspace.of(path), path, None, None)
     feature, _ledger = ref.load()
     if feature is None:
         raise InputError(_("{path}: no such file or folder").format(path=shown(path)))

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from uclens.commands.trace import FeatureTrace, PrdTrace
+from uclens.commands.trace import FeatureReport, PrdReport
 from uclens.features.goal_reader import goals_of, goals_with_design
 from uclens.features.goals import CoverageGoals
 from uclens.features.identity import plain_name
@@ -44,7 +44,7 @@ class Change:
     use_cases: list[UseCaseChange]
 
 
-def change_since(prds: list[PrdTrace], paths: list[Path], ref: str) -> Change:
+def change_since(prds: list[PrdReport], paths: list[Path], ref: str) -> Change:
     found = []
     for project in dict.fromkeys(prd.project for prd in prds):
         before = _Before(project, ref, paths)
@@ -80,7 +80,7 @@ class _Before:
         }
         self._claimed: set[str] = set()
 
-    def use_case(self, prd: PrdTrace, use_case: UseCase) -> tuple[Document, UseCase] | None:
+    def use_case(self, prd: PrdReport, use_case: UseCase) -> tuple[Document, UseCase] | None:
         """By its name in the same file, as ids may shift, or else by its id."""
         if prd.path not in self.texts:
             return prd.prd, use_case
@@ -98,7 +98,7 @@ class _Before:
         self._claimed |= {found[1].id} if found else set()
         return found
 
-    def scenarios(self, feature: FeatureTrace, uc_id: str) -> dict[int, str]:
+    def scenarios(self, feature: FeatureReport, uc_id: str) -> dict[int, str]:
         """What each said, by its number."""
         if feature.ref.feature_path not in self.texts:
             return _contents(feature)
@@ -107,7 +107,7 @@ class _Before:
             scenario.number: scenario.content for scenario in read_feature(text).scenarios if scenario.number
         }
 
-    def goals(self, document: Document, use_case: UseCase, feature: FeatureTrace | None) -> CoverageGoals:
+    def goals(self, document: Document, use_case: UseCase, feature: FeatureReport | None) -> CoverageGoals:
         if feature is None:
             return goals_of(document, use_case, ())
         ref = feature.ref
@@ -125,12 +125,12 @@ class _Before:
                 yield from (use_case for use_case in document.use_cases if use_case.id not in self._claimed)
 
 
-def _contents(feature: FeatureTrace) -> dict[int, str]:
+def _contents(feature: FeatureReport) -> dict[int, str]:
     return {number: scenario.content for number, scenario in feature.scenarios.items()}
 
 
 def _compare(
-    before: _Before, prd: PrdTrace, use_case: UseCase, feature: FeatureTrace | None
+    before: _Before, prd: PrdReport, use_case: UseCase, feature: FeatureReport | None
 ) -> UseCaseChange:
     change = UseCaseChange(
         f"{use_case.id}: {use_case.name}" + (f" ({feature.ref.platform})" if feature else "")

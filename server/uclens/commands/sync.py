@@ -14,8 +14,9 @@ from uclens.i18n import _
 from uclens.project.feature_ref import FeatureRef, existing_refs, ref_of_feature, ref_of_ledger
 from uclens.project.files import shown
 from uclens.project.index import MARKDOWN, identity, is_another_tools, ledger_identity
-from uclens.project.project import Project, Projects
+from uclens.project.project import Project
 from uclens.project.transaction import undo_unfinished
+from uclens.project.workspace import Workspace
 from uclens.runs.following.conflicts import BranchFiles, Settled, settle_conflicts, uncross
 from uclens.runs.following.follow import Followed, follow
 from uclens.runs.job import FeatureJob, Frontend, Job, Run, command_line
@@ -24,14 +25,14 @@ from uclens.runs.preflight import expand, refusal_of, refuse_duplicates
 from uclens.runs.writer import keep_typed_results, locked, write_synced
 
 
-async def sync(projects: Projects, paths: Sequence[Path], frontend: Frontend) -> Run:
+async def sync(workspace: Workspace, paths: Sequence[Path], frontend: Frontend) -> Run:
     run = Run()
     by_project: dict[Project, list[Path]] = defaultdict(list)
     for path in paths:
-        undo_unfinished(projects.of_folder(path if path.is_dir() else path.parent))
-    for path in expand(projects, paths, (*MARKDOWN, ".feature")):
-        if path in paths or not is_another_tools(path, projects.of(path).root):
-            by_project[projects.of(path)].append(path)
+        undo_unfinished(workspace.of_folder(path if path.is_dir() else path.parent))
+    for path in expand(workspace, paths, (*MARKDOWN, ".feature")):
+        if path in paths or not is_another_tools(path, workspace.of(path).root):
+            by_project[workspace.of(path)].append(path)
     for project, files in by_project.items():
         await _Sync(project, set(paths), frontend, run).of(files)
     return run
@@ -106,7 +107,7 @@ class _Sync:
         found = [path for path in files if path.suffix.lower() in MARKDOWN]
         for path in (path for path in files if path in self.named and path not in found):
             with suppress(InputError):
-                uc_id = (ledger_identity(path) or identity(path, self.project.files.read(path) or ""))[0]
+                uc_id = (ledger_identity(path) or identity(path, self.project.workspace.read(path) or ""))[0]
                 found += sorted(self.project.index.naming(uc_key(uc_id)[0]))
             found += (
                 self.project.index.markdown_in(path.parents[2]) if path.parent.parent.name == "bdd" else []
@@ -161,8 +162,8 @@ class _Sync:
 
     def _ledger_of(self, feature: Path) -> Path | None:
         ref = ref_of_feature(self.project, feature) if feature.suffix == ".feature" else None
-        uc_id, platform = identity(feature, self.project.files.read(feature) or "")
-        known = self.project.index.ledgers(self.project.trace_dir).get((uc_key(uc_id), platform), [])
+        uc_id, platform = identity(feature, self.project.workspace.read(feature) or "")
+        known = self.project.index.ledgers().get((uc_key(uc_id), platform), [])
         return ref.ledger_path if ref and ref.ledger_path in known else next(iter(known), None)
 
     def _ref(self, path: Path) -> FeatureRef | None:

@@ -1,53 +1,103 @@
 """`trace`: the way from each use case to its scenarios, code, tests and results. It only reads."""
 
 from collections.abc import Sequence
-from contextlib import suppress
-from dataclasses import dataclass, field
-from functools import cached_property
+from dataclasses import dataclass
+from functools import cached_property, partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
+from uclens.codes import Code
 from uclens.commands.check import check, file_gate, is_all_of, project_gate
-from uclens.errors import InputError
 from uclens.features.goal_reader import goals_of
 from uclens.features.goals import Goal
-from uclens.features.ledger_rows import synced
+from uclens.features.ledger_rows import reconcile, synced
 from uclens.features.status import FeatureStatus, StateName, feature_status
+from uclens.features.sync import Changes, is_behind
 from uclens.formats.documents.document import Document
 from uclens.formats.documents.outline import UseCase
 from uclens.formats.gherkin.feature import Scenario
-from uclens.formats.ledger import Ledger, Row
+from uclens.formats.gherkin.state import FORMAT
+from uclens.formats.ledger import Row
 from uclens.i18n import _
 from uclens.project.feature_ref import FeatureRef, existing_refs, ref_of_feature, uncovered_design
 from uclens.project.git import commit_named
 from uclens.project.index import identity
-from uclens.project.project import Project, Projects
+from uclens.project.project import Project
+from uclens.project.workspace import Workspace
 from uclens.results.evidence import Evidence
 from uclens.results.tagged_code import as_in_the_repository
 from uclens.results.verdicts import RequirementVerdict, Verdict, Verdicts
 from uclens.runs.preflight import expand, find_prds
 
 
+class _AfterASync(NamedTuple):
+    """A feature and its ledger as a sync would leave them, so that an edited scenario shows no old `pass`."""
+
+    rows: tuple[Row, ...]
+    covering: dict[str, list[Scenario]]
+    scenarios: dict[int, Scenario]
+    """As they are in the file, by the number that a sync gives them."""
+
+
 @dataclass(frozen=True)
-class FeatureTrace:
-    """One feature's status and ledger rows."""
+class FeatureReport:
+    """Where one feature stands. Lenses, the view, `trace`, the page and the MCP tools all show this."""
 
     ref: FeatureRef
-    status: FeatureStatus | None
-    detail: str
-    rows: tuple[Row, ...] = ()
-    covering: dict[str, list[Scenario]] = field(default_factory=dict)
-    """Both as they are after a sync, so that a scenario that was edited by hand shows no old `pass`."""
-    scenarios: dict[int, Scenario] = field(default_factory=dict)
-    """As they are in the file, by the number that a sync gives them."""
+
+    @cached_property
+    def status(self) -> FeatureStatus | None:
+        return self.ref.status()
+
+    @cached_property
+    def verdicts(self) -> Verdicts:
+        return self.ref.verdicts()
 
     @property
     def state(self) -> StateName:
         return self.status.state if self.status else "invalid"
 
+    @property
+    def brief(self) -> str:
+        """Its state in a few words."""
+        return self.status.describe() if self.status else _("cannot be read")
+
+    @property
+    def detail(self) -> str:
+        """Its state, with the cause where it or its ledger cannot be read."""
+        if self.status is None:
+            return self.ref.fault()
+        for fault in self.ref.ledger().diagnostics[:1]:
+            in_a_line = _("the ledger cannot be read (line {line})").format(line=fault.span.line + 1)
+            return f"{self.brief} · {fault.message if fault.code == Code.MALFORMED_FILE else in_a_line}"
+        return self.brief
+
+    @property
+    def rows(self) -> tuple[Row, ...]:
+        return self._synced.rows
+
+    @property
+    def scenarios(self) -> dict[int, Scenario]:
+        return self._synced.scenarios
+
     @cached_property
-    def verdicts(self) -> Verdicts:
-        return self.ref.verdicts()
+    def _synced(self) -> _AfterASync:
+        ref, status = self.ref, self.status
+        if status is None:
+            return _AfterASync((), {}, {})
+        feature, ledger = status.feature, ref.ledger()
+        if ledger.diagnostics or feature.diagnostics:
+            return _AfterASync(ledger.rows, {}, {})
+        provenance = ref.provenance()
+        if status.state == "out-of-date" or feature.state.format != FORMAT or is_behind(feature):
+            after = synced(feature, ledger, status.goals, provenance)
+            status, ledger = feature_status(after.feature, status.goals), after.ledger
+        else:
+            ledger = reconcile(ledger, feature, provenance, Changes())
+        ledger = ref.evidence(status, ledger).shown(provenance.today)
+        rows = as_in_the_repository(ledger, ref.code(), provenance.today).rows
+        pairs = zip(status.feature.scenarios, feature.scenarios, strict=True)
+        return _AfterASync(rows, status.covering, {new.number: old for new, old in pairs})
 
     def verdict_of(self, row: Row) -> Verdict | None:
         """None for a row whose scenario is gone."""
@@ -90,13 +140,13 @@ class FeatureTrace:
         return bool(self.status and self.status.feature.is_approved)
 
     def rows_covering(self, item_id: str) -> list[Row]:
-        numbers = {scenario.number for scenario in self.covering.get(item_id, ())}
+        numbers = {scenario.number for scenario in self._synced.covering.get(item_id, ())}
         return [row for row in self.rows if row.number in numbers and self.verdict_of(row)]
 
     def covered_by(self, number: int) -> list[str]:
         return [
             key
-            for key, scenarios in self.covering.items()
+            for key, scenarios in self._synced.covering.items()
             if any(scenario.number == number for scenario in scenarios)
         ]
 
@@ -130,13 +180,13 @@ class FeatureTrace:
 
 
 @dataclass(frozen=True)
-class PrdTrace:
+class PrdReport:
     """One PRD's use cases, each with its features."""
 
     project: Project
     path: Path
     prd: Document
-    use_cases: list[tuple[UseCase, list[FeatureTrace]]]
+    use_cases: list[tuple[UseCase, list[FeatureReport]]]
     uncovered_design: dict[str, list[str]]
 
     def requirements_of(self, use_case: UseCase) -> list[Goal]:
@@ -160,23 +210,23 @@ class PrdTrace:
         }
 
 
-def trace(projects: Projects, paths: Sequence[Path]) -> list[PrdTrace]:
+def trace(workspace: Workspace, paths: Sequence[Path]) -> list[PrdReport]:
     found = []
-    for path, prd in find_prds(projects, paths):
-        projects.of(path).settings  # noqa: B018 - broken settings are bad input, with or without features.
-        projects.of(path).index.complete()
-        projects.of(path).read_code()
-        found.append(trace_prd(projects.of(path), path, prd))
+    for path, prd in find_prds(workspace, paths):
+        workspace.of(path).settings  # noqa: B018 - broken settings are bad input, with or without features.
+        workspace.of(path).index.complete()
+        workspace.of(path).read_code()
+        found.append(trace_prd(workspace.of(path), path, prd))
     return found
 
 
 @dataclass(frozen=True)
-class Standing:
+class ProjectReport:
     """All that a report for people says."""
 
     name: str
     commit: str
-    prds: list[PrdTrace]
+    prds: list[PrdReport]
     orphans: list[tuple[str, str]]
     """The use case that each feature names and no PRD has, and its path."""
     part: str
@@ -187,69 +237,40 @@ class Standing:
     """`check --require-passing` would pass."""
 
 
-def standing(projects: Projects, paths: Sequence[Path]) -> Standing:
-    prds = trace(projects, paths)
+def standing(workspace: Workspace, paths: Sequence[Path]) -> ProjectReport:
+    prds = trace(workspace, paths)
     project = prds[0].project
     traced = {feature.ref.feature_path for prd in prds for _use_case, own in prd.use_cases for feature in own}
     folders = [path if path.is_dir() else path.parent / "bdd" for path in paths]
-    features = expand(projects, [folder for folder in folders if folder.is_dir()], (".feature", ".md"))
+    features = expand(workspace, [folder for folder in folders if folder.is_dir()], (".feature", ".md"))
     orphans = [
         (uc_id, project.relative(path))
         for path in features
-        if path.suffix == ".feature" and path not in traced and (uc_id := _orphaned(projects.of(path), path))
+        if path.suffix == ".feature" and path not in traced and (uc_id := _orphaned(workspace.of(path), path))
     ]
     prd_paths = {prd.path for prd in prds}
     part = "" if is_all_of(project, prd_paths) else ", ".join(map(project.relative, paths))
     # The whole check takes as long again, so it is spared where the gate is plainly shut.
-    is_shut = any(any(file_gate(projects.of(path), path)) for path in (*traced, *prd_paths))
-    findings = project_gate(project, prd_paths) if is_shut else check(projects, paths, require_passing=True)
+    is_shut = any(any(file_gate(workspace.of(path), path)) for path in (*traced, *prd_paths))
+    findings = project_gate(project, prd_paths) if is_shut else check(workspace, paths, require_passing=True)
     obstacles = [
         f"{project.relative(finding.path)}: {finding.diagnostic.message}"
         for finding in findings
         if finding.severity == "error"
     ]
     name, commit = project.settings.project.name, commit_named(project.root, "HEAD")
-    return Standing(name, commit, prds, orphans, part, obstacles, not (is_shut or obstacles))
+    return ProjectReport(name, commit, prds, orphans, part, obstacles, not (is_shut or obstacles))
 
 
 def _orphaned(project: Project, path: Path) -> str:
     """The id in a feature that no PRD has."""
-    with suppress(InputError):
-        if ref_of_feature(project, path) is None:
-            return identity(path, project.files.read(path) or "")[0]
-    return ""
+    named = project.workspace.readable(path, partial(identity, path), identity)
+    return named[0] if named and ref_of_feature(project, path) is None else ""
 
 
-def trace_prd(project: Project, path: Path, prd: Document) -> PrdTrace:
+def trace_prd(project: Project, path: Path, prd: Document) -> PrdReport:
     use_cases = [
-        (use_case, list(map(_feature, existing_refs(project, path, prd, use_case))))
+        (use_case, list(map(FeatureReport, existing_refs(project, path, prd, use_case))))
         for use_case in prd.use_cases
     ]
-    return PrdTrace(project, path, prd, use_cases, uncovered_design(project, path, prd))
-
-
-def _feature(ref: FeatureRef) -> FeatureTrace:
-    try:
-        status = ref.status()
-    except InputError as error:
-        return FeatureTrace(ref, None, str(error))
-    detail = status.describe() if status else ""
-    try:
-        ledger = ref.ledger() or Ledger()
-    except InputError as error:
-        return FeatureTrace(ref, status, f"{detail} · {error}")
-    if ledger.diagnostics:
-        fault = _("the ledger cannot be read (line {line})").format(line=ledger.diagnostics[0].span.line + 1)
-        detail += f" · {fault}"
-    elif status and not status.feature.diagnostics:
-        provenance = ref.provenance()
-        after = synced(status.feature, ledger, status.goals, provenance)
-        synced_status = feature_status(after.feature, status.goals)
-        ledger = ref.evidence(synced_status, after.ledger).shown(provenance.today)
-        rows, covering = (
-            as_in_the_repository(ledger, ref.code(), provenance.today).rows,
-            synced_status.covering,
-        )
-        pairs = zip(after.feature.scenarios, status.feature.scenarios, strict=True)
-        return FeatureTrace(ref, status, detail, rows, covering, {new.number: old for new, old in pairs})
-    return FeatureTrace(ref, status, detail, ledger.rows)
+    return PrdReport(project, path, prd, use_cases, uncovered_design(project, path, prd))

@@ -258,7 +258,7 @@ class FeatureStatus:
             return "invalid"
         if self.is_stale or self.renumbered:
             return "out-of-date"
-        if any(map(self.feature.is_draft, self.feature.scenarios)):
+        if self.feature.has_drafts:
             return "draft"
         if self.missing:
             return "not-covered"

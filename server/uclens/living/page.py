@@ -9,7 +9,7 @@ from datetime import date
 from importlib.resources import files
 
 from uclens.commands.since import Change, UseCaseChange
-from uclens.commands.trace import FeatureTrace, Standing
+from uclens.commands.trace import FeatureReport, ProjectReport
 from uclens.formats.gherkin.feature import Feature, Scenario
 from uclens.formats.text import one_line
 from uclens.i18n import _, current_language
@@ -33,7 +33,7 @@ def _text(text: str) -> str:
     return _MAKES_A_LINK.sub("\\1\u200b", _MARKUP.sub(r"\\\g<0>", short))
 
 
-def markdown(standing: Standing, change: Change | None = None) -> str:
+def markdown(standing: ProjectReport, change: Change | None = None) -> str:
     summary = summarise(standing)
     lines = [
         f"## {_text(summary.answer)}",
@@ -97,7 +97,7 @@ def is_our_page(text: str) -> bool:
     return text.startswith("<!doctype html>") and any(sign in text for sign in signs)
 
 
-def page(standing: Standing) -> str:
+def page(standing: ProjectReport) -> str:
     from jinja2 import Environment, PackageLoader, StrictUndefined
 
     environment = Environment(
@@ -136,7 +136,7 @@ def _steps_of(feature: Feature, scenario: Scenario | None) -> str:
     return textwrap.dedent("\n".join(lines)).strip("\n")
 
 
-def _kinds_in(feature: FeatureTrace) -> str:
+def _kinds_in(feature: FeatureReport) -> str:
     """Those whose filter shows it."""
     verdicts = feature.verdicts
     kinds = {

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from uclens.commands.trace import FeatureTrace, Standing
+from uclens.commands.trace import FeatureReport, ProjectReport
 from uclens.features.status import few
 from uclens.formats.documents.outline import UseCase
 from uclens.formats.gherkin.feature import Scenario
@@ -44,7 +44,7 @@ class Point(NamedTuple):
 class Summary:
     """Requirements count once for each platform that they have a feature for."""
 
-    standing: Standing
+    standing: ProjectReport
     totals: Counter[Kind] = field(default_factory=Counter)
     points: dict[Concern, list[Point]] = field(default_factory=lambda: {concern: [] for concern in CONCERNS})
     waivers: list[Point] = field(default_factory=list)
@@ -121,7 +121,7 @@ def anchor(*names: str) -> str:
     return "-".join(filter(None, names)).replace(":", "-")
 
 
-def anchor_of(feature: FeatureTrace, name: str = "") -> str:
+def anchor_of(feature: FeatureReport, name: str = "") -> str:
     return anchor(feature.ref.use_case.id, feature.ref.platform, name)
 
 
@@ -139,7 +139,7 @@ def describe(evidence: Evidence) -> str:
     return " — ".join(filter(None, (said, cause_of(result))))
 
 
-def summarise(standing: Standing) -> Summary:
+def summarise(standing: ProjectReport) -> Summary:
     summary = Summary(standing)
     for prd in standing.prds:
         for use_case, features in prd.use_cases:
@@ -162,7 +162,7 @@ def _place(use_case: UseCase, platform: str = "") -> str:
     return f"{use_case.id}: {use_case.name}" + (f" ({platform})" if platform else "")
 
 
-def _add(summary: Summary, feature: FeatureTrace) -> None:
+def _add(summary: Summary, feature: FeatureReport) -> None:
     requirements = feature.verdicts.requirements.values()
     summary.totals.update(own.verdict for own in requirements)
     place = _place(feature.ref.use_case, feature.ref.platform)
@@ -186,7 +186,7 @@ def _worded(own: RequirementVerdict) -> str:
     return f"{own.goal.id}: {own.goal.text}"
 
 
-def _points(feature: FeatureTrace) -> Iterator[tuple[Concern, str, str, tuple[str, ...]]]:
+def _points(feature: FeatureReport) -> Iterator[tuple[Concern, str, str, tuple[str, ...]]]:
     status, verdicts = feature.status, feature.verdicts
     if status is None or status.feature.diagnostics:
         yield "not-covered", "", feature.detail, ()

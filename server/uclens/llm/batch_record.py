@@ -52,7 +52,7 @@ class BatchRecord:
 
     def load(self) -> None:
         try:
-            self.batches = _File.model_validate_json(self.project.files.read(self.path) or "{}").batches
+            self.batches = _File.model_validate_json(self.project.workspace.read(self.path) or "{}").batches
         except ValidationError:
             message = _(
                 "{path}: not a record of batches that this uclens can read; delete it to start afresh"
@@ -93,11 +93,11 @@ class BatchRecord:
 
     def save(self) -> None:
         if self.batches:
-            self.project.files.write(
+            self.project.workspace.write(
                 self.project.confine(self.path), _File(batches=self.batches).model_dump_json(indent=1)
             )
         else:
-            self.project.files.remove(self.path)
+            self.project.workspace.remove(self.path)
 
 
 def is_inherited(key: str) -> bool:

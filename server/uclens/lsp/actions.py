@@ -69,12 +69,12 @@ def register(session: Session) -> None:
         actions = [_quick_fix(session, finding, fix) for finding in found for fix in finding.diagnostic.fixes]
         if params.context.only and "" not in params.context.only:
             return [action for action in actions if action.kind in params.context.only]
-        for line, title, command, argument in lenses(session, path):
+        for _line, title, command, argument in lenses(session, path, lines):
             # An open question has its quick fix already.
             is_offered = any(action.command == _command(title, command, argument) for action in actions)
-            if line in lines and command and not is_offered:
+            if command and not is_offered:
                 actions.append(types.CodeAction(title, command=_command(title, command, argument)))
-            if line in lines and command == "uclens.generateBdd" and set(argument) == {"uri", "ucId"}:
+            if command == "uclens.generateBdd" and set(argument) == {"uri", "ucId"}:
                 title = _("Generate BDD for another platform…")
                 actions.append(
                     types.CodeAction(title, command=_command(title, "uclens.choosePlatform", argument))
@@ -121,5 +121,5 @@ def _quick_fix(session: Session, finding: FileDiagnostic, fix: Fix) -> types.Cod
 
 def prd_path_of(session: Session, path: Path) -> Path:
     """A feature's PRD, or the file itself."""
-    ref = ref_of_feature(session.projects.of(path), path) if path.suffix == ".feature" else None
+    ref = ref_of_feature(session.workspace.of(path), path) if path.suffix == ".feature" else None
     return ref.prd_path if ref else path

@@ -4,22 +4,24 @@ import asyncio
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
-from time import thread_time
+from time import perf_counter
 
 from lsprotocol import types
 
 from uclens.codes import Code
-from uclens.commands.file_findings import FileDiagnostic, findings, questions_in
+from uclens.commands.file_findings import FileDiagnostic, finding_steps, questions_in
 from uclens.diagnostics import Diagnostic, Span
 from uclens.errors import InputError
-from uclens.lsp.lenses import has_many_unread, read_ahead
+from uclens.lsp.protocol import OpenBuffer
 from uclens.lsp.session import Session
-from uclens.project.feature_ref import FeatureRef, existing_refs
 from uclens.project.files import leads_outside
 from uclens.project.index import ledger_identity
 from uclens.project.reviews import review_files
+from uclens.turns import let_requests_in
 
-_PAUSE, _LONGEST_PAUSE = 0.12, 2.0
+_PAUSE = 0.12
+_LONGEST_STRETCH = 0.001
+"""In seconds. After so much work, requests are let in."""
 
 
 def register(session: Session) -> None:
@@ -27,15 +29,16 @@ def register(session: Session) -> None:
 
 
 def is_ours(session: Session, path: Path) -> bool:
-    with suppress(InputError):
-        return path.suffix == ".feature" or bool(ledger_identity(path) or session.projects.of(path).prd(path))
-    return False
+    """Tell whether a file is a PRD, a feature or a ledger."""
+    return path.suffix == ".feature" or bool(
+        ledger_identity(path) or session.workspace.of(path).readable_prd(path)
+    )
 
 
 def _is_kept_out(session: Session, path: Path) -> bool:
     """Tell whether it may be a PRD, and is not read since it is a link to a file outside the project."""
     with suppress(InputError):
-        project = session.projects.of(path)
+        project = session.workspace.of(path)
         return leads_outside(path, project.root) and project.may_hold_requirements(path)
     return False
 
@@ -43,26 +46,32 @@ def _is_kept_out(session: Session, path: Path) -> bool:
 def _may_be_quoted(session: Session, path: Path) -> bool:
     """It is a design spec, in a project that has been reviewed."""
     with suppress(InputError):
-        return path.parent.name == "design-spec" and bool(review_files(session.projects.of(path)))
+        return path.parent.name == "design-spec" and bool(review_files(session.workspace.of(path)))
     return False
 
 
-def _features_of_open_prds(session: Session) -> Iterator[FeatureRef]:
-    for path in session.documents:
-        project = session.projects.of(path)
-        for _path, prd in project.readable_prds([path]):
-            for use_case in prd.use_cases:
-                yield from existing_refs(project, path, prd, use_case)
-
-
 def findings_in(session: Session, path: Path) -> list[FileDiagnostic]:
-    if not (is_ours(session, path) or _may_be_quoted(session, path) or _is_kept_out(session, path)):
-        return []
+    """Give a file's findings now: the last ones, if nothing that they rest on has changed."""
+    document = session.documents.get(path)
+    if document and document.findings is not None and (path, "findings") in session.workspace.memo:
+        return document.findings
+    *_steps, found = _steps_of(session, path)
+    return found
+
+
+def _steps_of(session: Session, path: Path) -> Iterator[list[FileDiagnostic]]:
+    """Work out a file's findings as `finding_steps` does, with its features' open questions."""
+    found: list[FileDiagnostic] = []
     try:
-        project = session.enter(path)
-        return findings(project, path) + questions_in(project, path)
+        if is_ours(session, path) or _may_be_quoted(session, path) or _is_kept_out(session, path):
+            project = session.enter(path)
+            for step in finding_steps(project, path):
+                found += step
+                yield []
+            found += questions_in(project, path)
     except InputError as error:
-        return [FileDiagnostic(path, Diagnostic(Code.MALFORMED_FILE, Span(0, 0, 0), str(error)), "error")]
+        found = [FileDiagnostic(path, Diagnostic(Code.MALFORMED_FILE, Span(0, 0, 0), str(error)), "error")]
+    yield found
 
 
 def to_diagnostic(session: Session, finding: FileDiagnostic) -> types.Diagnostic:
@@ -79,49 +88,75 @@ def to_diagnostic(session: Session, finding: FileDiagnostic) -> types.Diagnostic
 
 
 class _Publisher:
-    """Works out the diagnostics of the open files, and sends those that changed."""
+    """Works out the diagnostics of the open files that a change bears on, and sends those that differ."""
 
     def __init__(self, session: Session) -> None:
         self.session = session
         self._timer: asyncio.TimerHandle | None = None
         self._causes: set[Path | None] = set()
-        self._pause = _PAUSE
+        self._working = asyncio.Lock()
+        self._keystrokes = 0
 
     def schedule(self, typed_in: Path | None) -> None:
+        """Publish after a pause. Typing puts that off, and other news does not."""
         self._causes.add(typed_in)
-        # Typing puts it off, and other news does not.
+        self._keystrokes += bool(typed_in)
         if self._timer and typed_in:
             self._timer.cancel()
         if typed_in or not self._timer:
-            self._timer = asyncio.get_running_loop().call_later(self._pause, self._fire)
+            self._timer = asyncio.get_running_loop().call_later(_PAUSE, self._start)
 
-    def _fire(self) -> None:
-        """Nothing is answered meanwhile, so the longer it takes, the longer the next pause must be."""
+    def _start(self) -> None:
         self._timer = None
-        if has_many_unread(refs := list(_features_of_open_prds(self.session))):
-            self.session.spawn(read_ahead(refs, self.session.changed))
-            return
-        started = thread_time()
-        self._publish()
-        self._pause = min(max(_PAUSE, 3 * (thread_time() - started)), _LONGEST_PAUSE)
+        self.session.spawn(self._publish(self._keystrokes))
 
-    def _publish(self) -> None:
-        session, server = self.session, self.session.server
-        causes, self._causes = self._causes, set()
+    async def _publish(self, keystrokes: int) -> None:
+        """Give up at the next keystroke, after which this is called again."""
+        async with self._working:
+            causes, self._causes = self._causes, set()
+            for path, document in list(self.session.documents.items()):
+                if not await self._bring_up_to_date(path, document, keystrokes):
+                    self._causes |= causes
+                    return
+                self._send(path, document, was_typed_in=path in causes)
+            self._redraw(causes)
+
+    async def _bring_up_to_date(self, path: Path, document: OpenBuffer, keystrokes: int) -> bool:
+        """Work out a file's findings in steps, unless they still hold. False if a keystroke came between."""
+        memo, query = self.session.workspace.memo, (path, "findings")
+        if document.findings is not None and query in memo:
+            return keystrokes == self._keystrokes
+        document.findings, found, paused = None, [], perf_counter()
+        with memo.watching(query):
+            memo.read(path)
+            for step in _steps_of(self.session, path):
+                found += step
+                if perf_counter() - paused > _LONGEST_STRETCH:
+                    await let_requests_in()
+                    paused = perf_counter()
+                if keystrokes != self._keystrokes:
+                    return False
+        document.findings = found
+        return True
+
+    def _send(self, path: Path, document: OpenBuffer, *, was_typed_in: bool) -> None:
+        session = self.session
+        if session.documents.get(path) is not document:
+            return
+        found = [to_diagnostic(session, finding) for finding in document.findings or ()]
+        is_awaited = is_ours(session, path) and (was_typed_in or document.published is None)
+        if is_awaited or found != (document.published or []):
+            document.published = found
+            params = types.PublishDiagnosticsParams(document.uri, found, document.version)
+            session.server.text_document_publish_diagnostics(params)
+
+    def _redraw(self, causes: set[Path | None]) -> None:
+        session = self.session
         ours = [path for path in session.documents if is_ours(session, path)]
-        for path, document in session.documents.items():
-            found = [to_diagnostic(session, finding) for finding in findings_in(session, path)]
-            if found != (document.published or []) or (
-                path in ours and (path in causes or document.published is None)
-            ):
-                document.published = found
-                server.text_document_publish_diagnostics(
-                    types.PublishDiagnosticsParams(document.uri, found, document.version)
-                )
         for path in ours:
-            session.index(session.projects.of(path))
+            session.index(session.workspace.of(path))
         # The editor asks by itself for the lenses of the document that was typed in.
         if None in causes or any(causes - {path} for path in ours):
             session.redraw()
         elif session.is_extension:
-            server.protocol.notify("uclens/changed", {})
+            session.server.protocol.notify("uclens/changed", {})

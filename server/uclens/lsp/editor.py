@@ -14,7 +14,6 @@ from uuid import uuid4
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 
-from uclens.errors import InputError
 from uclens.features.status import few
 from uclens.formats.text import one_line
 from uclens.i18n import _, ngettext
@@ -261,7 +260,7 @@ class Editor(Frontend):
         )
         applied = bool(getattr(answer, "applied", False))
         if applied and document.version == version:
-            self.session.projects.files.edit(change.path, change.after)
+            self.session.workspace.edit(change.path, change.after)
         return applied
 
     def say(self, text: str) -> None:
@@ -372,16 +371,15 @@ def _tell_of_one(job: Job, editor: Editor, *, wrote_scenarios: bool) -> None:
 
 def _offer(job: Job, editor: Editor) -> tuple[str, list[Button]] | None:
     """What waits for a decision, with the ways to take it."""
-    with suppress(InputError):
-        if not isinstance(job, FeatureJob) or not (status := job.ref.status()):
-            return None
-        if deleted := status.gaps(status.deleted):
-            message = _("The scenarios of {ids} were deleted.").format(ids=few(deleted))
-            return message, [Button(*action) for action in for_the_deleted(editor.session, job.ref, status)]
-        if flagged := [scenario for scenario, _note in status.feature.flagged()]:
-            place: dict[str, Any] = {"uri": editor.session.uri(job.ref.feature_path), "line": flagged[0].line}
-            message = _("Please review {ids}.").format(ids=few([scenario.id for scenario in flagged]))
-            return message, [Button(_("Open {id}").format(id=flagged[0].id), "uclens.open", place)]
+    if not isinstance(job, FeatureJob) or not (status := job.ref.status()):
+        return None
+    if deleted := status.gaps(status.deleted):
+        message = _("The scenarios of {ids} were deleted.").format(ids=few(deleted))
+        return message, [Button(*action) for action in for_the_deleted(editor.session, job.ref, status)]
+    if flagged := [scenario for scenario, _note in status.feature.flagged()]:
+        place: dict[str, Any] = {"uri": editor.session.uri(job.ref.feature_path), "line": flagged[0].line}
+        message = _("Please review {ids}.").format(ids=few([scenario.id for scenario in flagged]))
+        return message, [Button(_("Open {id}").format(id=flagged[0].id), "uclens.open", place)]
     return None
 
 

@@ -1,28 +1,31 @@
-"""Code lenses. This is the keystroke path: plain data, and no disk once the files are known."""
+"""Code lenses. A PRD's are listed from its outline, and each state is worked out when it comes into view."""
 
-from collections.abc import Callable, Iterator
-from contextlib import suppress
+import sys
+from collections.abc import Iterator, Sequence
 from itertools import groupby
 from operator import itemgetter
 from pathlib import Path
 from textwrap import shorten
-from typing import Any
+from typing import Any, NamedTuple
 
 from lsprotocol import types
+from pygls.exceptions import JsonRpcInvalidParams
 
 from uclens.checks.thresholds import complexity
 from uclens.commands.answer import questions_of
-from uclens.errors import InputError
+from uclens.commands.trace import FeatureReport
 from uclens.features.status import FeatureStatus, few
 from uclens.formats.documents.document import Document
 from uclens.formats.gherkin.feature import Scenario
 from uclens.formats.gherkin.reader import read_feature
-from uclens.i18n import _, ngettext
-from uclens.lsp.protocol import PlainList, path_of
+from uclens.i18n import _, current_language, ngettext
+from uclens.lsp.protocol import Encoded, path_of
 from uclens.lsp.session import Session
-from uclens.project.feature_ref import FeatureRef, existing_refs, ref_of_feature
+from uclens.project.feature_ref import FeatureRef, existing_refs, ref_of_feature, refs_of_prd
 from uclens.project.project import Project
+from uclens.project.workspace import Workspace
 from uclens.results.verdicts import marked
+from uclens.turns import let_requests_in
 
 _LONGEST_MESSAGE = 90
 
@@ -115,96 +118,194 @@ def run_tests(session: Session, project: Project, line: int, uri: str) -> Iterat
         yield line, _("Run tests"), "uclens.test", {"uri": uri}
 
 
-def has_many_unread(refs: list[FeatureRef]) -> bool:
-    return sum(map(_is_unread, refs)) > _READ_AT_ONCE
-
-
-async def read_ahead(refs: list[FeatureRef], then: Callable[[], None]) -> None:
-    from uclens.runs.job import let_requests_in  # Not needed for the first lens.
-
-    for ref in filter(_is_unread, refs):
-        await let_requests_in()
-        with suppress(InputError):
-            ref.verdicts()
-    then()
-
-
-def _is_unread(ref: FeatureRef) -> bool:
-    return not ref.project.files.has_parsed(ref.feature_path, read_feature)
-
-
 def register(session: Session) -> None:
     @session.server.feature(types.TEXT_DOCUMENT_CODE_LENS)
-    def code_lens(params: types.CodeLensParams) -> PlainList:
-        path = path_of(params.text_document.uri)
-        # Neovim shuffles the lenses of a line unless their columns differ.
-        return PlainList(
-            {
-                "range": {"start": (start := {"line": line, "character": column}), "end": start},
-                "command": {"title": title, "command": command, "arguments": [argument]},
-            }
-            for line, same_line in groupby(lenses(session, path) if path else (), itemgetter(0))
-            for column, (_line, title, command, argument) in enumerate(same_line)
-        )
+    def code_lens(params: types.CodeLensParams) -> Encoded:
+        if (path := path_of(params.text_document.uri)) is None:
+            return _encoded([])
+        project = session.enter(path)
+        if path.suffix == ".feature" or not (prd := project.readable_prd(path)) or not prd.use_cases:
+            return _encoded(lenses(session, path))
+        # After most keystrokes the list is the one before.
+        layout = _layout(session, project, path, prd)
+        return prd.latest.of("lenses", _encoded_layout, layout, current_language())
+
+    @session.server.feature(types.CODE_LENS_RESOLVE)
+    def resolve(lens: types.CodeLens) -> types.CodeLens:
+        try:
+            _line, title, command, argument = _resolved(session, _Open(*(lens.data or ())))
+        except (TypeError, AttributeError):
+            raise JsonRpcInvalidParams("codeLens/resolve: data: expected that of a lens of uclens") from None
+        return types.CodeLens(lens.range, types.Command(title=title, command=command, arguments=[argument]))
 
 
-def lenses(session: Session, path: Path) -> list[Lens]:
+def lenses(session: Session, path: Path, lines: range = range(sys.maxsize)) -> list[Lens]:
+    """Give the lenses on some lines of a file, each with its title."""
     project = session.enter(path)
-    with suppress(InputError):
-        if path.suffix == ".feature":
-            return list(in_feature(session, project, path))
-        if (prd := project.prd(path)) and prd.use_cases:
-            return sorted(_in_prd(session, project, path, prd), key=itemgetter(0))
-    return []
+    found: Sequence[Lens | _Open] = []
+    if path.suffix == ".feature":
+        found = list(in_feature(session, project, path))
+    elif (prd := project.readable_prd(path)) and prd.use_cases:
+        found = _in_prd(_layout(session, project, path, prd))
+    return [
+        _resolved(session, lens) if isinstance(lens, _Open) else lens for lens in found if lens[0] in lines
+    ]
 
 
-def _in_prd(session: Session, project: Project, path: Path, prd: Document) -> Iterator[Lens]:
-    uri, top, count = session.uri(path), prd.outline.title_line, len(prd.use_cases)
+class _Open(NamedTuple):
+    """A lens with a feature's state or verdict, which the editor has yet to ask for."""
+
+    line: int
+    uri: str
+    uc_id: str
+    platform: str
+    is_verdict: bool
+
+
+class _Row(NamedTuple):
+    """What the lenses above one use case depend on."""
+
+    line: int
+    uc_id: str
+    platforms: tuple[str, ...]
+    progress: str | None
+    """Of the job that is working on it."""
+    failure: str | None
+
+
+class _Layout(NamedTuple):
+    """All that the list of a PRD's lenses depends on."""
+
+    uri: str
+    rows: list[_Row]
+    top: list[Lens]
+    questions: list[Lens]
+
+
+def _layout(session: Session, project: Project, path: Path, prd: Document) -> _Layout:
+    jobs = {job.result.uc_id: job.detail for job in session.jobs if job.path == path}
+    rows, features = [], list[Path]()
+    for use_case in prd.use_cases:
+        own = project.index.features_of(path, use_case.id)
+        failed = session.failed.of(project, path, prd, use_case)
+        rows.append(
+            _Row(use_case.first, use_case.id, tuple(own), jobs.get(use_case.id), failed and failed.cause)
+        )
+        features += own.values()
+    uri = session.uri(path)
+    asking = refs_of_prd(project, path, prd) if _has_questions(session, path, features) else []
+    return _Layout(
+        uri, rows, list(_at_the_top(session, project, uri, prd, jobs)), list(_questions(uri, asking))
+    )
+
+
+def _at_the_top(
+    session: Session, project: Project, uri: str, prd: Document, jobs: dict[str, str]
+) -> Iterator[Lens]:
+    top, count = prd.outline.title_line, len(prd.use_cases)
     everything = ngettext("Generate BDD for {count} UC", "Generate BDD for all {count} UCs", count)
     mode = complexity(prd, session.options(project)).mode_name
     yield top, f"{everything.format(count=count)} ({mode})", "uclens.generateBdd", {"uri": uri}
     yield top, _("Show plan"), "uclens.showPlan", {"uri": uri}
     yield top, _("Another platform…"), "uclens.choosePlatform", {"uri": uri}
-    jobs = {job.result.uc_id: job for job in session.jobs if job.path == path}
-    if review := jobs.get(prd.ticket):
-        yield top, _("Reviewing: {detail}…").format(detail=review.detail or _("queued")), "", {}
+    if prd.ticket in jobs:
+        yield top, _("Reviewing: {detail}…").format(detail=jobs[prd.ticket] or _("queued")), "", {}
         yield top, _("Cancel"), "uclens.cancel", {"uri": uri, "ucId": prd.ticket}
     else:
         yield top, _("Review the PRD"), "uclens.review", {"uri": uri}
     yield from run_tests(session, project, top, uri)
     if len(jobs) > 1:
         yield top, _("Cancel all"), "uclens.cancel", {"uri": uri}
+
+
+def _in_prd(layout: _Layout) -> list[Lens | _Open]:
     generate, code, tests = _("Generate BDD for this UC"), _("Generate code"), _("Generate tests")
-    existing = [existing_refs(project, path, prd, use_case) for use_case in prd.use_cases]
-    put_off = _put_off(session, [ref for refs in existing for ref in refs])
-    for use_case, refs in zip(prd.use_cases, existing, strict=True):
-        line, argument = use_case.first, {"uri": uri, "ucId": use_case.id}
-        if job := jobs.get(use_case.id):
-            yield from running(line, job.detail, argument)
+    found: list[Lens | _Open] = list(layout.top)
+    for line, uc_id, platforms, progress, cause in layout.rows:
+        argument = {"uri": layout.uri, "ucId": uc_id}
+        if progress is not None:
+            found += running(line, progress, argument)
         else:
-            yield line, generate, "uclens.generateBdd", argument
-            if failed := session.failed.of(project, path, prd, use_case):
-                yield failure(line, failed.cause)
-        for ref in () if put_off else refs:
-            yield from _state(session, line, ref)
-        if refs and not job:
-            yield line, code, "uclens.generateCode", argument
-            yield line, tests, "uclens.generateTests", argument
-    if not put_off:
-        yield from _questions(uri, [ref for refs in existing for ref in refs])
+            found.append((line, generate, "uclens.generateBdd", argument))
+            found += [] if cause is None else [failure(line, cause)]
+        for platform in sorted(platforms):
+            found += [_Open(line, layout.uri, uc_id, platform, is_verdict) for is_verdict in (False, True)]
+        if platforms and progress is None:
+            found += [
+                (line, code, "uclens.generateCode", argument),
+                (line, tests, "uclens.generateTests", argument),
+            ]
+    return sorted(found + layout.questions, key=itemgetter(0))
 
 
-def _state(session: Session, line: int, ref: FeatureRef) -> Iterator[Lens]:
-    uri = session.uri(ref.feature_path)
-    status = None
-    try:
-        if (status := ref.status()) is None:
-            return
-        state, place = status.describe(), to_review_first(uri, status) or {"uri": uri}
-    except InputError:
-        state, place = _("cannot be read"), {"uri": uri}
-    yield line, f"{ref.platform or 'feature'}: {state}", "uclens.open", place
-    yield line, ref.verdicts(status).headline, "uclens.open", place
+def _resolved(session: Session, lens: _Open) -> Lens:
+    """Give a lens its title. The text may have changed since the lens was listed."""
+    path = path_of(lens.uri)
+    project = session.enter(path) if path else None
+    if path and project and (prd := project.readable_prd(path)):
+        here = prd.use_case_at(lens.line)
+        use_case = here if here and here.id == lens.uc_id else prd.find(lens.uc_id)
+        for ref in existing_refs(project, path, prd, use_case) if use_case else ():
+            if ref.platform == lens.platform:
+                return _state(session, lens, FeatureReport(ref))
+    return lens.line, "" if lens.is_verdict else _("no feature yet"), "", {}
+
+
+def _state(session: Session, lens: _Open, report: FeatureReport) -> Lens:
+    uri = session.uri(report.ref.feature_path)
+    place = (report.status and to_review_first(uri, report.status)) or {"uri": uri}
+    title = report.verdicts.headline if lens.is_verdict else f"{lens.platform or 'feature'}: {report.brief}"
+    return lens.line, title, "uclens.open", place
+
+
+def _encoded_layout(layout: _Layout, _language: str) -> Encoded:
+    return _encoded(_in_prd(layout))
+
+
+def _encoded(found: Sequence[Lens | _Open]) -> Encoded:
+    plain = []
+    for line, same_line in groupby(found, itemgetter(0)):
+        # Neovim shuffles the lenses of a line unless their columns differ.
+        for column, lens in enumerate(same_line):
+            place = {"start": (start := {"line": line, "character": column}), "end": start}
+            if isinstance(lens, _Open):
+                plain.append({"range": place, "data": lens})
+            else:
+                plain.append(
+                    {
+                        "range": place,
+                        "command": {"title": lens[1], "command": lens[2], "arguments": [lens[3]]},
+                    }
+                )
+    return Encoded.of(plain)
+
+
+def _has_questions(session: Session, path: Path, features: list[Path]) -> bool:
+    """Tell whether any of a PRD's features asks something.
+
+    With many still to read, the other lenses go first, and the editor is asked to come again.
+    """
+    workspace = session.workspace
+    query = path, "has questions"
+    if query not in workspace.memo or workspace.memo.get(query, _asking, workspace, features)[0] != features:
+        unread = [feature for feature in features if not workspace.has_parsed(feature, read_feature)]
+        if len(unread) > _READ_AT_ONCE and session.can("workspace.code_lens.refresh_support"):
+            session.spawn(_read_ahead(session, unread))
+            return False
+        workspace.memo.drop(query)
+    return workspace.memo.get(query, _asking, workspace, features)[1]
+
+
+def _asking(workspace: Workspace, paths: list[Path]) -> tuple[list[Path], bool]:
+    features = [workspace.readable(path, read_feature) for path in paths]
+    return paths, any(feature.notes["question"] for feature in features if feature)
+
+
+async def _read_ahead(session: Session, features: list[Path]) -> None:
+    for path in features:
+        await let_requests_in()
+        session.workspace.readable(path, read_feature)
+    session.redraw()
 
 
 def _questions(uri: str, refs: list[FeatureRef]) -> Iterator[Lens]:
@@ -220,11 +321,3 @@ def _questions(uri: str, refs: list[FeatureRef]) -> Iterator[Lens]:
             title = _("Update the {platform} feature").format(platform=ref.platform)
             yield line, title, "uclens.generateBdd", which
         yield line, _("Answered: {question}").format(question=text), "", {}
-
-
-def _put_off(session: Session, refs: list[FeatureRef]) -> bool:
-    """With many features still to read, the other lenses go first, and the editor is asked to come again."""
-    if not (has_many_unread(refs) and session.can("workspace.code_lens.refresh_support")):
-        return False
-    session.spawn(read_ahead(refs, session.redraw))
-    return True

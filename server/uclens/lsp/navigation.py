@@ -182,8 +182,8 @@ def register(session: Session) -> None:
         if not (found := await _subject(session, params.text_document.uri, params.position)):
             return []
         path, subject = found
-        tags = await asyncio.to_thread(tagged_code, session.projects.of(path).root)
-        session.projects.files.forget_changed()
+        tags = await asyncio.to_thread(tagged_code, session.workspace.of(path).root)
+        session.workspace.changed()
         places = subject.references(tags)
         if params.context.include_declaration:
             places = subject.defined + places
@@ -242,7 +242,7 @@ async def _subject(session: Session, uri: str, position: types.Position) -> tupl
     if path is None:
         return None
     project = session.enter(path)
-    project.files.forget_changed(path)
+    project.workspace.changed([path])
     if not is_ours(session, path) and "@trace." not in "".join(
         session.lines(path)[position.line : position.line + 1]
     ):

@@ -3,7 +3,6 @@
 import asyncio
 import json
 import re
-from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
@@ -11,7 +10,6 @@ from typing import Any
 
 from cattrs import transform_error
 from lsprotocol import types
-from pydantic_core import PydanticSerializationError, to_json
 from pygls.exceptions import (
     JsonRpcException,
     JsonRpcInvalidParams,
@@ -28,6 +26,7 @@ from pygls.protocol import (
 )
 from pygls.uris import to_fs_path
 
+from uclens.commands.file_findings import FileDiagnostic
 from uclens.diagnostics import Span
 from uclens.formats.text import with_lf
 from uclens.project.files import absolute
@@ -77,6 +76,8 @@ class OpenBuffer:
     uri: str
     version: int
     lines: list[str] = field(default_factory=list)
+    findings: list[FileDiagnostic] | None = None
+    """As they were last worked out."""
     published: list[types.Diagnostic] | None = None
 
     def replace(self, text: str) -> None:
@@ -104,8 +105,12 @@ def escaped(text: str) -> str:
     return re.sub(r"[!-/:-@\[-`{-~]", r"\\\g<0>", text).replace("\n", "  \n")
 
 
-class PlainList(list[dict[str, Any]]):
-    """A result that is sent at each keystroke. pydantic encodes it in a third of the time."""
+class Encoded(bytes):
+    """A result that is JSON already, as it is sent at each keystroke and is mostly the same."""
+
+    @classmethod
+    def of(cls, plain: object) -> "Encoded":
+        return cls(json.dumps(plain, separators=(",", ":"), check_circular=False).encode())
 
 
 class Protocol(LanguageServerProtocol):
@@ -213,13 +218,11 @@ class Protocol(LanguageServerProtocol):
         return self.fm.features[feature_name] if feature_name in _OURS else super()._get_handler(feature_name)
 
     def _send_data(self, data: Any) -> None:
-        if isinstance(data, JsonRPCResponseMessage) and isinstance(data.result, PlainList) and self.writer:
-            # Half of an emoji has no UTF-8, and only pygls' encoder can escape it.
-            with suppress(PydanticSerializationError):
-                body = to_json(self._serialize_message(data))
-                self.writer.write(b"Content-Length: %d\r\n\r\n%s" % (len(body), body))
-                return
-        super()._send_data(data)
+        if isinstance(data, JsonRPCResponseMessage) and isinstance(data.result, Encoded) and self.writer:
+            body = b'{"jsonrpc":"2.0","id":%s,"result":%s}' % (json.dumps(data.id).encode(), data.result)
+            self.writer.write(b"Content-Length: %d\r\n\r\n%s" % (len(body), body))
+        else:
+            super()._send_data(data)
 
     def _serialize_message(self, data: Any) -> dict[str, Any]:
         # Most results are already plain data, which cattrs would copy.

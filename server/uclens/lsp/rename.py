@@ -55,7 +55,7 @@ async def _id_at(session: Session, uri: str, position: types.Position) -> "tuple
         return None
     project = session.enter(path)
     await session.indexed(project)
-    project.files.forget_changed(path)
+    project.workspace.changed([path])
     try:
         found = id_at(project, path, position.line, session.column(path, position))
     except InputError:

@@ -35,7 +35,8 @@ from uclens.lsp.editor import Editor, conclude, tell_of_failures
 from uclens.lsp.protocol import path_of
 from uclens.lsp.session import Session
 from uclens.project.code_index import scan_code
-from uclens.project.project import Project, Projects
+from uclens.project.project import Project
+from uclens.project.workspace import Workspace
 from uclens.runs.job import Declined, Dismissed, FileChange, Memory, report
 from uclens.runs.preflight import ask_platform, model_name, settled_platform
 from uclens.runs.recording.ledgers import Recording, results_report, totals
@@ -78,7 +79,6 @@ class Argument(BaseModel):
 
 async def set_up(project: Project, editor: Editor, *, yes: bool) -> dict[str, Any]:
     done = await init(project, editor, yes=yes)
-    editor.session.projects.refresh()
     editor.session.rescan()
     editor.report(done.describe(), reveal=True)
     editor.session.spawn(editor.show(done.path))
@@ -88,10 +88,9 @@ async def set_up(project: Project, editor: Editor, *, yes: bool) -> dict[str, An
 async def import_as_prd(argument: Argument, source: Path, editor: Editor) -> dict[str, Any]:
     if (output := path_of(argument.output)) is None:
         raise JsonRpcInvalidParams("uclens.import: output: expected the address of a file")
-    projects = editor.session.projects
-    run = await import_document(projects, source, output, editor, offline=argument.offline, yes=argument.yes)
+    workspace = editor.session.workspace
+    run = await import_document(workspace, source, output, editor, offline=argument.offline, yes=argument.yes)
     editor.close()
-    projects.refresh()
     editor.session.rescan()
     editor.report(report(run), reveal=not run.cancelled)
     if not run.failures:
@@ -100,7 +99,7 @@ async def import_as_prd(argument: Argument, source: Path, editor: Editor) -> dic
 
 
 async def review_prd(argument: Argument, path: Path, editor: Editor) -> dict[str, Any]:
-    run = await review(editor.session.projects, [path], editor, yes=argument.yes)
+    run = await review(editor.session.workspace, [path], editor, yes=argument.yes)
     editor.close()
     failures = [job for job in run.failures if job.result.outcome != "cancelled"]
     has_news = any(job.findings or job.result.warnings for job in run.reviews)
@@ -113,7 +112,7 @@ async def review_prd(argument: Argument, path: Path, editor: Editor) -> dict[str
 
 
 async def show_plan(argument: Argument, path: Path, editor: Editor) -> dict[str, Any]:
-    made = plan(editor.session.projects, path, argument.named, argument.platform)
+    made = plan(editor.session.workspace, path, argument.named, argument.platform)
     if not settled_platform(made.project, path, made.prd, argument.platform):
         made.platform = editor.memory.platforms.get(path)
     model = model_name(made.project, None, await editor.connection())
@@ -124,7 +123,7 @@ async def show_plan(argument: Argument, path: Path, editor: Editor) -> dict[str,
 async def answer(argument: Argument, path: Path, editor: Editor) -> dict[str, bool]:
     """Only ever as the editor's own edit, so that it can be undone."""
     sentence = argument.answer or await editor.type_in(_("Answer in one sentence"), argument.question)
-    project = editor.session.projects.of(path)
+    project = editor.session.workspace.of(path)
     prd = project.prd(path)
     if prd is None or path not in editor.session.documents:
         raise InputError(_("open the PRD to answer its questions"))
@@ -137,10 +136,10 @@ async def answer(argument: Argument, path: Path, editor: Editor) -> dict[str, bo
 
 async def living_report(path: Path, editor: Editor) -> dict[str, str]:
     """Made on another thread, and so from a reading of its own, with the editor's unsaved text."""
-    shared = editor.session.projects
-    own = Projects(list(shared.folders))
-    for unsaved in filter(shared.files.is_unsaved, shared.files.buffers):
-        own.files.open(unsaved, shared.files.buffers[unsaved].text)
+    shared = editor.session.workspace
+    own = Workspace(list(shared.folders))
+    for unsaved in filter(shared.is_unsaved, shared.buffers):
+        own.open(unsaved, shared.buffers[unsaved].text)
     editor.show_that_it_works()
     return {"html": await asyncio.to_thread(lambda: page(standing(own, [path])))}
 
@@ -148,7 +147,7 @@ async def living_report(path: Path, editor: Editor) -> dict[str, str]:
 def export_sheet(argument: Argument, path: Path, editor: Editor) -> dict[str, Any]:
     if (output := path_of(argument.output)) is None:
         raise JsonRpcInvalidParams("uclens.export: output: expected the address of a file")
-    exported = export(editor.session.projects, [path], output)
+    exported = export(editor.session.workspace, [path], output)
     editor.report(exported.describe(), reveal=False)
     editor.message(
         exported.describe(), types.MessageType.Warning if exported.warnings else types.MessageType.Info
@@ -163,8 +162,7 @@ async def mark_scenario(argument: Argument, path: Path, editor: Editor) -> dict[
         result = await _chosen_result(argument.sc_id, editor)
         if result != "pass":
             note = await editor.type_in(argument.sc_id, _("What happened? You may leave this empty."))
-    run = await mark(editor.session.projects, path, argument.sc_id, result, note, editor)
-    editor.session.projects.refresh()
+    run = await mark(editor.session.workspace, path, argument.sc_id, result, note, editor)
     conclude(run, editor)
     return run.as_json()
 
@@ -180,27 +178,27 @@ async def _chosen_result(sc_id: str, editor: Editor) -> Literal["pass", "fail", 
 
 
 async def write(name: str, argument: Argument, path: Path, editor: Editor) -> Any:
-    session, projects = editor.session, editor.session.projects
+    session, workspace = editor.session, editor.session.workspace
     if name in ("sync", "syncAfterSave"):
-        run = await sync(projects, [path], editor)
+        run = await sync(workspace, [path], editor)
     elif name == "approve":
-        run = await approve(projects, path, argument.uc_id, argument.platform, editor, yes=argument.yes)
+        run = await approve(workspace, path, argument.uc_id, argument.platform, editor, yes=argument.yes)
     elif name == "takeSuggestion":
-        run = await take_suggestion(projects, path, argument.sc_id, editor)
+        run = await take_suggestion(workspace, path, argument.sc_id, editor)
     elif name == "markReviewed":
-        run = await mark_reviewed(projects, path, argument.sc_id, editor)
+        run = await mark_reviewed(workspace, path, argument.sc_id, editor)
     elif name == "waive":
         title = _("Waive {id} on this platform").format(id=few(argument.ids))
         reason = await editor.type_in(title, _("Why does it need no scenario here?"))
-        run = await waive(projects, path, argument.ids, reason, editor)
+        run = await waive(workspace, path, argument.ids, reason, editor)
     elif name == "renewWaiver":
-        run = await waive(projects, path, argument.ids, "", editor)
+        run = await waive(workspace, path, argument.ids, "", editor)
     elif name in CODE_COMMANDS:
         command: Any = "generate-code" if name == "generateCode" else "dev-gen-test"
         options = CodeOptions(
             command, argument.platform, argument.yes, verify=False if argument.yes else None
         )
-        run = await generate_code(projects, path, argument.uc_id, options, editor)
+        run = await generate_code(workspace, path, argument.uc_id, options, editor)
     else:
         path = prd_path_of(session, path)
         platform = (
@@ -209,12 +207,11 @@ async def write(name: str, argument: Argument, path: Path, editor: Editor) -> An
             else argument.platform
         )
         flags = argument.model_dump(include={"offline", "yes", "force", "restore", "ask_first"})
-        run = await generate_bdd(projects, [path], BddOptions(argument.named, platform, **flags), editor)
+        run = await generate_bdd(workspace, [path], BddOptions(argument.named, platform, **flags), editor)
         session.failed.note(run)
         if session.is_extension:
             session.server.protocol.notify("uclens/failed", {"failed": session.failed.as_json()})
     editor.close()
-    projects.refresh()
     if name == "syncAfterSave" and run.status == "complete":
         return None
     conclude(run, editor, wrote_scenarios=name in ("generateBdd", "choosePlatform"))
@@ -234,12 +231,12 @@ class Testing:
             raise InputError(_("the tests are running already"))
         async with self.running:
             editor.show_that_it_works()
-            return self._conclude(await run_tests(self._session.projects, paths, editor, yes=yes), editor)
+            return self._conclude(await run_tests(self._session.workspace, paths, editor, yes=yes), editor)
 
     async def results(
         self, project: Project, files: list[Path], platform: str | None, editor: Editor
     ) -> dict[str, Any]:
-        recording = await record_results(self._session.projects, files, platform, project, editor)
+        recording = await record_results(self._session.workspace, files, platform, project, editor)
         return self._conclude(recording, editor)
 
     async def offer(self, project: Project, editor: Editor) -> None:
@@ -254,11 +251,11 @@ class Testing:
         if files and await editor.choose(
             _("New test results are in {names}.").format(names=names), [_("Record")]
         ):
-            self._session.projects.refresh()
+            self._session.workspace.changed()
             await self.results(project, list(files), None, editor)
 
     def _conclude(self, recording: Recording, editor: Editor) -> dict[str, Any]:
-        self._session.projects.refresh()
+        self._session.workspace.changed()
         editor.report(results_report(recording), reveal=bool(recording.errors))
         is_troubled = recording.errors or recording.has_failures or not recording.recorded
         remarks = [text.partition("\n")[0] for text in recording.errors + recording.warnings]
@@ -303,13 +300,13 @@ class Commands:
             editor.close()
 
     async def _run(self, name: str, argument: Argument, path: Path, editor: Editor) -> Any:
-        session, projects = self.session, self.session.projects
+        session, workspace = self.session, self.session.workspace
         if name == "open":
             return await editor.show(path, argument.line)
         if name == "cancel":
             return self._cancel(prd_path_of(session, path), argument.named)
-        projects.refresh()
-        project = projects.of_folder(path) if path.is_dir() else projects.of(path)
+        workspace.changed()
+        project = workspace.of_folder(path) if path.is_dir() else workspace.of(path)
         project = self._project_for(path) if name in ("results", "import") else project
         session.speak(session.options(project).language)
         await session.indexed(project)
@@ -334,7 +331,7 @@ class Commands:
         if name == "mark":
             return await mark_scenario(argument, path, editor)
         if name == "dismissFinding":
-            return dismiss_finding(projects, path, argument.finding)
+            return dismiss_finding(workspace, path, argument.finding)
         if name in ("test", "results", "sync"):
             # Not every editor tells of changes in code.
             project.code = await asyncio.to_thread(scan_code, project.root)
@@ -348,9 +345,9 @@ class Commands:
 
     def _project_for(self, report: Path) -> Project:
         """A report, or a document to import, may have been downloaded to anywhere."""
-        projects = self.session.projects
-        is_inside = not projects.folders or any(map(report.is_relative_to, projects.folders))
-        return projects.of(report) if is_inside else projects.of_folder(projects.folders[0])
+        workspace = self.session.workspace
+        is_inside = not workspace.folders or any(map(report.is_relative_to, workspace.folders))
+        return workspace.of(report) if is_inside else workspace.of_folder(workspace.folders[0])
 
     def _cancel(self, path: Path, uc_ids: list[str]) -> None:
         named = [uc_key(uc_id) for uc_id in uc_ids]

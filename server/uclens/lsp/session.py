@@ -25,7 +25,8 @@ from uclens.lsp.protocol import OpenBuffer, Units, path_of
 from uclens.project.code_index import scan_code
 from uclens.project.feature_ref import FeatureRef, existing_refs
 from uclens.project.index import scan
-from uclens.project.project import Project, Projects
+from uclens.project.project import Project
+from uclens.project.workspace import Workspace
 
 if TYPE_CHECKING:
     from uclens.runs.job import Job, Run
@@ -69,21 +70,17 @@ class FailedRuns:
 
     def of(self, project: Project, path: Path, prd: Document, use_case: UseCase) -> FailedRun | None:
         """None once the feature was written by other means, and while it needs no run."""
-        if (failed := self._failed.get((path, use_case.id))) is None:
+        if not self._failed or (failed := self._failed.get((path, use_case.id))) is None:
             return None
         refs = existing_refs(project, path, prd, use_case)
         ref = next((ref for ref in refs if ref.platform == failed.platform), None)
-        with suppress(InputError):
-            if (status := ref.status() if ref else None) and status.state == "up-to-date":
-                return None
+        if ref and (status := ref.status()) and status.state == "up-to-date":
+            return None
         return failed if _fingerprint(ref) == failed.feature else None
 
 
 def _fingerprint(ref: FeatureRef | None) -> str:
-    with suppress(InputError):
-        if ref and (feature := ref.feature()):
-            return digest(feature.text)
-    return ""
+    return digest(feature.text) if ref and (feature := ref.feature()) else ""
 
 
 class Session:
@@ -91,8 +88,8 @@ class Session:
 
     def __init__(self, server: LanguageServer) -> None:
         self.server = server
-        self.projects = Projects([])
-        self.projects.reads_code = False
+        self.workspace = Workspace([])
+        self.workspace.reads_code = False
         self.documents: dict[Path, OpenBuffer] = {}
         self.units = Units("utf-16")
         self.is_extension = False
@@ -135,9 +132,9 @@ class Session:
         _log.info("uclens %s serves %s, trusted: %s", __version__, client and client.name, self.trusted)
 
     def set_folders(self) -> None:
-        workspace, self.markdown = self.server.workspace, None
-        uris = [folder.uri for folder in workspace.folders.values()] or [workspace.root_uri or ""]
-        self.projects.folders[:] = [path for uri in uris if (path := path_of(uri))]
+        opened, self.markdown = self.server.workspace, None
+        uris = [folder.uri for folder in opened.folders.values()] or [opened.root_uri or ""]
+        self.workspace.set_folders([path for uri in uris if (path := path_of(uri))])
 
     def can(self, capability: str) -> Any:
         """A client capability by its dotted path, such as `window.show_document.support`."""
@@ -148,7 +145,7 @@ class Session:
 
     def enter(self, path: Path) -> Project:
         """The file's project. From here on, the current request speaks that project's language."""
-        project = self.projects.of(path)
+        project = self.workspace.of(path)
         self.speak(self.options(project).language)
         return project
 
@@ -166,16 +163,14 @@ class Session:
 
     def with_short_paths(self, message: str) -> str:
         """A notification has little room, and the server's working folder is not the editor's."""
-        for folder in self.projects.folders:
+        for folder in self.workspace.folders:
             message = message.replace(f"{folder}{os.sep}", "")
         return message
 
     def lines(self, path: Path) -> list[str]:
         if path in self.documents:
             return self.documents[path].lines
-        with suppress(InputError):
-            return self.projects.files.parsed(path, _split) or []
-        return []
+        return self.workspace.readable(path, _split) or []
 
     def location(self, path: Path, span: Span) -> types.Location:
         return types.Location(self.uri(path), self.units.range(self.lines(path), span))
@@ -256,7 +251,7 @@ class Session:
         self.markdown = None
         scanned = [
             project
-            for project in self.projects.known.values()
+            for project in self.workspace.projects.values()
             if project in self._scans or project.index.whole
         ]
         self._unread_code.update(scanned if code else ())

@@ -16,7 +16,7 @@ from uclens.errors import InputError
 from uclens.lsp.protocol import OpenBuffer, Protocol, path_of
 from uclens.lsp.session import Session
 from uclens.project.code_index import is_source
-from uclens.project.index import MARKDOWN, is_passed_over
+from uclens.project.index import CONTEXT_FILE, MARKDOWN, is_passed_over
 from uclens.project.project import Project
 from uclens.project.transaction import RUN_FOLDER
 
@@ -59,7 +59,7 @@ class CodeAndReports:
         await asyncio.sleep(_CODE_PAUSE)
         async with self._reading:
             paths, self._sources = self._sources, set()
-            for project in list(self._session.projects.known.values()):
+            for project in list(self._session.workspace.projects.values()):
                 inside = [path for path in paths if path.is_relative_to(project.root)]
                 own = {path for path in inside if is_source(path) and self._is_in(project, path)}
                 if own and project.code:
@@ -78,30 +78,27 @@ class CodeAndReports:
         return any(path.suffix == ".jsonl" or not project.ignored.hides(path) for path in others)
 
     async def poll(self) -> None:
-        """Look at the code now and then, for an editor that tells of no change on disk."""
+        """Look at the files now and then, for an editor that tells of no change on disk."""
         while True:
             await asyncio.sleep(_POLL_PAUSE)
-            for project in list(self._session.projects.known.values()):
+            if self._session.workspace.changed():
+                self._session.changed()
+            for project in list(self._session.workspace.projects.values()):
                 with suppress(InputError):
-                    known = project.records.version
-                    project.records.refresh()
-                    if project.records.version is not known:
-                        self._session.projects.refresh()
-                        self._session.changed()
                     if project.records.runs().all:
                         await self._session.read_code_state(project)
 
     def _is_in(self, project: Project, path: Path) -> bool:
         return (
             not is_passed_over(project.root, path, project.ignored)
-            and self._session.projects.of(path) is project
+            and self._session.workspace.of(path) is project
         )
 
     def _offer_reports(self) -> None:
         session = self._session
         paths, self._reports = self._reports, set()
         # A project gets one offer, for all of its reports.
-        for project, path in {session.projects.of(path): path for path in sorted(paths)}.items():
+        for project, path in {session.workspace.of(path): path for path in sorted(paths)}.items():
             with suppress(InputError):
                 if session.trusted and project.settings.uclens.test_reports:
                     session.spawn(session.execute("offerReports", {"uri": session.uri(path)}))
@@ -144,7 +141,7 @@ def _watch(pid: int, loop: asyncio.AbstractEventLoop, act: Callable[[], None]) -
 
 
 def register(session: Session) -> None:
-    server, files = session.server, session.projects.files
+    server, files = session.server, session.workspace
     code_and_reports = CodeAndReports(session)
 
     def editor_watches() -> bool:
@@ -176,7 +173,7 @@ def register(session: Session) -> None:
             session.documents[path] = OpenBuffer(opened.uri, opened.version)
             session.documents[path].replace(opened.text)
             # Not every editor watches files, so this is a moment to look at the disk again.
-            session.projects.refresh()
+            session.workspace.changed()
             files.open(path, opened.text)
             if not editor_watches() and _is_in_a_new_folder(session, path):
                 session.rescan(code=True)
@@ -196,7 +193,7 @@ def register(session: Session) -> None:
     def did_save(params: types.DidSaveTextDocumentParams) -> None:
         if path := path_of(params.text_document.uri):
             files.saved(path)
-            session.projects.refresh()
+            session.workspace.changed()
             for feature in files.waiting_for_a_save.pop(path, ()):
                 session.spawn(session.execute("syncAfterSave", {"uri": session.uri(feature)}))
             if not editor_watches():
@@ -222,27 +219,25 @@ def register(session: Session) -> None:
     @server.feature(types.WORKSPACE_DID_CHANGE_WORKSPACE_FOLDERS)
     def did_change_folders(_params: types.DidChangeWorkspaceFoldersParams) -> None:
         session.set_folders()
-        session.projects.refresh()
+        session.workspace.changed()
         session.changed()
 
 
 def _follow(session: Session, events: list[tuple[Path, types.FileChangeType]]) -> None:
-    ours = [(path, kind) for path, kind in events if path.suffix.lower() in _READ]
-    for path, _kind in ours:
-        session.projects.files.forget(path)
-    if any(_changes_a_tree(session, path, kind) for path, kind in events):
+    """Tell the workspace of changes on disk. Projects are scanned again only if a folder came or went."""
+    ours = [path for path, _kind in events if path.suffix.lower() in _READ]
+    is_large = any(_changes_a_tree(session, path, kind) for path, kind in events)
+    session.workspace.changed(ours)
+    if is_large or any(path.name == CONTEXT_FILE.name for path in ours):
         _read_everything(session)
         return
     deleted = [path for path, kind in events if kind == types.FileChangeType.Deleted]
-    if deleted and (scans := session.running_scans()):
-        session.spawn(_forget_after(session, scans, deleted))
+    if (ours or deleted) and (scans := session.running_scans()):
+        session.spawn(_after_the_scans(session, scans, ours, deleted))
     if ours:
-        session.projects.refresh()
-        if any(
-            path.suffix != ".jsonl" and (kind != types.FileChangeType.Changed or path.suffix != ".tsv")
-            for path, kind in ours
-        ):
-            session.rescan()
+        # An editor may drop events, so this is a moment to look at the other files too.
+        session.workspace.changed()
+        session.markdown = None if any(path.suffix.lower() in MARKDOWN for path in ours) else session.markdown
         session.changed()
 
 
@@ -264,26 +259,29 @@ def _changes_a_tree(session: Session, path: Path, kind: types.FileChangeType) ->
 def _was_a_folder(session: Session, path: Path) -> bool:
     return any(
         project.index.has_files_in(path) or (project.code and project.code.has_code_in(path))
-        for project in session.projects.known.values()
+        for project in session.workspace.projects.values()
     )
 
 
-async def _forget_after(session: Session, scans: "list[asyncio.Task[None]]", deleted: list[Path]) -> None:
-    """A scan that is under way may have read a folder just before it was deleted."""
+async def _after_the_scans(
+    session: Session, scans: "list[asyncio.Task[None]]", changed: list[Path], deleted: list[Path]
+) -> None:
+    """Go over some changes again, as a scan that was under way may have read the files just before them."""
     await asyncio.wait(scans)
+    session.workspace.changed(changed)
     if any(_was_a_folder(session, path) for path in deleted):
         _read_everything(session)
 
 
 def _read_everything(session: Session) -> None:
-    session.projects.refresh()
+    session.workspace.changed()
     session.rescan(code=True)
     session.changed()
 
 
 def _is_in_a_new_folder(session: Session, path: Path) -> bool:
     """A scan would find this document, and the last one found nothing in its folder."""
-    project = session.projects.of(path)
+    project = session.workspace.of(path)
     return (
         path.suffix.lower() in (*MARKDOWN, ".feature")
         and project.index.whole is not None

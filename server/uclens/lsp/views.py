@@ -2,18 +2,17 @@
 
 import asyncio
 from collections.abc import AsyncIterator
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from pygls.exceptions import JsonRpcInvalidParams
 
 from uclens.checks.thresholds import complexity
-from uclens.errors import InputError
+from uclens.commands.trace import FeatureReport
 from uclens.formats.documents.document import Document
 from uclens.formats.documents.outline import UseCase
 from uclens.formats.gherkin.feature import Scenario
-from uclens.formats.ledger import Ledger, Row
+from uclens.formats.ledger import Row
 from uclens.i18n import _, current_language
 from uclens.lsp.protocol import path_of
 from uclens.lsp.session import Session
@@ -36,7 +35,7 @@ def register(session: Session) -> None:
         if not isinstance(getattr(params, "uri", None), str):
             raise JsonRpcInvalidParams("uclens/summary: uri: expected the address of a file")
         path = path_of(params.uri)
-        for _path, prd in session.enter(path).readable_prds([path]) if path else ():
+        if path and (prd := session.enter(path).readable_prd(path)):
             sections = [
                 {
                     "ucId": use_case.id,
@@ -46,7 +45,7 @@ def register(session: Session) -> None:
                 }
                 for use_case in prd.use_cases
             ]
-            text = prd.refusal or complexity(prd, session.options(session.projects.of(_path))).summary()
+            text = prd.refusal or complexity(prd, session.options(session.workspace.of(path))).summary()
             return {"text": text, "useCases": sections, "language": current_language()}
         return None
 
@@ -54,10 +53,10 @@ def register(session: Session) -> None:
 async def workspace_prds(session: Session) -> AsyncIterator[tuple[Project, Path, Document]]:
     """Those in the editor's folders, and those that are open. Typing goes on between one and the next."""
     if session.markdown is None:
-        session.markdown = asyncio.create_task(asyncio.to_thread(_markdown_in, session.projects.folders))
+        session.markdown = asyncio.create_task(asyncio.to_thread(_markdown_in, session.workspace.folders))
     for path in dict.fromkeys([*await asyncio.shield(session.markdown), *session.documents]):
         project = session.enter(path)
-        for _path, prd in project.readable_prds([path]):
+        if prd := project.readable_prd(path):
             session.index(project)
             yield project, path, prd
         await asyncio.sleep(0)
@@ -93,23 +92,16 @@ def _use_case(
 
 
 def _feature(session: Session, ref: FeatureRef) -> dict[str, Any]:
-    verdicts, rows = ref.verdicts(), {}
-    with suppress(InputError):
-        rows = {row.number: row for row in (ref.ledger() or Ledger()).rows}
-    node: dict[str, Any] = {
+    report, rows = FeatureReport(ref), {row.number: row for row in ref.ledger().rows}
+    verdicts = report.verdicts
+    return {
         "uri": session.uri(ref.feature_path),
         "platform": ref.platform,
         "verdict": verdicts.feature,
-        "state": "invalid",
-        "detail": _("cannot be read"),
-        "scenarios": [
-            _scenario(verdicts, scenario, rows.get(scenario.number)) for scenario in verdicts.scenarios
-        ],
+        "state": report.state,
+        "detail": report.brief,
+        "scenarios": [_scenario(verdicts, own, rows.get(own.number)) for own in verdicts.scenarios],
     }
-    with suppress(InputError):
-        if status := ref.status():
-            node |= {"state": status.state, "detail": status.describe()}
-    return node
 
 
 def _scenario(verdicts: Verdicts, scenario: Scenario, row: Row | None) -> dict[str, Any]:

@@ -25,7 +25,7 @@ from uclens.commands.trace import trace
 from uclens.errors import InputError
 from uclens.llm.request import DEFAULT_MODEL
 from uclens.project.files import absolute, leads_outside, outside_the_project
-from uclens.project.project import Projects
+from uclens.project.workspace import Workspace
 from uclens.runs.handout import Handle, Handout, read_handle
 from uclens.runs.job import Declined, Frontend, Memory
 
@@ -42,7 +42,7 @@ class Host(Frontend):
     def __init__(self, root: Path) -> None:
         self.root = self.folder = root
         self.memory = Memory()
-        self.projects = Projects([root], fence=root)
+        self.workspace = Workspace([root], fence=root)
 
     def inside(self, name: str) -> Path:
         """A path that a model gave. Its links are followed before it is judged."""
@@ -76,7 +76,7 @@ class Tools:
     async def plan(self, path: str, platform: Platform | None = None) -> str:
         """List the use cases of one requirements document, with the ids of their criteria and rules."""
         with self._call() as host:
-            made = plan(host.projects, host.inside(path), [], platform).as_json(DEFAULT_MODEL)
+            made = plan(host.workspace, host.inside(path), [], platform).as_json(DEFAULT_MODEL)
             return _json({key: value for key, value in made.items() if key not in ("payloads", "estimate")})
 
     async def request(
@@ -97,17 +97,17 @@ class Tools:
         with self._call() as host:
             paths = [host.inside(path)]
             if command == "review":
-                run = request_reviews(host.projects, paths, host)
+                run = request_reviews(host.workspace, paths, host)
             else:
                 options = BddOptions(use_cases or (), platform, force=force)
-                run = await request_scenarios(host.projects, paths, options, host)
+                run = await request_scenarios(host.workspace, paths, options, host)
             handles = [{"handle": str(item.handle), "uc_ids": item.uc_ids} for item in run.handouts]
             return _json(run.as_json() | {"requests": handles})
 
     async def get_request(self, handle: str) -> str:
         """Get the instructions, the material and the JSON schema of a handle. Answer with `reply`."""
         with self._call() as host:
-            found = await request_of(host.projects, host.root, self._handle(host, handle), host)
+            found = await request_of(host.workspace, host.root, self._handle(host, handle), host)
             return _to_be_answered(found) if found else "This use case is up to date. There is nothing to do."
 
     async def reply(self, handle: str, answer: str | dict[str, Any]) -> str:
@@ -118,19 +118,19 @@ class Tools:
         """
         with self._call() as host:
             text = answer if isinstance(answer, str) else json.dumps(answer, ensure_ascii=False)
-            run = await reply(host.projects, host.root, self._handle(host, handle), text, host)
+            run = await reply(host.workspace, host.root, self._handle(host, handle), text, host)
             result = run.as_json() | {"requests": [{"handle": str(item.handle)} for item in run.handouts]}
             return "\n\n".join([_json(result), *map(_to_be_answered, run.handouts)])
 
     async def check(self, path: str = ".") -> str:
         """List what is wrong under a path: broken ids, gaps in coverage, features that are out of date."""
         with self._call() as host:
-            return _json([finding.as_json() for finding in check(host.projects, [host.inside(path)])])
+            return _json([finding.as_json() for finding in check(host.workspace, [host.inside(path)])])
 
     async def trace(self, path: str = ".") -> str:
         """Give the verdict on each requirement and scenario. Only `passing` means that a test passed."""
         with self._call() as host:
-            return _json({"prds": [prd.as_json() for prd in trace(host.projects, [host.inside(path)])]})
+            return _json({"prds": [prd.as_json() for prd in trace(host.workspace, [host.inside(path)])]})
 
     async def results(self, reports: list[str], platform: Platform | None = None, rerun: bool = False) -> str:
         """Record the results in a runner's reports: JUnit XML, Cucumber JSON or Messages, behave's JSON.
@@ -138,9 +138,9 @@ class Tools:
         Record them before you change the code again. With `rerun`, they replace earlier runs of their tests.
         """
         with self._call() as host:
-            near = host.projects.of_folder(host.root)
+            near = host.workspace.of_folder(host.root)
             recording = await record_results(
-                host.projects, list(map(host.inside, reports)), platform, near, host, rerun=rerun
+                host.workspace, list(map(host.inside, reports)), platform, near, host, rerun=rerun
             )
             return _json(recording.as_json())
 

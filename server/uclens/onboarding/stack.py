@@ -88,7 +88,7 @@ def _unlisted_use_cases(project: Project, path: Path) -> int:
     name = project.relative(path)
     if is_a_copy(name) or (is_seldom_requirements(name) and not shapes_at(name)):
         return 0
-    document = project.files.prd(path, name)
+    document = project.document(path)
     return len(document.use_cases) if document else 0
 
 

@@ -1,6 +1,5 @@
 """One use case on one platform, with its files."""
 
-import operator
 from collections.abc import Callable
 from contextlib import suppress
 from copy import copy
@@ -27,7 +26,7 @@ from uclens.formats.gherkin.reader import read_feature
 from uclens.formats.ids import uc_key
 from uclens.formats.ledger import Ledger, read_ledger
 from uclens.formats.text import is_vietnamese
-from uclens.i18n import _
+from uclens.i18n import _, current_language
 from uclens.project.files import shown
 from uclens.project.index import identity, ledger_identity
 from uclens.project.project import Project
@@ -38,7 +37,6 @@ from uclens.results.verdicts import Verdicts, verdicts_of, without_a_feature
 
 _File = TypeVar("_File", Feature, Ledger)
 _EMPTY = Ledger()
-_UNREADABLE = Ledger(diagnostics=(Diagnostic(Code.MALFORMED_FILE, Span(0, 0, 0), ""),))
 
 
 @dataclass(frozen=True)
@@ -62,10 +60,24 @@ class FeatureRef:
         return self.project.ledger_path(self.prd_path, self.prd, self.use_case.id, self.platform)
 
     def feature(self) -> Feature | None:
-        return self.project.files.parsed(self.feature_path, read_feature)
+        """Read the feature. None if there is none yet, or if `fault` says why it cannot be read."""
+        return self.project.workspace.readable(self.feature_path, read_feature)
 
-    def ledger(self) -> Ledger | None:
-        return self.project.files.parsed(self.ledger_path, read_ledger)
+    def ledger(self) -> Ledger:
+        """Read the ledger. One that is missing is empty, and one that cannot be read has a diagnostic."""
+        try:
+            return self.project.workspace.parsed(self.ledger_path, read_ledger) or _EMPTY
+        except InputError as error:
+            return Ledger(diagnostics=(Diagnostic(Code.MALFORMED_FILE, Span(0, 0, 0), str(error)),))
+
+    def fault(self) -> str:
+        """Say why there is no `status` though there is a feature: it or its design spec cannot be read."""
+        try:
+            self.project.workspace.parsed(self.feature_path, read_feature)
+            self.design()
+        except InputError as error:
+            return str(error)
+        return ""
 
     def design(self) -> DesignSpec | None:
         found = self.project.design_spec(self.prd_path, self.prd, self.platform)
@@ -75,32 +87,44 @@ class FeatureRef:
         return goals_with_design(self.prd, self.use_case, self.design(), screens=self.platform != "system")
 
     def status(self) -> FeatureStatus | None:
-        """The last one still holds if its feature and its needs do, as most do after a keystroke."""
+        """Set the feature against today's goals. None if there is no feature, or there is a `fault`."""
         if (feature := self.feature()) is None:
             return None
-        goals, last = self.goals(), self.project.statuses.get(self.feature_path)
-        if last is None or last.feature is not feature or not last.goals.asks_the_same(goals):
-            last = self.project.statuses[self.feature_path] = feature_status(feature, goals)
-        elif last.goals.use_case != self.use_case:
+        try:
+            goals = self.goals()
+        except InputError:
+            return None
+        # After a keystroke, nearly every use case asks the same of its feature as before.
+        last = self.project.workspace.memo.get(
+            (self.feature_path, FeatureStatus), self._first_status, feature, goals
+        )
+        if last[0].goals is not goals:
+            is_alike = last[0].goals.asks_the_same(goals)
             # Unlike `replace`, a copy keeps what the status has worked out.
-            last = self.project.statuses[self.feature_path] = copy(last)
-            last.goals = goals
-        return last
+            last[0] = copy(last[0]) if is_alike else feature_status(feature, goals)
+            last[0].goals = goals if is_alike else last[0].goals
+        return last[0]
 
-    def verdicts(self, status: FeatureStatus | None = None) -> Verdicts:
-        """The last ones hold while the status, the ledger, the tags and the records do."""
-        ledger = _UNREADABLE
-        with suppress(InputError):
-            status = status or self.status()
-            ledger = self.ledger() or _EMPTY
-        if status is None:
-            return without_a_feature(self.goals())
-        sources = status.covering, ledger, self.project.code, self.project.records.version
-        last = self.project.verdicts.get(self.feature_path)
-        if last is None or not all(map(operator.is_, last[0], sources)):
-            last = sources, verdicts_of(self.evidence(status, ledger), self.code())
-            self.project.verdicts[self.feature_path] = last
-        return last[1]
+    def _first_status(self, feature: Feature, goals: CoverageGoals) -> list[FeatureStatus]:
+        """Make the place for a feature's latest status, which lasts until the feature changes."""
+        self.feature()
+        return [feature_status(feature, goals)]
+
+    def verdicts(self) -> Verdicts:
+        """Judge the feature, its requirements and its scenarios."""
+        if (status := self.status()) is None:
+            with suppress(InputError):
+                return without_a_feature(self.goals())
+            return without_a_feature(goals_with_design(self.prd, self.use_case, None))
+        memo, query = self.project.workspace.memo, (self.feature_path, Verdicts, current_language())
+        if memo.get(query, self._judge, status)[0] is not status.covering:
+            memo.drop(query)
+        return memo.get(query, self._judge, status)[1]
+
+    def _judge(self, status: FeatureStatus) -> tuple[object, Verdicts]:
+        """Give the verdicts with the coverage that they are for, which outlives edits to other use cases."""
+        self.feature()
+        return status.covering, verdicts_of(self.evidence(status, self.ledger()), self.code())
 
     def evidence(self, status: FeatureStatus, ledger: Ledger) -> FeatureEvidence:
         if (owner := self._owners.get(status.feature)) is None:
@@ -123,13 +147,12 @@ class FeatureRef:
         others = whole.features.values() if whole and not has_our_name else ()
         paths = chain([with_its_id], (own.get(self.platform) for own in others))
         for path in (path for path in paths if path and path != self.feature_path):
-            with suppress(InputError):
-                has_its_name = (project.files.parsed(path, glance) or ("",))[0] == name
-                if has_its_name and with_its_id != self.feature_path:
-                    return None
-                if has_its_name or (path == with_its_id and not has_our_name):
-                    feature = project.files.parsed(path, read_feature)
-                    claimed.update(scenario.content for scenario in (feature.scenarios if feature else ()))
+            has_its_name = (project.workspace.readable(path, glance) or ("",))[0] == name
+            if has_its_name and with_its_id != self.feature_path:
+                return None
+            if has_its_name or (path == with_its_id and not has_our_name):
+                feature = project.workspace.readable(path, read_feature)
+                claimed.update(scenario.content for scenario in (feature.scenarios if feature else ()))
         return claimed
 
     @cached_property
@@ -159,7 +182,7 @@ class FeatureRef:
 
     def load(self) -> tuple[Feature | None, Ledger]:
         """Both files as they are this instant. One that cannot be rewritten is refused by file and line."""
-        self.project.index.relist(self.prd_path)
+        self.project.workspace.changed([self.feature_path])
         paths = self.project.index.all_features_of(self.prd_path, self.use_case.id, self.platform)
         if len(paths) > 1:
             message = _("{paths} are features of one use case and platform, with one ledger; make them one")
@@ -197,7 +220,8 @@ class FeatureRef:
 
 def readable(project: Project, path: Path, reader: Callable[[str], _File]) -> _File | None:
     """A feature or a ledger as it is now. One that cannot be rewritten is refused by file and line."""
-    found = project.files.parsed_anew(project.confine(path), reader)
+    project.workspace.changed([project.confine(path)])
+    found = project.workspace.parsed(path, reader)
     if found and found.diagnostics:
         diagnostic = found.diagnostics[0]
         raise InputError(f"{shown(path)}:{diagnostic.span.line + 1}: {diagnostic.message}")
@@ -213,12 +237,17 @@ def existing_refs(project: Project, prd_path: Path, prd: Document, use_case: Use
     ]
 
 
+def refs_of_prd(project: Project, path: Path, prd: Document) -> list[FeatureRef]:
+    """List the features of all the use cases of a PRD."""
+    refs = []
+    for use_case in prd.use_cases:
+        refs += existing_refs(project, path, prd, use_case)
+    return refs
+
+
 def ref_of_feature(project: Project, path: Path) -> FeatureRef | None:
-    """None if the file names no use case, or one that no PRD has."""
-    feature = (
-        project.files.parsed(path, read_feature) if project.files.has_parsed(path, read_feature) else None
-    )
-    uc_id, platform = identity(path, feature.text if feature else project.files.read(path) or "")
+    """Find a feature's use case. None if it names none that a PRD has, or cannot be read."""
+    uc_id, platform = project.workspace.readable(path, partial(identity, path), identity) or ("", "")
     found = project.prd_of(uc_id, path) if uc_id else None
     use_case = found[1].find(uc_id) if found else None
     return FeatureRef(project, *found, use_case, platform, path) if found and use_case else None
@@ -244,12 +273,10 @@ def uncovered_design(project: Project, path: Path, prd: Document) -> dict[str, l
         return {}
     found = {}
     for platform in project.index.features_of(path, prd.use_cases[0].id):
+        refs = [FeatureRef(project, path, prd, use_case, platform) for use_case in prd.use_cases]
         # A file that cannot be read has a diagnostic of its own.
-        with suppress(InputError):
-            if ids := _uncovered(
-                [FeatureRef(project, path, prd, use_case, platform) for use_case in prd.use_cases]
-            ):
-                found[platform] = ids
+        if not refs[0].fault() and refs[0].design() and (ids := _uncovered(refs)):
+            found[platform] = ids
     return found
 
 

@@ -1,41 +1,25 @@
-"""One view of files for every read: an editor's unsaved text over the disk, and each file parsed once."""
+"""Reads and writes single files on disk: inside their project, atomically, and as the user saved them."""
 
 import codecs
 import logging
 import os
 import re
 import stat
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass
 from pathlib import Path
 from time import sleep
-from typing import Any, TypeVar, cast
 
 from uclens.errors import InputError
-from uclens.formats.documents.chunk import ChunkCache
-from uclens.formats.documents.document import Document
-from uclens.formats.documents.shapes import MAX_BYTES, read_document
+from uclens.formats.documents.shapes import MAX_BYTES
 from uclens.formats.text import with_lf
 from uclens.i18n import _
 
-T = TypeVar("T")
-
 _PAUSES = (0.01, 0.05, 0.15, 0.4)
 """In seconds. A virus scanner, or a thread of ours that reads, lets go of a file within them."""
-_LONGEST_GLIMPSE = 4 * MAX_BYTES
+LONGEST_GLIMPSE = 4 * MAX_BYTES
 """With any line ends, that much of a document is past the limit."""
 _log = logging.getLogger(__name__)
-
-
-@dataclass
-class Buffer:
-    """The text of a file that is open in an editor."""
-
-    text: str
-    edited: bool
-    """It may differ from the disk. Otherwise the disk is at least as new."""
-    chunks: ChunkCache
 
 
 def absolute(path: str | Path) -> Path:
@@ -89,12 +73,17 @@ def glimpse(path: str | Path, root: Path | None) -> str:
         status = os.stat(path)  # noqa: PTH116 - as in `stamp`.
         if stat.S_ISREG(status.st_mode) and not (root and leads_outside(path, root)):
             with open(path, "rb") as file:  # noqa: PTH123
-                data = file.read(min(status.st_size, _LONGEST_GLIMPSE))
+                data = file.read(min(status.st_size, LONGEST_GLIMPSE))
             return with_lf(data.removeprefix(codecs.BOM_UTF8).decode(errors="replace"))
     return ""
 
 
-def _is_special(path: Path) -> bool:
+def legible(path: Path, root: Path) -> str:
+    """Read the ASCII of a file in any encoding, which is enough to tell whose it is."""
+    return glimpse(path, root).replace("\0", "").lstrip("\ufffd")
+
+
+def is_special(path: Path) -> bool:
     """A pipe or a device, whose reading may never end."""
     with suppress(OSError):
         mode = path.stat().st_mode
@@ -190,145 +179,3 @@ def cause_of(error: OSError) -> str:
 
 def unwritable(path: Path, error: OSError) -> InputError:
     return InputError(_("{path}: cannot be written: {cause}").format(path=shown(path), cause=cause_of(error)))
-
-
-class Files:
-    """Reads, remembers and writes the files of all projects."""
-
-    def __init__(self, boundary: Callable[[Path], Path]) -> None:
-        """`boundary` gives the folder that a file's links may not lead out of."""
-        self._boundary = boundary
-        self.buffers: dict[Path, Buffer] = {}
-        self.waiting_for_a_save: dict[Path, set[Path]] = {}
-        """For a file with unsaved edits, the features whose ledgers are to follow once it is saved."""
-        self._parsed: dict[Path, dict[object, Any]] = {}
-        self._hashes: dict[tuple[Path, object], int] = {}
-        """Of the text that each reader was last given."""
-        self._stamps: dict[Path, tuple[int, int] | None] = {}
-
-    def read(self, path: Path) -> str | None:
-        buffer, root = self.buffers.get(path), self._boundary(path)
-        if buffer and buffer.edited:
-            if leads_outside(path, root):
-                raise outside_the_project(shown(path))
-            return buffer.text
-        self._stamps.setdefault(path, stamp(path))
-        if _is_special(path):
-            raise InputError(_("{path}: not a regular file").format(path=shown(path)))
-        text = read_disk(path, root)
-        return buffer.text if text is None and buffer and path.suffix == ".md" else text
-
-    def _read_start(self, path: Path) -> str | None:
-        """All of a file that could be a document to work from."""
-        buffer, now = self.buffers.get(path), stamp(path)
-        if (buffer and buffer.edited) or now is None or now[1] <= _LONGEST_GLIMPSE:
-            return self.read(path)
-        self._stamps.setdefault(path, now)
-        return glimpse(path, self._boundary(path)) or self.read(path)
-
-    def parsed(
-        self, path: Path, reader: Callable[[str], T], key: Hashable = "", *, whole: bool = True
-    ) -> T | None:
-        """The file as `reader` reads it, remembered until the file changes. None if there is no such file."""
-        known = self._parsed.setdefault(path, {})
-        if (name := key or reader) not in known:
-            try:
-                text = self.read(path) if whole else self._read_start(path)
-                self._hashes[path, name] = hash(text)
-                known[name] = None if text is None else reader(text)
-            except InputError as error:
-                known[name] = error
-        if isinstance(known[name], InputError):
-            raise InputError(str(known[name]))
-        return cast("T | None", known[name])
-
-    def parsed_anew(self, path: Path, reader: Callable[[str], T]) -> T | None:
-        """The file as it is this instant. The same text is not parsed a second time."""
-        earlier = self._parsed.get(path, {}).get(reader)
-        self.forget(path)
-        was_read = earlier is not None and not isinstance(earlier, InputError)
-        if was_read and hash(self.read(path)) == self._hashes[path, reader]:
-            self._parsed[path] = {reader: earlier}
-        return self.parsed(path, reader)
-
-    def remember(self, path: Path, reader: Callable[[str], T], text: str, parsed: T) -> None:
-        """Spares `reader` a text that it has read already, if that is what the file has now."""
-        with suppress(InputError):
-            self.parsed(path, lambda now: parsed if now == text else reader(now), reader)
-
-    def has_parsed(self, path: Path, reader: Callable[[str], object]) -> bool:
-        return reader in self._parsed.get(path, ())
-
-    def prd(self, path: Path, name: str) -> Document | None:
-        """`name` is its path from the project's root."""
-        chunks = self.buffers[path].chunks if path in self.buffers else None
-        return self.parsed(path, lambda text: read_document(text, chunks, name), f"prd {name}", whole=False)
-
-    def forget(self, path: Path) -> None:
-        self._parsed.pop(path, None)
-        self._stamps.pop(path, None)
-
-    def forget_changed(self, *paths: Path) -> None:
-        """Those of these files, or of all, that changed on disk since they were read."""
-        for path in paths or list(self._stamps):
-            if path in self._stamps and self._stamps[path] != stamp(path):
-                self.forget(path)
-
-    def open(self, path: Path, text: str) -> None:
-        self.buffers[path] = Buffer(with_lf(text).removeprefix("\ufeff"), edited=True, chunks=ChunkCache())
-        self.buffers[path].edited = self.is_unsaved(path)
-        self.forget(path)
-
-    def edit(self, path: Path, text: str) -> None:
-        buffer = self.buffers[path]
-        buffer.text, buffer.edited = text.removeprefix("\ufeff"), True
-        self.forget(path)
-
-    def saved(self, path: Path) -> None:
-        if path in self.buffers:
-            self.buffers[path].edited = self.is_unsaved(path)
-        self.forget(path)
-
-    def close(self, path: Path) -> None:
-        self.buffers.pop(path, None)
-        self.forget(path)
-
-    def is_unsaved(self, path: Path) -> bool:
-        buffer = self.buffers.get(path)
-        try:
-            return bool(buffer and buffer.edited and buffer.text != read_disk(path, self._boundary(path)))
-        except InputError:
-            return True
-
-    def write(self, path: Path, text: str) -> None:
-        """Replace the file atomically, keeping its line ends, BOM and permissions."""
-        try:
-            replace_file(path, encoded_like(text, path), path.stat().st_mode if path.exists() else None)
-        except OSError as error:
-            raise unwritable(path, error) from None
-        self.replaced(path)
-
-    def remove(self, path: Path) -> None:
-        """If it is there."""
-        try:
-            remove_file(path)
-        except OSError as error:
-            raise unwritable(path, error) from None
-        self.replaced(path)
-
-    def write_output(self, path: Path, text: str, is_earlier_output: Callable[[str], bool]) -> None:
-        """An output replaces only an empty file, or an earlier one of its kind."""
-        try:
-            old = path.read_text(encoding="utf-8-sig", errors="replace") if path.is_file() else ""
-        except OSError as error:
-            raise unwritable(path, error) from None
-        if old.strip() and not is_earlier_output(old):
-            message = _("{path}: exists, and is no earlier output of this command; name another file")
-            raise InputError(message.format(path=shown(path)))
-        self.write(path, text)
-
-    def replaced(self, path: Path) -> None:
-        """We changed it on disk, which is now newer than any buffer."""
-        if path in self.buffers:
-            self.buffers[path].edited = False
-        self.forget(path)

@@ -6,11 +6,13 @@ The folders beside a PRD are listed on demand, so that nothing waits for the sca
 import logging
 import os
 import re
+from bisect import insort
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
 
 from pathspec import GitIgnoreSpec
 
@@ -18,12 +20,16 @@ from uclens.formats.documents.shapes import ticket_of
 from uclens.formats.gherkin.reader import read_identity
 from uclens.formats.ids import uc_key
 from uclens.formats.labels import PLATFORMS
-from uclens.project.files import Files, glimpse, stamp
+from uclens.project.files import glimpse, legible
+
+if TYPE_CHECKING:
+    from uclens.project.project import Project
 
 CONTEXT_FILE = Path(".agent/project-context.yaml")
 _NEVER = ("node_modules", "__pycache__", "site-packages")
 Key = tuple[str, str]
 MARKDOWN = (".md", ".markdown")
+_SCANNED = (*MARKDOWN, ".feature")
 _LEDGER_NAME = re.compile(rf"(.{{1,80}}-UC-?\d[\w.]*)-({'|'.join(PLATFORMS)})\.tsv", re.I)
 
 _MAY_NAME_A_TICKET = re.compile(r"^(?:#.{0,120}-UC-?\d|.{0,20}(?:prd|ticket).{0,120})", re.I | re.M)
@@ -105,7 +111,7 @@ def walk(
 ) -> Iterator[Path]:
     """In order of name. Hidden folders are passed over, but for Kiro's specs in a search for Markdown.
 
-    So, without `nested`, are other projects.
+    So, without `nested`, are other workspace.
     """
     if ignored.hides(folder, is_folder=True):
         return
@@ -122,6 +128,15 @@ def walk(
         yield from (path for path in wanted if not ignored(path))
 
 
+class _Facts(NamedTuple):
+    """What a scan notes of one file: a feature's use case and platform, or the tickets in Markdown."""
+
+    key: Key | None = None
+    platform: str = ""
+    tickets: frozenset[str] | None = None
+    is_ticketed: bool = False
+
+
 @dataclass
 class Scan:
     """The Markdown files and the features that a listing found."""
@@ -129,7 +144,7 @@ class Scan:
     markdown: list[Path] = field(default_factory=list)
     tickets: dict[str, set[Path]] = field(default_factory=dict)
     """For each word that may be a ticket, the Markdown files that may be its PRDs."""
-    ticketed: list[Path] = field(default_factory=list)
+    ticketed: set[Path] = field(default_factory=set)
     """The Markdown files that may be PRDs of the first shape."""
     features: dict[Key, dict[str, Path]] = field(default_factory=dict)
     copies: dict[tuple[Key, str], list[Path]] = field(default_factory=dict)
@@ -137,22 +152,58 @@ class Scan:
     other_features: list[Path] = field(default_factory=list)
     """Those that name no use case."""
     folders: set[Path] = field(default_factory=set)
-    """In the scan of a project, those with any of these files in or under them."""
+    """Those with any of these files in or under them."""
+    facts: dict[Path, _Facts] = field(default_factory=dict)
 
-    def add_feature(self, path: Path, uc_id: str, platform: str) -> None:
-        if not uc_id:
+    def add(self, path: Path, facts: _Facts) -> None:
+        """Enter a file. Of two features for one use case and platform, the one added first counts."""
+        self.facts[path] = facts
+        if facts.tickets is not None:
+            insort(self.markdown, path, key=_walk_order)
+            self.ticketed.update([path] if facts.is_ticketed else ())
+            for ticket in facts.tickets:
+                self.tickets.setdefault(ticket, set()).add(path)
+        elif facts.key is None:
             self.other_features.append(path)
-        elif self.features.setdefault(uc_key(uc_id), {}).setdefault(platform, path) != path:
-            self.copies.setdefault((uc_key(uc_id), platform), []).append(path)
+        elif self.features.setdefault(facts.key, {}).setdefault(facts.platform, path) is not path:
+            self.copies.setdefault((facts.key, facts.platform), []).append(path)
 
-    def add_markdown(self, path: Path, name: str, text: str) -> None:
-        """Much faster than reading it as a PRD."""
-        self.markdown.append(path)
-        lines = " ".join(_MAY_NAME_A_TICKET.findall(text)).casefold()
-        if lines:
-            self.ticketed.append(path)
-        for word in {ticket_of(name), *re.findall(r"[^\W_][\w.-]*", lines)}:
-            self.tickets.setdefault(re.sub(r"-uc-?\d.*", "", word).rstrip("._-"), set()).add(path)
+    def remove(self, path: Path) -> None:
+        """Take a file out. A feature's first copy takes its place."""
+        facts = self.facts.pop(path)
+        if facts.tickets is not None:
+            self.markdown = [other for other in self.markdown if other != path]
+            for paths in (self.ticketed, *(self.tickets[ticket] for ticket in facts.tickets)):
+                paths.discard(path)
+        elif facts.key is None:
+            self.other_features.remove(path)
+        else:
+            own = self.features[facts.key]
+            same = [own.pop(facts.platform), *self.copies.pop((facts.key, facts.platform), ())]
+            if not own:
+                del self.features[facts.key]
+            for other in (other for other in same if other != path):
+                self.add(other, facts)
+
+
+def _walk_order(path: Path) -> tuple[tuple[str, ...], str]:
+    return path.parts[:-1], path.name
+
+
+def _feature_facts(path: Path, text: str) -> _Facts:
+    uc_id, platform = identity(path, text)
+    return _Facts(uc_key(uc_id) if uc_id else None, platform)
+
+
+def _facts_of(path: Path, root: Path) -> _Facts:
+    """Skim a file on disk, which is much faster than reading it as a PRD or a feature."""
+    text = legible(path, root)
+    if path.suffix.lower() == ".feature":
+        return _feature_facts(path, text)
+    lines = " ".join(_MAY_NAME_A_TICKET.findall(text)).casefold()
+    words = {ticket_of(path.relative_to(root).as_posix()), *re.findall(r"[^\W_][\w.-]*", lines)}
+    tickets = frozenset(re.sub(r"-uc-?\d.*", "", word).rstrip("._-") for word in words)
+    return _Facts(tickets=tickets, is_ticketed=bool(lines))
 
 
 def identity(path: Path, text: str) -> tuple[str, str]:
@@ -166,35 +217,22 @@ def ledger_identity(path: Path) -> tuple[str, str] | None:
     return (match[1], match[2].lower()) if match else None
 
 
-def _legible(path: Path, root: Path) -> str:
-    """A feature in another encoding is still its use case's. Reading it in earnest will say what is wrong."""
-    return glimpse(path, root).replace("\0", "").lstrip("\ufffd")
-
-
-@lru_cache(maxsize=64)  # A keystroke asks for each use case, and a new `Path` is slow to hash and compare.
-def _folder_of(path: Path) -> Path:
-    return path.parent
-
-
 def is_another_tools(path: Path, root: Path) -> bool:
     """A feature that traces to no use case, and does not lie where ours do. It may not even be readable."""
     return (
         path.suffix == ".feature"
         and "bdd" not in path.parts[-3:]
-        and not read_identity(_legible(path, root))[0]
+        and not read_identity(legible(path, root))[0]
     )
 
 
 def scan(root: Path) -> Scan:
     """Reads only the disk, and so may run on a thread."""
     found = Scan()
-    for path in walk(root, Ignored.of_project(root), (*MARKDOWN, ".feature"), nested=False):
+    for path in walk(root, Ignored.of_project(root), _SCANNED, nested=False):
         if path.parent not in found.folders:
             found.folders.update(path.parents)
-        if path.suffix.lower() == ".feature":
-            found.add_feature(path, *identity(path, _legible(path, root)))
-        else:
-            found.add_markdown(path, path.relative_to(root).as_posix(), _legible(path, root))
+        found.add(path, _facts_of(path, root))
     _log.info(
         "%s has %d Markdown files, and features for %d use cases",
         root,
@@ -204,117 +242,137 @@ def scan(root: Path) -> Scan:
     return found
 
 
-class Index:
-    """Finds a project's features and ledgers by use case."""
+Ledgers = dict[tuple[Key, str], list[Path]]
+"""By use case and platform."""
 
-    def __init__(self, root: Path, files: Files) -> None:
-        self._root, self._files = root, files
-        self.whole: Scan | None = None
-        self._beside: dict[Path, Scan] = {}
-        self._seen: dict[str, tuple[object, Path, tuple[str, str]]] = {}
-        """The stamp, the path and the identity of each feature that has been listed."""
-        self._markdown: dict[Path, list[Path]] = {}
-        self._reviews: dict[Path, list[Path]] = {}
-        self._ledgers: dict[Path, dict[tuple[Key, str], list[Path]]] = {}
+
+class Index:
+    """Finds a project's documents, features and ledgers by use case."""
+
+    def __init__(self, project: "Project") -> None:
+        self._project, self._workspace, self._memo = project, project.workspace, project.workspace.memo
+        self._whole: Scan | None = None
         self._ledger_folders: set[Path] = set()
 
+    @property
+    def whole(self) -> Scan | None:
+        """The scan of the whole project. None until a command or the editor has asked for it."""
+        self._memo.read(self)
+        return self._whole
+
+    @whole.setter
+    def whole(self, found: Scan) -> None:
+        self._whole = found
+        self._memo.drop(self)
+
     def complete(self) -> Scan:
-        self.whole = self.whole or scan(self._root)
-        return self.whole
+        """Scan the whole project, unless that has been done."""
+        if (found := self.whole) is None:
+            found = self.whole = scan(self._project.root)
+            self._memo.read(self)
+        return found
+
+    def update(self, paths: list[Path]) -> None:
+        """Bring the scan up to date with some files that may have come, changed or gone."""
+        whole, root = self._whole, self._project.root
+        for path in paths:
+            if whole is None or not path.name.lower().endswith(_SCANNED):
+                continue
+            is_found = (
+                os.path.lexists(path) and not path.is_dir() and (path in whole.facts or self._is_walked(path))
+            )
+            facts = _facts_of(path, root) if is_found else None
+            if facts == whole.facts.get(path):
+                continue
+            if path in whole.facts:
+                whole.remove(path)
+            if facts:
+                whole.add(path, facts)
+                whole.folders.update(path.parents)
+            self._memo.drop(self)
+
+    def _is_walked(self, path: Path) -> bool:
+        """Tell whether a scan would come upon a file."""
+        root = self._project.root
+        if not path.is_relative_to(root) or self._project.ignored.hides(path):
+            return False
+        name = path.relative_to(root)
+        folders = [root / folder for folder in name.parents[:-1]]
+        is_apart = any(folder.is_symlink() or (folder / CONTEXT_FILE).exists() for folder in folders)
+        return not (is_apart or is_a_library(re.sub(r"(^|/)\.kiro/specs/", r"\1", name.as_posix())))
 
     @property
     def markdown(self) -> list[Path]:
         return self.whole.markdown if self.whole else []
 
-    def rescan(self) -> None:
-        self.whole = scan(self._root)
-
     def naming(self, ticket: str) -> set[Path]:
+        """Give the Markdown files that may be PRDs with a ticket."""
         return self.whole.tickets.get(ticket.casefold(), set()) if self.whole else set()
 
-    def all_features_of(self, prd_path: Path, uc_id: str, platform: str) -> list[Path]:
-        """More than one is a fault. A link to a feature is no second one."""
-        key, found = uc_key(uc_id), []
-        for listing, is_near in ((self._listing_beside(prd_path), True), (self.whole or Scan(), False)):
-            paths = [listing.features.get(key, {}).get(platform), *listing.copies.get((key, platform), ())]
-            found += [
-                path
-                for path in paths
-                if path and (is_near or not path.is_relative_to(prd_path.parent / "bdd"))
-            ]
-        return list({path.resolve(): path for path in reversed(found) if path.exists()}.values())[::-1]
-
     def has_files_in(self, folder: Path) -> bool:
-        """As far as is known, without a look at the disk."""
+        """Tell whether a folder held any document, feature or ledger, without a look at the disk."""
         return folder in self._ledger_folders or bool(self.whole and folder in self.whole.folders)
 
-    def forget_listings(self) -> None:
-        self._beside.clear()
-        self._markdown.clear()
-        self._ledgers.clear()
-        self.forget_reviews()
-
-    def forget_reviews(self) -> None:
-        self._reviews.clear()
-
-    def relist(self, prd_path: Path) -> None:
-        self._beside.pop(prd_path.parent, None)
+    def markdown_in(self, folder: Path) -> list[Path]:
+        return self._workspace.files_in(folder, MARKDOWN)
 
     def features_of(self, prd_path: Path, uc_id: str) -> dict[str, Path]:
-        """By platform."""
-        key = uc_key(uc_id)
-        near = self._listing_beside(prd_path).features.get(key, {})
+        """Give a use case's features by platform: those beside its PRD, and else any that the scan found."""
+        return self._memo.get((self, prd_path, uc_id), self._features_of, prd_path, uc_key(uc_id))
+
+    def _features_of(self, prd_path: Path, key: Key) -> dict[str, Path]:
+        near = self._beside(prd_path).features.get(key, {})
         far = self.whole.features.get(key, {}) if self.whole else {}
-        if far == near:
-            return near
-        beside = os.path.normcase(f"{_folder_of(prd_path)}{os.sep}bdd{os.sep}")
-        elsewhere = {
-            name: path for name, path in far.items() if not os.path.normcase(path).startswith(beside)
-        }
-        return near | {name: path for name, path in elsewhere.items() if name not in near}
+        others = {platform: path for platform, path in far.items() if platform not in near}
+        return near | {name: path for name, path in others.items() if not _is_beside(path, prd_path)}
 
-    def _listing_beside(self, prd_path: Path) -> Scan:
-        if (listing := self._beside.get(folder := _folder_of(prd_path))) is None:
-            listing = self._beside[folder] = self._list(folder / "bdd")
-        return listing
+    def all_features_of(self, prd_path: Path, uc_id: str, platform: str) -> list[Path]:
+        """List a use case's features for a platform. More than one is a fault; a link is no second one."""
+        key, found = uc_key(uc_id), []
+        for listing, is_near in ((self._beside(prd_path), True), (self.whole or Scan(), False)):
+            paths = [listing.features.get(key, {}).get(platform), *listing.copies.get((key, platform), ())]
+            found += [path for path in paths if path and (is_near or not _is_beside(path, prd_path))]
+        return list({path.resolve(): path for path in reversed(found) if path.exists()}.values())[::-1]
 
-    def _list(self, folder: Path) -> Scan:
-        """A run lists the folder again for each use case, so only the files that changed are read again."""
+    def _beside(self, prd_path: Path) -> Scan:
+        """List the features beside a PRD, with their unsaved edits, and whether or not git ignores them."""
+        return self._memo.get(("features beside", prd_path), self._list_features, prd_path.parent / "bdd")
+
+    def _list_features(self, folder: Path) -> Scan:
         found = Scan()
-        names = (
-            f"{parent}{os.sep}{name}"
-            for parent, _folders, files in os.walk(folder)
-            for name in files
-            if name.endswith(".feature")
-        )
-        for name in sorted(names, key=lambda name: name.split(os.sep)):  # noqa: PTH206
-            seen, now = self._seen.get(name), stamp(name)
-            if seen is None or seen[0] != now:
-                path = Path(name)
-                seen = self._seen[name] = now, path, identity(path, _legible(path, self._root))
-            _stamp, path, named = seen
-            buffer = self._files.buffers.get(path)
-            found.add_feature(path, *(identity(path, buffer.text) if buffer and buffer.edited else named))
+        for path in self._under(folder, ".feature"):
+            found.add(path, self._memo.get((path, _Facts), self._skim, path))
         return found
 
-    def markdown_in(self, folder: Path) -> list[Path]:
-        if folder not in self._markdown:
-            self._markdown[folder] = sorted(
-                path for path in folder.glob("*") if path.suffix.lower() in MARKDOWN
-            )
-        return self._markdown[folder]
+    def _skim(self, path: Path) -> _Facts:
+        return _feature_facts(path, self._workspace.legible(path))
 
-    def reviews_in(self, folder: Path) -> list[Path]:
-        if folder not in self._reviews:
-            self._reviews[folder] = sorted(folder.glob("*.jsonl"))
-        return self._reviews[folder]
+    def _under(self, folder: Path, suffix: str) -> list[Path]:
+        """List the files of a kind in a folder and all below it, in order."""
+        return self._memo.get(("under", folder, suffix), self._list_under, folder, suffix)
 
-    def ledgers(self, trace_dir: Path) -> dict[tuple[Key, str], list[Path]]:
-        if trace_dir not in self._ledgers:
-            found = self._ledgers[trace_dir] = {}
-            for path in sorted(trace_dir.rglob("*.tsv")):
-                if named := ledger_identity(path):
-                    found.setdefault((uc_key(named[0]), named[1]), []).append(path)
-                    if path.parent not in self._ledger_folders:
-                        self._ledger_folders.update(path.parents)
-        return self._ledgers[trace_dir]
+    def _list_under(self, folder: Path, suffix: str) -> list[Path]:
+        entries, found = self._workspace.entries(folder), []
+        for name in sorted([*entries.folders, *(name for name in entries.files if name.endswith(suffix))]):
+            found += self._under(folder / name, suffix) if name in entries.folders else [folder / name]
+        return found
+
+    def ledgers(self) -> Ledgers:
+        """Give all the ledgers of the project."""
+        return self._memo.get((self, "ledgers"), self._list_ledgers)
+
+    def _list_ledgers(self) -> Ledgers:
+        found: Ledgers = {}
+        for path in self._under(self._project.trace_dir, ".tsv"):
+            if subject := self._memo.get((path, "subject"), self._subject_of, path):
+                found.setdefault(subject, []).append(path)
+        return found
+
+    def _subject_of(self, ledger: Path) -> tuple[Key, str] | None:
+        if named := ledger_identity(ledger):
+            self._ledger_folders.update(ledger.parents)
+        return named and (uc_key(named[0]), named[1])
+
+
+def _is_beside(feature: Path, prd_path: Path) -> bool:
+    return feature.is_relative_to(prd_path.parent / "bdd")

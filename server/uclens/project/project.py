@@ -5,25 +5,26 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from itertools import chain
 from pathlib import Path
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from uclens.errors import InputError
-from uclens.features.status import FeatureStatus
 from uclens.formats.conflicts import conflict_message, first_marker
 from uclens.formats.design_spec import DesignSpec, read_design_spec
 from uclens.formats.dictionary import Dictionary, read_dictionary
 from uclens.formats.documents.document import Document
 from uclens.formats.documents.outline import UseCase
-from uclens.formats.documents.shapes import is_a_copy, is_seldom_requirements, shapes_at
+from uclens.formats.documents.shapes import is_a_copy, is_seldom_requirements, read_document, shapes_at
 from uclens.formats.ids import has_too_many_ids, too_many_ids, uc_key
 from uclens.formats.labels import PLATFORMS, family
 from uclens.formats.settings import Settings, read_settings
 from uclens.i18n import _
 from uclens.project.code_index import CodeIndex, scan_code
-from uclens.project.files import Files, absolute, leads_outside, outside_the_project, shown
+from uclens.project.files import absolute, leads_outside, outside_the_project, shown
 from uclens.project.index import CONTEXT_FILE, MARKDOWN, Ignored, Index, ledger_identity, matching
 from uclens.project.records import Records
-from uclens.results.verdicts import Verdicts
+
+if TYPE_CHECKING:
+    from uclens.project.workspace import Workspace
 
 T = TypeVar("T")
 
@@ -33,50 +34,51 @@ _NEVER_A_PRD = {"design-spec", "tech-docs", "changelog"}
 class Project:
     """The files under one root, with one set of settings."""
 
-    def __init__(self, root: Path, files: Files) -> None:
-        self.root = root
-        self.files = files
-        self.index = Index(root, files)
-        self.statuses: dict[Path, FeatureStatus] = {}
-        """The latest of each feature."""
-        self.verdicts: dict[Path, tuple[tuple[object, ...], Verdicts]] = {}
-        """The latest of each feature, with what they were worked out from."""
-        self.code: CodeIndex | None = None
-        """None until a command or the editor has read the code."""
+    def __init__(self, root: Path, workspace: "Workspace") -> None:
+        self.root, self.workspace, self._memo = root, workspace, workspace.memo
+        self.index = Index(self)
         self.records = Records(self)
-        self.named: set[Path] = set()
-        """The documents that a person has asked for by name."""
-        self._context_file = root / CONTEXT_FILE
-        self._confined: dict[tuple[str, str], Path] = {}
-        self._designs: dict[tuple[Path, str, str], list[Path]] = {}
-        self._defaults: Settings | None = None
         self.ignored = Ignored.of_project(root)
+        self._context_file = root / CONTEXT_FILE
+        self._code: CodeIndex | None = None
+        self._named: set[Path] = set()
 
     @property
     def settings(self) -> Settings:
-        path = self._context_file
-        settings = self.files.parsed(path, lambda text: read_settings(text, shown(path)), "settings")
-        if settings is None:
-            settings = self._defaults = self._defaults or Settings()
-        return settings
+        return self._memo.get((self, "settings"), self._read_settings)
 
-    def refresh(self) -> None:
-        self._confined.clear()
-        self._designs.clear()
+    def _read_settings(self) -> Settings:
+        text = self.workspace.read(self._context_file)
+        return Settings() if text is None else read_settings(text, shown(self._context_file))
+
+    def distrust_the_disk(self) -> None:
+        """Drop what has no stamp to check it by: git's rules of what to ignore, and the state of the code."""
         self.ignored = Ignored.of_project(self.root)
-        self.index.forget_listings()
-        self.records.refresh()
+        if self.workspace.reads_code:
+            self.records.set_code(None)
 
-    def forget(self, path: Path) -> None:
-        """Frees what was read from a file, and what was worked out from that."""
-        self.files.forget(path)
-        self.statuses.pop(path, None)
-        self.verdicts.pop(path, None)
+    @property
+    def code(self) -> CodeIndex | None:
+        """The tags in the project's code. None until a command or the editor has read them."""
+        self._memo.read((self, "code"))
+        return self._code
+
+    @code.setter
+    def code(self, index: CodeIndex | None) -> None:
+        self._code = index
+        self._memo.drop((self, "code"))
 
     def read_code(self) -> CodeIndex:
-        """Unless that has been done. The editor keeps it up to date by itself."""
-        self.code = self.code or scan_code(self.root)
-        return self.code
+        """Read the tags in the code, unless that has been done. The editor keeps them up to date itself."""
+        if (index := self.code) is None:
+            index = self.code = scan_code(self.root)
+        return index
+
+    def ask_for(self, path: Path) -> None:
+        """Take note that a person has named a document, which is then read whatever its shape and place."""
+        if path not in self._named:
+            self._named.add(path)
+            self._memo.drop((self, path, "prd"))
 
     def relative(self, path: Path) -> str:
         return path.relative_to(self.root).as_posix() if path.is_relative_to(self.root) else path.as_posix()
@@ -89,15 +91,20 @@ class Project:
 
     def configured(self, key: str, value: str) -> Path:
         """A path from the settings or from a payload."""
-        if (key, value) not in self._confined:
-            try:
-                self._confined[key, value] = self.confine(absolute(self.root / value.replace("\\", "/")))
-            except InputError:
-                message = _("{file}: {key} “{value}” leads outside the project")
-                raise InputError(
-                    message.format(file=shown(self._context_file), key=key, value=value)
-                ) from None
-        return self._confined[key, value]
+        return self._memo.get((self, key, value), self._configured, key, value)
+
+    def _configured(self, key: str, value: str) -> Path:
+        path = absolute(self.root / value.replace("\\", "/"))
+        if self.workspace.probe(path, self._leads_outside):
+            message = _("{file}: {key} “{value}” leads outside the project")
+            raise InputError(message.format(file=shown(self._context_file), key=key, value=value))
+        return path
+
+    def _leads_outside(self, path: Path) -> bool:
+        return leads_outside(path, self.root)
+
+    def _is_ignored(self, path: Path) -> bool:
+        return self.ignored.hides(path)
 
     def _folder(self, key: str, default: str) -> Path:
         settings = self.settings
@@ -125,10 +132,11 @@ class Project:
 
     @property
     def dictionary(self) -> Dictionary:
-        return (
-            self.files.parsed(path := self.dictionary_path, _merged(read_dictionary, path), "dictionary")
-            or Dictionary()
-        )
+        return self._memo.get((self, "dictionary"), self._read_dictionary)
+
+    def _read_dictionary(self) -> Dictionary:
+        path = self.dictionary_path
+        return self.workspace.parsed(path, _merged(read_dictionary, path), "dictionary") or Dictionary()
 
     def may_be_a_prd(self, path: Path) -> bool:
         folders = path.parts[len(self.root.parts) : -1]
@@ -147,7 +155,27 @@ class Project:
 
     def prd(self, path: Path) -> Document | None:
         """None for a file that is no PRD. One that is too large comes back with its `refusal`."""
-        prd = self.files.prd(path, self.relative(path)) if self.may_be_a_prd(path) else None
+        return self._memo.get((self, path, "prd"), self._prd, path)
+
+    def readable_prd(self, path: Path) -> Document | None:
+        """Give a file as a PRD, or None if it is none or cannot be read. Its own finding says why."""
+        try:
+            return self.prd(path)
+        except InputError:
+            return None
+
+    def document(self, path: Path) -> Document | None:
+        """Read Markdown that lies where a PRD may, whether or not the project takes it for one."""
+        return self._memo.get((self, path, "document"), self._read_document, path)
+
+    def _read_document(self, path: Path) -> Document | None:
+        if not self.may_be_a_prd(path) or (text := self.workspace.read_start(path)) is None:
+            return None
+        buffer = self.workspace.buffers.get(path)
+        return read_document(text, buffer.chunks if buffer else None, self.relative(path))
+
+    def _prd(self, path: Path) -> Document | None:
+        prd = self.document(path)
         if prd is None or not (prd.ticket or prd.refusal):
             return None
         return prd if not prd.is_foreign or self._takes_in(path, prd) else None
@@ -157,7 +185,7 @@ class Project:
         name = self.relative(path)
         if is_a_copy(name):
             return False
-        if path in self.named or matching(tuple(self.settings.uclens.documents)).match_file(name):
+        if path in self._named or matching(tuple(self.settings.uclens.documents)).match_file(name):
             return True
         if any(self.index.features_of(path, use_case.id) for use_case in prd.use_cases):
             return True
@@ -169,20 +197,14 @@ class Project:
     def _has_own_prds(self) -> bool:
         for path in self.index.complete().ticketed:
             with suppress(InputError):
-                prd = self.files.prd(path, self.relative(path)) if self.may_be_a_prd(path) else None
+                prd = self.document(path)
                 if prd and not prd.is_foreign and (prd.use_cases or prd.refusal):
                     return True
         return False
 
     def readable_prds(self, paths: list[Path]) -> list[tuple[Path, Document]]:
-        found = []
-        for path in paths:
-            try:
-                prd = self.prd(path)
-            except InputError:
-                continue
-            found += [(path, prd)] if prd else []
-        return found
+        """Give those of some files that are PRDs and can be read."""
+        return [(path, prd) for path in paths if (prd := self.readable_prd(path))]
 
     def prd_of(self, uc_id: str, near: Path) -> tuple[Path, Document] | None:
         """The PRD that has this use case, or else its ticket. The folders above `near` are tried first."""
@@ -194,21 +216,17 @@ class Project:
         likely = [path for path in nearby if path in naming]
         same_ticket = []
         for candidate in chain(likely, nearby, sorted(naming), self.index.markdown):
-            for path, prd in self.readable_prds([candidate]):
+            if prd := self.readable_prd(candidate):
                 if prd.find(uc_id):
-                    return path, prd
+                    return candidate, prd
                 if prd.ticket.casefold() == ticket:
-                    same_ticket.append((path, prd))
+                    same_ticket.append((candidate, prd))
         return next(iter(same_ticket), None)
 
     def rivals(self, path: Path, prd: Document) -> list[tuple[UseCase, Path, UseCase]]:
         """Each use case that another PRD of the project defines too, with that PRD and its use case."""
         tickets = {prd.ticket, *(use_case.ticket for use_case in prd.use_cases)}
-        typed_in = (
-            other
-            for other, buffer in self.files.buffers.items()
-            if buffer.edited and other in self.index.markdown
-        )
+        typed_in = [other for other in self.workspace.edited_buffers() if other in self.index.markdown]
         others = {other for ticket in tickets for other in self.index.naming(ticket)}.union(typed_in) - {path}
         return [
             (use_case, other_path, twin)
@@ -230,16 +248,19 @@ class Project:
     def companions(self, prd_path: Path, folder: Path) -> list[Path]:
         """The Markdown in a folder that may be sent with a PRD: none that git ignores, unless the PRD is."""
         paths = self.index.markdown_in(folder)
-        if paths and self.ignored.hides(prd_path):
+        if bool(paths) and self.workspace.probe(prd_path, self._is_ignored):
             return paths
-        return [path for path in paths if not self.ignored.hides(path)]
+        return [path for path in paths if not self.workspace.probe(path, self._is_ignored)]
 
     def design_spec(self, prd_path: Path, prd: Document, platform: str) -> tuple[Path, DesignSpec] | None:
-        key = prd_path, prd.ticket, platform
-        if key not in self._designs:
-            self._designs[key] = list(self._design_paths(*key))
-        for path in self._designs[key]:
-            if spec := self.files.parsed(path, _merged(read_design_spec, path), "design"):
+        """Find a PRD's design spec for a platform."""
+        return self._memo.get(
+            (self, prd_path, prd.ticket, platform), self._design_spec, prd_path, prd.ticket, platform
+        )
+
+    def _design_spec(self, prd_path: Path, ticket: str, platform: str) -> tuple[Path, DesignSpec] | None:
+        for path in self._design_paths(prd_path, ticket, platform):
+            if spec := self.workspace.parsed(path, _merged(read_design_spec, path), "design"):
                 return path, spec
         return None
 
@@ -255,23 +276,23 @@ class Project:
 
     def feature_path(self, prd_path: Path, use_case: UseCase, platform: str) -> Path:
         """Where the feature is, or where a new one goes."""
+        if known := self.index.features_of(prd_path, use_case.id).get(platform):
+            return known
         from slugify import slugify
 
         name = "-".join(
             filter(None, (use_case.id, slugify(use_case.name, max_length=60, word_boundary=True)))
         )
-        new = prd_path.parent / "bdd" / platform / f"{name}.feature"
-        return self.index.features_of(prd_path, use_case.id).get(platform, new)
+        return prd_path.parent / "bdd" / platform / f"{name}.feature"
 
     def ledgers_of(self, prd_path: Path, prd: Document) -> list[Path]:
         """Those in the PRD's own folder of ledgers, whatever their names."""
-        return sorted(
-            filter(ledger_identity, self.trace_dir.joinpath(*self.place_of(prd_path, prd)).glob("*.tsv"))
-        )
+        folder = self.trace_dir.joinpath(*self.place_of(prd_path, prd))
+        return list(filter(ledger_identity, self.workspace.files_in(folder, (".tsv",))))
 
     def ledger_path(self, prd_path: Path, prd: Document, uc_id: str, platform: str) -> Path:
         """Where the ledger is, or where a new one goes. It is found even after its PRD has moved."""
-        known = self.index.ledgers(self.trace_dir).get((uc_key(uc_id), platform), [])
+        known = self.index.ledgers().get((uc_key(uc_id), platform), [])
         if len(known) == 1:
             return known[0]
         new = self.trace_dir.joinpath(*self.place_of(prd_path, prd), f"{uc_id}-{platform}.tsv")
@@ -293,63 +314,3 @@ def _merged(reader: Callable[[str], T], path: Path) -> Callable[[str], T]:
 
 def _file_name(text: str) -> str:
     return re.sub(r"[^\w.-]+", "-", text).strip(".-")[:80]
-
-
-class Roots:
-    """Finds the root of a folder's project. `folders` are the editor's, or the working folder."""
-
-    def __init__(self, folders: list[Path], fence: Path | None) -> None:
-        self._folders, self._fence = folders, fence
-        self._found: dict[Path, Path] = {}
-
-    def of_folder(self, folder: Path) -> Path:
-        if folder not in self._found:
-            self._found[folder] = self._find(folder)
-        return self._found[folder]
-
-    def boundary(self, path: Path) -> Path:
-        """Give the folder that a file's links may not leave: its root, or the fence if that is closer."""
-        root, fence = self.of_folder(path.parent), self._fence
-        return fence if fence and path.is_relative_to(fence) and leads_outside(root, fence) else root
-
-    def forget(self) -> None:
-        self._found.clear()
-
-    def _find(self, folder: Path) -> Path:
-        above = [folder, *folder.parents]
-        for marker in (CONTEXT_FILE, ".git"):
-            if root := next((candidate for candidate in above if (candidate / marker).exists()), None):
-                return root
-        # A lone PRD's features are in its project too.
-        lone = next((candidate.parent for candidate in above[:2] if candidate.name == "bdd"), folder)
-        return next((candidate for candidate in above if candidate in self._folders), lone)
-
-
-class Projects:
-    """Finds the project of any file."""
-
-    def __init__(self, folders: list[Path], fence: Path | None = None) -> None:
-        """`folders` are as for `Roots`, and are changed in place. `fence` is the folder that MCP serves."""
-        self.folders = folders
-        self._roots = Roots(folders, fence)
-        self.files = Files(self._roots.boundary)
-        self.known: dict[Path, Project] = {}
-        self.reads_code = True
-        """As `Records.reads_code`."""
-
-    def of(self, path: Path) -> Project:
-        return self.of_folder(path.parent)
-
-    def of_folder(self, folder: Path) -> Project:
-        root = self._roots.of_folder(folder)
-        if root not in self.known:
-            self.known[root] = Project(root, self.files)
-            self.known[root].records.reads_code = self.reads_code
-        return self.known[root]
-
-    def refresh(self) -> None:
-        """Forget what may have changed on disk."""
-        self._roots.forget()
-        self.files.forget_changed()
-        for project in self.known.values():
-            project.refresh()

@@ -7,10 +7,10 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, date, datetime
-from functools import cache
+from functools import cache, partial
 from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
 
 from pydantic import TypeAdapter
 
@@ -34,79 +34,77 @@ T = TypeVar("T")
 
 FORMAT = 3
 _LARGEST_MB = 100
+_NEVER = datetime(2999, 1, 1, tzinfo=UTC)
 _STATES_KEPT = 5
 _REPLACED_KEPT = 2
 """Of the recordings whose tests have all run again, so that a flaky test is still known for one."""
 
 
+class _Stored(NamedTuple, Generic[T]):
+    """The files of one folder of evidence."""
+
+    files: dict[Path, T]
+    damaged: dict[Path, str]
+    """Those that cannot be read, each with the cause."""
+
+
 class Records:
-    """Reads each kind once, and again when `refresh` finds that its files changed."""
+    """Reads and stores a project's evidence."""
 
     def __init__(self, project: "Project") -> None:
-        self._project = project
-        self._known: dict[str, Any] = {}
-        self._listed: object = None
-        self._damaged: dict[Path, str] = {}
+        self._project, self._workspace, self._memo = project, project.workspace, project.workspace.memo
+        self._gathered: tuple[list[ResultFile], Results] = [], Results()
         self._code: CodeState | None = None
-        self.reads_code = True
-        """False in the editor, which reads it on a thread and hands it to `set_code`."""
-        self.version = object()
-        """Is replaced when anything here changes."""
-
-    def _remembered(self, name: str, read: Callable[[], T]) -> T:
-        if name not in self._known:
-            self._listed = self._listed or self._listing()
-            self._known[name] = read()
-        found: T = self._known[name]
-        return found
-
-    def _listing(self) -> object:
-        paths = [*self._paths("results"), *self._paths("runs")]
-        return self._project.settings, {path: stamp(path) for path in paths}
-
-    def refresh(self) -> None:
-        self._code = None if self.reads_code else self._code
-        with suppress(InputError):
-            if self._listed is None or (self._listed == self._listing() and not self.reads_code):
-                return
-        self._forget()
-
-    def _forget(self) -> None:
-        self._known, self._damaged, self._listed, self.version = {}, {}, None, object()
 
     def _paths(self, folder: str) -> list[Path]:
-        return sorted((self._project.trace_dir / folder).glob("*.jsonl"))
+        return self._workspace.files_in(self._project.trace_dir / folder, (".jsonl",))
 
-    def _read(self, folder: str, reader: Callable[[str], T]) -> dict[Path, T]:
-        found = {}
+    def _stored(self, folder: str, reader: Callable[[str], T]) -> _Stored[T]:
+        return self._memo.get((self, folder), self._read, folder, reader)
+
+    def _read(self, folder: str, reader: Callable[[str], T]) -> _Stored[T]:
+        found = _Stored[T]({}, {})
         for path in self._paths(folder):
             try:
-                if (stamp(path) or (0, 0))[1] > _LARGEST_MB * MEGABYTE:
+                if self._workspace.probe(path, _is_too_large):
                     raise InputError(too_large(_LARGEST_MB))
-                if (parsed := self._project.files.parsed(path, reader)) is not None:
-                    found[path] = parsed
+                if (parsed := self._workspace.parsed(path, reader)) is not None:
+                    found.files[path] = parsed
             except InputError as error:
-                self._damaged[path] = str(error).removeprefix(f"{shown(path)}: ")
+                found.damaged[path] = str(error).removeprefix(f"{shown(path)}: ")
         return found
 
     def results(self) -> Results:
-        def read() -> Results:
-            results = Results()
-            for file in sorted(self._read("results", read_results).values(), key=lambda file: file.recorded):
-                results.add(file)
-            return results
+        """Give the results that are committed."""
+        return self._memo.get((self, Results), self._gather_results)
 
-        return self._remembered("results", read)
+    def _gather_results(self) -> Results:
+        """Add up the files. Where some were only added, as in a sync, the rest are not gone through."""
+        files = sorted(self._stored("results", read_results).files.values(), key=lambda file: file.recorded)
+        known, results = self._gathered
+        if files[: len(known)] != known:
+            known, results = [], Results()
+        for file in files[len(known) :]:
+            results.add(file)
+        self._gathered = files, results
+        return results
 
     def runs(self) -> Runs:
-        return self._remembered("runs", lambda: Runs(chain(*self._read("runs", read_runs).values())))
+        """Give this machine's runs."""
+        return self._memo.get(
+            (self, Runs), lambda: Runs(chain(*self._stored("runs", read_runs).files.values()))
+        )
 
     def damaged(self) -> dict[Path, str]:
         """Give the files that cannot be read, each with the cause. They may hold failures."""
-        self.results()
-        self.runs()
-        self.manual_since()
-        return self._damaged
+        found = self._stored("results", read_results).damaged | self._stored("runs", read_runs).damaged
+        if self.manual_since() == _NEVER:
+            message = _(
+                "uclens.manual_since: “{text}” is no date like 2026-12-01, and no ref that git has fetched"
+            )
+            since = one_line(self._project.settings.uclens.manual_since)
+            found[self._project.root / CONTEXT_FILE] = message.format(text=since)
+        return found
 
     def rules(self) -> CodeRules:
         project, settings = self._project, self._project.settings
@@ -120,62 +118,56 @@ class Records:
         return CodeRules(project.root, (*from_the_root, *settings.uclens.not_code), services)
 
     def code(self) -> CodeState | None:
-        if self._code is None and self.reads_code:
-            self._code = self.rules().read()
+        """Give the state of the code. None in the editor, while its thread is still reading it."""
+        if self._code is None and self._workspace.reads_code:
+            self.set_code(self.rules().read())
+        self._memo.read((self, CodeState))
         return self._code
 
     def set_code(self, code: CodeState | None) -> bool:
-        """Tell whether it differs from the one that was known."""
-        is_news = code != self._code
-        self._code, self.version = code, object() if is_news else self.version
+        """Take a new state of the code, and tell whether it differs from the one that was known."""
+        if is_news := code != self._code:
+            self._code = code
+            self._memo.drop((self, CodeState))
         return is_news
 
     def manual_since(self) -> datetime | None:
-        """Where the setting cannot be read, no person's pass is known to be recent enough."""
+        """Give the moment before which people's passes do not count. An unclear setting allows none."""
         since = self._project.settings.uclens.manual_since
-        return self._remembered("since", lambda: self._moment(since)) if since else None
+        return self._memo.get((self, "since", since), self._moment, since) if since else None
 
     def _moment(self, since: str) -> datetime:
         with suppress(ValueError, OverflowError):
             return datetime.combine(date.fromisoformat(since), datetime.min.time()).astimezone()
-        if seconds := commit_time(self._project.root, since):
-            return datetime.fromtimestamp(seconds, UTC)
-        message = _(
-            "uclens.manual_since: “{text}” is no date like 2026-12-01, and no ref that git has fetched"
-        )
-        self._damaged[self._project.root / CONTEXT_FILE] = message.format(text=one_line(since))
-        return datetime(2999, 1, 1, tzinfo=UTC)
+        seconds = self._workspace.probe(self._project.root, _time_of(since))
+        return datetime.fromtimestamp(seconds, UTC) if seconds else _NEVER
 
     def add_results(self, results: Iterable[Result], settles: tuple[str, ...] = ()) -> None:
         """Store them as one new file, which no other branch has."""
         moment = now()
         file = ResultFile(moment, settles, tuple(replace(result, recorded=moment) for result in results))
         if file.results or settles:
-            known = self.results()
             self._write("results", file, _lines(Result, file.results))
-            known.add(file)
-            self.version = object()
 
     def add_runs(self, runs: list[Run]) -> None:
         """Store a recording, and drop those that are no longer needed."""
         self._ignored_folder()
         self.migrate()
         self._write("runs", ResultFile(runs[0].recorded), _lines(Run, runs))
-        files = self._read("runs", read_runs)
+        files = self._stored("runs", read_runs).files
         for path in {*_outdated(files), *self._paths("runs") - files.keys()}:
-            self._project.files.remove(self._project.confine(path))
-        self._forget()
+            self._project.workspace.remove(self._project.confine(path))
 
     def _write(self, folder: str, file: ResultFile, lines: list[str]) -> None:
         header = {"format": FORMAT, "recorded": file.recorded.isoformat(), "settles": file.settles}
         text = "\n".join([json.dumps(header), *lines, ""])
         path = self._project.trace_dir / folder / f"{now():%Y%m%d-%H%M%S}-{digest(text)}.jsonl"
-        self._project.files.write(self._project.confine(path), text)
+        self._project.workspace.write(self._project.confine(path), text)
 
     def _ignored_folder(self) -> Path:
         folder = self._project.trace_dir / "runs"
         if not (folder / ".gitignore").exists():
-            self._project.files.write(self._project.confine(folder / ".gitignore"), "*\n")
+            self._project.workspace.write(self._project.confine(folder / ".gitignore"), "*\n")
         return folder
 
     # Format 2 committed each failure's message, in `failures`.
@@ -184,7 +176,7 @@ class Records:
         for folder in ("failures", "runs"):
             path = self._project.trace_dir / folder / f"{subject.platform}-{subject.content}.json"
             with suppress(InputError, ValueError, RecursionError, TypeError, KeyError):
-                stored = json.loads(self._project.files.read(path) or "{}")
+                stored = json.loads(self._project.workspace.read(path) or "{}")
                 return masked(one_line(": ".join(filter(None, (stored["step"], stored["message"])))))
         return ""
 
@@ -192,12 +184,21 @@ class Records:
         """Take the messages out of git's sight."""
         project = self._project
         for path in (project.trace_dir / "failures").glob("*.json"):
-            project.files.write(
-                project.confine(self._ignored_folder() / path.name), project.files.read(path) or ""
+            project.workspace.write(
+                project.confine(self._ignored_folder() / path.name), project.workspace.read(path) or ""
             )
-            project.files.remove(project.confine(path))
+            project.workspace.remove(project.confine(path))
             with suppress(OSError):
                 path.parent.rmdir()
+
+
+def _is_too_large(path: Path) -> bool:
+    return (stamp(path) or (0, 0))[1] > _LARGEST_MB * MEGABYTE
+
+
+@cache
+def _time_of(ref: str) -> Callable[[Path], int]:
+    return partial(commit_time, ref=ref)
 
 
 _adapter: Callable[[type], TypeAdapter[Any]] = cache(TypeAdapter)

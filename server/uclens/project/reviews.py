@@ -1,7 +1,6 @@
 """What a review of a PRD reads, and where its findings are kept."""
 
 import re
-from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
 from uclens.checks.review import Source
@@ -32,14 +31,13 @@ def sources_of(project: Project, path: Path, prd: Document) -> list[Source]:
     sources = [
         Source(name, source_path, content)
         for source_path, name in names.items()
-        if (content := project.files.parsed(source_path, Quotable))
+        if (content := project.workspace.parsed(source_path, Quotable))
     ]
     for use_case in prd.use_cases:
         for ref in existing_refs(project, path, prd, use_case):
-            with suppress(InputError):
-                feature, content = ref.feature(), project.files.parsed(ref.feature_path, Quotable)
-                if feature and content and not feature.diagnostics:
-                    sources.append(Source(f"feature {ref.platform}", ref.feature_path, content, feature))
+            feature, content = ref.feature(), project.workspace.readable(ref.feature_path, Quotable)
+            if feature and content and not feature.diagnostics:
+                sources.append(Source(f"feature {ref.platform}", ref.feature_path, content, feature))
     return sources
 
 
@@ -53,7 +51,7 @@ def prds_behind(project: Project, path: Path) -> list[tuple[Path, Document]]:
 
 
 def review_files(project: Project) -> list[Path]:
-    return project.index.reviews_in(_folder(project))
+    return project.workspace.files_in(_folder(project), (".jsonl",))
 
 
 def _folder(project: Project) -> Path:
@@ -77,9 +75,8 @@ class ReviewFile:
 
     def load(self) -> tuple[Finding, ...]:
         """As they are this instant, in order to change them."""
-        self._project.index.forget_reviews()
-        self._project.files.forget_changed(self._project.confine(self.path), *review_files(self._project))
-        if self._project.files.is_unsaved(self.path):
+        self._project.workspace.changed([self._project.confine(self.path), *review_files(self._project)])
+        if self._project.workspace.is_unsaved(self.path):
             raise InputError(
                 _("{path}: has unsaved edits that could not be merged").format(path=shown(self.path))
             )
@@ -89,12 +86,11 @@ class ReviewFile:
         """Whether that changed anything. A PRD that never had a finding gets no file."""
         project, earlier = self._project, self._present_path()
         text = StoredReview(self._ticket, self._prd_path, findings).render()
-        if not (findings or earlier) or text == project.files.read(self.path):
+        if not (findings or earlier) or text == project.workspace.read(self.path):
             return False
-        project.files.write(project.confine(self.path), text)
+        project.workspace.write(project.confine(self.path), text)
         if earlier and earlier != self.path:
-            project.files.remove(earlier)
-        project.index.forget_reviews()
+            project.workspace.remove(earlier)
         return True
 
     def _present_path(self) -> Path | None:
@@ -118,4 +114,4 @@ class ReviewFile:
         return name == PurePosixPath(self._prd_path).name
 
     def _read(self, path: Path) -> StoredReview | None:
-        return self._project.files.parsed(path, lambda text: read_findings(text, shown(path)), "review")
+        return self._project.workspace.parsed(path, lambda text: read_findings(text, shown(path)), "review")

@@ -2,7 +2,6 @@
 
 import hashlib
 import shutil
-import sys
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -27,8 +26,7 @@ from uclens.project.files import (
 from uclens.project.project import Project
 
 RUN_FOLDER = ".uclens-run"
-"""In the project's root while a run is at work. It tells git to ignore all of it."""
-_TRIES = 5
+"""In the project's root, for locks and the journal. It stays, and tells git to ignore all of it."""
 _LOCK = ("files", "")
 
 
@@ -40,18 +38,6 @@ def open_run_folder(root: Path) -> Path:
     with suppress(FileExistsError), (folder / ".gitignore").open("x", encoding="utf-8") as file:
         file.write("*\n")
     return folder
-
-
-def close_run_folder(root: Path) -> None:
-    """The last run to end takes it away."""
-    folder = root / RUN_FOLDER
-    with suppress(OSError):
-        if all(path.name == ".gitignore" for path in folder.iterdir()):
-            (folder / ".gitignore").unlink(missing_ok=True)
-            try:
-                folder.rmdir()
-            except OSError:
-                open_run_folder(root)  # Another run has just begun.
 
 
 class UseCaseLock:
@@ -68,30 +54,16 @@ class UseCaseLock:
         from filelock import Timeout
 
         try:
-            # A run that ends may take the folder away at any moment.
-            for _try in range(_TRIES):
-                with suppress(FileNotFoundError):
-                    open_run_folder(self._root)
-                    self._lock.acquire(blocking=False)
-                    open_run_folder(self._root)
-                    return True
+            open_run_folder(self._root)
+            self._lock.acquire(blocking=False)
         except Timeout:
             return False
         except OSError as error:
             raise InputError(f"{self._path.parent}: {error.strerror}") from None
-        return False
+        return True
 
     def release(self) -> None:
-        if self._lock.is_locked:
-            # Safe while the lock is held: filelock checks that the file it locked is still linked.
-            with suppress(OSError):
-                self._path.unlink()
-            self._lock.release(force=True)
-            # Windows deletes no file that is open.
-            if sys.platform == "win32":
-                with suppress(OSError):
-                    self._path.unlink()
-            close_run_folder(self._root)
+        self._lock.release(force=True)
 
 
 @contextmanager
@@ -129,7 +101,7 @@ _JOURNAL = TypeAdapter(list[_Step])
 def change_together(project: Project, changes: Mapping[Path, NewText | None]) -> None:
     """None deletes a file. A move is a new file and a deletion, so files may also swap places."""
     for path in changes:
-        if project.files.is_unsaved(project.confine(path)):
+        if project.workspace.is_unsaved(project.confine(path)):
             raise InputError(_("{path}: has unsaved edits; save it first").format(path=shown(path)))
     with _writing(project):
         _undo(project)
@@ -137,10 +109,7 @@ def change_together(project: Project, changes: Mapping[Path, NewText | None]) ->
             _change(project, changes)
         finally:
             _undo(project)
-            for path in changes:
-                project.files.replaced(path)
-            project.refresh()
-            project.index.rescan()
+            project.workspace.replaced(list(changes))
 
 
 def undo_unfinished(project: Project) -> None:
@@ -148,9 +117,6 @@ def undo_unfinished(project: Project) -> None:
     if _journal(project).parent.exists():
         with _writing(project):
             _undo(project)
-        project.files.forget_changed()
-        project.refresh()
-        project.index.rescan()
 
 
 @contextmanager
@@ -209,6 +175,7 @@ def _undo(project: Project) -> None:
             replace_file(path, project.confine(before).read_bytes(), before.stat().st_mode)
         else:
             remove_file(path)
+        project.workspace.changed([path])
     # The journal goes first: it would take a copy that is gone for a file that was not there.
     for path in (journal, *journal.parent.glob("*")):
         remove_file(path)

@@ -131,8 +131,7 @@ def project_vocabulary(project: Project, platform: str, *, without: Path | None 
 
     No file that git ignores is read, since these steps are sent to a model.
     """
-    buffers = project.files.buffers.copy()
-    edited = {str(path): buffer.text for path, buffer in buffers.items() if buffer.edited}
+    edited = {str(path): buffer.text for path, buffer in project.workspace.edited_buffers().items()}
     with _lock:
         if project not in _remembered:
             _remembered[project] = _ProjectSteps(project.root)

@@ -67,9 +67,9 @@ class Whereabouts:
         """None for one that has its use case's name, and for one that cannot be judged."""
         own = self._candidates.get(key)
         with suppress(InputError):
-            title, has_own_ids = self._project.files.parsed(path, glance) or ("", True)
+            title, has_own_ids = self._project.workspace.parsed(path, glance) or ("", True)
             is_named = own and own.name == title and self._names[own.prd, title] == 1
-            feature = None if is_named and has_own_ids else self._project.files.parsed(path, read_feature)
+            feature = None if is_named and has_own_ids else self._project.workspace.parsed(path, read_feature)
             if (
                 feature
                 and platform
@@ -146,7 +146,7 @@ def _may_have_come(
     marks = {mark for candidate in candidates for mark in (candidate.name, *candidate.wordings)}
     for path in far:
         with suppress(InputError):
-            text = project.files.read(path) or ""
+            text = project.workspace.read(path) or ""
             title = glance(text).title
             if title in marks or not marks.isdisjoint(re.findall(r"=([0-9a-f]{8})", text)):
                 ref = ref_of_feature(project, path)
@@ -199,6 +199,6 @@ def is_stranded(project: Project, ledger_path: Path) -> bool:
         return False
     if platform not in project.index.whole.features.get(uc_key(uc_id), {}):
         return ref_of_ledger(project, ledger_path) is None
-    namesakes = project.index.ledgers(project.trace_dir).get((uc_key(uc_id), platform), [])
+    namesakes = project.index.ledgers().get((uc_key(uc_id), platform), [])
     ref = ref_of_ledger(project, ledger_path) if len(namesakes) > 1 else None
     return ref is not None and ref.ledger_path != ledger_path

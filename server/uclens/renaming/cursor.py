@@ -23,7 +23,7 @@ class IdAtCursor(NamedTuple):
 
 def id_at(project: Project, path: Path, line: int, column: int) -> IdAtCursor | None:
     """In a PRD, or in a feature's comments and tags."""
-    lines, home = (project.files.read(path) or "").split("\n"), _home(project, path, line)
+    lines, home = (project.workspace.read(path) or "").split("\n"), _home(project, path, line)
     if home is None or line >= len(lines):
         return None
     text, columns = clean(lines[line]), raw_columns(lines[line])
@@ -42,7 +42,7 @@ def _home(project: Project, path: Path, line: int) -> Home | None:
     if path.suffix != ".feature":
         prd = project.prd(path)
         return Home(prd, prd.use_case_at(line)) if prd and prd.ticket else None
-    ref, feature = ref_of_feature(project, path), project.files.parsed(path, read_feature)
+    ref, feature = ref_of_feature(project, path), project.workspace.parsed(path, read_feature)
     return Home(ref.prd, ref.use_case) if ref and feature and line in untested_lines(feature) else None
 
 

@@ -138,7 +138,6 @@ def _written_lines(before: Feature, after: Feature) -> set[str]:
 def refuse_duplicates(sources: Sources, renaming: Renaming) -> None:
     """With two definitions, nothing shows which of them a citation means."""
     path = sources.path_of(renaming.prd)
-    sources.project.index.rescan()
     preflight.refuse_duplicates(sources.project, path, renaming.prd)
     for later, first in renaming.prd.requirements.duplicates:
         if first is renaming.item:
@@ -245,8 +244,7 @@ class RenamePlan:
 
 
 def plan_rename(project: Project, old_id: str, new_id: str) -> RenamePlan:
-    project.files.forget_changed()
-    project.refresh()
+    project.workspace.changed()
     sources = Sources(project)
     renaming = read_renaming(sources.prds, old_id, new_id)
     sources.add_code([renaming.ticket, renaming.new] if renaming.kind == TICKET else [renaming.ticket])

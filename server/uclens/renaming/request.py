@@ -116,7 +116,7 @@ class Sources:
     def _read(self, path: Path) -> Source | None:
         kind, fault = _kind(path), ""
         try:
-            text = self.project.files.read(path) or ""
+            text = self.project.workspace.read(path) or ""
         except InputError as error:
             if leads_outside(path, self.project.root):
                 # Nothing shows whether it has the id, so one that uclens would work from stops the rename.

@@ -18,8 +18,9 @@ from uclens.formats.text import digest, one_line
 from uclens.i18n import _
 from uclens.llm.request import Request
 from uclens.project.files import absolute, read_disk, replace_file, unwritable
-from uclens.project.project import Project, Projects
-from uclens.project.transaction import RUN_FOLDER, close_run_folder, open_run_folder
+from uclens.project.project import Project
+from uclens.project.transaction import RUN_FOLDER, open_run_folder
+from uclens.project.workspace import Workspace
 from uclens.runs.job import Job, Run
 from uclens.runs.preflight import load_prd, refuse_duplicates
 
@@ -109,7 +110,6 @@ class KeptReplies:
             with suppress(OSError):
                 if f"-{handle.asks}-" in path.name or time.time() - path.stat().st_mtime > _KEPT_SECONDS:
                     path.unlink()
-        close_run_folder(self._root)
 
     def _path(self, handle: Handle, name: str) -> Path:
         return self._root / RUN_FOLDER / f"replies-{handle.asks}-{name}.json"
@@ -164,22 +164,22 @@ class SplitRun(Run):
         )
 
 
-def path_for_a_handle(projects: Projects, folder: Path, path: Path, prd: Document) -> str:
+def path_for_a_handle(workspace: Workspace, folder: Path, path: Path, prd: Document) -> str:
     """Empty where the project of the working folder finds the document by itself."""
-    project = projects.of(path)
+    project = workspace.of(path)
     tickets = {prd.ticket, *(use_case.ticket for use_case in prd.use_cases)}
     is_indexed = all(path in project.index.naming(ticket) for ticket in tickets)
-    is_found = project is projects.of_folder(folder) and is_indexed and not prd.is_foreign
+    is_found = project is workspace.of_folder(folder) and is_indexed and not prd.is_foreign
     return "" if is_found else Path(os.path.relpath(path, folder)).as_posix()
 
 
-def document_of(projects: Projects, folder: Path, handle: Handle) -> tuple[Project, Path, Document]:
+def document_of(workspace: Workspace, folder: Path, handle: Handle) -> tuple[Project, Path, Document]:
     if handle.path:
         path = absolute(folder / handle.path)
     else:
-        project = projects.of_folder(folder)
+        project = workspace.of_folder(folder)
         path = _path_of(project, handle.subject)
-    project = projects.of(path)
+    project = workspace.of(path)
     prd = load_prd(project, path)
     refuse_duplicates(project, path, prd)
     return project, path, prd

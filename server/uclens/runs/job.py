@@ -23,8 +23,6 @@ from uclens.project.project import Project
 from uclens.runs.payload import Outcome, Result
 
 _log = logging.getLogger(__name__)
-_ROUNDS_FOR_A_REQUEST = 3
-"""Of the event loop: to take a request's bytes, to wake the reader, and to answer."""
 
 
 @dataclass(eq=False)
@@ -269,11 +267,6 @@ def _status(run: Run) -> str:
     if run.failures and all(job.result.outcome == "cancelled" for job in run.failures):
         return _("⏹ Cancelled")
     return {"complete": _("✅ Complete"), "warnings": _("⚠️ Warnings"), "failed": _("❌ Failed")}[run.status]
-
-
-async def let_requests_in() -> None:
-    for _round in range(_ROUNDS_FOR_A_REQUEST):
-        await asyncio.sleep(0)
 
 
 @dataclass(frozen=True)

@@ -330,7 +330,7 @@ def full_context(project: Project) -> dict[str, str]:
     dictionary = project.dictionary
     return {
         "project_guide": _guide(project),
-        "core_entities": clean(project.files.read(project.configured("core_entities", entities)) or "")
+        "core_entities": clean(project.workspace.read(project.configured("core_entities", entities)) or "")
         if is_markdown
         else "",
         "dictionary": "\n".join(f"{term}: {meaning}" for term, meaning in dictionary.entries.items()),
@@ -339,7 +339,7 @@ def full_context(project: Project) -> dict[str, str]:
 
 def _guide(project: Project) -> str:
     paths = (project.root / name for name in ("CLAUDE.md", "AGENTS.md"))
-    texts = (project.files.parsed(path, clean) for path in paths if not project.ignored(path))
+    texts = (project.workspace.parsed(path, clean) for path in paths if not project.ignored(path))
     return "\n\n".join(dict.fromkeys(filter(None, texts)))
 
 

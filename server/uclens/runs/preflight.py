@@ -18,20 +18,21 @@ from uclens.llm.request import DEFAULT_MODEL, Connection, Usage, estimate_text
 from uclens.project.feature_ref import FeatureRef, existing_refs, ref_of_feature
 from uclens.project.files import shown
 from uclens.project.index import MARKDOWN, walk
-from uclens.project.project import Project, Projects
+from uclens.project.project import Project
+from uclens.project.workspace import Workspace
 from uclens.runs.job import Declined, Frontend
 
 
-def expand(projects: Projects, paths: Sequence[Path], suffixes: tuple[str, ...]) -> list[Path]:
+def expand(workspace: Workspace, paths: Sequence[Path], suffixes: tuple[str, ...]) -> list[Path]:
     """The files named, and those of these kinds in the folders named."""
     found: list[Path] = []
     for path in paths:
-        if not path.exists() and path not in projects.files.buffers:
+        if not path.exists() and path not in workspace.buffers:
             raise InputError(_("{path}: no such file or folder").format(path=shown(path)))
         if not path.is_dir():
             found.append(path)
             continue
-        ignored = projects.of_folder(path).ignored
+        ignored = workspace.of_folder(path).ignored
         if ignored.hides(path, is_folder=True):
             raise InputError(
                 _("{path}: git ignores this folder; name its files to use them").format(path=shown(path))
@@ -47,9 +48,9 @@ def refusal_of(path: Path, prd: Document) -> str:
 
 def load_prd(project: Project, path: Path) -> Document:
     """A PRD that has use cases."""
-    project.named.add(path)
+    project.ask_for(path)
     prd = project.prd(path)
-    if prd is None and project.files.read(path) is None:
+    if prd is None and project.workspace.read(path) is None:
         raise InputError(_("{path}: no such file or folder").format(path=shown(path)))
     if prd and prd.refusal:
         raise InputError(refusal_of(path, prd))
@@ -74,10 +75,10 @@ def load_prd(project: Project, path: Path) -> Document:
     return prd
 
 
-def find_prds(projects: Projects, paths: Sequence[Path]) -> list[tuple[Path, Document]]:
+def find_prds(workspace: Workspace, paths: Sequence[Path]) -> list[tuple[Path, Document]]:
     found = []
-    for path in expand(projects, paths, MARKDOWN):
-        project = projects.of(path)
+    for path in expand(workspace, paths, MARKDOWN):
+        project = workspace.of(path)
         try:
             prd = project.prd(path)
         except InputError:
@@ -129,9 +130,9 @@ def refuse_duplicates(project: Project, path: Path, prd: Document) -> None:
 
 
 async def find_ref(
-    projects: Projects, near: Path, uc_id: str | None, platform: str | None, frontend: Frontend
+    workspace: Workspace, near: Path, uc_id: str | None, platform: str | None, frontend: Frontend
 ) -> FeatureRef:
-    project = projects.of_folder(near) if near.is_dir() else projects.of(near)
+    project = workspace.of_folder(near) if near.is_dir() else workspace.of(near)
     project.index.complete()
     if not near.is_dir() and (near.suffix.lower() == ".feature" or not uc_id):
         return feature_ref(project, near, uc_id, platform)
@@ -158,7 +159,7 @@ async def find_ref(
 
 
 def feature_ref(project: Project, path: Path, uc_id: str | None, platform: str | None) -> FeatureRef:
-    if project.files.read(path) is None:
+    if project.workspace.read(path) is None:
         raise InputError(_("{path}: no such file or folder").format(path=shown(path)))
     if path.suffix.lower() != ".feature":
         raise InputError(_("{path}: not a feature file").format(path=shown(path)))

@@ -3,6 +3,7 @@
 from collections.abc import Coroutine, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -55,11 +56,11 @@ async def perform_locked(job: FeatureJob, work: Coroutine[Any, Any, None]) -> No
 async def put(job: FeatureJob, frontend: Frontend, path: Path, text: str, remark: str = "") -> None:
     """Write to the disk or, where the file has unsaved edits, to the editor."""
     project = job.project
-    before = project.files.read(project.confine(path))
+    before = project.workspace.read(project.confine(path))
     if text == before:
         return
-    if not project.files.is_unsaved(path):
-        project.files.write(path, text)
+    if not project.workspace.is_unsaved(path):
+        project.workspace.write(path, text)
     elif await frontend.edit(FileChange(path, before, text)):
         job.result.warnings.append(
             _("{path} was changed in the editor; save it").format(path=project.relative(path))
@@ -73,17 +74,16 @@ async def write_feature(
     job: FeatureJob, frontend: Frontend, feature: Feature, provenance: Provenance, changes: Changes
 ) -> None:
     """The feature goes first: should the process die in between, the ledger can be worked out from it."""
-    ref, files = job.ref, job.project.files
+    ref, files = job.ref, job.project.workspace
     in_the_editor = files.is_unsaved(ref.feature_path)
     feature, earlier = _tagged(ref, feature), ref.feature()
     keep_typed_results(ref, earlier, first := ref.load_ledger())
     await put(job, frontend, ref.feature_path, feature.text, scenario_count(len(feature.scenarios)))
-    files.remember(ref.feature_path, read_feature, feature.text, feature)
+    files.parsed(ref.feature_path, partial(read_feature, earlier=feature), read_feature)
     # An editor takes its time to answer, in which a tester may have saved a result.
     before = ref.load_ledger()
     if before is not first:
         keep_typed_results(ref, earlier, before)
-    ref.project.index.relist(ref.prd_path)
     ledger = reconcile(before, feature, provenance, changes)
     if ref.project.records.results().by_text:
         ledger = ref.evidence(feature_status(feature, ref.goals()), ledger).shown(provenance.today)

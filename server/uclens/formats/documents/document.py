@@ -232,5 +232,10 @@ class Document:
         return pairs
 
     @cached_property
+    def repeated_use_cases(self) -> set[UseCase]:
+        """All that share their number with another."""
+        return set[UseCase]().union(*self.duplicate_use_cases)
+
+    @cached_property
     def _tops(self) -> list[int]:
         return [top for top, _chunk in self.chunks]

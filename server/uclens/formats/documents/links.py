@@ -198,15 +198,22 @@ class Requirements:
         """Give the numbers of the use cases that an id is about."""
         if number := self.use_case_named(mention):
             return {number}
-        return set[str]().union(*[self._users.get(item, ()) for item in self.candidates(mention, None)])
+        numbers = set()
+        for item in self.candidates(mention, None):
+            numbers.update([use_case.number for use_case in self.having(item)])
+        return numbers
+
+    def having(self, item: Requirement) -> list[UseCase]:
+        """List the use cases that have to satisfy a criterion or a rule."""
+        return self._users.get(item, [])
 
     @cached_property
-    def _users(self) -> dict[Requirement, list[str]]:
+    def _users(self) -> dict[Requirement, list[UseCase]]:
         users = defaultdict(list)
         for use_case in self._outline.use_cases:
             scope = self.scope(use_case)
             for item in scope.criteria + scope.rules:
-                users[item].append(use_case.number)
+                users[item].append(use_case)
         return users
 
     @cached_property

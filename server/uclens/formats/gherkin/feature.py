@@ -205,6 +205,10 @@ class Feature:
     def is_draft(self, scenario: Scenario) -> bool:
         return "@draft" in scenario.tags and self.is_untouched(scenario)
 
+    @property
+    def has_drafts(self) -> bool:
+        return any(map(self.is_draft, self.scenarios))
+
     def is_the_drafters(self, scenario: Scenario) -> bool:
         """An offline run wrote it, and may write it again."""
         return self.is_draft(scenario) or (scenario.is_carried and self.is_untouched(scenario))

@@ -56,8 +56,8 @@ class BranchFiles:
 
     def is_as_git_left_it(self, path: Path) -> bool:
         """Nobody has edited, made or deleted the file since the merge."""
-        self._project.files.forget(path)
-        return bool(self._merge.merged) and self._project.files.read(path) == self._merge.merged.get(path)
+        self._project.workspace.changed([path])
+        return bool(self._merge.merged) and self._project.workspace.read(path) == self._merge.merged.get(path)
 
     def moved_by_git(self, paths: set[Path]) -> set[Path]:
         """Where git put one branch's files, as it took the other branch to have renamed their folder."""
@@ -103,7 +103,7 @@ def uncross(project: Project, branches: BranchFiles) -> Uncrossed:
     if None in texts.values() or any(path.exists() for path in texts.keys() - paths):
         return Uncrossed()
     changes: dict[Path, NewText | None] = {path: None for path in paths - texts.keys() if path.exists()}
-    changes |= {path: new for path, new in texts.items() if new and new.text != project.files.read(path)}
+    changes |= {path: new for path, new in texts.items() if new and new.text != project.workspace.read(path)}
     if not changes:
         return Uncrossed()
     with all_locked(project.root, [(stored.uc_id, stored.platform) for stored in versions]):
@@ -183,8 +183,8 @@ class Settled(NamedTuple):
 def settle_conflicts(
     project: Project, branches: BranchFiles, feature_path: Path, ledger_path: Path | None
 ) -> Settled:
-    feature_text = project.files.read(feature_path) or ""
-    ledger_text = (project.files.read(ledger_path) or "") if ledger_path else ""
+    feature_text = project.workspace.read(feature_path) or ""
+    ledger_text = (project.workspace.read(ledger_path) or "") if ledger_path else ""
     is_marked = _shows_a_conflict(feature_text, ledger_text)
     if not (is_marked or branches.is_merging):
         return Settled()

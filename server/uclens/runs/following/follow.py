@@ -88,9 +88,7 @@ class Relocation:
             self.files[new] = NewText(ledger_with_id(self._ledger(old), uc_id).render(), old)
 
     def _ledger_named(self, uc_id: str, platform: str) -> Path | None:
-        return next(
-            iter(self.project.index.ledgers(self.project.trace_dir).get((uc_key(uc_id), platform), ())), None
-        )
+        return next(iter(self.project.index.ledgers().get((uc_key(uc_id), platform), ())), None)
 
     def _ledger(self, path: Path) -> Ledger:
         return readable(self.project, path, read_ledger) or Ledger()
@@ -99,7 +97,7 @@ class Relocation:
 def retired_id(project: Project, uc_id: str) -> str:
     """An id that no PRD will give out."""
     ticket, _dash, number = uc_id.rpartition("-UC")
-    with_a_ledger = (key for key, _platform in project.index.ledgers(project.trace_dir))
+    with_a_ledger = (key for key, _platform in project.index.ledgers())
     in_use = {*project.index.complete().features, *with_a_ledger}
     names = (f"{ticket}-retired{times if times > 1 else ''}-UC{number}" for times in count(1))
     return next(name for name in names if uc_key(name) not in in_use)
@@ -202,7 +200,7 @@ def _renaming(ids: list[tuple[str, str]]) -> Callable[[str], str]:
 def _can_be_rewritten(project: Project, path: Path, text: str) -> bool:
     """Tell whether it is UTF-8, saved, and not in the middle of a merge."""
     with suppress(InputError):
-        is_saved = project.files.read(path) == text and not project.files.is_unsaved(path)
+        is_saved = project.workspace.read(path) == text and not project.workspace.is_unsaved(path)
         return is_saved and first_marker(text) is None
     return False
 

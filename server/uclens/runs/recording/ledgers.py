@@ -3,7 +3,7 @@
 import textwrap
 from collections import Counter
 from collections.abc import Iterable
-from contextlib import nullcontext, suppress
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from datetime import date
 from pathlib import Path
@@ -16,7 +16,6 @@ from uclens.features.sync import edited, is_behind, unnumbered
 from uclens.formats.documents.document import Document
 from uclens.formats.gherkin.feature import pickles_of
 from uclens.formats.gherkin.reader import read_feature
-from uclens.formats.ledger import Ledger
 from uclens.i18n import _, ngettext
 from uclens.project.feature_ref import FeatureRef, existing_refs
 from uclens.project.files import shown
@@ -29,9 +28,10 @@ from uclens.results.runs import CodeState
 from uclens.results.tagged_code import as_in_the_repository
 from uclens.results.verdicts import cause_of, marked, verdict_words
 from uclens.runs.following.follow import needs_a_sync, sync_first
-from uclens.runs.job import FeatureJob, Frontend, let_requests_in
+from uclens.runs.job import FeatureJob, Frontend
 from uclens.runs.preflight import refusal_of, refuse_duplicates
 from uclens.runs.writer import locked, put, write_synced
+from uclens.turns import let_requests_in
 
 Results = list[tuple[Target, Result]]
 _UNMATCHED_SHOWN = 10
@@ -52,8 +52,8 @@ class Candidates:
     def matcher(self) -> Matcher:
         project, others = self.project, []
         for path in project.index.complete().other_features:
-            with suppress(InputError):
-                others += feature.scenarios if (feature := project.files.parsed(path, read_feature)) else []
+            feature = project.workspace.readable(path, read_feature)
+            others += feature.scenarios if feature else []
         return Matcher(self.targets, project.read_code().is_plain, others)
 
     def keep_typed_results(self, paths: set[Path]) -> None:
@@ -93,7 +93,7 @@ def refusals_of(project: Project, refs: list[FeatureRef]) -> dict[Path, str]:
     refusals = {ref.feature_path: of_prds[ref.prd_path] for ref in refs if ref.prd_path in of_prds}
     for found in filter(needs_a_sync, displaced_features(project, list(prds))):
         refusals.setdefault(found.path, sync_first(found))
-    for path in (ref.feature_path for ref in refs if project.files.is_unsaved(ref.feature_path)):
+    for path in (ref.feature_path for ref in refs if project.workspace.is_unsaved(ref.feature_path)):
         refusals[path] = _("{path}: has unsaved edits, which no test has seen").format(path=shown(path))
     return refusals
 
@@ -110,8 +110,10 @@ def _unusable(project: Project, prds: dict[Path, Document]) -> Iterable[tuple[Pa
 
 def _add(found: Candidates, ref: FeatureRef) -> None:
     feature, ledger = ref.load()
-    if feature is None or (status := ref.status()) is None:
+    if feature is None:
         return
+    if (status := ref.status()) is None:
+        raise InputError(ref.fault())
     if edited(feature) or unnumbered(feature):
         after = synced(feature, ledger, ref.goals(), ref.provenance())
         feature, ledger, status = after.feature, after.ledger, feature_status(after.feature, ref.goals())
@@ -199,17 +201,13 @@ def _outweighed(ref: FeatureRef, results: Results) -> list[str]:
 async def update_ledger(job: FeatureJob, frontend: Frontend, code: CodeState | None = None) -> None:
     """The caller holds the lock. A run with no news changes no file."""
     ref, today = job.ref, date.today().isoformat()
-    ref.project.files.forget_changed(ref.feature_path, ref.ledger_path)
+    ref.project.workspace.changed([ref.feature_path, ref.ledger_path])
     feature = ref.feature()
-    if (
-        feature is None
-        or feature.diagnostics
-        or is_behind(feature)
-        or rows_behind(ref.ledger() or Ledger(), feature)
-    ):
+    if feature is None or feature.diagnostics or is_behind(feature) or rows_behind(ref.ledger(), feature):
         await write_synced(job, frontend, ref.goals(), ref.provenance())
     if (status := ref.status()) is None:
-        raise InputError(_("conflict: {path} changed during the run").format(path=shown(ref.feature_path)))
+        conflict = _("conflict: {path} changed during the run").format(path=shown(ref.feature_path))
+        raise InputError(ref.fault() or conflict)
     before = ref.load_ledger()
     if (column := AUTOMATED if code else QC) not in before.empty_row().cells:
         message = _("{path}: has no column {column} to show results in")

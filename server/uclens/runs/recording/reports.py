@@ -254,7 +254,7 @@ class Witness:
     def runs_of(self, run: "ReportedRun") -> tuple[RunMaker, list[Run]]:
         """Place its reports. The command is a test too, which fails if no other explains its status."""
         project, service = self._project, self._refs[0].service
-        project.files.forget_changed()
+        project.workspace.changed()
         self._after = WorkingCopy(project).code
         candidates = candidates_in(project, self._refs)
         maker = RunMaker(candidates, self._after, "test", Recording(warnings=list(candidates.unread)))
