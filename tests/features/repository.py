@@ -23,9 +23,9 @@ def seal_git(monkeypatch):
 
 
 class Repository:
-    def __init__(self, root):
+    def __init__(self, root, *options):
         self.root = root
-        self.git("init", "--initial-branch=main")
+        self.git("init", "--initial-branch=main", *options)
         for name, value in _SETTINGS.items():
             self.git("config", name, value)
 

@@ -21,6 +21,7 @@ _SETTINGS = (
     "core.splitIndex=false", "core.safecrlf=false",
 )  # fmt: skip
 """A repository's own must not have git start a program, write beside an index, or refuse a file."""
+_INCOMING_HEADS = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REBASE_HEAD")
 _SUFFIXES = (".feature", ".tsv")
 _PLAIN_FILE = "100"
 """How the mode of a file starts that is neither a link nor a submodule."""
@@ -122,14 +123,35 @@ def _names(folder: Path, *command: str) -> set[Path]:
     }
 
 
-def is_merging(folder: Path) -> bool:
-    """Looks only at files, so that a sync outside a merge starts no program."""
-    return _other_head(folder) is not None
+def incoming_head(folder: Path) -> str | None:
+    """Return git's name for the commit that a merge, cherry-pick or rebase is bringing in, or None.
+
+    Git is asked, because a reftable repository has no files for these names. That takes one process, a second
+    where there is a REBASE_HEAD, and none outside a repository.
+    """
+    if not any((above / ".git").exists() for above in (folder, *folder.parents)):
+        return None
+    names = "".join(f"{head}\n" for head in _INCOMING_HEADS).encode()
+    kinds = run_git(folder, "cat-file", "--batch-check=%(objecttype)", given=names) or b""
+    for head, kind in zip(_INCOMING_HEADS, kinds.splitlines(), strict=False):
+        if kind == b"commit" and (head != "REBASE_HEAD" or _is_rebasing(folder)):
+            return head
+    return None
 
 
-def merge_in(folder: Path) -> Merge:
+def _is_rebasing(folder: Path) -> bool:
+    """Tell whether a rebase is under way. REBASE_HEAD does not say, as git may leave it behind at the end.
+
+    No plumbing command answers this, so it reads how `git branch` describes HEAD, in English. `git status`
+    and `git rebase --show-current-patch` know too, but may start programs that the repository names.
+    """
+    head = run_git(folder, "branch", "--list", "--format=%(refname)", "HEAD", variables={"LC_ALL": "C"})
+    return (head or b"").startswith(b"(no branch, rebasing")
+
+
+def merge_in(folder: Path, head: str | None) -> Merge:
     """A squashed merge and a stash name no other commit, and show their sides only in the index."""
-    if head := _other_head(folder):
+    if head:
         revisions = (_base_of(folder, head), "HEAD", head, "AUTO_MERGE")
         listings = [_blobs_in(folder, revision) for revision in revisions]
     else:
@@ -149,26 +171,6 @@ def merged_text(base: str, ours: str, theirs: str) -> str | None:
         # Its status is the number of conflicts.
         output = run_git(Path(name), "merge-file", "--stdout", *texts, highest_status=127)
     return None if output is None else output.decode()
-
-
-def _other_head(folder: Path) -> str | None:
-    state = _state_folder(folder)
-    if state is None:
-        return None
-    heads = ["MERGE_HEAD", "CHERRY_PICK_HEAD"]
-    # Git may leave REBASE_HEAD behind when a rebase ends.
-    if (state / "rebase-merge").is_dir() or (state / "rebase-apply").is_dir():
-        heads.append("REBASE_HEAD")
-    return next((head for head in heads if (state / head).exists()), None)
-
-
-def _state_folder(folder: Path) -> Path | None:
-    marker = next((above / ".git" for above in (folder, *folder.parents) if (above / ".git").exists()), None)
-    if marker is None or marker.is_dir():
-        return marker
-    # A worktree or a submodule keeps its state elsewhere.
-    pointer = marker.read_text(encoding="utf-8", errors="replace")
-    return marker.parent / pointer.removeprefix("gitdir:").strip()
 
 
 def _base_of(folder: Path, head: str) -> str:

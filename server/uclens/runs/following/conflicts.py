@@ -43,11 +43,12 @@ class BranchFiles:
 
     def __init__(self, project: Project) -> None:
         self._project = project
-        self.is_merging = git.is_merging(project.root)
+        self._head = git.incoming_head(project.root)
+        self.is_merging = self._head is not None
 
     @cached_property
     def _merge(self) -> git.Merge:
-        return git.merge_in(self._project.root)
+        return git.merge_in(self._project.root, self._head)
 
     @cached_property
     def histories(self) -> list[History]:
