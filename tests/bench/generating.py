@@ -13,9 +13,11 @@ from tests.bench.shapes import SHAPES
 from tests.bench.typist import Uclens
 from tests.bench.workshop import prd_path
 from tests.support.prompt_cache import PromptCache
-from uclens.llm.anthropic.client import anthropic_client
+from uclens.llm.anthropic import anthropic_client
 from uclens.llm.anthropic.streaming import StreamingTransport
-from uclens.llm.request import DEFAULT_MODEL, PRICES, Caller, Connection, Request
+from uclens.llm.cost import PRICES
+from uclens.llm.provider import DEFAULT_MODEL, Connection
+from uclens.llm.request import Caller, Request
 
 AGENTS, DELAY = 8, 5
 _GENERATE = ("generate-bdd", "specs", "--yes", "--json")

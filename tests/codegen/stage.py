@@ -8,7 +8,7 @@ import yaml
 from tests.support.command import edit, ledger_of, rows_of
 from tests.support.messages_server import Reply
 from uclens.commands.generate_code import CodeOptions, generate_code
-from uclens.llm.request import Connection
+from uclens.llm.provider import Connection
 from uclens.project.workspace import Workspace
 from uclens.runs.job import Frontend, Memory
 

@@ -39,7 +39,8 @@ from uclens.importing.assemble import assemble
 from uclens.importing.by_headings import file_by_headings
 from uclens.importing.passages import read_passages
 from uclens.importing.source import read_source
-from uclens.llm.request import UnreadableReply, read_json
+from uclens.llm import UnreadableReply
+from uclens.llm.request import read_json
 from uclens.project.records import read_results, read_runs
 from uclens.results.facts import Results
 from uclens.results.runs import Runs, combined

@@ -10,8 +10,8 @@ from tests.support.authors import covering
 from tests.support.command import PAY, edit
 from tests.support.messages_clouds import AWS_KEY_ID
 from tests.support.messages_server import HttpError, Reply
-from uclens.llm.provider import find_provider
-from uclens.llm.request import Caller, Connection, Request
+from uclens.llm.provider import Connection, find_provider
+from uclens.llm.request import Caller, Request
 
 CLOUDS = ("bedrock", "vertex", "foundry")
 ON_BEDROCK = "global.anthropic.claude-sonnet-5-6"

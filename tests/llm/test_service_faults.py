@@ -32,7 +32,7 @@ def until(holds):
 
 @pytest.fixture(autouse=True)
 def _short_pauses(monkeypatch):
-    monkeypatch.setattr("uclens.llm.anthropic.streaming._FIRST_PAUSE", 0.001)
+    monkeypatch.setattr("uclens.llm.anthropic.errors._FIRST_PAUSE", 0.001)
 
 
 PASSING = {

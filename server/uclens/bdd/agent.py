@@ -18,7 +18,7 @@ from uclens.formats.documents.document import Document
 from uclens.formats.gherkin.feature import Feature
 from uclens.formats.ledger import Ledger
 from uclens.i18n import _
-from uclens.llm.request import FatalError, OverBudget, ServiceError, UnreadableReply
+from uclens.llm import FatalError, OverBudget, ServiceError, UnreadableReply
 from uclens.project.files import shown
 from uclens.runs.job import FeatureJob, Frontend
 from uclens.runs.writer import note_changes, write_feature

@@ -10,7 +10,8 @@ from uclens.features.reply import Reply, UseCaseReply
 from uclens.formats.ids import uc_key
 from uclens.formats.text import digest
 from uclens.i18n import _
-from uclens.llm.request import Answer, Caller, Transport, UnreadableReply, ask_in_full, read_json
+from uclens.llm import UnreadableReply
+from uclens.llm.request import Answer, Caller, Transport, ask_in_full, read_json
 from uclens.runs.handout import Handle, Handout
 
 BUDGET = 3000

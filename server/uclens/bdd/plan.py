@@ -14,7 +14,8 @@ from uclens.formats.design_spec import DesignSpec
 from uclens.formats.documents.document import Document
 from uclens.formats.documents.outline import UseCase
 from uclens.i18n import _, ngettext
-from uclens.llm.request import Request, Usage, estimate_text
+from uclens.llm.cost import Usage, estimate_text
+from uclens.llm.request import Request
 from uclens.project.feature_ref import FeatureRef
 from uclens.project.project import Project
 from uclens.runs.payload import (

@@ -79,7 +79,7 @@ async def _import(workspace: Workspace, options: Namespace, terminal: Terminal) 
 
 def _plan(workspace: Workspace, options: Namespace) -> int:
     from uclens.commands.plan import plan
-    from uclens.llm.request import Connection
+    from uclens.llm.provider import Connection
     from uclens.runs.preflight import model_name
 
     made = plan(workspace, options.paths[0], options.uc, options.platform)

@@ -15,7 +15,8 @@ from uclens.formats.ids import mentions
 from uclens.formats.settings import first_error
 from uclens.formats.text import one_line
 from uclens.i18n import _
-from uclens.llm.request import Answer, Caller, Json, Request, ServiceError, Transport, as_data, prompt, tagged
+from uclens.llm import ServiceError
+from uclens.llm.request import Answer, Caller, Json, Request, Transport, as_data, prompt, tagged
 
 MOST_TURNS = 60
 MOST_TOKENS = 500_000

@@ -11,9 +11,10 @@ from uclens.bdd.plan import Plan
 from uclens.errors import InputError
 from uclens.features.status import few
 from uclens.i18n import _
+from uclens.llm import ServiceError
 from uclens.llm.batch_record import BatchRecord, SentBatch
+from uclens.llm.cost import PRICES, Usage, estimate_text
 from uclens.llm.provider import Batching, cancel_batch
-from uclens.llm.request import PRICES, ServiceError, Usage, estimate_text
 from uclens.project.feature_ref import uncovered_design, uncovered_design_message
 from uclens.project.project import Project
 from uclens.project.transaction import UseCaseLock, undo_unfinished

@@ -13,7 +13,8 @@ from uclens.errors import InputError
 from uclens.features.ledger_rows import row_status
 from uclens.features.status import feature_status, few
 from uclens.i18n import _
-from uclens.llm.request import Request, Usage, estimate_text
+from uclens.llm.cost import Usage, estimate_text
+from uclens.llm.request import Request
 from uclens.project.workspace import Workspace
 from uclens.runs import preflight
 from uclens.runs.job import Declined, FeatureJob, Frontend, Run, command_line, flags

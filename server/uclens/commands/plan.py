@@ -12,7 +12,7 @@ from uclens.errors import InputError
 from uclens.formats.documents.document import Document
 from uclens.formats.documents.outline import UseCase
 from uclens.i18n import _
-from uclens.llm.request import Usage, estimate_text
+from uclens.llm.cost import Usage, estimate_text
 from uclens.project.project import Project
 from uclens.project.workspace import Workspace
 from uclens.runs.preflight import load_prd, select, settled_platform

@@ -13,7 +13,7 @@ from uclens.commands.review import review_jobs
 from uclens.errors import InputError
 from uclens.formats.labels import known_platform
 from uclens.i18n import _
-from uclens.llm.request import UnreadableReply
+from uclens.llm import UnreadableReply
 from uclens.project.transaction import all_locked
 from uclens.project.workspace import Workspace
 from uclens.review.agent import ReviewJob, check_reply, conclude, review_handout

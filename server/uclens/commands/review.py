@@ -9,7 +9,8 @@ from typing import Any
 from uclens.commands.generate_bdd import DEFAULT_JOBS
 from uclens.errors import InputError
 from uclens.i18n import _
-from uclens.llm.request import Transport, Usage
+from uclens.llm.cost import Usage
+from uclens.llm.request import Transport
 from uclens.project.reviews import ReviewFile, prds_behind
 from uclens.project.workspace import Workspace
 from uclens.review.agent import ReviewJob, dismiss, estimate, gather, run_review

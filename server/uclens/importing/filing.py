@@ -6,7 +6,9 @@ from typing import Literal, NamedTuple
 from uclens.formats.documents.document import Document
 from uclens.i18n import _
 from uclens.importing.passages import Passage, plain, section_end
-from uclens.llm.request import Closed, Request, UnreadableReply, Usage, prompt, read_json, tagged
+from uclens.llm import UnreadableReply
+from uclens.llm.cost import Usage
+from uclens.llm.request import Closed, Request, prompt, read_json, tagged
 
 _TOKENS_FOR_A_PASSAGE = 8
 

@@ -9,7 +9,8 @@ from pydantic import BaseModel, ValidationError
 from uclens.errors import InputError
 from uclens.formats.text import digest
 from uclens.i18n import _
-from uclens.llm.request import PRICES, Request
+from uclens.llm.cost import PRICES
+from uclens.llm.request import Request
 from uclens.project.files import shown
 from uclens.project.project import Project
 

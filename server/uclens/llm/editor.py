@@ -7,8 +7,10 @@ from dataclasses import dataclass
 
 from uclens.formats.text import one_line
 from uclens.i18n import _
+from uclens.llm import FatalError, ServiceError
+from uclens.llm.cost import Usage
 from uclens.llm.provider import Batching
-from uclens.llm.request import Answer, Caller, FatalError, Request, ServiceError, Transport, Usage
+from uclens.llm.request import Answer, Caller, Request, Transport
 
 
 @dataclass(frozen=True)

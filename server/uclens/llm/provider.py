@@ -1,16 +1,53 @@
 """The one place that decides who answers a request."""
 
 import asyncio
+import os
 from collections.abc import Callable
 from contextlib import AbstractAsyncContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from importlib import import_module
 from typing import Protocol
 
 from uclens.errors import InputError
+from uclens.formats.secrets import header_secrets
 from uclens.i18n import _
 from uclens.llm.batch_record import BatchRecord, SentBatch
-from uclens.llm.request import PROVIDERS, Connection, Transport
+from uclens.llm.request import Transport
+
+DEFAULT_MODEL = "claude-sonnet-5-6"
+ANTHROPIC = "anthropic"
+PROVIDERS = (ANTHROPIC, "bedrock", "vertex", "foundry")
+_AWS_SECRETS = ("AWS_BEARER_TOKEN_BEDROCK", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN")
+_KEYS = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_FOUNDRY_API_KEY", "AWS_BEARER_TOKEN_BEDROCK")
+_SHORTEST_HEADER_KEY = 16
+"""A shorter header, such as a team's name, may also be part of a PATH that the tests need."""
+
+
+@dataclass(frozen=True)
+class Connection:
+    """The user's settings. What is left unset comes from the provider's usual sources."""
+
+    api_key: str | None = field(default=None, repr=False)
+    base_url: str | None = None
+    model: str | None = None
+    jobs: int | None = None
+    provider: str | None = None
+
+    @property
+    def provider_name(self) -> str:
+        return (self.provider or os.environ.get("UCLENS_PROVIDER", "")).strip().lower() or ANTHROPIC
+
+    def qualified(self, model: str) -> str:
+        """A cloud has its own prices, so its model goes by a name that has none: `vertex/claude-opus-5-6`."""
+        name = self.provider_name
+        return model if name == ANTHROPIC else f"{name}/{model.removeprefix(f'{name}/')}"
+
+    def secrets(self) -> list[str]:
+        """Every key that uclens could use, whether or not it does. AWS's count only with Bedrock."""
+        variables = _KEYS + _AWS_SECRETS if self.provider_name == "bedrock" else _KEYS
+        headers = (value for value in header_secrets() if len(value) >= _SHORTEST_HEADER_KEY)
+        keys = (self.api_key, *map(os.environ.get, variables), *headers)
+        return [key.strip() for key in keys if key and key.strip()]
 
 
 @dataclass(frozen=True)
@@ -40,7 +77,7 @@ async def find_provider(connection: Connection) -> Provider | None:
         message = _("“{name}” is no provider; UCLENS_PROVIDER and the editor's setting take {names}")
         raise InputError(message.format(name=name, names=", ".join(PROVIDERS)))
     await _load_claude()
-    from uclens.llm.anthropic.provider import find_claude
+    from uclens.llm.anthropic import find_claude
 
     return await asyncio.to_thread(find_claude, connection)
 
@@ -48,8 +85,8 @@ async def find_provider(connection: Connection) -> Provider | None:
 async def cancel_batch(connection: Connection, record: BatchRecord, batch: SentBatch) -> bool:
     """False if it may still be running: there is no key, or the service does not know it by its id."""
     await _load_claude()
+    from uclens.llm.anthropic import anthropic_client
     from uclens.llm.anthropic.batches import BatchService
-    from uclens.llm.anthropic.client import anthropic_client
 
     if not (client := await asyncio.to_thread(anthropic_client, connection)):
         return False
@@ -59,4 +96,4 @@ async def cancel_batch(connection: Connection, record: BatchRecord, batch: SentB
 
 async def _load_claude() -> None:
     """The import takes over a second, so it happens on a thread."""
-    await asyncio.to_thread(import_module, "uclens.llm.anthropic.provider")
+    await asyncio.to_thread(import_module, "uclens.llm.anthropic")

@@ -1,25 +1,19 @@
-"""A request to the model, its answer and its cost, however they travel."""
+"""A request to a model and its answer, however they travel."""
 
-import asyncio
 import json
-import os
 import re
-from collections.abc import AsyncIterator, Callable, Mapping
-from contextlib import asynccontextmanager
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from importlib.resources import files
 from typing import Any, Protocol, TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from uclens.formats.secrets import header_secrets
 from uclens.formats.settings import first_error
 from uclens.i18n import _
+from uclens.llm import ServiceError, UnreadableReply
+from uclens.llm.cost import Usage, estimate_tokens
 
-DEFAULT_MODEL = "claude-sonnet-5-6"
-PRICES = {"claude-sonnet-5-6": (2.0, 10.0), "claude-opus-5-6": (4.0, 20.0)}
-"""US dollars for a million tokens in and out, as of 2026-12-25."""
-_CACHE_READ, _CACHE_WRITE, _BATCH = 0.1, 1.25, 0.5
 TAGS = frozenset({
     "task", "project", "platform", "banned_terms", "project_guide", "core_entities", "dictionary", "prd",
     "summary", "user_story", "scope", "dependencies", "conventions", "use_cases", "wireframe", "use_case",
@@ -32,111 +26,10 @@ TAGS = frozenset({
 _NAME = rf"(?=\s{{0,20}}/?\s{{0,20}}(?:{'|'.join(sorted(TAGS))})(?![\w-]))"
 _TYPED = re.compile(rf"(?:<|&((?:amp;)*lt;)){_NAME}", re.I)
 _ESCAPED = re.compile(rf"&(?:lt;|amp;((?:amp;)*lt;)){_NAME}", re.I)
-ANTHROPIC = "anthropic"
-PROVIDERS = (ANTHROPIC, "bedrock", "vertex", "foundry")
-_AWS_SECRETS = ("AWS_BEARER_TOKEN_BEDROCK", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN")
-_KEYS = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_FOUNDRY_API_KEY", "AWS_BEARER_TOKEN_BEDROCK")
-_SHORTEST_HEADER_KEY = 16
-"""A shorter header, such as a team's name, may also be part of a PATH that the tests need."""
 Json = dict[str, Any]
 LONGEST_REPLY = 128_000
 T = TypeVar("T", bound=BaseModel)
 Read = TypeVar("Read")
-
-
-def estimate_tokens(text: str) -> int:
-    """An accented letter costs about a token, so Vietnamese takes about half as many again as English."""
-    plain = len(text.encode("ascii", errors="ignore"))
-    return round(plain / 2.5 + (len(text) - plain) * 1.2)
-
-
-@dataclass
-class Usage:
-    """Tokens, by the rate that they are charged at."""
-
-    model: str
-    batch: bool = False
-    fresh: int = 0
-    cache_written: int = 0
-    cached: int = 0
-    output: int = 0
-
-    def add(self, other: "Usage") -> None:
-        self.fresh += other.fresh
-        self.cache_written += other.cache_written
-        self.cached += other.cached
-        self.output += other.output
-
-    @property
-    def input(self) -> int:
-        """Those not read from the cache."""
-        return self.fresh + self.cache_written
-
-    @property
-    def cost(self) -> float | None:
-        if not (self.input or self.cached or self.output):
-            return 0.0
-        if self.model not in PRICES:
-            return None
-        price_in, price_out = PRICES[self.model]
-        weighted = self.fresh + self.cache_written * _CACHE_WRITE + self.cached * _CACHE_READ
-        return (weighted * price_in + self.output * price_out) / 1e6 * (_BATCH if self.batch else 1)
-
-    def as_json(self) -> dict[str, int | float | None]:
-        cost = None if self.cost is None else round(self.cost, 6)
-        return {
-            "input_tokens": self.input,
-            "cached_tokens": self.cached,
-            "output_tokens": self.output,
-            "cost_usd": cost,
-        }
-
-    def describe(self) -> str:
-        tokens = _("{fresh:,} tokens in / {cached:,} cached / {output:,} out")
-        text = tokens.format(fresh=self.input, cached=self.cached, output=self.output)
-        return text if self.cost is None else f"{text}, ${self.cost:.{2 if self.cost >= 0.1 else 3}f}"
-
-
-class OverBudget(Exception):
-    """A request was not sent, because it could pass `--max-cost`."""
-
-
-class Budget:
-    """Keeps what was spent, plus the most that open requests could still spend, under a limit."""
-
-    def __init__(self, spent: Usage, limit: float | None) -> None:
-        self.spent, self.limit = spent, limit
-        self.uncounted = 0.0
-        """The most that broken streams may have cost, beyond what is known."""
-        self._reserved: list[float] = []
-        self._cleared = asyncio.Event()
-
-    def fits(self, amount: float) -> bool:
-        taken = (self.spent.cost or 0) + self.uncounted + sum(self._reserved)
-        return self.limit is None or taken + amount <= self.limit
-
-    def refusal(self, amount: float) -> OverBudget:
-        message = _("the next request could cost ${amount:.2f}, which would pass the limit of ${limit:.2f}")
-        return OverBudget(message.format(amount=amount, limit=self.limit))
-
-    @asynccontextmanager
-    async def reserve(self, amount: float) -> AsyncIterator[None]:
-        while not self.fits(amount):
-            if not self._reserved:
-                raise self.refusal(amount)
-            self._cleared.clear()
-            await self._cleared.wait()
-        self._reserved.append(amount)
-        try:
-            yield
-        finally:
-            self._reserved.remove(amount)
-            self._cleared.set()
-
-
-def estimate_text(usage: Usage) -> str:
-    text = _("Estimate with {model}: about {usage}, before thinking and repairs.")
-    return text.format(model=usage.model, usage=usage.describe())
 
 
 def as_data(text: str) -> str:
@@ -158,53 +51,6 @@ def tagged(name: str, content: str | Mapping[str, str]) -> str:
 
 def all_tagged(parts: Mapping[str, str]) -> str:
     return "".join(tagged(name, text) for name, text in parts.items())
-
-
-@dataclass(frozen=True)
-class Connection:
-    """The user's settings. What is left unset comes from the provider's usual sources."""
-
-    api_key: str | None = field(default=None, repr=False)
-    base_url: str | None = None
-    model: str | None = None
-    jobs: int | None = None
-    provider: str | None = None
-
-    @property
-    def provider_name(self) -> str:
-        return (self.provider or os.environ.get("UCLENS_PROVIDER", "")).strip().lower() or ANTHROPIC
-
-    def qualified(self, model: str) -> str:
-        """A cloud has its own prices, so its model goes by a name that has none: `vertex/claude-opus-5-6`."""
-        name = self.provider_name
-        return model if name == ANTHROPIC else f"{name}/{model.removeprefix(f'{name}/')}"
-
-    def secrets(self) -> list[str]:
-        """Every key that uclens could use, whether or not it does. AWS's count only with Bedrock."""
-        variables = _KEYS + _AWS_SECRETS if self.provider_name == "bedrock" else _KEYS
-        headers = (value for value in header_secrets() if len(value) >= _SHORTEST_HEADER_KEY)
-        keys = (self.api_key, *map(os.environ.get, variables), *headers)
-        return [key.strip() for key in keys if key and key.strip()]
-
-
-class ServiceError(Exception):
-    """The model service failed this use case. The message is one line for the user."""
-
-
-class Rejected(ServiceError):
-    """The service would not take the request as it is, and did nothing with it."""
-
-
-class Unanswered(ServiceError):
-    """Every try failed. The service may have acted on one all the same."""
-
-
-class FatalError(ServiceError):
-    """It would fail every other use case too."""
-
-
-class KeyRejected(FatalError):
-    """Another key would help."""
 
 
 @dataclass(frozen=True)
@@ -328,10 +174,6 @@ class Transport(Protocol):
 
 def prompt(package: str, name: str) -> str:
     return (files(f"uclens.{package}") / "prompts" / f"{name}.txt").read_text(encoding="utf-8")
-
-
-class UnreadableReply(ServiceError):
-    """The answer is not what the schema asks for. The message says why, to its author and to the user."""
 
 
 class Closed(BaseModel):

@@ -18,8 +18,7 @@ from uclens.features.status import few
 from uclens.formats.text import one_line
 from uclens.i18n import _, ngettext
 from uclens.llm.editor import EditorProvider, EditorReply
-from uclens.llm.provider import Provider
-from uclens.llm.request import ANTHROPIC, Connection
+from uclens.llm.provider import ANTHROPIC, Connection, Provider
 from uclens.lsp.lenses import for_the_deleted
 from uclens.lsp.session import Session
 from uclens.runs.job import Declined, Dismissed, FeatureJob, FileChange, Frontend, Job, Memory, Run, report

@@ -65,7 +65,7 @@ def _on_heading(session: Session, project: Project, path: Path, line: int) -> li
     if not prd or not prd.ticket or line != (use_case.first if use_case else prd.outline.title_line):
         return []
     from uclens.commands.plan import sizing
-    from uclens.llm.request import DEFAULT_MODEL, Connection
+    from uclens.llm.provider import DEFAULT_MODEL, Connection
 
     options = session.options(project)
     return sizing(

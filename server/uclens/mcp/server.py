@@ -23,7 +23,7 @@ from uclens.commands.reply import reply, request_of, request_reviews, request_sc
 from uclens.commands.results import record_results
 from uclens.commands.trace import trace
 from uclens.errors import InputError
-from uclens.llm.request import DEFAULT_MODEL
+from uclens.llm.provider import DEFAULT_MODEL
 from uclens.project.files import absolute, leads_outside, outside_the_project
 from uclens.project.workspace import Workspace
 from uclens.runs.handout import Handle, Handout, read_handle

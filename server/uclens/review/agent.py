@@ -18,7 +18,8 @@ from uclens.formats.gherkin.state import in_order
 from uclens.formats.ids import Mention, local_id, mentions
 from uclens.formats.text import clean, digest, one_line
 from uclens.i18n import _, ngettext
-from uclens.llm.request import Closed, Request, Transport, Usage, ask_and_read, prompt, read_json, tagged
+from uclens.llm.cost import Usage
+from uclens.llm.request import Closed, Request, Transport, ask_and_read, prompt, read_json, tagged
 from uclens.project.feature_ref import existing_refs
 from uclens.project.project import Project
 from uclens.project.reviews import ReviewFile, sources_of

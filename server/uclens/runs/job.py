@@ -14,8 +14,10 @@ from typing import Any, Literal
 
 from uclens.errors import InputError
 from uclens.i18n import _
-from uclens.llm.provider import Provider
-from uclens.llm.request import Caller, Connection, FatalError, KeyRejected, OverBudget, ServiceError, Usage
+from uclens.llm import FatalError, KeyRejected, OverBudget, ServiceError
+from uclens.llm.cost import Usage
+from uclens.llm.provider import Connection, Provider
+from uclens.llm.request import Caller
 from uclens.log import log_failure
 from uclens.project.feature_ref import FeatureRef
 from uclens.project.files import shown

@@ -13,8 +13,8 @@ from uclens.formats.documents.outline import UseCase
 from uclens.formats.documents.shapes import is_a_copy
 from uclens.formats.labels import PLATFORMS, known_platform, platform_of_module
 from uclens.i18n import _
-from uclens.llm.provider import Provider, find_provider
-from uclens.llm.request import DEFAULT_MODEL, Connection, Usage, estimate_text
+from uclens.llm.cost import Usage, estimate_text
+from uclens.llm.provider import DEFAULT_MODEL, Connection, Provider, find_provider
 from uclens.project.feature_ref import FeatureRef, existing_refs, ref_of_feature
 from uclens.project.files import shown
 from uclens.project.index import MARKDOWN, walk

@@ -18,14 +18,14 @@ import httpx2
 from anthropic import AnthropicError, AsyncAnthropic, NotFoundError
 
 from uclens.errors import InputError
-from uclens.formats.secrets import masked
-from uclens.formats.text import one_line
 from uclens.i18n import _
-from uclens.llm.anthropic.client import OFF_SCHEMA, Transient, answer_of, explain, spend_limit, usage_of
-from uclens.llm.anthropic.streaming import with_retries
+from uclens.llm import Rejected, ServiceError, Unanswered
+from uclens.llm.anthropic.errors import OFF_SCHEMA, Transient, explain, passing_cause, with_retries
+from uclens.llm.anthropic.streaming import answer_of, usage_of
 from uclens.llm.batch_record import BatchKeys, BatchRecord, SentBatch, is_inherited
+from uclens.llm.cost import Budget, Usage
 from uclens.llm.provider import Batching
-from uclens.llm.request import Answer, Budget, Caller, Rejected, Request, ServiceError, Unanswered, Usage
+from uclens.llm.request import Answer, Caller, Request
 from uclens.project.transaction import UseCaseLock
 
 T = TypeVar("T")
@@ -33,7 +33,6 @@ _CLOCK_SKEW = timedelta(minutes=10)
 MOST_REQUESTS, MOST_BYTES = 100_000, 250_000_000
 TRIES = 3
 _LONGEST_POLL = 60
-_PASSING = ("api_error", "overloaded_error", "rate_limit_error", "timeout_error")
 
 _log = logging.getLogger(__name__)
 
@@ -180,7 +179,7 @@ class BatchTransport:
                 self.usage.add(usage_of(result.message, self.model))
                 if result.message.stop_reason != OFF_SCHEMA:
                     return replace(answer_of(result.message), is_inherited=is_inherited(key))
-            cause = _passing_cause(result)
+            cause = passing_cause(result)
         raise ServiceError(_("{cause}; gave up after {tries} tries").format(cause=cause, tries=TRIES))
 
     def _announce_if_sent_again(self, subject: str, key: str) -> None:
@@ -285,22 +284,3 @@ class BatchTransport:
             message = _("The service no longer has the results of batch {id}, so they are asked for again.")
             self._batching.say(message.format(id=batch_id))
         self.record.ended.add(batch_id)
-
-
-def _passing_cause(result: Any) -> str:
-    """Why an entry gave no answer. Raises where sending it again cannot help."""
-    if result.type == "succeeded":
-        return _("the reply did not keep to the schema")
-    if result.type == "canceled":
-        raise ServiceError(_("its request in the batch was cancelled"))
-    if result.type != "errored":
-        return _("its request in the batch expired")
-    error = result.error.error.to_dict(warnings=False)
-    detail = one_line(masked(error["message"]))
-    # Not fatal: the batch's other entries may have answers, which are paid for.
-    if spent := spend_limit((error.get("details") or {}).get("error_code"), detail):
-        raise ServiceError(spent)
-    cause = _("the model service answered {status}: {detail}").format(status=error["type"], detail=detail)
-    if error["type"] not in _PASSING:
-        raise ServiceError(cause)
-    return cause

@@ -3,44 +3,49 @@
 import asyncio
 import logging
 import math
-import random
 import re
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from time import monotonic
-from typing import Any, TypeVar
+from typing import Any
 
 import anthropic
 import httpx2
+from anthropic import AsyncAnthropic, AsyncAnthropicBedrock, AsyncAnthropicVertex
 from anthropic.types import Usage as Counts
 
 from uclens.i18n import _
-from uclens.llm.anthropic.client import OFF_SCHEMA, Client, Transient, answer_of, explain, usage_of
-from uclens.llm.request import (
-    Answer,
-    Budget,
-    Caller,
-    FatalError,
-    Json,
-    Rejected,
-    Request,
-    ServiceError,
-    Unanswered,
-    Usage,
-    estimate_tokens,
-)
+from uclens.llm import FatalError, Rejected, ServiceError
+from uclens.llm.anthropic.errors import OFF_SCHEMA, Transient, explain, with_retries
+from uclens.llm.cost import Budget, Usage, estimate_tokens
+from uclens.llm.request import Answer, Caller, Json, Request
 
 _OF_SCHEMAS = re.compile(r"output_config|output_format|structured.?output|\.strict\b", re.I)
-T = TypeVar("T")
-TRIES = 5
+Client = AsyncAnthropic | AsyncAnthropicBedrock | AsyncAnthropicVertex
 SHORTEST_CACHED = 512
 """No model caches a prompt of fewer tokens."""
 LONGEST_STREAM = 30 * 60
-_FIRST_PAUSE = 0.5
 _LONGEST_CONNECT = 5
 
 _log = logging.getLogger(__name__)
+
+
+def answer_of(message: Any) -> Answer:
+    """Blocks are kept as they came, because the API refuses a conversation whose earlier turns changed."""
+    return Answer([block.to_dict(exclude_none=True) for block in message.content], message.stop_reason)
+
+
+def usage_of(message: Any, model: str) -> Usage:
+    if (used := message.usage) is None:
+        return Usage(model)
+    return Usage(
+        model,
+        fresh=used.input_tokens or 0,
+        cache_written=used.cache_creation_input_tokens or 0,
+        cached=used.cache_read_input_tokens or 0,
+        output=used.output_tokens or 0,
+    )
 
 
 class Incoming:
@@ -132,29 +137,6 @@ class Dialect:
             self.takes_schemas = False
         if "cache_control" in refusal:
             self.caches_by_itself = False
-
-
-async def with_retries(attempt: Callable[[], Awaitable[T]], caller: Caller) -> T:
-    tries = 0
-    while True:
-        try:
-            return await attempt()
-        except Transient as error:
-            tries += 1
-            # Jitter keeps the agents that failed together from coming back together.
-            pause = min(_FIRST_PAUSE * 3 ** (tries - 1) * random.uniform(1, 1.5), caller.patience / 10)
-            if error.wait and error.wait > caller.patience:
-                message = _("{cause}; it asks for a wait of {seconds:.0f} s, more than max_wait_seconds")
-                raise Unanswered(message.format(cause=error, seconds=error.wait)) from None
-            if tries == TRIES or caller.patience <= 0:
-                raise Unanswered(
-                    _("{cause}; gave up after {tries} tries").format(cause=error, tries=tries)
-                ) from None
-            pause = max(pause, error.wait or 0)
-            caller.tell(_("{cause}; trying again in {seconds:.0f} s").format(cause=error, seconds=pause))
-            _log.info("%s: try %d failed; waiting %.1f s", caller.subject, tries, pause)
-            caller.patience -= pause
-            await asyncio.sleep(pause)
 
 
 class StreamingTransport:

@@ -1,0 +1,104 @@
+"""Prices, the tokens that a run uses, and the limit on what it may spend."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+
+from uclens.i18n import _
+from uclens.llm import OverBudget
+
+PRICES = {"claude-sonnet-5-6": (2.0, 10.0), "claude-opus-5-6": (4.0, 20.0)}
+"""US dollars for a million tokens in and out, as of 2026-12-25."""
+_CACHE_READ, _CACHE_WRITE, _BATCH = 0.1, 1.25, 0.5
+
+
+def estimate_tokens(text: str) -> int:
+    """An accented letter costs about a token, so Vietnamese takes about half as many again as English."""
+    plain = len(text.encode("ascii", errors="ignore"))
+    return round(plain / 2.5 + (len(text) - plain) * 1.2)
+
+
+@dataclass
+class Usage:
+    """Tokens, by the rate that they are charged at."""
+
+    model: str
+    batch: bool = False
+    fresh: int = 0
+    cache_written: int = 0
+    cached: int = 0
+    output: int = 0
+
+    def add(self, other: "Usage") -> None:
+        self.fresh += other.fresh
+        self.cache_written += other.cache_written
+        self.cached += other.cached
+        self.output += other.output
+
+    @property
+    def input(self) -> int:
+        """Those not read from the cache."""
+        return self.fresh + self.cache_written
+
+    @property
+    def cost(self) -> float | None:
+        if not (self.input or self.cached or self.output):
+            return 0.0
+        if self.model not in PRICES:
+            return None
+        price_in, price_out = PRICES[self.model]
+        weighted = self.fresh + self.cache_written * _CACHE_WRITE + self.cached * _CACHE_READ
+        return (weighted * price_in + self.output * price_out) / 1e6 * (_BATCH if self.batch else 1)
+
+    def as_json(self) -> dict[str, int | float | None]:
+        cost = None if self.cost is None else round(self.cost, 6)
+        return {
+            "input_tokens": self.input,
+            "cached_tokens": self.cached,
+            "output_tokens": self.output,
+            "cost_usd": cost,
+        }
+
+    def describe(self) -> str:
+        tokens = _("{fresh:,} tokens in / {cached:,} cached / {output:,} out")
+        text = tokens.format(fresh=self.input, cached=self.cached, output=self.output)
+        return text if self.cost is None else f"{text}, ${self.cost:.{2 if self.cost >= 0.1 else 3}f}"
+
+
+class Budget:
+    """Keeps what was spent, plus the most that open requests could still spend, under a limit."""
+
+    def __init__(self, spent: Usage, limit: float | None) -> None:
+        self.spent, self.limit = spent, limit
+        self.uncounted = 0.0
+        """The most that broken streams may have cost, beyond what is known."""
+        self._reserved: list[float] = []
+        self._cleared = asyncio.Event()
+
+    def fits(self, amount: float) -> bool:
+        taken = (self.spent.cost or 0) + self.uncounted + sum(self._reserved)
+        return self.limit is None or taken + amount <= self.limit
+
+    def refusal(self, amount: float) -> OverBudget:
+        message = _("the next request could cost ${amount:.2f}, which would pass the limit of ${limit:.2f}")
+        return OverBudget(message.format(amount=amount, limit=self.limit))
+
+    @asynccontextmanager
+    async def reserve(self, amount: float) -> AsyncIterator[None]:
+        while not self.fits(amount):
+            if not self._reserved:
+                raise self.refusal(amount)
+            self._cleared.clear()
+            await self._cleared.wait()
+        self._reserved.append(amount)
+        try:
+            yield
+        finally:
+            self._reserved.remove(amount)
+            self._cleared.set()
+
+
+def estimate_text(usage: Usage) -> str:
+    text = _("Estimate with {model}: about {usage}, before thinking and repairs.")
+    return text.format(model=usage.model, usage=usage.describe())
