@@ -70,6 +70,8 @@ def service(monkeypatch, tmp_path_factory):
     with MessagesServer(covering) as server:
         monkeypatch.setenv("ANTHROPIC_BASE_URL", server.url)
         monkeypatch.setenv("ANTHROPIC_API_KEY", server.key)
+        # In this process it stands for Anthropic's own API. To any other process it is a gateway.
+        monkeypatch.setattr("uclens.llm.provider.ANTHROPIC_API", server.url)
         yield server
 
 

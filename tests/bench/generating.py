@@ -13,10 +13,8 @@ from tests.bench.shapes import SHAPES
 from tests.bench.typist import Uclens
 from tests.bench.workshop import prd_path
 from tests.support.prompt_cache import PromptCache
-from uclens.llm.anthropic import anthropic_client
-from uclens.llm.anthropic.streaming import StreamingTransport
 from uclens.llm.cost import PRICES
-from uclens.llm.provider import DEFAULT_MODEL, Connection
+from uclens.llm.provider import DEFAULT_MODEL, Connection, find_provider
 from uclens.llm.request import Caller, Request
 
 AGENTS, DELAY = 8, 5
@@ -68,8 +66,7 @@ def fan_out(workshop):
 async def _ask_briefly(environment):
     """The instructions alone are long enough to cache, so no command can show this case."""
     connection = Connection(environment["ANTHROPIC_API_KEY"], environment["ANTHROPIC_BASE_URL"])
-    async with anthropic_client(connection) as client:
-        service = StreamingTransport(client, DEFAULT_MODEL, AGENTS)
+    async with (await find_provider(connection)).transport(DEFAULT_MODEL, AGENTS) as service:
         request = Request("Be brief.", "A short PRD.", [{"role": "user", "content": "Hello"}])
         await asyncio.gather(*(service.ask(request, Caller("", 60)) for _agent in range(AGENTS)))
 

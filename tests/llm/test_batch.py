@@ -90,10 +90,20 @@ def test_an_entry_that_keeps_expiring_is_given_up(shop, service, uclens):
 
 
 @pytest.mark.parametrize("limits", [(2, 10**9), (100, 50_000)])
-def test_a_batch_that_is_too_large_is_split(shop, service, uclens, limits):
+def test_a_batch_that_would_be_too_large_is_split_before_it_is_sent(
+    shop, service, uclens, monkeypatch, limits
+):
     service.batch_limits = limits
-    assert uclens(*BATCH).code == 0
-    assert (sum(sizes(service)), len(service.batches) > 1) == (7, True)
+    monkeypatch.setattr("uclens.llm.anthropic.batches.MOST_REQUESTS", limits[0])
+    monkeypatch.setattr("uclens.llm.anthropic.batches.MOST_BYTES", limits[1])
+    assert (uclens(*BATCH).code, sizes(service), service.rejected) == (0, [2, 2, 2, 1], [])
+
+
+def test_a_batch_that_the_service_refuses_fails_with_its_reason_and_leaves_no_record(shop, service, uclens):
+    service.batch_limits = (100, 50_000)
+    ran = uclens(*BATCH)
+    assert (set(outcomes(ran).values()), len(service.rejected), RECORD.exists()) == ({"failed"}, 1, False)
+    assert "request_too_large" in ran.json["results"][0]["errors"][0]
 
 
 @pytest.mark.parametrize("named", [True, False])

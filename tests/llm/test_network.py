@@ -15,7 +15,7 @@ def test_an_address_that_ends_in_v1_is_shown_with_the_reason(shop, service, ucle
     ran = uclens(*ONE)
     assert f"{service.url}/v1/v1/messages answered 404: no route for POST" in ran.out
     assert "leave /v1 out" in ran.out
-    assert "does not know the model" not in ran.out
+    assert "serves the model" not in ran.out
 
 
 def test_a_socks_proxy_is_used(shop, service, uclens, monkeypatch):

@@ -6,11 +6,10 @@ import sys
 
 import pytest
 
-from tests.support.authors import covering
 from tests.support.command import PAY, edit
 from tests.support.messages_clouds import AWS_KEY_ID
 from tests.support.messages_server import HttpError, Reply
-from uclens.llm.provider import Connection, find_provider
+from uclens.llm.provider import ANTHROPIC_API, Connection, capabilities_of, find_provider
 from uclens.llm.request import Caller, Request
 
 CLOUDS = ("bedrock", "vertex", "foundry")
@@ -57,6 +56,15 @@ def clouds(service, monkeypatch):
 @pytest.fixture
 def use(monkeypatch):
     return lambda name: monkeypatch.setenv("UCLENS_PROVIDER", name)
+
+
+def as_a_gateway(monkeypatch):
+    """Give Anthropic's API its real address back, so that the scripted server's is another."""
+    monkeypatch.setattr("uclens.llm.provider.ANTHROPIC_API", ANTHROPIC_API)
+
+
+def has_the_schema_in_words(request):
+    return "Reply with JSON alone, in this schema:\n{" in request.body["system"][0]["text"]
 
 
 @pytest.mark.parametrize("cloud", CLOUDS)
@@ -187,36 +195,52 @@ def test_batches_and_a_limit_on_cost_are_refused_before_spending(shop, service, 
     assert (ran.code, flags[0] in ran.err, service.requests) == (2, True, [])
 
 
-def test_where_a_schema_is_refused_it_goes_in_the_prompt(shop, service, uclens, use):
-    use("bedrock")
-    refusal = HttpError(400, "", "", body={"message": "output_config.format: Extra inputs are not permitted"})
-    service.respond = lambda request: refusal if "output_config" in request.body else covering(request)
-    assert (uclens("generate-bdd", PAY).code, len(service.requests)) == (0, 6)
-    assert all('"use_cases"' in request.body["system"][0]["text"] for request in service.requests[1:])
+@pytest.mark.parametrize("cloud", CLOUDS)
+def test_a_cloud_gets_the_schema_in_the_prompt(shop, service, uclens, use, cloud):
+    use(cloud)
+    assert uclens(*ONE).code == 0
+    (request,) = service.requests
+    assert ("output_config" in request.body, has_the_schema_in_words(request)) == (False, True)
 
 
-async def test_a_gateway_that_refuses_strict_tools_and_automatic_caching_is_asked_without(service):
-    def respond(request):
-        if "cache_control" in request.body:
-            return HttpError(400, "invalid_request_error", "cache_control: Extra inputs are not permitted")
-        if "strict" in request.body["tools"][0]:
-            return HttpError(400, "invalid_request_error", "tools.0.strict: Extra inputs are not permitted")
-        return Reply("Hi")
+@pytest.mark.parametrize("flags", [(), ("--batch",)])
+@pytest.mark.parametrize("is_gateway", [False, True])
+def test_only_anthropics_own_address_is_asked_to_enforce_the_schema(
+    shop, service, uclens, monkeypatch, is_gateway, flags
+):
+    monkeypatch.setenv("ANTHROPIC_API_KEY", service.key)
+    if is_gateway:
+        as_a_gateway(monkeypatch)
+    assert uclens(*ONE, "--yes", *flags).code == 0
+    (request,) = service.requests
+    assert ("output_config" in request.body, has_the_schema_in_words(request)) == (not is_gateway, is_gateway)
 
-    service.respond = respond
+
+@pytest.mark.parametrize(("ending", "is_its_own"), [("", True), ("/", True), (".example/", False)])
+def test_anthropics_own_address_is_told_from_a_gateways(monkeypatch, ending, is_its_own):
+    as_a_gateway(monkeypatch)
+    assert capabilities_of("anthropic", ANTHROPIC_API + ending).enforces_schemas == is_its_own
+
+
+@pytest.mark.parametrize("is_gateway", [False, True])
+async def test_a_gateway_gets_neither_strict_tools_nor_automatic_caching(service, monkeypatch, is_gateway):
+    if is_gateway:
+        as_a_gateway(monkeypatch)
+    service.respond = lambda _request: Reply("Hi")
     schema = {"type": "object", "properties": {}, "additionalProperties": False}
     tools = [{"name": "finish", "input_schema": schema, "strict": True}]
     request = Request("Be brief.", "", [{"role": "user", "content": "Hello"}], tools=tools, grows=True)
     async with (await find_provider(Connection(service.key))).transport("claude-sonnet-5-6") as transport:
-        answers = [(await transport.ask(request, Caller("", 60))).text for _turn in range(2)]
-    assert (answers, len(service.requests)) == (["Hi", "Hi"], 4)
+        assert (await transport.ask(request, Caller("", 60))).text == "Hi"
+    (sent,) = service.requests
+    assert ("strict" in sent.body["tools"][0], "cache_control" in sent.body) == (not is_gateway,) * 2
+    assert ("cache_control" in str(sent.body["messages"])) == is_gateway
 
 
 @pytest.mark.parametrize(
     ("cloud", "status", "body", "said"),
     [
         ("bedrock", 403, {"message": "Not allowed with dummy-aws-secret"}, "403: Not allowed with ***"),
-        ("bedrock", 400, {"message": "The provided model identifier is invalid."}, "does not know the model"),
         (
             "vertex",
             403,
@@ -227,7 +251,7 @@ async def test_a_gateway_that_refuses_strict_tools_and_automatic_caching_is_aske
             "foundry",
             404,
             {"error": {"code": "DeploymentNotFound", "message": "No deployment"}},
-            "404: No deployment",
+            "404: No deployment; check the address, and that it serves the model “claude-sonnet-5-6”",
         ),
     ],
 )

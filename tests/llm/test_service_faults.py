@@ -104,14 +104,10 @@ def test_json_in_a_fence_after_thinking_is_accepted(shop, service, uclens):
             "rejected the API key",
         ),
         (HttpError(402, "billing_error", "pay up"), "no credit left"),
-        (HttpError(400, "invalid_request_error", "Your credit balance is too low"), "no credit left"),
-        (HttpError(404, "not_found_error", "model"), "does not know the model “claude-sonnet-5-6”"),
+        (HttpError(400, "billing_error", "pay up"), "no credit left"),
+        (HttpError(404, "not_found_error", "model"), "that it serves the model “claude-sonnet-5-6”"),
         (HttpError(429, "rate_limit_error", "no", code="enforced_spend_limit_reached"), "spend limit"),
         (HttpError(429, "rate_limit_error", "no", code="contract_spend_limit_reached"), "spend limit"),
-        (
-            HttpError(400, "invalid_request_error", "You have reached your specified API usage limits."),
-            "spend limit",
-        ),
         (
             HttpError(403, "permission_error", "Not in this region"),
             "/v1/messages answered 403: Not in this region",
@@ -132,10 +128,27 @@ def test_a_fatal_error_stops_the_run_at_once_with_one_message_and_no_key(
     assert service.key not in ran.out + ran.err
 
 
+@pytest.mark.parametrize(
+    "words",
+    [
+        "Your credit balance is too low",
+        "You have reached your specified API usage limits.",
+        "The provided model identifier is invalid.",
+        "output_config.format: Extra inputs are not permitted",
+    ],
+)
+def test_a_400_fails_its_use_case_in_the_services_words_whatever_they_are(shop, service, uclens, words):
+    service.respond, before = scripted(HttpError(400, "invalid_request_error", words)), snapshot(shop)
+    ran = uclens("generate-bdd", PAY, "--json")
+    said = f"the model service answered invalid_request_error: {words}"
+    assert [result["errors"] for result in ran.json["results"]] == [[said]] * 5
+    assert (ran.code, len(service.requests), snapshot(shop)) == (1, 5, before)
+
+
 def test_a_wrong_key_and_an_unknown_model_as_the_server_itself_refuses_them(
     shop, service, uclens, monkeypatch
 ):
-    assert "does not know the model “other”" in uclens("generate-bdd", PAY, "--model", "other").out
+    assert "that it serves the model “other”" in uclens("generate-bdd", PAY, "--model", "other").out
     monkeypatch.setenv("ANTHROPIC_API_KEY", "another-dummy")
     assert (uclens("generate-bdd", PAY).code, service.unauthorized) == (1, 1)
     monkeypatch.setenv("ANTHROPIC_API_KEY", "another\ndummy")

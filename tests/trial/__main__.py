@@ -6,7 +6,6 @@ python -m tests.trial blind FEATURE...
     Prints the features without comments and tags for a judge, and counts their steps.
 """
 
-import json
 import os
 import re
 import shutil
@@ -38,8 +37,8 @@ def answer(project, prd, folder):
         path = folder / (f"{subject}-repair-{rounds[subject]}.json" if is_repair else f"{subject}.json")
         if path.exists():
             return Reply(path.read_text(encoding="utf-8"))
-        schema = json.dumps(request.body["output_config"]["format"]["schema"])
-        path.with_suffix(".txt").write_text(f"{request.text}\n\nThe schema:\n{schema}\n", encoding="utf-8")
+        # The server counts as a gateway, so the schema is in the text.
+        path.with_suffix(".txt").write_text(f"{request.text}\n", encoding="utf-8")
         return HttpError(400, "invalid_request_error", f"{path.name} is still to be written")
 
     for name in [name for name in os.environ if name.startswith("ANTHROPIC_")]:

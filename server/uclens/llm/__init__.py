@@ -5,10 +5,6 @@ class ServiceError(Exception):
     """The model service failed this use case. The message is one line for the user."""
 
 
-class Rejected(ServiceError):
-    """The service would not take the request as it is, and did nothing with it."""
-
-
 class Unanswered(ServiceError):
     """Every try failed. The service may have acted on one all the same."""
 

@@ -16,11 +16,46 @@ from uclens.llm.request import Transport
 
 DEFAULT_MODEL = "claude-sonnet-5-6"
 ANTHROPIC = "anthropic"
+ANTHROPIC_API = "https://api.anthropic.com"
 PROVIDERS = (ANTHROPIC, "bedrock", "vertex", "foundry")
 _AWS_SECRETS = ("AWS_BEARER_TOKEN_BEDROCK", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN")
 _KEYS = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_FOUNDRY_API_KEY", "AWS_BEARER_TOKEN_BEDROCK")
 _SHORTEST_HEADER_KEY = 16
 """A shorter header, such as a team's name, may also be part of a PATH that the tests need."""
+
+
+@dataclass(frozen=True)
+class Capabilities:
+    """What a provider can do beyond plain messages, which decides how a request is built for it.
+
+    The defaults are what works everywhere, and they stand wherever support is not certain.
+    """
+
+    enforces_schemas: bool = False
+    """It takes a reply schema and strict tools. Otherwise the schema is put in the prompt."""
+    caches_by_itself: bool = False
+    """It takes one cache mark for a whole conversation. Otherwise the last block is marked."""
+    has_batches: bool = False
+    """A run with `--batch` may be sent to it."""
+    model_prefix: str = ""
+    """What it wants before a name such as `claude-opus-5-6`."""
+
+
+_CAPABILITIES = {
+    ANTHROPIC: Capabilities(enforces_schemas=True, caches_by_itself=True, has_batches=True),
+    # Anything may stand behind another address. Batches have no plainer form, and are sent only on request.
+    "gateway": Capabilities(has_batches=True),
+    # A model is served through an inference profile, of which every region has the global one.
+    "bedrock": Capabilities(model_prefix="global.anthropic."),
+    "vertex": Capabilities(),
+    "foundry": Capabilities(),
+}
+
+
+def capabilities_of(provider: str, address: str) -> Capabilities:
+    """Look up what a provider can do. Anthropic's API at any address but its own counts as a gateway."""
+    is_gateway = provider == ANTHROPIC and address.rstrip("/") != ANTHROPIC_API
+    return _CAPABILITIES["gateway" if is_gateway else provider]
 
 
 @dataclass(frozen=True)

@@ -71,18 +71,6 @@ class Request:
     grows: bool = False
     """The next request will repeat these messages and add to them, so they are cached too."""
 
-    def params(self, model: str) -> Json:
-        system: list[Json] = [
-            {"type": "text", "text": text} for text in (self.instructions, self.shared) if text
-        ]
-        system[-1]["cache_control"] = {"type": "ephemeral"}
-        params = {"model": model, "max_tokens": self.max_tokens, "system": system, "messages": self.messages}
-        if self.grows:
-            params["cache_control"] = {"type": "ephemeral"}
-        if self.schema:
-            params["output_config"] = {"format": {"type": "json_schema", "schema": self.schema}}
-        return params | ({"tools": self.tools} if self.tools else {})
-
     @property
     def prompt(self) -> str:
         """All that follows the instructions, in a request of one turn."""
@@ -90,16 +78,10 @@ class Request:
 
     def as_one_text(self) -> str:
         """For a model that takes no system prompt and no schema."""
-        return "\n\n".join(filter(None, (self.instructions.strip(), self.prompt, self._schema_in_words)))
-
-    def without_schemas(self) -> "Request":
-        """For a service that enforces none. The reply is checked all the same."""
-        instructions = "\n\n".join(filter(None, (self.instructions, self._schema_in_words)))
-        tools = [{name: value for name, value in tool.items() if name != "strict"} for tool in self.tools]
-        return replace(self, instructions=instructions, schema=None, tools=tools)
+        return "\n\n".join(filter(None, (self.instructions.strip(), self.prompt, self.schema_in_words)))
 
     @property
-    def _schema_in_words(self) -> str:
+    def schema_in_words(self) -> str:
         return f"Reply with JSON alone, in this schema:\n{json.dumps(self.schema)}" if self.schema else ""
 
     @property

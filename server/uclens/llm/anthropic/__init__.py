@@ -28,10 +28,9 @@ from uclens.formats.text import one_line
 from uclens.i18n import _
 from uclens.llm.anthropic.batches import BatchTransport
 from uclens.llm.anthropic.streaming import Client, Dialect, StreamingTransport
-from uclens.llm.provider import ANTHROPIC, Batching, Connection
+from uclens.llm.provider import ANTHROPIC_API, Batching, Connection, capabilities_of
 from uclens.llm.request import Transport
 
-_ANTHROPIC_API = "https://api.anthropic.com"
 _CREDENTIALS = ("authorization", "x-api-key")
 _WEB = ("http", "https")
 _PROXY = (*_WEB, "socks5", "socks5h")
@@ -71,7 +70,7 @@ def confine_custom_headers(client: AsyncAnthropic, http: httpx2.AsyncClient, con
 
 
 def _is_the_environments(address: str) -> bool:
-    own = os.environ.get("ANTHROPIC_BASE_URL", "").strip() or _ANTHROPIC_API
+    own = os.environ.get("ANTHROPIC_BASE_URL", "").strip() or ANTHROPIC_API
     try:
         return httpx2.URL(address.rstrip("/")) == httpx2.URL(own.rstrip("/"))
     except httpx2.InvalidURL:
@@ -258,25 +257,26 @@ class ClaudeProvider:
     async def transport(
         self, model: str, jobs: int = 1, max_cost: float | None = None, batching: Batching | None = None
     ) -> AsyncIterator[Transport]:
+        dialect = self._dialect(model)
         async with self.client:
             if batching is None:
-                yield StreamingTransport(self.client, model, jobs, max_cost, self._dialect(model))
-            elif self.name == ANTHROPIC:
+                yield StreamingTransport(self.client, dialect, model, jobs, max_cost)
+            elif dialect.capabilities.has_batches:
                 client = cast(AsyncAnthropic, self.client)
-                async with BatchTransport(client, model, max_cost, batching) as batches:
+                async with BatchTransport(client, dialect, max_cost, batching) as batches:
                     yield batches
             else:
                 message = _("{provider} has no batches; run without --batch")
                 raise InputError(message.format(provider=self.name))
 
     def _dialect(self, model: str) -> Dialect:
-        """Bedrock serves a model through an inference profile, of which every region has the global one."""
-        if self.name == ANTHROPIC:
-            return Dialect(model)
-        model = model.removeprefix(f"{self.name}/")
-        if self.name == "bedrock" and model.startswith("claude-"):
-            model = f"global.anthropic.{model}"
-        return Dialect(model, caches_by_itself=False)
+        """Look up what this provider can do, and the id under which it serves the model."""
+        capabilities = capabilities_of(self.name, str(self.client.base_url))
+        if self.name in CLOUDS:
+            model = model.removeprefix(f"{self.name}/")
+        if model.startswith("claude-"):
+            model = capabilities.model_prefix + model
+        return Dialect(model, capabilities)
 
 
 def find_claude(connection: Connection) -> ClaudeProvider | None:

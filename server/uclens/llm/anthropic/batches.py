@@ -19,13 +19,13 @@ from anthropic import AnthropicError, AsyncAnthropic, NotFoundError
 
 from uclens.errors import InputError
 from uclens.i18n import _
-from uclens.llm import Rejected, ServiceError, Unanswered
+from uclens.llm import ServiceError, Unanswered
 from uclens.llm.anthropic.errors import OFF_SCHEMA, Transient, explain, passing_cause, with_retries
-from uclens.llm.anthropic.streaming import answer_of, usage_of
+from uclens.llm.anthropic.streaming import Dialect, answer_of, usage_of
 from uclens.llm.batch_record import BatchKeys, BatchRecord, SentBatch, is_inherited
 from uclens.llm.cost import Budget, Usage
 from uclens.llm.provider import Batching
-from uclens.llm.request import Answer, Caller, Request
+from uclens.llm.request import Answer, Caller, Json, Request
 from uclens.project.transaction import UseCaseLock
 
 T = TypeVar("T")
@@ -139,9 +139,10 @@ class BatchTransport:
     """Gathers a run's requests into batches, and picks up those that an earlier run sent."""
 
     def __init__(
-        self, client: AsyncAnthropic, model: str, max_cost: float | None, batching: Batching
+        self, client: AsyncAnthropic, dialect: Dialect, max_cost: float | None, batching: Batching
     ) -> None:
-        self.model, self.record = model, batching.record
+        model = dialect.model_id
+        self.model, self.record, self._dialect = model, batching.record, dialect
         self._service = BatchService(client, self.record, model)
         self.usage = Usage(model, batch=True)
         self._batching = batching
@@ -179,7 +180,7 @@ class BatchTransport:
                 self.usage.add(usage_of(result.message, self.model))
                 if result.message.stop_reason != OFF_SCHEMA:
                     return replace(answer_of(result.message), is_inherited=is_inherited(key))
-            cause = passing_cause(result)
+            cause = passing_cause(result, self._service.client)
         raise ServiceError(_("{cause}; gave up after {tries} tries").format(cause=cause, tries=TRIES))
 
     def _announce_if_sent_again(self, subject: str, key: str) -> None:
@@ -241,35 +242,21 @@ class BatchTransport:
         return chosen
 
     async def _send(self, entries: dict[str, _Entry]) -> None:
-        """As one batch or, where that is too much for the service, as several."""
-        if not entries:
-            return
-        requests = [
-            {"custom_id": key, "params": entry.request.params(self.model)} for key, entry in entries.items()
-        ]
-        if len(entries) == 1:
-            await self._send_whole(entries, requests)
-            return
-        if len(entries) <= MOST_REQUESTS and len(json.dumps(requests)) <= MOST_BYTES:
-            # If its size was not the cause, the first entry to go alone is rejected too.
-            with suppress(Rejected):
-                await self._send_whole(entries, requests)
-                return
-        pairs = list(entries.items())
-        middle = len(pairs) // 2
-        await self._send(dict(pairs[:middle]))
-        await self._send(dict(pairs[middle:]))
-
-    async def _send_whole(self, entries: dict[str, _Entry], requests: Any) -> None:
-        batch = self.record.intend({key: entry.caller.subject for key, entry in entries.items()})
-        try:
-            await self._service.create(batch, requests)
-        except Unanswered:
-            raise  # The batch may exist all the same, and the next run looks for it.
-        except ServiceError:
-            self.record.drop(batch)
-            raise
-        _log.info("sent batch %s with %d requests", batch.id, batch.size)
+        """Send the entries in as few batches as the API's limits allow, recording each before it is sent."""
+        requests = []
+        for key, entry in entries.items():
+            requests.append({"custom_id": key, "params": self._dialect.params(entry.request)})
+        for part in _within_limits(requests):
+            keys = [request["custom_id"] for request in part]
+            batch = self.record.intend({key: entries[key].caller.subject for key in keys})
+            try:
+                await self._service.create(batch, part)
+            except Unanswered:
+                raise  # The batch may exist all the same, and the next run looks for it.
+            except ServiceError:
+                self.record.drop(batch)
+                raise
+            _log.info("sent batch %s with %d requests", batch.id, batch.size)
 
     async def _fetch(self, batch: SentBatch, batch_id: str, entries: list[_Entry]) -> None:
         for entry in entries:
@@ -284,3 +271,17 @@ class BatchTransport:
             message = _("The service no longer has the results of batch {id}, so they are asked for again.")
             self._batching.say(message.format(id=batch_id))
         self.record.ended.add(batch_id)
+
+
+def _within_limits(requests: list[Json]) -> list[list[Json]]:
+    """Divide requests into batches that keep to the API's limits on their number and their size."""
+    parts: list[list[Json]] = []
+    room = 0
+    for request in requests:
+        size = len(json.dumps(request))
+        if size > room or len(parts[-1]) == MOST_REQUESTS:
+            parts.append([])
+            room = MOST_BYTES
+        parts[-1].append(request)
+        room -= size
+    return parts

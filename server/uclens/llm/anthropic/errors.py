@@ -15,7 +15,7 @@ import anthropic
 from uclens.formats.secrets import masked
 from uclens.formats.text import one_line
 from uclens.i18n import _
-from uclens.llm import FatalError, KeyRejected, Rejected, ServiceError, Unanswered
+from uclens.llm import FatalError, KeyRejected, ServiceError, Unanswered
 from uclens.llm.request import Caller
 
 OFF_SCHEMA = "schema_enforcement_failed"
@@ -56,44 +56,48 @@ def explain(error: Exception, client: object, model: str) -> Exception:
 
 
 def _explain_status(error: anthropic.APIStatusError, detail: str, model: str) -> Exception:
+    """Sort an error by its status, type and code. Its words may change, so they are only passed on."""
     status = error.status_code
-    if spent := spend_limit(error.error_code, detail):
-        return FatalError(spent)
-    if status == 402 or error.type == "billing_error" or "credit balance" in detail:
+    if _is_spend_limit(error.error_code):
+        return FatalError(_spend_limit_reached(detail))
+    if status == 402 or error.type == "billing_error":
         return FatalError(_("the account has no credit left: {detail}").format(detail=detail))
-    if status in (401, 403, 404, 405, 407) or "model identifier is invalid" in detail:
-        return (KeyRejected if status == 401 else FatalError)(
-            _refusal(status, _address(error), detail, model)
-        )
-    message = _("the model service answered {status}: {detail}").format(
-        status=error.type or status, detail=detail
-    )
+    if status in (401, 403, 404, 405, 407):
+        return _refusal(status, _address(error), detail, model)
+    message = _answered(error.type or status, detail)
     # An error in the middle of a stream comes with status 200.
     if status in (200, 408, 409, 429) or status >= 500:
         wait = _seconds(error.response.headers.get("retry-after", ""))
         return Transient(message, wait=wait, crowded=status in (429, 529) or error.type in _CROWDED)
-    return Rejected(message)
+    return ServiceError(message)
 
 
-def spend_limit(code: str | None, detail: str) -> str:
-    """The message, if that is the cause. A limit that the user set has no code, only its wording."""
-    if (code or "").endswith("spend_limit_reached") or re.search(
-        r"reached your specified .*usage limits", detail
-    ):
-        return _("the account has reached its spend limit: {detail}").format(detail=detail)
-    return ""
+def _is_spend_limit(code: str | None) -> bool:
+    return (code or "").endswith("spend_limit_reached")
 
 
-def _refusal(status: int, address: str, detail: str, model: str) -> str:
-    """A gateway, a proxy or a wrong address gives these too, so the message says who said what."""
+def _spend_limit_reached(detail: str) -> str:
+    return _("the account has reached its spend limit: {detail}").format(detail=detail)
+
+
+def _answered(status: str | int, detail: str) -> str:
+    return _("the model service answered {status}: {detail}").format(status=status, detail=detail)
+
+
+def _refusal(status: int, address: str, detail: str, model: str) -> FatalError:
+    """Explain a status that refuses the key, the address or the model.
+
+    A gateway or a proxy gives these too, so the message says who said what.
+    """
     said = _("{address} answered {status}: {detail}").format(address=address, status=status, detail=detail)
     if status == 401:
-        return _("the model service rejected the API key: {detail}").format(detail=said)
+        return KeyRejected(_("the model service rejected the API key: {detail}").format(detail=said))
     if "/v1/v1/" in address:
-        return said + "; " + _("leave /v1 out of the base URL")
-    if status in (400, 404) and re.search(r"\bmodel\b", detail, re.I):
-        return _("the model service does not know the model “{model}”").format(model=model) + f"; {said}"
-    return said
+        return FatalError(said + "; " + _("leave /v1 out of the base URL"))
+    if status == 404:
+        advice = _("check the address, and that it serves the model “{model}”").format(model=model)
+        return FatalError(f"{said}; {advice}")
+    return FatalError(said)
 
 
 def _address(error: anthropic.APIError) -> str:
@@ -127,7 +131,7 @@ def _seconds(retry_after: str) -> float | None:
     return None
 
 
-def passing_cause(result: Any) -> str:
+def passing_cause(result: Any, client: object) -> str:
     """Why an entry gave no answer. Raises where sending it again cannot help."""
     if result.type == "succeeded":
         return _("the reply did not keep to the schema")
@@ -136,11 +140,11 @@ def passing_cause(result: Any) -> str:
     if result.type != "errored":
         return _("its request in the batch expired")
     error = result.error.error.to_dict(warnings=False)
-    detail = one_line(masked(error["message"]))
+    detail = _safe(error["message"], client)
     # Not fatal: the batch's other entries may have answers, which are paid for.
-    if spent := spend_limit((error.get("details") or {}).get("error_code"), detail):
-        raise ServiceError(spent)
-    cause = _("the model service answered {status}: {detail}").format(status=error["type"], detail=detail)
+    if _is_spend_limit((error.get("details") or {}).get("error_code")):
+        raise ServiceError(_spend_limit_reached(detail))
+    cause = _answered(error["type"], detail)
     if error["type"] not in _PASSING:
         raise ServiceError(cause)
     return cause

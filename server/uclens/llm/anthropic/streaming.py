@@ -3,7 +3,6 @@
 import asyncio
 import logging
 import math
-import re
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
@@ -16,17 +15,18 @@ from anthropic import AsyncAnthropic, AsyncAnthropicBedrock, AsyncAnthropicVerte
 from anthropic.types import Usage as Counts
 
 from uclens.i18n import _
-from uclens.llm import FatalError, Rejected, ServiceError
+from uclens.llm import FatalError, ServiceError
 from uclens.llm.anthropic.errors import OFF_SCHEMA, Transient, explain, with_retries
 from uclens.llm.cost import Budget, Usage, estimate_tokens
+from uclens.llm.provider import Capabilities
 from uclens.llm.request import Answer, Caller, Json, Request
 
-_OF_SCHEMAS = re.compile(r"output_config|output_format|structured.?output|\.strict\b", re.I)
 Client = AsyncAnthropic | AsyncAnthropicBedrock | AsyncAnthropicVertex
 SHORTEST_CACHED = 512
 """No model caches a prompt of fewer tokens."""
 LONGEST_STREAM = 30 * 60
 _LONGEST_CONNECT = 5
+_CACHE_MARK = {"type": "ephemeral"}
 
 _log = logging.getLogger(__name__)
 
@@ -114,47 +114,62 @@ class Throttle:
             self._freed.set()
 
 
-@dataclass
+@dataclass(frozen=True)
 class Dialect:
-    """What one service takes, as far as a run has learnt."""
+    """Writes requests to one model in the form that its provider takes, for streams and batches alike."""
 
     model_id: str
-    takes_schemas: bool = True
-    caches_by_itself: bool = True
+    capabilities: Capabilities
 
     def params(self, request: Request) -> Json:
-        params = (request if self.takes_schemas else request.without_schemas()).params(self.model_id)
-        if not self.caches_by_itself and (mark := params.pop("cache_control", None)):
-            *earlier, last = params["messages"]
-            content = last["content"]
-            blocks = [{"type": "text", "text": content}] if isinstance(content, str) else content
-            marked = [*blocks[:-1], {**blocks[-1], "cache_control": mark}]
-            params["messages"] = [*earlier, {**last, "content": marked}]
+        """Return the body of a call to the Messages API."""
+        params: Json = {
+            "model": self.model_id,
+            "max_tokens": request.max_tokens,
+            "system": self._system(request),
+            "messages": request.messages,
+        }
+        if request.grows and self.capabilities.caches_by_itself:
+            params["cache_control"] = _CACHE_MARK
+        elif request.grows:
+            *earlier, last = request.messages
+            params["messages"] = [*earlier, last | {"content": _cached(last["content"])}]
+        if request.schema and self.capabilities.enforces_schemas:
+            params["output_config"] = {"format": {"type": "json_schema", "schema": request.schema}}
+        if request.tools:
+            params["tools"] = [self._tool(tool) for tool in request.tools]
         return params
 
-    def learn(self, refusal: str) -> None:
-        if _OF_SCHEMAS.search(refusal):
-            self.takes_schemas = False
-        if "cache_control" in refusal:
-            self.caches_by_itself = False
+    def _system(self, request: Request) -> list[Json]:
+        """Return the system prompt, marked for caching. It spells out a schema that is not enforced."""
+        instructions = request.instructions
+        if request.schema and not self.capabilities.enforces_schemas:
+            instructions += f"\n\n{request.schema_in_words}"
+        return _cached([{"type": "text", "text": text} for text in (instructions, request.shared) if text])
+
+    def _tool(self, tool: Json) -> Json:
+        if self.capabilities.enforces_schemas:
+            return tool
+        return {name: value for name, value in tool.items() if name != "strict"}
+
+
+def _cached(content: str | list[Json]) -> list[Json]:
+    """Return the content as blocks, with a mark on the last that caches the prompt up to there."""
+    *earlier, last = [{"type": "text", "text": content}] if isinstance(content, str) else content
+    return [*earlier, last | {"cache_control": _CACHE_MARK}]
 
 
 class StreamingTransport:
     """Streams each request at once, and tries it again where that may help."""
 
     def __init__(
-        self,
-        client: Client,
-        model: str,
-        jobs: int,
-        max_cost: float | None = None,
-        dialect: Dialect | None = None,
+        self, client: Client, dialect: Dialect, model: str, jobs: int, max_cost: float | None
     ) -> None:
         self.client, self.model = client, model
         self.usage = Usage(model)
         self._budget = Budget(self.usage, max_cost)
         self._throttle = Throttle(jobs)
-        self._dialect = dialect or Dialect(model)
+        self._dialect = dialect
         self._cached: dict[str, asyncio.Event] = {}
         self._fatal: FatalError | None = None
 
@@ -167,22 +182,10 @@ class StreamingTransport:
             if self._fatal:
                 raise self._fatal
             try:
-                return await self._in_its_dialect(request, caller, begun)
+                return await self._stream(request, caller, begun)
             except FatalError as error:
                 self._fatal = error
                 raise
-
-    async def _in_its_dialect(self, request: Request, caller: Caller, begun: asyncio.Event) -> Answer:
-        """A request that is refused costs nothing, so it is sent again without the part that was named."""
-        while True:
-            params = self._dialect.params(request)
-            try:
-                return await self._stream(request, params, caller, begun)
-            except Rejected as refusal:
-                self._dialect.learn(str(refusal))
-                if self._dialect.params(request) == params:
-                    raise
-                _log.info("%s: asking again with %s", caller.subject, self._dialect)
 
     @asynccontextmanager
     async def _turn(self, request: Request) -> AsyncIterator[asyncio.Event]:
@@ -196,12 +199,12 @@ class StreamingTransport:
         finally:
             begun.set()
 
-    async def _stream(self, request: Request, params: Json, caller: Caller, begun: asyncio.Event) -> Answer:
+    async def _stream(self, request: Request, caller: Caller, begun: asyncio.Event) -> Answer:
         incoming, started = Incoming(), monotonic()
         caller.tell(_("waiting for the model"))
         try:
             async with asyncio.timeout(LONGEST_STREAM):
-                await self._receive(params, incoming, caller, begun)
+                await self._receive(self._dialect.params(request), incoming, caller, begun)
         except TimeoutError:
             raise ServiceError(_("the reply took more than half an hour")) from None
         except Exception as error:
