@@ -7,7 +7,7 @@ from functools import cache, partial
 from typing import Any
 
 from uclens.bdd.assignment import Assignment, Repair
-from uclens.bdd.released_request import released_purpose
+from uclens.bdd.migrations import released_purpose
 from uclens.features.goals import remembered_clauses
 from uclens.features.reply import Reply
 from uclens.features.status import FeatureStatus
