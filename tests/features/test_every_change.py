@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from tests.features.desk import renumbered
 from tests.support.authors import entry, scenario
+from uclens.bdd.migrations import upgrade_use_case
 from uclens.features.edits import Edits, plan_update
 from uclens.features.goal_reader import goals_of
 from uclens.features.merge import blank_feature, merge
@@ -80,7 +81,8 @@ def goals(text):
 def feature_for(text):
     blank = blank_feature(wanted := goals(text), PROVENANCE, offline=False)
     edits = Edits(plan_update(feature_status(blank, wanted), is_new=True))
-    edits.take(UseCaseReply.model_validate(entry("L-4-UC1", [scenario(key, [key]) for key in wanted.items])))
+    covering = entry("L-4-UC1", [scenario(key, [key]) for key in wanted.items])
+    edits.take(UseCaseReply.model_validate(upgrade_use_case(covering)))
     return merge(blank, edits, PROVENANCE, Ledger()).feature
 
 

@@ -10,6 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.support.authors import entry, scenario
+from uclens.bdd.migrations import upgrade_use_case
 from uclens.bdd.reply_checks import check
 from uclens.features.edits import Edits, plan_update
 from uclens.features.goal_reader import goals_of
@@ -54,7 +55,7 @@ def written(language, *arguments, **parts):
     provenance = replace(FACTS, gherkin_language=language, vietnamese=language == "vi")
     blank = blank_feature(NEEDS, provenance, offline=False)
     edits = Edits(plan_update(feature_status(blank, NEEDS), is_new=True))
-    edits.take(UseCaseReply.model_validate(entry("T-1-UC1", *arguments, **parts)))
+    edits.take(UseCaseReply.model_validate(upgrade_use_case(entry("T-1-UC1", *arguments, **parts))))
     assert [fault for fault in check(edits, Dictionary(), "web") if fault.kind == "malformed"] == []
     return merge(blank, edits, provenance, Ledger()).feature.text, edits
 

@@ -11,13 +11,13 @@ from zipfile import ZipFile
 
 from tests.fuzz import samples
 from tests.fuzz.samples import files, in_conflict
+from uclens.bdd.migrations import UpgradedReply
 from uclens.checks.documents import document_diagnostics
 from uclens.checks.thresholds import Complexity
 from uclens.commands.agent import read_payload
 from uclens.commands.init import Setting, with_setting
 from uclens.errors import InputError
 from uclens.features.goal_reader import goals_with_design
-from uclens.features.reply import Reply
 from uclens.formats.code_sites import CodeFollower, MovedPaths, read_code_tags, read_sites
 from uclens.formats.conflicts import conflict_with, sides
 from uclens.formats.design_spec import read_design_spec
@@ -165,7 +165,7 @@ PARSERS = {
     "code-references": Parser(
         _FOLLOWER.follow, [*_CODE, f'# @trace.source={_OLD}\nload("..\\\\{_OLD.name}")']
     ),
-    "reply": Parser(lambda text: read_json(text, Reply), files("tests/data/replies/*UC1.json")),
+    "reply": Parser(lambda text: read_json(text, UpgradedReply), files("tests/data/replies/*UC1.json")),
     "payload": Parser(
         read_payload,
         ['{"_agent_mode": true, "command": "generate-bdd", "uc_id": "A-UC1", "target_file": "a.md"}'],

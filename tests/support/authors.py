@@ -20,7 +20,7 @@ def step(text, table=(), doc_string=""):
 def entry(uc_id, add=(), replace=None, remove=(), questions=(), story=(), **more):
     """One use case's part of a reply. `replace` maps ids to scenarios; `questions` are (ids, text) pairs.
 
-    Without a `background`, it is in the schema of uclens 0.1.
+    Without a `background`, it is in the schema of format 1.
     """
     return more | {
         "uc_id": uc_id,

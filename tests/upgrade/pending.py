@@ -10,8 +10,8 @@ RECORD = Path(".trace/pending-batches.json")
 
 
 def end_the_batch(service, texts):
-    """Give the service the answers to the working folder's batch. `texts` are by use case and platform."""
-    (sent,) = json.loads(RECORD.read_text(encoding="utf-8"))["batches"]
+    """Give the service the answers to the last recorded batch. `texts` are by use case and platform."""
+    *_earlier, sent = json.loads(RECORD.read_text(encoding="utf-8"))["batches"]
     results = {key: _succeeded(texts[subject]) for key, subject in sent["entries"].items()}
     entries = [{"custom_id": key} for key in results]
     service.batches.append(Batch(sent["id"], entries, results, ended_at=datetime.now(UTC)))

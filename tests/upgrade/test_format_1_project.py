@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.authors import entry, scenario, tasks
+from tests.support.authors import entry, reply, scenario, tasks
 from tests.support.command import LOYALTY, PAY, edit, feature_of, ledger_of, rows_of, snapshot
 from tests.support.editor import editor_on
 from tests.support.model_written import RELEASED, model_written
@@ -84,6 +84,21 @@ def test_a_use_case_that_changed_since_the_batch_is_asked_for_again(project, end
     edit(PAY, "for every kind of card", "for credit cards")
     assert "SHOP-12-UC4 web changed after its batch was sent" in uclens(*PICK_UP).err
     assert {uc_id for request in service.requests for uc_id in tasks(request)} == {"SHOP-12-UC4"}
+
+
+def test_the_batch_of_its_repairs_is_picked_up_too(project, service, uclens):
+    faulty = entry("SHOP-12-UC4", [scenario("It has no outcome", ["AC12", "BR12"], then=[])])
+    answer = (RELEASED / "SHOP-12-UC5.json").read_text(encoding="utf-8")
+    end_the_batch(service, {"SHOP-12-UC4 web": reply(faulty).text, "SHOP-12-UC5 web": answer})
+    record = json.loads(RECORD.read_text(encoding="utf-8"))
+    repairs = record["batches"][0] | {"id": "msgbatch_2", "size": 1, "entries": {"0" * 48: "SHOP-12-UC4 web"}}
+    RECORD.write_text(json.dumps(record | {"batches": [*record["batches"], repairs]}), encoding="utf-8")
+    mended = entry(
+        "SHOP-12-UC4", replace={"NEW1": scenario("No kind of card is told apart", ["AC12", "BR12"])}
+    )
+    end_the_batch(service, {"SHOP-12-UC4 web": reply(mended).text})
+    assert (uclens(*PICK_UP).code, service.requests) == (0, [])
+    assert "No kind of card is told" in feature_of(project, "SHOP-12-UC4").read_text(encoding="utf-8")
 
 
 def test_results_outlast_a_sync(project, uclens):

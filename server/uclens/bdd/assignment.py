@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Protocol
 
+from uclens.bdd.migrations import old_design_examples
 from uclens.features.edits import Edits, UpdatePlan, plan_update
 from uclens.features.goal_reader import goals_of
 from uclens.features.goals import CoverageGoals, Passage, as_told
@@ -110,9 +111,7 @@ def assign(
     entries = None if design is None else design.screen_states + design.ui_criteria
     items = None if entries is None else [(entry.id, entry.text, entry.required) for entry in entries]
     feature, ledger = ref.load()
-    # Only a feature of format 1 needs more of the design spec than the payload has.
-    spec = ref.design() if feature and feature.state.format == 1 else None
-    examples = spec.examples if spec else frozenset()
+    examples = old_design_examples(ref, feature)
     goals = goals_of(prd, use_case, items, screens=ref.platform != "system", examples=examples)
     goals = as_told(goals, {item.id: item.text for item in given.criteria})
     last = min(payload.uc_section.line_end - 1, use_case.last) if payload.uc_section else use_case.last

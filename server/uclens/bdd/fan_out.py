@@ -6,11 +6,13 @@ from dataclasses import dataclass, field
 
 from uclens.bdd.agent import apply_proposal, propose, warn_of_open_points
 from uclens.bdd.assignment import Assignment, Author, assign
+from uclens.bdd.migrations import adopt_old_entries
 from uclens.bdd.model_author import ModelAuthor, known_steps
 from uclens.bdd.offline.drafter import Drafter
 from uclens.bdd.request import single_request
 from uclens.errors import InputError
 from uclens.i18n import _
+from uclens.llm.batch_record import BatchRecord
 from uclens.llm.request import Answer, Transport, ask_in_full
 from uclens.runs.job import FeatureJob, Frontend, Run
 from uclens.runs.payload import Payload, full_context
@@ -30,7 +32,8 @@ class FanOut:
     force: bool = False
     transport: Transport | None = None
     """None for an offline run, and when no use case needs a model."""
-    batch: bool = False
+    batch: BatchRecord | None = None
+    """The project's record of batches, in a run with `--batch`."""
     restore: bool = False
     _locks: dict[FeatureJob, ExitStack] = field(default_factory=dict)
     _turn: asyncio.Lock = field(default_factory=asyncio.Lock)
@@ -107,7 +110,7 @@ class FanOut:
     ) -> None:
         proposal = None
         if assignment.update.needs_author:
-            proposal = await propose(assignment, self._author(job, first))
+            proposal = await propose(assignment, self._author(job, assignment, first))
         await self._take_a_turn()
         with ExitStack() as lock:
             if self.batch and not lock.enter_context(locked(job)):
@@ -123,10 +126,15 @@ class FanOut:
         async with self._turn:
             await let_requests_in()
 
-    def _author(self, job: FeatureJob, first: "asyncio.Task[Answer] | None") -> Author:
+    def _author(
+        self, job: FeatureJob, assignment: Assignment, first: "asyncio.Task[Answer] | None"
+    ) -> Author:
         if self.run.offline:
             return Drafter()
         if self.transport is None:
             raise InputError(_("the feature changed as the run began; run it again"))
         job.tell(_("starting"))
-        return ModelAuthor(self.transport, job.caller(), asyncio.shield(first) if first else None)
+        author = ModelAuthor(self.transport, job.caller(), asyncio.shield(first) if first else None)
+        if self.batch and adopt_old_entries(self.batch, job.subject, assignment, self.transport.usage.model):
+            author.heeds_style = False  # The prompt of those entries said nothing of it.
+        return author

@@ -5,8 +5,9 @@ from collections.abc import Awaitable
 from dataclasses import dataclass, field
 
 from uclens.bdd.assignment import Assignment, Repair
+from uclens.bdd.migrations import UpgradedReply
 from uclens.bdd.request import sub_agent_request
-from uclens.features.reply import Reply, UseCaseReply
+from uclens.features.reply import UseCaseReply
 from uclens.formats.ids import uc_key
 from uclens.formats.text import digest
 from uclens.i18n import _
@@ -45,14 +46,12 @@ class ModelAuthor:
         else:
             request = sub_agent_request(assignment, repair, known_steps([assignment]))
             answer = await ask_in_full(self.transport, request, self.caller)
-        if answer.is_inherited:
-            self.heeds_style = False
         return read_reply(answer.text, assignment.uc_id)
 
 
 def read_reply(text: str, uc_id: str) -> UseCaseReply:
     """This use case's part of an answer."""
-    reply = read_json(text, Reply)
+    reply = read_json(text, UpgradedReply)
     ticket, number = uc_key(uc_id)
     for part in reply.use_cases:
         if uc_key(part.uc_id) in ((ticket, number), ("", number)):

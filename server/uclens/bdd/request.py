@@ -3,11 +3,10 @@
 import json
 from collections.abc import Iterable
 from dataclasses import replace
-from functools import cache, partial
+from functools import cache
 from typing import Any
 
 from uclens.bdd.assignment import Assignment, Repair
-from uclens.bdd.migrations import released_purpose
 from uclens.features.goals import remembered_clauses
 from uclens.features.reply import Reply
 from uclens.features.status import FeatureStatus
@@ -75,7 +74,6 @@ def sub_agent_request(assignment: Assignment, repair: Repair | None = None, know
     return replace(
         _request(_project(assignment) + tagged("prd", overview), tagged("prd", own) + task),
         purpose=_purpose(assignment, repair),
-        released_purpose=partial(released_purpose, assignment),
     )
 
 

@@ -123,8 +123,9 @@ async def set_up(
         run.warnings.append(
             _("the dictionary {path} was not found").format(path=project.relative(project.dictionary_path))
         )
-    fan_out = FanOut(run, frontend, options.force, batch=options.batch, restore=options.restore)
     record = BatchRecord(project)
+    batch = record if options.batch else None
+    fan_out = FanOut(run, frontend, options.force, batch=batch, restore=options.restore)
     if may_give_up:
         subjects = {FeatureJob(plan.ref(use_case)).subject for plan in plans for use_case in plan.use_cases}
         await offer_to_give_up(run, record, subjects, frontend)

@@ -254,7 +254,7 @@ class Edits:
     handles: int = 0
 
     def take(self, reply: UseCaseReply) -> None:
-        goals, by_clause = self.update.status.goals, reply.knows_clauses
+        goals, by_clause = self.update.status.goals, reply.cites_clauses
         self.story = self.story or list(filter(None, map(one_line, reply.story)))
         self.background = tidied_steps(reply.background, "given") or self.background
         for asked in reply.open_questions:

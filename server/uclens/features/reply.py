@@ -1,7 +1,4 @@
-"""The one reply schema, whoever the author is: a model, a batch or the offline drafter.
-
-The fields with a default are those that uclens 0.1 did not ask for. Its pending batches lack them.
-"""
+"""The one reply schema, whoever the author is: a model, a batch or the offline drafter."""
 
 from typing import Annotated, Any, Literal
 
@@ -59,7 +56,7 @@ class NewScenario(BaseModel):
     given: list[RepliedStep]
     when: RepliedStep
     then: list[RepliedStep]
-    journey: list[Leg] = []
+    journey: list[Leg]
     examples: list[list[str]]
     side_effects: str
     needs_decision: str
@@ -124,15 +121,12 @@ class UseCaseReply(BaseModel):
     uc_id: str
     story: list[str]
     open_questions: list[OpenQuestion]
-    background: list[RepliedStep] = []
+    background: list[RepliedStep]
     add: list[NewScenario]
     replace: list[Replacement]
     remove: list[Removal]
-
-    @property
-    def knows_clauses(self) -> bool:
-        """False for the drafter and for the schema of uclens 0.1, whose ids stand for whole requirements."""
-        return "background" in self.model_fields_set
+    cites_clauses: SkipJsonSchema[bool] = True
+    """Whether the author names single clauses. If not, a requirement's id stands for all of its clauses."""
 
 
 class Reply(BaseModel):

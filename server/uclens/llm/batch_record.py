@@ -9,13 +9,9 @@ from pydantic import BaseModel, ValidationError
 from uclens.errors import InputError
 from uclens.formats.text import digest
 from uclens.i18n import _
-from uclens.llm.cost import PRICES
 from uclens.llm.request import Request
 from uclens.project.files import shown
 from uclens.project.project import Project
-
-_PREFIX = "for-"
-_RELEASED_ROOM = 16_000
 
 
 class SentBatch(BaseModel):
@@ -48,6 +44,8 @@ class BatchRecord:
         """Use cases whose results this run could not fetch."""
         self.ended: set[str] = set()
         """The ids of the batches that this run saw end."""
+        self.next_keys: dict[str, list[str]] = {}
+        """The recorded entries that are to answer a use case's next requests, whatever those ask."""
         self.batches: list[SentBatch] = []
         self.load()
 
@@ -62,6 +60,16 @@ class BatchRecord:
 
     def waiting(self) -> set[str]:
         return {subject for batch in self.batches for subject in batch.entries.values()}
+
+    def key_for(self, subject: str, request: Request, attempt: int) -> str:
+        """Return the `custom_id` of the entry that answers a request.
+
+        It follows from the request's purpose, and not from the prompt's words or the model, so a later run
+        finds the entry even after those have changed.
+        """
+        if keys := self.next_keys.get(subject):
+            return keys.pop(0)
+        return "for-" + digest(f"{subject} {attempt} {request.purpose}", 48)
 
     def keys_of(self, subject: str) -> list[str]:
         """Oldest first."""
@@ -99,32 +107,3 @@ class BatchRecord:
             )
         else:
             self.project.workspace.remove(self.path)
-
-
-def is_inherited(key: str) -> bool:
-    return not key.startswith(_PREFIX)
-
-
-class BatchKeys:
-    """Names each request by its purpose, and knows the entries that uclens 0.1 named by their words."""
-
-    def __init__(self, record: BatchRecord, model: str) -> None:
-        self._record = record
-        self._models = {model, record.project.settings.uclens.model, *PRICES}
-        self._inherited: dict[str, list[str]] = {}
-
-    def key(self, subject: str, request: Request, attempt: int) -> str:
-        if subject not in self._inherited:
-            self._inherited[subject] = self._released_keys(subject, request)
-        if inherited := self._inherited[subject]:
-            return inherited.pop(0)
-        return _PREFIX + digest(f"{subject} {attempt} {request.purpose}", 48)
-
-    def _released_keys(self, subject: str, first_request: Request) -> list[str]:
-        """The entry that answers a use case's first request, and after it its retries and repairs."""
-        released = [key for key in self._record.keys_of(subject) if is_inherited(key)]
-        if not (released and first_request.released_purpose):
-            return []
-        purpose = first_request.released_purpose()
-        first = {digest(f"{subject} {model} {_RELEASED_ROOM} 0 {purpose}", 48) for model in self._models}
-        return next((released[index:] for index, key in enumerate(released) if key in first), [])

@@ -66,8 +66,6 @@ class Request:
     tools: list[Json] = field(default_factory=list)
     purpose: str = ""
     """What is asked for, whatever the prompt's words and the model. A batch knows its entries by it."""
-    released_purpose: Callable[[], str] | None = field(default=None, compare=False)
-    """The same, as uclens 0.1 put it."""
     grows: bool = False
     """The next request will repeat these messages and add to them, so they are cached too."""
 
@@ -114,8 +112,6 @@ class Answer:
 
     content: list[Json]
     stop_reason: str
-    is_inherited: bool = False
-    """It answers a request that uclens 0.1 put into a batch, with that release's instructions."""
 
     @property
     def text(self) -> str:

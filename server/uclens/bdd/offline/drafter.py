@@ -136,7 +136,16 @@ def draft(assignment: Assignment) -> UseCaseReply:
         scenario.name for scenario in staying if {cite.id for cite in scenario.cites} & set(update.wanted)
     }
     add = [scenario for name, scenario in scenarios.items() if name not in taken]
-    return UseCaseReply(uc_id=assignment.uc_id, story=[], open_questions=[], add=add, replace=[], remove=[])
+    return UseCaseReply(
+        uc_id=assignment.uc_id,
+        story=[],
+        open_questions=[],
+        background=[],
+        add=add,
+        replace=[],
+        remove=[],
+        cites_clauses=False,
+    )
 
 
 def _of_criterion(assignment: Assignment, goal: Goal, definition: Definition) -> list[NewScenario]:
@@ -269,6 +278,7 @@ def _scenario(assignment: Assignment, clauses: Clauses, covers: list[str], title
         given=list(map(_step, _fitting(assignment, clauses) + clauses.given or [given])),
         when=_step(clauses.when or when),
         then=list(map(_step, list(filter(None, clauses.then)) or [then])),
+        journey=[],
         examples=[],
         side_effects="",
         needs_decision="",

@@ -10,7 +10,7 @@ import json
 import logging
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any, Self, TypeVar
 
@@ -22,7 +22,7 @@ from uclens.i18n import _
 from uclens.llm import ServiceError, Unanswered
 from uclens.llm.anthropic.errors import OFF_SCHEMA, Transient, explain, passing_cause, with_retries
 from uclens.llm.anthropic.streaming import Dialect, answer_of, usage_of
-from uclens.llm.batch_record import BatchKeys, BatchRecord, SentBatch, is_inherited
+from uclens.llm.batch_record import BatchRecord, SentBatch
 from uclens.llm.cost import Budget, Usage
 from uclens.llm.provider import Batching
 from uclens.llm.request import Answer, Caller, Json, Request
@@ -147,7 +147,6 @@ class BatchTransport:
         self.usage = Usage(model, batch=True)
         self._batching = batching
         self._budget = Budget(self.usage, max_cost)
-        self._keys = BatchKeys(self.record, model)
         self._asked: set[str] = set()
         self._changed: set[str] = set()
         self._pending: dict[str, _Entry] = {}
@@ -169,7 +168,7 @@ class BatchTransport:
     async def ask(self, request: Request, caller: Caller) -> Answer:
         cause = ""
         for attempt in range(TRIES):
-            key = self._keys.key(caller.subject, request, attempt)
+            key = self.record.key_for(caller.subject, request, attempt)
             self._announce_if_sent_again(caller.subject, key)
             entry = self._pending[key] = _Entry(request, caller, asyncio.get_running_loop().create_future())
             try:
@@ -179,7 +178,7 @@ class BatchTransport:
             if result.type == "succeeded":
                 self.usage.add(usage_of(result.message, self.model))
                 if result.message.stop_reason != OFF_SCHEMA:
-                    return replace(answer_of(result.message), is_inherited=is_inherited(key))
+                    return answer_of(result.message)
             cause = passing_cause(result, self._service.client)
         raise ServiceError(_("{cause}; gave up after {tries} tries").format(cause=cause, tries=TRIES))
 
