@@ -147,7 +147,8 @@ def _warn(job: FeatureJob, assignment: Assignment, merged: Merged) -> None:
             )
     if update.offline:
         todo = [scenario.id for scenario in feature.scenarios if scenario.has_a_todo]
-        warnings += [_("TODO steps to fill in: {ids}").format(ids=", ".join(todo))] if todo else []
+        if todo:
+            warnings.append(_("TODO steps to fill in: {ids}").format(ids=", ".join(todo)))
         if status.is_stale:
             message = _("still out of date ({changes}): an offline run never replaces a model's scenarios")
             warnings.append(message.format(changes=status.changes()))

@@ -58,9 +58,12 @@ def common_steps(prd: Document, platform: str, *, vietnamese: bool) -> list[Know
 
 def _main_actor(prd: Document) -> str:
     """The one that most use cases name first."""
-    named = (field.values for use_case in prd.use_cases for _line, field in prd.fields(use_case, "actor"))
-    first = (re.split(r"[,;(/]", values[0])[0] for values in named if values)
-    actors = Counter(re.sub(r"^(?:the|an?) ", "", one_line(actor).lower()).strip(" .") for actor in first)
+    actors: Counter[str] = Counter()
+    for use_case in prd.use_cases:
+        for _line, field in prd.fields(use_case, "actor"):
+            if field.values:
+                first = one_line(re.split(r"[,;(/]", field.values[0])[0]).lower()
+                actors[re.sub(r"^(?:the|an?) ", "", first).strip(" .")] += 1
     return next((actor for actor, _count in actors.most_common() if 0 < len(actor) <= _LONGEST_ACTOR), "")
 
 

@@ -21,6 +21,8 @@ from uclens.turns import let_requests_in
 
 Unit = list[tuple[FeatureJob, Payload]]
 """The use cases of one first request: one of a large PRD, or all of a small one."""
+SharedAnswer = asyncio.Task[Answer] | None
+"""The answer to the request that the use cases of a small PRD make together, or None for a sub-agent."""
 
 
 @dataclass
@@ -35,7 +37,6 @@ class FanOut:
     batch: BatchRecord | None = None
     """The project's record of batches, in a run with `--batch`."""
     restore: bool = False
-    _locks: dict[FeatureJob, ExitStack] = field(default_factory=dict)
     _turn: asyncio.Lock = field(default_factory=asyncio.Lock)
 
     def prepare(self, job: FeatureJob, payload: Payload) -> Assignment | None:
@@ -58,9 +59,9 @@ class FanOut:
             await self._take_a_turn()
             # Locks are taken first, so that each assignment sees what the run before it wrote.
             with ExitStack() as stack:
-                ready = {}
+                ready, locks = {}, {}
                 for job, payload in unit:
-                    lock = self._locks[job] = stack.enter_context(ExitStack())
+                    lock = locks[job] = stack.enter_context(ExitStack())
                     # A batch takes hours and has hundreds of use cases, so it locks only to write.
                     held = job.state != "done" and (self.batch or lock.enter_context(locked(job)))
                     if held and (assignment := self.prepare(job, payload)):
@@ -76,7 +77,7 @@ class FanOut:
                 try:
                     async with asyncio.TaskGroup() as tasks:
                         for job, assignment in ready.items():
-                            tasks.create_task(self._job(job, assignment, first))
+                            tasks.create_task(self._job(job, assignment, first, locks[job]))
                 finally:
                     if first:
                         first.cancel()
@@ -98,16 +99,14 @@ class FanOut:
         return await ask_in_full(self.transport, request, caller)
 
     async def _job(
-        self, job: FeatureJob, assignment: Assignment, first: "asyncio.Task[Answer] | None"
+        self, job: FeatureJob, assignment: Assignment, first: SharedAnswer, lock: ExitStack
     ) -> None:
-        with self._locks[job]:
+        with lock:
             await job.perform(self._work(job, assignment, first))
         if job.fatal:
             self.run.stop(job.fatal)
 
-    async def _work(
-        self, job: FeatureJob, assignment: Assignment, first: "asyncio.Task[Answer] | None"
-    ) -> None:
+    async def _work(self, job: FeatureJob, assignment: Assignment, first: SharedAnswer) -> None:
         proposal = None
         if assignment.update.needs_author:
             proposal = await propose(assignment, self._author(job, assignment, first))
@@ -126,9 +125,7 @@ class FanOut:
         async with self._turn:
             await let_requests_in()
 
-    def _author(
-        self, job: FeatureJob, assignment: Assignment, first: "asyncio.Task[Answer] | None"
-    ) -> Author:
+    def _author(self, job: FeatureJob, assignment: Assignment, first: SharedAnswer) -> Author:
         if self.run.offline:
             return Drafter()
         if self.transport is None:

@@ -1,8 +1,9 @@
 """The checks that every proposal passes before anything is written."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Literal
 
 from uclens.features.edits import PLACEHOLDER, Edits
@@ -16,6 +17,7 @@ from uclens.formats.steps.vocabulary import NUMBER, Argument, KnownStep, StepKin
 from uclens.formats.text import QUOTED
 from uclens.i18n import _
 
+FaultKind = Literal["malformed", "wording", "style", "coverage"]
 _JOINED = re.compile(r",|\b(?:and|or|but|và|hoặc|nhưng)\b", re.I)
 _ONE_CONDITION = re.compile(
     r"\b(?:between|giữa) [^,]{1,60}? (?:and|và)\b|\bor (?:more|less|fewer|later|earlier)\b|\bhơn hoặc bằng\b",
@@ -99,11 +101,11 @@ def _fault_in(pattern: str) -> str:
 
 def _columns_of_words(examples: list[list[str]]) -> list[str]:
     """Those whose cells are neither numbers nor quoted."""
-    return [
-        name
-        for name, *cells in zip(*examples, strict=False)
-        if any(re.search(r"[^\W\d]", cell) and not cell.startswith('"') for cell in cells)
-    ]
+    names = []
+    for name, *cells in zip(*examples, strict=False):
+        if any(re.search(r"[^\W\d]", cell) and not cell.startswith('"') for cell in cells):
+            names.append(name)
+    return names
 
 
 def _is_unquoted(column: str, step: Step) -> bool:
@@ -115,7 +117,7 @@ def _is_unquoted(column: str, step: Step) -> bool:
 class ReplyFault:
     """Something wrong in a reply, which a repair is asked to mend."""
 
-    kind: Literal["malformed", "wording", "style", "coverage"]
+    kind: FaultKind
     """What cannot be written; what can, with a warning; the same, but worth only one repair; a gap."""
     message: str
     handle: str = ""
@@ -131,19 +133,17 @@ def check(edits: Edits, dictionary: Dictionary, platform: str) -> list[ReplyFaul
     words = _Words(dictionary, platform, "\n".join(item.text for item in status.goals.items.values()))
     # A criterion that is carried over may have no Given.
     needs_a_given = not (edits.background or status.feature.background or edits.update.offline)
-    found = [ReplyFault("malformed", message) for message in _step_data(edits.background)]
-    found += [ReplyFault("wording", message) for message in words.of_steps(edits.background)]
-    faults = [ReplyFault(fault.kind, f"“Background” {fault.message}") for fault in found]
+    faults = _faults("malformed", _step_data(edits.background))
+    faults += _faults("wording", words.of_steps(edits.background))
     for handle, scenario in edits.proposed().items():
-        found = [ReplyFault("malformed", message) for message in _structure(scenario, needs_a_given)]
-        found += [ReplyFault("wording", message) for message in words.of_scenario(scenario)]
+        wording = list(words.of_scenario(scenario))
         if unknown := [item_id for item_id in scenario.covers if item_id not in status.goals.items]:
-            message = _("cites {ids}, which this use case does not have").format(ids=", ".join(unknown))
-            found.append(ReplyFault("wording", message))
+            wording.append(_("cites {ids}, which this use case does not have").format(ids=", ".join(unknown)))
         if scenario.name.casefold() in names:
-            found.append(ReplyFault("wording", _("has the name of another scenario")))
+            wording.append(_("has the name of another scenario"))
         names.add(scenario.name.casefold())
-        faults += [ReplyFault(fault.kind, f"“{scenario.name}” {fault.message}", handle) for fault in found]
+        faults += _faults("malformed", _structure(scenario, needs_a_given), scenario.name, handle)
+        faults += _faults("wording", wording, scenario.name, handle)
     faults += [ReplyFault("coverage", _("no scenario covers {id}").format(id=gap)) for gap in _gaps(edits)]
     leaves_nothing = not edits.proposed() and len(leaving) == len(status.feature.scenarios)
     if not faults and edits.update.broad and leaves_nothing and not edits.update.excused:
@@ -153,14 +153,17 @@ def check(edits: Edits, dictionary: Dictionary, platform: str) -> list[ReplyFaul
 
 def check_style(edits: Edits, vocabulary: Vocabulary) -> list[ReplyFault]:
     feature, style = edits.update.status.feature, StepStyle(vocabulary)
-    faults = [
-        ReplyFault("style", f"“Background” {message}")
-        for message in style.of_steps("given", edits.background)
-    ]
+    faults = _faults("style", style.of_steps("given", edits.background))
     for handle, scenario in edits.proposed().items():
-        messages = style.of_scenario(fitted(scenario, [], feature))
-        faults += [ReplyFault("style", f"“{scenario.name}” {message}", handle) for message in messages]
+        faults += _faults("style", style.of_scenario(fitted(scenario, [], feature)), scenario.name, handle)
     return faults
+
+
+def _faults(
+    kind: FaultKind, messages: Iterable[str], name: str = "Background", handle: str = ""
+) -> list[ReplyFault]:
+    """Make a fault of each message, led by the name of the scenario that it is about."""
+    return [ReplyFault(kind, f"“{name}” {message}", handle) for message in messages]
 
 
 def _gaps(edits: Edits) -> Iterator[str]:
@@ -212,12 +215,13 @@ class _Words:
         if any(_SECOND_ACTION.search(QUOTED.sub("", action)) for action in actions):
             yield _("has more than one action in its When step")
         columns, *rows = scenario.examples or [[]]
-        said = "\n".join(
-            text for step in scenario.steps for text in (step.text, step.doc_string, *step.cells)
-        )
+        texts = []
+        for step in scenario.steps:
+            texts += [step.text, step.doc_string, *step.cells]
+        said = "\n".join(texts)
         if unused := [name for name in columns if f"<{name}>" not in said]:
             yield _("has the Examples column “{name}”, which no step uses").format(name=unused[0])
-        others = [scenario.name, scenario.side_effects, *(cell for row in rows for cell in row)]
+        others = [scenario.name, scenario.side_effects, *chain.from_iterable(rows)]
         yield from self.of_steps(scenario.steps, others, columns)
 
     def of_steps(
@@ -225,17 +229,21 @@ class _Words:
     ) -> Iterator[str]:
         if any(_KEYWORD.match(step.text) for step in steps):
             yield _("has a step that starts with another step's keyword; the order is Given, When, Then")
-        texts = [*others, *(text for step in steps for text in (step.text, *step.cells))]
-        own_words = list(map(self._own_words, texts))
-        if unfilled := [
-            name for text in own_words for name in PLACEHOLDER.findall(text) if name not in columns
-        ]:
+        texts = list(others)
+        foreign: list[str] = []
+        for step in steps:
+            texts += [step.text, *step.cells]
+            foreign += foreign_words(step.text, self.platform)
+        unfilled, banned = [], []
+        for text in map(self._own_words, texts):
+            unfilled += [name for name in PLACEHOLDER.findall(text) if name not in columns]
+            banned += [match[0].lower() for match in self.dictionary.banned_in(text)]
+        if unfilled:
             yield _("uses <{name}>, which is no Examples column").format(name=unfilled[0])
-        banned = (match[0].lower() for text in own_words for match in self.dictionary.banned_in(text))
         for term in dict.fromkeys(banned):
             message = _("uses the banned term “{term}”; the dictionary says “{instead}”")
             yield message.format(term=term, instead=self.dictionary.replacement(term))
-        for word in dict.fromkeys(word for step in steps for word in foreign_words(step.text, self.platform)):
+        for word in dict.fromkeys(foreign):
             message = _("uses “{word}”, which is no word for {platform} steps")
             yield message.format(word=word, platform=self.platform)
 

@@ -191,10 +191,12 @@ def _task(assignment: Assignment, repair: Repair | None) -> str:
     }
     if feature.scenarios:
         theirs = (scenario.number for scenario in feature.scenarios if not feature.is_untouched(scenario))
-        uncovered = {
-            key for item in status.missing for key in status.missing_clauses.get(item, items[item].to_cover)
-        }
-        answered = {key for question in status.answered for key in status.about(question)}
+        uncovered: set[str] = set()
+        for item_id in status.missing:
+            uncovered.update(status.missing_clauses.get(item_id, items[item_id].to_cover))
+        answered: set[str] = set()
+        for question in status.answered:
+            answered.update(status.about(question))
         lists |= {
             "Not covered yet": [key for key in update.must_cover if key in uncovered],
             "Changed since the scenarios were written": status.changed + status.context,
@@ -215,8 +217,11 @@ def _task(assignment: Assignment, repair: Repair | None) -> str:
         use_cases = assignment.ref.prd.use_cases
         if len(use_cases) > 1 and assignment.ref.use_case is use_cases[-1]:
             lines.append(_WHOLE_JOURNEY)
-    if repair is None:
-        return tagged("task", "\n".join(lines))
+    return _with_repair(lines, repair) if repair else tagged("task", "\n".join(lines))
+
+
+def _with_repair(task_lines: list[str], repair: Repair) -> str:
+    lines = list(task_lines)
     proposed: Json = {name: scenario.as_replied() for name, scenario in repair.edits.proposed().items()}
     if repair.edits.background:
         proposed = {"background": [step.as_replied() for step in repair.edits.background]} | proposed

@@ -1,5 +1,6 @@
 """The one reply schema, whoever the author is: a model, a batch or the offline drafter."""
 
+from itertools import chain
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, PlainSerializer
@@ -22,7 +23,7 @@ class Step(BaseModel):
 
     @property
     def cells(self) -> list[str]:
-        return [cell for row in self.table for cell in row]
+        return list(chain.from_iterable(self.table))
 
     def as_replied(self) -> Any:
         return self.model_dump() if self.table or self.doc_string else self.text
@@ -80,7 +81,10 @@ class NewScenario(BaseModel):
 
     @property
     def steps(self) -> list[Step]:
-        return [step for _kind, steps in self.stages for step in steps]
+        in_order = []
+        for _kind, steps in self.stages:
+            in_order += steps
+        return in_order
 
     def as_replied(self) -> dict[str, Any]:
         by_clause = {clause_id.partition("/")[0] for clause_id in self.clauses}

@@ -27,6 +27,14 @@ class SentBatch(BaseModel):
     """For each `custom_id`, the use case and the platform."""
 
 
+def entries_of(batches: list[SentBatch]) -> dict[str, str]:
+    """Return the use case and platform of every entry in these batches, by its `custom_id`."""
+    entries: dict[str, str] = {}
+    for batch in batches:
+        entries |= batch.entries
+    return entries
+
+
 class _File(BaseModel):
     """The record as it is stored."""
 
@@ -59,7 +67,7 @@ class BatchRecord:
             raise InputError(message.format(path=shown(self.path))) from None
 
     def waiting(self) -> set[str]:
-        return {subject for batch in self.batches for subject in batch.entries.values()}
+        return set(entries_of(self.batches).values())
 
     def key_for(self, subject: str, request: Request, attempt: int) -> str:
         """Return the `custom_id` of the entry that answers a request.
@@ -73,7 +81,7 @@ class BatchRecord:
 
     def keys_of(self, subject: str) -> list[str]:
         """Oldest first."""
-        return [key for batch in self.batches for key, owner in batch.entries.items() if owner == subject]
+        return [key for key, owner in entries_of(self.batches).items() if owner == subject]
 
     def running(self) -> list[SentBatch]:
         """The batches that may still be running."""

@@ -76,6 +76,10 @@ class Budget:
         self._reserved: list[float] = []
         self._cleared = asyncio.Event()
 
+    def most_cost(self, tokens_in: int, tokens_out: int) -> float:
+        """Return the most that so many tokens can cost, which is with all the input at the dearest rate."""
+        return Usage(self.spent.model, self.spent.batch, cache_written=tokens_in, output=tokens_out).cost or 0
+
     def fits(self, amount: float) -> bool:
         taken = (self.spent.cost or 0) + self.uncounted + sum(self._reserved)
         return self.limit is None or taken + amount <= self.limit

@@ -4,15 +4,17 @@ import asyncio
 import os
 from collections.abc import Callable
 from contextlib import AbstractAsyncContextManager
-from dataclasses import dataclass, field
-from importlib import import_module
-from typing import Protocol
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Protocol
 
 from uclens.errors import InputError
 from uclens.formats.secrets import header_secrets
 from uclens.i18n import _
 from uclens.llm.batch_record import BatchRecord, SentBatch
 from uclens.llm.request import Transport
+
+if TYPE_CHECKING:
+    from uclens.llm.anthropic import ClaudeProvider
 
 DEFAULT_MODEL = "claude-sonnet-5-6"
 ANTHROPIC = "anthropic"
@@ -111,24 +113,17 @@ async def find_provider(connection: Connection) -> Provider | None:
     if (name := connection.provider_name) not in PROVIDERS:
         message = _("“{name}” is no provider; UCLENS_PROVIDER and the editor's setting take {names}")
         raise InputError(message.format(name=name, names=", ".join(PROVIDERS)))
-    await _load_claude()
-    from uclens.llm.anthropic import find_claude
-
-    return await asyncio.to_thread(find_claude, connection)
+    return await asyncio.to_thread(_find_claude, connection)
 
 
 async def cancel_batch(connection: Connection, record: BatchRecord, batch: SentBatch) -> bool:
     """False if it may still be running: there is no key, or the service does not know it by its id."""
-    await _load_claude()
-    from uclens.llm.anthropic import anthropic_client
-    from uclens.llm.anthropic.batches import BatchService
-
-    if not (client := await asyncio.to_thread(anthropic_client, connection)):
-        return False
-    async with client:
-        return await BatchService(client, record).cancel(batch)
+    claude = await asyncio.to_thread(_find_claude, replace(connection, provider=ANTHROPIC))
+    return claude is not None and await claude.cancel(record, batch)
 
 
-async def _load_claude() -> None:
-    """The import takes over a second, so it happens on a thread."""
-    await asyncio.to_thread(import_module, "uclens.llm.anthropic")
+def _find_claude(connection: Connection) -> "ClaudeProvider | None":
+    """The import takes over a second, so call this on a thread."""
+    from uclens.llm.anthropic import find_claude
+
+    return find_claude(connection)

@@ -101,10 +101,6 @@ class Request:
         room = min(self.max_tokens * 2, LONGEST_REPLY)
         return replace(self, max_tokens=room, purpose=f"more room for {self.purpose}")
 
-    def most_usage(self, model: str, *, batch: bool = False) -> Usage:
-        """With all its input at the dearest rate, and all its room for output used."""
-        return Usage(model, batch, cache_written=self.tokens, output=self.max_tokens)
-
 
 @dataclass(frozen=True)
 class Answer:

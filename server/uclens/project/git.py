@@ -51,25 +51,23 @@ class Move(NamedTuple):
 
 def moves_of_head(folder: Path) -> list[Move]:
     """List them with the oldest first."""
-    log = run_git(
+    log = _output(
         folder, "log", "--walk-reflogs", "--no-show-signature", "--date=unix", "--format=%H %gd %gs"
     )
-    entries = re.findall(r"(?m)^(\w+) \S*@\{(\d+)\} ?(\w*)", (log or b"").decode(errors="replace"))
+    entries = re.findall(r"(?m)^(\w+) \S*@\{(\d+)\} ?(\w*)", log)
     return [Move(int(time), commit, kind) for commit, time, kind in reversed(entries)]
 
 
 def commit_named(folder: Path, ref: str) -> str:
     """Give a commit's short hash, or nothing if there is no such commit."""
-    name = run_git(
-        folder, "rev-parse", "--short", "--verify", "--quiet", "--end-of-options", f"{ref}^{{commit}}"
-    )
-    return (name or b"").decode().strip()
+    options = ("--short", "--verify", "--quiet", "--end-of-options")
+    return _output(folder, "rev-parse", *options, f"{ref}^{{commit}}").strip()
 
 
 def commit_time(folder: Path, ref: str) -> int:
     """Give 0 if there is no such commit."""
     name = commit_named(folder, ref)
-    return int(run_git(folder, "log", "-1", "--no-show-signature", "--format=%ct", name) or 0) if name else 0
+    return int(_output(folder, "log", "-1", "--no-show-signature", "--format=%ct", name) or 0) if name else 0
 
 
 def text_of(folder: Path, blob: str) -> str | None:
@@ -78,23 +76,19 @@ def text_of(folder: Path, blob: str) -> str | None:
 
 def user_name(folder: Path) -> str:
     """Empty where git knows none."""
-    return (run_git(folder, "config", "user.name") or b"").decode(errors="replace").strip()
+    return _output(folder, "config", "user.name").strip()
 
 
 def texts_before(folder: Path, ref: str, suffixes: tuple[str, ...]) -> dict[Path, str | None]:
     """Each file that has changed since this branch left `ref`, as it was. None for one that is new."""
-    base = run_git(folder, "merge-base", "--end-of-options", ref, "HEAD")
-    if base is None:
+    commit = _merge_base(folder, ref, "HEAD")
+    if not commit:
         message = _("git knows no commit that “{ref}” and this branch share; in CI, fetch the whole history")
         raise InputError(message.format(ref=one_line(ref)))
-    commit = base.decode().strip()
     new = _names(folder, "ls-files", "--others", "--exclude-standard", "-z")
     edited = _names(folder, "diff", "--name-only", "--relative", "--no-renames", "-z", commit, "--")
     changed = [path for path in sorted(edited | new) if path.name.lower().endswith(suffixes)]
-    blobs = {
-        path: blob
-        for path, (_mode, _kind, blob) in _entries(folder, "ls-tree", "-r", "-z", commit, suffixes=suffixes)
-    }
+    blobs = _blobs_in(folder, commit, suffixes)
     texts = _texts(folder, {blobs[path] for path in changed if path in blobs})
     return {path: texts.get(blobs.get(path, "")) for path in changed}
 
@@ -107,20 +101,16 @@ def earlier_texts(folder: Path, paths: list[Path], since_added: list[Path]) -> l
     if not paths or not since_added or not set(since_added) <= _blobs_in(folder, "HEAD").keys():
         return []
     log = ("--literal-pathspecs", "log", "--no-show-signature", "--no-renames")
-    added = run_git(folder, *log, "-1", "--diff-filter=A", "--format=%H", "--", *map(str, since_added)) or b""
+    added = _output(folder, *log, "-1", "--diff-filter=A", "--format=%H", "--", *map(str, since_added))
     as_blobs = ("--raw", "--no-abbrev", "--diff-filter=M", "--", *map(str, paths))
-    committed = run_git(folder, *log, "--format=", f"{added.decode().strip()}..HEAD", *as_blobs) or b""
-    uncommitted = run_git(folder, "--literal-pathspecs", "diff", "HEAD", *as_blobs) or b""
-    changes = (committed + uncommitted).decode(errors="replace").split("\n")
+    committed = _output(folder, *log, "--format=", f"{added.strip()}..HEAD", *as_blobs)
+    uncommitted = _output(folder, "--literal-pathspecs", "diff", "HEAD", *as_blobs)
+    changes = (committed + uncommitted).split("\n")
     return list(_texts(folder, {change.split()[2] for change in changes if change.startswith(":")}).values())
 
 
 def _names(folder: Path, *command: str) -> set[Path]:
-    return {
-        folder / name
-        for name in (run_git(folder, *command) or b"").decode(errors="replace").split("\0")
-        if name
-    }
+    return {folder / name for name in _output(folder, *command).split("\0") if name}
 
 
 def incoming_head(folder: Path) -> str | None:
@@ -156,10 +146,14 @@ def merge_in(folder: Path, head: str | None) -> Merge:
         listings = [_blobs_in(folder, revision) for revision in revisions]
     else:
         listings = [*_blobs_in_the_index(folder), {}]
-    texts = _texts(folder, {blob for listing in listings for blob in listing.values()})
-    return Merge(
-        *({path: texts[blob] for path, blob in listing.items() if blob in texts} for listing in listings)
-    )
+    blobs: set[str] = set()
+    for listing in listings:
+        blobs.update(listing.values())
+    texts = _texts(folder, blobs)
+    sides = []
+    for listing in listings:
+        sides.append({path: texts[blob] for path, blob in listing.items() if blob in texts})
+    return Merge(*sides)
 
 
 def merged_text(base: str, ours: str, theirs: str) -> str | None:
@@ -175,13 +169,15 @@ def merged_text(base: str, ours: str, theirs: str) -> str | None:
 
 def _base_of(folder: Path, head: str) -> str:
     """A rebase and a cherry-pick apply what one commit changed."""
-    if head != "MERGE_HEAD":
-        return f"{head}^"
-    return (run_git(folder, "merge-base", "HEAD", head) or b"").decode().strip()
+    return _merge_base(folder, "HEAD", head) if head == "MERGE_HEAD" else f"{head}^"
 
 
-def _blobs_in(folder: Path, revision: str) -> _Blobs:
-    entries = _entries(folder, "ls-tree", "-r", "-z", revision) if revision else []
+def _merge_base(folder: Path, one: str, other: str) -> str:
+    return _output(folder, "merge-base", "--end-of-options", one, other).strip()
+
+
+def _blobs_in(folder: Path, revision: str, suffixes: tuple[str, ...] = _SUFFIXES) -> _Blobs:
+    entries = _entries(folder, "ls-tree", "-r", "-z", revision, suffixes=suffixes) if revision else []
     return {path: blob for path, (_mode, _kind, blob) in entries}
 
 
@@ -200,7 +196,7 @@ def _entries(
 ) -> list[tuple[Path, list[str]]]:
     """Each file of these kinds that git lists, with the fields before its name."""
     entries = []
-    for entry in (run_git(folder, *command) or b"").decode(errors="replace").split("\0"):
+    for entry in _output(folder, *command).split("\0"):
         fields, _tab, name = entry.partition("\t")
         if name.lower().endswith(suffixes) and fields.startswith(_PLAIN_FILE):
             entries.append((folder / name, fields.split()))
@@ -236,6 +232,11 @@ def without_local_filters(folder: Path) -> dict[str, str]:
     return variables
 
 
+def _output(folder: Path, *arguments: str) -> str:
+    """Run git and return what it prints as text, which is empty if it fails."""
+    return (run_git(folder, *arguments) or b"").decode(errors="replace")
+
+
 def run_git(
     folder: Path,
     *arguments: str,
@@ -246,11 +247,13 @@ def run_git(
     """Give git's output, or None if it fails or is not there."""
     if (program := git_program()) is None:
         return None
-    command = [str(program), *(word for setting in _SETTINGS for word in ("-c", setting)), *arguments]
+    command = [str(program)]
+    for setting in _SETTINGS:
+        command += ["-c", setting]
     environment = os.environ | variables if variables else None
     try:
         done = subprocess.run(
-            command,
+            [*command, *arguments],
             cwd=folder,
             input=given,
             capture_output=True,

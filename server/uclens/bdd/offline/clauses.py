@@ -78,7 +78,10 @@ def split_criterion(text: str) -> list[Clauses]:
     if _starts(lead, f"{_PLAIN_OPENER}|{_TIME_OPENER}") and not _cut(lead, f"{_THEN}|,"):
         lines[0], lead = f"{lead} → {lines[0]}", ""
     found = [_split(lead)] if lead else []
-    for part in _joined_steps([part for line in lines for part in _pieces(line, _PART_END)]):
+    parts = []
+    for line in lines:
+        parts += _pieces(line, _PART_END)
+    for part in _joined_steps(parts):
         clauses = _split(part)
         if otherwise := _cut(part, f"^{_OTHERWISE}"):
             # The words do not say what the other case is.

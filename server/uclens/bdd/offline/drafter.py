@@ -52,8 +52,10 @@ class Carried:
 
     @property
     def stages(self) -> list[tuple[StepKind, list[Step]]]:
-        runs = groupby(self.steps, key=lambda entry: entry[0])
-        return [(kind, [step for _kind, step in run]) for kind, run in runs]
+        stages = []
+        for kind, run in groupby(self.steps, key=lambda entry: entry[0]):
+            stages.append((kind, [step for _kind, step in run]))
+        return stages
 
 
 def carried_criterion(parts: tuple[str, ...]) -> Carried | None:
@@ -125,17 +127,12 @@ def draft(assignment: Assignment) -> UseCaseReply:
             drafts += _of_criterion(assignment, item, definitions[item.id])
     if not criteria and (update.disposable or (update.broad and not staying)):
         drafts.append(_scenario(assignment, _from_description(assignment), []))
-    scenarios: dict[str, NewScenario] = {}
-    for scenario in drafts:
-        name, copies = scenario.name, 1
-        while scenario.name in scenarios:
-            copies += 1
-            scenario.name = f"{name} ({copies})"
-        scenarios[scenario.name] = scenario
-    taken = {
-        scenario.name for scenario in staying if {cite.id for cite in scenario.cites} & set(update.wanted)
-    }
-    add = [scenario for name, scenario in scenarios.items() if name not in taken]
+    _number_repeated_names(drafts)
+    taken = set()
+    for scenario in staying:
+        if any(cite.id in update.wanted for cite in scenario.cites):
+            taken.add(scenario.name)
+    add = [scenario for scenario in drafts if scenario.name not in taken]
     return UseCaseReply(
         uc_id=assignment.uc_id,
         story=[],
@@ -146,6 +143,17 @@ def draft(assignment: Assignment) -> UseCaseReply:
         remove=[],
         cites_clauses=False,
     )
+
+
+def _number_repeated_names(drafts: list[NewScenario]) -> None:
+    """Add ` (2)`, ` (3)` and so on to each name that an earlier draft has."""
+    names = set()
+    for scenario in drafts:
+        name, copies = scenario.name, 1
+        while scenario.name in names:
+            copies += 1
+            scenario.name = f"{name} ({copies})"
+        names.add(scenario.name)
 
 
 def _of_criterion(assignment: Assignment, goal: Goal, definition: Definition) -> list[NewScenario]:
@@ -213,22 +221,26 @@ def _stated(text: str, in_a_table: bool) -> str:
 
 
 def _values(assignment: Assignment, part: Part) -> list[str]:
-    fields = assignment.ref.prd.fields(assignment.ref.use_case, part)
-    values = (without_asides(value).strip(" .;") for _line, field in fields for value in field.values)
+    values = []
+    for _line, labelled in assignment.ref.prd.fields(assignment.ref.use_case, part):
+        values += [without_asides(value).strip(" .;") for value in labelled.values]
     return [value for value in values if not re.fullmatch(r"|n/a|none|không|không có|[—–-]", value, re.I)]
 
 
 def _from_description(assignment: Assignment) -> Clauses:
     prd, use_case = assignment.ref.prd, assignment.ref.use_case
     prose: list[str] = []
-    fields = (entry for part in _FIELDS for entry in prd.fields(use_case, part))
-    told = {first + offset for first, field in fields for offset in range(field.last - field.first + 1)}
+    in_fields: set[int] = set()
+    for part in _FIELDS:
+        for first, labelled in prd.fields(use_case, part):
+            in_fields.update(range(first, first + labelled.last - labelled.first + 1))
     for number, line in prd.read_between(use_case.first + 1, use_case.last):
         if prose and not line.continues:
             break
-        if number in told or leading_mention(line.text):
+        if number in in_fields or leading_mention(line.text):
             continue
-        prose += [line.text] if line.kind in ("paragraph", "item") and not (line.bold or line.quoted) else []
+        if line.kind in ("paragraph", "item") and not (line.bold or line.quoted):
+            prose.append(line.text)
     description = " ".join(_values(assignment, "description") or prose)
     clauses = split_criterion(description)
     if len(clauses) == 1 and clauses[0].condition:
@@ -263,13 +275,16 @@ def _name(clauses: Clauses) -> str:
     )
     names = [" → ".join(filter(None, choice)) for choice in choices]
     fitting = next((name for name in names if len(name) <= _LONGEST_NAME), names[-1])
-    return textwrap.shorten(fitting, _LONGEST_NAME, placeholder=" …").lstrip(" …")
+    return _shortened(fitting)
+
+
+def _shortened(name: str) -> str:
+    return textwrap.shorten(name, _LONGEST_NAME, placeholder=" …").lstrip(" …")
 
 
 def _scenario(assignment: Assignment, clauses: Clauses, covers: list[str], title: str = "") -> NewScenario:
     given, when, then = _todo_steps(assignment)
-    name = textwrap.shorten(title, _LONGEST_NAME, placeholder=" …").lstrip(" …")
-    name = name or (_name(clauses) if covers else "") or assignment.ref.use_case.name
+    name = _shortened(title) or (_name(clauses) if covers else "") or assignment.ref.use_case.name
     return NewScenario(
         group="",
         name=name[0].upper() + name[1:],

@@ -26,8 +26,9 @@ from uclens.errors import InputError
 from uclens.formats.secrets import CUSTOM_HEADERS, custom_headers
 from uclens.formats.text import one_line
 from uclens.i18n import _
-from uclens.llm.anthropic.batches import BatchTransport
+from uclens.llm.anthropic.batches import BatchService, BatchTransport
 from uclens.llm.anthropic.streaming import Client, Dialect, StreamingTransport
+from uclens.llm.batch_record import BatchRecord, SentBatch
 from uclens.llm.provider import ANTHROPIC_API, Batching, Connection, capabilities_of
 from uclens.llm.request import Transport
 
@@ -268,6 +269,10 @@ class ClaudeProvider:
             else:
                 message = _("{provider} has no batches; run without --batch")
                 raise InputError(message.format(provider=self.name))
+
+    async def cancel(self, record: BatchRecord, batch: SentBatch) -> bool:
+        async with self.client:
+            return await BatchService(cast(AsyncAnthropic, self.client), record).cancel(batch)
 
     def _dialect(self, model: str) -> Dialect:
         """Look up what this provider can do, and the id under which it serves the model."""

@@ -22,7 +22,7 @@ from uclens.i18n import _
 from uclens.llm import ServiceError, Unanswered
 from uclens.llm.anthropic.errors import OFF_SCHEMA, Transient, explain, passing_cause, with_retries
 from uclens.llm.anthropic.streaming import Dialect, answer_of, usage_of
-from uclens.llm.batch_record import BatchRecord, SentBatch
+from uclens.llm.batch_record import BatchRecord, SentBatch, entries_of
 from uclens.llm.cost import Budget, Usage
 from uclens.llm.provider import Batching
 from uclens.llm.request import Answer, Caller, Json, Request
@@ -199,17 +199,18 @@ class BatchTransport:
             try:
                 await self._round(waiting)
             except Exception as error:
-                recorded = {key for batch in self.record.batches for key in batch.entries}
+                recorded = entries_of(self.record.batches)
                 for key, entry in waiting.items():
                     if not entry.result.done():
-                        self.record.unread |= {entry.caller.subject} if key in recorded else set()
+                        if key in recorded:
+                            self.record.unread.add(entry.caller.subject)
                         entry.result.set_exception(error)
 
     async def _round(self, waiting: dict[str, _Entry]) -> None:
         for batch in [batch for batch in self.record.batches if batch.id is None]:
             await self._service.recover(batch)
         await self._cancel_outdated()
-        recorded = {key for batch in self.record.running() for key in batch.entries}
+        recorded = entries_of(self.record.running())
         new = {
             key: entry for key, entry in waiting.items() if key not in recorded and key not in self._results
         }
@@ -233,7 +234,7 @@ class BatchTransport:
         """Those that fit the budget. The rest wait for the true cost of what is ahead of them."""
         chosen, reserved = {}, 0.0
         for key, entry in new.items():
-            most = entry.request.most_usage(self.model, batch=True).cost or 0
+            most = self._budget.most_cost(entry.request.tokens, entry.request.max_tokens)
             if self._budget.fits(reserved + most) and (alone or self._budget.limit is None):
                 chosen[key], reserved = entry, reserved + most
             elif alone and not chosen:

@@ -21,11 +21,11 @@ from uclens.llm.request import Caller
 OFF_SCHEMA = "schema_enforcement_failed"
 """The stop reason of a reply that must be discarded, however good it looks."""
 _CROWDED = ("overloaded_error", "rate_limit_error", "throttlingException")
+_PASSING = ("api_error", "overloaded_error", "rate_limit_error", "timeout_error")
 _CREDENTIAL_LIBRARIES = ("botocore.exceptions", "botocore.errorfactory", "google.auth")
 TRIES = 5
 _FIRST_PAUSE = 0.5
 T = TypeVar("T")
-_PASSING = ("api_error", "overloaded_error", "rate_limit_error", "timeout_error")
 
 _log = logging.getLogger(__name__)
 

@@ -177,7 +177,7 @@ class StreamingTransport:
         return await with_retries(lambda: self._try(request, caller), caller)
 
     async def _try(self, request: Request, caller: Caller) -> Answer:
-        most = request.most_usage(self.model).cost or 0
+        most = self._budget.most_cost(request.tokens, request.max_tokens)
         async with self._turn(request) as begun, self._budget.reserve(most), self._throttle.slot():
             if self._fatal:
                 raise self._fatal
@@ -250,7 +250,5 @@ class StreamingTransport:
         self.usage.add(used)
         if not incoming.stop_reason:
             # A broken stream is paid for too, and its hidden thinking may have filled all its room.
-            self._budget.uncounted += (
-                Usage(self.model, output=max(0, request.max_tokens - used.output)).cost or 0
-            )
+            self._budget.uncounted += self._budget.most_cost(0, max(0, request.max_tokens - used.output))
         return used
