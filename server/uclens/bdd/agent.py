@@ -28,19 +28,24 @@ _log = logging.getLogger(__name__)
 
 @dataclass
 class Proposal:
-    """An author's edits to one feature, with the faults that are still in them."""
+    """Holds an author's edits to one feature, with the faults that are still in them."""
 
     edits: Edits
     faults: list[ReplyFault] = field(default_factory=list)
     interruption: Exception | None = None
-    """What cut the repairs short."""
+    """The error that cut the repairs short, if there was one."""
 
     @property
     def malformed(self) -> list[str]:
+        """Return the messages of the faults that keep the edits from being written at all."""
         return [fault.message for fault in self.faults if fault.kind == "malformed"]
 
 
 async def propose(assignment: Assignment, author: Author) -> Proposal:
+    """Ask an author for edits, and send their faults back until none is left or the repairs run out.
+
+    Faults of style alone are worth only one repair. Nothing is written here.
+    """
     proposal, repair = Proposal(Edits(assignment.update)), None
     answered = False
     for next_round in range(1, author.repairs + 2):
@@ -83,6 +88,10 @@ async def propose(assignment: Assignment, author: Author) -> Proposal:
 async def apply_proposal(
     job: FeatureJob, frontend: Frontend, assignment: Assignment, proposal: Proposal
 ) -> None:
+    """Merge a proposal into the feature as it is by now, write it, and report what the user should know.
+
+    If it cannot be written, a model's text is set aside, since it was paid for.
+    """
     if proposal.malformed:
         raise ServiceError(_("nothing was written: {faults}").format(faults="; ".join(proposal.malformed)))
     ref, update, provenance = job.ref, assignment.update, assignment.provenance
@@ -112,7 +121,10 @@ async def apply_proposal(
 
 
 def _set_aside(job: FeatureJob, feature: Feature) -> str:
-    """Keep generated text that cannot go where it belongs."""
+    """Save generated text that cannot go where it belongs, and return a phrase that says where it is.
+
+    It goes into a `.proposed` file beside the feature or, if that fails too, into the job's warnings.
+    """
     project, path = job.project, job.ref.feature_path
     names = (
         path.with_name(f"{path.name}.proposed{f'-{number}' if number > 1 else ''}") for number in count(1)
@@ -128,6 +140,7 @@ def _set_aside(job: FeatureJob, feature: Feature) -> str:
 
 
 def _warn(job: FeatureJob, assignment: Assignment, merged: Merged) -> None:
+    """Report what a written feature still needs: suggestions, TODO steps, unused values and gaps."""
     update, feature, warnings = assignment.update, merged.feature, job.result.warnings
     status = feature_status(feature, assignment.goals)
     if kept := ", ".join(merged.confirmed):
@@ -169,7 +182,7 @@ def _warn(job: FeatureJob, assignment: Assignment, merged: Merged) -> None:
 
 
 def warn_of_open_points(job: FeatureJob, feature: Feature, goals: CoverageGoals) -> None:
-    """What waits for a person, whether or not this run wrote anything."""
+    """Warn of all in a feature that waits for a person, whether or not this run wrote anything."""
     warnings = job.result.warnings
     if not job.artifacts and (written := job.ref.feature()) and not written.state.format:
         job.notes.append(
@@ -188,6 +201,7 @@ def warn_of_open_points(job: FeatureJob, feature: Feature, goals: CoverageGoals)
 
 
 def _warn_if_overtaken(job: FeatureJob, assignment: Assignment) -> None:
+    """Warn if the use case was edited during the run, which leaves the new feature out of date."""
     ref = assignment.ref
     ref.project.workspace.changed([ref.prd_path])
     prd = ref.project.readable_prd(ref.prd_path) or ref.prd
@@ -196,5 +210,6 @@ def _warn_if_overtaken(job: FeatureJob, assignment: Assignment) -> None:
 
 
 def _said(prd: Document, uc_id: str) -> dict[str, str] | None:
+    """Return the fingerprints of what a document says for a use case, or None if it lacks that use case."""
     use_case = prd.find(uc_id)
     return goals_of(prd, use_case, None).fingerprints() if use_case else None

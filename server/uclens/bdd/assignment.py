@@ -1,4 +1,4 @@
-"""Everything that the author of one feature works from, and what an author is."""
+"""Gathers everything that the author of one feature works from, and defines what an author is."""
 
 import re
 from collections import Counter
@@ -45,6 +45,10 @@ _LONGEST_ACTOR = 40
 
 
 def common_steps(prd: Document, platform: str, *, vietnamese: bool) -> list[KnownStep]:
+    """Return the steps that every use case of a PRD is offered, worded for its actor and the platform.
+
+    Sub-agents work side by side, and would otherwise each word these in their own way.
+    """
     if family(platform) == "system":
         return [KnownStep(kind, patterns[vietnamese]) for kind, *patterns in _OF_A_SYSTEM]
     actor = _main_actor(prd) or ("người dùng" if vietnamese else "user")
@@ -57,7 +61,7 @@ def common_steps(prd: Document, platform: str, *, vietnamese: bool) -> list[Know
 
 
 def _main_actor(prd: Document) -> str:
-    """The one that most use cases name first."""
+    """Return the actor that most use cases name first, or an empty text if none fits into a step."""
     actors: Counter[str] = Counter()
     for use_case in prd.use_cases:
         for _line, field in prd.fields(use_case, "actor"):
@@ -69,7 +73,7 @@ def _main_actor(prd: Document) -> str:
 
 @dataclass(frozen=True)
 class Assignment:
-    """One use case on one platform, with all that its author may see and has to do."""
+    """Holds one use case on one platform, with all that its author may see and has to do."""
 
     payload: Payload
     references: References
@@ -78,7 +82,7 @@ class Assignment:
     provenance: Provenance
     update: UpdatePlan
     clients: dict[str, Feature]
-    """For `system`, the use case's features for the other platforms."""
+    """The use case's features for the other platforms, by platform. Only `system` is shown them."""
 
     @property
     def goals(self) -> CoverageGoals:
@@ -90,14 +94,16 @@ class Assignment:
 
     @cached_property
     def dictionary(self) -> Dictionary:
+        """Return the dictionary that the reply is held to, with the payload's banned terms added."""
         terms = dict.fromkeys(map(str.lower, filter(None, self.payload.context.banned_terms)), "")
         return Dictionary(terms | self.references.shared.replacements, self.references.dictionary)
 
     def project_steps(self) -> Vocabulary:
-        """With those of the sub-agents that have finished meanwhile."""
+        """Return the project's steps for this platform, with those of sub-agents that finished meanwhile."""
         return project_vocabulary(self.ref.project, self.ref.platform)
 
     def vocabulary(self) -> Vocabulary:
+        """Return every step that counts as known: the project's and the common ones."""
         return self.project_steps().with_steps((step.kind, step.pattern) for step in self.common_steps)
 
     @cached_property
@@ -108,7 +114,10 @@ class Assignment:
 def assign(
     payload: Payload, ref: FeatureRef, *, offline: bool, force: bool, restore: bool = False
 ) -> Assignment:
-    """From the payload, the PRD as it was when the run began, and the feature as it is now."""
+    """Work out what the author of a use case's feature has to do.
+
+    It goes by the payload, the PRD as it was when the run began, and the feature as it is now.
+    """
     prd, use_case, design = ref.prd, ref.use_case, payload.design()
     given = payload.references or _looked_up(ref)
     entries = None if design is None else design.screen_states + design.ui_criteria
@@ -136,13 +145,14 @@ def assign(
 
 
 def _looked_up(ref: FeatureRef) -> References:
-    """For a payload from another tool."""
+    """Look up what a use case refers to, because a payload from another tool comes without that."""
     dictionary = ref.project.dictionary
     shared = shared_references(ref.prd, dictionary, ref.platform)
     return references(ref.prd, ref.use_case, shared, dictionary, ref.platform)
 
 
 def _clients(ref: FeatureRef) -> dict[str, Feature]:
+    """Return a `system` feature's counterparts on the other platforms, leaving out any that is unreadable."""
     if ref.platform != "system":
         return {}
     found = {}
@@ -154,7 +164,7 @@ def _clients(ref: FeatureRef) -> dict[str, Feature]:
 
 @dataclass(frozen=True)
 class Repair:
-    """An author's edits so far, sent back with their faults."""
+    """Sends an author's edits so far back to it, with their faults."""
 
     round: int
     edits: Edits
@@ -162,11 +172,14 @@ class Repair:
 
 
 class Author(Protocol):
-    """A model or the offline drafter. Its replies pass the same checks and the same merge."""
+    """Writes the reply to an assignment. It is a model, an outside assistant or the offline drafter.
+
+    The replies of all of them pass the same checks and the same merge.
+    """
 
     repairs: int
-    """How many times it is worth asking for one."""
+    """How many times it is worth asking this author for a repair."""
     heeds_style: bool
-    """It was told how steps should be written, and so is held to that."""
+    """Whether it was told how steps should be written, and so is held to that."""
 
     async def reply(self, assignment: Assignment, repair: Repair | None) -> UseCaseReply: ...

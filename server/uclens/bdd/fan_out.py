@@ -20,7 +20,7 @@ from uclens.runs.writer import locked, write_synced
 from uclens.turns import let_requests_in
 
 Unit = list[tuple[FeatureJob, Payload]]
-"""The use cases of one first request: one of a large PRD, or all of a small one."""
+"""The use cases that share a first request: one of a large PRD, or all of a small one."""
 SharedAnswer = asyncio.Task[Answer] | None
 """The answer to the request that the use cases of a small PRD make together, or None for a sub-agent."""
 
@@ -33,14 +33,14 @@ class FanOut:
     frontend: Frontend
     force: bool = False
     transport: Transport | None = None
-    """None for an offline run, and when no use case needs a model."""
+    """The way to the model. It is None in an offline run, and when no use case needs a model."""
     batch: BatchRecord | None = None
     """The project's record of batches, in a run with `--batch`."""
     restore: bool = False
     _turn: asyncio.Lock = field(default_factory=asyncio.Lock)
 
     def prepare(self, job: FeatureJob, payload: Payload) -> Assignment | None:
-        """None, with the job ended, if its files cannot be rewritten."""
+        """Work out a job's assignment. If its files cannot be rewritten, fail the job and return None."""
         try:
             return assign(payload, job.ref, offline=self.run.offline, force=self.force, restore=self.restore)
         except InputError as error:
@@ -48,13 +48,17 @@ class FanOut:
             return None
 
     async def all(self, units: list[tuple[Unit, bool]], jobs: int) -> None:
-        """The flag says that the unit is a whole small PRD."""
+        """Run the units, `jobs` at a time, or all at once in a batch.
+
+        Each comes with a flag that says whether it is a whole small PRD.
+        """
         slots = asyncio.Semaphore(len(units) if self.batch else jobs)
         async with asyncio.TaskGroup() as tasks:
             for unit, single in units:
                 tasks.create_task(self._unit(unit, single, slots))
 
     async def _unit(self, unit: Unit, single: bool, slots: asyncio.Semaphore) -> None:
+        """Lock and prepare a unit's use cases, start any request that they share, and run their jobs."""
         async with slots:
             await self._take_a_turn()
             # Locks are taken first, so that each assignment sees what the run before it wrote.
@@ -84,6 +88,7 @@ class FanOut:
                         await asyncio.gather(first, return_exceptions=True)
 
     async def _together(self, asking: dict[FeatureJob, Assignment]) -> Answer:
+        """Make the one request of a small PRD, and show its progress on each of its jobs."""
         assert self.transport
         assignments = list(asking.values())
         request = single_request(
@@ -101,12 +106,14 @@ class FanOut:
     async def _job(
         self, job: FeatureJob, assignment: Assignment, first: SharedAnswer, lock: ExitStack
     ) -> None:
+        """Perform a job and release its lock. A fatal error stops the whole run."""
         with lock:
             await job.perform(self._work(job, assignment, first))
         if job.fatal:
             self.run.stop(job.fatal)
 
     async def _work(self, job: FeatureJob, assignment: Assignment, first: SharedAnswer) -> None:
+        """Get a proposal and write it or, if the use case needs no author, only sync its files."""
         proposal = None
         if assignment.update.needs_author:
             proposal = await propose(assignment, self._author(job, assignment, first))
@@ -121,11 +128,15 @@ class FanOut:
             warn_of_open_points(job, assignment.update.status.feature, assignment.goals)
 
     async def _take_a_turn(self) -> None:
-        """Jobs start and end together, and the editor's requests would wait behind all of them."""
+        """Let the editor's requests in before this job goes on.
+
+        Jobs start and end together, and those requests would otherwise wait behind all of them.
+        """
         async with self._turn:
             await let_requests_in()
 
     def _author(self, job: FeatureJob, assignment: Assignment, first: SharedAnswer) -> Author:
+        """Choose who writes a job's scenarios: the drafter in an offline run, and otherwise the model."""
         if self.run.offline:
             return Drafter()
         if self.transport is None:

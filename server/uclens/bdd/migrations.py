@@ -84,6 +84,7 @@ def old_design_examples(ref: FeatureRef, feature: Feature | None) -> frozenset[s
 
 
 def _purpose(assignment: "Assignment") -> str:
+    """Word what an assignment asks for exactly as format 1 did when it named a batch's entry."""
     goals = assignment.goals
     fingerprints = [format_1_fingerprint(goal.passage, {}) for goal in goals.items.values()]
     context = goals.format_1.context | {"assumptions": goals.context["assumptions"].wording}

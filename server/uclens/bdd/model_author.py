@@ -1,4 +1,4 @@
-"""A model as the author of scenarios: one that uclens calls, or an outside assistant."""
+"""Has a model write the scenarios: either one that uclens calls, or an outside assistant."""
 
 import json
 from collections.abc import Awaitable
@@ -16,11 +16,11 @@ from uclens.llm.request import Answer, Caller, Transport, ask_in_full, read_json
 from uclens.runs.handout import Handle, Handout
 
 BUDGET = 3000
-"""In characters, however large the project."""
+"""The most characters of known steps that a request carries, however large the project is."""
 
 
 def known_steps(assignments: list[Assignment]) -> str:
-    """The nearest to these use cases first, a line for each."""
+    """List the project's steps that are nearest to these use cases, a line for each, up to the budget."""
     said = [assignment.section for assignment in assignments]
     for assignment in assignments:
         said += [goal.text for goal in assignment.goals.items.values()]
@@ -30,12 +30,12 @@ def known_steps(assignments: list[Assignment]) -> str:
 
 @dataclass
 class ModelAuthor:
-    """Asks through a transport, and reads the answer."""
+    """Asks a model for scenarios through a transport, and reads its answer."""
 
     transport: Transport
     caller: Caller
     shared_answer: Awaitable[Answer] | None = None
-    """To the first request, where the use cases of a small PRD made it together."""
+    """The answer to the first request, if the use cases of a small PRD made that together."""
     repairs: int = 2
     heeds_style: bool = True
 
@@ -51,7 +51,7 @@ class ModelAuthor:
 
 
 def read_reply(text: str, uc_id: str) -> UseCaseReply:
-    """This use case's part of an answer."""
+    """Read an answer and return one use case's part of it, or raise `UnreadableReply`."""
     reply = read_json(text, UpgradedReply)
     ticket, number = uc_key(uc_id)
     for part in reply.use_cases:
@@ -61,7 +61,7 @@ def read_reply(text: str, uc_id: str) -> UseCaseReply:
 
 
 class RepairNeeded(Exception):
-    """The replies so far have faults, and the next has yet to come."""
+    """An outside assistant's replies so far have faults, and it has yet to be asked for the next."""
 
     def __init__(self, repair: Repair) -> None:
         super().__init__()
@@ -70,13 +70,13 @@ class RepairNeeded(Exception):
 
 @dataclass
 class OutsideAuthor:
-    """Gives the replies that have come, in order."""
+    """Plays back the replies that an outside assistant has sent, and raises `RepairNeeded` after the last."""
 
     texts: list[str]
     repairs: int = 2
     heeds_style: bool = True
     readable: list[str] = field(default_factory=list)
-    """`texts`, with an empty one for each that could not be read."""
+    """The texts that have been played back, with an empty one for each that could not be read."""
 
     async def reply(self, assignment: Assignment, repair: Repair | None) -> UseCaseReply:
         index = len(self.readable)
@@ -89,7 +89,11 @@ class OutsideAuthor:
 
 
 def what_is_asked(assignment: Assignment) -> str:
-    """It changes with the use case, and once a reply is written. An edit to another scenario leaves it."""
+    """Return a fingerprint of what an outside assistant is asked, by which a late reply is recognised.
+
+    It changes with the use case, and once a reply is written. An edit to a scenario that the author may not
+    touch leaves it as it is.
+    """
     update = assignment.update
     scenarios = update.status.feature.scenarios
     open_to_change = {
@@ -106,5 +110,6 @@ def what_is_asked(assignment: Assignment) -> str:
 
 
 def handout(assignment: Assignment, handle: Handle, repair: Repair | None = None) -> Handout:
+    """Build the request that an outside assistant is to answer under this handle."""
     request = sub_agent_request(assignment, repair, known_steps([assignment]))
     return Handout(handle, [assignment.uc_id], assignment.update.must_cover, request)

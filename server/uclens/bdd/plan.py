@@ -1,4 +1,4 @@
-"""The orchestrator's plan for one PRD: the mode, the payloads and what they would cost. It calls no model."""
+"""Plans a run for one PRD, without calling a model: the mode, the payloads and what they would cost."""
 
 from contextlib import suppress
 from dataclasses import dataclass
@@ -34,12 +34,15 @@ from uclens.runs.preflight import design_warnings, prd_warnings
 
 _OUTPUT_PER_USE_CASE = 400
 _OUTPUT_PER_REQUIREMENT = 430
-"""Tokens of reply, as in model-written ones in English and Vietnamese. Thinking and repairs come on top."""
+"""The tokens that a reply takes, going by model-written ones in English and Vietnamese.
+
+Thinking and repairs come on top.
+"""
 
 
 @dataclass
 class Plan:
-    """What a run would do for the chosen use cases of one PRD."""
+    """Works out what a run would do for the chosen use cases of one PRD."""
 
     project: Project
     path: Path
@@ -47,7 +50,7 @@ class Plan:
     use_cases: list[UseCase]
     platform: str | None
     apart: bool
-    """Each use case gets a sub-agent, whatever the PRD's size."""
+    """Whether each use case gets a sub-agent, however small the PRD is."""
 
     @cached_property
     def complexity(self) -> Complexity:
@@ -55,6 +58,7 @@ class Plan:
 
     @property
     def is_single(self) -> bool:
+        """Tell whether all the use cases go in one conversation."""
         return not (self.apart or self.complexity.exceeded)
 
     @cached_property
@@ -64,6 +68,7 @@ class Plan:
 
     @cached_property
     def _common(self) -> tuple[SlimContext, SharedReferences]:
+        """Return the context and the references that are the same in every payload."""
         return slim_context(self.project), shared_references(self.prd, self.project.dictionary, self.platform)
 
     def warnings(self) -> list[str]:
@@ -76,6 +81,7 @@ class Plan:
         return FeatureRef(self.project, self.path, self.prd, use_case, self.platform or "web")
 
     def payload(self, use_case: UseCase) -> Payload:
+        """Build the payload that a sub-agent is given for one use case."""
         context, shared = self._common
         referred_to = references(self.prd, use_case, shared, self.project.dictionary, self.platform)
         referred_to.screen_defaults = screen_defaults(self.prd, use_case, self.design)
@@ -92,7 +98,7 @@ class Plan:
         )
 
     def assignments(self) -> list[Assignment]:
-        """Of the use cases that have work for a model, and whose files can be read."""
+        """Return the assignments of the use cases that have work for a model, and whose files can be read."""
         found = []
         for use_case in self.use_cases:
             payload = self.payload(use_case)
@@ -104,11 +110,16 @@ class Plan:
         return single_request(assignments, full_context(self.project))
 
     def requests(self, assignments: list[Assignment]) -> list[Request]:
+        """Return the first requests that these assignments would make, without the project's known steps."""
         if self.is_single and assignments:
             return [self.single_request(assignments)]
         return [sub_agent_request(assignment) for assignment in assignments]
 
     def estimate(self, assignments: list[Assignment], model: str) -> Usage:
+        """Estimate the tokens of the first requests and their replies.
+
+        The first request writes the shared prompt to the cache, and the others read it from there.
+        """
         usage = Usage(model)
         for index, request in enumerate(self.requests(assignments)):
             usage.fresh += request.own_tokens
@@ -120,6 +131,7 @@ class Plan:
         return usage
 
     def announcement(self, use_cases: list[UseCase]) -> str:
+        """Return the lines that announce a sub-agent for each use case, or nothing if there are none."""
         if self.is_single or not use_cases:
             return ""
         size, count = self.complexity, len(use_cases)
@@ -161,6 +173,7 @@ class Plan:
         }
 
     def describe(self, model: str) -> str:
+        """Return what `uclens plan` prints: each use case's state, the mode, warnings and the estimate."""
         assignments = self.assignments()
         working = [assignment.ref.use_case for assignment in assignments]
         lines = [f"{self.project.relative(self.path)}: {self.complexity.summary()}"]
@@ -179,12 +192,14 @@ class Plan:
         return "\n".join(lines)
 
     def _state(self, use_case: UseCase) -> str:
+        """Say how a use case's feature stands, or why it cannot be read."""
         ref = self.ref(use_case) if self.platform else None
         status = ref and ref.status()
         return status.describe() if status else (ref and ref.fault()) or _("no feature yet")
 
 
 def extent_text(prd: Document, use_case: UseCase) -> str:
+    """Say which lines a use case takes, and how many criteria and rules it has."""
     scope = prd.scope(use_case)
     return _("lines {first}–{last}; criteria: {criteria}; rules: {rules}").format(
         first=use_case.first + 1, last=use_case.last + 1, criteria=len(scope.criteria), rules=len(scope.rules)

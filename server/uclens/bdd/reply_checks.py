@@ -1,4 +1,4 @@
-"""The checks that every proposal passes before anything is written."""
+"""Finds the faults in what an author proposes, before anything is written."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -42,15 +42,17 @@ _IN_WORDS = {
 
 
 class StepStyle:
-    """Goes through one reply in order, so that its own earlier steps are known too.
+    """Checks how the new steps of one reply are worded.
 
-    A step that the project already has is never at fault: changing it would cost a definition.
+    It goes through the reply in order, so that the reply's own earlier steps count as known too. A step that
+    the project already has is never at fault, because changing it would cost a step definition.
     """
 
     def __init__(self, vocabulary: Vocabulary) -> None:
         self._vocabulary = vocabulary
 
     def of_scenario(self, scenario: NewScenario) -> Iterator[str]:
+        """Yield a message for each fault of style in a scenario's steps and Examples."""
         new_steps = [step for step in scenario.steps if not self._vocabulary.kinds_of(step.text)]
         for kind, steps in scenario.stages:
             yield from self.of_steps(kind, steps)
@@ -59,6 +61,7 @@ class StepStyle:
                 yield _("has words in the column “{name}”, so its steps must quote it").format(name=name)
 
     def of_steps(self, kind: StepKind, steps: list[Step]) -> Iterator[str]:
+        """Yield a message for each step with a fault of style, and remember the others as known."""
         for step in steps:
             known_as = self._vocabulary.kinds_of(step.text)
             if kind in known_as:
@@ -75,7 +78,10 @@ class StepStyle:
                 self._vocabulary = self._vocabulary.with_steps([(kind, step.text)])
 
     def _reworded(self, kind: StepKind, step: Step) -> KnownStep | None:
-        """`1 copy` beside `2 copies` is only grammar, and one definition takes both."""
+        """Return the known step that this one merely rewords, or None.
+
+        `1 copy` beside `2 copies` is no rewording: it is only grammar, and one definition takes both.
+        """
         known = self._vocabulary.lookalike(kind, step.text, _argument(step))
         if known and _COUNTED.sub("", known.pattern) == _COUNTED.sub("", step_pattern(step.text)):
             return None
@@ -89,7 +95,10 @@ def _argument(step: Step) -> Argument:
 
 
 def _fault_in(pattern: str) -> str:
-    """What a step quotes may have any words, and is not in its pattern."""
+    """Return the message for a step that joins conditions, restates a formula or is vague, or else nothing.
+
+    It looks at the step's pattern, because what a step quotes may have any words.
+    """
     if _JOINED.search(_ONE_CONDITION.sub("", pattern)):
         return _("has two conditions or actions in the step “{step}”; give each a step of its own")
     if _FORMULA.search(pattern):
@@ -100,7 +109,7 @@ def _fault_in(pattern: str) -> str:
 
 
 def _columns_of_words(examples: list[list[str]]) -> list[str]:
-    """Those whose cells are neither numbers nor quoted."""
+    """Return the names of the Examples columns that have a cell which is neither a number nor quoted."""
     names = []
     for name, *cells in zip(*examples, strict=False):
         if any(re.search(r"[^\W\d]", cell) and not cell.startswith('"') for cell in cells):
@@ -109,6 +118,7 @@ def _columns_of_words(examples: list[list[str]]) -> list[str]:
 
 
 def _is_unquoted(column: str, step: Step) -> bool:
+    """Tell whether a step uses a column's placeholder outside double quotes."""
     outside_quotes = "".join(step.text.split('"')[::2])
     return f"<{column}>" in outside_quotes
 
@@ -118,13 +128,18 @@ class ReplyFault:
     """Something wrong in a reply, which a repair is asked to mend."""
 
     kind: FaultKind
-    """What cannot be written; what can, with a warning; the same, but worth only one repair; a gap."""
+    """How much the fault weighs.
+
+    A `malformed` reply cannot be written. One with a fault of `wording` is written with a warning, and so is
+    one of `style`, which is worth only one repair. A fault of `coverage` is a gap.
+    """
     message: str
     handle: str = ""
-    """What a repair calls the scenario, such as `NEW1`. No reader of the feature knows it by that."""
+    """The name by which a repair calls the scenario, such as `NEW1`. The feature never shows it."""
 
 
 def check(edits: Edits, dictionary: Dictionary, platform: str) -> list[ReplyFault]:
+    """Find the faults of structure, wording and coverage in an author's edits."""
     status = edits.update.status
     leaving = edits.gone() | edits.replace.keys()
     names = {
@@ -152,6 +167,7 @@ def check(edits: Edits, dictionary: Dictionary, platform: str) -> list[ReplyFaul
 
 
 def check_style(edits: Edits, vocabulary: Vocabulary) -> list[ReplyFault]:
+    """Find the faults of style in the steps that an author's edits would add to the project."""
     feature, style = edits.update.status.feature, StepStyle(vocabulary)
     faults = _faults("style", style.of_steps("given", edits.background))
     for handle, scenario in edits.proposed().items():
@@ -167,7 +183,7 @@ def _faults(
 
 
 def _gaps(edits: Edits) -> Iterator[str]:
-    """The full ids of what must be covered and is not: a whole requirement, or some of its clauses."""
+    """Yield the full id of each requirement that the edits leave uncovered, or of its uncovered clauses."""
     status = edits.update.status
     for goal in status.goals.items.values():
         if goal.required and goal.id not in {*edits.update.excused, *status.waived}:
@@ -176,6 +192,7 @@ def _gaps(edits: Edits) -> Iterator[str]:
 
 
 def _structure(scenario: NewScenario, needs_a_given: bool) -> Iterator[str]:
+    """Yield a message for each thing that keeps a scenario from being written as Gherkin."""
     if not scenario.name:
         yield _("has no name")
     for kind, steps in scenario.stages:
@@ -190,6 +207,7 @@ def _structure(scenario: NewScenario, needs_a_given: bool) -> Iterator[str]:
 
 
 def _step_data(steps: list[Step]) -> Iterator[str]:
+    """Yield a message for each step whose table or doc string cannot be written."""
     for step in steps:
         if step.table and step.doc_string:
             yield _("has both a table and a doc string under “{step}”").format(step=step.text)
@@ -203,12 +221,12 @@ def _is_ragged(table: list[list[str]]) -> bool:
 
 @dataclass(frozen=True)
 class _Words:
-    """The checks of wording, for one use case."""
+    """Checks the wording of one use case's scenarios against the dictionary and the platform's words."""
 
     dictionary: Dictionary
     platform: str
     source: str
-    """What its requirements say."""
+    """The text of the use case's requirements, from which a scenario may quote anything."""
 
     def of_scenario(self, scenario: NewScenario) -> Iterator[str]:
         actions = (leg.when.text for leg in scenario.legs)
@@ -227,6 +245,10 @@ class _Words:
     def of_steps(
         self, steps: list[Step], others: Sequence[str] = (), columns: Sequence[str] = ()
     ) -> Iterator[str]:
+        """Yield messages for stray keywords, unknown placeholders, banned terms and other platforms' words.
+
+        `others` are the scenario's further texts, such as its name, and `columns` are those of its Examples.
+        """
         if any(_KEYWORD.match(step.text) for step in steps):
             yield _("has a step that starts with another step's keyword; the order is Given, When, Then")
         texts = list(others)
@@ -248,12 +270,15 @@ class _Words:
             yield message.format(word=word, platform=self.platform)
 
     def _own_words(self, text: str) -> str:
-        """A message that the PRD quotes has to stay as it is, whatever words it has."""
+        """Remove what a text quotes from the PRD, since such a message must stay as it is."""
         return QUOTED.sub(lambda match: "" if match[1] in self.source else match[0], text)
 
 
 def unused_values(status: FeatureStatus, ids: list[str]) -> Iterator[str]:
-    """A claim of coverage is the author's own. A number or a message that goes unused casts doubt on it."""
+    """Yield a warning for each of these rules that has a number or a message which no scenario of it uses.
+
+    A claim of coverage is only the author's word, and a value that goes unused casts doubt on it.
+    """
     for item_id in ids:
         item, scenarios = status.goals.items[item_id], status.covering[item_id]
         if not (item.is_rule and scenarios):
@@ -279,5 +304,5 @@ def _digits(number: str) -> str:
 
 
 def _quotes(said: str, message: str) -> bool:
-    """A message may have blanks, such as `Only {n} left`, which a scenario fills in."""
+    """Tell whether a text has a message, allowing for blanks that it fills in, as in `Only {n} left`."""
     return all(part.strip(" .") in said for part in re.split(r"\{[^{}]*\}|<[^<>]*>|§", message.casefold()))

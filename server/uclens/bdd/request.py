@@ -1,4 +1,4 @@
-"""Builds the BDD agent's requests. Pure: the same assignment always gives the same bytes."""
+"""Builds the BDD agent's requests. The same assignment always gives the same bytes."""
 
 import json
 from collections.abc import Iterable
@@ -28,6 +28,8 @@ _NOT_SENT = ("title", "description", "default")
 
 @cache
 def _fixed_parts() -> tuple[str, Json]:
+    """Return the instructions and the reply's schema, with every field required and no other allowed."""
+
     def strict(node: Any) -> Any:
         if isinstance(node, list):
             return list(map(strict, node))
@@ -48,7 +50,10 @@ def _request(shared: str, own: str, max_tokens: int = 16_000) -> Request:
 
 
 def sub_agent_request(assignment: Assignment, repair: Repair | None = None, known: str = "") -> Request:
-    """One use case alone. An estimate goes without `known`, the known steps, which are slow to gather."""
+    """Build the request for one use case alone, or for a repair of its reply.
+
+    `known` lists the project's known steps. An estimate goes without them, because they are slow to gather.
+    """
     refs, shared = assignment.references, assignment.references.shared
     overview = {
         "summary": shared.summary,
@@ -78,7 +83,10 @@ def sub_agent_request(assignment: Assignment, repair: Repair | None = None, know
 
 
 def _purpose(assignment: Assignment, repair: Repair | None) -> str:
-    """These goals, for these scenarios, of which the author may change these."""
+    """Identify what a request asks for: its goals, the existing scenarios, and which of them may change.
+
+    A batch's entry is named after this, so any change to its form loses the batches that are pending.
+    """
     goals, update = assignment.goals, assignment.update
     return json.dumps(
         {
@@ -93,7 +101,7 @@ def _purpose(assignment: Assignment, repair: Repair | None) -> str:
 
 
 def single_request(assignments: list[Assignment], full_context: dict[str, str], known: str = "") -> Request:
-    """One conversation for a small PRD: the full context, the whole PRD, and a task for each use case."""
+    """Build the one request of a small PRD: the full context, the whole PRD, and a task for each use case."""
     prd = assignments[0].ref.prd
     shared = (
         _project(assignments[0]) + all_tagged(full_context) + tagged("prd", prd.source(0, prd.line_count))
@@ -107,7 +115,7 @@ def single_request(assignments: list[Assignment], full_context: dict[str, str], 
 
 
 def _given_ids(assignment: Assignment) -> str:
-    """The ids that come from uclens, and that the whole PRD therefore does not show."""
+    """Tell the model the ids that uclens gave to a use case and its criteria, since the PRD lacks them."""
     prd, use_case = assignment.ref.prd, assignment.ref.use_case
     unnumbered = [
         f"{item.id}: {prd.text_of(item)}" for item in prd.scope(use_case).criteria if item.summary.role
@@ -123,6 +131,7 @@ def _listed(items: Iterable[Item]) -> str:
 
 
 def _project(assignment: Assignment) -> str:
+    """Return the parts of a prompt that describe the project, which are the same for every use case."""
     context = assignment.payload.context
     platform = assignment.ref.platform
     banned = assignment.dictionary.banned
@@ -139,7 +148,7 @@ def _project(assignment: Assignment) -> str:
 
 
 def _clauses(status: FeatureStatus) -> str:
-    """Each with the scenarios that were written for it."""
+    """List the clauses of the requirements, each with the scenarios that were written for it."""
     lines = []
     for goal in status.goals.items.values():
         for clause_id, clause in goal.clauses.items():
@@ -150,6 +159,7 @@ def _clauses(status: FeatureStatus) -> str:
 
 
 def _gherkin(feature: Feature) -> str:
+    """Return a feature's Gherkin without its header, and without the comments that only uclens reads."""
     end = max((scenario.last + 1 for scenario in feature.scenarios), default=0)
     noise = ("# @trace.sc_version", "# @uclens.review", "# @uclens.suggestion")
     lines = feature.lines[feature.line : end]
@@ -159,7 +169,7 @@ def _gherkin(feature: Feature) -> str:
 
 
 def _material(assignment: Assignment) -> str:
-    """What the model sees beside the PRD, in either mode."""
+    """Return the parts that a model sees beside the PRD, such as the design and the existing feature."""
     design, given = assignment.payload.design(), assignment.payload.design_coverage
     foreign = given if isinstance(given, str) else json.dumps(given, ensure_ascii=False) if given else ""
     listed = _listed(design.screen_states + design.ui_criteria) if design else foreign
@@ -178,6 +188,7 @@ def _material(assignment: Assignment) -> str:
 
 
 def _task(assignment: Assignment, repair: Repair | None) -> str:
+    """Return the task for one use case: which ids to cover, and which scenarios to check or leave alone."""
     update, items = assignment.update, assignment.goals.items
     status, feature = update.status, update.status.feature
 
@@ -221,6 +232,7 @@ def _task(assignment: Assignment, repair: Repair | None) -> str:
 
 
 def _with_repair(task_lines: list[str], repair: Repair) -> str:
+    """Return a task that also shows the author its scenarios so far, and lists the faults to mend."""
     lines = list(task_lines)
     proposed: Json = {name: scenario.as_replied() for name, scenario in repair.edits.proposed().items()}
     if repair.edits.background:

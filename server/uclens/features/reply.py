@@ -1,4 +1,4 @@
-"""The one reply schema, whoever the author is: a model, a batch or the offline drafter."""
+"""The schema of a reply with scenarios, which is the same whoever the author is: a model or the drafter."""
 
 from itertools import chain
 from typing import Annotated, Any, Literal
@@ -11,7 +11,7 @@ from uclens.formats.steps.vocabulary import StepKind
 
 
 class Step(BaseModel):
-    """A step without its keyword, and what stands under it."""
+    """A step without its keyword, with the table or the doc string that stands under it."""
 
     text: str
     table: list[list[str]] = []
@@ -26,6 +26,7 @@ class Step(BaseModel):
         return list(chain.from_iterable(self.table))
 
     def as_replied(self) -> Any:
+        """Return the step as a reply writes it, which is only its text if nothing stands under it."""
         return self.model_dump() if self.table or self.doc_string else self.text
 
 
@@ -36,11 +37,11 @@ def _step(value: Any) -> Any:
 RepliedStep = Annotated[
     Step, BeforeValidator(_step, json_schema_input_type=str | Step), PlainSerializer(Step.as_replied)
 ]
-"""One with nothing under it is only its text."""
+"""A step in a reply, where a plain string is short for a step with nothing under it."""
 
 
 class Leg(BaseModel):
-    """A further action of a journey, and its outcome."""
+    """One action of a scenario and its outcome. A journey has several."""
 
     when: RepliedStep
     then: list[RepliedStep]
@@ -62,18 +63,23 @@ class NewScenario(BaseModel):
     side_effects: str
     needs_decision: str
     before_when: SkipJsonSchema[list[RepliedStep]] = []
-    """Earlier actions of its When, which only a criterion that is carried over may have."""
+    """The actions that come before `when`. Only a criterion that the drafter carries over has any."""
     is_carried: SkipJsonSchema[bool] = False
-    """It is a criterion that was a whole scenario already, and so is no draft."""
+    """Whether it comes from a criterion that was a whole scenario already, and so is no draft."""
     clauses: SkipJsonSchema[list[str]] = []
-    """An author lists them in `covers`. Tidying moves them here, and leaves their requirements there."""
+    """The clauses that it covers.
+
+    An author lists them in `covers`. Tidying moves them here, and leaves their requirements there.
+    """
 
     @property
     def legs(self) -> list[Leg]:
+        """Return every action with its outcome: the scenario's own, and then those of its journey."""
         return [Leg(when=self.when, then=self.then, before_when=self.before_when), *self.journey]
 
     @property
     def stages(self) -> list[tuple[StepKind, list[Step]]]:
+        """Return the steps grouped by keyword, in order: the Givens, and then each leg's Whens and Thens."""
         stages: list[tuple[StepKind, list[Step]]] = [("given", self.given)]
         for leg in self.legs:
             stages += [("when", [*leg.before_when, leg.when]), ("then", leg.then)]
@@ -87,6 +93,7 @@ class NewScenario(BaseModel):
         return in_order
 
     def as_replied(self) -> dict[str, Any]:
+        """Return the scenario as its author would write it, so that a request for repairs can show it."""
         by_clause = {clause_id.partition("/")[0] for clause_id in self.clauses}
         covers = [item_id for item_id in self.covers if item_id not in by_clause] + self.clauses
         ours: Any = {
@@ -99,28 +106,28 @@ class NewScenario(BaseModel):
 
 
 class Replacement(BaseModel):
-    """A new text for the scenario with this id."""
+    """Gives a new text for the scenario with this id."""
 
     id: str
     scenario: NewScenario
 
 
 class Removal(BaseModel):
-    """A scenario that should go, and why."""
+    """Names a scenario that should go, and says why."""
 
     id: str
     reason: str
 
 
 class OpenQuestion(BaseModel):
-    """Something that the PRD leaves undecided."""
+    """Asks about something that the PRD leaves undecided, and names the requirements that it bears on."""
 
     about: list[str]
     question: str
 
 
 class UseCaseReply(BaseModel):
-    """All that an author proposes for one use case."""
+    """Holds all that an author proposes for one use case."""
 
     uc_id: str
     story: list[str]
@@ -134,6 +141,6 @@ class UseCaseReply(BaseModel):
 
 
 class Reply(BaseModel):
-    """The answer to one request, which may be for several use cases."""
+    """Holds the answer to one request, which may be for several use cases."""
 
     use_cases: list[UseCaseReply]

@@ -1,25 +1,29 @@
-"""A request to a model, its cost, and whoever answers it. The ways in which it can fail are here."""
+"""Asks a model for something, whoever serves it, and counts the cost.
+
+This module has the errors that any provider may raise. They tell a run whether to fail one use case, to skip
+it, or to stop.
+"""
 
 
 class ServiceError(Exception):
-    """The model service failed this use case. The message is one line for the user."""
+    """The model service failed one use case. The message is a single line for the user."""
 
 
 class Unanswered(ServiceError):
-    """Every try failed. The service may have acted on one all the same."""
+    """Every try of a call failed. The service may have acted on one of them all the same."""
 
 
 class FatalError(ServiceError):
-    """It would fail every other use case too."""
+    """The service failed in a way that would fail every other use case too, so the run stops."""
 
 
 class KeyRejected(FatalError):
-    """Another key would help."""
+    """The service rejected the API key, so the user may be asked for another."""
 
 
 class UnreadableReply(ServiceError):
-    """The answer is not what the schema asks for. The message says why, to its author and to the user."""
+    """An answer is not what the schema asks for. The message tells its author and the user why."""
 
 
 class OverBudget(Exception):
-    """A request was not sent, because it could pass `--max-cost`."""
+    """A request was not sent, because it could take the run's cost past `--max-cost`."""

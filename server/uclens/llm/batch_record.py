@@ -1,4 +1,4 @@
-"""The batches that a project has sent and not yet used up, so that an interrupted run pays nothing twice."""
+"""Records the batches that are sent and not yet used up, so that an interrupted run pays nothing twice."""
 
 from datetime import UTC, datetime
 from pathlib import Path
@@ -15,16 +15,16 @@ from uclens.project.project import Project
 
 
 class SentBatch(BaseModel):
-    """A batch that is paid for."""
+    """A batch that was sent, and so has to be paid for."""
 
     id: str | None = None
-    """None from just before the batch is created until the service has named it."""
+    """The service's id for it, which is None from just before it is created until the service answers."""
     is_guess: bool = False
-    """The id was found later, by the batch's time and size."""
+    """Whether the id was found later by the batch's time and size, and so may be another batch's."""
     sent_at: datetime
     size: int
     entries: dict[str, str]
-    """For each `custom_id`, the use case and the platform."""
+    """The use case and platform of each entry, by its `custom_id`."""
 
 
 def entries_of(batches: list[SentBatch]) -> dict[str, str]:
@@ -36,20 +36,20 @@ def entries_of(batches: list[SentBatch]) -> dict[str, str]:
 
 
 class _File(BaseModel):
-    """The record as it is stored."""
+    """The contents of `pending-batches.json`."""
 
     format: Literal[1] = 1
     batches: list[SentBatch] = []
 
 
 class BatchRecord:
-    """The project's `pending-batches.json`."""
+    """Reads and writes a project's `pending-batches.json`, and keeps what this run learns of its batches."""
 
     def __init__(self, project: Project) -> None:
         self.project = project
         self.path: Path = project.trace_dir / "pending-batches.json"
         self.unread: set[str] = set()
-        """Use cases whose results this run could not fetch."""
+        """The use cases whose results this run could not fetch. Their entries are kept for the next."""
         self.ended: set[str] = set()
         """The ids of the batches that this run saw end."""
         self.next_keys: dict[str, list[str]] = {}
@@ -67,6 +67,7 @@ class BatchRecord:
             raise InputError(message.format(path=shown(self.path))) from None
 
     def waiting(self) -> set[str]:
+        """Return the use cases that have an entry in some batch."""
         return set(entries_of(self.batches).values())
 
     def key_for(self, subject: str, request: Request, attempt: int) -> str:
@@ -80,18 +81,19 @@ class BatchRecord:
         return "for-" + digest(f"{subject} {attempt} {request.purpose}", 48)
 
     def keys_of(self, subject: str) -> list[str]:
-        """Oldest first."""
+        """Return the `custom_id` of each of a use case's entries, oldest first."""
         return [key for key, owner in entries_of(self.batches).items() if owner == subject]
 
     def running(self) -> list[SentBatch]:
-        """The batches that may still be running."""
+        """Return the batches that may still be running, as this run has not seen them end."""
         return [batch for batch in self.batches if batch.id not in self.ended]
 
     def only_for(self, subjects: set[str]) -> list[SentBatch]:
-        """The batches that may still be running, and have no other use case."""
+        """Return the batches that may still be running, and whose entries are all for these use cases."""
         return [batch for batch in self.running() if subjects.issuperset(batch.entries.values())]
 
     def intend(self, entries: dict[str, str]) -> SentBatch:
+        """Record a batch before it is sent, so that it is looked for if the run dies before it has an id."""
         self.batches.append(SentBatch(sent_at=datetime.now(UTC), size=len(entries), entries=entries))
         self.save()
         return self.batches[-1]
@@ -101,6 +103,7 @@ class BatchRecord:
         self.save()
 
     def forget(self, subjects: set[str]) -> None:
+        """Remove the entries of these use cases, and each batch that is then left with none."""
         for batch in self.batches:
             batch.entries = {
                 key: subject for key, subject in batch.entries.items() if subject not in subjects
@@ -109,6 +112,7 @@ class BatchRecord:
         self.save()
 
     def save(self) -> None:
+        """Write the record, or delete its file if no batch is left."""
         if self.batches:
             self.project.workspace.write(
                 self.project.confine(self.path), _File(batches=self.batches).model_dump_json(indent=1)

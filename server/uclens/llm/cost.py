@@ -9,19 +9,22 @@ from uclens.i18n import _
 from uclens.llm import OverBudget
 
 PRICES = {"claude-sonnet-5-6": (2.0, 10.0), "claude-opus-5-6": (4.0, 20.0)}
-"""US dollars for a million tokens in and out, as of 2026-12-25."""
+"""Each model's price in US dollars for a million tokens in and out, as of 2026-12-25."""
 _CACHE_READ, _CACHE_WRITE, _BATCH = 0.1, 1.25, 0.5
 
 
 def estimate_tokens(text: str) -> int:
-    """An accented letter costs about a token, so Vietnamese takes about half as many again as English."""
+    """Estimate how many tokens a text takes, without asking the service.
+
+    An accented letter costs about a token, so Vietnamese takes about half as many again as English.
+    """
     plain = len(text.encode("ascii", errors="ignore"))
     return round(plain / 2.5 + (len(text) - plain) * 1.2)
 
 
 @dataclass
 class Usage:
-    """Tokens, by the rate that they are charged at."""
+    """Counts the tokens that one model used, apart for each rate at which they are charged."""
 
     model: str
     batch: bool = False
@@ -38,11 +41,12 @@ class Usage:
 
     @property
     def input(self) -> int:
-        """Those not read from the cache."""
+        """Return the number of input tokens that were not read from the cache."""
         return self.fresh + self.cache_written
 
     @property
     def cost(self) -> float | None:
+        """Return the cost in US dollars, or None if tokens were used and the model has no known price."""
         if not (self.input or self.cached or self.output):
             return 0.0
         if self.model not in PRICES:
@@ -61,18 +65,19 @@ class Usage:
         }
 
     def describe(self) -> str:
+        """Say in one line how many tokens were used and, if the price is known, what they cost."""
         tokens = _("{fresh:,} tokens in / {cached:,} cached / {output:,} out")
         text = tokens.format(fresh=self.input, cached=self.cached, output=self.output)
         return text if self.cost is None else f"{text}, ${self.cost:.{2 if self.cost >= 0.1 else 3}f}"
 
 
 class Budget:
-    """Keeps what was spent, plus the most that open requests could still spend, under a limit."""
+    """Keeps what a run has spent, plus the most that its open requests could still spend, under a limit."""
 
     def __init__(self, spent: Usage, limit: float | None) -> None:
         self.spent, self.limit = spent, limit
         self.uncounted = 0.0
-        """The most that broken streams may have cost, beyond what is known."""
+        """The most that broken streams may have cost, beyond the tokens that they reported."""
         self._reserved: list[float] = []
         self._cleared = asyncio.Event()
 
@@ -81,15 +86,22 @@ class Budget:
         return Usage(self.spent.model, self.spent.batch, cache_written=tokens_in, output=tokens_out).cost or 0
 
     def fits(self, amount: float) -> bool:
+        """Tell whether this amount can be spent on top of all that is spent or set aside."""
         taken = (self.spent.cost or 0) + self.uncounted + sum(self._reserved)
         return self.limit is None or taken + amount <= self.limit
 
     def refusal(self, amount: float) -> OverBudget:
+        """Make the error for a request of this cost that does not fit."""
         message = _("the next request could cost ${amount:.2f}, which would pass the limit of ${limit:.2f}")
         return OverBudget(message.format(amount=amount, limit=self.limit))
 
     @asynccontextmanager
     async def reserve(self, amount: float) -> AsyncIterator[None]:
+        """Set an amount aside while a request is open, and wait for others to end if it does not fit yet.
+
+        Most requests cost far less than they set aside. `OverBudget` is therefore raised only when the amount
+        does not fit with no other request open.
+        """
         while not self.fits(amount):
             if not self._reserved:
                 raise self.refusal(amount)
@@ -104,5 +116,6 @@ class Budget:
 
 
 def estimate_text(usage: Usage) -> str:
+    """Word an estimate as the sentence that the user sees before a run."""
     text = _("Estimate with {model}: about {usage}, before thinking and repairs.")
     return text.format(model=usage.model, usage=usage.describe())

@@ -1,4 +1,7 @@
-"""An editor's own model as a provider. It takes one text and gives one: no schema, usage or stop reason."""
+"""Lets an editor's own model answer requests.
+
+Such a model takes one text and gives one back. It has no schema, and reports no usage or stop reason.
+"""
 
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable
@@ -15,20 +18,20 @@ from uclens.llm.request import Answer, Caller, Request, Transport
 
 @dataclass(frozen=True)
 class EditorReply:
-    """A model's text, or why there is none."""
+    """Holds the text that the editor's model wrote, or the reason why there is none."""
 
     text: str = ""
     failure: str = ""
-    """One of consent, quota, rate, length, gone and other."""
+    """Empty on success, and otherwise one of consent, quota, rate, length, gone and other."""
     detail: str = ""
 
 
 Send = Callable[[str, Callable[[int], None]], Awaitable[EditorReply]]
-"""Takes a prompt, and a function to tell how many characters have come so far."""
+"""Sends a prompt to the editor's model, and tells a callback how many characters have come so far."""
 
 
 class Unmetered(Usage):
-    """The usage of a model that reports none. The only tokens that it ever holds are an estimate's."""
+    """Stands for the usage of a model that reports none. Any tokens that it holds are an estimate's."""
 
     def as_json(self) -> dict[str, int | float | None]:
         return dict.fromkeys(super().as_json())
@@ -42,7 +45,7 @@ class Unmetered(Usage):
 
 @dataclass(frozen=True)
 class EditorProvider:
-    """One of the editor's models. It answers whichever Claude model the settings name."""
+    """Offers one of the editor's models, which answers whatever Claude model the settings name."""
 
     name: str
     send: Send
@@ -55,7 +58,7 @@ class EditorProvider:
 
 
 class EditorTransport:
-    """Asks once and never retries, as each request counts against the user's plan."""
+    """Asks the editor's model. It never retries, because each request counts against the user's plan."""
 
     def __init__(self, provider: EditorProvider, jobs: int) -> None:
         self.usage: Usage = Unmetered(provider.name)
@@ -85,6 +88,7 @@ class EditorTransport:
         return Answer([{"type": "text", "text": reply.text}], "end_turn")
 
     def _open_all_slots(self) -> None:
+        """Let the other jobs ask too, now that the user is known to have allowed the model."""
         if not self._has_written:
             self._has_written = True
             for _slot in range(self._jobs - 1):
@@ -92,6 +96,7 @@ class EditorTransport:
 
 
 def _explain(reply: EditorReply, name: str) -> ServiceError:
+    """Turn the editor's reason for a failure into an error, which is fatal if every request would meet it."""
     fatal = {
         "consent": _("uclens was not allowed to use {model}; run it again and allow it, or choose another"),
         "quota": _("the quota for {model} is spent; wait for it to renew, or choose another model"),

@@ -1,4 +1,4 @@
-"""The one place that decides who answers a request."""
+"""Decides who answers a request, from the user's settings, and says what each provider can do."""
 
 import asyncio
 import os
@@ -23,12 +23,15 @@ PROVIDERS = (ANTHROPIC, "bedrock", "vertex", "foundry")
 _AWS_SECRETS = ("AWS_BEARER_TOKEN_BEDROCK", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN")
 _KEYS = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_FOUNDRY_API_KEY", "AWS_BEARER_TOKEN_BEDROCK")
 _SHORTEST_HEADER_KEY = 16
-"""A shorter header, such as a team's name, may also be part of a PATH that the tests need."""
+"""A custom header counts as a secret from this length on.
+
+A shorter one, such as a team's name, may also be part of a PATH that the tests need.
+"""
 
 
 @dataclass(frozen=True)
 class Capabilities:
-    """What a provider can do beyond plain messages, which decides how a request is built for it.
+    """Says what a provider can do beyond plain messages, which decides how a request is built for it.
 
     The defaults are what works everywhere, and they stand wherever support is not certain.
     """
@@ -40,7 +43,7 @@ class Capabilities:
     has_batches: bool = False
     """A run with `--batch` may be sent to it."""
     model_prefix: str = ""
-    """What it wants before a name such as `claude-opus-5-6`."""
+    """The text that it wants before a model's name, such as `claude-opus-5-6`."""
 
 
 _CAPABILITIES = {
@@ -62,7 +65,7 @@ def capabilities_of(provider: str, address: str) -> Capabilities:
 
 @dataclass(frozen=True)
 class Connection:
-    """The user's settings. What is left unset comes from the provider's usual sources."""
+    """Holds the user's settings for reaching a model. What is unset comes from the environment."""
 
     api_key: str | None = field(default=None, repr=False)
     base_url: str | None = None
@@ -72,15 +75,22 @@ class Connection:
 
     @property
     def provider_name(self) -> str:
+        """Return the provider that the editor's setting or else `UCLENS_PROVIDER` names, or Anthropic."""
         return (self.provider or os.environ.get("UCLENS_PROVIDER", "")).strip().lower() or ANTHROPIC
 
     def qualified(self, model: str) -> str:
-        """A cloud has its own prices, so its model goes by a name that has none: `vertex/claude-opus-5-6`."""
+        """Return a model's name with its cloud before it, as in `vertex/claude-opus-5-6`.
+
+        A cloud has prices of its own, and this keeps its models from being found in Anthropic's price list.
+        """
         name = self.provider_name
         return model if name == ANTHROPIC else f"{name}/{model.removeprefix(f'{name}/')}"
 
     def secrets(self) -> list[str]:
-        """Every key that uclens could use, whether or not it does. AWS's count only with Bedrock."""
+        """List every key that uclens could use, so that it can be masked and kept from a project's commands.
+
+        AWS's secrets count only with Bedrock, since a project's tests may need them.
+        """
         variables = _KEYS + _AWS_SECRETS if self.provider_name == "bedrock" else _KEYS
         headers = (value for value in header_secrets() if len(value) >= _SHORTEST_HEADER_KEY)
         keys = (self.api_key, *map(os.environ.get, variables), *headers)
@@ -89,16 +99,16 @@ class Connection:
 
 @dataclass(frozen=True)
 class Batching:
-    """What a transport needs in order to send a run's requests as batches."""
+    """Gives a transport what it needs in order to send a run's requests as batches."""
 
     record: BatchRecord
     active: Callable[[], int]
-    """Counts the use cases that may still ask."""
+    """Counts the use cases that may still ask. A batch is sent once all of them are waiting."""
     say: Callable[[str], None]
 
 
 class Provider(Protocol):
-    """A model service that the user has credentials for."""
+    """A model service that the user has credentials for. It opens the transport of a run."""
 
     def transport(
         self, model: str, jobs: int = 1, max_cost: float | None = None, batching: Batching | None = None
@@ -106,9 +116,9 @@ class Provider(Protocol):
 
 
 async def find_provider(connection: Connection) -> Provider | None:
-    """None without an Anthropic key. A cloud that the user chose raises, saying what it lacks.
+    """Return the provider that the user chose, or None if that is Anthropic and there is no key.
 
-    A provider is imported only here, as its SDK is slow to load.
+    A cloud that lacks a setting or a login raises instead, and names what is missing.
     """
     if (name := connection.provider_name) not in PROVIDERS:
         message = _("“{name}” is no provider; UCLENS_PROVIDER and the editor's setting take {names}")
@@ -117,13 +127,16 @@ async def find_provider(connection: Connection) -> Provider | None:
 
 
 async def cancel_batch(connection: Connection, record: BatchRecord, batch: SentBatch) -> bool:
-    """False if it may still be running: there is no key, or the service does not know it by its id."""
+    """Cancel a batch at Anthropic, whichever provider is chosen now, and tell whether it has stopped.
+
+    It may still be running if there is no key, or if the service does not know it by its id.
+    """
     claude = await asyncio.to_thread(_find_claude, replace(connection, provider=ANTHROPIC))
     return claude is not None and await claude.cancel(record, batch)
 
 
 def _find_claude(connection: Connection) -> "ClaudeProvider | None":
-    """The import takes over a second, so call this on a thread."""
+    """Import the SDK and build its client. Call this on a thread, as the import takes over a second."""
     from uclens.llm.anthropic import find_claude
 
     return find_claude(connection)

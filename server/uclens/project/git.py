@@ -1,4 +1,7 @@
-"""What git knows of a merge that is under way, and of what changed when. Without git, it knows nothing."""
+"""Asks git about a merge that is under way, and about what changed when.
+
+Where there is no git or no repository, the answers are empty.
+"""
 
 import io
 import os
@@ -20,37 +23,37 @@ _SETTINGS = (
     "core.fsmonitor=false", f"core.hooksPath={os.devnull}", "protocol.allow=never",
     "core.splitIndex=false", "core.safecrlf=false",
 )  # fmt: skip
-"""A repository's own must not have git start a program, write beside an index, or refuse a file."""
+"""These keep a repository from having git start a program, write beside an index or refuse a file."""
 _INCOMING_HEADS = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REBASE_HEAD")
 _SUFFIXES = (".feature", ".tsv")
 _PLAIN_FILE = "100"
-"""How the mode of a file starts that is neither a link nor a submodule."""
+"""The start of git's mode for a file that is neither a link nor a submodule."""
 
 Texts = dict[Path, str]
 _Blobs = dict[Path, str]
 
 
 class Merge(NamedTuple):
-    """The features and ledgers where the two branches parted, on each, and as git merged them."""
+    """Holds the features and ledgers of a merge: where the branches parted, on each side, and as merged."""
 
     base: Texts
     ours: Texts
     theirs: Texts
     merged: Texts
-    """Empty where git keeps no record of that."""
+    """The files as git itself merged them. It is empty where git keeps no record of that."""
 
 
 class Move(NamedTuple):
-    """An entry of HEAD's reflog."""
+    """An entry of HEAD's reflog, which says when HEAD came to a commit, and how."""
 
     time: int
     commit: str
     kind: str
-    """Such as `clone`, `checkout`, `commit` or `reset`."""
+    """The command that moved HEAD, such as `clone`, `checkout`, `commit` or `reset`."""
 
 
 def moves_of_head(folder: Path) -> list[Move]:
-    """List them with the oldest first."""
+    """List the entries of HEAD's reflog, oldest first."""
     log = _output(
         folder, "log", "--walk-reflogs", "--no-show-signature", "--date=unix", "--format=%H %gd %gs"
     )
@@ -59,28 +62,32 @@ def moves_of_head(folder: Path) -> list[Move]:
 
 
 def commit_named(folder: Path, ref: str) -> str:
-    """Give a commit's short hash, or nothing if there is no such commit."""
+    """Return the short hash of the commit that `ref` names, or an empty text if there is none."""
     options = ("--short", "--verify", "--quiet", "--end-of-options")
     return _output(folder, "rev-parse", *options, f"{ref}^{{commit}}").strip()
 
 
 def commit_time(folder: Path, ref: str) -> int:
-    """Give 0 if there is no such commit."""
+    """Return when a commit was made, in Unix seconds, or 0 if there is no such commit."""
     name = commit_named(folder, ref)
     return int(_output(folder, "log", "-1", "--no-show-signature", "--format=%ct", name) or 0) if name else 0
 
 
 def text_of(folder: Path, blob: str) -> str | None:
+    """Return the text of the blob with this hash, or None if git does not have it."""
     return _texts(folder, [blob]).get(blob)
 
 
 def user_name(folder: Path) -> str:
-    """Empty where git knows none."""
+    """Return git's `user.name`, or an empty text if none is set."""
     return _output(folder, "config", "user.name").strip()
 
 
 def texts_before(folder: Path, ref: str, suffixes: tuple[str, ...]) -> dict[Path, str | None]:
-    """Each file that has changed since this branch left `ref`, as it was. None for one that is new."""
+    """Return the earlier text of each file with these suffixes that changed since this branch left `ref`.
+
+    A file that is new has None. It raises if git knows no commit that the two share.
+    """
     commit = _merge_base(folder, ref, "HEAD")
     if not commit:
         message = _("git knows no commit that “{ref}” and this branch share; in CI, fetch the whole history")
@@ -94,9 +101,10 @@ def texts_before(folder: Path, ref: str, suffixes: tuple[str, ...]) -> dict[Path
 
 
 def earlier_texts(folder: Path, paths: list[Path], since_added: list[Path]) -> list[str]:
-    """Give what `paths` held before each change, committed or not, since the other files got their names.
+    """Return what `paths` held before each change since the files in `since_added` got their names.
 
-    There is nothing if one of those other files is not committed under its present name.
+    Uncommitted changes count too. The list is empty if one of `since_added` is not committed under its
+    present name.
     """
     if not paths or not since_added or not set(since_added) <= _blobs_in(folder, "HEAD").keys():
         return []
@@ -110,6 +118,7 @@ def earlier_texts(folder: Path, paths: list[Path], since_added: list[Path]) -> l
 
 
 def _names(folder: Path, *command: str) -> set[Path]:
+    """Run a command that lists file names with `-z`, and return them as paths."""
     return {folder / name for name in _output(folder, *command).split("\0") if name}
 
 
@@ -140,7 +149,10 @@ def _is_rebasing(folder: Path) -> bool:
 
 
 def merge_in(folder: Path, head: str | None) -> Merge:
-    """A squashed merge and a stash name no other commit, and show their sides only in the index."""
+    """Read every side of the merge that is under way. `head` is what `incoming_head` gave.
+
+    A squashed merge and a stash have no such head, so their sides are read from the index.
+    """
     if head:
         revisions = (_base_of(folder, head), "HEAD", head, "AUTO_MERGE")
         listings = [_blobs_in(folder, revision) for revision in revisions]
@@ -157,7 +169,7 @@ def merge_in(folder: Path, head: str | None) -> Merge:
 
 
 def merged_text(base: str, ours: str, theirs: str) -> str | None:
-    """With markers where they conflict. None if git fails."""
+    """Merge three texts as git does, with markers where they conflict. Return None if git fails."""
     with tempfile.TemporaryDirectory() as name:
         texts = {"ours": ours, "base": base, "theirs": theirs}
         for side, text in texts.items():
@@ -168,21 +180,29 @@ def merged_text(base: str, ours: str, theirs: str) -> str | None:
 
 
 def _base_of(folder: Path, head: str) -> str:
-    """A rebase and a cherry-pick apply what one commit changed."""
+    """Name the commit that the incoming changes are measured from.
+
+    A rebase and a cherry-pick apply what one commit changed, so for them it is that commit's parent.
+    """
     return _merge_base(folder, "HEAD", head) if head == "MERGE_HEAD" else f"{head}^"
 
 
 def _merge_base(folder: Path, one: str, other: str) -> str:
+    """Return the hash of the commit where two others parted, or an empty text if they share none."""
     return _output(folder, "merge-base", "--end-of-options", one, other).strip()
 
 
 def _blobs_in(folder: Path, revision: str, suffixes: tuple[str, ...] = _SUFFIXES) -> _Blobs:
+    """Return the blob of each file with these suffixes in a revision, by its path."""
     entries = _entries(folder, "ls-tree", "-r", "-z", revision, suffixes=suffixes) if revision else []
     return {path: blob for path, (_mode, _kind, blob) in entries}
 
 
 def _blobs_in_the_index(folder: Path) -> list[_Blobs]:
-    """Of the base and of each side. A file without a conflict is the same in all."""
+    """Return the blobs of the base, of our side and of theirs, as the index has them during a conflict.
+
+    A file without a conflict is the same in all three. They are empty if there is no conflict.
+    """
     stages: dict[str, _Blobs] = {stage: {} for stage in "0123"}
     for path, (_mode, blob, stage) in _entries(folder, "ls-files", "--stage", "-z"):
         stages[stage][path] = blob
@@ -194,7 +214,7 @@ def _blobs_in_the_index(folder: Path) -> list[_Blobs]:
 def _entries(
     folder: Path, *command: str, suffixes: tuple[str, ...] = _SUFFIXES
 ) -> list[tuple[Path, list[str]]]:
-    """Each file of these kinds that git lists, with the fields before its name."""
+    """Run a command that lists files, and return those with these suffixes, each with git's fields for it."""
     entries = []
     for entry in _output(folder, *command).split("\0"):
         fields, _tab, name = entry.partition("\t")
@@ -204,6 +224,7 @@ def _entries(
 
 
 def _texts(folder: Path, blobs: Iterable[str]) -> dict[str, str]:
+    """Read the texts of many blobs in one process, leaving out those that git does not have."""
     request = "".join(f"{blob}\n" for blob in blobs).encode()
     output = io.BytesIO(run_git(folder, "cat-file", "--batch", given=request) or b"")
     texts = {}
@@ -216,14 +237,17 @@ def _texts(folder: Path, blobs: Iterable[str]) -> dict[str, str]:
 
 
 def git_program() -> Path | None:
-    """From the PATH alone. Windows would look in the working folder first, where a workspace may have one."""
+    """Find git on the PATH, or return None.
+
+    Windows would look in the working folder first, where a workspace may have put a program of that name.
+    """
     name = "git.exe" if sys.platform == "win32" else "git"
     programs = (Path(folder, name) for folder in os.get_exec_path())
     return next((path for path in programs if path.is_absolute() and shutil.which(path)), None)
 
 
 def without_local_filters(folder: Path) -> dict[str, str]:
-    """Give the variables under which git hashes a file without a program that its repository names."""
+    """Return the variables under which git hashes a file without a program that its repository names."""
     listed = run_git(folder, "config", "--show-scope", "--name-only", "--get-regexp", r"^filter\.") or b""
     keys = re.findall(r"(?m)^(?:local|worktree)\t(.+)", os.fsdecode(listed))
     variables = {"GIT_CONFIG_COUNT": str(len(keys))} if keys else {}
@@ -244,7 +268,10 @@ def run_git(
     highest_status: int = 0,
     variables: dict[str, str] | None = None,
 ) -> bytes | None:
-    """Give git's output, or None if it fails or is not there."""
+    """Run git with `given` as its input and return its output, or None if it fails or is not installed.
+
+    An exit status up to `highest_status` counts as success, and `variables` are added to the environment.
+    """
     if (program := git_program()) is None:
         return None
     command = [str(program)]

@@ -41,7 +41,7 @@ _UNHAPPY = re.compile(
 
 @dataclass
 class Clauses:
-    """The steps of one behaviour, in the criterion's own words."""
+    """Holds the steps of one behaviour, in the criterion's own words."""
 
     given: list[str] = field(default_factory=list)
     when: str = ""
@@ -53,15 +53,20 @@ class Clauses:
 
     @property
     def is_negative(self) -> bool:
+        """Tell whether the condition denies something, outside its quotations and brackets."""
         return bool(_NEGATIVE.search(_PROTECTED.sub("", self.condition)))
 
     @property
     def is_alternative(self) -> bool:
+        """Tell whether the condition leaves the main path, by a denial or by a word such as `expired`."""
         return self.is_negative or bool(_UNHAPPY.search(self.condition))
 
 
 def without_asides(text: str) -> str:
-    """Without brackets that only point elsewhere. A sentence that is all in brackets is an aside itself."""
+    """Remove the brackets that only point elsewhere, such as `(see BR2)`.
+
+    A sentence that is all in brackets is an aside itself, and gives an empty text.
+    """
     if _ASIDE.fullmatch(text.strip(" .")):
         return ""
 
@@ -72,7 +77,10 @@ def without_asides(text: str) -> str:
 
 
 def split_criterion(text: str) -> list[Clauses]:
-    """One set of clauses for each behaviour. Sub-bullets are on lines of their own."""
+    """Split a criterion into the behaviours that it states, each with its Given, When and Then.
+
+    The text has each sub-bullet on a line of its own.
+    """
     lines = list(filter(None, map(without_asides, text.split("\n"))))
     lead = _bare(lines.pop(0)) if len(lines) > 1 and lines[0].endswith(":") else ""
     if _starts(lead, f"{_PLAIN_OPENER}|{_TIME_OPENER}") and not _cut(lead, f"{_THEN}|,"):
@@ -99,7 +107,7 @@ def split_criterion(text: str) -> list[Clauses]:
 
 
 def _joined_steps(parts: list[str]) -> list[str]:
-    """`Given …`, `When …` and `Then …` that stand apart are one behaviour."""
+    """Join a `Given …`, a `When …` and a `Then …` that stand apart, since they are one behaviour."""
     joined: list[list[str]] = []
     has_outcome = False
     for part in parts:
@@ -123,16 +131,21 @@ def _bare(text: str) -> str:
 
 
 def _masked(text: str) -> str:
+    """Blank out quotations, brackets and all else that must not be cut, keeping every position as it is."""
     return _PROTECTED.sub(lambda match: "_" * len(match[0]), text)
 
 
 def _cut(text: str, pattern: str) -> tuple[str, str] | None:
-    """The text before and after the first match outside quotations, brackets and numbers."""
+    """Return the text before and after a pattern's first match, or None if there is no match.
+
+    Matches inside quotations, brackets and numbers do not count.
+    """
     match = re.search(pattern, _masked(text), re.I)
     return (_bare(text[: match.start()]), _bare(text[match.end() :])) if match else None
 
 
 def _pieces(text: str, pattern: str) -> list[str]:
+    """Split a text at every match of a pattern outside quotations, brackets and numbers."""
     pieces, done = [], 0
     for match in re.finditer(pattern, _masked(text), re.I):
         pieces.append(text[done : match.start()])
@@ -141,6 +154,7 @@ def _pieces(text: str, pattern: str) -> list[str]:
 
 
 def _split(text: str) -> Clauses:
+    """Split one behaviour into its condition and its outcome. With no condition, all of it is the outcome."""
     if (cut := _cut(text, _THEN)) and cut[1]:
         return _with_condition(cut[0], cut[1])
     if _cut(text, f"^(?:{_PLAIN_OPENER}|{_TIME_OPENER})") and (cut := _cut(text, _CONDITION_END)):
@@ -155,6 +169,10 @@ def _split(text: str) -> Clauses:
 
 
 def _with_condition(condition: str, outcome: str) -> Clauses:
+    """Make steps of a condition and an outcome.
+
+    The states in the condition become Givens, and the rest of it becomes the When.
+    """
     then = _pieces(outcome, f"{_ARROW}|{_AND}|, then\\b")
     if given := _cut(condition, f"^{_GIVEN}"):
         state, action = _cut(given[1], r"\b(?:when|khi)\b:?") or (given[1], "")

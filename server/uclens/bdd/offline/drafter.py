@@ -1,4 +1,4 @@
-"""The offline drafter: scenarios from the PRD's own words, with a TODO wherever they give no step."""
+"""Drafts scenarios from the PRD's own words, with a TODO wherever those give no step."""
 
 import re
 import textwrap
@@ -39,19 +39,20 @@ _FIELDS: tuple[Part, ...] = ("actor", "precondition", "postcondition", "related"
 
 @dataclass
 class Carried:
-    """One scenario's steps, in order."""
+    """Holds the steps of a scenario that the PRD already spells out, and that is carried over as it is."""
 
     title: str = ""
     steps: list[tuple[StepKind, Step]] = field(default_factory=list)
     examples: list[list[str]] = field(default_factory=list)
 
     def add(self, word: StepWord | None, text: str) -> None:
-        """A step with no keyword of its own is of the kind before it."""
+        """Append a step. One with no keyword of its own is of the same kind as the step before it."""
         kind = word if word and word != "and" else self.steps[-1][0] if self.steps else "given"
         self.steps.append((kind, Step(text=text.removesuffix("."))))
 
     @property
     def stages(self) -> list[tuple[StepKind, list[Step]]]:
+        """Return the steps in groups, where each group is a run of steps of one kind."""
         stages = []
         for kind, run in groupby(self.steps, key=lambda entry: entry[0]):
             stages.append((kind, [step for _kind, step in run]))
@@ -59,7 +60,10 @@ class Carried:
 
 
 def carried_criterion(parts: tuple[str, ...]) -> Carried | None:
-    """None unless it has a Then, and only Givens before its first When."""
+    """Read a criterion that is written as a scenario, or return None if it is not one.
+
+    It is one if it ends in a Then with a Given or a When before that, and has Givens only at its start.
+    """
     carried, table = Carried(), None
     for index, part in enumerate(parts):
         if _EXAMPLES.fullmatch(part):
@@ -74,6 +78,7 @@ def carried_criterion(parts: tuple[str, ...]) -> Carried | None:
 
 
 def _add_line(carried: Carried, line: str, *, is_first: bool) -> None:
+    """Add the steps in one line of a criterion. Words with no keyword in the first line are its title."""
     if (ears := _EARS.fullmatch(line)) and not re.search(r"\b(?:THEN|WHEN)\b", ears["condition"]):
         carried.add("when" if ears["word"] in ("WHEN", "IF") else "given", ears["condition"])
         line = f"THEN {ears['rest']}"
@@ -86,7 +91,10 @@ def _add_line(carried: Carried, line: str, *, is_first: bool) -> None:
 
 
 def carried_flow(parts: tuple[str, ...], *, is_main: bool) -> Carried:
-    """What the system does is an outcome, and all else an action. A branch opens with what sets it off."""
+    """Turn a use case's flow into steps: what the system does is an outcome, and all else is an action.
+
+    A flow other than the main one opens with what sets it off, which is taken from its title.
+    """
     title, *steps = (part[mark.end() :] if (mark := _BRANCH_MARK.match(part)) else part for part in parts)
     carried = Carried(title.strip(" :"))
     if not is_main:
@@ -102,7 +110,7 @@ def carried_flow(parts: tuple[str, ...], *, is_main: bool) -> Carried:
 
 
 class Drafter:
-    """The author of an offline run. Asking again would give the same draft."""
+    """The author of an offline run. It is never asked for a repair, which would give the same draft."""
 
     repairs = 0
     heeds_style = False
@@ -112,6 +120,7 @@ class Drafter:
 
 
 def draft(assignment: Assignment) -> UseCaseReply:
+    """Draft scenarios for each criterion that needs some. A use case with no criteria gets one scenario."""
     update, items = assignment.update, assignment.goals.items
     status = update.status
     criteria = [item for item in items.values() if re.match(r"AC\d", item.id)]
@@ -157,6 +166,7 @@ def _number_repeated_names(drafts: list[NewScenario]) -> None:
 
 
 def _of_criterion(assignment: Assignment, goal: Goal, definition: Definition) -> list[NewScenario]:
+    """Draft the scenarios of one criterion, which may be a flow, a spelt-out scenario or plain prose."""
     covers = [goal.id, *(link for link in goal.links if assignment.goals.items[link].is_rule)]
     if definition.role == "flow":
         return [_of_flow(assignment, definition, covers)]
@@ -172,7 +182,10 @@ def _of_criterion(assignment: Assignment, goal: Goal, definition: Definition) ->
 
 
 def _of_flow(assignment: Assignment, definition: Definition, covers: list[str]) -> NewScenario:
-    """From the use case's pre-conditions and, for the main flow, to its post-conditions."""
+    """Draft the scenario of a flow.
+
+    It starts from the use case's pre-conditions, and the main flow ends in its post-conditions.
+    """
     is_main = block_named(definition.parts[0]) == "main flow"
     flow = carried_flow(definition.parts, is_main=is_main)
     flow.steps[:0] = _preconditions(assignment)
@@ -184,6 +197,7 @@ def _of_flow(assignment: Assignment, definition: Definition, covers: list[str]) 
 
 
 def _of_steps(assignment: Assignment, carried: Carried, covers: list[str]) -> NewScenario:
+    """Make a scenario of carried steps, with a TODO for an action or an outcome that they lack."""
     _given, no_action, no_outcome = _todo_steps(assignment)
     stages = carried.stages
     given = stages.pop(0)[1] if stages and stages[0][0] == "given" else []
@@ -208,11 +222,16 @@ def _preconditions(assignment: Assignment) -> list[tuple[StepKind, Step]]:
 
 
 def _todo_steps(assignment: Assignment) -> list[str]:
+    """Return the stand-ins for a Given, a When and a Then, in the PRD's language."""
     return [f"{TODO}: {step}" for step in _TODO_STEPS[assignment.provenance.vietnamese]]
 
 
 def _stated(text: str, in_a_table: bool) -> str:
-    """Of a table's row, the cells that are steps, or else the longest: not a title or a priority."""
+    """Return the part of a criterion that states the behaviour, which is all of it outside a table.
+
+    In a table's row it is the cells that are steps, or else the longest, so as to leave out a title or a
+    priority.
+    """
     if not in_a_table:
         return text
     cells = [cell for cell in text.split(" — ") if not only_ids(cell)]
@@ -221,6 +240,7 @@ def _stated(text: str, in_a_table: bool) -> str:
 
 
 def _values(assignment: Assignment, part: Part) -> list[str]:
+    """Return the values of a use case's field, such as its pre-conditions, without blanks such as `N/A`."""
     values = []
     for _line, labelled in assignment.ref.prd.fields(assignment.ref.use_case, part):
         values += [without_asides(value).strip(" .;") for value in labelled.values]
@@ -228,6 +248,7 @@ def _values(assignment: Assignment, part: Part) -> list[str]:
 
 
 def _from_description(assignment: Assignment) -> Clauses:
+    """Find the steps in a use case's description, or in its first paragraph if it has no such field."""
     prd, use_case = assignment.ref.prd, assignment.ref.use_case
     prose: list[str] = []
     in_fields: set[int] = set()
@@ -249,11 +270,12 @@ def _from_description(assignment: Assignment) -> Clauses:
 
 
 def _words(text: str) -> set[str]:
+    """Return the words of a text in lower case, without the commonest ones."""
     return set(re.findall(r"\w+", text.lower())) - _COMMON
 
 
 def _fitting(assignment: Assignment, clauses: Clauses) -> list[str]:
-    """The pre-conditions, less those that the criterion denies or restates."""
+    """Return the use case's pre-conditions, without those that the criterion denies or restates."""
     own = _words(clauses.condition if clauses.is_negative else " ".join(clauses.given))
     own -= _words(" ".join(_values(assignment, "actor")))
     # A Vietnamese word is mostly two of what `_words` finds.
@@ -266,7 +288,7 @@ def _fitting(assignment: Assignment, clauses: Clauses) -> list[str]:
 
 
 def _name(clauses: Clauses) -> str:
-    """The fullest wording that fits, so that no name breaks off inside a message."""
+    """Name a scenario with the fullest wording that fits, so that no name breaks off inside a message."""
     outcome = clauses.then[:1]
     choices = (
         (clauses.condition, *outcome),
@@ -283,6 +305,7 @@ def _shortened(name: str) -> str:
 
 
 def _scenario(assignment: Assignment, clauses: Clauses, covers: list[str], title: str = "") -> NewScenario:
+    """Make a scenario of one behaviour, with the pre-conditions that fit and a TODO for each missing step."""
     given, when, then = _todo_steps(assignment)
     name = _shortened(title) or (_name(clauses) if covers else "") or assignment.ref.use_case.name
     return NewScenario(
@@ -301,5 +324,5 @@ def _scenario(assignment: Assignment, clauses: Clauses, covers: list[str], title
 
 
 def _step(words: str) -> Step:
-    """Only an article loses its capital: any other first word may be a name."""
+    """Make a step of some words. Only an article loses its capital, as any other first word may be a name."""
     return Step(text=re.sub(r"^(?:The|An?) ", lambda match: match[0].lower(), words))

@@ -1,4 +1,4 @@
-"""Claude as a provider: from the Anthropic API, or through a cloud.
+"""Connects to Claude, at the Anthropic API or through a cloud. Only this package imports the SDK.
 
 No cloud is given the key, the address or the custom headers that the user set for the Anthropic API. The SDK
 adds the environment's custom headers to every client, wherever that goes, and lets them replace the key. Here
@@ -49,7 +49,7 @@ def drop_custom_headers(client: Any, names: Iterable[str] | None = None) -> None
 
 
 def confine_custom_headers(client: AsyncAnthropic, http: httpx2.AsyncClient, connection: Connection) -> None:
-    """Leave a client of the Anthropic API the custom headers only at their address, and beside its key."""
+    """Keep the environment's custom headers from going to another address, or replacing a stored key."""
     if connection.base_url and not _is_the_environments(connection.base_url):
         drop_custom_headers(client)
         return
@@ -61,7 +61,7 @@ def confine_custom_headers(client: AsyncAnthropic, http: httpx2.AsyncClient, con
         drop_custom_headers(client, [name for name in headers if name.lower() in _CREDENTIALS])
 
     async def strip_elsewhere(request: httpx2.Request) -> None:
-        """A redirect, or the address of a batch's results, may lead to another host."""
+        """Remove them on the way to another host, where a redirect or a batch's results may lead."""
         if (request.url.scheme, request.url.netloc) != (client.base_url.scheme, client.base_url.netloc):
             for name, value in headers.items():
                 if request.headers.get(name) == value:
@@ -71,6 +71,7 @@ def confine_custom_headers(client: AsyncAnthropic, http: httpx2.AsyncClient, con
 
 
 def _is_the_environments(address: str) -> bool:
+    """Tell whether an address is the one in `ANTHROPIC_BASE_URL`, or Anthropic's if that is unset."""
     own = os.environ.get("ANTHROPIC_BASE_URL", "").strip() or ANTHROPIC_API
     try:
         return httpx2.URL(address.rstrip("/")) == httpx2.URL(own.rstrip("/"))
@@ -79,7 +80,10 @@ def _is_the_environments(address: str) -> bool:
 
 
 def http_client() -> httpx2.AsyncClient:
-    """Not the SDK's own, which fails on entries of NO_PROXY such as `[::1]`."""
+    """Build the HTTP client, naming any proxy or certificate variable that cannot be used.
+
+    The SDK's own client is not used, because it fails on entries of NO_PROXY such as `[::1]`.
+    """
     _check_proxies()
     try:
         return httpx2.AsyncClient(follow_redirects=True, limits=httpx2.Limits(max_connections=None))
@@ -103,7 +107,10 @@ def _check_proxies() -> None:
 
 
 def check_address(name: str, address: str, schemes: tuple[str, ...] = _WEB) -> None:
-    """The message leaves the address out, as it may hold a password."""
+    """Refuse an address that cannot be used, naming the setting that holds it.
+
+    The message leaves the address out, because it may hold a password.
+    """
     try:
         url = httpx2.URL(address)
         usable = url.scheme in schemes and bool(url.host) and (url.port or 0) in _PORTS
@@ -117,6 +124,7 @@ def check_address(name: str, address: str, schemes: tuple[str, ...] = _WEB) -> N
 
 
 def address_in(variable: str) -> str | None:
+    """Return the address in an environment variable once it is checked, or None if the variable is unset."""
     address = os.environ.get(variable)
     if address is not None:
         check_address(variable, address)
@@ -124,7 +132,7 @@ def address_in(variable: str) -> str | None:
 
 
 def anthropic_client(connection: Connection) -> AsyncAnthropic | None:
-    """None without credentials."""
+    """Build a client of the Anthropic API, or return None if there are no credentials for it."""
     try:
         if not _has_credentials(connection):
             return None
@@ -143,7 +151,11 @@ def anthropic_client(connection: Connection) -> AsyncAnthropic | None:
 
 
 def _has_credentials(connection: Connection) -> bool:
-    """Asked apart, so that a proxy that is set wrong does not stop someone who needs no network."""
+    """Tell whether there is a key, a token or a login for the Anthropic API.
+
+    This is settled before the real client is built, so that a proxy that is set wrong does not stop someone
+    who needs no network.
+    """
     if connection.api_key is not None:
         # An empty one says that the environment's credentials are not for this address.
         return bool(connection.api_key)
@@ -154,11 +166,13 @@ def _has_credentials(connection: Connection) -> bool:
 
 
 def client_options() -> dict[str, Any]:
+    """Return the options that every client is built with."""
     # Retries are ours: the SDK's would wait out any retry-after, and none covers a broken stream.
     return {"max_retries": 0, "http_client": http_client()}
 
 
 def check_key(key: str) -> None:
+    """Refuse a key that cannot go in a header, without showing it."""
     if not re.fullmatch(r"[!-~]*", key):
         raise InputError(_("the API key holds a space, a line end or an accent; paste it again"))
 
@@ -228,6 +242,7 @@ def _foundry() -> Client:
 
 
 def _required(provider: str, variable: str) -> str:
+    """Return an environment variable's value, or raise an error that says which provider needs it."""
     if value := os.environ.get(variable, "").strip():
         return value
     raise InputError(_("to use {provider}, set {variable}").format(provider=provider, variable=variable))
@@ -246,10 +261,7 @@ CLOUDS: dict[str, Callable[[], Client]] = {"bedrock": _bedrock, "vertex": _verte
 
 @dataclass(frozen=True)
 class ClaudeProvider:
-    """A client with credentials, which serves one transport and is closed with it.
-
-    A cloud has no batches, and has its own model ids and prices.
-    """
+    """Holds a client with credentials. It serves one transport or one cancelling, and is closed after it."""
 
     name: str
     client: Client
@@ -258,6 +270,7 @@ class ClaudeProvider:
     async def transport(
         self, model: str, jobs: int = 1, max_cost: float | None = None, batching: Batching | None = None
     ) -> AsyncIterator[Transport]:
+        """Open a transport that streams requests or, with `batching`, gathers them into batches."""
         dialect = self._dialect(model)
         async with self.client:
             if batching is None:
@@ -271,6 +284,7 @@ class ClaudeProvider:
                 raise InputError(message.format(provider=self.name))
 
     async def cancel(self, record: BatchRecord, batch: SentBatch) -> bool:
+        """Cancel a batch, and tell whether it has stopped."""
         async with self.client:
             return await BatchService(cast(AsyncAnthropic, self.client), record).cancel(batch)
 
@@ -285,7 +299,10 @@ class ClaudeProvider:
 
 
 def find_claude(connection: Connection) -> ClaudeProvider | None:
-    """A cloud's login may take seconds, so call this on a thread."""
+    """Build the client of the chosen provider, or return None if that is Anthropic and there is no key.
+
+    A cloud's login may take seconds, so call this on a thread.
+    """
     name = connection.provider_name
     client: Client | None
     if name in CLOUDS:

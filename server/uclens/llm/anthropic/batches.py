@@ -50,6 +50,7 @@ class BatchService:
     model: str = ""
 
     async def create(self, batch: SentBatch, requests: Any) -> None:
+        """Send a batch and record its id. A retry first looks for it, as a failed try may have created it."""
         tried = False
 
         async def create() -> None:
@@ -62,6 +63,7 @@ class BatchService:
         self.record.save()
 
     async def recover(self, batch: SentBatch) -> None:
+        """Look for the id of a batch that was recorded without one, and drop it if it was never created."""
         batch.id = await self._call(lambda: self._find(batch))
         if batch.id:
             self.record.save()
@@ -69,7 +71,10 @@ class BatchService:
             self.record.drop(batch)
 
     async def _find(self, batch: SentBatch) -> str | None:
-        """The batch that was created for a record that never got its id. A wrong guess only costs time."""
+        """Guess the id of a batch from when it was sent and its size, or return None if nothing fits.
+
+        A wrong guess only costs time, because that batch's results have other `custom_id`s.
+        """
         known = {other.id for other in self.record.batches}
         async for candidate in self.client.messages.batches.list(limit=100):
             if candidate.created_at < batch.sent_at - _CLOCK_SKEW:
@@ -83,7 +88,7 @@ class BatchService:
         return None
 
     async def results(self, batch_id: str) -> dict[str, Any] | None:
-        """By `custom_id`, or None while the batch runs. Raises `Gone`."""
+        """Return a batch's results by `custom_id`, or None while it runs. Raise `Gone` if they are lost."""
 
         async def poll() -> dict[str, Any] | None:
             try:
@@ -100,7 +105,11 @@ class BatchService:
         return await self._call(poll)
 
     async def cancel(self, batch: SentBatch) -> bool:
-        """False where its id is not certain: a guess could be a colleague's batch in the same account."""
+        """Cancel a batch if it is still running, and tell whether it is known to have stopped.
+
+        A batch whose id is not certain is left alone, since a guess could be a colleague's batch in the same
+        account.
+        """
 
         async def cancel(batch_id: str) -> bool:
             try:
@@ -115,6 +124,8 @@ class BatchService:
         return await self._call(lambda: cancel(batch_id))
 
     async def _call(self, call: Callable[[], Awaitable[T]]) -> T:
+        """Make a call to the service, with retries, and with its errors explained."""
+
         async def attempt() -> T:
             try:
                 return await call()
@@ -128,7 +139,7 @@ class BatchService:
 
 @dataclass
 class _Entry:
-    """A request that waits for its result."""
+    """A request that waits for its result, with the use case that asked."""
 
     request: Request
     caller: Caller
@@ -166,6 +177,7 @@ class BatchTransport:
         self._lock.release()
 
     async def ask(self, request: Request, caller: Caller) -> Answer:
+        """Wait for a request's result from a batch. An entry that may yet succeed goes into the next one."""
         cause = ""
         for attempt in range(TRIES):
             key = self.record.key_for(caller.subject, request, attempt)
@@ -183,6 +195,7 @@ class BatchTransport:
         raise ServiceError(_("{cause}; gave up after {tries} tries").format(cause=cause, tries=TRIES))
 
     def _announce_if_sent_again(self, subject: str, key: str) -> None:
+        """Tell the user if a use case's first request is not the one that an earlier run paid for."""
         recorded = [] if subject in self._asked else self.record.keys_of(subject)
         self._asked.add(subject)
         if recorded and key not in recorded:
@@ -191,6 +204,7 @@ class BatchTransport:
             self._batching.say(message.format(subject=subject))
 
     async def _drive(self) -> None:
+        """Start a round whenever every active use case is waiting, and pass a round's failure on to them."""
         while True:
             await asyncio.sleep(0.02)
             waiting = {key: entry for key, entry in self._pending.items() if not entry.result.done()}
@@ -207,6 +221,7 @@ class BatchTransport:
                         entry.result.set_exception(error)
 
     async def _round(self, waiting: dict[str, _Entry]) -> None:
+        """Send the requests that are in no batch yet, wait for the batches, and hand out their results."""
         for batch in [batch for batch in self.record.batches if batch.id is None]:
             await self._service.recover(batch)
         await self._cancel_outdated()
@@ -223,7 +238,7 @@ class BatchTransport:
                 entry.result.set_result(self._results.pop(key))
 
     async def _cancel_outdated(self) -> None:
-        """Those whose every use case has changed since, as nobody will read their results."""
+        """Cancel the batches whose use cases have all changed since, as nobody will read their results."""
         changed, self._changed = self._changed, set()
         for batch in self.record.only_for(changed):
             with suppress(ServiceError):  # The end of the run tries again, and says if it cannot.
@@ -231,7 +246,11 @@ class BatchTransport:
                     self.record.drop(batch)
 
     def _affordable(self, new: dict[str, _Entry], *, alone: bool) -> dict[str, _Entry]:
-        """Those that fit the budget. The rest wait for the true cost of what is ahead of them."""
+        """Choose the new entries that fit the budget. The rest wait for the true cost of those ahead.
+
+        `alone` says that no entry is in a batch already. The first entry then has nothing to wait for, and is
+        refused if it does not fit.
+        """
         chosen, reserved = {}, 0.0
         for key, entry in new.items():
             most = self._budget.most_cost(entry.request.tokens, entry.request.max_tokens)
@@ -259,6 +278,7 @@ class BatchTransport:
             _log.info("sent batch %s with %d requests", batch.id, batch.size)
 
     async def _fetch(self, batch: SentBatch, batch_id: str, entries: list[_Entry]) -> None:
+        """Wait for a batch to end, and keep its results. If they are lost, a later round asks again."""
         for entry in entries:
             entry.caller.tell(_("waiting for batch {id}").format(id=batch_id))
         pause = 0.2

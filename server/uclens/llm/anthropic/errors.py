@@ -1,4 +1,4 @@
-"""What the service's errors mean, and which of them are worth another try."""
+"""Explains the service's errors to the user, and tries again after those that may pass."""
 
 import asyncio
 import logging
@@ -19,7 +19,7 @@ from uclens.llm import FatalError, KeyRejected, ServiceError, Unanswered
 from uclens.llm.request import Caller
 
 OFF_SCHEMA = "schema_enforcement_failed"
-"""The stop reason of a reply that must be discarded, however good it looks."""
+"""The stop reason of a reply that broke its schema. Such a reply is discarded, however good it looks."""
 _CROWDED = ("overloaded_error", "rate_limit_error", "throttlingException")
 _PASSING = ("api_error", "overloaded_error", "rate_limit_error", "timeout_error")
 _CREDENTIAL_LIBRARIES = ("botocore.exceptions", "botocore.errorfactory", "google.auth")
@@ -31,7 +31,10 @@ _log = logging.getLogger(__name__)
 
 
 class Transient(Exception):
-    """A failure that another try may not meet."""
+    """A call failed in a way that another try may not.
+
+    `wait` is the pause in seconds that the service asked for. `crowded` says that it has too many requests.
+    """
 
     def __init__(self, message: str, *, wait: float | None = None, crowded: bool = False) -> None:
         super().__init__(message)
@@ -39,6 +42,7 @@ class Transient(Exception):
 
 
 def explain(error: Exception, client: object, model: str) -> Exception:
+    """Turn an exception from the SDK into a `Transient` or a `ServiceError`, with secrets masked."""
     _log.info("%s, status %s", type(error).__name__, getattr(error, "status_code", None))
     if isinstance(error, anthropic.APIStatusError):
         return _explain_status(error, _safe(_reason(error), client), model)
@@ -101,11 +105,15 @@ def _refusal(status: int, address: str, detail: str, model: str) -> FatalError:
 
 
 def _address(error: anthropic.APIError) -> str:
+    """Return the address that a failed request went to, without any password or query."""
     return str(error.request.url.copy_with(userinfo=b"", query=None))
 
 
 def _reason(error: anthropic.APIStatusError) -> str:
-    """Bedrock has it at the top of the body, Vertex may wrap it in a list, and a proxy sends a page."""
+    """Extract the service's own words from the body of an error.
+
+    Bedrock has them at the top of the body, Vertex may wrap them in a list, and a proxy sends a web page.
+    """
     body: Any = error.body
     if isinstance(body, list) and body:
         body = body[0]
@@ -119,11 +127,13 @@ def _reason(error: anthropic.APIStatusError) -> str:
 
 
 def _safe(text: str, client: object) -> str:
+    """Make a service's text fit to show: on one short line, and with all secrets masked."""
     keys = [getattr(client, name, None) for name in ("api_key", "auth_token")]
     return one_line(masked(text, filter(None, keys)))[:300]
 
 
 def _seconds(retry_after: str) -> float | None:
+    """Read a `retry-after` header, which holds seconds or a date. Return None if it holds neither."""
     if re.fullmatch(r"\d+(?:\.\d+)?", retry_after):
         return float(retry_after)
     with suppress(ValueError):
@@ -132,7 +142,7 @@ def _seconds(retry_after: str) -> float | None:
 
 
 def passing_cause(result: Any, client: object) -> str:
-    """Why an entry gave no answer. Raises where sending it again cannot help."""
+    """Say why a batch's entry gave no answer, or raise if sending it again cannot help."""
     if result.type == "succeeded":
         return _("the reply did not keep to the schema")
     if result.type == "canceled":
@@ -151,6 +161,10 @@ def passing_cause(result: Any, client: object) -> str:
 
 
 async def with_retries(attempt: Callable[[], Awaitable[T]], caller: Caller) -> T:
+    """Repeat a call that fails with `Transient`, pausing longer each time.
+
+    The pauses use up the caller's patience. When that or the tries run out, it raises `Unanswered`.
+    """
     tries = 0
     while True:
         try:

@@ -32,11 +32,15 @@ _log = logging.getLogger(__name__)
 
 
 def answer_of(message: Any) -> Answer:
-    """Blocks are kept as they came, because the API refuses a conversation whose earlier turns changed."""
+    """Turn the SDK's message into an answer.
+
+    Its blocks are kept as they came, because the API refuses a conversation whose earlier turns changed.
+    """
     return Answer([block.to_dict(exclude_none=True) for block in message.content], message.stop_reason)
 
 
 def usage_of(message: Any, model: str) -> Usage:
+    """Return the tokens that a message reports, which are none if a gateway left them out."""
     if (used := message.usage) is None:
         return Usage(model)
     return Usage(
@@ -49,12 +53,12 @@ def usage_of(message: Any, model: str) -> Usage:
 
 
 class Incoming:
-    """What has come so far, and what that costs even if the stream breaks or gives no usage."""
+    """Gathers what a stream has brought so far, so that one that breaks or gives no usage is counted too."""
 
     def __init__(self) -> None:
         self.message: Any = None
         self.written = 0
-        """Estimated tokens of text and tool calls."""
+        """An estimate of the tokens of text and tool calls that have come."""
         self._thought = 0
         self._is_counted = False
 
@@ -63,6 +67,7 @@ class Incoming:
         return self.message.stop_reason if self.message else None
 
     def take(self, event: Any, message: Any) -> None:
+        """Note an event of the stream, and the message as it stands after that event."""
         self.message = message
         # The SDK adds the closing counts to the opening ones, which a gateway may leave out.
         message.usage = message.usage or Counts(input_tokens=0, output_tokens=0)
@@ -76,6 +81,7 @@ class Incoming:
             self._is_counted = bool(message.usage.output_tokens)
 
     def usage(self, request: Request, model: str) -> Usage:
+        """Return the tokens that the stream reported, with estimates for those that it did not."""
         used = usage_of(self.message, model)
         if not (used.input or used.cached):
             used.fresh = request.tokens
@@ -85,7 +91,10 @@ class Incoming:
 
 
 class Throttle:
-    """Halves when the service is crowded, and grows back by one with each answer."""
+    """Limits how many requests are open at once.
+
+    The limit halves when the service is crowded, and grows back by one with each answer.
+    """
 
     def __init__(self, jobs: int) -> None:
         self._jobs = self._most = jobs
@@ -94,6 +103,7 @@ class Throttle:
 
     @asynccontextmanager
     async def slot(self) -> AsyncIterator[None]:
+        """Wait until another request may be open, and adjust the limit by how that request ends."""
         while self._open >= self._most:
             self._freed.clear()
             await self._freed.wait()
@@ -160,7 +170,7 @@ def _cached(content: str | list[Json]) -> list[Json]:
 
 
 class StreamingTransport:
-    """Streams each request at once, and tries it again where that may help."""
+    """Streams each request as soon as the limits allow, and tries it again where that may help."""
 
     def __init__(
         self, client: Client, dialect: Dialect, model: str, jobs: int, max_cost: float | None
@@ -177,6 +187,7 @@ class StreamingTransport:
         return await with_retries(lambda: self._try(request, caller), caller)
 
     async def _try(self, request: Request, caller: Caller) -> Answer:
+        """Make one try as soon as the cache, the budget and the throttle allow, unless the run must stop."""
         most = self._budget.most_cost(request.tokens, request.max_tokens)
         async with self._turn(request) as begun, self._budget.reserve(most), self._throttle.slot():
             if self._fatal:
@@ -189,7 +200,11 @@ class StreamingTransport:
 
     @asynccontextmanager
     async def _turn(self, request: Request) -> AsyncIterator[asyncio.Event]:
-        """A cache entry can be read once the response that writes it has begun; the others wait for that."""
+        """Hold a request back until the first one with the same shared prompt has begun to be answered.
+
+        Only from then on can that prompt be read from the cache. The caller sets the event that this gives
+        when its own response begins.
+        """
         key = request.instructions + request.shared
         if key in self._cached and request.shared_tokens >= SHORTEST_CACHED:
             await self._cached[key].wait()
@@ -200,6 +215,7 @@ class StreamingTransport:
             begun.set()
 
     async def _stream(self, request: Request, caller: Caller, begun: asyncio.Event) -> Answer:
+        """Stream one answer and count its tokens, also if it fails on the way."""
         incoming, started = Incoming(), monotonic()
         caller.tell(_("waiting for the model"))
         try:
@@ -233,6 +249,7 @@ class StreamingTransport:
         return answer_of(incoming.message)
 
     async def _receive(self, params: Json, incoming: Incoming, caller: Caller, begun: asyncio.Event) -> None:
+        """Read the stream into `incoming`, and tell the caller of its progress twice a second."""
         # The socket is timed, and not the events: hidden thinking sends only pings, which the SDK drops.
         timeout = httpx2.Timeout(caller.longest_silence, connect=_LONGEST_CONNECT)
         told = -math.inf
@@ -246,6 +263,7 @@ class StreamingTransport:
                     caller.tell(writing if incoming.written else _("thinking"))
 
     def _count(self, request: Request, incoming: Incoming) -> Usage:
+        """Add a stream's tokens to the run's usage, and return them."""
         used = incoming.usage(request, self.model)
         self.usage.add(used)
         if not incoming.stop_reason:
