@@ -105,6 +105,11 @@ def test_json_in_a_fence_after_thinking_is_accepted(shop, service, uclens):
         ),
         (HttpError(402, "billing_error", "pay up"), "no credit left"),
         (HttpError(400, "billing_error", "pay up"), "no credit left"),
+        (HttpError(400, "invalid_request_error", "Your credit balance is too low"), "no credit left"),
+        (
+            HttpError(400, "invalid_request_error", "You have reached your specified API usage limits."),
+            "spend limit",
+        ),
         (HttpError(404, "not_found_error", "model"), "that it serves the model “claude-sonnet-5-6”"),
         (HttpError(429, "rate_limit_error", "no", code="enforced_spend_limit_reached"), "spend limit"),
         (HttpError(429, "rate_limit_error", "no", code="contract_spend_limit_reached"), "spend limit"),
@@ -131,13 +136,11 @@ def test_a_fatal_error_stops_the_run_at_once_with_one_message_and_no_key(
 @pytest.mark.parametrize(
     "words",
     [
-        "Your credit balance is too low",
-        "You have reached your specified API usage limits.",
         "The provided model identifier is invalid.",
         "output_config.format: Extra inputs are not permitted",
     ],
 )
-def test_a_400_fails_its_use_case_in_the_services_words_whatever_they_are(shop, service, uclens, words):
+def test_any_other_400_fails_its_use_case_in_the_services_words(shop, service, uclens, words):
     service.respond, before = scripted(HttpError(400, "invalid_request_error", words)), snapshot(shop)
     ran = uclens("generate-bdd", PAY, "--json")
     said = f"the model service answered invalid_request_error: {words}"

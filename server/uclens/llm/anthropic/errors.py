@@ -60,11 +60,11 @@ def explain(error: Exception, client: object, model: str) -> Exception:
 
 
 def _explain_status(error: anthropic.APIStatusError, detail: str, model: str) -> Exception:
-    """Sort an error by its status, type and code. Its words may change, so they are only passed on."""
+    """Sort an error by its status, type and code. Two faults of an account come as a plain 400, with only words."""
     status = error.status_code
-    if _is_spend_limit(error.error_code):
+    if _is_spend_limit(error.error_code) or re.search("reached your specified .*usage limits", detail):
         return FatalError(_spend_limit_reached(detail))
-    if status == 402 or error.type == "billing_error":
+    if status == 402 or error.type == "billing_error" or "credit balance" in detail:
         return FatalError(_("the account has no credit left: {detail}").format(detail=detail))
     if status in (401, 403, 404, 405, 407):
         return _refusal(status, _address(error), detail, model)
