@@ -14,8 +14,10 @@ from uclens.features.goal_reader import goals_with_design
 from uclens.formats.design_spec import read_design_spec
 from uclens.formats.dictionary import Dictionary, read_dictionary
 from uclens.formats.documents.chunk import ChunkCache
+from uclens.formats.documents.definitions import lines_of_row
 from uclens.formats.documents.shapes import read_numbered
 from uclens.formats.documents.words import visible
+from uclens.formats.markdown import read_markdown
 from uclens.formats.settings import read_settings
 from uclens.runs.payload import references, shared_references
 
@@ -110,3 +112,11 @@ def test_only_an_edit_to_ids_or_to_the_number_of_lines_links_the_requirements_an
     goals = goals_with_design(prd, prd.use_cases[0], DESIGN)
     assert (prd.requirements is not before.requirements) == relinked
     assert goals == analysis(read_numbered(prd.text))[2][0][0] != analysis(read_numbered(LINKED))[2][0][0]
+
+
+@settings(max_examples=400)
+@given(st.sampled_from(["", "- ", " - "]), st.text("aĐ", min_size=1, max_size=1), texts)
+def test_a_line_in_a_cell_reads_the_same_with_and_without_the_parser(bullet, letter, rest):
+    typed = bullet + letter + re.sub("[\r\n]", "", rest)
+    lines = read_markdown(typed.strip()).lines
+    assert lines_of_row(f"| BR1 | {typed.replace('|', chr(92) + '|')} |") == [line.text for line in lines]

@@ -201,13 +201,16 @@ def _longest_first(found: tuple[int, str]) -> tuple[int, int]:
 
 def _long(text: str, ticket: str) -> Iterator[tuple[int, str]]:
     """Words, and pairs of them, that hold a label and are no whole id of this PRD."""
-    if not _LABELS.search(text):
-        return
-    ids = reversed(mentions(text))  # Of a range, its first id counts.
-    own = {mention.start: mention for mention in ids if mention.ticket.casefold() == ticket.casefold()}
-    words = [word.span() for word in _WORD.finditer(text)]
     # One slip leaves one half of the ticket as it is.
     head, tail = ticket[: len(ticket) // 2].lower(), ticket[len(ticket) // 2 + 1 :].lower()
+    ids = reversed(mentions(text))  # Of a range, its first id counts.
+    own = {mention.start: mention for mention in ids if mention.ticket.casefold() == ticket.casefold()}
+    rest = text
+    for mention in (mention for mention in own.values() if mention.kind != "UC" and not mention.implied):
+        rest = rest[: mention.start] + rest[mention.end :]
+    if not ((head in rest.lower() or tail in rest.lower()) and _LABELS.search(text)):
+        return
+    words = [word.span() for word in _WORD.finditer(text)]
     for index, (start, _end) in enumerate(words):
         opening = text[start : start + len(ticket) + 1].lower()
         if not (opening.startswith(head) or tail in opening):

@@ -181,11 +181,6 @@ def repeated_use_case(prd: Document) -> Iterator[Diagnostic]:
         yield Diagnostic(Code.DUPLICATE_ID, whole_line(prd.lines, later.first), message)
 
 
-def defined_twice(other: UseCase, path: str) -> str:
-    message = _("{id} is also defined in {path}, on line {line}. A copied PRD needs a ticket of its own.")
-    return message.format(id=other.id, path=path, line=other.first + 1)
-
-
 def unassigned_criterion(prd: Document, unread: set[str]) -> Iterator[Diagnostic]:
     """`unread` are the ids on lines that have a finding of their own, which may be all that is amiss."""
     for item in prd.requirements.unassigned("AC"):

@@ -3,12 +3,12 @@
 import argparse
 import atexit
 import gc
-import logging
 import sys
 from collections.abc import Sequence
 from contextlib import nullcontext
+from itertools import chain
 
-from uclens.cli.arguments import build_parser
+from uclens import __version__
 from uclens.cli.output import (
     TerminalLog,
     keep_every_letter,
@@ -16,6 +16,7 @@ from uclens.cli.output import (
     stand_in_for_closed_streams,
     while_it_is_read,
 )
+from uclens.commands.table import Command, groups
 from uclens.errors import InputError
 from uclens.i18n import _, terminal_language, use_language
 from uclens.log import logging_to
@@ -38,27 +39,65 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _run(options: argparse.Namespace) -> int:
-    if options.command == "serve":
+    if options.handler == "serve":
         # The imports' garbage is young. Full collections would delay the first lens.
         gc.set_threshold(20_000, 1_000_000)
         from uclens.lsp.server import serve
 
         return serve(verbose=options.verbose)
-    if options.command == "mcp":
-        from uclens.mcp.server import serve as serve_tools
+    with logging_to(TerminalLog()) if options.verbose else nullcontext():
+        if options.handler == "mcp":
+            from uclens.mcp.server import serve as serve_tools
 
-        with logging_to(logging.StreamHandler()) if options.verbose else nullcontext():
             return serve_tools()
-    # What a command reads stays in use to its end, so frequent collections would only look it over again.
-    gc.set_threshold(100_000, 50, 50)
-    atexit.register(gc.freeze)
-    try:
-        from uclens.cli.commands import run_command
+        # What a command reads stays in use to its end, so frequent collections would only look it over again.
+        gc.set_threshold(100_000, 50, 50)
+        atexit.register(gc.freeze)
+        try:
+            from uclens.cli.handlers import run_command
 
-        with logging_to(TerminalLog()) if options.verbose else nullcontext():
             return run_command(options)
-    except KeyboardInterrupt:
-        return 130
+        except KeyboardInterrupt:
+            return 130
+
+
+def build_parser() -> argparse.ArgumentParser:
+    """Build the parser from the table of commands."""
+    parser = argparse.ArgumentParser(
+        prog="uclens",
+        usage="%(prog)s [-h] [--version] COMMAND ...",
+        description=_("Turns the use cases of a Markdown PRD into traceable Gherkin."),
+        add_help=False,
+        allow_abbrev=False,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    # The usage line has these two, and the help has to fit one screen.
+    parser.add_argument("-h", "--help", action="help", help=argparse.SUPPRESS)
+    parser.add_argument(
+        "--version", action="version", version=f"uclens {__version__}", help=argparse.SUPPRESS
+    )
+    subparsers = parser.add_subparsers(
+        dest="command", required=True, metavar="COMMAND", prog="uclens", help=argparse.SUPPRESS
+    )
+    verbose = _("log what is read, asked and written; never a key or a document's text")
+    table = groups()
+    for command in chain(*table.values()):
+        own = subparsers.add_parser(command.terminal, description=command.summary, allow_abbrev=False)
+        own.set_defaults(handler=command.handler)
+        for name, details in command.options:
+            own.add_argument(name, **details)
+        own.add_argument("--verbose", action="store_true", help=verbose)
+    parser.epilog = _overview(table)
+    return parser
+
+
+def _overview(table: dict[str, list[Command]]) -> str:
+    """List the commands by group. The last gets one line, as the help has to fit one screen."""
+    *usual, (last_title, last) = table.items()
+    lines = []
+    for title, commands in usual:
+        lines += [f"{title}:", *(f"  {command.terminal:<15}{command.summary}" for command in commands)]
+    return "\n".join([*lines, f"{last_title}: {', '.join(command.terminal for command in last)}"])
 
 
 def _parse(arguments: Sequence[str] | None) -> argparse.Namespace:

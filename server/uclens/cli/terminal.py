@@ -11,8 +11,9 @@ from rich.spinner import Spinner
 from rich.text import Text
 
 from uclens.cli.output import harmless, show, while_it_is_read
+from uclens.errors import Declined
 from uclens.i18n import _
-from uclens.runs.job import Declined, FileChange, Frontend, Job, Memory, mark_of, outcome_of
+from uclens.runs.job import FileChange, Frontend, Job, Memory, mark_of, outcome_of
 
 _DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 

@@ -2,42 +2,60 @@
 
 from argparse import Namespace
 from collections.abc import Iterator
+from functools import partial
 
 from rich.console import Console
+from rich.segment import Segment, Segments
 from rich.table import Table
 from rich.text import Text
 
 from uclens.cli.output import harmless, show, show_json
-from uclens.commands.since import change_since
-from uclens.commands.trace import FeatureReport, PrdReport, standing, trace
+from uclens.commands.trace import FeatureReport, PrdReport, standing, traced_as
 from uclens.errors import InputError
 from uclens.i18n import _
-from uclens.living.page import is_our_page, markdown, page
 from uclens.project.feature_ref import uncovered_design_message
 from uclens.project.files import absolute, shown
 from uclens.project.workspace import Workspace
 from uclens.results.verdicts import cause_of, marked
 
 
-def trace_command(workspace: Workspace, options: Namespace) -> int:
+def trace_command(workspace: Workspace, options: Namespace, cores: int) -> int:
     as_markdown = options.markdown or options.since is not None
     if as_markdown and options.json:
         raise InputError(_("--json cannot be used with --markdown or --since"))
-    whole = standing(workspace, options.paths) if as_markdown or options.html else None
-    prds = whole.prds if whole else trace(workspace, options.paths)
-    change = None if options.since is None else change_since(prds, options.paths, options.since)
-    if whole and options.html:
+    if as_markdown or options.html:
+        _for_people(workspace, options, as_markdown=as_markdown)
+    elif options.json:
+        show_json({"prds": traced_as(workspace, options.paths, PrdReport.as_json, cores)})
+    else:
+        console = Console()
+        width = console.width if console.is_terminal else 160
+        for segments, lines in traced_as(workspace, options.paths, partial(_as_a_table, width), cores):
+            if console.is_terminal:
+                console.print(Segments(segments), end="")
+            else:
+                # rich would end the process if the reader has left.
+                show("".join(segment.text for segment in segments).removesuffix("\n"))
+            for line in lines:
+                show(line)
+    return 0
+
+
+def _for_people(workspace: Workspace, options: Namespace, *, as_markdown: bool) -> None:
+    """Write the page, print the summary for a pull request, or both."""
+    from uclens.commands.since import change_since
+    from uclens.living.page import is_our_page, markdown, page
+
+    whole = standing(workspace, options.paths)
+    change = None if options.since is None else change_since(whole.prds, options.paths, options.since)
+    if options.html:
         workspace.write_output(absolute(options.html), page(whole), is_our_page)
     if options.json:
-        show_json({"prds": [prd.as_json() for prd in prds]})
-    elif whole and as_markdown:
+        show_json({"prds": [prd.as_json() for prd in whole.prds]})
+    elif as_markdown:
         show(markdown(whole, change))
-    elif options.html:
-        show(_("created {path}").format(path=shown(absolute(options.html))))
     else:
-        for prd in prds:
-            _print(prd)
-    return 0
+        show(_("created {path}").format(path=shown(absolute(options.html))))
 
 
 def _tally(feature: FeatureReport) -> list[str]:
@@ -65,7 +83,8 @@ def _headings() -> list[str]:
     ]
 
 
-def _print(prd: PrdReport) -> None:
+def _as_a_table(width: int, prd: PrdReport) -> tuple[list[Segment], list[str]]:
+    """Lay out a PRD's table, and give the lines that go under it."""
     title = Text(harmless(f"{prd.prd.ticket}  {shown(prd.path)}"), "bold")
     table = Table(*_headings(), title=title, title_justify="left")
     questions = []
@@ -83,20 +102,15 @@ def _print(prd: PrdReport) -> None:
         for row in rows or [[name, marked("not-covered"), _("no feature yet")]]:
             table.add_row(*(Text(harmless(cell)) for cell in row))
         questions += [(use_case.id, question) for feature in features for question in feature.questions]
-    console = Console(highlight=False)
-    console.width = console.width if console.is_terminal else 160
-    if console.is_terminal:
-        console.print(table)
-    else:
-        # rich would end the process if the reader has left.
-        show("".join(segment.text for segment in console.render(table)).removesuffix("\n"))
+    lines: list[str] = []
     for _use_case, features in prd.use_cases:
-        for line in (line for feature in features for line in _findings(feature)):
-            show(line)
+        for feature in features:
+            lines += _findings(feature)
     for platform, ids in prd.uncovered_design.items():
-        show(f"⚠️ {platform}: {uncovered_design_message(prd.prd, ids)}")
+        lines.append(f"⚠️ {platform}: {uncovered_design_message(prd.prd, ids)}")
     for uc_id, question in dict.fromkeys(questions):
-        show(_("open question ({about}): {question}").format(about=uc_id, question=question))
+        lines.append(_("open question ({about}): {question}").format(about=uc_id, question=question))
+    return list(Segment.simplify(Console(highlight=False, width=width).render(table))), lines
 
 
 def _findings(feature: FeatureReport) -> Iterator[str]:

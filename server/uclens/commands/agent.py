@@ -13,13 +13,14 @@ from uclens.formats.settings import first_error
 from uclens.i18n import _
 from uclens.project.feature_ref import FeatureRef
 from uclens.project.files import absolute, shown
+from uclens.project.finding import load_prd, refuse_duplicates
 from uclens.project.project import Project
 from uclens.project.workspace import Workspace
 from uclens.runs import preflight
 from uclens.runs.following.follow import refuse_if_moved
 from uclens.runs.job import FeatureJob, Frontend, Run
 from uclens.runs.payload import Payload, Result
-from uclens.runs.preflight import feature_ref, load_prd, refuse_duplicates
+from uclens.runs.preflight import feature_ref
 
 
 def read_payload(text: str) -> Payload:

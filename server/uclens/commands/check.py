@@ -19,18 +19,14 @@ from uclens.formats.documents.outline import UseCase
 from uclens.formats.ledger import Ledger, read_ledger, result_meant
 from uclens.i18n import _
 from uclens.project.feature_ref import ref_of_feature
-from uclens.project.files import stamp
+from uclens.project.finding import expand
 from uclens.project.index import MARKDOWN, ledger_identity
 from uclens.project.project import Project
 from uclens.project.reviews import design_specs, review_files
+from uclens.project.sharing import shared_out
 from uclens.project.whereabouts import is_stranded
 from uclens.project.workspace import Workspace
 from uclens.results.verdicts import Verdicts, stray_failure, verdict_words, why_unclear, without_a_feature
-from uclens.runs.preflight import expand
-
-_BYTES_FOR_A_WORKER = 250_000
-"""Of Markdown: about ten PRDs, whose check takes longer than a worker's start."""
-_MOST_WORKERS = 8
 
 
 def not_passing(prd: Document, use_case: UseCase, platform: str, verdicts: Verdicts) -> Iterator[Diagnostic]:
@@ -102,13 +98,11 @@ class _Checker:
                 queue += found[path].related
         return found
 
-    def in_a_worker(self, document: Path) -> dict[Path, _Checked]:
-        """Bad input is left for the main process, which meets it in the right order."""
-        checked = {}
-        with suppress(InputError):
-            checked = self.with_related([document], {})
+    def in_a_worker(self, workspace: Workspace, document: Path) -> dict[Path, _Checked]:
+        """Check a document with its features and ledgers, and free their memory."""
+        checked = replace(self, workspace=workspace).with_related([document], {})
         for path in checked:
-            self.workspace.memo.drop(path)
+            workspace.memo.drop(path)
         return checked
 
 
@@ -127,7 +121,13 @@ def check(
         ledgers = project.index.ledgers().values()
         files += [path for same in ledgers for path in same if path.is_relative_to(folder)]
     checker = _Checker(workspace, set(paths), require_features, require_passing)
-    checked = checker.with_related(files, _shared_out(checker, files, cores))
+    done: dict[Path, _Checked] = {}
+    documents = [path for path in files if path.suffix.lower() in MARKDOWN]
+    for share in shared_out(
+        workspace, documents, replace(checker, workspace=Workspace([])).in_a_worker, cores
+    ).values():
+        done |= share
+    checked = checker.with_related(files, done)
     found = [finding for file in checked.values() for finding in file.findings]
     for path in sorted(checked, key=lambda path: path.suffix == ".feature"):
         found += checked[path].not_passing
@@ -138,25 +138,6 @@ def check(
         found.append(FileDiagnostic(paths[0], nothing, nothing.code.severity))
     # Paths themselves sort otherwise on Windows.
     return sorted(found, key=attrgetter("path.parts"))
-
-
-def _shared_out(checker: _Checker, files: list[Path], cores: int) -> dict[Path, _Checked]:
-    """Where there are enough documents, workers check each with its features and ledgers."""
-    documents = [path for path in files if path.suffix.lower() in MARKDOWN]
-    size = sum(size for _time, size in filter(None, map(stamp, documents)))
-    count = min(cores, _MOST_WORKERS, len(documents) // 2, size // _BYTES_FOR_A_WORKER)
-    if count < 2:
-        return {}
-    # Only a large project pays for this import.
-    from uclens.runs.workers import in_workers
-
-    fresh = Workspace(checker.workspace.folders)
-    for project in dict.fromkeys(map(checker.workspace.of, documents)):
-        project.read_code()
-        copy = fresh.of_folder(project.root)
-        copy.index.whole, copy.code = project.index.complete(), project.code
-    shares = in_workers(replace(checker, workspace=fresh).in_a_worker, documents, count)
-    return {path: file for share in shares for path, file in share.items()}
 
 
 def project_gate(project: Project, paths: Container[Path]) -> list[FileDiagnostic]:

@@ -14,12 +14,12 @@ from uclens.formats.sheets.sheet import as_csv, as_workbook, is_as_exported
 from uclens.i18n import _, ngettext
 from uclens.project.feature_ref import FeatureRef
 from uclens.project.files import replace_file, shown, unwritable
+from uclens.project.finding import expand
 from uclens.project.index import MARKDOWN
 from uclens.project.report_files import read_sheet
 from uclens.project.workspace import Workspace
 from uclens.results.facts import short_wording
 from uclens.results.matching import Target
-from uclens.runs.preflight import expand
 from uclens.runs.recording.ledgers import Candidates, candidates_in, features_of
 from uclens.runs.recording.sheets import Fingerprint
 

@@ -32,6 +32,7 @@ from uclens.project.feature_ref import (
     uncovered_design,
 )
 from uclens.project.files import shown
+from uclens.project.finding import defined_twice
 from uclens.project.index import MARKDOWN, identity, is_another_tools, ledger_identity
 from uclens.project.project import Project
 from uclens.project.reviews import ReviewFile, prds_behind, review_files, sources_of
@@ -125,7 +126,7 @@ def _in_prd(
         yield [Diagnostic(Code.MALFORMED_FILE, Span(prd.refusal_line, 0, 0), f"{path.name}: {prd.refusal}")]
         return
     for use_case, other_path, other in project.rivals(path, prd):
-        message = document_checks.defined_twice(other, project.relative(other_path))
+        message = defined_twice(other, project.relative(other_path))
         yield [Diagnostic(Code.DUPLICATE_ID, id_span(prd, use_case.first), message)]
     for platform, ids in uncovered_design(project, path, prd).items():
         message = _("No {platform} feature covers {ids} of the design spec.")

@@ -8,7 +8,7 @@ from pathlib import Path
 from uclens.bdd.assignment import Assignment
 from uclens.bdd.fan_out import FanOut, Unit
 from uclens.bdd.plan import Plan
-from uclens.errors import InputError
+from uclens.errors import Dismissed, InputError
 from uclens.features.status import few
 from uclens.i18n import _
 from uclens.llm import ServiceError
@@ -16,13 +16,14 @@ from uclens.llm.batch_record import BatchRecord, SentBatch
 from uclens.llm.cost import PRICES, Usage, estimate_text
 from uclens.llm.provider import Batching, cancel_batch
 from uclens.project.feature_ref import uncovered_design, uncovered_design_message
+from uclens.project.finding import find_prds, refuse_duplicates
 from uclens.project.project import Project
 from uclens.project.transaction import UseCaseLock, undo_unfinished
 from uclens.project.workspace import Workspace
 from uclens.runs import preflight
 from uclens.runs.following.follow import Followed, follow
-from uclens.runs.job import Dismissed, FeatureJob, Frontend, Run, command_line, flags
-from uclens.runs.preflight import Chosen, find_prds, refuse_duplicates, select
+from uclens.runs.job import FeatureJob, Frontend, Run, command_line, flags
+from uclens.runs.preflight import Chosen, select
 from uclens.turns import let_requests_in
 
 DEFAULT_JOBS = 8

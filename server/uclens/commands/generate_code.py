@@ -9,7 +9,7 @@ from typing import Literal
 from uclens.codegen.agent import first_request
 from uclens.codegen.job import CodeJob
 from uclens.codegen.task import CodeTask, code_task
-from uclens.errors import InputError
+from uclens.errors import Declined, InputError
 from uclens.features.ledger_rows import row_status
 from uclens.features.status import feature_status, few
 from uclens.i18n import _
@@ -17,7 +17,7 @@ from uclens.llm.cost import Usage, estimate_text
 from uclens.llm.request import Request
 from uclens.project.workspace import Workspace
 from uclens.runs import preflight
-from uclens.runs.job import Declined, FeatureJob, Frontend, Run, command_line, flags
+from uclens.runs.job import FeatureJob, Frontend, Run, command_line, flags
 from uclens.runs.payload import SlimContext, slim_context
 from uclens.runs.preflight import find_ref
 from uclens.runs.verify import Verifier

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from uclens.checks.documents import defined_twice, document_diagnostics
+from uclens.checks.documents import document_diagnostics
 from uclens.checks.thresholds import complexity
 from uclens.errors import InputError
 from uclens.formats.documents.document import Document
@@ -20,6 +20,7 @@ from uclens.llm.provider import Provider
 from uclens.llm.request import Transport, ask_and_read
 from uclens.onboarding.stack import find_documents
 from uclens.project.files import shown
+from uclens.project.finding import defined_twice
 from uclens.project.project import Project
 from uclens.project.workspace import Workspace
 from uclens.runs import preflight

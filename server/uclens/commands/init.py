@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import yaml
 
-from uclens.errors import InputError
+from uclens.errors import Declined, InputError
 from uclens.formats.settings import PLACEHOLDER, Settings, load_yaml
 from uclens.i18n import _
 from uclens.onboarding.stack import (
@@ -27,7 +27,7 @@ from uclens.onboarding.stack import (
 from uclens.project.files import read_disk, shown
 from uclens.project.index import CONTEXT_FILE
 from uclens.project.project import Project
-from uclens.runs.job import Declined, Frontend, command_line
+from uclens.runs.job import Frontend, command_line
 from uclens.runs.recording.reports import how_to_get_a_report
 
 _MOST_NAMED = 8

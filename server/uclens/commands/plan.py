@@ -13,9 +13,10 @@ from uclens.formats.documents.document import Document
 from uclens.formats.documents.outline import UseCase
 from uclens.i18n import _
 from uclens.llm.cost import Usage, estimate_text
+from uclens.project.finding import load_prd
 from uclens.project.project import Project
 from uclens.project.workspace import Workspace
-from uclens.runs.preflight import load_prd, select, settled_platform
+from uclens.runs.preflight import select, settled_platform
 
 _SAMPLE = 12
 """A hover must be quick, so a larger PRD is estimated from its first use cases."""

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Literal
 
 from uclens.commands.sync import sync
-from uclens.errors import InputError
+from uclens.errors import Declined, InputError
 from uclens.features.status import few
 from uclens.features.sync import edited, unnumbered
 from uclens.formats.gherkin.feature import Scenario
@@ -16,6 +16,7 @@ from uclens.formats.text import one_line
 from uclens.i18n import _
 from uclens.project.feature_ref import FeatureRef, ref_of_feature
 from uclens.project.files import shown
+from uclens.project.finding import expand
 from uclens.project.git import commit_named, user_name
 from uclens.project.index import CONTEXT_FILE, MARKDOWN
 from uclens.project.project import Project
@@ -31,8 +32,7 @@ from uclens.project.report_files import (
 )
 from uclens.project.workspace import Workspace
 from uclens.results.facts import Outcome, Result, day_of, now
-from uclens.runs.job import Declined, FeatureJob, Frontend, Run
-from uclens.runs.preflight import expand
+from uclens.runs.job import FeatureJob, Frontend, Run
 from uclens.runs.recording.ledgers import Recording, features_of, refusals_of, update_ledger
 from uclens.runs.recording.reports import (
     ReportedRun,

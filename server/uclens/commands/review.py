@@ -11,12 +11,12 @@ from uclens.errors import InputError
 from uclens.i18n import _
 from uclens.llm.cost import Usage
 from uclens.llm.request import Transport
+from uclens.project.finding import find_prds, refuse_duplicates
 from uclens.project.reviews import ReviewFile, prds_behind
 from uclens.project.workspace import Workspace
 from uclens.review.agent import ReviewJob, dismiss, estimate, gather, run_review
 from uclens.runs import preflight
 from uclens.runs.job import Frontend, Run, command_line, flags
-from uclens.runs.preflight import find_prds, refuse_duplicates
 
 
 @dataclass

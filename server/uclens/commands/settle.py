@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from uclens.errors import InputError
+from uclens.errors import Declined, Dismissed, InputError
 from uclens.features.ledger_rows import synced
 from uclens.features.render import accepted, reason_to_remove, reviewed
 from uclens.features.status import FeatureStatus, feature_status, few
@@ -13,7 +13,7 @@ from uclens.i18n import _, ngettext
 from uclens.project.feature_ref import FeatureRef
 from uclens.project.files import shown
 from uclens.project.workspace import Workspace
-from uclens.runs.job import Declined, Dismissed, FeatureJob, FileChange, Frontend, Run, command_line
+from uclens.runs.job import FeatureJob, FileChange, Frontend, Run, command_line
 from uclens.runs.preflight import feature_ref, find_ref
 from uclens.runs.writer import note_changes, perform_locked, write_feature, write_synced
 

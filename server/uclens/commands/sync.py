@@ -13,6 +13,7 @@ from uclens.formats.ids import uc_key
 from uclens.i18n import _
 from uclens.project.feature_ref import FeatureRef, existing_refs, ref_of_feature, ref_of_ledger
 from uclens.project.files import shown
+from uclens.project.finding import expand, refusal_of, refuse_duplicates
 from uclens.project.index import MARKDOWN, identity, is_another_tools, ledger_identity
 from uclens.project.project import Project
 from uclens.project.transaction import undo_unfinished
@@ -21,7 +22,6 @@ from uclens.runs.following.conflicts import BranchFiles, Settled, settle_conflic
 from uclens.runs.following.follow import Followed, follow
 from uclens.runs.job import FeatureJob, Frontend, Job, Run, command_line
 from uclens.runs.payload import Result
-from uclens.runs.preflight import expand, refusal_of, refuse_duplicates
 from uclens.runs.writer import keep_typed_results, locked, write_synced
 
 

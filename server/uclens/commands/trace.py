@@ -1,10 +1,10 @@
 """`trace`: the way from each use case to its scenarios, code, tests and results. It only reads."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from uclens.codes import Code
 from uclens.commands.check import check, file_gate, is_all_of, project_gate
@@ -20,14 +20,17 @@ from uclens.formats.gherkin.state import FORMAT
 from uclens.formats.ledger import Row
 from uclens.i18n import _
 from uclens.project.feature_ref import FeatureRef, existing_refs, ref_of_feature, uncovered_design
+from uclens.project.finding import expand, find_prds, no_prd_in, prd_among
 from uclens.project.git import commit_named
-from uclens.project.index import identity
+from uclens.project.index import MARKDOWN, identity
 from uclens.project.project import Project
+from uclens.project.sharing import shared_out
 from uclens.project.workspace import Workspace
 from uclens.results.evidence import Evidence
 from uclens.results.tagged_code import as_in_the_repository
 from uclens.results.verdicts import RequirementVerdict, Verdict, Verdicts
-from uclens.runs.preflight import expand, find_prds
+
+T = TypeVar("T")
 
 
 class _AfterASync(NamedTuple):
@@ -211,13 +214,29 @@ class PrdReport:
 
 
 def trace(workspace: Workspace, paths: Sequence[Path]) -> list[PrdReport]:
+    """Report on the PRDs that are named, and on those in the folders that are."""
+    return [_report_on(workspace.of(path), path, prd) for path, prd in find_prds(workspace, paths)]
+
+
+def traced_as(
+    workspace: Workspace, paths: Sequence[Path], form: Callable[[PrdReport], T], cores: int = 1
+) -> list[T]:
+    """Give the same reports in some form, such as JSON. For a large project, workers make them."""
+    documents, work = expand(workspace, paths, MARKDOWN), partial(_in_a_form, paths, form)
+    done = shared_out(workspace, documents, work, cores)
     found = []
-    for path, prd in find_prds(workspace, paths):
-        workspace.of(path).settings  # noqa: B018 - broken settings are bad input, with or without features.
-        workspace.of(path).index.complete()
-        workspace.of(path).read_code()
-        found.append(trace_prd(workspace.of(path), path, prd))
+    for path in documents:
+        found += done[path] if path in done else work(workspace, path)
+    if not found:
+        raise no_prd_in(paths)
     return found
+
+
+def _in_a_form(
+    named: Sequence[Path], form: Callable[[PrdReport], T], workspace: Workspace, path: Path
+) -> list[T]:
+    prd = prd_among(workspace, named, path)
+    return [form(_report_on(workspace.of(path), path, prd))] if prd else []
 
 
 @dataclass(frozen=True)
@@ -268,7 +287,10 @@ def _orphaned(project: Project, path: Path) -> str:
     return named[0] if named and ref_of_feature(project, path) is None else ""
 
 
-def trace_prd(project: Project, path: Path, prd: Document) -> PrdReport:
+def _report_on(project: Project, path: Path, prd: Document) -> PrdReport:
+    project.settings  # noqa: B018 - broken settings are bad input, with or without features.
+    project.index.complete()
+    project.read_code()
     use_cases = [
         (use_case, list(map(FeatureReport, existing_refs(project, path, prd, use_case))))
         for use_case in prd.use_cases

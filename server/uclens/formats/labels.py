@@ -176,12 +176,14 @@ def _is_a_keyword(match: re.Match[str]) -> bool:
     return match.start() == 0 or match[f"{word}_"][0].isupper() or follows_a_comma
 
 
+@lru_cache(maxsize=1024)
 def part_named(text: str) -> Part | None:
     """The part that a heading or a label stands for. It may be given in both languages."""
     names = re.split(r"[/:(]| [–—-] ", text[:120])
     return next(filter(None, (_PARTS.get(label(name)) for name in names)), None)
 
 
+@lru_cache(maxsize=1024)  # Each line is asked about several times as its chunk is read.
 def labelled(line: Line) -> tuple[Part, str] | None:
     """The part and the value of `**Actor:** a reader`, or of the same in a table row."""
     if line.cells:

@@ -14,6 +14,7 @@ from uuid import uuid4
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 
+from uclens.errors import Declined, Dismissed
 from uclens.features.status import few
 from uclens.formats.text import one_line
 from uclens.i18n import _, ngettext
@@ -21,7 +22,7 @@ from uclens.llm.editor import EditorProvider, EditorReply
 from uclens.llm.provider import ANTHROPIC, Connection, Provider
 from uclens.lsp.lenses import for_the_deleted
 from uclens.lsp.session import Session
-from uclens.runs.job import Declined, Dismissed, FeatureJob, FileChange, Frontend, Job, Memory, Run, report
+from uclens.runs.job import FeatureJob, FileChange, Frontend, Job, Memory, Run, report
 
 _REMARK_WIDTH = 48
 """What half of a diff shows on a laptop, with the side bar open."""

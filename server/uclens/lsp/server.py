@@ -20,37 +20,13 @@ from pygls.exceptions import JsonRpcInvalidParams
 from pygls.lsp.server import LanguageServer
 
 from uclens import __version__
+from uclens.commands.table import editor_commands
 from uclens.log import logging_to
 from uclens.lsp import actions, diagnostics, lenses, navigation, rename, synchronisation, views
 from uclens.lsp.actions import APPLY_FIX, apply_fix
 from uclens.lsp.protocol import Protocol
 from uclens.lsp.session import Session
 
-NAMES = (
-    "init",
-    "import",
-    "generateBdd",
-    "choosePlatform",
-    "showPlan",
-    "review",
-    "dismissFinding",
-    "sync",
-    "approve",
-    "takeSuggestion",
-    "markReviewed",
-    "waive",
-    "renewWaiver",
-    "answer",
-    "livingReport",
-    "export",
-    "mark",
-    "generateCode",
-    "generateTests",
-    "test",
-    "results",
-    "cancel",
-    "open",
-)
 _CONTENT_LENGTH = re.compile(rb"content-length:\s*(\d{1,18})\s", re.I)
 
 
@@ -71,15 +47,16 @@ class EditorLog(logging.Handler):
 
 
 def _register_commands(session: Session) -> None:
+    commands = {f"uclens.{name}": command for name, command in editor_commands().items()}
+
     @session.server.feature(types.WORKSPACE_EXECUTE_COMMAND)
     async def execute(params: types.ExecuteCommandParams) -> Any:
         argument = params.arguments[0] if params.arguments else None
         if params.command == APPLY_FIX:
             return await apply_fix(session, argument)
-        name = params.command.removeprefix("uclens.")
-        if name not in NAMES:
+        if params.command not in commands:
             raise JsonRpcInvalidParams(f"unknown command {params.command}")
-        return await session.execute(name, argument)
+        return await session.execute(commands[params.command], argument)
 
     @session.server.feature("uclens/modelWrote")
     def model_wrote(params: Any) -> None:
@@ -87,7 +64,7 @@ def _register_commands(session: Session) -> None:
             tell(params.characters)
 
     # pygls advertises the commands that it has a function for; `execute` runs them all.
-    for command in (APPLY_FIX, *(f"uclens.{name}" for name in NAMES)):
+    for command in (APPLY_FIX, *commands):
         session.server.command(command)(lambda *_arguments: None)
 
 

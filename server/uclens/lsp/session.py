@@ -14,6 +14,7 @@ from lsprotocol import types
 from pygls.lsp.server import LanguageServer
 
 from uclens import __version__
+from uclens.commands.table import Command
 from uclens.diagnostics import Span
 from uclens.errors import InputError
 from uclens.formats.documents.document import Document
@@ -201,12 +202,12 @@ class Session:
 
         self._redraw = self._redraw or asyncio.get_running_loop().call_later(0.1, send)
 
-    async def execute(self, name: str, argument: object) -> Any:
+    async def execute(self, command: Command, argument: object) -> Any:
         """Run a command. Their code is imported on first use, off the event loop."""
         if self._commands is None:
-            module = await asyncio.to_thread(import_module, "uclens.lsp.running")
+            module = await asyncio.to_thread(import_module, "uclens.lsp.handlers")
             self._commands = self._commands or module.Commands(self)
-        return await self._commands.execute(name, argument)
+        return await self._commands.execute(command, argument)
 
     def spawn(self, work: Coroutine[Any, Any, None]) -> "asyncio.Task[None]":
         task = asyncio.create_task(work)

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, cast
 
 from lsprotocol import types
 
+from uclens.commands.table import Command
 from uclens.errors import InputError
 from uclens.lsp.protocol import OpenBuffer, Protocol, path_of
 from uclens.lsp.session import Session
@@ -101,7 +102,7 @@ class CodeAndReports:
         for project, path in {session.workspace.of(path): path for path in sorted(paths)}.items():
             with suppress(InputError):
                 if session.trusted and project.settings.uclens.test_reports:
-                    session.spawn(session.execute("offerReports", {"uri": session.uri(path)}))
+                    session.spawn(session.execute(Command("offer_reports"), {"uri": session.uri(path)}))
 
 
 def find_editor(pid: int) -> "psutil.Process | None":
@@ -195,7 +196,7 @@ def register(session: Session) -> None:
             files.saved(path)
             session.workspace.changed()
             for feature in files.waiting_for_a_save.pop(path, ()):
-                session.spawn(session.execute("syncAfterSave", {"uri": session.uri(feature)}))
+                session.spawn(session.execute(Command("sync_after_save"), {"uri": session.uri(feature)}))
             if not editor_watches():
                 session.rescan(code=True)
             session.changed()

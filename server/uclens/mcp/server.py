@@ -22,12 +22,12 @@ from uclens.commands.plan import plan
 from uclens.commands.reply import reply, request_of, request_reviews, request_scenarios
 from uclens.commands.results import record_results
 from uclens.commands.trace import trace
-from uclens.errors import InputError
+from uclens.errors import Declined, InputError
 from uclens.llm.provider import DEFAULT_MODEL
 from uclens.project.files import absolute, leads_outside, outside_the_project
 from uclens.project.workspace import Workspace
 from uclens.runs.handout import Handle, Handout, read_handle
-from uclens.runs.job import Declined, Frontend, Memory
+from uclens.runs.job import Frontend, Memory
 
 Platform = Literal["web", "app", "system", "webview", "app-ios", "app-android"]
 _INSTRUCTIONS = (

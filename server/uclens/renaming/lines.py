@@ -1,6 +1,7 @@
 """Gives the id its new name in one line of text, and leaves every other character as it is."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -141,6 +142,13 @@ class LineRenamer:
                 raw = raw[: columns[place.start]] + new + raw[columns[place.stop] :]
         return raw
 
+    def may_change(self, text: str, home: Home | None) -> bool:
+        """Rule a whole file out at once, as most of a project's have nothing to do with the id."""
+        if home and home.prd is self.renaming.prd:
+            return True
+        text = clean(text)
+        return self.renaming.ticket.casefold() in text.casefold() or any(self._file_edits(text))
+
     def in_doubt(self, raw: str, home: Home | None) -> bool:
         """The line has a short id that may be the renamed requirement's, or another use case's."""
         item = self.renaming.item
@@ -160,9 +168,12 @@ class LineRenamer:
 
     def _file_edits(self, line: str) -> Iterator[Edit]:
         """A link follows its file, and stays if that does. A folder is known by the slash after it."""
-        new_names = {clean(old): clean(new) for old, new in self.file_names.items()}
-        for match in self._file_name.finditer(line) if new_names else ():
-            yield slice(*match.span()), new_names[match[0]]
+        for match in self._file_name.finditer(line) if self._new_names else ():
+            yield slice(*match.span()), self._new_names[match[0]]
+
+    @cached_property
+    def _new_names(self) -> dict[str, str]:
+        return {clean(old): clean(new) for old, new in self.file_names.items()}
 
     @cached_property
     def _ticket(self) -> re.Pattern[str]:
@@ -263,8 +274,9 @@ def file_names(sources: Sources, renamer: LineRenamer, moves: dict[Path, Path]) 
 
 
 def _refuse_obstacles(moves: dict[Path, Path]) -> None:
+    arrivals = Counter(moves.values())
     for old, new in moves.items():
         if old.is_symlink():
             raise InputError(_("{path}: is a link, and cannot be renamed").format(path=shown(old)))
-        if new.exists() or new.is_symlink() or list(moves.values()).count(new) > 1:
+        if new.exists() or new.is_symlink() or arrivals[new] > 1:
             raise InputError(_("{path}: is in the way of {old}").format(path=shown(new), old=shown(old)))

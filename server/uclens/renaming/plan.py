@@ -21,6 +21,7 @@ from uclens.formats.gherkin.state import STATE_LINE, Record, in_order, line_fing
 from uclens.formats.ids import plain_number, uc_key
 from uclens.formats.ledger import read_ledger
 from uclens.i18n import _
+from uclens.project import finding
 from uclens.project.feature_ref import FeatureRef
 from uclens.project.files import shown
 from uclens.project.project import Project
@@ -36,7 +37,6 @@ from uclens.renaming.request import (
     tickets_of,
     with_typed_ids,
 )
-from uclens.runs import preflight
 
 _DOC_STRING = re.compile(r'\s*("""|```)')
 _NAMED_ELSEWHERE = ("sc_title", "implemented_by", "test_classes")
@@ -98,7 +98,7 @@ def renamed_feature(
     feature: Feature, rename_line: Callable[[str], str], fingerprints: Fingerprints | None
 ) -> Feature:
     """`feature` is in today's format. One whose use case is gone has no `fingerprints`."""
-    after = read_feature(renamed_text(feature, rename_line))
+    after = read_feature(renamed_text(feature, rename_line), feature)
     if not feature.state.format:
         return after
     carried = fingerprints.carried if fingerprints else dict
@@ -138,7 +138,7 @@ def _written_lines(before: Feature, after: Feature) -> set[str]:
 def refuse_duplicates(sources: Sources, renaming: Renaming) -> None:
     """With two definitions, nothing shows which of them a citation means."""
     path = sources.path_of(renaming.prd)
-    preflight.refuse_duplicates(sources.project, path, renaming.prd)
+    finding.refuse_duplicates(sources.project, path, renaming.prd)
     for later, first in renaming.prd.requirements.duplicates:
         if first is renaming.item:
             message = _("{path}:{line}: {id} is defined on line {first} too; change one of them by hand")
@@ -261,15 +261,20 @@ class _Planner:
         in_names = LineRenamer(renaming, tickets_of(sources.prds))
         self.moves = new_paths(sources, in_names)
         self.renamer = replace(in_names, file_names=file_names(sources, in_names, self.moves))
-        markdown = [source for source in sources.files.values() if source.kind == "markdown"]
-        self.markdown = {source.path: self._markdown(source) for source in markdown}
-        self.doubts = [
-            (source.path, number)
-            for source in markdown
-            for number, (line, home) in enumerate(self._lines(source))
-            if self.renamer.in_doubt(line, home)
-        ]
-        self.prds = {path: with_typed_ids(self.markdown[path]) for path in sources.prds}
+        self.named = {
+            path
+            for path, source in sources.files.items()
+            if source.kind != "code" and self.renamer.may_change(source.text, sources.home_of(source))
+        }
+        self.markdown: dict[Path, str] = {}
+        """The new text of each Markdown file that changes."""
+        self.doubts: list[tuple[Path, int]] = []
+        for source in sources.files.values():
+            if source.kind == "markdown" and source.path in self.named:
+                self._rename_in_markdown(source)
+        self.prds = {
+            path: with_typed_ids(text) for path, text in self.markdown.items() if path in sources.prds
+        }
         renamed = self.renamer.renamed
         self.follower = CodeFollower(
             MovedPaths(self.moves, sources.files), [renaming.ticket], renamed, renamed
@@ -277,8 +282,8 @@ class _Planner:
         self.left_in_code: list[tuple[Path, int]] = []
 
     def plan(self) -> RenamePlan:
-        for path, prd in self.sources.prds.items():
-            refuse_another_meaning(path, prd, self.prds[path], self.renaming)
+        for path, prd in self.prds.items():
+            refuse_another_meaning(path, self.sources.prds[path], prd, self.renaming)
         files = []
         for source in self.sources.files.values():
             file = RenamedFile(source, self.moves.get(source.path, source.path), self._text(source))
@@ -291,11 +296,11 @@ class _Planner:
 
     def _text(self, source: Source) -> str:
         if source.kind == "markdown":
-            return self.markdown[source.path]
+            return self.markdown.get(source.path, source.text)
         if source.kind == "feature":
             return self._feature(source)
         if source.kind == "ledger":
-            return self._ledger(source)
+            return self._ledger(source) if source.path in self.named else source.text
         # A file with tags that cannot be rewritten stops the rename, as its results would be lost.
         followed = self.follower.follow(
             source.text, can_be_rewritten=not source.fault or "@trace." in source.text
@@ -303,14 +308,15 @@ class _Planner:
         self.left_in_code += [(source.path, line) for line in followed.left]
         return followed.text
 
-    def _lines(self, source: Source) -> list[tuple[str, Home | None]]:
-        home, lines = self.sources.home_of(source), source.text.split("\n")
-        if prd := self.sources.prds.get(source.path):
-            return [(line, Home(prd, prd.use_case_at(number))) for number, line in enumerate(lines)]
-        return [(line, home) for line in lines]
-
-    def _markdown(self, source: Source) -> str:
-        return "\n".join(self.renamer.renamed(line, home) for line, home in self._lines(source))
+    def _rename_in_markdown(self, source: Source) -> None:
+        home, prd, lines = self.sources.home_of(source), self.sources.prds.get(source.path), []
+        for number, line in enumerate(source.text.split("\n")):
+            here = Home(prd, prd.use_case_at(number)) if prd else home
+            lines.append(self.renamer.renamed(line, here))
+            if self.renamer.in_doubt(line, here):
+                self.doubts.append((source.path, number))
+        if (text := "\n".join(lines)) != source.text:
+            self.markdown[source.path] = text
 
     def _ledger(self, source: Source) -> str:
         home, lines = self.sources.home_of(source), [line.split("\t") for line in source.text.split("\n")]
@@ -327,9 +333,11 @@ class _Planner:
         return text
 
     def _feature(self, source: Source) -> str:
-        home, feature = self.sources.home_of(source), read_feature(source.text)
-        rename_line = partial(self.renamer.renamed, home=home)
+        home = self.sources.home_of(source)
         fingerprints = self._fingerprints(source, home) if home else None
+        if not (fingerprints or source.path in self.named):
+            return source.text
+        feature, rename_line = read_feature(source.text), partial(self.renamer.renamed, home=home)
         is_named = renamed_text(feature, rename_line) != feature.text
         if not (is_named or (feature.state.format and fingerprints and fingerprints.differ)):
             return source.text
@@ -345,7 +353,7 @@ class _Planner:
             return None
         path = self.sources.path_of(home.prd)
         ref = FeatureRef(self.sources.project, path, home.prd, home.use_case, source.identity[1])
-        if self.markdown[path] == self.sources.files[path].text and not self._design_changes(ref):
+        if path not in self.markdown and not self._design_changes(ref):
             return None
         before = ref.goals()
         item, scope = self.renaming.item, home.prd.scope(home.use_case)
@@ -354,11 +362,10 @@ class _Planner:
 
     def _design_changes(self, ref: FeatureRef) -> bool:
         folder = ref.prd_path.parent / "design-spec"
-        specs = (path for path in self.markdown if path.parent == folder)
-        return any(self.markdown[path] != self.sources.files[path].text for path in specs)
+        return any(path.parent == folder for path in self.markdown)
 
     def _goals_after(self, ref: FeatureRef) -> CoverageGoals:
-        prd: Document = self.prds[ref.prd_path]
+        prd = self.prds.get(ref.prd_path, ref.prd)
         use_case = prd.use_cases[ref.prd.use_cases.index(ref.use_case)]
         design = None
         if found := ref.project.design_spec(ref.prd_path, ref.prd, ref.platform):

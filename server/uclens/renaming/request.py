@@ -1,6 +1,7 @@
 """What the two ids of a rename mean, and the reasons to refuse them."""
 
 import re
+from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -12,7 +13,7 @@ from uclens.formats.documents.document import Document
 from uclens.formats.documents.links import Requirement
 from uclens.formats.documents.outline import UseCase
 from uclens.formats.documents.shapes import read_document
-from uclens.formats.ids import UC_NUMBER, Mention, mentions, plain_number
+from uclens.formats.ids import UC_NUMBER, Mention, mentions, plain_number, uc_key
 from uclens.formats.text import one_line, with_lf
 from uclens.i18n import _
 from uclens.project.code_index import code_naming
@@ -65,6 +66,7 @@ class Sources:
         self.project = project
         self.paths = list(walk(project.root, project.ignored, nested=False))
         self.files: dict[Path, Source] = {}
+        self._resolved: set[Path] = set()
         self._add([path for path in self.paths if _kind(path) != "code"])
         self.prds = {path: prd for path, source in self.files.items() if (prd := self._prd(source))}
         # Git may ignore these, and uclens still works from them.
@@ -82,14 +84,26 @@ class Sources:
             return Home(self.prds[source.path])
         if source.kind == "markdown":
             return self._home_of_markdown(source.path)
-        if uc_id := source.identity[0]:
-            for prd in self.prds.values():
-                if use_case := prd.find(uc_id):
-                    return Home(prd, use_case)
+        uc_id = source.identity[0]
+        for prd in self._by_ticket.get(uc_key(uc_id)[0], self.prds.values()) if uc_id else ():
+            if use_case := prd.find(uc_id):
+                return Home(prd, use_case)
         return None
 
+    @cached_property
+    def _by_ticket(self) -> dict[str, list[Document]]:
+        found = defaultdict(list)
+        for prd in self.prds.values():
+            for ticket in _tickets(prd):
+                found[ticket.casefold()].append(prd)
+        return found
+
     def path_of(self, prd: Document) -> Path:
-        return next(path for path, other in self.prds.items() if other is prd)
+        return self._paths[prd]
+
+    @cached_property
+    def _paths(self) -> dict[Document, Path]:
+        return {prd: path for path, prd in self.prds.items()}
 
     def _home_of_markdown(self, path: Path) -> Home | None:
         """A design spec or a tech design starts with its ticket, or lies in a folder beside one PRD."""
@@ -107,11 +121,10 @@ class Sources:
 
     def _add(self, paths: list[Path]) -> None:
         """A file that is also reached through a link is read once, under its own name."""
-        known = {path.resolve() for path in self.files}
-        for path in sorted(paths, key=Path.is_symlink):
-            if path.is_file() and path.resolve() not in known and (source := self._read(path)):
+        for path in sorted((path for path in paths if path not in self.files), key=Path.is_symlink):
+            if path.is_file() and path.resolve() not in self._resolved and (source := self._read(path)):
                 self.files[path] = source
-                known.add(path.resolve())
+                self._resolved.add(path.resolve())
 
     def _read(self, path: Path) -> Source | None:
         kind, fault = _kind(path), ""
@@ -132,7 +145,8 @@ class Sources:
         """Nobody knows which ids a PRD in the middle of a merge will have, so it stops every rename."""
         if not self.project.may_be_a_prd(source.path):
             return None
-        prd = with_typed_ids(source.text)
+        read = None if source.fault else self.project.document(source.path)
+        prd = (read.numbered or read) if read else with_typed_ids(source.text)
         if prd.refusal and source.fault:
             raise InputError(source.fault)
         return prd if prd.ticket and not prd.is_foreign else None

@@ -18,11 +18,11 @@ from uclens.formats.text import digest, one_line
 from uclens.i18n import _
 from uclens.llm.request import Request
 from uclens.project.files import absolute, read_disk, replace_file, unwritable
+from uclens.project.finding import load_prd, refuse_duplicates
 from uclens.project.project import Project
 from uclens.project.transaction import RUN_FOLDER, open_run_folder
 from uclens.project.workspace import Workspace
 from uclens.runs.job import Job, Run
-from uclens.runs.preflight import load_prd, refuse_duplicates
 
 _HANDLE = re.compile(
     r"(?P<command>bdd|review):(?P<subject>[\w.-]{1,120}):(?:(?P<platform>[a-z-]{3,12}):)?(?P<asks>[0-9a-f]{10})"

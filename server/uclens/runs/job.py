@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
-from uclens.errors import InputError
+from uclens.errors import Declined, InputError
 from uclens.i18n import _
 from uclens.llm import FatalError, KeyRejected, OverBudget, ServiceError
 from uclens.llm.cost import Usage
@@ -295,14 +295,6 @@ class Memory:
 
     platforms: dict[Path, str] = field(default_factory=dict)
     accepted: set[tuple[Path, str]] = field(default_factory=set)
-
-
-class Declined(Exception):
-    """A question was declined or could not be asked, so nothing ran."""
-
-
-class Dismissed(Declined):
-    """The user closed the question, and needs no message about it."""
 
 
 class Frontend:

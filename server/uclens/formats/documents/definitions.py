@@ -8,7 +8,7 @@ from typing import NamedTuple
 from uclens.formats.ids import Mention, leading_mention, only_ids, without_ids
 from uclens.formats.labels import Part, block_named, part_of
 from uclens.formats.markdown import Line, read_markdown
-from uclens.formats.text import CELL_EDGE, digest
+from uclens.formats.text import CELL_EDGE, clean, digest, spaced
 
 CELL_BREAK = re.compile(r"<br\s*/?>|<li[^<>]*>", re.I)
 _BULLET = re.compile(r"^(?:[•·]|[-–*+] |\d{1,2}[.)] )\s*")
@@ -19,6 +19,8 @@ _ENCLOSED = re.compile(r'"[^"]{0,300}"|“[^“”]{0,300}”|\([^()]{0,300}\)')
 # A short word before the stop may be an abbreviation: `e.g.`, `TP.`, `Mr.`
 _SENTENCE_END = re.compile(r"(?:(?<=\w{3}\.)|(?<=[\d%]\.)|(?<=_\.)) (?=\w)")
 _BRANCH_END = re.compile(r"(?<=;) ")
+_WITHOUT_MARKUP = re.compile(r"(- )?([^\W\d_][^*_`~\[<&\\\0\ufeff]*)")
+"""Most lines in cells are such, and need no parser."""
 _FEWEST_WORDS = 3
 OF_A_USE_CASE = ("actor", "description", "precondition", "postcondition", "related")
 _BEFORE_ID = re.compile(r"^[^\w(\"“'‘]{1,4}")
@@ -62,14 +64,21 @@ def lines_of_row(row: str) -> list[str]:
     pieces: list[str] = []
     for cell in CELL_EDGE.split(row.strip().removeprefix("|"))[1:]:
         for index, typed in enumerate(CELL_BREAK.split(cell.replace("\\|", "|"))):
-            lines = read_markdown(f"<span>{typed}" if typed.startswith("<") else typed.strip()).lines
-            text = " ".join(line.text for line in lines)
-            wraps = index > 0 and pieces and text[:1].islower() and lines[0].kind != "item"
+            text, is_an_item = _piece_of_a_cell(typed)
+            wraps = index > 0 and pieces and text[:1].islower() and not is_an_item
             if wraps:
                 pieces[-1] += f" {text}"
             elif text:
                 pieces.append(text)
     return pieces
+
+
+def _piece_of_a_cell(typed: str) -> tuple[str, bool]:
+    """Give the words of one line in a cell, and whether it is a list item."""
+    if plain := _WITHOUT_MARKUP.fullmatch(typed.strip()):
+        return spaced(clean(plain[2])), bool(plain[1])
+    lines = read_markdown(f"<span>{typed}" if typed.startswith("<") else typed.strip()).lines
+    return " ".join(line.text for line in lines), bool(lines) and lines[0].kind == "item"
 
 
 def _whole(pieces: list[str]) -> list[str]:

@@ -60,7 +60,7 @@ def explain(error: Exception, client: object, model: str) -> Exception:
 
 
 def _explain_status(error: anthropic.APIStatusError, detail: str, model: str) -> Exception:
-    """Sort an error by its status, type and code. Two faults of an account come as a plain 400, with only words."""
+    """Sort an error by its status, type and code. Two faults of an account have only their words."""
     status = error.status_code
     if _is_spend_limit(error.error_code) or re.search("reached your specified .*usage limits", detail):
         return FatalError(_spend_limit_reached(detail))

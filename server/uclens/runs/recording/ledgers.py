@@ -19,6 +19,7 @@ from uclens.formats.gherkin.reader import read_feature
 from uclens.i18n import _, ngettext
 from uclens.project.feature_ref import FeatureRef, existing_refs
 from uclens.project.files import shown
+from uclens.project.finding import refusal_of, refuse_duplicates
 from uclens.project.project import Project
 from uclens.project.whereabouts import displaced_features
 from uclens.results.evidence import AUTOMATED, QC, FeatureEvidence
@@ -29,7 +30,6 @@ from uclens.results.tagged_code import as_in_the_repository
 from uclens.results.verdicts import cause_of, marked, verdict_words
 from uclens.runs.following.follow import needs_a_sync, sync_first
 from uclens.runs.job import FeatureJob, Frontend
-from uclens.runs.preflight import refusal_of, refuse_duplicates
 from uclens.runs.writer import locked, put, write_synced
 from uclens.turns import let_requests_in
 

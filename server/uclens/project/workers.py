@@ -1,10 +1,11 @@
-"""Work that is shared out among processes, one to a core."""
+"""Shares the work on many documents out among processes, one to a core."""
 
 import gc
 import logging
 import os
 import pickle
 import signal
+import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
@@ -28,10 +29,12 @@ def in_workers(work: Callable[[Item], Result], items: Sequence[Item], count: int
     _log.info("%d workers share %d files", count, len(items))
     try:
         # As bytes, so that the next worker starts while this one still imports what `work` needs.
-        given = pickle.dumps(work), current_language(), gc.get_threshold()
+        given = work if _can_fork() else pickle.dumps(work), current_language(), gc.get_threshold()
         with ExitStack() as at_the_end:
             with _no_imports_from_the_working_folder():
-                pool = ProcessPoolExecutor(count, get_context("spawn"), _start, given)
+                pool = ProcessPoolExecutor(
+                    count, get_context("fork" if _can_fork() else "spawn"), _start, given
+                )
                 at_the_end.callback(pool.shutdown, cancel_futures=True)
                 with _interrupts_held_back():
                     coming = pool.map(_do, items)
@@ -39,6 +42,11 @@ def in_workers(work: Callable[[Item], Result], items: Sequence[Item], count: int
     except (OSError, NotImplementedError, BrokenExecutor) as error:
         _log.info("the workers ended with %s", type(error).__name__)
     return results
+
+
+def _can_fork() -> bool:
+    """Tell whether a worker can start as a copy of this process, which spares it the imports."""
+    return sys.platform == "linux" and threading.active_count() == 1
 
 
 @contextmanager
@@ -63,13 +71,13 @@ def _interrupts_held_back() -> Iterator[None]:
         yield
 
 
-def _start(work: bytes, language: str, gc_threshold: tuple[int, int, int]) -> None:
+def _start(work: bytes | Callable[[Any], Any], language: str, gc_threshold: tuple[int, int, int]) -> None:
     global _work
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_end_with_the_parent, daemon=True).start()
     gc.set_threshold(*gc_threshold)
     use_language(language)
-    _work = pickle.loads(work)
+    _work = pickle.loads(work) if isinstance(work, bytes) else work
 
 
 def _end_with_the_parent() -> None:

@@ -1,58 +1,81 @@
-"""Each command, from its arguments to its output and exit status. It imports its own code when it runs."""
+"""Each command in a terminal, from its arguments to its output and exit status.
 
-import asyncio
+A handler has the name that the table of commands gives it, and imports its code only when it runs.
+"""
+
+from __future__ import annotations
+
 import os
 import signal
 import sys
 from argparse import Namespace
 from collections.abc import Awaitable, Callable
 from contextlib import closing, suppress
+from inspect import iscoroutinefunction
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from uclens.cli.output import show, show_json
-from uclens.cli.terminal import Terminal
-from uclens.errors import InputError
+from uclens.errors import Declined, InputError
 from uclens.formats.ids import uc_key
 from uclens.formats.text import one_line
 from uclens.i18n import _, terminal_language, use_language
 from uclens.project.files import absolute
 from uclens.project.workspace import Workspace
-from uclens.runs.job import Declined, Run, report
-from uclens.runs.recording.ledgers import Recording, results_report
+
+if TYPE_CHECKING:
+    from uclens.cli.terminal import Terminal
+    from uclens.runs.job import Run
+    from uclens.runs.recording.ledgers import Recording
 
 _GITHUB_LEVELS = {"error": "error", "warning": "warning"}
 
 
 def run_command(options: Namespace) -> int:
-    workspace = Workspace([Path.cwd()])
-    named = [options.prd] if options.command == "plan" else getattr(options, "paths", None)
+    """Run a command in the language of its project, and give its exit status."""
+    workspace, named = Workspace([Path.cwd()]), getattr(options, "paths", None)
     if "subject" in options and not uc_key(options.subject)[1]:
         named = [options.subject]
     options.paths = [absolute(path) for path in named or ["."]]
+    first, handler = options.paths[0], globals()[options.handler]
+    with suppress(InputError):
+        project = workspace.of_folder(first if first.is_dir() else first.parent)
+        use_language(project.settings.uclens.language, terminal_language())
     try:
-        first = options.paths[0]
-        with suppress(InputError):
-            project = workspace.of_folder(first if first.is_dir() else first.parent)
-            use_language(project.settings.uclens.language, terminal_language())
-        if options.command in _PLAIN_COMMANDS:
-            return _PLAIN_COMMANDS[options.command](workspace, options)
-        return asyncio.run(_in_a_terminal(workspace, options))
+        if iscoroutinefunction(handler):
+            return _with_a_terminal(handler, workspace, options)
+        return int(handler(workspace, options))
     except (InputError, Declined) as error:
         show(f"uclens: {one_line(str(error))}", sys.stderr)
         return 2
+
+
+def _with_a_terminal(
+    handler: Callable[[Workspace, Namespace, Terminal], Awaitable[int]],
+    workspace: Workspace,
+    options: Namespace,
+) -> int:
+    """Run a command that asks or waits. The others are spared the event loop and the display of progress."""
+    import asyncio
+
+    from uclens.cli.terminal import Terminal
+
+    async def run() -> int:
+        task = asyncio.current_task()
+        with suppress(NotImplementedError, RuntimeError):  # Windows, or not the main thread.
+            asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, lambda: task and task.cancel())
+        with closing(Terminal()) as terminal:
+            return await handler(workspace, options, terminal)
+
+    try:
+        return asyncio.run(run())
     except asyncio.CancelledError:
         return 130
 
 
-async def _in_a_terminal(workspace: Workspace, options: Namespace) -> int:
-    task = asyncio.current_task()
-    with suppress(NotImplementedError, RuntimeError):  # Windows, or not the main thread.
-        asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, lambda: task and task.cancel())
-    with closing(Terminal()) as terminal:
-        return await _COMMANDS[options.command](workspace, options, terminal)
-
-
 def _finish(run: Run, terminal: Terminal, *, as_json: bool = False) -> int:
+    from uclens.runs.job import report
+
     terminal.close()
     show(report(run), sys.stderr if as_json else sys.stdout)
     if as_json:
@@ -60,7 +83,7 @@ def _finish(run: Run, terminal: Terminal, *, as_json: bool = False) -> int:
     return 130 if run.cancelled else 1 if run.failures else 0
 
 
-async def _init(workspace: Workspace, options: Namespace, terminal: Terminal) -> int:
+async def init(workspace: Workspace, options: Namespace, terminal: Terminal) -> int:
     from uclens.commands.init import init
 
     project = workspace.of_folder(options.paths[0])
@@ -69,7 +92,7 @@ async def _init(workspace: Workspace, options: Namespace, terminal: Terminal) ->
     return 0
 
 
-async def _import(workspace: Workspace, options: Namespace, terminal: Terminal) -> int:
+async def import_(workspace: Workspace, options: Namespace, terminal: Terminal) -> int:
     from uclens.commands.import_document import import_document
 
     source, output = absolute(options.source), absolute(options.output)
@@ -77,7 +100,7 @@ async def _import(workspace: Workspace, options: Namespace, terminal: Terminal) 
     return _finish(run, terminal)
 
 
-def _plan(workspace: Workspace, options: Namespace) -> int:
+def plan(workspace: Workspace, options: Namespace) -> int:
     from uclens.commands.plan import plan
     from uclens.llm.provider import Connection
     from uclens.runs.preflight import model_name
@@ -91,7 +114,7 @@ def _plan(workspace: Workspace, options: Namespace) -> int:
     return 0
 
 
-async def _generate_bdd(workspace: Workspace, options: Namespace, terminal: Terminal) -> int:
+async def generate_bdd(workspace: Workspace, options: Namespace, terminal: Terminal) -> int:
     from uclens.commands.generate_bdd import BddOptions, generate_bdd
 
     if options.offline and options.batch:
@@ -107,7 +130,7 @@ def _subject(options: Namespace) -> tuple[Path, str | None]:
     return options.paths[0], options.subject if uc_key(options.subject)[1] else None
 
 
-async def _approve(workspace: Workspace, options: Namespace, terminal: Terminal) -> int:
+async def approve(workspace: Workspace, options: Namespace, terminal: Terminal) -> int:
     from uclens.commands.settle import approve
 
     near, uc_id = _subject(options)
@@ -115,7 +138,7 @@ async def _approve(workspace: Workspace, options: Namespace, terminal: Terminal)
     return _finish(run, terminal)
 
 
-async def _generate_code(workspace: Workspace, options: Namespace, terminal: Terminal) -> int:
+async def generate_code(workspace: Workspace, options: Namespace, terminal: Terminal) -> int:
     from uclens.commands.generate_code import CodeOptions, generate_code, offline_refusal
 
     if options.offline:
@@ -127,14 +150,17 @@ async def _generate_code(workspace: Workspace, options: Namespace, terminal: Ter
     return _finish(run, terminal, as_json=options.json)
 
 
-async def _review(workspace: Workspace, options: Namespace, terminal: Terminal) -> int:
+generate_tests = generate_code
+
+
+async def review(workspace: Workspace, options: Namespace, terminal: Terminal) -> int:
     from uclens.commands.review import review
 
     run = await review(workspace, options.paths, terminal, yes=options.yes, model=options.model)
     return _finish(run, terminal, as_json=options.json)
 
 
-async def _agent(workspace: Workspace, options: Namespace, terminal: Terminal) -> int:
+async def agent(workspace: Workspace, options: Namespace, terminal: Terminal) -> int:
     from uclens.cli.splitting import standard_input
     from uclens.commands.agent import read_payload, run_agent
 
@@ -145,32 +171,32 @@ async def _agent(workspace: Workspace, options: Namespace, terminal: Terminal) -
     return 130 if result.outcome == "cancelled" else int(result.status == "error")
 
 
-async def _request(workspace: Workspace, options: Namespace, terminal: Terminal) -> int:
+async def request(workspace: Workspace, options: Namespace, terminal: Terminal) -> int:
     from uclens.cli.splitting import request_command
 
     return await request_command(workspace, options, terminal)
 
 
-async def _reply(workspace: Workspace, options: Namespace, terminal: Terminal) -> int:
+async def reply(workspace: Workspace, options: Namespace, terminal: Terminal) -> int:
     from uclens.cli.splitting import reply_command
 
     return await reply_command(workspace, options, terminal)
 
 
-async def _sync(workspace: Workspace, options: Namespace, terminal: Terminal) -> int:
+async def sync(workspace: Workspace, options: Namespace, terminal: Terminal) -> int:
     from uclens.commands.sync import sync
 
     return _finish(await sync(workspace, options.paths, terminal), terminal)
 
 
-def _rename(workspace: Workspace, options: Namespace) -> int:
+def rename(workspace: Workspace, options: Namespace) -> int:
     from uclens.commands.rename import rename
 
     show(rename(workspace.of_folder(options.paths[0]), options.old_id, options.new_id))
     return 0
 
 
-async def _results(workspace: Workspace, options: Namespace, terminal: Terminal) -> int:
+async def results(workspace: Workspace, options: Namespace, terminal: Terminal) -> int:
     from uclens.commands.results import record_results
 
     near = workspace.of_folder(Path.cwd())
@@ -181,14 +207,14 @@ async def _results(workspace: Workspace, options: Namespace, terminal: Terminal)
     return int(bool(recording.errors))
 
 
-def _export(workspace: Workspace, options: Namespace) -> int:
+def export(workspace: Workspace, options: Namespace) -> int:
     from uclens.commands.export import export
 
     show(export(workspace, options.paths, absolute(options.output)).describe())
     return 0
 
 
-async def _test(workspace: Workspace, options: Namespace, terminal: Terminal) -> int:
+async def test(workspace: Workspace, options: Namespace, terminal: Terminal) -> int:
     from uclens.commands.results import run_tests
 
     recording = await run_tests(workspace, options.paths, terminal, yes=options.yes)
@@ -196,7 +222,7 @@ async def _test(workspace: Workspace, options: Namespace, terminal: Terminal) ->
     return int(bool(recording.errors or recording.has_failures))
 
 
-def _check(workspace: Workspace, options: Namespace) -> int:
+def check(workspace: Workspace, options: Namespace) -> int:
     from uclens.commands.check import check
 
     found = check(
@@ -238,32 +264,15 @@ def _annotation(row: dict[str, str | int]) -> str:
     return f"::{_GITHUB_LEVELS.get(str(row['severity']), 'notice')} {place}::{escaped(row['message'])}"
 
 
-def _trace(workspace: Workspace, options: Namespace) -> int:
+def trace(workspace: Workspace, options: Namespace) -> int:
     from uclens.cli.tracing import trace_command
 
-    return trace_command(workspace, options)
+    return trace_command(workspace, options, _cores())
 
 
 def _show_results(recording: Recording, *, as_json: bool) -> None:
+    from uclens.runs.recording.ledgers import results_report
+
     show(results_report(recording), sys.stderr if as_json else sys.stdout)
     if as_json:
         show_json(recording.as_json())
-
-
-_PLAIN_COMMANDS = {"plan": _plan, "rename": _rename, "export": _export, "check": _check, "trace": _trace}
-"""Those that ask nothing and wait for nothing."""
-_COMMANDS: dict[str, Callable[[Workspace, Namespace, Terminal], Awaitable[int]]] = {
-    "init": _init,
-    "import": _import,
-    "generate-bdd": _generate_bdd,
-    "generate-code": _generate_code,
-    "dev-gen-test": _generate_code,
-    "review": _review,
-    "agent": _agent,
-    "request": _request,
-    "reply": _reply,
-    "sync": _sync,
-    "approve": _approve,
-    "results": _results,
-    "test": _test,
-}

@@ -1,0 +1,396 @@
+"""Each command in an editor, from its argument to what the user is shown and the JSON that it answers."""
+
+import asyncio
+import logging
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+from lsprotocol import types
+from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic.alias_generators import to_camel
+from pygls.exceptions import JsonRpcInvalidParams
+
+from uclens.commands import results, settle
+from uclens.commands.answer import answered_text
+from uclens.commands.export import export
+from uclens.commands.generate_bdd import BddOptions, generate_bdd
+from uclens.commands.generate_code import CodeOptions, generate_code
+from uclens.commands.import_document import import_document
+from uclens.commands.init import init
+from uclens.commands.plan import plan
+from uclens.commands.review import dismiss_finding, review
+from uclens.commands.sync import sync
+from uclens.commands.table import Command
+from uclens.commands.trace import standing
+from uclens.errors import Declined, Dismissed, InputError
+from uclens.features.status import few
+from uclens.formats.ids import uc_key
+from uclens.formats.settings import first_error
+from uclens.i18n import _
+from uclens.living.page import page
+from uclens.log import log_failure
+from uclens.lsp.actions import prd_path_of
+from uclens.lsp.editor import Editor, conclude, tell_of_failures
+from uclens.lsp.protocol import path_of
+from uclens.lsp.session import Session
+from uclens.project.code_index import scan_code
+from uclens.project.project import Project
+from uclens.project.workspace import Workspace
+from uclens.runs.job import FileChange, Memory, Run, report
+from uclens.runs.preflight import ask_platform, model_name, settled_platform
+from uclens.runs.recording.ledgers import Recording, results_report, totals
+
+_log = logging.getLogger(__name__)
+Json = dict[str, Any] | None
+
+
+class Argument(BaseModel):
+    """Each command reads the fields that it knows."""
+
+    model_config = ConfigDict(alias_generator=to_camel)
+
+    uri: str
+    uc_id: str | None = None
+    uc_ids: list[str] | None = None
+    platform: str | None = None
+    offline: bool = False
+    force: bool = False
+    yes: bool = False
+    restore: bool = False
+    ask_first: bool = False
+    ids: list[str] = []
+    line: int | None = None
+    finding: str = ""
+    uris: list[str] = []
+    """Further files, for `results` and `test`."""
+    output: str = ""
+    """The address of what `import` or `export` writes."""
+    question: str = ""
+    answer: str = ""
+    sc_id: str = ""
+    result: Literal["pass", "fail", "blocked"] | None = None
+    note: str = ""
+
+    @property
+    def named(self) -> list[str]:
+        return [self.uc_id] if self.uc_id else self.uc_ids or []
+
+
+class Commands:
+    """Runs the editor's commands, and remembers its user's answers between them."""
+
+    def __init__(self, session: Session) -> None:
+        self.session, self.memory = session, Memory()
+        self.testing = asyncio.Lock()
+        """One run of the tests at a time: two would write the same reports."""
+        self.offered: dict[Path, object] = {}
+        """The stamps of the reports that the user has been asked about."""
+
+    async def execute(self, command: Command, given: object) -> Json:
+        """Run a command, and give its JSON. Bad input becomes a message, and gives none."""
+        try:
+            argument = Argument.model_validate(given)
+        except ValidationError as error:
+            raise JsonRpcInvalidParams(f"uclens.{command.editor}: {first_error(error)}") from None
+        path, editor = (
+            path_of(argument.uri),
+            Editor(self.session, self.memory, needs_tools=command.needs_tools),
+        )
+        self.session.speak()
+        _log.info("command %s on %s", command.editor or command.handler, path)
+        try:
+            if path is None:
+                raise InputError(_("save the document first: its features are filed beside it"))
+            call = _Call(self, command, argument, path, editor, self.session.workspace)
+            await call.prepare()
+            answer: Json = await getattr(call, command.handler)()
+            return answer
+        except (InputError, Declined) as error:
+            if not (isinstance(error, Dismissed) or (isinstance(error, Declined) and editor.declined)):
+                editor.say(f"uclens: {error}")
+                editor.message(f"uclens: {error}", types.MessageType.Error)
+            return None
+        except Exception as error:
+            log_failure(_log, error)
+            raise
+        finally:
+            editor.close()
+
+
+@dataclass
+class _Call:
+    """One command at work. Its handler is the method that the table of commands names."""
+
+    commands: Commands
+    command: Command
+    argument: Argument
+    path: Path
+    editor: Editor
+    workspace: Workspace
+
+    async def prepare(self) -> None:
+        """Do what the table says that the command needs."""
+        session = self.editor.session
+        if self.command.needs_the_project:
+            self.workspace.changed()
+            session.speak(session.options(self._project).language)
+            await session.indexed(self._project)
+        if self.command.needs_trust and not session.trusted:
+            raise InputError(_("this workspace is not trusted; trust it to generate or write files"))
+        if self.command.needs_the_code:
+            self._project.code = await asyncio.to_thread(scan_code, self._project.root)
+            await session.read_code_state(self._project)
+
+    @property
+    def _project(self) -> Project:
+        """A report, or a document to import, may have been downloaded to anywhere."""
+        folders, path = self.workspace.folders, self.path
+        if (
+            self.command.editor in ("results", "import")
+            and folders
+            and not any(map(path.is_relative_to, folders))
+        ):
+            return self.workspace.of_folder(folders[0])
+        return self.workspace.of_folder(path if path.is_dir() else path.parent)
+
+    @property
+    def _prd_path(self) -> Path:
+        return prd_path_of(self.editor.session, self.path)
+
+    @property
+    def _files(self) -> list[Path]:
+        return [self.path, *filter(None, map(path_of, self.argument.uris))]
+
+    @property
+    def _output(self) -> Path:
+        if (output := path_of(self.argument.output)) is None:
+            raise JsonRpcInvalidParams(
+                f"uclens.{self.command.editor}: output: expected the address of a file"
+            )
+        return output
+
+    def _conclude(self, run: Run, *, wrote_scenarios: bool = False) -> Json:
+        self.editor.close()
+        conclude(run, self.editor, wrote_scenarios=wrote_scenarios)
+        return run.as_json()
+
+    # Getting started
+
+    async def open_file(self) -> Json:
+        await self.editor.show(self.path, self.argument.line)
+        return None
+
+    async def init(self) -> Json:
+        done = await init(self._project, self.editor, yes=self.argument.yes)
+        self.editor.session.rescan()
+        self.editor.report(done.describe(), reveal=True)
+        self.editor.session.spawn(self.editor.show(done.path))
+        return {"added": list(map(str, done.added)), "warnings": done.warnings, "next": done.next}
+
+    async def import_(self) -> Json:
+        editor, output, flags = (
+            self.editor,
+            self._output,
+            self.argument.model_dump(include={"offline", "yes"}),
+        )
+        run = await import_document(self.workspace, self.path, output, editor, **flags)
+        editor.close()
+        editor.session.rescan()
+        editor.report(report(run), reveal=not run.cancelled)
+        if not run.failures:
+            editor.session.spawn(editor.show(output, take_focus=False))
+        return run.as_json()
+
+    # Scenarios
+
+    async def plan(self) -> Json:
+        path, platform = self._prd_path, self.argument.platform
+        made = plan(self.workspace, path, self.argument.named, platform)
+        if not settled_platform(made.project, path, made.prd, platform):
+            made.platform = self.editor.memory.platforms.get(path)
+        model = model_name(made.project, None, await self.editor.connection())
+        self.editor.report(made.describe(model), reveal=True)
+        return made.as_json(model)
+
+    async def generate_bdd(self) -> Json:
+        session, argument = self.editor.session, self.argument
+        flags = argument.model_dump(include={"platform", "offline", "yes", "force", "restore", "ask_first"})
+        run = await generate_bdd(
+            self.workspace, [self._prd_path], BddOptions(argument.named, **flags), self.editor
+        )
+        session.failed.note(run)
+        if session.is_extension:
+            session.server.protocol.notify("uclens/failed", {"failed": session.failed.as_json()})
+        return self._conclude(run, wrote_scenarios=True)
+
+    async def choose_platform(self) -> Json:
+        self.argument.platform = await ask_platform(self.editor, self.argument.uc_id or self._prd_path.name)
+        return await self.generate_bdd()
+
+    async def cancel(self) -> Json:
+        path, named = self._prd_path, list(map(uc_key, self.argument.named))
+        for job in list(self.editor.session.jobs):
+            ticket, number = uc_key(job.result.uc_id)
+            if job.path == path and (not named or (ticket, number) in named or ("", number) in named):
+                job.cancel()
+        return None
+
+    async def sync(self) -> Json:
+        return self._conclude(await sync(self.workspace, [self.path], self.editor))
+
+    async def sync_after_save(self) -> Json:
+        """Let a ledger follow a file that was waiting to be saved, and speak only of trouble."""
+        run = await sync(self.workspace, [self.path], self.editor)
+        return None if run.status == "complete" else self._conclude(run)
+
+    # What a person decides
+
+    async def approve(self) -> Json:
+        subject = self.path, self.argument.uc_id, self.argument.platform
+        return self._conclude(
+            await settle.approve(self.workspace, *subject, self.editor, yes=self.argument.yes)
+        )
+
+    async def take_suggestion(self) -> Json:
+        run = await settle.take_suggestion(self.workspace, self.path, self.argument.sc_id, self.editor)
+        return self._conclude(run)
+
+    async def mark_reviewed(self) -> Json:
+        run = await settle.mark_reviewed(self.workspace, self.path, self.argument.sc_id, self.editor)
+        return self._conclude(run)
+
+    async def waive(self) -> Json:
+        title = _("Waive {id} on this platform").format(id=few(self.argument.ids))
+        return await self.renew_waiver(
+            await self.editor.type_in(title, _("Why does it need no scenario here?"))
+        )
+
+    async def renew_waiver(self, reason: str = "") -> Json:
+        run = await settle.waive(self.workspace, self.path, self.argument.ids, reason, self.editor)
+        return self._conclude(run)
+
+    async def answer(self) -> Json:
+        """Put an answer into the PRD, only ever as the editor's own edit, so that it can be undone."""
+        argument, editor, path = self.argument, self.editor, self._prd_path
+        sentence = argument.answer or await editor.type_in(_("Answer in one sentence"), argument.question)
+        project = self.workspace.of(path)
+        prd = project.prd(path)
+        if prd is None or path not in editor.session.documents:
+            raise InputError(_("open the PRD to answer its questions"))
+        text = answered_text(project, path, prd, argument.uc_id or "", argument.question, sentence)
+        if not await editor.edit(FileChange(path, prd.text, text)):
+            message = _("the editor did not take the edit; the answer was: {answer}")
+            raise InputError(message.format(answer=sentence))
+        return {"answered": True}
+
+    # Reviews and reports
+
+    async def review(self) -> Json:
+        editor = self.editor
+        run = await review(self.workspace, [self._prd_path], editor, yes=self.argument.yes)
+        editor.close()
+        failures = [job for job in run.failures if job.result.outcome != "cancelled"]
+        has_news = any(job.findings or job.result.warnings for job in run.reviews)
+        editor.report(report(run), reveal=bool(failures) or has_news)
+        if failures and editor.session.is_extension:
+            tell_of_failures(run, failures, editor)
+        elif not (run.failures or has_news):
+            editor.message(_("The review has no findings."))
+        return run.as_json()
+
+    async def dismiss_finding(self) -> Json:
+        dismiss_finding(self.workspace, self.path, self.argument.finding)
+        return None
+
+    async def trace(self) -> Json:
+        """Make the page on another thread, and so from a workspace of its own with the unsaved text."""
+        own = Workspace(list(self.workspace.folders))
+        for path, buffer in self.workspace.edited_buffers().items():
+            own.open(path, buffer.text)
+        self.editor.show_that_it_works()
+        return {"html": await asyncio.to_thread(lambda: page(standing(own, [self.path])))}
+
+    # Code, tests and results
+
+    async def generate_code(
+        self, command: Literal["generate-code", "dev-gen-test"] = "generate-code"
+    ) -> Json:
+        argument = self.argument
+        options = CodeOptions(
+            command, argument.platform, argument.yes, verify=False if argument.yes else None
+        )
+        return self._conclude(
+            await generate_code(self.workspace, self.path, argument.uc_id, options, self.editor)
+        )
+
+    async def generate_tests(self) -> Json:
+        return await self.generate_code("dev-gen-test")
+
+    async def export(self) -> Json:
+        exported = export(self.workspace, [self.path], self._output)
+        self.editor.report(exported.describe(), reveal=False)
+        kind = types.MessageType.Warning if exported.warnings else types.MessageType.Info
+        self.editor.message(exported.describe(), kind)
+        return {"count": exported.count, "warnings": exported.warnings}
+
+    async def mark(self) -> Json:
+        """Ask for a scenario's result, and for a note on a bad one, unless the argument has them."""
+        editor, sc_id, result, note = (
+            self.editor,
+            self.argument.sc_id,
+            self.argument.result,
+            self.argument.note,
+        )
+        if result is None:
+            choices: dict[str | None, Any] = {
+                _("Passed"): "pass",
+                _("Failed"): "fail",
+                _("Blocked"): "blocked",
+            }
+            question = _("How did your test of {id} go?").format(id=sc_id)
+            result = choices[await editor.choose(question, list(map(str, choices)))]
+            if result != "pass":
+                note = await editor.type_in(sc_id, _("What happened? You may leave this empty."))
+        return self._conclude(await results.mark(self.workspace, self.path, sc_id, result, note, editor))
+
+    async def test(self) -> Json:
+        if self.commands.testing.locked():
+            raise InputError(_("the tests are running already"))
+        async with self.commands.testing:
+            self.editor.show_that_it_works()
+            recording = await results.run_tests(
+                self.workspace, self._files, self.editor, yes=self.argument.yes
+            )
+            return self._show_results(recording)
+
+    async def results(self) -> Json:
+        return await self._record(self._files, self.argument.platform)
+
+    async def offer_reports(self) -> Json:
+        """Offer to record new reports: once for each, and only if it would change a result."""
+        if self.commands.testing.locked() or self.editor.session.jobs:
+            return None
+        files: dict[Path, object] = {}
+        with suppress(InputError):  # The runner may still be writing.
+            files = results.new_reports(self._project, self.commands.offered)
+        self.commands.offered |= files
+        names = ", ".join(map(self._project.relative, list(files)[:3]))
+        question = _("New test results are in {names}.").format(names=names)
+        if not (files and await self.editor.choose(question, [_("Record")])):
+            return None
+        self.workspace.changed()
+        return await self._record(list(files), None)
+
+    async def _record(self, files: list[Path], platform: str | None) -> Json:
+        recording = await results.record_results(self.workspace, files, platform, self._project, self.editor)
+        return self._show_results(recording)
+
+    def _show_results(self, recording: Recording) -> Json:
+        self.editor.report(results_report(recording), reveal=bool(recording.errors))
+        is_troubled = recording.errors or recording.has_failures or not recording.recorded
+        remarks = [text.partition("\n")[0] for text in recording.errors + recording.warnings]
+        kind = types.MessageType.Warning if is_troubled else types.MessageType.Info
+        self.editor.message(" ".join([totals(recording), *remarks[:1]]), kind)
+        return recording.as_json()
