@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import chain, product
 from pathlib import Path
 
 from uclens.commands.trace import FeatureReport, PrdReport
 from uclens.features.goal_reader import goals_of, goals_with_design
 from uclens.features.goals import CoverageGoals
-from uclens.features.identity import plain_name
+from uclens.features.identity import Likeness, match, plain_name
 from uclens.features.status import identify
 from uclens.formats.design_spec import read_design_spec
 from uclens.formats.documents.document import Document
@@ -60,6 +61,15 @@ def change_since(prds: list[PrdReport], paths: list[Path], ref: str) -> Change:
     return Change(ref, found)
 
 
+_InADocument = tuple[Document, UseCase]
+
+
+def _likeness(now: _InADocument, before: _InADocument) -> Likeness | None:
+    """Know a use case by its name, as ids may shift, or else by its id."""
+    signs = plain_name(now[1].name) == plain_name(before[1].name), uc_key(now[1].id) == uc_key(before[1].id)
+    return signs if any(signs) else None
+
+
 class _Before:
     """A project as it was, as far as it differs."""
 
@@ -78,23 +88,19 @@ class _Before:
             for path, text in written.items()
             if path.suffix == ".feature" and (named := identity(path, text))
         }
+        self._matched: dict[Path, dict[_InADocument, _InADocument]] = {}
         self._claimed: set[str] = set()
 
     def use_case(self, prd: PrdReport, use_case: UseCase) -> tuple[Document, UseCase] | None:
-        """By its name in the same file, as ids may shift, or else by its id."""
+        """Find what a use case was: in the same file or, if that is new, in any that changed."""
         if prd.path not in self.texts:
             return prd.prd, use_case
-        names = {plain_name(other.name) for other in prd.prd.use_cases}
-        own = self._documents.get(prd.path)
-        every = [
-            (document, old)
-            for document in ([own] if own else self._documents.values())
-            for old in document.use_cases
-        ]
-        named = [pair for pair in every if plain_name(pair[1].name) == plain_name(use_case.name)]
-        numbered = [pair for pair in every if uc_key(pair[1].id) == uc_key(use_case.id)]
-        reworded = [pair for pair in numbered if plain_name(pair[1].name) not in names]
-        found = next(iter([pair for pair in named if pair in numbered] + named + reworded), None)
+        if prd.path not in self._matched:
+            own = self._documents.get(prd.path)
+            documents = [own] if own else list(self._documents.values())
+            earlier = list(chain.from_iterable(product([one], one.use_cases) for one in documents))
+            self._matched[prd.path] = match(list(product([prd.prd], prd.prd.use_cases)), earlier, _likeness)
+        found = self._matched[prd.path].get((prd.prd, use_case))
         self._claimed |= {found[1].id} if found else set()
         return found
 

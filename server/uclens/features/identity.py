@@ -1,11 +1,13 @@
 """Which use case a feature is for, judged by the words that it remembers; and how it takes another id."""
 
 import re
-from collections.abc import Iterable
-from copy import deepcopy
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
-from typing import NamedTuple
+from itertools import product
+from operator import itemgetter
+from pathlib import Path
+from typing import NamedTuple, TypeVar
 
 from uclens.features.editor import FeatureEditor
 from uclens.features.goals import wording_of
@@ -21,6 +23,9 @@ from uclens.formats.ids import mentions, uc_key, without_ids
 from uclens.formats.ledger import Ledger
 from uclens.formats.text import clean, digest, fold, one_line
 
+T = TypeVar("T")
+Likeness = tuple[int, ...]
+"""Signs that two things are one, the weightiest first."""
 _TITLE = re.compile(r"^[^\S\n]*#[^\S\n]*@trace\.title[^\S\n]*[:=](.*)", re.M | re.I)
 _SURE, _POSSIBLE = 1 / 2, 1 / 3
 """Shares of a use case's name, description and requirements that are as the feature remembers them."""
@@ -44,6 +49,37 @@ def id_in_scenarios(feature: Feature) -> str:
     return named.pop() if len(named) == 1 else feature.uc_id
 
 
+class IdMap:
+    """New ids for some use cases. It replaces all of them in one pass, so that two can swap."""
+
+    def __init__(self, pairs: Iterable[tuple[str, str]]) -> None:
+        self._new_ids = {uc_key(old): new for old, new in pairs}
+        spellings = (rf"{re.escape(ticket)}-UC-?0*{re.escape(number)}" for ticket, number in self._new_ids)
+        # However an id is spelt, and not as the start of a longer one.
+        self._pattern = re.compile(rf"(?<![\w.-])(?:{'|'.join(spellings) or '(?!)'})(?![^\W_]|\.\d)", re.I)
+
+    def in_text(self, text: str) -> str:
+        return self._pattern.sub(lambda old: self._new_ids.get(uc_key(old[0]), old[0]), text)
+
+    def in_name(self, path: Path) -> Path:
+        return path.with_stem(self.in_text(path.stem))
+
+
+def match(old: Sequence[T], new: Sequence[T], likeness: Callable[[T, T], Likeness | None]) -> dict[T, T]:
+    """Pair what was with what is, one to one, the most alike first. `likeness` is None for strangers."""
+    scored = []
+    for earlier, later in product(old, new):
+        if (score := likeness(earlier, later)) is not None:
+            scored.append((score, earlier, later))
+    pairs: dict[T, T] = {}
+    taken = set()
+    for _score, earlier, later in sorted(scored, key=itemgetter(0), reverse=True):
+        if earlier not in pairs and later not in taken:
+            pairs[earlier] = later
+            taken.add(later)
+    return pairs
+
+
 def with_id(feature: Feature, uc_id: str, title: str | None = None) -> Feature:
     """Only comments change, as steps are text that was tested."""
     old = id_in_scenarios(feature)
@@ -52,12 +88,12 @@ def with_id(feature: Feature, uc_id: str, title: str | None = None) -> Feature:
         editor.set_trace("id", old)
         feature = editor.read()
     feature = in_todays_format(feature)
-    editor, state = FeatureEditor(feature), deepcopy(feature.state)
-    typed = id_pattern(old)
+    editor, state = FeatureEditor(feature), feature.state.copy()
+    ids = IdMap([(old, uc_id)])
     for number, line in enumerate(feature.lines):
         name = comment_at(feature.lines, number).name
         is_ours = name.startswith("@") or name == "covers" or COVERAGE_LINE.fullmatch(line)
-        if is_ours and name != "@trace.title" and (new := typed.sub(lambda _old: uc_id, line)) != line:
+        if is_ours and name != "@trace.title" and (new := ids.in_text(line)) != line:
             editor.set_line(number, new)
     if feature.value("prd").casefold() == uc_key(old)[0]:
         editor.set_trace("prd", uc_id.rpartition("-UC")[0])
@@ -70,12 +106,6 @@ def with_id(feature: Feature, uc_id: str, title: str | None = None) -> Feature:
         state.text.add(line_fingerprint(line))
     after = editor.read()
     return with_state(after, state, {}) if state.format else after
-
-
-def id_pattern(uc_id: str) -> re.Pattern[str]:
-    """However it is spelt, and not as the start of a longer id."""
-    ticket, number = uc_key(uc_id)
-    return re.compile(rf"(?<![\w.-]){re.escape(ticket)}-UC-?0*{re.escape(number)}(?![^\W_]|\.\d)", re.I)
 
 
 def ledger_with_id(ledger: Ledger, uc_id: str) -> Ledger:

@@ -1,7 +1,6 @@
 """Puts an author's edits into a feature as it is now, leaving all else byte for byte."""
 
 from collections.abc import Sequence
-from copy import deepcopy
 from dataclasses import dataclass, field
 
 from uclens.errors import InputError
@@ -66,7 +65,7 @@ class _Merge:
         prepared = with_background(current, edits)
         self.feature, self.changes = synced_feature(prepared, self.goals, ledger)
         self.status = feature_status(self.feature, self.goals)
-        self.state = deepcopy(self.feature.state)
+        self.state = self.feature.state.copy()
         self.editor = FeatureEditor(self.feature)
         self.suggestions = dict(edits.suggestions)
         self.reasons = {scenario.number: note.remark for scenario, note in self.feature.flagged()}

@@ -1,6 +1,5 @@
 """Ids, versions and references catch up with what people did to a feature and to its PRD."""
 
-from copy import deepcopy
 from dataclasses import dataclass, field
 
 from uclens.features.editor import FeatureEditor
@@ -66,7 +65,7 @@ def edited(feature: Feature) -> list[Scenario]:
 
 def synced_feature(feature: Feature, goals: CoverageGoals, ledger: Ledger) -> tuple[Feature, Changes]:
     """The ledger may know numbers and versions that the feature has forgotten. None is used again."""
-    status, editor, state = feature_status(feature, goals), FeatureEditor(feature), deepcopy(feature.state)
+    status, editor, state = feature_status(feature, goals), FeatureEditor(feature), feature.state.copy()
     numbers = [scenario.number for scenario in feature.scenarios] + [row.number for row in ledger.rows]
     state.highest = max(state.highest, *state.scenarios, *numbers, 0)
     changes = _version(editor, state, ledger)

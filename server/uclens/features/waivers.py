@@ -1,7 +1,6 @@
 """The comment by which a requirement, or one of its clauses, needs no scenario."""
 
 from collections.abc import Container
-from copy import deepcopy
 
 from uclens.features.editor import FeatureEditor
 from uclens.features.stamp import with_state
@@ -29,7 +28,7 @@ def waived(status: FeatureStatus, ids: Container[str], reason: str = "") -> Feat
     Either is for today's wording. The feature must be synced.
     """
     wanted = [key for key in [*status.gaps(status.missing), *status.stale_waivers] if key in ids]
-    editor, state = FeatureEditor(status.feature), deepcopy(status.feature.state)
+    editor, state = FeatureEditor(status.feature), status.feature.state.copy()
     lines = (waiver_line(status, key, reason) for key in wanted if key not in status.stale_waivers)
     editor.insert(notes_end(status.feature), list(filter(None, lines)))
     for known in (state.covered, state.uncovered):

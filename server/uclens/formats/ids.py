@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from functools import lru_cache
+from sys import intern
 from typing import NamedTuple
 
 from uclens.formats.text import digest
@@ -60,7 +61,8 @@ class Mention(NamedTuple):
 
 
 def plain_number(digits: str) -> str:
-    return (re.sub(r"^0+(?=\d)", "", digits) if digits.startswith("0") else digits).lower()
+    """Spell an id's number one way. A document has thousands of these, so equal ones share their memory."""
+    return intern((re.sub(r"^0+(?=\d)", "", digits) if digits.startswith("0") else digits).lower())
 
 
 @lru_cache(maxsize=1024)
@@ -70,7 +72,7 @@ def uc_key(uc_id: str) -> tuple[str, str]:
     return ((match[1] or "").casefold(), plain_number(match[2])) if match else (uc_id.casefold(), "")
 
 
-@lru_cache(maxsize=256)  # The lines of a chunk that is typed in are read again and again.
+@lru_cache(maxsize=2048)  # The lines of a chunk that is typed in are read again and again.
 def mentions(text: str) -> tuple[Mention, ...]:
     """Every id in the text, in order, with ranges spelt out as far as a file may have them."""
     found: list[Mention] = []
@@ -128,12 +130,12 @@ def _mention(text: str, match: re.Match[str], done: int) -> Mention:
     if text[start - 1 : start] == "-":
         ticket = _TICKET.search(text, max(done, start - _LONGEST_TICKET), start)
     return Mention(
-        match["kind"].upper(),
+        intern(match["kind"].upper()),
         plain_number(match["number"]),
         ticket.start() if ticket else start,
         end,
         plain_number(match["uc"] or ""),
-        ticket[0][:-1] if ticket else "",
+        intern(ticket[0][:-1]) if ticket else "",
     )
 
 

@@ -250,8 +250,18 @@ class _Reader:
             self.header = cells
         header = self.header if cells else ()
         roles = line.quoted, line.continues, line.bold
+        full = _tidy(line.full)
         self.lines.append(
-            Line(line.number, line.kind, text, _tidy(line.full), line.level, cells, header, *roles)
+            Line(
+                line.number,
+                line.kind,
+                text,
+                text if full == text else full,
+                line.level,
+                cells,
+                header,
+                *roles,
+            )
         )
 
 

@@ -143,7 +143,7 @@ def serve(*, verbose: bool) -> int:
     # What the imports built lives for good, and need not be walked by a collection during a keystroke.
     gc.freeze()
     # A keystroke makes and drops thousands of objects, which by default would set off collections.
-    gc.set_threshold(50_000, 10)
+    gc.set_threshold(20_000, 10)
     protocol = cast("Protocol", session.server.protocol)
     with logging_to(EditorLog(session, verbose=verbose)):
         serve_stdio(protocol)

@@ -128,32 +128,21 @@ class FeatureRef:
 
     def evidence(self, status: FeatureStatus, ledger: Ledger) -> FeatureEvidence:
         if (owner := self._owners.get(status.feature)) is None:
-            claim = partial(self._others_claim, title_of(status.feature))
+            # It must not refer to this object, or the PRD of each keystroke would wait for a collection.
+            claim = partial(
+                _others_claim,
+                self.project,
+                self.prd_path,
+                self.feature_path,
+                self.platform,
+                title_of(status.feature),
+            )
             owner = self._owners[status.feature] = Owner(status.feature, self.platform, claim)
         return FeatureEvidence(status, self.platform, self.service, ledger, self.project.records, owner)
 
     @cached_property
     def _owners(self) -> dict[Feature, Owner]:
         return {}
-
-    def _others_claim(self, title: str, uc_id: str, use_case: str) -> set[str] | None:
-        """List the texts whose results under this id and name are another feature's. None if all are.
-
-        A result is for the feature with its name, and else for the one with its id, if that has the text.
-        """
-        project, name, claimed = self.project, plain_name(use_case), set[str]()
-        with_its_id = project.index.features_of(self.prd_path, uc_id).get(self.platform)
-        has_our_name, whole = name == plain_name(title), project.index.whole
-        others = whole.features.values() if whole and not has_our_name else ()
-        paths = chain([with_its_id], (own.get(self.platform) for own in others))
-        for path in (path for path in paths if path and path != self.feature_path):
-            has_its_name = (project.workspace.readable(path, glance) or ("",))[0] == name
-            if has_its_name and with_its_id != self.feature_path:
-                return None
-            if has_its_name or (path == with_its_id and not has_our_name):
-                feature = project.workspace.readable(path, read_feature)
-                claimed.update(scenario.content for scenario in (feature.scenarios if feature else ()))
-        return claimed
 
     @cached_property
     def service(self) -> str:
@@ -216,6 +205,28 @@ class FeatureRef:
             gherkin_language=settings.uclens.gherkin_language,
             vietnamese=is_vietnamese(self.prd.source(self.use_case.first, self.use_case.last)),
         )
+
+
+def _others_claim(
+    project: Project, prd_path: Path, feature_path: Path, platform: str, title: str, uc_id: str, use_case: str
+) -> set[str] | None:
+    """List the texts whose results under this id and name are another feature's. None if all are.
+
+    A result is for the feature with its name, and else for the one with its id, if that has the text.
+    """
+    name, claimed = plain_name(use_case), set[str]()
+    with_its_id = project.index.features_of(prd_path, uc_id).get(platform)
+    has_our_name, whole = name == plain_name(title), project.index.whole
+    others = whole.features.values() if whole and not has_our_name else ()
+    paths = chain([with_its_id], (own.get(platform) for own in others))
+    for path in (path for path in paths if path and path != feature_path):
+        has_its_name = (project.workspace.readable(path, glance) or ("",))[0] == name
+        if has_its_name and with_its_id != feature_path:
+            return None
+        if has_its_name or (path == with_its_id and not has_our_name):
+            feature = project.workspace.readable(path, read_feature)
+            claimed.update(scenario.content for scenario in (feature.scenarios if feature else ()))
+    return claimed
 
 
 def readable(project: Project, path: Path, reader: Callable[[str], _File]) -> _File | None:

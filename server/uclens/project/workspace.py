@@ -87,10 +87,15 @@ class Workspace:
             for project in self.projects.values():
                 project.distrust_the_disk()
             files = [path for path, seen in list(self._seen.items()) if seen.stamp != stamp(path)]
-            places: Iterable[Path] = list(self._probes)
+            places = set(self._probes)
         else:
-            files = list(paths)
-            places = {place for path in files for place in (path, *path.parents) if place in self._probes}
+            files, places = list(paths), set()
+            for path in files:
+                # The folders above a file that is still as it was are still there too.
+                is_still_there = path in self._seen and (self._seen[path].stamp or 0) == stamp(path)
+                places.update(
+                    self._probes.keys() & ((path.parent,) if is_still_there else (path, *path.parents))
+                )
         differs = [*map(self._probe_again, places), *map(self._read_again, files)]
         for project in list(self.projects.values()):
             project.index.update(files)

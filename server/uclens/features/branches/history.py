@@ -13,7 +13,7 @@ from typing import NamedTuple
 from uclens.features.branches.feature import CITING
 from uclens.features.editor import FeatureEditor
 from uclens.features.goals import wording_of
-from uclens.features.identity import glance, ledger_with_id, with_id
+from uclens.features.identity import Likeness, glance, ledger_with_id, match, with_id
 from uclens.features.ledger_rows import is_about, renumbered_notice, with_number, without_results
 from uclens.features.stamp import in_todays_format
 from uclens.features.sync import unnumbered
@@ -255,13 +255,7 @@ def _paired(earlier: Sequence[Stored], later: Sequence[Stored]) -> dict[Stored, 
     """Nearly all have stayed where they were, and need not be read."""
     by_place = {(stored.path, stored.title): stored for stored in later}
     pairs = {old: new for old in earlier if (new := by_place.get((old.path, old.title)))}
-    free = _unpaired(later, pairs)
-    candidates = [(old, new) for old in earlier if old not in pairs for new in free if _may_be_one(old, new)]
-    for old, new in sorted(candidates, key=lambda pair: _likeness(*pair), reverse=True):
-        if old not in pairs and new in free:
-            pairs[old] = new
-            free.remove(new)
-    return pairs
+    return pairs | match([old for old in earlier if old not in pairs], _unpaired(later, pairs), _likeness)
 
 
 def _unpaired(later: Sequence[Stored], pairs: dict[Stored, Stored]) -> list[Stored]:
@@ -283,5 +277,7 @@ def _may_be_one(old: Stored, new: Stored) -> bool:
     return old.path == new.path or 2 * shared > max(len(old.scenarios), len(new.scenarios))
 
 
-def _likeness(old: Stored, new: Stored) -> tuple[bool, int, bool]:
+def _likeness(old: Stored, new: Stored) -> Likeness | None:
+    if not _may_be_one(old, new):
+        return None
     return old.title == new.title, len(old.scenarios & new.scenarios), old.path == new.path

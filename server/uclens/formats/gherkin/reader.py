@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
+from sys import intern
 
 from uclens.codes import Code
 from uclens.diagnostics import Diagnostic, whole_line
@@ -201,7 +202,8 @@ def read_identity(text: str) -> tuple[str, str]:
 
 def read_feature(text: str, earlier: Feature | None = None) -> Feature:
     """Read any text as a feature. `earlier` spares the parser where only comments differ from it."""
-    feature = Feature(with_lf(text).removeprefix("\ufeff").split("\n"))
+    # Half of the lines recur from scenario to scenario, and an editor keeps hundreds of features in memory.
+    feature = Feature(list(map(intern, with_lf(text).removeprefix("\ufeff").split("\n"))))
     if has_too_many_ids(text):
         _fail(feature, 0, too_many_ids(), Code.MALFORMED_FILE)
         uc_id, platform = read_identity(text)

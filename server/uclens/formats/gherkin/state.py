@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from copy import copy
 from dataclasses import dataclass, field
 from functools import lru_cache
+from sys import intern
 
 from uclens.formats.text import digest
 
@@ -65,6 +67,10 @@ class State:
     scenarios: dict[int, Record] = field(default_factory=dict)
     text: set[str] = field(default_factory=set)
     """Fingerprints of the other lines that uclens wrote, and so may rewrite."""
+
+    def copy(self) -> "State":
+        """Give a state that can be changed without changing this one."""
+        return State(**{name: copy(value) for name, value in vars(self).items()})
 
     def requirements(self) -> dict[str, str]:
         """The fingerprint of every requirement that is remembered."""
@@ -143,7 +149,9 @@ def ranges(numbers: Iterable[int]) -> list[str]:
 
 
 def pairs_in(words: list[str]) -> dict[str, str]:
-    return dict(word.split("=", 1) for word in words if "=" in word)
+    """Read `key=value` words. Most recur from feature to feature, and so share their memory."""
+    pairs = (word.split("=", 1) for word in words if "=" in word)
+    return {intern(key): intern(value) for key, value in pairs}
 
 
 def _listed(value: str) -> list[str]:

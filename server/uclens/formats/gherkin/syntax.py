@@ -7,6 +7,7 @@ given the body alone, and a body is parsed once however often the comments aroun
 import re
 from collections.abc import Iterator
 from functools import cache
+from sys import intern
 from typing import Any, NamedTuple
 
 from uclens.formats.text import clean, spaced
@@ -163,9 +164,9 @@ def _steps(nodes: list[Any]) -> Steps:
     for node in nodes:
         table = _table(node["dataTable"]["rows"]) if "dataTable" in node else ()
         doc_string = node["docString"]["content"] if "docString" in node else ""
-        texts.append((node["keywordType"], node["text"]))
+        texts.append((node["keywordType"], intern(node["text"])))
         data.append(StepData(table, doc_string) if table or doc_string else _NO_DATA)
-        said += [spaced(node["keyword"] + node["text"]), doc_string, *map(row_words, table)]
+        said += [intern(spaced(node["keyword"] + node["text"])), doc_string, *map(row_words, table)]
     return Steps(tuple(texts), tuple(data), tuple(map(_place, nodes)), tuple(said))
 
 

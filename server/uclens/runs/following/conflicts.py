@@ -21,7 +21,7 @@ from uclens.features.branches.history import (
     settled,
     with_their_records,
 )
-from uclens.features.identity import id_pattern
+from uclens.features.identity import IdMap
 from uclens.features.stamp import in_todays_format
 from uclens.formats.conflicts import conflict_with, first_marker, sides
 from uclens.formats.gherkin.feature import Feature
@@ -154,11 +154,11 @@ def _files_of(history: History, home: Stored, uc_id: str) -> dict[Path, NewText 
     """None stands for a text that git failed to merge."""
     base, ours, theirs = (stored.under(uc_id) if stored else None for stored in history)
     features = [branch.feature.text if branch else "" for branch in (base, ours, theirs)]
-    files = {_with_id(home.path, home.uc_id, uc_id): _merged(*features, like=home.path)}
+    files = {IdMap([(home.uc_id, uc_id)]).in_name(home.path): _merged(*features, like=home.path)}
     if keeper := next((stored for stored in (home, *history.sides) if stored.ledger_path), None):
         assert keeper.ledger_path
         ledgers = [branch.ledger.render() if branch else "" for branch in (base, ours, theirs)]
-        path = _with_id(keeper.ledger_path, keeper.uc_id, uc_id)
+        path = IdMap([(keeper.uc_id, uc_id)]).in_name(keeper.ledger_path)
         files[path] = _merged(*ledgers, like=keeper.ledger_path)
     return files
 
@@ -166,10 +166,6 @@ def _files_of(history: History, home: Stored, uc_id: str) -> dict[Path, NewText 
 def _merged(base: str, ours: str, theirs: str, *, like: Path) -> NewText | None:
     text = git.merged_text(base, ours, theirs) if ours and theirs else ours or theirs
     return None if text is None else NewText(text, like)
-
-
-def _with_id(path: Path, old: str, new: str) -> Path:
-    return path.with_stem(id_pattern(old).sub(lambda _old: new, path.stem))
 
 
 class Settled(NamedTuple):

@@ -1,14 +1,14 @@
 """Features, ledgers and code follow their use cases to new ids, before a run or a sync touches them."""
 
 import re
-from collections.abc import Callable, Container, Iterable
+from collections.abc import Container, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import count
 from pathlib import Path
 
 from uclens.errors import InputError
-from uclens.features.identity import id_in_scenarios, id_pattern, ledger_with_id, title_of, with_id
+from uclens.features.identity import IdMap, id_in_scenarios, ledger_with_id, title_of, with_id
 from uclens.formats.code_sites import CodeFollower, MovedPaths, read_code_tags
 from uclens.formats.conflicts import first_marker
 from uclens.formats.gherkin.feature import Feature
@@ -105,11 +105,10 @@ def retired_id(project: Project, uc_id: str) -> str:
 
 def _feature_path(move: Move, uc_id: str) -> Path:
     """It keeps its name but for the id, and its folder unless that is another PRD's."""
-    stem = id_pattern(id_in_scenarios(move.feature)).sub(lambda _old: uc_id, move.path.stem)
     folder = move.path.parent
     if move.target and folder.parent.name == "bdd" and uc_key(uc_id) != uc_key(move.feature.uc_id):
         folder = move.target.prd_path.parent / "bdd" / folder.name
-    return folder / f"{stem}{move.path.suffix}"
+    return IdMap([(id_in_scenarios(move.feature), uc_id)]).in_name(folder / move.path.name)
 
 
 @dataclass
@@ -132,8 +131,8 @@ def code_changes(project: Project, ids: list[tuple[str, str]], moves: dict[Path,
     follower = CodeFollower(
         MovedPaths({old: new for old, new in moves.items() if old != new}, staying),
         tickets,
-        _renaming(ids),
-        _renaming(_sure(ids, set(staying.values()), by_hand=by_hand)),
+        IdMap(ids).in_text,
+        IdMap(_sure(ids, set(staying.values()), by_hand=by_hand)).in_text,
     )
     changes = CodeChanges()
     for path, text in texts.items():
@@ -188,13 +187,6 @@ def _sure(ids: list[tuple[str, str]], kept: Container[Key], *, by_hand: bool) ->
         if len(destinations) == 1 and uc_key(old) not in kept and uc_key(old) not in taken_over:
             sure.append((old, new))
     return sure
-
-
-def _renaming(ids: list[tuple[str, str]]) -> Callable[[str], str]:
-    """Make a function that replaces all the ids in one pass, so that two can swap."""
-    new_ids = {uc_key(old): new for old, new in ids}
-    pattern = re.compile("|".join(id_pattern(old).pattern for old, _new in ids) or "(?!)", re.I)
-    return lambda text: pattern.sub(lambda old: new_ids.get(uc_key(old[0]), old[0]), text)
 
 
 def _can_be_rewritten(project: Project, path: Path, text: str) -> bool:
