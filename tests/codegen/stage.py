@@ -10,7 +10,7 @@ from tests.support.messages_server import Reply
 from uclens.commands.generate_code import CodeOptions, generate_code
 from uclens.llm.provider import Connection
 from uclens.project.workspace import Workspace
-from uclens.runs.job import Frontend, Memory
+from uclens.runs.frontend import Frontend, Memory
 
 UC1, UC2 = "SHOP-12-UC1", "SHOP-12-UC2"
 CART = "src/shop/cart.py"

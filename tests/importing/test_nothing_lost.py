@@ -8,11 +8,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from uclens.checks.documents import document_diagnostics
-from uclens.checks.thresholds import complexity
 from uclens.formats.dictionary import Dictionary
 from uclens.formats.documents.shapes import read_numbered
 from uclens.formats.markdown import read_markdown
-from uclens.formats.settings import Options
+from uclens.formats.settings import Options, complexity
 from uclens.importing.assemble import assemble
 from uclens.importing.by_headings import file_by_headings
 from uclens.importing.filing import FiledRequirement, FiledUseCase, settled

@@ -20,7 +20,8 @@ from uclens.formats.ledger import Ledger
 from uclens.i18n import _
 from uclens.llm import FatalError, OverBudget, ServiceError, UnreadableReply
 from uclens.project.files import shown
-from uclens.runs.job import FeatureJob, Frontend
+from uclens.runs.frontend import Frontend
+from uclens.runs.job import FeatureJob
 from uclens.runs.writer import note_changes, write_feature
 
 _log = logging.getLogger(__name__)

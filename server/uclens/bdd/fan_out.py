@@ -14,7 +14,8 @@ from uclens.errors import InputError
 from uclens.i18n import _
 from uclens.llm.batch_record import BatchRecord
 from uclens.llm.request import Answer, Transport, ask_in_full
-from uclens.runs.job import FeatureJob, Frontend, Run
+from uclens.runs.frontend import Frontend
+from uclens.runs.job import FeatureJob, Run
 from uclens.runs.payload import Payload, full_context
 from uclens.runs.writer import locked, write_synced
 from uclens.turns import let_requests_in

@@ -8,11 +8,12 @@ from typing import Any
 
 from uclens.bdd.assignment import Assignment, assign
 from uclens.bdd.request import single_request, sub_agent_request
-from uclens.checks.thresholds import Complexity, complexity
+from uclens.checks.thresholds import Complexity
 from uclens.errors import InputError
 from uclens.formats.design_spec import DesignSpec
 from uclens.formats.documents.document import Document
 from uclens.formats.documents.outline import UseCase
+from uclens.formats.settings import complexity
 from uclens.i18n import _, ngettext
 from uclens.llm.cost import Usage, estimate_text
 from uclens.llm.request import Request

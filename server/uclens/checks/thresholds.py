@@ -3,8 +3,6 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from uclens.formats.documents.document import Document
-from uclens.formats.settings import Options
 from uclens.i18n import _, ngettext
 
 MANY_CRITERIA = 10
@@ -36,7 +34,3 @@ class Complexity:
         use_cases = ngettext("{count} UC", "{count} UCs", self.use_cases).format(count=self.use_cases)
         lines = ngettext("{count} line", "{count} lines", self.lines).format(count=self.lines)
         return f"{use_cases} · {lines} · {self.mode_name}"
-
-
-def complexity(prd: Document, options: Options) -> Complexity:
-    return Complexity(len(prd.use_cases), prd.line_count, options.max_use_cases, options.max_lines)

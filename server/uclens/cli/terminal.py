@@ -13,7 +13,8 @@ from rich.text import Text
 from uclens.cli.output import harmless, show, while_it_is_read
 from uclens.errors import Declined
 from uclens.i18n import _
-from uclens.runs.job import FileChange, Frontend, Job, Memory, mark_of, outcome_of
+from uclens.runs.frontend import FileChange, Frontend, Memory
+from uclens.runs.job import Job, mark_of, outcome_of
 
 _DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 

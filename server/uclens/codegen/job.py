@@ -18,7 +18,8 @@ from uclens.llm.request import Request, Transport
 from uclens.project.feature_ref import FeatureRef
 from uclens.project.report_files import report_patterns
 from uclens.results.runs import combined
-from uclens.runs.job import FeatureJob, FileChange, Frontend
+from uclens.runs.frontend import FileChange, Frontend
+from uclens.runs.job import FeatureJob
 from uclens.runs.recording.ledgers import features_of, totals, troubles
 from uclens.runs.recording.reports import (
     ReportedRun,

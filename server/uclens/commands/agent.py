@@ -18,7 +18,8 @@ from uclens.project.project import Project
 from uclens.project.workspace import Workspace
 from uclens.runs import preflight
 from uclens.runs.following.follow import refuse_if_moved
-from uclens.runs.job import FeatureJob, Frontend, Run
+from uclens.runs.frontend import Frontend
+from uclens.runs.job import FeatureJob, Run
 from uclens.runs.payload import Payload, Result
 from uclens.runs.preflight import feature_ref
 

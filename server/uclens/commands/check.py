@@ -1,61 +1,26 @@
 """`check`: the findings about some files and those that go with them, on all cores if they are many."""
 
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from operator import attrgetter
 from pathlib import Path
 from typing import NamedTuple
 
-from uclens.checks.words import id_span
 from uclens.codes import Code
 from uclens.commands.file_findings import FileDiagnostic, findings, records_code
-from uclens.diagnostics import Diagnostic, Span, whole_line
+from uclens.commands.gate import file_gate, has_use_cases, project_gate
+from uclens.diagnostics import Diagnostic, Span
 from uclens.errors import InputError
-from uclens.features.goal_reader import goals_with_design
-from uclens.features.status import few
 from uclens.formats.documents.document import Document
-from uclens.formats.documents.outline import UseCase
-from uclens.formats.ledger import Ledger, read_ledger, result_meant
 from uclens.i18n import _
 from uclens.project.feature_ref import ref_of_feature
 from uclens.project.finding import expand
-from uclens.project.index import MARKDOWN, ledger_identity
+from uclens.project.index import MARKDOWN
 from uclens.project.project import Project
 from uclens.project.reviews import design_specs, review_files
 from uclens.project.sharing import shared_out
-from uclens.project.whereabouts import is_stranded
 from uclens.project.workspace import Workspace
-from uclens.results.verdicts import Verdicts, stray_failure, verdict_words, why_unclear, without_a_feature
-
-
-def not_passing(prd: Document, use_case: UseCase, platform: str, verdicts: Verdicts) -> Iterator[Diagnostic]:
-    scope, heading = prd.scope(use_case), whole_line(prd.lines, use_case.first)
-    lines = {item.id: item.first for item in scope.criteria + scope.rules}
-    short = {
-        key: own for key, own in verdicts.requirements.items() if own.verdict not in ("passing", "waived")
-    }
-    for key, own in short.items():
-        causes = [scenario.id for scenario in own.scenarios if verdicts.scenarios[scenario] == own.verdict]
-        where = " ".join(filter(None, (use_case.id, platform, few(causes))))
-        span = id_span(prd, lines[key]) if key in lines else heading
-        yield _diagnostic(span, own.goal.full_id, f"{verdict_words(own.verdict)} ({where})", own.why)
-    # A scenario may name no requirement, and a use case may have none.
-    is_waived_whole = verdicts.requirements and not verdicts.scenarios
-    if not short and verdicts.feature != "passing" and not is_waived_whole:
-        why = [verdicts.why[scenario] for scenario in verdicts.having(verdicts.feature)]
-        yield _diagnostic(heading, f"{use_case.id} {platform}".strip(), verdicts.describe(), "".join(why[:1]))
-
-
-def without_a_use_case(prd: Document) -> Iterator[Diagnostic]:
-    """No scenario can prove these."""
-    for item in [*prd.requirements.unassigned("AC"), *prd.requirements.unassigned("BR")]:
-        yield _diagnostic(id_span(prd, item.first), item.full_id, verdict_words("not-covered"))
-
-
-def _diagnostic(span: Span, name: str, verdict: str, why: str = "") -> Diagnostic:
-    message = _("{id} is {verdict}.").format(id=name, verdict=verdict)
-    return Diagnostic(Code.NOT_PASSING, span, f"{message} {why}".strip())
 
 
 class _Checked(NamedTuple):
@@ -86,7 +51,7 @@ class _Checker:
             findings(project, path, require_features=self.require_features, named=path in self.named),
             _related(project, path),
             list(file_gate(project, path)) if self.require_passing else [],
-            (self.require_features or self.require_passing) and _has_use_cases(project, path),
+            (self.require_features or self.require_passing) and has_use_cases(project, path),
         )
 
     def with_related(self, paths: list[Path], done: dict[Path, _Checked]) -> dict[Path, _Checked]:
@@ -138,65 +103,6 @@ def check(
         found.append(FileDiagnostic(paths[0], nothing, nothing.code.severity))
     # Paths themselves sort otherwise on Windows.
     return sorted(found, key=attrgetter("path.parts"))
-
-
-def project_gate(project: Project, paths: Container[Path]) -> list[FileDiagnostic]:
-    """Find what may be a failure and has no scenario. For a part of a project, only damaged records."""
-    records = project.records
-    causes = list(records.damaged().items())
-    unclear = [result for result in records.results().unclear if not result.subject.content]
-    strays = records.runs().stray_failures(code) if records.runs().all and (code := records.code()) else []
-    if (unclear or strays) and is_all_of(project, paths):
-        causes += [(project.root / result.source, why_unclear(result)) for result in unclear]
-        causes += [(project.root / stray.run.report, stray_failure(stray)) for stray in strays]
-    return [
-        FileDiagnostic(path, Diagnostic(Code.NOT_PASSING, Span(0, 0, 0), cause), "error")
-        for path, cause in causes
-    ]
-
-
-def is_all_of(project: Project, paths: Container[Path]) -> bool:
-    """Tell whether every PRD of a project is among the paths."""
-    others = (path for path in project.index.complete().markdown if path not in paths)
-    return not any(_has_use_cases(project, path) for path in others)
-
-
-def file_gate(project: Project, path: Path) -> Iterator[FileDiagnostic]:
-    """Find what neither passes nor is waived: in a feature, or in a PRD and outside its features."""
-    if path.suffix == ".feature" and (ref := ref_of_feature(project, path)):
-        yield from _errors(ref.prd_path, not_passing(ref.prd, ref.use_case, ref.platform, ref.verdicts()))
-    with suppress(InputError):
-        is_an_orphan = ledger_identity(path) and is_stranded(project, path)
-        if (
-            is_an_orphan
-            and (ledger := project.workspace.readable(path, read_ledger))
-            and _has_a_failure(ledger)
-        ):
-            message = _(
-                "This ledger has a failure, and no feature; give it its feature's name, or delete it."
-            )
-            yield FileDiagnostic(path, Diagnostic(Code.NOT_PASSING, Span(0, 0, 0), message), "error")
-    if prd := project.readable_prd(path):
-        bare = (use_case for use_case in prd.use_cases if not project.index.features_of(path, use_case.id))
-        for use_case in bare:
-            verdicts = without_a_feature(goals_with_design(prd, use_case, None, screens=False))
-            yield from _errors(path, not_passing(prd, use_case, "", verdicts))
-        yield from _errors(path, without_a_use_case(prd))
-
-
-def _has_a_failure(ledger: Ledger) -> bool:
-    return any("fail" in map(result_meant, row.results.values()) for row in ledger.rows)
-
-
-def _errors(path: Path, diagnostics: Iterator[Diagnostic]) -> Iterator[FileDiagnostic]:
-    return (FileDiagnostic(path, diagnostic, "error") for diagnostic in diagnostics)
-
-
-def _has_use_cases(project: Project, path: Path) -> bool:
-    """It is a PRD with use cases, or a feature of one."""
-    if path.suffix == ".feature":
-        return ref_of_feature(project, path) is not None
-    return bool((prd := project.readable_prd(path)) and prd.use_cases)
 
 
 def _related(project: Project, path: Path) -> list[Path]:

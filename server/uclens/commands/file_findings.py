@@ -9,10 +9,9 @@ from pathlib import Path
 from uclens.checks import documents as document_checks
 from uclens.checks import features as feature_checks
 from uclens.checks.review import locate, review_finding
-from uclens.checks.thresholds import complexity
 from uclens.checks.words import id_span
 from uclens.codes import Code, Severity
-from uclens.commands.answer import questions_of
+from uclens.commands.questions import questions_of
 from uclens.diagnostics import Diagnostic, Span, whole_line
 from uclens.errors import InputError
 from uclens.features.identity import resemblance
@@ -22,6 +21,7 @@ from uclens.formats.documents.outline import UseCase
 from uclens.formats.gherkin.reader import read_feature
 from uclens.formats.labels import PLATFORMS
 from uclens.formats.ledger import read_ledger
+from uclens.formats.settings import complexity
 from uclens.formats.text import one_line
 from uclens.i18n import _
 from uclens.project.feature_ref import (

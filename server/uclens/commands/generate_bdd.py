@@ -22,7 +22,8 @@ from uclens.project.transaction import UseCaseLock, undo_unfinished
 from uclens.project.workspace import Workspace
 from uclens.runs import preflight
 from uclens.runs.following.follow import Followed, follow
-from uclens.runs.job import FeatureJob, Frontend, Run, command_line, flags
+from uclens.runs.frontend import Frontend
+from uclens.runs.job import FeatureJob, Run, command_line, flags
 from uclens.runs.preflight import Chosen, select
 from uclens.turns import let_requests_in
 

@@ -17,7 +17,8 @@ from uclens.llm.cost import Usage, estimate_text
 from uclens.llm.request import Request
 from uclens.project.workspace import Workspace
 from uclens.runs import preflight
-from uclens.runs.job import FeatureJob, Frontend, Run, command_line, flags
+from uclens.runs.frontend import Frontend
+from uclens.runs.job import FeatureJob, Run, command_line, flags
 from uclens.runs.payload import SlimContext, slim_context
 from uclens.runs.preflight import find_ref
 from uclens.runs.verify import Verifier

@@ -6,10 +6,10 @@ from functools import partial
 from pathlib import Path
 
 from uclens.checks.documents import document_diagnostics
-from uclens.checks.thresholds import complexity
 from uclens.errors import InputError
 from uclens.formats.documents.document import Document
 from uclens.formats.documents.shapes import read_document
+from uclens.formats.settings import complexity
 from uclens.i18n import _
 from uclens.importing.assemble import Assembled, assemble
 from uclens.importing.by_headings import completed, file_by_headings, strays
@@ -24,7 +24,8 @@ from uclens.project.finding import defined_twice
 from uclens.project.project import Project
 from uclens.project.workspace import Workspace
 from uclens.runs import preflight
-from uclens.runs.job import Frontend, Job, Run, command_line, flags
+from uclens.runs.frontend import Frontend
+from uclens.runs.job import Job, Run, command_line, flags
 from uclens.runs.payload import Result
 
 

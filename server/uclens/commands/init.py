@@ -27,7 +27,8 @@ from uclens.onboarding.stack import (
 from uclens.project.files import read_disk, shown
 from uclens.project.index import CONTEXT_FILE
 from uclens.project.project import Project
-from uclens.runs.job import Frontend, command_line
+from uclens.runs.frontend import Frontend
+from uclens.runs.job import command_line
 from uclens.runs.recording.reports import how_to_get_a_report
 
 _MOST_NAMED = 8

@@ -18,8 +18,9 @@ from uclens.project.transaction import all_locked
 from uclens.project.workspace import Workspace
 from uclens.review.agent import ReviewJob, check_reply, conclude, review_handout
 from uclens.runs.following.follow import refuse_if_moved
+from uclens.runs.frontend import Frontend
 from uclens.runs.handout import Handle, Handout, KeptReplies, SplitRun, document_of, path_for_a_handle
-from uclens.runs.job import FeatureJob, Frontend, command_line, flags
+from uclens.runs.job import FeatureJob, command_line, flags
 from uclens.runs.payload import Payload
 from uclens.runs.preflight import select
 from uclens.runs.writer import perform_locked

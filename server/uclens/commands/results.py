@@ -32,7 +32,8 @@ from uclens.project.report_files import (
 )
 from uclens.project.workspace import Workspace
 from uclens.results.facts import Outcome, Result, day_of, now
-from uclens.runs.job import FeatureJob, Frontend, Run
+from uclens.runs.frontend import Frontend
+from uclens.runs.job import FeatureJob, Run
 from uclens.runs.recording.ledgers import Recording, features_of, refusals_of, update_ledger
 from uclens.runs.recording.reports import (
     ReportedRun,

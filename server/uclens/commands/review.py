@@ -16,7 +16,8 @@ from uclens.project.reviews import ReviewFile, prds_behind
 from uclens.project.workspace import Workspace
 from uclens.review.agent import ReviewJob, dismiss, estimate, gather, run_review
 from uclens.runs import preflight
-from uclens.runs.job import Frontend, Run, command_line, flags
+from uclens.runs.frontend import Frontend
+from uclens.runs.job import Run, command_line, flags
 
 
 @dataclass

@@ -13,7 +13,8 @@ from uclens.i18n import _, ngettext
 from uclens.project.feature_ref import FeatureRef
 from uclens.project.files import shown
 from uclens.project.workspace import Workspace
-from uclens.runs.job import FeatureJob, FileChange, Frontend, Run, command_line
+from uclens.runs.frontend import FileChange, Frontend
+from uclens.runs.job import FeatureJob, Run, command_line
 from uclens.runs.preflight import feature_ref, find_ref
 from uclens.runs.writer import note_changes, perform_locked, write_feature, write_synced
 

@@ -8,13 +8,13 @@ from pathlib import Path
 from uclens.commands.trace import FeatureReport, PrdReport
 from uclens.features.goal_reader import goals_of, goals_with_design
 from uclens.features.goals import CoverageGoals
-from uclens.features.identity import Likeness, match, plain_name
+from uclens.features.identity import Likeness, match
 from uclens.features.status import identify
 from uclens.formats.design_spec import read_design_spec
 from uclens.formats.documents.document import Document
 from uclens.formats.documents.outline import UseCase
 from uclens.formats.documents.shapes import read_document
-from uclens.formats.gherkin.reader import read_feature
+from uclens.formats.gherkin.reader import plain_name, read_feature
 from uclens.formats.ids import uc_key
 from uclens.i18n import _
 from uclens.project.git import texts_before

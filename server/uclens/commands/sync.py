@@ -20,7 +20,8 @@ from uclens.project.transaction import undo_unfinished
 from uclens.project.workspace import Workspace
 from uclens.runs.following.conflicts import BranchFiles, Settled, settle_conflicts, uncross
 from uclens.runs.following.follow import Followed, follow
-from uclens.runs.job import FeatureJob, Frontend, Job, Run, command_line
+from uclens.runs.frontend import Frontend
+from uclens.runs.job import FeatureJob, Job, Run, command_line
 from uclens.runs.payload import Result
 from uclens.runs.writer import keep_typed_results, locked, write_synced
 

@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 from uclens.codes import Code
-from uclens.commands.check import check, file_gate, is_all_of, project_gate
+from uclens.commands.check import check
+from uclens.commands.gate import file_gate, is_all_of, project_gate
 from uclens.features.goal_reader import goals_of
 from uclens.features.goals import Goal
 from uclens.features.ledger_rows import reconcile, synced

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
+from functools import cached_property
 from itertools import product
 from operator import itemgetter
 from pathlib import Path
@@ -17,16 +17,15 @@ from uclens.features.stamp import COVERAGE_LINE, in_todays_format, with_state
 from uclens.formats.documents.document import Document
 from uclens.formats.documents.outline import UseCase
 from uclens.formats.gherkin.feature import Feature, comment_at
-from uclens.formats.gherkin.reader import read_identity
+from uclens.formats.gherkin.reader import plain_name, title_of
 from uclens.formats.gherkin.state import line_fingerprint
 from uclens.formats.ids import mentions, uc_key, without_ids
 from uclens.formats.ledger import Ledger
-from uclens.formats.text import clean, digest, fold, one_line
+from uclens.formats.text import digest, one_line
 
 T = TypeVar("T")
 Likeness = tuple[int, ...]
 """Signs that two things are one, the weightiest first."""
-_TITLE = re.compile(r"^[^\S\n]*#[^\S\n]*@trace\.title[^\S\n]*[:=](.*)", re.M | re.I)
 _SURE, _POSSIBLE = 1 / 2, 1 / 3
 """Shares of a use case's name, description and requirements that are as the feature remembers them."""
 
@@ -148,29 +147,6 @@ class Whose(NamedTuple):
 
     sure: Candidate | None
     possible: tuple[Candidate, ...] = ()
-
-
-class Glance(NamedTuple):
-    """A feature's title, and whether its scenarios have the header's id."""
-
-    title: str
-    has_own_ids: bool
-
-
-def glance(text: str) -> Glance:
-    """Much faster than reading the feature."""
-    title = _TITLE.search(text)
-    has_own_ids = "@trace.scenario" not in text or f"{read_identity(text)[0]}-SC" in text
-    return Glance(plain_name(clean(title[1])) if title else "", has_own_ids)
-
-
-@lru_cache(maxsize=4096)
-def plain_name(name: str) -> str:
-    return " ".join(re.findall(r"[^\W_]+", fold(name)))
-
-
-def title_of(feature: Feature) -> str:
-    return feature.trace.get("title", (0, ""))[1] or feature.name
 
 
 def remembered_wordings(feature: Feature) -> set[str]:

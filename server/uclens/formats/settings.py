@@ -6,8 +6,10 @@ from typing import Annotated, Any, Literal
 import yaml
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
+from uclens.checks.thresholds import Complexity
 from uclens.codes import Severity
 from uclens.errors import InputError
+from uclens.formats.documents.document import Document
 from uclens.formats.text import clean
 from uclens.i18n import _
 
@@ -226,3 +228,7 @@ def _set_values(value: Any) -> Any:
         return [item for item in map(_set_values, value) if item is not None] or None
     text = (value or "").strip().replace("\ue000", "{{").replace("\ue001", "}}")
     return None if _UNSET.fullmatch(text) else text
+
+
+def complexity(prd: Document, options: Options) -> Complexity:
+    return Complexity(len(prd.use_cases), prd.line_count, options.max_use_cases, options.max_lines)

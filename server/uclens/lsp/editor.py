@@ -22,7 +22,8 @@ from uclens.llm.editor import EditorProvider, EditorReply
 from uclens.llm.provider import ANTHROPIC, Connection, Provider
 from uclens.lsp.lenses import for_the_deleted
 from uclens.lsp.session import Session
-from uclens.runs.job import FeatureJob, FileChange, Frontend, Job, Memory, Run, report
+from uclens.runs.frontend import FileChange, Frontend, Memory
+from uclens.runs.job import FeatureJob, Job, Run, report
 
 _REMARK_WIDTH = 48
 """What half of a diff shows on a laptop, with the side bar open."""

@@ -38,7 +38,8 @@ from uclens.lsp.session import Session
 from uclens.project.code_index import scan_code
 from uclens.project.project import Project
 from uclens.project.workspace import Workspace
-from uclens.runs.job import FileChange, Memory, Run, report
+from uclens.runs.frontend import FileChange, Memory
+from uclens.runs.job import Run, report
 from uclens.runs.preflight import ask_platform, model_name, settled_platform
 from uclens.runs.recording.ledgers import Recording, results_report, totals
 

@@ -11,13 +11,13 @@ from typing import Any, NamedTuple
 from lsprotocol import types
 from pygls.exceptions import JsonRpcInvalidParams
 
-from uclens.checks.thresholds import complexity
-from uclens.commands.answer import questions_of
+from uclens.commands.questions import questions_of
 from uclens.commands.trace import FeatureReport
 from uclens.features.status import FeatureStatus, few
 from uclens.formats.documents.document import Document
 from uclens.formats.gherkin.feature import Scenario
 from uclens.formats.gherkin.reader import read_feature
+from uclens.formats.settings import complexity
 from uclens.i18n import _, current_language, ngettext
 from uclens.lsp.protocol import Encoded, path_of
 from uclens.lsp.session import Session

@@ -8,11 +8,11 @@ from pathlib import Path
 
 from lsprotocol import types
 
-from uclens.checks.thresholds import complexity
 from uclens.commands.completion import BLANK, Offer, Slot, new_use_case, step_offers
 from uclens.commands.navigation import Found, Subject, completions, subject_at
 from uclens.diagnostics import Span, whole_line
 from uclens.errors import InputError
+from uclens.formats.settings import complexity
 from uclens.formats.text import fold
 from uclens.i18n import _
 from uclens.lsp.diagnostics import is_ours

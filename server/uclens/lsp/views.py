@@ -7,12 +7,12 @@ from typing import Any
 
 from pygls.exceptions import JsonRpcInvalidParams
 
-from uclens.checks.thresholds import complexity
 from uclens.commands.trace import FeatureReport
 from uclens.formats.documents.document import Document
 from uclens.formats.documents.outline import UseCase
 from uclens.formats.gherkin.feature import Scenario
 from uclens.formats.ledger import Row
+from uclens.formats.settings import complexity
 from uclens.i18n import _, current_language
 from uclens.lsp.protocol import path_of
 from uclens.lsp.session import Session

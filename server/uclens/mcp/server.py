@@ -26,8 +26,8 @@ from uclens.errors import Declined, InputError
 from uclens.llm.provider import DEFAULT_MODEL
 from uclens.project.files import absolute, leads_outside, outside_the_project
 from uclens.project.workspace import Workspace
+from uclens.runs.frontend import Frontend, Memory
 from uclens.runs.handout import Handle, Handout, read_handle
-from uclens.runs.job import Frontend, Memory
 
 Platform = Literal["web", "app", "system", "webview", "app-ios", "app-android"]
 _INSTRUCTIONS = (

@@ -15,14 +15,13 @@ from uclens.diagnostics import Diagnostic, Span
 from uclens.errors import InputError
 from uclens.features.goal_reader import goals_with_design
 from uclens.features.goals import CoverageGoals
-from uclens.features.identity import glance, plain_name, title_of
 from uclens.features.render import Provenance
 from uclens.features.status import FeatureStatus, feature_status
 from uclens.formats.design_spec import DesignSpec
 from uclens.formats.documents.document import Document
 from uclens.formats.documents.outline import UseCase
 from uclens.formats.gherkin.feature import Feature
-from uclens.formats.gherkin.reader import read_feature
+from uclens.formats.gherkin.reader import glance, plain_name, read_feature, title_of
 from uclens.formats.ids import uc_key
 from uclens.formats.ledger import Ledger, read_ledger
 from uclens.formats.text import is_vietnamese

@@ -8,11 +8,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from uclens.errors import InputError
-from uclens.features.identity import Candidate, glance, id_in_scenarios, plain_name, title_of, whose
+from uclens.features.identity import Candidate, id_in_scenarios, whose
 from uclens.formats.documents.document import Document
 from uclens.formats.documents.outline import UseCase
 from uclens.formats.gherkin.feature import Feature
-from uclens.formats.gherkin.reader import read_feature
+from uclens.formats.gherkin.reader import glance, plain_name, read_feature, title_of
 from uclens.formats.ids import uc_key
 from uclens.formats.labels import PLATFORMS
 from uclens.project.feature_ref import FeatureRef, ref_of_feature, ref_of_ledger

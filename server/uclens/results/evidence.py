@@ -6,11 +6,11 @@ from datetime import date, datetime
 from functools import cache, cached_property
 from typing import Any, Literal, NamedTuple, Protocol
 
-from uclens.features.identity import title_of
 from uclens.features.ledger_rows import scenario_of, updated
 from uclens.features.status import FeatureStatus
 from uclens.features.sync import unnumbered
 from uclens.formats.gherkin.feature import Feature, Scenario
+from uclens.formats.gherkin.reader import title_of
 from uclens.formats.gherkin.state import version_key
 from uclens.formats.ledger import RESULTS, Ledger, Row, read_result, readings, result_meant
 from uclens.formats.text import letters

@@ -18,7 +18,7 @@ from uclens.project.files import shown
 from uclens.project.finding import load_prd, refuse_duplicates
 from uclens.project.project import Project
 from uclens.project.workspace import Workspace
-from uclens.runs.job import Frontend
+from uclens.runs.frontend import Frontend
 
 
 class Chosen(NamedTuple):

@@ -24,7 +24,8 @@ from uclens.project.feature_ref import FeatureRef
 from uclens.project.files import shown, sweep
 from uclens.project.transaction import UseCaseLock
 from uclens.results.tagged_code import with_typed_tags
-from uclens.runs.job import FeatureJob, FileChange, Frontend
+from uclens.runs.frontend import FileChange, Frontend
+from uclens.runs.job import FeatureJob
 
 
 @contextmanager

@@ -13,12 +13,12 @@ from typing import NamedTuple
 from uclens.features.branches.feature import CITING
 from uclens.features.editor import FeatureEditor
 from uclens.features.goals import wording_of
-from uclens.features.identity import Likeness, glance, ledger_with_id, match, with_id
+from uclens.features.identity import Likeness, ledger_with_id, match, with_id
 from uclens.features.ledger_rows import is_about, renumbered_notice, with_number, without_results
 from uclens.features.stamp import in_todays_format
 from uclens.features.sync import unnumbered
 from uclens.formats.gherkin.feature import Feature, Scenario, comment_at
-from uclens.formats.gherkin.reader import read_feature
+from uclens.formats.gherkin.reader import glance, read_feature
 from uclens.formats.gherkin.state import next_version
 from uclens.formats.ids import uc_key
 from uclens.formats.ledger import COLUMNS, RESULTS, Ledger, Row, read_ledger, result_meant

@@ -3,14 +3,14 @@
 import re
 from itertools import islice
 from pathlib import PurePosixPath
-from typing import Protocol
 
 from uclens.formats.conflicts import conflict_message, first_marker
 from uclens.formats.documents.chunk import ChunkCache, Chunks
 from uclens.formats.documents.document import Document, Refusal
-from uclens.formats.documents.others import bmad, kiro, openspec, sdd, spec_kit, story_list
+from uclens.formats.documents.others import sdd, story_list
 from uclens.formats.documents.others.page import Page, Stories
 from uclens.formats.documents.others.stories import document_of
+from uclens.formats.documents.others.tools import SHAPES, Shape
 from uclens.formats.documents.outline import read_outline
 from uclens.formats.ids import MAX_IDS_IN_RANGES, too_many_ids
 from uclens.formats.labels import block_named
@@ -92,18 +92,6 @@ def excerpt(text: str) -> str:
         done = max(done, end)
     return "\n".join(lines)
 
-
-class Shape(Protocol):
-    """A module of `others`."""
-
-    USUAL_PATH: str
-    """A regular expression for its path from the project's root."""
-
-    def stories(self, page: Page) -> Stories: ...
-
-
-SHAPES: tuple[Shape, ...] = (openspec, spec_kit, bmad, kiro)
-"""Tried in turn: those at whose usual path a text lies, then a story list, then the rest."""
 
 _MAY_BE_A_PRD = re.compile(r"(?i)uc[ _-]?[\d:]|prd[\W_]{0,3}id|m[aã]\W{0,2}prd")
 _MAY_HAVE_STORIES = re.compile(
@@ -196,10 +184,11 @@ def _past_a_limit(use_cases: int, chunks: Chunks) -> Refusal | None:
 
 def shapes_at(path: str) -> list[Shape]:
     """Those whose usual path this is."""
-    return [shape for shape in SHAPES if re.search(shape.USUAL_PATH, path, re.I)]
+    return [shape for shape in SHAPES if re.search(shape.usual_path, path, re.I)]
 
 
 def _stories(page: Page, path: str) -> Stories:
+    """Try the readers in turn: those at whose usual path the text lies, then a story list, then the rest."""
     readers = [
         *(shape.stories for shape in shapes_at(path)),
         story_list.stories,

@@ -5,8 +5,9 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import partial
+from functools import lru_cache, partial
 from sys import intern
+from typing import NamedTuple
 
 from uclens.codes import Code
 from uclens.diagnostics import Diagnostic, whole_line
@@ -27,7 +28,7 @@ from uclens.formats.gherkin.migrations import read_format_1_line, upgrade_flags,
 from uclens.formats.gherkin.state import FORMAT, read_record
 from uclens.formats.gherkin.syntax import GherkinError, Parsed, Part, parse, row_words
 from uclens.formats.ids import has_too_many_ids, local_id, mentions, too_many_ids
-from uclens.formats.text import clean, digest, spaced, with_lf
+from uclens.formats.text import clean, digest, fold, spaced, with_lf
 from uclens.i18n import _
 
 _OF_A_SCENARIO = (
@@ -35,6 +36,7 @@ _OF_A_SCENARIO = (
     "covers", "side-effects",
 )  # fmt: skip
 _VERSION = re.compile(r"(?:v?\d{1,6}(?:\.\d{1,6}){0,3})?", re.I)
+_TITLE = re.compile(r"^[^\S\n]*#[^\S\n]*@trace\.title[^\S\n]*[:=](.*)", re.M | re.I)
 _IDENTITY = re.compile(r"^[^\S\n]*#[^\S\n]*@trace\.(id|platform)[^\S\n]*[:=][^\S\n]*(\S+)", re.M | re.I)
 
 
@@ -313,3 +315,26 @@ def _gather_records(feature: Feature) -> None:
         if scenario.number and scenario.record:
             state.scenarios[scenario.number] = scenario.record
             state.covered.update(scenario.record.seen)
+
+
+class Glance(NamedTuple):
+    """A feature's title, and whether its scenarios have the header's id."""
+
+    title: str
+    has_own_ids: bool
+
+
+def glance(text: str) -> Glance:
+    """Much faster than reading the feature."""
+    title = _TITLE.search(text)
+    has_own_ids = "@trace.scenario" not in text or f"{read_identity(text)[0]}-SC" in text
+    return Glance(plain_name(clean(title[1])) if title else "", has_own_ids)
+
+
+@lru_cache(maxsize=4096)
+def plain_name(name: str) -> str:
+    return " ".join(re.findall(r"[^\W_]+", fold(name)))
+
+
+def title_of(feature: Feature) -> str:
+    return feature.trace.get("title", (0, ""))[1] or feature.name

@@ -8,11 +8,11 @@ from itertools import count
 from pathlib import Path
 
 from uclens.errors import InputError
-from uclens.features.identity import IdMap, id_in_scenarios, ledger_with_id, title_of, with_id
+from uclens.features.identity import IdMap, id_in_scenarios, ledger_with_id, with_id
 from uclens.formats.code_sites import CodeFollower, MovedPaths, read_code_tags
 from uclens.formats.conflicts import first_marker
 from uclens.formats.gherkin.feature import Feature
-from uclens.formats.gherkin.reader import read_feature
+from uclens.formats.gherkin.reader import read_feature, title_of
 from uclens.formats.ids import uc_key
 from uclens.formats.ledger import Ledger, read_ledger
 from uclens.i18n import _
@@ -24,7 +24,8 @@ from uclens.project.index import Key, ledger_identity, walk
 from uclens.project.project import Project
 from uclens.project.transaction import NewText, all_locked, change_together
 from uclens.project.whereabouts import Displaced, displaced_features
-from uclens.runs.job import FeatureJob, Frontend, Run
+from uclens.runs.frontend import Frontend
+from uclens.runs.job import FeatureJob, Run
 
 Subject = tuple[tuple[str, str], str]
 """A use case's key, and a platform."""

@@ -29,7 +29,8 @@ from uclens.results.runs import CodeState
 from uclens.results.tagged_code import as_in_the_repository
 from uclens.results.verdicts import cause_of, marked, verdict_words
 from uclens.runs.following.follow import needs_a_sync, sync_first
-from uclens.runs.job import FeatureJob, Frontend
+from uclens.runs.frontend import Frontend
+from uclens.runs.job import FeatureJob
 from uclens.runs.writer import locked, put, write_synced
 from uclens.turns import let_requests_in
 

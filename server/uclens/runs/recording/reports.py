@@ -26,7 +26,8 @@ from uclens.results.evidence import FeatureEvidence
 from uclens.results.facts import day_of, now
 from uclens.results.matching import Placed, Target, place
 from uclens.results.runs import CodeState, Kind, Run, Test, Tested, combined
-from uclens.runs.job import FeatureJob, Frontend
+from uclens.runs.frontend import Frontend
+from uclens.runs.job import FeatureJob
 from uclens.runs.recording.ledgers import Candidates, Recording, candidates_in, update_ledgers
 from uclens.runs.verify import CommandResult, Verifier
 

@@ -23,7 +23,7 @@ from uclens.project.git import commit_named
 from uclens.project.report_files import Sheet
 from uclens.results.facts import Result, Subject, day_of, now, present_wording, short_wording, stored_wording
 from uclens.results.matching import Target
-from uclens.runs.job import Frontend
+from uclens.runs.frontend import Frontend
 from uclens.runs.recording.ledgers import Candidates, Recording, candidates_in, update_ledgers
 
 _SCENARIO_ID = re.compile(r"(.+)-SC-?(\d{1,6})", re.I)
