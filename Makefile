@@ -84,8 +84,8 @@ messages: $(VENV)
 	mkdir -p build
 	$(BIN)/pybabel --quiet extract --no-default-keywords -k _ -k ngettext:1,2 --no-location --sort-output \
 	  --project uclens -o build/messages.pot server/uclens
-	test -f server/uclens/i18n/vi.po || $(BIN)/pybabel init -l vi -i build/messages.pot -o server/uclens/i18n/vi.po
-	$(BIN)/pybabel update -l vi -i build/messages.pot -o server/uclens/i18n/vi.po \
+	test -f server/uclens/base/i18n/vi.po || $(BIN)/pybabel init -l vi -i build/messages.pot -o server/uclens/base/i18n/vi.po
+	$(BIN)/pybabel update -l vi -i build/messages.pot -o server/uclens/base/i18n/vi.po \
 	  --no-fuzzy-matching --ignore-obsolete --ignore-pot-creation-date
 
 $(VENV): pyproject.toml constraints.txt

@@ -8,7 +8,7 @@ from hypothesis.internal.conjecture import providers
 from tests.support.authors import covering
 from tests.support.command import EXAMPLE, Uclens
 from tests.support.messages_server import MessagesServer
-from uclens.i18n import use_language
+from uclens.base.i18n import use_language
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
@@ -71,7 +71,7 @@ def service(monkeypatch, tmp_path_factory):
         monkeypatch.setenv("ANTHROPIC_BASE_URL", server.url)
         monkeypatch.setenv("ANTHROPIC_API_KEY", server.key)
         # In this process it stands for Anthropic's own API. To any other process it is a gateway.
-        monkeypatch.setattr("uclens.llm.provider.ANTHROPIC_API", server.url)
+        monkeypatch.setattr("uclens.agents.llm.provider.ANTHROPIC_API", server.url)
         yield server
 
 

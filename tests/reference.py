@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import get_args
 
 from uclens import __version__
-from uclens.codes import Code, Severity
-from uclens.formats.settings import Settings
+from uclens.base.codes import Code, Severity
+from uclens.workspace.settings import Settings
 
 ROOT = Path(__file__).parents[1]
 HEADINGS = {

@@ -11,12 +11,12 @@ from pathlib import Path
 import pytest
 from gherkin.dialect import Dialect
 
+from uclens.base.i18n import _, use_language
+from uclens.features.reader import read_feature
 from uclens.features.render import KEYWORDS
-from uclens.formats.code_sites import read_code_tags
-from uclens.formats.gherkin.reader import read_feature
-from uclens.i18n import _, use_language
-from uclens.project.index import CONTEXT_FILE
-from uclens.project.workspace import Workspace
+from uclens.results.code_tags import read_code_tags
+from uclens.workspace.index import CONTEXT_FILE
+from uclens.workspace.workspace import Workspace
 
 ROOT = Path(__file__).parents[1]
 SAMPLES = json.loads((ROOT / "tests/grammar_samples.json").read_text(encoding="utf-8"))

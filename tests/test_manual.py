@@ -9,7 +9,7 @@ import pytest
 from tests import reference
 from tests.support.model_written import model_written
 from uclens import __version__
-from uclens.formats.settings import Options
+from uclens.workspace.settings import Options
 
 ROOT = Path(__file__).parents[1]
 PAGES = [

@@ -21,7 +21,7 @@ def marked():
 
 
 def translations():
-    with (SOURCE / "i18n" / "vi.po").open("rb") as source:
+    with (SOURCE / "base/i18n" / "vi.po").open("rb") as source:
         messages = [message for message in read_po(source) if message.id and not message.fuzzy]
     return dict((one.id[0], one.string[0]) if one.pluralizable else (one.id, one.string) for one in messages)
 

@@ -5,7 +5,7 @@ import pytest
 from tests.support.authors import entry, reply, scenario
 from tests.support.command import LOYALTY, PAY, edit, feature_of, snapshot
 from tests.support.messages_server import HttpError, Reply
-from uclens.llm.request import prompt
+from uclens.agents.llm.request import prompt
 
 UC = "SHOP-12-UC1"
 ALL = ["AC1", "AC2", "AC3", "BR1", "BR2", "BR3", "S1:loading", "AC-UI1"]
@@ -166,4 +166,4 @@ def test_the_prd_cannot_close_its_own_tag(shop, service, uclens):
 
 
 def test_the_instructions_are_short():
-    assert len(prompt("bdd", "scenarios")) < 8000
+    assert len(prompt("scenarios", "scenarios")) < 8000

@@ -3,7 +3,7 @@ import re
 import pytest
 
 from tests.support.library import BORROW, HEAD, RULES, write
-from uclens.formats.gherkin.reader import read_feature
+from uclens.features.reader import read_feature
 
 NO_GIVEN, NO_WHEN, NO_THEN = "TODO: the state before", "TODO: the action or event", "TODO: the outcome"
 

@@ -54,6 +54,6 @@ def test_a_placeholder_with_the_name_of_a_tag_comes_back_as_itself(shop, service
 
 @given(st.lists(st.sampled_from(["<", "&", "lt;", "amp;", "/", "task", ">", " ", "prd", "x"])).map("".join))
 def test_escaping_loses_nothing(text):
-    from uclens.llm.request import as_data, from_data
+    from uclens.agents.llm.request import as_data, from_data
 
     assert from_data(as_data(text)) == text

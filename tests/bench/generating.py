@@ -13,9 +13,9 @@ from tests.bench.shapes import SHAPES
 from tests.bench.typist import Uclens
 from tests.bench.workshop import prd_path
 from tests.support.prompt_cache import PromptCache
-from uclens.llm.cost import PRICES
-from uclens.llm.provider import DEFAULT_MODEL, Connection, find_provider
-from uclens.llm.request import Caller, Request
+from uclens.agents.llm.cost import PRICES
+from uclens.agents.llm.provider import DEFAULT_MODEL, Connection, find_provider
+from uclens.agents.llm.request import Caller, Request
 
 AGENTS, DELAY = 8, 5
 _GENERATE = ("generate-bdd", "specs", "--yes", "--json")

@@ -6,7 +6,7 @@ from statistics import mean
 from tests.bench.figures import ratio, table
 from tests.bench.scripted import scripted
 from tests.bench.workshop import TICKET, prd_path
-from uclens.llm.cost import estimate_tokens
+from uclens.agents.llm.cost import estimate_tokens
 
 _ONE_CONVERSATION = "  max_use_cases: 1000\n  max_lines: 100000\n"
 _SUB_AGENTS = "  max_use_cases: 1\n"

@@ -8,7 +8,7 @@ from xml.sax.saxutils import quoteattr
 
 from tests.bench.figures import ratio
 from tests.bench.repository import LINES
-from uclens.formats.gherkin.reader import read_feature
+from uclens.features.reader import read_feature
 
 
 def _scenarios(root):

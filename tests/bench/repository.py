@@ -17,8 +17,8 @@ from tests.bench.scripted import scripted
 from tests.bench.shapes import SHAPES
 from tests.bench.typist import Uclens
 from tests.bench.workshop import RELEASED, UCLENS, prd_path
-from uclens.llm.cost import PRICES
-from uclens.llm.provider import DEFAULT_MODEL
+from uclens.agents.llm.cost import PRICES
+from uclens.agents.llm.provider import DEFAULT_MODEL
 
 LINES = 230
 """Three use cases."""

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from tests.bench.prds import prd
-from uclens.formats.documents.others.page import number_of
+from uclens.documents.shapes.page import number_of
 
 TICKET = "KHO-1"
 _OURS = f"specs/kho/van-hanh-1/{TICKET}.md"

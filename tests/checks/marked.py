@@ -4,8 +4,8 @@ import re
 from pathlib import Path
 
 from tests.support.library import write
-from uclens.commands.check import check as check_paths
-from uclens.project.workspace import Workspace
+from uclens.report.check import check as check_paths
+from uclens.workspace.workspace import Workspace
 
 
 def problems_in(path):

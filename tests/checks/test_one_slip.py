@@ -8,12 +8,11 @@ import pytest
 from tests.checks.marked import applied
 from tests.support.command import EXAMPLE
 from tests.support.library import HEAD
-from uclens.checks.documents import document_diagnostics
-from uclens.checks.thresholds import Complexity
-from uclens.formats.dictionary import Dictionary
-from uclens.formats.documents.chunk import ChunkCache
-from uclens.formats.documents.shapes import read_document
-from uclens.formats.ids import mentions
+from uclens.base.ids import mentions
+from uclens.documents.checks.outline import Complexity, document_diagnostics
+from uclens.documents.chunk import ChunkCache
+from uclens.documents.dictionary import Dictionary
+from uclens.documents.reader import read_document
 
 LISTS = f"""{HEAD}## Use cases
 

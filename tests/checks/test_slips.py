@@ -4,7 +4,7 @@ import pytest
 
 from tests.checks.marked import applied, problems_in
 from tests.support.library import write
-from uclens.formats.documents.shapes import read_document
+from uclens.documents.reader import read_document
 
 PAY = "specs/checkout/pay/SHOP-12-pay.md"
 POINTS = "specs/loyalty/tich-diem/SHOP-15-tich-diem.md"

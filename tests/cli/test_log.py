@@ -28,7 +28,7 @@ def test_it_has_neither_the_key_nor_what_the_service_echoes(shop, service, uclen
 
 
 def test_an_error_of_our_own_is_logged_by_its_place_and_not_its_words(shop, uclens, monkeypatch):
-    monkeypatch.setattr("uclens.bdd.agent.merge", lambda feature, *_rest: {}[feature.text])
+    monkeypatch.setattr("uclens.agents.scenarios.agent.merge", lambda feature, *_rest: {}[feature.text])
     log = uclens("generate-bdd", PAY, "--uc", "UC1", "--offline", "--verbose").err
     assert "KeyError" in log
     assert "agent.py" in log

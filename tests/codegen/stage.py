@@ -7,10 +7,10 @@ import yaml
 
 from tests.support.command import edit, ledger_of, rows_of
 from tests.support.messages_server import Reply
+from uclens.agents.frontend import Frontend, Memory
+from uclens.agents.llm.provider import Connection
 from uclens.commands.generate_code import CodeOptions, generate_code
-from uclens.llm.provider import Connection
-from uclens.project.workspace import Workspace
-from uclens.runs.frontend import Frontend, Memory
+from uclens.workspace.workspace import Workspace
 
 UC1, UC2 = "SHOP-12-UC1", "SHOP-12-UC2"
 CART = "src/shop/cart.py"

@@ -8,7 +8,7 @@ import pytest
 from tests.codegen.stage import CART, UC1, UC2, call, column, good_turn, good_work, results, script, turn
 from tests.support.command import edit, feature_of, snapshot
 from tests.support.messages_server import Reply
-from uclens.codegen import agent as code_agent
+from uclens.agents.code import agent as code_agent
 
 
 def test_another_use_cases_tag_is_neither_dropped_nor_parted_from_its_method(

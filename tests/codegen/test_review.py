@@ -22,7 +22,7 @@ from tests.codegen.stage import (
 )
 from tests.support.command import PAY, edit, feature_of, snapshot
 from tests.support.messages_server import Reply
-from uclens.errors import Declined
+from uclens.base.errors import Declined
 
 
 async def test_a_rejected_diff_and_a_dry_run_leave_no_trace_not_even_of_the_sync(shop, service):

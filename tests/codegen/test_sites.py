@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from uclens.codegen.task import part_for
-from uclens.formats.code_sites import read_sites
+from uclens.agents.code.task import part_for
+from uclens.results.code_tags import read_sites
 
 
 @pytest.fixture

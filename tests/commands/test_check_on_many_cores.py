@@ -5,15 +5,15 @@ import sys
 import pytest
 
 from tests.support.command import LOYALTY, PAY, edit, feature_of
-from uclens.commands.check import check
-from uclens.commands.trace import PrdReport, traced_as
-from uclens.i18n import use_language
-from uclens.project.workspace import Workspace
+from uclens.base.i18n import use_language
+from uclens.report.check import check
+from uclens.report.model import PrdReport, traced_as
+from uclens.workspace.workspace import Workspace
 
 
 @pytest.fixture
 def four_prds(shop, uclens, monkeypatch):
-    monkeypatch.setattr("uclens.project.sharing._BYTES_FOR_A_WORKER", 1)
+    monkeypatch.setattr("uclens.workspace.sharing._BYTES_FOR_A_WORKER", 1)
     uclens("generate-bdd", "specs", "--offline", "--yes")
     edit(shop / PAY, "AC2", "AC92")
     edit(feature_of(shop, "SHOP-15-UC1"), "# @trace.id: SHOP-15-UC1", "# @trace.id: SHOP-15-UC9")
@@ -30,8 +30,8 @@ def found(root, cores):
 def test_in_the_same_order_and_language_and_with_no_module_of_the_projects(four_prds, monkeypatch):
     (four_prds / "pickle.py").write_text("raise SystemExit('a module of the project ran')", encoding="utf-8")
     said = []
-    monkeypatch.setattr("uclens.project.workers._can_fork", lambda: False)
-    monkeypatch.setattr("uclens.project.workers._log.info", lambda message, *_values: said.append(message))
+    monkeypatch.setattr("uclens.workspace.workers._can_fork", lambda: False)
+    monkeypatch.setattr("uclens.workspace.workers._log.info", lambda message, *_values: said.append(message))
     use_language("vi")
     alone = found(four_prds, 1)
     assert {"duplicate-id", "not-passing"} <= {row["code"] for row in alone}
@@ -43,13 +43,13 @@ def test_where_no_process_can_start(four_prds, monkeypatch):
     def refuse(*_arguments):
         raise PermissionError
 
-    monkeypatch.setattr("uclens.project.workers.ProcessPoolExecutor", refuse)
+    monkeypatch.setattr("uclens.workspace.workers.ProcessPoolExecutor", refuse)
     assert found(four_prds, 2) == found(four_prds, 1)
 
 
 @pytest.mark.parametrize("forks", [False, True] if sys.platform == "linux" else [False])
 def test_workers_trace_as_one_process_does(four_prds, monkeypatch, forks):
-    monkeypatch.setattr("uclens.project.workers._can_fork", lambda: forks)
+    monkeypatch.setattr("uclens.workspace.workers._can_fork", lambda: forks)
     alone, shared = (traced_as(Workspace([four_prds]), [four_prds], PrdReport.as_json, n) for n in (1, 2))
     assert len(alone) == 4
     assert shared == alone

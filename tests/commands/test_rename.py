@@ -12,7 +12,7 @@ from tests.features.desk import Desk
 from tests.support.command import EXAMPLE, PAY, edit, feature_of, ledger_of, rows_of, snapshot
 from tests.support.editor import editor_on
 from tests.support.library import write
-from uclens.project import transaction
+from uclens.workspace import transaction
 
 TAGGED = "# @trace.implements=SHOP-12-UC2-SC1\ndef apply():\n    return 'SHOP-12-UC2'\n"
 

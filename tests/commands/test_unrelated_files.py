@@ -8,7 +8,7 @@ import pytest
 from tests.support.command import LOYALTY, PAY, edit, feature_of
 from tests.support.editor import editor_on
 from tests.support.library import BORROW, HEAD, write
-from uclens.formats.documents.shapes import read_document
+from uclens.documents.reader import read_document
 
 FILLER = ("Some generated reference text here. " * 10 + "\n") * 14_000
 PICTURE = f"![screen](data:image/png;base64,{'A' * 5_000_000})\n\n"

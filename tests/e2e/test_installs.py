@@ -60,7 +60,7 @@ def test_an_installed_package_generates_with_its_prompts_and_in_vietnamese(sourc
         "Confirm the order",
     ]
     assert len(list(shop.glob(".trace/**/*.tsv"))) == 5
-    prompt = (target / "uclens/bdd/prompts/scenarios.txt").read_text(encoding="utf-8").strip()
+    prompt = (target / "uclens/agents/scenarios/prompts/scenarios.txt").read_text(encoding="utf-8").strip()
     assert prompt
     assert [prompt in request.text for request in model.requests] == [True] * 5
 

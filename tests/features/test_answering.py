@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 from uclens.commands.answer import in_requirement, in_use_case
+from uclens.documents.reader import read_document
 from uclens.features.status import decides, decision
-from uclens.formats.documents.shapes import read_document
 
 ROOT = Path(__file__).parents[2]
 SHAPES = ROOT / "tests/data/shapes"

@@ -9,7 +9,7 @@ from uclens.cli.terminal import Terminal
 from uclens.commands.generate_bdd import BddOptions, generate_bdd
 from uclens.commands.settle import approve
 from uclens.commands.sync import sync
-from uclens.project.workspace import Workspace
+from uclens.workspace.workspace import Workspace
 
 
 class Editor(Terminal):

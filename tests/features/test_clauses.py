@@ -8,7 +8,7 @@ from tests.features.desk import Desk, rewrite
 from tests.support.authors import entry, reply, scenario, tasks
 from tests.support.command import edit
 from tests.support.library import write
-from uclens.formats.documents.shapes import read_numbered
+from uclens.documents.reader import read_numbered
 
 UC, PATH = "LIB-4-UC1", "specs/lending/loans/LIB-4-loans.md"
 BULLETS = ["A child may keep it for two weeks", "An adult may keep it longer", "A teacher keeps it all term"]

@@ -9,15 +9,15 @@ from hypothesis import strategies as st
 
 from tests.features.desk import renumbered
 from tests.support.authors import entry, scenario
-from uclens.bdd.migrations import upgrade_use_case
+from uclens.agents.scenarios.migrations import upgrade_use_case
+from uclens.documents.reader import read_numbered
+from uclens.features.apply_edits import blank_feature, merge
 from uclens.features.edits import Edits, plan_update
 from uclens.features.goal_reader import goals_of
-from uclens.features.merge import blank_feature, merge
+from uclens.features.ledger import Ledger
 from uclens.features.render import Provenance
 from uclens.features.reply import UseCaseReply
 from uclens.features.status import feature_status
-from uclens.formats.documents.shapes import read_numbered
-from uclens.formats.ledger import Ledger
 
 CONSTRUCTS = {
     "paragraph": "A reader with 5 loans waits **two days** or _more_ for `code 7`.",

@@ -43,7 +43,7 @@ def test_a_file_that_is_open_for_a_moment_is_waited_for(desk, windows, monkeypat
     desk.change_rule()
     with ExitStack() as scanner:
         scanner.enter_context(windows.open_elsewhere(desk.ledger))
-        monkeypatch.setattr("uclens.project.files.sleep", lambda _seconds: scanner.close())
+        monkeypatch.setattr("uclens.workspace.files.sleep", lambda _seconds: scanner.close())
         desk.generate()
     assert desk.rows["SC7"]["spec_ver"] == "1.1"
 

@@ -7,10 +7,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.support.library import BORROW, HEAD, RETURN, RULES
+from uclens.documents.chunk import ChunkCache
+from uclens.documents.design_spec import read_design_spec
+from uclens.documents.reader import read_numbered
 from uclens.features.goal_reader import goals_with_design
-from uclens.formats.design_spec import read_design_spec
-from uclens.formats.documents.chunk import ChunkCache
-from uclens.formats.documents.shapes import read_numbered
 
 PRD = (
     f"{HEAD}## Scope\n\nAC1 comes first.\n\nBR3 and Q2 hold for members.\n\n"

@@ -6,9 +6,9 @@ import pytest
 
 from tests.features.desk import MINE, record, rewrite
 from tests.support.command import edit
+from uclens.features.ledger import read_ledger
 from uclens.features.ledger_rows import with_code, with_tests
-from uclens.formats.gherkin.state import next_version
-from uclens.formats.ledger import read_ledger
+from uclens.features.state import next_version
 
 NEWEST = """sc_id sc_title spec_ver gen_ver implemented_by test_count test_classes dev_selftest
 dev_selftest_at qc_status qc_run_at qc_owner qc_blocked_by prd_version bdd_version tech_doc_revision

@@ -10,21 +10,21 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.support.authors import entry, scenario
-from uclens.bdd.migrations import upgrade_use_case
-from uclens.bdd.reply_checks import check
+from uclens.agents.scenarios.migrations import upgrade_use_case
+from uclens.agents.scenarios.reply_checks import check
+from uclens.base.text import one_line, step_text
+from uclens.documents.dictionary import Dictionary
+from uclens.documents.reader import read_numbered
+from uclens.features.apply_edits import blank_feature, merge
 from uclens.features.edits import Edits, plan_update
 from uclens.features.goal_reader import goals_of
+from uclens.features.ledger import Ledger, read_ledger
 from uclens.features.ledger_rows import reconcile
-from uclens.features.merge import blank_feature, merge
+from uclens.features.reader import read_feature, read_identity
 from uclens.features.render import Provenance
 from uclens.features.reply import UseCaseReply
 from uclens.features.status import feature_status
 from uclens.features.sync import Changes
-from uclens.formats.dictionary import Dictionary
-from uclens.formats.documents.shapes import read_numbered
-from uclens.formats.gherkin.reader import read_feature, read_identity
-from uclens.formats.ledger import Ledger, read_ledger
-from uclens.formats.text import one_line, step_text
 
 PRD = read_numbered("## T-1-UC1: Pay\n\n**BR1:** Cards only.\n")
 NEEDS = goals_of(PRD, PRD.use_cases[0], [])

@@ -6,20 +6,19 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.support.library import BORROW, HEAD, RETURN, RULES
-from uclens.bdd.offline.clauses import split_criterion
-from uclens.checks.documents import document_diagnostics
-from uclens.checks.thresholds import Complexity
-from uclens.errors import InputError
+from uclens.agents.payload import references, shared_references
+from uclens.agents.scenarios.criterion_steps import split_criterion
+from uclens.base.errors import InputError
+from uclens.base.markdown import read_markdown
+from uclens.documents.checks.outline import Complexity, document_diagnostics
+from uclens.documents.chunk import ChunkCache
+from uclens.documents.definitions import lines_of_row
+from uclens.documents.design_spec import read_design_spec
+from uclens.documents.dictionary import Dictionary, read_dictionary
+from uclens.documents.reader import read_numbered
+from uclens.documents.words import visible
 from uclens.features.goal_reader import goals_with_design
-from uclens.formats.design_spec import read_design_spec
-from uclens.formats.dictionary import Dictionary, read_dictionary
-from uclens.formats.documents.chunk import ChunkCache
-from uclens.formats.documents.definitions import lines_of_row
-from uclens.formats.documents.shapes import read_numbered
-from uclens.formats.documents.words import visible
-from uclens.formats.markdown import read_markdown
-from uclens.formats.settings import read_settings
-from uclens.runs.payload import references, shared_references
+from uclens.workspace.settings import read_settings
 
 START = (
     f"{HEAD}**AC1:** One (BR1).\n\n**AC10:** Ten.\n\n"

@@ -1,6 +1,6 @@
 import pytest
 
-from uclens.formats.design_spec import read_design_spec
+from uclens.documents.design_spec import read_design_spec
 
 STATES = "\n\n### Screen States\n\n| State | Trigger | Behaviour |\n|-|-|-|\n"
 

@@ -1,6 +1,6 @@
 import pytest
 
-from uclens.formats.dictionary import read_dictionary
+from uclens.documents.dictionary import read_dictionary
 
 
 def table(heading, header, *rows):

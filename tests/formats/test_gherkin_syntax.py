@@ -7,8 +7,8 @@ from gherkin.parser import Parser
 
 from tests.fuzz.mutations import mutated
 from tests.fuzz.samples import FEATURES
-from uclens.formats.gherkin.syntax import GherkinError, _parts, parse
-from uclens.formats.text import clean, with_lf
+from uclens.base.text import clean, with_lf
+from uclens.features.syntax import GherkinError, _parts, parse
 
 _BETWEEN_STEPS = (
     'Feature: A\n Scenario Outline: B\n  Given a\n\n  # one\n  """\n\n  # two\n  """\n  When b\n  # three\n'

@@ -1,8 +1,8 @@
 import pytest
 
 from tests.support.library import BORROW, RETURN, RULES, library
-from uclens.formats.code_sites import read_code_tags
-from uclens.formats.ids import mentions
+from uclens.base.ids import mentions
+from uclens.results.code_tags import read_code_tags
 
 
 def scopes(text, part):

@@ -1,7 +1,7 @@
 import pytest
 
-from uclens.errors import InputError
-from uclens.formats.settings import read_settings
+from uclens.base.errors import InputError
+from uclens.workspace.settings import read_settings
 
 
 def read(text):

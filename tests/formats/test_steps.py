@@ -5,8 +5,8 @@ import unicodedata
 
 import pytest
 
-from uclens.formats.steps.definitions import read_step_definitions
-from uclens.formats.steps.vocabulary import KINDS, KnownStep, Vocabulary, step_pattern
+from uclens.features.step_definitions import read_step_definitions
+from uclens.features.vocabulary import KINDS, KnownStep, Vocabulary, step_pattern
 
 
 def knowing(*texts):

@@ -1,7 +1,7 @@
 import pytest
 
 from tests.support.library import BORROW, HEAD, RETURN, library
-from uclens.formats.documents.shapes import MAX_BYTES, read_document, read_numbered
+from uclens.documents.reader import MAX_BYTES, read_document, read_numbered
 
 
 def ids(prd):

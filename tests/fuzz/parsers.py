@@ -11,39 +11,37 @@ from zipfile import ZipFile
 
 from tests.fuzz import samples
 from tests.fuzz.samples import files, in_conflict
-from uclens.bdd.migrations import UpgradedReply
-from uclens.checks.documents import document_diagnostics
-from uclens.checks.thresholds import Complexity
+from uclens.agents.importer.assemble import assemble
+from uclens.agents.importer.by_headings import file_by_headings
+from uclens.agents.importer.passages import read_passages
+from uclens.agents.importer.source import read_source
+from uclens.agents.llm import UnreadableReply
+from uclens.agents.llm.request import read_json
+from uclens.agents.scenarios.migrations import UpgradedReply
+from uclens.base.conflicts import conflict_with, sides
+from uclens.base.errors import InputError
+from uclens.base.packages import Unreadable
+from uclens.base.secrets import masked
 from uclens.commands.agent import read_payload
 from uclens.commands.init import Setting, with_setting
-from uclens.errors import InputError
+from uclens.documents.checks.outline import Complexity, document_diagnostics
+from uclens.documents.design_spec import read_design_spec
+from uclens.documents.dictionary import Dictionary, read_dictionary
+from uclens.documents.reader import read_document
+from uclens.features.feature import pickles_of
 from uclens.features.goal_reader import goals_with_design
-from uclens.formats.code_sites import CodeFollower, MovedPaths, read_code_tags, read_sites
-from uclens.formats.conflicts import conflict_with, sides
-from uclens.formats.design_spec import read_design_spec
-from uclens.formats.dictionary import Dictionary, read_dictionary
-from uclens.formats.documents.shapes import read_document
-from uclens.formats.findings import read_findings
-from uclens.formats.gherkin.feature import pickles_of
-from uclens.formats.gherkin.reader import read_feature, read_identity
-from uclens.formats.ledger import day_meant, read_ledger, read_result
-from uclens.formats.packages import Unreadable
-from uclens.formats.reports.reader import read_report
-from uclens.formats.reports.report import BrokenReport
-from uclens.formats.secrets import masked
-from uclens.formats.settings import read_settings
-from uclens.formats.sheets.columns import Column
-from uclens.formats.sheets.sheet import entries_in, read_grids
-from uclens.formats.steps.definitions import known_steps, read_step_definitions, read_step_lines
-from uclens.importing.assemble import assemble
-from uclens.importing.by_headings import file_by_headings
-from uclens.importing.passages import read_passages
-from uclens.importing.source import read_source
-from uclens.llm import UnreadableReply
-from uclens.llm.request import read_json
-from uclens.project.records import read_results, read_runs
+from uclens.features.ledger import day_meant, read_ledger, read_result
+from uclens.features.reader import read_feature, read_identity
+from uclens.features.step_definitions import known_steps, read_step_definitions, read_step_lines
+from uclens.results.code_tags import CodeFollower, MovedPaths, read_code_tags, read_sites
 from uclens.results.facts import Results
+from uclens.results.reports import BrokenReport, read_report
+from uclens.results.reviews import read_findings
 from uclens.results.runs import Runs, combined
+from uclens.results.sheets.columns import Column
+from uclens.results.sheets.sheet import entries_in, read_grids
+from uclens.workspace.records import read_results, read_runs
+from uclens.workspace.settings import read_settings
 
 REFUSALS = (InputError, Unreadable, BrokenReport, UnreadableReply)
 """The errors that a user sees as one clear line."""

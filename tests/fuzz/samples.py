@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 from zipfile import ZipFile
 
-from uclens.formats.findings import Finding, Quote, StoredReview
+from uclens.results.reviews import Finding, Quote, StoredReview
 
 ROOT = Path(__file__).parents[2]
 

@@ -7,16 +7,16 @@ from pathlib import Path
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from uclens.checks.documents import document_diagnostics
-from uclens.formats.dictionary import Dictionary
-from uclens.formats.documents.shapes import read_numbered
-from uclens.formats.markdown import read_markdown
-from uclens.formats.settings import Options, complexity
-from uclens.importing.assemble import assemble
-from uclens.importing.by_headings import file_by_headings
-from uclens.importing.filing import FiledRequirement, FiledUseCase, settled
-from uclens.importing.passages import read_passages
-from uclens.importing.web_page import convert_page
+from uclens.agents.importer.assemble import assemble
+from uclens.agents.importer.by_headings import file_by_headings
+from uclens.agents.importer.filing import FiledRequirement, FiledUseCase, settled
+from uclens.agents.importer.passages import read_passages
+from uclens.agents.importer.web_page import convert_page
+from uclens.base.markdown import read_markdown
+from uclens.documents.checks.outline import document_diagnostics
+from uclens.documents.dictionary import Dictionary
+from uclens.documents.reader import read_numbered
+from uclens.workspace.settings import Options, complexity
 
 # Each @ becomes a word that stands nowhere else.
 MARKDOWN = [

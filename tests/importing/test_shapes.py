@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.library import write
-from uclens.formats.documents.shapes import read_document
+from uclens.documents.reader import read_document
 
 SHAPES = Path(__file__).parents[1] / "data/shapes"
 SPEC = "specs/004-bike-hire/spec.md"

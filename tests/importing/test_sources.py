@@ -11,8 +11,8 @@ import pytest
 
 from tests.support.command import EXAMPLE, PAY
 from tests.support.system import WINDOWS
-from uclens.formats.documents.shapes import read_numbered
-from uclens.importing.web_page import convert_page
+from uclens.agents.importer.web_page import convert_page
+from uclens.documents.reader import read_numbered
 
 CONFLUENCE = """<!DOCTYPE html><html><head><title>HR : Nghỉ phép</title><style>p {}</style></head><body>
 <div id="breadcrumb-section"><ol><li>HR</li></ol></div><h1 id="title-heading">Nghỉ phép</h1>

@@ -12,8 +12,8 @@ import pytest
 from tests.support.command import snapshot
 from tests.support.editor import editor_on
 from tests.support.messages_server import Reply
+from uclens.base.markdown import read_markdown
 from uclens.cli.terminal import Terminal
-from uclens.formats.markdown import read_markdown
 
 PRD = "specs/ROOM-1-booking.md"
 IMPORT = ("import", "rooms.docx", "--output", PRD)

@@ -6,7 +6,7 @@ from xml.sax.saxutils import quoteattr
 from tests.features.desk import Desk, record, rewrite
 from tests.support.command import PAY, edit
 from tests.support.library import write
-from uclens.formats.gherkin.reader import read_feature
+from uclens.features.reader import read_feature
 
 MARKUP = "<img src=x onerror=\"document.title='ran'\"> @team"
 FAILURE = f"expected 5 copies, got 6 {MARKUP}"

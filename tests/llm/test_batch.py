@@ -94,8 +94,8 @@ def test_a_batch_that_would_be_too_large_is_split_before_it_is_sent(
     shop, service, uclens, monkeypatch, limits
 ):
     service.batch_limits = limits
-    monkeypatch.setattr("uclens.llm.anthropic.batches.MOST_REQUESTS", limits[0])
-    monkeypatch.setattr("uclens.llm.anthropic.batches.MOST_BYTES", limits[1])
+    monkeypatch.setattr("uclens.agents.llm.anthropic.batches.MOST_REQUESTS", limits[0])
+    monkeypatch.setattr("uclens.agents.llm.anthropic.batches.MOST_BYTES", limits[1])
     assert (uclens(*BATCH).code, sizes(service), service.rejected) == (0, [2, 2, 2, 1], [])
 
 
@@ -141,7 +141,7 @@ def test_a_rejected_key_leaves_no_record(shop, service, uclens, monkeypatch):
 def test_a_batch_is_picked_up_after_the_prompt_and_the_model_changed(shop, service, uclens, monkeypatch):
     killed(service, named=True)
     service.batches_may_end.set()
-    monkeypatch.setattr("uclens.bdd.request._task", lambda *_arguments: "Other words")
+    monkeypatch.setattr("uclens.agents.scenarios.request._task", lambda *_arguments: "Other words")
     assert uclens(*BATCH, "--model", "claude-opus-5-6").code == 0
     assert sizes(service) == [7]
 

@@ -4,7 +4,7 @@ import pytest
 
 from tests.support.authors import covering
 from tests.support.command import LOYALTY, PAY
-from uclens.llm.cost import Usage, estimate_tokens
+from uclens.agents.llm.cost import Usage, estimate_tokens
 
 
 def test_prices():

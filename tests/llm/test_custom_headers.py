@@ -7,8 +7,8 @@ import pytest
 
 from tests.support.command import PAY
 from tests.support.messages_server import HttpError, Reply
-from uclens.llm.provider import Connection, find_provider
-from uclens.llm.request import Caller, Request
+from uclens.agents.llm.provider import Connection, find_provider
+from uclens.agents.llm.request import Caller, Request
 
 PASS = "dummy-pass-for-the-gateway"
 ONE = ("generate-bdd", PAY, "--uc", "UC2")

@@ -9,8 +9,8 @@ import pytest
 from tests.support.command import PAY, edit
 from tests.support.messages_clouds import AWS_KEY_ID
 from tests.support.messages_server import HttpError, Reply
-from uclens.llm.provider import ANTHROPIC_API, Connection, capabilities_of, find_provider
-from uclens.llm.request import Caller, Request
+from uclens.agents.llm.provider import ANTHROPIC_API, Connection, capabilities_of, find_provider
+from uclens.agents.llm.request import Caller, Request
 
 CLOUDS = ("bedrock", "vertex", "foundry")
 ON_BEDROCK = "global.anthropic.claude-sonnet-5-6"
@@ -60,7 +60,7 @@ def use(monkeypatch):
 
 def as_a_gateway(monkeypatch):
     """Give Anthropic's API its real address back, so that the scripted server's is another."""
-    monkeypatch.setattr("uclens.llm.provider.ANTHROPIC_API", ANTHROPIC_API)
+    monkeypatch.setattr("uclens.agents.llm.provider.ANTHROPIC_API", ANTHROPIC_API)
 
 
 def has_the_schema_in_words(request):
@@ -265,6 +265,14 @@ def test_a_clouds_own_error_stops_the_run_with_its_reason(
 
 
 def test_the_language_server_starts_without_any_provider():
-    unwanted = {"uclens.llm.anthropic", "anthropic", "httpx2", "boto3", "botocore", "google.auth", "mcp"}
+    unwanted = {
+        "uclens.agents.llm.anthropic",
+        "anthropic",
+        "httpx2",
+        "boto3",
+        "botocore",
+        "google.auth",
+        "mcp",
+    }
     code = f"import sys, uclens.cli.main, uclens.lsp.server; print({unwanted} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"

@@ -32,7 +32,7 @@ def until(holds):
 
 @pytest.fixture(autouse=True)
 def _short_pauses(monkeypatch):
-    monkeypatch.setattr("uclens.llm.anthropic.errors._FIRST_PAUSE", 0.001)
+    monkeypatch.setattr("uclens.agents.llm.anthropic.errors._FIRST_PAUSE", 0.001)
 
 
 PASSING = {
@@ -174,7 +174,7 @@ def test_thinking_that_sends_only_pings_is_no_stall(shop, service, uclens):
 
 def test_pings_without_end_are_cut_off_and_not_asked_for_again(shop, service, uclens, monkeypatch):
     patience(3)
-    monkeypatch.setattr("uclens.llm.anthropic.streaming.LONGEST_STREAM", 1)
+    monkeypatch.setattr("uclens.agents.llm.anthropic.streaming.LONGEST_STREAM", 1)
     service.respond = scripted({"fault": "pings"})
     assert "took more than half an hour" in uclens("generate-bdd", PAY, "--uc", "UC2").out
     assert len(service.requests) == 1

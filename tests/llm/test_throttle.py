@@ -7,15 +7,15 @@ from contextlib import suppress
 import pytest
 
 from tests.support.messages_server import HttpError, Reply
-from uclens.llm.provider import Connection, find_provider
-from uclens.llm.request import Caller, Request
+from uclens.agents.llm.provider import Connection, find_provider
+from uclens.agents.llm.request import Caller, Request
 
 JOBS = 8
 
 
 @pytest.fixture
 async def transport(service, monkeypatch):
-    monkeypatch.setattr("uclens.llm.anthropic.errors._FIRST_PAUSE", 0.001)
+    monkeypatch.setattr("uclens.agents.llm.anthropic.errors._FIRST_PAUSE", 0.001)
     provider = await find_provider(Connection())
     async with provider.transport("claude-sonnet-5-6", JOBS) as transport:
         yield transport

@@ -10,10 +10,10 @@ from hypothesis import strategies as st
 from lsprotocol import types
 
 from tests.support.command import EXAMPLE, LOYALTY
-from uclens.commands.file_findings import findings
 from uclens.lsp.lenses import lenses
 from uclens.lsp.protocol import OpenBuffer, Units, path_of
 from uclens.lsp.session import Session
+from uclens.report.findings import findings
 
 TEXT = (EXAMPLE / LOYALTY).read_text(encoding="utf-8")
 TYPED = st.lists(

@@ -9,7 +9,7 @@ from tests.support.library import HEAD, write
 from tests.support.wire import document, wire_to
 from uclens.cli.terminal import Terminal
 from uclens.commands.generate_bdd import BddOptions, generate_bdd
-from uclens.project.workspace import Workspace
+from uclens.workspace.workspace import Workspace
 
 PRD, COUNT = "LIB-4-loans.md", 20
 COMES_AGAIN = {"workspace": {"codeLens": {"refreshSupport": True}}}

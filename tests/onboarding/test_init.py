@@ -9,7 +9,7 @@ from tests.support.command import snapshot
 from tests.support.editor import editor_on
 from tests.support.library import write
 from tests.support.system import WINDOWS
-from uclens.formats.settings import read_settings
+from uclens.workspace.settings import read_settings
 
 CONTEXT = Path(".agent/project-context.yaml")
 PYTEST = {"pyproject.toml": 'dependencies = ["fastapi", "pytest"]'}

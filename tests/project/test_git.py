@@ -8,7 +8,7 @@ import pytest
 
 from tests.features.repository import Repository, seal_git
 from tests.support.system import needs_git
-from uclens.project.git import git_program, incoming_head, merge_in
+from uclens.workspace.git import git_program, incoming_head, merge_in
 
 OPERATIONS = [
     (("merge",), "MERGE_HEAD", "main", "other"),

@@ -2,13 +2,12 @@ import pytest
 
 from tests.support.library import BORROW, HEAD, write
 from tests.support.system import MAKES_LINKS, needs_links
-from uclens.errors import InputError
-from uclens.formats.documents.shapes import read_numbered
-from uclens.formats.settings import read_settings
-from uclens.project.code_index import tagged_code
-from uclens.project.index import CONTEXT_FILE, Ignored, walk
-from uclens.project.services import service_for
-from uclens.project.workspace import Workspace
+from uclens.base.errors import InputError
+from uclens.documents.reader import read_numbered
+from uclens.workspace.code_index import tagged_code
+from uclens.workspace.index import CONTEXT_FILE, Ignored, walk
+from uclens.workspace.settings import read_settings, service_for
+from uclens.workspace.workspace import Workspace
 
 PRD = read_numbered(HEAD + BORROW)
 

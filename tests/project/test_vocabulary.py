@@ -6,9 +6,9 @@ import unicodedata
 import pytest
 
 from tests.support.system import needs_links
-from uclens.formats.steps.vocabulary import KINDS
-from uclens.project.vocabulary import project_vocabulary
-from uclens.project.workspace import Workspace
+from uclens.features.vocabulary import KINDS
+from uclens.workspace.vocabulary import project_vocabulary
+from uclens.workspace.workspace import Workspace
 
 WHOLE = '''\
 Feature: Cart

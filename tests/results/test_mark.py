@@ -7,11 +7,11 @@ import pytest
 from tests.results.loans import UC, verdicts
 from tests.support.command import edit, feature_of, ledger_of, rows_of, snapshot
 from tests.support.system import needs_git
+from uclens.base.errors import InputError
 from uclens.cli.terminal import Terminal
 from uclens.commands.results import mark
-from uclens.errors import InputError
-from uclens.project.transaction import all_locked
-from uclens.project.workspace import Workspace
+from uclens.workspace.transaction import all_locked
+from uclens.workspace.workspace import Workspace
 
 
 def marked(root, number, result, note="", workspace=None):

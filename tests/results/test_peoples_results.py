@@ -13,7 +13,7 @@ from tests.results.sheets import as_csv, exported, qc, table, taken_back
 from tests.support.command import PAY, edit, feature_of, ledger_of
 from tests.support.library import write
 from tests.support.system import needs_git
-from uclens.formats.ledger import day_meant, read_result
+from uclens.features.ledger import day_meant, read_result
 
 pytestmark = needs_git
 

@@ -11,8 +11,8 @@ from tests.features.desk import record
 from tests.results.loans import CONTEXT, UC, case, configure, junit
 from tests.support.command import feature_of, ledger_of, snapshot
 from tests.support.library import write
-from uclens.formats.gherkin.reader import read_feature
-from uclens.formats.reports.report import short_message
+from uclens.features.reader import read_feature
+from uclens.results.reports import short_message
 
 FILL = "Zq7" * 12
 TOKENS = [

@@ -11,7 +11,7 @@ import pytest
 from tests.results.loans import case, junit, recorded, verdicts
 from tests.results.sheets import as_csv, as_workbook, exported, qc, table, without
 from tests.support.command import snapshot
-from uclens.formats.packages import COMPOUND_FILE
+from uclens.base.packages import COMPOUND_FILE
 
 SAMPLES = Path(__file__).parents[1] / "data" / "sheets"
 FOUND = {"SC1": "pass", "SC2": "fail", "SC3": "blocked"}

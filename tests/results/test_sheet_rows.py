@@ -8,11 +8,11 @@ import pytest
 from tests.results.loans import PRD, UC, recorded, verdicts
 from tests.results.sheets import as_csv, exported, qc, read, table, taken_back, without
 from tests.support.command import edit, feature_of, snapshot
-from uclens.formats.ledger import day_meant
-from uclens.formats.packages import Unreadable
-from uclens.formats.sheets.columns import Column
-from uclens.formats.sheets.sheet import Entry
-from uclens.project.transaction import all_locked
+from uclens.base.packages import Unreadable
+from uclens.features.ledger import day_meant
+from uclens.results.sheets.columns import Column
+from uclens.results.sheets.sheet import Entry
+from uclens.workspace.transaction import all_locked
 
 TODAY = date(2026, 6, 15)
 PASS, FAIL = {"Result": "Pass"}, {"Result": "Fail"}

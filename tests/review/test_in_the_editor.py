@@ -91,5 +91,5 @@ async def test_an_untrusted_workspace_is_not_reviewed(shop, service):
 
 
 def test_the_server_starts_without_the_agent():
-    code = "import sys, uclens.lsp.server; print({'uclens.review', 'anthropic'} & set(sys.modules))"
+    code = "import sys, uclens.lsp.server; print({'uclens.agents.review', 'anthropic'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"

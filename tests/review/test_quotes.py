@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from uclens.formats.findings import Quotable, unwrapped
+from uclens.results.reviews import Quotable, unwrapped
 
 
 def covered(text, quote):

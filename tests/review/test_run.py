@@ -10,7 +10,7 @@ from tests.review.reviewer import DESIGN, FEE, OFFLINE, RING, answer, finding, s
 from tests.support.command import LOYALTY, PAY, edit, feature_of, snapshot
 from tests.support.messages_server import HttpError, Reply
 from uclens.cli.terminal import Terminal
-from uclens.project.transaction import UseCaseLock
+from uclens.workspace.transaction import UseCaseLock
 
 BUILT = Path(__file__).parents[2] / "examples/shop-cart/specs"
 CLAIM = finding(

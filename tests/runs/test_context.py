@@ -1,8 +1,8 @@
 import pytest
 
 from tests.support.library import write
-from uclens.project.workspace import Workspace
-from uclens.runs.payload import full_context, slim_context
+from uclens.agents.payload import full_context, slim_context
+from uclens.workspace.workspace import Workspace
 
 
 def project(root):

@@ -9,8 +9,8 @@ from tests.support.authors import tasks
 from tests.support.command import LOYALTY, PAY, edit, feature_of, snapshot
 from uclens.cli.terminal import Terminal
 from uclens.commands.generate_bdd import BddOptions, generate_bdd
-from uclens.project import files
-from uclens.project.workspace import Workspace
+from uclens.workspace import files
+from uclens.workspace.workspace import Workspace
 
 SETTINGS = ".agent/project-context.yaml"
 DESIGN = "specs/checkout/pay/design-spec/SHOP-12-design-spec-web-pay.md"
@@ -117,7 +117,7 @@ def test_design_coverage_reaches_the_requests_and_the_features_from_one_reading(
 ):
     reads, read_disk = [], files.read_disk
     monkeypatch.setattr(
-        "uclens.project.workspace.read_disk", lambda path, root: reads.append(path) or read_disk(path, root)
+        "uclens.workspace.workspace.read_disk", lambda path, root: reads.append(path) or read_disk(path, root)
     )
     ran = uclens("generate-bdd", PAY)
     blocks = "".join(

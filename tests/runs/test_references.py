@@ -1,6 +1,6 @@
 from tests.support.library import BORROW, RETURN, RULES, library
-from uclens.formats.dictionary import Dictionary
-from uclens.runs.payload import references, shared_references
+from uclens.agents.payload import references, shared_references
+from uclens.documents.dictionary import Dictionary
 
 NONE = Dictionary()
 USE_CASES = f"{BORROW}Own words.\n\n{RULES}| BR1 | One |\n\n{RETURN}Other words.\n\n{RULES}| BR2 | Two |\n\n"

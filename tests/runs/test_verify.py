@@ -8,8 +8,8 @@ import psutil
 import pytest
 
 from tests.support.system import WINDOWS
-from uclens.runs import verify
-from uclens.runs.verify import Verifier
+from uclens.agents import verify
+from uclens.agents.verify import Verifier
 
 LEAVES_A_CHILD = """\
 import os, pathlib, subprocess, sys, time
@@ -19,7 +19,7 @@ os.replace("pid.tmp", "pid")
 """
 RUNS_THE_COMMAND = """\
 import asyncio, pathlib, sys
-from uclens.runs.verify import Verifier
+from uclens.agents.verify import Verifier
 asyncio.run(Verifier(sys.argv[1], pathlib.Path.cwd(), 300).run([]))
 """
 

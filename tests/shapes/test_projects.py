@@ -8,7 +8,7 @@ from tests.support.authors import tasks
 from tests.support.command import edit, rows_of, snapshot
 from tests.support.editor import editor_on
 from tests.support.library import write
-from uclens.formats.documents.shapes import read_numbered
+from uclens.documents.reader import read_numbered
 
 KIRO, SPEC_KIT = ".kiro/specs/bike-hire/requirements.md", "specs/004-bike-hire/spec.md"
 OPENSPEC = "openspec/specs/bike-hire/spec.md"
@@ -195,7 +195,7 @@ def test_a_feature_from_before_unnumbered_criteria_were_read_stays_as_it_is(
     put(root, name)
     desk = Desk(root, service, uclens, name, "BIKE-7-UC1")
     with monkeypatch.context() as release:
-        release.setattr("uclens.project.project.read_document", lambda text, *_rest: read_numbered(text))
+        release.setattr("uclens.workspace.project.read_document", lambda text, *_rest: read_numbered(text))
         desk.generate("--platform", "web")
     desk.sync()
     desk.assert_at_rest()

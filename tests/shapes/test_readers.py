@@ -8,10 +8,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from uclens.base.ids import mentions, uc_key
+from uclens.documents.chunk import ChunkCache
+from uclens.documents.reader import read_document, read_numbered, ticket_of
 from uclens.features.goal_reader import goals_of
-from uclens.formats.documents.chunk import ChunkCache
-from uclens.formats.documents.shapes import read_document, read_numbered, ticket_of
-from uclens.formats.ids import mentions, uc_key
 
 SAMPLES = Path(__file__).parents[1] / "data" / "shapes"
 EXPECTED = json.loads((SAMPLES / "expected.json").read_text(encoding="utf-8"))

@@ -2,7 +2,7 @@
 
 from textwrap import dedent
 
-from uclens.formats.documents.shapes import read_numbered
+from uclens.documents.reader import read_numbered
 
 HEAD = "# LIB-4 Loans\n\n| Field | Value |\n|---|---|\n| **PRD ID** | LIB-4 |\n| **Version** | 1.1 |\n\n"
 BORROW = "#### LIB-4-UC1: Borrow\n\n"

@@ -17,7 +17,7 @@ from pathlib import Path
 from tests.support.authors import tasks
 from tests.support.messages_server import HttpError, MessagesServer, Reply
 from uclens.cli.main import main
-from uclens.formats.steps.vocabulary import step_pattern
+from uclens.features.vocabulary import step_pattern
 
 STEP = re.compile(r"\s*(?:Given|When|Then|And|But) (.*)")
 

@@ -13,8 +13,8 @@ from hypothesis import strategies as st
 
 from tests.support.authors import entry, scenario, tasks
 from tests.upgrade.pending import RECORD, end_the_batch, outcomes
-from uclens.project.feature_ref import existing_refs
-from uclens.project.workspace import Workspace
+from uclens.workspace.feature_ref import existing_refs
+from uclens.workspace.workspace import Workspace
 
 ARCHIVES = Path(__file__).parents[1] / "data" / "constructs"
 FEATURES = {"format-1": 116, "format-2": 131}

@@ -15,18 +15,18 @@ from inspect import iscoroutinefunction
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from uclens.base.errors import Declined, InputError
+from uclens.base.i18n import _, terminal_language, use_language
+from uclens.base.ids import uc_key
+from uclens.base.text import one_line
 from uclens.cli.output import show, show_json
-from uclens.errors import Declined, InputError
-from uclens.formats.ids import uc_key
-from uclens.formats.text import one_line
-from uclens.i18n import _, terminal_language, use_language
-from uclens.project.files import absolute
-from uclens.project.workspace import Workspace
+from uclens.workspace.files import absolute
+from uclens.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
+    from uclens.agents.job import Run
     from uclens.cli.terminal import Terminal
-    from uclens.runs.job import Run
-    from uclens.runs.recording.ledgers import Recording
+    from uclens.commands.recording.ledgers import Recording
 
 _GITHUB_LEVELS = {"error": "error", "warning": "warning"}
 
@@ -74,7 +74,7 @@ def _with_a_terminal(
 
 
 def _finish(run: Run, terminal: Terminal, *, as_json: bool = False) -> int:
-    from uclens.runs.job import report
+    from uclens.agents.job import report
 
     terminal.close()
     show(report(run), sys.stderr if as_json else sys.stdout)
@@ -101,9 +101,9 @@ async def import_(workspace: Workspace, options: Namespace, terminal: Terminal) 
 
 
 def plan(workspace: Workspace, options: Namespace) -> int:
+    from uclens.agents.llm.provider import Connection
+    from uclens.agents.preflight import model_name
     from uclens.commands.plan import plan
-    from uclens.llm.provider import Connection
-    from uclens.runs.preflight import model_name
 
     made = plan(workspace, options.paths[0], options.uc, options.platform)
     model = model_name(made.project, None, Connection())
@@ -223,7 +223,7 @@ async def test(workspace: Workspace, options: Namespace, terminal: Terminal) -> 
 
 
 def check(workspace: Workspace, options: Namespace) -> int:
-    from uclens.commands.check import check
+    from uclens.report.check import check
 
     found = check(
         workspace,
@@ -271,7 +271,7 @@ def trace(workspace: Workspace, options: Namespace) -> int:
 
 
 def _show_results(recording: Recording, *, as_json: bool) -> None:
-    from uclens.runs.recording.ledgers import results_report
+    from uclens.commands.recording.ledgers import results_report
 
     show(results_report(recording), sys.stderr if as_json else sys.stdout)
     if as_json:

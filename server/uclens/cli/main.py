@@ -9,6 +9,9 @@ from contextlib import nullcontext
 from itertools import chain
 
 from uclens import __version__
+from uclens.base.errors import InputError
+from uclens.base.i18n import _, terminal_language, use_language
+from uclens.base.log import logging_to
 from uclens.cli.output import (
     TerminalLog,
     keep_every_letter,
@@ -17,9 +20,6 @@ from uclens.cli.output import (
     while_it_is_read,
 )
 from uclens.commands.table import Command, groups
-from uclens.errors import InputError
-from uclens.i18n import _, terminal_language, use_language
-from uclens.log import logging_to
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

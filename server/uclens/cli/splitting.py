@@ -4,19 +4,19 @@ import sys
 from argparse import Namespace
 from pathlib import Path
 
+from uclens.agents.external import SplitRun, read_handle
+from uclens.agents.job import command_line, job_lines
+from uclens.base.errors import InputError
+from uclens.base.i18n import _
+from uclens.base.packages import Unreadable
+from uclens.base.text import with_lf
 from uclens.cli.output import show, show_json
 from uclens.cli.terminal import Terminal
 from uclens.commands.generate_bdd import BddOptions
 from uclens.commands.reply import reply, reply_too_long, request_reviews, request_scenarios
-from uclens.errors import InputError
-from uclens.formats.packages import Unreadable
-from uclens.formats.text import with_lf
-from uclens.i18n import _
-from uclens.project.files import absolute, cause_of, shown
-from uclens.project.report_files import read_at_most, read_limited
-from uclens.project.workspace import Workspace
-from uclens.runs.handout import SplitRun, read_handle
-from uclens.runs.job import command_line, job_lines
+from uclens.workspace.files import absolute, cause_of, shown
+from uclens.workspace.report_files import read_at_most, read_limited
+from uclens.workspace.workspace import Workspace
 
 MAX_INPUT_MB = 8
 """The longest reply fits, whatever its letters."""

@@ -10,11 +10,11 @@ from rich.live import Live
 from rich.spinner import Spinner
 from rich.text import Text
 
+from uclens.agents.frontend import FileChange, Frontend, Memory
+from uclens.agents.job import Job, mark_of, outcome_of
+from uclens.base.errors import Declined
+from uclens.base.i18n import _
 from uclens.cli.output import harmless, show, while_it_is_read
-from uclens.errors import Declined
-from uclens.i18n import _
-from uclens.runs.frontend import FileChange, Frontend, Memory
-from uclens.runs.job import Job, mark_of, outcome_of
 
 _DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 

@@ -9,14 +9,14 @@ from rich.segment import Segment, Segments
 from rich.table import Table
 from rich.text import Text
 
+from uclens.base.errors import InputError
+from uclens.base.i18n import _
 from uclens.cli.output import harmless, show, show_json
-from uclens.commands.trace import FeatureReport, PrdReport, standing, traced_as
-from uclens.errors import InputError
-from uclens.i18n import _
-from uclens.project.feature_ref import uncovered_design_message
-from uclens.project.files import absolute, shown
-from uclens.project.workspace import Workspace
+from uclens.report.model import FeatureReport, PrdReport, standing, traced_as
 from uclens.results.verdicts import cause_of, marked
+from uclens.workspace.feature_ref import uncovered_design_message
+from uclens.workspace.files import absolute, shown
+from uclens.workspace.workspace import Workspace
 
 
 def trace_command(workspace: Workspace, options: Namespace, cores: int) -> int:
@@ -43,8 +43,8 @@ def trace_command(workspace: Workspace, options: Namespace, cores: int) -> int:
 
 def _for_people(workspace: Workspace, options: Namespace, *, as_markdown: bool) -> None:
     """Write the page, print the summary for a pull request, or both."""
-    from uclens.commands.since import change_since
-    from uclens.living.page import is_our_page, markdown, page
+    from uclens.report.page import is_our_page, markdown, page
+    from uclens.report.since import change_since
 
     whole = standing(workspace, options.paths)
     change = None if options.since is None else change_since(whole.prds, options.paths, options.since)

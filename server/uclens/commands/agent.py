@@ -6,22 +6,22 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from uclens.bdd.fan_out import FanOut
+from uclens.agents import preflight
+from uclens.agents.frontend import Frontend
+from uclens.agents.job import FeatureJob, Run
+from uclens.agents.payload import JobResult, Payload
+from uclens.agents.preflight import feature_ref
+from uclens.agents.scenarios.fan_out import FanOut
+from uclens.base.errors import InputError
+from uclens.base.i18n import _
 from uclens.commands.generate_code import CodeOptions, offline_refusal, run_code_job
-from uclens.errors import InputError
-from uclens.formats.settings import first_error
-from uclens.i18n import _
-from uclens.project.feature_ref import FeatureRef
-from uclens.project.files import absolute, shown
-from uclens.project.finding import load_prd, refuse_duplicates
-from uclens.project.project import Project
-from uclens.project.workspace import Workspace
-from uclens.runs import preflight
-from uclens.runs.following.follow import refuse_if_moved
-from uclens.runs.frontend import Frontend
-from uclens.runs.job import FeatureJob, Run
-from uclens.runs.payload import Payload, Result
-from uclens.runs.preflight import feature_ref
+from uclens.identity.follow import refuse_if_moved
+from uclens.workspace.feature_ref import FeatureRef
+from uclens.workspace.files import absolute, shown
+from uclens.workspace.finding import load_prd, refuse_duplicates
+from uclens.workspace.project import Project
+from uclens.workspace.settings import first_error
+from uclens.workspace.workspace import Workspace
 
 
 def read_payload(text: str) -> Payload:
@@ -33,7 +33,9 @@ def read_payload(text: str) -> Payload:
         raise InputError(_("the payload is not JSON: {cause}").format(cause=error)) from None
 
 
-async def run_agent(workspace: Workspace, payload: Payload, frontend: Frontend, *, offline: bool) -> Result:
+async def run_agent(
+    workspace: Workspace, payload: Payload, frontend: Frontend, *, offline: bool
+) -> JobResult:
     path = absolute(payload.target_file)
     project = workspace.of(path)
     project.confine(path)
@@ -57,14 +59,14 @@ async def run_agent(workspace: Workspace, payload: Payload, frontend: Frontend, 
 
 async def _bdd(
     project: Project, path: Path, payload: Payload, frontend: Frontend, *, offline: bool
-) -> Result:
+) -> JobResult:
     if payload.uc_section is None:
         raise InputError(_("the payload is malformed: {cause}").format(cause="uc_section: Field required"))
     prd = load_prd(project, path)
     refuse_duplicates(project, path, prd)
     use_case = prd.find(payload.uc_id)
     if use_case is None or use_case.first + 1 != payload.uc_section.line_start:
-        result = Result(uc_id=payload.uc_id)
+        result = JobResult(uc_id=payload.uc_id)
         message = _("{path}: the PRD has changed; line {line} is no longer the heading of {id}")
         result.fail(
             "failed", message.format(path=shown(path), line=payload.uc_section.line_start, id=payload.uc_id)

@@ -8,18 +8,18 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
-from uclens.commands.questions import questions_of
-from uclens.errors import InputError
+from uclens.base.errors import InputError
+from uclens.base.i18n import _
+from uclens.base.text import is_vietnamese, one_line
+from uclens.documents.definitions import CELL_BREAK
+from uclens.documents.document import Document
+from uclens.documents.links import Requirement
+from uclens.documents.outline import UseCase
+from uclens.documents.reader import read_document
 from uclens.features.status import decision, has_decision
-from uclens.formats.documents.definitions import CELL_BREAK
-from uclens.formats.documents.document import Document
-from uclens.formats.documents.links import Requirement
-from uclens.formats.documents.outline import UseCase
-from uclens.formats.documents.shapes import read_document
-from uclens.formats.text import is_vietnamese, one_line
-from uclens.i18n import _
-from uclens.project.feature_ref import refs_of_prd
-from uclens.project.project import Project
+from uclens.report.questions import questions_of
+from uclens.workspace.feature_ref import refs_of_prd
+from uclens.workspace.project import Project
 
 Reader = Callable[[str], Document]
 

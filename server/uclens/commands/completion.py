@@ -6,15 +6,15 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from uclens.diagnostics import Span
-from uclens.formats.documents.document import Document
-from uclens.formats.documents.numbering import free_numbers, restarts
-from uclens.formats.steps.definitions import StepLine, known_steps, read_step_lines
-from uclens.formats.steps.vocabulary import NUMBER, STRING, KnownStep, Vocabulary, step_pattern, step_values
-from uclens.formats.text import fold, is_vietnamese, raw_columns
-from uclens.project.index import identity
-from uclens.project.project import Project
-from uclens.project.vocabulary import project_vocabulary
+from uclens.base.diagnostics import Span
+from uclens.base.text import fold, is_vietnamese, raw_columns
+from uclens.documents.document import Document
+from uclens.documents.numbering import free_numbers, restarts
+from uclens.features.step_definitions import StepLine, known_steps, read_step_lines
+from uclens.features.vocabulary import NUMBER, STRING, KnownStep, Vocabulary, step_pattern, step_values
+from uclens.workspace.index import identity
+from uclens.workspace.project import Project
+from uclens.workspace.vocabulary import project_vocabulary
 
 _MOST_OFFERS = 100
 _PARAMETER = re.compile(r"(\{string\}|\{number\})")

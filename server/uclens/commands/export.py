@@ -6,22 +6,22 @@ from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
 
-from uclens.errors import InputError
+from uclens.base.errors import InputError
+from uclens.base.i18n import _, ngettext
+from uclens.base.packages import Unreadable
+from uclens.commands.recording.ledgers import Candidates, candidates_in, features_of
+from uclens.commands.recording.sheets import Fingerprint
 from uclens.features.status import few
-from uclens.formats.packages import Unreadable
-from uclens.formats.sheets.columns import Cells, Column, case_of
-from uclens.formats.sheets.sheet import as_csv, as_workbook, is_as_exported
-from uclens.i18n import _, ngettext
-from uclens.project.feature_ref import FeatureRef
-from uclens.project.files import replace_file, shown, unwritable
-from uclens.project.finding import expand
-from uclens.project.index import MARKDOWN
-from uclens.project.report_files import read_sheet
-from uclens.project.workspace import Workspace
 from uclens.results.facts import short_wording
 from uclens.results.matching import Target
-from uclens.runs.recording.ledgers import Candidates, candidates_in, features_of
-from uclens.runs.recording.sheets import Fingerprint
+from uclens.results.sheets.columns import Cells, Column, case_of
+from uclens.results.sheets.sheet import as_csv, as_workbook, is_as_exported
+from uclens.workspace.feature_ref import FeatureRef
+from uclens.workspace.files import replace_file, shown, unwritable
+from uclens.workspace.finding import expand
+from uclens.workspace.index import MARKDOWN
+from uclens.workspace.report_files import read_sheet
+from uclens.workspace.workspace import Workspace
 
 _WRITERS = {".xlsx": as_workbook, ".csv": as_csv}
 

@@ -5,27 +5,27 @@ from contextlib import AsyncExitStack, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from uclens.bdd.assignment import Assignment
-from uclens.bdd.fan_out import FanOut, Unit
-from uclens.bdd.plan import Plan
-from uclens.errors import Dismissed, InputError
+from uclens.agents import preflight
+from uclens.agents.frontend import Frontend
+from uclens.agents.job import FeatureJob, Run, command_line, flags
+from uclens.agents.llm import ServiceError
+from uclens.agents.llm.batch_record import BatchRecord, SentBatch
+from uclens.agents.llm.cost import PRICES, Usage, estimate_text
+from uclens.agents.llm.provider import Batching, cancel_batch
+from uclens.agents.preflight import Chosen, select
+from uclens.agents.scenarios.assignment import Assignment
+from uclens.agents.scenarios.fan_out import FanOut, Unit
+from uclens.agents.scenarios.plan import Plan
+from uclens.base.errors import Dismissed, InputError
+from uclens.base.i18n import _
+from uclens.base.turns import let_requests_in
 from uclens.features.status import few
-from uclens.i18n import _
-from uclens.llm import ServiceError
-from uclens.llm.batch_record import BatchRecord, SentBatch
-from uclens.llm.cost import PRICES, Usage, estimate_text
-from uclens.llm.provider import Batching, cancel_batch
-from uclens.project.feature_ref import uncovered_design, uncovered_design_message
-from uclens.project.finding import find_prds, refuse_duplicates
-from uclens.project.project import Project
-from uclens.project.transaction import UseCaseLock, undo_unfinished
-from uclens.project.workspace import Workspace
-from uclens.runs import preflight
-from uclens.runs.following.follow import Followed, follow
-from uclens.runs.frontend import Frontend
-from uclens.runs.job import FeatureJob, Run, command_line, flags
-from uclens.runs.preflight import Chosen, select
-from uclens.turns import let_requests_in
+from uclens.identity.follow import Followed, follow
+from uclens.workspace.feature_ref import uncovered_design, uncovered_design_message
+from uclens.workspace.finding import find_prds, refuse_duplicates
+from uclens.workspace.project import Project
+from uclens.workspace.transaction import UseCaseLock, undo_unfinished
+from uclens.workspace.workspace import Workspace
 
 DEFAULT_JOBS = 8
 

@@ -6,23 +6,24 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from uclens.codegen.agent import first_request
-from uclens.codegen.job import CodeJob
-from uclens.codegen.task import CodeTask, code_task
-from uclens.errors import Declined, InputError
+from uclens.agents import preflight
+from uclens.agents.code.agent import first_request
+from uclens.agents.code.task import CodeTask, code_task
+from uclens.agents.frontend import Frontend
+from uclens.agents.job import FeatureJob, Run, command_line, flags
+from uclens.agents.llm.cost import Usage, estimate_text
+from uclens.agents.llm.request import Request
+from uclens.agents.payload import SlimContext, slim_context
+from uclens.agents.preflight import find_ref
+from uclens.agents.verify import Verifier
+from uclens.agents.writer import locked
+from uclens.base.errors import Declined, InputError
+from uclens.base.i18n import _
+from uclens.commands.code_job import CodeJob
 from uclens.features.ledger_rows import row_status
 from uclens.features.status import feature_status, few
-from uclens.i18n import _
-from uclens.llm.cost import Usage, estimate_text
-from uclens.llm.request import Request
-from uclens.project.workspace import Workspace
-from uclens.runs import preflight
-from uclens.runs.frontend import Frontend
-from uclens.runs.job import FeatureJob, Run, command_line, flags
-from uclens.runs.payload import SlimContext, slim_context
-from uclens.runs.preflight import find_ref
-from uclens.runs.verify import Verifier
-from uclens.runs.writer import locked
+from uclens.identity.follow import refuse_if_moved
+from uclens.workspace.workspace import Workspace
 
 _TURNS, _READ, _WRITTEN_PER_SCENARIO = 5, 6_000, 300
 """A guess at a conversation, for the estimate: its turns, and the tokens that it reads and writes."""
@@ -84,6 +85,7 @@ async def run_code_job(
     async with AsyncExitStack() as stack:
         if not stack.enter_context(locked(job)):
             return
+        refuse_if_moved(job.ref)
         task = await code_task(options.command, job.ref, context)
         work = CodeJob(
             job, task, frontend, options.yes, guarded, options.dry_run, consented=bool(options.verify)

@@ -5,28 +5,28 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from uclens.checks.documents import document_diagnostics
-from uclens.errors import InputError
-from uclens.formats.documents.document import Document
-from uclens.formats.documents.shapes import read_document
-from uclens.formats.settings import complexity
-from uclens.i18n import _
-from uclens.importing.assemble import Assembled, assemble
-from uclens.importing.by_headings import completed, file_by_headings, strays
-from uclens.importing.filing import FiledUseCase, estimate, file_as_read, import_request, read_reply
-from uclens.importing.passages import Passage, read_passages
-from uclens.importing.source import read_source
-from uclens.llm.provider import Provider
-from uclens.llm.request import Transport, ask_and_read
-from uclens.onboarding.stack import find_documents
-from uclens.project.files import shown
-from uclens.project.finding import defined_twice
-from uclens.project.project import Project
-from uclens.project.workspace import Workspace
-from uclens.runs import preflight
-from uclens.runs.frontend import Frontend
-from uclens.runs.job import Job, Run, command_line, flags
-from uclens.runs.payload import Result
+from uclens.agents import preflight
+from uclens.agents.frontend import Frontend
+from uclens.agents.importer.assemble import Assembled, assemble
+from uclens.agents.importer.by_headings import completed, file_by_headings, strays
+from uclens.agents.importer.filing import FiledUseCase, estimate, file_as_read, import_request, read_reply
+from uclens.agents.importer.passages import Passage, read_passages
+from uclens.agents.importer.source import read_source
+from uclens.agents.job import Job, Run, command_line, flags
+from uclens.agents.llm.provider import Provider
+from uclens.agents.llm.request import Transport, ask_and_read
+from uclens.agents.payload import JobResult
+from uclens.base.errors import InputError
+from uclens.base.i18n import _
+from uclens.commands.stack import find_documents
+from uclens.documents.checks.outline import document_diagnostics
+from uclens.documents.document import Document
+from uclens.documents.reader import read_document
+from uclens.workspace.files import shown
+from uclens.workspace.finding import defined_twice
+from uclens.workspace.project import Project
+from uclens.workspace.settings import complexity
+from uclens.workspace.workspace import Workspace
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,7 @@ async def import_document(
     converted = await asyncio.to_thread(read_source, source)
     folder = frontend.folder or project.root
     rerun = command_line("import", source, "--output", output, *flags(offline=offline), folder=folder)
-    job = Job(project, source, shown(output), Result(uc_id=source.name), rerun, frontend.progress)
+    job = Job(project, source, shown(output), JobResult(uc_id=source.name), rerun, frontend.progress)
     job.result.warnings += converted.warnings
     run = Run(jobs=[job], next=command_line("generate-bdd", output, folder=folder))
     work = _Import(job, converted.markdown, read_passages(converted.markdown), output)

@@ -8,10 +8,12 @@ from typing import Any, NamedTuple
 
 import yaml
 
-from uclens.errors import Declined, InputError
-from uclens.formats.settings import PLACEHOLDER, Settings, load_yaml
-from uclens.i18n import _
-from uclens.onboarding.stack import (
+from uclens.agents.frontend import Frontend
+from uclens.agents.job import command_line
+from uclens.base.errors import Declined, InputError
+from uclens.base.i18n import _
+from uclens.commands.recording.reports import how_to_get_a_report
+from uclens.commands.stack import (
     Documents,
     Manifests,
     Runner,
@@ -24,12 +26,10 @@ from uclens.onboarding.stack import (
     refuses_unknown_tags,
     reports_written_by,
 )
-from uclens.project.files import read_disk, shown
-from uclens.project.index import CONTEXT_FILE
-from uclens.project.project import Project
-from uclens.runs.frontend import Frontend
-from uclens.runs.job import command_line
-from uclens.runs.recording.reports import how_to_get_a_report
+from uclens.workspace.files import read_disk, shown
+from uclens.workspace.index import CONTEXT_FILE
+from uclens.workspace.project import Project
+from uclens.workspace.settings import PLACEHOLDER, Settings, load_yaml
 
 _MOST_NAMED = 8
 

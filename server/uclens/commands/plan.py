@@ -5,18 +5,18 @@ from contextlib import suppress
 from dataclasses import asdict, replace
 from pathlib import Path
 
-from uclens.bdd.assignment import assign
-from uclens.bdd.plan import Plan, extent_text
-from uclens.checks.thresholds import MANY_CRITERIA, Complexity
-from uclens.errors import InputError
-from uclens.formats.documents.document import Document
-from uclens.formats.documents.outline import UseCase
-from uclens.i18n import _
-from uclens.llm.cost import Usage, estimate_text
-from uclens.project.finding import load_prd
-from uclens.project.project import Project
-from uclens.project.workspace import Workspace
-from uclens.runs.preflight import select, settled_platform
+from uclens.agents.llm.cost import Usage, estimate_text
+from uclens.agents.preflight import select, settled_platform
+from uclens.agents.scenarios.assignment import assign
+from uclens.agents.scenarios.plan import Plan, extent_text
+from uclens.base.errors import InputError
+from uclens.base.i18n import _
+from uclens.documents.checks.outline import MANY_CRITERIA, Complexity
+from uclens.documents.document import Document
+from uclens.documents.outline import UseCase
+from uclens.workspace.finding import load_prd
+from uclens.workspace.project import Project
+from uclens.workspace.workspace import Workspace
 
 _SAMPLE = 12
 """A hover must be quick, so a larger PRD is estimated from its first use cases."""

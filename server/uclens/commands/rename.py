@@ -4,14 +4,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from uclens.errors import InputError
-from uclens.formats.labels import PLATFORMS
-from uclens.i18n import _, ngettext
-from uclens.project.code_index import left_in_code
-from uclens.project.files import shown
-from uclens.project.project import Project
-from uclens.project.transaction import NewText, all_locked, change_together, undo_unfinished
-from uclens.renaming.plan import RenamePlan, plan_rename
+from uclens.base.errors import InputError
+from uclens.base.i18n import _, ngettext
+from uclens.documents.labels import PLATFORMS
+from uclens.identity.rename_plan import RenamePlan, plan_rename
+from uclens.workspace.code_index import left_in_code
+from uclens.workspace.files import shown
+from uclens.workspace.project import Project
+from uclens.workspace.transaction import NewText, all_locked, change_together, undo_unfinished
 
 
 def rename(project: Project, old_id: str, new_id: str) -> str:

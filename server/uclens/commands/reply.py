@@ -4,26 +4,33 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from uclens.bdd.agent import apply_proposal, propose
-from uclens.bdd.assignment import Assignment, assign
-from uclens.bdd.model_author import OutsideAuthor, RepairNeeded, handout, what_is_asked
-from uclens.bdd.plan import Plan
+from uclens.agents.external import (
+    ExternalRequest,
+    Handle,
+    KeptReplies,
+    SplitRun,
+    document_of,
+    path_for_a_handle,
+)
+from uclens.agents.frontend import Frontend
+from uclens.agents.job import FeatureJob, command_line, flags
+from uclens.agents.llm import UnreadableReply
+from uclens.agents.payload import Payload
+from uclens.agents.preflight import select
+from uclens.agents.review.agent import ReviewJob, check_reply, conclude, review_handout
+from uclens.agents.scenarios.agent import apply_proposal, propose
+from uclens.agents.scenarios.assignment import Assignment, assign
+from uclens.agents.scenarios.model_author import OutsideAuthor, RepairNeeded, handout, what_is_asked
+from uclens.agents.scenarios.plan import Plan
+from uclens.agents.writer import perform_locked
+from uclens.base.errors import InputError
+from uclens.base.i18n import _
 from uclens.commands.generate_bdd import BddOptions, set_up
 from uclens.commands.review import review_jobs
-from uclens.errors import InputError
-from uclens.formats.labels import known_platform
-from uclens.i18n import _
-from uclens.llm import UnreadableReply
-from uclens.project.transaction import all_locked
-from uclens.project.workspace import Workspace
-from uclens.review.agent import ReviewJob, check_reply, conclude, review_handout
-from uclens.runs.following.follow import refuse_if_moved
-from uclens.runs.frontend import Frontend
-from uclens.runs.handout import Handle, Handout, KeptReplies, SplitRun, document_of, path_for_a_handle
-from uclens.runs.job import FeatureJob, command_line, flags
-from uclens.runs.payload import Payload
-from uclens.runs.preflight import select
-from uclens.runs.writer import perform_locked
+from uclens.documents.labels import known_platform
+from uclens.identity.follow import refuse_if_moved
+from uclens.workspace.transaction import all_locked
+from uclens.workspace.workspace import Workspace
 
 LONGEST_REPLY = 2_000_000
 """In characters. No model writes as much in one turn."""
@@ -86,7 +93,7 @@ def reply_too_long() -> InputError:
 
 async def request_of(
     workspace: Workspace, folder: Path, handle: Handle, frontend: Frontend
-) -> Handout | None:
+) -> ExternalRequest | None:
     """The request as it is now, for a sub-agent that was given only its handle. None if none is needed."""
     if handle.command == "review":
         return review_handout(_review_job(workspace, folder, handle, frontend).material, handle.path)
@@ -112,7 +119,7 @@ def _feature_job(workspace: Workspace, folder: Path, handle: Handle) -> tuple[Fe
     return FeatureJob(ref, command_line("request", path, *words, folder=folder)), plan.payload(ref.use_case)
 
 
-def _afresh(assignment: Assignment, handle: Handle) -> Handout:
+def _afresh(assignment: Assignment, handle: Handle) -> ExternalRequest:
     return handout(assignment, replace(handle, asks=what_is_asked(assignment), round=0, replies=""))
 
 

@@ -6,36 +6,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from uclens.commands.sync import sync
-from uclens.errors import Declined, InputError
-from uclens.features.status import few
-from uclens.features.sync import edited, unnumbered
-from uclens.formats.gherkin.feature import Scenario
-from uclens.formats.labels import known_platform
-from uclens.formats.text import one_line
-from uclens.i18n import _
-from uclens.project.feature_ref import FeatureRef, ref_of_feature
-from uclens.project.files import shown
-from uclens.project.finding import expand
-from uclens.project.git import commit_named, user_name
-from uclens.project.index import CONTEXT_FILE, MARKDOWN
-from uclens.project.project import Project
-from uclens.project.report_files import (
-    ReportFile,
-    Sheet,
-    env_file_secrets,
-    is_a_sheet,
-    load_report,
-    load_sheet,
-    report_patterns,
-    report_stamps,
-)
-from uclens.project.workspace import Workspace
-from uclens.results.facts import Outcome, Result, day_of, now
-from uclens.runs.frontend import Frontend
-from uclens.runs.job import FeatureJob, Run
-from uclens.runs.recording.ledgers import Recording, features_of, refusals_of, update_ledger
-from uclens.runs.recording.reports import (
+from uclens.agents.frontend import Frontend
+from uclens.agents.job import FeatureJob, Run
+from uclens.agents.verify import Verifier
+from uclens.agents.writer import perform_locked
+from uclens.base.errors import Declined, InputError
+from uclens.base.i18n import _
+from uclens.base.text import one_line
+from uclens.commands.recording.ledgers import Recording, features_of, refusals_of, update_ledger
+from uclens.commands.recording.reports import (
     ReportedRun,
     RunMaker,
     has_news,
@@ -45,9 +24,30 @@ from uclens.runs.recording.reports import (
     run_command,
     with_output,
 )
-from uclens.runs.recording.sheets import record_sheets
-from uclens.runs.verify import Verifier
-from uclens.runs.writer import perform_locked
+from uclens.commands.recording.sheets import record_sheets
+from uclens.commands.sync import sync
+from uclens.documents.labels import known_platform
+from uclens.features.feature import Scenario
+from uclens.features.status import few
+from uclens.features.sync import edited, unnumbered
+from uclens.results.facts import Outcome, Result, day_of, now
+from uclens.workspace.feature_ref import FeatureRef, ref_of_feature
+from uclens.workspace.files import shown
+from uclens.workspace.finding import expand
+from uclens.workspace.git import commit_named, user_name
+from uclens.workspace.index import CONTEXT_FILE, MARKDOWN
+from uclens.workspace.project import Project
+from uclens.workspace.report_files import (
+    ReportFile,
+    Sheet,
+    env_file_secrets,
+    is_a_sheet,
+    load_report,
+    load_sheet,
+    report_patterns,
+    report_stamps,
+)
+from uclens.workspace.workspace import Workspace
 
 
 @dataclass(frozen=True)

@@ -6,18 +6,18 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from uclens.agents import preflight
+from uclens.agents.frontend import Frontend
+from uclens.agents.job import Run, command_line, flags
+from uclens.agents.llm.cost import Usage
+from uclens.agents.llm.request import Transport
+from uclens.agents.review.agent import ReviewJob, dismiss, estimate, gather, run_review
+from uclens.base.errors import InputError
+from uclens.base.i18n import _
 from uclens.commands.generate_bdd import DEFAULT_JOBS
-from uclens.errors import InputError
-from uclens.i18n import _
-from uclens.llm.cost import Usage
-from uclens.llm.request import Transport
-from uclens.project.finding import find_prds, refuse_duplicates
-from uclens.project.reviews import ReviewFile, prds_behind
-from uclens.project.workspace import Workspace
-from uclens.review.agent import ReviewJob, dismiss, estimate, gather, run_review
-from uclens.runs import preflight
-from uclens.runs.frontend import Frontend
-from uclens.runs.job import Run, command_line, flags
+from uclens.workspace.finding import find_prds, refuse_duplicates
+from uclens.workspace.reviews import ReviewFile, prds_behind
+from uclens.workspace.workspace import Workspace
 
 
 @dataclass

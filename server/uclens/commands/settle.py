@@ -3,20 +3,20 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from uclens.errors import Declined, Dismissed, InputError
+from uclens.agents.frontend import FileChange, Frontend
+from uclens.agents.job import FeatureJob, Run, command_line
+from uclens.agents.preflight import feature_ref, find_ref
+from uclens.agents.writer import note_changes, perform_locked, write_feature, write_synced
+from uclens.base.errors import Declined, Dismissed, InputError
+from uclens.base.i18n import _, ngettext
+from uclens.features.feature import Feature, Scenario
 from uclens.features.ledger_rows import synced
 from uclens.features.render import accepted, reason_to_remove, reviewed
 from uclens.features.status import FeatureStatus, feature_status, few
 from uclens.features.waivers import waived
-from uclens.formats.gherkin.feature import Feature, Scenario
-from uclens.i18n import _, ngettext
-from uclens.project.feature_ref import FeatureRef
-from uclens.project.files import shown
-from uclens.project.workspace import Workspace
-from uclens.runs.frontend import FileChange, Frontend
-from uclens.runs.job import FeatureJob, Run, command_line
-from uclens.runs.preflight import feature_ref, find_ref
-from uclens.runs.writer import note_changes, perform_locked, write_feature, write_synced
+from uclens.workspace.feature_ref import FeatureRef
+from uclens.workspace.files import shown
+from uclens.workspace.workspace import Workspace
 
 
 async def approve(

@@ -6,24 +6,24 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from uclens.errors import InputError
-from uclens.formats.documents.document import Document
-from uclens.formats.documents.outline import UseCase
-from uclens.formats.ids import uc_key
-from uclens.i18n import _
-from uclens.project.feature_ref import FeatureRef, existing_refs, ref_of_feature, ref_of_ledger
-from uclens.project.files import shown
-from uclens.project.finding import expand, refusal_of, refuse_duplicates
-from uclens.project.index import MARKDOWN, identity, is_another_tools, ledger_identity
-from uclens.project.project import Project
-from uclens.project.transaction import undo_unfinished
-from uclens.project.workspace import Workspace
-from uclens.runs.following.conflicts import BranchFiles, Settled, settle_conflicts, uncross
-from uclens.runs.following.follow import Followed, follow
-from uclens.runs.frontend import Frontend
-from uclens.runs.job import FeatureJob, Job, Run, command_line
-from uclens.runs.payload import Result
-from uclens.runs.writer import keep_typed_results, locked, write_synced
+from uclens.agents.frontend import Frontend
+from uclens.agents.job import FeatureJob, Job, Run, command_line
+from uclens.agents.payload import JobResult
+from uclens.agents.writer import keep_typed_results, locked, write_synced
+from uclens.base.errors import InputError
+from uclens.base.i18n import _
+from uclens.base.ids import uc_key
+from uclens.documents.document import Document
+from uclens.documents.outline import UseCase
+from uclens.identity.follow import Followed, follow
+from uclens.identity.merge import BranchFiles, Settled, settle_conflicts, uncross
+from uclens.workspace.feature_ref import FeatureRef, existing_refs, ref_of_feature, ref_of_ledger
+from uclens.workspace.files import shown
+from uclens.workspace.finding import expand, refusal_of, refuse_duplicates
+from uclens.workspace.index import MARKDOWN, identity, is_another_tools, ledger_identity
+from uclens.workspace.project import Project
+from uclens.workspace.transaction import undo_unfinished
+from uclens.workspace.workspace import Workspace
 
 
 async def sync(workspace: Workspace, paths: Sequence[Path], frontend: Frontend) -> Run:
@@ -186,7 +186,7 @@ class _Sync:
         return command_line("sync", path, folder=self.frontend.folder or self.project.root)
 
     def _fail(self, path: Path, error: str) -> None:
-        job = Job(self.project, path, self.project.relative(path), Result(uc_id=""), self._rerun(path))
+        job = Job(self.project, path, self.project.relative(path), JobResult(uc_id=""), self._rerun(path))
         self.run.jobs.append(job)
         job.finish("failed", error)
 

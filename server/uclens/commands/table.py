@@ -8,7 +8,7 @@ import math
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from uclens.i18n import _
+from uclens.base.i18n import _
 
 
 class Option(NamedTuple):

@@ -1,1 +1,1 @@
-"""A feature against its use case: coverage, status, edits, merge and sync. Pure."""
+"""Feature files and their ledgers: the model, the goals, the status and all edits. No disk is touched."""

@@ -4,9 +4,9 @@ import re
 from collections import defaultdict
 from collections.abc import Callable
 
-from uclens.formats.gherkin.feature import CLAUSE, Cite, Feature, Scenario
-from uclens.formats.gherkin.reader import read_feature
-from uclens.formats.ids import UC_NUMBER, mentions
+from uclens.base.ids import UC_NUMBER, mentions
+from uclens.features.feature import CLAUSE, Cite, Feature, Scenario
+from uclens.features.reader import read_feature
 
 
 class FeatureEditor:

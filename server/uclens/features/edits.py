@@ -6,14 +6,14 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from itertools import filterfalse
 
+from uclens.base.ids import local_id, mentions
+from uclens.base.text import one_line, printable, step_text, with_lf
+from uclens.features.feature import CLAUSE, Feature, Scenario
 from uclens.features.goals import CoverageGoals, Goal
 from uclens.features.reply import Leg, NewScenario, OpenQuestion, Step, UseCaseReply
+from uclens.features.state import in_order
 from uclens.features.status import FeatureStatus
-from uclens.formats.gherkin.feature import CLAUSE, Feature, Scenario
-from uclens.formats.gherkin.state import in_order
-from uclens.formats.ids import local_id, mentions
-from uclens.formats.steps.vocabulary import StepKind
-from uclens.formats.text import one_line, printable, step_text, with_lf
+from uclens.features.vocabulary import StepKind
 
 PLACEHOLDER = re.compile(r"<([^<>\s](?:[^<>]{0,78}[^<>\s])?)>")
 _OWN_KEYWORD = {

@@ -9,17 +9,17 @@ from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
-from uclens.features.goals import CoverageGoals, Goal, Passage
+from uclens.base.ids import mentions, text_fingerprint
+from uclens.base.text import digest
+from uclens.documents.chunk import Definition
+from uclens.documents.design_spec import DesignItem, DesignSpec
+from uclens.documents.document import Document, LineRange
+from uclens.documents.links import Requirement
+from uclens.documents.outline import UseCase
+from uclens.documents.shared_text import KINDS, plain_words
+from uclens.documents.words import Cited, Words, unspaced, words_fingerprint, words_of
+from uclens.features.goals import CoverageGoals, Goal, GoalText
 from uclens.features.migrations import Format1, with_format_1_goals
-from uclens.formats.design_spec import DesignItem, DesignSpec
-from uclens.formats.documents.chunk import Definition
-from uclens.formats.documents.document import Document, LineRange
-from uclens.formats.documents.links import Requirement
-from uclens.formats.documents.outline import UseCase
-from uclens.formats.documents.shared_text import KINDS, plain_words
-from uclens.formats.documents.words import Cited, Words, unspaced, words_fingerprint, words_of
-from uclens.formats.ids import mentions, text_fingerprint
-from uclens.formats.text import digest
 
 DesignGoal = tuple[str, str, bool]
 """The id and the text of a design item, and whether it must be covered."""
@@ -126,7 +126,7 @@ def _linked(prd: Document, item: Requirement, resolver: _Resolver) -> _Linked:
 def _requirement_goals(linked: list[_Linked]) -> dict[str, Goal]:
     goals = {}
     for item_id, full_id, definition, ids, links in linked:
-        passage = Passage(definition.wording, definition.words_fingerprint, ids, links)
+        passage = GoalText(definition.wording, definition.words_fingerprint, ids, links)
         goals[item_id] = Goal(item_id, full_id, definition.text, passage, parts=definition.clauses)
     return goals
 
@@ -135,7 +135,7 @@ def _design_goal(prd: Document, goal: DesignGoal, resolver: _Resolver) -> Goal:
     item_id, text, required = goal
     words, cited = words_of([text]), prd.requirements.resolve_all(mentions(text), None)
     links = tuple(item.id for item in cited if item in resolver.own)
-    passage = Passage(
+    passage = GoalText(
         text_fingerprint(text), words_fingerprint(text, words.text), resolver.runs(words), links
     )
     return Goal(item_id, item_id, text, passage, required)
@@ -156,21 +156,21 @@ def _surroundings(prd: Document, use_case: UseCase, resolver: _Resolver) -> _Sur
     return _Surroundings(section, restated, ids, assumed, prd.conventions_narrative, shared)
 
 
-def _context(around: _Surroundings) -> dict[str, Passage]:
+def _context(around: _Surroundings) -> dict[str, GoalText]:
     narrative, words = around.section.narrative(), around.section.words() + around.restated
     digests = dict(zip(KINDS, around.shared, strict=True))
     wordings = sorted(item.wording for item, _words in around.assumptions)
     assumed = sorted(unspaced(item.text) + plain for item, plain in around.assumptions)
     context = {
-        "section": Passage(
+        "section": GoalText(
             digest(narrative), words_fingerprint(narrative, *[own.text for own in words]), around.ids
         ),
-        "conventions": Passage(
+        "conventions": GoalText(
             digest(around.conventions), unspaced(around.conventions) + digests.pop("conventions")
         ),
-        "assumptions": Passage(digest(" ".join(wordings)), " ".join(assumed)),
+        "assumptions": GoalText(digest(" ".join(wordings)), " ".join(assumed)),
     }
-    return context | {kind: Passage(value, "") for kind, value in digests.items()}
+    return context | {kind: GoalText(value, "") for kind, value in digests.items()}
 
 
 def design_items(

@@ -12,19 +12,19 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
+from uclens.base.ids import text_fingerprint
+from uclens.base.text import digest
+from uclens.documents.definitions import Clause
+from uclens.documents.outline import UseCase
+from uclens.features.feature import Cite, Scenario
 from uclens.features.migrations import Format1
-from uclens.formats.documents.definitions import Clause
-from uclens.formats.documents.outline import UseCase
-from uclens.formats.gherkin.feature import Cite, Scenario
-from uclens.formats.ids import text_fingerprint
-from uclens.formats.text import digest
 
 _WORDING = 8
 UNKNOWN = ""
 """In place of a fingerprint that was deleted with the last scenario that had it."""
 
 
-class Passage(NamedTuple):
+class GoalText(NamedTuple):
     """A requirement, or a part of its context, as far as its fingerprint goes."""
 
     wording: str
@@ -70,7 +70,7 @@ class Goal(NamedTuple):
     id: str
     full_id: str
     text: str
-    passage: Passage
+    passage: GoalText
     required: bool = True
     """A design item that cites no rule may be covered by whichever use case it fits."""
     parts: tuple[Clause, ...] = ()
@@ -114,7 +114,7 @@ class CoverageGoals:
 
     use_case: UseCase
     items: Mapping[str, Goal]
-    context: Mapping[str, Passage]
+    context: Mapping[str, GoalText]
     """What bears on every scenario."""
     outside: Mapping[str, str]
     """The wording of each use case, assumption and other use case's requirement that they cite."""
@@ -138,7 +138,7 @@ class CoverageGoals:
             key: self.fingerprint(key) for key in ([*self.items, *self.context] if keys is None else keys)
         }
 
-    def _passage(self, key: str) -> Passage:
+    def _passage(self, key: str) -> GoalText:
         return self.items[key].passage if key in self.items else self.context[key]
 
     def is_unknown(self, item_id: str) -> bool:

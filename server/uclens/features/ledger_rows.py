@@ -7,15 +7,15 @@ is healed by the next.
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
+from uclens.base.i18n import _
+from uclens.base.ids import uc_key
+from uclens.base.text import letters
+from uclens.features.feature import Feature, Scenario
 from uclens.features.goals import CoverageGoals
+from uclens.features.ledger import RESULTS, Ledger, Row
 from uclens.features.render import Provenance
+from uclens.features.state import State, version_key
 from uclens.features.sync import Changes, synced_feature
-from uclens.formats.gherkin.feature import Feature, Scenario
-from uclens.formats.gherkin.state import State, version_key
-from uclens.formats.ids import uc_key
-from uclens.formats.ledger import RESULTS, Ledger, Row
-from uclens.formats.text import letters
-from uclens.i18n import _
 
 
 def row_status(row: Row) -> str:

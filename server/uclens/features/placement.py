@@ -2,15 +2,15 @@
 
 import re
 
-from uclens.errors import InputError
+from uclens.base.errors import InputError
+from uclens.base.i18n import _
+from uclens.base.text import clean
 from uclens.features import render
 from uclens.features.editor import FeatureEditor
 from uclens.features.edits import Edits, UpdatePlan
+from uclens.features.feature import GROUP, Feature, Scenario
 from uclens.features.reply import NewScenario, Step
-from uclens.formats.gherkin.feature import GROUP, Feature, Scenario
-from uclens.formats.gherkin.state import State, line_fingerprint
-from uclens.formats.text import clean
-from uclens.i18n import _
+from uclens.features.state import State, line_fingerprint
 
 GROUPED_FROM = 3
 

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from uclens.base.text import one_line
 from uclens.features.editor import FeatureEditor
+from uclens.features.feature import Feature, Scenario, comment_at
 from uclens.features.goals import CoverageGoals
-from uclens.formats.gherkin.feature import Feature, Scenario, comment_at
-from uclens.formats.gherkin.syntax import StepData
-from uclens.formats.text import one_line
+from uclens.features.syntax import StepData
 
 if TYPE_CHECKING:
     from uclens.features.reply import NewScenario, Step

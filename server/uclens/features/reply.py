@@ -6,8 +6,8 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, BeforeValidator, PlainSerializer
 from pydantic.json_schema import SkipJsonSchema
 
-from uclens.formats.gherkin.syntax import StepData
-from uclens.formats.steps.vocabulary import StepKind
+from uclens.features.syntax import StepData
+from uclens.features.vocabulary import StepKind
 
 
 class Step(BaseModel):

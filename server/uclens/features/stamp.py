@@ -4,12 +4,12 @@ import re
 from collections.abc import Mapping
 from dataclasses import replace
 
+from uclens.base.ids import UC_NUMBER
 from uclens.features.editor import FeatureEditor
+from uclens.features.feature import Feature, Scenario
 from uclens.features.goals import CoverageGoals
+from uclens.features.state import STATE_LINE, Record, State, in_order
 from uclens.features.status import FeatureStatus, covering_of, feature_status
-from uclens.formats.gherkin.feature import Feature, Scenario
-from uclens.formats.gherkin.state import STATE_LINE, Record, State, in_order
-from uclens.formats.ids import UC_NUMBER
 
 _ID_TAG = re.compile(rf"(?<!\S)@[^\s@]+-UC-?{UC_NUMBER}-SC\d+(?!\S)", re.I)
 COVERAGE_TITLE = "# === PRD COVERAGE ==="

@@ -7,6 +7,10 @@ from dataclasses import dataclass, field
 from functools import cached_property, partial
 from typing import Literal
 
+from uclens.base.i18n import _, ngettext
+from uclens.base.ids import without_ids
+from uclens.base.text import one_line
+from uclens.features.feature import Feature, Note, Scenario
 from uclens.features.goals import (
     CoverageGoals,
     Goal,
@@ -16,10 +20,6 @@ from uclens.features.goals import (
     remembered_clauses,
     wording_of,
 )
-from uclens.formats.gherkin.feature import Feature, Note, Scenario
-from uclens.formats.ids import without_ids
-from uclens.formats.text import one_line
-from uclens.i18n import _, ngettext
 
 _ENGLISH, _VIETNAMESE = "Decided", "Đã chốt"
 _DECISION = re.compile(rf"(?:{_ENGLISH}|{_VIETNAMESE})(?: \(([^()]*)\))?:")

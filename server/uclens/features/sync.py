@@ -3,12 +3,12 @@
 from dataclasses import dataclass, field
 
 from uclens.features.editor import FeatureEditor
+from uclens.features.feature import Feature, Scenario
 from uclens.features.goals import UNKNOWN, CoverageGoals, outdated
+from uclens.features.ledger import Ledger
 from uclens.features.render import rules_line
 from uclens.features.stamp import stamped, with_flags
-from uclens.features.status import FeatureStatus, feature_status
-from uclens.formats.gherkin.feature import Feature, Scenario
-from uclens.formats.gherkin.state import (
+from uclens.features.state import (
     BY_A_PERSON,
     Record,
     State,
@@ -16,7 +16,7 @@ from uclens.formats.gherkin.state import (
     next_version,
     version_key,
 )
-from uclens.formats.ledger import Ledger
+from uclens.features.status import FeatureStatus, feature_status
 
 
 @dataclass

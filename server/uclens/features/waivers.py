@@ -2,13 +2,13 @@
 
 from collections.abc import Container
 
+from uclens.base.i18n import _
+from uclens.base.text import one_line
 from uclens.features.editor import FeatureEditor
+from uclens.features.feature import Feature
 from uclens.features.stamp import with_state
 from uclens.features.status import FeatureStatus
 from uclens.features.sync import notes_end
-from uclens.formats.gherkin.feature import Feature
-from uclens.formats.text import one_line
-from uclens.i18n import _
 
 
 def waiver_line(status: FeatureStatus, gap: str, reason: str = "") -> str:

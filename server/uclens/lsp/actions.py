@@ -6,14 +6,14 @@ from typing import Any
 from lsprotocol import converters, types
 from pygls.exceptions import JsonRpcInvalidParams
 
-from uclens.commands.file_findings import FileDiagnostic
-from uclens.diagnostics import Fix
-from uclens.i18n import _
+from uclens.base.diagnostics import Fix
+from uclens.base.i18n import _
 from uclens.lsp.diagnostics import findings_in, to_diagnostic
 from uclens.lsp.lenses import lenses
 from uclens.lsp.protocol import path_of
 from uclens.lsp.session import Session
-from uclens.project.feature_ref import ref_of_feature
+from uclens.report.findings import FileDiagnostic
+from uclens.workspace.feature_ref import ref_of_feature
 
 APPLY_FIX = "uclens.applyFix"
 

@@ -8,16 +8,16 @@ from time import perf_counter
 
 from lsprotocol import types
 
-from uclens.codes import Code
-from uclens.commands.file_findings import FileDiagnostic, finding_steps, questions_in
-from uclens.diagnostics import Diagnostic, Span
-from uclens.errors import InputError
+from uclens.base.codes import Code
+from uclens.base.diagnostics import Diagnostic, Span
+from uclens.base.errors import InputError
+from uclens.base.turns import let_requests_in
 from uclens.lsp.protocol import OpenBuffer
 from uclens.lsp.session import Session
-from uclens.project.files import leads_outside
-from uclens.project.index import ledger_identity
-from uclens.project.reviews import review_files
-from uclens.turns import let_requests_in
+from uclens.report.findings import FileDiagnostic, finding_steps, questions_in
+from uclens.workspace.files import leads_outside
+from uclens.workspace.index import ledger_identity
+from uclens.workspace.reviews import review_files
 
 _PAUSE = 0.12
 _LONGEST_STRETCH = 0.001

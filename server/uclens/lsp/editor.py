@@ -14,16 +14,16 @@ from uuid import uuid4
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 
-from uclens.errors import Declined, Dismissed
+from uclens.agents.frontend import FileChange, Frontend, Memory
+from uclens.agents.job import FeatureJob, Job, Run, report
+from uclens.agents.llm.editor import EditorProvider, EditorReply
+from uclens.agents.llm.provider import ANTHROPIC, Connection, Provider
+from uclens.base.errors import Declined, Dismissed
+from uclens.base.i18n import _, ngettext
+from uclens.base.text import one_line
 from uclens.features.status import few
-from uclens.formats.text import one_line
-from uclens.i18n import _, ngettext
-from uclens.llm.editor import EditorProvider, EditorReply
-from uclens.llm.provider import ANTHROPIC, Connection, Provider
 from uclens.lsp.lenses import for_the_deleted
 from uclens.lsp.session import Session
-from uclens.runs.frontend import FileChange, Frontend, Memory
-from uclens.runs.job import FeatureJob, Job, Run, report
 
 _REMARK_WIDTH = 48
 """What half of a diff shows on a laptop, with the side bar open."""

@@ -12,6 +12,13 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from pydantic.alias_generators import to_camel
 from pygls.exceptions import JsonRpcInvalidParams
 
+from uclens.agents.frontend import FileChange, Memory
+from uclens.agents.job import Run, report
+from uclens.agents.preflight import ask_platform, model_name, settled_platform
+from uclens.base.errors import Declined, Dismissed, InputError
+from uclens.base.i18n import _
+from uclens.base.ids import uc_key
+from uclens.base.log import log_failure
 from uclens.commands import results, settle
 from uclens.commands.answer import answered_text
 from uclens.commands.export import export
@@ -20,28 +27,21 @@ from uclens.commands.generate_code import CodeOptions, generate_code
 from uclens.commands.import_document import import_document
 from uclens.commands.init import init
 from uclens.commands.plan import plan
+from uclens.commands.recording.ledgers import Recording, results_report, totals
 from uclens.commands.review import dismiss_finding, review
 from uclens.commands.sync import sync
 from uclens.commands.table import Command
-from uclens.commands.trace import standing
-from uclens.errors import Declined, Dismissed, InputError
 from uclens.features.status import few
-from uclens.formats.ids import uc_key
-from uclens.formats.settings import first_error
-from uclens.i18n import _
-from uclens.living.page import page
-from uclens.log import log_failure
 from uclens.lsp.actions import prd_path_of
 from uclens.lsp.editor import Editor, conclude, tell_of_failures
 from uclens.lsp.protocol import path_of
 from uclens.lsp.session import Session
-from uclens.project.code_index import scan_code
-from uclens.project.project import Project
-from uclens.project.workspace import Workspace
-from uclens.runs.frontend import FileChange, Memory
-from uclens.runs.job import Run, report
-from uclens.runs.preflight import ask_platform, model_name, settled_platform
-from uclens.runs.recording.ledgers import Recording, results_report, totals
+from uclens.report.model import standing
+from uclens.report.page import page
+from uclens.workspace.code_index import scan_code
+from uclens.workspace.project import Project
+from uclens.workspace.settings import first_error
+from uclens.workspace.workspace import Workspace
 
 _log = logging.getLogger(__name__)
 Json = dict[str, Any] | None

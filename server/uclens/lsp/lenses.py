@@ -11,21 +11,21 @@ from typing import Any, NamedTuple
 from lsprotocol import types
 from pygls.exceptions import JsonRpcInvalidParams
 
-from uclens.commands.questions import questions_of
-from uclens.commands.trace import FeatureReport
+from uclens.base.i18n import _, current_language, ngettext
+from uclens.base.turns import let_requests_in
+from uclens.documents.document import Document
+from uclens.features.feature import Scenario
+from uclens.features.reader import read_feature
 from uclens.features.status import FeatureStatus, few
-from uclens.formats.documents.document import Document
-from uclens.formats.gherkin.feature import Scenario
-from uclens.formats.gherkin.reader import read_feature
-from uclens.formats.settings import complexity
-from uclens.i18n import _, current_language, ngettext
 from uclens.lsp.protocol import Encoded, path_of
 from uclens.lsp.session import Session
-from uclens.project.feature_ref import FeatureRef, existing_refs, ref_of_feature, refs_of_prd
-from uclens.project.project import Project
-from uclens.project.workspace import Workspace
+from uclens.report.model import FeatureReport
+from uclens.report.questions import questions_of
 from uclens.results.verdicts import marked
-from uclens.turns import let_requests_in
+from uclens.workspace.feature_ref import FeatureRef, existing_refs, ref_of_feature, refs_of_prd
+from uclens.workspace.project import Project
+from uclens.workspace.settings import complexity
+from uclens.workspace.workspace import Workspace
 
 _LONGEST_MESSAGE = 90
 

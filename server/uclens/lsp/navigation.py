@@ -8,20 +8,20 @@ from pathlib import Path
 
 from lsprotocol import types
 
+from uclens.base.diagnostics import Span, whole_line
+from uclens.base.errors import InputError
+from uclens.base.i18n import _
+from uclens.base.text import fold
 from uclens.commands.completion import BLANK, Offer, Slot, new_use_case, step_offers
-from uclens.commands.navigation import Found, Subject, completions, subject_at
-from uclens.diagnostics import Span, whole_line
-from uclens.errors import InputError
-from uclens.formats.settings import complexity
-from uclens.formats.text import fold
-from uclens.i18n import _
 from uclens.lsp.diagnostics import is_ours
 from uclens.lsp.protocol import escaped, path_of
 from uclens.lsp.session import Session
 from uclens.lsp.views import workspace_prds
-from uclens.project.code_index import tagged_code
-from uclens.project.project import Project
+from uclens.report.navigation import Found, Subject, completions, subject_at
 from uclens.results.verdicts import cause_of, marked
+from uclens.workspace.code_index import tagged_code
+from uclens.workspace.project import Project
+from uclens.workspace.settings import complexity
 
 _MOST_SCENARIOS = 20
 _ARGUMENTS = {"": None, "table": "| … |", "doc string": '""" … """'}
@@ -64,8 +64,8 @@ def _on_heading(session: Session, project: Project, path: Path, line: int) -> li
     use_case = prd.use_case_at(line) if prd else None
     if not prd or not prd.ticket or line != (use_case.first if use_case else prd.outline.title_line):
         return []
+    from uclens.agents.llm.provider import DEFAULT_MODEL, Connection
     from uclens.commands.plan import sizing
-    from uclens.llm.provider import DEFAULT_MODEL, Connection
 
     options = session.options(project)
     return sizing(

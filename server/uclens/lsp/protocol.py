@@ -26,10 +26,10 @@ from pygls.protocol import (
 )
 from pygls.uris import to_fs_path
 
-from uclens.commands.file_findings import FileDiagnostic
-from uclens.diagnostics import Span
-from uclens.formats.text import with_lf
-from uclens.project.files import absolute
+from uclens.base.diagnostics import Span
+from uclens.base.text import with_lf
+from uclens.report.findings import FileDiagnostic
+from uclens.workspace.files import absolute
 
 _CODECS = {"utf-8": ("utf-8", 1), "utf-16": ("utf-16-le", 2), "utf-32": ("utf-32-le", 4)}
 # pygls splits a document at separators that no editor counts as line ends, and a cancelled command runs on.

@@ -8,17 +8,17 @@ from typing import TYPE_CHECKING
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 
-from uclens.errors import InputError
-from uclens.i18n import _
+from uclens.base.errors import InputError
+from uclens.base.i18n import _
 from uclens.lsp.diagnostics import is_ours
 from uclens.lsp.protocol import path_of
 from uclens.lsp.session import Session
-from uclens.project.files import encoded_like, shown
+from uclens.workspace.files import encoded_like, shown
 
 if TYPE_CHECKING:
     # Importing these would delay the first lens.
-    from uclens.renaming.cursor import IdAtCursor
-    from uclens.renaming.plan import RenamedFile
+    from uclens.identity.rename_lines import IdAtCursor
+    from uclens.identity.rename_plan import RenamedFile
 
 
 def register(session: Session) -> None:
@@ -48,7 +48,7 @@ def register(session: Session) -> None:
 
 
 async def _id_at(session: Session, uri: str, position: types.Position) -> "tuple[Path, IdAtCursor] | None":
-    from uclens.renaming.cursor import id_at
+    from uclens.identity.rename_lines import id_at
 
     path = path_of(uri)
     if path is None or not is_ours(session, path):

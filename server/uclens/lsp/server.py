@@ -20,8 +20,8 @@ from pygls.exceptions import JsonRpcInvalidParams
 from pygls.lsp.server import LanguageServer
 
 from uclens import __version__
+from uclens.base.log import logging_to
 from uclens.commands.table import editor_commands
-from uclens.log import logging_to
 from uclens.lsp import actions, diagnostics, lenses, navigation, rename, synchronisation, views
 from uclens.lsp.actions import APPLY_FIX, apply_fix
 from uclens.lsp.protocol import Protocol

@@ -14,23 +14,23 @@ from lsprotocol import types
 from pygls.lsp.server import LanguageServer
 
 from uclens import __version__
+from uclens.base.diagnostics import Span
+from uclens.base.errors import InputError
+from uclens.base.i18n import terminal_language, use_language
+from uclens.base.text import digest
 from uclens.commands.table import Command
-from uclens.diagnostics import Span
-from uclens.errors import InputError
-from uclens.formats.documents.document import Document
-from uclens.formats.documents.outline import UseCase
-from uclens.formats.settings import Options
-from uclens.formats.text import digest
-from uclens.i18n import terminal_language, use_language
+from uclens.documents.document import Document
+from uclens.documents.outline import UseCase
 from uclens.lsp.protocol import OpenBuffer, Units, path_of
-from uclens.project.code_index import scan_code
-from uclens.project.feature_ref import FeatureRef, existing_refs
-from uclens.project.index import scan
-from uclens.project.project import Project
-from uclens.project.workspace import Workspace
+from uclens.workspace.code_index import scan_code
+from uclens.workspace.feature_ref import FeatureRef, existing_refs
+from uclens.workspace.index import scan
+from uclens.workspace.project import Project
+from uclens.workspace.settings import Options
+from uclens.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
-    from uclens.runs.job import Job, Run
+    from uclens.agents.job import Job, Run
 
 _LONGEST_CAUSE = 500
 _log = logging.getLogger(__name__)

@@ -12,14 +12,14 @@ from typing import TYPE_CHECKING, cast
 
 from lsprotocol import types
 
+from uclens.base.errors import InputError
 from uclens.commands.table import Command
-from uclens.errors import InputError
 from uclens.lsp.protocol import OpenBuffer, Protocol, path_of
 from uclens.lsp.session import Session
-from uclens.project.code_index import is_source
-from uclens.project.index import CONTEXT_FILE, MARKDOWN, is_passed_over
-from uclens.project.project import Project
-from uclens.project.transaction import RUN_FOLDER
+from uclens.workspace.code_index import is_source
+from uclens.workspace.index import CONTEXT_FILE, MARKDOWN, is_passed_over
+from uclens.workspace.project import Project
+from uclens.workspace.transaction import RUN_FOLDER
 
 if TYPE_CHECKING:
     import psutil

@@ -7,19 +7,19 @@ from typing import Any
 
 from pygls.exceptions import JsonRpcInvalidParams
 
-from uclens.commands.trace import FeatureReport
-from uclens.formats.documents.document import Document
-from uclens.formats.documents.outline import UseCase
-from uclens.formats.gherkin.feature import Scenario
-from uclens.formats.ledger import Row
-from uclens.formats.settings import complexity
-from uclens.i18n import _, current_language
+from uclens.base.i18n import _, current_language
+from uclens.documents.document import Document
+from uclens.documents.outline import UseCase
+from uclens.features.feature import Scenario
+from uclens.features.ledger import Row
 from uclens.lsp.protocol import path_of
 from uclens.lsp.session import Session
-from uclens.project.feature_ref import FeatureRef, existing_refs
-from uclens.project.index import MARKDOWN, Ignored, walk
-from uclens.project.project import Project
+from uclens.report.model import FeatureReport
 from uclens.results.verdicts import Verdicts, worst
+from uclens.workspace.feature_ref import FeatureRef, existing_refs
+from uclens.workspace.index import MARKDOWN, Ignored, walk
+from uclens.workspace.project import Project
+from uclens.workspace.settings import complexity
 
 _WORST_FIRST = ("invalid", "out-of-date", "not-covered", "needs-review", "draft", "up-to-date")
 

@@ -16,18 +16,18 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 
 from uclens import __version__
-from uclens.commands.check import check
+from uclens.agents.external import ExternalRequest, Handle, read_handle
+from uclens.agents.frontend import Frontend, Memory
+from uclens.agents.llm.provider import DEFAULT_MODEL
+from uclens.base.errors import Declined, InputError
 from uclens.commands.generate_bdd import BddOptions
 from uclens.commands.plan import plan
 from uclens.commands.reply import reply, request_of, request_reviews, request_scenarios
 from uclens.commands.results import record_results
-from uclens.commands.trace import trace
-from uclens.errors import Declined, InputError
-from uclens.llm.provider import DEFAULT_MODEL
-from uclens.project.files import absolute, leads_outside, outside_the_project
-from uclens.project.workspace import Workspace
-from uclens.runs.frontend import Frontend, Memory
-from uclens.runs.handout import Handle, Handout, read_handle
+from uclens.report.check import check
+from uclens.report.model import trace
+from uclens.workspace.files import absolute, leads_outside, outside_the_project
+from uclens.workspace.workspace import Workspace
 
 Platform = Literal["web", "app", "system", "webview", "app-ios", "app-android"]
 _INSTRUCTIONS = (
@@ -154,7 +154,7 @@ def _json(value: Any) -> str:
     return json.dumps(value, ensure_ascii=False)
 
 
-def _to_be_answered(handout: Handout) -> str:
+def _to_be_answered(handout: ExternalRequest) -> str:
     closing = f"Call `reply` with the handle {handout.handle}, and with your JSON as `answer`."
     return f"{handout.request.as_one_text()}\n\n{closing}"
 

@@ -1,1 +1,1 @@
-"""Test results, and the verdicts that follow from them. Pure."""
+"""Test results, and the verdicts that follow from them. No disk is touched."""

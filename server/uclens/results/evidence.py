@@ -6,15 +6,15 @@ from datetime import date, datetime
 from functools import cache, cached_property
 from typing import Any, Literal, NamedTuple, Protocol
 
+from uclens.base.i18n import _
+from uclens.base.text import letters
+from uclens.features.feature import Feature, Scenario
+from uclens.features.ledger import RESULTS, Ledger, Row, read_result, readings, result_meant
 from uclens.features.ledger_rows import scenario_of, updated
+from uclens.features.reader import title_of
+from uclens.features.state import version_key
 from uclens.features.status import FeatureStatus
 from uclens.features.sync import unnumbered
-from uclens.formats.gherkin.feature import Feature, Scenario
-from uclens.formats.gherkin.reader import title_of
-from uclens.formats.gherkin.state import version_key
-from uclens.formats.ledger import RESULTS, Ledger, Row, read_result, readings, result_meant
-from uclens.formats.text import letters
-from uclens.i18n import _
 from uclens.results.facts import (
     LEDGER,
     Result,
@@ -26,7 +26,7 @@ from uclens.results.facts import (
     present_wording,
     stored_wording,
 )
-from uclens.results.runs import Attempt, CodeState, Run, Runs, Tested, combined
+from uclens.results.runs import Attempt, CodeState, RecordedRun, Runs, Tested, combined
 
 QC, AUTOMATED = "qc_status", "dev_selftest"
 
@@ -77,7 +77,7 @@ class Owner:
     def __init__(self, feature: Feature, platform: str, claim: Callable[[str, str], set[str] | None]) -> None:
         """`claim` gives, for a use case's id and name, the texts that are another feature's. None is all."""
         self._platform, self._claim = platform, cache(claim)
-        self._runs: dict[tuple[Scenario, Runs], list[tuple[Run, Tested]]] = {}
+        self._runs: dict[tuple[Scenario, Runs], list[tuple[RecordedRun, Tested]]] = {}
         self._by_content: dict[str, list[Scenario]] = {}
         for scenario in sorted(feature.scenarios, key=unnumbered(feature).__contains__):
             self._by_content.setdefault(scenario.content, []).append(scenario)
@@ -93,7 +93,7 @@ class Owner:
         first, *copies = self._by_content[scenario.content]
         return next((copy for copy in copies if copy.id == subject.short_id != first.id), first) is scenario
 
-    def runs_of(self, scenario: Scenario, runs: Runs) -> list[tuple[Run, Tested]]:
+    def runs_of(self, scenario: Scenario, runs: Runs) -> list[tuple[RecordedRun, Tested]]:
         if (scenario, runs) not in self._runs:
             every = runs.by_text.get((self._platform, scenario.content), ())
             self._runs[scenario, runs] = [pair for pair in every if self.owns(pair[1].subject, scenario)]
@@ -244,7 +244,7 @@ class FeatureEvidence:
             doubts = [Evidence(self._explained(cell, scenario))]
         return doubts + ([Evidence(present)] if present else self._last_pass(scenario, cell, code))
 
-    def _runs(self, scenario: Scenario) -> list[tuple[Run, Tested]]:
+    def _runs(self, scenario: Scenario) -> list[tuple[RecordedRun, Tested]]:
         return self.owner.runs_of(scenario, self.records.runs())
 
     def on_this_code(self, scenario: Scenario, code: CodeState) -> Result | None:

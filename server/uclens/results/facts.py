@@ -13,10 +13,10 @@ from typing import Literal
 
 from pydantic import AwareDatetime
 
+from uclens.base.text import digest, letters
+from uclens.features.feature import Scenario
 from uclens.features.goals import Goal, has_lost_a_clause, outdated, wording_of
 from uclens.features.status import FeatureStatus
-from uclens.formats.gherkin.feature import Scenario
-from uclens.formats.text import digest, letters
 
 Outcome = Literal["pass", "fail", "blocked", "not_run", "unclear"]
 """`unclear` may be a failure: an unknown word, an ambiguous date, or a report that is too old."""

@@ -7,12 +7,12 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
 
-from uclens.formats.code_sites import Site
-from uclens.formats.gherkin.feature import Feature, Pickle, Scenario, rows_of
-from uclens.formats.gherkin.state import version_key
-from uclens.formats.ids import mentions, uc_key
-from uclens.formats.reports.report import Report, ReportedTest
-from uclens.formats.text import clean, digest, one_line, spaced
+from uclens.base.ids import mentions, uc_key
+from uclens.base.text import clean, digest, one_line, spaced
+from uclens.features.feature import Feature, Pickle, Scenario, rows_of
+from uclens.features.state import version_key
+from uclens.results.code_tags import Site
+from uclens.results.reports import Report, ReportedTest
 from uclens.results.runs import Test
 
 # How the runners mark the rows of an outline.

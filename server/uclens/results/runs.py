@@ -8,9 +8,9 @@ from typing import Literal, NamedTuple
 
 from pydantic import AwareDatetime
 
-from uclens.formats.reports.report import RunResult
-from uclens.formats.text import digest
+from uclens.base.text import digest
 from uclens.results.facts import Outcome, Result, Subject, day_of
+from uclens.results.reports import RunResult
 
 Kind = Literal["test", "rerun", "report"]
 """How a run was recorded: by `uclens test`, by `results --rerun`, or by `results`."""
@@ -69,7 +69,7 @@ class Tested:
 
 
 @dataclass(frozen=True, eq=False)
-class Run:
+class RecordedRun:
     """One report."""
 
     report: str
@@ -98,17 +98,17 @@ class Run:
     def has_code(self) -> bool:
         return NO_CODE not in self.code.values()
 
-    def follows(self, earlier: "Run") -> bool:
+    def follows(self, earlier: "RecordedRun") -> bool:
         return self.recorded != earlier.recorded and (self.at, self.recorded) > (earlier.at, earlier.recorded)
 
-    def replaces(self, earlier: "Run") -> bool:
+    def replaces(self, earlier: "RecordedRun") -> bool:
         """Tell whether its tests replace the same tests in an earlier run. Otherwise they add up."""
         # Code that lies elsewhere may have changed overnight.
         is_another_day = not self.has_code and day_of(self.at) > day_of(earlier.at)
         is_again = self.kind != "report" or self.report == earlier.report or is_another_day
         return is_again and self.follows(earlier)
 
-    def ends(self, earlier: "Run", failure: Test) -> bool:
+    def ends(self, earlier: "RecordedRun", failure: Test) -> bool:
         """Tell whether it takes back an earlier run's failure that belongs to no scenario."""
         other_code = any(self.code.get(service, own) != own for service, own in earlier.code.items())
         is_outdated = (earlier.is_too_old or other_code) and self.follows(earlier)
@@ -146,7 +146,7 @@ class CodeState:
             self._fingerprints[service, without] = digest(" ".join(sorted(own)), 16)
         return self._fingerprints[service, without]
 
-    def was_tested_by(self, run: Run, service: str) -> bool:
+    def was_tested_by(self, run: RecordedRun, service: str) -> bool:
         return run.code.get(service) == self.fingerprint(service, run.untracked)
 
     def changes_to(self, other: "CodeState", service: str) -> list[str]:
@@ -158,7 +158,7 @@ class CodeState:
 class Attempt(NamedTuple):
     """A test with its run."""
 
-    run: Run
+    run: RecordedRun
     test: Test
 
     def as_result(self, subject: Subject, outcome: Outcome, *, is_flaky: bool = False) -> Result:
@@ -182,14 +182,14 @@ class Attempt(NamedTuple):
 class Runs:
     """Those on this machine, the oldest first."""
 
-    def __init__(self, runs: Iterable[Run]) -> None:
+    def __init__(self, runs: Iterable[RecordedRun]) -> None:
         self.all = sorted(runs, key=lambda run: (run.at, run.recorded))
-        self.by_text: dict[tuple[str, str], list[tuple[Run, Tested]]] = defaultdict(list)
+        self.by_text: dict[tuple[str, str], list[tuple[RecordedRun, Tested]]] = defaultdict(list)
         for run in self.all:
             for tested in run.scenarios:
                 self.by_text[tested.subject.text].append((run, tested))
 
-    def was_recorded_again(self, run: Run) -> bool:
+    def was_recorded_again(self, run: RecordedRun) -> bool:
         return any(
             other.fingerprint == run.fingerprint and other.recorded > run.recorded for other in self.all
         )
@@ -207,7 +207,7 @@ class Runs:
         return found
 
 
-def combined(runs: list[tuple[Run, Tested]]) -> Result | None:
+def combined(runs: list[tuple[RecordedRun, Tested]]) -> Result | None:
     """Add up one scenario's tests on one state of the code. None for an outline that ran only in part."""
     attempts = [Attempt(run, test) for run, tested in runs for test in tested.tests]
     subject = runs[-1][1].subject if runs else Subject()

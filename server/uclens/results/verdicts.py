@@ -4,14 +4,14 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
+from uclens.base.i18n import _
+from uclens.features.feature import Scenario
 from uclens.features.goals import CoverageGoals, Goal
 from uclens.features.status import NEEDS_DECISION, FeatureStatus, few
-from uclens.formats.gherkin.feature import Scenario
-from uclens.i18n import _
+from uclens.results.code_tags import FeatureCode
 from uclens.results.evidence import Evidence, FeatureEvidence
 from uclens.results.facts import LEDGER, Result, Subject
 from uclens.results.runs import Attempt
-from uclens.results.tagged_code import FeatureCode
 
 Verdict = Literal["failing", "out-of-date", "not-covered", "not-run", "passing"]
 WORST_FIRST: tuple[Verdict, ...] = ("failing", "out-of-date", "not-covered", "not-run", "passing")

@@ -1,0 +1,264 @@
+"""Which scenarios of a feature need code or tests, and how an agent is asked for them."""
+
+import asyncio
+import re
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Literal
+
+from uclens.agents.code.sandbox import Confinement, Overlay, is_secret
+from uclens.agents.llm.request import tagged
+from uclens.agents.payload import SlimContext
+from uclens.base.errors import InputError
+from uclens.base.i18n import _
+from uclens.base.ids import mentions, uc_key
+from uclens.base.markdown import read_markdown
+from uclens.features.feature import Feature
+from uclens.features.ledger import Ledger, Row
+from uclens.features.ledger_rows import row_status, synced
+from uclens.features.state import STATE_LINE
+from uclens.features.step_definitions import read_step_definitions
+from uclens.results.code_tags import NOT_CODE, Site, as_in_the_repository, read_sites
+from uclens.workspace.code_index import scan_code
+from uclens.workspace.feature_ref import FeatureRef
+from uclens.workspace.files import shown
+from uclens.workspace.settings import UNROUTED
+
+_RUNNER = re.compile(
+    r"\b(?:pytest[-_]bdd|playwright-bdd|jest-cucumber|behave|cucumber(?:-js)?|reqnroll|specflow|godog|behat)\b",
+    re.I,
+)
+_MANIFESTS = (
+    "pyproject.toml", "requirements*.txt", "setup.cfg", "Pipfile", "package.json", "pom.xml", "build.gradle*",
+    "Gemfile", "go.mod", "composer.json", "*.csproj",
+)  # fmt: skip
+_NOT_A_DEPENDENCY = re.compile(r"""\s*(?:#|//|<!--|["<]?description\b)""")
+_STEPS_SHOWN = 200
+_LONGEST_OWN, _LONGEST_GENERAL = 24_000, 6_000
+CodeCommand = Literal["generate-code", "dev-gen-test"]
+_FILES_SHOWN = 150
+
+
+def bdd_runner(overlay: Overlay, test_framework: str) -> str:
+    """Its name, from the settings or else from the dependencies. Empty if there is none."""
+    folder = overlay.confinement.folder
+    lines = [test_framework, overlay.project.settings.conventions.test_command]
+    for _path, text in overlay.texts(folder, only=lambda path: _is_a_manifest(folder, path)):
+        lines += [line for line in text.split("\n") if not _NOT_A_DEPENDENCY.match(line)]
+    found = _RUNNER.search("\n".join(lines))
+    return found[0].lower() if found else ""
+
+
+def _is_a_manifest(folder: Path, path: Path) -> bool:
+    return path.parent == folder and any(map(path.match, _MANIFESTS))
+
+
+def existing_steps(overlay: Overlay) -> list[str]:
+    """For the model: each definition with its place."""
+    steps = [
+        f"{overlay.project.relative(path)}:{step.line + 1}: {step.pattern}"
+        for path, text in overlay.texts(
+            overlay.confinement.folder, only=lambda path: path.suffix not in NOT_CODE
+        )
+        for step in read_step_definitions(text)
+    ]
+    if len(steps) > _STEPS_SHOWN:
+        return [*steps[:_STEPS_SHOWN], f"… and {len(steps) - _STEPS_SHOWN} more; search for them"]
+    return steps
+
+
+def tech_design(ref: FeatureRef) -> str:
+    project = ref.project
+    elsewhere = project.tech_docs_dir.joinpath(*project.place_of(ref.prd_path, ref.prd))
+    name = re.compile(rf"{re.escape(ref.prd.ticket)}-tech-design\b", re.I)
+    for folder in (elsewhere / "tech-docs", ref.prd_path.parent / "tech-docs", elsewhere):
+        for path in project.companions(ref.prd_path, folder):
+            if name.match(path.name) and not _leads_to_a_secret(project.confine(path), project.root):
+                return part_for(project.workspace.read(path) or "", ref.use_case.id)
+    return ""
+
+
+def _leads_to_a_secret(path: Path, root: Path) -> bool:
+    return path.is_symlink() and is_secret(path.resolve().relative_to(root.resolve()))
+
+
+def part_for(text: str, uc_id: str) -> str:
+    """What stands under a heading that names the use case, after the start of what names no other."""
+    number = uc_key(uc_id)[1]
+    headings = {line.number: line for line in read_markdown(text).lines if line.kind == "heading"}
+    above: list[tuple[int, set[str]]] = []
+    own, general = [], []
+    for index, line in enumerate(text.split("\n")):
+        named = {mention.number if mention.kind == "UC" else mention.uc for mention in mentions(line)} - {""}
+        if heading := headings.get(index):
+            above = [entry for entry in above if entry[0] < heading.level] + [(heading.level, named)]
+        owners = next((owners for _level, owners in reversed(above) if owners), named)
+        if number in owners:
+            own.append(line)
+        elif not owners:
+            general.append(line)
+    return "\n\n".join(filter(None, (_within(general, _LONGEST_GENERAL), _within(own, _LONGEST_OWN))))
+
+
+def _within(lines: list[str], longest: int) -> str:
+    text = "\n".join(lines).strip()
+    return text if len(text) <= longest else text[:longest].rpartition("\n")[0] + "\n[cut short]"
+
+
+def sites_of(overlay: Overlay, uc_id: str, kind: str) -> list[Site]:
+    """Those of one kind that name a scenario. It may run on a thread."""
+    texts = overlay.texts(overlay.confinement.folder)
+    every = (site for path, text in texts for site in read_sites(path, text))
+    return [site for site in every if site.kind == kind and site.use_case == uc_key(uc_id) and site.scenario]
+
+
+@dataclass(frozen=True)
+class CodeTask:
+    """The scenarios of one feature that need code or tests, and the agent's view of the project."""
+
+    command: CodeCommand
+    ref: FeatureRef
+    context: SlimContext
+    feature: Feature
+    ledger: Ledger
+    """Both as `sync` would leave them."""
+    overlay: Overlay
+    wanted: dict[int, str]
+    """Why each scenario needs work, in words for the model."""
+    sites: list[Site]
+    """The use case's tags before any work."""
+    runner: str = ""
+    """The BDD runner that step definitions are written for. Without one, tests are plain ones."""
+
+    def is_a_test(self, site: Site) -> bool:
+        """The tags of step definitions stand for a whole file."""
+        return bool(self.runner) or site.is_callable
+
+    def tested_versions(self, sites: list[Site], number: int) -> set[str]:
+        return {site.version for site in sites if site.scenario == number and self.is_a_test(site)}
+
+    @property
+    def is_code(self) -> bool:
+        return self.command == "generate-code"
+
+    @property
+    def kind(self) -> str:
+        return "implements" if self.is_code else "verifies"
+
+    @property
+    def uc_id(self) -> str:
+        return self.ref.use_case.id
+
+    @property
+    def rows(self) -> dict[int, Row]:
+        return _live_rows(self.ledger)
+
+    @property
+    def origin_tags(self) -> list[str]:
+        """What follows the `implements` tags of an entry point."""
+        values = {name: self.feature.value(name) for name in ("prd_version", "bdd_version")}
+        values["source"] = self.ref.project.relative(self.ref.feature_path)
+        return [f"@trace.{name}={value}" for name, value in values.items() if value]
+
+    def tag(self, number: int) -> str:
+        version = "" if self.is_code else f" @trace.sc_version={spec_version(self.rows[number])}"
+        return f"@trace.{self.kind}={self.uc_id}-SC{number}{version}"
+
+
+def spec_version(row: Row) -> str:
+    return row.get("spec_ver").lstrip("vV") or "1.0"
+
+
+def load_synced(ref: FeatureRef) -> tuple[Feature, Ledger]:
+    """The feature and its ledger after manual edits are taken in. Nothing is written."""
+    feature, ledger = ref.load()
+    if feature is None:
+        raise InputError(_("{path}: no such file or folder").format(path=shown(ref.feature_path)))
+    after = synced(feature, ledger, ref.goals(), ref.provenance())
+    return after.feature, as_in_the_repository(after.ledger, ref.code(), ref.provenance().today)
+
+
+async def code_task(command: CodeCommand, ref: FeatureRef, context: SlimContext) -> CodeTask:
+    project, provenance = ref.project, ref.provenance()
+    if provenance.service == UNROUTED:
+        message = _(
+            "the domain “{domain}” is unrouted on {platform}: add it to services in the project context"
+        )
+        raise InputError(message.format(domain=provenance.domain, platform=ref.platform))
+    project.code = await asyncio.to_thread(scan_code, project.root)
+    overlay = Overlay(Confinement(project, project.configured("services", provenance.service or ".")))
+    feature, ledger = load_synced(ref)
+    rows, is_code = _live_rows(ledger), command == "generate-code"
+    if not is_code and not any(row_status(row) in ("GAP", "OK") for row in rows.values()):
+        message = _("no scenario of {id} is implemented as it stands; run generate-code first")
+        raise InputError(message.format(id=ref.use_case.id))
+    kind = "implements" if is_code else "verifies"
+    sites = await asyncio.to_thread(sites_of, overlay, ref.use_case.id, kind)
+    framework = context.tech_stack.test_framework
+    runner = "" if is_code else await asyncio.to_thread(bdd_runner, overlay, framework)
+    task = CodeTask(command, ref, context, feature, ledger, overlay, {}, sites, runner)
+    reasons = {n: _code_needed(row) if is_code else _tests_needed(task, row) for n, row in rows.items()}
+    return replace(task, wanted={number: reason for number, reason in sorted(reasons.items()) if reason})
+
+
+def _live_rows(ledger: Ledger) -> dict[int, Row]:
+    return {row.number: row for row in ledger.rows if row.get("status") != "ORPHANED"}
+
+
+def _code_needed(row: Row) -> str:
+    drifted = f"changed since {row.get('implemented_by')} was written for it"
+    return {"UNTRACKED": "new", "DRIFT": drifted}.get(row_status(row), "")
+
+
+def _tests_needed(task: CodeTask, row: Row) -> str:
+    """`not_run` may mean changed or merely never run, so the tests' tags say which version they are for."""
+    status, result = row_status(row), row.get("dev_selftest")
+    if status != "OK" or result == "pass":
+        return "untested" if status == "GAP" else ""
+    if result == "fail":
+        return "its tests fail"
+    versions = task.tested_versions(task.sites, row.number) or {"1.0"}
+    return "" if versions == {spec_version(row)} else "changed since its tests were written"
+
+
+def first_message(task: CodeTask) -> str:
+    project, overlay = task.ref.project, task.overlay
+    folder = overlay.confinement.folder
+    kept = [ours for ours in (project.specs_dir, project.trace_dir) if not folder.is_relative_to(ours)]
+    paths = [path for path in overlay.paths(folder) if not any(map(path.is_relative_to, kept))]
+    # The top of a large tree says most about it.
+    shown_paths = sorted(sorted(paths, key=lambda path: len(path.parts))[:_FILES_SHOWN])
+    files = [project.relative(path) for path in shown_paths]
+    if len(paths) > len(files):
+        files.append(f"… and {len(paths) - len(files)} more")
+    tags = [f"SC{site.scenario}: {project.relative(site.path)}:{site.line + 1}" for site in task.sites]
+    feature = "\n".join(line for line in task.feature.lines if not STATE_LINE.match(line))
+    return (
+        tagged("feature", feature)
+        + tagged("tech_design", tech_design(task.ref))
+        + tagged("files", "\n".join(files))
+        + tagged("existing_tags", "\n".join(tags))
+        + tagged("step_definitions", "\n".join(existing_steps(overlay)) if task.runner else "")
+        + tagged("task", "\n".join(_orders(task)))
+    ).strip()
+
+
+def _orders(task: CodeTask) -> list[str]:
+    project, folder = task.ref.project, task.overlay.confinement.folder
+    lines = [f"Use case: {task.uc_id}", f"Platform: {task.ref.platform}"]
+    if folder != project.root:
+        module = task.ref.provenance().module
+        lines.append(
+            f"Work only under {project.relative(folder)}/" + (f" (a {module} service)" if module else "")
+        )
+    if task.runner:
+        command = project.settings.conventions.test_command
+        lines.append(f"Runner: {task.runner}" + (f", started by `{command}`" if command else ""))
+        lines.append(f"Feature file: {project.relative(task.ref.feature_path)}")
+    lines.append("Implement these scenarios:" if task.is_code else "Test these scenarios:")
+    for number, reason in task.wanted.items():
+        entry_point = "" if task.is_code else f"; implemented by {task.rows[number].get('implemented_by')}"
+        lines.append(f"- SC{number} ({reason}{entry_point}). Tag: {task.tag(number)}")
+    if task.is_code:
+        lines += ["After an entry point's tags, these lines:", *task.origin_tags]
+    return lines

@@ -1,0 +1,198 @@
+"""A run that is split in two: its requests go to an outside assistant, and the replies come back later."""
+
+import base64
+import binascii
+import json
+import os
+import re
+import time
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, Literal
+
+from uclens.agents.job import Job, Run
+from uclens.agents.llm.request import Request
+from uclens.base.errors import InputError
+from uclens.base.i18n import _
+from uclens.base.ids import uc_key
+from uclens.base.text import digest, one_line
+from uclens.documents.document import Document
+from uclens.workspace.files import absolute, read_disk, replace_file, unwritable
+from uclens.workspace.finding import load_prd, refuse_duplicates
+from uclens.workspace.project import Project
+from uclens.workspace.transaction import RUN_FOLDER, open_run_folder
+from uclens.workspace.workspace import Workspace
+
+_HANDLE = re.compile(
+    r"(?P<command>bdd|review):(?P<subject>[\w.-]{1,120}):(?:(?P<platform>[a-z-]{3,12}):)?(?P<asks>[0-9a-f]{10})"
+    r"(?P<force>:force)?(?::repair(?P<round>[1-9])(?:-(?P<replies>[0-9a-f]{10}))?)?(?::in-(?P<path>[\w-]{1,2000}))?"
+)
+_KEPT_SECONDS = 7 * 24 * 3600
+
+
+@dataclass(frozen=True)
+class Handle:
+    """All that is needed to make the request again. Nothing is stored for it, but for a repair's replies."""
+
+    command: Literal["bdd", "review"]
+    subject: str
+    """A use case's id, or a PRD's ticket."""
+    platform: str
+    asks: str
+    """A fingerprint of what was asked. A reply counts only while it holds."""
+    force: bool = False
+    round: int = 0
+    """How many replies have come before."""
+    replies: str = ""
+    """The name that they are kept under, unless none was worth keeping."""
+    path: str = ""
+    """Of the document, from the working folder, where the id alone does not lead to it."""
+
+    def __str__(self) -> str:
+        parts = [self.command, self.subject, self.platform, self.asks, "force" if self.force else ""]
+        if self.round:
+            parts.append("-".join(filter(None, (f"repair{self.round}", self.replies))))
+        if self.path:
+            parts.append("in-" + base64.urlsafe_b64encode(self.path.encode()).decode().rstrip("="))
+        return ":".join(filter(None, parts))
+
+
+def read_handle(text: str) -> Handle:
+    match = _HANDLE.fullmatch(text.strip(" \n`\"'"))
+    with suppress(binascii.Error, UnicodeDecodeError):
+        if match and (match["command"] == "bdd") == bool(match["platform"]):
+            return Handle(
+                "bdd" if match["command"] == "bdd" else "review",
+                match["subject"],
+                match["platform"] or "",
+                match["asks"],
+                bool(match["force"]),
+                int(match["round"] or 0),
+                match["replies"] or "",
+                base64.urlsafe_b64decode(f"{match['path'] or ''}===").decode(),
+            )
+    raise InputError(_("“{handle}” is no handle of a request").format(handle=one_line(text)[:200]))
+
+
+class KeptReplies:
+    """The replies that a repair builds on. They wait in the run folder, which git ignores."""
+
+    def __init__(self, root: Path) -> None:
+        self._root = root
+
+    def of(self, handle: Handle) -> list[str]:
+        """An empty text stands for one that could not be read."""
+        if not handle.replies:
+            return [""] * handle.round
+        texts = None
+        with suppress(ValueError):
+            texts = json.loads(read_disk(self._path(handle, handle.replies), self._root) or "")
+        if not isinstance(texts, list) or digest(json.dumps(texts), 10) != handle.replies:
+            raise InputError(_("the replies that this repair builds on are gone; make the request again"))
+        return list(map(str, texts))
+
+    def keep(self, handle: Handle, texts: list[str]) -> Handle:
+        """The handle of the next repair."""
+        name = digest(json.dumps(texts), 10) if any(texts) else ""
+        if name:
+            path = self._path(handle, name)
+            try:
+                open_run_folder(self._root)
+                replace_file(path, json.dumps(texts).encode(), None)
+            except OSError as error:
+                raise unwritable(path, error) from None
+        return replace(handle, round=len(texts), replies=name)
+
+    def forget(self, handle: Handle) -> None:
+        """Those of this request, and any that were given up a week ago."""
+        for path in (self._root / RUN_FOLDER).glob("replies-*.json"):
+            with suppress(OSError):
+                if f"-{handle.asks}-" in path.name or time.time() - path.stat().st_mtime > _KEPT_SECONDS:
+                    path.unlink()
+
+    def _path(self, handle: Handle, name: str) -> Path:
+        return self._root / RUN_FOLDER / f"replies-{handle.asks}-{name}.json"
+
+
+@dataclass(frozen=True)
+class ExternalRequest:
+    """One request, for whoever answers it."""
+
+    handle: Handle
+    uc_ids: list[str]
+    must_cover: list[str]
+    request: Request
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "handle": str(self.handle),
+            "uc_ids": self.uc_ids,
+            "must_cover": self.must_cover,
+            "instructions": self.request.instructions,
+            "prompt": self.request.prompt,
+            "schema": self.request.schema,
+        }
+
+
+@dataclass
+class SplitRun(Run):
+    """Either half. Its jobs are what was done at once, and its handouts what is still to be answered."""
+
+    handouts: list[ExternalRequest] = field(default_factory=list)
+    findings: list[dict[str, Any]] | None = None
+    """Of a review."""
+
+    def as_json(self) -> dict[str, Any]:
+        known = {key: value for key, value in super().as_json().items() if key != "usage"}
+        known["requests"] = [handout.as_json() for handout in self.handouts]
+        return known if self.findings is None else known | {"findings": self.findings}
+
+    def send_back(self, job: Job, repair: ExternalRequest, faults: list[str]) -> None:
+        self.handouts.append(repair)
+        job.rerun = ""
+        job.finish(
+            "incomplete",
+            _("nothing was written; a repair is needed: {faults}").format(faults="; ".join(faults)),
+        )
+
+    def overtaken(self, job: Job, fresh: ExternalRequest) -> None:
+        self.handouts.append(fresh)
+        job.rerun = ""
+        job.finish(
+            "failed", _("nothing was written: this changed after the request was made; answer the new one")
+        )
+
+
+def path_for_a_handle(workspace: Workspace, folder: Path, path: Path, prd: Document) -> str:
+    """Empty where the project of the working folder finds the document by itself."""
+    project = workspace.of(path)
+    tickets = {prd.ticket, *(use_case.ticket for use_case in prd.use_cases)}
+    is_indexed = all(path in project.index.naming(ticket) for ticket in tickets)
+    is_found = project is workspace.of_folder(folder) and is_indexed and not prd.is_foreign
+    return "" if is_found else Path(os.path.relpath(path, folder)).as_posix()
+
+
+def document_of(workspace: Workspace, folder: Path, handle: Handle) -> tuple[Project, Path, Document]:
+    if handle.path:
+        path = absolute(folder / handle.path)
+    else:
+        project = workspace.of_folder(folder)
+        path = _path_of(project, handle.subject)
+    project = workspace.of(path)
+    prd = load_prd(project, path)
+    refuse_duplicates(project, path, prd)
+    return project, path, prd
+
+
+def _path_of(project: Project, subject: str) -> Path:
+    """Of the PRD that has this use case or this ticket, or else of one that may, which then says why not."""
+    ticket = uc_key(subject)[0]
+    project.index.complete()
+    prds = project.readable_prds(sorted(project.index.naming(ticket)))
+    having = [path for path, prd in prds if prd.find(subject) or prd.ticket == subject]
+    alike = [path for path, prd in prds if prd.refusal or prd.ticket.casefold() == ticket]
+    if not having + alike:
+        message = _("no PRD of this project has {id}; reply from the folder of the request")
+        raise InputError(message.format(id=subject))
+    return (having + alike)[0]

@@ -1,0 +1,81 @@
+"""What a run needs from whoever started it: answers, a model, and a place to show progress."""
+
+import difflib
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+from uclens.agents.job import Job
+from uclens.agents.llm.provider import Connection, Provider
+from uclens.base.errors import Declined
+from uclens.workspace.files import shown
+
+
+@dataclass(frozen=True)
+class FileChange:
+    """A file's text before and after. `before` is None for a new file."""
+
+    path: Path
+    before: str | None
+    after: str
+
+    def diff(self) -> Iterator[str]:
+        name = shown(self.path)
+        before, after = (
+            text.removesuffix("\n").split("\n") if text else [] for text in (self.before, self.after)
+        )
+        return difflib.unified_diff(
+            before, after, "/dev/null" if self.before is None else name, name, lineterm=""
+        )
+
+
+@dataclass
+class Memory:
+    """Answers that an editor does not ask for twice."""
+
+    platforms: dict[Path, str] = field(default_factory=dict)
+    accepted: set[tuple[Path, str]] = field(default_factory=set)
+
+
+class Frontend:
+    """Asks the user, and shows them progress. This base has nobody to ask, and shows nothing."""
+
+    memory: Memory
+    folder: Path | None = None
+    """Where the user types commands. None for the project's root."""
+
+    def can_ask(self) -> bool:
+        """Whether anyone is there to answer."""
+        return False
+
+    async def choose(self, question: str, choices: list[str]) -> str | None:
+        """None if the user gave no answer, or cannot be asked."""
+        return None
+
+    async def confirm(self, question: str) -> bool:
+        return False
+
+    async def review(self, title: str, changes: list[FileChange], *, ask: bool) -> bool:
+        """Show the changes and, with `ask`, whether the user accepts them.
+
+        The title's last line is the question, and those before it are to be read before answering.
+        """
+        return not ask
+
+    async def connection(self) -> Connection:
+        return Connection()
+
+    async def without_key(self, *, offline_possible: bool) -> Literal["retry", "offline"] | Provider:
+        """What to do, or whom to ask instead, when there are no credentials. Raises `Declined` to stop."""
+        raise Declined
+
+    async def edit(self, change: FileChange) -> bool:
+        """Change a file that has unsaved edits. False if its text is no longer `before`."""
+        return False
+
+    def say(self, text: str) -> None:
+        """Show a line of news."""
+
+    def progress(self, job: Job) -> None:
+        """The job was queued, has news, or ended."""

@@ -1,0 +1,233 @@
+"""Finds use cases, criteria and rules without a model, as far as headings, labels and lists show them."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+
+from uclens.agents.importer.filing import FiledRequirement, FiledUseCase
+from uclens.agents.importer.passages import (
+    LATER_STEP,
+    SCENARIO,
+    STEP,
+    STORY,
+    USE_CASE,
+    Passage,
+    Role,
+    heads_use_cases,
+    is_about_the_project,
+    plain,
+    role_named,
+    section_end,
+)
+from uclens.base.ids import mentions, only_ids
+from uclens.base.text import label
+from uclens.documents.definitions import leading_id
+from uclens.documents.labels import part_named
+
+_NAME_COLUMNS = ("title", "name", "requirement", "feature", "ten", "chuc nang")
+_ALSO_OF_A_USE_CASE = (None, "summary", "story")
+
+
+def file_by_headings(passages: list[Passage]) -> list[FiledUseCase]:
+    filed = [_under(passages, at) for at in _use_case_headings(passages)] or list(_stories(passages))
+    filed = filed or [_under(passages, at) for at in _headings_over_lists(passages)]
+    _give_out_the_rest(passages, filed)
+    return filed
+
+
+def completed(filed: list[FiledUseCase], passages: list[Passage]) -> list[FiledUseCase]:
+    """Adds to what a shape's reader found: rules that have no ids, and criteria that share a table's cell."""
+    for use_case in filed:
+        end = max(use_case.details, default=use_case.opening) + 1
+        marked = _requirements(passages, use_case.opening + 1, end)
+        share_a_line = len(set(use_case.requirements)) < len(use_case.requirements)
+        if share_a_line and marked:
+            use_case.requirements = marked + [item for item in use_case.requirements if item.kind == "BR"]
+        else:
+            use_case.requirements += [item for item in marked if item.kind == "BR"]
+    _give_out_the_rest(passages, filed)
+    return filed
+
+
+def _role(passage: Passage) -> Role | None:
+    """Of a heading, or of a label that stands alone."""
+    name, _colon, value = passage.words.partition(":")
+    is_label = passage.kind != "row" and (passage.kind == "heading" or not value.strip())
+    return role_named(name) if is_label else None
+
+
+def _use_case_headings(passages: list[Passage]) -> list[int]:
+    """Those with a use case's id, those over criteria or a flow, and those in a chapter of use cases."""
+    found: set[int] = set()
+    above: list[int] = []
+    for at, passage in enumerate(passages):
+        if passage.kind == "heading":
+            above = [outer for outer in above if passages[outer].level < passage.level]
+        is_inside = bool(found.intersection(above))
+        parent = passages[above[-1]] if above else None
+        if _role(passage):
+            may_be_one = parent and not _role(parent) and part_named(parent.words) in _ALSO_OF_A_USE_CASE
+            if may_be_one and _role(passage) != "rules" and not any(_has_id(passages[up]) for up in above):
+                found.add(above[-1])
+        elif passage.kind == "heading" and (
+            _has_id(passage) or (parent and heads_use_cases(parent.words) and not is_inside)
+        ):
+            found.add(at)
+        if passage.kind == "heading":
+            above.append(at)
+    # One that holds others is a chapter, such as an epic.
+    return [at for at in sorted(found) if found.isdisjoint(range(at + 1, section_end(passages, at)))]
+
+
+def _has_id(heading: Passage) -> bool:
+    return bool(USE_CASE.match(heading.words))
+
+
+def _headings_over_lists(passages: list[Passage]) -> list[int]:
+    """With those beside them in the same chapter, which may have only prose."""
+    parents: dict[int, int | None] = {}
+    over_lists = set()
+    above: list[int] = []
+    for at, passage in enumerate(passages):
+        if passage.kind != "heading":
+            continue
+        above = [*(outer for outer in above if passages[outer].level < passage.level), at]
+        kinds = {later.kind for later in passages[at + 1 : section_end(passages, at)] if not _role(later)}
+        if kinds and "heading" not in kinds and not any(_is_other_chapter(passages, up) for up in above):
+            parents[at] = above[-2] if len(above) > 1 else None
+            over_lists |= {at} if "item" in kinds else set()
+    # The title, at 0, is no chapter.
+    chapters = {parents[at] for at in over_lists} - {None, 0}
+    return [at for at, parent in parents.items() if at in over_lists or parent in chapters]
+
+
+def _is_other_chapter(passages: list[Passage], at: int) -> bool:
+    words = passages[at].words
+    return at > 0 and bool(part_named(words) or _role(passages[at]) or is_about_the_project(words))
+
+
+def _stories(passages: list[Passage]) -> Iterator[FiledUseCase]:
+    """`As a …, I want …` in a paragraph, an item or a row, with the list that hangs from it."""
+    for at, passage in enumerate(passages):
+        if STORY.search(passage.words):
+            end = at + 1
+            while end < len(passages) and _goes_on(passage, passages[end]):
+                end += 1
+            columns = zip(passage.header, passage.cells, strict=False)
+            name = next((plain(cell) for head, cell in columns if label(head) in _NAME_COLUMNS), "")
+            yield FiledUseCase(at, name, list(range(at + 1, end)), _requirements(passages, at + 1, end))
+
+
+def _goes_on(story: Passage, later: Passage) -> bool:
+    hangs = later.kind == "item" and (story.kind != "item" or later.level > story.level)
+    return not STORY.search(later.words) and (hangs or (later.kind == "paragraph" and bool(_role(later))))
+
+
+def _under(passages: list[Passage], heading: int) -> FiledUseCase:
+    end = section_end(passages, heading)
+    return FiledUseCase(heading, "", list(range(heading + 1, end)), _requirements(passages, heading + 1, end))
+
+
+def _requirements(passages: list[Passage], first: int, end: int) -> list[FiledRequirement]:
+    """Where no label names the criteria, the items of its lists are they."""
+    has_labels = any(_role(passage) not in (None, "rules") for passage in passages[first:end])
+    return list(_marked(passages, first, end, lists_count=not has_labels))
+
+
+def _marked(
+    passages: list[Passage], first: int, end: int, *, lists_count: bool
+) -> Iterator[FiledRequirement]:
+    at, role, role_level, in_a_field = first, None, 0, False
+    while at < end:
+        passage, stop = passages[at], _end_of_one(passages, at, end)
+        is_heading = passage.kind == "heading"
+        if named := _role(passage):
+            role, role_level, in_a_field = named, passage.level if is_heading else 0, False
+            stop = _end_of_flow(passages, at, end) if role == "flow" else at + 1
+            if stop > at + 1:
+                yield FiledRequirement("AC", tuple(range(at, stop)))
+        elif kind := _own_kind(passage):
+            yield kind._replace(passages=tuple(range(at, stop)))
+        elif _is_a_field(passage) or (is_heading and not (role and 0 < role_level < passage.level)):
+            role, in_a_field, stop = None, _is_a_field(passage), at + 1
+        elif role in ("criteria", "rules", "branches") and _says_something(passage):
+            yield FiledRequirement("BR" if role == "rules" else "AC", tuple(range(at, stop)))
+        elif lists_count and passage.kind == "item" and not in_a_field:
+            yield FiledRequirement("AC", tuple(range(at, stop)))
+        else:
+            in_a_field, stop = in_a_field and passage.kind == "item", at + 1
+        at = stop
+
+
+def _says_something(passage: Passage) -> bool:
+    return passage.kind != "code" and bool(passage.words) and not only_ids(passage.words)
+
+
+def _is_a_field(passage: Passage) -> bool:
+    name, colon, _value = passage.words.partition(":")
+    return bool((colon or passage.kind == "heading") and passage.kind != "row" and part_named(name))
+
+
+def _own_kind(passage: Passage) -> FiledRequirement | None:
+    """By its id, its table's header, its label or its first word."""
+    own = leading_id(passage.words)
+    kinds = {own.kind} if own and _says_something(passage) else set()
+    name, _colon, value = passage.words.partition(":")
+    names = [*map(plain, passage.header), *([name] if value.strip() and not passage.cells else [])]
+    roles = set(map(role_named, names)) if _says_something(passage) else set()
+    if "AC" not in kinds and ("BR" in kinds or "rules" in roles):
+        return FiledRequirement("BR", ())
+    is_scenario = SCENARIO.match(passage.words) or re.match(r"(?i)given\b", passage.words)
+    return FiledRequirement("AC", ()) if "AC" in kinds or "criteria" in roles or is_scenario else None
+
+
+def _end_of_one(passages: list[Passage], at: int, end: int) -> int:
+    """A requirement takes along what hangs from it, and its later steps."""
+    first = passages[at]
+    if first.kind == "heading":
+        return min(section_end(passages, at), end)
+    introduces = first.kind == "paragraph" and (first.words.endswith(":") or SCENARIO.match(first.words))
+    has_steps = SCENARIO.match(first.words) or STEP.match(first.words)
+    stop, has_outcome = at + 1, bool(re.search(r"(?i)\b(?:then|thì)\b", first.words))
+    while stop < end and not first.cells and not _role(later := passages[stop]):
+        hangs = later.kind == "item" and (introduces or (first.kind == "item" and later.level > first.level))
+        starts_anew = has_outcome and re.match(r"(?i)(?:when|khi)\b", later.words)
+        is_step = has_steps and later.kind != "row" and LATER_STEP.match(later.words) and not starts_anew
+        if not (
+            hangs or is_step or (stop == at + 1 and SCENARIO.match(first.words) and STEP.match(later.words))
+        ):
+            break
+        has_outcome = has_outcome or bool(re.match(r"(?i)(?:then|thì)\b", later.words))
+        stop += 1
+    return stop
+
+
+def _end_of_flow(passages: list[Passage], at: int, end: int) -> int:
+    for stop in range(at + 1, end):
+        if passages[stop].kind == "heading" or _role(passages[stop]) or _is_a_field(passages[stop]):
+            return stop
+    return end
+
+
+def strays(passages: list[Passage], filed: list[FiledUseCase]) -> list[FiledRequirement]:
+    """What is marked as a criterion or a rule, and belongs to no use case."""
+    inside = {at for use_case in filed for at in (use_case.opening, *use_case.details)}
+    inside.update(at for use_case in filed for item in use_case.requirements for at in item.passages)
+    return [
+        item
+        for item in _marked(passages, 0, len(passages), lists_count=False)
+        if inside.isdisjoint(item.passages)
+    ]
+
+
+def _give_out_the_rest(passages: list[Passage], filed: list[FiledUseCase]) -> None:
+    """A criterion or a rule outside the use cases goes to those that cite it, or to the only one."""
+    outside = strays(passages, filed)
+    by_id: dict[str, list[FiledRequirement]] = defaultdict(list)
+    for item in outside:
+        if own := leading_id(passages[item.passages[0]].words):
+            by_id[own.id].append(item)
+    for use_case in filed:
+        cited = {mention.id for at in use_case.details for mention in mentions(passages[at].words)}
+        theirs = outside if len(filed) == 1 else [item for name in cited for item in by_id[name]]
+        use_case.requirements += sorted(theirs, key=lambda item: item.passages)

@@ -1,0 +1,268 @@
+"""A run: its job for each use case, and the report on them."""
+
+import asyncio
+import logging
+import os
+import shlex
+import subprocess
+import textwrap
+from collections.abc import Callable, Coroutine
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+from uclens.agents.llm import FatalError, KeyRejected, OverBudget, ServiceError
+from uclens.agents.llm.cost import Usage
+from uclens.agents.llm.request import Caller
+from uclens.agents.payload import JobResult, Outcome
+from uclens.base.errors import InputError
+from uclens.base.i18n import _
+from uclens.base.log import log_failure
+from uclens.workspace.feature_ref import FeatureRef
+from uclens.workspace.project import Project
+
+_log = logging.getLogger(__name__)
+
+
+@dataclass(eq=False)
+class Job:
+    """Work that has its own progress, its own line in the report, and can be cancelled alone."""
+
+    project: Project
+    path: Path
+    """The document that it works from."""
+    name: str
+    result: JobResult
+    rerun: str = ""
+    """The command that runs this job alone."""
+    notify: Callable[["Job"], None] = lambda _job: None
+    state: Literal["queued", "running", "done"] = "queued"
+    detail: str = ""
+    notes: list[str] = field(default_factory=list)
+    """Lines for the report that are no warnings."""
+    artifacts: dict[Path, str] = field(default_factory=dict)
+    """The report's line for each file written."""
+    fatal: str = ""
+    needs_a_key: bool = False
+    _task: "asyncio.Task[None] | None" = None
+
+    @property
+    def platform(self) -> str:
+        return ""
+
+    @property
+    def subject(self) -> str:
+        return f"{self.result.uc_id} {self.platform}".strip()
+
+    @property
+    def title(self) -> str:
+        return ": ".join(filter(None, (self.result.uc_id, self.name)))
+
+    def caller(self) -> Caller:
+        return Caller(self.subject, self.project.settings.uclens.max_wait_seconds, self.tell)
+
+    def tell(self, detail: str) -> None:
+        if self.state != "done":
+            self.state, self.detail = "running", detail
+            self.notify(self)
+
+    def wrote(self, path: Path, *, created: bool, remark: str = "") -> None:
+        name = self.project.relative(path)
+        line = _("created {path}") if created else _("updated {path}")
+        self.artifacts.setdefault(path, line.format(path=name) + (f" ({remark})" if remark else ""))
+        if name not in self.result.files_created:
+            self.result.files_created.append(name)
+        self.result.outcome = "written" if self.result.status == "success" else self.result.outcome
+
+    def finish(self, outcome: Outcome | None = None, error: str = "") -> None:
+        """With an outcome, as a failure. A job ends once."""
+        if self.state == "done":
+            return
+        if outcome:
+            self.result.fail(outcome, error)
+        self.state, self.detail = "done", ""
+        _log.info("%s: %s", self.subject, self.result.outcome)
+        self.notify(self)
+
+    def cancel(self, outcome: Outcome = "cancelled", cause: str = "") -> None:
+        if self.state != "done" and self._task:
+            self._task.cancel()
+        self.finish(outcome, cause or _("cancelled"))
+
+    async def perform(self, work: Coroutine[Any, Any, None]) -> None:
+        """Do the work as a task that can be cancelled alone, and whose failure is only its own."""
+        if self.state == "done":
+            work.close()
+            return
+        task = self._task = asyncio.create_task(work)
+        try:
+            await asyncio.wait([task])
+        except asyncio.CancelledError:
+            self.cancel()
+            await asyncio.wait([task])
+            raise
+        error = None if task.cancelled() else task.exception()
+        self.fatal = str(error) if isinstance(error, FatalError) else ""
+        self.needs_a_key = isinstance(error, KeyRejected)
+        if isinstance(error, OverBudget):
+            self.finish("skipped", str(error))
+        elif isinstance(error, ServiceError | InputError):
+            self.finish("failed", str(error))
+        elif error:
+            log_failure(_log, error)
+            self.finish("failed", _("an error in uclens itself: {error}").format(error=repr(error)))
+        elif task.cancelled():
+            self.cancel()
+        self.finish()
+
+
+class FeatureJob(Job):
+    """A job for one use case on one platform."""
+
+    def __init__(
+        self, ref: FeatureRef, rerun: str = "", notify: Callable[[Job], None] = lambda _job: None
+    ) -> None:
+        result = JobResult(uc_id=ref.use_case.id)
+        super().__init__(ref.project, ref.prd_path, ref.use_case.name, result, rerun, notify)
+        self.ref = ref
+
+    @property
+    def platform(self) -> str:
+        return self.ref.platform
+
+
+@dataclass
+class Run:
+    """The jobs of one command, and what its report says of them all."""
+
+    jobs: list[Job] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    usage: Usage = field(default_factory=lambda: Usage(""))
+    offline: bool = False
+    cancelled: bool = False
+    stopped: str = ""
+    """The failure that ended the whole run."""
+    next: str = ""
+    """The command that makes sense once all went well."""
+
+    @property
+    def failures(self) -> list[Job]:
+        return [job for job in self.jobs if job.result.status == "error"]
+
+    @property
+    def status(self) -> Literal["complete", "warnings", "failed"]:
+        if self.failures:
+            return "failed"
+        return "warnings" if self.warnings or any(job.result.warnings for job in self.jobs) else "complete"
+
+    def unfinished(self) -> int:
+        return sum(job.state != "done" for job in self.jobs)
+
+    def stop(self, cause: str) -> None:
+        self.stopped = self.stopped or cause
+        for job in self.jobs:
+            job.cancel("skipped", self.stopped)
+
+    async def until_done(self, work: Coroutine[Any, Any, Any]) -> None:
+        """Cancelling ends the work and keeps the run, so that what was finished can be reported."""
+        try:
+            await work
+        except asyncio.CancelledError:
+            self.cancelled = True
+            for job in self.jobs:
+                job.cancel()
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "status": self.status,
+            "results": [job.result.model_dump() for job in self.jobs],
+            "warnings": self.warnings,
+            "usage": self.usage.as_json(),
+        }
+
+
+def command_line(*words: str | Path, folder: Path) -> str:
+    """A uclens command that can be pasted into a terminal in `folder`."""
+    paths = (
+        word.relative_to(folder) if isinstance(word, Path) and word.is_relative_to(folder) else word
+        for word in words
+    )
+    texts = ["uclens", *(_not_a_flag(word.as_posix()) if isinstance(word, Path) else word for word in paths)]
+    return subprocess.list2cmdline(texts) if os.name == "nt" else shlex.join(texts)
+
+
+def flags(**values: str | bool | None) -> list[str]:
+    """The words of those flags that are set."""
+    words = []
+    for name, value in values.items():
+        if value:
+            words += [f"--{name}", value] if isinstance(value, str) else [f"--{name}"]
+    return words
+
+
+def _not_a_flag(path: str) -> str:
+    return f"./{path}" if path.startswith("-") else path
+
+
+def outcome_of(job: Job) -> str:
+    names = {
+        "written": _("written"),
+        "unchanged": _("unchanged"),
+        "incomplete": _("incomplete"),
+        "skipped": _("skipped"),
+        "cancelled": _("cancelled"),
+        "failed": _("failed"),
+    }
+    return names[job.result.outcome]
+
+
+def mark_of(job: Job) -> str:
+    if job.result.outcome == "cancelled":
+        return "⏹"
+    return "❌" if job.result.status == "error" else "⚠️" if job.result.warnings else "✅"
+
+
+def job_lines(job: Job, run: Run) -> list[str]:
+    result = job.result
+    errors = [error for error in result.errors if error not in (run.stopped, _("cancelled"))]
+    details = job.notes + [_("warning: {text}").format(text=text) for text in result.warnings]
+    details += [_("error: {text}").format(text=text) for text in errors]
+    if result.status == "error" and job.rerun:
+        details.append(_("rerun: {command}").format(command=job.rerun))
+    heading = f"{mark_of(job)} {job.title} — {outcome_of(job)}"
+    return [heading, *(textwrap.indent(detail, "   ") for detail in details)]
+
+
+def report(run: Run, *, errors_last: bool = False) -> str:
+    stop = [_("The run was stopped: {cause}").format(cause=run.stopped)] if run.stopped else []
+    last = run.failures if errors_last else []
+    lines = [] if errors_last or not stop else [*stop, ""]
+    lines += [line for job in run.jobs if job not in last for line in job_lines(job, run)]
+    if run.warnings:
+        lines += ["", *(f"⚠️ {warning}" for warning in run.warnings)]
+    lines += ["", "---", *_summary(run)]
+    if last:
+        lines += ["", *(line for job in last for line in job_lines(job, run)), *stop]
+    return "\n".join(lines)
+
+
+def _summary(run: Run) -> list[str]:
+    artifacts = [line for job in run.jobs for line in job.artifacts.values()]
+    if run.offline:
+        model = _("none; this is an offline draft, made by rules from the PRD's own words")
+    else:
+        model = f"{run.usage.model}, {run.usage.describe()}" if run.usage.model else _("none was needed")
+    following = run.failures[0].rerun if run.failures else run.next
+    return [
+        _("Status   : {status}").format(status=_status(run)),
+        _("Output Artifacts:"),
+        *(f"  {line}" for line in artifacts or [_("none")]),
+        _("Model    : {model}").format(model=model),
+        *([_("Next     : {command}").format(command=following)] if following else []),
+    ]
+
+
+def _status(run: Run) -> str:
+    if run.failures and all(job.result.outcome == "cancelled" for job in run.failures):
+        return _("⏹ Cancelled")
+    return {"complete": _("✅ Complete"), "warnings": _("⚠️ Warnings"), "failed": _("❌ Failed")}[run.status]

@@ -1,0 +1,142 @@
+"""Decides who answers a request, from the user's settings, and says what each provider can do."""
+
+import asyncio
+import os
+from collections.abc import Callable
+from contextlib import AbstractAsyncContextManager
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Protocol
+
+from uclens.agents.llm.batch_record import BatchRecord, SentBatch
+from uclens.agents.llm.request import Transport
+from uclens.base.errors import InputError
+from uclens.base.i18n import _
+from uclens.base.secrets import header_secrets
+
+if TYPE_CHECKING:
+    from uclens.agents.llm.anthropic import ClaudeProvider
+
+DEFAULT_MODEL = "claude-sonnet-5-6"
+ANTHROPIC = "anthropic"
+ANTHROPIC_API = "https://api.anthropic.com"
+PROVIDERS = (ANTHROPIC, "bedrock", "vertex", "foundry")
+_AWS_SECRETS = ("AWS_BEARER_TOKEN_BEDROCK", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN")
+_KEYS = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_FOUNDRY_API_KEY", "AWS_BEARER_TOKEN_BEDROCK")
+_SHORTEST_HEADER_KEY = 16
+"""A custom header counts as a secret from this length on.
+
+A shorter one, such as a team's name, may also be part of a PATH that the tests need.
+"""
+
+
+@dataclass(frozen=True)
+class Capabilities:
+    """Says what a provider can do beyond plain messages, which decides how a request is built for it.
+
+    The defaults are what works everywhere, and they stand wherever support is not certain.
+    """
+
+    enforces_schemas: bool = False
+    """It takes a reply schema and strict tools. Otherwise the schema is put in the prompt."""
+    caches_by_itself: bool = False
+    """It takes one cache mark for a whole conversation. Otherwise the last block is marked."""
+    has_batches: bool = False
+    """A run with `--batch` may be sent to it."""
+    model_prefix: str = ""
+    """The text that it wants before a model's name, such as `claude-opus-5-6`."""
+
+
+_CAPABILITIES = {
+    ANTHROPIC: Capabilities(enforces_schemas=True, caches_by_itself=True, has_batches=True),
+    # Anything may stand behind another address. Batches have no plainer form, and are sent only on request.
+    "gateway": Capabilities(has_batches=True),
+    # A model is served through an inference profile, of which every region has the global one.
+    "bedrock": Capabilities(model_prefix="global.anthropic."),
+    "vertex": Capabilities(),
+    "foundry": Capabilities(),
+}
+
+
+def capabilities_of(provider: str, address: str) -> Capabilities:
+    """Look up what a provider can do. Anthropic's API at any address but its own counts as a gateway."""
+    is_gateway = provider == ANTHROPIC and address.rstrip("/") != ANTHROPIC_API
+    return _CAPABILITIES["gateway" if is_gateway else provider]
+
+
+@dataclass(frozen=True)
+class Connection:
+    """Holds the user's settings for reaching a model. What is unset comes from the environment."""
+
+    api_key: str | None = field(default=None, repr=False)
+    base_url: str | None = None
+    model: str | None = None
+    jobs: int | None = None
+    provider: str | None = None
+
+    @property
+    def provider_name(self) -> str:
+        """Return the provider that the editor's setting or else `UCLENS_PROVIDER` names, or Anthropic."""
+        return (self.provider or os.environ.get("UCLENS_PROVIDER", "")).strip().lower() or ANTHROPIC
+
+    def qualified(self, model: str) -> str:
+        """Return a model's name with its cloud before it, as in `vertex/claude-opus-5-6`.
+
+        A cloud has prices of its own, and this keeps its models from being found in Anthropic's price list.
+        """
+        name = self.provider_name
+        return model if name == ANTHROPIC else f"{name}/{model.removeprefix(f'{name}/')}"
+
+    def secrets(self) -> list[str]:
+        """List every key that uclens could use, so that it can be masked and kept from a project's commands.
+
+        AWS's secrets count only with Bedrock, since a project's tests may need them.
+        """
+        variables = _KEYS + _AWS_SECRETS if self.provider_name == "bedrock" else _KEYS
+        headers = (value for value in header_secrets() if len(value) >= _SHORTEST_HEADER_KEY)
+        keys = (self.api_key, *map(os.environ.get, variables), *headers)
+        return [key.strip() for key in keys if key and key.strip()]
+
+
+@dataclass(frozen=True)
+class Batching:
+    """Gives a transport what it needs in order to send a run's requests as batches."""
+
+    record: BatchRecord
+    active: Callable[[], int]
+    """Counts the use cases that may still ask. A batch is sent once all of them are waiting."""
+    say: Callable[[str], None]
+
+
+class Provider(Protocol):
+    """A model service that the user has credentials for. It opens the transport of a run."""
+
+    def transport(
+        self, model: str, jobs: int = 1, max_cost: float | None = None, batching: Batching | None = None
+    ) -> AbstractAsyncContextManager[Transport]: ...
+
+
+async def find_provider(connection: Connection) -> Provider | None:
+    """Return the provider that the user chose, or None if that is Anthropic and there is no key.
+
+    A cloud that lacks a setting or a login raises instead, and names what is missing.
+    """
+    if (name := connection.provider_name) not in PROVIDERS:
+        message = _("“{name}” is no provider; UCLENS_PROVIDER and the editor's setting take {names}")
+        raise InputError(message.format(name=name, names=", ".join(PROVIDERS)))
+    return await asyncio.to_thread(_find_claude, connection)
+
+
+async def cancel_batch(connection: Connection, record: BatchRecord, batch: SentBatch) -> bool:
+    """Cancel a batch at Anthropic, whichever provider is chosen now, and tell whether it has stopped.
+
+    It may still be running if there is no key, or if the service does not know it by its id.
+    """
+    claude = await asyncio.to_thread(_find_claude, replace(connection, provider=ANTHROPIC))
+    return claude is not None and await claude.cancel(record, batch)
+
+
+def _find_claude(connection: Connection) -> "ClaudeProvider | None":
+    """Import the SDK and build its client. Call this on a thread, as the import takes over a second."""
+    from uclens.agents.llm.anthropic import find_claude
+
+    return find_claude(connection)

@@ -1,0 +1,149 @@
+"""Runs the BDD work of many use cases side by side. One failure never stops or undoes the others."""
+
+import asyncio
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+
+from uclens.agents.frontend import Frontend
+from uclens.agents.job import FeatureJob, Run
+from uclens.agents.llm.batch_record import BatchRecord
+from uclens.agents.llm.request import Answer, Transport, ask_in_full
+from uclens.agents.payload import Payload, full_context
+from uclens.agents.scenarios.agent import apply_proposal, propose, warn_of_open_points
+from uclens.agents.scenarios.assignment import Assignment, Author, assign
+from uclens.agents.scenarios.drafter import Drafter
+from uclens.agents.scenarios.migrations import adopt_old_entries
+from uclens.agents.scenarios.model_author import ModelAuthor, known_steps
+from uclens.agents.scenarios.request import single_request
+from uclens.agents.writer import locked, write_synced
+from uclens.base.errors import InputError
+from uclens.base.i18n import _
+from uclens.base.turns import let_requests_in
+
+Unit = list[tuple[FeatureJob, Payload]]
+"""The use cases that share a first request: one of a large PRD, or all of a small one."""
+SharedAnswer = asyncio.Task[Answer] | None
+"""The answer to the request that the use cases of a small PRD make together, or None for a sub-agent."""
+
+
+@dataclass
+class FanOut:
+    """Takes each use case of a run from its payload to its files."""
+
+    run: Run
+    frontend: Frontend
+    force: bool = False
+    transport: Transport | None = None
+    """The way to the model. It is None in an offline run, and when no use case needs a model."""
+    batch: BatchRecord | None = None
+    """The project's record of batches, in a run with `--batch`."""
+    restore: bool = False
+    _turn: asyncio.Lock = field(default_factory=asyncio.Lock)
+
+    def prepare(self, job: FeatureJob, payload: Payload) -> Assignment | None:
+        """Work out a job's assignment. If its files cannot be rewritten, fail the job and return None."""
+        try:
+            return assign(payload, job.ref, offline=self.run.offline, force=self.force, restore=self.restore)
+        except InputError as error:
+            job.finish("failed", str(error))
+            return None
+
+    async def all(self, units: list[tuple[Unit, bool]], jobs: int) -> None:
+        """Run the units, `jobs` at a time, or all at once in a batch.
+
+        Each comes with a flag that says whether it is a whole small PRD.
+        """
+        slots = asyncio.Semaphore(len(units) if self.batch else jobs)
+        async with asyncio.TaskGroup() as tasks:
+            for unit, single in units:
+                tasks.create_task(self._unit(unit, single, slots))
+
+    async def _unit(self, unit: Unit, single: bool, slots: asyncio.Semaphore) -> None:
+        """Lock and prepare a unit's use cases, start any request that they share, and run their jobs."""
+        async with slots:
+            await self._take_a_turn()
+            # Locks are taken first, so that each assignment sees what the run before it wrote.
+            with ExitStack() as stack:
+                ready, locks = {}, {}
+                for job, payload in unit:
+                    lock = locks[job] = stack.enter_context(ExitStack())
+                    # A batch takes hours and has hundreds of use cases, so it locks only to write.
+                    held = job.state != "done" and (self.batch or lock.enter_context(locked(job)))
+                    if held and (assignment := self.prepare(job, payload)):
+                        ready[job] = assignment
+                asking = {
+                    job: assignment for job, assignment in ready.items() if assignment.update.needs_author
+                }
+                first = (
+                    asyncio.create_task(self._together(asking))
+                    if single and asking and self.transport
+                    else None
+                )
+                try:
+                    async with asyncio.TaskGroup() as tasks:
+                        for job, assignment in ready.items():
+                            tasks.create_task(self._job(job, assignment, first, locks[job]))
+                finally:
+                    if first:
+                        first.cancel()
+                        await asyncio.gather(first, return_exceptions=True)
+
+    async def _together(self, asking: dict[FeatureJob, Assignment]) -> Answer:
+        """Make the one request of a small PRD, and show its progress on each of its jobs."""
+        assert self.transport
+        assignments = list(asking.values())
+        request = single_request(
+            assignments, full_context(assignments[0].ref.project), known_steps(assignments)
+        )
+
+        def tell(detail: str) -> None:
+            for job in asking:
+                job.tell(detail)
+
+        caller = next(iter(asking)).caller()
+        caller.tell = tell
+        return await ask_in_full(self.transport, request, caller)
+
+    async def _job(
+        self, job: FeatureJob, assignment: Assignment, first: SharedAnswer, lock: ExitStack
+    ) -> None:
+        """Perform a job and release its lock. A fatal error stops the whole run."""
+        with lock:
+            await job.perform(self._work(job, assignment, first))
+        if job.fatal:
+            self.run.stop(job.fatal)
+
+    async def _work(self, job: FeatureJob, assignment: Assignment, first: SharedAnswer) -> None:
+        """Get a proposal and write it or, if the use case needs no author, only sync its files."""
+        proposal = None
+        if assignment.update.needs_author:
+            proposal = await propose(assignment, self._author(job, assignment, first))
+        await self._take_a_turn()
+        with ExitStack() as lock:
+            if self.batch and not lock.enter_context(locked(job)):
+                return
+            if proposal:
+                await apply_proposal(job, self.frontend, assignment, proposal)
+                return
+            await write_synced(job, self.frontend, assignment.goals, assignment.provenance, only_if_due=True)
+            warn_of_open_points(job, assignment.update.status.feature, assignment.goals)
+
+    async def _take_a_turn(self) -> None:
+        """Let the editor's requests in before this job goes on.
+
+        Jobs start and end together, and those requests would otherwise wait behind all of them.
+        """
+        async with self._turn:
+            await let_requests_in()
+
+    def _author(self, job: FeatureJob, assignment: Assignment, first: SharedAnswer) -> Author:
+        """Choose who writes a job's scenarios: the drafter in an offline run, and otherwise the model."""
+        if self.run.offline:
+            return Drafter()
+        if self.transport is None:
+            raise InputError(_("the feature changed as the run began; run it again"))
+        job.tell(_("starting"))
+        author = ModelAuthor(self.transport, job.caller(), asyncio.shield(first) if first else None)
+        if self.batch and adopt_old_entries(self.batch, job.subject, assignment, self.transport.usage.model):
+            author.heeds_style = False  # The prompt of those entries said nothing of it.
+        return author

@@ -1,0 +1,151 @@
+"""Upgrades what format 1 left behind: the entries of its pending batches, and the replies in them.
+
+Format 1 named a batch entry by the words of its request, so the end of this module is a copy of those words.
+Nothing of it is sent, and none of it may change. It is a copy so that the live prompt can.
+"""
+
+import json
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
+
+from pydantic import model_validator
+
+from uclens.agents.llm.batch_record import BatchRecord
+from uclens.base.text import digest
+from uclens.features.feature import Feature
+from uclens.features.migrations import format_1_fingerprint
+from uclens.features.reply import Reply
+from uclens.features.state import STATE_LINE
+from uclens.workspace.feature_ref import FeatureRef
+
+if TYPE_CHECKING:
+    from uclens.agents.scenarios.assignment import Assignment
+
+_MODELS = ("claude-sonnet-5-6", "claude-opus-5-6")
+_MAX_TOKENS = 16_000
+
+
+class UpgradedReply(Reply):
+    """A reply that was given in today's schema or in format 1's, and is upgraded as it is read."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _upgrade(cls, reply: Any) -> Any:
+        for use_case in _objects_in(reply, "use_cases"):
+            upgrade_use_case(use_case)
+        return reply
+
+
+def upgrade_use_case(use_case: dict[str, Any]) -> dict[str, Any]:
+    """Fill in the fields that format 1's schema lacked, in one use case's part of a reply, and return it.
+
+    That schema had no background and no journeys. Its authors were not shown the clauses of a requirement, so
+    an id in such a reply stands for all of them.
+    """
+    use_case["cites_clauses"] = "background" in use_case
+    use_case.setdefault("background", [])
+    replacements = [replacement.get("scenario") for replacement in _objects_in(use_case, "replace")]
+    for scenario in _objects_in(use_case, "add") + replacements:
+        if isinstance(scenario, dict):
+            scenario.setdefault("journey", [])
+    return use_case
+
+
+def _objects_in(parent: Any, key: str) -> list[dict[str, Any]]:
+    """Return the JSON objects listed under a key. Any other shape is left for validation to name."""
+    values = parent.get(key) if isinstance(parent, dict) else None
+    return [value for value in values if isinstance(value, dict)] if isinstance(values, list) else []
+
+
+def adopt_old_entries(record: BatchRecord, subject: str, assignment: "Assignment", model: str) -> bool:
+    """Have a use case's entries of format 1 answer its next requests, and tell whether it has any.
+
+    An entry is recognised by working out the name that format 1 would have given the assignment's first
+    request, under each model that it may have been sent to. The entries after it are its retries and repairs,
+    whose names cannot be worked out, so they are taken in order.
+    """
+    old_keys = [key for key in record.keys_of(subject) if not key.startswith("for-")]
+    if not old_keys:
+        return False
+    purpose = _purpose(assignment)
+    models = {model, record.project.settings.uclens.model, *_MODELS}
+    first_keys = {digest(f"{subject} {name} {_MAX_TOKENS} 0 {purpose}", 48) for name in models}
+    for index, key in enumerate(old_keys):
+        if key in first_keys:
+            record.next_keys[subject] = old_keys[index:]
+            return True
+    return False
+
+
+def old_design_examples(ref: FeatureRef, feature: Feature | None) -> frozenset[str]:
+    """Return the design spec's examples if the feature is of format 1, the only one whose goals need them."""
+    spec = ref.design() if feature and feature.state.format == 1 else None
+    return spec.examples if spec else frozenset()
+
+
+def _purpose(assignment: "Assignment") -> str:
+    """Word what an assignment asks for exactly as format 1 did when it named a batch's entry."""
+    goals = assignment.goals
+    fingerprints = [format_1_fingerprint(goal.passage, {}) for goal in goals.items.values()]
+    context = goals.format_1.context | {"assumptions": goals.context["assumptions"].wording}
+    parts = _material(assignment) | {"task": _task(assignment)}
+    words = "".join(_tagged(name, text) for name, text in parts.items())
+    return json.dumps([assignment.ref.platform, fingerprints, context, words])
+
+
+def _tagged(name: str, text: str) -> str:
+    text = text.strip().replace(f"</{name}>", f"<\\/{name}>")
+    return f"<{name}>\n{text}\n</{name}>\n\n" if text else ""
+
+
+def _gherkin(feature: Feature) -> str:
+    end = max((scenario.last + 1 for scenario in feature.scenarios), default=0)
+    lines = (line for line in feature.lines[feature.line : end] if not STATE_LINE.match(line))
+    noise = ("# @trace.sc_version", "# @uclens.review", "# @uclens.suggestion")
+    return "\n".join(line for line in lines if not line.strip().startswith(noise))
+
+
+def _material(assignment: "Assignment") -> dict[str, str]:
+    design, feature = assignment.payload.design(), assignment.update.status.feature
+    entries = design.screen_states + design.ui_criteria if design else []
+    clients = (f"# Platform: {name}\n{_gherkin(other)}" for name, other in assignment.clients.items())
+    return {
+        "design": "\n".join(f"{entry.id}: {entry.text}" for entry in entries),
+        "other_platforms": "\n\n".join(clients),
+        "existing_feature": _gherkin(feature),
+        "existing_questions": "\n".join(f"{note.about}: {note.remark}" for note in feature.notes["question"]),
+    }
+
+
+def _ids(numbers: Iterable[int]) -> list[str]:
+    return [f"SC{number}" for number in sorted(numbers)]
+
+
+def _task(assignment: "Assignment") -> str:
+    update = assignment.update
+    status, feature = update.status, update.status.feature
+    asked = [goal for goal in assignment.goals.items.values() if goal.id not in update.excused]
+    lists = [
+        ("Use case", [assignment.uc_id]),
+        ("Must cover", [goal.id for goal in asked if goal.required]),
+        ("May cover", [goal.id for goal in asked if not goal.required]),
+        ("A person chose to leave these without a scenario, so write none", update.excused),
+    ]
+    if feature.scenarios:
+        theirs = [scenario.number for scenario in feature.scenarios if not feature.is_untouched(scenario)]
+        lists += [
+            ("Not covered yet", [key for key in status.missing if key not in update.excused]),
+            ("Changed since the scenarios were written", status.changed + status.context),
+            ("No longer in the PRD", status.removed),
+            ("Check, and replace or remove where needed", _ids(update.editable - update.disposable)),
+            (
+                "Rewrite from the PRD with `replace`; any that you leave out is deleted",
+                _ids(update.disposable),
+            ),
+            ("These belong to a person", _ids(theirs)),
+            ("Suggest a change to these, if one is needed", _ids(update.to_review)),
+        ]
+    lines = [f"{name}: {', '.join(ids)}" for name, ids in lists if ids]
+    if not feature.scenarios or update.disposable:
+        lines.append("Write the scenarios and the story.")
+    return "\n".join(lines)

@@ -1,0 +1,115 @@
+"""Has a model write the scenarios: either one that uclens calls, or an outside assistant."""
+
+import json
+from collections.abc import Awaitable
+from dataclasses import dataclass, field
+
+from uclens.agents.external import ExternalRequest, Handle
+from uclens.agents.llm import UnreadableReply
+from uclens.agents.llm.request import Answer, Caller, Transport, ask_in_full, read_json
+from uclens.agents.scenarios.assignment import Assignment, Repair
+from uclens.agents.scenarios.migrations import UpgradedReply
+from uclens.agents.scenarios.request import sub_agent_request
+from uclens.base.i18n import _
+from uclens.base.ids import uc_key
+from uclens.base.text import digest
+from uclens.features.reply import UseCaseReply
+
+BUDGET = 3000
+"""The most characters of known steps that a request carries, however large the project is."""
+
+
+def known_steps(assignments: list[Assignment]) -> str:
+    """List the project's steps that are nearest to these use cases, a line for each, up to the budget."""
+    said = [assignment.section for assignment in assignments]
+    for assignment in assignments:
+        said += [goal.text for goal in assignment.goals.items.values()]
+    nearest = assignments[0].project_steps().nearest("\n".join(said), BUDGET)
+    return "\n".join(step.line for step in nearest)
+
+
+@dataclass
+class ModelAuthor:
+    """Asks a model for scenarios through a transport, and reads its answer."""
+
+    transport: Transport
+    caller: Caller
+    shared_answer: Awaitable[Answer] | None = None
+    """The answer to the first request, if the use cases of a small PRD made that together."""
+    repairs: int = 2
+    heeds_style: bool = True
+
+    async def reply(self, assignment: Assignment, repair: Repair | None) -> UseCaseReply:
+        if repair:
+            self.caller.tell(_("asking for repairs"))
+        if self.shared_answer and not repair:
+            answer = await self.shared_answer
+        else:
+            request = sub_agent_request(assignment, repair, known_steps([assignment]))
+            answer = await ask_in_full(self.transport, request, self.caller)
+        return read_reply(answer.text, assignment.uc_id)
+
+
+def read_reply(text: str, uc_id: str) -> UseCaseReply:
+    """Read an answer and return one use case's part of it, or raise `UnreadableReply`."""
+    reply = read_json(text, UpgradedReply)
+    ticket, number = uc_key(uc_id)
+    for part in reply.use_cases:
+        if uc_key(part.uc_id) in ((ticket, number), ("", number)):
+            return part
+    raise UnreadableReply(_("the reply has no entry for {id}").format(id=uc_id))
+
+
+class RepairNeeded(Exception):
+    """An outside assistant's replies so far have faults, and it has yet to be asked for the next."""
+
+    def __init__(self, repair: Repair) -> None:
+        super().__init__()
+        self.repair = repair
+
+
+@dataclass
+class OutsideAuthor:
+    """Plays back the replies that an outside assistant has sent, and raises `RepairNeeded` after the last."""
+
+    texts: list[str]
+    repairs: int = 2
+    heeds_style: bool = True
+    readable: list[str] = field(default_factory=list)
+    """The texts that have been played back, with an empty one for each that could not be read."""
+
+    async def reply(self, assignment: Assignment, repair: Repair | None) -> UseCaseReply:
+        index = len(self.readable)
+        if repair and index == len(self.texts):
+            raise RepairNeeded(repair)
+        self.readable.append("")
+        reply = read_reply(self.texts[index], assignment.uc_id)
+        self.readable[index] = self.texts[index]
+        return reply
+
+
+def what_is_asked(assignment: Assignment) -> str:
+    """Return a fingerprint of what an outside assistant is asked, by which a late reply is recognised.
+
+    It changes with the use case, and once a reply is written. An edit to a scenario that the author may not
+    touch leaves it as it is.
+    """
+    update = assignment.update
+    scenarios = update.status.feature.scenarios
+    open_to_change = {
+        scenario.id: scenario.block for scenario in scenarios if scenario.number in update.editable
+    }
+    asked = [
+        assignment.uc_id,
+        assignment.ref.platform,
+        assignment.goals.fingerprints(),
+        update.wanted,
+        open_to_change,
+    ]
+    return digest(json.dumps([*asked, update.broad]), 10)
+
+
+def handout(assignment: Assignment, handle: Handle, repair: Repair | None = None) -> ExternalRequest:
+    """Build the request that an outside assistant is to answer under this handle."""
+    request = sub_agent_request(assignment, repair, known_steps([assignment]))
+    return ExternalRequest(handle, [assignment.uc_id], assignment.update.must_cover, request)

@@ -1,0 +1,207 @@
+"""Plans a run for one PRD, without calling a model: the mode, the payloads and what they would cost."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from uclens.agents.llm.cost import Usage, estimate_text
+from uclens.agents.llm.request import Request
+from uclens.agents.payload import (
+    Payload,
+    Section,
+    SharedReferences,
+    SlimContext,
+    design_coverage,
+    full_context,
+    references,
+    screen_defaults,
+    shared_references,
+    slim_context,
+)
+from uclens.agents.preflight import design_warnings, prd_warnings
+from uclens.agents.scenarios.assignment import Assignment, assign
+from uclens.agents.scenarios.request import single_request, sub_agent_request
+from uclens.base.errors import InputError
+from uclens.base.i18n import _, ngettext
+from uclens.documents.checks.outline import Complexity
+from uclens.documents.design_spec import DesignSpec
+from uclens.documents.document import Document
+from uclens.documents.outline import UseCase
+from uclens.workspace.feature_ref import FeatureRef
+from uclens.workspace.project import Project
+from uclens.workspace.settings import complexity
+
+_OUTPUT_PER_USE_CASE = 400
+_OUTPUT_PER_REQUIREMENT = 430
+"""The tokens that a reply takes, going by model-written ones in English and Vietnamese.
+
+Thinking and repairs come on top.
+"""
+
+
+@dataclass
+class Plan:
+    """Works out what a run would do for the chosen use cases of one PRD."""
+
+    project: Project
+    path: Path
+    prd: Document
+    use_cases: list[UseCase]
+    platform: str | None
+    apart: bool
+    """Whether each use case gets a sub-agent, however small the PRD is."""
+
+    @cached_property
+    def complexity(self) -> Complexity:
+        return complexity(self.prd, self.project.settings.uclens)
+
+    @property
+    def is_single(self) -> bool:
+        """Tell whether all the use cases go in one conversation."""
+        return not (self.apart or self.complexity.exceeded)
+
+    @cached_property
+    def design(self) -> DesignSpec | None:
+        found = self.project.design_spec(self.path, self.prd, self.platform or "")
+        return found[1] if found else None
+
+    @cached_property
+    def _common(self) -> tuple[SlimContext, SharedReferences]:
+        """Return the context and the references that are the same in every payload."""
+        return slim_context(self.project), shared_references(self.prd, self.project.dictionary, self.platform)
+
+    def warnings(self) -> list[str]:
+        return prd_warnings(self.prd) + (
+            design_warnings(self.prd, self.platform, self.design) if self.platform else []
+        )
+
+    def ref(self, use_case: UseCase) -> FeatureRef:
+        # An estimate needs some platform, and they differ little in size.
+        return FeatureRef(self.project, self.path, self.prd, use_case, self.platform or "web")
+
+    def payload(self, use_case: UseCase) -> Payload:
+        """Build the payload that a sub-agent is given for one use case."""
+        context, shared = self._common
+        referred_to = references(self.prd, use_case, shared, self.project.dictionary, self.platform)
+        referred_to.screen_defaults = screen_defaults(self.prd, use_case, self.design)
+        return Payload(
+            agent_mode=True,
+            command="generate-bdd",
+            uc_id=use_case.id,
+            target_file=str(self.path),
+            uc_section=Section(line_start=use_case.first + 1, line_end=use_case.last + 1),
+            context=context,
+            active_platform=self.platform,
+            design_coverage=design_coverage(self.prd, use_case, self.design),
+            references=referred_to,
+        )
+
+    def assignments(self) -> list[Assignment]:
+        """Return the assignments of the use cases that have work for a model, and whose files can be read."""
+        found = []
+        for use_case in self.use_cases:
+            payload = self.payload(use_case)
+            with suppress(InputError):
+                found.append(assign(payload, self.ref(use_case), offline=False, force=False))
+        return [assignment for assignment in found if assignment.update.needs_author]
+
+    def single_request(self, assignments: list[Assignment]) -> Request:
+        return single_request(assignments, full_context(self.project))
+
+    def requests(self, assignments: list[Assignment]) -> list[Request]:
+        """Return the first requests that these assignments would make, without the project's known steps."""
+        if self.is_single and assignments:
+            return [self.single_request(assignments)]
+        return [sub_agent_request(assignment) for assignment in assignments]
+
+    def estimate(self, assignments: list[Assignment], model: str) -> Usage:
+        """Estimate the tokens of the first requests and their replies.
+
+        The first request writes the shared prompt to the cache, and the others read it from there.
+        """
+        usage = Usage(model)
+        for index, request in enumerate(self.requests(assignments)):
+            usage.fresh += request.own_tokens
+            usage.cached += request.shared_tokens if index else 0
+            usage.cache_written += 0 if index else request.shared_tokens
+        for assignment in assignments:
+            size = len(assignment.update.wanted) or len(assignment.update.editable) or 4
+            usage.output += _OUTPUT_PER_USE_CASE + size * _OUTPUT_PER_REQUIREMENT
+        return usage
+
+    def announcement(self, use_cases: list[UseCase]) -> str:
+        """Return the lines that announce a sub-agent for each use case, or nothing if there are none."""
+        if self.is_single or not use_cases:
+            return ""
+        size, count = self.complexity, len(use_cases)
+        detected = _("High complexity detected — {use_cases} UCs / {lines} lines in {path}")
+        spawning = ngettext(
+            "Spawning {count} sub-agent (1 per UC)...", "Spawning {count} sub-agents (1 per UC)...", count
+        )
+        lines = [spawning.format(count=count)]
+        if size.exceeded:
+            path = self.project.relative(self.path)
+            lines.insert(0, detected.format(use_cases=size.use_cases, lines=size.lines, path=path))
+        return "\n".join(
+            lines
+            + [f"  Agent {n} → {use_case.id}: {use_case.name}" for n, use_case in enumerate(use_cases, 1)]
+        )
+
+    def as_json(self, model: str) -> dict[str, Any]:
+        return {
+            "ticket": self.prd.ticket,
+            "line_count": self.prd.line_count,
+            "mode": self.complexity.mode,
+            "exceeded": self.complexity.exceeded,
+            "use_cases": [self._use_case_json(use_case) for use_case in self.prd.use_cases],
+            "payloads": []
+            if self.is_single
+            else [self.payload(use_case).model_dump() for use_case in self.use_cases],
+            "estimate": self.estimate(self.assignments(), model).as_json(),
+        }
+
+    def _use_case_json(self, use_case: UseCase) -> dict[str, Any]:
+        scope = self.prd.scope(use_case)
+        return {
+            "uc_id": use_case.id,
+            "uc_name": use_case.name,
+            "line_start": use_case.first + 1,
+            "line_end": use_case.last + 1,
+            "acceptance_criteria": [item.id for item in scope.criteria],
+            "business_rules": [item.full_id for item in scope.rules],
+        }
+
+    def describe(self, model: str) -> str:
+        """Return what `uclens plan` prints: each use case's state, the mode, warnings and the estimate."""
+        assignments = self.assignments()
+        working = [assignment.ref.use_case for assignment in assignments]
+        lines = [f"{self.project.relative(self.path)}: {self.complexity.summary()}"]
+        lines.append(_("Platform: {platform}").format(platform=self.platform or _("not decided yet")))
+        for use_case in self.use_cases:
+            size = extent_text(self.prd, use_case)
+            lines.append(f"  {use_case.id}: {use_case.name} ({size}) — {self._state(use_case)}")
+        lines += [
+            "",
+            self.announcement(working)
+            or (_("One conversation for all of them.") if working else _("Nothing to do.")),
+        ]
+        lines += [f"⚠️ {warning}" for warning in self.warnings()]
+        if working:
+            lines.append(estimate_text(self.estimate(assignments, model)))
+        return "\n".join(lines)
+
+    def _state(self, use_case: UseCase) -> str:
+        """Say how a use case's feature stands, or why it cannot be read."""
+        ref = self.ref(use_case) if self.platform else None
+        status = ref and ref.status()
+        return status.describe() if status else (ref and ref.fault()) or _("no feature yet")
+
+
+def extent_text(prd: Document, use_case: UseCase) -> str:
+    """Say which lines a use case takes, and how many criteria and rules it has."""
+    scope = prd.scope(use_case)
+    return _("lines {first}–{last}; criteria: {criteria}; rules: {rules}").format(
+        first=use_case.first + 1, last=use_case.last + 1, criteria=len(scope.criteria), rules=len(scope.rules)
+    )

@@ -1,0 +1,308 @@
+"""Finds the faults in what an author proposes, before anything is written."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain
+from typing import Literal
+
+from uclens.base.i18n import _
+from uclens.base.ids import without_ids
+from uclens.base.text import QUOTED
+from uclens.documents.dictionary import Dictionary
+from uclens.documents.labels import foreign_words
+from uclens.features.edits import PLACEHOLDER, Edits
+from uclens.features.placement import fitted
+from uclens.features.reply import NewScenario, Step
+from uclens.features.status import FeatureStatus
+from uclens.features.vocabulary import NUMBER, Argument, KnownStep, StepKind, Vocabulary, step_pattern
+
+FaultKind = Literal["malformed", "wording", "style", "coverage"]
+_JOINED = re.compile(r",|\b(?:and|or|but|và|hoặc|nhưng)\b", re.I)
+_ONE_CONDITION = re.compile(
+    r"\b(?:between|giữa) [^,]{1,60}? (?:and|và)\b|\bor (?:more|less|fewer|later|earlier)\b|\bhơn hoặc bằng\b",
+    re.I,
+)
+_COUNTED = re.compile(r"(?<=\{number\} )\w+")
+_FORMULA = re.compile(r"[^\W\d]\)? ?[×÷*] ?\(?[^\W\d]")
+_VAGUE = re.compile(
+    r"\b(?:correctly|appropriate(?:ly)?|properly|as expected|(?:enough|(?:in)?sufficient) data"
+    r"|như mong đợi|một cách (?:chính xác|phù hợp)|đủ dữ liệu)\b",
+    re.I,
+)
+_KEYWORD = re.compile(r"(?:Given|When|Then|Thì)\s")
+_SECOND_ACTION = re.compile(r"\band then\b|, then\b|\bsau đó\b|;", re.I)
+_NUMBER = re.compile(r"(?<![\w.,§/-])(?<![Ss]creen )(?<![Mm]àn )\d+(?:[.,]\d+)*(?![\w/-])")
+_IN_WORDS = {
+    "2": "two|twice|second|double|hai|đôi",
+    "3": "three|third|ba",
+    "4": "four|fourth|bốn",
+    "5": "five|fifth|năm",
+}
+
+
+class StepStyle:
+    """Checks how the new steps of one reply are worded.
+
+    It goes through the reply in order, so that the reply's own earlier steps count as known too. A step that
+    the project already has is never at fault, because changing it would cost a step definition.
+    """
+
+    def __init__(self, vocabulary: Vocabulary) -> None:
+        self._vocabulary = vocabulary
+
+    def of_scenario(self, scenario: NewScenario) -> Iterator[str]:
+        """Yield a message for each fault of style in a scenario's steps and Examples."""
+        new_steps = [step for step in scenario.steps if not self._vocabulary.kinds_of(step.text)]
+        for kind, steps in scenario.stages:
+            yield from self.of_steps(kind, steps)
+        for name in _columns_of_words(scenario.examples):
+            if any(_is_unquoted(name, step) for step in new_steps):
+                yield _("has words in the column “{name}”, so its steps must quote it").format(name=name)
+
+    def of_steps(self, kind: StepKind, steps: list[Step]) -> Iterator[str]:
+        """Yield a message for each step with a fault of style, and remember the others as known."""
+        for step in steps:
+            known_as = self._vocabulary.kinds_of(step.text)
+            if kind in known_as:
+                continue
+            if {"given", "then"} <= {kind, *known_as}:
+                message = _("has the step “{step}” both to set something up and to check it; word them apart")
+                yield message.format(step=step.text)
+            elif message := _fault_in(step_pattern(step.text)):
+                yield message.format(step=step.text)
+            elif known := self._reworded(kind, step):
+                message = _("has the step “{step}”, which only rewords the known step “{known}”")
+                yield message.format(step=step.text, known=known.pattern)
+            else:
+                self._vocabulary = self._vocabulary.with_steps([(kind, step.text)])
+
+    def _reworded(self, kind: StepKind, step: Step) -> KnownStep | None:
+        """Return the known step that this one merely rewords, or None.
+
+        `1 copy` beside `2 copies` is no rewording: it is only grammar, and one definition takes both.
+        """
+        known = self._vocabulary.lookalike(kind, step.text, _argument(step))
+        if known and _COUNTED.sub("", known.pattern) == _COUNTED.sub("", step_pattern(step.text)):
+            return None
+        return known
+
+
+def _argument(step: Step) -> Argument:
+    if step.table:
+        return "table"
+    return "doc string" if step.doc_string else ""
+
+
+def _fault_in(pattern: str) -> str:
+    """Return the message for a step that joins conditions, restates a formula or is vague, or else nothing.
+
+    It looks at the step's pattern, because what a step quotes may have any words.
+    """
+    if _JOINED.search(_ONE_CONDITION.sub("", pattern)):
+        return _("has two conditions or actions in the step “{step}”; give each a step of its own")
+    if _FORMULA.search(pattern):
+        return _("restates a formula in the step “{step}”; give numbers, and the value to expect")
+    if _VAGUE.search(pattern) and NUMBER not in pattern:
+        return _("leaves a tester to guess in the step “{step}”; give the data, or what is seen")
+    return ""
+
+
+def _columns_of_words(examples: list[list[str]]) -> list[str]:
+    """Return the names of the Examples columns that have a cell which is neither a number nor quoted."""
+    names = []
+    for name, *cells in zip(*examples, strict=False):
+        if any(re.search(r"[^\W\d]", cell) and not cell.startswith('"') for cell in cells):
+            names.append(name)
+    return names
+
+
+def _is_unquoted(column: str, step: Step) -> bool:
+    """Tell whether a step uses a column's placeholder outside double quotes."""
+    outside_quotes = "".join(step.text.split('"')[::2])
+    return f"<{column}>" in outside_quotes
+
+
+@dataclass(frozen=True, slots=True)
+class ReplyFault:
+    """Something wrong in a reply, which a repair is asked to mend."""
+
+    kind: FaultKind
+    """How much the fault weighs.
+
+    A `malformed` reply cannot be written. One with a fault of `wording` is written with a warning, and so is
+    one of `style`, which is worth only one repair. A fault of `coverage` is a gap.
+    """
+    message: str
+    handle: str = ""
+    """The name by which a repair calls the scenario, such as `NEW1`. The feature never shows it."""
+
+
+def check(edits: Edits, dictionary: Dictionary, platform: str) -> list[ReplyFault]:
+    """Find the faults of structure, wording and coverage in an author's edits."""
+    status = edits.update.status
+    leaving = edits.gone() | edits.replace.keys()
+    names = {
+        scenario.name.casefold() for scenario in status.feature.scenarios if scenario.number not in leaving
+    }
+    words = _Words(dictionary, platform, "\n".join(item.text for item in status.goals.items.values()))
+    # A criterion that is carried over may have no Given.
+    needs_a_given = not (edits.background or status.feature.background or edits.update.offline)
+    faults = _faults("malformed", _step_data(edits.background))
+    faults += _faults("wording", words.of_steps(edits.background))
+    for handle, scenario in edits.proposed().items():
+        wording = list(words.of_scenario(scenario))
+        if unknown := [item_id for item_id in scenario.covers if item_id not in status.goals.items]:
+            wording.append(_("cites {ids}, which this use case does not have").format(ids=", ".join(unknown)))
+        if scenario.name.casefold() in names:
+            wording.append(_("has the name of another scenario"))
+        names.add(scenario.name.casefold())
+        faults += _faults("malformed", _structure(scenario, needs_a_given), scenario.name, handle)
+        faults += _faults("wording", wording, scenario.name, handle)
+    faults += [ReplyFault("coverage", _("no scenario covers {id}").format(id=gap)) for gap in _gaps(edits)]
+    leaves_nothing = not edits.proposed() and len(leaving) == len(status.feature.scenarios)
+    if not faults and edits.update.broad and leaves_nothing and not edits.update.excused:
+        return [ReplyFault("malformed", _("the reply has no scenario"))]
+    return faults
+
+
+def check_style(edits: Edits, vocabulary: Vocabulary) -> list[ReplyFault]:
+    """Find the faults of style in the steps that an author's edits would add to the project."""
+    feature, style = edits.update.status.feature, StepStyle(vocabulary)
+    faults = _faults("style", style.of_steps("given", edits.background))
+    for handle, scenario in edits.proposed().items():
+        faults += _faults("style", style.of_scenario(fitted(scenario, [], feature)), scenario.name, handle)
+    return faults
+
+
+def _faults(
+    kind: FaultKind, messages: Iterable[str], name: str = "Background", handle: str = ""
+) -> list[ReplyFault]:
+    """Make a fault of each message, led by the name of the scenario that it is about."""
+    return [ReplyFault(kind, f"“{name}” {message}", handle) for message in messages]
+
+
+def _gaps(edits: Edits) -> Iterator[str]:
+    """Yield the full id of each requirement that the edits leave uncovered, or of its uncovered clauses."""
+    status = edits.update.status
+    for goal in status.goals.items.values():
+        if goal.required and goal.id not in {*edits.update.excused, *status.waived}:
+            gaps = edits.uncovered(goal)
+            yield from [goal.full_id] if gaps == goal.to_cover else map(status.goals.full_id, gaps)
+
+
+def _structure(scenario: NewScenario, needs_a_given: bool) -> Iterator[str]:
+    """Yield a message for each thing that keeps a scenario from being written as Gherkin."""
+    if not scenario.name:
+        yield _("has no name")
+    for kind, steps in scenario.stages:
+        if not any(step.text for step in steps) and (kind != "given" or needs_a_given):
+            yield _("has no {keyword} step").format(keyword=kind.title())
+    yield from _step_data(scenario.steps)
+    if table := scenario.examples:
+        if len(table) < 2 or _is_ragged(table):
+            yield _("needs Examples with a header and at least one row, all of the same length")
+        elif not all(table[0]) or len(set(table[0])) < len(table[0]):
+            yield _("needs a name of its own for each Examples column")
+
+
+def _step_data(steps: list[Step]) -> Iterator[str]:
+    """Yield a message for each step whose table or doc string cannot be written."""
+    for step in steps:
+        if step.table and step.doc_string:
+            yield _("has both a table and a doc string under “{step}”").format(step=step.text)
+        elif _is_ragged(step.table):
+            yield _("needs rows of the same length in the table under “{step}”").format(step=step.text)
+
+
+def _is_ragged(table: list[list[str]]) -> bool:
+    return len(set(map(len, table))) > 1
+
+
+@dataclass(frozen=True)
+class _Words:
+    """Checks the wording of one use case's scenarios against the dictionary and the platform's words."""
+
+    dictionary: Dictionary
+    platform: str
+    source: str
+    """The text of the use case's requirements, from which a scenario may quote anything."""
+
+    def of_scenario(self, scenario: NewScenario) -> Iterator[str]:
+        actions = (leg.when.text for leg in scenario.legs)
+        if any(_SECOND_ACTION.search(QUOTED.sub("", action)) for action in actions):
+            yield _("has more than one action in its When step")
+        columns, *rows = scenario.examples or [[]]
+        texts = []
+        for step in scenario.steps:
+            texts += [step.text, step.doc_string, *step.cells]
+        said = "\n".join(texts)
+        if unused := [name for name in columns if f"<{name}>" not in said]:
+            yield _("has the Examples column “{name}”, which no step uses").format(name=unused[0])
+        others = [scenario.name, scenario.side_effects, *chain.from_iterable(rows)]
+        yield from self.of_steps(scenario.steps, others, columns)
+
+    def of_steps(
+        self, steps: list[Step], others: Sequence[str] = (), columns: Sequence[str] = ()
+    ) -> Iterator[str]:
+        """Yield messages for stray keywords, unknown placeholders, banned terms and other platforms' words.
+
+        `others` are the scenario's further texts, such as its name, and `columns` are those of its Examples.
+        """
+        if any(_KEYWORD.match(step.text) for step in steps):
+            yield _("has a step that starts with another step's keyword; the order is Given, When, Then")
+        texts = list(others)
+        foreign: list[str] = []
+        for step in steps:
+            texts += [step.text, *step.cells]
+            foreign += foreign_words(step.text, self.platform)
+        unfilled, banned = [], []
+        for text in map(self._own_words, texts):
+            unfilled += [name for name in PLACEHOLDER.findall(text) if name not in columns]
+            banned += [match[0].lower() for match in self.dictionary.banned_in(text)]
+        if unfilled:
+            yield _("uses <{name}>, which is no Examples column").format(name=unfilled[0])
+        for term in dict.fromkeys(banned):
+            message = _("uses the banned term “{term}”; the dictionary says “{instead}”")
+            yield message.format(term=term, instead=self.dictionary.replacement(term))
+        for word in dict.fromkeys(foreign):
+            message = _("uses “{word}”, which is no word for {platform} steps")
+            yield message.format(word=word, platform=self.platform)
+
+    def _own_words(self, text: str) -> str:
+        """Remove what a text quotes from the PRD, since such a message must stay as it is."""
+        return QUOTED.sub(lambda match: "" if match[1] in self.source else match[0], text)
+
+
+def unused_values(status: FeatureStatus, ids: list[str]) -> Iterator[str]:
+    """Yield a warning for each of these rules that has a number or a message which no scenario of it uses.
+
+    A claim of coverage is only the author's word, and a value that goes unused casts doubt on it.
+    """
+    for item_id in ids:
+        item, scenarios = status.goals.items[item_id], status.covering[item_id]
+        if not (item.is_rule and scenarios):
+            continue
+        said = " ".join(scenario.background + scenario.words for scenario in scenarios).casefold()
+        numbers = {_digits(number) for number in re.findall(r"\d+(?:[.,]\d+)*", said)}
+        numbers |= {number for number, words in _IN_WORDS.items() if re.search(rf"\b(?:{words})\b", said)}
+        text = without_ids(item.text)
+        values = [f"“{quote}”" for quote in QUOTED.findall(text) if not _quotes(said, quote)]
+        # 0 and 1 are as often written in words, as "none" and "at least one".
+        given = (n for n in _NUMBER.findall(QUOTED.sub("", text)) if n not in ("0", "1"))
+        values += [number for number in given if _digits(number) not in numbers]
+        if values:
+            yield _("{id} gives {values}, which its scenarios ({scenarios}) do not use").format(
+                id=item.full_id,
+                values=", ".join(dict.fromkeys(values)),
+                scenarios=", ".join(scenario.id for scenario in scenarios),
+            )
+
+
+def _digits(number: str) -> str:
+    return re.sub(r"[.,]", "", number)
+
+
+def _quotes(said: str, message: str) -> bool:
+    """Tell whether a text has a message, allowing for blanks that it fills in, as in `Only {n} left`."""
+    return all(part.strip(" .") in said for part in re.split(r"\{[^{}]*\}|<[^<>]*>|§", message.casefold()))

@@ -1,0 +1,248 @@
+"""Builds the BDD agent's requests. The same assignment always gives the same bytes."""
+
+import json
+from collections.abc import Iterable
+from dataclasses import replace
+from functools import cache
+from typing import Any
+
+from uclens.agents.llm.request import Json, Request, all_tagged, prompt, tagged
+from uclens.agents.payload import Item
+from uclens.agents.scenarios.assignment import Assignment, Repair
+from uclens.documents.labels import STEP_WORDS, family
+from uclens.features.feature import Feature
+from uclens.features.goals import remembered_clauses
+from uclens.features.reply import Reply
+from uclens.features.state import STATE_LINE
+from uclens.features.status import FeatureStatus
+
+_WHOLE_JOURNEY = (
+    "If a user flow leads here through the other use cases, walk its shortest path in one journey."
+)
+_ANSWERED = (
+    "Answered by the product owner, in a last sentence that overrides the rest of the requirement. "
+    "Drop the question that it settles, and replace the scenarios that needed that decision"
+)
+_NOT_SENT = ("title", "description", "default")
+
+
+@cache
+def _fixed_parts() -> tuple[str, Json]:
+    """Return the instructions and the reply's schema, with every field required and no other allowed."""
+
+    def strict(node: Any) -> Any:
+        if isinstance(node, list):
+            return list(map(strict, node))
+        if not isinstance(node, dict):
+            return node
+        kept = {key: strict(value) for key, value in node.items() if key not in _NOT_SENT}
+        if kept.get("type") == "object":
+            kept |= {"required": list(kept["properties"]), "additionalProperties": False}
+        return kept
+
+    # Not `anthropic.transform_schema`: hovers and plans build requests too, and must not import the SDK.
+    return prompt("scenarios", "scenarios"), strict(Reply.model_json_schema())
+
+
+def _request(shared: str, own: str, max_tokens: int = 16_000) -> Request:
+    instructions, schema = _fixed_parts()
+    return Request(instructions, shared, [{"role": "user", "content": own.strip()}], max_tokens, schema)
+
+
+def sub_agent_request(assignment: Assignment, repair: Repair | None = None, known: str = "") -> Request:
+    """Build the request for one use case alone, or for a repair of its reply.
+
+    `known` lists the project's known steps. An estimate goes without them, because they are slow to gather.
+    """
+    refs, shared = assignment.references, assignment.references.shared
+    overview = {
+        "summary": shared.summary,
+        "user_story": shared.user_story,
+        "scope": shared.scope,
+        "dependencies": shared.dependencies,
+        "conventions": shared.conventions,
+        "use_cases": "\n".join(f"{item.uc_id}: {item.uc_name}" for item in shared.use_cases),
+        "wireframe": shared.wireframe,
+        "further_requirements": shared.chapters,
+    }
+    own = {
+        "use_case": assignment.section,
+        "acceptance_criteria": _listed(refs.criteria),
+        "further_rules": _listed(refs.rules),
+        "assumptions": _listed(refs.assumptions),
+        "background_rules": _listed(refs.background_rules),
+        "further_requirements": refs.chapters,
+        "screens": refs.screens,
+        "dictionary": "\n".join(f"{term}: {meaning}" for term, meaning in refs.dictionary.items()),
+    }
+    task = tagged("known_steps", known) + _material(assignment) + _task(assignment, repair)
+    return replace(
+        _request(_project(assignment) + tagged("prd", overview), tagged("prd", own) + task),
+        purpose=_purpose(assignment, repair),
+    )
+
+
+def _purpose(assignment: Assignment, repair: Repair | None) -> str:
+    """Identify what a request asks for: its goals, the existing scenarios, and which of them may change.
+
+    A batch's entry is named after this, so any change to its form loses the batches that are pending.
+    """
+    goals, update = assignment.goals, assignment.update
+    return json.dumps(
+        {
+            "goals": goals.fingerprints(),
+            "scenarios": {scenario.id: scenario.content for scenario in update.status.feature.scenarios},
+            "wanted": update.wanted,
+            "editable": sorted(update.editable),
+            "disposable": sorted(update.disposable),
+            "repair": repair.round if repair else 0,
+        }
+    )
+
+
+def single_request(assignments: list[Assignment], full_context: dict[str, str], known: str = "") -> Request:
+    """Build the one request of a small PRD: the full context, the whole PRD, and a task for each use case."""
+    prd = assignments[0].ref.prd
+    shared = (
+        _project(assignments[0]) + all_tagged(full_context) + tagged("prd", prd.source(0, prd.line_count))
+    )
+    tasks = "".join(
+        _given_ids(assignment) + _material(assignment) + _task(assignment, None) for assignment in assignments
+    )
+    return _request(
+        shared, tagged("known_steps", known) + tasks, max_tokens=min(16_000 * len(assignments), 32_000)
+    )
+
+
+def _given_ids(assignment: Assignment) -> str:
+    """Tell the model the ids that uclens gave to a use case and its criteria, since the PRD lacks them."""
+    prd, use_case = assignment.ref.prd, assignment.ref.use_case
+    unnumbered = [
+        f"{item.id}: {prd.text_of(item)}" for item in prd.scope(use_case).criteria if item.summary.role
+    ]
+    heading = prd.source(use_case.first, use_case.first)
+    if use_case.id.casefold() in heading.casefold() and not unnumbered:
+        return ""
+    return tagged("acceptance_criteria", "\n".join([f"{use_case.id} is “{heading}”", *unnumbered]))
+
+
+def _listed(items: Iterable[Item]) -> str:
+    return "\n".join(f"{item.id}: {item.text}" for item in items)
+
+
+def _project(assignment: Assignment) -> str:
+    """Return the parts of a prompt that describe the project, which are the same for every use case."""
+    context = assignment.payload.context
+    platform = assignment.ref.platform
+    banned = assignment.dictionary.banned
+    return all_tagged(
+        {
+            "project": context.model_dump_json(exclude={"banned_terms"}),
+            "platform": f"{platform}. Step words: {STEP_WORDS[family(platform)]}.",
+            "banned_terms": "\n".join(
+                f"{term} → {instead}" if instead else term for term, instead in banned.items()
+            ),
+            "common_steps": "\n".join(step.line for step in assignment.common_steps),
+        }
+    )
+
+
+def _clauses(status: FeatureStatus) -> str:
+    """List the clauses of the requirements, each with the scenarios that were written for it."""
+    lines = []
+    for goal in status.goals.items.values():
+        for clause_id, clause in goal.clauses.items():
+            scenarios = status.covering[goal.id]
+            ids = ", ".join(old.id for old in scenarios if clause_id in remembered_clauses(old, goal))
+            lines.append(f"{clause_id}: {clause.text}" + (f" [{ids}]" if ids else ""))
+    return "\n".join(lines)
+
+
+def _gherkin(feature: Feature) -> str:
+    """Return a feature's Gherkin without its header, and without the comments that only uclens reads."""
+    end = max((scenario.last + 1 for scenario in feature.scenarios), default=0)
+    noise = ("# @trace.sc_version", "# @uclens.review", "# @uclens.suggestion")
+    lines = feature.lines[feature.line : end]
+    return "\n".join(
+        line for line in lines if not STATE_LINE.match(line) and not line.strip().startswith(noise)
+    )
+
+
+def _material(assignment: Assignment) -> str:
+    """Return the parts that a model sees beside the PRD, such as the design and the existing feature."""
+    design, given = assignment.payload.design(), assignment.payload.design_coverage
+    foreign = given if isinstance(given, str) else json.dumps(given, ensure_ascii=False) if given else ""
+    listed = _listed(design.screen_states + design.ui_criteria) if design else foreign
+    feature = assignment.update.status.feature
+    questions = (f"{note.about}: {note.remark}" for note in feature.notes["question"])
+    clients = (f"# Platform: {name}\n{_gherkin(other)}" for name, other in assignment.clients.items())
+    return all_tagged(
+        {
+            "clauses": _clauses(assignment.update.status),
+            "design": "\n".join([listed, *assignment.references.screen_defaults]),
+            "other_platforms": "\n\n".join(clients),
+            "existing_feature": _gherkin(feature),
+            "existing_questions": "\n".join(questions),
+        }
+    )
+
+
+def _task(assignment: Assignment, repair: Repair | None) -> str:
+    """Return the task for one use case: which ids to cover, and which scenarios to check or leave alone."""
+    update, items = assignment.update, assignment.goals.items
+    status, feature = update.status, update.status.feature
+
+    def scenarios(numbers: Iterable[int]) -> list[str]:
+        return [f"SC{number}" for number in sorted(numbers)]
+
+    lists = {
+        "Must cover": update.must_cover,
+        "May cover": [key for key, item in items.items() if not item.required and key not in update.excused],
+        "A person chose to leave these without a scenario, so write none": update.left_alone,
+    }
+    if feature.scenarios:
+        theirs = (scenario.number for scenario in feature.scenarios if not feature.is_untouched(scenario))
+        uncovered: set[str] = set()
+        for item_id in status.missing:
+            uncovered.update(status.missing_clauses.get(item_id, items[item_id].to_cover))
+        answered: set[str] = set()
+        for question in status.answered:
+            answered.update(status.about(question))
+        lists |= {
+            "Not covered yet": [key for key in update.must_cover if key in uncovered],
+            "Changed since the scenarios were written": status.changed + status.context,
+            "No longer in the PRD": status.removed,
+            _ANSWERED: [key for key in status.changed if key in answered],
+            "Check, and replace or remove where needed": scenarios(update.editable - update.disposable),
+            "Rewrite from the PRD with `replace`; any that you leave out is deleted": scenarios(
+                update.disposable
+            ),
+            "These belong to a person": scenarios(theirs),
+            "Suggest a change to these, if one is needed": scenarios(update.to_review),
+        }
+    lines = [f"Use case: {assignment.uc_id}"] + [
+        f"{name}: {', '.join(ids)}" for name, ids in lists.items() if ids
+    ]
+    if not feature.scenarios or update.disposable:
+        lines.append("Write the scenarios and the story.")
+        use_cases = assignment.ref.prd.use_cases
+        if len(use_cases) > 1 and assignment.ref.use_case is use_cases[-1]:
+            lines.append(_WHOLE_JOURNEY)
+    return _with_repair(lines, repair) if repair else tagged("task", "\n".join(lines))
+
+
+def _with_repair(task_lines: list[str], repair: Repair) -> str:
+    """Return a task that also shows the author its scenarios so far, and lists the faults to mend."""
+    lines = list(task_lines)
+    proposed: Json = {name: scenario.as_replied() for name, scenario in repair.edits.proposed().items()}
+    if repair.edits.background:
+        proposed = {"background": [step.as_replied() for step in repair.edits.background]} | proposed
+    answer = "\n".join(f"{name}: {json.dumps(part, ensure_ascii=False)}" for name, part in proposed.items())
+    if answer:
+        lines.append(
+            "Your scenarios so far are kept. Mend only the faults below: `replace` or `remove` a "
+            "scenario by its name in your_scenarios (such as NEW2), and `add` only what is missing. "
+            "Repeat nothing else."
+        )
+    lines += ["Faults in your last answer:", *(f"- {fault}" for fault in repair.faults)]
+    return tagged("your_scenarios", answer) + tagged("task", "\n".join(lines))

@@ -1,0 +1,174 @@
+"""Runs the project's own build or test command, and leaves nothing of it running."""
+
+import asyncio
+import locale
+import logging
+import os
+import re
+import signal
+import string
+import subprocess
+import sys
+import tempfile
+import unicodedata
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import IO, TypeAlias
+
+from uclens.base.i18n import _
+from uclens.base.secrets import masked, secret_values
+from uclens.base.text import TERMINAL_COLOURS, with_lf
+
+Process: TypeAlias = "subprocess.Popen[bytes]"
+_Start: TypeAlias = "partial[Process]"
+_HEAD, _TAIL = 4_000, 12_000
+_MOST_OUTPUT = 200_000_000
+_LAST_CHARACTER = re.compile(rb"[\xc0-\xff][\x80-\xbf]{0,2}\Z")
+_REST_OF_A_CHARACTER = re.compile(rb"\A[\x80-\xbf]{1,3}")
+_OF_A_TOKEN = string.ascii_letters + string.digits + string.punctuation
+
+LEGACY_ENCODING = "oem" if sys.platform == "win32" else locale.getencoding()
+"""Of a line that is not UTF-8. On Windows, the shell and many programs write the console's code page."""
+_SHORTEST_KEY = 8
+"""A shorter one, such as the `x` that a gateway takes, is found in any text by chance."""
+_log = logging.getLogger(__name__)
+
+
+def process_tree(
+    command: str, folder: Path, environment: dict[str, str], output: IO[bytes]
+) -> AbstractContextManager[Process]:
+    """The shell's process. At the end it is killed, and so are those whose parents have long gone."""
+    start: _Start = partial(
+        subprocess.Popen,
+        command,
+        shell=True,
+        cwd=folder,
+        env=environment,
+        stdin=subprocess.DEVNULL,
+        stdout=output,
+        stderr=subprocess.STDOUT,
+    )
+    return _kept_together(start)
+
+
+if sys.platform == "win32":
+    import ctypes
+
+    import win32job
+
+    _CREATE_SUSPENDED = 0x4
+
+    @contextmanager
+    def _kept_together(start: _Start) -> Iterator[Process]:
+        """In a job object, which Windows also ends if we are killed."""
+        with closing(win32job.CreateJobObject(None, "")) as job:
+            kind = win32job.JobObjectExtendedLimitInformation
+            limits = win32job.QueryInformationJobObject(job, kind)
+            limits["BasicLimitInformation"]["LimitFlags"] = win32job.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE
+            win32job.SetInformationJobObject(job, kind, limits)
+            # Suspended, so that it starts nothing before it is in the job.
+            process = start(creationflags=_CREATE_SUSPENDED)
+            try:
+                win32job.AssignProcessToJobObject(job, process._handle)
+                ctypes.windll.ntdll.NtResumeProcess(ctypes.c_void_p(process._handle))
+                yield process
+            finally:
+                win32job.TerminateJobObject(job, 1)
+                process.kill()
+                process.wait()
+
+else:
+
+    @contextmanager
+    def _kept_together(start: _Start) -> Iterator[Process]:
+        """In a process group."""
+        process = start(start_new_session=True)
+        try:
+            yield process
+        finally:
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(process.pid, signal.SIGKILL)
+            process.wait()
+
+
+@dataclass(frozen=True)
+class CommandResult:
+    """How a command ended, and the start and the end of what it printed."""
+
+    failure: str
+    """Empty if the command passed."""
+    output: str
+
+
+@dataclass(frozen=True)
+class Verifier:
+    """A shell command, with its folder and its time limit."""
+
+    command: str
+    folder: Path
+    seconds: float
+
+    async def run(self, secrets: Sequence[str], also_masked: Sequence[str] = ()) -> CommandResult:
+        """The command is not given the `secrets`. Its output shows neither them nor its own."""
+        # A file, because a pipe stays open for as long as any daemon that the command left behind.
+        with tempfile.TemporaryFile() as output:
+            with process_tree(self.command, self.folder, _environment(secrets), output) as process:
+                failure = await self._wait(process, output)
+            text = _ends(output, [*secrets, *also_masked])
+        _log.info("the command ended with status %s", process.returncode)
+        return CommandResult(failure, text.strip())
+
+    async def _wait(self, process: "subprocess.Popen[bytes]", output: IO[bytes]) -> str:
+        try:
+            async with asyncio.timeout(self.seconds):
+                while process.poll() is None:
+                    if os.fstat(output.fileno()).st_size > _MOST_OUTPUT:
+                        return _("it was stopped for printing without end")
+                    await asyncio.sleep(0.05)
+        except TimeoutError:
+            return _("it was stopped after {seconds:g} s (max_verify_seconds)").format(seconds=self.seconds)
+        return _("exit status {status}").format(status=process.returncode) if process.returncode else ""
+
+
+def _environment(secrets: Sequence[str]) -> dict[str, str]:
+    def holds_a_secret(value: str) -> bool:
+        return any(secret in (value if len(secret) >= _SHORTEST_KEY else value.split()) for secret in secrets)
+
+    # On Windows, a Python runner would otherwise lose or fail on the letters that the code page lacks.
+    return {"PYTHONIOENCODING": "utf-8"} | {
+        name: value
+        for name, value in os.environ.items()
+        if not (name.upper().startswith("ANTHROPIC_") or holds_a_secret(value))
+    }
+
+
+def _ends(output: IO[bytes], secrets: Sequence[str]) -> str:
+    """A compiler's first errors matter most, and a test runner's last lines."""
+    size = output.seek(0, os.SEEK_END)
+    output.seek(0)
+    if size <= _HEAD + _TAIL:
+        return _shown(output.read(), secrets)
+    head = _shown(_LAST_CHARACTER.sub(b"", output.read(_HEAD)), secrets)
+    output.seek(size - _TAIL)
+    tail = _shown(_REST_OF_A_CHARACTER.sub(b"", output.read(_TAIL)), secrets)
+    # A cut may go through a secret, whose halves would then be found by nobody.
+    margin = max(map(len, secret_values(secrets)), default=0)
+    head, tail = head[: max(0, len(head) - margin)].rstrip(_OF_A_TOKEN), tail[margin:].lstrip(_OF_A_TOKEN)
+    return f"{head}\n[...]\n{tail}"
+
+
+def _shown(data: bytes, secrets: Sequence[str]) -> str:
+    text = TERMINAL_COLOURS.sub("", with_lf("".join(map(_decoded, data.splitlines(keepends=True)))))
+    return masked(text, secrets)
+
+
+def _decoded(line: bytes) -> str:
+    """A line at a time, as the programs of one command need not agree."""
+    try:
+        return line.decode()
+    except UnicodeDecodeError:
+        # The Vietnamese code page keeps a tone apart from its letter.
+        return unicodedata.normalize("NFC", line.decode(LEGACY_ENCODING, errors="replace"))

@@ -1,0 +1,178 @@
+"""The one place that writes features and ledgers."""
+
+from collections.abc import Coroutine, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from uclens.agents.frontend import FileChange, Frontend
+from uclens.agents.job import FeatureJob
+from uclens.base.errors import InputError
+from uclens.base.i18n import _
+from uclens.features.feature import Feature
+from uclens.features.goals import CoverageGoals
+from uclens.features.ledger import Ledger
+from uclens.features.ledger_rows import reconcile, renumbered_notice, reset_notices, synced
+from uclens.features.reader import read_feature
+from uclens.features.render import Provenance
+from uclens.features.stamp import with_id_tags
+from uclens.features.state import ranges
+from uclens.features.status import feature_status, scenario_count
+from uclens.features.sync import Changes, with_status
+from uclens.features.waivers import waived
+from uclens.results.code_tags import with_typed_tags
+from uclens.workspace.feature_ref import FeatureRef
+from uclens.workspace.files import shown, sweep
+from uclens.workspace.transaction import UseCaseLock
+
+
+@contextmanager
+def locked(job: FeatureJob) -> Iterator[bool]:
+    """Whether the job has its use case to itself. If not, it has ended."""
+    ref, held = job.ref, False
+    lock = UseCaseLock(ref.project.root, ref.use_case.id, ref.platform)
+    try:
+        if lock.acquire():
+            for path in (ref.feature_path, ref.ledger_path):
+                sweep(ref.project.confine(path))
+            held = True
+        else:
+            job.finish("skipped", _("another run is working on this use case"))
+    except InputError as error:
+        job.finish("failed", str(error))
+    try:
+        yield held
+    finally:
+        lock.release()
+
+
+async def perform_locked(job: FeatureJob, work: Coroutine[Any, Any, None]) -> None:
+    """The work is dropped if the job cannot have its use case to itself."""
+    with locked(job):
+        await job.perform(work)
+
+
+async def put(job: FeatureJob, frontend: Frontend, path: Path, text: str, remark: str = "") -> None:
+    """Write to the disk or, where the file has unsaved edits, to the editor."""
+    project = job.project
+    before = project.workspace.read(project.confine(path))
+    if text == before:
+        return
+    if not project.workspace.is_unsaved(path):
+        project.workspace.write(path, text)
+    elif await frontend.edit(FileChange(path, before, text)):
+        job.result.warnings.append(
+            _("{path} was changed in the editor; save it").format(path=project.relative(path))
+        )
+    else:
+        raise InputError(_("{path}: has unsaved edits that could not be merged").format(path=shown(path)))
+    job.wrote(path, created=before is None, remark=remark)
+
+
+async def write_feature(
+    job: FeatureJob, frontend: Frontend, feature: Feature, provenance: Provenance, changes: Changes
+) -> None:
+    """The feature goes first: should the process die in between, the ledger can be worked out from it."""
+    ref, files = job.ref, job.project.workspace
+    in_the_editor = files.is_unsaved(ref.feature_path)
+    feature, earlier = _tagged(ref, feature), ref.feature()
+    keep_typed_results(ref, earlier, first := ref.load_ledger())
+    await put(job, frontend, ref.feature_path, feature.text, scenario_count(len(feature.scenarios)))
+    files.parsed(ref.feature_path, partial(read_feature, earlier=feature), read_feature)
+    # An editor takes its time to answer, in which a tester may have saved a result.
+    before = ref.load_ledger()
+    if before is not first:
+        keep_typed_results(ref, earlier, before)
+    ledger = reconcile(before, feature, provenance, changes)
+    if ref.project.records.results().by_text:
+        ledger = ref.evidence(feature_status(feature, ref.goals()), ledger).shown(provenance.today)
+    notices = reset_notices(before, ledger)
+    ledger = with_typed_tags(ledger, ref.code(), provenance.today)
+    if ledger.render() == before.render() and ref.ledger_path.exists():
+        return
+    # What was never saved may be undone.
+    if in_the_editor or (notices and files.is_unsaved(ref.prd_path)):
+        unsaved = ref.feature_path if in_the_editor else ref.prd_path
+        files.waiting_for_a_save.setdefault(unsaved, set()).add(ref.feature_path)
+        job.result.warnings.append(
+            _("the ledger follows once {path} is saved").format(path=job.project.relative(unsaved))
+        )
+        return
+    await put(job, frontend, ref.ledger_path, ledger.render())
+    job.result.warnings += notices
+
+
+def keep_typed_results(ref: FeatureRef, feature: Feature | None, ledger: Ledger) -> None:
+    """Store the results that only a ledger has, while the feature still shows which text they are for."""
+    if feature and not feature.diagnostics and any(row.results for row in ledger.rows):
+        ref.project.records.add_results(ref.evidence(feature_status(feature, ref.goals()), ledger).typed())
+
+
+def _tagged(ref: FeatureRef, feature: Feature) -> Feature:
+    return with_id_tags(feature) if ref.project.settings.uclens.id_tags else feature
+
+
+async def write_synced(
+    job: FeatureJob,
+    frontend: Frontend,
+    goals: CoverageGoals,
+    provenance: Provenance,
+    *,
+    only_if_due: bool = False,
+    approve: bool = False,
+) -> None:
+    """Ids, versions and the ledger follow manual edits."""
+    feature, ledger = job.ref.load()
+    if feature is None:
+        return
+    after = synced(feature, ledger, goals, provenance)
+    if after.is_due or not only_if_due or _tagged(job.ref, feature) is not feature:
+        feature, changes = after.feature, after.changes
+        if approve:
+            status = feature_status(feature, goals)
+            feature = with_status(waived(status, status.stale_waivers), "approved")
+            changes = replace(changes, lost_approval=False)
+        await write_feature(job, frontend, feature, provenance, changes)
+        note_changes(job, changes, feature)
+
+
+def note_changes(job: FeatureJob, changes: Changes, feature: Feature) -> None:
+    kept = [
+        scenario.number
+        for scenario in feature.scenarios
+        if scenario.number not in changes.added + changes.changed
+    ]
+    lists = {
+        _("added {ids}"): changes.added,
+        _("changed {ids}"): changes.changed,
+        _("removed {ids}"): changes.removed,
+        _("kept {ids}"): kept if changes.any_scenario else [],
+    }
+    parts = [text.format(ids=_ranges(numbers)) for text, numbers in lists.items() if numbers]
+    if changes.renamed:
+        parts.append(
+            _("{ids} renumbered").format(
+                ids=", ".join(f"{old} → {new}" for old, new in changes.renamed.items())
+            )
+        )
+    job.notes += ["; ".join(parts)] if parts else []
+    if changes.lost_approval:
+        job.result.warnings.append(
+            _("the feature was approved and its scenarios changed, so its status is draft again")
+        )
+    moved = (scenario for scenario in feature.scenarios if scenario.number in changes.moved)
+    job.result.warnings += [
+        renumbered_notice(scenario.name, changes.moved[scenario.number], scenario.number)
+        for scenario in moved
+    ]
+
+
+def _ranges(numbers: list[int]) -> str:
+    def spelt(first: str, _dash: str, last: str) -> str:
+        if not last:
+            return f"SC{first}"
+        return f"SC{first}, SC{last}" if int(last) == int(first) + 1 else f"SC{first}–SC{last}"
+
+    return ", ".join(spelt(*run.partition("-")) for run in ranges(numbers))

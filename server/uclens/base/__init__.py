@@ -1,0 +1,1 @@
+"""What everything else is built on: ids, text, Markdown, diagnostics, translation and memos."""

@@ -1,0 +1,47 @@
+"""The markers that git leaves in a file that it could not merge."""
+
+import re
+
+from uclens.base.codes import Code
+from uclens.base.diagnostics import Diagnostic, sync_fix, whole_line
+from uclens.base.i18n import _
+
+# Git's markers are one longer in a file that both branches renamed.
+CONFLICT_MARKER = re.compile(r"(?:<{7,8}|>{7,8})(?!\S)")
+_ANY_LINE = re.compile(rf"\n{CONFLICT_MARKER.pattern}")
+_HUNK = re.compile(
+    r"^<{7,8}(?: .*)?\n(?P<ours>(?:(?![<|=>]{7}).*\n)*)(?:\|{7,8}(?: .*)?\n(?:(?![<|=>]{7}).*\n)*)?"
+    r"={7,8}\n(?P<theirs>(?:(?![<|=>]{7}).*\n)*)>{7,8}(?: .*)?(?:\n|\Z)",
+    re.M,
+)
+
+
+def first_marker(text: str) -> int | None:
+    """Its line."""
+    if "<<<<<<<" not in text and ">>>>>>>" not in text:
+        return None
+    found = _ANY_LINE.search(f"\n{text}")
+    return text.count("\n", 0, found.start()) if found else None
+
+
+def conflict_message() -> str:
+    return _("an unresolved merge conflict starts here")
+
+
+def conflict_to_sync(code: Code, lines: list[str], marker: int) -> Diagnostic:
+    """In a feature or a ledger."""
+    message = _("an unresolved merge conflict starts here; uclens sync settles what it can")
+    return Diagnostic(code, whole_line(lines, marker), message, (sync_fix(),))
+
+
+def sides(text: str) -> tuple[str, str]:
+    """The text with our side of every conflict, and with theirs. A damaged conflict stays in both."""
+    return _HUNK.sub(r"\g<ours>", text), _HUNK.sub(r"\g<theirs>", text)
+
+
+def conflict_with(text: str, lines: set[str]) -> int:
+    """The line on which the first conflict starts that has one of these lines on only one side."""
+    for hunk in _HUNK.finditer(text):
+        if lines & (set(hunk["ours"].split("\n")) ^ set(hunk["theirs"].split("\n"))):
+            return text.count("\n", 0, hunk.start())
+    return first_marker(text) or 0

@@ -1,0 +1,269 @@
+"""Markdown as lines of plain text, each with the role that CommonMark gives it."""
+
+import re
+from bisect import bisect_right
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple
+
+import pyromark
+
+from uclens.base.diagnostics import Span
+from uclens.base.ids import Mention, mentions
+from uclens.base.text import clean, raw_columns, spaced, with_lf
+
+_UNSEEN = r"~~[^~]*~~|\]\([^()]*\)|<!--.*?(?:-->|$)|<\w+\s+[\w-]+=[^<>]*>"
+_MARKUP = re.compile(_UNSEEN)
+_NOT_PROSE = re.compile(rf"{_UNSEEN}|`[^`]*`|https?://\S+|(?<![\w./-])[\w./-]+\.(?:md|png|jpg|svg|pdf)\b")
+_MAY_HAVE_MARKUP = re.compile(r"~~|\]\(|[<`]|://|\.[mpjs]")
+"""Only saves time."""
+Kind = Literal["heading", "paragraph", "item", "head", "row", "fenced", "indented", "html", "meta"]
+
+_OPTIONS = (
+    pyromark.Options.ENABLE_TABLES | pyromark.Options.ENABLE_STRIKETHROUGH | pyromark.Options.ENABLE_TASKLISTS
+)
+_FRONT_MATTER = re.compile(r"---[ \t]*\n(?=(?:#[^\n]*\n){0,20}[\w \"'-]{1,60}:)")
+_FRONT_MATTER_END = re.compile(r"^(?:---|\.\.\.)[ \t]*$", re.M)
+_OPENER = re.compile(rb" {0,3}(`{3,}|~{3,}|<!--)")
+_STRIKE = re.compile(r"<(/?)(?:s|del|strike)>", re.I)
+_LAYOUT = re.compile(
+    r"</?(br|a|b|i|u|em|strong|span|font|mark|sub|sup|img|ul|ol|li|p)(?=[/>]|\s+[/>]|\s+[\w-]+=)", re.I
+)
+_VERBATIM = ("fenced", "indented", "html")
+
+
+def _masked(raw: str, hidden: re.Pattern[str]) -> str:
+    return hidden.sub(lambda found: "\0" * len(found[0]), clean(raw))
+
+
+def prose_of(raw: str) -> str:
+    """The clean line, with code, addresses and struck words blanked out."""
+    line = clean(raw)
+    return _masked(line, _NOT_PROSE) if _MAY_HAVE_MARKUP.search(line) else line
+
+
+def id_spans(raw: str, number: int) -> dict[str, list[Span]]:
+    """Each place where a reader sees an id, by its `written` form."""
+    columns = raw_columns(raw)
+    found: dict[str, list[Span]] = {}
+    for mention in mentions(_masked(raw, _MARKUP)):
+        found.setdefault(mention.written, []).append(
+            Span(number, columns[mention.start], columns[mention.end])
+        )
+    return found
+
+
+def placed_ids(raw: str, number: int) -> list[tuple[Mention, Span]]:
+    """Each id that is typed in the line, with its place."""
+    columns = raw_columns(raw)
+    typed = (mention for mention in mentions(_masked(raw, _MARKUP)) if not mention.implied)
+    return [(mention, Span(number, columns[mention.start], columns[mention.end])) for mention in typed]
+
+
+class Line(NamedTuple):
+    """One line of a document, without its markup."""
+
+    number: int
+    kind: Kind
+    text: str
+    """The words as a reader sees them, less those struck through."""
+    full: str
+    """The same, with the struck words."""
+    level: int = 0
+    """Of a heading; for other kinds, how deep in lists the line is."""
+    cells: tuple[str, ...] = ()
+    header: tuple[str, ...] = ()
+    quoted: bool = False
+    continues: bool = False
+    """The line wraps the one before it."""
+    bold: bool = False
+    """The line starts in bold."""
+
+    @property
+    def is_prose(self) -> bool:
+        return self.kind not in _VERBATIM and self.kind != "meta"
+
+
+@dataclass(frozen=True, slots=True)
+class Markdown:
+    """The lines of a text that have words in them."""
+
+    lines: tuple[Line, ...]
+    closed: bool
+    """False when a code block or a comment is still open at the end."""
+    swallowed: frozenset[int]
+    """The lines of blocks that lack their own end, and run on to a later block's or to the last line."""
+
+
+def front_matter_length(text: str) -> int:
+    start = _FRONT_MATTER.match(text)
+    end = start and _FRONT_MATTER_END.search(text, start.end())
+    return end.end() if end else 0
+
+
+def read_markdown(text: str, *, at_top: bool = True) -> Markdown:
+    """Only the top of a document can have front matter."""
+    text = clean(with_lf(text)).replace("\ufeff", "")
+    matter = text[: front_matter_length(text) if at_top else 0].split("\n")
+    meta = [Line(number, "meta", line, line) for number, line in enumerate(matter[1:-1], 1)]
+    body = "\n" * (len(matter) - 1) + text[len("\n".join(matter)) :]
+    # A heading after the text is a heading only if every block before it was closed.
+    reader = _Reader(body + "\n\n# end")
+    lines = reader.read()
+    closed = lines[-1].kind == "heading"
+    last = text.count("\n")
+    kept = (line for line in lines if line.number <= last)
+    return Markdown((*meta, *kept), closed, frozenset(reader.swallowed))
+
+
+def _tidy(parts: list[str]) -> str:
+    return spaced("".join(parts))
+
+
+@dataclass
+class _Open:
+    """The line that is being read."""
+
+    number: int
+    kind: Kind
+    level: int
+    quoted: bool
+    continues: bool
+    bold: bool
+    cells: list[list[str]] = field(default_factory=lambda: [[]])
+    full: list[str] = field(default_factory=list)
+
+
+class _Reader:
+    """Turns the parser's events into lines."""
+
+    def __init__(self, text: str) -> None:
+        self.source = text.encode(errors="replace")
+        self.breaks = [match.end() for match in re.finditer(b"\n", self.source)]
+        self.lines: list[Line] = []
+        self.swallowed: set[int] = set()
+        self.open: _Open | None = None
+        self.kind: Kind = "paragraph"
+        self.level = 0
+        self.header: tuple[str, ...] = ()
+        self.depth = {"List": 0, "BlockQuote": 0, "Strong": 0, "Strikethrough": 0}
+
+    def read(self) -> list[Line]:
+        events: Any = pyromark.events_with_range(self.source.decode(), options=_OPTIONS)
+        for event, place in events:
+            name, value = _unpack(event)
+            if value == "Emphasis" and name in ("Start", "End") and self._multiplies(place["start"]):
+                self._add("*", place["start"] if name == "Start" else place["end"] - 1)
+            elif name == "Start":
+                self._start(*_unpack(value), place["start"], place["end"])
+            elif name == "End":
+                self._end(_unpack(value)[0])
+            elif name in ("Text", "Code", "Html"):
+                self._text(value, place["start"])
+            elif name == "InlineHtml" and not value.startswith("<!--"):
+                self._tag(value, place["start"])
+        self._close()
+        return self.lines
+
+    def _multiplies(self, offset: int) -> bool:
+        """CommonMark takes the stars of `price*count*rate` for emphasis, and a formula needs them."""
+        before = self.source[max(0, offset - 4) : offset + 1].decode(errors="ignore")
+        return bool(re.search(r"(?:[^\W_]|[)%])\*$", before))
+
+    def _tag(self, html: str, offset: int) -> None:
+        if strike := _STRIKE.fullmatch(html):
+            self.depth["Strikethrough"] = 0 if strike[1] else 1
+        elif layout := _LAYOUT.match(html):
+            self._add(" " if layout[1].lower() in ("br", "li", "p") else "", offset)
+        else:
+            # `<order id>` is a placeholder in a message, and part of what the PRD says.
+            self._add(html, offset)
+
+    def _note_swallowed(self, start: int, end: int) -> None:
+        if opener := _OPENER.match(self.source, start):
+            again = b"<!--" if opener[1] == b"<!--" else b"\n" + opener[1] + b"[A-Za-z]"
+            if end == len(self.source) or re.search(again, self.source[opener.end() : end]):
+                self.swallowed.update(range(bisect_right(self.breaks, start), bisect_right(self.breaks, end)))
+
+    def _start(self, tag: str, details: Any, offset: int, end: int) -> None:
+        if tag in self.depth:
+            self.depth[tag] += 1
+        if tag == "Heading":
+            level = int(details["level"][1])
+            # `---` typed right under a paragraph is meant as a rule.
+            underlined = level == 2 and not self.source.startswith((b"## ", b"##\t"), offset)
+            self._block("paragraph" if underlined else "heading", 0 if underlined else level)
+        elif tag == "Item":
+            self._block("item")
+        elif tag == "Paragraph" and not (self.kind == "item" and self.open is None):
+            self._block("paragraph")
+        elif tag in ("TableHead", "TableRow"):
+            self._block("head" if tag == "TableHead" else "row")
+            self._add("", offset)
+        elif tag == "CodeBlock":
+            self._block("indented" if details == "Indented" else "fenced")
+            self._note_swallowed(offset, end)
+        elif tag == "HtmlBlock":
+            self._block("html")
+            self._note_swallowed(offset, end)
+
+    def _end(self, tag: str) -> None:
+        if tag in self.depth:
+            self.depth[tag] = max(0, self.depth[tag] - 1)
+        if tag == "TableCell" and self.open:
+            self.open.cells.append([])
+        elif tag in ("Paragraph", "Heading", "Item", "TableHead", "TableRow", "CodeBlock", "HtmlBlock"):
+            self._block("paragraph")
+
+    def _block(self, kind: Kind, level: int = 0) -> None:
+        self._close()
+        self.kind, self.level = kind, level or self.depth["List"]
+        self.depth["Strikethrough"] = 0
+
+    def _text(self, text: str, offset: int) -> None:
+        if self.kind not in _VERBATIM:
+            self._add(text, offset)
+            return
+        first = bisect_right(self.breaks, offset)
+        for number, line in enumerate(text.split("\n"), first):
+            if words := _tidy([line]):
+                self.lines.append(Line(number, self.kind, words, words, self.level))
+
+    def _add(self, text: str, offset: int) -> None:
+        number = bisect_right(self.breaks, offset)
+        if self.open is None or self.open.number != number:
+            continues = self.open is not None
+            self._close()
+            quoted, bold = self.depth["BlockQuote"] > 0, self.depth["Strong"] > 0
+            self.open = _Open(number, self.kind, self.level, quoted, continues, bold)
+        self.open.full.append(text)
+        if not self.depth["Strikethrough"]:
+            self.open.cells[-1].append(text)
+
+    def _close(self) -> None:
+        line, self.open = self.open, None
+        if line is None:
+            return
+        cells = tuple(map(_tidy, line.cells))
+        text = " | ".join(filter(None, cells))
+        cells = cells[:-1] if line.kind in ("head", "row") else ()
+        if line.kind == "head":
+            self.header = cells
+        header = self.header if cells else ()
+        roles = line.quoted, line.continues, line.bold
+        full = _tidy(line.full)
+        self.lines.append(
+            Line(
+                line.number,
+                line.kind,
+                text,
+                text if full == text else full,
+                line.level,
+                cells,
+                header,
+                *roles,
+            )
+        )
+
+
+def _unpack(event: Any) -> tuple[str, Any]:
+    return (event, None) if isinstance(event, str) else next(iter(event.items()))

@@ -1,0 +1,92 @@
+"""The limits on files that come from other programs: packed, unpacked and as XML."""
+
+from contextlib import suppress
+from xml.parsers import expat
+from zipfile import ZipFile
+
+from uclens.base.i18n import _
+
+MAX_DEPTH = 200
+MEGABYTE = 1_000_000
+MAX_FILE_MB = 100
+"""For a file, and for all that a Word file or a workbook unpacks to."""
+MAX_MARKUP_MB = 30
+"""For XML, HTML and CSV, which take many times their size in memory."""
+
+ZIP = b"PK"
+COMPOUND_FILE = bytes.fromhex("d0cf11e0a1b11ae1")
+"""How the old Office formats start, and the new ones when they are locked."""
+_ENCRYPTED = "EncryptedPackage".encode("utf-16-le")
+
+
+class UnfitXml(Exception):
+    """The message says why, without the file's name."""
+
+
+class XmlBudget:
+    """How many elements one file may have, in all its parts."""
+
+    def __init__(self, limit: int) -> None:
+        self._limit = limit
+        self._elements = self._depth = 0
+
+    def spend(self, data: bytes) -> None:
+        """Raises `UnfitXml`. What is malformed is left for its reader to name."""
+        parser = expat.ParserCreate()
+        parser.StartDoctypeDeclHandler = _refuse_declarations
+        parser.StartElementHandler, parser.EndElementHandler = self._start, self._end
+        self._depth = 0
+        with suppress(expat.ExpatError, LookupError, ValueError):
+            parser.Parse(data, True)
+
+    def _start(self, _name: str, _attributes: object) -> None:
+        self._elements += 1
+        self._depth += 1
+        if self._depth > MAX_DEPTH:
+            raise UnfitXml(_("nested too deeply"))
+        if self._elements > self._limit:
+            raise UnfitXml(too_many_elements(self._limit))
+
+    def _end(self, _name: str) -> None:
+        self._depth -= 1
+
+
+def too_many_elements(limit: int) -> str:
+    return _("has more than {limit:,} elements; split it").format(limit=limit)
+
+
+def _refuse_declarations(_name: str, _system: str | None, _public: str | None, has_own: bool) -> None:
+    """Entities and default attributes can make a short text stand for a huge one."""
+    if has_own:
+        raise UnfitXml(_("its XML has a DOCTYPE that declares entities or defaults, which are not read"))
+
+
+class Unreadable(Exception):
+    """The file cannot be used. The message says why, without the file's name."""
+
+
+def refuse_locked(data: bytes) -> None:
+    if data.startswith(COMPOUND_FILE) and _ENCRYPTED in data:
+        raise Unreadable(_("locked with a password; save a copy without one"))
+
+
+def too_large(limit: int) -> str:
+    return _("larger than {limit} MB; split it").format(limit=limit)
+
+
+def refuse_unfit(package: ZipFile, elements: int) -> None:
+    """By the sizes that the package states, as zipfile unpacks no more than those, and then by its XML."""
+    parts = package.infolist()
+    if any(part.flag_bits & 1 for part in parts):
+        raise Unreadable(_("locked with a password; save a copy without one"))
+    markup = [part for part in parts if part.filename.endswith((".xml", ".rels"))]
+    for counted, limit in ((parts, MAX_FILE_MB), (markup, MAX_MARKUP_MB)):
+        if sum(part.file_size for part in counted) > limit * MEGABYTE:
+            raise Unreadable(_("unpacks to more than {limit} MB; split it").format(limit=limit))
+    budget = XmlBudget(elements)
+    try:
+        # A part's name need not end in .xml for it to be read as XML.
+        for part in (part for part in parts if "/media/" not in part.filename):
+            budget.spend(package.read(part))
+    except UnfitXml as error:
+        raise Unreadable(str(error)) from None

@@ -1,1 +1,0 @@
-"""Drafts scenarios by rules, with no model."""

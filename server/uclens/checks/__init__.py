@@ -1,1 +1,0 @@
-"""A small function for each diagnostic, given what it needs. Pure."""

@@ -1,0 +1,315 @@
+"""One use case's code or tests, in the order review, apply, verify, record."""
+
+import re
+from dataclasses import dataclass, replace
+
+from uclens.agents.code.agent import CodeAgent, Handover
+from uclens.agents.code.task import CodeTask, load_synced, spec_version
+from uclens.agents.code.tools import tests_of
+from uclens.agents.frontend import FileChange, Frontend
+from uclens.agents.job import FeatureJob
+from uclens.agents.llm.request import Request, Transport
+from uclens.agents.verify import Verifier
+from uclens.agents.writer import put, write_synced
+from uclens.base.errors import InputError
+from uclens.base.i18n import _
+from uclens.base.text import one_line
+from uclens.commands.recording.ledgers import features_of, totals, troubles
+from uclens.commands.recording.reports import (
+    ReportedRun,
+    how_to_get_a_report,
+    no_report_message,
+    run_command,
+    with_output,
+)
+from uclens.features.ledger import Ledger
+from uclens.features.ledger_rows import row_status, with_code, with_tests
+from uclens.features.status import few
+from uclens.results.code_tags import Site, read_code_tags
+from uclens.results.reports import RunResult
+from uclens.results.runs import combined
+from uclens.workspace.feature_ref import FeatureRef
+from uclens.workspace.report_files import report_patterns
+
+_DEFAULT_FORMAT = "{type}({ticket}): {summary}"
+_PLACEHOLDER = re.compile(r"\{+([\w -]+)\}+|<([\w -]+)>")
+REPAIRS = 3
+
+
+def current_ledger(task: CodeTask) -> Ledger:
+    """Refused if the scenarios are no longer those that the agent was shown."""
+    feature, ledger = load_synced(task.ref)
+    was, now = (
+        {scenario.number: scenario.content for scenario in each.scenarios} for each in (task.feature, feature)
+    )
+    if any(now.get(number) != content for number, content in was.items()):
+        message = _("conflict: {path} changed during the run")
+        raise InputError(message.format(path=task.ref.project.relative(task.ref.feature_path)))
+    return ledger
+
+
+def tested(task: CodeTask, sites: list[Site]) -> dict[int, tuple[int, list[str]]]:
+    """The implemented scenarios whose tests are for their present version, with their counts and classes."""
+    return {
+        number: tests_of(task, sites, number)
+        for number, row in task.rows.items()
+        if row_status(row) in ("GAP", "OK") and task.tested_versions(sites, number) == {spec_version(row)}
+    }
+
+
+def recorded(task: CodeTask, handover: Handover, result: RunResult) -> Ledger:
+    """A `result` of `fail` is the whole command's, and so that of the use case's earlier tests too."""
+    ledger, today = current_ledger(task), task.ref.provenance().today
+    if task.is_code:
+        return with_code(ledger, handover.entry_points, today)
+    every = tested(task, handover.sites)
+    tests = {n: found for n, found in every.items() if result != "not_run" or n in task.wanted}
+    return with_tests(ledger, tests, result, today)
+
+
+def commit_message(task: CodeTask, summary: str) -> str:
+    kind, summary = "feat" if task.is_code else "test", summary or task.ref.use_case.name
+    values = {
+        "type": kind,
+        "ticket": task.ref.prd.ticket,
+        "uc": task.uc_id,
+        "scope": task.ref.prd.ticket,
+        "domain": task.ref.provenance().domain,
+    } | dict.fromkeys(("summary", "description", "desc", "subject", "message", "title"), summary)
+
+    def filled(match: re.Match[str]) -> str:
+        words = re.split(r"[ _-]", (match[1] or match[2]).lower())
+        return next((values[word] for word in words if word in values), match[0])
+
+    # A map from kinds of change to formats arrives as `feature: …, test: …`.
+    formats = re.split(r", (?=\w+: )", task.context.conventions.commit_format)
+    if len(formats) > 1:
+        formats = [
+            next((pattern for pattern in formats if pattern.startswith(kind)), formats[0]).partition(": ")[2]
+        ]
+    return one_line(
+        _PLACEHOLDER.sub(filled, formats[0] if _PLACEHOLDER.search(formats[0]) else _DEFAULT_FORMAT)
+    )
+
+
+async def record_tests(
+    job: FeatureJob, task: CodeTask, handover: Handover, run: ReportedRun | None, frontend: Frontend
+) -> None:
+    project = task.ref.project
+    has_failed = run and run.result.failure and not run.reports
+    await put(
+        job,
+        frontend,
+        task.ref.ledger_path,
+        recorded(task, handover, "fail" if has_failed else "not_run").render(),
+    )
+    if run is None:
+        return
+    job.result.warnings += run.unread
+    if run.reports:
+        await _record_reports(job, task, handover, run, frontend)
+    elif not report_patterns(project):
+        message = _("an exit status proves no scenario; for a result of each, {advice}")
+        job.notes.append(message.format(advice=how_to_get_a_report(project)))
+    elif not run.unread:
+        job.result.warnings.append(no_report_message(project))
+
+
+def fails_only_for_others(task: CodeTask, run: ReportedRun) -> bool:
+    """A runner fails while any feature has an undefined step, which is not this use case's to mend."""
+    results = {test.result for file in run.reports for test in file.report.tests}
+    if (
+        not (task.runner and run.result.failure and run.witness)
+        or run.unread
+        or results != {"pass", "not_run"}
+    ):
+        return False
+    passed = {
+        target.scenario.number
+        for target, runs in run.witness.runs_of(run)[0].tested.items()
+        if target.path == task.ref.feature_path and (own := combined(runs)) and own.outcome == "pass"
+    }
+    return bool(passed) and passed >= {*task.wanted, *tested(task, task.sites)}
+
+
+def tested_together(task: CodeTask) -> list[FeatureRef]:
+    own = task.ref
+    return [
+        ref
+        for ref in features_of(own.project)
+        if ref.code_folder == own.code_folder
+        and (ref.use_case != own.use_case or ref.platform == own.platform)
+    ]
+
+
+async def _record_reports(
+    job: FeatureJob, task: CodeTask, handover: Handover, run: ReportedRun, frontend: Frontend
+) -> None:
+    """Those of other use cases too: their tests ran as well."""
+    assert run.witness
+    maker, runs = run.witness.runs_of(run)
+    recording = await maker.store(runs, frontend, job)
+    job.result.warnings += recording.errors + recording.warnings
+    results = [pair for pair in recording.results if pair[0].path == task.ref.feature_path]
+    job.notes += [totals(recording), *troubles(results)]
+    ran = {target.scenario.number for target, result in results if result.outcome != "not_run"}
+    if left_out := [f"SC{number}" for number in tested(task, handover.sites) if number not in ran]:
+        job.result.warnings.append(_("the report does not show that {ids} ran").format(ids=few(left_out)))
+    if not run.result.failure and troubles(results):
+        job.finish("failed", _("the report shows a failure, though the command ended well"))
+
+
+@dataclass
+class CodeJob:
+    """Takes an agent's changes through review and verification to the ledger."""
+
+    job: FeatureJob
+    task: CodeTask
+    frontend: Frontend
+    yes: bool = False
+    show: bool = True
+    dry_run: bool = False
+    verifier: Verifier | None = None
+    consented: bool = False
+    """To running the verifier's command."""
+
+    async def with_agent(self, request: Request, transport: Transport) -> None:
+        job, task = self.job, self.task
+        agent = CodeAgent(task, request, transport, job.caller())
+        job.tell(_("starting"))
+        first = handover = await agent.work()
+        title = _("Apply the code for {id}?") if task.is_code else _("Apply the tests for {id}?")
+        if not await self._apply(handover, title.format(id=task.uc_id)):
+            if self.dry_run:
+                job.notes.append(_("dry run: nothing was written"))
+            else:
+                job.finish("skipped", _("the changes were rejected; nothing was written"))
+            return
+        run = await self._verify()
+        for _repair in range(REPAIRS):
+            if not (self.verifier and run and run.result.failure):
+                break
+            result = run.result
+            handover = await agent.repair(self.verifier.command, f"{result.output}\n\n[{result.failure}]")
+            if not task.overlay.changes():
+                self._pass_on(handover)
+                break
+            if not await self._apply(handover, _("Apply the repair for {id}?").format(id=task.uc_id)):
+                job.notes.append(_("the repair was rejected"))
+                break
+            # A failure stands until a run has passed.
+            run = await self._verify() or run
+        if await self._record(handover, run):
+            job.notes.append(
+                _("suggested commit: {message}").format(message=commit_message(task, first.summary))
+            )
+
+    async def without_agent(self) -> None:
+        """Nothing needs writing, but the code may have broken since the tests last ran."""
+        task = self.task
+        self.job.notes.append(_("no scenario needs code") if task.is_code else _("no scenario needs tests"))
+        if self.dry_run:
+            return
+        if run := await self._verify():
+            await self._sync()
+            await self._record(Handover("", [], {}, task.sites), run)
+
+    async def _apply(self, handover: Handover, title: str) -> bool:
+        job, overlay = self.job, self.task.overlay
+        changes = [FileChange(*change) for change in overlay.changes()]
+        concerns = [f"⚠️ {concern}" for concern in self._pass_on(handover)]
+        self._refuse_conflicts()
+        job.tell(_("waiting for your review"))
+        ask = not (self.yes or self.dry_run)
+        if changes:
+            question = "\n".join([*concerns, title])
+            accepted = not self.show or await self.frontend.review(question, changes, ask=ask) or not ask
+        else:
+            question = _("The agent changed no file: it finds the work for {id} done. Record that?")
+            accepted = not ask or await self.frontend.confirm(
+                "\n".join([*concerns, question.format(id=self.task.uc_id)])
+            )
+        if self.dry_run or not accepted:
+            return False
+        self._refuse_conflicts()
+        # An editor may refuse its part, so that goes before anything is on the disk.
+        for change in sorted(
+            changes, key=lambda change: not overlay.project.workspace.is_unsaved(change.path)
+        ):
+            await put(job, self.frontend, change.path, change.after)
+        overlay.applied()
+        await self._sync()
+        return True
+
+    def _pass_on(self, handover: Handover) -> list[str]:
+        """What a reviewer should know, which goes into the report too."""
+        task, warnings = self.task, self.job.result.warnings
+        new = [_("the agent notes: {concern}").format(concern=concern) for concern in handover.concerns]
+        for path, before, _after in task.overlay.changes():
+            if not task.is_code and any(tag.kind == "implements" for tag in read_code_tags(before or "")):
+                message = _("the test agent changes {path}, which holds code under test")
+                new.append(message.format(path=task.ref.project.relative(path)))
+        warnings += [warning for warning in new if warning not in warnings]
+        return list(map(one_line, new))
+
+    def _refuse_conflicts(self) -> None:
+        current_ledger(self.task)
+        if paths := ", ".join(map(self.task.ref.project.relative, self.task.overlay.conflicts())):
+            raise InputError(_("conflict: {path} changed during the run").format(path=paths))
+
+    async def _sync(self) -> None:
+        ref = self.task.ref
+        await write_synced(self.job, self.frontend, ref.goals(), ref.provenance(), only_if_due=True)
+
+    async def _verify(self) -> ReportedRun | None:
+        """None if the command was not run."""
+        if (verifier := self.verifier) is None:
+            return None
+        details = {"command": verifier.command, "folder": verifier.folder}
+        if not self.consented:
+            question = _("Run this command in {folder} to verify the changes?\n{command}").format(**details)
+            unsaved = self._unsaved()
+            question += "\n" + _("Save {paths} first.").format(paths=unsaved) if unsaved else ""
+            self.consented = await self.frontend.confirm(question)
+        if not self.consented:
+            return None
+        if unsaved := self._unsaved():
+            message = _("not verified, because the command would not see the unsaved edits in {paths}")
+            self.job.result.warnings.append(message.format(paths=unsaved))
+            return None
+        self.job.tell(_("running {command}").format(command=verifier.command))
+        project = self.job.project
+        project.code = project.code and project.code.with_changes(set(self.task.overlay.originals))
+        refs = [] if self.task.is_code else tested_together(self.task)
+        run = await run_command(project, verifier, self.frontend, refs)
+        if not self.task.is_code and fails_only_for_others(self.task, run):
+            message = _("`{command}` failed, but the report shows only that other scenarios did not run")
+            self.job.result.warnings.append(message.format(command=verifier.command))
+            return replace(run, result=replace(run.result, failure=""), is_excused=True)
+        return run
+
+    def _unsaved(self) -> str:
+        """Of the files that the agent changed, and those with the use case's tags."""
+        task, project = self.task, self.task.ref.project
+        paths = {*task.overlay.originals, *(site.path for site in task.sites)}
+        return ", ".join(
+            project.relative(path) for path in sorted(paths) if project.workspace.is_unsaved(path)
+        )
+
+    async def _record(self, handover: Handover, run: ReportedRun | None) -> bool:
+        """Whether all went well."""
+        job, command = self.job, self.verifier.command if self.verifier else ""
+        failure, project = run.result.failure if run else "", job.project
+        project.code = project.code and project.code.with_changes(set(self.task.overlay.originals))
+        if not self.task.is_code:
+            await record_tests(job, self.task, handover, run, self.frontend)
+        elif not failure:
+            ledger = recorded(self.task, handover, "not_run")
+            await put(job, self.frontend, self.task.ref.ledger_path, ledger.render())
+        if run and failure:
+            of_code = _("`{command}` failed: {cause}. Accepted files stay, and the ledger claims nothing")
+            message = of_code if self.task.is_code else _("`{command}` failed: {cause}")
+            job.finish("failed", with_output(message.format(command=command, cause=failure), run.result))
+        elif job.state != "done" and not (run and run.is_excused):
+            job.notes.append(_("`{command}` passed").format(command=command) if run else _("nothing was run"))
+        return job.state != "done"

@@ -1,0 +1,274 @@
+"""The scenarios that a recording may be about, what became of it, and the ledgers that follow it."""
+
+import textwrap
+from collections import Counter
+from collections.abc import Iterable
+from contextlib import nullcontext
+from dataclasses import dataclass, field
+from datetime import date
+from pathlib import Path
+from typing import Any
+
+from uclens.agents.frontend import Frontend
+from uclens.agents.job import FeatureJob
+from uclens.agents.writer import locked, put, write_synced
+from uclens.base.errors import InputError
+from uclens.base.i18n import _, ngettext
+from uclens.base.turns import let_requests_in
+from uclens.documents.document import Document
+from uclens.features.feature import pickles_of
+from uclens.features.ledger_rows import rows_behind, synced
+from uclens.features.reader import read_feature
+from uclens.features.status import feature_status, few
+from uclens.features.sync import edited, is_behind, unnumbered
+from uclens.identity.follow import needs_a_sync, sync_first
+from uclens.identity.moved_features import displaced_features
+from uclens.results.code_tags import as_in_the_repository
+from uclens.results.evidence import AUTOMATED, QC, FeatureEvidence
+from uclens.results.facts import Result
+from uclens.results.matching import Matcher, Target
+from uclens.results.runs import CodeState
+from uclens.results.verdicts import cause_of, marked, verdict_words
+from uclens.workspace.feature_ref import FeatureRef, existing_refs
+from uclens.workspace.files import shown
+from uclens.workspace.finding import refusal_of, refuse_duplicates
+from uclens.workspace.project import Project
+
+Results = list[tuple[Target, Result]]
+_UNMATCHED_SHOWN = 10
+
+
+@dataclass
+class Candidates:
+    """The scenarios of some features, as a sync would number them."""
+
+    project: Project
+    targets: list[Target] = field(default_factory=list)
+    refs: dict[Path, FeatureRef] = field(default_factory=dict)
+    evidence: dict[Path, FeatureEvidence] = field(default_factory=dict)
+    refusals: dict[Path, str] = field(default_factory=dict)
+    """Why a feature can take no pass. Its scenarios still keep their tests from being taken for others'."""
+    unread: list[str] = field(default_factory=list)
+
+    def matcher(self) -> Matcher:
+        project, others = self.project, []
+        for path in project.index.complete().other_features:
+            feature = project.workspace.readable(path, read_feature)
+            others += feature.scenarios if feature else []
+        return Matcher(self.targets, project.read_code().is_plain, others)
+
+    def keep_typed_results(self, paths: set[Path]) -> None:
+        """Store what was typed into some features' ledgers, ahead of what is being recorded."""
+        refs = [ref for path, ref in self.refs.items() if path in paths and path not in self.refusals]
+        typed = [ref.evidence(status, ref.load_ledger()).typed() for ref in refs if (status := ref.status())]
+        self.project.records.add_results(result for own in typed for result in own)
+
+
+def features_of(project: Project) -> list[FeatureRef]:
+    """Every one that has a use case."""
+    prds = project.readable_prds(project.index.complete().markdown)
+    refs = (
+        ref
+        for path, prd in prds
+        for use_case in prd.use_cases
+        for ref in existing_refs(project, path, prd, use_case)
+        if ref.platform
+    )
+    return list({ref.feature_path.resolve(): ref for ref in refs}.values())
+
+
+def candidates_in(project: Project, refs: list[FeatureRef]) -> Candidates:
+    project.read_code()
+    found = Candidates(project, refusals=refusals_of(project, refs))
+    for ref in refs:
+        try:
+            _add(found, ref)
+        except InputError as error:
+            found.unread.append(str(error))
+    return found
+
+
+def refusals_of(project: Project, refs: list[FeatureRef]) -> dict[Path, str]:
+    prds = {ref.prd_path: ref.prd for ref in refs}
+    of_prds = dict(_unusable(project, prds))
+    refusals = {ref.feature_path: of_prds[ref.prd_path] for ref in refs if ref.prd_path in of_prds}
+    for found in filter(needs_a_sync, displaced_features(project, list(prds))):
+        refusals.setdefault(found.path, sync_first(found))
+    for path in (ref.feature_path for ref in refs if project.workspace.is_unsaved(ref.feature_path)):
+        refusals[path] = _("{path}: has unsaved edits, which no test has seen").format(path=shown(path))
+    return refusals
+
+
+def _unusable(project: Project, prds: dict[Path, Document]) -> Iterable[tuple[Path, str]]:
+    for path, prd in prds.items():
+        try:
+            if prd.refusal:
+                raise InputError(refusal_of(path, prd))
+            refuse_duplicates(project, path, prd)
+        except InputError as error:
+            yield path, str(error)
+
+
+def _add(found: Candidates, ref: FeatureRef) -> None:
+    feature, ledger = ref.load()
+    if feature is None:
+        return
+    if (status := ref.status()) is None:
+        raise InputError(ref.fault())
+    if edited(feature) or unnumbered(feature):
+        after = synced(feature, ledger, ref.goals(), ref.provenance())
+        feature, ledger, status = after.feature, after.ledger, feature_status(after.feature, ref.goals())
+    path, code = ref.feature_path, ref.code()
+    found.refs[path], found.evidence[path] = ref, ref.evidence(status, ledger)
+    for scenario in feature.scenarios:
+        tests = code.sites("verifies", scenario.number) if code else []
+        found.targets.append(
+            Target(ref.use_case.id, ref.platform, path, feature, scenario, pickles_of(scenario), tests)
+        )
+
+
+@dataclass
+class Recording:
+    """What became of some reports and sheets."""
+
+    recorded: dict[FeatureRef, Results] = field(default_factory=dict)
+    unmatched: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    errors: list[str] = field(default_factory=list)
+    """Failures that could not be placed, ledgers that could not be written, and why tests gave no result."""
+
+    @property
+    def results(self) -> Results:
+        return [result for own in self.recorded.values() for result in own]
+
+    @property
+    def has_failures(self) -> bool:
+        return any(result.outcome == "fail" for _target, result in self.results)
+
+    def add_result(self, ref: FeatureRef, target: Target, result: Result) -> None:
+        self.recorded.setdefault(ref, []).append((target, result))
+
+    def add(self, other: "Recording") -> None:
+        for ref, results in other.recorded.items():
+            self.recorded.setdefault(ref, []).extend(results)
+        self.unmatched = list(dict.fromkeys(self.unmatched + other.unmatched))
+        self.warnings = list(dict.fromkeys(self.warnings + other.warnings))
+        self.errors = list(dict.fromkeys(self.errors + other.errors))
+
+    def as_json(self) -> dict[str, Any]:
+        recorded = [
+            {"sc_id": target.sc_id, "platform": target.platform, "result": result.outcome}
+            for target, result in self.results
+        ]
+        return {"recorded": recorded, "unmatched": self.unmatched, "warnings": self.errors + self.warnings}
+
+
+async def update_ledgers(
+    candidates: Candidates,
+    recording: Recording,
+    frontend: Frontend,
+    own_job: FeatureJob | None = None,
+    code: CodeState | None = None,
+) -> None:
+    """Have the ledgers show what was recorded. With `code`, that includes the runs on it."""
+    for ref in (ref for ref in recording.recorded if ref.feature_path not in candidates.refusals):
+        is_own = own_job is not None and own_job.ref.feature_path == ref.feature_path
+        job = own_job if own_job and is_own else FeatureJob(ref)
+        with nullcontext(True) if is_own else locked(job) as held:
+            try:
+                if held:
+                    await update_ledger(job, frontend, code)
+            except InputError as error:
+                recording.errors.append(str(error))
+        if not is_own:
+            recording.warnings += job.result.warnings
+            recording.errors += [f"{job.subject}: {error}" for error in job.result.errors]
+        recording.warnings += _outweighed(ref, recording.recorded[ref])
+        await let_requests_in()
+
+
+def _outweighed(ref: FeatureRef, results: Results) -> list[str]:
+    """Explain each scenario that has just got a pass, and that another result keeps from passing."""
+    passed = {target.scenario.content for target, result in results if result.outcome == "pass"}
+    verdicts, message = ref.verdicts(), _("{id} does not pass yet. {why}")
+    held = [*verdicts.having("failing"), *verdicts.having("not-run")]
+    return [
+        message.format(id=f"{ref.use_case.id}-{scenario.id}", why=verdicts.why[scenario])
+        for scenario in held
+        if scenario.content in passed
+    ]
+
+
+async def update_ledger(job: FeatureJob, frontend: Frontend, code: CodeState | None = None) -> None:
+    """The caller holds the lock. A run with no news changes no file."""
+    ref, today = job.ref, date.today().isoformat()
+    ref.project.workspace.changed([ref.feature_path, ref.ledger_path])
+    feature = ref.feature()
+    if feature is None or feature.diagnostics or is_behind(feature) or rows_behind(ref.ledger(), feature):
+        await write_synced(job, frontend, ref.goals(), ref.provenance())
+    if (status := ref.status()) is None:
+        conflict = _("conflict: {path} changed during the run").format(path=shown(ref.feature_path))
+        raise InputError(ref.fault() or conflict)
+    before = ref.load_ledger()
+    if (column := AUTOMATED if code else QC) not in before.empty_row().cells:
+        message = _("{path}: has no column {column} to show results in")
+        job.result.warnings.append(message.format(path=shown(ref.ledger_path), column=column))
+    ref.project.records.add_results(ref.evidence(status, before).typed())
+    ledger = ref.evidence(status, before).shown(today, code)
+    if ledger != before:
+        await put(job, frontend, ref.ledger_path, as_in_the_repository(ledger, ref.code(), today).render())
+
+
+def results_report(recording: Recording) -> str:
+    lines = [line for ref, results in recording.recorded.items() for line in _feature(ref, results)]
+    remarks = _unmatched(recording.unmatched)
+    remarks += [_("warning: {text}").format(text=text) for text in recording.warnings]
+    remarks += [_("error: {text}").format(text=text) for text in recording.errors]
+    return "\n\n".join("\n".join(part) for part in (lines, remarks, [totals(recording)]) if part)
+
+
+def totals(recording: Recording) -> str:
+    counts = Counter(result.outcome for _target, result in recording.results)
+    if not counts:
+        return _("No result was recorded.")
+    message = ngettext(
+        "Recorded {count} result: {passed} passed, {failed} failed, {not_run} not run.",
+        "Recorded {count} results: {passed} passed, {failed} failed, {not_run} not run.",
+        counts.total(),
+    )
+    line = message.format(
+        count=counts.total(), passed=counts["pass"], failed=counts["fail"], not_run=counts["not_run"]
+    )
+    blocked = _("Blocked: {count}.").format(count=counts["blocked"])
+    return f"{line} {blocked}" if counts["blocked"] else line
+
+
+def _feature(ref: FeatureRef, results: Results) -> list[str]:
+    verdicts = ref.verdicts()
+    title = f"{ref.use_case.id} ({ref.platform}): {ref.use_case.name} — {verdict_words(verdicts.feature)}"
+    details = troubles(results)
+    if skipped := [target.scenario.id for target, result in results if result.outcome == "not_run"]:
+        details.append(_("{ids}: skipped, or a step is pending or undefined").format(ids=few(skipped)))
+    for verdict, ids in verdicts.requirements_by_verdict().items():
+        details.append(f"{marked(verdict)}: {', '.join(ids)}")
+    return [marked(verdicts.feature, title), *(textwrap.indent(detail, "   ") for detail in details)]
+
+
+def troubles(results: Results) -> list[str]:
+    """Give a line for each failure and each block."""
+    bad = [(target.scenario, result) for target, result in results if result.outcome in ("fail", "blocked")]
+    return [f"{scenario.id} {scenario.name} — {_why(result)}" for scenario, result in bad]
+
+
+def _why(result: Result) -> str:
+    word = _("blocked") if result.outcome == "blocked" else _("failed")
+    return (cause_of(result) or word) if result.is_automated else ": ".join(filter(None, (word, result.note)))
+
+
+def _unmatched(names: list[str]) -> list[str]:
+    if not names:
+        return []
+    title = ngettext("{count} test matches no scenario:", "{count} tests match no scenario:", len(names))
+    listed = [f"   {name}" for name in names[:_UNMATCHED_SHOWN]]
+    more = ["   …"] if len(names) > _UNMATCHED_SHOWN else []
+    return [title.format(count=len(names)), *listed, *more]

@@ -1,0 +1,331 @@
+"""Stores test reports as runs, whether they come from the project's own command or from elsewhere."""
+
+import re
+import textwrap
+import time
+from collections import defaultdict
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from typing import Protocol
+
+from uclens.agents.frontend import Frontend
+from uclens.agents.job import FeatureJob
+from uclens.agents.verify import CommandResult, Verifier
+from uclens.base.errors import InputError
+from uclens.base.i18n import _
+from uclens.base.text import digest
+from uclens.commands.recording.ledgers import Candidates, Recording, candidates_in, update_ledgers
+from uclens.features.status import few
+from uclens.results.evidence import FeatureEvidence
+from uclens.results.facts import day_of, now
+from uclens.results.matching import Placed, Target, place
+from uclens.results.runs import CodeState, Kind, RecordedRun, Test, Tested, combined
+from uclens.workspace.feature_ref import FeatureRef
+from uclens.workspace.project import Project
+from uclens.workspace.report_files import (
+    ReportFile,
+    env_file_secrets,
+    load_report,
+    report_patterns,
+    report_stamps,
+)
+from uclens.workspace.tested import Earlier, WorkingCopy
+
+_LINES_SHOWN = 15
+# How each runner is made to write a report, and where that then is. The first that fits counts.
+_REPORT_FLAGS = (
+    ("behave", "--junit --junit-directory reports", "reports/*.xml"),
+    ("pytest|py\\.test", "--junitxml=reports/junit.xml", "reports/junit.xml"),
+    ("playwright|bddgen", "--reporter=junit > reports/junit.xml", "reports/junit.xml"),
+    ("mvn|maven", "", "target/surefire-reports/TEST-*.xml"),
+    ("gradle", "", "build/test-results/test/*.xml"),
+    ("dotnet", "--logger junit", "**/TestResults/TestResults.xml"),
+    ("cucumber", "--format message:reports/cucumber.ndjson", "reports/cucumber.ndjson"),
+    ("vitest", "--reporter=junit --outputFile=reports/junit.xml", "reports/junit.xml"),
+    ("jest", "--reporters=default --reporters=jest-junit", "junit.xml"),
+    ("mocha", "--reporter xunit --reporter-option output=reports/junit.xml", "reports/junit.xml"),
+    ("phpunit", "--log-junit reports/junit.xml", "reports/junit.xml"),
+)
+
+
+class Origin(Protocol):
+    """What is known of the code and the scenarios that a report is about."""
+
+    code: CodeState
+    commit: str
+
+    def objection(self, service: str) -> str:
+        """Say why the report may be about other code, if it may."""
+
+    def wording_of(
+        self, ref: FeatureRef, today: FeatureEvidence, target: Target, *, has_its_steps: bool
+    ) -> tuple[str, ...] | None:
+        """Give the wording that a scenario was tested for. None if it may have had another text then."""
+
+
+@dataclass
+class RunMaker:
+    """Turns the reports of one recording into runs, and notes what does not count."""
+
+    candidates: Candidates
+    code: CodeState
+    """As it is now."""
+    kind: Kind
+    recording: Recording
+
+    def __post_init__(self) -> None:
+        self._matcher, self.recorded = self.candidates.matcher(), now()
+        self._features = digest(" ".join(own.sc_id + own.scenario.content for own in self.candidates.targets))
+        self.tested: dict[Target, list[tuple[RecordedRun, Tested]]] = defaultdict(list)
+        """The runs that count, by scenario."""
+        self.named: set[Target] = set()
+        self._remarks: dict[str, list[str]] = defaultdict(list)
+        """For each warning, what it is about."""
+
+    def run_of(self, file: ReportFile, origin: Origin, services: set[str]) -> RecordedRun:
+        """`services` are those that a report may be for if it names no scenario."""
+        placed, refs = place(file.report, self._matcher), self.candidates.refs
+        self._note(placed)
+        services = {refs[target.path].service for target in placed.tests} or services
+        objections = {service: origin.objection(service) for service in sorted(services)}
+        scenarios = {}
+        for target in placed.tests:
+            is_too_old = bool(objections[refs[target.path].service])
+            scenarios[target] = self._tested(target, placed, None if is_too_old else origin, file)
+        run = RecordedRun(
+            self.candidates.project.relative(file.path),
+            datetime.fromtimestamp(file.time, UTC),
+            self.recorded,
+            {service: origin.code.fingerprint(service) for service in objections},
+            self.kind,
+            file.fingerprint,
+            origin.commit,
+            origin.code.untracked,
+            tuple(scenarios.values()),
+            tuple(placed.others),
+            any(objections.values()),
+            self._features,
+        )
+        for target, tested in scenarios.items():
+            self.tested[target] += [] if tested.is_too_old else [(run, tested)]
+        self._object(run, sorted(filter(None, set(objections.values()))))
+        return run
+
+    def _note(self, placed: Placed) -> None:
+        """A feature that cannot take a result leaves its failures with the project."""
+        self.named.update(placed.tests, placed.with_old_tags)
+        self.recording.unmatched += placed.unmatched
+        for target in [target for target in placed.tests if target.path in self.candidates.refusals]:
+            self.recording.errors.append(self.candidates.refusals[target.path])
+            placed.others += placed.tests.pop(target)
+        message = _("nothing was recorded for {ids}: its test is tagged for another version of the scenario")
+        self._remarks[message] += [own.sc_id for own in placed.with_old_tags if own not in placed.tests]
+        message = _(
+            "more than one scenario fits {ids}; "
+            "name the platform, give each its own name, update any copy of the feature, or set uclens.id_tags"
+        )
+        self._remarks[message] += [f"“{name}”" for name in placed.ambiguous]
+
+    def _tested(self, target: Target, placed: Placed, origin: Origin | None, file: ReportFile) -> Tested:
+        """There is no `origin` for a report that may be about other code."""
+        ref, today = self.candidates.refs[target.path], self.candidates.evidence[target.path]
+        steps_match, wording = placed.steps_match.get(target), None
+        if origin and steps_match is not False:
+            wording = origin.wording_of(ref, today, target, has_its_steps=bool(steps_match))
+        if origin and wording is None:
+            message = _("nothing was recorded for {ids}: the report is from before the scenario last changed")
+            self._remarks[message].append(target.sc_id)
+        cell, day = today.automated_cell(target.scenario), day_of(datetime.fromtimestamp(file.time, UTC))
+        failed_on = cell.day if cell and cell.outcome == "fail" and cell.day <= day else None
+        subject = today.subject(target.scenario, wording or ())
+        return Tested(subject, tuple(placed.tests[target]), wording is None, failed_on)
+
+    def _object(self, run: RecordedRun, objections: list[str]) -> None:
+        """Say which of a run's passes do not count, and which of its failures have no place."""
+        remarks = self.recording.errors if self.kind == "test" else self.recording.warnings
+        for objection in objections:
+            remarks.append(_("no pass in {path} counts: {cause}").format(path=run.report, cause=objection))
+        failures = [own.failure.name for own in run.scenarios if own.is_too_old and own.failure]
+        strays = [test.name for test in run.others if test.outcome == "fail"]
+        if run.is_too_old:
+            failures += strays
+        else:
+            message = _("{ids} failed, and no scenario has it; the project's gate is shut until it passes")
+            self._remarks[message] += [f"“{name}”" for name in strays]
+        if failures:
+            message = _(
+                "{tests} failed in {path}, perhaps on other code or text; "
+                "the gate is shut until a later pass, or until the report is recorded with --commit"
+            )
+            self.recording.errors.append(message.format(tests=few(failures), path=run.report))
+
+    async def store(
+        self, runs: list[RecordedRun], frontend: Frontend, own_job: FeatureJob | None = None
+    ) -> Recording:
+        """`own_job` is the caller's, which holds the lock of its use case already."""
+        candidates, records, news = self.candidates, self.candidates.project.records, []
+        named = [target for target in candidates.targets if self.tested.get(target)]
+        candidates.keep_typed_results({target.path for target in named})
+        records.add_runs(runs)
+        for target in named:
+            today, scenario = candidates.evidence[target.path], target.scenario
+            whole = today.on_this_code(scenario, self.code)
+            if result := combined(self.tested[target]) or whole:
+                self.recording.add_result(candidates.refs[target.path], target, result)
+            else:
+                message = _("nothing was recorded for {ids}: only some rows of the outline ran")
+                self._remarks[message].append(target.sc_id)
+            if whole and not self.code.has_source and today.is_news(scenario, whole):
+                news.append(today.for_a_row(scenario, replace(whole, note="", step="", step_index=None)))
+        records.add_results(news)
+        for message, ids in self._remarks.items():
+            self.recording.warnings += [message.format(ids=few(list(dict.fromkeys(ids))))] if ids else []
+        await update_ledgers(candidates, self.recording, frontend, own_job, code=self.code)
+        return self.recording
+
+
+def _placed(
+    refs: list[FeatureRef], files: list[ReportFile], commit: str | None, kind: Kind
+) -> tuple[RunMaker, list[RecordedRun]]:
+    """Make runs of reports from elsewhere. `commit` says what they tested."""
+    candidates = candidates_in(refs[0].project, refs)
+    here, services = WorkingCopy(candidates.project), {ref.service for ref in refs}
+    maker = RunMaker(candidates, here.code, kind, Recording(warnings=list(candidates.unread)))
+    origins = [Earlier(here, file, commit) for file in files]
+    runs = [maker.run_of(file, origin, services) for file, origin in zip(files, origins, strict=True)]
+    tested = {service for run in runs for service in run.code}
+    if changed := {name for service in tested for name in origins[0].code.changes_to(here.code, service)}:
+        has_failures = any(test.outcome == "fail" for run in runs for test in run.tests)
+        message = _("the results are for {commit}, and count once the code here is the same: {paths} differ")
+        remarks = maker.recording.errors if has_failures else maker.recording.warnings
+        remarks.append(message.format(commit=origins[0].commit, paths=few(sorted(changed))))
+    return maker, runs
+
+
+async def record_reports(
+    refs: list[FeatureRef], files: list[ReportFile], frontend: Frontend, commit: str | None, *, rerun: bool
+) -> Recording:
+    maker, runs = _placed(refs, files, commit, "rerun" if rerun else "report")
+    return await maker.store(runs, frontend)
+
+
+def has_news(refs: list[FeatureRef], files: list[ReportFile]) -> bool:
+    """Tell whether recording these reports would change what is known of the code as it is."""
+    known = {run.fingerprint for run in refs[0].project.records.runs().all}
+    if not (files := [file for file in files if file.fingerprint not in known]):
+        return False
+    maker, _runs = _placed(refs, files, None, "report")
+    for target, runs in maker.tested.items():
+        before = maker.candidates.evidence[target.path].on_this_code(target.scenario, maker.code)
+        if (own := combined(runs)) and own.outcome != (before.outcome if before else "not_run"):
+            return True
+    return False
+
+
+class Witness:
+    """Notes the code and the scenarios before a run of our own, so that its results are about those."""
+
+    def __init__(self, refs: list[FeatureRef]) -> None:
+        self._refs, self._project = refs, refs[0].project
+        before, candidates = WorkingCopy(self._project), candidates_in(self._project, refs)
+        self.code, self.commit, self._after, self.started = (
+            before.code,
+            before.commit,
+            before.code,
+            time.time(),
+        )
+        subjects = (
+            candidates.evidence[target.path].subject(target.scenario) for target in candidates.targets
+        )
+        self._wordings = {(subject.text, subject.sc_id): subject.wording for subject in subjects}
+
+    def objection(self, service: str) -> str:
+        changed = self.code.changes_to(self._after, service) if self.code.has_source else []
+        message = _(
+            "{paths} changed during the run; if the tests write them, list them under uclens.not_code"
+        )
+        return message.format(paths=few(changed)) if changed else ""
+
+    def wording_of(
+        self, ref: FeatureRef, today: FeatureEvidence, target: Target, *, has_its_steps: bool
+    ) -> tuple[str, ...] | None:
+        subject = today.subject(target.scenario, ())
+        return self._wordings.get((subject.text, subject.sc_id))
+
+    def runs_of(self, run: "ReportedRun") -> tuple[RunMaker, list[RecordedRun]]:
+        """Place its reports. The command is a test too, which fails if no other explains its status."""
+        project, service = self._project, self._refs[0].service
+        project.workspace.changed()
+        self._after = WorkingCopy(project).code
+        candidates = candidates_in(project, self._refs)
+        maker = RunMaker(candidates, self._after, "test", Recording(warnings=list(candidates.unread)))
+        runs = [maker.run_of(file._replace(time=self.started), self, {service}) for file in run.reports]
+        is_explained = not run.unread and any(test.outcome == "fail" for own in runs for test in own.tests)
+        fault = "" if is_explained else run.result.failure or "; ".join(run.unread)
+        command = Test("conventions.test_command", "fail" if fault else "pass", suite=service, message=fault)
+        at, code = datetime.fromtimestamp(self.started, UTC), {service: self.code.fingerprint(service)}
+        whole = RecordedRun(
+            "", at, maker.recorded, code, "test", "", self.commit, self.code.untracked, others=(command,)
+        )
+        return maker, [*runs, whole]
+
+
+@dataclass(frozen=True)
+class ReportedRun:
+    """How a command ended, and the reports that it wrote."""
+
+    result: CommandResult
+    reports: list[ReportFile]
+    unread: list[str]
+    """What is wrong with each of the others that it wrote."""
+    witness: Witness | None
+    """None for a command that tests no feature."""
+    is_excused: bool = False
+    """It failed, but not over what it was run for."""
+
+
+async def run_command(
+    project: Project, verifier: Verifier, frontend: Frontend, refs: list[FeatureRef]
+) -> ReportedRun:
+    """Run it for some features. A report that was there before, and that it left alone, is not its own."""
+    frontend.say(_("Running in {folder}: {command}").format(folder=verifier.folder, command=verifier.command))
+    secrets = (await frontend.connection()).secrets()
+    its_secrets = env_file_secrets(project.root, [verifier.folder])
+    before, witness = report_stamps(project, verifier.folder), Witness(refs) if refs else None
+    run = ReportedRun(await verifier.run(secrets, also_masked=its_secrets), [], [], witness)
+    for path, stamp in report_stamps(project, verifier.folder).items():
+        try:
+            if before.get(path) != stamp:
+                run.reports.append(load_report(path, its_secrets))
+        except InputError as error:
+            run.unread.append(str(error))
+    return run
+
+
+def with_output(message: str, result: CommandResult) -> str:
+    ending = textwrap.indent("\n".join(result.output.split("\n")[-_LINES_SHOWN:]), "  ")
+    return f"{message}\n{ending}".strip()
+
+
+def no_report_message(project: Project) -> str:
+    message = _("the command wrote no report to {places}: {advice}")
+    return message.format(places=", ".join(report_patterns(project)), advice=how_to_get_a_report(project))
+
+
+def how_to_get_a_report(project: Project) -> str:
+    settings = project.settings
+    for said in (settings.conventions.test_command, settings.tech_stack.test_framework):
+        for runner, flag, report in _REPORT_FLAGS:
+            if re.search(runner, said, re.I):
+                return _advice(flag, report)
+    return _(
+        "have conventions.test_command write JUnit XML or Cucumber JSON, as pytest does with --junitxml=FILE "
+        "and cucumber-js with --format json:FILE, and name the file under uclens.test_reports"
+    )
+
+
+def _advice(flag: str, place: str) -> str:
+    setting = _("set uclens.test_reports to “{place}”").format(place=place)
+    if not flag:
+        return setting
+    return _("add `{flag}` to conventions.test_command, and {setting}").format(flag=flag, setting=setting)

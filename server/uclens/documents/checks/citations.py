@@ -1,0 +1,369 @@
+"""Ids that a PRD cites and does not define or has mistyped, and what was likeliest meant."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from difflib import SequenceMatcher
+from functools import lru_cache
+from typing import NamedTuple
+
+from uclens.base.codes import Code
+from uclens.base.diagnostics import Diagnostic, Fix, Span, whole_line
+from uclens.base.i18n import _
+from uclens.base.ids import Mention, mentions
+from uclens.base.markdown import id_spans, prose_of
+from uclens.base.text import raw_columns, slipped_start, within_a_slip
+from uclens.documents.chunk import Chunk
+from uclens.documents.definitions import leading_id
+from uclens.documents.dictionary import Dictionary, plural, terms_of
+from uclens.documents.document import Document
+from uclens.documents.links import Requirement
+from uclens.documents.outline import UseCase
+
+_NAMES_A_PRD = re.compile(r"(?<![\w-])(?!(?:AC|BR|UC|SC|Q)-)[A-Z][A-Za-z]{1,15}-\d{1,6}\b|\.md\b")
+_NAMES_AN_ASSUMPTION = re.compile(r"\b(?:assumptions?|open questions?|giả định(?: AI)?|câu hỏi mở):? $", re.I)
+_POINTS = re.compile(r"(?:\b(?:see|xem)(?: thêm| also)?|\b(?:AC|BR)-?\d+(?:,| and| và)) $", re.I)
+_OTHER_Q = re.compile(r"\b(?:quarters?|quý|districts?|quận)\b|\bQ\d+\W{1,2}(?:FY)?\d{2}", re.I)
+_WORD = re.compile(r"[^\W_](?:[^\s\0]{0,70}[^\W_])?")
+_LABELS = re.compile(r"UC|BR|AC", re.I)
+_SHORT = re.compile(r"(?<![\w-])[A-Z]{1,3}[^\w\s,]?\d{1,3}[A-Z]?(?![\w-])", re.I)
+_NO_OTHER_WORD = re.compile(r"(?:RB|BBR|BRR)\d+")
+_OTHER_LABELS = ("TC", "US", "FR", "UI", "UX", "EC", "AF")
+_LAST_LABEL = re.compile(r"(?<![^\W\d])([A-Z]{1,3})-?\d+$")
+_GAPS = (",", ", ")
+"""Between the ids of a list."""
+_LONGEST_ID = 150
+
+
+def id_span(prd: Document, number: int, wanted: Mention | None = None) -> Span:
+    """Where an id stands in a line; by default its first."""
+    spans = id_spans(prd.lines[number], number)
+    same = spans.get(wanted.written) if wanted else next(iter(spans.values()), None)
+    return same[0] if same else whole_line(prd.lines, number)
+
+
+def change_to(span: Span, text: str) -> tuple[Fix, ...]:
+    return (Fix(_("Change to “{text}”").format(text=text), span, text),)
+
+
+def nearest(typed: str, known: Iterable[str]) -> str | None:
+    """The id that ends the same, or else the one that is spelt most alike."""
+    short = typed.rpartition("-")[2]
+
+    def likeness(name: str) -> tuple[bool, float]:
+        return name.rpartition("-")[2] == short, SequenceMatcher(None, typed, name).ratio()
+
+    return max(known, key=likeness, default=None)
+
+
+def unknown_id(span: Span, typed: str, suggestion: str | None, message: str) -> Diagnostic:
+    hint = " " + _("Did you mean {id}?").format(id=suggestion) if suggestion else ""
+    return Diagnostic(
+        Code.UNKNOWN_REFERENCE,
+        span,
+        message.format(id=typed) + hint,
+        change_to(span, suggestion) if suggestion else (),
+    )
+
+
+def banned_term(lines: list[str], numbers: Iterable[int], dictionary: Dictionary) -> Iterator[Diagnostic]:
+    message = _("“{term}” is a banned term; the dictionary says “{instead}”.")
+    for number in numbers:
+        for match in dictionary.banned_in(prose_of(lines[number])):
+            columns, instead = raw_columns(lines[number]), dictionary.replacement(match[0])
+            fixes: list[Fix] = []
+            for choice in terms_of(instead):
+                start, end, text = _in_its_place(match, choice, is_plural=dictionary.is_plural(match[0]))
+                fixes += change_to(Span(number, columns[start], columns[end]), text)
+            span = Span(number, columns[match.start()], columns[match.end()])
+            yield Diagnostic(
+                Code.BANNED_TERM, span, message.format(term=match[0], instead=instead), tuple(fixes)
+            )
+
+
+def _in_its_place(term: re.Match[str], choice: str, *, is_plural: bool) -> tuple[int, int, str]:
+    """What `choice` replaces, and how it is spelt there. Its words beside the term are replaced too."""
+    line, (start, end), words = term.string, term.span(), choice.split()
+    for cut in range(1, len(words)):
+        head, tail = " ".join(words[:cut]), " ".join(words[cut:])
+        if before := re.search(rf"\b{re.escape(head)} $", line[: term.start()], re.I):
+            start = before.start()
+        after = re.match(rf" (?:{re.escape(tail)}|({re.escape(plural(tail))}))\b", line[term.end() :], re.I)
+        if after and term.end() + after.end() > end:
+            end, is_plural = term.end() + after.end(), bool(after[1])
+    text = plural(choice) if is_plural else choice
+    return start, end, text[0].upper() + text[1:] if line[start].isupper() else text
+
+
+def unknown_reference(prd: Document, unread: set[str]) -> Iterator[Diagnostic]:
+    """`unread` are the ids that are missing because of a fault with a finding of its own."""
+    known = prd.requirements
+    defined = known.all + [pair[0] for pair in known.duplicates]
+    defining = {item.first: item for item in defined}
+    headings = {line for line, _heading in prd.outline.malformed} | {uc.first for uc in prd.use_cases}
+    excused = unread | {f"UC{use_case.number}" for use_case in prd.outline.withdrawn}
+    highest = {item.kind: item for item in known.all}
+    for top, chunk in prd.chunks:
+        for line, found in chunk.cites:
+            number = top + line.number
+            near = prd.use_case_at(number)
+            unknown = [
+                mention
+                for mention in found
+                if _is_unknown(prd, mention, near)
+                and mention.id not in excused
+                and (mention.kind != "Q" or _cites_an_assumption(prd, line.text, mention, "Q" in highest))
+            ]
+            if not unknown or number in headings or prd.outline.is_history(number):
+                continue
+            is_listing = line.number in chunk.listing_lines
+            # Next to another PRD's name, a bare id is probably that PRD's.
+            names = {name.casefold() for name in _NAMES_A_PRD.findall(prd.lines[number])}
+            elsewhere = names - {prd.ticket.casefold()} and not is_listing
+            spans = {name: iter(same) for name, same in id_spans(prd.lines[number], number).items()}
+            item = defining.get(number)
+            wanted = lacking(prd, near if is_listing and not item else None, item)
+            beside = {mention.id for mention in set(found).difference(unknown) if not mention.implied}
+            for mention in unknown:
+                if (mention.ticket or not elsewhere) and not (
+                    item and item.summary.mention.written == mention.written
+                ):
+                    span = next(spans.get(mention.written, iter(())), None)
+                    meant = _likeliest(prd, mention, near, wanted, beside, highest.get(mention.kind))
+                    diagnostic = _unknown(prd, span or whole_line(prd.lines, number), mention, meant)
+                    yield diagnostic if span else replace(diagnostic, fixes=())
+
+
+def unlisted(prd: Document, use_case: UseCase) -> list[Requirement]:
+    """The criteria that cite a use case's rules, and that its `Related AC` lacks."""
+    listed = set(prd.requirements.listed(use_case))
+    return [item for item in prd.scope(use_case).criteria if item not in listed and item.home != use_case]
+
+
+def _is_unknown(prd: Document, mention: Mention, near: UseCase | None) -> bool:
+    if mention.implied or (mention.ticket and prd.requirements.is_foreign(mention, near)):
+        return False
+    if mention.kind == "UC":
+        return bool(mention.ticket) and not prd.find(mention.id)
+    return mention.kind in ("AC", "BR", "Q") and not prd.requirements.candidates(mention, near)
+
+
+def _cites_an_assumption(prd: Document, text: str, mention: Mention, has_assumptions: bool) -> bool:
+    """`Q3` may also be a quarter, a district or a product."""
+    before, after = text[: mention.start], text[mention.end :]
+    is_bracketed = before.endswith("(") and re.match(r"\)|, ?(?:Q|AC|BR)-?\d", after)
+    listed_after = re.search(r"(?:\(|see |xem |giả định (?:AI )?)(?:Q\d+, ?)+$", before, re.I)
+    points = is_bracketed or listed_after or _POINTS.search(before)
+    if not (mention.ticket or _NAMES_AN_ASSUMPTION.search(before) or (has_assumptions and points)):
+        return False
+    # One that opens a line is there for people, even where it is not read.
+    openings = (leading_id(line.text) for _top, chunk in prd.chunks for line, _found in chunk.cites)
+    return not _OTHER_Q.search(text) and all(not first or first.id != mention.id for first in openings)
+
+
+@lru_cache(maxsize=1)  # Each line of a list asks in turn.
+def lacking(prd: Document, lister: UseCase | None, citer: Requirement | None) -> list[Requirement]:
+    """What a list of criteria lacks; or for a criterion, the uncited rules of the use cases that have it."""
+    if lister:
+        return unlisted(prd, lister) or prd.requirements.unassigned("AC")
+    if citer is None or citer.kind != "AC":
+        return []
+    known = prd.requirements
+    scopes = (prd.scope(use_case) for use_case in prd.use_cases)
+    rules = [rule for scope in scopes if citer in scope.criteria for rule in scope.rules]
+    return [rule for rule in rules if all(item.kind != "AC" for item in known.citing(rule))]
+
+
+def _likeliest(
+    prd: Document,
+    mention: Mention,
+    near: UseCase | None,
+    wanted: list[Requirement],
+    beside: set[str],
+    last: Requirement | None,
+) -> str | None:
+    """Never an id that is `beside` it on its line."""
+    known = prd.requirements
+    alike = _slips(mention.number)
+    if mention.kind == "UC":
+        use_cases = (*(prd.find(f"UC{number}") for number in alike), *prd.use_cases[-1:])
+        return next((use_case.id for use_case in use_cases if use_case), None)
+    home = (prd.find(f"UC{mention.uc}") if mention.uc else near) if mention.kind == "BR" else None
+    wanted = [item for item in wanted if item.kind == mention.kind]
+    pool = [
+        *(item for item in wanted if within_a_slip(mention.id, item.id)),
+        *known.named(mention.id),
+        *wanted[:1],
+        *(
+            item
+            for number in alike
+            for item in known.candidates(Mention(mention.kind, number, 0, 0), home)[:1]
+        ),
+        *(prd.scope(home).rules[-1:] if home else []),
+        *([last] if last and mention.kind != "Q" else []),
+    ]
+    return next((item.full_id if mention.uc else item.id for item in pool if item.id not in beside), None)
+
+
+def _unknown(prd: Document, span: Span, mention: Mention, meant: str | None) -> Diagnostic:
+    if mention.id in prd.requirements.withdrawn and not prd.requirements.named(mention.id):
+        return unknown_id(span, mention.written, None, _("{id} is withdrawn."))
+    return unknown_id(span, mention.written, meant, _("{id} is not defined in this PRD."))
+
+
+def _slips(number: str) -> list[str]:
+    """The numbers that may have been meant, likeliest first. There are few, however many ids the PRD has."""
+    beside = [str(int(number) + step) for step in (-1, 1)] if number.isdigit() else []
+    return [number[::-1], *beside, *(number[:at] + number[at + 1 :] for at in range(len(number)))]
+
+
+class _Suspect(NamedTuple):
+    """Characters of a line that may be a mistyped id."""
+
+    line: int
+    start: int
+    typed: str
+
+
+def mistyped_reference(
+    prd: Document, reported: set[int], is_elsewhere: Callable[[str], bool]
+) -> Iterator[Diagnostic]:
+    """`reported` are the lines whose first id has a finding already."""
+    headings = {line for line, _heading in prd.outline.malformed} | {uc.first for uc in prd.use_cases}
+    for top, chunk in prd.chunks:
+        done = (-1, 0)
+        for suspect in chunk.remembered(_suspects, prd.ticket):
+            number = top + suspect.line
+            if number in headings or number in reported or prd.outline.is_history(number):
+                continue
+            if (number, suspect.start) >= done and (
+                meant := _meant(prd, number, suspect.typed, is_elsewhere)
+            ):
+                raw = prd.lines[number]
+                columns, start = raw_columns(raw), prose_of(raw).find(suspect.typed)
+                if start >= 0:
+                    done = number, suspect.start + len(suspect.typed)
+                    span = Span(number, columns[start], columns[start + len(suspect.typed)])
+                    yield unknown_id(span, suspect.typed, meant, _("{id} is not defined in this PRD."))
+
+
+def _suspects(chunk: Chunk, ticket: str) -> tuple[_Suspect, ...]:
+    return tuple(
+        _Suspect(line.number, start, typed)
+        for line in chunk.lines
+        if line.is_prose
+        for start, typed in sorted([*_long(line.text, ticket), *_short(line.text)], key=_longest_first)
+    )
+
+
+def _longest_first(found: tuple[int, str]) -> tuple[int, int]:
+    return found[0], -len(found[1])
+
+
+def _long(text: str, ticket: str) -> Iterator[tuple[int, str]]:
+    """Words, and pairs of them, that hold a label and are no whole id of this PRD."""
+    # One slip leaves one half of the ticket as it is.
+    head, tail = ticket[: len(ticket) // 2].lower(), ticket[len(ticket) // 2 + 1 :].lower()
+    ids = reversed(mentions(text))  # Of a range, its first id counts.
+    own = {mention.start: mention for mention in ids if mention.ticket.casefold() == ticket.casefold()}
+    rest = text
+    for mention in (mention for mention in own.values() if mention.kind != "UC" and not mention.implied):
+        rest = rest[: mention.start] + rest[mention.end :]
+    if not ((head in rest.lower() or tail in rest.lower()) and _LABELS.search(text)):
+        return
+    words = [word.span() for word in _WORD.finditer(text)]
+    for index, (start, _end) in enumerate(words):
+        opening = text[start : start + len(ticket) + 1].lower()
+        if not (opening.startswith(head) or tail in opening):
+            continue
+        for _start, end in words[index : index + 2]:
+            typed = text[start:end]
+            if _may_be_a_full_id(typed, ticket) and not _is_whole(own.get(start), end, text):
+                yield start, typed
+
+
+def _may_be_a_full_id(typed: str, ticket: str) -> bool:
+    return len(ticket) + 2 < len(typed) < _LONGEST_ID and bool(slipped_start(typed, ticket))
+
+
+def _is_whole(first: Mention | None, end: int, text: str) -> bool:
+    """`SHOP-12-UC2` is whole, and so is `SHOP-12-UC2 BR4`. `SHOP-12-UC2-B4` is not."""
+    if first is None:
+        return False
+    rest = text[first.end : end]
+    return not rest or first.kind != "UC" or any(mention.start == 1 for mention in mentions(rest))
+
+
+def _short(text: str) -> Iterator[tuple[int, str]]:
+    """`B4` may be anything, but not in a list of rules."""
+    ids = [mention for mention in mentions(text) if mention.kind in ("AC", "BR")]
+    if not (ids or _NO_OTHER_WORD.search(text)):
+        return
+    taken = {at for other in mentions(text) for at in range(other.start, other.end)}
+    after = {other.end + len(gap) for other in ids for gap in _GAPS if text.startswith(gap, other.end)}
+    before = {other.start - len(gap) for other in ids for gap in _GAPS if text.endswith(gap, 0, other.start)}
+    for word in _SHORT.finditer(text):
+        is_in_a_list = word.start() in after or word.end() in before
+        if word.start() not in taken and (is_in_a_list or _NO_OTHER_WORD.fullmatch(word[0])):
+            yield word.start(), word[0]
+
+
+def is_another_label(prd: Document, label: str) -> bool:
+    """`TC` is no slip, and nor is any label that the PRD has more than once."""
+    if label in ("AC", "BR", "UC", "Q"):
+        return False
+    return label in _OTHER_LABELS or len(re.findall(rf"(?<![^\W\d]){label}-?\d", prd.text)) > 1
+
+
+def _meant(prd: Document, number: int, typed: str, is_elsewhere: Callable[[str], bool]) -> str | None:
+    names = prd.requirements.spellings.near(typed)
+    if not names or not _is_a_slip(prd, number, typed, names, is_elsewhere):
+        return None
+    citer, near = _requirement_at(prd, number), prd.use_case_at(number)
+    wanted = lacking(prd, None if citer else near, citer) or (prd.scope(near).rules if near else [])
+    likely = {name for item in wanted for name in (item.id, item.full_id)}
+    beside = {mention.written for mention in mentions(prd.lines[number])}
+    return min(names, key=lambda name: (name in beside, _digits(name) != _digits(typed), name not in likely))
+
+
+def _requirement_at(prd: Document, number: int) -> Requirement | None:
+    items = prd.requirements.all
+    index = bisect_right(items, number, key=lambda item: item.first) - 1
+    return items[index] if index >= 0 and number <= items[index].last else None
+
+
+def _digits(text: str) -> list[str]:
+    return re.findall(r"\d+", text)
+
+
+def _is_a_slip(
+    prd: Document, number: int, typed: str, names: list[str], is_elsewhere: Callable[[str], bool]
+) -> bool:
+    """`names` are the ids within a slip of what is typed."""
+    if read := next(
+        (mention for mention in mentions(typed) if mention.end - mention.start == len(typed)), None
+    ):
+        return _has_a_slipped_ticket(prd, number, read) and not is_elsewhere(read.ticket)
+    label = _LAST_LABEL.search(typed)
+    # `SHOP-12 UC2` is as clear as with a dash, and `SHOP-12-UCn` in a sentence may stand for any.
+    dashed = prd.ticket + re.sub(r"[\W_]", "-", typed.removeprefix(prd.ticket))
+    is_only_parted = dashed in names
+    is_a_pattern = len(_digits(typed)) < len(_digits(names[0])) and not _requirement_at(prd, number)
+    return not (is_only_parted or is_a_pattern or (label and is_another_label(prd, label[1])))
+
+
+def _has_a_slipped_ticket(prd: Document, number: int, read: Mention) -> bool:
+    """`SHOP-13-UC1` may well be of a PRD that is kept elsewhere, or is not yet written."""
+    item = _requirement_at(prd, number)
+    defines = item and item.first == number and item.summary.mention.written == read.written
+    if defines or not prd.requirements.is_foreign(read, prd.use_case_at(number)):
+        return False
+    heads_a_use_case = any(use_case.ticket == read.ticket for use_case in prd.use_cases)
+    if heads_a_use_case or re.search(rf"(?<![\w-]){re.escape(read.ticket)}(?![\w-])", prd.text):
+        return False
+    if read.kind == "BR" and item and item.kind == "AC":
+        return True
+    is_swapped = sorted(read.ticket) == sorted(prd.ticket)
+    keeps_its_number = _digits(read.ticket) == _digits(prd.ticket) != []
+    return keeps_its_number or (is_swapped and read.kind != "UC")

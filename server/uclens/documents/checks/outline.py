@@ -1,0 +1,288 @@
+"""Runs a document's checks, and has those of its size, its headings and its lists of criteria."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from itertools import chain
+from typing import Literal
+
+from uclens.base.codes import Code
+from uclens.base.diagnostics import Diagnostic, Fix, Span, whole_line
+from uclens.base.i18n import _, ngettext
+from uclens.base.ids import only_ids, plain_number
+from uclens.base.markdown import Line, id_spans
+from uclens.base.text import within_a_slip
+from uclens.documents.checks.citations import (
+    banned_term,
+    change_to,
+    id_span,
+    mistyped_reference,
+    unknown_reference,
+    unlisted,
+)
+from uclens.documents.checks.copies import duplicate_id, wrong_ticket
+from uclens.documents.checks.definitions import slipped_definitions
+from uclens.documents.chunk import Field
+from uclens.documents.design_spec import DesignSpec
+from uclens.documents.dictionary import Dictionary
+from uclens.documents.document import Document
+from uclens.documents.labels import METADATA, part_of
+from uclens.documents.numbering import free_numbers, number_in_rules
+from uclens.documents.outline import UseCase
+from uclens.documents.use_case_heading import UseCaseHeading
+
+MANY_CRITERIA = 10
+
+
+@dataclass(frozen=True, slots=True)
+class Complexity:
+    """A PRD's size against the project's thresholds."""
+
+    use_cases: int
+    lines: int
+    max_use_cases: int
+    max_lines: int
+
+    @property
+    def exceeded(self) -> list[str]:
+        over = {"uc_count": self.use_cases > self.max_use_cases, "line_count": self.lines > self.max_lines}
+        return [name for name, is_over in over.items() if is_over]
+
+    @property
+    def mode(self) -> Literal["single", "orchestrated"]:
+        return "orchestrated" if self.exceeded else "single"
+
+    @property
+    def mode_name(self) -> str:
+        return _("orchestrated") if self.exceeded else _("single")
+
+    def summary(self) -> str:
+        use_cases = ngettext("{count} UC", "{count} UCs", self.use_cases).format(count=self.use_cases)
+        lines = ngettext("{count} line", "{count} lines", self.lines).format(count=self.lines)
+        return f"{use_cases} · {lines} · {self.mode_name}"
+
+
+def malformed_use_case_heading(prd: Document) -> Iterator[Diagnostic]:
+    if not prd.outline.malformed:
+        return
+    causes = {
+        "no-space": _("a heading needs one to six # and then a space"),
+        "not-a-heading": _("it is not a heading; start the line with ####"),
+        "indented": _("a line that is indented by four spaces is code"),
+        "unclosed": _("a code block or a comment above it is never closed"),
+    }
+    spelling = _("write it as “{ticket}-UC1: name”").format(ticket=prd.ticket)
+    sections = {section.first: section for section in prd.outline.unread}
+    free = str(next(free_numbers(prd, "UC")))
+    for number, heading in prd.outline.malformed:
+        span = Span(number, 0, len(prd.lines[number].rstrip()))
+        fixes: tuple[Fix, ...] = ()
+        if heading.name and heading.mistake != "unclosed":
+            uc_id = f"{_ticket(prd, heading)}-UC{_digits(prd, heading, sections.get(number)) or free}"
+            fixes = change_to(span, f"{_hashes(prd, number)} {uc_id}: {heading.name}")
+        message = _("This is not read as a use case: {cause}.").format(
+            cause=causes.get(heading.mistake or "", spelling)
+        )
+        yield Diagnostic(Code.MALFORMED_USE_CASE_HEADING, span, message, fixes)
+
+
+def misnumbered_heading(prd: Document, findings: Iterable[Diagnostic]) -> Iterator[Diagnostic]:
+    """Several `findings` about ids in a use case may all come of one slip in its heading."""
+    repeated = prd.repeated_use_cases
+    for use_case in dict.fromkeys(prd.use_case_at(finding.span.line) for finding in findings):
+        said = number_in_rules(prd, use_case) if use_case and use_case not in repeated else ""
+        if use_case and said and _is_believed(prd, use_case, said):
+            span, other = id_span(prd, use_case.first), f"{use_case.ticket}-UC{said}"
+            message = _("The rules under this heading say {other}.").format(other=other)
+            yield Diagnostic(Code.WRONG_TICKET, span, message, change_to(span, other))
+
+
+def _is_believed(prd: Document, use_case: UseCase, said: str) -> bool:
+    """No rule bears the heading out, and more than one id contradicts it, or its place does."""
+    if any(mention.uc == use_case.number for mention in prd.requirements.ids_in(use_case)):
+        return False
+    ids = (mention for _top, chunk in prd.chunks for _line, found in chunk.cites for mention in found)
+    return sum(mention.uc == said for mention in ids) > 1 or said == str(prd.use_cases.index(use_case) + 1)
+
+
+def ids_under_malformed_headings(prd: Document) -> set[str]:
+    """What those sections define and cite. Their heading's finding speaks for them all."""
+    found = (mention for section in prd.outline.unread for mention in prd.requirements.ids_in(section))
+    numbers = (heading.number for _line, heading in prd.outline.malformed)
+    ids = {name for mention in found for name in (mention.id, f"UC{mention.uc}")}
+    return ids | {f"UC{number}" for number in numbers}
+
+
+def _hashes(prd: Document, number: int) -> str:
+    """Its own if they are whole, and else those of the first use case."""
+    lines = [prd.lines[number], *(prd.lines[use_case.first] for use_case in prd.use_cases[:1])]
+    marks = (re.match(r"\s*(#{1,6})(?!.?#|\S\s)", line) for line in lines)
+    return next((mark[1] for mark in marks if mark), "####")
+
+
+def _ticket(prd: Document, heading: UseCaseHeading) -> str:
+    is_ours = heading.ticket.casefold() in prd.ticket.casefold() or within_a_slip(heading.ticket, prd.ticket)
+    return prd.ticket if is_ours else heading.ticket
+
+
+def _digits(prd: Document, heading: UseCaseHeading, section: UseCase | None) -> str:
+    """What its rules say, or else what it says itself, or else the number that is missing at its place."""
+    said = number_in_rules(prd, section) if section else ""
+    if said and said != plain_number(heading.digits):
+        return said
+    if heading.digits or section is None:
+        return heading.digits
+    above = [use_case.number for use_case in prd.use_cases if use_case.first < section.first] or ["0"]
+    if not above[-1].isdigit():
+        return ""
+    following = str(int(above[-1]) + 1)
+    is_a_gap = prd.find(f"UC{int(following) + 1}") and not prd.find(f"UC{following}")
+    is_withdrawn = any(use_case.number == following for use_case in prd.outline.withdrawn)
+    return following if is_a_gap and not is_withdrawn else ""
+
+
+def document_diagnostics(prd: Document, size: Complexity, dictionary: Dictionary) -> list[Diagnostic]:
+    """Find all that is wrong in a document by itself, with no regard to a project."""
+    return list(chain.from_iterable(document_checks(prd, size, dictionary, lambda _: False, lambda _: 0)))
+
+
+def document_checks(
+    prd: Document,
+    size: Complexity,
+    dictionary: Dictionary,
+    is_elsewhere: Callable[[str], bool],
+    resemblance: Callable[[UseCase], int],
+) -> Iterator[Iterable[Diagnostic]]:
+    """Run the checks of a document one at a time.
+
+    `is_elsewhere` says whether another PRD of the project has a ticket, and `resemblance` how like a section
+    is to the features that have its id.
+    """
+    yield too_many_use_cases(prd, size)
+    yield prd_too_long(prd, size)
+    yield banned_term(prd.lines, _lines_with_banned_terms(prd, dictionary), dictionary)
+    if prd.is_foreign:
+        yield no_criteria(prd)
+        yield repeated_use_case(prd)
+        return
+    yield malformed_use_case_heading(prd)
+    slips = list(slipped_definitions(prd))
+    yield [slip.diagnostic for slip in slips]
+    yield duplicate_id(prd, resemblance)
+    unread = ids_under_malformed_headings(prd).union(*(slip.hides for slip in slips))
+    wrong_ids = [*wrong_ticket(prd), *unknown_reference(prd, unread)]
+    yield [*misnumbered_heading(prd, wrong_ids), *wrong_ids]
+    yield mistyped_reference(prd, {slip.diagnostic.span.line for slip in slips}, is_elsewhere)
+    yield unassigned_criterion(prd, unread)
+    yield unassigned_rule(prd, unread)
+    yield criteria_list_mismatch(prd)
+
+
+def _lines_with_banned_terms(prd: Document, dictionary: Dictionary) -> Iterator[int]:
+    for top, chunk in prd.chunks:
+        for line in chunk.latest.of("banned", _with_banned_terms, chunk.lines, dictionary):
+            if part_of(line) not in METADATA and not prd.outline.is_history(top + line.number):
+                yield top + line.number
+
+
+def _with_banned_terms(lines: tuple[Line, ...], dictionary: Dictionary) -> list[Line]:
+    return [line for line in lines if line.is_prose and dictionary.banned_in(line.text)]
+
+
+def too_many_use_cases(prd: Document, size: Complexity) -> Iterator[Diagnostic]:
+    if "uc_count" in size.exceeded:
+        message = _("This PRD has {count} use cases, more than {limit}: each gets its own sub-agent.")
+        span = whole_line(prd.lines, prd.use_cases[size.max_use_cases].first)
+        yield Diagnostic(
+            Code.TOO_MANY_USE_CASES, span, message.format(count=size.use_cases, limit=size.max_use_cases)
+        )
+
+
+def prd_too_long(prd: Document, size: Complexity) -> Iterator[Diagnostic]:
+    if "line_count" in size.exceeded:
+        message = _("This PRD has {count} lines, more than {limit}: each use case gets its own sub-agent.")
+        span = whole_line(prd.lines, prd.outline.title_line)
+        yield Diagnostic(Code.PRD_TOO_LONG, span, message.format(count=size.lines, limit=size.max_lines))
+
+
+def no_criteria(prd: Document) -> Iterator[Diagnostic]:
+    message = _("No list of criteria and no flow was found here, so nothing checks what its scenarios cover.")
+    for use_case in prd.without_requirements:
+        yield Diagnostic(Code.NO_CRITERIA, whole_line(prd.lines, use_case.first), message)
+
+
+def repeated_use_case(prd: Document) -> Iterator[Diagnostic]:
+    """A `duplicate-id` in a shape whose ids uclens cannot spell, and so has no fix for."""
+    for later, first in prd.duplicate_use_cases:
+        message = _("{id} is already defined on line {line}.").format(id=later.id, line=first.first + 1)
+        yield Diagnostic(Code.DUPLICATE_ID, whole_line(prd.lines, later.first), message)
+
+
+def unassigned_criterion(prd: Document, unread: set[str]) -> Iterator[Diagnostic]:
+    """`unread` are the ids on lines that have a finding of their own, which may be all that is amiss."""
+    for item in prd.requirements.unassigned("AC"):
+        if unread.isdisjoint((item.id, *(mention.id for mention in item.summary.cites))):
+            message = _("No use case has {id}: list it under Related AC, or cite a rule in it.")
+            yield Diagnostic(Code.UNASSIGNED_CRITERION, id_span(prd, item.first), message.format(id=item.id))
+
+
+def unassigned_rule(prd: Document, unread: set[str]) -> Iterator[Diagnostic]:
+    for item in prd.requirements.unassigned("BR"):
+        if item.id not in unread:
+            message = _("No use case has {id}: move it into one's section, or cite it there.")
+            yield Diagnostic(Code.UNASSIGNED_RULE, id_span(prd, item.first), message.format(id=item.id))
+
+
+def criteria_list_mismatch(prd: Document) -> Iterator[Diagnostic]:
+    repeated = prd.repeated_use_cases
+    for use_case in prd.use_cases:
+        if use_case not in repeated and (fields := prd.fields(use_case, "related")):
+            yield from _left_out(prd, use_case, *fields[0])
+            yield from _strays(prd, use_case, *fields[0])
+
+
+def _left_out(prd: Document, use_case: UseCase, number: int, field: Field) -> Iterator[Diagnostic]:
+    if names := ", ".join(item.id for item in unlisted(prd, use_case)):
+        title = _("Add {ids} to the list").format(ids=names)
+        fixes = tuple(Fix(title, end, f", {names}") for end in _list_end(prd, number, field))
+        message = _("The list lacks {ids}, where a rule of this use case is cited.").format(ids=names)
+        yield Diagnostic(Code.CRITERIA_LIST_MISMATCH, whole_line(prd.lines, number), message, fixes)
+
+
+def _strays(prd: Document, use_case: UseCase, number: int, field: Field) -> Iterator[Diagnostic]:
+    known, rules = prd.requirements, set(prd.scope(use_case).rules)
+    cited = {
+        item.id: {rule for rule in known.cited[item] if rule.kind == "BR"} for item in known.listed(use_case)
+    }
+    strays = [name for name, own in cited.items() if own and rules and rules.isdisjoint(own)]
+    if len(strays) == 1:
+        span = _list_spans(prd, number, field).get(strays[0]) or whole_line(prd.lines, number)
+        message = _("{id} is listed here, but cites only rules of other use cases.").format(id=strays[0])
+        yield Diagnostic(Code.CRITERIA_LIST_MISMATCH, span, message)
+    elif strays:
+        message = _(
+            "{ids} cite only rules of other use cases. List this one's own criteria, or cite its rules."
+        )
+        text = message.format(ids=", ".join(strays))
+        yield Diagnostic(Code.CRITERIA_LIST_MISMATCH, whole_line(prd.lines, number), text)
+
+
+def _list_spans(prd: Document, first: int, field: Field) -> dict[str, Span]:
+    numbers = range(first, first + field.last - field.first + 1)
+    return {name: same[0] for at in numbers for name, same in id_spans(prd.lines[at], at).items()}
+
+
+def _list_end(prd: Document, first: int, field: Field) -> list[Span]:
+    """Where a list of bare ids goes on, if it is one."""
+    spans = _list_spans(prd, first, field).values() if only_ids(" ".join(field.values)) else ()
+    ends = sorted((span.line, span.end) for span in spans)
+    return [Span(line, end, end) for line, end in ends[-1:]]
+
+
+def design_spec_outdated(prd: Document, name: str, design: DesignSpec) -> Iterator[Diagnostic]:
+    if design.built_from and prd.version and design.built_from != prd.version:
+        lines = prd.read_between(0, prd.line_count)
+        number = next((at for at, line in lines if part_of(line) == "version"), prd.outline.title_line)
+        message = _("{name} was built from version {built}, and this PRD is now {version}.")
+        text = message.format(name=name, built=design.built_from, version=prd.version)
+        yield Diagnostic(Code.DESIGN_SPEC_OUTDATED, whole_line(prd.lines, number), text)

@@ -1,0 +1,430 @@
+"""Cuts a document into chunks at its headings, and reads each for its labelled values, definitions and ids.
+
+A chunk depends on nothing but its text, so an edit rereads only the chunk that it is in.
+"""
+
+import re
+from bisect import bisect_left
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal, NamedTuple, TypeVar
+
+from uclens.base.ids import (
+    TWO_PART_ID,
+    Mention,
+    ids_in_ranges,
+    mentions,
+    only_ids,
+    text_fingerprint,
+    without_ids,
+)
+from uclens.base.markdown import Line, Markdown, front_matter_length, read_markdown
+from uclens.base.memo import Latest
+from uclens.base.text import clean, label
+from uclens.documents.definitions import (
+    OF_A_USE_CASE,
+    Clause,
+    clauses_of,
+    continuation,
+    leading_id,
+    opening_of,
+)
+from uclens.documents.labels import Part, block_named, labelled, part_named, read_metadata
+from uclens.documents.use_case_heading import UseCaseHeading, lacks_a_space, use_case_heading
+from uclens.documents.words import Words, bare_line, words_fingerprint, words_of
+
+T = TypeVar("T")
+
+MODULE_HEADING = re.compile(
+    r"(?P<id>(?:[^\W_][\w.-]{0,47}?-)?UC-(?P<module>[A-Z]{2,15})(?:-(?P<number>\d{1,6}))?)\s?[:：–—]\s?(?P<name>\S.*)"
+)
+"""`UC-PAY-01: Pay`, or `BIKE-7-UC-RETURN: Return`."""
+_CUT = re.compile(r"\n(?=#{1,6}[ \t\xa0]|\n\*\*AC-?\d{0,5}[05]\b)")
+_MAY_HAVE_TWO_PARTS = re.compile(r"AC[-\u2011]\d+[-\u2011]\d")
+_STEP_COLUMNS = ("given", "when", "then", "khi", "thì")
+
+_USUAL_COLUMN = re.compile(
+    r"|id|ma|ac|br|(?:business )?(?:rules?|logic)|(?:acceptance )?criteri(?:a|on)|description"
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Definition:
+    """A criterion, a rule or an assumption. Its lines count from the start of its chunk."""
+
+    mention: Mention
+    first: int
+    last: int
+    parts: tuple[str, ...]
+    """Its first paragraph, then each sub-bullet or further cell."""
+    withdrawn: bool
+    weak: bool
+    """It may only repeat an id that is defined elsewhere, as a summary table does."""
+    table: tuple[str, ...]
+    source: tuple[str, ...]
+    """Its lines as they were typed."""
+    role: Literal["", "criterion", "flow"] = ""
+    """Of one that has its id from uclens."""
+    heading: int | None = None
+    """For one that has its id from uclens, the line of its use case's heading."""
+
+    @cached_property
+    def words_fingerprint(self) -> str:
+        """A hash of every word and mark, whatever the layout and the ids."""
+        return words_fingerprint(self.text, self.words.text)
+
+    @cached_property
+    def words(self) -> Words:
+        return words_of(
+            (*self.source, *(name for name in self.table if not _USUAL_COLUMN.fullmatch(label(name))))
+        )
+
+    @cached_property
+    def text(self) -> str:
+        return (" — " if self.table else "\n").join(self.parts)
+
+    @cached_property
+    def cites(self) -> tuple[Mention, ...]:
+        return mentions(self.text)
+
+    @cached_property
+    def wording(self) -> str:
+        return text_fingerprint(self.text)
+
+    @cached_property
+    def clauses(self) -> tuple[Clause, ...]:
+        if self.role == "flow":
+            return ()
+        has_step_columns = any(name.lower() in _STEP_COLUMNS for name in self.table)
+        row = self.source[0] if self.table and not has_step_columns else ""
+        return clauses_of(self.parts, row, is_rule=self.mention.kind == "BR")
+
+
+@dataclass(frozen=True)
+class Field:
+    """A labelled value, such as `**Pre-condition:**` and the bullets under it."""
+
+    part: Part
+    first: int
+    last: int
+    values: tuple[str, ...]
+
+    @cached_property
+    def cites(self) -> tuple[Mention, ...]:
+        return mentions("\n".join(self.values))
+
+
+class DefinitionSummary(NamedTuple):
+    """A `Definition` without its words."""
+
+    mention: Mention
+    first: int
+    last: int
+    cites: tuple[Mention, ...]
+    withdrawn: bool
+    weak: bool
+    table: tuple[str, ...]
+    role: str
+    heading: int | None
+
+
+IdsOnLine = tuple[int, tuple[Mention, ...]]
+
+
+class ChunkSummary(NamedTuple):
+    """All that linking reads of a chunk: ids with their lines, and no words or columns."""
+
+    definitions: tuple[DefinitionSummary, ...]
+    cites: tuple[IdsOnLine, ...]
+    related: tuple[IdsOnLine, ...]
+    """The `Related AC` lists."""
+
+
+class ChunkHeading(NamedTuple):
+    """A heading, or another line that looks like a use case's."""
+
+    line: Line
+    use_case: UseCaseHeading | None
+    part: Part | None
+
+
+class Chunk:
+    """Some lines of a document, read without the others, so that the reading outlives edits elsewhere."""
+
+    def __init__(self, text: str, markdown: Markdown) -> None:
+        self._text, self.markdown, self.lines = text, markdown, markdown.lines
+        self.height = text.count("\n") + 1
+        self.latest = Latest()
+        """For what others work out from this chunk and those after it."""
+        self._remembered: dict[Hashable, Any] = {}
+
+    @cached_property
+    def headings(self) -> list[ChunkHeading]:
+        found = []
+        for line in self.lines:
+            use_case = use_case_heading(line, unclosed=line.number in self.markdown.swallowed)
+            is_heading = line.kind == "heading" and not line.quoted
+            if use_case or is_heading or lacks_a_space(line):
+                found.append(ChunkHeading(line, use_case, part_named(line.text) if is_heading else None))
+        return found
+
+    @cached_property
+    def use_case_count(self) -> int:
+        return sum(bool(uc and not (uc.mistake or uc.withdrawn)) for _line, uc, _part in self.headings)
+
+    @cached_property
+    def typed(self) -> list[str]:
+        """Its lines as they were typed."""
+        return self._text.split("\n")
+
+    @cached_property
+    def summary(self) -> ChunkSummary:
+        definitions = []
+        for item in self.definitions:
+            mention, *cites = _without_columns((item.mention, *item.cites))
+            roles = item.withdrawn, item.weak, item.table, item.role, item.heading
+            definitions.append(DefinitionSummary(mention, item.first, item.last, tuple(cites), *roles))
+        cites_by_line = [(line.number, _without_columns(ids)) for line, ids in self.cites]
+        lists = [
+            (field.first, _without_columns(field.cites)) for field in self.fields if field.part == "related"
+        ]
+        return ChunkSummary(tuple(definitions), tuple(cites_by_line), tuple(lists))
+
+    @cached_property
+    def ids_in_ranges(self) -> int:
+        return ids_in_ranges(self._text)
+
+    @cached_property
+    def metadata(self) -> dict[Part, str]:
+        """What stands above its first use case."""
+        opening = (line.number for line, uc, _ in self.headings if uc and not uc.mistake)
+        return read_metadata(self.between(0, next(opening, self.height) - 1))
+
+    def between(self, first: int, last: int) -> tuple[Line, ...]:
+        return _between(self.lines, first, last, lambda line: line.number)
+
+    @cached_property
+    def fields(self) -> tuple[Field, ...]:
+        found = []
+        for index, line in enumerate(self.lines):
+            if line.is_prose and not line.quoted and (named := labelled(line)):
+                rest = self._following(index, loose=not named[1])
+                values = tuple(filter(None, paragraphs(named[1], rest)))
+                found.append(Field(named[0], line.number, (rest or [line])[-1].number, values))
+        return tuple(found)
+
+    def fields_between(self, first: int, last: int) -> tuple[Field, ...]:
+        return _between(self.fields, first, last, lambda field: field.first)
+
+    @cached_property
+    def definitions(self) -> tuple[Definition, ...]:
+        found = []
+        for index, line in enumerate(self.lines):
+            if not (opening := opening_of(line)):
+                continue
+            mention, words, weak = opening
+            rest = self._following(index, loose=not words or line.kind == "heading")
+            parts = tuple(filter(None, (words, *_cells(line)) if line.cells else paragraphs(words, rest)))
+            withdrawn = leading_id(line.text) is None or (not parts and line.text != line.full)
+            if not withdrawn and only_ids(" ".join(parts)):
+                continue  # `AC1 | BR1, BR2` is a line of a traceability table.
+            last = (rest or [line])[-1].number
+            weak = weak or line.number in self.listing_lines
+            source = tuple(self.bare_lines[line.number : last + 1])
+            found.append(Definition(mention, line.number, last, parts, withdrawn, weak, line.header, source))
+        return tuple(found)
+
+    def definitions_between(self, first: int, last: int) -> tuple[Definition, ...]:
+        return _between(self.definitions, first, last, lambda item: item.first)
+
+    @cached_property
+    def block_labels(self) -> tuple[int, ...]:
+        """The lines that may stand above criteria with no ids, or above a flow."""
+        marked = (
+            line for line in self.lines if line.kind == "heading" or line.bold or line.text.endswith(":")
+        )
+        return tuple(
+            line.number for line in marked if line.is_prose and block_named(line.text.partition(" | ")[0])
+        )
+
+    @cached_property
+    def has_other_ids(self) -> bool:
+        """A use case's with a module, or a criterion's with two numbers."""
+        if any(MODULE_HEADING.fullmatch(line.text) for line, *_ in self.headings if line.kind == "heading"):
+            return True
+        # Looking at the text first spares the first lens the reading of every definition.
+        definitions = self.definitions if _MAY_HAVE_TWO_PARTS.search(self._text) else ()
+        return any(
+            TWO_PART_ID.search(item.source[0], 0, 40) for item in definitions if item.mention.kind == "AC"
+        )
+
+    @cached_property
+    def listing_lines(self) -> frozenset[int]:
+        """The lines of `Related AC` lists."""
+        related = (field for field in self.fields if field.part == "related")
+        return frozenset(number for field in related for number in range(field.first, field.last + 1))
+
+    def narrative(self, first: int, last: int) -> str:
+        """What some lines say outside definitions and lists of criteria, without ids."""
+        return without_ids(" ".join(" ".join(self.narrative_lines(first, last)).split()))
+
+    def narrative_lines(self, first: int, last: int) -> list[str]:
+        """The narrative line by line, with its ids. A label with no value on its line ends in a space."""
+        kept = (line for line in self.between(first, last) if line.number not in self._told_elsewhere)
+        return [_meaning(line) for line in kept if line.text and line.kind not in ("html", "head")]
+
+    @cached_property
+    def bare_lines(self) -> list[str]:
+        """Every line as it was typed, less the marks at its start."""
+        parsed = {line.number: line for line in self.lines}
+        return [
+            bare_line(raw, parsed.get(number)) for number, raw in enumerate(clean(self._text).split("\n"))
+        ]
+
+    def words(self, first: int, last: int) -> Words:
+        """All that some lines say outside definitions."""
+        said = {number: self.bare_lines[number] for number in range(first, last + 1)}
+        said |= {line.number: _without_label(line, said[line.number]) for line in self.between(first, last)}
+        for number in self.listing_lines.intersection(said):
+            said[number] = re.sub(r"§|\b(?:and|và)\b", "", without_ids(said[number]))
+        return words_of(text for number, text in said.items() if number not in self.defining_lines)
+
+    @cached_property
+    def defining_lines(self) -> frozenset[int]:
+        """With the headers of their tables, which count as part of each row."""
+        numbers = _lines_of(self.definitions)
+        heads = {line.number for line in self.lines if line.kind == "head" and line.number + 2 in numbers}
+        return frozenset(numbers | heads)
+
+    @cached_property
+    def _told_elsewhere(self) -> frozenset[int]:
+        return self.listing_lines | _lines_of(self.definitions)
+
+    @cached_property
+    def cites(self) -> tuple[tuple[Line, tuple[Mention, ...]], ...]:
+        """Each line of prose that holds ids, with those ids."""
+        return tuple((line, ids) for line in self.lines if line.is_prose and (ids := mentions(line.text)))
+
+    def remembered(self, work_out: Callable[..., T], *arguments: Hashable) -> T:
+        """`work_out(chunk, *arguments)`, once for as long as the chunk stays unedited."""
+        key = work_out, arguments
+        found: T | None = self._remembered.get(key)
+        if found is None:
+            found = self._remembered[key] = work_out(self, *arguments)
+        return found
+
+    def _following(self, index: int, *, loose: bool) -> list[Line]:
+        later = (self.lines[position] for position in range(index + 1, len(self.lines)))
+        return continuation(self.lines[index], later, loose=loose)
+
+
+class ChunkWithCriteria(Chunk):
+    """A chunk with the criteria that a shape found in it, in place of any definitions on their lines."""
+
+    def __init__(self, plain: Chunk, criteria: list[Definition]) -> None:
+        super().__init__(plain._text, plain.markdown)
+        self._plain, self._criteria = plain, criteria
+        self.headings, self.fields = plain.headings, plain.fields
+
+    @cached_property
+    def definitions(self) -> tuple[Definition, ...]:
+        taken = _lines_of(self._criteria)
+        kept = [item for item in self._plain.definitions if item.first not in taken]
+        return tuple(sorted(kept + self._criteria, key=lambda item: item.first))
+
+    @cached_property
+    def cites(self) -> tuple[tuple[Line, tuple[Mention, ...]], ...]:
+        """The `AC-01-02` that opens a criterion is no range of ids."""
+        two_part = {item.first for item in self._criteria if "." in item.mention.number}
+        return tuple((line, ids) for line, ids in self._plain.cites if line.number not in two_part)
+
+
+Chunks = list[tuple[int, Chunk]]
+"""Those of one document, each with the number of its first line."""
+
+
+class ChunkCache:
+    """What one reading of a document hands on to the next: its chunks, and what was worked out from them."""
+
+    def __init__(self) -> None:
+        self._known: dict[str, Chunk] = {}
+        self._first: dict[str, Chunk] = {}
+        """Apart from the rest, since only the top of a document can have front matter."""
+        self.latest = Latest()
+
+    @property
+    def is_empty(self) -> bool:
+        return not self._first
+
+    def read(self, text: str) -> Iterator[tuple[int, Chunk]]:
+        """Cut a text into chunks, and read those that the last text did not have."""
+        top = front_matter_length(text)
+        cuts = _CUT.split(text[top:] if top else text)
+        cuts[0] = text[:top] + cuts[0]
+        first: dict[str, Chunk] = {}
+        others: dict[str, Chunk] = {}
+        index = line = 0
+        while index < len(cuts):
+            known, used = (self._known, others) if index else (self._first, first)
+            part, count = cuts[index], 1
+            while True:
+                chunk = (
+                    known.get(part) or used.get(part) or Chunk(part, read_markdown(part, at_top=not index))
+                )
+                used[chunk._text] = chunk
+                if chunk.markdown.closed or index + count >= len(cuts):
+                    break
+                # The cut fell inside a code block or a comment. Doubling keeps the work linear.
+                count *= 2
+                part = "\n".join(cuts[index : index + count])
+            yield line, chunk
+            index += count
+            line += chunk.height
+        self._first, self._known = first, others
+
+
+def _lines_of(definitions: Iterable[Definition]) -> set[int]:
+    return set[int]().union(*[range(item.first, item.last + 1) for item in definitions])
+
+
+def _without_columns(ids: tuple[Mention, ...]) -> tuple[Mention, ...]:
+    return tuple(
+        [Mention(kind, number, 0, 0, uc, ticket) for kind, number, _start, _end, uc, ticket, _implied in ids]
+    )
+
+
+def _between(items: tuple[T, ...], first: int, last: int, line_of: Callable[[T], int]) -> tuple[T, ...]:
+    return items[bisect_left(items, first, key=line_of) : bisect_left(items, last + 1, key=line_of)]
+
+
+def paragraphs(first: str, rest: list[Line]) -> list[str]:
+    texts = [first]
+    for line in rest:
+        if line.continues:
+            texts[-1] = f"{texts[-1]} {line.text}".strip()
+        else:
+            texts.append(line.text)
+    return texts
+
+
+def _meaning(line: Line) -> str:
+    """A label means the same in any spelling."""
+    named = labelled(line)
+    return " ".join(named) if named and named[0] in OF_A_USE_CASE else line.text
+
+
+def _without_label(line: Line, typed: str) -> str:
+    """`_meaning` has the label, whatever its spelling."""
+    named = labelled(line)
+    if not named or named[0] not in OF_A_USE_CASE:
+        return typed
+    return typed.lstrip("|").partition("|")[2] if line.cells else re.sub(r"^[^:：–—]*", "", typed)
+
+
+def _cells(row: Line) -> list[str]:
+    """Those after the id. A column named after a step lends its name to the cell."""
+    return [
+        f"{name} {cell}" if cell and name.lower() in _STEP_COLUMNS else cell
+        for name, cell in zip(row.header[1:], row.cells[1:], strict=False)
+    ]

@@ -1,0 +1,241 @@
+"""The model of a requirements document, in whatever shape it is written."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from typing import NamedTuple
+
+from uclens.base.ids import mentions
+from uclens.base.markdown import Line
+from uclens.base.memo import Latest
+from uclens.base.text import clean
+from uclens.documents.chunk import Chunk, Chunks, Definition, Field
+from uclens.documents.labels import Part, status_of, version_of
+from uclens.documents.links import Requirement, Requirements, Scope
+from uclens.documents.outline import Outline, UseCase
+from uclens.documents.shared_text import SharedText, read_shared_text
+from uclens.documents.words import Words
+
+
+@dataclass(frozen=True, slots=True)
+class Screen:
+    """One screen of the wireframe, and what it cites."""
+
+    text: str
+    use_cases: frozenset[str]
+    """The numbers of those that it names."""
+    cites: frozenset[Requirement]
+
+
+class LineRange(NamedTuple):
+    """Some lines, as each of their chunks with the first and the last line in it. It is quick to compare."""
+
+    parts: tuple[tuple[Chunk, int, int], ...]
+
+    def narrative(self) -> str:
+        """Give what the lines say outside definitions and lists of criteria, without ids."""
+        parts = [chunk.remembered(Chunk.narrative, first, last) for chunk, first, last in self.parts]
+        return " ".join(filter(None, parts))
+
+    def words(self) -> list[Words]:
+        """Give every word and id that the lines have outside definitions."""
+        return [chunk.remembered(Chunk.words, first, last) for chunk, first, last in self.parts]
+
+
+class Refusal(NamedTuple):
+    """Why a document cannot be worked from, as when it is too large or in the middle of a merge."""
+
+    cause: str = ""
+    line: int = 0
+
+
+class Document:
+    """Use cases and their requirements. Any text reads as one, and `ticket` is empty if it has neither.
+
+    Only the outline is read at once, since lenses need no more. The rest is worked out when it is asked for.
+    """
+
+    def __init__(
+        self,
+        text: str = "",
+        outline: Outline | None = None,
+        chunks: Callable[[], Chunks] = list,
+        *,
+        latest: Latest | None = None,
+        is_foreign: bool = False,
+        numbered: "Document | None" = None,
+        refusal: Refusal = Refusal(),  # noqa: B008 - a tuple.
+    ) -> None:
+        """`text` has LF line ends. `latest` holds what earlier readings of the same file worked out."""
+        self.text, self.outline, self._read_chunks = text, outline or Outline(), chunks
+        self.latest = latest or Latest()
+        self.derived = Latest()
+        """What others work out from this reading alone."""
+        self.is_foreign = is_foreign
+        """It is in another tool's shape or a team's own, which uclens reads and never rewrites."""
+        self.numbered = numbered
+        """Where uclens gave ids to some criteria of a PRD: the same PRD with only the ids that are typed."""
+        self.refusal, self.refusal_line = refusal
+
+    @cached_property
+    def lines(self) -> list[str]:
+        return self.text.split("\n")
+
+    @property
+    def line_count(self) -> int:
+        return self.text.count("\n") + bool(self.text and not self.text.endswith("\n"))
+
+    @cached_property
+    def chunks(self) -> Chunks:
+        return self._read_chunks()
+
+    @cached_property
+    def requirements(self) -> Requirements:
+        summaries = [(top, chunk.summary) for top, chunk in self.chunks]
+        return self.latest.of("links", Requirements, self.outline, summaries)
+
+    @cached_property
+    def shared_text(self) -> SharedText:
+        """What the document says outside its use cases and definitions."""
+        return read_shared_text(self.outline, self.chunks, self.requirements, self.latest)
+
+    def definition(self, item: Requirement) -> Definition:
+        """Give a requirement's words."""
+        chunk, index = item.address
+        return self.chunks[chunk][1].definitions[index]
+
+    def text_of(self, item: Requirement) -> str:
+        return self.definition(item).text
+
+    @property
+    def ticket(self) -> str:
+        return self.outline.ticket
+
+    @property
+    def use_cases(self) -> list[UseCase]:
+        return self.outline.use_cases
+
+    @cached_property
+    def version(self) -> str:
+        return version_of(self.outline.metadata.get("version", ""))
+
+    @property
+    def status(self) -> str:
+        return status_of(self.outline.metadata.get("status", ""))
+
+    def is_own_ticket(self, use_case: UseCase) -> bool:
+        """Tell whether a use case's ticket is right here. In stories, so is a module or a mere prefix."""
+        story = self.outline.stories.get(use_case)
+        if story and (story.module or not re.search(r"\d", self.ticket + use_case.ticket)):
+            return True
+        return use_case.ticket.casefold() == self.ticket.casefold()
+
+    def find(self, uc_id: str) -> UseCase | None:
+        return self.outline.find(uc_id)
+
+    def use_case_at(self, line: int) -> UseCase | None:
+        return self.outline.use_case_at(line)
+
+    def scope(self, use_case: UseCase) -> Scope:
+        return self.requirements.scope(use_case)
+
+    def source(self, first: int, last: int) -> str:
+        return clean("\n".join(line.rstrip() for line in self.lines[first : last + 1]))
+
+    def chunks_between(self, first: int, last: int) -> Chunks:
+        return self.chunks[max(0, bisect_right(self._tops, first) - 1) : bisect_right(self._tops, last)]
+
+    def read_between(self, first: int, last: int) -> Iterator[tuple[int, Line]]:
+        for top, chunk in self.chunks_between(first, last):
+            yield from ((top + line.number, line) for line in chunk.between(first - top, last - top))
+
+    def line_range(self, first: int, last: int) -> LineRange:
+        parts = []
+        for top, chunk in self.chunks_between(first, last):
+            parts.append((chunk, max(0, first - top), min(last - top, chunk.height - 1)))
+        return LineRange(tuple(parts))
+
+    def defined_in(self, section: UseCase) -> list[tuple[int, Definition]]:
+        """List a section's definitions with their lines, even duplicates and those of an unread section."""
+        found = []
+        for top, chunk in self.chunks_between(section.first, section.last):
+            for item in chunk.definitions_between(section.first + 1 - top, section.last - top):
+                found.append((top + item.first, item))
+        return found
+
+    def fields(self, use_case: UseCase, part: Part) -> list[tuple[int, Field]]:
+        """The labelled values of a use case, each with the line that it starts on."""
+        return [
+            (top + field.first, field)
+            for top, chunk in self.chunks_between(use_case.first, use_case.last)
+            for field in chunk.fields_between(use_case.first + 1 - top, use_case.last - top)
+            if field.part == part
+        ]
+
+    def places(self, part: Part) -> list[tuple[int, int]]:
+        """The first and last lines of a part outside the use cases, under a heading or a label."""
+        chapters = [(item.first, item.last) for item in self.outline.chapters if item.part == part]
+        return chapters or [
+            (top + field.first, top + field.last)
+            for top, chunk in self.chunks_between(
+                0, self.use_cases[0].first if self.use_cases else self.line_count
+            )
+            for field in chunk.fields
+            if field.part == part and not self.use_case_at(top + field.first)
+        ]
+
+    @cached_property
+    def conventions(self) -> list[LineRange]:
+        """Their lines without the heading, whose number changes when chapters move."""
+        headings = {chapter.first for chapter in self.outline.chapters}
+        return [
+            self.line_range(first + (first in headings), last) for first, last in self.places("conventions")
+        ]
+
+    @cached_property
+    def conventions_narrative(self) -> str:
+        return " ".join(lines.narrative() for lines in self.conventions)
+
+    @cached_property
+    def screens(self) -> list[Screen]:
+        """The wireframe's screens: one for each of its headings, or else for each of its lines."""
+        texts = []
+        for first, last in self.places("wireframe"):
+            lines = list(self.read_between(first + 1, last))
+            top = min((line.level for _number, line in lines if line.kind == "heading"), default=0)
+            starts = [number for number, line in lines if line.kind == "heading" and line.level == top]
+            texts += [self.source(start, end - 1).strip() for start, end in pairwise([*starts, last + 1])]
+            texts += [] if starts else [line.text for _number, line in lines if line.kind != "head"]
+        return [
+            Screen(
+                text,
+                frozenset(mention.number for mention in found if mention.kind == "UC"),
+                frozenset(self.requirements.resolve_all(found, None)),
+            )
+            for text, found in zip(texts, map(mentions, texts), strict=True)
+        ]
+
+    @property
+    def without_requirements(self) -> list[UseCase]:
+        scopes = zip(self.use_cases, map(self.scope, self.use_cases), strict=True)
+        return [use_case for use_case, scope in scopes if not (scope.criteria or scope.rules)]
+
+    @cached_property
+    def duplicate_use_cases(self) -> list[tuple[UseCase, UseCase]]:
+        """Each use case that repeats a number, with the first to have it."""
+        pairs = []
+        for first, *later in self.outline.by_number.values():
+            pairs += [(repeat, first) for repeat in later]
+        return pairs
+
+    @cached_property
+    def repeated_use_cases(self) -> set[UseCase]:
+        """All that share their number with another."""
+        return set[UseCase]().union(*self.duplicate_use_cases)
+
+    @cached_property
+    def _tops(self) -> list[int]:
+        return [top for top, _chunk in self.chunks]

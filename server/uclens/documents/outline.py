@@ -1,0 +1,323 @@
+"""The outline of a document: its metadata, and where its use cases and chapters lie."""
+
+import re
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from operator import attrgetter
+from typing import NamedTuple
+
+from uclens.base.ids import uc_key
+from uclens.base.markdown import Line
+from uclens.documents.chunk import Chunks
+from uclens.documents.labels import Part, read_metadata
+from uclens.documents.use_case_heading import UseCaseHeading, garbled_heading
+
+_FIRST = attrgetter("first")
+_TICKET = re.compile(r"[^\W_][\w.-]{0,46}")
+
+
+class UseCase(NamedTuple):
+    """A use case's heading, and the lines of its section."""
+
+    id: str
+    number: str
+    name: str
+    ticket: str
+    first: int
+    last: int
+    """Lines are 0-based and inclusive, here and in every other model."""
+
+
+@dataclass(frozen=True, slots=True)
+class Chapter:
+    """A part of the document outside the use cases that is known by its heading."""
+
+    part: Part
+    first: int
+    last: int
+    parent: "Chapter | None" = None
+
+
+class StoryHeadings(NamedTuple):
+    """What the headings of a use case say beyond its id, in a document that is read as stories."""
+
+    module: str
+    typed_id: str
+    again: tuple[tuple[int, int], ...]
+    """The first and last lines of each further section with its heading, as in a chapter of criteria."""
+
+
+@dataclass
+class Outline:
+    """A document's metadata, and where its use cases and chapters lie. It does not change once it is read."""
+
+    metadata: dict[Part, str] = field(default_factory=dict)
+    ticket: str = ""
+    title: str = ""
+    title_line: int = 0
+    use_cases: list[UseCase] = field(default_factory=list)
+    withdrawn: list[UseCase] = field(default_factory=list)
+    malformed: list[tuple[int, UseCaseHeading]] = field(default_factory=list)
+    unread: list[UseCase] = field(default_factory=list)
+    """The sections under malformed headings. Their text is no other use case's, and not the whole PRD's."""
+    chapters: list[Chapter] = field(default_factory=list)
+    stories: dict[UseCase, StoryHeadings] = field(default_factory=dict)
+    """Empty for a PRD that has nothing but numbered criteria and rules under its `TICKET-UC1:` headings."""
+
+    def find(self, uc_id: str) -> UseCase | None:
+        """Find a use case by its id, with or without the ticket, or by the id that its heading has."""
+        ticket, number = key = uc_key(uc_id)
+        if key in self._by_typed_id:
+            return self._by_typed_id[key]
+        same = self.by_number.get(number, ())
+        return next((use_case for use_case in same if ticket in ("", use_case.ticket.casefold())), None)
+
+    @cached_property
+    def _by_typed_id(self) -> dict[tuple[str, str], UseCase]:
+        found: dict[tuple[str, str], UseCase] = {}
+        for use_case, story in self.stories.items():
+            for name in filter(None, (story.typed_id, use_case.id)):
+                found.setdefault(uc_key(name), use_case)
+        return found
+
+    @cached_property
+    def by_number(self) -> dict[str, list[UseCase]]:
+        """The use cases with each number. More than one is a fault."""
+        found: dict[str, list[UseCase]] = {}
+        for use_case in self.use_cases:
+            found.setdefault(use_case.number, []).append(use_case)
+        return found
+
+    def use_case_at(self, line: int) -> UseCase | None:
+        """Find the use case whose section holds a line."""
+        index = bisect_right(self.starts, line) - 1
+        return self.use_cases[index] if index >= 0 and line <= self.use_cases[index].last else None
+
+    @cached_property
+    def starts(self) -> list[int]:
+        return [use_case.first for use_case in self.use_cases]
+
+    def home_at(self, line: int) -> UseCase | None:
+        """Find the use case whose section holds a line, or under whose repeated heading it stands."""
+        if use_case := self.use_case_at(line):
+            return use_case
+        for use_case, story in self.stories.items():
+            if any(first < line <= last for first, last in story.again):
+                return use_case
+        return None
+
+    def is_withdrawn(self, line: int) -> bool:
+        """Tell whether a line is under a use case heading that is struck through."""
+        return _holds(self.withdrawn, line)
+
+    def is_history(self, line: int) -> bool:
+        """Tell whether a line is in the change log or in a withdrawn use case, where old ids are at home."""
+        return self.part_at(line) == "changelog" or self.is_withdrawn(line)
+
+    def is_unread(self, line: int) -> bool:
+        """Tell whether a line is under a malformed use case heading."""
+        return _holds(self.unread, line)
+
+    def part_at(self, line: int) -> Part | None:
+        """Name the innermost chapter that holds a line."""
+        end = bisect_right(self.chapters, line, key=_FIRST)
+        # Chapters nest, so those that hold a line are the nearest one or its parents.
+        chapter = self.chapters[end - 1] if end else None
+        while chapter and chapter.last < line:
+            chapter = chapter.parent
+        return chapter.part if chapter else None
+
+
+def _holds(sections: list[UseCase], line: int) -> bool:
+    index = bisect_right(sections, line, key=_FIRST) - 1
+    return index >= 0 and line <= sections[index].last
+
+
+_Heading = tuple[int, Line, UseCaseHeading | None, Part | None]
+
+
+def _headings_of(chunks: Chunks) -> list[_Heading]:
+    headings = []
+    for top, chunk in chunks:
+        for line, use_case, part in chunk.headings:
+            headings.append((top + line.number, line, use_case, part))
+    return headings
+
+
+def read_outline(chunks: Chunks, lines: list[str]) -> Outline:
+    """Read the outline of a PRD with `TICKET-UC1:` headings. Any other text gets one with no ticket."""
+    headings = _headings_of(chunks)
+    candidates = [(number, line, uc) for number, line, uc, _ in headings if uc]
+    outline = Outline()
+    start = next((number for number, _, uc in candidates if not uc.mistake), len(lines))
+    above = [chunk for top, chunk in chunks if top < start and chunk.metadata]
+    # What stands beside the `PRD ID` counts for more than a banner before it.
+    for chunk in sorted(above, key=lambda chunk: "prd_id" not in chunk.metadata):
+        outline.metadata = chunk.metadata | outline.metadata
+    named = [_TICKET.search(outline.metadata.get(part, "")) for part in ("prd_id", "ticket")]
+    tickets = [uc.ticket for _, _, uc in candidates if uc.ticket and _proves_a_prd(uc)]
+    if not (named[0] or tickets):
+        return outline
+    # `PRD ID` and `Ticket` may differ, and the headings say which of them the ids are built on.
+    known = [name[0].rstrip(".-") for name in named if name]
+    in_use = {ticket.casefold() for ticket in tickets}
+    outline.ticket = next((name for name in known if name.casefold() in in_use), (known + tickets)[0])
+    _read_sections(outline, headings, lines)
+    outline.malformed = list(_malformed(outline, headings, chunks))
+    if outline.malformed:
+        _set_apart(outline, headings, lines)
+    return outline
+
+
+def outline_around(chunks: Chunks, lines: list[str], ticket: str, use_cases: list[UseCase]) -> Outline:
+    """The title, the metadata and the chapters of a document whose use cases another reader found."""
+    outline = Outline(ticket=ticket, use_cases=use_cases)
+    for top, chunk in chunks:
+        if top < use_cases[0].first:
+            outline.metadata = read_metadata(chunk.between(0, use_cases[0].first - top)) | outline.metadata
+    headings = [entry for entry in _headings_of(chunks) if entry[1].kind == "heading" and not entry[1].quoted]
+    opens = _within(use_cases, [number for number, _line, _uc, _part in headings])
+    for index, (number, line, _uc, part) in enumerate(headings):
+        if line.level == 1 and not outline.title and number < use_cases[0].first:
+            outline.title, outline.title_line = line.text, number
+        elif part and not opens[index]:
+            _add_chapter(outline, part, number, _section_end(headings, opens, index, lines))
+    return outline
+
+
+def _within(use_cases: list[UseCase], lines: list[int]) -> list[bool]:
+    """Tell for each of some sorted lines whether a use case holds it. One use case may hold another."""
+    inside = [False] * len(lines)
+    for use_case in use_cases:
+        for index in range(bisect_left(lines, use_case.first), bisect_right(lines, use_case.last)):
+            inside[index] = True
+    return inside
+
+
+def _malformed(
+    outline: Outline, headings: list[_Heading], chunks: Chunks
+) -> Iterator[tuple[int, UseCaseHeading]]:
+    found = {use_case.number for use_case in outline.use_cases + outline.withdrawn}
+    for number, line, uc, _part in headings:
+        if uc is None or uc.mistake == "buried":
+            uc = garbled_heading(line.text, outline.ticket) or uc
+        if not (uc and uc.mistake) or _only_refers(outline, number, uc, found):
+            continue
+        ids = (mention for _top, chunk in chunks for _line, cited in chunk.cites for mention in cited)
+        if not uc.doubtful or any(mention.uc == uc.number for mention in ids):
+            yield number, uc
+
+
+def _set_apart(outline: Outline, headings: list[_Heading], lines: list[str]) -> None:
+    """A malformed heading ends the section above it, and has a section of its own."""
+    levels = {number: line.level for number, line, _uc, _part in headings if line.kind == "heading"}
+    sections = sorted(outline.use_cases + outline.withdrawn, key=attrgetter("first"))
+    starts = [section.first for section in sections]
+    usual = levels[starts[0]] if starts else 4
+    # `##### Differences from UC7` may be part of the use case that it stands in.
+    apart = {
+        number: uc
+        for number, uc in outline.malformed
+        if uc.mistake != "buried" or levels.get(number, usual) <= usual
+    }
+    openers = {*starts, *apart}
+    marks = sorted({*levels, *apart})
+    for first, uc in apart.items():
+        later = (marks[index] for index in range(bisect_right(marks, first), len(marks)))
+        level = levels.get(first, usual)
+        end = next((mark for mark in later if mark in openers or levels[mark] <= level), len(lines))
+        ticket, last = outline.ticket, last_with_words(lines, first, end)
+        outline.unread.append(UseCase(f"{ticket}-UC{uc.digits}", uc.number, uc.name, ticket, first, last))
+    cuts = [*apart, len(lines)]
+    for use_cases in (outline.use_cases, outline.withdrawn):
+        for index, use_case in enumerate(use_cases):
+            if (end := cuts[bisect_right(cuts, use_case.first)]) <= use_case.last:
+                use_cases[index] = use_case._replace(last=last_with_words(lines, use_case.first, end))
+
+
+def _only_refers(outline: Outline, line: int, heading: UseCaseHeading, found: set[str]) -> bool:
+    if heading.mistake not in ("not-a-heading", "spelling", "buried"):
+        return False
+    foreign = heading.ticket.casefold() not in ("", outline.ticket.casefold())
+    part = outline.part_at(line)
+    return (
+        heading.number in found
+        or part == "changelog"
+        or (foreign and (heading.mistake != "spelling" or bool(part)))
+    )
+
+
+def _proves_a_prd(heading: UseCaseHeading) -> bool:
+    return heading.mistake not in ("not-a-heading", "indented", "buried") and bool(
+        heading.digits or heading.name
+    )
+
+
+def _openers(headings: list[_Heading]) -> list[bool]:
+    """Which of the headings open a use case."""
+    ticketed = {
+        uc.number: line.level for _, line, uc, _ in reversed(headings) if uc and uc.ticket and not uc.mistake
+    }
+    opens = []
+    seen: set[str] = set()
+    level = log_level = 0
+    for _, line, uc, part in headings:
+        if line.level <= log_level or not log_level:
+            log_level = line.level if part == "changelog" and seen else 0
+        # `UC1: error screen` at another level than the real heading of UC1 only refers to it.
+        real = uc and not uc.mistake and (uc.ticket or ticketed.get(uc.number, line.level) == line.level)
+        # In the change log, only a new use case typed at the end of the file is no history.
+        opens.append(bool(uc and real and (not log_level or (uc.number not in seen and line.level == level))))
+        if uc and opens[-1]:
+            seen.add(uc.number)
+            level = line.level
+    return opens
+
+
+def _read_sections(outline: Outline, candidates: list[_Heading], lines: list[str]) -> None:
+    headings = [entry for entry in candidates if entry[1].kind == "heading" and not entry[1].quoted]
+    opens = _openers(headings)
+    use_case_end = -1
+    for index, (number, line, uc, part) in enumerate(headings):
+        if uc and opens[index]:
+            use_case_end = _section_end(headings, opens, index, lines)
+            _add_use_case(outline, uc, number, use_case_end)
+            continue
+        if line.level == 1 and not (outline.title or outline.use_cases):
+            outline.title, outline.title_line = line.text, number
+            if outline.ticket.casefold() in line.text.casefold():
+                continue  # `SHOP-12: Notes` names the feature, not a chapter.
+        if part and number > use_case_end:
+            _add_chapter(outline, part, number, _section_end(headings, opens, index, lines))
+
+
+def _section_end(headings: list[_Heading], opens: list[bool], index: int, lines: list[str]) -> int:
+    """The last line with words before the next use case, or the next heading that is no deeper."""
+    first, level = headings[index][0], headings[index][1].level
+    later = index + 1
+    while later < len(headings) and not opens[later] and headings[later][1].level > level:
+        later += 1
+    return last_with_words(lines, first, headings[later][0] if later < len(headings) else len(lines))
+
+
+def last_with_words(lines: list[str], first: int, end: int) -> int:
+    last = end - 1
+    while last > first and not lines[last].strip().strip("-*_ "):
+        last -= 1
+    return last
+
+
+def _add_use_case(outline: Outline, heading: UseCaseHeading, first: int, last: int) -> None:
+    ticket = heading.ticket or outline.ticket
+    use_case = UseCase(f"{ticket}-UC{heading.digits}", heading.number, heading.name, ticket, first, last)
+    (outline.withdrawn if heading.withdrawn else outline.use_cases).append(use_case)
+
+
+def _add_chapter(outline: Outline, part: Part, first: int, last: int) -> None:
+    parent = outline.chapters[-1] if outline.chapters else None
+    while parent and parent.last < first:
+        parent = parent.parent
+    if not (parent and parent.part in (part, "changelog")):
+        outline.chapters.append(Chapter(part, first, last, parent))

@@ -1,0 +1,200 @@
+"""Reads a text as a document: finds its shape, and refuses it past a limit."""
+
+import re
+from itertools import islice
+from pathlib import PurePosixPath
+
+from uclens.base.conflicts import conflict_message, first_marker
+from uclens.base.i18n import _
+from uclens.base.ids import MAX_IDS_IN_RANGES, too_many_ids
+from uclens.base.text import digest, fold, with_lf
+from uclens.documents.chunk import ChunkCache, Chunks
+from uclens.documents.document import Document, Refusal
+from uclens.documents.labels import block_named
+from uclens.documents.outline import read_outline
+from uclens.documents.shapes import sdd, story_list
+from uclens.documents.shapes.page import Page, Stories
+from uclens.documents.shapes.stories import document_of
+from uclens.documents.shapes.tools import SHAPES, Shape
+
+MAX_BYTES = 5_000_000
+MAX_USE_CASES = 1000
+_MOST_HEADINGS = 3 * MAX_USE_CASES
+"""Some headings only refer to a use case, so their count is no exact one."""
+_SAYS_NOTHING = ("", "doc", "docs", "documentation", "spec", "specs", "requirements", "planning-artifacts")
+_LONGEST_TICKET = 32
+_A_COPY = re.compile(r"(?:^|/)openspec/changes/", re.I)
+_ABOUT_THE_PROJECT = re.compile(
+    r"(?:^|/)(?:readme|change-?log|changes|history|contributing|claude|agents|todo|roadmap)(?:[.-]\w{2})?\.\w+$"
+    r"|templates?(?![a-z])[^/]*$|(?:^|/)(?:templates?|archived?|examples?|samples?)/",
+    re.I,
+)
+# Each tool keeps plans, tasks and copies of its stories beside the one file that counts.
+_OF_A_TOOL = re.compile(
+    r"(?:^|/)(?:\.kiro|openspec|_?bmad[\w-]*|specs/\d{3}-[^/]+)/|(?:^|/)stories/\d+[.-]\d", re.I
+)
+_CODE_BLOCK = re.compile(
+    r"^ {0,3}(?P<fence>`{3,}+(?!.*`)|~{3,}+)(?s:.*?)(?P<end>\n {0,3}(?P=fence)|\Z)", re.M
+)
+_SIGNS = (
+    r"[^\w\n]{0,8}(?:prd[\W_]{0,3}id|m[aã]\W{0,2}prd)",
+    r" {0,3}#.{0,120}?(?<![^\W_])uc[ _-]?[\d:]",
+    r"#.{0,120}?(?:story|requirement|use.?case|ca sử dụng|câu chuyện)",
+    r"#.{0,120}?\d",
+)
+"""How the lines start that may show it, the surest first."""
+_PASSAGES = [re.compile(rf"^{sign}.*(?:\n.*){{0,40}}", re.I | re.M) for sign in _SIGNS]
+_TOP = re.compile(r".*(?:\n.*){0,200}")
+_PASSAGES_FOR_A_SIGN = 20
+_LONGEST_LINE = 300
+
+
+def ticket_of(path: str) -> str:
+    """From the file's name, and from its folder's where that says something."""
+    file = PurePosixPath(path)
+    names = [name for name in (file.parent.name, file.stem) if name.lower() not in _SAYS_NOTHING]
+    said = " ".join(names or [file.stem])
+    # What looks like an id would be read as one wherever the ticket is written.
+    ticket = re.sub(r"\b(?:uc|ac|br|sc)-?(?=\d)", "", "-".join(re.findall(r"[a-z0-9]+", fold(said))))
+    if not ticket or len(ticket) > _LONGEST_TICKET or not fold(said).isascii():
+        return f"{ticket[: _LONGEST_TICKET - 5].rstrip('-') or 'doc'}-{digest(fold(said), 4)}"
+    return ticket
+
+
+def is_a_copy(path: str) -> bool:
+    """OpenSpec's proposed and archived changes repeat the requirements of its specs."""
+    return bool(_A_COPY.search(path))
+
+
+def is_seldom_requirements(path: str) -> bool:
+    """Unless it is at a shape's usual path."""
+    return bool(_ABOUT_THE_PROJECT.search(path) or _OF_A_TOOL.search(path))
+
+
+def is_too_large(text: str) -> bool:
+    return len(text) * 4 > MAX_BYTES and len(text.encode(errors="replace")) > MAX_BYTES
+
+
+def too_large() -> str:
+    return _("the document is larger than 5 MB; split it")
+
+
+def excerpt(text: str) -> str:
+    """Its top, and what follows its first lines of each sign. A code block that ends is only an example."""
+    text = _CODE_BLOCK.sub(lambda block: "" if block["end"] else block[0], text)
+    passages = list(islice(_TOP.finditer(text), 1))
+    for pattern in _PASSAGES:
+        passages += islice(pattern.finditer(text), _PASSAGES_FOR_A_SIGN)
+    lines: list[str] = []
+    done = 0
+    for start, end in sorted(passage.span() for passage in passages):
+        lines += [line[:_LONGEST_LINE] for line in text[max(start, done) : end].split("\n")]
+        done = max(done, end)
+    return "\n".join(lines)
+
+
+_MAY_BE_A_PRD = re.compile(r"(?i)uc[ _-]?[\d:]|prd[\W_]{0,3}id|m[aã]\W{0,2}prd")
+_MAY_HAVE_STORIES = re.compile(
+    r"^#[^\n]*\d|UC|^#[^\n]*(?i:requirement)|(?i:acceptance|criteri|flow|scenario)|[^\x00-\x7f\W]", re.M
+)
+_MAY_BE_A_LABEL = re.compile(
+    r"^[\W\d]{0,12}?(?:#+ |\*\*|__|\| ?)([^\n*|:]{2,60})|^[\W\d]{0,12}([^\n*|:]{2,60}):", re.M
+)
+_PLACEHOLDER = re.compile(r"^\[[^\[\]]*\](?: \(.*\))?$|\{\{|^<[^<>]*>$|^\{[^{}]*\}$")
+
+
+def read_document(text: str, cache: ChunkCache | None = None, path: str = "") -> Document:
+    """Read any text. `path` is from the project's root, and gives a document with no ticket one."""
+    text, cache = with_lf(text).removeprefix("\ufeff"), cache or ChunkCache()
+    if is_too_large(text):
+        return _past_the_limit(text, path)
+    if cache.is_empty and not (_MAY_BE_A_PRD.search(text) or _may_have_stories(text)):
+        return Document(text)
+    chunks = _chunks_of(text, cache)
+    prd = read_numbered(text, cache, chunks)
+    if prd.refusal or (prd.use_cases and not sdd.has_stories(prd)):
+        return prd
+    if prd.use_cases:
+        return document_of(prd, chunks, prd.ticket, sdd.stories(Page(chunks, prd.lines), prd), cache)
+    if _has_too_many_headings(chunks):
+        chunks = list(cache.read(text))
+    if not (_may_have_stories(text) and (stories := _stories(Page(chunks, prd.lines), path))):
+        return prd
+    if refusal := _conflict_in(text) or _past_a_limit(len(stories), chunks):
+        return Document(text, is_foreign=not prd.ticket, refusal=refusal)
+    return document_of(prd, chunks, prd.ticket or stories[0][1].ticket or ticket_of(path), stories, cache)
+
+
+def read_numbered(text: str, cache: ChunkCache | None = None, chunks: Chunks | None = None) -> Document:
+    """Read only the use cases and requirements that have our own kind of id, typed in the text."""
+    text, cache = with_lf(text).removeprefix("\ufeff"), cache or ChunkCache()
+    read, lines = chunks or _chunks_of(text, cache), text.split("\n")
+    outline = read_outline(read, lines)
+    count = MAX_USE_CASES + 1 if _has_too_many_headings(read) else len(outline.use_cases)
+    if not outline.ticket or not _MAY_BE_A_PRD.search(text):
+        prd = Document(text)
+    elif refusal := _past_a_limit(count, read) or _conflict_in(text):
+        prd = Document(text, refusal=refusal)
+    else:
+        prd = Document(text, outline, lambda: read, latest=cache.latest)
+    prd.lines = lines
+    return prd
+
+
+def _may_have_stories(text: str) -> bool:
+    """Rule out, without parsing it, Markdown that has neither a numbered heading nor a label of criteria."""
+    labels = ((match[1] or match[2]).strip("_ ") for match in _MAY_BE_A_LABEL.finditer(text))
+    return bool(_MAY_HAVE_STORIES.search(text)) or any(map(block_named, labels))
+
+
+def _chunks_of(text: str, cache: ChunkCache) -> Chunks:
+    """Read a text's chunks, and stop early in one with far more use cases than a document may have."""
+    chunks, headings = [], 0
+    for entry in cache.read(text):
+        chunks.append(entry)
+        if (headings := headings + entry[1].use_case_count) > _MOST_HEADINGS:
+            break
+    return chunks
+
+
+def _has_too_many_headings(chunks: Chunks) -> bool:
+    return sum([chunk.use_case_count for _top, chunk in chunks]) > _MOST_HEADINGS
+
+
+def _past_the_limit(text: str, path: str) -> Document:
+    """Refuse a text that is too large if it is a document of any shape. Other Markdown may be of any size."""
+    sample = read_document(excerpt(text), None, path)
+    if sample.ticket or sample.refusal:
+        return Document(text, is_foreign=sample.is_foreign, refusal=Refusal(too_large()))
+    return Document(text)
+
+
+def _conflict_in(text: str) -> Refusal | None:
+    marker = first_marker(text)
+    return None if marker is None else Refusal(conflict_message(), marker)
+
+
+def _past_a_limit(use_cases: int, chunks: Chunks) -> Refusal | None:
+    if use_cases > MAX_USE_CASES:
+        return Refusal(_("the document has more than 1,000 use cases; split it"))
+    if sum([chunk.ids_in_ranges for _top, chunk in chunks]) > MAX_IDS_IN_RANGES:
+        return Refusal(too_many_ids())
+    return None
+
+
+def shapes_at(path: str) -> list[Shape]:
+    """Those whose usual path this is."""
+    return [shape for shape in SHAPES if re.search(shape.usual_path, path, re.I)]
+
+
+def _stories(page: Page, path: str) -> Stories:
+    """Try the readers in turn: those at whose usual path the text lies, then a story list, then the rest."""
+    readers = [
+        *(shape.stories for shape in shapes_at(path)),
+        story_list.stories,
+        *(shape.stories for shape in SHAPES),
+    ]
+    for read in dict.fromkeys(readers):
+        if stories := [found for found in read(page) if not _PLACEHOLDER.search(found[1].name)]:
+            return stories
+    return []

@@ -1,0 +1,1 @@
+"""The shapes in which teams write requirements. A reader finds the use cases of one on a `Page`."""

@@ -1,0 +1,114 @@
+"""The documents of the tools that teams already use: OpenSpec, Spec Kit, BMAD and Kiro."""
+
+import re
+import textwrap
+from collections.abc import Callable
+from functools import partial
+from itertools import dropwhile
+from typing import NamedTuple
+
+from uclens.documents.labels import block_named
+from uclens.documents.shapes.page import (
+    Criterion,
+    Page,
+    Section,
+    Stories,
+    Story,
+    criteria_in,
+    list_items,
+    number_of,
+)
+
+_OPENSPEC_HEADING = re.compile(r"Requirement[^:：]{0,20}[:：]\s*(?P<name>.+)", re.I)
+_SPEC_KIT_HEADING = re.compile(r"\W*[^\W\d][^\d]{0,40}?(?P<number>\d{1,6}[a-z]?)\s?[-–—:：.]\s?(?P<name>.+)")
+_PRIORITY = re.compile(r"(?<!\s)\s*+[(（](?=[^()（）]*+[)）])[^()（）]*?\bP\d\b.*")
+_BMAD_HEADING = re.compile(
+    r"\W*Story (?P<number>\d{1,6}[a-z]?\.\d{1,3}(?:\.\d{1,3})?[a-z]?)\b[\s:：.–—-]*(?P<name>.+)", re.I
+)
+_KIRO_NUMBER = r"(?:\d{1,3}|(?<=Requirement )\d{4,6})(?:\.\d{1,3})?[a-z]?"
+"""After any other word, a long one may be a year."""
+_KIRO_HEADING = re.compile(rf"[^\d]{{1,30}}?(?P<number>{_KIRO_NUMBER})\b[\s:：.–—-]*(?P<name>.*)")
+_WISH = re.compile(r"\b(?:I want(?: to)?|I need(?: to)?|tôi muốn) (.+?)(?:,? (?:so that|để) |\.?$)", re.I)
+
+
+class Shape(NamedTuple):
+    """One tool's way of writing requirements."""
+
+    usual_path: str
+    """A regular expression for a document's path from the project's root."""
+    stories: Callable[[Page], Stories]
+
+
+def _openspec_stories(page: Page) -> Stories:
+    found = page.stories(_openspec_story)
+    for chapter in page.headings:
+        if chapter.line.text.startswith("REMOVED"):
+            found = [
+                (heading, story)
+                for heading, story in found
+                if not chapter.first < heading.first <= chapter.last
+            ]
+    return found
+
+
+def _openspec_story(section: Section) -> Story | None:
+    """Read OpenSpec's `### Requirement: name`, whose criteria are headed `#### Scenario: name`."""
+    if not (match := _OPENSPEC_HEADING.fullmatch(section.heading.text)):
+        return None
+    level = section.heading.level + 1
+    criteria = [
+        Criterion((heading, *body)) for heading, body in section.subsections() if heading.level == level
+    ]
+    return Story(number_of(match["name"]), match["name"], criteria)
+
+
+def _spec_kit_story(section: Section) -> Story | None:
+    """Read a section of Spec Kit's `specs/NNN-name/spec.md`, with `### User Story 1 - name (Priority: P1)`.
+
+    Know a story by its priority too, which stays where the labels are translated.
+    """
+    text = section.heading.text
+    if not (
+        (match := _SPEC_KIT_HEADING.fullmatch(text))
+        and (_PRIORITY.search(text) or "user story" in text.lower())
+    ):
+        return None
+    criteria = criteria_in(section.body, with_flows=False) or list_items(section.body)
+    return Story(match["number"], _PRIORITY.sub("", match["name"]), criteria)
+
+
+def _bmad_story(section: Section) -> Story | None:
+    """Read BMAD's `### Story 1.2: name`, whose criteria are paragraphs of Given, When and Then."""
+    match = _BMAD_HEADING.fullmatch(section.heading.text)
+    return match and Story(match["number"], match["name"], criteria_in(section.body, with_flows=False))
+
+
+def _kiro_story(section: Section) -> Story | None:
+    """Read Kiro's `### Requirement 1`, whose criteria are a numbered list."""
+    match = _KIRO_HEADING.fullmatch(section.heading.text)
+    if not match or any(
+        _KIRO_HEADING.fullmatch(line.text) for line in section.body if line.kind == "heading"
+    ):
+        return None
+    under_the_label = list(dropwhile(lambda line: block_named(line.text) != "criteria", section.body))
+    # Where the label is translated, the criteria still say SHALL.
+    says_shall = any("SHALL" in line.text for line in section.body)
+    criteria = list_items(under_the_label or (section.body if says_shall else []))
+    if not (criteria or match[0].startswith("Requirement")):
+        return None
+    return Story(match["number"], match["name"] or _wish(section), criteria)
+
+
+def _wish(section: Section) -> str:
+    """Most have no name, so their user story gives one."""
+    wish = _WISH.search(" ".join(line.text for line in section.body[:4]))
+    name = textwrap.shorten(wish[1], 80, placeholder=" …") if wish else section.heading.text
+    return name[0].upper() + name[1:]
+
+
+SHAPES = (
+    Shape(r"(?:^|/)openspec/specs/(?:[^/]+/)+spec\.md$", _openspec_stories),
+    Shape(r"(?:^|/)specs/(?:[^/]+/)+spec\.md$", partial(Page.stories, reader=_spec_kit_story)),
+    Shape(r"(?:^|/)epics?(?:[-_][^/]*)?\.md$", partial(Page.stories, reader=_bmad_story)),
+    Shape(r"(?:^|/)\.kiro/specs/(?:[^/]+/)+requirements\.md$", partial(Page.stories, reader=_kiro_story)),
+)

@@ -1,0 +1,232 @@
+"""What a document says outside its use cases and definitions, and which use cases each part bears on.
+
+All of it counts, but for what is about the document itself: its metadata, history and references.
+"""
+
+import re
+from collections import defaultdict
+from dataclasses import dataclass, field
+from itertools import pairwise
+from typing import Literal, NamedTuple
+
+from uclens.base.ids import Mention
+from uclens.base.markdown import Line
+from uclens.base.memo import Latest
+from uclens.base.text import digest, label, without_numbering
+from uclens.documents.chunk import Chunk, ChunkHeading, Chunks
+from uclens.documents.labels import METADATA, Part, labelled, read_metadata
+from uclens.documents.links import Requirements
+from uclens.documents.outline import Outline
+from uclens.documents.words import Words, has_words, words_of
+
+_LINK_TO_A_HEADING = re.compile(r"\[[^\[\]]*\]\(#[^()]*\)")
+_SHORT_FIELD = re.compile(r"[^:：]{1,30}[:：].{0,60}")
+Kind = Literal["overview", "conventions", "wireframe", "chapters"]
+KINDS: tuple[Kind, ...] = ("overview", "conventions", "wireframe", "chapters")
+_KIND_OF: dict[Part | None, Kind] = {
+    "summary": "overview",
+    "story": "overview",
+    "scope": "overview",
+    "dependencies": "overview",
+    "conventions": "conventions",
+    "wireframe": "wireframe",
+}
+_ABOUT_THE_DOCUMENT = re.compile(
+    r"metadata|document (?:info\w*|control)|thong tin tai lieu|(?:table of )?contents|muc luc|references"
+    r"|related documents|tai lieu (?:tham khao|lien quan)|traceability(?: matrix)?|ma tran truy vet"
+    r"|approvals?|sign off|phe duyet|(?:appendix|phu luc)(?: \w)?|input goc(?: tu po)?|original input"
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Block:
+    """A paragraph, a list item, a row, or a stretch of code or HTML."""
+
+    words: Words
+    follows: Mention | None
+    """The definition above it, if there is one under the same heading."""
+    source: str
+    line: int = field(compare=False)
+    """In its chunk."""
+
+
+@dataclass(frozen=True, slots=True)
+class HeadedBlocks:
+    """The blocks between one heading and the next."""
+
+    heading: str
+    blocks: tuple[Block, ...]
+
+
+def passages_of(chunk: Chunk) -> tuple[HeadedBlocks, ...]:
+    """One for the lines above the chunk's first heading, and one for each heading."""
+    headings = [line for line, _uc, _part in chunk.headings if line.kind == "heading" and not line.quoted]
+    ends = [line.number for line in headings] + [chunk.height]
+    return tuple(
+        HeadedBlocks(heading.text if heading else "", _blocks(chunk, heading, end))
+        for heading, end in zip([None, *headings], ends, strict=True)
+    )
+
+
+def _blocks(chunk: Chunk, heading: Line | None, end: int) -> tuple[Block, ...]:
+    first = heading.number + 1 if heading else 0
+    lines = chunk.between(first, end - 1)
+    is_front = bool({"prd_id", "version", "ticket"} & read_metadata(lines).keys())
+    starts = [line for before, line in pairwise((None, *lines)) if line and _opens_a_block(line, before)]
+    defined = {item.first: item.mention for item in chunk.definitions}
+    blocks, follows, header = [], None, ""
+    ends = [line.number for line in starts[1:]] + [end]
+    for line, stop in zip(starts, ends, strict=False):
+        numbers = range(line.number, stop)
+        follows = defined.get(line.number, follows)
+        typed = [chunk.bare_lines[number] for number in numbers if number not in chunk.defining_lines]
+        if line.kind == "head":
+            header = chunk.bare_lines[line.number]
+        elif has_words(" ".join(typed)) and not _is_about_the_document(line, typed, is_front=is_front):
+            # A row means little without its header.
+            typed = [header, *typed] if line.kind == "row" else typed
+            blocks.append(Block(words_of(typed), follows, "\n".join(typed).strip(), line.number))
+    return tuple(blocks)
+
+
+def _opens_a_block(line: Line, before: Line | None) -> bool:
+    goes_on = before is not None and not line.is_prose and line.kind == before.kind
+    return not (line.continues or goes_on)
+
+
+def _is_about_the_document(line: Line, typed: list[str], *, is_front: bool) -> bool:
+    """Metadata, or a table of contents."""
+    named = labelled(line)
+    if line.kind == "meta" or _LINK_TO_A_HEADING.fullmatch(typed[0]):
+        return True
+    if named and not line.cells:
+        return named[0] in METADATA
+    return is_front and bool(line.cells or _SHORT_FIELD.fullmatch(line.text))
+
+
+class _Place(NamedTuple):
+    """Of some passages that count: their chunk, their index in it, and what they are part of."""
+
+    chunk: int
+    position: int
+    kind: Kind
+
+
+class _Said(NamedTuple):
+    """The blocks under one heading that bear on the same use cases."""
+
+    heading: str
+    blocks: list[Block]
+    digest: str
+
+
+class SharedText:
+    """The text of each kind, by the number of the use case that it is about, or by "" if it is about all."""
+
+    def __init__(self, parts: list[tuple[HeadedBlocks, Kind]], title: str, known: Requirements) -> None:
+        self._said: dict[tuple[Kind, str], list[_Said]] = defaultdict(list)
+        self._digests: dict[str, tuple[str, ...]] = {}
+        for part, kind in _whole(parts):
+            # The title has the ticket in it, and says nothing of behaviour.
+            name = "" if part.heading == title else without_numbering(part.heading)
+            heading = plain_words(words_of([name]), known)
+            for number, blocks in _by_use_case(part, kind, known).items():
+                said = digest(" ".join([heading, *(plain_words(block.words, known) for block in blocks)]))
+                self._said[kind, number].append(_Said(part.heading, blocks, said))
+
+    def digests(self, number: str) -> tuple[str, ...]:
+        """Of what bears on one use case, for each of `KINDS`. The order of chapters does not count."""
+        if number not in self._digests:
+            common = self.digests("") if number else ("",) * len(KINDS)
+            own = (sorted(said.digest for said in self._said.get((kind, number), ())) for kind in KINDS)
+            self._digests[number] = tuple(digest(" ".join((a, *b))) for a, b in zip(common, own, strict=True))
+        return self._digests[number]
+
+    def chapters(self, number: str) -> str:
+        """The text for one use case alone, or for all, that no other part of a request has."""
+        found = self._said.get(("chapters", number), ())
+        return "\n\n".join(f"{said.heading}\n{_source(said.blocks)}".strip() for said in found)
+
+
+def read_shared_text(outline: Outline, chunks: Chunks, known: Requirements, latest: Latest) -> SharedText:
+    """Gather a document's shared text. That of the last keystroke is used again if none of it changed."""
+    headings = [(top, chunk.headings) for top, chunk in chunks]
+    parts = []
+    for place in latest.of("shared places", _places, outline, headings):
+        top, chunk = chunks[place.chunk]
+        passages = chunk.remembered(passages_of)[place.position]
+        if outline.unread:
+            read = tuple(block for block in passages.blocks if not outline.is_unread(top + block.line))
+            passages = HeadedBlocks(passages.heading, read)
+        parts.append((passages, place.kind))
+    return latest.of("shared text", SharedText, parts, outline.title, known)
+
+
+def plain_words(words: Words, known: Requirements) -> str:
+    """Give text in which references only say whom it is about. What merely looks like one is a word."""
+    return " ".join(
+        [words.text, *(cited.typed for cited in words.ids if not known.is_reference(cited.mention))]
+    )
+
+
+def _places(outline: Outline, headings: list[tuple[int, list[ChunkHeading]]]) -> list[_Place]:
+    """Find the passages that count. A chunk may start in the middle of a chapter, whose kind then goes on."""
+    places = []
+    kind: Kind | None = "overview"
+    for index, (top, own) in enumerate(headings):
+        if kind:
+            places.append(_Place(index, 0, kind))
+        real = [line for line, _uc, _part in own if line.kind == "heading" and not line.quoted]
+        for position, heading in enumerate(real, 1):
+            if kind := _kind(outline, top + heading.number, heading.text):
+                places.append(_Place(index, position, kind))
+    return places
+
+
+def _kind(outline: Outline, line: int, heading: str) -> Kind | None:
+    if outline.use_case_at(line) or outline.is_history(line) or _ABOUT_THE_DOCUMENT.fullmatch(label(heading)):
+        return None
+    is_title = outline.title and line == outline.title_line
+    return "overview" if is_title else _KIND_OF.get(outline.part_at(line), "chapters")
+
+
+def _whole(parts: list[tuple[HeadedBlocks, Kind]]) -> list[tuple[HeadedBlocks, Kind]]:
+    """Join what has no heading to what stands above it, since where chunks are cut must not count."""
+    found: list[tuple[HeadedBlocks, Kind]] = []
+    for part, kind in parts:
+        if found and not part.heading:
+            above = found[-1][0]
+            found[-1] = HeadedBlocks(above.heading, above.blocks + part.blocks), kind
+        else:
+            found.append((part, kind))
+    return found
+
+
+def _by_use_case(passages: HeadedBlocks, kind: Kind, known: Requirements) -> dict[str, list[Block]]:
+    """Sort blocks by the numbers of the use cases that they are about. Those about all go under ""."""
+
+    def users(words: Words) -> set[str]:
+        return set[str]().union(*[known.users(cited.mention) for cited in words.ids])
+
+    of_heading = users(words_of([passages.heading]))
+    of_blocks = [users(block.words) for block in passages.blocks]
+    if kind == "wireframe":
+        # A screen is about the use cases that any of its rows is.
+        of_heading = of_heading.union(*of_blocks)
+    found: dict[str, list[Block]] = defaultdict(list)
+    for block, own in zip(passages.blocks, of_blocks, strict=True):
+        about = known.users(block.follows) if block.follows else set()
+        for number in (own | about) or of_heading or {""}:
+            found[number].append(block)
+    return found
+
+
+def _source(blocks: list[Block]) -> str:
+    """A table's header once, and not with each row."""
+    lines: list[str] = []
+    header = ""
+    for block in blocks:
+        first, *rest = block.source.split("\n")
+        lines += rest if rest and first == header else [first, *rest]
+        header = first
+    return "\n".join(lines)

@@ -1,1 +1,0 @@
-"""Settles what git could not merge in a feature and its ledger."""

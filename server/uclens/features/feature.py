@@ -1,0 +1,273 @@
+"""A feature file, whoever wrote it."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
+
+from uclens.base.diagnostics import Diagnostic, Span
+from uclens.base.ids import Mention, local_id, mentions
+from uclens.base.text import digest
+from uclens.features.state import Record, State
+from uclens.features.syntax import Body, StepData
+
+OUR_TAGS = ("@happy", "@alternative", "@edge", "@negative", "@needs-decision", "@draft")
+TODO = "TODO"
+"""Starts a step that is still to be written."""
+_NAMED = re.compile(r"\s*#\s*(@trace\.\w+|@uclens\.\w+|covers|side-effects)\s*[:=]\s*", re.I)
+CLAUSE = re.compile(r"/(\d{1,3})(?:=(\w+))?(?!\w)")
+"""After a requirement's id."""
+GROUP = re.compile(r"\s*#[\s=─-]*(?:GROUP|NHÓM) (\d{1,4})\s?:\s?(.*)", re.I)
+
+
+@dataclass(frozen=True, slots=True)
+class Cite:
+    """A requirement's id in a feature's comment."""
+
+    id: str
+    """Short, unless it names another use case."""
+    span: Span
+    mention: Mention
+    clause: str = ""
+    """The number in `BR8/3`, or the fingerprint in `BR8/3=1a2b3`."""
+
+
+@dataclass(frozen=True, slots=True)
+class Background:
+    """The steps that run before each of a feature's scenarios."""
+
+    first: int
+    last: int
+    steps: tuple[tuple[str, str], ...]
+    step_data: tuple[StepData, ...]
+    words: str
+
+
+@dataclass(frozen=True, slots=True)
+class Note:
+    """A waiver, an open question or a flag for review: what it is about, and a remark."""
+
+    line: int
+    about: str
+    remark: str
+    cites: tuple[Cite, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Scenario:
+    """A scenario with its comments and tags. Lines count from the top of its feature."""
+
+    number: int
+    """0 while it has no id of this use case."""
+    name: str
+    version: str
+    """Empty if it has none, or one that is no number."""
+    tags: tuple[str, ...]
+    first: int
+    """Its comments and tags start here."""
+    line: int
+    last: int
+    id_line: int | None
+    version_line: int | None
+    record_line: int | None
+    record: Record | None
+    """What uclens remembers of it. It is copied and merged with it, and so may be of an earlier text."""
+    cites: tuple[Cite, ...]
+    lists_criteria: bool
+    suggestion: tuple[int, ...]
+    """The lines of the comments that hold what the model would make of it."""
+    is_carried: bool
+    """Its steps are a criterion's own, word for word."""
+    steps: tuple[tuple[str, str], ...]
+    """Each step's kind (`Context`, `Action`, `Outcome`, `Conjunction`) and text."""
+    step_data: tuple[StepData, ...]
+    step_lines: tuple[int, ...]
+    example_tables: tuple[tuple[tuple[str, ...], ...], ...]
+    backgrounds: tuple[Background, ...]
+    """The feature's, and that of its Gherkin `Rule`."""
+    words: str
+    """Its name, steps, tables and side-effects: what its version follows."""
+    body: str
+    """Only its steps and tables."""
+    content: str
+    """A fingerprint of its `backgrounds` and `words`: the text that a result is for."""
+    work_out_block: Callable[[], str] = field(repr=False)
+
+    @cached_property
+    def block(self) -> str:
+        """A fingerprint of its lines, less its id, its version, a person's tags and the layout."""
+        return self.work_out_block()
+
+    @property
+    def id(self) -> str:
+        return f"SC{self.number}"
+
+    @property
+    def background(self) -> str:
+        """The words of the steps that run before its own."""
+        return "".join(background.words for background in self.backgrounds)
+
+    @property
+    def examples(self) -> tuple[tuple[str, ...], ...]:
+        return tuple(row for table in self.example_tables for row in table)
+
+    @property
+    def has_a_todo(self) -> bool:
+        return any(text.startswith(f"{TODO}:") for _kind, text in self.steps)
+
+    @property
+    def flag(self) -> str:
+        """What its flag for review is about: it lapses with a change of steps, and not of the title."""
+        return f"{self.id}={digest(self.body)}"
+
+    @property
+    def has_outcome(self) -> bool:
+        """Without one it tests nothing, and so covers nothing. A `*` step may be of any kind."""
+        return any(kind in ("Outcome", "Unknown") for kind, _text in self.steps)
+
+    @property
+    def is_as_recorded(self) -> bool:
+        """Its text is the one that its version stands for."""
+        return self.record is not None and self.record.content == self.content
+
+    @property
+    def own_tags(self) -> list[str]:
+        """Those that a person added."""
+        return [tag for tag in self.tags if tag not in OUR_TAGS]
+
+
+@dataclass(eq=False)
+class Feature:
+    """A feature's lines, and what was read from them. With `diagnostics`, only its comments were."""
+
+    lines: list[str]
+    trace: dict[str, tuple[int, str]] = field(default_factory=dict)
+    """The line and the value of each `@trace` comment in the header."""
+    rules: tuple[Cite, ...] = ()
+    """Those that the header lists."""
+    state: State = field(default_factory=State)
+    line: int = 0
+    name: str = ""
+    body: Body = field(default_factory=Body)
+    background: Background | None = None
+    """The feature's own, and not that of a Gherkin `Rule`."""
+    scenarios: list[Scenario] = field(default_factory=list)
+    body_start: int = 0
+    """The first line after the title and its description."""
+    rules_start: int | None = None
+    """Where the first Gherkin `Rule` begins, comments included."""
+    leftovers: list[tuple[int, int]] = field(default_factory=list)
+    """The first and last lines of comments and tags whose scenario was deleted."""
+    notes: dict[str, list[Note]] = field(default_factory=lambda: {"waive": [], "question": [], "review": []})
+    diagnostics: list[Diagnostic] = field(default_factory=list)
+
+    @property
+    def text(self) -> str:
+        return "\n".join(self.lines)
+
+    @property
+    def language(self) -> str:
+        return self.body.language
+
+    def value(self, name: str) -> str:
+        """A header value without the remark that may follow it."""
+        words = self.trace.get(name, (0, ""))[1].split()
+        return words[0] if words and words[0] != "—" else ""
+
+    @property
+    def uc_id(self) -> str:
+        return self.value("id")
+
+    @property
+    def is_approved(self) -> bool:
+        """Its status says so, and no scenario was added, changed or removed since its last sync."""
+        if self.value("status").lower() != "approved":
+            return False
+        recorded = sorted(scenario.number for scenario in self.scenarios if scenario.is_as_recorded)
+        is_settled = len(recorded) == len(self.scenarios) and recorded == sorted(self.state.scenarios)
+        return is_settled or not self.state.format
+
+    @property
+    def background_text(self) -> str:
+        background = self.background
+        return "\n".join(self.lines[background.first : background.last + 1]) if background else ""
+
+    def cited(self) -> set[str]:
+        """Every id that a scenario, a waiver or a question names."""
+        citing: list[Scenario | Note] = [*self.scenarios, *self.notes["waive"], *self.notes["question"]]
+        return {cite.id for source in citing for cite in source.cites}
+
+    def is_untouched(self, scenario: Scenario) -> bool:
+        """It stands as uclens wrote it."""
+        return bool(scenario.number and scenario.record and scenario.record.generated == scenario.block)
+
+    def is_draft(self, scenario: Scenario) -> bool:
+        return "@draft" in scenario.tags and self.is_untouched(scenario)
+
+    @property
+    def has_drafts(self) -> bool:
+        return any(map(self.is_draft, self.scenarios))
+
+    def is_the_drafters(self, scenario: Scenario) -> bool:
+        """An offline run wrote it, and may write it again."""
+        return self.is_draft(scenario) or (scenario.is_carried and self.is_untouched(scenario))
+
+    def flagged(self) -> list[tuple[Scenario, Note]]:
+        """The scenarios that wait for review."""
+        notes = {note.about: note for note in self.notes["review"]}
+        return [(item, notes[item.flag]) for item in self.scenarios if notes and item.flag in notes]
+
+
+class Pickle(NamedTuple):
+    """A scenario with its Background, and with one row's values filled in."""
+
+    name: str
+    steps: tuple[str, ...]
+
+
+def pickles_of(scenario: Scenario) -> list[Pickle]:
+    return [_pickle(scenario, row) for row in rows_of(scenario) or [{}]]
+
+
+def rows_of(scenario: Scenario) -> list[dict[str, str]]:
+    """List an outline's examples, each as its values by their names."""
+    return [dict(zip(table[0], row, strict=True)) for table in scenario.example_tables for row in table[1:]]
+
+
+def _pickle(scenario: Scenario, row: dict[str, str]) -> Pickle:
+    # Gherkin's own compiler takes a header for a regular expression, and fails on `price (USD`.
+    def filled(text: str) -> str:
+        return re.sub(r"<([^<>]*)>", lambda match: row.get(match[1], match[0]), text) if row else text
+
+    before = [text for background in scenario.backgrounds for _kind, text in background.steps]
+    return Pickle(filled(scenario.name), (*before, *(filled(text) for _kind, text in scenario.steps)))
+
+
+class Comment(NamedTuple):
+    """A comment's name, which is empty if it means nothing to us, and its value with where that starts."""
+
+    name: str
+    line: int
+    start: int
+    value: str
+
+
+def comment_at(lines: list[str], number: int) -> Comment:
+    match = _NAMED.match(lines[number])
+    if match is None:
+        return Comment("", number, 0, lines[number])
+    return Comment(match[1].lower(), number, match.end(), lines[number][match.end() :])
+
+
+def cites_in(uc_id: str, comment: Comment, length: int | None = None) -> tuple[Cite, ...]:
+    """Find the requirements that a comment in a use case's feature names, in its first `length` letters."""
+    cites = []
+    for mention in mentions(comment.value[:length].split(" #")[0]):
+        if mention.kind in ("AC", "BR", "AC-UI", "S"):
+            span = Span(comment.line, comment.start + mention.start, comment.start + mention.end)
+            clause = CLAUSE.match(comment.value, mention.end)
+            cites.append(
+                Cite(local_id(mention, uc_id), span, mention, clause[2] or clause[1] if clause else "")
+            )
+    return tuple(cites)

@@ -1,1 +1,0 @@
-"""Text in, models out. Nothing here touches the disk or the network."""

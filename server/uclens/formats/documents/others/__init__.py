@@ -1,1 +1,0 @@
-"""The shapes of document that teams already have. A reader finds the use cases of one on a `Page`."""

@@ -1,1 +1,0 @@
-"""Feature files, and what uclens remembers in their comments."""

@@ -1,1 +1,0 @@
-"""The reports that test runners write."""

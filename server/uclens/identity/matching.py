@@ -1,0 +1,209 @@
+"""Which use case a feature is for, judged by the words that it remembers; and how it takes another id."""
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import product
+from operator import itemgetter
+from pathlib import Path
+from typing import NamedTuple, TypeVar
+
+from uclens.base.ids import mentions, uc_key, without_ids
+from uclens.base.text import digest, one_line
+from uclens.documents.document import Document
+from uclens.documents.outline import UseCase
+from uclens.features.editor import FeatureEditor
+from uclens.features.feature import Feature, comment_at
+from uclens.features.goals import wording_of
+from uclens.features.ledger import Ledger
+from uclens.features.ledger_rows import with_number
+from uclens.features.migrations import format_1_narrative
+from uclens.features.reader import plain_name, title_of
+from uclens.features.stamp import COVERAGE_LINE, in_todays_format, with_state
+from uclens.features.state import line_fingerprint
+
+T = TypeVar("T")
+Likeness = tuple[int, ...]
+"""Signs that two things are one, the weightiest first."""
+_SURE, _POSSIBLE = 1 / 2, 1 / 3
+"""Shares of a use case's name, description and requirements that are as the feature remembers them."""
+
+
+def id_in_scenarios(feature: Feature) -> str:
+    """The use case that its scenarios' ids name. It is the header's, unless a person changed only that."""
+    if any(scenario.number for scenario in feature.scenarios):
+        return feature.uc_id
+    values = (
+        comment_at(feature.lines, scenario.id_line).value
+        for scenario in feature.scenarios
+        if scenario.id_line is not None
+    )
+    named = {
+        mention.written.rpartition("-")[0]
+        for value in values
+        for mention in mentions(value)[:1]
+        if mention.uc
+    }
+    return named.pop() if len(named) == 1 else feature.uc_id
+
+
+class IdMap:
+    """New ids for some use cases. It replaces all of them in one pass, so that two can swap."""
+
+    def __init__(self, pairs: Iterable[tuple[str, str]]) -> None:
+        self._new_ids = {uc_key(old): new for old, new in pairs}
+        spellings = (rf"{re.escape(ticket)}-UC-?0*{re.escape(number)}" for ticket, number in self._new_ids)
+        # However an id is spelt, and not as the start of a longer one.
+        self._pattern = re.compile(rf"(?<![\w.-])(?:{'|'.join(spellings) or '(?!)'})(?![^\W_]|\.\d)", re.I)
+
+    def in_text(self, text: str) -> str:
+        return self._pattern.sub(lambda old: self._new_ids.get(uc_key(old[0]), old[0]), text)
+
+    def in_name(self, path: Path) -> Path:
+        return path.with_stem(self.in_text(path.stem))
+
+
+def match(old: Sequence[T], new: Sequence[T], likeness: Callable[[T, T], Likeness | None]) -> dict[T, T]:
+    """Pair what was with what is, one to one, the most alike first. `likeness` is None for strangers."""
+    scored = []
+    for earlier, later in product(old, new):
+        if (score := likeness(earlier, later)) is not None:
+            scored.append((score, earlier, later))
+    pairs: dict[T, T] = {}
+    taken = set()
+    for _score, earlier, later in sorted(scored, key=itemgetter(0), reverse=True):
+        if earlier not in pairs and later not in taken:
+            pairs[earlier] = later
+            taken.add(later)
+    return pairs
+
+
+def with_id(feature: Feature, uc_id: str, title: str | None = None) -> Feature:
+    """Only comments change, as steps are text that was tested."""
+    old = id_in_scenarios(feature)
+    if old != feature.uc_id:
+        editor = FeatureEditor(feature)
+        editor.set_trace("id", old)
+        feature = editor.read()
+    feature = in_todays_format(feature)
+    editor, state = FeatureEditor(feature), feature.state.copy()
+    ids = IdMap([(old, uc_id)])
+    for number, line in enumerate(feature.lines):
+        name = comment_at(feature.lines, number).name
+        is_ours = name.startswith("@") or name == "covers" or COVERAGE_LINE.fullmatch(line)
+        if is_ours and name != "@trace.title" and (new := ids.in_text(line)) != line:
+            editor.set_line(number, new)
+    if feature.value("prd").casefold() == uc_key(old)[0]:
+        editor.set_trace("prd", uc_id.rpartition("-UC")[0])
+    if title is not None:
+        line = f"# @trace.title: {one_line(title)}"
+        if "title" in feature.trace:
+            editor.set_line(feature.trace["title"][0], line)
+        else:
+            editor.insert(editor.header_end, [line])
+        state.text.add(line_fingerprint(line))
+    after = editor.read()
+    return with_state(after, state, {}) if state.format else after
+
+
+def ledger_with_id(ledger: Ledger, uc_id: str) -> Ledger:
+    return replace(ledger, rows=tuple(with_number(row, row.number, uc_id) for row in ledger.rows))
+
+
+@dataclass(frozen=True, eq=False)
+class Candidate:
+    """A use case that a feature may be for."""
+
+    prd: Document
+    use_case: UseCase
+
+    @cached_property
+    def name(self) -> str:
+        return plain_name(self.use_case.name)
+
+    @cached_property
+    def wordings(self) -> set[str]:
+        scope = self.prd.scope(self.use_case)
+        return {self.prd.definition(item).wording for item in scope.criteria + scope.rules}
+
+    def has_description(self, wording: str, name: str) -> bool:
+        """Its section would have this wording if it had this name."""
+        for narrative in self._narratives:
+            heading, found, rest = narrative.partition(without_ids(self.use_case.name))
+            if found and rest.strip() and digest(heading + without_ids(name) + rest) == wording:
+                return True
+        return False
+
+    @cached_property
+    def _narratives(self) -> set[str]:
+        """Of its section, as each format has it."""
+        section = self.prd.line_range(self.use_case.first, self.use_case.last)
+        return {section.narrative(), format_1_narrative(section)}
+
+
+class Whose(NamedTuple):
+    """The use case that a feature is for or, where that is not sure, those that it may be for."""
+
+    sure: Candidate | None
+    possible: tuple[Candidate, ...] = ()
+
+
+def remembered_wordings(feature: Feature) -> set[str]:
+    known = feature.state.uncovered | feature.state.covered
+    return {wording_of(value) for key, value in known.items() if value and re.match(r"AC\d|BR", key)}
+
+
+def likeness(feature: Feature, candidate: Candidate) -> float:
+    title, wordings = title_of(feature), remembered_wordings(feature)
+    ours, theirs = set(plain_name(title).split()), set(candidate.name.split())
+    name = len(ours & theirs) / len(ours | theirs) if ours else 0
+    if not feature.state.format:
+        return float(name == 1)
+    description = candidate.has_description(wording_of(feature.state.context.get("section", "")), title)
+    alike = (name if name >= _SURE else 0) + description + len(wordings & candidate.wordings)
+    return alike / (2 + max(len(wordings), len(candidate.wordings)))
+
+
+def resemblance(feature: Feature, prd: Document, section: UseCase) -> int:
+    """Score one of two sections with the feature's id: its name, its description and what it defines.
+
+    Criteria outside the section do not count, as it is unknown which of the two they cite.
+    """
+    candidate, title, remembered = Candidate(prd, section), title_of(feature), remembered_wordings(feature)
+    score = int(candidate.name == plain_name(title))
+    score += candidate.has_description(wording_of(feature.state.context.get("section", "")), title)
+    for _line, definition in prd.defined_in(section) if remembered else ():
+        score += 1 if definition.wording in remembered else -1
+    return score
+
+
+def whose(feature: Feature, own: Candidate | None, others: Iterable[Candidate]) -> Whose:
+    """`own` has the feature's id. The `others` are those that have no feature of their own."""
+    name = plain_name(title_of(feature))
+    scores = {other: likeness(feature, other) for other in others}
+    own_score = likeness(feature, own) if own else 0
+    namesakes = [other for other in scores if other.name == name]
+    if own and own.name == name:
+        scores = {other: scores[other] for other in namesakes if scores[other] > own_score}
+    elif len(namesakes) == 1 and _was_retitled(feature):
+        return Whose(namesakes[0])
+    ranked = sorted(
+        (other for other in scores if scores[other] >= _POSSIBLE or other in namesakes),
+        key=lambda other: -scores[other],
+    )
+    best, second = [*(scores[other] for other in ranked), 0, 0][:2]
+    if own and (own.name == name or own_score >= _POSSIBLE) and own_score >= best:
+        return Whose(own)
+    is_clear = best > second and (
+        best >= 2 * own_score or (own is not None and own.name == name) or ranked[0].name == name
+    )
+    if best >= _SURE and is_clear:
+        return Whose(ranked[0])
+    return Whose(None, tuple(ranked[:3]))
+
+
+def _was_retitled(feature: Feature) -> bool:
+    """A person typed its title, which is how they say which use case it is for."""
+    title = feature.trace.get("title")
+    return bool(feature.state.format and title and not feature.state.wrote(feature.lines[title[0]]))

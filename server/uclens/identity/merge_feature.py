@@ -1,0 +1,310 @@
+"""Merges the two sides of a feature's conflicts, part by part. What both changed is left to a person."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from uclens.base.ids import mentions
+from uclens.features.feature import Feature, Scenario, comment_at
+from uclens.features.reader import read_feature
+from uclens.features.stamp import COVERAGE_LINE, in_todays_format
+from uclens.features.state import FORMAT, STATE_LINE, State, line_fingerprint, version_key
+
+Lines = Sequence[str]
+_BOOKKEEPING = ("@trace.sc_version", "@uclens.scenario", "@uclens.review", "@uclens.suggestion")
+CITING = ("covers", "@trace.business_rules")
+
+
+class Key(NamedTuple):
+    """What a part is: `trace`, `state`, `title`, `scenario`, `comment` or `other`, and which of those."""
+
+    kind: str
+    name: str
+    repeat: int = 0
+
+
+@dataclass(frozen=True)
+class Part:
+    """Some lines that are merged as one."""
+
+    lines: tuple[str, ...]
+    gap: tuple[str, ...]
+    """The blank lines above it."""
+    scenario: Scenario | None = None
+
+
+def parts_of(feature: Feature) -> dict[Key, Part]:
+    """Without the lines of the coverage block, which are written anew."""
+    parts: dict[Key, Part] = {}
+    repeats: Counter[Key] = Counter()
+    scenarios = {scenario.first: scenario for scenario in feature.scenarios}
+    gap: list[str] = []
+    number = 0
+    while number < len(feature.lines):
+        line, end = feature.lines[number], number + 1
+        if not line.strip():
+            gap.append(line)
+        elif not COVERAGE_LINE.fullmatch(line):
+            key, end = _part_at(feature, number, scenarios)
+            part = Part(tuple(feature.lines[number:end]), tuple(gap), scenarios.get(number))
+            parts[key._replace(repeat=repeats[key])], gap = part, []
+            repeats[key] += 1
+        number = end
+    return parts
+
+
+def _part_at(feature: Feature, number: int, scenarios: dict[int, Scenario]) -> tuple[Key, int]:
+    """Its key, and the line after it."""
+    lines = feature.lines
+    if scenario := scenarios.get(number):
+        return Key("scenario", scenario.id if scenario.number else scenario.name), scenario.last + 1
+    if number == feature.line:
+        return Key("title", ""), feature.body_start
+    end = number + 1
+    if number < feature.line and STATE_LINE.match(lines[number]):
+        while STATE_LINE.match(lines[end]):
+            end += 1
+        return Key("state", ""), end
+    if number < feature.line and (name := comment_at(lines, number).name).startswith("@trace."):
+        return Key("trace", name.removeprefix("@trace.")), end
+    if lines[number].lstrip().startswith("#"):
+        return Key("comment", lines[number].strip()), end
+    while end < len(lines) and lines[end].strip() and end not in scenarios and end != feature.line:
+        end += 1
+    return Key("other", lines[number].strip().partition(":")[0] if number > feature.line else "tags"), end
+
+
+def merged_order(ours: list[Key], theirs: list[Key]) -> list[Key]:
+    """What only they have goes before the next part that both have, and so after what only we have."""
+    order = list(ours)
+    waiting: list[Key] = []
+    for key in theirs:
+        if key in ours:
+            place = order.index(key)
+            order[place:place] = waiting
+            waiting = []
+        else:
+            waiting.append(key)
+    return order + waiting
+
+
+class ForAPerson(Exception):
+    """Both branches changed these lines, and nothing shows which is right."""
+
+    def __init__(self, lines: Lines) -> None:
+        super().__init__()
+        self.lines = set(lines)
+
+
+def unindented(lines: Lines) -> list[str]:
+    return [line.strip() for line in lines if line.strip()]
+
+
+def one_sided(ours: Lines, theirs: Lines, base: Lines | None) -> Lines | None:
+    """The lines of the side that changed what differs, if only one did. Layout gives way to words."""
+    if unindented(ours) == unindented(theirs):
+        return theirs if base is not None and list(ours) == list(base) else ours
+    if base is None:
+        return None
+    if unindented(ours) == unindented(base):
+        return theirs
+    return ours if unindented(theirs) == unindented(base) else None
+
+
+@dataclass(frozen=True)
+class _Pieces:
+    """A scenario's lines, by who writes them."""
+
+    scenario: Scenario
+    head: Lines
+    """All its comments above the title."""
+    tags: Lines
+    body: Lines
+
+    @classmethod
+    def of(cls, part: Part) -> "_Pieces":
+        assert part.scenario
+        title = part.scenario.line - part.scenario.first
+        above = [line for line in part.lines[:title] if line.strip()]
+        head = [line for line in above if line.lstrip().startswith("#")]
+        return cls(part.scenario, head, [line for line in above if line not in head], part.lines[title:])
+
+    def named(self, names: tuple[str, ...]) -> Lines:
+        return [line for line in self.head if comment_at([line], 0).name in names]
+
+    @property
+    def remarks(self) -> Lines:
+        """Its comments but for its version, its record, its flag and the ids that it covers."""
+        ours = self.named(_BOOKKEEPING + CITING)
+        return [line for line in self.head if line not in ours]
+
+    def head_with(self, remarks: Lines, citing: Lines) -> Lines:
+        is_its_own = unindented([*remarks, *citing]) == unindented([*self.remarks, *self.named(CITING)])
+        if is_its_own:
+            return self.head
+        lines = [*citing, *remarks, *self.named(_BOOKKEEPING)]
+        places = [comment_at([line], 0).name for line in self.head]
+
+        def place(line: str) -> int:
+            name = comment_at([line], 0).name
+            return places.index(name) if name in places else 0
+
+        return sorted(lines, key=place)
+
+
+def merged_scenario(our_part: Part, their_part: Part, base_part: Part | None) -> Lines:
+    ours, theirs = _Pieces.of(our_part), _Pieces.of(their_part)
+    base = _Pieces.of(base_part) if base_part else None
+    body = _body(ours, theirs, base)
+    remarks = one_sided(ours.remarks, theirs.remarks, base.remarks if base else None)
+    if body is None or remarks is None:
+        raise ForAPerson(our_part.lines + their_part.lines)
+
+    def claim_to_the_record(side: _Pieces) -> tuple[bool, bool, bool]:
+        """The record goes with the text that it was made for, and else with the side that renewed it."""
+        has_the_text = unindented(side.body) == unindented(body)
+        is_renewed = base is None or side.scenario.record != base.scenario.record
+        return has_the_text, side.scenario.is_as_recorded, is_renewed
+
+    keeper = max(ours, theirs, key=claim_to_the_record)
+    citing = one_sided(ours.named(CITING), theirs.named(CITING), base.named(CITING) if base else None)
+    tags = one_sided(ours.tags, theirs.tags, base.tags if base else None)
+    return [
+        *keeper.head_with(remarks, keeper.named(CITING) if citing is None else citing),
+        *(_all_tags(ours.tags, theirs.tags) if tags is None else tags),
+        *body,
+    ]
+
+
+def _body(ours: _Pieces, theirs: _Pieces, base: _Pieces | None) -> Lines | None:
+    differs_in_layout = unindented(ours.body) == unindented(theirs.body)
+    if differs_in_layout and ours.scenario.body != theirs.scenario.body:
+        # Inside a doc string, layout is data.
+        if base is None or base.scenario.body not in (ours.scenario.body, theirs.scenario.body):
+            return None
+        return theirs.body if ours.scenario.body == base.scenario.body else ours.body
+    return one_sided(ours.body, theirs.body, base.body if base else None)
+
+
+def _all_tags(ours: Lines, theirs: Lines) -> Lines:
+    known = " ".join(ours).split()
+    more = [tag for line in theirs for tag in line.split(" #")[0].split() if tag not in known]
+    if not more:
+        return ours
+    indent = theirs[0].partition("@")[0]
+    return [*ours, indent + " ".join(more)]
+
+
+def merged_feature(ours: Feature, theirs: Feature, base: Feature | None) -> Feature:
+    """The sides differ only where git could not merge them. Two scenarios may come out with one number."""
+    if ours.diagnostics or theirs.diagnostics:
+        raise ForAPerson([])
+    ours, theirs = in_todays_format(ours), in_todays_format(theirs)
+    base = in_todays_format(base) if base and not base.diagnostics else None
+    merged = read_feature(_Merge(ours, theirs, base).text())
+    if merged.diagnostics:
+        raise ForAPerson([])
+    return merged
+
+
+class _Merge:
+    """One feature's two sides, and the version that both come from where git still has it."""
+
+    def __init__(self, ours: Feature, theirs: Feature, base: Feature | None) -> None:
+        self.ours, self.theirs, self.base = ours, theirs, base
+        self.state = _merged_state(ours.state, theirs.state, base.state if base else State())
+
+    def text(self) -> str:
+        ours, theirs = parts_of(self.ours), parts_of(self.theirs)
+        base = parts_of(self.base) if self.base else {}
+        self._claim_the_rules_line(ours, theirs)
+        lines: list[str] = []
+        for key in merged_order(list(ours), list(theirs)):
+            for part in self._parts(key, ours.get(key), theirs.get(key), base.get(key)):
+                lines += [*part.gap, *part.lines]
+        return "\n".join([*lines, ""])
+
+    def _claim_the_rules_line(self, ours: dict[Key, Part], theirs: dict[Key, Part]) -> None:
+        """If uclens wrote both sides of it, it may rewrite what they come to."""
+        key = Key("trace", "business_rules")
+        if key in ours and key in theirs and self._wrote(ours[key], theirs[key]):
+            self.state.text.add(line_fingerprint(_all_rules(ours[key].lines[0], theirs[key].lines[0])))
+
+    def _parts(self, key: Key, ours: Part | None, theirs: Part | None, base: Part | None) -> list[Part]:
+        part = ours or theirs
+        assert part
+        if key.kind == "state":
+            return [replace(part, lines=tuple(self.state.header()))]
+        if not (ours and theirs):
+            return _of_one_side(part, base)
+        if key.kind == "scenario":
+            return self._scenarios(ours, theirs, base)
+        lines = one_sided(ours.lines, theirs.lines, base.lines if base else None)
+        return [replace(ours, lines=tuple(lines or self._label(key, ours, theirs)))]
+
+    def _wrote(self, ours: Part, theirs: Part) -> bool:
+        return all(self.state.wrote(line) for line in ours.lines + theirs.lines if line.strip())
+
+    def _label(self, key: Key, ours: Part, theirs: Part) -> Lines:
+        """Of a part that both changed, and that is no scenario."""
+        name = key.name if key.kind == "trace" else ""
+        if name in ("bdd_version", "prd_version", "revision"):
+            return max(ours.lines, theirs.lines, key=lambda lines: version_key(lines[0]))
+        if name == "business_rules":
+            return [_all_rules(ours.lines[0], theirs.lines[0])]
+        if name == "status" and (drafts := [part for part in (ours, theirs) if "draft" in part.lines[0]]):
+            return drafts[0].lines
+        if name in ("author", "created_at") or key.kind == "comment" or self._wrote(ours, theirs):
+            return ours.lines
+        raise ForAPerson(ours.lines + theirs.lines)
+
+    def _scenarios(self, ours: Part, theirs: Part, base: Part | None) -> list[Part]:
+        assert ours.scenario and theirs.scenario
+        if self._are_two(ours.scenario, theirs.scenario, base):
+            return [ours, replace(theirs, gap=("",))]
+        return [replace(ours, lines=tuple(merged_scenario(ours, theirs, base)))]
+
+    def _are_two(self, ours: Scenario, theirs: Scenario, base: Part | None) -> bool:
+        """Each branch added its own under this number."""
+        if ours.words == theirs.words:
+            return False
+        if self.base:
+            return base is None
+        return all(scenario.version == "1.0" and scenario.is_as_recorded for scenario in (ours, theirs))
+
+
+def _of_one_side(part: Part, base: Part | None) -> list[Part]:
+    """It was added there, or deleted on the other side."""
+    if base is None:
+        return [part]
+    says_the_same = part.scenario and base.scenario and part.scenario.words == base.scenario.words
+    if says_the_same or unindented(part.lines) == unindented(base.lines):
+        return []
+    raise ForAPerson(part.lines)
+
+
+def _all_rules(ours: str, theirs: str) -> str:
+    known = {mention.id for mention in mentions(ours)}
+    more = [mention.written for mention in mentions(theirs) if mention.id not in known]
+    listed, hash_sign, remark = ours.partition(" #")
+    return ", ".join([listed.rstrip(), *more]) + hash_sign + remark if known else theirs
+
+
+def _merged_state(ours: State, theirs: State, base: State) -> State:
+    def newer(left: dict[str, str], right: dict[str, str], before: dict[str, str]) -> dict[str, str]:
+        return right | {
+            key: value for key, value in left.items() if key not in right or value != before.get(key)
+        }
+
+    return State(
+        format=FORMAT,
+        highest=max(ours.highest, theirs.highest),
+        context=newer(ours.context, theirs.context, base.context),
+        covered=newer(ours.covered, theirs.covered, base.covered),
+        uncovered=newer(ours.uncovered, theirs.uncovered, base.uncovered),
+        gone=newer(ours.gone, theirs.gone, base.gone),
+        open_clauses=ours.open_clauses | theirs.open_clauses,
+        scenarios=theirs.scenarios | ours.scenarios,
+        text=ours.text | theirs.text,
+    )

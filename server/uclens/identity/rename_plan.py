@@ -1,0 +1,357 @@
+"""Works out every file as it is after a rename. Nothing is written here."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+from uclens.base.diagnostics import Diagnostic
+from uclens.base.errors import InputError
+from uclens.base.i18n import _
+from uclens.base.ids import plain_number, uc_key
+from uclens.documents.design_spec import read_design_spec
+from uclens.documents.document import Document
+from uclens.features.feature import Feature, Scenario
+from uclens.features.goal_reader import goals_with_design
+from uclens.features.goals import CoverageGoals, outdated
+from uclens.features.ledger import read_ledger
+from uclens.features.reader import read_feature
+from uclens.features.stamp import in_todays_format, with_flags, with_state
+from uclens.features.state import Record, in_order, line_fingerprint
+from uclens.features.status import FeatureStatus, feature_status
+from uclens.identity.rename_lines import LineRenamer, file_names, new_paths, untested_lines
+from uclens.identity.rename_request import (
+    TICKET,
+    Home,
+    ProjectFile,
+    ProjectFiles,
+    Renaming,
+    read_renaming,
+    taken,
+    tickets_of,
+    with_typed_ids,
+)
+from uclens.results.code_tags import CodeFollower, MovedPaths, read_code_tags
+from uclens.workspace import finding
+from uclens.workspace.feature_ref import FeatureRef
+from uclens.workspace.files import shown
+from uclens.workspace.project import Project
+
+_NAMED_ELSEWHERE = ("sc_title", "implemented_by", "test_classes")
+"""Columns that repeat a name in a scenario or in code, which a rename leaves alone."""
+
+
+def renamed_text(feature: Feature, rename_line: Callable[[str], str]) -> str:
+    lines = list(feature.lines)
+    for number in untested_lines(feature):
+        lines[number] = rename_line(lines[number])
+    return "\n".join(lines)
+
+
+@dataclass(frozen=True)
+class Fingerprints:
+    """Carries what a feature remembers of its goals over a rename, which may change how they are spelt."""
+
+    before: CoverageGoals
+    after: CoverageGoals
+    new_id: Callable[[str], str]
+
+    @property
+    def differ(self) -> bool:
+        return self.before.fingerprints() != self.after.fingerprints()
+
+    def carried(self, recorded: Mapping[str, str]) -> dict[str, str]:
+        return {self.new_id(key): self._carried(key, fingerprint) for key, fingerprint in recorded.items()}
+
+    def _carried(self, key: str, recorded: str) -> str:
+        """What had changed keeps its old fingerprint, and so stays out of date."""
+        new_key = self.new_id(key)
+        if not (recorded and _has(self.before, key) and _has(self.after, new_key)):
+            return recorded
+        if self.before.is_unchanged(key, recorded, {}):
+            is_spelt_alike = self.before.fingerprint(key) == self.after.fingerprint(new_key)
+            return recorded if is_spelt_alike else self.after.fingerprint(new_key)
+        return outdated(recorded) if self.after.is_unchanged(new_key, recorded, {}) else recorded
+
+
+def _has(goals: CoverageGoals, key: str) -> bool:
+    return key in goals.items or key in goals.context
+
+
+def renamed_feature(
+    feature: Feature, rename_line: Callable[[str], str], fingerprints: Fingerprints | None
+) -> Feature:
+    """`feature` is in today's format. One whose use case is gone has no `fingerprints`."""
+    after = read_feature(renamed_text(feature, rename_line), feature)
+    if not feature.state.format:
+        return after
+    carried = fingerprints.carried if fingerprints else dict
+
+    def record(before: Scenario, now: Scenario, old: Record) -> Record:
+        seen = carried(old.seen)
+        generated = now.block if feature.is_untouched(before) else old.generated
+        return replace(old, generated=generated, seen={key: seen[key] for key in sorted(seen, key=in_order)})
+
+    pairs = list(zip(feature.scenarios, after.scenarios, strict=True))
+    records = {now: record(before, now, before.record) for before, now in pairs if before.record}
+    state = replace(
+        feature.state,
+        context=carried(feature.state.context),
+        covered=carried(feature.state.covered),
+        uncovered=carried(feature.state.uncovered),
+        scenarios={
+            number: replace(old, seen=carried(old.seen)) for number, old in feature.state.scenarios.items()
+        },
+        text=_written_lines(feature, after),
+    )
+    # A scenario that has lost its record gets no made-up one.
+    after = with_state(after, state, {now: kept for now, kept in records.items() if kept.content})
+    reasons = {scenario.number: rename_line(note.remark) for scenario, note in feature.flagged()}
+    return with_flags(after, reasons) if reasons else after
+
+
+def _written_lines(before: Feature, after: Feature) -> set[str]:
+    """The lines that uclens wrote are still its own."""
+    remarks = ([note.remark for note in feature.notes["question"]] for feature in (before, after))
+    pairs = [*zip(before.lines, after.lines, strict=True), *zip(*remarks, strict=True)]
+    ours = [(old, new) for old, new in pairs if old != new and before.state.wrote(old)]
+    outworn = {line_fingerprint(old) for old, _new in ours} - set(map(line_fingerprint, after.lines))
+    return before.state.text - outworn | {line_fingerprint(new) for _old, new in ours}
+
+
+def refuse_duplicates(sources: ProjectFiles, renaming: Renaming) -> None:
+    """With two definitions, nothing shows which of them a citation means."""
+    path = sources.path_of(renaming.prd)
+    finding.refuse_duplicates(sources.project, path, renaming.prd)
+    for later, first in renaming.prd.requirements.duplicates:
+        if first is renaming.item:
+            message = _("{path}:{line}: {id} is defined on line {first} too; change one of them by hand")
+            raise InputError(
+                message.format(path=shown(path), line=later.first + 1, id=later.id, first=first.first + 1)
+            )
+
+
+def refuse_leftovers(sources: ProjectFiles, renaming: Renaming) -> None:
+    """What still has the new id from an earlier owner would pass for the renamed one's."""
+    for source in sources.files.values():
+        lines = _citing_new_id(sources, source, renaming) if renaming.item else _of_new_id(source, renaming)
+        if lines:
+            raise taken(renaming, source.path, lines[0])
+
+
+def _of_new_id(source: ProjectFile, renaming: Renaming) -> list[int]:
+    named = [(uc_key(source.identity[0]), 0)]
+    if source.kind == "code":
+        named = [(tag.use_case, tag.span.line) for tag in read_code_tags(source.text)]
+    if renaming.kind == TICKET:
+        return [line for (ticket, _number), line in named if ticket == renaming.new.casefold()]
+    return [line for key, line in named if key == (renaming.ticket.casefold(), plain_number(renaming.new))]
+
+
+def _citing_new_id(sources: ProjectFiles, source: ProjectFile, renaming: Renaming) -> list[int]:
+    home, item = sources.home_of(source) if source.kind == "feature" else None, renaming.item
+    if not (item and home and home.use_case and home.prd is renaming.prd):
+        return []
+    scope = home.prd.scope(home.use_case)
+    if item not in scope.criteria + scope.rules:
+        return []
+    feature, new_id = read_feature(source.text), renaming.short_id(item.id)
+    cites = [cite for scenario in feature.scenarios for cite in scenario.cites]
+    cites += [cite for note in feature.notes["waive"] + feature.notes["question"] for cite in note.cites]
+    lines = [cite.span.line for cite in cites if cite.id == new_id]
+    return lines or ([0] if new_id in feature.state.requirements() else [])
+
+
+def refuse_unreadable(source: ProjectFile, diagnostics: Sequence[Diagnostic]) -> None:
+    if diagnostics:
+        first = diagnostics[0]
+        raise InputError(source.fault or f"{shown(source.path)}:{first.span.line + 1}: {first.message}")
+
+
+def refuse_old_numbers(source: ProjectFile, status: FeatureStatus) -> None:
+    if status.renumbered:
+        message = _("{path}: has ids that the PRD has changed since; run uclens sync first")
+        raise InputError(message.format(path=shown(source.path)))
+
+
+def refuse_another_meaning(path: Path, before: Document, after: Document, renaming: Renaming) -> None:
+    if _structure(before) != _structure(after):
+        message = _(
+            "{path}: with {id}, its use cases would not have the criteria and rules that they have now; "
+            "write the ids that cite {old} in full and on one line, or choose another id"
+        )
+        raise InputError(message.format(path=shown(path), id=renaming.ids[1], old=renaming.ids[0]))
+
+
+def _structure(prd: Document) -> list[object]:
+    """Which use case has which requirement, by line and so whatever their ids."""
+    scopes = {use_case.first: prd.scope(use_case) for use_case in prd.use_cases}
+    return [
+        [item.first for item in prd.requirements.all],
+        {line: [item.first for item in scope.criteria + scope.rules] for line, scope in scopes.items()},
+    ]
+
+
+def refuse_another_status(
+    source: ProjectFile, before: Feature, after: Feature, fingerprints: Fingerprints | None
+) -> None:
+    """The last line of defence for results, and for what is shown as current."""
+    tested = [[(item.number, item.content) for item in feature.scenarios] for feature in (before, after)]
+    is_alike = tested[0] == tested[1] and not after.diagnostics
+    if is_alike and fingerprints:
+        was, now = feature_status(before, fingerprints.before), feature_status(after, fingerprints.after)
+        is_alike = was.state == now.state
+    if not is_alike:
+        message = _("{path}: would not stay as it is with the new id; run uclens sync, and try again")
+        raise InputError(message.format(path=shown(source.path)))
+
+
+@dataclass(frozen=True)
+class RenamedFile:
+    """A file that gets another text, another path or both."""
+
+    source: ProjectFile
+    path: Path
+    text: str
+
+
+@dataclass(frozen=True)
+class RenamePlan:
+    """All that a rename changes."""
+
+    renaming: Renaming
+    files: list[RenamedFile]
+    doubts: list[tuple[Path, int]]
+    """The lines with a short id that may or may not be the renamed one, and stays."""
+    left_in_code: list[tuple[Path, int]]
+    """The lines of code that have the old id outside a tag, or a path that cannot follow."""
+
+
+def plan_rename(project: Project, old_id: str, new_id: str) -> RenamePlan:
+    project.workspace.changed()
+    sources = ProjectFiles(project)
+    renaming = read_renaming(sources.prds, old_id, new_id)
+    sources.add_code([renaming.ticket, renaming.new] if renaming.kind == TICKET else [renaming.ticket])
+    refuse_duplicates(sources, renaming)
+    refuse_leftovers(sources, renaming)
+    return _Planner(sources, renaming).plan()
+
+
+class _Planner:
+    """Renames in the Markdown first, since the features' fingerprints are of its new text."""
+
+    def __init__(self, sources: ProjectFiles, renaming: Renaming) -> None:
+        self.sources, self.renaming = sources, renaming
+        in_names = LineRenamer(renaming, tickets_of(sources.prds))
+        self.moves = new_paths(sources, in_names)
+        self.renamer = replace(in_names, file_names=file_names(sources, in_names, self.moves))
+        self.named = {
+            path
+            for path, source in sources.files.items()
+            if source.kind != "code" and self.renamer.may_change(source.text, sources.home_of(source))
+        }
+        self.markdown: dict[Path, str] = {}
+        """The new text of each Markdown file that changes."""
+        self.doubts: list[tuple[Path, int]] = []
+        for source in sources.files.values():
+            if source.kind == "markdown" and source.path in self.named:
+                self._rename_in_markdown(source)
+        self.prds = {
+            path: with_typed_ids(text) for path, text in self.markdown.items() if path in sources.prds
+        }
+        renamed = self.renamer.renamed
+        self.follower = CodeFollower(
+            MovedPaths(self.moves, sources.files), [renaming.ticket], renamed, renamed
+        )
+        self.left_in_code: list[tuple[Path, int]] = []
+
+    def plan(self) -> RenamePlan:
+        for path, prd in self.prds.items():
+            refuse_another_meaning(path, self.sources.prds[path], prd, self.renaming)
+        files = []
+        for source in self.sources.files.values():
+            file = RenamedFile(source, self.moves.get(source.path, source.path), self._text(source))
+            if (file.path, file.text) != (source.path, source.text):
+                if source.fault:
+                    raise InputError(source.fault)
+                self.sources.project.confine(source.path)
+                files.append(file)
+        return RenamePlan(self.renaming, files, self.doubts, self.left_in_code)
+
+    def _text(self, source: ProjectFile) -> str:
+        if source.kind == "markdown":
+            return self.markdown.get(source.path, source.text)
+        if source.kind == "feature":
+            return self._feature(source)
+        if source.kind == "ledger":
+            return self._ledger(source) if source.path in self.named else source.text
+        # A file with tags that cannot be rewritten stops the rename, as its results would be lost.
+        followed = self.follower.follow(
+            source.text, can_be_rewritten=not source.fault or "@trace." in source.text
+        )
+        self.left_in_code += [(source.path, line) for line in followed.left]
+        return followed.text
+
+    def _rename_in_markdown(self, source: ProjectFile) -> None:
+        home, prd, lines = self.sources.home_of(source), self.sources.prds.get(source.path), []
+        for number, line in enumerate(source.text.split("\n")):
+            here = Home(prd, prd.use_case_at(number)) if prd else home
+            lines.append(self.renamer.renamed(line, here))
+            if self.renamer.in_doubt(line, here):
+                self.doubts.append((source.path, number))
+        if (text := "\n".join(lines)) != source.text:
+            self.markdown[source.path] = text
+
+    def _ledger(self, source: ProjectFile) -> str:
+        home, lines = self.sources.home_of(source), [line.split("\t") for line in source.text.split("\n")]
+        header = next((cells for cells in lines if "".join(cells).strip()), [])
+        kept = {index for index, name in enumerate(header) if name.strip().lower() in _NAMED_ELSEWHERE}
+        for cells in (cells for cells in lines if cells is not header):
+            cells[:] = [
+                cell if index in kept else self.renamer.renamed(cell, home)
+                for index, cell in enumerate(cells)
+            ]
+        text = "\n".join("\t".join(cells) for cells in lines)
+        if text != source.text:
+            refuse_unreadable(source, read_ledger(source.text).diagnostics)
+        return text
+
+    def _feature(self, source: ProjectFile) -> str:
+        home = self.sources.home_of(source)
+        fingerprints = self._fingerprints(source, home) if home else None
+        if not (fingerprints or source.path in self.named):
+            return source.text
+        feature, rename_line = read_feature(source.text), partial(self.renamer.renamed, home=home)
+        is_named = renamed_text(feature, rename_line) != feature.text
+        if not (is_named or (feature.state.format and fingerprints and fingerprints.differ)):
+            return source.text
+        refuse_unreadable(source, feature.diagnostics)
+        if fingerprints:
+            refuse_old_numbers(source, feature_status(feature, fingerprints.before))
+        after = renamed_feature(in_todays_format(feature), rename_line, fingerprints)
+        refuse_another_status(source, feature, after, fingerprints)
+        return after.text
+
+    def _fingerprints(self, source: ProjectFile, home: Home) -> Fingerprints | None:
+        if home.use_case is None:
+            return None
+        path = self.sources.path_of(home.prd)
+        ref = FeatureRef(self.sources.project, path, home.prd, home.use_case, source.identity[1])
+        if path not in self.markdown and not self._design_changes(ref):
+            return None
+        before = ref.goals()
+        item, scope = self.renaming.item, home.prd.scope(home.use_case)
+        new_id = self.renaming.short_id if item in scope.criteria + scope.rules else str
+        return Fingerprints(before, self._goals_after(ref), new_id)
+
+    def _design_changes(self, ref: FeatureRef) -> bool:
+        folder = ref.prd_path.parent / "design-spec"
+        return any(path.parent == folder for path in self.markdown)
+
+    def _goals_after(self, ref: FeatureRef) -> CoverageGoals:
+        prd = self.prds.get(ref.prd_path, ref.prd)
+        use_case = prd.use_cases[ref.prd.use_cases.index(ref.use_case)]
+        design = None
+        if found := ref.project.design_spec(ref.prd_path, ref.prd, ref.platform):
+            design = read_design_spec(self.markdown[found[0]]) if found[0] in self.markdown else found[1]
+        return goals_with_design(prd, use_case, design, screens=ref.platform != "system")

@@ -1,1 +1,0 @@
-"""Living documentation: where a project stands, for people who have no editor."""

@@ -1,1 +1,0 @@
-"""The files of a project: finding, reading and safely writing them."""

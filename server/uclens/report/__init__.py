@@ -1,0 +1,1 @@
+"""Where things stand: findings, the report model, the release gate, and the page made of them."""

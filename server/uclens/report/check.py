@@ -1,0 +1,127 @@
+"""`check`: the findings about some files and those that go with them, on all cores if they are many."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from operator import attrgetter
+from pathlib import Path
+from typing import NamedTuple
+
+from uclens.base.codes import Code
+from uclens.base.diagnostics import Diagnostic, Span
+from uclens.base.errors import InputError
+from uclens.base.i18n import _
+from uclens.documents.document import Document
+from uclens.report.findings import FileDiagnostic, findings, records_code
+from uclens.report.gate import file_gate, has_use_cases, project_gate
+from uclens.workspace.feature_ref import ref_of_feature
+from uclens.workspace.finding import expand
+from uclens.workspace.index import MARKDOWN
+from uclens.workspace.project import Project
+from uclens.workspace.reviews import design_specs, review_files
+from uclens.workspace.sharing import shared_out
+from uclens.workspace.workspace import Workspace
+
+
+class _Checked(NamedTuple):
+    """What the check of one file gives."""
+
+    findings: list[FileDiagnostic]
+    related: list[Path]
+    not_passing: list[FileDiagnostic]
+    """The release gate's findings stand in the PRD, also for a feature. No setting turns them off."""
+    has_use_cases: bool
+
+
+@dataclass(frozen=True)
+class _Checker:
+    """Checks files with one set of options, in this process or in a worker."""
+
+    workspace: Workspace
+    named: set[Path]
+    require_features: bool
+    require_passing: bool
+
+    def file(self, path: Path) -> _Checked:
+        project = self.workspace.of(path)
+        project.index.complete()
+        if self.require_passing or records_code(project, path):
+            project.read_code()
+        return _Checked(
+            findings(project, path, require_features=self.require_features, named=path in self.named),
+            _related(project, path),
+            list(file_gate(project, path)) if self.require_passing else [],
+            (self.require_features or self.require_passing) and has_use_cases(project, path),
+        )
+
+    def with_related(self, paths: list[Path], done: dict[Path, _Checked]) -> dict[Path, _Checked]:
+        """In the order in which they are reached. Those that are `done` are not checked again."""
+        queue, found = list(paths), {}
+        for path in queue:
+            if path not in found:
+                found[path] = done.get(path) or self.file(path)
+                queue += found[path].related
+        return found
+
+    def in_a_worker(self, workspace: Workspace, document: Path) -> dict[Path, _Checked]:
+        """Check a document with its features and ledgers, and free their memory."""
+        checked = replace(self, workspace=workspace).with_related([document], {})
+        for path in checked:
+            workspace.memo.drop(path)
+        return checked
+
+
+def check(
+    workspace: Workspace,
+    paths: Sequence[Path],
+    *,
+    require_features: bool = False,
+    require_passing: bool = False,
+    cores: int = 1,
+) -> list[FileDiagnostic]:
+    """A PRD that is named brings its features along, and a feature its ledger."""
+    files = expand(workspace, paths, (*MARKDOWN, ".feature"))
+    for folder in (path for path in paths if path.is_dir()):
+        project = workspace.of_folder(folder)
+        ledgers = project.index.ledgers().values()
+        files += [path for same in ledgers for path in same if path.is_relative_to(folder)]
+    checker = _Checker(workspace, set(paths), require_features, require_passing)
+    done: dict[Path, _Checked] = {}
+    documents = [path for path in files if path.suffix.lower() in MARKDOWN]
+    for share in shared_out(
+        workspace, documents, replace(checker, workspace=Workspace([])).in_a_worker, cores
+    ).values():
+        done |= share
+    checked = checker.with_related(files, done)
+    found = [finding for file in checked.values() for finding in file.findings]
+    for path in sorted(checked, key=lambda path: path.suffix == ".feature"):
+        found += checked[path].not_passing
+    for project in dict.fromkeys(map(workspace.of, checked)) if require_passing else ():
+        found += project_gate(project, checked)
+    if (require_features or require_passing) and not any(file.has_use_cases for file in checked.values()):
+        nothing = Diagnostic(Code.NO_PRD, Span(0, 0, 0), _("No PRD with use cases was read here."))
+        found.append(FileDiagnostic(paths[0], nothing, nothing.code.severity))
+    # Paths themselves sort otherwise on Windows.
+    return sorted(found, key=attrgetter("path.parts"))
+
+
+def _related(project: Project, path: Path) -> list[Path]:
+    with suppress(InputError):
+        if path.suffix == ".feature":
+            ref = ref_of_feature(project, path)
+            return [ref.ledger_path] if ref else []
+        if prd := project.prd(path):
+            features = (project.index.features_of(path, use_case.id) for use_case in prd.use_cases)
+            return [
+                *(found for by_platform in features for found in by_platform.values()),
+                *project.ledgers_of(path, prd),
+                *_reviewed_designs(project, path, prd),
+            ]
+    return []
+
+
+def _reviewed_designs(project: Project, path: Path, prd: Document) -> list[Path]:
+    """A review's findings are the only ones that stand in a design spec."""
+    with suppress(InputError):
+        return list(design_specs(project, path, prd)) if review_files(project) else []
+    return []

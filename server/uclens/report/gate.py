@@ -1,0 +1,110 @@
+"""The release gate: finds all that neither passes nor is waived."""
+
+from collections.abc import Container, Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from uclens.base.codes import Code
+from uclens.base.diagnostics import Diagnostic, Span, whole_line
+from uclens.base.errors import InputError
+from uclens.base.i18n import _
+from uclens.documents.checks.citations import id_span
+from uclens.documents.document import Document
+from uclens.documents.outline import UseCase
+from uclens.features.goal_reader import goals_with_design
+from uclens.features.ledger import Ledger, read_ledger, result_meant
+from uclens.features.status import few
+from uclens.identity.moved_features import is_stranded
+from uclens.report.findings import FileDiagnostic
+from uclens.results.verdicts import Verdicts, stray_failure, verdict_words, why_unclear, without_a_feature
+from uclens.workspace.feature_ref import ref_of_feature
+from uclens.workspace.index import ledger_identity
+from uclens.workspace.project import Project
+
+
+def not_passing(prd: Document, use_case: UseCase, platform: str, verdicts: Verdicts) -> Iterator[Diagnostic]:
+    scope, heading = prd.scope(use_case), whole_line(prd.lines, use_case.first)
+    lines = {item.id: item.first for item in scope.criteria + scope.rules}
+    short = {
+        key: own for key, own in verdicts.requirements.items() if own.verdict not in ("passing", "waived")
+    }
+    for key, own in short.items():
+        causes = [scenario.id for scenario in own.scenarios if verdicts.scenarios[scenario] == own.verdict]
+        where = " ".join(filter(None, (use_case.id, platform, few(causes))))
+        span = id_span(prd, lines[key]) if key in lines else heading
+        yield _diagnostic(span, own.goal.full_id, f"{verdict_words(own.verdict)} ({where})", own.why)
+    # A scenario may name no requirement, and a use case may have none.
+    is_waived_whole = verdicts.requirements and not verdicts.scenarios
+    if not short and verdicts.feature != "passing" and not is_waived_whole:
+        why = [verdicts.why[scenario] for scenario in verdicts.having(verdicts.feature)]
+        yield _diagnostic(heading, f"{use_case.id} {platform}".strip(), verdicts.describe(), "".join(why[:1]))
+
+
+def without_a_use_case(prd: Document) -> Iterator[Diagnostic]:
+    """No scenario can prove these."""
+    for item in [*prd.requirements.unassigned("AC"), *prd.requirements.unassigned("BR")]:
+        yield _diagnostic(id_span(prd, item.first), item.full_id, verdict_words("not-covered"))
+
+
+def _diagnostic(span: Span, name: str, verdict: str, why: str = "") -> Diagnostic:
+    message = _("{id} is {verdict}.").format(id=name, verdict=verdict)
+    return Diagnostic(Code.NOT_PASSING, span, f"{message} {why}".strip())
+
+
+def project_gate(project: Project, paths: Container[Path]) -> list[FileDiagnostic]:
+    """Find what may be a failure and has no scenario. For a part of a project, only damaged records."""
+    records = project.records
+    causes = list(records.damaged().items())
+    unclear = [result for result in records.results().unclear if not result.subject.content]
+    strays = records.runs().stray_failures(code) if records.runs().all and (code := records.code()) else []
+    if (unclear or strays) and is_all_of(project, paths):
+        causes += [(project.root / result.source, why_unclear(result)) for result in unclear]
+        causes += [(project.root / stray.run.report, stray_failure(stray)) for stray in strays]
+    return [
+        FileDiagnostic(path, Diagnostic(Code.NOT_PASSING, Span(0, 0, 0), cause), "error")
+        for path, cause in causes
+    ]
+
+
+def is_all_of(project: Project, paths: Container[Path]) -> bool:
+    """Tell whether every PRD of a project is among the paths."""
+    others = (path for path in project.index.complete().markdown if path not in paths)
+    return not any(has_use_cases(project, path) for path in others)
+
+
+def file_gate(project: Project, path: Path) -> Iterator[FileDiagnostic]:
+    """Find what neither passes nor is waived: in a feature, or in a PRD and outside its features."""
+    if path.suffix == ".feature" and (ref := ref_of_feature(project, path)):
+        yield from _errors(ref.prd_path, not_passing(ref.prd, ref.use_case, ref.platform, ref.verdicts()))
+    with suppress(InputError):
+        is_an_orphan = ledger_identity(path) and is_stranded(project, path)
+        if (
+            is_an_orphan
+            and (ledger := project.workspace.readable(path, read_ledger))
+            and _has_a_failure(ledger)
+        ):
+            message = _(
+                "This ledger has a failure, and no feature; give it its feature's name, or delete it."
+            )
+            yield FileDiagnostic(path, Diagnostic(Code.NOT_PASSING, Span(0, 0, 0), message), "error")
+    if prd := project.readable_prd(path):
+        bare = (use_case for use_case in prd.use_cases if not project.index.features_of(path, use_case.id))
+        for use_case in bare:
+            verdicts = without_a_feature(goals_with_design(prd, use_case, None, screens=False))
+            yield from _errors(path, not_passing(prd, use_case, "", verdicts))
+        yield from _errors(path, without_a_use_case(prd))
+
+
+def _has_a_failure(ledger: Ledger) -> bool:
+    return any("fail" in map(result_meant, row.results.values()) for row in ledger.rows)
+
+
+def _errors(path: Path, diagnostics: Iterator[Diagnostic]) -> Iterator[FileDiagnostic]:
+    return (FileDiagnostic(path, diagnostic, "error") for diagnostic in diagnostics)
+
+
+def has_use_cases(project: Project, path: Path) -> bool:
+    """It is a PRD with use cases, or a feature of one."""
+    if path.suffix == ".feature":
+        return ref_of_feature(project, path) is not None
+    return bool((prd := project.readable_prd(path)) and prd.use_cases)

@@ -1,0 +1,299 @@
+"""`trace`: the way from each use case to its scenarios, code, tests and results. It only reads."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
+from pathlib import Path
+from typing import Any, NamedTuple, TypeVar
+
+from uclens.base.codes import Code
+from uclens.base.i18n import _
+from uclens.documents.document import Document
+from uclens.documents.outline import UseCase
+from uclens.features.feature import Scenario
+from uclens.features.goal_reader import goals_of
+from uclens.features.goals import Goal
+from uclens.features.ledger import Row
+from uclens.features.ledger_rows import reconcile, synced
+from uclens.features.state import FORMAT
+from uclens.features.status import FeatureStatus, StateName, feature_status
+from uclens.features.sync import Changes, is_behind
+from uclens.report.check import check
+from uclens.report.gate import file_gate, is_all_of, project_gate
+from uclens.results.code_tags import as_in_the_repository
+from uclens.results.evidence import Evidence
+from uclens.results.verdicts import RequirementVerdict, Verdict, Verdicts
+from uclens.workspace.feature_ref import FeatureRef, existing_refs, ref_of_feature, uncovered_design
+from uclens.workspace.finding import expand, find_prds, no_prd_in, prd_among
+from uclens.workspace.git import commit_named
+from uclens.workspace.index import MARKDOWN, identity
+from uclens.workspace.project import Project
+from uclens.workspace.sharing import shared_out
+from uclens.workspace.workspace import Workspace
+
+T = TypeVar("T")
+
+
+class _AfterASync(NamedTuple):
+    """A feature and its ledger as a sync would leave them, so that an edited scenario shows no old `pass`."""
+
+    rows: tuple[Row, ...]
+    covering: dict[str, list[Scenario]]
+    scenarios: dict[int, Scenario]
+    """As they are in the file, by the number that a sync gives them."""
+
+
+@dataclass(frozen=True)
+class FeatureReport:
+    """Where one feature stands. Lenses, the view, `trace`, the page and the MCP tools all show this."""
+
+    ref: FeatureRef
+
+    @cached_property
+    def status(self) -> FeatureStatus | None:
+        return self.ref.status()
+
+    @cached_property
+    def verdicts(self) -> Verdicts:
+        return self.ref.verdicts()
+
+    @property
+    def state(self) -> StateName:
+        return self.status.state if self.status else "invalid"
+
+    @property
+    def brief(self) -> str:
+        """Its state in a few words."""
+        return self.status.describe() if self.status else _("cannot be read")
+
+    @property
+    def detail(self) -> str:
+        """Its state, with the cause where it or its ledger cannot be read."""
+        if self.status is None:
+            return self.ref.fault()
+        for fault in self.ref.ledger().diagnostics[:1]:
+            in_a_line = _("the ledger cannot be read (line {line})").format(line=fault.span.line + 1)
+            return f"{self.brief} · {fault.message if fault.code == Code.MALFORMED_FILE else in_a_line}"
+        return self.brief
+
+    @property
+    def rows(self) -> tuple[Row, ...]:
+        return self._synced.rows
+
+    @property
+    def scenarios(self) -> dict[int, Scenario]:
+        return self._synced.scenarios
+
+    @cached_property
+    def _synced(self) -> _AfterASync:
+        ref, status = self.ref, self.status
+        if status is None:
+            return _AfterASync((), {}, {})
+        feature, ledger = status.feature, ref.ledger()
+        if ledger.diagnostics or feature.diagnostics:
+            return _AfterASync(ledger.rows, {}, {})
+        provenance = ref.provenance()
+        if status.state == "out-of-date" or feature.state.format != FORMAT or is_behind(feature):
+            after = synced(feature, ledger, status.goals, provenance)
+            status, ledger = feature_status(after.feature, status.goals), after.ledger
+        else:
+            ledger = reconcile(ledger, feature, provenance, Changes())
+        ledger = ref.evidence(status, ledger).shown(provenance.today)
+        rows = as_in_the_repository(ledger, ref.code(), provenance.today).rows
+        pairs = zip(status.feature.scenarios, feature.scenarios, strict=True)
+        return _AfterASync(rows, status.covering, {new.number: old for new, old in pairs})
+
+    def verdict_of(self, row: Row) -> Verdict | None:
+        """None for a row whose scenario is gone."""
+        if row.get("status") == "ORPHANED":
+            return None
+        scenario = self.scenarios.get(row.number)
+        return self.verdicts.scenarios.get(scenario, "not-run") if scenario else "not-run"
+
+    def title_of(self, row: Row) -> str:
+        """The ledger's may have a mark that keeps a spreadsheet from running it."""
+        scenario = self.scenarios.get(row.number)
+        return scenario.name if scenario else row.get("sc_title")
+
+    def evidence_of(self, row: Row) -> list[Evidence]:
+        scenario = self.scenarios.get(row.number)
+        return self.verdicts.evidence.get(scenario, []) if scenario else []
+
+    def why(self, row: Row) -> str:
+        scenario = self.scenarios.get(row.number)
+        return self.verdicts.why.get(scenario, "") if scenario else ""
+
+    @property
+    def questions(self) -> list[str]:
+        return [note.remark for note in self.status.feature.notes["question"]] if self.status else []
+
+    @property
+    def coverage(self) -> tuple[int, int]:
+        """How many requirements have scenarios, and how many need them. One that is waived does not."""
+        if self.status is None or self.status.feature.diagnostics:
+            return 0, sum(item.required for item in self.ref.goals().items.values())
+        needing = [
+            key
+            for key, goal in self.status.goals.items.items()
+            if goal.required and key not in self.status.waived
+        ]
+        return sum(key not in self.status.missing for key in needing), len(needing)
+
+    @property
+    def is_approved(self) -> bool:
+        return bool(self.status and self.status.feature.is_approved)
+
+    def rows_covering(self, item_id: str) -> list[Row]:
+        numbers = {scenario.number for scenario in self._synced.covering.get(item_id, ())}
+        return [row for row in self.rows if row.number in numbers and self.verdict_of(row)]
+
+    def covered_by(self, number: int) -> list[str]:
+        return [
+            key
+            for key, scenarios in self._synced.covering.items()
+            if any(scenario.number == number for scenario in scenarios)
+        ]
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "platform": self.ref.platform,
+            "path": self.ref.project.relative(self.ref.feature_path),
+            "state": self.state,
+            "missing": [self.status.goals.full_id(key) for key in self.status.missing] if self.status else [],
+            "open_questions": self.questions,
+            "verdict": self.verdicts.feature,
+            "requirements": list(map(self._requirement, self.verdicts.requirements.values())),
+            "scenarios": list(map(self._scenario, self.rows)),
+        }
+
+    def _scenario(self, row: Row) -> dict[str, Any]:
+        evidence = [own.as_json() for own in self.evidence_of(row)]
+        judged = {"verdict": self.verdict_of(row), "why": self.why(row) or None, "evidence": evidence}
+        return {column: row.get(column) or None for column in row.cells} | judged
+
+    def _requirement(self, own: RequirementVerdict) -> dict[str, Any]:
+        numbers = [number for number, scenario in self.scenarios.items() if scenario in own.scenarios]
+        entry = {
+            "id": own.goal.full_id,
+            "text": own.goal.text,
+            "scenarios": [f"{self.ref.use_case.id}-SC{number}" for number in numbers],
+            "verdict": own.verdict,
+            "why": own.why or None,
+        }
+        return entry | ({"reason": own.reason} if own.verdict == "waived" else {})
+
+
+@dataclass(frozen=True)
+class PrdReport:
+    """One PRD's use cases, each with its features."""
+
+    project: Project
+    path: Path
+    prd: Document
+    use_cases: list[tuple[UseCase, list[FeatureReport]]]
+    uncovered_design: dict[str, list[str]]
+
+    def requirements_of(self, use_case: UseCase) -> list[Goal]:
+        """Of one that has no feature, and so no platform."""
+        return list(goals_of(self.prd, use_case, ()).items.values())
+
+    def as_json(self) -> dict[str, Any]:
+        use_cases = [
+            {
+                "uc_id": use_case.id,
+                "uc_name": use_case.name,
+                "features": [feature.as_json() for feature in features],
+            }
+            for use_case, features in self.use_cases
+        ]
+        return {
+            "ticket": self.prd.ticket,
+            "path": self.project.relative(self.path),
+            "use_cases": use_cases,
+            "uncovered_design": self.uncovered_design,
+        }
+
+
+def trace(workspace: Workspace, paths: Sequence[Path]) -> list[PrdReport]:
+    """Report on the PRDs that are named, and on those in the folders that are."""
+    return [_report_on(workspace.of(path), path, prd) for path, prd in find_prds(workspace, paths)]
+
+
+def traced_as(
+    workspace: Workspace, paths: Sequence[Path], form: Callable[[PrdReport], T], cores: int = 1
+) -> list[T]:
+    """Give the same reports in some form, such as JSON. For a large project, workers make them."""
+    documents, work = expand(workspace, paths, MARKDOWN), partial(_in_a_form, paths, form)
+    done = shared_out(workspace, documents, work, cores)
+    found = []
+    for path in documents:
+        found += done[path] if path in done else work(workspace, path)
+    if not found:
+        raise no_prd_in(paths)
+    return found
+
+
+def _in_a_form(
+    named: Sequence[Path], form: Callable[[PrdReport], T], workspace: Workspace, path: Path
+) -> list[T]:
+    prd = prd_among(workspace, named, path)
+    return [form(_report_on(workspace.of(path), path, prd))] if prd else []
+
+
+@dataclass(frozen=True)
+class ProjectReport:
+    """All that a report for people says."""
+
+    name: str
+    commit: str
+    prds: list[PrdReport]
+    orphans: list[tuple[str, str]]
+    """The use case that each feature names and no PRD has, and its path."""
+    part: str
+    """The paths that it is about, unless they hold the whole project."""
+    obstacles: list[str]
+    """What shuts the gate, and is no requirement's verdict."""
+    is_ready: bool
+    """`check --require-passing` would pass."""
+
+
+def standing(workspace: Workspace, paths: Sequence[Path]) -> ProjectReport:
+    prds = trace(workspace, paths)
+    project = prds[0].project
+    traced = {feature.ref.feature_path for prd in prds for _use_case, own in prd.use_cases for feature in own}
+    folders = [path if path.is_dir() else path.parent / "bdd" for path in paths]
+    features = expand(workspace, [folder for folder in folders if folder.is_dir()], (".feature", ".md"))
+    orphans = [
+        (uc_id, project.relative(path))
+        for path in features
+        if path.suffix == ".feature" and path not in traced and (uc_id := _orphaned(workspace.of(path), path))
+    ]
+    prd_paths = {prd.path for prd in prds}
+    part = "" if is_all_of(project, prd_paths) else ", ".join(map(project.relative, paths))
+    # The whole check takes as long again, so it is spared where the gate is plainly shut.
+    is_shut = any(any(file_gate(workspace.of(path), path)) for path in (*traced, *prd_paths))
+    findings = project_gate(project, prd_paths) if is_shut else check(workspace, paths, require_passing=True)
+    obstacles = [
+        f"{project.relative(finding.path)}: {finding.diagnostic.message}"
+        for finding in findings
+        if finding.severity == "error"
+    ]
+    name, commit = project.settings.project.name, commit_named(project.root, "HEAD")
+    return ProjectReport(name, commit, prds, orphans, part, obstacles, not (is_shut or obstacles))
+
+
+def _orphaned(project: Project, path: Path) -> str:
+    """The id in a feature that no PRD has."""
+    named = project.workspace.readable(path, partial(identity, path), identity)
+    return named[0] if named and ref_of_feature(project, path) is None else ""
+
+
+def _report_on(project: Project, path: Path, prd: Document) -> PrdReport:
+    project.settings  # noqa: B018 - broken settings are bad input, with or without features.
+    project.index.complete()
+    project.read_code()
+    use_cases = [
+        (use_case, list(map(FeatureReport, existing_refs(project, path, prd, use_case))))
+        for use_case in prd.use_cases
+    ]
+    return PrdReport(project, path, prd, use_cases, uncovered_design(project, path, prd))

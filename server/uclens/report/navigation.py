@@ -1,0 +1,230 @@
+"""What an id under the cursor means, and the way from requirement to scenario to code and back."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+
+from uclens.base.diagnostics import Span, whole_line
+from uclens.base.ids import Mention, local_id, mentions, uc_key
+from uclens.documents.checks.citations import id_span
+from uclens.documents.document import Document
+from uclens.documents.links import Requirement
+from uclens.documents.outline import UseCase
+from uclens.features.feature import Scenario
+from uclens.features.status import FeatureStatus
+from uclens.results.code_tags import CodeTag
+from uclens.results.verdicts import RequirementVerdict, Verdict
+from uclens.workspace.feature_ref import FeatureRef, existing_refs, ref_of_feature
+from uclens.workspace.project import Project
+
+Place = tuple[Path, Span]
+
+
+@dataclass(frozen=True)
+class Found:
+    """A scenario, with the feature that it is in."""
+
+    ref: FeatureRef
+    status: FeatureStatus
+    scenario: Scenario
+
+    @property
+    def place(self) -> Place:
+        return self.ref.feature_path, whole_line(self.status.feature.lines, self.scenario.line)
+
+    @property
+    def verdict(self) -> Verdict:
+        return self.ref.verdicts().scenarios.get(self.scenario, "not-run")
+
+    def requirements(self) -> list[Place]:
+        ids = [key for key, covering in self.status.covering.items() if self.scenario in covering]
+        return [place for key in ids for place in _goal(self.ref, key, Span(0, 0, 0)).defined]
+
+
+@dataclass
+class Subject:
+    """A requirement, a use case or a scenario."""
+
+    span: Span
+    title: str
+    text: str = ""
+    defined: list[Place] = field(default_factory=list)
+    cited: Callable[[], list[Place]] = list
+    """Finds where else it is named, which a hover does not need."""
+    scenarios: list[Found] = field(default_factory=list)
+    use_case: UseCase | None = None
+    is_requirement: bool = False
+    verdicts: list[tuple[FeatureRef, RequirementVerdict]] = field(default_factory=list)
+    """Of a requirement, in each feature that has to cover it."""
+
+    def note_verdict(self, ref: FeatureRef, item_id: str) -> None:
+        if own := ref.verdicts().requirements.get(item_id):
+            self.verdicts.append((ref, own))
+
+    def references(self, tags: list[tuple[Path, CodeTag]]) -> list[Place]:
+        """Where the PRD cites it, its scenarios, and the code and tests that are tagged with those."""
+        wanted: set[tuple[tuple[str, str], int | None]] = {
+            (uc_key(found.ref.use_case.id), found.scenario.number) for found in self.scenarios
+        }
+        wanted |= {(uc_key(self.use_case.id), None)} if self.use_case else set()
+        code = [(path, tag.span) for path, tag in tags if (tag.use_case, tag.scenario) in wanted]
+        return list(dict.fromkeys(self.cited() + [found.place for found in self.scenarios] + code))
+
+
+def subject_at(project: Project, path: Path, line: int, column: int) -> Subject | None:
+    lines = (project.workspace.read(path) or "").split("\n")
+    typed = mentions(lines[line]) if line < len(lines) else ()
+    mention = next(
+        (mention for mention in typed if mention.start <= column <= mention.end and not mention.implied), None
+    )
+    span = Span(line, mention.start, mention.end) if mention else whole_line(lines, line)
+    if path.suffix == ".feature":
+        return _in_feature(project, path, mention, span)
+    prd = project.prd(path)
+    if prd and (item := _unnumbered_at(prd, line)) and (mention is None or mention.kind == "AC"):
+        return _requirement(project, path, prd, item, whole_line(lines, line))
+    if mention is None:
+        return None
+    if prd and prd.ticket and not prd.requirements.is_foreign(mention, prd.use_case_at(line)):
+        return _in_prd(project, path, prd, mention, span, prd.use_case_at(line))
+    found = (
+        project.prd_of(f"{mention.ticket}-UC{mention.uc or mention.number}", path) if mention.ticket else None
+    )
+    return _in_prd(project, *found, mention, span, None) if found else None
+
+
+def _unnumbered_at(prd: Document, line: int) -> Requirement | None:
+    """A criterion that has its id from uclens is pointed at by its words."""
+    unnumbered = (item for item in prd.requirements.all if item.summary.role)
+    return next((item for item in unnumbered if item.first <= line <= item.last), None)
+
+
+def _statuses(
+    project: Project, path: Path, prd: Document, use_case: UseCase
+) -> Iterator[tuple[FeatureRef, FeatureStatus]]:
+    for ref in existing_refs(project, path, prd, use_case):
+        if status := ref.status():
+            yield ref, status
+
+
+def _in_prd(
+    project: Project, path: Path, prd: Document, mention: Mention, span: Span, near: UseCase | None
+) -> Subject | None:
+    if mention.kind not in ("UC", "SC"):
+        items = prd.requirements.candidates(mention, near)
+        return _requirement(project, path, prd, items[0], span) if len(items) == 1 else None
+    use_case = prd.find(f"UC{mention.uc or mention.number}") if mention.uc or mention.kind == "UC" else near
+    if use_case is None:
+        return None
+    every = [
+        Found(*pair, scenario)
+        for pair in _statuses(project, path, prd, use_case)
+        for scenario in pair[1].feature.scenarios
+    ]
+    if mention.kind == "UC":
+        title = f"{use_case.id}: {use_case.name}"
+        return Subject(
+            span, title, defined=[(path, id_span(prd, use_case.first))], scenarios=every, use_case=use_case
+        )
+    return _scenario([found for found in every if found.scenario.id == mention.id], span)
+
+
+def _scenario(found: list[Found], span: Span) -> Subject | None:
+    """An id names one scenario on each platform."""
+    if not found:
+        return None
+    cited = [place for located in found for place in located.requirements()]
+    return Subject(
+        span,
+        found[0].scenario.id,
+        defined=[located.place for located in found],
+        cited=lambda: cited,
+        scenarios=found,
+    )
+
+
+def _requirement(project: Project, path: Path, prd: Document, item: Requirement, span: Span) -> Subject:
+    subject = Subject(
+        span,
+        item.full_id,
+        prd.text_of(item),
+        [(path, id_span(prd, item.first))],
+        is_requirement=item.kind != "Q",
+    )
+    subject.cited = partial(_citations, path, prd, item)
+    for use_case in prd.requirements.having(item):
+        for ref, status in _statuses(project, path, prd, use_case):
+            subject.note_verdict(ref, item.id)
+            subject.scenarios += [Found(ref, status, own) for own in status.covering.get(item.id, ())]
+    return subject
+
+
+def _citations(path: Path, prd: Document, item: Requirement) -> list[Place]:
+    """Find where a PRD cites a requirement, outside its history."""
+    places = []
+    for top, chunk in prd.chunks:
+        for line, cites in chunk.cites:
+            number = top + line.number
+            for mention in (mention for mention in cites if mention.id == item.id):
+                means_it = prd.requirements.candidates(mention, prd.use_case_at(number)) == [item]
+                if means_it and not prd.outline.is_history(number):
+                    places.append((path, id_span(prd, number, mention)))
+    return [place for place in places if place != (path, id_span(prd, item.first))]
+
+
+def _goal(ref: FeatureRef, item_id: str, span: Span) -> Subject:
+    """What a feature's own id stands for: a criterion, a rule or a design item."""
+    scope = ref.prd.scope(ref.use_case)
+    for item in scope.criteria + scope.rules:
+        if item.id == item_id:
+            return _requirement(ref.project, ref.prd_path, ref.prd, item, span)
+    design, status = (
+        ref.project.design_spec(ref.prd_path, ref.prd, ref.platform),
+        ref.status(),
+    )
+    for entry in design[1].items if design else ():
+        if entry.id == item_id and design and status:
+            covering = [Found(ref, status, scenario) for scenario in status.covering.get(item_id, ())]
+            defined = [(design[0], Span(entry.line, 0, 0))]
+            subject = Subject(span, item_id, entry.text, defined, scenarios=covering, is_requirement=True)
+            subject.note_verdict(ref, item_id)
+            return subject
+    return Subject(span, "")
+
+
+def _in_feature(project: Project, path: Path, mention: Mention | None, span: Span) -> Subject | None:
+    ref = ref_of_feature(project, path)
+    if not (ref and (status := ref.status())):
+        return None
+    here = next(
+        (scenario for scenario in status.feature.scenarios if scenario.first <= span.line <= scenario.last),
+        None,
+    )
+    if here and (span.line == here.line or (mention and span.line == here.id_line)):
+        found = Found(ref, status, here)
+        # From a scenario, the way leads back to its requirements.
+        return Subject(span, "", defined=found.requirements(), cited=found.requirements, scenarios=[found])
+    if mention is None:
+        return None
+    item_id = status.current_id(local_id(mention, ref.use_case.id), here)
+    if item_id and item_id in status.goals.items:
+        return _goal(ref, item_id, span)
+    if mention.kind == "SC" and local_id(mention, ref.use_case.id) == mention.id:
+        named = (scenario for scenario in status.feature.scenarios if scenario.id == mention.id)
+        return _scenario([Found(ref, status, scenario) for scenario in named], span)
+    return _in_prd(project, ref.prd_path, ref.prd, mention, span, ref.use_case) if item_id else None
+
+
+def completions(project: Project, path: Path, line: int) -> list[tuple[str, str]]:
+    """The ids that make sense here, each with its text."""
+    if path.suffix == ".feature":
+        ref = ref_of_feature(project, path)
+        return [(item.full_id, item.text) for item in ref.goals().items.values()] if ref else []
+    prd = project.prd(path)
+    if prd is None:
+        return []
+    near = prd.use_case_at(line)
+    ids = [(item.full_id, prd.text_of(item)) for item in prd.requirements.all]
+    ids += [(item.id, prd.text_of(item)) for item in prd.scope(near).rules] if near else []
+    return ids + [(use_case.id, use_case.name) for use_case in prd.use_cases]

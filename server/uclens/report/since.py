@@ -1,0 +1,184 @@
+"""`trace --since`: what happened to requirements and scenarios after a commit. It only reads."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import chain, product
+from pathlib import Path
+
+from uclens.base.i18n import _
+from uclens.base.ids import uc_key
+from uclens.documents.design_spec import read_design_spec
+from uclens.documents.document import Document
+from uclens.documents.outline import UseCase
+from uclens.documents.reader import read_document
+from uclens.features.goal_reader import goals_of, goals_with_design
+from uclens.features.goals import CoverageGoals
+from uclens.features.reader import plain_name, read_feature
+from uclens.features.status import identify
+from uclens.identity.matching import Likeness, match
+from uclens.report.model import FeatureReport, PrdReport
+from uclens.workspace.git import texts_before
+from uclens.workspace.index import MARKDOWN, identity
+from uclens.workspace.project import Project
+
+
+@dataclass
+class UseCaseChange:
+    """Of one use case on one platform. Scenarios go by their numbers."""
+
+    place: str
+    requirements: list[tuple[str, str]] = field(default_factory=list)
+    """What happened to each, and its words."""
+    added: list[int] = field(default_factory=list)
+    changed: list[int] = field(default_factory=list)
+    removed: list[int] = field(default_factory=list)
+    behind: list[int] = field(default_factory=list)
+    to_test: list[int] = field(default_factory=list)
+    uncovered: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Change:
+    """The use cases that something happened to."""
+
+    ref: str
+    use_cases: list[UseCaseChange]
+
+
+def change_since(prds: list[PrdReport], paths: list[Path], ref: str) -> Change:
+    found = []
+    for project in dict.fromkeys(prd.project for prd in prds):
+        before = _Before(project, ref, paths)
+        for prd in (prd for prd in prds if prd.project is project):
+            for use_case, features in prd.use_cases:
+                changes = [_compare(before, prd, use_case, feature) for feature in features]
+                changes = changes or [_compare(before, prd, use_case, None)]
+                found += [change for change in changes if change != UseCaseChange(change.place)]
+        found += [
+            UseCaseChange(f"{gone.id}: {gone.name}", [(_("Removed"), gone.name)])
+            for gone in before.unclaimed()
+        ]
+    return Change(ref, found)
+
+
+_InADocument = tuple[Document, UseCase]
+
+
+def _likeness(now: _InADocument, before: _InADocument) -> Likeness | None:
+    """Know a use case by its name, as ids may shift, or else by its id."""
+    signs = plain_name(now[1].name) == plain_name(before[1].name), uc_key(now[1].id) == uc_key(before[1].id)
+    return signs if any(signs) else None
+
+
+class _Before:
+    """A project as it was, as far as it differs."""
+
+    def __init__(self, project: Project, ref: str, paths: list[Path]) -> None:
+        self._project, self._paths = project, paths
+        self.texts = texts_before(project.root, ref, (*MARKDOWN, ".feature"))
+        """None for a file that is new."""
+        written = {path: text for path, text in self.texts.items() if text is not None}
+        self._documents = {
+            path: read_document(text, None, project.relative(path))
+            for path, text in written.items()
+            if project.may_be_a_prd(path)
+        }
+        self._features = {
+            (uc_key(named[0]), named[1]): text
+            for path, text in written.items()
+            if path.suffix == ".feature" and (named := identity(path, text))
+        }
+        self._matched: dict[Path, dict[_InADocument, _InADocument]] = {}
+        self._claimed: set[str] = set()
+
+    def use_case(self, prd: PrdReport, use_case: UseCase) -> tuple[Document, UseCase] | None:
+        """Find what a use case was: in the same file or, if that is new, in any that changed."""
+        if prd.path not in self.texts:
+            return prd.prd, use_case
+        if prd.path not in self._matched:
+            own = self._documents.get(prd.path)
+            documents = [own] if own else list(self._documents.values())
+            earlier = list(chain.from_iterable(product([one], one.use_cases) for one in documents))
+            self._matched[prd.path] = match(list(product([prd.prd], prd.prd.use_cases)), earlier, _likeness)
+        found = self._matched[prd.path].get((prd.prd, use_case))
+        self._claimed |= {found[1].id} if found else set()
+        return found
+
+    def scenarios(self, feature: FeatureReport, uc_id: str) -> dict[int, str]:
+        """What each said, by its number."""
+        if feature.ref.feature_path not in self.texts:
+            return _contents(feature)
+        text = self._features.get((uc_key(uc_id), feature.ref.platform), "")
+        return {
+            scenario.number: scenario.content for scenario in read_feature(text).scenarios if scenario.number
+        }
+
+    def goals(self, document: Document, use_case: UseCase, feature: FeatureReport | None) -> CoverageGoals:
+        if feature is None:
+            return goals_of(document, use_case, ())
+        ref = feature.ref
+        path, design = self._project.design_spec(ref.prd_path, ref.prd, ref.platform) or (None, None)
+        if path and path in self.texts:
+            # Its name has the ticket and the platform, and so stays when its folder moves.
+            namesakes = (text for other, text in self.texts.items() if text and other.name == path.name)
+            design = read_design_spec(next(namesakes, ""))
+        return goals_with_design(document, use_case, design, screens=ref.platform != "system")
+
+    def unclaimed(self) -> Iterator[UseCase]:
+        for path, document in self._documents.items():
+            counted = not document.is_foreign or self._project.prd(path) or not path.exists()
+            if counted and any(map(path.is_relative_to, self._paths)):
+                yield from (use_case for use_case in document.use_cases if use_case.id not in self._claimed)
+
+
+def _contents(feature: FeatureReport) -> dict[int, str]:
+    return {number: scenario.content for number, scenario in feature.scenarios.items()}
+
+
+def _compare(
+    before: _Before, prd: PrdReport, use_case: UseCase, feature: FeatureReport | None
+) -> UseCaseChange:
+    change = UseCaseChange(
+        f"{use_case.id}: {use_case.name}" + (f" ({feature.ref.platform})" if feature else "")
+    )
+    earlier = before.use_case(prd, use_case)
+    goals = feature.ref.goals() if feature else goals_of(prd.prd, use_case, ())
+    moved = _requirements(change, before.goals(*earlier, feature) if earlier else None, goals)
+    if feature is None:
+        change.uncovered = moved
+        return change
+    old, new = before.scenarios(feature, earlier[1].id if earlier else use_case.id), _contents(feature)
+    change.added = [number for number in new if number not in old]
+    change.changed = [number for number in new if old.get(number, new[number]) != new[number]]
+    change.removed = [number for number in old if number not in new]
+    verdicts = {
+        number: feature.verdicts.scenarios.get(scenario) for number, scenario in feature.scenarios.items()
+    }
+    if change.requirements:
+        change.behind = [number for number in new if verdicts[number] == "out-of-date"]
+    touched = {*change.added, *change.changed, *change.behind}
+    change.to_test = [number for number in new if number in touched and verdicts[number] != "passing"]
+    change.uncovered = [key for key in moved if feature.status and key in feature.status.missing]
+    return change
+
+
+def _requirements(change: UseCaseChange, old: CoverageGoals | None, new: CoverageGoals) -> list[str]:
+    """Gives the ids of those that came or changed. One that was only renumbered did neither."""
+    recorded = old.fingerprints(old.items) if old else {}
+    now = identify(recorded, new)
+    earlier = {key: old_key for old_key, key in now.items()}
+    moved = {
+        key: _("Changed") if key in earlier else _("Added")
+        for key in new.items
+        if key not in earlier or not new.is_unchanged(key, recorded[earlier[key]], earlier)
+    }
+    change.requirements = [(what, f"{key}: {new.items[key].text}") for key, what in moved.items()]
+    if old is None:
+        change.requirements.insert(0, (_("Added"), new.use_case.name))
+        return list(moved)
+    change.requirements += [
+        (_("Removed"), f"{key}: {goal.text}") for key, goal in old.items.items() if key not in now
+    ]
+    if not all(new.is_unchanged(name, old.fingerprint(name), earlier) for name in new.context):
+        change.requirements.append((_("Changed"), _("its description, or text around it")))
+    return list(moved)

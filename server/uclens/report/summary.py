@@ -1,0 +1,258 @@
+"""The answer to "can we release?", which the page and the pull request's summary both give."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from uclens.base.i18n import _, ngettext
+from uclens.documents.outline import UseCase
+from uclens.features.feature import Scenario
+from uclens.features.status import few
+from uclens.report.model import FeatureReport, ProjectReport
+from uclens.results.evidence import Evidence
+from uclens.results.facts import Result
+from uclens.results.verdicts import WORST_FIRST, RequirementVerdict, Verdict, cause_of, verdict_words, when
+
+Kind = Verdict | Literal["waived"]
+Concern = Literal["failing", "undecided", "out-of-date", "not-covered", "not-run"]
+KINDS: tuple[Kind, ...] = (*WORST_FIRST, "waived")
+CONCERNS: tuple[Concern, ...] = ("failing", "undecided", "out-of-date", "not-covered", "not-run")
+SIGNS: dict[Kind | Concern, str] = {
+    "failing": "✕",
+    "undecided": "?",
+    "out-of-date": "↻",
+    "not-covered": "!",
+    "not-run": "○",
+    "passing": "✓",
+    "waived": "–",
+}
+"""So that colour is never the only one."""
+
+
+class Point(NamedTuple):
+    """One thing that stands in the way."""
+
+    anchor: str
+    place: str
+    """Its use case and platform."""
+    text: str
+    details: tuple[str, ...] = ()
+
+
+@dataclass
+class Summary:
+    """Requirements count once for each platform that they have a feature for."""
+
+    standing: ProjectReport
+    totals: Counter[Kind] = field(default_factory=Counter)
+    points: dict[Concern, list[Point]] = field(default_factory=lambda: {concern: [] for concern in CONCERNS})
+    waivers: list[Point] = field(default_factory=list)
+    evidence: list[tuple[str, Evidence]] = field(default_factory=list)
+    """All of it, each with its scenario's id."""
+    by_hand: list[Result] = field(default_factory=list)
+    """For each requirement that passes only with a person's pass, the oldest of those."""
+
+    @property
+    def lists(self) -> list[tuple[Concern | Kind, list[Point]]]:
+        """Those that have anything in them, the worst first."""
+        every: list[tuple[Concern | Kind, list[Point]]] = [*self.points.items(), ("waived", self.waivers)]
+        return [(kind, points) for kind, points in every if points]
+
+    @property
+    def answer(self) -> str:
+        if part := self.standing.part:
+            message = (
+                _("Everything in {part} passes")
+                if self.standing.is_ready
+                else _("Not everything in {part} passes")
+            )
+            return message.format(part=part)
+        if not self.standing.is_ready:
+            return _("Not ready to release")
+        if count := len(self.points["undecided"]):
+            message = ngettext(
+                "Everything passes, but {count} question is open",
+                "Everything passes, but {count} questions are open",
+                count,
+            )
+            return message.format(count=count)
+        return _("Ready to release")
+
+    @property
+    def tally(self) -> str:
+        counted = self.totals.total() - self.totals["waived"]
+        message = _("Requirements that pass: {passing} of {count}. Open questions: {questions}.")
+        return message.format(
+            passing=self.totals["passing"], count=counted, questions=len(self.points["undecided"])
+        )
+
+    @property
+    def basis(self) -> list[str]:
+        """Say what the answer rests on, and what else stands in its way."""
+        runs = [
+            own.result
+            for _id, own in self.evidence
+            if own.result.is_automated and own.result.at and not own.lapse
+        ]
+        earlier = sum(own.lapse == "code" for _id, own in self.evidence)
+        lines = [_("No test has run on this code here.")]
+        if runs:
+            lines = [_("The tests last ran: {when}.").format(when=when(max(runs, key=lambda run: run.order)))]
+        if earlier:
+            lines.append(
+                _("Scenarios that passed only earlier, on other code: {count}.").format(count=earlier)
+            )
+        if days := sorted(result.day or _("no date") for result in self.by_hand):
+            message = _("Requirements that rest on people's passes: {count}, from {first} to {last}.")
+            lines.append(message.format(count=len(days), first=days[0], last=days[-1]))
+        blocked = [sc_id for sc_id, own in self.evidence if own.counts_as("blocked")]
+        flaky = [sc_id for sc_id, own in self.evidence if own.counts_as("pass") and own.result.is_flaky]
+        lines += [_("Blocked: {ids}.").format(ids=few(blocked))] if blocked else []
+        lines += (
+            [_("Flaky, as they failed and then passed on the same code: {ids}.").format(ids=few(flaky))]
+            if flaky
+            else []
+        )
+        return lines
+
+
+def anchor(*names: str) -> str:
+    return "-".join(filter(None, names)).replace(":", "-")
+
+
+def anchor_of(feature: FeatureReport, name: str = "") -> str:
+    return anchor(feature.ref.use_case.id, feature.ref.platform, name)
+
+
+def describe(evidence: Evidence) -> str:
+    result = evidence.result
+    words = {
+        "pass": _("passed"),
+        "fail": _("failed"),
+        "blocked": _("blocked"),
+        "not_run": _("not run"),
+        "unclear": _("unclear"),
+    }
+    way = _("Automated test") if result.is_automated else _("Manual test")
+    said = f"{way}: {words[result.outcome]}, {when(result)}"
+    return " — ".join(filter(None, (said, cause_of(result))))
+
+
+def summarise(standing: ProjectReport) -> Summary:
+    summary = Summary(standing)
+    for prd in standing.prds:
+        for use_case, features in prd.use_cases:
+            if not features:
+                summary.totals["not-covered"] += len(prd.requirements_of(use_case))
+                summary.points["not-covered"].append(
+                    Point(use_case.id, _place(use_case), _("No scenarios yet."))
+                )
+            for feature in features:
+                _add(summary, feature)
+        for item in [*prd.prd.requirements.unassigned("AC"), *prd.prd.requirements.unassigned("BR")]:
+            summary.totals["not-covered"] += 1
+            details = (_("No use case has it."),)
+            point = Point(prd.prd.ticket, prd.prd.ticket, f"{item.id}: {prd.prd.text_of(item)}", details)
+            summary.points["not-covered"].append(point)
+    return summary
+
+
+def _place(use_case: UseCase, platform: str = "") -> str:
+    return f"{use_case.id}: {use_case.name}" + (f" ({platform})" if platform else "")
+
+
+def _add(summary: Summary, feature: FeatureReport) -> None:
+    requirements = feature.verdicts.requirements.values()
+    summary.totals.update(own.verdict for own in requirements)
+    place = _place(feature.ref.use_case, feature.ref.platform)
+    for concern, name, text, details in _points(feature):
+        summary.points[concern].append(Point(anchor_of(feature, name), place, text, details))
+    for own in (own for own in requirements if own.verdict == "waived"):
+        summary.waivers.append(Point(anchor_of(feature, own.goal.id), place, _worded(own), (own.reason,)))
+    evidence = feature.verdicts.evidence
+    for scenario, found in evidence.items():
+        summary.evidence += [(f"{feature.ref.use_case.id}-{scenario.id}", own) for own in found]
+    for own in (own for own in requirements if own.verdict == "passing"):
+        passes = [
+            next(one.result for one in evidence[scenario] if one.counts_as("pass"))
+            for scenario in own.scenarios
+        ]
+        if manual := [result for result in passes if not result.is_automated]:
+            summary.by_hand.append(min(manual, key=lambda result: result.day))
+
+
+def _worded(own: RequirementVerdict) -> str:
+    return f"{own.goal.id}: {own.goal.text}"
+
+
+def _points(feature: FeatureReport) -> Iterator[tuple[Concern, str, str, tuple[str, ...]]]:
+    status, verdicts = feature.status, feature.verdicts
+    if status is None or status.feature.diagnostics:
+        yield "not-covered", "", feature.detail, ()
+        return
+    for row in feature.rows:
+        if feature.verdict_of(row) == "failing":
+            failures = (describe(own) for own in feature.evidence_of(row) if own.counts_as("fail"))
+            yield "failing", f"SC{row.number}", feature.title_of(row), tuple(failures)
+        elif feature.verdict_of(row) == "not-covered":
+            yield "not-covered", f"SC{row.number}", feature.title_of(row), (feature.why(row),)
+    for key in status.stale_waivers:
+        yield "out-of-date", key, _worded(verdicts.requirements[key]), (verdicts.requirements[key].why,)
+    for note in status.feature.notes["question"]:
+        yield "undecided", "", note.remark or note.about, ()
+    if behind := verdicts.having("out-of-date"):
+        changed = (
+            _worded(verdicts.requirements[key]) for key in status.changed if key in verdicts.requirements
+        )
+        cause = status.changes() if status.is_stale else _("{ids} to review").format(ids=_names(behind))
+        yield "out-of-date", "", cause, tuple(changed)
+    for key in status.missing:
+        gaps = status.missing_clauses.get(key, ())
+        yield (
+            "not-covered",
+            key,
+            _worded(verdicts.requirements[key]),
+            tuple(status.goals.clause(gap).text for gap in gaps),
+        )
+    if not (verdicts.scenarios or verdicts.requirements):
+        yield "not-covered", "", _("No scenarios yet."), ()
+    if waiting := verdicts.having("not-run"):
+        message = _("Scenarios with no result that counts: {count} of {all}.")
+        yield (
+            "not-run",
+            "",
+            message.format(count=len(waiting), all=len(verdicts.scenarios)),
+            (verdicts.why[waiting[0]],),
+        )
+
+
+def _names(scenarios: list[Scenario]) -> str:
+    return few([scenario.id for scenario in scenarios])
+
+
+def name_of(kind: Kind | Concern) -> str:
+    words = _("undecided") if kind == "undecided" else verdict_words(kind)
+    return words[0].upper() + words[1:]
+
+
+def meaning_of(kind: Kind | Concern) -> str:
+    return {
+        "failing": _("Its last automated or manual test failed."),
+        "undecided": _("The PRD leaves a question open."),
+        "out-of-date": _("The requirement changed after its scenarios were written."),
+        "not-covered": _("No scenario tests it, or some part of it."),
+        "not-run": _("It has scenarios, but no result for their present text and code."),
+        "passing": _("All its scenarios were tested, and passed."),
+        "waived": _("A person decided that it needs no scenario."),
+    }[kind]
+
+
+def progress_of(status: str) -> str:
+    """A ledger's `status`."""
+    return {
+        "UNTRACKED": _("No code is linked to it."),
+        "DRIFT": _("Its code was written for an earlier version of it."),
+        "GAP": _("It has code, and no automated test."),
+        "OK": _("It has code and automated tests."),
+    }.get(status, "")

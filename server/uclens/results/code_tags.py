@@ -1,0 +1,392 @@
+"""The `@trace` tags in source code: what each sits on, and how a file follows new ids."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from uclens.base.diagnostics import Span
+from uclens.base.ids import has_too_many_ids, mentions
+from uclens.features.ledger import Ledger, Row
+from uclens.features.ledger_rows import updated
+
+_ANY_TAG = re.compile(r"@trace\.\w+\s?[=:].*?(?=\*/|-->|$)")
+_SEPARATOR = re.compile(r"[/\\]{1,2}\Z")
+_PLAIN_NAME = re.compile(r"[\w.-]+")
+"""Means the same in any language's quotes, and in none."""
+_HOLE = "\0"
+_TAG = re.compile(r"@trace\.(implements|verifies)\s?[=:]")
+NOT_CODE = (".md", ".markdown", ".feature", ".tsv", ".txt", ".rst", ".log")
+_COMMENT = re.compile(r"\s*(?:#|//|/\*|\*|--|;|%|<!--|\{/\*|\{-|\(\*|'(?:''|\s))")
+_ANNOTATION = re.compile(r"\s*(?:@\w|\[[A-Z])")
+_TYPE = re.compile(
+    r"\s*(?:[\w@]+(?:\(\w+\))?\s+){0,5}?"
+    r"(?:class|struct|impl|object|interface|trait|module|defmodule|enum|record|extension)\b[\s<]+(\w+)"
+)
+_CALLABLE = re.compile(r"""\w\s*(?:<.*>)?[(`]|=>|=\s*(?:async\s*)?\(|\bdef\s|\w\s+["']|["']\s*\{""")
+_NAME = re.compile(r"\b(?!func\b|async\b)(\w+)\s*(?:<[^()]*>)?\(")
+
+_ASSIGNED_NAME = re.compile(r"(?:(?:export|const|let|var|val|def)\s+)+(\w+)")
+_TITLE = re.compile(
+    r"""(?:\b(?:it|test|specify|scenario|describe|testWidgets)(?:\.\w+)*\s*\(?|\bfun)\s*"""
+    r"""(?P<quote>["'`])(?P<title>(?:\\.|[^\\])*?)(?P=quote)"""
+)
+_IMPORT = re.compile(r"\s*(?:import|from|using|package|use|require|namespace)\b")
+_VERSION = re.compile(r"@trace\.sc_version\s?[=:]\s?(\d+(?:\.\d+)*)")
+_FARTHEST = 80
+
+
+@dataclass
+class FollowedCode:
+    """A text after its tags and paths have followed."""
+
+    text: str
+    left: list[int] = field(default_factory=list)
+    """The lines that still have an old id or path, in a form that only a person can change."""
+
+
+class MovedPaths:
+    """Finds the paths of moved files in a line, however much of each is written out."""
+
+    def __init__(self, moves: Mapping[Path, Path], staying: Iterable[Path] = ()) -> None:
+        """Of the `staying` files, those matter that have a moved one's name, as on another platform."""
+        self._by_name: dict[str, dict[Path, Path]] = defaultdict(dict)
+        for old, new in moves.items():
+            self._by_name[old.name][old] = new
+        for path in staying:
+            if path.name in self._by_name:
+                self._by_name[path.name].setdefault(path, path)
+        names = "|".join(map(re.escape, self._by_name)) or "(?!)"
+        self.name = re.compile(rf"(?<![\w.-])(?:{names})(?![\w-]|\.\w)")
+
+    def split(self, line: str) -> tuple[list[str], list[str], bool]:
+        """Give the text around the paths, each path as it is to be, and whether one could not follow."""
+        around, paths, is_stuck, done = [], [], False, 0
+        for match in self.name.finditer(line):
+            above = line[max(done, match.start() - 1000) : match.start()]
+            length, path = self._followed(above, match[0]) or (0, "")
+            around.append(line[done : match.start() - length])
+            paths.append(path or match[0])
+            is_stuck, done = is_stuck or not path, match.end()
+        return [*around, line[done:]], paths, is_stuck
+
+    def _followed(self, above: str, name: str) -> tuple[int, str] | None:
+        """Give the new end of the path that ends in `name`, and how much of `above` that replaces too."""
+        moves = self._by_name[name]
+        folders = {old: _folders_written(above, old) for old in moves}
+        most = max(map(len, folders.values()))
+        endings = {
+            _new_ending(above, old, moves[old], folders[old]) for old in moves if len(folders[old]) == most
+        }
+        return endings.pop() if len(endings) == 1 else None
+
+
+def _folders_written(above: str, path: Path) -> list[int]:
+    """Give the offset of each of a path's folders that the text before its name ends in, nearest first."""
+    offsets: list[int] = []
+    for folder in reversed(path.parts[:-1]):
+        if not (separator := _SEPARATOR.search(above[-2:])):
+            break
+        above = above[: -len(separator[0])]
+        if not above.endswith(folder) or _PLAIN_NAME.match(above.removesuffix(folder)[-1:]):
+            break
+        above = above.removesuffix(folder)
+        offsets.append(len(above))
+    return offsets
+
+
+def _new_ending(above: str, old: Path, new: Path, written: list[int]) -> tuple[int, str] | None:
+    """None if a folder changes that is not written out, or the new path would need quoting."""
+    shared = next((len(folder.parts) for folder in old.parents if folder in new.parents), 0)
+    changed_folders, parts = len(old.parts) - 1 - shared, new.parts[shared:]
+    if changed_folders > len(written) or not all(map(_PLAIN_NAME.fullmatch, parts[:-1])):
+        return None
+    separator = _SEPARATOR.search(above[-2:])
+    if parts[:-1] and not separator:
+        return None
+    start = written[changed_folders - 1] if changed_folders else len(above)
+    return len(above) - start, (separator[0] if separator else "").join(parts)
+
+
+@dataclass(frozen=True)
+class CodeFollower:
+    """One set of new ids and paths, for any number of files."""
+
+    paths: MovedPaths
+    tickets: list[str]
+    """Those of the old ids. A line with none of them and no moved file's name is passed over."""
+    renamed: Callable[[str], str]
+    """Gives a text with the new ids."""
+    in_tags: Callable[[str], str]
+    """The same for a tag, less the ids that are not to follow."""
+
+    def follow(self, text: str, *, can_be_rewritten: bool = True) -> FollowedCode:
+        """A text that cannot be rewritten stays, and each line that would have changed is left."""
+        if _HOLE in text or not self._may_be_named(text):
+            return FollowedCode(text)
+        lines, left = text.split("\n"), []
+        for number, line in enumerate(lines):
+            if self._may_be_named(line):
+                followed, is_left = self._follow_line(line)
+                lines[number] = followed if can_be_rewritten else line
+                if is_left or lines[number] != followed:
+                    left.append(number)
+        return FollowedCode("\n".join(lines), left)
+
+    def _may_be_named(self, text: str) -> bool:
+        folded = text.casefold()
+        return any(ticket.casefold() in folded for ticket in self.tickets) or bool(
+            self.paths.name.search(text)
+        )
+
+    def _follow_line(self, line: str) -> tuple[str, bool]:
+        """The paths are taken out while the ids change, so that nothing changes twice in a swap."""
+        around, paths, is_stuck = self.paths.split(line)
+        holed = _HOLE.join(around)
+        followed = _ANY_TAG.sub(lambda tag: self.in_tags(tag[0]), holed)
+        is_left = is_stuck or followed != self.renamed(holed)
+        pieces = zip(followed.split(_HOLE), [*paths, ""], strict=True)
+        return "".join(text + path for text, path in pieces), is_left
+
+
+@dataclass(frozen=True, slots=True)
+class CodeTag:
+    """One scenario or use case that a comment in source code names."""
+
+    kind: str
+    """`implements` or `verifies`."""
+    use_case: tuple[str, str]
+    """As `uc_key` gives it."""
+    scenario: int | None
+    """None where an older test names only the use case."""
+    span: Span
+
+
+def read_code_tags(text: str) -> list[CodeTag]:
+    """None in a text that is past the limit on ranges, which no person wrote."""
+    if "@trace." not in text or has_too_many_ids(text):
+        return []
+    tags = []
+    for number, line in enumerate(text.split("\n")):
+        for match in _TAG.finditer(line):
+            owner = None
+            for mention in mentions(line[match.end() : match.end() + 1000].split("@trace.")[0]):
+                span = Span(number, match.end() + mention.start, match.end() + mention.end)
+                if mention.kind == "UC" and mention.ticket:
+                    tags.append(CodeTag(match[1], (mention.ticket.casefold(), mention.number), None, span))
+                elif mention.kind == "SC" and mention.number.isdigit():
+                    owner = (mention.ticket.casefold(), mention.uc) if mention.ticket else owner
+                    if owner:
+                        tags.append(CodeTag(match[1], owner, int(mention.number), span))
+    return tags
+
+
+@dataclass(frozen=True)
+class Site:
+    """A tag for one scenario, and the declaration that it belongs to."""
+
+    path: Path
+    kind: str
+    """`implements` or `verifies`."""
+    use_case: tuple[str, str]
+    scenario: int
+    """0 where the tag names only the use case."""
+    line: int
+    """From 0: that of the declaration, or else that of the tag."""
+    declaration: str
+    """Empty where the tag is in no comment, or no code follows it."""
+    enclosing: str
+    """The line that opens the class around it."""
+    stated_version: str
+    """Of the scenario, if the tag gives one."""
+
+    @property
+    def version(self) -> str:
+        return self.stated_version or "1.0"
+
+    @property
+    def method(self) -> str:
+        found = _ASSIGNED_NAME.match(self.declaration) or _NAME.search(self.declaration)
+        return found[1] if found else ""
+
+    @property
+    def title(self) -> str:
+        """Of a test that is named by a string, as in `it("refuses a sixth copy", …)`."""
+        found = _TITLE.search(self.declaration)
+        return re.sub(r"\\(.)", r"\1", found["title"]) if found else ""
+
+    @property
+    def proves_nothing(self) -> bool:
+        """Tell a test that is still to be written, or is expected to fail. Reports show some as passed."""
+        return bool(re.match(r"(?:it|test)(?:\.\w+)*\.(?:todo|fail|fails|failing)\b", self.declaration))
+
+    @property
+    def is_callable(self) -> bool:
+        return bool(_CALLABLE.search(self.declaration)) and not _TYPE.match(self.declaration)
+
+    @property
+    def owner(self) -> str:
+        """Its class, or else its file."""
+        found = _TYPE.match(self.enclosing) or _TYPE.match(self.declaration)
+        return found[1] if found else self.path.stem
+
+    def is_named(self, entry_point: str) -> bool:
+        """Whether `Class.method` is what the tag sits on. Outside a class, the file's name stands in."""
+        owner, _dot, method = entry_point.rpartition(".")
+        if not (owner and _has_word(self.declaration, method)):
+            return False
+        if self.enclosing:
+            return _has_word(self.enclosing, owner.rpartition(".")[2])
+        # Go names the type in the declaration itself.
+        receiver = self.declaration.partition(method)[0]
+        return owner == self.path.stem or (receiver.startswith("func (") and _has_word(receiver, owner))
+
+
+def _has_word(text: str, word: str) -> bool:
+    return bool(word and re.search(rf"(?<![\w$]){re.escape(word)}(?![\w$])", text))
+
+
+def read_sites(path: Path, text: str) -> list[Site]:
+    tags = [] if path.suffix.lower() in NOT_CODE else read_code_tags(text)
+    lines = [line[:1000] for line in text.split("\n")] if tags else []
+    return [_site(path, lines, tag) for tag in tags]
+
+
+def _site(path: Path, lines: list[str], tag: CodeTag) -> Site:
+    at = _declared_at(lines, tag.span.line)
+    version = _VERSION.search(lines[tag.span.line], tag.span.end)
+    return Site(
+        path=path,
+        kind=tag.kind,
+        use_case=tag.use_case,
+        scenario=tag.scenario or 0,
+        line=tag.span.line if at is None else at,
+        declaration="" if at is None else _whole(lines, at),
+        enclosing="" if at is None else _enclosing(lines, at),
+        stated_version=version[1] if version else "",
+    )
+
+
+def titles_in(text: str) -> set[str]:
+    """List the titles of the tests, and of their blocks, in a file of source code."""
+    found = (_TITLE.search(line[:1000]) for line in text.split("\n"))
+    return {re.sub(r"\\(.)", r"\1", match["title"]) for match in found if match}
+
+
+def tagged_names(text: str) -> set[tuple[tuple[str, str], str]]:
+    """Each use case that has a tag in the text, with the name of each method that such a tag sits on."""
+    lines = [line[:1000] for line in text.split("\n")]
+    places = ((tag.use_case, _declared_at(lines, tag.span.line)) for tag in read_code_tags(text))
+    names = ((use_case, _NAME.search(_whole(lines, at))) for use_case, at in places if at is not None)
+    return {(use_case, name[1]) for use_case, name in names if name}
+
+
+def _declared_at(lines: list[str], tag: int) -> int | None:
+    if not _COMMENT.match(lines[tag]):
+        before = "\n".join([*lines[:tag], lines[tag].partition("@trace.")[0]])
+        if before.count('"""') % 2 == 0:
+            return None
+        above = range(tag, max(-1, tag - _FARTHEST), -1)
+        return next((n for n in above if re.match(r"\s*(?:async def|def|class)\s", lines[n])), None)
+    depth = 0
+    for number in range(tag + 1, min(len(lines), tag + _FARTHEST)):
+        line = lines[number]
+        if not line.strip() or _COMMENT.match(line):
+            continue
+        # `@Test void pays() {` is an annotation and a declaration in one.
+        if depth > 0 or (_ANNOTATION.match(line) and not re.search(r"\)[\w\s,]*\{\s*$", line)):
+            code = re.sub(r'"[^"]*"|\'[^\']*\'', "", line)
+            depth += sum(map(code.count, "([{")) - sum(map(code.count, ")]}"))
+        else:
+            return None if _IMPORT.match(line) else number
+    return None
+
+
+def _whole(lines: list[str], at: int) -> str:
+    """A return type may stand on a line of its own."""
+    ended = re.search(r"""[({=:;"']|\bdef\s""", lines[at])
+    return " ".join(line.strip() for line in lines[at : at + (1 if ended else 2)])
+
+
+def _enclosing(lines: list[str], at: int) -> str:
+    indent = _indent(lines[at])
+    for line in reversed(lines[:at] if indent else ()):
+        if re.match(r"\s*[\w@]", line) and _indent(line) < indent:
+            if _TYPE.match(line):
+                return line
+            indent = _indent(line)
+    return ""
+
+
+def _indent(line: str) -> int:
+    return len(line) - len(line.lstrip())
+
+
+class FeatureCode:
+    """The tags that one use case has in the folder of its code."""
+
+    def __init__(self, sites: Iterable[Site], *, may_be_anothers: bool = False) -> None:
+        self.may_be_anothers = may_be_anothers
+        """The use case has a feature for another platform, whose scenarios have the same ids."""
+        self._sites: dict[tuple[str, int], list[Site]] = defaultdict(list)
+        for site in sites:
+            self._sites[site.kind, site.scenario].append(site)
+
+    def sites(self, kind: str, number: int) -> list[Site]:
+        return self._sites.get((kind, number), [])
+
+    def code_is_gone(self, row: Row) -> bool:
+        return bool(row.get("implemented_by")) and not self._has("implements", row)
+
+    def tests_are_gone(self, row: Row) -> bool:
+        return row.get("test_count") not in ("", "0") and not self._has("verifies", row)
+
+    def _has(self, kind: str, row: Row) -> bool:
+        """Step definitions and older tests name only the use case."""
+        return bool(self.sites(kind, row.number) or self.sites(kind, 0))
+
+    def with_what_is_there(self, row: Row) -> Row:
+        """With the code and the tests that somebody tagged."""
+        if self.may_be_anothers:
+            return row
+        code = self.sites("implements", row.number)
+        if code and not row.get("implemented_by"):
+            name = ".".join(filter(None, (code[0].owner, code[0].method)))
+            row = row.changed(implemented_by=name, gen_ver=code[0].stated_version or row.get("spec_ver"))
+        elif any(site.stated_version == row.get("spec_ver") for site in code):
+            row = row.changed(gen_ver=row.get("spec_ver"))
+        tests = {(site.path, site.line): site.owner for site in self.sites("verifies", row.number)}
+        if tests and row.get("test_count") in ("", "0"):
+            row = row.changed(
+                test_count=str(len(tests)), test_classes=",".join(dict.fromkeys(tests.values()))
+            )
+        return row
+
+    def without_what_is_gone(self, row: Row) -> Row:
+        if self.code_is_gone(row):
+            row = row.changed(implemented_by="", gen_ver="")
+        if self.tests_are_gone(row):
+            row = row.changed(test_count="", test_classes="")
+        return row
+
+
+def with_typed_tags(ledger: Ledger, code: FeatureCode | None, today: str) -> Ledger:
+    """What a sync writes. It takes nothing out, since code may be gone only on this branch, or by mistake."""
+    return (
+        updated(ledger, {row.number: code.with_what_is_there(row) for row in _live(ledger)}, today)
+        if code
+        else ledger
+    )
+
+
+def as_in_the_repository(ledger: Ledger, code: FeatureCode | None, today: str) -> Ledger:
+    """What counts today."""
+    if code is None:
+        return ledger
+    rows = {row.number: code.with_what_is_there(code.without_what_is_gone(row)) for row in _live(ledger)}
+    return updated(ledger, rows, today)
+
+
+def _live(ledger: Ledger) -> list[Row]:
+    return [row for row in ledger.rows if row.get("status") != "ORPHANED"]

@@ -1,0 +1,430 @@
+"""Reads a runner's report, known by its content: JUnit XML, Cucumber JSON or Messages, or behave's JSON."""
+
+import json
+import re
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from io import BytesIO
+from typing import Any, Literal, NamedTuple
+from xml.etree.ElementTree import Element, ParseError, fromstring
+
+from pydantic import BaseModel, TypeAdapter, ValidationError
+
+from uclens.base.i18n import _
+from uclens.base.packages import UnfitXml, XmlBudget, too_many_elements
+from uclens.base.secrets import masked
+from uclens.base.text import TERMINAL_COLOURS, one_line
+
+RunResult = Literal["pass", "fail", "not_run"]
+
+MAX_REPORT_MB = 200
+"""A report may hold screenshots."""
+MAX_ELEMENTS = 5_000_000
+"""Of XML, or values of JSON."""
+
+_FAILED = ("failed", "error", "ambiguous", "hook_error", "cleanup_error")
+_LONGEST_MESSAGE = 300
+_LONGEST_MASKED = 20_000
+"""Far enough past the end of a message that no secret is cut in two before it."""
+_STACK_FRAME = re.compile(r'\s*(?:at \S|File ".*", line \d|Traceback \(|Failing step: |Location: )')
+_STATUS = "passed|failed|skipped|undefined|pending|ambiguous|untested|error|hook_error"
+# Cucumber and behave list a scenario's steps in its output.
+_STEP_LINE = re.compile(rf"(?P<step>.*[^. ])(?:\.*+ )?\.\.++ ?(?P<status>{_STATUS})(?: in [\d.]+s)?")
+_KEYWORD = re.compile(r"(?:Given|When|Then|And|But|Biết|Cho|Khi|Thì|Và|Nhưng|\*) ")
+_UNDEFINED = re.compile(r"StepDefinitionNotFoundError|UndefinedStepException|PendingException")
+_NOT_RUN = ("skipped", "untested", "notrun", "disabled", "pending", "undefined", "todo")
+_LONGEST_STEP = 2000
+Envelope = dict[str, Any]
+
+
+class BrokenReport(Exception):
+    """The text is no whole report. The message says why."""
+
+
+class ReportedStep(NamedTuple):
+    """A step or, with no text, a hook."""
+
+    text: str
+    status: str
+    """In the runner's own word, in lower case."""
+    message: str = ""
+
+
+@dataclass(frozen=True)
+class ReportedTest:
+    """A test, a scenario, or a row of an outline."""
+
+    name: str
+    result: RunResult
+    group: str = ""
+    """Its feature's name, or its class."""
+    file: str = ""
+    labels: tuple[str, ...] = ()
+    """Tags, comments and properties, in which there may be a scenario's id."""
+    steps: tuple[str, ...] | None = None
+    """Without their keywords. None where the report has none."""
+    may_lack_steps: bool = False
+    """pytest-bdd leaves out an undefined step and all after it, and shows the rest as passed."""
+    failed_step: int | None = None
+    """An index into `steps`."""
+    message: str = ""
+    """Whole, until `Report.without_secrets` shortens it."""
+    suite: str = ""
+    """Its test suite and browser, as far as the report names them."""
+    is_flaky: bool = False
+    """The report says that it failed, and was tried again."""
+
+
+@dataclass(frozen=True)
+class Report:
+    """The tests of one report, in the order that they ran."""
+
+    tests: list[ReportedTest]
+    started: float | None = None
+    """When the run began, if the report tells with a time zone."""
+    secrets: tuple[str, ...] = field(default=(), repr=False)
+    """What its tests were given, besides the secrets in our own environment."""
+
+    def without_secrets(self, secrets: tuple[str, ...]) -> "Report":
+        """Shorten and mask each message. The names stay, to be matched; `masking` is for them."""
+        tests = [
+            replace(test, message=short_message(test.message, secrets)) if test.message else test
+            for test in self.tests
+        ]
+        return Report(tests, self.started, secrets)
+
+    def masking(self) -> Callable[[str], str]:
+        """Give a way to make a name fit to show. One look at them all spares most reports a look at each."""
+        names = "\n".join({one_line(name) for own in self.tests for name in (own.name, own.group, own.suite)})
+        is_clean = masked(names, self.secrets) == names
+        return one_line if is_clean else lambda name: masked(one_line(name), self.secrets)
+
+
+def with_steps(test: ReportedTest, steps: list[ReportedStep]) -> ReportedTest:
+    """Give a test the result of its steps and hooks. A hook can fail it, and has no other say."""
+    own = [step for step in steps if step.text]
+    failures = [step for step in steps if step.status in _FAILED]
+    has_passed = {step.status for step in own} == {"passed"}
+    return replace(
+        test,
+        result="fail" if failures else "pass" if has_passed else "not_run",
+        steps=tuple(step.text for step in own),
+        failed_step=own.index(failures[0]) if failures and failures[0].text else None,
+        message=failures[0].message if failures else "",
+    )
+
+
+def short_message(text: str, secrets: Iterable[str] = ()) -> str:
+    """What went wrong, without the stack and without secrets. pytest marks those lines with an E."""
+    lines = TERMINAL_COLOURS.sub("", text).split("\n")
+    marked = [line[1:] for line in lines if line.startswith("E  ")]
+    told = " ".join(marked or (line for line in lines if not _STACK_FRAME.match(line)))
+    said = one_line(masked(told.strip()[:_LONGEST_MASKED], secrets))
+    return said if len(said) <= _LONGEST_MESSAGE else said[: _LONGEST_MESSAGE - 1] + "…"
+
+
+def read_junit(data: bytes) -> Report:
+    try:
+        XmlBudget(MAX_ELEMENTS).spend(data)
+        root = fromstring(data)
+    except UnfitXml as error:
+        raise BrokenReport(str(error)) from None
+    except (ParseError, LookupError, ValueError) as error:
+        raise BrokenReport(_("the XML is cut off or malformed: {cause}").format(cause=error)) from None
+    if root.tag not in ("testsuites", "testsuite"):
+        raise BrokenReport(_("the XML is no JUnit report: it has no testsuite"))
+    suites = list(dict.fromkeys((root, *root.iter("testsuite"))))
+    tests = []
+    for suite in suites:
+        # Only Playwright gives its root an id. Where others name the machine, it names the browser.
+        name = f"{suite.get('name', '')} {suite.get('hostname', '') if 'id' in root.attrib else ''}".strip()
+        tests += [_case_of(case, suite, name) for case in suite.findall("testcase")]
+        if _problem(suite) is not None:
+            tests.append(ReportedTest(name, "fail", message=_message(suite), suite=name))
+    times = (_instant(suite.get("timestamp", "")) for suite in suites)
+    return Report(tests, min(filter(None, times), default=None))
+
+
+def _instant(timestamp: str) -> float | None:
+    """Read a time that has a zone. One without may be local time or UTC, and so tells nothing."""
+    try:
+        moment = datetime.fromisoformat(timestamp)
+        return moment.timestamp() if moment.tzinfo else None
+    except (ValueError, OverflowError, OSError):
+        return None
+
+
+def _case_of(case: Element, suite: Element, suite_name: str) -> ReportedTest:
+    output = case.findtext("system-out", "")
+    properties = (item.get("value", "") for item in case.iterfind("properties/property"))
+    test = ReportedTest(
+        name=case.get("name", ""),
+        result=_result(case),
+        group=case.get("classname", ""),
+        file=case.get("file") or suite.get("file", ""),
+        labels=(*properties, *_behave_tags(output)),
+        suite=suite_name,
+        is_flaky=any(child.tag in ("flakyFailure", "flakyError") for child in case),
+    )
+    if steps := _steps(output):
+        by_steps = with_steps(test, steps)
+        # A hook may fail after steps that all passed.
+        is_explained = by_steps.result == "fail" or any(
+            step.status in ("undefined", "pending") for step in steps
+        )
+        test = by_steps if is_explained else replace(by_steps, result=test.result)
+    return replace(test, message=_message(case)) if test.result == "fail" else test
+
+
+def _problem(case: Element) -> Element | None:
+    return next((child for child in case if child.tag in ("failure", "error")), None)
+
+
+def _result(case: Element) -> RunResult:
+    """A test that is still to be written, or is expected to fail, has not run."""
+    status = case.get("status", "").lower()
+    if case.find("skipped[@type='todo']") is not None:
+        return "not_run"
+    if (problem := _problem(case)) is not None:
+        is_unwritten = problem.get("type", "").lower() in ("undefined", "pending")
+        return "not_run" if is_unwritten or _UNDEFINED.search(" ".join(problem.attrib.values())) else "fail"
+    if status in ("failed", "error"):
+        return "fail"
+    is_expected_to_fail = case.find("properties/property[@name='fail']") is not None
+    return (
+        "not_run" if is_expected_to_fail or case.find("skipped") is not None or status in _NOT_RUN else "pass"
+    )
+
+
+def _message(case: Element) -> str:
+    problem = _problem(case)
+    return "" if problem is None else problem.get("message") or problem.text or ""
+
+
+def _steps(output: str) -> list[ReportedStep]:
+    lines = (line.strip() for line in output.split("\n"))
+    found = (
+        _STEP_LINE.fullmatch(line) for line in lines if _KEYWORD.match(line) and len(line) < _LONGEST_STEP
+    )
+    return [ReportedStep(match["step"].partition(" ")[2], match["status"]) for match in found if match]
+
+
+def _behave_tags(output: str) -> list[str]:
+    head = output.partition("@scenario.begin")[2].strip().partition("\n")[0]
+    return head.split() if head.startswith("@") else []
+
+
+class _Outcome(BaseModel):
+    """How a step or a hook ended."""
+
+    status: str
+    error_message: str | list[str] | None = None
+
+
+class _Step(BaseModel):
+    """A step or a hook. behave gives no result to a step that it never reached."""
+
+    name: str | None = None
+    hidden: bool = False
+    result: _Outcome = _Outcome(status="skipped")
+    before: list["_Step"] = []
+    after: list["_Step"] = []
+
+    def reported(self) -> ReportedStep:
+        message = self.result.error_message or ""
+        return ReportedStep(
+            text="" if self.hidden else self.name or "",
+            status=self.result.status.lower(),
+            message=message if isinstance(message, str) else "\n".join(message),
+        )
+
+
+class _Named(BaseModel):
+    """A tag or a comment."""
+
+    name: str = ""
+    value: str = ""
+
+
+class _Element(BaseModel):
+    """A scenario, a row of an outline, or a Background."""
+
+    id: str = ""
+    type: str = "scenario"
+    name: str = ""
+    status: str | None = None
+    tags: list[_Named | str] = []
+    comments: list[_Named] = []
+    before: list[_Step] = []
+    steps: list[_Step] = []
+    after: list[_Step] = []
+
+
+class _Feature(BaseModel):
+    """A feature, with what ran of it."""
+
+    name: str
+    uri: str = ""
+    location: str = ""
+    elements: list[_Element] = []
+
+
+_FEATURES = TypeAdapter(list[_Feature])
+
+
+def read_cucumber_json(value: object) -> Report:
+    features = _FEATURES.validate_python(value)
+    if features and not any("elements" in feature.model_fields_set for feature in features):
+        raise BrokenReport(_("the JSON is no report of Cucumber or behave"))
+    return Report([test for feature in features for test in _tests(feature)])
+
+
+def _tests(feature: _Feature) -> Iterator[ReportedTest]:
+    background: list[_Step] = []
+    for element in feature.elements:
+        if element.type == "background":
+            # Cucumber-JVM reports it before each scenario. behave repeats its steps in the scenario instead.
+            background = [step for step in element.steps if "result" in step.model_fields_set]
+        elif element.type != "scenario_outline":
+            yield _test(feature, element, background)
+            background = []
+
+
+def _test(feature: _Feature, element: _Element, background: list[_Step]) -> ReportedTest:
+    tags = (tag if isinstance(tag, str) else tag.name for tag in element.tags)
+    comments = (comment.value for comment in element.comments if "@trace.scenario" in comment.value)
+    test = ReportedTest(
+        name=element.name,
+        result="not_run",
+        group=feature.name,
+        file=feature.uri or feature.location.rpartition(":")[0],
+        labels=(*tags, *comments),
+        may_lack_steps=element.id.startswith("test_"),
+    )
+    steps = [step.reported() for step in (*background, *element.steps)]
+    with_hooks: list[_Element | _Step] = [element, *background, *element.steps]
+    for hooked in with_hooks:
+        steps += [hook.reported()._replace(text="") for hook in (*hooked.before, *hooked.after)]
+    if element.status in ("failed", "hook_error") and not any(step.status == "undefined" for step in steps):
+        steps.append(ReportedStep("", element.status))
+    return with_steps(test, steps)
+
+
+def read_messages(envelopes: list[Envelope]) -> Report:
+    by_kind: dict[str, list[Envelope]] = defaultdict(list)
+    for envelope in envelopes:
+        for kind, message in envelope.items():
+            by_kind[kind].append(message)
+    if not by_kind.keys() & {"meta", "pickle", "testRunStarted"}:
+        raise BrokenReport(_("the JSON is no report of Cucumber or behave"))
+    if len(by_kind["testRunFinished"]) < max(1, len(by_kind["testRunStarted"])):
+        raise BrokenReport(_("the Cucumber Messages are cut off: the run never finishes"))
+    run = _Run(by_kind)
+    if sum(map(run.size_of, by_kind["testCaseStarted"])) > MAX_ELEMENTS:
+        raise BrokenReport(too_many_elements(MAX_ELEMENTS))
+    started = (float(message["timestamp"]["seconds"]) for message in by_kind["testRunStarted"])
+    retried = {end["testCaseStartedId"] for end in by_kind["testCaseFinished"] if end.get("willBeRetried")}
+    tests = [run.test(attempt) for attempt in by_kind["testCaseStarted"] if attempt["id"] not in retried]
+    # A feature that does not parse, or a hook around the whole run, fails no test.
+    faults = [end for end in by_kind["testRunFinished"] if end.get("success") is False]
+    if faults and all(test.result == "pass" for test in tests):
+        tests.append(ReportedTest("Cucumber", "fail", message=str(faults[0].get("message", ""))))
+    return Report(tests, min(started, default=None))
+
+
+class _Run:
+    """The messages of a run, by their ids."""
+
+    def __init__(self, by_kind: dict[str, list[Envelope]]) -> None:
+        self._pickles = {pickle["id"]: pickle for pickle in by_kind["pickle"]}
+        self._cases = {case["id"]: case for case in by_kind["testCase"]}
+        self._results = {
+            (step["testCaseStartedId"], step["testStepId"]): step["testStepResult"]
+            for step in by_kind["testStepFinished"]
+        }
+        documents = [document for document in by_kind["gherkinDocument"] if "feature" in document]
+        self._features = {document["uri"]: str(document["feature"]["name"]) for document in documents}
+        self._id_comments = dict(pair for document in documents for pair in _id_comments(document))
+
+    def size_of(self, attempt: Envelope) -> int:
+        """A short line can start a long test case again."""
+        case = self._cases[attempt["testCaseId"]]
+        pickle = self._pickles[case["pickleId"]]
+        return len(case["testSteps"]) + len(pickle["steps"]) + len(pickle.get("tags", ()))
+
+    def test(self, attempt: Envelope) -> ReportedTest:
+        case = self._cases[attempt["testCaseId"]]
+        pickle = self._pickles[case["pickleId"]]
+        texts = {step["id"]: str(step["text"]) for step in pickle["steps"]}
+        steps = []
+        for step in case["testSteps"]:
+            result = self._results.get((attempt["id"], step["id"]), {"status": "unknown"})
+            text = texts.get(step.get("pickleStepId"), "")
+            steps.append(ReportedStep(text, result["status"].lower(), str(result.get("message", ""))))
+        comments = (self._id_comments.get(node, "") for node in pickle.get("astNodeIds", ()))
+        test = ReportedTest(
+            name=str(pickle["name"]),
+            result="not_run",
+            group=self._features.get(pickle["uri"], ""),
+            file=str(pickle["uri"]),
+            labels=(*(str(tag["name"]) for tag in pickle.get("tags", ())), *filter(None, comments)),
+            is_flaky=bool(attempt.get("attempt")),
+        )
+        return with_steps(test, steps)
+
+
+def _id_comments(document: Envelope) -> Iterator[tuple[str, str]]:
+    """The id of each scenario's node, with the last `@trace.scenario` comment since the scenario above."""
+    comments = [comment for comment in document.get("comments", ()) if "@trace.scenario" in comment["text"]]
+    lines = [comment["location"]["line"] for comment in comments]
+    above = 0
+    for scenario in _scenarios(document["feature"]):
+        before = bisect_left(lines, scenario["location"]["line"])
+        if before and lines[before - 1] > above:
+            yield scenario["id"], comments[before - 1]["text"]
+        above = scenario["location"]["line"]
+
+
+def _scenarios(parent: Envelope) -> Iterator[Envelope]:
+    for child in parent.get("children", ()):
+        if "scenario" in child:
+            yield child["scenario"]
+        elif "rule" in child:
+            yield from _scenarios(child["rule"])
+
+
+def read_report(data: bytes, secrets: Iterable[str] = ()) -> Report:
+    """Read a report of any kind, with `secrets` and all others masked. Raises `BrokenReport`."""
+    return _parse(data).without_secrets(tuple(secrets))
+
+
+def _parse(data: bytes) -> Report:
+    start = data.lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n")[:1]
+    if not start:
+        raise BrokenReport(_("the file is empty"))
+    if start == b"<":
+        return read_junit(data.lstrip())
+    if start not in b"[{":
+        raise BrokenReport(_("not JUnit XML, Cucumber JSON, Cucumber Messages or behave's JSON"))
+    # Those in strings count too, which saves a pass over the text.
+    if data.count(b",") + data.count(b"{") + data.count(b"[") > MAX_ELEMENTS:
+        raise BrokenReport(too_many_elements(MAX_ELEMENTS))
+    try:
+        if start == b"[":
+            return read_cucumber_json(json.loads(data))
+        return read_messages(_envelopes(data))
+    except (json.JSONDecodeError, UnicodeDecodeError) as error:
+        raise BrokenReport(_("the JSON is cut off or malformed: {cause}").format(cause=error)) from None
+    except RecursionError:
+        raise BrokenReport(_("nested too deeply")) from None
+    except (ValidationError, KeyError, TypeError, AttributeError, ValueError, OverflowError):
+        raise BrokenReport(_("the JSON is no report of Cucumber or behave")) from None
+
+
+def _envelopes(data: bytes) -> list[Envelope]:
+    lines = [line for line in BytesIO(data) if line.strip()]
+    # One object over many lines is JSON of some other kind.
+    return [json.loads(data)] if lines[0].strip() == b"{" else list(map(json.loads, lines))

@@ -1,0 +1,338 @@
+"""A review's findings: their JSON Lines file, and how each one's quote is found again in a text."""
+
+import json
+import re
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import asdict, dataclass
+from functools import cached_property, lru_cache
+from itertools import accumulate
+from pathlib import Path
+from typing import Any, Literal, NamedTuple, get_args
+
+from uclens.base.codes import Code
+from uclens.base.conflicts import sides
+from uclens.base.diagnostics import Diagnostic, Fix, Span
+from uclens.base.errors import InputError
+from uclens.base.i18n import _
+from uclens.base.text import clean, digest, one_line, raw_columns, with_lf
+from uclens.features.feature import Feature, Scenario
+
+_BLOCK_MARKS = re.compile(r"^[\s>]*(?:[-+*] )?")
+# What is struck through is withdrawn, and so can be quoted no longer.
+_NO_WORDS = re.compile(
+    _BLOCK_MARKS.pattern + r"|~~.*?~~|\]\([^()\s]*\)|</?(?:br|b|i|u|em|strong|code|ul|li) ?/?>|[-=]>|&nbsp;"
+)
+# A sign says as much as a word, and 1.5 is not 1,5.
+_WORD = re.compile(r"(?<![\w-])-(?=\d)|\d+(?:[.,]\d+)+|[^\W_]+|[<>≤≥=≠%+×$€£₫]")
+FORMAT = 1
+Kind = Literal["contradiction", "undefined", "missing-case", "untestable", "false-coverage"]
+_GAPS = {"undefined", "missing-case", "untestable"}
+"""A model gives one gap now this kind and now that."""
+
+
+class TextRange(NamedTuple):
+    """Some words of a text: their first and last lines, and their offsets among all its words."""
+
+    first: int
+    last: int
+    start: int
+    end: int
+
+    def overlaps(self, other: "TextRange") -> bool:
+        return self.start < other.end and other.start < self.end
+
+    def lies_in(self, first: int, last: int) -> bool:
+        return first <= self.first and self.last <= last
+
+
+def _matches(line: str) -> list[re.Match[str]]:
+    blanked = _NO_WORDS.sub(lambda match: " " * len(match[0]), clean(line))
+    return list(_WORD.finditer(blanked))
+
+
+@lru_cache(maxsize=32_768)  # A keystroke leaves all lines but one as they were.
+def bare_words(line: str) -> str:
+    """Each with a space after it."""
+    return "".join(f"{match[0].casefold()} " for match in _matches(line))
+
+
+def unwrapped(text: str) -> str:
+    """A quote of several lines as one, with the same words."""
+    first, *others = with_lf(text).split("\n")
+    return one_line(" ".join([first, *(_BLOCK_MARKS.sub("", line) for line in others)]))
+
+
+class Quotable:
+    """A text to look for quotes in. It does no work until one is looked for."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+
+    @cached_property
+    def lines(self) -> list[str]:
+        return self.text.split("\n")
+
+    @cached_property
+    def _words(self) -> tuple[str, list[int]]:
+        """All the words, after a space, and where each line's begin."""
+        by_line = list(map(bare_words, self.lines))
+        return " " + "".join(by_line), list(accumulate(map(len, by_line), initial=1))
+
+    def find(self, quote: str) -> list[TextRange]:
+        """Every place of a quote that is on one line."""
+        wanted, found = bare_words(quote), []
+        words, starts = self._words
+        start = words.find(f" {wanted}") + 1 if wanted else 0
+        while start:
+            end = start + len(wanted) - 1
+            found.append(
+                TextRange(bisect_right(starts, start) - 1, bisect_right(starts, end) - 1, start, end)
+            )
+            start = words.find(f" {wanted}", start) + 1
+        return found
+
+    def around(self, stretch: TextRange) -> str:
+        """The whole of its lines, as a quote."""
+        return unwrapped("\n".join(self.lines[stretch.first : stretch.last + 1]))
+
+    def span(self, stretch: TextRange) -> Span:
+        """The part that is on its first line."""
+        words, starts = self._words
+        line = self.lines[stretch.first]
+        before = words.count(" ", starts[stretch.first], stretch.start)
+        count = words.count(" ", stretch.start, stretch.end) + 1
+        quoted, columns = _matches(line)[before : before + count], raw_columns(line)
+        end = min(quoted[-1].end(), len(columns) - 1)
+        return Span(stretch.first, columns[min(quoted[0].start(), end)], columns[end])
+
+
+@dataclass(frozen=True)
+class Quote:
+    """Words of a file, with what it takes to find them again when lines have moved."""
+
+    text: str
+    source: str
+    """`prd`, `dictionary`, or `design` or `feature` with a platform."""
+    within: str = ""
+    """Its whole lines, where the file has the same words more than once."""
+    scenario: str = ""
+    """The fingerprint of the scenario that it is from."""
+    claim: str = ""
+    """The ids that this scenario is said to claim falsely, with spaces between."""
+
+
+@dataclass(frozen=True)
+class Finding:
+    """A fault that a model saw, as a question for the product owner."""
+
+    kind: Kind
+    ids: tuple[str, ...]
+    quotes: tuple[Quote, ...]
+    question: str
+    dismissed: bool = False
+
+    @cached_property
+    def key(self) -> str:
+        """The same however the question is worded."""
+        quotes = sorted(
+            "|".join(
+                [quote.source, quote.scenario, quote.claim, *map(bare_words, (quote.within, quote.text))]
+            )
+            for quote in self.quotes
+        )
+        return digest("\n".join([self.kind, *quotes]), 12)
+
+    @property
+    def heading(self) -> str:
+        names = {
+            "contradiction": _("Contradiction"),
+            "undefined": _("Never defined"),
+            "missing-case": _("Missing case"),
+            "untestable": _("Cannot be tested"),
+            "false-coverage": _("False claim of coverage"),
+        }
+        return names[self.kind] + (f" ({', '.join(self.ids)})" if self.ids else "")
+
+    def as_json(self) -> dict[str, Any]:
+        quotes = [quote.text for quote in self.quotes]
+        return {"kind": self.kind, "ids": list(self.ids), "quotes": quotes, "question": self.question}
+
+
+@dataclass(frozen=True)
+class StoredReview:
+    """The findings about one PRD, open and dismissed."""
+
+    ticket: str
+    prd_path: str
+    """From the project's root."""
+    findings: tuple[Finding, ...] = ()
+
+    def render(self) -> str:
+        """In a fixed order, with blank lines between, so that git merges changes to different findings."""
+        rows: list[dict[str, Any]] = [{"uclens_review": FORMAT, "ticket": self.ticket, "prd": self.prd_path}]
+        for finding in sorted(self.findings, key=lambda finding: finding.key):
+            quotes = [{key: text for key, text in asdict(quote).items() if text} for quote in finding.quotes]
+            rows.append({"dismissed": finding.dismissed} | finding.as_json() | {"quotes": quotes})
+        return "\n\n".join(json.dumps(row, ensure_ascii=False) for row in rows) + "\n"
+
+
+def without_repeats(findings: Iterable[Finding]) -> tuple[Finding, ...]:
+    """Of two with one key the first stays, unless a person has dismissed the second."""
+    kept: dict[str, Finding] = {}
+    for finding in findings:
+        if finding.key not in kept or finding.dismissed:
+            kept[finding.key] = finding
+    return tuple(kept.values())
+
+
+def read_findings(text: str, name: str) -> StoredReview:
+    """A merge conflict reads as both its sides. Raises `InputError` for a damaged or a newer file."""
+    ours, theirs = (_read_side(side, text, name) for side in sides(text))
+    return StoredReview(ours.ticket, ours.prd_path, without_repeats(ours.findings + theirs.findings))
+
+
+def _read_side(side: str, whole: str, name: str) -> StoredReview:
+    header, findings = None, []
+    for line in filter(str.strip, side.split("\n")):
+        try:
+            row = json.loads(line)
+            if "uclens_review" not in row:
+                findings.append(_finding(row))
+            elif row["uclens_review"] > FORMAT:
+                raise InputError(_("{path}: a newer uclens wrote this; upgrade uclens").format(path=name))
+            else:
+                header = _text(row["ticket"]), _text(row["prd"])
+        except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
+            raise _damaged(name, whole.split("\n").index(line)) from None
+    if header is None:
+        raise _damaged(name, 0)
+    return StoredReview(*header, tuple(findings))
+
+
+def _finding(row: Any) -> Finding:
+    quotes = tuple(Quote(**{key: _text(text) for key, text in quote.items()}) for quote in row["quotes"])
+    is_typed = isinstance(row["dismissed"], bool) and isinstance(row["ids"], list)
+    if not (is_typed and quotes and row["kind"] in get_args(Kind)):
+        raise ValueError(row)
+    ids = tuple(map(_text, row["ids"]))
+    return Finding(row["kind"], ids, quotes, _text(row["question"]), row["dismissed"])
+
+
+def _text(value: object) -> str:
+    if not isinstance(value, str):
+        raise TypeError(value)
+    return one_line(value)
+
+
+def _damaged(name: str, line: int) -> InputError:
+    message = _("{path}:{line}: the stored review is damaged; restore the file, or delete it")
+    return InputError(message.format(path=name, line=line + 1))
+
+
+@dataclass(frozen=True, eq=False)
+class ReviewedFile:
+    """A file that a review reads, under the name that a `Quote` has for it."""
+
+    name: str
+    path: Path
+    content: Quotable
+    feature: Feature | None = None
+
+    def find_in(self, scenario: Scenario, text: str) -> list[TextRange]:
+        """In the scenario, or else outside all scenarios, as in a Background."""
+        found, scenarios = self.content.find(text), self.feature.scenarios if self.feature else []
+        own = [stretch for stretch in found if stretch.lies_in(scenario.line, scenario.last)]
+        return own or [
+            stretch
+            for stretch in found
+            if not any(stretch.lies_in(other.first, other.last) for other in scenarios)
+        ]
+
+
+@dataclass(frozen=True)
+class Place:
+    """Where a quote stands."""
+
+    source: ReviewedFile
+    stretch: TextRange
+    scenario: Scenario | None = None
+
+    def meets(self, other: "Place") -> bool:
+        if self.scenario or other.scenario:
+            return self.scenario is other.scenario
+        return self.source is other.source and self.stretch.overlaps(other.stretch)
+
+
+@dataclass(frozen=True)
+class Located:
+    """A finding, with a place for each of its quotes."""
+
+    finding: Finding
+    places: tuple[Place, ...]
+
+    def repeats(self, other: "Located") -> bool:
+        """It is about the same words, however much of them is quoted and however the question is put."""
+        kinds = {self.finding.kind, other.finding.kind}
+        if len(kinds) > 1 and not kinds <= _GAPS:
+            return False
+        if kinds == {"false-coverage"}:
+            return bool(self._claims() & other._claims())
+        fewer, more = sorted((self.places, other.places), key=len)
+        if kinds == {"contradiction"} and len(fewer) == 1 < len(more):
+            return False
+        return all(any(map(place.meets, more)) for place in fewer)
+
+    def _claims(self) -> set[tuple[Scenario | None, str]]:
+        pairs = zip(self.finding.quotes, self.places, strict=True)
+        return {(place.scenario, claim) for quote, place in pairs for claim in quote.claim.split()}
+
+
+def locate(findings: Iterable[Finding], sources: Sequence[ReviewedFile]) -> list[Located]:
+    """Those whose quotes are all still there."""
+    located = []
+    for finding in findings:
+        places = [next(_places(quote, sources), None) for quote in finding.quotes]
+        if all(places):
+            located.append(Located(finding, tuple(filter(None, places))))
+    return located
+
+
+def _places(quote: Quote, sources: Sequence[ReviewedFile]) -> Iterator[Place]:
+    for source in sources:
+        if source.name != quote.source:
+            continue
+        if source.feature:
+            for scenario in source.feature.scenarios:
+                if scenario.content == quote.scenario and _still_claims(scenario, quote):
+                    yield from (
+                        Place(source, found, scenario) for found in source.find_in(scenario, quote.text)
+                    )
+        else:
+            surroundings = source.content.find(quote.within)
+            for found in source.content.find(quote.text):
+                if not quote.within or any(map(found.overlaps, surroundings)):
+                    yield Place(source, found)
+
+
+def _still_claims(scenario: Scenario, quote: Quote) -> bool:
+    return not quote.claim or any(cite.id in quote.claim.split() for cite in scenario.cites)
+
+
+def review_finding(located: Located, path: Path) -> Iterator[Diagnostic]:
+    """One for each of its quotes in this file."""
+    finding = located.finding
+    dismiss = Fix(_("Dismiss this finding"), command="uclens.dismissFinding", finding=finding.key)
+    by_line = {(place.source.path, place.stretch.first): place for place in reversed(located.places)}
+    for place in by_line.values():
+        if place.source.path != path:
+            continue
+        message = f"{finding.heading}: {finding.question}"
+        others = [
+            f"{other.source.path.name}:{other.stretch.first + 1}"
+            for other in reversed(by_line.values())
+            if other is not place
+        ]
+        if others:
+            message += " " + _("See also {places}.").format(places=", ".join(others))
+        yield Diagnostic(Code.REVIEW_FINDING, place.source.content.span(place.stretch), message, (dismiss,))

@@ -1,0 +1,134 @@
+"""A sheet's columns, whose names are part of the format; a scenario as a row; how much a sheet may hold.
+
+What is added to the scenario's words is ASCII, which survives any way of saving, and is in no language.
+"""
+
+import re
+import textwrap
+from collections.abc import Iterable, Sequence
+from enum import Enum
+
+from uclens.base.i18n import _, current_language
+from uclens.base.packages import MAX_MARKUP_MB, MEGABYTE, Unreadable
+from uclens.base.text import label
+from uclens.features.feature import Background, Scenario, rows_of
+
+MAX_CELLS = 1_000_000
+MAX_CHARACTERS = MAX_MARKUP_MB * MEGABYTE
+
+
+class SheetSize:
+    """Of the rows that have been read from one file."""
+
+    def __init__(self) -> None:
+        self._cells = self._characters = 0
+
+    def counted(self, row: list[str]) -> list[str]:
+        """Raises `Unreadable`."""
+        self._cells += len(row)
+        self._characters += sum(map(len, row))
+        if self._cells > MAX_CELLS or self._characters > MAX_CHARACTERS:
+            message = _("has more than {cells:,} cells or {characters:,} characters; split it")
+            raise Unreadable(message.format(cells=MAX_CELLS, characters=MAX_CHARACTERS))
+        return row
+
+
+class Column(Enum):
+    """Each with its English name, its Vietnamese name, and its width in characters."""
+
+    ID = "ID", "ID", 20
+    PLATFORM = "Platform", "Nền tảng", 12
+    TITLE = "Title", "Tiêu đề", 26
+    REQUIREMENTS = "Requirements", "Yêu cầu", 16
+    PRECONDITIONS = "Pre-conditions", "Điều kiện trước", 36
+    STEPS = "Steps", "Các bước", 30
+    EXPECTED = "Expected result", "Kết quả mong đợi", 36
+    DATA = "Test data", "Dữ liệu test", 26
+    RESULT = "Result", "Kết quả", 12
+    TESTER = "Tester", "Người test", 14
+    DATE = "Date", "Ngày", 12
+    NOTE = "Note", "Ghi chú", 30
+    USE_CASE = "Use case", "Use case", 24
+    FINGERPRINT = "Fingerprint", "Mã nội dung", 32
+
+    def __init__(self, english: str, vietnamese: str, width: int) -> None:
+        self.english, self.vietnamese, self.width = english, vietnamese, width
+
+    @property
+    def heading(self) -> str:
+        return self.vietnamese if current_language() == "vi" else self.english
+
+
+Cells = dict[Column, str]
+
+TO_FILL_IN = (Column.RESULT, Column.TESTER, Column.DATE, Column.NOTE)
+SCENARIO_TEXT = (Column.TITLE, Column.PRECONDITIONS, Column.STEPS, Column.EXPECTED, Column.DATA)
+
+_OTHER_NAMES = {
+    Column.ID: "scenario id|test case id|ma kich ban",
+    Column.RESULT: "results|test result|ket qua test|ket qua kiem thu",
+    Column.TESTER: "tested by|nguoi kiem thu|nguoi thuc hien",
+    Column.DATE: "test date|ngay test|ngay kiem thu|ngay thuc hien",
+    Column.NOTE: "notes|comment|comments",
+}
+_OWN_NAMES = {label(name): column for column in Column for name in (column.english, column.vietnamese)}
+_NAMES = _OWN_NAMES | {name: column for column, names in _OTHER_NAMES.items() for name in names.split("|")}
+_RESULT_OF_A_ROUND = re.compile(r"(?:result|ket qua) ?(?:round |run |lan |vong |dot )?\d+")
+
+
+def header_in(row: Sequence[str]) -> dict[Column, list[int]] | None:
+    """Where each column is, those under the exported names first. None unless the row is a header."""
+    names = [label(cell) for cell in row]
+    places: dict[Column, list[int]] = {}
+    for index, name in sorted(enumerate(names), key=lambda named: named[1] not in _OWN_NAMES):
+        if column := Column.RESULT if _RESULT_OF_A_ROUND.fullmatch(name) else _NAMES.get(name):
+            places.setdefault(column, []).append(index)
+    return places if Column.ID in places and Column.RESULT in places else None
+
+
+def results_to_pick() -> tuple[str, str, str]:
+    """For a pass, a failure and a block."""
+    return ("Đạt", "Không đạt", "Bị chặn") if current_language() == "vi" else ("Pass", "Fail", "Blocked")
+
+
+def case_of(scenario: Scenario) -> Cells:
+    """Word a scenario as a test case. A `Given` after the first action is something to do on the way."""
+    given = [text for background in scenario.backgrounds for _kind, text in _steps(background)]
+    actions: list[str] = []
+    outcomes: dict[int, list[str]] = {}
+    kind = "Action"
+    for own_kind, text in _steps(scenario):
+        kind = kind if own_kind in ("Conjunction", "Unknown") else own_kind
+        if kind == "Outcome":
+            outcomes.setdefault(len(actions), []).append(text)
+        elif kind == "Context" and not (actions or outcomes):
+            given.append(text)
+        else:
+            actions.append(text)
+    # In a journey, 2.1 is the first thing to expect after step 2.
+    is_journey = set(outcomes) != {len(actions)}
+    expected = (_numbered(texts, f"{after}." if is_journey else "") for after, texts in outcomes.items())
+    return {
+        Column.TITLE: scenario.name,
+        Column.PRECONDITIONS: _numbered(given),
+        Column.STEPS: _numbered(actions),
+        Column.EXPECTED: "\n".join(expected),
+        Column.DATA: _numbered(map(_example, rows_of(scenario))),
+    }
+
+
+def _numbered(texts: Iterable[str], prefix: str = "") -> str:
+    return "\n".join(f"{prefix}{number}. {text}" for number, text in enumerate(texts, 1))
+
+
+def _steps(owner: Scenario | Background) -> list[tuple[str, str]]:
+    """List each step's kind, and its text with its table or doc string under it."""
+    steps = []
+    for (kind, text), data in zip(owner.steps, owner.step_data, strict=True):
+        under = "\n".join(map(" | ".join, data.table)) or data.doc_string
+        steps.append((kind, f"{text}\n{textwrap.indent(under, '    ')}".rstrip()))
+    return steps
+
+
+def _example(row: dict[str, str]) -> str:
+    return "; ".join(f"<{name}> = " + (value or '""') for name, value in row.items())

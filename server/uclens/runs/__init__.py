@@ -1,1 +1,0 @@
-"""What every run needs: its jobs, its frontend, the preflight, the payload, the writer and the report."""

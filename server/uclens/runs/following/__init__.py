@@ -1,1 +1,0 @@
-"""Keeps features and ledgers with their use cases, through new ids and merges."""

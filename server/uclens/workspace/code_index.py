@@ -1,0 +1,170 @@
+"""Reads a project's source code for its tags, by use case, and for the tests that stand alone."""
+
+import os
+import re
+import stat
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from functools import cache, cached_property, partial
+from pathlib import Path
+
+from uclens.base.i18n import _
+from uclens.base.ids import uc_key
+from uclens.base.text import with_lf
+from uclens.results.code_tags import NOT_CODE, CodeTag, Site, read_code_tags, read_sites, titles_in
+from uclens.results.reports import ReportedTest
+from uclens.workspace.files import leads_outside, shown
+from uclens.workspace.index import Ignored, walk
+
+_LARGEST = 1_000_000
+_CONFIGURATION = (".agent", ".ci", ".circleci", ".github", ".gitlab", ".vscode")
+"""The hidden folders whose commands may name a feature."""
+_SHEETS_AND_REPORTS = (".csv", ".jsonl", ".ndjson")
+_MOST_PLACES = 10
+SOURCE_SUFFIXES = (
+    "py", "js", "jsx", "cjs", "mjs", "ts", "tsx", "cts", "mts", "java", "kt", "go", "rb", "php", "cs", "dart",
+    "swift", "rs", "vue", "svelte", "scala", "ex", "exs", "c", "cc", "cpp", "m", "h", "hpp", "clj", "cljs",
+    "erl", "fs", "groovy", "hs", "jl", "lua", "ml", "pl", "r", "robot", "sol", "vb", "zig",
+    "sh", "ps1", "sql", "tf",
+)  # fmt: skip
+_ENDINGS = tuple(f".{suffix}" for suffix in SOURCE_SUFFIXES)
+
+
+def tagged_code(root: Path) -> list[tuple[Path, CodeTag]]:
+    """Reads only the disk, and so may run on a thread."""
+    texts = code_texts(walk(root, Ignored.of_project(root), nested=False), root)
+    return [(path, tag) for path, text in texts for tag in read_code_tags(text)]
+
+
+def code_texts(paths: Iterable[Path], root: Path) -> Iterator[tuple[Path, str]]:
+    """Read those of a project's files that may be code."""
+    is_outside = cache(partial(leads_outside, root=root))
+    for path in paths:
+        if path.suffix.lower() in NOT_CODE:
+            continue
+        with suppress(OSError):
+            # A file that is no link is where its folder is, and a folder is looked at only once.
+            status, place = path.lstat(), os.path.dirname(path)  # noqa: PTH120 - a Path would cost more.
+            if stat.S_ISLNK(status.st_mode):
+                status, place = path.stat(), str(path)
+            if stat.S_ISREG(status.st_mode) and status.st_size <= _LARGEST and not is_outside(place):
+                yield path, with_lf(path.read_bytes().decode("utf-8-sig", errors="replace"))
+
+
+def code_naming(root: Path, paths: Iterable[Path], ignored: Ignored, tickets: list[str]) -> dict[Path, str]:
+    """Read the code among `paths`, and the configuration, that has one of the tickets or names a feature.
+
+    A file that is also reached through a link is read once, under its own name.
+    """
+    words = [".feature", *map(str.casefold, tickets)]
+    configuration = [path for name in _CONFIGURATION for path in walk(root / name, ignored)]
+    found: dict[Path, tuple[Path, str]] = {}
+    for path, read in code_texts([*paths, *configuration], root):
+        text = read.replace("\0", "")  # What is legible of UTF-16.
+        folded = text.casefold()
+        is_wanted = any(word in folded for word in words) and not _is_a_record(path, text)
+        if is_wanted and not (path.is_symlink() and path.resolve() in found):
+            found[path.resolve()] = path, text
+    return dict(found.values())
+
+
+def _is_a_record(path: Path, text: str) -> bool:
+    """Tell a report, a sheet or a page of results, which says what was and so must not change."""
+    from uclens.results.reports import BrokenReport, read_report
+
+    suffix = path.suffix.lower()
+    if suffix in (".xml", ".json"):
+        with suppress(BrokenReport):
+            return bool(read_report(text.encode()).tests)
+    return suffix in _SHEETS_AND_REPORTS or (suffix == ".html" and "@trace." not in text)
+
+
+def left_in_code(places: list[tuple[Path, int]]) -> list[str]:
+    """Word the warning, if any is due, about the lines of code that could not follow new ids."""
+    if not places:
+        return []
+    listed = ", ".join(f"{shown(path)}:{line + 1}" for path, line in places[:_MOST_PLACES])
+    more = f" +{len(places) - _MOST_PLACES}" if len(places) > _MOST_PLACES else ""
+    return [
+        _("these lines still have an old id or path; change them by hand: {places}").format(
+            places=listed + more
+        )
+    ]
+
+
+def is_source(path: Path | str) -> bool:
+    return str(path).lower().endswith(_ENDINGS)
+
+
+class CodeIndex:
+    """It is never changed, so that a thread can build the next one while this one is in use."""
+
+    def __init__(self, root: Path, files: dict[Path, list[Site]]) -> None:
+        """`files` are all the source files, and any other that has tags."""
+        self._root, self._files = root, files
+        self._folders = {
+            folder for parent in {path.parent for path in files} for folder in (parent, *parent.parents)
+        }
+        self._texts: dict[str, list[str]] = {}
+        self._by_use_case: dict[tuple[str, str], list[Site]] = defaultdict(list)
+        for path in sorted(path for path, sites in files.items() if sites):
+            for site in files[path]:
+                self._by_use_case[site.use_case].append(site)
+
+    def has_code_in(self, folder: Path) -> bool:
+        """If not, the code is in another repository, and nothing here shows that any of it is gone."""
+        return folder in self._folders
+
+    def sites(self, uc_id: str, folder: Path) -> list[Site]:
+        return [site for site in self._by_use_case.get(uc_key(uc_id), ()) if site.path.is_relative_to(folder)]
+
+    def is_plain(self, test: ReportedTest) -> bool:
+        """Tell a test that stands in the source by itself, and so is no run of a scenario with its name."""
+        if test.name.startswith("test_"):
+            function = test.name.partition("[")[0]
+            return any(_is_plain_in(text, function) for text in self._modules(test.group))
+        if any(is_source(place) and ".feature" not in place for place in (test.file, test.group)):
+            return True
+        return any(
+            test.name in titles and (not test.group or test.group in titles) for titles in self._titles
+        )
+
+    def _modules(self, dotted: str) -> list[str]:
+        """Read the Python files that a module's name, or that of a class in it, may stand for."""
+        if dotted not in self._texts:
+            name = dotted.replace(".", "/")
+            endings = (f"/{name}.py", f"/{name.rpartition('/')[0]}.py")
+            paths = [path for path in self._files if path.as_posix().endswith(endings)]
+            self._texts[dotted] = [text for _path, text in code_texts(paths, self._root)]
+        return self._texts[dotted]
+
+    @cached_property
+    def _titles(self) -> list[set[str]]:
+        """Those of the tests and their blocks, for each file of tests that loads no feature."""
+        paths = [
+            path
+            for path in self._files
+            if re.search("test|spec", path.relative_to(self._root).as_posix(), re.I)
+        ]
+        return [titles_in(text) for _path, text in code_texts(paths, self._root) if ".feature" not in text]
+
+    def with_changes(self, paths: set[Path]) -> "CodeIndex":
+        kept = {path: sites for path, sites in self._files.items() if path not in paths}
+        return CodeIndex(self._root, kept | _read(paths, self._root))
+
+
+def _is_plain_in(module: str, function: str) -> bool:
+    above, is_defined, _below = module.partition(f"def {function}(")
+    decorators = above.rpartition("\n\n")[2]
+    return "scenario(" not in decorators if is_defined else "bdd" not in module and "scenarios(" not in module
+
+
+def scan_code(root: Path) -> CodeIndex:
+    """Reads only the disk, and so may run on a thread."""
+    return CodeIndex(root, _read(walk(root, Ignored.of_project(root), nested=False), root))
+
+
+def _read(paths: Iterable[Path], root: Path) -> dict[Path, list[Site]]:
+    found = ((path, read_sites(path, text)) for path, text in code_texts(paths, root))
+    return {path: sites for path, sites in found if sites or is_source(path)}

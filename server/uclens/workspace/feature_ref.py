@@ -1,0 +1,305 @@
+"""One use case on one platform, with its files."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from copy import copy
+from dataclasses import dataclass
+from datetime import date
+from functools import cached_property, partial
+from itertools import chain
+from pathlib import Path
+from typing import TypeVar
+
+from uclens.base.codes import Code
+from uclens.base.diagnostics import Diagnostic, Span
+from uclens.base.errors import InputError
+from uclens.base.i18n import _, current_language
+from uclens.base.ids import uc_key
+from uclens.base.text import is_vietnamese
+from uclens.documents.design_spec import DesignSpec
+from uclens.documents.document import Document
+from uclens.documents.outline import UseCase
+from uclens.features.feature import Feature
+from uclens.features.goal_reader import goals_with_design
+from uclens.features.goals import CoverageGoals
+from uclens.features.ledger import Ledger, read_ledger
+from uclens.features.reader import glance, plain_name, read_feature, title_of
+from uclens.features.render import Provenance
+from uclens.features.status import FeatureStatus, feature_status
+from uclens.results.code_tags import FeatureCode
+from uclens.results.evidence import FeatureEvidence, Owner
+from uclens.results.verdicts import Verdicts, verdicts_of, without_a_feature
+from uclens.workspace.files import shown
+from uclens.workspace.index import identity, ledger_identity
+from uclens.workspace.project import Project
+from uclens.workspace.settings import UNROUTED, service_for
+
+_File = TypeVar("_File", Feature, Ledger)
+_EMPTY = Ledger()
+
+
+@dataclass(frozen=True)
+class FeatureRef:
+    """Names a feature, whether or not it exists yet, and leads to its PRD, design spec and ledger."""
+
+    project: Project
+    prd_path: Path
+    prd: Document
+    use_case: UseCase
+    platform: str
+    known_path: Path | None = None
+    """Of the feature, where the caller has found it already."""
+
+    @property
+    def feature_path(self) -> Path:
+        return self.known_path or self.project.feature_path(self.prd_path, self.use_case, self.platform)
+
+    @cached_property
+    def ledger_path(self) -> Path:
+        return self.project.ledger_path(self.prd_path, self.prd, self.use_case.id, self.platform)
+
+    def feature(self) -> Feature | None:
+        """Read the feature. None if there is none yet, or if `fault` says why it cannot be read."""
+        return self.project.workspace.readable(self.feature_path, read_feature)
+
+    def ledger(self) -> Ledger:
+        """Read the ledger. One that is missing is empty, and one that cannot be read has a diagnostic."""
+        try:
+            return self.project.workspace.parsed(self.ledger_path, read_ledger) or _EMPTY
+        except InputError as error:
+            return Ledger(diagnostics=(Diagnostic(Code.MALFORMED_FILE, Span(0, 0, 0), str(error)),))
+
+    def fault(self) -> str:
+        """Say why there is no `status` though there is a feature: it or its design spec cannot be read."""
+        try:
+            self.project.workspace.parsed(self.feature_path, read_feature)
+            self.design()
+        except InputError as error:
+            return str(error)
+        return ""
+
+    def design(self) -> DesignSpec | None:
+        found = self.project.design_spec(self.prd_path, self.prd, self.platform)
+        return found[1] if found else None
+
+    def goals(self) -> CoverageGoals:
+        return goals_with_design(self.prd, self.use_case, self.design(), screens=self.platform != "system")
+
+    def status(self) -> FeatureStatus | None:
+        """Set the feature against today's goals. None if there is no feature, or there is a `fault`."""
+        if (feature := self.feature()) is None:
+            return None
+        try:
+            goals = self.goals()
+        except InputError:
+            return None
+        # After a keystroke, nearly every use case asks the same of its feature as before.
+        last = self.project.workspace.memo.get(
+            (self.feature_path, FeatureStatus), self._first_status, feature, goals
+        )
+        if last[0].goals is not goals:
+            is_alike = last[0].goals.asks_the_same(goals)
+            # Unlike `replace`, a copy keeps what the status has worked out.
+            last[0] = copy(last[0]) if is_alike else feature_status(feature, goals)
+            last[0].goals = goals if is_alike else last[0].goals
+        return last[0]
+
+    def _first_status(self, feature: Feature, goals: CoverageGoals) -> list[FeatureStatus]:
+        """Make the place for a feature's latest status, which lasts until the feature changes."""
+        self.feature()
+        return [feature_status(feature, goals)]
+
+    def verdicts(self) -> Verdicts:
+        """Judge the feature, its requirements and its scenarios."""
+        if (status := self.status()) is None:
+            with suppress(InputError):
+                return without_a_feature(self.goals())
+            return without_a_feature(goals_with_design(self.prd, self.use_case, None))
+        memo, query = self.project.workspace.memo, (self.feature_path, Verdicts, current_language())
+        if memo.get(query, self._judge, status)[0] is not status.covering:
+            memo.drop(query)
+        return memo.get(query, self._judge, status)[1]
+
+    def _judge(self, status: FeatureStatus) -> tuple[object, Verdicts]:
+        """Give the verdicts with the coverage that they are for, which outlives edits to other use cases."""
+        self.feature()
+        return status.covering, verdicts_of(self.evidence(status, self.ledger()), self.code())
+
+    def evidence(self, status: FeatureStatus, ledger: Ledger) -> FeatureEvidence:
+        if (owner := self._owners.get(status.feature)) is None:
+            # It must not refer to this object, or the PRD of each keystroke would wait for a collection.
+            claim = partial(
+                _others_claim,
+                self.project,
+                self.prd_path,
+                self.feature_path,
+                self.platform,
+                title_of(status.feature),
+            )
+            owner = self._owners[status.feature] = Owner(status.feature, self.platform, claim)
+        return FeatureEvidence(status, self.platform, self.service, ledger, self.project.records, owner)
+
+    @cached_property
+    def _owners(self) -> dict[Feature, Owner]:
+        return {}
+
+    @cached_property
+    def service(self) -> str:
+        """Its code's folder from the root, or nothing where the settings route it nowhere."""
+        folder = self.code_folder if self.project.settings.services else None
+        return self.project.relative(folder) if folder else ""
+
+    @cached_property
+    def code_folder(self) -> Path | None:
+        """None where the settings leave it open."""
+        domain, slug = self.project.place_of(self.prd_path, self.prd)
+        service = service_for(self.project.settings, domain, slug, self.platform).path
+        with suppress(InputError):
+            return None if service == UNROUTED else self.project.configured("services", service or ".")
+        return None
+
+    def code(self) -> FeatureCode | None:
+        """None where the code has not been read, or is not in this repository."""
+        index, folder = self.project.code, self.code_folder
+        if index is None or folder is None or not index.has_code_in(folder):
+            return None
+        sites = index.sites(self.use_case.id, folder)
+        others = existing_refs(self.project, self.prd_path, self.prd, self.use_case) if sites else []
+        is_shared = any(other.platform != self.platform and other.code_folder == folder for other in others)
+        return FeatureCode(sites, may_be_anothers=is_shared)
+
+    def load(self) -> tuple[Feature | None, Ledger]:
+        """Both files as they are this instant. One that cannot be rewritten is refused by file and line."""
+        self.project.workspace.changed([self.feature_path])
+        paths = self.project.index.all_features_of(self.prd_path, self.use_case.id, self.platform)
+        if len(paths) > 1:
+            message = _("{paths} are features of one use case and platform, with one ledger; make them one")
+            raise InputError(message.format(paths=", ".join(map(shown, paths))))
+        feature = readable(self.project, self.feature_path, read_feature)
+        if feature and uc_key(feature.uc_id) != uc_key(self.use_case.id):
+            message = _("{path}: is in the way; it lacks the comment “# @trace.id: {id}”")
+            raise InputError(message.format(path=shown(self.feature_path), id=self.use_case.id))
+        return feature, self.load_ledger()
+
+    def load_ledger(self) -> Ledger:
+        return readable(self.project, self.ledger_path, read_ledger) or Ledger()
+
+    def provenance(self, design_version: str | None = None) -> Provenance:
+        """A payload gives the design spec's version, so that its sub-agent reads no design spec."""
+        if design_version is None:
+            design_version = design.version if (design := self.design()) else ""
+        settings = self.project.settings
+        domain, slug = self.project.place_of(self.prd_path, self.prd)
+        service = service_for(settings, domain, slug, self.platform)
+        return Provenance(
+            ticket=self.prd.ticket,
+            prd_version=self.prd.version,
+            prd_status=self.prd.status,
+            domain=domain,
+            platform=self.platform,
+            service=service.path,
+            module=service.module,
+            design_version=design_version,
+            today=date.today().isoformat(),
+            gherkin_language=settings.uclens.gherkin_language,
+            vietnamese=is_vietnamese(self.prd.source(self.use_case.first, self.use_case.last)),
+        )
+
+
+def _others_claim(
+    project: Project, prd_path: Path, feature_path: Path, platform: str, title: str, uc_id: str, use_case: str
+) -> set[str] | None:
+    """List the texts whose results under this id and name are another feature's. None if all are.
+
+    A result is for the feature with its name, and else for the one with its id, if that has the text.
+    """
+    name, claimed = plain_name(use_case), set[str]()
+    with_its_id = project.index.features_of(prd_path, uc_id).get(platform)
+    has_our_name, whole = name == plain_name(title), project.index.whole
+    others = whole.features.values() if whole and not has_our_name else ()
+    paths = chain([with_its_id], (own.get(platform) for own in others))
+    for path in (path for path in paths if path and path != feature_path):
+        has_its_name = (project.workspace.readable(path, glance) or ("",))[0] == name
+        if has_its_name and with_its_id != feature_path:
+            return None
+        if has_its_name or (path == with_its_id and not has_our_name):
+            feature = project.workspace.readable(path, read_feature)
+            claimed.update(scenario.content for scenario in (feature.scenarios if feature else ()))
+    return claimed
+
+
+def readable(project: Project, path: Path, reader: Callable[[str], _File]) -> _File | None:
+    """A feature or a ledger as it is now. One that cannot be rewritten is refused by file and line."""
+    project.workspace.changed([project.confine(path)])
+    found = project.workspace.parsed(path, reader)
+    if found and found.diagnostics:
+        diagnostic = found.diagnostics[0]
+        raise InputError(f"{shown(path)}:{diagnostic.span.line + 1}: {diagnostic.message}")
+    return found
+
+
+def existing_refs(project: Project, prd_path: Path, prd: Document, use_case: UseCase) -> list[FeatureRef]:
+    """One for each platform that the use case has a feature for."""
+    features = project.index.features_of(prd_path, use_case.id)
+    return [
+        FeatureRef(project, prd_path, prd, use_case, platform, features[platform])
+        for platform in sorted(features)
+    ]
+
+
+def refs_of_prd(project: Project, path: Path, prd: Document) -> list[FeatureRef]:
+    """List the features of all the use cases of a PRD."""
+    refs = []
+    for use_case in prd.use_cases:
+        refs += existing_refs(project, path, prd, use_case)
+    return refs
+
+
+def ref_of_feature(project: Project, path: Path) -> FeatureRef | None:
+    """Find a feature's use case. None if it names none that a PRD has, or cannot be read."""
+    uc_id, platform = project.workspace.readable(path, partial(identity, path), identity) or ("", "")
+    found = project.prd_of(uc_id, path) if uc_id else None
+    use_case = found[1].find(uc_id) if found else None
+    return FeatureRef(project, *found, use_case, platform, path) if found and use_case else None
+
+
+def ref_of_id(project: Project, uc_id: str, platform: str, near: Path) -> FeatureRef | None:
+    """None unless the use case exists and has a feature for the platform."""
+    found = project.prd_of(uc_id, near)
+    use_case = found[1].find(uc_id) if found else None
+    refs = existing_refs(project, *found, use_case) if found and use_case else []
+    return next((ref for ref in refs if ref.platform == platform), None)
+
+
+def ref_of_ledger(project: Project, path: Path) -> FeatureRef | None:
+    named = ledger_identity(path)
+    beside = project.specs_dir.joinpath(*path.parts[-3:])
+    return ref_of_id(project, *named, near=beside) if named else None
+
+
+def uncovered_design(project: Project, path: Path, prd: Document) -> dict[str, list[str]]:
+    """By platform. Until every use case has its feature there, one of them may still take an item."""
+    if not prd.use_cases:
+        return {}
+    found = {}
+    for platform in project.index.features_of(path, prd.use_cases[0].id):
+        refs = [FeatureRef(project, path, prd, use_case, platform) for use_case in prd.use_cases]
+        # A file that cannot be read has a diagnostic of its own.
+        if not refs[0].fault() and refs[0].design() and (ids := _uncovered(refs)):
+            found[platform] = ids
+    return found
+
+
+def _uncovered(refs: list[FeatureRef]) -> list[str]:
+    free = [goal.id for goal in refs[0].goals().items.values() if not goal.required]
+    for ref in refs if free else ():
+        if (status := ref.status()) is None or status.feature.diagnostics:
+            return []
+        free = [key for key in free if not (status.covering.get(key) or key in status.waived)]
+    return free
+
+
+def uncovered_design_message(prd: Document, ids: list[str]) -> str:
+    return _("no use case of {ticket} covers these design items: {ids}").format(
+        ticket=prd.ticket, ids=", ".join(ids)
+    )

@@ -1,0 +1,181 @@
+"""Reads and writes single files on disk: inside their project, atomically, and as the user saved them."""
+
+import codecs
+import logging
+import os
+import re
+import stat
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from time import sleep
+
+from uclens.base.errors import InputError
+from uclens.base.i18n import _
+from uclens.base.text import with_lf
+from uclens.documents.reader import MAX_BYTES
+
+_PAUSES = (0.01, 0.05, 0.15, 0.4)
+"""In seconds. A virus scanner, or a thread of ours that reads, lets go of a file within them."""
+LONGEST_GLIMPSE = 4 * MAX_BYTES
+"""With any line ends, that much of a document is past the limit."""
+_log = logging.getLogger(__name__)
+
+
+def absolute(path: str | Path) -> Path:
+    """Without `..`, but with its symlinks, so that a file is known by the name that the user has for it."""
+    return Path(os.path.normpath(Path(path).absolute()))
+
+
+def leads_outside(path: str | Path, root: Path) -> bool:
+    """Tell whether a path leaves a folder once its links are followed."""
+    if _is_plainly_under(os.fspath(path), os.fspath(root)):
+        return False
+    try:
+        return not Path(path).resolve().is_relative_to(root.resolve())
+    except (OSError, RuntimeError, ValueError):
+        return True
+
+
+def _is_plainly_under(name: str, root: str) -> bool:
+    """Rule out links at a tenth of the cost of resolving them. Windows' junctions do not show as links."""
+    if os.name != "posix" or "/.." in name or "\0" in name:
+        return False
+    while len(name) > len(root) and not os.path.islink(name):  # noqa: PTH114 - as in `stamp`.
+        name = name.rpartition("/")[0]
+    return name == root
+
+
+def outside_the_project(name: str) -> InputError:
+    return InputError(_("{path}: leads outside the project").format(path=name))
+
+
+def read_disk(path: Path, root: Path) -> str | None:
+    """Read a file of the project at `root`, with LF line ends and no BOM. None if there is no such file."""
+    if leads_outside(path, root):
+        raise outside_the_project(shown(path))
+    try:
+        return with_lf(path.read_bytes().decode("utf-8-sig"))
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    except UnicodeDecodeError:
+        raise InputError(_("{path}: not UTF-8; save it as UTF-8").format(path=shown(path))) from None
+    except OSError as error:
+        raise InputError(f"{shown(path)}: {cause_of(error)}") from None
+
+
+def glimpse(path: str | Path, root: Path | None) -> str:
+    """Read what is legible of the start of a file.
+
+    That is nothing if it cannot be opened, may never end, or leads outside `root`.
+    """
+    with suppress(OSError):
+        status = os.stat(path)  # noqa: PTH116 - as in `stamp`.
+        if stat.S_ISREG(status.st_mode) and not (root and leads_outside(path, root)):
+            with open(path, "rb") as file:  # noqa: PTH123
+                data = file.read(min(status.st_size, LONGEST_GLIMPSE))
+            return with_lf(data.removeprefix(codecs.BOM_UTF8).decode(errors="replace"))
+    return ""
+
+
+def legible(path: Path, root: Path) -> str:
+    """Read the ASCII of a file in any encoding, which is enough to tell whose it is."""
+    return glimpse(path, root).replace("\0", "").lstrip("\ufffd")
+
+
+def is_special(path: Path) -> bool:
+    """A pipe or a device, whose reading may never end."""
+    with suppress(OSError):
+        mode = path.stat().st_mode
+        return not (stat.S_ISREG(mode) or stat.S_ISDIR(mode))
+    return False
+
+
+def shown(path: Path) -> str:
+    """For messages: from the working folder, if the file is under it."""
+    return path.relative_to(Path.cwd()).as_posix() if path.is_relative_to(Path.cwd()) else str(path)
+
+
+def stamp(path: str | Path) -> tuple[int, int] | None:
+    try:
+        status = os.stat(path)  # noqa: PTH116 - a listing asks for hundreds, and makes no Path of each.
+    except OSError:
+        return None
+    return status.st_mtime_ns, status.st_size
+
+
+def _temporary(path: Path) -> Path:
+    target = path.resolve()
+    return target.with_name(f".{target.name}.tmp")
+
+
+def sweep(path: Path) -> None:
+    """Remove what an unfinished write of this file left behind."""
+    with suppress(OSError):
+        remove_file(_temporary(path))
+
+
+def remove_file(path: Path) -> None:
+    """If it is there."""
+    _insist(lambda: path.unlink(missing_ok=True), path)
+
+
+def _insist(change: Callable[[], object], path: Path) -> None:
+    """Windows neither replaces nor deletes a file that is read-only, or that any program has open."""
+    with suppress(PermissionError):
+        change()
+        return
+    with ExitStack() as on_failure:
+        if path.is_file() and not (mode := path.stat().st_mode) & stat.S_IWRITE:
+            path.chmod(mode | stat.S_IWRITE)
+            on_failure.callback(path.chmod, mode)
+        _patiently(change)
+        on_failure.pop_all()
+
+
+def _patiently(change: Callable[[], object]) -> None:
+    for pause in _PAUSES:
+        with suppress(PermissionError):
+            change()
+            return
+        sleep(pause)
+    change()
+
+
+def encoded_like(text: str, path: Path) -> bytes:
+    """With the line ends and the BOM that the file has, if it exists."""
+    old = path.read_bytes() if path.exists() else b""
+    newline = re.search(b"\r\n?|\n", old)
+    data = text.encode().replace(b"\n", newline[0] if newline else b"\n")
+    return codecs.BOM_UTF8 + data if old.startswith(codecs.BOM_UTF8) else data
+
+
+def replace_file(path: Path, data: bytes, mode: int | None = None) -> None:
+    """Atomically."""
+    target, temporary = path.resolve(), _temporary(path)
+    target.parent.mkdir(parents=True, exist_ok=True)
+    sweep(path)
+    try:
+        with temporary.open("xb") as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        if mode is not None:
+            temporary.chmod(mode)
+        _insist(lambda: temporary.replace(target), target)
+    except OSError:
+        sweep(path)
+        raise
+    _log.info("wrote %s", path)
+
+
+def cause_of(error: OSError) -> str:
+    """Windows has no error of its own for a file that is in use."""
+    if isinstance(error, PermissionError):
+        message = _("{cause}; if it is open in another program, such as Excel, close it there")
+        return message.format(cause=error.strerror)
+    return str(error.strerror)
+
+
+def unwritable(path: Path, error: OSError) -> InputError:
+    return InputError(_("{path}: cannot be written: {cause}").format(path=shown(path), cause=cause_of(error)))

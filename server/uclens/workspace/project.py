@@ -1,0 +1,316 @@
+"""A project: its root, its settings, and where its files belong."""
+
+import re
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from itertools import chain
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar
+
+from uclens.base.conflicts import conflict_message, first_marker
+from uclens.base.errors import InputError
+from uclens.base.i18n import _
+from uclens.base.ids import has_too_many_ids, too_many_ids, uc_key
+from uclens.documents.design_spec import DesignSpec, read_design_spec
+from uclens.documents.dictionary import Dictionary, read_dictionary
+from uclens.documents.document import Document
+from uclens.documents.labels import PLATFORMS, family
+from uclens.documents.outline import UseCase
+from uclens.documents.reader import is_a_copy, is_seldom_requirements, read_document, shapes_at
+from uclens.workspace.code_index import CodeIndex, scan_code
+from uclens.workspace.files import absolute, leads_outside, outside_the_project, shown
+from uclens.workspace.index import CONTEXT_FILE, MARKDOWN, Ignored, Index, ledger_identity, matching
+from uclens.workspace.records import Records
+from uclens.workspace.settings import Settings, read_settings
+
+if TYPE_CHECKING:
+    from uclens.workspace.workspace import Workspace
+
+T = TypeVar("T")
+
+_NEVER_A_PRD = {"design-spec", "tech-docs", "changelog"}
+
+
+class Project:
+    """The files under one root, with one set of settings."""
+
+    def __init__(self, root: Path, workspace: "Workspace") -> None:
+        self.root, self.workspace, self._memo = root, workspace, workspace.memo
+        self.index = Index(self)
+        self.records = Records(self)
+        self.ignored = Ignored.of_project(root)
+        self._context_file = root / CONTEXT_FILE
+        self._code: CodeIndex | None = None
+        self._named: set[Path] = set()
+
+    @property
+    def settings(self) -> Settings:
+        return self._memo.get((self, "settings"), self._read_settings)
+
+    def _read_settings(self) -> Settings:
+        text = self.workspace.read(self._context_file)
+        return Settings() if text is None else read_settings(text, shown(self._context_file))
+
+    def distrust_the_disk(self) -> None:
+        """Drop what has no stamp to check it by: git's rules of what to ignore, and the state of the code."""
+        self.ignored = Ignored.of_project(self.root)
+        if self.workspace.reads_code:
+            self.records.set_code(None)
+
+    @property
+    def code(self) -> CodeIndex | None:
+        """The tags in the project's code. None until a command or the editor has read them."""
+        self._memo.read((self, "code"))
+        return self._code
+
+    @code.setter
+    def code(self, index: CodeIndex | None) -> None:
+        self._code = index
+        self._memo.drop((self, "code"))
+
+    def read_code(self) -> CodeIndex:
+        """Read the tags in the code, unless that has been done. The editor keeps them up to date itself."""
+        if (index := self.code) is None:
+            index = self.code = scan_code(self.root)
+        return index
+
+    def ask_for(self, path: Path) -> None:
+        """Take note that a person has named a document, which is then read whatever its shape and place."""
+        if path not in self._named:
+            self._named.add(path)
+            self._memo.drop((self, path, "prd"))
+
+    def relative(self, path: Path) -> str:
+        return path.relative_to(self.root).as_posix() if path.is_relative_to(self.root) else path.as_posix()
+
+    def confine(self, path: Path) -> Path:
+        """The path, if it stays in the project once its symlinks are followed."""
+        if leads_outside(path, self.root):
+            raise outside_the_project(self.relative(path))
+        return path
+
+    def configured(self, key: str, value: str) -> Path:
+        """A path from the settings or from a payload."""
+        return self._memo.get((self, key, value), self._configured, key, value)
+
+    def _configured(self, key: str, value: str) -> Path:
+        path = absolute(self.root / value.replace("\\", "/"))
+        if self.workspace.probe(path, self._leads_outside):
+            message = _("{file}: {key} “{value}” leads outside the project")
+            raise InputError(message.format(file=shown(self._context_file), key=key, value=value))
+        return path
+
+    def _leads_outside(self, path: Path) -> bool:
+        return leads_outside(path, self.root)
+
+    def _is_ignored(self, path: Path) -> bool:
+        return self.ignored.hides(path)
+
+    def _folder(self, key: str, default: str) -> Path:
+        settings = self.settings
+        source = settings.setup.spec_source
+        if source and not getattr(settings.paths, key):
+            return self.configured("spec_source", f"{source}/{default}")
+        return self.configured(key, getattr(settings.paths, key) or default)
+
+    @property
+    def specs_dir(self) -> Path:
+        return self._folder("specs_dir", "specs")
+
+    @property
+    def tech_docs_dir(self) -> Path:
+        return self._folder("tech_docs_dir", "specs")
+
+    @property
+    def trace_dir(self) -> Path:
+        return self._folder("trace_dir", ".trace")
+
+    @property
+    def dictionary_path(self) -> Path:
+        default = f"{self.relative(self.specs_dir)}/domain-knowledge/business-dictionary.md"
+        return self.configured("business_dictionary", self.settings.paths.business_dictionary or default)
+
+    @property
+    def dictionary(self) -> Dictionary:
+        return self._memo.get((self, "dictionary"), self._read_dictionary)
+
+    def _read_dictionary(self) -> Dictionary:
+        path = self.dictionary_path
+        return self.workspace.parsed(path, _merged(read_dictionary, path), "dictionary") or Dictionary()
+
+    def may_be_a_prd(self, path: Path) -> bool:
+        folders = path.parts[len(self.root.parts) : -1]
+        return path.suffix.lower() in MARKDOWN and not _NEVER_A_PRD.intersection(map(str.lower, folders))
+
+    def may_hold_requirements(self, path: Path) -> bool:
+        """Tell by its place alone whether Markdown that cannot be read has to be reported."""
+        if path.is_relative_to(self.specs_dir):
+            return True
+        if not leads_outside(path, self.root):
+            return False
+        name = self.relative(path)
+        is_listed = matching(tuple(self.settings.uclens.documents)).match_file(name)
+        is_in_use = is_listed or (path.parent / "bdd").is_dir()
+        return is_in_use or bool(shapes_at(name)) or not is_seldom_requirements(name)
+
+    def prd(self, path: Path) -> Document | None:
+        """None for a file that is no PRD. One that is too large comes back with its `refusal`."""
+        return self._memo.get((self, path, "prd"), self._prd, path)
+
+    def readable_prd(self, path: Path) -> Document | None:
+        """Give a file as a PRD, or None if it is none or cannot be read. Its own finding says why."""
+        try:
+            return self.prd(path)
+        except InputError:
+            return None
+
+    def document(self, path: Path) -> Document | None:
+        """Read Markdown that lies where a PRD may, whether or not the project takes it for one."""
+        return self._memo.get((self, path, "document"), self._read_document, path)
+
+    def _read_document(self, path: Path) -> Document | None:
+        if not self.may_be_a_prd(path) or (text := self.workspace.read_start(path)) is None:
+            return None
+        buffer = self.workspace.buffers.get(path)
+        return read_document(text, buffer.chunks if buffer else None, self.relative(path))
+
+    def _prd(self, path: Path) -> Document | None:
+        prd = self.document(path)
+        if prd is None or not (prd.ticket or prd.refusal):
+            return None
+        return prd if not prd.is_foreign or self._takes_in(path, prd) else None
+
+    def _takes_in(self, path: Path, prd: Document) -> bool:
+        """A document of another shape. A project that has PRDs of the first shape gains none unasked."""
+        name = self.relative(path)
+        if is_a_copy(name):
+            return False
+        if path in self._named or matching(tuple(self.settings.uclens.documents)).match_file(name):
+            return True
+        if any(self.index.features_of(path, use_case.id) for use_case in prd.use_cases):
+            return True
+        # Its use cases are not known, and so the features beside it may be theirs.
+        if prd.refusal and (path.parent / "bdd").is_dir():
+            return True
+        return bool(shapes_at(name) or not is_seldom_requirements(name)) and not self._has_own_prds()
+
+    def _has_own_prds(self) -> bool:
+        for path in self.index.complete().ticketed:
+            with suppress(InputError):
+                prd = self.document(path)
+                if prd and not prd.is_foreign and (prd.use_cases or prd.refusal):
+                    return True
+        return False
+
+    def readable_prds(self, paths: list[Path]) -> list[tuple[Path, Document]]:
+        """Give those of some files that are PRDs and can be read."""
+        return [(path, prd) for path in paths if (prd := self.readable_prd(path))]
+
+    def prd_of(self, uc_id: str, near: Path) -> tuple[Path, Document] | None:
+        """The PRD that has this use case, or else its ticket. The folders above `near` are tried first."""
+        folders = [folder for folder in near.parents[:3] if folder.is_relative_to(self.root)]
+        ticket = uc_key(uc_id)[0]
+        nearby = [path for folder in folders for path in self.index.markdown_in(folder)]
+        naming = self.index.naming(ticket)
+        # Those that name the ticket come first, which nearly always spares reading the others.
+        likely = [path for path in nearby if path in naming]
+        same_ticket = []
+        for candidate in chain(likely, nearby, sorted(naming), self.index.markdown):
+            if prd := self.readable_prd(candidate):
+                if prd.find(uc_id):
+                    return candidate, prd
+                if prd.ticket.casefold() == ticket:
+                    same_ticket.append((candidate, prd))
+        return next(iter(same_ticket), None)
+
+    def rivals(self, path: Path, prd: Document) -> list[tuple[UseCase, Path, UseCase]]:
+        """Each use case that another PRD of the project defines too, with that PRD and its use case."""
+        tickets = {prd.ticket, *(use_case.ticket for use_case in prd.use_cases)}
+        typed_in = [other for other in self.workspace.edited_buffers() if other in self.index.markdown]
+        others = {other for ticket in tickets for other in self.index.naming(ticket)}.union(typed_in) - {path}
+        return [
+            (use_case, other_path, twin)
+            for other_path, other in self.readable_prds(sorted(others))
+            if other_path.resolve() != path.resolve()
+            for use_case in prd.use_cases
+            if (twin := other.find(use_case.id))
+        ]
+
+    def place_of(self, prd_path: Path, prd: Document) -> tuple[str, str]:
+        """The domain and the slug."""
+        parts = prd_path.relative_to(self.specs_dir).parts if prd_path.is_relative_to(self.specs_dir) else ()
+        if len(parts) == 3:
+            return parts[0], parts[1]
+        # Another tool's documents all have one name.
+        slug = _file_name(prd.ticket if prd.is_foreign else prd_path.stem)
+        return _file_name(prd.outline.metadata.get("domain", "")) or "general", slug or "prd"
+
+    def companions(self, prd_path: Path, folder: Path) -> list[Path]:
+        """The Markdown in a folder that may be sent with a PRD: none that git ignores, unless the PRD is."""
+        paths = self.index.markdown_in(folder)
+        if bool(paths) and self.workspace.probe(prd_path, self._is_ignored):
+            return paths
+        return [path for path in paths if not self.workspace.probe(path, self._is_ignored)]
+
+    def design_spec(self, prd_path: Path, prd: Document, platform: str) -> tuple[Path, DesignSpec] | None:
+        """Find a PRD's design spec for a platform."""
+        return self._memo.get(
+            (self, prd_path, prd.ticket, platform), self._design_spec, prd_path, prd.ticket, platform
+        )
+
+    def _design_spec(self, prd_path: Path, ticket: str, platform: str) -> tuple[Path, DesignSpec] | None:
+        for path in self._design_paths(prd_path, ticket, platform):
+            if spec := self.workspace.parsed(path, _merged(read_design_spec, path), "design"):
+                return path, spec
+        return None
+
+    def _design_paths(self, prd_path: Path, ticket: str, platform: str) -> Iterator[Path]:
+        if platform not in PLATFORMS or platform == "system":
+            return
+        paths = self.companions(prd_path, prd_path.parent / "design-spec")
+        if not paths:
+            return
+        for wanted in dict.fromkeys((platform, "app" if family(platform) == "app" else platform)):
+            name = re.compile(rf"{re.escape(ticket)}-design-spec-{wanted}(?!-ios\b|-android\b)\b", re.I)
+            yield from (path for path in paths if name.match(path.name))
+
+    def feature_path(self, prd_path: Path, use_case: UseCase, platform: str) -> Path:
+        """Where the feature is, or where a new one goes."""
+        if known := self.index.features_of(prd_path, use_case.id).get(platform):
+            return known
+        from slugify import slugify
+
+        name = "-".join(
+            filter(None, (use_case.id, slugify(use_case.name, max_length=60, word_boundary=True)))
+        )
+        return prd_path.parent / "bdd" / platform / f"{name}.feature"
+
+    def ledgers_of(self, prd_path: Path, prd: Document) -> list[Path]:
+        """Those in the PRD's own folder of ledgers, whatever their names."""
+        folder = self.trace_dir.joinpath(*self.place_of(prd_path, prd))
+        return list(filter(ledger_identity, self.workspace.files_in(folder, (".tsv",))))
+
+    def ledger_path(self, prd_path: Path, prd: Document, uc_id: str, platform: str) -> Path:
+        """Where the ledger is, or where a new one goes. It is found even after its PRD has moved."""
+        known = self.index.ledgers().get((uc_key(uc_id), platform), [])
+        if len(known) == 1:
+            return known[0]
+        new = self.trace_dir.joinpath(*self.place_of(prd_path, prd), f"{uc_id}-{platform}.tsv")
+        return next((path for path in known if path.parent == new.parent), known[0] if known else new)
+
+
+def _merged(reader: Callable[[str], T], path: Path) -> Callable[[str], T]:
+    """Markdown with a merge conflict would read as both sides at once."""
+
+    def read(text: str) -> T:
+        if (marker := first_marker(text)) is not None:
+            raise InputError(f"{shown(path)}:{marker + 1}: {conflict_message()}")
+        if has_too_many_ids(text):
+            raise InputError(f"{shown(path)}: {too_many_ids()}")
+        return reader(text)
+
+    return read
+
+
+def _file_name(text: str) -> str:
+    return re.sub(r"[^\w.-]+", "-", text).strip(".-")[:80]

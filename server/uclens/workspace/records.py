@@ -1,0 +1,256 @@
+"""A project's evidence on disk: committed results, this machine's runs, and the state of its code."""
+
+import json
+import posixpath
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from dataclasses import replace
+from datetime import UTC, date, datetime
+from functools import cache, partial
+from itertools import chain
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
+
+from pydantic import TypeAdapter
+
+from uclens.base.errors import InputError
+from uclens.base.i18n import _
+from uclens.base.packages import MEGABYTE, too_large
+from uclens.base.secrets import masked
+from uclens.base.text import digest, one_line
+from uclens.results.facts import Result, ResultFile, Results, Subject, now
+from uclens.results.runs import CodeState, RecordedRun, Runs
+from uclens.workspace.code_state import CodeRules
+from uclens.workspace.files import shown, stamp
+from uclens.workspace.git import commit_time
+from uclens.workspace.index import CONTEXT_FILE
+from uclens.workspace.settings import service_folders
+
+if TYPE_CHECKING:
+    from uclens.workspace.project import Project
+
+T = TypeVar("T")
+
+FORMAT = 3
+_LARGEST_MB = 100
+_NEVER = datetime(2999, 1, 1, tzinfo=UTC)
+_STATES_KEPT = 5
+_REPLACED_KEPT = 2
+"""Of the recordings whose tests have all run again, so that a flaky test is still known for one."""
+
+
+class _Stored(NamedTuple, Generic[T]):
+    """The files of one folder of evidence."""
+
+    files: dict[Path, T]
+    damaged: dict[Path, str]
+    """Those that cannot be read, each with the cause."""
+
+
+class Records:
+    """Reads and stores a project's evidence."""
+
+    def __init__(self, project: "Project") -> None:
+        self._project, self._workspace, self._memo = project, project.workspace, project.workspace.memo
+        self._gathered: tuple[list[ResultFile], Results] = [], Results()
+        self._code: CodeState | None = None
+
+    def _paths(self, folder: str) -> list[Path]:
+        return self._workspace.files_in(self._project.trace_dir / folder, (".jsonl",))
+
+    def _stored(self, folder: str, reader: Callable[[str], T]) -> _Stored[T]:
+        return self._memo.get((self, folder), self._read, folder, reader)
+
+    def _read(self, folder: str, reader: Callable[[str], T]) -> _Stored[T]:
+        found = _Stored[T]({}, {})
+        for path in self._paths(folder):
+            try:
+                if self._workspace.probe(path, _is_too_large):
+                    raise InputError(too_large(_LARGEST_MB))
+                if (parsed := self._workspace.parsed(path, reader)) is not None:
+                    found.files[path] = parsed
+            except InputError as error:
+                found.damaged[path] = str(error).removeprefix(f"{shown(path)}: ")
+        return found
+
+    def results(self) -> Results:
+        """Give the results that are committed."""
+        return self._memo.get((self, Results), self._gather_results)
+
+    def _gather_results(self) -> Results:
+        """Add up the files. Where some were only added, as in a sync, the rest are not gone through."""
+        files = sorted(self._stored("results", read_results).files.values(), key=lambda file: file.recorded)
+        known, results = self._gathered
+        if files[: len(known)] != known:
+            known, results = [], Results()
+        for file in files[len(known) :]:
+            results.add(file)
+        self._gathered = files, results
+        return results
+
+    def runs(self) -> Runs:
+        """Give this machine's runs."""
+        return self._memo.get(
+            (self, Runs), lambda: Runs(chain(*self._stored("runs", read_runs).files.values()))
+        )
+
+    def damaged(self) -> dict[Path, str]:
+        """Give the files that cannot be read, each with the cause. They may hold failures."""
+        found = self._stored("results", read_results).damaged | self._stored("runs", read_runs).damaged
+        if self.manual_since() == _NEVER:
+            message = _(
+                "uclens.manual_since: “{text}” is no date like 2026-12-01, and no ref that git has fetched"
+            )
+            since = one_line(self._project.settings.uclens.manual_since)
+            found[self._project.root / CONTEXT_FILE] = message.format(text=since)
+        return found
+
+    def rules(self) -> CodeRules:
+        project, settings = self._project, self._project.settings
+        folders = (project.configured("services", folder) for folder in service_folders(settings.services))
+        services = frozenset(map(project.relative, folders))
+        not_code = [project.relative(project.trace_dir), settings.setup.spec_source]
+        not_code += [
+            f"{folder}/{pattern}" for folder in (".", *services) for pattern in settings.uclens.test_reports
+        ]
+        from_the_root = ["/" + posixpath.normpath(name.replace("\\", "/")) for name in not_code if name]
+        return CodeRules(project.root, (*from_the_root, *settings.uclens.not_code), services)
+
+    def code(self) -> CodeState | None:
+        """Give the state of the code. None in the editor, while its thread is still reading it."""
+        if self._code is None and self._workspace.reads_code:
+            self.set_code(self.rules().read())
+        self._memo.read((self, CodeState))
+        return self._code
+
+    def set_code(self, code: CodeState | None) -> bool:
+        """Take a new state of the code, and tell whether it differs from the one that was known."""
+        if is_news := code != self._code:
+            self._code = code
+            self._memo.drop((self, CodeState))
+        return is_news
+
+    def manual_since(self) -> datetime | None:
+        """Give the moment before which people's passes do not count. An unclear setting allows none."""
+        since = self._project.settings.uclens.manual_since
+        return self._memo.get((self, "since", since), self._moment, since) if since else None
+
+    def _moment(self, since: str) -> datetime:
+        with suppress(ValueError, OverflowError):
+            return datetime.combine(date.fromisoformat(since), datetime.min.time()).astimezone()
+        seconds = self._workspace.probe(self._project.root, _time_of(since))
+        return datetime.fromtimestamp(seconds, UTC) if seconds else _NEVER
+
+    def add_results(self, results: Iterable[Result], settles: tuple[str, ...] = ()) -> None:
+        """Store them as one new file, which no other branch has."""
+        moment = now()
+        file = ResultFile(moment, settles, tuple(replace(result, recorded=moment) for result in results))
+        if file.results or settles:
+            self._write("results", file, _lines(Result, file.results))
+
+    def add_runs(self, runs: list[RecordedRun]) -> None:
+        """Store a recording, and drop those that are no longer needed."""
+        self._ignored_folder()
+        self.migrate()
+        self._write("runs", ResultFile(runs[0].recorded), _lines(RecordedRun, runs))
+        files = self._stored("runs", read_runs).files
+        for path in {*_outdated(files), *self._paths("runs") - files.keys()}:
+            self._project.workspace.remove(self._project.confine(path))
+
+    def _write(self, folder: str, file: ResultFile, lines: list[str]) -> None:
+        header = {"format": FORMAT, "recorded": file.recorded.isoformat(), "settles": file.settles}
+        text = "\n".join([json.dumps(header), *lines, ""])
+        path = self._project.trace_dir / folder / f"{now():%Y%m%d-%H%M%S}-{digest(text)}.jsonl"
+        self._project.workspace.write(self._project.confine(path), text)
+
+    def _ignored_folder(self) -> Path:
+        folder = self._project.trace_dir / "runs"
+        if not (folder / ".gitignore").exists():
+            self._project.workspace.write(self._project.confine(folder / ".gitignore"), "*\n")
+        return folder
+
+    # Format 2 committed each failure's message, in `failures`.
+
+    def stored_message(self, subject: Subject) -> str:
+        for folder in ("failures", "runs"):
+            path = self._project.trace_dir / folder / f"{subject.platform}-{subject.content}.json"
+            with suppress(InputError, ValueError, RecursionError, TypeError, KeyError):
+                stored = json.loads(self._project.workspace.read(path) or "{}")
+                return masked(one_line(": ".join(filter(None, (stored["step"], stored["message"])))))
+        return ""
+
+    def migrate(self) -> None:
+        """Take the messages out of git's sight."""
+        project = self._project
+        for path in (project.trace_dir / "failures").glob("*.json"):
+            project.workspace.write(
+                project.confine(self._ignored_folder() / path.name), project.workspace.read(path) or ""
+            )
+            project.workspace.remove(project.confine(path))
+            with suppress(OSError):
+                path.parent.rmdir()
+
+
+def _is_too_large(path: Path) -> bool:
+    return (stamp(path) or (0, 0))[1] > _LARGEST_MB * MEGABYTE
+
+
+@cache
+def _time_of(ref: str) -> Callable[[Path], int]:
+    return partial(commit_time, ref=ref)
+
+
+_adapter: Callable[[type], TypeAdapter[Any]] = cache(TypeAdapter)
+
+
+def _lines(kind: type[T], values: Iterable[T]) -> list[str]:
+    return [_adapter(kind).dump_json(value, exclude_defaults=True).decode() for value in values]
+
+
+def _parse(text: str, kind: type[T]) -> tuple[ResultFile, tuple[T, ...]]:
+    """Read a header, and a value on each further line."""
+    try:
+        first, *lines = filter(str.strip, text.split("\n"))
+        if json.loads(first)["format"] > FORMAT:
+            raise InputError(_("it was written by a newer uclens; update uclens"))
+        return _adapter(ResultFile).validate_json(first), tuple(map(_adapter(kind).validate_json, lines))
+    except (ValueError, KeyError, TypeError, RecursionError):
+        raise InputError(_("it is damaged; restore it, or delete it")) from None
+
+
+def read_results(text: str) -> ResultFile:
+    header, results = _parse(text, Result)
+    return replace(header, results=results)
+
+
+def read_runs(text: str) -> tuple[RecordedRun, ...]:
+    return _parse(text, RecordedRun)[1]
+
+
+def _outdated(files: dict[Path, tuple[RecordedRun, ...]]) -> Iterator[Path]:
+    """Find the recordings for all but the last few states of the code, and most that were repeated."""
+    by_state: dict[frozenset[tuple[str, str]], list[Path]] = defaultdict(list)
+    for path in sorted(filter(files.get, files), key=lambda path: files[path][0].recorded, reverse=True):
+        by_state[frozenset(pair for run in files[path] for pair in run.code.items())].append(path)
+    states: Counter[frozenset[str]] = Counter()
+    for state, latest_first in by_state.items():
+        states[services := frozenset(dict(state))] += 1
+        later: list[RecordedRun] = []
+        repeated = []
+        for path in latest_first:
+            repeated += [path] if all(_was_repeated(run, later) for run in files[path]) else []
+            later += files[path]
+        repeated.sort(
+            key=lambda path: not any(test.outcome == "fail" for run in files[path] for test in run.tests)
+        )
+        yield from latest_first if states[services] > _STATES_KEPT else repeated[_REPLACED_KEPT:]
+
+
+def _was_repeated(run: RecordedRun, later: list[RecordedRun]) -> bool:
+    def ran(runs: Iterable[RecordedRun]) -> set[object]:
+        return {
+            (own.suite, own.label, own.row, own.outcome == "not_run") for run in runs for own in run.tests
+        }
+
+    return ran([run]) <= ran(other for other in later if other.replaces(run) and not other.is_too_old)

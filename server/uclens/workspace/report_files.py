@@ -1,0 +1,136 @@
+"""Reports, sheets and office documents on disk: where they are, and how they are read within limits."""
+
+import glob
+import hashlib
+import time
+from collections.abc import Iterable
+from contextlib import suppress
+from datetime import UTC, datetime
+from io import BytesIO, StringIO
+from pathlib import Path
+from typing import BinaryIO, NamedTuple
+
+from uclens.base.errors import InputError
+from uclens.base.packages import MAX_FILE_MB, MAX_MARKUP_MB, MEGABYTE, Unreadable, refuse_locked, too_large
+from uclens.base.secrets import secrets_among
+from uclens.results.reports import MAX_REPORT_MB, BrokenReport, Report, read_report
+from uclens.results.sheets.sheet import Entry, entries_in, read_grids
+from uclens.workspace.files import absolute, cause_of, glimpse, shown, stamp
+from uclens.workspace.project import Project
+
+_TEMPLATES = (".example", ".sample", ".template", ".dist")
+"""Their values are placeholders, which are often ordinary words."""
+_WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
+
+
+def env_file_secrets(root: Path, folders: Iterable[Path]) -> list[str]:
+    """List the secrets in the `.env` files of the project's root, and on the way down to each of `folders`.
+
+    A link out of the project is followed, as the tests follow it too. What is read is never shown.
+    """
+    from dotenv.parser import parse_stream
+
+    above = {place for folder in folders for place in (folder, *folder.parents)}
+    places = {root, *(place for place in above if place.is_relative_to(root))}
+    paths = [path for place in places for path in place.glob(".env*") if path.suffix not in _TEMPLATES]
+    secrets = []
+    for path in paths:
+        lines = parse_stream(StringIO(glimpse(path, None)))
+        secrets += secrets_among((line.key, line.value) for line in lines if line.key and line.value)
+    return secrets
+
+
+def read_limited(path: Path, limit: int = MAX_FILE_MB) -> bytes:
+    """Raises `Unreadable` and `OSError`."""
+    with path.open("rb") as file:
+        data = read_at_most(file, limit) if path.stat().st_size <= limit * MEGABYTE else None
+    if data is None:
+        raise Unreadable(too_large(limit))
+    refuse_locked(data)
+    return data
+
+
+def read_at_most(stream: BinaryIO, limit: int) -> bytes | None:
+    """None past so many MB. A pipe does not say how long it is, and may never end."""
+    data = BytesIO()
+    while block := stream.read(MEGABYTE):
+        data.write(block)
+        if data.tell() > limit * MEGABYTE:
+            return None
+    return data.getvalue()
+
+
+def is_a_sheet(path: Path) -> bool:
+    """Excel saves tab-separated text as .txt, and so may a runner its XML or JSON."""
+    if path.suffix.lower() == ".txt":
+        with suppress(OSError), path.open("rb") as file:
+            return file.read(200).lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n")[:1] not in b"<[{"
+    return path.suffix.lower() in (*_WORKBOOKS, ".csv", ".tsv")
+
+
+def read_sheet(path: Path) -> bytes:
+    return read_limited(path, MAX_FILE_MB if path.suffix.lower() in _WORKBOOKS else MAX_MARKUP_MB)
+
+
+class ReportFile(NamedTuple):
+    """A report, with the latest moment at which its run may have begun."""
+
+    path: Path
+    report: Report
+    time: float
+    fingerprint: str
+    """Tells this report when it is recorded again."""
+    written: float
+
+
+def load_report(path: Path, secrets: Iterable[str] = ()) -> ReportFile:
+    """Copying a report makes its file younger, so the time that it states counts too."""
+    try:
+        data = read_limited(path, MAX_REPORT_MB)
+        report = read_report(data, secrets)
+        written = path.stat().st_mtime
+    except OSError as error:
+        raise InputError(f"{shown(path)}: {cause_of(error)}") from None
+    except (BrokenReport, Unreadable) as error:
+        raise InputError(f"{shown(path)}: {error}") from None
+    fingerprint = hashlib.sha256(data + str(report.started or written).encode()).hexdigest()[:16]
+    return ReportFile(
+        path, report, max(0, min(written, report.started or written, time.time())), fingerprint, written
+    )
+
+
+class Sheet(NamedTuple):
+    """The rows that testers filled in, and when their file was saved."""
+
+    path: Path
+    entries: list[Entry]
+    saved: datetime
+
+
+def load_sheet(path: Path) -> Sheet:
+    try:
+        entries = entries_in(read_grids(read_sheet(path)))
+        saved = datetime.fromtimestamp(max(0, min(path.stat().st_mtime, time.time())), UTC)
+    except OSError as error:
+        raise InputError(f"{shown(path)}: {cause_of(error)}") from None
+    except Unreadable as error:
+        raise InputError(f"{shown(path)}: {error}") from None
+    return Sheet(path, entries, saved)
+
+
+def report_stamps(project: Project, folder: Path) -> dict[Path, object]:
+    """The files that `test_reports` names, from the folder that tests run in or from the project's root."""
+    found = (
+        absolute(base / name)
+        for pattern in report_patterns(project)
+        for base in dict.fromkeys((folder, project.root))
+        for name in glob.glob(pattern, root_dir=base, recursive=True, include_hidden=True)  # noqa: PTH207
+    )
+    return {project.confine(path): stamp(path) for path in sorted(found) if path.is_file()}
+
+
+def report_patterns(project: Project) -> list[str]:
+    patterns = [pattern.replace("\\", "/") for pattern in project.settings.uclens.test_reports]
+    for pattern in patterns:
+        project.configured("test_reports", pattern)
+    return patterns

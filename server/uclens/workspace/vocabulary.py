@@ -1,0 +1,178 @@
+"""The steps that a project has, in its features and in the step definitions of its code."""
+
+import os
+import threading
+import time
+from collections import Counter
+from collections.abc import Callable
+from contextlib import suppress
+from functools import lru_cache
+from pathlib import Path
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
+
+from uclens.base.errors import InputError
+from uclens.documents.labels import PLATFORMS, family, foreign_words
+from uclens.features.step_definitions import known_steps, read_step_definitions, read_step_lines
+from uclens.features.vocabulary import DefinedStep, KnownStep, Vocabulary
+from uclens.workspace.code_index import code_texts, is_source
+from uclens.workspace.files import read_disk, stamp
+from uclens.workspace.index import CONTEXT_FILE, Ignored, identity, is_passed_over
+from uclens.workspace.project import Project
+
+_RULES = (".gitignore", ".git/info/exclude")
+_CLOCK_TICK_NS = 20_000_000
+_OF_ANOTHER_FAMILY = 0.25
+"""The weight of a step that only other platforms use, however often."""
+
+
+def settled_stamp(path: str) -> object:
+    """Equal to no other while the file is so new that a further change could leave its time as it is."""
+    found = stamp(path)
+    return object() if found and abs(time.time_ns() - found[0]) < _CLOCK_TICK_NS else found
+
+
+class _Folder(NamedTuple):
+    stamps: object
+    """Of itself and of all that decides what is ignored in it, when it was listed."""
+    deciding: list[str]
+    """Its own files that decide what is ignored."""
+    files: list[str]
+    folders: list[str]
+
+
+class Listing:
+    """The wanted files that `walk` finds in a project, less links, which may lead anywhere."""
+
+    def __init__(self, root: Path, is_wanted: Callable[[Path], bool]) -> None:
+        self._root, self._is_wanted = root, is_wanted
+        self._rules_above = [str(folder / name) for folder in root.parents for name in _RULES]
+        self._folders: dict[str, _Folder] = {}
+
+    def files(self) -> list[str]:
+        """As names, since a Path for each would cost more than all the rest."""
+        ignored = Ignored.of_project(self._root)
+        earlier, self._folders = self._folders, {}
+        waiting = [(str(self._root), tuple(map(settled_stamp, self._rules_above)))]
+        while waiting:
+            name, above = waiting.pop()
+            own, folder = settled_stamp(name), earlier.get(name)
+            rules = (*above, *map(settled_stamp, folder.deciding)) if folder else above
+            if folder is None or folder.stamps != (own, rules):
+                deciding = _deciding(Path(name))
+                rules = (*above, *map(settled_stamp, deciding))
+                folder = _Folder((own, rules), deciding, *self._list(Path(name), ignored))
+            self._folders[name] = folder
+            waiting += [(child, rules) for child in folder.folders]
+        return [name for folder in self._folders.values() for name in folder.files]
+
+    def _list(self, folder: Path, ignored: Ignored) -> tuple[list[str], list[str]]:
+        files, folders = [], []
+        with suppress(OSError):
+            if folder != self._root and (folder / CONTEXT_FILE).exists():
+                return [], []
+            for entry in os.scandir(folder):
+                path = folder / entry.name
+                if entry.is_dir(follow_symlinks=False):
+                    if not is_passed_over(folder, path / "any", ignored):
+                        folders.append(entry.path)
+                    elif entry.name == ".kiro" and not ignored.hides(path / "specs", is_folder=True):
+                        folders.append(str(path / "specs"))
+                elif entry.is_file(follow_symlinks=False) and self._is_wanted(path) and not ignored(path):
+                    files.append(entry.path)
+        return sorted(files), sorted(folders)
+
+
+def _deciding(folder: Path) -> list[str]:
+    """A new `.gitignore` or `.git` changes the folder's stamp, so only those that are there are watched."""
+    return [str(folder / name) for name in _RULES if stamp(folder / name.split("/")[0])]
+
+
+class _FileSteps(NamedTuple):
+    family: str = ""
+    """Empty if the file names no platform."""
+    used: tuple[KnownStep, ...] = ()
+    defined: tuple[DefinedStep, ...] = ()
+
+
+_NO_STEPS = _FileSteps()
+
+
+class _ProjectSteps:
+    """Remembers each file's steps until the file changes, and each vocabulary until its steps do."""
+
+    def __init__(self, root: Path) -> None:
+        self._root = root
+        self._listing = Listing(root, lambda path: _is_feature(path) or is_source(path))
+        self._files: dict[str, tuple[object, _FileSteps]] = {}
+        self._built: dict[tuple[str, bool], tuple[list[_FileSteps], Vocabulary]] = {}
+
+    def vocabulary(self, platform: str, edited: dict[str, str], without: str) -> Vocabulary:
+        earlier, self._files = self._files, {}
+        for name in self._listing.files():
+            if name != without:
+                version, known = edited.get(name, settled_stamp(name)), earlier.get(name)
+                if known is None or known[0] != version:
+                    known = version, _read(Path(name), self._root, edited.get(name))
+                self._files[name] = known
+        files = [steps for _version, steps in self._files.values() if steps is not _NO_STEPS]
+        key = platform, bool(without)
+        if key not in self._built or self._built[key][0] != files:
+            self._built[key] = files, _build(files, platform)
+        return self._built[key][1]
+
+
+_remembered: WeakKeyDictionary[Project, _ProjectSteps] = WeakKeyDictionary()
+_lock = threading.Lock()
+
+
+def project_vocabulary(project: Project, platform: str, *, without: Path | None = None) -> Vocabulary:
+    """As the files are now, unsaved edits included, and less the file `without`. It may run on a thread.
+
+    No file that git ignores is read, since these steps are sent to a model.
+    """
+    edited = {str(path): buffer.text for path, buffer in project.workspace.edited_buffers().items()}
+    with _lock:
+        if project not in _remembered:
+            _remembered[project] = _ProjectSteps(project.root)
+        return _remembered[project].vocabulary(_family(platform), edited, str(without or ""))
+
+
+def _family(platform: str) -> str:
+    return family(platform) if platform in PLATFORMS else ""
+
+
+def _is_feature(path: Path) -> bool:
+    return path.suffix.lower() == ".feature"
+
+
+def _read(path: Path, root: Path, edited: str | None) -> _FileSteps:
+    if not _is_feature(path):
+        code = edited if edited is not None else "".join(text for _path, text in code_texts([path], root))
+        defined = tuple(definition.step for definition in read_step_definitions(code))
+        return _FileSteps(defined=defined) if defined else _NO_STEPS
+    try:
+        text = edited if edited is not None else read_disk(path, root) or ""
+    except InputError:
+        return _NO_STEPS
+    return _FileSteps(_family(identity(path, text)[1]), tuple(known_steps(read_step_lines(text))))
+
+
+def _build(files: list[_FileSteps], own_family: str) -> Vocabulary:
+    uses: Counter[KnownStep] = Counter()
+    weights: dict[KnownStep, float] = {}
+    for file in files:
+        if own_family and file.family not in ("", own_family):
+            weights |= dict.fromkeys(file.used, _OF_ANOTHER_FAMILY)
+        else:
+            uses.update(file.used)
+    weights |= uses
+    return Vocabulary(
+        ((step, weight) for step, weight in weights.items() if _suits(step.pattern, own_family)),
+        (step for file in files for step in file.defined if _suits(step.pattern, own_family)),
+    )
+
+
+@lru_cache(maxsize=65536)
+def _suits(pattern: str, own_family: str) -> bool:
+    return not (own_family and foreign_words(pattern, own_family))
