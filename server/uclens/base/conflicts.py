@@ -7,8 +7,7 @@ from uclens.base.diagnostics import Diagnostic, sync_fix, whole_line
 from uclens.base.i18n import _
 
 # Git's markers are one longer in a file that both branches renamed.
-CONFLICT_MARKER = re.compile(r"(?:<{7,8}|>{7,8})(?!\S)")
-_ANY_LINE = re.compile(rf"\n{CONFLICT_MARKER.pattern}")
+_MARKER = re.compile(r"\n(?:<{7,8}|>{7,8})(?!\S)")
 _HUNK = re.compile(
     r"^<{7,8}(?: .*)?\n(?P<ours>(?:(?![<|=>]{7}).*\n)*)(?:\|{7,8}(?: .*)?\n(?:(?![<|=>]{7}).*\n)*)?"
     r"={7,8}\n(?P<theirs>(?:(?![<|=>]{7}).*\n)*)>{7,8}(?: .*)?(?:\n|\Z)",
@@ -20,7 +19,7 @@ def first_marker(text: str) -> int | None:
     """Its line."""
     if "<<<<<<<" not in text and ">>>>>>>" not in text:
         return None
-    found = _ANY_LINE.search(f"\n{text}")
+    found = _MARKER.search(f"\n{text}")
     return text.count("\n", 0, found.start()) if found else None
 
 

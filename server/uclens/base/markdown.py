@@ -43,20 +43,20 @@ def prose_of(raw: str) -> str:
 
 def id_spans(raw: str, number: int) -> dict[str, list[Span]]:
     """Each place where a reader sees an id, by its `written` form."""
-    columns = raw_columns(raw)
     found: dict[str, list[Span]] = {}
-    for mention in mentions(_masked(raw, _MARKUP)):
-        found.setdefault(mention.written, []).append(
-            Span(number, columns[mention.start], columns[mention.end])
-        )
+    for mention, span in _placed(raw, number):
+        found.setdefault(mention.written, []).append(span)
     return found
 
 
 def placed_ids(raw: str, number: int) -> list[tuple[Mention, Span]]:
     """Each id that is typed in the line, with its place."""
-    columns = raw_columns(raw)
-    typed = (mention for mention in mentions(_masked(raw, _MARKUP)) if not mention.implied)
-    return [(mention, Span(number, columns[mention.start], columns[mention.end])) for mention in typed]
+    return [(mention, span) for mention, span in _placed(raw, number) if not mention.implied]
+
+
+def _placed(raw: str, number: int) -> list[tuple[Mention, Span]]:
+    columns, seen = raw_columns(raw), mentions(_masked(raw, _MARKUP))
+    return [(mention, Span(number, columns[mention.start], columns[mention.end])) for mention in seen]
 
 
 class Line(NamedTuple):
@@ -81,6 +81,11 @@ class Line(NamedTuple):
     @property
     def is_prose(self) -> bool:
         return self.kind not in _VERBATIM and self.kind != "meta"
+
+    @property
+    def opens_a_section(self) -> bool:
+        """Whether the line is a heading of the document's own, and not one in a quotation."""
+        return self.kind == "heading" and not self.quoted
 
 
 @dataclass(frozen=True, slots=True)
@@ -225,7 +230,7 @@ class _Reader:
             return
         first = bisect_right(self.breaks, offset)
         for number, line in enumerate(text.split("\n"), first):
-            if words := _tidy([line]):
+            if words := spaced(line):
                 self.lines.append(Line(number, self.kind, words, words, self.level))
 
     def _add(self, text: str, offset: int) -> None:
@@ -250,19 +255,9 @@ class _Reader:
             self.header = cells
         header = self.header if cells else ()
         roles = line.quoted, line.continues, line.bold
-        full = _tidy(line.full)
-        self.lines.append(
-            Line(
-                line.number,
-                line.kind,
-                text,
-                text if full == text else full,
-                line.level,
-                cells,
-                header,
-                *roles,
-            )
-        )
+        if (full := _tidy(line.full)) == text:
+            full = text  # Most lines have no struck words, and then keep one string for both.
+        self.lines.append(Line(line.number, line.kind, text, full, line.level, cells, header, *roles))
 
 
 def _unpack(event: Any) -> tuple[str, Any]:

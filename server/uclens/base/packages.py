@@ -19,8 +19,12 @@ COMPOUND_FILE = bytes.fromhex("d0cf11e0a1b11ae1")
 _ENCRYPTED = "EncryptedPackage".encode("utf-16-le")
 
 
-class UnfitXml(Exception):
-    """The message says why, without the file's name."""
+class Unreadable(Exception):
+    """The file cannot be used. The message says why, without the file's name."""
+
+
+class UnfitXml(Unreadable):
+    """The XML is too deep, has too many elements, or declares entities."""
 
 
 class XmlBudget:
@@ -61,10 +65,6 @@ def _refuse_declarations(_name: str, _system: str | None, _public: str | None, h
         raise UnfitXml(_("its XML has a DOCTYPE that declares entities or defaults, which are not read"))
 
 
-class Unreadable(Exception):
-    """The file cannot be used. The message says why, without the file's name."""
-
-
 def refuse_locked(data: bytes) -> None:
     if data.startswith(COMPOUND_FILE) and _ENCRYPTED in data:
         raise Unreadable(_("locked with a password; save a copy without one"))
@@ -84,9 +84,7 @@ def refuse_unfit(package: ZipFile, elements: int) -> None:
         if sum(part.file_size for part in counted) > limit * MEGABYTE:
             raise Unreadable(_("unpacks to more than {limit} MB; split it").format(limit=limit))
     budget = XmlBudget(elements)
-    try:
-        # A part's name need not end in .xml for it to be read as XML.
-        for part in (part for part in parts if "/media/" not in part.filename):
+    # A part's name need not end in .xml for it to be read as XML.
+    for part in parts:
+        if "/media/" not in part.filename:
             budget.spend(package.read(part))
-    except UnfitXml as error:
-        raise Unreadable(str(error)) from None

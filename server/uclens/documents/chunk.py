@@ -164,7 +164,7 @@ class Chunk:
         found = []
         for line in self.lines:
             use_case = use_case_heading(line, unclosed=line.number in self.markdown.swallowed)
-            is_heading = line.kind == "heading" and not line.quoted
+            is_heading = line.opens_a_section
             if use_case or is_heading or lacks_a_space(line):
                 found.append(ChunkHeading(line, use_case, part_named(line.text) if is_heading else None))
         return found
@@ -342,6 +342,20 @@ class ChunkWithCriteria(Chunk):
 
 Chunks = list[tuple[int, Chunk]]
 """Those of one document, each with the number of its first line."""
+
+
+def citing_lines(chunks: Chunks) -> Iterator[tuple[int, Line, tuple[Mention, ...]]]:
+    """Yield each line of prose that holds ids, with its number in the document and those ids."""
+    for top, chunk in chunks:
+        for line, ids in chunk.cites:
+            yield top + line.number, line, ids
+
+
+def cited_ids(chunks: Chunks) -> Iterator[Mention]:
+    """Yield every id in a document's prose, those that open a definition included."""
+    for _top, chunk in chunks:
+        for _line, ids in chunk.cites:
+            yield from ids
 
 
 class ChunkCache:

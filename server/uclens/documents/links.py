@@ -97,7 +97,7 @@ class Requirements:
     def _only_speaks_of(self, line: int, mention: Mention) -> bool:
         """Tell whether a line outside the use cases is history, unread, a remark or another PRD's."""
         outline = self._outline
-        if outline.is_history(line) or outline.is_unread(line):
+        if outline.is_set_aside(line):
             return True
         is_remark = mention.kind != "Q" and outline.part_at(line) in ("notes", "wireframe")
         return not outline.stories and (is_remark or self.is_foreign(mention))
@@ -145,6 +145,11 @@ class Requirements:
                 self._citing[target].append(item)
                 if item.kind == "Q":
                     self._questioning[target].append(item)
+
+    @property
+    def with_duplicates(self) -> list[Requirement]:
+        """All the requirements, and after them the definitions that repeat an id."""
+        return self.all + [repeat for repeat, _first in self.duplicates]
 
     # What an id means
 

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import count
 
+from uclens.documents.chunk import citing_lines
 from uclens.documents.document import Document
 from uclens.documents.outline import UseCase
 
@@ -14,15 +15,11 @@ def free_numbers(prd: Document, kind: str) -> Iterator[int]:
     outline = prd.outline
     taken = [item.id for item in prd.requirements.all] + list(prd.requirements.withdrawn)
     taken += [f"UC{section.number}" for section in outline.use_cases + outline.withdrawn + outline.unread]
-    taken += [
-        name
-        for top, chunk in prd.chunks
-        for line, found in chunk.cites
-        if prd.outline.is_history(top + line.number) or prd.outline.is_unread(top + line.number)
-        for mention in found
-        if not prd.requirements.is_foreign(mention)
-        for name in (mention.id, f"UC{mention.uc}")
-    ]
+    for line, _read, found in citing_lines(prd.chunks):
+        if outline.is_set_aside(line):
+            for mention in found:
+                if not prd.requirements.is_foreign(mention):
+                    taken += [mention.id, f"UC{mention.uc}"]
     numbers = (re.match(rf"{kind}(\d+)", name) for name in taken)
     return count(max((int(number[1]) for number in numbers if number), default=0) + 1)
 

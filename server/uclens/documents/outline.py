@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from uclens.base.ids import uc_key
 from uclens.base.markdown import Line
-from uclens.documents.chunk import Chunks
+from uclens.documents.chunk import Chunks, cited_ids
 from uclens.documents.labels import Part, read_metadata
 from uclens.documents.use_case_heading import UseCaseHeading, garbled_heading
 
@@ -120,6 +120,10 @@ class Outline:
         """Tell whether a line is under a malformed use case heading."""
         return _holds(self.unread, line)
 
+    def is_set_aside(self, line: int) -> bool:
+        """Tell whether a line is history or unread, so that the ids in it define nothing."""
+        return self.is_history(line) or self.is_unread(line)
+
     def part_at(self, line: int) -> Part | None:
         """Name the innermost chapter that holds a line."""
         end = bisect_right(self.chapters, line, key=_FIRST)
@@ -177,7 +181,7 @@ def outline_around(chunks: Chunks, lines: list[str], ticket: str, use_cases: lis
     for top, chunk in chunks:
         if top < use_cases[0].first:
             outline.metadata = read_metadata(chunk.between(0, use_cases[0].first - top)) | outline.metadata
-    headings = [entry for entry in _headings_of(chunks) if entry[1].kind == "heading" and not entry[1].quoted]
+    headings = [entry for entry in _headings_of(chunks) if entry[1].opens_a_section]
     opens = _within(use_cases, [number for number, _line, _uc, _part in headings])
     for index, (number, line, _uc, part) in enumerate(headings):
         if line.level == 1 and not outline.title and number < use_cases[0].first:
@@ -205,15 +209,14 @@ def _malformed(
             uc = garbled_heading(line.text, outline.ticket) or uc
         if not (uc and uc.mistake) or _only_refers(outline, number, uc, found):
             continue
-        ids = (mention for _top, chunk in chunks for _line, cited in chunk.cites for mention in cited)
-        if not uc.doubtful or any(mention.uc == uc.number for mention in ids):
+        if not uc.doubtful or any(mention.uc == uc.number for mention in cited_ids(chunks)):
             yield number, uc
 
 
 def _set_apart(outline: Outline, headings: list[_Heading], lines: list[str]) -> None:
     """A malformed heading ends the section above it, and has a section of its own."""
     levels = {number: line.level for number, line, _uc, _part in headings if line.kind == "heading"}
-    sections = sorted(outline.use_cases + outline.withdrawn, key=attrgetter("first"))
+    sections = sorted(outline.use_cases + outline.withdrawn, key=_FIRST)
     starts = [section.first for section in sections]
     usual = levels[starts[0]] if starts else 4
     # `##### Differences from UC7` may be part of the use case that it stands in.
@@ -277,7 +280,7 @@ def _openers(headings: list[_Heading]) -> list[bool]:
 
 
 def _read_sections(outline: Outline, candidates: list[_Heading], lines: list[str]) -> None:
-    headings = [entry for entry in candidates if entry[1].kind == "heading" and not entry[1].quoted]
+    headings = [entry for entry in candidates if entry[1].opens_a_section]
     opens = _openers(headings)
     use_case_end = -1
     for index, (number, line, uc, part) in enumerate(headings):

@@ -58,9 +58,9 @@ class HeadedBlocks:
     blocks: tuple[Block, ...]
 
 
-def passages_of(chunk: Chunk) -> tuple[HeadedBlocks, ...]:
+def _headed_blocks(chunk: Chunk) -> tuple[HeadedBlocks, ...]:
     """One for the lines above the chunk's first heading, and one for each heading."""
-    headings = [line for line, _uc, _part in chunk.headings if line.kind == "heading" and not line.quoted]
+    headings = [line for line, _uc, _part in chunk.headings if line.opens_a_section]
     ends = [line.number for line in headings] + [chunk.height]
     return tuple(
         HeadedBlocks(heading.text if heading else "", _blocks(chunk, heading, end))
@@ -154,7 +154,7 @@ def read_shared_text(outline: Outline, chunks: Chunks, known: Requirements, late
     parts = []
     for place in latest.of("shared places", _places, outline, headings):
         top, chunk = chunks[place.chunk]
-        passages = chunk.remembered(passages_of)[place.position]
+        passages = chunk.remembered(_headed_blocks)[place.position]
         if outline.unread:
             read = tuple(block for block in passages.blocks if not outline.is_unread(top + block.line))
             passages = HeadedBlocks(passages.heading, read)
@@ -176,7 +176,7 @@ def _places(outline: Outline, headings: list[tuple[int, list[ChunkHeading]]]) ->
     for index, (top, own) in enumerate(headings):
         if kind:
             places.append(_Place(index, 0, kind))
-        real = [line for line, _uc, _part in own if line.kind == "heading" and not line.quoted]
+        real = [line for line, _uc, _part in own if line.opens_a_section]
         for position, heading in enumerate(real, 1):
             if kind := _kind(outline, top + heading.number, heading.text):
                 places.append(_Place(index, position, kind))

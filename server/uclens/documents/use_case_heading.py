@@ -57,7 +57,7 @@ def use_case_heading(line: Line, *, unclosed: bool) -> UseCaseHeading | None:
     """`unclosed` says that the line is in a code block or a comment that never ends."""
     if not _HINT.search(line.full, 0, 200):
         return None
-    if line.kind == "heading" and not line.quoted:
+    if line.opens_a_section:
         # `# ## UC2: Pay` would take in every chapter after it.
         if (parted := re.match(r"#+ ", line.text)) and line.level < min(3, len(parted[0]) - 1):
             return _match(_NEAR_MISS, line.text[parted.end() :], "no-space")

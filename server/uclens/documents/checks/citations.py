@@ -14,7 +14,7 @@ from uclens.base.i18n import _
 from uclens.base.ids import Mention, mentions
 from uclens.base.markdown import id_spans, prose_of
 from uclens.base.text import raw_columns, slipped_start, within_a_slip
-from uclens.documents.chunk import Chunk
+from uclens.documents.chunk import Chunk, citing_lines
 from uclens.documents.definitions import leading_id
 from uclens.documents.dictionary import Dictionary, plural, terms_of
 from uclens.documents.document import Document
@@ -99,9 +99,8 @@ def _in_its_place(term: re.Match[str], choice: str, *, is_plural: bool) -> tuple
 def unknown_reference(prd: Document, unread: set[str]) -> Iterator[Diagnostic]:
     """`unread` are the ids that are missing because of a fault with a finding of its own."""
     known = prd.requirements
-    defined = known.all + [pair[0] for pair in known.duplicates]
-    defining = {item.first: item for item in defined}
-    headings = {line for line, _heading in prd.outline.malformed} | {uc.first for uc in prd.use_cases}
+    defining = {item.first: item for item in known.with_duplicates}
+    headings = _heading_lines(prd)
     excused = unread | {f"UC{use_case.number}" for use_case in prd.outline.withdrawn}
     highest = {item.kind: item for item in known.all}
     for top, chunk in prd.chunks:
@@ -135,6 +134,11 @@ def unknown_reference(prd: Document, unread: set[str]) -> Iterator[Diagnostic]:
                     yield diagnostic if span else replace(diagnostic, fixes=())
 
 
+def _heading_lines(prd: Document) -> set[int]:
+    """Collect the lines that head a use case, or were meant to."""
+    return {line for line, _heading in prd.outline.malformed}.union(prd.outline.starts)
+
+
 def unlisted(prd: Document, use_case: UseCase) -> list[Requirement]:
     """The criteria that cite a use case's rules, and that its `Related AC` lacks."""
     listed = set(prd.requirements.listed(use_case))
@@ -158,7 +162,7 @@ def _cites_an_assumption(prd: Document, text: str, mention: Mention, has_assumpt
     if not (mention.ticket or _NAMES_AN_ASSUMPTION.search(before) or (has_assumptions and points)):
         return False
     # One that opens a line is there for people, even where it is not read.
-    openings = (leading_id(line.text) for _top, chunk in prd.chunks for line, _found in chunk.cites)
+    openings = (leading_id(line.text) for _number, line, _found in citing_lines(prd.chunks))
     return not _OTHER_Q.search(text) and all(not first or first.id != mention.id for first in openings)
 
 
@@ -230,7 +234,7 @@ def mistyped_reference(
     prd: Document, reported: set[int], is_elsewhere: Callable[[str], bool]
 ) -> Iterator[Diagnostic]:
     """`reported` are the lines whose first id has a finding already."""
-    headings = {line for line, _heading in prd.outline.malformed} | {uc.first for uc in prd.use_cases}
+    headings = _heading_lines(prd)
     for top, chunk in prd.chunks:
         done = (-1, 0)
         for suspect in chunk.remembered(_suspects, prd.ticket):

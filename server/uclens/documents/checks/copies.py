@@ -6,11 +6,12 @@ from collections.abc import Callable, Iterator
 from functools import cache
 
 from uclens.base.codes import Code
-from uclens.base.diagnostics import Diagnostic, Edit, Fix, Span
+from uclens.base.diagnostics import Diagnostic, Edit, Fix, Span, whole_line
 from uclens.base.i18n import _
 from uclens.base.ids import Mention
 from uclens.base.markdown import placed_ids
 from uclens.documents.checks.citations import change_to, id_span
+from uclens.documents.chunk import cited_ids, citing_lines
 from uclens.documents.document import Document
 from uclens.documents.links import Requirement
 from uclens.documents.numbering import free_numbers, number_in_rules, restarts
@@ -44,6 +45,12 @@ def duplicate_id(prd: Document, resemblance: Callable[[UseCase], int]) -> Iterat
             fixes = _own_ids(prd, copy, original.number, str(next(free_numbers(prd, "UC"))))
         yield _duplicate(span, copy.id, original.first, fixes)
     yield from _duplicate_requirements(prd)
+
+
+def repeated_use_case(prd: Document) -> Iterator[Diagnostic]:
+    """A `duplicate-id` in a shape whose ids uclens cannot spell, and so has no fix for."""
+    for later, first in prd.duplicate_use_cases:
+        yield _duplicate(whole_line(prd.lines, later.first), later.id, first.first, ())
 
 
 def _first_is_the_copy(
@@ -83,7 +90,7 @@ def _new_numbers(prd: Document, copy: UseCase) -> dict[str, str]:
         kind: free_numbers(prd, kind) for kind in ("AC", "BR", "Q") if not restarts(prd, kind, besides=copy)
     }
     known = prd.requirements
-    own = {item.first for item in known.all + [pair[0] for pair in known.duplicates]}
+    own = {item.first for item in known.with_duplicates}
     taken = {item.id for item in known.all if not copy.first < item.first <= copy.last}
     numbers: dict[str, str] = {}
     for line, item in prd.defined_in(copy):
@@ -129,10 +136,10 @@ def _duplicate_requirements(prd: Document) -> Iterator[Diagnostic]:
 def _missing_numbers(prd: Document) -> dict[Requirement, str]:
     """For each requirement that stands in the place of one that is cited and not defined, that number."""
     known = prd.requirements
-    cited = {mention.id for _top, chunk in prd.chunks for _line, found in chunk.cites for mention in found}
+    cited = {mention.id for mention in cited_ids(prd.chunks)}
     above: dict[str, str] = {}
     missing = {}
-    for item in sorted(known.all + [pair[0] for pair in known.duplicates], key=lambda item: item.first):
+    for item in sorted(known.with_duplicates, key=lambda item: item.first):
         number = above.get(item.kind, "0")
         expected = item.kind + str(int(number) + 1) if number.isdigit() else ""
         if expected in cited and not known.named(expected) and expected not in known.withdrawn:
@@ -165,7 +172,7 @@ def _own_ticket(prd: Document, use_case: UseCase) -> tuple[Fix, ...]:
     own = prd.ticket + use_case.id.removeprefix(use_case.ticket)
     # Where the ticket is a slip, an id with it outside this section is another PRD's.
     is_used = any(item.mention.ticket == use_case.ticket for _line, item in prd.defined_in(use_case))
-    lines = (top + line.number for top, chunk in prd.chunks for line, _found in chunk.cites if is_used)
+    lines = [number for number, _line, _found in citing_lines(prd.chunks)] if is_used else []
     edits = [
         Edit(span, prd.ticket + mention.written.removeprefix(mention.ticket))
         for line in lines

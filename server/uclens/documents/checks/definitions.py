@@ -17,7 +17,7 @@ from uclens.base.ids import Mention, only_ids
 from uclens.base.markdown import Line, placed_ids
 from uclens.base.text import CELL_EDGE, slipped_start, within_a_slip
 from uclens.documents.checks.citations import change_to, id_span, is_another_label
-from uclens.documents.chunk import Chunk
+from uclens.documents.chunk import Chunk, cited_ids, citing_lines
 from uclens.documents.definitions import leading_id
 from uclens.documents.document import Document
 from uclens.documents.links import Requirement
@@ -92,9 +92,7 @@ def slipped_definitions(prd: Document) -> Iterator[Slip]:
             yield from _unread_table(prd, [(top + number, mention) for number, mention in table])
         for line in loose:
             number = top + line.number
-            if not (
-                number in places.defining or prd.outline.is_history(number) or prd.outline.is_unread(number)
-            ):
+            if not (number in places.defining or prd.outline.is_set_aside(number)):
                 yield from _unread_line(prd, places, number, line)
         for number, width in overfull:
             if top + number in places.defining:
@@ -146,13 +144,12 @@ class _Places:
     def _dangling(self) -> dict[str, set[int]]:
         """The lines that cite each id which is not defined."""
         prd, known, found = self.prd, self.prd.requirements, defaultdict(set)
-        for top, chunk in prd.chunks:
-            for line, ids in chunk.cites:
-                near = prd.use_case_at(top + line.number)
-                for mention in ids:
-                    is_known = known.candidates(mention, near) or known.is_foreign(mention, near)
-                    if not (is_known or prd.outline.is_history(top + line.number)):
-                        found[mention.id].add(top + line.number)
+        for number, _line, ids in citing_lines(prd.chunks):
+            near = prd.use_case_at(number)
+            for mention in ids:
+                is_known = known.candidates(mention, near) or known.is_foreign(mention, near)
+                if not (is_known or prd.outline.is_history(number)):
+                    found[mention.id].add(number)
         return found
 
     def beside(self, number: int) -> Requirement | None:
@@ -191,7 +188,7 @@ def _count(item: Requirement) -> int:
 
 def _unread_table(prd: Document, rows: _Table) -> Iterator[Slip]:
     first = rows[0][0]
-    if prd.outline.is_history(first) or prd.outline.is_unread(first):
+    if prd.outline.is_set_aside(first):
         return
     near = prd.use_case_at(first)
     lost = [
@@ -286,7 +283,7 @@ def _head(prd: Document, name: str, neighbour: Requirement | None, *, is_row: bo
 
 def _misnumbered(prd: Document, places: _Places) -> Iterator[Slip]:
     """`AC33` between AC2 and AC4, where something cites AC3 and nothing AC33."""
-    for items in list(places.by_kind.values()):
+    for items in places.by_kind.values():
         for above, item in zip([None, *items], items, strict=False):
             if _count(item) == (_count(above) if above else 0) + 1 or item.summary.role:
                 continue
@@ -311,6 +308,5 @@ def _is_out_of_turn(prd: Document, items: list[Requirement], item: Requirement) 
     above = _count(items[index - 1]) if index else 0
     if below and _count(below[0]) > above:
         return not above < _count(item) < _count(below[0])
-    ids = (mention.id for _top, chunk in prd.chunks for _line, found in chunk.cites for mention in found)
-    is_cited = sum(name == item.id for name in ids) > 1
+    is_cited = sum(mention.id == item.id for mention in cited_ids(prd.chunks)) > 1
     return not (is_cited and above < _count(item) <= above + 2)

@@ -9,7 +9,7 @@ from typing import Literal
 from uclens.base.codes import Code
 from uclens.base.diagnostics import Diagnostic, Fix, Span, whole_line
 from uclens.base.i18n import _, ngettext
-from uclens.base.ids import only_ids, plain_number
+from uclens.base.ids import only_ids
 from uclens.base.markdown import Line, id_spans
 from uclens.base.text import within_a_slip
 from uclens.documents.checks.citations import (
@@ -20,9 +20,9 @@ from uclens.documents.checks.citations import (
     unknown_reference,
     unlisted,
 )
-from uclens.documents.checks.copies import duplicate_id, wrong_ticket
+from uclens.documents.checks.copies import duplicate_id, repeated_use_case, wrong_ticket
 from uclens.documents.checks.definitions import slipped_definitions
-from uclens.documents.chunk import Field
+from uclens.documents.chunk import Field, cited_ids
 from uclens.documents.design_spec import DesignSpec
 from uclens.documents.dictionary import Dictionary
 from uclens.documents.document import Document
@@ -101,7 +101,7 @@ def _is_believed(prd: Document, use_case: UseCase, said: str) -> bool:
     """No rule bears the heading out, and more than one id contradicts it, or its place does."""
     if any(mention.uc == use_case.number for mention in prd.requirements.ids_in(use_case)):
         return False
-    ids = (mention for _top, chunk in prd.chunks for _line, found in chunk.cites for mention in found)
+    ids = cited_ids(prd.chunks)
     return sum(mention.uc == said for mention in ids) > 1 or said == str(prd.use_cases.index(use_case) + 1)
 
 
@@ -128,7 +128,7 @@ def _ticket(prd: Document, heading: UseCaseHeading) -> str:
 def _digits(prd: Document, heading: UseCaseHeading, section: UseCase | None) -> str:
     """What its rules say, or else what it says itself, or else the number that is missing at its place."""
     said = number_in_rules(prd, section) if section else ""
-    if said and said != plain_number(heading.digits):
+    if said and said != heading.number:
         return said
     if heading.digits or section is None:
         return heading.digits
@@ -209,13 +209,6 @@ def no_criteria(prd: Document) -> Iterator[Diagnostic]:
     message = _("No list of criteria and no flow was found here, so nothing checks what its scenarios cover.")
     for use_case in prd.without_requirements:
         yield Diagnostic(Code.NO_CRITERIA, whole_line(prd.lines, use_case.first), message)
-
-
-def repeated_use_case(prd: Document) -> Iterator[Diagnostic]:
-    """A `duplicate-id` in a shape whose ids uclens cannot spell, and so has no fix for."""
-    for later, first in prd.duplicate_use_cases:
-        message = _("{id} is already defined on line {line}.").format(id=later.id, line=first.first + 1)
-        yield Diagnostic(Code.DUPLICATE_ID, whole_line(prd.lines, later.first), message)
 
 
 def unassigned_criterion(prd: Document, unread: set[str]) -> Iterator[Diagnostic]:
