@@ -98,4 +98,7 @@ def custom_headers() -> dict[str, str]:
 
 def header_secrets() -> list[str]:
     """List the custom headers' values, each also without a scheme such as `Bearer`."""
-    return [secret for value in custom_headers().values() for secret in (value, value.rpartition(" ")[2])]
+    secrets = []
+    for value in custom_headers().values():
+        secrets += [value, value.rpartition(" ")[2]]
+    return secrets

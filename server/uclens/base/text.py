@@ -50,7 +50,9 @@ class Spellings:
                 self._names[key].append(name)
 
     def near(self, typed: str) -> list[str]:
-        alike = (name for key in _shortened(typed) for name in self._names.get(key, ()))
+        alike: list[str] = []
+        for key in _shortened(typed):
+            alike += self._names.get(key, ())
         return [name for name in dict.fromkeys(alike) if within_a_slip(typed, name)]
 
 
@@ -100,7 +102,10 @@ def raw_columns(raw: str) -> Sequence[int]:
     """Where each column of `clean(raw)` lies in `raw`, whose accents may be separate characters."""
     if unicodedata.is_normalized("NFC", raw):
         return range(len(raw) + 1)
-    return [match.start() for match in _LETTER.finditer(raw) for _letter in clean(match[0])] + [len(raw)]
+    columns = []
+    for letter in _LETTER.finditer(raw):
+        columns += [letter.start()] * len(clean(letter[0]))
+    return [*columns, len(raw)]
 
 
 def fold(text: str) -> str:

@@ -262,8 +262,7 @@ class Chunk:
     @cached_property
     def listing_lines(self) -> frozenset[int]:
         """The lines of `Related AC` lists."""
-        related = (field for field in self.fields if field.part == "related")
-        return frozenset(number for field in related for number in range(field.first, field.last + 1))
+        return frozenset(_lines_of(field for field in self.fields if field.part == "related"))
 
     def narrative(self, first: int, last: int) -> str:
         """What some lines say outside definitions and lists of criteria, without ids."""
@@ -398,8 +397,8 @@ class ChunkCache:
         self._first, self._known = first, others
 
 
-def _lines_of(definitions: Iterable[Definition]) -> set[int]:
-    return set[int]().union(*[range(item.first, item.last + 1) for item in definitions])
+def _lines_of(items: Iterable[Definition | Field]) -> set[int]:
+    return set[int]().union(*[range(item.first, item.last + 1) for item in items])
 
 
 def _without_columns(ids: tuple[Mention, ...]) -> tuple[Mention, ...]:

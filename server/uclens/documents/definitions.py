@@ -46,16 +46,16 @@ def clauses_of(parts: tuple[str, ...], row: str, *, is_rule: bool) -> tuple[Clau
     if any(map(_OUTCOME_STEP.match, pieces)):
         return ()
     remarks = [piece for piece in pieces[1:] if _REMARK.fullmatch(piece) or only_ids(piece)]
-    paragraphs = _whole([piece for piece in pieces if piece not in remarks])
-    branches = [branch for paragraph in paragraphs for branch in _branches(paragraph)]
+    branches = []
+    for paragraph in _whole([piece for piece in pieces if piece not in remarks]):
+        branches += _branches(paragraph)
     statement = [branch for branch in branches[:1] if not _ARROW.search(branch)]
     # A remark that only cites rules comes and goes with them.
     frame = statement + [remark for remark in remarks if not only_ids(remark)]
-    clauses = [
-        Clause(sentence, _fingerprint([*frame, branch, sentence]))
-        for branch in branches
-        for sentence in (_sentences(branch) if is_rule else [branch])
-    ]
+    clauses = []
+    for branch in branches:
+        for sentence in _sentences(branch) if is_rule else [branch]:
+            clauses.append(Clause(sentence, _fingerprint([*frame, branch, sentence])))
     return tuple(clauses) if len(clauses) > 1 else ()
 
 

@@ -38,15 +38,17 @@ class Dictionary:
 
     def entries_used(self, text: str) -> dict[str, str]:
         text = clean(text).lower()
-        return {
-            term: meaning
-            for term, meaning in self.entries.items()
-            if any(name in text and _any_of([name]).search(text) for name in _names(term))
-        }
+        used = {}
+        for term, meaning in self.entries.items():
+            if any(name in text and _any_of([name]).search(text) for name in _names(term)):
+                used[term] = meaning
+        return used
 
     @cached_property
     def _approved(self) -> set[str]:
-        names = [name for term in (*self.banned.values(), *self.entries) for name in _names(term)]
+        names = []
+        for term in (*self.banned.values(), *self.entries):
+            names += _names(term)
         return {*names, *map(plural, names)}
 
     @cached_property

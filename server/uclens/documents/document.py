@@ -168,24 +168,24 @@ class Document:
 
     def fields(self, use_case: UseCase, part: Part) -> list[tuple[int, Field]]:
         """The labelled values of a use case, each with the line that it starts on."""
-        return [
-            (top + field.first, field)
-            for top, chunk in self.chunks_between(use_case.first, use_case.last)
-            for field in chunk.fields_between(use_case.first + 1 - top, use_case.last - top)
-            if field.part == part
-        ]
+        found = []
+        for top, chunk in self.chunks_between(use_case.first, use_case.last):
+            for field in chunk.fields_between(use_case.first + 1 - top, use_case.last - top):
+                if field.part == part:
+                    found.append((top + field.first, field))
+        return found
 
     def places(self, part: Part) -> list[tuple[int, int]]:
         """The first and last lines of a part outside the use cases, under a heading or a label."""
-        chapters = [(item.first, item.last) for item in self.outline.chapters if item.part == part]
-        return chapters or [
-            (top + field.first, top + field.last)
-            for top, chunk in self.chunks_between(
-                0, self.use_cases[0].first if self.use_cases else self.line_count
-            )
-            for field in chunk.fields
-            if field.part == part and not self.use_case_at(top + field.first)
-        ]
+        if chapters := [(item.first, item.last) for item in self.outline.chapters if item.part == part]:
+            return chapters
+        end = self.use_cases[0].first if self.use_cases else self.line_count
+        found = []
+        for top, chunk in self.chunks_between(0, end):
+            for field in chunk.fields:
+                if field.part == part and not self.use_case_at(top + field.first):
+                    found.append((top + field.first, top + field.last))
+        return found
 
     @cached_property
     def conventions(self) -> list[LineRange]:
@@ -209,14 +209,12 @@ class Document:
             starts = [number for number, line in lines if line.kind == "heading" and line.level == top]
             texts += [self.source(start, end - 1).strip() for start, end in pairwise([*starts, last + 1])]
             texts += [] if starts else [line.text for _number, line in lines if line.kind != "head"]
-        return [
-            Screen(
-                text,
-                frozenset(mention.number for mention in found if mention.kind == "UC"),
-                frozenset(self.requirements.resolve_all(found, None)),
-            )
-            for text, found in zip(texts, map(mentions, texts), strict=True)
-        ]
+        return [self._screen(text) for text in texts]
+
+    def _screen(self, text: str) -> Screen:
+        found = mentions(text)
+        use_cases = frozenset(mention.number for mention in found if mention.kind == "UC")
+        return Screen(text, use_cases, frozenset(self.requirements.resolve_all(found, None)))
 
     @property
     def without_requirements(self) -> list[UseCase]:

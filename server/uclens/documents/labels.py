@@ -110,7 +110,9 @@ _NAMES: dict[Part, str] = {
     "related": "related ac|related acs|related criteria|related acceptance criteria|ac lien quan"
     "|tieu chi lien quan",
 }
-_PARTS = {name: part for part, names in _NAMES.items() for name in names.split("|")}
+_PARTS: dict[str, Part] = {}
+for _part, _names in _NAMES.items():
+    _PARTS |= dict.fromkeys(_names.split("|"), _part)
 _CRITERIA = ("ac", "acs", "criteria", "acceptance criteria", "tieu chi chap nhan")
 _UNSET = re.compile(r"[—–-]*$|\{|(?:n/a|tbd)\b", re.I)
 _APPROVED = ("approved", "da duyet", "da phe duyet")
@@ -143,8 +145,11 @@ def foreign_words(step: str, platform: str) -> list[str]:
 def block_named(text: str) -> BlockKind | None:
     """What a heading or a label stands above. It may be given in two languages."""
     whole = re.split(r"[:：(]| [–—-] ", text[:120])[0]
-    names = map(label, (whole, *whole.split("/")))
-    return next((kind for name in names for kind in _PATTERNS if _PATTERNS[kind].fullmatch(name)), None)
+    for name in map(label, (whole, *whole.split("/"))):
+        for kind, pattern in _PATTERNS.items():
+            if pattern.fullmatch(name):
+                return kind
+    return None
 
 
 def _word(match: re.Match[str]) -> StepWord:

@@ -138,8 +138,11 @@ class SharedText:
         """Of what bears on one use case, for each of `KINDS`. The order of chapters does not count."""
         if number not in self._digests:
             common = self.digests("") if number else ("",) * len(KINDS)
-            own = (sorted(said.digest for said in self._said.get((kind, number), ())) for kind in KINDS)
-            self._digests[number] = tuple(digest(" ".join((a, *b))) for a, b in zip(common, own, strict=True))
+            digests = []
+            for kind, of_all in zip(KINDS, common, strict=True):
+                own = sorted(said.digest for said in self._said.get((kind, number), ()))
+                digests.append(digest(" ".join((of_all, *own))))
+            self._digests[number] = tuple(digests)
         return self._digests[number]
 
     def chapters(self, number: str) -> str:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from difflib import SequenceMatcher
 from functools import lru_cache
+from itertools import product
 from typing import NamedTuple
 
 from uclens.base.codes import Code
@@ -173,10 +174,12 @@ def lacking(prd: Document, lister: UseCase | None, citer: Requirement | None) ->
         return unlisted(prd, lister) or prd.requirements.unassigned("AC")
     if citer is None or citer.kind != "AC":
         return []
-    known = prd.requirements
-    scopes = (prd.scope(use_case) for use_case in prd.use_cases)
-    rules = [rule for scope in scopes if citer in scope.criteria for rule in scope.rules]
-    return [rule for rule in rules if all(item.kind != "AC" for item in known.citing(rule))]
+    uncited = []
+    for scope in map(prd.scope, prd.use_cases):
+        for rule in scope.rules if citer in scope.criteria else ():
+            if all(item.kind != "AC" for item in prd.requirements.citing(rule)):
+                uncited.append(rule)
+    return uncited
 
 
 def _likeliest(
@@ -195,18 +198,14 @@ def _likeliest(
         return next((use_case.id for use_case in use_cases if use_case), None)
     home = (prd.find(f"UC{mention.uc}") if mention.uc else near) if mention.kind == "BR" else None
     wanted = [item for item in wanted if item.kind == mention.kind]
-    pool = [
-        *(item for item in wanted if within_a_slip(mention.id, item.id)),
-        *known.named(mention.id),
-        *wanted[:1],
-        *(
-            item
-            for number in alike
-            for item in known.candidates(Mention(mention.kind, number, 0, 0), home)[:1]
-        ),
-        *(prd.scope(home).rules[-1:] if home else []),
-        *([last] if last and mention.kind != "Q" else []),
-    ]
+    pool = [item for item in wanted if within_a_slip(mention.id, item.id)]
+    pool += known.named(mention.id) + wanted[:1]
+    for number in alike:
+        pool += known.candidates(Mention(mention.kind, number, 0, 0), home)[:1]
+    if home:
+        pool += prd.scope(home).rules[-1:]
+    if last and mention.kind != "Q":
+        pool.append(last)
     return next((item.full_id if mention.uc else item.id for item in pool if item.id not in beside), None)
 
 
@@ -253,12 +252,12 @@ def mistyped_reference(
 
 
 def _suspects(chunk: Chunk, ticket: str) -> tuple[_Suspect, ...]:
-    return tuple(
-        _Suspect(line.number, start, typed)
-        for line in chunk.lines
-        if line.is_prose
-        for start, typed in sorted([*_long(line.text, ticket), *_short(line.text)], key=_longest_first)
-    )
+    found = []
+    for line in chunk.lines:
+        if line.is_prose:
+            for start, typed in sorted([*_long(line.text, ticket), *_short(line.text)], key=_longest_first):
+                found.append(_Suspect(line.number, start, typed))
+    return tuple(found)
 
 
 def _longest_first(found: tuple[int, str]) -> tuple[int, int]:
@@ -304,9 +303,15 @@ def _short(text: str) -> Iterator[tuple[int, str]]:
     ids = [mention for mention in mentions(text) if mention.kind in ("AC", "BR")]
     if not (ids or _NO_OTHER_WORD.search(text)):
         return
-    taken = {at for other in mentions(text) for at in range(other.start, other.end)}
-    after = {other.end + len(gap) for other in ids for gap in _GAPS if text.startswith(gap, other.end)}
-    before = {other.start - len(gap) for other in ids for gap in _GAPS if text.endswith(gap, 0, other.start)}
+    taken: set[int] = set()
+    for other in mentions(text):
+        taken.update(range(other.start, other.end))
+    after, before = set(), set()
+    for other, gap in product(ids, _GAPS):
+        if text.startswith(gap, other.end):
+            after.add(other.end + len(gap))
+        if text.endswith(gap, 0, other.start):
+            before.add(other.start - len(gap))
     for word in _SHORT.finditer(text):
         is_in_a_list = word.start() in after or word.end() in before
         if word.start() not in taken and (is_in_a_list or _NO_OTHER_WORD.fullmatch(word[0])):
@@ -326,7 +331,7 @@ def _meant(prd: Document, number: int, typed: str, is_elsewhere: Callable[[str],
         return None
     citer, near = _requirement_at(prd, number), prd.use_case_at(number)
     wanted = lacking(prd, None if citer else near, citer) or (prd.scope(near).rules if near else [])
-    likely = {name for item in wanted for name in (item.id, item.full_id)}
+    likely = {item.id for item in wanted} | {item.full_id for item in wanted}
     beside = {mention.written for mention in mentions(prd.lines[number])}
     return min(names, key=lambda name: (name in beside, _digits(name) != _digits(typed), name not in likely))
 

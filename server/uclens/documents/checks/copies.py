@@ -173,15 +173,15 @@ def _own_ticket(prd: Document, use_case: UseCase) -> tuple[Fix, ...]:
     # Where the ticket is a slip, an id with it outside this section is another PRD's.
     is_used = any(item.mention.ticket == use_case.ticket for _line, item in prd.defined_in(use_case))
     lines = [number for number, _line, _found in citing_lines(prd.chunks)] if is_used else []
-    edits = [
-        Edit(span, prd.ticket + mention.written.removeprefix(mention.ticket))
-        for line in lines
-        if line != use_case.first and not prd.outline.is_history(line)
-        for mention, span in placed_ids(prd.lines[line], line)
-        if mention.ticket == use_case.ticket
-        and use_case.number == (mention.number if mention.kind == "UC" else mention.uc)
-    ]
-    return _fix(_("Change to “{text}”").format(text=own), [Edit(heading, own), *edits])
+    edits = [Edit(heading, own)]
+    for line in lines:
+        if line == use_case.first or prd.outline.is_history(line):
+            continue
+        for mention, span in placed_ids(prd.lines[line], line):
+            named = mention.number if mention.kind == "UC" else mention.uc
+            if mention.ticket == use_case.ticket and named == use_case.number:
+                edits.append(Edit(span, prd.ticket + mention.written.removeprefix(mention.ticket)))
+    return _fix(_("Change to “{text}”").format(text=own), edits)
 
 
 def _misplaced(

@@ -8,6 +8,7 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import chain
 from typing import NamedTuple
 
 from uclens.base.codes import Code
@@ -191,20 +192,18 @@ def _unread_table(prd: Document, rows: _Table) -> Iterator[Slip]:
     if prd.outline.is_set_aside(first):
         return
     near = prd.use_case_at(first)
-    lost = [
-        mention
-        for _line, mention in rows
-        if not any(
-            item.home in (near, None) or near is None for item in prd.requirements.candidates(mention, near)
-        )
-    ]
+    lost = []
+    for _line, mention in rows:
+        defined = prd.requirements.candidates(mention, near)
+        if not any(item.home in (near, None) or near is None for item in defined):
+            lost.append(mention.id)
     if lost and (diagnostic := broken_table(prd, first)):
-        yield Slip(diagnostic, tuple(mention.id for mention in lost))
+        yield Slip(diagnostic, tuple(lost))
 
 
 def _unread_line(prd: Document, places: _Places, number: int, line: Line) -> Iterator[Slip]:
     raw, home, beside = prd.lines[number], prd.use_case_at(number), places.beside(number)
-    for name, neighbour in (pair for kind in _KINDS for pair in places.missing_at(number, kind)):
+    for name, neighbour in chain.from_iterable(places.missing_at(number, kind) for kind in _KINDS):
         if not (places.is_cited(name, number) or (neighbour and beside)):
             continue
         start = next(_starts(raw, [f"{home.id}-{name}", name] if home else [name]), None)
@@ -257,7 +256,10 @@ def _starts(raw: str, names: list[str]) -> Iterator[_Start]:
     """The likeliest first."""
     leads = [lead for lead in range(min(len(raw), _LONGEST_LEAD)) if _is_a_lead(raw[:lead])]
     for name in names:
-        places = [slice(lead, lead + length) for lead in leads for length in slipped_start(raw[lead:], name)]
+        places = []
+        for lead in leads:
+            for length in slipped_start(raw[lead:], name):
+                places.append(slice(lead, lead + length))
         for place in sorted(places, key=lambda place: (raw[place] != name, not raw[place.start].isalnum())):
             after = _AFTER_ID.match(raw, place.stop)
             if not (after and after[0] and after.end() < len(raw)):

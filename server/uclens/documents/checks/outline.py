@@ -107,10 +107,11 @@ def _is_believed(prd: Document, use_case: UseCase, said: str) -> bool:
 
 def ids_under_malformed_headings(prd: Document) -> set[str]:
     """What those sections define and cite. Their heading's finding speaks for them all."""
-    found = (mention for section in prd.outline.unread for mention in prd.requirements.ids_in(section))
-    numbers = (heading.number for _line, heading in prd.outline.malformed)
-    ids = {name for mention in found for name in (mention.id, f"UC{mention.uc}")}
-    return ids | {f"UC{number}" for number in numbers}
+    ids = {f"UC{heading.number}" for _line, heading in prd.outline.malformed}
+    for section in prd.outline.unread:
+        for mention in prd.requirements.ids_in(section):
+            ids |= {mention.id, f"UC{mention.uc}"}
+    return ids
 
 
 def _hashes(prd: Document, number: int) -> str:
@@ -244,9 +245,9 @@ def _left_out(prd: Document, use_case: UseCase, number: int, field: Field) -> It
 
 def _strays(prd: Document, use_case: UseCase, number: int, field: Field) -> Iterator[Diagnostic]:
     known, rules = prd.requirements, set(prd.scope(use_case).rules)
-    cited = {
-        item.id: {rule for rule in known.cited[item] if rule.kind == "BR"} for item in known.listed(use_case)
-    }
+    cited = {}
+    for item in known.listed(use_case):
+        cited[item.id] = {rule for rule in known.cited[item] if rule.kind == "BR"}
     strays = [name for name, own in cited.items() if own and rules and rules.isdisjoint(own)]
     if len(strays) == 1:
         span = _list_spans(prd, number, field).get(strays[0]) or whole_line(prd.lines, number)
@@ -261,8 +262,11 @@ def _strays(prd: Document, use_case: UseCase, number: int, field: Field) -> Iter
 
 
 def _list_spans(prd: Document, first: int, field: Field) -> dict[str, Span]:
-    numbers = range(first, first + field.last - field.first + 1)
-    return {name: same[0] for at in numbers for name, same in id_spans(prd.lines[at], at).items()}
+    spans = {}
+    for number in range(first, first + field.last - field.first + 1):
+        for name, same in id_spans(prd.lines[number], number).items():
+            spans[name] = same[0]
+    return spans
 
 
 def _list_end(prd: Document, first: int, field: Field) -> list[Span]:

@@ -295,7 +295,11 @@ def grouped(lines: list[Line]) -> list[Criterion]:
             found[-1].add(line)
     groups = [group.lines for group in found]
     said = [group for group in groups if not _only_introduces(group)]
-    return [Criterion(tuple(group)) for group in said or groups[:1] if any(line.text for line in group)]
+    criteria = []
+    for group in said or groups[:1]:
+        if any(line.text for line in group):
+            criteria.append(Criterion(tuple(group)))
+    return criteria
 
 
 def _opens_another(current: _Group, line: Line) -> bool:

@@ -45,10 +45,12 @@ def _has_several_prefixes(prd: Document) -> bool:
 def _criteria_chapters(page: Page, prd: Document) -> list[Heading]:
     """Find the chapters of criteria that head a use case again."""
     again = [later.first for later, _first in prd.duplicate_use_cases]
-    chapters = [
-        heading for heading in page.headings if again and block_named(heading.line.text) == "criteria"
-    ]
-    return [chapter for chapter in chapters if any(chapter.first < first <= chapter.last for first in again)]
+    chapters = []
+    for heading in page.headings if again else ():
+        is_of_criteria = block_named(heading.line.text) == "criteria"
+        if is_of_criteria and any(heading.first < first <= heading.last for first in again):
+            chapters.append(heading)
+    return chapters
 
 
 def stories(page: Page, prd: Document) -> Stories:
