@@ -11,8 +11,8 @@ from uclens.base.errors import Declined, InputError
 from uclens.base.i18n import _
 from uclens.documents.design_spec import DesignSpec
 from uclens.documents.document import Document
-from uclens.documents.labels import PLATFORMS, known_platform, platform_of_module
 from uclens.documents.outline import UseCase
+from uclens.documents.platforms import PLATFORMS, known_platform, platform_of_module
 from uclens.features.status import few
 from uclens.workspace.feature_ref import FeatureRef, existing_refs, ref_of_feature
 from uclens.workspace.files import shown

@@ -8,8 +8,7 @@ from typing import NamedTuple
 
 from uclens.base.diagnostics import Span
 from uclens.base.text import fold, is_vietnamese, raw_columns
-from uclens.documents.document import Document
-from uclens.documents.numbering import free_numbers, restarts
+from uclens.documents.document import Document, free_numbers, restarts
 from uclens.features.step_definitions import StepLine, known_steps, read_step_lines
 from uclens.features.vocabulary import NUMBER, STRING, KnownStep, Vocabulary, step_pattern, step_values
 from uclens.workspace.index import identity

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from uclens.base.errors import InputError
 from uclens.base.i18n import _, ngettext
-from uclens.documents.labels import PLATFORMS
+from uclens.documents.platforms import PLATFORMS
 from uclens.identity.rename_plan import RenamePlan, plan_rename
 from uclens.workspace.code_index import left_in_code
 from uclens.workspace.files import shown

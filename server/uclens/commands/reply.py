@@ -27,7 +27,7 @@ from uclens.base.errors import InputError
 from uclens.base.i18n import _
 from uclens.commands.generate_bdd import BddOptions, set_up
 from uclens.commands.review import review_jobs
-from uclens.documents.labels import known_platform
+from uclens.documents.platforms import known_platform
 from uclens.identity.follow import refuse_if_moved
 from uclens.workspace.transaction import all_locked
 from uclens.workspace.workspace import Workspace

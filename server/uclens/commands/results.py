@@ -26,7 +26,7 @@ from uclens.commands.recording.reports import (
 )
 from uclens.commands.recording.sheets import record_sheets
 from uclens.commands.sync import sync
-from uclens.documents.labels import known_platform
+from uclens.documents.platforms import known_platform
 from uclens.features.feature import Scenario
 from uclens.features.status import few
 from uclens.features.sync import edited, unnumbered

@@ -4,33 +4,10 @@ import re
 from functools import lru_cache
 from typing import Literal
 
-from uclens.base.errors import InputError
-from uclens.base.i18n import _
 from uclens.base.ids import only_ids
 from uclens.base.markdown import Line
-from uclens.base.text import QUOTED, fold, label
+from uclens.base.text import fold, label
 
-PLATFORMS = ("web", "app", "system", "webview", "app-ios", "app-android")
-
-_MODULES = {
-    "web": ("react", "nextjs", "vue", "nuxt", "angular", "phaser-game"),
-    "app": ("flutter", "react-native", "ios-swiftui", "android-compose"),
-    "system": ("java-spring", "golang", "dotnet", "php-laravel"),
-}
-STEP_WORDS = {
-    "web": "clicks, enters, sees (Vietnamese: nhấp, nhập, thấy); never taps or swipes",
-    "app": "taps, enters, sees (Vietnamese: chạm, nhập, thấy); never clicks",
-    "system": "submits; the system returns, stores, signals (Vietnamese: gửi, hệ thống trả về, lưu, báo); "
-    "no screens, buttons, clicking, tapping or seeing",
-}
-_CLICK = r"click(?:s|ed|ing)?|nhấp"
-# `chạm ngưỡng` is reaching a limit, and `tìm thấy` is finding.
-_TAP = r"tap(?:s|ped|ping)?|swipes?|vuốt|chạm(?! (?:ngưỡng|mức|mốc|trần|giới hạn|hạn mức))"
-_SEE = r"sees?|buttons?|screens?|bấm|nút|màn hình|(?<!tìm )(?<!cho )(?<!nhận )thấy"
-_FOREIGN_WORDS = {
-    family: re.compile(rf"(?<!\w)(?:{words})(?!\w)", re.I)
-    for family, words in {"web": _TAP, "app": _CLICK, "system": f"{_CLICK}|{_TAP}|{_SEE}"}.items()
-}
 BlockKind = Literal["criteria", "main flow", "other flows"]
 
 _FLOW = r"(?:luồng|dòng|kịch bản)(?: sự kiện| xử lý)?"
@@ -116,29 +93,6 @@ for _part, _names in _NAMES.items():
 _CRITERIA = ("ac", "acs", "criteria", "acceptance criteria", "tieu chi chap nhan")
 _UNSET = re.compile(r"[—–-]*$|\{|(?:n/a|tbd)\b", re.I)
 _APPROVED = ("approved", "da duyet", "da phe duyet")
-
-
-def family(platform: str) -> str:
-    return "web" if platform == "webview" else platform.split("-")[0]
-
-
-def known_platform(name: str) -> str:
-    if (platform := name.strip().lower()) not in PLATFORMS:
-        message = _("unknown platform “{name}”; use one of {platforms}")
-        raise InputError(message.format(name=name, platforms=", ".join(PLATFORMS)))
-    return platform
-
-
-def platform_of_module(module: str) -> str | None:
-    module = module.lower()
-    if module.startswith("python-"):
-        return "system"
-    return next((platform for platform, modules in _MODULES.items() if module in modules), None)
-
-
-def foreign_words(step: str, platform: str) -> list[str]:
-    """Words of another platform in a step, outside its quotations."""
-    return _FOREIGN_WORDS[family(platform)].findall(QUOTED.sub("", step))
 
 
 @lru_cache(maxsize=4096)

@@ -10,8 +10,8 @@ from pathlib import Path
 from uclens.base.errors import InputError
 from uclens.base.ids import uc_key
 from uclens.documents.document import Document
-from uclens.documents.labels import PLATFORMS
 from uclens.documents.outline import UseCase
+from uclens.documents.platforms import PLATFORMS
 from uclens.features.feature import Feature
 from uclens.features.reader import glance, plain_name, read_feature, title_of
 from uclens.identity.matching import Candidate, id_in_scenarios, whose

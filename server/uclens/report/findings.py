@@ -14,8 +14,8 @@ from uclens.base.text import one_line
 from uclens.documents.checks import outline as document_checks
 from uclens.documents.checks.citations import id_span
 from uclens.documents.document import Document
-from uclens.documents.labels import PLATFORMS
 from uclens.documents.outline import UseCase
+from uclens.documents.platforms import PLATFORMS
 from uclens.features.ledger import read_ledger
 from uclens.features.reader import read_feature
 from uclens.features.status import feature_status

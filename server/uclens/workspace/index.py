@@ -17,7 +17,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from pathspec import GitIgnoreSpec
 
 from uclens.base.ids import uc_key
-from uclens.documents.labels import PLATFORMS
+from uclens.documents.platforms import PLATFORMS
 from uclens.documents.reader import ticket_of
 from uclens.features.reader import read_identity
 from uclens.workspace.files import glimpse, legible

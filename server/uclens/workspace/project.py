@@ -14,8 +14,8 @@ from uclens.base.ids import has_too_many_ids, too_many_ids, uc_key
 from uclens.documents.design_spec import DesignSpec, read_design_spec
 from uclens.documents.dictionary import Dictionary, read_dictionary
 from uclens.documents.document import Document
-from uclens.documents.labels import PLATFORMS, family
 from uclens.documents.outline import UseCase
+from uclens.documents.platforms import PLATFORMS, family
 from uclens.documents.reader import is_a_copy, is_seldom_requirements, read_document, shapes_at
 from uclens.workspace.code_index import CodeIndex, scan_code
 from uclens.workspace.files import absolute, leads_outside, outside_the_project, shown

@@ -7,7 +7,7 @@ from uclens.base.errors import InputError
 from uclens.base.i18n import _
 from uclens.base.text import digest, one_line
 from uclens.documents.document import Document
-from uclens.documents.labels import PLATFORMS
+from uclens.documents.platforms import PLATFORMS
 from uclens.results.reviews import Finding, Quotable, ReviewedFile, StoredReview, read_findings
 from uclens.workspace.feature_ref import existing_refs, ref_of_feature
 from uclens.workspace.files import shown

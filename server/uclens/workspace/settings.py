@@ -13,7 +13,7 @@ from uclens.base.i18n import _
 from uclens.base.text import clean
 from uclens.documents.checks.outline import Complexity
 from uclens.documents.document import Document
-from uclens.documents.labels import family
+from uclens.documents.platforms import family
 
 MAX_CHARACTERS = 200_000
 """As typed, and with each alias replaced by what it stands for."""

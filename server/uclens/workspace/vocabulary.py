@@ -12,7 +12,7 @@ from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 from uclens.base.errors import InputError
-from uclens.documents.labels import PLATFORMS, family, foreign_words
+from uclens.documents.platforms import PLATFORMS, family, foreign_words
 from uclens.features.step_definitions import known_steps, read_step_definitions, read_step_lines
 from uclens.features.vocabulary import DefinedStep, KnownStep, Vocabulary
 from uclens.workspace.code_index import code_texts, is_source

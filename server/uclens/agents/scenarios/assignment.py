@@ -11,7 +11,7 @@ from uclens.agents.scenarios.migrations import old_design_examples
 from uclens.base.text import digest, one_line
 from uclens.documents.dictionary import Dictionary
 from uclens.documents.document import Document
-from uclens.documents.labels import family
+from uclens.documents.platforms import family
 from uclens.features.apply_edits import blank_feature, check_language
 from uclens.features.edits import Edits, UpdatePlan, plan_update
 from uclens.features.feature import Feature

@@ -10,7 +10,7 @@ from uclens.base.i18n import _
 from uclens.base.ids import without_ids
 from uclens.base.text import QUOTED
 from uclens.documents.dictionary import Dictionary
-from uclens.documents.labels import foreign_words
+from uclens.documents.platforms import foreign_words
 from uclens.features.edits import PLACEHOLDER, Edits
 from uclens.features.placement import fitted
 from uclens.features.reply import NewScenario, Step

@@ -9,7 +9,7 @@ from typing import Any
 from uclens.agents.llm.request import Json, Request, all_tagged, prompt, tagged
 from uclens.agents.payload import Item
 from uclens.agents.scenarios.assignment import Assignment, Repair
-from uclens.documents.labels import STEP_WORDS, family
+from uclens.documents.platforms import STEP_WORDS, family
 from uclens.features.feature import Feature
 from uclens.features.goals import remembered_clauses
 from uclens.features.reply import Reply

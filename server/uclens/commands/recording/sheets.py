@@ -14,7 +14,7 @@ from uclens.base.ids import uc_key
 from uclens.base.packages import Unreadable
 from uclens.base.text import digest, letters, one_line
 from uclens.commands.recording.ledgers import Candidates, Recording, candidates_in, update_ledgers
-from uclens.documents.labels import PLATFORMS
+from uclens.documents.platforms import PLATFORMS
 from uclens.features.ledger import day_meant, result_meant
 from uclens.features.state import version_key
 from uclens.results.facts import Result, Subject, day_of, now, present_wording, short_wording, stored_wording

@@ -12,9 +12,8 @@ from uclens.base.ids import Mention
 from uclens.base.markdown import placed_ids
 from uclens.documents.checks.citations import change_to, id_span
 from uclens.documents.chunk import cited_ids, citing_lines
-from uclens.documents.document import Document
+from uclens.documents.document import Document, free_numbers, number_in_rules, restarts
 from uclens.documents.links import Requirement
-from uclens.documents.numbering import free_numbers, number_in_rules, restarts
 from uclens.documents.outline import UseCase
 
 _MOST_FIXED = 20

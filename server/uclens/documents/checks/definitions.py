@@ -20,9 +20,8 @@ from uclens.base.text import CELL_EDGE, slipped_start, within_a_slip
 from uclens.documents.checks.citations import change_to, id_span, is_another_label
 from uclens.documents.chunk import Chunk, cited_ids, citing_lines
 from uclens.documents.definitions import leading_id
-from uclens.documents.document import Document
+from uclens.documents.document import Document, restarts
 from uclens.documents.links import Requirement
-from uclens.documents.numbering import restarts
 
 _DASHES = re.compile(r"\s*:?-+:?\s*")
 _KINDS = ("AC", "BR", "Q")

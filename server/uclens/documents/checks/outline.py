@@ -25,9 +25,8 @@ from uclens.documents.checks.definitions import slipped_definitions
 from uclens.documents.chunk import Field, cited_ids
 from uclens.documents.design_spec import DesignSpec
 from uclens.documents.dictionary import Dictionary
-from uclens.documents.document import Document
+from uclens.documents.document import Document, free_numbers, number_in_rules
 from uclens.documents.labels import METADATA, part_of
-from uclens.documents.numbering import free_numbers, number_in_rules
 from uclens.documents.outline import UseCase
 from uclens.documents.use_case_heading import UseCaseHeading
 
