@@ -1,1 +1,1 @@
-"""What everything else is built on: ids, text, Markdown, diagnostics, translation and memos."""
+"""What everything else is built on: ids, text, Markdown, diagnostics, translation, memos and safeguards."""

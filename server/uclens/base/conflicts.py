@@ -1,4 +1,4 @@
-"""The markers that git leaves in a file that it could not merge."""
+"""Finds the conflicts that git leaves in a file that it could not merge, and reads each side of them."""
 
 import re
 
@@ -16,7 +16,7 @@ _HUNK = re.compile(
 
 
 def first_marker(text: str) -> int | None:
-    """Its line."""
+    """Find the line of the first conflict marker, or return None if the text has none."""
     if "<<<<<<<" not in text and ">>>>>>>" not in text:
         return None
     found = _MARKER.search(f"\n{text}")
@@ -28,18 +28,21 @@ def conflict_message() -> str:
 
 
 def conflict_to_sync(code: Code, lines: list[str], marker: int) -> Diagnostic:
-    """In a feature or a ledger."""
+    """Report the conflict on line `marker` of a feature or a ledger, with a sync as its quick fix."""
     message = _("an unresolved merge conflict starts here; uclens sync settles what it can")
     return Diagnostic(code, whole_line(lines, marker), message, (sync_fix(),))
 
 
 def sides(text: str) -> tuple[str, str]:
-    """The text with our side of every conflict, and with theirs. A damaged conflict stays in both."""
+    """Return the text with our side of every conflict, and with theirs. A damaged conflict stays in both."""
     return _HUNK.sub(r"\g<ours>", text), _HUNK.sub(r"\g<theirs>", text)
 
 
 def conflict_with(text: str, lines: set[str]) -> int:
-    """The line on which the first conflict starts that has one of these lines on only one side."""
+    """Find the line that starts the first conflict in which only one side has one of `lines`.
+
+    If there is no such conflict, return the line of the first marker, or else 0.
+    """
     for hunk in _HUNK.finditer(text):
         if lines & (set(hunk["ours"].split("\n")) ^ set(hunk["theirs"].split("\n"))):
             return text.count("\n", 0, hunk.start())

@@ -1,4 +1,4 @@
-"""What can be wrong with a user's files."""
+"""Diagnostics, which say what is wrong at a place in a user's file, and their quick fixes."""
 
 from dataclasses import dataclass
 
@@ -8,19 +8,20 @@ from uclens.base.i18n import _
 
 @dataclass(frozen=True, slots=True)
 class Span:
-    """Part of one line: all 0-based, in code points, with `end` exclusive."""
+    """A part of one line. Its numbers count from 0, columns are code points, and `end` is exclusive."""
 
     line: int
     start: int
     end: int
 
     def holds(self, line: int, column: int) -> bool:
+        """Tell whether a cursor is in the span, or right after it."""
         return self.line == line and self.start <= column <= self.end
 
 
 @dataclass(frozen=True, slots=True)
 class Edit:
-    """`text` in place of `span`."""
+    """An edit that puts `text` in place of `span`."""
 
     span: Span
     text: str
@@ -28,7 +29,10 @@ class Edit:
 
 @dataclass(frozen=True, slots=True)
 class Fix:
-    """A quick fix: `text` in place of `span`, or a command. An end past the line takes the line end too."""
+    """A quick fix, which either puts `text` in place of `span` or runs a command.
+
+    A span that ends past its line replaces the line break too.
+    """
 
     title: str
     span: Span | None = None
@@ -37,15 +41,15 @@ class Fix:
     uc_id: str = ""
     platform: str = ""
     lines: int = 1
-    """With more, the span goes on over that many whole lines."""
+    """How many lines are replaced. If more than one, the span goes on over that many whole lines."""
     finding: str = ""
     """The key of the review's finding that the command is for."""
     question: str = ""
     """The open question that the command is for."""
     restores: bool = False
-    """The run also writes the scenarios that a person deleted."""
+    """Whether the command also writes the scenarios that a person deleted."""
     waives: str = ""
-    """What the text waives, for an editor that can ask for the reason."""
+    """The requirement that the fix waives, for an editor that can ask for the reason."""
     also: tuple[Edit, ...] = ()
     """Further edits in the same file, which are made and undone with the first."""
 
@@ -61,7 +65,7 @@ class Diagnostic:
 
 
 def whole_line(lines: list[str], number: int) -> Span:
-    """The line without the space around it."""
+    """Return the span of a line without the space around it. A number out of range gets the nearest line."""
     number = max(0, min(number, len(lines) - 1))
     text = lines[number].rstrip() if lines else ""
     return Span(number, len(text) - len(text.lstrip()), len(text))

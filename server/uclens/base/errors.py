@@ -2,7 +2,7 @@
 
 
 class InputError(Exception):
-    """Input that nothing can be done with. The message is one line that names the file and the cause."""
+    """The input cannot be used. The message is one line that names the file and the cause."""
 
 
 class Declined(Exception):

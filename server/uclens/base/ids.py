@@ -1,4 +1,4 @@
-"""Ids as people type them: `AC-03`, `SHOP-12-UC1-BR2`, `BR1–BR3`, `AC-UI4`, `S2:loading`."""
+"""Reads ids as people type them: `AC-03`, `SHOP-12-UC1-BR2`, `BR1–BR3`, `AC-UI4`, `S2:loading`."""
 
 import re
 from collections.abc import Iterator
@@ -11,7 +11,7 @@ from uclens.base.text import digest
 
 UC_NUMBER = r"\d{1,6}[a-z]?(?:(?:\.\d{1,3}){1,3}[a-z]?)?"
 TWO_PART_ID = re.compile(r"\bAC-(\d{1,3})-(\d{1,3})\b(?=\W{0,3}[:：.]|\s[–—|-]|$)")
-"""Where it opens a criterion. Elsewhere it is a range."""
+"""Matches an id such as `AC-01-02` where it opens a criterion. Elsewhere, the same text is a range."""
 _ID = re.compile(
     # The look-ahead only saves time: it turns nearly every place down at once.
     r"(?=(?-i:[ABSUQabsu][CRcr\d-]))"
@@ -29,26 +29,32 @@ _RANGE = re.compile(r"\s?(?:[-–—…~]|\.\.\.?|to|through|đến|tới)\s?")
 _MAY_HAVE_A_RANGE = re.compile(
     r"\d(?![\da-s])(?=[*_`]{0,3}(?:\s?(?:[–—…~]|\.\.|t[ohớ]|đến)|\s-|-[\s\d*_`]|-\S{0,70}?[CRIQcri]-?\d\d))"
 )
-"""Only saves time. It passes over a range of fewer than ten ids that is written like `BR1-BR3`."""
+"""A quick test that spares most texts the search for ranges.
+
+It passes over a range of fewer than ten ids that is written like `BR1-BR3`.
+"""
 _LONGEST_TICKET = 48
 _LONGEST_RANGE = 200
 MAX_IDS_IN_RANGES = 100_000
-"""For one file. Each takes memory, and eight characters can stand for two hundred."""
+"""The most ids that one file's ranges may stand for.
+
+Each takes memory, and eight characters can stand for two hundred.
+"""
 
 
 class Mention(NamedTuple):
     """An id, at its place in a text."""
 
     kind: str
-    """`AC`, `BR`, `UC`, `SC`, `Q`, `AC-UI`, or `S` for a screen state."""
+    """The kind of id: `AC`, `BR`, `UC`, `SC`, `Q`, `AC-UI`, or `S` for a screen state."""
     number: str
     start: int
     end: int
     uc: str = ""
-    """The number of the use case in front of it, if any."""
+    """The number of the use case that is typed in front of the id, if there is one."""
     ticket: str = ""
     implied: bool = False
-    """It lies inside a range, and is not itself typed."""
+    """Whether the id is not itself typed, as when it lies inside a range."""
 
     @property
     def id(self) -> str:
@@ -57,6 +63,7 @@ class Mention(NamedTuple):
 
     @property
     def written(self) -> str:
+        """The id in its normal spelling, with the ticket and the use case if they were typed."""
         return "-".join(filter(None, (self.ticket, self.uc and f"UC{self.uc}", self.id)))
 
 
@@ -67,14 +74,14 @@ def plain_number(digits: str) -> str:
 
 @lru_cache(maxsize=1024)
 def uc_key(uc_id: str) -> tuple[str, str]:
-    """What makes two ids the same use case: `shop-12-uc01` and `SHOP-12-UC1` have one key."""
+    """Return the ticket and number that identify a use case. `shop-12-uc01` has those of `SHOP-12-UC1`."""
     match = re.fullmatch(rf"(?:(.*)-)?UC-?({UC_NUMBER})", uc_id.strip(), re.I)
     return ((match[1] or "").casefold(), plain_number(match[2])) if match else (uc_id.casefold(), "")
 
 
 @lru_cache(maxsize=2048)  # The lines of a chunk that is typed in are read again and again.
 def mentions(text: str) -> tuple[Mention, ...]:
-    """Every id in the text, in order, with ranges spelt out as far as a file may have them."""
+    """Find every id in the text, in order, and spell out its ranges up to `MAX_IDS_IN_RANGES`."""
     found: list[Mention] = []
     room = MAX_IDS_IN_RANGES
     for mention, numbers in _ids_and_ranges(text):
@@ -86,7 +93,7 @@ def mentions(text: str) -> tuple[Mention, ...]:
 
 
 def ids_in_ranges(text: str) -> int:
-    """How many `mentions` would spell out, in Markdown too."""
+    """Count the ids that `mentions` would spell out from ranges. The text may still have its Markdown."""
     if not _MAY_HAVE_A_RANGE.search(text):
         return 0
     bare = re.sub("[*_`]", "", text)
@@ -94,17 +101,19 @@ def ids_in_ranges(text: str) -> int:
 
 
 def has_too_many_ids(text: str) -> bool:
+    """Tell whether the text's ranges stand for more ids than a file may have."""
     at_most = len(_MAY_HAVE_A_RANGE.findall(text)) * _LONGEST_RANGE
     return at_most > MAX_IDS_IN_RANGES and ids_in_ranges(text) > MAX_IDS_IN_RANGES
 
 
 def too_many_ids() -> str:
+    """Return the message for a file whose ranges stand for too many ids."""
     message = _("its ranges of ids, such as BR1–BR9, stand for more than {limit:,} ids; split it")
     return message.format(limit=MAX_IDS_IN_RANGES)
 
 
 def _ids_and_ranges(text: str) -> Iterator[tuple[Mention, range | None]]:
-    """Each typed id; and for each range, its first id with the further numbers that are not typed as ids."""
+    """Yield each typed id with None, and each range's first id with the numbers that the range adds."""
     earlier, reached, done = None, "", 0
     for match in _ID.finditer(text):
         mention = _mention(text, match, done)
@@ -118,6 +127,7 @@ def _ids_and_ranges(text: str) -> Iterator[tuple[Mention, range | None]]:
 
 
 def leading_mention(text: str) -> Mention | None:
+    """Return the id that the text starts with, if it starts with one."""
     found = mentions(text[: _LONGEST_TICKET * 2])
     return found[0] if found and found[0].start == 0 else None
 
@@ -140,14 +150,14 @@ def _mention(text: str, match: re.Match[str], done: int) -> Mention:
 
 
 def _between(first: str, last: str) -> range:
-    """The numbers after `first`, up to and including `last`."""
+    """Return the numbers after `first`, up to and including `last`, or none if they make no usable range."""
     if not (first.isdigit() and last.isdigit()) or int(last) - int(first) > _LONGEST_RANGE:
         return range(0)
     return range(int(first) + 1, int(last) + 1)
 
 
 def without_ids(text: str) -> str:
-    """The text with one mark in place of each run of ids, so that renumbering leaves it the same."""
+    """Put one mark in place of each run of ids, so that renumbering leaves the text the same."""
     parts: list[str] = []
     done = 0
     for mention in mentions(text):
@@ -159,19 +169,19 @@ def without_ids(text: str) -> str:
 
 
 def only_ids(text: str) -> bool:
-    """It points to other things, and says nothing itself."""
+    """Tell whether the text only points to other things by their ids, and says nothing itself."""
     rest = without_ids(text)
     return rest != text and not re.search(r"[^\W_]", re.sub(r"\b(?:BR|and|và)\b", "", rest))
 
 
 @lru_cache(maxsize=64)
 def text_fingerprint(text: str) -> str:
-    """A fingerprint of what a requirement says, whatever its layout and the numbers of what it cites."""
+    """Hash what a requirement says, whatever its layout and the numbers of what it cites."""
     return digest(without_ids(" ".join(text.replace(" — ", " ").split())))
 
 
 def local_id(mention: Mention, uc_id: str) -> str:
-    """The short id if the mention can be this use case's, and else the id as written."""
+    """Return the short id if the mention can belong to use case `uc_id`, and else the id as written."""
     ticket, number = uc_key(uc_id)
     own = mention.uc in ("", number) and mention.ticket.casefold() in ("", ticket)
     return mention.id if own else mention.written

@@ -11,7 +11,10 @@ from uclens import __version__
 
 @contextmanager
 def logging_to(handler: logging.Handler) -> Iterator[None]:
-    """Only our own loggers: those of pygls and the SDK would add whole messages."""
+    """Send uclens' own log to `handler` for the length of the block.
+
+    The loggers of pygls and the SDK are left out, since they would add whole messages.
+    """
     logger = logging.getLogger("uclens")
     logger.setLevel(logging.INFO)
     logger.propagate = False
@@ -26,5 +29,5 @@ def logging_to(handler: logging.Handler) -> Iterator[None]:
 
 
 def log_failure(logger: logging.Logger, error: BaseException) -> None:
-    """Where it happened. Its message may quote a document, and is left out."""
+    """Log an error's type and traceback. Its message may quote a document, and is left out."""
     logger.info("%s at\n%s", type(error).__name__, "".join(traceback.format_tb(error.__traceback__)))

@@ -1,4 +1,4 @@
-"""Markdown as lines of plain text, each with the role that CommonMark gives it."""
+"""Reads Markdown as lines of plain text with their CommonMark roles, and finds the ids in a typed line."""
 
 import re
 from bisect import bisect_right
@@ -15,7 +15,7 @@ _UNSEEN = r"~~[^~]*~~|\]\([^()]*\)|<!--.*?(?:-->|$)|<\w+\s+[\w-]+=[^<>]*>"
 _MARKUP = re.compile(_UNSEEN)
 _NOT_PROSE = re.compile(rf"{_UNSEEN}|`[^`]*`|https?://\S+|(?<![\w./-])[\w./-]+\.(?:md|png|jpg|svg|pdf)\b")
 _MAY_HAVE_MARKUP = re.compile(r"~~|\]\(|[<`]|://|\.[mpjs]")
-"""Only saves time."""
+"""A quick test that spares most lines the search for `_NOT_PROSE`."""
 Kind = Literal["heading", "paragraph", "item", "head", "row", "fenced", "indented", "html", "meta"]
 
 _OPTIONS = (
@@ -36,13 +36,13 @@ def _masked(raw: str, hidden: re.Pattern[str]) -> str:
 
 
 def prose_of(raw: str) -> str:
-    """The clean line, with code, addresses and struck words blanked out."""
+    """Clean a typed line, and blank out its code, addresses and struck words. The columns stay in place."""
     line = clean(raw)
     return _masked(line, _NOT_PROSE) if _MAY_HAVE_MARKUP.search(line) else line
 
 
 def id_spans(raw: str, number: int) -> dict[str, list[Span]]:
-    """Each place where a reader sees an id, by its `written` form."""
+    """Map the `written` form of each id that a reader sees in line `number` to the places where it stands."""
     found: dict[str, list[Span]] = {}
     for mention, span in _placed(raw, number):
         found.setdefault(mention.written, []).append(span)
@@ -50,7 +50,7 @@ def id_spans(raw: str, number: int) -> dict[str, list[Span]]:
 
 
 def placed_ids(raw: str, number: int) -> list[tuple[Mention, Span]]:
-    """Each id that is typed in the line, with its place."""
+    """List each id that is typed in line `number`, with its place. Those inside a range are left out."""
     return [(mention, span) for mention, span in _placed(raw, number) if not mention.implied]
 
 
@@ -67,19 +67,20 @@ class Line(NamedTuple):
     text: str
     """The words as a reader sees them, less those struck through."""
     full: str
-    """The same, with the struck words."""
+    """The words of the line, including those struck through."""
     level: int = 0
-    """Of a heading; for other kinds, how deep in lists the line is."""
+    """The level of a heading. For any other kind of line, how deep it is in lists."""
     cells: tuple[str, ...] = ()
     header: tuple[str, ...] = ()
     quoted: bool = False
     continues: bool = False
-    """The line wraps the one before it."""
+    """Whether the line goes on with the paragraph or the item of the line before it."""
     bold: bool = False
-    """The line starts in bold."""
+    """Whether the line starts in bold."""
 
     @property
     def is_prose(self) -> bool:
+        """Whether the line is running text, and not code, HTML or front matter."""
         return self.kind not in _VERBATIM and self.kind != "meta"
 
     @property
@@ -94,19 +95,20 @@ class Markdown:
 
     lines: tuple[Line, ...]
     closed: bool
-    """False when a code block or a comment is still open at the end."""
+    """Whether every code block and comment is closed by the end of the text."""
     swallowed: frozenset[int]
     """The lines of blocks that lack their own end, and run on to a later block's or to the last line."""
 
 
 def front_matter_length(text: str) -> int:
+    """Count the characters of the YAML front matter that the text starts with, or return 0."""
     start = _FRONT_MATTER.match(text)
     end = start and _FRONT_MATTER_END.search(text, start.end())
     return end.end() if end else 0
 
 
 def read_markdown(text: str, *, at_top: bool = True) -> Markdown:
-    """Only the top of a document can have front matter."""
+    """Parse Markdown into lines. Front matter is looked for only if the text is `at_top` of its document."""
     text = clean(with_lf(text)).replace("\ufeff", "")
     matter = text[: front_matter_length(text) if at_top else 0].split("\n")
     meta = [Line(number, "meta", line, line) for number, line in enumerate(matter[1:-1], 1)]
@@ -170,7 +172,10 @@ class _Reader:
         return self.lines
 
     def _multiplies(self, offset: int) -> bool:
-        """CommonMark takes the stars of `price*count*rate` for emphasis, and a formula needs them."""
+        """Tell whether the star at `offset` is a multiplication sign.
+
+        CommonMark takes the stars of `price*count*rate` for emphasis, and a formula needs them.
+        """
         before = self.source[max(0, offset - 4) : offset + 1].decode(errors="ignore")
         return bool(re.search(r"(?:[^\W_]|[)%])\*$", before))
 

@@ -35,7 +35,7 @@ _UNDER_WAY = object()
 
 
 class _Raised(NamedTuple):
-    """Bad input is an answer too, and is remembered like any other."""
+    """The message of an `InputError`. Bad input is an answer too, and is remembered like any other."""
 
     message: str
 
@@ -85,7 +85,7 @@ class Memo:
 
     @contextmanager
     def watching(self, query: Hashable) -> Iterator[None]:
-        """Record what some work reads, which may pause. `query` is in the memo until any of that changes."""
+        """Record what the block reads, even across pauses. Keep `query` in the memo until that changes."""
         self._answers[query] = None
         token = _reader.set(query)
         try:

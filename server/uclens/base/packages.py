@@ -1,4 +1,4 @@
-"""The limits on files that come from other programs: packed, unpacked and as XML."""
+"""Refuses files from other programs that are locked, or past a limit when packed, unpacked or read as XML."""
 
 from contextlib import suppress
 from xml.parsers import expat
@@ -9,13 +9,13 @@ from uclens.base.i18n import _
 MAX_DEPTH = 200
 MEGABYTE = 1_000_000
 MAX_FILE_MB = 100
-"""For a file, and for all that a Word file or a workbook unpacks to."""
+"""The size limit for a file, and for all that a Word file or a workbook unpacks to."""
 MAX_MARKUP_MB = 30
-"""For XML, HTML and CSV, which take many times their size in memory."""
+"""The size limit for XML, HTML and CSV, which take many times their size in memory."""
 
 ZIP = b"PK"
 COMPOUND_FILE = bytes.fromhex("d0cf11e0a1b11ae1")
-"""How the old Office formats start, and the new ones when they are locked."""
+"""The first bytes of the old Office formats, and of the new ones when they are locked."""
 _ENCRYPTED = "EncryptedPackage".encode("utf-16-le")
 
 
@@ -24,18 +24,21 @@ class Unreadable(Exception):
 
 
 class UnfitXml(Unreadable):
-    """The XML is too deep, has too many elements, or declares entities."""
+    """The XML is too deep, has too many elements, or declares entities or defaults."""
 
 
 class XmlBudget:
-    """How many elements one file may have, in all its parts."""
+    """Limits how many XML elements one file may have, in all its parts."""
 
     def __init__(self, limit: int) -> None:
         self._limit = limit
         self._elements = self._depth = 0
 
     def spend(self, data: bytes) -> None:
-        """Raises `UnfitXml`. What is malformed is left for its reader to name."""
+        """Count one part's elements, and raise `UnfitXml` if it breaks a limit.
+
+        Malformed XML passes, and is left for its reader to name.
+        """
         parser = expat.ParserCreate()
         parser.StartDoctypeDeclHandler = _refuse_declarations
         parser.StartElementHandler, parser.EndElementHandler = self._start, self._end
@@ -60,12 +63,13 @@ def too_many_elements(limit: int) -> str:
 
 
 def _refuse_declarations(_name: str, _system: str | None, _public: str | None, has_own: bool) -> None:
-    """Entities and default attributes can make a short text stand for a huge one."""
+    """Refuse a DOCTYPE with declarations: entities and defaults can make a short text a huge one."""
     if has_own:
         raise UnfitXml(_("its XML has a DOCTYPE that declares entities or defaults, which are not read"))
 
 
 def refuse_locked(data: bytes) -> None:
+    """Raise `Unreadable` if the data is an Office file that is locked with a password."""
     if data.startswith(COMPOUND_FILE) and _ENCRYPTED in data:
         raise Unreadable(_("locked with a password; save a copy without one"))
 
@@ -75,7 +79,11 @@ def too_large(limit: int) -> str:
 
 
 def refuse_unfit(package: ZipFile, elements: int) -> None:
-    """By the sizes that the package states, as zipfile unpacks no more than those, and then by its XML."""
+    """Raise `Unreadable` if a package is locked, unpacks to too much, or has XML that breaks a limit.
+
+    The sizes that the package states are checked first. They can be trusted, as zipfile unpacks no more than
+    those.
+    """
     parts = package.infolist()
     if any(part.flag_bits & 1 for part in parts):
         raise Unreadable(_("locked with a password; save a copy without one"))

@@ -1,4 +1,4 @@
-"""Masks secrets in text from outside: a test's failure, a command's output, a service's error."""
+"""Finds the environment's secrets, and masks secrets in a test's failure, a command's output or an error."""
 
 import os
 import re
@@ -10,7 +10,10 @@ CUSTOM_HEADERS = "ANTHROPIC_CUSTOM_HEADERS"
 MASK = "***"
 
 _SHORTEST_SECRET = 6
-"""A shorter value, such as `false` or the `x` that a gateway takes, is found in any text by chance."""
+"""The length of the shortest value that counts as a secret.
+
+A shorter one, such as `false` or the `x` that a gateway takes, is found in any text by chance.
+"""
 
 # The patterns are compiled when first used, as most commands mask nothing.
 _SECRET_VARIABLE = (
@@ -18,7 +21,7 @@ _SECRET_VARIABLE = (
     r"|(?:^|_|API|ACCESS|PRIVATE)KEY|_(?:PASS|PWD|PAT|DSN)|_AUTH$)(?![A-Z])"
 )
 _ABOUT_A_SECRET = r"_(?:FILE|PATH|DIR|URL|URI|ID|NAME|TYPE|PREFIX|HEADER|TTL|KEY_\d+)$"
-"""Ends the name of a variable that only says where a secret is, or what it is like."""
+"""Matches the end of the name of a variable that only says where a secret is, or what it is like."""
 
 _URL_PASSWORD = r"(://[^\s/:@]{0,200}:)(?!\d{1,5}[/?])([^\s\"']{1,500})(?=@)"
 _LABEL = (
@@ -31,7 +34,7 @@ _AFTER_A_LABEL = [
     r"""(?i)((?:authorization|api-key|cookie)["']?: ?b?["']?(?:[a-z]{3,10} )?)[^\s"',]{12,}""",
     r"(\bBearer )[\w.~+/=-]{16,}",
 ]
-"""The first group of each is kept, and the rest of the match is the secret."""
+"""Patterns for a secret after its label. The first group is kept, and the rest of the match is masked."""
 _TOKEN = r"""(?x)(?<![\w-])(?:
         sk-(?:ant|proj|svcacct|admin)-[\w-]{8,} | sk-[A-Za-z0-9]{20,}    # Anthropic, OpenAI
       | [sr]k_(?:live|test)_\w{10,} | whsec_\w{16,}                      # Stripe
@@ -58,7 +61,10 @@ def masked(text: str, keys: Iterable[str] = ()) -> str:
 
 
 def _secret_spans(text: str, keys: Iterable[str]) -> Iterator[tuple[int, int]]:
-    """All are looked for in the same text, since one secret may be the label or a part of another."""
+    """Yield the start and end of each secret in the text.
+
+    All are looked for in the same, unmasked text, since one secret may be the label or a part of another.
+    """
     values = [re.escape(secret) for secret in secret_values(keys) if secret in text]
     for pattern in (*values, _TOKEN, _PRIVATE_KEY):
         yield from (match.span() for match in re.finditer(pattern, text))

@@ -1,4 +1,4 @@
-"""How text is compared: what counts as the same line, word or label."""
+"""Cleans, folds and hashes text, so that lines, words and labels can be compared, and finds typing slips."""
 
 import hashlib
 import re
@@ -15,14 +15,17 @@ _VIETNAMESE = re.compile("[ăđơưĂĐƠƯ\u1ea0-\u1ef9]")
 _NUMBERING = re.compile(r"^(?:(?:\d+|[a-z]|[ivx]+)[.)]\s*)+(?:\d+\s+)?|^\d+\s+")
 QUOTED = re.compile(r'["“]([^"“”]{1,300})["”]')
 CELL_EDGE = re.compile(r"(?<!\\)\|")
-"""In a row of a Markdown table."""
+"""Matches a `|` that parts the cells in a row of a Markdown table."""
 TERMINAL_COLOURS = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 
 _QUOTED_VALUE = re.compile(r'("[^"\n]{0,300}"|“[^“”\n]{0,300}”)')
 
 
 def within_a_slip(typed: str, meant: str) -> bool:
-    """In any letter case."""
+    """Tell whether two texts differ by at most one slip, in any letter case.
+
+    A slip is a character that is added, left out or changed, or two neighbours that are swapped.
+    """
     if abs(len(typed) - len(meant)) > 1:
         return False
     typed, meant = typed.lower(), meant.lower()
@@ -35,7 +38,7 @@ def within_a_slip(typed: str, meant: str) -> bool:
 
 
 def slipped_start(text: str, meant: str) -> list[int]:
-    """Each length at which the start of the text is within a slip of `meant`, the longest first."""
+    """List each length at which the start of the text is within a slip of `meant`, the longest first."""
     lengths = (len(meant) + 1, len(meant), len(meant) - 1)
     return [length for length in lengths if length <= len(text) and within_a_slip(text[:length], meant)]
 
@@ -57,34 +60,35 @@ class Spellings:
 
 
 def _shortened(text: str) -> list[str]:
-    """The text, and the text less each of its characters."""
+    """List the text in lower case, and each text that it gives when one character is left out."""
     text = text.lower()
     return [text, *(text[:at] + text[at + 1 :] for at in range(len(text)))]
 
 
 def with_lf(text: str) -> str:
-    """Lines end at LF, CRLF or CR only: the separators that Word pastes end none."""
+    """Turn CRLF and CR into LF. Nothing else ends a line, not even the separators that Word pastes."""
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
 def clean(text: str) -> str:
+    """Compose accents as NFC does, and turn no-break spaces and hyphens into plain ones."""
     if text.isascii():
         return text
     return _NO_BREAK_SPACES.sub(" ", unicodedata.normalize("NFC", text)).replace("\u2011", "-")
 
 
 def printable(text: str) -> str:
-    """Text that cannot break a line, a cell or a terminal."""
+    """Clean the text, and put a space for each character that could break a line, a cell or a terminal."""
     return clean(_UNPRINTABLE.sub(" ", text))
 
 
 def one_line(text: str) -> str:
-    """Printable, with one space between words."""
+    """Make the text printable, with one space between words."""
     return " ".join(printable(text).split())
 
 
 def spaced(text: str) -> str:
-    """With one space between words. Spaces inside a quoted value are data, and stay."""
+    """Leave one space between words. Spaces inside a quoted value are data, and stay."""
     plain = " ".join(text.split())
     if plain == text or ('"' not in text and "“" not in text):
         return plain
@@ -94,12 +98,12 @@ def spaced(text: str) -> str:
 
 
 def step_text(text: str) -> str:
-    """As `one_line`, with its quoted values as they are."""
+    """Make a step's text printable, with one space between words and the spaces in quoted values kept."""
     return spaced(printable(text))
 
 
 def raw_columns(raw: str) -> Sequence[int]:
-    """Where each column of `clean(raw)` lies in `raw`, whose accents may be separate characters."""
+    """Map each column of `clean(raw)` to its column in `raw`, whose accents may be separate characters."""
     if unicodedata.is_normalized("NFC", raw):
         return range(len(raw) + 1)
     columns = []
@@ -109,7 +113,7 @@ def raw_columns(raw: str) -> Sequence[int]:
 
 
 def fold(text: str) -> str:
-    """Lower case without accents."""
+    """Put the text in lower case, and take off its accents."""
     return _ACCENTS.sub("", unicodedata.normalize("NFD", text.lower())).replace("đ", "d")
 
 
@@ -121,7 +125,7 @@ def letters(text: str) -> str:
 
 @lru_cache(maxsize=4096)
 def label(text: str) -> str:
-    """The bare words of a label: `b. Phạm vi *(draft)*:` is `pham vi`."""
+    """Reduce a label to its bare words: `b. Phạm vi *(draft)*:` becomes `pham vi`."""
     words = _NUMBERING.sub("", fold(text[:120]).strip()).split("(")[0]
     return " ".join(re.findall(r"[^\W_]+", words))
 
@@ -135,4 +139,5 @@ def is_vietnamese(text: str) -> bool:
 
 
 def digest(text: str, length: int = 8) -> str:
+    """Return the first `length` hex digits of the text's SHA-256."""
     return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:length]

@@ -3,7 +3,7 @@
 import asyncio
 
 _ROUNDS_FOR_A_REQUEST = 3
-"""Of the event loop: to take a request's bytes, to wake the reader, and to answer."""
+"""The rounds of the event loop that a request needs: to take its bytes, wake the reader, and answer."""
 
 
 async def let_requests_in() -> None:

@@ -1,1 +1,1 @@
-"""Requirement documents: a reader for each shape, and the one model that they all give."""
+"""Requirement documents: a reader for each shape, the one model that they all give, and their checks."""

@@ -39,7 +39,7 @@ T = TypeVar("T")
 MODULE_HEADING = re.compile(
     r"(?P<id>(?:[^\W_][\w.-]{0,47}?-)?UC-(?P<module>[A-Z]{2,15})(?:-(?P<number>\d{1,6}))?)\s?[:：–—]\s?(?P<name>\S.*)"
 )
-"""`UC-PAY-01: Pay`, or `BIKE-7-UC-RETURN: Return`."""
+"""Matches a use case heading whose id names a module: `UC-PAY-01: Pay`, or `BIKE-7-UC-RETURN: Return`."""
 _CUT = re.compile(r"\n(?=#{1,6}[ \t\xa0]|\n\*\*AC-?\d{0,5}[05]\b)")
 _MAY_HAVE_TWO_PARTS = re.compile(r"AC[-\u2011]\d+[-\u2011]\d")
 _STEP_COLUMNS = ("given", "when", "then", "khi", "thì")
@@ -57,17 +57,17 @@ class Definition:
     first: int
     last: int
     parts: tuple[str, ...]
-    """Its first paragraph, then each sub-bullet or further cell."""
+    """The first paragraph of its text, and then each sub-bullet or further cell."""
     withdrawn: bool
     weak: bool
-    """It may only repeat an id that is defined elsewhere, as a summary table does."""
+    """Whether it may only repeat an id that is defined elsewhere, as a summary table does."""
     table: tuple[str, ...]
     source: tuple[str, ...]
-    """Its lines as they were typed."""
+    """The lines of the definition as they were typed."""
     role: Literal["", "criterion", "flow"] = ""
-    """Of one that has its id from uclens."""
+    """Whether it is a criterion or a flow, if uclens gave it its id. Empty if its id is typed."""
     heading: int | None = None
-    """For one that has its id from uclens, the line of its use case's heading."""
+    """The line of its use case's heading, if uclens gave it its id."""
 
     @cached_property
     def words_fingerprint(self) -> str:
@@ -90,10 +90,12 @@ class Definition:
 
     @cached_property
     def wording(self) -> str:
+        """A hash of the parsed text, whatever its layout and the numbers of what it cites."""
         return text_fingerprint(self.text)
 
     @cached_property
     def clauses(self) -> tuple[Clause, ...]:
+        """The parts that each need a scenario. A flow has none, nor has a requirement that says one thing."""
         if self.role == "flow":
             return ()
         has_step_columns = any(name.lower() in _STEP_COLUMNS for name in self.table)
@@ -138,7 +140,7 @@ class ChunkSummary(NamedTuple):
     definitions: tuple[DefinitionSummary, ...]
     cites: tuple[IdsOnLine, ...]
     related: tuple[IdsOnLine, ...]
-    """The `Related AC` lists."""
+    """The ids in each `Related AC` list, with the list's first line."""
 
 
 class ChunkHeading(NamedTuple):
@@ -156,7 +158,7 @@ class Chunk:
         self._text, self.markdown, self.lines = text, markdown, markdown.lines
         self.height = text.count("\n") + 1
         self.latest = Latest()
-        """For what others work out from this chunk and those after it."""
+        """Keeps what other modules work out from this chunk and those after it."""
         self._remembered: dict[Hashable, Any] = {}
 
     @cached_property
@@ -175,7 +177,7 @@ class Chunk:
 
     @cached_property
     def typed(self) -> list[str]:
-        """Its lines as they were typed."""
+        """The chunk's lines as they were typed."""
         return self._text.split("\n")
 
     @cached_property
@@ -197,11 +199,12 @@ class Chunk:
 
     @cached_property
     def metadata(self) -> dict[Part, str]:
-        """What stands above its first use case."""
+        """The metadata that stands above the chunk's first use case."""
         opening = (line.number for line, uc, _ in self.headings if uc and not uc.mistake)
         return read_metadata(self.between(0, next(opening, self.height) - 1))
 
     def between(self, first: int, last: int) -> tuple[Line, ...]:
+        """Return the parsed lines from `first` to `last`, both included."""
         return _between(self.lines, first, last, lambda line: line.number)
 
     @cached_property
@@ -240,7 +243,7 @@ class Chunk:
 
     @cached_property
     def block_labels(self) -> tuple[int, ...]:
-        """The lines that may stand above criteria with no ids, or above a flow."""
+        """The numbers of the lines that may head a flow, or criteria with no ids."""
         marked = (
             line for line in self.lines if line.kind == "heading" or line.bold or line.text.endswith(":")
         )
@@ -250,7 +253,7 @@ class Chunk:
 
     @cached_property
     def has_other_ids(self) -> bool:
-        """A use case's with a module, or a criterion's with two numbers."""
+        """Whether a use case's id names a module, or a criterion's id has two numbers."""
         if any(MODULE_HEADING.fullmatch(line.text) for line, *_ in self.headings if line.kind == "heading"):
             return True
         # Looking at the text first spares the first lens the reading of every definition.
@@ -261,15 +264,18 @@ class Chunk:
 
     @cached_property
     def listing_lines(self) -> frozenset[int]:
-        """The lines of `Related AC` lists."""
+        """The numbers of the lines that `Related AC` lists take up."""
         return frozenset(_lines_of(field for field in self.fields if field.part == "related"))
 
     def narrative(self, first: int, last: int) -> str:
-        """What some lines say outside definitions and lists of criteria, without ids."""
+        """Return what some lines say outside definitions and lists of criteria, without ids."""
         return without_ids(" ".join(" ".join(self.narrative_lines(first, last)).split()))
 
     def narrative_lines(self, first: int, last: int) -> list[str]:
-        """The narrative line by line, with its ids. A label with no value on its line ends in a space."""
+        """Return the narrative line by line, with its ids.
+
+        A label with no value on its line ends in a space.
+        """
         kept = (line for line in self.between(first, last) if line.number not in self._told_elsewhere)
         return [_meaning(line) for line in kept if line.text and line.kind not in ("html", "head")]
 
@@ -282,7 +288,7 @@ class Chunk:
         ]
 
     def words(self, first: int, last: int) -> Words:
-        """All that some lines say outside definitions."""
+        """Collect every word and id that some lines have outside definitions."""
         said = {number: self.bare_lines[number] for number in range(first, last + 1)}
         said |= {line.number: _without_label(line, said[line.number]) for line in self.between(first, last)}
         for number in self.listing_lines.intersection(said):
@@ -291,7 +297,7 @@ class Chunk:
 
     @cached_property
     def defining_lines(self) -> frozenset[int]:
-        """With the headers of their tables, which count as part of each row."""
+        """The lines that definitions take up, and their tables' headers, which count as part of each row."""
         numbers = _lines_of(self.definitions)
         heads = {line.number for line in self.lines if line.kind == "head" and line.number + 2 in numbers}
         return frozenset(numbers | heads)
@@ -306,7 +312,7 @@ class Chunk:
         return tuple((line, ids) for line in self.lines if line.is_prose and (ids := mentions(line.text)))
 
     def remembered(self, work_out: Callable[..., T], *arguments: Hashable) -> T:
-        """`work_out(chunk, *arguments)`, once for as long as the chunk stays unedited."""
+        """Return `work_out(chunk, *arguments)`, worked out only once while the chunk stays unedited."""
         key = work_out, arguments
         found: T | None = self._remembered.get(key)
         if found is None:
@@ -334,13 +340,13 @@ class ChunkWithCriteria(Chunk):
 
     @cached_property
     def cites(self) -> tuple[tuple[Line, tuple[Mention, ...]], ...]:
-        """The `AC-01-02` that opens a criterion is no range of ids."""
+        """The lines with ids, less those whose criterion opens like `AC-01-02`, which is no range."""
         two_part = {item.first for item in self._criteria if "." in item.mention.number}
         return tuple((line, ids) for line, ids in self._plain.cites if line.number not in two_part)
 
 
 Chunks = list[tuple[int, Chunk]]
-"""Those of one document, each with the number of its first line."""
+"""The chunks of one document, each with the number of its first line."""
 
 
 def citing_lines(chunks: Chunks) -> Iterator[tuple[int, Line, tuple[Mention, ...]]]:
@@ -363,7 +369,7 @@ class ChunkCache:
     def __init__(self) -> None:
         self._known: dict[str, Chunk] = {}
         self._first: dict[str, Chunk] = {}
-        """Apart from the rest, since only the top of a document can have front matter."""
+        """The document's first chunk. It is kept apart, since only the top can have front matter."""
         self.latest = Latest()
 
     @property
@@ -412,6 +418,7 @@ def _between(items: tuple[T, ...], first: int, last: int, line_of: Callable[[T],
 
 
 def paragraphs(first: str, rest: list[Line]) -> list[str]:
+    """Join wrapped lines into paragraphs. `first` is the text that the first paragraph starts with."""
     texts = [first]
     for line in rest:
         if line.continues:
@@ -422,13 +429,13 @@ def paragraphs(first: str, rest: list[Line]) -> list[str]:
 
 
 def _meaning(line: Line) -> str:
-    """A label means the same in any spelling."""
+    """Return a line's text, with the label of a use case's field spelt one way however it was typed."""
     named = labelled(line)
     return " ".join(named) if named and named[0] in OF_A_USE_CASE else line.text
 
 
 def _without_label(line: Line, typed: str) -> str:
-    """`_meaning` has the label, whatever its spelling."""
+    """Take the label of a use case's field off a typed line. `_meaning` has it, whatever its spelling."""
     named = labelled(line)
     if not named or named[0] not in OF_A_USE_CASE:
         return typed
@@ -436,7 +443,7 @@ def _without_label(line: Line, typed: str) -> str:
 
 
 def _cells(row: Line) -> list[str]:
-    """Those after the id. A column named after a step lends its name to the cell."""
+    """List a row's cells after the id. A column that is named after a step lends its name to the cell."""
     return [
         f"{name} {cell}" if cell and name.lower() in _STEP_COLUMNS else cell
         for name, cell in zip(row.header[1:], row.cells[1:], strict=False)

@@ -1,4 +1,4 @@
-"""Which lines define a requirement, which go on from such a line, and which clauses they hold."""
+"""Finds the lines that define a requirement and those that continue them, and cuts it into clauses."""
 
 import re
 from collections.abc import Iterable
@@ -20,9 +20,10 @@ _ENCLOSED = re.compile(r'"[^"]{0,300}"|“[^“”]{0,300}”|\([^()]{0,300}\)')
 _SENTENCE_END = re.compile(r"(?:(?<=\w{3}\.)|(?<=[\d%]\.)|(?<=_\.)) (?=\w)")
 _BRANCH_END = re.compile(r"(?<=;) ")
 _WITHOUT_MARKUP = re.compile(r"(- )?([^\W\d_][^*_`~\[<&\\\0\ufeff]*)")
-"""Most lines in cells are such, and need no parser."""
+"""Matches a line with no markup but a bullet. Most lines in cells are such, and need no parser."""
 _FEWEST_WORDS = 3
 OF_A_USE_CASE = ("actor", "description", "precondition", "postcondition", "related")
+"""The parts that are labelled values of a use case, and not of the whole document."""
 _BEFORE_ID = re.compile(r"^[^\w(\"“'‘]{1,4}")
 _AFTER_ID = re.compile(
     r"\]?\s?(?:\([^()]{0,80}\))?\s?(?:[:：.)]|[–—-](?!\s?(?:AC|BR)-?\d)|(?<=\] ))\s?", re.I
@@ -35,12 +36,15 @@ class Clause(NamedTuple):
 
     text: str
     fingerprint: str
-    """Of its words and of those that it leans on: its own paragraph, the statement and any remark."""
+    """A hash of its words and of those that it leans on: its own paragraph, the statement and any remark."""
 
 
 @lru_cache(maxsize=256)  # A keystroke reads all the requirements of its chunk again.
 def clauses_of(parts: tuple[str, ...], row: str, *, is_rule: bool) -> tuple[Clause, ...]:
-    """None for a requirement that says one thing. `row` is the typed row of one that stands in a table."""
+    """Cut a requirement into clauses. One that says only one thing has none.
+
+    `row` is the typed row of a requirement that stands in a table.
+    """
     lines = lines_of_row(row) if CELL_BREAK.search(row) else parts
     pieces = [_BULLET.sub("", line) for line in lines]
     if any(map(_OUTCOME_STEP.match, pieces)):
@@ -60,7 +64,7 @@ def clauses_of(parts: tuple[str, ...], row: str, *, is_rule: bool) -> tuple[Clau
 
 
 def lines_of_row(row: str) -> list[str]:
-    """The lines of the cells after the id, which the parsed row runs together."""
+    """List the lines in a typed row's cells after the id, which the parsed row runs together."""
     pieces: list[str] = []
     for cell in CELL_EDGE.split(row.strip().removeprefix("|"))[1:]:
         for index, typed in enumerate(CELL_BREAK.split(cell.replace("\\|", "|"))):
@@ -82,7 +86,7 @@ def _piece_of_a_cell(typed: str) -> tuple[str, bool]:
 
 
 def _whole(pieces: list[str]) -> list[str]:
-    """A word or two, such as a priority or one field of a list, goes with what stands before it."""
+    """Join each piece of a word or two, such as a priority or one field of a list, to the piece before it."""
     joined: list[str] = []
     for piece in pieces:
         is_short = len(piece.split()) < _FEWEST_WORDS and not _ARROW.search(piece)
@@ -94,14 +98,14 @@ def _whole(pieces: list[str]) -> list[str]:
 
 
 def _cut(text: str, at: re.Pattern[str]) -> list[str]:
-    """Not inside a quotation or brackets."""
+    """Cut the text after each match of `at` that is not inside a quotation or brackets."""
     masked = _ENCLOSED.sub(lambda match: "_" * len(match[0]), text)
     starts = [0, *(match.end() for match in at.finditer(masked))]
     return [text[start:end].strip() for start, end in zip(starts, [*starts[1:], len(text)], strict=True)]
 
 
 def _branches(paragraph: str) -> list[str]:
-    """`a → b; c → d`. What has no arrow of its own goes on from the branch before it."""
+    """Cut `a → b; c → d` into branches. A part with no arrow of its own goes on from the branch before it."""
     branches: list[str] = []
     for part in _cut(paragraph, _BRANCH_END):
         if branches and not (_ARROW.search(part) and _ARROW.search(branches[-1])):
@@ -134,10 +138,12 @@ class Opening(NamedTuple):
 
 
 def leading_id(text: str) -> Mention | None:
+    """Return the id that the text starts with, after any bullet or other mark."""
     return leading_mention(_BEFORE_ID.sub("", text))
 
 
 def opening_of(line: Line) -> Opening | None:
+    """Read a line as the start of a criterion, a rule or an assumption, or return None if it is none."""
     if not line.is_prose or line.quoted or line.kind == "head":
         return None
     text = _text_from_id(line)
@@ -155,7 +161,7 @@ def opening_of(line: Line) -> Opening | None:
 
 
 def _text_from_id(line: Line) -> str:
-    """The text that would begin with the id. That of a withdrawn definition is struck through."""
+    """Return the text that would begin with the id. A withdrawn definition's is struck through."""
     text = line.cells[0] if line.cells else line.text
     if line.bold or not line.continues:
         text = _BEFORE_ID.sub("", text)
@@ -166,7 +172,7 @@ def _text_from_id(line: Line) -> str:
 
 
 def _separates(line: Line, separator: str) -> bool:
-    """Wrapping may bring `BR2.` to the start of a line."""
+    """Tell whether the mark after an id opens a definition. Wrapping may bring `BR2.` to a line's start."""
     return line.bold or not line.continues or separator.strip() == ":"
 
 
@@ -176,7 +182,7 @@ def _stands_out(line: Line, words: str) -> bool:
 
 
 def continuation(first: Line, later: Iterable[Line], *, loose: bool) -> list[Line]:
-    """The lines that go on from a labelled one. With `loose`, so does the paragraph after it."""
+    """List the lines that go on from a labelled one. With `loose`, the paragraph after it does too."""
     own = part_of(first)
     rest: list[Line] = []
     for line in () if first.cells else later:
@@ -210,7 +216,10 @@ def _starts_another_value(first: Line, own: Part | None, line: Line) -> bool:
 
 
 def _opens_the_value(first: Line, line: Line, *, has_lines: bool) -> bool:
-    """A heading takes every paragraph under it, and a bare label only the first."""
+    """Tell whether a paragraph belongs to a label that has no value on its own line.
+
+    A heading takes every paragraph under it, and a bare label only the first.
+    """
     return line.kind == "paragraph" and (first.kind == "heading" or not (has_lines or line.bold))
 
 

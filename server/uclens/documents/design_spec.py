@@ -1,4 +1,4 @@
-"""A design spec: the screen states and interface criteria that scenarios can cover."""
+"""Reads a design spec for the screen states and interface criteria that scenarios can cover."""
 
 import re
 from collections import Counter, defaultdict
@@ -25,7 +25,7 @@ class DesignItem(NamedTuple):
     """A screen state or an interface criterion."""
 
     id: str
-    """`S2:loading` or `AC-UI3`."""
+    """The item's id, such as `S2:loading` or `AC-UI3`."""
     text: str
     line: int
     cites: tuple[Mention, ...]
@@ -87,9 +87,10 @@ def _is_in_a_table_of_states(line: Line) -> bool:
 
 
 def _defining_rows(lines: tuple[Line, ...]) -> set[int]:
-    """Of the tables that define each screen's states.
+    """Find the lines of the rows that define each screen's states.
 
-    Example content may have the same header. They stand under a heading that names states, or else first.
+    A table of example content may have the same header. The tables that count stand under a heading that
+    names states, or else first.
     """
     tables: dict[int, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
     screen, heading = 0, ""

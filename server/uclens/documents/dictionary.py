@@ -23,7 +23,7 @@ class Dictionary:
     entries: dict[str, str] = field(default_factory=dict)
 
     def banned_in(self, text: str) -> list[re.Match[str]]:
-        """Whole words in any case, singular or plural, in text that is already clean."""
+        """Find the banned terms in clean text, as whole words in any case, singular or plural."""
         lower = text.lower()
         if not any(word in lower for word in self._first_words):
             return []
@@ -33,10 +33,11 @@ class Dictionary:
         return self.banned[self._forms[_key(term)]]
 
     def is_plural(self, term: str) -> bool:
-        """Of a banned term that the dictionary has in the singular."""
+        """Tell whether a banned term was found in the plural, and the dictionary has it in the singular."""
         return _key(term) not in self.banned
 
     def entries_used(self, text: str) -> dict[str, str]:
+        """Return the meanings of the terms that the text uses, by term."""
         text = clean(text).lower()
         used = {}
         for term, meaning in self.entries.items():
@@ -53,13 +54,16 @@ class Dictionary:
 
     @cached_property
     def _forms(self) -> dict[str, str]:
-        """Each banned term by its spellings. `goods` may be approved where `good` is banned."""
+        """The banned term that each spelling stands for. `goods` may be approved where `good` is banned."""
         plurals = {plural(term): term for term in self.banned if plural(term) not in self._approved}
         return plurals | {term: term for term in self.banned}
 
     @cached_property
     def _first_words(self) -> set[str]:
-        """Most lines have none, which is far quicker to see than that `_pattern` does not match."""
+        """The first word of each banned spelling.
+
+        Most lines have none of them, which is far quicker to see than that `_pattern` does not match.
+        """
         return {form.partition(" ")[0] for form in self._forms}
 
     @cached_property
@@ -70,7 +74,7 @@ class Dictionary:
 
 
 def plural(term: str) -> str:
-    """The regular English one. A term that is Vietnamese, very short or plural stays as it is."""
+    """Return a term's regular English plural. One that is Vietnamese, very short or plural stays as it is."""
     if not (term.isascii() and re.search(r"[a-z]{3}$", term, re.I)) or re.search(r"[^isu]s$", term, re.I):
         return term
     if re.search(r"[^aeiou]y$", term, re.I):
@@ -115,7 +119,7 @@ def _names(cell: str) -> list[str]:
 
 
 def terms_of(cell: str) -> list[str]:
-    """The terms of a cell such as `basket / bag (UK)`. `{banned}` is an unfilled template."""
+    """List the terms in a cell such as `basket / bag (UK)`. An unfilled template, as `{banned}`, is none."""
     # The slash of `A/B test` parts no terms.
     pieces = re.split(r"[,;]|(?<!\b\w)/", re.sub(r"\([^()]*\)", "", cell))
     names = (name.strip("❌\"“”' ") for name in pieces)

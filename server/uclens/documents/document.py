@@ -1,4 +1,4 @@
-"""The model of a requirements document, in whatever shape it is written."""
+"""The model of a requirements document in any shape, and the numbers that something new in it may take."""
 
 import re
 from bisect import bisect_right
@@ -27,12 +27,12 @@ class Screen:
 
     text: str
     use_cases: frozenset[str]
-    """The numbers of those that it names."""
+    """The numbers of the use cases that the screen names."""
     cites: frozenset[Requirement]
 
 
 class LineRange(NamedTuple):
-    """Some lines, as each of their chunks with the first and the last line in it. It is quick to compare."""
+    """A range of lines, held as each of its chunks with its first and last line there, to compare quickly."""
 
     parts: tuple[tuple[Chunk, int, int], ...]
 
@@ -54,9 +54,10 @@ class Refusal(NamedTuple):
 
 
 class Document:
-    """Use cases and their requirements. Any text reads as one, and `ticket` is empty if it has neither.
+    """A document's use cases and their requirements.
 
-    Only the outline is read at once, since lenses need no more. The rest is worked out when it is asked for.
+    Any text reads as a document, and `ticket` is empty if it has neither. Only the outline is read at once,
+    since lenses need no more. The rest is worked out when it is asked for.
     """
 
     def __init__(
@@ -70,15 +71,15 @@ class Document:
         numbered: "Document | None" = None,
         refusal: Refusal = Refusal(),  # noqa: B008 - a tuple.
     ) -> None:
-        """`text` has LF line ends. `latest` holds what earlier readings of the same file worked out."""
+        """Wrap a `text` with LF line ends. `latest` holds what earlier readings of the file worked out."""
         self.text, self.outline, self._read_chunks = text, outline or Outline(), chunks
         self.latest = latest or Latest()
         self.derived = Latest()
-        """What others work out from this reading alone."""
+        """Keeps what other modules work out from this reading alone."""
         self.is_foreign = is_foreign
-        """It is in another tool's shape or a team's own, which uclens reads and never rewrites."""
+        """Whether it is in another tool's shape or a team's own, which uclens reads and never rewrites."""
         self.numbered = numbered
-        """Where uclens gave ids to some criteria of a PRD: the same PRD with only the ids that are typed."""
+        """The same PRD with only the ids that are typed, if uclens gave ids to some of its criteria."""
         self.refusal, self.refusal_line = refusal
 
     @cached_property
@@ -144,12 +145,14 @@ class Document:
         return self.requirements.scope(use_case)
 
     def source(self, first: int, last: int) -> str:
+        """Return the typed lines from `first` to `last`, cleaned and with no space at their ends."""
         return clean("\n".join(line.rstrip() for line in self.lines[first : last + 1]))
 
     def chunks_between(self, first: int, last: int) -> Chunks:
         return self.chunks[max(0, bisect_right(self._tops, first) - 1) : bisect_right(self._tops, last)]
 
     def read_between(self, first: int, last: int) -> Iterator[tuple[int, Line]]:
+        """Yield each parsed line from `first` to `last`, with its number in the document."""
         for top, chunk in self.chunks_between(first, last):
             yield from ((top + line.number, line) for line in chunk.between(first - top, last - top))
 
@@ -168,7 +171,7 @@ class Document:
         return found
 
     def fields(self, use_case: UseCase, part: Part) -> list[tuple[int, Field]]:
-        """The labelled values of a use case, each with the line that it starts on."""
+        """List a use case's values that are labelled as `part`, each with the line that it starts on."""
         found = []
         for top, chunk in self.chunks_between(use_case.first, use_case.last):
             for field in chunk.fields_between(use_case.first + 1 - top, use_case.last - top):
@@ -177,7 +180,7 @@ class Document:
         return found
 
     def places(self, part: Part) -> list[tuple[int, int]]:
-        """The first and last lines of a part outside the use cases, under a heading or a label."""
+        """List the first and last lines of `part` outside the use cases, under a heading or else a label."""
         if chapters := [(item.first, item.last) for item in self.outline.chapters if item.part == part]:
             return chapters
         end = self.use_cases[0].first if self.use_cases else self.line_count
@@ -190,7 +193,7 @@ class Document:
 
     @cached_property
     def conventions(self) -> list[LineRange]:
-        """Their lines without the heading, whose number changes when chapters move."""
+        """The lines of the conventions, less their heading, whose number changes when chapters move."""
         headings = {chapter.first for chapter in self.outline.chapters}
         return [
             self.line_range(first + (first in headings), last) for first, last in self.places("conventions")
@@ -219,6 +222,7 @@ class Document:
 
     @property
     def without_requirements(self) -> list[UseCase]:
+        """The use cases that have neither a criterion nor a rule."""
         scopes = zip(self.use_cases, map(self.scope, self.use_cases), strict=True)
         return [use_case for use_case, scope in scopes if not (scope.criteria or scope.rules)]
 
@@ -232,7 +236,7 @@ class Document:
 
     @cached_property
     def repeated_use_cases(self) -> set[UseCase]:
-        """All that share their number with another."""
+        """All the use cases that share their number with another."""
         return set[UseCase]().union(*self.duplicate_use_cases)
 
     @cached_property
@@ -241,7 +245,10 @@ class Document:
 
 
 def free_numbers(prd: Document, kind: str) -> Iterator[int]:
-    """Past every `UC`, `AC` or `BR` that is defined, withdrawn, unread or named in the change log."""
+    """Count up from the first number that a new `UC`, `AC`, `BR` or `Q` may take.
+
+    It lies past every number of that kind that is defined, withdrawn, unread or named in the change log.
+    """
     outline = prd.outline
     taken = [item.id for item in prd.requirements.all] + list(prd.requirements.withdrawn)
     taken += [f"UC{section.number}" for section in outline.use_cases + outline.withdrawn + outline.unread]
@@ -255,13 +262,16 @@ def free_numbers(prd: Document, kind: str) -> Iterator[int]:
 
 
 def restarts(prd: Document, kind: str, *, besides: UseCase | None = None) -> bool:
-    """Each use case counts its own `AC` or `BR` from 1."""
+    """Tell whether each use case counts its own `AC` or `BR` from 1. `besides` is left out of account."""
     firsts = prd.requirements.named(f"{kind}1")
     return len({item.home.number for item in firsts if item.home and item.home != besides}) > 1
 
 
 def number_in_rules(prd: Document, section: UseCase) -> str:
-    """The use case number that most ids of a section's own requirements have, if no use case has it."""
+    """Find the use case number that most ids of a section's own requirements have.
+
+    Return "" if they have none, or if a use case has that number already, even a withdrawn one.
+    """
     defined = [item.mention for _line, item in prd.defined_in(section)]
     own = {mention.id for mention in defined}
     cited = (

@@ -1,4 +1,4 @@
-"""The names of a document's parts, lists and steps, in the languages that uclens reads."""
+"""Recognises the names of a document's parts, lists and steps in each language, and reads its metadata."""
 
 import re
 from functools import lru_cache
@@ -97,7 +97,7 @@ _APPROVED = ("approved", "da duyet", "da phe duyet")
 
 @lru_cache(maxsize=4096)
 def block_named(text: str) -> BlockKind | None:
-    """What a heading or a label stands above. It may be given in two languages."""
+    """Tell which kind of criteria or flows a heading or a label stands above. It may be in two languages."""
     whole = re.split(r"[:：(]| [–—-] ", text[:120])[0]
     for name in map(label, (whole, *whole.split("/"))):
         for kind, pattern in _PATTERNS.items():
@@ -111,16 +111,18 @@ def _word(match: re.Match[str]) -> StepWord:
 
 
 def opening_step(text: str) -> StepWord | None:
+    """Return the step keyword that the text starts with, if there is one."""
     match = _OPENING.match(text)
     return _word(match) if match else None
 
 
 def has_outcome(text: str) -> bool:
+    """Tell whether the text states an outcome, with `then`, `thì` or `shall`."""
     return bool(_OUTCOME.search(text))
 
 
 def steps_in(line: str) -> list[tuple[StepWord | None, str]]:
-    """A line cut at its keywords. What stands before the first has none."""
+    """Cut a line into steps at its keywords. Text before the first keyword comes with None."""
     masked = _QUOTED.sub(lambda match: "_" * len(match[0]), line)
     keywords = [match for match in _INSIDE.finditer(masked) if _is_a_keyword(match)]
     ends = [match.start() for match in keywords] + [len(line)]
@@ -137,14 +139,14 @@ def _is_a_keyword(match: re.Match[str]) -> bool:
 
 @lru_cache(maxsize=1024)
 def part_named(text: str) -> Part | None:
-    """The part that a heading or a label stands for. It may be given in both languages."""
+    """Find the part that a heading or a label stands for. It may be given in both languages."""
     names = re.split(r"[/:(]| [–—-] ", text[:120])
     return next(filter(None, (_PARTS.get(label(name)) for name in names)), None)
 
 
 @lru_cache(maxsize=1024)  # Each line is asked about several times as its chunk is read.
 def labelled(line: Line) -> tuple[Part, str] | None:
-    """The part and the value of `**Actor:** a reader`, or of the same in a table row."""
+    """Read the part and the value from a line like `**Actor:** a reader`, or from the same in a table row."""
     if line.cells:
         name, value = line.cells[0], " | ".join(filter(None, line.cells[1:]))
         if line.kind == "head" and (len(line.cells) != 2 or part_named(value)):
@@ -164,13 +166,13 @@ def labelled(line: Line) -> tuple[Part, str] | None:
 
 
 def part_of(line: Line) -> Part | None:
-    """The part that a labelled line gives a value for."""
+    """Return the part that a labelled line gives a value for."""
     named = labelled(line)
     return named[0] if named else None
 
 
 def read_metadata(lines: tuple[Line, ...]) -> dict[Part, str]:
-    """From a table or front matter, or else from labelled lines. The first value of each wins."""
+    """Read metadata from a table or front matter, or else from labelled lines. A part's first value wins."""
     found: dict[Part, str] = {}
     for line in sorted(lines, key=lambda line: line.kind not in ("row", "meta")):
         wide = len(line.cells) > 2 and label(line.header[1]) not in ("value", "gia tri")
@@ -186,11 +188,11 @@ def read_metadata(lines: tuple[Line, ...]) -> dict[Part, str]:
 
 
 def status_of(value: str) -> str:
-    """`✅ Approved (by the PO)` is `approved`."""
+    """Normalise a status: `✅ Approved (by the PO)` becomes `approved`, and any other is lower-cased."""
     return "approved" if label(value).startswith(_APPROVED) else value.lower()
 
 
 def version_of(value: str) -> str:
-    """`v1.1` and `SHOP-12 v1.1 (June)` are `1.1`."""
+    """Pick the number out of a version: `v1.1` and `SHOP-12 v1.1 (June)` both give `1.1`."""
     match = re.search(r"(?:^|\bv)(\d+(?:\.\d+)*)", value, re.I) or re.search(r"(\d+(?:\.\d+)+)", value[:200])
     return match[1] if match else value

@@ -32,7 +32,7 @@ class Requirement:
         """The index of its chunk, and that of its definition there."""
         self.kind = summary.mention.kind
         self.id = self.kind + summary.mention.number
-        """Short and normalised: `AC3`, `BR2`, `Q1`."""
+        """The short, normalised id, such as `AC3`, `BR2` or `Q1`."""
         self.home = home
         """The use case that it is defined in, or that its id names."""
 
@@ -50,22 +50,22 @@ class Scope:
     rules: list[Requirement]
     assumptions: list[Requirement]
     background: list[Requirement]
-    """Rules of other use cases that it cites."""
+    """The rules of other use cases that this one cites."""
 
 
 class Requirements:
     """The index of a document's requirements: by id, by use case and by what they cite."""
 
     def __init__(self, outline: Outline, chunks: list[tuple[int, ChunkSummary]]) -> None:
-        """Each chunk comes with the number of its first line."""
+        """Index and link the definitions in `chunks`, each of which comes with its first line's number."""
         self._outline, self._chunks, self._ticket = outline, chunks, outline.ticket.casefold()
         self.all: list[Requirement] = []
         self.by_id: dict[str, list[Requirement]] = {}
         self.withdrawn: set[str] = set()
         self.duplicates: list[tuple[Requirement, Requirement]] = []
-        """Each repeated definition, with the first."""
+        """Each definition that repeats an id, paired with the first to have it."""
         self.cited: dict[Requirement, list[Requirement]] = {}
-        """What each requirement's text refers to."""
+        """The requirements that each requirement's text refers to."""
         self._by_home: dict[tuple[str, str], Requirement] = {}
         self._restated: dict[int, list[Mention]] = defaultdict(list)
         """The criteria that a use case's own table repeats, by the line of its heading."""
@@ -291,7 +291,10 @@ def _gathered(links: dict[Requirement, list[Requirement]], items: list[Requireme
 
 
 def _is_own_row(item: Requirement) -> bool:
-    """Tell a row of a use case's rule table, which is where its rules live whatever else is said of them."""
+    """Tell whether a definition is a row of its use case's rule table.
+
+    That is where the use case's rules live, whatever else is said of them.
+    """
     inside = item.home and item.home.first < item.first <= item.home.last
     return bool(inside and item.kind == "BR" and item.summary.table)
 

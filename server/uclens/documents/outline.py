@@ -27,7 +27,7 @@ class UseCase(NamedTuple):
     ticket: str
     first: int
     last: int
-    """Lines are 0-based and inclusive, here and in every other model."""
+    """The section's last line. Lines are 0-based and inclusive, here and in every other model."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,7 +64,10 @@ class Outline:
     """The sections under malformed headings. Their text is no other use case's, and not the whole PRD's."""
     chapters: list[Chapter] = field(default_factory=list)
     stories: dict[UseCase, StoryHeadings] = field(default_factory=dict)
-    """Empty for a PRD that has nothing but numbered criteria and rules under its `TICKET-UC1:` headings."""
+    """What the headings say of each use case, in a document that is read as stories.
+
+    It is empty for a PRD that has nothing but numbered criteria and rules under its `TICKET-UC1:` headings.
+    """
 
     def find(self, uc_id: str) -> UseCase | None:
         """Find a use case by its id, with or without the ticket, or by the id that its heading has."""
@@ -97,6 +100,7 @@ class Outline:
 
     @cached_property
     def starts(self) -> list[int]:
+        """The line of each use case's heading."""
         return [use_case.first for use_case in self.use_cases]
 
     def home_at(self, line: int) -> UseCase | None:
@@ -176,7 +180,7 @@ def read_outline(chunks: Chunks, lines: list[str]) -> Outline:
 
 
 def outline_around(chunks: Chunks, lines: list[str], ticket: str, use_cases: list[UseCase]) -> Outline:
-    """The title, the metadata and the chapters of a document whose use cases another reader found."""
+    """Read the title, metadata and chapters of a document whose use cases another reader found."""
     outline = Outline(ticket=ticket, use_cases=use_cases)
     for top, chunk in chunks:
         if top < use_cases[0].first:
@@ -214,7 +218,7 @@ def _malformed(
 
 
 def _set_apart(outline: Outline, headings: list[_Heading], lines: list[str]) -> None:
-    """A malformed heading ends the section above it, and has a section of its own."""
+    """Give each malformed heading an unread section of its own, and end the section above it there."""
     levels = {number: line.level for number, line, _uc, _part in headings if line.kind == "heading"}
     sections = sorted(outline.use_cases + outline.withdrawn, key=_FIRST)
     starts = [section.first for section in sections]
@@ -259,7 +263,7 @@ def _proves_a_prd(heading: UseCaseHeading) -> bool:
 
 
 def _openers(headings: list[_Heading]) -> list[bool]:
-    """Which of the headings open a use case."""
+    """Tell for each heading whether it opens a use case."""
     ticketed = {
         uc.number: line.level for _, line, uc, _ in reversed(headings) if uc and uc.ticket and not uc.mistake
     }
@@ -297,7 +301,7 @@ def _read_sections(outline: Outline, candidates: list[_Heading], lines: list[str
 
 
 def _section_end(headings: list[_Heading], opens: list[bool], index: int, lines: list[str]) -> int:
-    """The last line with words before the next use case, or the next heading that is no deeper."""
+    """Find the last line with words before the next use case, or the next heading that is no deeper."""
     first, level = headings[index][0], headings[index][1].level
     later = index + 1
     while later < len(headings) and not opens[later] and headings[later][1].level > level:
@@ -306,6 +310,7 @@ def _section_end(headings: list[_Heading], opens: list[bool], index: int, lines:
 
 
 def last_with_words(lines: list[str], first: int, end: int) -> int:
+    """Find the last line before `end` that is neither blank nor a rule, going back as far as `first`."""
     last = end - 1
     while last > first and not lines[last].strip().strip("-*_ "):
         last -= 1

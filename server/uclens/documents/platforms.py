@@ -19,6 +19,7 @@ STEP_WORDS = {
     "system": "submits; the system returns, stores, signals (Vietnamese: gửi, hệ thống trả về, lưu, báo); "
     "no screens, buttons, clicking, tapping or seeing",
 }
+"""What a model is told about the verbs to use in steps, for each family of platforms."""
 _CLICK = r"click(?:s|ed|ing)?|nhấp"
 # `chạm ngưỡng` is reaching a limit, and `tìm thấy` is finding.
 _TAP = r"tap(?:s|ped|ping)?|swipes?|vuốt|chạm(?! (?:ngưỡng|mức|mốc|trần|giới hạn|hạn mức))"
@@ -30,10 +31,12 @@ _FOREIGN_WORDS = {
 
 
 def family(platform: str) -> str:
+    """Return `web`, `app` or `system`: the family whose step words a platform uses."""
     return "web" if platform == "webview" else platform.split("-")[0]
 
 
 def known_platform(name: str) -> str:
+    """Normalise a platform's name, and raise `InputError` if there is no such platform."""
     if (platform := name.strip().lower()) not in PLATFORMS:
         message = _("unknown platform “{name}”; use one of {platforms}")
         raise InputError(message.format(name=name, platforms=", ".join(PLATFORMS)))
@@ -41,6 +44,7 @@ def known_platform(name: str) -> str:
 
 
 def platform_of_module(module: str) -> str | None:
+    """Return the platform that a stack's module, such as `react` or `flutter`, builds for."""
     module = module.lower()
     if module.startswith("python-"):
         return "system"
@@ -48,5 +52,5 @@ def platform_of_module(module: str) -> str | None:
 
 
 def foreign_words(step: str, platform: str) -> list[str]:
-    """Words of another platform in a step, outside its quotations."""
+    """List the words in a step, outside its quotations, that belong to another platform."""
     return _FOREIGN_WORDS[family(platform)].findall(QUOTED.sub("", step))

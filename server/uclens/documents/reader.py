@@ -1,4 +1,4 @@
-"""Reads a text as a document: finds its shape, and refuses it past a limit."""
+"""Reads a text as a document: finds its shape, refuses it past a limit, and judges it by its path."""
 
 import re
 from itertools import islice
@@ -20,7 +20,10 @@ from uclens.documents.shapes.tools import SHAPES, Shape
 MAX_BYTES = 5_000_000
 MAX_USE_CASES = 1000
 _MOST_HEADINGS = 3 * MAX_USE_CASES
-"""Some headings only refer to a use case, so their count is no exact one."""
+"""The number of use case headings at which reading stops early.
+
+It is well over the limit, since some headings only refer to a use case.
+"""
 _SAYS_NOTHING = ("", "doc", "docs", "documentation", "spec", "specs", "requirements", "planning-artifacts")
 _LONGEST_TICKET = 32
 _A_COPY = re.compile(r"(?:^|/)openspec/changes/", re.I)
@@ -42,7 +45,7 @@ _SIGNS = (
     r"#.{0,120}?(?:story|requirement|use.?case|ca sử dụng|câu chuyện)",
     r"#.{0,120}?\d",
 )
-"""How the lines start that may show it, the surest first."""
+"""Patterns for the start of a line that may show a text to be a document, the surest first."""
 _PASSAGES = [re.compile(rf"^{sign}.*(?:\n.*){{0,40}}", re.I | re.M) for sign in _SIGNS]
 _TOP = re.compile(r".*(?:\n.*){0,200}")
 _PASSAGES_FOR_A_SIGN = 20
@@ -50,7 +53,7 @@ _LONGEST_LINE = 300
 
 
 def ticket_of(path: str) -> str:
-    """From the file's name, and from its folder's where that says something."""
+    """Make up a ticket from a file's name, and from its folder's where that says something."""
     file = PurePosixPath(path)
     names = [name for name in (file.parent.name, file.stem) if name.lower() not in _SAYS_NOTHING]
     said = " ".join(names or [file.stem])
@@ -62,12 +65,15 @@ def ticket_of(path: str) -> str:
 
 
 def is_a_copy(path: str) -> bool:
-    """OpenSpec's proposed and archived changes repeat the requirements of its specs."""
+    """Tell whether a path is in OpenSpec's proposed or archived changes, which repeat its specs."""
     return bool(_A_COPY.search(path))
 
 
 def is_seldom_requirements(path: str) -> bool:
-    """Unless it is at a shape's usual path."""
+    """Tell whether a path seldom holds requirements, as that of a README, a template or a tool's plan.
+
+    The answer does not hold for a shape's usual path, which the caller has to allow for.
+    """
     return bool(_ABOUT_THE_PROJECT.search(path) or _OF_A_TOOL.search(path))
 
 
@@ -80,7 +86,10 @@ def too_large() -> str:
 
 
 def excerpt(text: str) -> str:
-    """Its top, and what follows its first lines of each sign. A code block that ends is only an example."""
+    """Cut a large text down to its top, and what follows its first lines that match each of `_SIGNS`.
+
+    A code block that is closed is only an example, and is left out.
+    """
     text = _CODE_BLOCK.sub(lambda block: "" if block["end"] else block[0], text)
     passages = list(islice(_TOP.finditer(text), 1))
     for pattern in _PASSAGES:
@@ -142,7 +151,7 @@ def read_numbered(text: str, cache: ChunkCache | None = None, chunks: Chunks | N
 
 
 def _may_have_stories(text: str) -> bool:
-    """Rule out, without parsing it, Markdown that has neither a numbered heading nor a label of criteria."""
+    """Tell, without parsing it, whether Markdown may have a numbered heading or a label of criteria."""
     labels = ((match[1] or match[2]).strip("_ ") for match in _MAY_BE_A_LABEL.finditer(text))
     return bool(_MAY_HAVE_STORIES.search(text)) or any(map(block_named, labels))
 
@@ -183,7 +192,7 @@ def _past_a_limit(use_cases: int, chunks: Chunks) -> Refusal | None:
 
 
 def shapes_at(path: str) -> list[Shape]:
-    """Those whose usual path this is."""
+    """List the shapes whose documents usually lie at this path."""
     return [shape for shape in SHAPES if re.search(shape.usual_path, path, re.I)]
 
 

@@ -47,7 +47,7 @@ class Block:
     """The definition above it, if there is one under the same heading."""
     source: str
     line: int = field(compare=False)
-    """In its chunk."""
+    """The number of the block's first line in its chunk."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,7 +59,7 @@ class HeadedBlocks:
 
 
 def _headed_blocks(chunk: Chunk) -> tuple[HeadedBlocks, ...]:
-    """One for the lines above the chunk's first heading, and one for each heading."""
+    """Group a chunk's blocks: first those above its first heading, and then those under each heading."""
     headings = [line for line, _uc, _part in chunk.headings if line.opens_a_section]
     ends = [line.number for line in headings] + [chunk.height]
     return tuple(
@@ -95,7 +95,7 @@ def _opens_a_block(line: Line, before: Line | None) -> bool:
 
 
 def _is_about_the_document(line: Line, typed: list[str], *, is_front: bool) -> bool:
-    """Metadata, or a table of contents."""
+    """Tell whether a block is metadata, or a line of a table of contents."""
     named = labelled(line)
     if line.kind == "meta" or _LINK_TO_A_HEADING.fullmatch(typed[0]):
         return True
@@ -105,7 +105,7 @@ def _is_about_the_document(line: Line, typed: list[str], *, is_front: bool) -> b
 
 
 class _Place(NamedTuple):
-    """Of some passages that count: their chunk, their index in it, and what they are part of."""
+    """Where some `HeadedBlocks` that count lie: their chunk and their index in it, and their kind of text."""
 
     chunk: int
     position: int
@@ -121,7 +121,7 @@ class _Said(NamedTuple):
 
 
 class SharedText:
-    """The text of each kind, by the number of the use case that it is about, or by "" if it is about all."""
+    """The shared text of each kind, by the number of the use case that it is about, or by "" if about all."""
 
     def __init__(self, parts: list[tuple[HeadedBlocks, Kind]], title: str, known: Requirements) -> None:
         self._said: dict[tuple[Kind, str], list[_Said]] = defaultdict(list)
@@ -135,7 +135,7 @@ class SharedText:
                 self._said[kind, number].append(_Said(part.heading, blocks, said))
 
     def digests(self, number: str) -> tuple[str, ...]:
-        """Of what bears on one use case, for each of `KINDS`. The order of chapters does not count."""
+        """Hash what bears on one use case, once for each of `KINDS`. The order of chapters does not count."""
         if number not in self._digests:
             common = self.digests("") if number else ("",) * len(KINDS)
             digests = []
@@ -146,7 +146,7 @@ class SharedText:
         return self._digests[number]
 
     def chapters(self, number: str) -> str:
-        """The text for one use case alone, or for all, that no other part of a request has."""
+        """Return the text that no other part of a request has, for one use case alone, or for all."""
         found = self._said.get(("chapters", number), ())
         return "\n\n".join(f"{said.heading}\n{_source(said.blocks)}".strip() for said in found)
 
@@ -166,14 +166,17 @@ def read_shared_text(outline: Outline, chunks: Chunks, known: Requirements, late
 
 
 def plain_words(words: Words, known: Requirements) -> str:
-    """Give text in which references only say whom it is about. What merely looks like one is a word."""
+    """Return the words without their references, which only say whom the text is about.
+
+    What merely looks like a reference is kept as a word.
+    """
     return " ".join(
         [words.text, *(cited.typed for cited in words.ids if not known.is_reference(cited.mention))]
     )
 
 
 def _places(outline: Outline, headings: list[tuple[int, list[ChunkHeading]]]) -> list[_Place]:
-    """Find the passages that count. A chunk may start in the middle of a chapter, whose kind then goes on."""
+    """Find the blocks that count. A chunk may start in the middle of a chapter, whose kind then goes on."""
     places = []
     kind: Kind | None = "overview"
     for index, (top, own) in enumerate(headings):
@@ -225,7 +228,7 @@ def _by_use_case(passages: HeadedBlocks, kind: Kind, known: Requirements) -> dic
 
 
 def _source(blocks: list[Block]) -> str:
-    """A table's header once, and not with each row."""
+    """Join the blocks as they were typed, with a table's header once and not with each row."""
     lines: list[str] = []
     header = ""
     for block in blocks:

@@ -1,4 +1,4 @@
-"""Which lines open a use case, and which only look as if they did."""
+"""Tells the lines that open a use case from those that only look as if they did."""
 
 import re
 from dataclasses import dataclass
@@ -29,7 +29,7 @@ _AFTER_THE_STEM = re.compile(
 )
 _OTHER_LABEL = re.compile(r"[\W_](?:AC|SC|TC|US|UI|UX|UAC)[\W_]?\d", re.I)
 _HASHES = re.compile(r"[^#\s“]? ?#[#\s]*(?:[^#\s]#[#\s]*|(?<=#)[^#\s]\s)?")
-"""What was meant as the marks of a heading, with at most one stray character. In “…” it is a quotation."""
+"""Matches what was meant as a heading's marks, with at most one stray character. In “…” it is a quotation."""
 ANOTHER_ID = re.compile(r"(?:BR|AC|SC|UC)-?\d|\d{1,3}:\s", re.I)
 _HINT = re.compile("uc|use.?case", re.I)
 _HTML_HEADING = re.compile(r"(?:<details>)?<(?:h[1-6]|summary)\b", re.I)
@@ -46,7 +46,7 @@ class UseCaseHeading:
     withdrawn: bool = False
     mistake: HeadingMistake | None = None
     doubtful: bool = False
-    """Its id may be of another kind, as `SHOP-12-US2` is."""
+    """Whether its id may be of another kind than a use case's, as `SHOP-12-US2` is."""
 
     @property
     def number(self) -> str:
@@ -54,7 +54,10 @@ class UseCaseHeading:
 
 
 def use_case_heading(line: Line, *, unclosed: bool) -> UseCaseHeading | None:
-    """`unclosed` says that the line is in a code block or a comment that never ends."""
+    """Read a line as a use case's heading, whole or mistaken, or return None if it is neither.
+
+    `unclosed` says that the line is in a code block or a comment that never ends.
+    """
     if not _HINT.search(line.full, 0, 200):
         return None
     if line.opens_a_section:
@@ -82,13 +85,13 @@ def use_case_heading(line: Line, *, unclosed: bool) -> UseCaseHeading | None:
 
 
 def lacks_a_space(line: Line) -> bool:
-    """It starts like a heading, and Markdown takes it for text."""
+    """Tell whether a line starts like a heading, though Markdown takes it for text."""
     return line.text.startswith("##") and line.kind in ("paragraph", "item", "row")
 
 
 @lru_cache(maxsize=4096)  # Each keystroke asks it of every heading that opens no use case.
 def garbled_heading(text: str, ticket: str) -> UseCaseHeading | None:
-    """`SHOP-12UC2: Pay` or `SHOP-12-U2: Pay`, which only the PRD's ticket gives away."""
+    """Read a heading that only the PRD's ticket gives away, as `SHOP-12UC2: Pay` or `SHOP-12-U2: Pay`."""
     text = text[lead.end() :] if (lead := re.match(_LEAD, text, re.I)) else text
     ends = sorted(slipped_start(text, f"{ticket}-UC"), key=lambda end: text[end - 1].isdigit())
     for end in ends:
@@ -100,7 +103,7 @@ def garbled_heading(text: str, ticket: str) -> UseCaseHeading | None:
 
 
 def _buried(text: str) -> UseCaseHeading | None:
-    """`Borrow a book (UC2)`."""
+    """Read a heading whose one use case id is not where it should be, as in `Borrow a book (UC2)`."""
     found = mentions(text)
     if len(found) != 1 or found[0].kind != "UC":
         return None

@@ -40,16 +40,16 @@ class Words(NamedTuple):
 
     text: str
     runs: tuple[tuple[Cited, ...], ...] = ()
-    """Ids that stand together, in any order."""
+    """The ids, grouped into the runs that stand together. Their order within a run does not count."""
 
     @property
     def ids(self) -> tuple[Cited, ...]:
-        """Those of all runs."""
+        """The ids of all the runs, one after another."""
         return tuple(chain.from_iterable(self.runs))
 
 
 def bare_line(raw: str, line: Line | None) -> str:
-    """Without the marks that make it a quotation, a list item or a numbered heading."""
+    """Take off a typed line the marks that make it a quotation, a list item or a numbered heading."""
     if line is None or line.quoted:
         raw = _QUOTE_MARKS.sub("", raw)
     if line and line.kind == "item" and not line.continues:
@@ -64,7 +64,7 @@ def words_of(lines: Iterable[str]) -> Words:
 
 
 def visible(text: str) -> str:
-    """Without comments, struck words and HTML's tags. An address or a picture's description stays."""
+    """Remove comments, struck words and HTML's tags. Addresses and picture descriptions stay."""
     text = _without_the_unseen(clean(text))
     if "<" in text:
         text = _TAG.sub(
@@ -74,7 +74,10 @@ def visible(text: str) -> str:
 
 
 def _without_the_unseen(text: str) -> str:
-    """Comments that never end are hidden from the pattern, which would search to the end for each."""
+    """Put a space in place of each comment and each run of struck words.
+
+    Comments that never end are hidden from the pattern, which would search to the end for each.
+    """
     above, last_end, rest = text.rpartition("-->")
     return _UNSEEN.sub(" ", above + last_end + rest.replace("<!--", "<!\0--")).replace("<!\0--", "<!--")
 

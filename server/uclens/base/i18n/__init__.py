@@ -21,6 +21,7 @@ def current_language() -> str:
 
 
 def terminal_language() -> str | None:
+    """Return the language that the environment's variables ask for, or else the system's locale."""
     names = ("LANGUAGE", "LC_ALL", "LC_MESSAGES", "LANG")
     return next(filter(None, map(os.environ.get, names)), None) or locale.getlocale()[0]
 

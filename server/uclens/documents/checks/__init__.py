@@ -1,1 +1,1 @@
-"""What can be wrong in a document. Each check is named after the code that it reports."""
+"""Finds what is wrong in a document. Most checks are named after the code that they report."""

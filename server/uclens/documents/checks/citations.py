@@ -1,4 +1,7 @@
-"""Ids that a PRD cites and does not define or has mistyped, and what was likeliest meant."""
+"""Finds the ids that a PRD cites and does not define or has mistyped, and the banned terms that it uses.
+
+Each finding suggests what was likeliest meant. The checks of features build theirs with the same functions.
+"""
 
 import re
 from bisect import bisect_right
@@ -33,23 +36,24 @@ _NO_OTHER_WORD = re.compile(r"(?:RB|BBR|BRR)\d+")
 _OTHER_LABELS = ("TC", "US", "FR", "UI", "UX", "EC", "AF")
 _LAST_LABEL = re.compile(r"(?<![^\W\d])([A-Z]{1,3})-?\d+$")
 _GAPS = (",", ", ")
-"""Between the ids of a list."""
+"""What stands between the ids of a list."""
 _LONGEST_ID = 150
 
 
 def id_span(prd: Document, number: int, wanted: Mention | None = None) -> Span:
-    """Where an id stands in a line; by default its first."""
+    """Find where `wanted` stands in a line, or by default its first id. Failing that, take the whole line."""
     spans = id_spans(prd.lines[number], number)
     same = spans.get(wanted.written) if wanted else next(iter(spans.values()), None)
     return same[0] if same else whole_line(prd.lines, number)
 
 
 def change_to(span: Span, text: str) -> tuple[Fix, ...]:
+    """Offer one quick fix, which puts `text` in place of `span`."""
     return (Fix(_("Change to “{text}”").format(text=text), span, text),)
 
 
 def nearest(typed: str, known: Iterable[str]) -> str | None:
-    """The id that ends the same, or else the one that is spelt most alike."""
+    """Pick the known id that ends as `typed` does, or else the one that is spelt most like it."""
     short = typed.rpartition("-")[2]
 
     def likeness(name: str) -> tuple[bool, float]:
@@ -59,6 +63,7 @@ def nearest(typed: str, known: Iterable[str]) -> str | None:
 
 
 def unknown_id(span: Span, typed: str, suggestion: str | None, message: str) -> Diagnostic:
+    """Report an unknown id, with any suggestion as a hint and a quick fix. `message` has an `{id}` field."""
     hint = " " + _("Did you mean {id}?").format(id=suggestion) if suggestion else ""
     return Diagnostic(
         Code.UNKNOWN_REFERENCE,
@@ -84,7 +89,10 @@ def banned_term(lines: list[str], numbers: Iterable[int], dictionary: Dictionary
 
 
 def _in_its_place(term: re.Match[str], choice: str, *, is_plural: bool) -> tuple[int, int, str]:
-    """What `choice` replaces, and how it is spelt there. Its words beside the term are replaced too."""
+    """Return the start and end of what `choice` replaces, and how it is spelt there.
+
+    Those of its words that already stand beside the banned term are replaced too.
+    """
     line, (start, end), words = term.string, term.span(), choice.split()
     for cut in range(1, len(words)):
         head, tail = " ".join(words[:cut]), " ".join(words[cut:])
@@ -98,7 +106,10 @@ def _in_its_place(term: re.Match[str], choice: str, *, is_plural: bool) -> tuple
 
 
 def unknown_reference(prd: Document, unread: set[str]) -> Iterator[Diagnostic]:
-    """`unread` are the ids that are missing because of a fault with a finding of its own."""
+    """Report each id that the PRD cites, and that is withdrawn or not defined.
+
+    `unread` are the ids that are missing because of a fault with a finding of its own.
+    """
     known = prd.requirements
     defining = {item.first: item for item in known.with_duplicates}
     headings = _heading_lines(prd)
@@ -141,7 +152,7 @@ def _heading_lines(prd: Document) -> set[int]:
 
 
 def unlisted(prd: Document, use_case: UseCase) -> list[Requirement]:
-    """The criteria that cite a use case's rules, and that its `Related AC` lacks."""
+    """List the criteria that cite a use case's rules, and that its `Related AC` lacks."""
     listed = set(prd.requirements.listed(use_case))
     return [item for item in prd.scope(use_case).criteria if item not in listed and item.home != use_case]
 
@@ -155,7 +166,7 @@ def _is_unknown(prd: Document, mention: Mention, near: UseCase | None) -> bool:
 
 
 def _cites_an_assumption(prd: Document, text: str, mention: Mention, has_assumptions: bool) -> bool:
-    """`Q3` may also be a quarter, a district or a product."""
+    """Tell whether an id like `Q3` means an assumption. It may be a quarter, a district or a product."""
     before, after = text[: mention.start], text[mention.end :]
     is_bracketed = before.endswith("(") and re.match(r"\)|, ?(?:Q|AC|BR)-?\d", after)
     listed_after = re.search(r"(?:\(|see |xem |giả định (?:AI )?)(?:Q\d+, ?)+$", before, re.I)
@@ -169,7 +180,11 @@ def _cites_an_assumption(prd: Document, text: str, mention: Mention, has_assumpt
 
 @lru_cache(maxsize=1)  # Each line of a list asks in turn.
 def lacking(prd: Document, lister: UseCase | None, citer: Requirement | None) -> list[Requirement]:
-    """What a list of criteria lacks; or for a criterion, the uncited rules of the use cases that have it."""
+    """List the requirements that a line would be expected to cite, and that an unknown id may so mean.
+
+    For the list of criteria of use case `lister`, these are the criteria that it lacks. For the criterion
+    `citer`, they are the rules that no criterion cites in the use cases that have it.
+    """
     if lister:
         return unlisted(prd, lister) or prd.requirements.unassigned("AC")
     if citer is None or citer.kind != "AC":
@@ -190,7 +205,7 @@ def _likeliest(
     beside: set[str],
     last: Requirement | None,
 ) -> str | None:
-    """Never an id that is `beside` it on its line."""
+    """Guess the id that an unknown one was meant to be. It is never one that is `beside` it on its line."""
     known = prd.requirements
     alike = _slips(mention.number)
     if mention.kind == "UC":
@@ -216,7 +231,7 @@ def _unknown(prd: Document, span: Span, mention: Mention, meant: str | None) -> 
 
 
 def _slips(number: str) -> list[str]:
-    """The numbers that may have been meant, likeliest first. There are few, however many ids the PRD has."""
+    """List the numbers that may have been meant, likeliest first. They are few, however large the PRD is."""
     beside = [str(int(number) + step) for step in (-1, 1)] if number.isdigit() else []
     return [number[::-1], *beside, *(number[:at] + number[at + 1 :] for at in range(len(number)))]
 
@@ -232,7 +247,10 @@ class _Suspect(NamedTuple):
 def mistyped_reference(
     prd: Document, reported: set[int], is_elsewhere: Callable[[str], bool]
 ) -> Iterator[Diagnostic]:
-    """`reported` are the lines whose first id has a finding already."""
+    """Report each word that is a slip away from one of the PRD's ids.
+
+    `reported` are the lines whose first id has a finding already.
+    """
     headings = _heading_lines(prd)
     for top, chunk in prd.chunks:
         done = (-1, 0)
@@ -265,7 +283,10 @@ def _longest_first(found: tuple[int, str]) -> tuple[int, int]:
 
 
 def _long(text: str, ticket: str) -> Iterator[tuple[int, str]]:
-    """Words, and pairs of them, that hold a label and are no whole id of this PRD."""
+    """Yield the words, and pairs of them, that may be a mistyped full id, each with its column.
+
+    They are in a line with a label such as `UC`, and are no whole id of this PRD.
+    """
     # One slip leaves one half of the ticket as it is.
     head, tail = ticket[: len(ticket) // 2].lower(), ticket[len(ticket) // 2 + 1 :].lower()
     ids = reversed(mentions(text))  # Of a range, its first id counts.
@@ -291,7 +312,10 @@ def _may_be_a_full_id(typed: str, ticket: str) -> bool:
 
 
 def _is_whole(first: Mention | None, end: int, text: str) -> bool:
-    """`SHOP-12-UC2` is whole, and so is `SHOP-12-UC2 BR4`. `SHOP-12-UC2-B4` is not."""
+    """Tell whether the text from the id `first` up to `end` is typed rightly.
+
+    `SHOP-12-UC2` is whole, and so is `SHOP-12-UC2 BR4`. `SHOP-12-UC2-B4` is not.
+    """
     if first is None:
         return False
     rest = text[first.end : end]
@@ -299,7 +323,10 @@ def _is_whole(first: Mention | None, end: int, text: str) -> bool:
 
 
 def _short(text: str) -> Iterator[tuple[int, str]]:
-    """`B4` may be anything, but not in a list of rules."""
+    """Yield the words that may be a mistyped short id, each with its column.
+
+    `B4` may be anything, but not in a list of rules.
+    """
     ids = [mention for mention in mentions(text) if mention.kind in ("AC", "BR")]
     if not (ids or _NO_OTHER_WORD.search(text)):
         return
@@ -319,7 +346,7 @@ def _short(text: str) -> Iterator[tuple[int, str]]:
 
 
 def is_another_label(prd: Document, label: str) -> bool:
-    """`TC` is no slip, and nor is any label that the PRD has more than once."""
+    """Tell whether a label is one of its own, and no slip: `TC`, or any that the PRD has more than once."""
     if label in ("AC", "BR", "UC", "Q"):
         return False
     return label in _OTHER_LABELS or len(re.findall(rf"(?<![^\W\d]){label}-?\d", prd.text)) > 1
@@ -349,7 +376,7 @@ def _digits(text: str) -> list[str]:
 def _is_a_slip(
     prd: Document, number: int, typed: str, names: list[str], is_elsewhere: Callable[[str], bool]
 ) -> bool:
-    """`names` are the ids within a slip of what is typed."""
+    """Tell whether `typed` is a mistake, and not meant as it is. `names` are the ids within a slip of it."""
     if read := next(
         (mention for mention in mentions(typed) if mention.end - mention.start == len(typed)), None
     ):
@@ -363,7 +390,10 @@ def _is_a_slip(
 
 
 def _has_a_slipped_ticket(prd: Document, number: int, read: Mention) -> bool:
-    """`SHOP-13-UC1` may well be of a PRD that is kept elsewhere, or is not yet written."""
+    """Tell whether an id's other ticket is a slip for this PRD's.
+
+    `SHOP-13-UC1` may well be of a PRD that is kept elsewhere, or is not yet written.
+    """
     item = _requirement_at(prd, number)
     defines = item and item.first == number and item.summary.mention.written == read.written
     if defines or not prd.requirements.is_foreign(read, prd.use_case_at(number)):

@@ -1,4 +1,4 @@
-"""Ids that are taken already, or that belong somewhere else: what pasting and retyping leave behind."""
+"""Finds the ids that are taken already or belong somewhere else, which pasting and retyping leave behind."""
 
 import re
 from collections import defaultdict
@@ -17,7 +17,7 @@ from uclens.documents.links import Requirement
 from uclens.documents.outline import UseCase
 
 _MOST_FIXED = 20
-"""Such a fix reads the whole PRD, so only the first few findings get one."""
+"""How many findings get a fix that has to read the whole PRD. Those after the first few get none."""
 
 
 def _duplicate(span: Span, name: str, other: int, fixes: tuple[Fix, ...]) -> Diagnostic:
@@ -30,6 +30,10 @@ def _duplicate(span: Span, name: str, other: int, fixes: tuple[Fix, ...]) -> Dia
 
 
 def duplicate_id(prd: Document, resemblance: Callable[[UseCase], int]) -> Iterator[Diagnostic]:
+    """Report each use case, criterion or rule whose id is taken, and offer it a number of its own.
+
+    `resemblance` says how like a section is to the features that have its id.
+    """
     for index, (later, first) in enumerate(prd.duplicate_use_cases):
         if index >= _MOST_FIXED:
             yield _duplicate(id_span(prd, later.first), later.id, first.first, ())
@@ -47,7 +51,7 @@ def duplicate_id(prd: Document, resemblance: Callable[[UseCase], int]) -> Iterat
 
 
 def repeated_use_case(prd: Document) -> Iterator[Diagnostic]:
-    """A `duplicate-id` in a shape whose ids uclens cannot spell, and so has no fix for."""
+    """Report `duplicate-id` in a shape whose ids uclens cannot spell, and so has no fix for."""
     for later, first in prd.duplicate_use_cases:
         yield _duplicate(whole_line(prd.lines, later.first), later.id, first.first, ())
 
@@ -55,7 +59,10 @@ def repeated_use_case(prd: Document) -> Iterator[Diagnostic]:
 def _first_is_the_copy(
     prd: Document, first: UseCase, later: UseCase, resemblance: Callable[[UseCase], int]
 ) -> bool:
-    """Go by the ids of their rules, then by which is more like the feature, and last by their places."""
+    """Tell whether the earlier of two use cases with one id is the pasted one.
+
+    Go by the ids of their rules, then by which is more like the feature, and last by their places.
+    """
     if number_in_rules(prd, first) or number_in_rules(prd, later):
         return not number_in_rules(prd, later)
     if lead := resemblance(later) - resemblance(first):
@@ -70,7 +77,7 @@ def _is_in_order(prd: Document, use_case: UseCase) -> bool:
 
 
 def _own_ids(prd: Document, copy: UseCase, old: str, new: str) -> tuple[Fix, ...]:
-    """Makes a copy of use case `old` use case `new`, and gives what it defines numbers of its own."""
+    """Offer a fix that turns a copy of use case `old` into use case `new`, and renumbers what it defines."""
     numbers = _new_numbers(prd, copy)
     edits = []
     for line, _read in prd.read_between(copy.first, copy.last):
@@ -84,7 +91,10 @@ def _own_ids(prd: Document, copy: UseCase, old: str, new: str) -> tuple[Fix, ...
 
 
 def _new_numbers(prd: Document, copy: UseCase) -> dict[str, str]:
-    """By the old id. Where numbers restart in each use case, they stay."""
+    """Pick a free number for each taken id that a copy defines, and return them by the old id.
+
+    Where numbers restart in each use case, they stay.
+    """
     free = {
         kind: free_numbers(prd, kind) for kind in ("AC", "BR", "Q") if not restarts(prd, kind, besides=copy)
     }
@@ -100,7 +110,7 @@ def _new_numbers(prd: Document, copy: UseCase) -> dict[str, str]:
 
 
 def _renumbered(typed: str, mention: Mention, old: str, new: str, numbers: dict[str, str]) -> str:
-    """The id as it was typed, with other numbers. `BR4-6` is one id with two."""
+    """Put the new numbers into an id, and keep the way that it was typed. `BR4-6` is one id with two."""
     if mention.kind == "UC":
         return re.sub(r"(?i)(?<=UC)(-?)\d[\w.]*$", rf"\g<1>{new}", typed) if mention.number == old else typed
     if mention.id not in numbers and mention.kind != "BR" and not mention.uc:
@@ -133,7 +143,7 @@ def _duplicate_requirements(prd: Document) -> Iterator[Diagnostic]:
 
 
 def _missing_numbers(prd: Document) -> dict[Requirement, str]:
-    """For each requirement that stands in the place of one that is cited and not defined, that number."""
+    """Map each requirement in the place of one that is cited and not defined to that one's number."""
     known = prd.requirements
     cited = {mention.id for mention in cited_ids(prd.chunks)}
     above: dict[str, str] = {}
@@ -148,6 +158,7 @@ def _missing_numbers(prd: Document) -> dict[Requirement, str]:
 
 
 def wrong_ticket(prd: Document) -> Iterator[Diagnostic]:
+    """Report the use cases with another ticket, and the requirements whose ids belong somewhere else."""
     foreign = (use_case for use_case in prd.use_cases if not prd.is_own_ticket(use_case))
     for index, use_case in enumerate(foreign):
         message = _("This PRD's ticket is {ticket}, not {other}.")
@@ -166,7 +177,7 @@ def wrong_ticket(prd: Document) -> Iterator[Diagnostic]:
 
 
 def _own_ticket(prd: Document, use_case: UseCase) -> tuple[Fix, ...]:
-    """In the heading, and in every id that is built on it."""
+    """Offer the fix that puts the PRD's ticket in a use case's heading, and in every id built on it."""
     heading = id_span(prd, use_case.first)
     own = prd.ticket + use_case.id.removeprefix(use_case.ticket)
     # Where the ticket is a slip, an id with it outside this section is another PRD's.
@@ -186,7 +197,10 @@ def _own_ticket(prd: Document, use_case: UseCase) -> tuple[Fix, ...]:
 def _misplaced(
     prd: Document, home: UseCase, items: list[Requirement], *, thorough: bool
 ) -> Iterator[Diagnostic]:
-    """Where all of them name one other use case, whose rules have their numbers, the section is a copy."""
+    """Report the requirements in `home` whose ids name another use case or ticket.
+
+    If all of them name one other use case, whose rules have their numbers, the section is reported as a copy.
+    """
     known, first = prd.requirements, items[0].summary.mention
     named = {item.mention.uc for _line, item in prd.defined_in(home)} - {""}
     if thorough and named == {first.uc} and first.uc != home.number:

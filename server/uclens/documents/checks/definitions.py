@@ -1,4 +1,4 @@
-"""Lines that were meant to define a requirement, and define none or another.
+"""Finds the lines that were meant to define a requirement, and define none or another.
 
 Such a line is known by its place: it stands where a number is missing, and starts almost as that id would.
 """
@@ -38,7 +38,7 @@ def cells_of(raw: str) -> list[str]:
 
 
 def broken_table(prd: Document, row: int) -> Diagnostic | None:
-    """`row` is the first row with an id of a table that Markdown takes for a paragraph."""
+    """Report a table that Markdown takes for a paragraph. `row` is its first row with an id."""
     first = row
     while first > 0 and "|" in prd.lines[first - 1]:
         first -= 1
@@ -61,7 +61,7 @@ def broken_table(prd: Document, row: int) -> Diagnostic | None:
 
 
 def overfull_row(prd: Document, number: int, width: int) -> Iterator[Diagnostic]:
-    """Markdown drops the cells that the header has no column for."""
+    """Report a row with words in more than `width` cells. Markdown drops those that have no column."""
     raw = prd.lines[number]
     cells = cells_of(raw)
     if not any(re.search(r"\w", re.sub(r"<!--.*?-->", "", cell)) for cell in cells[width:]):
@@ -85,6 +85,7 @@ class Slip(NamedTuple):
 
 
 def slipped_definitions(prd: Document) -> Iterator[Slip]:
+    """Find every line and table that is not read as the definitions that it was meant to be."""
     places = _Places(prd)
     for top, chunk in prd.chunks:
         loose, rows, overfull = chunk.remembered(_suspects)
@@ -104,7 +105,7 @@ _Table = list[tuple[int, Mention]]
 
 
 def _suspects(chunk: Chunk) -> tuple[list[Line], list[_Table], list[tuple[int, int]]]:
-    """Lines that may open with an id, rows outside any table, and rows that may have too many cells."""
+    """List the lines that may open with an id, the rows outside any table, and the rows with extra cells."""
     # A weak one that repeats an id is dropped, as `**AC1;:**` is where AC12 was meant.
     opening = {item.first for item in chunk.definitions if item.table or not item.weak}
     loose: list[Line] = []
@@ -128,7 +129,7 @@ def _suspects(chunk: Chunk) -> tuple[list[Line], list[_Table], list[tuple[int, i
 
 
 class _Places:
-    """Which id a line would have, going by the definitions above and below it."""
+    """Works out which id a line would have, going by the definitions above and below it."""
 
     def __init__(self, prd: Document) -> None:
         self.prd = prd
@@ -153,7 +154,7 @@ class _Places:
         return found
 
     def beside(self, number: int) -> Requirement | None:
-        """A definition right above or below the line."""
+        """Find a definition right above or below the line."""
         items = self.prd.requirements.all
         index = bisect_left(items, number, key=lambda item: item.first)
         around = items[max(0, index - 1) : index + 1]
@@ -163,7 +164,7 @@ class _Places:
         return bool(self._dangling.get(name, set()) - {number})
 
     def missing_at(self, number: int, kind: str) -> Iterator[tuple[str, Requirement | None]]:
-        """Each undefined id that would continue the count at a line, with a neighbour to take after."""
+        """Yield each undefined id that would continue the count at a line, with a neighbour to take after."""
         items, home = self.by_kind[kind], self.prd.use_case_at(number)
         index = bisect_left(items, number, key=lambda item: item.first)
         above = items[index - 1] if index else None
@@ -225,7 +226,7 @@ def _unread_line(prd: Document, places: _Places, number: int, line: Line) -> Ite
 
 
 def _takes_after(prd: Document, raw: str, beside: Requirement) -> bool:
-    """It has that definition's marks, and is not one of a series such as FR1, FR2."""
+    """Tell whether a line has the marks of the definition `beside` it, and is of no series like FR1, FR2."""
     marks = _MARKS.match(prd.lines[beside.first])
     label = _LABEL.match(raw)
     has_its_marks = marks and marks[0].strip() and slipped_start(raw, marks[0])
@@ -233,7 +234,7 @@ def _takes_after(prd: Document, raw: str, beside: Requirement) -> bool:
 
 
 def _lost_marker(prd: Document, number: int, line: Line, above: Requirement | None) -> Diagnostic | None:
-    """A list's `2.` starts no item unless its `1.` does."""
+    """Report a numbered list whose first marker is mistyped: its `2.` starts no item unless its `1.` does."""
     is_second = line.continues and prd.lines[number].startswith(("2. ", "2) "))
     if not (is_second and above and above.first < number <= above.last):
         return None
@@ -252,7 +253,7 @@ class _Start(NamedTuple):
 
 
 def _starts(raw: str, names: list[str]) -> Iterator[_Start]:
-    """The likeliest first."""
+    """Yield each way in which a typed line almost starts with one of `names`, the likeliest first."""
     leads = [lead for lead in range(min(len(raw), _LONGEST_LEAD)) if _is_a_lead(raw[:lead])]
     for name in names:
         places = []
@@ -269,12 +270,12 @@ def _starts(raw: str, names: list[str]) -> Iterator[_Start]:
 
 
 def _is_a_lead(text: str) -> bool:
-    """A list's marker and emphasis, with at most one stray letter."""
+    """Tell whether text may lead up to an id: a list's marker, emphasis and at most one stray letter."""
     return sum(map(str.isalpha, text)) <= 1
 
 
 def _head(prd: Document, name: str, neighbour: Requirement | None, *, is_row: bool) -> str:
-    """The start of a definition, marked as its neighbour is."""
+    """Write the start of a definition with the id `name`, marked as its neighbour is."""
     if neighbour and bool(neighbour.summary.table) == is_row:
         raw, span = prd.lines[neighbour.first], id_span(prd, neighbour.first)
         after = _AFTER_ID.match(raw, span.end)
@@ -283,7 +284,7 @@ def _head(prd: Document, name: str, neighbour: Requirement | None, *, is_row: bo
 
 
 def _misnumbered(prd: Document, places: _Places) -> Iterator[Slip]:
-    """`AC33` between AC2 and AC4, where something cites AC3 and nothing AC33."""
+    """Report a mistyped number, as `AC33` between AC2 and AC4 where something cites AC3 and nothing AC33."""
     for items in places.by_kind.values():
         for above, item in zip([None, *items], items, strict=False):
             if _count(item) == (_count(above) if above else 0) + 1 or item.summary.role:
@@ -303,7 +304,7 @@ def _misnumbered(prd: Document, places: _Places) -> Iterator[Slip]:
 
 
 def _is_out_of_turn(prd: Document, items: list[Requirement], item: Requirement) -> bool:
-    """The one after a deleted requirement is not."""
+    """Tell whether a requirement's number breaks the count. That after a deleted requirement does not."""
     index = bisect_left(items, item.first, key=lambda other: other.first)
     below = items[index + 1 : index + 2]
     above = _count(items[index - 1]) if index else 0

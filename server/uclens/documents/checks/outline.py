@@ -1,4 +1,4 @@
-"""Runs a document's checks, and has those of its size, its headings and its lists of criteria."""
+"""Runs a document's checks, and holds those of its size, headings, lists of criteria and design specs."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator
@@ -86,7 +86,7 @@ def malformed_use_case_heading(prd: Document) -> Iterator[Diagnostic]:
 
 
 def misnumbered_heading(prd: Document, findings: Iterable[Diagnostic]) -> Iterator[Diagnostic]:
-    """Several `findings` about ids in a use case may all come of one slip in its heading."""
+    """Report a slip in a heading's number, of which several `findings` about the ids under it may come."""
     repeated = prd.repeated_use_cases
     for use_case in dict.fromkeys(prd.use_case_at(finding.span.line) for finding in findings):
         said = number_in_rules(prd, use_case) if use_case and use_case not in repeated else ""
@@ -97,7 +97,10 @@ def misnumbered_heading(prd: Document, findings: Iterable[Diagnostic]) -> Iterat
 
 
 def _is_believed(prd: Document, use_case: UseCase, said: str) -> bool:
-    """No rule bears the heading out, and more than one id contradicts it, or its place does."""
+    """Tell whether to believe the number that a use case's rules say, and not its heading.
+
+    No rule may bear the heading out, and either more than one id or the use case's place must contradict it.
+    """
     if any(mention.uc == use_case.number for mention in prd.requirements.ids_in(use_case)):
         return False
     ids = cited_ids(prd.chunks)
@@ -105,7 +108,7 @@ def _is_believed(prd: Document, use_case: UseCase, said: str) -> bool:
 
 
 def ids_under_malformed_headings(prd: Document) -> set[str]:
-    """What those sections define and cite. Their heading's finding speaks for them all."""
+    """Collect the ids that unread sections define and cite. Their heading's finding speaks for them all."""
     ids = {f"UC{heading.number}" for _line, heading in prd.outline.malformed}
     for section in prd.outline.unread:
         for mention in prd.requirements.ids_in(section):
@@ -114,7 +117,7 @@ def ids_under_malformed_headings(prd: Document) -> set[str]:
 
 
 def _hashes(prd: Document, number: int) -> str:
-    """Its own if they are whole, and else those of the first use case."""
+    """Choose the `#` marks for a mended heading: its own if they are whole, and else the first use case's."""
     lines = [prd.lines[number], *(prd.lines[use_case.first] for use_case in prd.use_cases[:1])]
     marks = (re.match(r"\s*(#{1,6})(?!.?#|\S\s)", line) for line in lines)
     return next((mark[1] for mark in marks if mark), "####")
@@ -126,7 +129,10 @@ def _ticket(prd: Document, heading: UseCaseHeading) -> str:
 
 
 def _digits(prd: Document, heading: UseCaseHeading, section: UseCase | None) -> str:
-    """What its rules say, or else what it says itself, or else the number that is missing at its place."""
+    """Choose the number for a mended heading, or return "" if nothing suggests one.
+
+    It is what its rules say, or else what it says itself, or else the number that is missing at its place.
+    """
     said = number_in_rules(prd, section) if section else ""
     if said and said != heading.number:
         return said
@@ -212,7 +218,10 @@ def no_criteria(prd: Document) -> Iterator[Diagnostic]:
 
 
 def unassigned_criterion(prd: Document, unread: set[str]) -> Iterator[Diagnostic]:
-    """`unread` are the ids on lines that have a finding of their own, which may be all that is amiss."""
+    """Report each criterion that no use case has.
+
+    `unread` are the ids on lines that have a finding of their own, which may be all that is amiss.
+    """
     for item in prd.requirements.unassigned("AC"):
         if unread.isdisjoint((item.id, *(mention.id for mention in item.summary.cites))):
             message = _("No use case has {id}: list it under Related AC, or cite a rule in it.")
@@ -269,7 +278,7 @@ def _list_spans(prd: Document, first: int, field: Field) -> dict[str, Span]:
 
 
 def _list_end(prd: Document, first: int, field: Field) -> list[Span]:
-    """Where a list of bare ids goes on, if it is one."""
+    """Find the place where one more id can be added to a list. Only a list of bare ids has one."""
     spans = _list_spans(prd, first, field).values() if only_ids(" ".join(field.values)) else ()
     ends = sorted((span.line, span.end) for span in spans)
     return [Span(line, end, end) for line, end in ends[-1:]]

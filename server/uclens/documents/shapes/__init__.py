@@ -1,1 +1,1 @@
-"""The shapes in which teams write requirements. A reader finds the use cases of one on a `Page`."""
+"""The shapes in which teams write requirements. Each has a reader, which finds the use cases on a `Page`."""

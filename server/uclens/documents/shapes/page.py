@@ -53,7 +53,7 @@ class Section:
     """A heading and all under it. Lines count from the heading, so it reads the same wherever it stands."""
 
     def __init__(self, heading: Line, chunks: tuple[Chunk, ...], last: int) -> None:
-        """`heading` is a line of the first of the chunks."""
+        """Start at `heading`, a line of the first of the chunks, and end `last` lines below it."""
         self._start, self._chunks, self.last = heading.number, chunks, last
         self.heading = heading._replace(number=0)
 
@@ -86,19 +86,22 @@ class Story(NamedTuple):
     name: str
     criteria: Sequence[Criterion] = ()
     module: str = ""
-    """What tells it from another with its number: the `RO` of `UC-RO-001`."""
+    """The module that tells it from another story with its number: the `RO` of `UC-RO-001`."""
     ticket: str = ""
-    """Where its heading has one."""
+    """The ticket in its heading, if that has one."""
     typed_id: str = ""
     may_repeat: bool = True
-    """If an earlier one has its id, this may be the same use case."""
+    """Whether it may be the same use case as an earlier story with its id."""
 
 
 Stories = list[tuple[Heading, Story]]
 
 
 def number_of(name: str) -> str:
-    """For a use case that has none. Its place would change whenever another is inserted."""
+    """Make a number from the name of a use case that has none.
+
+    A number from its place would change whenever another use case is inserted.
+    """
     return str(1000 + int(digest(label(name)), 16) % 9000)
 
 
@@ -178,6 +181,7 @@ def _is_a_label(heading: Line) -> bool:
 
 
 def criteria_in(body: list[Line], *, with_flows: bool = True) -> list[Criterion]:
+    """Find a section's labelled criteria and flows, or else its steps that no label announces."""
     blocks = [(kind, name, lines) for kind, name, lines in _blocks(body) if lines]
     has_criteria = any(kind == "criteria" for kind, _name, _lines in blocks)
     # An exception alone is a remark on a use case that is written in prose.
@@ -198,7 +202,10 @@ def _kind_of(line: Line) -> BlockKind | None:
 
 
 def _blocks(body: list[Line]) -> Iterator[tuple[BlockKind, Line, list[Line]]]:
-    """Each label with the lines under it. A value on the label's own line is the first of them."""
+    """Yield each label of criteria or flows with the lines under it.
+
+    If there are none, a value on the label's own line stands for them.
+    """
     for index, name in enumerate(body):
         if kind := _kind_of(name):
             under = _under(body, index)
@@ -235,7 +242,10 @@ def _ends(name: Line, line: Line, *, has_groups: bool) -> bool:
 
 
 def _is_a_field(line: Line) -> bool:
-    """`**Priority:** high`, which Markdown may take for more of the list item above it."""
+    """Tell whether a line is a field like `**Priority:** high`.
+
+    Markdown may take such a line for more of the list item above it.
+    """
     is_outside_lists = line.continues or (line.kind == "paragraph" and not line.level)
     is_a_name = _A_FIELD.match(line.text) or (
         not line.continues and len(line.text) < 50 and line.text[-1:] != "."
@@ -246,7 +256,7 @@ def _is_a_field(line: Line) -> bool:
 
 
 def _unlabelled_scenarios(body: list[Line]) -> list[Line]:
-    """Steps that no label announces, each run of them with its title."""
+    """Pick out the steps that no label announces, each run of them with its title."""
     kept: list[Line] = []
     for line in body:
         goes_on = kept and line.number == kept[-1].number + 1 and (line.continues or not line.is_prose)
@@ -257,7 +267,7 @@ def _unlabelled_scenarios(body: list[Line]) -> list[Line]:
 
 
 def list_items(lines: list[Line]) -> list[Criterion]:
-    """Each item of the outermost list, with all that hangs from it."""
+    """Make a criterion of each item of the outermost list, with all that hangs from it."""
     top = min((line.level for line in lines if line.kind == "item"), default=0)
     groups: list[list[Line]] = []
     for line in lines:
@@ -284,7 +294,7 @@ class _Group:
 
 
 def grouped(lines: list[Line]) -> list[Criterion]:
-    """A criterion is a titled scenario, a run of steps, a list item or a row."""
+    """Group lines into criteria, each of them a titled scenario, a run of steps, a list item or a row."""
     found: list[_Group] = []
     for line in lines:
         if line.kind == "head" or (not line.is_prose and _GHERKIN_FRAME.match(line.text)):
@@ -320,7 +330,7 @@ def _opens_another(current: _Group, line: Line) -> bool:
 
 
 def _only_introduces(group: list[Line]) -> bool:
-    """A sub-heading or a sentence above a list."""
+    """Tell whether a group is only a sub-heading or a sentence above a list."""
     first = group[0]
     is_alone = all(line.continues and not opening_step(line.text) for line in group[1:])
     is_a_criterion = first.kind in ("item", "row") or TITLE.match(first.text) or has_outcome(first.text)

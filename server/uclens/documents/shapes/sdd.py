@@ -35,7 +35,10 @@ def has_stories(prd: Document) -> bool:
 
 
 def _has_several_prefixes(prd: Document) -> bool:
-    """`RIDER-UC1` and `STAFF-UC1`. A second ticket with a number in it is a slip."""
+    """Tell whether use cases have several prefixes, as `RIDER-UC1` and `STAFF-UC1` do.
+
+    A second ticket with a number in it is a slip, and no prefix.
+    """
     if "prd_id" in prd.outline.metadata or any(map(str.isdigit, prd.ticket)):
         return False
     tickets = {use_case.ticket.casefold() for use_case in prd.use_cases}

@@ -30,7 +30,10 @@ _OWN_ID = re.compile(r"\W{0,3}(?:AC[ ._#-]?[\w.-]{0,12}\d|\d{1,3}\.\d{1,3}\.?(?=
 
 
 def document_of(plain: Document, chunks: Chunks, ticket: str, found: Stories, cache: ChunkCache) -> Document:
-    """`plain` is the same text with only the use cases and requirements that have our own kind of id."""
+    """Build the document whose use cases are the stories that were `found`.
+
+    `plain` is the same text with only the use cases and requirements that have our own kind of id.
+    """
     grouped = _grouped(found)
     stories = dict(zip(_use_cases([same[0] for same in grouped], ticket), grouped, strict=True))
     outline = outline_around(chunks, plain.lines, ticket, list(stories))

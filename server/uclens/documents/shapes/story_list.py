@@ -1,4 +1,4 @@
-"""Story lists and use-case specs: a heading for each, with any id or none, over criteria or flows."""
+"""Reads story lists and use-case specs: a heading for each, with any id or none, over criteria or flows."""
 
 import re
 from collections.abc import Callable
@@ -46,7 +46,7 @@ class _WithAnId(NamedTuple):
     series: tuple[str, int]
     """The id's prefix, and the heading's level."""
     has_evidence: bool
-    """It has criteria, flows, a user story or an actor."""
+    """Whether the section is plainly a story: it has criteria, flows, a user story, an actor or the like."""
 
 
 def stories(page: Page) -> Stories:

@@ -1,4 +1,4 @@
-"""The documents of the tools that teams already use: OpenSpec, Spec Kit, BMAD and Kiro."""
+"""Reads the documents of the tools that teams already use: OpenSpec, Spec Kit, BMAD and Kiro."""
 
 import re
 import textwrap
@@ -26,7 +26,7 @@ _BMAD_HEADING = re.compile(
     r"\W*Story (?P<number>\d{1,6}[a-z]?\.\d{1,3}(?:\.\d{1,3})?[a-z]?)\b[\s:：.–—-]*(?P<name>.+)", re.I
 )
 _KIRO_NUMBER = r"(?:\d{1,3}|(?<=Requirement )\d{4,6})(?:\.\d{1,3})?[a-z]?"
-"""After any other word, a long one may be a year."""
+"""Matches a requirement's number. A long one counts only after `Requirement`, as it may be a year."""
 _KIRO_HEADING = re.compile(rf"[^\d]{{1,30}}?(?P<number>{_KIRO_NUMBER})\b[\s:：.–—-]*(?P<name>.*)")
 _WISH = re.compile(r"\b(?:I want(?: to)?|I need(?: to)?|tôi muốn) (.+?)(?:,? (?:so that|để) |\.?$)", re.I)
 
@@ -100,7 +100,7 @@ def _kiro_story(section: Section) -> Story | None:
 
 
 def _wish(section: Section) -> str:
-    """Most have no name, so their user story gives one."""
+    """Name a Kiro requirement after the wish in its user story, since most have no name of their own."""
     wish = _WISH.search(" ".join(line.text for line in section.body[:4]))
     name = textwrap.shorten(wish[1], 80, placeholder=" …") if wish else section.heading.text
     return name[0].upper() + name[1:]
