@@ -13,7 +13,7 @@ from uclens.workspace.workspace import Workspace
 
 @pytest.fixture
 def four_prds(shop, uclens, monkeypatch):
-    monkeypatch.setattr("uclens.workspace.sharing._BYTES_FOR_A_WORKER", 1)
+    monkeypatch.setattr("uclens.workspace.workers._BYTES_FOR_A_WORKER", 1)
     uclens("generate-bdd", "specs", "--offline", "--yes")
     edit(shop / PAY, "AC2", "AC92")
     edit(feature_of(shop, "SHOP-15-UC1"), "# @trace.id: SHOP-15-UC1", "# @trace.id: SHOP-15-UC9")
@@ -43,7 +43,7 @@ def test_where_no_process_can_start(four_prds, monkeypatch):
     def refuse(*_arguments):
         raise PermissionError
 
-    monkeypatch.setattr("uclens.workspace.workers.ProcessPoolExecutor", refuse)
+    monkeypatch.setattr("concurrent.futures.ProcessPoolExecutor", refuse)
     assert found(four_prds, 2) == found(four_prds, 1)
 
 

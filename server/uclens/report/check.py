@@ -19,7 +19,7 @@ from uclens.workspace.finding import expand
 from uclens.workspace.index import MARKDOWN
 from uclens.workspace.project import Project
 from uclens.workspace.reviews import design_specs, review_files
-from uclens.workspace.sharing import shared_out
+from uclens.workspace.workers import shared_out
 from uclens.workspace.workspace import Workspace
 
 

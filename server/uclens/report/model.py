@@ -28,7 +28,7 @@ from uclens.workspace.finding import expand, find_prds, no_prd_in, prd_among
 from uclens.workspace.git import commit_named
 from uclens.workspace.index import MARKDOWN, identity
 from uclens.workspace.project import Project
-from uclens.workspace.sharing import shared_out
+from uclens.workspace.workers import shared_out
 from uclens.workspace.workspace import Workspace
 
 T = TypeVar("T")

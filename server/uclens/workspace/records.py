@@ -17,10 +17,10 @@ from pydantic import TypeAdapter
 from uclens.base.errors import InputError
 from uclens.base.i18n import _
 from uclens.base.packages import MEGABYTE, too_large
-from uclens.base.secrets import masked
 from uclens.base.text import digest, one_line
 from uclens.results.facts import Result, ResultFile, Results, Subject, now
 from uclens.results.runs import CodeState, RecordedRun, Runs
+from uclens.workspace import migrations
 from uclens.workspace.code_state import CodeRules
 from uclens.workspace.files import shown, stamp
 from uclens.workspace.git import commit_time
@@ -151,7 +151,7 @@ class Records:
 
     def add_runs(self, runs: list[RecordedRun]) -> None:
         """Store a recording, and drop those that are no longer needed."""
-        self._ignored_folder()
+        self.open_runs_folder()
         self.migrate()
         self._write("runs", ResultFile(runs[0].recorded), _lines(RecordedRun, runs))
         files = self._stored("runs", read_runs).files
@@ -164,32 +164,18 @@ class Records:
         path = self._project.trace_dir / folder / f"{now():%Y%m%d-%H%M%S}-{digest(text)}.jsonl"
         self._project.workspace.write(self._project.confine(path), text)
 
-    def _ignored_folder(self) -> Path:
+    def open_runs_folder(self) -> Path:
         folder = self._project.trace_dir / "runs"
         if not (folder / ".gitignore").exists():
             self._project.workspace.write(self._project.confine(folder / ".gitignore"), "*\n")
         return folder
 
-    # Format 2 committed each failure's message, in `failures`.
-
     def stored_message(self, subject: Subject) -> str:
-        for folder in ("failures", "runs"):
-            path = self._project.trace_dir / folder / f"{subject.platform}-{subject.content}.json"
-            with suppress(InputError, ValueError, RecursionError, TypeError, KeyError):
-                stored = json.loads(self._project.workspace.read(path) or "{}")
-                return masked(one_line(": ".join(filter(None, (stored["step"], stored["message"])))))
-        return ""
+        return migrations.failure_message(self._project, subject)
 
     def migrate(self) -> None:
-        """Take the messages out of git's sight."""
-        project = self._project
-        for path in (project.trace_dir / "failures").glob("*.json"):
-            project.workspace.write(
-                project.confine(self._ignored_folder() / path.name), project.workspace.read(path) or ""
-            )
-            project.workspace.remove(project.confine(path))
-            with suppress(OSError):
-                path.parent.rmdir()
+        """Bring what an earlier format stored to where it belongs today."""
+        migrations.move_failure_messages(self._project)
 
 
 def _is_too_large(path: Path) -> bool:

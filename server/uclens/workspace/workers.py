@@ -1,30 +1,75 @@
-"""Shares the work on many documents out among processes, one to a core."""
+"""Shares the work on many documents out among processes, one to a core, where that is worth it.
+
+Most imports are inside functions. Only a large project should pay for `multiprocessing`. And a spawned worker
+imports this module before it has read all that it is sent, which holds up the start of the next one.
+"""
 
 import gc
 import logging
 import os
-import pickle
 import signal
 import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from contextlib import ExitStack, contextmanager
-from multiprocessing import get_context, parent_process
-from typing import Any, TypeVar
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
 
+from uclens.base.errors import InputError
 from uclens.base.i18n import current_language, use_language
 
+if TYPE_CHECKING:
+    from uclens.workspace.workspace import Workspace
+
+T = TypeVar("T")
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+
+_BYTES_FOR_A_WORKER = 250_000
+"""Of Markdown: about ten PRDs, whose reading takes longer than a worker's start."""
+_MOST_WORKERS = 8
 
 _log = logging.getLogger(__name__)
 _work: Callable[[Any], Any]
 """In a worker, what it does with each item."""
 
 
+def shared_out(
+    workspace: "Workspace", documents: list[Path], work: Callable[["Workspace", Path], T], cores: int
+) -> dict[Path, T]:
+    """Give what workers made of the documents: nothing if those are few. The caller does the rest itself."""
+    from uclens.workspace.files import stamp
+    from uclens.workspace.workspace import Workspace
+
+    size = sum(size for _time, size in filter(None, map(stamp, documents)))
+    count = min(cores, _MOST_WORKERS, len(documents) // 2, size // _BYTES_FOR_A_WORKER)
+    if count < 2:
+        return {}
+    fresh = Workspace(workspace.folders)
+    for project in dict.fromkeys(map(workspace.of, documents)):
+        copy = fresh.of_folder(project.root)
+        copy.index.whole, copy.code = project.index.complete(), project.read_code()
+    done: dict[Path, T] = {}
+    for share in in_workers(partial(_attempt, work, fresh), documents, count):
+        done |= share
+    return done
+
+
+def _attempt(work: Callable[["Workspace", Path], T], workspace: "Workspace", document: Path) -> dict[Path, T]:
+    """Leave bad input for the main process, which meets it in the right order."""
+    try:
+        return {document: work(workspace, document)}
+    except InputError:
+        return {}
+
+
 def in_workers(work: Callable[[Item], Result], items: Sequence[Item], count: int) -> list[Result]:
     """Each worker gets a copy of `work`. Where workers fail, the result lacks the last items, or all."""
+    import pickle
+    from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
+    from multiprocessing import get_context
+
     results: list[Result] = []
     _log.info("%d workers share %d files", count, len(items))
     try:
@@ -72,6 +117,8 @@ def _interrupts_held_back() -> Iterator[None]:
 
 
 def _start(work: bytes | Callable[[Any], Any], language: str, gc_threshold: tuple[int, int, int]) -> None:
+    import pickle
+
     global _work
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_end_with_the_parent, daemon=True).start()
@@ -82,6 +129,8 @@ def _start(work: bytes | Callable[[Any], Any], language: str, gc_threshold: tupl
 
 def _end_with_the_parent() -> None:
     """One that was killed sends no word to stop."""
+    from multiprocessing import parent_process
+
     if parent := parent_process():
         parent.join()
         os._exit(1)
