@@ -35,7 +35,7 @@ from uclens.features.reader import read_feature, read_identity
 from uclens.features.step_definitions import known_steps, read_step_definitions, read_step_lines
 from uclens.results.code_tags import CodeFollower, MovedPaths, read_code_tags, read_sites
 from uclens.results.facts import Results
-from uclens.results.reports import BrokenReport, read_report
+from uclens.results.reports import read_report
 from uclens.results.reviews import read_findings
 from uclens.results.runs import Runs, combined
 from uclens.results.sheets.columns import Column
@@ -43,7 +43,7 @@ from uclens.results.sheets.sheet import entries_in, read_grids
 from uclens.workspace.records import read_results, read_runs
 from uclens.workspace.settings import read_settings
 
-REFUSALS = (InputError, Unreadable, BrokenReport, UnreadableReply)
+REFUSALS = (InputError, Unreadable, UnreadableReply)
 """The errors that a user sees as one clear line."""
 _DESIGNS = files("examples/shop/specs/**/design-spec/*.md")
 _DESIGN = read_design_spec(_DESIGNS[0])

@@ -276,9 +276,7 @@ def titles_in(text: str) -> set[str]:
 
 def tagged_names(text: str) -> set[tuple[tuple[str, str], str]]:
     """Each use case that has a tag in the text, with the name of each method that such a tag sits on."""
-    lines = [line[:1000] for line in text.split("\n")]
-    places = ((tag.use_case, _declared_at(lines, tag.span.line)) for tag in read_code_tags(text))
-    names = ((use_case, _NAME.search(_whole(lines, at))) for use_case, at in places if at is not None)
+    names = ((site.use_case, _NAME.search(site.declaration)) for site in read_sites(Path(), text))
     return {(use_case, name[1]) for use_case, name in names if name}
 
 
@@ -373,20 +371,18 @@ class FeatureCode:
 
 def with_typed_tags(ledger: Ledger, code: FeatureCode | None, today: str) -> Ledger:
     """What a sync writes. It takes nothing out, since code may be gone only on this branch, or by mistake."""
-    return (
-        updated(ledger, {row.number: code.with_what_is_there(row) for row in _live(ledger)}, today)
-        if code
-        else ledger
-    )
+    if code is None:
+        return ledger
+    return updated(ledger, {row.number: code.with_what_is_there(row) for row in live_rows(ledger)}, today)
 
 
 def as_in_the_repository(ledger: Ledger, code: FeatureCode | None, today: str) -> Ledger:
     """What counts today."""
     if code is None:
         return ledger
-    rows = {row.number: code.with_what_is_there(code.without_what_is_gone(row)) for row in _live(ledger)}
+    rows = {row.number: code.with_what_is_there(code.without_what_is_gone(row)) for row in live_rows(ledger)}
     return updated(ledger, rows, today)
 
 
-def _live(ledger: Ledger) -> list[Row]:
+def live_rows(ledger: Ledger) -> list[Row]:
     return [row for row in ledger.rows if row.get("status") != "ORPHANED"]

@@ -88,7 +88,7 @@ class Owner:
 
     def owns(self, subject: Subject, scenario: Scenario) -> bool:
         """Of a feature's scenarios with one text, a result is for the one with its number, or the first."""
-        if (claimed := self._claim(subject.uc_id, subject.use_case)) is None or subject.content in claimed:
+        if self.is_anothers(subject):
             return False
         first, *copies = self._by_content[scenario.content]
         return next((copy for copy in copies if copy.id == subject.short_id != first.id), first) is scenario
@@ -132,8 +132,12 @@ class FeatureEvidence:
 
     # Committed and typed results
 
+    def _committed(self, content: str) -> list[Result]:
+        """List the committed results for a text on this platform, whichever feature they are for."""
+        return self.records.results().by_text.get((self.platform, content), [])
+
     def _results(self, scenario: Scenario, *, is_automated: bool) -> list[Result]:
-        stored = self.records.results().by_text.get((self.platform, scenario.content), [])
+        stored = self._committed(scenario.content)
         typed = self._typed_automated if is_automated else self._typed_by_people
         found = [own for own in stored if own.is_automated == is_automated]
         found += [own for own in typed if own.subject.content == scenario.content]
@@ -208,7 +212,7 @@ class FeatureEvidence:
             return None
         content = (scenario.record or scenario).content if scenario else ""
         known = self._for_the_row(row.number, row.get("sc_title"), row.get("spec_ver"))
-        known += self.records.results().by_text.get((self.platform, content), []) if content else []
+        known += self._committed(content) if content else []
         shown = (own for own in known if _shows(row, column, own) and not self._is_a_twins(own, holder))
         # A failure that is typed again over a typed pass is a new one.
         passes = [own for own in known if own.source == LEDGER and own.outcome == "pass"]
@@ -228,7 +232,7 @@ class FeatureEvidence:
 
     def _automated(self, scenario: Scenario, peoples_passes: list[Result]) -> list[Evidence]:
         cell = self.automated_cell(scenario)
-        stored = self.records.results().by_text.get((self.platform, scenario.content), ())
+        stored = self._committed(scenario.content)
         if not (cell or self._runs(scenario) or any(own.is_automated for own in stored)):
             return []
         if (code := self.records.code()) is None:

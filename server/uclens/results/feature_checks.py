@@ -18,10 +18,8 @@ from uclens.features.ledger_rows import row_status, rows_behind
 from uclens.features.status import FeatureStatus, few
 from uclens.features.sync import edited, is_behind, notes_end, unnumbered
 from uclens.features.waivers import waiver_line
-from uclens.results.code_tags import FeatureCode
+from uclens.results.code_tags import FeatureCode, live_rows
 from uclens.results.verdicts import stale_waiver_sentence
-
-GENERATE = "uclens.generateBdd"
 
 
 def incomplete_scenario(feature: Feature) -> Iterator[Diagnostic]:
@@ -108,7 +106,7 @@ def feature_diagnostics(
 
 def _generate(status: FeatureStatus, platform: str) -> Fix:
     title = _("Update the {platform} feature").format(platform=platform)
-    return Fix(title, command=GENERATE, uc_id=status.goals.use_case.id, platform=platform)
+    return Fix(title, command="uclens.generateBdd", uc_id=status.goals.use_case.id, platform=platform)
 
 
 def stale_feature(status: FeatureStatus, platform: str, span: Span) -> Iterator[Diagnostic]:
@@ -221,23 +219,26 @@ def open_question_in_prd(question: str, uc_id: str, span: Span) -> Diagnostic:
 
 
 def orphaned_feature(feature: Feature) -> Diagnostic:
-    span = whole_line(feature.lines, feature.trace.get("id", (0, ""))[0])
-    return Diagnostic(
-        Code.ORPHANED_FEATURE,
-        span,
-        _("No PRD of this project has the use case {id}.").format(id=feature.uc_id),
-    )
+    message = _("No PRD of this project has the use case {id}.").format(id=feature.uc_id)
+    return Diagnostic(Code.ORPHANED_FEATURE, _id_line(feature), message)
 
 
 def moved_use_case(feature: Feature, now: UseCase) -> Diagnostic:
-    span = whole_line(feature.lines, feature.trace.get("id", (0, ""))[0])
     message = _("The use case of this feature is {id} now. A sync takes the feature and its results there.")
-    return Diagnostic(Code.MOVED_USE_CASE, span, message.format(id=now.id), (sync_fix(),))
+    return Diagnostic(Code.MOVED_USE_CASE, _id_line(feature), message.format(id=now.id), (sync_fix(),))
+
+
+def _id_line(feature: Feature) -> Span:
+    return whole_line(feature.lines, feature.trace.get("id", (0, ""))[0])
+
+
+def _first_cell(lines: list[str], line: int) -> Span:
+    return Span(line, 0, len(lines[line].split("\t")[0]))
 
 
 def orphaned_ledger(ledger: Ledger, lines: list[str]) -> Diagnostic:
     message = _("This ledger belongs to no feature, so no report shows its rows ({count}).")
-    span = Span(0, 0, len(lines[0].split("\t")[0]))
+    span = _first_cell(lines, 0)
     return Diagnostic(Code.ORPHANED_LEDGER, span, message.format(count=len(ledger.rows)), (sync_fix(),))
 
 
@@ -259,11 +260,11 @@ def orphaned_code(ledger: Ledger, lines: list[str], feature: Feature | None) -> 
         if gone and row.get("implemented_by"):
             message = _("{code} implements {id}, which is gone. Remove the code and this row, or restore it.")
             text = message.format(code=row.get("implemented_by"), id=row.get("sc_id"))
-            yield Diagnostic(Code.ORPHANED_CODE, Span(row.line, 0, len(lines[row.line].split("\t")[0])), text)
+            yield Diagnostic(Code.ORPHANED_CODE, _first_cell(lines, row.line), text)
 
 
 def missing_code(ledger: Ledger, lines: list[str], code: FeatureCode) -> Iterator[Diagnostic]:
-    for row in (row for row in ledger.rows if row.get("status") != "ORPHANED"):
+    for row in live_rows(ledger):
         gone = {"implements": code.code_is_gone(row), "verifies": code.tests_are_gone(row)}
         tags = [f"@trace.{kind}={row.get('sc_id')}" for kind, is_gone in gone.items() if is_gone]
         if not tags:
@@ -272,5 +273,5 @@ def missing_code(ledger: Ledger, lines: list[str], code: FeatureCode) -> Iterato
         text = "\t".join(left.changed(status=row_status(left)).cells.values())
         fix = Fix(_("Take what is gone out of this row"), Span(row.line, 0, len(lines[row.line])), text)
         message = _("No file has {tags}, so what this row says of that no longer counts.")
-        span = Span(row.line, 0, len(lines[row.line].split("\t")[0]))
+        span = _first_cell(lines, row.line)
         yield Diagnostic(Code.MISSING_CODE, span, message.format(tags=", ".join(tags)), (fix,))

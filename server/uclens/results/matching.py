@@ -179,7 +179,7 @@ def _narrowed(test: ReportedTest, targets: list[Target]) -> list[Target]:
     signs: list[Callable[[Target], bool]] = [
         lambda target: _is_from(test, target),
         lambda target: _spaced(target.scenario.name) == name,
-        lambda target: any(has_its_steps(test, pickle) for pickle in target.pickles),
+        lambda target: test.steps is not None and comparable(test.steps) in _steps_of_rows(target),
         lambda target: group.endswith(
             (_plain(target.uc_id), _plain(target.feature.name), _plain(target.path.stem))
         ),
@@ -190,13 +190,14 @@ def _narrowed(test: ReportedTest, targets: list[Target]) -> list[Target]:
     return targets
 
 
-def has_its_steps(test: ReportedTest, pickle: Pickle) -> bool:
-    return test.steps is not None and comparable(test.steps) == comparable(pickle.steps)
-
-
 def comparable(steps: Iterable[str]) -> tuple[str, ...]:
     """A full stop is lost among the dots of a JUnit report, and behave leaves a backslash doubled."""
     return tuple(spaced(clean(step)).replace("\\\\", "\\").rstrip(". ") for step in steps)
+
+
+def _steps_of_rows(target: Target) -> set[tuple[str, ...]]:
+    """Return the comparable steps of each row of an outline, or those of a plain scenario."""
+    return {comparable(pickle.steps) for pickle in target.pickles}
 
 
 def _only_one(targets: list[Target]) -> Match:
@@ -295,7 +296,7 @@ def _as_a_test_of(target: Target, test: Test, reported: ReportedTest, match: Mat
         test = replace(test, step=step, step_index=index if index >= 0 else None)
     if len(target.pickles) == 1 or match.sites:
         return test
-    rows = {comparable(pickle.steps) for pickle in target.pickles}
+    rows = _steps_of_rows(target)
     if reported.steps and (steps := comparable(reported.steps)) in rows:
         return replace(test, row="=" + digest("\n".join(steps)), rows=len(rows))
     row = row_named_by(reported, target)
@@ -307,7 +308,7 @@ def _has_its_steps(test: ReportedTest, target: Target) -> bool | None:
     if test.steps is None or _stopped_early(test, target):
         return None
     scenario = target.scenario
-    known = {comparable(pickle.steps) for pickle in target.pickles}
+    known = _steps_of_rows(target)
     known.add(comparable(text for _kind, text in scenario.steps) if scenario.examples else ())
     if comparable(test.steps) not in known:
         return False

@@ -14,7 +14,7 @@ from xml.etree.ElementTree import Element, ParseError, fromstring
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from uclens.base.i18n import _
-from uclens.base.packages import UnfitXml, XmlBudget, too_many_elements
+from uclens.base.packages import UnfitXml, Unreadable, XmlBudget, too_many_elements
 from uclens.base.secrets import masked
 from uclens.base.text import TERMINAL_COLOURS, one_line
 
@@ -38,10 +38,6 @@ _UNDEFINED = re.compile(r"StepDefinitionNotFoundError|UndefinedStepException|Pen
 _NOT_RUN = ("skipped", "untested", "notrun", "disabled", "pending", "undefined", "todo")
 _LONGEST_STEP = 2000
 Envelope = dict[str, Any]
-
-
-class BrokenReport(Exception):
-    """The text is no whole report. The message says why."""
 
 
 class ReportedStep(NamedTuple):
@@ -131,11 +127,11 @@ def read_junit(data: bytes) -> Report:
         XmlBudget(MAX_ELEMENTS).spend(data)
         root = fromstring(data)
     except UnfitXml as error:
-        raise BrokenReport(str(error)) from None
+        raise Unreadable(str(error)) from None
     except (ParseError, LookupError, ValueError) as error:
-        raise BrokenReport(_("the XML is cut off or malformed: {cause}").format(cause=error)) from None
+        raise Unreadable(_("the XML is cut off or malformed: {cause}").format(cause=error)) from None
     if root.tag not in ("testsuites", "testsuite"):
-        raise BrokenReport(_("the XML is no JUnit report: it has no testsuite"))
+        raise Unreadable(_("the XML is no JUnit report: it has no testsuite"))
     suites = list(dict.fromkeys((root, *root.iter("testsuite"))))
     tests = []
     for suite in suites:
@@ -278,7 +274,7 @@ _FEATURES = TypeAdapter(list[_Feature])
 def read_cucumber_json(value: object) -> Report:
     features = _FEATURES.validate_python(value)
     if features and not any("elements" in feature.model_fields_set for feature in features):
-        raise BrokenReport(_("the JSON is no report of Cucumber or behave"))
+        raise Unreadable(_("the JSON is no report of Cucumber or behave"))
     return Report([test for feature in features for test in _tests(feature)])
 
 
@@ -319,12 +315,12 @@ def read_messages(envelopes: list[Envelope]) -> Report:
         for kind, message in envelope.items():
             by_kind[kind].append(message)
     if not by_kind.keys() & {"meta", "pickle", "testRunStarted"}:
-        raise BrokenReport(_("the JSON is no report of Cucumber or behave"))
+        raise Unreadable(_("the JSON is no report of Cucumber or behave"))
     if len(by_kind["testRunFinished"]) < max(1, len(by_kind["testRunStarted"])):
-        raise BrokenReport(_("the Cucumber Messages are cut off: the run never finishes"))
+        raise Unreadable(_("the Cucumber Messages are cut off: the run never finishes"))
     run = _Run(by_kind)
     if sum(map(run.size_of, by_kind["testCaseStarted"])) > MAX_ELEMENTS:
-        raise BrokenReport(too_many_elements(MAX_ELEMENTS))
+        raise Unreadable(too_many_elements(MAX_ELEMENTS))
     started = (float(message["timestamp"]["seconds"]) for message in by_kind["testRunStarted"])
     retried = {end["testCaseStartedId"] for end in by_kind["testCaseFinished"] if end.get("willBeRetried")}
     tests = [run.test(attempt) for attempt in by_kind["testCaseStarted"] if attempt["id"] not in retried]
@@ -397,31 +393,31 @@ def _scenarios(parent: Envelope) -> Iterator[Envelope]:
 
 
 def read_report(data: bytes, secrets: Iterable[str] = ()) -> Report:
-    """Read a report of any kind, with `secrets` and all others masked. Raises `BrokenReport`."""
+    """Read a report of any kind, with `secrets` and all others masked. Raises `Unreadable`."""
     return _parse(data).without_secrets(tuple(secrets))
 
 
 def _parse(data: bytes) -> Report:
     start = data.lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n")[:1]
     if not start:
-        raise BrokenReport(_("the file is empty"))
+        raise Unreadable(_("the file is empty"))
     if start == b"<":
         return read_junit(data.lstrip())
     if start not in b"[{":
-        raise BrokenReport(_("not JUnit XML, Cucumber JSON, Cucumber Messages or behave's JSON"))
+        raise Unreadable(_("not JUnit XML, Cucumber JSON, Cucumber Messages or behave's JSON"))
     # Those in strings count too, which saves a pass over the text.
     if data.count(b",") + data.count(b"{") + data.count(b"[") > MAX_ELEMENTS:
-        raise BrokenReport(too_many_elements(MAX_ELEMENTS))
+        raise Unreadable(too_many_elements(MAX_ELEMENTS))
     try:
         if start == b"[":
             return read_cucumber_json(json.loads(data))
         return read_messages(_envelopes(data))
     except (json.JSONDecodeError, UnicodeDecodeError) as error:
-        raise BrokenReport(_("the JSON is cut off or malformed: {cause}").format(cause=error)) from None
+        raise Unreadable(_("the JSON is cut off or malformed: {cause}").format(cause=error)) from None
     except RecursionError:
-        raise BrokenReport(_("nested too deeply")) from None
+        raise Unreadable(_("nested too deeply")) from None
     except (ValidationError, KeyError, TypeError, AttributeError, ValueError, OverflowError):
-        raise BrokenReport(_("the JSON is no report of Cucumber or behave")) from None
+        raise Unreadable(_("the JSON is no report of Cucumber or behave")) from None
 
 
 def _envelopes(data: bytes) -> list[Envelope]:

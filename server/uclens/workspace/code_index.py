@@ -11,9 +11,10 @@ from pathlib import Path
 
 from uclens.base.i18n import _
 from uclens.base.ids import uc_key
+from uclens.base.packages import Unreadable
 from uclens.base.text import with_lf
 from uclens.results.code_tags import NOT_CODE, CodeTag, Site, read_code_tags, read_sites, titles_in
-from uclens.results.reports import ReportedTest
+from uclens.results.reports import ReportedTest, read_report
 from uclens.workspace.files import leads_outside, shown
 from uclens.workspace.index import Ignored, walk
 
@@ -71,11 +72,9 @@ def code_naming(root: Path, paths: Iterable[Path], ignored: Ignored, tickets: li
 
 def _is_a_record(path: Path, text: str) -> bool:
     """Tell a report, a sheet or a page of results, which says what was and so must not change."""
-    from uclens.results.reports import BrokenReport, read_report
-
     suffix = path.suffix.lower()
     if suffix in (".xml", ".json"):
-        with suppress(BrokenReport):
+        with suppress(Unreadable):
             return bool(read_report(text.encode()).tests)
     return suffix in _SHEETS_AND_REPORTS or (suffix == ".html" and "@trace." not in text)
 

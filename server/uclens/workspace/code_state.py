@@ -18,7 +18,7 @@ from uclens.base.i18n import _
 from uclens.base.text import digest
 from uclens.results.runs import CodeState
 from uclens.workspace.code_index import is_source
-from uclens.workspace.files import shown, stamp
+from uclens.workspace.files import shown, size_of
 from uclens.workspace.git import run_git, without_local_filters
 from uclens.workspace.index import Ignored, is_a_library, matching, walk
 
@@ -141,7 +141,7 @@ class CodeRules:
                 name.startswith(f"{service}/") for name in found.blobs
             ):
                 own = self._snapshot_of(self.root / service)
-                found.blobs.update({f"{service}/{name}": blob for name, blob in own.blobs.items()})
+                found.blobs.update(_under(service, own.blobs))
                 found.untracked.update(f"{service}/{name}" for name in own.untracked)
         return found
 
@@ -160,11 +160,7 @@ class CodeRules:
         """Pick the source files, and a few small others in case they are committed next."""
         names = [name for name in untracked if not is_a_library(name) and (folder / name).is_file()]
         others = self._maybe_code([name for name in names if not is_source(name)])
-        small = [
-            name
-            for name in others[:_MOST_UNTRACKED]
-            if (stamp(folder / name) or (0, 0))[1] <= _LARGEST_UNTRACKED
-        ]
+        small = [name for name in others[:_MOST_UNTRACKED] if size_of(folder / name) <= _LARGEST_UNTRACKED]
         return [*filter(is_source, names), *small]
 
     def _maybe_code(self, names: list[str]) -> list[str]:

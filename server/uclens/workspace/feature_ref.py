@@ -263,18 +263,14 @@ def ref_of_feature(project: Project, path: Path) -> FeatureRef | None:
     return FeatureRef(project, *found, use_case, platform, path) if found and use_case else None
 
 
-def ref_of_id(project: Project, uc_id: str, platform: str, near: Path) -> FeatureRef | None:
-    """None unless the use case exists and has a feature for the platform."""
-    found = project.prd_of(uc_id, near)
+def ref_of_ledger(project: Project, path: Path) -> FeatureRef | None:
+    """Find a ledger's feature by its name. None unless the use case has a feature for that platform."""
+    uc_id, platform = ledger_identity(path) or ("", "")
+    beside = project.specs_dir.joinpath(*path.parts[-3:])
+    found = project.prd_of(uc_id, beside) if uc_id else None
     use_case = found[1].find(uc_id) if found else None
     refs = existing_refs(project, *found, use_case) if found and use_case else []
     return next((ref for ref in refs if ref.platform == platform), None)
-
-
-def ref_of_ledger(project: Project, path: Path) -> FeatureRef | None:
-    named = ledger_identity(path)
-    beside = project.specs_dir.joinpath(*path.parts[-3:])
-    return ref_of_id(project, *named, near=beside) if named else None
 
 
 def uncovered_design(project: Project, path: Path, prd: Document) -> dict[str, list[str]]:

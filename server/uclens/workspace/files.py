@@ -104,6 +104,11 @@ def stamp(path: str | Path) -> tuple[int, int] | None:
     return status.st_mtime_ns, status.st_size
 
 
+def size_of(path: Path) -> int:
+    """Return a file's size in bytes, or 0 if it cannot be found."""
+    return (stamp(path) or (0, 0))[1]
+
+
 def _temporary(path: Path) -> Path:
     target = path.resolve()
     return target.with_name(f".{target.name}.tmp")

@@ -22,7 +22,7 @@ from uclens.results.facts import Result, ResultFile, Results, Subject, now
 from uclens.results.runs import CodeState, RecordedRun, Runs
 from uclens.workspace import migrations
 from uclens.workspace.code_state import CodeRules
-from uclens.workspace.files import shown, stamp
+from uclens.workspace.files import shown, size_of
 from uclens.workspace.git import commit_time
 from uclens.workspace.index import CONTEXT_FILE
 from uclens.workspace.settings import service_folders
@@ -156,18 +156,18 @@ class Records:
         self._write("runs", ResultFile(runs[0].recorded), _lines(RecordedRun, runs))
         files = self._stored("runs", read_runs).files
         for path in {*_outdated(files), *self._paths("runs") - files.keys()}:
-            self._project.workspace.remove(self._project.confine(path))
+            self._workspace.remove(self._project.confine(path))
 
     def _write(self, folder: str, file: ResultFile, lines: list[str]) -> None:
         header = {"format": FORMAT, "recorded": file.recorded.isoformat(), "settles": file.settles}
         text = "\n".join([json.dumps(header), *lines, ""])
         path = self._project.trace_dir / folder / f"{now():%Y%m%d-%H%M%S}-{digest(text)}.jsonl"
-        self._project.workspace.write(self._project.confine(path), text)
+        self._workspace.write(self._project.confine(path), text)
 
     def open_runs_folder(self) -> Path:
         folder = self._project.trace_dir / "runs"
         if not (folder / ".gitignore").exists():
-            self._project.workspace.write(self._project.confine(folder / ".gitignore"), "*\n")
+            self._workspace.write(self._project.confine(folder / ".gitignore"), "*\n")
         return folder
 
     def stored_message(self, subject: Subject) -> str:
@@ -179,7 +179,7 @@ class Records:
 
 
 def _is_too_large(path: Path) -> bool:
-    return (stamp(path) or (0, 0))[1] > _LARGEST_MB * MEGABYTE
+    return size_of(path) > _LARGEST_MB * MEGABYTE
 
 
 @cache

@@ -3,8 +3,8 @@
 import glob
 import hashlib
 import time
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from io import BytesIO, StringIO
 from pathlib import Path
@@ -13,7 +13,7 @@ from typing import BinaryIO, NamedTuple
 from uclens.base.errors import InputError
 from uclens.base.packages import MAX_FILE_MB, MAX_MARKUP_MB, MEGABYTE, Unreadable, refuse_locked, too_large
 from uclens.base.secrets import secrets_among
-from uclens.results.reports import MAX_REPORT_MB, BrokenReport, Report, read_report
+from uclens.results.reports import MAX_REPORT_MB, Report, read_report
 from uclens.results.sheets.sheet import Entry, entries_in, read_grids
 from uclens.workspace.files import absolute, cause_of, glimpse, shown, stamp
 from uclens.workspace.project import Project
@@ -85,14 +85,10 @@ class ReportFile(NamedTuple):
 
 def load_report(path: Path, secrets: Iterable[str] = ()) -> ReportFile:
     """Copying a report makes its file younger, so the time that it states counts too."""
-    try:
+    with _naming_the_file(path):
         data = read_limited(path, MAX_REPORT_MB)
         report = read_report(data, secrets)
         written = path.stat().st_mtime
-    except OSError as error:
-        raise InputError(f"{shown(path)}: {cause_of(error)}") from None
-    except (BrokenReport, Unreadable) as error:
-        raise InputError(f"{shown(path)}: {error}") from None
     fingerprint = hashlib.sha256(data + str(report.started or written).encode()).hexdigest()[:16]
     return ReportFile(
         path, report, max(0, min(written, report.started or written, time.time())), fingerprint, written
@@ -108,14 +104,21 @@ class Sheet(NamedTuple):
 
 
 def load_sheet(path: Path) -> Sheet:
-    try:
+    with _naming_the_file(path):
         entries = entries_in(read_grids(read_sheet(path)))
         saved = datetime.fromtimestamp(max(0, min(path.stat().st_mtime, time.time())), UTC)
+    return Sheet(path, entries, saved)
+
+
+@contextmanager
+def _naming_the_file(path: Path) -> Iterator[None]:
+    """Turn a failure to read a file into an `InputError` that starts with its path."""
+    try:
+        yield
     except OSError as error:
         raise InputError(f"{shown(path)}: {cause_of(error)}") from None
     except Unreadable as error:
         raise InputError(f"{shown(path)}: {error}") from None
-    return Sheet(path, entries, saved)
 
 
 def report_stamps(project: Project, folder: Path) -> dict[Path, object]:

@@ -9,7 +9,7 @@ from uclens.base.text import digest, one_line
 from uclens.documents.document import Document
 from uclens.documents.platforms import PLATFORMS
 from uclens.results.reviews import Finding, Quotable, ReviewedFile, StoredReview, read_findings
-from uclens.workspace.feature_ref import existing_refs, ref_of_feature
+from uclens.workspace.feature_ref import ref_of_feature, refs_of_prd
 from uclens.workspace.files import shown
 from uclens.workspace.project import Project
 
@@ -32,11 +32,10 @@ def sources_of(project: Project, path: Path, prd: Document) -> list[ReviewedFile
         for source_path, name in names.items()
         if (content := project.workspace.parsed(source_path, Quotable))
     ]
-    for use_case in prd.use_cases:
-        for ref in existing_refs(project, path, prd, use_case):
-            feature, content = ref.feature(), project.workspace.readable(ref.feature_path, Quotable)
-            if feature and content and not feature.diagnostics:
-                sources.append(ReviewedFile(f"feature {ref.platform}", ref.feature_path, content, feature))
+    for ref in refs_of_prd(project, path, prd):
+        feature, content = ref.feature(), project.workspace.readable(ref.feature_path, Quotable)
+        if feature and content and not feature.diagnostics:
+            sources.append(ReviewedFile(f"feature {ref.platform}", ref.feature_path, content, feature))
     return sources
 
 

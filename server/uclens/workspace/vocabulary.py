@@ -4,7 +4,6 @@ import os
 import threading
 import time
 from collections import Counter
-from collections.abc import Callable
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
@@ -41,11 +40,11 @@ class _Folder(NamedTuple):
     folders: list[str]
 
 
-class Listing:
+class _Listing:
     """The wanted files that `walk` finds in a project, less links, which may lead anywhere."""
 
-    def __init__(self, root: Path, is_wanted: Callable[[Path], bool]) -> None:
-        self._root, self._is_wanted = root, is_wanted
+    def __init__(self, root: Path) -> None:
+        self._root = root
         self._rules_above = [str(folder / name) for folder in root.parents for name in _RULES]
         self._folders: dict[str, _Folder] = {}
 
@@ -78,7 +77,7 @@ class Listing:
                         folders.append(entry.path)
                     elif entry.name == ".kiro" and not ignored.hides(path / "specs", is_folder=True):
                         folders.append(str(path / "specs"))
-                elif entry.is_file(follow_symlinks=False) and self._is_wanted(path) and not ignored(path):
+                elif entry.is_file(follow_symlinks=False) and _may_have_steps(path) and not ignored(path):
                     files.append(entry.path)
         return sorted(files), sorted(folders)
 
@@ -103,7 +102,7 @@ class _ProjectSteps:
 
     def __init__(self, root: Path) -> None:
         self._root = root
-        self._listing = Listing(root, lambda path: _is_feature(path) or is_source(path))
+        self._listing = _Listing(root)
         self._files: dict[str, tuple[object, _FileSteps]] = {}
         self._built: dict[tuple[str, bool], tuple[list[_FileSteps], Vocabulary]] = {}
 
@@ -144,6 +143,10 @@ def _family(platform: str) -> str:
 
 def _is_feature(path: Path) -> bool:
     return path.suffix.lower() == ".feature"
+
+
+def _may_have_steps(path: Path) -> bool:
+    return _is_feature(path) or is_source(path)
 
 
 def _read(path: Path, root: Path, edited: str | None) -> _FileSteps:

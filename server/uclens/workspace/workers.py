@@ -10,7 +10,7 @@ import os
 import signal
 import sys
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
@@ -23,15 +23,13 @@ if TYPE_CHECKING:
     from uclens.workspace.workspace import Workspace
 
 T = TypeVar("T")
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 _BYTES_FOR_A_WORKER = 250_000
 """Of Markdown: about ten PRDs, whose reading takes longer than a worker's start."""
 _MOST_WORKERS = 8
 
 _log = logging.getLogger(__name__)
-_work: Callable[[Any], Any]
+_work: Callable[[Path], Any]
 """In a worker, what it does with each item."""
 
 
@@ -39,10 +37,10 @@ def shared_out(
     workspace: "Workspace", documents: list[Path], work: Callable[["Workspace", Path], T], cores: int
 ) -> dict[Path, T]:
     """Give what workers made of the documents: nothing if those are few. The caller does the rest itself."""
-    from uclens.workspace.files import stamp
+    from uclens.workspace.files import size_of
     from uclens.workspace.workspace import Workspace
 
-    size = sum(size for _time, size in filter(None, map(stamp, documents)))
+    size = sum(map(size_of, documents))
     count = min(cores, _MOST_WORKERS, len(documents) // 2, size // _BYTES_FOR_A_WORKER)
     if count < 2:
         return {}
@@ -50,28 +48,17 @@ def shared_out(
     for project in dict.fromkeys(map(workspace.of, documents)):
         copy = fresh.of_folder(project.root)
         copy.index.whole, copy.code = project.index.complete(), project.read_code()
-    done: dict[Path, T] = {}
-    for share in in_workers(partial(_attempt, work, fresh), documents, count):
-        done |= share
-    return done
+    return _in_workers(partial(work, fresh), documents, count)
 
 
-def _attempt(work: Callable[["Workspace", Path], T], workspace: "Workspace", document: Path) -> dict[Path, T]:
-    """Leave bad input for the main process, which meets it in the right order."""
-    try:
-        return {document: work(workspace, document)}
-    except InputError:
-        return {}
-
-
-def in_workers(work: Callable[[Item], Result], items: Sequence[Item], count: int) -> list[Result]:
+def _in_workers(work: Callable[[Path], T], documents: list[Path], count: int) -> dict[Path, T]:
     """Each worker gets a copy of `work`. Where workers fail, the result lacks the last items, or all."""
     import pickle
     from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
     from multiprocessing import get_context
 
-    results: list[Result] = []
-    _log.info("%d workers share %d files", count, len(items))
+    results: dict[Path, T] = {}
+    _log.info("%d workers share %d files", count, len(documents))
     try:
         # As bytes, so that the next worker starts while this one still imports what `work` needs.
         given = work if _can_fork() else pickle.dumps(work), current_language(), gc.get_threshold()
@@ -82,8 +69,9 @@ def in_workers(work: Callable[[Item], Result], items: Sequence[Item], count: int
                 )
                 at_the_end.callback(pool.shutdown, cancel_futures=True)
                 with _interrupts_held_back():
-                    coming = pool.map(_do, items)
-            results.extend(coming)
+                    coming = pool.map(_do, documents)
+            for result in coming:
+                results |= result
     except (OSError, NotImplementedError, BrokenExecutor) as error:
         _log.info("the workers ended with %s", type(error).__name__)
     return results
@@ -116,7 +104,7 @@ def _interrupts_held_back() -> Iterator[None]:
         yield
 
 
-def _start(work: bytes | Callable[[Any], Any], language: str, gc_threshold: tuple[int, int, int]) -> None:
+def _start(work: bytes | Callable[[Path], Any], language: str, gc_threshold: tuple[int, int, int]) -> None:
     import pickle
 
     global _work
@@ -136,5 +124,9 @@ def _end_with_the_parent() -> None:
         os._exit(1)
 
 
-def _do(item: Any) -> Any:
-    return _work(item)
+def _do(document: Path) -> dict[Path, Any]:
+    """Work on one document. Bad input is left for the main process, which meets it in the right order."""
+    try:
+        return {document: _work(document)}
+    except InputError:
+        return {}

@@ -28,6 +28,7 @@ from uclens.workspace.files import (
     remove_file,
     replace_file,
     shown,
+    size_of,
     stamp,
     unwritable,
 )
@@ -211,7 +212,7 @@ class Workspace:
     def read_start(self, path: Path) -> str | None:
         """Read all of a file that could be a document to work from, and only the start of a longer one."""
         buffer = self.buffers.get(path)
-        if (buffer and buffer.edited) or (stamp(path) or (0, 0))[1] <= LONGEST_GLIMPSE:
+        if (buffer and buffer.edited) or size_of(path) <= LONGEST_GLIMPSE:
             return self.read(path)
         self._note(path)
         return glimpse(path, self._boundary(path)) or self.read(path)
