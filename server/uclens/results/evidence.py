@@ -157,11 +157,10 @@ class FeatureEvidence:
             return []
         results = sorted(results, key=lambda result: result.order)
         passes = [result for result in results if result.outcome == "pass"]
-        standing = {
-            result.outcome: Evidence(result)
-            for result in results
-            if result.outcome in ("fail", "unclear") and not any(own.takes_back(result) for own in passes)
-        }
+        standing = {}
+        for result in results:
+            if result.outcome in ("fail", "unclear") and not any(own.takes_back(result) for own in passes):
+                standing[result.outcome] = Evidence(result)
         found, last = list(standing.values()), results[-1]
         if passes and "fail" not in standing and last.outcome != "not_run":
             lapsed = [self._with_lapse(scenario, result) for result in reversed(passes)]
@@ -216,8 +215,9 @@ class FeatureEvidence:
         shown = (own for own in known if _shows(row, column, own) and not self._is_a_twins(own, holder))
         # A failure that is typed again over a typed pass is a new one.
         passes = [own for own in known if own.source == LEDGER and own.outcome == "pass"]
-        if any(own.outcome != "fail" or not any(_retracts(later, own) for later in passes) for own in shown):
-            return None
+        for own in shown:
+            if own.outcome != "fail" or not any(_retracts(later, own) for later in passes):
+                return None
         subject = self.subject(holder, stored_wording(self.status, holder))
         return _in_cell(row, column, replace(subject, content=content))
 

@@ -9,6 +9,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import cached_property
+from itertools import chain
 from typing import Literal
 
 from pydantic import AwareDatetime
@@ -35,7 +36,7 @@ def _requirements(status: FeatureStatus, scenario: Scenario) -> Iterator[tuple[G
 
 def _cited_elsewhere(status: FeatureStatus, goal: Goal) -> list[str]:
     """Fingerprint the assumptions and the other use cases' requirements that a requirement cites."""
-    names = (name for run in goal.passage.ids for name in run if not name.startswith("~UC"))
+    names = (name for name in chain.from_iterable(goal.passage.ids) if not name.startswith("~UC"))
     return list(filter(None, map(status.goals.outside.get, names)))
 
 

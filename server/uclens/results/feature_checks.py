@@ -150,12 +150,13 @@ def stale_waiver(status: FeatureStatus) -> Iterator[Diagnostic]:
 
 def unknown_reference(status: FeatureStatus) -> Iterator[Diagnostic]:
     feature, items = status.feature, status.goals.items
-    cites = [
-        (cite, status.current_id(cite.id, scenario))
-        for scenario in feature.scenarios
-        for cite in scenario.cites
-    ]
-    cites += [(cite, status.current_id(cite.id)) for note in feature.notes["waive"] for cite in note.cites]
+    cites = []
+    for scenario in feature.scenarios:
+        for cite in scenario.cites:
+            cites.append((cite, status.current_id(cite.id, scenario)))
+    for note in feature.notes["waive"]:
+        for cite in note.cites:
+            cites.append((cite, status.current_id(cite.id)))
     for cite, now in cites:
         if now not in items and not cite.mention.implied:
             names = [

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -87,7 +88,7 @@ class Matcher:
     def _add(self, target: Target) -> None:
         ticket, number = uc_key(target.uc_id)
         self._by_id[ticket, number, target.scenario.id].append(target)
-        names = {_plain(name) for name in (target.scenario.name, *(pickle.name for pickle in target.pickles))}
+        names = {_plain(target.scenario.name), *(_plain(pickle.name) for pickle in target.pickles)}
         for name in names:
             self._by_feature[_plain(target.feature.name), name].append(target)
         # pytest-bdd drops a name's leading digits.
@@ -114,13 +115,14 @@ class Matcher:
         return _only_one(_narrowed(test, named))
 
     def _by_ids(self, test: ReportedTest, ids: list[tuple[str, str, str]]) -> Match:
+        found = [self._by_id.get(key, []) for key in ids]
         if test.steps is not None:
             # A scenario that was deleted may have left its id to this one.
-            return _only_one(_narrowed(test, [target for key in ids for target in self._by_id.get(key, ())]))
-        found = [_narrowed(test, self._by_id.get(key, [])) for key in ids]
+            return _only_one(_narrowed(test, list(chain(*found))))
+        found = [_narrowed(test, targets) for targets in found]
         if any(len(targets) > 1 for targets in found):
             return Match([], is_ambiguous=True)
-        return Match([target for targets in found for target in targets])
+        return Match(list(chain(*found)))
 
     def _tagged(self, test: ReportedTest) -> list[tuple[Site, Target]]:
         if test.result == "fail" and not test.group:
@@ -167,9 +169,12 @@ def _splits(group: str, name: str) -> Iterator[tuple[str, str]]:
 
 
 def _ids_in(texts: Iterable[str]) -> list[tuple[str, str, str]]:
-    found = (mention for text in texts if "SC" in text.upper() for mention in mentions(text[:1000]))
-    ids = ((mention.ticket.casefold(), mention.uc, mention.id) for mention in found if mention.kind == "SC")
-    return list(dict.fromkeys(key for key in ids if all(key)))
+    ids = []
+    for text in texts:
+        for mention in mentions(text[:1000]) if "SC" in text.upper() else ():
+            if mention.kind == "SC" and all(key := (mention.ticket.casefold(), mention.uc, mention.id)):
+                ids.append(key)
+    return list(dict.fromkeys(ids))
 
 
 def _narrowed(test: ReportedTest, targets: list[Target]) -> list[Target]:
@@ -312,7 +317,9 @@ def _has_its_steps(test: ReportedTest, target: Target) -> bool | None:
     known.add(comparable(text for _kind, text in scenario.steps) if scenario.examples else ())
     if comparable(test.steps) not in known:
         return False
-    step_data = [*scenario.step_data, *(data for own in scenario.backgrounds for data in own.step_data)]
+    step_data = list(scenario.step_data)
+    for background in scenario.backgrounds:
+        step_data += background.step_data
     return None if scenario.examples or any(map(any, step_data)) else True
 
 

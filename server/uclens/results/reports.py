@@ -94,7 +94,10 @@ class Report:
 
     def masking(self) -> Callable[[str], str]:
         """Give a way to make a name fit to show. One look at them all spares most reports a look at each."""
-        names = "\n".join({one_line(name) for own in self.tests for name in (own.name, own.group, own.suite)})
+        distinct: set[str] = set()
+        for test in self.tests:
+            distinct.update((one_line(test.name), one_line(test.group), one_line(test.suite)))
+        names = "\n".join(distinct)
         is_clean = masked(names, self.secrets) == names
         return one_line if is_clean else lambda name: masked(one_line(name), self.secrets)
 
@@ -275,7 +278,10 @@ def read_cucumber_json(value: object) -> Report:
     features = _FEATURES.validate_python(value)
     if features and not any("elements" in feature.model_fields_set for feature in features):
         raise Unreadable(_("the JSON is no report of Cucumber or behave"))
-    return Report([test for feature in features for test in _tests(feature)])
+    tests: list[ReportedTest] = []
+    for feature in features:
+        tests += _tests(feature)
+    return Report(tests)
 
 
 def _tests(feature: _Feature) -> Iterator[ReportedTest]:
@@ -343,7 +349,9 @@ class _Run:
         }
         documents = [document for document in by_kind["gherkinDocument"] if "feature" in document]
         self._features = {document["uri"]: str(document["feature"]["name"]) for document in documents}
-        self._id_comments = dict(pair for document in documents for pair in _id_comments(document))
+        self._id_comments: dict[str, str] = {}
+        for document in documents:
+            self._id_comments.update(_id_comments(document))
 
     def size_of(self, attempt: Envelope) -> int:
         """A short line can start a long test case again."""

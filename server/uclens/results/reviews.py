@@ -172,9 +172,13 @@ class StoredReview:
         """In a fixed order, with blank lines between, so that git merges changes to different findings."""
         rows: list[dict[str, Any]] = [{"uclens_review": FORMAT, "ticket": self.ticket, "prd": self.prd_path}]
         for finding in sorted(self.findings, key=lambda finding: finding.key):
-            quotes = [{key: text for key, text in asdict(quote).items() if text} for quote in finding.quotes]
+            quotes = [_filled_fields(quote) for quote in finding.quotes]
             rows.append({"dismissed": finding.dismissed} | finding.as_json() | {"quotes": quotes})
         return "\n\n".join(json.dumps(row, ensure_ascii=False) for row in rows) + "\n"
+
+
+def _filled_fields(quote: Quote) -> dict[str, str]:
+    return {key: text for key, text in asdict(quote).items() if text}
 
 
 def without_repeats(findings: Iterable[Finding]) -> tuple[Finding, ...]:
@@ -211,12 +215,16 @@ def _read_side(side: str, whole: str, name: str) -> StoredReview:
 
 
 def _finding(row: Any) -> Finding:
-    quotes = tuple(Quote(**{key: _text(text) for key, text in quote.items()}) for quote in row["quotes"])
+    quotes = tuple(map(_quote, row["quotes"]))
     is_typed = isinstance(row["dismissed"], bool) and isinstance(row["ids"], list)
     if not (is_typed and quotes and row["kind"] in get_args(Kind)):
         raise ValueError(row)
     ids = tuple(map(_text, row["ids"]))
     return Finding(row["kind"], ids, quotes, _text(row["question"]), row["dismissed"])
+
+
+def _quote(fields: Any) -> Quote:
+    return Quote(**{key: _text(text) for key, text in fields.items()})
 
 
 def _text(value: object) -> str:
@@ -241,13 +249,13 @@ class ReviewedFile:
 
     def find_in(self, scenario: Scenario, text: str) -> list[TextRange]:
         """In the scenario, or else outside all scenarios, as in a Background."""
-        found, scenarios = self.content.find(text), self.feature.scenarios if self.feature else []
+        found = self.content.find(text)
         own = [stretch for stretch in found if stretch.lies_in(scenario.line, scenario.last)]
-        return own or [
-            stretch
-            for stretch in found
-            if not any(stretch.lies_in(other.first, other.last) for other in scenarios)
-        ]
+        return own or [stretch for stretch in found if not self._is_in_a_scenario(stretch)]
+
+    def _is_in_a_scenario(self, stretch: TextRange) -> bool:
+        scenarios = self.feature.scenarios if self.feature else []
+        return any(stretch.lies_in(scenario.first, scenario.last) for scenario in scenarios)
 
 
 @dataclass(frozen=True)
@@ -284,8 +292,11 @@ class Located:
         return all(any(map(place.meets, more)) for place in fewer)
 
     def _claims(self) -> set[tuple[Scenario | None, str]]:
-        pairs = zip(self.finding.quotes, self.places, strict=True)
-        return {(place.scenario, claim) for quote, place in pairs for claim in quote.claim.split()}
+        claims = set()
+        for quote, place in zip(self.finding.quotes, self.places, strict=True):
+            for claim in quote.claim.split():
+                claims.add((place.scenario, claim))
+        return claims
 
 
 def locate(findings: Iterable[Finding], sources: Sequence[ReviewedFile]) -> list[Located]:

@@ -92,7 +92,10 @@ class RecordedRun:
 
     @cached_property
     def tests(self) -> list[Test]:
-        return [*self.others, *(test for tested in self.scenarios for test in tested.tests)]
+        tests = list(self.others)
+        for tested in self.scenarios:
+            tests += tested.tests
+        return tests
 
     @property
     def has_code(self) -> bool:
@@ -196,7 +199,7 @@ class Runs:
 
     def stray_failures(self, code: CodeState) -> list[Attempt]:
         """List the failures that belong to no scenario, and that still stand."""
-        current = [run for run in self.all if any(code.was_tested_by(run, service) for service in run.code)]
+        current = [run for run in self.all if _is_current(run, code)]
         sound = [run for run in current if not run.is_too_old]
         found = []
         for run in self.all:
@@ -207,9 +210,17 @@ class Runs:
         return found
 
 
+def _is_current(run: RecordedRun, code: CodeState) -> bool:
+    """Tell whether a run tested the present code of any of its services."""
+    return any(code.was_tested_by(run, service) for service in run.code)
+
+
 def combined(runs: list[tuple[RecordedRun, Tested]]) -> Result | None:
     """Add up one scenario's tests on one state of the code. None for an outline that ran only in part."""
-    attempts = [Attempt(run, test) for run, tested in runs for test in tested.tests]
+    attempts = []
+    for run, tested in runs:
+        for test in tested.tests:
+            attempts.append(Attempt(run, test))
     subject = runs[-1][1].subject if runs else Subject()
     standing = [attempt for attempt in attempts if not _gave_way(attempt, attempts)]
     if failures := [attempt for attempt in standing if attempt.test.outcome == "fail"]:

@@ -34,8 +34,11 @@ _ENDINGS = tuple(f".{suffix}" for suffix in SOURCE_SUFFIXES)
 
 def tagged_code(root: Path) -> list[tuple[Path, CodeTag]]:
     """Reads only the disk, and so may run on a thread."""
-    texts = code_texts(walk(root, Ignored.of_project(root), nested=False), root)
-    return [(path, tag) for path, text in texts for tag in read_code_tags(text)]
+    tags = []
+    for path, text in code_texts(walk(root, Ignored.of_project(root), nested=False), root):
+        for tag in read_code_tags(text):
+            tags.append((path, tag))
+    return tags
 
 
 def code_texts(paths: Iterable[Path], root: Path) -> Iterator[tuple[Path, str]]:
@@ -59,7 +62,9 @@ def code_naming(root: Path, paths: Iterable[Path], ignored: Ignored, tickets: li
     A file that is also reached through a link is read once, under its own name.
     """
     words = [".feature", *map(str.casefold, tickets)]
-    configuration = [path for name in _CONFIGURATION for path in walk(root / name, ignored)]
+    configuration: list[Path] = []
+    for name in _CONFIGURATION:
+        configuration += walk(root / name, ignored)
     found: dict[Path, tuple[Path, str]] = {}
     for path, read in code_texts([*paths, *configuration], root):
         text = read.replace("\0", "")  # What is legible of UTF-16.
@@ -102,9 +107,9 @@ class CodeIndex:
     def __init__(self, root: Path, files: dict[Path, list[Site]]) -> None:
         """`files` are all the source files, and any other that has tags."""
         self._root, self._files = root, files
-        self._folders = {
-            folder for parent in {path.parent for path in files} for folder in (parent, *parent.parents)
-        }
+        self._folders: set[Path] = set()
+        for folder in {path.parent for path in files}:
+            self._folders.update((folder, *folder.parents))
         self._texts: dict[str, list[str]] = {}
         self._by_use_case: dict[tuple[str, str], list[Site]] = defaultdict(list)
         for path in sorted(path for path, sites in files.items() if sites):

@@ -208,9 +208,11 @@ class Project:
 
     def prd_of(self, uc_id: str, near: Path) -> tuple[Path, Document] | None:
         """The PRD that has this use case, or else its ticket. The folders above `near` are tried first."""
-        folders = [folder for folder in near.parents[:3] if folder.is_relative_to(self.root)]
         ticket = uc_key(uc_id)[0]
-        nearby = [path for folder in folders for path in self.index.markdown_in(folder)]
+        nearby = []
+        for folder in near.parents[:3]:
+            if folder.is_relative_to(self.root):
+                nearby += self.index.markdown_in(folder)
         naming = self.index.naming(ticket)
         # Those that name the ticket come first, which nearly always spares reading the others.
         likely = [path for path in nearby if path in naming]
@@ -226,15 +228,17 @@ class Project:
     def rivals(self, path: Path, prd: Document) -> list[tuple[UseCase, Path, UseCase]]:
         """Each use case that another PRD of the project defines too, with that PRD and its use case."""
         tickets = {prd.ticket, *(use_case.ticket for use_case in prd.use_cases)}
-        typed_in = [other for other in self.workspace.edited_buffers() if other in self.index.markdown]
-        others = {other for ticket in tickets for other in self.index.naming(ticket)}.union(typed_in) - {path}
-        return [
-            (use_case, other_path, twin)
-            for other_path, other in self.readable_prds(sorted(others))
-            if other_path.resolve() != path.resolve()
-            for use_case in prd.use_cases
-            if (twin := other.find(use_case.id))
-        ]
+        others = {other for other in self.workspace.edited_buffers() if other in self.index.markdown}
+        for ticket in tickets:
+            others |= self.index.naming(ticket)
+        rivals = []
+        for other_path, other in self.readable_prds(sorted(others - {path})):
+            if other_path.resolve() == path.resolve():
+                continue
+            for use_case in prd.use_cases:
+                if twin := other.find(use_case.id):
+                    rivals.append((use_case, other_path, twin))
+        return rivals
 
     def place_of(self, prd_path: Path, prd: Document) -> tuple[str, str]:
         """The domain and the slug."""

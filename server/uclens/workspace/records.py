@@ -19,7 +19,7 @@ from uclens.base.i18n import _
 from uclens.base.packages import MEGABYTE, too_large
 from uclens.base.text import digest, one_line
 from uclens.results.facts import Result, ResultFile, Results, Subject, now
-from uclens.results.runs import CodeState, RecordedRun, Runs
+from uclens.results.runs import CodeState, RecordedRun, Runs, Test
 from uclens.workspace import migrations
 from uclens.workspace.code_state import CodeRules
 from uclens.workspace.files import shown, size_of
@@ -111,9 +111,8 @@ class Records:
         folders = (project.configured("services", folder) for folder in service_folders(settings.services))
         services = frozenset(map(project.relative, folders))
         not_code = [project.relative(project.trace_dir), settings.setup.spec_source]
-        not_code += [
-            f"{folder}/{pattern}" for folder in (".", *services) for pattern in settings.uclens.test_reports
-        ]
+        for folder in (".", *services):
+            not_code += [f"{folder}/{pattern}" for pattern in settings.uclens.test_reports]
         from_the_root = ["/" + posixpath.normpath(name.replace("\\", "/")) for name in not_code if name]
         return CodeRules(project.root, (*from_the_root, *settings.uclens.not_code), services)
 
@@ -218,7 +217,7 @@ def _outdated(files: dict[Path, tuple[RecordedRun, ...]]) -> Iterator[Path]:
     """Find the recordings for all but the last few states of the code, and most that were repeated."""
     by_state: dict[frozenset[tuple[str, str]], list[Path]] = defaultdict(list)
     for path in sorted(filter(files.get, files), key=lambda path: files[path][0].recorded, reverse=True):
-        by_state[frozenset(pair for run in files[path] for pair in run.code.items())].append(path)
+        by_state[_code_tested(files[path])].append(path)
     states: Counter[frozenset[str]] = Counter()
     for state, latest_first in by_state.items():
         states[services := frozenset(dict(state))] += 1
@@ -227,16 +226,26 @@ def _outdated(files: dict[Path, tuple[RecordedRun, ...]]) -> Iterator[Path]:
         for path in latest_first:
             repeated += [path] if all(_was_repeated(run, later) for run in files[path]) else []
             later += files[path]
-        repeated.sort(
-            key=lambda path: not any(test.outcome == "fail" for run in files[path] for test in run.tests)
-        )
+        repeated.sort(key=lambda path: not _has_a_failure(files[path]))
         yield from latest_first if states[services] > _STATES_KEPT else repeated[_REPLACED_KEPT:]
+
+
+def _code_tested(runs: Iterable[RecordedRun]) -> frozenset[tuple[str, str]]:
+    """Return each service that some runs tested, with the fingerprint of its code."""
+    return frozenset(chain.from_iterable(run.code.items() for run in runs))
+
+
+def _has_a_failure(runs: Iterable[RecordedRun]) -> bool:
+    return any(test.outcome == "fail" for test in _tests_of(runs))
+
+
+def _tests_of(runs: Iterable[RecordedRun]) -> Iterator[Test]:
+    for run in runs:
+        yield from run.tests
 
 
 def _was_repeated(run: RecordedRun, later: list[RecordedRun]) -> bool:
     def ran(runs: Iterable[RecordedRun]) -> set[object]:
-        return {
-            (own.suite, own.label, own.row, own.outcome == "not_run") for run in runs for own in run.tests
-        }
+        return {(test.suite, test.label, test.row, test.outcome == "not_run") for test in _tests_of(runs)}
 
     return ran([run]) <= ran(other for other in later if other.replaces(run) and not other.is_too_old)

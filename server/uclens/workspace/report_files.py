@@ -30,9 +30,12 @@ def env_file_secrets(root: Path, folders: Iterable[Path]) -> list[str]:
     """
     from dotenv.parser import parse_stream
 
-    above = {place for folder in folders for place in (folder, *folder.parents)}
-    places = {root, *(place for place in above if place.is_relative_to(root))}
-    paths = [path for place in places for path in place.glob(".env*") if path.suffix not in _TEMPLATES]
+    places = {root}
+    for folder in folders:
+        places.update(place for place in (folder, *folder.parents) if place.is_relative_to(root))
+    paths = []
+    for place in places:
+        paths += [path for path in place.glob(".env*") if path.suffix not in _TEMPLATES]
     secrets = []
     for path in paths:
         lines = parse_stream(StringIO(glimpse(path, None)))
@@ -123,12 +126,11 @@ def _naming_the_file(path: Path) -> Iterator[None]:
 
 def report_stamps(project: Project, folder: Path) -> dict[Path, object]:
     """The files that `test_reports` names, from the folder that tests run in or from the project's root."""
-    found = (
-        absolute(base / name)
-        for pattern in report_patterns(project)
-        for base in dict.fromkeys((folder, project.root))
-        for name in glob.glob(pattern, root_dir=base, recursive=True, include_hidden=True)  # noqa: PTH207
-    )
+    found = []
+    for pattern in report_patterns(project):
+        for base in dict.fromkeys((folder, project.root)):
+            names = glob.glob(pattern, root_dir=base, recursive=True, include_hidden=True)  # noqa: PTH207
+            found += [absolute(base / name) for name in names]
     return {project.confine(path): stamp(path) for path in sorted(found) if path.is_file()}
 
 

@@ -263,11 +263,10 @@ def service_for(settings: Settings, domain: str, slug: str, platform: str) -> Ro
 
 def service_folders(entry: Any) -> set[str]:
     """List the folders that `services`, or a part of it, routes anything to."""
-    if isinstance(entry, dict):
-        routes = (
-            value
-            for key, value in entry.items()
-            if key == "path" or "path" not in entry or isinstance(value, dict)
-        )
-        return {folder for route in routes for folder in service_folders(route)}
-    return {entry} if isinstance(entry, str) else set()
+    if not isinstance(entry, dict):
+        return {entry} if isinstance(entry, str) else set()
+    folders = set()
+    for key, value in entry.items():
+        if key == "path" or "path" not in entry or isinstance(value, dict):
+            folders |= service_folders(value)
+    return folders

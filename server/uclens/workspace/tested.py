@@ -175,8 +175,12 @@ class Earlier:
 
     @cached_property
     def _subjects(self) -> dict[tuple[str, str], Subject]:
-        tested = [own for run in self._recorded for own in run.scenarios if not own.is_too_old]
-        return {(own.subject.platform, own.subject.sc_id): own.subject for own in tested}
+        subjects = {}
+        for run in self._recorded:
+            for tested in run.scenarios:
+                if not tested.is_too_old:
+                    subjects[tested.subject.platform, tested.subject.sc_id] = tested.subject
+        return subjects
 
     def _was_reworded(self, ref: FeatureRef) -> bool:
         """Tell whether a feature's PRD or design spec may have been another."""

@@ -45,7 +45,9 @@ class _Listing:
 
     def __init__(self, root: Path) -> None:
         self._root = root
-        self._rules_above = [str(folder / name) for folder in root.parents for name in _RULES]
+        self._rules_above: list[str] = []
+        for folder in root.parents:
+            self._rules_above += [str(folder / name) for name in _RULES]
         self._folders: dict[str, _Folder] = {}
 
     def files(self) -> list[str]:
@@ -63,7 +65,10 @@ class _Listing:
                 folder = _Folder((own, rules), deciding, *self._list(Path(name), ignored))
             self._folders[name] = folder
             waiting += [(child, rules) for child in folder.folders]
-        return [name for folder in self._folders.values() for name in folder.files]
+        files = []
+        for folder in self._folders.values():
+            files += folder.files
+        return files
 
     def _list(self, folder: Path, ignored: Ignored) -> tuple[list[str], list[str]]:
         files, folders = [], []
@@ -164,7 +169,9 @@ def _read(path: Path, root: Path, edited: str | None) -> _FileSteps:
 def _build(files: list[_FileSteps], own_family: str) -> Vocabulary:
     uses: Counter[KnownStep] = Counter()
     weights: dict[KnownStep, float] = {}
+    defined: list[DefinedStep] = []
     for file in files:
+        defined += file.defined
         if own_family and file.family not in ("", own_family):
             weights |= dict.fromkeys(file.used, _OF_ANOTHER_FAMILY)
         else:
@@ -172,7 +179,7 @@ def _build(files: list[_FileSteps], own_family: str) -> Vocabulary:
     weights |= uses
     return Vocabulary(
         ((step, weight) for step, weight in weights.items() if _suits(step.pattern, own_family)),
-        (step for file in files for step in file.defined if _suits(step.pattern, own_family)),
+        (step for step in defined if _suits(step.pattern, own_family)),
     )
 
 

@@ -71,9 +71,21 @@ _OTHER_NAMES = {
     Column.DATE: "test date|ngay test|ngay kiem thu|ngay thuc hien",
     Column.NOTE: "notes|comment|comments",
 }
-_OWN_NAMES = {label(name): column for column in Column for name in (column.english, column.vietnamese)}
-_NAMES = _OWN_NAMES | {name: column for column, names in _OTHER_NAMES.items() for name in names.split("|")}
 _RESULT_OF_A_ROUND = re.compile(r"(?:result|ket qua) ?(?:round |run |lan |vong |dot )?\d+")
+
+
+def _columns_by_name() -> tuple[dict[str, Column], dict[str, Column]]:
+    """Index the columns by the names that are exported, and then by all the names that are understood."""
+    own, others = {}, {}
+    for column in Column:
+        own[label(column.english)] = own[label(column.vietnamese)] = column
+    for column, names in _OTHER_NAMES.items():
+        for name in names.split("|"):
+            others[name] = column
+    return own, own | others
+
+
+_OWN_NAMES, _NAMES = _columns_by_name()
 
 
 def header_in(row: Sequence[str]) -> dict[Column, list[int]] | None:
@@ -93,7 +105,9 @@ def results_to_pick() -> tuple[str, str, str]:
 
 def case_of(scenario: Scenario) -> Cells:
     """Word a scenario as a test case. A `Given` after the first action is something to do on the way."""
-    given = [text for background in scenario.backgrounds for _kind, text in _steps(background)]
+    given = []
+    for background in scenario.backgrounds:
+        given += [text for _kind, text in _steps(background)]
     actions: list[str] = []
     outcomes: dict[int, list[str]] = {}
     kind = "Action"

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import islice, product
+from itertools import chain, islice, product
 
 from uclens.base.i18n import _
 from uclens.base.packages import COMPOUND_FILE, ZIP, Unreadable
@@ -74,9 +74,12 @@ def _fit(text: str, delimiter: str, quote: str) -> tuple[int, float]:
 
 
 def as_csv(cases: list[Cells]) -> bytes:
-    return _csv(
-        [f"'{cell}" if cell.startswith(FORMULA_SIGNS) else cell for cell in row] for row in _rows(cases)
-    )
+    return _csv(map(_without_formulas, _rows(cases)))
+
+
+def _without_formulas(row: list[str]) -> list[str]:
+    """Put an apostrophe before each cell that a spreadsheet would take for a formula."""
+    return [f"'{cell}" if cell.startswith(FORMULA_SIGNS) else cell for cell in row]
 
 
 def as_workbook(cases: list[Cells]) -> bytes:
@@ -104,7 +107,9 @@ def _is_unused(grid: Grid) -> bool:
     header, *rows = grid.values() or [[]]
     if header not in ([column.english for column in columns], [column.vietnamese for column in columns]):
         return False
-    filled = {index for row in rows for index, cell in enumerate(row) if cell}
+    filled: set[int] = set()
+    for row in rows:
+        filled.update(index for index, cell in enumerate(row) if cell)
     return all(index < len(columns) and columns[index] not in TO_FILL_IN for index in filled)
 
 
@@ -115,8 +120,10 @@ def cell_text(text: str) -> str:
 
 
 def _rows(cases: list[Cells]) -> list[list[str]]:
-    body = ([cell_text(case.get(column, "")) for column in Column] for case in cases)
-    return [[column.heading for column in Column], *body]
+    rows = [[column.heading for column in Column]]
+    for case in cases:
+        rows.append([cell_text(case.get(column, "")) for column in Column])
+    return rows
 
 
 def _csv(rows: Iterable[list[str]]) -> bytes:
@@ -156,17 +163,19 @@ class Entry:
 
 def entries_in(grids: dict[str, Grid]) -> list[Entry]:
     """Worksheets without a header are passed over. Raises `Unreadable` if none has one."""
-    rows = [row for grid in grids.values() for row in grid.values()]
+    rows: list[list[str]] = []
+    for grid in grids.values():
+        rows += grid.values()
     if not any(map(header_in, rows)):
-        _refuse_lost_letters(cell for row in rows for cell in row)
+        _refuse_lost_letters(chain.from_iterable(rows))
         raise Unreadable(_("no row names the columns ID and Result, as that of `uclens export` does"))
-    entries = [
-        Entry(name if len(grids) > 1 else "", number, cells)
-        for name, grid in grids.items()
-        for number, cells in _under_a_header(grid)
-        if cells[Column.RESULT]
-    ]
-    _refuse_lost_letters(entry.get(column) for entry in entries for column in TO_FILL_IN)
+    entries = []
+    for name, grid in grids.items():
+        for number, cells in _under_a_header(grid):
+            if cells[Column.RESULT]:
+                entries.append(Entry(name if len(grids) > 1 else "", number, cells))
+    for column in TO_FILL_IN:
+        _refuse_lost_letters(entry.get(column) for entry in entries)
     return entries
 
 

@@ -84,11 +84,12 @@ def _style_of(column: Column) -> str:
 
 def _height_of(row: list[str]) -> int:
     """LibreOffice does not fit a row to its wrapped text when it opens a workbook."""
-    lines = max(
-        sum(len(textwrap.wrap(line, column.width - 1)) or 1 for line in text.split("\n"))
-        for column, text in zip(Column, row, strict=True)
-    )
+    lines = max(_wrapped_lines(text, column) for column, text in zip(Column, row, strict=True))
     return min(lines * _LINE_HEIGHT + _PADDING, _TALLEST_ROW)
+
+
+def _wrapped_lines(text: str, column: Column) -> int:
+    return sum(len(textwrap.wrap(line, column.width - 1)) or 1 for line in text.split("\n"))
 
 
 def _lay_out(sheet: Worksheet) -> None:
