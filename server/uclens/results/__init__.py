@@ -1,1 +1,1 @@
-"""Test results, and the verdicts that follow from them. No disk is touched."""
+"""Test results, reviews and tags in code, and the verdicts and findings that follow. No disk is touched."""

@@ -1,4 +1,4 @@
-"""The `@trace` tags in source code: what each sits on, and how a file follows new ids."""
+"""The `@trace` tags in source code: what each sits on, how it follows new ids, and what a ledger shows."""
 
 import re
 from collections import defaultdict
@@ -14,7 +14,7 @@ from uclens.features.ledger_rows import updated
 _ANY_TAG = re.compile(r"@trace\.\w+\s?[=:].*?(?=\*/|-->|$)")
 _SEPARATOR = re.compile(r"[/\\]{1,2}\Z")
 _PLAIN_NAME = re.compile(r"[\w.-]+")
-"""Means the same in any language's quotes, and in none."""
+"""A name that means the same inside any language's quotes, and outside them."""
 _HOLE = "\0"
 _TAG = re.compile(r"@trace\.(implements|verifies)\s?[=:]")
 NOT_CODE = (".md", ".markdown", ".feature", ".tsv", ".txt", ".rst", ".log")
@@ -39,7 +39,7 @@ _FARTHEST = 80
 
 @dataclass
 class FollowedCode:
-    """A text after its tags and paths have followed."""
+    """A text whose tags and paths have been changed to the new ids and paths."""
 
     text: str
     left: list[int] = field(default_factory=list)
@@ -50,7 +50,11 @@ class MovedPaths:
     """Finds the paths of moved files in a line, however much of each is written out."""
 
     def __init__(self, moves: Mapping[Path, Path], staying: Iterable[Path] = ()) -> None:
-        """Of the `staying` files, those matter that have a moved one's name, as on another platform."""
+        """Index the moves by file name.
+
+        A `staying` file matters only if it has a moved file's name, as the same feature on another platform
+        does.
+        """
         self._by_name: dict[str, dict[Path, Path]] = defaultdict(dict)
         for old, new in moves.items():
             self._by_name[old.name][old] = new
@@ -61,7 +65,10 @@ class MovedPaths:
         self.name = re.compile(rf"(?<![\w.-])(?:{names})(?![\w-]|\.\w)")
 
     def split(self, line: str) -> tuple[list[str], list[str], bool]:
-        """Give the text around the paths, each path as it is to be, and whether one could not follow."""
+        """Split a line at the paths of moved files.
+
+        Return the text around the paths, each path as it is to be, and whether any could not be changed.
+        """
         around, paths, is_stuck, done = [], [], False, 0
         for match in self.name.finditer(line):
             above = line[max(done, match.start() - 1000) : match.start()]
@@ -97,7 +104,10 @@ def _folders_written(above: str, path: Path) -> list[int]:
 
 
 def _new_ending(above: str, old: Path, new: Path, written: list[int]) -> tuple[int, str] | None:
-    """None if a folder changes that is not written out, or the new path would need quoting."""
+    """Return how much of `above` to replace for a moved file, and the new end of its path.
+
+    Return None if a folder changes that is not written out, or if the new path would need quoting.
+    """
     shared = next((len(folder.parts) for folder in old.parents if folder in new.parents), 0)
     changed_folders, parts = len(old.parts) - 1 - shared, new.parts[shared:]
     if changed_folders > len(written) or not all(map(_PLAIN_NAME.fullmatch, parts[:-1])):
@@ -111,18 +121,22 @@ def _new_ending(above: str, old: Path, new: Path, written: list[int]) -> tuple[i
 
 @dataclass(frozen=True)
 class CodeFollower:
-    """One set of new ids and paths, for any number of files."""
+    """Applies one set of new ids and paths to any number of source files."""
 
     paths: MovedPaths
     tickets: list[str]
-    """Those of the old ids. A line with none of them and no moved file's name is passed over."""
+    """The tickets of the old ids. A line with none of them and no moved file's name is passed over."""
     renamed: Callable[[str], str]
-    """Gives a text with the new ids."""
+    """Returns a text with the new ids in place of the old."""
     in_tags: Callable[[str], str]
-    """The same for a tag, less the ids that are not to follow."""
+    """Returns a tag with the new ids, leaving alone the ids that are not to follow."""
 
     def follow(self, text: str, *, can_be_rewritten: bool = True) -> FollowedCode:
-        """A text that cannot be rewritten stays, and each line that would have changed is left."""
+        """Change the ids in a text's tags, and the paths of moved files.
+
+        A text that cannot be rewritten stays as it is, and each line that would have changed is listed in
+        `left`.
+        """
         if _HOLE in text or not self._may_be_named(text):
             return FollowedCode(text)
         lines, left = text.split("\n"), []
@@ -141,7 +155,10 @@ class CodeFollower:
         )
 
     def _follow_line(self, line: str) -> tuple[str, bool]:
-        """The paths are taken out while the ids change, so that nothing changes twice in a swap."""
+        """Return a line with its new ids and paths, and whether it still has an old one.
+
+        The paths are taken out while the ids change, so that nothing changes twice in a swap.
+        """
         around, paths, is_stuck = self.paths.split(line)
         holed = _HOLE.join(around)
         followed = _ANY_TAG.sub(lambda tag: self.in_tags(tag[0]), holed)
@@ -155,16 +172,16 @@ class CodeTag:
     """One scenario or use case that a comment in source code names."""
 
     kind: str
-    """`implements` or `verifies`."""
+    """The tag's name, which is `implements` or `verifies`."""
     use_case: tuple[str, str]
-    """As `uc_key` gives it."""
+    """The ticket and the number of the use case, as `uc_key` gives them."""
     scenario: int | None
-    """None where an older test names only the use case."""
+    """The scenario's number, or None where an older test names only the use case."""
     span: Span
 
 
 def read_code_tags(text: str) -> list[CodeTag]:
-    """None in a text that is past the limit on ranges, which no person wrote."""
+    """List the tags in a text. One that is past the limit on ranges has none, as no person wrote it."""
     if "@trace." not in text or has_too_many_ids(text):
         return []
     tags = []
@@ -188,18 +205,18 @@ class Site:
 
     path: Path
     kind: str
-    """`implements` or `verifies`."""
+    """The tag's name, which is `implements` or `verifies`."""
     use_case: tuple[str, str]
     scenario: int
-    """0 where the tag names only the use case."""
+    """The scenario's number, or 0 where the tag names only the use case."""
     line: int
-    """From 0: that of the declaration, or else that of the tag."""
+    """The line of the declaration, or else that of the tag, counted from 0."""
     declaration: str
-    """Empty where the tag is in no comment, or no code follows it."""
+    """The code that the tag sits on. It is empty where the tag is in no comment, or no code follows it."""
     enclosing: str
-    """The line that opens the class around it."""
+    """The line that opens the class around the declaration, if there is one."""
     stated_version: str
-    """Of the scenario, if the tag gives one."""
+    """The scenario's version, if the tag gives one."""
 
     @property
     def version(self) -> str:
@@ -212,13 +229,13 @@ class Site:
 
     @property
     def title(self) -> str:
-        """Of a test that is named by a string, as in `it("refuses a sixth copy", …)`."""
+        """The title of a test that is named by a string, as in `it("refuses a sixth copy", …)`."""
         found = _TITLE.search(self.declaration)
         return re.sub(r"\\(.)", r"\1", found["title"]) if found else ""
 
     @property
     def proves_nothing(self) -> bool:
-        """Tell a test that is still to be written, or is expected to fail. Reports show some as passed."""
+        """Whether the test is still to be written, or is expected to fail. Reports show some as passed."""
         return bool(re.match(r"(?:it|test)(?:\.\w+)*\.(?:todo|fail|fails|failing)\b", self.declaration))
 
     @property
@@ -227,12 +244,12 @@ class Site:
 
     @property
     def owner(self) -> str:
-        """Its class, or else its file."""
+        """The name of the declaration's class, or else that of its file."""
         found = _TYPE.match(self.enclosing) or _TYPE.match(self.declaration)
         return found[1] if found else self.path.stem
 
     def is_named(self, entry_point: str) -> bool:
-        """Whether `Class.method` is what the tag sits on. Outside a class, the file's name stands in."""
+        """Tell whether the tag sits on this `Class.method`. Outside a class, the file's name stands in."""
         owner, _dot, method = entry_point.rpartition(".")
         if not (owner and _has_word(self.declaration, method)):
             return False
@@ -248,6 +265,7 @@ def _has_word(text: str, word: str) -> bool:
 
 
 def read_sites(path: Path, text: str) -> list[Site]:
+    """List the tags in a source file, each with the declaration that it belongs to."""
     tags = [] if path.suffix.lower() in NOT_CODE else read_code_tags(text)
     lines = [line[:1000] for line in text.split("\n")] if tags else []
     return [_site(path, lines, tag) for tag in tags]
@@ -275,7 +293,7 @@ def titles_in(text: str) -> set[str]:
 
 
 def tagged_names(text: str) -> set[tuple[tuple[str, str], str]]:
-    """Each use case that has a tag in the text, with the name of each method that such a tag sits on."""
+    """Pair each use case that has a tag in the text with the name of each method that such a tag sits on."""
     names = ((site.use_case, _NAME.search(site.declaration)) for site in read_sites(Path(), text))
     return {(use_case, name[1]) for use_case, name in names if name}
 
@@ -302,7 +320,7 @@ def _declared_at(lines: list[str], tag: int) -> int | None:
 
 
 def _whole(lines: list[str], at: int) -> str:
-    """A return type may stand on a line of its own."""
+    """Return the declaration at a line, with the next line if this one may hold only a return type."""
     ended = re.search(r"""[({=:;"']|\bdef\s""", lines[at])
     return " ".join(line.strip() for line in lines[at : at + (1 if ended else 2)])
 
@@ -326,7 +344,7 @@ class FeatureCode:
 
     def __init__(self, sites: Iterable[Site], *, may_be_anothers: bool = False) -> None:
         self.may_be_anothers = may_be_anothers
-        """The use case has a feature for another platform, whose scenarios have the same ids."""
+        """Whether the tags may be for the use case's feature on another platform, which has the same ids."""
         self._sites: dict[tuple[str, int], list[Site]] = defaultdict(list)
         for site in sites:
             self._sites[site.kind, site.scenario].append(site)
@@ -341,11 +359,14 @@ class FeatureCode:
         return row.get("test_count") not in ("", "0") and not self._has("verifies", row)
 
     def _has(self, kind: str, row: Row) -> bool:
-        """Step definitions and older tests name only the use case."""
+        """Tell whether a row has a tag of this kind.
+
+        One for the whole use case counts, since step definitions and older tests name only that.
+        """
         return bool(self.sites(kind, row.number) or self.sites(kind, 0))
 
     def with_what_is_there(self, row: Row) -> Row:
-        """With the code and the tests that somebody tagged."""
+        """Fill in a row with the code and the tests that somebody tagged."""
         if self.may_be_anothers:
             return row
         code = self.sites("implements", row.number)
@@ -362,6 +383,7 @@ class FeatureCode:
         return row
 
     def without_what_is_gone(self, row: Row) -> Row:
+        """Clear a row's cells for the code and the tests that no tag names any longer."""
         if self.code_is_gone(row):
             row = row.changed(implemented_by="", gen_ver="")
         if self.tests_are_gone(row):
@@ -370,14 +392,17 @@ class FeatureCode:
 
 
 def with_typed_tags(ledger: Ledger, code: FeatureCode | None, today: str) -> Ledger:
-    """What a sync writes. It takes nothing out, since code may be gone only on this branch, or by mistake."""
+    """Add the tagged code and tests to a ledger, as a sync writes it.
+
+    Nothing is taken out, since code may be gone only on this branch, or by mistake.
+    """
     if code is None:
         return ledger
     return updated(ledger, {row.number: code.with_what_is_there(row) for row in live_rows(ledger)}, today)
 
 
 def as_in_the_repository(ledger: Ledger, code: FeatureCode | None, today: str) -> Ledger:
-    """What counts today."""
+    """Return the ledger as it counts today: with what is tagged in the code, and without what is gone."""
     if code is None:
         return ledger
     rows = {row.number: code.with_what_is_there(code.without_what_is_gone(row)) for row in live_rows(ledger)}
@@ -385,4 +410,5 @@ def as_in_the_repository(ledger: Ledger, code: FeatureCode | None, today: str) -
 
 
 def live_rows(ledger: Ledger) -> list[Row]:
+    """List the rows that are not marked as orphaned."""
     return [row for row in ledger.rows if row.get("status") != "ORPHANED"]

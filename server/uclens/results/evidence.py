@@ -38,6 +38,7 @@ class Evidence(NamedTuple):
     lapse: Literal["", "wording", "code", "age"] = ""
 
     def counts_as(self, outcome: str) -> bool:
+        """Tell whether the result has this outcome, and has not lapsed."""
         return not self.lapse and self.result.outcome == outcome
 
     def as_json(self) -> dict[str, Any]:
@@ -56,26 +57,30 @@ class Evidence(NamedTuple):
 
 
 class Records(Protocol):
-    """What a project has stored. Each is read when it is first asked for."""
+    """The evidence that a project has stored. Each part is read when it is first asked for."""
 
     def results(self) -> Results: ...
 
     def runs(self) -> Runs: ...
 
     def code(self) -> CodeState | None:
-        """None while the editor is still reading it."""
+        """Return the state of the code, or None while the editor is still reading it."""
 
     def manual_since(self) -> datetime | None: ...
 
     def stored_message(self, subject: Subject) -> str:
-        """Of a failure that an earlier release recorded."""
+        """Return the message of a failure that was recorded in format 2, or an empty text."""
 
 
 class Owner:
     """Tells a feature's own results from those of a copy of one of its scenarios."""
 
     def __init__(self, feature: Feature, platform: str, claim: Callable[[str, str], set[str] | None]) -> None:
-        """`claim` gives, for a use case's id and name, the texts that are another feature's. None is all."""
+        """Index a feature's scenarios by their text.
+
+        Given a use case's id and name, `claim` returns the texts whose results are another feature's, or None
+        if all are.
+        """
         self._platform, self._claim = platform, cache(claim)
         self._runs: dict[tuple[Scenario, Runs], list[tuple[RecordedRun, Tested]]] = {}
         self._by_content: dict[str, list[Scenario]] = {}
@@ -83,17 +88,23 @@ class Owner:
             self._by_content.setdefault(scenario.content, []).append(scenario)
 
     def is_anothers(self, subject: Subject) -> bool:
+        """Tell whether the results for a subject belong to another feature."""
         claimed = self._claim(subject.uc_id, subject.use_case)
         return claimed is None or subject.content in claimed
 
     def owns(self, subject: Subject, scenario: Scenario) -> bool:
-        """Of a feature's scenarios with one text, a result is for the one with its number, or the first."""
+        """Tell whether the results for a subject belong to this scenario.
+
+        Where several scenarios of the feature have one text, a result is for the one with its number, or else
+        for the first.
+        """
         if self.is_anothers(subject):
             return False
         first, *copies = self._by_content[scenario.content]
         return next((copy for copy in copies if copy.id == subject.short_id != first.id), first) is scenario
 
     def runs_of(self, scenario: Scenario, runs: Runs) -> list[tuple[RecordedRun, Tested]]:
+        """List the runs that tested a scenario, each with its tests of it."""
         if (scenario, runs) not in self._runs:
             every = runs.by_text.get((self._platform, scenario.content), ())
             self._runs[scenario, runs] = [pair for pair in every if self.owns(pair[1].subject, scenario)]
@@ -182,7 +193,7 @@ class FeatureEvidence:
 
     @cached_property
     def _has_no_code(self) -> bool:
-        """The ledger has automated results, and they are about code that lies elsewhere."""
+        """Whether the ledger has automated results, and they are about code that lies elsewhere."""
         code = self.records.code() if any(AUTOMATED in row.results for row in self.ledger.rows) else None
         return code is not None and not code.has_source
 
@@ -192,7 +203,11 @@ class FeatureEvidence:
 
     @cached_property
     def _typed_automated(self) -> list[Result]:
-        """Another tool's. A pass of ours stays one for its code, even when all of that is deleted."""
+        """The automated results that another tool wrote into the ledger.
+
+        A pass of ours is not among them: it stays a pass for the code that it ran on, even when all of that
+        code is deleted.
+        """
         found = []
         for result in filter(None, (self._typed(row, AUTOMATED) for row in self.ledger.rows)):
             runs = self.records.runs().by_text.get(result.subject.text, ())
@@ -349,7 +364,10 @@ class FeatureEvidence:
         return updated(self.ledger, rows, today)
 
     def _show_runs(self, row: Row, scenario: Scenario, code: CodeState) -> Row:
-        """The cells change only when the outcome does, or when a failure is back after a person's pass."""
+        """Make a row show the runs on this code.
+
+        The cells change only when the outcome does, or when a failure is back after a person's pass.
+        """
         if (present := self.on_this_code(scenario, code)) is None:
             return row
         cell = self.automated_cell(scenario)
@@ -364,7 +382,7 @@ class FeatureEvidence:
         return row.changed(dev_selftest=result.outcome, dev_selftest_at=day)
 
     def _show_people(self, row: Row, scenario: Scenario) -> Row:
-        """A cell with an unknown word stays, for a person to correct."""
+        """Make a row show people's results. A cell with an unknown word stays, for a person to correct."""
         meant = result_meant(row.get(QC)) if row.get(QC) else "not_run"
         weighed = self._weigh(scenario, self._results(scenario, is_automated=False))
         counting = {own.result.outcome: own.result for own in weighed if own.lapse != "wording"}
@@ -398,7 +416,10 @@ def _shows(row: Row, column: str, result: Result) -> bool:
 
 
 def _in_cell(row: Row, column: str, subject: Subject) -> Result:
-    """Of two readings of its date, a pass takes the earlier and a failure the later."""
+    """Read the result in a row's cell.
+
+    Where its date has two readings, a pass takes the earlier and a failure the later.
+    """
     outcome, remark = read_result(row.get(column))
     if outcome is None:
         remark = _("“{text}” in its ledger is no result").format(text=row.get(column)[:60])

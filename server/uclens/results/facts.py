@@ -20,14 +20,14 @@ from uclens.features.goals import Goal, has_lost_a_clause, outdated, wording_of
 from uclens.features.status import FeatureStatus
 
 Outcome = Literal["pass", "fail", "blocked", "not_run", "unclear"]
-"""`unclear` may be a failure: an unknown word, an ambiguous date, or a report that is too old."""
+"""How a test ended. `unclear` may be a failure: an unknown word, an ambiguous date, or too old a report."""
 
 LEDGER = "ledger"
 """The source of a result that was typed into a ledger."""
 
 
 def _requirements(status: FeatureStatus, scenario: Scenario) -> Iterator[tuple[Goal, list[str]]]:
-    """Give each that a scenario rests on, with the fingerprints of the clauses that it was written for."""
+    """Yield each requirement under a scenario, with the fingerprints of the clauses it was written for."""
     goals = status.goals
     remembered = scenario.record.clauses if scenario.record and not has_lost_a_clause(scenario, goals) else ()
     for goal in filter(None, map(goals.items.get, dict.fromkeys(status.resting_on(scenario)))):
@@ -41,7 +41,7 @@ def _cited_elsewhere(status: FeatureStatus, goal: Goal) -> list[str]:
 
 
 def present_wording(status: FeatureStatus, scenario: Scenario, but: Collection[str] = ()) -> tuple[str, ...]:
-    """Fingerprint what its requirements say today, leaving some of them out."""
+    """Fingerprint what a scenario's requirements say today, leaving out those in `but`."""
     found: set[str] = set()
     for goal, clauses in _requirements(status, scenario):
         found.update(_cited_elsewhere(status, goal), [] if goal.id in but else [goal.passage.words, *clauses])
@@ -49,7 +49,7 @@ def present_wording(status: FeatureStatus, scenario: Scenario, but: Collection[s
 
 
 def stored_wording(status: FeatureStatus, scenario: Scenario) -> tuple[str, ...]:
-    """Fingerprint what they said when the scenario's `@uclens.scenario` line was written."""
+    """Fingerprint what a scenario's requirements said when its `@uclens.scenario` line was written."""
     found = set(present_wording(status, scenario, but=status.changed + status.added))
     if status.is_stale and (record := scenario.record):
         found.update(wording_of(seen) for seen in record.seen.values() if seen != outdated(seen))
@@ -81,24 +81,26 @@ def now() -> datetime:
 
 
 def day_of(moment: datetime) -> str:
+    """Return a moment's date in the local time zone, in ISO format."""
     return moment.astimezone().date().isoformat()
 
 
 @dataclass(frozen=True)
 class Subject:
-    """What was tested. With no `content`, nobody knows."""
+    """The scenario that a result is about. With no `content`, nobody knows which text was tested."""
 
     platform: str = ""
     content: str = ""
     """The fingerprint of the scenario's text."""
     sc_id: str = ""
     use_case: str = ""
-    """Its name. It and the id only tell copies of one text apart."""
+    """The use case's name. It and the id serve only to tell copies of one text apart."""
     wording: tuple[str, ...] = ()
-    """Fingerprints of the requirements that it covered then."""
+    """The fingerprints of the requirements that the scenario covered when it was tested."""
 
     @property
     def text(self) -> tuple[str, str]:
+        """The platform and the fingerprint of the text, by which results are looked up."""
         return self.platform, self.content
 
     @cached_property
@@ -121,25 +123,31 @@ class Result:
     at: AwareDatetime | None = None
     """The instant of the test, where that is known."""
     earliest_day: str | None = None
-    """For a row with no date, whose `day` is only that of its file: the day of the export, or empty."""
+    """The day of the export, or an empty text, for a sheet's row that has no date.
+
+    The `day` of such a row is only that of its file. It is None for any other result.
+    """
     tester: str = ""
     note: str = ""
     source: str = ""
-    """The sheet or the report, `LEDGER`, or nothing for the editor."""
+    """Where the result came from: a sheet or a report, `LEDGER`, or an empty text for the editor."""
     commit: str = ""
-    """Ends in `+` if the code differed from it."""
+    """The commit that was tested. It ends in `+` if the code differed from it."""
     is_automated: bool = False
     is_flaky: bool = False
     step: str = ""
     step_index: int | None = None
-    """Of the step that failed, among the scenario's own."""
+    """The index of the step that failed, among the scenario's own steps."""
     title: str = ""
     version: str = ""
-    """With the title, tells the ledger's row that shows this result from one that somebody typed."""
+    """The scenario's version.
+
+    With the title, it tells the ledger's row that shows this result from one that somebody typed.
+    """
     sheet_row: str = ""
     """A fingerprint of the row, which tells it when its sheet is recorded again."""
     saved: AwareDatetime | None = None
-    """When its sheet was saved."""
+    """When the result's sheet was saved."""
 
     @property
     def order(self) -> tuple[str, datetime]:
@@ -168,7 +176,7 @@ class ResultFile:
 
     recorded: AwareDatetime
     settles: tuple[str, ...] = ()
-    """The `sheet_row` of each unclear result whose sheet it read again."""
+    """The `sheet_row` of each unclear result whose sheet this recording read again."""
     results: tuple[Result, ...] = ()
 
 
@@ -178,7 +186,7 @@ class Results:
 
     by_text: dict[tuple[str, str], list[Result]] = field(default_factory=lambda: defaultdict(list))
     by_row: dict[tuple[str, str, str], list[Result]] = field(default_factory=lambda: defaultdict(list))
-    """By platform, short id and the letters of the title."""
+    """The results by platform, short id and the letters of the title."""
     unclear: list[Result] = field(default_factory=list)
 
     def add(self, file: ResultFile) -> None:

@@ -79,6 +79,7 @@ def _covers_title(goal: Goal) -> str:
 def feature_diagnostics(
     status: FeatureStatus, platform: str, ledger: Ledger | None, dictionary: Dictionary
 ) -> list[Diagnostic]:
+    """Run the checks on a feature. One that does not parse gets only its own diagnostics."""
     feature = status.feature
     if feature.diagnostics:
         return feature.diagnostics
@@ -110,7 +111,7 @@ def _generate(status: FeatureStatus, platform: str) -> Fix:
 
 
 def stale_feature(status: FeatureStatus, platform: str, span: Span) -> Iterator[Diagnostic]:
-    """Reported in the PRD and in the feature."""
+    """Report a feature that is out of date at `span`, which may be in the PRD or in the feature."""
     if status.state == "out-of-date":
         message = _("The {platform} feature is out of date: {changes}.")
         fix = _generate(status, platform) if status.is_stale else sync_fix()
@@ -252,7 +253,7 @@ def unknown_result(ledger: Ledger, lines: list[str]) -> Iterator[Diagnostic]:
 
 
 def orphaned_code(ledger: Ledger, lines: list[str], feature: Feature | None) -> Iterator[Diagnostic]:
-    """Without a readable feature, the ledger's own word is taken."""
+    """Report code whose scenario is gone. Without a readable feature, the row's status decides that."""
     numbers = (
         {scenario.number for scenario in feature.scenarios} if feature and not feature.diagnostics else None
     )

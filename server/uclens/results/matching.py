@@ -1,4 +1,4 @@
-"""Which scenarios a reported test is about. Where that is not sure, it is about none."""
+"""Finds which scenarios a reported test is about. Where that is not sure, it is about none."""
 
 import re
 from collections import defaultdict
@@ -36,7 +36,7 @@ class Target:
     scenario: Scenario
     pickles: list[Pickle]
     tests: list[Site]
-    """Those that are tagged with its id."""
+    """The tests that are tagged with the scenario's id."""
 
     @property
     def sc_id(self) -> str:
@@ -44,11 +44,11 @@ class Target:
 
 
 class Match(NamedTuple):
-    """The scenarios of one test."""
+    """The scenarios that one reported test is about."""
 
     targets: list[Target]
     sites: tuple[Site, ...] = ()
-    """The tags through which it was matched, if it is a plain test."""
+    """The tags through which the test was matched, if it is a plain test."""
     is_ambiguous: bool = False
 
 
@@ -72,7 +72,11 @@ class Matcher:
     def __init__(
         self, targets: Iterable[Target], is_plain: Callable[[ReportedTest], bool], others: Iterable[Scenario]
     ) -> None:
-        """`is_plain` tells a test that runs no feature. `others` are the scenarios of no use case."""
+        """Index the targets.
+
+        `is_plain` tells a test that runs no feature, and `others` are the scenarios that belong to no use
+        case.
+        """
         self._others: dict[str, set[str]] = defaultdict(set)
         for scenario in others:
             self._others[_plain(scenario.name)].add(scenario.body)
@@ -99,6 +103,7 @@ class Matcher:
             self._by_module[site.path.stem].append((site, target))
 
     def match(self, test: ReportedTest) -> Match:
+        """Find a test's scenarios by the ids that it carries, by tags in the code, or else by name."""
         if ids := _ids_in((*test.labels, test.name)):
             return self._by_ids(test, ids)
         if test.steps is None and (tagged := self._tagged(test)):
@@ -158,7 +163,10 @@ class Matcher:
 
 
 def _splits(group: str, name: str) -> Iterator[tuple[str, str]]:
-    """What may be the feature's name and the scenario's. behave puts its file's name before the feature's."""
+    """Yield each way to read a test's group and name as a feature's name and a scenario's.
+
+    It allows for behave, which puts its file's name before the feature's.
+    """
     parts = group.split(".")
     for start in range(len(parts)):
         yield ".".join(parts[start:]), name
@@ -178,7 +186,7 @@ def _ids_in(texts: Iterable[str]) -> list[tuple[str, str, str]]:
 
 
 def _narrowed(test: ReportedTest, targets: list[Target]) -> list[Target]:
-    """Each sign leaves those that have it, if any has."""
+    """Narrow down a test's candidates by one sign after another. A sign that none of them has is skipped."""
     name = _spaced(_ROW.sub("", test.name))
     group = _plain(test.group)
     signs: list[Callable[[Target], bool]] = [
@@ -196,7 +204,10 @@ def _narrowed(test: ReportedTest, targets: list[Target]) -> list[Target]:
 
 
 def comparable(steps: Iterable[str]) -> tuple[str, ...]:
-    """A full stop is lost among the dots of a JUnit report, and behave leaves a backslash doubled."""
+    """Normalise steps, so that a report's can be compared with a feature's.
+
+    A full stop is lost among the dots of a JUnit report, and behave leaves a backslash doubled.
+    """
     return tuple(spaced(clean(step)).replace("\\\\", "\\").rstrip(". ") for step in steps)
 
 
@@ -210,7 +221,11 @@ def _only_one(targets: list[Target]) -> Match:
 
 
 def _through_tags(pairs: list[tuple[Site, Target]]) -> Match:
-    """A test may verify several scenarios, but one tag cannot mean two, nor one name two tests."""
+    """Match a test to the scenarios of its tags.
+
+    A test may verify several scenarios, but the match is ambiguous if one tag could mean two scenarios, or
+    one name two tests.
+    """
     sites = tuple(dict.fromkeys(site for site, _target in pairs))
     is_one_file = len({site.path for site in sites}) == 1
     platforms = {(target.sc_id, target.platform) for _site, target in pairs}
@@ -220,19 +235,22 @@ def _through_tags(pairs: list[tuple[Site, Target]]) -> Match:
 
 
 def _is_from(test: ReportedTest, target: Target) -> bool:
-    """behave's JUnit report names the file only in the class, with dots for slashes."""
+    """Tell whether a test comes from the target's feature file.
+
+    In behave's JUnit report, the file is named only in the class, with dots for slashes.
+    """
     dotted = ".".join(target.path.with_suffix("").parts[-2:])
     return _is_path_of(test.file, target.path) or f".{dotted}." in f".{test.group}"
 
 
 def _is_path_of(reported: str, path: Path) -> bool:
-    """A report's path may start at any folder, and on another machine."""
+    """Tell whether a reported path names a file. It may start at any folder, and on another machine."""
     parts = [part for part in re.split(r"[/\\:]", clean(reported)) if part not in ("", ".", "..")][-2:]
     return bool(parts) and parts == [clean(part) for part in path.parts[-len(parts) :]]
 
 
 def _is_in(test: ReportedTest, site: Site) -> bool:
-    """The report puts the test in the site's class or file or, as Go does, in its folder."""
+    """Tell whether the report puts a test in the site's class or file or, as Go does, in its folder."""
     words = _PATH_WORD.findall(f"{test.group} {test.file} {test.name.rpartition('.')[0]}")
     if site.path.suffix == ".go":
         return not words or site.path.parent.name in words
@@ -250,26 +268,27 @@ def _spaced(text: str) -> str:
 
 
 def _plain(text: str) -> str:
-    """Runners make identifiers of names, each in its own way."""
+    """Reduce a name to its letters and digits, since each runner makes identifiers in its own way."""
     return "".join(re.findall(r"[^\W_]+", clean(text).casefold()))
 
 
 @dataclass
 class Placed:
-    """The tests of one report."""
+    """The tests of one report, sorted by the scenarios that they are about."""
 
     tests: dict[Target, list[Test]] = field(default_factory=lambda: defaultdict(list))
     steps_match: dict[Target, bool] = field(default_factory=dict)
-    """Whether the report shows the scenario's present steps, for those of which it tells."""
+    """Whether the report shows a scenario's present steps, for each scenario where it tells."""
     others: list[Test] = field(default_factory=list)
     unmatched: list[str] = field(default_factory=list)
     ambiguous: list[str] = field(default_factory=list)
-    """Those of the unmatched that fit several scenarios."""
+    """The unmatched tests that fit several scenarios."""
     with_old_tags: list[Target] = field(default_factory=list)
-    """Their tests are tagged for another version of them."""
+    """The scenarios whose tests are tagged for another version of them."""
 
 
 def place(report: Report, matcher: Matcher) -> Placed:
+    """Match each test of a report to its scenarios, and mask the secrets in its names."""
     placed, shown = Placed(), report.masking()
     for reported in report.tests:
         names = shown(reported.name), reported.result, shown(reported.group), shown(reported.suite)
@@ -309,7 +328,10 @@ def _as_a_test_of(target: Target, test: Test, reported: ReportedTest, match: Mat
 
 
 def _has_its_steps(test: ReportedTest, target: Target) -> bool | None:
-    """None where the report does not show them all. Few have a step's table or doc string."""
+    """Tell whether a test ran the scenario's present steps.
+
+    Return None if the report does not show them all. Few reports have a step's table or doc string.
+    """
     if test.steps is None or _stopped_early(test, target):
         return None
     scenario = target.scenario

@@ -21,14 +21,17 @@ from uclens.base.text import TERMINAL_COLOURS, one_line
 RunResult = Literal["pass", "fail", "not_run"]
 
 MAX_REPORT_MB = 200
-"""A report may hold screenshots."""
+"""The size of the largest report that is read. It is generous, as a report may hold screenshots."""
 MAX_ELEMENTS = 5_000_000
-"""Of XML, or values of JSON."""
+"""The most XML elements, or JSON values, that a report may have."""
 
 _FAILED = ("failed", "error", "ambiguous", "hook_error", "cleanup_error")
 _LONGEST_MESSAGE = 300
 _LONGEST_MASKED = 20_000
-"""Far enough past the end of a message that no secret is cut in two before it."""
+"""How much of a message is masked.
+
+It is far enough past the part that is kept to cut no secret there in two.
+"""
 _STACK_FRAME = re.compile(r'\s*(?:at \S|File ".*", line \d|Traceback \(|Failing step: |Location: )')
 _STATUS = "passed|failed|skipped|undefined|pending|ambiguous|untested|error|hook_error"
 # Cucumber and behave list a scenario's steps in its output.
@@ -45,7 +48,7 @@ class ReportedStep(NamedTuple):
 
     text: str
     status: str
-    """In the runner's own word, in lower case."""
+    """How the step ended, in the runner's own word, in lower case."""
     message: str = ""
 
 
@@ -56,22 +59,25 @@ class ReportedTest:
     name: str
     result: RunResult
     group: str = ""
-    """Its feature's name, or its class."""
+    """The name of the test's feature, or of its class."""
     file: str = ""
     labels: tuple[str, ...] = ()
-    """Tags, comments and properties, in which there may be a scenario's id."""
+    """The test's tags, comments and properties, in which there may be a scenario's id."""
     steps: tuple[str, ...] | None = None
-    """Without their keywords. None where the report has none."""
+    """The steps without their keywords, or None where the report has none."""
     may_lack_steps: bool = False
-    """pytest-bdd leaves out an undefined step and all after it, and shows the rest as passed."""
+    """Whether steps may be missing, as in a report of pytest-bdd.
+
+    That runner leaves out an undefined step and all after it, and shows the rest as passed.
+    """
     failed_step: int | None = None
-    """An index into `steps`."""
+    """The index in `steps` of the step that failed."""
     message: str = ""
-    """Whole, until `Report.without_secrets` shortens it."""
+    """The failure's message, which is whole until `Report.without_secrets` shortens it."""
     suite: str = ""
-    """Its test suite and browser, as far as the report names them."""
+    """The test's suite and browser, as far as the report names them."""
     is_flaky: bool = False
-    """The report says that it failed, and was tried again."""
+    """Whether the report says that the test failed, and was tried again."""
 
 
 @dataclass(frozen=True)
@@ -82,7 +88,7 @@ class Report:
     started: float | None = None
     """When the run began, if the report tells with a time zone."""
     secrets: tuple[str, ...] = field(default=(), repr=False)
-    """What its tests were given, besides the secrets in our own environment."""
+    """The secrets that the tests were given, besides those in our own environment."""
 
     def without_secrets(self, secrets: tuple[str, ...]) -> "Report":
         """Shorten and mask each message. The names stay, to be matched; `masking` is for them."""
@@ -93,7 +99,7 @@ class Report:
         return Report(tests, self.started, secrets)
 
     def masking(self) -> Callable[[str], str]:
-        """Give a way to make a name fit to show. One look at them all spares most reports a look at each."""
+        """Return a function that masks a name. One look at all names spares most reports a look at each."""
         distinct: set[str] = set()
         for test in self.tests:
             distinct.update((one_line(test.name), one_line(test.group), one_line(test.suite)))
@@ -117,7 +123,10 @@ def with_steps(test: ReportedTest, steps: list[ReportedStep]) -> ReportedTest:
 
 
 def short_message(text: str, secrets: Iterable[str] = ()) -> str:
-    """What went wrong, without the stack and without secrets. pytest marks those lines with an E."""
+    """Shorten a failure's message to what went wrong, without the stack and without secrets.
+
+    Where pytest has marked lines with an E, only those are kept.
+    """
     lines = TERMINAL_COLOURS.sub("", text).split("\n")
     marked = [line[1:] for line in lines if line.startswith("E  ")]
     told = " ".join(marked or (line for line in lines if not _STACK_FRAME.match(line)))
@@ -183,7 +192,7 @@ def _problem(case: Element) -> Element | None:
 
 
 def _result(case: Element) -> RunResult:
-    """A test that is still to be written, or is expected to fail, has not run."""
+    """Read a test case's result. One that is still to be written, or is expected to fail, has not run."""
     status = case.get("status", "").lower()
     if case.find("skipped[@type='todo']") is not None:
         return "not_run"
@@ -316,6 +325,7 @@ def _test(feature: _Feature, element: _Element, background: list[_Step]) -> Repo
 
 
 def read_messages(envelopes: list[Envelope]) -> Report:
+    """Read a report in Cucumber Messages. Of a test that was retried, only the last attempt counts."""
     by_kind: dict[str, list[Envelope]] = defaultdict(list)
     for envelope in envelopes:
         for kind, message in envelope.items():
@@ -354,7 +364,7 @@ class _Run:
             self._id_comments.update(_id_comments(document))
 
     def size_of(self, attempt: Envelope) -> int:
-        """A short line can start a long test case again."""
+        """Count an attempt's steps and tags, since a short line can start a long test case again."""
         case = self._cases[attempt["testCaseId"]]
         pickle = self._pickles[case["pickleId"]]
         return len(case["testSteps"]) + len(pickle["steps"]) + len(pickle.get("tags", ()))
@@ -381,7 +391,7 @@ class _Run:
 
 
 def _id_comments(document: Envelope) -> Iterator[tuple[str, str]]:
-    """The id of each scenario's node, with the last `@trace.scenario` comment since the scenario above."""
+    """Pair each scenario's node id with the last `@trace.scenario` comment since the scenario above."""
     comments = [comment for comment in document.get("comments", ()) if "@trace.scenario" in comment["text"]]
     lines = [comment["location"]["line"] for comment in comments]
     above = 0

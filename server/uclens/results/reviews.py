@@ -28,7 +28,7 @@ _WORD = re.compile(r"(?<![\w-])-(?=\d)|\d+(?:[.,]\d+)+|[^\W_]+|[<>≤≥=≠%+×
 FORMAT = 1
 Kind = Literal["contradiction", "undefined", "missing-case", "untestable", "false-coverage"]
 _GAPS = {"undefined", "missing-case", "untestable"}
-"""A model gives one gap now this kind and now that."""
+"""The kinds that count as one, since a model gives the same gap now this kind and now that."""
 
 
 class TextRange(NamedTuple):
@@ -53,12 +53,12 @@ def _matches(line: str) -> list[re.Match[str]]:
 
 @lru_cache(maxsize=32_768)  # A keystroke leaves all lines but one as they were.
 def bare_words(line: str) -> str:
-    """Each with a space after it."""
+    """Return a line's words in lower case and without markup, each with a space after it."""
     return "".join(f"{match[0].casefold()} " for match in _matches(line))
 
 
 def unwrapped(text: str) -> str:
-    """A quote of several lines as one, with the same words."""
+    """Join a quote of several lines into one line with the same words."""
     first, *others = with_lf(text).split("\n")
     return one_line(" ".join([first, *(_BLOCK_MARKS.sub("", line) for line in others)]))
 
@@ -75,12 +75,12 @@ class Quotable:
 
     @cached_property
     def _words(self) -> tuple[str, list[int]]:
-        """All the words, after a space, and where each line's begin."""
+        """All the words as one text that starts with a space, and the offset at which each line's begin."""
         by_line = list(map(bare_words, self.lines))
         return " " + "".join(by_line), list(accumulate(map(len, by_line), initial=1))
 
     def find(self, quote: str) -> list[TextRange]:
-        """Every place of a quote that is on one line."""
+        """List every place where a quote occurs. The quote must be given as one line."""
         wanted, found = bare_words(quote), []
         words, starts = self._words
         start = words.find(f" {wanted}") + 1 if wanted else 0
@@ -93,11 +93,11 @@ class Quotable:
         return found
 
     def around(self, stretch: TextRange) -> str:
-        """The whole of its lines, as a quote."""
+        """Return the whole lines that a range touches, as a quote."""
         return unwrapped("\n".join(self.lines[stretch.first : stretch.last + 1]))
 
     def span(self, stretch: TextRange) -> Span:
-        """The part that is on its first line."""
+        """Return the span of the part of a range that is on its first line."""
         words, starts = self._words
         line = self.lines[stretch.first]
         before = words.count(" ", starts[stretch.first], stretch.start)
@@ -113,11 +113,11 @@ class Quote:
 
     text: str
     source: str
-    """`prd`, `dictionary`, or `design` or `feature` with a platform."""
+    """The file's role: `prd`, `dictionary`, or `design` or `feature` with a platform."""
     within: str = ""
-    """Its whole lines, where the file has the same words more than once."""
+    """The whole lines around the quote, where the file has the same words more than once."""
     scenario: str = ""
-    """The fingerprint of the scenario that it is from."""
+    """The fingerprint of the scenario that the quote is from."""
     claim: str = ""
     """The ids that this scenario is said to claim falsely, with spaces between."""
 
@@ -134,7 +134,7 @@ class Finding:
 
     @cached_property
     def key(self) -> str:
-        """The same however the question is worded."""
+        """A fingerprint of the kind and the quotes, which stays the same however the question is worded."""
         quotes = sorted(
             "|".join(
                 [quote.source, quote.scenario, quote.claim, *map(bare_words, (quote.within, quote.text))]
@@ -165,11 +165,15 @@ class StoredReview:
 
     ticket: str
     prd_path: str
-    """From the project's root."""
+    """The PRD's path from the project's root."""
     findings: tuple[Finding, ...] = ()
 
     def render(self) -> str:
-        """In a fixed order, with blank lines between, so that git merges changes to different findings."""
+        """Write the review as JSON Lines.
+
+        The order is fixed and there are blank lines between, so that git merges changes to different
+        findings.
+        """
         rows: list[dict[str, Any]] = [{"uclens_review": FORMAT, "ticket": self.ticket, "prd": self.prd_path}]
         for finding in sorted(self.findings, key=lambda finding: finding.key):
             quotes = [_filled_fields(quote) for quote in finding.quotes]
@@ -182,7 +186,7 @@ def _filled_fields(quote: Quote) -> dict[str, str]:
 
 
 def without_repeats(findings: Iterable[Finding]) -> tuple[Finding, ...]:
-    """Of two with one key the first stays, unless a person has dismissed the second."""
+    """Keep one finding for each key: the first, unless a person has dismissed a later one."""
     kept: dict[str, Finding] = {}
     for finding in findings:
         if finding.key not in kept or finding.dismissed:
@@ -191,7 +195,10 @@ def without_repeats(findings: Iterable[Finding]) -> tuple[Finding, ...]:
 
 
 def read_findings(text: str, name: str) -> StoredReview:
-    """A merge conflict reads as both its sides. Raises `InputError` for a damaged or a newer file."""
+    """Read a stored review, with the findings of both sides if it has a merge conflict.
+
+    Raises `InputError` for a damaged or a newer file.
+    """
     ours, theirs = (_read_side(side, text, name) for side in sides(text))
     return StoredReview(ours.ticket, ours.prd_path, without_repeats(ours.findings + theirs.findings))
 
@@ -248,7 +255,7 @@ class ReviewedFile:
     feature: Feature | None = None
 
     def find_in(self, scenario: Scenario, text: str) -> list[TextRange]:
-        """In the scenario, or else outside all scenarios, as in a Background."""
+        """Find a quote in a scenario, or else outside all scenarios, as in a Background."""
         found = self.content.find(text)
         own = [stretch for stretch in found if stretch.lies_in(scenario.line, scenario.last)]
         return own or [stretch for stretch in found if not self._is_in_a_scenario(stretch)]
@@ -267,6 +274,7 @@ class Place:
     scenario: Scenario | None = None
 
     def meets(self, other: "Place") -> bool:
+        """Tell whether two places are in the same scenario or, outside scenarios, overlap."""
         if self.scenario or other.scenario:
             return self.scenario is other.scenario
         return self.source is other.source and self.stretch.overlaps(other.stretch)
@@ -280,7 +288,10 @@ class Located:
     places: tuple[Place, ...]
 
     def repeats(self, other: "Located") -> bool:
-        """It is about the same words, however much of them is quoted and however the question is put."""
+        """Tell whether two findings are about the same words.
+
+        It does not matter how much of them is quoted, or how the question is put.
+        """
         kinds = {self.finding.kind, other.finding.kind}
         if len(kinds) > 1 and not kinds <= _GAPS:
             return False
@@ -300,7 +311,7 @@ class Located:
 
 
 def locate(findings: Iterable[Finding], sources: Sequence[ReviewedFile]) -> list[Located]:
-    """Those whose quotes are all still there."""
+    """Find the places of each finding's quotes, leaving out a finding if any of its quotes is gone."""
     located = []
     for finding in findings:
         places = [next(_places(quote, sources), None) for quote in finding.quotes]
@@ -331,7 +342,7 @@ def _still_claims(scenario: Scenario, quote: Quote) -> bool:
 
 
 def review_finding(located: Located, path: Path) -> Iterator[Diagnostic]:
-    """One for each of its quotes in this file."""
+    """Report a finding at each of its quotes in this file."""
     finding = located.finding
     dismiss = Fix(_("Dismiss this finding"), command="uclens.dismissFinding", finding=finding.key)
     by_line = {(place.source.path, place.stretch.first): place for place in reversed(located.places)}

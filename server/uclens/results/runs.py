@@ -30,7 +30,7 @@ class Test:
     step: str = ""
     step_index: int | None = None
     row: str = ""
-    """Which row of an outline it is: `=` and a fingerprint of its steps, or `#` and what its name tells."""
+    """Which row of an outline ran: `=` and a fingerprint of its steps, or `#` and what its name tells."""
     rows: int = 0
     """How many rows the outline has, told apart in the same way."""
     is_flaky: bool = False
@@ -39,7 +39,10 @@ class Test:
         return (self.group, self.name, self.row) == (other.group, other.name, other.row)
 
     def ends(self, earlier: "Test") -> bool:
-        """Tell whether it is the same test in the same suite, or shows that a file which failed now loads."""
+        """Tell whether this test replaces an earlier one.
+
+        It does if it is the same test in the same suite, or shows that a file which failed now loads.
+        """
         if self.outcome == "not_run" and earlier.outcome == "fail":
             return False
         is_again = (self.suite, self.group, self.name) == (earlier.suite, earlier.group, earlier.name)
@@ -59,9 +62,9 @@ class Tested:
     subject: Subject
     tests: tuple[Test, ...]
     is_too_old: bool = False
-    """The code or the scenario may have changed between the run and its recording."""
+    """Whether the code or the scenario may have changed between the run and its recording."""
     ledger_failure: str | None = None
-    """The date of the failure that its ledger showed when the run was recorded."""
+    """The date of the failure that the scenario's ledger showed when the run was recorded."""
 
     @property
     def failure(self) -> Test | None:
@@ -70,7 +73,7 @@ class Tested:
 
 @dataclass(frozen=True, eq=False)
 class RecordedRun:
-    """One report."""
+    """The tests of one report as they were recorded, with the code that they ran on."""
 
     report: str
     at: AwareDatetime
@@ -79,7 +82,7 @@ class RecordedRun:
     """The fingerprint of the code, for each service that it tested."""
     kind: Kind = "report"
     fingerprint: str = ""
-    """Of the report."""
+    """The fingerprint of the report."""
     commit: str = ""
     untracked: tuple[str, ...] = ()
     """The files that were there, and were no code yet. Committing them as they were is no change."""
@@ -102,6 +105,7 @@ class RecordedRun:
         return NO_CODE not in self.code.values()
 
     def follows(self, earlier: "RecordedRun") -> bool:
+        """Tell whether this run is later than another, and from a different recording."""
         return self.recorded != earlier.recorded and (self.at, self.recorded) > (earlier.at, earlier.recorded)
 
     def replaces(self, earlier: "RecordedRun") -> bool:
@@ -136,12 +140,16 @@ class CodeState:
     _fingerprints: dict[object, str] = field(default_factory=dict, compare=False)
 
     def files_of(self, service: str) -> dict[str, str]:
-        """Leave out the folders of other services. No service has all files."""
+        """Return a service's files, which are all but those in other services' folders.
+
+        With an empty `service`, return all files.
+        """
         folders = [f"{other}/" for other in self.services] if service else []
         left_out = tuple(folder for folder in folders if not f"{service}/".startswith(folder))
         return {name: own for name, own in self.files.items() if not name.startswith(left_out)}
 
     def fingerprint(self, service: str, without: tuple[str, ...] = ()) -> str:
+        """Fingerprint a service's code, less the files whose fingerprints are in `without`."""
         if not self.has_source:
             return NO_CODE
         if (service, without) not in self._fingerprints:
@@ -153,6 +161,7 @@ class CodeState:
         return run.code.get(service) == self.fingerprint(service, run.untracked)
 
     def changes_to(self, other: "CodeState", service: str) -> list[str]:
+        """List the files of a service that differ between this state and another."""
         return sorted(
             {name for name, _own in self.files_of(service).items() ^ other.files_of(service).items()}
         )
@@ -183,7 +192,7 @@ class Attempt(NamedTuple):
 
 
 class Runs:
-    """Those on this machine, the oldest first."""
+    """The runs that were recorded on this machine, the oldest first."""
 
     def __init__(self, runs: Iterable[RecordedRun]) -> None:
         self.all = sorted(runs, key=lambda run: (run.at, run.recorded))
@@ -216,7 +225,10 @@ def _is_current(run: RecordedRun, code: CodeState) -> bool:
 
 
 def combined(runs: list[tuple[RecordedRun, Tested]]) -> Result | None:
-    """Add up one scenario's tests on one state of the code. None for an outline that ran only in part."""
+    """Add up one scenario's tests on one state of the code.
+
+    Return None if there are none, or for an outline that ran only in part.
+    """
     attempts = []
     for run, tested in runs:
         for test in tested.tests:
@@ -242,7 +254,10 @@ def _ran_elsewhere(skipped: Attempt, other: Attempt) -> bool:
 
 
 def _gave_way(attempt: Attempt, attempts: list[Attempt]) -> bool:
-    """Code that lies elsewhere may have lost a test, so there any later test of the suite will do."""
+    """Tell whether a later attempt replaces this one.
+
+    Code that lies elsewhere may have lost a test, so there any later test of the suite will do.
+    """
     run, test = attempt
     for later, other in attempts:
         may_be_renamed = (

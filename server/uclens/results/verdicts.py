@@ -29,6 +29,7 @@ def commit_words(commit: str) -> str:
 
 
 def cause_of(result: Result) -> str:
+    """Join a result's failed step and its note, as far as it has them."""
     return ": ".join(filter(None, (result.step and f"“{result.step}”", result.note)))
 
 
@@ -90,7 +91,7 @@ def why_not_run(evidence: list[Evidence]) -> str:
 
 
 def in_brief(evidence: list[Evidence], verdict: str) -> str:
-    """Give a few words for a lens, or none."""
+    """Say in a few words, for a lens, why a scenario has not run or that it is flaky. It may be empty."""
     if verdict == "passing":
         return _("flaky") if any(own.result.is_flaky and not own.lapse for own in evidence) else ""
     words = (
@@ -141,7 +142,7 @@ class RequirementVerdict(NamedTuple):
     scenarios: list[Scenario]
     verdict: Verdict | Literal["waived"]
     reason: str = ""
-    """Of a waiver."""
+    """The reason that the requirement's waiver gives, if it is waived."""
     why: str = ""
 
 
@@ -150,12 +151,12 @@ class Failure(NamedTuple):
 
     message: str
     line: int
-    """Of the step, or else of the scenario."""
+    """The line of the step that failed, or else of the scenario."""
 
 
 @dataclass(frozen=True)
 class Verdicts:
-    """Those of one feature."""
+    """The verdicts on one feature, and on its scenarios and requirements."""
 
     feature: Verdict
     scenarios: dict[Scenario, Verdict]
@@ -180,7 +181,7 @@ class Verdicts:
         return [scenario for scenario, own in self.scenarios.items() if own == verdict]
 
     def requirements_by_verdict(self) -> dict[Verdict | Literal["waived"], list[str]]:
-        """The ids of those that have each verdict, the worst first."""
+        """Group the ids of the requirements by their verdict, the worst first."""
         found: dict[Verdict | Literal["waived"], list[str]] = {verdict: [] for verdict in WORST_FIRST}
         for key, own in self.requirements.items():
             found.setdefault(own.verdict, []).append(key)
@@ -191,7 +192,7 @@ class Verdicts:
         return marked(self.feature, self.describe())
 
     def describe(self) -> str:
-        """The feature's verdict, with what it comes from."""
+        """Word the feature's verdict, with the scenarios and requirements that it comes from."""
         scenarios, words = self.having(self.feature), verdict_words(self.feature)
         if self.feature == "not-run" and len(remarks := set(map(self.remark, scenarios))) == 1:
             words = remarks.pop() or words
@@ -220,7 +221,7 @@ def verdict_words(verdict: Verdict | Literal["waived"]) -> str:
 
 
 def marked(verdict: Verdict | Literal["waived"], text: str = "") -> str:
-    """The verdict's words, or some of the caller's, behind its sign."""
+    """Put a verdict's sign before `text`, or else before the verdict's own words."""
     signs = {
         "failing": "❌",
         "out-of-date": "⚠️",
@@ -233,11 +234,12 @@ def marked(verdict: Verdict | Literal["waived"], text: str = "") -> str:
 
 
 def worst(verdicts: Iterable[Verdict]) -> Verdict:
-    """With nothing to judge, nothing is covered."""
+    """Return the worst of some verdicts. With nothing to judge, that is `not-covered`."""
     return min(verdicts, key=WORST_FIRST.index, default="not-covered")
 
 
 def verdicts_of(evidence: FeatureEvidence, code: FeatureCode | None) -> Verdicts:
+    """Judge a feature, its scenarios and its requirements by their evidence."""
     status = evidence.status
     if status.feature.diagnostics:
         return without_a_feature(status.goals)
@@ -260,6 +262,7 @@ def verdicts_of(evidence: FeatureEvidence, code: FeatureCode | None) -> Verdicts
 
 
 def without_a_feature(goals: CoverageGoals) -> Verdicts:
+    """Judge a use case that has no readable feature: none of its required goals is covered."""
     required = (goal for goal in goals.items.values() if goal.required)
     why = no_scenario()
     requirements = {goal.id: RequirementVerdict(goal, [], "not-covered", why=why) for goal in required}

@@ -1,4 +1,4 @@
-"""Reads a project's source code for its tags, by use case, and for the tests that stand alone."""
+"""Reads a project's source code for its tags, its plain tests, and the files that name an id or a feature."""
 
 import os
 import re
@@ -33,7 +33,10 @@ _ENDINGS = tuple(f".{suffix}" for suffix in SOURCE_SUFFIXES)
 
 
 def tagged_code(root: Path) -> list[tuple[Path, CodeTag]]:
-    """Reads only the disk, and so may run on a thread."""
+    """List every tag in a project's code, with its file.
+
+    It reads only the disk, and so may run on a thread.
+    """
     tags = []
     for path, text in code_texts(walk(root, Ignored.of_project(root), nested=False), root):
         for tag in read_code_tags(text):
@@ -102,10 +105,13 @@ def is_source(path: Path | str) -> bool:
 
 
 class CodeIndex:
-    """It is never changed, so that a thread can build the next one while this one is in use."""
+    """The tags in a project's code, by use case.
+
+    An index is never changed, so that a thread can build the next one while this one is in use.
+    """
 
     def __init__(self, root: Path, files: dict[Path, list[Site]]) -> None:
-        """`files` are all the source files, and any other that has tags."""
+        """Index the tags of `files`, which are all the source files and any other file that has tags."""
         self._root, self._files = root, files
         self._folders: set[Path] = set()
         for folder in {path.parent for path in files}:
@@ -117,10 +123,14 @@ class CodeIndex:
                 self._by_use_case[site.use_case].append(site)
 
     def has_code_in(self, folder: Path) -> bool:
-        """If not, the code is in another repository, and nothing here shows that any of it is gone."""
+        """Tell whether a folder has any code.
+
+        If not, the code is in another repository, and nothing here shows that any of it is gone.
+        """
         return folder in self._folders
 
     def sites(self, uc_id: str, folder: Path) -> list[Site]:
+        """List a use case's tags in the files under a folder."""
         return [site for site in self._by_use_case.get(uc_key(uc_id), ()) if site.path.is_relative_to(folder)]
 
     def is_plain(self, test: ReportedTest) -> bool:
@@ -145,7 +155,7 @@ class CodeIndex:
 
     @cached_property
     def _titles(self) -> list[set[str]]:
-        """Those of the tests and their blocks, for each file of tests that loads no feature."""
+        """The titles of the tests and their blocks, for each file of tests that loads no feature."""
         paths = [
             path
             for path in self._files
@@ -154,6 +164,7 @@ class CodeIndex:
         return [titles_in(text) for _path, text in code_texts(paths, self._root) if ".feature" not in text]
 
     def with_changes(self, paths: set[Path]) -> "CodeIndex":
+        """Return a new index in which these files have been read again."""
         kept = {path: sites for path, sites in self._files.items() if path not in paths}
         return CodeIndex(self._root, kept | _read(paths, self._root))
 
@@ -165,7 +176,7 @@ def _is_plain_in(module: str, function: str) -> bool:
 
 
 def scan_code(root: Path) -> CodeIndex:
-    """Reads only the disk, and so may run on a thread."""
+    """Build the index of a project's code. It reads only the disk, and so may run on a thread."""
     return CodeIndex(root, _read(walk(root, Ignored.of_project(root), nested=False), root))
 
 

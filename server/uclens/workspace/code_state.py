@@ -26,7 +26,7 @@ Blobs = dict[str, str]
 """The hash of each file, by its path from a folder."""
 
 SUBMODULE = "submodule "
-"""Starts the hash of one that is not checked out."""
+"""The start of the hash of a submodule that is not checked out."""
 _SUBMODULE_MODE = "160000"
 _NOT_CODE = ("*.md", "*.markdown", "*.feature", "*.feature.proposed*", ".trace/", ".agent/", ".uclens-run/")
 _A_SHEET = "Result.*Tester.*Fingerprint|Kết quả.*Người test.*Mã nội dung"
@@ -41,14 +41,17 @@ _MOST_UNTRACKED, _LARGEST_UNTRACKED = 200, 1_000_000
 
 
 class Snapshot(NamedTuple):
-    """What a working folder holds."""
+    """The hashes of a working folder's files, and which of those files git does not track."""
 
     blobs: Blobs
     untracked: set[str]
 
 
 def working_files(folder: Path, choose: Callable[[Path, list[str]], list[str]]) -> Snapshot | None:
-    """Hash the tracked files, and those untracked ones that `choose` picks. None where git does not look."""
+    """Hash the tracked files, and those untracked ones that `choose` picks.
+
+    Return None for a folder that is in no repository, or that git ignores.
+    """
     index = run_git(folder, "rev-parse", "--git-path", "index")
     if index is None or run_git(folder, "check-ignore", "--quiet", "--no-index", f"{folder}/") is not None:
         return None
@@ -95,7 +98,7 @@ def _as_if_added(folder: Path, index: Path, new: list[str]) -> list[str]:
 
 
 def committed_files(folder: Path, commit: str) -> Blobs | None:
-    """List a commit's files under a folder, with those of its submodules. None if there is no such commit."""
+    """List a commit's files under a folder, with its submodules'. Return None for an unknown commit."""
     if (listing := run_git(folder, "ls-tree", "-r", "-z", commit)) is None:
         return None
     blobs = {}
@@ -126,11 +129,14 @@ def _listed(folder: Path, *command: str, variables: dict[str, str] | None = None
 
 @dataclass(frozen=True)
 class CodeRules:
-    """What the settings say of a project's code. It may be used on a thread."""
+    """Decides by the settings which files are a project's code, and reads them.
+
+    It may be used on a thread.
+    """
 
     root: Path
     not_code: tuple[str, ...]
-    """Globs."""
+    """The globs of the files that do not count as code."""
     services: frozenset[str]
 
     def snapshot(self) -> Snapshot:
@@ -168,6 +174,7 @@ class CodeRules:
         return [name for name in names if name not in left_out]
 
     def state_of(self, snapshot: Snapshot) -> CodeState:
+        """Fingerprint those files of a snapshot that count as code."""
         blobs, untracked = snapshot
         names = [name for name in self._maybe_code(list(blobs)) if not _is_output(self.root, name)]
         files = {name: digest(f"{name} {blobs[name]}", 12) for name in names}
@@ -178,6 +185,7 @@ class CodeRules:
         return CodeState(files, tuple(not_yet), has_source, self.services)
 
     def state_in(self, committed: Blobs) -> CodeState:
+        """Fingerprint those files of a commit that count as code."""
         return self.state_of(Snapshot(committed, set()))
 
     def read(self) -> CodeState:

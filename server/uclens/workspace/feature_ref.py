@@ -1,4 +1,4 @@
-"""One use case on one platform, with its files."""
+"""Ties a use case on one platform to its files, and finds it from a PRD, a feature or a ledger."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -48,7 +48,7 @@ class FeatureRef:
     use_case: UseCase
     platform: str
     known_path: Path | None = None
-    """Of the feature, where the caller has found it already."""
+    """The feature's path, where the caller has found it already."""
 
     @property
     def feature_path(self) -> Path:
@@ -105,7 +105,10 @@ class FeatureRef:
         return last[0]
 
     def _first_status(self, feature: Feature, goals: CoverageGoals) -> list[FeatureStatus]:
-        """Make the place for a feature's latest status, which lasts until the feature changes."""
+        """Make the place for a feature's latest status, which lasts until the feature changes.
+
+        Reading the feature here is what tells the memo so.
+        """
         self.feature()
         return [feature_status(feature, goals)]
 
@@ -126,6 +129,7 @@ class FeatureRef:
         return status.covering, verdicts_of(self.evidence(status, self.ledger()), self.code())
 
     def evidence(self, status: FeatureStatus, ledger: Ledger) -> FeatureEvidence:
+        """Gather the results that speak for the feature, with those typed into this ledger."""
         if (owner := self._owners.get(status.feature)) is None:
             # It must not refer to this object, or the PRD of each keystroke would wait for a collection.
             claim = partial(
@@ -145,13 +149,16 @@ class FeatureRef:
 
     @cached_property
     def service(self) -> str:
-        """Its code's folder from the root, or nothing where the settings route it nowhere."""
+        """The folder of the feature's code, from the root.
+
+        It is empty where the settings route it nowhere.
+        """
         folder = self.code_folder if self.project.settings.services else None
         return self.project.relative(folder) if folder else ""
 
     @cached_property
     def code_folder(self) -> Path | None:
-        """None where the settings leave it open."""
+        """The folder that the feature's code goes in, or None where the settings leave it open."""
         domain, slug = self.project.place_of(self.prd_path, self.prd)
         service = service_for(self.project.settings, domain, slug, self.platform).path
         with suppress(InputError):
@@ -159,7 +166,7 @@ class FeatureRef:
         return None
 
     def code(self) -> FeatureCode | None:
-        """None where the code has not been read, or is not in this repository."""
+        """Return the use case's tags, or None if the code is not read yet or not in this repository."""
         index, folder = self.project.code, self.code_folder
         if index is None or folder is None or not index.has_code_in(folder):
             return None
@@ -169,7 +176,10 @@ class FeatureRef:
         return FeatureCode(sites, may_be_anothers=is_shared)
 
     def load(self) -> tuple[Feature | None, Ledger]:
-        """Both files as they are this instant. One that cannot be rewritten is refused by file and line."""
+        """Read the feature and the ledger as they are this instant, in order to change them.
+
+        A file that cannot be rewritten is refused by file and line.
+        """
         self.project.workspace.changed([self.feature_path])
         paths = self.project.index.all_features_of(self.prd_path, self.use_case.id, self.platform)
         if len(paths) > 1:
@@ -182,10 +192,14 @@ class FeatureRef:
         return feature, self.load_ledger()
 
     def load_ledger(self) -> Ledger:
+        """Read the ledger as it is this instant, and refuse one that cannot be rewritten."""
         return readable(self.project, self.ledger_path, read_ledger) or Ledger()
 
     def provenance(self, design_version: str | None = None) -> Provenance:
-        """A payload gives the design spec's version, so that its sub-agent reads no design spec."""
+        """Gather what a feature's header says of where it came from.
+
+        A payload gives `design_version`, so that its sub-agent reads no design spec.
+        """
         if design_version is None:
             design_version = design.version if (design := self.design()) else ""
         settings = self.project.settings
@@ -229,7 +243,7 @@ def _others_claim(
 
 
 def readable(project: Project, path: Path, reader: Callable[[str], _File]) -> _File | None:
-    """A feature or a ledger as it is now. One that cannot be rewritten is refused by file and line."""
+    """Read a feature or a ledger as it is now. One that cannot be rewritten is refused by file and line."""
     project.workspace.changed([project.confine(path)])
     found = project.workspace.parsed(path, reader)
     if found and found.diagnostics:
@@ -239,7 +253,7 @@ def readable(project: Project, path: Path, reader: Callable[[str], _File]) -> _F
 
 
 def existing_refs(project: Project, prd_path: Path, prd: Document, use_case: UseCase) -> list[FeatureRef]:
-    """One for each platform that the use case has a feature for."""
+    """List a use case's features, one for each platform that it has a feature for."""
     features = project.index.features_of(prd_path, use_case.id)
     return [
         FeatureRef(project, prd_path, prd, use_case, platform, features[platform])
@@ -274,7 +288,11 @@ def ref_of_ledger(project: Project, path: Path) -> FeatureRef | None:
 
 
 def uncovered_design(project: Project, path: Path, prd: Document) -> dict[str, list[str]]:
-    """By platform. Until every use case has its feature there, one of them may still take an item."""
+    """Return the ids of the design items that no use case of a PRD covers, by platform.
+
+    A platform has none until every use case has its feature there, since a missing one may still take an
+    item.
+    """
     if not prd.use_cases:
         return {}
     found = {}

@@ -16,14 +16,17 @@ from uclens.base.text import with_lf
 from uclens.documents.reader import MAX_BYTES
 
 _PAUSES = (0.01, 0.05, 0.15, 0.4)
-"""In seconds. A virus scanner, or a thread of ours that reads, lets go of a file within them."""
+"""The seconds to wait between tries. A virus scanner, or a thread of ours, lets go of a file within them."""
 LONGEST_GLIMPSE = 4 * MAX_BYTES
-"""With any line ends, that much of a document is past the limit."""
+"""The most bytes that `glimpse` reads. With any line ends, that much of a document is past the limit."""
 _log = logging.getLogger(__name__)
 
 
 def absolute(path: str | Path) -> Path:
-    """Without `..`, but with its symlinks, so that a file is known by the name that the user has for it."""
+    """Make a path absolute and free of `..`.
+
+    Symlinks are not followed, so that a file is known by the name that the user has for it.
+    """
     return Path(os.path.normpath(Path(path).absolute()))
 
 
@@ -84,7 +87,7 @@ def legible(path: Path, root: Path) -> str:
 
 
 def is_special(path: Path) -> bool:
-    """A pipe or a device, whose reading may never end."""
+    """Tell whether a file is a pipe or a device, whose reading may never end."""
     with suppress(OSError):
         mode = path.stat().st_mode
         return not (stat.S_ISREG(mode) or stat.S_ISDIR(mode))
@@ -92,11 +95,12 @@ def is_special(path: Path) -> bool:
 
 
 def shown(path: Path) -> str:
-    """For messages: from the working folder, if the file is under it."""
+    """Word a path for a message: from the working folder, if the file is under it."""
     return path.relative_to(Path.cwd()).as_posix() if path.is_relative_to(Path.cwd()) else str(path)
 
 
 def stamp(path: str | Path) -> tuple[int, int] | None:
+    """Return a file's time of change in nanoseconds and its size, or None if it cannot be found."""
     try:
         status = os.stat(path)  # noqa: PTH116 - a listing asks for hundreds, and makes no Path of each.
     except OSError:
@@ -121,12 +125,15 @@ def sweep(path: Path) -> None:
 
 
 def remove_file(path: Path) -> None:
-    """If it is there."""
+    """Delete a file, if it is there."""
     _insist(lambda: path.unlink(missing_ok=True), path)
 
 
 def _insist(change: Callable[[], object], path: Path) -> None:
-    """Windows neither replaces nor deletes a file that is read-only, or that any program has open."""
+    """Replace or delete a file, making it writable and trying again if that is refused.
+
+    Windows does neither to a file that is read-only, or that any program has open.
+    """
     with suppress(PermissionError):
         change()
         return
@@ -148,7 +155,7 @@ def _patiently(change: Callable[[], object]) -> None:
 
 
 def encoded_like(text: str, path: Path) -> bytes:
-    """With the line ends and the BOM that the file has, if it exists."""
+    """Encode a text with the line ends and the BOM that a file has, if that file exists."""
     old = path.read_bytes() if path.exists() else b""
     newline = re.search(b"\r\n?|\n", old)
     data = text.encode().replace(b"\n", newline[0] if newline else b"\n")
@@ -156,7 +163,7 @@ def encoded_like(text: str, path: Path) -> bytes:
 
 
 def replace_file(path: Path, data: bytes, mode: int | None = None) -> None:
-    """Atomically."""
+    """Write a file atomically, through a temporary file beside it."""
     target, temporary = path.resolve(), _temporary(path)
     target.parent.mkdir(parents=True, exist_ok=True)
     sweep(path)
@@ -175,7 +182,10 @@ def replace_file(path: Path, data: bytes, mode: int | None = None) -> None:
 
 
 def cause_of(error: OSError) -> str:
-    """Windows has no error of its own for a file that is in use."""
+    """Word the cause of an error.
+
+    A refusal gets a hint, since Windows has no error of its own for a file that is in use.
+    """
     if isinstance(error, PermissionError):
         message = _("{cause}; if it is open in another program, such as Excel, close it there")
         return message.format(cause=error.strerror)

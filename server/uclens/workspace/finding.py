@@ -15,7 +15,7 @@ from uclens.workspace.workspace import Workspace
 
 
 def expand(workspace: Workspace, paths: Sequence[Path], suffixes: tuple[str, ...]) -> list[Path]:
-    """The files named, and those of these kinds in the folders named."""
+    """List the files that are named, and those with these suffixes in the folders that are named."""
     found: list[Path] = []
     for path in paths:
         if not path.exists() and path not in workspace.buffers:
@@ -33,12 +33,13 @@ def expand(workspace: Workspace, paths: Sequence[Path], suffixes: tuple[str, ...
 
 
 def refusal_of(path: Path, prd: Document) -> str:
+    """Word why a PRD is refused, with its file and line."""
     place = f"{shown(path)}:{prd.refusal_line + 1}" if prd.refusal_line else shown(path)
     return f"{place}: {prd.refusal}"
 
 
 def load_prd(project: Project, path: Path) -> Document:
-    """A PRD that has use cases."""
+    """Read a PRD that has use cases, or raise an `InputError` that says why the file is none."""
     project.ask_for(path)
     prd = project.prd(path)
     if prd is None and project.workspace.read(path) is None:
@@ -93,6 +94,7 @@ def no_prd_in(paths: Sequence[Path]) -> InputError:
 
 
 def refuse_duplicates(project: Project, path: Path, prd: Document) -> None:
+    """Raise an `InputError` if a use case's id is defined twice, in this PRD or in another as well."""
     project.index.complete()
     if rivals := project.rivals(path, prd):
         use_case, other_path, other = rivals[0]

@@ -1,4 +1,4 @@
-"""Which PRDs, features and ledgers a project has, among the files that git does not ignore.
+"""Walks the files that git does not ignore, and finds which PRDs, features and ledgers a project has.
 
 The folders beside a PRD are listed on demand, so that nothing waits for the scan of the whole project.
 """
@@ -38,7 +38,10 @@ _log = logging.getLogger(__name__)
 
 
 def _spec(text: str) -> GitIgnoreSpec:
-    """Git passes over a line that is no pattern, such as `bin\\`, where pathspec raises."""
+    """Compile the lines of a `.gitignore`.
+
+    A line that is no pattern, such as `bin\\`, is passed over as git does, where pathspec would raise.
+    """
     spec = GitIgnoreSpec.from_lines([])
     for line in text.splitlines():
         with suppress(ValueError, re.error):
@@ -48,12 +51,12 @@ def _spec(text: str) -> GitIgnoreSpec:
 
 @lru_cache(maxsize=16)
 def matching(globs: tuple[str, ...]) -> GitIgnoreSpec:
-    """Globs from the settings, which may have Windows' separators."""
+    """Compile globs from the settings, which may have Windows' separators."""
     return _spec("\n".join(glob.replace("\\", "/").removeprefix("./") for glob in globs))
 
 
 class Ignored:
-    """What the `.gitignore` files from a root down say."""
+    """Tells which files git ignores, by the `.gitignore` files from a root down."""
 
     def __init__(self, root: Path) -> None:
         self._root = root
@@ -61,7 +64,10 @@ class Ignored:
 
     @classmethod
     def of_project(cls, root: Path) -> "Ignored":
-        """The rules of the repository that holds the project, unless it disowns the project as a whole."""
+        """Take the rules of the repository that holds a project.
+
+        If that repository ignores the project as a whole, take only the project's own.
+        """
         above = [root, *root.parents]
         top = next((folder for folder in above if (folder / ".git").exists()), root)
         ignored = cls(top)
@@ -69,7 +75,7 @@ class Ignored:
         return cls(root) if disowned else ignored
 
     def __call__(self, path: Path, *, is_folder: bool = False) -> bool:
-        """Of the path itself, whatever is said of the folders above it."""
+        """Tell whether the path itself is ignored, whatever is said of the folders above it."""
         name = f"{path.as_posix()}/" if is_folder else path.as_posix()
         for length, spec in self._specs_in(path.parent):
             verdict = spec.check_file(name[length:].lstrip("/")).include
@@ -78,7 +84,7 @@ class Ignored:
         return False
 
     def hides(self, path: Path, *, is_folder: bool = False) -> bool:
-        """The path is ignored, or a folder above it in the same repository is."""
+        """Tell whether a path is ignored, or a folder above it in the same repository is."""
         while path != self._root and path.is_relative_to(self._root) and not (path / ".git").exists():
             if self(path, is_folder=is_folder):
                 return True
@@ -102,16 +108,17 @@ def is_a_library(name: str) -> bool:
 
 
 def is_passed_over(root: Path, path: Path, ignored: Ignored) -> bool:
-    """A walk from the root would not find the file."""
+    """Tell whether a walk from the root would leave a file out, as part of a library or as ignored."""
     return is_a_library(path.relative_to(root).as_posix()) or ignored.hides(path)
 
 
 def walk(
     folder: Path, ignored: Ignored, suffixes: tuple[str, ...] = ("",), *, nested: bool = True
 ) -> Iterator[Path]:
-    """In order of name. Hidden folders are passed over, but for Kiro's specs in a search for Markdown.
+    """Yield the files with these suffixes under a folder, in order of name, less those that git ignores.
 
-    So, without `nested`, are other workspace.
+    Hidden folders are passed over, but for Kiro's specs in a search for Markdown. So, without `nested`, are
+    other projects.
     """
     if ignored.hides(folder, is_folder=True):
         return
@@ -150,9 +157,9 @@ class Scan:
     copies: dict[tuple[Key, str], list[Path]] = field(default_factory=dict)
     """Further features of a use case and platform that has one."""
     other_features: list[Path] = field(default_factory=list)
-    """Those that name no use case."""
+    """The features that name no use case."""
     folders: set[Path] = field(default_factory=set)
-    """Those with any of these files in or under them."""
+    """The folders with any of these files in or under them."""
     facts: dict[Path, _Facts] = field(default_factory=dict)
 
     def add(self, path: Path, facts: _Facts) -> None:
@@ -207,18 +214,22 @@ def _facts_of(path: Path, root: Path) -> _Facts:
 
 
 def identity(path: Path, text: str) -> tuple[str, str]:
-    """The use case and the platform of a feature. Older ones name the platform only by their folder."""
+    """Read the use case and the platform of a feature. Older ones name the platform only by their folder."""
     uc_id, platform = read_identity(text)
     return uc_id, platform or (path.parent.name if path.parent.name in PLATFORMS else "")
 
 
 def ledger_identity(path: Path) -> tuple[str, str] | None:
+    """Read the use case and the platform from a ledger's name, or return None if it is no ledger's."""
     match = _LEDGER_NAME.fullmatch(path.name)
     return (match[1], match[2].lower()) if match else None
 
 
 def is_another_tools(path: Path, root: Path) -> bool:
-    """A feature that traces to no use case, and does not lie where ours do. It may not even be readable."""
+    """Tell whether a file is a feature that traces to no use case, and does not lie where ours do.
+
+    Such a file may not even be readable.
+    """
     return (
         path.suffix == ".feature"
         and "bdd" not in path.parts[-3:]
@@ -227,7 +238,7 @@ def is_another_tools(path: Path, root: Path) -> bool:
 
 
 def scan(root: Path) -> Scan:
-    """Reads only the disk, and so may run on a thread."""
+    """List all of a project's Markdown and features. It reads only the disk, and so may run on a thread."""
     found = Scan()
     for path in walk(root, Ignored.of_project(root), _SCANNED, nested=False):
         if path.parent not in found.folders:
@@ -243,7 +254,7 @@ def scan(root: Path) -> Scan:
 
 
 Ledgers = dict[tuple[Key, str], list[Path]]
-"""By use case and platform."""
+"""The paths of ledgers, by use case and platform."""
 
 
 class Index:

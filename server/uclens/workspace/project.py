@@ -84,13 +84,13 @@ class Project:
         return path.relative_to(self.root).as_posix() if path.is_relative_to(self.root) else path.as_posix()
 
     def confine(self, path: Path) -> Path:
-        """The path, if it stays in the project once its symlinks are followed."""
+        """Return a path, or raise an `InputError` if it leaves the project once its symlinks are followed."""
         if leads_outside(path, self.root):
             raise outside_the_project(self.relative(path))
         return path
 
     def configured(self, key: str, value: str) -> Path:
-        """A path from the settings or from a payload."""
+        """Make a path from the settings or a payload absolute, and refuse it if it leads outside."""
         return self._memo.get((self, key, value), self._configured, key, value)
 
     def _configured(self, key: str, value: str) -> Path:
@@ -154,7 +154,10 @@ class Project:
         return is_in_use or bool(shapes_at(name)) or not is_seldom_requirements(name)
 
     def prd(self, path: Path) -> Document | None:
-        """None for a file that is no PRD. One that is too large comes back with its `refusal`."""
+        """Read a file as a PRD, or return None if it is none.
+
+        One that is too large comes back with its `refusal`.
+        """
         return self._memo.get((self, path, "prd"), self._prd, path)
 
     def readable_prd(self, path: Path) -> Document | None:
@@ -181,7 +184,10 @@ class Project:
         return prd if not prd.is_foreign or self._takes_in(path, prd) else None
 
     def _takes_in(self, path: Path, prd: Document) -> bool:
-        """A document of another shape. A project that has PRDs of the first shape gains none unasked."""
+        """Tell whether a document of another shape counts as a PRD.
+
+        A project that has PRDs of the first shape gains none unasked.
+        """
         name = self.relative(path)
         if is_a_copy(name):
             return False
@@ -207,7 +213,10 @@ class Project:
         return [(path, prd) for path in paths if (prd := self.readable_prd(path))]
 
     def prd_of(self, uc_id: str, near: Path) -> tuple[Path, Document] | None:
-        """The PRD that has this use case, or else its ticket. The folders above `near` are tried first."""
+        """Find the PRD that has this use case, or else its ticket.
+
+        The folders above `near` are tried first.
+        """
         ticket = uc_key(uc_id)[0]
         nearby = []
         for folder in near.parents[:3]:
@@ -226,7 +235,7 @@ class Project:
         return next(iter(same_ticket), None)
 
     def rivals(self, path: Path, prd: Document) -> list[tuple[UseCase, Path, UseCase]]:
-        """Each use case that another PRD of the project defines too, with that PRD and its use case."""
+        """List each use case that another PRD of the project defines too, with that PRD and its use case."""
         tickets = {prd.ticket, *(use_case.ticket for use_case in prd.use_cases)}
         others = {other for other in self.workspace.edited_buffers() if other in self.index.markdown}
         for ticket in tickets:
@@ -241,7 +250,7 @@ class Project:
         return rivals
 
     def place_of(self, prd_path: Path, prd: Document) -> tuple[str, str]:
-        """The domain and the slug."""
+        """Return the domain and the slug that a PRD is filed under."""
         parts = prd_path.relative_to(self.specs_dir).parts if prd_path.is_relative_to(self.specs_dir) else ()
         if len(parts) == 3:
             return parts[0], parts[1]
@@ -250,7 +259,10 @@ class Project:
         return _file_name(prd.outline.metadata.get("domain", "")) or "general", slug or "prd"
 
     def companions(self, prd_path: Path, folder: Path) -> list[Path]:
-        """The Markdown in a folder that may be sent with a PRD: none that git ignores, unless the PRD is."""
+        """List the Markdown in a folder that may be sent with a PRD.
+
+        What git ignores is left out, unless it ignores the PRD too.
+        """
         paths = self.index.markdown_in(folder)
         if bool(paths) and self.workspace.probe(prd_path, self._is_ignored):
             return paths
@@ -279,7 +291,7 @@ class Project:
             yield from (path for path in paths if name.match(path.name))
 
     def feature_path(self, prd_path: Path, use_case: UseCase, platform: str) -> Path:
-        """Where the feature is, or where a new one goes."""
+        """Return where a use case's feature is, or where a new one goes."""
         if known := self.index.features_of(prd_path, use_case.id).get(platform):
             return known
         from slugify import slugify
@@ -290,12 +302,12 @@ class Project:
         return prd_path.parent / "bdd" / platform / f"{name}.feature"
 
     def ledgers_of(self, prd_path: Path, prd: Document) -> list[Path]:
-        """Those in the PRD's own folder of ledgers, whatever their names."""
+        """List the ledgers in the PRD's own folder of ledgers, whichever use cases they are named for."""
         folder = self.trace_dir.joinpath(*self.place_of(prd_path, prd))
         return list(filter(ledger_identity, self.workspace.files_in(folder, (".tsv",))))
 
     def ledger_path(self, prd_path: Path, prd: Document, uc_id: str, platform: str) -> Path:
-        """Where the ledger is, or where a new one goes. It is found even after its PRD has moved."""
+        """Return where a ledger is, or where a new one goes. It is found even after its PRD has moved."""
         known = self.index.ledgers().get((uc_key(uc_id), platform), [])
         if len(known) == 1:
             return known[0]
@@ -304,7 +316,10 @@ class Project:
 
 
 def _merged(reader: Callable[[str], T], path: Path) -> Callable[[str], T]:
-    """Markdown with a merge conflict would read as both sides at once."""
+    """Make a reader refuse Markdown with too many ids, or with a merge conflict.
+
+    A conflict would read as both sides at once.
+    """
 
     def read(text: str) -> T:
         if (marker := first_marker(text)) is not None:

@@ -37,7 +37,7 @@ _LARGEST_MB = 100
 _NEVER = datetime(2999, 1, 1, tzinfo=UTC)
 _STATES_KEPT = 5
 _REPLACED_KEPT = 2
-"""Of the recordings whose tests have all run again, so that a flaky test is still known for one."""
+"""How many recordings stay once their tests have all run again, so that a flaky test is still known."""
 
 
 class _Stored(NamedTuple, Generic[T]):
@@ -45,7 +45,7 @@ class _Stored(NamedTuple, Generic[T]):
 
     files: dict[Path, T]
     damaged: dict[Path, str]
-    """Those that cannot be read, each with the cause."""
+    """The files that cannot be read, each with the cause."""
 
 
 class Records:
@@ -107,6 +107,7 @@ class Records:
         return found
 
     def rules(self) -> CodeRules:
+        """Gather from the settings which files count as the project's code."""
         project, settings = self._project, self._project.settings
         folders = (project.configured("services", folder) for folder in service_folders(settings.services))
         services = frozenset(map(project.relative, folders))
@@ -142,7 +143,7 @@ class Records:
         return datetime.fromtimestamp(seconds, UTC) if seconds else _NEVER
 
     def add_results(self, results: Iterable[Result], settles: tuple[str, ...] = ()) -> None:
-        """Store them as one new file, which no other branch has."""
+        """Store results as one new file, which no other branch has."""
         moment = now()
         file = ResultFile(moment, settles, tuple(replace(result, recorded=moment) for result in results))
         if file.results or settles:
@@ -164,16 +165,18 @@ class Records:
         self._workspace.write(self._project.confine(path), text)
 
     def open_runs_folder(self) -> Path:
+        """Return the folder of this machine's runs, after making sure that it exists and git ignores it."""
         folder = self._project.trace_dir / "runs"
         if not (folder / ".gitignore").exists():
             self._workspace.write(self._project.confine(folder / ".gitignore"), "*\n")
         return folder
 
     def stored_message(self, subject: Subject) -> str:
+        """Return the message of a failure that was recorded in format 2, or an empty text."""
         return migrations.failure_message(self._project, subject)
 
     def migrate(self) -> None:
-        """Bring what an earlier format stored to where it belongs today."""
+        """Move what format 2 stored to where it belongs today."""
         migrations.move_failure_messages(self._project)
 
 

@@ -1,4 +1,4 @@
-"""Reports, sheets and office documents on disk: where they are, and how they are read within limits."""
+"""Finds reports, sheets and office documents on disk, reads them within limits, and lists secrets to mask."""
 
 import glob
 import hashlib
@@ -19,7 +19,7 @@ from uclens.workspace.files import absolute, cause_of, glimpse, shown, stamp
 from uclens.workspace.project import Project
 
 _TEMPLATES = (".example", ".sample", ".template", ".dist")
-"""Their values are placeholders, which are often ordinary words."""
+"""The endings of `.env` files whose values are placeholders, which are often ordinary words."""
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 
 
@@ -44,7 +44,7 @@ def env_file_secrets(root: Path, folders: Iterable[Path]) -> list[str]:
 
 
 def read_limited(path: Path, limit: int = MAX_FILE_MB) -> bytes:
-    """Raises `Unreadable` and `OSError`."""
+    """Read a file of at most `limit` MB. Raises `Unreadable` for a larger or a locked one, and `OSError`."""
     with path.open("rb") as file:
         data = read_at_most(file, limit) if path.stat().st_size <= limit * MEGABYTE else None
     if data is None:
@@ -54,7 +54,10 @@ def read_limited(path: Path, limit: int = MAX_FILE_MB) -> bytes:
 
 
 def read_at_most(stream: BinaryIO, limit: int) -> bytes | None:
-    """None past so many MB. A pipe does not say how long it is, and may never end."""
+    """Read a stream to its end, or return None once it is past `limit` MB.
+
+    A pipe does not say how long it is, and may never end.
+    """
     data = BytesIO()
     while block := stream.read(MEGABYTE):
         data.write(block)
@@ -64,7 +67,11 @@ def read_at_most(stream: BinaryIO, limit: int) -> bytes | None:
 
 
 def is_a_sheet(path: Path) -> bool:
-    """Excel saves tab-separated text as .txt, and so may a runner its XML or JSON."""
+    """Tell a testers' sheet from a report by its suffix.
+
+    A .txt file is told by its start, since Excel saves tab-separated text under that suffix, and so may a
+    runner its XML or JSON.
+    """
     if path.suffix.lower() == ".txt":
         with suppress(OSError), path.open("rb") as file:
             return file.read(200).lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n")[:1] not in b"<[{"
@@ -82,12 +89,15 @@ class ReportFile(NamedTuple):
     report: Report
     time: float
     fingerprint: str
-    """Tells this report when it is recorded again."""
+    """A hash by which this report is known when it is recorded again."""
     written: float
 
 
 def load_report(path: Path, secrets: Iterable[str] = ()) -> ReportFile:
-    """Copying a report makes its file younger, so the time that it states counts too."""
+    """Read a report, and work out when its run began at the latest.
+
+    Copying a report makes its file younger, so the time that it states counts too.
+    """
     with _naming_the_file(path):
         data = read_limited(path, MAX_REPORT_MB)
         report = read_report(data, secrets)
@@ -125,7 +135,7 @@ def _naming_the_file(path: Path) -> Iterator[None]:
 
 
 def report_stamps(project: Project, folder: Path) -> dict[Path, object]:
-    """The files that `test_reports` names, from the folder that tests run in or from the project's root."""
+    """Stamp the files that `test_reports` names, from the folder that tests run in or the project's root."""
     found = []
     for pattern in report_patterns(project):
         for base in dict.fromkeys((folder, project.root)):
@@ -135,6 +145,7 @@ def report_stamps(project: Project, folder: Path) -> dict[Path, object]:
 
 
 def report_patterns(project: Project) -> list[str]:
+    """Return the globs of `test_reports` with forward slashes, and refuse any that leads outside."""
     patterns = [pattern.replace("\\", "/") for pattern in project.settings.uclens.test_reports]
     for pattern in patterns:
         project.configured("test_reports", pattern)

@@ -15,7 +15,7 @@ from uclens.workspace.project import Project
 
 
 def design_specs(project: Project, path: Path, prd: Document) -> dict[Path, str]:
-    """Each with the first platform that it serves."""
+    """Return a PRD's design specs, each with the first platform that it serves."""
     found: dict[Path, str] = {}
     for platform in PLATFORMS:
         if design := project.design_spec(path, prd, platform):
@@ -24,7 +24,7 @@ def design_specs(project: Project, path: Path, prd: Document) -> dict[Path, str]
 
 
 def sources_of(project: Project, path: Path, prd: Document) -> list[ReviewedFile]:
-    """The PRD, its design specs, the dictionary, and those of its features that can be read."""
+    """List what a review reads: the PRD, its design specs, the dictionary, and its readable features."""
     designs = {design: f"design {platform}" for design, platform in design_specs(project, path, prd).items()}
     names = {path: "prd"} | designs | {project.dictionary_path: "dictionary"}
     sources = [
@@ -40,7 +40,7 @@ def sources_of(project: Project, path: Path, prd: Document) -> list[ReviewedFile
 
 
 def prds_behind(project: Project, path: Path) -> list[tuple[Path, Document]]:
-    """The PRDs whose reviews may quote this file."""
+    """List the PRDs whose reviews may quote this file."""
     if path.suffix == ".feature":
         ref = ref_of_feature(project, path)
         return [(ref.prd_path, ref.prd)] if ref else []
@@ -57,7 +57,7 @@ def _folder(project: Project) -> Path:
 
 
 class ReviewFile:
-    """The stored findings of one PRD. They are found even after it has moved, or has a new ticket."""
+    """The stored findings of one PRD. They are found even after the PRD has moved, or has a new ticket."""
 
     def __init__(self, project: Project, prd_path: Path, prd: Document) -> None:
         self._project, self._ticket = project, prd.ticket
@@ -66,13 +66,13 @@ class ReviewFile:
         self.path = _folder(project) / f"{name}-{digest(self._prd_path, 6)}.jsonl"
 
     def findings(self) -> tuple[Finding, ...]:
-        """Raises `InputError` if the file is damaged, or in a newer format."""
+        """Return the stored findings. Raises `InputError` if the file is damaged, or in a newer format."""
         path = self._present_path()
         stored = self._read(path) if path else None
         return stored.findings if stored else ()
 
     def load(self) -> tuple[Finding, ...]:
-        """As they are this instant, in order to change them."""
+        """Read the findings as they are this instant, in order to change them."""
         self._project.workspace.changed([self._project.confine(self.path), *review_files(self._project)])
         if self._project.workspace.is_unsaved(self.path):
             raise InputError(
@@ -81,7 +81,10 @@ class ReviewFile:
         return self.findings()
 
     def write(self, findings: tuple[Finding, ...]) -> bool:
-        """Whether that changed anything. A PRD that never had a finding gets no file."""
+        """Store the findings, and tell whether that changed anything.
+
+        A PRD that never had a finding gets no file.
+        """
         project, earlier = self._project, self._present_path()
         text = StoredReview(self._ticket, self._prd_path, findings).render()
         if not (findings or earlier) or text == project.workspace.read(self.path):
@@ -107,7 +110,7 @@ class ReviewFile:
         return is_alike and not (self._project.root / stored.prd_path).exists()
 
     def _has_its_name(self, stored: StoredReview) -> bool:
-        """As `rename` leaves it."""
+        """Tell whether the stored PRD's name, with the new ticket, is this one's, as after `rename`."""
         name = PurePosixPath(stored.prd_path).name.replace(stored.ticket, self._ticket)
         return name == PurePosixPath(self._prd_path).name
 

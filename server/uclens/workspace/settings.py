@@ -1,4 +1,4 @@
-"""`.agent/project-context.yaml`."""
+"""Reads the settings in `.agent/project-context.yaml`, and routes each feature's code to its service."""
 
 import re
 from dataclasses import dataclass
@@ -16,7 +16,7 @@ from uclens.documents.document import Document
 from uclens.documents.platforms import family
 
 MAX_CHARACTERS = 200_000
-"""As typed, and with each alias replaced by what it stands for."""
+"""The most that a YAML text may hold, both as typed and with each alias replaced by what it stands for."""
 PLACEHOLDER = re.compile(r"\{\{([^{}\n]*)\}\}")
 _UNSET = re.compile(r"(?:\{\{.*\}\}|n/a\b.*|null|~|)", re.I | re.S)
 UNROUTED = "unrouted"
@@ -50,7 +50,10 @@ class _Loader(yaml.BaseLoader):
 
 
 def load_yaml(text: str) -> Any:
-    """Every value stays a string: `off` is not false, nor `1.10` a number. Raises `yaml.YAMLError`."""
+    """Parse YAML with every value left a string: `off` is not false, nor `1.10` a number.
+
+    Raises `yaml.YAMLError`.
+    """
     try:
         return yaml.load(text, Loader=_Loader)
     except (ValueError, OverflowError) as error:
@@ -64,7 +67,10 @@ def _as_list(value: Any) -> Any:
 
 
 def _as_text(value: Any) -> Any:
-    """`- controller: no logic` is a map to YAML, and a sentence to its author."""
+    """Flatten a map or a list into text.
+
+    `- controller: no logic` is a map to YAML, and a sentence to its author.
+    """
     if isinstance(value, dict):
         return ", ".join(f"{key}: {_as_text(item)}" for key, item in value.items())
     return ", ".join(map(_as_text, value)) if isinstance(value, list) else value
@@ -191,7 +197,7 @@ class Settings(_Section):
 
 
 def read_settings(text: str, name: str) -> Settings:
-    """`name` is the file's, for messages."""
+    """Parse the settings, or raise an `InputError` that starts with `name`, which is the file's."""
     # Unquoted, `{{PLACEHOLDER}}` would be a map whose key is a map.
     text = PLACEHOLDER.sub("\ue000\\1\ue001", clean(text))
     try:
@@ -213,13 +219,14 @@ def read_settings(text: str, name: str) -> Settings:
 
 
 def first_error(error: ValidationError) -> str:
+    """Word the first fault that pydantic found, with the keys that lead to it."""
     first = error.errors()[0]
     cause = _("expected keys with values") if first["type"] == "model_type" else first["msg"]
     return f"{'.'.join(map(str, first['loc']))}: {cause}".removeprefix(": ")
 
 
 def _set_values(value: Any) -> Any:
-    """The same data with keys in lower case, and without placeholders and `N/A`."""
+    """Return the same data with keys in lower case, and without placeholders and `N/A`."""
     if isinstance(value, dict):
         merged = value.get("<<")
         items = (merged if isinstance(merged, dict) else {}) | value
@@ -242,11 +249,15 @@ class Route:
     """The folder and the stack of one service."""
 
     path: str
-    """Empty where code goes in the project itself, and `UNROUTED` where the settings leave it open."""
+    """The service's folder.
+
+    It is empty where code goes in the project itself, and `UNROUTED` where the settings leave it open.
+    """
     module: str
 
 
 def service_for(settings: Settings, domain: str, slug: str, platform: str) -> Route:
+    """Find where the code of a PRD goes on a platform, by the narrowest entry of `services` that fits."""
     module = settings.tech_stack.module
     if settings.services is None:
         return Route("", module)

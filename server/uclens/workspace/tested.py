@@ -1,4 +1,4 @@
-"""Whether a report from elsewhere is about the code and the scenarios that are here now."""
+"""Works out whether a report from elsewhere is about the code and the scenarios that are here now."""
 
 import os
 import posixpath
@@ -24,7 +24,7 @@ from uclens.workspace.project import Project
 from uclens.workspace.report_files import ReportFile
 
 _SLACK = 1
-"""In seconds. A report's time may have lost its fraction."""
+"""The seconds by which times may differ and count as one, since a report's may have lost its fraction."""
 _CHECKOUTS = ("clone", "checkout")
 _MOST_MOVES = 20
 
@@ -42,7 +42,7 @@ class WorkingCopy:
 
     @cached_property
     def commit(self) -> str:
-        """Name the commit that is checked out, with a `+` if the code differs from it."""
+        """The name of the commit that is checked out, with a `+` if the code differs from it."""
         name = git.commit_named(self.project.root, "HEAD")
         return (
             name + "+" * (self.rules.state_in(self.files_in(name)).files != self.code.files) if name else ""
@@ -73,7 +73,10 @@ class Earlier:
     """The working copy as it was when a report's tests ran."""
 
     def __init__(self, now: WorkingCopy, file: ReportFile, ref: str | None = None) -> None:
-        """With `ref`, they ran on that commit. Otherwise here, unless something speaks against it."""
+        """Take the tests to have run on the commit `ref`.
+
+        Without one, they ran here, unless something speaks against it.
+        """
         self._now, self._file, self._moment, self._is_stated = now, file, file.time, ref is not None
         self._named = "" if ref is None else git.commit_named(now.project.root, ref)
         if self._is_stated and not self._named:
@@ -82,7 +85,7 @@ class Earlier:
         self.commit = self._named or now.commit
         runs = now.project.records.runs().all
         self._recorded = [run for run in runs if run.fingerprint == file.fingerprint]
-        """The same report, as it was recorded before."""
+        """The earlier recordings of the same report."""
         self._reworded: dict[Path, bool] = {}
         self._features: dict[Path, FeatureStatus | None] = {}
 
@@ -97,7 +100,7 @@ class Earlier:
 
     @cached_property
     def _committed(self) -> Blobs:
-        """List the files of the commit that was checked out then."""
+        """The files of the commit that was checked out when the tests ran."""
         if self._named or self._is_a_fresh_checkout:
             return self._now.files_in(self._named or "HEAD")
         moves = self._now.moves
@@ -125,7 +128,10 @@ class Earlier:
         return name not in self._now.touched_by_others and all(own.get(name) == then[name] for own in visited)
 
     def objection(self, service: str) -> str:
-        """Say why the report may be about other code. A commit answers all but what is known for sure."""
+        """Say why the report may be about other code, or return an empty text.
+
+        A commit that the user stated answers every objection but what is known for sure.
+        """
         before = [run for run in self._recorded if service in run.code]
         if any(not (run.is_too_old or self.code.was_tested_by(run, service)) for run in before):
             return _("it was recorded before, for other code; run the tests again")

@@ -26,11 +26,12 @@ from uclens.workspace.files import (
 from uclens.workspace.project import Project
 
 RUN_FOLDER = ".uclens-run"
-"""In the project's root, for locks and the journal. It stays, and tells git to ignore all of it."""
+"""The folder in the project's root for locks and the journal. It stays, and tells git to ignore all of it."""
 _LOCK = ("files", "")
 
 
 def open_run_folder(root: Path) -> Path:
+    """Return a project's `RUN_FOLDER`, after making sure that it exists and git ignores it."""
     folder = root / RUN_FOLDER
     if folder.is_symlink():
         raise outside_the_project(RUN_FOLDER)
@@ -41,7 +42,7 @@ def open_run_folder(root: Path) -> Path:
 
 
 class UseCaseLock:
-    """The system frees it when its process dies."""
+    """Lets one run at a time work on a use case and platform. The system frees it when its process dies."""
 
     def __init__(self, root: Path, uc_id: str, platform: str) -> None:
         from filelock import FileLock
@@ -51,6 +52,7 @@ class UseCaseLock:
         self._lock = FileLock(self._path)
 
     def acquire(self) -> bool:
+        """Take the lock without waiting, and tell whether it was free."""
         from filelock import Timeout
 
         try:
@@ -68,7 +70,7 @@ class UseCaseLock:
 
 @contextmanager
 def all_locked(root: Path, subjects: Iterable[tuple[str, str]]) -> Iterator[None]:
-    """For work on several use cases and platforms at once."""
+    """Hold the locks of several use cases and platforms at once, or raise if another run has one."""
     with ExitStack() as stack:
         for uc_id, platform in {
             (uc_key(name), platform): (name, platform) for name, platform in subjects
@@ -99,7 +101,10 @@ _JOURNAL = TypeAdapter(list[_Step])
 
 
 def change_together(project: Project, changes: Mapping[Path, NewText | None]) -> None:
-    """None deletes a file. A move is a new file and a deletion, so files may also swap places."""
+    """Change several files, so that either all change or none does.
+
+    None deletes a file. A move is a new file and a deletion, so files may also swap places.
+    """
     for path in changes:
         if project.workspace.is_unsaved(project.confine(path)):
             raise InputError(_("{path}: has unsaved edits; save it first").format(path=shown(path)))
@@ -152,7 +157,10 @@ def _change(project: Project, changes: Mapping[Path, NewText | None]) -> None:
 
 
 def _undo(project: Project) -> None:
-    """Without a journal, either nothing was changed yet or all was. A file that was edited since stays."""
+    """Put back the files that the journal lists, except any that was edited since, and clear the journal.
+
+    Without a journal, either nothing was changed yet or all was.
+    """
     journal = _journal(project)
     if not journal.parent.exists():
         return

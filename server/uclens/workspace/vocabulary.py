@@ -26,22 +26,30 @@ _OF_ANOTHER_FAMILY = 0.25
 
 
 def settled_stamp(path: str) -> object:
-    """Equal to no other while the file is so new that a further change could leave its time as it is."""
+    """Return a stamp that changes whenever a file does.
+
+    It is equal to no other while the file is so new that a further change could leave its time as it is.
+    """
     found = stamp(path)
     return object() if found and abs(time.time_ns() - found[0]) < _CLOCK_TICK_NS else found
 
 
 class _Folder(NamedTuple):
+    """What a folder held when it was last listed."""
+
     stamps: object
-    """Of itself and of all that decides what is ignored in it, when it was listed."""
+    """The stamps of the folder, and of all that decides what is ignored in it, when it was listed."""
     deciding: list[str]
-    """Its own files that decide what is ignored."""
+    """The folder's own files that decide what is ignored."""
     files: list[str]
     folders: list[str]
 
 
 class _Listing:
-    """The wanted files that `walk` finds in a project, less links, which may lead anywhere."""
+    """Lists the features and source files that `walk` finds, less links, which may lead anywhere.
+
+    It runs at each completion, so unlike `walk` it lists again only the folders that changed.
+    """
 
     def __init__(self, root: Path) -> None:
         self._root = root
@@ -51,7 +59,10 @@ class _Listing:
         self._folders: dict[str, _Folder] = {}
 
     def files(self) -> list[str]:
-        """As names, since a Path for each would cost more than all the rest."""
+        """List the files as they are now.
+
+        They are strings, since a Path for each would cost more than all the rest.
+        """
         ignored = Ignored.of_project(self._root)
         earlier, self._folders = self._folders, {}
         waiting = [(str(self._root), tuple(map(settled_stamp, self._rules_above)))]
@@ -88,13 +99,18 @@ class _Listing:
 
 
 def _deciding(folder: Path) -> list[str]:
-    """A new `.gitignore` or `.git` changes the folder's stamp, so only those that are there are watched."""
+    """List a folder's own files of rules for what git ignores.
+
+    A new `.gitignore` or `.git` changes the folder's stamp, so only those that are there are watched.
+    """
     return [str(folder / name) for name in _RULES if stamp(folder / name.split("/")[0])]
 
 
 class _FileSteps(NamedTuple):
+    """The steps that one file uses or defines."""
+
     family: str = ""
-    """Empty if the file names no platform."""
+    """The family of the file's platform. It is empty if the file names no platform."""
     used: tuple[KnownStep, ...] = ()
     defined: tuple[DefinedStep, ...] = ()
 
@@ -131,9 +147,9 @@ _lock = threading.Lock()
 
 
 def project_vocabulary(project: Project, platform: str, *, without: Path | None = None) -> Vocabulary:
-    """As the files are now, unsaved edits included, and less the file `without`. It may run on a thread.
+    """Gather a project's steps as its files are now, unsaved edits included, and less the file `without`.
 
-    No file that git ignores is read, since these steps are sent to a model.
+    It may run on a thread. No file that git ignores is read, since these steps are sent to a model.
     """
     edited = {str(path): buffer.text for path, buffer in project.workspace.edited_buffers().items()}
     with _lock:

@@ -25,18 +25,21 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 _BYTES_FOR_A_WORKER = 250_000
-"""Of Markdown: about ten PRDs, whose reading takes longer than a worker's start."""
+"""How much Markdown is worth a worker: about ten PRDs, whose reading takes longer than its start."""
 _MOST_WORKERS = 8
 
 _log = logging.getLogger(__name__)
 _work: Callable[[Path], Any]
-"""In a worker, what it does with each item."""
+"""What a worker does with each document. It is set only in a worker."""
 
 
 def shared_out(
     workspace: "Workspace", documents: list[Path], work: Callable[["Workspace", Path], T], cores: int
 ) -> dict[Path, T]:
-    """Give what workers made of the documents: nothing if those are few. The caller does the rest itself."""
+    """Have workers do `work` on the documents, and return what they made of each.
+
+    The result is empty if the documents are few. The caller does whatever is missing itself.
+    """
     from uclens.workspace.files import size_of
     from uclens.workspace.workspace import Workspace
 
@@ -52,7 +55,10 @@ def shared_out(
 
 
 def _in_workers(work: Callable[[Path], T], documents: list[Path], count: int) -> dict[Path, T]:
-    """Each worker gets a copy of `work`. Where workers fail, the result lacks the last items, or all."""
+    """Give each of `count` workers a copy of `work`.
+
+    Where they fail, the result lacks the last documents, or all.
+    """
     import pickle
     from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
     from multiprocessing import get_context
@@ -84,7 +90,10 @@ def _can_fork() -> bool:
 
 @contextmanager
 def _no_imports_from_the_working_folder() -> Iterator[None]:
-    """A worker starts as `python -c`, which would run a project's own `pickle.py`."""
+    """Keep the working folder off the import path of new workers.
+
+    A worker starts as `python -c`, which would run a project's own `pickle.py`.
+    """
     earlier = os.environ.get("PYTHONSAFEPATH")
     os.environ["PYTHONSAFEPATH"] = "1"
     try:
@@ -96,7 +105,10 @@ def _no_imports_from_the_working_folder() -> Iterator[None]:
 
 @contextmanager
 def _interrupts_held_back() -> Iterator[None]:
-    """The workers inherit that, and so Ctrl+C prints no traceback from one that is still starting."""
+    """Block Ctrl+C for a while.
+
+    Workers inherit that, and so one that is still starting prints no traceback.
+    """
     with ExitStack() as afterwards:
         if hasattr(signal, "pthread_sigmask"):
             earlier = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
@@ -116,7 +128,7 @@ def _start(work: bytes | Callable[[Path], Any], language: str, gc_threshold: tup
 
 
 def _end_with_the_parent() -> None:
-    """One that was killed sends no word to stop."""
+    """End this worker when its parent ends, since a parent that was killed sends no word to stop."""
     from multiprocessing import parent_process
 
     if parent := parent_process():

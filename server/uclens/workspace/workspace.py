@@ -45,7 +45,7 @@ class Buffer:
 
     text: str
     edited: bool
-    """It may differ from the disk. Otherwise the disk is at least as new."""
+    """Whether the text may differ from the disk's. Otherwise the disk is at least as new."""
     chunks: ChunkCache = field(default_factory=ChunkCache)
 
 
@@ -68,7 +68,10 @@ class Workspace:
     """Reads, remembers and writes the files of all projects."""
 
     def __init__(self, folders: list[Path], fence: Path | None = None) -> None:
-        """`folders` are the editor's, or the working folder. No link may lead out of a `fence`, as MCP's."""
+        """Start with the editor's `folders`, or the working folder.
+
+        No link may lead out of a `fence`, such as the one that the MCP server sets.
+        """
         self.folders, self._fence = folders, fence
         self.memo = Memo()
         self.projects: dict[Path, Project] = {}
@@ -76,14 +79,17 @@ class Workspace:
         self.waiting_for_a_save: dict[Path, set[Path]] = {}
         """For a file with unsaved edits, the features whose ledgers are to follow once it is saved."""
         self.reads_code = True
-        """False in the editor, which fingerprints the code on a thread."""
+        """Whether the code is fingerprinted on demand.
+
+        It is False in the editor, which does that on a thread.
+        """
         self._seen: dict[Path, _Seen] = {}
         self._probes: dict[Path, dict[Callable[[Path], Any], Any]] = {}
 
     # Changes
 
     def changed(self, paths: Iterable[Path] | None = None) -> bool:
-        """Look at these files again, or with none at all that was read. Tell whether anything differs."""
+        """Look again at these files, or by default at all that was read. Tell whether anything differs."""
         if paths is None:
             for project in self.projects.values():
                 project.distrust_the_disk()

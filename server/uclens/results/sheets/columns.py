@@ -18,13 +18,13 @@ MAX_CHARACTERS = MAX_MARKUP_MB * MEGABYTE
 
 
 class SheetSize:
-    """Of the rows that have been read from one file."""
+    """Counts the cells and characters that have been read from one file, to keep them within the limits."""
 
     def __init__(self) -> None:
         self._cells = self._characters = 0
 
     def counted(self, row: list[str]) -> list[str]:
-        """Raises `Unreadable`."""
+        """Count a row and return it. Raises `Unreadable` once the file is past a limit."""
         self._cells += len(row)
         self._characters += sum(map(len, row))
         if self._cells > MAX_CELLS or self._characters > MAX_CHARACTERS:
@@ -34,7 +34,7 @@ class SheetSize:
 
 
 class Column(Enum):
-    """Each with its English name, its Vietnamese name, and its width in characters."""
+    """A column of the sheet, with its English name, its Vietnamese name, and its width in characters."""
 
     ID = "ID", "ID", 20
     PLATFORM = "Platform", "Nền tảng", 12
@@ -89,7 +89,10 @@ _OWN_NAMES, _NAMES = _columns_by_name()
 
 
 def header_in(row: Sequence[str]) -> dict[Column, list[int]] | None:
-    """Where each column is, those under the exported names first. None unless the row is a header."""
+    """Read a row as a header, and return the indexes of each column, or None if it is no header.
+
+    Where a column occurs several times, those under the exported names come first.
+    """
     names = [label(cell) for cell in row]
     places: dict[Column, list[int]] = {}
     for index, name in sorted(enumerate(names), key=lambda named: named[1] not in _OWN_NAMES):
@@ -99,7 +102,7 @@ def header_in(row: Sequence[str]) -> dict[Column, list[int]] | None:
 
 
 def results_to_pick() -> tuple[str, str, str]:
-    """For a pass, a failure and a block."""
+    """Return the words that a tester is offered for a pass, a failure and a block."""
     return ("Đạt", "Không đạt", "Bị chặn") if current_language() == "vi" else ("Pass", "Fail", "Blocked")
 
 

@@ -29,7 +29,10 @@ _DASHES = ("-", "–", "—")
 
 
 def read_grids(data: bytes) -> dict[str, Grid]:
-    """By worksheet; that of a CSV has no name. Raises `Unreadable`."""
+    """Read a workbook or a CSV into a grid for each worksheet, by name.
+
+    The one grid of a CSV has an empty name. Raises `Unreadable`.
+    """
     if data.startswith(COMPOUND_FILE) or (data.startswith(ZIP) and _OPEN_DOCUMENT in data[:100]):
         raise Unreadable(_("an .xls or .ods file; open it, and save it as .xlsx"))
     if data.startswith(ZIP + b"\3\4"):
@@ -57,8 +60,9 @@ def _read_csv(text: str) -> Grid:
 
 
 def _fit(text: str, delimiter: str, quote: str) -> tuple[int, float]:
-    """How many columns these marks find in the header, and what share of the rows they make as wide.
+    """Score a delimiter and a quotation mark on the start of a CSV.
 
+    The score is how many columns they find in the header, and then what share of the rows they make as wide.
     `csv.Sniffer` is misled by a title, and by the commas and line ends in steps.
     """
     rows = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, quotechar=quote)
@@ -90,9 +94,10 @@ def as_workbook(cases: list[Cells]) -> bytes:
 
 
 def is_as_exported(data: bytes) -> bool:
-    """Nothing is filled in, and no spreadsheet has saved it, with whatever comments, colours or corrections.
+    """Tell whether a sheet is untouched since its export.
 
-    Raises `Unreadable`.
+    Nothing may be filled in, and no spreadsheet may have saved it, since that may have added comments,
+    colours or corrections. Raises `Unreadable`.
     """
     from uclens.results.sheets.workbook import was_last_saved_by_us
 
@@ -114,7 +119,7 @@ def _is_unused(grid: Grid) -> bool:
 
 
 def cell_text(text: str) -> str:
-    """What a cell can hold of it."""
+    """Make a text fit for a cell: blank the characters that a cell cannot hold, and cut it if too long."""
     text = _NOT_IN_XML.sub(" ", "\n".join(map(printable, text.split("\n")))).strip()
     return text if len(text) <= _LONGEST_CELL - 1 else text[: _LONGEST_CELL - 4] + "..."
 
@@ -127,7 +132,7 @@ def _rows(cases: list[Cells]) -> list[list[str]]:
 
 
 def _csv(rows: Iterable[list[str]]) -> bytes:
-    """With a BOM, without which Excel takes UTF-8 for a legacy code page."""
+    """Write rows as CSV, with a BOM, without which Excel takes UTF-8 for a legacy code page."""
     text = io.StringIO()
     # A spreadsheet may split at semicolons too, and so start a cell in the middle of one without quotes.
     csv.writer(text, quoting=csv.QUOTE_ALL).writerows(rows)
@@ -139,21 +144,24 @@ class Entry:
     """A row with something under `Result`."""
 
     worksheet: str
-    """Empty where the file has only one."""
+    """The name of the row's worksheet. It is empty where the file has only one."""
     row: int
     cells: Cells
-    """Each on one line. Only the columns that the sheet has."""
+    """The row's cells, each on one line, for only the columns that the sheet has."""
 
     def get(self, column: Column) -> str:
         return self.cells.get(column, "")
 
     @property
     def note(self) -> str:
-        """With the remark in `Fail (BUG-7)`."""
+        """The row's note, after the remark of a result such as `Fail (BUG-7)`."""
         return "; ".join(filter(None, [read_result(self.get(Column.RESULT))[1], self.get(Column.NOTE)]))
 
     def result(self) -> RecordedResult:
-        """Raises `Unreadable`, also for `Pass?` and `Pass (fail on Safari)`."""
+        """Read the row's result.
+
+        Raises `Unreadable` if it is none, as with `Pass?` and `Pass (fail on Safari)`.
+        """
         text = self.get(Column.RESULT)
         if (result := read_result(text)[0]) is None:
             message = _("“{text}” is no result; write one of {words}")
@@ -162,7 +170,10 @@ class Entry:
 
 
 def entries_in(grids: dict[str, Grid]) -> list[Entry]:
-    """Worksheets without a header are passed over. Raises `Unreadable` if none has one."""
+    """List the rows that have a result, passing over worksheets without a header.
+
+    Raises `Unreadable` if none has one.
+    """
     rows: list[list[str]] = []
     for grid in grids.values():
         rows += grid.values()
@@ -189,7 +200,7 @@ def _refuse_lost_letters(cells: Iterable[str]) -> None:
 
 
 def _under_a_header(grid: Grid) -> Iterator[tuple[int, Cells]]:
-    """A header holds until the next one."""
+    """Yield the number and the cells of each row below a header. A header holds until the next one."""
     places: dict[Column, list[int]] = {}
     for number, row in grid.items():
         if header := header_in(row):

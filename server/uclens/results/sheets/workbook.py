@@ -1,4 +1,4 @@
-"""The .xlsx file. Only this module knows openpyxl."""
+"""Writes and reads the testers' sheet as an .xlsx file. Only this module knows openpyxl."""
 
 import io
 import textwrap
@@ -27,14 +27,14 @@ _RESULT_COLOURS = ("C6EFCE", "FFC7CE", "D9D9D9")
 _TO_FILL_IN_COLOUR = "FFF9E5"
 _TEXT = "@"
 _LINE_HEIGHT, _PADDING, _TALLEST_ROW = 15, 4, 409
-"""In points. Excel allows no taller row."""
+"""The measures of a row, in points. Excel allows no taller row than the last."""
 _OUR_NAME = "uclens"
 _COLUMNS_READ = 256
 _LAST_ROW = 1_048_576
 
 
 def write_workbook(rows: list[list[str]]) -> bytes:
-    """The first row is the header."""
+    """Write rows as a workbook for testers to fill in. The first row is the header."""
     workbook, data = Workbook(), io.BytesIO()
     workbook.properties.creator = workbook.properties.lastModifiedBy = _OUR_NAME
     sheet = workbook.worksheets[0]
@@ -83,7 +83,7 @@ def _style_of(column: Column) -> str:
 
 
 def _height_of(row: list[str]) -> int:
-    """LibreOffice does not fit a row to its wrapped text when it opens a workbook."""
+    """Work out a row's height, since LibreOffice does not fit a row to its wrapped text on opening."""
     lines = max(_wrapped_lines(text, column) for column, text in zip(Column, row, strict=True))
     return min(lines * _LINE_HEIGHT + _PADDING, _TALLEST_ROW)
 
@@ -105,7 +105,7 @@ def _lay_out(sheet: Worksheet) -> None:
 
 
 def _offer_results(sheet: Worksheet, cells: str) -> None:
-    """Other words may still be typed."""
+    """Give the cells a list of results to pick from, with colours. Other words may still be typed."""
     words = results_to_pick()
     choice = DataValidation(type="list", formula1=f'"{",".join(words)}"', allow_blank=True)
     choice.add(cells)
@@ -118,14 +118,14 @@ def _offer_results(sheet: Worksheet, cells: str) -> None:
 
 
 def was_last_saved_by_us(data: bytes) -> bool:
-    """The workbook must be one that `read_workbook` reads."""
+    """Tell whether uclens was the last to save a workbook. It must be one that `read_workbook` reads."""
     with warnings.catch_warnings(action="ignore"):
         workbook = load_workbook(io.BytesIO(data), read_only=True, keep_links=False)
     return bool(workbook.properties.lastModifiedBy == _OUR_NAME)
 
 
 def read_workbook(data: bytes) -> dict[str, dict[int, list[str]]]:
-    """Each worksheet's rows that hold anything, by their number. A formula gives its last value."""
+    """Read each worksheet's rows that hold anything, by their number. A formula gives its last value."""
     try:
         with ZipFile(io.BytesIO(data)) as package:
             refuse_unfit(package, MAX_ELEMENTS)
