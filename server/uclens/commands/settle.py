@@ -11,9 +11,8 @@ from uclens.base.errors import Declined, Dismissed, InputError
 from uclens.base.i18n import _, ngettext
 from uclens.features.feature import Feature, Scenario
 from uclens.features.ledger_rows import synced
-from uclens.features.render import accepted, reason_to_remove, reviewed
 from uclens.features.status import FeatureStatus, feature_status, few
-from uclens.features.waivers import waived
+from uclens.features.waivers import accepted, reason_to_remove, reviewed, waived
 from uclens.workspace.feature_ref import FeatureRef
 from uclens.workspace.files import shown
 from uclens.workspace.workspace import Workspace

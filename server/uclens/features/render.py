@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from uclens.base.text import one_line
-from uclens.features.editor import FeatureEditor
-from uclens.features.feature import Feature, Scenario, comment_at
+from uclens.features.feature import Scenario
 from uclens.features.goals import CoverageGoals
 from uclens.features.syntax import StepData
 
@@ -19,7 +18,7 @@ ParsedStep = tuple[tuple[str, str], StepData]
 DRAFT_AUTHOR = "offline-draft"
 MODEL_AUTHOR = "AI-generated"
 _NAME = "# @uclens.suggestion:"
-_LINE = "|"
+SUGGESTED_LINE = "|"
 
 
 @dataclass(frozen=True, slots=True)
@@ -194,38 +193,4 @@ def suggestion_comments(suggestion: "NewScenario | str", language: str) -> list[
     """Text is the reason to remove the scenario."""
     if isinstance(suggestion, str):
         return [f"{_NAME} remove — {one_line(suggestion)}"]
-    return [f"{_NAME} {_LINE} {line}".rstrip() for line in body_lines(suggestion, language)]
-
-
-def reviewed(feature: Feature, scenario: Scenario) -> Feature:
-    """The scenario stays as it is."""
-    editor = FeatureEditor(feature)
-    _drop_flag(editor, scenario)
-    return editor.read()
-
-
-def accepted(feature: Feature, scenario: Scenario) -> Feature:
-    """The scenario keeps its comments and tags."""
-    editor = FeatureEditor(feature)
-    _drop_flag(editor, scenario)
-    values = [comment_at(feature.lines, number).value for number in scenario.suggestion]
-    title = feature.lines[scenario.line]
-    indent = title.removesuffix(title.lstrip())
-    body = [value.removeprefix(_LINE).removeprefix(" ") for value in values if value.startswith(_LINE)]
-    if body:
-        editor.replace(scenario.line, scenario.last, [(indent + line).rstrip() for line in body])
-    else:
-        editor.delete(scenario.first, scenario.last)
-    return editor.read()
-
-
-def reason_to_remove(feature: Feature, scenario: Scenario) -> str:
-    """Empty unless that is the suggestion."""
-    values = (comment_at(feature.lines, number).value for number in scenario.suggestion)
-    return " ".join(value.partition("—")[2].strip() for value in values if not value.startswith(_LINE))
-
-
-def _drop_flag(editor: FeatureEditor, scenario: Scenario) -> None:
-    flags = [note.line for flagged, note in editor.feature.flagged() if flagged is scenario]
-    for number in (*flags, *scenario.suggestion):
-        editor.replace(number, number, [])
+    return [f"{_NAME} {SUGGESTED_LINE} {line}".rstrip() for line in body_lines(suggestion, language)]

@@ -5,7 +5,8 @@ from collections.abc import Container
 from uclens.base.i18n import _
 from uclens.base.text import one_line
 from uclens.features.editor import FeatureEditor
-from uclens.features.feature import Feature
+from uclens.features.feature import Feature, Scenario, comment_at
+from uclens.features.render import SUGGESTED_LINE
 from uclens.features.stamp import with_state
 from uclens.features.status import FeatureStatus
 from uclens.features.sync import notes_end
@@ -34,3 +35,43 @@ def waived(status: FeatureStatus, ids: Container[str], reason: str = "") -> Feat
     for known in (state.covered, state.uncovered):
         known.update(status.goals.fingerprints(known.keys() & wanted))
     return with_state(editor.read(), state) if wanted else status.feature
+
+
+def reviewed(feature: Feature, scenario: Scenario) -> Feature:
+    """The scenario stays as it is."""
+    editor = FeatureEditor(feature)
+    _drop_flag(editor, scenario)
+    return editor.read()
+
+
+def accepted(feature: Feature, scenario: Scenario) -> Feature:
+    """The scenario keeps its comments and tags."""
+    editor = FeatureEditor(feature)
+    _drop_flag(editor, scenario)
+    values = [comment_at(feature.lines, number).value for number in scenario.suggestion]
+    title = feature.lines[scenario.line]
+    indent = title.removesuffix(title.lstrip())
+    body = [
+        value.removeprefix(SUGGESTED_LINE).removeprefix(" ")
+        for value in values
+        if value.startswith(SUGGESTED_LINE)
+    ]
+    if body:
+        editor.replace(scenario.line, scenario.last, [(indent + line).rstrip() for line in body])
+    else:
+        editor.delete(scenario.first, scenario.last)
+    return editor.read()
+
+
+def reason_to_remove(feature: Feature, scenario: Scenario) -> str:
+    """Empty unless that is the suggestion."""
+    values = (comment_at(feature.lines, number).value for number in scenario.suggestion)
+    return " ".join(
+        value.partition("—")[2].strip() for value in values if not value.startswith(SUGGESTED_LINE)
+    )
+
+
+def _drop_flag(editor: FeatureEditor, scenario: Scenario) -> None:
+    flags = [note.line for flagged, note in editor.feature.flagged() if flagged is scenario]
+    for number in (*flags, *scenario.suggestion):
+        editor.replace(number, number, [])

@@ -1,7 +1,6 @@
 """Gives the id its new name in one line of text, and leaves every other character as it is."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -10,16 +9,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from uclens.base.diagnostics import Span
-from uclens.base.errors import InputError
-from uclens.base.i18n import _
 from uclens.base.ids import UC_NUMBER, Mention, mentions, plain_number
 from uclens.base.text import clean, raw_columns
 from uclens.features.feature import Feature, comment_at
 from uclens.features.reader import read_feature
 from uclens.features.state import STATE_LINE
-from uclens.identity.rename_request import TICKET, Home, ProjectFiles, Renaming, tickets_of
+from uclens.identity.rename_request import TICKET, Home, Renaming, tickets_of
 from uclens.workspace.feature_ref import ref_of_feature
-from uclens.workspace.files import shown
 from uclens.workspace.project import Project
 
 _DOC_STRING = re.compile(r'\s*("""|```)')
@@ -252,42 +248,6 @@ def _padded(number: str, like: str) -> str:
 
 def _overlap(first: slice, second: slice) -> bool:
     return bool(first.start < second.stop and second.start < first.stop)
-
-
-def new_paths(sources: ProjectFiles, renamer: LineRenamer) -> dict[Path, Path]:
-    """Of the Markdown files, features and ledgers that move. Code is imported by its name, and keeps it."""
-    moves = {}
-    for path, source in sources.files.items():
-        if source.kind != "code":
-            moves[path] = path.with_stem(renamer.renamed(path.stem, sources.home_of(source)))
-    project = sources.project
-    for path, prd in sources.prds.items():
-        # The ledgers of a PRD that has no folder of its own lie in one that is named after its file.
-        folder = project.trace_dir.joinpath(*project.place_of(moves[path], prd))
-        for ledger in project.ledgers_of(path, prd):
-            moves[ledger] = folder / moves.get(ledger, ledger).name
-    moves = {old: new for old, new in moves.items() if old != new}
-    _refuse_obstacles(moves)
-    return moves
-
-
-def file_names(sources: ProjectFiles, renamer: LineRenamer, moves: dict[Path, Path]) -> dict[str, str]:
-    """What a link has to call each file and folder that has the id in its name. A folder has its slash."""
-    root = sources.project.root
-    paths = [*sources.paths, *sources.files]
-    folders = {f"{name}/" for path in paths for name in path.parts[len(root.parts) : -1]}
-    names = folders | {path.name for path in paths if path.suffix}
-    staying = {name: name for name in names if renamer.renamed(name) != name}
-    return staying | {old.name: new.name for old, new in moves.items()}
-
-
-def _refuse_obstacles(moves: dict[Path, Path]) -> None:
-    arrivals = Counter(moves.values())
-    for old, new in moves.items():
-        if old.is_symlink():
-            raise InputError(_("{path}: is a link, and cannot be renamed").format(path=shown(old)))
-        if new.exists() or new.is_symlink() or arrivals[new] > 1:
-            raise InputError(_("{path}: is in the way of {old}").format(path=shown(new), old=shown(old)))
 
 
 class IdAtCursor(NamedTuple):

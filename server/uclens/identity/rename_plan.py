@@ -1,5 +1,6 @@
 """Works out every file as it is after a rename. Nothing is written here."""
 
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -8,7 +9,6 @@ from pathlib import Path
 from uclens.base.diagnostics import Diagnostic
 from uclens.base.errors import InputError
 from uclens.base.i18n import _
-from uclens.base.ids import plain_number, uc_key
 from uclens.documents.design_spec import read_design_spec
 from uclens.documents.document import Document
 from uclens.features.feature import Feature, Scenario
@@ -19,7 +19,7 @@ from uclens.features.reader import read_feature
 from uclens.features.stamp import in_todays_format, with_flags, with_state
 from uclens.features.state import Record, in_order, line_fingerprint
 from uclens.features.status import FeatureStatus, feature_status
-from uclens.identity.rename_lines import LineRenamer, file_names, new_paths, untested_lines
+from uclens.identity.rename_lines import LineRenamer, untested_lines
 from uclens.identity.rename_request import (
     TICKET,
     Home,
@@ -27,12 +27,12 @@ from uclens.identity.rename_request import (
     ProjectFiles,
     Renaming,
     read_renaming,
-    taken,
+    refuse_duplicates,
+    refuse_leftovers,
     tickets_of,
     with_typed_ids,
 )
-from uclens.results.code_tags import CodeFollower, MovedPaths, read_code_tags
-from uclens.workspace import finding
+from uclens.results.code_tags import CodeFollower, MovedPaths
 from uclens.workspace.feature_ref import FeatureRef
 from uclens.workspace.files import shown
 from uclens.workspace.project import Project
@@ -119,49 +119,6 @@ def _written_lines(before: Feature, after: Feature) -> set[str]:
     return before.state.text - outworn | {line_fingerprint(new) for _old, new in ours}
 
 
-def refuse_duplicates(sources: ProjectFiles, renaming: Renaming) -> None:
-    """With two definitions, nothing shows which of them a citation means."""
-    path = sources.path_of(renaming.prd)
-    finding.refuse_duplicates(sources.project, path, renaming.prd)
-    for later, first in renaming.prd.requirements.duplicates:
-        if first is renaming.item:
-            message = _("{path}:{line}: {id} is defined on line {first} too; change one of them by hand")
-            raise InputError(
-                message.format(path=shown(path), line=later.first + 1, id=later.id, first=first.first + 1)
-            )
-
-
-def refuse_leftovers(sources: ProjectFiles, renaming: Renaming) -> None:
-    """What still has the new id from an earlier owner would pass for the renamed one's."""
-    for source in sources.files.values():
-        lines = _citing_new_id(sources, source, renaming) if renaming.item else _of_new_id(source, renaming)
-        if lines:
-            raise taken(renaming, source.path, lines[0])
-
-
-def _of_new_id(source: ProjectFile, renaming: Renaming) -> list[int]:
-    named = [(uc_key(source.identity[0]), 0)]
-    if source.kind == "code":
-        named = [(tag.use_case, tag.span.line) for tag in read_code_tags(source.text)]
-    if renaming.kind == TICKET:
-        return [line for (ticket, _number), line in named if ticket == renaming.new.casefold()]
-    return [line for key, line in named if key == (renaming.ticket.casefold(), plain_number(renaming.new))]
-
-
-def _citing_new_id(sources: ProjectFiles, source: ProjectFile, renaming: Renaming) -> list[int]:
-    home, item = sources.home_of(source) if source.kind == "feature" else None, renaming.item
-    if not (item and home and home.use_case and home.prd is renaming.prd):
-        return []
-    scope = home.prd.scope(home.use_case)
-    if item not in scope.criteria + scope.rules:
-        return []
-    feature, new_id = read_feature(source.text), renaming.short_id(item.id)
-    cites = [cite for scenario in feature.scenarios for cite in scenario.cites]
-    cites += [cite for note in feature.notes["waive"] + feature.notes["question"] for cite in note.cites]
-    lines = [cite.span.line for cite in cites if cite.id == new_id]
-    return lines or ([0] if new_id in feature.state.requirements() else [])
-
-
 def refuse_unreadable(source: ProjectFile, diagnostics: Sequence[Diagnostic]) -> None:
     if diagnostics:
         first = diagnostics[0]
@@ -204,6 +161,42 @@ def refuse_another_status(
     if not is_alike:
         message = _("{path}: would not stay as it is with the new id; run uclens sync, and try again")
         raise InputError(message.format(path=shown(source.path)))
+
+
+def new_paths(sources: ProjectFiles, renamer: LineRenamer) -> dict[Path, Path]:
+    """Of the Markdown files, features and ledgers that move. Code is imported by its name, and keeps it."""
+    moves = {}
+    for path, source in sources.files.items():
+        if source.kind != "code":
+            moves[path] = path.with_stem(renamer.renamed(path.stem, sources.home_of(source)))
+    project = sources.project
+    for path, prd in sources.prds.items():
+        # The ledgers of a PRD that has no folder of its own lie in one that is named after its file.
+        folder = project.trace_dir.joinpath(*project.place_of(moves[path], prd))
+        for ledger in project.ledgers_of(path, prd):
+            moves[ledger] = folder / moves.get(ledger, ledger).name
+    moves = {old: new for old, new in moves.items() if old != new}
+    _refuse_obstacles(moves)
+    return moves
+
+
+def file_names(sources: ProjectFiles, renamer: LineRenamer, moves: dict[Path, Path]) -> dict[str, str]:
+    """What a link has to call each file and folder that has the id in its name. A folder has its slash."""
+    root = sources.project.root
+    paths = [*sources.paths, *sources.files]
+    folders = {f"{name}/" for path in paths for name in path.parts[len(root.parts) : -1]}
+    names = folders | {path.name for path in paths if path.suffix}
+    staying = {name: name for name in names if renamer.renamed(name) != name}
+    return staying | {old.name: new.name for old, new in moves.items()}
+
+
+def _refuse_obstacles(moves: dict[Path, Path]) -> None:
+    arrivals = Counter(moves.values())
+    for old, new in moves.items():
+        if old.is_symlink():
+            raise InputError(_("{path}: is a link, and cannot be renamed").format(path=shown(old)))
+        if new.exists() or new.is_symlink() or arrivals[new] > 1:
+            raise InputError(_("{path}: is in the way of {old}").format(path=shown(new), old=shown(old)))
 
 
 @dataclass(frozen=True)

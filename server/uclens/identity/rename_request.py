@@ -16,6 +16,9 @@ from uclens.documents.document import Document
 from uclens.documents.links import Requirement
 from uclens.documents.outline import UseCase
 from uclens.documents.reader import read_document
+from uclens.features.reader import read_feature
+from uclens.results.code_tags import read_code_tags
+from uclens.workspace import finding
 from uclens.workspace.code_index import code_naming
 from uclens.workspace.files import leads_outside, shown
 from uclens.workspace.index import MARKDOWN, identity, ledger_identity, walk
@@ -333,3 +336,46 @@ def _line_of_requirement(renaming: Renaming, item: Requirement) -> int | None:
         and clashes(renaming.prd.use_case_at(top + definition.first))
     ]
     return min(lines, default=None)
+
+
+def refuse_duplicates(sources: ProjectFiles, renaming: Renaming) -> None:
+    """With two definitions, nothing shows which of them a citation means."""
+    path = sources.path_of(renaming.prd)
+    finding.refuse_duplicates(sources.project, path, renaming.prd)
+    for later, first in renaming.prd.requirements.duplicates:
+        if first is renaming.item:
+            message = _("{path}:{line}: {id} is defined on line {first} too; change one of them by hand")
+            raise InputError(
+                message.format(path=shown(path), line=later.first + 1, id=later.id, first=first.first + 1)
+            )
+
+
+def refuse_leftovers(sources: ProjectFiles, renaming: Renaming) -> None:
+    """What still has the new id from an earlier owner would pass for the renamed one's."""
+    for source in sources.files.values():
+        lines = _citing_new_id(sources, source, renaming) if renaming.item else _of_new_id(source, renaming)
+        if lines:
+            raise taken(renaming, source.path, lines[0])
+
+
+def _of_new_id(source: ProjectFile, renaming: Renaming) -> list[int]:
+    named = [(uc_key(source.identity[0]), 0)]
+    if source.kind == "code":
+        named = [(tag.use_case, tag.span.line) for tag in read_code_tags(source.text)]
+    if renaming.kind == TICKET:
+        return [line for (ticket, _number), line in named if ticket == renaming.new.casefold()]
+    return [line for key, line in named if key == (renaming.ticket.casefold(), plain_number(renaming.new))]
+
+
+def _citing_new_id(sources: ProjectFiles, source: ProjectFile, renaming: Renaming) -> list[int]:
+    home, item = sources.home_of(source) if source.kind == "feature" else None, renaming.item
+    if not (item and home and home.use_case and home.prd is renaming.prd):
+        return []
+    scope = home.prd.scope(home.use_case)
+    if item not in scope.criteria + scope.rules:
+        return []
+    feature, new_id = read_feature(source.text), renaming.short_id(item.id)
+    cites = [cite for scenario in feature.scenarios for cite in scenario.cites]
+    cites += [cite for note in feature.notes["waive"] + feature.notes["question"] for cite in note.cites]
+    lines = [cite.span.line for cite in cites if cite.id == new_id]
+    return lines or ([0] if new_id in feature.state.requirements() else [])
