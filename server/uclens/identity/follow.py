@@ -32,7 +32,7 @@ Subject = tuple[tuple[str, str], str]
 
 
 @dataclass(frozen=True)
-class Move:
+class FeatureMove:
     """A feature on its way to a use case or, with no `target`, out of the way of one."""
 
     path: Path
@@ -49,11 +49,11 @@ class Relocation:
 
     project: Project
     files: dict[Path, NewText | None] = field(default_factory=dict)
-    ids: dict[Move, str] = field(default_factory=dict)
+    ids: dict[FeatureMove, str] = field(default_factory=dict)
     """The new id of each."""
-    paths: dict[Move, Path] = field(default_factory=dict)
+    paths: dict[FeatureMove, Path] = field(default_factory=dict)
 
-    def add_features(self, moves: list[Move]) -> None:
+    def add_features(self, moves: list[FeatureMove]) -> None:
         """With the ledgers that have their ids."""
         self.files |= {move.path: None for move in moves}
         ledgers = {}
@@ -104,7 +104,7 @@ def retired_id(project: Project, uc_id: str) -> str:
     return next(name for name in names if uc_key(name) not in in_use)
 
 
-def _feature_path(move: Move, uc_id: str) -> Path:
+def _feature_path(move: FeatureMove, uc_id: str) -> Path:
     """It keeps its name but for the id, and its folder unless that is another PRD's."""
     folder = move.path.parent
     if move.target and folder.parent.name == "bdd" and uc_key(uc_id) != uc_key(move.feature.uc_id):
@@ -256,13 +256,13 @@ def _subject(ref: FeatureRef) -> Subject:
     return uc_key(ref.use_case.id), ref.platform
 
 
-def _move(found: Displaced, target: FeatureRef | None, *, retitle: bool = False) -> Move:
-    return Move(found.path, found.feature, found.platform, target, retitle)
+def _move(found: Displaced, target: FeatureRef | None, *, retitle: bool = False) -> FeatureMove:
+    return FeatureMove(found.path, found.feature, found.platform, target, retitle)
 
 
 async def _settle(
-    found: Displaced, moves: dict[Displaced, Move], followed: Followed, frontend: Frontend | None
-) -> Move | None:
+    found: Displaced, moves: dict[Displaced, FeatureMove], followed: Followed, frontend: Frontend | None
+) -> FeatureMove | None:
     """For a feature that is not surely for any use case. None leaves it where it is."""
     taken = {_subject(move.target) for move in moves.values() if move.target}
     found.possible = [ref for ref in found.possible if _subject(ref) not in taken]
@@ -299,7 +299,7 @@ def _is_in_doubt(found: Displaced) -> bool:
     return bool(by_a_person) or any(row.has_work for row in rows)
 
 
-def _hold_back(moves: dict[Displaced, Move], followed: Followed) -> None:
+def _hold_back(moves: dict[Displaced, FeatureMove], followed: Followed) -> None:
     """A feature that stays for now keeps out the one that would take its id, and so on."""
     while stuck := [
         found for found, move in moves.items() if move.target and _subject(move.target) in followed.blocked
@@ -310,7 +310,7 @@ def _hold_back(moves: dict[Displaced, Move], followed: Followed) -> None:
                 followed.blocked.setdefault(_subject(found.own), followed.blocked[_subject(target)])
 
 
-def _move_features(project: Project, moves: list[Move], followed: Followed, run: Run) -> None:
+def _move_features(project: Project, moves: list[FeatureMove], followed: Followed, run: Run) -> None:
     relocation = Relocation(project)
     subjects = [(move.feature.uc_id, move.platform) for move in moves]
     with all_locked(

@@ -1,4 +1,4 @@
-"""Merges the two sides of a feature's conflicts, part by part. What both changed is left to a person."""
+"""Merges the two sides of a feature's conflicts, segment by segment, or leaves them to a person."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -16,8 +16,8 @@ _BOOKKEEPING = ("@trace.sc_version", "@uclens.scenario", "@uclens.review", "@ucl
 CITING = ("covers", "@trace.business_rules")
 
 
-class Key(NamedTuple):
-    """What a part is: `trace`, `state`, `title`, `scenario`, `comment` or `other`, and which of those."""
+class SegmentKey(NamedTuple):
+    """What a segment is: `trace`, `state`, `title`, `scenario`, `comment` or `other`, and which of those."""
 
     kind: str
     name: str
@@ -25,7 +25,7 @@ class Key(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Part:
+class Segment:
     """Some lines that are merged as one."""
 
     lines: tuple[str, ...]
@@ -34,10 +34,10 @@ class Part:
     scenario: Scenario | None = None
 
 
-def parts_of(feature: Feature) -> dict[Key, Part]:
+def segments_of(feature: Feature) -> dict[SegmentKey, Segment]:
     """Without the lines of the coverage block, which are written anew."""
-    parts: dict[Key, Part] = {}
-    repeats: Counter[Key] = Counter()
+    segments: dict[SegmentKey, Segment] = {}
+    repeats: Counter[SegmentKey] = Counter()
     scenarios = {scenario.first: scenario for scenario in feature.scenarios}
     gap: list[str] = []
     number = 0
@@ -46,39 +46,41 @@ def parts_of(feature: Feature) -> dict[Key, Part]:
         if not line.strip():
             gap.append(line)
         elif not COVERAGE_LINE.fullmatch(line):
-            key, end = _part_at(feature, number, scenarios)
-            part = Part(tuple(feature.lines[number:end]), tuple(gap), scenarios.get(number))
-            parts[key._replace(repeat=repeats[key])], gap = part, []
+            key, end = _segment_at(feature, number, scenarios)
+            segment = Segment(tuple(feature.lines[number:end]), tuple(gap), scenarios.get(number))
+            segments[key._replace(repeat=repeats[key])], gap = segment, []
             repeats[key] += 1
         number = end
-    return parts
+    return segments
 
 
-def _part_at(feature: Feature, number: int, scenarios: dict[int, Scenario]) -> tuple[Key, int]:
+def _segment_at(feature: Feature, number: int, scenarios: dict[int, Scenario]) -> tuple[SegmentKey, int]:
     """Its key, and the line after it."""
     lines = feature.lines
     if scenario := scenarios.get(number):
-        return Key("scenario", scenario.id if scenario.number else scenario.name), scenario.last + 1
+        return SegmentKey("scenario", scenario.id if scenario.number else scenario.name), scenario.last + 1
     if number == feature.line:
-        return Key("title", ""), feature.body_start
+        return SegmentKey("title", ""), feature.body_start
     end = number + 1
     if number < feature.line and STATE_LINE.match(lines[number]):
         while STATE_LINE.match(lines[end]):
             end += 1
-        return Key("state", ""), end
+        return SegmentKey("state", ""), end
     if number < feature.line and (name := comment_at(lines, number).name).startswith("@trace."):
-        return Key("trace", name.removeprefix("@trace.")), end
+        return SegmentKey("trace", name.removeprefix("@trace.")), end
     if lines[number].lstrip().startswith("#"):
-        return Key("comment", lines[number].strip()), end
+        return SegmentKey("comment", lines[number].strip()), end
     while end < len(lines) and lines[end].strip() and end not in scenarios and end != feature.line:
         end += 1
-    return Key("other", lines[number].strip().partition(":")[0] if number > feature.line else "tags"), end
+    return SegmentKey(
+        "other", lines[number].strip().partition(":")[0] if number > feature.line else "tags"
+    ), end
 
 
-def merged_order(ours: list[Key], theirs: list[Key]) -> list[Key]:
-    """What only they have goes before the next part that both have, and so after what only we have."""
+def merged_order(ours: list[SegmentKey], theirs: list[SegmentKey]) -> list[SegmentKey]:
+    """What only they have goes before the next segment that both have, and so after what only we have."""
     order = list(ours)
-    waiting: list[Key] = []
+    waiting: list[SegmentKey] = []
     for key in theirs:
         if key in ours:
             place = order.index(key)
@@ -123,12 +125,14 @@ class _Pieces:
     body: Lines
 
     @classmethod
-    def of(cls, part: Part) -> "_Pieces":
-        assert part.scenario
-        title = part.scenario.line - part.scenario.first
-        above = [line for line in part.lines[:title] if line.strip()]
+    def of(cls, segment: Segment) -> "_Pieces":
+        assert segment.scenario
+        title = segment.scenario.line - segment.scenario.first
+        above = [line for line in segment.lines[:title] if line.strip()]
         head = [line for line in above if line.lstrip().startswith("#")]
-        return cls(part.scenario, head, [line for line in above if line not in head], part.lines[title:])
+        return cls(
+            segment.scenario, head, [line for line in above if line not in head], segment.lines[title:]
+        )
 
     def named(self, names: tuple[str, ...]) -> Lines:
         return [line for line in self.head if comment_at([line], 0).name in names]
@@ -153,13 +157,13 @@ class _Pieces:
         return sorted(lines, key=place)
 
 
-def merged_scenario(our_part: Part, their_part: Part, base_part: Part | None) -> Lines:
-    ours, theirs = _Pieces.of(our_part), _Pieces.of(their_part)
-    base = _Pieces.of(base_part) if base_part else None
+def merged_scenario(our_segment: Segment, their_segment: Segment, base_segment: Segment | None) -> Lines:
+    ours, theirs = _Pieces.of(our_segment), _Pieces.of(their_segment)
+    base = _Pieces.of(base_segment) if base_segment else None
     body = _body(ours, theirs, base)
     remarks = one_sided(ours.remarks, theirs.remarks, base.remarks if base else None)
     if body is None or remarks is None:
-        raise ForAPerson(our_part.lines + their_part.lines)
+        raise ForAPerson(our_segment.lines + their_segment.lines)
 
     def claim_to_the_record(side: _Pieces) -> tuple[bool, bool, bool]:
         """The record goes with the text that it was made for, and else with the side that renewed it."""
@@ -216,56 +220,62 @@ class _Merge:
         self.state = _merged_state(ours.state, theirs.state, base.state if base else State())
 
     def text(self) -> str:
-        ours, theirs = parts_of(self.ours), parts_of(self.theirs)
-        base = parts_of(self.base) if self.base else {}
+        ours, theirs = segments_of(self.ours), segments_of(self.theirs)
+        base = segments_of(self.base) if self.base else {}
         self._claim_the_rules_line(ours, theirs)
         lines: list[str] = []
         for key in merged_order(list(ours), list(theirs)):
-            for part in self._parts(key, ours.get(key), theirs.get(key), base.get(key)):
-                lines += [*part.gap, *part.lines]
+            for segment in self._segments(key, ours.get(key), theirs.get(key), base.get(key)):
+                lines += [*segment.gap, *segment.lines]
         return "\n".join([*lines, ""])
 
-    def _claim_the_rules_line(self, ours: dict[Key, Part], theirs: dict[Key, Part]) -> None:
+    def _claim_the_rules_line(
+        self, ours: dict[SegmentKey, Segment], theirs: dict[SegmentKey, Segment]
+    ) -> None:
         """If uclens wrote both sides of it, it may rewrite what they come to."""
-        key = Key("trace", "business_rules")
+        key = SegmentKey("trace", "business_rules")
         if key in ours and key in theirs and self._wrote(ours[key], theirs[key]):
             self.state.text.add(line_fingerprint(_all_rules(ours[key].lines[0], theirs[key].lines[0])))
 
-    def _parts(self, key: Key, ours: Part | None, theirs: Part | None, base: Part | None) -> list[Part]:
-        part = ours or theirs
-        assert part
+    def _segments(
+        self, key: SegmentKey, ours: Segment | None, theirs: Segment | None, base: Segment | None
+    ) -> list[Segment]:
+        segment = ours or theirs
+        assert segment
         if key.kind == "state":
-            return [replace(part, lines=tuple(self.state.header()))]
+            return [replace(segment, lines=tuple(self.state.header()))]
         if not (ours and theirs):
-            return _of_one_side(part, base)
+            return _of_one_side(segment, base)
         if key.kind == "scenario":
             return self._scenarios(ours, theirs, base)
         lines = one_sided(ours.lines, theirs.lines, base.lines if base else None)
         return [replace(ours, lines=tuple(lines or self._label(key, ours, theirs)))]
 
-    def _wrote(self, ours: Part, theirs: Part) -> bool:
+    def _wrote(self, ours: Segment, theirs: Segment) -> bool:
         return all(self.state.wrote(line) for line in ours.lines + theirs.lines if line.strip())
 
-    def _label(self, key: Key, ours: Part, theirs: Part) -> Lines:
-        """Of a part that both changed, and that is no scenario."""
+    def _label(self, key: SegmentKey, ours: Segment, theirs: Segment) -> Lines:
+        """Of a segment that both changed, and that is no scenario."""
         name = key.name if key.kind == "trace" else ""
         if name in ("bdd_version", "prd_version", "revision"):
             return max(ours.lines, theirs.lines, key=lambda lines: version_key(lines[0]))
         if name == "business_rules":
             return [_all_rules(ours.lines[0], theirs.lines[0])]
-        if name == "status" and (drafts := [part for part in (ours, theirs) if "draft" in part.lines[0]]):
+        if name == "status" and (
+            drafts := [segment for segment in (ours, theirs) if "draft" in segment.lines[0]]
+        ):
             return drafts[0].lines
         if name in ("author", "created_at") or key.kind == "comment" or self._wrote(ours, theirs):
             return ours.lines
         raise ForAPerson(ours.lines + theirs.lines)
 
-    def _scenarios(self, ours: Part, theirs: Part, base: Part | None) -> list[Part]:
+    def _scenarios(self, ours: Segment, theirs: Segment, base: Segment | None) -> list[Segment]:
         assert ours.scenario and theirs.scenario
         if self._are_two(ours.scenario, theirs.scenario, base):
             return [ours, replace(theirs, gap=("",))]
         return [replace(ours, lines=tuple(merged_scenario(ours, theirs, base)))]
 
-    def _are_two(self, ours: Scenario, theirs: Scenario, base: Part | None) -> bool:
+    def _are_two(self, ours: Scenario, theirs: Scenario, base: Segment | None) -> bool:
         """Each branch added its own under this number."""
         if ours.words == theirs.words:
             return False
@@ -274,14 +284,14 @@ class _Merge:
         return all(scenario.version == "1.0" and scenario.is_as_recorded for scenario in (ours, theirs))
 
 
-def _of_one_side(part: Part, base: Part | None) -> list[Part]:
+def _of_one_side(segment: Segment, base: Segment | None) -> list[Segment]:
     """It was added there, or deleted on the other side."""
     if base is None:
-        return [part]
-    says_the_same = part.scenario and base.scenario and part.scenario.words == base.scenario.words
-    if says_the_same or unindented(part.lines) == unindented(base.lines):
+        return [segment]
+    says_the_same = segment.scenario and base.scenario and segment.scenario.words == base.scenario.words
+    if says_the_same or unindented(segment.lines) == unindented(base.lines):
         return []
-    raise ForAPerson(part.lines)
+    raise ForAPerson(segment.lines)
 
 
 def _all_rules(ours: str, theirs: str) -> str:
