@@ -1,7 +1,7 @@
 """Puts an author's edits into a feature as it is now, leaving all else byte for byte."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from uclens.base.errors import InputError
 from uclens.base.i18n import _
@@ -27,9 +27,9 @@ class Merged:
 
     feature: Feature
     changes: Changes
-    suggestions: dict[int, NewScenario | str] = field(default_factory=dict)
-    lost_approval: bool = False
-    confirmed: list[str] = field(default_factory=list)
+    suggestions: dict[int, NewScenario | str]
+    lost_approval: bool
+    confirmed: list[str]
     """The changed requirements whose scenarios the author repeated as they were."""
 
 
@@ -86,7 +86,7 @@ class _Merge:
         self._add()
         self._retitle()
         self._ask()
-        lost_approval = self.rewrote and self.feature.value("status").lower() == "approved"
+        lost_approval = self.rewrote and self.feature.is_marked_approved
         if lost_approval:
             self.editor.set_trace("status", "draft")
         if self.changes.any_scenario and not self.is_new:
@@ -175,7 +175,7 @@ class _Merge:
         for number in range(scenario.first, scenario.line):
             line = self.feature.lines[number]
             if line.lstrip().startswith("# Open question:"):
-                self.editor.replace(number, number, [])
+                self.editor.drop(number)
             elif line.lstrip().startswith("@"):
                 self.editor.set_line(number, line.replace(f" {NEEDS_DECISION}", ""))
 
@@ -217,7 +217,8 @@ class _Merge:
         places = {name: number for name, (number, _value) in feature.trace.items()} | {
             "feature": feature.line
         }
-        for name, line in render.title_lines(self.goals, feature.language).items():
+        titles = render.title_lines(self.goals, feature.language)
+        for name, line in titles.items():
             if name in places and self.state.wrote(feature.lines[places[name]]):
                 self.editor.set_line(places[name], line)
                 self.state.text.add(line_fingerprint(line))
@@ -229,8 +230,8 @@ class _Merge:
         )
         if self.edits.story and rewrites and all(map(self.state.wrote, story)):
             lines = render.story_lines(self.edits.story)
-            title = render.title_lines(self.goals, feature.language)["feature"]
-            first = title if feature.state.wrote(feature.lines[feature.line]) else feature.lines[feature.line]
+            title = feature.lines[feature.line]
+            first = titles["feature"] if feature.state.wrote(title) else title
             self.editor.replace(feature.line, feature.body_start - 1, [first, *lines])
             self.state.text.update(map(line_fingerprint, lines))
 
@@ -247,7 +248,7 @@ class _Merge:
             if line in lines:
                 lines.remove(line)
             elif self._gives_way(note):
-                self.editor.replace(note.line, note.line, [])
+                self.editor.drop(note.line)
         self.editor.insert(notes_end(self.feature), lines)
         self.state.text.update(line_fingerprint(question.question) for question in self.edits.questions)
 

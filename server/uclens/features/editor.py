@@ -21,7 +21,12 @@ class FeatureEditor:
         self._instead |= {number: [] for number in range(first, last + 1)} | {first: lines}
 
     def set_line(self, number: int, line: str) -> None:
-        self.replace(number, number, [line])
+        self._instead[number] = [line]
+
+    def drop(self, *numbers: int) -> None:
+        """Take out single lines."""
+        for number in numbers:
+            self._instead[number] = []
 
     def delete(self, first: int, last: int) -> None:
         """With the blank line above, unless it is all that would part what stays."""
@@ -32,19 +37,17 @@ class FeatureEditor:
     def insert(self, before: int, lines: list[str]) -> None:
         self._before[before] += lines
 
-    @property
-    def header_end(self) -> int:
-        known = [number for number, _value in self.feature.trace.values()]
-        return max(known, default=-1) + 1
+    def indent_of(self, scenario: Scenario) -> str:
+        title = self.feature.lines[scenario.line]
+        return title.removesuffix(title.lstrip())
 
     def comment_on(self, scenario: Scenario, comment: str) -> None:
         """After its other comments, and above its tags."""
         lines = self.feature.lines
-        indent = lines[scenario.line][: -len(lines[scenario.line].lstrip())]
         place = next(
             n for n in range(scenario.first, scenario.line + 1) if lines[n].strip()[:1] not in ("#", "")
         )
-        self.insert(place, [indent + comment])
+        self.insert(place, [self.indent_of(scenario) + comment])
 
     def set_value(self, number: int, value: str) -> None:
         """Of a `@trace` comment, keeping any remark after it."""
@@ -55,7 +58,7 @@ class FeatureEditor:
 
     def set_trace(self, name: str, value: str) -> None:
         if name not in self.feature.trace:
-            self.insert(self.header_end, [f"# @trace.{name}: {value}"])
+            self.insert(self.feature.header_end, [f"# @trace.{name}: {value}"])
         elif self.feature.value(name) != value:
             self.set_value(self.feature.trace[name][0], value)
 

@@ -112,7 +112,7 @@ def _affected(status: FeatureStatus, scenarios: list[Scenario]) -> list[Scenario
     """Those under which something changed."""
     if status.context:
         return scenarios
-    flagged = [scenario for scenario, _note in status.feature.flagged()]
+    flagged = dict(status.feature.flagged())
     return [scenario for scenario in scenarios if scenario in flagged or status.moved_under(scenario)]
 
 
@@ -319,7 +319,7 @@ class Edits:
         dealt_with = self.gone() | self.replace.keys()
         for scenario in status.feature.scenarios:
             if scenario.number in dealt_with:
-                answered.update(cite.id for cite in scenario.cites)
+                answered |= scenario.cited()
         for key in answered & goals.keys():
             answered.update(goals[key].links)
         return ({*status.changed} | (waiting & goals.keys())) - answered
@@ -343,7 +343,7 @@ class Edits:
             for handle, new in list(self.add.items()):
                 criteria = {item_id for item_id in new.covers if re.match(r"AC\d", item_id)}
                 for old in leaving:
-                    cited = {cite.id for cite in old.cites}
+                    cited = old.cited()
                     same = {
                         "name": old.name.casefold() == new.name.casefold(),
                         "all ids": cited == set(new.covers),

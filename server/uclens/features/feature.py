@@ -1,7 +1,7 @@
 """A feature file, whoever wrote it."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
@@ -10,7 +10,7 @@ from uclens.base.diagnostics import Diagnostic, Span
 from uclens.base.ids import Mention, local_id, mentions
 from uclens.base.text import digest
 from uclens.features.state import Record, State
-from uclens.features.syntax import Body, StepData
+from uclens.features.syntax import Body, StepData, Table
 
 OUR_TAGS = ("@happy", "@alternative", "@edge", "@negative", "@needs-decision", "@draft")
 TODO = "TODO"
@@ -83,7 +83,7 @@ class Scenario:
     """Each step's kind (`Context`, `Action`, `Outcome`, `Conjunction`) and text."""
     step_data: tuple[StepData, ...]
     step_lines: tuple[int, ...]
-    example_tables: tuple[tuple[tuple[str, ...], ...], ...]
+    example_tables: tuple[Table, ...]
     backgrounds: tuple[Background, ...]
     """The feature's, and that of its Gherkin `Rule`."""
     words: str
@@ -109,7 +109,7 @@ class Scenario:
         return "".join(background.words for background in self.backgrounds)
 
     @property
-    def examples(self) -> tuple[tuple[str, ...], ...]:
+    def examples(self) -> Table:
         return tuple(row for table in self.example_tables for row in table)
 
     @property
@@ -135,6 +135,10 @@ class Scenario:
     def own_tags(self) -> list[str]:
         """Those that a person added."""
         return [tag for tag in self.tags if tag not in OUR_TAGS]
+
+    def cited(self) -> set[str]:
+        """Return the ids of the requirements that the scenario's comments name."""
+        return {cite.id for cite in self.cites}
 
 
 @dataclass(eq=False)
@@ -180,9 +184,19 @@ class Feature:
         return self.value("id")
 
     @property
+    def header_end(self) -> int:
+        """Return the line after the header's last `@trace` comment."""
+        return max((number for number, _value in self.trace.values()), default=-1) + 1
+
+    @property
+    def is_marked_approved(self) -> bool:
+        """Tell whether the header's status is `approved`, whatever was edited since."""
+        return self.value("status").lower() == "approved"
+
+    @property
     def is_approved(self) -> bool:
         """Its status says so, and no scenario was added, changed or removed since its last sync."""
-        if self.value("status").lower() != "approved":
+        if not self.is_marked_approved:
             return False
         recorded = sorted(scenario.number for scenario in self.scenarios if scenario.is_as_recorded)
         is_settled = len(recorded) == len(self.scenarios) and recorded == sorted(self.state.scenarios)
@@ -193,10 +207,15 @@ class Feature:
         background = self.background
         return "\n".join(self.lines[background.first : background.last + 1]) if background else ""
 
+    def cites(self) -> Iterator[Cite]:
+        """Yield every mention of a requirement in a scenario, a waiver or a question."""
+        citing: list[Scenario | Note] = [*self.scenarios, *self.notes["waive"], *self.notes["question"]]
+        for source in citing:
+            yield from source.cites
+
     def cited(self) -> set[str]:
         """Every id that a scenario, a waiver or a question names."""
-        citing: list[Scenario | Note] = [*self.scenarios, *self.notes["waive"], *self.notes["question"]]
-        return {cite.id for source in citing for cite in source.cites}
+        return {cite.id for cite in self.cites()}
 
     def is_untouched(self, scenario: Scenario) -> bool:
         """It stands as uclens wrote it."""

@@ -124,7 +124,7 @@ def _own_id(row: Row, feature: Feature) -> str:
 
 def _with_approval(row: Row, feature: Feature) -> Row:
     """A team's own word, such as `ready`, stays until the feature is approved."""
-    if feature.value("status").lower() == "approved":
+    if feature.is_marked_approved:
         return row.changed(uc_status="approved")
     return row.changed(uc_status="draft") if row.get("uc_status").lower() == "approved" else row
 
@@ -165,9 +165,10 @@ def renumbered_notice(name: str, old: int, new: int) -> str:
 def with_code(ledger: Ledger, entry_points: Mapping[int, str], today: str) -> Ledger:
     """Code was written for these scenarios. A person's result holds whatever the code does."""
     rows = {}
-    for row in (row for row in ledger.rows if row.number in entry_points):
-        written = row.changed(gen_ver=row.get("spec_ver"), implemented_by=entry_points[row.number])
-        rows[row.number] = without_results(written, "dev_selftest")
+    for row in ledger.rows:
+        if row.number in entry_points:
+            written = row.changed(gen_ver=row.get("spec_ver"), implemented_by=entry_points[row.number])
+            rows[row.number] = without_results(written, "dev_selftest")
     return updated(ledger, rows, today)
 
 

@@ -27,8 +27,7 @@ def with_id_tags(feature: Feature) -> Feature:
 
 
 def _retag(editor: FeatureEditor, scenario: Scenario, tag: str) -> None:
-    lines = editor.feature.lines
-    indent = lines[scenario.line].removesuffix(lines[scenario.line].lstrip())
+    lines, indent = editor.feature.lines, editor.indent_of(scenario)
     tag_lines = [
         number for number in range(scenario.first, scenario.line) if lines[number].lstrip().startswith("@")
     ]
@@ -56,7 +55,7 @@ def stamped(feature: Feature, state: State, goals: CoverageGoals) -> Feature:
 def _seen(
     scenario: Scenario, state: State, goals: CoverageGoals, covering: dict[str, list[Scenario]]
 ) -> dict[str, str]:
-    own = {cite.id for cite in scenario.cites}.union(key for key in covering if scenario in covering[key])
+    own = scenario.cited().union(key for key in covering if scenario in covering[key])
     own.update(link for key in list(own) if key in goals.items for link in goals.items[key].links)
     return {key: state.covered[key] for key in sorted(own, key=in_order) if state.covered.get(key)}
 
@@ -65,9 +64,8 @@ def with_state(feature: Feature, state: State, records: Mapping[Scenario, Record
     """In today's format. `records` are for where two scenarios have one number."""
     editor = FeatureEditor(feature)
     old = [number for number in range(feature.line) if STATE_LINE.match(feature.lines[number])]
-    for number in old:
-        editor.replace(number, number, [])
-    editor.insert(old[0] if old else editor.header_end, state.header())
+    editor.drop(*old)
+    editor.insert(old[0] if old else feature.header_end, state.header())
     for scenario in feature.scenarios:
         record = state.scenarios.get(scenario.number) if records is None else records.get(scenario)
         if record and scenario.record_line is None:
@@ -107,8 +105,7 @@ def with_flags(
         stale.update(own)
         for comment in comments:
             editor.comment_on(scenario, comment)
-    for number in stale:
-        editor.replace(number, number, [])
+    editor.drop(*stale)
     return editor.read()
 
 
@@ -138,7 +135,6 @@ def _with_coverage(status: FeatureStatus) -> Feature:
     ]
     # A formatter may have its own idea of the spaces.
     if [lines[number].split() for number in ours] != [line.split() for line in block]:
-        for number in ours:
-            editor.replace(number, number, [])
+        editor.drop(*ours)
         editor.insert(title + 1, block)
     return editor.read()

@@ -8,10 +8,10 @@ from itertools import islice, product
 from typing import NamedTuple
 
 from uclens.base.text import clean
+from uclens.features.syntax import FENCES
 from uclens.features.vocabulary import KINDS, Argument, DefinedStep, KnownStep, StepKind, step_pattern
 
 _LANGUAGE = re.compile(r"\s*#\s*language\s*:\s*([a-zA-Z_-]+)\s*$")
-_FENCES = ('"""', "```")
 _TITLES = ("feature", "rule", "background", "scenario", "scenarioOutline", "examples")
 _WITH_STEPS = ("background", "scenario", "scenarioOutline")
 # `@given(parsers.parse("…"))`, `Given('…', …)`, `@When("…")`, `[Then(@"…")]`, `Given(/^…$/)`.
@@ -89,7 +89,7 @@ def _outside_doc_strings(lines: list[str]) -> Iterator[tuple[int, str]]:
         if fence:
             fence = "" if start == fence else fence
         elif start and start[0] != "#":
-            fence = start if start in _FENCES else ""
+            fence = start if start in FENCES else ""
             yield number, line
 
 
@@ -109,7 +109,7 @@ def read_step_lines(text: str) -> list[StepLine]:
             steps.append(StepLine(number, keyword.end(), kind, line[keyword.end() :].rstrip(), is_draft))
         elif start.startswith("@"):
             tagged_draft = tagged_draft or "@draft" in start.partition(" #")[0].split()
-        elif follows_a_step and start.startswith(("|", *_FENCES)):
+        elif follows_a_step and start.startswith(("|", *FENCES)):
             steps[-1] = steps[-1]._replace(argument="table" if start[0] == "|" else "doc string")
         follows_a_step = bool(steps) and steps[-1].line == number
     return steps
@@ -179,13 +179,21 @@ def _spellings(parts: list[list[str]]) -> list[str]:
     return ["".join(choice) for choice in islice(product(*parts), _MOST_SPELLINGS)]
 
 
+def _alternatives(choices: list[list[list[str]]]) -> list[str]:
+    """List the spellings of each branch of a choice, such as `a/b` or `a|b`."""
+    texts = []
+    for choice in choices:
+        texts += _spellings(choice)
+    return texts
+
+
 def _cucumber_parts(expression: str) -> list[list[str]]:
     """`a/b` is a choice that ends at a space or a parameter, and `(s)` is optional."""
     parts: list[list[str]] = []
     choices: list[list[list[str]]] = [[]]
     for part in [*_CUCUMBER_PART.findall(expression), " "]:
         if part == " " or (part[0] == "{" and part[-1] == "}"):
-            parts += [[text for choice in choices for text in _spellings(choice)], [_cucumber_sample(part)]]
+            parts += [_alternatives(choices), [_cucumber_sample(part)]]
             choices = [[]]
         elif part == "/":
             choices.append([])
@@ -223,7 +231,7 @@ def _regex_parts(regex: str) -> list[list[str]]:
             choices.append([])
         elif atom not in ("^", "$", r"\b", r"\A", r"\Z", r"\z", "(?i)"):
             choices[-1].append(_regex_samples(atom, times))
-    return [[text for choice in choices for text in _spellings(choice)]]
+    return [_alternatives(choices)]
 
 
 def _regex_samples(atom: str, times: str) -> list[str]:

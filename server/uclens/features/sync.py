@@ -73,7 +73,7 @@ def synced_feature(feature: Feature, goals: CoverageGoals, ledger: Ledger) -> tu
     reasons = _renumber(editor, state, status)
     if changes.any_scenario:
         editor.set_trace("bdd_version", next_version(feature.value("bdd_version")))
-    if feature.value("status").lower() == "approved" and not feature.is_approved:
+    if feature.is_marked_approved and not feature.is_approved:
         editor.set_trace("status", "draft")
         changes.lost_approval = True
     after = editor.read()
@@ -158,8 +158,8 @@ def with_reasons(remark: str, ids: list[str]) -> str:
 
 def notes_end(feature: Feature) -> int:
     """Where a new note goes: after the last comment of the header that means something."""
-    marked = [number for number in range(feature.line) if "@uclens." in feature.lines[number]]
-    return max(FeatureEditor(feature).header_end, *(number + 1 for number in marked), 0)
+    after_ours = [number + 1 for number in range(feature.line) if "@uclens." in feature.lines[number]]
+    return max([feature.header_end, *after_ours])
 
 
 def _label(editor: FeatureEditor, scenario: Scenario, scenario_id: str | None, version: str) -> None:

@@ -14,7 +14,8 @@ from uclens.base.text import clean, spaced
 
 Table = tuple[tuple[str, ...], ...]
 _LANGUAGE = re.compile(r"#\s*language\s*:")
-_DOC_STRING = ('"""', "```")
+FENCES = ('"""', "```")
+"""The marks that open and close a doc string."""
 
 
 class StepData(NamedTuple):
@@ -104,7 +105,7 @@ def parse(lines: list[str], earlier: Body | None = None) -> Parsed:
 def _set_comments_aside(lines: list[str]) -> tuple[list[int], list[int]]:
     """Sort the lines into the body's and comments. Only the parser can tell the two apart in doc strings."""
     starts = [line.lstrip() for line in lines]
-    marks = [number for number, start in enumerate(starts) if start.startswith(_DOC_STRING)]
+    marks = [number for number, start in enumerate(starts) if start.startswith(FENCES)]
     in_doubt = range(marks[0], marks[-1]) if marks else range(0)
     title = next((number for number, start in enumerate(starts) if start[:1] not in ("", "#")), len(lines))
     kept, comments = [], []

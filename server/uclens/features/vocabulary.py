@@ -203,7 +203,7 @@ def with_values_quoted(pattern: str) -> Iterator[str]:
         for chosen in combinations(values, count):
             text = pattern
             for value in reversed(chosen):
-                parameter = "{number}" if value["count"] else "{string}"
+                parameter = NUMBER if value["count"] else STRING
                 text = text[: value.start()] + parameter + text[value.end() :]
             yield text
 

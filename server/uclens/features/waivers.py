@@ -49,8 +49,7 @@ def accepted(feature: Feature, scenario: Scenario) -> Feature:
     editor = FeatureEditor(feature)
     _drop_flag(editor, scenario)
     values = [comment_at(feature.lines, number).value for number in scenario.suggestion]
-    title = feature.lines[scenario.line]
-    indent = title.removesuffix(title.lstrip())
+    indent = editor.indent_of(scenario)
     body = [
         value.removeprefix(SUGGESTED_LINE).removeprefix(" ")
         for value in values
@@ -73,5 +72,4 @@ def reason_to_remove(feature: Feature, scenario: Scenario) -> str:
 
 def _drop_flag(editor: FeatureEditor, scenario: Scenario) -> None:
     flags = [note.line for flagged, note in editor.feature.flagged() if flagged is scenario]
-    for number in (*flags, *scenario.suggestion):
-        editor.replace(number, number, [])
+    editor.drop(*flags, *scenario.suggestion)

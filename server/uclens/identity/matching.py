@@ -101,7 +101,7 @@ def with_id(feature: Feature, uc_id: str, title: str | None = None) -> Feature:
         if "title" in feature.trace:
             editor.set_line(feature.trace["title"][0], line)
         else:
-            editor.insert(editor.header_end, [line])
+            editor.insert(feature.header_end, [line])
         state.text.add(line_fingerprint(line))
     after = editor.read()
     return with_state(after, state, {}) if state.format else after
@@ -127,8 +127,9 @@ class Candidate:
         scope = self.prd.scope(self.use_case)
         return {self.prd.definition(item).wording for item in scope.criteria + scope.rules}
 
-    def has_description(self, wording: str, name: str) -> bool:
+    def has_description(self, feature: Feature) -> bool:
         """Its section would have this wording if it had this name."""
+        wording, name = wording_of(feature.state.context.get("section", "")), title_of(feature)
         for narrative in self._narratives:
             heading, found, rest = narrative.partition(without_ids(self.use_case.name))
             if found and rest.strip() and digest(heading + without_ids(name) + rest) == wording:
@@ -155,12 +156,12 @@ def remembered_wordings(feature: Feature) -> set[str]:
 
 
 def likeness(feature: Feature, candidate: Candidate) -> float:
-    title, wordings = title_of(feature), remembered_wordings(feature)
-    ours, theirs = set(plain_name(title).split()), set(candidate.name.split())
+    wordings = remembered_wordings(feature)
+    ours, theirs = set(plain_name(title_of(feature)).split()), set(candidate.name.split())
     name = len(ours & theirs) / len(ours | theirs) if ours else 0
     if not feature.state.format:
         return float(name == 1)
-    description = candidate.has_description(wording_of(feature.state.context.get("section", "")), title)
+    description = candidate.has_description(feature)
     alike = (name if name >= _SURE else 0) + description + len(wordings & candidate.wordings)
     return alike / (2 + max(len(wordings), len(candidate.wordings)))
 
@@ -170,9 +171,8 @@ def resemblance(feature: Feature, prd: Document, section: UseCase) -> int:
 
     Criteria outside the section do not count, as it is unknown which of the two they cite.
     """
-    candidate, title, remembered = Candidate(prd, section), title_of(feature), remembered_wordings(feature)
-    score = int(candidate.name == plain_name(title))
-    score += candidate.has_description(wording_of(feature.state.context.get("section", "")), title)
+    candidate, remembered = Candidate(prd, section), remembered_wordings(feature)
+    score = int(candidate.name == plain_name(title_of(feature))) + candidate.has_description(feature)
     for _line, definition in prd.defined_in(section) if remembered else ():
         score += 1 if definition.wording in remembered else -1
     return score

@@ -127,19 +127,15 @@ def _source(scenario: Scenario, versions: list[_Version]) -> _Version | None:
 
 def _differs_by_renumbering(scenario: Scenario, source: Scenario, versions: list[Scenario]) -> bool:
     """The ids that it has beyond the source's are another branch's numbers for the same requirements."""
-    strange = _cited(scenario) - _cited(source)
+    strange = scenario.cited() - source.cited()
     return any(
         strange
-        and strange <= _cited(other)
+        and strange <= other.cited()
         and other.record != source.record
         and _kinds(other) == _kinds(source)
         and (_wordings(other) & _wordings(source) or _is_generated(other))
         for other in versions
     )
-
-
-def _cited(scenario: Scenario) -> set[str]:
-    return {cite.id for cite in scenario.cites}
 
 
 def _kinds(scenario: Scenario) -> list[str]:

@@ -65,7 +65,7 @@ def citations(line: str, home: Home | None, tickets: set[str]) -> list[Citation]
         gap = line[before.end : citation.mention.start] if before else ""
         if before and _is_range(before, gap, citation):
             found[-1] = replace(before, last=citation, end=citation.end)
-        elif before and _LIST_GAP.fullmatch(gap) and _goes_on(before.mention, citation.mention, home):
+        elif before and _LIST_GAP.fullmatch(gap) and _goes_on(citation.mention, home):
             uc_number = citation.mention.uc or before.mention.uc
             mention = citation.mention._replace(ticket=before.mention.ticket, uc=uc_number)
             found.append(replace(citation, mention=mention))
@@ -115,7 +115,7 @@ def _is_range(first: Citation, gap: str, second: Citation) -> bool:
     return same_owner and joins and 0 < int(high.number) - int(low.number) <= _LONGEST_RANGE
 
 
-def _goes_on(before: Mention, mention: Mention, home: Home | None) -> bool:
+def _goes_on(mention: Mention, home: Home | None) -> bool:
     """The BR2 of `SHOP-12-UC1-BR1, BR2` is that use case's, unless the text has a BR2 of its own."""
     if mention.ticket:
         return False

@@ -234,11 +234,11 @@ def read_renaming(prds: dict[Path, Document], old_id: str, new_id: str) -> Renam
         raise InputError(_("{old} and {new} are the same id").format(old=old.text, new=new.text))
     for path, prd in prds.items():
         if (line := _line_of_new_id(renaming, prd)) is not None:
-            raise taken(renaming, path, line)
+            raise _taken(renaming, path, line)
     return renaming
 
 
-def taken(renaming: Renaming, path: Path, line: int) -> InputError:
+def _taken(renaming: Renaming, path: Path, line: int) -> InputError:
     message = _("{path}:{line}: {id} is in use already; choose another id")
     return InputError(message.format(path=shown(path), line=line + 1, id=renaming.ids[1]))
 
@@ -355,7 +355,7 @@ def refuse_leftovers(sources: ProjectFiles, renaming: Renaming) -> None:
     for source in sources.files.values():
         lines = _citing_new_id(sources, source, renaming) if renaming.item else _of_new_id(source, renaming)
         if lines:
-            raise taken(renaming, source.path, lines[0])
+            raise _taken(renaming, source.path, lines[0])
 
 
 def _of_new_id(source: ProjectFile, renaming: Renaming) -> list[int]:
@@ -375,7 +375,5 @@ def _citing_new_id(sources: ProjectFiles, source: ProjectFile, renaming: Renamin
     if item not in scope.criteria + scope.rules:
         return []
     feature, new_id = read_feature(source.text), renaming.short_id(item.id)
-    cites = [cite for scenario in feature.scenarios for cite in scenario.cites]
-    cites += [cite for note in feature.notes["waive"] + feature.notes["question"] for cite in note.cites]
-    lines = [cite.span.line for cite in cites if cite.id == new_id]
+    lines = [cite.span.line for cite in feature.cites() if cite.id == new_id]
     return lines or ([0] if new_id in feature.state.requirements() else [])
