@@ -113,13 +113,18 @@ class _Merge:
         return comments
 
     def _confirmed(self, after: Feature) -> list[str]:
+        if self.update.offline:
+            return []
         covering = covering_of(after.scenarios, self.goals)
         touched = {*self.changes.added, *self.changes.changed}
-        changed = (
-            [] if self.update.offline else [key for key in self.status.changed if key not in self.unanswered]
-        )
-        numbers = {key: {scenario.number for scenario in covering[key]} for key in changed}
-        return [key for key in changed if numbers[key] & self.meant.keys() and not numbers[key] & touched]
+        confirmed = []
+        for key in self.status.changed:
+            if key in self.unanswered:
+                continue
+            numbers = {scenario.number for scenario in covering[key]}
+            if numbers & self.meant.keys() and not numbers & touched:
+                confirmed.append(key)
+        return confirmed
 
     def _lines(self, new: NewScenario, number: int, version: str, tags: Sequence[str] = ()) -> list[str]:
         new = self.meant[number] = fitted(new, self.edits.background, self.feature)
@@ -281,8 +286,9 @@ class _Merge:
         state, known = self.state, self.state.requirements()
         status, unseen = feature_status(with_state(after, state), self.goals), self._unseen()
         # These keep the fingerprints that they had, as the author was not asked about them.
-        held = {item_id for scenario in unseen for item_id in self.status.moved_under(scenario)}
-        held.update(filter(self.goals.is_unknown, known), self.status.stale_waivers)
+        held = {*filter(self.goals.is_unknown, known), *self.status.stale_waivers}
+        for scenario in unseen:
+            held.update(self.status.moved_under(scenario))
         covered = self._counted_as_covered(status) | (held & state.covered.keys())
         fingerprints = {
             key: self.goals.fingerprint(key)

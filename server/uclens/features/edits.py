@@ -53,19 +53,11 @@ class UpdatePlan:
     @property
     def must_cover(self) -> list[str]:
         """By clause, for a requirement that has clauses."""
-        left_alone = set(self.left_alone)
-        goals = (
-            goal
-            for goal in self.status.goals.items.values()
-            if goal.required or goal.id in self.status.missing
-        )
-        return [
-            key
-            for goal in goals
-            if goal.id not in left_alone
-            for key in goal.to_cover
-            if key not in left_alone
-        ]
+        left_alone, keys = set(self.left_alone), []
+        for goal in self.status.goals.items.values():
+            if (goal.required or goal.id in self.status.missing) and goal.id not in left_alone:
+                keys += [key for key in goal.to_cover if key not in left_alone]
+        return keys
 
 
 def plan_update(
@@ -122,8 +114,10 @@ def _excused(status: FeatureStatus, *, restore: bool) -> list[str]:
 
 
 def _wanted(status: FeatureStatus, disposable: list[Scenario], excused: list[str]) -> list[str]:
-    freed = {cite.id for scenario in disposable for cite in scenario.cites}
-    wanted = {*status.missing, *status.changed, *freed}.difference(excused)
+    wanted = {*status.missing, *status.changed}
+    for scenario in disposable:
+        wanted |= scenario.cited()
+    wanted.difference_update(excused)
     return [key for key in status.goals.items if key in wanted]
 
 
@@ -179,9 +173,12 @@ def _tidy_step(step: Step, kind: StepKind, with_columns: Callable[[str], str]) -
     text = step_text(step.text)
     keyword = _OWN_KEYWORD[kind].match(text)
     lines = (printable(line.expandtabs(4)).rstrip() for line in with_lf(step.doc_string).split("\n"))
+    table = []
+    for row in filter(None, step.table):
+        table.append([with_columns(step_text(cell)) for cell in row])
     return Step(
         text=with_columns(text[keyword.end() :] if keyword else text),
-        table=[[with_columns(step_text(cell)) for cell in row] for row in step.table if row],
+        table=table,
         # Gherkin has no way to write what it uses to escape the delimiter.
         doc_string=with_columns(textwrap.dedent("\n".join(lines)).strip("\n")).replace(r"\"\"\"", '"""'),
     )
@@ -194,19 +191,17 @@ def _tidy_examples(examples: list[list[str]], steps: list[str]) -> tuple[list[li
     """
     header, *rows = [row for row in examples if row] or [[]]
     header = list(map(one_line, header))
-    padded = {
-        index for row in rows for index, cell in enumerate(row) if cell != one_line(cell) and "\n" not in cell
-    }
-    quoted = {
-        index
-        for index, name in enumerate(header)
-        if index in padded and any(f'"<{name}>"' in step for step in steps)
-    }
-    rows = [
-        [step_text(f'"{cell}"' if index in quoted else cell) for index, cell in enumerate(row)]
-        for row in rows
-    ]
-    return [header, *rows] if header else [], [header[index] for index in quoted]
+    padded: set[int] = set()
+    for row in rows:
+        padded.update(index for index, cell in enumerate(row) if cell != one_line(cell) and "\n" not in cell)
+    quoted = set()
+    for index, name in enumerate(header):
+        if index in padded and any(f'"<{name}>"' in step for step in steps):
+            quoted.add(index)
+    table = [header]
+    for row in rows:
+        table.append([step_text(f'"{cell}"' if index in quoted else cell) for index, cell in enumerate(row)])
+    return table if header else [], [header[index] for index in quoted]
 
 
 def _claims(covers: list[str], goals: CoverageGoals, *, by_clause: bool) -> tuple[list[str], list[str]]:
@@ -258,7 +253,9 @@ class Edits:
         self.story = self.story or list(filter(None, map(one_line, reply.story)))
         self.background = tidied_steps(reply.background, "given") or self.background
         for asked in reply.open_questions:
-            about = [item_id for cited in asked.about for item_id in cited_ids(cited, goals.use_case.id)]
+            about = []
+            for cited in asked.about:
+                about += cited_ids(cited, goals.use_case.id)
             known = [item_id for item_id in dict.fromkeys(about) if item_id in goals.items]
             question = OpenQuestion(about=known, question=one_line(asked.question))
             if question.question and question not in self.questions:
@@ -275,14 +272,12 @@ class Edits:
 
     def gone(self) -> set[int]:
         """What leaves: scenarios removed, unreplaced drafts, and those whose requirements all left."""
-        status = self.update.status
-        baseless = {
-            scenario.number
-            for scenario in status.feature.scenarios
-            if scenario.number in self.update.editable
-            and all(cite.id in status.removed for cite in scenario.cites)
-            and (scenario.cites or any(scenario is flagged for flagged, _note in status.feature.flagged()))
-        }
+        status, baseless = self.update.status, set()
+        flagged = dict(status.feature.flagged())
+        for scenario in status.feature.scenarios:
+            may_go = scenario.number in self.update.editable and (scenario.cites or scenario in flagged)
+            if may_go and scenario.cited().issubset(status.removed):
+                baseless.add(scenario.number)
         return (self.remove | self.update.disposable | baseless) - self.replace.keys() - self.spared
 
     def uncovered(self, goal: Goal) -> list[str]:
@@ -299,23 +294,25 @@ class Edits:
 
     def spare(self) -> None:
         """After the last repair: a rewrite that fell short takes away no requirement's last scenario."""
-        status = self.update.status
-        dropped = self.update.disposable - self.remove - self.replace.keys()
-        self.spared = set(dropped) & {
-            scenario.number
-            for goal in status.goals.items.values()
-            if goal.required and (lost := self.uncovered(goal))
-            for scenario in status.covering[goal.id]
-            if status.clauses_of(scenario, goal).intersection(lost)
-        }
+        status, needed = self.update.status, set()
+        for goal in status.goals.items.values():
+            if goal.required and (lost := self.uncovered(goal)):
+                for scenario in status.covering[goal.id]:
+                    if status.clauses_of(scenario, goal).intersection(lost):
+                        needed.add(scenario.number)
+        self.spared = (needed & self.update.disposable) - self.remove - self.replace.keys()
 
     def unanswered(self) -> set[str]:
         """The changed requirements about whose scenarios the author said nothing."""
         if self.update.offline:
             return set()
         status, goals = self.update.status, self.update.status.goals.items
-        waiting = {key for _scenario, note in status.feature.flagged() for key in note.remark.split(", ")}
-        answered = {key for scenario in self.proposed().values() for key in scenario.covers}
+        waiting: set[str] = set()
+        for _scenario, note in status.feature.flagged():
+            waiting.update(note.remark.split(", "))
+        answered: set[str] = set()
+        for new in self.proposed().values():
+            answered.update(new.covers)
         dealt_with = self.gone() | self.replace.keys()
         for scenario in status.feature.scenarios:
             if scenario.number in dealt_with:
@@ -336,9 +333,8 @@ class Edits:
 
     def settle(self) -> None:
         """A new scenario that is plainly the rewrite of one that leaves takes its id, and so its history."""
-        leaving = [
-            scenario for scenario in self.update.status.feature.scenarios if scenario.number in self.gone()
-        ]
+        gone = self.gone()
+        leaving = [scenario for scenario in self.update.status.feature.scenarios if scenario.number in gone]
         for by in ("name", "all ids", "criterion"):
             for handle, new in list(self.add.items()):
                 criteria = {item_id for item_id in new.covers if re.match(r"AC\d", item_id)}
@@ -386,11 +382,13 @@ class Edits:
     def _is_settled(self, covers: set[str]) -> bool:
         """These all have scenarios, and nothing has happened to call for another."""
         update, covering = self.update, self.update.status.covering
+        if not covers or update.broad or covers.intersection(update.wanted):
+            return False
         in_question = update.editable | update.to_review.keys()
-        return bool(covers and not update.broad and covers.isdisjoint(update.wanted)) and all(
-            covering.get(key) and in_question.isdisjoint(scenario.number for scenario in covering[key])
-            for key in covers
-        )
+        for key in covers:
+            if not covering.get(key) or any(scenario.number in in_question for scenario in covering[key]):
+                return False
+        return True
 
     def _add(self, scenario: NewScenario) -> None:
         update, covers = self.update, set(scenario.covers)

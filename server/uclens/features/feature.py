@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import chain
 from typing import NamedTuple
 
 from uclens.base.diagnostics import Diagnostic, Span
@@ -110,7 +111,7 @@ class Scenario:
 
     @property
     def examples(self) -> Table:
-        return tuple(row for table in self.example_tables for row in table)
+        return tuple(chain.from_iterable(self.example_tables))
 
     @property
     def has_a_todo(self) -> bool:
@@ -251,7 +252,10 @@ def pickles_of(scenario: Scenario) -> list[Pickle]:
 
 def rows_of(scenario: Scenario) -> list[dict[str, str]]:
     """List an outline's examples, each as its values by their names."""
-    return [dict(zip(table[0], row, strict=True)) for table in scenario.example_tables for row in table[1:]]
+    rows = []
+    for table in scenario.example_tables:
+        rows += [dict(zip(table[0], row, strict=True)) for row in table[1:]]
+    return rows
 
 
 def _pickle(scenario: Scenario, row: dict[str, str]) -> Pickle:
@@ -259,7 +263,9 @@ def _pickle(scenario: Scenario, row: dict[str, str]) -> Pickle:
     def filled(text: str) -> str:
         return re.sub(r"<([^<>]*)>", lambda match: row.get(match[1], match[0]), text) if row else text
 
-    before = [text for background in scenario.backgrounds for _kind, text in background.steps]
+    before = []
+    for background in scenario.backgrounds:
+        before += [text for _kind, text in background.steps]
     return Pickle(filled(scenario.name), (*before, *(filled(text) for _kind, text in scenario.steps)))
 
 

@@ -10,6 +10,7 @@ and was nearly all that format 1 kept. After it come hashes of every word, with 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import chain
 from typing import NamedTuple
 
 from uclens.base.ids import text_fingerprint
@@ -51,8 +52,10 @@ class GoalText(NamedTuple):
         return self._hash(earlier_ids) in hashes or self._hash({**earlier_ids, **outside}) in hashes
 
     def _hash(self, names: Mapping[str, str]) -> str:
-        runs = (" ".join(sorted(names.get(name, name) for name in run)) for run in self.ids)
-        return digest("|".join((self.words, *runs)), 5)
+        parts = [self.words]
+        for run in self.ids:
+            parts.append(" ".join(sorted(names.get(name, name) for name in run)))
+        return digest("|".join(parts), 5)
 
 
 def wording_of(fingerprint: str) -> str:
@@ -164,7 +167,8 @@ class CoverageGoals:
 
     @cached_property
     def clause_fingerprints(self) -> frozenset[str]:
-        return frozenset(clause.fingerprint for goal in self.items.values() for clause in goal.parts)
+        clauses = chain.from_iterable(goal.parts for goal in self.items.values())
+        return frozenset(clause.fingerprint for clause in clauses)
 
 
 def as_told(goals: CoverageGoals, criteria: Mapping[str, str]) -> CoverageGoals:

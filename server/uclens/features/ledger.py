@@ -29,15 +29,19 @@ _SERIAL = re.compile(r"([3-6]\d{4})(?:[.,]\d+)?")
 _DAY_ZERO = date(1899, 12, 30)
 RecordedResult = Literal["pass", "fail", "blocked", "not_run"]
 
-_WORDS: dict[RecordedResult, str] = {
-    "pass": "pass|passed|passing|ok|p|success|dat|da dat|thanh cong|✅|✓|✔",
-    "fail": "fail|failed|failing|failure|ng|nok|not ok|f|❌|✗|✘"
-    "|khong dat|chua dat|that bai|khong thanh cong|loi",
-    "blocked": "blocked|block|bi chan|bi block|chan",
-    "not_run": "not run|untested|not tested|skip|skipped|pending|todo|in progress|n a|na"
-    "|chua chay|chua test|chua kiem thu|bo qua",
+_PASS = "pass|passed|passing|ok|p|success|dat|da dat|thanh cong|✅|✓|✔"
+_FAIL = "fail|failed|failing|failure|ng|nok|not ok|f|❌|✗|✘|khong dat|chua dat|that bai|khong thanh cong|loi"
+_BLOCKED = "blocked|block|bi chan|bi block|chan"
+_NOT_RUN = (
+    "not run|untested|not tested|skip|skipped|pending|todo|in progress|n a|na"
+    "|chua chay|chua test|chua kiem thu|bo qua"
+)
+_MEANINGS: dict[str, RecordedResult] = {
+    **dict.fromkeys(_PASS.split("|"), "pass"),
+    **dict.fromkeys(_FAIL.split("|"), "fail"),
+    **dict.fromkeys(_BLOCKED.split("|"), "blocked"),
+    **dict.fromkeys(_NOT_RUN.split("|"), "not_run"),
 }
-_MEANINGS = {word: result for result, words in _WORDS.items() for word in words.split("|")}
 _BEFORE_A_REMARK = re.compile(r"[(:;,]|\s[-–—]|[-–—]\s")
 _HEDGE = re.compile(r"\b(?:fail\w*|not|no|but|except|only|partly|partial\w*|bug|khong|chua|nhung|tru|loi)\b")
 EMPTY = "—"

@@ -64,8 +64,10 @@ def rows_behind(ledger: Ledger, feature: Feature) -> list[int]:
     ]
     if behind or not feature.state.format:
         return behind
-    header = {column: feature.value(column) for column in ("prd_version", "bdd_version")}
-    return [n for n in versions if any(_differs(live[n], *entry) for entry in header.items())]
+    prd, bdd = feature.value("prd_version"), feature.value("bdd_version")
+    return [
+        n for n in versions if _differs(live[n], "prd_version", prd) or _differs(live[n], "bdd_version", bdd)
+    ]
 
 
 def reconcile(ledger: Ledger, feature: Feature, provenance: Provenance, changes: Changes) -> Ledger:

@@ -60,7 +60,9 @@ def _steps(feature: Feature) -> list[render.ParsedStep]:
 
 def _groups(feature: Feature) -> list[tuple[int, int, str, list[Scenario]]]:
     """The line, number, name and scenarios of each group."""
-    inside = {number for scenario in feature.scenarios for number in range(scenario.line, scenario.last + 1)}
+    inside: set[int] = set()
+    for scenario in feature.scenarios:
+        inside.update(range(scenario.line, scenario.last + 1))
     body = (number for number in range(feature.body_start, len(feature.lines)) if number not in inside)
     found = [(number, match) for number in body if (match := GROUP.match(clean(feature.lines[number])))]
     ends = [number for number, _match in found[1:]] + [len(feature.lines)]

@@ -165,7 +165,9 @@ def _step_lines(steps: Sequence["Step"], keyword: str, also: str) -> list[str]:
 
 
 def _table_lines(table: list[list[str]]) -> list[str]:
-    rows = [[cell.replace("\\", "\\\\").replace("|", "\\|") for cell in row] for row in table]
+    rows = []
+    for row in table:
+        rows.append([cell.replace("\\", "\\\\").replace("|", "\\|") for cell in row])
     widths = [max(map(len, column)) for column in zip(*rows, strict=False)]
     return [f"    | {' | '.join(map(str.ljust, row, widths))} |" for row in rows]
 
@@ -179,7 +181,9 @@ def _doc_string_lines(text: str) -> list[str]:
 def reads_back(parsed: Scenario, new: "NewScenario") -> bool:
     """The parser found exactly the scenario that was meant."""
     kinds = {"given": "Context", "when": "Action", "then": "Outcome"}
-    meant = [entry for kind, steps in new.stages for entry in as_parsed(steps, kinds[kind])]
+    meant = []
+    for kind, steps in new.stages:
+        meant += as_parsed(steps, kinds[kind])
     found = list(zip(parsed.steps, parsed.step_data, strict=True))
     return (parsed.name, found, list(map(list, parsed.examples))) == (new.name, meant, new.examples)
 

@@ -56,7 +56,8 @@ def _seen(
     scenario: Scenario, state: State, goals: CoverageGoals, covering: dict[str, list[Scenario]]
 ) -> dict[str, str]:
     own = scenario.cited().union(key for key in covering if scenario in covering[key])
-    own.update(link for key in list(own) if key in goals.items for link in goals.items[key].links)
+    for key in own & goals.items.keys():
+        own.update(goals.items[key].links)
     return {key: state.covered[key] for key in sorted(own, key=in_order) if state.covered.get(key)}
 
 

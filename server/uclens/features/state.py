@@ -110,14 +110,15 @@ class State:
 
     def header(self) -> list[str]:
         """A change to one requirement leaves these lines as they are, so that two such branches merge."""
-        with_a_scenario = {key for record in self.scenarios.values() for key in record.seen}
+        with_a_scenario: set[str] = set()
+        for record in self.scenarios.values():
+            with_a_scenario.update(record.seen)
         alone = {key: value for key, value in self.covered.items() if key not in with_a_scenario and value}
         lists = {"covered": alone, "uncovered": self.uncovered, "gone": self.gone}
         prd = self.context | {"covered": ",".join(sorted(self.covered, key=in_order))}
         prd["open"] = ",".join(sorted(self.open_clauses))
-        prd |= {
-            f"{kind}:{key}": lists[kind][key] for kind in lists for key in sorted(lists[kind], key=in_order)
-        }
+        for kind, fingerprints in lists.items():
+            prd |= {f"{kind}:{key}": fingerprints[key] for key in sorted(fingerprints, key=in_order)}
         written = {
             "highest": str(self.highest),
             "scenarios": ",".join(ranges(self.scenarios)),

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Container, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property, partial
+from itertools import chain
 from typing import Literal
 
 from uclens.base.i18n import _, ngettext
@@ -57,7 +58,7 @@ def covered_in(feature: Feature, goals: CoverageGoals) -> Covered:
     }
     if _agree(list(seen.values()), goals):
         return Covered(feature.state.covered)
-    named = {key for fingerprints in seen.values() for key in fingerprints}
+    named = set(chain.from_iterable(seen.values()))
     covered = Covered({key: value for key, value in feature.state.covered.items() if key not in named})
     in_doubt: dict[str, str] = {}
     for scenario, fingerprints in seen.items():
@@ -77,7 +78,9 @@ def covered_in(feature: Feature, goals: CoverageGoals) -> Covered:
 
 def _agree(seen: list[Mapping[str, str]], goals: CoverageGoals) -> bool:
     """No id has two fingerprints, and no wording has more ids than the PRD gives it."""
-    pairs = {pair for fingerprints in seen for pair in fingerprints.items()}
+    pairs: set[tuple[str, str]] = set()
+    for fingerprints in seen:
+        pairs.update(fingerprints.items())
     if len(pairs) != len(dict(pairs)):
         return False
     recorded = Counter(wording_of(fingerprint) for _key, fingerprint in pairs)
@@ -154,8 +157,10 @@ class FeatureStatus:
     @property
     def renumbered(self) -> dict[str, str]:
         """`renamed`, and the ids that only some scenarios have wrong."""
-        own = (pair for ids in self.covered.own_ids.values() for pair in ids.items())
-        return {old: new for old, new in own if old != new} | self.renamed
+        own: dict[str, str] = {}
+        for ids in self.covered.own_ids.values():
+            own |= {old: new for old, new in ids.items() if old != new}
+        return own | self.renamed
 
     def earlier_ids(self) -> dict[str, str]:
         """The feature's id for each of today's that differs. A newcomer that took over a number has none."""
@@ -171,8 +176,10 @@ class FeatureStatus:
         return not self.feature.state.format or self.goals.format_1.passed_over(self.feature, goal)
 
     def waiver_of(self, item_id: str) -> Note:
-        notes = self.feature.notes["waive"]
-        return next(note for note in notes for cite in note.cites if self.current_id(cite.id) == item_id)
+        def waives(note: Note) -> bool:
+            return any(self.current_id(cite.id) == item_id for cite in note.cites)
+
+        return next(filter(waives, self.feature.notes["waive"]))
 
     def about(self, question: Note) -> list[str]:
         """Today's ids of the PRD's requirements that a question names."""
@@ -199,14 +206,20 @@ class FeatureStatus:
 
     def _has_a_new_decision(self, goal: Goal) -> bool:
         """One that names no question, and that no scenario was written for."""
-        known = {key for scenario in self.covering[goal.id] for key in remembered_clauses(scenario, goal)}
+        known: set[str] = set()
+        for scenario in self.covering[goal.id]:
+            known |= remembered_clauses(scenario, goal)
         new = [clause.text for key, clause in goal.clauses.items() if key not in known]
         return any(map(decides, new if goal.parts else [goal.text]))
 
     def awaited_by(self, scenario: Scenario, questions: Iterable[Note]) -> list[str]:
         """The ids of those of the questions that a scenario is tagged as waiting for."""
         own = set(self.resting_on(scenario)) if NEEDS_DECISION in scenario.tags else set()
-        return [key for about in map(self.about, questions) if own.intersection(about) for key in about]
+        awaited = []
+        for about in map(self.about, questions):
+            if own.intersection(about):
+                awaited += about
+        return awaited
 
     def moved_under(self, scenario: Scenario) -> list[str]:
         """The changed and removed requirements that a scenario rests on, or waits for a decision in."""
@@ -224,7 +237,8 @@ class FeatureStatus:
         own += [item_id for item_id, scenarios in self.covering.items() if scenario in scenarios]
         # A criterion stands on the rules that it cites, unless a person has said which rules are meant.
         if self.feature.is_untouched(scenario) or not any(item_id.startswith("BR") for item_id in own):
-            own += [link for item_id in own if item_id in items for link in items[item_id].links]
+            for goal in [items[item_id] for item_id in own if item_id in items]:
+                own += goal.links
         return own
 
     def _changed_elsewhere(self, item_id: str, scenario: Scenario) -> bool:
@@ -246,7 +260,10 @@ class FeatureStatus:
 
     def gaps(self, item_ids: Iterable[str]) -> list[str]:
         """These missing goals, with the missing clauses in place of each goal that has scenarios."""
-        return [gap for item_id in item_ids for gap in self.missing_clauses.get(item_id, [item_id])]
+        gaps = []
+        for item_id in item_ids:
+            gaps += self.missing_clauses.get(item_id, [item_id])
+        return gaps
 
     @property
     def is_stale(self) -> bool:
@@ -341,7 +358,9 @@ def _follow_ids(status: FeatureStatus, recorded: dict[str, str]) -> None:
     status.renamed = {old: new for old, new in now.items() if old != new}
     status.gone = recorded.keys() - now.keys()
     if just_left := [old for old in recorded if old in status.gone and old not in feature.state.gone]:
-        cited = {cite.id for scenario in feature.scenarios for cite in scenario.cites}
+        cited: set[str] = set()
+        for scenario in feature.scenarios:
+            cited |= scenario.cited()
         was_no_goal = partial(status.goals.format_1.took_for_a_goal, feature)
         status.removed = [
             old for old in just_left if old in cited and not was_no_goal(wording_of(recorded[old]))
@@ -349,12 +368,13 @@ def _follow_ids(status: FeatureStatus, recorded: dict[str, str]) -> None:
 
 
 def _read_waivers(status: FeatureStatus) -> None:
-    for cite in (cite for note in status.feature.notes["waive"] for cite in note.cites):
-        item_id = status.current_id(cite.id)
-        if item_id and not cite.clause:
-            status.waived.add(item_id)
-        elif item_id and item_id in status.goals.items:
-            status.waived_clauses |= named_clauses([cite], status.goals.items[item_id])
+    for note in status.feature.notes["waive"]:
+        for cite in note.cites:
+            item_id = status.current_id(cite.id)
+            if item_id and not cite.clause:
+                status.waived.add(item_id)
+            elif item_id and item_id in status.goals.items:
+                status.waived_clauses |= named_clauses([cite], status.goals.items[item_id])
 
 
 def _missing_clauses(status: FeatureStatus, goal: Goal) -> list[str]:

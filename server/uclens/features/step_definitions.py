@@ -66,8 +66,11 @@ def _dialect(language: str) -> _Dialect:
     from gherkin.dialect import DIALECTS
 
     words: dict[str, list[str]] = DIALECTS.get(language, DIALECTS["en"])  # type: ignore[assignment]
-    meanings = {word: name for name in (*KINDS, "and", "but") for word in words[name]}
-    meanings |= {f"{word}:": name for name in _TITLES for word in words[name]}
+    meanings: dict[str, str] = {}
+    for name in (*KINDS, "and", "but"):
+        meanings |= dict.fromkeys(words[name], name)
+    for name in _TITLES:
+        meanings |= {f"{word}:": name for word in words[name]}
     longest_first = sorted(meanings, key=len, reverse=True)
     return _Dialect(re.compile(rf"\s*({'|'.join(map(re.escape, longest_first))})\s*"), meanings)
 

@@ -87,7 +87,9 @@ def synced_feature(feature: Feature, goals: CoverageGoals, ledger: Ledger) -> tu
 
 def own_lines(feature: Feature) -> list[str]:
     """Those that `State.text` may be about."""
-    inside = {number for scenario in feature.scenarios for number in range(scenario.first, scenario.last + 1)}
+    inside: set[int] = set()
+    for scenario in feature.scenarios:
+        inside.update(range(scenario.first, scenario.last + 1))
     lines = [line for number, line in enumerate(feature.lines) if number not in inside]
     return [*lines, feature.background_text, *(note.remark for note in feature.notes["question"])]
 
@@ -129,10 +131,9 @@ def _renumber(editor: FeatureEditor, state: State, status: FeatureStatus) -> dic
         # The id of a removed requirement can stand until it names another one.
         return status.current_id(old, scenario) or (None if old in status.goals.items else old)
 
-    reasons = {
-        scenario: ", ".join(status.renamed.get(old, old) for old in note.remark.split(", "))
-        for scenario, note in feature.flagged()
-    }
+    reasons = {}
+    for scenario, note in feature.flagged():
+        reasons[scenario] = ", ".join(status.renamed.get(old, old) for old in note.remark.split(", "))
     for scenario in feature.scenarios:
         now = {cite.id: rename(cite.id, scenario) for cite in scenario.cites}
         editor.rewrite_cites(scenario.cites, now.get)

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from copy import copy
 from fnmatch import fnmatchcase
 from functools import cached_property, lru_cache
-from itertools import chain, combinations, pairwise, zip_longest
+from itertools import chain, combinations, pairwise, product, zip_longest
 from typing import Literal, NamedTuple
 
 from uclens.base.text import is_vietnamese, one_line
@@ -36,7 +36,10 @@ _DEFINED_BOOST = 2
 
 def _table(*groups: str) -> dict[str, str]:
     """From each word of a group to its first."""
-    return {word: group.split()[0] for group in groups for word in group.split()}
+    table: dict[str, str] = {}
+    for words in map(str.split, groups):
+        table |= dict.fromkeys(words, words[0])
+    return table
 
 
 def _rules(*rules: tuple[str, str]) -> list[tuple[re.Pattern[str], str]]:
@@ -110,17 +113,13 @@ class Wording(NamedTuple):
     """Vietnamese words of tense and number, each with the place of the word that it stands before."""
 
     def says_the_same(self, other: "Wording") -> bool:
-        clash = any(
-            place == other_place and mark != other_mark and {mark, other_mark} <= group
-            for place, mark in self.marks
-            for other_place, other_mark in other.marks
-            for group in _MARKS
-        )
-        return (
-            self.key == other.key
-            and not clash
-            and all(_bases(own) & _bases(theirs) for own, theirs in zip(self.words, other.words, strict=True))
-        )
+        if self.key != other.key:
+            return False
+        for (place, mark), (other_place, other_mark) in product(self.marks, other.marks):
+            differs = place == other_place and mark != other_mark
+            if differs and any({mark, other_mark} <= group for group in _MARKS):
+                return False
+        return all(_bases(own) & _bases(theirs) for own, theirs in zip(self.words, other.words, strict=True))
 
 
 def has_accents(pattern: str) -> bool:
@@ -304,9 +303,11 @@ class Vocabulary:
         The kinds take turns at the budget: a PRD has the words of states, and few of those of actions.
         """
         ranked = self._ranking.ranked(text)
-        by_kind = ([step for step in ranked if step.kind == kind] for kind in KINDS)
+        by_kind: dict[StepKind, list[KnownStep]] = {kind: [] for kind in KINDS}
+        for known in ranked:
+            by_kind[known.kind].append(known)
         chosen = set()
-        for step in filter(None, chain.from_iterable(zip_longest(*by_kind))):
+        for step in filter(None, chain.from_iterable(zip_longest(*by_kind.values()))):
             if (length := len(step.line) + 1) <= budget:
                 chosen.add(step)
                 budget -= length
@@ -320,13 +321,11 @@ class Vocabulary:
         if pattern in self._by_pattern:
             return None
         for reading in map(wording, (pattern, *with_values_quoted(pattern))):
-            alike = [
-                step
-                for known in self._by_wording.get(reading.key, ())
-                if reading.says_the_same(wording(known))
-                for step in self._by_pattern[known]
-                if step.kind == kind and argument in (None, step.argument)
-            ]
+            same: list[KnownStep] = []
+            for known in self._by_wording.get(reading.key, ()):
+                if reading.says_the_same(wording(known)):
+                    same += self._by_pattern[known]
+            alike = [step for step in same if step.kind == kind and argument in (None, step.argument)]
             if alike:
                 return None if self._is_defined(kind, pattern) else min(alike, key=self._by_standing)
         return None
@@ -337,12 +336,12 @@ class Vocabulary:
         self._weights[step] = self._weights.get(step, 0) + weight
 
     def _is_defined(self, kind: StepKind, pattern: str) -> bool:
-        return any(
-            fnmatchcase(pattern, glob)
-            for definition in self._definitions
-            if definition.kind in (kind, None)
-            for glob in definition.globs
-        )
+        for definition in self._definitions:
+            if definition.kind in (kind, None):
+                for glob in definition.globs:
+                    if fnmatchcase(pattern, glob):
+                        return True
+        return False
 
     def _standing(self, step: KnownStep) -> float:
         weight = self._weights[step]

@@ -4,7 +4,7 @@ import re
 from collections.abc import Container, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
-from itertools import count
+from itertools import chain, count
 from pathlib import Path
 
 from uclens.agents.frontend import Frontend
@@ -16,8 +16,8 @@ from uclens.base.ids import uc_key
 from uclens.features.feature import Feature
 from uclens.features.ledger import Ledger, read_ledger
 from uclens.features.reader import read_feature, title_of
-from uclens.identity.matching import IdMap, id_in_scenarios, ledger_with_id, with_id
-from uclens.identity.moved_features import Displaced, displaced_features
+from uclens.identity.matching import IdMap, Subject, id_in_scenarios, ledger_with_id, with_id
+from uclens.identity.moved_features import Displaced, displaced_features, every_feature
 from uclens.results.code_tags import CodeFollower, MovedPaths, read_code_tags
 from uclens.workspace.code_index import code_naming, left_in_code
 from uclens.workspace.feature_ref import FeatureRef, readable
@@ -26,9 +26,6 @@ from uclens.workspace.git import earlier_texts
 from uclens.workspace.index import Key, ledger_identity, walk
 from uclens.workspace.project import Project
 from uclens.workspace.transaction import NewText, all_locked, change_together
-
-Subject = tuple[tuple[str, str], str]
-"""A use case's key, and a platform."""
 
 
 @dataclass(frozen=True)
@@ -123,11 +120,10 @@ class CodeChanges:
 def code_changes(project: Project, ids: list[tuple[str, str]], moves: dict[Path, Path]) -> CodeChanges:
     """`ids` pairs each feature's old id with its new one. `moves` are those features' paths, if they move."""
     ids = [(old, new) for old, new in ids if uc_key(old) != uc_key(new)]
-    tickets = [uc_key(uc_id)[0] for pair in ids for uc_id in pair]
+    tickets = [uc_key(uc_id)[0] for uc_id in chain.from_iterable(ids)]
     paths = walk(project.root, project.ignored, nested=False)
     texts = code_naming(project.root, paths, project.ignored, tickets)
-    features = project.index.complete().features
-    staying = {path: key for key in features for path in features[key].values() if path not in moves}
+    staying = {path: key for key, _platform, path in every_feature(project) if path not in moves}
     by_hand = _is_renumbered_by_hand(project, ids, list(moves), texts)
     follower = CodeFollower(
         MovedPaths({old: new for old, new in moves.items() if old != new}, staying),
@@ -154,7 +150,9 @@ def _is_renumbered_by_hand(
     old_keys, new_keys = {uc_key(old) for old, _new in ids}, {uc_key(new) for _old, new in ids}
     if not old_keys & new_keys:
         return False
-    tagged = {path: {tag.use_case for tag in read_code_tags(text)} for path, text in texts.items()}
+    tagged = {}
+    for path, text in texts.items():
+        tagged[path] = {tag.use_case for tag in read_code_tags(text)}
     if any(keys & (new_keys - old_keys) for keys in tagged.values()):
         return True
     paths = [path for path, keys in tagged.items() if keys & new_keys]

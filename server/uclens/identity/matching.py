@@ -24,6 +24,8 @@ from uclens.features.stamp import COVERAGE_LINE, in_todays_format, with_state
 from uclens.features.state import line_fingerprint
 
 T = TypeVar("T")
+Subject = tuple[tuple[str, str], str]
+"""A use case's key, and a platform."""
 Likeness = tuple[int, ...]
 """Signs that two things are one, the weightiest first."""
 _SURE, _POSSIBLE = 1 / 2, 1 / 3
@@ -34,17 +36,12 @@ def id_in_scenarios(feature: Feature) -> str:
     """The use case that its scenarios' ids name. It is the header's, unless a person changed only that."""
     if any(scenario.number for scenario in feature.scenarios):
         return feature.uc_id
-    values = (
-        comment_at(feature.lines, scenario.id_line).value
-        for scenario in feature.scenarios
-        if scenario.id_line is not None
-    )
-    named = {
-        mention.written.rpartition("-")[0]
-        for value in values
-        for mention in mentions(value)[:1]
-        if mention.uc
-    }
+    named = set()
+    for scenario in feature.scenarios:
+        if scenario.id_line is not None:
+            found = mentions(comment_at(feature.lines, scenario.id_line).value)
+            if found and found[0].uc:
+                named.add(found[0].written.rpartition("-")[0])
     return named.pop() if len(named) == 1 else feature.uc_id
 
 

@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,7 +20,7 @@ from uclens.features.ledger import Ledger, read_ledger
 from uclens.features.reader import read_feature
 from uclens.features.stamp import in_todays_format
 from uclens.identity.follow import retired_id
-from uclens.identity.matching import IdMap
+from uclens.identity.matching import IdMap, Subject
 from uclens.identity.merge_feature import ForAPerson, merged_feature
 from uclens.identity.merge_history import (
     Branch,
@@ -97,8 +98,9 @@ class Uncrossed:
 def uncross(project: Project, branches: BranchFiles) -> Uncrossed:
     """Leaves conflicts as git would, each in the files of its own use case."""
     crossed = _crossed(branches.histories) if branches.is_merging else []
-    versions = [stored for history in crossed for stored in history.versions]
-    paths = {path for stored in versions for path in (stored.path, stored.ledger_path) if path}
+    versions = list(chain.from_iterable(history.versions for history in crossed))
+    paths = {stored.path for stored in versions}
+    paths |= {stored.ledger_path for stored in versions if stored.ledger_path}
     paths |= branches.moved_by_git(paths) if paths else set()
     if not all(map(branches.is_as_git_left_it, paths)) or any(map(_is_damaged, versions)):
         return Uncrossed()
@@ -116,13 +118,13 @@ def uncross(project: Project, branches: BranchFiles) -> Uncrossed:
 
 def _crossed(histories: Sequence[History]) -> list[History]:
     """Those with several ids, or with an id that another has had too. Copies are left to a person."""
-    subjects = {history: {stored.subject for stored in history.versions} for history in histories}
-    holders = Counter(subject for own in subjects.values() for subject in own)
-    crossed = [
-        history
-        for history, own in subjects.items()
-        if len(own) > 1 or any(holders[subject] > 1 for subject in own)
-    ]
+    holders: Counter[Subject] = Counter()
+    for history in histories:
+        holders.update(history.subjects)
+    crossed = []
+    for history in histories:
+        if len(history.subjects) > 1 or any(holders[subject] > 1 for subject in history.subjects):
+            crossed.append(history)
     for commit in zip(*crossed, strict=True):
         held = [stored.subject for stored in commit if stored]
         if len(set(held)) < len(held):

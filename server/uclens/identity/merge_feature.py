@@ -193,7 +193,9 @@ def _body(ours: _Pieces, theirs: _Pieces, base: _Pieces | None) -> Lines | None:
 
 def _all_tags(ours: Lines, theirs: Lines) -> Lines:
     known = " ".join(ours).split()
-    more = [tag for line in theirs for tag in line.split(" #")[0].split() if tag not in known]
+    more = []
+    for line in theirs:
+        more += [tag for tag in line.split(" #")[0].split() if tag not in known]
     if not more:
         return ours
     indent = theirs[0].partition("@")[0]

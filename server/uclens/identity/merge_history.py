@@ -4,6 +4,7 @@ Git merges line by line, so a scenario may come out with one branch's steps or B
 and the ids of either PRD.
 """
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -20,7 +21,7 @@ from uclens.features.reader import glance, read_feature
 from uclens.features.stamp import in_todays_format
 from uclens.features.state import next_version
 from uclens.features.sync import unnumbered
-from uclens.identity.matching import Likeness, ledger_with_id, match, with_id
+from uclens.identity.matching import Likeness, Subject, ledger_with_id, match, with_id
 from uclens.identity.merge_feature import CITING
 
 _Version = tuple[Feature, Scenario]
@@ -57,7 +58,10 @@ def _with_all_columns(sides: Sequence[Ledger]) -> tuple[Ledger, list[Row]]:
         known = {name.strip().lower() for name in header}
         header += [name for name in side.header if name.strip().lower() not in known]
     empty = Ledger(tuple(header))
-    return empty, [Row(empty.empty_row().cells | row.cells) for side in sides for row in side.rows]
+    rows = []
+    for side in sides:
+        rows += [Row(empty.empty_row().cells | row.cells) for row in side.rows]
+    return empty, rows
 
 
 def _placed(row: Row, numbers: dict[Scenario, int]) -> Row:
@@ -76,11 +80,14 @@ def _merged_row(ours: Row, theirs: Row, base: Row | None) -> Row:
     for column, date in RESULTS.items():
         together = [column, date, *(("qc_owner", "qc_blocked_by") if column == "qc_status" else ())]
         filled = [row for row in (ours, theirs) if column in row.results]
-        new = [row for row in filled if not base or any(row.get(name) != base.get(name) for name in together)]
-        if new:
+        if new := [row for row in filled if not base or _differ_in(together, row, base)]:
             kept = max(new, key=lambda row: (row.get(date), result_meant(row.get(column)) != "pass"))
             cells |= {name: kept.cells[name] for name in together if name in cells}
     return Row(cells)
+
+
+def _differ_in(columns: list[str], row: Row, other: Row) -> bool:
+    return any(row.get(name) != other.get(name) for name in columns)
 
 
 def _merged_cell(name: str, ours: Row, theirs: Row, base: Row | None) -> str:
@@ -96,14 +103,13 @@ def _merged_cell(name: str, ours: Row, theirs: Row, base: Row | None) -> str:
 
 def with_their_records(feature: Feature, branches: Sequence[Feature]) -> Feature:
     editor = FeatureEditor(feature)
-    committed = [in_todays_format(branch) for branch in branches]
+    recorded: dict[int, list[_Version]] = defaultdict(list)
+    for branch in map(in_todays_format, branches):
+        for other in branch.scenarios:
+            if other.record_line is not None:
+                recorded[other.number].append((branch, other))
     for scenario in feature.scenarios:
-        versions = [
-            (branch, other)
-            for branch in committed
-            for other in branch.scenarios
-            if other.number == scenario.number and other.record_line is not None
-        ]
+        versions = recorded[scenario.number]
         source = _source(scenario, versions)
         if source is None:
             continue
@@ -183,7 +189,7 @@ class CommittedFeature:
     ledger_text: str = ""
 
     @property
-    def subject(self) -> tuple[tuple[str, str], str]:
+    def subject(self) -> Subject:
         """What its ledger is named after."""
         return uc_key(self.uc_id), self.platform
 
@@ -219,6 +225,11 @@ class History(NamedTuple):
         return [stored for stored in self if stored]
 
     @property
+    def subjects(self) -> set[Subject]:
+        """Return each use case and platform that the feature has been for."""
+        return {stored.subject for stored in self.versions}
+
+    @property
     def sides(self) -> list[CommittedFeature]:
         return [stored for stored in (self.ours, self.theirs) if stored]
 
@@ -244,7 +255,9 @@ def histories(
 
 def history_of(stored: CommittedFeature, known: Sequence[History]) -> History:
     """Of a feature as it is in the working folder."""
-    owners = {version: history for history in known for version in history.versions}
+    owners: dict[CommittedFeature, History] = {}
+    for history in known:
+        owners |= dict.fromkeys(history.versions, history)
     version = _paired([stored], list(owners)).get(stored)
     return owners[version] if version else History()
 

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -40,9 +40,7 @@ class MovedFeatures:
     def __init__(self, project: Project, prds: list[tuple[Path, Document]]) -> None:
         self._project = project
         self._paths = {prd: path for path, prd in prds}
-        self._candidates = {
-            uc_key(use_case.id): Candidate(prd, use_case) for _path, prd in prds for use_case in prd.use_cases
-        }
+        self._candidates = {uc_key(candidate.use_case.id): candidate for candidate in _candidates_in(prds)}
         self._names = Counter((candidate.prd, candidate.name) for candidate in self._candidates.values())
         self.settled: set[tuple[Key, str]] = set()
         """The use cases and platforms whose features stay."""
@@ -102,29 +100,38 @@ class MovedFeatures:
         )
 
 
+def _candidates_in(prds: list[tuple[Path, Document]]) -> Iterator[Candidate]:
+    for _path, prd in prds:
+        for use_case in prd.use_cases:
+            yield Candidate(prd, use_case)
+
+
+def every_feature(project: Project) -> Iterator[tuple[Key, str, Path]]:
+    """Yield the use case, the platform and the path of each feature in a project."""
+    for key, paths in project.index.complete().features.items():
+        for platform, path in paths.items():
+            yield key, platform, path
+
+
 def displaced_features(project: Project, prd_paths: list[Path]) -> list[Displaced]:
     """Those of these PRDs, and those that may have come to them. The other PRDs are read only if need be."""
     prds = project.readable_prds(prd_paths)
-    tickets = {use_case.ticket.casefold() for _path, prd in prds for use_case in prd.use_cases}
+    tickets = {candidate.use_case.ticket.casefold() for candidate in _candidates_in(prds)}
     folders = {path.parent / "bdd" for path in prd_paths}
-    every = [
-        (key, *entry) for key, paths in project.index.complete().features.items() for entry in paths.items()
-    ]
-    near = {entry for entry in every if entry[0][0] in tickets or folders.intersection(entry[2].parents)}
-    prds = project.readable_prds(
-        sorted(
-            {*prd_paths, *(named for key, _platform, _path in near for named in project.index.naming(key[0]))}
-        )
-    )
+    every = list(every_feature(project))
+    near, far, to_read = [], [], set(prd_paths)
+    for key, platform, path in every:
+        if key[0] in tickets or folders.intersection(path.parents):
+            near.append((key, platform, path))
+            to_read |= project.index.naming(key[0])
+        else:
+            far.append(path)
+    prds = project.readable_prds(sorted(to_read))
     around = MovedFeatures(project, prds)
-    displaced = around.displaced(entry for entry in every if entry in near)
+    displaced = around.displaced(near)
     has_left = any(found.own and not found.target for found in displaced)
-    bare = [
-        use_case for _path, prd in prds for use_case in prd.use_cases if not _is_settled(use_case, around)
-    ]
-    if has_left or (
-        bare and _may_have_come(project, prds, bare, [entry[2] for entry in every if entry not in near])
-    ):
+    bare = [candidate for candidate in _candidates_in(prds) if not _is_settled(candidate.use_case, around)]
+    if has_left or (bare and far and _may_have_come(project, bare, far)):
         everywhere = project.readable_prds(sorted({*prd_paths, *project.index.markdown}))
         return MovedFeatures(project, everywhere).displaced(every)
     return displaced
@@ -134,16 +141,11 @@ def _is_settled(use_case: UseCase, around: MovedFeatures) -> bool:
     return any((uc_key(use_case.id), platform) in around.settled for platform in PLATFORMS)
 
 
-def _may_have_come(
-    project: Project, prds: list[tuple[Path, Document]], bare: list[UseCase], far: list[Path]
-) -> bool:
+def _may_have_come(project: Project, bare: list[Candidate], far: list[Path]) -> bool:
     """A feature from elsewhere has words of a use case that has none, and not the name of its own."""
-    candidates = (
-        [Candidate(prd, use_case) for _path, prd in prds for use_case in prd.use_cases if use_case in bare]
-        if far
-        else []
-    )
-    marks = {mark for candidate in candidates for mark in (candidate.name, *candidate.wordings)}
+    marks = set()
+    for candidate in bare:
+        marks |= {candidate.name, *candidate.wordings}
     for path in far:
         with suppress(InputError):
             text = project.workspace.read(path) or ""
@@ -178,14 +180,11 @@ def moved_to(project: Project, path: Path, feature: Feature) -> UseCase | None:
         return None
     paths = [ref.prd_path] if ref else project.index.markdown_in(path.parent.parent.parent)
     prds, platform = project.readable_prds(paths), identity(path, feature.text)[1]
-    listed = (
-        (uc_key(use_case.id), project.index.features_of(prd_path, use_case.id).get(platform))
-        for prd_path, prd in prds
-        for use_case in prd.use_cases
-    )
-    features = {(key, platform, other) for key, other in listed if other} | {
-        (uc_key(feature.uc_id), platform, path)
-    }
+    features = {(uc_key(feature.uc_id), platform, path)}
+    for prd_path, prd in prds:
+        for use_case in prd.use_cases:
+            if other := project.index.features_of(prd_path, use_case.id).get(platform):
+                features.add((uc_key(use_case.id), platform, other))
     found = next(
         (found for found in MovedFeatures(project, prds).displaced(features) if found.path == path), None
     )

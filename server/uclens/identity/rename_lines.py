@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import groupby
+from itertools import chain, groupby
 from pathlib import Path
 from typing import NamedTuple
 
@@ -59,7 +59,7 @@ def citations(line: str, home: Home | None, tickets: set[str]) -> list[Citation]
     """`line` is clean text, and `tickets` are those of the project's PRDs, in lower case."""
     found: list[Citation] = []
     typed = (mention for mention in mentions(line) if not mention.implied and mention.kind != "S")
-    for citation in (citation for mention in typed for citation in _read(line, mention)):
+    for citation in chain.from_iterable(_read(line, mention) for mention in typed):
         citation = replace(citation, mention=_with_ticket(line, citation.mention, tickets))
         before = found[-1] if found and found[-1].mention.kind == citation.mention.kind else None
         gap = line[before.end : citation.mention.start] if before else ""
@@ -140,7 +140,10 @@ class LineRenamer:
         line, columns = clean(raw), raw_columns(raw)
         names = list(self._file_edits(line))
         ids = self._ticket_edits(line) if self.renaming.kind == TICKET else self._number_edits(line, home)
-        edits = names + [edit for edit in ids if not any(_overlap(edit[0], name) for name, _new in names)]
+        edits = list(names)
+        for place, new in ids:
+            if not any(_overlap(place, name) for name, _new in names):
+                edits.append((place, new))
         for place, new in sorted(edits, key=lambda edit: edit[0].start, reverse=True):
             if new != line[place]:
                 raw = raw[: columns[place.start]] + new + raw[columns[place.stop] :]
@@ -158,12 +161,13 @@ class LineRenamer:
         item = self.renaming.item
         if item is None or home is None or home.prd is not self.renaming.prd:
             return False
-        meanings = (
-            home.prd.requirements.candidates(citation.mention._replace(number=number), home.use_case)
-            for citation in citations(clean(raw), home, self.tickets)
-            for number in citation.numbers
-        )
-        return any(item in items and len(items) > 1 for items in meanings)
+        for citation in citations(clean(raw), home, self.tickets):
+            for number in citation.numbers:
+                mention = citation.mention._replace(number=number)
+                items = home.prd.requirements.candidates(mention, home.use_case)
+                if item in items and len(items) > 1:
+                    return True
+        return False
 
     @cached_property
     def _file_name(self) -> re.Pattern[str]:
@@ -278,7 +282,9 @@ def id_at(project: Project, path: Path, line: int, column: int) -> IdAtCursor | 
         return None
     text, columns = clean(lines[line]), raw_columns(lines[line])
     tickets = tickets_of(dict(project.readable_prds([*project.index.markdown, path])))
-    found = [named for citation in citations(text, home, tickets) for named in _ids(citation, home)]
+    found = []
+    for citation in citations(text, home, tickets):
+        found += _ids(citation, home)
     for ticket in sorted(tickets, key=len, reverse=True):
         matches = re.finditer(rf"(?<![^\W_]){re.escape(ticket)}(?![^\W_])", text, re.I)
         found += [(slice(*match.span()), match[0]) for match in matches]

@@ -112,8 +112,9 @@ def renamed_feature(
 
 def _written_lines(before: Feature, after: Feature) -> set[str]:
     """The lines that uclens wrote are still its own."""
-    remarks = ([note.remark for note in feature.notes["question"]] for feature in (before, after))
-    pairs = [*zip(before.lines, after.lines, strict=True), *zip(*remarks, strict=True)]
+    pairs = list(zip(before.lines, after.lines, strict=True))
+    for asked, renamed in zip(before.notes["question"], after.notes["question"], strict=True):
+        pairs.append((asked.remark, renamed.remark))
     ours = [(old, new) for old, new in pairs if old != new and before.state.wrote(old)]
     outworn = {line_fingerprint(old) for old, _new in ours} - set(map(line_fingerprint, after.lines))
     return before.state.text - outworn | {line_fingerprint(new) for _old, new in ours}
@@ -142,25 +143,28 @@ def refuse_another_meaning(path: Path, before: Document, after: Document, renami
 
 def _structure(prd: Document) -> list[object]:
     """Which use case has which requirement, by line and so whatever their ids."""
-    scopes = {use_case.first: prd.scope(use_case) for use_case in prd.use_cases}
-    return [
-        [item.first for item in prd.requirements.all],
-        {line: [item.first for item in scope.criteria + scope.rules] for line, scope in scopes.items()},
-    ]
+    lines = {}
+    for use_case in prd.use_cases:
+        scope = prd.scope(use_case)
+        lines[use_case.first] = [item.first for item in scope.criteria + scope.rules]
+    return [[item.first for item in prd.requirements.all], lines]
 
 
 def refuse_another_status(
     source: ProjectFile, before: Feature, after: Feature, fingerprints: Fingerprints | None
 ) -> None:
     """The last line of defence for results, and for what is shown as current."""
-    tested = [[(item.number, item.content) for item in feature.scenarios] for feature in (before, after)]
-    is_alike = tested[0] == tested[1] and not after.diagnostics
+    is_alike = _tested_texts(before) == _tested_texts(after) and not after.diagnostics
     if is_alike and fingerprints:
         was, now = feature_status(before, fingerprints.before), feature_status(after, fingerprints.after)
         is_alike = was.state == now.state
     if not is_alike:
         message = _("{path}: would not stay as it is with the new id; run uclens sync, and try again")
         raise InputError(message.format(path=shown(source.path)))
+
+
+def _tested_texts(feature: Feature) -> list[tuple[int, str]]:
+    return [(scenario.number, scenario.content) for scenario in feature.scenarios]
 
 
 def new_paths(sources: ProjectFiles, renamer: LineRenamer) -> dict[Path, Path]:
@@ -184,8 +188,9 @@ def file_names(sources: ProjectFiles, renamer: LineRenamer, moves: dict[Path, Pa
     """What a link has to call each file and folder that has the id in its name. A folder has its slash."""
     root = sources.project.root
     paths = [*sources.paths, *sources.files]
-    folders = {f"{name}/" for path in paths for name in path.parts[len(root.parts) : -1]}
-    names = folders | {path.name for path in paths if path.suffix}
+    names = {path.name for path in paths if path.suffix}
+    for path in paths:
+        names.update(f"{folder}/" for folder in path.parts[len(root.parts) : -1])
     staying = {name: name for name in names if renamer.renamed(name) != name}
     return staying | {old.name: new.name for old, new in moves.items()}
 

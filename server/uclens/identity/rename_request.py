@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import product
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -73,8 +74,8 @@ class ProjectFiles:
         self._add([path for path in self.paths if _kind(path) != "code"])
         self.prds = {path: prd for path, source in self.files.items() if (prd := self._prd(source))}
         # Git may ignore these, and uclens still works from them.
-        for folder in (path.parent / name for path in self.prds for name in _BESIDE_A_PRD):
-            self._add([path for path in sorted(folder.rglob("*")) if _kind(path) != "code"])
+        for prd_path, name in product(self.prds, _BESIDE_A_PRD):
+            self._add([path for path in sorted((prd_path.parent / name).rglob("*")) if _kind(path) != "code"])
         self._add(sorted(filter(ledger_identity, project.trace_dir.rglob("*.tsv"))))
 
     def add_code(self, tickets: list[str]) -> None:
@@ -244,7 +245,10 @@ def _taken(renaming: Renaming, path: Path, line: int) -> InputError:
 
 
 def tickets_of(prds: dict[Path, Document]) -> set[str]:
-    return {ticket.casefold() for prd in prds.values() for ticket in _tickets(prd)}
+    tickets: set[str] = set()
+    for prd in prds.values():
+        tickets.update(map(str.casefold, _tickets(prd)))
+    return tickets
 
 
 def _tickets(prd: Document) -> list[str]:
@@ -268,12 +272,11 @@ def _read_id(typed: str, tickets: set[str]) -> TypedId:
 def _meanings(prds: dict[Path, Document], old: TypedId, new: TypedId) -> list[tuple[Path, Renaming]]:
     if old.kind == TICKET:
         # Several PRDs may share a ticket, and all of them get the new one.
-        return [
-            (path, Renaming(TICKET, ticket, prd, ticket, new.ticket))
-            for path, prd in prds.items()
-            for ticket in _tickets(prd)
-            if ticket.casefold() == old.ticket.casefold()
-        ][:1]
+        for path, prd in prds.items():
+            for ticket in _tickets(prd):
+                if ticket.casefold() == old.ticket.casefold():
+                    return [(path, Renaming(TICKET, ticket, prd, ticket, new.ticket))]
+        return []
     found = []
     for path, prd in prds.items():
         if old.kind != "UC":
@@ -327,14 +330,12 @@ def _line_of_requirement(renaming: Renaming, item: Requirement) -> int | None:
         return not (restarts and home and item.home) or home == item.home
 
     lines = [other.first for other in known.named(new_id) if clashes(other.home)]
-    lines += [
-        top + definition.first
-        for top, chunk in renaming.prd.chunks
-        for definition in chunk.definitions
-        if definition.mention.id == new_id
-        and new_id in known.withdrawn
-        and clashes(renaming.prd.use_case_at(top + definition.first))
-    ]
+    if new_id in known.withdrawn:
+        for top, chunk in renaming.prd.chunks:
+            starts = [
+                top + definition.first for definition in chunk.definitions if definition.mention.id == new_id
+            ]
+            lines += [line for line in starts if clashes(renaming.prd.use_case_at(line))]
     return min(lines, default=None)
 
 
