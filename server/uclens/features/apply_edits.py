@@ -34,6 +34,7 @@ class Merged:
 
 
 def blank_feature(goals: CoverageGoals, provenance: Provenance, *, offline: bool) -> Feature:
+    """Make the feature of a use case that has none yet: a header and a title, with no scenario."""
     author = render.DRAFT_AUTHOR if offline else render.MODEL_AUTHOR
     feature = read_feature("\n".join(render.empty_feature(goals, provenance, author)))
     titles = render.title_lines(goals, provenance.gherkin_language).values()
@@ -41,18 +42,19 @@ def blank_feature(goals: CoverageGoals, provenance: Provenance, *, offline: bool
 
 
 def check_language(feature: Feature) -> None:
+    """Refuse a feature in a Gherkin language that uclens cannot write."""
     if feature.language not in render.KEYWORDS:
         message = _("scenarios can be written in English or Vietnamese Gherkin, not in “{language}”")
         raise InputError(message.format(language=feature.language))
 
 
 def merge(current: Feature, edits: Edits, provenance: Provenance, ledger: Ledger) -> Merged:
-    """`current` may have been edited since the author saw it."""
+    """Apply an author's edits to the `current` feature, which may have changed since the author saw it."""
     return _Merge(current, edits, provenance, ledger).result()
 
 
 class _Merge:
-    """One merge, step by step."""
+    """Applies one author's edits to one feature, step by step."""
 
     def __init__(self, current: Feature, edits: Edits, provenance: Provenance, ledger: Ledger) -> None:
         self.ledger, self.unanswered = ledger, edits.unanswered()
@@ -105,7 +107,10 @@ class _Merge:
         return Merged(after, self.changes, self.suggestions, lost_approval, self._confirmed(after))
 
     def _suggestion_comments(self) -> dict[int, list[str]]:
-        """An earlier suggestion does not outlive a further change of the requirement."""
+        """Render the suggestions, by scenario number.
+
+        An earlier suggestion does not outlive a further change of the requirement.
+        """
         comments: dict[int, list[str]] = {number: [] for number in self.update.to_review}
         for number, new in self.suggestions.items():
             suggestion = new if isinstance(new, str) else fitted(new, self.edits.background, self.feature)
@@ -161,14 +166,17 @@ class _Merge:
             self.editor.rewrite_cites(old.cites, lambda cited: None if cited in self.status.gone else cited)
 
     def _flag_if_kept(self, scenario: Scenario, earlier_reason: str) -> None:
-        """The drafter cannot tell that a scenario still holds. One that it keeps needs a person."""
+        """Flag a scenario that the drafter kept through a change, as it cannot tell that it still holds."""
         is_rewritten = scenario.number in self.changes.removed or scenario.number in self.rewritten
         reason = with_reasons(earlier_reason, self.status.moved_under(scenario) + self.status.context)
         if reason and not is_rewritten and scenario not in self._unseen():
             self.reasons[scenario.number] = reason
 
     def _decided(self, scenario: Scenario) -> list[str]:
-        """The requirements with the answers that it waited for, if no question on them is left."""
+        """List the requirements with the answers that a scenario waited for.
+
+        The list is empty while a question on them is left.
+        """
         awaited = self.status.awaited_by(scenario, self.status.answered)
         is_asked_again = any(set(question.about).intersection(awaited) for question in self.edits.questions)
         kept = (note for note in self.status.open_questions if not self._gives_way(note))
@@ -241,7 +249,7 @@ class _Merge:
             self.state.text.update(map(line_fingerprint, lines))
 
     def _ask(self) -> None:
-        """Questions about what the author looked at give way to the author's; all others stay."""
+        """Write the author's questions in place of those about what it looked at. All others stay."""
         if self.update.offline:
             return
         lines = [
@@ -258,7 +266,7 @@ class _Merge:
         self.state.text.update(line_fingerprint(question.question) for question in self.edits.questions)
 
     def _gives_way(self, question: Note) -> bool:
-        """A person's own question goes only once it is answered."""
+        """Tell whether a question goes to make room for the author's. A person's goes only once answered."""
         looked_at = {*self.update.wanted, *self.status.gone} & {cite.id for cite in question.cites}
         if self.state.wrote(question.remark):
             return self.update.broad or bool(looked_at)
@@ -305,13 +313,16 @@ class _Merge:
             state.context = self.goals.fingerprints(self.goals.context)
 
     def _unseen(self) -> list[Scenario]:
-        """The drafter leaves a model's scenarios as they are, and so out of date."""
+        """List the model's scenarios that an offline run leaves as they are, and so out of date."""
         if not self.update.offline:
             return []
         ours = (scenario for scenario in self.feature.scenarios if scenario.number in self.ours)
         return [scenario for scenario in ours if not self.feature.is_the_drafters(scenario)]
 
     def _counted_as_covered(self, status: FeatureStatus) -> set[str]:
-        """With those whose scenarios a person deleted, so that the next run does not bring them back."""
+        """Return the requirements that have scenarios, and those whose scenarios a person deleted.
+
+        The deleted ones count so that the next run does not bring them back.
+        """
         deleted = set(self.status.deleted).difference(self.update.wanted)
         return deleted.union(key for key, scenarios in status.covering.items() if scenarios)

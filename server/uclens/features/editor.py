@@ -29,7 +29,7 @@ class FeatureEditor:
             self._instead[number] = []
 
     def delete(self, first: int, last: int) -> None:
-        """With the blank line above, unless it is all that would part what stays."""
+        """Delete some lines with the blank line above them, unless that is all that would part what stays."""
         lines = self.feature.lines
         spare = first > 0 and not "".join([lines[first - 1], *lines[last + 1 : last + 2]]).strip()
         self.replace(first - 1 if spare else first, last, [])
@@ -42,7 +42,7 @@ class FeatureEditor:
         return title.removesuffix(title.lstrip())
 
     def comment_on(self, scenario: Scenario, comment: str) -> None:
-        """After its other comments, and above its tags."""
+        """Add a comment to a scenario, after its other comments and above its tags."""
         lines = self.feature.lines
         place = next(
             n for n in range(scenario.first, scenario.line + 1) if lines[n].strip()[:1] not in ("#", "")
@@ -50,13 +50,14 @@ class FeatureEditor:
         self.insert(place, [self.indent_of(scenario) + comment])
 
     def set_value(self, number: int, value: str) -> None:
-        """Of a `@trace` comment, keeping any remark after it."""
+        """Set the value of the `@trace` comment on a line, keeping any remark after it."""
         line = self.feature.lines[number]
         self.set_line(
             number, re.sub(r"([:=])[^\S\n]*\S*", lambda match: f"{match[1]} {value}", line, count=1)
         )
 
     def set_trace(self, name: str, value: str) -> None:
+        """Set a `@trace` comment of the header, adding it if it is missing."""
         if name not in self.feature.trace:
             self.insert(self.feature.header_end, [f"# @trace.{name}: {value}"])
         elif self.feature.value(name) != value:
@@ -86,6 +87,7 @@ class FeatureEditor:
             self.set_line(number, line)
 
     def read(self) -> Feature:
+        """Apply the edits and read the result. If no line changed, return the same feature."""
         lines = []
         for number, line in enumerate(self.feature.lines):
             lines += self._before.get(number, []) + self._instead.get(number, [line])
@@ -94,7 +96,10 @@ class FeatureEditor:
 
 
 def _runs(cites: list[Cite], line: str) -> list[list[Cite]]:
-    """The ids of a range stay together: it has to be spelt out, or its new ends would take in others."""
+    """Group a line's cited ids, with those of one range together.
+
+    A range has to be spelt out when it is renamed, or its new ends would take in other ids.
+    """
     runs: list[list[Cite]] = []
     for cite in cites:
         gap = line[runs[-1][-1].span.end : cite.span.start] if runs else " "

@@ -34,12 +34,13 @@ class UpdatePlan:
     excused: list[str]
     """Requirements that a person waived, or left without a scenario on purpose."""
     editable: frozenset[int]
+    """The numbers of the scenarios that the author may rewrite or remove."""
     disposable: frozenset[int]
     """The editable scenarios that go unless they are replaced."""
     to_review: dict[int, list[str]]
-    """People's scenarios under a changed requirement, with its ids."""
+    """The ids of the changed requirements under each scenario of a person's, by its number."""
     broad: bool
-    """Something changed that may bear on any scenario."""
+    """Whether something changed that may bear on any scenario."""
 
     @property
     def needs_author(self) -> bool:
@@ -47,12 +48,12 @@ class UpdatePlan:
 
     @property
     def left_alone(self) -> list[str]:
-        """The excused requirements and clauses."""
+        """List the requirements and clauses that are excused from having a scenario."""
         return self.status.gaps(self.excused) + sorted(self.status.waived_clauses, key=in_order)
 
     @property
     def must_cover(self) -> list[str]:
-        """By clause, for a requirement that has clauses."""
+        """List the ids that need a scenario, with a requirement's clauses in its place if it has any."""
         left_alone, keys = set(self.left_alone), []
         for goal in self.status.goals.items.values():
             if (goal.required or goal.id in self.status.missing) and goal.id not in left_alone:
@@ -68,7 +69,10 @@ def plan_update(
     force: bool = False,
     restore: bool = False,
 ) -> UpdatePlan:
-    """`restore` asks again for the scenarios that a person deleted. `force` does so too."""
+    """Work out what an author is to write, and which scenarios it may change.
+
+    `restore` asks again for the scenarios that a person deleted. `force` does so too.
+    """
     feature = status.feature
     ours = _rewritable(feature, offline=offline)
     affected = _affected(status, ours)
@@ -95,13 +99,13 @@ def plan_update(
 
 
 def _rewritable(feature: Feature, *, offline: bool) -> list[Scenario]:
-    """Nobody rewrites a person's scenario, and the drafter never rewrites a model's."""
+    """List the scenarios that a run may rewrite: never a person's, and offline never a model's."""
     may_rewrite = feature.is_the_drafters if offline else feature.is_untouched
     return list(filter(may_rewrite, feature.scenarios))
 
 
 def _affected(status: FeatureStatus, scenarios: list[Scenario]) -> list[Scenario]:
-    """Those under which something changed."""
+    """Keep the scenarios that are flagged for review, or under which something changed."""
     if status.context:
         return scenarios
     flagged = dict(status.feature.flagged())
@@ -127,7 +131,10 @@ def _to_review(status: FeatureStatus) -> dict[int, list[str]]:
 
 
 def tidied(scenario: NewScenario, goals: CoverageGoals, *, by_clause: bool) -> NewScenario:
-    """With `by_clause`, the bare id of a requirement that has clauses names only the first."""
+    """Clean up an author's scenario so that Gherkin can hold it, and sort out what it claims to cover.
+
+    With `by_clause`, the bare id of a requirement that has clauses names only the first.
+    """
     table, quoted = _tidy_examples(scenario.examples, [step.text for step in scenario.steps])
     # Gherkin uses the headers as regular expressions.
     headers = {name: " ".join(re.findall(r"\w+", name)) for name in (table[0] if table else ())}
@@ -185,9 +192,9 @@ def _tidy_step(step: Step, kind: StepKind, with_columns: Callable[[str], str]) -
 
 
 def _tidy_examples(examples: list[list[str]], steps: list[str]) -> tuple[list[list[str]], list[str]]:
-    """Gherkin trims a cell. Where a step quotes one whose spaces are data, the quotes move into the cells.
+    """Clean up an examples table. Return it with the names of the columns whose cells gained quotes.
 
-    Returns the names of those columns too.
+    Gherkin trims a cell. So where a step quotes one whose spaces are data, the quotes move into the cells.
     """
     header, *rows = [row for row in examples if row] or [[]]
     header = list(map(one_line, header))
@@ -205,7 +212,7 @@ def _tidy_examples(examples: list[list[str]], steps: list[str]) -> tuple[list[li
 
 
 def _claims(covers: list[str], goals: CoverageGoals, *, by_clause: bool) -> tuple[list[str], list[str]]:
-    """The requirements and the clauses that a scenario names. An unknown clause stays, as a fault."""
+    """List the requirements and the clauses that a scenario names. An unknown clause stays, as a fault."""
     requirements, clauses = [], []
     for text in covers:
         number = CLAUSE.search(text)
@@ -222,7 +229,7 @@ def _claims(covers: list[str], goals: CoverageGoals, *, by_clause: bool) -> tupl
 
 
 def cited_ids(text: str, uc_id: str) -> list[str]:
-    """The requirements that a text names. Assumptions are none; other words are kept, as faults."""
+    """List the requirements that a text names, less assumptions. Text with no id is kept, as a fault."""
     text = one_line(text)
     if found := mentions(text):
         return [local_id(mention, uc_id) for mention in found if mention.kind != "Q"]
@@ -239,16 +246,17 @@ class Edits:
     """The steps that the author counts on before each scenario, if they are not the feature's."""
     questions: list[OpenQuestion] = field(default_factory=list)
     add: dict[str, NewScenario] = field(default_factory=dict)
-    """By a handle such as `NEW1`, which a repair can refer to."""
+    """The new scenarios, each by a handle such as `NEW1`, which a repair can refer to."""
     replace: dict[int, NewScenario] = field(default_factory=dict)
     remove: set[int] = field(default_factory=set)
     suggestions: dict[int, NewScenario | str] = field(default_factory=dict)
-    """For scenarios that may not be touched: a replacement, or a reason to remove."""
+    """A replacement, or a reason to remove it, for each scenario that may not be touched, by its number."""
     spared: set[int] = field(default_factory=set)
     """Disposable scenarios that stay, because the author gave nothing in their place."""
     handles: int = 0
 
     def take(self, reply: UseCaseReply) -> None:
+        """Take in a reply or a repair, as far as the update plan allows."""
         goals, by_clause = self.update.status.goals, reply.cites_clauses
         self.story = self.story or list(filter(None, map(one_line, reply.story)))
         self.background = tidied_steps(reply.background, "given") or self.background
@@ -271,7 +279,10 @@ class Edits:
         return {f"SC{number}": scenario for number, scenario in self.replace.items()} | self.add
 
     def gone(self) -> set[int]:
-        """What leaves: scenarios removed, unreplaced drafts, and those whose requirements all left."""
+        """Return the numbers of the scenarios that leave the feature.
+
+        These are the removed ones, unreplaced drafts, and those whose requirements all left the PRD.
+        """
         status, baseless = self.update.status, set()
         flagged = dict(status.feature.flagged())
         for scenario in status.feature.scenarios:
@@ -281,7 +292,7 @@ class Edits:
         return (self.remove | self.update.disposable | baseless) - self.replace.keys() - self.spared
 
     def uncovered(self, goal: Goal) -> list[str]:
-        """What no scenario would cover of `goal.to_cover`."""
+        """List the ids in `goal.to_cover` that no scenario would cover after these edits."""
         status, leaving = self.update.status, self.gone() | self.replace.keys()
         covered = set(status.waived_clauses)
         for old in status.covering[goal.id]:
@@ -293,7 +304,10 @@ class Edits:
         return [key for key in goal.to_cover if key not in covered]
 
     def spare(self) -> None:
-        """After the last repair: a rewrite that fell short takes away no requirement's last scenario."""
+        """Keep each disposable scenario that is the last to cover a requirement, where a rewrite fell short.
+
+        This is called after the last repair.
+        """
         status, needed = self.update.status, set()
         for goal in status.goals.items.values():
             if goal.required and (lost := self.uncovered(goal)):
@@ -303,7 +317,7 @@ class Edits:
         self.spared = (needed & self.update.disposable) - self.remove - self.replace.keys()
 
     def unanswered(self) -> set[str]:
-        """The changed requirements about whose scenarios the author said nothing."""
+        """Return the changed requirements about whose scenarios the author said nothing."""
         if self.update.offline:
             return set()
         status, goals = self.update.status, self.update.status.goals.items
@@ -322,7 +336,7 @@ class Edits:
         return ({*status.changed} | (waiting & goals.keys())) - answered
 
     def would_empty(self) -> bool:
-        """The feature has scenarios and goals, and would be left with no scenario."""
+        """Tell whether a feature that has scenarios and goals would be left with no scenario."""
         feature, goals = self.update.status.feature, self.update.status.goals
         needed = any(goal.required and goal.id not in self.update.excused for goal in goals.items.values())
         return (
@@ -332,7 +346,7 @@ class Edits:
         )
 
     def settle(self) -> None:
-        """A new scenario that is plainly the rewrite of one that leaves takes its id, and so its history."""
+        """Give each new scenario that plainly rewrites a leaving one that one's id, and so its history."""
         gone = self.gone()
         leaving = [scenario for scenario in self.update.status.feature.scenarios if scenario.number in gone]
         for by in ("name", "all ids", "criterion"):
@@ -380,7 +394,7 @@ class Edits:
                 self.suggestions[number] = scenario
 
     def _is_settled(self, covers: set[str]) -> bool:
-        """These all have scenarios, and nothing has happened to call for another."""
+        """Tell whether these requirements all have scenarios, and nothing calls for another."""
         update, covering = self.update, self.update.status.covering
         if not covers or update.broad or covers.intersection(update.wanted):
             return False

@@ -1,4 +1,4 @@
-"""A feature file, whoever wrote it."""
+"""The model of a feature file, whoever wrote it: its header, scenarios, notes and the ids that they cite."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -15,10 +15,10 @@ from uclens.features.syntax import Body, StepData, Table
 
 OUR_TAGS = ("@happy", "@alternative", "@edge", "@negative", "@needs-decision", "@draft")
 TODO = "TODO"
-"""Starts a step that is still to be written."""
+"""The word that starts a step that is still to be written."""
 _NAMED = re.compile(r"\s*#\s*(@trace\.\w+|@uclens\.\w+|covers|side-effects)\s*[:=]\s*", re.I)
 CLAUSE = re.compile(r"/(\d{1,3})(?:=(\w+))?(?!\w)")
-"""After a requirement's id."""
+"""Matches the clause after a requirement's id: the `/3` of `BR8/3`, with any `=fingerprint`."""
 GROUP = re.compile(r"\s*#[\s=─-]*(?:GROUP|NHÓM) (\d{1,4})\s?:\s?(.*)", re.I)
 
 
@@ -27,11 +27,11 @@ class Cite:
     """A requirement's id in a feature's comment."""
 
     id: str
-    """Short, unless it names another use case."""
+    """The requirement's short id, or the id as written if it names another use case."""
     span: Span
     mention: Mention
     clause: str = ""
-    """The number in `BR8/3`, or the fingerprint in `BR8/3=1a2b3`."""
+    """The clause that it names: the number in `BR8/3`, or the fingerprint in `BR8/3=1a2b3`."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,44 +60,44 @@ class Scenario:
     """A scenario with its comments and tags. Lines count from the top of its feature."""
 
     number: int
-    """0 while it has no id of this use case."""
+    """The number in its id, or 0 while it has no id of this use case."""
     name: str
     version: str
-    """Empty if it has none, or one that is no number."""
+    """Its `@trace.sc_version`. Empty if it has none, or one that is no number."""
     tags: tuple[str, ...]
     first: int
-    """Its comments and tags start here."""
+    """The line on which its comments and tags start."""
     line: int
     last: int
     id_line: int | None
     version_line: int | None
     record_line: int | None
     record: Record | None
-    """What uclens remembers of it. It is copied and merged with it, and so may be of an earlier text."""
+    """What uclens remembers of it. The record is copied and merged with it, so may be of an earlier text."""
     cites: tuple[Cite, ...]
     lists_criteria: bool
     suggestion: tuple[int, ...]
     """The lines of the comments that hold what the model would make of it."""
     is_carried: bool
-    """Its steps are a criterion's own, word for word."""
+    """Whether its steps are a criterion's own, word for word."""
     steps: tuple[tuple[str, str], ...]
     """Each step's kind (`Context`, `Action`, `Outcome`, `Conjunction`) and text."""
     step_data: tuple[StepData, ...]
     step_lines: tuple[int, ...]
     example_tables: tuple[Table, ...]
     backgrounds: tuple[Background, ...]
-    """The feature's, and that of its Gherkin `Rule`."""
+    """The Backgrounds that run before it: the feature's, and that of its Gherkin `Rule`."""
     words: str
-    """Its name, steps, tables and side-effects: what its version follows."""
+    """Its name, steps, tables and side-effects. A change to these calls for a new version."""
     body: str
-    """Only its steps and tables."""
+    """The text of its steps and tables, without its name and side-effects."""
     content: str
-    """A fingerprint of its `backgrounds` and `words`: the text that a result is for."""
+    """A fingerprint of its `backgrounds` and `words`, which tells what text a result is for."""
     work_out_block: Callable[[], str] = field(repr=False)
 
     @cached_property
     def block(self) -> str:
-        """A fingerprint of its lines, less its id, its version, a person's tags and the layout."""
+        """Return a fingerprint of its lines, less its id, its version, a person's tags and the layout."""
         return self.work_out_block()
 
     @property
@@ -106,7 +106,7 @@ class Scenario:
 
     @property
     def background(self) -> str:
-        """The words of the steps that run before its own."""
+        """Return the words of the steps that run before its own."""
         return "".join(background.words for background in self.backgrounds)
 
     @property
@@ -119,22 +119,28 @@ class Scenario:
 
     @property
     def flag(self) -> str:
-        """What its flag for review is about: it lapses with a change of steps, and not of the title."""
+        """Return what a flag for review calls this scenario: its id and a fingerprint of its steps.
+
+        So a flag lapses when the steps change, but not when the title does.
+        """
         return f"{self.id}={digest(self.body)}"
 
     @property
     def has_outcome(self) -> bool:
-        """Without one it tests nothing, and so covers nothing. A `*` step may be of any kind."""
+        """Tell whether it has a `Then` step, or a `*` step, which may be of any kind.
+
+        Without one it tests nothing, and so covers nothing.
+        """
         return any(kind in ("Outcome", "Unknown") for kind, _text in self.steps)
 
     @property
     def is_as_recorded(self) -> bool:
-        """Its text is the one that its version stands for."""
+        """Tell whether its text is still the one that its version stands for."""
         return self.record is not None and self.record.content == self.content
 
     @property
     def own_tags(self) -> list[str]:
-        """Those that a person added."""
+        """List the tags that a person added."""
         return [tag for tag in self.tags if tag not in OUR_TAGS]
 
     def cited(self) -> set[str]:
@@ -144,24 +150,24 @@ class Scenario:
 
 @dataclass(eq=False)
 class Feature:
-    """A feature's lines, and what was read from them. With `diagnostics`, only its comments were."""
+    """A feature's lines, and what was read from them. With `diagnostics`, only its comments were read."""
 
     lines: list[str]
     trace: dict[str, tuple[int, str]] = field(default_factory=dict)
     """The line and the value of each `@trace` comment in the header."""
     rules: tuple[Cite, ...] = ()
-    """Those that the header lists."""
+    """The business rules that the header lists."""
     state: State = field(default_factory=State)
     line: int = 0
     name: str = ""
     body: Body = field(default_factory=Body)
     background: Background | None = None
-    """The feature's own, and not that of a Gherkin `Rule`."""
+    """The feature's own Background, and not that of a Gherkin `Rule`."""
     scenarios: list[Scenario] = field(default_factory=list)
     body_start: int = 0
     """The first line after the title and its description."""
     rules_start: int | None = None
-    """Where the first Gherkin `Rule` begins, comments included."""
+    """The line on which the first Gherkin `Rule` begins, comments included."""
     leftovers: list[tuple[int, int]] = field(default_factory=list)
     """The first and last lines of comments and tags whose scenario was deleted."""
     notes: dict[str, list[Note]] = field(default_factory=lambda: {"waive": [], "question": [], "review": []})
@@ -176,7 +182,7 @@ class Feature:
         return self.body.language
 
     def value(self, name: str) -> str:
-        """A header value without the remark that may follow it."""
+        """Return the value of a `@trace` comment in the header, without the remark that may follow it."""
         words = self.trace.get(name, (0, ""))[1].split()
         return words[0] if words and words[0] != "—" else ""
 
@@ -196,7 +202,7 @@ class Feature:
 
     @property
     def is_approved(self) -> bool:
-        """Its status says so, and no scenario was added, changed or removed since its last sync."""
+        """Tell whether it is marked approved, and no scenario came, changed or went since its last sync."""
         if not self.is_marked_approved:
             return False
         recorded = sorted(scenario.number for scenario in self.scenarios if scenario.is_as_recorded)
@@ -215,11 +221,11 @@ class Feature:
             yield from source.cites
 
     def cited(self) -> set[str]:
-        """Every id that a scenario, a waiver or a question names."""
+        """Return every id that a scenario, a waiver or a question names."""
         return {cite.id for cite in self.cites()}
 
     def is_untouched(self, scenario: Scenario) -> bool:
-        """It stands as uclens wrote it."""
+        """Tell whether a scenario still stands as uclens wrote it."""
         return bool(scenario.number and scenario.record and scenario.record.generated == scenario.block)
 
     def is_draft(self, scenario: Scenario) -> bool:
@@ -230,11 +236,11 @@ class Feature:
         return any(map(self.is_draft, self.scenarios))
 
     def is_the_drafters(self, scenario: Scenario) -> bool:
-        """An offline run wrote it, and may write it again."""
+        """Tell whether an offline run wrote a scenario, and so may write it again."""
         return self.is_draft(scenario) or (scenario.is_carried and self.is_untouched(scenario))
 
     def flagged(self) -> list[tuple[Scenario, Note]]:
-        """The scenarios that wait for review."""
+        """List the scenarios that wait for review, each with its flag."""
         notes = {note.about: note for note in self.notes["review"]}
         return [(item, notes[item.flag]) for item in self.scenarios if notes and item.flag in notes]
 
@@ -247,6 +253,7 @@ class Pickle(NamedTuple):
 
 
 def pickles_of(scenario: Scenario) -> list[Pickle]:
+    """Expand a scenario into what a runner runs: one pickle for each example, or else just one."""
     return [_pickle(scenario, row) for row in rows_of(scenario) or [{}]]
 
 
@@ -270,7 +277,10 @@ def _pickle(scenario: Scenario, row: dict[str, str]) -> Pickle:
 
 
 class Comment(NamedTuple):
-    """A comment's name, which is empty if it means nothing to us, and its value with where that starts."""
+    """A comment split into its name and its value, with the column at which the value starts.
+
+    The name is empty if the comment means nothing to uclens.
+    """
 
     name: str
     line: int

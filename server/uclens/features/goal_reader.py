@@ -81,7 +81,7 @@ class _Surroundings(NamedTuple):
     """Definitions in the section that only say more of a requirement that is defined elsewhere."""
     ids: _IdRuns
     assumptions: list[tuple[Definition, str]]
-    """Each with its plain words."""
+    """Each assumption, with its plain words."""
     conventions: str
     shared: tuple[str, ...]
 

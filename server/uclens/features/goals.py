@@ -22,11 +22,11 @@ from uclens.features.migrations import Format1
 
 _WORDING = 8
 UNKNOWN = ""
-"""In place of a fingerprint that was deleted with the last scenario that had it."""
+"""Stands in for a fingerprint that was deleted with the last scenario that had it."""
 
 
 class GoalText(NamedTuple):
-    """A requirement, or a part of its context, as far as its fingerprint goes."""
+    """The text of a requirement, or of a part of its context, reduced to what its fingerprint needs."""
 
     wording: str
     words: str
@@ -36,9 +36,9 @@ class GoalText(NamedTuple):
     """The goals that it cites, which is what format 1 knew of its ids."""
 
     def fingerprint(self, outside: Mapping[str, str]) -> str:
-        """`outside` has the wording of what it cites outside its use case.
+        """Return the fingerprint to store. `outside` has the wording of what it cites outside its use case.
 
-        It is then remembered both by those ids and by those wordings, since either may change without it.
+        Such a text is remembered both by those ids and by those wordings, since either may change without it.
         """
         if not (self.words or self.ids):
             return self.wording
@@ -46,7 +46,10 @@ class GoalText(NamedTuple):
         return "-".join((self.wording, *hashes))
 
     def is_unchanged(self, recorded: str, earlier_ids: Mapping[str, str], outside: Mapping[str, str]) -> bool:
-        """`earlier_ids` undo the renumbering of goals since it was recorded."""
+        """Tell whether a recorded fingerprint is of this text.
+
+        `earlier_ids` undo the renumbering of goals since it was recorded.
+        """
         # The hashes have all that the wording has, less a space that wrapping may put into it.
         hashes = recorded.split("-")[1:]
         return self._hash(earlier_ids) in hashes or self._hash({**earlier_ids, **outside}) in hashes
@@ -59,11 +62,12 @@ class GoalText(NamedTuple):
 
 
 def wording_of(fingerprint: str) -> str:
+    """Return the start of a fingerprint, which tells which requirement is meant."""
     return fingerprint[:_WORDING]
 
 
 def outdated(fingerprint: str) -> str:
-    """A fingerprint that still tells which requirement is meant, and that no text of it matches."""
+    """Make a fingerprint that still tells which requirement is meant, but that no text of it matches."""
     return f"{wording_of(fingerprint)}-outdated"
 
 
@@ -75,17 +79,17 @@ class Goal(NamedTuple):
     text: str
     passage: GoalText
     required: bool = True
-    """A design item that cites no rule may be covered by whichever use case it fits."""
+    """Whether this use case must cover it. A design item that cites no rule may go to whichever it fits."""
     parts: tuple[Clause, ...] = ()
 
     @property
     def clauses(self) -> dict[str, Clause]:
-        """By ids such as `BR8/2`. None where it says one thing."""
+        """Return its clauses by ids such as `BR8/2`. A goal that says only one thing has none."""
         return {f"{self.id}/{number}": clause for number, clause in enumerate(self.parts, 1)}
 
     @property
     def to_cover(self) -> list[str]:
-        """The ids of its clauses, or else its own."""
+        """List the ids that scenarios have to cover: those of its clauses, or else its own."""
         return list(self.clauses) or [self.id]
 
     @property
@@ -94,7 +98,7 @@ class Goal(NamedTuple):
 
     @property
     def links(self) -> tuple[str, ...]:
-        """The other goals of this use case that its text cites."""
+        """Return the other goals of this use case that its text cites."""
         return self.passage.links
 
     @property
@@ -107,7 +111,7 @@ class Goal(NamedTuple):
 
     @property
     def is_criterion(self) -> bool:
-        """Of the PRD, and not of a design spec."""
+        """Tell whether it is an acceptance criterion of the PRD, and not one of a design spec."""
         return self.id.startswith("AC") and not self.id.startswith("AC-UI")
 
 
@@ -118,15 +122,15 @@ class CoverageGoals:
     use_case: UseCase
     items: Mapping[str, Goal]
     context: Mapping[str, GoalText]
-    """What bears on every scenario."""
+    """The texts that bear on every scenario, such as the description and the conventions, by name."""
     outside: Mapping[str, str]
-    """The wording of each use case, assumption and other use case's requirement that they cite."""
+    """The wording of each use case, assumption and other use case's requirement that the goals cite."""
     format_1: Format1 = field(compare=False)
     design_known: bool = True
-    """False when a payload says nothing of the design, whose items are then neither wanted nor gone."""
+    """Whether the design is known. If a payload says nothing of it, its items are neither wanted nor gone."""
 
     def fingerprint(self, key: str) -> str:
-        """Of a goal, or of a part of the context."""
+        """Return today's fingerprint of a goal, or of a part of the context."""
         return self._passage(key).fingerprint(self.outside)
 
     def is_unchanged(self, key: str, recorded: str, earlier_ids: Mapping[str, str]) -> bool:
@@ -145,10 +149,11 @@ class CoverageGoals:
         return self.items[key].passage if key in self.items else self.context[key]
 
     def is_unknown(self, item_id: str) -> bool:
+        """Tell whether an id is that of a design item, while the design is not known."""
         return not self.design_known and item_id.startswith(("S", "AC-UI"))
 
     def asks_the_same(self, other: "CoverageGoals") -> bool:
-        """In the same order, wherever the use case now stands in its PRD."""
+        """Tell whether both ask the same in the same order, wherever the use case now stands in its PRD."""
         same_items = self.items is other.items or list(self.items.values()) == list(other.items.values())
         same_context = (self.context, self.outside) == (other.context, other.outside)
         same_design = (self.design_known, self.format_1.design_examples) == (
@@ -158,7 +163,7 @@ class CoverageGoals:
         return same_items and same_context and same_design
 
     def full_id(self, item_id: str) -> str:
-        """Of a goal or of a clause."""
+        """Return the full id of a goal or of a clause. An unknown id stays as it is."""
         goal_id, slash, number = item_id.partition("/")
         return self.items[goal_id].full_id + slash + number if goal_id in self.items else item_id
 
@@ -172,7 +177,7 @@ class CoverageGoals:
 
 
 def as_told(goals: CoverageGoals, criteria: Mapping[str, str]) -> CoverageGoals:
-    """With the criteria as a payload words them."""
+    """Return the goals with their criteria worded as a payload gives them."""
     items = dict(goals.items)
     for key, text in criteria.items():
         if (
@@ -187,7 +192,7 @@ def as_told(goals: CoverageGoals, criteria: Mapping[str, str]) -> CoverageGoals:
 
 
 def named_clauses(cites: Iterable[Cite], goal: Goal) -> set[str]:
-    """The ids of the clauses that a person named, as in `BR8/3`."""
+    """Return the ids of a goal's clauses that a person named, as in `BR8/3`."""
     names = {cite.clause for cite in cites}
     return {
         clause_id
@@ -197,12 +202,13 @@ def named_clauses(cites: Iterable[Cite], goal: Goal) -> set[str]:
 
 
 def remembered_clauses(scenario: Scenario, goal: Goal) -> set[str]:
+    """Return the ids of a goal's clauses that a scenario's record says it was written for."""
     remembered = scenario.record.clauses if scenario.record else ()
     return {clause_id for clause_id, clause in goal.clauses.items() if clause.fingerprint in remembered}
 
 
 def has_lost_a_clause(scenario: Scenario, goals: CoverageGoals) -> bool:
-    """One that it was written for has changed or gone."""
+    """Tell whether a clause that a scenario was written for has changed or gone."""
     remembered = scenario.record.clauses if scenario.record else ()
     return bool(remembered) and not goals.clause_fingerprints.issuperset(remembered)
 

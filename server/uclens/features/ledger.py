@@ -25,7 +25,7 @@ _PATTERNS = (
     "ngay %d thang %m nam %Y", "%d thang %m nam %Y", "%d thang %m %Y", "%d thg %m %Y",
 )  # fmt: skip
 _SERIAL = re.compile(r"([3-6]\d{4})(?:[.,]\d+)?")
-"""What is left of a date whose cell lost its format."""
+"""Matches a spreadsheet's count of days, which is what is left of a date whose cell lost its format."""
 _DAY_ZERO = date(1899, 12, 30)
 RecordedResult = Literal["pass", "fail", "blocked", "not_run"]
 
@@ -53,7 +53,7 @@ COLUMNS = (
 )  # fmt: skip
 
 RESULTS = {"dev_selftest": "dev_selftest_at", "qc_status": "qc_run_at"}
-"""The columns of results, each with that of its date."""
+"""The columns that hold results, each with the column of its date."""
 _WORK = ("gen_ver", "implemented_by", "test", "dev_", "qc_")
 _NUMBER = r"v?\d[\d.]*"
 _SHAPES = {
@@ -130,11 +130,11 @@ class Row:
     """One scenario's line of a ledger."""
 
     cells: dict[str, str]
-    """By the column's name in lower case, as they stand in the file."""
+    """The cells as they stand in the file, by their column's name in lower case."""
     line: int = 0
 
     def get(self, column: str) -> str:
-        """Empty where the cell is."""
+        """Return a cell's value without any quotes. It is empty if the cell is missing, blank or a dash."""
         value = _unquoted(self.cells.get(column, ""))
         return "" if value in (EMPTY, "-", "–") else value
 
@@ -149,13 +149,13 @@ class Row:
 
     @property
     def has_work(self) -> bool:
-        """It records code, tests or QC, or something in a column of the team's own."""
+        """Tell whether the row records code, tests or QC, or something in a column of the team's own."""
         ours = (name for name in self.cells if name.startswith(_WORK))
         theirs = (name for name in self.cells if name not in COLUMNS)
         return any(self.get(name) not in ("", "0", "not_run") for name in ours) or any(map(self.get, theirs))
 
     def changed(self, **values: str) -> "Row":
-        """Only the columns that the file has take a value."""
+        """Return a copy with new values. A value for a column that the file lacks is ignored."""
         new = {
             name: cell(value)
             for name, value in values.items()
@@ -184,19 +184,22 @@ class Ledger:
 
 
 def cell(text: str) -> str:
-    """One cell that a spreadsheet neither runs as a formula nor reads as a quoted field."""
+    """Write text as one cell that a spreadsheet neither runs as a formula nor reads as a quoted field."""
     text = one_line(text)
     return f"'{text}" if text.startswith(("=", "+", "-", "@", '"')) else text or EMPTY
 
 
 def _unquoted(text: str) -> str:
-    """A spreadsheet may put any cell in quotes."""
+    """Take off the quotes that a spreadsheet may put around any cell."""
     text = text.strip()
     return text[1:-1].replace('""', '"') if text.startswith('"') and _QUOTED_CELL.fullmatch(text) else text
 
 
 def read_ledger(text: str, *, repeats: bool = False) -> Ledger:
-    """With `repeats`, a scenario may have several rows, as it does where a merge kept both sides."""
+    """Read any text as a ledger, with a diagnostic for each fault.
+
+    With `repeats`, a scenario may have several rows, as it does where a merge kept both sides.
+    """
     lines = text.split("\n")
     filled = [(number, line) for number, line in enumerate(lines) if line.strip()]
     if not filled:
@@ -244,6 +247,6 @@ def _row_fault(row: Row, earlier: Container[int]) -> str:
 
 
 def _names(header: tuple[str, ...]) -> list[str]:
-    """A name that repeats is told apart by its position, so that its cells are kept too."""
+    """Name each column in lower case. A name that repeats gets its position, so its cells are kept too."""
     names = [_unquoted(name).lower() for name in header]
     return [name if names.index(name) == index else f"{name} {index}" for index, name in enumerate(names)]

@@ -19,7 +19,7 @@ from uclens.features.sync import Changes, synced_feature
 
 
 def row_status(row: Row) -> str:
-    """Of a row that has a scenario."""
+    """Work out the `status` cell of a row that has a scenario."""
     if not row.get("implemented_by"):
         return "UNTRACKED"
     if version_key(row.get("spec_ver")) != version_key(row.get("gen_ver")):
@@ -52,7 +52,7 @@ def scenario_of(row: Row, feature: Feature) -> Scenario | None:
 
 
 def rows_behind(ledger: Ledger, feature: Feature) -> list[int]:
-    """The numbers of the scenarios on which the two disagree."""
+    """List the numbers of the scenarios on which a ledger and its feature disagree."""
     versions = {scenario.number: scenario.version for scenario in feature.scenarios if scenario.number}
     live = {row.number: row for row in ledger.rows if row.get("status") != "ORPHANED"}
     left = [n for n, row in live.items() if n not in versions and ("status" in row.cells or not row.has_work)]
@@ -98,7 +98,7 @@ def reconcile(ledger: Ledger, feature: Feature, provenance: Provenance, changes:
 
 
 def _renumbered(row: Row, scenarios: dict[int, Scenario], changes: Changes) -> Row:
-    """Follow a scenario that had to give up its number."""
+    """Give a row the new number of its scenario, if that had to give up its old one."""
     for new, old in changes.moved.items():
         if old == row.number and is_about(row, scenarios[new]) and not is_about(row, scenarios[old]):
             return with_number(row, new)
@@ -115,7 +115,7 @@ def _new_row(ledger: Ledger, feature: Feature, scenario: Scenario) -> Row:
 
 
 def _own_id(row: Row, feature: Feature) -> str:
-    """As it is spelt, unless it names another use case."""
+    """Return a row's `sc_id` as it is spelt or, if it names another use case, with the feature's id."""
     uc_id = row.get("sc_id").rpartition("-SC")[0]
     return (
         row.get("sc_id")
@@ -125,14 +125,14 @@ def _own_id(row: Row, feature: Feature) -> str:
 
 
 def _with_approval(row: Row, feature: Feature) -> Row:
-    """A team's own word, such as `ready`, stays until the feature is approved."""
+    """Set a row's `uc_status` by the feature. A team's own word, such as `ready`, stays until approval."""
     if feature.is_marked_approved:
         return row.changed(uc_status="approved")
     return row.changed(uc_status="draft") if row.get("uc_status").lower() == "approved" else row
 
 
 def _labels(feature: Feature, provenance: Provenance) -> dict[str, str]:
-    """The cells that every row of a scenario has alike."""
+    """Return the cells that are the same in the row of every scenario."""
     labels = {
         "prd_version": feature.value("prd_version"),
         "bdd_version": feature.value("bdd_version"),
@@ -165,7 +165,10 @@ def renumbered_notice(name: str, old: int, new: int) -> str:
 
 
 def with_code(ledger: Ledger, entry_points: Mapping[int, str], today: str) -> Ledger:
-    """Code was written for these scenarios. A person's result holds whatever the code does."""
+    """Record that code was written for some scenarios, given their entry points by number.
+
+    This resets the self-test. A person's result holds whatever the code does.
+    """
     rows = {}
     for row in ledger.rows:
         if row.number in entry_points:
@@ -175,7 +178,10 @@ def with_code(ledger: Ledger, entry_points: Mapping[int, str], today: str) -> Le
 
 
 def with_tests(ledger: Ledger, tests: Mapping[int, tuple[int, list[str]]], result: str, today: str) -> Ledger:
-    """Tests were written: their count and classes by scenario. `result` is `fail` or `not_run`."""
+    """Record that tests were written, given their count and classes by scenario number.
+
+    `result` is `fail` or `not_run`.
+    """
 
     def update(row: Row) -> Row:
         count, classes = tests[row.number]
@@ -188,7 +194,7 @@ def with_tests(ledger: Ledger, tests: Mapping[int, tuple[int, list[str]]], resul
 
 
 def updated(ledger: Ledger, rows: dict[int, Row], today: str) -> Ledger:
-    """With these rows in place of its own. The status and the date follow in those that differ."""
+    """Put these rows in place of a ledger's own, and renew the status and the date of those that differ."""
     before = {row.number: row for row in ledger.rows}
     done = {n: row.changed(status=row_status(row)) for n, row in rows.items() if row.cells != before[n].cells}
     return replace(ledger, rows=tuple(_dated(old, done.get(old.number, old), today) for old in ledger.rows))
@@ -217,10 +223,11 @@ class Synced:
     ledger: Ledger
     changes: Changes
     is_due: bool
-    """More happened than a change of labels, so even a run that has no other work writes them."""
+    """Whether more changed than labels, so that even a run with no other work writes both files."""
 
 
 def synced(feature: Feature, ledger: Ledger, goals: CoverageGoals, provenance: Provenance) -> Synced:
+    """Bring a feature and its ledger up to date with manual edits and with the PRD."""
     after, changes = synced_feature(feature, goals, ledger)
     # Another tool's feature is not written to for our state alone.
     learnt = feature.state.format and _known(after.state) != _known(feature.state)
@@ -229,6 +236,6 @@ def synced(feature: Feature, ledger: Ledger, goals: CoverageGoals, provenance: P
 
 
 def _known(state: State) -> object:
-    """What is remembered, whatever the format and whatever the fingerprints."""
+    """Return what a state remembers, for comparing, whatever its format and its fingerprints."""
     versions = {number: record.version for number, record in state.scenarios.items()}
     return state.highest, versions, *map(set, (state.covered, state.uncovered, state.gone))

@@ -1,6 +1,7 @@
-"""Recognises what a feature of format 1 recorded, where that release read a document differently.
+"""Reads the state of a feature of format 1, and recognises what it recorded of a document.
 
-The feature's next write then stores today's fingerprints. Nothing here may change: users have the old ones.
+Format 1 read some documents differently. The feature's next write stores today's fingerprints. Nothing here
+may change: users have the old ones.
 """
 
 import re
@@ -109,7 +110,7 @@ class Format1:
 
     @cached_property
     def context(self) -> dict[str, str]:
-        """The fingerprints of the context, where format 1 read the text otherwise."""
+        """Return the fingerprints of the parts of the context whose text format 1 read otherwise."""
         conventions = " ".join(format_1_narrative(_whole_field(part)) for part in self.conventions)
         return {"section": digest(format_1_narrative(self.section)), "conventions": digest(conventions)}
 

@@ -1,4 +1,4 @@
-"""Where new scenarios and a Background go in a feature."""
+"""Places new scenarios, their group headings and a Background in a feature."""
 
 import re
 
@@ -16,7 +16,10 @@ GROUPED_FROM = 3
 
 
 def may_set_background(feature: Feature, update: UpdatePlan) -> bool:
-    """It changes every scenario, so all must be open to the author. A person's is never changed."""
+    """Tell whether an author may give a feature a new Background. A person's is never changed.
+
+    A Background changes every scenario, so all of them must be open to the author.
+    """
     if feature.background and not feature.state.wrote(feature.background_text):
         return False
     open_to_change = update.editable if feature.background else update.disposable
@@ -26,7 +29,7 @@ def may_set_background(feature: Feature, update: UpdatePlan) -> bool:
 
 
 def with_background(feature: Feature, edits: Edits) -> Feature:
-    """The same feature, unless it takes the author's Background."""
+    """Put the author's Background into a feature. Return the same object if it takes none."""
     # A scenario that stays for want of a rewrite was not written for the new one.
     if not edits.background or edits.spared or not may_set_background(feature, edits.update):
         return feature
@@ -45,7 +48,10 @@ def with_background(feature: Feature, edits: Edits) -> Feature:
 
 
 def fitted(new: NewScenario, counted_on: list[Step], feature: Feature) -> NewScenario:
-    """Its Givens repeat nothing of the Background, and gain what its author counted on and is not there."""
+    """Fit a scenario's Givens to the feature's Background.
+
+    They repeat nothing of it, and gain the steps that the author counted on and that it lacks.
+    """
     present = {(text.casefold(), data) for (_kind, text), data in _steps(feature)}
     given = counted_on + [step for step in new.given if step not in counted_on]
     return new.model_copy(
@@ -59,7 +65,7 @@ def _steps(feature: Feature) -> list[render.ParsedStep]:
 
 
 def _groups(feature: Feature) -> list[tuple[int, int, str, list[Scenario]]]:
-    """The line, number, name and scenarios of each group."""
+    """List the line, number, name and scenarios of each group."""
     inside: set[int] = set()
     for scenario in feature.scenarios:
         inside.update(range(scenario.line, scenario.last + 1))
@@ -74,12 +80,12 @@ def _groups(feature: Feature) -> list[tuple[int, int, str, list[Scenario]]]:
 
 
 def _theme(name: str) -> str:
-    """Without the rules that a heading may list."""
+    """Reduce a group's name for comparing, without the rules that its heading may list."""
     return name.split(" (")[0].casefold()
 
 
 def _after(feature: Feature, last: int) -> int:
-    """The line after this one, and after the indented comments that hang from it."""
+    """Return the line after `last`, and after the indented comments that hang from it."""
     lines, end = feature.lines, last + 1
     while end < len(lines) and re.match(r"\s+#", lines[end]):
         end += 1
@@ -130,6 +136,7 @@ def place(
 
 
 def drop_empty_groups(feature: Feature, state: State) -> Feature:
+    """Delete the group headings that uclens wrote and that have no scenario left."""
     editor = FeatureEditor(feature)
     for line, _number, _name, members in _groups(feature):
         if not members and state.wrote(feature.lines[line]):

@@ -48,7 +48,10 @@ class _ScenarioReader:
         self._uc_id, self._numbers = feature.uc_id, parsed.comments
 
     def read(self, part: Part, within: range, backgrounds: tuple[Background, ...]) -> Scenario:
-        """`within` are the lines from the end of what stands above the scenario to its own last."""
+        """Read a scenario, and note any comments and tags above it that a deleted one left.
+
+        `within` are the lines from the end of what stands above the scenario to its own last.
+        """
         lines, comments = self._feature.lines, self._comments
         *nearer, farthest = _possible_starts(lines, range(within.start, self._lines[part.place]), comments)
         scenario = self._on_lines(part, range(farthest, within.stop), backgrounds)
@@ -112,7 +115,7 @@ class _ScenarioReader:
 
 
 def _possible_starts(lines: list[str], above: range, comments: dict[int, Comment]) -> list[int]:
-    """Where the scenario under these lines may begin: the nearest place, and one past each blank line."""
+    """List where the scenario under these lines may begin: the nearest line, and one past each blank."""
     starts, taken = [above.stop], set[str]()
     for run in _runs_upwards(lines, above, comments):
         named = {
@@ -129,7 +132,10 @@ def _possible_starts(lines: list[str], above: range, comments: dict[int, Comment
 
 
 def _runs_upwards(lines: list[str], above: range, comments: dict[int, Comment]) -> Iterator[list[int]]:
-    """Comments with the tags under them. A blank line ends a run, and so does a tag above a comment."""
+    """Yield each run of comments with the tags under them, from the bottom up.
+
+    A blank line ends a run, and so does a tag above a comment.
+    """
     run: list[int] = []
     for number in reversed(above):
         is_blank = not lines[number].strip()
@@ -159,7 +165,10 @@ def _block(
     words: str,
     tags: tuple[str, ...],
 ) -> str:
-    """A formatter may indent, pad and move tags, and the use case may get another id."""
+    """Hash a scenario's lines, leaving out what may change without anyone editing it.
+
+    A formatter may indent, pad and move tags, and the use case may get another id.
+    """
     prefix = re.compile(rf"{re.escape(uc_id)}-", re.I)
     said = [words, *sorted(set(tags).intersection(OUR_TAGS))]
     own_comments = comments[bisect_left(comments, own.start) : bisect_left(comments, own.stop)]
@@ -185,7 +194,7 @@ def _last(comments: list[Comment]) -> Comment | None:
 
 
 def _own_number(value: str, uc_id: str) -> int:
-    """0 unless the value is the id of one of this use case's scenarios."""
+    """Read the number in a scenario's id. Return 0 unless it is the id of one of this use case's."""
     mention = next(iter(mentions(value)), None)
     if mention is None or mention.kind != "SC" or not mention.number.isdigit():
         return 0
@@ -193,7 +202,7 @@ def _own_number(value: str, uc_id: str) -> int:
 
 
 def read_identity(text: str) -> tuple[str, str]:
-    """The use case and the platform that a feature says it is for. Much faster than reading it."""
+    """Find the use case and the platform that a feature says it is for, much faster than reading it."""
     found: dict[str, str] = {}
     for match in _IDENTITY.finditer(text):
         found.setdefault(match[1].lower(), match[2])
@@ -285,7 +294,7 @@ def _read_parts(feature: Feature, parsed: Parsed, comments: dict[int, Comment]) 
     starts = [parsed.lines[part.start] for part in parts]
     previous_end = -1
     backgrounds: tuple[Background, ...] = ()
-    """The feature's, and then that of the Rule that is being read."""
+    """The feature's Background, and then that of the Rule that is being read."""
     for part, start, following in zip(parts, starts, [*starts[1:], len(lines)], strict=True):
         last = following - 1
         while last in comments or not lines[last].strip():
@@ -308,7 +317,7 @@ def _read_parts(feature: Feature, parsed: Parsed, comments: dict[int, Comment]) 
 
 
 def _gather_records(feature: Feature) -> None:
-    """What stands with each scenario joins what the header has."""
+    """Add the record that stands with each scenario to the state that the header gave."""
     state = feature.state
     # Of two with one number, the first that is as it was recorded has the last word.
     for scenario in sorted(feature.scenarios, key=lambda scenario: (scenario.is_as_recorded, -scenario.line)):
@@ -325,7 +334,7 @@ class Glance(NamedTuple):
 
 
 def glance(text: str) -> Glance:
-    """Much faster than reading the feature."""
+    """Skim a feature for its title and its scenarios' ids, which is much faster than reading it."""
     title = _TITLE.search(text)
     has_own_ids = "@trace.scenario" not in text or f"{read_identity(text)[0]}-SC" in text
     return Glance(plain_name(clean(title[1])) if title else "", has_own_ids)
@@ -333,6 +342,7 @@ def glance(text: str) -> Glance:
 
 @lru_cache(maxsize=4096)
 def plain_name(name: str) -> str:
+    """Reduce a name to its words, in lower case and without accents, for comparing."""
     return " ".join(re.findall(r"[^\W_]+", fold(name)))
 
 

@@ -1,4 +1,7 @@
-"""Gherkin text for what an author proposed. Every text that comes here is already on one line."""
+"""Renders Gherkin for what an author proposed, and checks that it parses back as it was meant.
+
+Every text that comes here is already on one line.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,12 +16,13 @@ if TYPE_CHECKING:
     from uclens.features.reply import NewScenario, Step
 
 ParsedStep = tuple[tuple[str, str], StepData]
-"""Its kind and its text, and what stands under it."""
+"""A step as the parser reads it: its kind and its text, and the table or doc string under it."""
 
 DRAFT_AUTHOR = "offline-draft"
 MODEL_AUTHOR = "AI-generated"
 _NAME = "# @uclens.suggestion:"
 SUGGESTED_LINE = "|"
+"""Starts the value of a suggestion's comment that holds a line of the suggested scenario."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,7 +73,7 @@ def rules_line(goals: CoverageGoals) -> str:
 
 
 def title_lines(goals: CoverageGoals, language: str) -> dict[str, str]:
-    """The lines that follow the PRD for as long as no person edits them."""
+    """Render the lines that follow the PRD for as long as no person edits them, by their names."""
     name = one_line(goals.use_case.name)
     return {
         "title": f"# @trace.title: {name}",
@@ -106,7 +110,7 @@ def empty_feature(goals: CoverageGoals, provenance: Provenance, author: str) -> 
 
 
 def story_lines(story: list[str]) -> list[str]:
-    """A line that Gherkin could take for a keyword, a tag or a comment gets a dash."""
+    """Render a feature's story. A line that Gherkin could take for a keyword, tag or comment gets a dash."""
     return [f"  {line}" if line[0].isalnum() and ":" not in line else f"  - {line}" for line in story[:5]]
 
 
@@ -118,6 +122,7 @@ def scenario_lines(
     language: str,
     more_tags: Sequence[str],
 ) -> list[str]:
+    """Render a scenario with its comments and tags, indented for a feature."""
     covered = [item for item in goals.items.values() if item.id in new.covers]
     tags, lines = [f"@{new.kind}"], []
     if new.needs_decision:
@@ -140,6 +145,7 @@ def scenario_lines(
 
 
 def body_lines(new: "NewScenario", language: str = "en") -> list[str]:
+    """Render a scenario's title, steps and examples."""
     words = KEYWORDS[language]
     keywords = {"given": words.given, "when": words.when, "then": words.then}
     lines = [f"{words.outline if new.examples else words.scenario}: {new.name}"]
@@ -173,13 +179,13 @@ def _table_lines(table: list[list[str]]) -> list[str]:
 
 
 def _doc_string_lines(text: str) -> list[str]:
-    """behave knows no other delimiter than the quotes."""
+    """Render a doc string between triple quotes, the only delimiter that behave knows."""
     escaped = text.replace('"""', r"\"\"\"")
     return [f"    {line}" for line in ['"""', *escaped.split("\n"), '"""']] if text else []
 
 
 def reads_back(parsed: Scenario, new: "NewScenario") -> bool:
-    """The parser found exactly the scenario that was meant."""
+    """Tell whether the parser found exactly the scenario that was meant."""
     kinds = {"given": "Context", "when": "Action", "then": "Outcome"}
     meant = []
     for kind, steps in new.stages:
@@ -189,12 +195,12 @@ def reads_back(parsed: Scenario, new: "NewScenario") -> bool:
 
 
 def as_parsed(steps: Sequence["Step"], kind: str) -> list[ParsedStep]:
-    """What the parser should make of a run of steps."""
+    """Return what the parser should make of a run of steps of one kind."""
     return [(("Conjunction" if index else kind, step.text), step.data) for index, step in enumerate(steps)]
 
 
 def suggestion_comments(suggestion: "NewScenario | str", language: str) -> list[str]:
-    """Text is the reason to remove the scenario."""
+    """Render a suggestion as comments. It is a new scenario, or a string with the reason to remove one."""
     if isinstance(suggestion, str):
         return [f"{_NAME} remove — {one_line(suggestion)}"]
     return [f"{_NAME} {SUGGESTED_LINE} {line}".rstrip() for line in body_lines(suggestion, language)]

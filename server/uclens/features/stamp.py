@@ -1,4 +1,4 @@
-"""Writes what uclens remembers into a feature, and its coverage block."""
+"""Writes uclens's bookkeeping into a feature: its state, id tags, flags for review and coverage block."""
 
 import re
 from collections.abc import Mapping
@@ -17,7 +17,7 @@ COVERAGE_LINE = re.compile(r"\s*#\s+\S+ → (?:MISSING|waived|SC\d+(?:, SC\d+)*)
 
 
 def with_id_tags(feature: Feature) -> Feature:
-    """Each scenario has its own id, and no other, such as that of the one it was copied from."""
+    """Tag each scenario with its own id, and drop any other, such as that of the one it was copied from."""
     editor = FeatureEditor(feature)
     for scenario in feature.scenarios:
         tag = f"@{feature.uc_id}-{scenario.id}"
@@ -41,7 +41,7 @@ def _retag(editor: FeatureEditor, scenario: Scenario, tag: str) -> None:
 
 
 def stamped(feature: Feature, state: State, goals: CoverageGoals) -> Feature:
-    """The feature with this state, and with its coverage block up to date. Its ids must be today's."""
+    """Write a state into a feature, and bring its coverage block up to date. Its ids must be today's."""
     covering = covering_of(feature.scenarios, goals)
     records = {
         scenario.number: replace(record, seen=_seen(scenario, state, goals, covering))
@@ -62,7 +62,10 @@ def _seen(
 
 
 def with_state(feature: Feature, state: State, records: Mapping[Scenario, Record] | None = None) -> Feature:
-    """In today's format. `records` are for where two scenarios have one number."""
+    """Write a state into a feature's comments, in today's format.
+
+    `records` take the place of the state's own, for where two scenarios have one number.
+    """
     editor = FeatureEditor(feature)
     old = [number for number in range(feature.line) if STATE_LINE.match(feature.lines[number])]
     editor.drop(*old)
@@ -78,7 +81,7 @@ def with_state(feature: Feature, state: State, records: Mapping[Scenario, Record
 
 
 def in_todays_format(feature: Feature) -> Feature:
-    """With all that it remembers as it is."""
+    """Upgrade a feature from format 1 to format 2, keeping its fingerprints and all else it remembers."""
     if feature.state.format != 1 or feature.diagnostics:
         return feature
     reasons = {scenario.number: note.remark for scenario, note in feature.flagged()}
@@ -89,7 +92,10 @@ def in_todays_format(feature: Feature) -> Feature:
 def with_flags(
     feature: Feature, reasons: dict[int, str], suggestions: dict[int, list[str]] | None = None
 ) -> Feature:
-    """The feature with exactly these scenarios flagged for review. A suggestion goes with its flag."""
+    """Flag exactly these scenarios for review, given the reasons by number.
+
+    A suggestion goes with its flag.
+    """
     editor, suggestions = FeatureEditor(feature), suggestions or {}
     stale = {note.line for note in feature.notes["review"]}
     for scenario in feature.scenarios:

@@ -13,7 +13,7 @@ FORMAT = 2
 STATE_LINE = re.compile(
     r"\s*#\s*@uclens\.(?:format|prd|written|scenario|highest|context|covered|uncovered|gone|scenarios|text)\s*:"
 )
-"""The last seven are format 1's."""
+"""Matches a comment that holds state. The names from `highest` on are those of format 1."""
 BY_A_PERSON = "-"
 _LISTS = ("covered", "uncovered", "gone")
 _NUMBERS = re.compile(r"([0-9]{1,6})(?:-([0-9]{1,6}))?")
@@ -22,7 +22,7 @@ _MOST_SCENARIOS = 10_000
 
 @dataclass(frozen=True, slots=True)
 class Record:
-    """A scenario when it was last versioned."""
+    """What uclens remembers of a scenario from when it was last given a version."""
 
     version: str
     content: str
@@ -40,6 +40,7 @@ class Record:
 
 
 def read_record(value: str) -> Record | None:
+    """Parse the value of an `@uclens.scenario` comment. Return None if it is damaged."""
     first, *rest = value.split() or [""]
     if first.count("/") != 2:
         return None
@@ -54,14 +55,18 @@ class State:
     """The fingerprints that tell what changed since uclens last wrote a feature."""
 
     format: int = 0
-    """0 in a file from another tool."""
+    """The number of the format that the state is stored in, or 0 in a file from another tool."""
     highest: int = 0
     context: dict[str, str] = field(default_factory=dict)
     covered: dict[str, str] = field(default_factory=dict)
     """Fingerprints of the requirements that had a scenario. One that has none now lost it to a person."""
     uncovered: dict[str, str] = field(default_factory=dict)
+    """Fingerprints of the requirements that had no scenario."""
     gone: dict[str, str] = field(default_factory=dict)
-    """Of those that left the PRD but that a person's line still names, in case their ids are reused."""
+    """Fingerprints of the requirements that left the PRD but that a person's line still names.
+
+    They are kept in case their ids are reused.
+    """
     open_clauses: set[str] = field(default_factory=set)
     """Fingerprints of the clauses that never got a scenario. Any other that has none lost it to a person."""
     scenarios: dict[int, Record] = field(default_factory=dict)
@@ -73,10 +78,11 @@ class State:
         return State(**{name: copy(value) for name, value in vars(self).items()})
 
     def requirements(self) -> dict[str, str]:
-        """The fingerprint of every requirement that is remembered."""
+        """Return the fingerprint of every requirement that is remembered, by its id."""
         return self.gone | self.uncovered | self.covered
 
     def wrote(self, line: str) -> bool:
+        """Tell whether uclens wrote a line that stands outside the scenarios."""
         return line_fingerprint(line) in self.text or _exact_fingerprint(line) in self.text
 
     def read(self, name: str, value: str) -> None:
@@ -109,7 +115,10 @@ class State:
             self.scenarios |= dict.fromkeys(numbers, Record("", "", BY_A_PERSON))
 
     def header(self) -> list[str]:
-        """A change to one requirement leaves these lines as they are, so that two such branches merge."""
+        """Render the state as the comments of a feature's header.
+
+        A change to one requirement leaves these lines as they are, so that two such branches merge.
+        """
         with_a_scenario: set[str] = set()
         for record in self.scenarios.values():
             with_a_scenario.update(record.seen)
@@ -132,14 +141,14 @@ class State:
 
 
 def in_order(item_id: str) -> tuple[str | int, ...]:
-    """For sorting: BR9 comes before BR10."""
+    """Return a sort key that compares the numbers in an id by value, so that BR9 comes before BR10."""
     return tuple(
         int(part) if index % 2 else part for index, part in enumerate(re.split(r"([0-9]{1,6})", item_id))
     )
 
 
 def ranges(numbers: Iterable[int]) -> list[str]:
-    """`1-3`, `5`."""
+    """Write numbers in order, with each run as a range: `1-3`, `5`."""
     runs: list[list[int]] = []
     for number in sorted(set(numbers)):
         if runs and runs[-1][-1] == number - 1:
@@ -164,11 +173,12 @@ def _joined(pairs: Mapping[str, str]) -> str:
 
 
 def number_in(words: list[str]) -> int:
+    """Read the first word as a number, or return 0 if it is none."""
     return int(words[0]) if words and re.fullmatch(r"[0-9]{1,6}", words[0]) else 0
 
 
 def line_fingerprint(line: str) -> str:
-    """The same whatever its use case is called."""
+    """Hash a line, whatever its spacing and whatever the use case in its rules' ids is called."""
     return _exact_fingerprint(re.sub(r"(?<![^\s,])[^\s,]{1,60}-UC[\w.]{1,20}-(?=BR)", "", line))
 
 
@@ -178,12 +188,12 @@ def _exact_fingerprint(line: str) -> str:
 
 @lru_cache(maxsize=256)  # Each row of a ledger has several, and they are nearly all alike.
 def version_key(version: str) -> tuple[int, ...]:
-    """For comparing. A spreadsheet saves 1.0 as 1, which is the same version."""
+    """Return a key for comparing versions. A spreadsheet saves 1.0 as 1, which is the same version."""
     return tuple(map(int, re.findall(r"\d{1,6}", re.sub(r"(?:\.0+)+$", "", version))))
 
 
 def next_version(*versions: str) -> str:
-    """After the highest: 1.0 → 1.1, and 1.9 → 2.0."""
+    """Return the version after the highest of these: 1.0 → 1.1, and 1.9 → 2.0."""
     match = re.match(r"v?(\d{1,6})(?:\.(\d{1,6}))?", max(versions, key=version_key), re.I)
     major, minor = (int(match[1]), int(match[2] or 0)) if match else (1, 0)
     return f"{major + 1}.0" if minor == 9 else f"{major}.{minor + 1}"

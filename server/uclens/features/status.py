@@ -1,4 +1,7 @@
-"""How a feature stands against its use case: what is covered, and what changed since it was written."""
+"""How a feature stands against its use case: what is covered, and what changed since it was written.
+
+This includes which of its open questions are answered, and so the form that a decision has in a PRD.
+"""
 
 import re
 from collections import Counter
@@ -27,7 +30,7 @@ _DECISION = re.compile(rf"(?:{_ENGLISH}|{_VIETNAMESE})(?: \(([^()]*)\))?:")
 
 
 def identify(recorded: Mapping[str, str], goals: CoverageGoals, gone: Container[str] = ()) -> dict[str, str]:
-    """Today's id for each recorded one that still exists: by its wording first, and else by its id."""
+    """Map each recorded id whose requirement still exists to today's: by its wording, or else by its id."""
     said = {old: wording_of(fingerprint) for old, fingerprint in recorded.items()}
     now = {old: old for old in recorded if old in goals.items and goals.items[old].wording == said[old]}
     if len(now) == len(recorded):
@@ -46,11 +49,14 @@ class Covered:
 
     fingerprints: dict[str, str]
     own_ids: dict[Scenario, dict[str, str]] = field(default_factory=dict)
-    """Where they did not agree: for each scenario, the key in `fingerprints` of each id that it uses."""
+    """For each scenario, the key in `fingerprints` of each id that it uses. Empty if they all agree."""
 
 
 def covered_in(feature: Feature, goals: CoverageGoals) -> Covered:
-    """Scenarios from two branches, or one that was pasted back, may have seen different PRDs."""
+    """Gather the fingerprints that a feature's scenarios recorded, and reconcile those that disagree.
+
+    Scenarios from two branches, or one that was pasted back, may have seen different PRDs.
+    """
     seen = {
         scenario: scenario.record.seen
         for scenario in feature.scenarios
@@ -77,7 +83,7 @@ def covered_in(feature: Feature, goals: CoverageGoals) -> Covered:
 
 
 def _agree(seen: list[Mapping[str, str]], goals: CoverageGoals) -> bool:
-    """No id has two fingerprints, and no wording has more ids than the PRD gives it."""
+    """Tell whether no id has two fingerprints, and no wording has more ids than the PRD gives it."""
     pairs: set[tuple[str, str]] = set()
     for fingerprints in seen:
         pairs.update(fingerprints.items())
@@ -91,7 +97,10 @@ def _agree(seen: list[Mapping[str, str]], goals: CoverageGoals) -> bool:
 
 
 def decision(sentence: str, question: str, *, vietnamese: bool) -> str:
-    """The question is given where the sentence alone would not tell which one it answers."""
+    """Word the answer to an open question as it is written into a PRD: `Decided: …`.
+
+    Pass the question where the sentence alone would not tell which one it answers.
+    """
     which = f" ({_bare(question)})" if question else ""
     return f"{_VIETNAMESE if vietnamese else _ENGLISH}{which}: {one_line(sentence)}"
 
@@ -101,13 +110,13 @@ def has_decision(text: str) -> bool:
 
 
 def decides(text: str, question: str = "") -> bool:
-    """It holds the answer to this question. With none, an answer that names no question."""
+    """Tell whether a text holds the answer to a question or, given none, an answer that names no question."""
     wanted = _bare(question).casefold()
     return any(one_line(named).casefold() == wanted for named in _DECISION.findall(text))
 
 
 def _bare(question: str) -> str:
-    """An id would become one that the requirement cites."""
+    """Strip a question of its brackets and its ids, which would become ids that the requirement cites."""
     text = re.sub(r"\(\W*\)", "", without_ids(question))
     return one_line(re.sub(r"[()]", " ", text)).rstrip("? ")
 
@@ -125,11 +134,11 @@ class FeatureStatus:
     goals: CoverageGoals
     covered: Covered
     renamed: dict[str, str] = field(default_factory=dict)
-    """From the id that the feature uses to the one that the PRD uses now."""
+    """The id that the PRD uses now, by the id that the feature uses, where the two differ."""
     gone: set[str] = field(default_factory=set)
     """The feature's ids whose requirements left the PRD."""
     removed: list[str] = field(default_factory=list)
-    """Those of them that have scenarios still to be dealt with."""
+    """The ids in `gone` whose scenarios are still to be dealt with."""
     changed: list[str] = field(default_factory=list)
     added: list[str] = field(default_factory=list)
     context: list[str] = field(default_factory=list)
@@ -141,12 +150,12 @@ class FeatureStatus:
     missing: list[str] = field(default_factory=list)
     """The goals that have no scenario, or that have a clause with none."""
     missing_clauses: dict[str, list[str]] = field(default_factory=dict)
-    """For each of the latter, those clauses."""
+    """The uncovered clause ids, by the id of each goal that has scenarios for only some clauses."""
     deleted: list[str] = field(default_factory=list)
-    """The missing ones whose scenarios a person took out."""
+    """The missing goals whose scenarios a person took out."""
 
     def current_id(self, cited: str, scenario: Scenario | None = None) -> str | None:
-        """What an id in the feature is called now. None if its requirement is gone."""
+        """Return what an id in the feature is called now, or None if its requirement is gone."""
         # A scenario typed since the last run was written against today's numbers.
         if scenario and scenario.number not in self.feature.state.scenarios and cited in self.goals.items:
             return cited
@@ -156,14 +165,17 @@ class FeatureStatus:
 
     @property
     def renumbered(self) -> dict[str, str]:
-        """`renamed`, and the ids that only some scenarios have wrong."""
+        """Map old ids to today's: those in `renamed`, and those that only some scenarios have wrong."""
         own: dict[str, str] = {}
         for ids in self.covered.own_ids.values():
             own |= {old: new for old, new in ids.items() if old != new}
         return own | self.renamed
 
     def earlier_ids(self) -> dict[str, str]:
-        """The feature's id for each of today's that differs. A newcomer that took over a number has none."""
+        """Map each of today's ids to the feature's, where they differ.
+
+        A newcomer that took over a number maps to the empty string.
+        """
         return dict.fromkeys([*self.gone, *self.renamed], "") | {
             new: old for old, new in self.renamed.items()
         }
@@ -182,13 +194,13 @@ class FeatureStatus:
         return next(filter(waives, self.feature.notes["waive"]))
 
     def about(self, question: Note) -> list[str]:
-        """Today's ids of the PRD's requirements that a question names."""
+        """List today's ids of the PRD's requirements that a question names."""
         goals = (self.goals.items.get(self.current_id(cite.id) or "") for cite in question.cites)
         return [goal.id for goal in goals if goal and (goal.is_rule or goal.is_criterion)]
 
     @cached_property
     def answered(self) -> list[Note]:
-        """The questions whose answers are in the PRD, and not yet in the scenarios."""
+        """List the questions whose answers are in the PRD, and not yet in the scenarios."""
         return list(filter(self._is_answered, self.feature.notes["question"]))
 
     @property
@@ -205,7 +217,7 @@ class FeatureStatus:
         )
 
     def _has_a_new_decision(self, goal: Goal) -> bool:
-        """One that names no question, and that no scenario was written for."""
+        """Tell whether a goal has a decision that names no question, and that no scenario was written for."""
         known: set[str] = set()
         for scenario in self.covering[goal.id]:
             known |= remembered_clauses(scenario, goal)
@@ -213,7 +225,7 @@ class FeatureStatus:
         return any(map(decides, new if goal.parts else [goal.text]))
 
     def awaited_by(self, scenario: Scenario, questions: Iterable[Note]) -> list[str]:
-        """The ids of those of the questions that a scenario is tagged as waiting for."""
+        """List the requirement ids of those questions that a scenario is tagged as waiting for."""
         own = set(self.resting_on(scenario)) if NEEDS_DECISION in scenario.tags else set()
         awaited = []
         for about in map(self.about, questions):
@@ -222,7 +234,7 @@ class FeatureStatus:
         return awaited
 
     def moved_under(self, scenario: Scenario) -> list[str]:
-        """The changed and removed requirements that a scenario rests on, or waits for a decision in."""
+        """List the changed and removed requirements that a scenario rests on, or waits for a decision in."""
         own, awaited = self.resting_on(scenario), self.awaited_by(scenario, self.feature.notes["question"])
         return [
             item_id
@@ -242,7 +254,7 @@ class FeatureStatus:
         return own
 
     def _changed_elsewhere(self, item_id: str, scenario: Scenario) -> bool:
-        """What changed in a requirement is a clause that the scenario was not written for."""
+        """Tell whether what changed in a requirement is a clause that the scenario was not written for."""
         goal = self.goals.items.get(item_id)
         if goal is None or item_id in self.removed or has_lost_a_clause(scenario, self.goals):
             return False
@@ -253,13 +265,13 @@ class FeatureStatus:
         return is_in_a_clause and bool(remembered_clauses(scenario, goal))
 
     def clauses_of(self, scenario: Scenario, goal: Goal) -> set[str]:
-        """What one of a goal's scenarios covers of `goal.to_cover`."""
+        """Return the ids in `goal.to_cover` that one of the goal's scenarios covers."""
         cites = (cite for cite in scenario.cites if self.current_id(cite.id, scenario) == goal.id)
         claimed = named_clauses(cites, goal) | remembered_clauses(scenario, goal)
         return claimed if claimed and not has_lost_a_clause(scenario, self.goals) else set(goal.to_cover)
 
     def gaps(self, item_ids: Iterable[str]) -> list[str]:
-        """These missing goals, with the missing clauses in place of each goal that has scenarios."""
+        """List these missing goals, with the missing clauses in place of each goal that has scenarios."""
         gaps = []
         for item_id in item_ids:
             gaps += self.missing_clauses.get(item_id, [item_id])
@@ -282,6 +294,7 @@ class FeatureStatus:
         return "needs-review" if self.feature.flagged() or self.stale_waivers else "up-to-date"
 
     def changes(self) -> str:
+        """Say what changed in the PRD since the feature was written."""
         parts = {
             "section": _("description"),
             "conventions": _("conventions"),
@@ -330,6 +343,7 @@ def scenario_count(count: int) -> str:
 
 
 def few(names: list[str]) -> str:
+    """Join the first four names, and count the rest."""
     return ", ".join(names[:4]) + (f" +{len(names) - 4}" if len(names) > 4 else "")
 
 
@@ -414,7 +428,7 @@ def covering_of(
     goals: CoverageGoals,
     current_id: Callable[[str, Scenario], str | None] = lambda cited, _scenario: cited,
 ) -> dict[str, list[Scenario]]:
-    """The scenarios of each goal."""
+    """Find the scenarios that cover each goal, by the goal's id."""
     covering: dict[str, list[Scenario]] = {item_id: [] for item_id in goals.items}
     for scenario in (scenario for scenario in scenarios if scenario.has_outcome):
         for cited in {current_id(cite.id, scenario) for cite in scenario.cites}:
@@ -428,7 +442,10 @@ def covering_of(
 
 
 def _covering_through_rules(criterion: Goal, covering: dict[str, list[Scenario]]) -> list[Scenario]:
-    """Other tools' scenarios may name only rules. A criterion is then covered when all its rules are."""
+    """Find the scenarios that cover a criterion by covering all its rules.
+
+    Other tools' scenarios may name only rules.
+    """
     found: list[Scenario] = []
     for rule in (link for link in criterion.links if link.startswith("BR")):
         of_rule = [scenario for scenario in covering[rule] if not scenario.lists_criteria]

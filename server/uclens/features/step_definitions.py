@@ -48,7 +48,7 @@ class StepLine(NamedTuple):
     start: int
     """The column after its keyword, once the line is `clean`."""
     kind: StepKind
-    """And and But have that of the step before them."""
+    """Its kind. An And or a But has that of the step before it."""
     text: str
     is_draft: bool
     argument: Argument = ""
@@ -85,7 +85,7 @@ def _language(lines: list[str]) -> str:
 
 
 def _outside_doc_strings(lines: list[str]) -> Iterator[tuple[int, str]]:
-    """Of a doc string, only the line that opens it."""
+    """Yield each line with its number, less blanks, comments and all of a doc string but its first line."""
     fence = ""
     for number, line in enumerate(lines):
         start = line.lstrip()[:3]
@@ -97,6 +97,7 @@ def _outside_doc_strings(lines: list[str]) -> Iterator[tuple[int, str]]:
 
 
 def read_step_lines(text: str) -> list[StepLine]:
+    """Find a feature's steps line by line, which works even where it is not valid Gherkin."""
     lines = clean(text).split("\n")
     dialect = _dialect(_language(lines))
     steps: list[StepLine] = []
@@ -119,7 +120,7 @@ def read_step_lines(text: str) -> list[StepLine]:
 
 
 def known_steps(steps: list[StepLine]) -> list[KnownStep]:
-    """Those worth using again: none of an offline draft, and none that is still to be filled in."""
+    """Keep the steps worth using again: none of an offline draft, and none that is still to be filled in."""
     return [
         KnownStep(step.kind, step_pattern(step.text), step.argument)
         for step in steps
@@ -128,10 +129,10 @@ def known_steps(steps: list[StepLine]) -> list[KnownStep]:
 
 
 class StepDefinition(NamedTuple):
-    """The pattern of a step, in its runner's own notation."""
+    """A step's definition in the code, with its pattern in its runner's own notation."""
 
     pattern: str
-    """As it stands in the source."""
+    """The pattern as it stands in the source."""
     line: int
     step: DefinedStep
 
@@ -146,7 +147,7 @@ def read_step_definitions(text: str) -> list[StepDefinition]:
 
 
 def _value(match: re.Match[str]) -> str:
-    """Of the string literal."""
+    """Return the value of the string literal that holds a definition's pattern."""
     if match["verbatim"]:
         return match["pattern"].replace('""', '"')
     if match["prefix"] == "r" or match["quote"] == "/":
@@ -165,7 +166,7 @@ def _parts(match: re.Match[str]) -> list[list[str]]:
 
 
 def _defined_step(match: re.Match[str]) -> DefinedStep:
-    """A definition is spelt out as steps with sample values, so a project's own regex is never run."""
+    """Spell a definition out as steps with sample values, so that a project's own regex is never run."""
     # None for a keyword such as `step` or `And`.
     kind = next((kind for kind in KINDS if kind == match["keyword"].lstrip("@[").lower()), None)
     parts = _parts(match)
@@ -178,7 +179,7 @@ def _defined_step(match: re.Match[str]) -> DefinedStep:
 
 
 def _spellings(parts: list[list[str]]) -> list[str]:
-    """Each part is a choice of texts. The first spelling has the first of each."""
+    """List the ways to join parts that are each a choice of texts. The first way has the first of each."""
     return ["".join(choice) for choice in islice(product(*parts), _MOST_SPELLINGS)]
 
 
@@ -191,7 +192,10 @@ def _alternatives(choices: list[list[list[str]]]) -> list[str]:
 
 
 def _cucumber_parts(expression: str) -> list[list[str]]:
-    """`a/b` is a choice that ends at a space or a parameter, and `(s)` is optional."""
+    """Split a Cucumber expression into parts that are each a choice of texts.
+
+    `a/b` is a choice that ends at a space or a parameter, and `(s)` is optional.
+    """
     parts: list[list[str]] = []
     choices: list[list[list[str]]] = [[]]
     for part in [*_CUCUMBER_PART.findall(expression), " "]:
@@ -208,7 +212,10 @@ def _cucumber_parts(expression: str) -> list[list[str]]:
 
 
 def _optional(texts: list[str]) -> list[str]:
-    """An ending such as `s` reads better with a parameter. A whole word, such as `not `, is left out."""
+    """Add the empty text to a choice, and put first what reads best.
+
+    An ending such as `s` reads better with a parameter. A whole word, such as `not `, is left out.
+    """
     return ["", *texts] if " " in texts[0] else [*texts, ""]
 
 

@@ -1,4 +1,4 @@
-"""Ids, versions and references catch up with what people did to a feature and to its PRD."""
+"""Brings a feature's ids, versions and references up to date with what people did to it and its PRD."""
 
 from dataclasses import dataclass, field
 
@@ -21,17 +21,17 @@ from uclens.features.status import FeatureStatus, feature_status
 
 @dataclass
 class Changes:
-    """Scenario numbers, by what happened to them."""
+    """What a sync or a run did to a feature. The lists hold scenario numbers."""
 
     added: list[int] = field(default_factory=list)
     changed: list[int] = field(default_factory=list)
     removed: list[int] = field(default_factory=list)
     renamed: dict[str, str] = field(default_factory=dict)
-    """Of requirements."""
+    """The new id of each renumbered requirement, by its old one."""
     moved: dict[int, int] = field(default_factory=dict)
-    """For each scenario that had to give up a number that another has too, that number."""
+    """The old number of each scenario that had to give up one that another has too, by its new number."""
     reworded: list[int] = field(default_factory=list)
-    """Those under which a requirement changed."""
+    """The scenarios under which a requirement changed."""
     lost_approval: bool = False
 
     @property
@@ -40,7 +40,7 @@ class Changes:
 
 
 def unnumbered(feature: Feature) -> list[Scenario]:
-    """Scenarios without an id of their own. Of two with one id, the one that matches its record keeps it."""
+    """List the scenarios without an id of their own. Of two with one id, the one as recorded keeps it."""
 
     def likeness(scenario: Scenario) -> tuple[bool, bool]:
         return scenario.is_as_recorded, feature.is_untouched(scenario)
@@ -57,14 +57,17 @@ def unnumbered(feature: Feature) -> list[Scenario]:
 
 
 def edited(feature: Feature) -> list[Scenario]:
-    """Scenarios whose content changed since they were last versioned."""
+    """List the scenarios whose content changed since they were last versioned."""
     new = unnumbered(feature)
     known = (scenario for scenario in feature.scenarios if scenario.record and scenario not in new)
     return [scenario for scenario in known if not scenario.is_as_recorded]
 
 
 def synced_feature(feature: Feature, goals: CoverageGoals, ledger: Ledger) -> tuple[Feature, Changes]:
-    """The ledger may know numbers and versions that the feature has forgotten. None is used again."""
+    """Number new scenarios, version edited ones, and follow the PRD's renumbering.
+
+    The ledger may know numbers and versions that the feature has forgotten. None is used again.
+    """
     status, editor, state = feature_status(feature, goals), FeatureEditor(feature), feature.state.copy()
     numbers = [scenario.number for scenario in feature.scenarios] + [row.number for row in ledger.rows]
     state.highest = max(state.highest, *state.scenarios, *numbers, 0)
@@ -86,7 +89,7 @@ def synced_feature(feature: Feature, goals: CoverageGoals, ledger: Ledger) -> tu
 
 
 def own_lines(feature: Feature) -> list[str]:
-    """Those that `State.text` may be about."""
+    """List the texts that `State.text` may be about: lines outside scenarios, the Background, questions."""
     inside: set[int] = set()
     for scenario in feature.scenarios:
         inside.update(range(scenario.first, scenario.last + 1))
@@ -118,7 +121,7 @@ def _version(editor: FeatureEditor, state: State, ledger: Ledger) -> Changes:
 
 
 def _came_from_a_branch(scenario: Scenario, feature: Feature) -> bool:
-    """It was versioned as it stands, and is no copy of another scenario."""
+    """Tell whether a scenario came from a merge: it was versioned as it stands, and copies no other."""
     is_a_copy = sum(other.content == scenario.content for other in feature.scenarios) > 1
     return bool(scenario.number) and scenario.is_as_recorded and not is_a_copy
 
@@ -154,11 +157,12 @@ def _renumber(editor: FeatureEditor, state: State, status: FeatureStatus) -> dic
 
 
 def with_reasons(remark: str, ids: list[str]) -> str:
+    """Add ids to the comma-separated remark of a flag, each once."""
     return ", ".join(dict.fromkeys(filter(None, [*remark.split(", "), *ids])))
 
 
 def notes_end(feature: Feature) -> int:
-    """Where a new note goes: after the last comment of the header that means something."""
+    """Return the line where a new note goes: after the last comment of the header that means something."""
     after_ours = [number + 1 for number in range(feature.line) if "@uclens." in feature.lines[number]]
     return max([feature.header_end, *after_ours])
 
@@ -224,7 +228,7 @@ def _carried(goals: CoverageGoals, key: str, recorded: str, earlier: dict[str, s
 
 
 def is_behind(feature: Feature) -> bool:
-    """A person added, changed or removed a scenario since ids and versions were last given."""
+    """Tell whether a person added, changed or removed a scenario since ids and versions were last given."""
     numbers = {scenario.number for scenario in feature.scenarios}
     differs = bool(feature.state.format) and numbers != feature.state.scenarios.keys()
     return bool(differs or unnumbered(feature) or edited(feature))

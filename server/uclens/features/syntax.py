@@ -46,17 +46,17 @@ class Part(NamedTuple):
     """
 
     kind: str
-    """`feature`, `rule`, `background` or `scenario`."""
+    """One of `feature`, `rule`, `background` and `scenario`."""
     name: str
     place: int
     tags: tuple[tuple[int, str], ...]
-    """Each with its place."""
+    """The place and the name of each tag."""
     steps: Steps
     examples: tuple[Table, ...]
 
     @property
     def start(self) -> int:
-        """The place of its first tag, or else of its title."""
+        """Return the place of its first tag, or else of its title."""
         return self.tags[0][0] if self.tags else self.place
 
 
@@ -68,7 +68,7 @@ class Body(NamedTuple):
     language: str = "en"
     parts: tuple[Part, ...] = ()
     comments: tuple[int, ...] = ()
-    """The places of those that could not be set aside."""
+    """The places of the comments that could not be set aside before parsing."""
 
 
 class Parsed(NamedTuple):
@@ -76,7 +76,7 @@ class Parsed(NamedTuple):
 
     body: Body
     lines: list[int]
-    """The line of each place."""
+    """The line in the feature of each place in the body."""
     comments: list[int]
 
 
@@ -136,7 +136,7 @@ def _parser_class() -> Any:
     from gherkin.token import Token
 
     class FirstErrorParser(Parser):
-        """Stops at the first error, and so need not guard each attempt to match a line."""
+        """A parser that stops at the first error, and so need not guard each attempt to match a line."""
 
         def __init__(self) -> None:
             super().__init__()

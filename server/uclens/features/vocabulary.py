@@ -35,7 +35,7 @@ _DEFINED_BOOST = 2
 
 
 def _table(*groups: str) -> dict[str, str]:
-    """From each word of a group to its first."""
+    """Map each word of each group to the group's first word."""
     table: dict[str, str] = {}
     for words in map(str.split, groups):
         table |= dict.fromkeys(words, words[0])
@@ -76,7 +76,10 @@ _VIETNAMESE = _rules(
 )
 _COUNTS = {"chỉ", "đúng", "hơn", "nhất", "đa", "thiểu", "còn", "quá", "dưới", "mỗi", "thêm"}
 _MARKS = ({"đã", "đang", "sẽ"}, {"một", "các"})
-"""A step may have one of each or leave it out. But `đã giao` is not `đang giao`."""
+"""Vietnamese words of tense, and of number.
+
+A step may have one of each group or leave it out. But `đã giao` is not `đang giao`.
+"""
 _ANY_MARK = _MARKS[0] | _MARKS[1]
 _NO_PLURALS = {"news", "goods", "its", "his", "yes", "as", "us", "plus", "https", "ms", "savings", "terms"}
 _ARTICLES = {"a", "an", "the"}
@@ -107,7 +110,7 @@ class Wording(NamedTuple):
     """A pattern's words, less those that carry no meaning."""
 
     key: str
-    """The same for two wordings that say the same, and for a few that do not."""
+    """A key that is the same for two wordings that say the same, and for a few that do not."""
     words: tuple[str, ...]
     marks: tuple[tuple[int, str], ...]
     """Vietnamese words of tense and number, each with the place of the word that it stands before."""
@@ -123,12 +126,13 @@ class Wording(NamedTuple):
 
 
 def has_accents(pattern: str) -> bool:
-    """A step is too short for `is_vietnamese`."""
+    """Tell whether a step has a Vietnamese letter. A step is too short for `is_vietnamese`."""
     return not pattern.isascii() and _ACCENTED.search(pattern) is not None
 
 
 @lru_cache(maxsize=65536)
 def wording(pattern: str) -> Wording:
+    """Reduce a step's pattern to the words that carry its meaning."""
     text = _LETTER_AS_A_NAME.sub("_a", pattern).lower().replace("’", "'")
     tokens = _TOKEN.findall(_CONTRACTION.sub(lambda match: _CONTRACTIONS[match[0]], text))
     words, marks = _vietnamese(tokens) if has_accents(pattern) else (_english(tokens), [])
@@ -176,7 +180,10 @@ def _vietnamese(tokens: list[str]) -> tuple[list[str], list[tuple[int, str]]]:
 
 @lru_cache(maxsize=16384)
 def _stem(word: str) -> str:
-    """Coarse: `plan` and `plane` have one stem. `xoá` and `xóa` are one word, and `xoa` is another."""
+    """Reduce a word to a coarse stem, which `plan` and `plane` share.
+
+    `xoá` and `xóa` are one word, and `xoa` is another.
+    """
     if word.isascii():
         return re.sub(r"([a-z])\1$", r"\1", _ENDING.sub("", word))
     letters = unicodedata.normalize("NFD", word)
@@ -184,7 +191,7 @@ def _stem(word: str) -> str:
 
 
 def _bases(word: str) -> set[str]:
-    """The word, and those of which it may be a plural, a third person or a past."""
+    """Return the word, and those of which it may be a plural, a third person or a past."""
     if not word.isascii():
         return {_stem(word)}
     bases = {word}
@@ -196,7 +203,10 @@ def _bases(word: str) -> set[str]:
 
 
 def with_values_quoted(pattern: str) -> Iterator[str]:
-    """The pattern with a parameter for some of what looks like a value: a name, a code, a number in words."""
+    """Yield the pattern with parameters in place of each choice of what looks like a value.
+
+    That is a name, a code, or a number in words.
+    """
     values = list(_UNQUOTED_VALUE.finditer(pattern[:500]))[:_MOST_VALUES]
     for count in range(1, len(values) + 1):
         for chosen in combinations(values, count):
@@ -209,7 +219,10 @@ def with_values_quoted(pattern: str) -> Iterator[str]:
 
 @lru_cache(maxsize=65536)
 def topic_words(text: str) -> tuple[str, ...]:
-    """In order, and each once. Most Vietnamese words are two syllables, so pairs of those count too."""
+    """Return the stems that tell what a text is about, in order and each once.
+
+    Most Vietnamese words are two syllables, so pairs of those count too.
+    """
     words = [_stem(word) for word in _WORD.findall(text.lower()) if word not in _NO_TOPIC]
     pairs = map(" ".join, pairwise(words)) if has_accents(text) else ()
     return tuple(dict.fromkeys([*words, *pairs]))
@@ -217,12 +230,12 @@ def topic_words(text: str) -> tuple[str, ...]:
 
 @lru_cache(maxsize=65536)
 def step_pattern(text: str) -> str:
-    """The step with its values as parameters: `the cart holds {number} copies of {string}`."""
+    """Replace a step's values with parameters: `the cart holds {number} copies of {string}`."""
     return _NUMBER.sub(NUMBER, _COLUMN.sub(NUMBER, _STRING.sub(STRING, one_line(text))))
 
 
 def step_values(text: str) -> tuple[list[str], list[str]]:
-    """What `step_pattern` takes out: the quoted values, without their quotes, and the numbers."""
+    """Return what `step_pattern` takes out: the quoted values, without their quotes, and the numbers."""
     numbers = re.findall(f"{_COLUMN.pattern}|{_NUMBER.pattern}", _STRING.sub(STRING, text))
     return [quoted[1:-1] for quoted in _STRING.findall(text)], numbers
 
@@ -233,11 +246,11 @@ class KnownStep(NamedTuple):
     kind: StepKind
     pattern: str
     argument: Argument = ""
-    """What stands under it."""
+    """What stands under the step: a table, a doc string or nothing."""
 
     @property
     def line(self) -> str:
-        """As it is offered to a model, and counted against a budget."""
+        """Return the step as it is offered to a model, and counted against a budget."""
         return f"{self.kind.title()} {self.pattern}" + (f" [{self.argument}]" if self.argument else "")
 
 
@@ -245,9 +258,9 @@ class DefinedStep(NamedTuple):
     """The steps that one definition in the code runs."""
 
     kind: StepKind | None
-    """None if it serves every keyword."""
+    """The keyword that the definition serves, or None if it serves every one."""
     pattern: str
-    """Empty if it cannot be put plainly."""
+    """The definition as a step's pattern, or empty if it cannot be put plainly."""
     globs: tuple[str, ...]
     """Each pattern that it matches, for `fnmatch`."""
 
@@ -274,11 +287,11 @@ class Vocabulary:
                     self._add(KnownStep(defined_as, pattern), 1)
 
     def kinds_of(self, text: str) -> set[StepKind]:
-        """The keywords that a step is known with. None for a new one."""
+        """Return the keywords that a step is known with. A new step has none."""
         return {step.kind for step in self._by_pattern.get(step_pattern(text), ())}
 
     def with_steps(self, steps: Iterable[tuple[StepKind, str]]) -> "Vocabulary":
-        """This vocabulary and these steps, each as it is written."""
+        """Return a copy that also knows these steps, each given as it is written."""
         by_wording = dict(self._by_wording)
         grown = copy(self)
         grown._weights, grown._by_pattern = dict(self._weights), dict(self._by_pattern)
@@ -294,13 +307,14 @@ class Vocabulary:
         return grown
 
     def of_kind(self, kind: StepKind) -> list[KnownStep]:
-        """The most established first."""
+        """List the known steps of one kind, the most established first."""
         return sorted((step for step in self._weights if step.kind == kind), key=self._by_standing)
 
     def nearest(self, text: str, budget: int) -> list[KnownStep]:
-        """Those that share most with the text, in its language. Each `line` and its end count.
+        """List the steps that share most with a text, in its language, within a budget of characters.
 
-        The kinds take turns at the budget: a PRD has the words of states, and few of those of actions.
+        Each step's `line` and its line end count. The kinds take turns at the budget: a PRD has the words of
+        states, and few of those of actions.
         """
         ranked = self._ranking.ranked(text)
         by_kind: dict[StepKind, list[KnownStep]] = {kind: [] for kind in KINDS}
@@ -316,7 +330,7 @@ class Vocabulary:
         return [step for step in ranked if step in chosen]
 
     def lookalike(self, kind: StepKind, text: str, argument: Argument | None = None) -> KnownStep | None:
-        """The known step from which this new one differs only in wording. `argument` narrows the search."""
+        """Find the known step from which a new one differs only in wording. `argument` narrows the search."""
         pattern = step_pattern(text)
         if pattern in self._by_pattern:
             return None

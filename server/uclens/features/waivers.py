@@ -1,4 +1,8 @@
-"""The comment by which a requirement, or one of its clauses, needs no scenario."""
+"""Writes a person's decisions into a feature: to waive a requirement, or to settle a flagged scenario.
+
+A waiver is the comment by which a requirement, or one of its clauses, needs no scenario. A flagged scenario
+is either kept as it is, or gives way to the model's suggestion.
+"""
 
 from collections.abc import Container
 
@@ -13,7 +17,10 @@ from uclens.features.sync import notes_end
 
 
 def waiver_line(status: FeatureStatus, gap: str, reason: str = "") -> str:
-    """In the feature's own numbers, which are behind the PRD's until the next sync. Empty if it has none."""
+    """Render the comment that waives a requirement or a clause, or nothing if the feature has no id for it.
+
+    It uses the feature's own numbers, which are behind the PRD's until the next sync.
+    """
     item_id, slash, number = gap.partition("/")
     if not (name := status.earlier_ids().get(item_id, item_id)):
         return ""
@@ -38,14 +45,14 @@ def waived(status: FeatureStatus, ids: Container[str], reason: str = "") -> Feat
 
 
 def reviewed(feature: Feature, scenario: Scenario) -> Feature:
-    """The scenario stays as it is."""
+    """Keep a flagged scenario as it is, and take away its flag and any suggestion."""
     editor = FeatureEditor(feature)
     _drop_flag(editor, scenario)
     return editor.read()
 
 
 def accepted(feature: Feature, scenario: Scenario) -> Feature:
-    """The scenario keeps its comments and tags."""
+    """Carry out the suggestion for a scenario: delete it, or rewrite it under its own comments and tags."""
     editor = FeatureEditor(feature)
     _drop_flag(editor, scenario)
     values = [comment_at(feature.lines, number).value for number in scenario.suggestion]
@@ -63,7 +70,7 @@ def accepted(feature: Feature, scenario: Scenario) -> Feature:
 
 
 def reason_to_remove(feature: Feature, scenario: Scenario) -> str:
-    """Empty unless that is the suggestion."""
+    """Return the model's reason for removing a scenario, or nothing unless that is its suggestion."""
     values = (comment_at(feature.lines, number).value for number in scenario.suggestion)
     return " ".join(
         value.partition("—")[2].strip() for value in values if not value.startswith(SUGGESTED_LINE)

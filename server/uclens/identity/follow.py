@@ -1,4 +1,4 @@
-"""Features, ledgers and code follow their use cases to new ids, before a run or a sync touches them."""
+"""Moves features, ledgers and code to their use cases' new ids, before a run or a sync touches them."""
 
 import re
 from collections.abc import Container, Iterable
@@ -37,7 +37,7 @@ class FeatureMove:
     platform: str
     target: FeatureRef | None
     retitle: bool = False
-    """A person said that it is for the target, so it takes that name and is not asked about again."""
+    """Whether a person chose the target. The feature then takes its name, and is not asked about again."""
 
 
 @dataclass
@@ -47,11 +47,11 @@ class Relocation:
     project: Project
     files: dict[Path, NewText | None] = field(default_factory=dict)
     ids: dict[FeatureMove, str] = field(default_factory=dict)
-    """The new id of each."""
+    """The use case id that each moved feature gets."""
     paths: dict[FeatureMove, Path] = field(default_factory=dict)
 
     def add_features(self, moves: list[FeatureMove]) -> None:
-        """With the ledgers that have their ids."""
+        """Work out the new paths and texts of the moved features, and of the ledgers that have their ids."""
         self.files |= {move.path: None for move in moves}
         ledgers = {}
         for move in moves:
@@ -75,7 +75,10 @@ class Relocation:
         self._add_ledgers(ledgers)
 
     def _add_ledgers(self, ledgers: dict[Path, tuple[Path, str]]) -> None:
-        """Each with its new path and id. One that is in the way is set aside if it has anything to keep."""
+        """Move ledgers, given the new path and id of each.
+
+        A ledger that is in the way is set aside if it has anything to keep.
+        """
         for new, _uc_id in list(ledgers.values()):
             if new not in ledgers and any(row.has_work for row in self._ledger(new).rows):
                 uc_id, platform = ledger_identity(new) or ("", "")
@@ -93,7 +96,7 @@ class Relocation:
 
 
 def retired_id(project: Project, uc_id: str) -> str:
-    """An id that no PRD will give out."""
+    """Make an unused id that no PRD will give out, for a feature or a ledger that is set aside."""
     ticket, _dash, number = uc_id.rpartition("-UC")
     with_a_ledger = (key for key, _platform in project.index.ledgers())
     in_use = {*project.index.complete().features, *with_a_ledger}
@@ -102,7 +105,10 @@ def retired_id(project: Project, uc_id: str) -> str:
 
 
 def _feature_path(move: FeatureMove, uc_id: str) -> Path:
-    """It keeps its name but for the id, and its folder unless that is another PRD's."""
+    """Return the path that a feature moves to.
+
+    It keeps its name but for the id, and its folder unless that is another PRD's.
+    """
     folder = move.path.parent
     if move.target and folder.parent.name == "bdd" and uc_key(uc_id) != uc_key(move.feature.uc_id):
         folder = move.target.prd_path.parent / "bdd" / folder.name
@@ -111,14 +117,17 @@ def _feature_path(move: FeatureMove, uc_id: str) -> Path:
 
 @dataclass
 class CodeChanges:
-    """The files of code that follow, and the lines that cannot."""
+    """The files of code that are rewritten for the new ids, and the lines that cannot be."""
 
     files: dict[Path, NewText] = field(default_factory=dict)
     left: list[tuple[Path, int]] = field(default_factory=list)
 
 
 def code_changes(project: Project, ids: list[tuple[str, str]], moves: dict[Path, Path]) -> CodeChanges:
-    """`ids` pairs each feature's old id with its new one. `moves` are those features' paths, if they move."""
+    """Work out how the tags and paths in code follow some features to their new ids.
+
+    `ids` pairs each feature's old id with its new one. `moves` are those features' paths, if they move.
+    """
     ids = [(old, new) for old, new in ids if uc_key(old) != uc_key(new)]
     tickets = [uc_key(uc_id)[0] for uc_id in chain.from_iterable(ids)]
     paths = walk(project.root, project.ignored, nested=False)
@@ -189,7 +198,7 @@ def _sure(ids: list[tuple[str, str]], kept: Container[Key], *, by_hand: bool) ->
 
 
 def _can_be_rewritten(project: Project, path: Path, text: str) -> bool:
-    """Tell whether it is UTF-8, saved, and not in the middle of a merge."""
+    """Tell whether a file is UTF-8, saved, and not in the middle of a merge."""
     with suppress(InputError):
         is_saved = project.workspace.read(path) == text and not project.workspace.is_unsaved(path)
         return is_saved and first_marker(text) is None
@@ -201,13 +210,14 @@ class Followed:
     """What the jobs of a run need to know of the features that moved, and of those that could not."""
 
     blocked: dict[Subject, str] = field(default_factory=dict)
+    """The reason why no job may run, for each use case and platform whose feature is in doubt."""
     arrived: dict[Subject, str] = field(default_factory=dict)
-    """The id that each came from."""
+    """The id that each moved feature came from, by its new use case and platform."""
     paths: dict[Path, Path] = field(default_factory=dict)
-    """From the old path of each file that moved."""
+    """The new path of each file that moved, by its old one."""
 
     def report_on(self, job: FeatureJob) -> bool:
-        """Whether the job may go on. If not, it has ended."""
+        """Note on a job that its feature moved, or fail it if that is in doubt. Tell whether it may go on."""
         subject = _subject(job.ref)
         if subject in self.blocked:
             job.finish("failed", self.blocked[subject])
@@ -222,6 +232,7 @@ class Followed:
 async def follow(
     project: Project, prd_paths: list[Path], frontend: Frontend, run: Run, *, ask: bool = True
 ) -> Followed:
+    """Move the displaced features of some PRDs to their use cases, asking a person where that is in doubt."""
     displaced, followed = displaced_features(project, prd_paths), Followed()
     moves = {found: _move(found, found.target) for found in displaced if found.target}
     for found in (found for found in displaced if not found.target):
@@ -234,7 +245,10 @@ async def follow(
 
 
 def refuse_if_moved(ref: FeatureRef) -> None:
-    """For a run that works on one feature alone, and leaves moving them to `sync`."""
+    """Refuse a feature that is involved in a move.
+
+    This is for a run that works on one feature alone, and leaves moving them to `sync`.
+    """
     for found in displaced_features(ref.project, [ref.prd_path]):
         involved = [found.own, found.target, *found.possible]
         if any(other and _subject(other) == _subject(ref) for other in involved) and needs_a_sync(found):
@@ -246,6 +260,7 @@ def needs_a_sync(found: Displaced) -> bool:
 
 
 def sync_first(found: Displaced) -> str:
+    """Word the message that asks for a sync before a displaced feature is used."""
     message = _("{path}: its use case has changed its id or all its words; run uclens sync first")
     return message.format(path=shown(found.path))
 
@@ -261,7 +276,7 @@ def _move(found: Displaced, target: FeatureRef | None, *, retitle: bool = False)
 async def _settle(
     found: Displaced, moves: dict[Displaced, FeatureMove], followed: Followed, frontend: Frontend | None
 ) -> FeatureMove | None:
-    """For a feature that is not surely for any use case. None leaves it where it is."""
+    """Decide where a feature goes that is not surely for any use case. None leaves it where it is."""
     taken = {_subject(move.target) for move in moves.values() if move.target}
     found.possible = [ref for ref in found.possible if _subject(ref) not in taken]
     must_leave = found.own is not None and _subject(found.own) in taken
@@ -288,7 +303,10 @@ async def _settle(
 
 
 def _is_in_doubt(found: Displaced) -> bool:
-    """Of a feature with no sure use case. Where nothing could be lost, a run just updates it."""
+    """Tell whether a person has to say what a feature with no sure use case is for.
+
+    Where nothing could be lost, a run just updates it.
+    """
     feature = found.feature
     if found.possible or not (found.own and feature.state.format):
         return bool(found.possible)
@@ -298,7 +316,10 @@ def _is_in_doubt(found: Displaced) -> bool:
 
 
 def _hold_back(moves: dict[Displaced, FeatureMove], followed: Followed) -> None:
-    """A feature that stays for now keeps out the one that would take its id, and so on."""
+    """Cancel each move onto the id of a feature that stays for now.
+
+    The feature that was to move then stays too, and so may block another.
+    """
     while stuck := [
         found for found, move in moves.items() if move.target and _subject(move.target) in followed.blocked
     ]:

@@ -1,4 +1,7 @@
-"""Which use case a feature is for, judged by the words that it remembers; and how it takes another id."""
+"""Pairs old with new, and replaces use cases' ids in texts, features and ledgers.
+
+Which use case a feature is for is judged by the words that it remembers.
+"""
 
 import re
 from collections.abc import Callable, Iterable, Sequence
@@ -29,11 +32,14 @@ Subject = tuple[tuple[str, str], str]
 Likeness = tuple[int, ...]
 """Signs that two things are one, the weightiest first."""
 _SURE, _POSSIBLE = 1 / 2, 1 / 3
-"""Shares of a use case's name, description and requirements that are as the feature remembers them."""
+"""The `likeness` from which a feature is surely for a use case, and from which it may be.
+
+Each is a share of the use case's name, description and requirements that are as the feature remembers them.
+"""
 
 
 def id_in_scenarios(feature: Feature) -> str:
-    """The use case that its scenarios' ids name. It is the header's, unless a person changed only that."""
+    """Return the use case that a feature's scenario ids name: the header's, unless only that was edited."""
     if any(scenario.number for scenario in feature.scenarios):
         return feature.uc_id
     named = set()
@@ -77,7 +83,10 @@ def match(old: Sequence[T], new: Sequence[T], likeness: Callable[[T, T], Likenes
 
 
 def with_id(feature: Feature, uc_id: str, title: str | None = None) -> Feature:
-    """Only comments change, as steps are text that was tested."""
+    """Give a feature another use case id, and a new title if one is given.
+
+    Only comments change, as steps are text that was tested.
+    """
     old = id_in_scenarios(feature)
     if old != feature.uc_id:
         editor = FeatureEditor(feature)
@@ -125,7 +134,7 @@ class Candidate:
         return {self.prd.definition(item).wording for item in scope.criteria + scope.rules}
 
     def has_description(self, feature: Feature) -> bool:
-        """Its section would have this wording if it had this name."""
+        """Tell whether its section is the one that a feature remembers, once it has the feature's title."""
         wording, name = wording_of(feature.state.context.get("section", "")), title_of(feature)
         for narrative in self._narratives:
             heading, found, rest = narrative.partition(without_ids(self.use_case.name))
@@ -135,7 +144,7 @@ class Candidate:
 
     @cached_property
     def _narratives(self) -> set[str]:
-        """Of its section, as each format has it."""
+        """Return the narrative of its section, as each format reads it."""
         section = self.prd.line_range(self.use_case.first, self.use_case.last)
         return {section.narrative(), format_1_narrative(section)}
 
@@ -153,6 +162,7 @@ def remembered_wordings(feature: Feature) -> set[str]:
 
 
 def likeness(feature: Feature, candidate: Candidate) -> float:
+    """Score from 0 to 1 how much of a use case is as a feature remembers it."""
     wordings = remembered_wordings(feature)
     ours, theirs = set(plain_name(title_of(feature)).split()), set(candidate.name.split())
     name = len(ours & theirs) / len(ours | theirs) if ours else 0
@@ -176,7 +186,10 @@ def resemblance(feature: Feature, prd: Document, section: UseCase) -> int:
 
 
 def whose(feature: Feature, own: Candidate | None, others: Iterable[Candidate]) -> Whose:
-    """`own` has the feature's id. The `others` are those that have no feature of their own."""
+    """Decide which use case a feature is for.
+
+    `own` has the feature's id. The `others` are those that have no feature of their own.
+    """
     name = plain_name(title_of(feature))
     scores = {other: likeness(feature, other) for other in others}
     own_score = likeness(feature, own) if own else 0
@@ -201,6 +214,6 @@ def whose(feature: Feature, own: Candidate | None, others: Iterable[Candidate]) 
 
 
 def _was_retitled(feature: Feature) -> bool:
-    """A person typed its title, which is how they say which use case it is for."""
+    """Tell whether a person typed a feature's title, which is how they say which use case it is for."""
     title = feature.trace.get("title")
     return bool(feature.state.format and title and not feature.state.wrote(feature.lines[title[0]]))

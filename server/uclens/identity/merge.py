@@ -1,4 +1,4 @@
-"""After a merge: rewrites a feature and its ledger without the conflicts that are ours to settle.
+"""Rewrites a feature and its ledger after a git merge, without the conflicts that are ours to settle.
 
 Git goes by a file's name. Once ids have moved, it merges the ledger of one use case into that of another.
 """
@@ -40,7 +40,7 @@ from uclens.workspace.transaction import NewText, all_locked, change_together
 
 
 class BranchFiles:
-    """Asks git once, and only when something is asked of it."""
+    """The features and ledgers on the branches of a merge. Git is asked for them once, and only on demand."""
 
     def __init__(self, project: Project) -> None:
         self._project = project
@@ -57,12 +57,12 @@ class BranchFiles:
         return histories(self._stored(merge.base), self._stored(merge.ours), self._stored(merge.theirs))
 
     def is_as_git_left_it(self, path: Path) -> bool:
-        """Nobody has edited, made or deleted the file since the merge."""
+        """Tell whether nobody has edited, made or deleted a file since the merge."""
         self._project.workspace.changed([path])
         return bool(self._merge.merged) and self._project.workspace.read(path) == self._merge.merged.get(path)
 
     def moved_by_git(self, paths: set[Path]) -> set[Path]:
-        """Where git put one branch's files, as it took the other branch to have renamed their folder."""
+        """Find where git put one branch's files, as it took the other branch to have renamed their folder."""
         merge, names = self._merge, {path.name for path in paths}
         on_no_branch = merge.merged.keys() - merge.ours.keys() - merge.theirs.keys()
         return {path for path in on_no_branch if path.name in names and path.exists()}
@@ -96,7 +96,10 @@ class Uncrossed:
 
 
 def uncross(project: Project, branches: BranchFiles) -> Uncrossed:
-    """Leaves conflicts as git would, each in the files of its own use case."""
+    """Merge anew the features whose ids moved on a branch, where git paired the wrong files.
+
+    Conflicts are left as git would leave them, each in the files of its own use case.
+    """
     crossed = _crossed(branches.histories) if branches.is_merging else []
     versions = list(chain.from_iterable(history.versions for history in crossed))
     paths = {stored.path for stored in versions}
@@ -117,7 +120,10 @@ def uncross(project: Project, branches: BranchFiles) -> Uncrossed:
 
 
 def _crossed(histories: Sequence[History]) -> list[History]:
-    """Those with several ids, or with an id that another has had too. Copies are left to a person."""
+    """Keep the histories with several ids, or with an id that another has had too.
+
+    If one commit has copies of a feature, keep none: those are left to a person.
+    """
     holders: Counter[Subject] = Counter()
     for history in histories:
         holders.update(history.subjects)
@@ -137,7 +143,10 @@ def _is_damaged(stored: CommittedFeature) -> bool:
 
 
 def _merged_anew(project: Project, crossed: list[History]) -> tuple[dict[Path, NewText | None], list[str]]:
-    """Of two that claim one id, one steps aside. The PRD then shows where each belongs."""
+    """Merge the files of each history, and return their texts with any warnings.
+
+    Of two that claim one id, one steps aside. The PRD then shows where each belongs.
+    """
     texts: dict[Path, NewText | None] = {}
     warnings = []
     taken = set()
@@ -155,7 +164,7 @@ def _merged_anew(project: Project, crossed: list[History]) -> tuple[dict[Path, N
 
 
 def _files_of(history: History, home: CommittedFeature, uc_id: str) -> dict[Path, NewText | None]:
-    """None stands for a text that git failed to merge."""
+    """Merge one history's feature and ledger under an id. None stands for a text that git failed to merge."""
     base, ours, theirs = (stored.under(uc_id) if stored else None for stored in history)
     features = [branch.feature.text if branch else "" for branch in (base, ours, theirs)]
     files = {IdMap([(home.uc_id, uc_id)]).in_name(home.path): _merged(*features, like=home.path)}
@@ -178,12 +187,19 @@ class Settled(NamedTuple):
     notices: list[str] | None = None
     """What the user should know. None if there was nothing to settle."""
     branches: Sequence[Branch] = ()
-    """A result that was only typed into one of their ledgers is for the text that its own branch had."""
+    """The feature and its ledger on each branch.
+
+    A result that was only typed into one of these ledgers is for the text that its own branch had.
+    """
 
 
 def settle_conflicts(
     project: Project, branches: BranchFiles, feature_path: Path, ledger_path: Path | None
 ) -> Settled:
+    """Resolve what a merge left in one feature and its ledger, and write both.
+
+    A conflict that needs a person raises `InputError`.
+    """
     feature_text = project.workspace.read(feature_path) or ""
     ledger_text = (project.workspace.read(ledger_path) or "") if ledger_path else ""
     is_marked = _shows_a_conflict(feature_text, ledger_text)
@@ -218,7 +234,10 @@ def _shows_a_conflict(feature_text: str, ledger_text: str) -> bool:
 
 
 def _has_two_rows_for_one_id(text: str) -> bool:
-    """A person who keeps both sides of a conflict leaves them. Ids that are spelt differently were typed."""
+    """Tell whether a ledger repeats an id, as it does once a person keeps both sides of a conflict.
+
+    Ids that are spelt differently were typed, and do not count.
+    """
     ids = [row.get("sc_id") for row in read_ledger(text, repeats=True).rows]
     return len(set(ids)) < len(ids)
 

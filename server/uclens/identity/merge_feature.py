@@ -1,4 +1,7 @@
-"""Merges the two sides of a feature's conflicts, segment by segment, or leaves them to a person."""
+"""Merges the two sides of a feature's conflicts, segment by segment.
+
+What both sides changed is left to a person.
+"""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -17,7 +20,10 @@ CITING = ("covers", "@trace.business_rules")
 
 
 class SegmentKey(NamedTuple):
-    """What a segment is: `trace`, `state`, `title`, `scenario`, `comment` or `other`, and which of those."""
+    """Identifies a segment on every side of a merge, by its kind and by which of that kind it is.
+
+    The kinds are `trace`, `state`, `title`, `scenario`, `comment` and `other`.
+    """
 
     kind: str
     name: str
@@ -26,7 +32,7 @@ class SegmentKey(NamedTuple):
 
 @dataclass(frozen=True)
 class Segment:
-    """Some lines that are merged as one."""
+    """Some lines of a feature that are merged as one."""
 
     lines: tuple[str, ...]
     gap: tuple[str, ...]
@@ -35,7 +41,7 @@ class Segment:
 
 
 def segments_of(feature: Feature) -> dict[SegmentKey, Segment]:
-    """Without the lines of the coverage block, which are written anew."""
+    """Split a feature into segments, leaving out the lines of the coverage block, which are written anew."""
     segments: dict[SegmentKey, Segment] = {}
     repeats: Counter[SegmentKey] = Counter()
     scenarios = {scenario.first: scenario for scenario in feature.scenarios}
@@ -55,7 +61,7 @@ def segments_of(feature: Feature) -> dict[SegmentKey, Segment]:
 
 
 def _segment_at(feature: Feature, number: int, scenarios: dict[int, Scenario]) -> tuple[SegmentKey, int]:
-    """Its key, and the line after it."""
+    """Return the key of the segment that starts on a line, and the line after its end."""
     lines = feature.lines
     if scenario := scenarios.get(number):
         return SegmentKey("scenario", scenario.id if scenario.number else scenario.name), scenario.last + 1
@@ -78,7 +84,10 @@ def _segment_at(feature: Feature, number: int, scenarios: dict[int, Scenario]) -
 
 
 def merged_order(ours: list[SegmentKey], theirs: list[SegmentKey]) -> list[SegmentKey]:
-    """What only they have goes before the next segment that both have, and so after what only we have."""
+    """Put the segments of both sides in one order.
+
+    What only they have goes before the next segment that both have, and so after what only we have.
+    """
     order = list(ours)
     waiting: list[SegmentKey] = []
     for key in theirs:
@@ -92,7 +101,7 @@ def merged_order(ours: list[SegmentKey], theirs: list[SegmentKey]) -> list[Segme
 
 
 class ForAPerson(Exception):
-    """Both branches changed these lines, and nothing shows which is right."""
+    """Raised where both branches changed some lines, and nothing shows which is right."""
 
     def __init__(self, lines: Lines) -> None:
         super().__init__()
@@ -104,7 +113,10 @@ def unindented(lines: Lines) -> list[str]:
 
 
 def one_sided(ours: Lines, theirs: Lines, base: Lines | None) -> Lines | None:
-    """The lines of the side that changed what differs, if only one did. Layout gives way to words."""
+    """Return the lines of the side that changed them, or None unless only one did.
+
+    A change of layout gives way to a change of words.
+    """
     if unindented(ours) == unindented(theirs):
         return theirs if base is not None and list(ours) == list(base) else ours
     if base is None:
@@ -116,7 +128,7 @@ def one_sided(ours: Lines, theirs: Lines, base: Lines | None) -> Lines | None:
 
 @dataclass(frozen=True)
 class _Pieces:
-    """A scenario's lines, by who writes them."""
+    """A scenario's lines, split by who writes them."""
 
     scenario: Scenario
     head: Lines
@@ -139,11 +151,12 @@ class _Pieces:
 
     @property
     def remarks(self) -> Lines:
-        """Its comments but for its version, its record, its flag and the ids that it covers."""
+        """Return its comments but for its version, its record, its flag and the ids that it covers."""
         ours = self.named(_BOOKKEEPING + CITING)
         return [line for line in self.head if line not in ours]
 
     def head_with(self, remarks: Lines, citing: Lines) -> Lines:
+        """Return its comments with these remarks and these `CITING` lines in place of its own."""
         is_its_own = unindented([*remarks, *citing]) == unindented([*self.remarks, *self.named(CITING)])
         if is_its_own:
             return self.head
@@ -158,6 +171,7 @@ class _Pieces:
 
 
 def merged_scenario(our_segment: Segment, their_segment: Segment, base_segment: Segment | None) -> Lines:
+    """Merge a scenario's comments, tags and steps, each by itself. Raises `ForAPerson`."""
     ours, theirs = _Pieces.of(our_segment), _Pieces.of(their_segment)
     base = _Pieces.of(base_segment) if base_segment else None
     body = _body(ours, theirs, base)
@@ -166,7 +180,7 @@ def merged_scenario(our_segment: Segment, their_segment: Segment, base_segment: 
         raise ForAPerson(our_segment.lines + their_segment.lines)
 
     def claim_to_the_record(side: _Pieces) -> tuple[bool, bool, bool]:
-        """The record goes with the text that it was made for, and else with the side that renewed it."""
+        """Rank a side: the record goes with the text that it was made for, or else with who renewed it."""
         has_the_text = unindented(side.body) == unindented(body)
         is_renewed = base is None or side.scenario.record != base.scenario.record
         return has_the_text, side.scenario.is_as_recorded, is_renewed
@@ -203,7 +217,10 @@ def _all_tags(ours: Lines, theirs: Lines) -> Lines:
 
 
 def merged_feature(ours: Feature, theirs: Feature, base: Feature | None) -> Feature:
-    """The sides differ only where git could not merge them. Two scenarios may come out with one number."""
+    """Merge the two sides of a feature, which differ only where git could not merge them.
+
+    Two scenarios may come out with one number. Raises `ForAPerson`.
+    """
     if ours.diagnostics or theirs.diagnostics:
         raise ForAPerson([])
     ours, theirs = in_todays_format(ours), in_todays_format(theirs)
@@ -234,7 +251,7 @@ class _Merge:
     def _claim_the_rules_line(
         self, ours: dict[SegmentKey, Segment], theirs: dict[SegmentKey, Segment]
     ) -> None:
-        """If uclens wrote both sides of it, it may rewrite what they come to."""
+        """Let uclens rewrite the header's merged list of rules, if it wrote both sides of it."""
         key = SegmentKey("trace", "business_rules")
         if key in ours and key in theirs and self._wrote(ours[key], theirs[key]):
             self.state.text.add(line_fingerprint(_all_rules(ours[key].lines[0], theirs[key].lines[0])))
@@ -257,7 +274,7 @@ class _Merge:
         return all(self.state.wrote(line) for line in ours.lines + theirs.lines if line.strip())
 
     def _label(self, key: SegmentKey, ours: Segment, theirs: Segment) -> Lines:
-        """Of a segment that both changed, and that is no scenario."""
+        """Resolve a conflict outside the scenarios, or leave it to a person."""
         name = key.name if key.kind == "trace" else ""
         if name in ("bdd_version", "prd_version", "revision"):
             return max(ours.lines, theirs.lines, key=lambda lines: version_key(lines[0]))
@@ -278,7 +295,7 @@ class _Merge:
         return [replace(ours, lines=tuple(merged_scenario(ours, theirs, base)))]
 
     def _are_two(self, ours: Scenario, theirs: Scenario, base: Segment | None) -> bool:
-        """Each branch added its own under this number."""
+        """Tell whether each branch added a scenario of its own under one number."""
         if ours.words == theirs.words:
             return False
         if self.base:
@@ -287,7 +304,10 @@ class _Merge:
 
 
 def _of_one_side(segment: Segment, base: Segment | None) -> list[Segment]:
-    """It was added there, or deleted on the other side."""
+    """Keep a segment that one side added, and drop one that the other deleted.
+
+    If it was both changed and deleted, leave it to a person.
+    """
     if base is None:
         return [segment]
     says_the_same = segment.scenario and base.scenario and segment.scenario.words == base.scenario.words

@@ -1,4 +1,4 @@
-"""Merges what both branches recorded of a feature: its scenarios' records, and its ledger.
+"""Traces each feature through the commits of a merge, and merges its scenarios' records and its ledger.
 
 Git merges line by line, so a scenario may come out with one branch's steps or Background, the other's record,
 and the ids of either PRD.
@@ -75,7 +75,7 @@ def _placed(row: Row, numbers: dict[Scenario, int]) -> Row:
 
 
 def _merged_row(ours: Row, theirs: Row, base: Row | None) -> Row:
-    """Take each cell from the side that changed it. Of two new results, the later or else the worse."""
+    """Take each cell from the side that changed it. Of two new results, keep the later or else the worse."""
     cells = {name: _merged_cell(name, ours, theirs, base) for name in ours.cells}
     for column, date in RESULTS.items():
         together = [column, date, *(("qc_owner", "qc_blocked_by") if column == "qc_status" else ())]
@@ -102,6 +102,7 @@ def _merged_cell(name: str, ours: Row, theirs: Row, base: Row | None) -> str:
 
 
 def with_their_records(feature: Feature, branches: Sequence[Feature]) -> Feature:
+    """Give each merged scenario the record and the version that one of the branches has for its text."""
     editor = FeatureEditor(feature)
     recorded: dict[int, list[_Version]] = defaultdict(list)
     for branch in map(in_todays_format, branches):
@@ -120,7 +121,7 @@ def with_their_records(feature: Feature, branches: Sequence[Feature]) -> Feature
 
 
 def _source(scenario: Scenario, versions: list[_Version]) -> _Version | None:
-    """The one whose record it is to have."""
+    """Choose the branch's version of a scenario whose record the merged scenario is to have."""
     with_its_record = [version for version in versions if version[1].record == scenario.record]
     with_its_text = [
         (branch, other)
@@ -132,7 +133,10 @@ def _source(scenario: Scenario, versions: list[_Version]) -> _Version | None:
 
 
 def _differs_by_renumbering(scenario: Scenario, source: Scenario, versions: list[Scenario]) -> bool:
-    """The ids that it has beyond the source's are another branch's numbers for the same requirements."""
+    """Tell whether the ids that a scenario has beyond its source's only come from renumbering.
+
+    They are then another branch's numbers for the same requirements.
+    """
     strange = scenario.cited() - source.cited()
     return any(
         strange
@@ -157,7 +161,7 @@ def _is_generated(scenario: Scenario) -> bool:
 
 
 def _copy_comments(editor: FeatureEditor, scenario: Scenario, source: _Version, names: Sequence[str]) -> None:
-    """Each keeps its place and its indent."""
+    """Copy the values of the named comments from a source. Each comment keeps its place and its indent."""
     lines, wanted = editor.feature.lines, _comments(*source)
     for number in range(scenario.first, scenario.line):
         comment = comment_at(lines, number)
@@ -190,7 +194,7 @@ class CommittedFeature:
 
     @property
     def subject(self) -> Subject:
-        """What its ledger is named after."""
+        """Return the use case and the platform that its ledger is named after."""
         return uc_key(self.uc_id), self.platform
 
     @cached_property
@@ -206,7 +210,7 @@ class CommittedFeature:
         return {scenario.words for scenario in self.feature.scenarios}
 
     def under(self, uc_id: str) -> Branch:
-        """As it would be if it had this id."""
+        """Return the feature and its ledger as they would be with this use case id."""
         ledger = read_ledger(self.ledger_text)
         if uc_id == self.uc_id or self.feature.diagnostics:
             return Branch(self.feature, ledger)
@@ -214,7 +218,7 @@ class CommittedFeature:
 
 
 class History(NamedTuple):
-    """One feature where the branches parted, and on each. None where it is not there."""
+    """One feature where the branches parted, and on each branch. A version is None where it is not there."""
 
     base: CommittedFeature | None = None
     ours: CommittedFeature | None = None
@@ -235,7 +239,7 @@ class History(NamedTuple):
 
     @property
     def home(self) -> CommittedFeature | None:
-        """The side whose id and paths stand. None if one side deleted it and the other left it alone."""
+        """Return the side whose id and paths stand, or None if one deleted it and the other left it alone."""
         base, ours, theirs = self
         if ours and theirs:
             return theirs if base and ours.path == base.path and ours.uc_id == base.uc_id else ours
@@ -245,6 +249,7 @@ class History(NamedTuple):
 def histories(
     base: Sequence[CommittedFeature], ours: Sequence[CommittedFeature], theirs: Sequence[CommittedFeature]
 ) -> list[History]:
+    """Pair the features of a merge's three commits, with one history for each feature."""
     on_ours, on_theirs = _paired(base, ours), _paired(base, theirs)
     found = [History(stored, on_ours.get(stored), on_theirs.get(stored)) for stored in base]
     our_new, their_new = _unpaired(ours, on_ours), _unpaired(theirs, on_theirs)
@@ -254,7 +259,7 @@ def histories(
 
 
 def history_of(stored: CommittedFeature, known: Sequence[History]) -> History:
-    """Of a feature as it is in the working folder."""
+    """Find the history of a feature as it is in the working folder. It is empty if none fits."""
     owners: dict[CommittedFeature, History] = {}
     for history in known:
         owners |= dict.fromkeys(history.versions, history)
@@ -265,7 +270,7 @@ def history_of(stored: CommittedFeature, known: Sequence[History]) -> History:
 def _paired(
     earlier: Sequence[CommittedFeature], later: Sequence[CommittedFeature]
 ) -> dict[CommittedFeature, CommittedFeature]:
-    """Nearly all have stayed where they were, and need not be read."""
+    """Pair each earlier feature with its later self. Nearly all stay where they were, and need no reading."""
     by_place = {(stored.path, stored.title): stored for stored in later}
     pairs = {old: new for old in earlier if (new := by_place.get((old.path, old.title)))}
     return pairs | match([old for old in earlier if old not in pairs], _unpaired(later, pairs), _likeness)

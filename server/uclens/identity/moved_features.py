@@ -1,4 +1,4 @@
-"""Finds the features whose use cases have other ids now. It only reads."""
+"""Finds the features whose use cases have other ids now, and ledgers that have no feature. It only reads."""
 
 import re
 from collections import Counter
@@ -30,12 +30,12 @@ class Displaced:
     own: FeatureRef | None
     """The use case that has its id."""
     target: FeatureRef | None = None
-    """The one that it surely is for."""
+    """The use case that it surely is for."""
     possible: list[FeatureRef] = field(default_factory=list)
 
 
 class MovedFeatures:
-    """The features around some PRDs, against those PRDs' use cases."""
+    """Compares the features around some PRDs with those PRDs' use cases, to find the displaced ones."""
 
     def __init__(self, project: Project, prds: list[tuple[Path, Document]]) -> None:
         self._project = project
@@ -62,7 +62,10 @@ class MovedFeatures:
         return displaced
 
     def _doubtful(self, key: Key, platform: str, path: Path) -> Displaced | None:
-        """None for one that has its use case's name, and for one that cannot be judged."""
+        """Return a feature that needs a closer look, and else count it as settled.
+
+        One that has its use case's name needs none, and neither does one that cannot be judged.
+        """
         own = self._candidates.get(key)
         with suppress(InputError):
             title, has_own_ids = self._project.workspace.parsed(path, glance) or ("", True)
@@ -114,7 +117,10 @@ def every_feature(project: Project) -> Iterator[tuple[Key, str, Path]]:
 
 
 def displaced_features(project: Project, prd_paths: list[Path]) -> list[Displaced]:
-    """Those of these PRDs, and those that may have come to them. The other PRDs are read only if need be."""
+    """Find the displaced features of these PRDs, and those that may have come to them.
+
+    The other PRDs are read only if need be.
+    """
     prds = project.readable_prds(prd_paths)
     tickets = {candidate.use_case.ticket.casefold() for candidate in _candidates_in(prds)}
     folders = {path.parent / "bdd" for path in prd_paths}
@@ -142,7 +148,10 @@ def _is_settled(use_case: UseCase, around: MovedFeatures) -> bool:
 
 
 def _may_have_come(project: Project, bare: list[Candidate], far: list[Path]) -> bool:
-    """A feature from elsewhere has words of a use case that has none, and not the name of its own."""
+    """Tell whether a feature from elsewhere may be for a use case that has none.
+
+    It then has words of that use case, and not the name of its own.
+    """
     marks = set()
     for candidate in bare:
         marks |= {candidate.name, *candidate.wordings}
@@ -158,7 +167,10 @@ def _may_have_come(project: Project, bare: list[Candidate], far: list[Path]) -> 
 
 
 def has_an_unread_prd(project: Project, feature_path: Path, uc_id: str) -> bool:
-    """Its use case may still be there: in a file that cannot be read, or under a mistyped heading."""
+    """Tell whether a feature's use case may still exist unseen.
+
+    It may be in a file that cannot be read, or under a mistyped heading.
+    """
     ticket, number = uc_key(uc_id)
     beside = (
         project.index.markdown_in(feature_path.parents[2]) if feature_path.parent.parent.name == "bdd" else []
@@ -174,7 +186,7 @@ def has_an_unread_prd(project: Project, feature_path: Path, uc_id: str) -> bool:
 
 
 def moved_to(project: Project, path: Path, feature: Feature) -> UseCase | None:
-    """The use case in its own PRD, or in one beside it, that a feature is for under another id."""
+    """Find the use case in a feature's own PRD, or in one beside it, that it is for under another id."""
     ref = ref_of_feature(project, path)
     if ref and plain_name(ref.use_case.name) == plain_name(title_of(feature)):
         return None
@@ -192,7 +204,7 @@ def moved_to(project: Project, path: Path, feature: Feature) -> UseCase | None:
 
 
 def is_stranded(project: Project, ledger_path: Path) -> bool:
-    """No feature has this ledger."""
+    """Tell whether a ledger belongs to no feature."""
     uc_id, platform = ledger_identity(ledger_path) or ("", "")
     if project.index.whole is None:
         return False

@@ -1,4 +1,7 @@
-"""Gives the id its new name in one line of text, and leaves every other character as it is."""
+"""Finds the ids in a line of text, to rename one or to tell which is at a cursor.
+
+A rename leaves every other character as it is.
+"""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -39,9 +42,9 @@ class Citation:
     """An id, or a range of them, in a line."""
 
     mention: Mention
-    """Of the first id, with the ticket and the use case that the words around it give it."""
+    """The first id, with the ticket and the use case that the words around it give it."""
     label: slice
-    """The `AC-` of `AC-03`."""
+    """Where the label stands: the `AC-` of `AC-03`."""
     number: slice
     uc: slice | None
     end: int
@@ -56,7 +59,7 @@ class Citation:
 
 
 def citations(line: str, home: Home | None, tickets: set[str]) -> list[Citation]:
-    """`line` is clean text, and `tickets` are those of the project's PRDs, in lower case."""
+    """Find the ids and ranges in a line of clean text. `tickets` are the project's, in lower case."""
     found: list[Citation] = []
     typed = (mention for mention in mentions(line) if not mention.implied and mention.kind != "S")
     for citation in chain.from_iterable(_read(line, mention) for mention in typed):
@@ -75,7 +78,7 @@ def citations(line: str, home: Home | None, tickets: set[str]) -> list[Citation]
 
 
 def _read(line: str, mention: Mention) -> list[Citation]:
-    """`AC1-3` and `UC1-UC3` are one mention, and the two ends of a range."""
+    """Locate the parts of a mention. `AC1-3` and `UC1-UC3` are one mention, but the two ends of a range."""
     parts = _PARTS.search(line, mention.start, mention.end)
     if parts is None:
         return []
@@ -99,7 +102,10 @@ def _read(line: str, mention: Mention) -> list[Citation]:
 
 
 def _with_ticket(line: str, mention: Mention, tickets: set[str]) -> Mention:
-    """`SHOP-12 UC2` is that ticket's, and so is the anchor `#31-shop-12-uc2` of a numbered heading."""
+    """Give a mention the ticket that the text before it names.
+
+    `SHOP-12 UC2` is that ticket's, and so is the anchor `#31-shop-12-uc2` of a numbered heading.
+    """
     if line[mention.start - 1 : mention.start] == "#" and mention.ticket.casefold() not in tickets:
         return mention._replace(ticket=_ANCHOR_NUMBER.sub("", mention.ticket))
     word = None if mention.ticket else _WORD_BEFORE.search(line, max(0, mention.start - 300), mention.start)
@@ -116,7 +122,10 @@ def _is_range(first: Citation, gap: str, second: Citation) -> bool:
 
 
 def _goes_on(mention: Mention, home: Home | None) -> bool:
-    """The BR2 of `SHOP-12-UC1-BR1, BR2` is that use case's, unless the text has a BR2 of its own."""
+    """Tell whether an id in a list has the ticket and the use case of the one before it.
+
+    The BR2 of `SHOP-12-UC1-BR1, BR2` is that use case's, unless the text has a BR2 of its own.
+    """
     if mention.ticket:
         return False
     if home is None:
@@ -128,11 +137,11 @@ def _goes_on(mention: Mention, home: Home | None) -> bool:
 
 @dataclass(frozen=True)
 class LineRenamer:
-    """One renaming, with what tells its id from others."""
+    """Applies one renaming to lines of text, telling its id from others that look like it."""
 
     renaming: Renaming
     tickets: set[str]
-    """Those of the project's PRDs, in lower case."""
+    """The tickets of the project's PRDs, in lower case."""
     file_names: Mapping[str, str] = field(default_factory=dict)
     """Each name of a file or a folder that holds the id, and what it is called afterwards."""
 
@@ -157,7 +166,7 @@ class LineRenamer:
         return self.renaming.ticket.casefold() in text.casefold() or any(self._file_edits(text))
 
     def in_doubt(self, raw: str, home: Home | None) -> bool:
-        """The line has a short id that may be the renamed requirement's, or another use case's."""
+        """Tell whether a line has a short id that may be the renamed requirement's, or another use case's."""
         item = self.renaming.item
         if item is None or home is None or home.prd is not self.renaming.prd:
             return False
@@ -175,7 +184,10 @@ class LineRenamer:
         return re.compile(rf"(?<![\w.-])(?:{names})(?:(?<=/)|(?![\w-]|\.\w))")
 
     def _file_edits(self, line: str) -> Iterator[Edit]:
-        """A link follows its file, and stays if that does. A folder is known by the slash after it."""
+        """Yield the edits by which a link follows its file, or stays if that does.
+
+        A folder is known by the slash after it.
+        """
         for match in self._file_name.finditer(line) if self._new_names else ():
             yield slice(*match.span()), self._new_names[match[0]]
 
@@ -185,7 +197,7 @@ class LineRenamer:
 
     @cached_property
     def _ticket(self) -> re.Pattern[str]:
-        """Also matches a longer ticket that starts with ours, so that it can be told apart."""
+        """Compile a pattern for our ticket, and for longer ones that start with it, to tell them apart."""
         old = self.renaming.old.casefold()
         longer = sorted((ticket for ticket in self.tickets if ticket.startswith(old)), key=len, reverse=True)
         tickets = "|".join(map(re.escape, [*longer, self.renaming.old]))
@@ -224,7 +236,7 @@ class LineRenamer:
         return not renaming.item or renaming.prd.requirements.candidates(mention, near) == [renaming.item]
 
     def _range_edits(self, line: str, citation: Citation, home: Home | None) -> Iterator[Edit]:
-        """A range is split, so that it names what it did: it neither loses the id nor takes it in."""
+        """Split a range so that it names what it did, and neither loses the id nor takes it in."""
         old, new = self.renaming.old, plain_number(self.renaming.new)
         if not self._is_renamed(citation.mention._replace(number=old), home):
             return
@@ -246,7 +258,7 @@ class LineRenamer:
 
 
 def _padded(number: str, like: str) -> str:
-    """`AC-03` becomes `AC-04`."""
+    """Pad a number with zeros like the one that it replaces, so that `AC-03` becomes `AC-04`."""
     return number.zfill(len(like)) if like.startswith("0") and like.isdigit() else number
 
 
@@ -255,14 +267,14 @@ def _overlap(first: slice, second: slice) -> bool:
 
 
 class IdAtCursor(NamedTuple):
-    """An id where it is typed, and in full."""
+    """The place of an id as it is typed, and that id in full."""
 
     span: Span
     full_id: str
 
 
 def untested_lines(feature: Feature) -> list[int]:
-    """The title, the description, tags and comments: all that no result depends on, less our state."""
+    """List the lines that no result depends on: title, description, tags and comments, less our state."""
     numbers, fence = [], ""
     for number, line in enumerate(feature.lines):
         mark = _DOC_STRING.match(line) if number >= feature.body_start else None
@@ -276,7 +288,7 @@ def untested_lines(feature: Feature) -> list[int]:
 
 
 def id_at(project: Project, path: Path, line: int, column: int) -> IdAtCursor | None:
-    """In a PRD, or in a feature's comments and tags."""
+    """Find the id that can be renamed at a position in a PRD, or in a feature's comments and tags."""
     lines, home = (project.workspace.read(path) or "").split("\n"), _home(project, path, line)
     if home is None or line >= len(lines):
         return None
@@ -303,7 +315,10 @@ def _home(project: Project, path: Path, line: int) -> Home | None:
 
 
 def _ids(citation: Citation, home: Home) -> list[tuple[slice, str]]:
-    """Of a scenario's id, only the use case can be renamed."""
+    """List the place and the full form of each id in a citation that can be renamed.
+
+    Of a scenario's id, only the use case can be.
+    """
     first = citation.mention
     ticket = first.ticket or (home.use_case.ticket if home.use_case else home.prd.ticket)
     if first.kind == "SC" and citation.uc:

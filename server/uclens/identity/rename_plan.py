@@ -1,4 +1,7 @@
-"""Works out every file as it is after a rename. Nothing is written here."""
+"""Works out every file's path and text after a rename, and refuses one that would change their meaning.
+
+Nothing is written here.
+"""
 
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
@@ -64,7 +67,7 @@ class Fingerprints:
         return {self.new_id(key): self._carried(key, fingerprint) for key, fingerprint in recorded.items()}
 
     def _carried(self, key: str, recorded: str) -> str:
-        """What had changed keeps its old fingerprint, and so stays out of date."""
+        """Carry one fingerprint over. What had changed keeps its old one, and so stays out of date."""
         new_key = self.new_id(key)
         if not (recorded and _has(self.before, key) and _has(self.after, new_key)):
             return recorded
@@ -81,7 +84,10 @@ def _has(goals: CoverageGoals, key: str) -> bool:
 def renamed_feature(
     feature: Feature, rename_line: Callable[[str], str], fingerprints: Fingerprints | None
 ) -> Feature:
-    """`feature` is in today's format. One whose use case is gone has no `fingerprints`."""
+    """Rename the id in a feature, which must be in today's format, and carry over what it remembers.
+
+    A feature whose use case is gone has no `fingerprints`.
+    """
     after = read_feature(renamed_text(feature, rename_line), feature)
     if not feature.state.format:
         return after
@@ -111,7 +117,7 @@ def renamed_feature(
 
 
 def _written_lines(before: Feature, after: Feature) -> set[str]:
-    """The lines that uclens wrote are still its own."""
+    """Return the fingerprints of the lines that uclens wrote, so that they are its own after a rename too."""
     pairs = list(zip(before.lines, after.lines, strict=True))
     for asked, renamed in zip(before.notes["question"], after.notes["question"], strict=True):
         pairs.append((asked.remark, renamed.remark))
@@ -142,7 +148,7 @@ def refuse_another_meaning(path: Path, before: Document, after: Document, renami
 
 
 def _structure(prd: Document) -> list[object]:
-    """Which use case has which requirement, by line and so whatever their ids."""
+    """Describe which use case has which requirement, by line and so whatever their ids."""
     lines = {}
     for use_case in prd.use_cases:
         scope = prd.scope(use_case)
@@ -153,7 +159,10 @@ def _structure(prd: Document) -> list[object]:
 def refuse_another_status(
     source: ProjectFile, before: Feature, after: Feature, fingerprints: Fingerprints | None
 ) -> None:
-    """The last line of defence for results, and for what is shown as current."""
+    """Refuse a rename that would change a feature's tested text or its state.
+
+    This is the last line of defence for results, and for what is shown as current.
+    """
     is_alike = _tested_texts(before) == _tested_texts(after) and not after.diagnostics
     if is_alike and fingerprints:
         was, now = feature_status(before, fingerprints.before), feature_status(after, fingerprints.after)
@@ -168,7 +177,10 @@ def _tested_texts(feature: Feature) -> list[tuple[int, str]]:
 
 
 def new_paths(sources: ProjectFiles, renamer: LineRenamer) -> dict[Path, Path]:
-    """Of the Markdown files, features and ledgers that move. Code is imported by its name, and keeps it."""
+    """Map each Markdown file, feature and ledger that moves to its new path.
+
+    Code is imported by its name, and keeps it.
+    """
     moves = {}
     for path, source in sources.files.items():
         if source.kind != "code":
@@ -185,7 +197,7 @@ def new_paths(sources: ProjectFiles, renamer: LineRenamer) -> dict[Path, Path]:
 
 
 def file_names(sources: ProjectFiles, renamer: LineRenamer, moves: dict[Path, Path]) -> dict[str, str]:
-    """What a link has to call each file and folder that has the id in its name. A folder has its slash."""
+    """Map each file and folder name that has the id to what a link must call it. A folder has its slash."""
     root = sources.project.root
     paths = [*sources.paths, *sources.files]
     names = {path.name for path in paths if path.suffix}
@@ -236,7 +248,7 @@ def plan_rename(project: Project, old_id: str, new_id: str) -> RenamePlan:
 
 
 class _Planner:
-    """Renames in the Markdown first, since the features' fingerprints are of its new text."""
+    """Plans one rename, in the Markdown first, since the features' fingerprints are of its new text."""
 
     def __init__(self, sources: ProjectFiles, renaming: Renaming) -> None:
         self.sources, self.renaming = sources, renaming

@@ -1,4 +1,4 @@
-"""What the two ids of a rename mean, and the reasons to refuse them."""
+"""Reads the project's files for a rename, works out what its two ids mean, and refuses bad ones."""
 
 import re
 from collections import defaultdict
@@ -50,7 +50,7 @@ class ProjectFile:
 
     @cached_property
     def identity(self) -> tuple[str, str]:
-        """The use case and the platform of a feature or a ledger."""
+        """Return the use case and the platform of a feature or a ledger."""
         if self.kind == "feature":
             return identity(self.path, self.text)
         return ledger_identity(self.path) or ("", "")
@@ -64,7 +64,10 @@ class Home(NamedTuple):
 
 
 class ProjectFiles:
-    """Markdown, features and ledgers, and then the code that names them. An editor's unsaved text counts."""
+    """The files that a rename may touch: Markdown, features and ledgers, and then the code that names them.
+
+    An editor's unsaved text counts.
+    """
 
     def __init__(self, project: Project) -> None:
         self.project = project
@@ -84,6 +87,7 @@ class ProjectFiles:
         self._add(list(code_naming(project.root, self.paths, project.ignored, tickets)))
 
     def home_of(self, source: ProjectFile) -> Home | None:
+        """Find the PRD and the use case that a file's short ids belong to."""
         if source.path in self.prds:
             return Home(self.prds[source.path])
         if source.kind == "markdown":
@@ -110,7 +114,7 @@ class ProjectFiles:
         return {prd: path for path, prd in self.prds.items()}
 
     def _home_of_markdown(self, path: Path) -> Home | None:
-        """A design spec or a tech design starts with its ticket, or lies in a folder beside one PRD."""
+        """Find the PRD of a design spec or a tech design, which starts with its ticket or lies beside it."""
         name = path.name.casefold()
         named = [prd for prd in self.prds.values() if name.startswith(f"{prd.ticket.casefold()}-")]
         beside = [
@@ -124,7 +128,7 @@ class ProjectFiles:
         return None
 
     def _add(self, paths: list[Path]) -> None:
-        """A file that is also reached through a link is read once, under its own name."""
+        """Read some files. One that is also reached through a link is read once, under its own name."""
         for path in sorted((path for path in paths if path not in self.files), key=Path.is_symlink):
             if path.is_file() and path.resolve() not in self._resolved and (source := self._read(path)):
                 self.files[path] = source
@@ -146,7 +150,10 @@ class ProjectFiles:
         return ProjectFile(path, kind, text, fault)
 
     def _prd(self, source: ProjectFile) -> Document | None:
-        """Nobody knows which ids a PRD in the middle of a merge will have, so it stops every rename."""
+        """Read a file as a PRD, or return None if it is none.
+
+        Nobody knows which ids a PRD in the middle of a merge will have, so it stops every rename.
+        """
         if not self.project.may_be_a_prd(source.path):
             return None
         read = None if source.fault else self.project.document(source.path)
@@ -157,7 +164,10 @@ class ProjectFiles:
 
 
 def with_typed_ids(text: str) -> Document:
-    """An id that uclens gave stands nowhere in the document, and cannot be renamed."""
+    """Read a document with only the ids that are typed in it.
+
+    An id that uclens gave stands nowhere in the document, and cannot be renamed.
+    """
     prd = read_document(text)
     return prd.numbered or prd
 
@@ -171,7 +181,7 @@ def _kind(path: Path) -> Kind:
 
 
 def _legible(path: Path, error: InputError) -> str:
-    """The ASCII in a file of any encoding, which shows whether it names the id."""
+    """Return the ASCII in a file of any encoding, which shows whether it names the id."""
     try:
         return with_lf(path.read_bytes().replace(b"\0", b"").decode("ascii", errors="ignore"))
     except OSError:
@@ -183,7 +193,7 @@ class TypedId(NamedTuple):
 
     text: str
     kind: str
-    """`ticket`, `UC`, `AC` or `BR`."""
+    """One of `ticket`, `UC`, `AC` and `BR`."""
     ticket: str
     uc: str = ""
     digits: str = ""
@@ -201,25 +211,26 @@ class Renaming:
     ticket: str
     prd: Document
     old: str
-    """The ticket, or the plain number of anything else."""
+    """The old ticket, or the plain old number of anything else."""
     new: str
-    """As it was typed."""
+    """The new ticket or number, as it was typed."""
     item: Requirement | None = None
 
     @property
     def ids(self) -> tuple[str, str]:
-        """The old and the new one, in full."""
+        """Return the old id and the new one, in full."""
         if self.kind == TICKET:
             return self.old, self.new
         owner = self.item.home.id if self.item and self.item.home else self.ticket
         return f"{owner}-{self.kind}{self.old}", f"{owner}-{self.kind}{self.new}"
 
     def short_id(self, item_id: str) -> str:
-        """What a short id in the scope of the renamed requirement becomes."""
+        """Return what a short id in the scope of the renamed requirement becomes."""
         return self.kind + plain_number(self.new) if self.item and item_id == self.item.id else item_id
 
 
 def read_renaming(prds: dict[Path, Document], old_id: str, new_id: str) -> Renaming:
+    """Work out what two typed ids mean. Raises `InputError` unless the one can become the other."""
     tickets = tickets_of(prds)
     old, new = _read_id(old_id, tickets), _read_id(new_id, tickets)
     if old.kind != new.kind:
@@ -309,7 +320,7 @@ def _refuse_a_move(renaming: Renaming, new: TypedId) -> None:
 
 
 def _line_of_new_id(renaming: Renaming, prd: Document) -> int | None:
-    """Where a PRD defines it. The id of what was withdrawn is not given out again."""
+    """Find the line on which a PRD defines the new id. A withdrawn id counts, as none is given out twice."""
     if renaming.kind == TICKET:
         has_it = renaming.new.casefold() in map(str.casefold, _tickets(prd))
         return prd.outline.title_line if has_it else None
@@ -340,7 +351,7 @@ def _line_of_requirement(renaming: Renaming, item: Requirement) -> int | None:
 
 
 def refuse_duplicates(sources: ProjectFiles, renaming: Renaming) -> None:
-    """With two definitions, nothing shows which of them a citation means."""
+    """Refuse to rename what is defined twice, as nothing shows which of the two a citation means."""
     path = sources.path_of(renaming.prd)
     finding.refuse_duplicates(sources.project, path, renaming.prd)
     for later, first in renaming.prd.requirements.duplicates:
@@ -352,7 +363,7 @@ def refuse_duplicates(sources: ProjectFiles, renaming: Renaming) -> None:
 
 
 def refuse_leftovers(sources: ProjectFiles, renaming: Renaming) -> None:
-    """What still has the new id from an earlier owner would pass for the renamed one's."""
+    """Refuse a new id that a file still has from an earlier owner, as it would pass for the renamed one's."""
     for source in sources.files.values():
         lines = _citing_new_id(sources, source, renaming) if renaming.item else _of_new_id(source, renaming)
         if lines:
