@@ -12,7 +12,7 @@ from rich.text import Text
 from uclens.base.errors import InputError
 from uclens.base.i18n import _
 from uclens.cli.output import harmless, show, show_json
-from uclens.report.model import FeatureReport, PrdReport, standing, traced_as
+from uclens.report.model import FeatureReport, PrdReport, project_report, traced_as
 from uclens.results.verdicts import cause_of, marked
 from uclens.workspace.feature_ref import uncovered_design_message
 from uclens.workspace.files import absolute, shown
@@ -46,14 +46,14 @@ def _for_people(workspace: Workspace, options: Namespace, *, as_markdown: bool) 
     from uclens.report.page import is_our_page, markdown, page
     from uclens.report.since import change_since
 
-    whole = standing(workspace, options.paths)
-    change = None if options.since is None else change_since(whole.prds, options.paths, options.since)
+    report = project_report(workspace, options.paths)
+    change = None if options.since is None else change_since(report.prds, options.paths, options.since)
     if options.html:
-        workspace.write_output(absolute(options.html), page(whole), is_our_page)
+        workspace.write_output(absolute(options.html), page(report), is_our_page)
     if options.json:
-        show_json({"prds": [prd.as_json() for prd in whole.prds]})
+        show_json({"prds": [prd.as_json() for prd in report.prds]})
     elif as_markdown:
-        show(markdown(whole, change))
+        show(markdown(report, change))
     else:
         show(_("created {path}").format(path=shown(absolute(options.html))))
 

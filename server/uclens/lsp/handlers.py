@@ -36,7 +36,7 @@ from uclens.lsp.actions import prd_path_of
 from uclens.lsp.editor import Editor, conclude, tell_of_failures
 from uclens.lsp.protocol import path_of
 from uclens.lsp.session import Session
-from uclens.report.model import standing
+from uclens.report.model import project_report
 from uclens.report.page import page
 from uclens.workspace.code_index import scan_code
 from uclens.workspace.project import Project
@@ -311,7 +311,7 @@ class _Call:
         for path, buffer in self.workspace.edited_buffers().items():
             own.open(path, buffer.text)
         self.editor.show_that_it_works()
-        return {"html": await asyncio.to_thread(lambda: page(standing(own, [self.path])))}
+        return {"html": await asyncio.to_thread(lambda: page(project_report(own, [self.path])))}
 
     # Code, tests and results
 

@@ -133,7 +133,7 @@ def register(session: Session) -> None:
     @session.server.feature(types.CODE_LENS_RESOLVE)
     def resolve(lens: types.CodeLens) -> types.CodeLens:
         try:
-            _line, title, command, argument = _resolved(session, _Open(*(lens.data or ())))
+            _line, title, command, argument = _resolved(session, _Unresolved(*(lens.data or ())))
         except (TypeError, AttributeError):
             raise JsonRpcInvalidParams("codeLens/resolve: data: expected that of a lens of uclens") from None
         return types.CodeLens(lens.range, types.Command(title=title, command=command, arguments=[argument]))
@@ -142,17 +142,19 @@ def register(session: Session) -> None:
 def lenses(session: Session, path: Path, lines: range = range(sys.maxsize)) -> list[Lens]:
     """Give the lenses on some lines of a file, each with its title."""
     project = session.enter(path)
-    found: Sequence[Lens | _Open] = []
+    found: Sequence[Lens | _Unresolved] = []
     if path.suffix == ".feature":
         found = list(in_feature(session, project, path))
     elif (prd := project.readable_prd(path)) and prd.use_cases:
         found = _in_prd(_layout(session, project, path, prd))
     return [
-        _resolved(session, lens) if isinstance(lens, _Open) else lens for lens in found if lens[0] in lines
+        _resolved(session, lens) if isinstance(lens, _Unresolved) else lens
+        for lens in found
+        if lens[0] in lines
     ]
 
 
-class _Open(NamedTuple):
+class _Unresolved(NamedTuple):
     """A lens with a feature's state or verdict, which the editor has yet to ask for."""
 
     line: int
@@ -218,9 +220,9 @@ def _at_the_top(
         yield top, _("Cancel all"), "uclens.cancel", {"uri": uri}
 
 
-def _in_prd(layout: _Layout) -> list[Lens | _Open]:
+def _in_prd(layout: _Layout) -> list[Lens | _Unresolved]:
     generate, code, tests = _("Generate BDD for this UC"), _("Generate code"), _("Generate tests")
-    found: list[Lens | _Open] = list(layout.top)
+    found: list[Lens | _Unresolved] = list(layout.top)
     for line, uc_id, platforms, progress, cause in layout.rows:
         argument = {"uri": layout.uri, "ucId": uc_id}
         if progress is not None:
@@ -229,7 +231,9 @@ def _in_prd(layout: _Layout) -> list[Lens | _Open]:
             found.append((line, generate, "uclens.generateBdd", argument))
             found += [] if cause is None else [failure(line, cause)]
         for platform in sorted(platforms):
-            found += [_Open(line, layout.uri, uc_id, platform, is_verdict) for is_verdict in (False, True)]
+            found += [
+                _Unresolved(line, layout.uri, uc_id, platform, is_verdict) for is_verdict in (False, True)
+            ]
         if platforms and progress is None:
             found += [
                 (line, code, "uclens.generateCode", argument),
@@ -238,7 +242,7 @@ def _in_prd(layout: _Layout) -> list[Lens | _Open]:
     return sorted(found + layout.questions, key=itemgetter(0))
 
 
-def _resolved(session: Session, lens: _Open) -> Lens:
+def _resolved(session: Session, lens: _Unresolved) -> Lens:
     """Give a lens its title. The text may have changed since the lens was listed."""
     path = path_of(lens.uri)
     project = session.enter(path) if path else None
@@ -251,7 +255,7 @@ def _resolved(session: Session, lens: _Open) -> Lens:
     return lens.line, "" if lens.is_verdict else _("no feature yet"), "", {}
 
 
-def _state(session: Session, lens: _Open, report: FeatureReport) -> Lens:
+def _state(session: Session, lens: _Unresolved, report: FeatureReport) -> Lens:
     uri = session.uri(report.ref.feature_path)
     place = (report.status and to_review_first(uri, report.status)) or {"uri": uri}
     title = report.verdicts.headline if lens.is_verdict else f"{lens.platform or 'feature'}: {report.brief}"
@@ -262,13 +266,13 @@ def _encoded_layout(layout: _Layout, _language: str) -> Encoded:
     return _encoded(_in_prd(layout))
 
 
-def _encoded(found: Sequence[Lens | _Open]) -> Encoded:
+def _encoded(found: Sequence[Lens | _Unresolved]) -> Encoded:
     plain = []
     for line, same_line in groupby(found, itemgetter(0)):
         # Neovim shuffles the lenses of a line unless their columns differ.
         for column, lens in enumerate(same_line):
             place = {"start": (start := {"line": line, "character": column}), "end": start}
-            if isinstance(lens, _Open):
+            if isinstance(lens, _Unresolved):
                 plain.append({"range": place, "data": lens})
             else:
                 plain.append(

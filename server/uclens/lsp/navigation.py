@@ -17,7 +17,7 @@ from uclens.lsp.diagnostics import is_ours
 from uclens.lsp.protocol import escaped, path_of
 from uclens.lsp.session import Session
 from uclens.lsp.views import workspace_prds
-from uclens.report.navigation import Found, Subject, completions, subject_at
+from uclens.report.navigation import Found, Symbol, completions, symbol_at
 from uclens.results.verdicts import cause_of, marked
 from uclens.workspace.code_index import tagged_code
 from uclens.workspace.project import Project
@@ -40,12 +40,12 @@ def _register_hover(session: Session) -> None:
                 return None
             if paragraphs := _on_heading(session, project, path, line):
                 return _hover(session, path, whole_line(session.lines(path), line), paragraphs)
-            subject = subject_at(project, path, line, session.column(path, params.position))
-            if subject and not subject.title and any(map(_results, subject.scenarios)):
-                found = subject.scenarios[0]
-                return _hover(session, path, subject.span, [_scenario(found), *_results(found)])
-            if subject and subject.title:
-                return _hover(session, path, subject.span, _on_id(subject))
+            symbol = symbol_at(project, path, line, session.column(path, params.position))
+            if symbol and not symbol.title and any(map(_results, symbol.scenarios)):
+                found = symbol.scenarios[0]
+                return _hover(session, path, symbol.span, [_scenario(found), *_results(found)])
+            if symbol and symbol.title:
+                return _hover(session, path, symbol.span, _on_id(symbol))
         return None
 
 
@@ -78,16 +78,16 @@ def _on_heading(session: Session, project: Project, path: Path, line: int) -> li
     )
 
 
-def _on_id(subject: Subject) -> list[str]:
-    names = ["\n".join([_scenario(found), *_results(found)]) for found in subject.scenarios]
+def _on_id(symbol: Symbol) -> list[str]:
+    names = ["\n".join([_scenario(found), *_results(found)]) for found in symbol.scenarios]
     listing = "\n".join(names if len(names) <= _MOST_SCENARIOS else [*names[:_MOST_SCENARIOS], "…"])
-    if subject.is_requirement:
+    if symbol.is_requirement:
         listing = _("Covered by:") + f"\n{listing}" if names else _("No scenario covers it yet.")
     verdicts = "\n".join(
         " — ".join(filter(None, (f"{marked(own.verdict)} ({ref.platform})", own.reason)))
-        for ref, own in subject.verdicts
+        for ref, own in symbol.verdicts
     )
-    return list(filter(None, (subject.title, subject.text, verdicts, listing)))
+    return list(filter(None, (symbol.title, symbol.text, verdicts, listing)))
 
 
 def _scenario(found: Found) -> str:
@@ -174,19 +174,19 @@ def register(session: Session) -> None:
 
     @server.feature(types.TEXT_DOCUMENT_DEFINITION)
     async def definition(params: types.DefinitionParams) -> list[types.Location]:
-        found = await _subject(session, params.text_document.uri, params.position)
+        found = await _symbol(session, params.text_document.uri, params.position)
         return [session.location(*place) for place in found[1].defined] if found else []
 
     @server.feature(types.TEXT_DOCUMENT_REFERENCES)
     async def references(params: types.ReferenceParams) -> list[types.Location]:
-        if not (found := await _subject(session, params.text_document.uri, params.position)):
+        if not (found := await _symbol(session, params.text_document.uri, params.position)):
             return []
-        path, subject = found
+        path, symbol = found
         tags = await asyncio.to_thread(tagged_code, session.workspace.of(path).root)
         session.workspace.changed()
-        places = subject.references(tags)
+        places = symbol.references(tags)
         if params.context.include_declaration:
-            places = subject.defined + places
+            places = symbol.defined + places
         return [session.location(*place) for place in dict.fromkeys(places)]
 
     @server.feature(types.TEXT_DOCUMENT_COMPLETION)
@@ -237,7 +237,7 @@ def _id_items(session: Session, path: Path, position: types.Position) -> list[ty
     return []
 
 
-async def _subject(session: Session, uri: str, position: types.Position) -> tuple[Path, Subject] | None:
+async def _symbol(session: Session, uri: str, position: types.Position) -> tuple[Path, Symbol] | None:
     path = path_of(uri)
     if path is None:
         return None
@@ -249,6 +249,6 @@ async def _subject(session: Session, uri: str, position: types.Position) -> tupl
         return None
     await session.indexed(project)
     with suppress(InputError):
-        if subject := subject_at(project, path, position.line, session.column(path, position)):
-            return path, subject
+        if symbol := symbol_at(project, path, position.line, session.column(path, position)):
+            return path, symbol
     return None

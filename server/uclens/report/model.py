@@ -257,7 +257,7 @@ class ProjectReport:
     """`check --require-passing` would pass."""
 
 
-def standing(workspace: Workspace, paths: Sequence[Path]) -> ProjectReport:
+def project_report(workspace: Workspace, paths: Sequence[Path]) -> ProjectReport:
     prds = trace(workspace, paths)
     project = prds[0].project
     traced = {feature.ref.feature_path for prd in prds for _use_case, own in prd.use_cases for feature in own}

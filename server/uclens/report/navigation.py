@@ -43,7 +43,7 @@ class Found:
 
 
 @dataclass
-class Subject:
+class Symbol:
     """A requirement, a use case or a scenario."""
 
     span: Span
@@ -72,7 +72,7 @@ class Subject:
         return list(dict.fromkeys(self.cited() + [found.place for found in self.scenarios] + code))
 
 
-def subject_at(project: Project, path: Path, line: int, column: int) -> Subject | None:
+def symbol_at(project: Project, path: Path, line: int, column: int) -> Symbol | None:
     lines = (project.workspace.read(path) or "").split("\n")
     typed = mentions(lines[line]) if line < len(lines) else ()
     mention = next(
@@ -110,7 +110,7 @@ def _statuses(
 
 def _in_prd(
     project: Project, path: Path, prd: Document, mention: Mention, span: Span, near: UseCase | None
-) -> Subject | None:
+) -> Symbol | None:
     if mention.kind not in ("UC", "SC"):
         items = prd.requirements.candidates(mention, near)
         return _requirement(project, path, prd, items[0], span) if len(items) == 1 else None
@@ -124,18 +124,18 @@ def _in_prd(
     ]
     if mention.kind == "UC":
         title = f"{use_case.id}: {use_case.name}"
-        return Subject(
+        return Symbol(
             span, title, defined=[(path, id_span(prd, use_case.first))], scenarios=every, use_case=use_case
         )
     return _scenario([found for found in every if found.scenario.id == mention.id], span)
 
 
-def _scenario(found: list[Found], span: Span) -> Subject | None:
+def _scenario(found: list[Found], span: Span) -> Symbol | None:
     """An id names one scenario on each platform."""
     if not found:
         return None
     cited = [place for located in found for place in located.requirements()]
-    return Subject(
+    return Symbol(
         span,
         found[0].scenario.id,
         defined=[located.place for located in found],
@@ -144,20 +144,20 @@ def _scenario(found: list[Found], span: Span) -> Subject | None:
     )
 
 
-def _requirement(project: Project, path: Path, prd: Document, item: Requirement, span: Span) -> Subject:
-    subject = Subject(
+def _requirement(project: Project, path: Path, prd: Document, item: Requirement, span: Span) -> Symbol:
+    symbol = Symbol(
         span,
         item.full_id,
         prd.text_of(item),
         [(path, id_span(prd, item.first))],
         is_requirement=item.kind != "Q",
     )
-    subject.cited = partial(_citations, path, prd, item)
+    symbol.cited = partial(_citations, path, prd, item)
     for use_case in prd.requirements.having(item):
         for ref, status in _statuses(project, path, prd, use_case):
-            subject.note_verdict(ref, item.id)
-            subject.scenarios += [Found(ref, status, own) for own in status.covering.get(item.id, ())]
-    return subject
+            symbol.note_verdict(ref, item.id)
+            symbol.scenarios += [Found(ref, status, own) for own in status.covering.get(item.id, ())]
+    return symbol
 
 
 def _citations(path: Path, prd: Document, item: Requirement) -> list[Place]:
@@ -173,7 +173,7 @@ def _citations(path: Path, prd: Document, item: Requirement) -> list[Place]:
     return [place for place in places if place != (path, id_span(prd, item.first))]
 
 
-def _goal(ref: FeatureRef, item_id: str, span: Span) -> Subject:
+def _goal(ref: FeatureRef, item_id: str, span: Span) -> Symbol:
     """What a feature's own id stands for: a criterion, a rule or a design item."""
     scope = ref.prd.scope(ref.use_case)
     for item in scope.criteria + scope.rules:
@@ -187,13 +187,13 @@ def _goal(ref: FeatureRef, item_id: str, span: Span) -> Subject:
         if entry.id == item_id and design and status:
             covering = [Found(ref, status, scenario) for scenario in status.covering.get(item_id, ())]
             defined = [(design[0], Span(entry.line, 0, 0))]
-            subject = Subject(span, item_id, entry.text, defined, scenarios=covering, is_requirement=True)
-            subject.note_verdict(ref, item_id)
-            return subject
-    return Subject(span, "")
+            symbol = Symbol(span, item_id, entry.text, defined, scenarios=covering, is_requirement=True)
+            symbol.note_verdict(ref, item_id)
+            return symbol
+    return Symbol(span, "")
 
 
-def _in_feature(project: Project, path: Path, mention: Mention | None, span: Span) -> Subject | None:
+def _in_feature(project: Project, path: Path, mention: Mention | None, span: Span) -> Symbol | None:
     ref = ref_of_feature(project, path)
     if not (ref and (status := ref.status())):
         return None
@@ -204,7 +204,7 @@ def _in_feature(project: Project, path: Path, mention: Mention | None, span: Spa
     if here and (span.line == here.line or (mention and span.line == here.id_line)):
         found = Found(ref, status, here)
         # From a scenario, the way leads back to its requirements.
-        return Subject(span, "", defined=found.requirements(), cited=found.requirements, scenarios=[found])
+        return Symbol(span, "", defined=found.requirements(), cited=found.requirements, scenarios=[found])
     if mention is None:
         return None
     item_id = status.current_id(local_id(mention, ref.use_case.id), here)

@@ -33,8 +33,8 @@ def _text(text: str) -> str:
     return _MAKES_A_LINK.sub("\\1\u200b", _MARKUP.sub(r"\\\g<0>", short))
 
 
-def markdown(standing: ProjectReport, change: Change | None = None) -> str:
-    summary = summarise(standing)
+def markdown(report: ProjectReport, change: Change | None = None) -> str:
+    summary = summarise(report)
     lines = [
         f"## {_text(summary.answer)}",
         "",
@@ -42,7 +42,7 @@ def markdown(standing: ProjectReport, change: Change | None = None) -> str:
         "",
         *(f"- {_text(line)}" for line in summary.basis),
     ]
-    lines += [*_capped([f"- ❌ {_text(line)}" for line in standing.obstacles]), ""]
+    lines += [*_capped([f"- ❌ {_text(line)}" for line in report.obstacles]), ""]
     lines += [
         f"| {' | '.join(marked(kind, name_of(kind)) for kind in KINDS)} |",
         "|--:" * len(KINDS) + "|",
@@ -97,7 +97,7 @@ def is_our_page(text: str) -> bool:
     return text.startswith("<!doctype html>") and any(sign in text for sign in signs)
 
 
-def page(standing: ProjectReport) -> str:
+def page(report: ProjectReport) -> str:
     from jinja2 import Environment, PackageLoader, StrictUndefined
 
     environment = Environment(
@@ -113,10 +113,10 @@ def page(standing: ProjectReport) -> str:
         (files("uclens.report") / "templates" / name).read_text(encoding="utf-8")
         for name in ("page.css", "page.js")
     )
-    features = [feature for prd in standing.prds for _use_case, own in prd.use_cases for feature in own]
+    features = [feature for prd in report.prds for _use_case, own in prd.use_cases for feature in own]
     return environment.get_template("page.html").render(
-        standing=standing,
-        summary=summaries.summarise(standing),
+        report=report,
+        summary=summaries.summarise(report),
         platforms=sorted({feature.ref.platform for feature in features} - {""}),
         language=current_language(),
         today=date.today().isoformat(),

@@ -44,7 +44,7 @@ class Point(NamedTuple):
 class Summary:
     """Requirements count once for each platform that they have a feature for."""
 
-    standing: ProjectReport
+    report: ProjectReport
     totals: Counter[Kind] = field(default_factory=Counter)
     points: dict[Concern, list[Point]] = field(default_factory=lambda: {concern: [] for concern in CONCERNS})
     waivers: list[Point] = field(default_factory=list)
@@ -61,14 +61,14 @@ class Summary:
 
     @property
     def answer(self) -> str:
-        if part := self.standing.part:
+        if part := self.report.part:
             message = (
                 _("Everything in {part} passes")
-                if self.standing.is_ready
+                if self.report.is_ready
                 else _("Not everything in {part} passes")
             )
             return message.format(part=part)
-        if not self.standing.is_ready:
+        if not self.report.is_ready:
             return _("Not ready to release")
         if count := len(self.points["undecided"]):
             message = ngettext(
@@ -139,9 +139,9 @@ def describe(evidence: Evidence) -> str:
     return " — ".join(filter(None, (said, cause_of(result))))
 
 
-def summarise(standing: ProjectReport) -> Summary:
-    summary = Summary(standing)
-    for prd in standing.prds:
+def summarise(report: ProjectReport) -> Summary:
+    summary = Summary(report)
+    for prd in report.prds:
         for use_case, features in prd.use_cases:
             if not features:
                 summary.totals["not-covered"] += len(prd.requirements_of(use_case))
