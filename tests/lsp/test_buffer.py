@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from lsprotocol import types
 
 from tests.support.command import EXAMPLE, LOYALTY
+from uclens.lsp.buffers import OpenBuffer, Units, path_of
 from uclens.lsp.lenses import lenses
-from uclens.lsp.protocol import OpenBuffer, Units, path_of
 from uclens.lsp.session import Session
 from uclens.report.findings import findings
 
@@ -80,5 +80,5 @@ def test_a_uri_with_spaces_and_accents():
 def test_windows_uris(monkeypatch, uri, name):
     if os.name != "nt":
         monkeypatch.setattr("pygls.uris.IS_WIN", True)
-        monkeypatch.setattr("uclens.lsp.protocol.absolute", PureWindowsPath)
+        monkeypatch.setattr("uclens.lsp.buffers.absolute", PureWindowsPath)
     assert path_of(uri) == PureWindowsPath(name)

@@ -18,17 +18,20 @@ from typing import TYPE_CHECKING
 from uclens.base.errors import Declined, InputError
 from uclens.base.i18n import _, terminal_language, use_language
 from uclens.base.ids import uc_key
-from uclens.base.text import one_line
+from uclens.base.text import one_line, with_lf
 from uclens.cli.output import show, show_json
-from uclens.workspace.files import absolute
+from uclens.workspace.files import absolute, cause_of, shown
 from uclens.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
+    from uclens.agents.external import SplitRun
     from uclens.agents.job import Run
     from uclens.cli.terminal import Terminal
     from uclens.commands.recording.ledgers import Recording
 
 _GITHUB_LEVELS = {"error": "error", "warning": "warning"}
+MAX_INPUT_MB = 8
+"""The longest reply fits, whatever its letters."""
 
 
 def run_command(options: Namespace) -> int:
@@ -161,7 +164,6 @@ async def review(workspace: Workspace, options: Namespace, terminal: Terminal) -
 
 
 async def agent(workspace: Workspace, options: Namespace, terminal: Terminal) -> int:
-    from uclens.cli.splitting import standard_input
     from uclens.commands.agent import read_payload, run_agent
 
     payload = read_payload(standard_input() if options.payload == "-" else options.payload)
@@ -172,15 +174,75 @@ async def agent(workspace: Workspace, options: Namespace, terminal: Terminal) ->
 
 
 async def request(workspace: Workspace, options: Namespace, terminal: Terminal) -> int:
-    from uclens.cli.splitting import request_command
+    from uclens.commands.generate_bdd import BddOptions
+    from uclens.commands.reply import request_reviews, request_scenarios
 
-    return await request_command(workspace, options, terminal)
+    if options.task == "generate-bdd":
+        chosen = BddOptions(options.uc, options.platform, force=options.force)
+        run = await request_scenarios(workspace, options.paths, chosen, terminal)
+    elif options.uc or options.platform or options.force:
+        raise InputError(_("a review is of a whole PRD, and takes no --uc, --platform or --force"))
+    else:
+        run = request_reviews(workspace, options.paths, terminal)
+    if not run.handouts and not run.failures:
+        show(_("Nothing to do."), sys.stderr)
+    return _finish_split(run, as_json=options.json)
 
 
 async def reply(workspace: Workspace, options: Namespace, terminal: Terminal) -> int:
-    from uclens.cli.splitting import reply_command
+    from uclens.agents.external import read_handle
+    from uclens.commands.reply import reply
 
-    return await reply_command(workspace, options, terminal)
+    handle = read_handle(options.handle)
+    run = await reply(workspace, Path.cwd(), handle, _text_of(options.file), terminal)
+    return _finish_split(run, as_json=options.json)
+
+
+def standard_input() -> str:
+    from uclens.workspace.report_files import read_at_most
+
+    data = read_at_most(sys.stdin.buffer, MAX_INPUT_MB)
+    if data is None:
+        raise InputError(_("standard input is longer than {limit} MB").format(limit=MAX_INPUT_MB))
+    try:
+        return data.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        raise InputError(_("standard input is not UTF-8")) from None
+
+
+def _text_of(name: str) -> str:
+    from uclens.base.packages import Unreadable
+    from uclens.commands.reply import reply_too_long
+    from uclens.workspace.report_files import read_limited
+
+    if name == "-":
+        return standard_input()
+    path = absolute(name)
+    try:
+        return with_lf(read_limited(path, MAX_INPUT_MB).decode("utf-8-sig"))
+    except (FileNotFoundError, NotADirectoryError):
+        raise InputError(_("{path}: no such file or folder").format(path=shown(path))) from None
+    except UnicodeDecodeError:
+        raise InputError(_("{path}: not UTF-8; save it as UTF-8").format(path=shown(path))) from None
+    except Unreadable:
+        raise reply_too_long() from None
+    except OSError as error:
+        raise InputError(f"{shown(path)}: {cause_of(error)}") from None
+
+
+def _finish_split(run: SplitRun, *, as_json: bool) -> int:
+    from uclens.agents.job import command_line, job_lines
+
+    lines = [line for job in run.jobs for line in (*job_lines(job, run), *job.artifacts.values())]
+    for line in [*lines, *(f"⚠️ {warning}" for warning in run.warnings)]:
+        show(line, sys.stderr)
+    if as_json:
+        show_json(run.as_json())
+    for handout in () if as_json else run.handouts:
+        command = command_line("reply", str(handout.handle), "FILE", folder=Path.cwd())
+        show(f"===== {handout.handle} =====\n{handout.request.as_one_text()}\n")
+        show(_("Save the reply in a file, and run: {command}").format(command=command) + "\n")
+    return 130 if run.cancelled else 1 if run.failures else 0
 
 
 async def sync(workspace: Workspace, options: Namespace, terminal: Terminal) -> int:

@@ -8,9 +8,9 @@ from pygls.exceptions import JsonRpcInvalidParams
 
 from uclens.base.diagnostics import Fix
 from uclens.base.i18n import _
+from uclens.lsp.buffers import path_of
 from uclens.lsp.diagnostics import findings_in, to_diagnostic
 from uclens.lsp.lenses import lenses
-from uclens.lsp.protocol import path_of
 from uclens.lsp.session import Session
 from uclens.report.findings import FileDiagnostic
 from uclens.workspace.feature_ref import ref_of_feature

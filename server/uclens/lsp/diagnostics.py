@@ -12,7 +12,7 @@ from uclens.base.codes import Code
 from uclens.base.diagnostics import Diagnostic, Span
 from uclens.base.errors import InputError
 from uclens.base.turns import let_requests_in
-from uclens.lsp.protocol import OpenBuffer
+from uclens.lsp.buffers import OpenBuffer
 from uclens.lsp.session import Session
 from uclens.report.findings import FileDiagnostic, finding_steps, questions_in
 from uclens.workspace.files import leads_outside

@@ -33,8 +33,8 @@ from uclens.commands.sync import sync
 from uclens.commands.table import Command
 from uclens.features.status import few
 from uclens.lsp.actions import prd_path_of
+from uclens.lsp.buffers import path_of
 from uclens.lsp.editor import Editor, conclude, tell_of_failures
-from uclens.lsp.protocol import path_of
 from uclens.lsp.session import Session
 from uclens.report.model import project_report
 from uclens.report.page import page

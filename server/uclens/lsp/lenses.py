@@ -17,7 +17,8 @@ from uclens.documents.document import Document
 from uclens.features.feature import Scenario
 from uclens.features.reader import read_feature
 from uclens.features.status import FeatureStatus, few
-from uclens.lsp.protocol import Encoded, path_of
+from uclens.lsp.buffers import path_of
+from uclens.lsp.protocol import Encoded
 from uclens.lsp.session import Session
 from uclens.report.model import FeatureReport
 from uclens.report.questions import questions_of

@@ -13,8 +13,8 @@ from uclens.base.errors import InputError
 from uclens.base.i18n import _
 from uclens.base.text import fold
 from uclens.commands.completion import BLANK, Offer, Slot, new_use_case, step_offers
+from uclens.lsp.buffers import path_of
 from uclens.lsp.diagnostics import is_ours
-from uclens.lsp.protocol import escaped, path_of
 from uclens.lsp.session import Session
 from uclens.lsp.views import workspace_prds
 from uclens.report.navigation import Found, Symbol, completions, symbol_at
@@ -57,6 +57,11 @@ def _hover(session: Session, path: Path, span: Span, paragraphs: list[str]) -> t
     else:
         content = types.MarkupContent(types.MarkupKind.PlainText, "\n\n".join(paragraphs))
     return types.Hover(content, session.location(path, span).range)
+
+
+def escaped(text: str) -> str:
+    """Markdown that shows exactly this text: no link, no image, no HTML."""
+    return re.sub(r"[!-/:-@\[-`{-~]", r"\\\g<0>", text).replace("\n", "  \n")
 
 
 def _on_heading(session: Session, project: Project, path: Path, line: int) -> list[str]:

@@ -1,11 +1,16 @@
-"""Open documents and their places, and wherever else the protocol needs more than pygls does."""
+"""JSON-RPC over standard input and output, wherever it needs more than pygls does.
+
+It has its own reader, since pygls' hands every header line and body to a thread and back: six round trips
+for a keystroke, each behind whatever else the event loop has to do.
+"""
 
 import asyncio
 import json
+import os
 import re
-from dataclasses import dataclass, field
-from functools import lru_cache
-from pathlib import Path
+import sys
+import threading
+from contextlib import suppress
 from typing import Any
 
 from cattrs import transform_error
@@ -24,14 +29,8 @@ from pygls.protocol import (
     JsonRPCResponseMessage,
     LanguageServerProtocol,
 )
-from pygls.uris import to_fs_path
 
-from uclens.base.diagnostics import Span
-from uclens.base.text import with_lf
-from uclens.report.findings import FileDiagnostic
-from uclens.workspace.files import absolute
-
-_CODECS = {"utf-8": ("utf-8", 1), "utf-16": ("utf-16-le", 2), "utf-32": ("utf-32-le", 4)}
+_CONTENT_LENGTH = re.compile(rb"content-length:\s*(\d{1,18})\s", re.I)
 # pygls splits a document at separators that no editor counts as line ends, and a cancelled command runs on.
 _OURS = (
     types.TEXT_DOCUMENT_DID_OPEN,
@@ -39,70 +38,6 @@ _OURS = (
     types.TEXT_DOCUMENT_DID_CLOSE,
     types.WORKSPACE_EXECUTE_COMMAND,
 )
-
-
-@lru_cache(maxsize=256)
-def path_of(uri: str) -> Path | None:
-    """`file:///c%3A/x` and `file:///C:/x` are one path. None for what is not on disk."""
-    name = to_fs_path(uri) if uri.startswith("file:") else None
-    return absolute(name) if name else None
-
-
-class Units:
-    """Columns in the encoding that the client chose."""
-
-    def __init__(self, encoding: str) -> None:
-        self._codec, self._width = _CODECS[encoding]
-
-    def count(self, text: str) -> int:
-        return len(text.encode(self._codec, "surrogatepass")) // self._width
-
-    def column(self, line: str, units: int) -> int:
-        encoded = line.encode(self._codec, "replace")[: units * self._width]
-        return len(encoded.decode(self._codec, "ignore"))
-
-    def range(self, lines: list[str], span: Span) -> types.Range:
-        line = lines[span.line] if span.line < len(lines) else ""
-        start = types.Position(span.line, self.count(line[: span.start]))
-        if span.end > len(line):
-            return types.Range(start, types.Position(span.line + 1, 0))
-        return types.Range(start, types.Position(span.line, self.count(line[: span.end])))
-
-
-@dataclass
-class OpenBuffer:
-    """The text of a file as the editor has it."""
-
-    uri: str
-    version: int
-    lines: list[str] = field(default_factory=list)
-    findings: list[FileDiagnostic] | None = None
-    """As they were last worked out."""
-    published: list[types.Diagnostic] | None = None
-
-    def replace(self, text: str) -> None:
-        self.lines = with_lf(text).split("\n")
-
-    def change(self, change: types.TextDocumentContentChangeEvent, units: Units) -> None:
-        if isinstance(change, types.TextDocumentContentChangeWholeDocument):
-            self.replace(change.text)
-            return
-        (first, start), (last, end) = (
-            self._place(place, units) for place in (change.range.start, change.range.end)
-        )
-        self.lines[first : last + 1] = (
-            self.lines[first][:start] + with_lf(change.text) + self.lines[last][end:]
-        ).split("\n")
-
-    def _place(self, position: types.Position, units: Units) -> tuple[int, int]:
-        if position.line >= len(self.lines):
-            return len(self.lines) - 1, len(self.lines[-1])
-        return position.line, units.column(self.lines[position.line], position.character)
-
-
-def escaped(text: str) -> str:
-    """Markdown that shows exactly this text: no link, no image, no HTML."""
-    return re.sub(r"[!-/:-@\[-`{-~]", r"\\\g<0>", text).replace("\n", "  \n")
 
 
 class Encoded(bytes):
@@ -229,3 +164,62 @@ class Protocol(LanguageServerProtocol):
         if isinstance(data, JsonRPCResponseMessage):
             return {"jsonrpc": data.jsonrpc, "id": data.id, "result": data.result}
         return super()._serialize_message(data)
+
+
+class _Output:
+    """Drops what is said once the editor has left, as by a run that is winding down.
+
+    pygls would report the failed write to the editor, fail at that too, and never end.
+    """
+
+    def __init__(self) -> None:
+        self._open = True
+
+    def write(self, data: bytes) -> None:
+        rest = memoryview(data)
+        with suppress(OSError):
+            while self._open and rest:
+                rest = rest[os.write(sys.stdout.fileno(), rest) :]
+
+    def close(self) -> None:
+        self._open = False
+
+
+def serve_stdio(protocol: Protocol) -> None:
+    with suppress(KeyboardInterrupt):
+        asyncio.run(_serve(protocol))
+
+
+async def _serve(protocol: Protocol) -> None:
+    output = _Output()
+    protocol.set_writer(output)
+    reading = asyncio.create_task(_read(_input(), protocol))
+    reading.add_done_callback(lambda _task: protocol.ended.set())
+    await protocol.ended.wait()
+    output.close()
+    if reading.done():
+        reading.result()
+
+
+async def _read(reader: asyncio.StreamReader, protocol: Protocol) -> None:
+    """Until `exit`, or the end of the input. What has no length is passed over."""
+    with suppress(asyncio.IncompleteReadError):
+        while not protocol.ended.is_set():
+            if length := _CONTENT_LENGTH.search(await reader.readuntil(b"\r\n\r\n")):
+                protocol.receive(await reader.readexactly(int(length[1])))
+
+
+def _input() -> asyncio.StreamReader:
+    loop, reader = asyncio.get_running_loop(), asyncio.StreamReader(limit=sys.maxsize)
+
+    def feed() -> None:
+        # A loop that has closed refuses the call.
+        with suppress(RuntimeError):
+            with suppress(OSError):
+                while data := os.read(sys.stdin.fileno(), 1 << 16):
+                    loop.call_soon_threadsafe(reader.feed_data, data)
+            loop.call_soon_threadsafe(reader.feed_eof)
+
+    # A thread, because on Windows the event loop cannot wait on standard input.
+    threading.Thread(target=feed, daemon=True).start()
+    return reader

@@ -10,8 +10,8 @@ from pygls.exceptions import JsonRpcException
 
 from uclens.base.errors import InputError
 from uclens.base.i18n import _
+from uclens.lsp.buffers import path_of
 from uclens.lsp.diagnostics import is_ours
-from uclens.lsp.protocol import path_of
 from uclens.lsp.session import Session
 from uclens.workspace.files import encoded_like, shown
 

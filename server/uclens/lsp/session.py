@@ -21,7 +21,7 @@ from uclens.base.text import digest
 from uclens.commands.table import Command
 from uclens.documents.document import Document
 from uclens.documents.outline import UseCase
-from uclens.lsp.protocol import OpenBuffer, Units, path_of
+from uclens.lsp.buffers import OpenBuffer, Units, path_of
 from uclens.workspace.code_index import scan_code
 from uclens.workspace.feature_ref import FeatureRef, existing_refs
 from uclens.workspace.index import scan

@@ -14,7 +14,8 @@ from lsprotocol import types
 
 from uclens.base.errors import InputError
 from uclens.commands.table import Command
-from uclens.lsp.protocol import OpenBuffer, Protocol, path_of
+from uclens.lsp.buffers import OpenBuffer, path_of
+from uclens.lsp.protocol import Protocol
 from uclens.lsp.session import Session
 from uclens.workspace.code_index import is_source
 from uclens.workspace.index import CONTEXT_FILE, MARKDOWN, is_passed_over

@@ -12,7 +12,7 @@ from uclens.documents.document import Document
 from uclens.documents.outline import UseCase
 from uclens.features.feature import Scenario
 from uclens.features.ledger import Row
-from uclens.lsp.protocol import path_of
+from uclens.lsp.buffers import path_of
 from uclens.lsp.session import Session
 from uclens.report.model import FeatureReport
 from uclens.results.verdicts import Verdicts, worst
