@@ -80,9 +80,17 @@ def _finish(run: Run, terminal: Terminal, *, as_json: bool = False) -> int:
     from uclens.agents.job import report
 
     terminal.close()
-    show(report(run), sys.stderr if as_json else sys.stdout)
+    _show_report(report(run), run, as_json=as_json)
+    return _exit_status(run)
+
+
+def _show_report(text: str, outcome: Run | Recording, *, as_json: bool) -> None:
+    show(text, sys.stderr if as_json else sys.stdout)
     if as_json:
-        show_json(run.as_json())
+        show_json(outcome.as_json())
+
+
+def _exit_status(run: Run) -> int:
     return 130 if run.cancelled else 1 if run.failures else 0
 
 
@@ -166,7 +174,7 @@ async def review(workspace: Workspace, options: Namespace, terminal: Terminal) -
 async def agent(workspace: Workspace, options: Namespace, terminal: Terminal) -> int:
     from uclens.commands.agent import read_payload, run_agent
 
-    payload = read_payload(standard_input() if options.payload == "-" else options.payload)
+    payload = read_payload(_standard_input() if options.payload == "-" else options.payload)
     result = await run_agent(workspace, payload, terminal, offline=options.offline)
     terminal.close()
     show_json(result.model_dump())
@@ -198,7 +206,7 @@ async def reply(workspace: Workspace, options: Namespace, terminal: Terminal) ->
     return _finish_split(run, as_json=options.json)
 
 
-def standard_input() -> str:
+def _standard_input() -> str:
     from uclens.workspace.report_files import read_at_most
 
     data = read_at_most(sys.stdin.buffer, MAX_INPUT_MB)
@@ -216,7 +224,7 @@ def _text_of(name: str) -> str:
     from uclens.workspace.report_files import read_limited
 
     if name == "-":
-        return standard_input()
+        return _standard_input()
     path = absolute(name)
     try:
         return with_lf(read_limited(path, MAX_INPUT_MB).decode("utf-8-sig"))
@@ -242,7 +250,7 @@ def _finish_split(run: SplitRun, *, as_json: bool) -> int:
         command = command_line("reply", str(handout.handle), "FILE", folder=Path.cwd())
         show(f"===== {handout.handle} =====\n{handout.request.as_one_text()}\n")
         show(_("Save the reply in a file, and run: {command}").format(command=command) + "\n")
-    return 130 if run.cancelled else 1 if run.failures else 0
+    return _exit_status(run)
 
 
 async def sync(workspace: Workspace, options: Namespace, terminal: Terminal) -> int:
@@ -259,13 +267,14 @@ def rename(workspace: Workspace, options: Namespace) -> int:
 
 
 async def results(workspace: Workspace, options: Namespace, terminal: Terminal) -> int:
+    from uclens.commands.recording.ledgers import results_report
     from uclens.commands.results import record_results
 
     near = workspace.of_folder(Path.cwd())
     recording = await record_results(
         workspace, options.paths, options.platform, near, terminal, options.commit, rerun=options.rerun
     )
-    _show_results(recording, as_json=options.json)
+    _show_report(results_report(recording), recording, as_json=options.json)
     return int(bool(recording.errors))
 
 
@@ -277,10 +286,11 @@ def export(workspace: Workspace, options: Namespace) -> int:
 
 
 async def test(workspace: Workspace, options: Namespace, terminal: Terminal) -> int:
+    from uclens.commands.recording.ledgers import results_report
     from uclens.commands.results import run_tests
 
     recording = await run_tests(workspace, options.paths, terminal, yes=options.yes)
-    _show_results(recording, as_json=options.json)
+    _show_report(results_report(recording), recording, as_json=options.json)
     return int(bool(recording.errors or recording.has_failures))
 
 
@@ -330,11 +340,3 @@ def trace(workspace: Workspace, options: Namespace) -> int:
     from uclens.cli.tracing import trace_command
 
     return trace_command(workspace, options, _cores())
-
-
-def _show_results(recording: Recording, *, as_json: bool) -> None:
-    from uclens.commands.recording.ledgers import results_report
-
-    show(results_report(recording), sys.stderr if as_json else sys.stdout)
-    if as_json:
-        show_json(recording.as_json())

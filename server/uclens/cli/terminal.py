@@ -35,7 +35,7 @@ class Terminal(Frontend):
             self._live = None
 
     def can_ask(self) -> bool:
-        if not (sys.stdin and sys.stdin.isatty()):
+        if not sys.stdin.isatty():
             return False
         # Windows calls NUL a terminal too. Unlike a console, it can seek.
         return not (sys.platform == "win32" and sys.stdin.seekable())

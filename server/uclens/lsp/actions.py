@@ -18,7 +18,7 @@ from uclens.workspace.feature_ref import ref_of_feature
 APPLY_FIX = "uclens.applyFix"
 
 
-def as_offered(
+def _as_offered(
     session: Session, uri: str, actions: list[types.CodeAction]
 ) -> list[types.CodeAction] | list[types.Command]:
     """The actions, in the form that this editor takes."""
@@ -29,8 +29,8 @@ def as_offered(
         if action.command:
             commands.append(action.command)
         elif session.can("workspace.apply_edit"):
-            argument = {"uri": uri, "version": _version(session, uri), "edit": action.edit}
-            commands.append(types.Command(title=action.title, command=APPLY_FIX, arguments=[argument]))
+            argument = {"uri": uri, "version": session.version(path_of(uri)), "edit": action.edit}
+            commands.append(_command(action.title, APPLY_FIX, argument))
     return commands
 
 
@@ -38,7 +38,7 @@ async def apply_fix(session: Session, argument: Any) -> None:
     """Has the editor make the edit, unless the text has changed since the fix was offered."""
     try:
         edit = converters.get_converter().structure(argument["edit"], types.WorkspaceEdit)
-        is_current = argument["version"] == _version(session, argument["uri"])
+        is_current = argument["version"] == session.version(path_of(argument["uri"]))
     except Exception:
         raise JsonRpcInvalidParams(f"{APPLY_FIX}: expected the argument of a code action") from None
     if is_current:
@@ -49,15 +49,10 @@ async def apply_fix(session: Session, argument: Any) -> None:
         session.server.window_show_message(types.ShowMessageParams(types.MessageType.Warning, message))
 
 
-def _version(session: Session, uri: str) -> int | None:
-    path = path_of(uri)
-    return session.documents[path].version if path in session.documents else None
-
-
 def register(session: Session) -> None:
     @session.server.feature(types.TEXT_DOCUMENT_CODE_ACTION)
     def code_action(params: types.CodeActionParams) -> list[types.CodeAction] | list[types.Command]:
-        return as_offered(session, params.text_document.uri, literals(params))
+        return _as_offered(session, params.text_document.uri, literals(params))
 
     def literals(params: types.CodeActionParams) -> list[types.CodeAction]:
         path = path_of(params.text_document.uri)
@@ -71,9 +66,9 @@ def register(session: Session) -> None:
             return [action for action in actions if action.kind in params.context.only]
         for _line, title, command, argument in lenses(session, path, lines):
             # An open question has its quick fix already.
-            is_offered = any(action.command == _command(title, command, argument) for action in actions)
-            if command and not is_offered:
-                actions.append(types.CodeAction(title, command=_command(title, command, argument)))
+            own = _command(title, command, argument)
+            if command and not any(action.command == own for action in actions):
+                actions.append(types.CodeAction(title, command=own))
             if command == "uclens.generateBdd" and set(argument) == {"uri", "ucId"}:
                 title = _("Generate BDD for another platform…")
                 actions.append(

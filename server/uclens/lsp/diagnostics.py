@@ -9,12 +9,11 @@ from time import perf_counter
 from lsprotocol import types
 
 from uclens.base.codes import Code
-from uclens.base.diagnostics import Diagnostic, Span
 from uclens.base.errors import InputError
 from uclens.base.turns import let_requests_in
 from uclens.lsp.buffers import OpenBuffer
 from uclens.lsp.session import Session
-from uclens.report.findings import FileDiagnostic, finding_steps, questions_in
+from uclens.report.findings import FileDiagnostic, file_error, finding_steps, questions_in
 from uclens.workspace.files import leads_outside
 from uclens.workspace.index import ledger_identity
 from uclens.workspace.reviews import review_files
@@ -70,7 +69,7 @@ def _steps_of(session: Session, path: Path) -> Iterator[list[FileDiagnostic]]:
                 yield []
             found += questions_in(project, path)
     except InputError as error:
-        found = [FileDiagnostic(path, Diagnostic(Code.MALFORMED_FILE, Span(0, 0, 0), str(error)), "error")]
+        found = [file_error(path, Code.MALFORMED_FILE, str(error))]
     yield found
 
 

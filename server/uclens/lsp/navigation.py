@@ -5,6 +5,7 @@ import re
 from contextlib import suppress
 from itertools import count
 from pathlib import Path
+from typing import Any
 
 from lsprotocol import types
 
@@ -25,6 +26,7 @@ from uclens.workspace.settings import complexity
 
 _MOST_SCENARIOS = 20
 _ARGUMENTS = {"": None, "table": "| … |", "doc string": '""" … """'}
+_SNIPPETS = "text_document.completion.completion_item.snippet_support"
 _ASKS = re.compile(r"(?:#{1,6} )?(?:u|uc|uc-|uc-v|uc-vi)?", re.I)
 
 
@@ -52,14 +54,14 @@ def _register_hover(session: Session) -> None:
 def _hover(session: Session, path: Path, span: Span, paragraphs: list[str]) -> types.Hover:
     """The first paragraph is bold."""
     if types.MarkupKind.Markdown in (session.can("text_document.hover.content_format") or ()):
-        first, *rest = map(escaped, paragraphs)
+        first, *rest = map(_in_markdown, paragraphs)
         content = types.MarkupContent(types.MarkupKind.Markdown, "\n\n".join([f"**{first}**", *rest]))
     else:
         content = types.MarkupContent(types.MarkupKind.PlainText, "\n\n".join(paragraphs))
     return types.Hover(content, session.location(path, span).range)
 
 
-def escaped(text: str) -> str:
+def _in_markdown(text: str) -> str:
     """Markdown that shows exactly this text: no link, no image, no HTML."""
     return re.sub(r"[!-/:-@\[-`{-~]", r"\\\g<0>", text).replace("\n", "  \n")
 
@@ -107,7 +109,7 @@ def _results(found: Found) -> list[str]:
     return [*filter(None, causes), verdicts.why[found.scenario]] if evidence else []
 
 
-async def step_items(session: Session, path: Path, position: types.Position) -> list[types.CompletionItem]:
+async def _step_items(session: Session, path: Path, position: types.Position) -> list[types.CompletionItem]:
     if path.suffix.lower() != ".feature":
         return []
     lines, column = list(session.lines(path)), session.column(path, position)
@@ -115,60 +117,59 @@ async def step_items(session: Session, path: Path, position: types.Position) -> 
         step_offers, session.enter(path), path, lines, position.line, column
     )
     place = session.units.range(lines, span)
-    snippets = session.can("text_document.completion.completion_item.snippet_support")
+    snippets = session.can(_SNIPPETS)
     return [
-        types.CompletionItem(
+        _item(
             offer.step.pattern,
-            kind=types.CompletionItemKind.Snippet if snippets else types.CompletionItemKind.Text,
+            is_snippet=snippets,
             detail=_ARGUMENTS[offer.step.argument],
             sort_text=f"{rank:03}",
             # By its label, the editor would hide a step once a value is typed, or an accent left out.
             filter_text=f"{lines[span.line][span.start : column]} {offer.step.pattern}".lstrip(),
             text_edit=types.TextEdit(place, _snippet(offer) if snippets else offer.text),
-            insert_text_format=types.InsertTextFormat.Snippet
-            if snippets
-            else types.InsertTextFormat.PlainText,
         )
         for rank, offer in enumerate(offers)
     ]
 
 
+def _item(label: str, *, is_snippet: bool, **fields: Any) -> types.CompletionItem:
+    kind = types.CompletionItemKind.Snippet if is_snippet else types.CompletionItemKind.Text
+    form = types.InsertTextFormat.Snippet if is_snippet else types.InsertTextFormat.PlainText
+    return types.CompletionItem(label, kind=kind, insert_text_format=form, **fields)
+
+
 def _snippet(offer: Offer) -> str:
     stops = count(1)
     return "".join(
-        f"${{{next(stops)}:{_escaped(part.text)}}}" if isinstance(part, Slot) else _escaped(part)
+        f"${{{next(stops)}:{_in_a_snippet(part.text)}}}" if isinstance(part, Slot) else _in_a_snippet(part)
         for part in offer.parts
     )
 
 
-def _escaped(text: str) -> str:
+def _in_a_snippet(text: str) -> str:
     return re.sub(r"[$}\\]", r"\\\g<0>", text)
 
 
-def use_case_items(session: Session, path: Path, position: types.Position) -> list[types.CompletionItem]:
-    typed = session.lines(path)[position.line].rstrip("\r\n")
-    prd = None
-    with suppress(InputError):
-        prd = session.enter(path).prd(path) if path.suffix != ".feature" and _ASKS.fullmatch(typed) else None
+def _use_case_items(session: Session, path: Path, position: types.Position) -> list[types.CompletionItem]:
+    typed = session.lines(path)[position.line]
+    is_asked_for = path.suffix != ".feature" and _ASKS.fullmatch(typed)
+    prd = session.enter(path).readable_prd(path) if is_asked_for else None
     if prd is None or not prd.ticket or prd.is_foreign:
         return []
     uc_id, text = new_use_case(prd)
-    snippets = session.can("text_document.completion.completion_item.snippet_support")
+    snippets = session.can(_SNIPPETS)
     stops = count(1)
     filled = BLANK.sub(lambda blank: f"${{{next(stops)}:{blank[1]}}}" if snippets else blank[1], text)
     place = session.location(path, Span(position.line, 0, len(typed))).range
     return [
-        types.CompletionItem(
+        _item(
             "uc",
-            kind=types.CompletionItemKind.Snippet if snippets else types.CompletionItemKind.Text,
+            is_snippet=snippets,
             detail=_("A new use case, {id}").format(id=uc_id),
             preselect=True,
             # The editor matches it against all that the item replaces.
             filter_text=f"{typed.rpartition(' ')[0]} uc-vi".lstrip(),
             text_edit=types.TextEdit(place, filled),
-            insert_text_format=types.InsertTextFormat.Snippet
-            if snippets
-            else types.InsertTextFormat.PlainText,
         )
     ]
 
@@ -199,8 +200,8 @@ def register(session: Session) -> None:
         path = path_of(params.text_document.uri)
         if path is None or params.position.line >= len(session.lines(path)):
             return []
-        ids = use_case_items(session, path, params.position) + _id_items(session, path, params.position)
-        steps = await step_items(session, path, params.position)
+        ids = _use_case_items(session, path, params.position) + _id_items(session, path, params.position)
+        steps = await _step_items(session, path, params.position)
         # Steps are filtered here and not in the editor, which therefore has to ask again.
         return types.CompletionList(is_incomplete=True, items=steps + ids) if steps else ids
 

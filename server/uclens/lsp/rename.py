@@ -82,15 +82,12 @@ def _workspace_edit(session: Session, files: "list[RenamedFile]") -> types.Works
         raise InputError(_("this editor cannot rename files; run uclens rename in a terminal"))
     if not (moves or session.can("workspace.workspace_edit.document_changes")):
         return types.WorkspaceEdit(changes={session.uri(path): found for path, found in edits.items()})
-    changes = [types.TextDocumentEdit(_versioned(session, path), found) for path, found in edits.items()]
+    changes = []
+    for path, found in edits.items():
+        # With the version, the editor refuses the whole edit if the user has typed since.
+        named = types.OptionalVersionedTextDocumentIdentifier(session.uri(path), session.version(path))
+        changes.append(types.TextDocumentEdit(named, found))
     return types.WorkspaceEdit(document_changes=[*changes, *moves])
-
-
-def _versioned(session: Session, path: Path) -> types.OptionalVersionedTextDocumentIdentifier:
-    """With the version, the editor refuses the whole edit if the user has typed since."""
-    document = session.documents.get(path)
-    version = document.version if document else None
-    return types.OptionalVersionedTextDocumentIdentifier(session.uri(path), version)
 
 
 def _text_edits(session: Session, file: "RenamedFile") -> list[types.TextEdit]:

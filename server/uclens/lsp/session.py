@@ -162,6 +162,10 @@ class Session:
     def uri(self, path: Path) -> str:
         return self.documents[path].uri if path in self.documents else _uri(path)
 
+    def version(self, path: Path | None) -> int | None:
+        """Give the editor's version number of a file, or None if it is not open."""
+        return self.documents[path].version if path in self.documents else None
+
     def with_short_paths(self, message: str) -> str:
         """A notification has little room, and the server's working folder is not the editor's."""
         for folder in self.workspace.folders:

@@ -143,7 +143,7 @@ def _watch(pid: int, loop: asyncio.AbstractEventLoop, act: Callable[[], None]) -
 
 
 def register(session: Session) -> None:
-    server, files = session.server, session.workspace
+    server, workspace = session.server, session.workspace
     code_and_reports = CodeAndReports(session)
 
     def editor_watches() -> bool:
@@ -175,8 +175,8 @@ def register(session: Session) -> None:
             session.documents[path] = OpenBuffer(opened.uri, opened.version)
             session.documents[path].replace(opened.text)
             # Not every editor watches files, so this is a moment to look at the disk again.
-            session.workspace.changed()
-            files.open(path, opened.text)
+            workspace.changed()
+            workspace.open(path, opened.text)
             if not editor_watches() and _is_in_a_new_folder(session, path):
                 session.rescan(code=True)
             session.changed(path)
@@ -188,15 +188,15 @@ def register(session: Session) -> None:
             for change in params.content_changes:
                 document.change(change, session.units)
             document.version = params.text_document.version
-            files.edit(path, "\n".join(document.lines))
+            workspace.edit(path, "\n".join(document.lines))
             session.changed(path)
 
     @server.feature(types.TEXT_DOCUMENT_DID_SAVE)
     def did_save(params: types.DidSaveTextDocumentParams) -> None:
         if path := path_of(params.text_document.uri):
-            files.saved(path)
-            session.workspace.changed()
-            for feature in files.waiting_for_a_save.pop(path, ()):
+            workspace.saved(path)
+            workspace.changed()
+            for feature in workspace.waiting_for_a_save.pop(path, ()):
                 session.spawn(session.execute(Command("sync_after_save"), {"uri": session.uri(feature)}))
             if not editor_watches():
                 session.rescan(code=True)
@@ -206,8 +206,8 @@ def register(session: Session) -> None:
     def did_close(params: types.DidCloseTextDocumentParams) -> None:
         path = path_of(params.text_document.uri)
         if path and (document := session.documents.pop(path, None)):
-            files.close(path)
-            files.waiting_for_a_save.pop(path, None)
+            workspace.close(path)
+            workspace.waiting_for_a_save.pop(path, None)
             if document.published:
                 server.text_document_publish_diagnostics(types.PublishDiagnosticsParams(document.uri, []))
             session.changed()
@@ -221,7 +221,7 @@ def register(session: Session) -> None:
     @server.feature(types.WORKSPACE_DID_CHANGE_WORKSPACE_FOLDERS)
     def did_change_folders(_params: types.DidChangeWorkspaceFoldersParams) -> None:
         session.set_folders()
-        session.workspace.changed()
+        workspace.changed()
         session.changed()
 
 

@@ -8,11 +8,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from uclens.base.codes import Code
-from uclens.base.diagnostics import Diagnostic, Span
 from uclens.base.errors import InputError
 from uclens.base.i18n import _
 from uclens.documents.document import Document
-from uclens.report.findings import FileDiagnostic, findings, records_code
+from uclens.report.findings import FileDiagnostic, file_error, findings, records_code
 from uclens.report.gate import file_gate, has_use_cases, project_gate
 from uclens.workspace.feature_ref import ref_of_feature
 from uclens.workspace.finding import expand
@@ -99,8 +98,7 @@ def check(
     for project in dict.fromkeys(map(workspace.of, checked)) if require_passing else ():
         found += project_gate(project, checked)
     if (require_features or require_passing) and not any(file.has_use_cases for file in checked.values()):
-        nothing = Diagnostic(Code.NO_PRD, Span(0, 0, 0), _("No PRD with use cases was read here."))
-        found.append(FileDiagnostic(paths[0], nothing, nothing.code.severity))
+        found.append(file_error(paths[0], Code.NO_PRD, _("No PRD with use cases was read here.")))
     # Paths themselves sort otherwise on Windows.
     return sorted(found, key=attrgetter("path.parts"))
 

@@ -58,6 +58,11 @@ class FileDiagnostic:
         }
 
 
+def file_error(path: Path, code: Code, message: str) -> FileDiagnostic:
+    """Make an error about a file as a whole, whatever severity the settings give its code."""
+    return FileDiagnostic(path, Diagnostic(code, Span(0, 0, 0), message), "error")
+
+
 def findings(
     project: Project, path: Path, *, require_features: bool = False, named: bool = True
 ) -> list[FileDiagnostic]:
@@ -227,10 +232,8 @@ def _in_ledger(project: Project, path: Path) -> list[Diagnostic]:
     found += feature_checks.unknown_result(ledger, lines)
     if not records_code(project, path):
         return found
-    feature = code = None
-    with suppress(InputError):
-        ref = ref_of_ledger(project, path)
-        feature, code = (ref.feature(), ref.code()) if ref else (None, None)
+    ref = ref_of_ledger(project, path)
+    feature, code = (ref.feature(), ref.code()) if ref else (None, None)
     if code:
         found += feature_checks.missing_code(ledger, lines, code)
     return [*found, *feature_checks.orphaned_code(ledger, lines, feature)]

@@ -10,19 +10,22 @@ from uclens.base.errors import InputError
 from uclens.base.i18n import _
 from uclens.documents.checks.citations import id_span
 from uclens.documents.document import Document
+from uclens.documents.links import Requirement
 from uclens.documents.outline import UseCase
 from uclens.features.goal_reader import goals_with_design
 from uclens.features.ledger import Ledger, read_ledger, result_meant
 from uclens.features.status import few
 from uclens.identity.moved_features import is_stranded
-from uclens.report.findings import FileDiagnostic
+from uclens.report.findings import FileDiagnostic, file_error
 from uclens.results.verdicts import Verdicts, stray_failure, verdict_words, why_unclear, without_a_feature
 from uclens.workspace.feature_ref import ref_of_feature
 from uclens.workspace.index import ledger_identity
 from uclens.workspace.project import Project
 
 
-def not_passing(prd: Document, use_case: UseCase, platform: str, verdicts: Verdicts) -> Iterator[Diagnostic]:
+def _not_passing(
+    path: Path, prd: Document, use_case: UseCase, platform: str, verdicts: Verdicts
+) -> Iterator[FileDiagnostic]:
     scope, heading = prd.scope(use_case), whole_line(prd.lines, use_case.first)
     lines = {item.id: item.first for item in scope.criteria + scope.rules}
     short = {
@@ -32,23 +35,23 @@ def not_passing(prd: Document, use_case: UseCase, platform: str, verdicts: Verdi
         causes = [scenario.id for scenario in own.scenarios if verdicts.scenarios[scenario] == own.verdict]
         where = " ".join(filter(None, (use_case.id, platform, few(causes))))
         span = id_span(prd, lines[key]) if key in lines else heading
-        yield _diagnostic(span, own.goal.full_id, f"{verdict_words(own.verdict)} ({where})", own.why)
+        yield _error(path, span, own.goal.full_id, f"{verdict_words(own.verdict)} ({where})", own.why)
     # A scenario may name no requirement, and a use case may have none.
     is_waived_whole = verdicts.requirements and not verdicts.scenarios
     if not short and verdicts.feature != "passing" and not is_waived_whole:
         why = [verdicts.why[scenario] for scenario in verdicts.having(verdicts.feature)]
-        yield _diagnostic(heading, f"{use_case.id} {platform}".strip(), verdicts.describe(), "".join(why[:1]))
+        name = f"{use_case.id} {platform}".strip()
+        yield _error(path, heading, name, verdicts.describe(), "".join(why[:1]))
 
 
-def without_a_use_case(prd: Document) -> Iterator[Diagnostic]:
-    """No scenario can prove these."""
-    for item in [*prd.requirements.unassigned("AC"), *prd.requirements.unassigned("BR")]:
-        yield _diagnostic(id_span(prd, item.first), item.full_id, verdict_words("not-covered"))
+def without_a_use_case(prd: Document) -> list[Requirement]:
+    """List the criteria and rules that no use case has, and so no scenario can prove."""
+    return [*prd.requirements.unassigned("AC"), *prd.requirements.unassigned("BR")]
 
 
-def _diagnostic(span: Span, name: str, verdict: str, why: str = "") -> Diagnostic:
+def _error(path: Path, span: Span, name: str, verdict: str, why: str = "") -> FileDiagnostic:
     message = _("{id} is {verdict}.").format(id=name, verdict=verdict)
-    return Diagnostic(Code.NOT_PASSING, span, f"{message} {why}".strip())
+    return FileDiagnostic(path, Diagnostic(Code.NOT_PASSING, span, f"{message} {why}".strip()), "error")
 
 
 def project_gate(project: Project, paths: Container[Path]) -> list[FileDiagnostic]:
@@ -60,10 +63,7 @@ def project_gate(project: Project, paths: Container[Path]) -> list[FileDiagnosti
     if (unclear or strays) and is_all_of(project, paths):
         causes += [(project.root / result.source, why_unclear(result)) for result in unclear]
         causes += [(project.root / stray.run.report, stray_failure(stray)) for stray in strays]
-    return [
-        FileDiagnostic(path, Diagnostic(Code.NOT_PASSING, Span(0, 0, 0), cause), "error")
-        for path, cause in causes
-    ]
+    return [file_error(path, Code.NOT_PASSING, cause) for path, cause in causes]
 
 
 def is_all_of(project: Project, paths: Container[Path]) -> bool:
@@ -75,7 +75,7 @@ def is_all_of(project: Project, paths: Container[Path]) -> bool:
 def file_gate(project: Project, path: Path) -> Iterator[FileDiagnostic]:
     """Find what neither passes nor is waived: in a feature, or in a PRD and outside its features."""
     if path.suffix == ".feature" and (ref := ref_of_feature(project, path)):
-        yield from _errors(ref.prd_path, not_passing(ref.prd, ref.use_case, ref.platform, ref.verdicts()))
+        yield from _not_passing(ref.prd_path, ref.prd, ref.use_case, ref.platform, ref.verdicts())
     with suppress(InputError):
         is_an_orphan = ledger_identity(path) and is_stranded(project, path)
         if (
@@ -86,21 +86,18 @@ def file_gate(project: Project, path: Path) -> Iterator[FileDiagnostic]:
             message = _(
                 "This ledger has a failure, and no feature; give it its feature's name, or delete it."
             )
-            yield FileDiagnostic(path, Diagnostic(Code.NOT_PASSING, Span(0, 0, 0), message), "error")
+            yield file_error(path, Code.NOT_PASSING, message)
     if prd := project.readable_prd(path):
         bare = (use_case for use_case in prd.use_cases if not project.index.features_of(path, use_case.id))
         for use_case in bare:
             verdicts = without_a_feature(goals_with_design(prd, use_case, None, screens=False))
-            yield from _errors(path, not_passing(prd, use_case, "", verdicts))
-        yield from _errors(path, without_a_use_case(prd))
+            yield from _not_passing(path, prd, use_case, "", verdicts)
+        for item in without_a_use_case(prd):
+            yield _error(path, id_span(prd, item.first), item.full_id, verdict_words("not-covered"))
 
 
 def _has_a_failure(ledger: Ledger) -> bool:
     return any("fail" in map(result_meant, row.results.values()) for row in ledger.rows)
-
-
-def _errors(path: Path, diagnostics: Iterator[Diagnostic]) -> Iterator[FileDiagnostic]:
-    return (FileDiagnostic(path, diagnostic, "error") for diagnostic in diagnostics)
 
 
 def has_use_cases(project: Project, path: Path) -> bool:

@@ -179,14 +179,12 @@ def _goal(ref: FeatureRef, item_id: str, span: Span) -> Symbol:
     for item in scope.criteria + scope.rules:
         if item.id == item_id:
             return _requirement(ref.project, ref.prd_path, ref.prd, item, span)
-    design, status = (
-        ref.project.design_spec(ref.prd_path, ref.prd, ref.platform),
-        ref.status(),
-    )
-    for entry in design[1].items if design else ():
-        if entry.id == item_id and design and status:
+    found, status = ref.project.design_spec(ref.prd_path, ref.prd, ref.platform), ref.status()
+    if found and status:
+        path, design = found
+        if entry := next((entry for entry in design.items if entry.id == item_id), None):
             covering = [Found(ref, status, scenario) for scenario in status.covering.get(item_id, ())]
-            defined = [(design[0], Span(entry.line, 0, 0))]
+            defined = [(path, Span(entry.line, 0, 0))]
             symbol = Symbol(span, item_id, entry.text, defined, scenarios=covering, is_requirement=True)
             symbol.note_verdict(ref, item_id)
             return symbol

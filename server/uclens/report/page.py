@@ -116,7 +116,7 @@ def page(report: ProjectReport) -> str:
     features = [feature for prd in report.prds for _use_case, own in prd.use_cases for feature in own]
     return environment.get_template("page.html").render(
         report=report,
-        summary=summaries.summarise(report),
+        summary=summarise(report),
         platforms=sorted({feature.ref.platform for feature in features} - {""}),
         language=current_language(),
         today=date.today().isoformat(),
@@ -171,7 +171,6 @@ def _texts() -> dict[str, str]:
         "questions": _("Open questions"),
         "reason": _("Reason"),
         "untested_part": _("No scenario for"),
-        "tests": _("Tests"),
         "gone": _("This scenario was removed. Its results are kept in the ledger."),
         "design": _("Design items that no use case covers"),
         "orphans": _("Features with no use case"),

@@ -7,8 +7,8 @@ from typing import Literal, NamedTuple
 
 from uclens.base.i18n import _, ngettext
 from uclens.documents.outline import UseCase
-from uclens.features.feature import Scenario
 from uclens.features.status import few
+from uclens.report.gate import without_a_use_case
 from uclens.report.model import FeatureReport, ProjectReport
 from uclens.results.evidence import Evidence
 from uclens.results.facts import Result
@@ -18,6 +18,7 @@ Kind = Verdict | Literal["waived"]
 Concern = Literal["failing", "undecided", "out-of-date", "not-covered", "not-run"]
 KINDS: tuple[Kind, ...] = (*WORST_FIRST, "waived")
 CONCERNS: tuple[Concern, ...] = ("failing", "undecided", "out-of-date", "not-covered", "not-run")
+_LISTED: tuple[Concern | Kind, ...] = (*CONCERNS, "waived")
 SIGNS: dict[Kind | Concern, str] = {
     "failing": "✕",
     "undecided": "?",
@@ -46,8 +47,7 @@ class Summary:
 
     report: ProjectReport
     totals: Counter[Kind] = field(default_factory=Counter)
-    points: dict[Concern, list[Point]] = field(default_factory=lambda: {concern: [] for concern in CONCERNS})
-    waivers: list[Point] = field(default_factory=list)
+    points: dict[Concern | Kind, list[Point]] = field(default_factory=lambda: {kind: [] for kind in _LISTED})
     evidence: list[tuple[str, Evidence]] = field(default_factory=list)
     """All of it, each with its scenario's id."""
     by_hand: list[Result] = field(default_factory=list)
@@ -56,8 +56,7 @@ class Summary:
     @property
     def lists(self) -> list[tuple[Concern | Kind, list[Point]]]:
         """Those that have anything in them, the worst first."""
-        every: list[tuple[Concern | Kind, list[Point]]] = [*self.points.items(), ("waived", self.waivers)]
-        return [(kind, points) for kind, points in every if points]
+        return [(kind, points) for kind, points in self.points.items() if points]
 
     @property
     def answer(self) -> str:
@@ -150,7 +149,7 @@ def summarise(report: ProjectReport) -> Summary:
                 )
             for feature in features:
                 _add(summary, feature)
-        for item in [*prd.prd.requirements.unassigned("AC"), *prd.prd.requirements.unassigned("BR")]:
+        for item in without_a_use_case(prd.prd):
             summary.totals["not-covered"] += 1
             details = (_("No use case has it."),)
             point = Point(prd.prd.ticket, prd.prd.ticket, f"{item.id}: {prd.prd.text_of(item)}", details)
@@ -169,7 +168,8 @@ def _add(summary: Summary, feature: FeatureReport) -> None:
     for concern, name, text, details in _points(feature):
         summary.points[concern].append(Point(anchor_of(feature, name), place, text, details))
     for own in (own for own in requirements if own.verdict == "waived"):
-        summary.waivers.append(Point(anchor_of(feature, own.goal.id), place, _worded(own), (own.reason,)))
+        waiver = Point(anchor_of(feature, own.goal.id), place, _worded(own), (own.reason,))
+        summary.points["waived"].append(waiver)
     evidence = feature.verdicts.evidence
     for scenario, found in evidence.items():
         summary.evidence += [(f"{feature.ref.use_case.id}-{scenario.id}", own) for own in found]
@@ -205,7 +205,8 @@ def _points(feature: FeatureReport) -> Iterator[tuple[Concern, str, str, tuple[s
         changed = (
             _worded(verdicts.requirements[key]) for key in status.changed if key in verdicts.requirements
         )
-        cause = status.changes() if status.is_stale else _("{ids} to review").format(ids=_names(behind))
+        ids = few([scenario.id for scenario in behind])
+        cause = status.changes() if status.is_stale else _("{ids} to review").format(ids=ids)
         yield "out-of-date", "", cause, tuple(changed)
     for key in status.missing:
         gaps = status.missing_clauses.get(key, ())
@@ -225,10 +226,6 @@ def _points(feature: FeatureReport) -> Iterator[tuple[Concern, str, str, tuple[s
             message.format(count=len(waiting), all=len(verdicts.scenarios)),
             (verdicts.why[waiting[0]],),
         )
-
-
-def _names(scenarios: list[Scenario]) -> str:
-    return few([scenario.id for scenario in scenarios])
 
 
 def name_of(kind: Kind | Concern) -> str:
