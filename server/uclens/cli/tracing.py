@@ -94,7 +94,7 @@ def _as_a_table(width: int, prd: PrdReport) -> tuple[list[Segment], list[str]]:
             [
                 name,
                 marked(feature.verdicts.feature),
-                f"{feature.ref.platform}: {feature.detail}",
+                f"{feature.platform}: {feature.detail}",
                 *_tally(feature),
             ]
             for feature in features
@@ -103,9 +103,8 @@ def _as_a_table(width: int, prd: PrdReport) -> tuple[list[Segment], list[str]]:
             table.add_row(*(Text(harmless(cell)) for cell in row))
         questions += [(use_case.id, question) for feature in features for question in feature.questions]
     lines: list[str] = []
-    for _use_case, features in prd.use_cases:
-        for feature in features:
-            lines += _findings(feature)
+    for feature in prd.features:
+        lines += _findings(feature)
     for platform, ids in prd.uncovered_design.items():
         lines.append(f"⚠️ {platform}: {uncovered_design_message(prd.prd, ids)}")
     for uc_id, question in dict.fromkeys(questions):
@@ -115,7 +114,7 @@ def _as_a_table(width: int, prd: PrdReport) -> tuple[list[Segment], list[str]]:
 
 def _findings(feature: FeatureReport) -> Iterator[str]:
     """The requirements by verdict, unless none of them has been tested, and each result that is no proof."""
-    subject = f"{feature.ref.use_case.id} ({feature.ref.platform})"
+    subject = f"{feature.use_case.id} ({feature.platform})"
     by_verdict = feature.verdicts.requirements_by_verdict()
     for verdict, ids in by_verdict.items() if set(by_verdict) != {"not-run"} else ():
         yield f"{marked(verdict)} · {subject}: {', '.join(ids)}"

@@ -1,13 +1,14 @@
 """The release gate: finds all that neither passes nor is waived."""
 
-from collections.abc import Container, Iterator
+from collections.abc import Callable, Collection, Container, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from uclens.base.codes import Code
 from uclens.base.diagnostics import Diagnostic, Span, whole_line
 from uclens.base.errors import InputError
-from uclens.base.i18n import _
+from uclens.base.i18n import _, ngettext
 from uclens.documents.checks.citations import id_span
 from uclens.documents.document import Document
 from uclens.documents.links import Requirement
@@ -21,6 +22,58 @@ from uclens.results.verdicts import Verdicts, stray_failure, verdict_words, why_
 from uclens.workspace.feature_ref import ref_of_feature
 from uclens.workspace.index import ledger_identity
 from uclens.workspace.project import Project
+
+
+class GateAnswer(NamedTuple):
+    """Whether a project, or a part of it, can be released."""
+
+    is_ready: bool
+    """Whether `check --require-passing` would pass."""
+    obstacles: list[str]
+    """The errors that shut the gate, apart from the verdicts on requirements."""
+    part: str
+    """The paths that the answer is about. Empty if they hold the whole project."""
+
+    def describe(self, open_questions: int) -> str:
+        """Word the answer as a headline. Open questions qualify it, but do not shut the gate."""
+        if self.part:
+            message = (
+                _("Everything in {part} passes") if self.is_ready else _("Not everything in {part} passes")
+            )
+            return message.format(part=self.part)
+        if not self.is_ready:
+            return _("Not ready to release")
+        if open_questions:
+            message = ngettext(
+                "Everything passes, but {count} question is open",
+                "Everything passes, but {count} questions are open",
+                open_questions,
+            )
+            return message.format(count=open_questions)
+        return _("Ready to release")
+
+
+def gate_answer(
+    project: Project,
+    paths: Sequence[Path],
+    prds: Collection[Path],
+    features: Collection[Path],
+    check: Callable[[], list[FileDiagnostic]],
+) -> GateAnswer:
+    """Decide whether the PRDs and features that were found under some paths can be released.
+
+    `check` runs the whole check of those paths. It takes as long again, so it is spared where the gate is
+    plainly shut.
+    """
+    part = "" if _is_all_of(project, prds) else ", ".join(map(project.relative, paths))
+    is_shut = any(any(file_gate(project.workspace.of(path), path)) for path in (*features, *prds))
+    findings = project_gate(project, prds) if is_shut else check()
+    obstacles = [
+        f"{project.relative(finding.path)}: {finding.diagnostic.message}"
+        for finding in findings
+        if finding.severity == "error"
+    ]
+    return GateAnswer(not (is_shut or obstacles), obstacles, part)
 
 
 def _not_passing(
@@ -60,13 +113,13 @@ def project_gate(project: Project, paths: Container[Path]) -> list[FileDiagnosti
     causes = list(records.damaged().items())
     unclear = [result for result in records.results().unclear if not result.subject.content]
     strays = records.runs().stray_failures(code) if records.runs().all and (code := records.code()) else []
-    if (unclear or strays) and is_all_of(project, paths):
+    if (unclear or strays) and _is_all_of(project, paths):
         causes += [(project.root / result.source, why_unclear(result)) for result in unclear]
         causes += [(project.root / stray.run.report, stray_failure(stray)) for stray in strays]
     return [file_error(path, Code.NOT_PASSING, cause) for path, cause in causes]
 
 
-def is_all_of(project: Project, paths: Container[Path]) -> bool:
+def _is_all_of(project: Project, paths: Container[Path]) -> bool:
     """Tell whether every PRD of a project is among the paths."""
     others = (path for path in project.index.complete().markdown if path not in paths)
     return not any(has_use_cases(project, path) for path in others)

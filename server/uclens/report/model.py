@@ -1,5 +1,6 @@
 """`trace`: the way from each use case to its scenarios, code, tests and results. It only reads."""
 
+import textwrap
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -10,7 +11,7 @@ from uclens.base.codes import Code
 from uclens.base.i18n import _
 from uclens.documents.document import Document
 from uclens.documents.outline import UseCase
-from uclens.features.feature import Scenario
+from uclens.features.feature import Note, Scenario
 from uclens.features.goal_reader import goals_of
 from uclens.features.goals import Goal
 from uclens.features.ledger import Row
@@ -19,7 +20,7 @@ from uclens.features.state import FORMAT
 from uclens.features.status import FeatureStatus, StateName, feature_status
 from uclens.features.sync import Changes, is_behind
 from uclens.report.check import check
-from uclens.report.gate import file_gate, is_all_of, project_gate
+from uclens.report.gate import GateAnswer, gate_answer, without_a_use_case
 from uclens.results.code_tags import as_in_the_repository
 from uclens.results.evidence import Evidence
 from uclens.results.verdicts import RequirementVerdict, Verdict, Verdicts
@@ -48,6 +49,18 @@ class FeatureReport:
     """Where one feature stands. Lenses, the view, `trace`, the page and the MCP tools all show this."""
 
     ref: FeatureRef
+
+    @property
+    def use_case(self) -> UseCase:
+        return self.ref.use_case
+
+    @property
+    def platform(self) -> str:
+        return self.ref.platform
+
+    @property
+    def relative_path(self) -> str:
+        return self.ref.project.relative(self.ref.feature_path)
 
     @cached_property
     def status(self) -> FeatureStatus | None:
@@ -123,9 +136,51 @@ class FeatureReport:
         scenario = self.scenarios.get(row.number)
         return self.verdicts.why.get(scenario, "") if scenario else ""
 
+    def steps_of(self, scenario: Scenario) -> str:
+        """Give a scenario's steps as they stand in the file, with their tables."""
+        lines = self.status.feature.lines if self.status else []
+        return _dedented(lines[scenario.line + 1 : scenario.last + 1])
+
+    @property
+    def background(self) -> str | None:
+        """Give the steps of the Background as they stand in the file, or None if it has none."""
+        if self.status and self.status.feature.background:
+            return _dedented(self.status.feature.background_text.split("\n")[1:])
+        return None
+
+    @property
+    def question_notes(self) -> list[Note]:
+        return self.status.feature.notes["question"] if self.status else []
+
     @property
     def questions(self) -> list[str]:
-        return [note.remark for note in self.status.feature.notes["question"]] if self.status else []
+        return [note.remark for note in self.question_notes]
+
+    @property
+    def missing(self) -> list[str]:
+        """List the ids of the requirements that have no scenario, or a clause with none."""
+        return self.status.missing if self.status else []
+
+    def untested_clauses(self, item_id: str) -> list[str]:
+        """Give the text of each clause that has no scenario, for a requirement that is partly covered."""
+        if (status := self.status) is None:
+            return []
+        return [status.goals.clause(gap).text for gap in status.missing_clauses.get(item_id, ())]
+
+    @property
+    def changed(self) -> list[str]:
+        """List the ids of the requirements that changed after their scenarios were written."""
+        return self.status.changed if self.status else []
+
+    @property
+    def changes(self) -> str:
+        """Say what changed in the use case since the feature was written. Empty if it is not stale."""
+        return self.status.changes() if self.status and self.status.is_stale else ""
+
+    @property
+    def stale_waivers(self) -> list[str]:
+        """List the ids of the requirements that changed after they were waived."""
+        return self.status.stale_waivers if self.status else []
 
     @property
     def coverage(self) -> tuple[int, int]:
@@ -156,8 +211,8 @@ class FeatureReport:
 
     def as_json(self) -> dict[str, Any]:
         return {
-            "platform": self.ref.platform,
-            "path": self.ref.project.relative(self.ref.feature_path),
+            "platform": self.platform,
+            "path": self.relative_path,
             "state": self.state,
             "missing": [self.status.goals.full_id(key) for key in self.status.missing] if self.status else [],
             "open_questions": self.questions,
@@ -176,11 +231,15 @@ class FeatureReport:
         entry = {
             "id": own.goal.full_id,
             "text": own.goal.text,
-            "scenarios": [f"{self.ref.use_case.id}-SC{number}" for number in numbers],
+            "scenarios": [f"{self.use_case.id}-SC{number}" for number in numbers],
             "verdict": own.verdict,
             "why": own.why or None,
         }
         return entry | ({"reason": own.reason} if own.verdict == "waived" else {})
+
+
+def _dedented(lines: list[str]) -> str:
+    return textwrap.dedent("\n".join(lines)).strip("\n")
 
 
 @dataclass(frozen=True)
@@ -192,6 +251,27 @@ class PrdReport:
     prd: Document
     use_cases: list[tuple[UseCase, list[FeatureReport]]]
     uncovered_design: dict[str, list[str]]
+
+    @property
+    def relative_path(self) -> str:
+        return self.project.relative(self.path)
+
+    @property
+    def title(self) -> str:
+        return self.prd.outline.title or self.prd.ticket
+
+    @property
+    def features(self) -> list[FeatureReport]:
+        """List the features of all its use cases."""
+        found = []
+        for _use_case, features in self.use_cases:
+            found += features
+        return found
+
+    @property
+    def unassigned(self) -> list[tuple[str, str]]:
+        """Give the id and the text of each criterion and rule that no use case has."""
+        return [(item.id, self.prd.text_of(item)) for item in without_a_use_case(self.prd)]
 
     def requirements_of(self, use_case: UseCase) -> list[Goal]:
         """Of one that has no feature, and so no platform."""
@@ -208,7 +288,7 @@ class PrdReport:
         ]
         return {
             "ticket": self.prd.ticket,
-            "path": self.project.relative(self.path),
+            "path": self.relative_path,
             "use_cases": use_cases,
             "uncovered_design": self.uncovered_design,
         }
@@ -249,18 +329,23 @@ class ProjectReport:
     prds: list[PrdReport]
     orphans: list[tuple[str, str]]
     """The use case that each feature names and no PRD has, and its path."""
-    part: str
-    """The paths that it is about, unless they hold the whole project."""
-    obstacles: list[str]
-    """What shuts the gate, and is no requirement's verdict."""
-    is_ready: bool
-    """`check --require-passing` would pass."""
+    gate: GateAnswer
+
+    @property
+    def platforms(self) -> list[str]:
+        """List the platforms that have any feature, in order of name."""
+        found: set[str] = set()
+        for prd in self.prds:
+            found.update(feature.platform for feature in prd.features)
+        return sorted(found - {""})
 
 
 def project_report(workspace: Workspace, paths: Sequence[Path]) -> ProjectReport:
     prds = trace(workspace, paths)
     project = prds[0].project
-    traced = {feature.ref.feature_path for prd in prds for _use_case, own in prd.use_cases for feature in own}
+    traced: set[Path] = set()
+    for prd in prds:
+        traced.update(feature.ref.feature_path for feature in prd.features)
     folders = [path if path.is_dir() else path.parent / "bdd" for path in paths]
     features = expand(workspace, [folder for folder in folders if folder.is_dir()], (".feature", ".md"))
     orphans = [
@@ -268,18 +353,10 @@ def project_report(workspace: Workspace, paths: Sequence[Path]) -> ProjectReport
         for path in features
         if path.suffix == ".feature" and path not in traced and (uc_id := _orphaned(workspace.of(path), path))
     ]
-    prd_paths = {prd.path for prd in prds}
-    part = "" if is_all_of(project, prd_paths) else ", ".join(map(project.relative, paths))
-    # The whole check takes as long again, so it is spared where the gate is plainly shut.
-    is_shut = any(any(file_gate(workspace.of(path), path)) for path in (*traced, *prd_paths))
-    findings = project_gate(project, prd_paths) if is_shut else check(workspace, paths, require_passing=True)
-    obstacles = [
-        f"{project.relative(finding.path)}: {finding.diagnostic.message}"
-        for finding in findings
-        if finding.severity == "error"
-    ]
+    whole_check = partial(check, workspace, paths, require_passing=True)
+    gate = gate_answer(project, paths, {prd.path for prd in prds}, traced, whole_check)
     name, commit = project.settings.project.name, commit_named(project.root, "HEAD")
-    return ProjectReport(name, commit, prds, orphans, part, obstacles, not (is_shut or obstacles))
+    return ProjectReport(name, commit, prds, orphans, gate)
 
 
 def _orphaned(project: Project, path: Path) -> str:

@@ -10,7 +10,6 @@ from importlib.resources import files
 
 from uclens.base.i18n import _, current_language
 from uclens.base.text import one_line
-from uclens.features.feature import Feature, Scenario
 from uclens.report import summary as summaries
 from uclens.report.model import FeatureReport, ProjectReport
 from uclens.report.since import Change, UseCaseChange
@@ -42,7 +41,7 @@ def markdown(report: ProjectReport, change: Change | None = None) -> str:
         "",
         *(f"- {_text(line)}" for line in summary.basis),
     ]
-    lines += [*_capped([f"- ❌ {_text(line)}" for line in report.obstacles]), ""]
+    lines += [*_capped([f"- ❌ {_text(line)}" for line in report.gate.obstacles]), ""]
     lines += [
         f"| {' | '.join(marked(kind, name_of(kind)) for kind in KINDS)} |",
         "|--:" * len(KINDS) + "|",
@@ -108,16 +107,14 @@ def page(report: ProjectReport) -> str:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    environment.globals.update(summaries=summaries, text=_texts(), steps_of=_steps_of, kinds_in=_kinds_in)
+    environment.globals.update(summaries=summaries, text=_texts(), kinds_in=_kinds_in)
     style, script = (
         (files("uclens.report") / "templates" / name).read_text(encoding="utf-8")
         for name in ("page.css", "page.js")
     )
-    features = [feature for prd in report.prds for _use_case, own in prd.use_cases for feature in own]
     return environment.get_template("page.html").render(
         report=report,
         summary=summarise(report),
-        platforms=sorted({feature.ref.platform for feature in features} - {""}),
         language=current_language(),
         today=date.today().isoformat(),
         most_points=_MOST_POINTS,
@@ -125,15 +122,6 @@ def page(report: ProjectReport) -> str:
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )
-
-
-def _steps_of(feature: Feature, scenario: Scenario | None) -> str:
-    """As they stand in the file, with their tables. None for the Background's."""
-    if scenario is None:
-        lines = feature.background_text.split("\n")[1:]
-    else:
-        lines = feature.lines[scenario.line + 1 : scenario.last + 1]
-    return textwrap.dedent("\n".join(lines)).strip("\n")
 
 
 def _kinds_in(feature: FeatureReport) -> str:

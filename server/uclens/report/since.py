@@ -108,7 +108,7 @@ class _Before:
         """What each said, by its number."""
         if feature.ref.feature_path not in self.texts:
             return _contents(feature)
-        text = self._features.get((uc_key(uc_id), feature.ref.platform), "")
+        text = self._features.get((uc_key(uc_id), feature.platform), "")
         return {
             scenario.number: scenario.content for scenario in read_feature(text).scenarios if scenario.number
         }
@@ -138,9 +138,7 @@ def _contents(feature: FeatureReport) -> dict[int, str]:
 def _compare(
     before: _Before, prd: PrdReport, use_case: UseCase, feature: FeatureReport | None
 ) -> UseCaseChange:
-    change = UseCaseChange(
-        f"{use_case.id}: {use_case.name}" + (f" ({feature.ref.platform})" if feature else "")
-    )
+    change = UseCaseChange(f"{use_case.id}: {use_case.name}" + (f" ({feature.platform})" if feature else ""))
     earlier = before.use_case(prd, use_case)
     goals = feature.ref.goals() if feature else goals_of(prd.prd, use_case, ())
     moved = _requirements(change, before.goals(*earlier, feature) if earlier else None, goals)
@@ -158,7 +156,7 @@ def _compare(
         change.behind = [number for number in new if verdicts[number] == "out-of-date"]
     touched = {*change.added, *change.changed, *change.behind}
     change.to_test = [number for number in new if number in touched and verdicts[number] != "passing"]
-    change.uncovered = [key for key in moved if feature.status and key in feature.status.missing]
+    change.uncovered = [key for key in moved if key in feature.missing]
     return change
 
 

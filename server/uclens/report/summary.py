@@ -5,10 +5,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from uclens.base.i18n import _, ngettext
+from uclens.base.i18n import _
 from uclens.documents.outline import UseCase
 from uclens.features.status import few
-from uclens.report.gate import without_a_use_case
 from uclens.report.model import FeatureReport, ProjectReport
 from uclens.results.evidence import Evidence
 from uclens.results.facts import Result
@@ -60,23 +59,7 @@ class Summary:
 
     @property
     def answer(self) -> str:
-        if part := self.report.part:
-            message = (
-                _("Everything in {part} passes")
-                if self.report.is_ready
-                else _("Not everything in {part} passes")
-            )
-            return message.format(part=part)
-        if not self.report.is_ready:
-            return _("Not ready to release")
-        if count := len(self.points["undecided"]):
-            message = ngettext(
-                "Everything passes, but {count} question is open",
-                "Everything passes, but {count} questions are open",
-                count,
-            )
-            return message.format(count=count)
-        return _("Ready to release")
+        return self.report.gate.describe(len(self.points["undecided"]))
 
     @property
     def tally(self) -> str:
@@ -121,7 +104,7 @@ def anchor(*names: str) -> str:
 
 
 def anchor_of(feature: FeatureReport, name: str = "") -> str:
-    return anchor(feature.ref.use_case.id, feature.ref.platform, name)
+    return anchor(feature.use_case.id, feature.platform, name)
 
 
 def describe(evidence: Evidence) -> str:
@@ -149,10 +132,10 @@ def summarise(report: ProjectReport) -> Summary:
                 )
             for feature in features:
                 _add(summary, feature)
-        for item in without_a_use_case(prd.prd):
+        for item_id, text in prd.unassigned:
             summary.totals["not-covered"] += 1
             details = (_("No use case has it."),)
-            point = Point(prd.prd.ticket, prd.prd.ticket, f"{item.id}: {prd.prd.text_of(item)}", details)
+            point = Point(prd.prd.ticket, prd.prd.ticket, f"{item_id}: {text}", details)
             summary.points["not-covered"].append(point)
     return summary
 
@@ -164,7 +147,7 @@ def _place(use_case: UseCase, platform: str = "") -> str:
 def _add(summary: Summary, feature: FeatureReport) -> None:
     requirements = feature.verdicts.requirements.values()
     summary.totals.update(own.verdict for own in requirements)
-    place = _place(feature.ref.use_case, feature.ref.platform)
+    place = _place(feature.use_case, feature.platform)
     for concern, name, text, details in _points(feature):
         summary.points[concern].append(Point(anchor_of(feature, name), place, text, details))
     for own in (own for own in requirements if own.verdict == "waived"):
@@ -172,7 +155,7 @@ def _add(summary: Summary, feature: FeatureReport) -> None:
         summary.points["waived"].append(waiver)
     evidence = feature.verdicts.evidence
     for scenario, found in evidence.items():
-        summary.evidence += [(f"{feature.ref.use_case.id}-{scenario.id}", own) for own in found]
+        summary.evidence += [(f"{feature.use_case.id}-{scenario.id}", own) for own in found]
     for own in (own for own in requirements if own.verdict == "passing"):
         passes = [
             next(one.result for one in evidence[scenario] if one.counts_as("pass"))
@@ -187,8 +170,8 @@ def _worded(own: RequirementVerdict) -> str:
 
 
 def _points(feature: FeatureReport) -> Iterator[tuple[Concern, str, str, tuple[str, ...]]]:
-    status, verdicts = feature.status, feature.verdicts
-    if status is None or status.feature.diagnostics:
+    verdicts = feature.verdicts
+    if feature.state == "invalid":
         yield "not-covered", "", feature.detail, ()
         return
     for row in feature.rows:
@@ -197,25 +180,19 @@ def _points(feature: FeatureReport) -> Iterator[tuple[Concern, str, str, tuple[s
             yield "failing", f"SC{row.number}", feature.title_of(row), tuple(failures)
         elif feature.verdict_of(row) == "not-covered":
             yield "not-covered", f"SC{row.number}", feature.title_of(row), (feature.why(row),)
-    for key in status.stale_waivers:
+    for key in feature.stale_waivers:
         yield "out-of-date", key, _worded(verdicts.requirements[key]), (verdicts.requirements[key].why,)
-    for note in status.feature.notes["question"]:
+    for note in feature.question_notes:
         yield "undecided", "", note.remark or note.about, ()
     if behind := verdicts.having("out-of-date"):
         changed = (
-            _worded(verdicts.requirements[key]) for key in status.changed if key in verdicts.requirements
+            _worded(verdicts.requirements[key]) for key in feature.changed if key in verdicts.requirements
         )
         ids = few([scenario.id for scenario in behind])
-        cause = status.changes() if status.is_stale else _("{ids} to review").format(ids=ids)
+        cause = feature.changes or _("{ids} to review").format(ids=ids)
         yield "out-of-date", "", cause, tuple(changed)
-    for key in status.missing:
-        gaps = status.missing_clauses.get(key, ())
-        yield (
-            "not-covered",
-            key,
-            _worded(verdicts.requirements[key]),
-            tuple(status.goals.clause(gap).text for gap in gaps),
-        )
+    for key in feature.missing:
+        yield "not-covered", key, _worded(verdicts.requirements[key]), tuple(feature.untested_clauses(key))
     if not (verdicts.scenarios or verdicts.requirements):
         yield "not-covered", "", _("No scenarios yet."), ()
     if waiting := verdicts.having("not-run"):
