@@ -241,7 +241,9 @@ def _text_of(name: str) -> str:
 def _finish_split(run: SplitRun, *, as_json: bool) -> int:
     from uclens.agents.job import command_line, job_lines
 
-    lines = [line for job in run.jobs for line in (*job_lines(job, run), *job.artifacts.values())]
+    lines: list[str] = []
+    for job in run.jobs:
+        lines += [*job_lines(job, run), *job.artifacts.values()]
     for line in [*lines, *(f"⚠️ {warning}" for warning in run.warnings)]:
         show(line, sys.stderr)
     if as_json:
@@ -305,9 +307,8 @@ def check(workspace: Workspace, options: Namespace) -> int:
         cores=_cores(),
     )
     rows = [finding.as_json() for finding in found]
-    errors, warnings = (
-        sum(finding.severity == severity for finding in found) for severity in ("error", "warning")
-    )
+    severities = [finding.severity for finding in found]
+    errors, warnings = severities.count("error"), severities.count("warning")
     if options.format == "json":
         show_json(rows)
     elif options.format == "github":

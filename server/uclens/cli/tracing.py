@@ -101,7 +101,8 @@ def _as_a_table(width: int, prd: PrdReport) -> tuple[list[Segment], list[str]]:
         ]
         for row in rows or [[name, marked("not-covered"), _("no feature yet")]]:
             table.add_row(*(Text(harmless(cell)) for cell in row))
-        questions += [(use_case.id, question) for feature in features for question in feature.questions]
+        for feature in features:
+            questions += [(use_case.id, question) for question in feature.questions]
     lines: list[str] = []
     for feature in prd.features:
         lines += _findings(feature)

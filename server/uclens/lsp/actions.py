@@ -60,8 +60,10 @@ def register(session: Session) -> None:
             return []
         start, end = params.range.start, params.range.end
         lines = range(start.line, end.line + 1)
-        found = [finding for finding in findings_in(session, path) if finding.diagnostic.span.line in lines]
-        actions = [_quick_fix(session, finding, fix) for finding in found for fix in finding.diagnostic.fixes]
+        actions = []
+        for finding in findings_in(session, path):
+            if finding.diagnostic.span.line in lines:
+                actions += [_quick_fix(session, finding, fix) for fix in finding.diagnostic.fixes]
         if params.context.only and "" not in params.context.only:
             return [action for action in actions if action.kind in params.context.only]
         for _line, title, command, argument in lenses(session, path, lines):

@@ -210,7 +210,7 @@ class Editor(Frontend):
 
     async def review(self, title: str, changes: list[FileChange], *, ask: bool) -> bool:
         if not ask:
-            self.say("\n".join(line for change in changes for line in change.diff()))
+            self.say(_diff_of(changes))
             return True
         if self.session.is_extension:
             files = [
@@ -226,10 +226,7 @@ class Editor(Frontend):
             self.declined = await self.request("uclens/review", params) is not True
             return not self.declined
         with tempfile.TemporaryDirectory(prefix="uclens-") as folder:
-            path, text = (
-                Path(folder, "review.diff"),
-                "\n".join(line for change in changes for line in change.diff()),
-            )
+            path, text = Path(folder, "review.diff"), _diff_of(changes)
             path.write_text(text + "\n", encoding="utf-8")
             await self.show(path)
             shown = self.session.can("window.show_document.support")
@@ -311,6 +308,13 @@ class Editor(Frontend):
             self.server.work_done_progress.end(self._token, types.WorkDoneProgressEnd())
         self.session.jobs[:] = [job for job in self.session.jobs if job not in self.jobs]
         self.session.changed()
+
+
+def _diff_of(changes: list[FileChange]) -> str:
+    lines: list[str] = []
+    for change in changes:
+        lines += change.diff()
+    return "\n".join(lines)
 
 
 def _without_links(text: str) -> str:

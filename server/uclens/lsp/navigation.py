@@ -210,17 +210,18 @@ def register(session: Session) -> None:
         words = fold(params.query).split()
         # An editor that lists no kinds knows only those of the protocol's first version.
         knows_events = session.can("workspace.symbol.symbol_kind.value_set")
-        return [
-            types.SymbolInformation(
-                location=session.location(path, whole_line(prd.lines, use_case.first)),
-                name=name,
-                kind=types.SymbolKind.Event if knows_events else types.SymbolKind.Function,
-                container_name=prd.outline.title or prd.ticket,
-            )
-            async for _project, path, prd in workspace_prds(session)
-            for use_case in prd.use_cases
-            if (name := f"{use_case.id}: {use_case.name}") and all(word in fold(name) for word in words)
-        ]
+        kind = types.SymbolKind.Event if knows_events else types.SymbolKind.Function
+        found = []
+        async for _project, path, prd in workspace_prds(session):
+            title = prd.outline.title or prd.ticket
+            for use_case in prd.use_cases:
+                name = f"{use_case.id}: {use_case.name}"
+                if all(word in fold(name) for word in words):
+                    place = session.location(path, whole_line(prd.lines, use_case.first))
+                    found.append(
+                        types.SymbolInformation(location=place, name=name, kind=kind, container_name=title)
+                    )
+        return found
 
 
 def _id_items(session: Session, path: Path, position: types.Position) -> list[types.CompletionItem]:

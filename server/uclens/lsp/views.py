@@ -63,7 +63,10 @@ async def workspace_prds(session: Session) -> AsyncIterator[tuple[Project, Path,
 
 
 def _markdown_in(folders: list[Path]) -> list[Path]:
-    return [path for folder in folders for path in walk(folder, Ignored.of_project(folder), MARKDOWN)]
+    paths: list[Path] = []
+    for folder in folders:
+        paths += walk(folder, Ignored.of_project(folder), MARKDOWN)
+    return paths
 
 
 def _prd(session: Session, project: Project, path: Path, prd: Document) -> dict[str, Any]:

@@ -82,8 +82,8 @@ def check(
     files = expand(workspace, paths, (*MARKDOWN, ".feature"))
     for folder in (path for path in paths if path.is_dir()):
         project = workspace.of_folder(folder)
-        ledgers = project.index.ledgers().values()
-        files += [path for same in ledgers for path in same if path.is_relative_to(folder)]
+        for ledgers in project.index.ledgers().values():
+            files += [path for path in ledgers if path.is_relative_to(folder)]
     checker = _Checker(workspace, set(paths), require_features, require_passing)
     done: dict[Path, _Checked] = {}
     documents = [path for path in files if path.suffix.lower() in MARKDOWN]
@@ -92,7 +92,9 @@ def check(
     ).values():
         done |= share
     checked = checker.with_related(files, done)
-    found = [finding for file in checked.values() for finding in file.findings]
+    found: list[FileDiagnostic] = []
+    for file in checked.values():
+        found += file.findings
     for path in sorted(checked, key=lambda path: path.suffix == ".feature"):
         found += checked[path].not_passing
     for project in dict.fromkeys(map(workspace.of, checked)) if require_passing else ():
@@ -109,12 +111,10 @@ def _related(project: Project, path: Path) -> list[Path]:
             ref = ref_of_feature(project, path)
             return [ref.ledger_path] if ref else []
         if prd := project.prd(path):
-            features = (project.index.features_of(path, use_case.id) for use_case in prd.use_cases)
-            return [
-                *(found for by_platform in features for found in by_platform.values()),
-                *project.ledgers_of(path, prd),
-                *_reviewed_designs(project, path, prd),
-            ]
+            features: list[Path] = []
+            for use_case in prd.use_cases:
+                features += project.index.features_of(path, use_case.id).values()
+            return [*features, *project.ledgers_of(path, prd), *_reviewed_designs(project, path, prd)]
     return []
 
 

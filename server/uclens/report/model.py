@@ -203,11 +203,11 @@ class FeatureReport:
         return [row for row in self.rows if row.number in numbers and self.verdict_of(row)]
 
     def covered_by(self, number: int) -> list[str]:
-        return [
-            key
-            for key, scenarios in self._synced.covering.items()
-            if any(scenario.number == number for scenario in scenarios)
-        ]
+        ids = []
+        for key, scenarios in self._synced.covering.items():
+            if any(scenario.number == number for scenario in scenarios):
+                ids.append(key)
+        return ids
 
     def as_json(self) -> dict[str, Any]:
         return {
@@ -278,14 +278,10 @@ class PrdReport:
         return list(goals_of(self.prd, use_case, ()).items.values())
 
     def as_json(self) -> dict[str, Any]:
-        use_cases = [
-            {
-                "uc_id": use_case.id,
-                "uc_name": use_case.name,
-                "features": [feature.as_json() for feature in features],
-            }
-            for use_case, features in self.use_cases
-        ]
+        use_cases = []
+        for use_case, features in self.use_cases:
+            listed = [feature.as_json() for feature in features]
+            use_cases.append({"uc_id": use_case.id, "uc_name": use_case.name, "features": listed})
         return {
             "ticket": self.prd.ticket,
             "path": self.relative_path,

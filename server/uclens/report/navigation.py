@@ -38,8 +38,11 @@ class Found:
         return self.ref.verdicts().scenarios.get(self.scenario, "not-run")
 
     def requirements(self) -> list[Place]:
-        ids = [key for key, covering in self.status.covering.items() if self.scenario in covering]
-        return [place for key in ids for place in _goal(self.ref, key, Span(0, 0, 0)).defined]
+        places = []
+        for key, covering in self.status.covering.items():
+            if self.scenario in covering:
+                places += _goal(self.ref, key, Span(0, 0, 0)).defined
+        return places
 
 
 @dataclass
@@ -117,11 +120,9 @@ def _in_prd(
     use_case = prd.find(f"UC{mention.uc or mention.number}") if mention.uc or mention.kind == "UC" else near
     if use_case is None:
         return None
-    every = [
-        Found(*pair, scenario)
-        for pair in _statuses(project, path, prd, use_case)
-        for scenario in pair[1].feature.scenarios
-    ]
+    every = []
+    for ref, status in _statuses(project, path, prd, use_case):
+        every += [Found(ref, status, scenario) for scenario in status.feature.scenarios]
     if mention.kind == "UC":
         title = f"{use_case.id}: {use_case.name}"
         return Symbol(
@@ -134,7 +135,9 @@ def _scenario(found: list[Found], span: Span) -> Symbol | None:
     """An id names one scenario on each platform."""
     if not found:
         return None
-    cited = [place for located in found for place in located.requirements()]
+    cited = []
+    for located in found:
+        cited += located.requirements()
     return Symbol(
         span,
         found[0].scenario.id,

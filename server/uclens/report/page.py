@@ -80,11 +80,9 @@ def _of_a_use_case(change: UseCaseChange) -> str:
         _("Scenarios that have not followed"): change.behind,
         _("To be tested again"): change.to_test,
     }
-    lines += [
-        f"  - {name}: {', '.join(f'SC{number}' for number in numbers)}"
-        for name, numbers in lists.items()
-        if numbers
-    ]
+    for name, numbers in lists.items():
+        if numbers:
+            lines.append(f"  - {name}: " + ", ".join(f"SC{number}" for number in numbers))
     if change.uncovered:
         lines.append("  - " + _("Not covered") + f": {_text(', '.join(change.uncovered))}")
     return "\n".join([f"- **{_text(change.place)}**", *lines])

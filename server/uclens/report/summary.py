@@ -157,12 +157,13 @@ def _add(summary: Summary, feature: FeatureReport) -> None:
     for scenario, found in evidence.items():
         summary.evidence += [(f"{feature.use_case.id}-{scenario.id}", own) for own in found]
     for own in (own for own in requirements if own.verdict == "passing"):
-        passes = [
-            next(one.result for one in evidence[scenario] if one.counts_as("pass"))
-            for scenario in own.scenarios
-        ]
+        passes = [_first_pass(evidence[scenario]) for scenario in own.scenarios]
         if manual := [result for result in passes if not result.is_automated]:
             summary.by_hand.append(min(manual, key=lambda result: result.day))
+
+
+def _first_pass(evidence: list[Evidence]) -> Result:
+    return next(own.result for own in evidence if own.counts_as("pass"))
 
 
 def _worded(own: RequirementVerdict) -> str:
