@@ -1,1 +1,1 @@
-"""Arguments and terminal output."""
+"""The command line: reads arguments, runs commands, and prints what they give."""

@@ -1,4 +1,4 @@
-"""Each command in a terminal, from its arguments to its output and exit status.
+"""Runs each command in a terminal, from its arguments and input to its output and exit status.
 
 A handler has the name that the table of commands gives it, and imports its code only when it runs.
 """
@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 
 _GITHUB_LEVELS = {"error": "error", "warning": "warning"}
 MAX_INPUT_MB = 8
-"""The longest reply fits, whatever its letters."""
+"""The limit on a reply or a payload. The longest reply fits, whatever its letters."""
 
 
 def run_command(options: Namespace) -> int:
@@ -137,7 +137,7 @@ async def generate_bdd(workspace: Workspace, options: Namespace, terminal: Termi
 
 
 def _subject(options: Namespace) -> tuple[Path, str | None]:
-    """A feature file, or else the working folder and a use case's id."""
+    """Give what a command is about: a feature file, or else the working folder and a use case's id."""
     return options.paths[0], options.subject if uc_key(options.subject)[1] else None
 
 
@@ -239,6 +239,7 @@ def _text_of(name: str) -> str:
 
 
 def _finish_split(run: SplitRun, *, as_json: bool) -> int:
+    """Print the outcome of `request` or `reply`, with the requests to answer, and give the exit status."""
     from uclens.agents.job import command_line, job_lines
 
     lines: list[str] = []
@@ -322,11 +323,13 @@ def check(workspace: Workspace, options: Namespace) -> int:
 
 
 def _cores() -> int:
-    """Those that this process may use."""
+    """Count the cores that this process may use."""
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def _annotation(row: dict[str, str | int]) -> str:
+    """Write a finding as an annotation for GitHub Actions."""
+
     def escaped(value: str | int, characters: str = "") -> str:
         return "".join(
             f"%{ord(character):02X}" if character in f"%\r\n{characters}" else character

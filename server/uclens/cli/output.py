@@ -1,4 +1,4 @@
-"""Printing. Text from files and models never reaches the terminal as an escape sequence."""
+"""Prints to the terminal. Text from files and models never reaches it as an escape sequence."""
 
 import errno
 import io
@@ -18,18 +18,19 @@ _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
 def harmless(text: str) -> str:
+    """Replace the control characters that could drive a terminal or reorder its text."""
     return _CONTROL.sub("\ufffd", text)
 
 
 def stand_in_for_closed_streams() -> None:
-    """Python gives None for a stream that the caller closed."""
+    """Put the null device in place of each standard stream that the caller closed, and so is None."""
     for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
         if getattr(sys, name) is None:
             setattr(sys, name, open(os.devnull, mode, encoding="utf-8"))  # noqa: PTH123, SIM115
 
 
 def keep_every_letter() -> None:
-    """A file or a pipe gets UTF-8, not Windows' code page. A legacy terminal shows ? for what it lacks."""
+    """Write UTF-8 to files and pipes, not Windows' code page. A legacy terminal shows ? for what it lacks."""
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding=stream.encoding if stream.isatty() else "utf-8", errors="replace")
@@ -37,7 +38,7 @@ def keep_every_letter() -> None:
 
 @contextmanager
 def while_it_is_read(stream: TextIO) -> Iterator[None]:
-    """The reader, such as `head`, may have seen enough. The exit status still has to be right.
+    """Let writing go on unheard once a reader such as `head` has left, so the exit status is still right.
 
     Output that is lost otherwise, as on a full disk, is an `InputError`. Lost progress stops no run.
     """
@@ -58,7 +59,10 @@ def show(text: str, stream: TextIO | None = None) -> None:
 
 
 def show_json(value: Any) -> None:
-    """With escapes where a letter could be lost. PowerShell reads a pipe in a legacy code page."""
+    """Print JSON, with escapes where a letter could be lost.
+
+    PowerShell reads a pipe in a legacy code page.
+    """
     piped_on_windows = sys.platform == "win32" and not sys.stdout.isatty()
     escaped = piped_on_windows or not sys.stdout.encoding.lower().startswith("utf")
     plain = json.dumps(value, indent=2, ensure_ascii=escaped)

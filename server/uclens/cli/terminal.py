@@ -1,4 +1,4 @@
-"""A run's questions and progress in a terminal. All of it goes to standard error."""
+"""Asks a run's questions and shows its progress in a terminal. All of it goes to standard error."""
 
 import signal
 import sys
@@ -112,7 +112,7 @@ class Terminal(Frontend):
             self._live.start()
 
     def _view(self) -> Group:
-        """All lines if they fit, and else those of the agents at work."""
+        """Draw a line for every job if they fit, and else only for those at work."""
         lines = list(self._lines.items())
         if len(lines) < self._console.height:
             return Group(*(line for _job, line in lines))

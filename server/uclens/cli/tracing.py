@@ -1,4 +1,4 @@
-"""`trace`: as a table, as JSON, as a page, or as the summary for a pull request."""
+"""Shows `trace` as a table, as JSON, as a page, or as the summary for a pull request."""
 
 from argparse import Namespace
 from collections.abc import Iterator
@@ -114,7 +114,7 @@ def _as_a_table(width: int, prd: PrdReport) -> tuple[list[Segment], list[str]]:
 
 
 def _findings(feature: FeatureReport) -> Iterator[str]:
-    """The requirements by verdict, unless none of them has been tested, and each result that is no proof."""
+    """List a feature's requirements by verdict, unless none was tested, and each result that is no proof."""
     subject = f"{feature.use_case.id} ({feature.platform})"
     by_verdict = feature.verdicts.requirements_by_verdict()
     for verdict, ids in by_verdict.items() if set(by_verdict) != {"not-run"} else ():

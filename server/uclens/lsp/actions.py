@@ -1,4 +1,4 @@
-"""Quick fixes and, for editors without lenses, each lens as a code action on its line."""
+"""Offers quick fixes and, for editors without lenses, each lens as a code action on its line."""
 
 from pathlib import Path
 from typing import Any
@@ -21,7 +21,7 @@ APPLY_FIX = "uclens.applyFix"
 def _as_offered(
     session: Session, uri: str, actions: list[types.CodeAction]
 ) -> list[types.CodeAction] | list[types.Command]:
-    """The actions, in the form that this editor takes."""
+    """Give the actions in the form that this editor takes: as they are, or as bare commands."""
     if session.can("text_document.code_action.code_action_literal_support"):
         return actions
     commands = []
@@ -35,7 +35,7 @@ def _as_offered(
 
 
 async def apply_fix(session: Session, argument: Any) -> None:
-    """Has the editor make the edit, unless the text has changed since the fix was offered."""
+    """Have the editor make a fix's edit, unless the text has changed since the fix was offered."""
     try:
         edit = converters.get_converter().structure(argument["edit"], types.WorkspaceEdit)
         is_current = argument["version"] == session.version(path_of(argument["uri"]))
@@ -117,6 +117,6 @@ def _quick_fix(session: Session, finding: FileDiagnostic, fix: Fix) -> types.Cod
 
 
 def prd_path_of(session: Session, path: Path) -> Path:
-    """A feature's PRD, or the file itself."""
+    """Give the path of a feature's PRD. For any other file, give its own path."""
     ref = ref_of_feature(session.workspace.of(path), path) if path.suffix == ".feature" else None
     return ref.prd_path if ref else path

@@ -17,13 +17,16 @@ _CODECS = {"utf-8": ("utf-8", 1), "utf-16": ("utf-16-le", 2), "utf-32": ("utf-32
 
 @lru_cache(maxsize=256)
 def path_of(uri: str) -> Path | None:
-    """`file:///c%3A/x` and `file:///C:/x` are one path. None for what is not on disk."""
+    """Give the path that a URI names, or None if it is not on disk.
+
+    `file:///c%3A/x` and `file:///C:/x` are one path.
+    """
     name = to_fs_path(uri) if uri.startswith("file:") else None
     return absolute(name) if name else None
 
 
 class Units:
-    """Columns in the encoding that the client chose."""
+    """Converts between code points and columns in the encoding that the client chose."""
 
     def __init__(self, encoding: str) -> None:
         self._codec, self._width = _CODECS[encoding]
@@ -51,7 +54,7 @@ class OpenBuffer:
     version: int
     lines: list[str] = field(default_factory=list)
     findings: list[FileDiagnostic] | None = None
-    """As they were last worked out."""
+    """The file's findings as they were last worked out."""
     published: list[types.Diagnostic] | None = None
 
     def replace(self, text: str) -> None:

@@ -20,7 +20,7 @@ from uclens.workspace.reviews import review_files
 
 _PAUSE = 0.12
 _LONGEST_STRETCH = 0.001
-"""In seconds. After so much work, requests are let in."""
+"""The seconds of work after which requests are let in."""
 
 
 def register(session: Session) -> None:
@@ -35,7 +35,7 @@ def is_ours(session: Session, path: Path) -> bool:
 
 
 def _is_kept_out(session: Session, path: Path) -> bool:
-    """Tell whether it may be a PRD, and is not read since it is a link to a file outside the project."""
+    """Tell whether a file may be a PRD, but is not read since it is a link to outside the project."""
     with suppress(InputError):
         project = session.workspace.of(path)
         return leads_outside(path, project.root) and project.may_hold_requirements(path)
@@ -43,7 +43,7 @@ def _is_kept_out(session: Session, path: Path) -> bool:
 
 
 def _may_be_quoted(session: Session, path: Path) -> bool:
-    """It is a design spec, in a project that has been reviewed."""
+    """Tell whether a review may quote a file: it is a design spec, in a project that has been reviewed."""
     with suppress(InputError):
         return path.parent.name == "design-spec" and bool(review_files(session.workspace.of(path)))
     return False
@@ -110,7 +110,7 @@ class _Publisher:
         self.session.spawn(self._publish(self._keystrokes))
 
     async def _publish(self, keystrokes: int) -> None:
-        """Give up at the next keystroke, after which this is called again."""
+        """Send the diagnostics of the open files. Give up at a keystroke, after which this runs again."""
         async with self._working:
             causes, self._causes = self._causes, set()
             for path, document in list(self.session.documents.items()):

@@ -1,4 +1,7 @@
-"""A run's questions, progress and conclusion in an editor. Plain LSP is enough."""
+"""Gives a run its model, and shows its questions, progress and conclusion, in an editor.
+
+Plain LSP is enough.
+"""
 
 import asyncio
 import tempfile
@@ -26,13 +29,13 @@ from uclens.lsp.lenses import for_the_deleted
 from uclens.lsp.session import Session
 
 _REMARK_WIDTH = 48
-"""What half of a diff shows on a laptop, with the side bar open."""
+"""The columns that half of a diff shows on a laptop, with the side bar open."""
 _LONGEST = 200
 _MOST_NAMED = 3
 
 
 class Access:
-    """One command's way to a model. Only our extension has settings, a stored key or models."""
+    """Finds one command's way to a model. Only our extension has settings, a stored key or models."""
 
     def __init__(self, editor: "Editor", *, needs_tools: bool) -> None:
         self._editor, self._session, self._needs_tools = editor, editor.session, needs_tools
@@ -117,12 +120,12 @@ class Access:
 
 
 def _name(model: Any) -> str:
-    """With its vendor, so it is never taken for a model whose price we know."""
+    """Name an editor's model with its vendor, so that it is never taken for one whose price we know."""
     return one_line(f"{model.name} ({model.vendor})")
 
 
 class Button(NamedTuple):
-    """One that our extension puts on a notification."""
+    """A button that our extension puts on a notification."""
 
     title: str
     command: str
@@ -144,7 +147,7 @@ class Editor(Frontend):
         return True
 
     async def request(self, method: str, params: Any) -> Any:
-        """None if the client fails it. A request that we no longer wait for is withdrawn."""
+        """Ask the client, and give None if it fails. A request that we no longer wait for is withdrawn."""
         key = str(uuid4())
         try:
             return await self.server.protocol.send_request_async(method, params, msg_id=key)
@@ -157,7 +160,7 @@ class Editor(Frontend):
     def message(
         self, text: str, kind: types.MessageType = types.MessageType.Info, buttons: Sequence[Button] = ()
     ) -> None:
-        """Other editors have the same commands as lenses."""
+        """Show a notification. Only our extension gets the buttons; other editors have them as lenses."""
         text = self.session.with_short_paths(text)
         if buttons and self.session.is_extension:
             listed = [button._asdict() for button in buttons]
@@ -166,13 +169,17 @@ class Editor(Frontend):
             self.server.window_show_message(types.ShowMessageParams(kind, _without_links(text)))
 
     async def show(self, path: Path, line: int | None = None, *, take_focus: bool = True) -> None:
-        """What a run has written opens without the focus, as the user may be typing by then."""
+        """Open a file in the editor.
+
+        What a run has written opens without the focus, as the user may be typing by then.
+        """
         if self.session.can("window.show_document.support"):
             place = None if line is None else types.Range(types.Position(line, 0), types.Position(line, 0))
             params = types.ShowDocumentParams(self.session.uri(path), take_focus=take_focus, selection=place)
             await self.request(types.WINDOW_SHOW_DOCUMENT, params)
 
     def report(self, text: str, *, reveal: bool) -> None:
+        """Put a text in our extension's output panel. Elsewhere log it, or with `reveal` show it."""
         if self.session.is_extension:
             self.server.protocol.notify("uclens/report", {"text": text, "reveal": reveal})
         elif reveal:
@@ -191,7 +198,7 @@ class Editor(Frontend):
         return answer
 
     async def type_in(self, title: str, prompt: str) -> str:
-        """A line of text. Plain LSP has no way to ask for one, so other editors give none."""
+        """Ask for a line of text. Plain LSP has no way to, so other editors give an empty one."""
         if not self.session.is_extension:
             return ""
         typed = await self.request("uclens/input", {"title": title, "prompt": _without_links(prompt)})
@@ -285,7 +292,7 @@ class Editor(Frontend):
             self.server.work_done_progress.report(self._token, report)
 
     def show_that_it_works(self) -> None:
-        """The editor then also offers to cancel the command."""
+        """Start the editor's display of progress, which also offers to cancel the command."""
         if self._token is None and self.session.can("window.work_done_progress"):
             self._token = str(uuid4())
             self.session.spawn(self._begin(self._token))
@@ -318,12 +325,13 @@ def _diff_of(changes: list[FileChange]) -> str:
 
 
 def _without_links(text: str) -> str:
-    """VS Code makes a link, even to a command, of `[text](target)` in a message."""
+    """Break each `[text](target)`, of which VS Code would make a link, even to a command, in a message."""
     return text.replace("](", "]\u200b(")
 
 
 def conclude(run: Run, editor: Editor, *, wrote_scenarios: bool = False) -> None:
     # What the user cancelled or rejected is no news to them.
+    """Show a run's report, and tell the user of its failures or of what it changed."""
     chosen = ("cancelled", "skipped") if editor.declined else ("cancelled",)
     failures = [job for job in run.failures if job.result.outcome not in chosen]
     # An output panel follows its last line.
@@ -375,7 +383,7 @@ def _tell_of_one(job: Job, editor: Editor, *, wrote_scenarios: bool) -> None:
 
 
 def _offer(job: Job, editor: Editor) -> tuple[str, list[Button]] | None:
-    """What waits for a decision, with the ways to take it."""
+    """Say what in a job's feature waits for a decision, with the buttons to take it. None if nothing does."""
     if not isinstance(job, FeatureJob) or not (status := job.ref.status()):
         return None
     if deleted := status.gaps(status.deleted):
@@ -395,5 +403,5 @@ def _changes(jobs: list[Job]) -> str:
 
 
 def _short(text: str) -> str:
-    """The rest, such as a test run's output, is in the report."""
+    """Shorten a text to its first line. The rest, such as a test run's output, is in the report."""
     return shorten(text.strip().partition("\n")[0], _LONGEST, placeholder="…")

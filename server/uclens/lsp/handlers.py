@@ -1,4 +1,4 @@
-"""Each command in an editor, from its argument to what the user is shown and the JSON that it answers."""
+"""Runs each command in an editor, from its argument to what the user is shown and the JSON it answers."""
 
 import asyncio
 import logging
@@ -48,7 +48,7 @@ Json = dict[str, Any] | None
 
 
 class Argument(BaseModel):
-    """Each command reads the fields that it knows."""
+    """The argument of any editor command. Each command reads the fields that it knows."""
 
     model_config = ConfigDict(alias_generator=to_camel)
 
@@ -85,7 +85,7 @@ class Commands:
     def __init__(self, session: Session) -> None:
         self.session, self.memory = session, Memory()
         self.testing = asyncio.Lock()
-        """One run of the tests at a time: two would write the same reports."""
+        """Allows one run of the tests at a time, as two would write the same reports."""
         self.offered: dict[Path, object] = {}
         """The stamps of the reports that the user has been asked about."""
 
@@ -146,7 +146,11 @@ class _Call:
 
     @property
     def _project(self) -> Project:
-        """A report, or a document to import, may have been downloaded to anywhere."""
+        """Find the command's project.
+
+        A report, or a document to import, may have been downloaded to anywhere. If it is outside the
+        editor's folders, the first of them counts.
+        """
         folders, path = self.workspace.folders, self.path
         if (
             self.command.editor in ("results", "import")

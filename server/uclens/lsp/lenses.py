@@ -1,4 +1,4 @@
-"""Code lenses. A PRD's are listed from its outline, and each state is worked out when it comes into view."""
+"""Gives the code lenses. A PRD's are listed from its outline, and each state is worked out once in view."""
 
 import sys
 from collections.abc import Iterator, Sequence
@@ -88,7 +88,7 @@ def _above_the_feature(session: Session, ref: FeatureRef, status: FeatureStatus)
 
 
 def to_review_first(uri: str, status: FeatureStatus) -> dict[str, Any]:
-    """The place of the first scenario to review, when that is what the state names."""
+    """Give the place of the first scenario or waiver to review, if the feature's state asks for a review."""
     if status.state != "needs-review":
         return {}
     lines = [scenario.line for scenario, _note in status.feature.flagged()]
@@ -98,7 +98,7 @@ def to_review_first(uri: str, status: FeatureStatus) -> dict[str, Any]:
 def for_the_deleted(
     session: Session, ref: FeatureRef, status: FeatureStatus
 ) -> Iterator[tuple[str, str, dict[str, Any]]]:
-    """The two ways on for requirements whose scenarios a person took out."""
+    """Offer the two ways on for requirements whose scenarios a person took out: restore them, or waive."""
     if gaps := status.gaps(status.deleted):
         which = {"uri": session.uri(ref.prd_path), "ucId": ref.use_case.id, "platform": ref.platform}
         yield _("Bring back {ids}").format(ids=few(gaps)), "uclens.generateBdd", which | {"restore": True}
@@ -172,7 +172,7 @@ class _Row(NamedTuple):
     uc_id: str
     platforms: tuple[str, ...]
     progress: str | None
-    """Of the job that is working on it."""
+    """What the job that is working on the use case last said, or None if there is no job."""
     failure: str | None
 
 

@@ -1,4 +1,4 @@
-"""What an editor offers at the cursor: hovers, definitions, references and completion."""
+"""Answers at the cursor with hovers, definitions, references and completion, and searches for use cases."""
 
 import asyncio
 import re
@@ -52,7 +52,7 @@ def _register_hover(session: Session) -> None:
 
 
 def _hover(session: Session, path: Path, span: Span, paragraphs: list[str]) -> types.Hover:
-    """The first paragraph is bold."""
+    """Make a hover of some paragraphs, with the first in bold where the editor shows Markdown."""
     if types.MarkupKind.Markdown in (session.can("text_document.hover.content_format") or ()):
         first, *rest = map(_in_markdown, paragraphs)
         content = types.MarkupContent(types.MarkupKind.Markdown, "\n\n".join([f"**{first}**", *rest]))
@@ -62,7 +62,7 @@ def _hover(session: Session, path: Path, span: Span, paragraphs: list[str]) -> t
 
 
 def _in_markdown(text: str) -> str:
-    """Markdown that shows exactly this text: no link, no image, no HTML."""
+    """Escape a text so that Markdown shows exactly it: no link, no image, no HTML."""
     return re.sub(r"[!-/:-@\[-`{-~]", r"\\\g<0>", text).replace("\n", "  \n")
 
 
@@ -147,6 +147,7 @@ def _snippet(offer: Offer) -> str:
 
 
 def _in_a_snippet(text: str) -> str:
+    """Escape the characters that have a meaning in a snippet."""
     return re.sub(r"[$}\\]", r"\\\g<0>", text)
 
 

@@ -1,4 +1,4 @@
-"""JSON-RPC over standard input and output, wherever it needs more than pygls does.
+"""Speaks JSON-RPC over standard input and output, doing itself what pygls does not do well enough.
 
 It has its own reader, since pygls' hands every header line and body to a thread and back: six round trips
 for a keystroke, each behind whatever else the event loop has to do.
@@ -60,12 +60,12 @@ class Protocol(LanguageServerProtocol):
         self.exit_status = 0
 
     def end(self) -> None:
-        """As for `exit`: without a `shutdown` before it, this is a failure."""
+        """End the server as `exit` does. Without a `shutdown` before it, the exit status is a failure."""
         self.exit_status = 0 if self._shutdown else 1
         self.ended.set()
 
     def receive(self, body: bytes) -> None:
-        """Takes any bytes. All but a notification or a reply gets an answer."""
+        """Handle one message, whatever its bytes. All but a notification or a reply gets an answer."""
         try:
             message = json.loads(body)
         except (ValueError, RecursionError):
@@ -93,7 +93,7 @@ class Protocol(LanguageServerProtocol):
             self.handle_message(request)
 
     def _admit(self, method: str) -> None:
-        """Raises unless this request is served now."""
+        """Raise the error to answer with, unless a request for this method is served now."""
         if self._shutdown:
             raise JsonRpcInvalidRequest("the server has been shut down")
         if self._workspace is None and method != types.INITIALIZE:
@@ -121,7 +121,7 @@ class Protocol(LanguageServerProtocol):
         )
 
     def _call(self, fields: dict[str, Any]) -> Any:
-        """A request or a notification, with typed params."""
+        """Turn a message's fields into a request or a notification with typed params."""
         method = fields["method"]
         call: dict[str, Any] = {name: fields[name] for name in ("jsonrpc", "id", "method") if name in fields}
         # It takes none, but some editors send an empty object.
@@ -136,7 +136,7 @@ class Protocol(LanguageServerProtocol):
         return key in self._result_types
 
     def _reply(self, key: int | str | None, fields: dict[str, Any]) -> None:
-        """One that cannot be read fails the request, which would otherwise wait for ever."""
+        """Hand a reply to its request. One that cannot be read fails it, lest it wait for ever."""
         if key is None or not self._awaits(key):
             return
         try:
@@ -167,7 +167,7 @@ class Protocol(LanguageServerProtocol):
 
 
 class _Output:
-    """Drops what is said once the editor has left, as by a run that is winding down.
+    """Writes to standard output, and drops what is said once the editor has left, as by a run winding down.
 
     pygls would report the failed write to the editor, fail at that too, and never end.
     """
@@ -202,7 +202,7 @@ async def _serve(protocol: Protocol) -> None:
 
 
 async def _read(reader: asyncio.StreamReader, protocol: Protocol) -> None:
-    """Until `exit`, or the end of the input. What has no length is passed over."""
+    """Pass each message to the protocol until `exit` or the end of the input. Skip any without a length."""
     with suppress(asyncio.IncompleteReadError):
         while not protocol.ended.is_set():
             if length := _CONTENT_LENGTH.search(await reader.readuntil(b"\r\n\r\n")):

@@ -1,4 +1,4 @@
-"""Rename, as one edit that the editor applies and can undo."""
+"""Renames an id, as one edit that the editor applies and can undo."""
 
 import re
 from difflib import SequenceMatcher
@@ -64,13 +64,13 @@ async def _id_at(session: Session, uri: str, position: types.Position) -> "tuple
 
 
 def _new_id(named: "IdAtCursor", typed: str) -> str:
-    """The 3 of `AC1-3` is offered alone, and so a number is enough."""
+    """Complete a bare number to an id. The 3 of `AC1-3` is offered alone, and so a number is enough."""
     old = re.fullmatch(r"(.*-(?:UC|AC|BR))\d[\w.]*", named.full_id)
     return old[1] + typed.strip() if old and typed.strip().isdigit() else typed
 
 
 def _workspace_edit(session: Session, files: "list[RenamedFile]") -> types.WorkspaceEdit:
-    """Texts change under their old names, and then the files move."""
+    """Make the edit for a rename: texts change under their old names, and then the files move."""
     edits = {file.source.path: _text_edits(session, file) for file in files if file.text != file.source.text}
     moves = [
         types.RenameFile(session.uri(file.source.path), file.path.as_uri())
@@ -91,7 +91,7 @@ def _workspace_edit(session: Session, files: "list[RenamedFile]") -> types.Works
 
 
 def _text_edits(session: Session, file: "RenamedFile") -> list[types.TextEdit]:
-    """One for each run of lines that differ."""
+    """Make one edit for each run of lines that a rename changes in a file."""
     path, before, after = file.source.path, file.source.text.split("\n"), file.text.split("\n")
     shown_lines = session.documents[path].lines if path in session.documents else before
     if "\n".join(shown_lines).removeprefix("\ufeff") != file.source.text:
@@ -116,7 +116,10 @@ def _text_edits(session: Session, file: "RenamedFile") -> list[types.TextEdit]:
 
 
 def _differences(before: list[str], after: list[str]) -> list[tuple[int, int, list[str]]]:
-    """The first and the last line to replace, and the new lines. The very first line counts alone."""
+    """List the runs of lines that differ, each as its first and last line, and the lines to put there.
+
+    The very first line of the file counts alone.
+    """
     if len(before) == len(after):
         pairs = enumerate(zip(before, after, strict=True))
         return [(number, number, [new]) for number, (old, new) in pairs if old != new]

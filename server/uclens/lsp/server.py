@@ -20,7 +20,7 @@ from uclens.lsp.session import Session
 
 
 class EditorLog(logging.Handler):
-    """Our extension always gets the log, for Show Log; other editors do with `serve --verbose`."""
+    """Sends the log to the editor: always to our extension, for Show Log, and else with `serve --verbose`."""
 
     def __init__(self, session: Session, *, verbose: bool) -> None:
         super().__init__()

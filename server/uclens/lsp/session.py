@@ -1,4 +1,4 @@
-"""What the server knows of one editor: its documents, its projects and its running jobs."""
+"""Holds what the server knows of one editor: its documents, its projects, and its running and failed jobs."""
 
 import asyncio
 import logging
@@ -37,16 +37,16 @@ _log = logging.getLogger(__name__)
 
 
 class FailedRun(NamedTuple):
-    """One use case's, on one platform."""
+    """The last run for one use case, which failed on one platform."""
 
     platform: str
     cause: str
     feature: str
-    """A fingerprint of the feature that it left, or empty if there was none."""
+    """A fingerprint of the feature that the run left, or empty if there was none."""
 
 
 class FailedRuns:
-    """By PRD and use case."""
+    """Remembers the runs that failed, by PRD and use case."""
 
     def __init__(self, stored: object = None) -> None:
         self._failed: dict[tuple[Path, str], FailedRun] = {}
@@ -59,7 +59,10 @@ class FailedRuns:
         return [[str(path), uc_id, *failed] for (path, uc_id), failed in self._failed.items()]
 
     def note(self, run: "Run") -> None:
-        """A use case that was cancelled, or left to another run, keeps its earlier failure."""
+        """Take in a run's outcome.
+
+        A use case that was cancelled, or left to another run, keeps its earlier failure.
+        """
         for job in run.jobs:
             key, result = (job.path, job.result.uc_id), job.result
             if result.status != "error":
@@ -70,7 +73,7 @@ class FailedRuns:
                 self._failed[key] = FailedRun(job.platform, cause, _fingerprint(getattr(job, "ref", None)))
 
     def of(self, project: Project, path: Path, prd: Document, use_case: UseCase) -> FailedRun | None:
-        """None once the feature was written by other means, and while it needs no run."""
+        """Give a use case's failed run, unless its feature was written by other means or needs no run."""
         if not self._failed or (failed := self._failed.get((path, use_case.id))) is None:
             return None
         refs = existing_refs(project, path, prd, use_case)
@@ -94,18 +97,18 @@ class Session:
         self.documents: dict[Path, OpenBuffer] = {}
         self.units = Units("utf-16")
         self.is_extension = False
-        """The client is our own, and answers the `uclens/…` requests."""
+        """Whether the client is our own, which answers the `uclens/…` requests."""
         self.trusted = True
         self.loop: asyncio.AbstractEventLoop | None = None
-        """None until the editor has said who it is."""
+        """The event loop, or None until the editor has said who it is."""
         self.jobs: list[Job] = []
-        """Those queued or running."""
+        """The jobs that are queued or running."""
         self.failed = FailedRuns()
         self.listeners: list[Callable[[Path | None], None]] = []
         self.model = ""
-        """The one in the editor's settings, or the editor's own, as of the last command."""
+        """The model in the editor's settings, or the editor's own, as of the last command."""
         self.provider: str | None = None
-        """Likewise. Until then, and in other editors, the environment names it."""
+        """The provider as of the last command. Until then, and in other editors, the environment names it."""
         self.writing: dict[str, Callable[[int], None]] = {}
         """For each open request to the editor's own model, whom to tell how much it has written."""
         self.markdown: asyncio.Task[list[Path]] | None = None
@@ -138,23 +141,24 @@ class Session:
         self.workspace.set_folders([path for uri in uris if (path := path_of(uri))])
 
     def can(self, capability: str) -> Any:
-        """A client capability by its dotted path, such as `window.show_document.support`."""
+        """Look up a client capability by its dotted path, such as `window.show_document.support`."""
         value: Any = self.server.client_capabilities
         for name in capability.split("."):
             value = getattr(value, name, None)
         return value
 
     def enter(self, path: Path) -> Project:
-        """The file's project. From here on, the current request speaks that project's language."""
+        """Give a file's project, and from here on speak that project's language in the current request."""
         project = self.workspace.of(path)
         self.speak(self.options(project).language)
         return project
 
     def speak(self, configured: str | None = None) -> None:
+        """Choose the current request's language: the editor's setting, else `configured`, else the locale."""
         use_language(self._language, configured, self._locale, terminal_language())
 
     def options(self, project: Project) -> Options:
-        """Broken settings have a diagnostic, and the editor goes on with the defaults."""
+        """Give a project's options, or the defaults if its settings are broken. Those have a diagnostic."""
         with suppress(InputError):
             return project.settings.uclens
         return Options()
@@ -167,7 +171,10 @@ class Session:
         return self.documents[path].version if path in self.documents else None
 
     def with_short_paths(self, message: str) -> str:
-        """A notification has little room, and the server's working folder is not the editor's."""
+        """Take the editor's folders off the paths in a message.
+
+        A notification has little room, and the server's working folder is not the editor's.
+        """
         for folder in self.workspace.folders:
             message = message.replace(f"{folder}{os.sep}", "")
         return message
@@ -190,7 +197,7 @@ class Session:
         return next((job for job in self.jobs if job.path == path and job.result.uc_id == uc_id), None)
 
     def changed(self, typed_in: Path | None = None) -> None:
-        """Something that the editor shows may be out of date."""
+        """Tell the listeners that something the editor shows may be out of date."""
         for listener in self.listeners:
             listener(typed_in)
 
@@ -252,7 +259,7 @@ class Session:
         await asyncio.shield(self.index(project))
 
     def rescan(self, *, code: bool = False) -> None:
-        """With `code`, as after a folder has moved, the tags in all source files are read again too."""
+        """Scan the projects again. With `code`, as after a folder has moved, read the code's tags too."""
         self.markdown = None
         scanned = [
             project

@@ -1,4 +1,4 @@
-"""Keeps the server's view of files in step with the editor and the disk."""
+"""Keeps the server's view of files in step with the editor and the disk, and ends it with the editor."""
 
 import asyncio
 import logging
@@ -29,7 +29,7 @@ REPORT_SUFFIXES = ("xml", "json", "ndjson")
 _CODE_PAUSE = 0.3
 _POLL_PAUSE = 3.0
 _REPORT_PAUSE = 2.0
-"""Enough for a runner to finish its files, and for `uclens test` in a terminal to record them."""
+"""Seconds enough for a runner to finish its files, and for `uclens test` in a terminal to record them."""
 _SECONDS_BETWEEN_LOOKS = 1.0
 
 _log = logging.getLogger(__name__)
@@ -72,7 +72,10 @@ class CodeAndReports:
                     self._session.changed()
 
     def _may_change_a_verdict(self, project: Project, paths: set[Path]) -> bool:
-        """The state of the code matters only to runs, and to whether there is any."""
+        """Tell whether changes to these files call for a new fingerprint of the code.
+
+        The state of the code matters only to runs, and to whether there is any code.
+        """
         with suppress(InputError):
             if (code := project.records.code()) and code.has_source and not project.records.runs().all:
                 return False
@@ -107,7 +110,7 @@ class CodeAndReports:
 
 
 def find_editor(pid: int) -> "psutil.Process | None":
-    """The process of this number, if it started the server, or was started by one that did.
+    """Find the process of this number, if it started the server, or was started by one that did.
 
     From another container or machine, the editor's number names no process here, or a stranger.
     """
@@ -123,7 +126,7 @@ def find_editor(pid: int) -> "psutil.Process | None":
 
 
 def when_editor_ends(pid: int, act: Callable[[], None]) -> None:
-    """`act` is called on the event loop, and never if the editor cannot be watched."""
+    """Call `act` on the event loop once the editor's process ends, and never if it cannot be watched."""
     threading.Thread(target=_watch, args=(pid, asyncio.get_running_loop(), act), daemon=True).start()
 
 
@@ -244,12 +247,12 @@ def _follow(session: Session, events: list[tuple[Path, types.FileChangeType]]) -
 
 
 def _is_private(path: Path) -> bool:
-    """It is git's own, or a run's."""
+    """Tell whether a file is git's own, or a run's."""
     return not ({".git", RUN_FOLDER}.isdisjoint(path.parts) or path.match(".git/info/exclude"))
 
 
 def _changes_a_tree(session: Session, path: Path, kind: types.FileChangeType) -> bool:
-    """It may be a folder, or git's rules of what to ignore, whose files have no suffix."""
+    """Tell whether an event may be about a folder, or git's rules of what to ignore, which have no suffix."""
     if not path.suffix:
         return kind != types.FileChangeType.Changed or path.name in (".gitignore", "exclude")
     if kind == types.FileChangeType.Deleted:
@@ -282,7 +285,7 @@ def _read_everything(session: Session) -> None:
 
 
 def _is_in_a_new_folder(session: Session, path: Path) -> bool:
-    """A scan would find this document, and the last one found nothing in its folder."""
+    """Tell whether a scan would find this document, though the last one found nothing in its folder."""
     project = session.workspace.of(path)
     return (
         path.suffix.lower() in (*MARKDOWN, ".feature")

@@ -1,4 +1,4 @@
-"""What the extension draws: the Use Cases view and the status bar."""
+"""Gives the data for what the extension draws: the Use Cases view and the status bar."""
 
 import asyncio
 from collections.abc import AsyncIterator
@@ -51,7 +51,7 @@ def register(session: Session) -> None:
 
 
 async def workspace_prds(session: Session) -> AsyncIterator[tuple[Project, Path, Document]]:
-    """Those in the editor's folders, and those that are open. Typing goes on between one and the next."""
+    """Yield the PRDs in the editor's folders and those that are open, letting typing go on between them."""
     if session.markdown is None:
         session.markdown = asyncio.create_task(asyncio.to_thread(_markdown_in, session.workspace.folders))
     for path in dict.fromkeys([*await asyncio.shield(session.markdown), *session.documents]):

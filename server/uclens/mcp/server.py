@@ -37,7 +37,7 @@ _INSTRUCTIONS = (
 
 
 class Host(Frontend):
-    """Lasts for one call of a tool, so that each sees the files as they are."""
+    """The frontend and workspace for one call of a tool, so that each call sees the files as they are."""
 
     def __init__(self, root: Path) -> None:
         self.root = self.folder = root
@@ -45,14 +45,14 @@ class Host(Frontend):
         self.workspace = Workspace([root], fence=root)
 
     def inside(self, name: str) -> Path:
-        """A path that a model gave. Its links are followed before it is judged."""
+        """Resolve a path that a model gave, links and all, and refuse it if it leads out of the project."""
         if leads_outside(path := absolute(self.root / name), self.root):
             raise outside_the_project(name)
         return path
 
 
 class Tools:
-    """Each takes paths from the project's root, and gives JSON or a request."""
+    """The tools for assistants. Each takes paths from the project's root, and gives JSON or a request."""
 
     def __init__(self, root: Path) -> None:
         self._root = root
@@ -67,7 +67,10 @@ class Tools:
 
     @contextmanager
     def _call(self) -> Iterator[Host]:
-        """The SDK keeps the text of any other exception from the model."""
+        """Give a call its host, and raise bad input as a `ToolError`.
+
+        The SDK keeps the text of any other exception from the model.
+        """
         try:
             yield Host(self._root)
         except (InputError, Declined) as error:
@@ -172,6 +175,6 @@ def create_server(root: Path) -> MCPServer:
 
 
 def serve() -> int:
-    """The project is the working folder."""
+    """Serve the tools over standard input and output, with the working folder as the project."""
     create_server(Path.cwd()).run("stdio")
     return 0

@@ -1,1 +1,1 @@
-"""Where things stand: findings, the report model, the release gate, and the page made of them."""
+"""Where things stand: findings, the meaning of ids, the report model, its forms, and the release gate."""

@@ -1,4 +1,4 @@
-"""`check`: the findings about some files and those that go with them, on all cores if they are many."""
+"""The `check` command: gathers the findings of some files and their related ones, on all cores if many."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -23,12 +23,12 @@ from uclens.workspace.workspace import Workspace
 
 
 class _Checked(NamedTuple):
-    """What the check of one file gives."""
+    """The findings of one file, and what else the whole check needs to know of it."""
 
     findings: list[FileDiagnostic]
     related: list[Path]
     not_passing: list[FileDiagnostic]
-    """The release gate's findings stand in the PRD, also for a feature. No setting turns them off."""
+    """The release gate's findings. They stand in the PRD, also for a feature; no setting turns them off."""
     has_use_cases: bool
 
 
@@ -54,7 +54,7 @@ class _Checker:
         )
 
     def with_related(self, paths: list[Path], done: dict[Path, _Checked]) -> dict[Path, _Checked]:
-        """In the order in which they are reached. Those that are `done` are not checked again."""
+        """Check some files and their related ones, in the order reached. Those in `done` are reused."""
         queue, found = list(paths), {}
         for path in queue:
             if path not in found:
@@ -78,7 +78,7 @@ def check(
     require_passing: bool = False,
     cores: int = 1,
 ) -> list[FileDiagnostic]:
-    """A PRD that is named brings its features along, and a feature its ledger."""
+    """Find all that is wrong under some paths. A PRD brings its features along, and a feature its ledger."""
     files = expand(workspace, paths, (*MARKDOWN, ".feature"))
     for folder in (path for path in paths if path.is_dir()):
         project = workspace.of_folder(folder)
@@ -106,6 +106,7 @@ def check(
 
 
 def _related(project: Project, path: Path) -> list[Path]:
+    """List the files that are checked with this one: a PRD's features and ledgers, or a feature's ledger."""
     with suppress(InputError):
         if path.suffix == ".feature":
             ref = ref_of_feature(project, path)
@@ -119,7 +120,7 @@ def _related(project: Project, path: Path) -> list[Path]:
 
 
 def _reviewed_designs(project: Project, path: Path, prd: Document) -> list[Path]:
-    """A review's findings are the only ones that stand in a design spec."""
+    """List a PRD's design specs if the project has reviews, as only a review has findings in them."""
     with suppress(InputError):
         return list(design_specs(project, path, prd)) if review_files(project) else []
     return []

@@ -1,4 +1,4 @@
-"""Every finding about one file, for `check` and for the editor's diagnostics alike."""
+"""Works out every finding about one file, for `check` and for the editor's diagnostics alike."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -102,7 +102,7 @@ def finding_steps(
 
 
 def _is_ours(project: Project, path: Path) -> bool:
-    """A file that cannot be read may be anything, unless its place or its legible part tells."""
+    """Tell by its place or its legible part whether a file that cannot be read is one to report."""
     if path.suffix == ".feature":
         return not is_another_tools(path, project.root)
     return path.suffix.lower() not in MARKDOWN or project.may_hold_requirements(path)
@@ -177,7 +177,10 @@ def _resemblance(project: Project, path: Path, prd: Document, section: UseCase) 
 
 
 def questions_in(project: Project, path: Path) -> list[FileDiagnostic]:
-    """Put its features' open questions at their places in a PRD. `check` names each once, in its feature."""
+    """Report the open questions of a PRD's features, each at its place in the PRD.
+
+    `check` does not, as it names each question once, in its feature.
+    """
     severity = project.settings.uclens.severity.get(Code.OPEN_QUESTION) or Code.OPEN_QUESTION.severity
     if severity == "off" or not (prd := project.readable_prd(path)):
         return []
@@ -218,7 +221,7 @@ def _in_feature(project: Project, path: Path) -> list[Diagnostic]:
 
 
 def records_code(project: Project, path: Path) -> bool:
-    """It is a ledger that names code or tests. No other file's findings depend on the source code."""
+    """Tell whether a file is a ledger that names code or tests. Only such a file's findings need the code."""
     ledger = project.workspace.readable(path, read_ledger) if ledger_identity(path) else None
     return bool(ledger and any(row.get("implemented_by") or row.get("test_count") for row in ledger.rows))
 

@@ -1,4 +1,4 @@
-"""The release gate: finds all that neither passes nor is waived."""
+"""The release gate: finds all that neither passes nor is waived, and says whether a release is ready."""
 
 from collections.abc import Callable, Collection, Container, Iterator, Sequence
 from contextlib import suppress
@@ -79,6 +79,7 @@ def gate_answer(
 def _not_passing(
     path: Path, prd: Document, use_case: UseCase, platform: str, verdicts: Verdicts
 ) -> Iterator[FileDiagnostic]:
+    """Find the requirements of a use case that neither pass nor are waived, or else its bad verdict."""
     scope, heading = prd.scope(use_case), whole_line(prd.lines, use_case.first)
     lines = {item.id: item.first for item in scope.criteria + scope.rules}
     short = {
@@ -108,7 +109,7 @@ def _error(path: Path, span: Span, name: str, verdict: str, why: str = "") -> Fi
 
 
 def project_gate(project: Project, paths: Container[Path]) -> list[FileDiagnostic]:
-    """Find what may be a failure and has no scenario. For a part of a project, only damaged records."""
+    """Find what may be a failure and has no scenario. For a part of a project, find only damaged records."""
     records = project.records
     causes = list(records.damaged().items())
     unclear = [result for result in records.results().unclear if not result.subject.content]
@@ -154,7 +155,7 @@ def _has_a_failure(ledger: Ledger) -> bool:
 
 
 def has_use_cases(project: Project, path: Path) -> bool:
-    """It is a PRD with use cases, or a feature of one."""
+    """Tell whether a file is a PRD with use cases, or a feature of one."""
     if path.suffix == ".feature":
         return ref_of_feature(project, path) is not None
     return bool((prd := project.readable_prd(path)) and prd.use_cases)

@@ -1,4 +1,4 @@
-"""`trace`: the way from each use case to its scenarios, code, tests and results. It only reads."""
+"""The report model: the way from each use case to its scenarios, code, tests and results. It only reads."""
 
 import textwrap
 from collections.abc import Callable, Sequence
@@ -41,7 +41,7 @@ class _AfterASync(NamedTuple):
     rows: tuple[Row, ...]
     covering: dict[str, list[Scenario]]
     scenarios: dict[int, Scenario]
-    """As they are in the file, by the number that a sync gives them."""
+    """The scenarios as they are in the file, by the number that a sync gives them."""
 
 
 @dataclass(frozen=True)
@@ -76,12 +76,12 @@ class FeatureReport:
 
     @property
     def brief(self) -> str:
-        """Its state in a few words."""
+        """Describe the feature's state in a few words."""
         return self.status.describe() if self.status else _("cannot be read")
 
     @property
     def detail(self) -> str:
-        """Its state, with the cause where it or its ledger cannot be read."""
+        """Describe the feature's state, with the cause if it or its ledger cannot be read."""
         if self.status is None:
             return self.ref.fault()
         for fault in self.ref.ledger().diagnostics[:1]:
@@ -91,6 +91,7 @@ class FeatureReport:
 
     @property
     def rows(self) -> tuple[Row, ...]:
+        """Give the rows of the ledger as a sync would leave them."""
         return self._synced.rows
 
     @property
@@ -117,14 +118,17 @@ class FeatureReport:
         return _AfterASync(rows, status.covering, {new.number: old for new, old in pairs})
 
     def verdict_of(self, row: Row) -> Verdict | None:
-        """None for a row whose scenario is gone."""
+        """Give the verdict on a row's scenario, or None if that scenario is gone."""
         if row.get("status") == "ORPHANED":
             return None
         scenario = self.scenarios.get(row.number)
         return self.verdicts.scenarios.get(scenario, "not-run") if scenario else "not-run"
 
     def title_of(self, row: Row) -> str:
-        """The ledger's may have a mark that keeps a spreadsheet from running it."""
+        """Give a row's title, from its scenario if it can.
+
+        The title in the ledger may have a mark that keeps a spreadsheet from running it.
+        """
         scenario = self.scenarios.get(row.number)
         return scenario.name if scenario else row.get("sc_title")
 
@@ -133,6 +137,7 @@ class FeatureReport:
         return self.verdicts.evidence.get(scenario, []) if scenario else []
 
     def why(self, row: Row) -> str:
+        """Say what a row's scenario passed on, or why it does not pass."""
         scenario = self.scenarios.get(row.number)
         return self.verdicts.why.get(scenario, "") if scenario else ""
 
@@ -184,7 +189,7 @@ class FeatureReport:
 
     @property
     def coverage(self) -> tuple[int, int]:
-        """How many requirements have scenarios, and how many need them. One that is waived does not."""
+        """Count the requirements that have scenarios, and those that need them. A waived one needs none."""
         if self.status is None or self.status.feature.diagnostics:
             return 0, sum(item.required for item in self.ref.goals().items.values())
         needing = [
@@ -203,6 +208,7 @@ class FeatureReport:
         return [row for row in self.rows if row.number in numbers and self.verdict_of(row)]
 
     def covered_by(self, number: int) -> list[str]:
+        """List the ids of the requirements that the scenario with this number covers."""
         ids = []
         for key, scenarios in self._synced.covering.items():
             if any(scenario.number == number for scenario in scenarios):
@@ -274,7 +280,7 @@ class PrdReport:
         return [(item.id, self.prd.text_of(item)) for item in without_a_use_case(self.prd)]
 
     def requirements_of(self, use_case: UseCase) -> list[Goal]:
-        """Of one that has no feature, and so no platform."""
+        """List the requirements of a use case that has no feature, and so no platform."""
         return list(goals_of(self.prd, use_case, ()).items.values())
 
     def as_json(self) -> dict[str, Any]:
@@ -298,7 +304,7 @@ def trace(workspace: Workspace, paths: Sequence[Path]) -> list[PrdReport]:
 def traced_as(
     workspace: Workspace, paths: Sequence[Path], form: Callable[[PrdReport], T], cores: int = 1
 ) -> list[T]:
-    """Give the same reports in some form, such as JSON. For a large project, workers make them."""
+    """Give the reports of `trace` in some form, such as JSON. For a large project, workers make them."""
     documents, work = expand(workspace, paths, MARKDOWN), partial(_in_a_form, paths, form)
     done = shared_out(workspace, documents, work, cores)
     found = []
@@ -318,13 +324,13 @@ def _in_a_form(
 
 @dataclass(frozen=True)
 class ProjectReport:
-    """All that a report for people says."""
+    """All that the page and the summary for a pull request are made from."""
 
     name: str
     commit: str
     prds: list[PrdReport]
     orphans: list[tuple[str, str]]
-    """The use case that each feature names and no PRD has, and its path."""
+    """The features whose use case no PRD has, each as that use case's id and its own path."""
     gate: GateAnswer
 
     @property
@@ -337,6 +343,7 @@ class ProjectReport:
 
 
 def project_report(workspace: Workspace, paths: Sequence[Path]) -> ProjectReport:
+    """Report on all the PRDs under some paths, with the release gate's answer."""
     prds = trace(workspace, paths)
     project = prds[0].project
     traced: set[Path] = set()
@@ -356,7 +363,7 @@ def project_report(workspace: Workspace, paths: Sequence[Path]) -> ProjectReport
 
 
 def _orphaned(project: Project, path: Path) -> str:
-    """The id in a feature that no PRD has."""
+    """Give the use case id that a feature names if no PRD has it, and else an empty string."""
     named = project.workspace.readable(path, partial(identity, path), identity)
     return named[0] if named and ref_of_feature(project, path) is None else ""
 

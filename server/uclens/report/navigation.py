@@ -1,4 +1,4 @@
-"""What an id under the cursor means, and the way from requirement to scenario to code and back."""
+"""Finds what the id at the cursor means, where it is defined and used, and which ids may be typed there."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
@@ -47,7 +47,7 @@ class Found:
 
 @dataclass
 class Symbol:
-    """A requirement, a use case or a scenario."""
+    """The requirement, use case or scenario that the cursor is on, with the places that it leads to."""
 
     span: Span
     title: str
@@ -59,14 +59,14 @@ class Symbol:
     use_case: UseCase | None = None
     is_requirement: bool = False
     verdicts: list[tuple[FeatureRef, RequirementVerdict]] = field(default_factory=list)
-    """Of a requirement, in each feature that has to cover it."""
+    """A requirement's verdict in each feature that has to cover it."""
 
     def note_verdict(self, ref: FeatureRef, item_id: str) -> None:
         if own := ref.verdicts().requirements.get(item_id):
             self.verdicts.append((ref, own))
 
     def references(self, tags: list[tuple[Path, CodeTag]]) -> list[Place]:
-        """Where the PRD cites it, its scenarios, and the code and tests that are tagged with those."""
+        """List where the PRD cites the symbol, its scenarios, and the code and tests tagged with those."""
         wanted: set[tuple[tuple[str, str], int | None]] = {
             (uc_key(found.ref.use_case.id), found.scenario.number) for found in self.scenarios
         }
@@ -76,6 +76,7 @@ class Symbol:
 
 
 def symbol_at(project: Project, path: Path, line: int, column: int) -> Symbol | None:
+    """Find the symbol at a place in a PRD, a feature or any other file that names an id."""
     lines = (project.workspace.read(path) or "").split("\n")
     typed = mentions(lines[line]) if line < len(lines) else ()
     mention = next(
@@ -98,7 +99,7 @@ def symbol_at(project: Project, path: Path, line: int, column: int) -> Symbol | 
 
 
 def _unnumbered_at(prd: Document, line: int) -> Requirement | None:
-    """A criterion that has its id from uclens is pointed at by its words."""
+    """Find the criterion on a line that has its id from uclens, and so is pointed at by its words."""
     unnumbered = (item for item in prd.requirements.all if item.summary.role)
     return next((item for item in unnumbered if item.first <= line <= item.last), None)
 
@@ -132,7 +133,7 @@ def _in_prd(
 
 
 def _scenario(found: list[Found], span: Span) -> Symbol | None:
-    """An id names one scenario on each platform."""
+    """Make the symbol for a scenario id, which names one scenario on each platform."""
     if not found:
         return None
     cited = []
@@ -177,7 +178,7 @@ def _citations(path: Path, prd: Document, item: Requirement) -> list[Place]:
 
 
 def _goal(ref: FeatureRef, item_id: str, span: Span) -> Symbol:
-    """What a feature's own id stands for: a criterion, a rule or a design item."""
+    """Make the symbol for what an id in a feature stands for: a criterion, a rule or a design item."""
     scope = ref.prd.scope(ref.use_case)
     for item in scope.criteria + scope.rules:
         if item.id == item_id:
@@ -218,7 +219,7 @@ def _in_feature(project: Project, path: Path, mention: Mention | None, span: Spa
 
 
 def completions(project: Project, path: Path, line: int) -> list[tuple[str, str]]:
-    """The ids that make sense here, each with its text."""
+    """List the ids that make sense on a line, each with its text."""
     if path.suffix == ".feature":
         ref = ref_of_feature(project, path)
         return [(item.full_id, item.text) for item in ref.goals().items.values()] if ref else []

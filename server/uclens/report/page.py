@@ -1,4 +1,4 @@
-"""The living report as one page that needs no network, and as the summary for a pull request."""
+"""Renders the living report as one HTML page that needs no network, or as Markdown for a pull request."""
 
 import base64
 import hashlib
@@ -18,21 +18,22 @@ from uclens.results.verdicts import marked
 
 _MOST_LINES = 15
 _MOST_USE_CASES = 30
-"""A comment on GitHub holds 65,536 characters."""
+"""How many changed use cases are listed, since a comment on GitHub holds 65,536 characters."""
 _LONGEST_TEXT = 200
 _MARKUP = re.compile(r"[\\`*_\[\]<>|~&$]")
 _MAKES_A_LINK = re.compile(r"(@|#(?=\d)|:(?=//|\w+:)|\bwww(?=\.))")
 _MOST_POINTS = 6
-"""Of each kind on the first screen. The rest are a click away, under their filter."""
+"""How many points of each kind the first screen shows. The rest are a click away, under their filter."""
 
 
 def _text(text: str) -> str:
-    """It makes no markup and no link, and mentions nobody."""
+    """Shorten and escape a text, so that in Markdown it makes no markup or link, and mentions nobody."""
     short = textwrap.shorten(one_line(text), _LONGEST_TEXT, placeholder=" …", break_long_words=True)
     return _MAKES_A_LINK.sub("\\1\u200b", _MARKUP.sub(r"\\\g<0>", short))
 
 
 def markdown(report: ProjectReport, change: Change | None = None) -> str:
+    """Render the summary for a pull request, with what changed since a commit if that is given."""
     summary = summarise(report)
     lines = [
         f"## {_text(summary.answer)}",
@@ -89,12 +90,13 @@ def _of_a_use_case(change: UseCaseChange) -> str:
 
 
 def is_our_page(text: str) -> bool:
-    """Those of uclens 0.1 did not say who made them."""
+    """Tell whether uclens wrote a page. An older one names no generator, and is known by its search box."""
     signs = ('<meta name="generator" content="uclens">', '<input id="filter" type="search" placeholder=')
     return text.startswith("<!doctype html>") and any(sign in text for sign in signs)
 
 
 def page(report: ProjectReport) -> str:
+    """Render the report as one HTML page, with its style and script inside it."""
     from jinja2 import Environment, PackageLoader, StrictUndefined
 
     environment = Environment(
@@ -123,7 +125,7 @@ def page(report: ProjectReport) -> str:
 
 
 def _kinds_in(feature: FeatureReport) -> str:
-    """Those whose filter shows it."""
+    """List the kinds under whose filter the page shows a feature, with spaces between them."""
     verdicts = feature.verdicts
     kinds = {
         verdicts.feature,

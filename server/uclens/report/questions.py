@@ -1,4 +1,4 @@
-"""The questions that the features of a PRD ask, each at its place in the PRD."""
+"""Gathers the questions that the features of a PRD ask, and puts each at its place in the PRD."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -18,11 +18,11 @@ class Question:
     text: str
     use_case: UseCase
     item: Requirement | None
-    """None if it names no requirement of the PRD."""
+    """The requirement that the question is about, or None if it names none of the PRD."""
     is_answered: bool
     asked_by: list[FeatureRef] = field(default_factory=list)
     is_alone: bool = True
-    """No other question is about its requirement."""
+    """Whether it is the only question about its requirement."""
 
     @property
     def line(self) -> int:
@@ -30,7 +30,7 @@ class Question:
 
 
 def questions_of(refs: Iterable[FeatureRef]) -> list[Question]:
-    """In the PRD's order."""
+    """List the questions that some features ask, each once, in the PRD's order."""
     found: dict[tuple[int, str], Question] = {}
     asked_about: dict[Requirement, set[str]] = {}
     for ref in refs:
@@ -51,7 +51,7 @@ def questions_of(refs: Iterable[FeatureRef]) -> list[Question]:
 
 
 def _requirements(ref: FeatureRef, status: FeatureStatus, note: Note) -> list[Requirement]:
-    """Rules first, as a criterion only shows a rule at work."""
+    """List the requirements that a question names: rules first, as a criterion only shows one at work."""
     scope, about = ref.prd.scope(ref.use_case), status.about(note)
     return [item for item in scope.rules + scope.criteria if item.id in about]
 

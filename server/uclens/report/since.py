@@ -1,4 +1,4 @@
-"""`trace --since`: what happened to requirements and scenarios after a commit. It only reads."""
+"""Finds what happened to requirements and scenarios after a commit, for `trace --since`. It only reads."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -24,11 +24,11 @@ from uclens.workspace.project import Project
 
 @dataclass
 class UseCaseChange:
-    """Of one use case on one platform. Scenarios go by their numbers."""
+    """What changed in one use case on one platform. Scenarios go by their numbers."""
 
     place: str
     requirements: list[tuple[str, str]] = field(default_factory=list)
-    """What happened to each, and its words."""
+    """For each requirement that came, changed or went: what happened, and the requirement's words."""
     added: list[int] = field(default_factory=list)
     changed: list[int] = field(default_factory=list)
     removed: list[int] = field(default_factory=list)
@@ -39,13 +39,14 @@ class UseCaseChange:
 
 @dataclass(frozen=True)
 class Change:
-    """The use cases that something happened to."""
+    """The use cases that something happened to since a git ref."""
 
     ref: str
     use_cases: list[UseCaseChange]
 
 
 def change_since(prds: list[PrdReport], paths: list[Path], ref: str) -> Change:
+    """Compare the reports on some PRDs with the files as they were at a git ref."""
     found = []
     for project in dict.fromkeys(prd.project for prd in prds):
         before = _Before(project, ref, paths)
@@ -71,12 +72,12 @@ def _likeness(now: _InADocument, before: _InADocument) -> Likeness | None:
 
 
 class _Before:
-    """A project as it was, as far as it differs."""
+    """A project as it was at a git ref. It holds only the files that differ from today's."""
 
     def __init__(self, project: Project, ref: str, paths: list[Path]) -> None:
         self._project, self._paths = project, paths
         self.texts = texts_before(project.root, ref, (*MARKDOWN, ".feature"))
-        """None for a file that is new."""
+        """The earlier text of each file that differs, or None for a file that is new."""
         written = {path: text for path, text in self.texts.items() if text is not None}
         self._documents = {
             path: read_document(text, None, project.relative(path))
@@ -105,7 +106,7 @@ class _Before:
         return found
 
     def scenarios(self, feature: FeatureReport, uc_id: str) -> dict[int, str]:
-        """What each said, by its number."""
+        """Give the earlier content of each of a feature's scenarios, by its number."""
         if feature.ref.feature_path not in self.texts:
             return _contents(feature)
         text = self._features.get((uc_key(uc_id), feature.platform), "")
@@ -125,6 +126,7 @@ class _Before:
         return goals_with_design(document, use_case, design, screens=ref.platform != "system")
 
     def unclaimed(self) -> Iterator[UseCase]:
+        """Yield the earlier use cases that none of today's was matched with."""
         for path, document in self._documents.items():
             counted = not document.is_foreign or self._project.prd(path) or not path.exists()
             if counted and any(map(path.is_relative_to, self._paths)):
@@ -161,7 +163,10 @@ def _compare(
 
 
 def _requirements(change: UseCaseChange, old: CoverageGoals | None, new: CoverageGoals) -> list[str]:
-    """Gives the ids of those that came or changed. One that was only renumbered did neither."""
+    """Note in `change` how the requirements differ, and give the ids of those that came or changed.
+
+    One that was only renumbered did neither.
+    """
     recorded = old.fingerprints(old.items) if old else {}
     now = identify(recorded, new)
     earlier = {key: old_key for old_key, key in now.items()}

@@ -1,4 +1,4 @@
-"""The answer to "can we release?", which the page and the pull request's summary both give."""
+"""Sums up the report model in totals, points and words, for the page and a pull request's summary alike."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -27,34 +27,34 @@ SIGNS: dict[Kind | Concern, str] = {
     "passing": "✓",
     "waived": "–",
 }
-"""So that colour is never the only one."""
+"""A sign for each kind, so that colour is never the only way to tell them apart."""
 
 
 class Point(NamedTuple):
-    """One thing that stands in the way."""
+    """One item of the summary's lists: something that stands in the way of a release, or a waiver."""
 
     anchor: str
     place: str
-    """Its use case and platform."""
+    """The use case and platform that the point is about."""
     text: str
     details: tuple[str, ...] = ()
 
 
 @dataclass
 class Summary:
-    """Requirements count once for each platform that they have a feature for."""
+    """A report's totals and points. A requirement counts once for each platform that it has a feature for."""
 
     report: ProjectReport
     totals: Counter[Kind] = field(default_factory=Counter)
     points: dict[Concern | Kind, list[Point]] = field(default_factory=lambda: {kind: [] for kind in _LISTED})
     evidence: list[tuple[str, Evidence]] = field(default_factory=list)
-    """All of it, each with its scenario's id."""
+    """All the evidence in the report, each piece with its scenario's id."""
     by_hand: list[Result] = field(default_factory=list)
-    """For each requirement that passes only with a person's pass, the oldest of those."""
+    """The oldest manual pass of each requirement that passes only with the help of one."""
 
     @property
     def lists(self) -> list[tuple[Concern | Kind, list[Point]]]:
-        """Those that have anything in them, the worst first."""
+        """Give the lists of points that are not empty, each with its kind, the worst first."""
         return [(kind, points) for kind, points in self.points.items() if points]
 
     @property
@@ -108,6 +108,7 @@ def anchor_of(feature: FeatureReport, name: str = "") -> str:
 
 
 def describe(evidence: Evidence) -> str:
+    """Say in one line how a scenario was tested, with what outcome, when, and why."""
     result = evidence.result
     words = {
         "pass": _("passed"),
@@ -224,7 +225,7 @@ def meaning_of(kind: Kind | Concern) -> str:
 
 
 def progress_of(status: str) -> str:
-    """A ledger's `status`."""
+    """Explain a ledger's `status` in a sentence. One that says nothing of code gives an empty string."""
     return {
         "UNTRACKED": _("No code is linked to it."),
         "DRIFT": _("Its code was written for an earlier version of it."),
