@@ -147,7 +147,7 @@ def _ours_or_none(value: Any) -> References | None:
         return None
 
 
-class Section(BaseModel):
+class UseCaseLines(BaseModel):
     """The lines of a use case: 1-based and inclusive."""
 
     line_start: int = Field(ge=1)
@@ -163,7 +163,7 @@ class Payload(_Open):
     ]
     uc_id: str
     target_file: str
-    uc_section: Section | None = None
+    uc_section: UseCaseLines | None = None
     context: SlimContext = Field(default_factory=SlimContext)
     active_platform: str | None = None
     design_coverage: Any = None

@@ -92,7 +92,7 @@ class BddOptions:
 
 
 @dataclass(frozen=True)
-class Setup:
+class PreparedRun:
     """A run that has passed its guards, with a job for each use case."""
 
     project: Project
@@ -104,7 +104,7 @@ class Setup:
     """For each plan, the assignments that need an author."""
 
 
-async def set_up(
+async def prepare_run(
     workspace: Workspace,
     paths: Sequence[Path],
     options: BddOptions,
@@ -112,7 +112,7 @@ async def set_up(
     run: Run,
     *,
     may_give_up: bool = False,
-) -> Setup:
+) -> PreparedRun:
     """With `may_give_up`, the user is asked whether to cancel a batch that has some of the use cases."""
     chosen = _choose(workspace, paths, options)
     project = workspace.of(chosen[0].path)
@@ -132,7 +132,7 @@ async def set_up(
         subjects = {FeatureJob(plan.ref(use_case)).subject for plan in plans for use_case in plan.use_cases}
         await offer_to_give_up(run, record, subjects, frontend)
     units, asking = await _prepare(plans, options, fan_out, record, followed)
-    return Setup(project, plans, fan_out, record, units, asking)
+    return PreparedRun(project, plans, fan_out, record, units, asking)
 
 
 def _require_a_price(model: str) -> None:
@@ -146,8 +146,8 @@ async def generate_bdd(
 ) -> Run:
     run = Run(offline=options.offline)
     may_give_up = not (options.batch or options.offline or options.yes)
-    setup = await set_up(workspace, paths, options, frontend, run, may_give_up=may_give_up)
-    project, plans, fan_out, asking = setup.project, setup.plans, setup.fan_out, setup.asking
+    prepared = await prepare_run(workspace, paths, options, frontend, run, may_give_up=may_give_up)
+    project, plans, fan_out, asking = prepared.project, prepared.plans, prepared.fan_out, prepared.asking
     connection = await frontend.connection()
     model = preflight.model_name(project, options.model, connection)
     async with AsyncExitStack() as stack:
@@ -157,7 +157,7 @@ async def generate_bdd(
             run.offline = provider is None
         jobs = options.jobs or connection.jobs or DEFAULT_JOBS
         if provider:
-            batching = Batching(setup.record, run.unfinished, frontend.say) if options.batch else None
+            batching = Batching(prepared.record, run.unfinished, frontend.say) if options.batch else None
             transport = provider.transport(model, jobs, options.max_cost, batching)
             fan_out.transport = await stack.enter_async_context(transport)
             await _ask_once(plans, asking, replace(fan_out.transport.usage), options, frontend)
@@ -168,9 +168,9 @@ async def generate_bdd(
         for job in run.jobs:
             job.notify = frontend.progress
             frontend.progress(job)
-        await run.until_done(fan_out.all(setup.units, jobs))
+        await run.until_done(fan_out.all(prepared.units, jobs))
     if options.batch:
-        await close_record(run, setup.record, frontend)
+        await close_record(run, prepared.record, frontend)
     for plan in plans:
         if ids := uncovered_design(project, plan.path, plan.prd).get(plan.platform or ""):
             run.warnings.append(uncovered_design_message(plan.prd, ids))

@@ -25,7 +25,7 @@ from uclens.agents.scenarios.plan import Plan
 from uclens.agents.writer import perform_locked
 from uclens.base.errors import InputError
 from uclens.base.i18n import _
-from uclens.commands.generate_bdd import BddOptions, set_up
+from uclens.commands.generate_bdd import BddOptions, prepare_run
 from uclens.commands.review import review_jobs
 from uclens.documents.platforms import known_platform
 from uclens.identity.follow import refuse_if_moved
@@ -42,9 +42,9 @@ async def request_scenarios(
 ) -> SplitRun:
     """One request for each use case that needs an author. A mere renumbering is done at once."""
     run = SplitRun()
-    setup = await set_up(workspace, paths, options, frontend, run)
-    folder = frontend.folder or setup.project.root
-    assignments = [assignment for of_a_plan in setup.asking for assignment in of_a_plan]
+    prepared = await prepare_run(workspace, paths, options, frontend, run)
+    folder = frontend.folder or prepared.project.root
+    assignments = [assignment for of_a_plan in prepared.asking for assignment in of_a_plan]
     for assignment in assignments:
         ref = assignment.ref
         path = path_for_a_handle(workspace, folder, ref.prd_path, ref.prd)
@@ -54,8 +54,8 @@ async def request_scenarios(
         run.handouts.append(handout(assignment, handle))
     handed_out = {assignment.uc_id for assignment in assignments}
     run.jobs = [job for job in run.jobs if job.result.uc_id not in handed_out]
-    rest = [([entry], False) for unit, _single in setup.units for entry in unit if entry[0] in run.jobs]
-    await run.until_done(setup.fan_out.all(rest, jobs=1))
+    rest = [([entry], False) for unit, _single in prepared.units for entry in unit if entry[0] in run.jobs]
+    await run.until_done(prepared.fan_out.all(rest, jobs=1))
     return run
 
 

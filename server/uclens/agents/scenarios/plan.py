@@ -10,9 +10,9 @@ from uclens.agents.llm.cost import Usage, estimate_text
 from uclens.agents.llm.request import Request
 from uclens.agents.payload import (
     Payload,
-    Section,
     SharedReferences,
     SlimContext,
+    UseCaseLines,
     design_coverage,
     full_context,
     references,
@@ -91,7 +91,7 @@ class Plan:
             command="generate-bdd",
             uc_id=use_case.id,
             target_file=str(self.path),
-            uc_section=Section(line_start=use_case.first + 1, line_end=use_case.last + 1),
+            uc_section=UseCaseLines(line_start=use_case.first + 1, line_end=use_case.last + 1),
             context=context,
             active_platform=self.platform,
             design_coverage=design_coverage(self.prd, use_case, self.design),
