@@ -20,6 +20,8 @@ from uclens.workspace.finding import load_prd, refuse_duplicates
 from uclens.workspace.project import Project
 from uclens.workspace.workspace import Workspace
 
+DEFAULT_JOBS = 8
+
 
 class Chosen(NamedTuple):
     """The use cases of one PRD that a command is to work on."""

@@ -27,8 +27,6 @@ from uclens.workspace.project import Project
 from uclens.workspace.transaction import UseCaseLock, undo_unfinished
 from uclens.workspace.workspace import Workspace
 
-DEFAULT_JOBS = 8
-
 
 async def offer_to_give_up(run: Run, record: BatchRecord, subjects: set[str], frontend: Frontend) -> None:
     """The batches that hold up any of these use cases, unless another run is waiting for them."""
@@ -155,7 +153,7 @@ async def generate_bdd(
         if any(asking) and not run.offline:
             provider = await preflight.connect(frontend, offline_possible=True)
             run.offline = provider is None
-        jobs = options.jobs or connection.jobs or DEFAULT_JOBS
+        jobs = options.jobs or connection.jobs or preflight.DEFAULT_JOBS
         if provider:
             batching = Batching(prepared.record, run.unfinished, frontend.say) if options.batch else None
             transport = provider.transport(model, jobs, options.max_cost, batching)

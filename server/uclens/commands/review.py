@@ -14,7 +14,6 @@ from uclens.agents.llm.request import Transport
 from uclens.agents.review.agent import ReviewJob, dismiss, estimate, gather, run_review
 from uclens.base.errors import InputError
 from uclens.base.i18n import _
-from uclens.commands.generate_bdd import DEFAULT_JOBS
 from uclens.workspace.finding import find_prds, refuse_duplicates
 from uclens.workspace.reviews import ReviewFile, prds_behind
 from uclens.workspace.workspace import Workspace
@@ -41,7 +40,7 @@ async def review(
     assert provider
     connection = await frontend.connection()
     model = preflight.model_name(jobs[0].project, model, connection)
-    at_once = connection.jobs or DEFAULT_JOBS
+    at_once = connection.jobs or preflight.DEFAULT_JOBS
     async with provider.transport(model, at_once) as transport:
         await _get_consent(run, model, frontend, yes=yes)
         run.usage = transport.usage

@@ -7,14 +7,11 @@ from collections.abc import Iterator
 from uclens.agents.importer.filing import FiledRequirement, FiledUseCase
 from uclens.agents.importer.passages import (
     LATER_STEP,
-    SCENARIO,
+    NAME_LABEL,
     STEP,
-    STORY,
-    USE_CASE,
     Passage,
     Role,
     heads_use_cases,
-    is_about_the_project,
     plain,
     role_named,
     section_end,
@@ -24,6 +21,20 @@ from uclens.base.text import label
 from uclens.documents.definitions import leading_id
 from uclens.documents.labels import part_named
 
+SCENARIO = re.compile(r"(?:scenario|kịch bản|tình huống)\b", re.I)
+STORY = re.compile(r"\bas an? .{1,80}\bI (?:want|need|can)\b|\blà (?:một )?.{1,80}\btôi (?:muốn|cần)\b", re.I)
+USE_CASE = re.compile(
+    r"(?:[\d.]+\s+)?(?:(?:\w+-)*(?:UC|US|FR)(?:-[A-Z]+)?[ _.-]?\d"
+    r"|(?:use[ -]?case|user story|story|feature|requirement|chức năng|tính năng)\s*(?:#?\d|:)"
+    rf"|{NAME_LABEL.pattern}:)",
+    re.I,
+)
+_ABOUT_THE_PROJECT = re.compile(
+    r"(?:non functional|background|introduction|context|problem|objectives?|non goals|(?:success )?metrics"
+    r"|risks|timeline|milestones|roadmap|stakeholders|personas|glossary|references|(?:table of )?contents"
+    r"|appendix|attachments|(?:yeu cau )?phi chuc nang|gioi thieu|boi canh|rui ro|ke hoach|thuat ngu"
+    r"|muc luc|phu luc)\b"
+)
 _NAME_COLUMNS = ("title", "name", "requirement", "feature", "ten", "chuc nang")
 _ALSO_OF_A_USE_CASE = (None, "summary", "story")
 
@@ -104,6 +115,10 @@ def _headings_over_lists(passages: list[Passage]) -> list[int]:
 def _is_other_chapter(passages: list[Passage], at: int) -> bool:
     words = passages[at].words
     return at > 0 and bool(part_named(words) or _role(passages[at]) or is_about_the_project(words))
+
+
+def is_about_the_project(heading: str) -> bool:
+    return bool(_ABOUT_THE_PROJECT.match(label(heading)))
 
 
 def _stories(passages: list[Passage]) -> Iterator[FiledUseCase]:

@@ -19,15 +19,7 @@ Role = Literal["criteria", "rules", "flow", "branches"]
 
 STEP = re.compile(r"(?:given|when|then|and|but|cho|biết|khi|thì|và|nhưng)\b", re.I)
 LATER_STEP = re.compile(r"(?:When|Then|And|But|WHEN|THEN|AND|Khi|Thì|Và|Nhưng)\b")
-SCENARIO = re.compile(r"(?:scenario|kịch bản|tình huống)\b", re.I)
-STORY = re.compile(r"\bas an? .{1,80}\bI (?:want|need|can)\b|\blà (?:một )?.{1,80}\btôi (?:muốn|cần)\b", re.I)
 NAME_LABEL = re.compile(r"(?:use[ -]?case name|tên (?:use[ -]?case|uc|chức năng))", re.I)
-USE_CASE = re.compile(
-    r"(?:[\d.]+\s+)?(?:(?:\w+-)*(?:UC|US|FR)(?:-[A-Z]+)?[ _.-]?\d"
-    r"|(?:use[ -]?case|user story|story|feature|requirement|chức năng|tính năng)\s*(?:#?\d|:)"
-    rf"|{NAME_LABEL.pattern}:)",
-    re.I,
-)
 
 _ROLES: dict[Role, str] = {
     "criteria": r"acs?|(?:acceptance )?criteri(?:a|on)|acceptance(?: scenarios| tests)?|done when"
@@ -41,12 +33,6 @@ _ROLES: dict[Role, str] = {
 _CHAPTER_OF_USE_CASES = re.compile(
     r"use cases|user stories|(?:key |main )?features|functional requirements"
     r"|(?:cac |danh sach |dac ta |yeu cau )(?:use case|chuc nang|tinh nang)|chuc nang"
-)
-_ABOUT_THE_PROJECT = re.compile(
-    r"(?:non functional|background|introduction|context|problem|objectives?|non goals|(?:success )?metrics"
-    r"|risks|timeline|milestones|roadmap|stakeholders|personas|glossary|references|(?:table of )?contents"
-    r"|appendix|attachments|(?:yeu cau )?phi chuc nang|gioi thieu|boi canh|rui ro|ke hoach|thuat ngu"
-    r"|muc luc|phu luc)\b"
 )
 Kind = Literal["heading", "paragraph", "item", "row", "code"]
 BOLD_HEADING = 7
@@ -78,10 +64,6 @@ def role_named(text: str) -> Role | None:
 
 def heads_use_cases(text: str) -> bool:
     return bool(_CHAPTER_OF_USE_CASES.fullmatch(label(text)))
-
-
-def is_about_the_project(heading: str) -> bool:
-    return bool(_ABOUT_THE_PROJECT.match(label(heading)))
 
 
 @dataclass(frozen=True)
