@@ -47,6 +47,14 @@ def select(prds: list[tuple[Path, Document]], uc_ids: Sequence[str]) -> list[Cho
     return chosen
 
 
+def common_project(workspace: Workspace, prd_paths: list[Path]) -> Project:
+    """Find the project of some PRDs, and refuse them if they are not all in the same one."""
+    project, *others = dict.fromkeys(map(workspace.of, prd_paths))
+    if others:
+        raise InputError(_("these PRDs belong to different projects; run each project apart"))
+    return project
+
+
 async def find_ref(
     workspace: Workspace, near: Path, uc_id: str | None, platform: str | None, frontend: Frontend
 ) -> FeatureRef:
@@ -71,9 +79,7 @@ async def find_ref(
     question = _("Which platform's feature of {id}?").format(id=use_case.id)
     if (answer := await frontend.choose(question, list(refs))) in refs:
         return refs[answer]
-    raise Declined(
-        _("no platform was chosen; pass --platform, or set uclens.platform in the project context")
-    )
+    raise _no_platform()
 
 
 def feature_ref(project: Project, path: Path, uc_id: str | None, platform: str | None) -> FeatureRef:
@@ -124,7 +130,11 @@ async def ask_platform(frontend: Frontend, subject: str) -> str:
     question = _("Which platform are the scenarios of {subject} for?").format(subject=subject)
     if platform := await frontend.choose(question, list(PLATFORMS)):
         return platform
-    raise Declined(
+    raise _no_platform()
+
+
+def _no_platform() -> Declined:
+    return Declined(
         _("no platform was chosen; pass --platform, or set uclens.platform in the project context")
     )
 

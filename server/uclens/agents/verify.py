@@ -121,7 +121,7 @@ class Verifier:
         _log.info("the command ended with status %s", process.returncode)
         return CommandResult(failure, text.strip())
 
-    async def _wait(self, process: "subprocess.Popen[bytes]", output: IO[bytes]) -> str:
+    async def _wait(self, process: Process, output: IO[bytes]) -> str:
         try:
             async with asyncio.timeout(self.seconds):
                 while process.poll() is None:

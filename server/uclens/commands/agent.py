@@ -10,7 +10,6 @@ from uclens.agents import preflight
 from uclens.agents.frontend import Frontend
 from uclens.agents.job import FeatureJob, Run
 from uclens.agents.payload import JobResult, Payload
-from uclens.agents.preflight import feature_ref
 from uclens.agents.scenarios.fan_out import FanOut
 from uclens.base.errors import InputError
 from uclens.base.i18n import _
@@ -46,9 +45,8 @@ async def run_agent(
         return await _bdd(project, path, payload, frontend, offline=offline)
     if offline:
         raise offline_refusal(payload.command)
-    job = FeatureJob(
-        feature_ref(project, path, payload.uc_id, payload.active_platform), "", frontend.progress
-    )
+    ref = preflight.feature_ref(project, path, payload.uc_id, payload.active_platform)
+    job = FeatureJob(ref, "", frontend.progress)
     options = CodeOptions(payload.command, yes=True)
     try:
         await run_code_job(Run([job]), job, options, payload.context, frontend, guarded=False)

@@ -57,16 +57,6 @@ def tested(task: CodeTask, sites: list[Site]) -> dict[int, tuple[int, list[str]]
     }
 
 
-def recorded(task: CodeTask, handover: Handover, result: RunResult) -> Ledger:
-    """A `result` of `fail` is the whole command's, and so that of the use case's earlier tests too."""
-    ledger, today = current_ledger(task), task.ref.provenance().today
-    if task.is_code:
-        return with_code(ledger, handover.entry_points, today)
-    every = tested(task, handover.sites)
-    tests = {n: found for n, found in every.items() if result != "not_run" or n in task.wanted}
-    return with_tests(ledger, tests, result, today)
-
-
 def commit_message(task: CodeTask, summary: str) -> str:
     kind, summary = "feat" if task.is_code else "test", summary or task.ref.use_case.name
     values = {
@@ -96,13 +86,13 @@ async def record_tests(
     job: FeatureJob, task: CodeTask, handover: Handover, run: ReportedRun | None, frontend: Frontend
 ) -> None:
     project = task.ref.project
-    has_failed = run and run.result.failure and not run.reports
-    await put(
-        job,
-        frontend,
-        task.ref.ledger_path,
-        recorded(task, handover, "fail" if has_failed else "not_run").render(),
-    )
+    ledger, tests = current_ledger(task), tested(task, handover.sites)
+    # With no report, a failure is the whole command's, and so that of the use case's earlier tests too.
+    result: RunResult = "fail" if run and run.result.failure and not run.reports else "not_run"
+    if result == "not_run":
+        tests = {number: found for number, found in tests.items() if number in task.wanted}
+    ledger = with_tests(ledger, tests, result, task.ref.provenance().today)
+    await put(job, frontend, task.ref.ledger_path, ledger.render())
     if run is None:
         return
     job.result.warnings += run.unread
@@ -166,11 +156,11 @@ class CodeJob:
     job: FeatureJob
     task: CodeTask
     frontend: Frontend
-    yes: bool = False
-    show: bool = True
-    dry_run: bool = False
-    verifier: Verifier | None = None
-    consented: bool = False
+    yes: bool
+    show: bool
+    dry_run: bool
+    verifier: Verifier | None
+    consented: bool
     """To running the verifier's command."""
 
     async def with_agent(self, request: Request, transport: Transport) -> None:
@@ -304,7 +294,7 @@ class CodeJob:
         if not self.task.is_code:
             await record_tests(job, self.task, handover, run, self.frontend)
         elif not failure:
-            ledger = recorded(self.task, handover, "not_run")
+            ledger = with_code(current_ledger(self.task), handover.entry_points, job.ref.provenance().today)
             await put(job, self.frontend, self.task.ref.ledger_path, ledger.render())
         if run and failure:
             of_code = _("`{command}` failed: {cause}. Accepted files stay, and the ledger claims nothing")

@@ -9,17 +9,14 @@ from pathlib import Path
 from uclens.base.errors import InputError
 from uclens.base.i18n import _, ngettext
 from uclens.base.packages import Unreadable
-from uclens.commands.recording.ledgers import Candidates, candidates_in, features_of
+from uclens.commands.recording.ledgers import Candidates, candidates_in, features_named, nothing_to_test
 from uclens.commands.recording.sheets import Fingerprint
 from uclens.features.status import few
 from uclens.results.facts import short_wording
 from uclens.results.matching import Target
 from uclens.results.sheets.columns import Cells, Column, case_of
 from uclens.results.sheets.sheet import as_csv, as_workbook, is_as_exported
-from uclens.workspace.feature_ref import FeatureRef
 from uclens.workspace.files import replace_file, shown, unwritable
-from uclens.workspace.finding import expand
-from uclens.workspace.index import MARKDOWN
 from uclens.workspace.report_files import read_sheet
 from uclens.workspace.workspace import Workspace
 
@@ -49,12 +46,14 @@ def export(workspace: Workspace, paths: Sequence[Path], output: Path) -> Exporte
     if (write := _WRITERS.get(output.suffix.lower())) is None:
         raise InputError(_("{path}: name a file that ends in .xlsx or .csv").format(path=shown(output)))
     _refuse_to_lose(output)
-    refs = _features_in(workspace, paths)
+    refs = features_named(workspace, paths, by_service=False)
+    if len(roots := sorted({shown(ref.project.root) for ref in refs})) > 1:
+        raise InputError(_("a sheet is for one project; name one of {paths}").format(paths=few(roots)))
     candidates = candidates_in(refs[0].project, refs)
     warnings = list(dict.fromkeys([*candidates.unread, *candidates.refusals.values()]))
     cases = [_case(candidates, own) for own in candidates.targets if own.path not in candidates.refusals]
     if not cases:
-        raise InputError(warnings[0] if warnings else _nothing_to_export(paths))
+        raise InputError(warnings[0]) if warnings else nothing_to_test(paths)
     left_out = [_("left out: {cause}").format(cause=warning) for warning in warnings]
     try:
         replace_file(output, write(cases))
@@ -69,27 +68,6 @@ def _refuse_to_lose(output: Path) -> None:
             return
     message = _("{path}: exists, and may hold results or other work; name another file")
     raise InputError(message.format(path=shown(output)))
-
-
-def _features_in(workspace: Workspace, paths: Sequence[Path]) -> list[FeatureRef]:
-    """Those that are named, or whose PRDs are."""
-    files = set(expand(workspace, paths, (*MARKDOWN, ".feature")))
-    refs = [
-        ref
-        for project in dict.fromkeys(map(workspace.of, sorted(files)))
-        for ref in features_of(project)
-        if {ref.feature_path, ref.prd_path} & files
-    ]
-    if not refs:
-        raise InputError(_nothing_to_export(paths))
-    if len(roots := sorted({shown(ref.project.root) for ref in refs})) > 1:
-        raise InputError(_("a sheet is for one project; name one of {paths}").format(paths=few(roots)))
-    return refs
-
-
-def _nothing_to_export(paths: Sequence[Path]) -> str:
-    message = _("{path}: has no feature to test; run generate-bdd first")
-    return message.format(path=", ".join(map(shown, paths)))
 
 
 def _case(candidates: Candidates, target: Target) -> Cells:

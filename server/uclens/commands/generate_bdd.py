@@ -12,7 +12,6 @@ from uclens.agents.llm import ServiceError
 from uclens.agents.llm.batch_record import BatchRecord, SentBatch
 from uclens.agents.llm.cost import PRICES, Usage, estimate_text
 from uclens.agents.llm.provider import Batching, cancel_batch
-from uclens.agents.preflight import Chosen, select
 from uclens.agents.scenarios.assignment import Assignment
 from uclens.agents.scenarios.fan_out import FanOut, Unit
 from uclens.agents.scenarios.plan import Plan
@@ -112,8 +111,11 @@ async def prepare_run(
     may_give_up: bool = False,
 ) -> PreparedRun:
     """With `may_give_up`, the user is asked whether to cancel a batch that has some of the use cases."""
-    chosen = _choose(workspace, paths, options)
-    project = workspace.of(chosen[0].path)
+    undo_unfinished(workspace.of_folder(paths[0] if paths[0].is_dir() else paths[0].parent))
+    chosen = preflight.select(find_prds(workspace, paths), options.uc_ids)
+    project = preflight.common_project(workspace, [entry.path for entry in chosen])
+    for path, prd, _use_cases in chosen:
+        refuse_duplicates(project, path, prd)
     plans = await _plans(project, chosen, options, frontend)
     if options.max_cost is not None and not options.offline:
         _require_a_price(preflight.model_name(project, options.model, await frontend.connection()))
@@ -176,19 +178,8 @@ async def generate_bdd(
     return run
 
 
-def _choose(workspace: Workspace, paths: Sequence[Path], options: BddOptions) -> list[Chosen]:
-    undo_unfinished(workspace.of_folder(paths[0] if paths[0].is_dir() else paths[0].parent))
-    chosen = select(find_prds(workspace, paths), options.uc_ids)
-    project = workspace.of(chosen[0].path)
-    if any(workspace.of(path) is not project for path, _prd, _use_cases in chosen):
-        raise InputError(_("these PRDs belong to different projects; run each project apart"))
-    for path, prd, _use_cases in chosen:
-        refuse_duplicates(project, path, prd)
-    return chosen
-
-
 async def _plans(
-    project: Project, chosen: list[Chosen], options: BddOptions, frontend: Frontend
+    project: Project, chosen: list[preflight.Chosen], options: BddOptions, frontend: Frontend
 ) -> list[Plan]:
     remembered = frontend.memory.platforms
     apart = bool(options.uc_ids) or options.batch

@@ -4,17 +4,15 @@ import asyncio
 from contextlib import AsyncExitStack
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
 
 from uclens.agents import preflight
 from uclens.agents.code.agent import first_request
-from uclens.agents.code.task import CodeTask, code_task
+from uclens.agents.code.task import CodeCommand, CodeTask, code_task
 from uclens.agents.frontend import Frontend
 from uclens.agents.job import FeatureJob, Run, command_line, flags
 from uclens.agents.llm.cost import Usage, estimate_text
 from uclens.agents.llm.request import Request
 from uclens.agents.payload import SlimContext, slim_context
-from uclens.agents.preflight import find_ref
 from uclens.agents.verify import Verifier
 from uclens.agents.writer import locked
 from uclens.base.errors import Declined, InputError
@@ -33,7 +31,7 @@ _TURNS, _READ, _WRITTEN_PER_SCENARIO = 5, 6_000, 300
 class CodeOptions:
     """The flags of `generate-code` and `dev-gen-test`."""
 
-    command: Literal["generate-code", "dev-gen-test"]
+    command: CodeCommand
     platform: str | None = None
     yes: bool = False
     verify: bool | None = False
@@ -53,7 +51,7 @@ async def generate_code(
     """`near` is a feature file, or else a PRD or a folder in which `uc_id` is looked up."""
     if options.dry_run and options.verify:
         raise InputError(_("--dry-run and --verify cannot be used together"))
-    ref = await find_ref(workspace, near, uc_id, options.platform, frontend)
+    ref = await preflight.find_ref(workspace, near, uc_id, options.platform, frontend)
     folder = frontend.folder or ref.project.root
     subject = (ref.use_case.id, "--platform", ref.platform)
     if not folder.is_relative_to(ref.project.root):
@@ -63,7 +61,7 @@ async def generate_code(
     run = Run([job])
     await run_code_job(run, job, options, slim_context(ref.project), frontend, guarded=True)
     if options.dry_run:
-        run.next = run.jobs[0].rerun
+        run.next = job.rerun
     elif options.command == "generate-code":
         run.next = command_line("dev-gen-test", *subject, folder=folder)
     else:
@@ -87,18 +85,15 @@ async def run_code_job(
             return
         refuse_if_moved(job.ref)
         task = await code_task(options.command, job.ref, context)
-        work = CodeJob(
-            job, task, frontend, options.yes, guarded, options.dry_run, consented=bool(options.verify)
-        )
-        work.verifier = _verifier(task, options)
+        verifier, consented = _verifier(task, options), bool(options.verify)
+        work = CodeJob(job, task, frontend, options.yes, guarded, options.dry_run, verifier, consented)
         run.warnings += _feature_warnings(task) if guarded else []
         job.result.warnings += _left_out(task)
         if not task.wanted:
             await run.until_done(job.perform(work.without_agent()))
             return
         provider = await preflight.connect(frontend, offline_possible=False)
-        if provider is None:
-            raise offline_refusal(options.command)
+        assert provider
         model = preflight.model_name(project, options.model, await frontend.connection())
         transport = await stack.enter_async_context(provider.transport(model))
         request = await asyncio.to_thread(first_request, task)

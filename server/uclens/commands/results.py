@@ -13,7 +13,13 @@ from uclens.agents.writer import perform_locked
 from uclens.base.errors import Declined, InputError
 from uclens.base.i18n import _
 from uclens.base.text import one_line
-from uclens.commands.recording.ledgers import Recording, features_of, refusals_of, update_ledger
+from uclens.commands.recording.ledgers import (
+    Recording,
+    features_named,
+    features_of,
+    refusals_of,
+    update_ledger,
+)
 from uclens.commands.recording.reports import (
     ReportedRun,
     RunMaker,
@@ -33,9 +39,8 @@ from uclens.features.sync import edited, unnumbered
 from uclens.results.facts import Outcome, Result, day_of, now
 from uclens.workspace.feature_ref import FeatureRef, ref_of_feature
 from uclens.workspace.files import shown
-from uclens.workspace.finding import expand
 from uclens.workspace.git import commit_named, user_name
-from uclens.workspace.index import CONTEXT_FILE, MARKDOWN
+from uclens.workspace.index import CONTEXT_FILE
 from uclens.workspace.project import Project
 from uclens.workspace.report_files import (
     ReportFile,
@@ -72,7 +77,7 @@ async def run_tests(
     workspace: Workspace, paths: Sequence[Path], frontend: Frontend, *, yes: bool
 ) -> Recording:
     """The paths choose the services to test. All that their reports say is recorded."""
-    suites = list(dict.fromkeys(map(_suite_of, _features_in(workspace, paths))))
+    suites = list(dict.fromkeys(map(_suite_of, features_named(workspace, paths, by_service=True))))
     verifiers = [suite.verifier for suite in suites]
     if not yes:
         await _ask(verifiers, frontend)
@@ -81,9 +86,8 @@ async def run_tests(
     recording = Recording(warnings=[warning for job in synced.jobs for warning in job.result.warnings])
     recording.errors += [error for job in synced.failures for error in job.result.errors]
     for suite, verifier in zip(suites, verifiers, strict=True):
-        refs = _features_for(suite, _features_in(workspace, paths))
+        refs = _features_for(suite, features_named(workspace, paths, by_service=True))
         run = await run_command(suite.project, verifier, frontend, refs)
-        workspace.changed()
         assert run.witness
         maker, runs = run.witness.runs_of(run)
         own = await maker.store(runs, frontend)
@@ -91,22 +95,6 @@ async def run_tests(
         own.errors += run.unread + _unexplained(suite, run, own)
         recording.add(own)
     return recording
-
-
-def _features_in(workspace: Workspace, paths: Sequence[Path]) -> list[FeatureRef]:
-    """Those that are named, or whose PRDs or services are."""
-    files = set(expand(workspace, paths, (*MARKDOWN, ".feature")))
-    named = [workspace.of_folder(path) for path in paths if path.is_dir()]
-    every = [
-        ref
-        for project in dict.fromkeys([*named, *map(workspace.of, sorted(files))])
-        for ref in features_of(project)
-    ]
-    refs = [ref for ref in every if {ref.feature_path, ref.prd_path} & files or ref.code_folder in paths]
-    if not refs:
-        message = _("{path}: has no feature to test; run generate-bdd first")
-        raise InputError(message.format(path=", ".join(map(shown, paths))))
-    return refs
 
 
 def _suite_of(ref: FeatureRef) -> _Suite:

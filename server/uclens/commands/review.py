@@ -55,9 +55,7 @@ def review_jobs(
 ) -> list[ReviewJob]:
     """One for each PRD, with its material. Bad input stops here, before any spending."""
     prds = find_prds(workspace, paths)
-    project = workspace.of(prds[0][0])
-    if any(workspace.of(path) is not project for path, _prd in prds):
-        raise InputError(_("these PRDs belong to different projects; run each project apart"))
+    project = preflight.common_project(workspace, [path for path, _prd in prds])
     jobs = []
     for path, prd in prds:
         refuse_duplicates(project, path, prd)

@@ -17,7 +17,7 @@ from uclens.documents.document import Document
 from uclens.documents.outline import UseCase
 from uclens.identity.follow import Followed, follow
 from uclens.identity.merge import BranchFiles, Settled, settle_conflicts, uncross
-from uclens.workspace.feature_ref import FeatureRef, existing_refs, ref_of_feature, ref_of_ledger
+from uclens.workspace.feature_ref import FeatureRef, ref_of_feature, ref_of_ledger, refs_of_prd
 from uclens.workspace.files import shown
 from uclens.workspace.finding import expand, refusal_of, refuse_duplicates
 from uclens.workspace.index import MARKDOWN, identity, is_another_tools, ledger_identity
@@ -113,9 +113,8 @@ class _Sync:
             found += (
                 self.project.index.markdown_in(path.parents[2]) if path.parent.parent.name == "bdd" else []
             )
-        with suppress(InputError):
-            refs = (ref_of_feature(self.project, path) for path in files if path.suffix == ".feature")
-            found += [ref.prd_path for ref in refs if ref]
+        refs = (ref_of_feature(self.project, path) for path in files if path.suffix == ".feature")
+        found += [ref.prd_path for ref in refs if ref]
         return list(dict.fromkeys(found))
 
     def _is_usable(self, path: Path) -> bool:
@@ -148,12 +147,8 @@ class _Sync:
                 found.append(path)
             elif path.suffix == ".tsv":
                 found.append(self._feature_of(path))
-            for _path, prd in self.project.readable_prds([path] if path in prd_paths else []):
-                found += [
-                    ref.feature_path
-                    for use_case in prd.use_cases
-                    for ref in existing_refs(self.project, path, prd, use_case)
-                ]
+            if path in prd_paths and (prd := self.project.readable_prd(path)):
+                found += [ref.feature_path for ref in refs_of_prd(self.project, path, prd)]
         return list({path.resolve(): path for path in reversed(found)}.values())[::-1]
 
     def _feature_of(self, ledger: Path) -> Path:

@@ -163,7 +163,7 @@ class CodeAgent:
             for mention in mentions(entry.scenario)
             if mention.kind == "SC" and mention.number.isdigit() and int(mention.number) in task.wanted
         }
-        sites = await asyncio.to_thread(sites_of, task.overlay, task.uc_id, task.kind)
+        sites = await asyncio.to_thread(sites_of, task)
         self._faults = faults(task, sites, entry_points)
         if self._faults:
             raise Refusal(

@@ -2,7 +2,7 @@
 
 import asyncio
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
@@ -53,7 +53,7 @@ def _is_a_manifest(folder: Path, path: Path) -> bool:
     return path.parent == folder and any(map(path.match, _MANIFESTS))
 
 
-def existing_steps(overlay: Overlay) -> list[str]:
+def existing_steps(overlay: Overlay) -> str:
     """For the model: each definition with its place."""
     steps = [
         f"{overlay.project.relative(path)}:{step.line + 1}: {step.pattern}"
@@ -62,9 +62,14 @@ def existing_steps(overlay: Overlay) -> list[str]:
         )
         for step in read_step_definitions(text)
     ]
-    if len(steps) > _STEPS_SHOWN:
-        return [*steps[:_STEPS_SHOWN], f"… and {len(steps) - _STEPS_SHOWN} more; search for them"]
-    return steps
+    return at_most(steps, _STEPS_SHOWN, "search for them")
+
+
+def at_most(lines: list[str], most: int, advice: str) -> str:
+    """Join the first lines of a list for the model, and tell it how many more there are and what to do."""
+    if len(lines) > most:
+        lines = [*lines[:most], f"… and {len(lines) - most} more; {advice}"]
+    return "\n".join(lines)
 
 
 def tech_design(ref: FeatureRef) -> str:
@@ -105,13 +110,6 @@ def _within(lines: list[str], longest: int) -> str:
     return text if len(text) <= longest else text[:longest].rpartition("\n")[0] + "\n[cut short]"
 
 
-def sites_of(overlay: Overlay, uc_id: str, kind: str) -> list[Site]:
-    """Those of one kind that name a scenario. It may run on a thread."""
-    texts = overlay.texts(overlay.confinement.folder)
-    every = (site for path, text in texts for site in read_sites(path, text))
-    return [site for site in every if site.kind == kind and site.use_case == uc_key(uc_id) and site.scenario]
-
-
 @dataclass(frozen=True)
 class CodeTask:
     """The scenarios of one feature that need code or tests, and the agent's view of the project."""
@@ -123,9 +121,9 @@ class CodeTask:
     ledger: Ledger
     """Both as `sync` would leave them."""
     overlay: Overlay
-    wanted: dict[int, str]
+    wanted: dict[int, str] = field(default_factory=dict)
     """Why each scenario needs work, in words for the model."""
-    sites: list[Site]
+    sites: list[Site] = field(default_factory=list)
     """The use case's tags before any work."""
     runner: str = ""
     """The BDD runner that step definitions are written for. Without one, tests are plain ones."""
@@ -151,7 +149,7 @@ class CodeTask:
 
     @property
     def rows(self) -> dict[int, Row]:
-        return _live_rows(self.ledger)
+        return {row.number: row for row in self.ledger.rows if row.get("status") != "ORPHANED"}
 
     @property
     def origin_tags(self) -> list[str]:
@@ -160,9 +158,24 @@ class CodeTask:
         values["source"] = self.ref.project.relative(self.ref.feature_path)
         return [f"@trace.{name}={value}" for name, value in values.items() if value]
 
+    def place(self, site: Site) -> str:
+        """Name a tag's file and line, for the model."""
+        return f"{self.ref.project.relative(site.path)}:{site.line + 1}"
+
     def tag(self, number: int) -> str:
         version = "" if self.is_code else f" @trace.sc_version={spec_version(self.rows[number])}"
         return f"@trace.{self.kind}={self.uc_id}-SC{number}{version}"
+
+
+def sites_of(task: CodeTask) -> list[Site]:
+    """Those of one kind that name a scenario. It may run on a thread."""
+    texts = task.overlay.texts(task.overlay.confinement.folder)
+    every = (site for path, text in texts for site in read_sites(path, text))
+    return [
+        site
+        for site in every
+        if site.kind == task.kind and site.use_case == uc_key(task.uc_id) and site.scenario
+    ]
 
 
 def spec_version(row: Row) -> str:
@@ -187,22 +200,17 @@ async def code_task(command: CodeCommand, ref: FeatureRef, context: SlimContext)
         raise InputError(message.format(domain=provenance.domain, platform=ref.platform))
     project.code = await asyncio.to_thread(scan_code, project.root)
     overlay = Overlay(Confinement(project, project.configured("services", provenance.service or ".")))
-    feature, ledger = load_synced(ref)
-    rows, is_code = _live_rows(ledger), command == "generate-code"
+    task = CodeTask(command, ref, context, *load_synced(ref), overlay)
+    rows, is_code = task.rows, task.is_code
     if not is_code and not any(row_status(row) in ("GAP", "OK") for row in rows.values()):
         message = _("no scenario of {id} is implemented as it stands; run generate-code first")
-        raise InputError(message.format(id=ref.use_case.id))
-    kind = "implements" if is_code else "verifies"
-    sites = await asyncio.to_thread(sites_of, overlay, ref.use_case.id, kind)
+        raise InputError(message.format(id=task.uc_id))
+    sites = await asyncio.to_thread(sites_of, task)
     framework = context.tech_stack.test_framework
     runner = "" if is_code else await asyncio.to_thread(bdd_runner, overlay, framework)
-    task = CodeTask(command, ref, context, feature, ledger, overlay, {}, sites, runner)
+    task = replace(task, sites=sites, runner=runner)
     reasons = {n: _code_needed(row) if is_code else _tests_needed(task, row) for n, row in rows.items()}
     return replace(task, wanted={number: reason for number, reason in sorted(reasons.items()) if reason})
-
-
-def _live_rows(ledger: Ledger) -> dict[int, Row]:
-    return {row.number: row for row in ledger.rows if row.get("status") != "ORPHANED"}
 
 
 def _code_needed(row: Row) -> str:
@@ -231,14 +239,14 @@ def first_message(task: CodeTask) -> str:
     files = [project.relative(path) for path in shown_paths]
     if len(paths) > len(files):
         files.append(f"… and {len(paths) - len(files)} more")
-    tags = [f"SC{site.scenario}: {project.relative(site.path)}:{site.line + 1}" for site in task.sites]
+    tags = [f"SC{site.scenario}: {task.place(site)}" for site in task.sites]
     feature = "\n".join(line for line in task.feature.lines if not STATE_LINE.match(line))
     return (
         tagged("feature", feature)
         + tagged("tech_design", tech_design(task.ref))
         + tagged("files", "\n".join(files))
         + tagged("existing_tags", "\n".join(tags))
-        + tagged("step_definitions", "\n".join(existing_steps(overlay)) if task.runner else "")
+        + tagged("step_definitions", existing_steps(overlay) if task.runner else "")
         + tagged("task", "\n".join(_orders(task)))
     ).strip()
 

@@ -9,7 +9,7 @@ from typing import Annotated
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
 from uclens.agents.code.sandbox import LARGEST, Refusal
-from uclens.agents.code.task import CodeTask, spec_version
+from uclens.agents.code.task import CodeTask, at_most, spec_version
 from uclens.agents.llm.request import Json, from_data
 from uclens.base.ids import uc_key
 from uclens.base.text import with_lf
@@ -100,7 +100,7 @@ def _entry_point_faults(task: CodeTask, number: int, sites: list[Site], name: st
         return [f"SC{number} is missing from entry_points"]
     site = next((site for site in sites if site.is_named(name)), None)
     if site is None:
-        where = "; ".join(f"{_place(task, site)} is on “{site.declaration or 'no code'}”" for site in sites)
+        where = "; ".join(f"{task.place(site)} is on “{site.declaration or 'no code'}”" for site in sites)
         return [
             f"SC{number}: no tag sits directly above {name} ({where}). Name it as Class.method, or outside "
             "a class as the file's name without its extension, a dot and the function"
@@ -113,20 +113,16 @@ def _entry_point_faults(task: CodeTask, number: int, sites: list[Site], name: st
 def _test_faults(task: CodeTask, number: int, sites: list[Site]) -> list[str]:
     version = spec_version(task.rows[number])
     found = [
-        f"{_place(task, site)} is tagged for version {site.version} of SC{number}. Bring the test in line "
+        f"{task.place(site)} is tagged for version {site.version} of SC{number}. Bring the test in line "
         f"with the scenario, and make its tag {task.tag(number)}"
         for site in sites
         if site.version != version and task.is_a_test(site)
     ]
     if not any(map(task.is_a_test, sites)):
         found.append(
-            f"SC{number}: the tag at {_place(task, sites[0])} is not in a comment directly above a test"
+            f"SC{number}: the tag at {task.place(sites[0])} is not in a comment directly above a test"
         )
     return found
-
-
-def _place(task: CodeTask, site: Site) -> str:
-    return f"{task.ref.project.relative(site.path)}:{site.line + 1}"
 
 
 def tests_of(task: CodeTask, sites: list[Site], number: int) -> tuple[int, list[str]]:
@@ -155,7 +151,8 @@ class ListFiles(Tool):
 
     async def run(self, task: CodeTask) -> str:
         paths = await asyncio.to_thread(task.overlay.paths, _folder(task, self.folder))
-        return _some([task.ref.project.relative(path) for path in paths], _MOST_FILES) or "No files."
+        names = [task.ref.project.relative(path) for path in paths]
+        return at_most(names, _MOST_FILES, "narrow it down") or "No files."
 
 
 class Search(Tool):
@@ -166,7 +163,7 @@ class Search(Tool):
 
     async def run(self, task: CodeTask) -> str:
         matches = await asyncio.to_thread(self._matches, task, _folder(task, self.folder))
-        return _some(matches, _MOST_MATCHES) or "No match."
+        return at_most(matches, _MOST_MATCHES, "narrow it down") or "No match."
 
     def _matches(self, task: CodeTask, folder: Path) -> list[str]:
         sought = self.text.casefold()
@@ -292,9 +289,3 @@ def _stage(task: CodeTask, path: Path, text: str) -> None:
     if fault := change_fault(task, task.overlay.originals.get(path, before), before, text):
         raise Refusal(fault)
     task.overlay.stage(path, text)
-
-
-def _some(lines: list[str], most: int) -> str:
-    if len(lines) > most:
-        lines = [*lines[:most], f"… and {len(lines) - most} more; narrow it down"]
-    return "\n".join(lines)

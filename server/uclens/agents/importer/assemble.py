@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from itertools import count, groupby
 from pathlib import Path
 
-from uclens.agents.importer.filing import FiledRequirement, FiledUseCase, settled
+from uclens.agents.importer.filing import FiledRequirement, FiledUseCase, claimed, settled
 from uclens.agents.importer.passages import BOLD_HEADING, Passage, heads_use_cases, plain, section_end
 from uclens.base.ids import mentions, plain_number
 from uclens.base.markdown import read_markdown
@@ -199,9 +199,10 @@ def _quoted_name(proposed: str, opening: Passage) -> str:
     return textwrap.shorten(opening.words, _LONGEST_NAME, placeholder="…", break_on_hyphens=False)
 
 
-def requirement_names(filed: list[FiledUseCase], passages: list[Passage]) -> dict[FiledRequirement, str]:
+def requirement_names(
+    filed: list[FiledUseCase], shared: list[FiledRequirement], passages: list[Passage]
+) -> dict[FiledRequirement, str]:
     """Numbers may restart in each use case, but not those of the requirements that use cases share."""
-    holders = Counter(item for use_case in filed for item in use_case.requirements)
     unused = {kind: _unused(kind, passages) for kind in ("AC", "BR")}
     names: dict[FiledRequirement, str] = {}
     shared_ids: set[str] = set()
@@ -215,7 +216,7 @@ def requirement_names(filed: list[FiledUseCase], passages: list[Passage]) -> dic
         else:
             names[item] = next(unused[item.kind])
 
-    for item in sorted((item for item in holders if holders[item] > 1), key=lambda item: item.passages):
+    for item in sorted(shared, key=lambda item: item.passages):
         name(item, shared_ids)
     for use_case in filed:
         taken = set(shared_ids)
@@ -253,17 +254,15 @@ class _Assembly:
 
     def __init__(self, markdown: str, passages: list[Passage], filed: list[FiledUseCase]) -> None:
         self.passages, self.filed = passages, filed
-        self.names = requirement_names(filed, passages)
         holders = Counter(item for use_case in filed for item in use_case.requirements)
         self.shared = [item for item, count in holders.items() if count > 1]
+        self.names = requirement_names(filed, self.shared, passages)
         self.labels = _IN_VIETNAMESE if is_vietnamese(markdown) else {}
         top = min(passages[use_case.opening].line for use_case in filed)
         self.metadata = read_metadata(
             tuple(line for line in read_markdown(markdown).lines if line.number < top)
         )
-        placed = {at for use_case in filed for at in (use_case.opening, *use_case.details)}
-        placed.update(at for item in holders for at in item.passages)
-        self.free = set(range(len(passages))) - placed
+        self.free = set(range(len(passages))) - claimed(filed)
 
     def put_together(self, output: Path) -> Assembled:
         title = self._take_title()

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
-from uclens.agents.importer.filing import FiledRequirement, FiledUseCase
+from uclens.agents.importer.filing import FiledRequirement, FiledUseCase, RequirementKind, claimed
 from uclens.agents.importer.passages import (
     LATER_STEP,
     NAME_LABEL,
@@ -162,7 +162,7 @@ def _marked(
             if stop > at + 1:
                 yield FiledRequirement("AC", tuple(range(at, stop)))
         elif kind := _own_kind(passage):
-            yield kind._replace(passages=tuple(range(at, stop)))
+            yield FiledRequirement(kind, tuple(range(at, stop)))
         elif _is_a_field(passage) or (is_heading and not (role and 0 < role_level < passage.level)):
             role, in_a_field, stop = None, _is_a_field(passage), at + 1
         elif role in ("criteria", "rules", "branches") and _says_something(passage):
@@ -183,7 +183,7 @@ def _is_a_field(passage: Passage) -> bool:
     return bool((colon or passage.kind == "heading") and passage.kind != "row" and part_named(name))
 
 
-def _own_kind(passage: Passage) -> FiledRequirement | None:
+def _own_kind(passage: Passage) -> RequirementKind | None:
     """By its id, its table's header, its label or its first word."""
     own = leading_id(passage.words)
     kinds = {own.kind} if own and _says_something(passage) else set()
@@ -191,9 +191,9 @@ def _own_kind(passage: Passage) -> FiledRequirement | None:
     names = [*map(plain, passage.header), *([name] if value.strip() and not passage.cells else [])]
     roles = set(map(role_named, names)) if _says_something(passage) else set()
     if "AC" not in kinds and ("BR" in kinds or "rules" in roles):
-        return FiledRequirement("BR", ())
+        return "BR"
     is_scenario = SCENARIO.match(passage.words) or re.match(r"(?i)given\b", passage.words)
-    return FiledRequirement("AC", ()) if "AC" in kinds or "criteria" in roles or is_scenario else None
+    return "AC" if "AC" in kinds or "criteria" in roles or is_scenario else None
 
 
 def _end_of_one(passages: list[Passage], at: int, end: int) -> int:
@@ -226,8 +226,7 @@ def _end_of_flow(passages: list[Passage], at: int, end: int) -> int:
 
 def strays(passages: list[Passage], filed: list[FiledUseCase]) -> list[FiledRequirement]:
     """What is marked as a criterion or a rule, and belongs to no use case."""
-    inside = {at for use_case in filed for at in (use_case.opening, *use_case.details)}
-    inside.update(at for use_case in filed for item in use_case.requirements for at in item.passages)
+    inside = claimed(filed)
     return [
         item
         for item in _marked(passages, 0, len(passages), lists_count=False)

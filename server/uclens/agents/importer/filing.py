@@ -11,12 +11,13 @@ from uclens.base.i18n import _
 from uclens.documents.document import Document
 
 _TOKENS_FOR_A_PASSAGE = 8
+RequirementKind = Literal["AC", "BR"]
 
 
 class FiledRequirement(NamedTuple):
     """A criterion or a rule. Use cases that have an equal one share it."""
 
-    kind: Literal["AC", "BR"]
+    kind: RequirementKind
     passages: tuple[int, ...]
 
 
@@ -29,6 +30,18 @@ class FiledUseCase:
     """Some words of that passage, if they name it better than the whole."""
     details: list[int] = field(default_factory=list)
     requirements: list[FiledRequirement] = field(default_factory=list)
+
+    def claims(self) -> list[int]:
+        """List the numbers of all its passages: the opening, the details, and those of its requirements."""
+        numbers = [self.opening, *self.details]
+        for item in self.requirements:
+            numbers += item.passages
+        return numbers
+
+
+def claimed(filed: list[FiledUseCase]) -> set[int]:
+    """Return the numbers of the passages that any use case claims."""
+    return set().union(*(use_case.claims() for use_case in filed))
 
 
 def file_as_read(document: Document, passages: list[Passage]) -> list[FiledUseCase]:
@@ -124,8 +137,9 @@ def read_reply(text: str, passages: list[Passage]) -> list[FiledUseCase]:
     for new in read_json(text, Reply).use_cases:
         requirements = [FiledRequirement("AC", tuple(numbers)) for numbers in new.criteria]
         requirements += [FiledRequirement("BR", tuple(numbers)) for numbers in new.rules]
-        for number in (new.opening, *new.details, *(at for item in requirements for at in item.passages)):
+        use_case = FiledUseCase(new.opening, new.name, new.details, requirements)
+        for number in use_case.claims():
             if not 0 <= number < len(passages):
                 raise UnreadableReply(_("there is no passage {number}").format(number=number))
-        filed.append(FiledUseCase(new.opening, new.name, new.details, requirements))
+        filed.append(use_case)
     return filed

@@ -14,7 +14,7 @@ from uclens.base.errors import InputError
 from uclens.base.i18n import _
 from uclens.base.packages import COMPOUND_FILE, ZIP, Unreadable, refuse_unfit
 from uclens.base.text import clean, with_lf
-from uclens.documents.reader import MAX_BYTES
+from uclens.documents.reader import MAX_BYTES, too_large
 from uclens.workspace.files import cause_of, shown
 from uclens.workspace.index import MARKDOWN
 from uclens.workspace.report_files import read_limited
@@ -78,7 +78,7 @@ def read_source(path: Path) -> Converted:
         converted = _convert(read_limited(path), path.suffix.lower())
         markdown = _INVISIBLE.sub("", _CONTROL.sub(" ", clean(with_lf(converted.markdown))))
         if len(markdown.encode(errors="replace")) > MAX_BYTES:
-            raise Unreadable(_("the document is larger than 5 MB; split it"))
+            raise Unreadable(too_large())
         if not markdown.strip():
             raise Unreadable(_("has no text"))
     except FileNotFoundError:

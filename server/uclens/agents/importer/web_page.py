@@ -21,8 +21,7 @@ from uclens.base.packages import (
     too_many_elements,
 )
 from uclens.base.text import is_vietnamese
-from uclens.documents import reader as shapes
-from uclens.documents.reader import MAX_BYTES
+from uclens.documents import reader
 
 MAX_ELEMENTS = 200_000
 """Of a page, and of its tables once they are rectangles."""
@@ -95,7 +94,7 @@ class _Room:
     """What is left for the tables of a page, in which a span or a short row stands for many cells."""
 
     def __init__(self) -> None:
-        self._elements, self._characters = MAX_ELEMENTS, MAX_BYTES
+        self._elements, self._characters = MAX_ELEMENTS, reader.MAX_BYTES
 
     def take(self, elements: int, characters: int = 0) -> None:
         self._elements -= elements
@@ -103,7 +102,7 @@ class _Room:
         if self._elements < 0:
             raise Unreadable(too_many_elements(MAX_ELEMENTS))
         if self._characters < 0:
-            raise Unreadable(shapes.too_large())
+            raise Unreadable(reader.too_large())
 
 
 def convert_mhtml(data: bytes) -> Converted:

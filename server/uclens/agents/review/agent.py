@@ -32,7 +32,7 @@ from uclens.results.reviews import (
     unwrapped,
     without_repeats,
 )
-from uclens.workspace.feature_ref import existing_refs
+from uclens.workspace.feature_ref import refs_of_prd
 from uclens.workspace.project import Project
 from uclens.workspace.reviews import ReviewFile, sources_of
 from uclens.workspace.transaction import UseCaseLock
@@ -80,7 +80,7 @@ def gather(project: Project, path: Path, prd: Document) -> Material:
     by_path = {source.path: source for source in sources}
     designs = [source for source in sources if source.name.startswith("design")]
     features, warnings = [], []
-    for ref in (ref for use_case in prd.use_cases for ref in existing_refs(project, path, prd, use_case)):
+    for ref in refs_of_prd(project, path, prd):
         name, source = project.relative(ref.feature_path), by_path.get(ref.feature_path)
         if source is None or source.feature is None:
             warnings.append(_("{path} cannot be read, so its claims are not checked").format(path=name))

@@ -2,7 +2,7 @@
 
 import textwrap
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field
 from datetime import date
@@ -29,10 +29,12 @@ from uclens.results.facts import Result
 from uclens.results.matching import Matcher, Target
 from uclens.results.runs import CodeState
 from uclens.results.verdicts import cause_of, marked, verdict_words
-from uclens.workspace.feature_ref import FeatureRef, existing_refs
+from uclens.workspace.feature_ref import FeatureRef, refs_of_prd
 from uclens.workspace.files import shown
-from uclens.workspace.finding import refusal_of, refuse_duplicates
+from uclens.workspace.finding import expand, refusal_of, refuse_duplicates
+from uclens.workspace.index import MARKDOWN
 from uclens.workspace.project import Project
+from uclens.workspace.workspace import Workspace
 
 Results = list[tuple[Target, Result]]
 _UNMATCHED_SHOWN = 10
@@ -66,15 +68,32 @@ class Candidates:
 
 def features_of(project: Project) -> list[FeatureRef]:
     """Every one that has a use case."""
-    prds = project.readable_prds(project.index.complete().markdown)
-    refs = (
-        ref
-        for path, prd in prds
-        for use_case in prd.use_cases
-        for ref in existing_refs(project, path, prd, use_case)
-        if ref.platform
-    )
-    return list({ref.feature_path.resolve(): ref for ref in refs}.values())
+    refs: dict[Path, FeatureRef] = {}
+    for path, prd in project.readable_prds(project.index.complete().markdown):
+        refs |= {ref.feature_path.resolve(): ref for ref in refs_of_prd(project, path, prd) if ref.platform}
+    return list(refs.values())
+
+
+def features_named(workspace: Workspace, paths: Sequence[Path], *, by_service: bool) -> list[FeatureRef]:
+    """List the features that are among the paths, or whose PRDs are, and raise if there is none.
+
+    With `by_service`, the folder of a service's code names that service's features too.
+    """
+    files = set(expand(workspace, paths, (*MARKDOWN, ".feature")))
+    folders = [path for path in paths if by_service and path.is_dir()]
+    refs = []
+    for project in dict.fromkeys([*map(workspace.of_folder, folders), *map(workspace.of, sorted(files))]):
+        for ref in features_of(project):
+            if {ref.feature_path, ref.prd_path} & files or (by_service and ref.code_folder in paths):
+                refs.append(ref)
+    if not refs:
+        raise nothing_to_test(paths)
+    return refs
+
+
+def nothing_to_test(paths: Sequence[Path]) -> InputError:
+    message = _("{path}: has no feature to test; run generate-bdd first")
+    return InputError(message.format(path=", ".join(map(shown, paths))))
 
 
 def candidates_in(project: Project, refs: list[FeatureRef]) -> Candidates:
