@@ -237,17 +237,24 @@ def report(run: Run, *, errors_last: bool = False) -> str:
     stop = [_("The run was stopped: {cause}").format(cause=run.stopped)] if run.stopped else []
     last = run.failures if errors_last else []
     lines = [] if errors_last or not stop else [*stop, ""]
-    lines += [line for job in run.jobs if job not in last for line in job_lines(job, run)]
+    for job in run.jobs:
+        if job not in last:
+            lines += job_lines(job, run)
     if run.warnings:
         lines += ["", *(f"⚠️ {warning}" for warning in run.warnings)]
     lines += ["", "---", *_summary(run)]
     if last:
-        lines += ["", *(line for job in last for line in job_lines(job, run)), *stop]
+        lines.append("")
+        for job in last:
+            lines += job_lines(job, run)
+        lines += stop
     return "\n".join(lines)
 
 
 def _summary(run: Run) -> list[str]:
-    artifacts = [line for job in run.jobs for line in job.artifacts.values()]
+    artifacts: list[str] = []
+    for job in run.jobs:
+        artifacts += job.artifacts.values()
     if run.offline:
         model = _("none; this is an offline draft, made by rules from the PRD's own words")
     else:

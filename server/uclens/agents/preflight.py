@@ -35,7 +35,9 @@ def select(prds: list[tuple[Path, Document]], uc_ids: Sequence[str]) -> list[Cho
     """The use cases named, or all, in the order of their PRD."""
     for uc_id in uc_ids:
         if not any(prd.find(uc_id) for _path, prd in prds):
-            known = [use_case.id for _path, prd in prds for use_case in prd.use_cases]
+            known = []
+            for _path, prd in prds:
+                known += [use_case.id for use_case in prd.use_cases]
             message = _("{path}: no use case {id}; there are {known}")
             listing = ", ".join(known[:10]) + (", …" if len(known) > 10 else "")
             raise InputError(message.format(path=shown(prds[0][0]), id=uc_id, known=listing))
@@ -120,7 +122,9 @@ def settled_platform(project: Project, path: Path, prd: Document, named: str | N
         return known_platform(named)
     if configured := project.settings.uclens.platform:
         return configured
-    present = {name for use_case in prd.use_cases for name in project.index.features_of(path, use_case.id)}
+    present: set[str] = set()
+    for use_case in prd.use_cases:
+        present.update(project.index.features_of(path, use_case.id))
     if len(present) == 1 and present <= set(PLATFORMS):
         return present.pop()
     return platform_of_module(project.settings.tech_stack.module)

@@ -17,8 +17,8 @@ from uclens.documents.links import Requirement
 from uclens.documents.outline import UseCase
 from uclens.documents.reader import read_document
 from uclens.features.status import decision, has_decision
-from uclens.report.questions import questions_of
-from uclens.workspace.feature_ref import refs_of_prd
+from uclens.report.questions import Question, questions_of
+from uclens.workspace.feature_ref import FeatureRef, refs_of_prd
 from uclens.workspace.project import Project
 
 Reader = Callable[[str], Document]
@@ -115,9 +115,7 @@ def _appended(line: str, text: str) -> str:
 def answered_text(project: Project, path: Path, prd: Document, uc_id: str, asked: str, sentence: str) -> str:
     """The PRD with the answer in it. Nothing is written."""
     refs = refs_of_prd(project, path, prd)
-    use_case = prd.find(uc_id)
-    same = (question for question in questions_of(refs) if question.text == one_line(asked))
-    question = next((one for one in same if any(ref.use_case == use_case for ref in one.asked_by)), None)
+    question = _question_of(refs, prd.find(uc_id), one_line(asked))
     if question is None:
         raise InputError(_("{id} no longer has this question").format(id=uc_id))
     item, use_case = question.item, question.use_case
@@ -129,3 +127,11 @@ def answered_text(project: Project, path: Path, prd: Document, uc_id: str, asked
         raise InputError(message.format(id=item.full_id if item else use_case.id, label=worded.strip()))
     read = partial(read_document, path=project.relative(path))
     return in_requirement(prd, item, worded, read) if item else in_use_case(prd, use_case, worded, read)
+
+
+def _question_of(refs: list[FeatureRef], use_case: UseCase | None, text: str) -> Question | None:
+    """Find the open question with this text that one of a use case's features asks."""
+    for question in questions_of(refs):
+        if question.text == text and any(ref.use_case == use_case for ref in question.asked_by):
+            return question
+    return None

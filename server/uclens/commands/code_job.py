@@ -39,9 +39,8 @@ REPAIRS = 3
 def current_ledger(task: CodeTask) -> Ledger:
     """Refused if the scenarios are no longer those that the agent was shown."""
     feature, ledger = load_synced(task.ref)
-    was, now = (
-        {scenario.number: scenario.content for scenario in each.scenarios} for each in (task.feature, feature)
-    )
+    was = {scenario.number: scenario.content for scenario in task.feature.scenarios}
+    now = {scenario.number: scenario.content for scenario in feature.scenarios}
     if any(now.get(number) != content for number, content in was.items()):
         message = _("conflict: {path} changed during the run")
         raise InputError(message.format(path=task.ref.project.relative(task.ref.feature_path)))
@@ -107,7 +106,9 @@ async def record_tests(
 
 def fails_only_for_others(task: CodeTask, run: ReportedRun) -> bool:
     """A runner fails while any feature has an undefined step, which is not this use case's to mend."""
-    results = {test.result for file in run.reports for test in file.report.tests}
+    results: set[str] = set()
+    for file in run.reports:
+        results |= {test.result for test in file.report.tests}
     if (
         not (task.runner and run.result.failure and run.witness)
         or run.unread

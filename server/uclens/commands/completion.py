@@ -90,7 +90,8 @@ def step_offers(
     if here is None or column < (start := raw_columns(lines[line])[here.start]):
         return Span(line, column, column), []
     # The feature's own steps are kept apart, so that typing does not rebuild the project's vocabulary.
-    own = Vocabulary((step, 1) for step in known_steps([step for step in steps if step is not here]))
+    rest = [step for step in steps if step is not here]
+    own = Vocabulary((step, 1) for step in known_steps(rest))
     others = project_vocabulary(project, identity(path, text)[1], without=path)
     typed = _closed(here.text)
     offers = (_offer(step, typed) for step in _matching(typed, here, own, others))

@@ -83,11 +83,9 @@ def _case(candidates: Candidates, target: Target) -> Cells:
 
 
 def _out_of_date(candidates: Candidates) -> list[str]:
-    ids = [
-        f"{ref.use_case.id}-{scenario.id}"
-        for path, ref in candidates.refs.items()
-        if path not in candidates.refusals
-        for scenario in ref.verdicts().having("out-of-date")
-    ]
+    ids = []
+    for path, ref in candidates.refs.items():
+        if path not in candidates.refusals:
+            ids += [f"{ref.use_case.id}-{scenario.id}" for scenario in ref.verdicts().having("out-of-date")]
     message = _("out of date, and best updated before anyone tests them: {ids}")
     return [message.format(ids=few(ids))] if ids else []

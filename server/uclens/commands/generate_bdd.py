@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import AsyncExitStack, suppress
 from dataclasses import dataclass, replace
+from itertools import chain
 from pathlib import Path
 
 from uclens.agents import preflight
@@ -35,7 +36,9 @@ async def offer_to_give_up(run: Run, record: BatchRecord, subjects: set[str], fr
     try:
         record.load()
         batches = [batch for batch in record.batches if not subjects.isdisjoint(batch.entries.values())]
-        held = {subject for batch in batches for subject in batch.entries.values()}
+        held: set[str] = set()
+        for batch in batches:
+            held.update(batch.entries.values())
         lines = [
             _("Use cases in a batch that was sent earlier: {count}. --batch picks their answers up."),
             _("Cancel that batch, lose its answers, and generate now?"),
@@ -119,7 +122,8 @@ async def prepare_run(
     plans = await _plans(project, chosen, options, frontend)
     if options.max_cost is not None and not options.offline:
         _require_a_price(preflight.model_name(project, options.model, await frontend.connection()))
-    run.warnings += [warning for plan in plans for warning in plan.warnings()]
+    for plan in plans:
+        run.warnings += plan.warnings()
     followed = await follow(project, [plan.path for plan in plans], frontend, run, ask=not options.yes)
     if project.settings.paths.business_dictionary and not project.dictionary_path.is_file():
         run.warnings.append(
@@ -129,7 +133,9 @@ async def prepare_run(
     batch = record if options.batch else None
     fan_out = FanOut(run, frontend, options.force, batch=batch, restore=options.restore)
     if may_give_up:
-        subjects = {FeatureJob(plan.ref(use_case)).subject for plan in plans for use_case in plan.use_cases}
+        subjects: set[str] = set()
+        for plan in plans:
+            subjects.update(FeatureJob(plan.ref(use_case)).subject for use_case in plan.use_cases)
         await offer_to_give_up(run, record, subjects, frontend)
     units, asking = await _prepare(plans, options, fan_out, record, followed)
     return PreparedRun(project, plans, fan_out, record, units, asking)
@@ -232,7 +238,9 @@ async def _ask_once(
     plans: list[Plan], asking: list[list[Assignment]], total: Usage, options: BddOptions, frontend: Frontend
 ) -> None:
     working = [(plan, assignments) for plan, assignments in zip(plans, asking, strict=True) if assignments]
-    warnings = [(plan.path, warning) for plan, _assignments in working for warning in plan.warnings()]
+    warnings = []
+    for plan, _assignments in working:
+        warnings += [(plan.path, warning) for warning in plan.warnings()]
     if options.yes or not (warnings or options.ask_first):
         return
     for plan, assignments in working:
@@ -242,7 +250,7 @@ async def _ask_once(
             frontend, warnings, estimate_text(total) + "\n" + _("Generate anyway?")
         )
     elif options.ask_first:
-        ids = few([assignment.uc_id for _plan, assignments in working for assignment in assignments])
+        ids = few([assignment.uc_id for assignment in chain.from_iterable(asking)])
         if not await frontend.confirm(estimate_text(total) + "\n" + _("Update {ids}?").format(ids=ids)):
             raise Dismissed
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 
 from uclens.agents.external import (
@@ -44,7 +45,7 @@ async def request_scenarios(
     run = SplitRun()
     prepared = await prepare_run(workspace, paths, options, frontend, run)
     folder = frontend.folder or prepared.project.root
-    assignments = [assignment for of_a_plan in prepared.asking for assignment in of_a_plan]
+    assignments = list(chain.from_iterable(prepared.asking))
     for assignment in assignments:
         ref = assignment.ref
         path = path_for_a_handle(workspace, folder, ref.prd_path, ref.prd)
@@ -54,7 +55,9 @@ async def request_scenarios(
         run.handouts.append(handout(assignment, handle))
     handed_out = {assignment.uc_id for assignment in assignments}
     run.jobs = [job for job in run.jobs if job.result.uc_id not in handed_out]
-    rest = [([entry], False) for unit, _single in prepared.units for entry in unit if entry[0] in run.jobs]
+    rest = []
+    for unit, _single in prepared.units:
+        rest += [([entry], False) for entry in unit if entry[0] in run.jobs]
     await run.until_done(prepared.fan_out.all(rest, jobs=1))
     return run
 

@@ -83,8 +83,11 @@ async def run_tests(
         await _ask(verifiers, frontend)
     # The runner should see the ids of scenarios that were typed by hand.
     synced = await sync(workspace, paths, frontend)
-    recording = Recording(warnings=[warning for job in synced.jobs for warning in job.result.warnings])
-    recording.errors += [error for job in synced.failures for error in job.result.errors]
+    recording = Recording()
+    for job in synced.jobs:
+        recording.warnings += job.result.warnings
+    for job in synced.failures:
+        recording.errors += job.result.errors
     for suite, verifier in zip(suites, verifiers, strict=True):
         refs = _features_for(suite, features_named(workspace, paths, by_service=True))
         run = await run_command(suite.project, verifier, frontend, refs)
@@ -263,8 +266,8 @@ def new_reports(project: Project, seen: dict[Path, object]) -> dict[Path, object
     """The stamps of the configured reports that were not `seen`, if recording them would change a result."""
     refs = features_of(project)
     folders = {project.root, *(ref.code_folder for ref in refs if ref.code_folder)}
-    stamps = {
-        path: stamp for folder in sorted(folders) for path, stamp in report_stamps(project, folder).items()
-    }
+    stamps: dict[Path, object] = {}
+    for folder in sorted(folders):
+        stamps |= report_stamps(project, folder)
     unseen = {path: stamp for path, stamp in stamps.items() if seen.get(path) != stamp}
     return unseen if unseen and refs and has_news(refs, list(map(load_report, unseen))) else {}

@@ -26,7 +26,9 @@ class ReviewRun(Run):
     reviews: list[ReviewJob] = field(default_factory=list)
 
     def as_json(self) -> dict[str, Any]:
-        findings = [located.finding.as_json() for job in self.reviews for located in job.findings]
+        findings = []
+        for job in self.reviews:
+            findings += [located.finding.as_json() for located in job.findings]
         return {"findings": findings, "usage": self.usage.as_json()}
 
 
@@ -34,8 +36,9 @@ async def review(
     workspace: Workspace, paths: Sequence[Path], frontend: Frontend, *, yes: bool, model: str | None = None
 ) -> ReviewRun:
     jobs = review_jobs(workspace, paths, frontend, model)
-    warnings = [warning for job in jobs for warning in job.material.warnings]
-    run = ReviewRun(jobs=list(jobs), warnings=warnings, reviews=jobs)
+    run = ReviewRun(jobs=list(jobs), reviews=jobs)
+    for job in jobs:
+        run.warnings += job.material.warnings
     provider = await preflight.connect(frontend, offline_possible=False)
     assert provider
     connection = await frontend.connection()

@@ -112,7 +112,9 @@ class Manifests:
 
     def text(self, *globs: str) -> str:
         """Without comments and descriptions."""
-        texts = (glimpse(path, self.root) for glob in globs for path in sorted(self.root.glob(glob)))
+        texts = []
+        for pattern in globs:
+            texts += [glimpse(path, self.root) for path in sorted(self.root.glob(pattern))]
         return _NOT_A_DEPENDENCY.sub("", "\n".join(texts))
 
     def name(self, pattern: str, *globs: str) -> bool:

@@ -187,7 +187,7 @@ class _Sync:
 
     def _report_the_rest(self, followed: Followed) -> None:
         """A feature in doubt whose possible use cases have no feature, and so no job."""
-        reported = {error for job in self.run.jobs for error in job.result.errors}
+        reported = set().union(*(job.result.errors for job in self.run.jobs))
         self.run.warnings += [
             message for message in dict.fromkeys(followed.blocked.values()) if message not in reported
         ]

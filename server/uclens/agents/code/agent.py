@@ -53,6 +53,16 @@ def _instructions_for(task: CodeTask) -> str:
     return "steps" if task.runner else "tests"
 
 
+def _entry_points(task: CodeTask, finish: FinishCode) -> dict[int, str]:
+    """Return the entry points that the model named for the scenarios of its task, by scenario number."""
+    names = {}
+    for entry in finish.entry_points:
+        for mention in mentions(entry.scenario):
+            if mention.kind == "SC" and mention.number.isdigit() and int(mention.number) in task.wanted:
+                names[int(mention.number)] = entry.name
+    return names
+
+
 class CodeAgent:
     """The conversation in which a model reads and changes files until its work passes the checks."""
 
@@ -157,12 +167,7 @@ class CodeAgent:
         task = self._task
         if any(result.get("is_error") for result in self._results):
             raise Refusal("another call of this turn failed; deal with that, then finish")
-        entry_points = {
-            int(mention.number): entry.name
-            for entry in (finish.entry_points if isinstance(finish, FinishCode) else ())
-            for mention in mentions(entry.scenario)
-            if mention.kind == "SC" and mention.number.isdigit() and int(mention.number) in task.wanted
-        }
+        entry_points = _entry_points(task, finish) if isinstance(finish, FinishCode) else {}
         sites = await asyncio.to_thread(sites_of, task)
         self._faults = faults(task, sites, entry_points)
         if self._faults:

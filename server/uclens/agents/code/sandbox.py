@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from fnmatch import fnmatchcase
+from itertools import product
 from pathlib import Path
 
 from uclens.base.errors import InputError
@@ -36,7 +37,8 @@ LARGEST = 1_000_000
 
 
 def _any_named(parts: Sequence[str], patterns: Sequence[str]) -> bool:
-    return any(fnmatchcase(part.casefold(), pattern) for part in parts for pattern in patterns)
+    names = map(str.casefold, parts)
+    return any(fnmatchcase(name, pattern) for name, pattern in product(names, patterns))
 
 
 def is_secret(path: Path, *, is_folder: bool = False) -> bool:

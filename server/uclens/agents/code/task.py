@@ -55,13 +55,12 @@ def _is_a_manifest(folder: Path, path: Path) -> bool:
 
 def existing_steps(overlay: Overlay) -> str:
     """For the model: each definition with its place."""
-    steps = [
-        f"{overlay.project.relative(path)}:{step.line + 1}: {step.pattern}"
-        for path, text in overlay.texts(
-            overlay.confinement.folder, only=lambda path: path.suffix not in NOT_CODE
-        )
-        for step in read_step_definitions(text)
-    ]
+    steps = []
+    for path, text in overlay.texts(
+        overlay.confinement.folder, only=lambda path: path.suffix not in NOT_CODE
+    ):
+        for step in read_step_definitions(text):
+            steps.append(f"{overlay.project.relative(path)}:{step.line + 1}: {step.pattern}")
     return at_most(steps, _STEPS_SHOWN, "search for them")
 
 
@@ -169,13 +168,12 @@ class CodeTask:
 
 def sites_of(task: CodeTask) -> list[Site]:
     """Those of one kind that name a scenario. It may run on a thread."""
-    texts = task.overlay.texts(task.overlay.confinement.folder)
-    every = (site for path, text in texts for site in read_sites(path, text))
-    return [
-        site
-        for site in every
-        if site.kind == task.kind and site.use_case == uc_key(task.uc_id) and site.scenario
-    ]
+    own, sites = uc_key(task.uc_id), []
+    for path, text in task.overlay.texts(task.overlay.confinement.folder):
+        for site in read_sites(path, text):
+            if site.kind == task.kind and site.use_case == own and site.scenario:
+                sites.append(site)
+    return sites
 
 
 def spec_version(row: Row) -> str:

@@ -71,8 +71,11 @@ def faults(task: CodeTask, sites: list[Site], entry_points: Mapping[int, str]) -
 def _lost_tags(task: CodeTask) -> list[str]:
     """Those of this use case may move from file to file, and go with their scenario."""
     overlay, own = task.overlay, uc_key(task.uc_id)
-    had = {mark for text in overlay.originals.values() for mark in _marks(text)}
-    has = {mark for path in overlay.originals for mark in _marks(overlay.read(path))}
+    had: set[Mark] = set()
+    has: set[Mark] = set()
+    for path, original in overlay.originals.items():
+        had.update(_marks(original))
+        has.update(_marks(overlay.read(path)))
     lost = [
         (kind, use_case, number)
         for kind, use_case, number in sorted(had - has, key=str)
@@ -166,14 +169,15 @@ class Search(Tool):
         return at_most(matches, _MOST_MATCHES, "narrow it down") or "No match."
 
     def _matches(self, task: CodeTask, folder: Path) -> list[str]:
-        sought = self.text.casefold()
-        return [
-            f"{task.ref.project.relative(path)}:{number}: {line.strip()[:_LONGEST_MATCH]}"
-            for path, text in task.overlay.texts(folder)
-            if sought in text.casefold()
-            for number, line in enumerate(text.split("\n"), 1)
-            if sought in line.casefold()
-        ]
+        sought, matches = self.text.casefold(), []
+        for path, text in task.overlay.texts(folder):
+            if sought not in text.casefold():
+                continue
+            name = task.ref.project.relative(path)
+            for number, line in enumerate(text.split("\n"), 1):
+                if sought in line.casefold():
+                    matches.append(f"{name}:{number}: {line.strip()[:_LONGEST_MATCH]}")
+        return matches
 
 
 class ReadFile(Tool):

@@ -5,11 +5,11 @@ import textwrap
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import count, groupby
+from itertools import chain, count, groupby
 from pathlib import Path
 
 from uclens.agents.importer.filing import FiledRequirement, FiledUseCase, claimed, settled
-from uclens.agents.importer.passages import BOLD_HEADING, Passage, heads_use_cases, plain, section_end
+from uclens.agents.importer.passages import BOLD_HEADING, Passage, heads_use_cases, ids_in, plain, section_end
 from uclens.base.ids import mentions, plain_number
 from uclens.base.markdown import read_markdown
 from uclens.base.text import fold, is_vietnamese, one_line
@@ -166,7 +166,7 @@ def ticket_of(output: Path, metadata: dict[Part, str], title: str) -> str:
 
 def _unused(kind: str, passages: list[Passage]) -> Iterator[str]:
     """Not one that the source cites, which would then seem to mean the wrong thing."""
-    cited = {mention.id for passage in passages for mention in mentions(passage.words)}
+    cited = ids_in(passages)
     return (f"{kind}{number}" for number in count(1) if f"{kind}{number}" not in cited)
 
 
@@ -254,7 +254,7 @@ class _Assembly:
 
     def __init__(self, markdown: str, passages: list[Passage], filed: list[FiledUseCase]) -> None:
         self.passages, self.filed = passages, filed
-        holders = Counter(item for use_case in filed for item in use_case.requirements)
+        holders = Counter(chain.from_iterable(use_case.requirements for use_case in filed))
         self.shared = [item for item, count in holders.items() if count > 1]
         self.names = requirement_names(filed, self.shared, passages)
         self.labels = _IN_VIETNAMESE if is_vietnamese(markdown) else {}
@@ -344,4 +344,4 @@ class _Assembly:
         for item in requirements:
             name, own = self.names[item], [self.passages[at] for at in item.passages]
             placed[item.passages[0]] = defining(name, own, has_name=name == own_name(item, self.passages))
-        return write([passage for at in sorted(placed) for passage in placed[at]], top_level)
+        return write(list(chain.from_iterable(placed[at] for at in sorted(placed))), top_level)

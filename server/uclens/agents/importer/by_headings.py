@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import chain
 
 from uclens.agents.importer.filing import FiledRequirement, FiledUseCase, RequirementKind, claimed
 from uclens.agents.importer.passages import (
@@ -12,11 +13,12 @@ from uclens.agents.importer.passages import (
     Passage,
     Role,
     heads_use_cases,
+    ids_in,
     plain,
     role_named,
     section_end,
 )
-from uclens.base.ids import mentions, only_ids
+from uclens.base.ids import only_ids
 from uclens.base.text import label
 from uclens.documents.definitions import leading_id
 from uclens.documents.labels import part_named
@@ -242,6 +244,6 @@ def _give_out_the_rest(passages: list[Passage], filed: list[FiledUseCase]) -> No
         if own := leading_id(passages[item.passages[0]].words):
             by_id[own.id].append(item)
     for use_case in filed:
-        cited = {mention.id for at in use_case.details for mention in mentions(passages[at].words)}
-        theirs = outside if len(filed) == 1 else [item for name in cited for item in by_id[name]]
+        cited = ids_in(passages[at] for at in use_case.details)
+        theirs = outside if len(filed) == 1 else chain.from_iterable(by_id[name] for name in cited)
         use_case.requirements += sorted(theirs, key=lambda item: item.passages)

@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import groupby, pairwise
@@ -10,6 +10,7 @@ from typing import Any, Literal
 
 import pyromark
 
+from uclens.base.ids import mentions
 from uclens.base.markdown import front_matter_length, read_markdown
 from uclens.base.text import CELL_EDGE, label
 from uclens.documents.definitions import OF_A_USE_CASE
@@ -202,7 +203,8 @@ def _with_tables(passages: list[Passage]) -> Iterator[Passage]:
         if not head.cells:
             yield from (head, *(Passage(row.line, "paragraph", row.text) for row in rows))
         elif _is_a_form([head, *rows]):
-            yield from (passage for row in (head, *rows) for passage in _form_field(row))
+            for row in (head, *rows):
+                yield from _form_field(row)
         elif rows := [row for row in rows if any(row.cells)]:
             width = max(len(row.cells) for row in (head, *rows))
             header = head.cells + ("",) * (width - len(head.cells))
@@ -220,7 +222,9 @@ def _is_a_form(rows: list[Passage]) -> bool:
 
 def _form_field(row: Passage) -> Iterator[Passage]:
     name = row.cells[0].replace("**", "").strip(": ")
-    lines = [line.strip() for cell in row.cells[1:] for line in _CELL_BREAK.split(cell) if line.strip()]
+    lines = []
+    for cell in row.cells[1:]:
+        lines += [line.strip() for line in _CELL_BREAK.split(cell) if line.strip()]
     if len(lines) == 1 and NAME_LABEL.fullmatch(plain(name)):
         yield Passage(row.line, "heading", f"{name}: {lines[0]}", BOLD_HEADING)
     elif name and len(lines) == 1 and not role_named(plain(name)):
@@ -228,6 +232,14 @@ def _form_field(row: Passage) -> Iterator[Passage]:
     else:
         yield from [Passage(row.line, "paragraph", f"**{name}:**")] if name else []
         yield from (_line(row.line, line, 1) for line in lines)
+
+
+def ids_in(passages: Iterable[Passage]) -> set[str]:
+    """Collect the ids that some passages mention."""
+    ids: set[str] = set()
+    for passage in passages:
+        ids.update(mention.id for mention in mentions(passage.words))
+    return ids
 
 
 def section_end(passages: list[Passage], heading: int) -> int:

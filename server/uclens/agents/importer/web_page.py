@@ -212,7 +212,10 @@ def _grid(page: BeautifulSoup, rows: list[list[Tag]], room: _Room) -> list[list[
                 row.update({column + step: page.new_tag("td") for step in range(1, width)})
     columns = range(max(max(row) for row in grid if row) + 1)
     room.take(sum(len(columns) - len(row) for row in grid if row))
-    return [[row.get(column) or page.new_tag("td") for column in columns] for row in grid if row]
+    rectangle = []
+    for row in filter(None, grid):
+        rectangle.append([row.get(column) or page.new_tag("td") for column in columns])
+    return rectangle
 
 
 def _span(cell: Tag, name: str) -> int:

@@ -95,7 +95,7 @@ def gather(project: Project, path: Path, prd: Document) -> Material:
         if numbered := [scenario for scenario in claiming if scenario.number]:
             goals = ref.goals()
             claims = {scenario: _claims(scenario, goals) for scenario in numbered}
-            meanings = _meanings(prd, goals, {key for keys in claims.values() for key in keys})
+            meanings = _meanings(prd, goals, set().union(*claims.values()))
             features.append(ShownFeature(source, ref.use_case, ref.platform, numbered, claims, meanings))
     texts = [prd.text, *(source.content.text for source in designs)]
     return Material(
@@ -146,19 +146,23 @@ class Subjects:
 
     def __init__(self, material: Material, ids: list[str]) -> None:
         self._material, self._prd = material, material.prd
-        self._mentions = [mention for text in ids for mention in mentions(one_line(text))]
-        self._named = [subject for mention in self._mentions for subject in self._meant_by(mention)]
+        self._mentions: list[Mention] = []
+        for text in ids:
+            self._mentions += mentions(one_line(text))
+        self._named: list[_Subject] = []
+        for mention in self._mentions:
+            self._named += self._meant_by(mention)
 
     def places(self, text: str, *, scenarios_first: bool) -> list[Place]:
         """Where these words are, the likeliest first. Of the scenarios, only those that are named count."""
-        in_scenarios = [
-            Place(subject.source, stretch, subject.scenario)
-            for subject in self._named
-            if subject.scenario
-            for stretch in subject.source.find_in(subject.scenario, text)
-        ]
-        documents = (source for source in self._material.sources if not source.feature)
-        found = [Place(source, stretch) for source in documents for stretch in source.content.find(text)]
+        in_scenarios, found = [], []
+        for subject in self._named:
+            if subject.scenario:
+                stretches = subject.source.find_in(subject.scenario, text)
+                in_scenarios += [Place(subject.source, stretch, subject.scenario) for stretch in stretches]
+        for source in self._material.sources:
+            if not source.feature:
+                found += [Place(source, stretch) for stretch in source.content.find(text)]
         found.sort(key=self._distance)
         return in_scenarios + found if scenarios_first else found + in_scenarios
 
@@ -331,8 +335,10 @@ def _gherkin(shown: ShownFeature) -> Iterator[str]:
     feature = shown.source.feature
     assert feature
     starts = {scenario.line: scenario for scenario in shown.scenarios}
-    unchecked = (scenario for scenario in feature.scenarios if scenario.line not in starts)
-    left_out = {number for scenario in unchecked for number in range(scenario.first, scenario.last + 1)}
+    left_out: set[int] = set()
+    for unchecked in feature.scenarios:
+        if unchecked.line not in starts:
+            left_out.update(range(unchecked.first, unchecked.last + 1))
     fence = ""
     for number, line in enumerate(feature.lines):
         text = line.strip()

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field
 from datetime import date
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -63,7 +64,7 @@ class Candidates:
         """Store what was typed into some features' ledgers, ahead of what is being recorded."""
         refs = [ref for path, ref in self.refs.items() if path in paths and path not in self.refusals]
         typed = [ref.evidence(status, ref.load_ledger()).typed() for ref in refs if (status := ref.status())]
-        self.project.records.add_results(result for own in typed for result in own)
+        self.project.records.add_results(chain.from_iterable(typed))
 
 
 def features_of(project: Project) -> list[FeatureRef]:
@@ -158,7 +159,7 @@ class Recording:
 
     @property
     def results(self) -> Results:
-        return [result for own in self.recorded.values() for result in own]
+        return list(chain.from_iterable(self.recorded.values()))
 
     @property
     def has_failures(self) -> bool:
@@ -239,7 +240,9 @@ async def update_ledger(job: FeatureJob, frontend: Frontend, code: CodeState | N
 
 
 def results_report(recording: Recording) -> str:
-    lines = [line for ref, results in recording.recorded.items() for line in _feature(ref, results)]
+    lines = []
+    for ref, results in recording.recorded.items():
+        lines += _feature(ref, results)
     remarks = _unmatched(recording.unmatched)
     remarks += [_("warning: {text}").format(text=text) for text in recording.warnings]
     remarks += [_("error: {text}").format(text=text) for text in recording.errors]

@@ -193,13 +193,19 @@ def _placed(
     maker = RunMaker(candidates, here.code, kind, Recording(warnings=list(candidates.unread)))
     origins = [Earlier(here, file, commit) for file in files]
     runs = [maker.run_of(file, origin, services) for file, origin in zip(files, origins, strict=True)]
-    tested = {service for run in runs for service in run.code}
-    if changed := {name for service in tested for name in origins[0].code.changes_to(here.code, service)}:
-        has_failures = any(test.outcome == "fail" for run in runs for test in run.tests)
+    tested = set().union(*(run.code for run in runs))
+    changed: set[str] = set()
+    for service in tested:
+        changed.update(origins[0].code.changes_to(here.code, service))
+    if changed:
         message = _("the results are for {commit}, and count once the code here is the same: {paths} differ")
-        remarks = maker.recording.errors if has_failures else maker.recording.warnings
+        remarks = maker.recording.errors if any(map(_has_failures, runs)) else maker.recording.warnings
         remarks.append(message.format(commit=origins[0].commit, paths=few(sorted(changed))))
     return maker, runs
+
+
+def _has_failures(run: RecordedRun) -> bool:
+    return any(test.outcome == "fail" for test in run.tests)
 
 
 async def record_reports(
@@ -260,7 +266,7 @@ class Witness:
         candidates = candidates_in(project, self._refs)
         maker = RunMaker(candidates, self._after, "test", Recording(warnings=list(candidates.unread)))
         runs = [maker.run_of(file._replace(time=self.started), self, {service}) for file in run.reports]
-        is_explained = not run.unread and any(test.outcome == "fail" for own in runs for test in own.tests)
+        is_explained = not run.unread and any(map(_has_failures, runs))
         fault = "" if is_explained else run.result.failure or "; ".join(run.unread)
         command = Test("conventions.test_command", "fail" if fault else "pass", suite=service, message=fault)
         at, code = datetime.fromtimestamp(self.started, UTC), {service: self.code.fingerprint(service)}

@@ -5,6 +5,7 @@ from collections import defaultdict
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import date, datetime
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -222,14 +223,22 @@ class _Reading:
         """Note the row that counts for each scenario, and give all that is to be stored."""
         for target in filter(self.rows.__contains__, self.candidates.targets):
             rows = self.rows[target]
-            passes = [result for _place, result in rows if result.outcome == "pass"]
-            standing = [row for row in reversed(rows) if not any(own.takes_back(row[1]) for own in passes)]
-            place, chosen = min(standing, key=lambda row: _WORST_FIRST.index(row[1].outcome))
+            place, chosen = _row_that_counts(rows)
             if len({result.outcome for _place, result in rows}) > 1:
                 message = _("{id} has rows with different results; {place} counts")
                 self.recording.warnings.append(message.format(id=target.sc_id, place=place))
             self.recording.add_result(self.candidates.refs[target.path], target, chosen)
-        return [result for rows in self.rows.values() for _place, result in rows] + self.others
+        return [result for _place, result in chain.from_iterable(self.rows.values())] + self.others
+
+
+def _row_that_counts(rows: list[tuple[str, Result]]) -> tuple[str, Result]:
+    """Choose the worst of a scenario's rows that no pass takes back. Of equally bad ones, the last counts."""
+    passes = [result for _place, result in rows if result.outcome == "pass"]
+    standing = []
+    for place, result in reversed(rows):
+        if not any(own.takes_back(result) for own in passes):
+            standing.append((place, result))
+    return min(standing, key=lambda row: _WORST_FIRST.index(row[1].outcome))
 
 
 def _dated(found: Result, entry: Entry, saved: datetime) -> Result:
