@@ -1,1 +1,1 @@
-"""The agents that ask a model, and what their runs share: jobs, the frontend, the payload, the writer."""
+"""Has the agents that ask a model, and what their runs share: jobs, the frontend, the payload, the writer."""

@@ -1,4 +1,4 @@
-"""A run that is split in two: its requests go to an outside assistant, and the replies come back later."""
+"""Splits a run in two: its requests go to an outside assistant, and the replies come back later."""
 
 import base64
 import binascii
@@ -33,7 +33,7 @@ _KEPT_SECONDS = 7 * 24 * 3600
 
 @dataclass(frozen=True)
 class Handle:
-    """All that is needed to make the request again. Nothing is stored for it, but for a repair's replies."""
+    """Holds all that is needed to make a request again. Nothing is stored for it but a repair's replies."""
 
     command: Literal["bdd", "review"]
     subject: str
@@ -45,9 +45,9 @@ class Handle:
     round: int = 0
     """How many replies have come before."""
     replies: str = ""
-    """The name that they are kept under, unless none was worth keeping."""
+    """The name that the earlier replies are kept under, or nothing if none was worth keeping."""
     path: str = ""
-    """Of the document, from the working folder, where the id alone does not lead to it."""
+    """The document's path from the working folder, or nothing if the id alone leads to it."""
 
     def __str__(self) -> str:
         parts = [self.command, self.subject, self.platform, self.asks, "force" if self.force else ""]
@@ -76,13 +76,13 @@ def read_handle(text: str) -> Handle:
 
 
 class KeptReplies:
-    """The replies that a repair builds on. They wait in the run folder, which git ignores."""
+    """Keeps the replies that a repair builds on. They wait in the run folder, which git ignores."""
 
     def __init__(self, root: Path) -> None:
         self._root = root
 
     def of(self, handle: Handle) -> list[str]:
-        """An empty text stands for one that could not be read."""
+        """Return the replies before a handle's round. An empty text stands for one that could not be read."""
         if not handle.replies:
             return [""] * handle.round
         texts = None
@@ -93,7 +93,7 @@ class KeptReplies:
         return list(map(str, texts))
 
     def keep(self, handle: Handle, texts: list[str]) -> Handle:
-        """The handle of the next repair."""
+        """Store the replies so far, and return the handle of the next repair."""
         name = digest(json.dumps(texts), 10) if any(texts) else ""
         if name:
             path = self._path(handle, name)
@@ -105,7 +105,7 @@ class KeptReplies:
         return replace(handle, round=len(texts), replies=name)
 
     def forget(self, handle: Handle) -> None:
-        """Those of this request, and any that were given up a week ago."""
+        """Delete the replies to this request, and any others that were given up a week ago."""
         for path in (self._root / RUN_FOLDER).glob("replies-*.json"):
             with suppress(OSError):
                 if f"-{handle.asks}-" in path.name or time.time() - path.stat().st_mtime > _KEPT_SECONDS:
@@ -117,7 +117,7 @@ class KeptReplies:
 
 @dataclass(frozen=True)
 class ExternalRequest:
-    """One request, for whoever answers it."""
+    """Holds one request, for whoever answers it."""
 
     handle: Handle
     uc_ids: list[str]
@@ -137,11 +137,14 @@ class ExternalRequest:
 
 @dataclass
 class SplitRun(Run):
-    """Either half. Its jobs are what was done at once, and its handouts what is still to be answered."""
+    """Holds either half of a split run.
+
+    Its jobs are what was done at once, and its handouts what is still to be answered.
+    """
 
     handouts: list[ExternalRequest] = field(default_factory=list)
     findings: list[dict[str, Any]] | None = None
-    """Of a review."""
+    """The findings of a review, or None in any other run."""
 
     def as_json(self) -> dict[str, Any]:
         known = {key: value for key, value in super().as_json().items() if key != "usage"}
@@ -149,6 +152,7 @@ class SplitRun(Run):
         return known if self.findings is None else known | {"findings": self.findings}
 
     def send_back(self, job: Job, repair: ExternalRequest, faults: list[str]) -> None:
+        """End a job as incomplete, and hand out the request for a repair of its reply."""
         self.handouts.append(repair)
         job.rerun = ""
         job.finish(
@@ -157,6 +161,7 @@ class SplitRun(Run):
         )
 
     def overtaken(self, job: Job, fresh: ExternalRequest) -> None:
+        """Fail a job whose reply is to a request that no longer holds, and hand out the new request."""
         self.handouts.append(fresh)
         job.rerun = ""
         job.finish(
@@ -165,7 +170,10 @@ class SplitRun(Run):
 
 
 def path_for_a_handle(workspace: Workspace, folder: Path, path: Path, prd: Document) -> str:
-    """Empty where the project of the working folder finds the document by itself."""
+    """Return the path by which a handle names its document.
+
+    It is empty where the project of the working folder finds the document by itself.
+    """
     project = workspace.of(path)
     tickets = {prd.ticket, *(use_case.ticket for use_case in prd.use_cases)}
     is_indexed = all(path in project.index.naming(ticket) for ticket in tickets)
@@ -174,6 +182,7 @@ def path_for_a_handle(workspace: Workspace, folder: Path, path: Path, prd: Docum
 
 
 def document_of(workspace: Workspace, folder: Path, handle: Handle) -> tuple[Project, Path, Document]:
+    """Find and load the PRD that a handle is about."""
     if handle.path:
         path = absolute(folder / handle.path)
     else:
@@ -186,7 +195,7 @@ def document_of(workspace: Workspace, folder: Path, handle: Handle) -> tuple[Pro
 
 
 def _path_of(project: Project, subject: str) -> Path:
-    """Of the PRD that has this use case or this ticket, or else of one that may, which then says why not."""
+    """Find the PRD that has this use case or ticket, or else one that may, which then says why not."""
     ticket = uc_key(subject)[0]
     project.index.complete()
     prds = project.readable_prds(sorted(project.index.naming(ticket)))

@@ -1,4 +1,4 @@
-"""What a run needs from whoever started it: answers, a model, and a place to show progress."""
+"""Defines what a run needs from whoever started it: answers, a model, and a place to show progress."""
 
 import difflib
 from collections.abc import Iterator
@@ -14,7 +14,7 @@ from uclens.workspace.files import shown
 
 @dataclass(frozen=True)
 class FileChange:
-    """A file's text before and after. `before` is None for a new file."""
+    """Holds a file's text before and after a change. `before` is None for a new file."""
 
     path: Path
     before: str | None
@@ -32,7 +32,7 @@ class FileChange:
 
 @dataclass
 class Memory:
-    """Answers that an editor does not ask for twice."""
+    """Keeps the user's answers, so that an editor does not ask for them twice."""
 
     platforms: dict[Path, str] = field(default_factory=dict)
     accepted: set[tuple[Path, str]] = field(default_factory=set)
@@ -43,39 +43,43 @@ class Frontend:
 
     memory: Memory
     folder: Path | None = None
-    """Where the user types commands. None for the project's root."""
+    """The folder where the user types commands, or None for the project's root."""
 
     def can_ask(self) -> bool:
-        """Whether anyone is there to answer."""
+        """Tell whether anyone is there to answer."""
         return False
 
     async def choose(self, question: str, choices: list[str]) -> str | None:
-        """None if the user gave no answer, or cannot be asked."""
+        """Ask the user to pick one of the choices. Return None if they give no answer, or cannot be asked."""
         return None
 
     async def confirm(self, question: str) -> bool:
         return False
 
     async def review(self, title: str, changes: list[FileChange], *, ask: bool) -> bool:
-        """Show the changes and, with `ask`, whether the user accepts them.
+        """Show the changes and, with `ask`, tell whether the user accepts them.
 
         The title's last line is the question, and those before it are to be read before answering.
         """
         return not ask
 
     async def connection(self) -> Connection:
+        """Return the user's settings for reaching a model."""
         return Connection()
 
     async def without_key(self, *, offline_possible: bool) -> Literal["retry", "offline"] | Provider:
-        """What to do, or whom to ask instead, when there are no credentials. Raises `Declined` to stop."""
+        """Decide what to do, or whom to ask instead, when there are no credentials.
+
+        Raises `Declined` to stop.
+        """
         raise Declined
 
     async def edit(self, change: FileChange) -> bool:
-        """Change a file that has unsaved edits. False if its text is no longer `before`."""
+        """Change a file that has unsaved edits. Return False if its text is no longer `before`."""
         return False
 
     def say(self, text: str) -> None:
         """Show a line of news."""
 
     def progress(self, job: Job) -> None:
-        """The job was queued, has news, or ended."""
+        """Show that a job was queued, has news, or ended."""

@@ -1,4 +1,4 @@
-"""A run: its job for each use case, and the report on them."""
+"""Keeps track of a run and its jobs, and words the report on them, with the commands that it suggests."""
 
 import asyncio
 import logging
@@ -26,7 +26,7 @@ _log = logging.getLogger(__name__)
 
 @dataclass(eq=False)
 class Job:
-    """Work that has its own progress, its own line in the report, and can be cancelled alone."""
+    """Tracks work that has its own progress and its own line in the report, and can be cancelled alone."""
 
     project: Project
     path: Path
@@ -62,11 +62,13 @@ class Job:
         return Caller(self.subject, self.project.settings.uclens.max_wait_seconds, self.tell)
 
     def tell(self, detail: str) -> None:
+        """Report what the job is doing now, unless it has ended."""
         if self.state != "done":
             self.state, self.detail = "running", detail
             self.notify(self)
 
     def wrote(self, path: Path, *, created: bool, remark: str = "") -> None:
+        """Note for the report that the job created or updated a file."""
         name = self.project.relative(path)
         line = _("created {path}") if created else _("updated {path}")
         self.artifacts.setdefault(path, line.format(path=name) + (f" ({remark})" if remark else ""))
@@ -75,7 +77,7 @@ class Job:
         self.result.outcome = "written" if self.result.status == "success" else self.result.outcome
 
     def finish(self, outcome: Outcome | None = None, error: str = "") -> None:
-        """With an outcome, as a failure. A job ends once."""
+        """End the job, as a failure if an outcome is given. A job ends only once."""
         if self.state == "done":
             return
         if outcome:
@@ -117,7 +119,7 @@ class Job:
 
 
 class FeatureJob(Job):
-    """A job for one use case on one platform."""
+    """Tracks the work on one use case for one platform."""
 
     def __init__(
         self, ref: FeatureRef, rerun: str = "", notify: Callable[[Job], None] = lambda _job: None
@@ -133,7 +135,7 @@ class FeatureJob(Job):
 
 @dataclass
 class Run:
-    """The jobs of one command, and what its report says of them all."""
+    """Holds the jobs of one command, and what its report says of them all."""
 
     jobs: list[Job] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
@@ -159,12 +161,13 @@ class Run:
         return sum(job.state != "done" for job in self.jobs)
 
     def stop(self, cause: str) -> None:
+        """Skip every job that has not ended, because of a failure that would hit them all."""
         self.stopped = self.stopped or cause
         for job in self.jobs:
             job.cancel("skipped", self.stopped)
 
     async def until_done(self, work: Coroutine[Any, Any, Any]) -> None:
-        """Cancelling ends the work and keeps the run, so that what was finished can be reported."""
+        """Wait for the work. Cancelling ends it but keeps the run, so that what was finished is reported."""
         try:
             await work
         except asyncio.CancelledError:
@@ -182,7 +185,7 @@ class Run:
 
 
 def command_line(*words: str | Path, folder: Path) -> str:
-    """A uclens command that can be pasted into a terminal in `folder`."""
+    """Build a uclens command that can be pasted into a terminal in `folder`."""
     paths = (
         word.relative_to(folder) if isinstance(word, Path) and word.is_relative_to(folder) else word
         for word in words
@@ -192,7 +195,7 @@ def command_line(*words: str | Path, folder: Path) -> str:
 
 
 def flags(**values: str | bool | None) -> list[str]:
-    """The words of those flags that are set."""
+    """Return the command-line words of those flags that are set."""
     words = []
     for name, value in values.items():
         if value:
@@ -234,6 +237,7 @@ def job_lines(job: Job, run: Run) -> list[str]:
 
 
 def report(run: Run, *, errors_last: bool = False) -> str:
+    """Word the report on a run. With `errors_last`, the failed jobs come after the summary."""
     stop = [_("The run was stopped: {cause}").format(cause=run.stopped)] if run.stopped else []
     last = run.failures if errors_last else []
     lines = [] if errors_last or not stop else [*stop, ""]

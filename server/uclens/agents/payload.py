@@ -1,4 +1,7 @@
-"""What a sub-agent is given, with its slim context, and what it returns. The keys are public."""
+"""Defines what a sub-agent is given and what it returns, and gathers the former from a PRD and its project.
+
+The keys are public.
+"""
 
 import re
 from typing import Annotated, Any, Literal
@@ -25,7 +28,7 @@ _LONGEST_BULLET = 240
 
 
 class _Open(BaseModel):
-    """Other tools write payloads too: unknown keys are dropped, and null means unset."""
+    """Accepts the payloads that other tools write too: unknown keys are dropped, and null means unset."""
 
     model_config = ConfigDict(extra="ignore", validate_by_name=True, serialize_by_alias=True)
 
@@ -40,7 +43,7 @@ class _Open(BaseModel):
 
 
 class StackContext(_Open):
-    """What the project's code is written in."""
+    """Says what the project's code is written in."""
 
     language: Text = ""
     framework: Text = ""
@@ -51,14 +54,14 @@ class StackContext(_Open):
 
 
 class ConventionsContext(_Open):
-    """How the project is built and committed."""
+    """Says how the project is built and committed."""
 
     build_command: Text = ""
     commit_format: Text = ""
 
 
 class PathsContext(_Open):
-    """The project's folders, from its root."""
+    """Names the project's folders, from its root."""
 
     specs_dir: str = ""
     trace_dir: str = ""
@@ -66,7 +69,7 @@ class PathsContext(_Open):
 
 
 class SlimContext(_Open):
-    """The little that a sub-agent is told of the project."""
+    """Holds the little that a sub-agent is told of the project."""
 
     project_name: Text = ""
     tech_stack: StackContext = Field(default_factory=StackContext)
@@ -78,20 +81,20 @@ class SlimContext(_Open):
 
 
 class Item(BaseModel):
-    """A requirement's id and text."""
+    """Holds a requirement's id and text."""
 
     id: str
     text: str
 
 
 class DesignEntry(Item):
-    """A design item, which the use case must or only may cover."""
+    """Holds a design item, and whether the use case must or only may cover it."""
 
     required: bool
 
 
 class DesignCoverage(BaseModel):
-    """One use case's part of the design spec."""
+    """Holds one use case's part of the design spec."""
 
     model_config = ConfigDict(extra="forbid")
 
@@ -101,14 +104,14 @@ class DesignCoverage(BaseModel):
 
 
 class UseCaseName(BaseModel):
-    """A use case, as the others know it."""
+    """Names a use case, which is all that the others are told of it."""
 
     uc_id: str
     uc_name: str
 
 
 class SharedReferences(BaseModel):
-    """The same for every use case of a PRD."""
+    """Holds the parts of a PRD that are the same for every one of its use cases."""
 
     summary: str = ""
     user_story: str = ""
@@ -123,24 +126,25 @@ class SharedReferences(BaseModel):
 
 
 class References(BaseModel):
-    """What a use case's section refers to."""
+    """Holds what a use case's section refers to."""
 
     criteria: list[Item]
     rules: list[Item] = []
-    """Its rules that stand outside its section."""
+    """The use case's rules that stand outside its section."""
     assumptions: list[Item] = []
     background_rules: list[Item] = []
     chapters: str = ""
     """What the PRD's other chapters say of this use case."""
     screens: str = ""
-    """Its part of a wireframe that is too long to share."""
+    """The use case's part of a wireframe that is too long to share."""
     screen_defaults: list[str] = []
-    """What its screens show at first, by the design spec. No scenario has to cover that."""
+    """What the use case's screens show at first, by the design spec. No scenario has to cover that."""
     dictionary: dict[str, str] = {}
     shared: SharedReferences = Field(default_factory=SharedReferences)
 
 
 def _ours_or_none(value: Any) -> References | None:
+    """Read a payload's references, or return None if they are of another tool's shape."""
     try:
         return References.model_validate(value)
     except ValidationError:
@@ -148,14 +152,14 @@ def _ours_or_none(value: Any) -> References | None:
 
 
 class UseCaseLines(BaseModel):
-    """The lines of a use case: 1-based and inclusive."""
+    """Gives the first and the last line of a use case, counted from 1."""
 
     line_start: int = Field(ge=1)
     line_end: int = Field(ge=1)
 
 
 class Payload(_Open):
-    """The whole task of one sub-agent."""
+    """Holds the whole task of one sub-agent."""
 
     agent_mode: Literal[True] = Field(alias="_agent_mode")
     command: Annotated[
@@ -170,7 +174,7 @@ class Payload(_Open):
     references: Annotated[References | None, BeforeValidator(_ours_or_none)] = None
 
     def design(self) -> DesignCoverage | None:
-        """None where the coverage is absent, or of another tool's shape."""
+        """Return the design coverage, or None if it is absent or of another tool's shape."""
         try:
             return DesignCoverage.model_validate(self.design_coverage)
         except ValidationError:
@@ -178,7 +182,7 @@ class Payload(_Open):
 
 
 class JobResult(BaseModel):
-    """How one job ended."""
+    """Tells how one job ended."""
 
     uc_id: str
     files_created: list[str] = []
@@ -210,6 +214,7 @@ def shared_references(prd: Document, dictionary: Dictionary, platform: str | Non
 def references(
     prd: Document, use_case: UseCase, shared: SharedReferences, dictionary: Dictionary, platform: str | None
 ) -> References:
+    """Gather what a use case refers to outside its section, with the dictionary's entries for its terms."""
     scope = prd.scope(use_case)
     found = References(
         criteria=_items(prd, scope.criteria),
@@ -229,6 +234,7 @@ def references(
 
 
 def design_coverage(prd: Document, use_case: UseCase, design: DesignSpec | None) -> dict[str, object]:
+    """Return a use case's part of the design spec as a payload has it, or nothing without a design spec."""
     if design is None:
         return {}
     items = [
@@ -243,7 +249,7 @@ def design_coverage(prd: Document, use_case: UseCase, design: DesignSpec | None)
 
 
 def screen_defaults(prd: Document, use_case: UseCase, design: DesignSpec | None) -> list[str]:
-    """Of the screens that have a state which this use case must cover."""
+    """List what screens show at first, for those that have a state which this use case must cover."""
     own = {item.id.partition(":")[0] for item, required in design_items(prd, use_case, design) if required}
     return [item.text for item in design.defaults if item.id.partition(":")[0] in own] if design else []
 
@@ -253,7 +259,10 @@ def _items(prd: Document, requirements: list[Requirement]) -> list[Item]:
 
 
 def _is_mere_heading(prd: Document, number: int) -> bool:
-    """`Out of scope` is more: without it, the list under it says the opposite."""
+    """Tell whether a line is a heading that can be left out of its part's text.
+
+    `Out of scope` cannot: without it, the list under it says the opposite.
+    """
     headings = (line.text for _number, line in prd.read_between(number, number) if line.kind == "heading")
     return any(not re.search(r"\b(?:in|out|trong|ngoài)\b", text, re.I) for text in headings)
 
@@ -266,7 +275,7 @@ def _part(prd: Document, part: Part) -> str:
 
 
 def _summary(prd: Document) -> str:
-    """The prose under a summary's heading, or else under the title, down to the next heading."""
+    """Return the prose under a summary's heading, or else under the title, down to the next heading."""
     for places in (prd.places("summary"), [(prd.outline.title_line, prd.line_count)]):
         said = []
         for first, last in places:
@@ -286,7 +295,7 @@ def _summary(prd: Document) -> str:
 
 
 def _screens(prd: Document, use_case: UseCase) -> str:
-    """The screens that cite this use case's ids, or else the one whose words are closest to its name."""
+    """Return the screens that cite a use case's ids, or else the one whose words best fit its name."""
     scope = prd.scope(use_case)
     own = {*scope.criteria, *scope.rules}
     if citing := [
@@ -324,7 +333,7 @@ def slim_context(project: Project) -> SlimContext:
 
 
 def full_context(project: Project) -> dict[str, str]:
-    """Texts by name."""
+    """Return the project's guide, core entities and dictionary, each under the name of its prompt tag."""
     entities = project.settings.paths.core_entities
     is_markdown = entities.lower().endswith(".md")
     dictionary = project.dictionary
@@ -344,7 +353,10 @@ def _guide(project: Project) -> str:
 
 
 def _architecture(project: Project) -> list[str]:
-    """The layer order, then the main rules."""
+    """List the points of a project's architecture: the layer order, then the main rules.
+
+    They come from the settings, or else from the project's guide.
+    """
     given = project.settings.architecture
     layers = ": ".join(filter(None, (given.style, " → ".join(given.layers))))
     if layers or given.key_rules:

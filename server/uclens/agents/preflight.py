@@ -1,4 +1,4 @@
-"""What is resolved once, before any sub-agent starts: the PRDs and use cases, the platform and the model."""
+"""Resolves what is needed before any sub-agent starts: the use cases, the platform, the model and consent."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -24,7 +24,7 @@ DEFAULT_JOBS = 8
 
 
 class Chosen(NamedTuple):
-    """The use cases of one PRD that a command is to work on."""
+    """Holds the use cases of one PRD that a command is to work on."""
 
     path: Path
     prd: Document
@@ -32,7 +32,7 @@ class Chosen(NamedTuple):
 
 
 def select(prds: list[tuple[Path, Document]], uc_ids: Sequence[str]) -> list[Chosen]:
-    """The use cases named, or all, in the order of their PRD."""
+    """Choose the use cases that are named, or all if none is, in the order of their PRD."""
     for uc_id in uc_ids:
         if not any(prd.find(uc_id) for _path, prd in prds):
             known = []
@@ -60,6 +60,10 @@ def common_project(workspace: Workspace, prd_paths: list[Path]) -> Project:
 async def find_ref(
     workspace: Workspace, near: Path, uc_id: str | None, platform: str | None, frontend: Frontend
 ) -> FeatureRef:
+    """Find the existing feature that a command means, asking for the platform if several fit.
+
+    `near` is a feature file, or else a PRD or a folder in which `uc_id` is looked up.
+    """
     project = workspace.of_folder(near) if near.is_dir() else workspace.of(near)
     project.index.complete()
     if not near.is_dir() and (near.suffix.lower() == ".feature" or not uc_id):
@@ -85,6 +89,7 @@ async def find_ref(
 
 
 def feature_ref(project: Project, path: Path, uc_id: str | None, platform: str | None) -> FeatureRef:
+    """Find the use case of a feature file, and raise if it has none or is not the one asked for."""
     if project.workspace.read(path) is None:
         raise InputError(_("{path}: no such file or folder").format(path=shown(path)))
     if path.suffix.lower() != ".feature":
@@ -117,7 +122,7 @@ def _prd_with(project: Project, near: Path, uc_id: str) -> tuple[Path, Document]
 
 
 def settled_platform(project: Project, path: Path, prd: Document, named: str | None) -> str | None:
-    """The platform, where it can be known without asking."""
+    """Return a PRD's platform if it can be known without asking, and otherwise None."""
     if named:
         return known_platform(named)
     if configured := project.settings.uclens.platform:
@@ -186,7 +191,7 @@ def design_warnings(prd: Document, platform: str, design: DesignSpec | None) -> 
 
 
 async def accept_warnings(frontend: Frontend, warnings: list[tuple[Path, str]], closing: str) -> None:
-    """All in one question, and none about what the user has accepted before."""
+    """Ask the user to accept all warnings in one question, unless they have accepted each before."""
     if set(warnings) <= frontend.memory.accepted:
         return
     texts = list(dict.fromkeys(text for _path, text in warnings))
@@ -198,7 +203,10 @@ async def accept_warnings(frontend: Frontend, warnings: list[tuple[Path, str]], 
 async def get_consent(
     frontend: Frontend, estimate: Usage, question: str, warnings: list[str], *, yes: bool
 ) -> None:
-    """A person is always asked. A script goes on, as in any run, unless there are warnings."""
+    """Show an estimate, and raise `Declined` unless the spending may go ahead.
+
+    Without `yes`, a person is always asked. A script goes on, as in any run, unless there are warnings.
+    """
     if yes or not (frontend.can_ask() or warnings):
         frontend.say(estimate_text(estimate))
         return
@@ -213,11 +221,15 @@ def _not_accepted(warnings: list[str]) -> Declined:
 
 
 def model_name(project: Project, named: str | None, connection: Connection) -> str:
+    """Choose the model: the one named, else the editor's, else the project's, else the default."""
     return connection.qualified(named or connection.model or project.settings.uclens.model or DEFAULT_MODEL)
 
 
 async def connect(frontend: Frontend, *, offline_possible: bool) -> Provider | None:
-    """None if the user, having no key, chose to draft offline. The frontend may have a model of its own."""
+    """Find the provider to ask, which may be a model of the frontend's own.
+
+    Return None if the user, having no key, chose to draft offline.
+    """
     while (provider := await find_provider(await frontend.connection())) is None:
         answer: Provider | str = await frontend.without_key(offline_possible=offline_possible)
         if not isinstance(answer, str):

@@ -31,16 +31,25 @@ _REST_OF_A_CHARACTER = re.compile(rb"\A[\x80-\xbf]{1,3}")
 _OF_A_TOKEN = string.ascii_letters + string.digits + string.punctuation
 
 LEGACY_ENCODING = "oem" if sys.platform == "win32" else locale.getencoding()
-"""Of a line that is not UTF-8. On Windows, the shell and many programs write the console's code page."""
+"""The encoding that is assumed for a line that is not UTF-8.
+
+On Windows, the shell and many programs write the console's code page.
+"""
 _SHORTEST_KEY = 8
-"""A shorter one, such as the `x` that a gateway takes, is found in any text by chance."""
+"""The length from which a secret is looked for inside other words.
+
+A shorter one, such as the `x` that a gateway takes, is found in any text by chance.
+"""
 _log = logging.getLogger(__name__)
 
 
 def process_tree(
     command: str, folder: Path, environment: dict[str, str], output: IO[bytes]
 ) -> AbstractContextManager[Process]:
-    """The shell's process. At the end it is killed, and so are those whose parents have long gone."""
+    """Start a shell command, and give its process for the length of a `with` block.
+
+    At the end it is killed with all that it started, even those whose parents have long gone.
+    """
     start: _Start = partial(
         subprocess.Popen,
         command,
@@ -63,7 +72,7 @@ if sys.platform == "win32":
 
     @contextmanager
     def _kept_together(start: _Start) -> Iterator[Process]:
-        """In a job object, which Windows also ends if we are killed."""
+        """Start a process in a job object, and end the job afterwards, as Windows does if we are killed."""
         with closing(win32job.CreateJobObject(None, "")) as job:
             kind = win32job.JobObjectExtendedLimitInformation
             limits = win32job.QueryInformationJobObject(job, kind)
@@ -84,7 +93,7 @@ else:
 
     @contextmanager
     def _kept_together(start: _Start) -> Iterator[Process]:
-        """In a process group."""
+        """Start a process in a group of its own, and kill the group afterwards."""
         process = start(start_new_session=True)
         try:
             yield process
@@ -96,23 +105,26 @@ else:
 
 @dataclass(frozen=True)
 class CommandResult:
-    """How a command ended, and the start and the end of what it printed."""
+    """Holds how a command ended, and the start and the end of what it printed."""
 
     failure: str
-    """Empty if the command passed."""
+    """Why the command failed, or nothing if it passed."""
     output: str
 
 
 @dataclass(frozen=True)
 class Verifier:
-    """A shell command, with its folder and its time limit."""
+    """Runs a shell command in a folder, within a time limit."""
 
     command: str
     folder: Path
     seconds: float
 
     async def run(self, secrets: Sequence[str], also_masked: Sequence[str] = ()) -> CommandResult:
-        """The command is not given the `secrets`. Its output shows neither them nor its own."""
+        """Run the command without giving it the `secrets`.
+
+        The output that is returned shows neither them nor `also_masked`, which are the command's own.
+        """
         # A file, because a pipe stays open for as long as any daemon that the command left behind.
         with tempfile.TemporaryFile() as output:
             with process_tree(self.command, self.folder, _environment(secrets), output) as process:
@@ -122,6 +134,7 @@ class Verifier:
         return CommandResult(failure, text.strip())
 
     async def _wait(self, process: Process, output: IO[bytes]) -> str:
+        """Wait until the command ends or has to be stopped, and say why it failed, if it did."""
         try:
             async with asyncio.timeout(self.seconds):
                 while process.poll() is None:
@@ -146,7 +159,10 @@ def _environment(secrets: Sequence[str]) -> dict[str, str]:
 
 
 def _ends(output: IO[bytes], secrets: Sequence[str]) -> str:
-    """A compiler's first errors matter most, and a test runner's last lines."""
+    """Return a command's output with its secrets masked, and without its middle if it is long.
+
+    A compiler's first errors matter most, and a test runner's last lines.
+    """
     size = output.seek(0, os.SEEK_END)
     output.seek(0)
     if size <= _HEAD + _TAIL:
@@ -166,7 +182,7 @@ def _shown(data: bytes, secrets: Sequence[str]) -> str:
 
 
 def _decoded(line: bytes) -> str:
-    """A line at a time, as the programs of one command need not agree."""
+    """Decode one line of output. Each is decoded alone, as the programs of one command need not agree."""
     try:
         return line.decode()
     except UnicodeDecodeError:

@@ -1,4 +1,4 @@
-"""The one place that writes features and ledgers."""
+"""Writes features and ledgers. It is the one place that does."""
 
 from collections.abc import Coroutine, Iterator
 from contextlib import contextmanager
@@ -30,7 +30,7 @@ from uclens.workspace.transaction import UseCaseLock
 
 @contextmanager
 def locked(job: FeatureJob) -> Iterator[bool]:
-    """Whether the job has its use case to itself. If not, it has ended."""
+    """Lock a job's use case, and yield whether that worked. If it did not, the job has ended."""
     ref, held = job.ref, False
     lock = UseCaseLock(ref.project.root, ref.use_case.id, ref.platform)
     try:
@@ -49,7 +49,7 @@ def locked(job: FeatureJob) -> Iterator[bool]:
 
 
 async def perform_locked(job: FeatureJob, work: Coroutine[Any, Any, None]) -> None:
-    """The work is dropped if the job cannot have its use case to itself."""
+    """Perform a job's work under the lock of its use case. The work is dropped if that cannot be had."""
     with locked(job):
         await job.perform(work)
 
@@ -74,7 +74,10 @@ async def put(job: FeatureJob, frontend: Frontend, path: Path, text: str, remark
 async def write_feature(
     job: FeatureJob, frontend: Frontend, feature: Feature, provenance: Provenance, changes: Changes
 ) -> None:
-    """The feature goes first: should the process die in between, the ledger can be worked out from it."""
+    """Write a feature, and then its ledger.
+
+    The feature goes first: should the process die in between, the ledger can be worked out from it.
+    """
     ref, files = job.ref, job.project.workspace
     in_the_editor = files.is_unsaved(ref.feature_path)
     feature, earlier = _tagged(ref, feature), ref.feature()
@@ -123,7 +126,11 @@ async def write_synced(
     only_if_due: bool = False,
     approve: bool = False,
 ) -> None:
-    """Ids, versions and the ledger follow manual edits."""
+    """Write a feature so that its ids, its versions and its ledger follow manual edits.
+
+    With `only_if_due`, nothing is written if nothing has to follow. With `approve`, the feature is approved
+    too, which renews its stale waivers.
+    """
     feature, ledger = job.ref.load()
     if feature is None:
         return
@@ -139,6 +146,7 @@ async def write_synced(
 
 
 def note_changes(job: FeatureJob, changes: Changes, feature: Feature) -> None:
+    """Add to a job's report which scenarios were added, changed, removed, kept or renumbered."""
     kept = [
         scenario.number
         for scenario in feature.scenarios

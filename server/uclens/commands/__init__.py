@@ -1,1 +1,1 @@
-"""A module for each thing that a user can ask, shared by the editor and the command line."""
+"""Has a module for each thing that a user can ask. The editor and the command line share them."""

@@ -1,4 +1,4 @@
-"""`agent`: one sub-agent, from a payload. It runs no guard, asks nothing and starts no other agent."""
+"""`agent` runs one sub-agent from a payload. It runs no guard, asks nothing and starts no other agent."""
 
 import json
 from contextlib import AsyncExitStack
@@ -35,6 +35,7 @@ def read_payload(text: str) -> Payload:
 async def run_agent(
     workspace: Workspace, payload: Payload, frontend: Frontend, *, offline: bool
 ) -> JobResult:
+    """Run the command that a payload names, after checking that its paths stay in the project."""
     path = absolute(payload.target_file)
     project = workspace.of(path)
     project.confine(path)
@@ -58,6 +59,7 @@ async def run_agent(
 async def _bdd(
     project: Project, path: Path, payload: Payload, frontend: Frontend, *, offline: bool
 ) -> JobResult:
+    """Write the scenarios of a payload's use case, unless its heading is no longer where the payload says."""
     if payload.uc_section is None:
         raise InputError(_("the payload is malformed: {cause}").format(cause="uc_section: Field required"))
     prd = load_prd(project, path)

@@ -1,4 +1,4 @@
-"""Answer: the edit to a PRD that answers one of its features' questions.
+"""Works out the edit to a PRD that answers one of its features' questions.
 
 Shapes differ in what belongs to a requirement, so each place for an answer is tried by reading the result.
 """
@@ -31,7 +31,7 @@ _FEWEST_WORDS = 3
 
 
 def in_requirement(prd: Document, item: Requirement, sentence: str, read: Reader) -> str:
-    """The PRD's new text. Every other requirement reads as it did."""
+    """Return the PRD's text with a sentence added to one requirement, so that every other reads as it did."""
     index, before = prd.requirements.all.index(item), _said(prd)
     for lines in _ways_into(prd, item, sentence):
         text = "\n".join([*prd.lines[: item.last], *lines, *prd.lines[item.last + 1 :]])
@@ -43,7 +43,10 @@ def in_requirement(prd: Document, item: Requirement, sentence: str, read: Reader
 
 
 def in_use_case(prd: Document, use_case: UseCase, sentence: str, read: Reader) -> str:
-    """As a paragraph of its own, as early as can be after the use case's opening lines."""
+    """Return the PRD's text with a sentence added to a use case, as a paragraph of its own.
+
+    It goes as early as it can after the use case's opening lines.
+    """
     blank = [n for n in range(use_case.first + 2, use_case.last + 1) if not prd.lines[n].strip()]
     for at in [*blank[:3], use_case.first + 1]:
         is_followed = at < len(prd.lines) and prd.lines[at].strip()
@@ -69,7 +72,7 @@ def _escaped(sentence: str) -> str:
 
 
 def _ways_into(prd: Document, item: Requirement, sentence: str) -> Iterator[list[str]]:
-    """What may stand in place of the requirement's last line, the tidiest first."""
+    """Yield lines that could replace a requirement's last line to add a sentence, the tidiest first."""
     last, text = prd.lines[item.last], _escaped(sentence)
     kinds = {line.kind for _number, line in prd.read_between(item.last, item.last)}
     if kinds & {"row", "head"}:
@@ -87,7 +90,7 @@ def _ways_into(prd: Document, item: Requirement, sentence: str) -> Iterator[list
 
 
 def _bullet(lines: list[str]) -> str:
-    """Beside the requirement's own bullets, or else the first of them."""
+    """Return the indent and mark of a new bullet: beside the requirement's own, or else as its first."""
     if own := next(filter(None, map(_ITEM.match, lines[1:])), None):
         return f"{own[1]}{own[2] if len(own[2]) == 1 else '-'} "
     opening = _ITEM.match(lines[0])
@@ -95,6 +98,7 @@ def _bullet(lines: list[str]) -> str:
 
 
 def _rows_with(row: str, text: str) -> Iterator[str]:
+    """Yield a table's row with a text added in each place that may suit, the likeliest first."""
     cells = [cell for cell in _CELL.finditer(row) if cell[0].strip()]
     # The last cell that says something, and not a priority or a list of ids after it.
     cells.sort(key=lambda cell: (min(len(cell[0].split()), _FEWEST_WORDS), cell.start()), reverse=True)
@@ -108,12 +112,12 @@ def _rows_with(row: str, text: str) -> Iterator[str]:
 
 
 def _appended(line: str, text: str) -> str:
-    """Before any padding or line break at its end."""
+    """Add a text to the end of a line, before any padding or line break there."""
     return _LINE_END.sub(lambda end: text + end[0], line, count=1)
 
 
 def answered_text(project: Project, path: Path, prd: Document, uc_id: str, asked: str, sentence: str) -> str:
-    """The PRD with the answer in it. Nothing is written."""
+    """Return the PRD's text with the answer to a use case's question in it. Nothing is written."""
     refs = refs_of_prd(project, path, prd)
     question = _question_of(refs, prd.find(uc_id), one_line(asked))
     if question is None:

@@ -1,4 +1,4 @@
-"""One use case's code or tests, in the order review, apply, verify, record."""
+"""Takes one use case's code or tests through four steps, in this order: review, apply, verify, record."""
 
 import re
 from dataclasses import dataclass, replace
@@ -37,7 +37,7 @@ REPAIRS = 3
 
 
 def current_ledger(task: CodeTask) -> Ledger:
-    """Refused if the scenarios are no longer those that the agent was shown."""
+    """Load the present ledger, and raise if the scenarios are no longer those that the agent was shown."""
     feature, ledger = load_synced(task.ref)
     was = {scenario.number: scenario.content for scenario in task.feature.scenarios}
     now = {scenario.number: scenario.content for scenario in feature.scenarios}
@@ -48,7 +48,10 @@ def current_ledger(task: CodeTask) -> Ledger:
 
 
 def tested(task: CodeTask, sites: list[Site]) -> dict[int, tuple[int, list[str]]]:
-    """The implemented scenarios whose tests are for their present version, with their counts and classes."""
+    """Find the implemented scenarios whose tests are for their present version.
+
+    Return the count and the classes of each one's tests, by scenario number.
+    """
     return {
         number: tests_of(task, sites, number)
         for number, row in task.rows.items()
@@ -57,6 +60,7 @@ def tested(task: CodeTask, sites: list[Site]) -> dict[int, tuple[int, list[str]]
 
 
 def commit_message(task: CodeTask, summary: str) -> str:
+    """Suggest a commit message for the work, in the project's own format if that has placeholders."""
     kind, summary = "feat" if task.is_code else "test", summary or task.ref.use_case.name
     values = {
         "type": kind,
@@ -84,6 +88,7 @@ def commit_message(task: CodeTask, summary: str) -> str:
 async def record_tests(
     job: FeatureJob, task: CodeTask, handover: Handover, run: ReportedRun | None, frontend: Frontend
 ) -> None:
+    """Enter the agent's tests in the ledger and, if they ran, record what their reports say."""
     project = task.ref.project
     ledger, tests = current_ledger(task), tested(task, handover.sites)
     # With no report, a failure is the whole command's, and so that of the use case's earlier tests too.
@@ -105,7 +110,10 @@ async def record_tests(
 
 
 def fails_only_for_others(task: CodeTask, run: ReportedRun) -> bool:
-    """A runner fails while any feature has an undefined step, which is not this use case's to mend."""
+    """Tell whether a command failed only because other scenarios did not run, while this task's all passed.
+
+    A runner fails while any feature has an undefined step, which is not this use case's to mend.
+    """
     results: set[str] = set()
     for file in run.reports:
         results |= {test.result for test in file.report.tests}
@@ -124,6 +132,10 @@ def fails_only_for_others(task: CodeTask, run: ReportedRun) -> bool:
 
 
 def tested_together(task: CodeTask) -> list[FeatureRef]:
+    """List the features that the test command runs along with this one: those of the same code folder.
+
+    The same use case's features for other platforms are left out, as they have the same scenario ids.
+    """
     own = task.ref
     return [
         ref
@@ -136,7 +148,7 @@ def tested_together(task: CodeTask) -> list[FeatureRef]:
 async def _record_reports(
     job: FeatureJob, task: CodeTask, handover: Handover, run: ReportedRun, frontend: Frontend
 ) -> None:
-    """Those of other use cases too: their tests ran as well."""
+    """Record the results in a run's reports, also for other use cases, whose tests ran as well."""
     assert run.witness
     maker, runs = run.witness.runs_of(run)
     recording = await maker.store(runs, frontend, job)
@@ -162,9 +174,10 @@ class CodeJob:
     dry_run: bool
     verifier: Verifier | None
     consented: bool
-    """To running the verifier's command."""
+    """Whether the user has agreed to running the verifier's command."""
 
     async def with_agent(self, request: Request, transport: Transport) -> None:
+        """Have the agent do the work, apply and verify it, ask for repairs while it fails, and record it."""
         job, task = self.job, self.task
         agent = CodeAgent(task, request, transport, job.caller())
         job.tell(_("starting"))
@@ -196,7 +209,10 @@ class CodeJob:
             )
 
     async def without_agent(self) -> None:
-        """Nothing needs writing, but the code may have broken since the tests last ran."""
+        """Verify and record a use case that needs nothing written.
+
+        Its code may have broken since the tests last ran.
+        """
         task = self.task
         self.job.notes.append(_("no scenario needs code") if task.is_code else _("no scenario needs tests"))
         if self.dry_run:
@@ -206,6 +222,7 @@ class CodeJob:
             await self._record(Handover("", [], {}, task.sites), run)
 
     async def _apply(self, handover: Handover, title: str) -> bool:
+        """Have the agent's changes reviewed, and write them if accepted. Tell whether they were written."""
         job, overlay = self.job, self.task.overlay
         changes = [FileChange(*change) for change in overlay.changes()]
         concerns = [f"⚠️ {concern}" for concern in self._pass_on(handover)]
@@ -233,7 +250,7 @@ class CodeJob:
         return True
 
     def _pass_on(self, handover: Handover) -> list[str]:
-        """What a reviewer should know, which goes into the report too."""
+        """Return the concerns that a reviewer should know of, and add them to the report too."""
         task, warnings = self.task, self.job.result.warnings
         new = [_("the agent notes: {concern}").format(concern=concern) for concern in handover.concerns]
         for path, before, _after in task.overlay.changes():
@@ -253,7 +270,7 @@ class CodeJob:
         await write_synced(self.job, self.frontend, ref.goals(), ref.provenance(), only_if_due=True)
 
     async def _verify(self) -> ReportedRun | None:
-        """None if the command was not run."""
+        """Run the verifier's command, once the user has agreed. Return None if it was not run."""
         if (verifier := self.verifier) is None:
             return None
         details = {"command": verifier.command, "folder": verifier.folder}
@@ -280,7 +297,7 @@ class CodeJob:
         return run
 
     def _unsaved(self) -> str:
-        """Of the files that the agent changed, and those with the use case's tags."""
+        """Name the unsaved files among those that the agent changed and those with the use case's tags."""
         task, project = self.task, self.task.ref.project
         paths = {*task.overlay.originals, *(site.path for site in task.sites)}
         return ", ".join(
@@ -288,7 +305,7 @@ class CodeJob:
         )
 
     async def _record(self, handover: Handover, run: ReportedRun | None) -> bool:
-        """Whether all went well."""
+        """Record the work and its verification in the ledger and the report. Tell whether all went well."""
         job, command = self.job, self.verifier.command if self.verifier else ""
         failure, project = run.result.failure if run else "", job.project
         project.code = project.code and project.code.with_changes(set(self.task.overlay.originals))

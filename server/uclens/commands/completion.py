@@ -1,4 +1,4 @@
-"""What can complete a line that is being typed: a known step, or a use case to fill in."""
+"""Finds what can complete a line that is being typed: a known step, or a use case to fill in."""
 
 import re
 from functools import lru_cache
@@ -19,7 +19,7 @@ _MOST_OFFERS = 100
 _PARAMETER = re.compile(r"(\{string\}|\{number\})")
 _WORD = re.compile(r"\w+")
 BLANK = re.compile(r"«([^«»]*)»")
-"""Words for the writer to replace."""
+"""Matches the words in a template that the writer is to replace."""
 
 _ENGLISH = """\
 {hashes} {uc}: «Name»
@@ -60,17 +60,17 @@ _VIETNAMESE = """\
 | {uc}-{rule} | «Nội dung quy tắc» |
 """
 _SAMPLE = 20_000
-"""Enough characters to tell the language by."""
+"""The number of a PRD's first characters that is enough to tell its language by."""
 
 
 class Slot(NamedTuple):
-    """A value to fill in, and what stands there until then."""
+    """Marks a value to fill in, and holds what stands there until then."""
 
     text: str
 
 
 class Offer(NamedTuple):
-    """A known step, with the values that were typed already."""
+    """Holds a known step as a completion, with the values that were typed already."""
 
     step: KnownStep
     parts: list[str | Slot]
@@ -83,7 +83,10 @@ class Offer(NamedTuple):
 def step_offers(
     project: Project, path: Path, lines: list[str], line: int, column: int
 ) -> tuple[Span, list[Offer]]:
-    """What follows the keyword, and the steps that have all of its words. It may run on a thread."""
+    """Return the span after a step's keyword, and the known steps that have all the words typed there.
+
+    It may run on a thread.
+    """
     text = "\n".join(lines).removeprefix("\ufeff")
     steps = read_step_lines(text)
     here = next((step for step in steps if step.line == line), None)
@@ -100,12 +103,12 @@ def step_offers(
 
 
 def _closed(typed: str) -> str:
-    """With the quote that is still open closed."""
+    """Close the quotation that is still open in a typed step, if there is one."""
     return f'{typed}"' if re.search('["“]', step_pattern(typed)) else typed
 
 
 def _matching(typed: str, here: StepLine, *vocabularies: Vocabulary) -> list[KnownStep]:
-    """Those that begin as typed come first. Accents need not be typed."""
+    """List the steps that have all the typed words, first those that begin as typed. Accents are ignored."""
     wanted = _searchable(step_pattern(typed))
     words = [f" {word}" for word in wanted.split()]
     found: dict[str, KnownStep] = {}
@@ -123,7 +126,7 @@ def _searchable(pattern: str) -> str:
 
 
 def _offer(step: KnownStep, typed: str) -> Offer | None:
-    """None if a value that was typed would be lost."""
+    """Fill the typed values into a known step. Return None if one of them would be lost."""
     strings, numbers = step_values(typed)
     parts: list[str | Slot] = []
     for part in _PARAMETER.split(step.pattern):
@@ -137,7 +140,10 @@ def _offer(step: KnownStep, typed: str) -> Offer | None:
 
 
 def new_use_case(prd: Document) -> tuple[str, str]:
-    """Its id and its text, in the PRD's language, and headed and numbered as the last use case is."""
+    """Return the id and the template of a PRD's next use case.
+
+    It is in the PRD's language, and headed and numbered as the last use case is.
+    """
     last = prd.use_cases[-1] if prd.use_cases else None
     hashes = re.match(r"#{1,6}", prd.lines[last.first].lstrip()) if last else None
     padded = re.search(r"UC(0\d+)$", last.id) if last else None

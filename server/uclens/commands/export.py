@@ -1,4 +1,4 @@
-"""`export`: a sheet with a row for each scenario, for people who test by hand."""
+"""`export` writes a sheet with a row for each scenario, for people who test by hand."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -25,7 +25,7 @@ _WRITERS = {".xlsx": as_workbook, ".csv": as_csv}
 
 @dataclass(frozen=True)
 class Exported:
-    """A sheet that was written."""
+    """Tells which sheet was written, with how many scenarios, and what the user should know of it."""
 
     path: Path
     count: int
@@ -42,7 +42,10 @@ class Exported:
 
 
 def export(workspace: Workspace, paths: Sequence[Path], output: Path) -> Exported:
-    """It writes the sheet alone. A scenario that was typed by hand has the id that a sync will give it."""
+    """Write a sheet of the scenarios that some paths name, and no other file.
+
+    A scenario that was typed by hand has the id that a sync will give it.
+    """
     if (write := _WRITERS.get(output.suffix.lower())) is None:
         raise InputError(_("{path}: name a file that ends in .xlsx or .csv").format(path=shown(output)))
     _refuse_to_lose(output)
@@ -63,6 +66,7 @@ def export(workspace: Workspace, paths: Sequence[Path], output: Path) -> Exporte
 
 
 def _refuse_to_lose(output: Path) -> None:
+    """Raise unless the output is a new file, an empty one, or a sheet that is still as it was exported."""
     with suppress(Unreadable, OSError):
         if not output.exists() or output.stat().st_size == 0 or is_as_exported(read_sheet(output)):
             return

@@ -1,4 +1,7 @@
-"""`generate-bdd`: the orchestrator. It is plain code, and makes no model call itself."""
+"""`generate-bdd` orchestrates a run, from its guards to the batches that it leaves behind.
+
+It is plain code, and makes no model call itself.
+"""
 
 from collections.abc import Sequence
 from contextlib import AsyncExitStack, suppress
@@ -29,7 +32,7 @@ from uclens.workspace.workspace import Workspace
 
 
 async def offer_to_give_up(run: Run, record: BatchRecord, subjects: set[str], frontend: Frontend) -> None:
-    """The batches that hold up any of these use cases, unless another run is waiting for them."""
+    """Offer to cancel the batches that hold up any of these use cases, unless another run waits for them."""
     lock = UseCaseLock(record.project.root, "batch", "")
     if subjects.isdisjoint(record.waiting()) or not lock.acquire():
         return
@@ -60,6 +63,7 @@ async def close_record(run: Run, record: BatchRecord, frontend: Frontend) -> Non
 
 
 async def _give_up(run: Run, record: BatchRecord, batches: list[SentBatch], frontend: Frontend) -> None:
+    """Cancel some batches and drop them from the record, with a warning for any that may still run."""
     for batch in batches:
         cancelled = False
         with suppress(ServiceError, InputError):
@@ -74,7 +78,7 @@ async def _give_up(run: Run, record: BatchRecord, batches: list[SentBatch], fron
 
 @dataclass(frozen=True)
 class BddOptions:
-    """The flags of `generate-bdd`."""
+    """Holds the flags of `generate-bdd`."""
 
     uc_ids: Sequence[str] = ()
     platform: str | None = None
@@ -86,14 +90,14 @@ class BddOptions:
     model: str | None = None
     max_cost: float | None = None
     restore: bool = False
-    """Also write the scenarios that a person deleted."""
+    """Whether to also write the scenarios that a person deleted."""
     ask_first: bool = False
-    """Show the estimate, and ask, even with no warning."""
+    """Whether to show the estimate and ask, even with no warning."""
 
 
 @dataclass(frozen=True)
 class PreparedRun:
-    """A run that has passed its guards, with a job for each use case."""
+    """Holds a run that has passed its guards, with a job for each use case."""
 
     project: Project
     plans: list[Plan]
@@ -101,7 +105,7 @@ class PreparedRun:
     record: BatchRecord
     units: list[tuple[Unit, bool]]
     asking: list[list[Assignment]]
-    """For each plan, the assignments that need an author."""
+    """The assignments that need an author, in one list for each plan."""
 
 
 async def prepare_run(
@@ -113,7 +117,10 @@ async def prepare_run(
     *,
     may_give_up: bool = False,
 ) -> PreparedRun:
-    """With `may_give_up`, the user is asked whether to cancel a batch that has some of the use cases."""
+    """Choose the use cases, pass the guards, and add a job for each use case to the run.
+
+    With `may_give_up`, the user is asked whether to cancel a batch that has some of the use cases.
+    """
     undo_unfinished(workspace.of_folder(paths[0] if paths[0].is_dir() else paths[0].parent))
     chosen = preflight.select(find_prds(workspace, paths), options.uc_ids)
     project = preflight.common_project(workspace, [entry.path for entry in chosen])
@@ -150,6 +157,7 @@ def _require_a_price(model: str) -> None:
 async def generate_bdd(
     workspace: Workspace, paths: Sequence[Path], options: BddOptions, frontend: Frontend
 ) -> Run:
+    """Write or update a feature for each chosen use case of some PRDs."""
     run = Run(offline=options.offline)
     may_give_up = not (options.batch or options.offline or options.yes)
     prepared = await prepare_run(workspace, paths, options, frontend, run, may_give_up=may_give_up)
@@ -187,6 +195,7 @@ async def generate_bdd(
 async def _plans(
     project: Project, chosen: list[preflight.Chosen], options: BddOptions, frontend: Frontend
 ) -> list[Plan]:
+    """Plan each PRD, and ask once for the platform of all those that settle none."""
     remembered = frontend.memory.platforms
     apart = bool(options.uc_ids) or options.batch
     plans = []
@@ -203,7 +212,7 @@ async def _plans(
 async def _prepare(
     plans: list[Plan], options: BddOptions, fan_out: FanOut, record: BatchRecord, followed: Followed
 ) -> tuple[list[tuple[Unit, bool]], list[list[Assignment]]]:
-    """A job for each use case, and for each plan the assignments that need an author."""
+    """Make a job for each use case. Return their units, and each plan's assignments that need an author."""
     units: list[tuple[Unit, bool]] = []
     asking: list[list[Assignment]] = []
     waiting = set() if options.batch or options.offline else record.waiting()
@@ -237,6 +246,7 @@ async def _prepare(
 async def _ask_once(
     plans: list[Plan], asking: list[list[Assignment]], total: Usage, options: BddOptions, frontend: Frontend
 ) -> None:
+    """Show all warnings and the estimate in one question, if one is due, and raise if the user declines."""
     working = [(plan, assignments) for plan, assignments in zip(plans, asking, strict=True) if assignments]
     warnings = []
     for plan, _assignments in working:

@@ -1,4 +1,4 @@
-"""`generate-code` and `dev-gen-test`: one sub-agent for one use case, which never starts another."""
+"""`generate-code` and `dev-gen-test` run one sub-agent for one use case, which never starts another."""
 
 import asyncio
 from contextlib import AsyncExitStack
@@ -24,18 +24,18 @@ from uclens.identity.follow import refuse_if_moved
 from uclens.workspace.workspace import Workspace
 
 _TURNS, _READ, _WRITTEN_PER_SCENARIO = 5, 6_000, 300
-"""A guess at a conversation, for the estimate: its turns, and the tokens that it reads and writes."""
+"""The estimate's guess at a conversation: its turns, and the tokens that it reads and writes."""
 
 
 @dataclass(frozen=True)
 class CodeOptions:
-    """The flags of `generate-code` and `dev-gen-test`."""
+    """Holds the flags of `generate-code` and `dev-gen-test`."""
 
     command: CodeCommand
     platform: str | None = None
     yes: bool = False
     verify: bool | None = False
-    """None asks for consent, showing the exact command."""
+    """Whether to run the build or test command afterwards. None asks the user, showing the exact command."""
     dry_run: bool = False
     model: str | None = None
 
@@ -48,7 +48,10 @@ def offline_refusal(command: str) -> InputError:
 async def generate_code(
     workspace: Workspace, near: Path, uc_id: str | None, options: CodeOptions, frontend: Frontend
 ) -> Run:
-    """`near` is a feature file, or else a PRD or a folder in which `uc_id` is looked up."""
+    """Have an agent write the code or the tests of one use case.
+
+    `near` is a feature file, or else a PRD or a folder in which `uc_id` is looked up.
+    """
     if options.dry_run and options.verify:
         raise InputError(_("--dry-run and --verify cannot be used together"))
     ref = await preflight.find_ref(workspace, near, uc_id, options.platform, frontend)
@@ -78,7 +81,7 @@ async def run_code_job(
     *,
     guarded: bool,
 ) -> None:
-    """Do the run's one job. That of a payload is not `guarded`: nothing is asked or shown."""
+    """Do the one job of a run for code or tests. A payload's is not `guarded`: nothing is asked or shown."""
     project = job.project
     async with AsyncExitStack() as stack:
         if not stack.enter_context(locked(job)):
@@ -112,7 +115,10 @@ async def run_code_job(
 
 
 def _verifier(task: CodeTask, options: CodeOptions) -> Verifier | None:
-    """Its command comes from the project's settings, and never from a payload or a model."""
+    """Return the command that verifies the work, or None if none is to run.
+
+    It comes from the project's settings, and never from a payload or a model.
+    """
     settings = task.ref.project.settings
     key = "build_command" if task.is_code else "test_command"
     command = getattr(settings.conventions, key)
@@ -138,6 +144,7 @@ def _feature_warnings(task: CodeTask) -> list[str]:
 
 
 def _left_out(task: CodeTask) -> list[str]:
+    """Warn of the scenarios that get no tests, because their code is missing or out of date."""
     behind = [f"SC{n}" for n, row in task.rows.items() if row_status(row) in ("UNTRACKED", "DRIFT")]
     message = _("no tests for {ids}, whose code is missing or out of date; run generate-code first")
     return [message.format(ids=few(behind))] if behind and not task.is_code else []

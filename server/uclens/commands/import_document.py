@@ -1,4 +1,4 @@
-"""`import`: a Word file, a web page or free Markdown becomes a PRD."""
+"""`import` turns a Word file, a web page or free Markdown into a PRD."""
 
 import asyncio
 from dataclasses import dataclass
@@ -31,7 +31,7 @@ from uclens.workspace.workspace import Workspace
 
 @dataclass(frozen=True)
 class _Import:
-    """One document on its way to a PRD."""
+    """Holds one document on its way to becoming a PRD."""
 
     job: Job
     markdown: str
@@ -45,6 +45,7 @@ class _Import:
 async def import_document(
     workspace: Workspace, source: Path, output: Path, frontend: Frontend, *, offline: bool, yes: bool
 ) -> Run:
+    """Write a new PRD from a document: by its shape if that is known, else with a model or by headings."""
     project = workspace.of(output)
     _refuse_unfit(project, output)
     if source.is_relative_to(project.root):
@@ -78,6 +79,7 @@ def _refuse_unfit(project: Project, output: Path) -> None:
 
 
 def _of_a_known_shape(work: _Import) -> Assembled | None:
+    """Assemble a PRD from a document whose shape uclens reads. Return None for any other."""
     document = read_document(work.markdown)
     if document.refusal:
         raise InputError(f"{shown(work.job.path)}: {document.refusal}")
@@ -161,7 +163,10 @@ def _contents(prd: Document) -> list[str]:
 
 
 def _faults(project: Project, output: Path, prd: Document) -> list[str]:
-    """What `check` would say. The source may cite an id that it lacks, or have been imported before."""
+    """List what `check` would say of the new PRD.
+
+    The source may cite an id that it lacks, or have been imported before.
+    """
     found = document_diagnostics(prd, complexity(prd, project.settings.uclens), project.dictionary)
     faults = [
         f"{shown(output)}:{diagnostic.span.line + 1}: {diagnostic.message}"

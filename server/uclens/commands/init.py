@@ -1,4 +1,4 @@
-"""`init`: looks at a repository, and writes what it finds to the project context."""
+"""`init` looks at a repository, and adds what it finds to the project context without changing the rest."""
 
 import asyncio
 import json
@@ -35,7 +35,7 @@ _MOST_NAMED = 8
 
 
 class Setting(NamedTuple):
-    """A value for a key of one section."""
+    """Holds a value for one key of one section of the project context."""
 
     section: str
     key: str
@@ -43,7 +43,7 @@ class Setting(NamedTuple):
 
     @property
     def entry(self) -> str:
-        """JSON is YAML too, and quotes whatever needs it."""
+        """Return the key and its value as YAML. The value is JSON, which is YAML and quotes what needs it."""
         return f"{self.key}: {json.dumps(self.value, ensure_ascii=False)}"
 
     def __str__(self) -> str:
@@ -51,7 +51,10 @@ class Setting(NamedTuple):
 
 
 def with_setting(text: str, setting: Setting) -> str | None:
-    """None if the key is there with some value, even `N/A`, or if the text has no place for it."""
+    """Return the text of a project context with a setting added, and all else as it was.
+
+    Return None if the key is there with some value, even `N/A`, or if the text has no place for it.
+    """
     try:
         # YAML has many ways to be written. Reading it back shows whether this was one that we can add to.
         expected = _data(text)
@@ -67,7 +70,10 @@ def with_setting(text: str, setting: Setting) -> str | None:
 
 
 def _masked(text: str) -> str:
-    """Of the same length. Unquoted, `{{PLACEHOLDER}}` would be a map whose key is a map."""
+    """Replace each placeholder with plain text of the same length.
+
+    Unquoted, `{{PLACEHOLDER}}` would be a map whose key is a map.
+    """
     return PLACEHOLDER.sub(r"__\1__", text)
 
 
@@ -77,6 +83,7 @@ def _data(text: str) -> dict[str, Any]:
 
 
 def _inserted(text: str, setting: Setting) -> str:
+    """Insert a setting's entry into the text of its section, which is added if it is missing."""
     text += "\n" if text and not text.endswith("\n") else ""
     root = yaml.compose(_masked(text), Loader=yaml.BaseLoader)
     pairs = root.value if isinstance(root, yaml.MappingNode) else []
@@ -108,7 +115,7 @@ def _in_braces(text: str, node: yaml.Node, entry: str) -> str:
 
 @dataclass
 class SetUp:
-    """What `init` did."""
+    """Tells what `init` added and warned of, and which command comes next."""
 
     path: Path
     added: list[Setting] = field(default_factory=list)
@@ -122,6 +129,7 @@ class SetUp:
 
 
 async def init(project: Project, frontend: Frontend, *, yes: bool) -> SetUp:
+    """Find a project's documents, stack and test runner, and add the missing settings if the user agrees."""
     result = SetUp(project.confine(project.root / CONTEXT_FILE))
     if project.workspace.is_unsaved(result.path):
         raise InputError(_("{path}: has unsaved edits; save it first").format(path=shown(result.path)))
@@ -155,7 +163,10 @@ async def init(project: Project, frontend: Frontend, *, yes: bool) -> SetUp:
 async def _agreed_documents(
     project: Project, documents: Documents, frontend: Frontend, *, yes: bool
 ) -> list[Path]:
-    """A project that has its own list has chosen already."""
+    """Ask whether to read the documents of other shapes too, and return them if so.
+
+    A project that has its own list has chosen already, and is not asked.
+    """
     if not documents.unlisted or "documents" in project.settings.uclens.model_fields_set:
         return []
     question = _("Read these documents of other shapes too, beside the project's PRDs?")
@@ -166,7 +177,10 @@ async def _agreed_documents(
 def _test_settings(
     project: Project, files: Manifests, runners: list[Runner], warnings: list[str]
 ) -> list[Setting]:
-    """A command and its reports belong together, so neither is added where it would not fit the other."""
+    """Propose the settings for running tests, and add to `warnings` what the user must still do.
+
+    A command and its reports belong together, so neither is added where it would not fit the other.
+    """
     command, reports = project.settings.conventions.test_command, project.settings.uclens.test_reports
     wanted = [Setting("tech_stack", "test_framework", runner.name) for runner in runners[:1]]
     if command:
@@ -193,6 +207,7 @@ def _is_set(settings: Settings, setting: Setting) -> bool:
 
 
 def _add(text: str, missing: list[Setting], result: SetUp) -> str:
+    """Return the text with the missing settings in it, and note in `result` which did and did not fit."""
     for setting in missing:
         if longer := with_setting(text, setting):
             text = longer

@@ -1,4 +1,4 @@
-"""`plan` and the complexity warning: how large a PRD is, and what a run would do and cost."""
+"""`plan` and the complexity warning say how large a PRD is, and what a run would do and cost."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -19,13 +19,13 @@ from uclens.workspace.project import Project
 from uclens.workspace.workspace import Workspace
 
 _SAMPLE = 12
-"""A hover must be quick, so a larger PRD is estimated from its first use cases."""
+"""The number of first use cases that a larger PRD is estimated from, since a hover must be quick."""
 
 
 def sizing(
     project: Project, path: Path, prd: Document, size: Complexity, use_case: UseCase | None, model: str
 ) -> list[str]:
-    """Paragraphs about one use case, or about the whole PRD."""
+    """Describe the size, mode and cost of one use case, or else of the whole PRD, in paragraphs."""
     counts = _("Use cases: {use_cases} (limit {max_use_cases}). Lines: {lines} (limit {max_lines}).")
     reasons = {"uc_count": _("the number of use cases"), "line_count": _("the number of lines")}
     if size.exceeded:
@@ -49,6 +49,7 @@ def sizing(
 
 
 def _load(project: Project, path: Path, prd: Document, use_case: UseCase | None, model: str) -> list[str]:
+    """Describe the tokens that a run would load in each mode, and its cost if it has work for a model."""
     chosen = [use_case] if use_case else prd.use_cases[:_SAMPLE]
     plan = Plan(project, path, prd, chosen, settled_platform(project, path, prd, None), apart=bool(use_case))
     assignments = [
@@ -70,6 +71,7 @@ def _load(project: Project, path: Path, prd: Document, use_case: UseCase | None,
 
 
 def plan(workspace: Workspace, path: Path, uc_ids: Sequence[str], platform: str | None) -> Plan:
+    """Plan a run for the named use cases of a PRD, or for all of them."""
     project = workspace.of(path)
     prd = load_prd(project, path)
     project.index.complete()

@@ -1,4 +1,4 @@
-"""`rename`: an id changes in every file of a project, or in none."""
+"""`rename` changes an id in every file of a project, or in none."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -15,7 +15,7 @@ from uclens.workspace.transaction import NewText, all_locked, change_together, u
 
 
 def rename(project: Project, old_id: str, new_id: str) -> str:
-    """Changes the files on disk, and says which."""
+    """Change an id in the files on disk, and return a report of which files changed."""
     with planned(project, old_id, new_id) as plan:
         # The old files go last, so that a reader never finds neither.
         changes: dict[Path, NewText | None] = {
@@ -31,7 +31,7 @@ def rename(project: Project, old_id: str, new_id: str) -> str:
 
 @contextmanager
 def planned(project: Project, old_id: str, new_id: str) -> Iterator[RenamePlan]:
-    """The plan, while no run can write to its features and ledgers."""
+    """Plan a renaming, and hold the locks that keep any run from writing to its features and ledgers."""
     undo_unfinished(project)
     plan = plan_rename(project, old_id, new_id)
     _refuse_during_a_run(project, plan)
@@ -43,14 +43,17 @@ def planned(project: Project, old_id: str, new_id: str) -> Iterator[RenamePlan]:
 
 
 def doubts(plan: RenamePlan) -> list[str]:
-    """Word what a person has to look at."""
+    """Describe the places that a renaming leaves as they are, which a person has to look at."""
     message = _("{path}:{line}: left as it is, since its short id may be another use case's")
     short_ids = [message.format(path=shown(path), line=line + 1) for path, line in plan.doubts]
     return short_ids + left_in_code(plan.left_in_code)
 
 
 def _refuse_during_a_run(project: Project, plan: RenamePlan) -> None:
-    """A run may be about to write a first feature. A large PRD has too many locks to hold them all."""
+    """Raise if a run is at work on any use case of the PRD, as it may be about to write a first feature.
+
+    Each lock is only tried, because a large PRD has too many to hold them all.
+    """
     for use_case in plan.renaming.prd.use_cases:
         with all_locked(project.root, [(use_case.id, platform) for platform in PLATFORMS]):
             pass

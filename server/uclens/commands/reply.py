@@ -1,4 +1,4 @@
-"""`request` and `reply`: the two halves of a run whose author is an outside assistant."""
+"""`request` and `reply` are the two halves of a run whose author is an outside assistant."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -34,14 +34,14 @@ from uclens.workspace.transaction import all_locked
 from uclens.workspace.workspace import Workspace
 
 LONGEST_REPLY = 2_000_000
-"""In characters. No model writes as much in one turn."""
+"""The most characters that a reply may have. No model writes as much in one turn."""
 _REVIEW_REPAIRS = 1
 
 
 async def request_scenarios(
     workspace: Workspace, paths: Sequence[Path], options: BddOptions, frontend: Frontend
 ) -> SplitRun:
-    """One request for each use case that needs an author. A mere renumbering is done at once."""
+    """Make a request for each use case that needs an author. A mere renumbering is done at once."""
     run = SplitRun()
     prepared = await prepare_run(workspace, paths, options, frontend, run)
     folder = frontend.folder or prepared.project.root
@@ -74,7 +74,10 @@ def request_reviews(workspace: Workspace, paths: Sequence[Path], frontend: Front
 async def reply(
     workspace: Workspace, folder: Path, handle: Handle, text: str, frontend: Frontend
 ) -> SplitRun:
-    """`folder` is the working folder, as it was for the request."""
+    """Check and file the answer to one request, or hand out a repair or a new request in its place.
+
+    `folder` is the working folder, as it was for the request.
+    """
     if len(text) > LONGEST_REPLY:
         raise reply_too_long()
     run = SplitRun()
@@ -97,7 +100,10 @@ def reply_too_long() -> InputError:
 async def request_of(
     workspace: Workspace, folder: Path, handle: Handle, frontend: Frontend
 ) -> ExternalRequest | None:
-    """The request as it is now, for a sub-agent that was given only its handle. None if none is needed."""
+    """Make a handle's request as it is now, or return None if none is needed any more.
+
+    This serves a sub-agent that was given only the handle.
+    """
     if handle.command == "review":
         return review_handout(_review_job(workspace, folder, handle, frontend).material, handle.path)
     job, payload = _feature_job(workspace, folder, handle)
@@ -123,6 +129,7 @@ def _feature_job(workspace: Workspace, folder: Path, handle: Handle) -> tuple[Fe
 
 
 def _afresh(assignment: Assignment, handle: Handle) -> ExternalRequest:
+    """Make a first request for what a handle's use case asks now, with no earlier replies."""
     return handout(assignment, replace(handle, asks=what_is_asked(assignment), round=0, replies=""))
 
 

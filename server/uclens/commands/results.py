@@ -1,4 +1,4 @@
-"""`test`, `results` and Mark: records what the project's tests, reports, sheets and people say."""
+"""`test`, `results` and Mark record what the project's tests, reports, sheets and people say."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -57,7 +57,7 @@ from uclens.workspace.workspace import Workspace
 
 @dataclass(frozen=True)
 class _Suite:
-    """The tests of one folder: a project's, or one of its services'."""
+    """Stands for the tests of one folder: a project's, or one of its services'."""
 
     project: Project
     folder: Path
@@ -76,7 +76,7 @@ class _Suite:
 async def run_tests(
     workspace: Workspace, paths: Sequence[Path], frontend: Frontend, *, yes: bool
 ) -> Recording:
-    """The paths choose the services to test. All that their reports say is recorded."""
+    """Run the tests of the services that the paths choose, and record all that their reports say."""
     suites = list(dict.fromkeys(map(_suite_of, features_named(workspace, paths, by_service=True))))
     verifiers = [suite.verifier for suite in suites]
     if not yes:
@@ -105,7 +105,10 @@ def _suite_of(ref: FeatureRef) -> _Suite:
 
 
 def _features_for(suite: _Suite, chosen: list[FeatureRef]) -> list[FeatureRef]:
-    """A use case has the same scenario ids on each platform. Naming one of its features says which ran."""
+    """List the features that a suite's run may have results for.
+
+    A use case has the same scenario ids on each platform. Naming one of its features says which ran.
+    """
     wanted = {(ref.use_case.id, ref.platform) for ref in chosen}
     named = {uc_id for uc_id, _platform in wanted}
     return [
@@ -129,7 +132,7 @@ async def _ask(verifiers: list[Verifier], frontend: Frontend) -> None:
 
 
 def _unexplained(suite: _Suite, run: ReportedRun, recording: Recording) -> list[str]:
-    """What went wrong with the command that no failed scenario shows."""
+    """List what went wrong with the test command that no failed scenario shows."""
     command, result = suite.verifier.command, run.result
     errors = []
     if result.failure and not recording.has_failures:
@@ -162,7 +165,10 @@ async def mark(
     note: str,
     frontend: Frontend,
 ) -> Run:
-    """As today's QC result, for an id such as `SC3`. The scenario's text must be saved and synced."""
+    """Record a person's result as today's QC result of a scenario, whose id is such as `SC3`.
+
+    The scenario's text must be saved and synced.
+    """
     project = workspace.of(feature_path)
     ref = ref_of_feature(project, feature_path)
     if ref is None or not ref.platform:
@@ -200,6 +206,7 @@ async def _write(
 
 
 def _settled_scenario(ref: FeatureRef, sc_id: str) -> Scenario:
+    """Find a scenario by its id, and raise unless its text is saved and synced."""
     path = shown(ref.feature_path)
     if ref.project.workspace.is_unsaved(ref.feature_path):
         raise InputError(_("{path}: has unsaved edits; save it first").format(path=path))
@@ -225,7 +232,10 @@ async def record_results(
     *,
     rerun: bool = False,
 ) -> Recording:
-    """All files are read before anything is written. One that lies in no project is for the one `near`."""
+    """Record the results in test reports and testers' sheets.
+
+    All files are read before anything is written. One that lies in no project is for the one `near`.
+    """
     platform = known_platform(platform) if platform else None
     report_paths: dict[Project, list[Path]] = defaultdict(list)
     sheets: dict[Project, list[Sheet]] = defaultdict(list)
@@ -263,7 +273,7 @@ def _load_reports(project: Project, refs: list[FeatureRef], paths: list[Path]) -
 
 
 def new_reports(project: Project, seen: dict[Path, object]) -> dict[Path, object]:
-    """The stamps of the configured reports that were not `seen`, if recording them would change a result."""
+    """Return the stamps of the configured reports not yet `seen`, if recording them would change a result."""
     refs = features_of(project)
     folders = {project.root, *(ref.code_folder for ref in refs if ref.code_folder)}
     stamps: dict[Path, object] = {}

@@ -1,4 +1,4 @@
-"""`review`: a model reads each PRD whole, and asks about its faults."""
+"""`review` has a model read each PRD whole, and ask about its faults. A person may dismiss a finding."""
 
 import asyncio
 from collections.abc import Sequence
@@ -21,7 +21,7 @@ from uclens.workspace.workspace import Workspace
 
 @dataclass
 class ReviewRun(Run):
-    """A run whose JSON is its findings."""
+    """Holds the jobs of a review. Its JSON lists their findings, and not their results."""
 
     reviews: list[ReviewJob] = field(default_factory=list)
 
@@ -35,6 +35,7 @@ class ReviewRun(Run):
 async def review(
     workspace: Workspace, paths: Sequence[Path], frontend: Frontend, *, yes: bool, model: str | None = None
 ) -> ReviewRun:
+    """Review the PRDs among some paths side by side, once the user has agreed to the cost."""
     jobs = review_jobs(workspace, paths, frontend, model)
     run = ReviewRun(jobs=list(jobs), reviews=jobs)
     for job in jobs:
@@ -56,7 +57,7 @@ async def review(
 def review_jobs(
     workspace: Workspace, paths: Sequence[Path], frontend: Frontend, model: str | None = None
 ) -> list[ReviewJob]:
-    """One for each PRD, with its material. Bad input stops here, before any spending."""
+    """Make a job for each PRD, with its material. Bad input stops here, before any spending."""
     prds = find_prds(workspace, paths)
     project = preflight.common_project(workspace, [path for path, _prd in prds])
     jobs = []
@@ -92,7 +93,7 @@ async def _review_all(run: ReviewRun, transport: Transport, at_once: int) -> Non
 
 
 def dismiss_finding(workspace: Workspace, path: Path, key: str) -> None:
-    """`path` is a file that the finding quotes."""
+    """Mark a stored finding as dismissed. `path` is any file that the finding quotes."""
     project = workspace.of(path)
     if not any(dismiss(ReviewFile(project, *found), key) for found in prds_behind(project, path)):
         raise InputError(_("a later review has replaced this finding"))

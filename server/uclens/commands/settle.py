@@ -1,4 +1,4 @@
-"""What a person decides about a feature: to approve it, to settle a flagged scenario, or to waive."""
+"""Carries out what a person decides about a feature: to approve it, settle a flagged scenario, or waive."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -27,7 +27,10 @@ async def approve(
     *,
     yes: bool,
 ) -> Run:
-    """`near` is a feature file, or else a PRD or a folder in which `uc_id` is looked up."""
+    """Mark a feature as approved, asking first if there is a reason for doubt.
+
+    `near` is a feature file, or else a PRD or a folder in which `uc_id` is looked up.
+    """
     ref = await find_ref(workspace, near, uc_id, platform, frontend)
     seen = _status(ref)
     doubts = _doubts(seen)
@@ -48,7 +51,7 @@ def _status(ref: FeatureRef) -> FeatureStatus:
 
 
 def _doubts(status: FeatureStatus) -> list[str]:
-    """What someone who approves should know."""
+    """List what someone who approves this feature should know first."""
     feature, doubts = status.feature, []
     if status.is_stale:
         message = _("the feature of {id} is out of date ({changes})")
@@ -82,7 +85,10 @@ async def _write_approved(job: FeatureJob, frontend: Frontend, seen: FeatureStat
 
 
 async def take_suggestion(workspace: Workspace, path: Path, sc_id: str, frontend: Frontend) -> Run:
-    """Shows it as a diff first. Without a yes it stays, for later."""
+    """Show the model's suggestion for a flagged scenario as a diff, and apply it if the user agrees.
+
+    Without a yes, the suggestion stays for later.
+    """
     ref, feature = _loaded(workspace, path)
     scenario = _flagged(feature, sc_id)
     if not scenario.suggestion:
@@ -97,6 +103,7 @@ async def take_suggestion(workspace: Workspace, path: Path, sc_id: str, frontend
 
 
 async def mark_reviewed(workspace: Workspace, path: Path, sc_id: str, frontend: Frontend) -> Run:
+    """Clear a flagged scenario's need for review, and keep its text."""
     ref, feature = _loaded(workspace, path)
     return await _replace(ref, feature, reviewed(feature, _flagged(feature, sc_id)), frontend)
 
@@ -126,6 +133,7 @@ def _flagged(feature: Feature, sc_id: str) -> Scenario:
 
 
 async def _replace(ref: FeatureRef, seen: Feature, new: Feature, frontend: Frontend) -> Run:
+    """Write a new text of a feature under its lock, unless it has changed since it was `seen`."""
     job = FeatureJob(ref)
     await perform_locked(job, _write(job, seen, new, frontend))
     return Run([job])

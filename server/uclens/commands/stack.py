@@ -1,4 +1,4 @@
-"""What a project has: its documents, its language and framework, and its test runner."""
+"""Finds out what a project has: its documents, its language and framework, and its test runner."""
 
 import glob
 import os
@@ -30,7 +30,7 @@ DOTNET = ("*.sln", "*.slnx", "*.csproj", "*/*.csproj", "*/*/*.csproj")
 _NOT_A_DEPENDENCY = re.compile(r"""(?m)^\s*(?:#|//|<!--|["<]?description\b).*""")
 _JUNIT = "reports/junit.xml"
 _NPX = "npx --no --"
-"""Without `--no`, npx would fetch whatever package has the program's name."""
+"""Runs a program of the project's. Without `--no`, npx would fetch whatever package has its name."""
 _PYTEST_SETTINGS = ("pyproject.toml", "pytest.ini", ".pytest.ini", "pytest.toml", "tox.ini", "setup.cfg")
 _CONFTESTS = ("conftest.py", "*/conftest.py", "*/*/conftest.py")
 _STRICT = re.compile(
@@ -59,11 +59,11 @@ _NODE_FRAMEWORKS = (
 
 @dataclass
 class Documents:
-    """Each with its number of use cases."""
+    """Holds the documents found in a project, each Markdown one with its number of use cases."""
 
     read: dict[Path, int] = field(default_factory=dict)
     unlisted: dict[Path, int] = field(default_factory=dict)
-    """Of other shapes, in a project that has PRDs."""
+    """The documents of other shapes that are not read, because the project has PRDs."""
     word_files: list[Path] = field(default_factory=list)
 
 
@@ -84,7 +84,7 @@ def find_documents(project: Project) -> Documents:
 
 
 def _unlisted_use_cases(project: Project, path: Path) -> int:
-    """None in a README, a template or a copy."""
+    """Count the use cases of a document that is not read. A README, a template or a copy has none."""
     name = project.relative(path)
     if is_a_copy(name) or (is_seldom_requirements(name) and not shapes_at(name)):
         return 0
@@ -93,16 +93,17 @@ def _unlisted_use_cases(project: Project, path: Path) -> int:
 
 
 def globs_of(project: Project, paths: list[Path]) -> list[str]:
+    """Return a glob for each file, from the project's root, that matches that file alone."""
     return [glob.escape(project.relative(path)) for path in paths]
 
 
 def feature_folders(project: Project, paths: list[Path]) -> list[str]:
-    """The folders at the root under which the features of these documents go."""
+    """List the folders at the root under which the features of these documents go."""
     return sorted({(path.parent / "bdd").relative_to(project.root).parts[0] for path in paths})
 
 
 class Manifests:
-    """Looks files up by globs from the root."""
+    """Looks into a project's build files, which it finds by globs from the root."""
 
     def __init__(self, root: Path) -> None:
         self.root = root
@@ -111,14 +112,14 @@ class Manifests:
         return any(next(self.root.glob(glob), None) for glob in globs)
 
     def text(self, *globs: str) -> str:
-        """Without comments and descriptions."""
+        """Join the texts of the files that match, without their comments and descriptions."""
         texts = []
         for pattern in globs:
             texts += [glimpse(path, self.root) for path in sorted(self.root.glob(pattern))]
         return _NOT_A_DEPENDENCY.sub("", "\n".join(texts))
 
     def name(self, pattern: str, *globs: str) -> bool:
-        """Whether one of the files has the pattern as a whole name."""
+        """Tell whether one of the files that match has the pattern as a whole name."""
         return bool(re.search(rf"(?<![\w-])(?:{pattern})(?![\w-])", self.text(*globs), re.I))
 
     def has_package(self, name: str) -> bool:
@@ -126,18 +127,21 @@ class Manifests:
 
 
 class Runner(NamedTuple):
-    """One way to run a project's tests."""
+    """Describes one way to run a project's tests, and where their report then is."""
 
     name: str
     ecosystem: str
     command: str
     report: str
     needs: str = ""
-    """What must be installed for the report, unless the project is seen to have it."""
+    """The package that must be installed for the report. Empty if the project is seen to have it."""
 
 
 def find_runners(files: Manifests, feature_folders: list[str]) -> list[Runner]:
-    """Those that run features come first. `feature_folders` are where uclens puts this project's."""
+    """List the test runners that a project has, with those that run features first.
+
+    `feature_folders` are where uclens puts this project's features.
+    """
     # A name that a shell would act on stays out of the command.
     folders = [folder for folder in feature_folders if _PLAIN_PATH.fullmatch(folder)]
     return [*_feature_runners(files, folders), *_build_tools(files), *_unit_runners(files)]
@@ -197,7 +201,7 @@ def _unit_runners(files: Manifests) -> Iterator[Runner]:
 
 
 def _python(files: Manifests) -> str:
-    """An editor runs the command without the project's environment."""
+    """Return the command for the project's own Python, since an editor runs it without that environment."""
     for tool in ("uv", "poetry"):
         if files.has(f"{tool}.lock"):
             return f"{tool} run python"
@@ -212,6 +216,7 @@ def _python(files: Manifests) -> str:
 
 
 def _wrapped(files: Manifests, tool: str) -> str:
+    """Return the command for a build tool: the project's wrapper script if it has one."""
     return f".{os.sep}{tool}w" if files.has(f"{tool}w") else tool
 
 
@@ -220,7 +225,10 @@ def _words(paths: list[str]) -> str:
 
 
 def _behave_paths(files: Manifests, folders: list[str]) -> str:
-    """behave looks for `steps` from its first path upwards, and wants a feature there."""
+    """Return the paths to give behave, or nothing if its settings name them.
+
+    behave looks for `steps` from its first path upwards, and wants a feature there.
+    """
     if re.search(
         r"(?m)^\[(?:tool\.)?behave\](?:\n(?!\[).*)*?\npaths\b", files.text("behave.ini", ".behaverc", *PYTHON)
     ):
@@ -234,7 +242,10 @@ def _behave_paths(files: Manifests, folders: list[str]) -> str:
 
 
 def _cucumber_paths(files: Manifests, folders: list[str]) -> str:
-    """Given paths, cucumber-js no longer looks for features or steps in `features`."""
+    """Return the arguments that lead cucumber-js to the features, or nothing if it needs none.
+
+    Given paths, it no longer looks for features or steps in `features`, so that folder is named too.
+    """
     settings = files.text("cucumber.*")
     if not folders or re.search(r"\bpaths\b|\.feature\b", settings):
         return ""
@@ -249,7 +260,7 @@ def _cucumber_paths(files: Manifests, folders: list[str]) -> str:
 
 
 def reports_written_by(command: str, runners: list[Runner]) -> list[str]:
-    """For a command that the project already has."""
+    """List the reports that a project's existing test command writes, as far as its words show."""
     if named := _REPORT_IN_A_COMMAND.findall(command):
         return named
     always = {"Maven": "mvn", "Gradle": "gradle"}
@@ -261,22 +272,28 @@ def reports_written_by(command: str, runners: list[Runner]) -> list[str]:
 
 
 def refuses_unknown_tags(files: Manifests, command: str) -> bool:
-    """pytest-bdd makes each tag a mark, and nobody can register a mark for every scenario."""
+    """Tell whether pytest here would refuse a scenario's id as a tag.
+
+    pytest-bdd makes each tag a mark, and nobody can register a mark for every scenario.
+    """
     is_strict = _STRICT.search(f"{files.text(*_PYTEST_SETTINGS)}\n{command}")
     return bool(is_strict) and "pytest_bdd_apply_tag" not in files.text(*_CONFTESTS)
 
 
 class Stack(NamedTuple):
-    """Under the names of the keys of `tech_stack`."""
+    """Holds what a project is written in. Its fields have the names of the keys of `tech_stack`."""
 
     language: str = ""
     framework: str = ""
     module: str = ""
-    """It implies a platform, so only a framework that leaves little doubt gives one."""
+    """The kind of module. It implies a platform, so only a framework that leaves little doubt gives one."""
 
 
 def find_stacks(files: Manifests) -> dict[str, Stack]:
-    """By ecosystem. Node is last, as many projects have a package.json only for their tools."""
+    """Find a project's stack in each ecosystem that it has, by the ecosystem's name.
+
+    Node is last, as many projects have a package.json only for their tools.
+    """
     found = {}
     if files.has("pubspec.yaml"):
         is_flutter = files.name("flutter", "pubspec.yaml")

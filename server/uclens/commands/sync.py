@@ -1,4 +1,4 @@
-"""`sync` and Approve: features and ledgers catch up with edits, new ids and merges, with no model."""
+"""`sync` has features and ledgers catch up with edits, new ids and merges, with no model."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -27,6 +27,7 @@ from uclens.workspace.workspace import Workspace
 
 
 async def sync(workspace: Workspace, paths: Sequence[Path], frontend: Frontend) -> Run:
+    """Sync the features and ledgers among some paths, and those of the PRDs among them."""
     run = Run()
     by_project: dict[Project, list[Path]] = defaultdict(list)
     for path in paths:
@@ -41,15 +42,16 @@ async def sync(workspace: Workspace, paths: Sequence[Path], frontend: Frontend) 
 
 @dataclass
 class _Sync:
-    """The sync of one project's files."""
+    """Syncs the files of one project, and adds a job for each feature to the run."""
 
     project: Project
     named: set[Path]
-    """Those that the user named outright."""
+    """The paths that the user named outright, unlike those that were found in a folder."""
     frontend: Frontend
     run: Run
 
     async def of(self, files: list[Path]) -> None:
+        """Settle merge conflicts, follow use cases that moved, and then sync each feature of these files."""
         self.project.index.complete()
         self.project.read_code()
         self.project.records.migrate()
@@ -104,7 +106,7 @@ class _Sync:
             keep_typed_results(ref, feature, ledger)
 
     def _documents(self, files: list[Path]) -> list[Path]:
-        """The Markdown files, and those that the features and ledgers may belong to."""
+        """List the Markdown among some files, and the documents that their features and ledgers may be of."""
         found = [path for path in files if path.suffix.lower() in MARKDOWN]
         for path in (path for path in files if path in self.named and path not in found):
             with suppress(InputError):
@@ -118,7 +120,7 @@ class _Sync:
         return list(dict.fromkeys(found))
 
     def _is_usable(self, path: Path) -> bool:
-        """It is a PRD that can be worked from. One that cannot is reported."""
+        """Tell whether a file is a PRD that can be worked from, and report a PRD that cannot."""
         prd = None
         try:
             prd = self.project.prd(path)
@@ -141,6 +143,7 @@ class _Sync:
         return prd is not None
 
     def _features(self, files: list[Path], prd_paths: list[Path]) -> list[Path]:
+        """List each feature once: those among the files, and those of the ledgers and PRDs among them."""
         found = []
         for path in files:
             if path.suffix == ".feature":
@@ -152,7 +155,7 @@ class _Sync:
         return list({path.resolve(): path for path in reversed(found)}.values())[::-1]
 
     def _feature_of(self, ledger: Path) -> Path:
-        """The ledger itself if it has none."""
+        """Return the path of a ledger's feature, or that of the ledger itself if it has none."""
         ref = ref_of_ledger(self.project, ledger)
         return ref.feature_path if ref else ledger
 
@@ -163,7 +166,10 @@ class _Sync:
         return ref.ledger_path if ref and ref.ledger_path in known else next(iter(known), None)
 
     def _ref(self, path: Path) -> FeatureRef | None:
-        """None for another tool's feature, and for one whose PRD is gone or has been reported."""
+        """Find the use case and platform of a feature that is to be synced.
+
+        Return None for another tool's feature, and for one whose PRD is gone or has been reported.
+        """
         ref = ref_of_feature(self.project, path) if path.suffix == ".feature" else None
         if ref is None and path in self.named and not self.run.failures:
             raise InputError(
@@ -186,7 +192,7 @@ class _Sync:
         job.finish("failed", error)
 
     def _report_the_rest(self, followed: Followed) -> None:
-        """A feature in doubt whose possible use cases have no feature, and so no job."""
+        """Warn of each feature in doubt whose possible use cases have no feature, and so no job to say it."""
         reported = set().union(*(job.result.errors for job in self.run.jobs))
         self.run.warnings += [
             message for message in dict.fromkeys(followed.blocked.values()) if message not in reported

@@ -1,4 +1,4 @@
-"""The table of all commands: their names and options in a terminal and in an editor, and what each may do.
+"""Lists all commands: their names and options in a terminal and in an editor, and what each may do.
 
 It imports no command. A front door looks a row up, and calls its own function with the name in `handler`.
 """
@@ -12,7 +12,7 @@ from uclens.base.i18n import _
 
 
 class Option(NamedTuple):
-    """A flag or an argument of the command line, as `argparse` is told of it."""
+    """Describes a flag or an argument of the command line, as `argparse` is told of it."""
 
     name: str
     details: dict[str, Any]
@@ -20,23 +20,23 @@ class Option(NamedTuple):
 
 @dataclass(frozen=True)
 class Command:
-    """One thing that a user can ask."""
+    """Describes one thing that a user can ask, as a row of the table."""
 
     handler: str
     terminal: str = ""
-    """Its name on the command line, if it is there."""
+    """The command's name on the command line, or nothing if it is not offered there."""
     summary: str = ""
     options: list[Option] = field(default_factory=list)
     editor: str = ""
-    """Its name in an editor, after `uclens.`, if it is there."""
+    """The command's name in an editor, after `uclens.`, or nothing if it is not offered there."""
     needs_trust: bool = True
-    """It writes, spends or runs something, and so is refused in a workspace that is not trusted."""
+    """Whether it writes, spends or runs something, and so is refused in a workspace that is not trusted."""
     needs_the_project: bool = True
-    """An editor first brings its view of the project's files up to date."""
+    """Whether an editor first brings its view of the project's files up to date."""
     needs_the_code: bool = False
-    """An editor first reads the project's code again, since not every one tells of changes there."""
+    """Whether an editor first reads the project's code again. Not every editor tells of changes there."""
     needs_tools: bool = False
-    """Its model must be able to call tools, which an editor's own cannot."""
+    """Whether its model must be able to call tools, which an editor's own cannot."""
 
 
 def groups() -> dict[str, list[Command]]:

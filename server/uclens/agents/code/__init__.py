@@ -1,1 +1,1 @@
-"""The agents that write code and tests from scenarios."""
+"""Has a model write code and tests from scenarios."""

@@ -1,4 +1,4 @@
-"""The code and test agents: one conversation with tools, which only ever grows."""
+"""Runs the code and test agents. Each is one conversation with tools, which only ever grows."""
 
 import asyncio
 import json
@@ -20,16 +20,16 @@ from uclens.workspace.settings import first_error
 
 MOST_TURNS = 60
 MOST_TOKENS = 500_000
-"""Written, or read from outside the cache."""
+"""The most tokens that a conversation may write, or read from outside the cache."""
 MOST_SECONDS = 30 * 60
-"""Of the agent's own work: the time that a review or a build takes is not counted."""
+"""The time limit of the agent's own work. The time that a review or a build takes is not counted."""
 MOST_FAULTY = 4
 MOST_REPEATS = 4
 
 
 @dataclass(frozen=True)
 class Handover:
-    """An agent's work that passed the checks."""
+    """Describes an agent's work, once it has passed the checks."""
 
     summary: str
     concerns: list[str]
@@ -64,7 +64,7 @@ def _entry_points(task: CodeTask, finish: FinishCode) -> dict[int, str]:
 
 
 class CodeAgent:
-    """The conversation in which a model reads and changes files until its work passes the checks."""
+    """Holds the conversation in which a model reads and changes files until its work passes the checks."""
 
     def __init__(self, task: CodeTask, request: Request, transport: Transport, caller: Caller) -> None:
         self._task, self._request, self._transport, self._caller = task, request, transport, caller
@@ -72,10 +72,11 @@ class CodeAgent:
         self._seconds: float = MOST_SECONDS
         self._turns: list[str] = []
         self._results: list[Json] = []
-        """For the last turn's calls. Those of a handover are sent only if a repair follows."""
+        """The results of the last turn's calls. Those of a handover are sent only if a repair follows."""
         self._faults: list[str] = []
 
     async def work(self) -> Handover:
+        """Let the model work until it hands over, or raise `ServiceError` if it passes a limit."""
         started = monotonic()
         try:
             async with asyncio.timeout(self._seconds):
@@ -87,6 +88,7 @@ class CodeAgent:
             self._seconds -= monotonic() - started
 
     async def repair(self, command: str, output: str) -> Handover:
+        """Show the model the output of a command that failed, and let it go on working."""
         text = tagged("command", command) + tagged("output", output or "(none)") + prompt("code", "repair")
         self._add("user", [*self._results, {"type": "text", "text": text.strip()}])
         return await self.work()
@@ -140,6 +142,7 @@ class CodeAgent:
             self._request = replace(self._request, messages=turns)
 
     async def _perform(self, calls: list[Json]) -> Handover | None:
+        """Run a turn's calls, with `finish` last, and return the handover if one was accepted."""
         handover = None
         for call in sorted(calls, key=lambda call: call["name"] == "finish"):
             result: Json = {"type": "tool_result", "tool_use_id": call["id"]}

@@ -1,4 +1,4 @@
-"""Which paths an agent may read and write, and its view of the project with its own changes."""
+"""Decides which paths an agent may read and write, and shows it the project with its own changes."""
 
 import re
 from collections.abc import Callable, Iterator, Sequence
@@ -42,7 +42,10 @@ def _any_named(parts: Sequence[str], patterns: Sequence[str]) -> bool:
 
 
 def is_secret(path: Path, *, is_folder: bool = False) -> bool:
-    """`path` is from the project's root. A folder such as `token/` may hold source files."""
+    """Tell by its path from the project's root whether a file or a folder may hold secrets.
+
+    A word such as `token` does not count against a source file, or a folder, which may hold source files.
+    """
     if _any_named(path.parts, _SECRET):
         return True
     is_source = is_folder or path.suffix[1:].casefold() in _SOURCE
@@ -50,20 +53,21 @@ def is_secret(path: Path, *, is_folder: bool = False) -> bool:
 
 
 def is_setting(path: Path) -> bool:
+    """Tell by its path alone whether a file holds the settings of an editor, an assistant, git or CI."""
     return _any_named(path.parts, _SETTINGS) or _any_named(path.parts[:-1][:1], ("ci",))
 
 
 def is_spec(path: Path) -> bool:
-    """By its name alone."""
+    """Tell by its path alone whether a file is a feature, a ledger, a design spec or a technical design."""
     return _any_named(path.parts, _SPECS) or ledger_identity(path) is not None
 
 
 class Refusal(Exception):
-    """What an agent is told when it may not do something. The words are for the model."""
+    """Tells an agent that it may not do something. The words are for the model."""
 
 
 def spelling(name: str) -> str:
-    """What some file systems take for one name."""
+    """Reduce a name to a form that is equal for those which some file systems take for one."""
     return clean(name).casefold()
 
 
@@ -71,7 +75,7 @@ class Confinement:
     """Turns the names that an agent gives into paths, and refuses those that are not its to use."""
 
     def __init__(self, project: Project, folder: Path) -> None:
-        """`folder` is the project's root, or that of one of its services."""
+        """Confine an agent to `folder`, which is the project's root or that of one of its services."""
         self.project, self._root = project, project.root
         self._real_root = project.root.resolve()
         self.folder = self._real(folder)
@@ -79,7 +83,10 @@ class Confinement:
         self._outer = Ignored.of_project(project.root)
 
     def readable(self, name: str, *, is_folder: bool = False) -> Path:
-        """The file that a name from the project's root leads to, through any symlinks."""
+        """Return the file that a name from the project's root leads to, through any symlinks.
+
+        Raises `Refusal` if the agent may not read it.
+        """
         named = self._named(name)
         real = self._real(named)
         if not real.is_relative_to(self.folder):
@@ -91,6 +98,7 @@ class Confinement:
         return real
 
     def writable(self, name: str) -> Path:
+        """Return the file that a name leads to, or raise `Refusal` if the agent may not write it."""
         real = self.readable(name)
         for path in (self._named(name), real):
             inner = path.relative_to(self.folder if path.is_relative_to(self.folder) else self._root)
@@ -101,7 +109,7 @@ class Confinement:
         return real
 
     def files(self, folder: Path) -> Iterator[Path]:
-        """What may be read under a folder. Links are left out, as their targets have names of their own."""
+        """Yield the readable files under a folder, less links, whose targets have names of their own."""
         for path in walk(folder, self._outer):
             if not self._is_protected(path) and not path.is_symlink() and path.is_file():
                 yield path
@@ -122,7 +130,10 @@ class Confinement:
             raise Refusal(f"{self.project.relative(path)} leads outside the project") from None
 
     def _check_spelling(self, path: Path) -> None:
-        """Where case is ignored, `Build/x` would reach the `build/x` that git ignores."""
+        """Refuse a name that differs only in case or accents from one that exists.
+
+        Where case is ignored, `Build/x` would reach the `build/x` that git ignores.
+        """
         here = self._root
         for part in path.relative_to(self._root).parts:
             names = [child.name for child in here.iterdir()] if here.is_dir() else []
@@ -160,7 +171,10 @@ class Confinement:
 
 
 class Overlay:
-    """It never writes. Its paths are those that `confinement` gave."""
+    """Shows the project's files with an agent's changes laid over them.
+
+    It never writes. Its paths are those that `confinement` gave.
+    """
 
     def __init__(self, confinement: Confinement) -> None:
         self.confinement, self.project = confinement, confinement.project
@@ -170,12 +184,13 @@ class Overlay:
         """Each file that the agent changed, as it was before the first change, applied or not."""
 
     def read(self, path: Path) -> str | None:
-        """From here on, a change to the file by someone else is a conflict."""
+        """Read a file with the agent's changes. From here on, a change by someone else is a conflict."""
         if path not in self._seen:
             self._seen[path] = self._current(path)
         return self._staged.get(path, self._seen[path])
 
     def stage(self, path: Path, text: str) -> None:
+        """Keep a file's new text, to be written once it is accepted."""
         # By text, because on Windows two paths that differ in case are equal.
         for other in (staged for staged in self._staged if str(staged) != str(path)):
             ours, theirs = (Path(spelling(str(name))) for name in (path, other))
@@ -189,22 +204,23 @@ class Overlay:
         return sorted({*self.confinement.files(folder), *staged})
 
     def texts(self, folder: Path, only: Callable[[Path], bool] | None = None) -> Iterator[tuple[Path, str]]:
-        """Every text file under a folder. It changes nothing, and so may run on a thread."""
+        """Yield each text file under a folder with its text. It changes nothing, so a thread may run it."""
         for path in filter(only, self.paths(folder)):
             with suppress(Refusal):
                 if text := self._staged[path] if path in self._staged else self._current(path):
                     yield path, text
 
     def changes(self) -> list[tuple[Path, str | None, str]]:
-        """Each file that would change, with its text before and after."""
+        """List each file that would change, with its text before and after."""
         staged = sorted(self._staged.items())
         return [(path, self._seen[path], text) for path, text in staged if text != self._seen[path]]
 
     def conflicts(self) -> list[Path]:
+        """List the files that would change, and that someone else has changed since they were read."""
         return [path for path, before, _after in self.changes() if not self._still_is(path, before)]
 
     def applied(self) -> None:
-        """The changes are in the project now, and a build may change them further."""
+        """Forget the staged changes, which are in the project now. A build may change them further."""
         self._seen.clear()
         self._staged.clear()
 

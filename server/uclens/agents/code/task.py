@@ -1,4 +1,4 @@
-"""Which scenarios of a feature need code or tests, and how an agent is asked for them."""
+"""Works out which scenarios of a feature need code or tests, and words the message that asks for them."""
 
 import asyncio
 import re
@@ -40,7 +40,7 @@ _FILES_SHOWN = 150
 
 
 def bdd_runner(overlay: Overlay, test_framework: str) -> str:
-    """Its name, from the settings or else from the dependencies. Empty if there is none."""
+    """Name the project's BDD runner, from the settings or else the dependencies. Empty if there is none."""
     folder = overlay.confinement.folder
     lines = [test_framework, overlay.project.settings.conventions.test_command]
     for _path, text in overlay.texts(folder, only=lambda path: _is_a_manifest(folder, path)):
@@ -54,7 +54,7 @@ def _is_a_manifest(folder: Path, path: Path) -> bool:
 
 
 def existing_steps(overlay: Overlay) -> str:
-    """For the model: each definition with its place."""
+    """List the project's step definitions for the model, each with its place."""
     steps = []
     for path, text in overlay.texts(
         overlay.confinement.folder, only=lambda path: path.suffix not in NOT_CODE
@@ -72,6 +72,7 @@ def at_most(lines: list[str], most: int, advice: str) -> str:
 
 
 def tech_design(ref: FeatureRef) -> str:
+    """Return the part of a PRD's technical design that bears on a use case, or nothing if it has none."""
     project = ref.project
     elsewhere = project.tech_docs_dir.joinpath(*project.place_of(ref.prd_path, ref.prd))
     name = re.compile(rf"{re.escape(ref.prd.ticket)}-tech-design\b", re.I)
@@ -87,7 +88,10 @@ def _leads_to_a_secret(path: Path, root: Path) -> bool:
 
 
 def part_for(text: str, uc_id: str) -> str:
-    """What stands under a heading that names the use case, after the start of what names no other."""
+    """Cut a technical design down to one use case.
+
+    That is the start of what names no use case, and then what stands under a heading that names this one.
+    """
     number = uc_key(uc_id)[1]
     headings = {line.number: line for line in read_markdown(text).lines if line.kind == "heading"}
     above: list[tuple[int, set[str]]] = []
@@ -111,14 +115,14 @@ def _within(lines: list[str], longest: int) -> str:
 
 @dataclass(frozen=True)
 class CodeTask:
-    """The scenarios of one feature that need code or tests, and the agent's view of the project."""
+    """Holds the scenarios of one feature that need code or tests, and the agent's view of the project."""
 
     command: CodeCommand
     ref: FeatureRef
     context: SlimContext
     feature: Feature
     ledger: Ledger
-    """Both as `sync` would leave them."""
+    """The ledger. It and the feature are as `sync` would leave them."""
     overlay: Overlay
     wanted: dict[int, str] = field(default_factory=dict)
     """Why each scenario needs work, in words for the model."""
@@ -128,7 +132,7 @@ class CodeTask:
     """The BDD runner that step definitions are written for. Without one, tests are plain ones."""
 
     def is_a_test(self, site: Site) -> bool:
-        """The tags of step definitions stand for a whole file."""
+        """Tell whether a tag marks a test. With a runner any does, as it stands for a whole file of steps."""
         return bool(self.runner) or site.is_callable
 
     def tested_versions(self, sites: list[Site], number: int) -> set[str]:
@@ -140,6 +144,7 @@ class CodeTask:
 
     @property
     def kind(self) -> str:
+        """Return the kind of tag that the agent writes."""
         return "implements" if self.is_code else "verifies"
 
     @property
@@ -148,11 +153,12 @@ class CodeTask:
 
     @property
     def rows(self) -> dict[int, Row]:
+        """Return the ledger's rows that are not orphaned, by scenario number."""
         return {row.number: row for row in self.ledger.rows if row.get("status") != "ORPHANED"}
 
     @property
     def origin_tags(self) -> list[str]:
-        """What follows the `implements` tags of an entry point."""
+        """Return the tags that follow the `implements` tags of an entry point."""
         values = {name: self.feature.value(name) for name in ("prd_version", "bdd_version")}
         values["source"] = self.ref.project.relative(self.ref.feature_path)
         return [f"@trace.{name}={value}" for name, value in values.items() if value]
@@ -167,7 +173,7 @@ class CodeTask:
 
 
 def sites_of(task: CodeTask) -> list[Site]:
-    """Those of one kind that name a scenario. It may run on a thread."""
+    """Find the tags of the task's kind that name a scenario of its use case. It may run on a thread."""
     own, sites = uc_key(task.uc_id), []
     for path, text in task.overlay.texts(task.overlay.confinement.folder):
         for site in read_sites(path, text):
@@ -181,7 +187,7 @@ def spec_version(row: Row) -> str:
 
 
 def load_synced(ref: FeatureRef) -> tuple[Feature, Ledger]:
-    """The feature and its ledger after manual edits are taken in. Nothing is written."""
+    """Return the feature and its ledger as they are once manual edits are taken in. Nothing is written."""
     feature, ledger = ref.load()
     if feature is None:
         raise InputError(_("{path}: no such file or folder").format(path=shown(ref.feature_path)))
@@ -190,6 +196,7 @@ def load_synced(ref: FeatureRef) -> tuple[Feature, Ledger]:
 
 
 async def code_task(command: CodeCommand, ref: FeatureRef, context: SlimContext) -> CodeTask:
+    """Read a feature, its ledger and the code, and work out which scenarios need work."""
     project, provenance = ref.project, ref.provenance()
     if provenance.service == UNROUTED:
         message = _(
@@ -217,7 +224,10 @@ def _code_needed(row: Row) -> str:
 
 
 def _tests_needed(task: CodeTask, row: Row) -> str:
-    """`not_run` may mean changed or merely never run, so the tests' tags say which version they are for."""
+    """Say why a scenario needs tests, or nothing if it needs none.
+
+    `not_run` may mean changed or merely never run, so the tests' tags say which version they are for.
+    """
     status, result = row_status(row), row.get("dev_selftest")
     if status != "OK" or result == "pass":
         return "untested" if status == "GAP" else ""

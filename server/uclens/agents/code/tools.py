@@ -1,4 +1,4 @@
-"""The tools of the code and test agents, whose docstrings a model reads, and the checks of their changes."""
+"""Defines the tools of the code and test agents, whose docstrings a model reads, and checks their changes."""
 
 import asyncio
 from collections import Counter
@@ -37,7 +37,10 @@ def _written(marks: Sequence[Mark]) -> str:
 
 
 def change_fault(task: CodeTask, original: str | None, before: str | None, after: str) -> str:
-    """Why one change to a file cannot be staged. `original` is the file before the agent first touched it."""
+    """Say why one change to a file cannot be staged, or nothing if it can.
+
+    `original` is the file before the agent first touched it.
+    """
     own, had, has = uc_key(task.uc_id), _marks(before), _marks(after)
     if lost := [mark for mark in had - has if mark[1] != own]:
         return f"that would drop a tag of another use case: {_written(lost)}. Keep it where it is"
@@ -55,7 +58,7 @@ def change_fault(task: CodeTask, original: str | None, before: str | None, after
 
 
 def faults(task: CodeTask, sites: list[Site], entry_points: Mapping[int, str]) -> list[str]:
-    """What keeps the work from being finished."""
+    """List what keeps the work from being finished, in words for the model."""
     found = _lost_tags(task) or _moved_entry_points(task, sites)
     for number in task.wanted:
         own = [site for site in sites if site.scenario == number]
@@ -69,7 +72,10 @@ def faults(task: CodeTask, sites: list[Site], entry_points: Mapping[int, str]) -
 
 
 def _lost_tags(task: CodeTask) -> list[str]:
-    """Those of this use case may move from file to file, and go with their scenario."""
+    """Report the tags of this use case that the agent lost.
+
+    They may move from file to file, and go with their scenario.
+    """
     overlay, own = task.overlay, uc_key(task.uc_id)
     had: set[Mark] = set()
     has: set[Mark] = set()
@@ -85,7 +91,10 @@ def _lost_tags(task: CodeTask) -> list[str]:
 
 
 def _moved_entry_points(task: CodeTask, sites: list[Site]) -> list[str]:
-    """The ledger must stay true of the scenarios that were not asked for."""
+    """Report each tag that left the entry point of a scenario which was not asked for.
+
+    The ledger must stay true of those scenarios.
+    """
 
     def holds(found: list[Site], number: int, name: str) -> bool:
         return any(site.scenario == number and site.is_named(name) for site in found)
@@ -129,7 +138,7 @@ def _test_faults(task: CodeTask, number: int, sites: list[Site]) -> list[str]:
 
 
 def tests_of(task: CodeTask, sites: list[Site], number: int) -> tuple[int, list[str]]:
-    """How many tests carry a scenario's tag, and their classes."""
+    """Count the tests that carry a scenario's tag, and list their classes."""
     tests = {
         (site.path, site.line): site.owner
         for site in sites
@@ -267,6 +276,7 @@ def tools_for(task: CodeTask) -> dict[str, type[Tool]]:
 
 
 def definition(name: str, tool: type[Tool]) -> Json:
+    """Describe a tool as the API takes it, with its docstring for the description."""
     schema = tool.model_json_schema()
     return {"name": name, "description": schema.pop("description"), "input_schema": schema}
 

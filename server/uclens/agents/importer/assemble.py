@@ -35,11 +35,14 @@ _IN_VIETNAMESE = {
 
 
 class Defined(Passage):
-    """A passage that is meant to define a criterion or a rule, or to be a part of one."""
+    """Marks a passage that is meant to define a criterion or a rule, or to be a part of one."""
 
 
 def defining(name: str, passages: list[Passage], *, has_name: bool) -> list[Passage]:
-    """A row stays a row. Anything else becomes a list item, with its further passages under it."""
+    """Rewrite some passages so that they define the requirement `name`. `has_name` says that they begin so.
+
+    A row stays a row. Anything else becomes a list item, with its further passages under it.
+    """
     first, *rest = passages
     if first.kind == "row" and not rest:
         cells, header = (
@@ -77,11 +80,12 @@ def _without_name(passage: Passage, name: str) -> str:
 
 
 def as_text(words: str) -> str:
+    """Escape what Markdown would read as markup in some words."""
     return re.sub(r"[\\*`~<\[|#]", r"\\\g<0>", words)
 
 
 def write(passages: list[Passage], top_level: int) -> str:
-    """Their highest heading gets `top_level`."""
+    """Write passages as Markdown, in which their highest heading gets `top_level`."""
     levels = sorted({passage.level for passage in passages if passage.kind == "heading"})
     blocks: list[str] = []
     for (kind, _header), same in groupby(passages, key=lambda passage: (passage.kind, passage.header)):
@@ -103,7 +107,10 @@ def _inline(text: str) -> str:
 
 
 def _no_heading(text: str) -> str:
-    """A `#` before a use case's id is taken for a heading's mark, however it is escaped."""
+    """Put a text in quotation marks if it would be taken for a use case's heading.
+
+    A `#` before a use case's id is taken for a heading's mark, however it is escaped.
+    """
     is_misread = "#" in text and plain(text).startswith("#") and _is_misread(f"> \\{plain(text)}")
     return f"“{text}”" if is_misread else text
 
@@ -114,7 +121,10 @@ def _heading(passage: Passage, level: int) -> str:
 
 
 def _items(items: list[Passage]) -> Iterator[str]:
-    """An item whose parent went elsewhere moves up. None hangs from a requirement that it is no part of."""
+    """Yield the lines of a list.
+
+    An item whose parent went elsewhere moves up. None hangs from a requirement that it is no part of.
+    """
     above: list[tuple[Passage, int]] = []
     for item in items:
         while above and (above[-1][0].level >= item.level or type(above[-1][0]) is not type(item)):
@@ -141,17 +151,18 @@ def _fenced(code: str) -> str:
 
 
 def _harmless(block: str) -> str:
-    """A quotation defines nothing."""
+    """Make a block a quotation, which defines nothing, if it would otherwise be misread."""
     return "\n".join(f"> {line}" for line in block.split("\n")) if _is_misread(block) else block
 
 
 def _is_misread(block: str) -> bool:
+    """Tell whether a PRD's reader would take a block for a requirement or for a use case's heading."""
     lines = read_markdown(block, at_top=False).lines
     return any(opening_of(line) or use_case_heading(line, unclosed=False) for line in lines)
 
 
 def ticket_of(output: Path, metadata: dict[Part, str], title: str) -> str:
-    """The one that the PRD's file is named after, else the source's, else that file's name."""
+    """Choose the ticket that the PRD's file is named after, else the source's, else that file's name."""
     for text in (output.stem, metadata.get("prd_id", ""), metadata.get("ticket", ""), title):
         if match := _TICKET.match(text):
             return match[0]
@@ -165,13 +176,13 @@ def ticket_of(output: Path, metadata: dict[Part, str], title: str) -> str:
 
 
 def _unused(kind: str, passages: list[Passage]) -> Iterator[str]:
-    """Not one that the source cites, which would then seem to mean the wrong thing."""
+    """Yield the ids of a kind that the source does not cite, since a cited one would mislead."""
     cited = ids_in(passages)
     return (f"{kind}{number}" for number in count(1) if f"{kind}{number}" not in cited)
 
 
 def use_case_titles(filed: list[FiledUseCase], passages: list[Passage]) -> Iterator[str]:
-    """Each as `UC1: name`. Only the first use case of a heading has all its words."""
+    """Yield each use case's title, as `UC1: name`. Only the first use case of a heading has all its words."""
     unused, taken, seen = _unused("UC", passages), set(), set()
     for use_case in filed:
         opening = passages[use_case.opening]
@@ -191,7 +202,7 @@ def use_case_titles(filed: list[FiledUseCase], passages: list[Passage]) -> Itera
 
 
 def _quoted_name(proposed: str, opening: Passage) -> str:
-    """A name that is not the source's own words gives way to the passage's first words."""
+    """Return a proposed name as the passage has it or, if it is not there, the passage's first words."""
     whole_words = rf"(?<!\w){re.escape(plain(one_line(proposed)))}(?!\w)"
     found = re.search(whole_words, opening.words, re.I)
     if found and found[0]:
@@ -202,7 +213,10 @@ def _quoted_name(proposed: str, opening: Passage) -> str:
 def requirement_names(
     filed: list[FiledUseCase], shared: list[FiledRequirement], passages: list[Passage]
 ) -> dict[FiledRequirement, str]:
-    """Numbers may restart in each use case, but not those of the requirements that use cases share."""
+    """Give each requirement an id: its own if that is free, and otherwise an unused one.
+
+    Numbers may restart in each use case, but not those of the requirements that use cases share.
+    """
     unused = {kind: _unused(kind, passages) for kind in ("AC", "BR")}
     names: dict[FiledRequirement, str] = {}
     shared_ids: set[str] = set()
@@ -227,7 +241,7 @@ def requirement_names(
 
 
 def own_name(item: FiledRequirement, passages: list[Passage]) -> str:
-    """The id that the requirement begins with, as typed. Empty if it has none that a PRD can use."""
+    """Return the id that a requirement begins with, as typed. It is empty if a PRD could not use it."""
     first = passages[item.passages[0]]
     plain_id = rf"{item.kind}-?\d{{1,6}}(?:\.\d{{1,3}}){{0,3}}"
     if first.kind == "row":
@@ -239,7 +253,7 @@ def own_name(item: FiledRequirement, passages: list[Passage]) -> str:
 
 @dataclass(frozen=True)
 class Assembled:
-    """A PRD's text, and how many passages found no place but its appendix."""
+    """Holds a PRD's text, and how many passages found no place but its appendix."""
 
     text: str
     left_over: int = 0
@@ -250,7 +264,7 @@ def assemble(markdown: str, passages: list[Passage], filed: list[FiledUseCase], 
 
 
 class _Assembly:
-    """One PRD in the making. Within each of its parts, passages keep the source's order."""
+    """Builds one PRD. Within each of its parts, passages keep the source's order."""
 
     def __init__(self, markdown: str, passages: list[Passage], filed: list[FiledUseCase]) -> None:
         self.passages, self.filed = passages, filed
@@ -292,7 +306,7 @@ class _Assembly:
         return self.labels.get(english, english)
 
     def _take(self, at: int | None) -> str:
-        """A heading's words, if they cannot be taken for an id."""
+        """Use up a free heading and return its words, or nothing if they could be taken for an id."""
         if at is None or at not in self.free or write([self.passages[at]], 1).startswith(">"):
             return ""
         self.free.remove(at)
@@ -310,7 +324,7 @@ class _Assembly:
         return self._take(first if is_title else None)
 
     def _take_chapter_heading(self) -> str:
-        """The source's own, if nothing is left under it."""
+        """Return the heading over the use cases: the source's own if nothing is left under it, else ours."""
         for at in self._headings():
             under = range(at + 1, section_end(self.passages, at))
             holds_all = all(use_case.opening in under for use_case in self.filed)

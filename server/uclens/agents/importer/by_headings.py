@@ -49,7 +49,7 @@ def file_by_headings(passages: list[Passage]) -> list[FiledUseCase]:
 
 
 def completed(filed: list[FiledUseCase], passages: list[Passage]) -> list[FiledUseCase]:
-    """Adds to what a shape's reader found: rules that have no ids, and criteria that share a table's cell."""
+    """Add what a shape's reader missed: rules that have no ids, and criteria that share a table's cell."""
     for use_case in filed:
         end = max(use_case.details, default=use_case.opening) + 1
         marked = _requirements(passages, use_case.opening + 1, end)
@@ -63,14 +63,14 @@ def completed(filed: list[FiledUseCase], passages: list[Passage]) -> list[FiledU
 
 
 def _role(passage: Passage) -> Role | None:
-    """Of a heading, or of a label that stands alone."""
+    """Return the role that a heading, or a label that stands alone, gives to what follows it."""
     name, _colon, value = passage.words.partition(":")
     is_label = passage.kind != "row" and (passage.kind == "heading" or not value.strip())
     return role_named(name) if is_label else None
 
 
 def _use_case_headings(passages: list[Passage]) -> list[int]:
-    """Those with a use case's id, those over criteria or a flow, and those in a chapter of use cases."""
+    """Find the headings of use cases: with an id, over criteria or a flow, or in a chapter of use cases."""
     found: set[int] = set()
     above: list[int] = []
     for at, passage in enumerate(passages):
@@ -97,7 +97,7 @@ def _has_id(heading: Passage) -> bool:
 
 
 def _headings_over_lists(passages: list[Passage]) -> list[int]:
-    """With those beside them in the same chapter, which may have only prose."""
+    """Find the headings over lists, and those beside them in the same chapter, which may have only prose."""
     parents: dict[int, int | None] = {}
     over_lists = set()
     above: list[int] = []
@@ -124,7 +124,7 @@ def is_about_the_project(heading: str) -> bool:
 
 
 def _stories(passages: list[Passage]) -> Iterator[FiledUseCase]:
-    """`As a …, I want …` in a paragraph, an item or a row, with the list that hangs from it."""
+    """File each `As a …, I want …` in a paragraph, an item or a row, with the list that hangs from it."""
     for at, passage in enumerate(passages):
         if STORY.search(passage.words):
             end = at + 1
@@ -146,7 +146,7 @@ def _under(passages: list[Passage], heading: int) -> FiledUseCase:
 
 
 def _requirements(passages: list[Passage], first: int, end: int) -> list[FiledRequirement]:
-    """Where no label names the criteria, the items of its lists are they."""
+    """Find the requirements among some passages. Where no label names the criteria, list items are they."""
     has_labels = any(_role(passage) not in (None, "rules") for passage in passages[first:end])
     return list(_marked(passages, first, end, lists_count=not has_labels))
 
@@ -154,6 +154,7 @@ def _requirements(passages: list[Passage], first: int, end: int) -> list[FiledRe
 def _marked(
     passages: list[Passage], first: int, end: int, *, lists_count: bool
 ) -> Iterator[FiledRequirement]:
+    """Yield the requirements that an id or a label marks and, if `lists_count`, the other list items too."""
     at, role, role_level, in_a_field = first, None, 0, False
     while at < end:
         passage, stop = passages[at], _end_of_one(passages, at, end)
@@ -186,7 +187,7 @@ def _is_a_field(passage: Passage) -> bool:
 
 
 def _own_kind(passage: Passage) -> RequirementKind | None:
-    """By its id, its table's header, its label or its first word."""
+    """Tell a criterion or a rule by its id, its table's header, its label or its first word."""
     own = leading_id(passage.words)
     kinds = {own.kind} if own and _says_something(passage) else set()
     name, _colon, value = passage.words.partition(":")
@@ -199,7 +200,7 @@ def _own_kind(passage: Passage) -> RequirementKind | None:
 
 
 def _end_of_one(passages: list[Passage], at: int, end: int) -> int:
-    """A requirement takes along what hangs from it, and its later steps."""
+    """Find where a requirement ends. It takes along what hangs from it, and its later steps."""
     first = passages[at]
     if first.kind == "heading":
         return min(section_end(passages, at), end)
@@ -227,7 +228,7 @@ def _end_of_flow(passages: list[Passage], at: int, end: int) -> int:
 
 
 def strays(passages: list[Passage], filed: list[FiledUseCase]) -> list[FiledRequirement]:
-    """What is marked as a criterion or a rule, and belongs to no use case."""
+    """List what is marked as a criterion or a rule, and belongs to no use case."""
     inside = claimed(filed)
     return [
         item
@@ -237,7 +238,7 @@ def strays(passages: list[Passage], filed: list[FiledUseCase]) -> list[FiledRequ
 
 
 def _give_out_the_rest(passages: list[Passage], filed: list[FiledUseCase]) -> None:
-    """A criterion or a rule outside the use cases goes to those that cite it, or to the only one."""
+    """Give each criterion or rule outside the use cases to those that cite it, or to the only one."""
     outside = strays(passages, filed)
     by_id: dict[str, list[FiledRequirement]] = defaultdict(list)
     for item in outside:

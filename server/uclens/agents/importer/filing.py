@@ -1,4 +1,4 @@
-"""Which passages are use cases, criteria and rules, and how a model is asked for that."""
+"""Records which passages are use cases, criteria and rules, and asks a model for that."""
 
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
@@ -15,7 +15,7 @@ RequirementKind = Literal["AC", "BR"]
 
 
 class FiledRequirement(NamedTuple):
-    """A criterion or a rule. Use cases that have an equal one share it."""
+    """Names the passages of a criterion or a rule. Use cases that have an equal one share it."""
 
     kind: RequirementKind
     passages: tuple[int, ...]
@@ -23,11 +23,11 @@ class FiledRequirement(NamedTuple):
 
 @dataclass
 class FiledUseCase:
-    """A use case, by the passage that opens it."""
+    """Names the passages of a use case, beginning with the one that opens it."""
 
     opening: int
     name: str = ""
-    """Some words of that passage, if they name it better than the whole."""
+    """Some words of the opening passage, if they name the use case better than the whole."""
     details: list[int] = field(default_factory=list)
     requirements: list[FiledRequirement] = field(default_factory=list)
 
@@ -45,7 +45,7 @@ def claimed(filed: list[FiledUseCase]) -> set[int]:
 
 
 def file_as_read(document: Document, passages: list[Passage]) -> list[FiledUseCase]:
-    """For a text of a shape that uclens reads."""
+    """File the passages of a document whose shape uclens reads, as its reader found them."""
 
     def between(first: int, last: int) -> tuple[int, ...]:
         return tuple(at for at, passage in enumerate(passages) if first <= passage.line <= last)
@@ -61,7 +61,7 @@ def file_as_read(document: Document, passages: list[Passage]) -> list[FiledUseCa
 
 
 def settled(filed: list[FiledUseCase], passages: list[Passage]) -> list[FiledUseCase]:
-    """With one place for each passage: the first claim on it holds, and a requirement's before a detail's.
+    """Give each passage one place: the first claim on it holds, and a requirement's before a detail's.
 
     What nobody claims under a use case's heading is a detail of it.
     """
@@ -108,7 +108,7 @@ class Reply(Closed):
 
 
 def import_request(passages: list[Passage], fault: str = "") -> Request:
-    """`fault` is why the last reply could not be used."""
+    """Build the request to sort some passages. `fault` is why the last reply could not be used."""
     document = "\n".join(f"[{number}] {_shown(passage)}" for number, passage in enumerate(passages))
     task = "Sort these passages." + (f"\nYour last reply was of no use: {fault}" if fault else "")
     message = {"role": "user", "content": (tagged("document", document) + tagged("task", task)).strip()}
@@ -132,7 +132,7 @@ def estimate(passages: list[Passage], model: str) -> Usage:
 
 
 def read_reply(text: str, passages: list[Passage]) -> list[FiledUseCase]:
-    """Raises `UnreadableReply`."""
+    """Read how a model filed the passages. Raises `UnreadableReply`."""
     filed = []
     for new in read_json(text, Reply).use_cases:
         requirements = [FiledRequirement("AC", tuple(numbers)) for numbers in new.criteria]

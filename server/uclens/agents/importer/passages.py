@@ -1,4 +1,7 @@
-"""Markdown as numbered passages. Each line that has words is in exactly one, or heads a table's rows."""
+"""Cuts Markdown into numbered passages, and tells what their labels mean.
+
+Each line that has words is in exactly one passage, or heads a table's rows.
+"""
 
 import re
 from bisect import bisect_right
@@ -51,14 +54,14 @@ _RULER = re.compile(r"[\s>|:=*_-]*")
 
 @dataclass(frozen=True)
 class Converted:
-    """A document as Markdown, and what of it Markdown could not hold."""
+    """Holds a document as Markdown, with warnings about what of it Markdown could not hold."""
 
     markdown: str
     warnings: list[str] = field(default_factory=list)
 
 
 def role_named(text: str) -> Role | None:
-    """What the items under a heading or a label are."""
+    """Tell what the items under a heading or a label are, or return None if its words do not say."""
     name = label(text)
     return next((role for role, names in _ROLES.items() if re.fullmatch(names, name)), None)
 
@@ -69,27 +72,28 @@ def heads_use_cases(text: str) -> bool:
 
 @dataclass(frozen=True)
 class Passage:
-    """A heading, a paragraph, a list item, a table's row or a block of code."""
+    """Holds a heading, a paragraph, a list item, a table's row or a block of code."""
 
     line: int
     kind: Kind
     text: str
-    """Its Markdown, without the marks of its kind. Only code has several lines."""
+    """The passage's Markdown, without the marks of its kind. Only code has several lines."""
     level: int = 0
-    """Of a heading or, from 1, of a list item."""
+    """The level of a heading or, from 1, the depth of a list item."""
     marker: str = "-"
     cells: tuple[str, ...] = ()
     header: tuple[str, ...] = ()
 
     @cached_property
     def words(self) -> str:
-        """Its text without markup."""
+        """Return the passage's text without markup."""
         if self.kind == "code":
             return " ".join(self.text.split())
         return plain(self.text)
 
 
 def plain(markdown: str) -> str:
+    """Remove the markup from a line of Markdown."""
     # With a word in front, `1. Sign in` is no list.
     return " ".join(line.text for line in read_markdown(f"x {markdown}").lines)[2:]
 
@@ -106,7 +110,7 @@ def read_passages(markdown: str) -> list[Passage]:
 
 
 def _block_starts(markdown: str) -> dict[int, tuple[str, int]]:
-    """For each line where a block begins, its tag and its level. So too for the line after one."""
+    """Map each line where a block begins to its tag and level. The line after a block begins a paragraph."""
     source = markdown.encode(errors="replace")
     breaks = [match.end() for match in re.finditer(b"\n", source)]
     events: Any = pyromark.events_with_range(source.decode(), options=pyromark.Options.ENABLE_TABLES)
@@ -149,7 +153,10 @@ def _passages_of(tag: str, level: int, first: int, lines: list[str]) -> Iterator
 
 
 def _paragraphs(lines: list[tuple[int, str]], depth: int, *, is_item: bool) -> Iterator[Passage]:
-    """People put several labelled values, or several criteria, on adjacent lines."""
+    """Join wrapped lines into passages, but keep apart those that stand alone.
+
+    People put several labelled values, or several criteria, on adjacent lines.
+    """
     joined: list[tuple[int, list[str]]] = []
     for number, line in lines:
         stands_alone = not joined or joined[-1][1][-1].endswith("  ") or _OWN_LINE.match(line)
@@ -181,7 +188,7 @@ def _line(number: int, text: str, level: int) -> Passage:
 
 
 def _code(first: int, lines: list[str]) -> Iterator[Passage]:
-    """Gherkin is prose that happens to stand in a fence."""
+    """Yield a block of code as one passage or, if it is Gherkin, as the prose that it is, line by line."""
     kept = [(number, line) for number, line in enumerate(lines, first) if not _FENCE.fullmatch(line)]
     if sum(bool(STEP.match(line.strip())) for _number, line in kept) < 2:
         text = "\n".join(line for _number, line in kept).strip("\n")
@@ -195,7 +202,7 @@ def _code(first: int, lines: list[str]) -> Iterator[Passage]:
 
 
 def _with_tables(passages: list[Passage]) -> Iterator[Passage]:
-    """Each row takes its header along."""
+    """Give each row its table's header, and turn a table that is a form into labelled passages."""
     table = 0
     numbers = [table := table + bool(passage.header or not passage.cells) for passage in passages]
     for _table, pairs in groupby(zip(numbers, passages, strict=True), key=lambda pair: pair[0]):
@@ -214,7 +221,7 @@ def _with_tables(passages: list[Passage]) -> Iterator[Passage]:
 
 
 def _is_a_form(rows: list[Passage]) -> bool:
-    """A use case as a table, with a label and its value in each row."""
+    """Tell whether a table is a use case's form, with a label and its value in each row."""
     names = [plain(row.cells[0]) for row in rows[1:]]
     has_labels = any(role_named(name) or part_named(name) in OF_A_USE_CASE for name in names)
     return has_labels and all(len(list(filter(None, row.cells))) <= 2 for row in rows)
@@ -243,7 +250,7 @@ def ids_in(passages: Iterable[Passage]) -> set[str]:
 
 
 def section_end(passages: list[Passage], heading: int) -> int:
-    """The number of the first passage that is not under a heading."""
+    """Return the number of the first passage that is no longer under a heading."""
     level = passages[heading].level
     later = range(heading + 1, len(passages))
     ends = (at for at in later if passages[at].kind == "heading" and passages[at].level <= level)

@@ -1,4 +1,4 @@
-"""From a file to Markdown. A file is known by its content first: a `.doc` may be Word, MHTML or HTML."""
+"""Turns a file into Markdown. A file is known by its content first: a `.doc` may be Word, MHTML or HTML."""
 
 import codecs
 import io
@@ -59,7 +59,7 @@ def convert_word(data: bytes) -> Converted:
 
 
 def _left_out(package: ZipFile) -> list[str]:
-    """mammoth passes over these without a word."""
+    """Warn of the parts of a Word file that mammoth passes over without a word."""
     body = b"".join(map(package.read, filter(_BODY.fullmatch, package.namelist())))
     margins = map(package.read, filter(_MARGIN.fullmatch, package.namelist()))
     worded_margins = [xml for xml in margins if b"".join(_TEXT.findall(xml)).strip(b"0123456789 /-")]
@@ -74,6 +74,7 @@ def _left_out(package: ZipFile) -> list[str]:
 
 
 def read_source(path: Path) -> Converted:
+    """Read a Word file, a web page or Markdown as clean Markdown, or raise `InputError` with why not."""
     try:
         converted = _convert(read_limited(path), path.suffix.lower())
         markdown = _INVISIBLE.sub("", _CONTROL.sub(" ", clean(with_lf(converted.markdown))))

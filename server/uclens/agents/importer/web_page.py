@@ -1,4 +1,4 @@
-"""HTML as Markdown. The page is first tidied of what markdownify would lose or run together."""
+"""Turns HTML into Markdown. The page is first tidied of what markdownify would lose or run together."""
 
 import copy
 import email
@@ -24,7 +24,7 @@ from uclens.base.text import is_vietnamese
 from uclens.documents import reader
 
 MAX_ELEMENTS = 200_000
-"""Of a page, and of its tables once they are rectangles."""
+"""The most elements that a page may have, and its tables once they are rectangles."""
 _START_TAG = re.compile(rb"<\0?[A-Za-z]")
 _CELLS = ("td", "th"), ("tr", "table")
 _SIBLINGS_AND_HOLDERS = {
@@ -44,7 +44,10 @@ _WIDEST = 100
 
 
 class _Page(BeautifulSoup):
-    """A paragraph, an item, a row or a cell may end where the next begins. Python's parser nests them."""
+    """Parses HTML in which a paragraph, an item, a row or a cell may end where the next begins.
+
+    Python's parser would nest them.
+    """
 
     def handle_starttag(self, name: str, *arguments: Any, **options: Any) -> Tag | None:
         if name in _SIBLINGS_AND_HOLDERS:
@@ -83,7 +86,10 @@ class _Converter(MarkdownConverter):
         return re.sub(r"(?m)^([^\S\n]*+)([#>=]|-(?=-))", r"\1\\\2", text)
 
     def convert_li(self, el: Tag, text: str, parent_tags: set[str]) -> str:
-        """markdownify would count the items above each item, so it is shown one that is first in its list."""
+        """Convert a list item, with the number that it was given beforehand.
+
+        markdownify would count the items above each item, so it is shown one that is first in its list.
+        """
         if el.has_attr(_NUMBER):
             numbered, el = Tag(name="ol", attrs={"start": str(el[_NUMBER])}), Tag(name="li")
             numbered.append(el)
@@ -91,7 +97,7 @@ class _Converter(MarkdownConverter):
 
 
 class _Room:
-    """What is left for the tables of a page, in which a span or a short row stands for many cells."""
+    """Counts what is left for the tables of a page, in which a span or a short row stands for many cells."""
 
     def __init__(self) -> None:
         self._elements, self._characters = MAX_ELEMENTS, reader.MAX_BYTES
@@ -106,7 +112,7 @@ class _Room:
 
 
 def convert_mhtml(data: bytes) -> Converted:
-    """What Confluence calls an export to Word."""
+    """Convert the page in an MHTML file, which is what Confluence calls an export to Word."""
     for part in email.message_from_bytes(data).walk():
         if part.get_content_type() == "text/html" and isinstance(
             page := part.get_payload(decode=True), bytes
@@ -142,7 +148,10 @@ def convert_page(html: str | bytes, encoding: str | None = None) -> Converted:
 
 
 def _make_text(tag: Tag, text: str) -> None:
-    """In place: to replace or extract a tag, Beautiful Soup searches for it among its siblings."""
+    """Turn a tag into plain text, in place.
+
+    To replace or extract a tag, Beautiful Soup would search for it among its siblings.
+    """
     tag.name, tag.attrs, tag.string = "span", {}, text
 
 
@@ -169,7 +178,10 @@ def _mark_pictures(page: BeautifulSoup, is_vi: bool) -> int:
 
 
 def _head_footnotes(page: BeautifulSoup, is_vi: bool) -> int:
-    """mammoth lists them at the end, where they would belong to the last use case."""
+    """Put a heading over the footnotes, and count them.
+
+    mammoth lists them at the end, where they would belong to the last use case.
+    """
     notes = page.select("li[id^='footnote-'], li[id^='endnote-']")
     for way_back in page.select("a[href^='#footnote-ref-'], a[href^='#endnote-ref-']"):
         way_back.extract()
@@ -179,7 +191,7 @@ def _head_footnotes(page: BeautifulSoup, is_vi: bool) -> int:
 
 
 def _tidy_table(page: BeautifulSoup, table: Tag, room: _Room) -> None:
-    """Markdown has only rectangles of one-line cells. A table that is only layout is unwrapped."""
+    """Make a table a rectangle of one-line cells, as Markdown needs. One that is only layout is unwrapped."""
     rows = [list(row.find_all(("td", "th"), recursive=False)) for row in table.find_all("tr")]
     if table.find("table") or max(map(len, rows), default=0) < 2:
         for tag in [table, *(tag for tag in table.select("tr, td, th") if tag.find_parent("table") is table)]:
@@ -199,7 +211,7 @@ def _tidy_table(page: BeautifulSoup, table: Tag, room: _Room) -> None:
 
 
 def _grid(page: BeautifulSoup, rows: list[list[Tag]], room: _Room) -> list[list[Tag]]:
-    """A cell that spans rows is repeated in each, as it says something of each."""
+    """Lay cells out as a rectangle. One that spans rows is repeated in each, as it says something of each."""
     grid: list[dict[int, Tag]] = [{} for _row in rows]
     for top, cells in enumerate(rows):
         free = filterfalse(grid[top].__contains__, count())
@@ -239,7 +251,7 @@ def _on_one_line(cell: Tag) -> Tag:
 
 
 def _drop_idle_breaks(cell: Tag) -> None:
-    """Only one between two stretches of words stays."""
+    """Remove a cell's line breaks, except for one between each two stretches of words."""
     pending, has_words = [], False
     for text in list(cell.find_all(string=re.compile(r"\S"))):
         if text == _BREAK:

@@ -1,1 +1,1 @@
-"""The agent that reads a whole PRD, with its design specs and features, and asks about its faults."""
+"""Has a model read a whole PRD, with its design specs and features, and ask about its faults."""

@@ -1,4 +1,4 @@
-"""A review of one PRD: what it is shown, its request, the check of its reply, and what is kept."""
+"""Reviews one PRD: gathers what a model is shown, asks it, checks its reply, and keeps the findings."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -39,12 +39,12 @@ from uclens.workspace.transaction import UseCaseLock
 
 _DOC_STRING = re.compile(r'"""|```')
 _TOKENS_FOR_A_USE_CASE = 200
-"""About one finding."""
+"""The output that the estimate expects for each use case, which is about one finding."""
 
 
 @dataclass(frozen=True)
 class ShownFeature:
-    """A feature, and those of its scenarios whose claims are checked."""
+    """Holds a feature that the model is shown, and those of its scenarios whose claims are checked."""
 
     source: ReviewedFile
     use_case: UseCase
@@ -60,21 +60,24 @@ class ShownFeature:
 
 @dataclass(frozen=True)
 class Material:
-    """A request and the reading of its reply depend on nothing else."""
+    """Holds all that a review is made from. A request and the reading of its reply depend on nothing else."""
 
     prd: Document
     sources: list[ReviewedFile]
-    """The PRD's is the first."""
+    """The files that a finding may quote. The PRD is the first."""
     designs: dict[ReviewedFile, tuple[DesignItem, ...]]
     terms: dict[str, str]
     features: list[ShownFeature]
     dismissed: list[Located]
     warnings: list[str]
-    """What is left out."""
+    """The warnings about what is left out of the review."""
 
 
 def gather(project: Project, path: Path, prd: Document) -> Material:
-    """Raises `InputError` if the stored findings or a design spec cannot be used."""
+    """Collect the material for the review of a PRD.
+
+    Raises `InputError` if the stored findings or a design spec cannot be used.
+    """
     stored = ReviewFile(project, path, prd).load()
     sources = sources_of(project, path, prd)
     by_path = {source.path: source for source in sources}
@@ -110,7 +113,7 @@ def gather(project: Project, path: Path, prd: Document) -> Material:
 
 
 def _claims(scenario: Scenario, goals: CoverageGoals) -> list[str]:
-    """The clauses that it was written for, or else whole requirements."""
+    """List the ids that a scenario claims: the clauses it was written for, or else whole requirements."""
     claims = []
     for item_id in dict.fromkeys(cite.id for cite in scenario.cites):
         goal = goals.items.get(item_id)
@@ -129,7 +132,7 @@ def _meanings(prd: Document, goals: CoverageGoals, claimed: set[str]) -> dict[st
 
 
 class _Subject(NamedTuple):
-    """Something that has an id, with its lines."""
+    """Locates something that has an id, by its file and its lines."""
 
     id: str
     source: ReviewedFile
@@ -142,7 +145,10 @@ class _Subject(NamedTuple):
 
 
 class Subjects:
-    """The use cases, requirements, design items and scenarios that one finding names, and that exist."""
+    """Looks up the use cases, requirements, design items and scenarios that one finding names.
+
+    An id that does not exist is passed over.
+    """
 
     def __init__(self, material: Material, ids: list[str]) -> None:
         self._material, self._prd = material, material.prd
@@ -154,7 +160,7 @@ class Subjects:
             self._named += self._meant_by(mention)
 
     def places(self, text: str, *, scenarios_first: bool) -> list[Place]:
-        """Where these words are, the likeliest first. Of the scenarios, only those that are named count."""
+        """Find where a quoted text is, the likeliest place first. Only scenarios that are named count."""
         in_scenarios, found = [], []
         for subject in self._named:
             if subject.scenario:
@@ -167,7 +173,7 @@ class Subjects:
         return in_scenarios + found if scenarios_first else found + in_scenarios
 
     def claims(self, place: Place) -> list[str]:
-        """The named ids that the scenario in this place does claim."""
+        """List the named ids that the scenario in this place does claim."""
         feature = place.source.feature
         if not (feature and place.scenario):
             return []
@@ -175,12 +181,12 @@ class Subjects:
         return sorted(named.intersection(cite.id for cite in place.scenario.cites))
 
     def ids(self, places: list[Place]) -> tuple[str, ...]:
-        """In full. Where none of those given exists, those of what is quoted."""
+        """Return a finding's ids in full or, if none of those given exists, the ids of what it quotes."""
         named = [subject.id for subject in self._named]
         return tuple(dict.fromkeys(named or filter(None, map(self._id_at, places))))
 
     def _distance(self, place: Place) -> tuple[bool, int, bool]:
-        """The smallest named thing that holds a place is the nearest, and history is the farthest."""
+        """Rank a place: the smaller the named thing that holds it, the nearer. History is the farthest."""
         sizes = [subject.last - subject.first for subject in self._named if subject.holds(place)]
         is_history = place.source.name == "prd" and self._prd.outline.is_history(place.stretch.first)
         return not sizes, min(sizes, default=0), is_history
@@ -209,7 +215,10 @@ class Subjects:
             yield from self._requirements(mention)
 
     def _requirements(self, mention: Mention) -> Iterator[_Subject]:
-        """Where numbers restart in each use case, a short id is that of a use case that is named."""
+        """Yield the requirements that a mention may mean.
+
+        Where numbers restart in each use case, a short id is that of a use case that is named.
+        """
         items = self._prd.requirements.candidates(mention, None)
         homes = {other.number if other.kind == "UC" else other.uc for other in self._mentions}
         near = [item for item in items if item.home and item.home.number in homes]
@@ -242,14 +251,14 @@ class Reply(Closed):
 
 @dataclass(frozen=True)
 class Checked:
-    """The findings of a reply that hold, and how many did not."""
+    """Holds the findings of a reply that stand up, and counts those that did not."""
 
     findings: list[Located]
     dropped: int
 
 
 def check_reply(text: str, material: Material) -> Checked:
-    """Raises `UnreadableReply`."""
+    """Read a reply, and keep the findings whose quotes are really there. Raises `UnreadableReply`."""
     kept: dict[str, Located] = {}
     dropped = 0
     for new in read_json(text, Reply).findings:
@@ -288,7 +297,7 @@ def _quote(text: str, place: Place, claims: list[str]) -> Quote:
 
 
 def review_request(material: Material, fault: str = "") -> Request:
-    """`fault` is why the last reply could not be read."""
+    """Build the request for a review. `fault` is why the last reply could not be read."""
     prd = material.prd
     parts = [
         tagged("prd", prd.source(0, prd.line_count)),
@@ -303,7 +312,10 @@ def review_request(material: Material, fault: str = "") -> Request:
 
 
 def review_handout(material: Material, path: str, fault: str = "") -> ExternalRequest:
-    """For an outside assistant. Its reply counts while the documents and the features stay as they are."""
+    """Build the request for a review by an outside assistant.
+
+    Its reply counts while the documents and the features stay as they are.
+    """
     prd = material.prd
     asks = digest("".join(source.content.text for source in material.sources), 10)
     handle = Handle("review", prd.ticket, "", asks, path=path)
@@ -331,7 +343,10 @@ def _feature(shown: ShownFeature) -> str:
 
 
 def _gherkin(shown: ShownFeature) -> Iterator[str]:
-    """The file's own lines. Its comments give way to one for each scenario, with its id and its claims."""
+    """Yield a feature's own lines, as the model is shown them.
+
+    Its comments give way to one for each scenario, with its id and its claims.
+    """
     feature = shown.source.feature
     assert feature
     starts = {scenario.line: scenario for scenario in shown.scenarios}
@@ -353,7 +368,7 @@ def _gherkin(shown: ShownFeature) -> Iterator[str]:
 
 
 def store(file: ReviewFile, checked: Checked, material: Material) -> tuple[list[Located], bool]:
-    """Store a reply's findings. Returns the open ones, and whether the file changed."""
+    """Store a reply's findings. Return the open ones, and whether the file changed."""
     if checked.dropped and not checked.findings:
         # A reply of which nothing holds is no evidence that the earlier findings are settled.
         return [], False
@@ -370,7 +385,7 @@ def store(file: ReviewFile, checked: Checked, material: Material) -> tuple[list[
 
 
 def dismiss(file: ReviewFile, key: str) -> bool:
-    """False if it has no such finding."""
+    """Mark a stored finding as dismissed. Return False if the file has no such finding."""
     findings = file.load()
     if all(finding.key != key for finding in findings):
         return False
@@ -381,7 +396,7 @@ def dismiss(file: ReviewFile, key: str) -> bool:
 
 
 class ReviewJob(Job):
-    """A job for a whole PRD. Its id is the ticket."""
+    """Tracks the review of a whole PRD. Its id is the ticket."""
 
     def __init__(
         self, project: Project, path: Path, material: Material, rerun: str, notify: Callable[[Job], None]

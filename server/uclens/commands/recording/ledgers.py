@@ -1,4 +1,4 @@
-"""The scenarios that a recording may be about, what became of it, and the ledgers that follow it."""
+"""Finds the scenarios that a recording may be about, updates their ledgers, and reports what became of it."""
 
 import textwrap
 from collections import Counter
@@ -43,14 +43,17 @@ _UNMATCHED_SHOWN = 10
 
 @dataclass
 class Candidates:
-    """The scenarios of some features, as a sync would number them."""
+    """Holds the scenarios that results may be about, numbered as a sync would number them."""
 
     project: Project
     targets: list[Target] = field(default_factory=list)
     refs: dict[Path, FeatureRef] = field(default_factory=dict)
     evidence: dict[Path, FeatureEvidence] = field(default_factory=dict)
     refusals: dict[Path, str] = field(default_factory=dict)
-    """Why a feature can take no pass. Its scenarios still keep their tests from being taken for others'."""
+    """The reason why a feature can take no pass, by its path.
+
+    Its scenarios are still targets, which keeps their tests from being taken for others'.
+    """
     unread: list[str] = field(default_factory=list)
 
     def matcher(self) -> Matcher:
@@ -68,7 +71,7 @@ class Candidates:
 
 
 def features_of(project: Project) -> list[FeatureRef]:
-    """Every one that has a use case."""
+    """List every feature of a project that has a use case and a platform."""
     refs: dict[Path, FeatureRef] = {}
     for path, prd in project.readable_prds(project.index.complete().markdown):
         refs |= {ref.feature_path.resolve(): ref for ref in refs_of_prd(project, path, prd) if ref.platform}
@@ -98,6 +101,7 @@ def nothing_to_test(paths: Sequence[Path]) -> InputError:
 
 
 def candidates_in(project: Project, refs: list[FeatureRef]) -> Candidates:
+    """Collect the scenarios of some features, and note the features that cannot be read."""
     project.read_code()
     found = Candidates(project, refusals=refusals_of(project, refs))
     for ref in refs:
@@ -109,6 +113,7 @@ def candidates_in(project: Project, refs: list[FeatureRef]) -> Candidates:
 
 
 def refusals_of(project: Project, refs: list[FeatureRef]) -> dict[Path, str]:
+    """Say why each feature that can take no pass cannot, by its path."""
     prds = {ref.prd_path: ref.prd for ref in refs}
     of_prds = dict(_unusable(project, prds))
     refusals = {ref.feature_path: of_prds[ref.prd_path] for ref in refs if ref.prd_path in of_prds}
@@ -149,13 +154,13 @@ def _add(found: Candidates, ref: FeatureRef) -> None:
 
 @dataclass
 class Recording:
-    """What became of some reports and sheets."""
+    """Collects what became of some reports and sheets."""
 
     recorded: dict[FeatureRef, Results] = field(default_factory=dict)
     unmatched: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     errors: list[str] = field(default_factory=list)
-    """Failures that could not be placed, ledgers that could not be written, and why tests gave no result."""
+    """The errors: failures with no place, ledgers that could not be written, and why tests gave no result."""
 
     @property
     def results(self) -> Results:
@@ -220,7 +225,10 @@ def _outweighed(ref: FeatureRef, results: Results) -> list[str]:
 
 
 async def update_ledger(job: FeatureJob, frontend: Frontend, code: CodeState | None = None) -> None:
-    """The caller holds the lock. A run with no news changes no file."""
+    """Have one ledger show its scenarios' results, syncing the feature first if that is due.
+
+    The caller holds the lock. A run with no news changes no file.
+    """
     ref, today = job.ref, date.today().isoformat()
     ref.project.workspace.changed([ref.feature_path, ref.ledger_path])
     feature = ref.feature()
@@ -250,6 +258,7 @@ def results_report(recording: Recording) -> str:
 
 
 def totals(recording: Recording) -> str:
+    """Say in one line how many results were recorded, and with which outcomes."""
     counts = Counter(result.outcome for _target, result in recording.results)
     if not counts:
         return _("No result was recorded.")

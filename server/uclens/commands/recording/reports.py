@@ -1,4 +1,7 @@
-"""Stores test reports as runs, whether they come from the project's own command or from elsewhere."""
+"""Runs the project's own command, and stores test reports as runs, whether from it or from elsewhere.
+
+It also has the advice on how to make each runner write a report.
+"""
 
 import re
 import textwrap
@@ -49,7 +52,7 @@ _REPORT_FLAGS = (
 
 
 class Origin(Protocol):
-    """What is known of the code and the scenarios that a report is about."""
+    """Tells what is known of the code and the scenarios that a report is about."""
 
     code: CodeState
     commit: str
@@ -69,7 +72,7 @@ class RunMaker:
 
     candidates: Candidates
     code: CodeState
-    """As it is now."""
+    """The state of the code as it is now."""
     kind: Kind
     recording: Recording
 
@@ -80,10 +83,13 @@ class RunMaker:
         """The runs that count, by scenario."""
         self.named: set[Target] = set()
         self._remarks: dict[str, list[str]] = defaultdict(list)
-        """For each warning, what it is about."""
+        """The ids or names that each warning is about, by its message."""
 
     def run_of(self, file: ReportFile, origin: Origin, services: set[str]) -> RecordedRun:
-        """`services` are those that a report may be for if it names no scenario."""
+        """Turn one report into a run, with its tests placed on their scenarios.
+
+        `services` are those that the report may be for if it names no scenario.
+        """
         placed, refs = place(file.report, self._matcher), self.candidates.refs
         self._note(placed)
         services = {refs[target.path].service for target in placed.tests} or services
@@ -112,7 +118,10 @@ class RunMaker:
         return run
 
     def _note(self, placed: Placed) -> None:
-        """A feature that cannot take a result leaves its failures with the project."""
+        """Note the tests that could not be placed, and set aside those of features that can take no result.
+
+        Such a feature leaves its failures with the project.
+        """
         self.named.update(placed.tests, placed.with_old_tags)
         self.recording.unmatched += placed.unmatched
         for target in [target for target in placed.tests if target.path in self.candidates.refusals]:
@@ -127,7 +136,10 @@ class RunMaker:
         self._remarks[message] += [f"“{name}”" for name in placed.ambiguous]
 
     def _tested(self, target: Target, placed: Placed, origin: Origin | None, file: ReportFile) -> Tested:
-        """There is no `origin` for a report that may be about other code."""
+        """Work out what a report says of one scenario, and which wording it was tested for.
+
+        There is no `origin` for a report that may be about other code.
+        """
         ref, today = self.candidates.refs[target.path], self.candidates.evidence[target.path]
         steps_match, wording = placed.steps_match.get(target), None
         if origin and steps_match is not False:
@@ -162,7 +174,10 @@ class RunMaker:
     async def store(
         self, runs: list[RecordedRun], frontend: Frontend, own_job: FeatureJob | None = None
     ) -> Recording:
-        """`own_job` is the caller's, which holds the lock of its use case already."""
+        """Store the runs, have the ledgers show them, and return what became of them.
+
+        `own_job` is the caller's, which holds the lock of its use case already.
+        """
         candidates, records, news = self.candidates, self.candidates.project.records, []
         named = [target for target in candidates.targets if self.tested.get(target)]
         candidates.keep_typed_results({target.path for target in named})
@@ -211,6 +226,7 @@ def _has_failures(run: RecordedRun) -> bool:
 async def record_reports(
     refs: list[FeatureRef], files: list[ReportFile], frontend: Frontend, commit: str | None, *, rerun: bool
 ) -> Recording:
+    """Store reports that were made elsewhere as runs. `commit` says what they tested."""
     maker, runs = _placed(refs, files, commit, "rerun" if rerun else "report")
     return await maker.store(runs, frontend)
 
@@ -259,7 +275,10 @@ class Witness:
         return self._wordings.get((subject.text, subject.sc_id))
 
     def runs_of(self, run: "ReportedRun") -> tuple[RunMaker, list[RecordedRun]]:
-        """Place its reports. The command is a test too, which fails if no other explains its status."""
+        """Turn the reports of our own run into runs, and add one for the command itself.
+
+        The command is a test too, which fails if no other explains its status.
+        """
         project, service = self._project, self._refs[0].service
         project.workspace.changed()
         self._after = WorkingCopy(project).code
@@ -278,22 +297,25 @@ class Witness:
 
 @dataclass(frozen=True)
 class ReportedRun:
-    """How a command ended, and the reports that it wrote."""
+    """Holds how a command ended, and the reports that it wrote."""
 
     result: CommandResult
     reports: list[ReportFile]
     unread: list[str]
-    """What is wrong with each of the others that it wrote."""
+    """The error for each report that the command wrote, and that could not be read."""
     witness: Witness | None
-    """None for a command that tests no feature."""
+    """The code and the scenarios as they were before. None for a command that tests no feature."""
     is_excused: bool = False
-    """It failed, but not over what it was run for."""
+    """Whether the command failed, but not over what it was run for."""
 
 
 async def run_command(
     project: Project, verifier: Verifier, frontend: Frontend, refs: list[FeatureRef]
 ) -> ReportedRun:
-    """Run it for some features. A report that was there before, and that it left alone, is not its own."""
+    """Run a project's command for some features, and load the reports that it wrote.
+
+    A report that was there before, and that it left alone, is not its own.
+    """
     frontend.say(_("Running in {folder}: {command}").format(folder=verifier.folder, command=verifier.command))
     secrets = (await frontend.connection()).secrets()
     its_secrets = env_file_secrets(project.root, [verifier.folder])
@@ -309,6 +331,7 @@ async def run_command(
 
 
 def with_output(message: str, result: CommandResult) -> str:
+    """Add the last lines that a command printed to a message."""
     ending = textwrap.indent("\n".join(result.output.split("\n")[-_LINES_SHOWN:]), "  ")
     return f"{message}\n{ending}".strip()
 
@@ -319,6 +342,7 @@ def no_report_message(project: Project) -> str:
 
 
 def how_to_get_a_report(project: Project) -> str:
+    """Advise how to make the project's runner write a report, or any runner if it is not known."""
     settings = project.settings
     for said in (settings.conventions.test_command, settings.tech_stack.test_framework):
         for runner, flag, report in _REPORT_FLAGS:

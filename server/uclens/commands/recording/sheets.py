@@ -32,10 +32,10 @@ _WORST_FIRST = ("fail", "blocked", "pass")
 
 
 class Fingerprint(NamedTuple):
-    """A row's cell that says what was exported. The sheets of format 2 have only the first two parts."""
+    """Holds the cell that says what a row was exported for. In format 2 it has only the first two parts."""
 
     platform: str
-    """Keeps a spreadsheet from taking `1234e567` for a number."""
+    """The platform. Standing first, it keeps a spreadsheet from taking `1234e567` for a number."""
     content: str
     wording: str = ""
     exported: date | None = None
@@ -53,13 +53,13 @@ class Fingerprint(NamedTuple):
 
 
 def platform_of(entry: Entry) -> str:
-    """Empty if the row does not say."""
+    """Return the platform that a row is for, or nothing if the row does not say."""
     named = entry.get(Column.PLATFORM), Fingerprint.of(entry).platform
     return next((name.lower() for name in named if name.lower() in PLATFORMS), "")
 
 
 class Scenarios:
-    """Those that a sheet may be about."""
+    """Looks up the scenarios that the rows of a sheet may be about."""
 
     def __init__(self, candidates: Candidates) -> None:
         self._evidence = candidates.evidence
@@ -102,7 +102,10 @@ class Scenarios:
         return present_wording(status, scenario) if printed.wording else stored_wording(status, scenario)
 
     def _refuse_another_text(self, entry: Entry, target: Target) -> None:
-        """Without a fingerprint, the row's own text tells. Without that, only a first version is sure."""
+        """Raise `Unreadable` if a row with no fingerprint may be about another text of its scenario.
+
+        The row's own text tells. Without that, only a first version is sure.
+        """
         case = case_of(target.scenario)
         kept = [column for column in SCENARIO_TEXT if column in entry.cells]
         if any(entry.get(column) != one_line(cell_text(case[column])) for column in kept):
@@ -119,7 +122,7 @@ class Scenarios:
 async def record_sheets(
     refs: list[FeatureRef], sheets: list[Sheet], platform: str | None, frontend: Frontend
 ) -> Recording:
-    """With a `platform`, the rows for other platforms are passed over."""
+    """Store the results in some sheets. With a `platform`, the rows for other platforms are passed over."""
     project = refs[0].project
     candidates = candidates_in(project, refs)
     reading = _Reading(candidates, Scenarios(candidates), Recording(warnings=list(candidates.unread)))
@@ -155,7 +158,7 @@ class _Reading:
     rows: dict[Target, list[tuple[str, Result]]] = field(default_factory=dict)
     """The results for each scenario's present text, each with its place."""
     others: list[Result] = field(default_factory=list)
-    """Failures of earlier texts, and what is unclear."""
+    """The results that are for no present text: failures of earlier ones, and rows that are unclear."""
 
     def __post_init__(self) -> None:
         self._blank = Result(
@@ -163,6 +166,7 @@ class _Reading:
         )
 
     def take(self, sheet: Sheet, entry: Entry) -> None:
+        """Make a result of one row, or say why it was not recorded."""
         sc_id, meant = entry.get(Column.ID), result_meant(entry.get(Column.RESULT))
         is_a_case = "-sc" in sc_id.lower() or entry.get(Column.FINGERPRINT) or entry.get(Column.TITLE)
         # What is no case is a total or a remark under the table.
@@ -192,7 +196,10 @@ class _Reading:
             self.others.append(replace(found, outcome="unclear", note=message, sheet_row=key))
 
     def _place(self, found: Result, entry: Entry, target: Target | None, place: str) -> None:
-        """Raises `Unreadable` for a row that may not be about the scenario as it reads now."""
+        """File a row's result under its scenario, or note why it does not count.
+
+        Raises `Unreadable` for a row that may not be about the scenario as it reads now.
+        """
         printed, sc_id, warnings = Fingerprint.of(entry), entry.get(Column.ID), self.recording.warnings
         is_another_text = printed.content and (target is None or target.scenario.content != printed.content)
         if is_another_text and found.outcome == "fail":
