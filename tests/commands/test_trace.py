@@ -78,3 +78,9 @@ def test_html_writes_only_the_page(uclens, shop, ledger):
     after = snapshot(shop)
     assert b"Points.earn" in after.pop("out/trace.html")
     assert after == before
+
+
+def test_a_question_typed_with_no_dash_keeps_its_words(uclens, shop, ledger):
+    edit(feature_of(shop, "SHOP-15-UC1"), "BR2 — Rounded?", "Are points rounded?")
+    (prd,) = uclens("trace", LOYALTY, "--json").json["prds"]
+    assert prd["use_cases"][0]["features"][0]["open_questions"] == ["Are points rounded?"]

@@ -64,7 +64,7 @@ async def find_ref(
 
     `near` is a feature file, or else a PRD or a folder in which `uc_id` is looked up.
     """
-    project = workspace.of_folder(near) if near.is_dir() else workspace.of(near)
+    project = workspace.around(near)
     project.index.complete()
     if not near.is_dir() and (near.suffix.lower() == ".feature" or not uc_id):
         return feature_ref(project, near, uc_id, platform)

@@ -23,10 +23,6 @@ class Unreadable(Exception):
     """The file cannot be used. The message says why, without the file's name."""
 
 
-class UnfitXml(Unreadable):
-    """The XML is too deep, has too many elements, or declares entities or defaults."""
-
-
 class XmlBudget:
     """Limits how many XML elements one file may have, in all its parts."""
 
@@ -35,7 +31,7 @@ class XmlBudget:
         self._elements = self._depth = 0
 
     def spend(self, data: bytes) -> None:
-        """Count one part's elements, and raise `UnfitXml` if it breaks a limit.
+        """Count one part's elements, and raise `Unreadable` if it breaks a limit.
 
         Malformed XML passes, and is left for its reader to name.
         """
@@ -50,9 +46,9 @@ class XmlBudget:
         self._elements += 1
         self._depth += 1
         if self._depth > MAX_DEPTH:
-            raise UnfitXml(_("nested too deeply"))
+            raise Unreadable(_("nested too deeply"))
         if self._elements > self._limit:
-            raise UnfitXml(too_many_elements(self._limit))
+            raise Unreadable(too_many_elements(self._limit))
 
     def _end(self, _name: str) -> None:
         self._depth -= 1
@@ -65,7 +61,7 @@ def too_many_elements(limit: int) -> str:
 def _refuse_declarations(_name: str, _system: str | None, _public: str | None, has_own: bool) -> None:
     """Refuse a DOCTYPE with declarations: entities and defaults can make a short text a huge one."""
     if has_own:
-        raise UnfitXml(_("its XML has a DOCTYPE that declares entities or defaults, which are not read"))
+        raise Unreadable(_("its XML has a DOCTYPE that declares entities or defaults, which are not read"))
 
 
 def refuse_locked(data: bytes) -> None:

@@ -42,7 +42,7 @@ def run_command(options: Namespace) -> int:
     options.paths = [absolute(path) for path in named or ["."]]
     first, handler = options.paths[0], globals()[options.handler]
     with suppress(InputError):
-        project = workspace.of_folder(first if first.is_dir() else first.parent)
+        project = workspace.around(first)
         use_language(project.settings.uclens.language, terminal_language())
     try:
         if iscoroutinefunction(handler):

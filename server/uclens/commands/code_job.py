@@ -26,7 +26,7 @@ from uclens.features.ledger import Ledger
 from uclens.features.ledger_rows import row_status, with_code, with_tests
 from uclens.features.status import few
 from uclens.results.code_tags import Site, read_code_tags
-from uclens.results.reports import RunResult
+from uclens.results.facts import RunResult
 from uclens.results.runs import combined
 from uclens.workspace.feature_ref import FeatureRef
 from uclens.workspace.report_files import report_patterns

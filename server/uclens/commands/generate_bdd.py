@@ -121,7 +121,7 @@ async def prepare_run(
 
     With `may_give_up`, the user is asked whether to cancel a batch that has some of the use cases.
     """
-    undo_unfinished(workspace.of_folder(paths[0] if paths[0].is_dir() else paths[0].parent))
+    undo_unfinished(workspace.around(paths[0]))
     chosen = preflight.select(find_prds(workspace, paths), options.uc_ids)
     project = preflight.common_project(workspace, [entry.path for entry in chosen])
     for path, prd, _use_cases in chosen:

@@ -31,7 +31,7 @@ async def sync(workspace: Workspace, paths: Sequence[Path], frontend: Frontend) 
     run = Run()
     by_project: dict[Project, list[Path]] = defaultdict(list)
     for path in paths:
-        undo_unfinished(workspace.of_folder(path if path.is_dir() else path.parent))
+        undo_unfinished(workspace.around(path))
     for path in expand(workspace, paths, (*MARKDOWN, ".feature")):
         if path in paths or not is_another_tools(path, workspace.of(path).root):
             by_project[workspace.of(path)].append(path)

@@ -54,6 +54,11 @@ class Note:
     remark: str
     cites: tuple[Cite, ...]
 
+    @property
+    def question(self) -> str:
+        """The words of an open question. One that was typed with no dash has them all in `about`."""
+        return self.remark or self.about
+
 
 @dataclass(frozen=True, eq=False)
 class Scenario:

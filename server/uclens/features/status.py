@@ -212,8 +212,7 @@ class FeatureStatus:
             return "section" in self.context
         changed = [self.goals.items[key] for key in about if key in self.changed]
         return any(
-            decides(goal.text, question.remark or question.about) or self._has_a_new_decision(goal)
-            for goal in changed
+            decides(goal.text, question.question) or self._has_a_new_decision(goal) for goal in changed
         )
 
     def _has_a_new_decision(self, goal: Goal) -> bool:

@@ -158,7 +158,7 @@ class _Call:
             and not any(map(path.is_relative_to, folders))
         ):
             return self.workspace.of_folder(folders[0])
-        return self.workspace.of_folder(path if path.is_dir() else path.parent)
+        return self.workspace.around(path)
 
     @property
     def _prd_path(self) -> Path:

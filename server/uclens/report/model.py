@@ -159,7 +159,7 @@ class FeatureReport:
 
     @property
     def questions(self) -> list[str]:
-        return [note.remark for note in self.question_notes]
+        return [note.question for note in self.question_notes]
 
     @property
     def missing(self) -> list[str]:

@@ -162,5 +162,4 @@ def _texts() -> dict[str, str]:
         "gone": _("This scenario was removed. Its results are kept in the ledger."),
         "design": _("Design items that no use case covers"),
         "orphans": _("Features with no use case"),
-        "link": _("Link to {name}"),
     }

@@ -57,7 +57,7 @@ def _requirements(ref: FeatureRef, status: FeatureStatus, note: Note) -> list[Re
 
 
 def _question(ref: FeatureRef, status: FeatureStatus, note: Note, item: Requirement | None) -> Question:
-    text, is_answered = one_line(note.remark or note.about), note in status.answered
+    text, is_answered = one_line(note.question), note in status.answered
     if is_answered and item is None:
         lines = ref.prd.read_between(ref.use_case.first, ref.use_case.last)
         is_answered = decides(" ".join(line.text for _number, line in lines), text)

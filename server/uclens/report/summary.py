@@ -185,7 +185,7 @@ def _points(feature: FeatureReport) -> Iterator[tuple[Concern, str, str, tuple[s
     for key in feature.stale_waivers:
         yield "out-of-date", key, _worded(verdicts.requirements[key]), (verdicts.requirements[key].why,)
     for note in feature.question_notes:
-        yield "undecided", "", note.remark or note.about, ()
+        yield "undecided", "", note.question, ()
     if behind := verdicts.having("out-of-date"):
         changed = (
             _worded(verdicts.requirements[key]) for key in feature.changed if key in verdicts.requirements

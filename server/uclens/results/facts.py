@@ -19,6 +19,8 @@ from uclens.features.feature import Scenario
 from uclens.features.goals import Goal, has_lost_a_clause, outdated, wording_of
 from uclens.features.status import FeatureStatus
 
+RunResult = Literal["pass", "fail", "not_run"]
+"""How a runner says that a test ended."""
 Outcome = Literal["pass", "fail", "blocked", "not_run", "unclear"]
 """How a test ended. `unclear` may be a failure: an unknown word, an ambiguous date, or too old a report."""
 

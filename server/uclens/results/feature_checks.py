@@ -210,7 +210,7 @@ def ledger_out_of_date(feature: Feature, ledger: Ledger | None) -> Iterator[Diag
 
 def open_question(status: FeatureStatus) -> Iterator[Diagnostic]:
     for note in status.open_questions:
-        message = _("Open question: {question}").format(question=note.remark or note.about)
+        message = _("Open question: {question}").format(question=note.question)
         yield Diagnostic(Code.OPEN_QUESTION, whole_line(status.feature.lines, note.line), message)
 
 

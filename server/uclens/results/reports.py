@@ -8,17 +8,16 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from io import BytesIO
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 from xml.etree.ElementTree import Element, ParseError, fromstring
 
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from uclens.base.i18n import _
-from uclens.base.packages import UnfitXml, Unreadable, XmlBudget, too_many_elements
+from uclens.base.packages import Unreadable, XmlBudget, too_many_elements
 from uclens.base.secrets import masked
 from uclens.base.text import TERMINAL_COLOURS, one_line
-
-RunResult = Literal["pass", "fail", "not_run"]
+from uclens.results.facts import RunResult
 
 MAX_REPORT_MB = 200
 """The size of the largest report that is read. It is generous, as a report may hold screenshots."""
@@ -138,8 +137,6 @@ def read_junit(data: bytes) -> Report:
     try:
         XmlBudget(MAX_ELEMENTS).spend(data)
         root = fromstring(data)
-    except UnfitXml as error:
-        raise Unreadable(str(error)) from None
     except (ParseError, LookupError, ValueError) as error:
         raise Unreadable(_("the XML is cut off or malformed: {cause}").format(cause=error)) from None
     if root.tag not in ("testsuites", "testsuite"):

@@ -9,8 +9,7 @@ from typing import Literal, NamedTuple
 from pydantic import AwareDatetime
 
 from uclens.base.text import digest
-from uclens.results.facts import Outcome, Result, Subject, day_of
-from uclens.results.reports import RunResult
+from uclens.results.facts import Outcome, Result, RunResult, Subject, day_of
 
 Kind = Literal["test", "rerun", "report"]
 """How a run was recorded: by `uclens test`, by `results --rerun`, or by `results`."""

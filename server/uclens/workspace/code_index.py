@@ -8,15 +8,18 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cache, cached_property, partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from uclens.base.i18n import _
 from uclens.base.ids import uc_key
 from uclens.base.packages import Unreadable
 from uclens.base.text import with_lf
 from uclens.results.code_tags import NOT_CODE, CodeTag, Site, read_code_tags, read_sites, titles_in
-from uclens.results.reports import ReportedTest, read_report
 from uclens.workspace.files import leads_outside, shown
 from uclens.workspace.index import Ignored, walk
+
+if TYPE_CHECKING:
+    from uclens.results.reports import ReportedTest
 
 _LARGEST = 1_000_000
 _CONFIGURATION = (".agent", ".ci", ".circleci", ".github", ".gitlab", ".vscode")
@@ -80,6 +83,8 @@ def code_naming(root: Path, paths: Iterable[Path], ignored: Ignored, tickets: li
 
 def _is_a_record(path: Path, text: str) -> bool:
     """Tell a report, a sheet or a page of results, which says what was and so must not change."""
+    from uclens.results.reports import read_report  # Slow to import, and only a renaming gets here.
+
     suffix = path.suffix.lower()
     if suffix in (".xml", ".json"):
         with suppress(Unreadable):
@@ -133,7 +138,7 @@ class CodeIndex:
         """List a use case's tags in the files under a folder."""
         return [site for site in self._by_use_case.get(uc_key(uc_id), ()) if site.path.is_relative_to(folder)]
 
-    def is_plain(self, test: ReportedTest) -> bool:
+    def is_plain(self, test: "ReportedTest") -> bool:
         """Tell a test that stands in the source by itself, and so is no run of a scenario with its name."""
         if test.name.startswith("test_"):
             function = test.name.partition("[")[0]

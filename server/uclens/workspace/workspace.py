@@ -151,6 +151,10 @@ class Workspace:
         """Find the project of a file."""
         return self.of_folder(path.parent)
 
+    def around(self, path: Path) -> Project:
+        """Find the project of a path that a user named, which may be a file or a folder."""
+        return self.of_folder(path) if path.is_dir() else self.of(path)
+
     def of_folder(self, folder: Path) -> Project:
         """Find the project that a folder is, or lies in."""
         root = self._root_of(folder)

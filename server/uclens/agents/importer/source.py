@@ -6,10 +6,7 @@ import re
 from pathlib import Path
 from zipfile import ZipFile
 
-import mammoth
-
 from uclens.agents.importer.passages import Converted
-from uclens.agents.importer.web_page import convert_page
 from uclens.base.errors import InputError
 from uclens.base.i18n import _
 from uclens.base.packages import COMPOUND_FILE, ZIP, Unreadable, refuse_unfit
@@ -40,6 +37,10 @@ _INVISIBLE = re.compile("[\ufeff\u200b\u00ad]")
 
 
 def convert_word(data: bytes) -> Converted:
+    import mammoth
+
+    from uclens.agents.importer.web_page import convert_page
+
     try:
         with ZipFile(io.BytesIO(data)) as package:
             refuse_unfit(package, MAX_ELEMENTS)
@@ -95,7 +96,6 @@ def read_source(path: Path) -> Converted:
 
 def _convert(data: bytes, suffix: str) -> Converted:
     # The converters take a while to import, and no other command needs them.
-    from uclens.agents.importer.source import convert_word
     from uclens.agents.importer.web_page import convert_mhtml, convert_page
 
     start = data[:8000].removeprefix(codecs.BOM_UTF8)
