@@ -67,9 +67,10 @@ class Mention(NamedTuple):
         return "-".join(filter(None, (self.ticket, self.uc and f"UC{self.uc}", self.id)))
 
 
+@lru_cache(maxsize=4096)
 def plain_number(digits: str) -> str:
     """Spell an id's number one way. A document has thousands of these, so equal ones share their memory."""
-    return intern((re.sub(r"^0+(?=\d)", "", digits) if digits.startswith("0") else digits).lower())
+    return intern(re.sub(r"^0+(?=\d)", "", digits).lower())
 
 
 @lru_cache(maxsize=1024)

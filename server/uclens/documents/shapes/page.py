@@ -67,6 +67,16 @@ class Section:
             top += chunk.height
         return lines
 
+    def defines_a_criterion(self) -> bool:
+        """Tell whether a criterion with a typed id is defined here, and not just repeated or withdrawn."""
+        top = -self._start
+        for chunk in self._chunks:
+            for item in chunk.definitions_between(1 - top, self.last - top):
+                if item.mention.kind == "AC" and not (item.weak or item.withdrawn):
+                    return True
+            top += chunk.height
+        return False
+
     def subsections(self) -> Iterator[tuple[Line, list[Line]]]:
         """Give each heading in the section with the lines under it."""
         typed = list(chain.from_iterable(chunk.typed for chunk in self._chunks))[self._start :]

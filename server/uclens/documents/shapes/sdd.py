@@ -10,6 +10,7 @@ from uclens.base.ids import TWO_PART_ID
 from uclens.documents.chunk import MODULE_HEADING
 from uclens.documents.document import Document
 from uclens.documents.labels import block_named
+from uclens.documents.outline import UseCase
 from uclens.documents.shapes.page import (
     Criterion,
     Heading,
@@ -62,8 +63,8 @@ def stories(page: Page, prd: Document) -> Stories:
     known = {use_case.first: use_case for use_case in prd.use_cases}
     for heading in page.headings:
         if use_case := known.get(heading.first):
-            scope, own = prd.scope(use_case), heading._replace(last=min(heading.last, use_case.last))
-            criteria = page.read(own, _criteria, bool(scope.criteria), bool(scope.rules))
+            own = heading._replace(last=min(heading.last, use_case.last))
+            criteria = _criteria_of(page, prd, use_case, own)
             is_again = any(chapter.first < heading.first <= chapter.last for chapter in chapters)
             digits = use_case.id.removeprefix(f"{use_case.ticket}-UC")
             story = Story(digits, use_case.name, criteria, ticket=use_case.ticket, may_repeat=is_again)
@@ -71,6 +72,18 @@ def stories(page: Page, prd: Document) -> Stories:
         elif with_a_module := page.read(heading, _with_a_module):
             found.append((heading, with_a_module))
     return found
+
+
+def _criteria_of(page: Page, prd: Document, use_case: UseCase, heading: Heading) -> list[Criterion]:
+    """Find a use case's criteria that lack ids. Its own section mostly settles it, with no linking."""
+    if (criteria := page.read(heading, _beside_typed_criteria)) is not None:
+        return criteria
+    scope = prd.scope(use_case)
+    return page.read(heading, _criteria, bool(scope.criteria), bool(scope.rules))
+
+
+def _beside_typed_criteria(section: Section) -> list[Criterion] | None:
+    return _criteria(section, has_criteria=True, has_rules=False) if section.defines_a_criterion() else None
 
 
 def _criteria(section: Section, has_criteria: bool, has_rules: bool) -> list[Criterion]:
