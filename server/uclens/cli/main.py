@@ -51,7 +51,7 @@ def _run(options: argparse.Namespace) -> int:
 
             return serve_tools()
         # What a command reads stays in use to its end, so frequent collections would only look it over again.
-        gc.set_threshold(100_000, 50, 50)
+        gc.set_threshold(1_000_000, 5, 50)
         atexit.register(gc.freeze)
         try:
             from uclens.cli.handlers import run_command

@@ -333,15 +333,17 @@ def _short(text: str) -> Iterator[tuple[int, str]]:
     taken: set[int] = set()
     for other in mentions(text):
         taken.update(range(other.start, other.end))
+    if not (words := [word for word in _SHORT.finditer(text) if word.start() not in taken]):
+        return
     after, before = set(), set()
     for other, gap in product(ids, _GAPS):
         if text.startswith(gap, other.end):
             after.add(other.end + len(gap))
         if text.endswith(gap, 0, other.start):
             before.add(other.start - len(gap))
-    for word in _SHORT.finditer(text):
+    for word in words:
         is_in_a_list = word.start() in after or word.end() in before
-        if word.start() not in taken and (is_in_a_list or _NO_OTHER_WORD.fullmatch(word[0])):
+        if is_in_a_list or _NO_OTHER_WORD.fullmatch(word[0]):
             yield word.start(), word[0]
 
 
