@@ -1,7 +1,10 @@
 """Generated Vietnamese PRDs about a parcel depot. A use case reads the same in a PRD of any size."""
 
+import os
 import random
 
+SEED = 10_000 * int(os.environ.get("UCLENS_SEED", "0"))
+"""Picks other words for every document, so that figures need not come from text that was profiled."""
 RULES = 5
 """Rules, and criteria, in each use case."""
 
@@ -117,7 +120,7 @@ class _Parts:
     """What one use case adds to each chapter."""
 
     def __init__(self, ticket, number):
-        pick = random.Random(number).choice
+        pick = random.Random(SEED + number).choice
         uc_id, first = f"{ticket}-UC{number}", (number - 1) * RULES + 1
         own = range(first, first + RULES)
 

@@ -4,7 +4,7 @@ import random
 from collections.abc import Callable
 from typing import NamedTuple
 
-from tests.bench.prds import prd
+from tests.bench.prds import SEED, prd
 from uclens.documents.shapes.page import number_of
 
 TICKET = "KHO-1"
@@ -27,7 +27,7 @@ class _Words:
     """The sentences of one use case."""
 
     def __init__(self, number):
-        self.number, self._pick = number, random.Random(number).choice
+        self.number, self._pick = number, random.Random(SEED + number).choice
         self.name = f"{self._pick(_DOES).capitalize()} {self._pick(_WHAT)} at desk {number}"
         self.story = f"As {self._pick(_WHO)}, I want to be served at desk {number}, so that I need not wait."
 
