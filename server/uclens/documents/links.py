@@ -186,6 +186,18 @@ class Requirements:
                 found[items[0]], home = None, items[0].home or home
         return list(found)
 
+    @cached_property
+    def unresolved(self) -> dict[int, list[Mention]]:
+        """The ids, by line, that mean no requirement and are not another PRD's."""
+        found = defaultdict(list)
+        for top, chunk in self._chunks:
+            for line, ids in chunk.cites:
+                near = self._outline.use_case_at(top + line)
+                for mention in ids:
+                    if not (self.candidates(mention, near) or self.is_foreign(mention, near)):
+                        found[top + line].append(mention)
+        return dict(found)
+
     def use_case_named(self, mention: Mention) -> str:
         """Give the number of the use case that an id is, or is a scenario of. Any other id gives none."""
         if mention.kind not in ("UC", "SC") or self.is_foreign(mention):

@@ -117,7 +117,8 @@ def unknown_reference(prd: Document, unread: set[str]) -> Iterator[Diagnostic]:
     highest = {item.kind: item for item in known.all}
     for top, chunk in prd.chunks:
         for line, found in chunk.cites:
-            number = top + line.number
+            if (number := top + line.number) not in known.unresolved:
+                continue
             near = prd.use_case_at(number)
             unknown = [
                 mention

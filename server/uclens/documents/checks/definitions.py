@@ -18,7 +18,7 @@ from uclens.base.ids import Mention, only_ids
 from uclens.base.markdown import Line, placed_ids
 from uclens.base.text import CELL_EDGE, slipped_start, within_a_slip
 from uclens.documents.checks.citations import change_to, id_span, is_another_label
-from uclens.documents.chunk import Chunk, cited_ids, citing_lines
+from uclens.documents.chunk import Chunk, cited_ids
 from uclens.documents.definitions import leading_id
 from uclens.documents.document import Document, restarts
 from uclens.documents.links import Requirement
@@ -84,21 +84,25 @@ class Slip(NamedTuple):
     hides: tuple[str, ...] = ()
 
 
-def slipped_definitions(prd: Document) -> Iterator[Slip]:
-    """Find every line and table that is not read as the definitions that it was meant to be."""
+def slipped_definitions(prd: Document) -> Iterator[list[Slip]]:
+    """Find, a chunk at a time, the lines and tables that were meant to be definitions and are not."""
     places = _Places(prd)
     for top, chunk in prd.chunks:
-        loose, rows, overfull = chunk.remembered(_suspects)
-        for table in rows:
-            yield from _unread_table(prd, [(top + number, mention) for number, mention in table])
-        for line in loose:
-            number = top + line.number
-            if not (number in places.defining or prd.outline.is_set_aside(number)):
-                yield from _unread_line(prd, places, number, line)
-        for number, width in overfull:
-            if top + number in places.defining:
-                yield from map(Slip, overfull_row(prd, top + number, width))
-    yield from _misnumbered(prd, places)
+        yield list(_slips_in(prd, places, top, chunk))
+    yield list(_misnumbered(prd, places))
+
+
+def _slips_in(prd: Document, places: "_Places", top: int, chunk: Chunk) -> Iterator[Slip]:
+    loose, rows, overfull = chunk.remembered(_suspects)
+    for table in rows:
+        yield from _unread_table(prd, [(top + number, mention) for number, mention in table])
+    for line in loose:
+        number = top + line.number
+        if not (number in places.defining or prd.outline.is_set_aside(number)):
+            yield from _unread_line(prd, places, number, line)
+    for number, width in overfull:
+        if top + number in places.defining:
+            yield from map(Slip, overfull_row(prd, top + number, width))
 
 
 _Table = list[tuple[int, Mention]]
@@ -144,13 +148,10 @@ class _Places:
     @cached_property
     def _dangling(self) -> dict[str, set[int]]:
         """The lines that cite each id which is not defined."""
-        prd, known, found = self.prd, self.prd.requirements, defaultdict(set)
-        for number, _line, ids in citing_lines(prd.chunks):
-            near = prd.use_case_at(number)
-            for mention in ids:
-                is_known = known.candidates(mention, near) or known.is_foreign(mention, near)
-                if not (is_known or prd.outline.is_history(number)):
-                    found[mention.id].add(number)
+        found = defaultdict(set)
+        for number, ids in self.prd.requirements.unresolved.items():
+            for mention in () if self.prd.outline.is_history(number) else ids:
+                found[mention.id].add(number)
         return found
 
     def beside(self, number: int) -> Requirement | None:

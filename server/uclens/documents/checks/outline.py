@@ -172,8 +172,10 @@ def document_checks(
         yield repeated_use_case(prd)
         return
     yield malformed_use_case_heading(prd)
-    slips = list(slipped_definitions(prd))
-    yield [slip.diagnostic for slip in slips]
+    slips = []
+    for found in slipped_definitions(prd):
+        slips += found
+        yield [slip.diagnostic for slip in found]
     yield duplicate_id(prd, resemblance)
     unread = ids_under_malformed_headings(prd).union(*(slip.hides for slip in slips))
     wrong_ids = [*wrong_ticket(prd), *unknown_reference(prd, unread)]
@@ -181,7 +183,8 @@ def document_checks(
     yield mistyped_reference(prd, {slip.diagnostic.span.line for slip in slips}, is_elsewhere)
     yield unassigned_criterion(prd, unread)
     yield unassigned_rule(prd, unread)
-    yield criteria_list_mismatch(prd)
+    for use_case in prd.use_cases:
+        yield criteria_list_mismatch(prd, use_case)
 
 
 def _lines_with_banned_terms(prd: Document, dictionary: Dictionary) -> Iterator[int]:
@@ -235,12 +238,10 @@ def unassigned_rule(prd: Document, unread: set[str]) -> Iterator[Diagnostic]:
             yield Diagnostic(Code.UNASSIGNED_RULE, id_span(prd, item.first), message.format(id=item.id))
 
 
-def criteria_list_mismatch(prd: Document) -> Iterator[Diagnostic]:
-    repeated = prd.repeated_use_cases
-    for use_case in prd.use_cases:
-        if use_case not in repeated and (fields := prd.fields(use_case, "related")):
-            yield from _left_out(prd, use_case, *fields[0])
-            yield from _strays(prd, use_case, *fields[0])
+def criteria_list_mismatch(prd: Document, use_case: UseCase) -> Iterator[Diagnostic]:
+    if use_case not in prd.repeated_use_cases and (fields := prd.fields(use_case, "related")):
+        yield from _left_out(prd, use_case, *fields[0])
+        yield from _strays(prd, use_case, *fields[0])
 
 
 def _left_out(prd: Document, use_case: UseCase, number: int, field: Field) -> Iterator[Diagnostic]:
