@@ -30,19 +30,25 @@ from uclens.workspace.transaction import NewText, all_locked, change_together
 
 @dataclass(frozen=True)
 class FeatureMove:
-    """A feature on its way to a use case or, with no `target`, out of the way of one."""
+    """A planned move of a feature to the use case `target`.
+
+    With no `target`, the feature is set aside under a retired id, which frees the id that it had.
+    """
 
     path: Path
     feature: Feature
     platform: str
     target: FeatureRef | None
     retitle: bool = False
-    """Whether a person chose the target. The feature then takes its name, and is not asked about again."""
+    """Whether a person chose the target.
+
+    The feature's title is then set to the use case's name, so that the question is not asked again.
+    """
 
 
 @dataclass
 class Relocation:
-    """The changes to files that some moves come to."""
+    """The file writes and deletions that carry out a set of `FeatureMove`s."""
 
     project: Project
     files: dict[Path, NewText | None] = field(default_factory=dict)
@@ -75,9 +81,10 @@ class Relocation:
         self._add_ledgers(ledgers)
 
     def _add_ledgers(self, ledgers: dict[Path, tuple[Path, str]]) -> None:
-        """Move ledgers, given the new path and id of each.
+        """Add the changes that move ledgers. `ledgers` maps each old path to its new path and use case id.
 
-        A ledger that is in the way is set aside if it has anything to keep.
+        A ledger that is already at a new path is kept under a retired id if it records any code, tests, QC or
+        custom columns. Otherwise it is overwritten.
         """
         for new, _uc_id in list(ledgers.values()):
             if new not in ledgers and any(row.has_work for row in self._ledger(new).rows):
@@ -96,7 +103,10 @@ class Relocation:
 
 
 def retired_id(project: Project, uc_id: str) -> str:
-    """Make an unused id that no PRD will give out, for a feature or a ledger that is set aside."""
+    """Return an unused id such as `SHOP-12-retired-UC2`, for a feature or a ledger that is set aside.
+
+    No PRD will give out such an id.
+    """
     ticket, _dash, number = uc_id.rpartition("-UC")
     with_a_ledger = (key for key, _platform in project.index.ledgers())
     in_use = {*project.index.complete().features, *with_a_ledger}
@@ -124,9 +134,10 @@ class CodeChanges:
 
 
 def code_changes(project: Project, ids: list[tuple[str, str]], moves: dict[Path, Path]) -> CodeChanges:
-    """Work out how the tags and paths in code follow some features to their new ids.
+    """Return the edits that update the tags and feature paths in code after features change their ids.
 
-    `ids` pairs each feature's old id with its new one. `moves` are those features' paths, if they move.
+    `ids` pairs each feature's old id with its new one. `moves` maps those features' old paths to their new
+    ones, if they move.
     """
     ids = [(old, new) for old, new in ids if uc_key(old) != uc_key(new)]
     tickets = [uc_key(uc_id)[0] for uc_id in chain.from_iterable(ids)]
@@ -152,9 +163,10 @@ def code_changes(project: Project, ids: list[tuple[str, str]], moves: dict[Path,
 def _is_renumbered_by_hand(
     project: Project, ids: list[tuple[str, str]], features: list[Path], texts: dict[Path, str]
 ) -> bool:
-    """Tell whether a person has begun to give the tags their new ids, where an id changes hands.
+    """Tell whether a person has already begun to change the tags in code to the new ids.
 
-    A tag with a brand-new id shows that. A swap has no such id, so git is asked whether a tag has changed.
+    It is checked only if one feature's new id is another's old id. A tag with a brand-new id is proof; a swap
+    has no such id, so git's history is searched for a tag that went from an old id to its new one.
     """
     old_keys, new_keys = {uc_key(old) for old, _new in ids}, {uc_key(new) for _old, new in ids}
     if not old_keys & new_keys:
@@ -172,7 +184,11 @@ def _is_renumbered_by_hand(
 
 
 def _tags_in_place(texts: Iterable[str]) -> set[tuple[Key, str]]:
-    """Pair each tag's use case with the code that it stands on, less any number, which may be an id's."""
+    """Return a pair for each tag in `texts`: its use case, and the two lines of code below it.
+
+    The code identifies the tag across versions of a file. Whitespace is stripped from it, and so are digits,
+    which may belong to an id.
+    """
     places: set[tuple[Key, str]] = set()
     for text in texts:
         lines = text.split("\n")
@@ -183,10 +199,10 @@ def _tags_in_place(texts: Iterable[str]) -> set[tuple[Key, str]]:
 
 
 def _sure(ids: list[tuple[str, str]], kept: Container[Key], *, by_hand: bool) -> list[tuple[str, str]]:
-    """Keep the old ids that can mean only one thing in a tag.
+    """Return the (old, new) pairs of `ids` that are safe to apply to the tags in code.
 
-    One that a feature keeps, or that two leave for different ids, has two meanings. So has one that another
-    feature takes over, once a person has been renumbering the tags `by_hand`.
+    An old id is ambiguous, and left out, if a feature that does not move has it (`kept`), or if it maps to
+    two new ids. Once a person has been renumbering tags `by_hand`, so is one that is also a new id.
     """
     taken_over = {uc_key(new) for _old, new in ids} if by_hand else set()
     sure = []
@@ -217,7 +233,10 @@ class Followed:
     """The new path of each file that moved, by its old one."""
 
     def report_on(self, job: FeatureJob) -> bool:
-        """Note on a job that its feature moved, or fail it if that is in doubt. Tell whether it may go on."""
+        """Fail a job whose feature is `blocked`, or note on it that its feature moved.
+
+        Return whether the job may go on.
+        """
         subject = _subject(job.ref)
         if subject in self.blocked:
             job.finish("failed", self.blocked[subject])
@@ -232,7 +251,11 @@ class Followed:
 async def follow(
     project: Project, prd_paths: list[Path], frontend: Frontend, run: Run, *, ask: bool = True
 ) -> Followed:
-    """Move the displaced features of some PRDs to their use cases, asking a person where that is in doubt."""
+    """Move the features of these PRDs whose use cases have new ids, with their ledgers and tags in code.
+
+    Where a feature's use case is uncertain, ask the user if that is possible. Return what moved and what is
+    blocked.
+    """
     displaced, followed = displaced_features(project, prd_paths), Followed()
     moves = {found: _move(found, found.target) for found in displaced if found.target}
     for found in (found for found in displaced if not found.target):
@@ -245,9 +268,9 @@ async def follow(
 
 
 def refuse_if_moved(ref: FeatureRef) -> None:
-    """Refuse a feature that is involved in a move.
+    """Raise `InputError` if a feature may have to move to or from this use case and platform.
 
-    This is for a run that works on one feature alone, and leaves moving them to `sync`.
+    This is for a run that works on one feature alone, and leaves moving features to `sync`.
     """
     for found in displaced_features(ref.project, [ref.prd_path]):
         involved = [found.own, found.target, *found.possible]
@@ -276,7 +299,11 @@ def _move(found: Displaced, target: FeatureRef | None, *, retitle: bool = False)
 async def _settle(
     found: Displaced, moves: dict[Displaced, FeatureMove], followed: Followed, frontend: Frontend | None
 ) -> FeatureMove | None:
-    """Decide where a feature goes that is not surely for any use case. None leaves it where it is."""
+    """Return the move for a feature with no certain use case, or None to leave the feature where it is.
+
+    The user is asked where that is needed. Without an answer, the use cases in question are added to
+    `followed.blocked`.
+    """
     taken = {_subject(move.target) for move in moves.values() if move.target}
     found.possible = [ref for ref in found.possible if _subject(ref) not in taken]
     must_leave = found.own is not None and _subject(found.own) in taken
@@ -303,9 +330,10 @@ async def _settle(
 
 
 def _is_in_doubt(found: Displaced) -> bool:
-    """Tell whether a person has to say what a feature with no sure use case is for.
+    """Tell whether the user must be asked which use case a feature with no `target` belongs to.
 
-    Where nothing could be lost, a run just updates it.
+    That is so if it has `possible` use cases, or if updating it in place could lose waivers, edited scenarios
+    or work recorded in its ledger. Otherwise a run just updates it.
     """
     feature = found.feature
     if found.possible or not (found.own and feature.state.format):
@@ -316,9 +344,9 @@ def _is_in_doubt(found: Displaced) -> bool:
 
 
 def _hold_back(moves: dict[Displaced, FeatureMove], followed: Followed) -> None:
-    """Cancel each move onto the id of a feature that stays for now.
+    """Remove from `moves` each move whose target use case is blocked.
 
-    The feature that was to move then stays too, and so may block another.
+    The feature then keeps its present id, so that use case is blocked too, which may cancel further moves.
     """
     while stuck := [
         found for found, move in moves.items() if move.target and _subject(move.target) in followed.blocked

@@ -1,6 +1,6 @@
-"""Pairs old with new, and replaces use cases' ids in texts, features and ledgers.
+"""Matches features to use cases, and replaces use case ids in texts, features and ledgers.
 
-Which use case a feature is for is judged by the words that it remembers.
+A feature is matched by its title, and by the fingerprints of the PRD's wording that its comments store.
 """
 
 import re
@@ -30,16 +30,19 @@ T = TypeVar("T")
 Subject = tuple[tuple[str, str], str]
 """A use case's key, and a platform."""
 Likeness = tuple[int, ...]
-"""Signs that two things are one, the weightiest first."""
+"""A score of how alike two things are. It is compared as a tuple, so the strongest evidence comes first."""
 _SURE, _POSSIBLE = 1 / 2, 1 / 3
-"""The `likeness` from which a feature is surely for a use case, and from which it may be.
+"""The lowest `likeness` at which a feature certainly, or possibly, belongs to a use case.
 
-Each is a share of the use case's name, description and requirements that are as the feature remembers them.
+Each is the share of the use case's name, description and requirements that match what the feature stores.
 """
 
 
 def id_in_scenarios(feature: Feature) -> str:
-    """Return the use case that a feature's scenario ids name: the header's, unless only that was edited."""
+    """Return the use case id that a feature's scenario ids start with.
+
+    That is the header's id, unless the header alone was edited and the scenarios all name one other use case.
+    """
     if any(scenario.number for scenario in feature.scenarios):
         return feature.uc_id
     named = set()
@@ -68,7 +71,10 @@ class IdMap:
 
 
 def match(old: Sequence[T], new: Sequence[T], likeness: Callable[[T, T], Likeness | None]) -> dict[T, T]:
-    """Pair what was with what is, one to one, the most alike first. `likeness` is None for strangers."""
+    """Pair `old` items with `new` ones, one to one and highest score first, and return a map of old to new.
+
+    `likeness` scores a pair, and returns None for two items that must not be paired.
+    """
     scored = []
     for earlier, later in product(old, new):
         if (score := likeness(earlier, later)) is not None:
@@ -83,9 +89,9 @@ def match(old: Sequence[T], new: Sequence[T], likeness: Callable[[T, T], Likenes
 
 
 def with_id(feature: Feature, uc_id: str, title: str | None = None) -> Feature:
-    """Give a feature another use case id, and a new title if one is given.
+    """Return a copy of a feature with another use case id, and a new title if one is given.
 
-    Only comments change, as steps are text that was tested.
+    Only comments change, since editing a step would invalidate the scenario's results.
     """
     old = id_in_scenarios(feature)
     if old != feature.uc_id:
@@ -134,7 +140,10 @@ class Candidate:
         return {self.prd.definition(item).wording for item in scope.criteria + scope.rules}
 
     def has_description(self, feature: Feature) -> bool:
-        """Tell whether its section is the one that a feature remembers, once it has the feature's title."""
+        """Tell whether this use case's description matches the fingerprint that the feature stores for it.
+
+        The feature's title is first put in place of the use case's name, so a renamed use case still matches.
+        """
         wording, name = wording_of(feature.state.context.get("section", "")), title_of(feature)
         for narrative in self._narratives:
             heading, found, rest = narrative.partition(without_ids(self.use_case.name))
@@ -144,7 +153,7 @@ class Candidate:
 
     @cached_property
     def _narratives(self) -> set[str]:
-        """Return the narrative of its section, as each format reads it."""
+        """Return the section's text outside its requirements, as format 1 and the current one read it."""
         section = self.prd.line_range(self.use_case.first, self.use_case.last)
         return {section.narrative(), format_1_narrative(section)}
 
@@ -162,7 +171,11 @@ def remembered_wordings(feature: Feature) -> set[str]:
 
 
 def likeness(feature: Feature, candidate: Candidate) -> float:
-    """Score from 0 to 1 how much of a use case is as a feature remembers it."""
+    """Return a score from 0 to 1 of how well a use case matches the one that a feature was written for.
+
+    It is the share of the name, description and requirements that match the feature's title and stored
+    fingerprints. A feature with no stored state scores 1 if the name matches, and otherwise 0.
+    """
     wordings = remembered_wordings(feature)
     ours, theirs = set(plain_name(title_of(feature)).split()), set(candidate.name.split())
     name = len(ours & theirs) / len(ours | theirs) if ours else 0
@@ -174,9 +187,10 @@ def likeness(feature: Feature, candidate: Candidate) -> float:
 
 
 def resemblance(feature: Feature, prd: Document, section: UseCase) -> int:
-    """Score one of two sections with the feature's id: its name, its description and what it defines.
+    """Score how well a feature matches one of two PRD sections that both have its id.
 
-    Criteria outside the section do not count, as it is unknown which of the two they cite.
+    A matching name, description or requirement adds 1 each, and a requirement that the feature does not know
+    subtracts 1. Criteria outside the section do not count, as it is unknown which of the two they cite.
     """
     candidate, remembered = Candidate(prd, section), remembered_wordings(feature)
     score = int(candidate.name == plain_name(title_of(feature))) + candidate.has_description(feature)
@@ -186,9 +200,9 @@ def resemblance(feature: Feature, prd: Document, section: UseCase) -> int:
 
 
 def whose(feature: Feature, own: Candidate | None, others: Iterable[Candidate]) -> Whose:
-    """Decide which use case a feature is for.
+    """Return the use case that a feature belongs to or, if none is a clear match, up to three candidates.
 
-    `own` has the feature's id. The `others` are those that have no feature of their own.
+    `own` is the use case that has the feature's id now. `others` are the use cases that have no feature.
     """
     name = plain_name(title_of(feature))
     scores = {other: likeness(feature, other) for other in others}

@@ -1,6 +1,6 @@
-"""Rewrites a feature and its ledger after a git merge, without the conflicts that are ours to settle.
+"""Rewrites a feature and its ledger after a git merge, resolving the conflicts that need no person.
 
-Git goes by a file's name. Once ids have moved, it merges the ledger of one use case into that of another.
+Git pairs files by name, so after a renumbering it merges one use case's ledger into another's.
 """
 
 from collections import Counter
@@ -62,7 +62,10 @@ class BranchFiles:
         return bool(self._merge.merged) and self._project.workspace.read(path) == self._merge.merged.get(path)
 
     def moved_by_git(self, paths: set[Path]) -> set[Path]:
-        """Find where git put one branch's files, as it took the other branch to have renamed their folder."""
+        """Return the files that git's merge put at a path that neither branch has, named like one of `paths`.
+
+        Git moves one branch's files like this when it infers that the other branch renamed their folder.
+        """
         merge, names = self._merge, {path.name for path in paths}
         on_no_branch = merge.merged.keys() - merge.ours.keys() - merge.theirs.keys()
         return {path for path in on_no_branch if path.name in names and path.exists()}
@@ -89,16 +92,17 @@ class BranchFiles:
 
 @dataclass
 class Uncrossed:
-    """The features that were merged anew, and what the user should know of them."""
+    """The result of `uncross`: the features that were merged again, and warnings for the user."""
 
     features: list[Path] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 
 
 def uncross(project: Project, branches: BranchFiles) -> Uncrossed:
-    """Merge anew the features whose ids moved on a branch, where git paired the wrong files.
+    """Redo and write the merge of the features whose ids changed on a branch, as git paired the wrong files.
 
-    Conflicts are left as git would leave them, each in the files of its own use case.
+    Real conflicts keep their markers, each in the files of the right use case. Nothing is done if one of the
+    files is malformed, or was edited after git merged it.
     """
     crossed = _crossed(branches.histories) if branches.is_merging else []
     versions = list(chain.from_iterable(history.versions for history in crossed))
@@ -120,9 +124,10 @@ def uncross(project: Project, branches: BranchFiles) -> Uncrossed:
 
 
 def _crossed(histories: Sequence[History]) -> list[History]:
-    """Keep the histories with several ids, or with an id that another has had too.
+    """Return the histories that git may have mismatched: the feature changed its id, or another had it too.
 
-    If one commit has copies of a feature, keep none: those are left to a person.
+    Return none if two of these features have one id and platform in the same commit. Such copies are left to
+    a person.
     """
     holders: Counter[Subject] = Counter()
     for history in histories:
@@ -143,9 +148,10 @@ def _is_damaged(stored: CommittedFeature) -> bool:
 
 
 def _merged_anew(project: Project, crossed: list[History]) -> tuple[dict[Path, NewText | None], list[str]]:
-    """Merge the files of each history, and return their texts with any warnings.
+    """Merge the files of each history, and return their new texts by path, with any warnings.
 
-    Of two that claim one id, one steps aside. The PRD then shows where each belongs.
+    If two features end up with one id, the second gets a retired id. Matching them against the PRD later
+    shows where each belongs.
     """
     texts: dict[Path, NewText | None] = {}
     warnings = []
@@ -164,7 +170,10 @@ def _merged_anew(project: Project, crossed: list[History]) -> tuple[dict[Path, N
 
 
 def _files_of(history: History, home: CommittedFeature, uc_id: str) -> dict[Path, NewText | None]:
-    """Merge one history's feature and ledger under an id. None stands for a text that git failed to merge."""
+    """Merge one history's feature and ledger with `uc_id` as their id, and return the new texts by path.
+
+    A text is None if git failed to merge it.
+    """
     base, ours, theirs = (stored.under(uc_id) if stored else None for stored in history)
     features = [branch.feature.text if branch else "" for branch in (base, ours, theirs)]
     files = {IdMap([(home.uc_id, uc_id)]).in_name(home.path): _merged(*features, like=home.path)}
@@ -182,10 +191,10 @@ def _merged(base: str, ours: str, theirs: str, *, like: Path) -> NewText | None:
 
 
 class Settled(NamedTuple):
-    """What a merge left of one feature."""
+    """The result of `settle_conflicts` for one feature."""
 
     notices: list[str] | None = None
-    """What the user should know. None if there was nothing to settle."""
+    """Messages for the user. None if no file had to be changed."""
     branches: Sequence[Branch] = ()
     """The feature and its ledger on each branch.
 
@@ -236,7 +245,7 @@ def _shows_a_conflict(feature_text: str, ledger_text: str) -> bool:
 def _has_two_rows_for_one_id(text: str) -> bool:
     """Tell whether a ledger repeats an id, as it does once a person keeps both sides of a conflict.
 
-    Ids that are spelt differently were typed, and do not count.
+    Ids are compared exactly: two spellings of one id come from typing by hand, not from a merge.
     """
     ids = [row.get("sc_id") for row in read_ledger(text, repeats=True).rows]
     return len(set(ids)) < len(ids)

@@ -20,9 +20,10 @@ CITING = ("covers", "@trace.business_rules")
 
 
 class SegmentKey(NamedTuple):
-    """Identifies a segment on every side of a merge, by its kind and by which of that kind it is.
+    """Identifies the same segment in the base and on both sides of a merge.
 
-    The kinds are `trace`, `state`, `title`, `scenario`, `comment` and `other`.
+    `kind` is `trace`, `state`, `title`, `scenario`, `comment` or `other`. `name` tells apart the segments of
+    one kind, and `repeat` counts earlier ones with the same kind and name.
     """
 
     kind: str
@@ -84,9 +85,10 @@ def _segment_at(feature: Feature, number: int, scenarios: dict[int, Scenario]) -
 
 
 def merged_order(ours: list[SegmentKey], theirs: list[SegmentKey]) -> list[SegmentKey]:
-    """Put the segments of both sides in one order.
+    """Return the segment keys of both sides in one order, based on `ours`.
 
-    What only they have goes before the next segment that both have, and so after what only we have.
+    A key that only `theirs` has goes just before the next key that both have, and so after any that only
+    `ours` has there.
     """
     order = list(ours)
     waiting: list[SegmentKey] = []
@@ -113,9 +115,10 @@ def unindented(lines: Lines) -> list[str]:
 
 
 def one_sided(ours: Lines, theirs: Lines, base: Lines | None) -> Lines | None:
-    """Return the lines of the side that changed them, or None unless only one did.
+    """Merge three versions of some lines by taking the changed side, or return None for a conflict.
 
-    A change of layout gives way to a change of words.
+    It is a conflict if the sides differ and either both changed or `base` is unknown. A change to indentation
+    or blank lines alone loses to a change of text.
     """
     if unindented(ours) == unindented(theirs):
         return theirs if base is not None and list(ours) == list(base) else ours
@@ -128,7 +131,7 @@ def one_sided(ours: Lines, theirs: Lines, base: Lines | None) -> Lines | None:
 
 @dataclass(frozen=True)
 class _Pieces:
-    """A scenario's lines, split by who writes them."""
+    """A scenario's lines in three parts that are merged separately: comments, tags, and title with steps."""
 
     scenario: Scenario
     head: Lines
@@ -151,7 +154,7 @@ class _Pieces:
 
     @property
     def remarks(self) -> Lines:
-        """Return its comments but for its version, its record, its flag and the ids that it covers."""
+        """Return the comments above the scenario, other than the `_BOOKKEEPING` and `CITING` ones."""
         ours = self.named(_BOOKKEEPING + CITING)
         return [line for line in self.head if line not in ours]
 
@@ -180,7 +183,11 @@ def merged_scenario(our_segment: Segment, their_segment: Segment, base_segment: 
         raise ForAPerson(our_segment.lines + their_segment.lines)
 
     def claim_to_the_record(side: _Pieces) -> tuple[bool, bool, bool]:
-        """Rank a side: the record goes with the text that it was made for, or else with who renewed it."""
+        """Return a sort key that picks the side whose `@uclens.scenario` record the merged scenario keeps.
+
+        Prefer the side that has the merged text, then one whose record matches its text, then one whose
+        record changed since the base.
+        """
         has_the_text = unindented(side.body) == unindented(body)
         is_renewed = base is None or side.scenario.record != base.scenario.record
         return has_the_text, side.scenario.is_as_recorded, is_renewed
@@ -232,7 +239,7 @@ def merged_feature(ours: Feature, theirs: Feature, base: Feature | None) -> Feat
 
 
 class _Merge:
-    """One feature's two sides, and the version that both come from where git still has it."""
+    """A three-way merge of one feature. `base` is the common ancestor, or None if it is not available."""
 
     def __init__(self, ours: Feature, theirs: Feature, base: Feature | None) -> None:
         self.ours, self.theirs, self.base = ours, theirs, base
@@ -251,7 +258,10 @@ class _Merge:
     def _claim_the_rules_line(
         self, ours: dict[SegmentKey, Segment], theirs: dict[SegmentKey, Segment]
     ) -> None:
-        """Let uclens rewrite the header's merged list of rules, if it wrote both sides of it."""
+        """Mark the merged `@trace.business_rules` header line as generated, if it was on both sides.
+
+        That lets uclens go on rewriting the line.
+        """
         key = SegmentKey("trace", "business_rules")
         if key in ours and key in theirs and self._wrote(ours[key], theirs[key]):
             self.state.text.add(line_fingerprint(_all_rules(ours[key].lines[0], theirs[key].lines[0])))
@@ -274,7 +284,11 @@ class _Merge:
         return all(self.state.wrote(line) for line in ours.lines + theirs.lines if line.strip())
 
     def _label(self, key: SegmentKey, ours: Segment, theirs: Segment) -> Lines:
-        """Resolve a conflict outside the scenarios, or leave it to a person."""
+        """Return the merged lines for a conflict outside the scenarios, or raise `ForAPerson`.
+
+        The higher version wins, lists of rules are joined, and a draft status wins. For the author, the
+        creation date, comments and generated lines, our side wins.
+        """
         name = key.name if key.kind == "trace" else ""
         if name in ("bdd_version", "prd_version", "revision"):
             return max(ours.lines, theirs.lines, key=lambda lines: version_key(lines[0]))
@@ -304,9 +318,9 @@ class _Merge:
 
 
 def _of_one_side(segment: Segment, base: Segment | None) -> list[Segment]:
-    """Keep a segment that one side added, and drop one that the other deleted.
+    """Merge a segment that only one side has: return it if it is new, or nothing if the other deleted it.
 
-    If it was both changed and deleted, leave it to a person.
+    Raises `ForAPerson` if one side changed it and the other deleted it.
     """
     if base is None:
         return [segment]

@@ -29,7 +29,11 @@ _Version = tuple[Feature, Scenario]
 
 
 def settled(feature: Feature, sides: Sequence[Ledger], base: Ledger) -> tuple[Feature, Ledger, list[str]]:
-    """Give each scenario a number of its own and at most one row. Also gives what the user should know."""
+    """Return a merged feature with unique scenario numbers, its merged ledger, and notices for the user.
+
+    A scenario that repeats a number gets the next free one, and a notice. The rows of the ledgers in `sides`
+    are merged into at most one for each scenario.
+    """
     empty, rows = _with_all_columns(sides)
     highest = max(
         [feature.state.highest, *(own.number for own in feature.scenarios), *(row.number for row in rows)]
@@ -65,7 +69,10 @@ def _with_all_columns(sides: Sequence[Ledger]) -> tuple[Ledger, list[Row]]:
 
 
 def _placed(row: Row, numbers: dict[Scenario, int]) -> Row:
-    """Give a row its scenario's number. One that was written for another text loses its results."""
+    """Return a ledger row with the number that `numbers` gives its scenario.
+
+    If scenarios have the row's number but it was written for none of their texts, its results are cleared.
+    """
     holders = [scenario for scenario in numbers if scenario.number == row.number]
     if owner := next((scenario for scenario in holders if is_about(row, scenario)), None):
         return row if numbers[owner] == row.number else with_number(row, numbers[owner])
@@ -75,7 +82,10 @@ def _placed(row: Row, numbers: dict[Scenario, int]) -> Row:
 
 
 def _merged_row(ours: Row, theirs: Row, base: Row | None) -> Row:
-    """Take each cell from the side that changed it. Of two new results, keep the later or else the worse."""
+    """Merge two versions of a ledger row, taking each cell from the side that changed it.
+
+    If both sides have a new result, the later one wins. On the same date, one that is not a pass wins.
+    """
     cells = {name: _merged_cell(name, ours, theirs, base) for name in ours.cells}
     for column, date in RESULTS.items():
         together = [column, date, *(("qc_owner", "qc_blocked_by") if column == "qc_status" else ())]
@@ -102,7 +112,11 @@ def _merged_cell(name: str, ours: Row, theirs: Row, base: Row | None) -> str:
 
 
 def with_their_records(feature: Feature, branches: Sequence[Feature]) -> Feature:
-    """Give each merged scenario the record and the version that one of the branches has for its text."""
+    """Return the merged feature with each scenario's version and record comments taken from a branch.
+
+    `_source` picks the branch. The ids that the scenario cites are copied too, if they differ only by
+    renumbering.
+    """
     editor = FeatureEditor(feature)
     recorded: dict[int, list[_Version]] = defaultdict(list)
     for branch in map(in_todays_format, branches):
@@ -121,7 +135,11 @@ def with_their_records(feature: Feature, branches: Sequence[Feature]) -> Feature
 
 
 def _source(scenario: Scenario, versions: list[_Version]) -> _Version | None:
-    """Choose the branch's version of a scenario whose record the merged scenario is to have."""
+    """Return the branch's version of a merged scenario to copy the record from, or None if none fits.
+
+    That is the one with the same record. If the merged record does not match the merged text, a version that
+    was recorded for that text is preferred.
+    """
     with_its_record = [version for version in versions if version[1].record == scenario.record]
     with_its_text = [
         (branch, other)
@@ -133,9 +151,9 @@ def _source(scenario: Scenario, versions: list[_Version]) -> _Version | None:
 
 
 def _differs_by_renumbering(scenario: Scenario, source: Scenario, versions: list[Scenario]) -> bool:
-    """Tell whether the ids that a scenario has beyond its source's only come from renumbering.
+    """Tell whether a merged scenario cites ids that `source` does not, only because a PRD was renumbered.
 
-    They are then another branch's numbers for the same requirements.
+    The extra ids are then another branch's numbers for the same requirements.
     """
     strange = scenario.cited() - source.cited()
     return any(
@@ -218,7 +236,7 @@ class CommittedFeature:
 
 
 class History(NamedTuple):
-    """One feature where the branches parted, and on each branch. A version is None where it is not there."""
+    """One feature's versions at the merge base and on each branch, with None where it does not exist."""
 
     base: CommittedFeature | None = None
     ours: CommittedFeature | None = None
@@ -239,7 +257,11 @@ class History(NamedTuple):
 
     @property
     def home(self) -> CommittedFeature | None:
-        """Return the side whose id and paths stand, or None if one deleted it and the other left it alone."""
+        """Return the version whose id and paths the merged feature gets: ours, unless only theirs moved.
+
+        If only one branch has the feature, it is that version. None if both branches deleted the feature, or
+        one did and the other left it unchanged.
+        """
         base, ours, theirs = self
         if ours and theirs:
             return theirs if base and ours.path == base.path and ours.uc_id == base.uc_id else ours
@@ -259,7 +281,7 @@ def histories(
 
 
 def history_of(stored: CommittedFeature, known: Sequence[History]) -> History:
-    """Find the history of a feature as it is in the working folder. It is empty if none fits."""
+    """Return the history among `known` that matches a feature in the working folder, or an empty one."""
     owners: dict[CommittedFeature, History] = {}
     for history in known:
         owners |= dict.fromkeys(history.versions, history)
@@ -270,7 +292,10 @@ def history_of(stored: CommittedFeature, known: Sequence[History]) -> History:
 def _paired(
     earlier: Sequence[CommittedFeature], later: Sequence[CommittedFeature]
 ) -> dict[CommittedFeature, CommittedFeature]:
-    """Pair each earlier feature with its later self. Nearly all stay where they were, and need no reading."""
+    """Map each feature in `earlier` to its version in `later`, if it has one.
+
+    Nearly all keep their path and title, and are paired without parsing. The rest are paired by similarity.
+    """
     by_place = {(stored.path, stored.title): stored for stored in later}
     pairs = {old: new for old in earlier if (new := by_place.get((old.path, old.title)))}
     return pairs | match([old for old in earlier if old not in pairs], _unpaired(later, pairs), _likeness)

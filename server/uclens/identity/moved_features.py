@@ -22,7 +22,7 @@ from uclens.workspace.project import Project
 
 @dataclass(eq=False)
 class Displaced:
-    """A feature that does not plainly belong to the use case with its id."""
+    """A feature that may belong to another use case than the one that has its id, as after a renumbering."""
 
     path: Path
     feature: Feature
@@ -43,9 +43,9 @@ class MovedFeatures:
         self._candidates = {uc_key(candidate.use_case.id): candidate for candidate in _candidates_in(prds)}
         self._names = Counter((candidate.prd, candidate.name) for candidate in self._candidates.values())
         self.settled: set[tuple[Key, str]] = set()
-        """The use cases and platforms whose features stay."""
+        """The (use case, platform) pairs whose features do not move."""
         self._claimed: set[tuple[str, str]] = set()
-        """The titles and platforms of the features that look for their use cases."""
+        """The title and platform of each feature whose use case is still to be determined."""
 
     def displaced(self, features: Iterable[tuple[Key, str, Path]]) -> list[Displaced]:
         doubtful = [found for entry in features if (found := self._doubtful(*entry))]
@@ -62,9 +62,10 @@ class MovedFeatures:
         return displaced
 
     def _doubtful(self, key: Key, platform: str, path: Path) -> Displaced | None:
-        """Return a feature that needs a closer look, and else count it as settled.
+        """Return a `Displaced` if a feature's use case needs checking. Otherwise add it to `settled`.
 
-        One that has its use case's name needs none, and neither does one that cannot be judged.
+        No check is needed if the feature's title and scenario ids match its use case. None is possible if the
+        feature has errors or no platform, or if its use case may be in a PRD that cannot be read.
         """
         own = self._candidates.get(key)
         with suppress(InputError):
@@ -117,9 +118,10 @@ def every_feature(project: Project) -> Iterator[tuple[Key, str, Path]]:
 
 
 def displaced_features(project: Project, prd_paths: list[Path]) -> list[Displaced]:
-    """Find the displaced features of these PRDs, and those that may have come to them.
+    """Return the displaced features of these PRDs, and others that may belong to these PRDs' use cases.
 
-    The other PRDs are read only if need be.
+    The whole project is compared only if a use case may have moved to or from another PRD. The result then
+    has the displaced features of all PRDs.
     """
     prds = project.readable_prds(prd_paths)
     tickets = {candidate.use_case.ticket.casefold() for candidate in _candidates_in(prds)}
@@ -148,9 +150,10 @@ def _is_settled(use_case: UseCase, around: MovedFeatures) -> bool:
 
 
 def _may_have_come(project: Project, bare: list[Candidate], far: list[Path]) -> bool:
-    """Tell whether a feature from elsewhere may be for a use case that has none.
+    """Tell whether one of the features `far` may belong to one of the featureless use cases `bare`.
 
-    It then has words of that use case, and not the name of its own.
+    Such a feature has that use case's name or a fingerprint of one of its requirements, and its title is not
+    the name of the use case with its id.
     """
     marks = set()
     for candidate in bare:
@@ -167,9 +170,9 @@ def _may_have_come(project: Project, bare: list[Candidate], far: list[Path]) -> 
 
 
 def has_an_unread_prd(project: Project, feature_path: Path, uc_id: str) -> bool:
-    """Tell whether a feature's use case may still exist unseen.
+    """Tell whether a feature's use case may be in a PRD that cannot be read, or under a mistyped heading.
 
-    It may be in a file that cannot be read, or under a mistyped heading.
+    If so, the use case cannot be assumed to be deleted.
     """
     ticket, number = uc_key(uc_id)
     beside = (
@@ -186,7 +189,10 @@ def has_an_unread_prd(project: Project, feature_path: Path, uc_id: str) -> bool:
 
 
 def moved_to(project: Project, path: Path, feature: Feature) -> UseCase | None:
-    """Find the use case in a feature's own PRD, or in one beside it, that it is for under another id."""
+    """Return the use case that a feature certainly belongs to, if that has another id now. Otherwise None.
+
+    Only the PRD that has the feature's id is searched or, if there is none, the PRDs beside the feature.
+    """
     ref = ref_of_feature(project, path)
     if ref and plain_name(ref.use_case.name) == plain_name(title_of(feature)):
         return None

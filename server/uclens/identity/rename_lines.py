@@ -42,9 +42,9 @@ class Citation:
     """An id, or a range of them, in a line."""
 
     mention: Mention
-    """The first id, with the ticket and the use case that the words around it give it."""
+    """The first id, with its ticket and use case filled in from the surrounding text."""
     label: slice
-    """Where the label stands: the `AC-` of `AC-03`."""
+    """The position of the label in the line: the `AC-` of `AC-03`."""
     number: slice
     uc: slice | None
     end: int
@@ -78,7 +78,10 @@ def citations(line: str, home: Home | None, tickets: set[str]) -> list[Citation]
 
 
 def _read(line: str, mention: Mention) -> list[Citation]:
-    """Locate the parts of a mention. `AC1-3` and `UC1-UC3` are one mention, but the two ends of a range."""
+    """Return a mention as citations, which hold the positions of its label, number and use case.
+
+    `AC1-3` and `UC1-UC3` are each one mention but give two citations, one for each end of the range.
+    """
     parts = _PARTS.search(line, mention.start, mention.end)
     if parts is None:
         return []
@@ -102,9 +105,9 @@ def _read(line: str, mention: Mention) -> list[Citation]:
 
 
 def _with_ticket(line: str, mention: Mention, tickets: set[str]) -> Mention:
-    """Give a mention the ticket that the text before it names.
+    """Return a mention with its ticket filled in from the text before it.
 
-    `SHOP-12 UC2` is that ticket's, and so is the anchor `#31-shop-12-uc2` of a numbered heading.
+    The ticket is SHOP-12 in `SHOP-12 UC2`, and also in `#31-shop-12-uc2`, the anchor of a numbered heading.
     """
     if line[mention.start - 1 : mention.start] == "#" and mention.ticket.casefold() not in tickets:
         return mention._replace(ticket=_ANCHOR_NUMBER.sub("", mention.ticket))
@@ -122,9 +125,9 @@ def _is_range(first: Citation, gap: str, second: Citation) -> bool:
 
 
 def _goes_on(mention: Mention, home: Home | None) -> bool:
-    """Tell whether an id in a list has the ticket and the use case of the one before it.
+    """Tell whether an id in a list inherits the ticket and the use case of the id before it.
 
-    The BR2 of `SHOP-12-UC1-BR1, BR2` is that use case's, unless the text has a BR2 of its own.
+    In `SHOP-12-UC1-BR1, BR2` the BR2 belongs to SHOP-12-UC1, unless `BR2` alone resolves in `home`.
     """
     if mention.ticket:
         return False
@@ -159,7 +162,10 @@ class LineRenamer:
         return raw
 
     def may_change(self, text: str, home: Home | None) -> bool:
-        """Rule a whole file out at once, as most of a project's have nothing to do with the id."""
+        """Tell whether the rename may affect a file's text.
+
+        This quick test lets most of a project's files be skipped without going through their lines.
+        """
         if home and home.prd is self.renaming.prd:
             return True
         text = clean(text)
@@ -184,9 +190,10 @@ class LineRenamer:
         return re.compile(rf"(?<![\w.-])(?:{names})(?:(?<=/)|(?![\w-]|\.\w))")
 
     def _file_edits(self, line: str) -> Iterator[Edit]:
-        """Yield the edits by which a link follows its file, or stays if that does.
+        """Yield an edit for each name from `file_names` in a line, so that links still lead to their files.
 
-        A folder is known by the slash after it.
+        A name that stays maps to itself, which keeps the id in it from being renamed. A folder is recognised
+        by the slash after it.
         """
         for match in self._file_name.finditer(line) if self._new_names else ():
             yield slice(*match.span()), self._new_names[match[0]]
@@ -236,7 +243,10 @@ class LineRenamer:
         return not renaming.item or renaming.prd.requirements.candidates(mention, near) == [renaming.item]
 
     def _range_edits(self, line: str, citation: Citation, home: Home | None) -> Iterator[Edit]:
-        """Split a range so that it names what it did, and neither loses the id nor takes it in."""
+        """Yield the edit that splits a range containing the old or new id, so that it covers the same items.
+
+        Renaming AC2 to AC9 turns `AC1–AC5` into `AC1, AC9, AC3–AC5`.
+        """
         old, new = self.renaming.old, plain_number(self.renaming.new)
         if not self._is_renamed(citation.mention._replace(number=old), home):
             return
@@ -274,7 +284,10 @@ class IdAtCursor(NamedTuple):
 
 
 def untested_lines(feature: Feature) -> list[int]:
-    """List the lines that no result depends on: title, description, tags and comments, less our state."""
+    """Return the numbers of a feature's lines that can be edited without invalidating any result.
+
+    They are the title, description, tags and comments, except for uclens's state and `side-effects` comments.
+    """
     numbers, fence = [], ""
     for number, line in enumerate(feature.lines):
         mark = _DOC_STRING.match(line) if number >= feature.body_start else None
@@ -315,9 +328,9 @@ def _home(project: Project, path: Path, line: int) -> Home | None:
 
 
 def _ids(citation: Citation, home: Home) -> list[tuple[slice, str]]:
-    """List the place and the full form of each id in a citation that can be renamed.
+    """Return the position and the full form of each id in a citation that can be renamed.
 
-    Of a scenario's id, only the use case can be.
+    In a scenario's id, only the use case part can be renamed.
     """
     first = citation.mention
     ticket = first.ticket or (home.use_case.ticket if home.use_case else home.prd.ticket)

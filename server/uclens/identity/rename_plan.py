@@ -53,7 +53,10 @@ def renamed_text(feature: Feature, rename_line: Callable[[str], str]) -> str:
 
 @dataclass(frozen=True)
 class Fingerprints:
-    """Carries what a feature remembers of its goals over a rename, which may change how they are spelt."""
+    """Converts the goal fingerprints that a feature stores from before a rename to after it.
+
+    A rename can change a goal's id, and also its fingerprint if its text has the renamed id.
+    """
 
     before: CoverageGoals
     after: CoverageGoals
@@ -67,7 +70,11 @@ class Fingerprints:
         return {self.new_id(key): self._carried(key, fingerprint) for key, fingerprint in recorded.items()}
 
     def _carried(self, key: str, recorded: str) -> str:
-        """Carry one fingerprint over. What had changed keeps its old one, and so stays out of date."""
+        """Return the fingerprint to store for one goal after the rename.
+
+        One that was up to date becomes the goal's new fingerprint. One that was out of date is kept, and is
+        marked as outdated if the rename would make it match.
+        """
         new_key = self.new_id(key)
         if not (recorded and _has(self.before, key) and _has(self.after, new_key)):
             return recorded
@@ -84,9 +91,10 @@ def _has(goals: CoverageGoals, key: str) -> bool:
 def renamed_feature(
     feature: Feature, rename_line: Callable[[str], str], fingerprints: Fingerprints | None
 ) -> Feature:
-    """Rename the id in a feature, which must be in today's format, and carry over what it remembers.
+    """Return a feature with the id renamed, and its stored fingerprints updated to match.
 
-    A feature whose use case is gone has no `fingerprints`.
+    The feature must be in the current format. `fingerprints` is None if its use case is gone, or if neither
+    its PRD nor a design spec changes.
     """
     after = read_feature(renamed_text(feature, rename_line), feature)
     if not feature.state.format:
@@ -117,7 +125,10 @@ def renamed_feature(
 
 
 def _written_lines(before: Feature, after: Feature) -> set[str]:
-    """Return the fingerprints of the lines that uclens wrote, so that they are its own after a rename too."""
+    """Return the fingerprints of the lines that uclens generated, updated for the rename.
+
+    Without this, a renamed line would look as if a person had edited it.
+    """
     pairs = list(zip(before.lines, after.lines, strict=True))
     for asked, renamed in zip(before.notes["question"], after.notes["question"], strict=True):
         pairs.append((asked.remark, renamed.remark))
@@ -148,7 +159,10 @@ def refuse_another_meaning(path: Path, before: Document, after: Document, renami
 
 
 def _structure(prd: Document) -> list[object]:
-    """Describe which use case has which requirement, by line and so whatever their ids."""
+    """Return the line of each requirement of a PRD, and the lines of the requirements of each use case.
+
+    It has no ids, so it can be compared before and after a rename.
+    """
     lines = {}
     for use_case in prd.use_cases:
         scope = prd.scope(use_case)
@@ -159,9 +173,9 @@ def _structure(prd: Document) -> list[object]:
 def refuse_another_status(
     source: ProjectFile, before: Feature, after: Feature, fingerprints: Fingerprints | None
 ) -> None:
-    """Refuse a rename that would change a feature's tested text or its state.
+    """Raise `InputError` if a rename would change a feature's scenario texts or its status.
 
-    This is the last line of defence for results, and for what is shown as current.
+    This final check keeps a rename from invalidating results, or changing whether a feature is up to date.
     """
     is_alike = _tested_texts(before) == _tested_texts(after) and not after.diagnostics
     if is_alike and fingerprints:
@@ -179,7 +193,7 @@ def _tested_texts(feature: Feature) -> list[tuple[int, str]]:
 def new_paths(sources: ProjectFiles, renamer: LineRenamer) -> dict[Path, Path]:
     """Map each Markdown file, feature and ledger that moves to its new path.
 
-    Code is imported by its name, and keeps it.
+    Source files are never renamed, since other code imports them by name.
     """
     moves = {}
     for path, source in sources.files.items():
@@ -197,7 +211,10 @@ def new_paths(sources: ProjectFiles, renamer: LineRenamer) -> dict[Path, Path]:
 
 
 def file_names(sources: ProjectFiles, renamer: LineRenamer, moves: dict[Path, Path]) -> dict[str, str]:
-    """Map each file and folder name that has the id to what a link must call it. A folder has its slash."""
+    """Map each file or folder name that contains the old id to the name that links must use afterwards.
+
+    A name that does not change maps to itself. Folder names end in a slash.
+    """
     root = sources.project.root
     paths = [*sources.paths, *sources.files]
     names = {path.name for path in paths if path.suffix}
@@ -232,9 +249,9 @@ class RenamePlan:
     renaming: Renaming
     files: list[RenamedFile]
     doubts: list[tuple[Path, int]]
-    """The lines with a short id that may or may not be the renamed one, and stays."""
+    """The lines with an ambiguous short id that may be the renamed one. Such an id is left unchanged."""
     left_in_code: list[tuple[Path, int]]
-    """The lines of code that have the old id outside a tag, or a path that cannot follow."""
+    """The lines of code that have the old id outside a tag, or a path that cannot be updated."""
 
 
 def plan_rename(project: Project, old_id: str, new_id: str) -> RenamePlan:
@@ -248,7 +265,10 @@ def plan_rename(project: Project, old_id: str, new_id: str) -> RenamePlan:
 
 
 class _Planner:
-    """Plans one rename, in the Markdown first, since the features' fingerprints are of its new text."""
+    """Builds the `RenamePlan` for one rename.
+
+    Markdown is renamed first, since the features' new fingerprints are computed from its new text.
+    """
 
     def __init__(self, sources: ProjectFiles, renaming: Renaming) -> None:
         self.sources, self.renaming = sources, renaming

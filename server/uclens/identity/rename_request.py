@@ -57,7 +57,7 @@ class ProjectFile:
 
 
 class Home(NamedTuple):
-    """The PRD whose ids a text may give in short, and the use case that the text is about."""
+    """The context that resolves a short id such as `AC1`: a PRD and, if known, one of its use cases."""
 
     prd: Document
     use_case: UseCase | None = None
@@ -82,7 +82,7 @@ class ProjectFiles:
         self._add(sorted(filter(ledger_identity, project.trace_dir.rglob("*.tsv"))))
 
     def add_code(self, tickets: list[str]) -> None:
-        """Add the code that has one of these tickets, or names a feature."""
+        """Add to `files` the code files that mention one of these tickets or a `.feature` file."""
         project = self.project
         self._add(list(code_naming(project.root, self.paths, project.ignored, tickets)))
 
@@ -114,7 +114,11 @@ class ProjectFiles:
         return {prd: path for path, prd in self.prds.items()}
 
     def _home_of_markdown(self, path: Path) -> Home | None:
-        """Find the PRD of a design spec or a tech design, which starts with its ticket or lies beside it."""
+        """Return the PRD that a design spec or a tech design belongs to, or None unless exactly one fits.
+
+        A PRD fits if the file's name starts with its ticket, or the file is in a subfolder such as
+        `design-spec` beside it.
+        """
         name = path.name.casefold()
         named = [prd for prd in self.prds.values() if name.startswith(f"{prd.ticket.casefold()}-")]
         beside = [
@@ -164,9 +168,9 @@ class ProjectFiles:
 
 
 def with_typed_ids(text: str) -> Document:
-    """Read a document with only the ids that are typed in it.
+    """Parse a document, keeping only the ids that are written in its text.
 
-    An id that uclens gave stands nowhere in the document, and cannot be renamed.
+    An id that uclens assigned automatically appears nowhere in the text, and so cannot be renamed.
     """
     prd = read_document(text)
     return prd.numbered or prd
@@ -205,7 +209,7 @@ class TypedId(NamedTuple):
 
 @dataclass(frozen=True)
 class Renaming:
-    """One thing that a PRD defines, and what it is to be called."""
+    """A validated request to give a ticket, use case, criterion or rule a new id."""
 
     kind: str
     ticket: str
@@ -225,12 +229,18 @@ class Renaming:
         return f"{owner}-{self.kind}{self.old}", f"{owner}-{self.kind}{self.new}"
 
     def short_id(self, item_id: str) -> str:
-        """Return what a short id in the scope of the renamed requirement becomes."""
+        """Return the new short id, such as `AC4`, if `item_id` is the renamed requirement's, else `item_id`.
+
+        `item_id` must come from a use case that has the renamed requirement.
+        """
         return self.kind + plain_number(self.new) if self.item and item_id == self.item.id else item_id
 
 
 def read_renaming(prds: dict[Path, Document], old_id: str, new_id: str) -> Renaming:
-    """Work out what two typed ids mean. Raises `InputError` unless the one can become the other."""
+    """Resolve the old and the new id that the user typed into a `Renaming`.
+
+    Raises `InputError` if the old id is unknown or ambiguous, or the new one is taken or cannot replace it.
+    """
     tickets = tickets_of(prds)
     old, new = _read_id(old_id, tickets), _read_id(new_id, tickets)
     if old.kind != new.kind:
@@ -363,7 +373,10 @@ def refuse_duplicates(sources: ProjectFiles, renaming: Renaming) -> None:
 
 
 def refuse_leftovers(sources: ProjectFiles, renaming: Renaming) -> None:
-    """Refuse a new id that a file still has from an earlier owner, as it would pass for the renamed one's."""
+    """Raise `InputError` if a feature, a ledger or a tag in code already uses the new id.
+
+    Such a use is left from something that had the id before, and would be mistaken for the renamed item.
+    """
     for source in sources.files.values():
         lines = _citing_new_id(sources, source, renaming) if renaming.item else _of_new_id(source, renaming)
         if lines:

@@ -1,4 +1,4 @@
-"""Reads a project's source code for its tags, its plain tests, and the files that name an id or a feature."""
+"""Scans source code for trace tags, for tests that run no scenario, and for mentions of ids and features."""
 
 import os
 import re
@@ -63,9 +63,10 @@ def code_texts(paths: Iterable[Path], root: Path) -> Iterator[tuple[Path, str]]:
 
 
 def code_naming(root: Path, paths: Iterable[Path], ignored: Ignored, tickets: list[str]) -> dict[Path, str]:
-    """Read the code among `paths`, and the configuration, that has one of the tickets or names a feature.
+    """Return by path the text of each code file that mentions one of `tickets` or a `.feature` file.
 
-    A file that is also reached through a link is read once, under its own name.
+    It searches `paths` and the `_CONFIGURATION` folders, and skips reports and sheets. A file that is also
+    reached through a link is returned once, under its real name.
     """
     words = [".feature", *map(str.casefold, tickets)]
     configuration: list[Path] = []
@@ -82,7 +83,10 @@ def code_naming(root: Path, paths: Iterable[Path], ignored: Ignored, tickets: li
 
 
 def _is_a_record(path: Path, text: str) -> bool:
-    """Tell a report, a sheet or a page of results, which says what was and so must not change."""
+    """Tell whether a file is a test report, a sheet or an HTML page of results.
+
+    Such a file records past runs, so a rename must not edit it.
+    """
     from uclens.results.reports import read_report  # Slow to import, and only a renaming gets here.
 
     suffix = path.suffix.lower()
@@ -93,7 +97,10 @@ def _is_a_record(path: Path, text: str) -> bool:
 
 
 def left_in_code(places: list[tuple[Path, int]]) -> list[str]:
-    """Word the warning, if any is due, about the lines of code that could not follow new ids."""
+    """Return a warning that lists the lines of code that still have an old id or path.
+
+    The list has that one warning, or is empty if there are no `places`.
+    """
     if not places:
         return []
     listed = ", ".join(f"{shown(path)}:{line + 1}" for path, line in places[:_MOST_PLACES])
@@ -130,7 +137,8 @@ class CodeIndex:
     def has_code_in(self, folder: Path) -> bool:
         """Tell whether a folder has any code.
 
-        If not, the code is in another repository, and nothing here shows that any of it is gone.
+        If not, the code is assumed to be in another repository, so missing tags do not mean that it was
+        deleted.
         """
         return folder in self._folders
 
@@ -139,7 +147,10 @@ class CodeIndex:
         return [site for site in self._by_use_case.get(uc_key(uc_id), ()) if site.path.is_relative_to(folder)]
 
     def is_plain(self, test: "ReportedTest") -> bool:
-        """Tell a test that stands in the source by itself, and so is no run of a scenario with its name."""
+        """Tell whether a reported test is an ordinary test in the code, not a run of a Gherkin scenario.
+
+        Such a test must not be matched to a scenario just because their names are the same.
+        """
         if test.name.startswith("test_"):
             function = test.name.partition("[")[0]
             return any(_is_plain_in(text, function) for text in self._modules(test.group))
@@ -150,7 +161,7 @@ class CodeIndex:
         )
 
     def _modules(self, dotted: str) -> list[str]:
-        """Read the Python files that a module's name, or that of a class in it, may stand for."""
+        """Return the texts of the Python files that may define `dotted`, the name of a module or a class."""
         if dotted not in self._texts:
             name = dotted.replace(".", "/")
             endings = (f"/{name}.py", f"/{name.rpartition('/')[0]}.py")
@@ -160,7 +171,7 @@ class CodeIndex:
 
     @cached_property
     def _titles(self) -> list[set[str]]:
-        """The titles of the tests and their blocks, for each file of tests that loads no feature."""
+        """The titles of the tests and test groups in each test file that mentions no `.feature` file."""
         paths = [
             path
             for path in self._files

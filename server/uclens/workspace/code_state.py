@@ -1,4 +1,4 @@
-"""Which of a project's files are its code, and what they hold now."""
+"""Decides which of a project's files count as code, and fingerprints their contents."""
 
 import hashlib
 import os
@@ -71,7 +71,10 @@ def working_files(folder: Path, choose: Callable[[Path, list[str]], list[str]]) 
 
 
 def _as_if_added(folder: Path, index: Path, new: list[str]) -> list[str]:
-    """List the entries of a copy of the index that has today's files. The repository is not written to."""
+    """Return what `git ls-files --stage` would list after staging all edits and the files in `new`.
+
+    It works on a temporary copy of the index, so the repository is not written to.
+    """
     with tempfile.TemporaryDirectory() as scratch:
         copy = Path(scratch, "index")
         with suppress(FileNotFoundError):
@@ -114,7 +117,10 @@ def committed_files(folder: Path, commit: str) -> Blobs | None:
 
 
 def touched_by_others(folder: Path, variables: dict[str, str] | None = None) -> list[str]:
-    """List the tracked files that some program other than git has written since git last looked."""
+    """List the tracked files whose stat data differ from git's index, as `git diff-files` reports them.
+
+    Some program other than git has written them since the index was refreshed, maybe with the same content.
+    """
     command = ("diff-files", "-z", "--name-only", "--relative", "--ignore-submodules")
     return sorted(set(_listed(folder, *command, variables=variables or without_local_filters(folder))))
 
@@ -140,7 +146,7 @@ class CodeRules:
     services: frozenset[str]
 
     def snapshot(self) -> Snapshot:
-        """Hash the project's files. A service may lie in a folder that git ignores."""
+        """Hash the project's files, including those of a service whose folder git ignores."""
         found = self._snapshot_of(self.root)
         for service in sorted(self.services - {"."}):
             if (self.root / service).is_dir() and not any(
@@ -163,7 +169,10 @@ class CodeRules:
         return Snapshot(blobs, set(blobs))
 
     def _worth_hashing(self, folder: Path, untracked: list[str]) -> list[str]:
-        """Pick the source files, and a few small others in case they are committed next."""
+        """Return the untracked files to hash: source files, and a limited number of small other files.
+
+        The others are not code yet, but will be if they are committed next.
+        """
         names = [name for name in untracked if not is_a_library(name) and (folder / name).is_file()]
         others = self._maybe_code([name for name in names if not is_source(name)])
         small = [name for name in others[:_MOST_UNTRACKED] if size_of(folder / name) <= _LARGEST_UNTRACKED]

@@ -70,7 +70,7 @@ class FeatureRef:
             return Ledger(diagnostics=(Diagnostic(Code.MALFORMED_FILE, Span(0, 0, 0), str(error)),))
 
     def fault(self) -> str:
-        """Say why there is no `status` though there is a feature: it or its design spec cannot be read."""
+        """Return the error message if the feature or its design spec cannot be read, or an empty text."""
         try:
             self.project.workspace.parsed(self.feature_path, read_feature)
             self.design()
@@ -86,7 +86,7 @@ class FeatureRef:
         return goals_with_design(self.prd, self.use_case, self.design(), screens=self.platform != "system")
 
     def status(self) -> FeatureStatus | None:
-        """Set the feature against today's goals. None if there is no feature, or there is a `fault`."""
+        """Return how the feature compares with its current goals. None if it is missing or has a `fault`."""
         if (feature := self.feature()) is None:
             return None
         try:
@@ -105,9 +105,9 @@ class FeatureRef:
         return last[0]
 
     def _first_status(self, feature: Feature, goals: CoverageGoals) -> list[FeatureStatus]:
-        """Make the place for a feature's latest status, which lasts until the feature changes.
+        """Return a one-item list with the feature's status, which `status` memoises and updates in place.
 
-        Reading the feature here is what tells the memo so.
+        The feature is read here so that the memo drops the list when the feature changes.
         """
         self.feature()
         return [feature_status(feature, goals)]
@@ -124,12 +124,16 @@ class FeatureRef:
         return memo.get(query, self._judge, status)[1]
 
     def _judge(self, status: FeatureStatus) -> tuple[object, Verdicts]:
-        """Give the verdicts with the coverage that they are for, which outlives edits to other use cases."""
+        """Return `status.covering` and the feature's verdicts, for `verdicts` to memoise.
+
+        `verdicts` reuses them while `covering` is the same object, as it is after an edit to another use
+        case.
+        """
         self.feature()
         return status.covering, verdicts_of(self.evidence(status, self.ledger()), self.code())
 
     def evidence(self, status: FeatureStatus, ledger: Ledger) -> FeatureEvidence:
-        """Gather the results that speak for the feature, with those typed into this ledger."""
+        """Return the feature's evidence: its stored results, and those typed by hand into `ledger`."""
         if (owner := self._owners.get(status.feature)) is None:
             # It must not refer to this object, or the PRD of each keystroke would wait for a collection.
             claim = partial(
@@ -149,9 +153,9 @@ class FeatureRef:
 
     @cached_property
     def service(self) -> str:
-        """The folder of the feature's code, from the root.
+        """The folder of the feature's code, relative to the project's root.
 
-        It is empty where the settings route it nowhere.
+        It is empty if the `services` setting is absent, or gives no valid folder for the feature.
         """
         folder = self.code_folder if self.project.settings.services else None
         return self.project.relative(folder) if folder else ""
@@ -176,9 +180,10 @@ class FeatureRef:
         return FeatureCode(sites, may_be_anothers=is_shared)
 
     def load(self) -> tuple[Feature | None, Ledger]:
-        """Read the feature and the ledger as they are this instant, in order to change them.
+        """Reread the feature and its ledger before changing them, and return both. A missing feature is None.
 
-        A file that cannot be rewritten is refused by file and line.
+        Raises `InputError` if either is malformed, if the use case has two features for the platform, or if
+        the file at the feature's path has another id.
         """
         self.project.workspace.changed([self.feature_path])
         paths = self.project.index.all_features_of(self.prd_path, self.use_case.id, self.platform)
@@ -192,13 +197,13 @@ class FeatureRef:
         return feature, self.load_ledger()
 
     def load_ledger(self) -> Ledger:
-        """Read the ledger as it is this instant, and refuse one that cannot be rewritten."""
+        """Reread and return the ledger, which is empty if missing. Raises `InputError` if it is malformed."""
         return readable(self.project, self.ledger_path, read_ledger) or Ledger()
 
     def provenance(self, design_version: str | None = None) -> Provenance:
-        """Gather what a feature's header says of where it came from.
+        """Return the values for a feature's `@trace` header, such as the ticket, versions and service.
 
-        A payload gives `design_version`, so that its sub-agent reads no design spec.
+        A sub-agent passes the `design_version` from its payload, so that it need not read the design spec.
         """
         if design_version is None:
             design_version = design.version if (design := self.design()) else ""
@@ -223,9 +228,10 @@ class FeatureRef:
 def _others_claim(
     project: Project, prd_path: Path, feature_path: Path, platform: str, title: str, uc_id: str, use_case: str
 ) -> set[str] | None:
-    """List the texts whose results under this id and name are another feature's. None if all are.
+    """Return the fingerprint of each scenario whose results belong to another feature, or None if all do.
 
-    A result is for the feature with its name, and else for the one with its id, if that has the text.
+    This concerns results recorded under the id `uc_id` and the name `use_case`. Such a result belongs to the
+    feature with that name, or else to the one with that id, if it has the scenario's text.
     """
     name, claimed = plain_name(use_case), set[str]()
     with_its_id = project.index.features_of(prd_path, uc_id).get(platform)
@@ -243,7 +249,10 @@ def _others_claim(
 
 
 def readable(project: Project, path: Path, reader: Callable[[str], _File]) -> _File | None:
-    """Read a feature or a ledger as it is now. One that cannot be rewritten is refused by file and line."""
+    """Reread and parse a feature or a ledger that is about to be changed. None if there is no such file.
+
+    Raises `InputError`, with the file and line, if it is malformed.
+    """
     project.workspace.changed([project.confine(path)])
     found = project.workspace.parsed(path, reader)
     if found and found.diagnostics:
@@ -290,8 +299,8 @@ def ref_of_ledger(project: Project, path: Path) -> FeatureRef | None:
 def uncovered_design(project: Project, path: Path, prd: Document) -> dict[str, list[str]]:
     """Return the ids of the design items that no use case of a PRD covers, by platform.
 
-    A platform has none until every use case has its feature there, since a missing one may still take an
-    item.
+    A platform is left out until every use case has a feature for it, since a feature that is still to be
+    written may cover the items.
     """
     if not prd.use_cases:
         return {}

@@ -1,4 +1,4 @@
-"""Reads and writes single files on disk: inside their project, atomically, and as the user saved them."""
+"""Reads and writes single files, only inside their project, atomically, and keeping line ends and BOM."""
 
 import codecs
 import logging
@@ -41,7 +41,11 @@ def leads_outside(path: str | Path, root: Path) -> bool:
 
 
 def _is_plainly_under(name: str, root: str) -> bool:
-    """Rule out links at a tenth of the cost of resolving them. Windows' junctions do not show as links."""
+    """Tell whether a path is under `root` with no symlink on the way, at a tenth of the cost of resolving it.
+
+    False means only that it must be resolved. It is always False on Windows, where junctions do not show as
+    links.
+    """
     if os.name != "posix" or "/.." in name or "\0" in name:
         return False
     while len(name) > len(root) and not os.path.islink(name):  # noqa: PTH114 - as in `stamp`.
@@ -68,9 +72,9 @@ def read_disk(path: Path, root: Path) -> str | None:
 
 
 def glimpse(path: str | Path, root: Path | None) -> str:
-    """Read what is legible of the start of a file.
+    """Return up to `LONGEST_GLIMPSE` bytes of a file as text, with invalid UTF-8 replaced.
 
-    That is nothing if it cannot be opened, may never end, or leads outside `root`.
+    The text is empty if the file cannot be opened, is not a regular file, or leads outside `root`.
     """
     with suppress(OSError):
         status = os.stat(path)  # noqa: PTH116 - as in `stamp`.
@@ -82,7 +86,7 @@ def glimpse(path: str | Path, root: Path | None) -> str:
 
 
 def legible(path: Path, root: Path) -> str:
-    """Read the ASCII of a file in any encoding, which is enough to tell whose it is."""
+    """Return the start of a file with its ASCII readable even if it is UTF-16, which suffices to find ids."""
     return glimpse(path, root).replace("\0", "").lstrip("\ufffd")
 
 
@@ -119,7 +123,7 @@ def _temporary(path: Path) -> Path:
 
 
 def sweep(path: Path) -> None:
-    """Remove what an unfinished write of this file left behind."""
+    """Delete the temporary file that an interrupted `replace_file` of this path may have left."""
     with suppress(OSError):
         remove_file(_temporary(path))
 
@@ -130,9 +134,9 @@ def remove_file(path: Path) -> None:
 
 
 def _insist(change: Callable[[], object], path: Path) -> None:
-    """Replace or delete a file, making it writable and trying again if that is refused.
+    """Run `change`, which replaces or deletes `path`. On `PermissionError`, make the file writable and retry.
 
-    Windows does neither to a file that is read-only, or that any program has open.
+    Windows refuses both for a file that is read-only, or that any program has open.
     """
     with suppress(PermissionError):
         change()
@@ -182,9 +186,9 @@ def replace_file(path: Path, data: bytes, mode: int | None = None) -> None:
 
 
 def cause_of(error: OSError) -> str:
-    """Word the cause of an error.
+    """Return the cause of an `OSError` as text for a message.
 
-    A refusal gets a hint, since Windows has no error of its own for a file that is in use.
+    A `PermissionError` gets a hint to close the file, since Windows also raises it for a file that is in use.
     """
     if isinstance(error, PermissionError):
         message = _("{cause}; if it is open in another program, such as Excel, close it there")

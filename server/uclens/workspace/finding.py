@@ -15,7 +15,7 @@ from uclens.workspace.workspace import Workspace
 
 
 def expand(workspace: Workspace, paths: Sequence[Path], suffixes: tuple[str, ...]) -> list[Path]:
-    """List the files that are named, and those with these suffixes in the folders that are named."""
+    """Return the files in `paths`, with each folder replaced by the files under it with these suffixes."""
     found: list[Path] = []
     for path in paths:
         if not path.exists() and path not in workspace.buffers:
@@ -68,7 +68,10 @@ def load_prd(project: Project, path: Path) -> Document:
 
 
 def find_prds(workspace: Workspace, paths: Sequence[Path]) -> list[tuple[Path, Document]]:
-    """Read the PRDs that are named, and those in the folders that are."""
+    """Return the path and document of each PRD in `paths`, which may be files or folders.
+
+    Raises `InputError` if there is none.
+    """
     files = expand(workspace, paths, MARKDOWN)
     found = [(path, prd) for path in files if (prd := prd_among(workspace, paths, path))]
     if not found:
@@ -77,7 +80,10 @@ def find_prds(workspace: Workspace, paths: Sequence[Path]) -> list[tuple[Path, D
 
 
 def prd_among(workspace: Workspace, named: Sequence[Path], path: Path) -> Document | None:
-    """Read a file that a command came upon. It may be no PRD, unless it was named or may well be one."""
+    """Return a file as a PRD, or None if it is not one and was only found in a folder.
+
+    Raises `InputError` if the file cannot be used and either is one of the `named` paths or looks like a PRD.
+    """
     project = workspace.of(path)
     try:
         prd = project.prd(path)

@@ -23,7 +23,10 @@ _SETTINGS = (
     "core.fsmonitor=false", f"core.hooksPath={os.devnull}", "protocol.allow=never",
     "core.splitIndex=false", "core.safecrlf=false",
 )  # fmt: skip
-"""These keep a repository from having git start a program, write beside an index or refuse a file."""
+"""Overrides for a repository's git config.
+
+They keep git from running a program, writing extra index files or refusing a file.
+"""
 _INCOMING_HEADS = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REBASE_HEAD")
 _SUFFIXES = (".feature", ".tsv")
 _PLAIN_FILE = "100"
@@ -34,7 +37,7 @@ _Blobs = dict[Path, str]
 
 
 class Merge(NamedTuple):
-    """Holds the features and ledgers of a merge: where the branches parted, on each side, and as merged."""
+    """The texts of the features and ledgers in a merge: at the merge base, on each side, and as merged."""
 
     base: Texts
     ours: Texts
@@ -101,10 +104,10 @@ def texts_before(folder: Path, ref: str, suffixes: tuple[str, ...]) -> dict[Path
 
 
 def earlier_texts(folder: Path, paths: list[Path], since_added: list[Path]) -> list[str]:
-    """Return what `paths` held before each change since the files in `since_added` got their names.
+    """Return the earlier texts of `paths`, back to the last commit that added one of `since_added`.
 
-    Uncommitted changes count too. The list is empty if one of `since_added` is not committed under its
-    present name.
+    A rename counts as adding, and uncommitted changes count too. The list is empty if one of `since_added` is
+    not committed under its present name.
     """
     if not paths or not since_added or not set(since_added) <= _blobs_in(folder, "HEAD").keys():
         return []
@@ -247,7 +250,10 @@ def git_program() -> Path | None:
 
 
 def without_local_filters(folder: Path) -> dict[str, str]:
-    """Return the variables under which git hashes a file without a program that its repository names."""
+    """Return environment variables that turn off the filters in a repository's own git config.
+
+    Otherwise hashing a file could run a program that the repository chose.
+    """
     listed = run_git(folder, "config", "--show-scope", "--name-only", "--get-regexp", r"^filter\.") or b""
     keys = re.findall(r"(?m)^(?:local|worktree)\t(.+)", os.fsdecode(listed))
     variables = {"GIT_CONFIG_COUNT": str(len(keys))} if keys else {}

@@ -64,9 +64,9 @@ class Ignored:
 
     @classmethod
     def of_project(cls, root: Path) -> "Ignored":
-        """Take the rules of the repository that holds a project.
+        """Return the ignore rules for a project, starting at the top of the repository that holds it.
 
-        If that repository ignores the project as a whole, take only the project's own.
+        If that repository ignores the whole project, the rules start at the project's root instead.
         """
         above = [root, *root.parents]
         top = next((folder for folder in above if (folder / ".git").exists()), root)
@@ -103,7 +103,7 @@ class Ignored:
 
 
 def is_a_library(name: str) -> bool:
-    """Tell a path from the root that lies in a hidden folder, or among installed packages."""
+    """Tell whether a path, relative to the root, is in a hidden folder or one such as `node_modules`."""
     return any(folder.startswith(".") or folder in _NEVER for folder in name.split("/")[:-1])
 
 
@@ -115,10 +115,10 @@ def is_passed_over(root: Path, path: Path, ignored: Ignored) -> bool:
 def walk(
     folder: Path, ignored: Ignored, suffixes: tuple[str, ...] = ("",), *, nested: bool = True
 ) -> Iterator[Path]:
-    """Yield the files with these suffixes under a folder, in order of name, less those that git ignores.
+    """Yield the files with these suffixes under a folder, in order of name, except those that git ignores.
 
-    Hidden folders are passed over, but for Kiro's specs in a search for Markdown. So, without `nested`, are
-    other projects.
+    Hidden folders are skipped, except for `.kiro/specs` in a search for Markdown. If `nested` is false, so
+    are subfolders that are projects of their own.
     """
     if ignored.hides(folder, is_folder=True):
         return
@@ -152,7 +152,7 @@ class Scan:
     tickets: dict[str, set[Path]] = field(default_factory=dict)
     """For each word that may be a ticket, the Markdown files that may be its PRDs."""
     ticketed: set[Path] = field(default_factory=set)
-    """The Markdown files that may be PRDs of the first shape."""
+    """The Markdown files that may be PRDs in uclens's own shape, as they seem to name a ticket."""
     features: dict[Key, dict[str, Path]] = field(default_factory=dict)
     copies: dict[tuple[Key, str], list[Path]] = field(default_factory=dict)
     """Further features of a use case and platform that has one."""
@@ -176,7 +176,7 @@ class Scan:
             self.copies.setdefault((facts.key, facts.platform), []).append(path)
 
     def remove(self, path: Path) -> None:
-        """Take a file out. A feature's first copy takes its place."""
+        """Remove a file from the scan. If it is a feature with `copies`, the first one takes its place."""
         facts = self.facts.pop(path)
         if facts.tickets is not None:
             self.markdown = [other for other in self.markdown if other != path]
@@ -226,9 +226,9 @@ def ledger_identity(path: Path) -> tuple[str, str] | None:
 
 
 def is_another_tools(path: Path, root: Path) -> bool:
-    """Tell whether a file is a feature that traces to no use case, and does not lie where ours do.
+    """Tell whether a file is another tool's feature: it names no use case, and is not in a `bdd` folder.
 
-    Such a file may not even be readable.
+    This works even for a file that is not valid UTF-8 or Gherkin.
     """
     return (
         path.suffix == ".feature"
@@ -317,7 +317,7 @@ class Index:
         return self.whole.markdown if self.whole else []
 
     def naming(self, ticket: str) -> set[Path]:
-        """Give the Markdown files that may be PRDs with a ticket."""
+        """Return the Markdown files that may be PRDs with this ticket. Empty until the project is scanned."""
         return self.whole.tickets.get(ticket.casefold(), set()) if self.whole else set()
 
     def has_files_in(self, folder: Path) -> bool:
@@ -338,7 +338,10 @@ class Index:
         return near | {name: path for name, path in others.items() if not _is_beside(path, prd_path)}
 
     def all_features_of(self, prd_path: Path, uc_id: str, platform: str) -> list[Path]:
-        """List a use case's features for a platform. More than one is a fault; a link is no second one."""
+        """List all the feature files of a use case for a platform. More than one is an error for the caller.
+
+        A file and a symlink to it count as one.
+        """
         key, found = uc_key(uc_id), []
         for listing, is_near in ((self._beside(prd_path), True), (self.whole or Scan(), False)):
             paths = [listing.features.get(key, {}).get(platform), *listing.copies.get((key, platform), ())]
@@ -346,7 +349,7 @@ class Index:
         return list({path.resolve(): path for path in reversed(found) if path.exists()}.values())[::-1]
 
     def _beside(self, prd_path: Path) -> Scan:
-        """List the features beside a PRD, with their unsaved edits, and whether or not git ignores them."""
+        """Return a scan of the `bdd` folder beside a PRD, with unsaved edits and files that git ignores."""
         return self._memo.get(("features beside", prd_path), self._list_features, prd_path.parent / "bdd")
 
     def _list_features(self, folder: Path) -> Scan:

@@ -52,7 +52,7 @@ class Project:
         return Settings() if text is None else read_settings(text, shown(self._context_file))
 
     def distrust_the_disk(self) -> None:
-        """Drop what has no stamp to check it by: git's rules of what to ignore, and the state of the code."""
+        """Drop the caches that no file stamp can validate: git's ignore rules and the code's state."""
         self.ignored = Ignored.of_project(self.root)
         if self.workspace.reads_code:
             self.records.set_code(None)
@@ -143,7 +143,10 @@ class Project:
         return path.suffix.lower() in MARKDOWN and not _NEVER_A_PRD.intersection(map(str.lower, folders))
 
     def may_hold_requirements(self, path: Path) -> bool:
-        """Tell by its place alone whether Markdown that cannot be read has to be reported."""
+        """Tell from its path whether a Markdown file may hold requirements.
+
+        If so, a failure to read the file is reported. Otherwise the file is skipped.
+        """
         if path.is_relative_to(self.specs_dir):
             return True
         if not leads_outside(path, self.root):
@@ -161,14 +164,20 @@ class Project:
         return self._memo.get((self, path, "prd"), self._prd, path)
 
     def readable_prd(self, path: Path) -> Document | None:
-        """Give a file as a PRD, or None if it is none or cannot be read. Its own finding says why."""
+        """Return a file as a PRD, or None if it is not one or cannot be read.
+
+        The read error is not raised, since checking that file reports it.
+        """
         try:
             return self.prd(path)
         except InputError:
             return None
 
     def document(self, path: Path) -> Document | None:
-        """Read Markdown that lies where a PRD may, whether or not the project takes it for one."""
+        """Parse a Markdown file, whether or not the project counts it as a PRD.
+
+        Return None if the file is missing, or if `may_be_a_prd` rules its path out.
+        """
         return self._memo.get((self, path, "document"), self._read_document, path)
 
     def _read_document(self, path: Path) -> Document | None:
@@ -184,9 +193,10 @@ class Project:
         return prd if not prd.is_foreign or self._takes_in(path, prd) else None
 
     def _takes_in(self, path: Path, prd: Document) -> bool:
-        """Tell whether a document of another shape counts as a PRD.
+        """Tell whether a document that is not in uclens's own shape counts as a PRD.
 
-        A project that has PRDs of the first shape gains none unasked.
+        It does if the user named it, `uclens.documents` lists it, or it has features. Otherwise it counts
+        only if its path suggests requirements and the project has no PRD in uclens's own shape.
         """
         name = self.relative(path)
         if is_a_copy(name):
@@ -213,9 +223,9 @@ class Project:
         return [(path, prd) for path in paths if (prd := self.readable_prd(path))]
 
     def prd_of(self, uc_id: str, near: Path) -> tuple[Path, Document] | None:
-        """Find the PRD that has this use case, or else its ticket.
+        """Return the path and document of the PRD that defines a use case, or else of one with its ticket.
 
-        The folders above `near` are tried first.
+        The folders above `near` are tried first. None if there is no such PRD.
         """
         ticket = uc_key(uc_id)[0]
         nearby = []
@@ -259,9 +269,9 @@ class Project:
         return _file_name(prd.outline.metadata.get("domain", "")) or "general", slug or "prd"
 
     def companions(self, prd_path: Path, folder: Path) -> list[Path]:
-        """List the Markdown in a folder that may be sent with a PRD.
+        """List the Markdown files in a folder that may be sent to a model along with a PRD.
 
-        What git ignores is left out, unless it ignores the PRD too.
+        Files that git ignores are left out, unless git ignores the PRD too.
         """
         paths = self.index.markdown_in(folder)
         if bool(paths) and self.workspace.probe(prd_path, self._is_ignored):

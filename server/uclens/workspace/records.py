@@ -79,7 +79,10 @@ class Records:
         return self._memo.get((self, Results), self._gather_results)
 
     def _gather_results(self) -> Results:
-        """Add up the files. Where some were only added, as in a sync, the rest are not gone through."""
+        """Combine the committed result files into one `Results`.
+
+        If the only change is newer files, as during a sync, they are added to the previous `Results`.
+        """
         files = sorted(self._stored("results", read_results).files.values(), key=lambda file: file.recorded)
         known, results = self._gathered
         if files[: len(known)] != known:
@@ -96,7 +99,10 @@ class Records:
         )
 
     def damaged(self) -> dict[Path, str]:
-        """Give the files that cannot be read, each with the cause. They may hold failures."""
+        """Return the result and run files that cannot be read, each with the cause. They may hold failures.
+
+        The settings file is included if its `manual_since` is invalid.
+        """
         found = self._stored("results", read_results).damaged | self._stored("runs", read_runs).damaged
         if self.manual_since() == _NEVER:
             message = _(
@@ -132,7 +138,11 @@ class Records:
         return is_news
 
     def manual_since(self) -> datetime | None:
-        """Give the moment before which people's passes do not count. An unclear setting allows none."""
+        """Return the time before which manual passes do not count, or None if `manual_since` is not set.
+
+        A value that is neither a date nor a git ref gives a time far in the future, so that no manual pass
+        counts.
+        """
         since = self._project.settings.uclens.manual_since
         return self._memo.get((self, "since", since), self._moment, since) if since else None
 
@@ -143,14 +153,14 @@ class Records:
         return datetime.fromtimestamp(seconds, UTC) if seconds else _NEVER
 
     def add_results(self, results: Iterable[Result], settles: tuple[str, ...] = ()) -> None:
-        """Store results as one new file, which no other branch has."""
+        """Store results in one new file, whose unique name keeps it from conflicting in a merge."""
         moment = now()
         file = ResultFile(moment, settles, tuple(replace(result, recorded=moment) for result in results))
         if file.results or settles:
             self._write("results", file, _lines(Result, file.results))
 
     def add_runs(self, runs: list[RecordedRun]) -> None:
-        """Store a recording, and drop those that are no longer needed."""
+        """Store the runs of one recording in a new file, and delete outdated or unreadable run files."""
         self.open_runs_folder()
         self.migrate()
         self._write("runs", ResultFile(runs[0].recorded), _lines(RecordedRun, runs))
@@ -217,7 +227,11 @@ def read_runs(text: str) -> tuple[RecordedRun, ...]:
 
 
 def _outdated(files: dict[Path, tuple[RecordedRun, ...]]) -> Iterator[Path]:
-    """Find the recordings for all but the last few states of the code, and most that were repeated."""
+    """Yield the run files that can be deleted.
+
+    Only the latest `_STATES_KEPT` states of the code are kept for each set of services. Of a state's files
+    whose tests have all run again, `_REPLACED_KEPT` are kept, those with failures first.
+    """
     by_state: dict[frozenset[tuple[str, str]], list[Path]] = defaultdict(list)
     for path in sorted(filter(files.get, files), key=lambda path: files[path][0].recorded, reverse=True):
         by_state[_code_tested(files[path])].append(path)

@@ -67,10 +67,10 @@ def read_at_most(stream: BinaryIO, limit: int) -> bytes | None:
 
 
 def is_a_sheet(path: Path) -> bool:
-    """Tell a testers' sheet from a report by its suffix.
+    """Tell whether a file is a testers' sheet rather than a test report, by its suffix.
 
-    A .txt file is told by its start, since Excel saves tab-separated text under that suffix, and so may a
-    runner its XML or JSON.
+    A .txt file is a sheet unless it starts like XML or JSON. Excel saves tab-separated text under that
+    suffix, but a test runner may use it too.
     """
     if path.suffix.lower() == ".txt":
         with suppress(OSError), path.open("rb") as file:
@@ -94,9 +94,10 @@ class ReportFile(NamedTuple):
 
 
 def load_report(path: Path, secrets: Iterable[str] = ()) -> ReportFile:
-    """Read a report, and work out when its run began at the latest.
+    """Read a test report, and work out the latest time at which its run may have begun.
 
-    Copying a report makes its file younger, so the time that it states counts too.
+    That is the earlier of the file's modification time and the start that the report states, since copying a
+    file resets the former.
     """
     with _naming_the_file(path):
         data = read_limited(path, MAX_REPORT_MB)
@@ -135,7 +136,10 @@ def _naming_the_file(path: Path) -> Iterator[None]:
 
 
 def report_stamps(project: Project, folder: Path) -> dict[Path, object]:
-    """Stamp the files that `test_reports` names, from the folder that tests run in or the project's root."""
+    """Return the modification time and size of each file that matches the `test_reports` globs.
+
+    The globs are tried both from `folder`, where the tests run, and from the project's root.
+    """
     found = []
     for pattern in report_patterns(project):
         for base in dict.fromkeys((folder, project.root)):

@@ -110,7 +110,10 @@ class ReviewFile:
         return is_alike and not (self._project.root / stored.prd_path).exists()
 
     def _has_its_name(self, stored: StoredReview) -> bool:
-        """Tell whether the stored PRD's name, with the new ticket, is this one's, as after `rename`."""
+        """Tell whether a stored review's PRD has this PRD's file name once the ticket in it is updated.
+
+        That is the case after `rename` has changed the ticket.
+        """
         name = PurePosixPath(stored.prd_path).name.replace(stored.ticket, self._ticket)
         return name == PurePosixPath(self._prd_path).name
 

@@ -27,7 +27,7 @@ class TooLong(yaml.YAMLError):
 
 
 class _Loader(yaml.BaseLoader):
-    """Adds up the length of the text as it would be without aliases."""
+    """A YAML loader that raises `TooLong` if the text, with aliases expanded, exceeds `MAX_CHARACTERS`."""
 
     def __init__(self, text: str) -> None:
         if len(text) > MAX_CHARACTERS:

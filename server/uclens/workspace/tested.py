@@ -1,4 +1,4 @@
-"""Works out whether a report from elsewhere is about the code and the scenarios that are here now."""
+"""Works out whether an existing test report was made for the current code and scenario texts."""
 
 import os
 import posixpath
@@ -57,7 +57,10 @@ class WorkingCopy:
         return set(touched_by_others(self.project.root))
 
     def emptied(self, service: str, since: float) -> Iterator[str]:
-        """Find the folders that changed later than anything in them, as a deleted file leaves them."""
+        """Yield a service's code folders from which a file seems to have been deleted after `since`.
+
+        The sign is that a folder was modified later than every entry in it.
+        """
         for folder in sorted({posixpath.dirname(name) for name in self.code.files_of(service)} - {""}):
             if (changed := self.modified(folder)) > since:
                 entries = (self.project.root / folder).iterdir()
@@ -73,9 +76,9 @@ class Earlier:
     """The working copy as it was when a report's tests ran."""
 
     def __init__(self, now: WorkingCopy, file: ReportFile, ref: str | None = None) -> None:
-        """Take the tests to have run on the commit `ref`.
+        """Assume that the report's tests ran on the commit `ref`, if one is given.
 
-        Without one, they ran here, unless something speaks against it.
+        Otherwise assume that they ran on the current working copy; `objection` checks that assumption.
         """
         self._now, self._file, self._moment, self._is_stated = now, file, file.time, ref is not None
         self._named = "" if ref is None else git.commit_named(now.project.root, ref)
@@ -109,7 +112,7 @@ class Earlier:
         return self._now.files_in(before[-1].commit) if before else {}
 
     def differs(self, name: str) -> bool:
-        """Tell whether a file may have had another content then."""
+        """Tell whether a file's content when the tests ran may have differed from its content now."""
         then, now = self._committed, self._now.snapshot
         if self._is_stated and name in now.blobs and name not in now.untracked:
             return then.get(name) != now.blobs[name]
@@ -128,9 +131,10 @@ class Earlier:
         return name not in self._now.touched_by_others and all(own.get(name) == then[name] for own in visited)
 
     def objection(self, service: str) -> str:
-        """Say why the report may be about other code, or return an empty text.
+        """Return a reason why the report may have tested other code than a service's, or an empty text.
 
-        A commit that the user stated answers every objection but what is known for sure.
+        If the user stated a commit, the only objection is that the report was already recorded for other
+        code.
         """
         before = [run for run in self._recorded if service in run.code]
         if any(not (run.is_too_old or self.code.was_tested_by(run, service)) for run in before):
@@ -161,7 +165,11 @@ class Earlier:
     def wording_of(
         self, ref: FeatureRef, today: FeatureEvidence, target: Target, *, has_its_steps: bool
     ) -> tuple[str, ...] | None:
-        """Give the wording that a scenario was tested for. None if it may have had another text then."""
+        """Return the fingerprints of the wording that a scenario's requirements had when the tests ran.
+
+        None if the scenario itself may have had another text then. Empty if the requirements may have changed
+        and their earlier wording is unknown.
+        """
         status, scenario = today.status, target.scenario
         if known := self._subjects.get((target.platform, target.sc_id)):
             return known.wording if known.content == scenario.content else None
@@ -189,7 +197,7 @@ class Earlier:
         return subjects
 
     def _was_reworded(self, ref: FeatureRef) -> bool:
-        """Tell whether a feature's PRD or design spec may have been another."""
+        """Tell whether a feature's PRD or design spec may have changed since the tests ran."""
         if ref.feature_path not in self._reworded:
             design = ref.project.design_spec(ref.prd_path, ref.prd, ref.platform)
             paths = [ref.prd_path, *(design or ())[:1]]
@@ -197,7 +205,10 @@ class Earlier:
         return self._reworded[ref.feature_path]
 
     def _status_of(self, ref: FeatureRef, status: FeatureStatus) -> FeatureStatus | None:
-        """Set the feature as it was then against today's goals. None if git does not have it."""
+        """Return the status, against the current goals, of the feature as it was when the tests ran.
+
+        None if the feature may have changed since, and git does not have the earlier text.
+        """
         if (path := ref.feature_path) not in self._features:
             feature, name = ref.feature(), ref.project.relative(path)
             is_newer = not self._is_stated and self._now.modified(name) > self._moment
@@ -210,7 +221,11 @@ class Earlier:
 
 
 def _was_never_revised(scenario: Scenario, feature: Feature | None) -> bool:
-    """Tell from a feature alone that it was saved for another reason, and that this text is its first."""
+    """Tell, without git, whether a scenario's text is unchanged although its feature was saved later.
+
+    The scenario must be at version 1.0 and unedited, and no scenario may have been deleted. Something else
+    must explain the save: another scenario's edit, a new feature version or an approval.
+    """
     if feature is None or feature.state.highest != len(feature.scenarios):
         return False
     is_first = scenario.version == "1.0" and scenario.content not in {own.content for own in edited(feature)}

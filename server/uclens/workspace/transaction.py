@@ -83,7 +83,10 @@ def all_locked(root: Path, subjects: Iterable[tuple[str, str]]) -> Iterator[None
 
 
 class NewText(NamedTuple):
-    """A file's new text. It gets the line ends, BOM and permissions of `like`: itself, or where it was."""
+    """A file's new text, and the file `like` whose line ends, BOM and permissions it gets.
+
+    `like` is the file itself or, for a move, its old path.
+    """
 
     text: str
     like: Path
@@ -118,7 +121,7 @@ def change_together(project: Project, changes: Mapping[Path, NewText | None]) ->
 
 
 def undo_unfinished(project: Project) -> None:
-    """Put back what a killed process had begun to change."""
+    """Roll back a `change_together` that a killed process left unfinished."""
     if _journal(project).parent.exists():
         with _writing(project):
             _undo(project)

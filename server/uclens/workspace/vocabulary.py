@@ -26,9 +26,9 @@ _OF_ANOTHER_FAMILY = 0.25
 
 
 def settled_stamp(path: str) -> object:
-    """Return a stamp that changes whenever a file does.
+    """Return a file's `stamp`, or a value equal to no other if the file was modified within a clock tick.
 
-    It is equal to no other while the file is so new that a further change could leave its time as it is.
+    A second write in the same tick could leave the time unchanged, so such a stamp cannot be trusted.
     """
     found = stamp(path)
     return object() if found and abs(time.time_ns() - found[0]) < _CLOCK_TICK_NS else found
@@ -99,9 +99,10 @@ class _Listing:
 
 
 def _deciding(folder: Path) -> list[str]:
-    """List a folder's own files of rules for what git ignores.
+    """Return the paths of a folder's `.gitignore` and `.git/info/exclude`, which are watched for changes.
 
-    A new `.gitignore` or `.git` changes the folder's stamp, so only those that are there are watched.
+    Each is left out if the folder has no `.gitignore` or no `.git`, since creating one changes the folder's
+    stamp anyway.
     """
     return [str(folder / name) for name in _RULES if stamp(folder / name.split("/")[0])]
 

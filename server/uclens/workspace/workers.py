@@ -36,9 +36,10 @@ _work: Callable[[Path], Any]
 def shared_out(
     workspace: "Workspace", documents: list[Path], work: Callable[["Workspace", Path], T], cores: int
 ) -> dict[Path, T]:
-    """Have workers do `work` on the documents, and return what they made of each.
+    """Run `work` on the documents in worker processes, and return the results by path.
 
-    The result is empty if the documents are few. The caller does whatever is missing itself.
+    The result is empty if there is too little work for two workers, and lacks documents that failed. The
+    caller must process the missing ones itself.
     """
     from uclens.workspace.files import size_of
     from uclens.workspace.workspace import Workspace
@@ -55,9 +56,9 @@ def shared_out(
 
 
 def _in_workers(work: Callable[[Path], T], documents: list[Path], count: int) -> dict[Path, T]:
-    """Give each of `count` workers a copy of `work`.
+    """Run `work` on the documents in a pool of `count` processes, and return the results by path.
 
-    Where they fail, the result lacks the last documents, or all.
+    If the pool fails, only the results collected so far are returned.
     """
     import pickle
     from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
@@ -137,7 +138,10 @@ def _end_with_the_parent() -> None:
 
 
 def _do(document: Path) -> dict[Path, Any]:
-    """Work on one document. Bad input is left for the main process, which meets it in the right order."""
+    """Run the work on one document, and return its result by path, or nothing on an `InputError`.
+
+    The main process then redoes that document, so errors are reported in the order of the documents.
+    """
     try:
         return {document: _work(document)}
     except InputError:

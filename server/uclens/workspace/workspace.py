@@ -50,7 +50,7 @@ class Buffer:
 
 
 class Entries(NamedTuple):
-    """The names in a folder, in order. A link to a folder is among neither."""
+    """The sorted names of a folder's files and subfolders. A symlink to a folder is in neither list."""
 
     files: list[str]
     folders: list[str]
@@ -68,16 +68,16 @@ class Workspace:
     """Reads, remembers and writes the files of all projects."""
 
     def __init__(self, folders: list[Path], fence: Path | None = None) -> None:
-        """Start with the editor's `folders`, or the working folder.
+        """Create a workspace for `folders`: those open in the editor, or the working folder.
 
-        No link may lead out of a `fence`, such as the one that the MCP server sets.
+        `fence` is a folder that symlinks must not lead out of, such as the one that the MCP server sets.
         """
         self.folders, self._fence = folders, fence
         self.memo = Memo()
         self.projects: dict[Path, Project] = {}
         self.buffers: dict[Path, Buffer] = {}
         self.waiting_for_a_save: dict[Path, set[Path]] = {}
-        """For a file with unsaved edits, the features whose ledgers are to follow once it is saved."""
+        """For a file with unsaved edits, the features whose ledgers are to be updated once it is saved."""
         self.reads_code = True
         """Whether the code is fingerprinted on demand.
 
@@ -126,7 +126,10 @@ class Workspace:
         return True
 
     def probe(self, place: Path, look: Callable[[Path], T]) -> T:
-        """Ask the disk a question about a place, such as what a folder holds. `changed` asks it again."""
+        """Return `look(place)`, a query of the disk such as a folder's listing, and cache it as a memo input.
+
+        `changed` runs `look` again, and drops what depended on it if the answer differs.
+        """
         self.memo.read((look, place))
         answers = self._probes.setdefault(place, {})
         if look not in answers:
@@ -181,7 +184,10 @@ class Workspace:
         self.memo.drop("folders")
 
     def _boundary(self, path: Path) -> Path:
-        """Give the folder that a file's links may not leave: its root, or the fence if that is closer."""
+        """Return the folder that a file's symlinks must stay in: its project's root.
+
+        If the file is inside the fence but that root is not, return the fence.
+        """
         root, fence = self._root_of(path.parent), self._fence
         return fence if fence and path.is_relative_to(fence) and leads_outside(root, fence) else root
 
@@ -214,13 +220,19 @@ class Workspace:
         return buffer.text if text is None and buffer and path.suffix == ".md" else text
 
     def legible(self, path: Path) -> str:
-        """Read what is legible of a file in any encoding. Reading it in earnest will say what is wrong."""
+        """Return a file's text or, if it cannot be read as UTF-8, whatever of it can be decoded.
+
+        The error is not raised here, since a later `read` reports it.
+        """
         with suppress(InputError):
             return self.read_start(path) or ""
         return legible(path, self._boundary(path))
 
     def read_start(self, path: Path) -> str | None:
-        """Read all of a file that could be a document to work from, and only the start of a longer one."""
+        """Read a file like `read`, but only its first `LONGEST_GLIMPSE` bytes if it is larger than that.
+
+        Such a file is too large to use as a document anyway.
+        """
         buffer = self.buffers.get(path)
         if (buffer and buffer.edited) or size_of(path) <= LONGEST_GLIMPSE:
             return self.read(path)
@@ -228,9 +240,9 @@ class Workspace:
         return glimpse(path, self._boundary(path)) or self.read(path)
 
     def parsed(self, path: Path, reader: Callable[[str], T], name: Hashable = None) -> T | None:
-        """Give a file as `reader` reads it, once for each text. None if there is no such file.
+        """Return `reader` applied to a file's text, memoised until the file changes. None if it is missing.
 
-        `name` stands for a reader that is made anew for each call.
+        `name` replaces `reader` in the memo's key, for a reader such as a lambda that is new at each call.
         """
         return self.memo.get((path, name or reader), self._parse, path, reader)
 
@@ -239,7 +251,10 @@ class Workspace:
         return None if text is None else reader(text)
 
     def readable(self, path: Path, reader: Callable[[str], T], name: Hashable = None) -> T | None:
-        """Give a file as `reader` reads it, or None if it cannot be read. Its own finding says why."""
+        """Return what `parsed` does, or None if the file cannot be read.
+
+        The error is not raised, since checking that file reports it.
+        """
         try:
             return self.parsed(path, reader, name)
         except InputError:
@@ -317,7 +332,11 @@ class Workspace:
         self.replaced([path])
 
     def write_output(self, path: Path, text: str, is_earlier_output: Callable[[str], bool]) -> None:
-        """Write a command's output, over nothing but an empty file or an earlier output of its kind."""
+        """Write a command's output file.
+
+        Raises `InputError` rather than overwrite a file that is not empty and that `is_earlier_output`
+        rejects.
+        """
         try:
             old = path.read_text(encoding="utf-8-sig", errors="replace") if path.is_file() else ""
         except OSError as error:
