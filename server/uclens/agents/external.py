@@ -33,19 +33,22 @@ _KEPT_SECONDS = 7 * 24 * 3600
 
 @dataclass(frozen=True)
 class Handle:
-    """Holds all that is needed to make a request again. Nothing is stored for it but a repair's replies."""
+    """Identifies a request to an outside assistant, which sends the handle back as text with its reply.
+
+    The request can be rebuilt from the handle, so only the earlier replies of a repair are stored on disk.
+    """
 
     command: Literal["bdd", "review"]
     subject: str
     """A use case's id, or a PRD's ticket."""
     platform: str
     asks: str
-    """A fingerprint of what was asked. A reply counts only while it holds."""
+    """A fingerprint of what was asked. A reply is refused if the fingerprint has changed since."""
     force: bool = False
     round: int = 0
     """How many replies have come before."""
     replies: str = ""
-    """The name that the earlier replies are kept under, or nothing if none was worth keeping."""
+    """The hash that names the file of earlier replies. It is empty if none of them was readable."""
     path: str = ""
     """The document's path from the working folder, or nothing if the id alone leads to it."""
 
@@ -76,13 +79,19 @@ def read_handle(text: str) -> Handle:
 
 
 class KeptReplies:
-    """Keeps the replies that a repair builds on. They wait in the run folder, which git ignores."""
+    """Stores an outside assistant's earlier replies to a request, which are needed to apply its repair.
+
+    They are files in the run folder, which git ignores.
+    """
 
     def __init__(self, root: Path) -> None:
         self._root = root
 
     def of(self, handle: Handle) -> list[str]:
-        """Return the replies before a handle's round. An empty text stands for one that could not be read."""
+        """Return the earlier replies to a handle's request, with an empty text for each unreadable one.
+
+        Raises `InputError` if their file is missing or has been altered.
+        """
         if not handle.replies:
             return [""] * handle.round
         texts = None
@@ -105,7 +114,7 @@ class KeptReplies:
         return replace(handle, round=len(texts), replies=name)
 
     def forget(self, handle: Handle) -> None:
-        """Delete the replies to this request, and any others that were given up a week ago."""
+        """Delete the stored replies to this request, and those of any request that are over a week old."""
         for path in (self._root / RUN_FOLDER).glob("replies-*.json"):
             with suppress(OSError):
                 if f"-{handle.asks}-" in path.name or time.time() - path.stat().st_mtime > _KEPT_SECONDS:
@@ -137,9 +146,9 @@ class ExternalRequest:
 
 @dataclass
 class SplitRun(Run):
-    """Holds either half of a split run.
+    """A run that hands requests to an outside assistant, or that processes the assistant's replies.
 
-    Its jobs are what was done at once, and its handouts what is still to be answered.
+    `jobs` has the work that this command did itself, and `handouts` the requests that still need a reply.
     """
 
     handouts: list[ExternalRequest] = field(default_factory=list)
@@ -152,7 +161,7 @@ class SplitRun(Run):
         return known if self.findings is None else known | {"findings": self.findings}
 
     def send_back(self, job: Job, repair: ExternalRequest, faults: list[str]) -> None:
-        """End a job as incomplete, and hand out the request for a repair of its reply."""
+        """End a job as incomplete because its reply has faults, and add the repair request to `handouts`."""
         self.handouts.append(repair)
         job.rerun = ""
         job.finish(
@@ -161,7 +170,7 @@ class SplitRun(Run):
         )
 
     def overtaken(self, job: Job, fresh: ExternalRequest) -> None:
-        """Fail a job whose reply is to a request that no longer holds, and hand out the new request."""
+        """Fail a job whose inputs changed after its request was made, and add a new request to `handouts`."""
         self.handouts.append(fresh)
         job.rerun = ""
         job.finish(
@@ -170,9 +179,9 @@ class SplitRun(Run):
 
 
 def path_for_a_handle(workspace: Workspace, folder: Path, path: Path, prd: Document) -> str:
-    """Return the path by which a handle names its document.
+    """Return the document's path relative to the working folder, to be stored in a handle.
 
-    It is empty where the project of the working folder finds the document by itself.
+    Return an empty text if the working folder's project can find the document by its ticket alone.
     """
     project = workspace.of(path)
     tickets = {prd.ticket, *(use_case.ticket for use_case in prd.use_cases)}
@@ -195,7 +204,11 @@ def document_of(workspace: Workspace, folder: Path, handle: Handle) -> tuple[Pro
 
 
 def _path_of(project: Project, subject: str) -> Path:
-    """Find the PRD that has this use case or ticket, or else one that may, which then says why not."""
+    """Return the path of the PRD that has this use case or ticket, or raise `InputError`.
+
+    Failing an exact match, it returns a PRD that has the same ticket or that uclens refuses to read, so that
+    the caller can report a more specific error.
+    """
     ticket = uc_key(subject)[0]
     project.index.complete()
     prds = project.readable_prds(sorted(project.index.naming(ticket)))

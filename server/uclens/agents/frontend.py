@@ -39,7 +39,10 @@ class Memory:
 
 
 class Frontend:
-    """Asks the user, and shows them progress. This base has nobody to ask, and shows nothing."""
+    """The interface through which a run asks the user questions and shows progress.
+
+    This base class is non-interactive: it gives no answers and shows nothing.
+    """
 
     memory: Memory
     folder: Path | None = None
@@ -57,9 +60,9 @@ class Frontend:
         return False
 
     async def review(self, title: str, changes: list[FileChange], *, ask: bool) -> bool:
-        """Show the changes and, with `ask`, tell whether the user accepts them.
+        """Show file changes. With `ask`, return whether the user accepts them; without it, return True.
 
-        The title's last line is the question, and those before it are to be read before answering.
+        The last line of `title` is the question. Any lines before it must be shown before the user answers.
         """
         return not ask
 
@@ -68,18 +71,22 @@ class Frontend:
         return Connection()
 
     async def without_key(self, *, offline_possible: bool) -> Literal["retry", "offline"] | Provider:
-        """Decide what to do, or whom to ask instead, when there are no credentials.
+        """Decide how to go on when there are no credentials for a model.
 
-        Raises `Declined` to stop.
+        Return `retry` to look for credentials again, `offline` to draft without a model, or another provider
+        to use. Raises `Declined` to stop.
         """
         raise Declined
 
     async def edit(self, change: FileChange) -> bool:
-        """Change a file that has unsaved edits. Return False if its text is no longer `before`."""
+        """Apply a change to the editor's buffer of a file that has unsaved edits, and return whether it did.
+
+        It returns False if the buffer's text is no longer `change.before`.
+        """
         return False
 
     def say(self, text: str) -> None:
-        """Show a line of news."""
+        """Show the user a one-line status message."""
 
     def progress(self, job: Job) -> None:
-        """Show that a job was queued, has news, or ended."""
+        """Show a job's current state. It is called when the job is queued, reports progress, or ends."""

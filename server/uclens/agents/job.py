@@ -92,7 +92,11 @@ class Job:
         self.finish(outcome, cause or _("cancelled"))
 
     async def perform(self, work: Coroutine[Any, Any, None]) -> None:
-        """Do the work as a task that can be cancelled alone, and whose failure is only its own."""
+        """Run `work` as this job's asyncio task, and end the job with its outcome.
+
+        The task can be cancelled without the other jobs. An exception in it is recorded on the job, not
+        raised.
+        """
         if self.state == "done":
             work.close()
             return
@@ -167,7 +171,10 @@ class Run:
             job.cancel("skipped", self.stopped)
 
     async def until_done(self, work: Coroutine[Any, Any, Any]) -> None:
-        """Wait for the work. Cancelling ends it but keeps the run, so that what was finished is reported."""
+        """Await `work`. If it is cancelled, mark the run and its unfinished jobs as cancelled.
+
+        The cancellation is not raised again, so that the jobs that did finish can still be reported.
+        """
         try:
             await work
         except asyncio.CancelledError:
@@ -195,7 +202,10 @@ def command_line(*words: str | Path, folder: Path) -> str:
 
 
 def flags(**values: str | bool | None) -> list[str]:
-    """Return the command-line words of those flags that are set."""
+    """Turn keyword arguments into command-line flags: `--name value` for a text, and `--name` for True.
+
+    Empty and false values are left out.
+    """
     words = []
     for name, value in values.items():
         if value:

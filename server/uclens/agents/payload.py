@@ -1,6 +1,6 @@
-"""Defines what a sub-agent is given and what it returns, and gathers the former from a PRD and its project.
+"""Defines a sub-agent's input (the payload) and its result, and builds payloads from a PRD and its project.
 
-The keys are public.
+A sub-agent works on one use case. The JSON keys are a public interface, which other tools use too.
 """
 
 import re
@@ -249,7 +249,7 @@ def design_coverage(prd: Document, use_case: UseCase, design: DesignSpec | None)
 
 
 def screen_defaults(prd: Document, use_case: UseCase, design: DesignSpec | None) -> list[str]:
-    """List what screens show at first, for those that have a state which this use case must cover."""
+    """Return the design spec's default state of each screen that has a state this use case must cover."""
     own = {item.id.partition(":")[0] for item, required in design_items(prd, use_case, design) if required}
     return [item.text for item in design.defaults if item.id.partition(":")[0] in own] if design else []
 
@@ -259,9 +259,9 @@ def _items(prd: Document, requirements: list[Requirement]) -> list[Item]:
 
 
 def _is_mere_heading(prd: Document, number: int) -> bool:
-    """Tell whether a line is a heading that can be left out of its part's text.
+    """Tell whether line `number` is a heading that can be dropped when its section is put in a payload.
 
-    `Out of scope` cannot: without it, the list under it says the opposite.
+    A heading such as `In scope` or `Out of scope` must stay, because it decides what the list under it means.
     """
     headings = (line.text for _number, line in prd.read_between(number, number) if line.kind == "heading")
     return any(not re.search(r"\b(?:in|out|trong|ngoài)\b", text, re.I) for text in headings)
@@ -295,7 +295,10 @@ def _summary(prd: Document) -> str:
 
 
 def _screens(prd: Document, use_case: UseCase) -> str:
-    """Return the screens that cite a use case's ids, or else the one whose words best fit its name."""
+    """Return the text of the wireframe's screens that cite a use case or one of its requirements.
+
+    If none does, return the screen whose title shares most words with the use case's name, if any shares one.
+    """
     scope = prd.scope(use_case)
     own = {*scope.criteria, *scope.rules}
     if citing := [

@@ -89,7 +89,10 @@ async def find_ref(
 
 
 def feature_ref(project: Project, path: Path, uc_id: str | None, platform: str | None) -> FeatureRef:
-    """Find the use case of a feature file, and raise if it has none or is not the one asked for."""
+    """Return the `FeatureRef` of a feature file.
+
+    Raises `InputError` if the file belongs to no use case, or does not match the given `uc_id` or `platform`.
+    """
     if project.workspace.read(path) is None:
         raise InputError(_("{path}: no such file or folder").format(path=shown(path)))
     if path.suffix.lower() != ".feature":
@@ -203,9 +206,10 @@ async def accept_warnings(frontend: Frontend, warnings: list[tuple[Path, str]], 
 async def get_consent(
     frontend: Frontend, estimate: Usage, question: str, warnings: list[str], *, yes: bool
 ) -> None:
-    """Show an estimate, and raise `Declined` unless the spending may go ahead.
+    """Show a cost estimate and ask the user to confirm it. Raises `Declined` if they do not.
 
-    Without `yes`, a person is always asked. A script goes on, as in any run, unless there are warnings.
+    With `yes`, nothing is asked. Where nobody can be asked, as in a script, the run goes ahead unless there
+    are warnings.
     """
     if yes or not (frontend.can_ask() or warnings):
         frontend.say(estimate_text(estimate))
@@ -226,9 +230,10 @@ def model_name(project: Project, named: str | None, connection: Connection) -> s
 
 
 async def connect(frontend: Frontend, *, offline_possible: bool) -> Provider | None:
-    """Find the provider to ask, which may be a model of the frontend's own.
+    """Return the provider to send requests to, asking the frontend what to do if there is no key.
 
-    Return None if the user, having no key, chose to draft offline.
+    The frontend may offer another provider, such as an editor's model. Return None if the user chose to draft
+    offline.
     """
     while (provider := await find_provider(await frontend.connection())) is None:
         answer: Provider | str = await frontend.without_key(offline_possible=offline_possible)

@@ -46,9 +46,10 @@ _log = logging.getLogger(__name__)
 def process_tree(
     command: str, folder: Path, environment: dict[str, str], output: IO[bytes]
 ) -> AbstractContextManager[Process]:
-    """Start a shell command, and give its process for the length of a `with` block.
+    """Return a context manager that starts a shell command and yields its process.
 
-    At the end it is killed with all that it started, even those whose parents have long gone.
+    On exit it kills the command's process group, or its job object on Windows. That includes descendants
+    whose parents have already exited.
     """
     start: _Start = partial(
         subprocess.Popen,
@@ -72,7 +73,10 @@ if sys.platform == "win32":
 
     @contextmanager
     def _kept_together(start: _Start) -> Iterator[Process]:
-        """Start a process in a job object, and end the job afterwards, as Windows does if we are killed."""
+        """Start a process in a Windows job object, and kill all of the job's processes on exit.
+
+        Windows also kills them if uclens itself is killed.
+        """
         with closing(win32job.CreateJobObject(None, "")) as job:
             kind = win32job.JobObjectExtendedLimitInformation
             limits = win32job.QueryInformationJobObject(job, kind)
@@ -121,9 +125,10 @@ class Verifier:
     seconds: float
 
     async def run(self, secrets: Sequence[str], also_masked: Sequence[str] = ()) -> CommandResult:
-        """Run the command without giving it the `secrets`.
+        """Run the command and return how it ended, with its output.
 
-        The output that is returned shows neither them nor `also_masked`, which are the command's own.
+        Environment variables that hold any of `secrets` are withheld from it. Both `secrets` and
+        `also_masked`, which are the project's secrets that the command may use, are masked in the output.
         """
         # A file, because a pipe stays open for as long as any daemon that the command left behind.
         with tempfile.TemporaryFile() as output:
@@ -182,7 +187,10 @@ def _shown(data: bytes, secrets: Sequence[str]) -> str:
 
 
 def _decoded(line: bytes) -> str:
-    """Decode one line of output. Each is decoded alone, as the programs of one command need not agree."""
+    """Decode one line of output as UTF-8, or else in `LEGACY_ENCODING`.
+
+    Lines are decoded separately, because the programs that one command starts may use different encodings.
+    """
     try:
         return line.decode()
     except UnicodeDecodeError:

@@ -30,7 +30,10 @@ from uclens.workspace.transaction import UseCaseLock
 
 @contextmanager
 def locked(job: FeatureJob) -> Iterator[bool]:
-    """Lock a job's use case, and yield whether that worked. If it did not, the job has ended."""
+    """Hold the lock of a job's use case during a `with` block, and yield whether it was acquired.
+
+    If it was not, the job is ended as skipped or failed.
+    """
     ref, held = job.ref, False
     lock = UseCaseLock(ref.project.root, ref.use_case.id, ref.platform)
     try:
@@ -49,7 +52,7 @@ def locked(job: FeatureJob) -> Iterator[bool]:
 
 
 async def perform_locked(job: FeatureJob, work: Coroutine[Any, Any, None]) -> None:
-    """Perform a job's work under the lock of its use case. The work is dropped if that cannot be had."""
+    """Run a job's work while holding the lock of its use case. Without the lock, the work is not run."""
     with locked(job):
         await job.perform(work)
 
@@ -108,7 +111,10 @@ async def write_feature(
 
 
 def keep_typed_results(ref: FeatureRef, feature: Feature | None, ledger: Ledger) -> None:
-    """Store the results that only a ledger has, while the feature still shows which text they are for."""
+    """Copy the results that exist only in a ledger, such as those a tester typed in, to the stored results.
+
+    Call it before the feature is rewritten, because a result is stored against the text that was tested.
+    """
     if feature and not feature.diagnostics and any(row.results for row in ledger.rows):
         ref.project.records.add_results(ref.evidence(feature_status(feature, ref.goals()), ledger).typed())
 
@@ -126,10 +132,10 @@ async def write_synced(
     only_if_due: bool = False,
     approve: bool = False,
 ) -> None:
-    """Write a feature so that its ids, its versions and its ledger follow manual edits.
+    """Update a feature's ids, versions and ledger after manual edits, and write both files.
 
-    With `only_if_due`, nothing is written if nothing has to follow. With `approve`, the feature is approved
-    too, which renews its stale waivers.
+    With `only_if_due`, nothing is written if they are up to date. With `approve`, the feature is also marked
+    as approved, and its waivers of requirements that have changed since are renewed.
     """
     feature, ledger = job.ref.load()
     if feature is None:

@@ -1,4 +1,7 @@
-"""Runs the code and test agents. Each is one conversation with tools, which only ever grows."""
+"""Runs the agents that write code and tests.
+
+Each agent is one conversation in which a model calls tools. Turns are appended and never edited or dropped.
+"""
 
 import asyncio
 import json
@@ -29,7 +32,7 @@ MOST_REPEATS = 4
 
 @dataclass(frozen=True)
 class Handover:
-    """Describes an agent's work, once it has passed the checks."""
+    """Holds what an agent reported with its `finish` call, and the tags in its code, once the checks pass."""
 
     summary: str
     concerns: list[str]
@@ -72,11 +75,14 @@ class CodeAgent:
         self._seconds: float = MOST_SECONDS
         self._turns: list[str] = []
         self._results: list[Json] = []
-        """The results of the last turn's calls. Those of a handover are sent only if a repair follows."""
+        """The results of the last turn's tool calls. After an accepted `finish`, only a repair sends them."""
         self._faults: list[str] = []
 
     async def work(self) -> Handover:
-        """Let the model work until it hands over, or raise `ServiceError` if it passes a limit."""
+        """Run the conversation until the model's `finish` call passes the checks, and return its report.
+
+        Raises `ServiceError` if the agent exceeds its limit on time, turns, tokens, repeats or failed checks.
+        """
         started = monotonic()
         try:
             async with asyncio.timeout(self._seconds):
@@ -142,7 +148,10 @@ class CodeAgent:
             self._request = replace(self._request, messages=turns)
 
     async def _perform(self, calls: list[Json]) -> Handover | None:
-        """Run a turn's calls, with `finish` last, and return the handover if one was accepted."""
+        """Run one turn's tool calls, with `finish` last, and keep their results for the next request.
+
+        Return the handover if `finish` was called and passed the checks, and otherwise None.
+        """
         handover = None
         for call in sorted(calls, key=lambda call: call["name"] == "finish"):
             result: Json = {"type": "tool_result", "tool_use_id": call["id"]}

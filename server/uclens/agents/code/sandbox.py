@@ -42,9 +42,10 @@ def _any_named(parts: Sequence[str], patterns: Sequence[str]) -> bool:
 
 
 def is_secret(path: Path, *, is_folder: bool = False) -> bool:
-    """Tell by its path from the project's root whether a file or a folder may hold secrets.
+    """Tell whether a file or folder may hold secrets, judging by its path from the project's root.
 
-    A word such as `token` does not count against a source file, or a folder, which may hold source files.
+    Names such as `.env` and `*.pem` always count. A word such as `token` in the path counts too, but not for
+    a source file, or for a folder, which may hold source files.
     """
     if _any_named(path.parts, _SECRET):
         return True
@@ -63,16 +64,16 @@ def is_spec(path: Path) -> bool:
 
 
 class Refusal(Exception):
-    """Tells an agent that it may not do something. The words are for the model."""
+    """Raised when an agent's tool call is refused. The message is sent to the model as the call's result."""
 
 
 def spelling(name: str) -> str:
-    """Reduce a name to a form that is equal for those which some file systems take for one."""
+    """Normalise a file name's case and Unicode form, since some file systems ignore those differences."""
     return clean(name).casefold()
 
 
 class Confinement:
-    """Turns the names that an agent gives into paths, and refuses those that are not its to use."""
+    """Resolves the file names in an agent's tool calls to paths, and refuses those that it may not access."""
 
     def __init__(self, project: Project, folder: Path) -> None:
         """Confine an agent to `folder`, which is the project's root or that of one of its services."""
@@ -83,7 +84,7 @@ class Confinement:
         self._outer = Ignored.of_project(project.root)
 
     def readable(self, name: str, *, is_folder: bool = False) -> Path:
-        """Return the file that a name from the project's root leads to, through any symlinks.
+        """Resolve `name`, which is relative to the project's root, to a path with all symlinks followed.
 
         Raises `Refusal` if the agent may not read it.
         """
@@ -109,7 +110,10 @@ class Confinement:
         return real
 
     def files(self, folder: Path) -> Iterator[Path]:
-        """Yield the readable files under a folder, less links, whose targets have names of their own."""
+        """Yield the files under a folder that the agent may read.
+
+        Symlinks are skipped, because their targets can be reached by their real paths.
+        """
         for path in walk(folder, self._outer):
             if not self._is_protected(path) and not path.is_symlink() and path.is_file():
                 yield path
@@ -171,9 +175,9 @@ class Confinement:
 
 
 class Overlay:
-    """Shows the project's files with an agent's changes laid over them.
+    """Holds an agent's file changes in memory, and reads the project as if they had been written.
 
-    It never writes. Its paths are those that `confinement` gave.
+    It never writes to the disk. Every path passed to it must come from `confinement`, which checks access.
     """
 
     def __init__(self, confinement: Confinement) -> None:
@@ -184,7 +188,10 @@ class Overlay:
         """Each file that the agent changed, as it was before the first change, applied or not."""
 
     def read(self, path: Path) -> str | None:
-        """Read a file with the agent's changes. From here on, a change by someone else is a conflict."""
+        """Return a file's text with the agent's staged changes, or None if there is no such file.
+
+        The first read takes a snapshot, which `conflicts` later uses to detect changes by someone else.
+        """
         if path not in self._seen:
             self._seen[path] = self._current(path)
         return self._staged.get(path, self._seen[path])
@@ -220,7 +227,10 @@ class Overlay:
         return [path for path, before, _after in self.changes() if not self._still_is(path, before)]
 
     def applied(self) -> None:
-        """Forget the staged changes, which are in the project now. A build may change them further."""
+        """Clear the staged changes and the snapshots, once the caller has applied the changes.
+
+        The files are then read afresh, because a build may change them further.
+        """
         self._seen.clear()
         self._staged.clear()
 

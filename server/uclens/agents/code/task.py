@@ -65,7 +65,7 @@ def existing_steps(overlay: Overlay) -> str:
 
 
 def at_most(lines: list[str], most: int, advice: str) -> str:
-    """Join the first lines of a list for the model, and tell it how many more there are and what to do."""
+    """Join the first `most` lines. If there are more, add a line with their number and `advice`."""
     if len(lines) > most:
         lines = [*lines[:most], f"… and {len(lines) - most} more; {advice}"]
     return "\n".join(lines)
@@ -88,9 +88,10 @@ def _leads_to_a_secret(path: Path, root: Path) -> bool:
 
 
 def part_for(text: str, uc_id: str) -> str:
-    """Cut a technical design down to one use case.
+    """Return the parts of a technical design that are relevant to one use case.
 
-    That is the start of what names no use case, and then what stands under a heading that names this one.
+    The general text, which names no use case, comes first. Then come the sections and the single lines that
+    name this use case. Each of the two parts is truncated if it is too long.
     """
     number = uc_key(uc_id)[1]
     headings = {line.number: line for line in read_markdown(text).lines if line.kind == "heading"}
@@ -122,17 +123,20 @@ class CodeTask:
     context: SlimContext
     feature: Feature
     ledger: Ledger
-    """The ledger. It and the feature are as `sync` would leave them."""
+    """The feature's ledger. Both it and `feature` are as `sync` would leave them."""
     overlay: Overlay
     wanted: dict[int, str] = field(default_factory=dict)
     """Why each scenario needs work, in words for the model."""
     sites: list[Site] = field(default_factory=list)
-    """The use case's tags before any work."""
+    """The tags of this task's kind that the code had for the use case before the agent began."""
     runner: str = ""
     """The BDD runner that step definitions are written for. Without one, tests are plain ones."""
 
     def is_a_test(self, site: Site) -> bool:
-        """Tell whether a tag marks a test. With a runner any does, as it stands for a whole file of steps."""
+        """Tell whether a tag counts as a test: whether it is on a function, or the project has a BDD runner.
+
+        With a runner every tag counts, because a tag then marks a whole file of step definitions.
+        """
         return bool(self.runner) or site.is_callable
 
     def tested_versions(self, sites: list[Site], number: int) -> set[str]:
@@ -144,7 +148,7 @@ class CodeTask:
 
     @property
     def kind(self) -> str:
-        """Return the kind of tag that the agent writes."""
+        """Return the name of the `@trace` tag that the agent writes: `implements` or `verifies`."""
         return "implements" if self.is_code else "verifies"
 
     @property
@@ -158,7 +162,10 @@ class CodeTask:
 
     @property
     def origin_tags(self) -> list[str]:
-        """Return the tags that follow the `implements` tags of an entry point."""
+        """Return the `@trace` tags that record the PRD's version, the feature's version and its path.
+
+        The agent must write them after the `implements` tags of each entry point.
+        """
         values = {name: self.feature.value(name) for name in ("prd_version", "bdd_version")}
         values["source"] = self.ref.project.relative(self.ref.feature_path)
         return [f"@trace.{name}={value}" for name, value in values.items() if value]
@@ -173,7 +180,10 @@ class CodeTask:
 
 
 def sites_of(task: CodeTask) -> list[Site]:
-    """Find the tags of the task's kind that name a scenario of its use case. It may run on a thread."""
+    """Find the `@trace` tags in the code that name a scenario of the task's use case.
+
+    Only tags of `task.kind` count, and the agent's staged changes are included. It may run on a thread.
+    """
     own, sites = uc_key(task.uc_id), []
     for path, text in task.overlay.texts(task.overlay.confinement.folder):
         for site in read_sites(path, text):
@@ -187,7 +197,10 @@ def spec_version(row: Row) -> str:
 
 
 def load_synced(ref: FeatureRef) -> tuple[Feature, Ledger]:
-    """Return the feature and its ledger as they are once manual edits are taken in. Nothing is written."""
+    """Return the feature and its ledger as `sync` would leave them, without writing either.
+
+    The ledger also reflects the tags that are in the code now. Raises `InputError` if there is no feature.
+    """
     feature, ledger = ref.load()
     if feature is None:
         raise InputError(_("{path}: no such file or folder").format(path=shown(ref.feature_path)))
@@ -224,9 +237,10 @@ def _code_needed(row: Row) -> str:
 
 
 def _tests_needed(task: CodeTask, row: Row) -> str:
-    """Say why a scenario needs tests, or nothing if it needs none.
+    """Return the reason why a scenario needs tests written, or an empty text if it does not.
 
-    `not_run` may mean changed or merely never run, so the tests' tags say which version they are for.
+    A result of `not_run` may mean that the scenario changed, or only that its tests were never run. The two
+    are told apart by comparing the version in the tests' tags with the scenario's.
     """
     status, result = row_status(row), row.get("dev_selftest")
     if status != "OK" or result == "pass":

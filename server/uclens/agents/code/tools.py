@@ -22,7 +22,7 @@ _MOST_FILES, _MOST_MATCHES, _LONGEST_MATCH, _LONGEST_READ = 300, 100, 240, 40_00
 
 
 Copied = Annotated[str, AfterValidator(from_data)]
-"""A text that the model may have copied from a file that it was shown."""
+"""A tool's text input, in which prompt tags are unescaped, as the model may have copied it from a file."""
 
 
 def _marks(text: str | None) -> Counter[Mark]:
@@ -72,9 +72,10 @@ def faults(task: CodeTask, sites: list[Site], entry_points: Mapping[int, str]) -
 
 
 def _lost_tags(task: CodeTask) -> list[str]:
-    """Report the tags of this use case that the agent lost.
+    """Return a fault message, in a list, if the agent removed tags of this use case that must stay.
 
-    They may move from file to file, and go with their scenario.
+    A tag may move to another file, and may be removed if its scenario no longer exists. The tags that the
+    task asks for are checked separately, in `faults`.
     """
     overlay, own = task.overlay, uc_key(task.uc_id)
     had: set[Mark] = set()
@@ -91,9 +92,9 @@ def _lost_tags(task: CodeTask) -> list[str]:
 
 
 def _moved_entry_points(task: CodeTask, sites: list[Site]) -> list[str]:
-    """Report each tag that left the entry point of a scenario which was not asked for.
+    """Return a fault message for each scenario outside the task whose tag left its entry point.
 
-    The ledger must stay true of those scenarios.
+    The ledger names that method in `implemented_by`, and would otherwise become wrong.
     """
 
     def holds(found: list[Site], number: int, name: str) -> bool:

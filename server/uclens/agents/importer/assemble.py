@@ -1,4 +1,4 @@
-"""Puts the passages together as a PRD. It adds ids and a few headings, and no other word."""
+"""Builds a PRD from the passages of an imported document, adding only ids, headings and labels."""
 
 import re
 import textwrap
@@ -35,13 +35,17 @@ _IN_VIETNAMESE = {
 
 
 class Defined(Passage):
-    """Marks a passage that is meant to define a criterion or a rule, or to be a part of one."""
+    """A passage of the output that defines a criterion or a rule, or is part of such a definition.
+
+    Unlike other passages, it is not quoted to keep the PRD's parser from reading it as a requirement.
+    """
 
 
 def defining(name: str, passages: list[Passage], *, has_name: bool) -> list[Passage]:
-    """Rewrite some passages so that they define the requirement `name`. `has_name` says that they begin so.
+    """Return a requirement's passages, rewritten so that the PRD's parser reads them under the id `name`.
 
-    A row stays a row. Anything else becomes a list item, with its further passages under it.
+    `has_name` says that the first passage already begins with that id. A single table row stays a row.
+    Anything else becomes a list item, with the remaining passages nested under it.
     """
     first, *rest = passages
     if first.kind == "row" and not rest:
@@ -85,7 +89,7 @@ def as_text(words: str) -> str:
 
 
 def write(passages: list[Passage], top_level: int) -> str:
-    """Write passages as Markdown, in which their highest heading gets `top_level`."""
+    """Render passages as Markdown, shifting their headings so that the highest has the level `top_level`."""
     levels = sorted({passage.level for passage in passages if passage.kind == "heading"})
     blocks: list[str] = []
     for (kind, _header), same in groupby(passages, key=lambda passage: (passage.kind, passage.header)):
@@ -107,9 +111,9 @@ def _inline(text: str) -> str:
 
 
 def _no_heading(text: str) -> str:
-    """Put a text in quotation marks if it would be taken for a use case's heading.
+    """Return the text, in quotation marks if the PRD's parser would read it as a use case's heading.
 
-    A `#` before a use case's id is taken for a heading's mark, however it is escaped.
+    Escaping is not enough: the parser takes even an escaped `#` before a use case's id for a heading.
     """
     is_misread = "#" in text and plain(text).startswith("#") and _is_misread(f"> \\{plain(text)}")
     return f"“{text}”" if is_misread else text
@@ -121,9 +125,10 @@ def _heading(passage: Passage, level: int) -> str:
 
 
 def _items(items: list[Passage]) -> Iterator[str]:
-    """Yield the lines of a list.
+    """Yield the Markdown lines of a list, with each item indented under its parent.
 
-    An item whose parent went elsewhere moves up. None hangs from a requirement that it is no part of.
+    An item whose parent is not in this list is outdented. An ordinary item is never nested under a
+    requirement, because it would be read as part of that requirement.
     """
     above: list[tuple[Passage, int]] = []
     for item in items:
@@ -151,7 +156,10 @@ def _fenced(code: str) -> str:
 
 
 def _harmless(block: str) -> str:
-    """Make a block a quotation, which defines nothing, if it would otherwise be misread."""
+    """Return a Markdown block, as a blockquote if it would be misread as a requirement or a use case.
+
+    The PRD's parser reads no definitions in a blockquote.
+    """
     return "\n".join(f"> {line}" for line in block.split("\n")) if _is_misread(block) else block
 
 
@@ -162,7 +170,11 @@ def _is_misread(block: str) -> bool:
 
 
 def ticket_of(output: Path, metadata: dict[Part, str], title: str) -> str:
-    """Choose the ticket that the PRD's file is named after, else the source's, else that file's name."""
+    """Return the ticket id for the new PRD.
+
+    It is the first that is found at the start of the output file's name, the source's metadata or its title.
+    If there is none, one is made from the words of the file's name.
+    """
     for text in (output.stem, metadata.get("prd_id", ""), metadata.get("ticket", ""), title):
         if match := _TICKET.match(text):
             return match[0]
@@ -176,13 +188,20 @@ def ticket_of(output: Path, metadata: dict[Part, str], title: str) -> str:
 
 
 def _unused(kind: str, passages: list[Passage]) -> Iterator[str]:
-    """Yield the ids of a kind that the source does not cite, since a cited one would mislead."""
+    """Yield new ids of a kind, such as `AC1` and `AC2`, skipping those that the source mentions.
+
+    Reusing such an id would make the mention point to the wrong thing.
+    """
     cited = ids_in(passages)
     return (f"{kind}{number}" for number in count(1) if f"{kind}{number}" not in cited)
 
 
 def use_case_titles(filed: list[FiledUseCase], passages: list[Passage]) -> Iterator[str]:
-    """Yield each use case's title, as `UC1: name`. Only the first use case of a heading has all its words."""
+    """Yield each use case's title, as `UC1: name`.
+
+    A use case that opens with a heading is named by the whole heading, unless an earlier one opens with it
+    too. Any other is named by some words of its opening passage.
+    """
     unused, taken, seen = _unused("UC", passages), set(), set()
     for use_case in filed:
         opening = passages[use_case.opening]
@@ -202,7 +221,11 @@ def use_case_titles(filed: list[FiledUseCase], passages: list[Passage]) -> Itera
 
 
 def _quoted_name(proposed: str, opening: Passage) -> str:
-    """Return a proposed name as the passage has it or, if it is not there, the passage's first words."""
+    """Return a use case's name, taken from the words of its opening passage.
+
+    It is `proposed` if the passage contains that, in any letter case, and otherwise the passage's first
+    words.
+    """
     whole_words = rf"(?<!\w){re.escape(plain(one_line(proposed)))}(?!\w)"
     found = re.search(whole_words, opening.words, re.I)
     if found and found[0]:
@@ -213,9 +236,9 @@ def _quoted_name(proposed: str, opening: Passage) -> str:
 def requirement_names(
     filed: list[FiledUseCase], shared: list[FiledRequirement], passages: list[Passage]
 ) -> dict[FiledRequirement, str]:
-    """Give each requirement an id: its own if that is free, and otherwise an unused one.
+    """Map each requirement to its id: the one that it has in the source or, if taken or absent, a new one.
 
-    Numbers may restart in each use case, but not those of the requirements that use cases share.
+    Two use cases may use the same id, but the id of a requirement that several share is unique in the PRD.
     """
     unused = {kind: _unused(kind, passages) for kind in ("AC", "BR")}
     names: dict[FiledRequirement, str] = {}
@@ -241,7 +264,10 @@ def requirement_names(
 
 
 def own_name(item: FiledRequirement, passages: list[Passage]) -> str:
-    """Return the id that a requirement begins with, as typed. It is empty if a PRD could not use it."""
+    """Return the id that a requirement begins with in the source, exactly as typed.
+
+    Return an empty text if it has none, or none in a form that a PRD allows, such as `AC1` or `BR-2.1`.
+    """
     first = passages[item.passages[0]]
     plain_id = rf"{item.kind}-?\d{{1,6}}(?:\.\d{{1,3}}){{0,3}}"
     if first.kind == "row":
@@ -253,7 +279,7 @@ def own_name(item: FiledRequirement, passages: list[Passage]) -> str:
 
 @dataclass(frozen=True)
 class Assembled:
-    """Holds a PRD's text, and how many passages found no place but its appendix."""
+    """Holds a PRD's text, and the number of passages that fitted nowhere and went into its appendix."""
 
     text: str
     left_over: int = 0
@@ -306,7 +332,10 @@ class _Assembly:
         return self.labels.get(english, english)
 
     def _take(self, at: int | None) -> str:
-        """Use up a free heading and return its words, or nothing if they could be taken for an id."""
+        """Return the text of the heading at index `at`, and mark that passage as placed.
+
+        Return an empty text if it is already placed, or would be misread as a requirement or a use case.
+        """
         if at is None or at not in self.free or write([self.passages[at]], 1).startswith(">"):
             return ""
         self.free.remove(at)
@@ -324,7 +353,11 @@ class _Assembly:
         return self._take(first if is_title else None)
 
     def _take_chapter_heading(self) -> str:
-        """Return the heading over the use cases: the source's own if nothing is left under it, else ours."""
+        """Return the text of the heading for the chapter of use cases.
+
+        The source's heading is reused if it spans all the use cases and has no unplaced passage under it.
+        Otherwise the text is `Use cases`, in the document's language.
+        """
         for at in self._headings():
             under = range(at + 1, section_end(self.passages, at))
             holds_all = all(use_case.opening in under for use_case in self.filed)

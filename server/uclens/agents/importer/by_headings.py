@@ -49,7 +49,11 @@ def file_by_headings(passages: list[Passage]) -> list[FiledUseCase]:
 
 
 def completed(filed: list[FiledUseCase], passages: list[Passage]) -> list[FiledUseCase]:
-    """Add what a shape's reader missed: rules that have no ids, and criteria that share a table's cell."""
+    """Add to `filed` the requirements that a document shape's reader missed, and return it.
+
+    Those are rules that have no ids, criteria that share a table cell, and requirements outside the use
+    cases.
+    """
     for use_case in filed:
         end = max(use_case.details, default=use_case.opening) + 1
         marked = _requirements(passages, use_case.opening + 1, end)
@@ -63,14 +67,20 @@ def completed(filed: list[FiledUseCase], passages: list[Passage]) -> list[FiledU
 
 
 def _role(passage: Passage) -> Role | None:
-    """Return the role that a heading, or a label that stands alone, gives to what follows it."""
+    """Return what a heading or a bare label introduces: criteria, rules, a flow or its branches.
+
+    Return None for any other passage, such as a label with a value after its colon.
+    """
     name, _colon, value = passage.words.partition(":")
     is_label = passage.kind != "row" and (passage.kind == "heading" or not value.strip())
     return role_named(name) if is_label else None
 
 
 def _use_case_headings(passages: list[Passage]) -> list[int]:
-    """Find the headings of use cases: with an id, over criteria or a flow, or in a chapter of use cases."""
+    """Return the indexes of the headings that open use cases.
+
+    Such a heading has an id, has criteria or a flow under it, or is directly inside a chapter of use cases.
+    """
     found: set[int] = set()
     above: list[int] = []
     for at, passage in enumerate(passages):
@@ -97,7 +107,11 @@ def _has_id(heading: Passage) -> bool:
 
 
 def _headings_over_lists(passages: list[Passage]) -> list[int]:
-    """Find the headings over lists, and those beside them in the same chapter, which may have only prose."""
+    """Return the indexes of headings to treat as use cases when nothing else marks any.
+
+    They are the innermost headings that have a list under them, and their siblings in the same chapter, which
+    may have only prose.
+    """
     parents: dict[int, int | None] = {}
     over_lists = set()
     above: list[int] = []
@@ -124,7 +138,7 @@ def is_about_the_project(heading: str) -> bool:
 
 
 def _stories(passages: list[Passage]) -> Iterator[FiledUseCase]:
-    """File each `As a …, I want …` in a paragraph, an item or a row, with the list that hangs from it."""
+    """Yield a use case for each passage that says `As a …, I want …`, with the list that follows it."""
     for at, passage in enumerate(passages):
         if STORY.search(passage.words):
             end = at + 1
@@ -146,7 +160,10 @@ def _under(passages: list[Passage], heading: int) -> FiledUseCase:
 
 
 def _requirements(passages: list[Passage], first: int, end: int) -> list[FiledRequirement]:
-    """Find the requirements among some passages. Where no label names the criteria, list items are they."""
+    """Return the requirements in `passages[first:end]`.
+
+    If no heading or label there introduces criteria or a flow, plain list items count as criteria.
+    """
     has_labels = any(_role(passage) not in (None, "rules") for passage in passages[first:end])
     return list(_marked(passages, first, end, lists_count=not has_labels))
 
@@ -154,7 +171,10 @@ def _requirements(passages: list[Passage], first: int, end: int) -> list[FiledRe
 def _marked(
     passages: list[Passage], first: int, end: int, *, lists_count: bool
 ) -> Iterator[FiledRequirement]:
-    """Yield the requirements that an id or a label marks and, if `lists_count`, the other list items too."""
+    """Yield the requirements in `passages[first:end]` that are recognised by an id, a heading or a label.
+
+    With `lists_count`, the other list items are yielded too, as criteria.
+    """
     at, role, role_level, in_a_field = first, None, 0, False
     while at < end:
         passage, stop = passages[at], _end_of_one(passages, at, end)
@@ -187,7 +207,10 @@ def _is_a_field(passage: Passage) -> bool:
 
 
 def _own_kind(passage: Passage) -> RequirementKind | None:
-    """Tell a criterion or a rule by its id, its table's header, its label or its first word."""
+    """Return `AC` or `BR` if the passage itself shows that it is a criterion or a rule, or else None.
+
+    The signs are its id, its table's header, its label, or a first word such as `Given` or `Scenario`.
+    """
     own = leading_id(passage.words)
     kinds = {own.kind} if own and _says_something(passage) else set()
     name, _colon, value = passage.words.partition(":")
@@ -200,7 +223,11 @@ def _own_kind(passage: Passage) -> RequirementKind | None:
 
 
 def _end_of_one(passages: list[Passage], at: int, end: int) -> int:
-    """Find where a requirement ends. It takes along what hangs from it, and its later steps."""
+    """Return the index just after the requirement that starts at `at`.
+
+    A requirement includes the items nested under it and any When, Then or And steps that continue it. One
+    that starts at a heading includes the whole section.
+    """
     first = passages[at]
     if first.kind == "heading":
         return min(section_end(passages, at), end)
@@ -238,7 +265,10 @@ def strays(passages: list[Passage], filed: list[FiledUseCase]) -> list[FiledRequ
 
 
 def _give_out_the_rest(passages: list[Passage], filed: list[FiledUseCase]) -> None:
-    """Give each criterion or rule outside the use cases to those that cite it, or to the only one."""
+    """Add each requirement that is outside all use cases to the use cases that cite its id.
+
+    If the document has only one use case, that one gets them all.
+    """
     outside = strays(passages, filed)
     by_id: dict[str, list[FiledRequirement]] = defaultdict(list)
     for item in outside:

@@ -15,7 +15,10 @@ RequirementKind = Literal["AC", "BR"]
 
 
 class FiledRequirement(NamedTuple):
-    """Names the passages of a criterion or a rule. Use cases that have an equal one share it."""
+    """Holds the kind of a requirement and the indexes of its passages.
+
+    If several use cases have equal values of this class, they share that one requirement.
+    """
 
     kind: RequirementKind
     passages: tuple[int, ...]
@@ -23,7 +26,7 @@ class FiledRequirement(NamedTuple):
 
 @dataclass
 class FiledUseCase:
-    """Names the passages of a use case, beginning with the one that opens it."""
+    """Holds the indexes of a use case's passages: its opening, its details and its requirements."""
 
     opening: int
     name: str = ""
@@ -45,7 +48,7 @@ def claimed(filed: list[FiledUseCase]) -> set[int]:
 
 
 def file_as_read(document: Document, passages: list[Passage]) -> list[FiledUseCase]:
-    """File the passages of a document whose shape uclens reads, as its reader found them."""
+    """Return the use cases that the parser found in a document of a known shape, as passage indexes."""
 
     def between(first: int, last: int) -> tuple[int, ...]:
         return tuple(at for at, passage in enumerate(passages) if first <= passage.line <= last)
@@ -61,9 +64,10 @@ def file_as_read(document: Document, passages: list[Passage]) -> list[FiledUseCa
 
 
 def settled(filed: list[FiledUseCase], passages: list[Passage]) -> list[FiledUseCase]:
-    """Give each passage one place: the first claim on it holds, and a requirement's before a detail's.
+    """Return a copy of `filed` in which no passage is assigned twice.
 
-    What nobody claims under a use case's heading is a detail of it.
+    Requirements get their passages before details do, and otherwise the first claim wins. An unclaimed
+    passage under a use case's heading becomes a detail of that use case.
     """
     headings = {use_case.opening for use_case in filed if passages[use_case.opening].kind == "heading"}
     taken = set(headings)
@@ -108,7 +112,10 @@ class Reply(Closed):
 
 
 def import_request(passages: list[Passage], fault: str = "") -> Request:
-    """Build the request to sort some passages. `fault` is why the last reply could not be used."""
+    """Build the request that asks a model to sort numbered passages into use cases, criteria and rules.
+
+    `fault` is why the last reply could not be used.
+    """
     document = "\n".join(f"[{number}] {_shown(passage)}" for number, passage in enumerate(passages))
     task = "Sort these passages." + (f"\nYour last reply was of no use: {fault}" if fault else "")
     message = {"role": "user", "content": (tagged("document", document) + tagged("task", task)).strip()}
@@ -132,7 +139,10 @@ def estimate(passages: list[Passage], model: str) -> Usage:
 
 
 def read_reply(text: str, passages: list[Passage]) -> list[FiledUseCase]:
-    """Read how a model filed the passages. Raises `UnreadableReply`."""
+    """Parse a model's reply into use cases with the indexes of their passages.
+
+    Raises `UnreadableReply` if the reply does not fit the schema, or names a passage that does not exist.
+    """
     filed = []
     for new in read_json(text, Reply).use_cases:
         requirements = [FiledRequirement("AC", tuple(numbers)) for numbers in new.criteria]

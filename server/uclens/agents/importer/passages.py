@@ -1,6 +1,6 @@
-"""Cuts Markdown into numbered passages, and tells what their labels mean.
+"""Splits Markdown into passages, such as paragraphs and list items, and recognises labels like `Rules`.
 
-Each line that has words is in exactly one passage, or heads a table's rows.
+Each line that has text is in exactly one passage, except a table's header, which is kept with each row.
 """
 
 import re
@@ -54,14 +54,14 @@ _RULER = re.compile(r"[\s>|:=*_-]*")
 
 @dataclass(frozen=True)
 class Converted:
-    """Holds a document as Markdown, with warnings about what of it Markdown could not hold."""
+    """Holds a document converted to Markdown, with warnings about content that was lost or moved."""
 
     markdown: str
     warnings: list[str] = field(default_factory=list)
 
 
 def role_named(text: str) -> Role | None:
-    """Tell what the items under a heading or a label are, or return None if its words do not say."""
+    """Return the role that a heading or a label names, such as `criteria` for `Done when`, or else None."""
     name = label(text)
     return next((role for role, names in _ROLES.items() if re.fullmatch(names, name)), None)
 
@@ -77,7 +77,7 @@ class Passage:
     line: int
     kind: Kind
     text: str
-    """The passage's Markdown, without the marks of its kind. Only code has several lines."""
+    """The passage's Markdown, without a heading's `#`, a bullet or a fence. Only code has several lines."""
     level: int = 0
     """The level of a heading or, from 1, the depth of a list item."""
     marker: str = "-"
@@ -110,7 +110,10 @@ def read_passages(markdown: str) -> list[Passage]:
 
 
 def _block_starts(markdown: str) -> dict[int, tuple[str, int]]:
-    """Map each line where a block begins to its tag and level. The line after a block begins a paragraph."""
+    """Map the first line of each Markdown block to its type and its heading level or list depth.
+
+    The line after a block is mapped as a paragraph, unless another block starts there.
+    """
     source = markdown.encode(errors="replace")
     breaks = [match.end() for match in re.finditer(b"\n", source)]
     events: Any = pyromark.events_with_range(source.decode(), options=pyromark.Options.ENABLE_TABLES)
@@ -153,9 +156,10 @@ def _passages_of(tag: str, level: int, first: int, lines: list[str]) -> Iterator
 
 
 def _paragraphs(lines: list[tuple[int, str]], depth: int, *, is_item: bool) -> Iterator[Passage]:
-    """Join wrapped lines into passages, but keep apart those that stand alone.
+    """Yield the passages of a paragraph or a list item, joining the lines that were merely wrapped.
 
-    People put several labelled values, or several criteria, on adjacent lines.
+    A line starts a new passage after a hard line break, or if it begins with a label, a bullet or a step's
+    keyword. People put several labelled values, or several criteria, on adjacent lines.
     """
     joined: list[tuple[int, list[str]]] = []
     for number, line in lines:
@@ -188,7 +192,7 @@ def _line(number: int, text: str, level: int) -> Passage:
 
 
 def _code(first: int, lines: list[str]) -> Iterator[Passage]:
-    """Yield a block of code as one passage or, if it is Gherkin, as the prose that it is, line by line."""
+    """Yield a code block as one passage or, if it holds Gherkin steps, as an item or a paragraph per line."""
     kept = [(number, line) for number, line in enumerate(lines, first) if not _FENCE.fullmatch(line)]
     if sum(bool(STEP.match(line.strip())) for _number, line in kept) < 2:
         text = "\n".join(line for _number, line in kept).strip("\n")
@@ -202,7 +206,10 @@ def _code(first: int, lines: list[str]) -> Iterator[Passage]:
 
 
 def _with_tables(passages: list[Passage]) -> Iterator[Passage]:
-    """Give each row its table's header, and turn a table that is a form into labelled passages."""
+    """Yield the passages, with each table's header attached to its rows.
+
+    A table of labels and values is instead turned into passages such as `**Actor:** Reader`.
+    """
     table = 0
     numbers = [table := table + bool(passage.header or not passage.cells) for passage in passages]
     for _table, pairs in groupby(zip(numbers, passages, strict=True), key=lambda pair: pair[0]):

@@ -1,4 +1,7 @@
-"""Turns a file into Markdown. A file is known by its content first: a `.doc` may be Word, MHTML or HTML."""
+"""Converts a file to Markdown.
+
+The format is detected by content before extension, because a `.doc` may be Word, MHTML or HTML.
+"""
 
 import codecs
 import io
@@ -60,7 +63,7 @@ def convert_word(data: bytes) -> Converted:
 
 
 def _left_out(package: ZipFile) -> list[str]:
-    """Warn of the parts of a Word file that mammoth passes over without a word."""
+    """Return warnings about what mammoth silently drops from a Word file, such as comments and equations."""
     body = b"".join(map(package.read, filter(_BODY.fullmatch, package.namelist())))
     margins = map(package.read, filter(_MARGIN.fullmatch, package.namelist()))
     worded_margins = [xml for xml in margins if b"".join(_TEXT.findall(xml)).strip(b"0123456789 /-")]

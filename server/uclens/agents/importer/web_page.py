@@ -24,7 +24,7 @@ from uclens.base.text import is_vietnamese
 from uclens.documents import reader
 
 MAX_ELEMENTS = 200_000
-"""The most elements that a page may have, and its tables once they are rectangles."""
+"""The most elements that a page may have. It also limits its tables once their spans are filled out."""
 _START_TAG = re.compile(rb"<\0?[A-Za-z]")
 _CELLS = ("td", "th"), ("tr", "table")
 _SIBLINGS_AND_HOLDERS = {
@@ -44,9 +44,9 @@ _WIDEST = 100
 
 
 class _Page(BeautifulSoup):
-    """Parses HTML in which a paragraph, an item, a row or a cell may end where the next begins.
+    """An HTML parser that closes an open `p`, `li`, `tr`, `td` or `th` when its next sibling starts.
 
-    Python's parser would nest them.
+    HTML allows these end tags to be left out, but Python's parser would nest the elements.
     """
 
     def handle_starttag(self, name: str, *arguments: Any, **options: Any) -> Tag | None:
@@ -86,9 +86,10 @@ class _Converter(MarkdownConverter):
         return re.sub(r"(?m)^([^\S\n]*+)([#>=]|-(?=-))", r"\1\\\2", text)
 
     def convert_li(self, el: Tag, text: str, parent_tags: set[str]) -> str:
-        """Convert a list item, with the number that it was given beforehand.
+        """Convert a list item to Markdown, with the number that `_number_items` stored on it.
 
-        markdownify would count the items above each item, so it is shown one that is first in its list.
+        markdownify numbers an item by counting its earlier siblings, which is slow in a long list. It is
+        therefore given a one-item list that starts at the stored number.
         """
         if el.has_attr(_NUMBER):
             numbered, el = Tag(name="ol", attrs={"start": str(el[_NUMBER])}), Tag(name="li")
@@ -97,7 +98,10 @@ class _Converter(MarkdownConverter):
 
 
 class _Room:
-    """Counts what is left for the tables of a page, in which a span or a short row stands for many cells."""
+    """Limits the elements and characters that a page's tables may expand to, raising `Unreadable` beyond.
+
+    Filling out spanning cells and short rows can turn a small table into a huge one.
+    """
 
     def __init__(self) -> None:
         self._elements, self._characters = MAX_ELEMENTS, reader.MAX_BYTES
@@ -148,9 +152,9 @@ def convert_page(html: str | bytes, encoding: str | None = None) -> Converted:
 
 
 def _make_text(tag: Tag, text: str) -> None:
-    """Turn a tag into plain text, in place.
+    """Turn a tag into a `span` that holds only `text`, in place.
 
-    To replace or extract a tag, Beautiful Soup would search for it among its siblings.
+    This is faster than replacing or extracting the tag, for which Beautiful Soup searches its siblings.
     """
     tag.name, tag.attrs, tag.string = "span", {}, text
 
@@ -211,7 +215,10 @@ def _tidy_table(page: BeautifulSoup, table: Tag, room: _Room) -> None:
 
 
 def _grid(page: BeautifulSoup, rows: list[list[Tag]], room: _Room) -> list[list[Tag]]:
-    """Lay cells out as a rectangle. One that spans rows is repeated in each, as it says something of each."""
+    """Return a table's cells as rows of equal length, padded with empty cells.
+
+    A cell that spans several rows is copied into each, because its text applies to each of them.
+    """
     grid: list[dict[int, Tag]] = [{} for _row in rows]
     for top, cells in enumerate(rows):
         free = filterfalse(grid[top].__contains__, count())
@@ -251,7 +258,7 @@ def _on_one_line(cell: Tag) -> Tag:
 
 
 def _drop_idle_breaks(cell: Tag) -> None:
-    """Remove a cell's line breaks, except for one between each two stretches of words."""
+    """Remove a cell's leading and trailing line breaks, and collapse repeated ones into one."""
     pending, has_words = [], False
     for text in list(cell.find_all(string=re.compile(r"\S"))):
         if text == _BREAK:

@@ -1,4 +1,4 @@
-"""Records the batches that are sent and not yet used up, so that an interrupted run pays nothing twice."""
+"""Records the batches whose results are still needed, so that an interrupted run pays for none twice."""
 
 from datetime import UTC, datetime
 from pathlib import Path
@@ -53,7 +53,7 @@ class BatchRecord:
         self.ended: set[str] = set()
         """The ids of the batches that this run saw end."""
         self.next_keys: dict[str, list[str]] = {}
-        """The recorded entries that are to answer a use case's next requests, whatever those ask."""
+        """For each use case, the `custom_id`s of old entries that its next requests take, in order."""
         self.batches: list[SentBatch] = []
         self.load()
 
@@ -71,10 +71,11 @@ class BatchRecord:
         return set(entries_of(self.batches).values())
 
     def key_for(self, subject: str, request: Request, attempt: int) -> str:
-        """Return the `custom_id` of the entry that answers a request.
+        """Return the `custom_id` under which a request is sent in a batch, or is found in an earlier one.
 
-        It follows from the request's purpose, and not from the prompt's words or the model, so a later run
-        finds the entry even after those have changed.
+        It is the use case's next id in `next_keys`, if any, and otherwise a hash of the use case, the attempt
+        and `request.purpose`. A later run therefore finds the entry even if the prompt's wording or the model
+        changed.
         """
         if keys := self.next_keys.get(subject):
             return keys.pop(0)
@@ -93,7 +94,10 @@ class BatchRecord:
         return [batch for batch in self.running() if subjects.issuperset(batch.entries.values())]
 
     def intend(self, entries: dict[str, str]) -> SentBatch:
-        """Record a batch before it is sent, so that it is looked for if the run dies before it has an id."""
+        """Save a record of a batch that is about to be sent, and return it, still without an id.
+
+        If the run dies before the id is saved, the next run knows to look for the batch at the service.
+        """
         self.batches.append(SentBatch(sent_at=datetime.now(UTC), size=len(entries), entries=entries))
         self.save()
         return self.batches[-1]

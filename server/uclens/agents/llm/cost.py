@@ -24,7 +24,7 @@ def estimate_tokens(text: str) -> int:
 
 @dataclass
 class Usage:
-    """Counts the tokens that one model used, apart for each rate at which they are charged."""
+    """Counts the tokens that one model used, by price: fresh input, cache writes, cache reads and output."""
 
     model: str
     batch: bool = False
@@ -82,7 +82,10 @@ class Budget:
         self._cleared = asyncio.Event()
 
     def most_cost(self, tokens_in: int, tokens_out: int) -> float:
-        """Return the most that so many tokens can cost, which is with all the input at the dearest rate."""
+        """Return the highest possible cost of these tokens in US dollars, or 0 if the price is unknown.
+
+        All the input is priced as cache writes, which is the dearest rate.
+        """
         return Usage(self.spent.model, self.spent.batch, cache_written=tokens_in, output=tokens_out).cost or 0
 
     def fits(self, amount: float) -> bool:

@@ -31,7 +31,10 @@ Send = Callable[[str, Callable[[int], None]], Awaitable[EditorReply]]
 
 
 class Unmetered(Usage):
-    """Stands for the usage of a model that reports none. Any tokens that it holds are an estimate's."""
+    """The usage of an editor's model, which reports neither tokens nor cost.
+
+    Its counts are zero, except when it holds the estimate that is shown before a run.
+    """
 
     def as_json(self) -> dict[str, int | float | None]:
         return dict.fromkeys(super().as_json())
@@ -45,7 +48,7 @@ class Unmetered(Usage):
 
 @dataclass(frozen=True)
 class EditorProvider:
-    """Offers one of the editor's models, which answers whatever Claude model the settings name."""
+    """A provider that sends every request to one of the editor's models, ignoring the configured model."""
 
     name: str
     send: Send
@@ -88,7 +91,10 @@ class EditorTransport:
         return Answer([{"type": "text", "text": reply.text}], "end_turn")
 
     def _open_all_slots(self) -> None:
-        """Let the other jobs ask too, now that the user is known to have allowed the model."""
+        """Raise the limit on concurrent requests from one to `jobs`.
+
+        It is called once the model has begun to answer, which shows that the user has consented to its use.
+        """
         if not self._has_written:
             self._has_written = True
             for _slot in range(self._jobs - 1):
@@ -96,7 +102,11 @@ class EditorTransport:
 
 
 def _explain(reply: EditorReply, name: str) -> ServiceError:
-    """Turn the editor's reason for a failure into an error, which is fatal if every request would meet it."""
+    """Return the error for a failure that the editor reported.
+
+    Known causes, such as refused consent or a spent quota, give a `FatalError`, which stops the run. Any
+    other gives a `ServiceError`, which fails one use case.
+    """
     fatal = {
         "consent": _("uclens was not allowed to use {model}; run it again and allow it, or choose another"),
         "quota": _("the quota for {model} is spent; wait for it to renew, or choose another model"),

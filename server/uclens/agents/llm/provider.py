@@ -31,19 +31,19 @@ A shorter one, such as a team's name, may also be part of a PATH that the tests 
 
 @dataclass(frozen=True)
 class Capabilities:
-    """Says what a provider can do beyond plain messages, which decides how a request is built for it.
+    """Lists the optional API features that a provider supports, which decide how its requests are built.
 
-    The defaults are what works everywhere, and they stand wherever support is not certain.
+    The defaults work with every provider, so they are kept wherever support is uncertain.
     """
 
     enforces_schemas: bool = False
-    """It takes a reply schema and strict tools. Otherwise the schema is put in the prompt."""
+    """Whether the provider enforces a reply's schema and strict tools. If not, the prompt has the schema."""
     caches_by_itself: bool = False
-    """It takes one cache mark for a whole conversation. Otherwise the last block is marked."""
+    """Whether one `cache_control` on the request caches the conversation. If not, the last block gets it."""
     has_batches: bool = False
-    """A run with `--batch` may be sent to it."""
+    """Whether the provider has the Message Batches API, which `--batch` needs."""
     model_prefix: str = ""
-    """The text that it wants before a model's name, such as `claude-opus-5-6`."""
+    """The prefix that the provider requires before a model's name, such as Bedrock's `global.anthropic.`."""
 
 
 _CAPABILITIES = {
@@ -129,7 +129,8 @@ async def find_provider(connection: Connection) -> Provider | None:
 async def cancel_batch(connection: Connection, record: BatchRecord, batch: SentBatch) -> bool:
     """Cancel a batch at Anthropic, whichever provider is chosen now, and tell whether it has stopped.
 
-    It may still be running if there is no key, or if the service does not know it by its id.
+    Return False if there is no key, or if the batch's id is uncertain or unknown to the service. The batch
+    may then still be running.
     """
     claude = await asyncio.to_thread(_find_claude, replace(connection, provider=ANTHROPIC))
     return claude is not None and await claude.cancel(record, batch)

@@ -1,4 +1,4 @@
-"""Builds a request to a model and reads its answer, however the two travel."""
+"""Defines requests to a model and its answers, independent of provider, and builds and parses them."""
 
 import json
 import re
@@ -77,7 +77,7 @@ class Request:
     schema: Json | None = None
     tools: list[Json] = field(default_factory=list)
     purpose: str = ""
-    """Identifies what is asked for, whatever the prompt's words. A batch's entry is named after it."""
+    """Identifies what is asked for, regardless of the prompt's wording. A batch's `custom_id` hashes it."""
     grows: bool = False
     """Whether the next request will repeat these messages and add to them. If so, they are cached too."""
 
@@ -92,7 +92,10 @@ class Request:
 
     @property
     def schema_in_words(self) -> str:
-        """Return the instruction that stands in for an unenforced schema, or nothing without one."""
+        """Return a prompt instruction to reply in the JSON schema, or an empty text if there is no schema.
+
+        It is for models whose provider does not enforce schemas.
+        """
         return f"Reply with JSON alone, in this schema:\n{json.dumps(self.schema)}" if self.schema else ""
 
     @property
@@ -110,7 +113,10 @@ class Request:
         return self.shared_tokens + self.own_tokens
 
     def with_more_room(self) -> "Request":
-        """Return this request with twice the room for its reply, or raise if no model writes more."""
+        """Return a copy with `max_tokens` doubled, up to `LONGEST_REPLY`.
+
+        Raises `ServiceError` if it is at that limit already.
+        """
         if self.max_tokens >= LONGEST_REPLY:
             message = _("the reply did not fit in {count:,} tokens; split the use case or the PRD")
             raise ServiceError(message.format(count=self.max_tokens))
@@ -130,9 +136,9 @@ class Answer:
         return "".join(block["text"] for block in self.content if block["type"] == "text")
 
     def is_whole(self) -> bool:
-        """Tell whether the model finished its answer, or ran out of room.
+        """Return True if the model finished its answer, and False if it was cut off at `max_tokens`.
 
-        It raises if the model declined or the request was too long, because asking again cannot help then.
+        Raises `ServiceError` if the model declined or the request was too long, because a retry cannot help.
         """
         if self.stop_reason == "refusal":
             raise ServiceError(_("the model declined to answer"))
@@ -143,12 +149,12 @@ class Answer:
 
 @dataclass
 class Caller:
-    """Stands for the use case that asks: its name, how long it will wait, and who hears of its progress."""
+    """Holds what a transport needs of the job that asks: its name, time to wait and progress callback."""
 
     subject: str
     """The use case's id and platform, which name it in the log and in the record of batches."""
     patience: float
-    """The seconds that it may still spend on pauses and stalls."""
+    """The seconds that the job may still spend on pauses between retries and on streams that stall."""
     tell: Callable[[str], None] = lambda _detail: None
     longest_silence: float = field(init=False)
 
@@ -177,7 +183,7 @@ class Closed(BaseModel):
 
 
 async def ask_in_full(transport: Transport, request: Request, caller: Caller) -> Answer:
-    """Ask until an answer is complete, giving it more room each time that it is cut off."""
+    """Return a complete answer, asking again with twice the `max_tokens` each time that one is cut off."""
     while not (answer := await transport.ask(request, caller)).is_whole():
         request = request.with_more_room()
     return answer
@@ -189,9 +195,10 @@ async def ask_and_read(
     read: Callable[[str], Read],
     new_caller: Callable[[], Caller],
 ) -> Read:
-    """Ask for an answer and return what `read` makes of it, with one repair if it is unreadable.
+    """Ask a model, and return its answer as parsed by `read`. If that is unreadable, ask once more.
 
-    `request_for` is given the fault of the first answer, or an empty text for the first request.
+    `request_for` builds each request. It is passed an empty text the first time, and the message of the
+    `UnreadableReply` the second time.
     """
     try:
         return read((await ask_in_full(transport, request_for(""), new_caller())).text)

@@ -1,1 +1,1 @@
-"""Has a model read a whole PRD, with its design specs and features, and ask about its faults."""
+"""Has a model review a whole PRD, with its design specs and features, and word each fault as a question."""

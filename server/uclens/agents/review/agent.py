@@ -44,7 +44,7 @@ _TOKENS_FOR_A_USE_CASE = 200
 
 @dataclass(frozen=True)
 class ShownFeature:
-    """Holds a feature that the model is shown, and those of its scenarios whose claims are checked."""
+    """Holds a feature under review, with the scenarios to check and the ids that each claims to cover."""
 
     source: ReviewedFile
     use_case: UseCase
@@ -52,7 +52,7 @@ class ShownFeature:
     scenarios: list[Scenario]
     claims: dict[Scenario, list[str]]
     meanings: dict[str, str]
-    """The text of each claimed id that uclens made up, such as a clause's or a screen state's."""
+    """The text of each claimed id that is not written in the documents, such as a clause's or a state's."""
 
     def id_of(self, scenario: Scenario) -> str:
         return f"{self.use_case.id}-{scenario.id}"
@@ -113,7 +113,11 @@ def gather(project: Project, path: Path, prd: Document) -> Material:
 
 
 def _claims(scenario: Scenario, goals: CoverageGoals) -> list[str]:
-    """List the ids that a scenario claims: the clauses it was written for, or else whole requirements."""
+    """Return the ids that a scenario claims to cover.
+
+    For each requirement that it cites, they are the clauses that it was written for if those are recorded,
+    and otherwise the requirement's id.
+    """
     claims = []
     for item_id in dict.fromkeys(cite.id for cite in scenario.cites):
         goal = goals.items.get(item_id)
@@ -160,7 +164,11 @@ class Subjects:
             self._named += self._meant_by(mention)
 
     def places(self, text: str, *, scenarios_first: bool) -> list[Place]:
-        """Find where a quoted text is, the likeliest place first. Only scenarios that are named count."""
+        """Return every place where a quoted text occurs, the likeliest first.
+
+        The PRD and the design specs are searched whole, but a feature only in the scenarios that the finding
+        names. `scenarios_first` puts the matches in scenarios before the others.
+        """
         in_scenarios, found = [], []
         for subject in self._named:
             if subject.scenario:
@@ -173,7 +181,10 @@ class Subjects:
         return in_scenarios + found if scenarios_first else found + in_scenarios
 
     def claims(self, place: Place) -> list[str]:
-        """List the named ids that the scenario in this place does claim."""
+        """Return the ids that the finding names and that the scenario at `place` really cites.
+
+        The list is empty if the place is not in a scenario.
+        """
         feature = place.source.feature
         if not (feature and place.scenario):
             return []
@@ -181,12 +192,19 @@ class Subjects:
         return sorted(named.intersection(cite.id for cite in place.scenario.cites))
 
     def ids(self, places: list[Place]) -> tuple[str, ...]:
-        """Return a finding's ids in full or, if none of those given exists, the ids of what it quotes."""
+        """Return the full ids of what the finding names.
+
+        If none of those exists, return the ids of the requirements or use cases that contain `places`.
+        """
         named = [subject.id for subject in self._named]
         return tuple(dict.fromkeys(named or filter(None, map(self._id_at, places))))
 
     def _distance(self, place: Place) -> tuple[bool, int, bool]:
-        """Rank a place: the smaller the named thing that holds it, the nearer. History is the farthest."""
+        """Return the sort key that ranks a quote's matches, the likeliest first.
+
+        Matches inside something that the finding names come first, and the fewer lines that has, the earlier.
+        Among equals, a match in the change log or in a withdrawn use case comes last.
+        """
         sizes = [subject.last - subject.first for subject in self._named if subject.holds(place)]
         is_history = place.source.name == "prd" and self._prd.outline.is_history(place.stretch.first)
         return not sizes, min(sizes, default=0), is_history
@@ -215,9 +233,10 @@ class Subjects:
             yield from self._requirements(mention)
 
     def _requirements(self, mention: Mention) -> Iterator[_Subject]:
-        """Yield the requirements that a mention may mean.
+        """Yield the requirements that an id in the finding may refer to.
 
-        Where numbers restart in each use case, a short id is that of a use case that is named.
+        If several use cases have that id, such as `AC1`, those in a use case that the finding names are
+        preferred.
         """
         items = self._prd.requirements.candidates(mention, None)
         homes = {other.number if other.kind == "UC" else other.uc for other in self._mentions}
@@ -251,7 +270,7 @@ class Reply(Closed):
 
 @dataclass(frozen=True)
 class Checked:
-    """Holds the findings of a reply that stand up, and counts those that did not."""
+    """Holds the findings of a reply that passed the checks, and the number that were dropped."""
 
     findings: list[Located]
     dropped: int
@@ -314,7 +333,7 @@ def review_request(material: Material, fault: str = "") -> Request:
 def review_handout(material: Material, path: str, fault: str = "") -> ExternalRequest:
     """Build the request for a review by an outside assistant.
 
-    Its reply counts while the documents and the features stay as they are.
+    Its handle has a fingerprint of the documents and features, so a reply is refused if any changed since.
     """
     prd = material.prd
     asks = digest("".join(source.content.text for source in material.sources), 10)
@@ -343,9 +362,9 @@ def _feature(shown: ShownFeature) -> str:
 
 
 def _gherkin(shown: ShownFeature) -> Iterator[str]:
-    """Yield a feature's own lines, as the model is shown them.
+    """Yield a feature's lines for the prompt, without tags, comments or the scenarios that are not checked.
 
-    Its comments give way to one for each scenario, with its id and its claims.
+    Each remaining scenario gets a new comment, with its id and the ids that it claims to cover.
     """
     feature = shown.source.feature
     assert feature
@@ -368,7 +387,11 @@ def _gherkin(shown: ShownFeature) -> Iterator[str]:
 
 
 def store(file: ReviewFile, checked: Checked, material: Material) -> tuple[list[Located], bool]:
-    """Store a reply's findings. Return the open ones, and whether the file changed."""
+    """Replace the stored open findings with a reply's, leaving out any that a person dismissed before.
+
+    Return the new open findings, and whether the file changed. If the checks dropped every finding of the
+    reply, the file is left as it is.
+    """
     if checked.dropped and not checked.findings:
         # A reply of which nothing holds is no evidence that the earlier findings are settled.
         return [], False

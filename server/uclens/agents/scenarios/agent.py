@@ -43,9 +43,10 @@ class Proposal:
 
 
 async def propose(assignment: Assignment, author: Author) -> Proposal:
-    """Ask an author for edits, and send their faults back until none is left or the repairs run out.
+    """Ask an author for edits and return them, with any faults that remain. Nothing is written.
 
-    Faults of style alone are worth only one repair. Nothing is written here.
+    Faults are sent back for repair, up to `author.repairs` times. If only faults of style remain after a
+    repair, no further one is asked for.
     """
     proposal, repair = Proposal(Edits(assignment.update)), None
     answered = False
@@ -89,9 +90,10 @@ async def propose(assignment: Assignment, author: Author) -> Proposal:
 async def apply_proposal(
     job: FeatureJob, frontend: Frontend, assignment: Assignment, proposal: Proposal
 ) -> None:
-    """Merge a proposal into the feature as it is by now, write it, and report what the user should know.
+    """Merge a proposal into the feature's current text, write it, and add warnings to the job's report.
 
-    If it cannot be written, a model's text is set aside, since it was paid for.
+    If the feature cannot be written, a model's text is saved elsewhere by `_set_aside`, since it was paid
+    for.
     """
     if proposal.malformed:
         raise ServiceError(_("nothing was written: {faults}").format(faults="; ".join(proposal.malformed)))
@@ -141,7 +143,11 @@ def _set_aside(job: FeatureJob, feature: Feature) -> str:
 
 
 def _warn(job: FeatureJob, assignment: Assignment, merged: Merged) -> None:
-    """Report what a written feature still needs: suggestions, TODO steps, unused values and gaps."""
+    """Add warnings about a feature that was just written, such as suggestions, TODO steps and unused values.
+
+    A requirement that no scenario covers fails the job as incomplete, but is only a warning in an offline
+    run.
+    """
     update, feature, warnings = assignment.update, merged.feature, job.result.warnings
     status = feature_status(feature, assignment.goals)
     if kept := ", ".join(merged.confirmed):
@@ -183,7 +189,11 @@ def _warn(job: FeatureJob, assignment: Assignment, merged: Merged) -> None:
 
 
 def warn_of_open_points(job: FeatureJob, feature: Feature, goals: CoverageGoals) -> None:
-    """Warn of all in a feature that waits for a person, whether or not this run wrote anything."""
+    """Add a warning for each thing in a feature that needs a person's decision.
+
+    Those are deleted scenarios, scenarios flagged for review, and open questions. They are reported even if
+    this run wrote nothing.
+    """
     warnings = job.result.warnings
     if not job.artifacts and (written := job.ref.feature()) and not written.state.format:
         job.notes.append(
@@ -211,6 +221,6 @@ def _warn_if_overtaken(job: FeatureJob, assignment: Assignment) -> None:
 
 
 def _said(prd: Document, uc_id: str) -> dict[str, str] | None:
-    """Return the fingerprints of what a document says for a use case, or None if it lacks that use case."""
+    """Return the fingerprints of a use case's coverage goals in `prd`, or None if it has no such use case."""
     use_case = prd.find(uc_id)
     return goals_of(prd, use_case, None).fingerprints() if use_case else None

@@ -45,9 +45,10 @@ _LONGEST_ACTOR = 40
 
 
 def common_steps(prd: Document, platform: str, *, vietnamese: bool) -> list[KnownStep]:
-    """Return the steps that every use case of a PRD is offered, worded for its actor and the platform.
+    """Return the standard steps that every use case's author is given, such as `the user sees {string}`.
 
-    Sub-agents work side by side, and would otherwise each word these in their own way.
+    They are worded for the PRD's main actor and the platform. Sub-agents run in parallel, and would otherwise
+    each word these steps differently.
     """
     if family(platform) == "system":
         return [KnownStep(kind, patterns[vietnamese]) for kind, *patterns in _OF_A_SYSTEM]
@@ -61,7 +62,10 @@ def common_steps(prd: Document, platform: str, *, vietnamese: bool) -> list[Know
 
 
 def _main_actor(prd: Document) -> str:
-    """Return the actor that most use cases name first, or an empty text if none fits into a step."""
+    """Return the actor that most use cases list first, in lower case, or an empty text if there is none.
+
+    A name that is too long to use in a step is skipped.
+    """
     actors: Counter[str] = Counter()
     for use_case in prd.use_cases:
         for _line, field in prd.fields(use_case, "actor"):
@@ -82,7 +86,7 @@ class Assignment:
     provenance: Provenance
     update: UpdatePlan
     clients: dict[str, Feature]
-    """The use case's features for the other platforms, by platform. Only `system` is shown them."""
+    """The use case's features for the other platforms, by platform. It is empty except on `system`."""
 
     @property
     def goals(self) -> CoverageGoals:
@@ -94,7 +98,7 @@ class Assignment:
 
     @cached_property
     def dictionary(self) -> Dictionary:
-        """Return the dictionary that the reply is held to, with the payload's banned terms added."""
+        """Return the dictionary that a reply is checked against, with the payload's banned terms added."""
         terms = dict.fromkeys(map(str.lower, filter(None, self.payload.context.banned_terms)), "")
         return Dictionary(terms | self.references.shared.replacements, self.references.dictionary)
 
@@ -145,7 +149,7 @@ def assign(
 
 
 def _looked_up(ref: FeatureRef) -> References:
-    """Look up what a use case refers to, because a payload from another tool comes without that."""
+    """Build a use case's `References` from its PRD, for a payload from another tool, which lacks them."""
     dictionary = ref.project.dictionary
     shared = shared_references(ref.prd, dictionary, ref.platform)
     return references(ref.prd, ref.use_case, shared, dictionary, ref.platform)
@@ -164,7 +168,7 @@ def _clients(ref: FeatureRef) -> dict[str, Feature]:
 
 @dataclass(frozen=True)
 class Repair:
-    """Sends an author's edits so far back to it, with their faults."""
+    """Holds what a repair request needs: its round, the author's edits so far, and their faults."""
 
     round: int
     edits: Edits
@@ -180,6 +184,6 @@ class Author(Protocol):
     repairs: int
     """How many times it is worth asking this author for a repair."""
     heeds_style: bool
-    """Whether it was told how steps should be written, and so is held to that."""
+    """Whether the author was given the rules of style for steps, so that its replies are checked for them."""
 
     async def reply(self, assignment: Assignment, repair: Repair | None) -> UseCaseReply: ...

@@ -1,4 +1,4 @@
-"""Finds the Given, When and Then in a criterion's own words. Where the words give no step, there is none."""
+"""Splits a criterion's text into Given, When and Then steps. It never invents a step that the text lacks."""
 
 import re
 from dataclasses import dataclass, field
@@ -53,19 +53,19 @@ class Clauses:
 
     @property
     def is_negative(self) -> bool:
-        """Tell whether the condition denies something, outside its quotations and brackets."""
+        """Tell whether the condition has a negation, such as `not`, outside quotations and brackets."""
         return bool(_NEGATIVE.search(_PROTECTED.sub("", self.condition)))
 
     @property
     def is_alternative(self) -> bool:
-        """Tell whether the condition leaves the main path, by a denial or by a word such as `expired`."""
+        """Tell whether this is an unhappy path: its condition has a negation or a word such as `expired`."""
         return self.is_negative or bool(_UNHAPPY.search(self.condition))
 
 
 def without_asides(text: str) -> str:
-    """Remove the brackets that only point elsewhere, such as `(see BR2)`.
+    """Return the text without its cross-references in brackets, such as `(see BR2)`.
 
-    A sentence that is all in brackets is an aside itself, and gives an empty text.
+    If the whole text is in brackets, return an empty text.
     """
     if _ASIDE.fullmatch(text.strip(" .")):
         return ""
@@ -131,7 +131,10 @@ def _bare(text: str) -> str:
 
 
 def _masked(text: str) -> str:
-    """Blank out quotations, brackets and all else that must not be cut, keeping every position as it is."""
+    """Replace the spans that must not be split, such as quotations and brackets, with underscores.
+
+    The length stays the same, so a match's position in the result is also its position in `text`.
+    """
     return _PROTECTED.sub(lambda match: "_" * len(match[0]), text)
 
 
@@ -169,9 +172,10 @@ def _split(text: str) -> Clauses:
 
 
 def _with_condition(condition: str, outcome: str) -> Clauses:
-    """Make steps of a condition and an outcome.
+    """Build the steps of a behaviour from its condition and its outcome, which gives the Thens.
 
-    The states in the condition become Givens, and the rest of it becomes the When.
+    The parts of the condition that describe a state, with a verb such as `is` or `has`, become Givens. The
+    rest becomes the When.
     """
     then = _pieces(outcome, f"{_ARROW}|{_AND}|, then\\b")
     if given := _cut(condition, f"^{_GIVEN}"):

@@ -39,7 +39,7 @@ _FIELDS: tuple[Part, ...] = ("actor", "precondition", "postcondition", "related"
 
 @dataclass
 class Carried:
-    """Holds the steps of a scenario that the PRD already spells out, and that is carried over as it is."""
+    """Holds a scenario or a flow that the PRD already gives as steps, which are copied into the draft."""
 
     title: str = ""
     steps: list[tuple[StepKind, Step]] = field(default_factory=list)
@@ -60,9 +60,9 @@ class Carried:
 
 
 def carried_criterion(parts: tuple[str, ...]) -> Carried | None:
-    """Read a criterion that is written as a scenario, or return None if it is not one.
+    """Parse a criterion that is written as Given/When/Then steps, or return None if it is not.
 
-    It is one if it ends in a Then with a Given or a When before that, and has Givens only at its start.
+    It must end in a Then, have a Given or a When before that, and have Givens only at its start.
     """
     carried, table = Carried(), None
     for index, part in enumerate(parts):
@@ -78,7 +78,10 @@ def carried_criterion(parts: tuple[str, ...]) -> Carried | None:
 
 
 def _add_line(carried: Carried, line: str, *, is_first: bool) -> None:
-    """Add the steps in one line of a criterion. Words with no keyword in the first line are its title."""
+    """Parse one line of a criterion, and append its steps to `carried`.
+
+    In the first line, any text before the first keyword becomes the scenario's title.
+    """
     if (ears := _EARS.fullmatch(line)) and not re.search(r"\b(?:THEN|WHEN)\b", ears["condition"]):
         carried.add("when" if ears["word"] in ("WHEN", "IF") else "given", ears["condition"])
         line = f"THEN {ears['rest']}"
@@ -91,9 +94,9 @@ def _add_line(carried: Carried, line: str, *, is_first: bool) -> None:
 
 
 def carried_flow(parts: tuple[str, ...], *, is_main: bool) -> Carried:
-    """Turn a use case's flow into steps: what the system does is an outcome, and all else is an action.
+    """Turn a use case's flow into steps: what the system does becomes a Then, and the rest a When.
 
-    A flow other than the main one opens with what sets it off, which is taken from its title.
+    An alternative flow starts with its trigger as a When, which is taken from the flow's title.
     """
     title, *steps = (part[mark.end() :] if (mark := _BRANCH_MARK.match(part)) else part for part in parts)
     carried = Carried(title.strip(" :"))
@@ -197,7 +200,7 @@ def _of_flow(assignment: Assignment, definition: Definition, covers: list[str]) 
 
 
 def _of_steps(assignment: Assignment, carried: Carried, covers: list[str]) -> NewScenario:
-    """Make a scenario of carried steps, with a TODO for an action or an outcome that they lack."""
+    """Build a scenario from steps copied from the PRD, adding a TODO step if a When or a Then is missing."""
     _given, no_action, no_outcome = _todo_steps(assignment)
     stages = carried.stages
     given = stages.pop(0)[1] if stages and stages[0][0] == "given" else []
@@ -227,10 +230,10 @@ def _todo_steps(assignment: Assignment) -> list[str]:
 
 
 def _stated(text: str, in_a_table: bool) -> str:
-    """Return the part of a criterion that states the behaviour, which is all of it outside a table.
+    """Return the part of a criterion's text that describes the behaviour.
 
-    In a table's row it is the cells that are steps, or else the longest, so as to leave out a title or a
-    priority.
+    Outside a table, that is the whole text. In a table row it is the cells that start with a step's keyword,
+    or else the longest cell, so that a title or a priority is left out.
     """
     if not in_a_table:
         return text
@@ -288,7 +291,11 @@ def _fitting(assignment: Assignment, clauses: Clauses) -> list[str]:
 
 
 def _name(clauses: Clauses) -> str:
-    """Name a scenario with the fullest wording that fits, so that no name breaks off inside a message."""
+    """Return a scenario's name, as `condition → first outcome`.
+
+    If that is too long, the Givens are dropped, or else the outcome. Truncation is the last resort, because
+    it may cut a quoted message in half.
+    """
     outcome = clauses.then[:1]
     choices = (
         (clauses.condition, *outcome),
@@ -324,5 +331,8 @@ def _scenario(assignment: Assignment, clauses: Clauses, covers: list[str], title
 
 
 def _step(words: str) -> Step:
-    """Make a step of some words. Only an article loses its capital, as any other first word may be a name."""
+    """Make a step from a text, putting a leading `The`, `A` or `An` in lower case.
+
+    Any other first word keeps its capital, since it may be a name.
+    """
     return Step(text=re.sub(r"^(?:The|An?) ", lambda match: match[0].lower(), words))

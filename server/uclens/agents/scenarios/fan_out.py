@@ -28,13 +28,13 @@ SharedAnswer = asyncio.Task[Answer] | None
 
 @dataclass
 class FanOut:
-    """Takes each use case of a run from its payload to its files."""
+    """Runs the jobs of a run concurrently. Each asks an author for scenarios, and writes its feature."""
 
     run: Run
     frontend: Frontend
     force: bool = False
     transport: Transport | None = None
-    """The way to the model. It is None in an offline run, and when no use case needs a model."""
+    """Sends requests to the model. It is None in an offline run, and when no use case needs a model."""
     batch: BatchRecord | None = None
     """The project's record of batches, in a run with `--batch`."""
     restore: bool = False
@@ -49,9 +49,10 @@ class FanOut:
             return None
 
     async def all(self, units: list[tuple[Unit, bool]], jobs: int) -> None:
-        """Run the units, `jobs` at a time, or all at once in a batch.
+        """Run all the units, at most `jobs` at a time, or all at once in a run with `--batch`.
 
-        Each comes with a flag that says whether it is a whole small PRD.
+        A unit is one use case of a large PRD, or all those of a small PRD. Its flag is True in the second
+        case.
         """
         slots = asyncio.Semaphore(len(units) if self.batch else jobs)
         async with asyncio.TaskGroup() as tasks:
@@ -89,7 +90,10 @@ class FanOut:
                         await asyncio.gather(first, return_exceptions=True)
 
     async def _together(self, asking: dict[FeatureJob, Assignment]) -> Answer:
-        """Make the one request of a small PRD, and show its progress on each of its jobs."""
+        """Send the single request that covers all the use cases of a small PRD, and return the answer.
+
+        Its progress is shown on each of their jobs.
+        """
         assert self.transport
         assignments = list(asking.values())
         request = single_request(
@@ -129,9 +133,10 @@ class FanOut:
             warn_of_open_points(job, assignment.update.status.feature, assignment.goals)
 
     async def _take_a_turn(self) -> None:
-        """Let the editor's requests in before this job goes on.
+        """Yield to the event loop, one job at a time, so that pending requests from the editor are served.
 
-        Jobs start and end together, and those requests would otherwise wait behind all of them.
+        Many jobs start and end at the same moment, and those requests would otherwise wait behind all of
+        them.
         """
         async with self._turn:
             await let_requests_in()

@@ -1,7 +1,8 @@
-"""Upgrades what format 1 left behind: the entries of its pending batches, and the replies in them.
+"""Upgrades the pending batch entries and replies of format 1, the storage format of an earlier release.
 
-Format 1 named a batch entry by the words of its request, so the end of this module is a copy of those words.
-Nothing of it is sent, and none of it may change. It is a copy so that the live prompt can.
+Format 1 derived an entry's `custom_id` from the text of its request, so the end of this module is a frozen
+copy of the code that built that text. The copy is never sent and must not change; it lets the current prompt
+change freely.
 """
 
 import json
@@ -52,17 +53,20 @@ def upgrade_use_case(use_case: dict[str, Any]) -> dict[str, Any]:
 
 
 def _objects_in(parent: Any, key: str) -> list[dict[str, Any]]:
-    """Return the JSON objects listed under a key. Any other shape is left for validation to name."""
+    """Return the JSON objects in the list at `parent[key]`.
+
+    Values of any other type are skipped, so that pydantic's validation reports them later.
+    """
     values = parent.get(key) if isinstance(parent, dict) else None
     return [value for value in values if isinstance(value, dict)] if isinstance(values, list) else []
 
 
 def adopt_old_entries(record: BatchRecord, subject: str, assignment: "Assignment", model: str) -> bool:
-    """Have a use case's entries of format 1 answer its next requests, and tell whether it has any.
+    """Reuse the batch entries that format 1 sent for a use case, and return whether any matched.
 
-    An entry is recognised by working out the name that format 1 would have given the assignment's first
-    request, under each model that it may have been sent to. The entries after it are its retries and repairs,
-    whose names cannot be worked out, so they are taken in order.
+    The first is found by computing the `custom_id` that format 1 would have given the assignment's first
+    request, for each model that it may have used. The entries after it are its retries and repairs, whose ids
+    cannot be computed, so they are queued in `record.next_keys` in order.
     """
     old_keys = [key for key in record.keys_of(subject) if not key.startswith("for-")]
     if not old_keys:
@@ -84,7 +88,7 @@ def old_design_examples(ref: FeatureRef, feature: Feature | None) -> frozenset[s
 
 
 def _purpose(assignment: "Assignment") -> str:
-    """Word what an assignment asks for exactly as format 1 did when it named a batch's entry."""
+    """Rebuild the exact text that format 1 hashed into the `custom_id` of an assignment's batch entry."""
     goals = assignment.goals
     fingerprints = [format_1_fingerprint(goal.passage, {}) for goal in goals.items.values()]
     context = goals.format_1.context | {"assumptions": goals.context["assumptions"].wording}

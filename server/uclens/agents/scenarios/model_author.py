@@ -20,7 +20,10 @@ BUDGET = 3000
 
 
 def known_steps(assignments: list[Assignment]) -> str:
-    """List the project's steps that are nearest to these use cases, a line for each, up to the budget."""
+    """Return the project's existing steps that are most similar to these use cases' text, one on each line.
+
+    The list is limited to `BUDGET` characters.
+    """
     said = [assignment.section for assignment in assignments]
     for assignment in assignments:
         said += [goal.text for goal in assignment.goals.items.values()]
@@ -61,7 +64,7 @@ def read_reply(text: str, uc_id: str) -> UseCaseReply:
 
 
 class RepairNeeded(Exception):
-    """An outside assistant's replies so far have faults, and it has yet to be asked for the next."""
+    """Raised when an outside assistant's replies still have faults, so that a repair must be asked of it."""
 
     def __init__(self, repair: Repair) -> None:
         super().__init__()
@@ -89,10 +92,10 @@ class OutsideAuthor:
 
 
 def what_is_asked(assignment: Assignment) -> str:
-    """Return a fingerprint of what an outside assistant is asked, by which a late reply is recognised.
+    """Return a fingerprint of an assignment, used to detect an outside assistant's reply that is out of date.
 
-    It changes with the use case, and once a reply is written. An edit to a scenario that the author may not
-    touch leaves it as it is.
+    It changes when the use case does, and once a reply has been written to the feature. An edit to a scenario
+    that the author may not change does not affect it.
     """
     update = assignment.update
     scenarios = update.status.feature.scenarios

@@ -1,4 +1,8 @@
-"""Plans a run for one PRD, without calling a model: the mode, the payloads and what they would cost."""
+"""Plans a run for one PRD, without calling a model.
+
+It decides between one request for the PRD and a sub-agent for each use case, builds the payloads, and
+estimates the cost.
+"""
 
 from contextlib import suppress
 from dataclasses import dataclass
@@ -132,7 +136,7 @@ class Plan:
         return usage
 
     def announcement(self, use_cases: list[UseCase]) -> str:
-        """Return the lines that announce a sub-agent for each use case, or nothing if there are none."""
+        """Return the message that lists the sub-agent of each use case, or an empty text if none is used."""
         if self.is_single or not use_cases:
             return ""
         size, count = self.complexity, len(use_cases)
@@ -193,7 +197,7 @@ class Plan:
         return "\n".join(lines)
 
     def _state(self, use_case: UseCase) -> str:
-        """Say how a use case's feature stands, or why it cannot be read."""
+        """Describe the status of a use case's feature, or say that it is missing or why it cannot be read."""
         ref = self.ref(use_case) if self.platform else None
         status = ref and ref.status()
         return status.describe() if status else (ref and ref.fault()) or _("no feature yet")

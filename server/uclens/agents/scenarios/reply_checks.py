@@ -78,9 +78,10 @@ class StepStyle:
                 self._vocabulary = self._vocabulary.with_steps([(kind, step.text)])
 
     def _reworded(self, kind: StepKind, step: Step) -> KnownStep | None:
-        """Return the known step that this one merely rewords, or None.
+        """Return the known step that this one only rewords, or None.
 
-        `1 copy` beside `2 copies` is no rewording: it is only grammar, and one definition takes both.
+        Steps that differ only in the word after a number, as in `1 copy` and `2 copies`, do not count,
+        because one step definition can match both.
         """
         known = self._vocabulary.lookalike(kind, step.text, _argument(step))
         if known and _COUNTED.sub("", known.pattern) == _COUNTED.sub("", step_pattern(step.text)):
@@ -95,9 +96,9 @@ def _argument(step: Step) -> Argument:
 
 
 def _fault_in(pattern: str) -> str:
-    """Return the message for a step that joins conditions, restates a formula or is vague, or else nothing.
+    """Return a message template if a step joins conditions, restates a formula or is vague, or else "".
 
-    It looks at the step's pattern, because what a step quotes may have any words.
+    It takes the step's pattern, in which values are placeholders, because quoted text may have any words.
     """
     if _JOINED.search(_ONE_CONDITION.sub("", pattern)):
         return _("has two conditions or actions in the step “{step}”; give each a step of its own")
@@ -178,7 +179,7 @@ def check_style(edits: Edits, vocabulary: Vocabulary) -> list[ReplyFault]:
 def _faults(
     kind: FaultKind, messages: Iterable[str], name: str = "Background", handle: str = ""
 ) -> list[ReplyFault]:
-    """Make a fault of each message, led by the name of the scenario that it is about."""
+    """Return a `ReplyFault` for each message, prefixed with the name of the scenario that it is about."""
     return [ReplyFault(kind, f"“{name}” {message}", handle) for message in messages]
 
 
@@ -270,14 +271,17 @@ class _Words:
             yield message.format(word=word, platform=self.platform)
 
     def _own_words(self, text: str) -> str:
-        """Remove what a text quotes from the PRD, since such a message must stay as it is."""
+        """Return the text without the quoted strings that also occur in the use case's requirements.
+
+        Those must match the PRD exactly, so they are exempt from the checks of wording.
+        """
         return QUOTED.sub(lambda match: "" if match[1] in self.source else match[0], text)
 
 
 def unused_values(status: FeatureStatus, ids: list[str]) -> Iterator[str]:
-    """Yield a warning for each of these rules that has a number or a message which no scenario of it uses.
+    """Yield a warning for each rule in `ids` with a number or a quoted message that its scenarios never use.
 
-    A claim of coverage is only the author's word, and a value that goes unused casts doubt on it.
+    Coverage is only what the author claims, and an unused value suggests that the rule is not really tested.
     """
     for item_id in ids:
         item, scenarios = status.goals.items[item_id], status.covering[item_id]
@@ -304,5 +308,8 @@ def _digits(number: str) -> str:
 
 
 def _quotes(said: str, message: str) -> bool:
-    """Tell whether a text has a message, allowing for blanks that it fills in, as in `Only {n} left`."""
+    """Tell whether `said`, which is case-folded, contains a message.
+
+    A placeholder in the message, as in `Only {n} left`, is skipped: only the text around it must occur.
+    """
     return all(part.strip(" .") in said for part in re.split(r"\{[^{}]*\}|<[^<>]*>|§", message.casefold()))

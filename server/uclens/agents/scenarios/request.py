@@ -83,9 +83,9 @@ def sub_agent_request(assignment: Assignment, repair: Repair | None = None, know
 
 
 def _purpose(assignment: Assignment, repair: Repair | None) -> str:
-    """Identify what a request asks for: its goals, the existing scenarios, and which of them may change.
+    """Return the `Request.purpose` of an assignment: JSON of its goals, its scenarios and which may change.
 
-    A batch's entry is named after this, so any change to its form loses the batches that are pending.
+    A batch entry's `custom_id` is a hash of it. If its format changes, pending batches are no longer found.
     """
     goals, update = assignment.goals, assignment.update
     return json.dumps(
@@ -115,7 +115,10 @@ def single_request(assignments: list[Assignment], full_context: dict[str, str], 
 
 
 def _given_ids(assignment: Assignment) -> str:
-    """Tell the model the ids that uclens gave to a use case and its criteria, since the PRD lacks them."""
+    """Return a prompt part with the ids that uclens assigned to a use case and its criteria.
+
+    It is empty if the PRD's text already shows all those ids.
+    """
     prd, use_case = assignment.ref.prd, assignment.ref.use_case
     unnumbered = [
         f"{item.id}: {prd.text_of(item)}" for item in prd.scope(use_case).criteria if item.summary.role

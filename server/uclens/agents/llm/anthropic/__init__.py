@@ -1,8 +1,8 @@
 """Connects to Claude, at the Anthropic API or through a cloud. Only this package imports the SDK.
 
-No cloud is given the key, the address or the custom headers that the user set for the Anthropic API. The SDK
-adds the environment's custom headers to every client, wherever that goes, and lets them replace the key. Here
-they are kept for the environment's own address.
+The key, the address and the custom headers that the user set for the Anthropic API are never sent to a cloud.
+The SDK adds the custom headers from the environment to every client, and lets them override the key. This
+module sends them only to the address in `ANTHROPIC_BASE_URL`, or to Anthropic's if that is unset.
 """
 
 import os
@@ -40,9 +40,10 @@ _GOOGLE_SCOPE = "https://www.googleapis.com/auth/cloud-platform"
 
 
 def drop_custom_headers(client: Any, names: Iterable[str] | None = None) -> None:
-    """Take these custom headers, or all, off a client.
+    """Remove the named custom headers from an SDK client or, by default, all that the environment sets.
 
-    The SDK has no option for it. If it renames the attribute, this raises, and nothing is sent.
+    The SDK has no option for this, so a private attribute is edited. If the SDK renames that attribute, this
+    raises before any request is sent.
     """
     for name in custom_headers() if names is None else names:
         client._custom_headers.pop(name, None)
@@ -61,7 +62,10 @@ def confine_custom_headers(client: AsyncAnthropic, http: httpx2.AsyncClient, con
         drop_custom_headers(client, [name for name in headers if name.lower() in _CREDENTIALS])
 
     async def strip_elsewhere(request: httpx2.Request) -> None:
-        """Remove them on the way to another host, where a redirect or a batch's results may lead."""
+        """Remove the custom headers from a request to any host but the API's.
+
+        A redirect, or the URL of a batch's results, may lead to another host.
+        """
         if (request.url.scheme, request.url.netloc) != (client.base_url.scheme, client.base_url.netloc):
             for name, value in headers.items():
                 if request.headers.get(name) == value:
@@ -80,9 +84,9 @@ def _is_the_environments(address: str) -> bool:
 
 
 def http_client() -> httpx2.AsyncClient:
-    """Build the HTTP client, naming any proxy or certificate variable that cannot be used.
+    """Build the HTTP client, or raise `InputError` naming a proxy or certificate variable that is invalid.
 
-    The SDK's own client is not used, because it fails on entries of NO_PROXY such as `[::1]`.
+    The SDK's default client is not used, because it fails on entries of NO_PROXY such as `[::1]`.
     """
     _check_proxies()
     try:
@@ -261,7 +265,10 @@ CLOUDS: dict[str, Callable[[], Client]] = {"bedrock": _bedrock, "vertex": _verte
 
 @dataclass(frozen=True)
 class ClaudeProvider:
-    """Holds a client with credentials. It serves one transport or one cancelling, and is closed after it."""
+    """Holds an SDK client with credentials, for one use.
+
+    Both `transport` and `cancel` close the client when they finish.
+    """
 
     name: str
     client: Client
@@ -289,7 +296,7 @@ class ClaudeProvider:
             return await BatchService(cast(AsyncAnthropic, self.client), record).cancel(batch)
 
     def _dialect(self, model: str) -> Dialect:
-        """Look up what this provider can do, and the id under which it serves the model."""
+        """Return the `Dialect` for a model: this provider's id for it, and the provider's capabilities."""
         capabilities = capabilities_of(self.name, str(self.client.base_url))
         if self.name in CLOUDS:
             model = model.removeprefix(f"{self.name}/")

@@ -1,8 +1,8 @@
 """Sends requests through the Message Batches API, at half the price.
 
-Each use case asks as it would of the streaming service. Once all are waiting, their requests go out as a
-batch; repairs make up the next. A request's `custom_id` follows from what it is for, so a run that is started
-again asks the same and finds the answers in the recorded batches.
+Each use case calls `ask`, as it does when streaming. Once all are waiting, their requests are sent as one
+batch, and any repairs as the next. A request's `custom_id` is derived from its `purpose`, so a restarted run
+computes the same ids and finds its answers in the batches that were already sent.
 """
 
 import asyncio
@@ -43,14 +43,17 @@ class Gone(Exception):
 
 @dataclass
 class BatchService:
-    """Creates, finds, reads and cancels the batches of one record."""
+    """Makes the API calls that create, find, read and cancel the batches in one `BatchRecord`."""
 
     client: AsyncAnthropic
     record: BatchRecord
     model: str = ""
 
     async def create(self, batch: SentBatch, requests: Any) -> None:
-        """Send a batch and record its id. A retry first looks for it, as a failed try may have created it."""
+        """Create a batch at the service, and save its id in the record.
+
+        A try that failed may still have created the batch, so a retry looks for it before sending it again.
+        """
         tried = False
 
         async def create() -> None:
@@ -124,7 +127,10 @@ class BatchService:
         return await self._call(lambda: cancel(batch_id))
 
     async def _call(self, call: Callable[[], Awaitable[T]]) -> T:
-        """Make a call to the service, with retries, and with its errors explained."""
+        """Await an API call and return its result, retrying transient failures.
+
+        The SDK's exceptions are raised as `ServiceError`, with a message for the user.
+        """
 
         async def attempt() -> T:
             try:
@@ -177,7 +183,10 @@ class BatchTransport:
         self._lock.release()
 
     async def ask(self, request: Request, caller: Caller) -> Answer:
-        """Wait for a request's result from a batch. An entry that may yet succeed goes into the next one."""
+        """Queue a request for a batch, and return its answer once the batch has ended.
+
+        After a transient failure the request is queued again for the next batch, up to `TRIES` tries in all.
+        """
         cause = ""
         for attempt in range(TRIES):
             key = self.record.key_for(caller.subject, request, attempt)
@@ -195,7 +204,11 @@ class BatchTransport:
         raise ServiceError(_("{cause}; gave up after {tries} tries").format(cause=cause, tries=TRIES))
 
     def _announce_if_sent_again(self, subject: str, key: str) -> None:
-        """Tell the user if a use case's first request is not the one that an earlier run paid for."""
+        """Tell the user if a use case has changed since an earlier run sent its request in a batch.
+
+        It has if the key of its first request is not among its recorded keys. It is then noted for
+        `_cancel_outdated`.
+        """
         recorded = [] if subject in self._asked else self.record.keys_of(subject)
         self._asked.add(subject)
         if recorded and key not in recorded:
@@ -204,7 +217,10 @@ class BatchTransport:
             self._batching.say(message.format(subject=subject))
 
     async def _drive(self) -> None:
-        """Start a round whenever every active use case is waiting, and pass a round's failure on to them."""
+        """Loop until cancelled, calling `_round` whenever every active use case is waiting for an answer.
+
+        If a round fails, its exception is raised in each waiting call of `ask`.
+        """
         while True:
             await asyncio.sleep(0.02)
             waiting = {key: entry for key, entry in self._pending.items() if not entry.result.done()}
@@ -246,10 +262,11 @@ class BatchTransport:
                     self.record.drop(batch)
 
     def _affordable(self, new: dict[str, _Entry], *, alone: bool) -> dict[str, _Entry]:
-        """Choose the new entries that fit the budget. The rest wait for the true cost of those ahead.
+        """Return the new entries that can be sent now within the cost limit, each priced at its worst case.
 
-        `alone` says that no entry is in a batch already. The first entry then has nothing to wait for, and is
-        refused if it does not fit.
+        The others wait for a later round, when the real cost of earlier batches is known. `alone` says that
+        no waiting entry was sent before; under a limit, nothing is chosen unless that is so. An entry that
+        exceeds the limit with no other ahead of it fails with `OverBudget`.
         """
         chosen, reserved = {}, 0.0
         for key, entry in new.items():

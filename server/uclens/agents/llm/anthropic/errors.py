@@ -1,4 +1,4 @@
-"""Explains the service's errors to the user, and tries again after those that may pass."""
+"""Turns the model service's errors into messages for the user, and retries the transient ones."""
 
 import asyncio
 import logging
@@ -31,9 +31,10 @@ _log = logging.getLogger(__name__)
 
 
 class Transient(Exception):
-    """A call failed in a way that another try may not.
+    """A call failed, but a retry may succeed.
 
-    `wait` is the pause in seconds that the service asked for. `crowded` says that it has too many requests.
+    `wait` is the pause in seconds that the service asked for. `crowded` says that the service is overloaded
+    or is limiting the rate of requests.
     """
 
     def __init__(self, message: str, *, wait: float | None = None, crowded: bool = False) -> None:
@@ -60,7 +61,11 @@ def explain(error: Exception, client: object, model: str) -> Exception:
 
 
 def _explain_status(error: anthropic.APIStatusError, detail: str, model: str) -> Exception:
-    """Sort an error by its status, type and code. Two faults of an account have only their words."""
+    """Return the `Transient`, `FatalError` or `ServiceError` that fits an HTTP error from the API.
+
+    It goes by the status, type and code. A spend limit and a lack of credit are also recognised by the
+    message's text, which is sometimes their only sign.
+    """
     status = error.status_code
     if _is_spend_limit(error.error_code) or re.search("reached your specified .*usage limits", detail):
         return FatalError(_spend_limit_reached(detail))
@@ -89,9 +94,9 @@ def _answered(status: str | int, detail: str) -> str:
 
 
 def _refusal(status: int, address: str, detail: str, model: str) -> FatalError:
-    """Explain a status that refuses the key, the address or the model.
+    """Return the fatal error for a status, such as 401 or 404, that rejects the key, address or model.
 
-    A gateway or a proxy gives these too, so the message says who said what.
+    A gateway or a proxy may send these too, so the message gives the address that answered and its words.
     """
     said = _("{address} answered {status}: {detail}").format(address=address, status=status, detail=detail)
     if status == 401:
@@ -142,7 +147,10 @@ def _seconds(retry_after: str) -> float | None:
 
 
 def passing_cause(result: Any, client: object) -> str:
-    """Say why a batch's entry gave no answer, or raise if sending it again cannot help."""
+    """Return the reason why a batch's entry gave no usable answer, if that failure is transient.
+
+    Raises `ServiceError` if sending the entry again cannot help.
+    """
     if result.type == "succeeded":
         return _("the reply did not keep to the schema")
     if result.type == "canceled":
@@ -161,9 +169,10 @@ def passing_cause(result: Any, client: object) -> str:
 
 
 async def with_retries(attempt: Callable[[], Awaitable[T]], caller: Caller) -> T:
-    """Repeat a call that fails with `Transient`, pausing longer each time.
+    """Await `attempt` and return its result, retrying with exponential backoff on `Transient`.
 
-    The pauses use up the caller's patience. When that or the tries run out, it raises `Unanswered`.
+    Each pause is subtracted from `caller.patience`, the seconds that the caller may still wait. Raises
+    `Unanswered` when that time or the tries run out.
     """
     tries = 0
     while True:

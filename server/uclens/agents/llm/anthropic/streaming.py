@@ -53,7 +53,10 @@ def usage_of(message: Any, model: str) -> Usage:
 
 
 class Incoming:
-    """Gathers what a stream has brought so far, so that one that breaks or gives no usage is counted too."""
+    """Accumulates a streamed message and estimates its tokens as they arrive.
+
+    The estimate is used if the stream breaks or reports no usage.
+    """
 
     def __init__(self) -> None:
         self.message: Any = None
@@ -93,7 +96,8 @@ class Incoming:
 class Throttle:
     """Limits how many requests are open at once.
 
-    The limit halves when the service is crowded, and grows back by one with each answer.
+    The limit halves when the service reports overload or a rate limit, and grows back by one with each
+    answer.
     """
 
     def __init__(self, jobs: int) -> None:
@@ -103,7 +107,10 @@ class Throttle:
 
     @asynccontextmanager
     async def slot(self) -> AsyncIterator[None]:
-        """Wait until another request may be open, and adjust the limit by how that request ends."""
+        """Wait for a free slot, and hold it during the `with` block.
+
+        The limit then halves if the block raised a `crowded` error, and grows by one if it succeeded.
+        """
         while self._open >= self._most:
             self._freed.clear()
             await self._freed.wait()
@@ -126,7 +133,10 @@ class Throttle:
 
 @dataclass(frozen=True)
 class Dialect:
-    """Writes requests to one model in the form that its provider takes, for streams and batches alike."""
+    """Builds the API request bodies for one model, using only the features that its provider supports.
+
+    Streams and batches both use it.
+    """
 
     model_id: str
     capabilities: Capabilities
@@ -151,7 +161,10 @@ class Dialect:
         return params
 
     def _system(self, request: Request) -> list[Json]:
-        """Return the system prompt, marked for caching. It spells out a schema that is not enforced."""
+        """Return the system prompt as blocks, marked for caching.
+
+        If the provider does not enforce schemas, the reply's schema is added to the instructions as text.
+        """
         instructions = request.instructions
         if request.schema and not self.capabilities.enforces_schemas:
             instructions += f"\n\n{request.schema_in_words}"
@@ -187,7 +200,10 @@ class StreamingTransport:
         return await with_retries(lambda: self._try(request, caller), caller)
 
     async def _try(self, request: Request, caller: Caller) -> Answer:
-        """Make one try as soon as the cache, the budget and the throttle allow, unless the run must stop."""
+        """Send a request once and return its answer, after waiting for the prompt cache, budget and throttle.
+
+        If another request has met a fatal error, that error is raised and nothing is sent.
+        """
         most = self._budget.most_cost(request.tokens, request.max_tokens)
         async with self._turn(request) as begun, self._budget.reserve(most), self._throttle.slot():
             if self._fatal:
@@ -200,10 +216,10 @@ class StreamingTransport:
 
     @asynccontextmanager
     async def _turn(self, request: Request) -> AsyncIterator[asyncio.Event]:
-        """Hold a request back until the first one with the same shared prompt has begun to be answered.
+        """Delay a request until the first request with the same shared prompt has begun to get its answer.
 
-        Only from then on can that prompt be read from the cache. The caller sets the event that this gives
-        when its own response begins.
+        Only from then on can that prompt be read from the cache; one too short to cache causes no delay. It
+        yields the event that later requests wait for, which the caller sets when its response begins.
         """
         key = request.instructions + request.shared
         if key in self._cached and request.shared_tokens >= SHORTEST_CACHED:
