@@ -71,7 +71,10 @@ class Definition:
 
     @cached_property
     def words_fingerprint(self) -> str:
-        """A hash of every word and mark, whatever the layout and the ids."""
+        """A hash of the parsed text and the typed words, so that link targets and the like count too.
+
+        Changing the layout or renumbering ids does not change it.
+        """
         return words_fingerprint(self.text, self.words.text)
 
     @cached_property
@@ -90,7 +93,7 @@ class Definition:
 
     @cached_property
     def wording(self) -> str:
-        """A hash of the parsed text, whatever its layout and the numbers of what it cites."""
+        """A hash of the parsed text alone. It ignores the layout and the numbers of cited ids."""
         return text_fingerprint(self.text)
 
     @cached_property
@@ -152,13 +155,16 @@ class ChunkHeading(NamedTuple):
 
 
 class Chunk:
-    """Some lines of a document, read without the others, so that the reading outlives edits elsewhere."""
+    """A run of a document's lines, usually from one heading to the next, that is parsed on its own.
+
+    It can therefore be reused when another part of the document is edited.
+    """
 
     def __init__(self, text: str, markdown: Markdown) -> None:
         self._text, self.markdown, self.lines = text, markdown, markdown.lines
         self.height = text.count("\n") + 1
         self.latest = Latest()
-        """Keeps what other modules work out from this chunk and those after it."""
+        """Caches what other modules compute from this chunk, alone or together with the chunks after it."""
         self._remembered: dict[Hashable, Any] = {}
 
     @cached_property
@@ -253,7 +259,7 @@ class Chunk:
 
     @cached_property
     def has_other_ids(self) -> bool:
-        """Whether a use case's id names a module, or a criterion's id has two numbers."""
+        """Whether the chunk has a use case id with a module (`UC-PAY-01`) or a two-part id (`AC-01-02`)."""
         if any(MODULE_HEADING.fullmatch(line.text) for line, *_ in self.headings if line.kind == "heading"):
             return True
         # Looking at the text first spares the first lens the reading of every definition.
@@ -272,9 +278,9 @@ class Chunk:
         return without_ids(" ".join(" ".join(self.narrative_lines(first, last)).split()))
 
     def narrative_lines(self, first: int, last: int) -> list[str]:
-        """Return the narrative line by line, with its ids.
+        """Return the text of each line outside definitions and `Related AC` lists, with its ids kept.
 
-        A label with no value on its line ends in a space.
+        A field's label with no value on its line ends in a space, which format 1 fingerprints depend on.
         """
         kept = (line for line in self.between(first, last) if line.number not in self._told_elsewhere)
         return [_meaning(line) for line in kept if line.text and line.kind not in ("html", "head")]
@@ -325,7 +331,10 @@ class Chunk:
 
 
 class ChunkWithCriteria(Chunk):
-    """A chunk with the criteria that a shape found in it, in place of any definitions on their lines."""
+    """A chunk whose definitions include the criteria that a shape's reader found in it.
+
+    Such a criterion replaces any definition that starts on one of its lines.
+    """
 
     def __init__(self, plain: Chunk, criteria: list[Definition]) -> None:
         super().__init__(plain._text, plain.markdown)
@@ -340,7 +349,10 @@ class ChunkWithCriteria(Chunk):
 
     @cached_property
     def cites(self) -> tuple[tuple[Line, tuple[Mention, ...]], ...]:
-        """The lines with ids, less those whose criterion opens like `AC-01-02`, which is no range."""
+        """Each line of prose that holds ids, with those ids, except the first line of a two-part criterion.
+
+        Its id, such as `AC-01-02`, would be misread as the range AC1 to AC2.
+        """
         two_part = {item.first for item in self._criteria if "." in item.mention.number}
         return tuple((line, ids) for line, ids in self._plain.cites if line.number not in two_part)
 
@@ -435,7 +447,10 @@ def _meaning(line: Line) -> str:
 
 
 def _without_label(line: Line, typed: str) -> str:
-    """Take the label of a use case's field off a typed line. `_meaning` has it, whatever its spelling."""
+    """Return the typed line without its label, if it is a use case's field such as `Actor:`.
+
+    The label still counts in the narrative, where `_meaning` normalises its spelling.
+    """
     named = labelled(line)
     if not named or named[0] not in OF_A_USE_CASE:
         return typed
@@ -443,7 +458,7 @@ def _without_label(line: Line, typed: str) -> str:
 
 
 def _cells(row: Line) -> list[str]:
-    """List a row's cells after the id. A column that is named after a step lends its name to the cell."""
+    """List a row's cells after the id. In a column such as `Given`, the text gets that word as a prefix."""
     return [
         f"{name} {cell}" if cell and name.lower() in _STEP_COLUMNS else cell
         for name, cell in zip(row.header[1:], row.cells[1:], strict=False)

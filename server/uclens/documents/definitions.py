@@ -36,7 +36,7 @@ class Clause(NamedTuple):
 
     text: str
     fingerprint: str
-    """A hash of its words and of those that it leans on: its own paragraph, the statement and any remark."""
+    """A hash of the clause and its context: its paragraph, the opening statement and bracketed remarks."""
 
 
 @lru_cache(maxsize=256)  # A keystroke reads all the requirements of its chunk again.
@@ -64,7 +64,10 @@ def clauses_of(parts: tuple[str, ...], row: str, *, is_rule: bool) -> tuple[Clau
 
 
 def lines_of_row(row: str) -> list[str]:
-    """List the lines in a typed row's cells after the id, which the parsed row runs together."""
+    """Split the cells after a table row's id at each `<br>` or `<li>`, and return the text of each line.
+
+    It takes the row as it was typed, since parsing loses these breaks.
+    """
     pieces: list[str] = []
     for cell in CELL_EDGE.split(row.strip().removeprefix("|"))[1:]:
         for index, typed in enumerate(CELL_BREAK.split(cell.replace("\\|", "|"))):
@@ -172,7 +175,11 @@ def _text_from_id(line: Line) -> str:
 
 
 def _separates(line: Line, separator: str) -> bool:
-    """Tell whether the mark after an id opens a definition. Wrapping may bring `BR2.` to a line's start."""
+    """Tell whether the punctuation after a line's first id makes the line a definition.
+
+    In the middle of a paragraph, only a colon or bold type does, since wrapping may put `BR2.` at the start
+    of a line.
+    """
     return line.bold or not line.continues or separator.strip() == ":"
 
 
@@ -182,7 +189,10 @@ def _stands_out(line: Line, words: str) -> bool:
 
 
 def continuation(first: Line, later: Iterable[Line], *, loose: bool) -> list[Line]:
-    """List the lines that go on from a labelled one. With `loose`, the paragraph after it does too."""
+    """Return the lines from `later` that continue the definition or the labelled value on line `first`.
+
+    With `loose`, used for a heading or a label with no value, a separate paragraph below may count too.
+    """
     own = part_of(first)
     rest: list[Line] = []
     for line in () if first.cells else later:

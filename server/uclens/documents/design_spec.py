@@ -43,7 +43,10 @@ class DesignSpec:
     defaults: tuple[DesignItem, ...]
     """Each screen's default state, which the main path shows anyway."""
     examples: frozenset[str]
-    """The wordings of the rows of example content that look like states. Format 1 took them for states."""
+    """Text fingerprints of the rows of example content that look like states.
+
+    Features in format 1 counted these rows as states, so upgrading such a feature needs them.
+    """
 
 
 def read_design_spec(text: str) -> DesignSpec:
@@ -87,10 +90,10 @@ def _is_in_a_table_of_states(line: Line) -> bool:
 
 
 def _defining_rows(lines: tuple[Line, ...]) -> set[int]:
-    """Find the lines of the rows that define each screen's states.
+    """Return the line numbers of the table rows that define each screen's states.
 
-    A table of example content may have the same header. The tables that count stand under a heading that
-    names states, or else first.
+    A table of example content may have the same header. So only a screen's tables under a heading such as
+    `States` count, or, if it has no such heading, those under the first heading that has any.
     """
     tables: dict[int, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
     screen, heading = 0, ""

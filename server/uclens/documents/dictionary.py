@@ -54,7 +54,10 @@ class Dictionary:
 
     @cached_property
     def _forms(self) -> dict[str, str]:
-        """The banned term that each spelling stands for. `goods` may be approved where `good` is banned."""
+        """Maps each banned spelling, singular or plural, to its banned term.
+
+        A plural that is itself an approved term is left out: `goods` may be approved though `good` is banned.
+        """
         plurals = {plural(term): term for term in self.banned if plural(term) not in self._approved}
         return plurals | {term: term for term in self.banned}
 

@@ -32,7 +32,11 @@ class Screen:
 
 
 class LineRange(NamedTuple):
-    """A range of lines, held as each of its chunks with its first and last line there, to compare quickly."""
+    """A range of a document's lines, stored as `(chunk, first, last)` for each chunk that it overlaps.
+
+    Unedited chunks are reused, so a cache can compare a range with that of the previous reading without
+    comparing any text.
+    """
 
     parts: tuple[tuple[Chunk, int, int], ...]
 
@@ -56,8 +60,8 @@ class Refusal(NamedTuple):
 class Document:
     """A document's use cases and their requirements.
 
-    Any text reads as a document, and `ticket` is empty if it has neither. Only the outline is read at once,
-    since lenses need no more. The rest is worked out when it is asked for.
+    Any text can be read as a document; one that is no requirements document has an empty `ticket`. Only the
+    outline is read at once, since lenses need no more, and the rest is computed on demand.
     """
 
     def __init__(
@@ -71,7 +75,10 @@ class Document:
         numbered: "Document | None" = None,
         refusal: Refusal = Refusal(),  # noqa: B008 - a tuple.
     ) -> None:
-        """Wrap a `text` with LF line ends. `latest` holds what earlier readings of the file worked out."""
+        """Make a document of `text`, which must have LF line ends.
+
+        `latest` is the cache shared with earlier readings of the same file.
+        """
         self.text, self.outline, self._read_chunks = text, outline or Outline(), chunks
         self.latest = latest or Latest()
         self.derived = Latest()
@@ -129,7 +136,11 @@ class Document:
         return status_of(self.outline.metadata.get("status", ""))
 
     def is_own_ticket(self, use_case: UseCase) -> bool:
-        """Tell whether a use case's ticket is right here. In stories, so is a module or a mere prefix."""
+        """Tell whether the ticket in a use case's id is this document's.
+
+        In a document that is read as stories, any id with a module passes too, as does a plain prefix such as
+        `RIDER` if neither it nor the document's ticket has a digit.
+        """
         story = self.outline.stories.get(use_case)
         if story and (story.module or not re.search(r"\d", self.ticket + use_case.ticket)):
             return True
@@ -163,7 +174,10 @@ class Document:
         return LineRange(tuple(parts))
 
     def defined_in(self, section: UseCase) -> list[tuple[int, Definition]]:
-        """List a section's definitions with their lines, even duplicates and those of an unread section."""
+        """List the definitions in a section, each with its line number.
+
+        Unlike `requirements.all`, this includes duplicates and works under a malformed heading.
+        """
         found = []
         for top, chunk in self.chunks_between(section.first, section.last):
             for item in chunk.definitions_between(section.first + 1 - top, section.last - top):
@@ -180,7 +194,10 @@ class Document:
         return found
 
     def places(self, part: Part) -> list[tuple[int, int]]:
-        """List the first and last lines of `part` outside the use cases, under a heading or else a label."""
+        """List the first and last line of each passage outside the use cases that holds `part`.
+
+        These are the chapters with that heading or, if there are none, the fields with that label.
+        """
         if chapters := [(item.first, item.last) for item in self.outline.chapters if item.part == part]:
             return chapters
         end = self.use_cases[0].first if self.use_cases else self.line_count
@@ -245,9 +262,10 @@ class Document:
 
 
 def free_numbers(prd: Document, kind: str) -> Iterator[int]:
-    """Count up from the first number that a new `UC`, `AC`, `BR` or `Q` may take.
+    """Return an endless iterator of the numbers that a new `UC`, `AC`, `BR` or `Q` may take.
 
-    It lies past every number of that kind that is defined, withdrawn, unread or named in the change log.
+    It starts above every number of that kind that is defined, withdrawn, under a malformed heading or named
+    in the change log.
     """
     outline = prd.outline
     taken = [item.id for item in prd.requirements.all] + list(prd.requirements.withdrawn)
@@ -262,15 +280,19 @@ def free_numbers(prd: Document, kind: str) -> Iterator[int]:
 
 
 def restarts(prd: Document, kind: str, *, besides: UseCase | None = None) -> bool:
-    """Tell whether each use case counts its own `AC` or `BR` from 1. `besides` is left out of account."""
+    """Tell whether the numbers of `kind`, such as `AC` or `BR`, restart from 1 in each use case.
+
+    They do if more than one use case, not counting `besides`, defines number 1.
+    """
     firsts = prd.requirements.named(f"{kind}1")
     return len({item.home.number for item in firsts if item.home and item.home != besides}) > 1
 
 
 def number_in_rules(prd: Document, section: UseCase) -> str:
-    """Find the use case number that most ids of a section's own requirements have.
+    """Return the use case number most often found in the full ids of the requirements that a section defines.
 
-    Return "" if they have none, or if a use case has that number already, even a withdrawn one.
+    For `SHOP-12-UC3-BR1` it is "3". Return "" if no id has one, or if a use case already has that number,
+    even a withdrawn one.
     """
     defined = [item.mention for _line, item in prd.defined_in(section)]
     own = {mention.id for mention in defined}

@@ -97,7 +97,10 @@ _APPROVED = ("approved", "da duyet", "da phe duyet")
 
 @lru_cache(maxsize=4096)
 def block_named(text: str) -> BlockKind | None:
-    """Tell which kind of criteria or flows a heading or a label stands above. It may be in two languages."""
+    """Return the kind of list that a heading or a label introduces: criteria, main flow or other flows.
+
+    Return None for any other text. The name may be given in two languages, with a slash between them.
+    """
     whole = re.split(r"[:：(]| [–—-] ", text[:120])[0]
     for name in map(label, (whole, *whole.split("/"))):
         for kind, pattern in _PATTERNS.items():
@@ -139,14 +142,20 @@ def _is_a_keyword(match: re.Match[str]) -> bool:
 
 @lru_cache(maxsize=1024)
 def part_named(text: str) -> Part | None:
-    """Find the part that a heading or a label stands for. It may be given in both languages."""
+    """Return the `Part` that a heading or a label names, such as `changelog` for `Revision History`, or None.
+
+    The name may be in English, Vietnamese or both.
+    """
     names = re.split(r"[/:(]| [–—-] ", text[:120])
     return next(filter(None, (_PARTS.get(label(name)) for name in names)), None)
 
 
 @lru_cache(maxsize=1024)  # Each line is asked about several times as its chunk is read.
 def labelled(line: Line) -> tuple[Part, str] | None:
-    """Read the part and the value from a line like `**Actor:** a reader`, or from the same in a table row."""
+    """Return the `Part` and the value of a line like `**Actor:** a reader`, or of a table row like it.
+
+    Return None if the line has no known label.
+    """
     if line.cells:
         name, value = line.cells[0], " | ".join(filter(None, line.cells[1:]))
         if line.kind == "head" and (len(line.cells) != 2 or part_named(value)):
@@ -166,7 +175,7 @@ def labelled(line: Line) -> tuple[Part, str] | None:
 
 
 def part_of(line: Line) -> Part | None:
-    """Return the part that a labelled line gives a value for."""
+    """Return the `Part` that a line's label names, such as `actor` for `**Actor:** a reader`, or None."""
     named = labelled(line)
     return named[0] if named else None
 

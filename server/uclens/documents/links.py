@@ -79,7 +79,10 @@ class Requirements:
     # Building the index
 
     def _defined(self) -> Iterator[Requirement]:
-        """Give each definition its home, and leave out the lines that only speak of a requirement."""
+        """Yield a `Requirement` for each definition, with the use case that it belongs to, if any.
+
+        Lines that look like definitions but only refer to a requirement, as in the change log, are skipped.
+        """
         outline = self._outline
         for index, (top, chunk) in enumerate(self._chunks):
             for position, summary in enumerate(chunk.definitions):
@@ -95,7 +98,12 @@ class Requirements:
                 yield Requirement(summary, top, (index, position), home)
 
     def _only_speaks_of(self, line: int, mention: Mention) -> bool:
-        """Tell whether a line outside the use cases is history, unread, a remark or another PRD's."""
+        """Tell whether what looks like a definition outside the use cases only refers to a requirement.
+
+        That is so in the change log and under a withdrawn or malformed heading. Unless the document is read
+        as stories, it is also so for another PRD's id, and for a criterion or a rule in the notes or
+        wireframe.
+        """
         outline = self._outline
         if outline.is_set_aside(line):
             return True
@@ -103,7 +111,10 @@ class Requirements:
         return not outline.stories and (is_remark or self.is_foreign(mention))
 
     def _register_all(self, found: list[Requirement]) -> None:
-        """Register the definitions that may only repeat another, as in a summary table, after the rest."""
+        """Add the definitions to the index, with the `weak` ones, such as rows of a summary table, last.
+
+        A weak one may only repeat a requirement, and must not take its id from the real definition.
+        """
         shared = {item.id for item in found if not (item.home or item.summary.weak)}
         repeats = []
         for item in found:
@@ -206,13 +217,19 @@ class Requirements:
         return number if number in self._outline.by_number else ""
 
     def is_reference(self, mention: Mention) -> bool:
-        """Tell whether an id points into this document, if only to a criterion or a rule that has left it."""
+        """Tell whether an id refers to something in this document.
+
+        Any criterion's or rule's id without another PRD's ticket counts, even if it is no longer defined.
+        """
         if mention.kind in ("AC", "BR"):
             return not self.is_foreign(mention)
         return bool(self.use_case_named(mention) or self.candidates(mention, None))
 
     def users(self, mention: Mention) -> set[str]:
-        """Give the numbers of the use cases that an id is about."""
+        """Return the numbers of the use cases that an id concerns.
+
+        That is the use case that the id names, or else those that must satisfy the requirement that it names.
+        """
         if number := self.use_case_named(mention):
             return {number}
         numbers = set()
@@ -303,9 +320,9 @@ def _gathered(links: dict[Requirement, list[Requirement]], items: list[Requireme
 
 
 def _is_own_row(item: Requirement) -> bool:
-    """Tell whether a definition is a row of its use case's rule table.
+    """Tell whether a definition is a rule in a table inside its use case's section.
 
-    That is where the use case's rules live, whatever else is said of them.
+    Such a row is taken for the rule's real definition, though a row elsewhere may only repeat one.
     """
     inside = item.home and item.home.first < item.first <= item.home.last
     return bool(inside and item.kind == "BR" and item.summary.table)

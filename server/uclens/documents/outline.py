@@ -32,7 +32,7 @@ class UseCase(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Chapter:
-    """A part of the document outside the use cases that is known by its heading."""
+    """A section outside the use cases whose heading uclens knows, such as `Scope` or `Change Log`."""
 
     part: Part
     first: int
@@ -41,7 +41,10 @@ class Chapter:
 
 
 class StoryHeadings(NamedTuple):
-    """What the headings of a use case say beyond its id, in a document that is read as stories."""
+    """Extra facts from a use case's headings, in a document whose use cases a shape's reader found.
+
+    They are its module (the `PAY` of `UC-PAY-01`), its id as typed, and the sections that repeat its heading.
+    """
 
     module: str
     typed_id: str
@@ -61,7 +64,7 @@ class Outline:
     withdrawn: list[UseCase] = field(default_factory=list)
     malformed: list[tuple[int, UseCaseHeading]] = field(default_factory=list)
     unread: list[UseCase] = field(default_factory=list)
-    """The sections under malformed headings. Their text is no other use case's, and not the whole PRD's."""
+    """The sections under malformed use case headings. Their text is neither a use case's nor shared."""
     chapters: list[Chapter] = field(default_factory=list)
     stories: dict[UseCase, StoryHeadings] = field(default_factory=dict)
     """What the headings say of each use case, in a document that is read as stories.
@@ -104,7 +107,10 @@ class Outline:
         return [use_case.first for use_case in self.use_cases]
 
     def home_at(self, line: int) -> UseCase | None:
-        """Find the use case whose section holds a line, or under whose repeated heading it stands."""
+        """Return the use case that a line belongs to, or None.
+
+        Unlike `use_case_at`, this also looks in the later sections that repeat a use case's heading.
+        """
         if use_case := self.use_case_at(line):
             return use_case
         for use_case, story in self.stories.items():
@@ -117,7 +123,7 @@ class Outline:
         return _holds(self.withdrawn, line)
 
     def is_history(self, line: int) -> bool:
-        """Tell whether a line is in the change log or in a withdrawn use case, where old ids are at home."""
+        """Tell whether a line is in the change log or a withdrawn use case, where old ids are expected."""
         return self.part_at(line) == "changelog" or self.is_withdrawn(line)
 
     def is_unread(self, line: int) -> bool:
@@ -125,7 +131,10 @@ class Outline:
         return _holds(self.unread, line)
 
     def is_set_aside(self, line: int) -> bool:
-        """Tell whether a line is history or unread, so that the ids in it define nothing."""
+        """Tell whether a line is in the change log, or under a withdrawn or malformed use case heading.
+
+        Ids on such a line define nothing.
+        """
         return self.is_history(line) or self.is_unread(line)
 
     def part_at(self, line: int) -> Part | None:
@@ -218,7 +227,10 @@ def _malformed(
 
 
 def _set_apart(outline: Outline, headings: list[_Heading], lines: list[str]) -> None:
-    """Give each malformed heading an unread section of its own, and end the section above it there."""
+    """Add the section under each malformed heading to `outline.unread`.
+
+    A use case whose section ran on past such a heading is cut short before it.
+    """
     levels = {number: line.level for number, line, _uc, _part in headings if line.kind == "heading"}
     sections = sorted(outline.use_cases + outline.withdrawn, key=_FIRST)
     starts = [section.first for section in sections]
@@ -301,7 +313,10 @@ def _read_sections(outline: Outline, candidates: list[_Heading], lines: list[str
 
 
 def _section_end(headings: list[_Heading], opens: list[bool], index: int, lines: list[str]) -> int:
-    """Find the last line with words before the next use case, or the next heading that is no deeper."""
+    """Return the last line of the section under heading `index`, leaving out blank lines at its end.
+
+    The section ends before the next use case, or the next heading of the same or a higher level.
+    """
     first, level = headings[index][0], headings[index][1].level
     later = index + 1
     while later < len(headings) and not opens[later] and headings[later][1].level > level:
@@ -310,7 +325,7 @@ def _section_end(headings: list[_Heading], opens: list[bool], index: int, lines:
 
 
 def last_with_words(lines: list[str], first: int, end: int) -> int:
-    """Find the last line before `end` that is neither blank nor a rule, going back as far as `first`."""
+    """Return the last line before `end` that is neither blank nor a horizontal rule, or else `first`."""
     last = end - 1
     while last > first and not lines[last].strip().strip("-*_ "):
         last -= 1

@@ -1,4 +1,7 @@
-"""Reads a text as a document: finds its shape, refuses it past a limit, and judges it by its path."""
+"""Reads a text as a `Document`: detects its shape, and refuses one that is too large or has a merge conflict.
+
+It also tells from a file's path whether the file is likely to hold requirements.
+"""
 
 import re
 from itertools import islice
@@ -70,9 +73,9 @@ def is_a_copy(path: str) -> bool:
 
 
 def is_seldom_requirements(path: str) -> bool:
-    """Tell whether a path seldom holds requirements, as that of a README, a template or a tool's plan.
+    """Tell whether a path is unlikely to hold requirements, like a README, a template or a tool's plan.
 
-    The answer does not hold for a shape's usual path, which the caller has to allow for.
+    A tool's real spec, as under `.kiro/`, matches too, so callers must also check `shapes_at`.
     """
     return bool(_ABOUT_THE_PROJECT.search(path) or _OF_A_TOOL.search(path))
 
@@ -86,9 +89,10 @@ def too_large() -> str:
 
 
 def excerpt(text: str) -> str:
-    """Cut a large text down to its top, and what follows its first lines that match each of `_SIGNS`.
+    """Return a sample of a large text that is enough to tell whether it is a requirements document.
 
-    A code block that is closed is only an example, and is left out.
+    It holds the top of the text, and the passages that start at the first matches of each of `_SIGNS`. Closed
+    code blocks are left out, as they are only examples.
     """
     text = _CODE_BLOCK.sub(lambda block: "" if block["end"] else block[0], text)
     passages = list(islice(_TOP.finditer(text), 1))
@@ -113,7 +117,11 @@ _PLACEHOLDER = re.compile(r"^\[[^\[\]]*\](?: \(.*\))?$|\{\{|^<[^<>]*>$|^\{[^{}]*
 
 
 def read_document(text: str, cache: ChunkCache | None = None, path: str = "") -> Document:
-    """Read any text. `path` is from the project's root, and gives a document with no ticket one."""
+    """Read any text as a `Document`, in whichever shape it has.
+
+    `path` is relative to the project's root. It decides which shape is tried first, and a document that names
+    no ticket gets one made from it.
+    """
     text, cache = with_lf(text).removeprefix("\ufeff"), cache or ChunkCache()
     if is_too_large(text):
         return _past_the_limit(text, path)
@@ -135,7 +143,10 @@ def read_document(text: str, cache: ChunkCache | None = None, path: str = "") ->
 
 
 def read_numbered(text: str, cache: ChunkCache | None = None, chunks: Chunks | None = None) -> Document:
-    """Read only the use cases and requirements that have our own kind of id, typed in the text."""
+    """Read a text as a plain PRD, with only the use cases and requirements that have ids like `UC1` or `AC1`.
+
+    Unlike `read_document`, this tries no other shape and numbers no criteria itself.
+    """
     text, cache = with_lf(text).removeprefix("\ufeff"), cache or ChunkCache()
     read, lines = chunks or _chunks_of(text, cache), text.split("\n")
     outline = read_outline(read, lines)
@@ -171,7 +182,11 @@ def _has_too_many_headings(chunks: Chunks) -> bool:
 
 
 def _past_the_limit(text: str, path: str) -> Document:
-    """Refuse a text that is too large if it is a document of any shape. Other Markdown may be of any size."""
+    """Return the `Document` for a text over the size limit, which is not parsed in full.
+
+    It has a refusal if an excerpt reads as a requirements document. Other Markdown may be of any size, and
+    gets none.
+    """
     sample = read_document(excerpt(text), None, path)
     if sample.ticket or sample.refusal:
         return Document(text, is_foreign=sample.is_foreign, refusal=Refusal(too_large()))
@@ -192,12 +207,15 @@ def _past_a_limit(use_cases: int, chunks: Chunks) -> Refusal | None:
 
 
 def shapes_at(path: str) -> list[Shape]:
-    """List the shapes whose documents usually lie at this path."""
+    """List the shapes whose tools usually keep their documents at this path."""
     return [shape for shape in SHAPES if re.search(shape.usual_path, path, re.I)]
 
 
 def _stories(page: Page, path: str) -> Stories:
-    """Try the readers in turn: those at whose usual path the text lies, then a story list, then the rest."""
+    """Return the stories from the first reader that finds any, leaving out template placeholders.
+
+    The readers of the shapes that are usual at `path` go first, then the story list's, then the rest.
+    """
     readers = [
         *(shape.stories for shape in shapes_at(path)),
         story_list.stories,

@@ -1,6 +1,7 @@
-"""What a document says outside its use cases and definitions, and which use cases each part bears on.
+"""Gathers a document's shared text: what it says outside its use cases and definitions.
 
-All of it counts, but for what is about the document itself: its metadata, history and references.
+Each passage is assigned to the use cases that it concerns. Text about the document itself, such as its
+metadata, history and references, is left out.
 """
 
 import re
@@ -105,7 +106,7 @@ def _is_about_the_document(line: Line, typed: list[str], *, is_front: bool) -> b
 
 
 class _Place(NamedTuple):
-    """Where some `HeadedBlocks` that count lie: their chunk and their index in it, and their kind of text."""
+    """The position of one `HeadedBlocks` (its chunk's index, and its index there), and its kind of text."""
 
     chunk: int
     position: int
@@ -113,7 +114,7 @@ class _Place(NamedTuple):
 
 
 class _Said(NamedTuple):
-    """The blocks under one heading that bear on the same use cases."""
+    """The blocks under one heading that concern one use case, or all of them, with a hash of their words."""
 
     heading: str
     blocks: list[Block]
@@ -121,7 +122,10 @@ class _Said(NamedTuple):
 
 
 class SharedText:
-    """The shared text of each kind, by the number of the use case that it is about, or by "" if about all."""
+    """A document's shared text, indexed by kind and by the number of the use case that it concerns.
+
+    Text that concerns every use case has the number "".
+    """
 
     def __init__(self, parts: list[tuple[HeadedBlocks, Kind]], title: str, known: Requirements) -> None:
         self._said: dict[tuple[Kind, str], list[_Said]] = defaultdict(list)
@@ -135,7 +139,10 @@ class SharedText:
                 self._said[kind, number].append(_Said(part.heading, blocks, said))
 
     def digests(self, number: str) -> tuple[str, ...]:
-        """Hash what bears on one use case, once for each of `KINDS`. The order of chapters does not count."""
+        """Return a hash for each of `KINDS` of the shared text that concerns use case `number`.
+
+        Text that concerns every use case is included. Reordering chapters does not change the hashes.
+        """
         if number not in self._digests:
             common = self.digests("") if number else ("",) * len(KINDS)
             digests = []
@@ -146,7 +153,11 @@ class SharedText:
         return self._digests[number]
 
     def chapters(self, number: str) -> str:
-        """Return the text that no other part of a request has, for one use case alone, or for all."""
+        """Return the shared text outside the overview, conventions and wireframe, for a request to a model.
+
+        Given a use case's number, return only the text specific to it. Given "", return the text that
+        concerns every use case.
+        """
         found = self._said.get(("chapters", number), ())
         return "\n\n".join(f"{said.heading}\n{_source(said.blocks)}".strip() for said in found)
 
@@ -166,9 +177,9 @@ def read_shared_text(outline: Outline, chunks: Chunks, known: Requirements, late
 
 
 def plain_words(words: Words, known: Requirements) -> str:
-    """Return the words without their references, which only say whom the text is about.
+    """Return the text of `words` for hashing, without the ids that refer to something in the document.
 
-    What merely looks like a reference is kept as a word.
+    Those only say what the text applies to. Anything that merely looks like an id is kept, at the end.
     """
     return " ".join(
         [words.text, *(cited.typed for cited in words.ids if not known.is_reference(cited.mention))]
@@ -176,7 +187,10 @@ def plain_words(words: Words, known: Requirements) -> str:
 
 
 def _places(outline: Outline, headings: list[tuple[int, list[ChunkHeading]]]) -> list[_Place]:
-    """Find the blocks that count. A chunk may start in the middle of a chapter, whose kind then goes on."""
+    """Locate each `HeadedBlocks` that is shared text, and decide its kind.
+
+    Text above a chunk's first heading continues the previous chunk's last section, and has the same kind.
+    """
     places = []
     kind: Kind | None = "overview"
     for index, (top, own) in enumerate(headings):
@@ -197,7 +211,10 @@ def _kind(outline: Outline, line: int, heading: str) -> Kind | None:
 
 
 def _whole(parts: list[tuple[HeadedBlocks, Kind]]) -> list[tuple[HeadedBlocks, Kind]]:
-    """Join what has no heading to what stands above it, since where chunks are cut must not count."""
+    """Merge each part that has no heading into the part before it.
+
+    The hashes then do not depend on where the document was cut into chunks.
+    """
     found: list[tuple[HeadedBlocks, Kind]] = []
     for part, kind in parts:
         if found and not part.heading:

@@ -91,7 +91,10 @@ def lacks_a_space(line: Line) -> bool:
 
 @lru_cache(maxsize=4096)  # Each keystroke asks it of every heading that opens no use case.
 def garbled_heading(text: str, ticket: str) -> UseCaseHeading | None:
-    """Read a heading that only the PRD's ticket gives away, as `SHOP-12UC2: Pay` or `SHOP-12-U2: Pay`."""
+    """Read a use case heading with a mistyped id, such as `SHOP-12UC2: Pay` or `SHOP-12-U2: Pay`.
+
+    It is recognised by starting within one typo of `<ticket>-UC`. Return None for any other text.
+    """
     text = text[lead.end() :] if (lead := re.match(_LEAD, text, re.I)) else text
     ends = sorted(slipped_start(text, f"{ticket}-UC"), key=lambda end: text[end - 1].isdigit())
     for end in ends:

@@ -29,14 +29,20 @@ _PADDED_VALUE = re.compile(r'"[^"|]{0,300}"|“[^“”|]{0,300}”')
 
 
 class Cited(NamedTuple):
-    """Something that looks like an id. It is text unless the document defines it."""
+    """Something that looks like an id, parsed and as typed.
+
+    It counts as a plain word unless it refers to something in the document.
+    """
 
     mention: Mention
     typed: str
 
 
 class Words(NamedTuple):
-    """Some words with a mark for each run of ids, and those ids, which count by what they name."""
+    """The words of some text with `§` in place of each run of ids, and those ids.
+
+    The ids are kept apart so that they can be compared by what they refer to, and not by their numbers.
+    """
 
     text: str
     runs: tuple[tuple[Cited, ...], ...] = ()
@@ -74,9 +80,9 @@ def visible(text: str) -> str:
 
 
 def _without_the_unseen(text: str) -> str:
-    """Put a space in place of each comment and each run of struck words.
+    """Replace each HTML comment and each run of struck-through words with a space.
 
-    Comments that never end are hidden from the pattern, which would search to the end for each.
+    An unclosed `<!--` is masked first, or the pattern would scan to the end of the text for each one.
     """
     above, last_end, rest = text.rpartition("-->")
     return _UNSEEN.sub(" ", above + last_end + rest.replace("<!--", "<!\0--")).replace("<!\0--", "<!--")
@@ -107,7 +113,10 @@ def _words(source: str) -> Words:
 
 @lru_cache(maxsize=512)
 def unspaced(text: str) -> str:
-    """Give parsed text with its punctuation and letter case, and with no space or id."""
+    """Return parsed text without whitespace and with `§` for each run of ids.
+
+    Punctuation and case are kept.
+    """
     return "".join(without_ids(text.replace(" — ", " ")).split())
 
 

@@ -59,7 +59,10 @@ def findings_in(session: Session, path: Path) -> list[FileDiagnostic]:
 
 
 def _steps_of(session: Session, path: Path) -> Iterator[list[FileDiagnostic]]:
-    """Work out a file's findings as `finding_steps` does, with its features' open questions."""
+    """Compute a file's findings in steps, including its features' open questions.
+
+    Yield an empty list after each step, so that the caller can pause, and all the findings at the end.
+    """
     found: list[FileDiagnostic] = []
     try:
         if is_ours(session, path) or _may_be_quoted(session, path) or _is_kept_out(session, path):
@@ -97,7 +100,10 @@ class _Publisher:
         self._keystrokes = 0
 
     def schedule(self, typed_in: Path | None) -> None:
-        """Publish after a pause. Typing puts that off, and other news does not."""
+        """Publish diagnostics after a short delay.
+
+        A keystroke, in the file `typed_in`, restarts the delay. Any other change, passed as None, does not.
+        """
         self._causes.add(typed_in)
         self._keystrokes += bool(typed_in)
         if self._timer and typed_in:
@@ -121,7 +127,11 @@ class _Publisher:
             self._redraw(causes)
 
     async def _bring_up_to_date(self, path: Path, document: OpenBuffer, keystrokes: int) -> bool:
-        """Work out a file's findings in steps, unless they still hold. False if a keystroke came between."""
+        """Recompute `document.findings` if they are stale, letting requests in between steps.
+
+        Return False, leaving any work unfinished, if there has been a keystroke since the count was
+        `keystrokes`.
+        """
         memo, query = self.session.workspace.memo, (path, "findings")
         if document.findings is not None and query in memo:
             return keystrokes == self._keystrokes

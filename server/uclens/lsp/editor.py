@@ -1,6 +1,6 @@
-"""Gives a run its model, and shows its questions, progress and conclusion, in an editor.
+"""The `Frontend` for editors: finds a model for a run, and shows its questions, progress and outcome.
 
-Plain LSP is enough.
+It works with any LSP client, and uses the `uclens/…` messages only with our extension.
 """
 
 import asyncio
@@ -35,7 +35,10 @@ _MOST_NAMED = 3
 
 
 class Access:
-    """Finds one command's way to a model. Only our extension has settings, a stored key or models."""
+    """Connects one command to a language model: with an API key, or through the editor's own models.
+
+    Only our extension supplies settings, a stored key or the editor's models.
+    """
 
     def __init__(self, editor: "Editor", *, needs_tools: bool) -> None:
         self._editor, self._session, self._needs_tools = editor, editor.session, needs_tools
@@ -120,7 +123,10 @@ class Access:
 
 
 def _name(model: Any) -> str:
-    """Name an editor's model with its vendor, so that it is never taken for one whose price we know."""
+    """Return `name (vendor)` for one of the editor's models.
+
+    The vendor keeps it from being taken for a model whose price we know.
+    """
     return one_line(f"{model.name} ({model.vendor})")
 
 
@@ -179,7 +185,10 @@ class Editor(Frontend):
             await self.request(types.WINDOW_SHOW_DOCUMENT, params)
 
     def report(self, text: str, *, reveal: bool) -> None:
-        """Put a text in our extension's output panel. Elsewhere log it, or with `reveal` show it."""
+        """Write a text to our extension's output panel, which `reveal` brings into view.
+
+        Other editors get it as a notification with `reveal`, and otherwise in their log.
+        """
         if self.session.is_extension:
             self.server.protocol.notify("uclens/report", {"text": text, "reveal": reveal})
         elif reveal:
@@ -383,7 +392,10 @@ def _tell_of_one(job: Job, editor: Editor, *, wrote_scenarios: bool) -> None:
 
 
 def _offer(job: Job, editor: Editor) -> tuple[str, list[Button]] | None:
-    """Say what in a job's feature waits for a decision, with the buttons to take it. None if nothing does."""
+    """Return a message and buttons for what the user must decide about a job's feature, or None.
+
+    That is deleted scenarios to restore or waive, or else scenarios that are flagged for review.
+    """
     if not isinstance(job, FeatureJob) or not (status := job.ref.status()):
         return None
     if deleted := status.gaps(status.deleted):

@@ -90,7 +90,7 @@ class Commands:
         """The stamps of the reports that the user has been asked about."""
 
     async def execute(self, command: Command, given: object) -> Json:
-        """Run a command, and give its JSON. Bad input becomes a message, and gives none."""
+        """Run a command and return its JSON result. On an `InputError`, show the message and return None."""
         try:
             argument = Argument.model_validate(given)
         except ValidationError as error:
@@ -132,7 +132,7 @@ class _Call:
     workspace: Workspace
 
     async def prepare(self) -> None:
-        """Do what the table says that the command needs."""
+        """Index the project, check trust and scan the code, each if the command's `needs_…` flag asks."""
         session = self.editor.session
         if self.command.needs_the_project:
             self.workspace.changed()
@@ -146,10 +146,10 @@ class _Call:
 
     @property
     def _project(self) -> Project:
-        """Find the command's project.
+        """The project that the command's file belongs to.
 
-        A report, or a document to import, may have been downloaded to anywhere. If it is outside the
-        editor's folders, the first of them counts.
+        A test report or a document to import may have been downloaded to anywhere. If it is outside the
+        editor's folders, the project of the first folder is used.
         """
         folders, path = self.workspace.folders, self.path
         if (
@@ -246,7 +246,10 @@ class _Call:
         return self._conclude(await sync(self.workspace, [self.path], self.editor))
 
     async def sync_after_save(self) -> Json:
-        """Let a ledger follow a file that was waiting to be saved, and speak only of trouble."""
+        """Update a feature's ledger, which was put off until the feature or its PRD was saved.
+
+        The user is shown the outcome only if the run does not complete.
+        """
         run = await sync(self.workspace, [self.path], self.editor)
         return None if run.status == "complete" else self._conclude(run)
 
@@ -310,7 +313,10 @@ class _Call:
         return None
 
     async def trace(self) -> Json:
-        """Make the page on another thread, and so from a workspace of its own with the unsaved text."""
+        """Return the HTML of the traceability page, which is built on another thread.
+
+        That thread gets a separate `Workspace`, with copies of the unsaved buffers.
+        """
         own = Workspace(list(self.workspace.folders))
         for path, buffer in self.workspace.edited_buffers().items():
             own.open(path, buffer.text)

@@ -98,7 +98,10 @@ def to_review_first(uri: str, status: FeatureStatus) -> dict[str, Any]:
 def for_the_deleted(
     session: Session, ref: FeatureRef, status: FeatureStatus
 ) -> Iterator[tuple[str, str, dict[str, Any]]]:
-    """Offer the two ways on for requirements whose scenarios a person took out: restore them, or waive."""
+    """Yield two actions for requirements whose scenarios a person deleted: restore them, or waive.
+
+    Each is a title, a command and its argument. Yield nothing if there are no such requirements.
+    """
     if gaps := status.gaps(status.deleted):
         which = {"uri": session.uri(ref.prd_path), "ucId": ref.use_case.id, "platform": ref.platform}
         yield _("Bring back {ids}").format(ids=few(gaps)), "uclens.generateBdd", which | {"restore": True}
@@ -286,9 +289,10 @@ def _encoded(found: Sequence[Lens | _Unresolved]) -> Encoded:
 
 
 def _has_questions(session: Session, path: Path, features: list[Path]) -> bool:
-    """Tell whether any of a PRD's features asks something.
+    """Tell whether any of a PRD's features has a question recorded in it.
 
-    With many still to read, the other lenses go first, and the editor is asked to come again.
+    If many features are not yet parsed, return False so as not to delay the other lenses. They are then
+    parsed in the background, and the editor is asked to refresh its lenses.
     """
     workspace = session.workspace
     query = path, "has questions"

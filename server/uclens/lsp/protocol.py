@@ -41,7 +41,10 @@ _OURS = (
 
 
 class Encoded(bytes):
-    """A result that is JSON already, as it is sent at each keystroke and is mostly the same."""
+    """A response's result that is already encoded as JSON, and is sent as it is.
+
+    Lenses are requested at each keystroke and seldom change, so their encoded form is cached.
+    """
 
     @classmethod
     def of(cls, plain: object) -> "Encoded":
@@ -49,9 +52,10 @@ class Encoded(bytes):
 
 
 class Protocol(LanguageServerProtocol):
-    """The protocol as pygls has it, less its own copies of documents and its way of running commands.
+    """pygls' protocol, with our own handlers for document changes and for commands.
 
-    pygls answers no request that it cannot read, and serves one before `initialize`, so `receive` reads them.
+    `receive` parses and checks the messages too, since pygls does not answer a malformed request, and serves
+    requests before `initialize`.
     """
 
     def __init__(self, *arguments: Any) -> None:
@@ -65,7 +69,10 @@ class Protocol(LanguageServerProtocol):
         self.ended.set()
 
     def receive(self, body: bytes) -> None:
-        """Handle one message, whatever its bytes. All but a notification or a reply gets an answer."""
+        """Parse and dispatch one JSON-RPC message, which may be malformed.
+
+        Anything that is not a notification or a reply gets a response, if only an error.
+        """
         try:
             message = json.loads(body)
         except (ValueError, RecursionError):
@@ -93,7 +100,10 @@ class Protocol(LanguageServerProtocol):
             self.handle_message(request)
 
     def _admit(self, method: str) -> None:
-        """Raise the error to answer with, unless a request for this method is served now."""
+        """Raise a JSON-RPC error if a request for `method` cannot be served now.
+
+        That is before `initialize` or after `shutdown`, for a second `initialize`, and for an unknown method.
+        """
         if self._shutdown:
             raise JsonRpcInvalidRequest("the server has been shut down")
         if self._workspace is None and method != types.INITIALIZE:

@@ -64,7 +64,10 @@ async def _id_at(session: Session, uri: str, position: types.Position) -> "tuple
 
 
 def _new_id(named: "IdAtCursor", typed: str) -> str:
-    """Complete a bare number to an id. The 3 of `AC1-3` is offered alone, and so a number is enough."""
+    """Return the new id for a rename: `typed` itself or, if it is a bare number, the old id with that number.
+
+    At the end of a range such as `AC1-3`, the editor offers only the `3` for editing.
+    """
     old = re.fullmatch(r"(.*-(?:UC|AC|BR))\d[\w.]*", named.full_id)
     return old[1] + typed.strip() if old and typed.strip().isdigit() else typed
 
@@ -116,9 +119,9 @@ def _text_edits(session: Session, file: "RenamedFile") -> list[types.TextEdit]:
 
 
 def _differences(before: list[str], after: list[str]) -> list[tuple[int, int, list[str]]]:
-    """List the runs of lines that differ, each as its first and last line, and the lines to put there.
+    """List the runs of lines that differ, as `(first, last, new lines)` with line numbers from `before`.
 
-    The very first line of the file counts alone.
+    Line 0 is compared separately, so that every insertion or deletion has a line above it to attach to.
     """
     if len(before) == len(after):
         pairs = enumerate(zip(before, after, strict=True))

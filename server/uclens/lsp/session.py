@@ -59,7 +59,7 @@ class FailedRuns:
         return [[str(path), uc_id, *failed] for (path, uc_id), failed in self._failed.items()]
 
     def note(self, run: "Run") -> None:
-        """Take in a run's outcome.
+        """Record a run's failures, and forget a use case's failure once it succeeds on that platform.
 
         A use case that was cancelled, or left to another run, keeps its earlier failure.
         """
@@ -73,7 +73,10 @@ class FailedRuns:
                 self._failed[key] = FailedRun(job.platform, cause, _fingerprint(getattr(job, "ref", None)))
 
     def of(self, project: Project, path: Path, prd: Document, use_case: UseCase) -> FailedRun | None:
-        """Give a use case's failed run, unless its feature was written by other means or needs no run."""
+        """Return a use case's last failed run, or None.
+
+        A failure no longer counts once the feature is up to date, or has changed since that run.
+        """
         if not self._failed or (failed := self._failed.get((path, use_case.id))) is None:
             return None
         refs = existing_refs(project, path, prd, use_case)
@@ -148,13 +151,16 @@ class Session:
         return value
 
     def enter(self, path: Path) -> Project:
-        """Give a file's project, and from here on speak that project's language in the current request."""
+        """Return a file's project, and switch the current request's messages to that project's language."""
         project = self.workspace.of(path)
         self.speak(self.options(project).language)
         return project
 
     def speak(self, configured: str | None = None) -> None:
-        """Choose the current request's language: the editor's setting, else `configured`, else the locale."""
+        """Set the language of the current request's messages.
+
+        It is the editor's setting, or else `configured`, the project's setting, or else the locale.
+        """
         use_language(self._language, configured, self._locale, terminal_language())
 
     def options(self, project: Project) -> Options:

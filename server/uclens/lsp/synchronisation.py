@@ -74,7 +74,8 @@ class CodeAndReports:
     def _may_change_a_verdict(self, project: Project, paths: set[Path]) -> bool:
         """Tell whether changes to these files call for a new fingerprint of the code.
 
-        The state of the code matters only to runs, and to whether there is any code.
+        The fingerprint is used only to judge recorded test runs and to know whether any code exists. So none
+        is needed while the project has code and no recorded run.
         """
         with suppress(InputError):
             if (code := project.records.code()) and code.has_source and not project.records.runs().all:
@@ -110,9 +111,10 @@ class CodeAndReports:
 
 
 def find_editor(pid: int) -> "psutil.Process | None":
-    """Find the process of this number, if it started the server, or was started by one that did.
+    """Return process `pid` if it is an ancestor of the server or a child of one, and otherwise None.
 
-    From another container or machine, the editor's number names no process here, or a stranger.
+    If the editor runs in another container or on another machine, its pid means nothing here, or belongs to
+    an unrelated process.
     """
     # Importing it with the rest would delay the first lens.
     import psutil
@@ -229,7 +231,11 @@ def register(session: Session) -> None:
 
 
 def _follow(session: Session, events: list[tuple[Path, types.FileChangeType]]) -> None:
-    """Tell the workspace of changes on disk. Projects are scanned again only if a folder came or went."""
+    """Tell the workspace which files changed on disk.
+
+    Projects are scanned again only if a folder was added or removed, or if git's ignore rules or a project's
+    settings file changed.
+    """
     ours = [path for path, _kind in events if path.suffix.lower() in _READ]
     is_large = any(_changes_a_tree(session, path, kind) for path, kind in events)
     session.workspace.changed(ours)
@@ -252,7 +258,10 @@ def _is_private(path: Path) -> bool:
 
 
 def _changes_a_tree(session: Session, path: Path, kind: types.FileChangeType) -> bool:
-    """Tell whether an event may be about a folder, or git's rules of what to ignore, which have no suffix."""
+    """Tell whether a file event may add or remove a folder, or change git's ignore rules.
+
+    A path with no suffix that is created or deleted is assumed to be a folder.
+    """
     if not path.suffix:
         return kind != types.FileChangeType.Changed or path.name in (".gitignore", "exclude")
     if kind == types.FileChangeType.Deleted:
@@ -271,7 +280,10 @@ def _was_a_folder(session: Session, path: Path) -> bool:
 async def _after_the_scans(
     session: Session, scans: "list[asyncio.Task[None]]", changed: list[Path], deleted: list[Path]
 ) -> None:
-    """Go over some changes again, as a scan that was under way may have read the files just before them."""
+    """Wait for the running scans to end, then apply these changes again.
+
+    A scan may have read the files just before they changed, and so have stored stale data.
+    """
     await asyncio.wait(scans)
     session.workspace.changed(changed)
     if any(_was_a_folder(session, path) for path in deleted):

@@ -41,7 +41,10 @@ _LONGEST_ID = 150
 
 
 def id_span(prd: Document, number: int, wanted: Mention | None = None) -> Span:
-    """Find where `wanted` stands in a line, or by default its first id. Failing that, take the whole line."""
+    """Return the span of the id `wanted` on line `number`, or by default of the line's first id.
+
+    If the line has no such id, return the span of the whole line.
+    """
     spans = id_spans(prd.lines[number], number)
     same = spans.get(wanted.written) if wanted else next(iter(spans.values()), None)
     return same[0] if same else whole_line(prd.lines, number)
@@ -89,9 +92,10 @@ def banned_term(lines: list[str], numbers: Iterable[int], dictionary: Dictionary
 
 
 def _in_its_place(term: re.Match[str], choice: str, *, is_plural: bool) -> tuple[int, int, str]:
-    """Return the start and end of what `choice` replaces, and how it is spelt there.
+    """Return the start, end and new text of the edit that replaces a banned term with `choice`.
 
-    Those of its words that already stand beside the banned term are replaced too.
+    The text keeps the term's plural and initial capital. Words of `choice` that are already next to the term
+    are included in the range, so that they are not doubled.
     """
     line, (start, end), words = term.string, term.span(), choice.split()
     for cut in range(1, len(words)):
@@ -108,7 +112,8 @@ def _in_its_place(term: re.Match[str], choice: str, *, is_plural: bool) -> tuple
 def unknown_reference(prd: Document, unread: set[str]) -> Iterator[Diagnostic]:
     """Report each id that the PRD cites, and that is withdrawn or not defined.
 
-    `unread` are the ids that are missing because of a fault with a finding of its own.
+    The ids in `unread` are skipped: a fault that is already reported, such as a malformed heading, hides
+    them.
     """
     known = prd.requirements
     defining = {item.first: item for item in known.with_duplicates}
@@ -153,7 +158,10 @@ def _heading_lines(prd: Document) -> set[int]:
 
 
 def unlisted(prd: Document, use_case: UseCase) -> list[Requirement]:
-    """List the criteria that cite a use case's rules, and that its `Related AC` lacks."""
+    """List the criteria that a use case's `Related AC` list lacks.
+
+    These are defined outside the use case and cite one of its rules.
+    """
     listed = set(prd.requirements.listed(use_case))
     return [item for item in prd.scope(use_case).criteria if item not in listed and item.home != use_case]
 
@@ -181,10 +189,11 @@ def _cites_an_assumption(prd: Document, text: str, mention: Mention, has_assumpt
 
 @lru_cache(maxsize=1)  # Each line of a list asks in turn.
 def lacking(prd: Document, lister: UseCase | None, citer: Requirement | None) -> list[Requirement]:
-    """List the requirements that a line would be expected to cite, and that an unknown id may so mean.
+    """List the requirements that a line is expected to cite, as suggestions for an unknown id on it.
 
-    For the list of criteria of use case `lister`, these are the criteria that it lacks. For the criterion
-    `citer`, they are the rules that no criterion cites in the use cases that have it.
+    For the `Related AC` list of use case `lister`, return the criteria that the list lacks, or else those
+    that belong to no use case. For the criterion `citer`, return the rules of its use cases that no criterion
+    cites.
     """
     if lister:
         return unlisted(prd, lister) or prd.requirements.unassigned("AC")
@@ -206,7 +215,10 @@ def _likeliest(
     beside: set[str],
     last: Requirement | None,
 ) -> str | None:
-    """Guess the id that an unknown one was meant to be. It is never one that is `beside` it on its line."""
+    """Return the known id that the unknown `mention` most likely meant, or None if there is no candidate.
+
+    The requirements in `beside`, which the same line already cites, are never suggested.
+    """
     known = prd.requirements
     alike = _slips(mention.number)
     if mention.kind == "UC":
@@ -232,7 +244,11 @@ def _unknown(prd: Document, span: Span, mention: Mention, meant: str | None) -> 
 
 
 def _slips(number: str) -> list[str]:
-    """List the numbers that may have been meant, likeliest first. They are few, however large the PRD is."""
+    """List the numbers that `number` may be a typo for, likeliest first.
+
+    They are its reverse, the numbers before and after it, and itself less one digit, so the list is short
+    however large the PRD is.
+    """
     beside = [str(int(number) + step) for step in (-1, 1)] if number.isdigit() else []
     return [number[::-1], *beside, *(number[:at] + number[at + 1 :] for at in range(len(number)))]
 
@@ -248,9 +264,9 @@ class _Suspect(NamedTuple):
 def mistyped_reference(
     prd: Document, reported: set[int], is_elsewhere: Callable[[str], bool]
 ) -> Iterator[Diagnostic]:
-    """Report each word that is a slip away from one of the PRD's ids.
+    """Report each word that is one typo away from one of the PRD's ids.
 
-    `reported` are the lines whose first id has a finding already.
+    The lines in `reported` are skipped, as they already have a finding about a malformed definition.
     """
     headings = _heading_lines(prd)
     for top, chunk in prd.chunks:
@@ -284,9 +300,10 @@ def _longest_first(found: tuple[int, str]) -> tuple[int, int]:
 
 
 def _long(text: str, ticket: str) -> Iterator[tuple[int, str]]:
-    """Yield the words, and pairs of them, that may be a mistyped full id, each with its column.
+    """Yield the column and text of each word, or pair of words, that may be a mistyped full id.
 
-    They are in a line with a label such as `UC`, and are no whole id of this PRD.
+    A candidate starts with the ticket, give or take one typo, and is not a well-formed id of this PRD. Only
+    lines that contain `UC`, `BR` or `AC` are searched.
     """
     # One slip leaves one half of the ticket as it is.
     head, tail = ticket[: len(ticket) // 2].lower(), ticket[len(ticket) // 2 + 1 :].lower()
@@ -313,9 +330,9 @@ def _may_be_a_full_id(typed: str, ticket: str) -> bool:
 
 
 def _is_whole(first: Mention | None, end: int, text: str) -> bool:
-    """Tell whether the text from the id `first` up to `end` is typed rightly.
+    """Tell whether the text from the id `first` up to column `end` is well formed, so not a mistyped id.
 
-    `SHOP-12-UC2` is whole, and so is `SHOP-12-UC2 BR4`. `SHOP-12-UC2-B4` is not.
+    `SHOP-12-UC2` and `SHOP-12-UC2 BR4` are well formed. `SHOP-12-UC2-B4` is not.
     """
     if first is None:
         return False
@@ -324,9 +341,10 @@ def _is_whole(first: Mention | None, end: int, text: str) -> bool:
 
 
 def _short(text: str) -> Iterator[tuple[int, str]]:
-    """Yield the words that may be a mistyped short id, each with its column.
+    """Yield the column and text of each word that may be a mistyped short id.
 
-    `B4` may be anything, but not in a list of rules.
+    A word like `B4` counts only in a comma-separated list, next to a criterion's or a rule's id. One like
+    `RB4`, which can mean little else, counts anywhere.
     """
     ids = [mention for mention in mentions(text) if mention.kind in ("AC", "BR")]
     if not (ids or _NO_OTHER_WORD.search(text)):
@@ -349,7 +367,10 @@ def _short(text: str) -> Iterator[tuple[int, str]]:
 
 
 def is_another_label(prd: Document, label: str) -> bool:
-    """Tell whether a label is one of its own, and no slip: `TC`, or any that the PRD has more than once."""
+    """Tell whether an id's letters are a prefix in their own right, and not a typo for `AC` or the like.
+
+    That holds for common prefixes such as `TC`, and for any other that the PRD uses more than once.
+    """
     if label in ("AC", "BR", "UC", "Q"):
         return False
     return label in _OTHER_LABELS or len(re.findall(rf"(?<![^\W\d]){label}-?\d", prd.text)) > 1
@@ -379,7 +400,10 @@ def _digits(text: str) -> list[str]:
 def _is_a_slip(
     prd: Document, number: int, typed: str, names: list[str], is_elsewhere: Callable[[str], bool]
 ) -> bool:
-    """Tell whether `typed` is a mistake, and not meant as it is. `names` are the ids within a slip of it."""
+    """Tell whether `typed` is a mistyped id, and not something that the author meant to write.
+
+    `names` are the PRD's ids that are within one typo of it.
+    """
     if read := next(
         (mention for mention in mentions(typed) if mention.end - mention.start == len(typed)), None
     ):
@@ -393,9 +417,10 @@ def _is_a_slip(
 
 
 def _has_a_slipped_ticket(prd: Document, number: int, read: Mention) -> bool:
-    """Tell whether an id's other ticket is a slip for this PRD's.
+    """Tell whether the id `read` has another ticket only because this PRD's ticket was mistyped.
 
-    `SHOP-13-UC1` may well be of a PRD that is kept elsewhere, or is not yet written.
+    A similar ticket is not enough: in PRD `SHOP-12`, `SHOP-13-UC1` may refer to a PRD that is kept elsewhere
+    or not yet written.
     """
     item = _requirement_at(prd, number)
     defines = item and item.first == number and item.summary.mention.written == read.written

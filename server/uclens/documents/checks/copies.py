@@ -30,9 +30,10 @@ def _duplicate(span: Span, name: str, other: int, fixes: tuple[Fix, ...]) -> Dia
 
 
 def duplicate_id(prd: Document, resemblance: Callable[[UseCase], int]) -> Iterator[Diagnostic]:
-    """Report each use case, criterion or rule whose id is taken, and offer it a number of its own.
+    """Report each use case, criterion or rule with a duplicate id, with a quick fix that renumbers it.
 
-    `resemblance` says how like a section is to the features that have its id.
+    `resemblance` scores how well a section matches the feature files with its id, which helps to tell the
+    original from the copy.
     """
     for index, (later, first) in enumerate(prd.duplicate_use_cases):
         if index >= _MOST_FIXED:
@@ -51,7 +52,10 @@ def duplicate_id(prd: Document, resemblance: Callable[[UseCase], int]) -> Iterat
 
 
 def repeated_use_case(prd: Document) -> Iterator[Diagnostic]:
-    """Report `duplicate-id` in a shape whose ids uclens cannot spell, and so has no fix for."""
+    """Report `duplicate-id` for the use cases of a document in another tool's or a team's own shape.
+
+    There is no quick fix, as uclens does not know how to write that shape's ids.
+    """
     for later, first in prd.duplicate_use_cases:
         yield _duplicate(whole_line(prd.lines, later.first), later.id, first.first, ())
 
@@ -91,9 +95,9 @@ def _own_ids(prd: Document, copy: UseCase, old: str, new: str) -> tuple[Fix, ...
 
 
 def _new_numbers(prd: Document, copy: UseCase) -> dict[str, str]:
-    """Pick a free number for each taken id that a copy defines, and return them by the old id.
+    """Map each id that `copy` defines, and that is also defined elsewhere, to an unused number.
 
-    Where numbers restart in each use case, they stay.
+    A kind of id that is numbered from 1 in each use case needs no new numbers, and is left out.
     """
     free = {
         kind: free_numbers(prd, kind) for kind in ("AC", "BR", "Q") if not restarts(prd, kind, besides=copy)
@@ -110,7 +114,11 @@ def _new_numbers(prd: Document, copy: UseCase) -> dict[str, str]:
 
 
 def _renumbered(typed: str, mention: Mention, old: str, new: str, numbers: dict[str, str]) -> str:
-    """Put the new numbers into an id, and keep the way that it was typed. `BR4-6` is one id with two."""
+    """Return the id `typed` with its new numbers, spelt as it was typed.
+
+    The use case's number changes from `old` to `new`, and a requirement's is looked up in `numbers`. In a
+    range such as `BR4-6`, both ends are looked up.
+    """
     if mention.kind == "UC":
         return re.sub(r"(?i)(?<=UC)(-?)\d[\w.]*$", rf"\g<1>{new}", typed) if mention.number == old else typed
     if mention.id not in numbers and mention.kind != "BR" and not mention.uc:
@@ -143,7 +151,11 @@ def _duplicate_requirements(prd: Document) -> Iterator[Diagnostic]:
 
 
 def _missing_numbers(prd: Document) -> dict[Requirement, str]:
-    """Map each requirement in the place of one that is cited and not defined to that one's number."""
+    """Map each requirement that fills a gap in the numbering to the number that it should have.
+
+    A gap is an id that is cited but neither defined nor withdrawn. In AC1, AC1, AC3, the second maps to "2"
+    if something cites AC2.
+    """
     known = prd.requirements
     cited = {mention.id for mention in cited_ids(prd.chunks)}
     above: dict[str, str] = {}
@@ -197,9 +209,10 @@ def _own_ticket(prd: Document, use_case: UseCase) -> tuple[Fix, ...]:
 def _misplaced(
     prd: Document, home: UseCase, items: list[Requirement], *, thorough: bool
 ) -> Iterator[Diagnostic]:
-    """Report the requirements in `home` whose ids name another use case or ticket.
+    """Report the requirements defined in `home` whose ids name another use case or ticket.
 
-    If all of them name one other use case, whose rules have their numbers, the section is reported as a copy.
+    With `thorough`, if they all name one other use case and repeat numbers that are in use, report the
+    section once, as a pasted copy.
     """
     known, first = prd.requirements, items[0].summary.mention
     named = {item.mention.uc for _line, item in prd.defined_in(home)} - {""}

@@ -1,6 +1,6 @@
-"""Finds the lines that were meant to define a requirement, and define none or another.
+"""Finds the lines that were meant to define a requirement, but are not read as one or have the wrong id.
 
-Such a line is known by its place: it stands where a number is missing, and starts almost as that id would.
+Such a line is recognised by being at a gap in the numbering and starting with roughly the missing id.
 """
 
 import re
@@ -78,7 +78,7 @@ def overfull_row(prd: Document, number: int, width: int) -> Iterator[Diagnostic]
 
 
 class Slip(NamedTuple):
-    """A finding, and the ids that are missing because of it."""
+    """A diagnostic for a malformed definition, and the ids that the mistake leaves undefined."""
 
     diagnostic: Diagnostic
     hides: tuple[str, ...] = ()
@@ -155,7 +155,7 @@ class _Places:
         return found
 
     def beside(self, number: int) -> Requirement | None:
-        """Find a definition right above or below the line."""
+        """Return a requirement that is defined within two lines of line `number`, or None."""
         items = self.prd.requirements.all
         index = bisect_left(items, number, key=lambda item: item.first)
         around = items[max(0, index - 1) : index + 1]
@@ -165,7 +165,10 @@ class _Places:
         return bool(self._dangling.get(name, set()) - {number})
 
     def missing_at(self, number: int, kind: str) -> Iterator[tuple[str, Requirement | None]]:
-        """Yield each undefined id that would continue the count at a line, with a neighbour to take after."""
+        """Yield each undefined id that would fit the numbering at line `number`, such as AC3 after AC2.
+
+        Each comes with the nearest definition of that kind, if any, whose formatting a fix can copy.
+        """
         items, home = self.by_kind[kind], self.prd.use_case_at(number)
         index = bisect_left(items, number, key=lambda item: item.first)
         above = items[index - 1] if index else None
@@ -227,7 +230,10 @@ def _unread_line(prd: Document, places: _Places, number: int, line: Line) -> Ite
 
 
 def _takes_after(prd: Document, raw: str, beside: Requirement) -> bool:
-    """Tell whether a line has the marks of the definition `beside` it, and is of no series like FR1, FR2."""
+    """Tell whether a line starts with about the same markup as the neighbouring definition `beside`.
+
+    A line whose id belongs to another series, such as FR1, FR2, does not count.
+    """
     marks = _MARKS.match(prd.lines[beside.first])
     label = _LABEL.match(raw)
     has_its_marks = marks and marks[0].strip() and slipped_start(raw, marks[0])
@@ -246,7 +252,11 @@ def _lost_marker(prd: Document, number: int, line: Line, above: Requirement | No
 
 
 class _Start(NamedTuple):
-    """The id that a line almost starts with, where its words begin, and whether a mark parts the two."""
+    """A match of the id `name`, give or take one typo, at the start of a line.
+
+    `end` is the column where the text after the id begins. `has_a_mark` says whether punctuation or markup,
+    and not just space, separates the two.
+    """
 
     name: str
     end: int
@@ -276,7 +286,10 @@ def _is_a_lead(text: str) -> bool:
 
 
 def _head(prd: Document, name: str, neighbour: Requirement | None, *, is_row: bool) -> str:
-    """Write the start of a definition with the id `name`, marked as its neighbour is."""
+    """Return the start of a definition of `name`, such as `**AC3:** `.
+
+    It copies the formatting of `neighbour` if possible.
+    """
     if neighbour and bool(neighbour.summary.table) == is_row:
         raw, span = prd.lines[neighbour.first], id_span(prd, neighbour.first)
         after = _AFTER_ID.match(raw, span.end)
@@ -305,7 +318,10 @@ def _misnumbered(prd: Document, places: _Places) -> Iterator[Slip]:
 
 
 def _is_out_of_turn(prd: Document, items: list[Requirement], item: Requirement) -> bool:
-    """Tell whether a requirement's number breaks the count. That after a deleted requirement does not."""
+    """Tell whether a requirement's number is out of sequence with its neighbours' in `items`.
+
+    A gap such as a deleted requirement leaves, as in AC1, AC3, AC4, is not out of sequence.
+    """
     index = bisect_left(items, item.first, key=lambda other: other.first)
     below = items[index + 1 : index + 2]
     above = _count(items[index - 1]) if index else 0

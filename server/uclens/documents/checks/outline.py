@@ -86,7 +86,11 @@ def malformed_use_case_heading(prd: Document) -> Iterator[Diagnostic]:
 
 
 def misnumbered_heading(prd: Document, findings: Iterable[Diagnostic]) -> Iterator[Diagnostic]:
-    """Report a slip in a heading's number, of which several `findings` about the ids under it may come."""
+    """Report a use case heading whose number disagrees with the ids of the rules under it.
+
+    Only the use cases that contain one of `findings` are checked, as one wrong heading may cause several of
+    those.
+    """
     repeated = prd.repeated_use_cases
     for use_case in dict.fromkeys(prd.use_case_at(finding.span.line) for finding in findings):
         said = number_in_rules(prd, use_case) if use_case and use_case not in repeated else ""
@@ -97,9 +101,10 @@ def misnumbered_heading(prd: Document, findings: Iterable[Diagnostic]) -> Iterat
 
 
 def _is_believed(prd: Document, use_case: UseCase, said: str) -> bool:
-    """Tell whether to believe the number that a use case's rules say, and not its heading.
+    """Tell whether `said`, the use case number in a section's rule ids, is right and its heading is wrong.
 
-    No rule may bear the heading out, and either more than one id or the use case's place must contradict it.
+    No id in the section may use the heading's number. Also, `said` must occur in more than one of the PRD's
+    ids, or match the use case's position in the PRD.
     """
     if any(mention.uc == use_case.number for mention in prd.requirements.ids_in(use_case)):
         return False
@@ -108,7 +113,10 @@ def _is_believed(prd: Document, use_case: UseCase, said: str) -> bool:
 
 
 def ids_under_malformed_headings(prd: Document) -> set[str]:
-    """Collect the ids that unread sections define and cite. Their heading's finding speaks for them all."""
+    """Collect the ids of malformed use case headings, and those defined or cited under them.
+
+    Other checks skip these ids, since the finding on the heading already explains what is wrong.
+    """
     ids = {f"UC{heading.number}" for _line, heading in prd.outline.malformed}
     for section in prd.outline.unread:
         for mention in prd.requirements.ids_in(section):
@@ -129,9 +137,10 @@ def _ticket(prd: Document, heading: UseCaseHeading) -> str:
 
 
 def _digits(prd: Document, heading: UseCaseHeading, section: UseCase | None) -> str:
-    """Choose the number for a mended heading, or return "" if nothing suggests one.
+    """Choose the use case number for the fix of a malformed heading, or return "" if nothing suggests one.
 
-    It is what its rules say, or else what it says itself, or else the number that is missing at its place.
+    Prefer the number in the ids of the section's rules, then the heading's own number, then a gap in the
+    numbering at that position.
     """
     said = number_in_rules(prd, section) if section else ""
     if said and said != heading.number:
@@ -159,10 +168,10 @@ def document_checks(
     is_elsewhere: Callable[[str], bool],
     resemblance: Callable[[UseCase], int],
 ) -> Iterator[Iterable[Diagnostic]]:
-    """Run the checks of a document one at a time.
+    """Yield a document's diagnostics a batch at a time, so that the caller can pause between checks.
 
-    `is_elsewhere` says whether another PRD of the project has a ticket, and `resemblance` how like a section
-    is to the features that have its id.
+    `is_elsewhere` tells whether a ticket belongs to another PRD of the project. `resemblance` scores how well
+    a section matches the feature files with its id.
     """
     yield too_many_use_cases(prd, size)
     yield prd_too_long(prd, size)
@@ -221,9 +230,10 @@ def no_criteria(prd: Document) -> Iterator[Diagnostic]:
 
 
 def unassigned_criterion(prd: Document, unread: set[str]) -> Iterator[Diagnostic]:
-    """Report each criterion that no use case has.
+    """Report each criterion that belongs to no use case.
 
-    `unread` are the ids on lines that have a finding of their own, which may be all that is amiss.
+    One that is in `unread`, or cites an id there, is skipped. Those ids are under a malformed heading or in a
+    malformed definition, which is already reported and may be the only fault.
     """
     for item in prd.requirements.unassigned("AC"):
         if unread.isdisjoint((item.id, *(mention.id for mention in item.summary.cites))):

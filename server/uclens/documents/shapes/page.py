@@ -33,7 +33,10 @@ _GHERKIN_FRAME = re.compile(r"(?:feature|background|tính năng|bối cảnh):|[
 
 
 class Criterion(NamedTuple):
-    """Something to cover that has no id of uclens' own kind."""
+    """An acceptance criterion or a flow that a shape's reader found.
+
+    It needs no id like `AC1` in the text.
+    """
 
     lines: tuple[Line, ...]
     role: Literal["criterion", "flow"] = "criterion"
@@ -53,7 +56,7 @@ class Section:
     """A heading and all under it. Lines count from the heading, so it reads the same wherever it stands."""
 
     def __init__(self, heading: Line, chunks: tuple[Chunk, ...], last: int) -> None:
-        """Start at `heading`, a line of the first of the chunks, and end `last` lines below it."""
+        """Make the section from `heading`, a line of `chunks[0]`, to `last` lines below it."""
         self._start, self._chunks, self.last = heading.number, chunks, last
         self.heading = heading._replace(number=0)
 
@@ -150,7 +153,11 @@ def _read_section(
 
 
 def _as_seen(chunk: Chunk) -> list[Line]:
-    """Give a chunk's lines: an underlined one as a heading, and a labelled row as a label and a list."""
+    """Return a chunk's lines, normalised for the shapes' readers.
+
+    A line underlined with dashes becomes a heading, and a two-cell row with a known label becomes that label
+    followed by list items. Headings inside quotations are dropped.
+    """
     lines = []
     for line in chunk.lines:
         is_plain = line.kind == "paragraph" and not (line.continues or line.bold or line.level)
@@ -191,7 +198,10 @@ def _is_a_label(heading: Line) -> bool:
 
 
 def criteria_in(body: list[Line], *, with_flows: bool = True) -> list[Criterion]:
-    """Find a section's labelled criteria and flows, or else its steps that no label announces."""
+    """Return the criteria and flows under a section's labels, such as `Acceptance Criteria` or `Main Flow`.
+
+    If there are none, return the Given/When/Then scenarios that appear without such a label.
+    """
     blocks = [(kind, name, lines) for kind, name, lines in _blocks(body) if lines]
     has_criteria = any(kind == "criteria" for kind, _name, _lines in blocks)
     # An exception alone is a remark on a use case that is written in prose.
@@ -212,9 +222,9 @@ def _kind_of(line: Line) -> BlockKind | None:
 
 
 def _blocks(body: list[Line]) -> Iterator[tuple[BlockKind, Line, list[Line]]]:
-    """Yield each label of criteria or flows with the lines under it.
+    """Yield the kind, the label's line and the content of each labelled list of criteria or flows.
 
-    If there are none, a value on the label's own line stands for them.
+    If no lines follow a label, the text after its colon is the content.
     """
     for index, name in enumerate(body):
         if kind := _kind_of(name):
@@ -289,7 +299,7 @@ def list_items(lines: list[Line]) -> list[Criterion]:
 
 
 class _Group:
-    """The lines of one criterion so far, with what they say between them."""
+    """The lines gathered so far for one criterion, their step keywords, and whether they state an outcome."""
 
     def __init__(self, first: Line) -> None:
         self.lines = [first]

@@ -1,7 +1,8 @@
-"""The SDD Framework's PRD: `#### TICKET-UC1:` headings, which the outline reads, and numbered requirements.
+"""Reads the SDD Framework's PRDs that need more than `#### TICKET-UC1:` headings and numbered requirements.
 
-Some have more than that, and are then read as stories: criteria with no ids or with two numbers, flows, ids
-with a module, several prefixes, or a use case that is headed again in a chapter of criteria.
+The outline alone covers a plain PRD. One is read as stories, like the other shapes, if it has criteria with
+no ids or two-part ids, flows, ids with a module, several id prefixes, or a chapter of criteria that repeats a
+use case's heading.
 """
 
 import re
@@ -23,7 +24,10 @@ from uclens.documents.shapes.page import (
 
 
 def has_stories(prd: Document) -> bool:
-    """Tell whether a PRD has more than its outline and its ids show. This is asked at each keystroke."""
+    """Tell whether a PRD must be read as stories, because a plain reading would miss use cases or criteria.
+
+    This runs at each keystroke, so it has to be quick.
+    """
     if any(chunk.has_other_ids for _top, chunk in prd.chunks) or _has_several_prefixes(prd):
         return True
     if prd.duplicate_use_cases and _criteria_chapters(Page(prd.chunks, prd.lines), prd):
@@ -38,7 +42,8 @@ def has_stories(prd: Document) -> bool:
 def _has_several_prefixes(prd: Document) -> bool:
     """Tell whether use cases have several prefixes, as `RIDER-UC1` and `STAFF-UC1` do.
 
-    A second ticket with a number in it is a slip, and no prefix.
+    The answer is no if the PRD has a `PRD ID` or any prefix has a digit, as a second prefix is then taken for
+    a mistyped ticket.
     """
     if "prd_id" in prd.outline.metadata or any(map(str.isdigit, prd.ticket)):
         return False
@@ -47,7 +52,7 @@ def _has_several_prefixes(prd: Document) -> bool:
 
 
 def _criteria_chapters(page: Page, prd: Document) -> list[Heading]:
-    """Find the chapters of criteria that head a use case again."""
+    """List the chapters, such as `Acceptance Criteria`, that repeat a use case's heading."""
     again = [later.first for later, _first in prd.duplicate_use_cases]
     chapters = []
     for heading in page.headings if again else ():
@@ -75,7 +80,11 @@ def stories(page: Page, prd: Document) -> Stories:
 
 
 def _criteria_of(page: Page, prd: Document, use_case: UseCase, heading: Heading) -> list[Criterion]:
-    """Find a use case's criteria that lack ids. Its own section mostly settles it, with no linking."""
+    """Return the criteria and flows of a use case that lack ordinary ids.
+
+    If its section defines a numbered criterion, the section alone gives the answer. Only otherwise are the
+    PRD's ids linked, to see whether it has criteria or rules.
+    """
     if (criteria := page.read(heading, _beside_typed_criteria)) is not None:
         return criteria
     scope = prd.scope(use_case)
@@ -87,7 +96,11 @@ def _beside_typed_criteria(section: Section) -> list[Criterion] | None:
 
 
 def _criteria(section: Section, has_criteria: bool, has_rules: bool) -> list[Criterion]:
-    """Find criteria that lack ids, unless the use case has numbered ones. One with rules needs no flows."""
+    """Return the criteria and flows of a section that lack ordinary ids.
+
+    A use case with numbered criteria gets none, unless some have two-part ids like `AC-01-02`. Flows count
+    only if it has neither rules nor numbered criteria.
+    """
     if has_criteria and not any(TWO_PART_ID.match(line.text) for line in section.body):
         return []
     return criteria_in(section.body, with_flows=not (has_rules or has_criteria))

@@ -1,6 +1,7 @@
 """Makes a `Document` of the stories that a shape's reader found.
 
-Criteria with no id are numbered by their place. Features know them by their words, and so can follow.
+Criteria with no id are numbered by position. Features identify them by their wording, so they can keep track
+of a criterion whose number changes.
 """
 
 import re
@@ -56,7 +57,11 @@ def document_of(plain: Document, chunks: Chunks, ticket: str, found: Stories, ca
 
 
 def _grouped(found: Stories) -> list[Stories]:
-    """Gather the sections of each use case. Two with one id, and their own names and criteria, stay two."""
+    """Group the stories by use case, since several sections may have one use case's id.
+
+    Two with the same id stay separate if their names differ and both have criteria, or if the later one's
+    `may_repeat` is false.
+    """
     groups: list[Stories] = []
     first_with: dict[tuple[str, str, str], Stories] = {}
     for heading, story in found:
@@ -118,9 +123,10 @@ def _typed_numbers(chunk: Chunk) -> list[tuple[int, str]]:
 def _numbered(
     sections: Stories, typed: dict[int, str], taken: set[str], *, keeps_typed: bool
 ) -> Iterator[_Placed]:
-    """Give each of a use case's criteria its number, the line of its section's heading, and its own line.
+    """Yield each criterion of a use case with its number, its section's first line, and its own line.
 
-    The numbers are those that are typed, if each criterion has one of its own. Else they go by place.
+    Typed numbers are used if every criterion has a different one. Otherwise the criteria are numbered in
+    order, skipping the numbers in `taken`.
     """
     placed = []
     for heading, story in sections:

@@ -50,7 +50,11 @@ class _WithAnId(NamedTuple):
 
 
 def stories(page: Page) -> Stories:
-    """Take the headings of each series of ids in which one is plainly a story, or else those with none."""
+    """Return the stories of a page, preferring headings with ids.
+
+    Headings with the same id prefix and level all count if at least one of them is clearly a story. If there
+    is no such series, return the sections that have their own criteria or flows.
+    """
     numbered = [(heading, found) for heading in page.headings if (found := page.read(heading, _with_an_id))]
     proven = {found.series for _heading, found in numbered if found.has_evidence}
     with_ids = {heading.first: found.story for heading, found in numbered if found.series in proven}
@@ -60,7 +64,10 @@ def stories(page: Page) -> Stories:
 
 
 def _innermost(page: Page, story_under: Callable[[Heading], Story | None]) -> Stories:
-    """Find the stories that hold no other. One that does is only their chapter, and is not even read."""
+    """Return the stories whose sections contain no other story.
+
+    A section that contains one is only a chapter, and `story_under` is not called for it.
+    """
     found: Stories = []
     for heading in reversed(page.headings):
         if not (found and found[-1][0].first <= heading.last) and (story := story_under(heading)):
@@ -83,7 +90,10 @@ def _with_an_id(section: Section) -> _WithAnId | None:
 
 
 def _standing_alone(section: Section) -> Story | None:
-    """Read a section that only its own criteria or flows make a use case."""
+    """Read a section as a story on the evidence of its content alone, or return None.
+
+    It needs labelled criteria, or a main flow together with a field such as `Actor`.
+    """
     if block_named(section.heading.text):
         return None
     kinds = {block_named(line.text) for line in section.body}

@@ -65,7 +65,7 @@ def _openspec_story(section: Section) -> Story | None:
 def _spec_kit_story(section: Section) -> Story | None:
     """Read a section of Spec Kit's `specs/NNN-name/spec.md`, with `### User Story 1 - name (Priority: P1)`.
 
-    Know a story by its priority too, which stays where the labels are translated.
+    A heading with a priority such as `P1` counts even without `User Story`, which may have been translated.
     """
     text = section.heading.text
     if not (
