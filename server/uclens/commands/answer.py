@@ -1,6 +1,7 @@
 """Works out the edit to a PRD that answers one of its features' questions.
 
-Shapes differ in what belongs to a requirement, so each place for an answer is tried by reading the result.
+Document shapes differ in which lines belong to a requirement. So each candidate edit is parsed again, and the
+first that puts the answer in the right place and changes nothing else is used.
 """
 
 import re
@@ -31,7 +32,10 @@ _FEWEST_WORDS = 3
 
 
 def in_requirement(prd: Document, item: Requirement, sentence: str, read: Reader) -> str:
-    """Return the PRD's text with a sentence added to one requirement, so that every other reads as it did."""
+    """Return the PRD's text with a sentence added to one requirement, and all other requirements unchanged.
+
+    Raises `InputError` if no such edit is found.
+    """
     index, before = prd.requirements.all.index(item), _said(prd)
     for lines in _ways_into(prd, item, sentence):
         text = "\n".join([*prd.lines[: item.last], *lines, *prd.lines[item.last + 1 :]])
@@ -90,7 +94,10 @@ def _ways_into(prd: Document, item: Requirement, sentence: str) -> Iterator[list
 
 
 def _bullet(lines: list[str]) -> str:
-    """Return the indent and mark of a new bullet: beside the requirement's own, or else as its first."""
+    """Return the indent and marker for a new bullet under the requirement that has these lines.
+
+    It follows the requirement's existing sub-bullets or, if there are none, starts a list under it.
+    """
     if own := next(filter(None, map(_ITEM.match, lines[1:])), None):
         return f"{own[1]}{own[2] if len(own[2]) == 1 else '-'} "
     opening = _ITEM.match(lines[0])
@@ -98,7 +105,7 @@ def _bullet(lines: list[str]) -> str:
 
 
 def _rows_with(row: str, text: str) -> Iterator[str]:
-    """Yield a table's row with a text added in each place that may suit, the likeliest first."""
+    """Yield variants of a table row, each with `text` added at a different position, the likeliest first."""
     cells = [cell for cell in _CELL.finditer(row) if cell[0].strip()]
     # The last cell that says something, and not a priority or a list of ids after it.
     cells.sort(key=lambda cell: (min(len(cell[0].split()), _FEWEST_WORDS), cell.start()), reverse=True)

@@ -110,9 +110,10 @@ async def record_tests(
 
 
 def fails_only_for_others(task: CodeTask, run: ReportedRun) -> bool:
-    """Tell whether a command failed only because other scenarios did not run, while this task's all passed.
+    """Tell whether the test command failed only because scenarios outside this task did not run.
 
-    A runner fails while any feature has an undefined step, which is not this use case's to mend.
+    This task's scenarios must all have passed, and no test may have failed. A runner exits with an error if
+    any feature has an undefined step, which this task is not meant to fix.
     """
     results: set[str] = set()
     for file in run.reports:
@@ -250,7 +251,10 @@ class CodeJob:
         return True
 
     def _pass_on(self, handover: Handover) -> list[str]:
-        """Return the concerns that a reviewer should know of, and add them to the report too."""
+        """Return the warnings for whoever reviews the agent's changes, and add them to the job's result.
+
+        They are the agent's concerns, and any change that the test agent made to the code under test.
+        """
         task, warnings = self.task, self.job.result.warnings
         new = [_("the agent notes: {concern}").format(concern=concern) for concern in handover.concerns]
         for path, before, _after in task.overlay.changes():

@@ -64,7 +64,7 @@ _SAMPLE = 20_000
 
 
 class Slot(NamedTuple):
-    """Marks a value to fill in, and holds what stands there until then."""
+    """A placeholder in a completion for the user to fill in, with its initial text."""
 
     text: str
 

@@ -1,4 +1,4 @@
-"""`generate-bdd` orchestrates a run, from its guards to the batches that it leaves behind.
+"""`generate-bdd` orchestrates a run: the checks before it, a job for each use case, and pending batches.
 
 It is plain code, and makes no model call itself.
 """
@@ -53,7 +53,11 @@ async def offer_to_give_up(run: Run, record: BatchRecord, subjects: set[str], fr
 
 
 async def close_record(run: Run, record: BatchRecord, frontend: Frontend) -> None:
-    """Forget the use cases that are done with, and keep those that a later run can still pick up."""
+    """Remove the use cases that this run finished from the record of pending batches.
+
+    Batches that have no other use case are cancelled. The rest stay for a later run to collect, with a
+    warning.
+    """
     ended = (job for job in run.jobs if job.result.outcome not in ("cancelled", "skipped") and not job.fatal)
     done = {job.subject for job in ended} - record.unread
     await _give_up(run, record, record.only_for(done), frontend)
@@ -195,7 +199,7 @@ async def generate_bdd(
 async def _plans(
     project: Project, chosen: list[preflight.Chosen], options: BddOptions, frontend: Frontend
 ) -> list[Plan]:
-    """Plan each PRD, and ask once for the platform of all those that settle none."""
+    """Return a plan for each PRD, asking one question for all the PRDs whose platform is not yet known."""
     remembered = frontend.memory.platforms
     apart = bool(options.uc_ids) or options.batch
     plans = []
@@ -212,7 +216,11 @@ async def _plans(
 async def _prepare(
     plans: list[Plan], options: BddOptions, fan_out: FanOut, record: BatchRecord, followed: Followed
 ) -> tuple[list[tuple[Unit, bool]], list[list[Assignment]]]:
-    """Make a job for each use case. Return their units, and each plan's assignments that need an author."""
+    """Add a job for each use case to the run, and return the units of work and the assignments.
+
+    A unit is the jobs that share a first request, paired with its plan's `is_single`. The assignments are
+    those that need an author, in one list for each plan.
+    """
     units: list[tuple[Unit, bool]] = []
     asking: list[list[Assignment]] = []
     waiting = set() if options.batch or options.offline else record.waiting()

@@ -81,7 +81,11 @@ async def run_code_job(
     *,
     guarded: bool,
 ) -> None:
-    """Do the one job of a run for code or tests. A payload's is not `guarded`: nothing is asked or shown."""
+    """Run the job that writes one use case's code or tests, holding the use case's lock.
+
+    `guarded` is False when the `agent` command runs the job from a payload. Warnings about the feature and
+    the review of the changes are then skipped.
+    """
     project = job.project
     async with AsyncExitStack() as stack:
         if not stack.enter_context(locked(job)):

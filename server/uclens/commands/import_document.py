@@ -45,7 +45,11 @@ class _Import:
 async def import_document(
     workspace: Workspace, source: Path, output: Path, frontend: Frontend, *, offline: bool, yes: bool
 ) -> Run:
-    """Write a new PRD from a document: by its shape if that is known, else with a model or by headings."""
+    """Convert a document to a new PRD at `output`.
+
+    A document of a known shape is converted without a model. For any other, a model finds the use cases or,
+    offline, they are taken from the headings.
+    """
     project = workspace.of(output)
     _refuse_unfit(project, output)
     if source.is_relative_to(project.root):

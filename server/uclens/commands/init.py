@@ -163,9 +163,9 @@ async def init(project: Project, frontend: Frontend, *, yes: bool) -> SetUp:
 async def _agreed_documents(
     project: Project, documents: Documents, frontend: Frontend, *, yes: bool
 ) -> list[Path]:
-    """Ask whether to read the documents of other shapes too, and return them if so.
+    """Ask whether to read the documents that are not in PRD format too, and return their paths if so.
 
-    A project that has its own list has chosen already, and is not asked.
+    Return none, without asking, if the project already sets `uclens.documents`.
     """
     if not documents.unlisted or "documents" in project.settings.uclens.model_fields_set:
         return []

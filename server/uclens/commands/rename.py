@@ -50,9 +50,9 @@ def doubts(plan: RenamePlan) -> list[str]:
 
 
 def _refuse_during_a_run(project: Project, plan: RenamePlan) -> None:
-    """Raise if a run is at work on any use case of the PRD, as it may be about to write a first feature.
+    """Raise if a run holds the lock of any use case of the PRD, as it may be about to create a feature.
 
-    Each lock is only tried, because a large PRD has too many to hold them all.
+    Each lock is taken and released at once, because a large PRD has too many to hold together.
     """
     for use_case in plan.renaming.prd.use_cases:
         with all_locked(project.root, [(use_case.id, platform) for platform in PLATFORMS]):

@@ -41,7 +41,10 @@ _REVIEW_REPAIRS = 1
 async def request_scenarios(
     workspace: Workspace, paths: Sequence[Path], options: BddOptions, frontend: Frontend
 ) -> SplitRun:
-    """Make a request for each use case that needs an author. A mere renumbering is done at once."""
+    """Return a run with a request to the outside assistant for each use case that needs scenarios written.
+
+    Use cases that need no author, such as those that were only renumbered, are updated immediately.
+    """
     run = SplitRun()
     prepared = await prepare_run(workspace, paths, options, frontend, run)
     folder = frontend.folder or prepared.project.root
@@ -74,9 +77,10 @@ def request_reviews(workspace: Workspace, paths: Sequence[Path], frontend: Front
 async def reply(
     workspace: Workspace, folder: Path, handle: Handle, text: str, frontend: Frontend
 ) -> SplitRun:
-    """Check and file the answer to one request, or hand out a repair or a new request in its place.
+    """Check an outside assistant's reply to one request, and apply it if it is valid.
 
-    `folder` is the working folder, as it was for the request.
+    Otherwise the returned run holds a repair request or, if the input has changed since, a new request.
+    `folder` must be the working folder in which the request was made.
     """
     if len(text) > LONGEST_REPLY:
         raise reply_too_long()
@@ -100,9 +104,9 @@ def reply_too_long() -> InputError:
 async def request_of(
     workspace: Workspace, folder: Path, handle: Handle, frontend: Frontend
 ) -> ExternalRequest | None:
-    """Make a handle's request as it is now, or return None if none is needed any more.
+    """Rebuild the request that a handle identifies from the current files, or return None if none is needed.
 
-    This serves a sub-agent that was given only the handle.
+    This is for a sub-agent that was given only the handle.
     """
     if handle.command == "review":
         return review_handout(_review_job(workspace, folder, handle, frontend).material, handle.path)
@@ -129,7 +133,7 @@ def _feature_job(workspace: Workspace, folder: Path, handle: Handle) -> tuple[Fe
 
 
 def _afresh(assignment: Assignment, handle: Handle) -> ExternalRequest:
-    """Make a first request for what a handle's use case asks now, with no earlier replies."""
+    """Return a new first-round request for the handle's use case as it is now, without earlier replies."""
     return handout(assignment, replace(handle, asks=what_is_asked(assignment), round=0, replies=""))
 
 

@@ -1,4 +1,4 @@
-"""`test`, `results` and Mark record what the project's tests, reports, sheets and people say."""
+"""The `test` and `results` commands and the editor's Mark action, which all record test results."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -105,9 +105,10 @@ def _suite_of(ref: FeatureRef) -> _Suite:
 
 
 def _features_for(suite: _Suite, chosen: list[FeatureRef]) -> list[FeatureRef]:
-    """List the features that a suite's run may have results for.
+    """List the features that a run of this suite may have results for.
 
-    A use case has the same scenario ids on each platform. Naming one of its features says which ran.
+    These are all of the suite's features, except that a use case in `chosen` keeps only its chosen platforms.
+    Scenario ids repeat across platforms, so the user's choice decides which platform was tested.
     """
     wanted = {(ref.use_case.id, ref.platform) for ref in chosen}
     named = {uc_id for uc_id, _platform in wanted}
@@ -234,7 +235,8 @@ async def record_results(
 ) -> Recording:
     """Record the results in test reports and testers' sheets.
 
-    All files are read before anything is written. One that lies in no project is for the one `near`.
+    All files are read before anything is written. A file outside any project is recorded in the project
+    `near`.
     """
     platform = known_platform(platform) if platform else None
     report_paths: dict[Project, list[Path]] = defaultdict(list)
@@ -273,7 +275,10 @@ def _load_reports(project: Project, refs: list[FeatureRef], paths: list[Path]) -
 
 
 def new_reports(project: Project, seen: dict[Path, object]) -> dict[Path, object]:
-    """Return the stamps of the configured reports not yet `seen`, if recording them would change a result."""
+    """Return the file stamps, by path, of the configured reports that are new or changed since `seen`.
+
+    Return none unless recording those reports would change a result.
+    """
     refs = features_of(project)
     folders = {project.root, *(ref.code_folder for ref in refs if ref.code_folder)}
     stamps: dict[Path, object] = {}

@@ -21,7 +21,10 @@ from uclens.workspace.workspace import Workspace
 
 @dataclass
 class ReviewRun(Run):
-    """Holds the jobs of a review. Its JSON lists their findings, and not their results."""
+    """A run of `review`.
+
+    Its JSON has the findings and the token usage, in place of each job's `JobResult`.
+    """
 
     reviews: list[ReviewJob] = field(default_factory=list)
 

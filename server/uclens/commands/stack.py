@@ -84,7 +84,10 @@ def find_documents(project: Project) -> Documents:
 
 
 def _unlisted_use_cases(project: Project, path: Path) -> int:
-    """Count the use cases of a document that is not read. A README, a template or a copy has none."""
+    """Count the use cases in a Markdown file that the project does not currently read as requirements.
+
+    Return 0 for a file whose name marks it as a README, a template or a copy.
+    """
     name = project.relative(path)
     if is_a_copy(name) or (is_seldom_requirements(name) and not shapes_at(name)):
         return 0
@@ -119,7 +122,7 @@ class Manifests:
         return _NOT_A_DEPENDENCY.sub("", "\n".join(texts))
 
     def name(self, pattern: str, *globs: str) -> bool:
-        """Tell whether one of the files that match has the pattern as a whole name."""
+        """Tell whether the regex `pattern` occurs as a whole word in any file that `globs` match."""
         return bool(re.search(rf"(?<![\w-])(?:{pattern})(?![\w-])", self.text(*globs), re.I))
 
     def has_package(self, name: str) -> bool:
@@ -201,7 +204,10 @@ def _unit_runners(files: Manifests) -> Iterator[Runner]:
 
 
 def _python(files: Manifests) -> str:
-    """Return the command for the project's own Python, since an editor runs it without that environment."""
+    """Return the command that runs Python in the project's environment: uv, Poetry, a venv, or else `python`.
+
+    The environment must be explicit, since an editor runs the test command without activating it.
+    """
     for tool in ("uv", "poetry"):
         if files.has(f"{tool}.lock"):
             return f"{tool} run python"
@@ -260,7 +266,10 @@ def _cucumber_paths(files: Manifests, folders: list[str]) -> str:
 
 
 def reports_written_by(command: str, runners: list[Runner]) -> list[str]:
-    """List the reports that a project's existing test command writes, as far as its words show."""
+    """List the report paths that an existing test command writes, judging by its text alone.
+
+    They come from its flags, such as `--junitxml`, or else from the known runner that it calls.
+    """
     if named := _REPORT_IN_A_COMMAND.findall(command):
         return named
     always = {"Maven": "mvn", "Gradle": "gradle"}

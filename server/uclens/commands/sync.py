@@ -76,7 +76,11 @@ class _Sync:
     def _settle(
         self, branches: BranchFiles, features: list[Path]
     ) -> tuple[dict[Path, Settled], dict[Path, str]]:
-        """Settle each feature's conflicts, or give the error for one that it keeps."""
+        """Resolve the merge conflicts of each feature and its ledger.
+
+        Return two maps by feature path: the resolutions, and the errors for features that could not be
+        resolved.
+        """
         settled, unsettled = {}, {}
         for path in features:
             try:
@@ -99,14 +103,17 @@ class _Sync:
         await job.perform(self._write(job))
 
     def _keep_orphaned_results(self, path: Path, settled: Settled) -> None:
-        """Store what both branches typed for a feature whose use case is gone, and may come back."""
+        """Store the results typed into the ledger on both sides of a merge, for a feature with no use case.
+
+        They are kept in case the use case is restored.
+        """
         for feature, ledger in settled.branches:
             gone, platform = UseCase(feature.uc_id, "", "", "", 0, 0), identity(path, feature.text)[1]
             ref = FeatureRef(self.project, path, Document(), gone, platform, path)
             keep_typed_results(ref, feature, ledger)
 
     def _documents(self, files: list[Path]) -> list[Path]:
-        """List the Markdown among some files, and the documents that their features and ledgers may be of."""
+        """List the Markdown among `files`, plus the possible PRDs of the features and ledgers among them."""
         found = [path for path in files if path.suffix.lower() in MARKDOWN]
         for path in (path for path in files if path in self.named and path not in found):
             with suppress(InputError):
@@ -192,7 +199,10 @@ class _Sync:
         job.finish("failed", error)
 
     def _report_the_rest(self, followed: Followed) -> None:
-        """Warn of each feature in doubt whose possible use cases have no feature, and so no job to say it."""
+        """Add a warning for each feature whose use case is ambiguous, unless a job has already reported it.
+
+        No job does if none of the candidate use cases has a feature.
+        """
         reported = set().union(*(job.result.errors for job in self.run.jobs))
         self.run.warnings += [
             message for message in dict.fromkeys(followed.blocked.values()) if message not in reported

@@ -1,1 +1,1 @@
-"""Where things stand: findings, the meaning of ids, the report model, its forms, and the release gate."""
+"""Reports a project's state: findings, id navigation, the report model and page, and the release gate."""

@@ -1,4 +1,7 @@
-"""The `check` command: gathers the findings of some files and their related ones, on all cores if many."""
+"""The `check` command: collects the findings of the given files and of their features and ledgers.
+
+Many documents are checked in parallel, in worker processes.
+"""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -28,7 +31,7 @@ class _Checked(NamedTuple):
     findings: list[FileDiagnostic]
     related: list[Path]
     not_passing: list[FileDiagnostic]
-    """The release gate's findings. They stand in the PRD, also for a feature; no setting turns them off."""
+    """The release gate's errors. A feature's are located in its PRD. No setting turns them off."""
     has_use_cases: bool
 
 
@@ -54,7 +57,10 @@ class _Checker:
         )
 
     def with_related(self, paths: list[Path], done: dict[Path, _Checked]) -> dict[Path, _Checked]:
-        """Check some files and their related ones, in the order reached. Those in `done` are reused."""
+        """Check the given files and, transitively, their related files; return the findings by path.
+
+        The paths are in breadth-first order. A file that is in `done` is not checked again.
+        """
         queue, found = list(paths), {}
         for path in queue:
             if path not in found:
@@ -120,7 +126,10 @@ def _related(project: Project, path: Path) -> list[Path]:
 
 
 def _reviewed_designs(project: Project, path: Path, prd: Document) -> list[Path]:
-    """List a PRD's design specs if the project has reviews, as only a review has findings in them."""
+    """List a PRD's design specs, or none if the project has no stored review.
+
+    Only a review can produce findings in a design spec, so there is nothing else to check there.
+    """
     with suppress(InputError):
         return list(design_specs(project, path, prd)) if review_files(project) else []
     return []

@@ -74,9 +74,9 @@ def findings(
 def finding_steps(
     project: Project, path: Path, *, require_features: bool = False, named: bool = True
 ) -> Iterator[list[FileDiagnostic]]:
-    """Work out a file's findings in short steps, between which an editor can be answered.
+    """Compute a file's findings as a generator, so that the editor's requests can be served between steps.
 
-    Each step gives nothing, but for the last, which gives them all.
+    Every step yields an empty list except the last, which yields all the findings.
     """
     configured = project.settings.uclens.severity
     project.dictionary  # noqa: B018 - its faults are the project's, and no finding about this file.
@@ -102,7 +102,10 @@ def finding_steps(
 
 
 def _is_ours(project: Project, path: Path) -> bool:
-    """Tell by its place or its legible part whether a file that cannot be read is one to report."""
+    """Tell whether an unreadable file is one that uclens handles, and so should be reported.
+
+    This is judged by the file's path and by whatever part of it can be read.
+    """
     if path.suffix == ".feature":
         return not is_another_tools(path, project.root)
     return path.suffix.lower() not in MARKDOWN or project.may_hold_requirements(path)
@@ -171,7 +174,10 @@ def _has_a_prd(project: Project, ticket: str) -> bool:
 
 
 def _resemblance(project: Project, path: Path, prd: Document, section: UseCase) -> int:
-    """Score a section against the features that have its id, on all platforms."""
+    """Score how closely a use case's section matches the features that have its id, summed over platforms.
+
+    When two sections have the same id, the score shows which one the features were written for.
+    """
     features = filter(None, (ref.feature() for ref in existing_refs(project, path, prd, section)))
     return sum(resemblance(feature, prd, section) for feature in features)
 

@@ -62,8 +62,8 @@ def gate_answer(
 ) -> GateAnswer:
     """Decide whether the PRDs and features that were found under some paths can be released.
 
-    `check` runs the whole check of those paths. It takes as long again, so it is spared where the gate is
-    plainly shut.
+    `check` runs the full check of those paths. That doubles the time, so it is skipped if a PRD or a feature
+    already fails the gate.
     """
     part = "" if _is_all_of(project, prds) else ", ".join(map(project.relative, paths))
     is_shut = any(any(file_gate(project.workspace.of(path), path)) for path in (*features, *prds))
@@ -79,7 +79,11 @@ def gate_answer(
 def _not_passing(
     path: Path, prd: Document, use_case: UseCase, platform: str, verdicts: Verdicts
 ) -> Iterator[FileDiagnostic]:
-    """Find the requirements of a use case that neither pass nor are waived, or else its bad verdict."""
+    """Yield an error for each requirement of a use case that is neither passing nor waived.
+
+    If there is none but the feature still does not pass, as when a failing scenario covers no requirement,
+    yield one error for the use case.
+    """
     scope, heading = prd.scope(use_case), whole_line(prd.lines, use_case.first)
     lines = {item.id: item.first for item in scope.criteria + scope.rules}
     short = {
@@ -109,7 +113,11 @@ def _error(path: Path, span: Span, name: str, verdict: str, why: str = "") -> Fi
 
 
 def project_gate(project: Project, paths: Container[Path]) -> list[FileDiagnostic]:
-    """Find what may be a failure and has no scenario. For a part of a project, find only damaged records."""
+    """List the release gate's errors that belong to no scenario.
+
+    Damaged record files are always listed. Failed tests and unclear sheet rows that match no scenario are
+    listed only if `paths` include all of the project's PRDs.
+    """
     records = project.records
     causes = list(records.damaged().items())
     unclear = [result for result in records.results().unclear if not result.subject.content]
@@ -127,7 +135,12 @@ def _is_all_of(project: Project, paths: Container[Path]) -> bool:
 
 
 def file_gate(project: Project, path: Path) -> Iterator[FileDiagnostic]:
-    """Find what neither passes nor is waived: in a feature, or in a PRD and outside its features."""
+    """Yield the release gate's errors for one file.
+
+    For a feature, these are the requirements that are neither passing nor waived; for a PRD, the use cases
+    with no feature and the requirements with no use case. A ledger gives an error if it records a failure and
+    has no feature.
+    """
     if path.suffix == ".feature" and (ref := ref_of_feature(project, path)):
         yield from _not_passing(ref.prd_path, ref.prd, ref.use_case, ref.platform, ref.verdicts())
     with suppress(InputError):

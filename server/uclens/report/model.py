@@ -1,4 +1,4 @@
-"""The report model: the way from each use case to its scenarios, code, tests and results. It only reads."""
+"""The read-only report model, which traces each use case to its scenarios, code, tests and results."""
 
 import textwrap
 from collections.abc import Callable, Sequence
@@ -125,9 +125,10 @@ class FeatureReport:
         return self.verdicts.scenarios.get(scenario, "not-run") if scenario else "not-run"
 
     def title_of(self, row: Row) -> str:
-        """Give a row's title, from its scenario if it can.
+        """Return the name of a row's scenario, or the ledger's title if the scenario is not available.
 
-        The title in the ledger may have a mark that keeps a spreadsheet from running it.
+        The name is preferred, since the ledger's title may be escaped so that a spreadsheet does not run it
+        as a formula.
         """
         scenario = self.scenarios.get(row.number)
         return scenario.name if scenario else row.get("sc_title")
@@ -297,14 +298,17 @@ class PrdReport:
 
 
 def trace(workspace: Workspace, paths: Sequence[Path]) -> list[PrdReport]:
-    """Report on the PRDs that are named, and on those in the folders that are."""
+    """Return a report for each PRD that is among `paths`, or in a folder among them."""
     return [_report_on(workspace.of(path), path, prd) for path, prd in find_prds(workspace, paths)]
 
 
 def traced_as(
     workspace: Workspace, paths: Sequence[Path], form: Callable[[PrdReport], T], cores: int = 1
 ) -> list[T]:
-    """Give the reports of `trace` in some form, such as JSON. For a large project, workers make them."""
+    """Return the reports of `trace`, each converted by `form`, for example to JSON.
+
+    For a large project, worker processes build and convert them.
+    """
     documents, work = expand(workspace, paths, MARKDOWN), partial(_in_a_form, paths, form)
     done = shared_out(workspace, documents, work, cores)
     found = []

@@ -99,7 +99,10 @@ def symbol_at(project: Project, path: Path, line: int, column: int) -> Symbol | 
 
 
 def _unnumbered_at(prd: Document, line: int) -> Requirement | None:
-    """Find the criterion on a line that has its id from uclens, and so is pointed at by its words."""
+    """Return the requirement at this line if uclens generated its id, or else None.
+
+    The document has no id for the cursor to be on, so any of the requirement's lines selects it.
+    """
     unnumbered = (item for item in prd.requirements.all if item.summary.role)
     return next((item for item in unnumbered if item.first <= line <= item.last), None)
 

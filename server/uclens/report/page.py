@@ -125,7 +125,11 @@ def page(report: ProjectReport) -> str:
 
 
 def _kinds_in(feature: FeatureReport) -> str:
-    """List the kinds under whose filter the page shows a feature, with spaces between them."""
+    """Return the space-separated values of the page's verdict filter that show this feature.
+
+    They are the verdicts of the feature, its scenarios and its requirements, plus `undecided` if it has a
+    question.
+    """
     verdicts = feature.verdicts
     kinds = {
         verdicts.feature,

@@ -51,7 +51,10 @@ def questions_of(refs: Iterable[FeatureRef]) -> list[Question]:
 
 
 def _requirements(ref: FeatureRef, status: FeatureStatus, note: Note) -> list[Requirement]:
-    """List the requirements that a question names: rules first, as a criterion only shows one at work."""
+    """List the requirements that a question is about.
+
+    Rules come before criteria, since a criterion is only an example of a rule.
+    """
     scope, about = ref.prd.scope(ref.use_case), status.about(note)
     return [item for item in scope.rules + scope.criteria if item.id in about]
 

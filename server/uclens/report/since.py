@@ -66,7 +66,10 @@ _InADocument = tuple[Document, UseCase]
 
 
 def _likeness(now: _InADocument, before: _InADocument) -> Likeness | None:
-    """Know a use case by its name, as ids may shift, or else by its id."""
+    """Return whether two use cases have the same name and whether they have the same id, or None if neither.
+
+    The name comes first and so counts for more, since ids may have been renumbered.
+    """
     signs = plain_name(now[1].name) == plain_name(before[1].name), uc_key(now[1].id) == uc_key(before[1].id)
     return signs if any(signs) else None
 
@@ -93,7 +96,10 @@ class _Before:
         self._claimed: set[str] = set()
 
     def use_case(self, prd: PrdReport, use_case: UseCase) -> tuple[Document, UseCase] | None:
-        """Find what a use case was: in the same file or, if that is new, in any that changed."""
+        """Return the earlier version of a use case with its document, or None if the use case is new.
+
+        It is looked for in the same file or, if that file is new, in every document that changed.
+        """
         if prd.path not in self.texts:
             return prd.prd, use_case
         if prd.path not in self._matched:
@@ -163,9 +169,9 @@ def _compare(
 
 
 def _requirements(change: UseCaseChange, old: CoverageGoals | None, new: CoverageGoals) -> list[str]:
-    """Note in `change` how the requirements differ, and give the ids of those that came or changed.
+    """Record the added, changed and removed requirements in `change`; return the added and changed ones' ids.
 
-    One that was only renumbered did neither.
+    A requirement that was only renumbered counts as unchanged.
     """
     recorded = old.fingerprints(old.items) if old else {}
     now = identify(recorded, new)

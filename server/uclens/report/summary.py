@@ -71,7 +71,11 @@ class Summary:
 
     @property
     def basis(self) -> list[str]:
-        """Say what the answer rests on, and what else stands in its way."""
+        """Return the sentences that describe the evidence behind the release gate's answer.
+
+        They say when the tests last ran, how many passes are manual or for other code, and which scenarios
+        are blocked or flaky.
+        """
         runs = [
             own.result
             for _id, own in self.evidence
@@ -225,7 +229,10 @@ def meaning_of(kind: Kind | Concern) -> str:
 
 
 def progress_of(status: str) -> str:
-    """Explain a ledger's `status` in a sentence. One that says nothing of code gives an empty string."""
+    """Return a sentence that explains a ledger row's `status` in terms of its code and tests.
+
+    Return an empty string for any other status, such as `ORPHANED`.
+    """
     return {
         "UNTRACKED": _("No code is linked to it."),
         "DRIFT": _("Its code was written for an earlier version of it."),

@@ -47,13 +47,13 @@ class FollowedCode:
 
 
 class MovedPaths:
-    """Finds the paths of moved files in a line, however much of each is written out."""
+    """Finds the paths of moved files in a line, whether they are full paths, partial ones or bare names."""
 
     def __init__(self, moves: Mapping[Path, Path], staying: Iterable[Path] = ()) -> None:
-        """Index the moves by file name.
+        """Index the moves, from old path to new path, by the old file name.
 
-        A `staying` file matters only if it has a moved file's name, as the same feature on another platform
-        does.
+        `staying` lists files that did not move. Those with a moved file's name, such as the same feature on
+        another platform, are indexed too, so that their paths are not rewritten.
         """
         self._by_name: dict[str, dict[Path, Path]] = defaultdict(dict)
         for old, new in moves.items():
@@ -67,7 +67,8 @@ class MovedPaths:
     def split(self, line: str) -> tuple[list[str], list[str], bool]:
         """Split a line at the paths of moved files.
 
-        Return the text around the paths, each path as it is to be, and whether any could not be changed.
+        Return the pieces of text around the paths, the replacement for each path, and whether any path could
+        not be updated.
         """
         around, paths, is_stuck, done = [], [], False, 0
         for match in self.name.finditer(line):
@@ -79,7 +80,11 @@ class MovedPaths:
         return [*around, line[done:]], paths, is_stuck
 
     def _followed(self, above: str, name: str) -> tuple[int, str] | None:
-        """Give the new end of the path that ends in `name`, and how much of `above` that replaces too."""
+        """Work out how to update a path, given its file `name` and `above`, the text before that name.
+
+        Return how many characters to drop from the end of `above`, and the text that replaces them and the
+        name. Return None if the path cannot be updated, or fits several files that need different updates.
+        """
         moves = self._by_name[name]
         folders = {old: _folders_written(above, old) for old in moves}
         most = max(map(len, folders.values()))
@@ -90,7 +95,11 @@ class MovedPaths:
 
 
 def _folders_written(above: str, path: Path) -> list[int]:
-    """Give the offset of each of a path's folders that the text before its name ends in, nearest first."""
+    """Return the offsets in `above` at which the parent folders of `path` start, the innermost first.
+
+    `above` is the text before the file's name in a line. The list stops at the first folder that is not
+    written there.
+    """
     offsets: list[int] = []
     for folder in reversed(path.parts[:-1]):
         if not (separator := _SEPARATOR.search(above[-2:])):
@@ -104,9 +113,10 @@ def _folders_written(above: str, path: Path) -> list[int]:
 
 
 def _new_ending(above: str, old: Path, new: Path, written: list[int]) -> tuple[int, str] | None:
-    """Return how much of `above` to replace for a moved file, and the new end of its path.
+    """Return how many characters to drop from the end of `above`, and the new end of a moved file's path.
 
-    Return None if a folder changes that is not written out, or if the new path would need quoting.
+    `above` is the text before the file's name, and `written` comes from `_folders_written`. Return None if
+    the move changes a folder that the text does not include, or if the new path would need quoting.
     """
     shared = next((len(folder.parts) for folder in old.parents if folder in new.parents), 0)
     changed_folders, parts = len(old.parts) - 1 - shared, new.parts[shared:]
@@ -129,7 +139,7 @@ class CodeFollower:
     renamed: Callable[[str], str]
     """Returns a text with the new ids in place of the old."""
     in_tags: Callable[[str], str]
-    """Returns a tag with the new ids, leaving alone the ids that are not to follow."""
+    """Returns a `@trace` tag with its ids updated, except for the ids that must stay as they are."""
 
     def follow(self, text: str, *, can_be_rewritten: bool = True) -> FollowedCode:
         """Change the ids in a text's tags, and the paths of moved files.
@@ -155,9 +165,9 @@ class CodeFollower:
         )
 
     def _follow_line(self, line: str) -> tuple[str, bool]:
-        """Return a line with its new ids and paths, and whether it still has an old one.
+        """Return a line with its ids and paths updated, and whether an old id or path remains in it.
 
-        The paths are taken out while the ids change, so that nothing changes twice in a swap.
+        Paths are masked while the ids are replaced, so that swapping two ids does not change a path twice.
         """
         around, paths, is_stuck = self.paths.split(line)
         holed = _HOLE.join(around)
@@ -181,7 +191,10 @@ class CodeTag:
 
 
 def read_code_tags(text: str) -> list[CodeTag]:
-    """List the tags in a text. One that is past the limit on ranges has none, as no person wrote it."""
+    """List the `@trace.implements` and `@trace.verifies` tags in a text, with an entry for each id.
+
+    Return none if the text's id ranges expand to more ids than the limit, since no person wrote such a text.
+    """
     if "@trace." not in text or has_too_many_ids(text):
         return []
     tags = []
@@ -249,7 +262,10 @@ class Site:
         return found[1] if found else self.path.stem
 
     def is_named(self, entry_point: str) -> bool:
-        """Tell whether the tag sits on this `Class.method`. Outside a class, the file's name stands in."""
+        """Tell whether the tagged declaration is `entry_point`, which has the form `Class.method`.
+
+        For a function outside any class, `Class` is the file's name without its extension.
+        """
         owner, _dot, method = entry_point.rpartition(".")
         if not (owner and _has_word(self.declaration, method)):
             return False
@@ -287,7 +303,7 @@ def _site(path: Path, lines: list[str], tag: CodeTag) -> Site:
 
 
 def titles_in(text: str) -> set[str]:
-    """List the titles of the tests, and of their blocks, in a file of source code."""
+    """Return the titles that a source file gives its tests and test groups, as in `it` and `describe`."""
     found = (_TITLE.search(line[:1000]) for line in text.split("\n"))
     return {re.sub(r"\\(.)", r"\1", match["title"]) for match in found if match}
 
@@ -320,7 +336,7 @@ def _declared_at(lines: list[str], tag: int) -> int | None:
 
 
 def _whole(lines: list[str], at: int) -> str:
-    """Return the declaration at a line, with the next line if this one may hold only a return type."""
+    """Return the declaration at line `at`, joined with the next line if `at` may hold only a return type."""
     ended = re.search(r"""[({=:;"']|\bdef\s""", lines[at])
     return " ".join(line.strip() for line in lines[at : at + (1 if ended else 2)])
 
@@ -359,9 +375,10 @@ class FeatureCode:
         return row.get("test_count") not in ("", "0") and not self._has("verifies", row)
 
     def _has(self, kind: str, row: Row) -> bool:
-        """Tell whether a row has a tag of this kind.
+        """Tell whether the code has a tag of this kind for a ledger row's scenario.
 
-        One for the whole use case counts, since step definitions and older tests name only that.
+        A tag for the whole use case counts too, since step definitions and older tests name only the use
+        case.
         """
         return bool(self.sites(kind, row.number) or self.sites(kind, 0))
 
@@ -392,9 +409,9 @@ class FeatureCode:
 
 
 def with_typed_tags(ledger: Ledger, code: FeatureCode | None, today: str) -> Ledger:
-    """Add the tagged code and tests to a ledger, as a sync writes it.
+    """Return the ledger with the code and tests that `@trace` tags name filled in, for a sync to write.
 
-    Nothing is taken out, since code may be gone only on this branch, or by mistake.
+    No cell is cleared, since a tag may be missing only on this branch, or by mistake.
     """
     if code is None:
         return ledger
@@ -402,7 +419,10 @@ def with_typed_tags(ledger: Ledger, code: FeatureCode | None, today: str) -> Led
 
 
 def as_in_the_repository(ledger: Ledger, code: FeatureCode | None, today: str) -> Ledger:
-    """Return the ledger as it counts today: with what is tagged in the code, and without what is gone."""
+    """Return the ledger with its code and test cells updated to match the `@trace` tags in the code.
+
+    Tagged code and tests are filled in, and cells whose tags no longer exist are cleared.
+    """
     if code is None:
         return ledger
     rows = {row.number: code.with_what_is_there(code.without_what_is_gone(row)) for row in live_rows(ledger)}

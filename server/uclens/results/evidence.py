@@ -1,4 +1,7 @@
-"""The results that speak for a feature's scenarios today. Doubt never helps a pass."""
+"""Selects the results that count towards each scenario's verdict, given today's text and code.
+
+A doubtful result may keep a scenario from passing, but never makes it pass.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -32,13 +35,17 @@ QC, AUTOMATED = "qc_status", "dev_selftest"
 
 
 class Evidence(NamedTuple):
-    """A result and, if it is a pass that no longer counts, what changed since."""
+    """A result, with the reason why it has expired if it is a pass that no longer counts.
+
+    `lapse` is `wording` if a requirement changed, `code` if the code changed, `age` if the pass is from
+    before `uclens.manual_since`, and otherwise empty.
+    """
 
     result: Result
     lapse: Literal["", "wording", "code", "age"] = ""
 
     def counts_as(self, outcome: str) -> bool:
-        """Tell whether the result has this outcome, and has not lapsed."""
+        """Tell whether the result has this outcome and has not expired."""
         return not self.lapse and self.result.outcome == outcome
 
     def as_json(self) -> dict[str, Any]:
@@ -73,13 +80,16 @@ class Records(Protocol):
 
 
 class Owner:
-    """Tells a feature's own results from those of a copy of one of its scenarios."""
+    """Decides which scenario a result belongs to when several scenarios have the same text.
+
+    Results are looked up by text, so a copy in this or another feature would otherwise share them.
+    """
 
     def __init__(self, feature: Feature, platform: str, claim: Callable[[str, str], set[str] | None]) -> None:
-        """Index a feature's scenarios by their text.
+        """Index a feature's scenarios by the fingerprint of their text.
 
-        Given a use case's id and name, `claim` returns the texts whose results are another feature's, or None
-        if all are.
+        `claim` takes the id and the name of the use case that a result was recorded for. It returns the
+        fingerprints of the texts whose results belong to another feature, or None if all of them do.
         """
         self._platform, self._claim = platform, cache(claim)
         self._runs: dict[tuple[Scenario, Runs], list[tuple[RecordedRun, Tested]]] = {}
@@ -93,10 +103,10 @@ class Owner:
         return claimed is None or subject.content in claimed
 
     def owns(self, subject: Subject, scenario: Scenario) -> bool:
-        """Tell whether the results for a subject belong to this scenario.
+        """Tell whether the results recorded for `subject` belong to this scenario.
 
-        Where several scenarios of the feature have one text, a result is for the one with its number, or else
-        for the first.
+        If several scenarios of the feature have the same text, the results belong to the one with the
+        subject's scenario number, or else to the first of them.
         """
         if self.is_anothers(subject):
             return False
@@ -131,7 +141,10 @@ class FeatureEvidence:
         )
 
     def of(self, scenario: Scenario) -> list[Evidence]:
-        """List what speaks for or against a scenario: its automated results, and then people's."""
+        """List the evidence for a scenario's verdict: the automated results first, then the manual ones.
+
+        If the ledger cannot be read, an `unclear` result is added, since the ledger may hold a failure.
+        """
         manual = self._weigh(scenario, self._results(scenario, is_automated=False))
         found = [*self._automated(scenario, [own.result for own in manual if own.counts_as("pass")]), *manual]
         if self.ledger.diagnostics:
@@ -163,7 +176,13 @@ class FeatureEvidence:
         return [result for result in known if version_key(result.version) == version_key(version)]
 
     def _weigh(self, scenario: Scenario, results: list[Result]) -> list[Evidence]:
-        """Pick the failures that no pass took back, or else the best pass; and a block that came after."""
+        """Reduce a scenario's results to those that decide its verdict.
+
+        These are the latest `fail` and the latest `unclear` that no pass supersedes, one pass, and the last
+        result if it is `blocked` or `not_run`. The pass is left out if a failure remains or the last result
+        is `not_run`; it is the latest valid one, else the latest that is only too old, else the latest of
+        all.
+        """
         if not results:
             return []
         results = sorted(results, key=lambda result: result.order)
@@ -193,7 +212,10 @@ class FeatureEvidence:
 
     @cached_property
     def _has_no_code(self) -> bool:
-        """Whether the ledger has automated results, and they are about code that lies elsewhere."""
+        """Whether the ledger has automated results although the project has no source files.
+
+        The tested code is then kept elsewhere, such as in another repository.
+        """
         code = self.records.code() if any(AUTOMATED in row.results for row in self.ledger.rows) else None
         return code is not None and not code.has_source
 
@@ -205,8 +227,8 @@ class FeatureEvidence:
     def _typed_automated(self) -> list[Result]:
         """The automated results that another tool wrote into the ledger.
 
-        A pass of ours is not among them: it stays a pass for the code that it ran on, even when all of that
-        code is deleted.
+        A pass is left out if uclens has recorded a run of the scenario on this project's source files. Such a
+        pass is valid only for the code that it ran on, even after all of that code is deleted.
         """
         found = []
         for result in filter(None, (self._typed(row, AUTOMATED) for row in self.ledger.rows)):
@@ -216,7 +238,11 @@ class FeatureEvidence:
         return found
 
     def _typed(self, row: Row, column: str) -> Result | None:
-        """Read a cell that no stored result explains. It is for the text in the scenario's stored line."""
+        """Return the result that a person or another tool wrote into a ledger cell.
+
+        Return None if the cell is empty, says `not_run`, has no scenario, or only shows a stored result. The
+        result applies to the text recorded in the scenario's `@uclens.scenario` line, not to later edits.
+        """
         if not row.get(column) or result_meant(row.get(column)) == "not_run":
             return None
         feature = self.status.feature
@@ -237,7 +263,11 @@ class FeatureEvidence:
         return _in_cell(row, column, replace(subject, content=content))
 
     def _is_a_twins(self, result: Result, scenario: Scenario) -> bool:
-        """Tell a result that was typed for a like scenario from one whose row was copied with its feature."""
+        """Tell whether a stored result belongs to a look-alike scenario, and not to this one's row.
+
+        A look-alike is a duplicate in this feature, or a scenario of a use case with another name. Under the
+        same name, the row is assumed to have been copied along with its feature, and the answer is False.
+        """
         subject = result.subject
         if self.owner.is_anothers(subject):
             return subject.use_case != title_of(self.status.feature)
@@ -267,7 +297,11 @@ class FeatureEvidence:
         return self.owner.runs_of(scenario, self.records.runs())
 
     def on_this_code(self, scenario: Scenario, code: CodeState) -> Result | None:
-        """Add up a scenario's runs on this code. A pass is for one wording, and a failure for any."""
+        """Combine a scenario's runs on this state of the code into one result, or None if they give none.
+
+        A failure always counts. A pass counts only if the scenario's requirements have not changed since its
+        run.
+        """
         sound = ((run, tested) for run, tested in self._runs(scenario) if not tested.is_too_old)
         own = [(run, tested) for run, tested in sound if code.was_tested_by(run, self.service)]
         result = combined(own)
@@ -277,7 +311,11 @@ class FeatureEvidence:
         return result if len(worded) == len(own) else combined(worded)
 
     def automated_cell(self, scenario: Scenario) -> Result | None:
-        """Read what the ledger says of the last run, on whichever machine and code that was."""
+        """Return the automated result in a scenario's ledger row, which may be from any machine and any code.
+
+        Return None if the cell is empty, `not_run` or `blocked`, or if the row is not for the scenario's
+        present text.
+        """
         row = self.rows.get(scenario.number)
         if row is None or result_meant(row.get(AUTOMATED) or "not_run") in ("not_run", "blocked"):
             return None
@@ -291,7 +329,11 @@ class FeatureEvidence:
         return {row.number: row for row in self.ledger.rows}
 
     def _explained(self, result: Result, scenario: Scenario) -> Result:
-        """Give a committed failure the time and the message that only this machine has."""
+        """Return a committed failure with the time and message of the matching run on this machine.
+
+        Those details are not committed, so without such a run only a message stored in format 2 is added. Any
+        other outcome is returned unchanged.
+        """
         if result.outcome != "fail":
             return result
         for run, tested in reversed(self._runs(scenario)):
@@ -302,7 +344,11 @@ class FeatureEvidence:
         return replace(result, note=self.records.stored_message(result.subject))
 
     def _stands(self, cell: Result, scenario: Scenario, present: Result | None, passes: list[Result]) -> bool:
-        """Tell whether the ledger's failure, whose code nobody knows, is the last word."""
+        """Tell whether the failure in the ledger's automated cell still counts.
+
+        The cell does not say which code failed, so it counts until a later pass supersedes it: `present`, the
+        result on the current code, or one of the manual `passes`. An `unclear` cell always counts.
+        """
         if cell.outcome == "unclear":
             return True
         failure = self._explained(cell, scenario)
@@ -315,7 +361,10 @@ class FeatureEvidence:
     def _failures_elsewhere(
         self, scenario: Scenario, present: Result | None, passes: list[Result]
     ) -> list[Evidence]:
-        """Find a failure that may be about other code, and that no pass came after."""
+        """Return, as `unclear` evidence, the first failed run that may have tested other code.
+
+        Failures that a later pass supersedes are skipped. The list is empty if none is left.
+        """
         runs = self._runs(scenario)
         for run, tested in runs:
             if not tested.failure or (present and present.outcome != "not_run" and not tested.is_too_old):
@@ -331,7 +380,11 @@ class FeatureEvidence:
         return []
 
     def _last_pass(self, scenario: Scenario, cell: Result | None, code: CodeState) -> list[Evidence]:
-        """Find the history to show where no run counts."""
+        """Return the scenario's latest automated pass, marked as expired, or an empty list if it has none.
+
+        It is shown when no run counts for today's code and requirements. The ledger's `cell` is used if no
+        run on this machine passed.
+        """
         for run, tested in reversed(self._runs(scenario)):
             if not tested.is_too_old and (result := combined([(run, tested)])) and result.outcome == "pass":
                 return [Evidence(result, "wording" if code.was_tested_by(run, self.service) else "code")]
@@ -340,7 +393,11 @@ class FeatureEvidence:
     # The ledger follows
 
     def for_a_row(self, scenario: Scenario, result: Result) -> Result:
-        """Mark a result so that the row that shows it is not taken for one that somebody typed."""
+        """Return the result with the scenario's title and version added.
+
+        They link it to the ledger row that shows it, so that the row is not later read as a hand-typed
+        result.
+        """
         return replace(result, title=scenario.name, version=scenario.version or "1.0")
 
     def has_recorded(self, scenario: Scenario, result: Result) -> bool:
@@ -349,13 +406,20 @@ class FeatureEvidence:
         return any(own.sheet_row == result.sheet_row for own in known)
 
     def is_news(self, scenario: Scenario, result: Result) -> bool:
-        """Tell whether a run on code that lies elsewhere adds to the results that are committed."""
+        """Tell whether an automated result should be committed, in a project that has no source files.
+
+        It should if no committed result that still counts has its outcome. A `not_run` should only if a pass
+        still counts.
+        """
         known = self._results(scenario, is_automated=True)
         counting = {own.result.outcome for own in self._weigh(scenario, known) if not own.lapse}
         return "pass" in counting if result.outcome == "not_run" else result.outcome not in counting
 
     def shown(self, today: str, code: CodeState | None = None) -> Ledger:
-        """Make the ledger show people's results and, with `code`, the runs on it. It must be synced."""
+        """Return the ledger with the manual results filled in and, given `code`, the runs on that code.
+
+        The ledger must already be in sync with the feature.
+        """
         rows = {}
         for scenario in self.status.feature.scenarios:
             if row := self.rows.get(scenario.number):
@@ -364,9 +428,10 @@ class FeatureEvidence:
         return updated(self.ledger, rows, today)
 
     def _show_runs(self, row: Row, scenario: Scenario, code: CodeState) -> Row:
-        """Make a row show the runs on this code.
+        """Return a ledger row with its automated cells set to the result of the runs on this code.
 
-        The cells change only when the outcome does, or when a failure is back after a person's pass.
+        The cells change only if the outcome differs, or if the tests fail again after a manual pass
+        superseded the failure in the row.
         """
         if (present := self.on_this_code(scenario, code)) is None:
             return row
@@ -397,12 +462,15 @@ class FeatureEvidence:
 
 
 def _retracts(passed: Result, failure: Result) -> bool:
-    """Tell whether a pass took a failure back only by being recorded after it."""
+    """Tell whether a pass supersedes a failure of the same date, as when a tester corrects an entry."""
     return passed.day == failure.day and passed.takes_back(failure)
 
 
 def _days(row: Row, column: str) -> list[str]:
-    """List what the date beside a result may mean. A spreadsheet may have turned it into any shape."""
+    """List the ISO dates, none in the future, that the date cell beside a result may mean.
+
+    There may be several, since a spreadsheet may have reformatted the date. Return `[""]` if there is none.
+    """
     return [day.isoformat() for day in readings(row.get(RESULTS[column])) if day <= date.today()] or [""]
 
 

@@ -1,7 +1,7 @@
-"""A result is a fact about one text of a scenario. It never changes, and only a later one takes it back.
+"""Defines a result: an immutable record for one text of a scenario, which only a later result supersedes.
 
-It is also about one wording of the requirements: a test of "14 days" says nothing of "7 days". A wording is
-a set of fingerprints that hold no id, so that no renumbering changes it.
+A result also records the wording of the requirements, since a test of "14 days" says nothing of "7 days". A
+wording is a set of fingerprints of the requirements' text without ids, so renumbering does not change it.
 """
 
 from collections import defaultdict
@@ -29,7 +29,7 @@ LEDGER = "ledger"
 
 
 def _requirements(status: FeatureStatus, scenario: Scenario) -> Iterator[tuple[Goal, list[str]]]:
-    """Yield each requirement under a scenario, with the fingerprints of the clauses it was written for."""
+    """Yield each requirement that a scenario depends on, with fingerprints of the clauses it tests."""
     goals = status.goals
     remembered = scenario.record.clauses if scenario.record and not has_lost_a_clause(scenario, goals) else ()
     for goal in filter(None, map(goals.items.get, dict.fromkeys(status.resting_on(scenario)))):
@@ -156,7 +156,11 @@ class Result:
         return self.day, self.at or self.recorded
 
     def takes_back(self, failure: "Result") -> bool:
-        """Tell whether this pass is clearly later than a failure, or is its own tester's later word."""
+        """Tell whether this pass supersedes a failure.
+
+        It does if it was certainly tested later. If the times and dates leave that open, it does only if the
+        same tester entered it after the failure.
+        """
         if self.at and failure.at:
             return self.at > failure.at
         first_day = self.day if self.earliest_day is None else self.earliest_day
@@ -192,7 +196,10 @@ class Results:
     unclear: list[Result] = field(default_factory=list)
 
     def add(self, file: ResultFile) -> None:
-        """Take in a recording that is later than those so far."""
+        """Index the results of a file, and drop the earlier `unclear` results that the file resolves.
+
+        Files must be added in the order in which they were recorded.
+        """
         for settled in [result for result in self.unclear if result.sheet_row in file.settles]:
             self.unclear.remove(settled)
             self.by_text[settled.subject.text].remove(settled)

@@ -253,7 +253,10 @@ def unknown_result(ledger: Ledger, lines: list[str]) -> Iterator[Diagnostic]:
 
 
 def orphaned_code(ledger: Ledger, lines: list[str], feature: Feature | None) -> Iterator[Diagnostic]:
-    """Report code whose scenario is gone. Without a readable feature, the row's status decides that."""
+    """Report each ledger row that names implementing code for a scenario that no longer exists.
+
+    If the feature is missing or does not parse, the rows with the status `ORPHANED` count as such.
+    """
     numbers = (
         {scenario.number for scenario in feature.scenarios} if feature and not feature.diagnostics else None
     )

@@ -1,4 +1,4 @@
-"""Finds which scenarios a reported test is about. Where that is not sure, it is about none."""
+"""Matches each test in a report to the scenarios that it tests. An ambiguous test is matched to none."""
 
 import re
 from collections import defaultdict
@@ -53,7 +53,11 @@ class Match(NamedTuple):
 
 
 def row_named_by(test: ReportedTest, target: Target) -> str:
-    """Tell which row of an outline a test's name gives, without what else it has, such as a browser."""
+    """Return the part of a test's name that identifies a row of an outline, or an empty string.
+
+    That is a number such as `#1.2`, or the row's values in a pytest id. Other parameters, such as a browser,
+    are left out if the values match a row.
+    """
     mark = _ROW.search(test.name)
     if not mark or not mark[0].startswith("["):
         return " ".join(re.findall(r"[#@]\d+(?:\.\d+)?", mark[0])[:1]) if mark else ""
@@ -72,10 +76,11 @@ class Matcher:
     def __init__(
         self, targets: Iterable[Target], is_plain: Callable[[ReportedTest], bool], others: Iterable[Scenario]
     ) -> None:
-        """Index the targets.
+        """Index the scenarios that tests can be matched to.
 
-        `is_plain` tells a test that runs no feature, and `others` are the scenarios that belong to no use
-        case.
+        `is_plain` tells whether a test is an ordinary one, written in source code and not run from a feature.
+        `others` are the scenarios that belong to no use case, whose tests must not be mistaken for a
+        target's.
         """
         self._others: dict[str, set[str]] = defaultdict(set)
         for scenario in others:
@@ -186,7 +191,11 @@ def _ids_in(texts: Iterable[str]) -> list[tuple[str, str, str]]:
 
 
 def _narrowed(test: ReportedTest, targets: list[Target]) -> list[Target]:
-    """Narrow down a test's candidates by one sign after another. A sign that none of them has is skipped."""
+    """Return the candidate scenarios that fit a test best.
+
+    They are filtered by feature file, exact name, steps and the test's group, in that order. A filter that
+    would leave no candidate is skipped.
+    """
     name = _spaced(_ROW.sub("", test.name))
     group = _plain(test.group)
     signs: list[Callable[[Target], bool]] = [
@@ -204,9 +213,10 @@ def _narrowed(test: ReportedTest, targets: list[Target]) -> list[Target]:
 
 
 def comparable(steps: Iterable[str]) -> tuple[str, ...]:
-    """Normalise steps, so that a report's can be compared with a feature's.
+    """Normalise step texts, so that those in a report can be compared with those in a feature.
 
-    A full stop is lost among the dots of a JUnit report, and behave leaves a backslash doubled.
+    Trailing full stops are dropped, since JUnit output pads each step with dots. Doubled backslashes, which
+    behave leaves in, become single.
     """
     return tuple(spaced(clean(step)).replace("\\\\", "\\").rstrip(". ") for step in steps)
 
@@ -221,10 +231,10 @@ def _only_one(targets: list[Target]) -> Match:
 
 
 def _through_tags(pairs: list[tuple[Site, Target]]) -> Match:
-    """Match a test to the scenarios of its tags.
+    """Match a test to the scenarios that its `@trace.verifies` tags name, of which there may be several.
 
-    A test may verify several scenarios, but the match is ambiguous if one tag could mean two scenarios, or
-    one name two tests.
+    The match is ambiguous if a scenario id exists on several platforms, or if the test's name fits tagged
+    tests in several files.
     """
     sites = tuple(dict.fromkeys(site for site, _target in pairs))
     is_one_file = len({site.path for site in sites}) == 1
@@ -278,7 +288,10 @@ class Placed:
 
     tests: dict[Target, list[Test]] = field(default_factory=lambda: defaultdict(list))
     steps_match: dict[Target, bool] = field(default_factory=dict)
-    """Whether the report shows a scenario's present steps, for each scenario where it tells."""
+    """Whether the reported steps match each scenario's present steps.
+
+    It has no entry where that is unknown.
+    """
     others: list[Test] = field(default_factory=list)
     unmatched: list[str] = field(default_factory=list)
     ambiguous: list[str] = field(default_factory=list)

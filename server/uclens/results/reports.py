@@ -90,7 +90,10 @@ class Report:
     """The secrets that the tests were given, besides those in our own environment."""
 
     def without_secrets(self, secrets: tuple[str, ...]) -> "Report":
-        """Shorten and mask each message. The names stay, to be matched; `masking` is for them."""
+        """Return the report with each failure message shortened and its secrets masked.
+
+        Test names are unchanged, since matching needs them; `masking` masks them afterwards.
+        """
         tests = [
             replace(test, message=short_message(test.message, secrets)) if test.message else test
             for test in self.tests
@@ -98,7 +101,11 @@ class Report:
         return Report(tests, self.started, secrets)
 
     def masking(self) -> Callable[[str], str]:
-        """Return a function that masks a name. One look at all names spares most reports a look at each."""
+        """Return a function that puts a test, group or suite name on one line and masks its secrets.
+
+        All names are scanned together first. Most reports have no secret, and the function then skips
+        masking.
+        """
         distinct: set[str] = set()
         for test in self.tests:
             distinct.update((one_line(test.name), one_line(test.group), one_line(test.suite)))
@@ -108,7 +115,10 @@ class Report:
 
 
 def with_steps(test: ReportedTest, steps: list[ReportedStep]) -> ReportedTest:
-    """Give a test the result of its steps and hooks. A hook can fail it, and has no other say."""
+    """Return the test with its steps, and with the result that its steps and hooks give it.
+
+    It fails if any step or hook failed, passes if all its steps passed, and otherwise has not run.
+    """
     own = [step for step in steps if step.text]
     failures = [step for step in steps if step.status in _FAILED]
     has_passed = {step.status for step in own} == {"passed"}
@@ -154,7 +164,10 @@ def read_junit(data: bytes) -> Report:
 
 
 def _instant(timestamp: str) -> float | None:
-    """Read a time that has a zone. One without may be local time or UTC, and so tells nothing."""
+    """Convert an ISO timestamp to seconds since the epoch.
+
+    Return None if it is invalid or has no time zone, since it could then be either local time or UTC.
+    """
     try:
         moment = datetime.fromisoformat(timestamp)
         return moment.timestamp() if moment.tzinfo else None
@@ -361,7 +374,10 @@ class _Run:
             self._id_comments.update(_id_comments(document))
 
     def size_of(self, attempt: Envelope) -> int:
-        """Count an attempt's steps and tags, since a short line can start a long test case again."""
+        """Count the steps and tags of one attempt at a test case, for the limit on a report's size.
+
+        The file's length is no measure, since one short message can start a large test case again.
+        """
         case = self._cases[attempt["testCaseId"]]
         pickle = self._pickles[case["pickleId"]]
         return len(case["testSteps"]) + len(pickle["steps"]) + len(pickle.get("tags", ()))

@@ -28,7 +28,7 @@ _WORD = re.compile(r"(?<![\w-])-(?=\d)|\d+(?:[.,]\d+)+|[^\W_]+|[<>≤≥=≠%+×
 FORMAT = 1
 Kind = Literal["contradiction", "undefined", "missing-case", "untestable", "false-coverage"]
 _GAPS = {"undefined", "missing-case", "untestable"}
-"""The kinds that count as one, since a model gives the same gap now this kind and now that."""
+"""The kinds treated as equal when finding duplicates, since a model labels one gap inconsistently."""
 
 
 class TextRange(NamedTuple):
@@ -75,7 +75,7 @@ class Quotable:
 
     @cached_property
     def _words(self) -> tuple[str, list[int]]:
-        """All the words as one text that starts with a space, and the offset at which each line's begin."""
+        """The text's normalised words as one string with a leading space, and each line's offset in it."""
         by_line = list(map(bare_words, self.lines))
         return " " + "".join(by_line), list(accumulate(map(len, by_line), initial=1))
 
@@ -267,7 +267,7 @@ class ReviewedFile:
 
 @dataclass(frozen=True)
 class Place:
-    """Where a quote stands."""
+    """The location of a quote: its file, its range of words, and its scenario if it is from a feature."""
 
     source: ReviewedFile
     stretch: TextRange

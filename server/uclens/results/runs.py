@@ -1,4 +1,4 @@
-"""Runs of the tests, the state of the code that each is about, and what several of them come to."""
+"""Models recorded test runs and the code that each tested, and combines a scenario's runs into one result."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
@@ -38,9 +38,10 @@ class Test:
         return (self.group, self.name, self.row) == (other.group, other.name, other.row)
 
     def ends(self, earlier: "Test") -> bool:
-        """Tell whether this test replaces an earlier one.
+        """Tell whether this test's outcome supersedes that of an earlier test.
 
-        It does if it is the same test in the same suite, or shows that a file which failed now loads.
+        It does if it is the same test in the same suite, or if the earlier entry was a file that failed to
+        load and this test is in that file. A test that did not run never supersedes a failure.
         """
         if self.outcome == "not_run" and earlier.outcome == "fail":
             return False
@@ -108,14 +109,23 @@ class RecordedRun:
         return self.recorded != earlier.recorded and (self.at, self.recorded) > (earlier.at, earlier.recorded)
 
     def replaces(self, earlier: "RecordedRun") -> bool:
-        """Tell whether its tests replace the same tests in an earlier run. Otherwise they add up."""
+        """Tell whether this run repeats an earlier one, so that its tests supersede the same tests there.
+
+        A later run is a repeat if it comes from `uclens test` or `results --rerun`, has the same report path,
+        or is from a later day in a project with no source files. Otherwise the tests of both runs count.
+        """
         # Code that lies elsewhere may have changed overnight.
         is_another_day = not self.has_code and day_of(self.at) > day_of(earlier.at)
         is_again = self.kind != "report" or self.report == earlier.report or is_another_day
         return is_again and self.follows(earlier)
 
     def ends(self, earlier: "RecordedRun", failure: Test) -> bool:
-        """Tell whether it takes back an earlier run's failure that belongs to no scenario."""
+        """Tell whether this run clears `failure`, a failed test of an earlier run that matched no scenario.
+
+        This run must repeat the earlier one or make it outdated, and must run the test again. Any test of the
+        same suite is enough if the failed test may have been deleted since, and any `uclens test` is enough
+        for a failure of a whole suite.
+        """
         other_code = any(self.code.get(service, own) != own for service, own in earlier.code.items())
         is_outdated = (earlier.is_too_old or other_code) and self.follows(earlier)
         if not (is_outdated or self.replaces(earlier)):
@@ -206,7 +216,10 @@ class Runs:
         )
 
     def stray_failures(self, code: CodeState) -> list[Attempt]:
-        """List the failures that belong to no scenario, and that still stand."""
+        """List the failed tests that match no scenario, and that no later run has cleared.
+
+        They come from runs on the current code, and from runs for which the tested code is uncertain.
+        """
         current = [run for run in self.all if _is_current(run, code)]
         sound = [run for run in current if not run.is_too_old]
         found = []
@@ -224,9 +237,10 @@ def _is_current(run: RecordedRun, code: CodeState) -> bool:
 
 
 def combined(runs: list[tuple[RecordedRun, Tested]]) -> Result | None:
-    """Add up one scenario's tests on one state of the code.
+    """Combine one scenario's tests on one state of the code into a single result, ignoring superseded tests.
 
-    Return None if there are none, or for an outline that ran only in part.
+    Any failure gives `fail`; else a skipped test that passed nowhere else gives `not_run`; else it is `pass`.
+    Return None if there are no tests, or if only some rows of an outline ran.
     """
     attempts = []
     for run, tested in runs:
@@ -253,9 +267,10 @@ def _ran_elsewhere(skipped: Attempt, other: Attempt) -> bool:
 
 
 def _gave_way(attempt: Attempt, attempts: list[Attempt]) -> bool:
-    """Tell whether a later attempt replaces this one.
+    """Tell whether a repeat of the attempt's run supersedes the attempt, normally by running the same test.
 
-    Code that lies elsewhere may have lost a test, so there any later test of the suite will do.
+    In a project with no source files, uclens cannot see whether a test was renamed or deleted. There, any
+    passing test of the same suite supersedes it too, unless that test is a row of an outline.
     """
     run, test = attempt
     for later, other in attempts:

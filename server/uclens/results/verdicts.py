@@ -18,7 +18,7 @@ WORST_FIRST: tuple[Verdict, ...] = ("failing", "out-of-date", "not-covered", "no
 
 
 def when(result: Result) -> str:
-    """Say when a result was found, by whom and on which commit, as far as it tells."""
+    """Format a result's time or date, its tester and its commit, leaving out an unknown tester or commit."""
     time = result.at.astimezone().strftime("%Y-%m-%d %H:%M") if result.at else result.day
     return ", ".join(filter(None, (time or _("no date"), result.tester, commit_words(result.commit))))
 
@@ -136,7 +136,7 @@ def stray_failure(attempt: Attempt) -> str:
 
 
 class RequirementVerdict(NamedTuple):
-    """A goal with its scenarios, and how it stands."""
+    """The verdict on one requirement, with the scenarios that cover it."""
 
     goal: Goal
     scenarios: list[Scenario]
@@ -163,7 +163,7 @@ class Verdicts:
     requirements: dict[str, RequirementVerdict]
     evidence: dict[Scenario, list[Evidence]] = field(default_factory=dict)
     why: dict[Scenario, str] = field(default_factory=dict)
-    """A sentence for each scenario: what it passed on, or why it does not pass and what ends that."""
+    """A sentence for each scenario: when and how it passed, or why it does not pass and how to fix that."""
 
     def failure(self, scenario: Scenario) -> Failure | None:
         for result in (own.result for own in self.evidence.get(scenario, ()) if own.counts_as("fail")):
@@ -173,7 +173,10 @@ class Verdicts:
         return None
 
     def remark(self, scenario: Scenario) -> str:
-        """Add a few words to a scenario's verdict, where there are any."""
+        """Return a short note to show beside a scenario's verdict, or an empty string.
+
+        It is the failure's message, the reason why the scenario counts as not run, or that it is flaky.
+        """
         failure = self.failure(scenario)
         return failure.message if failure else in_brief(self.evidence[scenario], self.scenarios[scenario])
 

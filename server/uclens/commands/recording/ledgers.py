@@ -50,9 +50,9 @@ class Candidates:
     refs: dict[Path, FeatureRef] = field(default_factory=dict)
     evidence: dict[Path, FeatureEvidence] = field(default_factory=dict)
     refusals: dict[Path, str] = field(default_factory=dict)
-    """The reason why a feature can take no pass, by its path.
+    """The reason why no pass can be recorded for a feature, by the feature's path.
 
-    Its scenarios are still targets, which keeps their tests from being taken for others'.
+    Its scenarios stay in `targets`, so that their tests are not matched to other scenarios.
     """
     unread: list[str] = field(default_factory=list)
 
@@ -113,7 +113,10 @@ def candidates_in(project: Project, refs: list[FeatureRef]) -> Candidates:
 
 
 def refusals_of(project: Project, refs: list[FeatureRef]) -> dict[Path, str]:
-    """Say why each feature that can take no pass cannot, by its path."""
+    """Map the path of each feature for which no pass can be recorded to the reason.
+
+    Either its PRD is unusable, its use case has moved and needs a sync, or it has unsaved edits.
+    """
     prds = {ref.prd_path: ref.prd for ref in refs}
     of_prds = dict(_unusable(project, prds))
     refusals = {ref.feature_path: of_prds[ref.prd_path] for ref in refs if ref.prd_path in of_prds}
@@ -154,13 +157,13 @@ def _add(found: Candidates, ref: FeatureRef) -> None:
 
 @dataclass
 class Recording:
-    """Collects what became of some reports and sheets."""
+    """The outcome of recording reports and sheets: results, unmatched tests, warnings and errors."""
 
     recorded: dict[FeatureRef, Results] = field(default_factory=dict)
     unmatched: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     errors: list[str] = field(default_factory=list)
-    """The errors: failures with no place, ledgers that could not be written, and why tests gave no result."""
+    """Failures with no scenario, ledgers that could not be written, and why tests gave no result."""
 
     @property
     def results(self) -> Results:
@@ -195,7 +198,10 @@ async def update_ledgers(
     own_job: FeatureJob | None = None,
     code: CodeState | None = None,
 ) -> None:
-    """Have the ledgers show what was recorded. With `code`, that includes the runs on it."""
+    """Update the ledger of each feature that got a result, and add any problems to `recording`.
+
+    Manual results are always written. Given `code`, so are the results of the runs on that code.
+    """
     for ref in (ref for ref in recording.recorded if ref.feature_path not in candidates.refusals):
         is_own = own_job is not None and own_job.ref.feature_path == ref.feature_path
         job = own_job if own_job and is_own else FeatureJob(ref)
@@ -213,7 +219,7 @@ async def update_ledgers(
 
 
 def _outweighed(ref: FeatureRef, results: Results) -> list[str]:
-    """Explain each scenario that has just got a pass, and that another result keeps from passing."""
+    """Return a warning for each scenario that just got a pass but whose verdict is `failing` or `not-run`."""
     passed = {target.scenario.content for target, result in results if result.outcome == "pass"}
     verdicts, message = ref.verdicts(), _("{id} does not pass yet. {why}")
     held = [*verdicts.having("failing"), *verdicts.having("not-run")]
@@ -225,9 +231,9 @@ def _outweighed(ref: FeatureRef, results: Results) -> list[str]:
 
 
 async def update_ledger(job: FeatureJob, frontend: Frontend, code: CodeState | None = None) -> None:
-    """Have one ledger show its scenarios' results, syncing the feature first if that is due.
+    """Write a feature's current results into its ledger, syncing the feature first if it needs that.
 
-    The caller holds the lock. A run with no news changes no file.
+    The caller must hold the use case's lock. The ledger is not rewritten if its results are unchanged.
     """
     ref, today = job.ref, date.today().isoformat()
     ref.project.workspace.changed([ref.feature_path, ref.ledger_path])
@@ -286,7 +292,7 @@ def _feature(ref: FeatureRef, results: Results) -> list[str]:
 
 
 def troubles(results: Results) -> list[str]:
-    """Give a line for each failure and each block."""
+    """Return a line for each failed or blocked result, with the scenario and the cause."""
     bad = [(target.scenario, result) for target, result in results if result.outcome in ("fail", "blocked")]
     return [f"{scenario.id} {scenario.name} — {_why(result)}" for scenario, result in bad]
 

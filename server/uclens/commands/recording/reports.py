@@ -58,12 +58,15 @@ class Origin(Protocol):
     commit: str
 
     def objection(self, service: str) -> str:
-        """Say why the report may be about other code, if it may."""
+        """Return why the report may not have tested the service's `code`, or an empty string if it did."""
 
     def wording_of(
         self, ref: FeatureRef, today: FeatureEvidence, target: Target, *, has_its_steps: bool
     ) -> tuple[str, ...] | None:
-        """Give the wording that a scenario was tested for. None if it may have had another text then."""
+        """Return the fingerprints of a scenario's requirements as they were when the tests ran.
+
+        Return None if the scenario's own text may have changed since.
+        """
 
 
 @dataclass
@@ -86,9 +89,9 @@ class RunMaker:
         """The ids or names that each warning is about, by its message."""
 
     def run_of(self, file: ReportFile, origin: Origin, services: set[str]) -> RecordedRun:
-        """Turn one report into a run, with its tests placed on their scenarios.
+        """Convert one report to a run, matching its tests to scenarios.
 
-        `services` are those that the report may be for if it names no scenario.
+        The run is for the services of the matched scenarios or, if none matched, for `services`.
         """
         placed, refs = place(file.report, self._matcher), self.candidates.refs
         self._note(placed)
@@ -118,9 +121,10 @@ class RunMaker:
         return run
 
     def _note(self, placed: Placed) -> None:
-        """Note the tests that could not be placed, and set aside those of features that can take no result.
+        """Add messages for the user about tests that are unmatched, ambiguous or tagged for another version.
 
-        Such a feature leaves its failures with the project.
+        Tests of a feature in `Candidates.refusals` are moved to `placed.others`, so their failures still
+        count against the project as a whole.
         """
         self.named.update(placed.tests, placed.with_old_tags)
         self.recording.unmatched += placed.unmatched
@@ -136,9 +140,10 @@ class RunMaker:
         self._remarks[message] += [f"“{name}”" for name in placed.ambiguous]
 
     def _tested(self, target: Target, placed: Placed, origin: Origin | None, file: ReportFile) -> Tested:
-        """Work out what a report says of one scenario, and which wording it was tested for.
+        """Return a report's tests of one scenario, with the wording of the requirements that they tested.
 
-        There is no `origin` for a report that may be about other code.
+        `origin` is None if the report may be about other code. In that case, or if the scenario may have
+        changed since, the tests are marked `is_too_old`.
         """
         ref, today = self.candidates.refs[target.path], self.candidates.evidence[target.path]
         steps_match, wording = placed.steps_match.get(target), None
@@ -153,7 +158,11 @@ class RunMaker:
         return Tested(subject, tuple(placed.tests[target]), wording is None, failed_on)
 
     def _object(self, run: RecordedRun, objections: list[str]) -> None:
-        """Say which of a run's passes do not count, and which of its failures have no place."""
+        """Add messages for the user about a run's passes that do not count and failures that block a release.
+
+        `objections` are the reasons why the run may be about other code. The failures are those that match no
+        scenario, or that may be about other code or text.
+        """
         remarks = self.recording.errors if self.kind == "test" else self.recording.warnings
         for objection in objections:
             remarks.append(_("no pass in {path} counts: {cause}").format(path=run.report, cause=objection))
@@ -174,9 +183,9 @@ class RunMaker:
     async def store(
         self, runs: list[RecordedRun], frontend: Frontend, own_job: FeatureJob | None = None
     ) -> Recording:
-        """Store the runs, have the ledgers show them, and return what became of them.
+        """Store the runs, update the ledgers, and return the recorded results with any warnings and errors.
 
-        `own_job` is the caller's, which holds the lock of its use case already.
+        `own_job` is the caller's job, if it already holds the lock of its use case.
         """
         candidates, records, news = self.candidates, self.candidates.project.records, []
         named = [target for target in candidates.targets if self.tested.get(target)]
@@ -202,7 +211,10 @@ class RunMaker:
 def _placed(
     refs: list[FeatureRef], files: list[ReportFile], commit: str | None, kind: Kind
 ) -> tuple[RunMaker, list[RecordedRun]]:
-    """Make runs of reports from elsewhere. `commit` says what they tested."""
+    """Convert reports that were produced outside uclens to runs, and return them with their `RunMaker`.
+
+    Nothing is stored yet. `commit` is the commit that the reports tested, if the user named one.
+    """
     candidates = candidates_in(refs[0].project, refs)
     here, services = WorkingCopy(candidates.project), {ref.service for ref in refs}
     maker = RunMaker(candidates, here.code, kind, Recording(warnings=list(candidates.unread)))
@@ -232,7 +244,7 @@ async def record_reports(
 
 
 def has_news(refs: list[FeatureRef], files: list[ReportFile]) -> bool:
-    """Tell whether recording these reports would change what is known of the code as it is."""
+    """Tell whether recording these reports would change a scenario's outcome on the current code."""
     known = {run.fingerprint for run in refs[0].project.records.runs().all}
     if not (files := [file for file in files if file.fingerprint not in known]):
         return False
@@ -245,7 +257,10 @@ def has_news(refs: list[FeatureRef], files: list[ReportFile]) -> bool:
 
 
 class Witness:
-    """Notes the code and the scenarios before a run of our own, so that its results are about those."""
+    """A snapshot of the code and the scenarios, taken before uclens runs the tests.
+
+    The results are recorded against the snapshot, so that edits made during the run do not count as tested.
+    """
 
     def __init__(self, refs: list[FeatureRef]) -> None:
         self._refs, self._project = refs, refs[0].project
@@ -275,9 +290,10 @@ class Witness:
         return self._wordings.get((subject.text, subject.sc_id))
 
     def runs_of(self, run: "ReportedRun") -> tuple[RunMaker, list[RecordedRun]]:
-        """Turn the reports of our own run into runs, and add one for the command itself.
+        """Convert the command's reports to runs, and return them with their `RunMaker`.
 
-        The command is a test too, which fails if no other explains its status.
+        One more run holds the command itself as a test. That test fails if a report is unreadable, or if the
+        command failed and no reported test did.
         """
         project, service = self._project, self._refs[0].service
         project.workspace.changed()
@@ -306,7 +322,7 @@ class ReportedRun:
     witness: Witness | None
     """The code and the scenarios as they were before. None for a command that tests no feature."""
     is_excused: bool = False
-    """Whether the command failed, but not over what it was run for."""
+    """Whether the command failed only because scenarios outside the task did not run."""
 
 
 async def run_command(
@@ -314,7 +330,7 @@ async def run_command(
 ) -> ReportedRun:
     """Run a project's command for some features, and load the reports that it wrote.
 
-    A report that was there before, and that it left alone, is not its own.
+    A report file that already existed and did not change during the run is ignored.
     """
     frontend.say(_("Running in {folder}: {command}").format(folder=verifier.folder, command=verifier.command))
     secrets = (await frontend.connection()).secrets()

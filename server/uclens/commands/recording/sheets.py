@@ -32,10 +32,13 @@ _WORST_FIRST = ("fail", "blocked", "pass")
 
 
 class Fingerprint(NamedTuple):
-    """Holds the cell that says what a row was exported for. In format 2 it has only the first two parts."""
+    """A row's parsed `Fingerprint` cell, which identifies the exported scenario text and requirements.
+
+    Sheets in format 2 have only `platform` and `content`.
+    """
 
     platform: str
-    """The platform. Standing first, it keeps a spreadsheet from taking `1234e567` for a number."""
+    """The platform. It comes first so that a spreadsheet does not read a cell like `1234e567` as a number."""
     content: str
     wording: str = ""
     exported: date | None = None
@@ -102,9 +105,10 @@ class Scenarios:
         return present_wording(status, scenario) if printed.wording else stored_wording(status, scenario)
 
     def _refuse_another_text(self, entry: Entry, target: Target) -> None:
-        """Raise `Unreadable` if a row with no fingerprint may be about another text of its scenario.
+        """Raise `Unreadable` unless a row without a fingerprint is certainly for the scenario's present text.
 
-        The row's own text tells. Without that, only a first version is sure.
+        The row's text columns must match the scenario. If some of them are missing, the scenario must also
+        still be at version 1.0.
         """
         case = case_of(target.scenario)
         kept = [column for column in SCENARIO_TEXT if column in entry.cells]
@@ -142,7 +146,12 @@ async def record_sheets(
 
 
 def _is_settled_by(sheet: Sheet, unclear: Result) -> bool:
-    """Tell the sheet that had an unclear row, also as `cases (1).csv`, from another tester's of that name."""
+    """Tell whether a sheet is a new copy of the one that gave an `unclear` result, and so resolves it.
+
+    The file names must match, apart from the extension and a suffix as in `cases (1).csv`. If the result
+    names a tester, a sheet with results must name that tester too, since another tester's may have the same
+    name.
+    """
     names = {re.sub(r" ?\(\d+\)$", "", path.stem) for path in (sheet.path, Path(unclear.source))}
     testers = {letters(entry.get(Column.TESTER)) for entry in sheet.entries}
     return len(names) == 1 and (not testers or letters(unclear.tester) in testers or not unclear.tester)
@@ -150,15 +159,15 @@ def _is_settled_by(sheet: Sheet, unclear: Result) -> bool:
 
 @dataclass
 class _Reading:
-    """Makes a result of each row, and names each that does not count."""
+    """Converts the rows of sheets to results, and reports each row that cannot be recorded."""
 
     candidates: Candidates
     scenarios: Scenarios
     recording: Recording
     rows: dict[Target, list[tuple[str, Result]]] = field(default_factory=dict)
-    """The results for each scenario's present text, each with its place."""
+    """The results for each scenario's present text, each with its file and row for messages."""
     others: list[Result] = field(default_factory=list)
-    """The results that are for no present text: failures of earlier ones, and rows that are unclear."""
+    """The other results to store: failures of a scenario's earlier text, and unclear rows."""
 
     def __post_init__(self) -> None:
         self._blank = Result(
@@ -227,7 +236,7 @@ class _Reading:
                 self.rows.setdefault(target, []).append((place, found))
 
     def finish(self) -> list[Result]:
-        """Note the row that counts for each scenario, and give all that is to be stored."""
+        """Add each scenario's deciding row to the recording, and return all rows' results for storing."""
         for target in filter(self.rows.__contains__, self.candidates.targets):
             rows = self.rows[target]
             place, chosen = _row_that_counts(rows)
@@ -239,7 +248,10 @@ class _Reading:
 
 
 def _row_that_counts(rows: list[tuple[str, Result]]) -> tuple[str, Result]:
-    """Choose the worst of a scenario's rows that no pass takes back. Of equally bad ones, the last counts."""
+    """Return the row that decides a scenario's result: the worst one that no pass supersedes.
+
+    `fail` is worse than `blocked`, which is worse than `pass`. Of equally bad rows, the last is chosen.
+    """
     passes = [result for _place, result in rows if result.outcome == "pass"]
     standing = []
     for place, result in reversed(rows):
@@ -249,7 +261,11 @@ def _row_that_counts(rows: list[tuple[str, Result]]) -> tuple[str, Result]:
 
 
 def _dated(found: Result, entry: Entry, saved: datetime) -> Result:
-    """Give a result its day, and a fingerprint by which its row is known again."""
+    """Return the result with its date, and a fingerprint that detects the same row being recorded again.
+
+    A row without a date gets the day that its sheet was saved. An undated failure gets no fingerprint, since
+    it may be a new failure.
+    """
     typed, exported = entry.get(Column.DATE), Fingerprint.of(entry).exported
     day = day_meant(typed, date.today(), exported).isoformat() if typed else day_of(saved)
     cells = entry.get(Column.FINGERPRINT), found.outcome, found.tester, found.note, day if typed else ""

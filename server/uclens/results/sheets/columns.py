@@ -1,6 +1,7 @@
-"""A sheet's columns, whose names are part of the format; a scenario as a row; how much a sheet may hold.
+"""Defines the columns of the testers' sheet, its size limits, and how a scenario becomes a row.
 
-What is added to the scenario's words is ASCII, which survives any way of saving, and is in no language.
+The column names are part of the file format. Numbering and separators added to a scenario's text are ASCII
+without words, so they survive any encoding and need no translation.
 """
 
 import re
@@ -102,12 +103,15 @@ def header_in(row: Sequence[str]) -> dict[Column, list[int]] | None:
 
 
 def results_to_pick() -> tuple[str, str, str]:
-    """Return the words that a tester is offered for a pass, a failure and a block."""
+    """Return the words for Pass, Fail and Blocked that a tester is offered, in the user's language."""
     return ("Đạt", "Không đạt", "Bị chặn") if current_language() == "vi" else ("Pass", "Fail", "Blocked")
 
 
 def case_of(scenario: Scenario) -> Cells:
-    """Word a scenario as a test case. A `Given` after the first action is something to do on the way."""
+    """Return a scenario's cells for the sheet: title, pre-conditions, steps, expected results and test data.
+
+    A `Given` that follows a `When` or a `Then` is listed as a step, not as a pre-condition.
+    """
     given = []
     for background in scenario.backgrounds:
         given += [text for _kind, text in _steps(background)]

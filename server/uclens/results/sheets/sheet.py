@@ -60,10 +60,10 @@ def _read_csv(text: str) -> Grid:
 
 
 def _fit(text: str, delimiter: str, quote: str) -> tuple[int, float]:
-    """Score a delimiter and a quotation mark on the start of a CSV.
+    """Score how well a delimiter and a quote character parse the start of a CSV; higher is better.
 
-    The score is how many columns they find in the header, and then what share of the rows they make as wide.
-    `csv.Sniffer` is misled by a title, and by the commas and line ends in steps.
+    The score is the number of known columns in the header, then the share of rows as wide as the header.
+    `csv.Sniffer` is not used, since a title row, or commas and line breaks in steps, mislead it.
     """
     rows = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, quotechar=quote)
     sample: list[list[str]] = []
@@ -158,9 +158,10 @@ class Entry:
         return "; ".join(filter(None, [read_result(self.get(Column.RESULT))[1], self.get(Column.NOTE)]))
 
     def result(self) -> RecordedResult:
-        """Read the row's result.
+        """Return the outcome in the row's `Result` cell.
 
-        Raises `Unreadable` if it is none, as with `Pass?` and `Pass (fail on Safari)`.
+        Raises `Unreadable` for an unknown word or a qualified pass, such as `Pass?` or
+        `Pass (fail on Safari)`.
         """
         text = self.get(Column.RESULT)
         if (result := read_result(text)[0]) is None:
