@@ -39,7 +39,7 @@ def sides(text: str) -> tuple[str, str]:
 
 
 def conflict_with(text: str, lines: set[str]) -> int:
-    """Find the line that starts the first conflict in which only one side has one of `lines`.
+    """Return the line number of the first conflict in which one of `lines` is on one side but not the other.
 
     If there is no such conflict, return the line of the first marker, or else 0.
     """

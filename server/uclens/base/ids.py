@@ -69,7 +69,7 @@ class Mention(NamedTuple):
 
 @lru_cache(maxsize=4096)
 def plain_number(digits: str) -> str:
-    """Spell an id's number one way. A document has thousands of these, so equal ones share their memory."""
+    """Normalise an id's number: `03A` becomes `3a`. It is interned, as a document has thousands of them."""
     return intern(re.sub(r"^0+(?=\d)", "", digits).lower())
 
 
@@ -114,7 +114,10 @@ def too_many_ids() -> str:
 
 
 def _ids_and_ranges(text: str) -> Iterator[tuple[Mention, range | None]]:
-    """Yield each typed id with None, and each range's first id with the numbers that the range adds."""
+    """Yield `(mention, None)` for each id in the text, and `(first mention, numbers)` for each range.
+
+    `numbers` are those that the range implies without having an id of their own in the text: 2 in `BR1–BR3`.
+    """
     earlier, reached, done = None, "", 0
     for match in _ID.finditer(text):
         mention = _mention(text, match, done)

@@ -36,13 +36,19 @@ def _masked(raw: str, hidden: re.Pattern[str]) -> str:
 
 
 def prose_of(raw: str) -> str:
-    """Clean a typed line, and blank out its code, addresses and struck words. The columns stay in place."""
+    """Return a cleaned source line with its code, URLs, file names, comments and struck-out text masked.
+
+    Each masked character becomes NUL, so that the rest keeps its columns.
+    """
     line = clean(raw)
     return _masked(line, _NOT_PROSE) if _MAY_HAVE_MARKUP.search(line) else line
 
 
 def id_spans(raw: str, number: int) -> dict[str, list[Span]]:
-    """Map the `written` form of each id that a reader sees in line `number` to the places where it stands."""
+    """Map each id in the source line `raw`, by its `written` form, to its spans on line `number`.
+
+    Ids in struck-out text, link targets, comments and HTML attributes are left out.
+    """
     found: dict[str, list[Span]] = {}
     for mention, span in _placed(raw, number):
         found.setdefault(mention.written, []).append(span)
@@ -91,13 +97,13 @@ class Line(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Markdown:
-    """The lines of a text that have words in them."""
+    """A parsed Markdown text: its non-blank lines, and any code blocks or comments that were left open."""
 
     lines: tuple[Line, ...]
     closed: bool
     """Whether every code block and comment is closed by the end of the text."""
     swallowed: frozenset[int]
-    """The lines of blocks that lack their own end, and run on to a later block's or to the last line."""
+    """The line numbers inside an unclosed code block or comment, which runs on into later text."""
 
 
 def front_matter_length(text: str) -> int:

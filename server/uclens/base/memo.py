@@ -22,7 +22,7 @@ class Latest:
         self._known: dict[Hashable, tuple[tuple[Any, ...], Any]] = {}
 
     def of(self, name: Hashable, work_out: Callable[[*Inputs], T], *inputs: *Inputs) -> T:
-        """Give `work_out(*inputs)`, from memory if these were the inputs last time."""
+        """Return `work_out(*inputs)`, or the cached result if the last call under `name` had equal inputs."""
         known = self._known.get(name)
         if known is None or known[0] != inputs:
             known = self._known[name] = inputs, work_out(*inputs)
@@ -73,19 +73,23 @@ class Memo:
         return cast("T", answer)
 
     def read(self, source: Hashable) -> None:
-        """Note that the query which is being worked out rests on an input."""
+        """Record that the query being computed, if there is one, depends on `source`."""
         if (reader := _reader.get()) is not None:
             self._readers[source].add(reader)
 
     def drop(self, source: Hashable) -> None:
-        """Forget all that rests on an input or a query, and that query's own answer."""
+        """Discard the answer of every query that depends on `source`, and its own if it is a query."""
         self._answers.pop(source, None)
         for reader in self._readers.pop(source, ()):
             self.drop(reader)
 
     @contextmanager
     def watching(self, query: Hashable) -> Iterator[None]:
-        """Record what the block reads, even across pauses. Keep `query` in the memo until that changes."""
+        """Record all that the `with` block reads as dependencies of `query`, even across an `await`.
+
+        No answer is stored. `query in memo` is true until one of those dependencies changes, or the block
+        raises.
+        """
         self._answers[query] = None
         token = _reader.set(query)
         try:

@@ -1,4 +1,7 @@
-"""Refuses files from other programs that are locked, or past a limit when packed, unpacked or read as XML."""
+"""Guards for reading files such as Word documents and workbooks: refuses locked and oversized ones.
+
+There are limits on a file's size, on its size when unzipped, and on the count and depth of its XML elements.
+"""
 
 from contextlib import suppress
 from xml.parsers import expat
@@ -31,9 +34,9 @@ class XmlBudget:
         self._elements = self._depth = 0
 
     def spend(self, data: bytes) -> None:
-        """Count one part's elements, and raise `Unreadable` if it breaks a limit.
+        """Count the elements of one XML part towards the file's total. Raise `Unreadable` past a limit.
 
-        Malformed XML passes, and is left for its reader to name.
+        Malformed XML raises nothing here, and is left for the code that reads the file to report.
         """
         parser = expat.ParserCreate()
         parser.StartDoctypeDeclHandler = _refuse_declarations

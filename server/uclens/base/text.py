@@ -38,7 +38,7 @@ def within_a_slip(typed: str, meant: str) -> bool:
 
 
 def slipped_start(text: str, meant: str) -> list[int]:
-    """List each length at which the start of the text is within a slip of `meant`, the longest first."""
+    """List the lengths of the prefixes of `text` that are at most one typo from `meant`, longest first."""
     lengths = (len(meant) + 1, len(meant), len(meant) - 1)
     return [length for length in lengths if length <= len(text) and within_a_slip(text[:length], meant)]
 

@@ -1,4 +1,4 @@
-"""Lets an editor's requests in between the steps of long work on the event loop."""
+"""Yields to the event loop between the steps of long work, so that an editor's requests are answered."""
 
 import asyncio
 

@@ -58,7 +58,10 @@ def _with_a_terminal(
     workspace: Workspace,
     options: Namespace,
 ) -> int:
-    """Run a command that asks or waits. The others are spared the event loop and the display of progress."""
+    """Run an async handler in an event loop, with a `Terminal`, and return its exit status.
+
+    Only commands that ask questions or wait are async, so the others avoid the cost of loading both.
+    """
     import asyncio
 
     from uclens.cli.terminal import Terminal
@@ -137,7 +140,10 @@ async def generate_bdd(workspace: Workspace, options: Namespace, terminal: Termi
 
 
 def _subject(options: Namespace) -> tuple[Path, str | None]:
-    """Give what a command is about: a feature file, or else the working folder and a use case's id."""
+    """Return the path and the use case id that the command's `subject` argument names.
+
+    For a feature file, that is its path and None. For a use case id, it is the working folder and the id.
+    """
     return options.paths[0], options.subject if uc_key(options.subject)[1] else None
 
 
@@ -239,7 +245,10 @@ def _text_of(name: str) -> str:
 
 
 def _finish_split(run: SplitRun, *, as_json: bool) -> int:
-    """Print the outcome of `request` or `reply`, with the requests to answer, and give the exit status."""
+    """Print the outcome of the `request` or `reply` command, and return the exit status.
+
+    The output includes each request that an outside assistant still has to answer.
+    """
     from uclens.agents.job import command_line, job_lines
 
     lines: list[str] = []

@@ -92,7 +92,10 @@ def build_parser() -> argparse.ArgumentParser:
 
 
 def _overview(table: dict[str, list[Command]]) -> str:
-    """List the commands by group. The last gets one line, as the help has to fit one screen."""
+    """Return the help's list of commands, by group.
+
+    The last group has only its names, on one line, so that the help fits one screen.
+    """
     *usual, (last_title, last) = table.items()
     lines = []
     for title, commands in usual:

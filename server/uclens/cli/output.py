@@ -30,7 +30,10 @@ def stand_in_for_closed_streams() -> None:
 
 
 def keep_every_letter() -> None:
-    """Write UTF-8 to files and pipes, not Windows' code page. A legacy terminal shows ? for what it lacks."""
+    """Make stdout and stderr write UTF-8 to files and pipes, instead of Windows' code page.
+
+    A terminal keeps its encoding, and shows `?` for a character that the encoding lacks.
+    """
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding=stream.encoding if stream.isatty() else "utf-8", errors="replace")
@@ -38,9 +41,10 @@ def keep_every_letter() -> None:
 
 @contextmanager
 def while_it_is_read(stream: TextIO) -> Iterator[None]:
-    """Let writing go on unheard once a reader such as `head` has left, so the exit status is still right.
+    """Catch a failed write to `stream`, and send its further output to the null device.
 
-    Output that is lost otherwise, as on a full disk, is an `InputError`. Lost progress stops no run.
+    A closed pipe, as after `| head`, is ignored so that the command ends with its usual exit status, and so
+    is any failure of stderr. Another failure of stdout, such as a full disk, raises `InputError`.
     """
     try:
         yield

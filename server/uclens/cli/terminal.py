@@ -112,7 +112,7 @@ class Terminal(Frontend):
             self._live.start()
 
     def _view(self) -> Group:
-        """Draw a line for every job if they fit, and else only for those at work."""
+        """Return the progress display: a line per job if they fit, or else the running jobs and a count."""
         lines = list(self._lines.items())
         if len(lines) < self._console.height:
             return Group(*(line for _job, line in lines))

@@ -114,7 +114,11 @@ def _as_a_table(width: int, prd: PrdReport) -> tuple[list[Segment], list[str]]:
 
 
 def _findings(feature: FeatureReport) -> Iterator[str]:
-    """List a feature's requirements by verdict, unless none was tested, and each result that is no proof."""
+    """Yield the lines that go under the table for one feature.
+
+    First come its requirements grouped by verdict, unless all are `not-run`. Then comes each scenario that
+    has a failure, or has results but is not passing, with the reason.
+    """
     subject = f"{feature.use_case.id} ({feature.platform})"
     by_verdict = feature.verdicts.requirements_by_verdict()
     for verdict, ids in by_verdict.items() if set(by_verdict) != {"not-run"} else ():

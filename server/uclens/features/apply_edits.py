@@ -107,9 +107,10 @@ class _Merge:
         return Merged(after, self.changes, self.suggestions, lost_approval, self._confirmed(after))
 
     def _suggestion_comments(self) -> dict[int, list[str]]:
-        """Render the suggestions, by scenario number.
+        """Return the comment lines of each suggestion, by scenario number.
 
-        An earlier suggestion does not outlive a further change of the requirement.
+        A person's scenario whose requirement changed again, and that got no new suggestion, maps to an empty
+        list. That removes its earlier suggestion.
         """
         comments: dict[int, list[str]] = {number: [] for number in self.update.to_review}
         for number, new in self.suggestions.items():
@@ -166,16 +167,20 @@ class _Merge:
             self.editor.rewrite_cites(old.cites, lambda cited: None if cited in self.status.gone else cited)
 
     def _flag_if_kept(self, scenario: Scenario, earlier_reason: str) -> None:
-        """Flag a scenario that the drafter kept through a change, as it cannot tell that it still holds."""
+        """Flag a scenario for review if an offline run kept it although its requirements or context changed.
+
+        The offline drafter cannot judge whether the scenario is still right. An earlier flag is kept too.
+        """
         is_rewritten = scenario.number in self.changes.removed or scenario.number in self.rewritten
         reason = with_reasons(earlier_reason, self.status.moved_under(scenario) + self.status.context)
         if reason and not is_rewritten and scenario not in self._unseen():
             self.reasons[scenario.number] = reason
 
     def _decided(self, scenario: Scenario) -> list[str]:
-        """List the requirements with the answers that a scenario waited for.
+        """Return the ids of the changed requirements that hold the answers a scenario was waiting for.
 
-        The list is empty while a question on them is left.
+        The list is empty in an offline run, and while a question on those requirements is still open or is
+        asked again.
         """
         awaited = self.status.awaited_by(scenario, self.status.answered)
         is_asked_again = any(set(question.about).intersection(awaited) for question in self.edits.questions)
@@ -249,7 +254,10 @@ class _Merge:
             self.state.text.update(map(line_fingerprint, lines))
 
     def _ask(self) -> None:
-        """Write the author's questions in place of those about what it looked at. All others stay."""
+        """Add the author's open questions to the header, and delete the old ones that `_gives_way` selects.
+
+        An offline run changes no question.
+        """
         if self.update.offline:
             return
         lines = [
@@ -266,7 +274,12 @@ class _Merge:
         self.state.text.update(line_fingerprint(question.question) for question in self.edits.questions)
 
     def _gives_way(self, question: Note) -> bool:
-        """Tell whether a question goes to make room for the author's. A person's goes only once answered."""
+        """Tell whether this run deletes an existing open question.
+
+        One that uclens wrote is deleted if the update is `broad`, or if it names a requirement that the
+        author was asked about or that left the PRD. One that a person wrote must name such a requirement, and
+        also have been answered.
+        """
         looked_at = {*self.update.wanted, *self.status.gone} & {cite.id for cite in question.cites}
         if self.state.wrote(question.remark):
             return self.update.broad or bool(looked_at)
@@ -313,7 +326,10 @@ class _Merge:
             state.context = self.goals.fingerprints(self.goals.context)
 
     def _unseen(self) -> list[Scenario]:
-        """List the model's scenarios that an offline run leaves as they are, and so out of date."""
+        """In an offline run, list the scenarios that a model wrote and nobody edited. Otherwise list none.
+
+        The offline drafter may not rewrite them, so they must stay out of date if their requirements changed.
+        """
         if not self.update.offline:
             return []
         ours = (scenario for scenario in self.feature.scenarios if scenario.number in self.ours)

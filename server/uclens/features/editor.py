@@ -29,7 +29,10 @@ class FeatureEditor:
             self._instead[number] = []
 
     def delete(self, first: int, last: int) -> None:
-        """Delete some lines with the blank line above them, unless that is all that would part what stays."""
+        """Delete the lines from `first` to `last`, inclusive.
+
+        A blank line above them is deleted too, if another blank line or the end of the file follows them.
+        """
         lines = self.feature.lines
         spare = first > 0 and not "".join([lines[first - 1], *lines[last + 1 : last + 2]]).strip()
         self.replace(first - 1 if spare else first, last, [])
@@ -64,7 +67,10 @@ class FeatureEditor:
             self.set_value(self.feature.trace[name][0], value)
 
     def rewrite_cites(self, cites: tuple[Cite, ...], rename: Callable[[str], str | None]) -> None:
-        """Give each cited id its new name, in the form that it was written in. None takes it out."""
+        """Replace each cited id with `rename(id)`, or delete it where that returns None.
+
+        A ticket or use case that was typed in front of the id is kept.
+        """
         for number in {cite.span.line for cite in cites if rename(cite.id) != cite.id}:
             line = self.feature.lines[number]
             for run in reversed(_runs([cite for cite in cites if cite.span.line == number], line)):
@@ -96,9 +102,10 @@ class FeatureEditor:
 
 
 def _runs(cites: list[Cite], line: str) -> list[list[Cite]]:
-    """Group a line's cited ids, with those of one range together.
+    """Group a line's cited ids: the ids of a range such as `BR1–BR3` form one group, and any other is alone.
 
-    A range has to be spelt out when it is renamed, or its new ends would take in other ids.
+    A renamed range has to be written out id by id, since a range between its new ends could include other
+    ids.
     """
     runs: list[list[Cite]] = []
     for cite in cites:

@@ -1,4 +1,4 @@
-"""What a run may change in one feature, and what its author proposes over a reply and its repairs."""
+"""The plan of what a run may change in one feature, and the edits gathered from its author's replies."""
 
 import re
 import textwrap
@@ -36,9 +36,9 @@ class UpdatePlan:
     editable: frozenset[int]
     """The numbers of the scenarios that the author may rewrite or remove."""
     disposable: frozenset[int]
-    """The editable scenarios that go unless they are replaced."""
+    """The numbers of the editable scenarios that are deleted unless the author replaces them."""
     to_review: dict[int, list[str]]
-    """The ids of the changed requirements under each scenario of a person's, by its number."""
+    """For each scenario that a person wrote or edited, by number, the ids of its changed requirements."""
     broad: bool
     """Whether something changed that may bear on any scenario."""
 
@@ -105,7 +105,10 @@ def _rewritable(feature: Feature, *, offline: bool) -> list[Scenario]:
 
 
 def _affected(status: FeatureStatus, scenarios: list[Scenario]) -> list[Scenario]:
-    """Keep the scenarios that are flagged for review, or under which something changed."""
+    """Return those of `scenarios` that are flagged for review, or that depend on a changed requirement.
+
+    If the use case's context changed, such as its description, return them all.
+    """
     if status.context:
         return scenarios
     flagged = dict(status.feature.flagged())
@@ -131,9 +134,10 @@ def _to_review(status: FeatureStatus) -> dict[int, list[str]]:
 
 
 def tidied(scenario: NewScenario, goals: CoverageGoals, *, by_clause: bool) -> NewScenario:
-    """Clean up an author's scenario so that Gherkin can hold it, and sort out what it claims to cover.
+    """Return an author's scenario with its text made valid for Gherkin, and its clauses split from `covers`.
 
-    With `by_clause`, the bare id of a requirement that has clauses names only the first.
+    With `by_clause`, a plain `BR8` in `covers` counts as only the first clause of BR8, and not as all of
+    them.
     """
     table, quoted = _tidy_examples(scenario.examples, [step.text for step in scenario.steps])
     # Gherkin uses the headers as regular expressions.
@@ -192,9 +196,10 @@ def _tidy_step(step: Step, kind: StepKind, with_columns: Callable[[str], str]) -
 
 
 def _tidy_examples(examples: list[list[str]], steps: list[str]) -> tuple[list[list[str]], list[str]]:
-    """Clean up an examples table. Return it with the names of the columns whose cells gained quotes.
+    """Clean up an examples table. Return it with the names of the columns whose cells were put in quotes.
 
-    Gherkin trims a cell. So where a step quotes one whose spaces are data, the quotes move into the cells.
+    Gherkin trims the spaces around a cell. So if a step has `"<name>"` and that column has significant
+    spaces, the quotes are moved from the step into the cells.
     """
     header, *rows = [row for row in examples if row] or [[]]
     header = list(map(one_line, header))
@@ -212,7 +217,11 @@ def _tidy_examples(examples: list[list[str]], steps: list[str]) -> tuple[list[li
 
 
 def _claims(covers: list[str], goals: CoverageGoals, *, by_clause: bool) -> tuple[list[str], list[str]]:
-    """List the requirements and the clauses that a scenario names. An unknown clause stays, as a fault."""
+    """Split a scenario's `covers` into requirement ids (`BR8`) and clause ids (`BR8/2`), and return both.
+
+    The id of a clause that does not exist is put among the requirements, so that the reply's checks report
+    it.
+    """
     requirements, clauses = [], []
     for text in covers:
         number = CLAUSE.search(text)
@@ -229,7 +238,10 @@ def _claims(covers: list[str], goals: CoverageGoals, *, by_clause: bool) -> tupl
 
 
 def cited_ids(text: str, uc_id: str) -> list[str]:
-    """List the requirements that a text names, less assumptions. Text with no id is kept, as a fault."""
+    """List the ids in a text, leaving out those of assumptions.
+
+    A text with no id is itself returned as the only item, so that the reply's checks can report it.
+    """
     text = one_line(text)
     if found := mentions(text):
         return [local_id(mention, uc_id) for mention in found if mention.kind != "Q"]
@@ -243,7 +255,7 @@ class Edits:
     update: UpdatePlan
     story: list[str] = field(default_factory=list)
     background: list[Step] = field(default_factory=list)
-    """The steps that the author counts on before each scenario, if they are not the feature's."""
+    """The Background that the author proposed, and so assumes before each scenario. Empty if it gave none."""
     questions: list[OpenQuestion] = field(default_factory=list)
     add: dict[str, NewScenario] = field(default_factory=dict)
     """The new scenarios, each by a handle such as `NEW1`, which a repair can refer to."""
@@ -256,7 +268,11 @@ class Edits:
     handles: int = 0
 
     def take(self, reply: UseCaseReply) -> None:
-        """Take in a reply or a repair, as far as the update plan allows."""
+        """Add the contents of an author's reply, first or repaired, to these edits.
+
+        A change to a scenario that the update plan protects becomes a suggestion. An unneeded new scenario is
+        ignored.
+        """
         goals, by_clause = self.update.status.goals, reply.cites_clauses
         self.story = self.story or list(filter(None, map(one_line, reply.story)))
         self.background = tidied_steps(reply.background, "given") or self.background
@@ -279,9 +295,10 @@ class Edits:
         return {f"SC{number}": scenario for number, scenario in self.replace.items()} | self.add
 
     def gone(self) -> set[int]:
-        """Return the numbers of the scenarios that leave the feature.
+        """Return the numbers of the scenarios that these edits delete.
 
-        These are the removed ones, unreplaced drafts, and those whose requirements all left the PRD.
+        These are the removed ones, the disposable ones such as drafts, and the editable ones whose
+        requirements all left the PRD. A scenario that is replaced or spared is not among them.
         """
         status, baseless = self.update.status, set()
         flagged = dict(status.feature.flagged())
@@ -304,9 +321,9 @@ class Edits:
         return [key for key in goal.to_cover if key not in covered]
 
     def spare(self) -> None:
-        """Keep each disposable scenario that is the last to cover a requirement, where a rewrite fell short.
+        """Set `spared` to the disposable scenarios whose deletion would leave a required goal uncovered.
 
-        This is called after the last repair.
+        Call it after the last repair, when the author can supply no more replacements.
         """
         status, needed = self.update.status, set()
         for goal in status.goals.items.values():
@@ -346,7 +363,10 @@ class Edits:
         )
 
     def settle(self) -> None:
-        """Give each new scenario that plainly rewrites a leaving one that one's id, and so its history."""
+        """Make each added scenario that matches a deleted one its replacement, to keep the id and history.
+
+        Scenarios are matched by name, then by covering the same ids, then by sharing a criterion.
+        """
         gone = self.gone()
         leaving = [scenario for scenario in self.update.status.feature.scenarios if scenario.number in gone]
         for by in ("name", "all ids", "criterion"):
@@ -394,7 +414,11 @@ class Edits:
                 self.suggestions[number] = scenario
 
     def _is_settled(self, covers: set[str]) -> bool:
-        """Tell whether these requirements all have scenarios, and nothing calls for another."""
+        """Tell whether a new scenario for the requirements in `covers` would be redundant.
+
+        It is if each has scenarios already, none of those is up for a rewrite or a review, and the author was
+        asked neither about these requirements nor for a `broad` update.
+        """
         update, covering = self.update, self.update.status.covering
         if not covers or update.broad or covers.intersection(update.wanted):
             return False

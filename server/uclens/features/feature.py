@@ -56,7 +56,7 @@ class Note:
 
     @property
     def question(self) -> str:
-        """The words of an open question. One that was typed with no dash has them all in `about`."""
+        """The text of an open question: its `remark`, or `about` if no dash separates the two."""
         return self.remark or self.about
 
 
@@ -82,7 +82,7 @@ class Scenario:
     cites: tuple[Cite, ...]
     lists_criteria: bool
     suggestion: tuple[int, ...]
-    """The lines of the comments that hold what the model would make of it."""
+    """The line numbers of the `@uclens.suggestion` comments, which propose its rewrite or removal."""
     is_carried: bool
     """Whether its steps are a criterion's own, word for word."""
     steps: tuple[tuple[str, str], ...]
@@ -102,7 +102,10 @@ class Scenario:
 
     @cached_property
     def block(self) -> str:
-        """Return a fingerprint of its lines, less its id, its version, a person's tags and the layout."""
+        """Return a fingerprint of the scenario's lines, comments included, which shows if a person edited it.
+
+        Its id, its version, the layout and any tags that a person added do not count.
+        """
         return self.work_out_block()
 
     @property
@@ -111,7 +114,7 @@ class Scenario:
 
     @property
     def background(self) -> str:
-        """Return the words of the steps that run before its own."""
+        """Return the text of the Background steps that run before this scenario."""
         return "".join(background.words for background in self.backgrounds)
 
     @property
@@ -124,9 +127,9 @@ class Scenario:
 
     @property
     def flag(self) -> str:
-        """Return what a flag for review calls this scenario: its id and a fingerprint of its steps.
+        """Return the key by which a `@uclens.review` comment names this scenario: `SC3=<hash of its steps>`.
 
-        So a flag lapses when the steps change, but not when the title does.
+        The comment therefore stops applying when the steps change, but not when the title does.
         """
         return f"{self.id}={digest(self.body)}"
 
@@ -140,7 +143,7 @@ class Scenario:
 
     @property
     def is_as_recorded(self) -> bool:
-        """Tell whether its text is still the one that its version stands for."""
+        """Tell whether the scenario's `content` is unchanged since it was last given a version."""
         return self.record is not None and self.record.content == self.content
 
     @property
@@ -155,7 +158,10 @@ class Scenario:
 
 @dataclass(eq=False)
 class Feature:
-    """A feature's lines, and what was read from them. With `diagnostics`, only its comments were read."""
+    """A feature file's lines, and what was parsed from them.
+
+    If it has `diagnostics`, the rest is incomplete. After a syntax error, only the comments were read.
+    """
 
     lines: list[str]
     trace: dict[str, tuple[int, str]] = field(default_factory=dict)
@@ -230,7 +236,7 @@ class Feature:
         return {cite.id for cite in self.cites()}
 
     def is_untouched(self, scenario: Scenario) -> bool:
-        """Tell whether a scenario still stands as uclens wrote it."""
+        """Tell whether uclens wrote a scenario and no person has edited it since."""
         return bool(scenario.number and scenario.record and scenario.record.generated == scenario.block)
 
     def is_draft(self, scenario: Scenario) -> bool:
@@ -241,7 +247,10 @@ class Feature:
         return any(map(self.is_draft, self.scenarios))
 
     def is_the_drafters(self, scenario: Scenario) -> bool:
-        """Tell whether an offline run wrote a scenario, and so may write it again."""
+        """Tell whether the offline drafter wrote a scenario and nobody has edited it since.
+
+        An offline run may rewrite only such scenarios.
+        """
         return self.is_draft(scenario) or (scenario.is_carried and self.is_untouched(scenario))
 
     def flagged(self) -> list[tuple[Scenario, Note]]:

@@ -27,7 +27,10 @@ _IdRuns = tuple[tuple[str, ...], ...]
 
 
 class _Resolver:
-    """Names the ids in a use case's text as fingerprints take them, and notes those that lead outside."""
+    """Resolves the ids in a use case's text to the names that are hashed into fingerprints.
+
+    It also collects, in `outside`, the wording of what those ids refer to outside the use case.
+    """
 
     def __init__(self, prd: Document, use_case: UseCase, own: list[Requirement]) -> None:
         self._prd, self._use_case, self._known, self.own = prd, use_case, prd.requirements, set(own)
@@ -74,7 +77,7 @@ class _Linked(NamedTuple):
 
 
 class _Surroundings(NamedTuple):
-    """All that bears on every scenario of a use case."""
+    """The texts, other than its goals, that affect all of a use case's scenarios. They become its context."""
 
     section: LineRange
     restated: list[Words]
@@ -176,7 +179,10 @@ def _context(around: _Surroundings) -> dict[str, GoalText]:
 def design_items(
     prd: Document, use_case: UseCase, design: DesignSpec | None
 ) -> list[tuple[DesignItem, bool]]:
-    """List the design items that a use case must cover (true) or may cover (false)."""
+    """List the design spec's items that apply to a use case, each with whether it has to be covered.
+
+    An item that cites one of the use case's rules is required, and one that cites no rule is optional.
+    """
     found = []
     for item in design.items if design else ():
         rules = [target for target in prd.requirements.resolve_all(item.cites, None) if target.kind == "BR"]
@@ -188,7 +194,7 @@ def design_items(
 def goals_with_design(
     prd: Document, use_case: UseCase, design: DesignSpec | None, *, screens: bool = True
 ) -> CoverageGoals:
-    """Read a use case's goals with those that a design spec gives it, once for each reading."""
+    """Return a use case's goals, including those from its design spec. The result is cached on `prd`."""
     # The document is no input, as it would then refer to itself, and outlive its keystroke.
     return prd.derived.of(
         ("goals", use_case.first, screens), partial(_with_design, prd), use_case, design, screens

@@ -1,10 +1,12 @@
-"""What the scenarios of one use case have to cover, with a fingerprint of each item.
+"""The goals of a use case: what its scenarios have to cover, with a fingerprint of each item.
 
-A scenario remembers its clauses by their fingerprints, which no renumbering changes. One that remembers none
-of a requirement's clauses, as a person's or an earlier release's, stands for all of it.
+A clause is a part of a requirement, such as one bullet. A scenario stores the fingerprints of the clauses
+that it covers, which renumbering does not change. If it stores none for a requirement, as when a person or an
+earlier release wrote it, it covers the whole requirement.
 
-A fingerprint starts with the wording: the parsed text without its ids. That tells which requirement is meant,
-and was nearly all that format 1 kept. After it come hashes of every word, with each id as what it names.
+A fingerprint starts with the wording: a hash of the parsed text without its ids. That identifies a
+requirement after renumbering, and is nearly all that format 1 of the stored state kept. The rest detects
+edits: it hashes every word, with each id resolved to what it refers to.
 """
 
 from collections.abc import Iterable, Mapping
@@ -36,9 +38,11 @@ class GoalText(NamedTuple):
     """The goals that it cites, which is what format 1 knew of its ids."""
 
     def fingerprint(self, outside: Mapping[str, str]) -> str:
-        """Return the fingerprint to store. `outside` has the wording of what it cites outside its use case.
+        """Return the fingerprint to store for this text.
 
-        Such a text is remembered both by those ids and by those wordings, since either may change without it.
+        `outside` maps ids from outside the use case to their wordings. A text that cites any is hashed twice,
+        once with those ids and once with their wordings, so that a change to only one of them does not count
+        as an edit.
         """
         if not (self.words or self.ids):
             return self.wording
@@ -46,9 +50,9 @@ class GoalText(NamedTuple):
         return "-".join((self.wording, *hashes))
 
     def is_unchanged(self, recorded: str, earlier_ids: Mapping[str, str], outside: Mapping[str, str]) -> bool:
-        """Tell whether a recorded fingerprint is of this text.
+        """Tell whether this text still matches the `recorded` fingerprint.
 
-        `earlier_ids` undo the renumbering of goals since it was recorded.
+        `earlier_ids` maps today's ids to those at the time of recording, so that renumbering is not a change.
         """
         # The hashes have all that the wording has, less a space that wrapping may put into it.
         hashes = recorded.split("-")[1:]
@@ -62,12 +66,12 @@ class GoalText(NamedTuple):
 
 
 def wording_of(fingerprint: str) -> str:
-    """Return the start of a fingerprint, which tells which requirement is meant."""
+    """Return a fingerprint's first part, the hash that identifies a requirement whatever its number."""
     return fingerprint[:_WORDING]
 
 
 def outdated(fingerprint: str) -> str:
-    """Make a fingerprint that still tells which requirement is meant, but that no text of it matches."""
+    """Return a fingerprint that identifies the same requirement, but always makes it count as changed."""
     return f"{wording_of(fingerprint)}-outdated"
 
 
@@ -134,7 +138,7 @@ class CoverageGoals:
         return self._passage(key).fingerprint(self.outside)
 
     def is_unchanged(self, key: str, recorded: str, earlier_ids: Mapping[str, str]) -> bool:
-        """Tell whether a goal, or a part of the context, is as a fingerprint recorded it."""
+        """Tell whether the goal or the part of the context named `key` still matches a stored fingerprint."""
         passage = self._passage(key)
         if "-" in recorded:
             return passage.is_unchanged(recorded, earlier_ids, self.outside)
@@ -149,11 +153,14 @@ class CoverageGoals:
         return self.items[key].passage if key in self.items else self.context[key]
 
     def is_unknown(self, item_id: str) -> bool:
-        """Tell whether an id is that of a design item, while the design is not known."""
+        """Tell whether an id names a design item that cannot be judged, because `design_known` is false."""
         return not self.design_known and item_id.startswith(("S", "AC-UI"))
 
     def asks_the_same(self, other: "CoverageGoals") -> bool:
-        """Tell whether both ask the same in the same order, wherever the use case now stands in its PRD."""
+        """Tell whether `other` has the same goals in the same order, and the same context and design.
+
+        The use case's position in its PRD is ignored.
+        """
         same_items = self.items is other.items or list(self.items.values()) == list(other.items.values())
         same_context = (self.context, self.outside) == (other.context, other.outside)
         same_design = (self.design_known, self.format_1.design_examples) == (
@@ -177,7 +184,10 @@ class CoverageGoals:
 
 
 def as_told(goals: CoverageGoals, criteria: Mapping[str, str]) -> CoverageGoals:
-    """Return the goals with their criteria worded as a payload gives them."""
+    """Return the goals with each criterion's text replaced by the one in `criteria`, where they differ.
+
+    `criteria` comes from a payload, and maps ids to texts.
+    """
     items = dict(goals.items)
     for key, text in criteria.items():
         if (

@@ -69,9 +69,10 @@ _QUOTED_CELL = re.compile(r'"(?:[^"]|"")*"')
 
 
 def day_meant(text: str, today: date, exported: date | None = None) -> date:
-    """Read a date. Of two readings, only one may lie between the export and today. Raises `Unreadable`.
+    """Parse a date that a tester typed. Raise `Unreadable` if it is invalid, ambiguous or in the future.
 
-    A tester to the east may be a day ahead.
+    For a text such as `03/04/2026`, a reading between `exported` (the day of the sheet's export) and today is
+    preferred. Tomorrow is accepted and returned as today, since the tester's time zone may be ahead.
     """
     days = readings(text)
     days = tuple(day for day in days if (exported or date.min) <= day <= today + timedelta(days=1)) or days
@@ -149,7 +150,7 @@ class Row:
 
     @property
     def has_work(self) -> bool:
-        """Tell whether the row records code, tests or QC, or something in a column of the team's own."""
+        """Tell whether the row has data on code, tests or QC, or a value in a column that users added."""
         ours = (name for name in self.cells if name.startswith(_WORK))
         theirs = (name for name in self.cells if name not in COLUMNS)
         return any(self.get(name) not in ("", "0", "not_run") for name in ours) or any(map(self.get, theirs))

@@ -28,9 +28,11 @@ def row_status(row: Row) -> str:
 
 
 def is_about(row: Row, scenario: Scenario) -> bool:
-    """Tell whether a row was written for the text in a scenario's stored line, or else for its present one.
+    """Tell whether a ledger row belongs to a scenario as it was when it was last given a version.
 
-    A row has no fingerprint, so this only matters for cells that no stored result explains.
+    The row's `spec_ver` must be the recorded version, or the current one if there is no record, and the
+    titles must agree unless the scenario was edited since. A row has no fingerprint to compare, so this only
+    matters for cells that do not come from a stored result.
     """
     version = scenario.record.version if scenario.record else scenario.version
     has_another_title = scenario.is_as_recorded and letters(row.get("sc_title")) not in (
@@ -41,7 +43,11 @@ def is_about(row: Row, scenario: Scenario) -> bool:
 
 
 def scenario_of(row: Row, feature: Feature) -> Scenario | None:
-    """Find the scenario with a row's number or, if that is another text now, the one with its title."""
+    """Return the scenario that a ledger row belongs to, or None.
+
+    That is the one with the row's number. If another scenario has taken that number, it is the only one with
+    the row's title.
+    """
     title = row.get("sc_title")
     named = [own for own in feature.scenarios if own.name == title and own.is_as_recorded]
     holders = [own for own in feature.scenarios if own.number == row.number]
@@ -71,9 +77,10 @@ def rows_behind(ledger: Ledger, feature: Feature) -> list[int]:
 
 
 def reconcile(ledger: Ledger, feature: Feature, provenance: Provenance, changes: Changes) -> Ledger:
-    """Give the ledger of a synced feature a row for each scenario, with no result for another text.
+    """Return the ledger with an up-to-date row for each scenario of a feature that has been synced.
 
-    A scenario that just changed loses its results even if the ledger ran ahead and has that version already.
+    A row's results are reset if they were for another text. That includes each scenario that just changed,
+    even if its row has the new version already.
     """
     scenarios = {scenario.number: scenario for scenario in feature.scenarios if scenario.number}
     placed = [_renumbered(row, scenarios, changes) for row in ledger.rows]
@@ -98,7 +105,7 @@ def reconcile(ledger: Ledger, feature: Feature, provenance: Provenance, changes:
 
 
 def _renumbered(row: Row, scenarios: dict[int, Scenario], changes: Changes) -> Row:
-    """Give a row the new number of its scenario, if that had to give up its old one."""
+    """Return the row with its scenario's new number, if the sync renumbered that scenario as a duplicate."""
     for new, old in changes.moved.items():
         if old == row.number and is_about(row, scenarios[new]) and not is_about(row, scenarios[old]):
             return with_number(row, new)
@@ -115,7 +122,7 @@ def _new_row(ledger: Ledger, feature: Feature, scenario: Scenario) -> Row:
 
 
 def _own_id(row: Row, feature: Feature) -> str:
-    """Return a row's `sc_id` as it is spelt or, if it names another use case, with the feature's id."""
+    """Return the `sc_id` that a row should have: unchanged, or corrected if it names another use case."""
     uc_id = row.get("sc_id").rpartition("-SC")[0]
     return (
         row.get("sc_id")
@@ -144,7 +151,7 @@ def _labels(feature: Feature, provenance: Provenance) -> dict[str, str]:
 
 
 def reset_notices(before: Ledger, after: Ledger) -> list[str]:
-    """Tell of each result that a ledger no longer shows."""
+    """Return a message for each result in `before` that is reset or replaced in `after`."""
     now, notices = {row.number: row for row in after.rows}, []
     for row in before.rows:
         for column, result in row.results.items():
@@ -165,9 +172,9 @@ def renumbered_notice(name: str, old: int, new: int) -> str:
 
 
 def with_code(ledger: Ledger, entry_points: Mapping[int, str], today: str) -> Ledger:
-    """Record that code was written for some scenarios, given their entry points by number.
+    """Return the ledger with a record that code was written, given the entry points by scenario number.
 
-    This resets the self-test. A person's result holds whatever the code does.
+    This resets `dev_selftest` in those rows. A manual result in `qc_status` is kept.
     """
     rows = {}
     for row in ledger.rows:
@@ -236,6 +243,9 @@ def synced(feature: Feature, ledger: Ledger, goals: CoverageGoals, provenance: P
 
 
 def _known(state: State) -> object:
-    """Return what a state remembers, for comparing, whatever its format and its fingerprints."""
+    """Return the scenario numbers, versions and requirement ids in a state, to compare two states by.
+
+    The format and the fingerprints are left out.
+    """
     versions = {number: record.version for number, record in state.scenarios.items()}
     return state.highest, versions, *map(set, (state.covered, state.uncovered, state.gone))

@@ -38,9 +38,10 @@ def read_format_1_line(state: State, name: str, value: str) -> None:
 
 
 def upgraded_record(record: Record, scenario: Scenario, feature: Feature, said: list[str]) -> Record:
-    """Give a record from format 1's header today's fingerprints, so that what matched then matches now.
+    """Convert a scenario's record from format 1 to the current fingerprints.
 
-    `said` are the scenario's name, side-effects, steps and rows.
+    A fingerprint is replaced only if it still matches the scenario, so an edited one still counts as edited.
+    `said` holds the scenario's name, side-effects, steps and table rows.
     """
     if not record.content:
         return record
@@ -56,7 +57,10 @@ def upgraded_record(record: Record, scenario: Scenario, feature: Feature, said: 
 
 
 def upgrade_flags(feature: Feature) -> None:
-    """Point format 1's flags for review, which named all of a scenario's lines, at its steps."""
+    """Convert a format 1 feature's flags for review to the current key, `Scenario.flag`, in place.
+
+    Format 1 hashed all of a scenario's lines for the key, and now only its steps are hashed.
+    """
     for index, note in enumerate(feature.notes["review"] if feature.state.format == 1 else ()):
         for scenario in feature.scenarios:
             if note.about in {f"{scenario.id}={old}" for old in _block_fingerprints(scenario, feature)}:
@@ -64,7 +68,10 @@ def upgrade_flags(feature: Feature) -> None:
 
 
 def _block_fingerprints(scenario: Scenario, feature: Feature) -> set[str]:
-    """Hash a scenario's lines as format 1 did: as they stand, and with only our tags, on one line."""
+    """Return both hashes that format 1 may have stored for a scenario's lines.
+
+    One is of the lines as they are. The other is of the lines with only uclens's tags, all on one line.
+    """
     lines = dict(enumerate(feature.lines[scenario.first : scenario.last + 1], scenario.first))
     if scenario.version_line is not None:
         value = comment_at(feature.lines, scenario.version_line).value
@@ -84,19 +91,23 @@ def _squeezed(text: str) -> str:
 
 @dataclass(frozen=True)
 class Format1:
-    """What format 1 would have made of a use case, by which the features that it wrote are judged."""
+    """How format 1 read a use case, where that differs from today, for checking its stored fingerprints."""
 
     section: LineRange
     conventions: list[LineRange]
     design_examples: frozenset[str]
-    """The wordings of a design spec's example rows, which it took for screen states."""
+    """The wordings of a design spec's example rows, which format 1 mistook for screen states."""
     unnumbered: frozenset[str] = frozenset()
-    """The criteria that have their ids from uclens, which it took for part of the description."""
+    """The ids that uclens gave to criteria that have none typed. Format 1 read those as description."""
     goals: "CoverageGoals | None" = None
-    """The goals without those criteria, where that makes the description another."""
+    """The goals without the `unnumbered` criteria, or None if the description is the same either way."""
 
     def goals_for(self, feature: Feature) -> "CoverageGoals | None":
-        """Give the goals of format 1 to a feature that was written for them, until its section changes."""
+        """Return the goals as format 1 read them, if the feature's stored `section` fingerprint matches them.
+
+        Otherwise return None, and the current goals apply. That happens once the use case's description is
+        edited.
+        """
         recorded = feature.state.context.get("section")
         return (
             self.goals
@@ -110,27 +121,36 @@ class Format1:
 
     @cached_property
     def context(self) -> dict[str, str]:
-        """Return the fingerprints of the parts of the context whose text format 1 read otherwise."""
+        """Return format 1's fingerprints of the description and conventions, which it read differently."""
         conventions = " ".join(format_1_narrative(_whole_field(part)) for part in self.conventions)
         return {"section": digest(format_1_narrative(self.section)), "conventions": digest(conventions)}
 
     def passed_over(self, feature: Feature, goal: "Goal") -> bool:
-        """Tell whether a feature is of format 1, which may have missed a goal that was there all along."""
+        """Tell whether the feature is of format 1 and the goal is of a kind that format 1 could overlook.
+
+        Those are screen states, and criteria with no typed id.
+        """
         return feature.state.format == 1 and (goal.is_screen_state or goal.id in self.unnumbered)
 
     def took_for_a_goal(self, feature: Feature, wording: str) -> bool:
-        """Tell whether a feature is of format 1, and has a scenario for what was only an example."""
+        """Tell whether the feature is of format 1, which mistook this design example for a goal."""
         return feature.state.format == 1 and wording in self.design_examples
 
 
 def format_1_fingerprint(passage: "GoalText", earlier_ids: Mapping[str, str]) -> str:
-    """Give a passage's wording and a hash of the goals that it cites, under the ids that they had."""
+    """Return a text's fingerprint in format 1: its wording, and a hash of the ids of any goals that it cites.
+
+    `earlier_ids` maps those ids back to what they were when the fingerprint was stored.
+    """
     links = sorted(earlier_ids.get(link, link) for link in passage.links)
     return f"{passage.wording}.{digest(' '.join(links), 4)}" if links else passage.wording
 
 
 def with_format_1_goals(goals: "CoverageGoals", numbered: "CoverageGoals") -> Format1:
-    """Note how a use case's goals differ from those that it has by its typed ids alone."""
+    """Return `goals.format_1` with its `unnumbered` and `goals` filled in.
+
+    `numbered` has the same use case's goals when only typed ids count, which is how format 1 read it.
+    """
     differs = numbered.context["section"] != goals.context["section"]
     unnumbered = frozenset(goals.items.keys() - numbered.items.keys())
     return replace(goals.format_1, unnumbered=unnumbered, goals=numbered if differs else None)
@@ -146,7 +166,10 @@ def format_1_narrative(section: LineRange) -> str:
 
 
 def _whole_field(conventions: LineRange) -> LineRange:
-    """Extend conventions under a label past a line such as `Exceptions:`, where format 1 did not stop."""
+    """Return the lines that format 1 read as the conventions, where a label introduces them.
+
+    It read on past a line such as `Exceptions:`, at which they now end.
+    """
     for chunk, first, last in conventions.parts:
         if any(field.part == "conventions" for field in chunk.fields_between(first, first)):
             label, *later = chunk.between(first, chunk.height)

@@ -16,9 +16,10 @@ GROUPED_FROM = 3
 
 
 def may_set_background(feature: Feature, update: UpdatePlan) -> bool:
-    """Tell whether an author may give a feature a new Background. A person's is never changed.
+    """Tell whether the author may add or replace a feature's Background.
 
-    A Background changes every scenario, so all of them must be open to the author.
+    A Background affects every scenario, so all must be unedited and `editable`, or `disposable` if there is
+    no Background yet. One that a person wrote is never replaced.
     """
     if feature.background and not feature.state.wrote(feature.background_text):
         return False
@@ -29,7 +30,10 @@ def may_set_background(feature: Feature, update: UpdatePlan) -> bool:
 
 
 def with_background(feature: Feature, edits: Edits) -> Feature:
-    """Put the author's Background into a feature. Return the same object if it takes none."""
+    """Return the feature with the author's Background.
+
+    Return the same object if there is no new Background, or if it may not be set.
+    """
     # A scenario that stays for want of a rewrite was not written for the new one.
     if not edits.background or edits.spared or not may_set_background(feature, edits.update):
         return feature
@@ -48,9 +52,10 @@ def with_background(feature: Feature, edits: Edits) -> Feature:
 
 
 def fitted(new: NewScenario, counted_on: list[Step], feature: Feature) -> NewScenario:
-    """Fit a scenario's Givens to the feature's Background.
+    """Return a scenario with its Givens adjusted to the feature's actual Background.
 
-    They repeat nothing of it, and gain the steps that the author counted on and that it lacks.
+    `counted_on` is the Background that the author assumed. Its steps are put before the Givens, and then any
+    step that the actual Background has is dropped.
     """
     present = {(text.casefold(), data) for (_kind, text), data in _steps(feature)}
     given = counted_on + [step for step in new.given if step not in counted_on]
@@ -85,7 +90,10 @@ def _theme(name: str) -> str:
 
 
 def _after(feature: Feature, last: int) -> int:
-    """Return the line after `last`, and after the indented comments that hang from it."""
+    """Return the line at which to insert text after line `last`.
+
+    Indented comments right after `last` are skipped, if a blank line or the end of the file follows them.
+    """
     lines, end = feature.lines, last + 1
     while end < len(lines) and re.match(r"\s+#", lines[end]):
         end += 1
@@ -100,9 +108,10 @@ def place(
     *,
     vietnamese: bool,
 ) -> None:
-    """Insert each block at the end of its group, or of the feature.
+    """Insert new scenarios at the end of their groups, or else of the feature, with any new group headings.
 
-    `rewritten` gives the groups of replaced scenarios, for when an ungrouped draft is rewritten whole.
+    `blocks` has the group name and the lines of each. `rewritten` has the group of each replaced scenario, so
+    that a feature without groups gains headings when all its scenarios are replaced.
     """
     feature = editor.feature
     # Under a Gherkin Rule a scenario would inherit a Background that its author never counted on.

@@ -48,9 +48,9 @@ class _ScenarioReader:
         self._uc_id, self._numbers = feature.uc_id, parsed.comments
 
     def read(self, part: Part, within: range, backgrounds: tuple[Background, ...]) -> Scenario:
-        """Read a scenario, and note any comments and tags above it that a deleted one left.
+        """Read a scenario. Add any comments and tags that a deleted one left above it to the `leftovers`.
 
-        `within` are the lines from the end of what stands above the scenario to its own last.
+        `within` runs from the line after the previous part of the feature to this scenario's last line.
         """
         lines, comments = self._feature.lines, self._comments
         *nearer, farthest = _possible_starts(lines, range(within.start, self._lines[part.place]), comments)
@@ -115,7 +115,10 @@ class _ScenarioReader:
 
 
 def _possible_starts(lines: list[str], above: range, comments: dict[int, Comment]) -> list[int]:
-    """List where the scenario under these lines may begin: the nearest line, and one past each blank."""
+    """List the lines at which a scenario's comments and tags may start, the nearest to its title first.
+
+    `above` has the lines before the title. Each further candidate is separated from the last by a blank line.
+    """
     starts, taken = [above.stop], set[str]()
     for run in _runs_upwards(lines, above, comments):
         named = {
@@ -194,7 +197,7 @@ def _last(comments: list[Comment]) -> Comment | None:
 
 
 def _own_number(value: str, uc_id: str) -> int:
-    """Read the number in a scenario's id. Return 0 unless it is the id of one of this use case's."""
+    """Return the number in a scenario id, or 0 if `value` is not a scenario id of the use case `uc_id`."""
     mention = next(iter(mentions(value)), None)
     if mention is None or mention.kind != "SC" or not mention.number.isdigit():
         return 0
@@ -212,7 +215,11 @@ def read_identity(text: str) -> tuple[str, str]:
 
 
 def read_feature(text: str, earlier: Feature | None = None) -> Feature:
-    """Read any text as a feature. `earlier` spares the parser where only comments differ from it."""
+    """Parse any text as a feature, with diagnostics for its faults.
+
+    If the text differs from the `earlier` feature only in comments and blank lines, the Gherkin parse is
+    reused.
+    """
     # Half of the lines recur from scenario to scenario, and an editor keeps hundreds of features in memory.
     feature = Feature(list(map(intern, with_lf(text).removeprefix("\ufeff").split("\n"))))
     if has_too_many_ids(text):
@@ -232,7 +239,7 @@ def read_feature(text: str, earlier: Feature | None = None) -> Feature:
 
 
 def _parsed(feature: Feature, earlier: Feature | None) -> Parsed | None:
-    """Parse a feature's body, or give the feature the diagnostic that says why it has none."""
+    """Parse a feature's Gherkin. If that fails, add a diagnostic to the feature and return None."""
     if (marker := first_marker(feature.text)) is not None:
         feature.diagnostics = [conflict_to_sync(Code.GHERKIN_SYNTAX, feature.lines, marker)]
         return None
@@ -258,7 +265,7 @@ def _syntax_message(detail: str) -> str:
 
 
 def _read_comments(feature: Feature, numbers: range | list[int], title: int) -> dict[int, Comment]:
-    """Take in the header and the notes, and give every comment by its line."""
+    """Store the header's values and the notes in the feature, and return every comment by its line number."""
     comments = [comment_at(feature.lines, number) for number in numbers]
     for name, number, _start, value in comments:
         if name.startswith("@trace.") and number < title:
@@ -317,7 +324,7 @@ def _read_parts(feature: Feature, parsed: Parsed, comments: dict[int, Comment]) 
 
 
 def _gather_records(feature: Feature) -> None:
-    """Add the record that stands with each scenario to the state that the header gave."""
+    """Copy each scenario's `@uclens.scenario` record, and its requirements' fingerprints, into the state."""
     state = feature.state
     # Of two with one number, the first that is as it was recorded has the last word.
     for scenario in sorted(feature.scenarios, key=lambda scenario: (scenario.is_as_recorded, -scenario.line)):

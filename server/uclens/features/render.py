@@ -73,7 +73,10 @@ def rules_line(goals: CoverageGoals) -> str:
 
 
 def title_lines(goals: CoverageGoals, language: str) -> dict[str, str]:
-    """Render the lines that follow the PRD for as long as no person edits them, by their names."""
+    """Render the `@trace.title`, `@trace.business_rules` and `Feature:` lines, keyed by a short name.
+
+    uclens keeps these lines in step with the PRD until a person edits them.
+    """
     name = one_line(goals.use_case.name)
     return {
         "title": f"# @trace.title: {name}",
@@ -195,7 +198,7 @@ def reads_back(parsed: Scenario, new: "NewScenario") -> bool:
 
 
 def as_parsed(steps: Sequence["Step"], kind: str) -> list[ParsedStep]:
-    """Return what the parser should make of a run of steps of one kind."""
+    """Return consecutive steps of one kind as the parser would report them: all but the first are `And`."""
     return [(("Conjunction" if index else kind, step.text), step.data) for index, step in enumerate(steps)]
 
 

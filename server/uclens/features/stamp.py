@@ -41,7 +41,10 @@ def _retag(editor: FeatureEditor, scenario: Scenario, tag: str) -> None:
 
 
 def stamped(feature: Feature, state: State, goals: CoverageGoals) -> Feature:
-    """Write a state into a feature, and bring its coverage block up to date. Its ids must be today's."""
+    """Return the feature with `state` written into its comments, and its `PRD COVERAGE` comments updated.
+
+    The feature and the state must already use the PRD's current requirement ids.
+    """
     covering = covering_of(feature.scenarios, goals)
     records = {
         scenario.number: replace(record, seen=_seen(scenario, state, goals, covering))
@@ -62,9 +65,10 @@ def _seen(
 
 
 def with_state(feature: Feature, state: State, records: Mapping[Scenario, Record] | None = None) -> Feature:
-    """Write a state into a feature's comments, in today's format.
+    """Return the feature with `state` written into its comments, in the current format.
 
-    `records` take the place of the state's own, for where two scenarios have one number.
+    `records`, if given, is used instead of `state.scenarios`, which cannot hold two scenarios with the same
+    number.
     """
     editor = FeatureEditor(feature)
     old = [number for number in range(feature.line) if STATE_LINE.match(feature.lines[number])]
@@ -92,9 +96,9 @@ def in_todays_format(feature: Feature) -> Feature:
 def with_flags(
     feature: Feature, reasons: dict[int, str], suggestions: dict[int, list[str]] | None = None
 ) -> Feature:
-    """Flag exactly these scenarios for review, given the reasons by number.
+    """Return the feature with a flag for review on each scenario in `reasons`, by number, and on no other.
 
-    A suggestion goes with its flag.
+    A scenario that loses its flag also loses its suggestion. `suggestions` replaces those of flagged ones.
     """
     editor, suggestions = FeatureEditor(feature), suggestions or {}
     stale = {note.line for note in feature.notes["review"]}

@@ -59,7 +59,7 @@ class State:
     highest: int = 0
     context: dict[str, str] = field(default_factory=dict)
     covered: dict[str, str] = field(default_factory=dict)
-    """Fingerprints of the requirements that had a scenario. One that has none now lost it to a person."""
+    """Fingerprints of the requirements that had a scenario. If one has none now, a person deleted it."""
     uncovered: dict[str, str] = field(default_factory=dict)
     """Fingerprints of the requirements that had no scenario."""
     gone: dict[str, str] = field(default_factory=dict)
@@ -68,7 +68,7 @@ class State:
     They are kept in case their ids are reused.
     """
     open_clauses: set[str] = field(default_factory=set)
-    """Fingerprints of the clauses that never got a scenario. Any other that has none lost it to a person."""
+    """Fingerprints of the clauses that never had a scenario. If another has none, a person deleted it."""
     scenarios: dict[int, Record] = field(default_factory=dict)
     text: set[str] = field(default_factory=set)
     """Fingerprints of the other lines that uclens wrote, and so may rewrite."""
@@ -82,7 +82,7 @@ class State:
         return self.gone | self.uncovered | self.covered
 
     def wrote(self, line: str) -> bool:
-        """Tell whether uclens wrote a line that stands outside the scenarios."""
+        """Tell whether uclens wrote a line that is not part of a scenario, and so may rewrite it."""
         return line_fingerprint(line) in self.text or _exact_fingerprint(line) in self.text
 
     def read(self, name: str, value: str) -> None:
@@ -159,7 +159,7 @@ def ranges(numbers: Iterable[int]) -> list[str]:
 
 
 def pairs_in(words: list[str]) -> dict[str, str]:
-    """Read `key=value` words. Most recur from feature to feature, and so share their memory."""
+    """Parse `key=value` words into a dict. The strings are interned, as most recur in many features."""
     pairs = (word.split("=", 1) for word in words if "=" in word)
     return {intern(key): intern(value) for key, value in pairs}
 
@@ -178,7 +178,7 @@ def number_in(words: list[str]) -> int:
 
 
 def line_fingerprint(line: str) -> str:
-    """Hash a line, whatever its spacing and whatever the use case in its rules' ids is called."""
+    """Hash a line, ignoring its spacing and the use case prefix of rule ids, as in `SHOP-12-UC1-BR2`."""
     return _exact_fingerprint(re.sub(r"(?<![^\s,])[^\s,]{1,60}-UC[\w.]{1,20}-(?=BR)", "", line))
 
 

@@ -1,6 +1,6 @@
-"""How a feature stands against its use case: what is covered, and what changed since it was written.
+"""Compares a feature with its use case: what is covered, and what changed since the feature was written.
 
-This includes which of its open questions are answered, and so the form that a decision has in a PRD.
+It also finds which open questions the PRD has answered, and so defines how an answer is written there.
 """
 
 import re
@@ -30,7 +30,11 @@ _DECISION = re.compile(rf"(?:{_ENGLISH}|{_VIETNAMESE})(?: \(([^()]*)\))?:")
 
 
 def identify(recorded: Mapping[str, str], goals: CoverageGoals, gone: Container[str] = ()) -> dict[str, str]:
-    """Map each recorded id whose requirement still exists to today's: by its wording, or else by its id."""
+    """Map the ids in `recorded` to the current ids of the same requirements, leaving out removed ones.
+
+    A requirement is matched by the wording in its fingerprint. Failing that, it is matched by its id, unless
+    that id is in `gone`.
+    """
     said = {old: wording_of(fingerprint) for old, fingerprint in recorded.items()}
     now = {old: old for old in recorded if old in goals.items and goals.items[old].wording == said[old]}
     if len(now) == len(recorded):
@@ -45,7 +49,7 @@ def identify(recorded: Mapping[str, str], goals: CoverageGoals, gone: Container[
 
 @dataclass
 class Covered:
-    """The fingerprints of the requirements that had a scenario, as the feature's scenarios agree on them."""
+    """The fingerprints of the requirements that had a scenario, merged from the records of all scenarios."""
 
     fingerprints: dict[str, str]
     own_ids: dict[Scenario, dict[str, str]] = field(default_factory=dict)
@@ -83,7 +87,11 @@ def covered_in(feature: Feature, goals: CoverageGoals) -> Covered:
 
 
 def _agree(seen: list[Mapping[str, str]], goals: CoverageGoals) -> bool:
-    """Tell whether no id has two fingerprints, and no wording has more ids than the PRD gives it."""
+    """Tell whether the fingerprints that the scenarios recorded are consistent with each other.
+
+    They are not if one id has two fingerprints, or if a wording in the PRD is recorded under more ids than it
+    has there.
+    """
     pairs: set[tuple[str, str]] = set()
     for fingerprints in seen:
         pairs.update(fingerprints.items())
@@ -110,7 +118,10 @@ def has_decision(text: str) -> bool:
 
 
 def decides(text: str, question: str = "") -> bool:
-    """Tell whether a text holds the answer to a question or, given none, an answer that names no question."""
+    """Tell whether a text has a `Decided (<question>):` for this question.
+
+    With no question, tell whether it has a plain `Decided:`.
+    """
     wanted = _bare(question).casefold()
     return any(one_line(named).casefold() == wanted for named in _DECISION.findall(text))
 
@@ -165,25 +176,29 @@ class FeatureStatus:
 
     @property
     def renumbered(self) -> dict[str, str]:
-        """Map old ids to today's: those in `renamed`, and those that only some scenarios have wrong."""
+        """Map the old id of each renumbered requirement to its current one.
+
+        Unlike `renamed`, this includes ids that are out of date in only some scenarios, as after a merge.
+        """
         own: dict[str, str] = {}
         for ids in self.covered.own_ids.values():
             own |= {old: new for old, new in ids.items() if old != new}
         return own | self.renamed
 
     def earlier_ids(self) -> dict[str, str]:
-        """Map each of today's ids to the feature's, where they differ.
+        """Map the current id of each renumbered requirement to the id that the feature still uses.
 
-        A newcomer that took over a number maps to the empty string.
+        An id that the feature uses for a removed or renumbered requirement otherwise maps to the empty
+        string, since any requirement that has it now is new.
         """
         return dict.fromkeys([*self.gone, *self.renamed], "") | {
             new: old for old, new in self.renamed.items()
         }
 
     def may_be_unread(self, goal: Goal) -> bool:
-        """Tell whether the feature's writer may have passed over a goal, which is then no addition.
+        """Tell whether a goal that the feature has no record of may be old, and so should not count as added.
 
-        Another tool records no goal.
+        That holds for any goal if another tool wrote the feature, and for those that format 1 could overlook.
         """
         return not self.feature.state.format or self.goals.format_1.passed_over(self.feature, goal)
 
@@ -224,7 +239,11 @@ class FeatureStatus:
         return any(map(decides, new if goal.parts else [goal.text]))
 
     def awaited_by(self, scenario: Scenario, questions: Iterable[Note]) -> list[str]:
-        """List the requirement ids of those questions that a scenario is tagged as waiting for."""
+        """List the requirement ids in those of `questions` that a scenario is waiting to have answered.
+
+        A scenario waits for a question if it is tagged `@needs-decision` and depends on a requirement that
+        the question names.
+        """
         own = set(self.resting_on(scenario)) if NEEDS_DECISION in scenario.tags else set()
         awaited = []
         for about in map(self.about, questions):
@@ -233,7 +252,11 @@ class FeatureStatus:
         return awaited
 
     def moved_under(self, scenario: Scenario) -> list[str]:
-        """List the changed and removed requirements that a scenario rests on, or waits for a decision in."""
+        """List the ids of the changed and removed requirements that affect a scenario.
+
+        These are the ones that it depends on (`resting_on`) or awaits a decision on (`awaited_by`). A change
+        that is only in another scenario's clause does not count for the former.
+        """
         own, awaited = self.resting_on(scenario), self.awaited_by(scenario, self.feature.notes["question"])
         return [
             item_id
@@ -270,7 +293,7 @@ class FeatureStatus:
         return claimed if claimed and not has_lost_a_clause(scenario, self.goals) else set(goal.to_cover)
 
     def gaps(self, item_ids: Iterable[str]) -> list[str]:
-        """List these missing goals, with the missing clauses in place of each goal that has scenarios."""
+        """Return these goal ids, with each partly covered goal replaced by its uncovered clauses."""
         gaps = []
         for item_id in item_ids:
             gaps += self.missing_clauses.get(item_id, [item_id])
@@ -399,7 +422,7 @@ def _missing_clauses(status: FeatureStatus, goal: Goal) -> list[str]:
 
 
 def _compare(status: FeatureStatus, goal: Goal, recorded: dict[str, str], earlier: dict[str, str]) -> None:
-    """Put one goal on the lists that it belongs on."""
+    """Add a goal to those of the status's lists that apply, such as `missing`, `added` and `changed`."""
     state, old = status.feature.state, earlier.get(goal.id, goal.id)
     is_covered = bool(status.covering[goal.id])
     if gaps := _missing_clauses(status, goal):

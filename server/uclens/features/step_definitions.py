@@ -156,7 +156,10 @@ def _value(match: re.Match[str]) -> str:
 
 
 def _parts(match: re.Match[str]) -> list[list[str]]:
-    """Read the pattern in its runner's notation."""
+    """Split a definition's pattern into parts, each a list of the sample texts that it can match.
+
+    The pattern is read as a `parse` format, a regex or a Cucumber expression, whichever the definition uses.
+    """
     pattern, parser = _value(match), (match["parser"] or "").rpartition(".")[2]
     if parser in ("parse", "cfparse"):
         return _parse_parts(pattern)
@@ -179,7 +182,10 @@ def _defined_step(match: re.Match[str]) -> DefinedStep:
 
 
 def _spellings(parts: list[list[str]]) -> list[str]:
-    """List the ways to join parts that are each a choice of texts. The first way has the first of each."""
+    """List the texts made by joining one alternative from each part, up to `_MOST_SPELLINGS`.
+
+    The first text uses the first alternative of every part.
+    """
     return ["".join(choice) for choice in islice(product(*parts), _MOST_SPELLINGS)]
 
 
@@ -212,9 +218,10 @@ def _cucumber_parts(expression: str) -> list[list[str]]:
 
 
 def _optional(texts: list[str]) -> list[str]:
-    """Add the empty text to a choice, and put first what reads best.
+    """Return the alternatives of an optional part: `texts` and the empty string, the most natural first.
 
-    An ending such as `s` reads better with a parameter. A whole word, such as `not `, is left out.
+    An ending such as `s` comes first, as it reads better after a parameter. For a whole word, such as `not `,
+    the empty string does.
     """
     return ["", *texts] if " " in texts[0] else [*texts, ""]
 

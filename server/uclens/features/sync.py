@@ -29,9 +29,9 @@ class Changes:
     renamed: dict[str, str] = field(default_factory=dict)
     """The new id of each renumbered requirement, by its old one."""
     moved: dict[int, int] = field(default_factory=dict)
-    """The old number of each scenario that had to give up one that another has too, by its new number."""
+    """The old number of each scenario that was renumbered because another had it too, by its new number."""
     reworded: list[int] = field(default_factory=list)
-    """The scenarios under which a requirement changed."""
+    """The scenarios that depend on a requirement that changed or was removed."""
     lost_approval: bool = False
 
     @property
@@ -40,7 +40,10 @@ class Changes:
 
 
 def unnumbered(feature: Feature) -> list[Scenario]:
-    """List the scenarios without an id of their own. Of two with one id, the one as recorded keeps it."""
+    """List the scenarios that need a new id, because they have none or share one with another scenario.
+
+    Of those that share an id, the one that still matches its record keeps it.
+    """
 
     def likeness(scenario: Scenario) -> tuple[bool, bool]:
         return scenario.is_as_recorded, feature.is_untouched(scenario)
@@ -89,7 +92,10 @@ def synced_feature(feature: Feature, goals: CoverageGoals, ledger: Ledger) -> tu
 
 
 def own_lines(feature: Feature) -> list[str]:
-    """List the texts that `State.text` may be about: lines outside scenarios, the Background, questions."""
+    """List the texts whose fingerprints `State.text` may hold.
+
+    These are each line outside the scenarios, the whole Background, and the text of each open question.
+    """
     inside: set[int] = set()
     for scenario in feature.scenarios:
         inside.update(range(scenario.first, scenario.last + 1))
@@ -121,7 +127,10 @@ def _version(editor: FeatureEditor, state: State, ledger: Ledger) -> Changes:
 
 
 def _came_from_a_branch(scenario: Scenario, feature: Feature) -> bool:
-    """Tell whether a scenario came from a merge: it was versioned as it stands, and copies no other."""
+    """Tell whether a scenario with a duplicate id came from a git merge, and not from copy and paste.
+
+    It did if it still matches its record, and no other scenario has the same content.
+    """
     is_a_copy = sum(other.content == scenario.content for other in feature.scenarios) > 1
     return bool(scenario.number) and scenario.is_as_recorded and not is_a_copy
 
@@ -162,7 +171,7 @@ def with_reasons(remark: str, ids: list[str]) -> str:
 
 
 def notes_end(feature: Feature) -> int:
-    """Return the line where a new note goes: after the last comment of the header that means something."""
+    """Return the line for a new waiver or question: after the header's last `@trace` or `@uclens` comment."""
     after_ours = [number + 1 for number in range(feature.line) if "@uclens." in feature.lines[number]]
     return max([feature.header_end, *after_ours])
 
@@ -187,7 +196,10 @@ def _record(feature: Feature, before: Scenario, now: Scenario, changes: Changes)
 
 
 def _carry_fingerprints(state: State, status: FeatureStatus) -> None:
-    """Follow renumbering. What has changed keeps its old fingerprint, and so stays out of date."""
+    """Move the fingerprints in `state` to the PRD's current ids, and renew those of unchanged texts.
+
+    A requirement that changed keeps a fingerprint that does not match, so the feature stays out of date.
+    """
     goals, state.covered = status.goals, status.covered.fingerprints
     known = state.requirements()
     back = {old: value for old, value in state.gone.items() if old not in status.gone}

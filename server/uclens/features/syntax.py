@@ -40,9 +40,10 @@ class Steps(NamedTuple):
 
 
 class Part(NamedTuple):
-    """The title of a feature or of a Gherkin `Rule`, a Background, or a scenario.
+    """One element of a feature's body: the `Feature:` title, a `Rule:` title, a Background or a scenario.
 
-    A place is an index into the lines of the body, which no comment shifts.
+    A `place` is a line's index in the body. Unlike its line number in the file, adding a comment does not
+    change it.
     """
 
     kind: str
@@ -118,7 +119,10 @@ def _set_comments_aside(lines: list[str]) -> tuple[list[int], list[int]]:
 
 
 def _parse_text(text: str, lines: list[int]) -> Any:
-    """Run the official parser. `lines` are the feature's own for each line of the text, and for its end."""
+    """Run the official Gherkin parser on a body's text, and return its tree or raise `GherkinError`.
+
+    `lines` maps each line of the text, and its end, to a line number in the feature file, for the error.
+    """
     # Only a project that has features pays for this import.
     from gherkin.errors import CompositeParserException, ParserException
 
@@ -172,7 +176,7 @@ def _steps(nodes: list[Any]) -> Steps:
 
 
 def row_words(row: tuple[str, ...]) -> str:
-    """Give a table's row as fingerprints take it."""
+    """Join a table row's cells into the string that is hashed for fingerprints."""
     return spaced(" | ".join(row))
 
 

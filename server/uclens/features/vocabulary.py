@@ -191,7 +191,7 @@ def _stem(word: str) -> str:
 
 
 def _bases(word: str) -> set[str]:
-    """Return the word, and those of which it may be a plural, a third person or a past."""
+    """Return a word and its possible base forms, without an ending such as `-s`, `-ies` or `-ed`."""
     if not word.isascii():
         return {_stem(word)}
     bases = {word}
@@ -203,9 +203,10 @@ def _bases(word: str) -> set[str]:
 
 
 def with_values_quoted(pattern: str) -> Iterator[str]:
-    """Yield the pattern with parameters in place of each choice of what looks like a value.
+    """Yield variants of a step's pattern in which unquoted values are replaced with parameters.
 
-    That is a name, a code, or a number in words.
+    There is a variant for each combination of the words that look like a value: a name, a code, or a number
+    in words.
     """
     values = list(_UNQUOTED_VALUE.finditer(pattern[:500]))[:_MOST_VALUES]
     for count in range(1, len(values) + 1):
@@ -255,7 +256,7 @@ class KnownStep(NamedTuple):
 
 
 class DefinedStep(NamedTuple):
-    """The steps that one definition in the code runs."""
+    """The step texts that one step definition in the code matches."""
 
     kind: StepKind | None
     """The keyword that the definition serves, or None if it serves every one."""
@@ -266,9 +267,9 @@ class DefinedStep(NamedTuple):
 
 
 class Vocabulary:
-    """Known steps, each with a weight. It is never changed.
+    """An immutable set of the project's steps, each with a weight that ranks it for reuse.
 
-    A weight counts uses. One below 1 marks a step that is second choice.
+    The weight is the number of times that the step is used. A weight below 1 marks a step as less preferred.
     """
 
     def __init__(
@@ -311,10 +312,10 @@ class Vocabulary:
         return sorted((step for step in self._weights if step.kind == kind), key=self._by_standing)
 
     def nearest(self, text: str, budget: int) -> list[KnownStep]:
-        """List the steps that share most with a text, in its language, within a budget of characters.
+        """List the known steps in a text's language that share most words with it, the best match first.
 
-        Each step's `line` and its line end count. The kinds take turns at the budget: a PRD has the words of
-        states, and few of those of actions.
+        Their `line`s, with line ends, fit in `budget` characters. Givens, Whens and Thens are picked in turn,
+        since a PRD mostly describes states and would otherwise match few actions.
         """
         ranked = self._ranking.ranked(text)
         by_kind: dict[StepKind, list[KnownStep]] = {kind: [] for kind in KINDS}
@@ -330,7 +331,11 @@ class Vocabulary:
         return [step for step in ranked if step in chosen]
 
     def lookalike(self, kind: StepKind, text: str, argument: Argument | None = None) -> KnownStep | None:
-        """Find the known step from which a new one differs only in wording. `argument` narrows the search."""
+        """Return the known step that means the same as `text` in other words, or None.
+
+        It is also None if `text` is itself known or has a definition. With `argument`, only steps with that
+        kind of table or doc string count.
+        """
         pattern = step_pattern(text)
         if pattern in self._by_pattern:
             return None

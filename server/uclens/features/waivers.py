@@ -31,9 +31,10 @@ def waiver_line(status: FeatureStatus, gap: str, reason: str = "") -> str:
 
 
 def waived(status: FeatureStatus, ids: Container[str], reason: str = "") -> Feature:
-    """Waive those of the ids that lack a scenario, and renew the stale waivers among them.
+    """Return the feature with a waiver added for each of `ids` that lacks a scenario.
 
-    Either is for today's wording. The feature must be synced.
+    A stale waiver among `ids` is renewed. Both kinds apply to the requirement's current text. The feature
+    must have been synced.
     """
     wanted = [key for key in [*status.gaps(status.missing), *status.stale_waivers] if key in ids]
     editor, state = FeatureEditor(status.feature), status.feature.state.copy()
@@ -52,7 +53,10 @@ def reviewed(feature: Feature, scenario: Scenario) -> Feature:
 
 
 def accepted(feature: Feature, scenario: Scenario) -> Feature:
-    """Carry out the suggestion for a scenario: delete it, or rewrite it under its own comments and tags."""
+    """Return the feature with a scenario's suggestion applied, and its flag removed.
+
+    The scenario is deleted, or its title and steps are replaced while its comments and tags stay.
+    """
     editor = FeatureEditor(feature)
     _drop_flag(editor, scenario)
     values = [comment_at(feature.lines, number).value for number in scenario.suggestion]

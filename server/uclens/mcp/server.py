@@ -1,7 +1,8 @@
-"""The tools for assistants, and their server. A model reads their docstrings, so those are not translated.
+"""The MCP server and its tools. A model reads the tools' docstrings, so those are not translated.
 
-None runs a command or calls a model. Only `get_request` and a repair hold a PRD's text, so that an
-orchestrator which leaves those to its sub-agents never does.
+No tool runs a shell command or calls a model. Only `get_request`, and a `reply` that asks for a repair,
+return a PRD's text. An orchestrating agent that leaves those calls to sub-agents thus keeps the PRD out of
+its context.
 """
 
 import inspect
@@ -67,9 +68,9 @@ class Tools:
 
     @contextmanager
     def _call(self) -> Iterator[Host]:
-        """Give a call its host, and raise bad input as a `ToolError`.
+        """Yield a new `Host` for one tool call, and turn `InputError` and `Declined` into `ToolError`.
 
-        The SDK keeps the text of any other exception from the model.
+        The MCP SDK hides the message of any other exception from the model.
         """
         try:
             yield Host(self._root)

@@ -11,7 +11,10 @@ _language: ContextVar[str] = ContextVar("language", default="en")
 
 
 def use_language(*choices: str | None) -> None:
-    """Speak the first choice that is set, such as `vi`, `vi-VN` or Windows' `Vietnamese_Vietnam`."""
+    """Set the current task's language for messages from the first of `choices` that is not empty.
+
+    `vi`, `vi-VN` and Windows' `Vietnamese_Vietnam` select Vietnamese. Any other language selects English.
+    """
     chosen = next((choice for choice in choices if choice), "en")
     _language.set("vi" if chosen.lower().startswith("vi") else "en")
 
