@@ -141,7 +141,7 @@ def answered_text(project: Project, path: Path, prd: Document, uc_id: str, asked
 
 
 def _question_of(refs: list[FeatureRef], use_case: UseCase | None, text: str) -> Question | None:
-    """Find the open question with this text that one of a use case's features asks."""
+    """Find the question with this text that one of a use case's features asks."""
     for question in questions_of(refs):
         if question.text == text and any(ref.use_case == use_case for ref in question.asked_by):
             return question

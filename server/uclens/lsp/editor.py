@@ -339,8 +339,8 @@ def _without_links(text: str) -> str:
 
 
 def conclude(run: Run, editor: Editor, *, wrote_scenarios: bool = False) -> None:
-    # What the user cancelled or rejected is no news to them.
     """Show a run's report, and tell the user of its failures or of what it changed."""
+    # What the user cancelled or rejected is no news to them.
     chosen = ("cancelled", "skipped") if editor.declined else ("cancelled",)
     failures = [job for job in run.failures if job.result.outcome not in chosen]
     # An output panel follows its last line.
