@@ -50,7 +50,7 @@ def current_ledger(task: CodeTask) -> Ledger:
 def tested(task: CodeTask, sites: list[Site]) -> dict[int, tuple[int, list[str]]]:
     """Find the implemented scenarios whose tests are for their present version.
 
-    Return the count and the classes of each one's tests, by scenario number.
+    Return, by scenario number, how many tests it has and the names of their test classes.
     """
     return {
         number: tests_of(task, sites, number)

@@ -31,7 +31,7 @@ from uclens.workspace.workspace import Workspace
 
 @dataclass(frozen=True)
 class _Import:
-    """Holds one document on its way to becoming a PRD."""
+    """Holds the job, the converted Markdown and the output path of one document that is being imported."""
 
     job: Job
     markdown: str

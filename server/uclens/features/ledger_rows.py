@@ -234,7 +234,7 @@ class Synced:
 
 
 def synced(feature: Feature, ledger: Ledger, goals: CoverageGoals, provenance: Provenance) -> Synced:
-    """Bring a feature and its ledger up to date with manual edits and with the PRD."""
+    """Return a feature and its ledger with the ids, versions and rows that edits to it or the PRD call for."""
     after, changes = synced_feature(feature, goals, ledger)
     # Another tool's feature is not written to for our state alone.
     learnt = feature.state.format and _known(after.state) != _known(feature.state)

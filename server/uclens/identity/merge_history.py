@@ -271,7 +271,7 @@ class History(NamedTuple):
 def histories(
     base: Sequence[CommittedFeature], ours: Sequence[CommittedFeature], theirs: Sequence[CommittedFeature]
 ) -> list[History]:
-    """Pair the features of a merge's three commits, with one history for each feature."""
+    """Group the versions that each feature has in a merge's base, in our commit and in theirs."""
     on_ours, on_theirs = _paired(base, ours), _paired(base, theirs)
     found = [History(stored, on_ours.get(stored), on_theirs.get(stored)) for stored in base]
     our_new, their_new = _unpaired(ours, on_ours), _unpaired(theirs, on_theirs)

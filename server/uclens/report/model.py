@@ -269,7 +269,7 @@ class PrdReport:
 
     @property
     def features(self) -> list[FeatureReport]:
-        """List the features of all its use cases."""
+        """List the features of all this PRD's use cases."""
         found = []
         for _use_case, features in self.use_cases:
             found += features

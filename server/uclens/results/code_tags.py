@@ -430,5 +430,5 @@ def as_in_the_repository(ledger: Ledger, code: FeatureCode | None, today: str) -
 
 
 def live_rows(ledger: Ledger) -> list[Row]:
-    """List the rows that are not marked as orphaned."""
+    """List a ledger's rows, less those marked `ORPHANED` because their scenario was removed."""
     return [row for row in ledger.rows if row.get("status") != "ORPHANED"]

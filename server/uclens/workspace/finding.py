@@ -39,7 +39,7 @@ def refusal_of(path: Path, prd: Document) -> str:
 
 
 def load_prd(project: Project, path: Path) -> Document:
-    """Read a PRD that has use cases, or raise an `InputError` that says why the file is none."""
+    """Read a PRD that has use cases, or raise an `InputError` that says why the file is not one."""
     project.ask_for(path)
     prd = project.prd(path)
     if prd is None and project.workspace.read(path) is None:

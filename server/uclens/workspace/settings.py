@@ -257,7 +257,10 @@ class Route:
 
 
 def service_for(settings: Settings, domain: str, slug: str, platform: str) -> Route:
-    """Find where the code of a PRD goes on a platform, by the narrowest entry of `services` that fits."""
+    """Return the folder and the module for a PRD's code on a platform, from the `services` setting.
+
+    Within the domain's entry, one for the PRD's slug wins over one for the platform.
+    """
     module = settings.tech_stack.module
     if settings.services is None:
         return Route("", module)

@@ -77,7 +77,7 @@ def parse_html(html: str | bytes, encoding: str | None) -> BeautifulSoup:
 
 
 class _Converter(MarkdownConverter):
-    """Escapes only what would be read as markup, so that the Markdown stays readable."""
+    """Converts HTML to Markdown. It escapes only what would be read as markup, to keep the text readable."""
 
     def escape(self, text: str, parent_tags: set[str]) -> str:
         text = re.sub(
