@@ -80,6 +80,8 @@ def _estimates(workshop):
         hover = typist.client.request("textDocument/hover", params).result(PATIENCE)[0]["contents"]["value"]
         params = {"command": "uclens.generateBdd", "arguments": [{"uri": typist.uri}]}
         typist.client.request("workspace/executeCommand", params).result(PATIENCE)
+    line, column, typed = typist.last
+    typist.lines[line] = typist.lines[line][:column] + typed + typist.lines[line][column:]
     prd_path(root).write_text("\n".join(typist.lines), encoding="utf-8")
     plan = workshop.run(root, "plan", prd_path(root)).stdout
     return plan, hover.replace("\\", ""), "".join(typist.client.questions)

@@ -234,7 +234,7 @@ class Synced:
 
 
 def synced(feature: Feature, ledger: Ledger, goals: CoverageGoals, provenance: Provenance) -> Synced:
-    """Return a feature and its ledger with the ids, versions and rows that edits to it or the PRD call for."""
+    """Return a feature and its ledger with the ids, versions and rows that it and the PRD now call for."""
     after, changes = synced_feature(feature, goals, ledger)
     # Another tool's feature is not written to for our state alone.
     learnt = feature.state.format and _known(after.state) != _known(feature.state)

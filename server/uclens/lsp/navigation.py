@@ -5,7 +5,7 @@ import re
 from contextlib import suppress
 from itertools import count
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from lsprotocol import types
 
@@ -16,6 +16,7 @@ from uclens.base.text import fold
 from uclens.commands.completion import BLANK, Offer, Slot, new_use_case, step_offers
 from uclens.lsp.buffers import path_of
 from uclens.lsp.diagnostics import is_ours
+from uclens.lsp.protocol import Encoded, Protocol
 from uclens.lsp.session import Session
 from uclens.lsp.views import workspace_prds
 from uclens.report.navigation import Found, Symbol, completions, symbol_at
@@ -197,14 +198,15 @@ def register(session: Session) -> None:
         return [session.location(*place) for place in dict.fromkeys(places)]
 
     @server.feature(types.TEXT_DOCUMENT_COMPLETION)
-    async def completion(params: types.CompletionParams) -> types.CompletionList | list[types.CompletionItem]:
+    async def completion(params: types.CompletionParams) -> Encoded:
         path = path_of(params.text_document.uri)
         if path is None or params.position.line >= len(session.lines(path)):
-            return []
-        ids = _use_case_items(session, path, params.position) + _id_items(session, path, params.position)
-        steps = await _step_items(session, path, params.position)
+            return Encoded.of([])
+        ids = _plain(session, _use_case_items(session, path, params.position))
+        ids += _id_items(session, path, params.position)
+        steps = _plain(session, await _step_items(session, path, params.position))
         # Steps are filtered here and not in the editor, which therefore has to ask again.
-        return types.CompletionList(is_incomplete=True, items=steps + ids) if steps else ids
+        return Encoded.of({"isIncomplete": True, "items": steps + ids} if steps else ids)
 
     @server.feature(types.WORKSPACE_SYMBOL)
     async def workspace_symbol(params: types.WorkspaceSymbolParams) -> list[types.SymbolInformation]:
@@ -225,21 +227,22 @@ def register(session: Session) -> None:
         return found
 
 
-def _id_items(session: Session, path: Path, position: types.Position) -> list[types.CompletionItem]:
+def _plain(session: Session, value: object) -> Any:
+    return cast("Protocol", session.server.protocol).plain(value)
+
+
+def _id_items(session: Session, path: Path, position: types.Position) -> list[dict[str, Any]]:
+    """List the ids to complete, as plain data: there may be thousands, which lsprotocol converts slowly."""
     line, column = position.line, session.column(path, position)
     # An id has dashes, where an editor's idea of a word would stop.
     typed = re.split(r"[^\w.:-]|:(?!\w*$)|(?<!\d):", session.lines(path)[line][max(0, column - 80) : column])[
         -1
     ]
-    place = session.location(path, Span(line, column - len(typed), column)).range
+    place = _plain(session, session.location(path, Span(line, column - len(typed), column)).range)
+    kind = types.CompletionItemKind.Reference.value
     with suppress(InputError):
         return [
-            types.CompletionItem(
-                name,
-                kind=types.CompletionItemKind.Reference,
-                detail=text[:200],
-                text_edit=types.TextEdit(place, name),
-            )
+            {"label": name, "kind": kind, "detail": text[:200], "textEdit": {"range": place, "newText": name}}
             for name, text in completions(session.enter(path), path, line)
         ]
     return []

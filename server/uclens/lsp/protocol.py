@@ -68,6 +68,10 @@ class Protocol(LanguageServerProtocol):
         self.exit_status = 0 if self._shutdown else 1
         self.ended.set()
 
+    def plain(self, value: object) -> Any:
+        """Turn lsprotocol's objects into plain data."""
+        return self._converter.unstructure(value)
+
     def receive(self, body: bytes) -> None:
         """Parse and dispatch one JSON-RPC message, which may be malformed.
 

@@ -15,7 +15,6 @@ from uclens.features.feature import Feature, Scenario
 from uclens.features.ledger import RESULTS, Ledger, Row, read_result, readings, result_meant
 from uclens.features.ledger_rows import scenario_of, updated
 from uclens.features.reader import title_of
-from uclens.features.state import version_key
 from uclens.features.status import FeatureStatus
 from uclens.features.sync import unnumbered
 from uclens.results.facts import (
@@ -27,6 +26,7 @@ from uclens.results.facts import (
     day_of,
     now,
     present_wording,
+    row_key,
     stored_wording,
 )
 from uclens.results.runs import Attempt, CodeState, RecordedRun, Runs, Tested, combined
@@ -113,11 +113,26 @@ class Owner:
         first, *copies = self._by_content[scenario.content]
         return next((copy for copy in copies if copy.id == subject.short_id != first.id), first) is scenario
 
+    def results_of(self, scenario: Scenario, results: list[Result]) -> list[Result]:
+        """Pick a scenario's results from those for its text."""
+        # A text may have hundreds of copies, and the use case alone rules most of them out.
+        return [
+            result
+            for result in results
+            if self._claim(result.subject.uc_id, result.subject.use_case) is not None
+            and self.owns(result.subject, scenario)
+        ]
+
     def runs_of(self, scenario: Scenario, runs: Runs) -> list[tuple[RecordedRun, Tested]]:
         """List the runs that tested a scenario, each with its tests of it."""
         if (scenario, runs) not in self._runs:
             every = runs.by_text.get((self._platform, scenario.content), ())
-            self._runs[scenario, runs] = [pair for pair in every if self.owns(pair[1].subject, scenario)]
+            self._runs[scenario, runs] = [
+                (run, tested)
+                for run, tested in every
+                if self._claim(tested.subject.uc_id, tested.subject.use_case) is not None
+                and self.owns(tested.subject, scenario)
+            ]
         return self._runs[scenario, runs]
 
 
@@ -165,15 +180,15 @@ class FeatureEvidence:
         typed = self._typed_automated if is_automated else self._typed_by_people
         found = [own for own in stored if own.is_automated == is_automated]
         found += [own for own in typed if own.subject.content == scenario.content]
-        own = [result for result in found if self.owner.owns(result.subject, scenario)]
+        own = self.owner.results_of(scenario, found)
         # A failure that was typed beside another text, as in a ledger that was left behind, keeps its row.
         same_row = self._for_the_row(scenario.number, scenario.name, scenario.version)
         own += [result for result in same_row if result.outcome == "fail" and not result.subject.content]
         return [result for result in own if result.is_automated == is_automated]
 
     def _for_the_row(self, number: int, title: str, version: str) -> list[Result]:
-        known = self.records.results().by_row.get((self.platform, f"SC{number}", letters(title)), ())
-        return [result for result in known if version_key(result.version) == version_key(version)]
+        key = row_key(self.platform, f"SC{number}", title, version)
+        return self.records.results().by_row.get(key, [])
 
     def _weigh(self, scenario: Scenario, results: list[Result]) -> list[Evidence]:
         """Reduce a scenario's results to those that decide its verdict.
@@ -251,8 +266,8 @@ class FeatureEvidence:
         if holder is None:
             return None
         content = (scenario.record or scenario).content if scenario else ""
-        known = self._for_the_row(row.number, row.get("sc_title"), row.get("spec_ver"))
-        known += self._committed(content) if content else []
+        in_its_row = self._for_the_row(row.number, row.get("sc_title"), row.get("spec_ver"))
+        known = in_its_row + (self._committed(content) if content else [])
         shown = (own for own in known if _shows(row, column, own) and not self._is_a_twins(own, holder))
         # A failure that is typed again over a typed pass is a new one.
         passes = [own for own in known if own.source == LEDGER and own.outcome == "pass"]

@@ -5,7 +5,7 @@ wording is a set of fingerprints of the requirements' text without ids, so renum
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Hashable, Iterator
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import cached_property
@@ -17,6 +17,7 @@ from pydantic import AwareDatetime
 from uclens.base.text import digest, letters
 from uclens.features.feature import Scenario
 from uclens.features.goals import Goal, has_lost_a_clause, outdated, wording_of
+from uclens.features.state import version_key
 from uclens.features.status import FeatureStatus
 
 RunResult = Literal["pass", "fail", "not_run"]
@@ -191,8 +192,8 @@ class Results:
     """All of a project's committed results, indexed."""
 
     by_text: dict[tuple[str, str], list[Result]] = field(default_factory=lambda: defaultdict(list))
-    by_row: dict[tuple[str, str, str], list[Result]] = field(default_factory=lambda: defaultdict(list))
-    """The results by platform, short id and the letters of the title."""
+    by_row: dict[Hashable, list[Result]] = field(default_factory=lambda: defaultdict(list))
+    """The results by their `row_key`."""
     unclear: list[Result] = field(default_factory=list)
 
     def add(self, file: ResultFile) -> None:
@@ -207,4 +208,10 @@ class Results:
             subject = result.subject
             self.unclear += [result] if result.outcome == "unclear" else []
             self.by_text[subject.text].append(result)
-            self.by_row[subject.platform, subject.short_id, letters(result.title)].append(result)
+            row = row_key(subject.platform, subject.short_id, result.title, result.version)
+            self.by_row[row].append(result)
+
+
+def row_key(platform: str, short_id: str, title: str, version: str) -> Hashable:
+    """Make the key that ties a result to a ledger's row, whatever a spreadsheet did to the row's cells."""
+    return platform, short_id, letters(title), version_key(version)

@@ -350,11 +350,11 @@ class Index:
 
     def _beside(self, prd_path: Path) -> Scan:
         """Return a scan of the `bdd` folder beside a PRD, with unsaved edits and files that git ignores."""
-        return self._memo.get(("features beside", prd_path), self._list_features, prd_path.parent / "bdd")
+        return self._memo.get(("features beside", prd_path), self._list_features, prd_path)
 
-    def _list_features(self, folder: Path) -> Scan:
+    def _list_features(self, prd_path: Path) -> Scan:
         found = Scan()
-        for path in self._under(folder, ".feature"):
+        for path in self._under(prd_path.parent / "bdd", ".feature"):
             found.add(path, self._memo.get((path, _Facts), self._skim, path))
         return found
 
@@ -389,4 +389,6 @@ class Index:
 
 
 def _is_beside(feature: Path, prd_path: Path) -> bool:
-    return feature.is_relative_to(prd_path.parent / "bdd")
+    # `Path.is_relative_to` is ten times slower, and this is asked for each copy of a scenario in the project.
+    folder = os.path.join(os.path.dirname(prd_path), "bdd", "")  # noqa: PTH118, PTH120
+    return os.path.normcase(feature).startswith(os.path.normcase(folder))
