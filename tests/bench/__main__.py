@@ -29,7 +29,7 @@ PARTS = {
 }
 """Each yields rows of the main table, and any text that goes under it."""
 WITH_MARKSMAN = {"typing", "shapes", "start"}
-WITH_THE_RELEASE = {"shapes", "commands"}
+WITH_THE_RELEASE = {"shapes", "running", "commands"}
 
 
 def main():

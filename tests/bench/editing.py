@@ -85,7 +85,7 @@ def _in_one_shape(workshop, shape, lines):
                 lambda typist: typist.then_ask("completion"),
                 Uclens.then_diagnostics,
             ):
-                own += map(median, _after_pauses([typist], measure, 1, 4))
+                own += map(median, _after_pauses([typist], measure, 1, 8))
             figures.append(own)
     cells = [f"{number(now)} ({number(before)})" for now, before in zip(*figures, strict=True)]
     return *cells[:2], number(median(symbols)), *cells[2:]
@@ -127,13 +127,17 @@ def _while_generating(typist, root):
     return edits
 
 
-def running(workshop):
+def _longest_waits(workshop, kind):
+    """In the first run, which imports the commands and the SDK too, and in the later ones."""
     root, name = workshop.copy(workshop.with_features(5000)), SHAPES["ours"].path
-    with scripted(DELAY) as server, Uclens(workshop, root, name, server, spared=AGENTS) as typist:
+    with scripted(DELAY) as server, kind(workshop, root, name, server, spared=AGENTS) as typist:
         _warm_up(typist)
-        longest = [max(_while_generating(typist, root)) for _turn in range(1 + RUNS)]
-        (idle,) = _after_pauses([typist], lambda typist: typist.edit()[1], rounds=1)
-    # The first run imports the commands and the SDK too.
-    for run, wait in (("the first run", longest[0]), ("later runs", max(longest[1:]))):
-        figure = f"Longest edit → lenses and their states during {run}, 5,000 lines / p95 when idle †"
-        yield ratio(figure, wait, percentile(idle, 95), "ms")
+        first, *later = (max(_while_generating(typist, root)) for _turn in range(1 + RUNS))
+    return first, median(later)
+
+
+def running(workshop):
+    both = zip(*(_longest_waits(workshop, kind) for kind in (Uclens, Released)), strict=True)
+    for run, waits in zip(("the first run", "later runs"), both, strict=True):
+        figure = f"Longest edit → lenses and their states during {run}, 5,000 lines / the last release †"
+        yield ratio(figure, *waits, "ms", 1)

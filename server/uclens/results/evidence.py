@@ -92,6 +92,7 @@ class Owner:
         fingerprints of the texts whose results belong to another feature, or None if all of them do.
         """
         self._platform, self._claim = platform, cache(claim)
+        self._results: dict[tuple[Scenario, Results, int], list[Result]] = {}
         self._runs: dict[tuple[Scenario, Runs], list[tuple[RecordedRun, Tested]]] = {}
         self._by_content: dict[str, list[Scenario]] = {}
         for scenario in sorted(feature.scenarios, key=unnumbered(feature).__contains__):
@@ -113,15 +114,18 @@ class Owner:
         first, *copies = self._by_content[scenario.content]
         return next((copy for copy in copies if copy.id == subject.short_id != first.id), first) is scenario
 
-    def results_of(self, scenario: Scenario, results: list[Result]) -> list[Result]:
-        """Pick a scenario's results from those for its text."""
-        # A text may have hundreds of copies, and the use case alone rules most of them out.
-        return [
-            result
-            for result in results
-            if self._claim(result.subject.uc_id, result.subject.use_case) is not None
-            and self.owns(result.subject, scenario)
-        ]
+    def results_of(self, scenario: Scenario, results: Results) -> list[Result]:
+        """List the committed results that belong to a scenario."""
+        key = scenario, results, results.file_count
+        if key not in self._results:
+            self._results[key] = [
+                result
+                for result in results.by_text.get((self._platform, scenario.content), ())
+                # A text may have hundreds of copies, and the use case alone rules most of them out.
+                if self._claim(result.subject.uc_id, result.subject.use_case) is not None
+                and self.owns(result.subject, scenario)
+            ]
+        return self._results[key]
 
     def runs_of(self, scenario: Scenario, runs: Runs) -> list[tuple[RecordedRun, Tested]]:
         """List the runs that tested a scenario, each with its tests of it."""
@@ -176,14 +180,14 @@ class FeatureEvidence:
         return self.records.results().by_text.get((self.platform, content), [])
 
     def _results(self, scenario: Scenario, *, is_automated: bool) -> list[Result]:
-        stored = self._committed(scenario.content)
-        typed = self._typed_automated if is_automated else self._typed_by_people
-        found = [own for own in stored if own.is_automated == is_automated]
-        found += [own for own in typed if own.subject.content == scenario.content]
-        own = self.owner.results_of(scenario, found)
+        own = list(self.owner.results_of(scenario, self.records.results()))
+        for typed in self._typed_automated if is_automated else self._typed_by_people:
+            if typed.subject.content == scenario.content and self.owner.owns(typed.subject, scenario):
+                own.append(typed)
         # A failure that was typed beside another text, as in a ledger that was left behind, keeps its row.
-        same_row = self._for_the_row(scenario.number, scenario.name, scenario.version)
-        own += [result for result in same_row if result.outcome == "fail" and not result.subject.content]
+        if self._committed(content=""):
+            same_row = self._for_the_row(scenario.number, scenario.name, scenario.version)
+            own += [result for result in same_row if result.outcome == "fail" and not result.subject.content]
         return [result for result in own if result.is_automated == is_automated]
 
     def _for_the_row(self, number: int, title: str, version: str) -> list[Result]:

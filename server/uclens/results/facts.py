@@ -187,7 +187,7 @@ class ResultFile:
     results: tuple[Result, ...] = ()
 
 
-@dataclass
+@dataclass(eq=False)
 class Results:
     """All of a project's committed results, indexed."""
 
@@ -195,12 +195,14 @@ class Results:
     by_row: dict[Hashable, list[Result]] = field(default_factory=lambda: defaultdict(list))
     """The results by their `row_key`."""
     unclear: list[Result] = field(default_factory=list)
+    file_count: int = 0
 
     def add(self, file: ResultFile) -> None:
         """Index the results of a file, and drop the earlier `unclear` results that the file resolves.
 
         Files must be added in the order in which they were recorded.
         """
+        self.file_count += 1
         for settled in [result for result in self.unclear if result.sheet_row in file.settles]:
             self.unclear.remove(settled)
             self.by_text[settled.subject.text].remove(settled)
