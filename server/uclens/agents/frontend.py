@@ -9,6 +9,7 @@ from typing import Literal
 from uclens.agents.job import Job
 from uclens.agents.llm.provider import Connection, Provider
 from uclens.base.errors import Declined
+from uclens.base.turns import let_requests_in
 from uclens.workspace.files import shown
 
 
@@ -84,6 +85,10 @@ class Frontend:
         It returns False if the buffer's text is no longer `change.before`.
         """
         return False
+
+    async def give_way(self) -> None:
+        """Pause between two pieces of work that block the event loop, so that the user is served first."""
+        await let_requests_in()
 
     def say(self, text: str) -> None:
         """Show the user a one-line status message."""

@@ -32,6 +32,8 @@ _REMARK_WIDTH = 48
 """The columns that half of a diff shows on a laptop, with the side bar open."""
 _LONGEST = 200
 _MOST_NAMED = 3
+_ROUND_TRIP = 0.01
+"""The seconds that an editor is given to follow an answer with its next request."""
 
 
 class Access:
@@ -276,6 +278,14 @@ class Editor(Frontend):
         if applied and document.version == version:
             self.session.workspace.edit(change.path, change.after)
         return applied
+
+    async def give_way(self) -> None:
+        """Let requests in. An editor that got its lenses asks for their states next, so wait for that too."""
+        answered = self.session.lens_lists
+        await super().give_way()
+        if self.session.lens_lists != answered:
+            await asyncio.sleep(_ROUND_TRIP)
+            await super().give_way()
 
     def say(self, text: str) -> None:
         self.report(text, reveal=False)

@@ -125,6 +125,7 @@ def run_tests(session: Session, project: Project, line: int, uri: str) -> Iterat
 def register(session: Session) -> None:
     @session.server.feature(types.TEXT_DOCUMENT_CODE_LENS)
     def code_lens(params: types.CodeLensParams) -> Encoded:
+        session.lens_lists += 1
         if (path := path_of(params.text_document.uri)) is None:
             return _encoded([])
         project = session.enter(path)

@@ -72,8 +72,9 @@ def serve(*, verbose: bool) -> int:
     session = create_session()
     # What the imports built lives for good, and need not be walked by a collection during a keystroke.
     gc.freeze()
-    # A keystroke makes and drops thousands of objects, which by default would set off collections.
-    gc.set_threshold(20_000, 10)
+    # A keystroke makes and drops thousands of objects, which by default would set off collections. The
+    # middle generation is kept small, since a request that arrives while it is collected has to wait.
+    gc.set_threshold(20_000, 1, 50)
     protocol = cast("Protocol", session.server.protocol)
     with logging_to(EditorLog(session, verbose=verbose)):
         serve_stdio(protocol)

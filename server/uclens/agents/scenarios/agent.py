@@ -214,7 +214,8 @@ def warn_of_open_points(job: FeatureJob, feature: Feature, goals: CoverageGoals)
 def _warn_if_overtaken(job: FeatureJob, assignment: Assignment) -> None:
     """Warn if the use case was edited during the run, which leaves the new feature out of date."""
     ref = assignment.ref
-    ref.project.workspace.changed([ref.prd_path])
+    if ref.prd_path not in ref.project.workspace.edited_buffers():
+        ref.project.workspace.changed([ref.prd_path])
     prd = ref.project.readable_prd(ref.prd_path) or ref.prd
     if prd.text != ref.prd.text and _said(prd, assignment.uc_id) != _said(ref.prd, assignment.uc_id):
         job.result.warnings.append(_("the use case was edited during the run; run it again to catch up"))

@@ -18,7 +18,6 @@ from uclens.agents.scenarios.request import single_request
 from uclens.agents.writer import locked, write_synced
 from uclens.base.errors import InputError
 from uclens.base.i18n import _
-from uclens.base.turns import let_requests_in
 
 Unit = list[tuple[FeatureJob, Payload]]
 """The use cases that share a first request: one of a large PRD, or all of a small one."""
@@ -139,7 +138,7 @@ class FanOut:
         them.
         """
         async with self._turn:
-            await let_requests_in()
+            await self.frontend.give_way()
 
     def _author(self, job: FeatureJob, assignment: Assignment, first: SharedAnswer) -> Author:
         """Choose who writes a job's scenarios: the drafter in an offline run, and otherwise the model."""
