@@ -5,6 +5,7 @@ It works with any LSP client, and uses the `uclens/…` messages only with our e
 
 import asyncio
 import tempfile
+import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from contextvars import copy_context
@@ -32,8 +33,8 @@ _REMARK_WIDTH = 48
 """The columns that half of a diff shows on a laptop, with the side bar open."""
 _LONGEST = 200
 _MOST_NAMED = 3
-_ROUND_TRIP = 0.01
-"""The seconds that an editor is given to follow an answer with its next request."""
+_LENS_EXCHANGE = 0.02
+"""The seconds in which an editor that asks for a list of lenses gets it, and asks for their states."""
 
 
 class Access:
@@ -281,10 +282,9 @@ class Editor(Frontend):
 
     async def give_way(self) -> None:
         """Let requests in. An editor that got its lenses asks for their states next, so wait for that too."""
-        answered = self.session.lens_lists
         await super().give_way()
-        if self.session.lens_lists != answered:
-            await asyncio.sleep(_ROUND_TRIP)
+        if (left := self.session.lenses_asked_at + _LENS_EXCHANGE - time.monotonic()) > 0:
+            await asyncio.sleep(left)
             await super().give_way()
 
     def say(self, text: str) -> None:

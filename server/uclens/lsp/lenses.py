@@ -1,6 +1,7 @@
 """Gives the code lenses. A PRD's are listed from its outline, and each state is worked out once in view."""
 
 import sys
+import time
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 from operator import itemgetter
@@ -125,7 +126,7 @@ def run_tests(session: Session, project: Project, line: int, uri: str) -> Iterat
 def register(session: Session) -> None:
     @session.server.feature(types.TEXT_DOCUMENT_CODE_LENS)
     def code_lens(params: types.CodeLensParams) -> Encoded:
-        session.lens_lists += 1
+        session.lenses_asked_at = time.monotonic()
         if (path := path_of(params.text_document.uri)) is None:
             return _encoded([])
         project = session.enter(path)
