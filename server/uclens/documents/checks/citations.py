@@ -263,27 +263,35 @@ class _Suspect(NamedTuple):
 
 def mistyped_reference(
     prd: Document, reported: set[int], is_elsewhere: Callable[[str], bool]
-) -> Iterator[Diagnostic]:
-    """Report each word that is one typo away from one of the PRD's ids.
+) -> Iterator[Iterable[Diagnostic]]:
+    """Report, a chunk at a time, each word that is one typo away from one of the PRD's ids.
 
     The lines in `reported` are skipped, as they already have a finding about a malformed definition.
     """
-    headings = _heading_lines(prd)
+    skipped = reported.union(_heading_lines(prd))
     for top, chunk in prd.chunks:
-        done = (-1, 0)
-        for suspect in chunk.remembered(_suspects, prd.ticket):
-            number = top + suspect.line
-            if number in headings or number in reported or prd.outline.is_history(number):
-                continue
-            if (number, suspect.start) >= done and (
-                meant := _meant(prd, number, suspect.typed, is_elsewhere)
-            ):
-                raw = prd.lines[number]
-                columns, start = raw_columns(raw), prose_of(raw).find(suspect.typed)
-                if start >= 0:
-                    done = number, suspect.start + len(suspect.typed)
-                    span = Span(number, columns[start], columns[start + len(suspect.typed)])
-                    yield unknown_id(span, suspect.typed, meant, _("{id} is not defined in this PRD."))
+        yield _mistyped_in(prd, top, chunk.remembered(_suspects, prd.ticket), skipped, is_elsewhere)
+
+
+def _mistyped_in(
+    prd: Document,
+    top: int,
+    suspects: tuple[_Suspect, ...],
+    skipped: set[int],
+    is_elsewhere: Callable[[str], bool],
+) -> Iterator[Diagnostic]:
+    done = (-1, 0)
+    for suspect in suspects:
+        number = top + suspect.line
+        if number in skipped or prd.outline.is_history(number) or (number, suspect.start) < done:
+            continue
+        if meant := _meant(prd, number, suspect.typed, is_elsewhere):
+            raw = prd.lines[number]
+            columns, start = raw_columns(raw), prose_of(raw).find(suspect.typed)
+            if start >= 0:
+                done = number, suspect.start + len(suspect.typed)
+                span = Span(number, columns[start], columns[start + len(suspect.typed)])
+                yield unknown_id(span, suspect.typed, meant, _("{id} is not defined in this PRD."))
 
 
 def _suspects(chunk: Chunk, ticket: str) -> tuple[_Suspect, ...]:

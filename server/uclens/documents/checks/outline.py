@@ -189,7 +189,7 @@ def document_checks(
     unread = ids_under_malformed_headings(prd).union(*(slip.hides for slip in slips))
     wrong_ids = [*wrong_ticket(prd), *unknown_reference(prd, unread)]
     yield [*misnumbered_heading(prd, wrong_ids), *wrong_ids]
-    yield mistyped_reference(prd, {slip.diagnostic.span.line for slip in slips}, is_elsewhere)
+    yield from mistyped_reference(prd, {slip.diagnostic.span.line for slip in slips}, is_elsewhere)
     yield unassigned_criterion(prd, unread)
     yield unassigned_rule(prd, unread)
     for use_case in prd.use_cases:
