@@ -154,6 +154,14 @@ class ChunkHeading(NamedTuple):
     part: Part | None
 
 
+class Skeleton(NamedTuple):
+    """All that an outline reads of a chunk. Typing in a sentence leaves it as it is."""
+
+    headings: list[ChunkHeading]
+    has_words: list[bool]
+    """For each line, whether it is neither blank nor a horizontal rule."""
+
+
 class Chunk:
     """A run of a document's lines, usually from one heading to the next, that is parsed on its own.
 
@@ -185,6 +193,10 @@ class Chunk:
     def typed(self) -> list[str]:
         """The chunk's lines as they were typed."""
         return self._text.split("\n")
+
+    @cached_property
+    def skeleton(self) -> Skeleton:
+        return Skeleton(self.headings, [bool(line.strip().strip("-*_ ")) for line in self.typed])
 
     @cached_property
     def summary(self) -> ChunkSummary:

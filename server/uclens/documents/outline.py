@@ -3,14 +3,15 @@
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from operator import attrgetter
 from typing import NamedTuple
 
 from uclens.base.ids import uc_key
 from uclens.base.markdown import Line
-from uclens.documents.chunk import Chunks, cited_ids
+from uclens.base.memo import Latest
+from uclens.documents.chunk import Chunks, Skeleton, cited_ids
 from uclens.documents.labels import Part, read_metadata
 from uclens.documents.use_case_heading import UseCaseHeading, garbled_heading
 
@@ -153,54 +154,79 @@ def _holds(sections: list[UseCase], line: int) -> bool:
 
 
 _Heading = tuple[int, Line, UseCaseHeading | None, Part | None]
+_Malformed = tuple[int, UseCaseHeading]
 
 
-def _headings_of(chunks: Chunks) -> list[_Heading]:
-    headings = []
-    for top, chunk in chunks:
-        for line, use_case, part in chunk.headings:
-            headings.append((top + line.number, line, use_case, part))
-    return headings
+def _joined(skeletons: list[Skeleton]) -> tuple[list[_Heading], list[bool]]:
+    """Give the headings of a whole document and, for each of its lines, whether it has words."""
+    headings: list[_Heading] = []
+    has_words: list[bool] = []
+    for skeleton in skeletons:
+        for line, use_case, part in skeleton.headings:
+            headings.append((len(has_words) + line.number, line, use_case, part))
+        has_words += skeleton.has_words
+    return headings, has_words
 
 
-def read_outline(chunks: Chunks, lines: list[str]) -> Outline:
-    """Read the outline of a PRD with `TICKET-UC1:` headings. Any other text gets one with no ticket."""
-    headings = _headings_of(chunks)
-    candidates = [(number, line, uc) for number, line, uc, _ in headings if uc]
-    outline = Outline()
-    start = next((number for number, _, uc in candidates if not uc.mistake), len(lines))
-    above = [chunk for top, chunk in chunks if top < start and chunk.metadata]
+def read_outline(chunks: Chunks, latest: Latest) -> Outline:
+    """Read the outline of a PRD with `TICKET-UC1:` headings. Any other text gets one with no ticket.
+
+    That of the last keystroke is used again unless a heading, the metadata or a line's number has changed.
+    """
+    skeletons = [chunk.skeleton for _top, chunk in chunks]
+    outline, suspects = latest.of("outline", _well_formed, skeletons, _metadata_of(chunks))
+    malformed = []
+    for number, heading in suspects:
+        if not heading.doubtful or any(mention.uc == heading.number for mention in cited_ids(chunks)):
+            malformed.append((number, heading))
+    return _with_malformed(outline, malformed, skeletons) if malformed else outline
+
+
+def _metadata_of(chunks: Chunks) -> dict[Part, str]:
+    """Read the metadata above the first use case."""
+    above = []
+    for _top, chunk in chunks:
+        if chunk.metadata:
+            above.append(chunk.metadata)
+        if any(uc and not uc.mistake for _line, uc, _part in chunk.headings):
+            break
+    metadata: dict[Part, str] = {}
     # What stands beside the `PRD ID` counts for more than a banner before it.
-    for chunk in sorted(above, key=lambda chunk: "prd_id" not in chunk.metadata):
-        outline.metadata = chunk.metadata | outline.metadata
-    named = [_TICKET.search(outline.metadata.get(part, "")) for part in ("prd_id", "ticket")]
-    tickets = [uc.ticket for _, _, uc in candidates if uc.ticket and _proves_a_prd(uc)]
+    for found in sorted(above, key=lambda found: "prd_id" not in found):
+        metadata = found | metadata
+    return metadata
+
+
+def _well_formed(skeletons: list[Skeleton], metadata: dict[Part, str]) -> tuple[Outline, list[_Malformed]]:
+    """Give the outline that the well-formed headings make, and the headings that may be malformed."""
+    headings, has_words = _joined(skeletons)
+    outline = Outline(metadata)
+    named = [_TICKET.search(metadata.get(part, "")) for part in ("prd_id", "ticket")]
+    tickets = [uc.ticket for _number, _line, uc, _part in headings if uc and uc.ticket and _proves_a_prd(uc)]
     if not (named[0] or tickets):
-        return outline
+        return outline, []
     # `PRD ID` and `Ticket` may differ, and the headings say which of them the ids are built on.
     known = [name[0].rstrip(".-") for name in named if name]
     in_use = {ticket.casefold() for ticket in tickets}
     outline.ticket = next((name for name in known if name.casefold() in in_use), (known + tickets)[0])
-    _read_sections(outline, headings, lines)
-    outline.malformed = list(_malformed(outline, headings, chunks))
-    if outline.malformed:
-        _set_apart(outline, headings, lines)
-    return outline
+    _read_sections(outline, headings, has_words)
+    return outline, list(_malformed(outline, headings))
 
 
-def outline_around(chunks: Chunks, lines: list[str], ticket: str, use_cases: list[UseCase]) -> Outline:
+def outline_around(chunks: Chunks, ticket: str, use_cases: list[UseCase]) -> Outline:
     """Read the title, metadata and chapters of a document whose use cases another reader found."""
     outline = Outline(ticket=ticket, use_cases=use_cases)
     for top, chunk in chunks:
         if top < use_cases[0].first:
             outline.metadata = read_metadata(chunk.between(0, use_cases[0].first - top)) | outline.metadata
-    headings = [entry for entry in _headings_of(chunks) if entry[1].opens_a_section]
+    candidates, has_words = _joined([chunk.skeleton for _top, chunk in chunks])
+    headings = [entry for entry in candidates if entry[1].opens_a_section]
     opens = _within(use_cases, [number for number, _line, _uc, _part in headings])
     for index, (number, line, _uc, part) in enumerate(headings):
         if line.level == 1 and not outline.title and number < use_cases[0].first:
             outline.title, outline.title_line = line.text, number
         elif part and not opens[index]:
-            _add_chapter(outline, part, number, _section_end(headings, opens, index, lines))
+            _add_chapter(outline, part, number, _section_end(headings, opens, index, has_words))
     return outline
 
 
@@ -213,24 +239,23 @@ def _within(use_cases: list[UseCase], lines: list[int]) -> list[bool]:
     return inside
 
 
-def _malformed(
-    outline: Outline, headings: list[_Heading], chunks: Chunks
-) -> Iterator[tuple[int, UseCaseHeading]]:
+def _malformed(outline: Outline, headings: list[_Heading]) -> Iterator[_Malformed]:
     found = {use_case.number for use_case in outline.use_cases + outline.withdrawn}
     for number, line, uc, _part in headings:
         if uc is None or uc.mistake == "buried":
             uc = garbled_heading(line.text, outline.ticket) or uc
-        if not (uc and uc.mistake) or _only_refers(outline, number, uc, found):
-            continue
-        if not uc.doubtful or any(mention.uc == uc.number for mention in cited_ids(chunks)):
+        if uc and uc.mistake and not _only_refers(outline, number, uc, found):
             yield number, uc
 
 
-def _set_apart(outline: Outline, headings: list[_Heading], lines: list[str]) -> None:
-    """Add the section under each malformed heading to `outline.unread`.
+def _with_malformed(plain: Outline, malformed: list[_Malformed], skeletons: list[Skeleton]) -> Outline:
+    """Copy an outline, and add to its `unread` the section under each malformed heading.
 
     A use case whose section ran on past such a heading is cut short before it.
     """
+    use_cases, withdrawn = list(plain.use_cases), list(plain.withdrawn)
+    outline = replace(plain, use_cases=use_cases, withdrawn=withdrawn, malformed=malformed, unread=[])
+    headings, has_words = _joined(skeletons)
     levels = {number: line.level for number, line, _uc, _part in headings if line.kind == "heading"}
     sections = sorted(outline.use_cases + outline.withdrawn, key=_FIRST)
     starts = [section.first for section in sections]
@@ -246,14 +271,15 @@ def _set_apart(outline: Outline, headings: list[_Heading], lines: list[str]) -> 
     for first, uc in apart.items():
         later = (marks[index] for index in range(bisect_right(marks, first), len(marks)))
         level = levels.get(first, usual)
-        end = next((mark for mark in later if mark in openers or levels[mark] <= level), len(lines))
-        ticket, last = outline.ticket, last_with_words(lines, first, end)
+        end = next((mark for mark in later if mark in openers or levels[mark] <= level), len(has_words))
+        ticket, last = outline.ticket, last_with_words(has_words, first, end)
         outline.unread.append(UseCase(f"{ticket}-UC{uc.digits}", uc.number, uc.name, ticket, first, last))
-    cuts = [*apart, len(lines)]
-    for use_cases in (outline.use_cases, outline.withdrawn):
-        for index, use_case in enumerate(use_cases):
+    cuts = [*apart, len(has_words)]
+    for own in (use_cases, withdrawn):
+        for index, use_case in enumerate(own):
             if (end := cuts[bisect_right(cuts, use_case.first)]) <= use_case.last:
-                use_cases[index] = use_case._replace(last=last_with_words(lines, use_case.first, end))
+                own[index] = use_case._replace(last=last_with_words(has_words, use_case.first, end))
+    return outline
 
 
 def _only_refers(outline: Outline, line: int, heading: UseCaseHeading, found: set[str]) -> bool:
@@ -295,13 +321,13 @@ def _openers(headings: list[_Heading]) -> list[bool]:
     return opens
 
 
-def _read_sections(outline: Outline, candidates: list[_Heading], lines: list[str]) -> None:
+def _read_sections(outline: Outline, candidates: list[_Heading], has_words: list[bool]) -> None:
     headings = [entry for entry in candidates if entry[1].opens_a_section]
     opens = _openers(headings)
     use_case_end = -1
     for index, (number, line, uc, part) in enumerate(headings):
         if uc and opens[index]:
-            use_case_end = _section_end(headings, opens, index, lines)
+            use_case_end = _section_end(headings, opens, index, has_words)
             _add_use_case(outline, uc, number, use_case_end)
             continue
         if line.level == 1 and not (outline.title or outline.use_cases):
@@ -309,10 +335,10 @@ def _read_sections(outline: Outline, candidates: list[_Heading], lines: list[str
             if outline.ticket.casefold() in line.text.casefold():
                 continue  # `SHOP-12: Notes` names the feature, not a chapter.
         if part and number > use_case_end:
-            _add_chapter(outline, part, number, _section_end(headings, opens, index, lines))
+            _add_chapter(outline, part, number, _section_end(headings, opens, index, has_words))
 
 
-def _section_end(headings: list[_Heading], opens: list[bool], index: int, lines: list[str]) -> int:
+def _section_end(headings: list[_Heading], opens: list[bool], index: int, has_words: list[bool]) -> int:
     """Return the last line of the section under heading `index`, leaving out blank lines at its end.
 
     The section ends before the next use case, or the next heading of the same or a higher level.
@@ -321,13 +347,13 @@ def _section_end(headings: list[_Heading], opens: list[bool], index: int, lines:
     later = index + 1
     while later < len(headings) and not opens[later] and headings[later][1].level > level:
         later += 1
-    return last_with_words(lines, first, headings[later][0] if later < len(headings) else len(lines))
+    return last_with_words(has_words, first, headings[later][0] if later < len(headings) else len(has_words))
 
 
-def last_with_words(lines: list[str], first: int, end: int) -> int:
+def last_with_words(has_words: list[bool], first: int, end: int) -> int:
     """Return the last line before `end` that is neither blank nor a horizontal rule, or else `first`."""
     last = end - 1
-    while last > first and not lines[last].strip().strip("-*_ "):
+    while last > first and not has_words[last]:
         last -= 1
     return last
 

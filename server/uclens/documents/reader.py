@@ -132,10 +132,10 @@ def read_document(text: str, cache: ChunkCache | None = None, path: str = "") ->
     if prd.refusal or (prd.use_cases and not sdd.has_stories(prd)):
         return prd
     if prd.use_cases:
-        return document_of(prd, chunks, prd.ticket, sdd.stories(Page(chunks, prd.lines), prd), cache)
+        return document_of(prd, chunks, prd.ticket, sdd.stories(Page(chunks, cache.latest), prd), cache)
     if _has_too_many_headings(chunks):
         chunks = list(cache.read(text))
-    if not (_may_have_stories(text) and (stories := _stories(Page(chunks, prd.lines), path))):
+    if not (_may_have_stories(text) and (stories := _stories(Page(chunks, cache.latest), path))):
         return prd
     if refusal := _conflict_in(text) or _past_a_limit(len(stories), chunks):
         return Document(text, is_foreign=not prd.ticket, refusal=refusal)
@@ -148,17 +148,14 @@ def read_numbered(text: str, cache: ChunkCache | None = None, chunks: Chunks | N
     Unlike `read_document`, this tries no other shape and numbers no criteria itself.
     """
     text, cache = with_lf(text).removeprefix("\ufeff"), cache or ChunkCache()
-    read, lines = chunks or _chunks_of(text, cache), text.split("\n")
-    outline = read_outline(read, lines)
+    read = chunks or _chunks_of(text, cache)
+    outline = read_outline(read, cache.latest)
     count = MAX_USE_CASES + 1 if _has_too_many_headings(read) else len(outline.use_cases)
     if not outline.ticket or not _MAY_BE_A_PRD.search(text):
-        prd = Document(text)
-    elif refusal := _past_a_limit(count, read) or _conflict_in(text):
-        prd = Document(text, refusal=refusal)
-    else:
-        prd = Document(text, outline, lambda: read, latest=cache.latest)
-    prd.lines = lines
-    return prd
+        return Document(text)
+    if refusal := _past_a_limit(count, read) or _conflict_in(text):
+        return Document(text, refusal=refusal)
+    return Document(text, outline, lambda: read, latest=cache.latest)
 
 
 def _may_have_stories(text: str) -> bool:

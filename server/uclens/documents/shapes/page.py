@@ -8,6 +8,7 @@ from itertools import chain
 from typing import Any, Literal, NamedTuple, TypeVar, TypeVarTuple
 
 from uclens.base.markdown import Line
+from uclens.base.memo import Latest
 from uclens.base.text import digest, label
 from uclens.documents.chunk import Chunk, Chunks
 from uclens.documents.definitions import CELL_BREAK, lines_of_row
@@ -82,12 +83,13 @@ class Section:
 
     def subsections(self) -> Iterator[tuple[Line, list[Line]]]:
         """Give each heading in the section with the lines under it."""
-        typed = list(chain.from_iterable(chunk.typed for chunk in self._chunks))[self._start :]
+        of_chunks = chain.from_iterable(chunk.skeleton.has_words for chunk in self._chunks)
+        has_words = list(of_chunks)[self._start :]
         headings = [line for line in self.body if line.kind == "heading"]
         for index, heading in enumerate(headings):
             end = _section_end(headings, index)
             last = last_with_words(
-                typed, heading.number, headings[end].number if headings[end:] else self.last + 1
+                has_words, heading.number, headings[end].number if headings[end:] else self.last + 1
             )
             yield heading, [line for line in self.body if heading.number < line.number <= last]
 
@@ -121,18 +123,11 @@ def number_of(name: str) -> str:
 class Page:
     """The headings of a document, through which a shape's reader asks for one section at a time."""
 
-    def __init__(self, chunks: Chunks, typed: list[str]) -> None:
+    def __init__(self, chunks: Chunks, latest: Latest) -> None:
         self._chunks, self._tops = [chunk for _top, chunk in chunks], [top for top, _chunk in chunks]
-        lines, places = [], []
-        for index, (top, chunk) in enumerate(chunks):
-            for line in chunk.remembered(_headings_as_seen):
-                lines.append(line)
-                places.append((top + line.number, index))
-        places.append((len(typed), 0))
-        self.headings = []
-        for index, line in enumerate(lines):
-            (first, chunk_index), end = places[index], places[_section_end(lines, index)][0]
-            self.headings.append(Heading(line, first, last_with_words(typed, first, end), chunk_index))
+        seen = [chunk.remembered(_headings_as_seen) for chunk in self._chunks]
+        has_words = [chunk.skeleton.has_words for chunk in self._chunks]
+        self.headings = latest.of("page", _with_sections, seen, has_words)
 
     def read(self, heading: Heading, reader: Callable[[Section, *Inputs], T], *inputs: *Inputs) -> T:
         """Give what `reader` makes of a section. It is asked again only once the section has been edited."""
@@ -144,6 +139,21 @@ class Page:
     def stories(self, reader: Callable[[Section], Story | None]) -> Stories:
         """Give the stories that `reader` finds, one to a section."""
         return [(heading, story) for heading in self.headings if (story := self.read(heading, reader))]
+
+
+def _with_sections(by_chunk: list[list[Line]], words_by_chunk: list[list[bool]]) -> list[Heading]:
+    """Work out where the section of each heading ends, given which lines have words."""
+    lines, places, has_words = [], [], list[bool]()
+    for index, own in enumerate(by_chunk):
+        lines += own
+        places += [(len(has_words) + line.number, index) for line in own]
+        has_words += words_by_chunk[index]
+    places.append((len(has_words), 0))
+    headings = []
+    for index, line in enumerate(lines):
+        (first, chunk_index), end = places[index], places[_section_end(lines, index)][0]
+        headings.append(Heading(line, first, last_with_words(has_words, first, end), chunk_index))
+    return headings
 
 
 def _read_section(

@@ -30,7 +30,7 @@ def has_stories(prd: Document) -> bool:
     """
     if any(chunk.has_other_ids for _top, chunk in prd.chunks) or _has_several_prefixes(prd):
         return True
-    if prd.duplicate_use_cases and _criteria_chapters(Page(prd.chunks, prd.lines), prd):
+    if prd.duplicate_use_cases and _criteria_chapters(Page(prd.chunks, prd.latest), prd):
         return True
     for top, chunk in prd.chunks:
         for number in chunk.block_labels:

@@ -37,7 +37,7 @@ def document_of(plain: Document, chunks: Chunks, ticket: str, found: Stories, ca
     """
     grouped = _grouped(found)
     stories = dict(zip(_use_cases([same[0] for same in grouped], ticket), grouped, strict=True))
-    outline = outline_around(chunks, plain.lines, ticket, list(stories))
+    outline = outline_around(chunks, ticket, list(stories))
     for use_case, ((_heading, story), *later) in stories.items():
         again = tuple([(heading.first, heading.last) for heading, _story in later]) if later else ()
         outline.stories[use_case] = StoryHeadings(story.module, story.typed_id, again)
