@@ -33,8 +33,8 @@ _REMARK_WIDTH = 48
 """The columns that half of a diff shows on a laptop, with the side bar open."""
 _LONGEST = 200
 _MOST_NAMED = 3
-_LENS_EXCHANGE = 0.02
-"""The seconds in which an editor that asks for a list of lenses gets it, and asks for their states."""
+_LENS_EXCHANGE = 0.015
+"""The seconds in which an editor that was sent a list of lenses asks for their states."""
 
 
 class Access:
@@ -283,7 +283,7 @@ class Editor(Frontend):
     async def give_way(self) -> None:
         """Let requests in. An editor that got its lenses asks for their states next, so wait for that too."""
         await super().give_way()
-        if (left := self.session.lenses_asked_at + _LENS_EXCHANGE - time.monotonic()) > 0:
+        if (left := self.session.lenses_listed_at + _LENS_EXCHANGE - time.monotonic()) > 0:
             await asyncio.sleep(left)
             await super().give_way()
 

@@ -126,7 +126,6 @@ def run_tests(session: Session, project: Project, line: int, uri: str) -> Iterat
 def register(session: Session) -> None:
     @session.server.feature(types.TEXT_DOCUMENT_CODE_LENS)
     def code_lens(params: types.CodeLensParams) -> Encoded:
-        session.lenses_asked_at = time.monotonic()
         if (path := path_of(params.text_document.uri)) is None:
             return _encoded([])
         project = session.enter(path)
@@ -134,7 +133,9 @@ def register(session: Session) -> None:
             return _encoded(lenses(session, path))
         # After most keystrokes the list is the one before.
         layout = _layout(session, project, path, prd)
-        return prd.latest.of("lenses", _encoded_layout, layout, current_language())
+        encoded = prd.latest.of("lenses", _encoded_layout, layout, current_language())
+        session.lenses_listed_at = time.monotonic()
+        return encoded
 
     @session.server.feature(types.CODE_LENS_RESOLVE)
     def resolve(lens: types.CodeLens) -> types.CodeLens:

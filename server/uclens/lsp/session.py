@@ -114,8 +114,8 @@ class Session:
         """The provider as of the last command. Until then, and in other editors, the environment names it."""
         self.writing: dict[str, Callable[[int], None]] = {}
         """For each open request to the editor's own model, whom to tell how much it has written."""
-        self.lenses_asked_at = 0.0
-        """When the editor last asked for a list of lenses, by `time.monotonic`."""
+        self.lenses_listed_at = 0.0
+        """When the editor was last sent the list of a PRD's lenses, by `time.monotonic`."""
         self.markdown: asyncio.Task[list[Path]] | None = None
         """The listing of the Markdown files in the editor's folders, once it has been asked for."""
         self._language = self._locale = ""

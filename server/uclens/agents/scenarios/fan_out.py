@@ -120,6 +120,7 @@ class FanOut:
         """Get a proposal and write it or, if the use case needs no author, only sync its files."""
         proposal = None
         if assignment.update.needs_author:
+            await self._take_a_turn()
             proposal = await propose(assignment, self._author(job, assignment, first))
         await self._take_a_turn()
         with ExitStack() as lock:
