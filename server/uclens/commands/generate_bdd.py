@@ -3,6 +3,7 @@
 It is plain code, and makes no model call itself.
 """
 
+import asyncio
 from collections.abc import Sequence
 from contextlib import AsyncExitStack, suppress
 from dataclasses import dataclass, replace
@@ -28,6 +29,7 @@ from uclens.workspace.feature_ref import uncovered_design, uncovered_design_mess
 from uclens.workspace.finding import find_prds, refuse_duplicates
 from uclens.workspace.project import Project
 from uclens.workspace.transaction import UseCaseLock, undo_unfinished
+from uclens.workspace.vocabulary import project_vocabulary
 from uclens.workspace.workspace import Workspace
 
 
@@ -178,6 +180,8 @@ async def generate_bdd(
             batching = Batching(prepared.record, run.unfinished, frontend.say) if options.batch else None
             transport = provider.transport(model, jobs, options.max_cost, batching)
             fan_out.transport = await stack.enter_async_context(transport)
+            # Each request holds some of the project's steps, whose first reading takes in all its files.
+            await asyncio.to_thread(project_vocabulary, project, plans[0].platform or "")
             await _ask_once(plans, asking, replace(fan_out.transport.usage), options, frontend)
             run.usage = fan_out.transport.usage
         for plan, assignments in zip(plans, asking, strict=True):

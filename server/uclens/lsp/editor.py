@@ -35,6 +35,8 @@ _LONGEST = 200
 _MOST_NAMED = 3
 _LENS_EXCHANGE = 0.015
 """The seconds in which an editor that was sent a list of lenses asks for their states."""
+_MOST_EXCHANGES = 3
+"""How many of those a run waits for in a row, so that typing cannot hold it up for good."""
 
 
 class Access:
@@ -283,7 +285,9 @@ class Editor(Frontend):
     async def give_way(self) -> None:
         """Let requests in. An editor that got its lenses asks for their states next, so wait for that too."""
         await super().give_way()
-        if (left := self.session.lenses_listed_at + _LENS_EXCHANGE - time.monotonic()) > 0:
+        for _exchange in range(_MOST_EXCHANGES):
+            if (left := self.session.lenses_listed_at + _LENS_EXCHANGE - time.monotonic()) <= 0:
+                return
             await asyncio.sleep(left)
             await super().give_way()
 

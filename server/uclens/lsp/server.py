@@ -3,6 +3,7 @@
 import gc
 import linecache
 import logging
+import sys
 from contextlib import suppress
 from typing import Any, cast
 
@@ -75,6 +76,8 @@ def serve(*, verbose: bool) -> int:
     # A keystroke makes and drops thousands of objects, which by default would set off collections. The
     # middle generation is kept small, since a request that arrives while it is collected has to wait.
     gc.set_threshold(20_000, 1, 50)
+    # Each message read or written hands the interpreter to any busy thread, by default for 5 ms.
+    sys.setswitchinterval(0.001)
     protocol = cast("Protocol", session.server.protocol)
     with logging_to(EditorLog(session, verbose=verbose)):
         serve_stdio(protocol)
