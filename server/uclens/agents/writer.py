@@ -23,6 +23,7 @@ from uclens.features.status import feature_status, scenario_count
 from uclens.features.sync import Changes, with_status
 from uclens.features.waivers import waived
 from uclens.results.code_tags import with_typed_tags
+from uclens.results.ledger_cells import with_results
 from uclens.workspace.feature_ref import FeatureRef
 from uclens.workspace.files import shown, sweep
 from uclens.workspace.transaction import UseCaseLock
@@ -93,7 +94,7 @@ async def write_feature(
         keep_typed_results(ref, earlier, before)
     ledger = reconcile(before, feature, provenance, changes)
     if ref.project.records.results().by_text:
-        ledger = ref.evidence(feature_status(feature, ref.goals()), ledger).shown(provenance.today)
+        ledger = with_results(ref.evidence(feature_status(feature, ref.goals()), ledger), provenance.today)
     notices = reset_notices(before, ledger)
     ledger = with_typed_tags(ledger, ref.code(), provenance.today)
     if ledger.render() == before.render() and ref.ledger_path.exists():

@@ -23,6 +23,7 @@ from uclens.report.check import check
 from uclens.report.gate import GateAnswer, gate_answer, without_a_use_case
 from uclens.results.code_tags import as_in_the_repository
 from uclens.results.evidence import Evidence
+from uclens.results.ledger_cells import with_results
 from uclens.results.verdicts import RequirementVerdict, Verdict, Verdicts
 from uclens.workspace.feature_ref import FeatureRef, existing_refs, ref_of_feature, uncovered_design
 from uclens.workspace.finding import expand, find_prds, no_prd_in, prd_among
@@ -112,7 +113,7 @@ class FeatureReport:
             status, ledger = feature_status(after.feature, status.goals), after.ledger
         else:
             ledger = reconcile(ledger, feature, provenance, Changes())
-        ledger = ref.evidence(status, ledger).shown(provenance.today)
+        ledger = with_results(ref.evidence(status, ledger), provenance.today)
         rows = as_in_the_repository(ledger, ref.code(), provenance.today).rows
         pairs = zip(status.feature.scenarios, feature.scenarios, strict=True)
         return _AfterASync(rows, status.covering, {new.number: old for new, old in pairs})

@@ -13,7 +13,7 @@ from uclens.base.i18n import _
 from uclens.base.text import letters
 from uclens.features.feature import Feature, Scenario
 from uclens.features.ledger import RESULTS, Ledger, Row, read_result, readings, result_meant
-from uclens.features.ledger_rows import scenario_of, updated
+from uclens.features.ledger_rows import scenario_of
 from uclens.features.reader import title_of
 from uclens.features.status import FeatureStatus
 from uclens.features.sync import unnumbered
@@ -164,11 +164,15 @@ class FeatureEvidence:
 
         If the ledger cannot be read, an `unclear` result is added, since the ledger may hold a failure.
         """
-        manual = self._weigh(scenario, self._results(scenario, is_automated=False))
+        manual = self.manual(scenario)
         found = [*self._automated(scenario, [own.result for own in manual if own.counts_as("pass")]), *manual]
         if self.ledger.diagnostics:
             found.append(self._unclear(scenario, _("its ledger cannot be read, and may hold a failure")))
         return found
+
+    def manual(self, scenario: Scenario) -> list[Evidence]:
+        """List the manual results that decide a scenario's verdict."""
+        return self._weigh(scenario, self._results(scenario, is_automated=False))
 
     def _unclear(self, scenario: Scenario, cause: str) -> Evidence:
         return Evidence(Result(self.subject(scenario), "unclear", now(), note=cause))
@@ -272,7 +276,7 @@ class FeatureEvidence:
         content = (scenario.record or scenario).content if scenario else ""
         in_its_row = self._for_the_row(row.number, row.get("sc_title"), row.get("spec_ver"))
         known = in_its_row + (self._committed(content) if content else [])
-        shown = (own for own in known if _shows(row, column, own) and not self._is_a_twins(own, holder))
+        shown = (own for own in known if shows(row, column, own) and not self._is_a_twins(own, holder))
         # A failure that is typed again over a typed pass is a new one.
         passes = [own for own in known if own.source == LEDGER and own.outcome == "pass"]
         for own in shown:
@@ -409,7 +413,7 @@ class FeatureEvidence:
                 return [Evidence(result, "wording" if code.was_tested_by(run, self.service) else "code")]
         return [Evidence(cell, "code")] if cell and cell.outcome == "pass" else []
 
-    # The ledger follows
+    # Results that are about to be stored
 
     def for_a_row(self, scenario: Scenario, result: Result) -> Result:
         """Return the result with the scenario's title and version added.
@@ -434,51 +438,6 @@ class FeatureEvidence:
         counting = {own.result.outcome for own in self._weigh(scenario, known) if not own.lapse}
         return "pass" in counting if result.outcome == "not_run" else result.outcome not in counting
 
-    def shown(self, today: str, code: CodeState | None = None) -> Ledger:
-        """Return the ledger with the manual results filled in and, given `code`, the runs on that code.
-
-        The ledger must already be in sync with the feature.
-        """
-        rows = {}
-        for scenario in self.status.feature.scenarios:
-            if row := self.rows.get(scenario.number):
-                row = self._show_runs(row, scenario, code) if code else row
-                rows[row.number] = self._show_people(row, scenario)
-        return updated(self.ledger, rows, today)
-
-    def _show_runs(self, row: Row, scenario: Scenario, code: CodeState) -> Row:
-        """Return a ledger row with its automated cells set to the result of the runs on this code.
-
-        The cells change only if the outcome differs, or if the tests fail again after a manual pass
-        superseded the failure in the row.
-        """
-        if (present := self.on_this_code(scenario, code)) is None:
-            return row
-        cell = self.automated_cell(scenario)
-        results = [own.result for own in self.of(scenario)] if cell or not code.has_source else [present]
-        failures = [own for own in results if own.is_automated and own.outcome == "fail"]
-        passes = [own for own in results if not own.is_automated and own.outcome == "pass"]
-        result = [*failures, present][0]
-        is_back = cell and failures and any(own.takes_back(cell) for own in passes)
-        if result_meant(row.get(AUTOMATED)) == result.outcome and not is_back:
-            return row
-        day = "" if result.outcome == "not_run" else result.day
-        return row.changed(dev_selftest=result.outcome, dev_selftest_at=day)
-
-    def _show_people(self, row: Row, scenario: Scenario) -> Row:
-        """Make a row show people's results. A cell with an unknown word stays, for a person to correct."""
-        meant = result_meant(row.get(QC)) if row.get(QC) else "not_run"
-        weighed = self._weigh(scenario, self._results(scenario, is_automated=False))
-        counting = {own.result.outcome: own.result for own in weighed if own.lapse != "wording"}
-        result = counting.get("fail") or counting.get("blocked") or counting.get("pass")
-        if meant is None or (_shows(row, QC, result) if result else meant == "not_run"):
-            return row
-        if result is None:
-            return row.changed(qc_status="not_run", qc_run_at="")
-        return row.changed(
-            qc_status=result.outcome, qc_run_at=result.day, qc_owner=result.tester, qc_blocked_by=result.note
-        )
-
 
 def _retracts(passed: Result, failure: Result) -> bool:
     """Tell whether a pass supersedes a failure of the same date, as when a tester corrects an entry."""
@@ -493,7 +452,7 @@ def _days(row: Row, column: str) -> list[str]:
     return [day.isoformat() for day in readings(row.get(RESULTS[column])) if day <= date.today()] or [""]
 
 
-def _shows(row: Row, column: str, result: Result) -> bool:
+def shows(row: Row, column: str, result: Result) -> bool:
     """Tell whether a row has a result's outcome, tester and date, as far as it has columns for them."""
     if result.is_automated != (column == AUTOMATED) or result_meant(row.get(column)) != result.outcome:
         return False

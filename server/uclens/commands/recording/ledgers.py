@@ -27,6 +27,7 @@ from uclens.identity.moved_features import displaced_features
 from uclens.results.code_tags import as_in_the_repository
 from uclens.results.evidence import AUTOMATED, QC, FeatureEvidence
 from uclens.results.facts import Result
+from uclens.results.ledger_cells import with_results
 from uclens.results.matching import Matcher, Target
 from uclens.results.runs import CodeState
 from uclens.results.verdicts import cause_of, marked, verdict_words
@@ -248,7 +249,7 @@ async def update_ledger(job: FeatureJob, frontend: Frontend, code: CodeState | N
         message = _("{path}: has no column {column} to show results in")
         job.result.warnings.append(message.format(path=shown(ref.ledger_path), column=column))
     ref.project.records.add_results(ref.evidence(status, before).typed())
-    ledger = ref.evidence(status, before).shown(today, code)
+    ledger = with_results(ref.evidence(status, before), today, code)
     if ledger != before:
         await put(job, frontend, ref.ledger_path, as_in_the_repository(ledger, ref.code(), today).render())
 
