@@ -154,10 +154,13 @@ class SplitRun(Run):
     handouts: list[ExternalRequest] = field(default_factory=list)
     findings: list[dict[str, Any]] | None = None
     """The findings of a review, or None in any other run."""
+    is_partial: bool = False
+    """Whether there may be further requests once those in `handouts` are answered."""
 
     def as_json(self) -> dict[str, Any]:
         known = {key: value for key, value in super().as_json().items() if key != "usage"}
         known["requests"] = [handout.as_json() for handout in self.handouts]
+        known |= {"more": True} if self.is_partial else {}
         return known if self.findings is None else known | {"findings": self.findings}
 
     def send_back(self, job: Job, repair: ExternalRequest, faults: list[str]) -> None:

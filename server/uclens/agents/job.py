@@ -44,6 +44,7 @@ class Job:
     """The report's line for each file written."""
     fatal: str = ""
     needs_a_key: bool = False
+    _created: dict[Path, bool] = field(default_factory=dict)
     _task: "asyncio.Task[None] | None" = None
 
     @property
@@ -70,8 +71,9 @@ class Job:
     def wrote(self, path: Path, *, created: bool, remark: str = "") -> None:
         """Note for the report that the job created or updated a file."""
         name = self.project.relative(path)
-        line = _("created {path}") if created else _("updated {path}")
-        self.artifacts.setdefault(path, line.format(path=name) + (f" ({remark})" if remark else ""))
+        line = _("created {path}") if self._created.setdefault(path, created) else _("updated {path}")
+        if remark or path not in self.artifacts:
+            self.artifacts[path] = line.format(path=name) + (f" ({remark})" if remark else "")
         if name not in self.result.files_created:
             self.result.files_created.append(name)
         self.result.outcome = "written" if self.result.status == "success" else self.result.outcome
@@ -135,6 +137,10 @@ class FeatureJob(Job):
     @property
     def platform(self) -> str:
         return self.ref.platform
+
+    @property
+    def is_general(self) -> bool:
+        return self.ref.prd.is_general(self.ref.use_case)
 
 
 @dataclass

@@ -4,10 +4,12 @@ A sub-agent works on one use case. The JSON keys are a public interface, which o
 """
 
 import re
+from collections.abc import Iterable
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
+from uclens.agents.scenarios.offers import offered_to
 from uclens.base.markdown import read_markdown
 from uclens.base.text import clean, label
 from uclens.documents.design_spec import DesignSpec
@@ -120,7 +122,7 @@ class SharedReferences(BaseModel):
     conventions: str = ""
     wireframe: str = ""
     chapters: str = ""
-    """What the PRD's other chapters say of no use case in particular, such as non-functional requirements."""
+    """What the PRD's other chapters say of no use case in particular, less its general requirements."""
     use_cases: list[UseCaseName] = []
     replacements: dict[str, str] = {}
 
@@ -130,7 +132,9 @@ class References(BaseModel):
 
     criteria: list[Item]
     rules: list[Item] = []
-    """The use case's rules that stand outside its section."""
+    """The use case's rules that stand outside its section, or whose ids are not typed there."""
+    general_requirements: list[Item] = []
+    """The document's general requirements that bear most on the use case."""
     assumptions: list[Item] = []
     background_rules: list[Item] = []
     chapters: str = ""
@@ -215,17 +219,21 @@ def references(
     prd: Document, use_case: UseCase, shared: SharedReferences, dictionary: Dictionary, platform: str | None
 ) -> References:
     """Gather what a use case refers to outside its section, with the dictionary's entries for its terms."""
-    scope = prd.scope(use_case)
+    scope = prd.requirements.scope(use_case)
+    to_list = [rule for rule in scope.rules if rule.summary.role or prd.use_case_at(rule.first) != use_case]
     found = References(
         criteria=_items(prd, scope.criteria),
-        rules=_items(prd, [rule for rule in scope.rules if prd.use_case_at(rule.first) != use_case]),
+        rules=_items(prd, to_list),
+        general_requirements=_items(prd, offered_to(prd, use_case)),
         assumptions=_items(prd, scope.assumptions),
         background_rules=_items(prd, scope.background),
         chapters=prd.shared_text.chapters(use_case.number),
         screens="" if shared.wireframe or platform == "system" else _screens(prd, use_case),
         shared=shared,
     )
-    own = found.criteria + found.rules + found.assumptions + found.background_rules
+    own = (
+        found.criteria + found.rules + found.general_requirements + found.assumptions + found.background_rules
+    )
     material = [prd.source(use_case.first, use_case.last), found.screens, *(item.text for item in own)]
     material += [text for _name, text in shared if isinstance(text, str)]
     material.append(found.chapters)
@@ -254,7 +262,7 @@ def screen_defaults(prd: Document, use_case: UseCase, design: DesignSpec | None)
     return [item.text for item in design.defaults if item.id.partition(":")[0] in own] if design else []
 
 
-def _items(prd: Document, requirements: list[Requirement]) -> list[Item]:
+def _items(prd: Document, requirements: Iterable[Requirement]) -> list[Item]:
     return [Item(id=item.full_id, text=prd.text_of(item)) for item in requirements]
 
 

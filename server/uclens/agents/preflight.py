@@ -37,14 +37,14 @@ def select(prds: list[tuple[Path, Document]], uc_ids: Sequence[str]) -> list[Cho
         if not any(prd.find(uc_id) for _path, prd in prds):
             known = []
             for _path, prd in prds:
-                known += [use_case.id for use_case in prd.use_cases]
+                known += [use_case.id for use_case in prd.all_use_cases]
             message = _("{path}: no use case {id}; there are {known}")
             listing = ", ".join(known[:10]) + (", …" if len(known) > 10 else "")
             raise InputError(message.format(path=shown(prds[0][0]), id=uc_id, known=listing))
     chosen = []
     for path, prd in prds:
         named = {prd.find(uc_id) for uc_id in uc_ids}
-        if use_cases := [use_case for use_case in prd.use_cases if not uc_ids or use_case in named]:
+        if use_cases := [use_case for use_case in prd.all_use_cases if not uc_ids or use_case in named]:
             chosen.append(Chosen(path, prd, use_cases))
     return chosen
 
@@ -131,7 +131,7 @@ def settled_platform(project: Project, path: Path, prd: Document, named: str | N
     if configured := project.settings.uclens.platform:
         return configured
     present: set[str] = set()
-    for use_case in prd.use_cases:
+    for use_case in prd.all_use_cases:
         present.update(project.index.features_of(path, use_case.id))
     if len(present) == 1 and present <= set(PLATFORMS):
         return present.pop()

@@ -13,7 +13,6 @@ from uclens.base.errors import InputError
 from uclens.base.i18n import _
 from uclens.features.feature import Feature
 from uclens.features.goals import CoverageGoals
-from uclens.features.ledger import Ledger
 from uclens.features.ledger_rows import reconcile, renumbered_notice, reset_notices, synced
 from uclens.features.reader import read_feature
 from uclens.features.render import Provenance
@@ -24,7 +23,7 @@ from uclens.features.sync import Changes, with_status
 from uclens.features.waivers import waived
 from uclens.results.code_tags import with_typed_tags
 from uclens.results.ledger_cells import with_results
-from uclens.workspace.feature_ref import FeatureRef
+from uclens.workspace.feature_ref import FeatureRef, keep_typed_results
 from uclens.workspace.files import shown, sweep
 from uclens.workspace.transaction import UseCaseLock
 
@@ -111,15 +110,6 @@ async def write_feature(
     job.result.warnings += notices
 
 
-def keep_typed_results(ref: FeatureRef, feature: Feature | None, ledger: Ledger) -> None:
-    """Copy the results that exist only in a ledger, such as those a tester typed in, to the stored results.
-
-    Call it before the feature is rewritten, because a result is stored against the text that was tested.
-    """
-    if feature and not feature.diagnostics and any(row.results for row in ledger.rows):
-        ref.project.records.add_results(ref.evidence(feature_status(feature, ref.goals()), ledger).typed())
-
-
 def _tagged(ref: FeatureRef, feature: Feature) -> Feature:
     return with_id_tags(feature) if ref.project.settings.uclens.id_tags else feature
 
@@ -136,7 +126,7 @@ async def write_synced(
     """Update a feature's ids, versions and ledger after manual edits, and write both files.
 
     With `only_if_due`, nothing is written if they are up to date. With `approve`, the feature is also marked
-    as approved, and its waivers of requirements that have changed since are renewed.
+    as approved, its proposed waivers are accepted, and those of requirements that have changed are renewed.
     """
     feature, ledger = job.ref.load()
     if feature is None:
@@ -146,7 +136,7 @@ async def write_synced(
         feature, changes = after.feature, after.changes
         if approve:
             status = feature_status(feature, goals)
-            feature = with_status(waived(status, status.stale_waivers), "approved")
+            feature = with_status(waived(status, [*status.stale_waivers, *status.proposed]), "approved")
             changes = replace(changes, lost_approval=False)
         await write_feature(job, frontend, feature, provenance, changes)
         note_changes(job, changes, feature)

@@ -29,6 +29,12 @@ class Code(StrEnum):
         "prd",
         "In a document of another shape, no criteria and no flow were found under a use case",
     )
+    UNREAD_SENTENCES = (
+        "unread-sentences",
+        "information",
+        "prd",
+        "Sentences with must or shall lie outside every requirement, and so have no verdict",
+    )
     MALFORMED_USE_CASE_HEADING = (
         "malformed-use-case-heading",
         "error",
@@ -40,7 +46,7 @@ class Code(StrEnum):
         "malformed-requirement",
         "warning",
         "prd",
-        "A criterion, a rule or an assumption is not read as it was meant: its id or its table is mistyped",
+        "A requirement or an assumption is not read as meant: its id or table is mistyped, or it is empty",
         "Correct it",
     )
     DUPLICATE_ID = (
@@ -54,7 +60,7 @@ class Code(StrEnum):
         "wrong-ticket",
         "warning",
         "prd",
-        "An id has another ticket, or names another use case than the one it is in",
+        "An id has another ticket or names another use case than the one it is in, or the ticket has a space",
         "Correct it",
     )
     UNKNOWN_REFERENCE = (
@@ -138,7 +144,7 @@ class Code(StrEnum):
         "warning",
         "feature",
         "No scenario covers a requirement",
-        "Waive it, or update the feature",
+        "Waive it, accept a proposed waiver, or update the feature",
     )
     SCENARIO_NEEDS_REVIEW = (
         "scenario-needs-review",
@@ -161,7 +167,7 @@ class Code(StrEnum):
         "A scenario was added, edited or removed by hand",
         "Sync",
     )
-    ORPHANED_FEATURE = ("orphaned-feature", "warning", "feature", "No PRD has its use case")
+    ORPHANED_FEATURE = ("orphaned-feature", "warning", "feature", "No PRD has its use case", "Retire it")
     MOVED_USE_CASE = ("moved-use-case", "warning", "feature", "Its use case has another id now", "Sync")
     INCOMPLETE_SCENARIO = (
         "incomplete-scenario",
@@ -190,7 +196,7 @@ class Code(StrEnum):
         "Name one of the use case's requirements",
     )
 
-    OPEN_QUESTION = ("open-question", "information", "feature", "The PRD leaves something undecided")
+    OPEN_QUESTION = ("open-question", "information", "prd and feature", "The PRD leaves something undecided")
     MALFORMED_LEDGER = (
         "malformed-ledger",
         "error",
@@ -224,6 +230,18 @@ class Code(StrEnum):
         "With `--require-features` or `--require-passing`: no PRD with use cases was read",
     )
 
+    NOT_READ = (
+        "not-read",
+        "error",
+        "ledger or any file",
+        "With `--require-passing`: a document or linked folder was passed over, or a feature has no use case",
+    )
+    OPEN_CHANGE = (
+        "open-change",
+        "information",
+        "ledger or any file",
+        "With `--require-passing`: an OpenSpec change is open, and the gate leaves it out",
+    )
     MALFORMED_FILE = (
         "malformed-file",
         "error",

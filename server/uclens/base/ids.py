@@ -12,6 +12,13 @@ from uclens.base.text import digest
 UC_NUMBER = r"\d{1,6}[a-z]?(?:(?:\.\d{1,3}){1,3}[a-z]?)?"
 TWO_PART_ID = re.compile(r"\bAC-(\d{1,3})-(\d{1,3})\b(?=\W{0,3}[:：.]|\s[–—|-]|$)")
 """Matches an id such as `AC-01-02` where it opens a criterion. Elsewhere, the same text is a range."""
+GENERAL = "general"
+"""The kind of an id such as `FR-001`, `NFR2` or `EC3`. It is spelt as its document spells it."""
+GENERAL_ID = (
+    r"(?:(?:N?FR|RN?F|REQ|EC|GR)(?:-[A-Z][A-Z0-9]{0,11}){0,2}?(?:-[A-Z]?)?|SC-)"
+    r"\d{1,6}(?:[.-]\d{1,3}){0,3}[a-z]?(?![^\W_])"
+)
+_GENERAL_ID = re.compile(rf"(?<![\w-]){GENERAL_ID}")
 _ID = re.compile(
     # The look-ahead only saves time: it turns nearly every place down at once.
     r"(?=(?-i:[ABSUQabsu][CRcr\d-]))"
@@ -46,7 +53,7 @@ class Mention(NamedTuple):
     """An id, at its place in a text."""
 
     kind: str
-    """The kind of id: `AC`, `BR`, `UC`, `SC`, `Q`, `AC-UI`, or `S` for a screen state."""
+    """The kind of id: `AC`, `BR`, `UC`, `SC`, `Q`, `AC-UI`, `S` for a screen state, or `GENERAL`."""
     number: str
     start: int
     end: int
@@ -59,7 +66,7 @@ class Mention(NamedTuple):
     @property
     def id(self) -> str:
         """The short form, which is unique within one use case."""
-        return self.kind + self.number
+        return self.number if self.kind == GENERAL else self.kind + self.number
 
     @property
     def written(self) -> str:
@@ -91,6 +98,20 @@ def mentions(text: str) -> tuple[Mention, ...]:
         elif (room := room - len(numbers)) >= 0:
             found += [mention._replace(number=str(number), implied=True) for number in numbers]
     return tuple(found)
+
+
+@lru_cache(maxsize=2048)
+def mentions_with_general(text: str) -> tuple[Mention, ...]:
+    """Find the ids that `mentions` does, and those of general requirements too, in order.
+
+    `mentions` has to leave them out: fingerprints are made with it, and users have stored those.
+    """
+    general = [Mention(GENERAL, match[0], *match.span()) for match in _GENERAL_ID.finditer(text)]
+    if not general:
+        return mentions(text)
+    ends = {mention.end for mention in general}
+    others = [mention for mention in mentions(text) if mention.end not in ends]
+    return tuple(sorted(others + general, key=lambda mention: mention.start))
 
 
 def ids_in_ranges(text: str) -> int:

@@ -200,6 +200,8 @@ async def request(workspace: Workspace, options: Namespace, terminal: Terminal) 
         run = request_reviews(workspace, options.paths, terminal)
     if not run.handouts and not run.failures:
         show(_("Nothing to do."), sys.stderr)
+    if run.is_partial:
+        show(_("Once these are answered, ask again: general requirements may be left."), sys.stderr)
     return _finish_split(run, as_json=options.json)
 
 
@@ -268,7 +270,7 @@ def _finish_split(run: SplitRun, *, as_json: bool) -> int:
 async def sync(workspace: Workspace, options: Namespace, terminal: Terminal) -> int:
     from uclens.commands.sync import sync
 
-    return _finish(await sync(workspace, options.paths, terminal), terminal)
+    return _finish(await sync(workspace, options.paths, terminal, retires=options.retire), terminal)
 
 
 def rename(workspace: Workspace, options: Namespace) -> int:

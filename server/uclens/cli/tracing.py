@@ -13,6 +13,7 @@ from uclens.base.errors import InputError
 from uclens.base.i18n import _
 from uclens.cli.output import harmless, show, show_json
 from uclens.report.model import FeatureReport, PrdReport, project_report, traced_as
+from uclens.report.summary import KINDS
 from uclens.results.verdicts import cause_of, marked
 from uclens.workspace.feature_ref import uncovered_design_message
 from uclens.workspace.files import absolute, shown
@@ -85,7 +86,8 @@ def _headings() -> list[str]:
 
 def _as_a_table(width: int, prd: PrdReport) -> tuple[list[Segment], list[str]]:
     """Lay out a PRD's table, and give the lines that go under it."""
-    title = Text(harmless(f"{prd.prd.ticket}  {shown(prd.path)}"), "bold")
+    change = f"  ({_('Part of the open change {name}').format(name=prd.change)})" if prd.change else ""
+    title = Text(harmless(f"{prd.prd.ticket}  {shown(prd.path)}{change}"), "bold")
     table = Table(*_headings(), title=title, title_justify="left")
     questions = []
     for use_case, features in prd.use_cases:
@@ -106,6 +108,10 @@ def _as_a_table(width: int, prd: PrdReport) -> tuple[list[Segment], list[str]]:
     lines: list[str] = []
     for feature in prd.features:
         lines += _findings(feature)
+    for verdict in KINDS:
+        if ids := [key for key, own in prd.general.items() if own.verdict == verdict]:
+            lines.append(f"{marked(verdict)} · {_('General requirements')}: {', '.join(ids)}")
+    questions += [(prd.prd.ticket, text) for _line, text in prd.prd.general.questions]
     for platform, ids in prd.uncovered_design.items():
         lines.append(f"⚠️ {platform}: {uncovered_design_message(prd.prd, ids)}")
     for uc_id, question in dict.fromkeys(questions):
@@ -121,7 +127,8 @@ def _findings(feature: FeatureReport) -> Iterator[str]:
     """
     subject = f"{feature.use_case.id} ({feature.platform})"
     by_verdict = feature.verdicts.requirements_by_verdict()
-    for verdict, ids in by_verdict.items() if set(by_verdict) != {"not-run"} else ():
+    is_listed_below = feature.ref.prd.is_general(feature.use_case)
+    for verdict, ids in () if is_listed_below or set(by_verdict) == {"not-run"} else by_verdict.items():
         yield f"{marked(verdict)} · {subject}: {', '.join(ids)}"
     for row in feature.rows:
         causes = [cause_of(own.result) for own in feature.evidence_of(row) if own.counts_as("fail")]

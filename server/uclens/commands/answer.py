@@ -36,7 +36,7 @@ def in_requirement(prd: Document, item: Requirement, sentence: str, read: Reader
 
     Raises `InputError` if no such edit is found.
     """
-    index, before = prd.requirements.all.index(item), _said(prd)
+    index, before = _requirements(prd).index(item), _said(prd)
     for lines in _ways_into(prd, item, sentence):
         text = "\n".join([*prd.lines[: item.last], *lines, *prd.lines[item.last + 1 :]])
         after = _said(read(text))
@@ -68,7 +68,11 @@ def _no_place(name: str, sentence: str) -> InputError:
 
 
 def _said(prd: Document) -> list[str]:
-    return [one_line(f"{item.full_id} {prd.text_of(item)}") for item in prd.requirements.all]
+    return [one_line(f"{item.full_id} {prd.text_of(item)}") for item in _requirements(prd)]
+
+
+def _requirements(prd: Document) -> list[Requirement]:
+    return [*prd.requirements.all, *prd.general.by_id.values()]
 
 
 def _escaped(sentence: str) -> str:

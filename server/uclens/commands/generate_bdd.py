@@ -24,6 +24,7 @@ from uclens.base.errors import Dismissed, InputError
 from uclens.base.i18n import _
 from uclens.base.turns import let_requests_in
 from uclens.features.status import few
+from uclens.identity.changes import branch_off
 from uclens.identity.follow import Followed, follow
 from uclens.workspace.feature_ref import uncovered_design, uncovered_design_message
 from uclens.workspace.finding import find_prds, refuse_duplicates
@@ -177,7 +178,7 @@ async def generate_bdd(
             run.offline = provider is None
         jobs = options.jobs or connection.jobs or preflight.DEFAULT_JOBS
         if provider:
-            batching = Batching(prepared.record, run.unfinished, frontend.say) if options.batch else None
+            batching = Batching(prepared.record, fan_out.at_work, frontend.say) if options.batch else None
             transport = provider.transport(model, jobs, options.max_cost, batching)
             fan_out.transport = await stack.enter_async_context(transport)
             # Each request holds some of the project's steps, whose first reading takes in all its files.
@@ -234,6 +235,7 @@ async def _prepare(
         for use_case in plan.use_cases:
             await let_requests_in()
             ref, payload = plan.ref(use_case), plan.payload(use_case)
+            branch_off(ref)
             words = flags(uc=use_case.id, platform=ref.platform, offline=options.offline)
             words += flags(force=options.force, batch=options.batch, model=options.model)
             folder = fan_out.frontend.folder or plan.project.root
@@ -251,7 +253,9 @@ async def _prepare(
                 )
             else:
                 asking[-1].append(assignment)
-        units += [(unit, True)] if plan.is_single else [([entry], False) for entry in unit]
+        together = [entry for entry in unit if plan.is_single and not entry[0].is_general]
+        units += [(together, True)] if together else []
+        units += [([entry], False) for entry in unit if entry not in together]
     return units, asking
 
 

@@ -43,14 +43,20 @@ async def request_scenarios(
 ) -> SplitRun:
     """Return a run with a request to the outside assistant for each use case that needs scenarios written.
 
-    Use cases that need no author, such as those that were only renumbered, are updated immediately.
+    Use cases that need no author, such as those that were only renumbered, are updated immediately. The
+    request for a PRD's general requirements is made only once none of its use cases has one.
     """
     run = SplitRun()
     prepared = await prepare_run(workspace, paths, options, frontend, run)
     folder = frontend.folder or prepared.project.root
     assignments = list(chain.from_iterable(prepared.asking))
+    busy = {own.ref.prd_path for own in assignments if not own.goals.are_general}
     for assignment in assignments:
         ref = assignment.ref
+        if assignment.goals.are_general and ref.prd_path in busy:
+            run.is_partial = True
+            continue
+        run.is_partial |= bool(assignment.update.deferred)
         path = path_for_a_handle(workspace, folder, ref.prd_path, ref.prd)
         handle = Handle(
             "bdd", assignment.uc_id, ref.platform, what_is_asked(assignment), options.force, path=path

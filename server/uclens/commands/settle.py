@@ -45,7 +45,9 @@ async def approve(
 
 def _status(ref: FeatureRef) -> FeatureStatus:
     feature, _ledger = ref.load()
-    if feature is None or not feature.scenarios:
+    if feature is None or not (
+        feature.scenarios or feature.notes["proposed_waiver"] or feature.notes["waive"]
+    ):
         raise InputError(_("{id} has no scenario to approve").format(id=ref.use_case.id))
     return feature_status(feature, ref.goals())
 
@@ -56,7 +58,9 @@ def _doubts(status: FeatureStatus) -> list[str]:
     if status.is_stale:
         message = _("the feature of {id} is out of date ({changes})")
         doubts.append(message.format(id=feature.uc_id, changes=status.changes()))
-    if missing := [goal for goal in status.missing if goal not in status.added + status.changed]:
+    if missing := [
+        goal for goal in status.missing if goal not in (*status.added, *status.changed, *status.proposed)
+    ]:
         doubts.append(_("{ids} not covered").format(ids=few(status.gaps(missing))))
     if flagged := [scenario.id for scenario, _note in feature.flagged()]:
         doubts.append(_("{ids} to review").format(ids=few(flagged)))
@@ -64,6 +68,8 @@ def _doubts(status: FeatureStatus) -> list[str]:
         doubts.append(
             _("this renews the waivers of {ids}, which changed").format(ids=few(status.stale_waivers))
         )
+    for item_id, note in status.proposed.items():
+        doubts.append(_("this waives {id}: “{reason}”").format(id=item_id, reason=note.remark))
     if feature.has_drafts:
         doubts.append(_("the feature of {id} is an offline draft").format(id=feature.uc_id))
     if count := len(status.open_questions):

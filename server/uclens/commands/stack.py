@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from uclens.base.errors import InputError
-from uclens.documents.reader import is_a_copy, is_seldom_requirements, shapes_at
 from uclens.workspace.files import glimpse
 from uclens.workspace.index import walk
 from uclens.workspace.project import Project
@@ -73,26 +72,14 @@ def find_documents(project: Project) -> Documents:
         try:
             if (prd := project.prd(path)) and prd.use_cases:
                 found.read[path] = len(prd.use_cases)
-            elif count := _unlisted_use_cases(project, path):
-                found.unlisted[path] = count
+            elif project.is_left_out(path) and (document := project.document(path)):
+                found.unlisted[path] = len(document.use_cases)
         except InputError:
             continue  # `check` says what is wrong with it.
     word_files = walk(project.root, project.ignored, (".docx",), nested=False)
     # Word keeps `~$name.docx` beside a file that is open.
     found.word_files = [path for path in word_files if not path.name.startswith("~$")]
     return found
-
-
-def _unlisted_use_cases(project: Project, path: Path) -> int:
-    """Count the use cases in a Markdown file that the project does not currently read as requirements.
-
-    Return 0 for a file whose name marks it as a README, a template or a copy.
-    """
-    name = project.relative(path)
-    if is_a_copy(name) or (is_seldom_requirements(name) and not shapes_at(name)):
-        return 0
-    document = project.document(path)
-    return len(document.use_cases) if document else 0
 
 
 def globs_of(project: Project, paths: list[Path]) -> list[str]:

@@ -9,15 +9,23 @@ from pathlib import Path
 from uclens.agents.frontend import Frontend
 from uclens.agents.job import FeatureJob, Job, Run, command_line
 from uclens.agents.payload import JobResult
-from uclens.agents.writer import keep_typed_results, locked, write_synced
+from uclens.agents.writer import locked, write_synced
 from uclens.base.errors import InputError
 from uclens.base.i18n import _
 from uclens.base.ids import uc_key
-from uclens.documents.document import Document
-from uclens.documents.outline import UseCase
-from uclens.identity.follow import Followed, follow
+from uclens.features.status import few
+from uclens.identity.changes import main_spec_of
+from uclens.identity.follow import Followed, code_changes, follow, retired_id
 from uclens.identity.merge import BranchFiles, Settled, settle_conflicts, uncross
-from uclens.workspace.feature_ref import FeatureRef, ref_of_feature, ref_of_ledger, refs_of_prd
+from uclens.identity.moved_features import has_an_unread_prd
+from uclens.identity.retire import keep_results_of, left_beside, retire, retired_folder, use_case_lost_by
+from uclens.workspace.feature_ref import (
+    FeatureRef,
+    keep_typed_results,
+    ref_of_feature,
+    ref_of_ledger,
+    refs_of_prd,
+)
 from uclens.workspace.files import shown
 from uclens.workspace.finding import expand, refusal_of, refuse_duplicates
 from uclens.workspace.index import MARKDOWN, identity, is_another_tools, ledger_identity
@@ -26,8 +34,13 @@ from uclens.workspace.transaction import undo_unfinished
 from uclens.workspace.workspace import Workspace
 
 
-async def sync(workspace: Workspace, paths: Sequence[Path], frontend: Frontend) -> Run:
-    """Sync the features and ledgers among some paths, and those of the PRDs among them."""
+async def sync(
+    workspace: Workspace, paths: Sequence[Path], frontend: Frontend, *, retires: bool = False
+) -> Run:
+    """Sync the features and ledgers among some paths, and those of the PRDs among them.
+
+    With `retires`, features whose use cases are gone are retired without a question.
+    """
     run = Run()
     by_project: dict[Project, list[Path]] = defaultdict(list)
     for path in paths:
@@ -36,7 +49,7 @@ async def sync(workspace: Workspace, paths: Sequence[Path], frontend: Frontend) 
         if path in paths or not is_another_tools(path, workspace.of(path).root):
             by_project[workspace.of(path)].append(path)
     for project, files in by_project.items():
-        await _Sync(project, set(paths), frontend, run).of(files)
+        await _Sync(project, set(paths), frontend, run, retires).of(files)
     return run
 
 
@@ -49,6 +62,7 @@ class _Sync:
     """The paths that the user named outright, unlike those that were found in a folder."""
     frontend: Frontend
     run: Run
+    retires: bool
 
     async def of(self, files: list[Path]) -> None:
         """Settle merge conflicts, follow use cases that moved, and then sync each feature of these files."""
@@ -64,13 +78,18 @@ class _Sync:
         settled, unsettled = self._settle(branches, self._features(files, prd_paths))
         followed = await follow(self.project, prd_paths, self.frontend, self.run)
         settled = {followed.paths.get(path, path): found for path, found in settled.items()}
-        for path in self._features([followed.paths.get(path, path) for path in files], prd_paths):
+        features = self._features([followed.paths.get(path, path) for path in files], prd_paths)
+        for path in settled.keys() & set(features):
+            if ref_of_feature(self.project, path) is None:
+                for feature, ledger in settled[path].branches:
+                    keep_results_of(self.project, path, feature, ledger)
+        gone = [path for path in features if path not in unsettled and self._is_left_over(path, followed)]
+        retired = await self._offer_to_retire(gone)
+        for path in (path for path in features if path not in retired):
             if path in unsettled:
                 self._fail(path, unsettled[path])
             elif ref := self._ref(path):
                 await self._sync(ref, followed, settled.get(path, Settled()))
-            elif path in settled:
-                self._keep_orphaned_results(path, settled[path])
         self._report_the_rest(followed)
 
     def _settle(
@@ -102,15 +121,58 @@ class _Sync:
             job.wrote(ref.ledger_path, created=False)
         await job.perform(self._write(job))
 
-    def _keep_orphaned_results(self, path: Path, settled: Settled) -> None:
-        """Store the results typed into the ledger on both sides of a merge, for a feature with no use case.
+    def _is_left_over(self, path: Path, followed: Followed) -> bool:
+        """Tell whether a feature's use case is gone for certain, and not mistyped or perhaps renumbered."""
+        uc_id = use_case_lost_by(self.project, path) if path.suffix == ".feature" else ""
+        return (
+            bool(uc_id) and path not in followed.in_doubt and not has_an_unread_prd(self.project, path, uc_id)
+        )
 
-        They are kept in case the use case is restored.
-        """
-        for feature, ledger in settled.branches:
-            gone, platform = UseCase(feature.uc_id, "", "", "", 0, 0), identity(path, feature.text)[1]
-            ref = FeatureRef(self.project, path, Document(), gone, platform, path)
-            keep_typed_results(ref, feature, ledger)
+    async def _offer_to_retire(self, features: list[Path]) -> list[Path]:
+        """Retire features if the user agrees, and return them. Otherwise warn of them, and return none."""
+        if not features:
+            return []
+        project = self.project
+        details = {
+            "paths": few(list(map(project.relative, features))),
+            "folder": project.relative(retired_folder(project)),
+        }
+        question = _(
+            "No PRD has the use case of {paths} any more.\n"
+            "Retire each with its ledger to {folder}? People's results are kept."
+        )
+        if not (
+            self.retires
+            or (self.frontend.can_ask() and await self.frontend.confirm(question.format(**details)))
+        ):
+            message = _(
+                "no PRD has the use case of {paths}; `uclens sync --retire` puts each away with its ledger"
+            )
+            self.run.warnings.append(message.format(**details))
+            return []
+        for path in features:
+            self._retire(path)
+        return features
+
+    def _retire(self, path: Path) -> None:
+        project, uc_id = self.project, use_case_lost_by(self.project, path)
+        job = Job(project, path, project.relative(path), JobResult(uc_id="", outcome="written"))
+        self.run.jobs.append(job)
+        try:
+            # The id may be given out again, and its tags would then stand for other scenarios.
+            code = code_changes(project, [(uc_id, retired_id(project, uc_id))], {path: path})
+            retire(project, path)
+        except InputError as error:
+            job.finish("failed", str(error))
+            return
+        message = _("retired with its ledger to {folder}; people's results are kept")
+        job.notes.append(message.format(folder=project.relative(retired_folder(project))))
+        if tagged := list(dict.fromkeys([*code.files, *(own for own, _line in code.left)])):
+            message = _("code still names {id}: {paths}")
+            job.result.warnings.append(
+                message.format(id=uc_id, paths=few(list(map(project.relative, tagged))))
+            )
+        job.finish()
 
     def _documents(self, files: list[Path]) -> list[Path]:
         """List the Markdown among `files`, plus the possible PRDs of the features and ledgers among them."""
@@ -124,6 +186,8 @@ class _Sync:
             )
         refs = (ref_of_feature(self.project, path) for path in files if path.suffix == ".feature")
         found += [ref.prd_path for ref in refs if ref]
+        main_specs = (main_spec_of(self.project, path) for path in files if path.suffix == ".feature")
+        found += [path for path in main_specs if path and path.is_file()]
         return list(dict.fromkeys(found))
 
     def _is_usable(self, path: Path) -> bool:
@@ -159,6 +223,7 @@ class _Sync:
                 found.append(self._feature_of(path))
             if path in prd_paths and (prd := self.project.readable_prd(path)):
                 found += [ref.feature_path for ref in refs_of_prd(self.project, path, prd)]
+                found += left_beside(self.project, path, prd)
         return list({path.resolve(): path for path in reversed(found)}.values())[::-1]
 
     def _feature_of(self, ledger: Path) -> Path:

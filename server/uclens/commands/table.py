@@ -98,11 +98,15 @@ def _to_write_scenarios() -> list[Command]:
     generate = _("write or update a feature for each use case")
     sync = _("let ids, versions and ledgers catch up with manual edits")
     approve = _("accept the scenarios of one use case")
+    syncing = [
+        _switch("--retire", _("put away the features and ledgers of use cases that are gone")),
+        _any_paths(),
+    ]
     planning = [*_flags("--uc", "--platform", "--json"), _value("paths", "PRD", nargs=1)]
     return [
         Command("plan", "plan", plan, planning, "showPlan", needs_trust=False),
         Command("generate_bdd", "generate-bdd", generate, generating, "generateBdd"),
-        Command("sync", "sync", sync, [_any_paths()], "sync", needs_the_code=True),
+        Command("sync", "sync", sync, syncing, "sync", needs_the_code=True),
         Command("approve", "approve", approve, [*_flags("--platform", "--yes"), _subject()], "approve"),
         Command("rename", "rename", _("change a ticket, use case, criterion or rule's id everywhere"), ids),
     ]

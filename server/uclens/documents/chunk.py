@@ -40,6 +40,12 @@ MODULE_HEADING = re.compile(
     r"(?P<id>(?:[^\W_][\w.-]{0,47}?-)?UC-(?P<module>[A-Z]{2,15})(?:-(?P<number>\d{1,6}))?)\s?[:：–—]\s?(?P<name>\S.*)"
 )
 """Matches a use case heading whose id names a module: `UC-PAY-01: Pay`, or `BIKE-7-UC-RETURN: Return`."""
+Role = Literal["", "criterion", "flow", "statement", "sentence"]
+"""How a requirement was found. It is empty for one that has a typed id such as `AC1`.
+
+A `statement` is an item of a list of requirements, such as `FR-001`. A `sentence` says must or shall in a use
+case's description, and stays a part of that.
+"""
 _CUT = re.compile(r"\n(?=#{1,6}[ \t\xa0]|\n\*\*AC-?\d{0,5}[05]\b)")
 _MAY_HAVE_TWO_PARTS = re.compile(r"AC[-\u2011]\d+[-\u2011]\d")
 _STEP_COLUMNS = ("given", "when", "then", "khi", "thì")
@@ -64,8 +70,7 @@ class Definition:
     table: tuple[str, ...]
     source: tuple[str, ...]
     """The lines of the definition as they were typed."""
-    role: Literal["", "criterion", "flow"] = ""
-    """Whether it is a criterion or a flow, if uclens gave it its id. Empty if its id is typed."""
+    role: Role = ""
     heading: int | None = None
     """The line of its use case's heading, if uclens gave it its id."""
 
@@ -316,13 +321,23 @@ class Chunk:
     @cached_property
     def defining_lines(self) -> frozenset[int]:
         """The lines that definitions take up, and their tables' headers, which count as part of each row."""
-        numbers = _lines_of(self.definitions)
+        numbers = self._lines_apart
         heads = {line.number for line in self.lines if line.kind == "head" and line.number + 2 in numbers}
         return frozenset(numbers | heads)
 
     @cached_property
     def _told_elsewhere(self) -> frozenset[int]:
-        return self.listing_lines | _lines_of(self.definitions)
+        return self.listing_lines | self._lines_apart
+
+    @cached_property
+    def _lines_apart(self) -> set[int]:
+        """The lines of the definitions that are no part of a use case's description."""
+        return _lines_of(item for item in self.definitions if item.role != "sentence")
+
+    @cached_property
+    def requirement_lines(self) -> frozenset[int]:
+        """The lines of every definition."""
+        return frozenset(_lines_of(self.definitions))
 
     @cached_property
     def cites(self) -> tuple[tuple[Line, tuple[Mention, ...]], ...]:
@@ -365,7 +380,8 @@ class ChunkWithCriteria(Chunk):
 
         Its id, such as `AC-01-02`, would be misread as the range AC1 to AC2.
         """
-        two_part = {item.first for item in self._criteria if "." in item.mention.number}
+        criteria = (item for item in self._criteria if item.mention.kind == "AC")
+        two_part = {item.first for item in criteria if "." in item.mention.number}
         return tuple((line, ids) for line, ids in self._plain.cites if line.number not in two_part)
 
 

@@ -58,7 +58,7 @@ def clauses_of(parts: tuple[str, ...], row: str, *, is_rule: bool) -> tuple[Clau
     frame = statement + [remark for remark in remarks if not only_ids(remark)]
     clauses = []
     for branch in branches:
-        for sentence in _sentences(branch) if is_rule else [branch]:
+        for sentence in sentences_of(branch) if is_rule else [branch]:
             clauses.append(Clause(sentence, _fingerprint([*frame, branch, sentence])))
     return tuple(clauses) if len(clauses) > 1 else ()
 
@@ -118,7 +118,8 @@ def _branches(paragraph: str) -> list[str]:
     return [branch.removesuffix(";") for branch in branches]
 
 
-def _sentences(branch: str) -> list[str]:
+def sentences_of(branch: str) -> list[str]:
+    """Cut a text into sentences. One of a word or two stays with the one before it."""
     sentences: list[str] = []
     for part in _cut(branch, _SENTENCE_END):
         if sentences and part[0].islower():

@@ -9,15 +9,17 @@ from functools import cached_property
 from itertools import count, pairwise
 from typing import NamedTuple
 
-from uclens.base.ids import mentions
+from uclens.base.ids import mentions, uc_key
 from uclens.base.markdown import Line
 from uclens.base.memo import Latest
 from uclens.base.text import clean
 from uclens.documents.chunk import Chunk, Chunks, Definition, Field, citing_lines
+from uclens.documents.general import GeneralRequirement, GeneralRequirements
 from uclens.documents.labels import Part, status_of, version_of
 from uclens.documents.links import Requirement, Requirements, Scope
 from uclens.documents.outline import Outline, UseCase
 from uclens.documents.shared_text import SharedText, read_shared_text
+from uclens.documents.statements import loose_sentences
 from uclens.documents.words import Words
 
 
@@ -68,7 +70,8 @@ class Document:
         self,
         text: str = "",
         outline: Outline | None = None,
-        chunks: Callable[[], Chunks] = list,
+        chunks: Chunks | None = None,
+        with_criteria: Callable[[Chunks], Chunks] | None = None,
         *,
         latest: Latest | None = None,
         is_foreign: bool = False,
@@ -77,10 +80,13 @@ class Document:
     ) -> None:
         """Make a document of `text`, which must have LF line ends.
 
-        `latest` is the cache shared with earlier readings of the same file.
+        `with_criteria` adds to the `chunks` the criteria that a shape's reader found. `latest` is the cache
+        shared with earlier readings of the same file.
         """
-        self.text, self.outline, self._read_chunks = text, outline or Outline(), chunks
+        self.text, self.outline = text, outline or Outline()
+        self.typed_chunks, self._with_criteria = chunks or [], with_criteria
         self.latest = latest or Latest()
+        self.general = GeneralRequirements(self.outline, self.typed_chunks, self.latest)
         self.derived = Latest()
         """Keeps what other modules work out from this reading alone."""
         self.is_foreign = is_foreign
@@ -99,7 +105,7 @@ class Document:
 
     @cached_property
     def chunks(self) -> Chunks:
-        return self._read_chunks()
+        return self._with_criteria(self.typed_chunks) if self._with_criteria else self.typed_chunks
 
     @cached_property
     def requirements(self) -> Requirements:
@@ -108,11 +114,19 @@ class Document:
 
     @cached_property
     def shared_text(self) -> SharedText:
-        """What the document says outside its use cases and definitions."""
-        return read_shared_text(self.outline, self.chunks, self.requirements, self.latest)
+        """What the document says outside its use cases and requirements."""
+        return read_shared_text(self.outline, self.chunks, self.requirements, self.general.lines, self.latest)
+
+    @cached_property
+    def unread_sentences(self) -> list[tuple[int, str]]:
+        """The line and the text of each sentence with must or shall that lies outside every requirement."""
+        loose = (own for own in loose_sentences(self.chunks) if own[0] not in self.general.lines)
+        return [(line, sentence) for line, sentence in loose if not self.outline.is_history(line)]
 
     def definition(self, item: Requirement) -> Definition:
         """Give a requirement's words."""
+        if isinstance(item, GeneralRequirement):
+            return item.definition
         chunk, index = item.address
         return self.chunks[chunk][1].definitions[index]
 
@@ -126,6 +140,15 @@ class Document:
     @property
     def use_cases(self) -> list[UseCase]:
         return self.outline.use_cases
+
+    @cached_property
+    def all_use_cases(self) -> list[UseCase]:
+        """All that may have a feature: the use cases, and last the one for any general requirements."""
+        return [*self.use_cases, general] if (general := self.general.use_case) else self.use_cases
+
+    def is_general(self, use_case: UseCase) -> bool:
+        """Tell whether a use case is the one that stands for the general requirements."""
+        return use_case.number.startswith("0") and use_case == self.general.use_case
 
     @cached_property
     def version(self) -> str:
@@ -147,13 +170,29 @@ class Document:
         return use_case.ticket.casefold() == self.ticket.casefold()
 
     def find(self, uc_id: str) -> UseCase | None:
-        return self.outline.find(uc_id)
+        """Find a use case, or the one for the general requirements, by its id with or without the ticket."""
+        if use_case := self.outline.find(uc_id):
+            return use_case
+        ticket, number = uc_key(uc_id)
+        general = self.general.use_case if number.startswith("0") else None
+        return (
+            general
+            if general and number == general.number and ticket in ("", self.ticket.casefold())
+            else None
+        )
 
     def use_case_at(self, line: int) -> UseCase | None:
         return self.outline.use_case_at(line)
 
     def scope(self, use_case: UseCase) -> Scope:
+        if self.is_general(use_case):
+            return Scope(list(self.general.by_id.values()), [], [], [])
         return self.requirements.scope(use_case)
+
+    def open_to(self, use_case: UseCase) -> dict[str, Requirement]:
+        """Give all that a use case's scenarios may cover, by id: its own requirements and general ones."""
+        scope = self.requirements.scope(use_case)
+        return {item.id: item for item in scope.rules + scope.criteria} | self.general.by_id
 
     def source(self, first: int, last: int) -> str:
         """Return the typed lines from `first` to `last`, cleaned and with no space at their ends."""

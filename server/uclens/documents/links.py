@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from operator import attrgetter, itemgetter
 
-from uclens.base.ids import Mention
+from uclens.base.ids import GENERAL, Mention
 from uclens.base.text import Spellings
 from uclens.documents.chunk import ChunkSummary, DefinitionSummary, IdsOnLine
 from uclens.documents.outline import Outline, UseCase
@@ -31,7 +31,7 @@ class Requirement:
         self.address = address
         """The index of its chunk, and that of its definition there."""
         self.kind = summary.mention.kind
-        self.id = self.kind + summary.mention.number
+        self.id = summary.mention.id
         """The short, normalised id, such as `AC3`, `BR2` or `Q1`."""
         self.home = home
         """The use case that it is defined in, or that its id names."""
@@ -292,7 +292,7 @@ class Requirements:
 
     def _scope(self, use_case: UseCase) -> Scope:
         own = self._at_home.get(use_case.first, [])
-        criteria = [item for item in own if item.kind == "AC"] + self.listed(use_case)
+        criteria = [item for item in own if item.kind in ("AC", GENERAL)] + self.listed(use_case)
         reached = self.resolve_all(self.ids_in(use_case), use_case) + _gathered(self.cited, criteria)
         # A rule that stands outside every use case belongs to each one that cites it.
         rules = [item for item in own + reached if item.kind == "BR" and item.home in (use_case, None)]

@@ -67,6 +67,8 @@ class Outline:
     unread: list[UseCase] = field(default_factory=list)
     """The sections under malformed use case headings. Their text is neither a use case's nor shared."""
     chapters: list[Chapter] = field(default_factory=list)
+    other_headings: list[int] = field(default_factory=list)
+    """The lines of the headings outside the use cases."""
     stories: dict[UseCase, StoryHeadings] = field(default_factory=dict)
     """What the headings say of each use case, in a document that is read as stories.
 
@@ -114,10 +116,16 @@ class Outline:
         """
         if use_case := self.use_case_at(line):
             return use_case
+        return next((home for first, last, home in self._repeated if first < line <= last), None)
+
+    @cached_property
+    def _repeated(self) -> list[tuple[int, int, UseCase]]:
+        """The first and last lines of each section that repeats a use case's heading, with that use case."""
+        found = []
         for use_case, story in self.stories.items():
-            if any(first < line <= last for first, last in story.again):
-                return use_case
-        return None
+            if story.again:
+                found += [(first, last, use_case) for first, last in story.again]
+        return found
 
     def is_withdrawn(self, line: int) -> bool:
         """Tell whether a line is under a use case heading that is struck through."""
@@ -223,9 +231,12 @@ def outline_around(chunks: Chunks, ticket: str, use_cases: list[UseCase]) -> Out
     headings = [entry for entry in candidates if entry[1].opens_a_section]
     opens = _within(use_cases, [number for number, _line, _uc, _part in headings])
     for index, (number, line, _uc, part) in enumerate(headings):
+        if opens[index]:
+            continue
+        outline.other_headings.append(number)
         if line.level == 1 and not outline.title and number < use_cases[0].first:
             outline.title, outline.title_line = line.text, number
-        elif part and not opens[index]:
+        elif part:
             _add_chapter(outline, part, number, _section_end(headings, opens, index, has_words))
     return outline
 
@@ -330,6 +341,8 @@ def _read_sections(outline: Outline, candidates: list[_Heading], has_words: list
             use_case_end = _section_end(headings, opens, index, has_words)
             _add_use_case(outline, uc, number, use_case_end)
             continue
+        if number > use_case_end:
+            outline.other_headings.append(number)
         if line.level == 1 and not (outline.title or outline.use_cases):
             outline.title, outline.title_line = line.text, number
             if outline.ticket.casefold() in line.text.casefold():

@@ -11,14 +11,16 @@ from uclens.base.conflicts import conflict_message, first_marker
 from uclens.base.i18n import _
 from uclens.base.ids import MAX_IDS_IN_RANGES, too_many_ids
 from uclens.base.text import digest, fold, with_lf
+from uclens.documents.changes import change_at
 from uclens.documents.chunk import ChunkCache, Chunks
 from uclens.documents.document import Document, Refusal
 from uclens.documents.labels import block_named
-from uclens.documents.outline import read_outline
-from uclens.documents.shapes import sdd, story_list
+from uclens.documents.outline import Outline, read_outline
+from uclens.documents.shapes import requirement_list, sdd, story_list
 from uclens.documents.shapes.page import Page, Stories
 from uclens.documents.shapes.stories import document_of
 from uclens.documents.shapes.tools import SHAPES, Shape
+from uclens.documents.use_case_heading import lacks_a_space
 
 MAX_BYTES = 5_000_000
 MAX_USE_CASES = 1000
@@ -29,7 +31,6 @@ It is well over the limit, since some headings only refer to a use case.
 """
 _SAYS_NOTHING = ("", "doc", "docs", "documentation", "spec", "specs", "requirements", "planning-artifacts")
 _LONGEST_TICKET = 32
-_A_COPY = re.compile(r"(?:^|/)openspec/changes/", re.I)
 _ABOUT_THE_PROJECT = re.compile(
     r"(?:^|/)(?:readme|change-?log|changes|history|contributing|claude|agents|todo|roadmap)(?:[.-]\w{2})?\.\w+$"
     r"|templates?(?![a-z])[^/]*$|(?:^|/)(?:templates?|archived?|examples?|samples?)/",
@@ -38,6 +39,11 @@ _ABOUT_THE_PROJECT = re.compile(
 # Each tool keeps plans, tasks and copies of its stories beside the one file that counts.
 _OF_A_TOOL = re.compile(
     r"(?:^|/)(?:\.kiro|openspec|_?bmad[\w-]*|specs/\d{3}-[^/]+)/|(?:^|/)stories/\d+[.-]\d", re.I
+)
+_BUILDS_ON_REQUIREMENTS = re.compile(
+    r"(?<![a-z])(?:architecture|design|adrs?|plans?|tasks?|tests?|testing|reports?|review|status|trace\w*)(?![a-z])"
+    r"[^/]*(?:/[^/]*)?$",
+    re.I,
 )
 _CODE_BLOCK = re.compile(
     r"^ {0,3}(?P<fence>`{3,}+(?!.*`)|~{3,}+)(?s:.*?)(?P<end>\n {0,3}(?P=fence)|\Z)", re.M
@@ -57,7 +63,8 @@ _LONGEST_LINE = 300
 
 def ticket_of(path: str) -> str:
     """Make up a ticket from a file's name, and from its folder's where that says something."""
-    file = PurePosixPath(path)
+    change = change_at(path)
+    file = PurePosixPath(change.ticket_path if change and change.main_spec else path)
     names = [name for name in (file.parent.name, file.stem) if name.lower() not in _SAYS_NOTHING]
     said = " ".join(names or [file.stem])
     # What looks like an id would be read as one wherever the ticket is written.
@@ -67,17 +74,19 @@ def ticket_of(path: str) -> str:
     return ticket
 
 
-def is_a_copy(path: str) -> bool:
-    """Tell whether a path is in OpenSpec's proposed or archived changes, which repeat its specs."""
-    return bool(_A_COPY.search(path))
-
-
 def is_seldom_requirements(path: str) -> bool:
     """Tell whether a path is unlikely to hold requirements, like a README, a template or a tool's plan.
 
     A tool's real spec, as under `.kiro/`, matches too, so callers must also check `shapes_at`.
     """
     return bool(_ABOUT_THE_PROJECT.search(path) or _OF_A_TOOL.search(path))
+
+
+def only_quotes_requirements(path: str, document: Document) -> bool:
+    """Tell whether a document is a mere list of requirements, in a file such as a design or a test plan."""
+    if not _BUILDS_ON_REQUIREMENTS.search(path):
+        return False
+    return any(item.summary.role == "statement" for item in document.requirements.all)
 
 
 def is_too_large(text: str) -> bool:
@@ -108,7 +117,8 @@ def excerpt(text: str) -> str:
 
 _MAY_BE_A_PRD = re.compile(r"(?i)uc[ _-]?[\d:]|prd[\W_]{0,3}id|m[aã]\W{0,2}prd")
 _MAY_HAVE_STORIES = re.compile(
-    r"^#[^\n]*\d|UC|^#[^\n]*(?i:requirement)|(?i:acceptance|criteri|flow|scenario)|[^\x00-\x7f\W]", re.M
+    r"^#[^\n]*\d|UC|FR|REQ|^#[^\n]*(?i:requirement|behavio)|(?i:acceptance|criteri|flow|scenario)|[^\x00-\x7f\W]",
+    re.M,
 )
 _MAY_BE_A_LABEL = re.compile(
     r"^[\W\d]{0,12}?(?:#+ |\*\*|__|\| ?)([^\n*|:]{2,60})|^[\W\d]{0,12}([^\n*|:]{2,60}):", re.M
@@ -135,8 +145,16 @@ def read_document(text: str, cache: ChunkCache | None = None, path: str = "") ->
         return document_of(prd, chunks, prd.ticket, sdd.stories(Page(chunks, cache.latest), prd), cache)
     if _has_too_many_headings(chunks):
         chunks = list(cache.read(text))
-    if not (_may_have_stories(text) and (stories := _stories(Page(chunks, cache.latest), path))):
-        return prd
+    stories = _stories(Page(chunks, cache.latest), path) if _may_have_stories(text) else []
+    if not (stories or prd.outline.malformed or change_at(path)) and requirement_list.MAY_BE_A_LIST.search(
+        text
+    ):
+        stories = requirement_list.stories(chunks)
+    if not stories:
+        is_mistyped = not prd.ticket and shapes_at(path) and _has_a_glued_heading(chunks)
+        return (
+            Document(text, Outline(ticket=ticket_of(path)), chunks, is_foreign=True) if is_mistyped else prd
+        )
     if refusal := _conflict_in(text) or _past_a_limit(len(stories), chunks):
         return Document(text, is_foreign=not prd.ticket, refusal=refusal)
     return document_of(prd, chunks, prd.ticket or stories[0][1].ticket or ticket_of(path), stories, cache)
@@ -155,7 +173,11 @@ def read_numbered(text: str, cache: ChunkCache | None = None, chunks: Chunks | N
         return Document(text)
     if refusal := _past_a_limit(count, read) or _conflict_in(text):
         return Document(text, refusal=refusal)
-    return Document(text, outline, lambda: read, latest=cache.latest)
+    return Document(text, outline, read, latest=cache.latest)
+
+
+def _has_a_glued_heading(chunks: Chunks) -> bool:
+    return any(any(lacks_a_space(heading.line) for heading in chunk.headings) for _top, chunk in chunks)
 
 
 def _may_have_stories(text: str) -> bool:
@@ -211,14 +233,16 @@ def shapes_at(path: str) -> list[Shape]:
 def _stories(page: Page, path: str) -> Stories:
     """Return the stories from the first reader that finds any, leaving out template placeholders.
 
-    The readers of the shapes that are usual at `path` go first, then the story list's, then the rest.
+    The readers of the shapes that are usual at `path` go first, then the story list's, then the rest. One
+    of OpenSpec's changes may only remove requirements, so no other reader is tried on it.
     """
     readers = [
         *(shape.stories for shape in shapes_at(path)),
         story_list.stories,
         *(shape.stories for shape in SHAPES),
     ]
-    for read in dict.fromkeys(readers):
+    for read in readers[:1] if change_at(path) else dict.fromkeys(readers):
         if stories := [found for found in read(page) if not _PLACEHOLDER.search(found[1].name)]:
-            return stories
+            folder = PurePosixPath(path).parent.name.replace("-", " ").capitalize() or "Bugfix"
+            return [own if own[1].name else (own[0], own[1]._replace(name=folder)) for own in stories]
     return []

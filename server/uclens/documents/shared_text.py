@@ -57,6 +57,8 @@ class HeadedBlocks:
 
     heading: str
     blocks: tuple[Block, ...]
+    general: tuple[Block, ...] = ()
+    """Those of the blocks that are general requirements, or parts of one."""
 
 
 def _headed_blocks(chunk: Chunk) -> tuple[HeadedBlocks, ...]:
@@ -130,13 +132,20 @@ class SharedText:
     def __init__(self, parts: list[tuple[HeadedBlocks, Kind]], title: str, known: Requirements) -> None:
         self._said: dict[tuple[Kind, str], list[_Said]] = defaultdict(list)
         self._digests: dict[str, tuple[str, ...]] = {}
+        self._whole_chapters: dict[str, list[str]] = defaultdict(list)
+        self._whole_digests: dict[str, str] = {}
         for part, kind in _whole(parts):
             # The title has the ticket in it, and says nothing of behaviour.
             name = "" if part.heading == title else without_numbering(part.heading)
             heading = plain_words(words_of([name]), known)
+            general = {block.source for block in part.general}
             for number, blocks in _by_use_case(part, kind, known).items():
-                said = digest(" ".join([heading, *(plain_words(block.words, known) for block in blocks)]))
-                self._said[kind, number].append(_Said(part.heading, blocks, said))
+                said = _digest_of(heading, blocks, known)
+                if kind == "chapters":
+                    self._whole_chapters[number].append(said)
+                if rest := [block for block in blocks if block.source not in general]:
+                    said = said if len(rest) == len(blocks) else _digest_of(heading, rest, known)
+                    self._said[kind, number].append(_Said(part.heading, rest, said))
 
     def digests(self, number: str) -> tuple[str, ...]:
         """Return a hash for each of `KINDS` of the shared text that concerns use case `number`.
@@ -152,6 +161,17 @@ class SharedText:
             self._digests[number] = tuple(digests)
         return self._digests[number]
 
+    def whole_chapters_digest(self, number: str) -> str:
+        """Return the hash that `digests` would give for `chapters` if general requirements were part of them.
+
+        That is the one which formats 1 and 2 stored.
+        """
+        if number not in self._whole_digests:
+            of_all = self.whole_chapters_digest("") if number else ""
+            own = sorted(self._whole_chapters.get(number, ()))
+            self._whole_digests[number] = digest(" ".join((of_all, *own)))
+        return self._whole_digests[number]
+
     def chapters(self, number: str) -> str:
         """Return the shared text outside the overview, conventions and wireframe, for a request to a model.
 
@@ -162,8 +182,17 @@ class SharedText:
         return "\n\n".join(f"{said.heading}\n{_source(said.blocks)}".strip() for said in found)
 
 
-def read_shared_text(outline: Outline, chunks: Chunks, known: Requirements, latest: Latest) -> SharedText:
-    """Gather a document's shared text. That of the last keystroke is used again if none of it changed."""
+def _digest_of(heading: str, blocks: list[Block], known: Requirements) -> str:
+    return digest(" ".join([heading, *(plain_words(block.words, known) for block in blocks)]))
+
+
+def read_shared_text(
+    outline: Outline, chunks: Chunks, known: Requirements, general: frozenset[int], latest: Latest
+) -> SharedText:
+    """Gather a document's shared text. That of the last keystroke is used again if none of it changed.
+
+    `general` has the lines of the general requirements, which are watched and sent one by one.
+    """
     headings = [(top, chunk.headings) for top, chunk in chunks]
     parts = []
     for place in latest.of("shared places", _places, outline, headings):
@@ -172,6 +201,9 @@ def read_shared_text(outline: Outline, chunks: Chunks, known: Requirements, late
         if outline.unread:
             read = tuple(block for block in passages.blocks if not outline.is_unread(top + block.line))
             passages = HeadedBlocks(passages.heading, read)
+        if general and place.kind == "chapters" and not general.isdisjoint(range(top, top + chunk.height)):
+            apart = tuple(block for block in passages.blocks if top + block.line in general)
+            passages = HeadedBlocks(passages.heading, passages.blocks, apart)
         parts.append((passages, place.kind))
     return latest.of("shared text", SharedText, parts, outline.title, known)
 
@@ -219,7 +251,10 @@ def _whole(parts: list[tuple[HeadedBlocks, Kind]]) -> list[tuple[HeadedBlocks, K
     for part, kind in parts:
         if found and not part.heading:
             above = found[-1][0]
-            found[-1] = HeadedBlocks(above.heading, above.blocks + part.blocks), kind
+            found[-1] = (
+                HeadedBlocks(above.heading, above.blocks + part.blocks, above.general + part.general),
+                kind,
+            )
         else:
             found.append((part, kind))
     return found

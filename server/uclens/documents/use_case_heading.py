@@ -9,7 +9,7 @@ from uclens.base.ids import mentions, plain_number
 from uclens.base.markdown import Line
 from uclens.base.text import slipped_start
 
-HeadingMistake = Literal["no-space", "not-a-heading", "indented", "unclosed", "spelling", "buried"]
+HeadingMistake = Literal["no-space", "not-a-heading", "indented", "unclosed", "spelling", "buried", "ticket"]
 
 _LEAD = r"(?:[^\w~]{1,8})?(?:(?:\d{1,3}\.){1,4}\d{0,3}\s)?(?:use case:?\s)?"
 _TICKET = r"(?P<ticket>[^\W_][\w.-]{0,47}?)"
@@ -24,6 +24,11 @@ _NEAR_MISS = re.compile(
     rf"(?![^\W_]|-(?:BR|AC|SC)-?\d){_SEPARATOR}(?P<name>.*)",
     re.I,
 )
+_BROKEN_TICKET = re.compile(
+    r"(?P<ticket>[A-Z]{2,15} \d{1,6}(?=-)|[A-Z]{2,15}-\d{1,6}(?=UC))"
+    r"-?UC-?(?P<digits>\d{1,6})\s?[:：–—]\s?(?P<name>\S.*)"
+)
+"""Matches a heading whose ticket has a space in it, or runs into `UC`. It may be all that shows a PRD."""
 _AFTER_THE_STEM = re.compile(
     rf"(?:\D?(?P<digits>\d{{1,6}})(?:[^\W_]{{1,2}}\b)?|[^\W_]?(?=[:：]))(?![^\W_]){_SEPARATOR}(?P<name>.*)"
 )
@@ -68,6 +73,11 @@ def use_case_heading(line: Line, *, unclosed: bool) -> UseCaseHeading | None:
             return heading
         if heading := _match(_HEADING, line.full):
             return UseCaseHeading(heading.ticket, heading.digits, heading.name, withdrawn=True)
+        if broken := _BROKEN_TICKET.fullmatch(line.text):
+            mistake: HeadingMistake = "ticket" if " " in broken["ticket"] else "spelling"
+            return UseCaseHeading(
+                broken["ticket"].replace(" ", "-"), broken["digits"], broken["name"], mistake=mistake
+            )
         return _match(_NEAR_MISS, line.text, "spelling") or _buried(line.text)
     if line.kind == "html" and _HTML_HEADING.match(line.text):
         return _match(_HEADING, re.sub(r"<[^<>]*>", "", line.text).strip(), "not-a-heading")

@@ -88,6 +88,7 @@ class _Merge:
         self._add()
         self._retitle()
         self._ask()
+        self._propose_waivers()
         lost_approval = self.rewrote and self.feature.is_marked_approved
         if lost_approval:
             self.editor.set_trace("status", "draft")
@@ -273,6 +274,19 @@ class _Merge:
         self.editor.insert(notes_end(self.feature), lines)
         self.state.text.update(line_fingerprint(question.question) for question in self.edits.questions)
 
+    def _propose_waivers(self) -> None:
+        """Add the author's proposed waivers to the header, and delete those that no longer stand."""
+        standing = [note for key, note in self.status.proposed.items() if key not in self.update.wanted]
+        self.editor.drop(
+            *(note.line for note in self.feature.notes["proposed_waiver"] if note not in standing)
+        )
+        lines = []
+        for key, reason in self.edits.waivers.items():
+            goal = self.goals.items[key]
+            if self.edits.uncovered(goal) == goal.to_cover:
+                lines.append(f"# @uclens.proposed_waiver: {key} — {reason}")
+        self.editor.insert(notes_end(self.feature), lines)
+
     def _gives_way(self, question: Note) -> bool:
         """Tell whether this run deletes an existing open question.
 
@@ -282,7 +296,10 @@ class _Merge:
         """
         looked_at = {*self.update.wanted, *self.status.gone} & {cite.id for cite in question.cites}
         if self.state.wrote(question.remark):
-            return self.update.broad or bool(looked_at)
+            was_shown = not question.cites or any(
+                goal.id == cite.id for goal in self.update.in_view for cite in question.cites
+            )
+            return (self.update.broad and (was_shown or not self.goals.are_general)) or bool(looked_at)
         return bool(looked_at) and question in self.status.answered
 
     def _record_scenarios(self, after: Feature) -> None:

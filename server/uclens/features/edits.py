@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from itertools import filterfalse
 
-from uclens.base.ids import local_id, mentions
+from uclens.base.ids import local_id, mentions_with_general
 from uclens.base.text import one_line, printable, step_text, with_lf
 from uclens.features.feature import CLAUSE, Feature, Scenario
 from uclens.features.goals import CoverageGoals, Goal
@@ -16,6 +16,8 @@ from uclens.features.status import FeatureStatus
 from uclens.features.vocabulary import StepKind
 
 PLACEHOLDER = re.compile(r"<([^<>\s](?:[^<>]{0,78}[^<>\s])?)>")
+MOST_AT_ONCE = 20
+"""The most requirements such as `FR-001` that one request is to write scenarios for."""
 _OWN_KEYWORD = {
     "given": re.compile(r"(?:Given|And|Và) (?=\S)"),
     "when": re.compile(r"(?:When|Khi) (?=\S)"),
@@ -32,7 +34,9 @@ class UpdatePlan:
     wanted: list[str]
     """Requirements that need scenarios, or whose scenarios need a second look."""
     excused: list[str]
-    """Requirements that a person waived, or left without a scenario on purpose."""
+    """Requirements that a person waived or left with no scenario on purpose, or whose waiver is proposed."""
+    deferred: list[str]
+    """Requirements that need scenarios too, and are left to a later request so that this one stays small."""
     editable: frozenset[int]
     """The numbers of the scenarios that the author may rewrite or remove."""
     disposable: frozenset[int]
@@ -52,10 +56,35 @@ class UpdatePlan:
         return self.status.gaps(self.excused) + sorted(self.status.waived_clauses, key=in_order)
 
     @property
+    def in_view(self) -> list[Goal]:
+        """List the goals that the author is shown.
+
+        A document may have any number of general requirements, so their own feature's author is shown only
+        those that it has work on.
+        """
+        goals = self.status.goals
+        if not goals.are_general:
+            return [goal for goal in goals.items.values() if goal.id not in self.deferred]
+        ids = set(self.wanted).union(*(scenario.cited() for scenario in self.scenarios_in_view))
+        return [goal for goal in goals.items.values() if goal.id in ids and goal.required]
+
+    @property
+    def scenarios_in_view(self) -> list[Scenario]:
+        """List the scenarios that the author is shown: all, or of general requirements those in question."""
+        scenarios, numbers = self.status.feature.scenarios, self.editable | self.to_review.keys()
+        return [own for own in scenarios if own.number in numbers or not self.status.goals.are_general]
+
+    @property
+    def may_waive(self) -> list[str]:
+        """List the requirements that the author may propose to waive. A criterion is written to be tested."""
+        goals = (self.status.goals.items[key] for key in self.wanted)
+        return [goal.id for goal in goals if goal.is_stated and goal.required]
+
+    @property
     def must_cover(self) -> list[str]:
         """List the ids that need a scenario, with a requirement's clauses in its place if it has any."""
         left_alone, keys = set(self.left_alone), []
-        for goal in self.status.goals.items.values():
+        for goal in self.in_view:
             if (goal.required or goal.id in self.status.missing) and goal.id not in left_alone:
                 keys += [key for key in goal.to_cover if key not in left_alone]
         return keys
@@ -83,18 +112,22 @@ def plan_update(
     else:
         disposable = list(filter(feature.is_draft, ours))
     excused = _excused(status, restore=force or restore)
+    deferred = [] if offline or force else _deferred(status, _wanted(status, disposable, excused))
+    disposable = [scenario for scenario in disposable if scenario.cited().isdisjoint(deferred)]
+    has_work = not status.goals.are_general or feature.scenarios or set(status.missing) - set(excused)
     starts_afresh = (
         is_new or ((force or restore) and not feature.scenarios) or (bool(disposable) and not offline)
     )
     return UpdatePlan(
         status=status,
         offline=offline,
-        wanted=_wanted(status, disposable, excused),
+        wanted=_wanted(status, disposable, excused + deferred),
         excused=excused,
+        deferred=deferred,
         editable=frozenset(scenario.number for scenario in affected + disposable),
         disposable=frozenset(scenario.number for scenario in disposable),
         to_review=_to_review(status),
-        broad=starts_afresh or bool(status.context),
+        broad=bool(status.context or (starts_afresh and has_work)),
     )
 
 
@@ -117,7 +150,12 @@ def _affected(status: FeatureStatus, scenarios: list[Scenario]) -> list[Scenario
 
 def _excused(status: FeatureStatus, *, restore: bool) -> list[str]:
     waived = [key for key in status.goals.items if key in status.waived and not status.covering[key]]
-    return waived if restore else waived + status.deleted
+    return waived if restore else waived + status.deleted + list(status.proposed)
+
+
+def _deferred(status: FeatureStatus, wanted: list[str]) -> list[str]:
+    goals = (status.goals.items[key] for key in wanted if key not in status.changed)
+    return [goal.id for goal in goals if goal.is_stated and goal.required][MOST_AT_ONCE:]
 
 
 def _wanted(status: FeatureStatus, disposable: list[Scenario], excused: list[str]) -> list[str]:
@@ -243,7 +281,7 @@ def cited_ids(text: str, uc_id: str) -> list[str]:
     A text with no id is itself returned as the only item, so that the reply's checks can report it.
     """
     text = one_line(text)
-    if found := mentions(text):
+    if found := mentions_with_general(text):
         return [local_id(mention, uc_id) for mention in found if mention.kind != "Q"]
     return [text] if text else []
 
@@ -265,6 +303,8 @@ class Edits:
     """A replacement, or a reason to remove it, for each scenario that may not be touched, by its number."""
     spared: set[int] = field(default_factory=set)
     """Disposable scenarios that stay, because the author gave nothing in their place."""
+    waivers: dict[str, str] = field(default_factory=dict)
+    """The author's reason why no test can show a requirement, by the requirement's id."""
     handles: int = 0
 
     def take(self, reply: UseCaseReply) -> None:
@@ -284,6 +324,10 @@ class Edits:
             question = OpenQuestion(about=known, question=one_line(asked.question))
             if question.question and question not in self.questions:
                 self.questions.append(question)
+        for waiver in reply.waivers:
+            ids = cited_ids(waiver.id, goals.use_case.id)
+            reason = one_line(waiver.reason)
+            self.waivers |= {key: reason for key in ids if reason and key in self.update.may_waive}
         for removal in reply.remove:
             self._remove(removal.id, one_line(removal.reason))
         for replacement in reply.replace:
@@ -320,6 +364,14 @@ class Edits:
                 covered.update(goal.clauses.keys() & set(new.clauses) or goal.to_cover)
         return [key for key in goal.to_cover if key not in covered]
 
+    def is_owed(self, goal: Goal) -> bool:
+        """Tell whether these edits have to leave a goal covered, and every clause of it."""
+        update = self.update
+        if goal.id in (*update.excused, *update.deferred, *update.status.waived):
+            return False
+        is_taken_on = goal.is_general and any(goal.id in new.covers for new in self.proposed().values())
+        return is_taken_on or (goal.required and goal.id not in self.waivers)
+
     def spare(self) -> None:
         """Set `spared` to the disposable scenarios whose deletion would leave a required goal uncovered.
 
@@ -327,7 +379,7 @@ class Edits:
         """
         status, needed = self.update.status, set()
         for goal in status.goals.items.values():
-            if goal.required and (lost := self.uncovered(goal)):
+            if goal.required and goal.id not in self.waivers and (lost := self.uncovered(goal)):
                 for scenario in status.covering[goal.id]:
                     if status.clauses_of(scenario, goal).intersection(lost):
                         needed.add(scenario.number)
@@ -355,7 +407,7 @@ class Edits:
     def would_empty(self) -> bool:
         """Tell whether a feature that has scenarios and goals would be left with no scenario."""
         feature, goals = self.update.status.feature, self.update.status.goals
-        needed = any(goal.required and goal.id not in self.update.excused for goal in goals.items.values())
+        needed = any(map(self.is_owed, goals.items.values()))
         return (
             bool(feature.scenarios and needed)
             and not self.proposed()
@@ -371,7 +423,7 @@ class Edits:
         leaving = [scenario for scenario in self.update.status.feature.scenarios if scenario.number in gone]
         for by in ("name", "all ids", "criterion"):
             for handle, new in list(self.add.items()):
-                criteria = {item_id for item_id in new.covers if re.match(r"AC\d", item_id)}
+                criteria = {item_id for item_id in new.covers if not re.match(r"BR|S\d|AC-UI", item_id)}
                 for old in leaving:
                     cited = old.cited()
                     same = {

@@ -8,7 +8,7 @@ from itertools import chain
 from typing import NamedTuple
 
 from uclens.base.diagnostics import Diagnostic, Span
-from uclens.base.ids import Mention, local_id, mentions
+from uclens.base.ids import GENERAL, GENERAL_ID, Mention, local_id, mentions_with_general
 from uclens.base.text import digest
 from uclens.features.state import Record, State
 from uclens.features.syntax import Body, StepData, Table
@@ -16,6 +16,8 @@ from uclens.features.syntax import Body, StepData, Table
 OUR_TAGS = ("@happy", "@alternative", "@edge", "@negative", "@needs-decision", "@draft")
 TODO = "TODO"
 """The word that starts a step that is still to be written."""
+_NOTES = ("waive", "proposed_waiver", "question", "review")
+_GENERAL_ID = re.compile(GENERAL_ID)
 _NAMED = re.compile(r"\s*#\s*(@trace\.\w+|@uclens\.\w+|covers|side-effects)\s*[:=]\s*", re.I)
 CLAUSE = re.compile(r"/(\d{1,3})(?:=(\w+))?(?!\w)")
 """Matches the clause after a requirement's id: the `/3` of `BR8/3`, with any `=fingerprint`."""
@@ -47,7 +49,7 @@ class Background:
 
 @dataclass(frozen=True, slots=True)
 class Note:
-    """A waiver, an open question or a flag for review: what it is about, and a remark."""
+    """A waiver, a proposed waiver, an open question or a flag for review: what it is about, and a remark."""
 
     line: int
     about: str
@@ -181,7 +183,7 @@ class Feature:
     """The line on which the first Gherkin `Rule` begins, comments included."""
     leftovers: list[tuple[int, int]] = field(default_factory=list)
     """The first and last lines of comments and tags whose scenario was deleted."""
-    notes: dict[str, list[Note]] = field(default_factory=lambda: {"waive": [], "question": [], "review": []})
+    notes: dict[str, list[Note]] = field(default_factory=lambda: {name: [] for name in _NOTES})
     diagnostics: list[Diagnostic] = field(default_factory=list)
 
     @property
@@ -225,9 +227,19 @@ class Feature:
         background = self.background
         return "\n".join(self.lines[background.first : background.last + 1]) if background else ""
 
+    @property
+    def notes_on_requirements(self) -> list[Note]:
+        return self.notes["waive"] + self.notes["proposed_waiver"] + self.notes["question"]
+
+    @cached_property
+    def general_requirements(self) -> dict[str, str]:
+        """Each id such as `FR-001` that it names or remembers, with its stored fingerprint if it has one."""
+        named = {cite.id: "" for cite in self.cites() if cite.mention.kind == GENERAL}
+        return named | {key: own for key, own in self.state.requirements().items() if _GENERAL_ID.match(key)}
+
     def cites(self) -> Iterator[Cite]:
         """Yield every mention of a requirement in a scenario, a waiver or a question."""
-        citing: list[Scenario | Note] = [*self.scenarios, *self.notes["waive"], *self.notes["question"]]
+        citing: list[Scenario | Note] = [*self.scenarios, *self.notes_on_requirements]
         for source in citing:
             yield from source.cites
 
@@ -312,8 +324,8 @@ def comment_at(lines: list[str], number: int) -> Comment:
 def cites_in(uc_id: str, comment: Comment, length: int | None = None) -> tuple[Cite, ...]:
     """Find the requirements that a comment in a use case's feature names, in its first `length` letters."""
     cites = []
-    for mention in mentions(comment.value[:length].split(" #")[0]):
-        if mention.kind in ("AC", "BR", "AC-UI", "S"):
+    for mention in mentions_with_general(comment.value[:length].split(" #")[0]):
+        if mention.kind in ("AC", "BR", "AC-UI", "S", GENERAL):
             span = Span(comment.line, comment.start + mention.start, comment.start + mention.end)
             clause = CLAUSE.match(comment.value, mention.end)
             cites.append(

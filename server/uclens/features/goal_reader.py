@@ -6,7 +6,7 @@ fingerprints are worked out from the words and those ids, and only when either h
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from functools import partial
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 from uclens.base.ids import mentions, text_fingerprint
@@ -14,6 +14,7 @@ from uclens.base.text import digest
 from uclens.documents.chunk import Definition
 from uclens.documents.design_spec import DesignItem, DesignSpec
 from uclens.documents.document import Document, LineRange
+from uclens.documents.general import GeneralRequirement
 from uclens.documents.links import Requirement
 from uclens.documents.outline import UseCase
 from uclens.documents.shared_text import KINDS, plain_words
@@ -98,6 +99,8 @@ def goals_of(
     examples: frozenset[str] = frozenset(),
 ) -> CoverageGoals:
     """Read a use case's goals. Without `screens`, as on the `system` platform, no wireframe counts."""
+    if prd.is_general(use_case):
+        return _of_the_document(prd, use_case)
     given, scope = tuple(design or ()), prd.scope(use_case)
     resolver = _Resolver(prd, use_case, scope.criteria + scope.rules)
     linked = [_linked(prd, item, resolver) for item in scope.criteria + scope.rules]
@@ -108,14 +111,45 @@ def goals_of(
     context = prd.latest.of(("context", use_case.id), _context, around)
     if not screens:
         context = {name: passage for name, passage in context.items() if name != "wireframe"}
-    format_1 = Format1(around.section, prd.conventions, examples)
-    goals = CoverageGoals(use_case, items, context, resolver.outside, format_1, design is not None)
+    chapters = prd.shared_text.whole_chapters_digest(use_case.number)
+    format_1, general = Format1(around.section, prd.conventions, chapters, examples), general_goals(prd)
+    goals = CoverageGoals(use_case, items, context, resolver.outside, format_1, design is not None, general)
     if prd.numbered and (same := prd.numbered.use_case_at(use_case.first)) and same.id == use_case.id:
         earlier = goals_of(
             prd.numbered, same, None if design is None else given, screens=screens, examples=examples
         )
         return replace(goals, format_1=with_format_1_goals(goals, earlier))
     return goals
+
+
+def general_goals(prd: Document) -> Mapping[str, Goal]:
+    """Return the document's general requirements as goals that no use case has to cover."""
+    by_id = prd.general.by_id
+    return prd.latest.of("general goals", _general_goals, by_id) if by_id else {}
+
+
+def _general_goals(by_id: dict[str, GeneralRequirement]) -> dict[str, Goal]:
+    return {item_id: _general_goal(item.definition) for item_id, item in by_id.items()}
+
+
+@lru_cache(maxsize=2048)
+def _general_goal(definition: Definition) -> Goal:
+    # Its ids count as they are typed, so that it has one fingerprint in every use case's feature.
+    ids = tuple(tuple(cited.typed for cited in run) for run in definition.words.runs)
+    passage, item_id = GoalText(definition.wording, definition.words_fingerprint, ids), definition.mention.id
+    return Goal(
+        item_id, item_id, definition.text, passage, False, definition.clauses, is_stated=True, is_general=True
+    )
+
+
+def _of_the_document(prd: Document, use_case: UseCase) -> CoverageGoals:
+    """Read the goals of the feature for the general requirements, which are all of them."""
+    general, no_lines = general_goals(prd), LineRange(())
+    items = {key: goal._replace(required=True) for key, goal in general.items()}
+    around = _Surroundings(no_lines, [], (), [], prd.conventions_narrative, prd.shared_text.digests(""))
+    context = {name: own for name, own in _context(around).items() if name not in ("section", "wireframe")}
+    format_1 = Format1(no_lines, [], "", frozenset())
+    return CoverageGoals(use_case, items, context, {}, format_1, general=general, are_general=True)
 
 
 def _linked(prd: Document, item: Requirement, resolver: _Resolver) -> _Linked:
@@ -130,7 +164,8 @@ def _requirement_goals(linked: list[_Linked]) -> dict[str, Goal]:
     goals = {}
     for item_id, full_id, definition, ids, links in linked:
         passage = GoalText(definition.wording, definition.words_fingerprint, ids, links)
-        goals[item_id] = Goal(item_id, full_id, definition.text, passage, parts=definition.clauses)
+        is_stated = definition.role in ("statement", "sentence")
+        goals[item_id] = Goal(item_id, full_id, definition.text, passage, True, definition.clauses, is_stated)
     return goals
 
 
@@ -184,7 +219,7 @@ def design_items(
     An item that cites one of the use case's rules is required, and one that cites no rule is optional.
     """
     found = []
-    for item in design.items if design else ():
+    for item in design.items if design and not prd.is_general(use_case) else ():
         rules = [target for target in prd.requirements.resolve_all(item.cites, None) if target.kind == "BR"]
         if not rules or any(rule in prd.scope(use_case).rules for rule in rules):
             found.append((item, bool(rules)))

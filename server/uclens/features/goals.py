@@ -9,7 +9,7 @@ requirement after renumbering, and is nearly all that format 1 of the stored sta
 edits: it hashes every word, with each id resolved to what it refers to.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain
@@ -19,7 +19,7 @@ from uclens.base.ids import text_fingerprint
 from uclens.base.text import digest
 from uclens.documents.definitions import Clause
 from uclens.documents.outline import UseCase
-from uclens.features.feature import Cite, Scenario
+from uclens.features.feature import Cite, Feature, Scenario
 from uclens.features.migrations import Format1
 
 _WORDING = 8
@@ -76,7 +76,7 @@ def outdated(fingerprint: str) -> str:
 
 
 class Goal(NamedTuple):
-    """A criterion, a rule or a design item, as one use case's scenarios have to cover it."""
+    """A requirement or a design item, as one use case's scenarios have to cover it."""
 
     id: str
     full_id: str
@@ -85,6 +85,10 @@ class Goal(NamedTuple):
     required: bool = True
     """Whether this use case must cover it. A design item that cites no rule may go to whichever it fits."""
     parts: tuple[Clause, ...] = ()
+    is_stated: bool = False
+    """Whether it is an item such as `FR-001` or a sentence with SHALL, which no test may be able to show."""
+    is_general: bool = False
+    """Whether it belongs to the whole document, so that a scenario of any use case may cover it."""
 
     @property
     def clauses(self) -> dict[str, Clause]:
@@ -111,7 +115,12 @@ class Goal(NamedTuple):
 
     @property
     def is_screen_state(self) -> bool:
-        return self.id.startswith("S")
+        return self.id.startswith("S") and ":" in self.id
+
+    @property
+    def is_a_sentence(self) -> bool:
+        """Tell whether it is a sentence of its use case's description, which is watched as that too."""
+        return self.is_stated and self.is_rule
 
     @property
     def is_criterion(self) -> bool:
@@ -132,6 +141,35 @@ class CoverageGoals:
     format_1: Format1 = field(compare=False)
     design_known: bool = True
     """Whether the design is known. If a payload says nothing of it, its items are neither wanted nor gone."""
+    general: Mapping[str, Goal] = field(default_factory=dict)
+    """The document's general requirements. `items` has those that a feature names or an author is offered."""
+    are_general: bool = False
+    """Whether these are the goals of the feature for the general requirements."""
+
+    def including(self, ids: Iterable[str]) -> "CoverageGoals":
+        """Return the goals with those general requirements that have these ids, none of them required."""
+        more = {key: self.general[key] for key in ids if key in self.general and key not in self.items}
+        return replace(self, items={**self.items, **more}) if more else self
+
+    def named_by(self, feature: Feature) -> "CoverageGoals":
+        """Return the goals with the general requirements that a feature names, whatever their ids now."""
+        if not (self.general and (named := feature.general_requirements)):
+            return self
+        ids = list(named)
+        lost = {
+            wording_of(fingerprint)
+            for key, fingerprint in named.items()
+            if fingerprint
+            and (key not in self.general or self.general[key].wording != wording_of(fingerprint))
+        }
+        if lost:
+            ids += [key for key, goal in self.general.items() if goal.wording in lost]
+        return self.including(ids)
+
+    def leaving(self, ids: Container[str]) -> "CoverageGoals":
+        """Return the goals with the general requirements that have these ids left to other features."""
+        items = {key: self.general[key] if key in ids else goal for key, goal in self.items.items()}
+        return replace(self, items=items)
 
     def fingerprint(self, key: str) -> str:
         """Return today's fingerprint of a goal, or of a part of the context."""
@@ -154,7 +192,7 @@ class CoverageGoals:
 
     def is_unknown(self, item_id: str) -> bool:
         """Tell whether an id names a design item that cannot be judged, because `design_known` is false."""
-        return not self.design_known and item_id.startswith(("S", "AC-UI"))
+        return not self.design_known and (":" in item_id or item_id.startswith("AC-UI"))
 
     def asks_the_same(self, other: "CoverageGoals") -> bool:
         """Tell whether `other` has the same goals in the same order, and the same context and design.
@@ -162,7 +200,11 @@ class CoverageGoals:
         The use case's position in its PRD is ignored.
         """
         same_items = self.items is other.items or list(self.items.values()) == list(other.items.values())
-        same_context = (self.context, self.outside) == (other.context, other.outside)
+        same_context = (self.context, self.outside, self.format_1.chapters) == (
+            other.context,
+            other.outside,
+            other.format_1.chapters,
+        )
         same_design = (self.design_known, self.format_1.design_examples) == (
             other.design_known,
             other.format_1.design_examples,

@@ -95,6 +95,8 @@ class Format1:
 
     section: LineRange
     conventions: list[LineRange]
+    chapters: str
+    """The fingerprint of the other chapters with their general requirements, which format 2 stored too."""
     design_examples: frozenset[str]
     """The wordings of a design spec's example rows, which format 1 mistook for screen states."""
     unnumbered: frozenset[str] = frozenset()
@@ -117,7 +119,9 @@ class Format1:
 
     def matches(self, key: str, passage: "GoalText", recorded: str, earlier_ids: Mapping[str, str]) -> bool:
         """Tell whether a fingerprint of format 1 is of this goal, or of this part of the context."""
-        return recorded == format_1_fingerprint(passage, earlier_ids) or recorded == self.context.get(key)
+        if recorded == format_1_fingerprint(passage, earlier_ids):
+            return True
+        return recorded == (self.chapters if key == "chapters" else self.context.get(key))
 
     @cached_property
     def context(self) -> dict[str, str]:

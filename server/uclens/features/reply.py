@@ -126,6 +126,13 @@ class OpenQuestion(BaseModel):
     question: str
 
 
+class ProposedWaiver(BaseModel):
+    """Names a requirement that no test can show, and says why."""
+
+    id: str
+    reason: str
+
+
 class UseCaseReply(BaseModel):
     """Holds all that an author proposes for one use case."""
 
@@ -136,6 +143,7 @@ class UseCaseReply(BaseModel):
     add: list[NewScenario]
     replace: list[Replacement]
     remove: list[Removal]
+    waivers: list[ProposedWaiver] = []
     cites_clauses: SkipJsonSchema[bool] = True
     """Whether the author names single clauses. If not, a requirement's id stands for all of its clauses."""
 

@@ -164,6 +164,8 @@ class FeatureStatus:
     """The uncovered clause ids, by the id of each goal that has scenarios for only some clauses."""
     deleted: list[str] = field(default_factory=list)
     """The missing goals whose scenarios a person took out."""
+    proposed: dict[str, Note] = field(default_factory=dict)
+    """The waiver that an author proposed for a missing goal, by the goal's id. It waives nothing yet."""
 
     def current_id(self, cited: str, scenario: Scenario | None = None) -> str | None:
         """Return what an id in the feature is called now, or None if its requirement is gone."""
@@ -198,9 +200,12 @@ class FeatureStatus:
     def may_be_unread(self, goal: Goal) -> bool:
         """Tell whether a goal that the feature has no record of may be old, and so should not count as added.
 
-        That holds for any goal if another tool wrote the feature, and for those that format 1 could overlook.
+        That holds for any goal if another tool wrote the feature, for those that format 1 could overlook,
+        and for a sentence of the description: if that is new, the description has changed.
         """
-        return not self.feature.state.format or self.goals.format_1.passed_over(self.feature, goal)
+        if goal.is_a_sentence or not self.feature.state.format:
+            return True
+        return self.goals.format_1.passed_over(self.feature, goal)
 
     def waiver_of(self, item_id: str) -> Note:
         def waives(note: Note) -> bool:
@@ -211,7 +216,7 @@ class FeatureStatus:
     def about(self, question: Note) -> list[str]:
         """List today's ids of the PRD's requirements that a question names."""
         goals = (self.goals.items.get(self.current_id(cite.id) or "") for cite in question.cites)
-        return [goal.id for goal in goals if goal and (goal.is_rule or goal.is_criterion)]
+        return [goal.id for goal in goals if goal and (goal.is_rule or goal.is_criterion or goal.is_stated)]
 
     @cached_property
     def answered(self) -> list[Note]:
@@ -370,7 +375,7 @@ def few(names: list[str]) -> str:
 
 
 def feature_status(feature: Feature, goals: CoverageGoals) -> FeatureStatus:
-    goals = goals.format_1.goals_for(feature) or goals
+    goals = (goals.format_1.goals_for(feature) or goals).named_by(feature)
     status, state = FeatureStatus(feature, goals, covered_in(feature, goals)), feature.state
     if feature.diagnostics:
         return status
@@ -382,6 +387,7 @@ def feature_status(feature: Feature, goals: CoverageGoals) -> FeatureStatus:
     earlier = status.earlier_ids()
     for goal in goals.items.values():
         _compare(status, goal, recorded, earlier)
+    _read_proposals(status)
     # What an older format did not record counts as unchanged.
     watched = (name for name in goals.context if name in state.context)
     status.context = [name for name in watched if not goals.is_unchanged(name, state.context[name], earlier)]
@@ -413,6 +419,15 @@ def _read_waivers(status: FeatureStatus) -> None:
                 status.waived_clauses |= named_clauses([cite], status.goals.items[item_id])
 
 
+def _read_proposals(status: FeatureStatus) -> None:
+    """Note the proposed waivers, but for those of goals that have changed or got a scenario since."""
+    for note in status.feature.notes["proposed_waiver"]:
+        for cite in note.cites:
+            item_id = status.current_id(cite.id) or ""
+            if item_id in status.missing and item_id not in status.changed and not status.covering[item_id]:
+                status.proposed[item_id] = note
+
+
 def _missing_clauses(status: FeatureStatus, goal: Goal) -> list[str]:
     scenarios = status.covering[goal.id]
     if not (goal.parts and scenarios) or goal.id in status.waived:
@@ -428,7 +443,7 @@ def _compare(status: FeatureStatus, goal: Goal, recorded: dict[str, str], earlie
     if gaps := _missing_clauses(status, goal):
         status.missing_clauses[goal.id] = gaps
     # A design item that any use case may cover is this one's once it has had a scenario here.
-    is_due = goal.required or old in status.covered.fingerprints
+    is_due = goal.required or (old in status.covered.fingerprints and not goal.is_general)
     is_missing = bool(gaps) or (is_due and not is_covered and goal.id not in status.waived)
     was_left_open = any(goal.clauses[gap].fingerprint in state.open_clauses for gap in gaps)
     if is_missing:

@@ -151,7 +151,7 @@ def _renumber(editor: FeatureEditor, state: State, status: FeatureStatus) -> dic
         editor.rewrite_cites(scenario.cites, now.get)
         if dropped := [old for old, new in now.items() if new is None]:
             reasons[scenario] = with_reasons(reasons.get(scenario, ""), dropped)
-    for note in feature.notes["waive"] + feature.notes["question"]:
+    for note in feature.notes_on_requirements:
         editor.rewrite_cites(note.cites, rename)
     if (
         status.renumbered

@@ -33,12 +33,16 @@ def waiver_line(status: FeatureStatus, gap: str, reason: str = "") -> str:
 def waived(status: FeatureStatus, ids: Container[str], reason: str = "") -> Feature:
     """Return the feature with a waiver added for each of `ids` that lacks a scenario.
 
-    A stale waiver among `ids` is renewed. Both kinds apply to the requirement's current text. The feature
-    must have been synced.
+    A proposed waiver among them is accepted, and a stale one is renewed. All apply to the requirement's
+    current text. The feature must have been synced.
     """
     wanted = [key for key in [*status.gaps(status.missing), *status.stale_waivers] if key in ids]
     editor, state = FeatureEditor(status.feature), status.feature.state.copy()
-    lines = (waiver_line(status, key, reason) for key in wanted if key not in status.stale_waivers)
+    lines = []
+    for key in (key for key in wanted if key not in status.stale_waivers):
+        if proposal := status.proposed.get(key):
+            editor.drop(proposal.line)
+        lines.append(waiver_line(status, key, reason or (proposal.remark if proposal else "")))
     editor.insert(notes_end(status.feature), list(filter(None, lines)))
     for known in (state.covered, state.uncovered):
         known.update(status.goals.fingerprints(known.keys() & wanted))

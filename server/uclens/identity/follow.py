@@ -16,8 +16,10 @@ from uclens.base.ids import uc_key
 from uclens.features.feature import Feature
 from uclens.features.ledger import Ledger, read_ledger
 from uclens.features.reader import read_feature, title_of
+from uclens.identity.changes import archived_features, goes_on_from, in_its_document
 from uclens.identity.matching import IdMap, Subject, id_in_scenarios, ledger_with_id, with_id
 from uclens.identity.moved_features import Displaced, displaced_features, every_feature
+from uclens.identity.retire import retire, retired_folder
 from uclens.results.code_tags import CodeFollower, MovedPaths, read_code_tags
 from uclens.workspace.code_index import code_naming, left_in_code
 from uclens.workspace.feature_ref import FeatureRef, readable
@@ -44,6 +46,7 @@ class FeatureMove:
 
     The feature's title is then set to the use case's name, so that the question is not asked again.
     """
+    is_from_a_change: bool = False
 
 
 @dataclass
@@ -69,7 +72,9 @@ class Relocation:
                 raise InputError(
                     _("{path}: is in the way of the feature of {id}").format(path=shown(path), id=uc_id)
                 )
-            self.files[path] = NewText(with_id(move.feature, uc_id, title).text, move.path)
+            moved = with_id(move.feature, uc_id, title)
+            moved = in_its_document(moved, move.target) if move.target and move.is_from_a_change else moved
+            self.files[path] = NewText(moved.text, move.path)
             # Where only the header was changed, the feature may be a copy of one that keeps its ledger.
             if old == move.feature.uc_id and (ledger := self._ledger_named(old, move.platform)):
                 new = (
@@ -231,6 +236,8 @@ class Followed:
     """The id that each moved feature came from, by its new use case and platform."""
     paths: dict[Path, Path] = field(default_factory=dict)
     """The new path of each file that moved, by its old one."""
+    in_doubt: set[Path] = field(default_factory=set)
+    """The features for which nobody has said which use case they belong to."""
 
     def report_on(self, job: FeatureJob) -> bool:
         """Fail a job whose feature is `blocked`, or note on it that its feature moved.
@@ -256,7 +263,12 @@ async def follow(
     Where a feature's use case is uncertain, ask the user if that is possible. Return what moved and what is
     blocked.
     """
-    displaced, followed = displaced_features(project, prd_paths), Followed()
+    followed = Followed()
+    for path, feature, target in archived_features(project, prd_paths):
+        _give_way(target, feature, run)
+        arriving = FeatureMove(path, feature, target.platform, target, is_from_a_change=True)
+        _move_features(project, [arriving], followed, run)
+    displaced = displaced_features(project, prd_paths)
     moves = {found: _move(found, found.target) for found in displaced if found.target}
     for found in (found for found in displaced if not found.target):
         if move := await _settle(found, moves, followed, frontend if ask and frontend.can_ask() else None):
@@ -265,6 +277,22 @@ async def follow(
     if moves:
         _move_features(project, list(moves.values()), followed, run)
     return followed
+
+
+def _give_way(target: FeatureRef, newer: Feature, run: Run) -> None:
+    """Retire a main spec's feature, if it has one, so that the one of an archived change can take its place.
+
+    Tags in code keep their ids only if those mean the same scenarios in the newer feature.
+    """
+    project, path, uc_id = target.project, target.feature_path, target.use_case.id
+    if (older := readable(project, path, read_feature)) is None:
+        return
+    ids = [] if goes_on_from(newer, older) else [(uc_id, retired_id(project, uc_id))]
+    code = code_changes(project, ids, {path: path}) if ids else CodeChanges()
+    retire(project, path, code.files)
+    message = _("{id} has the feature of an archived change now; the one before it is kept in {path}")
+    run.warnings.append(message.format(id=uc_id, path=project.relative(retired_folder(project))))
+    run.warnings += left_in_code(code.left)
 
 
 def refuse_if_moved(ref: FeatureRef) -> None:
@@ -325,6 +353,7 @@ async def _settle(
         "or set its @trace.title to the name of its use case"
     )
     refs = filter(None, (found.own, *found.possible))
+    followed.in_doubt.add(found.path)
     followed.blocked |= dict.fromkeys(map(_subject, refs), message.format(**details))
     return None
 
@@ -353,6 +382,7 @@ def _hold_back(moves: dict[Displaced, FeatureMove], followed: Followed) -> None:
     ]:
         for found in stuck:
             target = moves.pop(found).target
+            followed.in_doubt.add(found.path)
             if found.own and target:
                 followed.blocked.setdefault(_subject(found.own), followed.blocked[_subject(target)])
 

@@ -15,9 +15,11 @@ from typing import NamedTuple, TypeVar
 from uclens.base.ids import mentions, uc_key, without_ids
 from uclens.base.text import digest, one_line
 from uclens.documents.document import Document
+from uclens.documents.general import NAMES
 from uclens.documents.outline import UseCase
 from uclens.features.editor import FeatureEditor
 from uclens.features.feature import Feature, comment_at
+from uclens.features.goal_reader import general_goals
 from uclens.features.goals import wording_of
 from uclens.features.ledger import Ledger
 from uclens.features.ledger_rows import with_number
@@ -139,6 +141,20 @@ class Candidate:
         scope = self.prd.scope(self.use_case)
         return {self.prd.definition(item).wording for item in scope.criteria + scope.rules}
 
+    @cached_property
+    def sentences(self) -> set[str]:
+        """Those of the `wordings` that are sentences of the description, which format 2 did not record."""
+        rules = self.prd.scope(self.use_case).rules
+        return {self.prd.definition(item).wording for item in rules if item.summary.role}
+
+    @property
+    def general_wordings(self) -> set[str]:
+        return {goal.wording for goal in general_goals(self.prd).values()} - self.wordings
+
+    @cached_property
+    def is_general(self) -> bool:
+        return self.prd.is_general(self.use_case)
+
     def has_description(self, feature: Feature) -> bool:
         """Tell whether this use case's description matches the fingerprint that the feature stores for it.
 
@@ -166,8 +182,9 @@ class Whose(NamedTuple):
 
 
 def remembered_wordings(feature: Feature) -> set[str]:
+    """Return the wordings of the PRD's requirements that a feature was written for."""
     known = feature.state.uncovered | feature.state.covered
-    return {wording_of(value) for key, value in known.items() if value and re.match(r"AC\d|BR", key)}
+    return {wording_of(value) for key, value in known.items() if value and not re.match(r"S\d|AC-UI", key)}
 
 
 def likeness(feature: Feature, candidate: Candidate) -> float:
@@ -177,13 +194,19 @@ def likeness(feature: Feature, candidate: Candidate) -> float:
     fingerprints. A feature with no stored state scores 1 if the name matches, and otherwise 0.
     """
     wordings = remembered_wordings(feature)
+    if candidate.is_general or title_of(feature) in NAMES:
+        # Every document's has the same name, and has only a part of the general requirements.
+        are_both = candidate.is_general and title_of(feature) in NAMES
+        return len(wordings & candidate.wordings) / len(wordings) if are_both and wordings else 0
+    wordings -= candidate.general_wordings
+    wanted = candidate.wordings - (set() if wordings & candidate.sentences else candidate.sentences)
     ours, theirs = set(plain_name(title_of(feature)).split()), set(candidate.name.split())
     name = len(ours & theirs) / len(ours | theirs) if ours else 0
     if not feature.state.format:
         return float(name == 1)
     description = candidate.has_description(feature)
     alike = (name if name >= _SURE else 0) + description + len(wordings & candidate.wordings)
-    return alike / (2 + max(len(wordings), len(candidate.wordings)))
+    return alike / (2 + max(len(wordings), len(wanted)))
 
 
 def resemblance(feature: Feature, prd: Document, section: UseCase) -> int:
@@ -207,7 +230,9 @@ def whose(feature: Feature, own: Candidate | None, others: Iterable[Candidate]) 
     name = plain_name(title_of(feature))
     scores = {other: likeness(feature, other) for other in others}
     own_score = likeness(feature, own) if own else 0
-    namesakes = [other for other in scores if other.name == name]
+    namesakes = [other for other in scores if other.name == name and not other.is_general]
+    if own and own.is_general and title_of(feature) in NAMES:
+        return Whose(own)
     if own and own.name == name:
         scores = {other: scores[other] for other in namesakes if scores[other] > own_score}
     elif len(namesakes) == 1 and _was_retitled(feature):

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from uclens.base.errors import InputError
 from uclens.base.ids import uc_key
+from uclens.documents.checks.unread import slipped_headings
 from uclens.documents.document import Document
 from uclens.documents.outline import UseCase
 from uclens.documents.platforms import PLATFORMS
@@ -106,7 +107,7 @@ class MovedFeatures:
 
 def _candidates_in(prds: list[tuple[Path, Document]]) -> Iterator[Candidate]:
     for _path, prd in prds:
-        for use_case in prd.use_cases:
+        for use_case in prd.all_use_cases:
             yield Candidate(prd, use_case)
 
 
@@ -185,6 +186,12 @@ def has_an_unread_prd(project: Project, feature_path: Path, uc_id: str) -> bool:
             return True
         if prd and (prd.refusal or any(heading.number == number for _line, heading in prd.outline.malformed)):
             return True
+        if (
+            prd
+            and prd.is_foreign
+            and any(slipped.code.severity == "error" for slipped in slipped_headings(prd))
+        ):
+            return True
     return False
 
 
@@ -200,7 +207,7 @@ def moved_to(project: Project, path: Path, feature: Feature) -> UseCase | None:
     prds, platform = project.readable_prds(paths), identity(path, feature.text)[1]
     features = {(uc_key(feature.uc_id), platform, path)}
     for prd_path, prd in prds:
-        for use_case in prd.use_cases:
+        for use_case in prd.all_use_cases:
             if other := project.index.features_of(prd_path, use_case.id).get(platform):
                 features.add((uc_key(use_case.id), platform, other))
     found = next(

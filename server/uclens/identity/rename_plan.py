@@ -369,10 +369,10 @@ class _Planner:
         ref = FeatureRef(self.sources.project, path, home.prd, home.use_case, source.identity[1])
         if path not in self.markdown and not self._design_changes(ref):
             return None
-        before = ref.goals()
+        before, after = (goals.including(goals.general) for goals in (ref.goals(), self._goals_after(ref)))
         item, scope = self.renaming.item, home.prd.scope(home.use_case)
         new_id = self.renaming.short_id if item in scope.criteria + scope.rules else str
-        return Fingerprints(before, self._goals_after(ref), new_id)
+        return Fingerprints(before, after, new_id)
 
     def _design_changes(self, ref: FeatureRef) -> bool:
         folder = ref.prd_path.parent / "design-spec"
@@ -380,7 +380,7 @@ class _Planner:
 
     def _goals_after(self, ref: FeatureRef) -> CoverageGoals:
         prd = self.prds.get(ref.prd_path, ref.prd)
-        use_case = prd.use_cases[ref.prd.use_cases.index(ref.use_case)]
+        use_case = prd.all_use_cases[ref.prd.all_use_cases.index(ref.use_case)]
         design = None
         if found := ref.project.design_spec(ref.prd_path, ref.prd, ref.platform):
             design = read_design_spec(self.markdown[found[0]]) if found[0] in self.markdown else found[1]

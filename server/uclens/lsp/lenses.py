@@ -21,6 +21,7 @@ from uclens.features.status import FeatureStatus, few
 from uclens.lsp.buffers import path_of
 from uclens.lsp.protocol import Encoded
 from uclens.lsp.session import Session
+from uclens.report.general import general_verdicts, overall
 from uclens.report.model import FeatureReport
 from uclens.report.questions import questions_of
 from uclens.results.verdicts import marked
@@ -46,6 +47,9 @@ def in_feature(session: Session, project: Project, path: Path) -> Iterator[Lens]
         return
     yield from _above_the_feature(session, ref, status)
     verdicts, uri = ref.verdicts(), session.uri(path)
+    for item_id, note in status.proposed.items():
+        title = _("Accept the waiver of {id}").format(id=item_id)
+        yield note.line, title, "uclens.renewWaiver", {"uri": uri, "ids": [item_id]}
     flags = {scenario.line: note.remark for scenario, note in status.feature.flagged()}
     for scenario, verdict in verdicts.scenarios.items():
         if scenario.line in flags:
@@ -74,7 +78,7 @@ def _above_the_feature(session: Session, ref: FeatureRef, status: FeatureStatus)
         yield from running(line, job.detail, in_prd | {"ucId": uc_id})
         return
     which = {"ucId": uc_id, "platform": ref.platform}
-    if status.state in ("out-of-date", "draft") or set(status.missing) - set(status.deleted):
+    if status.state in ("out-of-date", "draft") or set(status.missing) - {*status.deleted, *status.proposed}:
         yield line, _("Update from the PRD"), "uclens.generateBdd", in_prd | which
     for title, command, argument in for_the_deleted(session, ref, status):
         yield line, title, command, argument
@@ -189,12 +193,14 @@ class _Layout(NamedTuple):
     rows: list[_Row]
     top: list[Lens]
     questions: list[Lens]
+    general_id: str
+    """The id of the use case that stands for the general requirements, if there are any."""
 
 
 def _layout(session: Session, project: Project, path: Path, prd: Document) -> _Layout:
     jobs = {job.result.uc_id: job.detail for job in session.jobs if job.path == path}
     rows, features = [], list[Path]()
-    for use_case in prd.use_cases:
+    for use_case in prd.all_use_cases:
         own = project.index.features_of(path, use_case.id)
         failed = session.failed.of(project, path, prd, use_case)
         rows.append(
@@ -203,9 +209,8 @@ def _layout(session: Session, project: Project, path: Path, prd: Document) -> _L
         features += own.values()
     uri = session.uri(path)
     asking = refs_of_prd(project, path, prd) if _has_questions(session, path, features) else []
-    return _Layout(
-        uri, rows, list(_at_the_top(session, project, uri, prd, jobs)), list(_questions(uri, asking))
-    )
+    top, general = list(_at_the_top(session, project, uri, prd, jobs)), prd.general.use_case
+    return _Layout(uri, rows, top, list(_questions(uri, asking)), general.id if general else "")
 
 
 def _at_the_top(
@@ -235,12 +240,15 @@ def _in_prd(layout: _Layout) -> list[Lens | _Unresolved]:
         if progress is not None:
             found += running(line, progress, argument)
         else:
-            found.append((line, generate, "uclens.generateBdd", argument))
+            title = _("Generate BDD for the general requirements") if uc_id == layout.general_id else generate
+            found.append((line, title, "uclens.generateBdd", argument))
             found += [] if cause is None else [failure(line, cause)]
+        # General requirements have one verdict, from whichever features cover them.
+        kinds = (False,) if uc_id == layout.general_id else (False, True)
         for platform in sorted(platforms):
-            found += [
-                _Unresolved(line, layout.uri, uc_id, platform, is_verdict) for is_verdict in (False, True)
-            ]
+            found += [_Unresolved(line, layout.uri, uc_id, platform, is_verdict) for is_verdict in kinds]
+        if uc_id == layout.general_id:
+            found.append(_Unresolved(line, layout.uri, uc_id, "", is_verdict=True))
         if platforms and progress is None:
             found += [
                 (line, code, "uclens.generateCode", argument),
@@ -256,6 +264,8 @@ def _resolved(session: Session, lens: _Unresolved) -> Lens:
     if path and project and (prd := project.readable_prd(path)):
         here = prd.use_case_at(lens.line)
         use_case = here if here and here.id == lens.uc_id else prd.find(lens.uc_id)
+        if use_case and lens.is_verdict and prd.is_general(use_case):
+            return lens.line, marked(*overall(general_verdicts(project, path, prd))), "", {}
         for ref in existing_refs(project, path, prd, use_case) if use_case else ():
             if ref.platform == lens.platform:
                 return _state(session, lens, FeatureReport(ref))

@@ -14,6 +14,7 @@ from uclens.features.feature import Scenario
 from uclens.features.ledger import Row
 from uclens.lsp.buffers import path_of
 from uclens.lsp.session import Session
+from uclens.report.general import general_verdicts, overall
 from uclens.report.model import FeatureReport
 from uclens.results.verdicts import Verdicts, worst
 from uclens.workspace.feature_ref import FeatureRef, existing_refs
@@ -75,7 +76,7 @@ def _prd(session: Session, project: Project, path: Path, prd: Document) -> dict[
         "ticket": prd.ticket,
         "title": prd.outline.title or prd.ticket or path.name,
         "summary": prd.refusal or complexity(prd, session.options(project)).summary(),
-        "useCases": [_use_case(session, project, path, prd, use_case) for use_case in prd.use_cases],
+        "useCases": [_use_case(session, project, path, prd, use_case) for use_case in prd.all_use_cases],
     }
 
 
@@ -85,12 +86,17 @@ def _use_case(
     features = [_feature(session, ref) for ref in existing_refs(project, path, prd, use_case)]
     node = {"ucId": use_case.id, "name": use_case.name, "line": use_case.first, "features": features}
     node["verdict"] = worst(feature["verdict"] for feature in features)
+    detail = ", ".join(f"{feature['platform']}: {feature['detail']}" for feature in features)
+    state = min((feature["state"] for feature in features), key=_WORST_FIRST.index, default="none")
+    if prd.is_general(use_case):
+        verdicts = general_verdicts(project, path, prd)
+        node["verdict"], tally = overall(verdicts)
+        detail = " · ".join(filter(None, (tally, detail)))
+        state = "up-to-date" if not features and all(own.sources for own in verdicts.values()) else state
     if job := session.job_on(path, use_case.id):
         return node | {"state": job.state, "detail": job.detail or _("queued")}
     if failed := session.failed.of(project, path, prd, use_case):
         return node | {"state": "failed", "detail": failed.cause, "failedPlatform": failed.platform}
-    state = min((feature["state"] for feature in features), key=_WORST_FIRST.index, default="none")
-    detail = ", ".join(f"{feature['platform']}: {feature['detail']}" for feature in features)
     return node | {"state": state, "detail": detail or _("no feature yet")}
 
 

@@ -95,8 +95,8 @@ class Tools:
 
         `path` is a document or a folder. Gives a handle for each piece of work that is needed, and none for a
         use case that is up to date. Give each handle to a sub-agent of its own, or work through them one by
-        one: `get_request`, then `reply`. `force` rewrites every scenario that no person has edited; use it
-        only when asked to.
+        one: `get_request`, then `reply`. If `more` is true, call this again once all are answered. `force`
+        rewrites every scenario that no person has edited; use it only when asked to.
         """
         with self._call() as host:
             paths = [host.inside(path)]

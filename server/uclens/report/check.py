@@ -11,11 +11,21 @@ from pathlib import Path
 from typing import NamedTuple
 
 from uclens.base.codes import Code
+from uclens.base.diagnostics import Diagnostic, Span
 from uclens.base.errors import InputError
 from uclens.base.i18n import _
 from uclens.documents.document import Document
+from uclens.identity.retire import left_beside
 from uclens.report.findings import FileDiagnostic, file_error, findings, records_code
-from uclens.report.gate import file_gate, has_use_cases, project_gate
+from uclens.report.gate import (
+    are_changes,
+    file_gate,
+    has_use_cases,
+    is_in_a_change,
+    open_changes,
+    project_gate,
+)
+from uclens.report.unread import unread_file, unread_places
 from uclens.workspace.feature_ref import ref_of_feature
 from uclens.workspace.finding import expand
 from uclens.workspace.index import MARKDOWN
@@ -43,17 +53,27 @@ class _Checker:
     named: set[Path]
     require_features: bool
     require_passing: bool
+    is_for_changes: bool
+    """Whether only OpenSpec's open changes were named. Otherwise nothing is required of them."""
 
     def file(self, path: Path) -> _Checked:
         project = self.workspace.of(path)
         project.index.complete()
         if self.require_passing or records_code(project, path):
             project.read_code()
+        is_named, gate = path in self.named, []
+        is_gated = (self.require_features or self.require_passing) and (
+            self.is_for_changes or not is_in_a_change(project, path)
+        )
+        if is_named and is_gated:
+            project.ask_for(path)
+        if self.require_passing and is_gated:
+            gate = [*file_gate(project, path), *unread_file(project, path, is_named=is_named)]
         return _Checked(
-            findings(project, path, require_features=self.require_features, named=path in self.named),
+            findings(project, path, require_features=self.require_features and is_gated, named=is_named),
             _related(project, path),
-            list(file_gate(project, path)) if self.require_passing else [],
-            (self.require_features or self.require_passing) and has_use_cases(project, path),
+            gate,
+            is_gated and has_use_cases(project, path),
         )
 
     def with_related(self, paths: list[Path], done: dict[Path, _Checked]) -> dict[Path, _Checked]:
@@ -90,7 +110,9 @@ def check(
         project = workspace.of_folder(folder)
         for ledgers in project.index.ledgers().values():
             files += [path for path in ledgers if path.is_relative_to(folder)]
-    checker = _Checker(workspace, set(paths), require_features, require_passing)
+    checker = _Checker(
+        workspace, set(paths), require_features, require_passing, are_changes(workspace, paths)
+    )
     done: dict[Path, _Checked] = {}
     documents = [path for path in files if path.suffix.lower() in MARKDOWN]
     for share in shared_out(
@@ -104,7 +126,11 @@ def check(
     for path in sorted(checked, key=lambda path: path.suffix == ".feature"):
         found += checked[path].not_passing
     for project in dict.fromkeys(map(workspace.of, checked)) if require_passing else ():
-        found += project_gate(project, checked)
+        found += [*project_gate(project, checked), *unread_places(project, paths)]
+        for name, path in ({} if checker.is_for_changes else open_changes(project)).items():
+            message = _("The change {name} is open. The gate leaves it out until it is archived.")
+            notice = Diagnostic(Code.OPEN_CHANGE, Span(0, 0, 0), message.format(name=name))
+            found.append(FileDiagnostic(path, notice, "information"))
     if (require_features or require_passing) and not any(file.has_use_cases for file in checked.values()):
         found.append(file_error(paths[0], Code.NO_PRD, _("No PRD with use cases was read here.")))
     # Paths themselves sort otherwise on Windows.
@@ -119,8 +145,9 @@ def _related(project: Project, path: Path) -> list[Path]:
             return [ref.ledger_path] if ref else []
         if prd := project.prd(path):
             features: list[Path] = []
-            for use_case in prd.use_cases:
+            for use_case in prd.all_use_cases:
                 features += project.index.features_of(path, use_case.id).values()
+            features += left_beside(project, path, prd)
             return [*features, *project.ledgers_of(path, prd), *_reviewed_designs(project, path, prd)]
     return []
 

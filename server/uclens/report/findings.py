@@ -21,6 +21,7 @@ from uclens.features.reader import read_feature
 from uclens.features.status import feature_status
 from uclens.identity.matching import resemblance
 from uclens.identity.moved_features import has_an_unread_prd, is_stranded, moved_to
+from uclens.report.general import general_verdicts
 from uclens.report.questions import questions_of
 from uclens.results import feature_checks
 from uclens.results.reviews import locate, review_finding
@@ -156,16 +157,23 @@ def _in_prd(
         yield document_checks.design_spec_outdated(prd, design_path.name, design)
     # Until a repeated id is mended, it is unknown which section its features are for.
     repeated = prd.repeated_use_cases
-    for use_case in prd.use_cases:
+    for use_case in prd.all_use_cases:
         refs, span = existing_refs(project, path, prd, use_case), whole_line(prd.lines, use_case.first)
         statuses = {ref.platform: status for ref in refs if (status := ref.status())}
         for platform, status in statuses.items() if use_case not in repeated else ():
             yield feature_checks.stale_feature(status, platform, span)
-        if require_features and not refs:
+        if require_features and not refs and _needs_a_feature(project, path, prd, use_case):
             yield [Diagnostic(Code.NO_FEATURE, span, _("{id} has no feature.").format(id=use_case.id))]
         elif require_features and statuses and all(status.feature.has_drafts for status in statuses.values()):
             message = _("{id} still has scenarios that are offline drafts.")
             yield [Diagnostic(Code.OFFLINE_DRAFT, span, message.format(id=use_case.id))]
+
+
+def _needs_a_feature(project: Project, path: Path, prd: Document, use_case: UseCase) -> bool:
+    """Tell whether a use case must have a feature. General requirements need none if others cover them."""
+    return not prd.is_general(use_case) or not all(
+        own.sources for own in general_verdicts(project, path, prd).values()
+    )
 
 
 def _has_a_prd(project: Project, ticket: str) -> bool:

@@ -9,6 +9,7 @@ from uclens.base.codes import Code
 from uclens.base.diagnostics import Diagnostic, Span, whole_line
 from uclens.base.errors import InputError
 from uclens.base.i18n import _, ngettext
+from uclens.documents.changes import open_change_at
 from uclens.documents.checks.citations import id_span
 from uclens.documents.document import Document
 from uclens.documents.links import Requirement
@@ -18,10 +19,13 @@ from uclens.features.ledger import Ledger, read_ledger, result_meant
 from uclens.features.status import few
 from uclens.identity.moved_features import is_stranded
 from uclens.report.findings import FileDiagnostic, file_error
+from uclens.report.general import general_verdicts
+from uclens.report.unread import unread_file, unread_places
 from uclens.results.verdicts import Verdicts, stray_failure, verdict_words, why_unclear, without_a_feature
 from uclens.workspace.feature_ref import ref_of_feature
 from uclens.workspace.index import ledger_identity
 from uclens.workspace.project import Project
+from uclens.workspace.workspace import Workspace
 
 
 class GateAnswer(NamedTuple):
@@ -33,6 +37,8 @@ class GateAnswer(NamedTuple):
     """The errors that shut the gate, apart from the verdicts on requirements."""
     part: str
     """The paths that the answer is about. Empty if they hold the whole project."""
+    open_changes: list[str]
+    """The names of the OpenSpec changes that the answer leaves out."""
 
     def describe(self, open_questions: int) -> str:
         """Word the answer as a headline. Open questions qualify it, but do not shut the gate."""
@@ -57,23 +63,50 @@ def gate_answer(
     project: Project,
     paths: Sequence[Path],
     prds: Collection[Path],
-    features: Collection[Path],
+    files: Collection[Path],
     check: Callable[[], list[FileDiagnostic]],
 ) -> GateAnswer:
-    """Decide whether the PRDs and features that were found under some paths can be released.
+    """Decide whether the PRDs that were found under some paths can be released.
 
-    `check` runs the full check of those paths. That doubles the time, so it is skipped if a PRD or a feature
-    already fails the gate.
+    `files` are all the Markdown and the features there. `check` runs the full check of those paths. That
+    doubles the time, so it is skipped if a PRD or a feature already fails the gate.
     """
     part = "" if _is_all_of(project, prds) else ", ".join(map(project.relative, paths))
-    is_shut = any(any(file_gate(project.workspace.of(path), path)) for path in (*features, *prds))
-    findings = project_gate(project, prds) if is_shut else check()
+    workspace, is_for_changes = project.workspace, are_changes(project.workspace, paths)
+    gated = [path for path in files if is_for_changes or not is_in_a_change(workspace.of(path), path)]
+    if is_shut := any(any(file_gate(workspace.of(path), path)) for path in gated):
+        findings = [*project_gate(project, prds), *unread_places(project, paths)]
+        for path in gated:
+            findings += unread_file(workspace.of(path), path, is_named=path in paths)
+    else:
+        findings = check()
     obstacles = [
         f"{project.relative(finding.path)}: {finding.diagnostic.message}"
         for finding in findings
         if finding.severity == "error"
     ]
-    return GateAnswer(not (is_shut or obstacles), obstacles, part)
+    return GateAnswer(
+        not (is_shut or obstacles), obstacles, part, [] if is_for_changes else list(open_changes(project))
+    )
+
+
+def is_in_a_change(project: Project, path: Path) -> bool:
+    """Tell whether a path is in one of OpenSpec's open changes, which is not yet to be released."""
+    return "openspec" in path.parts and bool(open_change_at(project.relative(path)))
+
+
+def are_changes(workspace: Workspace, paths: Sequence[Path]) -> bool:
+    """Tell whether the paths are all in open changes, so that those are what the gate is asked about."""
+    return all(is_in_a_change(workspace.around(path), path) for path in paths)
+
+
+def open_changes(project: Project) -> dict[str, Path]:
+    """Give the first file of each of OpenSpec's open changes, by the change's name."""
+    found: dict[str, Path] = {}
+    for path in project.index.complete().markdown:
+        if is_in_a_change(project, path) and path.parent.name != "changes":
+            found.setdefault(open_change_at(project.relative(path)), path)
+    return found
 
 
 def _not_passing(
@@ -84,22 +117,26 @@ def _not_passing(
     If there is none but the feature still does not pass, as when a failing scenario covers no requirement,
     yield one error for the use case.
     """
-    scope, heading = prd.scope(use_case), whole_line(prd.lines, use_case.first)
-    lines = {item.id: item.first for item in scope.criteria + scope.rules}
+    heading = whole_line(prd.lines, use_case.first)
     short = {
         key: own for key, own in verdicts.requirements.items() if own.verdict not in ("passing", "waived")
     }
+    items = prd.open_to(use_case) if short else {}
     for key, own in short.items():
         causes = [scenario.id for scenario in own.scenarios if verdicts.scenarios[scenario] == own.verdict]
         where = " ".join(filter(None, (use_case.id, platform, few(causes))))
-        span = id_span(prd, lines[key]) if key in lines else heading
+        span = _span_of(prd, items[key]) if key in items else heading
         yield _error(path, span, own.goal.full_id, f"{verdict_words(own.verdict)} ({where})", own.why)
     # A scenario may name no requirement, and a use case may have none.
-    is_waived_whole = verdicts.requirements and not verdicts.scenarios
+    is_waived_whole = (verdicts.requirements or prd.is_general(use_case)) and not verdicts.scenarios
     if not short and verdicts.feature != "passing" and not is_waived_whole:
         why = [verdicts.why[scenario] for scenario in verdicts.having(verdicts.feature)]
         name = f"{use_case.id} {platform}".strip()
         yield _error(path, heading, name, verdicts.describe(), "".join(why[:1]))
+
+
+def _span_of(prd: Document, item: Requirement) -> Span:
+    return whole_line(prd.lines, item.first) if item.summary.role else id_span(prd, item.first)
 
 
 def without_a_use_case(prd: Document) -> list[Requirement]:
@@ -131,15 +168,15 @@ def project_gate(project: Project, paths: Container[Path]) -> list[FileDiagnosti
 def _is_all_of(project: Project, paths: Container[Path]) -> bool:
     """Tell whether every PRD of a project is among the paths."""
     others = (path for path in project.index.complete().markdown if path not in paths)
-    return not any(has_use_cases(project, path) for path in others)
+    return not any(has_use_cases(project, path) and not is_in_a_change(project, path) for path in others)
 
 
 def file_gate(project: Project, path: Path) -> Iterator[FileDiagnostic]:
     """Yield the release gate's errors for one file.
 
     For a feature, these are the requirements that are neither passing nor waived; for a PRD, the use cases
-    with no feature and the requirements with no use case. A ledger gives an error if it records a failure and
-    has no feature.
+    with no feature and the requirements that no feature takes on. A ledger gives an error if it records a
+    failure and has no feature.
     """
     if path.suffix == ".feature" and (ref := ref_of_feature(project, path)):
         yield from _not_passing(ref.prd_path, ref.prd, ref.use_case, ref.platform, ref.verdicts())
@@ -161,6 +198,11 @@ def file_gate(project: Project, path: Path) -> Iterator[FileDiagnostic]:
             yield from _not_passing(path, prd, use_case, "", verdicts)
         for item in without_a_use_case(prd):
             yield _error(path, id_span(prd, item.first), item.full_id, verdict_words("not-covered"))
+        for key, own in general_verdicts(project, path, prd).items():
+            if not own.sources:
+                yield _error(
+                    path, _span_of(prd, prd.general.by_id[key]), key, verdict_words(own.verdict), own.why
+                )
 
 
 def _has_a_failure(ledger: Ledger) -> bool:

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from uclens.base.codes import Code
 from uclens.base.i18n import _
+from uclens.documents.changes import open_change_at
 from uclens.documents.document import Document
 from uclens.documents.outline import UseCase
 from uclens.features.feature import Note, Scenario
@@ -19,16 +20,18 @@ from uclens.features.ledger_rows import reconcile, synced
 from uclens.features.state import FORMAT
 from uclens.features.status import FeatureStatus, StateName, feature_status
 from uclens.features.sync import Changes, is_behind
+from uclens.identity.retire import left_beside, use_case_lost_by
 from uclens.report.check import check
 from uclens.report.gate import GateAnswer, gate_answer, without_a_use_case
+from uclens.report.general import GeneralVerdict, general_verdicts
 from uclens.results.code_tags import as_in_the_repository
 from uclens.results.evidence import Evidence
 from uclens.results.ledger_cells import with_results
 from uclens.results.verdicts import RequirementVerdict, Verdict, Verdicts
-from uclens.workspace.feature_ref import FeatureRef, existing_refs, ref_of_feature, uncovered_design
+from uclens.workspace.feature_ref import FeatureRef, existing_refs, uncovered_design
 from uclens.workspace.finding import expand, find_prds, no_prd_in, prd_among
 from uclens.workspace.git import commit_named
-from uclens.workspace.index import MARKDOWN, identity
+from uclens.workspace.index import MARKDOWN
 from uclens.workspace.project import Project
 from uclens.workspace.workers import shared_out
 from uclens.workspace.workspace import Workspace
@@ -190,6 +193,11 @@ class FeatureReport:
         return self.status.stale_waivers if self.status else []
 
     @property
+    def proposed_waivers(self) -> list[str]:
+        """List the ids of the requirements whose waivers wait for a person."""
+        return list(self.status.proposed) if self.status else []
+
+    @property
     def coverage(self) -> tuple[int, int]:
         """Count the requirements that have scenarios, and those that need them. A waived one needs none."""
         if self.status is None or self.status.feature.diagnostics:
@@ -258,7 +266,17 @@ class PrdReport:
     path: Path
     prd: Document
     use_cases: list[tuple[UseCase, list[FeatureReport]]]
+    """Its use cases and, last, the one for its general requirements if that has a feature."""
     uncovered_design: dict[str, list[str]]
+
+    @cached_property
+    def general(self) -> dict[str, GeneralVerdict]:
+        return general_verdicts(self.project, self.path, self.prd)
+
+    @property
+    def change(self) -> str:
+        """Give the name of the open OpenSpec change that the PRD is part of, if any."""
+        return open_change_at(self.relative_path)
 
     @property
     def relative_path(self) -> str:
@@ -294,8 +312,9 @@ class PrdReport:
             "ticket": self.prd.ticket,
             "path": self.relative_path,
             "use_cases": use_cases,
+            "requirements": [own.as_json() for own in self.general.values()],
             "uncovered_design": self.uncovered_design,
-        }
+        } | ({"change": self.change} if self.change else {})
 
 
 def trace(workspace: Workspace, paths: Sequence[Path]) -> list[PrdReport]:
@@ -355,30 +374,30 @@ def project_report(workspace: Workspace, paths: Sequence[Path]) -> ProjectReport
     for prd in prds:
         traced.update(feature.ref.feature_path for feature in prd.features)
     folders = [path if path.is_dir() else path.parent / "bdd" for path in paths]
-    features = expand(workspace, [folder for folder in folders if folder.is_dir()], (".feature", ".md"))
+    files = expand(workspace, [folder for folder in folders if folder.is_dir()], (".feature", *MARKDOWN))
     orphans = [
         (uc_id, project.relative(path))
-        for path in features
-        if path.suffix == ".feature" and path not in traced and (uc_id := _orphaned(workspace.of(path), path))
+        for path in files
+        if path.suffix == ".feature"
+        and path not in traced
+        and (uc_id := use_case_lost_by(workspace.of(path), path))
     ]
     whole_check = partial(check, workspace, paths, require_passing=True)
-    gate = gate_answer(project, paths, {prd.path for prd in prds}, traced, whole_check)
+    gated = [*traced, *(path for path in files if any(map(path.is_relative_to, paths)))]
+    for prd in prds:
+        gated += [prd.path, *left_beside(prd.project, prd.path, prd.prd)]
+    gate = gate_answer(project, paths, {prd.path for prd in prds}, dict.fromkeys(gated), whole_check)
     name, commit = project.settings.project.name, commit_named(project.root, "HEAD")
     return ProjectReport(name, commit, prds, orphans, gate)
-
-
-def _orphaned(project: Project, path: Path) -> str:
-    """Give the use case id that a feature names if no PRD has it, and else an empty string."""
-    named = project.workspace.readable(path, partial(identity, path), identity)
-    return named[0] if named and ref_of_feature(project, path) is None else ""
 
 
 def _report_on(project: Project, path: Path, prd: Document) -> PrdReport:
     project.settings  # noqa: B018 - broken settings are bad input, with or without features.
     project.index.complete()
     project.read_code()
-    use_cases = [
-        (use_case, list(map(FeatureReport, existing_refs(project, path, prd, use_case))))
-        for use_case in prd.use_cases
-    ]
+    use_cases = []
+    for use_case in prd.all_use_cases:
+        features = list(map(FeatureReport, existing_refs(project, path, prd, use_case)))
+        if features or not prd.is_general(use_case):
+            use_cases.append((use_case, features))
     return PrdReport(project, path, prd, use_cases, uncovered_design(project, path, prd))

@@ -6,9 +6,11 @@ from functools import partial
 from pathlib import Path
 
 from uclens.base.diagnostics import Span, whole_line
-from uclens.base.ids import Mention, local_id, mentions, uc_key
+from uclens.base.ids import GENERAL, Mention, local_id, mentions_with_general, uc_key
+from uclens.base.text import letters
 from uclens.documents.checks.citations import id_span
 from uclens.documents.document import Document
+from uclens.documents.general import GeneralRequirement
 from uclens.documents.links import Requirement
 from uclens.documents.outline import UseCase
 from uclens.features.feature import Scenario
@@ -78,7 +80,7 @@ class Symbol:
 def symbol_at(project: Project, path: Path, line: int, column: int) -> Symbol | None:
     """Find the symbol at a place in a PRD, a feature or any other file that names an id."""
     lines = (project.workspace.read(path) or "").split("\n")
-    typed = mentions(lines[line]) if line < len(lines) else ()
+    typed = mentions_with_general(lines[line]) if line < len(lines) else ()
     mention = next(
         (mention for mention in typed if mention.start <= column <= mention.end and not mention.implied), None
     )
@@ -86,7 +88,11 @@ def symbol_at(project: Project, path: Path, line: int, column: int) -> Symbol | 
     if path.suffix == ".feature":
         return _in_feature(project, path, mention, span)
     prd = project.prd(path)
-    if prd and (item := _unnumbered_at(prd, line)) and (mention is None or mention.kind == "AC"):
+    if (
+        prd
+        and (item := _unnumbered_at(prd, line, lines[line][:column] if line < len(lines) else ""))
+        and (mention is None or mention.kind == "AC" or mention.id == item.id)
+    ):
         return _requirement(project, path, prd, item, whole_line(lines, line))
     if mention is None:
         return None
@@ -98,13 +104,20 @@ def symbol_at(project: Project, path: Path, line: int, column: int) -> Symbol | 
     return _in_prd(project, *found, mention, span, None) if found else None
 
 
-def _unnumbered_at(prd: Document, line: int) -> Requirement | None:
+def _unnumbered_at(prd: Document, line: int, before: str) -> Requirement | None:
     """Return the requirement at this line if uclens generated its id, or else None.
 
-    The document has no id for the cursor to be on, so any of the requirement's lines selects it.
+    The document has no id for the cursor to be on, so any of the requirement's lines selects it. Of
+    several sentences there, it is the last that starts in the text `before` the cursor.
     """
-    unnumbered = (item for item in prd.requirements.all if item.summary.role)
-    return next((item for item in unnumbered if item.first <= line <= item.last), None)
+    here = [item for item in prd.requirements.all if item.summary.role and item.first <= line <= item.last]
+    if len(here) > 1:
+        said = (
+            letters(prd.source(here[0].first, line - 1) + before) if line > here[0].first else letters(before)
+        )
+        passed = sum(letters(prd.text_of(item)) in said for item in here)
+        return here[min(passed, len(here) - 1)]
+    return here[0] if here else prd.general.at(line)
 
 
 def _statuses(
@@ -118,6 +131,9 @@ def _statuses(
 def _in_prd(
     project: Project, path: Path, prd: Document, mention: Mention, span: Span, near: UseCase | None
 ) -> Symbol | None:
+    if mention.kind == GENERAL:
+        item = prd.general.by_id.get(mention.id) or next(iter(prd.requirements.named(mention.id)), None)
+        return _requirement(project, path, prd, item, span) if item else None
     if mention.kind not in ("UC", "SC"):
         items = prd.requirements.candidates(mention, near)
         return _requirement(project, path, prd, items[0], span) if len(items) == 1 else None
@@ -160,7 +176,8 @@ def _requirement(project: Project, path: Path, prd: Document, item: Requirement,
         is_requirement=item.kind != "Q",
     )
     symbol.cited = partial(_citations, path, prd, item)
-    for use_case in prd.requirements.having(item):
+    is_general = isinstance(item, GeneralRequirement)
+    for use_case in prd.all_use_cases if is_general else prd.requirements.having(item):
         for ref, status in _statuses(project, path, prd, use_case):
             symbol.note_verdict(ref, item.id)
             symbol.scenarios += [Found(ref, status, own) for own in status.covering.get(item.id, ())]
@@ -181,11 +198,9 @@ def _citations(path: Path, prd: Document, item: Requirement) -> list[Place]:
 
 
 def _goal(ref: FeatureRef, item_id: str, span: Span) -> Symbol:
-    """Make the symbol for what an id in a feature stands for: a criterion, a rule or a design item."""
-    scope = ref.prd.scope(ref.use_case)
-    for item in scope.criteria + scope.rules:
-        if item.id == item_id:
-            return _requirement(ref.project, ref.prd_path, ref.prd, item, span)
+    """Make the symbol for what an id in a feature stands for: a requirement or a design item."""
+    if item := ref.prd.open_to(ref.use_case).get(item_id):
+        return _requirement(ref.project, ref.prd_path, ref.prd, item, span)
     found, status = ref.project.design_spec(ref.prd_path, ref.prd, ref.platform), ref.status()
     if found and status:
         path, design = found
@@ -225,7 +240,12 @@ def completions(project: Project, path: Path, line: int) -> list[tuple[str, str]
     """List the ids that make sense on a line, each with its text."""
     if path.suffix == ".feature":
         ref = ref_of_feature(project, path)
-        return [(item.full_id, item.text) for item in ref.goals().items.values()] if ref else []
+        goals = ref.goals() if ref else None
+        return (
+            [(item.full_id, item.text) for item in goals.including(goals.general).items.values()]
+            if goals
+            else []
+        )
     prd = project.prd(path)
     if prd is None:
         return []

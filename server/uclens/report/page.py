@@ -11,6 +11,7 @@ from importlib.resources import files
 from uclens.base.i18n import _, current_language
 from uclens.base.text import one_line
 from uclens.report import summary as summaries
+from uclens.report.general import overall
 from uclens.report.model import FeatureReport, ProjectReport
 from uclens.report.since import Change, UseCaseChange
 from uclens.report.summary import KINDS, Point, name_of, summarise
@@ -107,7 +108,7 @@ def page(report: ProjectReport) -> str:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    environment.globals.update(summaries=summaries, text=_texts(), kinds_in=_kinds_in)
+    environment.globals.update(summaries=summaries, text=_texts(), kinds_in=_kinds_in, overall=overall)
     style, script = (
         (files("uclens.report") / "templates" / name).read_text(encoding="utf-8")
         for name in ("page.css", "page.js")
@@ -165,5 +166,9 @@ def _texts() -> dict[str, str]:
         "untested_part": _("No scenario for"),
         "gone": _("This scenario was removed. Its results are kept in the ledger."),
         "design": _("Design items that no use case covers"),
+        "general": _("General requirements"),
+        "change": _("Part of the open change {name}"),
+        "unread": _("Sentences with must or shall that have no verdict"),
+        "line": _("line {line}"),
         "orphans": _("Features with no use case"),
     }

@@ -55,8 +55,8 @@ def _requirements(ref: FeatureRef, status: FeatureStatus, note: Note) -> list[Re
 
     Rules come before criteria, since a criterion is only an example of a rule.
     """
-    scope, about = ref.prd.scope(ref.use_case), status.about(note)
-    return [item for item in scope.rules + scope.criteria if item.id in about]
+    about = status.about(note)
+    return [item for item in ref.prd.open_to(ref.use_case).values() if item.id in about]
 
 
 def _question(ref: FeatureRef, status: FeatureStatus, note: Note, item: Requirement | None) -> Question:

@@ -51,7 +51,9 @@ def change_since(prds: list[PrdReport], paths: list[Path], ref: str) -> Change:
     for project in dict.fromkeys(prd.project for prd in prds):
         before = _Before(project, ref, paths)
         for prd in (prd for prd in prds if prd.project is project):
-            for use_case, features in prd.use_cases:
+            features_of = dict(prd.use_cases)
+            for use_case in prd.prd.all_use_cases:
+                features = features_of.get(use_case, [])
                 changes = [_compare(before, prd, use_case, feature) for feature in features]
                 changes = changes or [_compare(before, prd, use_case, None)]
                 found += [change for change in changes if change != UseCaseChange(change.place)]
@@ -105,8 +107,10 @@ class _Before:
         if prd.path not in self._matched:
             own = self._documents.get(prd.path)
             documents = [own] if own else list(self._documents.values())
-            earlier = list(chain.from_iterable(product([one], one.use_cases) for one in documents))
-            self._matched[prd.path] = match(list(product([prd.prd], prd.prd.use_cases)), earlier, _likeness)
+            earlier = list(chain.from_iterable(product([one], one.all_use_cases) for one in documents))
+            self._matched[prd.path] = match(
+                list(product([prd.prd], prd.prd.all_use_cases)), earlier, _likeness
+            )
         found = self._matched[prd.path].get((prd.prd, use_case))
         self._claimed |= {found[1].id} if found else set()
         return found
@@ -136,7 +140,9 @@ class _Before:
         for path, document in self._documents.items():
             counted = not document.is_foreign or self._project.prd(path) or not path.exists()
             if counted and any(map(path.is_relative_to, self._paths)):
-                yield from (use_case for use_case in document.use_cases if use_case.id not in self._claimed)
+                yield from (
+                    use_case for use_case in document.all_use_cases if use_case.id not in self._claimed
+                )
 
 
 def _contents(feature: FeatureReport) -> dict[int, str]:
@@ -151,7 +157,7 @@ def _compare(
     goals = feature.ref.goals() if feature else goals_of(prd.prd, use_case, ())
     moved = _requirements(change, before.goals(*earlier, feature) if earlier else None, goals)
     if feature is None:
-        change.uncovered = moved
+        change.uncovered = [key for key in moved if not (key in prd.general and prd.general[key].sources)]
         return change
     old, new = before.scenarios(feature, earlier[1].id if earlier else use_case.id), _contents(feature)
     change.added = [number for number in new if number not in old]

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 from uclens.base.i18n import _
 from uclens.documents.outline import UseCase
 from uclens.features.status import few
-from uclens.report.model import FeatureReport, ProjectReport
+from uclens.report.model import FeatureReport, PrdReport, ProjectReport
 from uclens.results.evidence import Evidence
 from uclens.results.facts import Result
 from uclens.results.verdicts import WORST_FIRST, RequirementVerdict, Verdict, cause_of, verdict_words, when
@@ -42,7 +42,7 @@ class Point(NamedTuple):
 
 @dataclass
 class Summary:
-    """A report's totals and points. A requirement counts once for each platform that it has a feature for."""
+    """A report's totals and points. A use case's requirement counts once for each platform with a feature."""
 
     report: ProjectReport
     totals: Counter[Kind] = field(default_factory=Counter)
@@ -51,6 +51,8 @@ class Summary:
     """All the evidence in the report, each piece with its scenario's id."""
     by_hand: list[Result] = field(default_factory=list)
     """The oldest manual pass of each requirement that passes only with the help of one."""
+    unread: int = 0
+    """How many sentences with must or shall lie outside every requirement."""
 
     @property
     def lists(self) -> list[tuple[Concern | Kind, list[Point]]]:
@@ -100,6 +102,11 @@ class Summary:
             if flaky
             else []
         )
+        if self.unread:
+            message = _("Sentences with must or shall that lie outside every requirement: {count}.")
+            lines.append(message.format(count=self.unread))
+        if changes := self.report.gate.open_changes:
+            lines.append(_("Open changes, which this leaves out: {names}.").format(names=", ".join(changes)))
         return lines
 
 
@@ -128,7 +135,8 @@ def describe(evidence: Evidence) -> str:
 
 def summarise(report: ProjectReport) -> Summary:
     summary = Summary(report)
-    for prd in report.prds:
+    for prd in (prd for prd in report.prds if prd.change not in report.gate.open_changes):
+        _add_general(summary, prd)
         for use_case, features in prd.use_cases:
             if not features:
                 summary.totals["not-covered"] += len(prd.requirements_of(use_case))
@@ -145,13 +153,26 @@ def summarise(report: ProjectReport) -> Summary:
     return summary
 
 
+def _add_general(summary: Summary, prd: PrdReport) -> None:
+    """Count each general requirement once, and list the open edge cases and what no feature takes on."""
+    ticket = prd.prd.ticket
+    for key, own in prd.general.items():
+        summary.totals[own.verdict] += 1
+        if not own.sources:
+            summary.points["not-covered"].append(
+                Point(anchor(ticket, key), ticket, f"{key}: {own.goal.text}")
+            )
+    summary.points["undecided"] += [Point(ticket, ticket, text) for _line, text in prd.prd.general.questions]
+    summary.unread += len(prd.prd.unread_sentences)
+
+
 def _place(use_case: UseCase, platform: str = "") -> str:
     return f"{use_case.id}: {use_case.name}" + (f" ({platform})" if platform else "")
 
 
 def _add(summary: Summary, feature: FeatureReport) -> None:
     requirements = feature.verdicts.requirements.values()
-    summary.totals.update(own.verdict for own in requirements)
+    summary.totals.update(own.verdict for own in requirements if not own.goal.is_general)
     place = _place(feature.use_case, feature.platform)
     for concern, name, text, details in _points(feature):
         summary.points[concern].append(Point(anchor_of(feature, name), place, text, details))
@@ -198,8 +219,10 @@ def _points(feature: FeatureReport) -> Iterator[tuple[Concern, str, str, tuple[s
         cause = feature.changes or _("{ids} to review").format(ids=ids)
         yield "out-of-date", "", cause, tuple(changed)
     for key in feature.missing:
-        yield "not-covered", key, _worded(verdicts.requirements[key]), tuple(feature.untested_clauses(key))
-    if not (verdicts.scenarios or verdicts.requirements):
+        own = verdicts.requirements[key]
+        details = [own.why] if key in feature.proposed_waivers else feature.untested_clauses(key)
+        yield "not-covered", key, _worded(own), tuple(details)
+    if not (verdicts.scenarios or verdicts.requirements or feature.ref.prd.is_general(feature.use_case)):
         yield "not-covered", "", _("No scenarios yet."), ()
     if waiting := verdicts.having("not-run"):
         message = _("Scenarios with no result that counts: {count} of {all}.")

@@ -19,7 +19,7 @@ from uclens.features.status import FeatureStatus, few
 from uclens.features.sync import edited, is_behind, notes_end, unnumbered
 from uclens.features.waivers import waiver_line
 from uclens.results.code_tags import FeatureCode, live_rows
-from uclens.results.verdicts import stale_waiver_sentence
+from uclens.results.verdicts import stale_waiver_sentence, why_proposed
 
 
 def incomplete_scenario(feature: Feature) -> Iterator[Diagnostic]:
@@ -123,7 +123,13 @@ def stale_feature(status: FeatureStatus, platform: str, span: Span) -> Iterator[
 def missing_coverage(status: FeatureStatus, platform: str) -> Iterator[Diagnostic]:
     feature = status.feature
     place = Span(notes_end(feature), 0, 0)
-    for item_id in status.missing:
+    for item_id, note in status.proposed.items():
+        accept = Fix(
+            _("Accept the waiver of {id}").format(id=item_id), command="uclens.renewWaiver", waives=item_id
+        )
+        message = f"{item_id}: {why_proposed(note.remark)}"
+        yield Diagnostic(Code.MISSING_COVERAGE, whole_line(feature.lines, note.line), message, (accept,))
+    for item_id in (item_id for item_id in status.missing if item_id not in status.proposed):
         generate = _generate(status, platform)
         for gap in status.gaps([item_id]):
             full_id = status.goals.full_id(gap)
@@ -162,8 +168,8 @@ def unknown_reference(status: FeatureStatus) -> Iterator[Diagnostic]:
         if now not in items and not cite.mention.implied:
             names = [
                 item.full_id if cite.mention.uc else item.id
-                for item in items.values()
-                if item.id[0] == cite.mention.kind[0]
+                for item in (*items.values(), *status.goals.general.values())
+                if item.id[0] == cite.mention.id[0]
             ]
             suggestion = None if cite.id in status.removed else nearest(cite.mention.written, names)
             yield unknown_id(cite.span, cite.mention.written, suggestion, _("This use case has no {id}."))
@@ -222,7 +228,8 @@ def open_question_in_prd(question: str, uc_id: str, span: Span) -> Diagnostic:
 
 def orphaned_feature(feature: Feature) -> Diagnostic:
     message = _("No PRD of this project has the use case {id}.").format(id=feature.uc_id)
-    return Diagnostic(Code.ORPHANED_FEATURE, _id_line(feature), message)
+    fix = Fix(_("Retire this feature and its ledger…"), command="uclens.sync")
+    return Diagnostic(Code.ORPHANED_FEATURE, _id_line(feature), message, (fix,))
 
 
 def moved_use_case(feature: Feature, now: UseCase) -> Diagnostic:

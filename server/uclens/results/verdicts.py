@@ -113,6 +113,11 @@ def no_scenario() -> str:
     return _("No scenario covers it, or some part of it; update the feature, or waive it.")
 
 
+def why_proposed(reason: str) -> str:
+    message = _("A waiver is proposed: “{reason}”. Accept it (`uclens approve` does), or write a scenario.")
+    return message.format(reason=reason)
+
+
 def stale_waiver_sentence(item_id: str) -> str:
     message = _(
         "{id} changed after it was waived; renew the waiver (`uclens approve` does), or give it a scenario."
@@ -306,6 +311,8 @@ def _of_requirement(
     if goal.id in status.waived:
         reason = status.waiver_of(goal.id).remark
         return RequirementVerdict(goal, covering, "waived", reason, reason)
+    if proposal := status.proposed.get(goal.id):
+        return RequirementVerdict(goal, covering, "not-covered", why=why_proposed(proposal.remark))
     gaps: list[Verdict] = ["not-covered"] if goal.id in status.missing else []
     verdict = worst([scenarios[scenario] for scenario in covering] + gaps)
     cause = next((scenario for scenario in covering if scenarios[scenario] == verdict), None)

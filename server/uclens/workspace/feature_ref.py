@@ -83,14 +83,26 @@ class FeatureRef:
         return found[1] if found else None
 
     def goals(self) -> CoverageGoals:
-        return goals_with_design(self.prd, self.use_case, self.design(), screens=self.platform != "system")
+        screens = self.platform != "system"
+        return self.sharing_out(goals_with_design(self.prd, self.use_case, self.design(), screens=screens))
+
+    def sharing_out(self, goals: CoverageGoals) -> CoverageGoals:
+        """Return the goals, less the need for general requirements that use cases cover on this platform."""
+        if not goals.are_general:
+            return goals
+        taken: set[str] = set()
+        for ref in naming_general(self.project, self.prd_path, self.prd):
+            if ref.platform == self.platform and (status := ref.status()):
+                taken.update(key for key, scenarios in status.covering.items() if scenarios)
+                taken.update(status.waived)
+        return goals.leaving(taken)
 
     def status(self) -> FeatureStatus | None:
         """Return how the feature compares with its current goals. None if it is missing or has a `fault`."""
         if (feature := self.feature()) is None:
             return None
         try:
-            goals = self.goals()
+            goals = self.goals().named_by(feature)
         except InputError:
             return None
         # After a keystroke, nearly every use case asks the same of its feature as before.
@@ -261,6 +273,15 @@ def readable(project: Project, path: Path, reader: Callable[[str], _File]) -> _F
     return found
 
 
+def keep_typed_results(ref: FeatureRef, feature: Feature | None, ledger: Ledger) -> None:
+    """Copy the results that exist only in a ledger, such as those a tester typed in, to the stored results.
+
+    Call it before the feature is rewritten, because a result is stored against the text that was tested.
+    """
+    if feature and not feature.diagnostics and any(row.results for row in ledger.rows):
+        ref.project.records.add_results(ref.evidence(feature_status(feature, ref.goals()), ledger).typed())
+
+
 def existing_refs(project: Project, prd_path: Path, prd: Document, use_case: UseCase) -> list[FeatureRef]:
     """List a use case's features, one for each platform that it has a feature for."""
     features = project.index.features_of(prd_path, use_case.id)
@@ -271,10 +292,21 @@ def existing_refs(project: Project, prd_path: Path, prd: Document, use_case: Use
 
 
 def refs_of_prd(project: Project, path: Path, prd: Document) -> list[FeatureRef]:
-    """List the features of all the use cases of a PRD."""
+    """List the features of all of a PRD's use cases, and of its general requirements."""
+    refs = []
+    for use_case in prd.all_use_cases:
+        refs += existing_refs(project, path, prd, use_case)
+    return refs
+
+
+def naming_general(project: Project, path: Path, prd: Document) -> list[FeatureRef]:
+    """List the features of a PRD's own use cases that name any general requirement."""
     refs = []
     for use_case in prd.use_cases:
-        refs += existing_refs(project, path, prd, use_case)
+        for platform, feature_path in project.index.features_of(path, use_case.id).items():
+            feature = project.workspace.readable(feature_path, read_feature)
+            if feature and feature.general_requirements:
+                refs.append(FeatureRef(project, path, prd, use_case, platform, feature_path))
     return refs
 
 

@@ -5,9 +5,9 @@ from pathlib import Path
 
 from uclens.base.errors import InputError
 from uclens.base.i18n import _
+from uclens.documents.changes import is_a_copy
 from uclens.documents.document import Document
 from uclens.documents.outline import UseCase
-from uclens.documents.reader import is_a_copy
 from uclens.workspace.files import shown
 from uclens.workspace.index import MARKDOWN, walk
 from uclens.workspace.project import Project
@@ -55,12 +55,13 @@ def load_prd(project: Project, path: Path) -> Document:
     if not project.may_be_a_prd(path):
         raise InputError(_("{path}: not a PRD, by its name or its folder").format(path=shown(path)))
     if prd is None and is_a_copy(project.relative(path)):
-        message = _("{path}: a proposed or archived change; its requirements are read under openspec/specs")
+        message = _("{path}: an archived change or a change's notes; its requirements are read in its specs")
         raise InputError(message.format(path=shown(path)))
     if prd is None or not prd.use_cases:
         message = _(
             "{path}: no use cases; looked for headings such as “#### SHOP-12-UC1: Pay by card”, "
-            "“User Story 1”, “Requirement 1”, “Story 1.2” or “UC-01”, and for any above criteria or a flow. "
+            "“User Story 1”, “Requirement 1”, “Story 1.2” or “UC-01”, for any above criteria or a flow, "
+            "and for items such as “FR-001”. "
             "`uclens import` makes a PRD of a free document"
         )
         raise InputError(message.format(path=shown(path)))

@@ -113,12 +113,17 @@ def is_passed_over(root: Path, path: Path, ignored: Ignored) -> bool:
 
 
 def walk(
-    folder: Path, ignored: Ignored, suffixes: tuple[str, ...] = ("",), *, nested: bool = True
+    folder: Path,
+    ignored: Ignored,
+    suffixes: tuple[str, ...] = ("",),
+    *,
+    nested: bool = True,
+    links: list[Path] | None = None,
 ) -> Iterator[Path]:
     """Yield the files with these suffixes under a folder, in order of name, except those that git ignores.
 
     Hidden folders are skipped, except for `.kiro/specs` in a search for Markdown. If `nested` is false, so
-    are subfolders that are projects of their own.
+    are subfolders that are projects of their own, and linked folders always are: those are added to `links`.
     """
     if ignored.hides(folder, is_folder=True):
         return
@@ -131,6 +136,8 @@ def walk(
         if ".kiro" in folders and ".md" in suffixes and not ignored(here / ".kiro", is_folder=True):
             visible.append(".kiro/specs")
         folders[:] = [child for child in visible if not ignored(here / child, is_folder=True)]
+        if links is not None:
+            links += filter(Path.is_symlink, (here / child for child in folders))
         wanted = (here / child for child in sorted(files) if child.lower().endswith(suffixes))
         yield from (path for path in wanted if not ignored(path))
 
@@ -160,6 +167,8 @@ class Scan:
     """The features that name no use case."""
     folders: set[Path] = field(default_factory=set)
     """The folders with any of these files in or under them."""
+    links: list[Path] = field(default_factory=list)
+    """The linked folders, which were not followed."""
     facts: dict[Path, _Facts] = field(default_factory=dict)
 
     def add(self, path: Path, facts: _Facts) -> None:
@@ -240,7 +249,7 @@ def is_another_tools(path: Path, root: Path) -> bool:
 def scan(root: Path) -> Scan:
     """List all of a project's Markdown and features. It reads only the disk, and so may run on a thread."""
     found = Scan()
-    for path in walk(root, Ignored.of_project(root), _SCANNED, nested=False):
+    for path in walk(root, Ignored.of_project(root), _SCANNED, nested=False, links=found.links):
         if path.parent not in found.folders:
             found.folders.update(path.parents)
         found.add(path, _facts_of(path, root))
@@ -332,7 +341,7 @@ class Index:
         return self._memo.get((self, prd_path, uc_id), self._features_of, prd_path, uc_key(uc_id))
 
     def _features_of(self, prd_path: Path, key: Key) -> dict[str, Path]:
-        near = self._beside(prd_path).features.get(key, {})
+        near = self.beside(prd_path).features.get(key, {})
         far = self.whole.features.get(key, {}) if self.whole else {}
         others = {platform: path for platform, path in far.items() if platform not in near}
         return near | {name: path for name, path in others.items() if not _is_beside(path, prd_path)}
@@ -343,12 +352,12 @@ class Index:
         A file and a symlink to it count as one.
         """
         key, found = uc_key(uc_id), []
-        for listing, is_near in ((self._beside(prd_path), True), (self.whole or Scan(), False)):
+        for listing, is_near in ((self.beside(prd_path), True), (self.whole or Scan(), False)):
             paths = [listing.features.get(key, {}).get(platform), *listing.copies.get((key, platform), ())]
             found += [path for path in paths if path and (is_near or not _is_beside(path, prd_path))]
         return list({path.resolve(): path for path in reversed(found) if path.exists()}.values())[::-1]
 
-    def _beside(self, prd_path: Path) -> Scan:
+    def beside(self, prd_path: Path) -> Scan:
         """Return a scan of the `bdd` folder beside a PRD, with unsaved edits and files that git ignores."""
         return self._memo.get(("features beside", prd_path), self._list_features, prd_path)
 

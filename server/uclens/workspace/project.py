@@ -11,12 +11,13 @@ from uclens.base.conflicts import conflict_message, first_marker
 from uclens.base.errors import InputError
 from uclens.base.i18n import _
 from uclens.base.ids import has_too_many_ids, too_many_ids, uc_key
+from uclens.documents.changes import is_a_copy
 from uclens.documents.design_spec import DesignSpec, read_design_spec
 from uclens.documents.dictionary import Dictionary, read_dictionary
 from uclens.documents.document import Document
 from uclens.documents.outline import UseCase
 from uclens.documents.platforms import PLATFORMS, family
-from uclens.documents.reader import is_a_copy, is_seldom_requirements, read_document, shapes_at
+from uclens.documents.reader import is_seldom_requirements, only_quotes_requirements, read_document, shapes_at
 from uclens.workspace.code_index import CodeIndex, scan_code
 from uclens.workspace.files import absolute, leads_outside, outside_the_project, shown
 from uclens.workspace.index import CONTEXT_FILE, MARKDOWN, Ignored, Index, ledger_identity, matching
@@ -152,8 +153,7 @@ class Project:
         if not leads_outside(path, self.root):
             return False
         name = self.relative(path)
-        is_listed = matching(tuple(self.settings.uclens.documents)).match_file(name)
-        is_in_use = is_listed or (path.parent / "bdd").is_dir()
+        is_in_use = self.lists(path) or (path.parent / "bdd").is_dir()
         return is_in_use or bool(shapes_at(name)) or not is_seldom_requirements(name)
 
     def prd(self, path: Path) -> Document | None:
@@ -196,19 +196,35 @@ class Project:
         """Tell whether a document that is not in uclens's own shape counts as a PRD.
 
         It does if the user named it, `uclens.documents` lists it, or it has features. Otherwise it counts
-        only if its path suggests requirements and the project has no PRD in uclens's own shape.
+        only if it is likely to hold requirements and the project has no PRD in uclens's own shape.
         """
-        name = self.relative(path)
-        if is_a_copy(name):
+        if is_a_copy(self.relative(path)):
             return False
-        if path in self._named or matching(tuple(self.settings.uclens.documents)).match_file(name):
+        if path in self._named or self.lists(path):
             return True
-        if any(self.index.features_of(path, use_case.id) for use_case in prd.use_cases):
+        if any(self.index.features_of(path, use_case.id) for use_case in prd.all_use_cases):
             return True
         # Its use cases are not known, and so the features beside it may be theirs.
         if prd.refusal and (path.parent / "bdd").is_dir():
             return True
-        return bool(shapes_at(name) or not is_seldom_requirements(name)) and not self._has_own_prds()
+        return self._is_likely_a_prd(path, prd) and not self._has_own_prds()
+
+    def lists(self, path: Path) -> bool | None:
+        """Return True if `uclens.documents` lists a path, False if it excludes it, and otherwise None."""
+        return matching(tuple(self.settings.uclens.documents)).check_file(self.relative(path)).include
+
+    def _is_likely_a_prd(self, path: Path, prd: Document) -> bool:
+        name = self.relative(path)
+        if is_a_copy(name) or self.lists(path) is False:
+            return False
+        return bool(shapes_at(name)) or not (
+            is_seldom_requirements(name) or only_quotes_requirements(name, prd)
+        )
+
+    def is_left_out(self, path: Path) -> bool:
+        """Tell whether a document has use cases, and is not read only because `uclens.documents` lacks it."""
+        document = None if self.prd(path) else self.document(path)
+        return bool(document and document.use_cases and self._is_likely_a_prd(path, document))
 
     def _has_own_prds(self) -> bool:
         for path in self.index.complete().ticketed:

@@ -39,6 +39,8 @@ class _Loader(yaml.BaseLoader):
     def compose_node(self, parent: yaml.Node | None, index: yaml.Node | int | None) -> yaml.Node:
         before = self._length
         node = super().compose_node(parent, index)
+        if isinstance(node, yaml.ScalarNode) and node.tag.startswith("!") and not node.value:
+            node.value = node.tag  # Unquoted, the glob `!docs/old.md` is a tag to YAML.
         if node in self._lengths:
             self._length += self._lengths[node]
         else:
@@ -165,7 +167,10 @@ class Options(_Section):
     gherkin_language: Annotated[Literal["en", "vi"], _ANY_CASE] = Field(
         "en", description="The language of Gherkin's keywords. Steps are always in the PRD's language."
     )
-    documents: Texts = Field([], description="Globs of further requirement documents, of any shape.")
+    documents: Texts = Field(
+        [],
+        description="Globs of further requirement documents, of any shape. One that starts with ! excludes.",
+    )
     id_tags: bool = Field(
         False, description="Write each scenario's id as a Gherkin tag too, for runners to report."
     )

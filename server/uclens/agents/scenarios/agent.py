@@ -22,6 +22,7 @@ from uclens.features.goals import CoverageGoals
 from uclens.features.ledger import Ledger
 from uclens.features.render import body_lines
 from uclens.features.status import feature_status
+from uclens.results.verdicts import why_proposed
 from uclens.workspace.files import shown
 
 _log = logging.getLogger(__name__)
@@ -177,7 +178,8 @@ def _warn(job: FeatureJob, assignment: Assignment, merged: Merged) -> None:
             item_id for item_id in assignment.goals.items if update.broad or item_id in update.wanted
         ]
         warnings += unused_values(status, looked_at)
-    left_out = status.gaps(key for key in status.missing if key not in status.deleted)
+    not_asked_for = {*status.deleted, *status.proposed, *update.deferred}
+    left_out = status.gaps(key for key in status.missing if key not in not_asked_for)
     if gaps := ", ".join(map(assignment.goals.full_id, left_out)):
         message = _("no scenario covers {id}").format(id=gaps)
         if update.offline:
@@ -191,8 +193,8 @@ def _warn(job: FeatureJob, assignment: Assignment, merged: Merged) -> None:
 def warn_of_open_points(job: FeatureJob, feature: Feature, goals: CoverageGoals) -> None:
     """Add a warning for each thing in a feature that needs a person's decision.
 
-    Those are deleted scenarios, scenarios flagged for review, and open questions. They are reported even if
-    this run wrote nothing.
+    Those are deleted scenarios, proposed waivers, scenarios flagged for review, and open questions. They are
+    reported even if this run wrote nothing.
     """
     warnings = job.result.warnings
     if not job.artifacts and (written := job.ref.feature()) and not written.state.format:
@@ -203,6 +205,8 @@ def warn_of_open_points(job: FeatureJob, feature: Feature, goals: CoverageGoals)
     if deleted := status.gaps(status.deleted):
         message = _("the scenarios of {ids} were deleted; waive them, or bring them back with --force")
         warnings.append(message.format(ids=", ".join(deleted)))
+    for item_id, note in status.proposed.items():
+        warnings.append(f"{item_id}: {why_proposed(note.remark)}")
     for scenario, note in feature.flagged():
         warnings.append(_("{id} needs review, because {ids} changed").format(id=scenario.id, ids=note.remark))
     for note in status.open_questions:

@@ -129,9 +129,12 @@ def assign(
     feature, ledger = ref.load()
     examples = old_design_examples(ref, feature)
     goals = goals_of(prd, use_case, items, screens=ref.platform != "system", examples=examples)
-    goals = as_told(goals, {item.id: item.text for item in given.criteria})
+    goals = as_told(ref.sharing_out(goals), {item.id: item.text for item in given.criteria})
+    # One with several clauses may concern several use cases, so it is only shown.
+    offered = (goals.general.get(item.id) for item in given.general_requirements)
+    goals = goals.including(goal.id for goal in offered if goal and not goal.parts)
     last = min(payload.uc_section.line_end - 1, use_case.last) if payload.uc_section else use_case.last
-    if last != use_case.last:
+    if last != use_case.last and not goals.are_general:
         shown = GoalText(digest(prd.line_range(use_case.first, last).narrative()), "")
         goals = replace(goals, context={**goals.context, "section": shown})
     provenance = ref.provenance(design.version if design else "")
@@ -157,7 +160,7 @@ def _looked_up(ref: FeatureRef) -> References:
 
 def _clients(ref: FeatureRef) -> dict[str, Feature]:
     """Return a `system` feature's counterparts on the other platforms, leaving out any that is unreadable."""
-    if ref.platform != "system":
+    if ref.platform != "system" or ref.prd.is_general(ref.use_case):
         return {}
     found = {}
     for other in existing_refs(ref.project, ref.prd_path, ref.prd, ref.use_case):

@@ -126,7 +126,7 @@ def draft(assignment: Assignment) -> UseCaseReply:
     """Draft scenarios for each criterion that needs some. A use case with no criteria gets one scenario."""
     update, items = assignment.update, assignment.goals.items
     status = update.status
-    criteria = [item for item in items.values() if re.match(r"AC\d", item.id)]
+    criteria = [item for item in items.values() if _is_drafted(item)]
     staying = [scenario for scenario in status.feature.scenarios if scenario.number not in update.disposable]
     scope = assignment.ref.prd.scope(assignment.ref.use_case)
     definitions = {item.id: assignment.ref.prd.definition(item) for item in scope.criteria}
@@ -137,7 +137,8 @@ def draft(assignment: Assignment) -> UseCaseReply:
             not covering or any(scenario.number in update.disposable for scenario in covering)
         ):
             drafts += _of_criterion(assignment, item, definitions[item.id])
-    if not criteria and (update.disposable or (update.broad and not staying)):
+    is_afresh = update.disposable or (update.broad and not staying)
+    if is_afresh and not (criteria or assignment.goals.are_general):
         drafts.append(_scenario(assignment, _from_description(assignment), []))
     _number_repeated_names(drafts)
     taken = set()
@@ -155,6 +156,11 @@ def draft(assignment: Assignment) -> UseCaseReply:
         remove=[],
         cites_clauses=False,
     )
+
+
+def _is_drafted(goal: Goal) -> bool:
+    """Tell whether a goal gets drafts of its own. A rule is covered only by the criteria that cite it."""
+    return goal.required and (goal.is_criterion or (goal.is_stated and not goal.is_rule))
 
 
 def _number_repeated_names(drafts: list[NewScenario]) -> None:

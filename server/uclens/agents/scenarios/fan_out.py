@@ -37,6 +37,8 @@ class FanOut:
     batch: BatchRecord | None = None
     """The project's record of batches, in a run with `--batch`."""
     restore: bool = False
+    _waiting: list[FeatureJob] = field(default_factory=list)
+    """The jobs for general requirements, while the use cases' jobs are still at work."""
     _turn: asyncio.Lock = field(default_factory=asyncio.Lock)
 
     def prepare(self, job: FeatureJob, payload: Payload) -> Assignment | None:
@@ -51,12 +53,20 @@ class FanOut:
         """Run all the units, at most `jobs` at a time, or all at once in a run with `--batch`.
 
         A unit is one use case of a large PRD, or all those of a small PRD. Its flag is True in the second
-        case.
+        case. General requirements go last, since they get what the use cases' scenarios leave.
         """
         slots = asyncio.Semaphore(len(units) if self.batch else jobs)
-        async with asyncio.TaskGroup() as tasks:
-            for unit, single in units:
-                tasks.create_task(self._unit(unit, single, slots))
+        last = [entry for entry in units if any(job.is_general for job, _payload in entry[0])]
+        self._waiting = [unit[0][0] for unit, _single in last]
+        for stage in ([entry for entry in units if entry not in last], last):
+            async with asyncio.TaskGroup() as tasks:
+                for unit, single in stage:
+                    tasks.create_task(self._unit(unit, single, slots))
+            self._waiting = []
+
+    def at_work(self) -> int:
+        """Count the jobs that have not ended and wait for no other. A batch waits for their requests."""
+        return self.run.unfinished() - sum(job.state != "done" for job in self._waiting)
 
     async def _unit(self, unit: Unit, single: bool, slots: asyncio.Semaphore) -> None:
         """Lock and prepare a unit's use cases, start any request that they share, and run their jobs."""
@@ -117,6 +127,17 @@ class FanOut:
             self.run.stop(job.fatal)
 
     async def _work(self, job: FeatureJob, assignment: Assignment, first: SharedAnswer) -> None:
+        """Do a job's assignment, and then one for each further portion of a long list of requirements."""
+        await self._do(job, assignment, first)
+        while assignment.update.deferred and job.result.status == "success":
+            left = len(assignment.update.deferred)
+            assignment = assign(assignment.payload, job.ref, offline=False, force=False)
+            if len(assignment.update.deferred) >= left:
+                return
+            await self._do(job, assignment, None)
+            job.result.warnings = list(dict.fromkeys(job.result.warnings))
+
+    async def _do(self, job: FeatureJob, assignment: Assignment, first: SharedAnswer) -> None:
         """Get a proposal and write it or, if the use case needs no author, only sync its files."""
         proposal = None
         if assignment.update.needs_author:

@@ -14,6 +14,7 @@ from pydantic import model_validator
 from uclens.agents.llm.batch_record import BatchRecord
 from uclens.base.text import digest
 from uclens.features.feature import Feature
+from uclens.features.goals import CoverageGoals, Goal
 from uclens.features.migrations import format_1_fingerprint
 from uclens.features.reply import Reply
 from uclens.features.state import STATE_LINE
@@ -81,6 +82,15 @@ def adopt_old_entries(record: BatchRecord, subject: str, assignment: "Assignment
     return False
 
 
+def as_in_format_2(goals: CoverageGoals) -> dict[str, str]:
+    """Return the fingerprints that identify a use case's entry in a batch, as format 2 chose them.
+
+    It knew no general requirements and no sentences. Its `chapters` and `section` have their words.
+    """
+    known = [key for key, goal in goals.items.items() if not (goal.is_general or goal.is_a_sentence)]
+    return goals.fingerprints([*known, *goals.context]) | {"chapters": goals.format_1.chapters}
+
+
 def old_design_examples(ref: FeatureRef, feature: Feature | None) -> frozenset[str]:
     """Return the design spec's examples if the feature is of format 1, the only one whose goals need them."""
     spec = ref.design() if feature and feature.state.format == 1 else None
@@ -90,11 +100,15 @@ def old_design_examples(ref: FeatureRef, feature: Feature | None) -> frozenset[s
 def _purpose(assignment: "Assignment") -> str:
     """Rebuild the exact text that format 1 hashed into the `custom_id` of an assignment's batch entry."""
     goals = assignment.goals
-    fingerprints = [format_1_fingerprint(goal.passage, {}) for goal in goals.items.values()]
+    fingerprints = [format_1_fingerprint(goal.passage, {}) for goal in _goals(assignment)]
     context = goals.format_1.context | {"assumptions": goals.context["assumptions"].wording}
     parts = _material(assignment) | {"task": _task(assignment)}
     words = "".join(_tagged(name, text) for name, text in parts.items())
     return json.dumps([assignment.ref.platform, fingerprints, context, words])
+
+
+def _goals(assignment: "Assignment") -> list[Goal]:
+    return [goal for goal in assignment.goals.items.values() if not goal.is_general]
 
 
 def _tagged(name: str, text: str) -> str:
@@ -128,7 +142,7 @@ def _ids(numbers: Iterable[int]) -> list[str]:
 def _task(assignment: "Assignment") -> str:
     update = assignment.update
     status, feature = update.status, update.status.feature
-    asked = [goal for goal in assignment.goals.items.values() if goal.id not in update.excused]
+    asked = [goal for goal in _goals(assignment) if goal.id not in update.excused]
     lists = [
         ("Use case", [assignment.uc_id]),
         ("Must cover", [goal.id for goal in asked if goal.required]),

@@ -8,7 +8,7 @@ from uclens.agents.external import ExternalRequest, Handle
 from uclens.agents.llm import UnreadableReply
 from uclens.agents.llm.request import Answer, Caller, Transport, ask_in_full, read_json
 from uclens.agents.scenarios.assignment import Assignment, Repair
-from uclens.agents.scenarios.migrations import UpgradedReply
+from uclens.agents.scenarios.migrations import UpgradedReply, as_in_format_2
 from uclens.agents.scenarios.request import sub_agent_request
 from uclens.base.i18n import _
 from uclens.base.ids import uc_key
@@ -26,7 +26,7 @@ def known_steps(assignments: list[Assignment]) -> str:
     """
     said = [assignment.section for assignment in assignments]
     for assignment in assignments:
-        said += [goal.text for goal in assignment.goals.items.values()]
+        said += [goal.text for goal in assignment.update.in_view]
     nearest = assignments[0].project_steps().nearest("\n".join(said), BUDGET)
     return "\n".join(step.line for step in nearest)
 
@@ -105,7 +105,7 @@ def what_is_asked(assignment: Assignment) -> str:
     asked = [
         assignment.uc_id,
         assignment.ref.platform,
-        assignment.goals.fingerprints(),
+        assignment.goals.fingerprints() if assignment.goals.are_general else as_in_format_2(assignment.goals),
         update.wanted,
         open_to_change,
     ]

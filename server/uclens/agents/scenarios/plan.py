@@ -30,9 +30,12 @@ from uclens.agents.scenarios.request import single_request, sub_agent_request
 from uclens.base.errors import InputError
 from uclens.base.i18n import _, ngettext
 from uclens.documents.checks.outline import Complexity
+from uclens.documents.checks.unread import unread_sentences
 from uclens.documents.design_spec import DesignSpec
 from uclens.documents.document import Document
+from uclens.documents.links import Requirement
 from uclens.documents.outline import UseCase
+from uclens.features.status import few
 from uclens.workspace.feature_ref import FeatureRef
 from uclens.workspace.project import Project
 from uclens.workspace.settings import complexity
@@ -116,9 +119,9 @@ class Plan:
 
     def requests(self, assignments: list[Assignment]) -> list[Request]:
         """Return the first requests that these assignments would make, without the project's known steps."""
-        if self.is_single and assignments:
-            return [self.single_request(assignments)]
-        return [sub_agent_request(assignment) for assignment in assignments]
+        together = [own for own in assignments if self.is_single and not own.goals.are_general]
+        apart = [sub_agent_request(own) for own in assignments if not self.is_single or own.goals.are_general]
+        return [self.single_request(together), *apart] if together else apart
 
     def estimate(self, assignments: list[Assignment], model: str) -> Usage:
         """Estimate the tokens of the first requests and their replies.
@@ -131,14 +134,22 @@ class Plan:
             usage.cached += request.shared_tokens if index else 0
             usage.cache_written += 0 if index else request.shared_tokens
         for assignment in assignments:
-            size = len(assignment.update.wanted) or len(assignment.update.editable) or 4
+            update = assignment.update
+            size = len(update.wanted + update.deferred) or len(update.editable) or 4
             usage.output += _OUTPUT_PER_USE_CASE + size * _OUTPUT_PER_REQUIREMENT
         return usage
 
     def announcement(self, use_cases: list[UseCase]) -> str:
         """Return the message that lists the sub-agent of each use case, or an empty text if none is used."""
-        if self.is_single or not use_cases:
-            return ""
+        general = [_("Then one more sub-agent, for the general requirements that no use case covers.")]
+        general = general if any(map(self.prd.is_general, use_cases)) else []
+        use_cases = [use_case for use_case in use_cases if not self.prd.is_general(use_case)]
+        if not use_cases:
+            return (
+                _("One sub-agent, for the general requirements that no use case covers.") if general else ""
+            )
+        if self.is_single:
+            return "\n".join([_("One conversation for all of them."), *general]) if general else ""
         size, count = self.complexity, len(use_cases)
         detected = _("High complexity detected — {use_cases} UCs / {lines} lines in {path}")
         spawning = ngettext(
@@ -151,6 +162,7 @@ class Plan:
         return "\n".join(
             lines
             + [f"  Agent {n} → {use_case.id}: {use_case.name}" for n, use_case in enumerate(use_cases, 1)]
+            + general
         )
 
     def as_json(self, model: str) -> dict[str, Any]:
@@ -160,6 +172,11 @@ class Plan:
             "mode": self.complexity.mode,
             "exceeded": self.complexity.exceeded,
             "use_cases": [self._use_case_json(use_case) for use_case in self.prd.use_cases],
+            "requirements": [
+                {"id": item.full_id, "text": self.prd.text_of(item)} for item in _stated(self.prd)
+            ],
+            "open_questions": [{"line": line + 1, "text": text} for line, text in self.prd.general.questions],
+            "unread": [{"line": line + 1, "text": text} for line, text in self.prd.unread_sentences],
             "payloads": []
             if self.is_single
             else [self.payload(use_case).model_dump() for use_case in self.use_cases],
@@ -192,6 +209,7 @@ class Plan:
             or (_("One conversation for all of them.") if working else _("Nothing to do.")),
         ]
         lines += [f"⚠️ {warning}" for warning in self.warnings()]
+        lines += [own.message for own in unread_sentences(self.prd)]
         if working:
             lines.append(estimate_text(self.estimate(assignments, model)))
         return "\n".join(lines)
@@ -200,12 +218,24 @@ class Plan:
         """Describe the status of a use case's feature, or say that it is missing or why it cannot be read."""
         ref = self.ref(use_case) if self.platform else None
         status = ref and ref.status()
+        if ref and not status and self.prd.is_general(use_case) and not ref.verdicts().requirements:
+            return _("covered by the use cases")
         return status.describe() if status else (ref and ref.fault()) or _("no feature yet")
+
+
+def _stated(prd: Document) -> list[Requirement]:
+    """List the general requirements, and the sentences that were made rules of their use cases."""
+    return [
+        *prd.general.by_id.values(),
+        *(item for item in prd.requirements.all if item.summary.role == "sentence"),
+    ]
 
 
 def extent_text(prd: Document, use_case: UseCase) -> str:
     """Say which lines a use case takes, and how many criteria and rules it has."""
     scope = prd.scope(use_case)
+    if prd.is_general(use_case):
+        return few([item.id for item in scope.criteria])
     return _("lines {first}–{last}; criteria: {criteria}; rules: {rules}").format(
         first=use_case.first + 1, last=use_case.last + 1, criteria=len(scope.criteria), rules=len(scope.rules)
     )

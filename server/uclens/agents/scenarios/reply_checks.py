@@ -162,7 +162,8 @@ def check(edits: Edits, dictionary: Dictionary, platform: str) -> list[ReplyFaul
         faults += _faults("wording", wording, scenario.name, handle)
     faults += [ReplyFault("coverage", _("no scenario covers {id}").format(id=gap)) for gap in _gaps(edits)]
     leaves_nothing = not edits.proposed() and len(leaving) == len(status.feature.scenarios)
-    if not faults and edits.update.broad and leaves_nothing and not edits.update.excused:
+    may_be_empty = edits.update.excused or edits.waivers or status.goals.are_general
+    if not faults and edits.update.broad and leaves_nothing and not may_be_empty:
         return [ReplyFault("malformed", _("the reply has no scenario"))]
     return faults
 
@@ -187,7 +188,7 @@ def _gaps(edits: Edits) -> Iterator[str]:
     """Yield the full id of each requirement that the edits leave uncovered, or of its uncovered clauses."""
     status = edits.update.status
     for goal in status.goals.items.values():
-        if goal.required and goal.id not in {*edits.update.excused, *status.waived}:
+        if edits.is_owed(goal):
             gaps = edits.uncovered(goal)
             yield from [goal.full_id] if gaps == goal.to_cover else map(status.goals.full_id, gaps)
 
@@ -285,7 +286,7 @@ def unused_values(status: FeatureStatus, ids: list[str]) -> Iterator[str]:
     """
     for item_id in ids:
         item, scenarios = status.goals.items[item_id], status.covering[item_id]
-        if not (item.is_rule and scenarios):
+        if not ((item.is_rule or item.is_stated) and scenarios):
             continue
         said = " ".join(scenario.background + scenario.words for scenario in scenarios).casefold()
         numbers = {_digits(number) for number in re.findall(r"\d+(?:[.,]\d+)*", said)}

@@ -9,15 +9,20 @@ from typing import Any
 from uclens.agents.llm.request import Json, Request, all_tagged, prompt, tagged
 from uclens.agents.payload import Item
 from uclens.agents.scenarios.assignment import Assignment, Repair
+from uclens.agents.scenarios.migrations import as_in_format_2
 from uclens.documents.platforms import STEP_WORDS, family
-from uclens.features.feature import Feature
+from uclens.features.edits import UpdatePlan
+from uclens.features.feature import Feature, Scenario
 from uclens.features.goals import remembered_clauses
 from uclens.features.reply import Reply
 from uclens.features.state import STATE_LINE
-from uclens.features.status import FeatureStatus
 
 _WHOLE_JOURNEY = (
     "If a user flow leads here through the other use cases, walk its shortest path in one journey."
+)
+_OF_THE_DOCUMENT = (
+    "This is no use case, but the general requirements that no use case's scenario covers. "
+    "Test those under “Must cover” and nothing else, with no story, no background and no journey."
 )
 _ANSWERED = (
     "Answered by the product owner, in a last sentence that overrides the rest of the requirement. "
@@ -66,7 +71,7 @@ def sub_agent_request(assignment: Assignment, repair: Repair | None = None, know
         "further_requirements": shared.chapters,
     }
     own = {
-        "use_case": assignment.section,
+        "use_case": "" if assignment.goals.are_general else assignment.section,
         "acceptance_criteria": _listed(refs.criteria),
         "further_rules": _listed(refs.rules),
         "assumptions": _listed(refs.assumptions),
@@ -90,9 +95,9 @@ def _purpose(assignment: Assignment, repair: Repair | None) -> str:
     goals, update = assignment.goals, assignment.update
     return json.dumps(
         {
-            "goals": goals.fingerprints(),
+            "goals": goals.fingerprints() if goals.are_general else as_in_format_2(goals),
             "scenarios": {scenario.id: scenario.content for scenario in update.status.feature.scenarios},
-            "wanted": update.wanted,
+            "wanted": [key for key in update.wanted if not goals.items[key].is_a_sentence],
             "editable": sorted(update.editable),
             "disposable": sorted(update.disposable),
             "repair": repair.round if repair else 0,
@@ -120,8 +125,9 @@ def _given_ids(assignment: Assignment) -> str:
     It is empty if the PRD's text already shows all those ids.
     """
     prd, use_case = assignment.ref.prd, assignment.ref.use_case
+    scope = prd.scope(use_case)
     unnumbered = [
-        f"{item.id}: {prd.text_of(item)}" for item in prd.scope(use_case).criteria if item.summary.role
+        f"{item.id}: {prd.text_of(item)}" for item in scope.criteria + scope.rules if item.summary.role
     ]
     heading = prd.source(use_case.first, use_case.first)
     if use_case.id.casefold() in heading.casefold() and not unnumbered:
@@ -150,10 +156,17 @@ def _project(assignment: Assignment) -> str:
     )
 
 
-def _clauses(status: FeatureStatus) -> str:
+def _general_requirements(assignment: Assignment) -> str:
+    """List the general requirements that the author has to cover, may cover, or only has to respect."""
+    texts = {item.id: item.text for item in assignment.references.general_requirements}
+    texts |= {goal.id: goal.text for goal in assignment.update.in_view if goal.is_general}
+    return "\n".join(f"{item_id}: {text}" for item_id, text in texts.items())
+
+
+def _clauses(update: UpdatePlan) -> str:
     """List the clauses of the requirements, each with the scenarios that were written for it."""
-    lines = []
-    for goal in status.goals.items.values():
+    lines, status = [], update.status
+    for goal in update.in_view:
         for clause_id, clause in goal.clauses.items():
             scenarios = status.covering[goal.id]
             ids = ", ".join(old.id for old in scenarios if clause_id in remembered_clauses(old, goal))
@@ -161,11 +174,16 @@ def _clauses(status: FeatureStatus) -> str:
     return "\n".join(lines)
 
 
-def _gherkin(feature: Feature) -> str:
-    """Return a feature's Gherkin without its header, and without the comments that only uclens reads."""
+def _gherkin(feature: Feature, shown: list[Scenario]) -> str:
+    """Return a feature's Gherkin with some of its scenarios, less its header and uclens's own comments."""
     end = max((scenario.last + 1 for scenario in feature.scenarios), default=0)
     noise = ("# @trace.sc_version", "# @uclens.review", "# @uclens.suggestion")
-    lines = feature.lines[feature.line : end]
+    hidden: set[int] = set()
+    for scenario in set(feature.scenarios).difference(shown):
+        hidden.update(
+            range(scenario.first - (not feature.lines[scenario.first - 1].strip()), scenario.last + 1)
+        )
+    lines = [feature.lines[number] for number in range(feature.line, end) if number not in hidden]
     return "\n".join(
         line for line in lines if not STATE_LINE.match(line) and not line.strip().startswith(noise)
     )
@@ -178,13 +196,17 @@ def _material(assignment: Assignment) -> str:
     listed = _listed(design.screen_states + design.ui_criteria) if design else foreign
     feature = assignment.update.status.feature
     questions = (f"{note.about}: {note.remark}" for note in feature.notes["question"])
-    clients = (f"# Platform: {name}\n{_gherkin(other)}" for name, other in assignment.clients.items())
+    clients = (
+        f"# Platform: {name}\n{_gherkin(other, other.scenarios)}"
+        for name, other in assignment.clients.items()
+    )
     return all_tagged(
         {
-            "clauses": _clauses(assignment.update.status),
+            "general_requirements": _general_requirements(assignment),
+            "clauses": _clauses(assignment.update),
             "design": "\n".join([listed, *assignment.references.screen_defaults]),
             "other_platforms": "\n\n".join(clients),
-            "existing_feature": _gherkin(feature),
+            "existing_feature": _gherkin(feature, assignment.update.scenarios_in_view),
             "existing_questions": "\n".join(questions),
         }
     )
@@ -200,11 +222,16 @@ def _task(assignment: Assignment, repair: Repair | None) -> str:
 
     lists = {
         "Must cover": update.must_cover,
-        "May cover": [key for key, item in items.items() if not item.required and key not in update.excused],
-        "A person chose to leave these without a scenario, so write none": update.left_alone,
+        "May cover": [
+            goal.id for goal in update.in_view if not goal.required and goal.id not in update.excused
+        ],
+        "May propose to waive": update.may_waive,
+        "A person chose to leave these without a scenario, so write none": (
+            [] if status.goals.are_general else update.left_alone
+        ),
     }
     if feature.scenarios:
-        theirs = (scenario.number for scenario in feature.scenarios if not feature.is_untouched(scenario))
+        theirs = (own.number for own in update.scenarios_in_view if not feature.is_untouched(own))
         uncovered: set[str] = set()
         for item_id in status.missing:
             uncovered.update(status.missing_clauses.get(item_id, items[item_id].to_cover))
@@ -226,7 +253,9 @@ def _task(assignment: Assignment, repair: Repair | None) -> str:
     lines = [f"Use case: {assignment.uc_id}"] + [
         f"{name}: {', '.join(ids)}" for name, ids in lists.items() if ids
     ]
-    if not feature.scenarios or update.disposable:
+    if status.goals.are_general:
+        lines.append(_OF_THE_DOCUMENT)
+    elif not feature.scenarios or update.disposable:
         lines.append("Write the scenarios and the story.")
         use_cases = assignment.ref.prd.use_cases
         if len(use_cases) > 1 and assignment.ref.use_case is use_cases[-1]:

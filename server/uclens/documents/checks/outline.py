@@ -22,6 +22,7 @@ from uclens.documents.checks.citations import (
 )
 from uclens.documents.checks.copies import duplicate_id, repeated_use_case, wrong_ticket
 from uclens.documents.checks.definitions import slipped_definitions
+from uclens.documents.checks.unread import open_edge_cases, slipped_headings, spaced_ticket, unread_sentences
 from uclens.documents.chunk import Field, cited_ids
 from uclens.documents.design_spec import DesignSpec
 from uclens.documents.dictionary import Dictionary
@@ -68,6 +69,7 @@ def malformed_use_case_heading(prd: Document) -> Iterator[Diagnostic]:
         "no-space": _("a heading needs one to six # and then a space"),
         "not-a-heading": _("it is not a heading; start the line with ####"),
         "indented": _("a line that is indented by four spaces is code"),
+        "ticket": _("a ticket has no space in it"),
         "unclosed": _("a code block or a comment above it is never closed"),
     }
     spelling = _("write it as “{ticket}-UC1: name”").format(ticket=prd.ticket)
@@ -176,7 +178,9 @@ def document_checks(
     yield too_many_use_cases(prd, size)
     yield prd_too_long(prd, size)
     yield banned_term(prd.lines, _lines_with_banned_terms(prd, dictionary), dictionary)
+    yield [*unread_sentences(prd), *open_edge_cases(prd), *spaced_ticket(prd)]
     if prd.is_foreign:
+        yield slipped_headings(prd)
         yield no_criteria(prd)
         yield repeated_use_case(prd)
         return

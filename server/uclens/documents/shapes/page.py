@@ -5,15 +5,16 @@ from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from itertools import chain
-from typing import Any, Literal, NamedTuple, TypeVar, TypeVarTuple
+from typing import Any, NamedTuple, TypeVar, TypeVarTuple
 
 from uclens.base.markdown import Line
 from uclens.base.memo import Latest
 from uclens.base.text import digest, label
-from uclens.documents.chunk import Chunk, Chunks
+from uclens.documents.chunk import Chunk, Chunks, Role
 from uclens.documents.definitions import CELL_BREAK, lines_of_row
 from uclens.documents.labels import BlockKind, block_named, has_outcome, labelled, opening_step, part_named
 from uclens.documents.outline import last_with_words
+from uclens.documents.statements import binding_sentences
 
 T = TypeVar("T")
 Inputs = TypeVarTuple("Inputs")
@@ -40,7 +41,9 @@ class Criterion(NamedTuple):
     """
 
     lines: tuple[Line, ...]
-    role: Literal["criterion", "flow"] = "criterion"
+    role: Role = "criterion"
+    id: str = ""
+    """Its id, if that is not to be `AC` and a number: a typed `FR-001`, or the `BR1` of a sentence."""
 
 
 class Heading(NamedTuple):
@@ -99,6 +102,7 @@ class Story(NamedTuple):
 
     number: str
     name: str
+    """Its name. If that is empty, it is named after its document's folder."""
     criteria: Sequence[Criterion] = ()
     module: str = ""
     """The module that tells it from another story with its number: the `RO` of `UC-RO-001`."""
@@ -224,6 +228,12 @@ def criteria_in(body: list[Line], *, with_flows: bool = True) -> list[Criterion]
         elif with_flows and not only_illustrates:
             found += _flows(kind, name, lines)
     return found or grouped(_unlabelled_scenarios(body))
+
+
+def rules_in(lines: list[Line]) -> list[Criterion]:
+    """Make a rule of each sentence that says must or shall."""
+    sentences = enumerate(binding_sentences(lines), 1)
+    return [Criterion(sentence, "sentence", f"BR{number}") for number, sentence in sentences]
 
 
 def _kind_of(line: Line) -> BlockKind | None:

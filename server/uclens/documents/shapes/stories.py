@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from functools import partial
 from itertools import count, filterfalse
 
-from uclens.base.ids import TWO_PART_ID, Mention, plain_number
+from uclens.base.ids import GENERAL, TWO_PART_ID, Mention, plain_number
 from uclens.base.memo import Latest
 from uclens.base.text import label
 from uclens.documents.chunk import (
@@ -49,7 +49,8 @@ def document_of(plain: Document, chunks: Chunks, ticket: str, found: Stories, ca
     return Document(
         plain.text,
         outline,
-        partial(_with_criteria, chunks, grouped, is_a_prd=is_a_prd),
+        chunks,
+        partial(_with_criteria, use_cases=grouped, is_a_prd=is_a_prd),
         latest=cache.latest.of("stories", Latest),
         is_foreign=not (is_a_prd or plain.outline.malformed),
         numbered=plain if is_a_prd else None,
@@ -130,7 +131,11 @@ def _numbered(
     """
     placed = []
     for heading, story in sections:
-        placed += [(own, heading.first, heading.first + own.lines[0].number) for own in story.criteria]
+        for own in story.criteria:
+            if own.id:
+                yield own, "", heading.first, heading.first + own.lines[0].number
+            else:
+                placed.append((own, heading.first, heading.first + own.lines[0].number))
     own_numbers = [typed[line] for _criterion, _heading, line in placed if line in typed] if typed else []
     by_place = filterfalse(taken.__contains__, map(str, count(1)))
     free = iter(own_numbers) if len(set(own_numbers)) == len(placed) else by_place
@@ -151,7 +156,7 @@ def _chunk_with(chunk: Chunk, criteria: list[_Placed]) -> Chunk:
 
 def _definition(criterion: Criterion, number: str, section: int, heading: int) -> Definition:
     first, *rest = criterion.lines
-    own_id = _OWN_ID.match(first.text)
+    own_id = None if criterion.id else _OWN_ID.match(first.text)
     opening = first.text[own_id.end() :] if own_id else first.text
     # Steps on lines that follow one another are one paragraph to Markdown.
     rest = [
@@ -160,4 +165,8 @@ def _definition(criterion: Criterion, number: str, section: int, heading: int) -
     parts = tuple(filter(None, paragraphs(opening, rest)))
     lines = section + first.number, section + criterion.lines[-1].number
     mention = Mention("AC", number, 0, 0, implied=True)
+    if criterion.role == "sentence":
+        mention = mention._replace(kind="BR", number=criterion.id.removeprefix("BR"))
+    elif criterion.id:
+        mention = mention._replace(kind=GENERAL, number=criterion.id)
     return Definition(mention, *lines, parts, False, False, (), parts, criterion.role, heading)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from uclens.documents.definitions import OF_A_USE_CASE
 from uclens.documents.labels import block_named, part_of
 from uclens.documents.shapes.page import (
+    Criterion,
     Heading,
     Page,
     Section,
@@ -14,7 +15,9 @@ from uclens.documents.shapes.page import (
     Story,
     criteria_in,
     number_of,
+    rules_in,
 )
+from uclens.documents.statements import is_functional
 
 _CHAPTER = re.compile(r"[^\w\[(]*(?:(?P<number>\d{1,3}(?:\.\d{1,3}){0,3})[.)]?\s+)?\W*")
 _WORD = r"(?:(?:đặc tả )?use[ -]?case|user story|story|ca sử dụng|câu chuyện)"
@@ -76,7 +79,7 @@ def _innermost(page: Page, story_under: Callable[[Heading], Story | None]) -> St
 
 
 def _with_an_id(section: Section) -> _WithAnId | None:
-    story, prefix = _named(section.heading.text)
+    story, prefix = story_named(section.heading.text)
     if not prefix or _NO_STORY.match(prefix) or block_named(section.heading.text):
         return None
     criteria, opening = criteria_in(section.body), section.body[:8]
@@ -86,7 +89,17 @@ def _with_an_id(section: Section) -> _WithAnId | None:
         or _AS_A.search(" ".join(line.text for line in opening))
         or any(part_of(line) in ("actor", "precondition") for line in opening)
     )
+    if is_functional(prefix):
+        criteria += _rules_beside(criteria, section)
     return _WithAnId(story._replace(criteria=criteria), (prefix, section.heading.level), has_evidence)
+
+
+def _rules_beside(criteria: list[Criterion], section: Section) -> list[Criterion]:
+    """Return what a section such as `FR-001: Pay` says must be so, unless it has rules with ids."""
+    if any(re.search(r"\bBR-?\d", line.text) for line in section.body):
+        return []
+    taken = {line.number for criterion in criteria for line in criterion.lines}
+    return rules_in([line for line in section.body if line.number not in taken])
 
 
 def _standing_alone(section: Section) -> Story | None:
@@ -101,10 +114,10 @@ def _standing_alone(section: Section) -> Story | None:
     if not (has_a_flow or ("criteria" in kinds and section.heading.level > 1)):
         return None
     criteria = criteria_in(section.body)
-    return _named(section.heading.text)[0]._replace(criteria=criteria) if criteria else None
+    return story_named(section.heading.text)[0]._replace(criteria=criteria) if criteria else None
 
 
-def _named(heading: str) -> tuple[Story, str]:
+def story_named(heading: str) -> tuple[Story, str]:
     """Read a heading as a story with no criteria yet, and give the prefix of its id if it has one."""
     chapter = _CHAPTER.match(heading)
     assert chapter

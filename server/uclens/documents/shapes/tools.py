@@ -4,9 +4,10 @@ import re
 import textwrap
 from collections.abc import Callable
 from functools import partial
-from itertools import dropwhile
+from itertools import dropwhile, takewhile
 from typing import NamedTuple
 
+from uclens.base.markdown import Line
 from uclens.documents.labels import block_named
 from uclens.documents.shapes.page import (
     Criterion,
@@ -17,6 +18,7 @@ from uclens.documents.shapes.page import (
     criteria_in,
     list_items,
     number_of,
+    rules_in,
 )
 
 _OPENSPEC_HEADING = re.compile(r"Requirement[^:：]{0,20}[:：]\s*(?P<name>.+)", re.I)
@@ -28,6 +30,8 @@ _BMAD_HEADING = re.compile(
 _KIRO_NUMBER = r"(?:\d{1,3}|(?<=Requirement )\d{4,6})(?:\.\d{1,3})?[a-z]?"
 """Matches a requirement's number. A long one counts only after `Requirement`, as it may be a year."""
 _KIRO_HEADING = re.compile(rf"[^\d]{{1,30}}?(?P<number>{_KIRO_NUMBER})\b[\s:：.–—-]*(?P<name>.*)")
+_BEHAVIOUR = re.compile(r"[\W\d]*(current|expected|unchanged) behaviou?r", re.I)
+_BUGFIX_NUMBER = re.compile(r"\d{1,2}\.\d{1,3}\.? ")
 _WISH = re.compile(r"\b(?:I want(?: to)?|I need(?: to)?|tôi muốn) (.+?)(?:,? (?:so that|để) |\.?$)", re.I)
 
 
@@ -52,14 +56,18 @@ def _openspec_stories(page: Page) -> Stories:
 
 
 def _openspec_story(section: Section) -> Story | None:
-    """Read OpenSpec's `### Requirement: name`, whose criteria are headed `#### Scenario: name`."""
+    """Read OpenSpec's `### Requirement: name`, whose criteria are headed `#### Scenario: name`.
+
+    Each sentence above them that says SHALL or MUST is a rule.
+    """
     if not (match := _OPENSPEC_HEADING.fullmatch(section.heading.text)):
         return None
     level = section.heading.level + 1
     criteria = [
         Criterion((heading, *body)) for heading, body in section.subsections() if heading.level == level
     ]
-    return Story(number_of(match["name"]), match["name"], criteria)
+    rules = rules_in(list(takewhile(lambda line: line.kind != "heading", section.body)))
+    return Story(number_of(match["name"]), match["name"], criteria + rules)
 
 
 def _spec_kit_story(section: Section) -> Story | None:
@@ -106,9 +114,52 @@ def _wish(section: Section) -> str:
     return name[0].upper() + name[1:]
 
 
+def _bugfix_stories(page: Page) -> Stories:
+    """Read Kiro's `bugfix.md` as one story, from its current behaviour to the one that must not change."""
+    named = [
+        (heading, match[1].lower())
+        for heading in page.headings
+        if (match := _BEHAVIOUR.match(heading.line.text))
+    ]
+    if not {"current", "expected"} <= {name for _heading, name in named}:
+        return []
+    first, last = named[0][0], named[-1][0]
+    around = [own for own in page.headings if own.first < first.first and last.last <= own.last]
+    heading = around[-1] if around and around[-1].line.level > 1 else first._replace(last=last.last)
+    story = page.read(heading, _bugfix_story)
+    return [(heading, story)] if story.criteria else []
+
+
+def _bugfix_story(section: Section) -> Story:
+    """Make a criterion of each item under Expected Behavior and Unchanged Behavior."""
+    criteria = []
+    for heading, body in section.subsections():
+        if (match := _BEHAVIOUR.match(heading.text)) and match[1].lower() != "current":
+            criteria += _numbered_paragraphs(body) or list_items(body)
+    return Story("1", "", criteria)
+
+
+def _numbered_paragraphs(body: list[Line]) -> list[Criterion]:
+    """Make a criterion of each line that starts like `2.1`, with the lines that go on from it."""
+    groups: list[list[Line]] = []
+    is_open = False
+    for line in body:
+        if line.kind != "heading" and _BUGFIX_NUMBER.match(line.text):
+            groups.append([line])
+            is_open = True
+        elif (
+            is_open := is_open
+            and (line.continues or line.level > groups[-1][0].level)
+            and line.kind != "heading"
+        ):
+            groups[-1].append(line)
+    return [Criterion(tuple(group)) for group in groups]
+
+
 SHAPES = (
-    Shape(r"(?:^|/)openspec/specs/(?:[^/]+/)+spec\.md$", _openspec_stories),
+    Shape(r"(?:^|/)openspec/(?:changes/[^/]+/)?specs/(?:[^/]+/)+spec\.md$", _openspec_stories),
     Shape(r"(?:^|/)specs/(?:[^/]+/)+spec\.md$", partial(Page.stories, reader=_spec_kit_story)),
     Shape(r"(?:^|/)epics?(?:[-_][^/]*)?\.md$", partial(Page.stories, reader=_bmad_story)),
     Shape(r"(?:^|/)\.kiro/specs/(?:[^/]+/)+requirements\.md$", partial(Page.stories, reader=_kiro_story)),
+    Shape(r"(?:^|/)\.kiro/specs/(?:[^/]+/)+bugfix\.md$", _bugfix_stories),
 )
