@@ -75,8 +75,8 @@ def test_a_rule_after_a_stray_heading_is_reported(shop, uclens):
     assert "has BR30, which is left out" in uclens("generate-bdd", LOYALTY, "--offline").out
 
 
-def test_requirements_in_a_chapter_of_their_own_reach_the_sub_agents(shop, service, uclens):
-    chapter = "## Non-functional\n\n- A title has 200 letters.\n- UC2 answers at once.\n\n"
+def test_a_further_chapter_reaches_the_sub_agents(shop, service, uclens):
+    chapter = "## Catalogue\n\n- A title has 200 letters.\n- UC2 answers at once.\n\n"
     edit(PAY, "## Change Log", f"{chapter}## Change Log")
     uclens("generate-bdd", PAY, "--yes")
     sent = {next(iter(tasks(request))): request.text for request in service.requests}

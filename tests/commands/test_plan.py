@@ -49,7 +49,18 @@ def test_the_plan_and_its_payloads(uclens, shop):
     plan = uclens("plan", PAY, "--json").json
     assert "  Agent 4 → SHOP-12-UC4: Pay by card" in uclens("plan", PAY).out
     assert snapshot(shop) == before
-    assert set(plan) == {"ticket", "line_count", "mode", "exceeded", "use_cases", "payloads", "estimate"}
+    assert set(plan) == {
+        "ticket",
+        "line_count",
+        "mode",
+        "exceeded",
+        "use_cases",
+        "payloads",
+        "estimate",
+        "requirements",
+        "open_questions",
+        "unread",
+    }
     assert set(plan["estimate"]) == {"input_tokens", "cached_tokens", "output_tokens", "cost_usd"}
     payload, listed = plan["payloads"][3], plan["use_cases"][3]
     context, references = payload.pop("context"), payload.pop("references")

@@ -19,18 +19,24 @@ DOCUMENTS = [
 MARKUP = r"a | b \| *c* <br> <li> <!-- d --> ~~e~~ [f](g) `h` &amp; \ ends it."
 
 
+def answerable(prd):
+    """A question about a sentence of the description is answered in the use case."""
+    own = [item for item in prd.requirements.all if item.summary.role != "sentence"]
+    return [*own, *prd.general.by_id.values()]
+
+
 @pytest.mark.parametrize("path", DOCUMENTS, ids=lambda path: f"{path.parent.name}/{path.stem}")
 def test_every_requirement_and_use_case_takes_an_answer_that_stays_text(path):
     read = partial(read_document, path=path.as_posix().removeprefix(f"{SHAPES.as_posix()}/"))
     prd = read(path.read_text(encoding="utf-8-sig"))
     sentence = decision(MARKUP, "", vietnamese=False)
-    for index, item in enumerate(prd.requirements.all):
+    for index, item in enumerate(answerable(prd)):
         answered = read(in_requirement(prd, item, sentence, read))
-        after = answered.requirements.all
+        after = answerable(answered)
         assert [sentence in answered.text_of(other) for other in after] == [
             n == index for n in range(len(after))
         ]
-        assert [other.full_id for other in after] == [other.full_id for other in prd.requirements.all]
+        assert [other.full_id for other in after] == [other.full_id for other in answerable(prd)]
     for index, use_case in enumerate(prd.use_cases):
         after = read(in_use_case(prd, use_case, sentence, read))
         assert (

@@ -47,7 +47,7 @@ CONSTRUCTS = {
     "vietnamese": "Độc giả được mượn tối đa 5 cuốn và thấy “Đã đủ số sách”.",
 }
 SHARED = {
-    "chapter": "## Non-functional requirements\n\n- A title has at most 200 letters.\n\n"
+    "chapter": "## The catalogue\n\n- A title has at most 200 letters.\n\n"
     "| Page | Seconds |\n|-|-|\n| Loans | 2 |",
     "scope": "## Out of scope\n\n- Loans of 3 maps",
     "wireframe": "## Wireframe\n\n### Loans screen\n\n| Part | Shows |\n|-|-|\n"

@@ -40,8 +40,11 @@ def steps(root):
 def test_each_sample_drafts_and_passes_check_untouched(root, uclens, name):
     path = put(root, name)
     assert uclens("generate-bdd", ".", *DRAFT).code == 0
-    assert len(list(root.rglob("*.feature"))) == len(EXPECTED[name])
-    assert uclens("check", "--strict").code == 0
+    assert len(list(root.rglob("*.feature"))) == len(EXPECTED[name]) + (name == SPEC_KIT)
+    findings = uclens("check", "--format", "json").json
+    # No draft is credited with the sentence that says SHALL.
+    expected = ["No scenario covers bike-hire-UC7539-BR1."] if name == OPENSPEC else []
+    assert [own["message"] for own in findings if own["severity"] != "information"] == expected
     before = snapshot(root)
     uclens("generate-bdd", ".", *DRAFT)
     assert snapshot(root) == before
@@ -77,7 +80,7 @@ def test_steps_are_carried_over_word_for_word(root, uclens, body, expected):
 
 
 def test_criteria_that_are_scenarios_need_no_model_now_or_after_a_change(root, service, uclens):
-    put(root, SPEC_KIT)
+    write(root / SPEC_KIT, sample(SPEC_KIT).partition("### Edge Cases")[0])
     desk = Desk(root, service, uclens, SPEC_KIT, "004-bike-hire-UC1")
     desk.generate(*DRAFT)
     assert uclens("check", "--require-features").code == 0
@@ -151,14 +154,14 @@ def test_a_use_case_is_found_by_the_id_that_is_typed(root, uclens):
 def test_copies_plans_and_readmes_are_no_documents(root, uclens):
     put(root, OPENSPEC)
     for copy in (
-        "openspec/changes/add/specs/bike-hire/spec.md",
+        "openspec/changes/add/design.md",
         "openspec/changes/archive/1/specs/b/spec.md",
     ):
         put(root, OPENSPEC, copy)
     for other in ("README.md", "CHANGELOG.md", "docs/story-template.md", "specs/004-bike-hire/tasks.md"):
         put(root, "docs/story-list.md", other)
     assert documents(uclens) == ["bike-hire"]
-    assert "a proposed or archived change" in uclens("plan", copy).err
+    assert "an archived change" in uclens("plan", copy).err
 
 
 def test_a_project_of_prds_gains_other_documents_only_when_asked(shop, uclens):

@@ -45,7 +45,10 @@ def tasks(request):
         lists = {" ".join(name.replace(",", "").split()[:2]): ids.split(", ") for name, ids in lines.items()}
         own = before.partition("<existing_feature>")[2]
         blocks = re.findall(r"# Covers: (.*)\n.*-(SC\d+)\n.*business_rules: (.*)", own)
-        covers = {key: re.findall(r"AC-UI\d+|[AB][CR]\d+|S\d+:[\w-]+", f"{a} {b}") for a, key, b in blocks}
+        covers = {
+            key: re.findall(r"AC-UI\d+|[AB][CR]\d+|S\d+:[\w-]+|(?:N?FR|SC|EC|GR)-?\d+", f"{a} {b}")
+            for a, key, b in blocks
+        }
         found[lines["Use case"]] = lists | {"existing": covers}
     return found
 

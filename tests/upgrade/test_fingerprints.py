@@ -53,10 +53,13 @@ def stale_use_cases(path):
 def test_no_feature_is_out_of_date_before_or_after_a_sync(release, uclens):
     states = {uc_id: feature["state"] for uc_id, feature in traced(uclens).items()}
     assert len(states) == FEATURES[release]
-    # The first release did not read all that has to be covered today.
-    assert set(states.values()) == (
-        {"up-to-date", "not-covered"} if release == "format-1" else {"up-to-date"}
-    )
+    # Neither release read all that has to be covered today.
+    assert set(states.values()) == {"up-to-date", "not-covered"}
+    if release == "format-2":
+        missing = {
+            uc_id: feature["missing"] for uc_id, feature in traced(uclens).items() if feature["missing"]
+        }
+        assert missing == {"bike-hire-UC7539": ["bike-hire-UC7539-BR1"]}
     assert uclens("sync").code == 0
     assert {uc_id: feature["state"] for uc_id, feature in traced(uclens).items()} == states
 

@@ -9,6 +9,7 @@ import pytest
 from openpyxl import load_workbook
 
 from tests.features.desk import record
+from tests.support.authors import tasks
 from tests.support.command import edit, feature_of, ledger_of, rows_of, snapshot
 from tests.upgrade.pending import RECORD, end_the_batch, outcomes
 
@@ -50,22 +51,31 @@ def tags(project):
 
 def test_it_opens_with_no_request_and_no_write(project, service, uclens):
     before = snapshot(project)
-    ran = uclens("generate-bdd", ".", "--yes", "--json")
+    ran = uclens("generate-bdd", "specs", ".kiro", "--yes", "--json")
     waiting = {uc_id for uc_id, outcome in outcomes(ran).items() if outcome != "unchanged"}
-    assert (len(outcomes(ran)), waiting) == (7, {"CARE-7-UC2", "CARE-7-UC3"})
+    assert (len(outcomes(ran)), waiting) == (6, {"CARE-7-UC2", "CARE-7-UC3"})
     assert service.requests == []
     assert snapshot(project) == before
 
 
+def test_only_the_sentence_that_the_release_did_not_read_is_asked_for(project, service, uclens):
+    uclens("generate-bdd", "openspec", "--yes")
+    task = tasks(service.requests[0])["refills-UC8614"]
+    assert (task["Not covered"], {"Check and", "Changed since"} & task.keys()) == (["BR1"], set())
+    assert traced(uclens)["refills-UC8614"]["state"] == "up-to-date"
+
+
 def test_states_and_verdicts_are_those_that_the_release_gave(project, uclens):
-    assert {uc_id: feature["state"] for uc_id, feature in traced(uclens).items()} == REPORTED["states"]
+    states = {uc_id: feature["state"] for uc_id, feature in traced(uclens).items()}
+    assert states == REPORTED["states"] | {"refills-UC8614": "not-covered"}
     assert verdicts(uclens) == VERDICTS
 
 
 def test_check_finds_what_the_release_found(project, uclens):
     found = uclens("check", "--format", "json").json
     named = [[Path(finding["path"]).name, finding["code"], finding["severity"]] for finding in found]
-    assert sorted(named) == REPORTED["findings"]
+    newly_read = ["refills-UC8614-request-a-refill.feature", "missing-coverage", "warning"]
+    assert sorted(named) == sorted([*REPORTED["findings"], newly_read])
 
 
 @pytest.mark.parametrize(

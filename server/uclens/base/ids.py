@@ -16,7 +16,7 @@ GENERAL = "general"
 """The kind of an id such as `FR-001`, `NFR2` or `EC3`. It is spelt as its document spells it."""
 GENERAL_ID = (
     r"(?:(?:N?FR|RN?F|REQ|EC|GR)(?:-[A-Z][A-Z0-9]{0,11}){0,2}?(?:-[A-Z]?)?|SC-)"
-    r"\d{1,6}(?:[.-]\d{1,3}){0,3}[a-z]?(?![^\W_])"
+    r"\d{1,6}(?:[.-]\d{1,3}){0,3}[a-z]?(?![^\W_]|[\d.-]{0,12}-UC-?\d)"
 )
 _GENERAL_ID = re.compile(rf"(?<![\w-]){GENERAL_ID}")
 _ID = re.compile(

@@ -33,7 +33,7 @@ _TOPICS: dict[Topic, str] = {
     "general": (
         r".*(?:\bnon ?functional|\bnfrs?\b|phi chuc nang|\bn(?:ao|o|on) f[ou]nc\w+|非功能|非機能).*"
         r"|(?!(?:.* )?functional )(?:\w+ ){0,4}(?:requirements|constraints|business rules|quality attributes)"
-        r"|success criteria|measurable outcomes|error handling|security|performance|accessibility|usability"
+        r"|success (?:criteria|metrics)|measurable outcomes|error handling|security|performance|accessibility|usability"
         r"|reliability|scalability|yeu cau(?! chuc nang)(?: \w+){0,4}|(?:cac )?rang buoc.*|quy tac nghiep vu"
         r"|tieu chi thanh cong|bao mat|hieu nang|requisitos(?! funciona)(?: \w+){0,2}|regras de negocio"
     ),
@@ -51,7 +51,7 @@ _WITH_ITEMS: tuple[Topic, ...] = ("functional", "general", "edge cases")
 
 _OBLIGES = re.compile(
     r"(?<!priority: )\b(?:shall|must)\b(?![ -]haves?\b|\s*(?:\||$))"
-    r"|(?<!không )(?<!bên )(?<!tay )(?<!góc )\bphải\b"
+    r"|(?<!không )(?<!chưa )(?<!tiền )(?<!bên )(?<!tay )(?<!góc )\bphải\b"
     r"|\b(?:deben?|deberán?|devem?|deverá|doit|doivent|muss|müssen|musi)\b|必须|必須|なければならない",
     re.I,
 )
@@ -161,9 +161,11 @@ def _opening_id(line: Line) -> re.Match[str] | None:
 
 
 def _under(heading: Line | None, body: list[Line], topic: Topic) -> list[Statement]:
-    """List the statements under a heading. One with an id is itself a statement, unless it groups others."""
+    """List the statements under a heading. One with an id is itself one, unless it is a title or a group."""
     statements = list(_statements(body, topic))
-    if not (heading and _opening_id(heading)) or any(own.typed_id for own in statements):
+    if not (heading and heading.level > 1 and _opening_id(heading)) or any(
+        own.typed_id for own in statements
+    ):
         return statements
     details = [_as_text(line) for line in body if line.kind != "head"]
     return [_statement([heading, *details], topic)] if details or obliges(heading.text) else []

@@ -214,9 +214,13 @@ class FeatureStatus:
         return next(filter(waives, self.feature.notes["waive"]))
 
     def about(self, question: Note) -> list[str]:
-        """List today's ids of the PRD's requirements that a question names."""
+        """List today's ids of the PRD's requirements that a question names.
+
+        A sentence of the description is left out, since its answer goes into the description.
+        """
         goals = (self.goals.items.get(self.current_id(cite.id) or "") for cite in question.cites)
-        return [goal.id for goal in goals if goal and (goal.is_rule or goal.is_criterion or goal.is_stated)]
+        own = (goal for goal in goals if goal and not goal.is_a_sentence)
+        return [goal.id for goal in own if goal.is_rule or goal.is_criterion or goal.is_stated]
 
     @cached_property
     def answered(self) -> list[Note]:

@@ -8,6 +8,7 @@ from uclens.base.ids import GENERAL, mentions_with_general
 from uclens.base.text import fold
 from uclens.documents.document import Document
 from uclens.documents.general import GeneralRequirement
+from uclens.documents.links import Requirements
 from uclens.documents.outline import UseCase
 
 MOST_OFFERED = 16
@@ -50,6 +51,15 @@ def _weights(items: list[GeneralRequirement]) -> dict[str, list[tuple[str, float
     return weights
 
 
+def _concerned(general: dict[str, GeneralRequirement], known: Requirements) -> dict[str, set[str]]:
+    """Give the numbers of the use cases that each requirement speaks of, for those that cite any id."""
+    found = {}
+    for item_id, item in general.items():
+        if numbers := set[str]().union(*map(known.users, item.definition.cites)):
+            found[item_id] = numbers
+    return found
+
+
 def _plain_id(item_id: str) -> str:
     return re.sub(r"-|(?<!\d)0+(?=\d)", "", item_id)
 
@@ -57,7 +67,7 @@ def _plain_id(item_id: str) -> str:
 def offered_to(prd: Document, use_case: UseCase) -> list[GeneralRequirement]:
     """List the general requirements that bear most on a use case, in the document's order.
 
-    Those that it names come first, and then those of which its text has the most words.
+    Those that it names, or that name it, come first, and then those of which its text has the most words.
     """
     general = prd.general.by_id
     if not general or prd.is_general(use_case):
@@ -71,6 +81,11 @@ def offered_to(prd: Document, use_case: UseCase) -> list[GeneralRequirement]:
             scores[item_id] += weight
     if named := {_plain_id(own.id) for own in mentions_with_general(text) if own.kind == GENERAL}:
         scores |= {item_id: math.inf for item_id in general if _plain_id(item_id) in named}
+    for item_id, numbers in prd.derived.of("concerned", _concerned, general, prd.requirements).items():
+        if use_case.number in numbers:
+            scores[item_id] = math.inf
+        elif scores.get(item_id, math.inf) < math.inf:
+            del scores[item_id]
     chosen, room = [], MOST_CHARACTERS
     for item_id in sorted(scores, key=lambda item_id: -scores[item_id])[:MOST_OFFERED]:
         if (size := len(general[item_id].definition.text)) <= room:

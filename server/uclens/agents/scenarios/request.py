@@ -24,6 +24,14 @@ _OF_THE_DOCUMENT = (
     "This is no use case, but the general requirements that no use case's scenario covers. "
     "Test those under “Must cover” and nothing else, with no story, no background and no journey."
 )
+_OF_THE_GENERAL = (
+    "No scenario may contradict one of the general requirements. Name one in `covers` only if it is listed "
+    "above and your scenarios test all that it says. What you leave goes to another author."
+)
+_MAY_WAIVE = (
+    "Propose in `waivers`, with a short reason and no scenario, any of these that no test could show "
+    "(a business target, a choice of technology, a rule for the team; not what is merely hard to test)"
+)
 _ANSWERED = (
     "Answered by the product owner, in a last sentence that overrides the rest of the requirement. "
     "Drop the question that it settles, and replace the scenarios that needed that decision"
@@ -225,7 +233,7 @@ def _task(assignment: Assignment, repair: Repair | None) -> str:
         "May cover": [
             goal.id for goal in update.in_view if not goal.required and goal.id not in update.excused
         ],
-        "May propose to waive": update.may_waive,
+        _MAY_WAIVE: update.may_waive,
         "A person chose to leave these without a scenario, so write none": (
             [] if status.goals.are_general else update.left_alone
         ),
@@ -253,6 +261,8 @@ def _task(assignment: Assignment, repair: Repair | None) -> str:
     lines = [f"Use case: {assignment.uc_id}"] + [
         f"{name}: {', '.join(ids)}" for name, ids in lists.items() if ids
     ]
+    if assignment.references.general_requirements:
+        lines.append(_OF_THE_GENERAL)
     if status.goals.are_general:
         lines.append(_OF_THE_DOCUMENT)
     elif not feature.scenarios or update.disposable:
