@@ -33,8 +33,9 @@ _TOPICS: dict[Topic, str] = {
     "general": (
         r".*(?:\bnon ?functional|\bnfrs?\b|phi chuc nang|\bn(?:ao|o|on) f[ou]nc\w+|非功能|非機能).*"
         r"|(?!(?:.* )?functional )(?:\w+ ){0,4}(?:requirements|constraints|business rules|quality attributes)"
-        r"|success (?:criteria|metrics)|measurable outcomes|error handling|security|performance|accessibility|usability"
-        r"|reliability|scalability|yeu cau(?! chuc nang)(?: \w+){0,4}|(?:cac )?rang buoc.*|quy tac nghiep vu"
+        r"|success (?:criteria|metrics)|measurable outcomes|error handling|security|performance"
+        r"|accessibility|usability|reliability|scalability"
+        r"|yeu cau(?! chuc nang)(?: \w+){0,4}|(?:cac )?rang buoc.*|quy tac nghiep vu"
         r"|tieu chi thanh cong|bao mat|hieu nang|requisitos(?! funciona)(?: \w+){0,2}|regras de negocio"
     ),
     "functional": (
