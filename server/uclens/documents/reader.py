@@ -117,7 +117,7 @@ def excerpt(text: str) -> str:
 
 _MAY_BE_A_PRD = re.compile(r"(?i)uc[ _-]?[\d:]|prd[\W_]{0,3}id|m[aã]\W{0,2}prd")
 _MAY_HAVE_STORIES = re.compile(
-    r"^#[^\n]*\d|UC|FR|REQ|^#[^\n]*(?i:requirement|behavio)|(?i:acceptance|criteri|flow|scenario)|[^\x00-\x7f\W]",
+    r"^#[^\n]*\d|UC|FR|REQ|^#[^\n]*(?i:requirement|behavio)|[A-Z]-\d|(?i:acceptance|criteri|flow|scenario)|[^\x00-\x7f\W]",
     re.M,
 )
 _MAY_BE_A_LABEL = re.compile(

@@ -48,6 +48,7 @@ _TOPICS: dict[Topic, str] = {
     ),
 }
 _TOPIC_PATTERNS = {topic: re.compile(names) for topic, names in _TOPICS.items()}
+_OF_THE_OVERVIEW = ("summary", "story", "scope", "dependencies", "conventions", "wireframe", "notes")
 _WITH_ITEMS: tuple[Topic, ...] = ("functional", "general", "edge cases")
 
 _OBLIGES = re.compile(
@@ -59,6 +60,10 @@ _OBLIGES = re.compile(
 _OPENING_ID = re.compile(
     rf"\W{{0,4}}(?:\d{{1,3}}(?:\.\d{{1,3}}){{0,3}}\.? )?(?P<id>{GENERAL_ID}|SC\d{{1,6}}\b)"
     r"(?!\s?(?:[,/&]|[–—-]\s?(?:[A-Z]{2,3}-?)?\d{1,4}\b(?! \w)))\]?(?P<mark>\s?[:：.)–—-])?\s*"
+)
+_ANY_ID = re.compile(r"\W{0,4}(?!(?:AC|BR|UC|SC|TC|ADR)-)[A-Z]{1,12}(?:-[A-Z]{1,12}){0,3}-\d{1,4}\b")
+_REQUIREMENT_COLUMN = re.compile(
+    r"(?:functional )?requirements?(?: description| statement)?|(?:mo ta )?yeu cau"
 )
 _SENTENCE_END = re.compile(r"(?<=[。？])|(?<=\?) ")
 _LEADING_LABEL = re.compile(r"[^:：?？.]{1,60}[:：]\s*")
@@ -145,8 +150,10 @@ def _topic_named(text: str) -> Topic | None:
     for topic, pattern in _TOPIC_PATTERNS.items():
         if any(map(pattern.fullmatch, names)):
             return topic
-    if part := part_named(text):
-        return "excluded" if part == "changelog" else "other"
+    if (part := part_named(text)) == "changelog":
+        return "excluded"
+    if part in _OF_THE_OVERVIEW and ":" not in text.rstrip(":"):  # `Epic 4: Notes` names a feature.
+        return "other"
     return "general" if block_named(text) == "criteria" else None
 
 
@@ -183,16 +190,24 @@ def _statements(lines: Sequence[Line], of_chapter: Topic) -> Iterator[Statement]
         if first.kind == "paragraph" and not (first.level or has_an_id or obliges(text)):
             topic = (_topic_named(text) or of_chapter) if _is_a_label(text) else topic
             continue
-        if first.kind == "head" or topic == "excluded" or not (has_an_id or topic in _WITH_ITEMS):
+        own_topic = "functional" if topic == "other" and _has_a_teams_id(first, text) else topic
+        if first.kind == "head" or topic == "excluded" or not (has_an_id or own_topic in _WITH_ITEMS):
             continue
         details = _details(first, text, _after(lines, index - 1))
         is_a_group = not has_an_id and topic != "edge cases" and _is_a_label(text) and not obliges(text)
         if details and (is_a_group or any(map(_opening_id, details))):
             continue
         index += len(details)
-        statement = _statement(own + details, topic)
+        statement = _statement(own + details, own_topic)
         if not (_NOTHING.fullmatch(statement.text) or only_ids(statement.text)):
             yield statement
+
+
+def _has_a_teams_id(first: Line, text: str) -> bool:
+    """Tell whether an item is plainly a requirement, under an id of the team's own such as `CART-001`."""
+    if not _ANY_ID.match(text):
+        return False
+    return obliges(text) or any(_REQUIREMENT_COLUMN.fullmatch(label(name)) for name in first.header)
 
 
 def _after(lines: Sequence[Line], index: int) -> Iterator[Line]:

@@ -13,7 +13,7 @@ from uclens.documents.shapes.page import Criterion, Heading, Stories
 from uclens.documents.shapes.story_list import story_named
 from uclens.documents.statements import Statement, is_functional, passages_in
 
-MAY_BE_A_LIST = re.compile(r"\b(?:FR|RF|REQ)[-\d]|(?i:functional req|chức năng)")
+MAY_BE_A_LIST = re.compile(r"\b(?:FR|RF|REQ)[-\d]|(?i:functional|chức năng|\| ?requirement|shall)")
 """A quick test that spares most other Markdown the search for requirements."""
 
 

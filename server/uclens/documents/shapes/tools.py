@@ -60,7 +60,8 @@ def _openspec_story(section: Section) -> Story | None:
 
     Each sentence above them that says SHALL or MUST is a rule.
     """
-    if not (match := _OPENSPEC_HEADING.fullmatch(section.heading.text)):
+    match = _OPENSPEC_HEADING.fullmatch(section.heading.text)
+    if not match or (section.heading.level == 1 and match[0].lower().startswith("requirements")):
         return None
     level = section.heading.level + 1
     criteria = [
@@ -102,7 +103,7 @@ def _kiro_story(section: Section) -> Story | None:
     # Where the label is translated, the criteria still say SHALL.
     says_shall = any("SHALL" in line.text for line in section.body)
     criteria = list_items(under_the_label or (section.body if says_shall else []))
-    if not (criteria or match[0].startswith("Requirement")):
+    if not ((criteria and section.heading.level > 1) or match[0].startswith("Requirement")):
         return None
     return Story(match["number"], match["name"] or _wish(section), criteria)
 
