@@ -113,8 +113,17 @@ def _story(words):
     return f"{heading}\n\n{words.story}\n\n#### Acceptance Criteria\n\n{criteria}"
 
 
-def _repeating(opening, section):
-    return lambda count: "\n".join([opening, *(section(_Words(number)) for number in range(1, count + 1))])
+def _repeating(opening, section, closing=""):
+    def document(count):
+        return "\n".join([opening, *(section(_Words(number)) for number in range(1, count + 1))]) + closing
+
+    return document
+
+
+def _general(form, count=40):
+    """A chapter of functional requirements, which stand outside the use cases."""
+    items = (form.format(number, _Words(-number).event()) for number in range(1, count + 1))
+    return "\n## Functional Requirements\n\n" + "".join(items)
 
 
 class Shape(NamedTuple):
@@ -138,11 +147,18 @@ SHAPES = {
     ),
     "Spec Kit": Shape(
         "specs/001-lending/spec.md",
-        _repeating("# Feature Specification: Lending\n\n## User Scenarios & Testing\n", _spec_kit),
+        _repeating(
+            "# Feature Specification: Lending\n\n## User Scenarios & Testing\n",
+            _spec_kit,
+            _general("- **FR-{:03}**: It MUST be logged when {}.\n"),
+        ),
     ),
     "OpenSpec": Shape(
         "openspec/specs/lending/spec.md", _repeating("# Lending\n\n## Requirements\n", _openspec)
     ),
-    "BMAD": Shape("_bmad-output/planning-artifacts/epics.md", _repeating("# Lending - Epics\n", _bmad)),
+    "BMAD": Shape(
+        "_bmad-output/planning-artifacts/epics.md",
+        _repeating("# Lending - Epics\n" + _general("FR{}: It is logged when {}.\n"), _bmad),
+    ),
     "story list": Shape("docs/stories.md", _repeating("# Lending stories\n", _story)),
 }

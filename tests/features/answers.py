@@ -14,7 +14,11 @@ def answering(answer):
     async def choose(_terminal, question, choices):
         return answer(question, choices)
 
+    async def confirm(_terminal, question):
+        return answer(question, ["yes", "no"]) == "yes"
+
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(Terminal, "can_ask", lambda _terminal: True)
         patch.setattr(Terminal, "choose", choose)
+        patch.setattr(Terminal, "confirm", confirm)
         yield

@@ -18,6 +18,7 @@ from uclens.agents.importer.source import read_source
 from uclens.agents.llm import UnreadableReply
 from uclens.agents.llm.request import read_json
 from uclens.agents.scenarios.migrations import UpgradedReply
+from uclens.agents.scenarios.offers import offered_to
 from uclens.base.conflicts import conflict_with, sides
 from uclens.base.errors import InputError
 from uclens.base.packages import Unreadable
@@ -58,8 +59,9 @@ class Parser(NamedTuple):
 def document(text):
     prd = read_document(text, path="docs/loans.md")
     document_diagnostics(prd, Complexity(len(prd.use_cases), prd.line_count, 3, 300), _DICTIONARY)
-    for use_case in prd.use_cases:
+    for use_case in prd.all_use_cases:
         goals_with_design(prd, use_case, _DESIGN)
+        offered_to(prd, use_case)
 
 
 def dictionary(text):

@@ -138,8 +138,8 @@ class _Sync:
             "folder": project.relative(retired_folder(project)),
         }
         question = _(
-            "No PRD has the use case of {paths} any more.\n"
-            "Retire each with its ledger to {folder}? People's results are kept."
+            "No PRD has the use case of {paths} any more. People's results are kept either way.\n"
+            "Retire each with its ledger to {folder}?"
         )
         if not (
             self.retires

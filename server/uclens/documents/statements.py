@@ -61,6 +61,7 @@ _OPENING_ID = re.compile(
     rf"\W{{0,4}}(?:\d{{1,3}}(?:\.\d{{1,3}}){{0,3}}\.? )?(?P<id>{GENERAL_ID}|SC\d{{1,6}}\b)"
     r"(?!\s?(?:[,/&]|[–—-]\s?(?:[A-Z]{2,3}-?)?\d{1,4}\b(?! \w)))\]?(?P<mark>\s?[:：.)–—-])?\s*"
 )
+_NAME = re.compile(r"\([^()]{1,80}\)\s?[:：]")
 _ANY_ID = re.compile(r"\W{0,4}(?!(?:AC|BR|UC|SC|TC|ADR)-)[A-Z]{1,12}(?:-[A-Z]{1,12}){0,3}-\d{1,4}\b")
 _REQUIREMENT_COLUMN = re.compile(
     r"(?:functional )?requirements?(?: description| statement)?|(?:mo ta )?yeu cau"
@@ -165,7 +166,9 @@ def is_functional(typed_id: str) -> bool:
 def _opening_id(line: Line) -> re.Match[str] | None:
     """Match the id that a line starts with. Inside a paragraph, only a colon or bold type makes it one."""
     match = _OPENING_ID.match(line.text)
-    return match if match and (not line.continues or line.bold or match["mark"]) else None
+    if match and line.continues and not (line.bold or match["mark"] or _NAME.match(line.text, match.end())):
+        return None
+    return match
 
 
 def _under(heading: Line | None, body: list[Line], topic: Topic) -> list[Statement]:

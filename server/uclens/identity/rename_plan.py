@@ -370,6 +370,9 @@ class _Planner:
         if path not in self.markdown and not self._design_changes(ref):
             return None
         before, after = (goals.including(goals.general) for goals in (ref.goals(), self._goals_after(ref)))
+        after = after.leaving(
+            [key for key, goal in before.items.items() if goal.is_general and not goal.required]
+        )
         item, scope = self.renaming.item, home.prd.scope(home.use_case)
         new_id = self.renaming.short_id if item in scope.criteria + scope.rules else str
         return Fingerprints(before, after, new_id)

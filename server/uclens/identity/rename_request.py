@@ -304,7 +304,7 @@ def _meanings(prds: dict[Path, Document], old: TypedId, new: TypedId) -> list[tu
             for item in prd.requirements.candidates(old.mention, None):
                 ticket = item.home.ticket if item.home else prd.ticket
                 found.append((path, Renaming(old.kind, ticket, prd, old.mention.number, new.digits, item)))
-        elif use_case := prd.find(old.text):
+        elif use_case := prd.outline.find(old.text):
             found.append((path, Renaming("UC", use_case.ticket, prd, use_case.number, new.digits)))
     return found
 
