@@ -11,7 +11,7 @@ from typing import NamedTuple
 from uclens.base.ids import uc_key
 from uclens.base.markdown import Line
 from uclens.base.memo import Latest
-from uclens.documents.chunk import Chunks, Skeleton, cited_ids
+from uclens.documents.chunk import Chunk, Chunks, Skeleton, cited_ids
 from uclens.documents.labels import Part, read_metadata
 from uclens.documents.use_case_heading import UseCaseHeading, garbled_heading
 
@@ -221,13 +221,23 @@ def _well_formed(skeletons: list[Skeleton], metadata: dict[Part, str]) -> tuple[
     return outline, list(_malformed(outline, headings))
 
 
-def outline_around(chunks: Chunks, ticket: str, use_cases: list[UseCase]) -> Outline:
-    """Read the title, metadata and chapters of a document whose use cases another reader found."""
-    outline = Outline(ticket=ticket, use_cases=use_cases)
+def metadata_above(chunks: Chunks, line: int) -> dict[Part, str]:
+    """Read the metadata down to a line, which is that of the first use case that a shape's reader found."""
+    metadata: dict[Part, str] = {}
     for top, chunk in chunks:
-        if top < use_cases[0].first:
-            outline.metadata = read_metadata(chunk.between(0, use_cases[0].first - top)) | outline.metadata
-    candidates, has_words = _joined([chunk.skeleton for _top, chunk in chunks])
+        if top >= line:
+            break
+        metadata = chunk.remembered(_metadata_down_to, min(line - top, chunk.height)) | metadata
+    return metadata
+
+
+def _metadata_down_to(chunk: Chunk, line: int) -> dict[Part, str]:
+    return read_metadata(chunk.between(0, line))
+
+
+def read_around_use_cases(outline: Outline, skeletons: list[Skeleton]) -> None:
+    """Add the title and the chapters to an outline whose use cases a shape's reader found."""
+    use_cases, (candidates, has_words) = outline.use_cases, _joined(skeletons)
     headings = [entry for entry in candidates if entry[1].opens_a_section]
     opens = _within(use_cases, [number for number, _line, _uc, _part in headings])
     for index, (number, line, _uc, part) in enumerate(headings):
@@ -238,7 +248,6 @@ def outline_around(chunks: Chunks, ticket: str, use_cases: list[UseCase]) -> Out
             outline.title, outline.title_line = line.text, number
         elif part:
             _add_chapter(outline, part, number, _section_end(headings, opens, index, has_words))
-    return outline
 
 
 def _within(use_cases: list[UseCase], lines: list[int]) -> list[bool]:

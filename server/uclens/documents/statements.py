@@ -125,8 +125,11 @@ def _read_chunk(chunk: Chunk, chapters: _Chapters) -> tuple[list[Passage], _Chap
         if not body and not (heading and _opening_id(heading)):
             continue
         prose = [line for line in body if line.is_prose and line.text and not line.quoted]
+        # Definitions are slow to read, and most chapters have no statement to tell from them.
+        if topic == "excluded" or not _under(heading, prose, topic):
+            continue
         free = [line for line in prose if line.number not in chunk.defining_lines]
-        if topic != "excluded" and (statements := _under(heading, free, topic)):
+        if statements := _under(heading, free, topic):
             passages.append(Passage(heading, tuple(statements)))
     return passages, chapters
 

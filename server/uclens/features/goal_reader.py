@@ -100,7 +100,8 @@ def goals_of(
 ) -> CoverageGoals:
     """Read a use case's goals. Without `screens`, as on the `system` platform, no wireframe counts."""
     if prd.is_general(use_case):
-        return _of_the_document(prd, use_case)
+        shared = prd.conventions_narrative, prd.shared_text.digests("")
+        return prd.latest.of("document's goals", _of_the_document, use_case, general_goals(prd), *shared)
     given, scope = tuple(design or ()), prd.scope(use_case)
     resolver = _Resolver(prd, use_case, scope.criteria + scope.rules)
     linked = [_linked(prd, item, resolver) for item in scope.criteria + scope.rules]
@@ -142,11 +143,13 @@ def _general_goal(definition: Definition) -> Goal:
     )
 
 
-def _of_the_document(prd: Document, use_case: UseCase) -> CoverageGoals:
+def _of_the_document(
+    use_case: UseCase, general: Mapping[str, Goal], conventions: str, shared: tuple[str, ...]
+) -> CoverageGoals:
     """Read the goals of the feature for the general requirements, which are all of them."""
-    general, no_lines = general_goals(prd), LineRange(())
+    no_lines = LineRange(())
     items = {key: goal._replace(required=True) for key, goal in general.items()}
-    around = _Surroundings(no_lines, [], (), [], prd.conventions_narrative, prd.shared_text.digests(""))
+    around = _Surroundings(no_lines, [], (), [], conventions, shared)
     context = {name: own for name, own in _context(around).items() if name not in ("section", "wireframe")}
     format_1 = Format1(no_lines, [], "", frozenset())
     return CoverageGoals(use_case, items, context, {}, format_1, general=general, are_general=True)

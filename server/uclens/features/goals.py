@@ -194,6 +194,10 @@ class CoverageGoals:
         """Tell whether an id names a design item that cannot be judged, because `design_known` is false."""
         return not self.design_known and (":" in item_id or item_id.startswith("AC-UI"))
 
+    def is_the_same(self, other: "CoverageGoals") -> bool:
+        """Tell whether `other` equals these goals in every way, their order and their place included."""
+        return self == other and self.format_1 == other.format_1 and list(self.items) == list(other.items)
+
     def asks_the_same(self, other: "CoverageGoals") -> bool:
         """Tell whether `other` has the same goals in the same order, and the same context and design.
 

@@ -102,27 +102,17 @@ class FeatureRef:
         if (feature := self.feature()) is None:
             return None
         try:
-            goals = self.goals().named_by(feature)
+            goals = self.goals()
         except InputError:
             return None
-        # After a keystroke, nearly every use case asks the same of its feature as before.
-        last = self.project.workspace.memo.get(
-            (self.feature_path, FeatureStatus), self._first_status, feature, goals
-        )
-        if last[0].goals is not goals:
-            is_alike = last[0].goals.asks_the_same(goals)
-            # Unlike `replace`, a copy keeps what the status has worked out.
-            last[0] = copy(last[0]) if is_alike else feature_status(feature, goals)
-            last[0].goals = goals if is_alike else last[0].goals
-        return last[0]
+        return self.project.workspace.memo.get(
+            (self.feature_path, FeatureStatus), self._tracker, feature
+        ).against(goals)
 
-    def _first_status(self, feature: Feature, goals: CoverageGoals) -> list[FeatureStatus]:
-        """Return a one-item list with the feature's status, which `status` memoises and updates in place.
-
-        The feature is read here so that the memo drops the list when the feature changes.
-        """
+    def _tracker(self, feature: Feature) -> "_StatusTracker":
+        """Make the feature's tracker. The feature is read here so that the memo drops it on a change."""
         self.feature()
-        return [feature_status(feature, goals)]
+        return _StatusTracker(feature)
 
     def verdicts(self) -> Verdicts:
         """Judge the feature, its requirements and its scenarios."""
@@ -235,6 +225,27 @@ class FeatureRef:
             gherkin_language=settings.uclens.gherkin_language,
             vietnamese=is_vietnamese(self.prd.source(self.use_case.first, self.use_case.last)),
         )
+
+
+class _StatusTracker:
+    """Keeps a feature's status from one keystroke to the next, when nearly every use case asks the same."""
+
+    def __init__(self, feature: Feature) -> None:
+        self._feature = feature
+        self._last: tuple[CoverageGoals, FeatureStatus] | None = None
+
+    def against(self, goals: CoverageGoals) -> FeatureStatus:
+        """Return the feature's status against a use case's goals and the general requirements it names."""
+        earlier, status = self._last or (None, None)
+        if not (earlier and status and (earlier is goals or earlier.is_the_same(goals))):
+            named = goals.named_by(self._feature)
+            if status and status.goals.asks_the_same(named):
+                status = copy(status)  # Unlike `replace`, a copy keeps what the status has worked out.
+                status.goals = named
+            else:
+                status = feature_status(self._feature, named)
+        self._last = goals, status
+        return status
 
 
 def _others_claim(

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import lru_cache
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
@@ -82,7 +83,7 @@ class Project:
             self._memo.drop((self, path, "prd"))
 
     def relative(self, path: Path) -> str:
-        return path.relative_to(self.root).as_posix() if path.is_relative_to(self.root) else path.as_posix()
+        return _relative(path, self.root)
 
     def confine(self, path: Path) -> Path:
         """Return a path, or raise an `InputError` if it leaves the project once its symlinks are followed."""
@@ -359,3 +360,8 @@ def _merged(reader: Callable[[str], T], path: Path) -> Callable[[str], T]:
 
 def _file_name(text: str) -> str:
     return re.sub(r"[^\w.-]+", "-", text).strip(".-")[:80]
+
+
+@lru_cache(maxsize=256)  # Each keystroke asks several times, and `pathlib` is slow at it.
+def _relative(path: Path, root: Path) -> str:
+    return (path.relative_to(root) if path.is_relative_to(root) else path).as_posix()
