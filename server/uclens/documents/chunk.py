@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal, NamedTuple, TypeVar
 
+from uclens.base.conflicts import first_marker
 from uclens.base.ids import (
     TWO_PART_ID,
     Mention,
@@ -198,6 +199,11 @@ class Chunk:
     def typed(self) -> list[str]:
         """The chunk's lines as they were typed."""
         return self._text.split("\n")
+
+    @cached_property
+    def conflict_marker(self) -> int | None:
+        """The line of the first marker of a merge conflict, if there is one."""
+        return first_marker(self._text)
 
     @cached_property
     def skeleton(self) -> Skeleton:

@@ -15,7 +15,7 @@ from uclens.base.ids import GENERAL, Mention
 from uclens.base.markdown import Line
 from uclens.base.memo import Latest
 from uclens.base.text import is_vietnamese
-from uclens.documents.chunk import Chunk, Chunks, Definition, DefinitionSummary, paragraphs
+from uclens.documents.chunk import Chunks, Definition, DefinitionSummary, paragraphs
 from uclens.documents.links import Requirement
 from uclens.documents.outline import Outline, UseCase
 from uclens.documents.statements import Passage, Statement, passages_in
@@ -37,7 +37,7 @@ class GeneralRequirement(Requirement):
 
 
 class GeneralRequirements:
-    """Reads a document's general requirements, as far as they are asked for: a lens needs only the first."""
+    """Reads a document's general requirements, as far as they are asked for: a lens needs no ids."""
 
     def __init__(self, outline: Outline, chunks: Chunks, latest: Latest) -> None:
         """Take `chunks` as they are typed, without the criteria that a shape's reader found in them."""
@@ -46,7 +46,7 @@ class GeneralRequirements:
     @cached_property
     def use_case(self) -> UseCase | None:
         """The use case that stands for them, at the heading of the first. None if there are none."""
-        for top, (heading, statements) in self._passages():
+        for top, (heading, statements) in self._passages:
             if first := next((own for own in statements if not own.is_a_question), None):
                 line, ticket = top + (heading or first.lines[0]).number, self._outline.ticket
                 number = next(own for own in ("0", "0a", "0b", "0z") if own not in self._outline.by_number)
@@ -58,13 +58,13 @@ class GeneralRequirements:
     @cached_property
     def by_id(self) -> dict[str, GeneralRequirement]:
         """The requirements, in the document's order."""
-        return self._latest.of("general requirements", _numbered, self._all_passages)
+        return self._latest.of("general requirements", _numbered, self._passages)
 
     @cached_property
     def questions(self) -> list[tuple[int, str]]:
         """The line and the text of each edge case that only asks a question."""
         found = []
-        for top, passage in self._all_passages:
+        for top, passage in self._passages:
             found += [
                 (top + own.lines[0].number, own.text) for own in passage.statements if own.is_a_question
             ]
@@ -73,7 +73,7 @@ class GeneralRequirements:
     @cached_property
     def lines(self) -> frozenset[int]:
         """The numbers of the lines that the requirements and the questions take up."""
-        return self._latest.of("general lines", _lines_of, self._all_passages)
+        return self._latest.of("general lines", _lines_of, self._passages)
 
     def at(self, line: int) -> GeneralRequirement | None:
         """Find the requirement that a line is part of."""
@@ -81,20 +81,18 @@ class GeneralRequirements:
         return next(found, None) if line in self.lines else None
 
     @cached_property
-    def _all_passages(self) -> list[tuple[int, Passage]]:
-        return list(self._passages())
-
-    def _passages(self) -> Iterator[tuple[int, Passage]]:
-        """Yield the passages that are neither a use case's, nor history, nor under a mistyped heading."""
-        outline = self._outline
+    def _passages(self) -> list[tuple[int, Passage]]:
+        """The passages that are neither a use case's, nor history, nor under a mistyped heading."""
+        outline, found = self._outline, []
         for top, passage in passages_in(self._outside_use_cases() if outline.use_cases else ()):
             line = top + passage.statements[0].lines[0].number
             if not (outline.home_at(line) or outline.is_set_aside(line)):
-                yield top, passage
+                found.append((top, passage))
+        return found
 
-    def _outside_use_cases(self) -> Iterator[tuple[int, Chunk]]:
-        """Yield the chunks that have text outside the use cases, without looking at any other."""
-        chunks, index = self._chunks, 0
+    def _outside_use_cases(self) -> Chunks:
+        """List the chunks that have text outside the use cases, without looking at any other."""
+        chunks, index, found = self._chunks, 0, []
         for line in chain([0], self._outline.other_headings):
             start = bisect_right(chunks, line, key=itemgetter(0)) - 1
             if start < index:
@@ -102,7 +100,8 @@ class GeneralRequirements:
             index = start + 1
             while index < len(chunks) and not chunks[index][1].headings:
                 index += 1
-            yield from chunks[start:index]
+            found += chunks[start:index]
+        return found
 
 
 def _lines_of(passages: list[tuple[int, Passage]]) -> frozenset[int]:

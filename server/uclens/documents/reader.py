@@ -7,7 +7,7 @@ import re
 from itertools import islice
 from pathlib import PurePosixPath
 
-from uclens.base.conflicts import conflict_message, first_marker
+from uclens.base.conflicts import conflict_message
 from uclens.base.i18n import _
 from uclens.base.ids import MAX_IDS_IN_RANGES, too_many_ids
 from uclens.base.text import digest, fold, with_lf
@@ -155,7 +155,7 @@ def read_document(text: str, cache: ChunkCache | None = None, path: str = "") ->
         return (
             Document(text, Outline(ticket=ticket_of(path)), chunks, is_foreign=True) if is_mistyped else prd
         )
-    if refusal := _conflict_in(text) or _past_a_limit(len(stories), chunks):
+    if refusal := _conflict_in(chunks) or _past_a_limit(len(stories), chunks):
         return Document(text, is_foreign=not prd.ticket, refusal=refusal)
     return document_of(prd, chunks, prd.ticket or stories[0][1].ticket or ticket_of(path), stories, cache)
 
@@ -171,7 +171,7 @@ def read_numbered(text: str, cache: ChunkCache | None = None, chunks: Chunks | N
     count = MAX_USE_CASES + 1 if _has_too_many_headings(read) else len(outline.use_cases)
     if not outline.ticket or not _MAY_BE_A_PRD.search(text):
         return Document(text)
-    if refusal := _past_a_limit(count, read) or _conflict_in(text):
+    if refusal := _past_a_limit(count, read) or _conflict_in(read):
         return Document(text, refusal=refusal)
     return Document(text, outline, read, latest=cache.latest)
 
@@ -212,9 +212,9 @@ def _past_the_limit(text: str, path: str) -> Document:
     return Document(text)
 
 
-def _conflict_in(text: str) -> Refusal | None:
-    marker = first_marker(text)
-    return None if marker is None else Refusal(conflict_message(), marker)
+def _conflict_in(chunks: Chunks) -> Refusal | None:
+    markers = [top + chunk.conflict_marker for top, chunk in chunks if chunk.conflict_marker is not None]
+    return Refusal(conflict_message(), markers[0]) if markers else None
 
 
 def _past_a_limit(use_cases: int, chunks: Chunks) -> Refusal | None:

@@ -45,7 +45,7 @@ def document_of(plain: Document, chunks: Chunks, ticket: str, found: Stories, ca
         plain.text,
         outline,
         chunks,
-        partial(_with_criteria, use_cases=grouped, is_a_prd=is_a_prd),
+        partial(_with_criteria, use_cases=grouped, is_a_prd=is_a_prd, latest=cache.latest),
         latest=cache.latest.of("stories", Latest),
         is_foreign=not (is_a_prd or plain.outline.malformed),
         numbered=plain if is_a_prd else None,
@@ -128,12 +128,14 @@ _Sections = list[tuple[int, Sequence[Criterion]]]
 """The line of each of a use case's headings, and the criteria under it."""
 
 
-def _with_criteria(chunks: Chunks, use_cases: list[Stories], *, is_a_prd: bool) -> Chunks:
+def _with_criteria(chunks: Chunks, use_cases: list[Stories], *, is_a_prd: bool, latest: Latest) -> Chunks:
     """Number the stories' criteria, and put each among the definitions of its chunk."""
-    taken = set(_typed_in(chunks).values()) if is_a_prd else None
+    taken = latest.of("taken", _as_a_set, list(_typed_in(chunks).values())) if is_a_prd else None
     tops = [top for top, _chunk in chunks]
     added: dict[int, list[_Placed]] = defaultdict(list)
     for stories in use_cases:
+        if len(stories) == 1 and not stories[0][1].criteria:
+            continue
         # Lines count from the use case's heading, so that an edit above it changes none of the inputs.
         origin, indexes = stories[0][0].first, list[int]()
         for heading, _story in stories:
@@ -149,6 +151,11 @@ def _with_criteria(chunks: Chunks, use_cases: list[Stories], *, is_a_prd: bool) 
         top, chunk = chunks[index]
         chunks[index] = top, chunk.latest.of("criteria", _chunk_with, chunk, criteria)
     return chunks
+
+
+def _as_a_set(numbers: list[str]) -> set[str]:
+    """Make a set that `Latest` keeps, so that each use case can see at a glance that it is unchanged."""
+    return set(numbers)
 
 
 def _placed(sections: _Sections, chunks: Chunks, taken: set[str] | None) -> dict[int, list[_Placed]]:
