@@ -59,7 +59,8 @@ def test_no_feature_is_out_of_date_before_or_after_a_sync(release, uclens):
         missing = {
             uc_id: feature["missing"] for uc_id, feature in traced(uclens).items() if feature["missing"]
         }
-        assert missing == {"bike-hire-UC7539": ["bike-hire-UC7539-BR1"]}
+        with_a_sentence = (f"loans{number}-UC8935" for number in (4, 28, 52))
+        assert missing == {uc_id: [f"{uc_id}-BR1"] for uc_id in with_a_sentence}
     assert uclens("sync").code == 0
     assert {uc_id: feature["state"] for uc_id, feature in traced(uclens).items()} == states
 
