@@ -116,9 +116,8 @@ def mentions_with_general(text: str) -> tuple[Mention, ...]:
 
 def ids_in_ranges(text: str) -> int:
     """Count the ids that `mentions` would spell out from ranges. The text may still have its Markdown."""
-    if not _MAY_HAVE_A_RANGE.search(text):
-        return 0
-    bare = re.sub("[*_`]", "", text)
+    paragraphs = filter(_MAY_HAVE_A_RANGE.search, text.split("\n\n"))
+    bare = re.sub("[*_`]", "", "\n\n".join(paragraphs))
     return sum(len(numbers) for _mention, numbers in _ids_and_ranges(bare) if numbers)
 
 

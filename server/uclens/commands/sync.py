@@ -18,13 +18,14 @@ from uclens.identity.changes import main_spec_of
 from uclens.identity.follow import Followed, code_changes, follow, retired_id
 from uclens.identity.merge import BranchFiles, Settled, settle_conflicts, uncross
 from uclens.identity.moved_features import has_an_unread_prd
-from uclens.identity.retire import keep_results_of, left_beside, retire, retired_folder, use_case_lost_by
+from uclens.identity.retire import keep_results_of, left_beside, retire, retired_folder
 from uclens.workspace.feature_ref import (
     FeatureRef,
     keep_typed_results,
     ref_of_feature,
     ref_of_ledger,
     refs_of_prd,
+    use_case_lost_by,
 )
 from uclens.workspace.files import shown
 from uclens.workspace.finding import expand, refusal_of, refuse_duplicates

@@ -196,7 +196,7 @@ def _metadata_of(chunks: Chunks) -> dict[Part, str]:
     for _top, chunk in chunks:
         if chunk.metadata:
             above.append(chunk.metadata)
-        if any(uc and not uc.mistake for _line, uc, _part in chunk.headings):
+        if chunk.headings and any(uc and not uc.mistake for _line, uc, _part in chunk.headings):
             break
     metadata: dict[Part, str] = {}
     # What stands beside the `PRD ID` counts for more than a banner before it.

@@ -52,9 +52,10 @@ _OF_THE_OVERVIEW = ("summary", "story", "scope", "dependencies", "conventions", 
 _WITH_ITEMS: tuple[Topic, ...] = ("functional", "general", "edge cases")
 
 _OBLIGES = re.compile(
-    r"(?<!priority: )\b(?:shall|must)\b(?![ -]haves?\b|\s*(?:\||$))"
+    r"(?=[smpd必な])"  # The first letters, which rule out most places at once.
+    r"(?:(?<!priority: )\b(?:shall|must)\b(?![ -]haves?\b|\s*(?:\||$))"
     r"|(?<!không )(?<!chưa )(?<!tiền )(?<!bên )(?<!tay )(?<!góc )\bphải\b"
-    r"|\b(?:deben?|deberán?|devem?|deverá|doit|doivent|muss|müssen|musi)\b|必须|必須|なければならない",
+    r"|\b(?:deben?|deberán?|devem?|deverá|doit|doivent|muss|müssen|musi)\b|必须|必須|なければならない)",
     re.I,
 )
 _OPENING_ID = re.compile(
@@ -125,8 +126,8 @@ def _read_chunk(chunk: Chunk, chapters: _Chapters) -> tuple[list[Passage], _Chap
         if not body and not (heading and _opening_id(heading)):
             continue
         prose = [line for line in body if line.is_prose and line.text and not line.quoted]
-        # Definitions are slow to read, and most chapters have no statement to tell from them.
-        if topic == "excluded" or not _under(heading, prose, topic):
+        # Definitions are slow to read, and most other chapters have no statement to tell from them.
+        if topic == "excluded" or (topic == "other" and not _under(heading, prose, topic)):
             continue
         free = [line for line in prose if line.number not in chunk.defining_lines]
         if statements := _under(heading, free, topic):

@@ -1,7 +1,6 @@
 """Retires a feature whose use case is gone: puts it and its ledger away, and keeps what people recorded."""
 
 from collections.abc import Mapping
-from functools import partial
 from itertools import count
 from pathlib import Path
 
@@ -11,16 +10,16 @@ from uclens.documents.outline import UseCase
 from uclens.features.feature import Feature
 from uclens.features.ledger import Ledger, read_ledger
 from uclens.features.reader import read_feature
-from uclens.workspace.feature_ref import FeatureRef, keep_typed_results, readable, ref_of_feature
+from uclens.workspace.feature_ref import (
+    FeatureRef,
+    keep_typed_results,
+    readable,
+    ref_of_feature,
+    use_case_lost_by,
+)
 from uclens.workspace.index import identity
 from uclens.workspace.project import Project
 from uclens.workspace.transaction import NewText, all_locked, change_together
-
-
-def use_case_lost_by(project: Project, path: Path) -> str:
-    """Return the use case id that a feature names if no PRD has it, and else an empty string."""
-    named = project.workspace.readable(path, partial(identity, path), identity)
-    return named[0] if named and ref_of_feature(project, path) is None else ""
 
 
 def left_beside(project: Project, path: Path, prd: Document) -> list[Path]:

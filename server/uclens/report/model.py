@@ -20,7 +20,7 @@ from uclens.features.ledger_rows import reconcile, synced
 from uclens.features.state import FORMAT
 from uclens.features.status import FeatureStatus, StateName, feature_status
 from uclens.features.sync import Changes, is_behind
-from uclens.identity.retire import left_beside, use_case_lost_by
+from uclens.identity.retire import left_beside
 from uclens.report.check import check
 from uclens.report.gate import GateAnswer, gate_answer, without_a_use_case
 from uclens.report.general import GeneralVerdict, general_verdicts
@@ -28,7 +28,7 @@ from uclens.results.code_tags import as_in_the_repository
 from uclens.results.evidence import Evidence
 from uclens.results.ledger_cells import with_results
 from uclens.results.verdicts import RequirementVerdict, Verdict, Verdicts
-from uclens.workspace.feature_ref import FeatureRef, existing_refs, uncovered_design
+from uclens.workspace.feature_ref import FeatureRef, existing_refs, uncovered_design, use_case_lost_by
 from uclens.workspace.finding import expand, find_prds, no_prd_in, prd_among
 from uclens.workspace.git import commit_named
 from uclens.workspace.index import MARKDOWN

@@ -14,8 +14,8 @@ from uclens.base.errors import InputError
 from uclens.base.i18n import _
 from uclens.documents.changes import change_at
 from uclens.documents.reader import shapes_at
-from uclens.identity.retire import use_case_lost_by
 from uclens.report.findings import FileDiagnostic, file_error
+from uclens.workspace.feature_ref import use_case_lost_by
 from uclens.workspace.files import leads_outside, shown
 from uclens.workspace.finding import load_prd
 from uclens.workspace.index import CONTEXT_FILE, MARKDOWN, matching

@@ -329,6 +329,12 @@ def ref_of_feature(project: Project, path: Path) -> FeatureRef | None:
     return FeatureRef(project, *found, use_case, platform, path) if found and use_case else None
 
 
+def use_case_lost_by(project: Project, path: Path) -> str:
+    """Return the use case id that a feature names if no PRD has it, and else an empty string."""
+    named = project.workspace.readable(path, partial(identity, path), identity)
+    return named[0] if named and ref_of_feature(project, path) is None else ""
+
+
 def ref_of_ledger(project: Project, path: Path) -> FeatureRef | None:
     """Find a ledger's feature by its name. None unless the use case has a feature for that platform."""
     uc_id, platform = ledger_identity(path) or ("", "")

@@ -315,12 +315,14 @@ def _long(text: str, ticket: str) -> Iterator[tuple[int, str]]:
     """
     # One slip leaves one half of the ticket as it is.
     head, tail = ticket[: len(ticket) // 2].lower(), ticket[len(ticket) // 2 + 1 :].lower()
+    if not ((head in text.lower() or tail in text.lower()) and _LABELS.search(text)):
+        return
     ids = reversed(mentions(text))  # Of a range, its first id counts.
     own = {mention.start: mention for mention in ids if mention.ticket.casefold() == ticket.casefold()}
     rest = text
     for mention in (mention for mention in own.values() if mention.kind != "UC" and not mention.implied):
         rest = rest[: mention.start] + rest[mention.end :]
-    if not ((head in rest.lower() or tail in rest.lower()) and _LABELS.search(text)):
+    if not (head in rest.lower() or tail in rest.lower()):
         return
     words = [word.span() for word in _WORD.finditer(text)]
     for index, (start, _end) in enumerate(words):
