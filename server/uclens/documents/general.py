@@ -84,7 +84,8 @@ class GeneralRequirements:
     def _passages(self) -> list[tuple[int, Passage]]:
         """The passages that are neither a use case's, nor history, nor under a mistyped heading."""
         outline, found = self._outline, []
-        for top, passage in passages_in(self._outside_use_cases() if outline.use_cases else ()):
+        chunks = self._outside_use_cases() if outline.use_cases else []
+        for top, passage in self._latest.of("passages", passages_in, chunks):
             line = top + passage.statements[0].lines[0].number
             if not (outline.home_at(line) or outline.is_set_aside(line)):
                 found.append((top, passage))

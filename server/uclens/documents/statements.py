@@ -5,7 +5,7 @@ a sentence that says must or shall.
 """
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import takewhile
 from typing import Literal, NamedTuple
@@ -104,13 +104,15 @@ _Chapters = tuple[tuple[int, Topic], ...]
 """The level and the topic of each heading whose section is still open, the outermost first."""
 
 
-def passages_in(chunks: Iterable[tuple[int, Chunk]]) -> Iterator[tuple[int, Passage]]:
-    """Yield each passage of some chunks that has statements, with the number of its chunk's first line."""
+def passages_in(chunks: Chunks) -> list[tuple[int, Passage]]:
+    """List each passage of some chunks that has statements, with the number of its chunk's first line."""
     chapters: _Chapters = ()
+    found = []
     for top, chunk in chunks:
         passages, chapters = chunk.remembered(_read_chunk, chapters)
         for passage in passages:
-            yield top, passage
+            found.append((top, passage))
+    return found
 
 
 def _read_chunk(chunk: Chunk, chapters: _Chapters) -> tuple[list[Passage], _Chapters]:

@@ -20,7 +20,7 @@ MAY_BE_A_LIST = re.compile(r"\b(?:FR|RF|REQ)[-\d]|(?i:functional|chức năng|\|
 def stories(chunks: Chunks) -> Stories:
     """Return a story for each heading that has functional requirements right under it."""
     found: Stories = []
-    placed = without_restatements(list(passages_in(chunks)))
+    placed = without_restatements(passages_in(chunks))
     for (top, heading), entries in groupby(placed, key=lambda entry: entry[:2]):
         statements = [statement for _top, _heading, statement in entries]
         if heading and any(map(_is_functional, statements)):
