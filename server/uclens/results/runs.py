@@ -33,6 +33,8 @@ class Test:
     rows: int = 0
     """How many rows the outline has, told apart in the same way."""
     is_flaky: bool = False
+    sources: tuple[str, ...] = ()
+    """The `key` of each test in the project's source that this outcome counts for."""
 
     def is_same(self, other: "Test") -> bool:
         return (self.group, self.name, self.row) == (other.group, other.name, other.row)
