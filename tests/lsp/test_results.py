@@ -6,7 +6,7 @@ import pytest
 from lsprotocol import types
 
 from tests.features.desk import blocks
-from tests.results.loans import NAMES, PRD, UC, case, configure, generate, junit
+from tests.results.loans import NAMES, PRD, RUNS, UC, case, configure, generate, junit
 from tests.results.test_running import reports
 from tests.support.command import edit, feature_of
 from tests.support.editor import editor_on
@@ -47,7 +47,7 @@ async def test_a_run_asks_first_and_its_failure_shows_everywhere(loans):
 async def test_typing_in_a_criterion_takes_the_green_away(loans):
     async with editor_on(loans) as editor:
         editor.open(PRD)
-        await editor.run("results", junit(*map(case, NAMES)))
+        await editor.run("results", junit(*map(case, RUNS)))
         assert "passing" in await verdict(editor)
         editor.type(PRD, "nợ phí", "nợ sách")
         assert "out of date" in await verdict(editor)
@@ -92,7 +92,7 @@ async def test_a_change_to_the_code_takes_the_green_away_and_an_undo_brings_it_b
     async with editor_on(loans) as editor:
         editor.open(PRD)
         editor.open(feature)
-        await editor.run("results", junit(*map(case, NAMES)))
+        await editor.run("results", junit(*map(case, RUNS)))
         for old, new, words in (("5", "6", "○ code changed since it passed"), ("6", "5", "✅ passing")):
             edit(source, old, new)
             events = [types.FileEvent(editor.uri(source), types.FileChangeType.Changed)] * is_told

@@ -5,7 +5,7 @@ import os
 import time
 
 from tests.features.repository import Repository
-from tests.results.loans import CONTEXT, NAMES, case, junit, traced, verdicts
+from tests.results.loans import CONTEXT, RUNS, case, junit, traced, verdicts
 from tests.support.library import write
 
 MINUTE = 60
@@ -27,7 +27,7 @@ class App:
 
     def report(self, *failing, name="junit.xml", suite="pytest", others=()):
         """Of all scenarios, which pass unless they are named."""
-        path = junit(*(case(key, "fail" if key in failing else "pass") for key in NAMES), *others, name=name)
+        path = junit(*(case(key, "fail" if key in failing else "pass") for key in RUNS), *others, name=name)
         path.write_text(
             path.read_text("utf-8").replace("<testsuite>", f'<testsuite name="{suite}">'), "utf-8"
         )

@@ -42,6 +42,8 @@ SCENARIOS = [
     _borrowing("Báo cho thủ thư", "AC5", 1, "thủ thư nhận được tin"),
 ]
 NAMES = {f"SC{number}": written["name"] for number, written in enumerate(SCENARIOS, 1)}
+RUNS = sorted([*NAMES, "SC2", "SC3"])
+"""The scenario of each test in a whole run. The outlines have two rows each."""
 
 
 def generate(root, service, uclens, **options):

@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from tests.results.loans import NAMES, PRD, UC, case, configure, junit, recorded, traced, verdicts
+from tests.results.loans import PRD, RUNS, UC, case, configure, junit, recorded, traced, verdicts
 from tests.support.command import edit, feature_of, snapshot
 from tests.support.library import write
 
@@ -62,15 +62,15 @@ def gate(uclens):
 
 
 def test_the_gate_names_what_does_not_pass(uclens):
-    uclens("results", junit(case("SC1"), case("SC2"), case("SC3"), case("SC4", "fail")))
+    uclens("results", junit(*map(case, RUNS[:5]), case("SC4", "fail")))
     code, said = gate(uclens)
     assert (code, [f"AC{number}" in said for number in range(1, 6)]) == (1, [False] * 3 + [True] * 2)
-    uclens("results", junit(*map(case, NAMES)))
+    uclens("results", junit(*map(case, RUNS)))
     assert gate(uclens) == (0, "")
 
 
 def test_a_new_requirement_closes_the_gate_until_it_is_waived(loans, uclens):
-    uclens("results", junit(*map(case, NAMES)))
+    uclens("results", junit(*map(case, RUNS)))
     edit(loans / PRD, "- AC5", "- AC6: Thư viện mở cửa cả tuần.\n- AC5")
     assert "AC6" in gate(uclens)[1]
     edit(feature_of(loans, UC), "Feature:", "# @uclens.waive: AC6 — not software\nFeature:")
@@ -80,6 +80,6 @@ def test_a_new_requirement_closes_the_gate_until_it_is_waived(loans, uclens):
 
 
 def test_a_use_case_without_a_feature_closes_the_gate(loans, uclens):
-    uclens("results", junit(*map(case, NAMES)))
+    uclens("results", junit(*map(case, RUNS)))
     edit(loans / PRD, "mỗi lần mượn.\n", "mỗi lần mượn.\n\n#### LIB-4-UC2: Trả sách\n\nBạn đọc trả sách.\n")
     assert "LIB-4-UC2" in gate(uclens)[1]

@@ -30,6 +30,7 @@ from uclens.results.facts import Result
 from uclens.results.ledger_cells import with_results
 from uclens.results.matching import Matcher, Target
 from uclens.results.runs import CodeState
+from uclens.results.scenario_names import hand_written
 from uclens.results.verdicts import cause_of, marked, verdict_words
 from uclens.workspace.feature_ref import FeatureRef, refs_of_prd
 from uclens.workspace.files import shown
@@ -61,7 +62,7 @@ class Candidates:
         project, others = self.project, []
         for path in project.index.complete().other_features:
             feature = project.workspace.readable(path, read_feature)
-            others += feature.scenarios if feature else []
+            others += hand_written(path, project.relative(path), feature) if feature else []
         return Matcher(self.targets, project.read_code().is_plain, others)
 
     def keep_typed_results(self, paths: set[Path]) -> None:
