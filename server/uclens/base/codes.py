@@ -222,6 +222,13 @@ class Code(StrEnum):
         "A row names code or tests, and no file has their tags",
         "Take them out of the row",
     )
+    UNKNOWN_TAG = (
+        "unknown-tag",
+        "warning",
+        "ledger or any file",
+        "A [tag in source code](#tags-in-source-code) names no scenario or use case of the project",
+        "Take the likeliest scenario, or those that cover the criterion",
+    )
     ORPHANED_LEDGER = ("orphaned-ledger", "warning", "ledger or any file", "A ledger belongs to no feature")
     NO_PRD = (
         "no-prd",

@@ -1,4 +1,4 @@
-"""The `check` command: collects the findings of the given files and of their features and ledgers.
+"""The `check` command: collects the findings of the given files, their features and ledgers, and their code.
 
 Many documents are checked in parallel, in worker processes.
 """
@@ -16,6 +16,7 @@ from uclens.base.errors import InputError
 from uclens.base.i18n import _
 from uclens.documents.document import Document
 from uclens.identity.retire import left_beside
+from uclens.report.code_findings import code_findings, sources_to_check
 from uclens.report.findings import FileDiagnostic, file_error, findings, records_code
 from uclens.report.gate import (
     are_changes,
@@ -119,8 +120,14 @@ def check(
         workspace, documents, replace(checker, workspace=Workspace([])).in_a_worker, cores
     ).values():
         done |= share
+    # The search has a thread, so it starts only now: workers are not forked while there is one.
+    search = sources_to_check(workspace, paths)
     checked = checker.with_related(files, done)
     found: list[FileDiagnostic] = []
+    for path in search():
+        project = workspace.of(path)
+        project.index.complete()
+        found += code_findings(project, path)
     for file in checked.values():
         found += file.findings
     for path in sorted(checked, key=lambda path: path.suffix == ".feature"):
