@@ -1,12 +1,13 @@
 """Resolves what is needed before any sub-agent starts: the use cases, the platform, the model and consent."""
 
+import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from uclens.agents.frontend import Frontend
 from uclens.agents.llm.cost import Usage, estimate_text
-from uclens.agents.llm.provider import DEFAULT_MODEL, Connection, Provider, find_provider
+from uclens.agents.llm.provider import ANTHROPIC, DEFAULT_MODEL, Connection, Provider, find_provider
 from uclens.base.errors import Declined, InputError
 from uclens.base.i18n import _
 from uclens.documents.design_spec import DesignSpec
@@ -227,6 +228,17 @@ def _not_accepted(warnings: list[str]) -> Declined:
 def model_name(project: Project, named: str | None, connection: Connection) -> str:
     """Choose the model: the one named, else the editor's, else the project's, else the default."""
     return connection.qualified(named or connection.model or project.settings.uclens.model or DEFAULT_MODEL)
+
+
+async def has_a_model(frontend: Frontend) -> bool:
+    """Tell whether the user has a key or has chosen a cloud, without loading the SDK or asking anyone."""
+    connection = await frontend.connection()
+    if connection.provider_name != ANTHROPIC:
+        return True
+    if connection.api_key is not None:
+        # An empty one says that the environment's credentials are not for this address.
+        return bool(connection.api_key)
+    return bool(os.environ.get("ANTHROPIC_API_KEY") or os.environ.get("ANTHROPIC_AUTH_TOKEN"))
 
 
 async def connect(frontend: Frontend, *, offline_possible: bool) -> Provider | None:
