@@ -12,7 +12,7 @@ from uclens.agents.frontend import Frontend
 from uclens.agents.job import command_line
 from uclens.base.errors import Declined, InputError
 from uclens.base.i18n import _
-from uclens.commands.recording.reports import how_to_get_a_report
+from uclens.commands.runners import how_to_get_a_report
 from uclens.commands.stack import (
     Documents,
     Manifests,

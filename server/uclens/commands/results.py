@@ -24,13 +24,13 @@ from uclens.commands.recording.reports import (
     ReportedRun,
     RunMaker,
     has_news,
-    how_to_get_a_report,
     no_report_message,
     record_reports,
     run_command,
     with_output,
 )
 from uclens.commands.recording.sheets import record_sheets
+from uclens.commands.runners import how_to_get_a_report
 from uclens.commands.sync import sync
 from uclens.documents.platforms import known_platform
 from uclens.features.feature import Scenario

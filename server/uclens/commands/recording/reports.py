@@ -1,9 +1,5 @@
-"""Runs the project's own command, and stores test reports as runs, whether from it or from elsewhere.
+"""Runs the project's own command, and stores test reports as runs, whether from it or from elsewhere."""
 
-It also has the advice on how to make each runner write a report.
-"""
-
-import re
 import textwrap
 import time
 from collections import defaultdict
@@ -18,6 +14,7 @@ from uclens.base.errors import InputError
 from uclens.base.i18n import _
 from uclens.base.text import digest
 from uclens.commands.recording.ledgers import Candidates, Recording, candidates_in, update_ledgers
+from uclens.commands.runners import how_to_get_a_report
 from uclens.features.status import few
 from uclens.results.evidence import FeatureEvidence
 from uclens.results.facts import day_of, now
@@ -35,20 +32,6 @@ from uclens.workspace.report_files import (
 from uclens.workspace.tested import Earlier, WorkingCopy
 
 _LINES_SHOWN = 15
-# How each runner is made to write a report, and where that then is. The first that fits counts.
-_REPORT_FLAGS = (
-    ("behave", "--junit --junit-directory reports", "reports/*.xml"),
-    ("pytest|py\\.test", "--junitxml=reports/junit.xml", "reports/junit.xml"),
-    ("playwright|bddgen", "--reporter=junit > reports/junit.xml", "reports/junit.xml"),
-    ("mvn|maven", "", "target/surefire-reports/TEST-*.xml"),
-    ("gradle", "", "build/test-results/test/*.xml"),
-    ("dotnet", "--logger junit", "**/TestResults/TestResults.xml"),
-    ("cucumber", "--format message:reports/cucumber.ndjson", "reports/cucumber.ndjson"),
-    ("vitest", "--reporter=junit --outputFile=reports/junit.xml", "reports/junit.xml"),
-    ("jest", "--reporters=default --reporters=jest-junit", "junit.xml"),
-    ("mocha", "--reporter xunit --reporter-option output=reports/junit.xml", "reports/junit.xml"),
-    ("phpunit", "--log-junit reports/junit.xml", "reports/junit.xml"),
-)
 
 
 class Origin(Protocol):
@@ -355,23 +338,3 @@ def with_output(message: str, result: CommandResult) -> str:
 def no_report_message(project: Project) -> str:
     message = _("the command wrote no report to {places}: {advice}")
     return message.format(places=", ".join(report_patterns(project)), advice=how_to_get_a_report(project))
-
-
-def how_to_get_a_report(project: Project) -> str:
-    """Advise how to make the project's runner write a report, or any runner if it is not known."""
-    settings = project.settings
-    for said in (settings.conventions.test_command, settings.tech_stack.test_framework):
-        for runner, flag, report in _REPORT_FLAGS:
-            if re.search(runner, said, re.I):
-                return _advice(flag, report)
-    return _(
-        "have conventions.test_command write JUnit XML or Cucumber JSON, as pytest does with --junitxml=FILE "
-        "and cucumber-js with --format json:FILE, and name the file under uclens.test_reports"
-    )
-
-
-def _advice(flag: str, place: str) -> str:
-    setting = _("set uclens.test_reports to “{place}”").format(place=place)
-    if not flag:
-        return setting
-    return _("add `{flag}` to conventions.test_command, and {setting}").format(flag=flag, setting=setting)
