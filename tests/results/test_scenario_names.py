@@ -11,10 +11,12 @@ from tests.support.library import write
 from uclens.commands.recording.ledgers import candidates_in
 from uclens.features.feature import pickles_of
 from uclens.features.reader import read_feature
+from uclens.results.locating import Located
 from uclens.results.matching import Matcher, Target, place
 from uclens.results.reports import read_report
 from uclens.results.runs import _has_every_row
 from uclens.results.scenario_names import hand_written
+from uclens.results.sources import Sources
 from uclens.workspace.workspace import Workspace
 
 PLAIN, OUTLINE = "A sixth loan is refused", "The shelf sets the due date"
@@ -90,7 +92,7 @@ def with_steps(steps, uri="", name=PLAIN, status="passed", tags=(), times=1):
     return json.dumps([{"name": "Borrow", "uri": uri, "elements": elements}])
 
 
-def placed(report, ours=None, theirs=None, is_plain=lambda _test: False):
+def placed(report, ours=None, theirs=None, is_plain=False):
     feature, others = read_feature(ours or ""), []
     targets = [
         Target("LIB-4-UC1", "system", Path("/", OURS), feature, own, pickles_of(own), [])
@@ -98,7 +100,10 @@ def placed(report, ours=None, theirs=None, is_plain=lambda _test: False):
     ]
     for file, text in (theirs or {}).items():
         others += hand_written(Path("/", file), file, read_feature(text))
-    return place(read_report(report.encode()), Matcher(targets, is_plain, others))
+    matcher = Matcher(targets, others, Path("/"), Sources([], str))
+    if is_plain:
+        matcher.locate = lambda tests: [Located(is_plain=True)] * len(tests)
+    return place(read_report(report.encode()), matcher)
 
 
 def whole(found):
@@ -134,7 +139,7 @@ def test_a_namesake_in_another_feature_is_not_matched(runner, feature):
 
 @pytest.mark.parametrize("runner", RUNNERS)
 def test_a_plain_test_is_not_matched(runner):
-    found = placed(report_of(runner), BORROW, {THEIRS: BORROW}, is_plain=lambda _test: True)
+    found = placed(report_of(runner), BORROW, {THEIRS: BORROW}, is_plain=True)
     assert (found.tests, sources(found)) == ({}, [])
 
 

@@ -214,7 +214,11 @@ def read_code_tags(text: str) -> list[CodeTag]:
 
 @dataclass(frozen=True)
 class Site:
-    """A tag for one scenario, and the declaration that it belongs to."""
+    """A tag for one scenario, and the declaration below it as far as the text's lines tell.
+
+    That needs no parser, and is enough for an entry point and a ledger's cells. `tagged_tests` finds the
+    tests that a tag is on.
+    """
 
     path: Path
     kind: str
@@ -230,6 +234,7 @@ class Site:
     """The line that opens the class around the declaration, if there is one."""
     stated_version: str
     """The scenario's version, if the tag gives one."""
+    tag_line: int
 
     @property
     def version(self) -> str:
@@ -245,11 +250,6 @@ class Site:
         """The title of a test that is named by a string, as in `it("refuses a sixth copy", …)`."""
         found = _TITLE.search(self.declaration)
         return re.sub(r"\\(.)", r"\1", found["title"]) if found else ""
-
-    @property
-    def proves_nothing(self) -> bool:
-        """Whether the test is still to be written, or is expected to fail. Reports show some as passed."""
-        return bool(re.match(r"(?:it|test)(?:\.\w+)*\.(?:todo|fail|fails|failing)\b", self.declaration))
 
     @property
     def is_callable(self) -> bool:
@@ -299,13 +299,8 @@ def _site(path: Path, lines: list[str], tag: CodeTag) -> Site:
         declaration="" if at is None else _whole(lines, at),
         enclosing="" if at is None else _enclosing(lines, at),
         stated_version=version[1] if version else "",
+        tag_line=tag.span.line,
     )
-
-
-def titles_in(text: str) -> set[str]:
-    """Return the titles that a source file gives its tests and test groups, as in `it` and `describe`."""
-    found = (_TITLE.search(line[:1000]) for line in text.split("\n"))
-    return {re.sub(r"\\(.)", r"\1", match["title"]) for match in found if match}
 
 
 def tagged_names(text: str) -> set[tuple[tuple[str, str], str]]:

@@ -9,6 +9,8 @@ from uclens.base.text import one_line
 from uclens.features.feature import Feature, Scenario
 
 SEPARATOR = " › "
+HOLE = "\0"
+"""In a title, stands for the text that is filled in when the test runs."""
 
 
 class Statement(NamedTuple):
@@ -33,6 +35,16 @@ class TestDefinition:
     read_statements: Callable[[], tuple[Statement, ...]] = field(repr=False)
     proves_nothing: bool = False
     """Whether it is still to be written, or is expected to fail. Reports show some of these as passed."""
+    titles: tuple[tuple[str, ...], ...] = field(default=(), repr=False)
+    """For each block around it and then for itself, the names that a report may show, with `HOLE`s."""
+    is_method: bool = False
+    """Whether reports know it by its class or module and its own name, and not by a row of titles."""
+    is_repeated: bool = False
+    """Whether it is in a loop or has a table of cases, so that one name may be reported several times."""
+    runs_scenarios: bool = False
+    """Whether it only hands a feature's scenarios to a Gherkin runner."""
+    parent: "TestDefinition | None" = field(default=None, repr=False)
+    """The test of which it is a subtest."""
 
     @cached_property
     def key(self) -> str:

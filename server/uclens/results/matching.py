@@ -1,6 +1,5 @@
 """Matches each test in a report to the scenarios that it tests. An ambiguous test is matched to none."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
@@ -8,11 +7,13 @@ from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
+from uclens.base.i18n import _
 from uclens.base.ids import mentions, uc_key
-from uclens.base.text import clean, one_line
+from uclens.base.text import one_line
 from uclens.features.feature import Feature, Pickle, Scenario
 from uclens.features.state import version_key
 from uclens.results.code_tags import Site
+from uclens.results.locating import Located, Locator
 from uclens.results.reports import Report, ReportedTest
 from uclens.results.runs import Test
 from uclens.results.scenario_names import (
@@ -20,19 +21,16 @@ from uclens.results.scenario_names import (
     Row,
     Rows,
     ScenarioNames,
-    as_in_source,
     comparable,
     has_its_steps,
     is_from_another_feature,
-    is_path_of,
     is_shown_to_run,
     narrowed,
     plain,
     ran_whole,
 )
-
-_ARGUMENTS = re.compile(r"(?s)[\[(/].*")
-_PATH_WORD = re.compile(r"[^./\\:$+ ]+")
+from uclens.results.sources import Member, Sources
+from uclens.results.tagged_tests import TaggedTests
 
 
 @dataclass(eq=False, repr=False)
@@ -65,48 +63,68 @@ class Match(NamedTuple):
 
 
 class Matcher:
-    """An index of scenarios by id, by name, and by the names of their tagged tests."""
+    """An index of scenarios by id, by name, and by the tags on their tests."""
 
     def __init__(
         self,
         targets: Iterable[Target],
-        is_plain: Callable[[ReportedTest], bool],
         others: Iterable[HandWritten],
+        root: Path,
+        sources: Sources,
+        services: Iterable[str] = (),
     ) -> None:
         """Index the scenarios that tests can be matched to.
 
-        `is_plain` tells whether a test is an ordinary one, written in source code and not run from a feature.
-        `others` are the scenarios that belong to no use case.
+        `others` are the scenarios that belong to no use case. `sources` are the code under `root`, and
+        `services` are the folders of the targets' code.
         """
         targets, others = list(targets), list(others)
         self._names, self._other_names = ScenarioNames(targets), ScenarioNames(others)
         self.scenarios_by_key = Counter(own.key for own in others)
         """How many hand-written scenarios have each key."""
-        self._is_plain = is_plain
         self._by_id: dict[tuple[str, str, str], list[Target]] = defaultdict(list)
-        self._by_test: dict[str, list[tuple[Site, Target]]] = defaultdict(list)
-        self._by_module: dict[str, list[tuple[Site, Target]]] = defaultdict(list)
+        self._by_tag: dict[Site, list[Target]] = defaultdict(list)
         for target in targets:
-            self._add(target)
+            self._by_id[*uc_key(target.uc_id), target.scenario.id].append(target)
+            for site in target.tests:
+                self._by_tag[site].append(target)
+        self._locator, self._tagged = Locator(sources, services), TaggedTests(root, sources, self._by_tag)
 
-    def _add(self, target: Target) -> None:
-        ticket, number = uc_key(target.uc_id)
-        self._by_id[ticket, number, target.scenario.id].append(target)
-        for site in target.tests:
-            self._by_test[_spaced(site.title) or site.method].append((site, target))
-            self._by_module[site.path.stem].append((site, target))
+    def locate(self, tests: list[ReportedTest]) -> list[Located]:
+        """Find where each test of a report is written."""
+        return self._locator.locate(tests, self._tagged.loosely)
 
-    def match(self, test: ReportedTest) -> Match:
-        """Find a test's scenarios by the ids that it carries, by tags in the code, or else by name."""
+    def match(self, test: ReportedTest, located: Located) -> Match:
+        """Find a test's scenarios by the ids that it carries and the tags in the code, or else by name."""
+        tagged = self.through_tags(located.members)
         if ids := _ids_in((*test.labels, test.name)):
-            return self._by_ids(test, ids)._replace(hand_written=self._hand_written_with(test, ids))
-        if test.steps is None and (tagged := self._tagged(test)):
-            return _through_tags(tagged)
-        return self._by_name(test)
+            named = self._by_ids(test, ids)
+            more = [target for target in tagged.targets if target not in named.targets]
+            sites = tuple(site for site in tagged.sites if any(site in target.tests for target in more))
+            theirs = () if located.is_plain else self._hand_written_with(test, ids)
+            return Match(named.targets + more, sites, named.is_ambiguous, theirs)
+        return tagged if tagged.targets or tagged.is_ambiguous or located.is_plain else self._by_name(test)
+
+    def through_tags(self, members: Iterable[Member]) -> Match:
+        """Match some tests to the scenarios that their tags name, unless an id is on several platforms."""
+        sites = tuple(dict.fromkeys(chain.from_iterable(map(self._tagged.sites_of, members))))
+        targets = list(dict.fromkeys(chain.from_iterable(self._by_tag[site] for site in sites)))
+        platforms = {(target.sc_id, target.platform) for target in targets}
+        return (
+            Match([], is_ambiguous=True) if len(platforms) > len(dict(platforms)) else Match(targets, sites)
+        )
+
+    def expected(self, target: Target) -> list[str]:
+        """List the keys of the tests that are tagged for a scenario's present version."""
+        keys: list[str] = []
+        for site in target.tests:
+            if _is_for_its_version([site], target):
+                keys += (test.key for test in self._tagged.expected(site))
+        return list(dict.fromkeys(keys))
 
     def _by_name(self, test: ReportedTest) -> Match:
         ours, theirs = _narrowed(test, self._names.find(test).scenarios), self._hand_written(test)
-        if not (ours or theirs) or self._is_no_scenario(test):
+        if not (ours or theirs):
             return Match([])
         theirs = [own for own in theirs if not any(is_shown_to_run(test, target, own) for target in ours)]
         # A copy with the same steps tests what the target says. Any other namesake may have run in its place.
@@ -116,9 +134,6 @@ class Matcher:
         is_theirs = any(is_shown_to_run(test, own, ours[0]) for own in rivals)
         return Match([], is_ambiguous=not is_theirs, hand_written=tuple(theirs))
 
-    def _is_no_scenario(self, test: ReportedTest) -> bool:
-        return test.steps is None and any(map(self._is_plain, dict.fromkeys((test, as_in_source(test)))))
-
     def _hand_written(self, test: ReportedTest) -> list[HandWritten]:
         named = self._other_names.find(test).scenarios
         return narrowed(test, [own for own in named if not is_from_another_feature(test, own)])
@@ -127,8 +142,7 @@ class Matcher:
         self, test: ReportedTest, ids: list[tuple[str, str, str]]
     ) -> tuple[HandWritten, ...]:
         """Find a test's hand-written scenarios, of those whose features have the ids that it carries."""
-        found = [own for own in self._hand_written(test) if set(ids) <= set(_ids_in(own.feature.lines))]
-        return () if found and self._is_no_scenario(test) else tuple(found)
+        return tuple(own for own in self._hand_written(test) if set(ids) <= set(_ids_in(own.feature.lines)))
 
     def _by_ids(self, test: ReportedTest, ids: list[tuple[str, str, str]]) -> Match:
         found = [self._by_id.get(key, []) for key in ids]
@@ -139,25 +153,6 @@ class Matcher:
         if any(len(targets) > 1 for targets in found):
             return Match([], is_ambiguous=True)
         return Match(list(chain(*found)))
-
-    def _tagged(self, test: ReportedTest) -> list[tuple[Site, Target]]:
-        if test.result == "fail" and not test.group:
-            # pytest reports a module that cannot be imported in place of its tests.
-            named = self._by_module.get(test.name.rpartition(".")[2], [])
-            module = test.name.replace(".", "/")
-            if found := [pair for pair in named if is_path_of(module, pair[0].path.with_suffix(""))]:
-                return found
-        method = _ARGUMENTS.sub("", test.name.rpartition("::")[2]).rpartition(".")[2].strip()
-        named = [pair for pair in self._by_test.get(method, ()) if method and not pair[0].title]
-        if found := [pair for pair in named if _is_in(test, pair[0])]:
-            return found
-        # A title may follow those of the blocks around it. The longest that fits is the test's own.
-        words = _spaced(test.name).split(" ")
-        for start in range(len(words)):
-            titled = [pair for pair in self._by_test.get(" ".join(words[start:]), ()) if pair[0].title]
-            if titled:
-                return [pair for pair in titled if not _is_elsewhere(test, pair[0])]
-        return []
 
 
 def _ids_in(texts: Iterable[str]) -> list[tuple[str, str, str]]:
@@ -184,38 +179,6 @@ def _only_one(targets: list[Target]) -> Match:
     return Match([], is_ambiguous=True) if len(targets) > 1 else Match(targets)
 
 
-def _through_tags(pairs: list[tuple[Site, Target]]) -> Match:
-    """Match a test to the scenarios that its `@trace.verifies` tags name, of which there may be several.
-
-    The match is ambiguous if a scenario id exists on several platforms, or if the test's name fits tagged
-    tests in several files.
-    """
-    sites = tuple(dict.fromkeys(site for site, _target in pairs))
-    is_one_file = len({site.path for site in sites}) == 1
-    platforms = {(target.sc_id, target.platform) for _site, target in pairs}
-    if not is_one_file or len(platforms) > len(dict(platforms)):
-        return Match([], is_ambiguous=True)
-    return Match(list(dict.fromkeys(target for _site, target in pairs)), sites)
-
-
-def _is_in(test: ReportedTest, site: Site) -> bool:
-    """Tell whether the report puts a test in the site's class or file or, as Go does, in its folder."""
-    words = _PATH_WORD.findall(f"{test.group} {test.file} {test.name.rpartition('.')[0]}")
-    if site.path.suffix == ".go":
-        return not words or site.path.parent.name in words
-    is_in_its_file = site.path.suffix != ".py" or not words or site.path.stem in words
-    return not words or (site.owner in words and is_in_its_file)
-
-
-def _is_elsewhere(test: ReportedTest, site: Site) -> bool:
-    file = test.file or (test.group if test.group.endswith(site.path.suffix) else "")
-    return bool(file) and not is_path_of(file, site.path)
-
-
-def _spaced(text: str) -> str:
-    return " ".join(clean(text).split())
-
-
 @dataclass
 class Placed:
     """The tests of one report, sorted by the scenarios that they are about."""
@@ -237,13 +200,14 @@ class Placed:
 def place(report: Report, matcher: Matcher) -> Placed:
     """Match each test of a report to its scenarios, and mask the secrets in its names."""
     placed, shown = Placed(), report.masking()
-    matches, rows = list(map(matcher.match, report.tests)), Rows(report.tests)
+    places, rows = matcher.locate(report.tests), Rows(report.tests)
+    matches = list(map(matcher.match, report.tests, places))
     whole = _whole_keys(report.tests, matches, rows, matcher)
-    for reported, match in zip(report.tests, matches, strict=True):
-        names = shown(reported.name), reported.result, shown(reported.group), shown(reported.suite)
-        sources = _hand_written_sources(reported, match, whole)
-        test = Test(*names, reported.message, is_flaky=reported.is_flaky, sources=sources)
-        targets = [target for target in match.targets if _is_for_its_version(match, target)]
+    for reported, located, match in zip(report.tests, places, matches, strict=True):
+        test = _as_recorded(reported, located, shown)
+        if match.hand_written:
+            test = replace(test, sources=test.sources + _hand_written_sources(reported, match, whole))
+        targets = [target for target in match.targets if _is_for_its_version(match.sites, target)]
         placed.with_old_tags += [target for target in match.targets if target not in targets]
         placed.others += [] if targets else [test]
         placed.unmatched += [] if match.targets else [test.label]
@@ -252,7 +216,48 @@ def place(report: Report, matcher: Matcher) -> Placed:
             placed.tests[target].append(_as_a_test_of(target, test, reported, match, rows))
             if (is_same := _ran_its_steps(reported, target)) is not None:
                 placed.steps_match[target] = placed.steps_match.get(target, True) and is_same
+    doubted = set(chain.from_iterable(located.doubted for located in places))
+    _add_absent_tests(placed, matcher, doubted, shown)
     return placed
+
+
+def _as_recorded(reported: ReportedTest, located: Located, shown: Callable[[str], str]) -> Test:
+    proves_nothing = any(member.test.proves_nothing for member in located.members)
+    return Test(
+        shown(reported.name),
+        "not_run" if proves_nothing and reported.result == "pass" else reported.result,
+        shown(reported.group),
+        shown(reported.suite),
+        reported.message,
+        is_flaky=reported.is_flaky,
+        sources=tuple(dict.fromkeys(member.test.key for member in located.members)),
+        is_whole=located.is_whole,
+    )
+
+
+def _add_absent_tests(
+    placed: Placed, matcher: Matcher, doubted: set[Member], shown: Callable[[str], str]
+) -> None:
+    """Give each scenario in a report a test that has not run, for each tagged test that has no result there.
+
+    `doubted` are the tests that may have passed, but cannot be told from their namesakes.
+    """
+    namesakes = {member.test.key for member in doubted}
+    for target in dict.fromkeys((*placed.tests, *matcher.through_tags(doubted).targets)):
+        named = set(chain.from_iterable(test.sources for test in placed.tests.get(target, ())))
+        for key in (key for key in matcher.expected(target) if key not in named):
+            if key in namesakes:
+                message = _(
+                    "The report does not tell its tagged test “{test}” from another of that name; "
+                    "rename one of them, or have the runner name each test's file."
+                )
+            else:
+                message = _(
+                    "No report on this code names its tagged test “{test}”; "
+                    "run that test too, or remove its tag."
+                )
+            note = message.format(test=shown(key))
+            placed.tests[target].append(Test(key, "not_run", message=note, is_absent=True))
 
 
 def _whole_keys(tests: list[ReportedTest], matches: list[Match], rows: Rows, matcher: Matcher) -> set[str]:
@@ -276,14 +281,13 @@ def _hand_written_sources(test: ReportedTest, match: Match, whole: set[str]) -> 
     return tuple(dict.fromkeys(keys))
 
 
-def _is_for_its_version(match: Match, target: Target) -> bool:
-    versions = {version_key(site.version) for site in match.sites if site in target.tests}
+def _is_for_its_version(sites: Iterable[Site], target: Target) -> bool:
+    versions = {version_key(site.version) for site in sites if site in target.tests}
     return not versions or version_key(target.scenario.version or "1.0") in versions
 
 
 def _as_a_test_of(target: Target, test: Test, reported: ReportedTest, match: Match, rows: Rows) -> Test:
-    is_unfinished = _stopped_early(reported, target) or any(site.proves_nothing for site in match.sites)
-    if test.outcome == "pass" and is_unfinished:
+    if test.outcome == "pass" and _stopped_early(reported, target):
         test = replace(test, outcome="not_run")
     if reported.steps is not None and reported.failed_step is not None:
         index = reported.failed_step - (len(target.pickles[0].steps) - len(target.scenario.steps))

@@ -39,6 +39,7 @@ _KEYWORD = re.compile(r"(?:Given|When|Then|And|But|Biết|Cho|Khi|Thì|Và|Nhưn
 _UNDEFINED = re.compile(r"StepDefinitionNotFoundError|UndefinedStepException|PendingException")
 _NOT_RUN = ("skipped", "untested", "notrun", "disabled", "pending", "undefined", "todo")
 _LONGEST_STEP = 2000
+_MOST_BLOCKS = 50
 Envelope = dict[str, Any]
 
 
@@ -75,6 +76,8 @@ class ReportedTest:
     """The failure's message, which is whole until `Report.without_secrets` shortens it."""
     suite: str = ""
     """The test's suite and browser, as far as the report names them."""
+    blocks: tuple[str, ...] = ()
+    """The names of the suites around it, the outermost first."""
     is_flaky: bool = False
     """Whether the report says that the test failed, and was tried again."""
 
@@ -153,10 +156,16 @@ def read_junit(data: bytes) -> Report:
         raise Unreadable(_("the XML is no JUnit report: it has no testsuite"))
     suites = list(dict.fromkeys((root, *root.iter("testsuite"))))
     tests = []
+    blocks: dict[Element, tuple[str, ...]] = {
+        root: (root.get("name", ""),) if root.tag == "testsuite" else ()
+    }
     for suite in suites:
+        around = blocks.get(suite, ())
+        for inner in suite.findall("testsuite"):
+            blocks[inner] = (*around[-_MOST_BLOCKS:], inner.get("name", ""))
         # Only Playwright gives its root an id. Where others name the machine, it names the browser.
         name = f"{suite.get('name', '')} {suite.get('hostname', '') if 'id' in root.attrib else ''}".strip()
-        tests += [_case_of(case, suite, name) for case in suite.findall("testcase")]
+        tests += [_case_of(case, suite, name, around) for case in suite.findall("testcase")]
         if _problem(suite) is not None:
             tests.append(ReportedTest(name, "fail", message=_message(suite), suite=name))
     times = (_instant(suite.get("timestamp", "")) for suite in suites)
@@ -175,7 +184,7 @@ def _instant(timestamp: str) -> float | None:
         return None
 
 
-def _case_of(case: Element, suite: Element, suite_name: str) -> ReportedTest:
+def _case_of(case: Element, suite: Element, suite_name: str, blocks: tuple[str, ...]) -> ReportedTest:
     output = case.findtext("system-out", "")
     properties = (item.get("value", "") for item in case.iterfind("properties/property"))
     test = ReportedTest(
@@ -185,6 +194,7 @@ def _case_of(case: Element, suite: Element, suite_name: str) -> ReportedTest:
         file=case.get("file") or suite.get("file", ""),
         labels=(*properties, *_behave_tags(output)),
         suite=suite_name,
+        blocks=blocks,
         is_flaky=any(child.tag in ("flakyFailure", "flakyError") for child in case),
     )
     if steps := _steps(output):

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import chain
 from typing import Literal, NamedTuple
 
 from pydantic import AwareDatetime
@@ -35,6 +36,10 @@ class Test:
     is_flaky: bool = False
     sources: tuple[str, ...] = ()
     """The `key` of each test in the project's source that this outcome counts for."""
+    is_whole: bool = False
+    """Whether it stands for all the tests of a file, a class or a block that could not run."""
+    is_absent: bool = False
+    """Whether it stands for a tagged test that the report has no result for. Its name is that test's key."""
 
     def is_same(self, other: "Test") -> bool:
         return (self.group, self.name, self.row) == (other.group, other.name, other.row)
@@ -45,8 +50,10 @@ class Test:
         It does if it is the same test in the same suite, or if the earlier entry was a file that failed to
         load and this test is in that file. A test that did not run never supersedes a failure.
         """
-        if self.outcome == "not_run" and earlier.outcome == "fail":
+        if self.is_absent or (self.outcome == "not_run" and earlier.outcome == "fail"):
             return False
+        if earlier.is_whole and not set(self.sources).isdisjoint(earlier.sources):
+            return True
         is_again = (self.suite, self.group, self.name) == (earlier.suite, earlier.group, earlier.name)
         is_its_row = self.row == earlier.row or not earlier.row
         is_in_its_file = self.name != self.group and f"{self.group}.".startswith(f"{earlier.name}.")
@@ -241,14 +248,19 @@ def _is_current(run: RecordedRun, code: CodeState) -> bool:
 def combined(runs: list[tuple[RecordedRun, Tested]]) -> Result | None:
     """Combine one scenario's tests on one state of the code into a single result, ignoring superseded tests.
 
-    Any failure gives `fail`; else a skipped test that passed nowhere else gives `not_run`; else it is `pass`.
-    Return None if there are no tests, or if only some rows of an outline ran.
+    Any failure gives `fail`. Else a skipped test that passed nowhere else, or a tagged one that no run has,
+    gives `not_run`. Else it is `pass`. Return None if there are no tests, or if only some rows of an outline
+    ran.
     """
     attempts = []
     for run, tested in runs:
         for test in tested.tests:
             attempts.append(Attempt(run, test))
     subject = runs[-1][1].subject if runs else Subject()
+    named = set(chain.from_iterable(test.sources for _run, test in attempts))
+    attempts = [
+        attempt for attempt in attempts if not (attempt.test.is_absent and attempt.test.name in named)
+    ]
     standing = [attempt for attempt in attempts if not _gave_way(attempt, attempts)]
     if failures := [attempt for attempt in standing if attempt.test.outcome == "fail"]:
         return failures[-1].as_result(subject, "fail")

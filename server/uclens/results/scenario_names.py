@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Generic, NamedTuple, Protocol, TypeVar
@@ -204,12 +204,6 @@ def _dotnet_feature(test: ReportedTest) -> str:
     """Return the feature's name in the class that Reqnroll or SpecFlow made for a test, if it is in one."""
     match = _DOTNET_CLASS.fullmatch(test.group) if test.group.endswith("Feature") else None
     return match[1] if match and not _CAMEL_CASE.match(test.name) else ""
-
-
-def as_in_source(test: ReportedTest) -> ReportedTest:
-    """Return a test with its own title as its name, where the report has that as its group."""
-    around = _blocks_around(test)
-    return replace(test, name=test.group, group=around) if around else test
 
 
 def narrowed(test: ReportedTest, scenarios: list[_W], *last_signs: Callable[[_W], bool]) -> list[_W]:

@@ -1,12 +1,11 @@
-"""Scans source code for trace tags, for tests that run no scenario, and for mentions of ids and features."""
+"""Scans source code for trace tags, and for mentions of ids and features."""
 
 import os
-import re
 import stat
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from functools import cache, cached_property, partial
+from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -14,12 +13,12 @@ from uclens.base.i18n import _
 from uclens.base.ids import uc_key
 from uclens.base.packages import Unreadable
 from uclens.base.text import with_lf
-from uclens.results.code_tags import NOT_CODE, CodeTag, Site, read_code_tags, read_sites, titles_in
+from uclens.results.code_tags import NOT_CODE, CodeTag, Site, read_code_tags, read_sites
 from uclens.workspace.files import leads_outside, shown
 from uclens.workspace.index import Ignored, walk
 
 if TYPE_CHECKING:
-    from uclens.results.reports import ReportedTest
+    from uclens.results.sources import Sources
 
 _LARGEST = 1_000_000
 _CONFIGURATION = (".agent", ".ci", ".circleci", ".github", ".gitlab", ".vscode")
@@ -128,7 +127,6 @@ class CodeIndex:
         self._folders: set[Path] = set()
         for folder in {path.parent for path in files}:
             self._folders.update((folder, *folder.parents))
-        self._texts: dict[str, list[str]] = {}
         self._by_use_case: dict[tuple[str, str], list[Site]] = defaultdict(list)
         for path in sorted(path for path, sites in files.items() if sites):
             for site in files[path]:
@@ -146,49 +144,22 @@ class CodeIndex:
         """List a use case's tags in the files under a folder."""
         return [site for site in self._by_use_case.get(uc_key(uc_id), ()) if site.path.is_relative_to(folder)]
 
-    def is_plain(self, test: "ReportedTest") -> bool:
-        """Tell whether a reported test is an ordinary test in the code, not a run of a Gherkin scenario.
+    def sources(self) -> "Sources":
+        """Return the source files for finding tests in, of which none has been read again or parsed yet."""
+        from uclens.results.sources import Sources  # Only a recording needs it.
 
-        Such a test must not be matched to a scenario just because their names are the same.
-        """
-        if test.name.startswith("test_"):
-            function = test.name.partition("[")[0]
-            return any(_is_plain_in(text, function) for text in self._modules(test.group))
-        if any(is_source(place) and ".feature" not in place for place in (test.file, test.group)):
-            return True
-        return any(
-            test.name in titles and (not test.group or test.group in titles) for titles in self._titles
-        )
+        def read(file: str) -> str:
+            return next((text for _path, text in code_texts([self._root / file], self._root)), "")
 
-    def _modules(self, dotted: str) -> list[str]:
-        """Return the texts of the Python files that may define `dotted`, the name of a module or a class."""
-        if dotted not in self._texts:
-            name = dotted.replace(".", "/")
-            endings = (f"/{name}.py", f"/{name.rpartition('/')[0]}.py")
-            paths = [path for path in self._files if path.as_posix().endswith(endings)]
-            self._texts[dotted] = [text for _path, text in code_texts(paths, self._root)]
-        return self._texts[dotted]
-
-    @cached_property
-    def _titles(self) -> list[set[str]]:
-        """The titles of the tests and test groups in each test file that mentions no `.feature` file."""
-        paths = [
-            path
-            for path in self._files
-            if re.search("test|spec", path.relative_to(self._root).as_posix(), re.I)
-        ]
-        return [titles_in(text) for _path, text in code_texts(paths, self._root) if ".feature" not in text]
+        start = len(self._root.parts)
+        files = {"/".join(path.parts[start:]): sites for path, sites in self._files.items()}
+        tagged = (file for file, sites in files.items() if any(site.kind == "verifies" for site in sites))
+        return Sources(files, read, tagged)
 
     def with_changes(self, paths: set[Path]) -> "CodeIndex":
         """Return a new index in which these files have been read again."""
         kept = {path: sites for path, sites in self._files.items() if path not in paths}
         return CodeIndex(self._root, kept | _read(paths, self._root))
-
-
-def _is_plain_in(module: str, function: str) -> bool:
-    above, is_defined, _below = module.partition(f"def {function}(")
-    decorators = above.rpartition("\n\n")[2]
-    return "scenario(" not in decorators if is_defined else "bdd" not in module and "scenarios(" not in module
 
 
 def scan_code(root: Path) -> CodeIndex:

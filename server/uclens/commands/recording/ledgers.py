@@ -63,7 +63,8 @@ class Candidates:
         for path in project.index.complete().other_features:
             feature = project.workspace.readable(path, read_feature)
             others += hand_written(path, project.relative(path), feature) if feature else []
-        return Matcher(self.targets, project.read_code().is_plain, others)
+        services = {ref.service for ref in self.refs.values()}
+        return Matcher(self.targets, others, project.root, project.read_code().sources(), services)
 
     def keep_typed_results(self, paths: set[Path]) -> None:
         """Store what was typed into some features' ledgers, ahead of what is being recorded."""
