@@ -44,6 +44,7 @@ def test_a_folder_with_only_a_word_file_is_set_up_and_imported(vscode, shop):
     shutil.copy(REPOSITORY / "tests/data/import/rooms.docx", shop)
     window = vscode()
     window.palette("uclens: Set Up This Project")
+    window.choice("system").click()
     expect(window.dialog()).to_contain_text("Test runners: pytest")
     window.screenshot("init")
     window.keyboard.press("Enter")

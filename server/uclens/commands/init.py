@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import os
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -10,28 +11,32 @@ import yaml
 
 from uclens.agents.frontend import Frontend
 from uclens.agents.job import command_line
+from uclens.agents.preflight import has_a_model
 from uclens.base.errors import Declined, InputError
-from uclens.base.i18n import _
-from uclens.commands.runners import how_to_get_a_report
+from uclens.base.i18n import _, ngettext
+from uclens.commands.ignore_reports import lines_to_ignore
+from uclens.commands.runners import PYTEST_BDD, how_to_get_a_report, reports_written_by, runner_named_in
 from uclens.commands.stack import (
     Documents,
-    Manifests,
-    Runner,
     Stack,
     feature_folders,
     find_documents,
-    find_runners,
     find_stacks,
     globs_of,
+    has_a_gherkin_library,
+    quoted,
     refuses_unknown_tags,
-    reports_written_by,
 )
+from uclens.commands.suites import Suites, find_suites
+from uclens.documents.platforms import PLATFORMS, platform_of_module
+from uclens.features.status import few
 from uclens.workspace.files import read_disk, shown
 from uclens.workspace.index import CONTEXT_FILE
 from uclens.workspace.project import Project
 from uclens.workspace.settings import PLACEHOLDER, Settings, load_yaml
 
 _MOST_NAMED = 8
+_GITIGNORE = ".gitignore"
 
 
 class Setting(NamedTuple):
@@ -119,45 +124,112 @@ class SetUp:
 
     path: Path
     added: list[Setting] = field(default_factory=list)
+    ignored: list[str] = field(default_factory=list)
+    """The lines that were added to .gitignore."""
     warnings: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
     next: str = ""
 
     def describe(self) -> str:
         outcome = _("Wrote {path}.") if self.added else _("{path} needs no change.")
-        lines = [outcome.format(path=shown(self.path)), *(f"⚠️ {warning}" for warning in self.warnings)]
-        return "\n".join([*lines, _("Next: {command}").format(command=self.next)])
+        lines = [outcome.format(path=shown(self.path))]
+        lines += (
+            [_("Wrote {path}.").format(path=shown(self.path.parents[1] / _GITIGNORE))] if self.ignored else []
+        )
+        lines += [f"⚠️ {warning}" for warning in self.warnings]
+        return "\n".join([*lines, *self.notes, _("Next: {command}").format(command=self.next)])
 
 
 async def init(project: Project, frontend: Frontend, *, yes: bool) -> SetUp:
-    """Find a project's documents, stack and test runner, and add the missing settings if the user agrees."""
+    """Find a project's documents, stack and tests, and add the missing settings if the user agrees."""
     result = SetUp(project.confine(project.root / CONTEXT_FILE))
     if project.workspace.is_unsaved(result.path):
         raise InputError(_("{path}: has unsaved edits; save it first").format(path=shown(result.path)))
-    settings, files = project.settings, Manifests(project.root)
+    settings = project.settings
     await asyncio.to_thread(project.index.complete)
     documents = find_documents(project)
     listed = await _agreed_documents(project, documents, frontend, yes=yes)
-    runners = find_runners(files, feature_folders(project, [*documents.read, *listed]))
-    stacks = find_stacks(files)
-    stack = stacks.get(runners[0].ecosystem if runners else next(iter(stacks), ""), Stack())
-    wanted = [Setting("tech_stack", key, value) for key, value in stack._asdict().items() if value]
-    wanted += _test_settings(project, files, runners, result.warnings)
-    wanted += [Setting("uclens", "documents", globs_of(project, listed))] if listed else []
-    _add(
-        read_disk(result.path, project.root) or "",
-        [item for item in wanted if not _is_set(settings, item)],
-        result,
+    suites = await asyncio.to_thread(
+        find_suites, project, feature_folders(project, [*documents.read, *listed])
     )
-    found = _found(project, documents, stack, runners)
-    if result.added:
-        await _agree(found, result.added, frontend, yes=yes)
-        # The file may have been edited while the question was open.
-        text = _add(read_disk(result.path, project.root) or "", result.added, SetUp(result.path))
-        project.workspace.write(result.path, text)
+    stacks = _stacks(suites)
+    wanted = [Setting("tech_stack", key, value) for key, value in stacks[0]._asdict().items() if value]
+    wanted += _test_settings(project, suites, result.warnings)
+    wanted += await _platform_setting(project, stacks, frontend, yes=yes)
+    wanted += _id_tags_setting(project, suites, result.warnings)
+    wanted += [Setting("uclens", "documents", globs_of(project, listed))] if listed else []
+    missing = [item for item in wanted if not _is_set(settings, item)]
+    _add(read_disk(result.path, project.root) or "", missing, result)
+    _plan_ignoring(project, result)
+    found = _found(project, documents, stacks[0], suites)
+    if result.added or result.ignored:
+        await _agree(found, result, frontend, yes=yes)
+        _write(project, result)
     else:
         frontend.say("\n".join(found))
-    result.next = _next_command(project, documents, frontend.folder or project.root)
+    result.next = await _next_command(project, documents, suites, frontend, result)
     return result
+
+
+def _write(project: Project, result: SetUp) -> None:
+    """Add what was agreed to the files as they are now, since they may have been edited meanwhile."""
+    if result.added:
+        text = _add(read_disk(result.path, project.root) or "", result.added, SetUp(result.path))
+        project.workspace.write(result.path, text)
+    if result.ignored:
+        text = read_disk(project.root / _GITIGNORE, project.root) or ""
+        text += "\n" if text and not text.endswith("\n") else ""
+        project.workspace.write(project.root / _GITIGNORE, text + "\n".join(result.ignored) + "\n")
+
+
+def _plan_ignoring(project: Project, result: SetUp) -> None:
+    """Note the lines that .gitignore lacks for the reports, or a warning if that file cannot be added to."""
+    reports = project.settings.uclens.test_reports
+    for setting in result.added:
+        reports = (
+            setting.value if setting.key == "test_reports" and isinstance(setting.value, list) else reports
+        )
+    lines, path = lines_to_ignore(project, reports), project.root / _GITIGNORE
+    try:
+        read_disk(path, project.root)
+        can_add = not (path.is_symlink() or project.workspace.is_unsaved(path))
+    except InputError:
+        can_add = False
+    if can_add:
+        result.ignored = lines
+    elif lines:
+        result.warnings.append(_("add {lines} to .gitignore yourself").format(lines=", ".join(lines)))
+
+
+def _stacks(suites: Suites) -> list[Stack]:
+    """List the stacks in a project's folders, that of its first suite first. The list is never empty."""
+    stacks = [find_stacks(suite.files).get(suite.runner.ecosystem) for suite in suites.chosen]
+    for files in suites.parts:
+        stacks += find_stacks(files).values()
+    return list(filter(None, stacks)) or [Stack()]
+
+
+async def _platform_setting(
+    project: Project, stacks: list[Stack], frontend: Frontend, *, yes: bool
+) -> list[Setting]:
+    """Settle the platform by the features that there are, or by the stack, or else by asking.
+
+    A project with features for several platforms gets none, as each document then keeps its own.
+    """
+    present: set[str] = set()
+    for features in project.index.complete().features.values():
+        present.update(name for name in features if name in PLATFORMS)
+    if "platform" in project.settings.uclens.model_fields_set or len(present) > 1:
+        return []
+    own_module = platform_of_module(project.settings.tech_stack.module)
+    modules = [own_module] if own_module else [platform_of_module(stack.module) for stack in stacks]
+    told = list(present or dict.fromkeys(filter(None, modules)))
+    platform = next((name for name in told if name != "system"), "system")
+    if len(told) != 1 and not yes and frontend.can_ask():
+        choices = list(dict.fromkeys([platform, *PLATFORMS]))
+        question = _("Which platform are this project's scenarios for?")
+        platform = await frontend.choose(question, choices) or platform
+    return [Setting("uclens", "platform", platform)]
 
 
 async def _agreed_documents(
@@ -174,32 +246,42 @@ async def _agreed_documents(
     return list(documents.unlisted) if is_agreed else []
 
 
-def _test_settings(
-    project: Project, files: Manifests, runners: list[Runner], warnings: list[str]
-) -> list[Setting]:
+def _test_settings(project: Project, suites: Suites, warnings: list[str]) -> list[Setting]:
     """Propose the settings for running tests, and add to `warnings` what the user must still do.
 
     A command and its reports belong together, so neither is added where it would not fit the other.
     """
     command, reports = project.settings.conventions.test_command, project.settings.uclens.test_reports
-    wanted = [Setting("tech_stack", "test_framework", runner.name) for runner in runners[:1]]
+    names = list(dict.fromkeys(suite.runner.name for suite in suites.chosen))
+    wanted = [Setting("tech_stack", "test_framework", name) for name in names[:1]]
     if command:
-        if written := reports_written_by(command, runners):
+        if written := suites.reports if command == suites.command else reports_written_by(command):
             wanted.append(Setting("uclens", "test_reports", written))
         elif not reports:
-            warnings.append(how_to_get_a_report(project))
-    elif runners and (not reports or runners[0].report in reports):
-        runner = runners[0]
-        wanted.append(Setting("conventions", "test_command", runner.command))
-        wanted.append(Setting("uclens", "test_reports", [runner.report]))
-        if runner.needs:
-            warnings.append(_("the test command needs {name} to write its report").format(name=runner.needs))
+            warnings.append(how_to_get_a_report(project, " ".join(names[:1])))
+    elif suites.chosen and (not reports or set(suites.reports) <= set(reports)):
+        wanted.append(Setting("conventions", "test_command", suites.command))
+        wanted.append(Setting("uclens", "test_reports", suites.reports))
+        if left_out := [suite.label for suite in suites.left_out]:
+            warnings.append(_("the test command leaves out {names}").format(names=few(left_out)))
     else:
         warnings.append(_("tests are run by conventions.test_command; set it in the project context"))
-    id_tags = Setting("uclens", "id_tags", not refuses_unknown_tags(files, command))
+    return wanted
+
+
+def _id_tags_setting(project: Project, suites: Suites, warnings: list[str]) -> list[Setting]:
+    """Turn on id tags where a runner runs features, unless it would refuse them."""
+    command = project.settings.conventions.test_command
+    runners = [suite.runner for suite in suites.found] + list(filter(None, [runner_named_in(command)]))
+    if not (any(runner.runs_features for runner in runners) or any(map(has_a_gherkin_library, suites.parts))):
+        return []
+    with_marks = (suite.files for suite in suites.found if suite.runner is PYTEST_BDD)
+    id_tags = Setting(
+        "uclens", "id_tags", not any(refuses_unknown_tags(files, command) for files in with_marks)
+    )
     if not (id_tags.value or _is_set(project.settings, id_tags)):
         warnings.append(_("id_tags is off, as pytest here refuses marks that are not registered"))
-    return [*wanted, id_tags]
+    return [id_tags]
 
 
 def _is_set(settings: Settings, setting: Setting) -> bool:
@@ -223,8 +305,8 @@ def _named(project: Project, counts: dict[Path, int]) -> list[str]:
     return lines[:_MOST_NAMED] + ([f"  (+{len(lines) - _MOST_NAMED})"] if len(lines) > _MOST_NAMED else [])
 
 
-def _found(project: Project, documents: Documents, stack: Stack, runners: list[Runner]) -> list[str]:
-    names = [runner.name for runner in runners]
+def _found(project: Project, documents: Documents, stack: Stack, suites: Suites) -> list[str]:
+    names = [suite.label for suite in suites.found]
     return [
         _("Documents: {count}").format(count=len(documents.read)),
         *_named(project, documents.read),
@@ -233,9 +315,14 @@ def _found(project: Project, documents: Documents, stack: Stack, runners: list[R
     ]
 
 
-async def _agree(found: list[str], added: list[Setting], frontend: Frontend, *, yes: bool) -> None:
-    lines = [*found, _("Settings:"), *(f"  {setting}" for setting in added)]
-    question = _("Add these settings to {path}?").format(path=CONTEXT_FILE.as_posix())
+async def _agree(found: list[str], result: SetUp, frontend: Frontend, *, yes: bool) -> None:
+    lines = list(found)
+    if result.added:
+        lines += [_("Settings:"), *(f"  {setting}" for setting in result.added)]
+    if result.ignored:
+        lines += [_("To be added to .gitignore:"), *(f"  {line}" for line in result.ignored)]
+    question = _("Add these settings to {path}?") if result.added else _("Add these lines?")
+    question = question.format(path=CONTEXT_FILE.as_posix())
     if yes or not frontend.can_ask():
         frontend.say("\n".join(lines))
     if not (yes or frontend.can_ask()):
@@ -244,12 +331,55 @@ async def _agree(found: list[str], added: list[Setting], frontend: Frontend, *, 
         raise Declined(_("nothing was written"))
 
 
-def _next_command(project: Project, documents: Documents, folder: Path) -> str:
+async def _next_command(
+    project: Project, documents: Documents, suites: Suites, frontend: Frontend, result: SetUp
+) -> str:
+    """Choose a next step that works with what the user has, and add notes on it to `result`."""
+    folder, scan, settings = frontend.folder or project.root, project.index.complete(), project.settings
+    result.notes += _hand_written(project)
+    is_ours = settings.conventions.test_command == suites.command
+    install = _installing(suites, folder, result.warnings) if is_ours else ""
     if not documents.read:
         source = next(iter(documents.word_files), None)
         output = source and project.specs_dir / f"{source.stem}.md"
         return command_line("import", source or "FILE", "--output", output or "PRD.md", folder=folder)
-    if not project.index.complete().features:
-        return command_line("generate-bdd", next(iter(documents.read)), folder=folder)
-    can_test = project.settings.conventions.test_command and project.settings.uclens.test_reports
-    return command_line("test" if can_test else "check", folder=folder)
+    has_tests = any(suite.has_tests for suite in suites.chosen) if is_ours else suites.has_tests
+    if settings.conventions.test_command and settings.uclens.test_reports and (has_tests or scan.features):
+        if install:
+            result.notes.append(_("Once that is installed, `uclens test` runs the tests."))
+        return install or command_line("test", folder=folder)
+    if scan.features:
+        return command_line("check", folder=folder)
+    first = next(iter(documents.read))
+    if await has_a_model(frontend):
+        return command_line("generate-bdd", first, folder=folder)
+    message = _("With no key, the next step drafts offline. To use your own assistant instead: {command}")
+    result.notes.append(message.format(command=command_line("request", first, folder=folder)))
+    return command_line("generate-bdd", first, "--offline", folder=folder)
+
+
+def _hand_written(project: Project) -> list[str]:
+    paths = [project.relative(path) for path in project.index.complete().other_features]
+    message = ngettext(
+        "{count} feature was written by hand: {paths}. `uclens link` ties it to the requirements.",
+        "{count} features were written by hand: {paths}. `uclens link` ties them to the requirements.",
+        len(paths),
+    )
+    return [message.format(count=len(paths), paths=few(paths))] if paths else []
+
+
+def _installing(suites: Suites, folder: Path, warnings: list[str]) -> str:
+    """Warn of what the test command lacks, and return the command that installs it when typed in `folder`."""
+    steps, here = [], folder
+    for suite in suites.chosen:
+        if (need := suite.call.need) is None:
+            continue
+        warnings.append(_("the test command needs {name}").format(name=need.name))
+        if need.command:
+            steps += [*_going(here, suite.files.folder), need.command]
+            here = suite.files.folder
+    return " && ".join([*steps, *_going(here, folder)])
+
+
+def _going(start: Path, end: Path) -> list[str]:
+    return [] if start == end else [f"cd {quoted(os.path.relpath(end, start))}"]

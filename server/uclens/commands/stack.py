@@ -1,10 +1,11 @@
-"""Finds out what a project has: its documents, its language and framework, and its test runner."""
+"""Finds out what a project has: its documents, its build files, and its language and framework."""
 
 import glob
+import json
 import os
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -27,10 +28,7 @@ GRADLE = ("build.gradle*", "app/build.gradle*")
 DOTNET = ("*.sln", "*.slnx", "*.csproj", "*/*.csproj", "*/*/*.csproj")
 
 _NOT_A_DEPENDENCY = re.compile(r"""(?m)^\s*(?:#|//|<!--|["<]?description\b).*""")
-_JUNIT = "reports/junit.xml"
-_NPX = "npx --no --"
-"""Runs a program of the project's. Without `--no`, npx would fetch whatever package has its name."""
-_PYTEST_SETTINGS = ("pyproject.toml", "pytest.ini", ".pytest.ini", "pytest.toml", "tox.ini", "setup.cfg")
+PYTEST_SETTINGS = ("pyproject.toml", "pytest.ini", ".pytest.ini", "pytest.toml", "tox.ini", "setup.cfg")
 _CONFTESTS = ("conftest.py", "*/conftest.py", "*/*/conftest.py")
 _STRICT = re.compile(
     r"--strict-markers|(?:addopts|pytest).*--strict(?![\w-])|^\s*strict_markers\s*=\s*true"
@@ -38,11 +36,8 @@ _STRICT = re.compile(
     r"|^\s*filterwarnings\s*=[\s\[\"']*error[\"']?\s*(?:[,\]]|$)|-W\s?error(?![\w:])",
     re.I | re.M,
 )
-_REPORT_IN_A_COMMAND = re.compile(
-    r"(?:--(?:junit-?xml|cucumber-?json|junitfile|outputFile|log-junit|outfile)[= ]"
-    r"|(?:--format|-f)[= ]\"?(?:junit|json|message)\"?:|-f json -o )\"?([\w./-]+)"
-)
-_PLAIN_PATH = re.compile(r"\w[\w ./-]*")
+PLAIN_PATH = re.compile(r"[\w.][\w ./-]*")
+"""Matches a path in which no shell acts on anything but a space."""
 # The first that fits counts: a Next.js project has React too.
 _NODE_FRAMEWORKS = (
     ("react-native", "React Native", "react-native"),
@@ -92,20 +87,55 @@ def feature_folders(project: Project, paths: list[Path]) -> list[str]:
     return sorted({(path.parent / "bdd").relative_to(project.root).parts[0] for path in paths})
 
 
-class Manifests:
-    """Looks into a project's build files, which it finds by globs from the root."""
+def quoted(path: str) -> str:
+    """Quote a `PLAIN_PATH` for sh and for cmd.exe, if it needs that."""
+    return f'"{path}"' if " " in path else path
 
-    def __init__(self, root: Path) -> None:
-        self.root = root
+
+class Manifests:
+    """Looks into the build files of one folder of a project, which it finds by globs from that folder."""
+
+    def __init__(self, root: Path, folder: Path) -> None:
+        self.root, self.folder = root, folder
+
+    def holds(self, path: Path) -> bool:
+        return path.is_relative_to(self.folder)
+
+    def path_to(self, path: Path) -> str:
+        return os.path.relpath(path, self.folder).replace(os.sep, "/")
+
+    def nearest(self, *names: str) -> Path | None:
+        """Find the first of some files in this folder, or else in a folder above it in the project."""
+        for folder in (self.folder, *self.folder.parents):
+            for name in names if folder.is_relative_to(self.root) else ():
+                if (folder / name).exists():
+                    return folder / name
+        return None
+
+    @cached_property
+    def is_python(self) -> bool:
+        """Whether it has a Python manifest, or else Python tests right under it."""
+        return self.has(
+            *PYTHON, "pytest.ini", "conftest.py", "behave.ini", "manage.py", "test*/test_*.py", "test_*.py"
+        )
+
+    @cached_property
+    def scripts(self) -> dict[str, str]:
+        """The scripts in its package.json, by name."""
+        try:
+            scripts = json.loads(glimpse(self.folder / NODE[0], self.root).removeprefix("\ufeff"))["scripts"]
+            return {name: text for name, text in scripts.items() if isinstance(text, str)}
+        except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+            return {}
 
     def has(self, *globs: str) -> bool:
-        return any(next(self.root.glob(glob), None) for glob in globs)
+        return any(next(self.folder.glob(glob), None) for glob in globs)
 
     def text(self, *globs: str) -> str:
         """Join the texts of the files that match, without their comments and descriptions."""
         texts = []
         for pattern in globs:
-            texts += [glimpse(path, self.root) for path in sorted(self.root.glob(pattern))]
+            texts += [glimpse(path, self.root) for path in sorted(self.folder.glob(pattern))]
         return _NOT_A_DEPENDENCY.sub("", "\n".join(texts))
 
     def name(self, pattern: str, *globs: str) -> bool:
@@ -116,155 +146,9 @@ class Manifests:
         return bool(re.search(rf'"{re.escape(name)}"\s*:', self.text(*NODE)))
 
 
-class Runner(NamedTuple):
-    """Describes one way to run a project's tests, and where their report then is."""
-
-    name: str
-    ecosystem: str
-    command: str
-    report: str
-    needs: str = ""
-    """The package that must be installed for the report. Empty if the project is seen to have it."""
-
-
-def find_runners(files: Manifests, feature_folders: list[str]) -> list[Runner]:
-    """List the test runners that a project has, with those that run features first.
-
-    `feature_folders` are where uclens puts this project's features.
-    """
-    # A name that a shell would act on stays out of the command.
-    folders = [folder for folder in feature_folders if _PLAIN_PATH.fullmatch(folder)]
-    return [*_feature_runners(files, folders), *_build_tools(files), *_unit_runners(files)]
-
-
-def _feature_runners(files: Manifests, folders: list[str]) -> Iterator[Runner]:
-    if files.name("pytest[-_]bdd", *PYTHON):
-        yield Runner("pytest-bdd", "python", f"{_python(files)} -m pytest --junitxml={_JUNIT}", _JUNIT)
-    if files.name("behave", *PYTHON) or files.has("behave.ini", ".behaverc"):
-        report = "reports/behave.json"
-        command = f"{_python(files)} -m behave{_behave_paths(files, folders)} -f json -o {report} -f progress"
-        yield Runner("behave", "python", command, report)
-    if files.has_package("playwright-bdd"):
-        command = f"{_NPX} bddgen && {_NPX} playwright test --reporter=junit > junit.xml"
-        yield Runner("playwright-bdd", "node", command, "junit.xml")
-    if files.has_package("@cucumber/cucumber"):
-        report = "reports/cucumber.ndjson"
-        command = f"{_NPX} cucumber-js{_cucumber_paths(files, folders)} --format message:{report}"
-        yield Runner("cucumber-js", "node", command, report)
-
-
-def _build_tools(files: Manifests) -> Iterator[Runner]:
-    if files.name("flutter", "pubspec.yaml"):
-        command = "flutter test --machine | dart pub global run junitreport:tojunit --output junit.xml"
-        yield Runner("flutter test", "dart", command, "junit.xml", "junitreport")
-    if files.has("pom.xml"):
-        yield Runner(
-            "Maven", "jvm", f"{_wrapped(files, 'mvn')} test", "**/target/surefire-reports/TEST-*.xml"
-        )
-    if files.has(*GRADLE):
-        # Gradle writes no report for a task that it takes to be up to date.
-        command = f"{_wrapped(files, 'gradle')} cleanTest test"
-        yield Runner("Gradle", "jvm", command, "**/build/test-results/**/TEST-*.xml")
-    if files.has(*DOTNET):
-        needs = "" if files.name("JunitXml.TestLogger", *DOTNET) else "JunitXml.TestLogger"
-        yield Runner(
-            "dotnet test", "dotnet", "dotnet test --logger junit", "**/TestResults/TestResults.xml", needs
-        )
-    if files.has("go.mod"):
-        yield Runner(
-            "go test", "go", f"gotestsum --junitfile {_JUNIT} -- -count=1 ./...", _JUNIT, "gotestsum"
-        )
-
-
-def _unit_runners(files: Manifests) -> Iterator[Runner]:
-    has_pytest = files.name("pytest", *PYTHON) or files.has("pytest.ini", "conftest.py", "tests/conftest.py")
-    if has_pytest and not files.name("pytest[-_]bdd", *PYTHON):
-        yield Runner("pytest", "python", f"{_python(files)} -m pytest --junitxml={_JUNIT}", _JUNIT)
-    if files.has_package("vitest"):
-        command = f"{_NPX} vitest run --reporter=default --reporter=junit --outputFile={_JUNIT}"
-        yield Runner("Vitest", "node", command, _JUNIT)
-    if files.has_package("jest"):
-        command = f"{_NPX} jest --reporters=default --reporters=jest-junit"
-        yield Runner(
-            "Jest", "node", command, "junit.xml", "" if files.has_package("jest-junit") else "jest-junit"
-        )
-
-
-def _python(files: Manifests) -> str:
-    """Return the command that runs Python in the project's environment: uv, Poetry, a venv, or else `python`.
-
-    The environment must be explicit, since an editor runs the test command without activating it.
-    """
-    for tool in ("uv", "poetry"):
-        if files.has(f"{tool}.lock"):
-            return f"{tool} run python"
-    environments = (
-        ".venv/bin/python",
-        ".venv/Scripts/python.exe",
-        "venv/bin/python",
-        "venv/Scripts/python.exe",
-    )
-    own = (name for name in environments if (files.root / name).exists())
-    return next(own, "python").replace("/", os.sep)
-
-
-def _wrapped(files: Manifests, tool: str) -> str:
-    """Return the command for a build tool: the project's wrapper script if it has one."""
-    return f".{os.sep}{tool}w" if files.has(f"{tool}w") else tool
-
-
-def _words(paths: list[str]) -> str:
-    return "".join(f' "{path}"' if " " in path else f" {path}" for path in paths)
-
-
-def _behave_paths(files: Manifests, folders: list[str]) -> str:
-    """Return the paths to give behave, or nothing if its settings name them.
-
-    behave looks for `steps` from its first path upwards, and wants a feature there.
-    """
-    if re.search(
-        r"(?m)^\[(?:tool\.)?behave\](?:\n(?!\[).*)*?\npaths\b", files.text("behave.ini", ".behaverc", *PYTHON)
-    ):
-        return ""
-    with_steps = [
-        name
-        for name in ("features", "tests/features", "tests", *folders)
-        if files.has(f"{name}/steps") and (name in folders or files.has(f"{name}/**/*.feature"))
-    ]
-    return _words(list(dict.fromkeys(with_steps[:1] + folders)))
-
-
-def _cucumber_paths(files: Manifests, folders: list[str]) -> str:
-    """Return the arguments that lead cucumber-js to the features, or nothing if it needs none.
-
-    Given paths, it no longer looks for features or steps in `features`, so that folder is named too.
-    """
-    settings = files.text("cucumber.*")
-    if not folders or re.search(r"\bpaths\b|\.feature\b", settings):
-        return ""
-    if not files.has("features"):
-        return _words(folders)
-    steps = (
-        ""
-        if re.search(r"\b(?:import|require)[\"']?\s*:|--(?:import|require)\b", settings)
-        else " --import features"
-    )
-    return _words(list(dict.fromkeys(["features", *folders]))) + steps
-
-
-def reports_written_by(command: str, runners: list[Runner]) -> list[str]:
-    """List the report paths that an existing test command writes, judging by its text alone.
-
-    They come from its flags, such as `--junitxml`, or else from the known runner that it calls.
-    """
-    if named := _REPORT_IN_A_COMMAND.findall(command):
-        return named
-    always = {"Maven": "mvn", "Gradle": "gradle"}
-    return [
-        runner.report
-        for runner in runners
-        if command == runner.command or (runner.name in always and always[runner.name] in command)
-    ]
+def has_a_gherkin_library(files: Manifests) -> bool:
+    """Tell whether a build tool's tests here include features, as with Cucumber-JVM, Reqnroll or godog."""
+    return files.name(r"io\.cucumber|Reqnroll|SpecFlow|godog", "pom.xml", *GRADLE, *DOTNET, "go.mod")
 
 
 def refuses_unknown_tags(files: Manifests, command: str) -> bool:
@@ -272,7 +156,7 @@ def refuses_unknown_tags(files: Manifests, command: str) -> bool:
 
     pytest-bdd makes each tag a mark, and nobody can register a mark for every scenario.
     """
-    is_strict = _STRICT.search(f"{files.text(*_PYTEST_SETTINGS)}\n{command}")
+    is_strict = _STRICT.search(f"{files.text(*PYTEST_SETTINGS)}\n{command}")
     return bool(is_strict) and "pytest_bdd_apply_tag" not in files.text(*_CONFTESTS)
 
 
@@ -302,9 +186,16 @@ def find_stacks(files: Manifests) -> dict[str, Stack]:
         found["dotnet"] = Stack("C#", ".NET", "dotnet")
     if files.has("go.mod"):
         found["go"] = Stack("Go", "", "golang")
-    if files.has(*PYTHON, "pytest.ini", "conftest.py", "behave.ini"):
-        name = next((name for name in ("Django", "FastAPI", "Flask") if files.name(name, *PYTHON)), "")
+    if files.is_python:
+        name = next(
+            (name for name in ("Django", "FastAPI", "Flask") if files.name(name, *PYTHON, "manage.py")), ""
+        )
         found["python"] = Stack("Python", name, name and f"python-{name.lower()}")
+    if files.has("composer.json", "phpunit.xml*"):
+        is_laravel = files.name("laravel/framework", "composer.json")
+        found["php"] = Stack("PHP", "Laravel", "php-laravel") if is_laravel else Stack("PHP")
+    if files.has("Gemfile", ".rspec"):
+        found["ruby"] = Stack("Ruby", "Rails" if files.name("rails", "Gemfile") else "")
     if files.has(*NODE):
         known = (entry[1:] for entry in _NODE_FRAMEWORKS if files.has_package(entry[0]))
         found["node"] = Stack(
