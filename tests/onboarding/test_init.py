@@ -159,7 +159,8 @@ def test_it_names_the_next_command(root, uclens):
 @pytest.mark.parametrize(("name", "value"), [("ANTHROPIC_API_KEY", "x"), ("UCLENS_PROVIDER", "vertex")])
 def test_with_a_model_and_no_tests_it_leads_to_generating(root, uclens, monkeypatch, name, value):
     monkeypatch.setenv(name, value)
-    assert init(uclens, DOCUMENT | PYTEST)[0].out.endswith("Next: uclens generate-bdd loans.md\n")
+    stub = {"loans/tests.py": "from django.test import TestCase"}
+    assert init(uclens, DOCUMENT | PYTEST | stub)[0].out.endswith("Next: uclens generate-bdd loans.md\n")
 
 
 @pytest.mark.parametrize(
@@ -205,7 +206,13 @@ def test_hand_written_features_are_named(root, uclens):
         (inside("backend", PYTEST | PYTHON_TEST), "cd backend && python -m pytest"),
         (inside("my app", PYTHON_TEST), 'cd "my app" && python -m pytest'),
         (PYTHON_TEST | {"src/loans.py": ""}, "-o pythonpath=src"),
-        ({"a/tests.py": "", "manage.py": "setdefault('DJANGO_SETTINGS_MODULE', 'a.conf')"}, "--ds=a.conf"),
+        (
+            {
+                "a/tests.py": "def test_a(): ...",
+                "manage.py": "setdefault('DJANGO_SETTINGS_MODULE', 'a.conf')",
+            },
+            "--ds=a.conf",
+        ),
         ({"uv.lock": "", "pyproject.toml": '[project.optional-dependencies]\nqa = ["pytest"]'}, "--extra qa"),
     ],
 )

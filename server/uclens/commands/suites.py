@@ -9,6 +9,7 @@ from pathlib import Path
 from uclens.commands.runners import JUNIT, PLAYWRIGHT, PYTEST, Runner
 from uclens.commands.stack import PLAIN_PATH, PYTHON, Manifests, quoted
 from uclens.commands.suite_commands import Call, calls_in
+from uclens.workspace.files import glimpse
 from uclens.workspace.index import walk
 from uclens.workspace.project import Project
 
@@ -140,9 +141,14 @@ def _tests_by_ecosystem(root: Path, paths: list[Path]) -> dict[str, list[Path]]:
     for path in paths:
         name = path.as_posix()[start:]
         for ecosystem, pattern in _TEST_FILES.items():
-            if pattern.search(name):
+            if pattern.search(name) and not _is_a_stub(path, root):
                 tests[ecosystem].append(path)
     return tests
+
+
+def _is_a_stub(path: Path, root: Path) -> bool:
+    """Tell whether a file is the empty `tests.py` that Django gives each new app."""
+    return path.name == "tests.py" and "def test" not in glimpse(path, root)
 
 
 def _folders(root: Path, paths: list[Path], python_tests: list[Path]) -> list[Path]:
