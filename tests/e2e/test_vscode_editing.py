@@ -83,6 +83,31 @@ def test_tagged_code_leads_to_its_scenario_and_a_scenario_to_its_rule(vscode, sh
 
 
 @pytest.mark.outside_ci
+def test_a_wrong_tag_is_marked_and_fixed_and_the_language_keeps_its_rename(vscode, shop):
+    generate(shop, "SHOP-12-UC1")
+    code = "// @trace.verifies=SHOP-12-UC1-AC1\nconst cart = [];\ncart.push(1);\n"
+    (shop / "cart.test.js").write_text(code, encoding="utf-8")
+    window = vscode()
+    expect(window.tree_row("SHOP-12")).to_be_visible()
+    window.open("cart.test.js")
+    expect(window.squiggles("warning")).to_have_count(1)
+    window.go_to_text("cart.test.js", "AC1")
+    window.hover("@trace.verifies", "AC1", "is a requirement, but a tag must name a scenario")
+    window.screenshot("unknown-tag")
+    window.quick_fix("Change to SHOP-12-UC1-SC1:")
+    expect(window.line("@trace.verifies")).to_contain_text("SHOP-12-UC1-SC1")
+    expect(window.squiggles("warning")).to_have_count(0)
+
+    window.go_to_text("cart.test.js", "cart = ")
+    window.keyboard.press("F2")
+    name = window.page.locator(".rename-box input:visible")
+    expect(name).to_be_focused()
+    name.fill("books")
+    name.press("Enter")
+    expect(window.line("books.push(1)")).to_be_visible()
+
+
+@pytest.mark.outside_ci
 def test_the_view_generates_and_follows_the_prd(vscode, shop, model):
     generate(shop, "SHOP-12-UC1", "SHOP-12-UC4", model=model)
     not_run = re.compile("UC3 · not run.*web: 15 scenarios · up to date")

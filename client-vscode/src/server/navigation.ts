@@ -9,8 +9,9 @@ import { messageOf } from "../setup/machine";
 import type { Server } from "./server";
 
 /**
- * The documents that the server is sent as they are typed. Features are selected by name, because their
- * language id depends on which other extensions are installed.
+ * The documents that get all of the server's features. Features are selected by name, because their language id
+ * depends on which other extensions are installed. The server registers for source files itself, and only for their
+ * text and quick fixes.
  */
 export const DOCUMENTS = [
   { scheme: "file", language: "markdown" },
@@ -27,7 +28,7 @@ export async function renameOrExplain(
 ): Promise<vscode.WorkspaceEdit> {
   try {
     const edit = (await rename()) ?? new vscode.WorkspaceEdit();
-    // The server read such a file from the disk, so its edit would land on the wrong lines.
+    // The server may have read such a file from the disk, and then its edit would land on the wrong lines.
     const unsaved = vscode.workspace.textDocuments.find(
       (document) => document.isDirty && edit.has(document.uri) && !vscode.languages.match(DOCUMENTS, document),
     );

@@ -13,7 +13,9 @@ from uclens.base.errors import InputError
 from uclens.base.turns import let_requests_in
 from uclens.lsp.buffers import OpenBuffer
 from uclens.lsp.session import Session
+from uclens.report.code_findings import code_findings
 from uclens.report.findings import FileDiagnostic, file_error, finding_steps, questions_in
+from uclens.workspace.code_index import is_source
 from uclens.workspace.files import leads_outside
 from uclens.workspace.index import ledger_identity
 from uclens.workspace.reviews import review_files
@@ -49,6 +51,26 @@ def _may_be_quoted(session: Session, path: Path) -> bool:
     return False
 
 
+def _in_source(session: Session, path: Path) -> list[FileDiagnostic]:
+    """Give a source file's findings. Broken settings are reported on the documents alone."""
+    with suppress(InputError):
+        return code_findings(session.enter(path), path)
+    return []
+
+
+def _scan_for_source(session: Session, path: Path, lines: list[str]) -> None:
+    """Have a source file's project scanned, if the file has a tag or the project has a ledger.
+
+    An editor also opens libraries and other people's projects, which are not worth a scan.
+    """
+    project = session.workspace.of(path)
+    with suppress(InputError):
+        if project.index.whole is None and (
+            any("@trace." in line for line in lines) or project.index.ledgers()
+        ):
+            session.index(project)
+
+
 def findings_in(session: Session, path: Path) -> list[FileDiagnostic]:
     """Give a file's findings now: the last ones, if nothing that they rest on has changed."""
     document = session.documents.get(path)
@@ -65,7 +87,9 @@ def _steps_of(session: Session, path: Path) -> Iterator[list[FileDiagnostic]]:
     """
     found: list[FileDiagnostic] = []
     try:
-        if is_ours(session, path) or _may_be_quoted(session, path) or _is_kept_out(session, path):
+        if is_source(path):
+            found = _in_source(session, path)
+        elif is_ours(session, path) or _may_be_quoted(session, path) or _is_kept_out(session, path):
             project = session.enter(path)
             for step in finding_steps(project, path):
                 found += step
@@ -124,7 +148,11 @@ class _Publisher:
                     self._causes |= causes
                     return
                 self._send(path, document, was_typed_in=path in causes)
-            self._redraw(causes)
+                if is_source(path):
+                    _scan_for_source(self.session, path, document.lines)
+            # The verdicts that rest on a source file are redrawn when it is saved, and not at each pause.
+            if causes := {cause for cause in causes if cause is None or not is_source(cause)}:
+                self._redraw(causes)
 
     async def _bring_up_to_date(self, path: Path, document: OpenBuffer, keystrokes: int) -> bool:
         """Recompute `document.findings` if they are stale, letting requests in between steps.

@@ -17,7 +17,7 @@ from uclens.commands.table import Command
 from uclens.lsp.buffers import OpenBuffer, path_of
 from uclens.lsp.protocol import Protocol
 from uclens.lsp.session import Session
-from uclens.workspace.code_index import is_source
+from uclens.workspace.code_index import SOURCE_SUFFIXES, is_source
 from uclens.workspace.index import CONTEXT_FILE, MARKDOWN, is_passed_over
 from uclens.workspace.project import Project
 from uclens.workspace.transaction import RUN_FOLDER
@@ -77,6 +77,9 @@ class CodeAndReports:
         The fingerprint is used only to judge recorded test runs and to know whether any code exists. So none
         is needed while the project has code and no recorded run.
         """
+        # A project that was never scanned may be a library that is only looked at. A scan fingerprints too.
+        if project.index.whole is None:
+            return False
         with suppress(InputError):
             if (code := project.records.code()) and code.has_source and not project.records.runs().all:
                 return False
@@ -147,6 +150,26 @@ def _watch(pid: int, loop: asyncio.AbstractEventLoop, act: Callable[[], None]) -
         loop.call_soon_threadsafe(act)
 
 
+def _ask_for_source_files(session: Session) -> None:
+    """Have our extension send the text of source files, and ask for their quick fixes.
+
+    It asks nothing else about them, so their own language's rename, hovers and completion never wait for us.
+    """
+    suffixes = ",".join([*SOURCE_SUFFIXES, *map(str.upper, SOURCE_SUFFIXES)])
+    sources = {"documentSelector": [{"scheme": "file", "pattern": f"**/*.{{{suffixes}}}"}]}
+    options: dict[str, dict[str, object]] = {
+        types.TEXT_DOCUMENT_DID_OPEN: {},
+        types.TEXT_DOCUMENT_DID_CHANGE: {"syncKind": types.TextDocumentSyncKind.Incremental.value},
+        types.TEXT_DOCUMENT_DID_SAVE: {},
+        types.TEXT_DOCUMENT_DID_CLOSE: {},
+        types.TEXT_DOCUMENT_CODE_ACTION: {"codeActionKinds": [types.CodeActionKind.QuickFix.value]},
+    }
+    wanted = [
+        types.Registration(f"{method} of sources", method, own | sources) for method, own in options.items()
+    ]
+    session.server.client_register_capability(types.RegistrationParams(wanted))
+
+
 def register(session: Session) -> None:
     server, workspace = session.server, session.workspace
     code_and_reports = CodeAndReports(session)
@@ -172,6 +195,8 @@ def register(session: Session) -> None:
             server.client_register_capability(types.RegistrationParams([registration]))
         else:
             session.spawn(code_and_reports.poll())
+        if session.is_extension and session.can("text_document.synchronization.dynamic_registration"):
+            _ask_for_source_files(session)
 
     @server.feature(types.TEXT_DOCUMENT_DID_OPEN)
     def did_open(params: types.DidOpenTextDocumentParams) -> None:
@@ -180,7 +205,8 @@ def register(session: Session) -> None:
             session.documents[path] = OpenBuffer(opened.uri, opened.version)
             session.documents[path].replace(opened.text)
             # Not every editor watches files, so this is a moment to look at the disk again.
-            workspace.changed()
+            if workspace.changed():
+                session.changed()
             workspace.open(path, opened.text)
             if not editor_watches() and _is_in_a_new_folder(session, path):
                 session.rescan(code=True)
@@ -238,7 +264,10 @@ def _follow(session: Session, events: list[tuple[Path, types.FileChangeType]]) -
     """
     ours = [path for path, _kind in events if path.suffix.lower() in _READ]
     is_large = any(_changes_a_tree(session, path, kind) for path, kind in events)
-    session.workspace.changed(ours)
+    sources = [path for path, _kind in events if is_source(path)]
+    # A verdict may rest on a test's text.
+    if session.workspace.changed(ours + sources):
+        session.changed()
     if is_large or any(path.name == CONTEXT_FILE.name for path in ours):
         _read_everything(session)
         return

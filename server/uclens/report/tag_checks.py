@@ -215,9 +215,11 @@ class _TagCheck:
         if not found:
             message = _("{id} is not a scenario's id, and no PRD of this project has such a requirement.")
         elif not covering:
-            message = _("{id} is a requirement, and a tag names a scenario. No scenario covers it yet.")
+            message = _("{id} is a requirement, but a tag must name a scenario. No scenario covers it yet.")
         else:
-            message = _("{id} is a requirement, and a tag names a scenario. It is covered by {scenarios}.")
+            message = _(
+                "{id} is a requirement, but a tag must name a scenario. It is covered by {scenarios}."
+            )
         listed = ", ".join(choice.id for choice in covering[:3]) + (", …" if covering[3:] else "")
         return Diagnostic(
             Code.UNKNOWN_TAG, typed.span, message.format(id=typed.text, scenarios=listed), tuple(fixes)
