@@ -60,6 +60,7 @@ export function serverCommands(server: Server): vscode.Disposable {
     forward("choosePlatform", "choosePlatform", activePrd, { platform: undefined }),
     forward("showPlan", "showPlan", activePrd),
     forward("review", "review", activePrd),
+    forward("link", "link", activeFile),
     forward("sync", "sync", activeFile),
     forward("generateCode", "generateCode", activeUseCase),
     forward("generateTests", "generateTests", activeUseCase),

@@ -85,7 +85,7 @@ async function answer(
   if (token.isCancellationRequested) throw new vscode.CancellationError();
 
   const justification = l10n.t(
-    "uclens sends it parts of your requirement documents, to write scenarios, review or import them.",
+    "uclens sends it parts of your requirement documents, to write scenarios, review or import them. To link existing tests, it also sends their source.",
   );
   const response = await model.sendRequest([vscode.LanguageModelChatMessage.User(prompt)], { justification }, token);
   let text = "";
