@@ -196,6 +196,21 @@ class Code(StrEnum):
         "Name one of the use case's requirements",
     )
 
+    LAPSED_LINK = (
+        "lapsed-link",
+        "information",
+        "feature",
+        "The scenario or the assertion of a [linked test](existing-tests.md) changed, or the test is gone",
+        "Link the tests again",
+    )
+    CONTRADICTING_TEST = (
+        "contradicting-test",
+        "warning",
+        "prd and feature",
+        "A [linked test](existing-tests.md) asserts otherwise than the requirement. Its line is marked too",
+        "Reject the link",
+    )
+
     OPEN_QUESTION = ("open-question", "information", "prd and feature", "The PRD leaves something undecided")
     MALFORMED_LEDGER = (
         "malformed-ledger",

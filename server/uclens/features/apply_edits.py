@@ -209,7 +209,11 @@ class _Merge:
             if number not in self.changes.changed:
                 self.changes.changed.append(number)
                 version = next_version(version, self.ledger.version_of(number))
-        self.editor.replace(old.first, old.last, self._lines(new, number, version, old.own_tags))
+        lines = self._lines(new, number, version, old.own_tags)
+        # Its links stay, and lapse by themselves if its text has changed.
+        tags = next(index for index, line in enumerate(lines) if line.lstrip().startswith("@"))
+        lines[tags:tags] = [self.feature.lines[line] for line, _link in old.links]
+        self.editor.replace(old.first, old.last, lines)
 
     def _add(self) -> None:
         present = {scenario.number for scenario in self.feature.scenarios}

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from uclens.base.diagnostics import Diagnostic, Span
 from uclens.base.ids import GENERAL, GENERAL_ID, Mention, local_id, mentions_with_general
 from uclens.base.text import digest
+from uclens.features.links import Link
 from uclens.features.state import Record, State
 from uclens.features.syntax import Body, StepData, Table
 
@@ -85,6 +86,8 @@ class Scenario:
     lists_criteria: bool
     suggestion: tuple[int, ...]
     """The line numbers of the `@uclens.suggestion` comments, which propose its rewrite or removal."""
+    links: tuple[tuple[int, Link], ...]
+    """Its links to the team's own tests, each with the line of its comment."""
     is_carried: bool
     """Whether its steps are a criterion's own, word for word."""
     steps: tuple[tuple[str, str], ...]
@@ -236,6 +239,16 @@ class Feature:
         """Each id such as `FR-001` that it names or remembers, with its stored fingerprint if it has one."""
         named = {cite.id: "" for cite in self.cites() if cite.mention.kind == GENERAL}
         return named | {key: own for key, own in self.state.requirements().items() if _GENERAL_ID.match(key)}
+
+    @cached_property
+    def has_links(self) -> bool:
+        return any(scenario.links for scenario in self.scenarios)
+
+    @cached_property
+    def has_a_contradiction(self) -> bool:
+        """Whether any link says that a test contradicts its scenario, whether or not it has lapsed."""
+        links = chain.from_iterable(scenario.links for scenario in self.scenarios)
+        return any(link.relation == "contradicts" for _line, link in links)
 
     def cites(self) -> Iterator[Cite]:
         """Yield every mention of a requirement in a scenario, a waiver or a question."""

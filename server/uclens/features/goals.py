@@ -220,6 +220,12 @@ class CoverageGoals:
         goal_id, slash, number = item_id.partition("/")
         return self.items[goal_id].full_id + slash + number if goal_id in self.items else item_id
 
+    def name_of(self, goal: Goal) -> str:
+        """Name a goal so that it is told from those of other use cases, which may have the same id."""
+        if goal.is_general:
+            return f"{self.use_case.ticket} {goal.id}"
+        return goal.full_id if goal.full_id != goal.id else f"{self.use_case.id}-{goal.id}"
+
     def clause(self, clause_id: str) -> Clause:
         return self.items[clause_id.partition("/")[0]].clauses[clause_id]
 

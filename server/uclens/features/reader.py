@@ -27,6 +27,7 @@ from uclens.features.feature import (
     cites_in,
     comment_at,
 )
+from uclens.features.links import LINK, read_link
 from uclens.features.migrations import read_format_1_line, upgrade_flags, upgraded_record
 from uclens.features.state import FORMAT, read_record
 from uclens.features.syntax import GherkinError, Parsed, Part, parse, row_words
@@ -96,6 +97,7 @@ class _ScenarioReader:
             cites=cites,
             lists_criteria=bool(found["covers"]),
             suggestion=tuple([comment.line for comment in found["@uclens.suggestion"]]),
+            links=tuple([(comment.line, read_link(comment.value)) for comment in found[LINK]]),
             is_carried=bool(found["@uclens.carried"]),
             steps=part.steps.texts,
             step_data=part.steps.data,
@@ -183,7 +185,7 @@ def _block(
                 name, value = "", value.strip().partition(" ")[2]
             line = (
                 ""
-                if name in ("@uclens.scenario", "@uclens.review", "@uclens.suggestion")
+                if name in ("@uclens.scenario", "@uclens.review", "@uclens.suggestion", LINK)
                 else f"{name} {value.strip().lstrip('#')}"
             )
         elif number < title:

@@ -8,6 +8,7 @@ from uclens.base.ids import UC_NUMBER
 from uclens.features.editor import FeatureEditor
 from uclens.features.feature import Feature, Scenario
 from uclens.features.goals import CoverageGoals
+from uclens.features.links import Link
 from uclens.features.state import STATE_LINE, Record, State, in_order
 from uclens.features.status import FeatureStatus, covering_of, feature_status
 
@@ -117,6 +118,17 @@ def with_flags(
         for comment in comments:
             editor.comment_on(scenario, comment)
     editor.drop(*stale)
+    return editor.read()
+
+
+def with_links(feature: Feature, links: Mapping[Scenario, list[Link]]) -> Feature:
+    """Return the feature with these links on some scenarios, in place of those that they had."""
+    editor = FeatureEditor(feature)
+    for scenario, own in links.items():
+        kept = [link for _line, link in scenario.links if link in own]
+        editor.drop(*(line for line, link in scenario.links if link not in own))
+        for link in (link for link in own if link not in kept):
+            editor.comment_on(scenario, link.render())
     return editor.read()
 
 

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from uclens.base.ids import mentions
 from uclens.features.feature import Feature, Scenario, comment_at
+from uclens.features.links import LINK
 from uclens.features.reader import read_feature
 from uclens.features.stamp import COVERAGE_LINE, in_todays_format
 from uclens.features.state import FORMAT, STATE_LINE, State, line_fingerprint, version_key
@@ -154,14 +155,14 @@ class _Pieces:
 
     @property
     def remarks(self) -> Lines:
-        """Return the comments above the scenario, other than the `_BOOKKEEPING` and `CITING` ones."""
-        ours = self.named(_BOOKKEEPING + CITING)
+        """Return the comments above the scenario, other than its links, `_BOOKKEEPING` and `CITING`."""
+        ours = self.named((*_BOOKKEEPING, *CITING, LINK))
         return [line for line in self.head if line not in ours]
 
-    def head_with(self, remarks: Lines, citing: Lines) -> Lines:
-        """Return its comments with these remarks and these `CITING` lines in place of its own."""
-        is_its_own = unindented([*remarks, *citing]) == unindented([*self.remarks, *self.named(CITING)])
-        if is_its_own:
+    def head_with(self, remarks: Lines, citing: Lines, links: Lines) -> Lines:
+        """Return its comments with these remarks, `CITING` lines and links in place of its own."""
+        own = [*self.remarks, *self.named(CITING), *self.named((LINK,))]
+        if unindented([*remarks, *citing, *links]) == unindented(own):
             return self.head
         lines = [*citing, *remarks, *self.named(_BOOKKEEPING)]
         places = [comment_at([line], 0).name for line in self.head]
@@ -170,7 +171,7 @@ class _Pieces:
             name = comment_at([line], 0).name
             return places.index(name) if name in places else 0
 
-        return sorted(lines, key=place)
+        return [*sorted(lines, key=place), *links]
 
 
 def merged_scenario(our_segment: Segment, their_segment: Segment, base_segment: Segment | None) -> Lines:
@@ -196,10 +197,19 @@ def merged_scenario(our_segment: Segment, their_segment: Segment, base_segment: 
     citing = one_sided(ours.named(CITING), theirs.named(CITING), base.named(CITING) if base else None)
     tags = one_sided(ours.tags, theirs.tags, base.tags if base else None)
     return [
-        *keeper.head_with(remarks, keeper.named(CITING) if citing is None else citing),
+        *keeper.head_with(
+            remarks, keeper.named(CITING) if citing is None else citing, _links(ours, theirs, base)
+        ),
         *(_all_tags(ours.tags, theirs.tags) if tags is None else tags),
         *body,
     ]
+
+
+def _links(ours: _Pieces, theirs: _Pieces, base: _Pieces | None) -> Lines:
+    """Return the links of both sides, less those that either side took out."""
+    mine, others = ({line.strip(): line for line in side.named((LINK,))} for side in (ours, theirs))
+    removed = set(unindented(base.named((LINK,))) if base else ()) - (mine.keys() & others.keys())
+    return [line for text, line in (mine | others).items() if text not in removed]
 
 
 def _body(ours: _Pieces, theirs: _Pieces, base: _Pieces | None) -> Lines | None:

@@ -3,20 +3,19 @@
 A doubtful result may keep a scenario from passing, but never makes it pass.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from datetime import date, datetime
-from functools import cache, cached_property
+from functools import cached_property
 from typing import Any, Literal, NamedTuple, Protocol
 
 from uclens.base.i18n import _
 from uclens.base.text import letters
-from uclens.features.feature import Feature, Scenario
+from uclens.features.feature import Scenario
 from uclens.features.ledger import RESULTS, Ledger, Row, read_result, readings, result_meant
 from uclens.features.ledger_rows import scenario_of
 from uclens.features.reader import title_of
 from uclens.features.status import FeatureStatus
-from uclens.features.sync import unnumbered
+from uclens.results.code_tags import FeatureCode
 from uclens.results.facts import (
     LEDGER,
     Result,
@@ -29,20 +28,33 @@ from uclens.results.facts import (
     row_key,
     stored_wording,
 )
+from uclens.results.links import (
+    LinkState,
+    TestFile,
+    file_of,
+    link_states,
+    linked_result,
+    result_of_test,
+    runs_of_test,
+)
+from uclens.results.owner import Owner
 from uclens.results.runs import Attempt, CodeState, RecordedRun, Runs, Tested, combined
 
 QC, AUTOMATED = "qc_status", "dev_selftest"
+Ran = list[tuple[RecordedRun, Tested]]
+_COUNTING = ("proves", "partly")
+"""The relations of the links whose tests' results bear on a scenario."""
 
 
 class Evidence(NamedTuple):
     """A result, with the reason why it has expired if it is a pass that no longer counts.
 
     `lapse` is `wording` if a requirement changed, `code` if the code changed, `age` if the pass is from
-    before `uclens.manual_since`, and otherwise empty.
+    before `uclens.manual_since`, `part` if linked tests prove only a part, and otherwise empty.
     """
 
     result: Result
-    lapse: Literal["", "wording", "code", "age"] = ""
+    lapse: Literal["", "wording", "code", "age", "part"] = ""
 
     def counts_as(self, outcome: str) -> bool:
         """Tell whether the result has this outcome and has not expired."""
@@ -75,69 +87,11 @@ class Records(Protocol):
 
     def manual_since(self) -> datetime | None: ...
 
+    def test_file(self, name: str) -> TestFile:
+        """Return the tests in a file, by its path from the project's root."""
+
     def stored_message(self, subject: Subject) -> str:
         """Return the message of a failure that was recorded in format 2, or an empty text."""
-
-
-class Owner:
-    """Decides which scenario a result belongs to when several scenarios have the same text.
-
-    Results are looked up by text, so a copy in this or another feature would otherwise share them.
-    """
-
-    def __init__(self, feature: Feature, platform: str, claim: Callable[[str, str], set[str] | None]) -> None:
-        """Index a feature's scenarios by the fingerprint of their text.
-
-        `claim` takes the id and the name of the use case that a result was recorded for. It returns the
-        fingerprints of the texts whose results belong to another feature, or None if all of them do.
-        """
-        self._platform, self._claim = platform, cache(claim)
-        self._results: dict[tuple[Scenario, Results, int], list[Result]] = {}
-        self._runs: dict[tuple[Scenario, Runs], list[tuple[RecordedRun, Tested]]] = {}
-        self._by_content: dict[str, list[Scenario]] = {}
-        for scenario in sorted(feature.scenarios, key=unnumbered(feature).__contains__):
-            self._by_content.setdefault(scenario.content, []).append(scenario)
-
-    def is_anothers(self, subject: Subject) -> bool:
-        """Tell whether the results for a subject belong to another feature."""
-        claimed = self._claim(subject.uc_id, subject.use_case)
-        return claimed is None or subject.content in claimed
-
-    def owns(self, subject: Subject, scenario: Scenario) -> bool:
-        """Tell whether the results recorded for `subject` belong to this scenario.
-
-        If several scenarios of the feature have the same text, the results belong to the one with the
-        subject's scenario number, or else to the first of them.
-        """
-        if self.is_anothers(subject):
-            return False
-        first, *copies = self._by_content[scenario.content]
-        return next((copy for copy in copies if copy.id == subject.short_id != first.id), first) is scenario
-
-    def results_of(self, scenario: Scenario, results: Results) -> list[Result]:
-        """List the committed results that belong to a scenario."""
-        key = scenario, results, results.file_count
-        if key not in self._results:
-            self._results[key] = [
-                result
-                for result in results.by_text.get((self._platform, scenario.content), ())
-                # A text may have hundreds of copies, and the use case alone rules most of them out.
-                if self._claim(result.subject.uc_id, result.subject.use_case) is not None
-                and self.owns(result.subject, scenario)
-            ]
-        return self._results[key]
-
-    def runs_of(self, scenario: Scenario, runs: Runs) -> list[tuple[RecordedRun, Tested]]:
-        """List the runs that tested a scenario, each with its tests of it."""
-        if (scenario, runs) not in self._runs:
-            every = runs.by_text.get((self._platform, scenario.content), ())
-            self._runs[scenario, runs] = [
-                (run, tested)
-                for run, tested in every
-                if self._claim(tested.subject.uc_id, tested.subject.use_case) is not None
-                and self.owns(tested.subject, scenario)
-            ]
-        return self._runs[scenario, runs]
 
 
 @dataclass(frozen=True)
@@ -150,6 +104,8 @@ class FeatureEvidence:
     ledger: Ledger
     records: Records
     owner: Owner
+    code: FeatureCode | None = None
+    """The use case's tags in the code, where those have been read."""
 
     def subject(self, scenario: Scenario, wording: tuple[str, ...] | None = None) -> Subject:
         """Describe a scenario as it is today, or with an earlier wording of its requirements."""
@@ -309,23 +265,66 @@ class FeatureEvidence:
         doubts = self._failures_elsewhere(scenario, present, peoples_passes)
         if not code.has_source:
             found = self._weigh(scenario, self._results(scenario, is_automated=True))
-            return doubts + [own._replace(result=self._explained(own.result, scenario)) for own in found]
+            found = [own._replace(result=self._explained(own.result, scenario)) for own in found]
+            return doubts + found + _as_evidence(self.with_links(scenario, None, code))
         if present and present.outcome == "fail":
             return [Evidence(present)]
         if cell and cell.outcome != "pass" and self._stands(cell, scenario, present, peoples_passes):
             doubts = [Evidence(self._explained(cell, scenario))]
-        return doubts + ([Evidence(present)] if present else self._last_pass(scenario, cell, code))
+        return doubts + (_as_evidence(present) or self._last_pass(scenario, cell, code))
 
-    def _runs(self, scenario: Scenario) -> list[tuple[RecordedRun, Tested]]:
-        return self.owner.runs_of(scenario, self.records.runs())
+    def links(self, scenario: Scenario) -> list[LinkState]:
+        """List a scenario's links, each as it stands today."""
+        if scenario not in self._links:
+            self._links[scenario] = link_states(self.status, scenario, self.records.test_file)
+        return self._links[scenario]
+
+    @cached_property
+    def _links(self) -> dict[Scenario, list[LinkState]]:
+        return {}
+
+    def is_tagged(self, scenario: Scenario) -> bool:
+        return bool(self.code and self.code.sites("verifies", scenario.number))
+
+    def _runs(self, scenario: Scenario, relations: tuple[str, ...] = _COUNTING) -> Ran:
+        """List the runs of a scenario's own tests and of those linked in these ways, the oldest first."""
+        runs = self.owner.runs_of(scenario, self.records.runs())
+        for state in self.links(scenario):
+            if state.stands_as(*relations):
+                runs = sorted(runs + self._runs_of(state), key=lambda pair: pair[0].at)
+        return runs
+
+    def _runs_of(self, state: LinkState) -> Ran:
+        key = state.link.test
+        return runs_of_test(key, self.records.test_file(file_of(key)), self.records.runs().all)
 
     def on_this_code(self, scenario: Scenario, code: CodeState) -> Result | None:
         """Combine a scenario's runs on this state of the code into one result, or None if they give none.
 
+        Linked tests are left out in a project with no source files, where this result is committed, and
+        would outlive its links.
+        """
+        own = self.of_its_own_tests(scenario, code)
+        return self.with_links(scenario, own, code) if code.has_source else own
+
+    def with_links(self, scenario: Scenario, own: Result | None, code: CodeState) -> Result | None:
+        """Combine the result of a scenario's `own` tests with those of its linked tests on this code."""
+        states, linked = self.links(scenario), {}
+        for state in (state for state in states if state.stands_as(*_COUNTING)):
+            runs = [pair for pair in self._runs_of(state) if code.was_tested_by(pair[0], self.service)]
+            linked[state] = result_of_test(runs, state.link.test)
+        if not linked:
+            return own
+        is_whole = not any(state.lapse and state.link.relation == "proves" for state in states)
+        return linked_result(own, linked, is_whole=is_whole, is_tagged=self.is_tagged(scenario))
+
+    def of_its_own_tests(self, scenario: Scenario, code: CodeState) -> Result | None:
+        """Combine the runs of a scenario itself, and of its tagged tests, on this state of the code.
+
         A failure always counts. A pass counts only if the scenario's requirements have not changed since its
         run.
         """
-        sound = ((run, tested) for run, tested in self._runs(scenario) if not tested.is_too_old)
+        sound = ((run, tested) for run, tested in self._runs(scenario, ()) if not tested.is_too_old)
         own = [(run, tested) for run, tested in sound if code.was_tested_by(run, self.service)]
         result = combined(own)
         if result and result.outcome == "fail":
@@ -408,7 +407,7 @@ class FeatureEvidence:
         It is shown when no run counts for today's code and requirements. The ledger's `cell` is used if no
         run on this machine passed.
         """
-        for run, tested in reversed(self._runs(scenario)):
+        for run, tested in reversed(self._runs(scenario, ("proves",))):
             if not tested.is_too_old and (result := combined([(run, tested)])) and result.outcome == "pass":
                 return [Evidence(result, "wording" if code.was_tested_by(run, self.service) else "code")]
         return [Evidence(cell, "code")] if cell and cell.outcome == "pass" else []
@@ -437,6 +436,10 @@ class FeatureEvidence:
         known = self._results(scenario, is_automated=True)
         counting = {own.result.outcome for own in self._weigh(scenario, known) if not own.lapse}
         return "pass" in counting if result.outcome == "not_run" else result.outcome not in counting
+
+
+def _as_evidence(result: Result | None) -> list[Evidence]:
+    return [Evidence(result, "part" if result.is_partial else "")] if result else []
 
 
 def _retracts(passed: Result, failure: Result) -> bool:

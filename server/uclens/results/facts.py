@@ -138,6 +138,8 @@ class Result:
     """The commit that was tested. It ends in `+` if the code differed from it."""
     is_automated: bool = False
     is_flaky: bool = False
+    is_partial: bool = False
+    """Whether it is a pass of linked tests that prove only a part of the scenario. It is never stored."""
     step: str = ""
     step_index: int | None = None
     """The index of the step that failed, among the scenario's own steps."""

@@ -1,5 +1,7 @@
 """Writes the results that count into a ledger's result cells."""
 
+from dataclasses import replace
+
 from uclens.features.feature import Scenario
 from uclens.features.ledger import Ledger, Row, result_meant
 from uclens.features.ledger_rows import updated
@@ -27,17 +29,23 @@ def _with_runs(evidence: FeatureEvidence, row: Row, scenario: Scenario, code: Co
     superseded the failure in the row.
     """
     if (present := evidence.on_this_code(scenario, code)) is None:
-        return row
+        is_rejected = scenario.links and all(link.relation == "unrelated" for _line, link in scenario.links)
+        return without_runs(row) if is_rejected and not evidence.is_tagged(scenario) else row
     cell = evidence.automated_cell(scenario)
     results = [own.result for own in evidence.of(scenario)] if cell or not code.has_source else [present]
     failures = [own for own in results if own.is_automated and own.outcome == "fail"]
     passes = [own for own in results if not own.is_automated and own.outcome == "pass"]
-    result = [*failures, present][0]
+    result = [*failures, replace(present, outcome="not_run") if present.is_partial else present][0]
     is_back = cell and failures and any(own.takes_back(cell) for own in passes)
     if result_meant(row.get(AUTOMATED)) == result.outcome and not is_back:
         return row
     day = "" if result.outcome == "not_run" else result.day
     return row.changed(dev_selftest=result.outcome, dev_selftest_at=day)
+
+
+def without_runs(row: Row) -> Row:
+    """Return a ledger row with no automated result, for a scenario that has lost the tests that gave one."""
+    return row.changed(dev_selftest="not_run", dev_selftest_at="") if AUTOMATED in row.results else row
 
 
 def _with_manual_result(evidence: FeatureEvidence, row: Row, scenario: Scenario) -> Row:

@@ -101,6 +101,8 @@ class RecordedRun:
     is_too_old: bool = False
     features: str = ""
     """A fingerprint of the scenarios that there were."""
+    written: dict[str, str] = field(default_factory=dict)
+    """The fingerprint of each hand-written feature that ran, by its path. Empty if it changed meanwhile."""
 
     @cached_property
     def tests(self) -> list[Test]:
@@ -108,6 +110,15 @@ class RecordedRun:
         for tested in self.scenarios:
             tests += tested.tests
         return tests
+
+    @cached_property
+    def by_source(self) -> dict[str, tuple[Test, ...]]:
+        """Its tests, by the key of each definition in the source that they count for."""
+        found: dict[str, dict[Test, None]] = defaultdict(dict)
+        for test in self.tests:
+            for key in test.sources:
+                found[key][test] = None
+        return {key: tuple(tests) for key, tests in found.items()}
 
     @property
     def has_code(self) -> bool:

@@ -5,12 +5,13 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from uclens.base.i18n import _
+from uclens.base.text import one_line
 from uclens.features.feature import Scenario
 from uclens.features.goals import CoverageGoals, Goal
 from uclens.features.status import NEEDS_DECISION, FeatureStatus, few
-from uclens.results.code_tags import FeatureCode
 from uclens.results.evidence import Evidence, FeatureEvidence
 from uclens.results.facts import LEDGER, Result, Subject
+from uclens.results.links import LinkState
 from uclens.results.runs import Attempt
 
 Verdict = Literal["failing", "out-of-date", "not-covered", "not-run", "passing"]
@@ -69,7 +70,7 @@ def why_unclear(result: Result) -> str:
     return message.format(cause=result.note, source=result.source)
 
 
-def why_not_run(evidence: list[Evidence]) -> str:
+def why_not_run(evidence: list[Evidence], links: list[LinkState]) -> str:
     messages = (
         {
             "blocked": _("Its test by hand was blocked ({when}); test it again."),
@@ -86,8 +87,23 @@ def why_not_run(evidence: list[Evidence]) -> str:
     for kind, message in messages.items():
         for own in evidence:
             if (own.lapse or own.result.outcome) == kind:
-                return message.format(when=when(own.result))
+                is_explained = kind == "not_run" and own.result.is_automated and own.result.note
+                return own.result.note if is_explained else message.format(when=when(own.result))
+    for state in (state for state in links if state.stands_as("proves")):
+        return _("No run on this code names its linked test “{test}”; run the tests.").format(
+            test=one_line(state.link.test)
+        )
     return _("No run on this code names it, and no person has tested it; run the tests, or record a result.")
+
+
+def why_contradicted(state: LinkState) -> str:
+    message = _("{place} asserts otherwise: “{quote}”. Mend the test and the code, or the requirement.")
+    return f"{message.format(place=state.place, quote=state.link.quote)} {state.link.note}".strip()
+
+
+def why_partly(state: LinkState) -> str:
+    message = _("{place} proves only a part; have a test assert the rest, and run `uclens link`.")
+    return f"{message.format(place=state.place)} {state.link.note}".strip()
 
 
 def in_brief(evidence: list[Evidence], verdict: str) -> str:
@@ -169,12 +185,18 @@ class Verdicts:
     evidence: dict[Scenario, list[Evidence]] = field(default_factory=dict)
     why: dict[Scenario, str] = field(default_factory=dict)
     """A sentence for each scenario: when and how it passed, or why it does not pass and how to fix that."""
+    links: dict[Scenario, list[LinkState]] = field(default_factory=dict)
+
+    def is_linked_as(self, scenario: Scenario, relation: str) -> bool:
+        return any(state.stands_as(relation) for state in self.links.get(scenario, ()))
 
     def failure(self, scenario: Scenario) -> Failure | None:
         for result in (own.result for own in self.evidence.get(scenario, ()) if own.counts_as("fail")):
             lines = dict(enumerate(scenario.step_lines))
             line = scenario.line if result.step_index is None else lines.get(result.step_index, scenario.line)
             return Failure(result.note, line)
+        for state in (state for state in self.links.get(scenario, ()) if state.stands_as("contradicts")):
+            return Failure(why_contradicted(state), scenario.line)
         return None
 
     def remark(self, scenario: Scenario) -> str:
@@ -246,7 +268,7 @@ def worst(verdicts: Iterable[Verdict]) -> Verdict:
     return min(verdicts, key=WORST_FIRST.index, default="not-covered")
 
 
-def verdicts_of(evidence: FeatureEvidence, code: FeatureCode | None) -> Verdicts:
+def verdicts_of(evidence: FeatureEvidence) -> Verdicts:
     """Judge a feature, its scenarios and its requirements by their evidence."""
     status = evidence.status
     if status.feature.diagnostics:
@@ -256,17 +278,15 @@ def verdicts_of(evidence: FeatureEvidence, code: FeatureCode | None) -> Verdicts
     scenarios: dict[Scenario, Verdict] = {}
     why = {}
     for scenario, own in found.items():
-        has_a_test = bool(code and code.sites("verifies", scenario.number))
-        scenarios[scenario], why[scenario] = _of_scenario(
-            status, scenario, own, flags.get(scenario), has_a_test
-        )
+        scenarios[scenario], why[scenario] = _of_scenario(evidence, scenario, own, flags.get(scenario))
     requirements = {
         goal.id: _of_requirement(status, goal, scenarios, why)
         for goal in status.goals.items.values()
         if goal.required or status.covering[goal.id] or goal.id in status.waived or goal.id in status.missing
     }
     others = [own.verdict for own in requirements.values() if own.verdict != "waived"]
-    return Verdicts(worst([*scenarios.values(), *others]), scenarios, requirements, found, why)
+    links = {scenario: evidence.links(scenario) for scenario in scenarios if scenario.links}
+    return Verdicts(worst([*scenarios.values(), *others]), scenarios, requirements, found, why, links)
 
 
 def without_a_feature(goals: CoverageGoals) -> Verdicts:
@@ -278,11 +298,16 @@ def without_a_feature(goals: CoverageGoals) -> Verdicts:
 
 
 def _of_scenario(
-    status: FeatureStatus, scenario: Scenario, evidence: list[Evidence], flag: str | None, has_a_test: bool
+    feature: FeatureEvidence, scenario: Scenario, evidence: list[Evidence], flag: str | None
 ) -> tuple[Verdict, str]:
+    status, links = feature.status, feature.links(scenario)
+    lapsed = [state.why_lapsed() for state in links if state.needs_renewing]
     counting = {own.result.outcome: own.result for own in reversed(evidence) if not own.lapse}
     if "fail" in counting:
-        return "failing", why_failed(counting["fail"])
+        is_history = lapsed and counting["fail"].source == LEDGER
+        return "failing", lapsed[0] if is_history else why_failed(counting["fail"])
+    for state in (state for state in links if state.stands_as("contradicts")):
+        return "failing", why_contradicted(state)
     if status.context or ((status.changed or status.removed) and status.moved_under(scenario)):
         return "out-of-date", _("Its use case changed ({changes}); update the feature.").format(
             changes=status.changes()
@@ -293,13 +318,19 @@ def _of_scenario(
         )
     if NEEDS_DECISION in scenario.tags:
         return "not-covered", _("It waits for a decision; answer the open question, and update the feature.")
-    if scenario.has_a_todo and not has_a_test:
-        return "not-covered", _("A step is TODO; write it, or tag a test for the scenario.")
-    if "unclear" in counting:
+    has_a_test = feature.is_tagged(scenario) or any(state.stands_as("proves") for state in links)
+    is_unwritten = scenario.has_a_todo and not has_a_test
+    if "unclear" in counting and not is_unwritten:
         return "not-run", why_unclear(counting["unclear"])
-    if "pass" in counting:
+    if "pass" in counting and not is_unwritten:
         return "passing", why_passed(counting["pass"])
-    return "not-run", why_not_run(evidence)
+    if lapsed:
+        return "not-covered" if is_unwritten else "not-run", lapsed[0]
+    for state in (state for state in links if state.stands_as("partly") and not has_a_test):
+        return "not-covered", why_partly(state)
+    if is_unwritten:
+        return "not-covered", _("A step is TODO; write it, or tag a test for the scenario.")
+    return "not-run", why_not_run(evidence, links)
 
 
 def _of_requirement(

@@ -27,7 +27,8 @@ from uclens.features.reader import glance, plain_name, read_feature, title_of
 from uclens.features.render import Provenance
 from uclens.features.status import FeatureStatus, feature_status
 from uclens.results.code_tags import FeatureCode
-from uclens.results.evidence import FeatureEvidence, Owner
+from uclens.results.evidence import FeatureEvidence
+from uclens.results.owner import Owner
 from uclens.results.verdicts import Verdicts, verdicts_of, without_a_feature
 from uclens.workspace.files import shown
 from uclens.workspace.index import identity, ledger_identity
@@ -132,7 +133,7 @@ class FeatureRef:
         case.
         """
         self.feature()
-        return status.covering, verdicts_of(self.evidence(status, self.ledger()), self.code())
+        return status.covering, verdicts_of(self.evidence(status, self.ledger()))
 
     def evidence(self, status: FeatureStatus, ledger: Ledger) -> FeatureEvidence:
         """Return the feature's evidence: its stored results, and those typed by hand into `ledger`."""
@@ -147,7 +148,8 @@ class FeatureRef:
                 title_of(status.feature),
             )
             owner = self._owners[status.feature] = Owner(status.feature, self.platform, claim)
-        return FeatureEvidence(status, self.platform, self.service, ledger, self.project.records, owner)
+        records = self.project.records
+        return FeatureEvidence(status, self.platform, self.service, ledger, records, owner, self.code())
 
     @cached_property
     def _owners(self) -> dict[Feature, Owner]:

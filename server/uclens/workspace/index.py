@@ -19,6 +19,7 @@ from pathspec import GitIgnoreSpec
 from uclens.base.ids import uc_key
 from uclens.documents.platforms import PLATFORMS
 from uclens.documents.reader import ticket_of
+from uclens.features.links import LINK
 from uclens.features.reader import read_identity
 from uclens.workspace.files import glimpse, legible
 
@@ -149,6 +150,8 @@ class _Facts(NamedTuple):
     platform: str = ""
     tickets: frozenset[str] | None = None
     is_ticketed: bool = False
+    has_links: bool = False
+    is_contradicted: bool = False
 
 
 @dataclass
@@ -165,6 +168,8 @@ class Scan:
     """Further features of a use case and platform that has one."""
     other_features: list[Path] = field(default_factory=list)
     """The features that name no use case."""
+    linked: dict[Path, bool] = field(default_factory=dict)
+    """The features that have links to tests, each with whether one of those may contradict it."""
     folders: set[Path] = field(default_factory=set)
     """The folders with any of these files in or under them."""
     links: list[Path] = field(default_factory=list)
@@ -174,6 +179,7 @@ class Scan:
     def add(self, path: Path, facts: _Facts) -> None:
         """Enter a file. Of two features for one use case and platform, the one added first counts."""
         self.facts[path] = facts
+        self.linked.update({path: facts.is_contradicted} if facts.has_links else {})
         if facts.tickets is not None:
             insort(self.markdown, path, key=_walk_order)
             self.ticketed.update([path] if facts.is_ticketed else ())
@@ -187,6 +193,7 @@ class Scan:
     def remove(self, path: Path) -> None:
         """Remove a file from the scan. If it is a feature with `copies`, the first one takes its place."""
         facts = self.facts.pop(path)
+        self.linked.pop(path, None)
         if facts.tickets is not None:
             self.markdown = [other for other in self.markdown if other != path]
             for paths in (self.ticketed, *(self.tickets[ticket] for ticket in facts.tickets)):
@@ -199,7 +206,7 @@ class Scan:
             if not own:
                 del self.features[facts.key]
             for other in (other for other in same if other != path):
-                self.add(other, facts)
+                self.add(other, self.facts[other])
 
 
 def _walk_order(path: Path) -> tuple[tuple[str, ...], str]:
@@ -207,8 +214,13 @@ def _walk_order(path: Path) -> tuple[tuple[str, ...], str]:
 
 
 def _feature_facts(path: Path, text: str) -> _Facts:
-    uc_id, platform = identity(path, text)
-    return _Facts(uc_key(uc_id) if uc_id else None, platform)
+    (uc_id, platform), has_links = identity(path, text), LINK in text
+    return _Facts(
+        uc_key(uc_id) if uc_id else None,
+        platform,
+        has_links=has_links,
+        is_contradicted=has_links and "contradicts" in text,
+    )
 
 
 def _facts_of(path: Path, root: Path) -> _Facts:

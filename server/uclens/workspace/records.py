@@ -18,11 +18,15 @@ from uclens.base.errors import InputError
 from uclens.base.i18n import _
 from uclens.base.packages import MEGABYTE, too_large
 from uclens.base.text import digest, one_line
+from uclens.features.reader import read_feature
+from uclens.results.definitions import scenarios_as_tests
 from uclens.results.facts import Result, ResultFile, Results, Subject, now
+from uclens.results.finder import find_tests
+from uclens.results.links import TestFile
 from uclens.results.runs import CodeState, RecordedRun, Runs, Test
 from uclens.workspace import migrations
 from uclens.workspace.code_state import CodeRules
-from uclens.workspace.files import shown, size_of
+from uclens.workspace.files import absolute, leads_outside, shown, size_of
 from uclens.workspace.git import commit_time
 from uclens.workspace.index import CONTEXT_FILE
 from uclens.workspace.settings import service_folders
@@ -111,6 +115,19 @@ class Records:
             since = one_line(self._project.settings.uclens.manual_since)
             found[self._project.root / CONTEXT_FILE] = message.format(text=since)
         return found
+
+    def test_file(self, name: str) -> TestFile:
+        """Give the tests in a file, by its path from the root. One that cannot be read has none."""
+        return self._memo.get((self, TestFile, name), self._read_tests, name)
+
+    def _read_tests(self, name: str) -> TestFile:
+        path = absolute(self._project.root / name)
+        if "\0" in name or leads_outside(path, self._project.root):
+            return TestFile("", [])
+        text = self._workspace.legible(path)
+        if path.suffix == ".feature":
+            return TestFile(text, scenarios_as_tests(name, read_feature(text)))
+        return TestFile(text, find_tests(name, text))
 
     def rules(self) -> CodeRules:
         """Gather from the settings which files count as the project's code."""
