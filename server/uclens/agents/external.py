@@ -9,7 +9,7 @@ import time
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
 from uclens.agents.job import Job, Run
 from uclens.agents.llm.request import Request
@@ -25,9 +25,10 @@ from uclens.workspace.transaction import RUN_FOLDER, open_run_folder
 from uclens.workspace.workspace import Workspace
 
 _HANDLE = re.compile(
-    r"(?P<command>bdd|review):(?P<subject>[\w.-]{1,120}):(?:(?P<platform>[a-z-]{3,12}):)?(?P<asks>[0-9a-f]{10})"
+    r"(?P<command>bdd|link|review):(?P<subject>[\w.-]{1,120}):(?:(?P<platform>[a-z-]{3,12}):)?(?P<asks>[0-9a-f]{10})"
     r"(?P<force>:force)?(?::repair(?P<round>[1-9])(?:-(?P<replies>[0-9a-f]{10}))?)?(?::in-(?P<path>[\w-]{1,2000}))?"
 )
+HandleKind = Literal["bdd", "link", "review"]
 _KEPT_SECONDS = 7 * 24 * 3600
 
 
@@ -38,7 +39,7 @@ class Handle:
     The request can be rebuilt from the handle, so only the earlier replies of a repair are stored on disk.
     """
 
-    command: Literal["bdd", "review"]
+    command: HandleKind
     subject: str
     """A use case's id, or a PRD's ticket."""
     platform: str
@@ -64,9 +65,9 @@ class Handle:
 def read_handle(text: str) -> Handle:
     match = _HANDLE.fullmatch(text.strip(" \n`\"'"))
     with suppress(binascii.Error, UnicodeDecodeError):
-        if match and (match["command"] == "bdd") == bool(match["platform"]):
+        if match and (match["command"] != "review") == bool(match["platform"]):
             return Handle(
-                "bdd" if match["command"] == "bdd" else "review",
+                cast("HandleKind", match["command"]),
                 match["subject"],
                 match["platform"] or "",
                 match["asks"],
@@ -154,6 +155,10 @@ class SplitRun(Run):
     handouts: list[ExternalRequest] = field(default_factory=list)
     findings: list[dict[str, Any]] | None = None
     """The findings of a review, or None in any other run."""
+    links: list[dict[str, Any]] | None = None
+    """The links that a reply gave, or None in any other run."""
+    summary: str = ""
+    """Where the requirements stand, in a run that links tests."""
     is_partial: bool = False
     """Whether there may be further requests once those in `handouts` are answered."""
 
@@ -161,7 +166,8 @@ class SplitRun(Run):
         known = {key: value for key, value in super().as_json().items() if key != "usage"}
         known["requests"] = [handout.as_json() for handout in self.handouts]
         known |= {"more": True} if self.is_partial else {}
-        return known if self.findings is None else known | {"findings": self.findings}
+        others = {"findings": self.findings, "links": self.links, "summary": self.summary or None}
+        return known | {key: value for key, value in others.items() if value is not None}
 
     def send_back(self, job: Job, repair: ExternalRequest, faults: list[str]) -> None:
         """End a job as incomplete because its reply has faults, and add the repair request to `handouts`."""

@@ -60,10 +60,11 @@ class Frontend:
     async def confirm(self, question: str) -> bool:
         return False
 
-    async def review(self, title: str, changes: list[FileChange], *, ask: bool) -> bool:
+    async def review(self, title: str, changes: list[FileChange], *, ask: bool, in_words: str = "") -> bool:
         """Show file changes. With `ask`, return whether the user accepts them; without it, return True.
 
         The last line of `title` is the question. Any lines before it must be shown before the user answers.
+        `in_words` says the same as the changes, for a frontend in which a diff is harder to read.
         """
         return not ask
 

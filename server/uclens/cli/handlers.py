@@ -177,6 +177,16 @@ async def review(workspace: Workspace, options: Namespace, terminal: Terminal) -
     return _finish(run, terminal, as_json=options.json)
 
 
+async def link(workspace: Workspace, options: Namespace, terminal: Terminal) -> int:
+    from uclens.commands.link import LinkOptions, link
+
+    chosen = LinkOptions(options.uc, options.platform, options.yes, options.force, options.model)
+    run = await link(workspace, options.paths, chosen, terminal)
+    terminal.close()
+    _show_report(run.describe(), run, as_json=options.json)
+    return _exit_status(run)
+
+
 async def agent(workspace: Workspace, options: Namespace, terminal: Terminal) -> int:
     from uclens.commands.agent import read_payload, run_agent
 
@@ -189,11 +199,15 @@ async def agent(workspace: Workspace, options: Namespace, terminal: Terminal) ->
 
 async def request(workspace: Workspace, options: Namespace, terminal: Terminal) -> int:
     from uclens.commands.generate_bdd import BddOptions
+    from uclens.commands.link import LinkOptions, request_links
     from uclens.commands.reply import request_reviews, request_scenarios
 
     if options.task == "generate-bdd":
         chosen = BddOptions(options.uc, options.platform, force=options.force)
         run = await request_scenarios(workspace, options.paths, chosen, terminal)
+    elif options.task == "link":
+        linking = LinkOptions(options.uc, options.platform, force=options.force)
+        run = await request_links(workspace, options.paths, linking, terminal)
     elif options.uc or options.platform or options.force:
         raise InputError(_("a review is of a whole PRD, and takes no --uc, --platform or --force"))
     else:
@@ -256,7 +270,8 @@ def _finish_split(run: SplitRun, *, as_json: bool) -> int:
     lines: list[str] = []
     for job in run.jobs:
         lines += [*job_lines(job, run), *job.artifacts.values()]
-    for line in [*lines, *(f"⚠️ {warning}" for warning in run.warnings)]:
+    lines += [f"⚠️ {warning}" for warning in run.warnings]
+    for line in filter(None, [*lines, run.summary]):
         show(line, sys.stderr)
     if as_json:
         show_json(run.as_json())
@@ -281,15 +296,28 @@ def rename(workspace: Workspace, options: Namespace) -> int:
 
 
 async def results(workspace: Workspace, options: Namespace, terminal: Terminal) -> int:
-    from uclens.commands.recording.ledgers import results_report
     from uclens.commands.results import record_results
 
     near = workspace.of_folder(Path.cwd())
     recording = await record_results(
         workspace, options.paths, options.platform, near, terminal, options.commit, rerun=options.rerun
     )
-    _show_report(results_report(recording), recording, as_json=options.json)
+    await _show_recording(recording, terminal, as_json=options.json)
     return int(bool(recording.errors))
+
+
+async def _show_recording(recording: Recording, terminal: Terminal, *, as_json: bool) -> None:
+    """Report on a recording and, if it has tests that may prove a requirement, say how to link them."""
+    from uclens.agents.preflight import has_a_model
+    from uclens.commands.recording.ledgers import results_report
+
+    lines = [results_report(recording)]
+    if recording.is_worth_linking and await has_a_model(terminal):
+        lines.append(_("Next: {command}").format(command="uclens link"))
+    elif recording.is_worth_linking:
+        message = _("Next: have your assistant answer `{command}`, or set an API key and run `uclens link`")
+        lines.append(message.format(command="uclens request . --command link"))
+    _show_report("\n".join(lines), recording, as_json=as_json)
 
 
 def export(workspace: Workspace, options: Namespace) -> int:
@@ -300,11 +328,10 @@ def export(workspace: Workspace, options: Namespace) -> int:
 
 
 async def test(workspace: Workspace, options: Namespace, terminal: Terminal) -> int:
-    from uclens.commands.recording.ledgers import results_report
     from uclens.commands.results import run_tests
 
     recording = await run_tests(workspace, options.paths, terminal, yes=options.yes)
-    _show_report(results_report(recording), recording, as_json=options.json)
+    await _show_recording(recording, terminal, as_json=options.json)
     return int(bool(recording.errors or recording.has_failures))
 
 

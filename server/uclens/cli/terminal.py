@@ -62,9 +62,11 @@ class Terminal(Frontend):
     async def confirm(self, question: str) -> bool:
         return self._answer(f"{question} " + _("[y/N]")) in ("y", "yes", "c", "có", "co")
 
-    async def review(self, title: str, changes: list[FileChange], *, ask: bool) -> bool:
+    async def review(self, title: str, changes: list[FileChange], *, ask: bool, in_words: str = "") -> bool:
         self.close()
-        for change in changes:
+        if in_words:
+            show(in_words, sys.stderr)
+        for change in () if in_words else changes:
             for line in change.diff():
                 self._show_coloured(line, _DIFF_COLOURS.get(line[:1], ""))
         return not ask or await self.confirm(title)

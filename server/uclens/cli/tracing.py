@@ -123,7 +123,7 @@ def _findings(feature: FeatureReport) -> Iterator[str]:
     """Yield the lines that go under the table for one feature.
 
     First come its requirements grouped by verdict, unless all are `not-run`. Then comes each scenario that
-    has a failure, or has results but is not passing, with the reason.
+    has a failure, or has results or links but is not passing, with the reason.
     """
     subject = f"{feature.use_case.id} ({feature.platform})"
     by_verdict = feature.verdicts.requirements_by_verdict()
@@ -132,6 +132,8 @@ def _findings(feature: FeatureReport) -> Iterator[str]:
         yield f"{marked(verdict)} · {subject}: {', '.join(ids)}"
     for row in feature.rows:
         causes = [cause_of(own.result) for own in feature.evidence_of(row) if own.counts_as("fail")]
-        if causes or (feature.evidence_of(row) and feature.verdict_of(row) != "passing"):
+        if causes or (
+            (feature.evidence_of(row) or feature.links_of(row)) and feature.verdict_of(row) != "passing"
+        ):
             cause = next(filter(None, causes), feature.why(row))
             yield f"   SC{row.number} {feature.title_of(row)} — {cause}"

@@ -9,7 +9,7 @@ from pathlib import Path
 from uclens.base.errors import InputError
 from uclens.base.i18n import _, ngettext
 from uclens.base.packages import Unreadable
-from uclens.commands.recording.ledgers import Candidates, candidates_in, features_named, nothing_to_test
+from uclens.commands.recording.ledgers import Candidates, candidates_in, features_named
 from uclens.commands.recording.sheets import Fingerprint
 from uclens.features.status import few
 from uclens.results.facts import short_wording
@@ -50,13 +50,15 @@ def export(workspace: Workspace, paths: Sequence[Path], output: Path) -> Exporte
         raise InputError(_("{path}: name a file that ends in .xlsx or .csv").format(path=shown(output)))
     _refuse_to_lose(output)
     refs = features_named(workspace, paths, by_service=False)
+    if not refs:
+        raise _nothing_to_test(paths)
     if len(roots := sorted({shown(ref.project.root) for ref in refs})) > 1:
         raise InputError(_("a sheet is for one project; name one of {paths}").format(paths=few(roots)))
     candidates = candidates_in(refs[0].project, refs)
     warnings = list(dict.fromkeys([*candidates.unread, *candidates.refusals.values()]))
     cases = [_case(candidates, own) for own in candidates.targets if own.path not in candidates.refusals]
     if not cases:
-        raise InputError(warnings[0]) if warnings else nothing_to_test(paths)
+        raise InputError(warnings[0]) if warnings else _nothing_to_test(paths)
     left_out = [_("left out: {cause}").format(cause=warning) for warning in warnings]
     try:
         replace_file(output, write(cases))
@@ -72,6 +74,11 @@ def _refuse_to_lose(output: Path) -> None:
             return
     message = _("{path}: exists, and may hold results or other work; name another file")
     raise InputError(message.format(path=shown(output)))
+
+
+def _nothing_to_test(paths: Sequence[Path]) -> InputError:
+    message = _("{path}: has no feature to test; run generate-bdd first")
+    return InputError(message.format(path=", ".join(map(shown, paths))))
 
 
 def _case(candidates: Candidates, target: Target) -> Cells:

@@ -18,6 +18,7 @@ from uclens.agents.llm.batch_record import BatchRecord, SentBatch
 from uclens.agents.llm.cost import PRICES, Usage, estimate_text
 from uclens.agents.llm.provider import Batching, cancel_batch
 from uclens.agents.scenarios.assignment import Assignment
+from uclens.agents.scenarios.drafter import Drafter
 from uclens.agents.scenarios.fan_out import FanOut, Unit
 from uclens.agents.scenarios.plan import Plan
 from uclens.base.errors import Dismissed, InputError
@@ -100,6 +101,8 @@ class BddOptions:
     """Whether to also write the scenarios that a person deleted."""
     ask_first: bool = False
     """Whether to show the estimate and ask, even with no warning."""
+    drafts_rules: bool = False
+    """Whether an offline run also drafts a scenario for each rule that no criterion cites."""
 
 
 @dataclass(frozen=True)
@@ -145,7 +148,14 @@ async def prepare_run(
         )
     record = BatchRecord(project)
     batch = record if options.batch else None
-    fan_out = FanOut(run, frontend, options.force, batch=batch, restore=options.restore)
+    fan_out = FanOut(
+        run,
+        frontend,
+        options.force,
+        batch=batch,
+        restore=options.restore,
+        drafter=Drafter(options.drafts_rules),
+    )
     if may_give_up:
         subjects: set[str] = set()
         for plan in plans:

@@ -27,6 +27,7 @@ from uclens.agents.writer import perform_locked
 from uclens.base.errors import InputError
 from uclens.base.i18n import _
 from uclens.commands.generate_bdd import BddOptions, prepare_run
+from uclens.commands.link import link_request_of, take_links
 from uclens.commands.review import review_jobs
 from uclens.documents.platforms import known_platform
 from uclens.identity.follow import refuse_if_moved
@@ -90,6 +91,8 @@ async def reply(
     """
     if len(text) > LONGEST_REPLY:
         raise reply_too_long()
+    if handle.command == "link":
+        return await take_links(workspace, folder, handle, text, frontend)
     run = SplitRun()
     if handle.command == "review":
         review = _review_job(workspace, folder, handle, frontend)
@@ -114,6 +117,8 @@ async def request_of(
 
     This is for a sub-agent that was given only the handle.
     """
+    if handle.command == "link":
+        return link_request_of(workspace, folder, handle)
     if handle.command == "review":
         return review_handout(_review_job(workspace, folder, handle, frontend).material, handle.path)
     job, payload = _feature_job(workspace, folder, handle)

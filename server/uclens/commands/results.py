@@ -17,6 +17,7 @@ from uclens.commands.recording.ledgers import (
     Recording,
     features_named,
     features_of,
+    features_to_come,
     refusals_of,
     update_ledger,
 )
@@ -39,6 +40,7 @@ from uclens.features.sync import edited, unnumbered
 from uclens.results.facts import Outcome, Result, day_of, now
 from uclens.workspace.feature_ref import FeatureRef, ref_of_feature
 from uclens.workspace.files import shown
+from uclens.workspace.finding import find_prds
 from uclens.workspace.git import commit_named, user_name
 from uclens.workspace.index import CONTEXT_FILE
 from uclens.workspace.project import Project
@@ -77,7 +79,7 @@ async def run_tests(
     workspace: Workspace, paths: Sequence[Path], frontend: Frontend, *, yes: bool
 ) -> Recording:
     """Run the tests of the services that the paths choose, and record all that their reports say."""
-    suites = list(dict.fromkeys(map(_suite_of, features_named(workspace, paths, by_service=True))))
+    suites = list(dict.fromkeys(map(_suite_of, _chosen(workspace, paths))))
     verifiers = [suite.verifier for suite in suites]
     if not yes:
         await _ask(verifiers, frontend)
@@ -89,7 +91,7 @@ async def run_tests(
     for job in synced.failures:
         recording.errors += job.result.errors
     for suite, verifier in zip(suites, verifiers, strict=True):
-        refs = _features_for(suite, features_named(workspace, paths, by_service=True))
+        refs = _features_for(suite, _chosen(workspace, paths))
         run = await run_command(suite.project, verifier, frontend, refs)
         assert run.witness
         maker, runs = run.witness.runs_of(run)
@@ -98,6 +100,14 @@ async def run_tests(
         own.errors += run.unread + _unexplained(suite, run, own)
         recording.add(own)
     return recording
+
+
+def _chosen(workspace: Workspace, paths: Sequence[Path]) -> list[FeatureRef]:
+    """List the features that the paths choose or, if there is none yet, those that their PRDs may get."""
+    refs = features_named(workspace, paths, by_service=True)
+    for path, prd in () if refs else find_prds(workspace, paths):
+        refs += features_to_come(workspace.of(path), [(path, prd)])
+    return refs
 
 
 def _suite_of(ref: FeatureRef) -> _Suite:
@@ -112,12 +122,13 @@ def _features_for(suite: _Suite, chosen: list[FeatureRef]) -> list[FeatureRef]:
     """
     wanted = {(ref.use_case.id, ref.platform) for ref in chosen}
     named = {uc_id for uc_id, _platform in wanted}
-    return [
+    refs = [
         ref
         for ref in features_of(suite.project)
         if _suite_of(ref) == suite
         and (ref.use_case.id not in named or (ref.use_case.id, ref.platform) in wanted)
     ]
+    return refs or [ref for ref in chosen if _suite_of(ref) == suite]
 
 
 async def _ask(verifiers: list[Verifier], frontend: Frontend) -> None:
@@ -145,17 +156,17 @@ def _unexplained(suite: _Suite, run: ReportedRun, recording: Recording) -> list[
 
 
 def _expected_in_vain(maker: RunMaker) -> list[str]:
-    """Name the scenarios that have a tagged test or an earlier run, and that this run did not report."""
+    """Name the linked tests, and the scenarios with a tagged test or an earlier run, that this run lacks."""
     ids = []
     for target in maker.candidates.targets:
         row = maker.candidates.evidence[target.path].rows.get(target.scenario.number)
         if (target.tests or (row and "dev_selftest" in row.results)) and target not in maker.named:
-            ids.append(target.sc_id)
-    return (
-        [_("no test ran for {ids}, though there was one before, or one is tagged").format(ids=few(ids))]
-        if ids
-        else []
-    )
+            ids += [] if target.scenario.links else [target.sc_id]
+    absent = {
+        _("no test ran for {ids}, though there was one before, or one is tagged"): ids,
+        _("no report names these linked tests: {ids}"): [f"“{key}”" for key in maker.unreported_links()],
+    }
+    return [message.format(ids=few(names)) for message, names in absent.items() if names]
 
 
 async def mark(
@@ -255,6 +266,8 @@ async def record_results(
     recording = Recording()
     for project, all_refs in features.items():
         refs = [ref for ref in all_refs if platform in (None, ref.platform)]
+        if not (all_refs or project in sheets):
+            refs = features_to_come(project, project.readable_prds(project.index.markdown))
         if not refs:
             message = _("{path}: has no feature to record results for")
             raise InputError(

@@ -130,6 +130,12 @@ def _to_build_and_test() -> list[Command]:
     code = _("implement the scenarios of one use case")
     tests = _("write tests for the implemented scenarios of one use case")
     test = _("run the project's tests, and record their results")
+    linking = [
+        *_flags("--uc", "--platform", "--yes", "--model", "--json"),
+        _switch("--force", _("ask about every scenario again")),
+        _any_paths(),
+    ]
+    link = _("find the existing tests that prove each scenario")
     results = _("record the results in test reports and testers' sheets")
     return [
         Command("generate_code", "generate-code", code, coding, "generateCode", needs_tools=True),
@@ -137,6 +143,7 @@ def _to_build_and_test() -> list[Command]:
         Command(
             "test", "test", test, [*_flags("--yes", "--json"), _any_paths()], "test", needs_the_code=True
         ),
+        Command("link", "link", link, linking, "link", needs_the_code=True),
         Command("export", "export", _("write a sheet of test cases for manual testers"), exporting, "export"),
         Command("results", "results", results, recording, "results", needs_the_code=True),
     ]
@@ -169,7 +176,8 @@ def _to_see_where_things_stand() -> list[Command]:
 def _for_editors_and_assistants() -> list[Command]:
     stdio = _switch("--stdio", _("talk over standard input and output, which is the default"))
     task = Option(
-        "--command", {"dest": "task", "choices": ("generate-bdd", "review"), "default": "generate-bdd"}
+        "--command",
+        {"dest": "task", "choices": ("generate-bdd", "review", "link"), "default": "generate-bdd"},
     )
     requesting = [*_flags("--uc", "--platform", "--force", "--json"), _prds(), task]
     replying = [

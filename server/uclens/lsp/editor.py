@@ -229,9 +229,9 @@ class Editor(Frontend):
         )
         return not self.declined
 
-    async def review(self, title: str, changes: list[FileChange], *, ask: bool) -> bool:
+    async def review(self, title: str, changes: list[FileChange], *, ask: bool, in_words: str = "") -> bool:
         if not ask:
-            self.say(_diff_of(changes))
+            self.say(in_words or _diff_of(changes))
             return True
         if self.session.is_extension:
             files = [

@@ -26,6 +26,7 @@ from uclens.commands.generate_bdd import BddOptions, generate_bdd
 from uclens.commands.generate_code import CodeOptions, generate_code
 from uclens.commands.import_document import import_document
 from uclens.commands.init import init
+from uclens.commands.link import LinkOptions, link
 from uclens.commands.plan import plan
 from uclens.commands.recording.ledgers import Recording, results_report, totals
 from uclens.commands.review import dismiss_finding, review
@@ -375,6 +376,19 @@ class _Call:
                 self.workspace, self._files, self.editor, yes=self.argument.yes
             )
             return self._show_results(recording)
+
+    async def link(self) -> Json:
+        argument, editor = self.argument, self.editor
+        options = LinkOptions(argument.named, argument.platform, argument.yes, argument.force)
+        run = await link(self.workspace, [self._prd_path], options, editor)
+        editor.close()
+        failures = [job for job in run.failures if job.result.outcome == "failed"]
+        editor.report(run.describe(), reveal=bool(failures or run.proof))
+        if failures and editor.session.is_extension:
+            tell_of_failures(run, failures, editor)
+        elif run.proof:
+            editor.message(run.proof.headline)
+        return run.as_json()
 
     async def results(self) -> Json:
         return await self._record(self._files, self.argument.platform)

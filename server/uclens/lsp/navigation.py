@@ -103,11 +103,11 @@ def _scenario(found: Found) -> str:
 
 
 def _results(found: Found) -> list[str]:
-    """Say what a scenario's verdict rests on, if it has any result."""
+    """Say what a scenario's verdict rests on, if it has any result or link."""
     verdicts = found.ref.verdicts()
     evidence = verdicts.evidence.get(found.scenario, [])
     causes = [cause_of(own.result) for own in evidence if own.result.outcome in ("fail", "blocked")]
-    return [*filter(None, causes), verdicts.why[found.scenario]] if evidence else []
+    return [*filter(None, causes), verdicts.why[found.scenario]] if evidence or found.scenario.links else []
 
 
 async def _step_items(session: Session, path: Path, position: types.Position) -> list[types.CompletionItem]:

@@ -22,6 +22,7 @@ from uclens.agents.frontend import Frontend, Memory
 from uclens.agents.llm.provider import DEFAULT_MODEL
 from uclens.base.errors import Declined, InputError
 from uclens.commands.generate_bdd import BddOptions
+from uclens.commands.link import LinkOptions, request_links
 from uclens.commands.plan import plan
 from uclens.commands.reply import reply, request_of, request_reviews, request_scenarios
 from uclens.commands.results import record_results
@@ -86,22 +87,28 @@ class Tools:
     async def request(
         self,
         path: str = ".",
-        command: Literal["generate-bdd", "review"] = "generate-bdd",
+        command: Literal["generate-bdd", "review", "link"] = "generate-bdd",
         use_cases: list[str] | None = None,
         platform: Platform | None = None,
         force: bool = False,
     ) -> str:
-        """Start here to write or update BDD scenarios, or to review a document for contradictions and gaps.
+        """Start here to write BDD scenarios, to review a document, or to link existing tests to requirements.
 
         `path` is a document or a folder. Gives a handle for each piece of work that is needed, and none for a
         use case that is up to date. Give each handle to a sub-agent of its own, or work through them one by
         one: `get_request`, then `reply`. If `more` is true, call this again once all are answered. `force`
         rewrites every scenario that no person has edited; use it only when asked to.
+
+        `link` needs a run of the tests: `uclens test` in a terminal, or `results`. Show the person the links
+        that you found before you hand them in.
         """
         with self._call() as host:
             paths = [host.inside(path)]
             if command == "review":
                 run = request_reviews(host.workspace, paths, host)
+            elif command == "link":
+                linking = LinkOptions(use_cases or (), platform, force=force)
+                run = await request_links(host.workspace, paths, linking, host)
             else:
                 options = BddOptions(use_cases or (), platform, force=force)
                 run = await request_scenarios(host.workspace, paths, options, host)

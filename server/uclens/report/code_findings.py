@@ -7,6 +7,7 @@ from threading import Thread
 
 from uclens.base.diagnostics import Diagnostic
 from uclens.report.findings import FileDiagnostic
+from uclens.report.link_checks import in_tests
 from uclens.report.tag_checks import unknown_tag
 from uclens.workspace.code_index import SOURCE_SUFFIXES, code_texts, is_source
 from uclens.workspace.git import run_git
@@ -17,7 +18,7 @@ from uclens.workspace.workspace import Workspace
 
 def code_diagnostics(project: Project, path: Path) -> list[Diagnostic]:
     """Find all that is wrong in a source file, with any unsaved edits. The project must have been scanned."""
-    return list(unknown_tag(project, path))
+    return [*unknown_tag(project, path), *in_tests(project).get(path, ())]
 
 
 def _may_have_findings(project: Project, folder: Path, tagged: list[Path]) -> list[Path]:
@@ -25,7 +26,8 @@ def _may_have_findings(project: Project, folder: Path, tagged: list[Path]) -> li
 
     `tagged` are those that have a tag.
     """
-    return [path for path in tagged if not is_passed_over(folder, path, project.ignored)]
+    contradicting = [path for path in in_tests(project) if is_source(path) and path.is_relative_to(folder)]
+    return [path for path in tagged if not is_passed_over(folder, path, project.ignored)] + contradicting
 
 
 def code_findings(project: Project, path: Path) -> list[FileDiagnostic]:

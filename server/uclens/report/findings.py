@@ -21,6 +21,7 @@ from uclens.features.reader import read_feature
 from uclens.features.status import feature_status
 from uclens.identity.matching import resemblance
 from uclens.identity.moved_features import has_an_unread_prd, is_stranded, moved_to
+from uclens.report import link_checks
 from uclens.report.general import general_verdicts
 from uclens.report.questions import questions_of
 from uclens.results import feature_checks
@@ -162,6 +163,8 @@ def _in_prd(
         statuses = {ref.platform: status for ref in refs if (status := ref.status())}
         for platform, status in statuses.items() if use_case not in repeated else ():
             yield feature_checks.stale_feature(status, platform, span)
+            if status.feature.has_a_contradiction:
+                yield link_checks.in_prd(project, prd, use_case, status)
         if require_features and not refs and _needs_a_feature(project, path, prd, use_case):
             yield [Diagnostic(Code.NO_FEATURE, span, _("{id} has no feature.").format(id=use_case.id))]
         elif require_features and statuses and all(status.feature.has_drafts for status in statuses.values()):
@@ -210,7 +213,7 @@ def _in_feature(project: Project, path: Path) -> list[Diagnostic]:
     # Features that trace to no use case belong to another tool, unless they lie where ours do.
     is_in_place = "bdd" in path.parts[-3:]
     if not (is_in_place or identity(path, project.workspace.read(path) or "")[0]):
-        return []
+        return link_checks.in_tests(project).get(path, [])
     feature = project.workspace.parsed(path, read_feature)
     if feature is None or not (feature.uc_id or is_in_place):
         return []
@@ -225,6 +228,7 @@ def _in_feature(project: Project, path: Path) -> list[Diagnostic]:
     ledger = project.workspace.readable(ref.ledger_path, read_ledger)
     status = ref.status() or feature_status(feature, ref.goals())
     diagnostics = feature_checks.feature_diagnostics(status, ref.platform, ledger, project.dictionary)
+    diagnostics += link_checks.in_feature(project, status)
     first = project.index.features_of(ref.prd_path, feature.uc_id).get(ref.platform, path)
     if first != path and ref.platform:
         message = _("{path} is the feature of this use case and platform already.").format(

@@ -22,7 +22,7 @@ from uclens.report.findings import FileDiagnostic, file_error
 from uclens.report.general import general_verdicts
 from uclens.report.unread import unread_file, unread_places
 from uclens.results.verdicts import Verdicts, stray_failure, verdict_words, why_unclear, without_a_feature
-from uclens.workspace.feature_ref import ref_of_feature
+from uclens.workspace.feature_ref import ref_of_feature, refs_of_prd
 from uclens.workspace.index import ledger_identity
 from uclens.workspace.project import Project
 from uclens.workspace.workspace import Workspace
@@ -159,10 +159,23 @@ def project_gate(project: Project, paths: Container[Path]) -> list[FileDiagnosti
     causes = list(records.damaged().items())
     unclear = [result for result in records.results().unclear if not result.subject.content]
     strays = records.runs().stray_failures(code) if records.runs().all and (code := records.code()) else []
+    if any(stray.test.sources for stray in strays):
+        linked = _linked_tests(project)
+        strays = [stray for stray in strays if linked.isdisjoint(stray.test.sources)]
     if (unclear or strays) and _is_all_of(project, paths):
         causes += [(project.root / result.source, why_unclear(result)) for result in unclear]
         causes += [(project.root / stray.run.report, stray_failure(stray)) for stray in strays]
     return [file_error(path, Code.NOT_PASSING, cause) for path, cause in causes]
+
+
+def _linked_tests(project: Project) -> set[str]:
+    """Return the keys of the tests whose failures fail a scenario through a link."""
+    keys: set[str] = set()
+    for path, prd in project.readable_prds(project.index.complete().markdown):
+        for ref in refs_of_prd(project, path, prd):
+            for states in ref.verdicts().links.values():
+                keys.update(state.link.test for state in states if state.stands_as("proves", "partly"))
+    return keys
 
 
 def _is_all_of(project: Project, paths: Container[Path]) -> bool:

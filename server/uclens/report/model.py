@@ -27,6 +27,7 @@ from uclens.report.general import GeneralVerdict, general_verdicts
 from uclens.results.code_tags import as_in_the_repository
 from uclens.results.evidence import Evidence
 from uclens.results.ledger_cells import with_results
+from uclens.results.links import LinkState
 from uclens.results.verdicts import RequirementVerdict, Verdict, Verdicts
 from uclens.workspace.feature_ref import FeatureRef, existing_refs, uncovered_design, use_case_lost_by
 from uclens.workspace.finding import expand, find_prds, no_prd_in, prd_among
@@ -141,6 +142,10 @@ class FeatureReport:
         scenario = self.scenarios.get(row.number)
         return self.verdicts.evidence.get(scenario, []) if scenario else []
 
+    def links_of(self, row: Row) -> list[LinkState]:
+        scenario = self.scenarios.get(row.number)
+        return self.verdicts.links.get(scenario, []) if scenario else []
+
     def why(self, row: Row) -> str:
         """Say what a row's scenario passed on, or why it does not pass."""
         scenario = self.scenarios.get(row.number)
@@ -239,7 +244,13 @@ class FeatureReport:
 
     def _scenario(self, row: Row) -> dict[str, Any]:
         evidence = [own.as_json() for own in self.evidence_of(row)]
-        judged = {"verdict": self.verdict_of(row), "why": self.why(row) or None, "evidence": evidence}
+        judged: dict[str, Any] = {
+            "verdict": self.verdict_of(row),
+            "why": self.why(row) or None,
+            "evidence": evidence,
+        }
+        if links := self.links_of(row):
+            judged["links"] = [state.as_json() for state in links]
         return {column: row.get(column) or None for column in row.cells} | judged
 
     def _requirement(self, own: RequirementVerdict) -> dict[str, Any]:

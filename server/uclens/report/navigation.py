@@ -16,6 +16,7 @@ from uclens.documents.outline import UseCase
 from uclens.features.feature import Scenario
 from uclens.features.status import FeatureStatus
 from uclens.results.code_tags import CodeTag
+from uclens.results.links import file_of, link_states
 from uclens.results.verdicts import RequirementVerdict, Verdict
 from uclens.workspace.feature_ref import FeatureRef, existing_refs, ref_of_feature
 from uclens.workspace.project import Project
@@ -38,6 +39,22 @@ class Found:
     @property
     def verdict(self) -> Verdict:
         return self.ref.verdicts().scenarios.get(self.scenario, "not-run")
+
+    def linked_tests(self, comment: int | None = None) -> list[Place]:
+        """Find the assertions of its linked tests, or only that of the link on the line `comment`."""
+        project = self.ref.project
+        return [
+            (project.root / file_of(state.link.test), Span(state.line, 0, 0))
+            for state in link_states(self.status, self.scenario, project.records.test_file)
+            if state.line is not None
+            and (state.comment == comment or (comment is None and state.link.relation != "unrelated"))
+        ]
+
+    def tests(self) -> list[Place]:
+        """Find its linked tests, and those that are tagged with its id."""
+        code = self.ref.code()
+        tagged = code.sites("verifies", self.scenario.number) if code else []
+        return self.linked_tests() + [(site.path, Span(site.line, 0, 0)) for site in tagged]
 
     def requirements(self) -> list[Place]:
         places = []
@@ -223,8 +240,10 @@ def _in_feature(project: Project, path: Path, mention: Mention | None, span: Spa
     )
     if here and (span.line == here.line or (mention and span.line == here.id_line)):
         found = Found(ref, status, here)
-        # From a scenario, the way leads back to its requirements.
-        return Symbol(span, "", defined=found.requirements(), cited=found.requirements, scenarios=[found])
+        # From a scenario, the way leads on to its tests, and back to its requirements.
+        return Symbol(span, "", "", found.tests() + found.requirements(), found.requirements, [found])
+    if here and span.line in dict(here.links):
+        return Symbol(span, "", defined=Found(ref, status, here).linked_tests(span.line))
     if mention is None:
         return None
     item_id = status.current_id(local_id(mention, ref.use_case.id), here)

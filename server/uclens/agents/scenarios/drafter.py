@@ -8,6 +8,7 @@ from itertools import groupby
 from uclens.agents.scenarios.assignment import Assignment, Repair
 from uclens.agents.scenarios.criterion_steps import Clauses, split_criterion, without_asides
 from uclens.base.ids import leading_mention, only_ids
+from uclens.base.text import one_line
 from uclens.documents.chunk import Definition
 from uclens.documents.labels import Part, StepWord, block_named, opening_step, steps_in
 from uclens.features.feature import TODO
@@ -118,12 +119,18 @@ class Drafter:
     repairs = 0
     heeds_style = False
 
+    def __init__(self, with_rules: bool = False) -> None:
+        self._with_rules = with_rules
+
     async def reply(self, assignment: Assignment, repair: Repair | None) -> UseCaseReply:
-        return draft(assignment)
+        return draft(assignment, with_rules=self._with_rules)
 
 
-def draft(assignment: Assignment) -> UseCaseReply:
-    """Draft scenarios for each criterion that needs some. A use case with no criteria gets one scenario."""
+def draft(assignment: Assignment, *, with_rules: bool = False) -> UseCaseReply:
+    """Draft scenarios for each criterion that needs some. A use case with no criteria gets one scenario.
+
+    `with_rules` adds one for each rule that is still uncovered, so that a test can be linked to it.
+    """
     update, items = assignment.update, assignment.goals.items
     status = update.status
     criteria = [item for item in items.values() if _is_drafted(item)]
@@ -140,6 +147,7 @@ def draft(assignment: Assignment) -> UseCaseReply:
     is_afresh = update.disposable or (update.broad and not staying)
     if is_afresh and not (criteria or assignment.goals.are_general):
         drafts.append(_scenario(assignment, _from_description(assignment), []))
+    drafts += _of_uncited_rules(assignment, drafts) if with_rules else []
     _number_repeated_names(drafts)
     taken = set()
     for scenario in staying:
@@ -161,6 +169,21 @@ def draft(assignment: Assignment) -> UseCaseReply:
 def _is_drafted(goal: Goal) -> bool:
     """Tell whether a goal gets drafts of its own. A rule is covered only by the criteria that cite it."""
     return goal.required and (goal.is_criterion or (goal.is_stated and not goal.is_rule))
+
+
+def _of_uncited_rules(assignment: Assignment, drafts: list[NewScenario]) -> list[NewScenario]:
+    """Draft a scenario for each rule that no other covers, with the rule's whole text as its outcome."""
+    update, covered = assignment.update, set[str]()
+    for new in drafts:
+        covered.update(new.covers)
+    for key, scenarios in update.status.covering.items():
+        covered.update(key for scenario in scenarios if scenario.number not in update.disposable)
+    rules = (goal for goal in assignment.goals.items.values() if goal.is_rule and goal.id in update.wanted)
+    return [
+        _scenario(assignment, Clauses(then=[one_line(goal.text).rstrip(".")]), [goal.id])
+        for goal in rules
+        if goal.id not in covered
+    ]
 
 
 def _number_repeated_names(drafts: list[NewScenario]) -> None:

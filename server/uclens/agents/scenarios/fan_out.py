@@ -37,6 +37,7 @@ class FanOut:
     batch: BatchRecord | None = None
     """The project's record of batches, in a run with `--batch`."""
     restore: bool = False
+    drafter: Drafter = field(default_factory=Drafter)
     _waiting: list[FeatureJob] = field(default_factory=list)
     """The jobs for general requirements, while the use cases' jobs are still at work."""
     _turn: asyncio.Lock = field(default_factory=asyncio.Lock)
@@ -165,7 +166,7 @@ class FanOut:
     def _author(self, job: FeatureJob, assignment: Assignment, first: SharedAnswer) -> Author:
         """Choose who writes a job's scenarios: the drafter in an offline run, and otherwise the model."""
         if self.run.offline:
-            return Drafter()
+            return self.drafter
         if self.transport is None:
             raise InputError(_("the feature changed as the run began; run it again"))
         job.tell(_("starting"))

@@ -12,6 +12,7 @@ from typing import Any
 
 from uclens.agents.frontend import Frontend
 from uclens.agents.job import FeatureJob
+from uclens.agents.preflight import settled_platform
 from uclens.agents.writer import locked, put, write_synced
 from uclens.base.errors import InputError
 from uclens.base.i18n import _, ngettext
@@ -81,8 +82,20 @@ def features_of(project: Project) -> list[FeatureRef]:
     return list(refs.values())
 
 
+def features_to_come(project: Project, prds: list[tuple[Path, Document]]) -> list[FeatureRef]:
+    """Name a feature that each of some PRDs may get, for a recording that is made before there is any.
+
+    It tells where the PRD's code lies, and so which service's tests count for it.
+    """
+    return [
+        FeatureRef(project, path, prd, prd.all_use_cases[0], settled_platform(project, path, prd, None) or "")
+        for path, prd in prds
+        if prd.all_use_cases
+    ]
+
+
 def features_named(workspace: Workspace, paths: Sequence[Path], *, by_service: bool) -> list[FeatureRef]:
-    """List the features that are among the paths, or whose PRDs are, and raise if there is none.
+    """List the features that are among the paths, or whose PRDs are.
 
     With `by_service`, the folder of a service's code names that service's features too.
     """
@@ -93,14 +106,7 @@ def features_named(workspace: Workspace, paths: Sequence[Path], *, by_service: b
         for ref in features_of(project):
             if {ref.feature_path, ref.prd_path} & files or (by_service and ref.code_folder in paths):
                 refs.append(ref)
-    if not refs:
-        raise nothing_to_test(paths)
     return refs
-
-
-def nothing_to_test(paths: Sequence[Path]) -> InputError:
-    message = _("{path}: has no feature to test; run generate-bdd first")
-    return InputError(message.format(path=", ".join(map(shown, paths))))
 
 
 def candidates_in(project: Project, refs: list[FeatureRef]) -> Candidates:
@@ -167,6 +173,11 @@ class Recording:
     warnings: list[str] = field(default_factory=list)
     errors: list[str] = field(default_factory=list)
     """Failures with no scenario, ledgers that could not be written, and why tests gave no result."""
+    unmatched_failures: list[str] = field(default_factory=list)
+    hand_written: list[str] = field(default_factory=list)
+    """The hand-written features in which a scenario ran that is linked to no requirement."""
+    is_worth_linking: bool = False
+    """Whether tests ran that belong to no scenario, and `link` is the next step."""
 
     @property
     def results(self) -> Results:
@@ -177,12 +188,16 @@ class Recording:
         return any(result.outcome == "fail" for _target, result in self.results)
 
     def add_result(self, ref: FeatureRef, target: Target, result: Result) -> None:
-        self.recorded.setdefault(ref, []).append((target, result))
+        """Note a scenario's result. A partial pass is none, though its feature's ledger is to be updated."""
+        self.recorded.setdefault(ref, []).extend([] if result.is_partial else [(target, result)])
 
     def add(self, other: "Recording") -> None:
         for ref, results in other.recorded.items():
             self.recorded.setdefault(ref, []).extend(results)
         self.unmatched = list(dict.fromkeys(self.unmatched + other.unmatched))
+        self.unmatched_failures = list(dict.fromkeys(self.unmatched_failures + other.unmatched_failures))
+        self.hand_written = list(dict.fromkeys(self.hand_written + other.hand_written))
+        self.is_worth_linking |= other.is_worth_linking
         self.warnings = list(dict.fromkeys(self.warnings + other.warnings))
         self.errors = list(dict.fromkeys(self.errors + other.errors))
 
@@ -260,7 +275,7 @@ def results_report(recording: Recording) -> str:
     lines = []
     for ref, results in recording.recorded.items():
         lines += _feature(ref, results)
-    remarks = _unmatched(recording.unmatched)
+    remarks = _unmatched(recording)
     remarks += [_("warning: {text}").format(text=text) for text in recording.warnings]
     remarks += [_("error: {text}").format(text=text) for text in recording.errors]
     return "\n\n".join("\n".join(part) for part in (lines, remarks, [totals(recording)]) if part)
@@ -269,6 +284,8 @@ def results_report(recording: Recording) -> str:
 def totals(recording: Recording) -> str:
     """Say in one line how many results were recorded, and with which outcomes."""
     counts = Counter(result.outcome for _target, result in recording.results)
+    if not recording.recorded and recording.is_worth_linking:
+        return _("The run is kept. None of its tests counts for a requirement yet.")
     if not counts:
         return _("No result was recorded.")
     message = ngettext(
@@ -287,7 +304,9 @@ def _feature(ref: FeatureRef, results: Results) -> list[str]:
     verdicts = ref.verdicts()
     title = f"{ref.use_case.id} ({ref.platform}): {ref.use_case.name} — {verdict_words(verdicts.feature)}"
     details = troubles(results)
-    if skipped := [target.scenario.id for target, result in results if result.outcome == "not_run"]:
+    not_run = [(target.scenario.id, result.note) for target, result in results if result.outcome == "not_run"]
+    details += [f"{sc_id}: {note}" for sc_id, note in not_run if note]
+    if skipped := [sc_id for sc_id, note in not_run if not note]:
         details.append(_("{ids}: skipped, or a step is pending or undefined").format(ids=few(skipped)))
     for verdict, ids in verdicts.requirements_by_verdict().items():
         details.append(f"{marked(verdict)}: {', '.join(ids)}")
@@ -305,10 +324,16 @@ def _why(result: Result) -> str:
     return (cause_of(result) or word) if result.is_automated else ": ".join(filter(None, (word, result.note)))
 
 
-def _unmatched(names: list[str]) -> list[str]:
-    if not names:
+def _unmatched(recording: Recording) -> list[str]:
+    """Count the tests that match no scenario, and list those of them that failed."""
+    count, failed = len(recording.unmatched), recording.unmatched_failures
+    if not count:
         return []
-    title = ngettext("{count} test matches no scenario:", "{count} tests match no scenario:", len(names))
-    listed = [f"   {name}" for name in names[:_UNMATCHED_SHOWN]]
-    more = ["   …"] if len(names) > _UNMATCHED_SHOWN else []
-    return [title.format(count=len(names)), *listed, *more]
+    lines = [ngettext("{count} test matches no scenario.", "{count} tests match no scenario.", count)]
+    lines[0] = lines[0].format(count=count)
+    lines += [f"   {marked('failing', name)}" for name in failed[:_UNMATCHED_SHOWN]]
+    lines += ["   …"] if len(failed) > _UNMATCHED_SHOWN else []
+    if recording.hand_written:
+        message = _("Some are scenarios of {paths}, which count once they are linked to requirements.")
+        lines.append(message.format(paths=few(recording.hand_written)))
+    return lines

@@ -3,8 +3,10 @@
 import textwrap
 import time
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
+from itertools import chain
 from typing import Protocol
 
 from uclens.agents.frontend import Frontend
@@ -18,9 +20,11 @@ from uclens.commands.runners import how_to_get_a_report
 from uclens.features.status import few
 from uclens.results.evidence import FeatureEvidence
 from uclens.results.facts import day_of, now
+from uclens.results.links import file_of
 from uclens.results.matching import Placed, Target, place
 from uclens.results.runs import CodeState, Kind, RecordedRun, Test, Tested, combined
 from uclens.workspace.feature_ref import FeatureRef
+from uclens.workspace.files import stamp
 from uclens.workspace.project import Project
 from uclens.workspace.report_files import (
     ReportFile,
@@ -42,6 +46,9 @@ class Origin(Protocol):
 
     def objection(self, service: str) -> str:
         """Return why the report may not have tested the service's `code`, or an empty string if it did."""
+
+    def differs(self, name: str) -> bool:
+        """Tell whether a file may have had another text when the tests ran."""
 
     def wording_of(
         self, ref: FeatureRef, today: FeatureEvidence, target: Target, *, has_its_steps: bool
@@ -70,6 +77,14 @@ class RunMaker:
         self.named: set[Target] = set()
         self._remarks: dict[str, list[str]] = defaultdict(list)
         """The ids or names that each warning is about, by its message."""
+        self._linked: dict[str, list[Target]] = defaultdict(list)
+        """The scenarios that each test's result bears on through a link, by the test's key."""
+        for target in self.candidates.targets:
+            for state in self.candidates.evidence[target.path].links(target.scenario):
+                if state.stands_as("proves", "partly") and target.path not in self.candidates.refusals:
+                    self._linked[state.link.test].append(target)
+        self._reported: set[str] = set()
+        """The keys of the tests in the source that the reports name."""
 
     def run_of(self, file: ReportFile, origin: Origin, services: set[str]) -> RecordedRun:
         """Convert one report to a run, matching its tests to scenarios.
@@ -78,10 +93,14 @@ class RunMaker:
         """
         placed, refs = place(file.report, self._matcher), self.candidates.refs
         self._note(placed)
-        services = {refs[target.path].service for target in placed.tests} or services
+        sources = _sources_in(placed)
+        reached = [target for target in self._linked_to(sources) if target not in placed.tests]
+        self._reported.update(sources)
+        services = {refs[target.path].service for target in (*placed.tests, *reached)} or services
         objections = {service: origin.objection(service) for service in sorted(services)}
         scenarios = {}
-        for target in placed.tests:
+        # One that only links reach gets no tests here, and is kept for the failure that its ledger shows.
+        for target in (*placed.tests, *filter(self._shows_a_failure, reached)):
             is_too_old = bool(objections[refs[target.path].service])
             scenarios[target] = self._tested(target, placed, None if is_too_old else origin, file)
         run = RecordedRun(
@@ -97,11 +116,41 @@ class RunMaker:
             tuple(placed.others),
             any(objections.values()),
             self._features,
+            self._hand_written(sources, origin),
         )
         for target, tested in scenarios.items():
             self.tested[target] += [] if tested.is_too_old else [(run, tested)]
         self._object(run, sorted(filter(None, set(objections.values()))))
         return run
+
+    def _linked_to(self, sources: Iterable[str]) -> list[Target]:
+        """List the scenarios that are linked to any of the tests with these keys."""
+        targets: list[Target] = []
+        for key in sources:
+            targets += self._linked.get(key, ())
+        return list(dict.fromkeys(targets))
+
+    def _shows_a_failure(self, target: Target) -> bool:
+        cell = self.candidates.evidence[target.path].automated_cell(target.scenario)
+        return bool(cell and cell.outcome == "fail")
+
+    def _hand_written(self, sources: list[str], origin: Origin) -> dict[str, str]:
+        """Fingerprint each hand-written feature that ran, by its path. One that changed since gets none."""
+        records = self.candidates.project.records
+        names = dict.fromkeys(name for name in map(file_of, sources) if name.endswith(".feature"))
+        return {name: "" if origin.differs(name) else records.test_file(name).fingerprint for name in names}
+
+    def _note_unmatched(self, placed: Placed) -> None:
+        """Add the tests that are neither matched nor linked to a scenario to the recording."""
+        recording, unmatched = self.recording, set(placed.unmatched)
+        for test in placed.others:
+            if test.label in unmatched and not self._linked_to(test.sources):
+                recording.unmatched.append(test.label)
+                recording.unmatched_failures += [test.label] if test.outcome == "fail" else []
+                recording.hand_written += [
+                    name for name in map(file_of, test.sources) if name.endswith(".feature")
+                ]
+                recording.is_worth_linking |= bool(test.sources)
 
     def _note(self, placed: Placed) -> None:
         """Add messages for the user about tests that are unmatched, ambiguous or tagged for another version.
@@ -110,7 +159,7 @@ class RunMaker:
         count against the project as a whole.
         """
         self.named.update(placed.tests, placed.with_old_tags)
-        self.recording.unmatched += placed.unmatched
+        self._note_unmatched(placed)
         for target in [target for target in placed.tests if target.path in self.candidates.refusals]:
             self.recording.errors.append(self.candidates.refusals[target.path])
             placed.others += placed.tests.pop(target)
@@ -138,7 +187,7 @@ class RunMaker:
         cell, day = today.automated_cell(target.scenario), day_of(datetime.fromtimestamp(file.time, UTC))
         failed_on = cell.day if cell and cell.outcome == "fail" and cell.day <= day else None
         subject = today.subject(target.scenario, wording or ())
-        return Tested(subject, tuple(placed.tests[target]), wording is None, failed_on)
+        return Tested(subject, tuple(placed.tests.get(target, ())), wording is None, failed_on)
 
     def _object(self, run: RecordedRun, objections: list[str]) -> None:
         """Add messages for the user about a run's passes that do not count and failures that block a release.
@@ -150,10 +199,11 @@ class RunMaker:
         for objection in objections:
             remarks.append(_("no pass in {path} counts: {cause}").format(path=run.report, cause=objection))
         failures = [own.failure.name for own in run.scenarios if own.is_too_old and own.failure]
-        strays = [test.name for test in run.others if test.outcome == "fail"]
+        failed = [test for test in run.others if test.outcome == "fail"]
         if run.is_too_old:
-            failures += strays
+            failures += [test.name for test in failed]
         else:
+            strays = [test.name for test in failed if not self._linked_to(test.sources)]
             message = _("{ids} failed, and no scenario has it; the project's gate is shut until it passes")
             self._remarks[message] += [f"“{name}”" for name in strays]
         if failures:
@@ -171,24 +221,58 @@ class RunMaker:
         `own_job` is the caller's job, if it already holds the lock of its use case.
         """
         candidates, records, news = self.candidates, self.candidates.project.records, []
-        named = [target for target in candidates.targets if self.tested.get(target)]
+        reached = set(self._linked_to(self._reported))
+        named = [target for target in candidates.targets if self.tested.get(target) or target in reached]
         candidates.keep_typed_results({target.path for target in named})
         records.add_runs(runs)
         for target in named:
             today, scenario = candidates.evidence[target.path], target.scenario
             whole = today.on_this_code(scenario, self.code)
-            if result := combined(self.tested[target]) or whole:
+            own = combined(self.tested[target])
+            if result := (target in reached and today.with_links(scenario, own, self.code)) or own or whole:
                 self.recording.add_result(candidates.refs[target.path], target, result)
-            else:
+            elif target not in reached:
                 message = _("nothing was recorded for {ids}: only some rows of the outline ran")
                 self._remarks[message].append(target.sc_id)
             if whole and not self.code.has_source and today.is_news(scenario, whole):
                 news.append(today.for_a_row(scenario, replace(whole, note="", step="", step_index=None)))
         records.add_results(news)
+        # A ledger may still show the result of a test whose link a person has rejected.
+        for target in candidates.targets:
+            if any(link.relation == "unrelated" for _line, link in target.scenario.links):
+                self.recording.recorded.setdefault(candidates.refs[target.path], [])
+        self.recording.is_worth_linking &= self._awaits_linking(named)
         for message, ids in self._remarks.items():
             self.recording.warnings += [message.format(ids=few(list(dict.fromkeys(ids))))] if ids else []
         await update_ledgers(candidates, self.recording, frontend, own_job, code=self.code)
         return self.recording
+
+    def _awaits_linking(self, named: list[Target]) -> bool:
+        """Tell whether a link has lapsed or, where there is none yet, whether something has no test.
+
+        That is a scenario which is not among those `named`, or a use case with no feature.
+        """
+        evidence, refs = self.candidates.evidence, self.candidates.refs.values()
+        if states := [
+            evidence[own.path].links(own.scenario) for own in self.candidates.targets if own.scenario.links
+        ]:
+            return any(state.needs_renewing for state in chain(*states))
+        having = {ref.use_case.id for ref in refs}
+        if len(named) < len(self.candidates.targets) or not refs:
+            return True
+        return any(use_case.id not in having for ref in refs for use_case in ref.prd.use_cases)
+
+    def unreported_links(self) -> list[str]:
+        """List the keys of the linked tests that are in none of this recording's reports."""
+        return [key for key in self._linked if key not in self._reported]
+
+
+def _sources_in(placed: Placed) -> list[str]:
+    """List the keys of all the tests in the source that a report names."""
+    keys: list[str] = []
+    for test in chain(placed.others, *placed.tests.values()):
+        keys += test.sources
+    return list(dict.fromkeys(keys))
 
 
 def _placed(
@@ -258,6 +342,8 @@ class Witness:
             candidates.evidence[target.path].subject(target.scenario) for target in candidates.targets
         )
         self._wordings = {(subject.text, subject.sc_id): subject.wording for subject in subjects}
+        others = self._project.index.complete().other_features
+        self._hand_written = {self._project.relative(path): stamp(path) for path in others}
 
     def objection(self, service: str) -> str:
         changed = self.code.changes_to(self._after, service) if self.code.has_source else []
@@ -265,6 +351,9 @@ class Witness:
             "{paths} changed during the run; if the tests write them, list them under uclens.not_code"
         )
         return message.format(paths=few(changed)) if changed else ""
+
+    def differs(self, name: str) -> bool:
+        return self._hand_written.get(name) != stamp(self._project.root / name)
 
     def wording_of(
         self, ref: FeatureRef, today: FeatureEvidence, target: Target, *, has_its_steps: bool
@@ -320,9 +409,9 @@ async def run_command(
     its_secrets = env_file_secrets(project.root, [verifier.folder])
     before, witness = report_stamps(project, verifier.folder), Witness(refs) if refs else None
     run = ReportedRun(await verifier.run(secrets, also_masked=its_secrets), [], [], witness)
-    for path, stamp in report_stamps(project, verifier.folder).items():
+    for path, after in report_stamps(project, verifier.folder).items():
         try:
-            if before.get(path) != stamp:
+            if before.get(path) != after:
                 run.reports.append(load_report(path, its_secrets))
         except InputError as error:
             run.unread.append(str(error))
