@@ -82,6 +82,8 @@ def in_a_test(*lines):
         ("LIB-4", "not a whole", ["LIB-4-UC1-SC2"]),
         ("LIB-4-UC2-S1", "not a whole", ["LIB-4-UC2-SC1"]),
         ("LIB-4-AC1", "It is covered by LIB-4-UC1-SC1.", ["LIB-4-UC1-SC1"]),
+        ("US2-AC3", "US2-AC3 is a requirement", ["LIB-4-UC2-SC1"]),
+        ("US2-SC1", "not a whole", ["LIB-4-UC2-SC1"]),
         ("AC3", "AC3 is a requirement", ["LIB-4-UC2-SC1"]),
         ("LIB-4-UC1-AC2", "covered", ["LIB-4-UC1-SC2", "LIB-4-UC1-SC3", "LIB-4-UC1-SC2, LIB-4-UC1-SC3"]),
         ("FR-001", "is a requirement", ["LIB-4-UC1-SC1"]),
@@ -151,6 +153,13 @@ def test_good_tags_and_talk_of_tags_are_quiet(line):
 def test_the_other_tags_of_a_file_say_which_use_case_is_meant():
     (diagnostic,) = in_a_test("# @trace.verifies=LIB-4-UC2", "# @trace.verifies=SC1")
     assert [fix.title for fix in diagnostic.fixes] == ["Change to LIB-4-UC2-SC1: Two more weeks"]
+
+
+def test_a_ticket_that_is_cut_short(library):
+    for path in [library / "specs/LIB-4.md", *library.glob("specs/bdd/web/*")]:
+        write(path, path.read_text(encoding="utf-8").replace("LIB-4", "LIB-LOANS-2024"))
+    (diagnostic,) = in_a_test("# @trace.verifies=LIB-UC2-SC1")
+    assert [fix.text for fix in diagnostic.fixes] == ["LIB-LOANS-2024-UC2-SC1"]
 
 
 def test_specs_that_live_elsewhere(library):

@@ -160,7 +160,9 @@ class _TagCheck:
             return list(dict(named).items()) or self._prds
         if own := self._prds_of(ticket):
             return own
-        closest = get_close_matches(ticket, {prd.ticket.casefold() for _path, prd in self._prds}, 1, 0.7)
+        tickets = sorted({prd.ticket.casefold() for _path, prd in self._prds})
+        cut_short = [whole for whole in tickets if whole.startswith(f"{ticket}-")]
+        closest = cut_short if len(cut_short) == 1 else get_close_matches(ticket, tickets, 1, 0.7)
         return self._prds_of(closest[0]) if closest else []
 
     def _likeliest(self, typed: TypedId) -> tuple[Fix, ...]:

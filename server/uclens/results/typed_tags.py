@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from uclens.base.diagnostics import Span
-from uclens.base.ids import GENERAL, GENERAL_ID, Mention, mentions_with_general, uc_key
+from uclens.base.ids import GENERAL, GENERAL_ID, Mention, mentions_with_general, plain_number, uc_key
 from uclens.results.code_tags import read_code_tags
 
 _TAG = re.compile(r"""@trace\.(implements|verifies)\s?[=:][ \t"'\[(]*""")
@@ -16,6 +16,8 @@ _PLACEHOLDER = re.compile(r"[-_]?(?:[{$%<\[(\\?]|#\{|\*(?!/))")
 """Matches what makes the word before it a template or a pattern, as in `SHOP-12-UC1-SC{number}`."""
 _QUOTED = re.compile(r'''"""|\'\'\'|"(?:\\.|[^"\\])*"|(?<!\w)[bfru]{0,2}'(?:\\.|[^'\\])*'|`[^`]*`''')
 _GENERAL_WITH_A_TICKET = re.compile(rf"(.+?)-({GENERAL_ID})")
+_STORY = re.compile(r"(?:(.+)-)?US-?(\d{1,6})", re.I)
+"""Matches what is taken for the ticket in `US1-AC2`, where a user story stands for its use case."""
 _LONGEST_LINE = 1000
 
 
@@ -89,6 +91,8 @@ def _in_word(
     for mention in mentions:
         span = Span(number, whole.start + mention.start, whole.start + mention.end)
         typed = text[mention.start : mention.end]
+        if mention.kind != "UC" and not mention.uc and (story := _STORY.fullmatch(mention.ticket)):
+            mention = mention._replace(ticket=story[1] or "", uc=plain_number(story[2]))
         use_case = mention.ticket.casefold(), mention.number if mention.kind == "UC" else mention.uc
         if mention.kind not in ("UC", "SC"):
             yield TypedId(tag, typed, span, "requirement", mention, use_case)
