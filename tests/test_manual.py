@@ -1,12 +1,17 @@
 """The manual's commands run, its links lead somewhere, and it lists what the product has."""
 
+import os
 import re
 import shlex
+import sys
 from pathlib import Path
 
 import pytest
 
 from tests import reference
+from tests.features.repository import Repository, seal_git
+from tests.linking import library
+from tests.support.messages_server import Reply
 from tests.support.model_written import model_written
 from uclens import __version__
 from uclens.workspace.settings import Options
@@ -49,6 +54,22 @@ def test_the_commands_for_a_project_with_features_run_in_order(shop, uclens, pag
         ran = uclens(*arguments)
         assert (program, ran.code) == ("uclens", 0), ran
     assert uclens("check").code == 0
+
+
+def test_the_walk_through_existing_tests_prints_what_the_page_shows(tmp_path, monkeypatch, service, uclens):
+    seal_git(monkeypatch)
+    monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
+    monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
+    monkeypatch.chdir(root := library.copy_example(tmp_path / "library"))
+    Repository(root).commit()
+    claims = library.REFUSES, library.FOURTEEN, library.ENDS
+    service.respond = lambda request: Reply(library.answer_to(request.text, claims))
+    steps = re.split(r"(?m)^\$ uclens ", "".join(blocks("docs/existing-tests.md", "console")))[1:]
+    assert len(steps) == 4
+    for command, *shown in map(str.splitlines, steps):
+        ran = uclens(*command.split())
+        printed = iter((ran.err + ran.out).splitlines())
+        assert (ran.code, [line for line in shown if line not in printed]) == (0, []), ran
 
 
 def test_ci_runs_the_readmes_make_commands():

@@ -11,6 +11,7 @@ from pydantic import BaseModel, ValidationError
 from uclens.agents.code.sandbox import Confinement, Refusal
 from uclens.agents.link.candidates import Candidate, Suite, SuiteFile, citations_of, within_budget
 from uclens.base.errors import InputError
+from uclens.base.i18n import _
 from uclens.base.text import digest
 from uclens.features.feature import Feature, Scenario
 from uclens.features.goals import Goal
@@ -55,6 +56,8 @@ def suite_of(ref: FeatureRef) -> tuple[Suite, list[str]]:
         except Refusal:
             protected.append(name)
             continue
+        if project.workspace.is_unsaved(project.root / name):
+            raise InputError(_("{path}: has unsaved edits, which no test has seen").format(path=name))
         file = SuiteFile(name, project.records.test_file(name))
         candidates += [Candidate(key, file) for key in own if _ran(key, file, runs)]
     return Suite(candidates, _linked_tests(project)), protected
