@@ -36,6 +36,7 @@ from uclens.features.reader import read_feature, read_identity
 from uclens.features.step_definitions import known_steps, read_step_definitions, read_step_lines
 from uclens.results.code_tags import CodeFollower, MovedPaths, read_code_tags, read_sites
 from uclens.results.facts import Results
+from uclens.results.finder import SourceFile
 from uclens.results.reports import read_report
 from uclens.results.reviews import read_findings
 from uclens.results.runs import Runs, combined
@@ -91,6 +92,15 @@ def code_tags(text):
         read_sites(Path(name), text)
 
 
+def found_tests(text):
+    """The first line names the file, and so the language."""
+    file = SourceFile(text.partition("\n")[0], text.replace("WANT ", "@trace.verifies="))
+    for test in file.tests:
+        assert test.first <= test.line <= test.last and test.key
+        assert all(statement.text for statement in test.statements)
+        file.tagged_at(test.first)
+
+
 def sheet(data):
     for entry in entries_in(read_grids(data)):
         with suppress(Unreadable):
@@ -136,6 +146,9 @@ def runs(text):
 
 
 _CODE = [samples.PYTHON_STEPS, samples.SCRIPT_STEPS]
+_TESTS = []
+for _suffix in ("js", "ts", "py", "go", "rb", "php", "java", "kt", "cs"):
+    _TESTS.append(f"a.{_suffix}\n" + max(files(f"tests/data/idioms/**/*.{_suffix}"), key=len))
 _OLD = Path("a/bdd/web/A-1-UC1-x.feature")
 _FOLLOWER = CodeFollower(
     MovedPaths({_OLD: Path("b/bdd/web/A-1-UC2-x.feature")}), ["A-1"], str.upper, str.upper
@@ -162,6 +175,7 @@ PARSERS = {
     "workbook": Parser(workbook, [samples.part(samples.WORKBOOK, samples.WORKSHEET)]),
     "step-definitions": Parser(read_step_definitions, _CODE),
     "code-tags": Parser(code_tags, _CODE),
+    "tests": Parser(found_tests, _TESTS),
     "code-references": Parser(
         _FOLLOWER.follow, [*_CODE, f'# @trace.source={_OLD}\nload("..\\\\{_OLD.name}")']
     ),

@@ -102,7 +102,7 @@ def placed(report, ours=None, theirs=None, is_plain=False):
         others += hand_written(Path("/", file), file, read_feature(text))
     matcher = Matcher(targets, others, Path("/"), Sources([], str))
     if is_plain:
-        matcher.locate = lambda tests: [Located(is_plain=True)] * len(tests)
+        matcher.locate = lambda read: [Located(is_plain=True)] * len(read.tests)
     return place(read_report(report.encode()), matcher)
 
 

@@ -2,10 +2,11 @@
 
 import re
 import time
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from dataclasses import dataclass, field
 from functools import cache, partial
 from importlib import import_module
+from operator import attrgetter
 from typing import TYPE_CHECKING, NamedTuple
 
 from uclens.base.text import with_lf
@@ -103,6 +104,7 @@ class SourceFile:
         self._loads_features = language.read is LANGUAGES["js"].read and bool(_FEATURE_PATH.search(text))
         if self._root:
             self._find(language, self._root)
+        self._in_order = list(self._nodes)
         self._statements.tests.update(self._nodes.values())
 
     @property
@@ -202,15 +204,20 @@ class SourceFile:
         if offset < 0 or not (bearer := self._bearer(offset)):
             return [], []
         first, last = bearer.byte_range
-        inside = {test for test, node in self._nodes.items() if first <= node.start_byte < last}
-        tests = [test for test in self._nodes if test in inside and test.parent not in inside]
-        lines = range(self._line(first), self._line(last - 1) + 1)
-        classes = [own for own in self.classes if own.line in lines]
-        if tests or classes:
-            return tests, classes
-        return [test for test, node in self._nodes.items() if node.start_byte <= offset < node.end_byte][
-            -1:
-        ], []
+        inside = self._in_order[self._count_before(first) : self._count_before(last)]
+        among = set(inside)
+        tests = [test for test in inside if test.parent not in among]
+        lines = self._line(first), self._line(last - 1) + 1
+        low, high = (bisect_left(self.classes, own, key=attrgetter("line")) for own in lines)
+        if tests or low < high:
+            return tests, self.classes[low:high]
+        around = self._in_order[count - 1] if (count := self._count_before(offset)) else None
+        while around and self._nodes[around].end_byte <= offset:
+            around = around.parent
+        return [around] if around else [], []
+
+    def _count_before(self, offset: int) -> int:
+        return bisect_left(self._in_order, offset, key=lambda test: self._nodes[test].start_byte)
 
     def _bearer(self, offset: int) -> "Node | None":
         """Return the node that the comment or the docstring at `offset` is about."""

@@ -98,7 +98,7 @@ def _class(node: "Node", body: "Node | None", bases: list["Node"]) -> Declared:
 
 
 def _helper(body: "Node | None") -> Declared:
-    return Declared("", ("", HOLE), body)
+    return Declared("", ("", HOLE), body, is_repeated=True)
 
 
 _EXPECTED_TO_FAIL = re.compile(
@@ -132,7 +132,7 @@ _JS_UNPROVEN = {"todo", "fail", "fails", "failing"}
 _JS_MODIFIERS = _JS_TABLES | _JS_UNPROVEN | {
     "only", "skip", "fixme", "concurrent", "sequential", "serial", "parallel", "shuffle", "skipIf", "runIf",
 }  # fmt: skip
-_JS_PLACEHOLDER = re.compile(r"%[sdifjoOpc#$]|\$[\w#]+(?:\.\w+)*")
+_JS_PLACEHOLDER = re.compile(r"%[sdifjoOpc#$%]|\$[\w#]+(?:\.\w+)*")
 
 
 def _callee(call: "Node") -> tuple[list[str], list["Node"]]:
@@ -173,9 +173,11 @@ def _javascript(node: "Node") -> Declared | None:
     is_passed_on = len(arguments) > 1 and "string" not in arguments[-1].type
     if arguments[0] == function or not (body or (is_well_known and (has_a_title or is_passed_on))):
         return None
+    if named[-1].endswith("Test") and not has_a_title:
+        return None
     name, title = _title(arguments[0])
     if has_table := not _JS_TABLES.isdisjoint(words):
-        title = "%".join(_JS_PLACEHOLDER.sub(HOLE, piece) for piece in title.split("%%"))
+        title = _JS_PLACEHOLDER.sub(HOLE, title)
     is_unwritten = not _JS_UNPROVEN.isdisjoint(words)
     body = body or (arguments[-1] if is_passed_on else None)
     return Declared(

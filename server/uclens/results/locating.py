@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from uclens.results.definitions import HOLE, TestDefinition
 from uclens.results.finder import TestClass
-from uclens.results.reports import ReportedTest
+from uclens.results.reports import Report, ReportedTest
 from uclens.results.sources import SCRIPTS, Member, Sources, path_parts
 from uclens.results.titles import Fit, Titles, own_titles, squashed, squashed_for_go, whole_titles
 
@@ -83,20 +83,21 @@ class Locator:
         self._unparsed = cache(self._texts_with_errors)
         self._in_group, self._in_package = cache(self._index_group), cache(self._index_package)
 
-    def locate(
-        self, tests: Sequence[ReportedTest], loosely: Callable[[ReportedTest, set[str]], Fit]
-    ) -> list[Located]:
+    def locate(self, report: Report, loosely: Callable[[ReportedTest, set[str]], Fit]) -> list[Located]:
         """Locate each test of one report.
 
         `loosely` finds a test whose names are of no known form. It is given the files that need no such help.
         """
+        tests = report.tests
         plain = [test for test in tests if test.steps is None and not _is_from_a_feature(test)]
         anywhere = cache(lambda suffixes: self._files_with_titles(plain, suffixes))
         wholes = {test: members for test in plain if test.result != "pass" and (members := self._whole(test))}
         fits = {test: self._fit(test, anywhere) for test in plain if test not in wholes}
         understood = {fit.best[0].test.file for fit in fits.values() if fit}
         fits = {test: fit or loosely(test, understood) for test, fit in fits.items()}
-        tally = _Tally([test for test in plain if fits.get(test)], fits, self._folders)
+        tally = _Tally(
+            [test for test in plain if fits.get(test)], fits, self._folders, report.unlisted_failures
+        )
         found = []
         for test in tests:
             if test in wholes:
@@ -269,7 +270,11 @@ class _Tally:
     """Weighs the whole of a report, to settle the names in it that fit several tests."""
 
     def __init__(
-        self, tests: list[ReportedTest], fits: dict[ReportedTest, Fit], folders: tuple[str, ...]
+        self,
+        tests: list[ReportedTest],
+        fits: dict[ReportedTest, Fit],
+        folders: tuple[str, ...],
+        unlisted_failures: int,
     ) -> None:
         self._fits, self._times, self._folders = fits, Counter(map(_label, tests)), folders
         self._files_run: set[str] = set()
@@ -283,6 +288,11 @@ class _Tally:
         for test in tests:
             sharing[self._best[test]].append(test)
         self._passed = {members for members, own in sharing.items() if self._have_all_passed(members, own)}
+        failed_parents: set[Member] = set()
+        for test in tests:
+            failed_parents.update(_parents(self._best[test][:1]) if test.result == "fail" else ())
+        # A test may fail after its subtests have passed, and node:test does not say which one has.
+        self._may_pass_parents = unlisted_failures <= len(failed_parents)
 
     def _narrowed(self, test: ReportedTest) -> tuple[Member, ...]:
         """Of namesakes in several files that cannot all have run, keep those in the files that did."""
@@ -305,10 +315,13 @@ class _Tally:
         count = len({_identity(own.test) for own in members})
         if count == 1:
             return True
-        if self._fits[tests[0]].is_literal and any(own.test.is_repeated for own in members):
+        is_repeated = any(own.test.is_repeated for own in members)
+        if any(test.result != "pass" for test in tests) or (is_repeated and self._fits[tests[0]].is_literal):
             return False
-        has_each_run = any(self._times[_label(test)] == count for test in tests)
-        return has_each_run and all(test.result == "pass" for test in tests)
+        runs_once = not (is_repeated or members[0].test.is_method)
+        if runs_once and len(tests) == count and len({test.suite for test in tests}) == 1:
+            return True
+        return any(self._times[_label(test)] == count for test in tests)
 
     def counts_for(self, test: ReportedTest) -> tuple[Member, ...]:
         fit, members = self._fits[test], self._best[test]
@@ -316,10 +329,18 @@ class _Tally:
             members = members if members in self._passed else ()
         elif not fit.is_literal or self._times[_label(test)] > len(members):
             members += fit.weaker
-        found = list(members)
-        for own in found:
-            found += [Member(own.test.parent)] if own.test.parent else []
-        return tuple(dict.fromkeys(found))
+        parents = _parents(members) if test.result != "pass" or self._may_pass_parents else []
+        return tuple(dict.fromkeys((*members, *parents)))
+
+
+def _parents(members: Iterable[Member]) -> list[Member]:
+    """List the tests that some tests are subtests of, at any depth."""
+    found = []
+    for test, _owner in members:
+        while test.parent:
+            test = test.parent
+            found.append(Member(test))
+    return found
 
 
 def _running_file(member: Member) -> str:

@@ -90,9 +90,9 @@ class Matcher:
                 self._by_tag[site].append(target)
         self._locator, self._tagged = Locator(sources, services), TaggedTests(root, sources, self._by_tag)
 
-    def locate(self, tests: list[ReportedTest]) -> list[Located]:
+    def locate(self, report: Report) -> list[Located]:
         """Find where each test of a report is written."""
-        return self._locator.locate(tests, self._tagged.loosely)
+        return self._locator.locate(report, self._tagged.loosely)
 
     def match(self, test: ReportedTest, located: Located) -> Match:
         """Find a test's scenarios by the ids that it carries and the tags in the code, or else by name."""
@@ -200,7 +200,7 @@ class Placed:
 def place(report: Report, matcher: Matcher) -> Placed:
     """Match each test of a report to its scenarios, and mask the secrets in its names."""
     placed, shown = Placed(), report.masking()
-    places, rows = matcher.locate(report.tests), Rows(report.tests)
+    places, rows = matcher.locate(report), Rows(report.tests)
     matches = list(map(matcher.match, report.tests, places))
     whole = _whole_keys(report.tests, matches, rows, matcher)
     for reported, located, match in zip(report.tests, places, matches, strict=True):

@@ -40,6 +40,7 @@ _UNDEFINED = re.compile(r"StepDefinitionNotFoundError|UndefinedStepException|Pen
 _NOT_RUN = ("skipped", "untested", "notrun", "disabled", "pending", "undefined", "todo")
 _LONGEST_STEP = 2000
 _MOST_BLOCKS = 50
+_NODE_FAILURES = re.compile(rb"<!-- fail (\d{1,9}) -->")
 Envelope = dict[str, Any]
 
 
@@ -91,6 +92,8 @@ class Report:
     """When the run began, if the report tells with a time zone."""
     secrets: tuple[str, ...] = field(default=(), repr=False)
     """The secrets that the tests were given, besides those in our own environment."""
+    unlisted_failures: int = 0
+    """How many failures it counts and does not list, as node:test does for a test that has subtests."""
 
     def without_secrets(self, secrets: tuple[str, ...]) -> "Report":
         """Return the report with each failure message shortened and its secrets masked.
@@ -101,7 +104,7 @@ class Report:
             replace(test, message=short_message(test.message, secrets)) if test.message else test
             for test in self.tests
         ]
-        return Report(tests, self.started, secrets)
+        return replace(self, tests=tests, secrets=secrets)
 
     def masking(self) -> Callable[[str], str]:
         """Return a function that puts a test, group or suite name on one line and masks its secrets.
@@ -168,8 +171,13 @@ def read_junit(data: bytes) -> Report:
         tests += [_case_of(case, suite, name, around) for case in suite.findall("testcase")]
         if _problem(suite) is not None:
             tests.append(ReportedTest(name, "fail", message=_message(suite), suite=name))
+    counted = _NODE_FAILURES.search(data[-1000:])
+    listed = sum(test.result == "fail" for test in tests)
+    unlisted = max(0, int(counted[1]) - listed) if counted else 0
+    if unlisted and not listed:
+        tests.append(ReportedTest("node:test", "fail", suite="node:test"))
     times = (_instant(suite.get("timestamp", "")) for suite in suites)
-    return Report(tests, min(filter(None, times), default=None))
+    return Report(tests, min(filter(None, times), default=None), unlisted_failures=unlisted)
 
 
 def _instant(timestamp: str) -> float | None:

@@ -108,7 +108,7 @@ class RecordedRun:
     def tests(self) -> list[Test]:
         tests = list(self.others)
         for tested in self.scenarios:
-            tests += tested.tests
+            tests += (test for test in tested.tests if not test.is_absent)
         return tests
 
     @cached_property

@@ -3,15 +3,15 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable
-from functools import cache, cached_property
+from functools import cache
 from pathlib import Path, PurePosixPath
 
 from uclens.results.code_tags import Site
-from uclens.results.definitions import HOLE, TestDefinition
+from uclens.results.definitions import TestDefinition
 from uclens.results.locating import method_readings
 from uclens.results.reports import ReportedTest
 from uclens.results.sources import Member, Sources, path_parts
-from uclens.results.titles import Fit, Titles, own_titles, squashed
+from uclens.results.titles import Fit, own_titles, squashed
 
 _MARKS_A_TEST = re.compile(
     r"^\s*(?:#\[[\w:]*test|@Test\b|(?:it|test|testWidgets)\s*[(\"']|(?:func|def) test)", re.M
@@ -27,12 +27,16 @@ class TaggedTests:
         self._sources = sources
         self._files = {site: site.path.relative_to(root).as_posix() for site in sites}
         self._sites: dict[str, list[Site]] = defaultdict(list)
+        self._files_by_name: dict[str, dict[str, None]] = defaultdict(dict)
+        """The files in which a tag is directly above each name, in order."""
         for site, file in self._files.items():
             self._sites[file].append(site)
+            self._files_by_name[squashed(site.title or site.method)][file] = None
         self._unparsed: dict[TestDefinition, Site] = {}
         """The tests that are known only from the line below their tag."""
         self._by_line: dict[tuple[str, int], TestDefinition] = {}
         self._under, self._in_file = cache(self._tests_under), cache(self._tags_in)
+        self._by_own_title = cache(self._index_own_titles)
 
     def sites_of(self, member: Member) -> list[Site]:
         """List the tags on a test, on what it is in, and on the class that has inherited it."""
@@ -69,14 +73,11 @@ class TaggedTests:
         self._unparsed[test] = site
         return [Member(test)]
 
-    @cached_property
-    def _by_own_title(self) -> Titles:
-        """Index the tagged tests, and their namesakes in the same files, by their own titles."""
-        index = Titles()
-        for file in self._sites:
-            unparsed = [own.test for own in self._in_file(file) if own.test in self._unparsed]
-            for test in (*self._sources.parsed(file).tests, *unparsed):
-                index.add(Member(test), (title for title in own_titles(test) if HOLE not in title))
+    def _index_own_titles(self, file: str) -> dict[str, list[TestDefinition]]:
+        index = defaultdict(list)
+        unparsed = [own.test for own in self._in_file(file) if own.test in self._unparsed]
+        for test in (*self._sources.parsed(file).tests, *unparsed):
+            index[own_titles(test)[0]].append(test)
         return index
 
     def loosely(self, test: ReportedTest, understood: set[str]) -> Fit:
@@ -91,11 +92,11 @@ class TaggedTests:
         words = test.name.split()[-_MOST_WORDS:]
         readings += [(squashed(" ".join(words[start:])), False) for start in range(len(words))]
         for name, is_method in readings:
-            named = (
-                own for own in self._by_own_title.fitting([name]).best if own.test.is_method == is_method
-            )
-            unknown = (own for own in named if own.test in self._unparsed or own.test.file not in understood)
-            members = tuple(own for own in unknown if self._may_be(test, own.test))
+            named: list[TestDefinition] = []
+            for file in self._files_by_name.get(name, ()):
+                named += (own for own in self._by_own_title(file).get(name, ()) if own.is_method == is_method)
+            unknown = (own for own in named if own in self._unparsed or own.file not in understood)
+            members = tuple(Member(own) for own in unknown if self._may_be(test, own))
             if any(map(self.sites_of, members)):
                 return Fit(members, is_literal=True)
         return Fit()

@@ -14,13 +14,12 @@ _JOINT = re.compile(r"(?<!\S)[>›](?!\S)|::|\s+")
 _GO_JOINT = re.compile(r"[/_]")
 _MOST_SPELLINGS = 32
 _LONGEST_NAME = 5000
-_PREFIX = 4
-"""How many of a template's first characters it is filed under."""
 
 
 def squashed(name: str) -> str:
     """Drop the spaces and the marks between titles, since each runner joins titles in its own way."""
-    return _JOINT.sub("", clean(name[:_LONGEST_NAME]))
+    # node:test escapes a quotation mark twice.
+    return _JOINT.sub("", clean(name[:_LONGEST_NAME])).replace("&quot;", '"')
 
 
 def squashed_for_go(name: str) -> str:
@@ -68,12 +67,15 @@ class Titles:
     def __init__(self) -> None:
         self._literal: dict[str, list[Member]] = defaultdict(list)
         self._templates: dict[str, list[tuple[list[str], Member]]] = defaultdict(list)
+        """The pieces of each template, by its first piece."""
+        self._first_lengths: set[int] = set()
 
     def add(self, member: Member, titles: Iterable[str]) -> None:
         for title in dict.fromkeys(titles):
             if HOLE in title:
                 pieces = title.split(HOLE)
-                self._templates[pieces[0][:_PREFIX]].append((pieces, member))
+                self._templates[pieces[0]].append((pieces, member))
+                self._first_lengths.add(len(pieces[0]))
             else:
                 self._literal[title].append(member)
 
@@ -82,7 +84,7 @@ class Titles:
         literal = next((self._literal[name] for name in readings if name in self._literal), [])
         spelled: dict[Member, int] = {}
         for name in readings if self._templates else ():
-            for prefix in {name[:length] for length in range(_PREFIX + 1)}:
+            for prefix in dict.fromkeys(name[:length] for length in self._first_lengths):
                 for pieces, member in self._templates.get(prefix, ()):
                     if _fits(pieces, name):
                         spelled[member] = max(spelled.get(member, 0), sum(map(len, pieces)))

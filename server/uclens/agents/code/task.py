@@ -19,6 +19,7 @@ from uclens.features.ledger_rows import row_status, synced
 from uclens.features.state import STATE_LINE
 from uclens.features.step_definitions import read_step_definitions
 from uclens.results.code_tags import NOT_CODE, Site, as_in_the_repository, read_sites
+from uclens.results.finder import SourceFile
 from uclens.workspace.code_index import scan_code
 from uclens.workspace.feature_ref import FeatureRef
 from uclens.workspace.files import shown
@@ -133,11 +134,16 @@ class CodeTask:
     """The BDD runner that step definitions are written for. Without one, tests are plain ones."""
 
     def is_a_test(self, site: Site) -> bool:
-        """Tell whether a tag counts as a test: whether it is on a function, or the project has a BDD runner.
+        """Tell whether a tag counts as a test: whether it is on a function, or on a class that has tests.
 
-        With a runner every tag counts, because a tag then marks a whole file of step definitions.
+        With a BDD runner every tag counts, because a tag then marks a whole file of step definitions.
         """
-        return bool(self.runner) or site.is_callable
+        if self.runner or site.is_callable:
+            return True
+        tests, _classes = SourceFile(site.path.name, self.overlay.read(site.path) or "").tagged_at(
+            site.tag_line
+        )
+        return bool(tests)
 
     def tested_versions(self, sites: list[Site], number: int) -> set[str]:
         return {site.version for site in sites if site.scenario == number and self.is_a_test(site)}

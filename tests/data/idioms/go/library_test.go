@@ -1,0 +1,6 @@
+package library
+
+import "testing"
+
+// WANT pass
+func TestBorrow(t *testing.T) {}

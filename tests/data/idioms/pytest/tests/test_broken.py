@@ -1,0 +1,6 @@
+import gone
+
+
+# WANT fail
+def test_refused():
+    assert gone

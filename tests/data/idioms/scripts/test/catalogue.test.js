@@ -1,0 +1,1 @@
+it("is in two files", () => {});

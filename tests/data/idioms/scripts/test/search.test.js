@@ -1,0 +1,5 @@
+// WANT pass
+it("finds a book", () => {});
+
+// WANT pass
+it("is in two files", () => {});

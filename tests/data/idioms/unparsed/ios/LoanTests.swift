@@ -1,0 +1,4 @@
+final class LoanTests: XCTestCase {
+    // WANT pass
+    func testRenews() throws {}
+}

@@ -1,0 +1,6 @@
+void main() {
+  group('loans', () {
+    // WANT pass
+    testWidgets('lends a book', (tester) async {});
+  });
+}

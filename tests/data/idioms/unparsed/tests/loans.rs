@@ -1,0 +1,5 @@
+mod tests {
+    // WANT fail
+    #[test]
+    fn refuses() {}
+}
