@@ -64,6 +64,12 @@ def test_a_literal_title_beats_a_template_unless_both_may_have_given_the_name(ro
     assert keys(root, files, jest("loan 6"), jest("loan 6", "fail"))[1] == ("fail", literal, template)
 
 
+def test_a_failed_row_counts_for_its_template_whatever_its_value(root):
+    files = {"a.js": "it.each(rows)('loan %s ends', f); describe('b', () => it('loan 6 ends', f))"}
+    rows = (case(f"loan {value} ends", "fail", "a.js") for value in ("6", "a > b\n", "x" * 9000, ""))
+    assert [found[1] for found in keys(root, files, *rows)] == ["a.js › loan %s ends"] * 4
+
+
 def test_gradles_numbered_rows_pass_only_if_each_method_has_a_first_row(root):
     files = {
         "ATest.java": "class ATest { @ParameterizedTest void a(int n){} @ParameterizedTest void b(int n){} }"
@@ -100,6 +106,16 @@ def test_the_rest_of_a_report_or_the_service_tells_which_package_ran(root):
 def test_other_forms_of_names(root, file, text, group, name):
     ((_outcome, key),) = keys(root, {file: text}, case(name, "fail", group))
     assert key.startswith(file) and not key.endswith("TestS")
+
+
+@pytest.mark.parametrize(
+    ("group", "name"), [("cart.js adds", "cart.js adds"), ("cart.js", "adds"), ("test", "adds")]
+)
+def test_a_block_may_be_named_after_a_file(root, group, name):
+    write(root / "src/cart.js", "")
+    write(root / "test/a.js", "describe('cart.js', () => {\n// WANT pass\nit('adds', f) })")
+    ran = f'<testsuite name="cart.js">{case(name, group=group)}</testsuite>'
+    assert Marked(root).outcomes(ran.encode()) == {"test/a.js:2": "pass"}
 
 
 def test_only_the_files_that_a_report_points_to_are_parsed(root, monkeypatch):

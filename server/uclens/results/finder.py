@@ -21,10 +21,10 @@ if TYPE_CHECKING:
 _LARGEST = 1_000_000
 _DEEPEST = 200
 """How many levels of a syntax tree are read. A test in ten blocks is about fifty deep."""
-_MOST_SECONDS = 5
-"""How long the parser may take over one file. Only text that is far from valid takes that long."""
+_SECONDS, _SECONDS_PER_BYTE = 0.25, 5e-6
+"""How much processor time the parser has for a file. Only text that is far from valid needs more."""
 _MOST_COMMENTS = 200
-_CHUNK = 4096
+_CHUNK = 1024
 _LOOPS = ("for_statement", "for_in_statement", "while_statement", "for")
 _FEATURE_PATH = re.compile(r"""\.feature["'`]""")
 _NO_SPACE = re.compile(rb"\S")
@@ -71,16 +71,16 @@ def _grammar(name: str) -> "tree_sitter.Language":
 def _parse(language: Language, data: bytes) -> "Node | None":
     from tree_sitter import Parser
 
-    deadline = time.monotonic() + _MOST_SECONDS
+    parser = Parser(_grammar(language.grammar))
+    deadline = time.thread_time() + _SECONDS + _SECONDS_PER_BYTE * len(data)
 
     def read(offset: int, _point: object) -> bytes:
         """Give the parser its next piece of text, or the end of the file once it has taken too long."""
-        return data[offset : offset + _CHUNK] if time.monotonic() < deadline else b""
+        return data[offset : offset + _CHUNK] if time.thread_time() < deadline else b""
 
-    parser = Parser(_grammar(language.grammar))
     tree = parser.parse(read)
     # A tree keeps its source, and reads a node's text much faster from bytes than through `read`.
-    return parser.parse(data, tree).root_node if time.monotonic() < deadline else None
+    return parser.parse(data, tree).root_node if time.thread_time() < deadline else None
 
 
 class SourceFile:

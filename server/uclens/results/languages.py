@@ -283,7 +283,7 @@ def _pest(node: "Node") -> Declared | None:
 def _go(node: "Node") -> Declared | None:
     if node.type != "call_expression":
         name, body = _field(node, "name"), node.child_by_field_name("body")
-        if not re.match(r"(?:Test|Fuzz)(?![a-z])", name) or name == "TestMain":
+        if not re.match(r"(?:Test|Fuzz|Example)(?![a-z])", name) or name == "TestMain":
             return _helper(None)
         # A suite's method is reported as a subtest of the function that runs the suite.
         title = f"Test{HOLE}/{name}" if node.type == "method_declaration" else name

@@ -15,7 +15,7 @@ from uclens.results.titles import Fit, Titles, own_titles, squashed, squashed_fo
 _SOURCE_PATH = re.compile(r"[^\n]{1,500}?\.(?:py|[cm]?[jt]sx?|java|kt|cs|go|rb|php)(?=$|::)")
 _FEATURE_PATH = re.compile(r"\.feature(?:\.spec)?(?:\.[cm]?[jt]s|\.cs|:\d+)?$")
 _CLASS_NAME = re.compile(r"[\w.$+:\\-]+")
-_GO_TEST = re.compile(r"(?:Test|Fuzz)\w*(?=/|$)")
+_GO_TEST = re.compile(r"(?:Test|Fuzz|Example)\w*(?=/|$)")
 _ARGUMENTS = re.compile(r"(?s)[\[({].*| with data set .*")
 _ROW_NUMBER = re.compile(r"\[\d+\]")
 _MINITEST_NUMBER = re.compile(r"test_\d{4}_")
@@ -45,8 +45,10 @@ class Located(NamedTuple):
 
 def _file_of(test: ReportedTest) -> str:
     """Return the path of the source file that a report gives for a test, if it gives one."""
-    # jest-junit repeats the title as the class, and a title may end in a file's name.
-    found = map(_SOURCE_PATH.match, (test.file, test.group if test.group != test.name else "", test.suite))
+    # jest-junit repeats the title as the class, and a test or its block may be named after a file.
+    group = test.group if test.group != test.name else ""
+    suite = test.suite if test.group != "test" and test.suite not in test.name else ""
+    found = map(_SOURCE_PATH.match, (test.file, group, suite))
     return next((match[0] for match in found if match), "")
 
 
@@ -68,9 +70,10 @@ def _title_readings(test: ReportedTest, *, has_a_file: bool) -> list[str]:
     if test.group == "test":
         # node:test has each block as a suite, and calls every class "test".
         return [squashed(" ".join(test.blocks)) + name, group + name]
-    if group == name or name.endswith(group) or _SOURCE_PATH.match(test.group):
+    if group == name or _SOURCE_PATH.match(test.group):
         return [name]
-    return [group + name, name] if has_a_file or name.startswith(group) else [group + name]
+    is_in_the_name = name.startswith(group) or name.endswith(group)
+    return [group + name, name] if has_a_file or is_in_the_name else [group + name]
 
 
 class Locator:
@@ -115,9 +118,9 @@ class Locator:
     def _seems_plain(self, test: ReportedTest, anywhere: _FilesWithTitles) -> bool:
         """Tell whether a test that was not found comes from a source file that runs no scenarios."""
         if not test.name.startswith("test_"):
-            return bool(_file_of(test)) or any(
-                test.name in text and test.group in text for text in self._unparsed(anywhere(SCRIPTS))
-            )
+            if _file_of(test) or (test.file and ".feature" not in test.file):
+                return True
+            return any(test.name in text and test.group in text for text in self._unparsed(anywhere(SCRIPTS)))
         module = test.group.replace(".", "/")
         files = self.sources.at(f"{module}.py") or self.sources.at(f"{module.rpartition('/')[0]}.py")
         return any(not re.search(r"bdd|scenarios?\(", self.sources.text(file)) for file in files)
@@ -136,9 +139,16 @@ class Locator:
         if (function := _GO_TEST.match(test.name)) and (fit := self._go_fit(test, function[0])):
             return fit
         if path:
-            return self._fit_in_files(test, files)
+            return self._fit_in_files(test, files) or self._in_a_block(test, anywhere)
         suffixes = (".rb",) if _MINITEST_NUMBER.match(test.name) else SCRIPTS
         return self._titled(test, anywhere(suffixes), has_a_file=False)
+
+    def _in_a_block(self, test: ReportedTest, anywhere: _FilesWithTitles) -> Fit:
+        """Find a test whose group looks like a file, and is the title of its block."""
+        if test.file or not test.group.endswith(SCRIPTS):
+            return Fit()
+        fit = self._in_files(anywhere(SCRIPTS), False)[0].fitting([squashed(f"{test.group} {test.name}")])
+        return fit if fit.is_literal else Fit()
 
     def _fit_in_files(self, test: ReportedTest, files: tuple[str, ...]) -> Fit:
         if fit := self._titled(test, files, has_a_file=True):
@@ -167,7 +177,10 @@ class Locator:
             alone = alone._replace(best=tuple(one for one in alone.best if test.group in one.test.names))
         in_its_suite = tuple(one for one in alone.best if test.suite in one.test.names)
         alone = alone._replace(best=in_its_suite or alone.best)
-        return alone if alone and (alone.is_literal or not fit) else fit
+        if not (fit and alone.is_literal):
+            return fit or alone
+        # It is a row of a template, or a test in some block. A failure counts for both.
+        return fit._replace(weaker=fit.weaker + alone.best)
 
     def _go_fit(self, test: ReportedTest, function: str) -> Fit:
         files = tuple(self.sources.go_files(test.group or test.suite, function))

@@ -18,8 +18,10 @@ _LONGEST_NAME = 5000
 
 def squashed(name: str) -> str:
     """Drop the spaces and the marks between titles, since each runner joins titles in its own way."""
+    if len(name) > _LONGEST_NAME:
+        name = name[: _LONGEST_NAME // 2] + name[-_LONGEST_NAME // 2 :]
     # node:test escapes a quotation mark twice.
-    return _JOINT.sub("", clean(name[:_LONGEST_NAME])).replace("&quot;", '"')
+    return _JOINT.sub("", clean(name)).replace("&quot;", '"')
 
 
 def squashed_for_go(name: str) -> str:
