@@ -1,10 +1,12 @@
 """The command that `init` writes runs the features, and its report is recorded."""
 
+import shutil
 import subprocess
 from pathlib import Path
 
 import pytest
 
+from tests.linking.library import EXAMPLE, answer_to, claim
 from tests.results.loans import CONTEXT, generate, verdicts
 from tests.results.test_real_runners import BEHAVE_STEPS, CUCUMBER_STEPS, PYTEST_STEPS
 from tests.support.library import write
@@ -63,3 +65,20 @@ def test_every_suite_runs_and_reports_after_one_has_failed(root, uclens, monkeyp
     assert [[test.result for test in report.tests] for report in reports] == [["fail", "pass"], ["pass"]]
     (root / "backend/tests/test_broken.py").unlink()
     assert run() == 0
+
+
+def test_the_drafts_of_link_do_not_fail_a_suite_of_hand_written_features(root, uclens, monkeypatch):
+    with_runners(monkeypatch)
+    shutil.copytree(EXAMPLE / ".kiro", root / ".kiro")
+    write(root / "requirements.txt", "behave")
+    write(root / "features/own.feature", "Feature: Own\n  Scenario: Full\n    Then the loan is refused\n")
+    write(
+        root / "features/steps/own.py", "from behave import then\nthen('the loan is refused')(lambda c: None)"
+    )
+    uclens("init", "--yes")
+    uclens("test", "--yes")
+    request = uclens("request", ".", "--command", "link", "--json").json["requests"][0]
+    answer = answer_to(request["prompt"], [claim("5 loans", "Full", "proves", "Then the loan is refused")])
+    uclens("reply", request["handle"], write(root / "reports/reply", answer))
+    ran = uclens("test", "--yes", "--json")
+    assert (ran.code, [own["result"] for own in ran.json["recorded"]]) == (0, ["pass"])

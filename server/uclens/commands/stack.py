@@ -83,7 +83,14 @@ def globs_of(project: Project, paths: list[Path]) -> list[str]:
 
 
 def feature_folders(project: Project, paths: list[Path]) -> list[str]:
-    """List the folders at the root under which the features of these documents go."""
+    """List the folders at the root under which the features of these documents go, for a runner to load.
+
+    There are none for a team that has only hand-written features. Its runner would fail on the drafts that
+    `link` makes, whose steps nobody defines.
+    """
+    scan = project.index.complete()
+    if scan.other_features and not scan.features:
+        return []
     return sorted({(path.parent / "bdd").relative_to(project.root).parts[0] for path in paths})
 
 
