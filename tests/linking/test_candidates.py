@@ -1,7 +1,10 @@
 """Which tests a request holds."""
 
+import re
+
 import pytest
 
+from tests.linking.library import claim
 from tests.support.library import write
 from uclens.agents.link.candidates import BUDGET, citations_in
 
@@ -73,3 +76,10 @@ def test_citations_are_read_as_teams_write_them(text, term):
 
 def test_the_end_of_a_word_is_no_citation():
     assert citations_in("status 200, mac 3, desc 1") == set()
+
+
+def test_a_link_to_a_test_far_down_the_ranking_is_not_asked_about_again(library):
+    last = re.findall(r"(?m)^## T\d+ › (.*)", requests_with(library, 50, {})[0])[-1]
+    library.says(claim("5 loans", last, "partly", "assert total > lowest("))
+    assert len(library.link("--json").json["links"]) == 1
+    assert (library.link().code, library.asked) == (0, [])

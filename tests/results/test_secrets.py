@@ -140,14 +140,11 @@ def test_one_that_only_an_env_file_has_is_masked_too(loans, uclens, name, text):
     failure = case("SC1", "fail").replace('"4 is not 3"', quoteattr(f"app was refused with {FILL}"))
     report = write(loans / "api/reports/junit.xml", "")
     junit(failure, case(f"test_connect[{FILL}]")).replace(report)
-    ran = uclens("results", report)
+    ran = uclens("results", report, "--json")
     report.unlink()
     (loans / name).unlink()
-    assert ("app was refused with ***" in ran.out, "test_connect[***]" in ran.out, ran.err) == (
-        True,
-        True,
-        "",
-    )
+    assert "app was refused with ***" in ran.err
+    assert ran.json["unmatched"][0].endswith("test_connect[***]")
     assert FILL not in str([ran, shown(uclens), snapshot(loans)])
 
 

@@ -15,12 +15,7 @@ from uclens.base.errors import InputError
 from uclens.base.i18n import _
 from uclens.base.text import one_line
 from uclens.commands.recording.ledgers import features_of, totals, troubles
-from uclens.commands.recording.reports import (
-    ReportedRun,
-    no_report_message,
-    run_command,
-    with_output,
-)
+from uclens.commands.recording.running import ReportedRun, no_report_message, run_command, with_output
 from uclens.commands.runners import how_to_get_a_report
 from uclens.features.ledger import Ledger
 from uclens.features.ledger_rows import row_status, with_code, with_tests

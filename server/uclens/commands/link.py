@@ -35,7 +35,6 @@ from uclens.documents.platforms import known_platform
 from uclens.features.status import few
 from uclens.report.model import trace
 from uclens.report.proof import Proof
-from uclens.results.links import file_of
 from uclens.workspace.feature_ref import FeatureRef, existing_refs
 from uclens.workspace.finding import find_prds, refuse_duplicates
 from uclens.workspace.project import Project
@@ -84,7 +83,7 @@ def links_as_json(jobs: list[LinkJob]) -> list[dict[str, Any]]:
             sc_id = f"{job.ref.use_case.id}-{question.scenario.id}"
             links += [
                 {"sc_id": sc_id, "test": link.test, "relation": link.relation, "quote": link.quote}
-                for link, _line in found
+                for link, _test, _line in found
             ]
     return links
 
@@ -173,7 +172,11 @@ class _Suites:
                 paths = [ref.prd_path] if ref.service else []
                 raise InputError(message.format(command=command_line("test", *paths, folder=folder)))
             if not suite.candidates:
-                raise InputError(_("no test of the last run was found in the source files that may be sent"))
+                message = _(
+                    "no test that ran was found in a file that may be sent; tests are read in "
+                    "Python, JavaScript, TypeScript, Java, Kotlin, Go, C#, Ruby, PHP and Gherkin"
+                )
+                raise InputError(message)
             self._by_service[ref.service] = suite
         return self._by_service[ref.service]
 
@@ -317,9 +320,8 @@ def _in_words(job: LinkJob) -> list[str]:
         if found or question.scenario.links:
             lines.append(f"{job.ref.use_case.id}-{question.scenario.id} {question.scenario.name}")
             lines += [] if found else ["  " + _("no test was found")]
-        for link, line in found:
-            file = file_of(link.test)
-            lines.append(f"  {verbs[link.relation]} {file}:{line + 1}{link.test.removeprefix(file)}")
+        for link, test, line in found:
+            lines.append(f"  {verbs[link.relation]} {test.file.name}:{line + 1}{test.names}")
             lines += [f"      {text}" for text in (link.quote, link.note) if text]
     return lines
 

@@ -21,15 +21,8 @@ from uclens.commands.recording.ledgers import (
     refusals_of,
     update_ledger,
 )
-from uclens.commands.recording.reports import (
-    ReportedRun,
-    RunMaker,
-    has_news,
-    no_report_message,
-    record_reports,
-    run_command,
-    with_output,
-)
+from uclens.commands.recording.reports import RunMaker, has_news, record_reports
+from uclens.commands.recording.running import ReportedRun, no_report_message, run_command, with_output
 from uclens.commands.recording.sheets import record_sheets
 from uclens.commands.runners import how_to_get_a_report
 from uclens.commands.sync import sync

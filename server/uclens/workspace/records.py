@@ -21,7 +21,6 @@ from uclens.base.text import digest, one_line
 from uclens.features.reader import read_feature
 from uclens.results.definitions import scenarios_as_tests
 from uclens.results.facts import Result, ResultFile, Results, Subject, now
-from uclens.results.finder import find_tests
 from uclens.results.links import TestFile
 from uclens.results.runs import CodeState, RecordedRun, Runs, Test
 from uclens.workspace import migrations
@@ -121,6 +120,8 @@ class Records:
         return self._memo.get((self, TestFile, name), self._read_tests, name)
 
     def _read_tests(self, name: str) -> TestFile:
+        from uclens.results.finder import find_tests  # Most commands read no test.
+
         path = absolute(self._project.root / name)
         if "\0" in name or leads_outside(path, self._project.root):
             return TestFile("", [])

@@ -103,6 +103,7 @@ class Found(NamedTuple):
     """A link that passed the checks."""
 
     link: Link
+    test: Candidate
     line: int
     """The line of its first assertion, in the test's file."""
 
@@ -175,7 +176,7 @@ def _found(new: NewLink, test: Candidate, question: Question) -> Found | None:
         question.fingerprint,
         tuple(map(fingerprint_of, quoted)),
     )
-    return Found(link, places[0][0].line)
+    return Found(link, test, places[0][0].line)
 
 
 def _short(text: str) -> str:
@@ -244,8 +245,10 @@ async def file_links(job: LinkJob, frontend: Frontend) -> None:
     await put(job, frontend, ref.feature_path, job.linked(before).text)
     if job.artifacts and not ref.project.workspace.is_unsaved(ref.feature_path):
         await _show_results(job, frontend, before.feature)
-    asked = Asked.about(ref)
-    likeliest = asked.likeliest | {question.fingerprint: question.likeliest for question, _found in job.found}
+    likeliest = Asked.about(ref).likeliest
+    for question, found in job.found:
+        # A linked test leads the ranking from now on, wherever it stood.
+        likeliest[question.fingerprint] = question.likeliest | dict(own.test.fingerprints for own in found)
     present = {scenario_fingerprint(before, scenario) for scenario in before.feature.scenarios}
     Asked(likeliest={key: own for key, own in likeliest.items() if key in present}).save(ref)
 

@@ -1,7 +1,5 @@
-"""Runs the project's own command, and stores test reports as runs, whether from it or from elsewhere."""
+"""Stores test reports as runs, and notes what became of each test and scenario."""
 
-import textwrap
-import time
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -11,31 +9,20 @@ from typing import Protocol
 
 from uclens.agents.frontend import Frontend
 from uclens.agents.job import FeatureJob
-from uclens.agents.verify import CommandResult, Verifier
-from uclens.base.errors import InputError
 from uclens.base.i18n import _
 from uclens.base.text import digest
 from uclens.commands.recording.ledgers import Candidates, Recording, candidates_in, update_ledgers
-from uclens.commands.runners import how_to_get_a_report
 from uclens.features.status import few
 from uclens.results.evidence import FeatureEvidence
-from uclens.results.facts import day_of, now
+from uclens.results.facts import Result, day_of, now
 from uclens.results.links import file_of
 from uclens.results.matching import Placed, Target, place
-from uclens.results.runs import CodeState, Kind, RecordedRun, Test, Tested, combined
+from uclens.results.runs import CodeState, Kind, RecordedRun, Tested, combined
 from uclens.workspace.feature_ref import FeatureRef
-from uclens.workspace.files import stamp
-from uclens.workspace.project import Project
 from uclens.workspace.report_files import (
     ReportFile,
-    env_file_secrets,
-    load_report,
-    report_patterns,
-    report_stamps,
 )
 from uclens.workspace.tested import Earlier, WorkingCopy
-
-_LINES_SHOWN = 15
 
 
 class Origin(Protocol):
@@ -228,8 +215,7 @@ class RunMaker:
         for target in named:
             today, scenario = candidates.evidence[target.path], target.scenario
             whole = today.on_this_code(scenario, self.code)
-            own = combined(self.tested[target])
-            if result := (target in reached and today.with_links(scenario, own, self.code)) or own or whole:
+            if result := self._result_of(target, today, is_linked=target in reached) or whole:
                 self.recording.add_result(candidates.refs[target.path], target, result)
             elif target not in reached:
                 message = _("nothing was recorded for {ids}: only some rows of the outline ran")
@@ -246,6 +232,15 @@ class RunMaker:
             self.recording.warnings += [message.format(ids=few(list(dict.fromkeys(ids))))] if ids else []
         await update_ledgers(candidates, self.recording, frontend, own_job, code=self.code)
         return self.recording
+
+    def _result_of(self, target: Target, today: FeatureEvidence, *, is_linked: bool) -> Result | None:
+        """Combine what this recording says of a scenario, through its own tests and any linked ones."""
+        runs = self.tested[target]
+        own = combined(runs)
+        # An earlier report may have the tagged test that this one lacks.
+        if any(test.is_absent for _run, tested in runs for test in tested.tests):
+            own = today.of_its_own_tests(target.scenario, self.code) or own
+        return today.with_links(target.scenario, own, self.code) if is_linked else own
 
     def _awaits_linking(self, named: list[Target]) -> bool:
         """Tell whether a link has lapsed or, where there is none yet, whether something has no test.
@@ -293,12 +288,12 @@ def _placed(
         changed.update(origins[0].code.changes_to(here.code, service))
     if changed:
         message = _("the results are for {commit}, and count once the code here is the same: {paths} differ")
-        remarks = maker.recording.errors if any(map(_has_failures, runs)) else maker.recording.warnings
+        remarks = maker.recording.errors if any(map(has_failures, runs)) else maker.recording.warnings
         remarks.append(message.format(commit=origins[0].commit, paths=few(sorted(changed))))
     return maker, runs
 
 
-def _has_failures(run: RecordedRun) -> bool:
+def has_failures(run: RecordedRun) -> bool:
     return any(test.outcome == "fail" for test in run.tests)
 
 
@@ -321,109 +316,3 @@ def has_news(refs: list[FeatureRef], files: list[ReportFile]) -> bool:
         if (own := combined(runs)) and own.outcome != (before.outcome if before else "not_run"):
             return True
     return False
-
-
-class Witness:
-    """A snapshot of the code and the scenarios, taken before uclens runs the tests.
-
-    The results are recorded against the snapshot, so that edits made during the run do not count as tested.
-    """
-
-    def __init__(self, refs: list[FeatureRef]) -> None:
-        self._refs, self._project = refs, refs[0].project
-        before, candidates = WorkingCopy(self._project), candidates_in(self._project, refs)
-        self.code, self.commit, self._after, self.started = (
-            before.code,
-            before.commit,
-            before.code,
-            time.time(),
-        )
-        subjects = (
-            candidates.evidence[target.path].subject(target.scenario) for target in candidates.targets
-        )
-        self._wordings = {(subject.text, subject.sc_id): subject.wording for subject in subjects}
-        others = self._project.index.complete().other_features
-        self._hand_written = {self._project.relative(path): stamp(path) for path in others}
-
-    def objection(self, service: str) -> str:
-        changed = self.code.changes_to(self._after, service) if self.code.has_source else []
-        message = _(
-            "{paths} changed during the run; if the tests write them, list them under uclens.not_code"
-        )
-        return message.format(paths=few(changed)) if changed else ""
-
-    def differs(self, name: str) -> bool:
-        return self._hand_written.get(name) != stamp(self._project.root / name)
-
-    def wording_of(
-        self, ref: FeatureRef, today: FeatureEvidence, target: Target, *, has_its_steps: bool
-    ) -> tuple[str, ...] | None:
-        subject = today.subject(target.scenario, ())
-        return self._wordings.get((subject.text, subject.sc_id))
-
-    def runs_of(self, run: "ReportedRun") -> tuple[RunMaker, list[RecordedRun]]:
-        """Convert the command's reports to runs, and return them with their `RunMaker`.
-
-        One more run holds the command itself as a test. That test fails if a report is unreadable, or if the
-        command failed and no reported test did.
-        """
-        project, service = self._project, self._refs[0].service
-        project.workspace.changed()
-        self._after = WorkingCopy(project).code
-        candidates = candidates_in(project, self._refs)
-        maker = RunMaker(candidates, self._after, "test", Recording(warnings=list(candidates.unread)))
-        runs = [maker.run_of(file._replace(time=self.started), self, {service}) for file in run.reports]
-        is_explained = not run.unread and any(map(_has_failures, runs))
-        fault = "" if is_explained else run.result.failure or "; ".join(run.unread)
-        command = Test("conventions.test_command", "fail" if fault else "pass", suite=service, message=fault)
-        at, code = datetime.fromtimestamp(self.started, UTC), {service: self.code.fingerprint(service)}
-        whole = RecordedRun(
-            "", at, maker.recorded, code, "test", "", self.commit, self.code.untracked, others=(command,)
-        )
-        return maker, [*runs, whole]
-
-
-@dataclass(frozen=True)
-class ReportedRun:
-    """Holds how a command ended, and the reports that it wrote."""
-
-    result: CommandResult
-    reports: list[ReportFile]
-    unread: list[str]
-    """The error for each report that the command wrote, and that could not be read."""
-    witness: Witness | None
-    """The code and the scenarios as they were before. None for a command that tests no feature."""
-    is_excused: bool = False
-    """Whether the command failed only because scenarios outside the task did not run."""
-
-
-async def run_command(
-    project: Project, verifier: Verifier, frontend: Frontend, refs: list[FeatureRef]
-) -> ReportedRun:
-    """Run a project's command for some features, and load the reports that it wrote.
-
-    A report file that already existed and did not change during the run is ignored.
-    """
-    frontend.say(_("Running in {folder}: {command}").format(folder=verifier.folder, command=verifier.command))
-    secrets = (await frontend.connection()).secrets()
-    its_secrets = env_file_secrets(project.root, [verifier.folder])
-    before, witness = report_stamps(project, verifier.folder), Witness(refs) if refs else None
-    run = ReportedRun(await verifier.run(secrets, also_masked=its_secrets), [], [], witness)
-    for path, after in report_stamps(project, verifier.folder).items():
-        try:
-            if before.get(path) != after:
-                run.reports.append(load_report(path, its_secrets))
-        except InputError as error:
-            run.unread.append(str(error))
-    return run
-
-
-def with_output(message: str, result: CommandResult) -> str:
-    """Add the last lines that a command printed to a message."""
-    ending = textwrap.indent("\n".join(result.output.split("\n")[-_LINES_SHOWN:]), "  ")
-    return f"{message}\n{ending}".strip()
-
-
-def no_report_message(project: Project) -> str:
-    message = _("the command wrote no report to {places}: {advice}")
-    return message.format(places=", ".join(report_patterns(project)), advice=how_to_get_a_report(project))

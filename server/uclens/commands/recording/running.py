@@ -1,0 +1,137 @@
+"""Runs the project's own command, and turns the reports that it wrote into runs on the code that it saw."""
+
+import textwrap
+import time
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from uclens.agents.frontend import Frontend
+from uclens.agents.verify import CommandResult, Verifier
+from uclens.base.errors import InputError
+from uclens.base.i18n import _
+from uclens.commands.recording.ledgers import Recording, candidates_in
+from uclens.commands.recording.reports import RunMaker, has_failures
+from uclens.commands.runners import how_to_get_a_report
+from uclens.features.status import few
+from uclens.results.evidence import FeatureEvidence
+from uclens.results.matching import Target
+from uclens.results.runs import RecordedRun, Test
+from uclens.workspace.feature_ref import FeatureRef
+from uclens.workspace.files import stamp
+from uclens.workspace.project import Project
+from uclens.workspace.report_files import (
+    ReportFile,
+    env_file_secrets,
+    load_report,
+    report_patterns,
+    report_stamps,
+)
+from uclens.workspace.tested import WorkingCopy
+
+_LINES_SHOWN = 15
+
+
+class Witness:
+    """A snapshot of the code and the scenarios, taken before uclens runs the tests.
+
+    The results are recorded against the snapshot, so that edits made during the run do not count as tested.
+    """
+
+    def __init__(self, refs: list[FeatureRef]) -> None:
+        self._refs, self._project = refs, refs[0].project
+        before, candidates = WorkingCopy(self._project), candidates_in(self._project, refs)
+        self.code, self.commit, self._after, self.started = (
+            before.code,
+            before.commit,
+            before.code,
+            time.time(),
+        )
+        subjects = (
+            candidates.evidence[target.path].subject(target.scenario) for target in candidates.targets
+        )
+        self._wordings = {(subject.text, subject.sc_id): subject.wording for subject in subjects}
+        others = self._project.index.complete().other_features
+        self._hand_written = {self._project.relative(path): stamp(path) for path in others}
+
+    def objection(self, service: str) -> str:
+        changed = self.code.changes_to(self._after, service) if self.code.has_source else []
+        message = _(
+            "{paths} changed during the run; if the tests write them, list them under uclens.not_code"
+        )
+        return message.format(paths=few(changed)) if changed else ""
+
+    def differs(self, name: str) -> bool:
+        return self._hand_written.get(name) != stamp(self._project.root / name)
+
+    def wording_of(
+        self, ref: FeatureRef, today: FeatureEvidence, target: Target, *, has_its_steps: bool
+    ) -> tuple[str, ...] | None:
+        subject = today.subject(target.scenario, ())
+        return self._wordings.get((subject.text, subject.sc_id))
+
+    def runs_of(self, run: "ReportedRun") -> tuple[RunMaker, list[RecordedRun]]:
+        """Convert the command's reports to runs, and return them with their `RunMaker`.
+
+        One more run holds the command itself as a test. That test fails if a report is unreadable, or if the
+        command failed and no reported test did.
+        """
+        project, service = self._project, self._refs[0].service
+        project.workspace.changed()
+        self._after = WorkingCopy(project).code
+        candidates = candidates_in(project, self._refs)
+        maker = RunMaker(candidates, self._after, "test", Recording(warnings=list(candidates.unread)))
+        runs = [maker.run_of(file._replace(time=self.started), self, {service}) for file in run.reports]
+        is_explained = not run.unread and any(map(has_failures, runs))
+        fault = "" if is_explained else run.result.failure or "; ".join(run.unread)
+        command = Test("conventions.test_command", "fail" if fault else "pass", suite=service, message=fault)
+        at, code = datetime.fromtimestamp(self.started, UTC), {service: self.code.fingerprint(service)}
+        whole = RecordedRun(
+            "", at, maker.recorded, code, "test", "", self.commit, self.code.untracked, others=(command,)
+        )
+        return maker, [*runs, whole]
+
+
+@dataclass(frozen=True)
+class ReportedRun:
+    """Holds how a command ended, and the reports that it wrote."""
+
+    result: CommandResult
+    reports: list[ReportFile]
+    unread: list[str]
+    """The error for each report that the command wrote, and that could not be read."""
+    witness: Witness | None
+    """The code and the scenarios as they were before. None for a command that tests no feature."""
+    is_excused: bool = False
+    """Whether the command failed only because scenarios outside the task did not run."""
+
+
+async def run_command(
+    project: Project, verifier: Verifier, frontend: Frontend, refs: list[FeatureRef]
+) -> ReportedRun:
+    """Run a project's command for some features, and load the reports that it wrote.
+
+    A report file that already existed and did not change during the run is ignored.
+    """
+    frontend.say(_("Running in {folder}: {command}").format(folder=verifier.folder, command=verifier.command))
+    secrets = (await frontend.connection()).secrets()
+    its_secrets = env_file_secrets(project.root, [verifier.folder])
+    before, witness = report_stamps(project, verifier.folder), Witness(refs) if refs else None
+    run = ReportedRun(await verifier.run(secrets, also_masked=its_secrets), [], [], witness)
+    for path, after in report_stamps(project, verifier.folder).items():
+        try:
+            if before.get(path) != after:
+                run.reports.append(load_report(path, its_secrets))
+        except InputError as error:
+            run.unread.append(str(error))
+    return run
+
+
+def with_output(message: str, result: CommandResult) -> str:
+    """Add the last lines that a command printed to a message."""
+    ending = textwrap.indent("\n".join(result.output.split("\n")[-_LINES_SHOWN:]), "  ")
+    return f"{message}\n{ending}".strip()
+
+
+def no_report_message(project: Project) -> str:
+    message = _("the command wrote no report to {places}: {advice}")
+    return message.format(places=", ".join(report_patterns(project)), advice=how_to_get_a_report(project))
