@@ -15,6 +15,7 @@ from uclens.agents.importer.assemble import assemble
 from uclens.agents.importer.by_headings import file_by_headings
 from uclens.agents.importer.passages import read_passages
 from uclens.agents.importer.source import read_source
+from uclens.agents.link.candidates import citations_in, words_of
 from uclens.agents.llm import UnreadableReply
 from uclens.agents.llm.request import read_json
 from uclens.agents.scenarios.migrations import UpgradedReply
@@ -32,11 +33,14 @@ from uclens.documents.reader import read_document
 from uclens.features.feature import pickles_of
 from uclens.features.goal_reader import goals_with_design
 from uclens.features.ledger import day_meant, read_ledger, read_result
+from uclens.features.links import read_link
 from uclens.features.reader import read_feature, read_identity
 from uclens.features.step_definitions import known_steps, read_step_definitions, read_step_lines
 from uclens.results.code_tags import CodeFollower, MovedPaths, read_code_tags, read_sites
+from uclens.results.definitions import Statement
 from uclens.results.facts import Results
 from uclens.results.finder import SourceFile
+from uclens.results.links import quoted_statements
 from uclens.results.reports import read_report
 from uclens.results.reviews import read_findings
 from uclens.results.runs import Runs, combined
@@ -50,6 +54,7 @@ REFUSALS = (InputError, Unreadable, UnreadableReply)
 _DESIGNS = files("examples/shop/specs/**/design-spec/*.md")
 _DESIGN = read_design_spec(_DESIGNS[0])
 _DICTIONARY = Dictionary({"basket": "cart"})
+_LINK = 'partly 3f09a1/be71c4,01 "a.py › test_b" "No \\"c\\".": assert b == 1  # Req 2.3, 4.1\nassert b == 1'
 
 
 class Parser(NamedTuple):
@@ -99,6 +104,15 @@ def found_tests(text):
         assert test.first <= test.line <= test.last and test.key
         assert all(statement.text for statement in test.statements)
         file.tagged_at(test.first)
+
+
+def link(text):
+    """A link's comment, and the same text as a test's words, as its statements and as a quote of them."""
+    own = read_link(text.partition("\n")[0])
+    assert not (own.statements and own.test) or read_link(own.render().partition(": ")[2]) == own
+    words_of(text)
+    citations_in(text)
+    quoted_statements(text[:200], [Statement(*pair) for pair in enumerate(text.split("\n"))])
 
 
 def sheet(data):
@@ -176,6 +190,7 @@ PARSERS = {
     "step-definitions": Parser(read_step_definitions, _CODE),
     "code-tags": Parser(code_tags, _CODE),
     "tests": Parser(found_tests, _TESTS),
+    "link": Parser(link, [_LINK]),
     "code-references": Parser(
         _FOLLOWER.follow, [*_CODE, f'# @trace.source={_OLD}\nload("..\\\\{_OLD.name}")']
     ),

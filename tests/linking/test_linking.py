@@ -38,6 +38,11 @@ def test_tests_run_with_no_feature_and_are_counted_and_not_listed(library):
     assert ran.out.endswith("Next: uclens link\n")
 
 
+def test_a_command_that_asks_for_its_report_and_writes_none_gets_no_advice_on_flags(library):
+    edit(".agent/project-context.yaml", "-m pytest", "-m nothing_of_that_name")
+    assert "reports/junit.xml: it may have stopped before the tests ran" in library.test().out
+
+
 def test_with_no_key_each_step_names_the_request(library, monkeypatch):
     monkeypatch.delenv("ANTHROPIC_API_KEY")
     assert "`uclens request . --command link`" in library.test().out

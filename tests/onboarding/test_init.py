@@ -184,6 +184,12 @@ def test_with_tests_it_leads_to_running_them_or_to_what_that_lacks(root, uclens,
     assert init(uclens, DOCUMENT | files)[0].out.endswith(f" {step}\n")
 
 
+def test_a_lock_file_whose_tool_is_not_installed_gives_way_to_the_environment(root, uclens, monkeypatch):
+    monkeypatch.setattr("shutil.which", lambda _name: None)
+    _ran, settings = init(uclens, DOCUMENT | PYTHON_TEST | {"uv.lock": "", ".venv/bin/python": ""})
+    assert settings.conventions.test_command.startswith(".venv")
+
+
 def test_hand_written_features_are_named(root, uclens):
     ran, _settings = init(uclens, DOCUMENT | {f"features/{name}.feature": "Feature: Own" for name in "ab"})
     assert "2 features were written by hand: features/a.feature, features/b.feature. `uclens link`" in ran.out

@@ -320,8 +320,10 @@ def _in_words(job: LinkJob) -> list[str]:
         if found or question.scenario.links:
             lines.append(f"{job.ref.use_case.id}-{question.scenario.id} {question.scenario.name}")
             lines += [] if found else ["  " + _("no test was found")]
+        is_proven = any(own.link.relation == "proves" for own in found)
         for link, test, line in found:
-            lines.append(f"  {verbs[link.relation]} {test.file.name}:{line + 1}{test.names}")
+            verb = _("also checked by") if is_proven and link.relation == "partly" else verbs[link.relation]
+            lines.append(f"  {verb} {test.file.name}:{line + 1}{test.names}")
             lines += [f"      {text}" for text in (link.quote, link.note) if text]
     return lines
 

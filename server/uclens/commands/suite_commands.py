@@ -137,12 +137,12 @@ def _python(files: Manifests, packages: list[str]) -> tuple[str, Need | None]:
     """
     # A plug-in such as pytest-cov brings pytest with it.
     missing = [name for name in packages if not files.name(rf"{name.replace('-', '[-_]')}(?:-\w+)*", *PYTHON)]
+    own = files.nearest(*_INTERPRETERS)
     for lock, tool, add in _PYTHON_MANAGERS:
-        if files.nearest(lock):
-            return f"{tool} run{_extra(files, packages[0]) if tool == 'uv' else ''} python", _need(
-                add, missing
-            )
-    if own := files.nearest(*_INTERPRETERS):
+        if files.nearest(lock) and (shutil.which(tool) or not own):
+            extra = _extra(files, packages[0]) if tool == "uv" else ""
+            return f"{tool} run{extra} python", _need(add, missing)
+    if own:
         python = files.path_to(own).replace("/", os.sep)
         missing = [name for name in packages if not _is_installed(name, own.parents[1])]
     else:

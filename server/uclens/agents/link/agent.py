@@ -30,8 +30,8 @@ from uclens.results.links import fingerprint_of, quoted_statements, scenario_fin
 from uclens.workspace.feature_ref import FeatureRef, keep_typed_results
 
 _LONGEST_QUOTE, _LONGEST_STORY = 200, 1_500
-_MOST_PARTIAL = 3
-_TOKENS_FOR_A_SCENARIO = 150
+_MOST_PARTIAL = 5
+_TOKENS_FOR_A_SCENARIO = 300
 
 
 class NewLink(Closed):
@@ -147,7 +147,7 @@ def _checked(links: list[NewLink], question: Question, checked: Checked) -> list
             message = _("a link of {id} was dropped: its quote is not in “{test}”, or that test did not run")
             name = test.key if test else _short(new.test)
             checked.dropped.append(message.format(id=question.scenario.id, test=name))
-    kept = list(by_test.values())
+    kept = sorted(by_test.values(), key=lambda own: own.link.relation == "partly")
     # The proofs may have been meant to hold only together.
     if not is_whole:
         kept = [_as_partial(own) if own.link.relation == "proves" else own for own in kept]

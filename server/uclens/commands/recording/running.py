@@ -133,5 +133,9 @@ def with_output(message: str, result: CommandResult) -> str:
 
 
 def no_report_message(project: Project) -> str:
+    """Say that the command wrote no report, and how to get one unless the command already asks for it."""
+    patterns, command = report_patterns(project), project.settings.conventions.test_command
+    is_asked_for = any(pattern in command for pattern in patterns)
+    advice = _("it may have stopped before the tests ran") if is_asked_for else how_to_get_a_report(project)
     message = _("the command wrote no report to {places}: {advice}")
-    return message.format(places=", ".join(report_patterns(project)), advice=how_to_get_a_report(project))
+    return message.format(places=", ".join(patterns), advice=advice)
