@@ -85,6 +85,14 @@ def test_a_contradiction_is_marked_on_the_requirement_the_link_and_the_assertion
     assert found[".py"][1] == f"This contradicts {DUE} of {SPEC}. {FOURTEEN['note']}"
 
 
+def test_the_model_is_told_why_a_test_fails_and_a_failing_proof_fails_its_requirement(library):
+    edit("library.py", "MOST_LOANS = 5", "MOST_LOANS = 6")
+    library.test()
+    ran = library.link()
+    assert "› test_sixth_loan\nFailing: Failed: DID NOT RAISE" in library.service.requests[0].text
+    assert (library.verdict(LIMIT), "1 failing." in ran.out) == ("failing", True)
+
+
 def test_a_proof_does_not_outweigh_a_contradiction(tested):
     tested.says(FOURTEEN, claim("21 days", "test_return", "proves", "assert library.loans == {}"))
     tested.link()

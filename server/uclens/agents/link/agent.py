@@ -79,7 +79,9 @@ def _scenarios(assignment: Assignment) -> Iterator[str]:
 def _tests(assignment: Assignment) -> Iterator[str]:
     for file, tests in groupby(assignment.tests.items(), lambda entry: entry[1].file):
         yield f"\n# File {file.name}\n{file.set_up}"
-        yield from (f"\n## {test_id}{test.names}\n{test.source}" for test_id, test in tests)
+        for test_id, test in tests:
+            failure = "" if test.failure is None else f"Failing: {test.failure}\n"
+            yield f"\n## {test_id}{test.names}\n{failure}{test.source}"
 
 
 def what_is_asked(assignment: Assignment) -> str:

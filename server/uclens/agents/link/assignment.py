@@ -19,7 +19,7 @@ from uclens.features.reader import read_feature
 from uclens.features.status import FeatureStatus
 from uclens.results.evidence import FeatureEvidence
 from uclens.results.links import file_of, runs_of_test, scenario_fingerprint
-from uclens.results.runs import RecordedRun
+from uclens.results.runs import RecordedRun, combined
 from uclens.workspace.feature_ref import FeatureRef
 from uclens.workspace.files import read_disk, replace_file, unwritable
 from uclens.workspace.project import Project
@@ -59,7 +59,7 @@ def suite_of(ref: FeatureRef) -> tuple[Suite, list[str]]:
         if project.workspace.is_unsaved(project.root / name):
             raise InputError(_("{path}: has unsaved edits, which no test has seen").format(path=name))
         file = SuiteFile(name, project.records.test_file(name))
-        candidates += [Candidate(key, file) for key in own if _ran(key, file, runs)]
+        candidates += filter(None, (_candidate(key, file, runs) for key in own))
     return Suite(candidates, _linked_tests(project)), protected
 
 
@@ -72,11 +72,12 @@ def _linked_tests(project: Project) -> set[str]:
     return keys
 
 
-def _ran(key: str, file: SuiteFile, runs: list[RecordedRun]) -> bool:
-    outcomes: set[str] = set()
-    for _run, tested in runs_of_test(key, file.content, runs):
-        outcomes.update(test.outcome for test in tested.tests)
-    return key in file.content.tests and bool(outcomes - {"not_run"})
+def _candidate(key: str, file: SuiteFile, runs: list[RecordedRun]) -> Candidate | None:
+    """Return a test with any failure of it, or None if it neither passed nor failed."""
+    result = combined(runs_of_test(key, file.content, runs)) if key in file.content.tests else None
+    if result is None or result.outcome == "not_run":
+        return None
+    return Candidate(key, file, result.note if result.outcome == "fail" else None)
 
 
 class Asked(BaseModel):

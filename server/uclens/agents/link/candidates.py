@@ -122,6 +122,8 @@ class Candidate:
 
     key: str
     file: SuiteFile
+    failure: str | None = None
+    """The message with which it failed, with secrets masked. None if it passed."""
 
     @property
     def definitions(self) -> list[TestDefinition]:
@@ -190,7 +192,7 @@ def within_budget(rankings: Sequence[list[Candidate]]) -> list[Candidate]:
     """
     chosen, files, room = [], set(), min(BUDGET, _BUDGET_FOR_EACH * (len(rankings) + 1))
     for candidate in dict.fromkeys(_in_turns(rankings)):
-        size = len(candidate.key) + len(candidate.source) + _HEADING
+        size = len(candidate.key) + len(candidate.source) + len(candidate.failure or "") + _HEADING
         if candidate.file not in files:
             size += len(candidate.file.name) + len(candidate.file.set_up) + _HEADING
         if size <= room:
