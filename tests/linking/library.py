@@ -14,7 +14,8 @@ from tests.support.messages_server import Reply
 EXAMPLE = Path(__file__).parents[2] / "examples" / "library"
 SPEC, TESTS, CODE = ".kiro/specs/loans/requirements.md", "tests/test_library.py", "library.py"
 LIMIT, DUE, RETURN, NOT_ON_LOAN = "loans-UC1-AC1", "loans-UC1-AC2", "loans-UC2-AC1", "loans-UC2-AC2"
-PYTEST = subprocess.list2cmdline([sys.executable, "-B", "-m", "pytest", "--junitxml=reports/junit.xml"])
+_FLAGS = "--junitxml=reports/junit.xml --continue-on-collection-errors"
+PYTEST = f"{subprocess.list2cmdline([sys.executable])} -B -m pytest {_FLAGS}"
 
 
 def claim(words, test, relation, *quotes, note=""):

@@ -110,6 +110,7 @@ def test_a_proof_does_not_outweigh_a_contradiction(tested):
         ("test_due_date", ['assert library.loans["Emma"] == 1']),
         ("test_return", ["assert library.shelf == set()"]),
         ("test_skipped", ["assert 1 + 1 == 2"]),
+        ("test_unloaded", ["assert 1 + 1 == 2"]),
         ("T99", ["with pytest.raises(Refused):"]),
     ],
 )
@@ -117,6 +118,7 @@ def test_a_link_is_dropped_unless_its_test_ran_and_has_each_quote(library, test,
     with Path(TESTS).open("a", encoding="utf-8") as file:
         file.write("    # assert library.shelf == set()\n\n\n")
         file.write("@pytest.mark.skip\ndef test_skipped():\n    assert 1 + 1 == 2\n")
+    write(library.root / "tests/test_old.py", "import gone\ndef test_unloaded():\n    assert 1 + 1 == 2\n")
     library.test()
     library.says(claim("5 loans", test, "proves", *quotes))
     ran = library.link("--json")

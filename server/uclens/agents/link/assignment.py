@@ -49,7 +49,8 @@ def suite_of(ref: FeatureRef) -> tuple[Suite, list[str]]:
     keys: set[str] = set()
     for run in runs:
         keys.update(run.by_source)
-    candidates, protected = [], []
+    candidates: list[Candidate] = []
+    protected = []
     for name, own in groupby(sorted(keys, key=lambda key: (file_of(key), key)), file_of):
         try:
             confinement.readable(name)
@@ -73,8 +74,9 @@ def _linked_tests(project: Project) -> set[str]:
 
 
 def _candidate(key: str, file: SuiteFile, runs: list[RecordedRun]) -> Candidate | None:
-    """Return a test with any failure of it, or None if it neither passed nor failed."""
-    result = combined(runs_of_test(key, file.content, runs)) if key in file.content.tests else None
+    """Return a test with any failure of it, or None if it did not run, as in a file that does not load."""
+    ran = runs_of_test(key, file.content, runs) if key in file.content.tests else []
+    result = combined([pair for pair in ran if not all(test.is_whole for test in pair[1].tests)])
     if result is None or result.outcome == "not_run":
         return None
     return Candidate(key, file, result.note if result.outcome == "fail" else None)
