@@ -54,7 +54,9 @@ REFUSALS = (InputError, Unreadable, UnreadableReply)
 _DESIGNS = files("examples/shop/specs/**/design-spec/*.md")
 _DESIGN = read_design_spec(_DESIGNS[0])
 _DICTIONARY = Dictionary({"basket": "cart"})
-_LINK = 'partly 3f09a1/be71c4,01 "a.py › test_b" "No \\"c\\".": assert b == 1  # Req 2.3, 4.1\nassert b == 1'
+_LINK = (
+    'partly 3f09a1/be71c4,01/e3 "a.py › test_b" "No \\"c\\".": assert b == 1  # Req 2.3, 4.1\nassert b == 1'
+)
 
 
 class Parser(NamedTuple):

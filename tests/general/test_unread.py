@@ -98,7 +98,9 @@ def test_sync_says_what_is_left_and_retires_it_when_told_to(green, uclens):
     assert "code still names LIB-5-UC2: renew.py" in uclens("sync", RETURNS, "--retire").out
     assert {path.read_bytes() for path in (green / ".trace/retired").iterdir()} == texts
     assert (feature.exists(), ledger.exists(), gate(uclens)) == (False, False, [])
-    assert uclens("check", "--strict").code == 0
+    assert [(own["path"], own["code"]) for own in uclens("check", "--format", "json").json] == [
+        ("renew.py", "unknown-tag")
+    ]
 
 
 def test_a_persons_result_counts_again_when_the_use_case_comes_back(green, service, uclens):

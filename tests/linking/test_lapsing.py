@@ -207,3 +207,41 @@ def test_the_links_of_two_branches_merge(tested):
         2,
         "passing",
     )
+
+
+@pytest.mark.parametrize(
+    "disabled",
+    [
+        "    return\n    assert library.loans == {}\n",
+        "    if False:\n        assert library.loans == {}\n",
+        "    try:\n        assert library.loans == {}\n    except AssertionError:\n        pass\n",
+    ],
+)
+def test_an_assertion_that_can_no_longer_fail_lapses(tested, disabled):
+    tested.says(ENDS | {"relation": "proves"})
+    tested.link()
+    edit(TESTS, ENDS_THE_LOAN, disabled)
+    assert (tested.test().code, tested.verdict(RETURN)) == (0, "not-run")
+
+
+def test_a_contradiction_that_lapses_holds_the_proof_back_until_it_is_asked_again(tested):
+    tested.says(FOURTEEN, claim("21 days", "test_return", "proves", "assert library.loans == {}"))
+    tested.link()
+    edit(TESTS, "test_due_date", "test_due")
+    tested.test()
+    assert (tested.verdict(DUE), "is gone" in tested.why(DUE)) == ("not-run", True)
+
+
+def test_the_draft_of_a_deleted_criterion_goes(linked):
+    edit(SPEC, f"1. {BORROWS}\n2.", "1.")
+    linked.test()
+    linked.link()
+    assert (linked.asked, "5 loans" in linked.feature().read_text("utf-8")) == ([], False)
+
+
+@pytest.mark.parametrize("tag", ["", "# "])
+def test_the_tag_of_a_test_that_is_commented_out_does_not_go_to_the_next(tested, tag):
+    tested.uclens("generate-bdd", ".", "--offline", "--yes")
+    old = f"{tag}# @trace.verifies=loans-UC2-SC2\n# def test_old():\n#     assert False\n\n\n"
+    edit(TESTS, "def test_return", f"{old}def test_return")
+    assert (tested.test().code, tested.verdict("loans-UC2-AC2")) == (0, "not-run")

@@ -38,8 +38,9 @@ async def test_definitions_lead_from_code_to_scenario_to_rule(feature, editor):
     (scenario,) = await definition(editor, CODE, "UC1-S$C5")
     assert (scenario.uri, described(editor, [scenario])) == (editor.uri(feature), [("feature", "Scenario:")])
     line = feature.read_text(encoding="utf-8").split("\n")[scenario.range.start.line]
-    for marked in (f"${line}", "business_rules: SHOP-12-UC1-BR$2\n"):
-        (rule,) = await definition(editor, feature, marked)
+    for marked, tests in ((f"${line}", [TEST]), ("business_rules: SHOP-12-UC1-BR$2\n", [])):
+        *found, rule = await definition(editor, feature, marked)
+        assert [test.uri for test in found] == list(map(editor.uri, tests))
         assert (rule.uri, rule.range.start) == (editor.uri(PAY), editor.at(PAY, "| $SHOP-12-UC1-BR2 |"))
     (criterion,) = await definition(editor, PAY, "AC:** AC1, AC$2")
     assert criterion.range.start == editor.at(PAY, "**$AC2:**")

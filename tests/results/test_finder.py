@@ -207,6 +207,10 @@ def test_absurd_text_has_a_limit(text):
             'package a\nfunc TestA(t *T) {\n// TAG\nt.Run("a", func() {})\nt.Run("b", func() {})\n}',
             ["a"],
         ),
+        ("a.js", "// TAG\n// it('a', () => {});\nit('b', () => {});", []),
+        ("a.js", "/*\n// TAG\nit('a', () => {});\n*/\nit('b', () => {});", []),
+        ("a.js", "// TAG\n// it should refuse (a sixth)\nit('b', () => {});", ["b"]),
+        ("A.java", "class A {\n// TAG\n// @Test void a() {}\n@Test void b() {}\n}", []),
     ],
 )
 def test_a_tag_belongs_to_the_tests_in_what_it_sits_on(file, text, tagged):

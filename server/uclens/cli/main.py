@@ -66,7 +66,6 @@ def build_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="uclens",
         usage="%(prog)s [-h] [--version] COMMAND ...",
-        description=_("Turns the use cases of a Markdown PRD into traceable Gherkin."),
         add_help=False,
         allow_abbrev=False,
         formatter_class=argparse.RawDescriptionHelpFormatter,
@@ -87,17 +86,17 @@ def build_parser() -> argparse.ArgumentParser:
         for name, details in command.options:
             own.add_argument(name, **details)
         own.add_argument("--verbose", action="store_true", help=verbose)
-    parser.epilog = _overview(table)
+    parser.description = _overview(table)
     return parser
 
 
 def _overview(table: dict[str, list[Command]]) -> str:
-    """Return the help's list of commands, by group.
+    """Return the help's description, and its list of commands by group.
 
     The last group has only its names, on one line, so that the help fits one screen.
     """
     *usual, (last_title, last) = table.items()
-    lines = []
+    lines = [_("Turns the use cases of a Markdown PRD into traceable Gherkin.")]
     for title, commands in usual:
         lines += [f"{title}:", *(f"  {command.terminal:<15}{command.summary}" for command in commands)]
     return "\n".join([*lines, f"{last_title}: {', '.join(command.terminal for command in last)}"])

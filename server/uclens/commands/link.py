@@ -217,7 +217,8 @@ def _needs_a_draft(ref: FeatureRef) -> bool:
         return not existing_refs(ref.project, ref.prd_path, ref.prd, ref.use_case)
     feature = status.feature
     has_only_drafts = feature.scenarios and all(map(feature.is_the_drafters, feature.scenarios))
-    return bool(has_only_drafts and (status.is_stale or status.missing))
+    has_lost_its_ground = any(not scenario.cites for scenario, _note in feature.flagged())
+    return bool(has_only_drafts and (status.is_stale or status.missing or has_lost_its_ground))
 
 
 def _job(ref: FeatureRef, suite: Suite, folder: Path, run: Run, *, force: bool) -> LinkJob:

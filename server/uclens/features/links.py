@@ -12,7 +12,7 @@ Relation = Literal["proves", "partly", "contradicts", "unrelated"]
 
 _STRING = r'"(?:[^"\\]|\\.)*+"'
 _VALUE = re.compile(
-    rf"(?P<relation>{'|'.join(get_args(Relation))})\s+(?:(?P<scenario>\w+)/(?P<statements>[\w,]+)\s+)?"
+    rf"(?P<relation>{'|'.join(get_args(Relation))})\s+(?:(?P<scenario>\w+)/(?P<statements>[\w,]+)/(?P<flow>\w+)\s+)?"
     rf"(?P<test>{_STRING})(?:\s+(?P<note>{_STRING}))?\s*:?(?P<quote>.*)",
     re.I,
 )
@@ -33,10 +33,12 @@ class Link:
     """A fingerprint of the scenario and of its requirements' wording, when the link was made."""
     statements: tuple[str, ...] = ()
     """The fingerprints of the test's statements that were quoted."""
+    flow: str = ""
+    """A fingerprint of the test's control flow."""
 
     def render(self) -> str:
         strings = (json.dumps(text, ensure_ascii=False) for text in (self.test, self.note) if text)
-        seen = f"{self.scenario}/{','.join(self.statements)}"
+        seen = f"{self.scenario}/{','.join(self.statements)}/{self.flow}"
         return f"# {LINK}: {self.relation} {seen} {' '.join(strings)}: {self.quote}"
 
 
@@ -51,5 +53,6 @@ def read_link(value: str) -> Link:
                 json.loads(match["note"] or '""'),
                 match["scenario"] or "",
                 tuple(filter(None, (match["statements"] or "").split(","))),
+                match["flow"] or "",
             )
     return Link("proves", "")

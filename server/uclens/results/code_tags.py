@@ -34,6 +34,12 @@ _TITLE = re.compile(
 )
 _IMPORT = re.compile(r"\s*(?:import|from|using|package|use|require|namespace)\b")
 _VERSION = re.compile(r"@trace\.sc_version\s?[=:]\s?(\d+(?:\.\d+)*)")
+COMMENTED_OUT_TEST = re.compile(
+    r"""(?m)^[\s#/*;%-]*+(?:(?:async )?def test|class Test|func Test|@(?:Parameterized)?Test\b"""
+    r"""|\[(?:Fact|Theory|Test)|(?:public )?function test"""
+    r"""|(?:it|test|describe|context)(?:(?:\.\w+)*+\(| ["'].*\bdo$))"""
+)
+"""Matches, in comments, the first line of a test. A tag above that belongs to no test further down."""
 _FARTHEST = 80
 
 
@@ -319,6 +325,8 @@ def _declared_at(lines: list[str], tag: int) -> int | None:
     depth = 0
     for number in range(tag + 1, min(len(lines), tag + _FARTHEST)):
         line = lines[number]
+        if _COMMENT.match(line) and not line.lstrip().startswith("#[") and COMMENTED_OUT_TEST.match(line):
+            return None
         if not line.strip() or _COMMENT.match(line):
             continue
         # `@Test void pays() {` is an annotation and a declaration in one.

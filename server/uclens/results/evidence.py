@@ -315,7 +315,7 @@ class FeatureEvidence:
             linked[state] = result_of_test(runs, state.link.test)
         if not linked:
             return own
-        is_whole = not any(state.lapse and state.link.relation == "proves" for state in states)
+        is_whole = not any(state.needs_renewing and state.link.relation != "partly" for state in states)
         return linked_result(own, linked, is_whole=is_whole, is_tagged=self.is_tagged(scenario))
 
     def of_its_own_tests(self, scenario: Scenario, code: CodeState) -> Result | None:

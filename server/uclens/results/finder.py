@@ -10,6 +10,7 @@ from operator import attrgetter
 from typing import TYPE_CHECKING, NamedTuple
 
 from uclens.base.text import with_lf
+from uclens.results.code_tags import COMMENTED_OUT_TEST
 from uclens.results.definitions import TestDefinition
 from uclens.results.languages import LANGUAGES, Declared, Language
 from uclens.results.statements import Statements, is_a_docstring
@@ -240,6 +241,8 @@ class SourceFile:
             if not (below := self._comment_at(start)):
                 break
             start = below.end_byte
+        if COMMENTED_OUT_TEST.search(self._data[offset:start].decode(errors="replace")):
+            return comment
         node = self._root.descendant_for_byte_range(start, start + 1)
         while node and (parent := node.parent) and parent.start_byte == start:
             if parent == self._root or parent.type in self._blocks:

@@ -20,6 +20,10 @@ from uclens.results.runs import RecordedRun, Tested, combined
 _TOKEN = re.compile(r"\w+|[^\w\s,;]")
 _QUOTE_MARKS = str.maketrans("'`", '""')
 _TRAILING_COMMENT = re.compile(r"(?m)(?:^|\s)(?:#|//).*")
+_CONTROL_FLOW = re.compile(
+    r"\W*+(?:return|try|except|catch|rescue|(?:el|els|else )?if|unless"
+    r"|for|foreach|while|with|switch|break|continue)\b"
+)
 _SHORTEST_QUOTE = 3
 """The fewest tokens that a quote may have, unless it is a whole statement."""
 
@@ -56,6 +60,11 @@ def _tokens(code: str) -> str:
 
 def fingerprint_of(statement: Statement) -> str:
     return digest(_tokens(statement.text), 6)
+
+
+def flow_of(statements: list[Statement]) -> str:
+    """Fingerprint a test's branches, loops, returns and handlers, which decide if an assertion counts."""
+    return digest("|".join(_tokens(own.text) for own in statements if _CONTROL_FLOW.match(own.text)), 4)
 
 
 def quoted_statements(quote: str, statements: list[Statement]) -> list[Statement]:
@@ -141,7 +150,8 @@ def _state_of(link: Link, comment: int, scenario: str, file: TestFile) -> LinkSt
         return LinkState(link, comment, "scenario", title)
     statements = file.statements_of(link.test)
     fingerprints = list(map(fingerprint_of, statements))
-    if not link.statements or Counter(link.statements) - Counter(fingerprints):
+    is_quoted = link.statements and not Counter(link.statements) - Counter(fingerprints)
+    if not is_quoted or link.flow != flow_of(statements):
         return LinkState(link, comment, "assertion", title)
     return LinkState(link, comment, "", statements[fingerprints.index(link.statements[0])].line)
 
@@ -164,7 +174,7 @@ def linked_result(
     """Combine the result of a scenario's own tests on some code with those of its linked tests there.
 
     Any failure counts. A pass through links needs every proving test to have passed, and `is_whole`: that
-    none of their links has lapsed. Otherwise the links give at most a partial pass.
+    no link that proved or contradicted has lapsed. Otherwise the links give at most a partial pass.
     """
     ran = [result for result in (own, *linked.values()) if result]
     if failures := [result for result in ran if result.outcome == "fail"]:
@@ -184,6 +194,13 @@ def linked_result(
 def result_of_test(runs: list[tuple[RecordedRun, Tested]], key: str) -> Result | None:
     """Combine the runs of one linked test on one state of the code. A failure names the test."""
     result = combined([(run, tested) for run, tested in runs if not tested.is_too_old])
-    if result and result.outcome == "fail":
-        return replace(result, note=": ".join(filter(None, (key, result.note))), step="", step_index=None)
-    return result
+    if result is None or result.outcome != "fail":
+        return result
+    # A report that names no files does not tell which of two namesakes failed.
+    names, own = {key: None}, key.removeprefix(file_of(key))
+    for failure in filter(None, (tested.failure for _run, tested in runs)):
+        names |= dict.fromkeys(
+            other for other in failure.sources if other.removeprefix(file_of(other)) == own
+        )
+    note = ": ".join(filter(None, (" | ".join(names), result.note)))
+    return replace(result, note=note, step="", step_index=None)

@@ -321,7 +321,9 @@ def _of_scenario(
     has_a_test = feature.is_tagged(scenario) or any(state.stands_as("proves") for state in links)
     is_unwritten = scenario.has_a_todo and not has_a_test
     if "unclear" in counting and not is_unwritten:
-        return "not-run", why_unclear(counting["unclear"])
+        skipped = counting.get("not_run")
+        is_named = skipped and skipped.is_automated and skipped.note
+        return "not-run", skipped.note if skipped and is_named else why_unclear(counting["unclear"])
     if "pass" in counting and not is_unwritten:
         return "passing", why_passed(counting["pass"])
     if lapsed:
@@ -329,7 +331,15 @@ def _of_scenario(
     for state in (state for state in links if state.stands_as("partly") and not has_a_test):
         return "not-covered", why_partly(state)
     if is_unwritten:
-        return "not-covered", _("A step is TODO; write it, or tag a test for the scenario.")
+        return "not-covered", _("A step is TODO; write it, or link or tag a test for the scenario.")
+    if (
+        not (evidence or has_a_test)
+        and status.feature.is_the_drafters(scenario)
+        and feature.records.runs().all
+    ):
+        return "not-run", _(
+            "No test is known to prove it; write one and run `uclens link`, or record a result."
+        )
     return "not-run", why_not_run(evidence, links)
 
 

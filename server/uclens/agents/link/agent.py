@@ -26,7 +26,7 @@ from uclens.features.stamp import with_flags, with_links
 from uclens.features.status import FeatureStatus
 from uclens.results.definitions import Statement
 from uclens.results.ledger_cells import with_results, without_runs
-from uclens.results.links import fingerprint_of, quoted_statements, scenario_fingerprint
+from uclens.results.links import fingerprint_of, flow_of, quoted_statements, scenario_fingerprint
 from uclens.workspace.feature_ref import FeatureRef, keep_typed_results
 
 _LONGEST_QUOTE, _LONGEST_STORY = 200, 1_500
@@ -177,6 +177,7 @@ def _found(new: NewLink, test: Candidate, question: Question) -> Found | None:
         "" if new.relation == "proves" else _short(new.note),
         question.fingerprint,
         tuple(map(fingerprint_of, quoted)),
+        flow_of(statements),
     )
     return Found(link, test, places[0][0].line)
 

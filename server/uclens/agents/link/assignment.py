@@ -170,7 +170,7 @@ def _may_be_linked(evidence: FeatureEvidence, scenario: Scenario) -> bool:
 
 def flagged_drafts(feature: Feature) -> list[Scenario]:
     """List the drafts that wait for review because what is said around their requirements has changed."""
-    return [scenario for scenario, _note in feature.flagged() if feature.is_the_drafters(scenario)]
+    return [own for own, _note in feature.flagged() if own.cites and feature.is_the_drafters(own)]
 
 
 def _is_in_doubt(evidence: FeatureEvidence, scenario: Scenario) -> bool:

@@ -150,7 +150,10 @@ class RunMaker:
         for target in [target for target in placed.tests if target.path in self.candidates.refusals]:
             self.recording.errors.append(self.candidates.refusals[target.path])
             placed.others += placed.tests.pop(target)
-        message = _("nothing was recorded for {ids}: its test is tagged for another version of the scenario")
+        message = _(
+            "nothing was recorded for {ids}: its test is tagged for another version of the scenario; "
+            "check the test against it, and give the tag the scenario's @trace.sc_version"
+        )
         self._remarks[message] += [own.sc_id for own in placed.with_old_tags if own not in placed.tests]
         message = _(
             "more than one scenario fits {ids}; "
