@@ -217,3 +217,12 @@ async def test_the_editor_has_a_lens_and_a_hover_with_no_configuration(root):
         assert list(await editor.lenses(KIRO, "### Requirement 1")) == ["Generate BDD for this UC"]
         assert "AC2" in await editor.hover(KIRO, "the bike is bro$ken")
         assert await editor.lenses("README.md") == {}
+
+
+def test_a_copy_that_is_passed_over_stays_so_once_the_original_has_features(root, uclens):
+    put(root, "docs/story-list.md")
+    put(root, "docs/story-list.md", at="_bmad-output/planning-artifacts/story-list.md")
+    assert len(before := documents(uclens)) == 1
+    assert uclens("generate-bdd", ".", *DRAFT).code == 0
+    assert documents(uclens) == before
+    assert "duplicate-id" not in uclens("check").out

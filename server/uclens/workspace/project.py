@@ -203,12 +203,23 @@ class Project:
             return False
         if path in self._named or self.lists(path):
             return True
-        if any(self.index.features_of(path, use_case.id) for use_case in prd.all_use_cases):
-            return True
+        for use_case in prd.all_use_cases:
+            features = self.index.features_of(path, use_case.id).values()
+            if any(not self._is_a_namesakes(feature, path, prd) for feature in features):
+                return True
         # Its use cases are not known, and so the features beside it may be theirs.
         if prd.refusal and (path.parent / "bdd").is_dir():
             return True
         return self._is_likely_a_prd(path, prd) and not self._has_own_prds()
+
+    def _is_a_namesakes(self, feature: Path, path: Path, prd: Document) -> bool:
+        """Tell whether a feature lies beside another document with the same ticket, and so is that one's."""
+        if feature.parent.parent.name != "bdd" or (folder := feature.parents[2]) == path.parent:
+            return False
+        with suppress(InputError):
+            others = map(self.document, self.index.markdown_in(folder))
+            return any(other and other.ticket == prd.ticket for other in others)
+        return False
 
     def lists(self, path: Path) -> bool | None:
         """Return True if `uclens.documents` lists a path, False if it excludes it, and otherwise None."""
