@@ -6,10 +6,10 @@ import os
 import shlex
 import subprocess
 import textwrap
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable, Coroutine, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 from uclens.agents.llm import FatalError, KeyRejected, OverBudget, ServiceError
 from uclens.agents.llm.cost import Usage
@@ -21,6 +21,7 @@ from uclens.base.log import log_failure
 from uclens.workspace.feature_ref import FeatureRef
 from uclens.workspace.project import Project
 
+J = TypeVar("J", bound="Job")
 _log = logging.getLogger(__name__)
 
 
@@ -175,6 +176,25 @@ class Run:
         self.stopped = self.stopped or cause
         for job in self.jobs:
             job.cancel("skipped", self.stopped)
+
+    async def perform_all(
+        self, jobs: Sequence[J], work: Callable[[J], Coroutine[Any, Any, None]], at_once: int
+    ) -> None:
+        """Do the work of some jobs, `at_once` at a time, until all have ended or the run is cancelled."""
+        turns = asyncio.Semaphore(at_once)
+
+        async def in_its_turn(job: J) -> None:
+            async with turns:
+                await job.perform(work(job))
+            if job.fatal:
+                self.stop(job.fatal)
+
+        async def all_of_them() -> None:
+            async with asyncio.TaskGroup() as group:
+                for job in jobs:
+                    group.create_task(in_its_turn(job))
+
+        await self.until_done(all_of_them())
 
     async def until_done(self, work: Coroutine[Any, Any, Any]) -> None:
         """Await `work`. If it is cancelled, mark the run and its unfinished jobs as cancelled.

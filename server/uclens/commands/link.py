@@ -1,6 +1,5 @@
 """`link` finds the team's own tests that prove each scenario, with a model or an outside assistant."""
 
-import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -268,25 +267,10 @@ async def _ask_a_model(
         ids = few([job.result.uc_id for job in jobs])
         await preflight.get_consent(frontend, total, question.format(ids=ids), [], yes=options.yes)
         run.usage = transport.usage
-        await run.until_done(_ask_all(run, jobs, transport, at_once, frontend))
-
-
-async def _ask_all(
-    run: Run, jobs: list[LinkJob], transport: Transport, at_once: int, frontend: Frontend
-) -> None:
-    turns = asyncio.Semaphore(at_once)
-
-    async def in_its_turn(job: LinkJob) -> None:
-        async with turns:
-            await job.perform(_ask(job, transport))
-        if job.fatal:
-            run.stop(job.fatal)
-
-    async with asyncio.TaskGroup() as group:
         for job in jobs:
             job.notify = frontend.progress
             frontend.progress(job)
-            group.create_task(in_its_turn(job))
+        await run.perform_all(jobs, lambda job: _ask(job, transport), at_once)
 
 
 async def _ask(job: LinkJob, transport: Transport) -> None:

@@ -1,6 +1,5 @@
 """`review` has a model read each PRD whole, and ask about its faults. A person may dismiss a finding."""
 
-import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -10,7 +9,6 @@ from uclens.agents import preflight
 from uclens.agents.frontend import Frontend
 from uclens.agents.job import Run, command_line, flags
 from uclens.agents.llm.cost import Usage
-from uclens.agents.llm.request import Transport
 from uclens.agents.review.agent import ReviewJob, dismiss, estimate, gather, run_review
 from uclens.base.errors import InputError
 from uclens.base.i18n import _
@@ -53,7 +51,7 @@ async def review(
         run.usage = transport.usage
         for job in jobs:
             frontend.progress(job)
-        await run.until_done(_review_all(run, transport, at_once))
+        await run.perform_all(jobs, lambda job: run_review(job, transport), at_once)
     return run
 
 
@@ -79,20 +77,6 @@ async def _get_consent(run: ReviewRun, model: str, frontend: Frontend, *, yes: b
     subject = ", ".join(tickets[:5]) + (f" (+{len(tickets) - 5})" if len(tickets) > 5 else "")
     question = _("Review {subject}?").format(subject=subject)
     await preflight.get_consent(frontend, total, question, run.warnings, yes=yes)
-
-
-async def _review_all(run: ReviewRun, transport: Transport, at_once: int) -> None:
-    turns = asyncio.Semaphore(at_once)
-
-    async def in_its_turn(job: ReviewJob) -> None:
-        async with turns:
-            await job.perform(run_review(job, transport))
-        if job.fatal:
-            run.stop(job.fatal)
-
-    async with asyncio.TaskGroup() as group:
-        for job in run.reviews:
-            group.create_task(in_its_turn(job))
 
 
 def dismiss_finding(workspace: Workspace, path: Path, key: str) -> None:
