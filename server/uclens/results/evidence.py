@@ -275,6 +275,8 @@ class FeatureEvidence:
 
     def links(self, scenario: Scenario) -> list[LinkState]:
         """List a scenario's links, each as it stands today."""
+        if not scenario.links:
+            return []
         if scenario not in self._links:
             self._links[scenario] = link_states(self.status, scenario, self.records.test_file)
         return self._links[scenario]

@@ -131,8 +131,6 @@ def link_states(
     status: FeatureStatus, scenario: Scenario, read: Callable[[str], TestFile]
 ) -> list[LinkState]:
     """Check each of a scenario's links against today's texts. `read` gives a file by its path."""
-    if not scenario.links:
-        return []
     fingerprint = scenario_fingerprint(status, scenario)
     return [
         _state_of(link, comment, fingerprint, read(file_of(link.test)))

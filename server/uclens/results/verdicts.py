@@ -301,13 +301,9 @@ def _of_scenario(
     feature: FeatureEvidence, scenario: Scenario, evidence: list[Evidence], flag: str | None
 ) -> tuple[Verdict, str]:
     status, links = feature.status, feature.links(scenario)
-    lapsed = [state.why_lapsed() for state in links if state.needs_renewing]
     counting = {own.result.outcome: own.result for own in reversed(evidence) if not own.lapse}
-    if "fail" in counting:
-        is_history = lapsed and counting["fail"].source == LEDGER
-        return "failing", lapsed[0] if is_history else why_failed(counting["fail"])
-    for state in (state for state in links if state.stands_as("contradicts")):
-        return "failing", why_contradicted(state)
+    if why := _why_failing(counting.get("fail"), links):
+        return "failing", why
     if status.context or ((status.changed or status.removed) and status.moved_under(scenario)):
         return "out-of-date", _("Its use case changed ({changes}); update the feature.").format(
             changes=status.changes()
@@ -318,25 +314,52 @@ def _of_scenario(
         )
     if NEEDS_DECISION in scenario.tags:
         return "not-covered", _("It waits for a decision; answer the open question, and update the feature.")
-    has_a_test = feature.is_tagged(scenario) or any(state.stands_as("proves") for state in links)
-    is_unwritten = scenario.has_a_todo and not has_a_test
-    if "unclear" in counting and not is_unwritten:
+    if scenario.has_a_todo and not _has_a_test(feature, scenario):
+        why = _why_unproven(links) or _("A step is TODO; write it, or link or tag a test for the scenario.")
+        return "not-covered", why
+    if "unclear" in counting:
         skipped = counting.get("not_run")
-        is_named = skipped and skipped.is_automated and skipped.note
-        return "not-run", skipped.note if skipped and is_named else why_unclear(counting["unclear"])
-    if "pass" in counting and not is_unwritten:
+        named = skipped.note if skipped and skipped.is_automated else ""
+        return "not-run", named or why_unclear(counting["unclear"])
+    if "pass" in counting:
         return "passing", why_passed(counting["pass"])
-    if lapsed:
-        return "not-covered" if is_unwritten else "not-run", lapsed[0]
-    for state in (state for state in links if state.stands_as("partly") and not has_a_test):
-        return "not-covered", why_partly(state)
-    if is_unwritten:
-        return "not-covered", _("A step is TODO; write it, or link or tag a test for the scenario.")
-    if (
-        not (evidence or has_a_test)
-        and status.feature.is_the_drafters(scenario)
-        and feature.records.runs().all
-    ):
+    return _without_a_pass(feature, scenario, evidence)
+
+
+def _has_a_test(feature: FeatureEvidence, scenario: Scenario) -> bool:
+    return feature.is_tagged(scenario) or any(state.stands_as("proves") for state in feature.links(scenario))
+
+
+def _why_failing(failure: Result | None, links: list[LinkState]) -> str:
+    """Say why a scenario fails, by its failure or by a test that contradicts it. Empty if it does not."""
+    for state in links:
+        # No run can end the failure that a ledger shows until the test is linked again.
+        if failure and failure.source == LEDGER and state.needs_renewing:
+            return state.why_lapsed()
+        if not failure and state.stands_as("contradicts"):
+            return why_contradicted(state)
+    return why_failed(failure) if failure else ""
+
+
+def _why_unproven(links: list[LinkState]) -> str:
+    """Name a scenario's first link that has lapsed, or else the first that proves a part. It may be empty."""
+    reasons = [state.why_lapsed() for state in links if state.needs_renewing]
+    reasons += [why_partly(state) for state in links if state.stands_as("partly")]
+    return next(iter(reasons), "")
+
+
+def _without_a_pass(
+    feature: FeatureEvidence, scenario: Scenario, evidence: list[Evidence]
+) -> tuple[Verdict, str]:
+    """Judge a scenario that could pass, and for which nothing counts as a pass or a failure."""
+    links = feature.links(scenario)
+    if links and (why := _why_unproven(links)):
+        if any(state.needs_renewing for state in links):
+            return "not-run", why
+        if not _has_a_test(feature, scenario):
+            return "not-covered", why
+    is_passed_over = not evidence and feature.records.runs().all and not _has_a_test(feature, scenario)
+    if is_passed_over and feature.status.feature.is_the_drafters(scenario):
         return "not-run", _(
             "No test is known to prove it; write one and run `uclens link`, or record a result."
         )
