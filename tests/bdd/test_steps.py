@@ -8,7 +8,7 @@ from tests.bdd.test_checked_replies import GOOD, UC, faults
 from tests.support.authors import entry, reply, scenario
 from tests.support.command import LOYALTY, PAY
 from tests.support.library import write
-from uclens.agents.scenarios.model_author import BUDGET
+from uclens.workspace.vocabulary import BUDGET
 
 
 def offered(request, tag):

@@ -4,6 +4,8 @@ import threading
 import time
 from dataclasses import dataclass, field
 
+from uclens.agents.llm.request import prompt
+
 FAULTS = (None, "error_event", "drop", "ends_early", "stall", "pings")
 
 
@@ -86,6 +88,10 @@ class Request:
         """The text of the system prompt and of every message, tool results included."""
         contents = [self.body.get("system"), *(message["content"] for message in self.body["messages"])]
         return "\n".join(text for content in contents for text in _texts(content))
+
+    @property
+    def is_for_a_glossary(self):
+        return self.text.startswith(prompt("scenarios", "glossary").strip())
 
 
 def blocks(content):

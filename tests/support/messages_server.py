@@ -22,11 +22,20 @@ from tests.support.prompt_cache import PromptCache
 from tests.support.request_rules import check_request
 
 __all__ = ["Batch", "Canceled", "Expired", "HttpError", "MessagesServer", "Reply", "Request"]
+GLOSSARY = {
+    "actors": ["the shopper"],
+    "screens": ["Cart", "Checkout"],
+    "sample_data": ['books: "Dune", "Emma"'],
+    "given": ["the shopper is signed in", "the catalogue has these books: | title | price |"],
+    "when": ['the shopper opens the "Cart" screen'],
+    "then": ['the shopper sees the message "Saved"'],
+}
 
 
 class MessagesServer:
     """Answers each valid request with `respond(request)`, which runs on a server thread.
 
+    A request for a glossary is answered with `settle(request)` instead, and is recorded in `glossaries`.
     A request with the wrong key only adds to `unauthorized`, and an invalid one only to `rejected`.
     A batch's entries are recorded and answered when a client first looks at it while
     `batches_may_end` is set. An exception in a callback is raised again on leaving the `with` block.
@@ -37,7 +46,9 @@ class MessagesServer:
         self.key = "dummy-key-for-the-scripted-server"
         self.models = {"claude-sonnet-5-6", "claude-opus-5-6"}
         self.cache_minimum = 1024
+        self.settle = lambda _request: Reply(json.dumps(GLOSSARY))
         self.requests = []
+        self.glossaries = []
         self.rejected = []
         self.unauthorized = 0
         self.max_overlap = 0
@@ -118,11 +129,14 @@ class MessagesServer:
         usage, cache_keys = self._cache.look_up(body, self.cache_minimum)
         with self._lock:
             request = Request(body, batch_id, cache_read=usage["cache_read_input_tokens"])
-            self.requests.append(request)
+            (self.glossaries if request.is_for_a_glossary else self.requests).append(request)
             if batch_id is None:
                 self._open.add(request)
                 self.max_overlap = max(self.max_overlap, len(self._open))
         return request, usage, cache_keys
+
+    def _reply(self, request):
+        return self.settle(request) if request.is_for_a_glossary else self.respond(request)
 
     def _end(self, request):
         with self._lock:
@@ -133,7 +147,7 @@ class MessagesServer:
         request, usage, cache_keys = self._admit(body)
         request.path, request.headers = exchange.path, dict(exchange.headers)
         try:
-            reply = self.respond(request)
+            reply = self._reply(request)
             if isinstance(reply, HttpError):
                 self._end(request)
                 exchange.send_failure(reply)
@@ -184,7 +198,7 @@ class MessagesServer:
         except Refused as refusal:
             self.rejected.append(refusal.error.message)
             return {"type": "errored", "error": refusal.error.to_json()}
-        reply = self.respond(request)
+        reply = self._reply(request)
         self._end(request)
         match reply:
             case Expired():

@@ -1,51 +1,56 @@
-"""Runs `generate-bdd` with replies from files, so that any model can answer the exact requests.
+"""Runs a trial through `request` and `reply`, with files, so that any model can answer the exact requests.
 
-python -m tests.trial answer PROJECT PRD FOLDER
-    Writes each request that has no reply yet to FOLDER/NAME.txt. Put the reply in NAME.json, and run again.
+python -m tests.trial ask PROJECT PRD FOLDER
+    Writes each request that is due to FOLDER/NAME.txt: first the glossary's, then the use cases', and then
+    those for general requirements. Run it again when they are handed in, until it writes none.
+python -m tests.trial reply PROJECT FOLDER/NAME.json
+    Hands in the reply to NAME.txt. If that needs a repair, writes its request to NAME-repair.txt.
 python -m tests.trial blind FEATURE...
     Prints the features without comments and tags for a judge, and counts their steps.
+python -m tests.trial tokens FILE...
+    Estimates the tokens of some requests or replies, as uclens does.
 """
 
-import os
+import json
 import re
-import shutil
+import subprocess
 import sys
-from collections import Counter
-from contextlib import chdir
 from pathlib import Path
 
-from tests.support.authors import tasks
-from tests.support.messages_server import HttpError, MessagesServer, Reply
-from uclens.cli.main import main
+from uclens.agents.llm.cost import estimate_tokens
+from uclens.agents.llm.request import Request
 from uclens.features.vocabulary import step_pattern
 
 STEP = re.compile(r"\s*(?:Given|When|Then|And|But) (.*)")
 
 
-def answer(project, prd, folder):
-    folder = Path(folder).resolve()
-    copy = folder / "project"
-    shutil.rmtree(copy, ignore_errors=True)
-    shutil.copytree(project, copy)
-    rounds = Counter()
+def _uclens(project, *words):
+    command = [sys.executable, "-m", "uclens", *words, "--json"]
+    return json.loads(subprocess.run(command, cwd=project, stdout=subprocess.PIPE, check=False).stdout)
 
-    def respond(request):
-        first, *others = tasks(request)
-        subject = first.rpartition("-")[0] if others else first
-        rounds[subject] += 1
-        is_repair = "Faults in your last answer" in request.text
-        path = folder / (f"{subject}-repair-{rounds[subject]}.json" if is_repair else f"{subject}.json")
-        if path.exists():
-            return Reply(path.read_text(encoding="utf-8"))
-        # The server counts as a gateway, so the schema is in the text.
-        path.with_suffix(".txt").write_text(f"{request.text}\n", encoding="utf-8")
-        return HttpError(400, "invalid_request_error", f"{path.name} is still to be written")
 
-    for name in [name for name in os.environ if name.startswith("ANTHROPIC_")]:
-        del os.environ[name]
-    with MessagesServer(respond) as server, chdir(copy):
-        os.environ.update(ANTHROPIC_BASE_URL=server.url, ANTHROPIC_API_KEY=server.key)
-        main(["generate-bdd", prd, "--platform", "web", "--yes"])
+def _write(request, path):
+    turn = {"role": "user", "content": request["prompt"]}
+    text = Request(request["instructions"], "", [turn], schema=request["schema"]).as_one_text()
+    path.write_text(f"{text}\n", encoding="utf-8")
+    path.with_suffix(".handle").write_text(request["handle"], encoding="utf-8")
+    print(path)
+
+
+def ask(project, prd, folder):
+    run = _uclens(project, "request", prd, "--platform", "web")
+    Path(folder).mkdir(parents=True, exist_ok=True)
+    for request in run.get("glossaries") or run["requests"]:
+        number = len(list(Path(folder).glob("*.txt")))
+        name = request["uc_ids"][0].rpartition("-")[2] if request["uc_ids"] else "glossary"
+        _write(request, Path(folder, f"{number:02}-{name}.txt"))
+
+
+def reply(project, file):
+    path = Path(file).resolve()
+    run = _uclens(project, "reply", path.with_suffix(".handle").read_text(encoding="utf-8"), str(path))
+    for request in run["requests"]:
+        _write(request, path.with_name(f"{path.stem}-repair.txt"))
 
 
 def blind(*features):
@@ -61,5 +66,9 @@ def blind(*features):
     print(f"{scenarios} scenarios, {len(steps)} steps, {len(set(steps))} distinct", file=sys.stderr)
 
 
+def tokens(*files):
+    print(sum(estimate_tokens(Path(file).read_text(encoding="utf-8")) for file in files))
+
+
 if __name__ == "__main__":
-    {"answer": answer, "blind": blind}[sys.argv[1]](*sys.argv[2:])
+    {"ask": ask, "reply": reply, "blind": blind, "tokens": tokens}[sys.argv[1]](*sys.argv[2:])

@@ -25,11 +25,11 @@ from uclens.workspace.transaction import RUN_FOLDER, open_run_folder
 from uclens.workspace.workspace import Workspace
 
 _HANDLE = re.compile(
-    r"(?P<command>bdd|link|review|tests):(?P<subject>[\w.-]{1,120}):"
+    r"(?P<command>bdd|glossary|link|review|tests):(?P<subject>[\w.-]{1,120}):"
     r"(?:(?P<platform>[a-z-]{3,12}):)?(?P<asks>[0-9a-f]{10})"
     r"(?P<force>:force)?(?::repair(?P<round>[1-9])(?:-(?P<replies>[0-9a-f]{10}))?)?(?::in-(?P<path>[\w-]{1,2000}))?"
 )
-HandleKind = Literal["bdd", "link", "review", "tests"]
+HandleKind = Literal["bdd", "glossary", "link", "review", "tests"]
 _KEPT_SECONDS = 7 * 24 * 3600
 
 
@@ -159,6 +159,8 @@ class SplitRun(Run):
     """
 
     handouts: list[ExternalRequest] = field(default_factory=list)
+    glossaries: list[ExternalRequest] = field(default_factory=list)
+    """Requests that are best answered first, as `handouts` carry their answers when they are made again."""
     findings: list[dict[str, Any]] | None = None
     """The findings of a review, or None in any other run."""
     links: list[dict[str, Any]] | None = None
@@ -171,6 +173,7 @@ class SplitRun(Run):
     def as_json(self) -> dict[str, Any]:
         known = {key: value for key, value in super().as_json().items() if key != "usage"}
         known["requests"] = [handout.as_json() for handout in self.handouts]
+        known |= {"glossaries": [own.as_json() for own in self.glossaries]} if self.glossaries else {}
         known |= {"more": True} if self.is_partial else {}
         others = {"findings": self.findings, "links": self.links, "summary": self.summary or None}
         return known | {key: value for key, value in others.items() if value is not None}

@@ -222,6 +222,8 @@ async def request(workspace: Workspace, options: Namespace, terminal: Terminal) 
         run = request_reviews(workspace, options.paths, terminal)
     if not run.handouts and not run.failures:
         show(_("Nothing to do."), sys.stderr)
+    if run.glossaries:
+        show(_("Answer the glossary first and ask again, so that the use cases share its words."), sys.stderr)
     if run.is_partial:
         show(_("Once these are answered, ask again: general requirements may be left."), sys.stderr)
     return _finish_split(run, as_json=options.json)
@@ -283,7 +285,7 @@ def _finish_split(run: SplitRun, *, as_json: bool) -> int:
         show(line, sys.stderr)
     if as_json:
         show_json(run.as_json())
-    for handout in () if as_json else run.handouts:
+    for handout in () if as_json else run.glossaries + run.handouts:
         command = command_line("reply", str(handout.handle), "FILE", folder=Path.cwd())
         show(f"===== {handout.handle} =====\n{handout.request.as_one_text()}\n")
         if handout.wants_reply:

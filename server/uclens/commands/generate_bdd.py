@@ -1,6 +1,6 @@
 """`generate-bdd` orchestrates a run: the checks before it, a job for each use case, and pending batches.
 
-It is plain code, and makes no model call itself.
+It is plain code. Its only request of its own is for a PRD's glossary.
 """
 
 import asyncio
@@ -20,6 +20,7 @@ from uclens.agents.llm.provider import Batching, cancel_batch
 from uclens.agents.scenarios.assignment import Assignment
 from uclens.agents.scenarios.drafter import Drafter
 from uclens.agents.scenarios.fan_out import FanOut, Unit
+from uclens.agents.scenarios.glossary import GlossaryTask
 from uclens.agents.scenarios.plan import Plan
 from uclens.base.errors import Dismissed, InputError
 from uclens.base.i18n import _
@@ -99,6 +100,8 @@ class BddOptions:
     max_cost: float | None = None
     restore: bool = False
     """Whether to also write the scenarios that a person deleted."""
+    apart: bool = False
+    """Whether each use case gets a request of its own, however small its PRD is."""
     ask_first: bool = False
     """Whether to show the estimate and ask, even with no warning."""
     drafts_rules: bool = False
@@ -116,6 +119,10 @@ class PreparedRun:
     units: list[tuple[Unit, bool]]
     asking: list[list[Assignment]]
     """The assignments that need an author, in one list for each plan."""
+
+    def glossaries(self) -> list[GlossaryTask]:
+        """List the glossaries that are to be made before the sub-agents start."""
+        return list(filter(None, map(Plan.glossary_task, self.plans, self.asking)))
 
 
 async def prepare_run(
@@ -201,7 +208,7 @@ async def generate_bdd(
         for job in run.jobs:
             job.notify = frontend.progress
             frontend.progress(job)
-        await run.until_done(fan_out.all(prepared.units, jobs))
+        await run.until_done(fan_out.all(prepared.units, jobs, prepared.glossaries() if provider else ()))
     if options.batch:
         await close_record(run, prepared.record, frontend)
     for plan in plans:
@@ -216,7 +223,7 @@ async def _plans(
 ) -> list[Plan]:
     """Return a plan for each PRD, asking one question for all the PRDs whose platform is not yet known."""
     remembered = frontend.memory.platforms
-    apart = bool(options.uc_ids) or options.batch
+    apart = bool(options.uc_ids) or options.batch or options.apart
     plans = []
     for path, prd, use_cases in chosen:
         platform = preflight.settled_platform(project, path, prd, options.platform) or remembered.get(path)

@@ -14,14 +14,15 @@ from uclens.agents.external import (
     path_for_a_handle,
 )
 from uclens.agents.frontend import Frontend
-from uclens.agents.job import FeatureJob, command_line, flags
+from uclens.agents.job import FeatureJob, Job, command_line, flags
 from uclens.agents.llm import UnreadableReply
-from uclens.agents.payload import Payload
+from uclens.agents.payload import JobResult, Payload
 from uclens.agents.preflight import select
 from uclens.agents.review.agent import ReviewJob, conclude, review_handout
 from uclens.agents.review.reply_checks import check_reply
 from uclens.agents.scenarios.agent import apply_proposal, propose
 from uclens.agents.scenarios.assignment import Assignment, assign
+from uclens.agents.scenarios.glossary import GlossaryTask
 from uclens.agents.scenarios.model_author import OutsideAuthor, RepairNeeded, handout, what_is_asked
 from uclens.agents.scenarios.plan import Plan
 from uclens.agents.writer import perform_locked
@@ -33,6 +34,7 @@ from uclens.commands.request_tests import tests_request_of
 from uclens.commands.review import review_jobs
 from uclens.documents.platforms import known_platform
 from uclens.identity.follow import refuse_if_moved
+from uclens.workspace.feature_ref import FeatureRef
 from uclens.workspace.transaction import all_locked
 from uclens.workspace.workspace import Workspace
 
@@ -50,7 +52,7 @@ async def request_scenarios(
     request for a PRD's general requirements is made only once none of its use cases has one.
     """
     run = SplitRun()
-    prepared = await prepare_run(workspace, paths, options, frontend, run)
+    prepared = await prepare_run(workspace, paths, replace(options, apart=True), frontend, run)
     folder = frontend.folder or prepared.project.root
     assignments = list(chain.from_iterable(prepared.asking))
     busy = {own.ref.prd_path for own in assignments if not own.goals.are_general}
@@ -65,6 +67,9 @@ async def request_scenarios(
             "bdd", assignment.uc_id, ref.platform, what_is_asked(assignment), options.force, path=path
         )
         run.handouts.append(handout(assignment, handle))
+    for task in prepared.glossaries():
+        path = path_for_a_handle(workspace, folder, task.ref.prd_path, task.ref.prd)
+        run.glossaries.append(_glossary_handout(task, path))
     handed_out = {assignment.uc_id for assignment in assignments}
     run.jobs = [job for job in run.jobs if job.result.uc_id not in handed_out]
     rest = []
@@ -100,6 +105,11 @@ async def reply(
     if handle.command == "link":
         return await take_links(workspace, folder, handle, text, frontend)
     run = SplitRun()
+    if handle.command == "glossary":
+        task = _glossary_task(workspace, folder, handle)
+        run.jobs.append(_glossary_job(task))
+        await run.jobs[0].perform(_take_glossary(run, task, handle, text))
+        return run
     if handle.command == "review":
         review = _review_job(workspace, folder, handle, frontend)
         run.jobs.append(review)
@@ -127,6 +137,9 @@ async def request_of(
         return link_request_of(workspace, folder, handle)
     if handle.command == "tests":
         return await tests_request_of(workspace, folder, handle)
+    if handle.command == "glossary":
+        task = _glossary_task(workspace, folder, handle)
+        return None if task.is_done else _glossary_handout(task, handle.path)
     if handle.command == "review":
         return review_handout(_review_job(workspace, folder, handle, frontend).material, handle.path)
     job, payload = _feature_job(workspace, folder, handle)
@@ -175,6 +188,33 @@ async def _take_scenarios(
             return
         await apply_proposal(job, frontend, assignment, proposal)
     kept.forget(handle)
+
+
+def _glossary_task(workspace: Workspace, folder: Path, handle: Handle) -> GlossaryTask:
+    project, path, prd = document_of(workspace, folder, handle)
+    use_cases = select([(path, prd)], [])[0].use_cases
+    return GlossaryTask(FeatureRef(project, path, prd, use_cases[0], known_platform(handle.platform)))
+
+
+def _glossary_job(task: GlossaryTask) -> Job:
+    return Job(task.ref.project, task.ref.prd_path, _("the glossary"), JobResult(uc_id=task.ref.prd.ticket))
+
+
+def _glossary_handout(task: GlossaryTask, path: str) -> ExternalRequest:
+    handle = Handle("glossary", task.ref.prd.ticket, task.ref.platform, task.fingerprint, path=path)
+    return ExternalRequest(handle, [], [], task.request())
+
+
+async def _take_glossary(run: SplitRun, task: GlossaryTask, handle: Handle, text: str) -> None:
+    (job,) = run.jobs
+    if task.is_done:
+        job.notes.append(_("there is a glossary already, so the reply was not used"))
+    elif handle.asks != task.fingerprint:
+        run.overtaken(job, _glossary_handout(task, handle.path))
+    else:
+        task.keep(text)
+        job.result.outcome = "written"
+        job.notes.append(_("the use cases' requests carry it from now on"))
 
 
 def _review_job(workspace: Workspace, folder: Path, handle: Handle, frontend: Frontend) -> ReviewJob:

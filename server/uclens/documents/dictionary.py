@@ -29,6 +29,11 @@ class Dictionary:
             return []
         return [match for match in self._pattern.finditer(text) if _key(match[0]) in self._forms]
 
+    @property
+    def banned_lines(self) -> str:
+        """Return the banned terms for a model to read, one on each line with what to use instead."""
+        return "\n".join(f"{term} → {instead}" if instead else term for term, instead in self.banned.items())
+
     def replacement(self, term: str) -> str:
         return self.banned[self._forms[_key(term)]]
 

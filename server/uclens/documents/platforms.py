@@ -13,13 +13,12 @@ _MODULES = {
     "app": ("flutter", "react-native", "ios-swiftui", "android-compose"),
     "system": ("java-spring", "golang", "dotnet", "php-laravel"),
 }
-STEP_WORDS = {
+_STEP_WORDS = {
     "web": "clicks, enters, sees (Vietnamese: nhấp, nhập, thấy); never taps or swipes",
     "app": "taps, enters, sees (Vietnamese: chạm, nhập, thấy); never clicks",
     "system": "submits; the system returns, stores, signals (Vietnamese: gửi, hệ thống trả về, lưu, báo); "
     "no screens, buttons, clicking, tapping or seeing",
 }
-"""What a model is told about the verbs to use in steps, for each family of platforms."""
 _CLICK = r"click(?:s|ed|ing)?|nhấp"
 # `chạm ngưỡng` is reaching a limit, and `tìm thấy` is finding.
 _TAP = r"tap(?:s|ped|ping)?|swipes?|vuốt|chạm(?! (?:ngưỡng|mức|mốc|trần|giới hạn|hạn mức))"
@@ -33,6 +32,11 @@ _FOREIGN_WORDS = {
 def family(platform: str) -> str:
     """Return `web`, `app` or `system`: the family whose step words a platform uses."""
     return "web" if platform == "webview" else platform.split("-")[0]
+
+
+def step_words(platform: str) -> str:
+    """Tell a model the platform, and the verbs that its steps use."""
+    return f"{platform}. Step words: {_STEP_WORDS[family(platform)]}."
 
 
 def known_platform(name: str) -> str:

@@ -7,7 +7,7 @@ from uclens.base.errors import InputError
 from uclens.base.i18n import _
 from uclens.features import render
 from uclens.features.editor import FeatureEditor
-from uclens.features.edits import Edits
+from uclens.features.edits import Edits, is_same_question
 from uclens.features.feature import Feature, Note, Scenario
 from uclens.features.goals import CoverageGoals, fingerprints_of
 from uclens.features.ledger import Ledger
@@ -51,6 +51,10 @@ def check_language(feature: Feature) -> None:
 def merge(current: Feature, edits: Edits, provenance: Provenance, ledger: Ledger) -> Merged:
     """Apply an author's edits to the `current` feature, which may have changed since the author saw it."""
     return _Merge(current, edits, provenance, ledger).result()
+
+
+def _question_line(about: list[str], question: str) -> str:
+    return " ".join(filter(None, ("# @uclens.question:", ", ".join(about), "—", question)))
 
 
 class _Merge:
@@ -265,18 +269,23 @@ class _Merge:
         """
         if self.update.offline:
             return
-        lines = [
-            f"# @uclens.question: {', '.join(q.about)} — {q.question}".replace(":  —", ": —")
-            for q in self.edits.questions
-        ]
+        asked = {own.question: own.about for own in self.edits.questions}
         for note in self.feature.notes["question"]:
-            line = self.feature.lines[note.line]
-            if line in lines:
-                lines.remove(line)
+            again = next((text for text in asked if is_same_question(text, note.question)), "")
+            cited = [cite.id for cite in note.cites]
+            if again and self.feature.lines[note.line] == _question_line(asked[again], again):
+                del asked[again]
             elif self._gives_way(note):
                 self.editor.drop(note.line)
-        self.editor.insert(notes_end(self.feature), lines)
-        self.state.text.update(line_fingerprint(question.question) for question in self.edits.questions)
+            elif again and self.state.wrote(note.remark) and not set(asked[again]) <= set(cited):
+                asked[again] = list(dict.fromkeys(cited + asked[again]))
+                self.editor.drop(note.line)
+            elif again:
+                del asked[again]
+        self.editor.insert(
+            notes_end(self.feature), [_question_line(ids, text) for text, ids in asked.items()]
+        )
+        self.state.text.update(map(line_fingerprint, asked))
 
     def _propose_waivers(self) -> None:
         """Add the author's proposed waivers to the header, and delete those that no longer stand."""

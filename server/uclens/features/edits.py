@@ -4,7 +4,7 @@ import re
 import textwrap
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from itertools import filterfalse
+from itertools import chain, filterfalse
 
 from uclens.base.ids import local_id, mentions_with_general
 from uclens.base.text import one_line, printable, step_text, with_lf
@@ -13,7 +13,7 @@ from uclens.features.goals import CoverageGoals, Goal
 from uclens.features.reply import Leg, NewScenario, OpenQuestion, Step, UseCaseReply
 from uclens.features.state import in_order
 from uclens.features.status import FeatureStatus
-from uclens.features.vocabulary import StepKind
+from uclens.features.vocabulary import StepKind, wording
 
 PLACEHOLDER = re.compile(r"<([^<>\s](?:[^<>]{0,78}[^<>\s])?)>")
 MOST_AT_ONCE = 20
@@ -286,6 +286,11 @@ def cited_ids(text: str, uc_id: str) -> list[str]:
     return [text] if text else []
 
 
+def is_same_question(one: str, other: str) -> bool:
+    """Tell whether two questions differ only in case, punctuation, articles and the like."""
+    return wording(one).says_the_same(wording(other))
+
+
 @dataclass
 class Edits:
     """The scenarios to add, replace and remove, within what the update plan allows."""
@@ -316,14 +321,7 @@ class Edits:
         goals, by_clause = self.update.status.goals, reply.cites_clauses
         self.story = self.story or list(filter(None, map(one_line, reply.story)))
         self.background = tidied_steps(reply.background, "given") or self.background
-        for asked in reply.open_questions:
-            about = []
-            for cited in asked.about:
-                about += cited_ids(cited, goals.use_case.id)
-            known = [item_id for item_id in dict.fromkeys(about) if item_id in goals.items]
-            question = OpenQuestion(about=known, question=one_line(asked.question))
-            if question.question and question not in self.questions:
-                self.questions.append(question)
+        self._ask(reply.open_questions)
         for waiver in reply.waivers:
             ids = cited_ids(waiver.id, goals.use_case.id)
             reason = one_line(waiver.reason)
@@ -434,6 +432,22 @@ class Edits:
                     if same[by] and old.number not in self.replace:
                         self.replace[old.number] = self.add.pop(handle)
                         break
+
+    def _ask(self, questions: list[OpenQuestion]) -> None:
+        """Add a reply's open questions, each once.
+
+        A repair's author does not see the first reply's questions, and asks them again in other words. So
+        it may only ask about requirements that had no question yet.
+        """
+        goals, earlier = self.update.status.goals, list(self.questions)
+        for asked in questions:
+            cited = chain.from_iterable(cited_ids(text, goals.use_case.id) for text in asked.about)
+            about = [item_id for item_id in dict.fromkeys(cited) if item_id in goals.items]
+            text = one_line(asked.question)
+            if same := next((own for own in self.questions if is_same_question(own.question, text)), None):
+                same.about = list(dict.fromkeys(same.about + about))
+            elif text and not any(set(about) <= set(own.about) for own in earlier):
+                self.questions.append(OpenQuestion(about=about, question=text))
 
     def _existing(self, name: str) -> int | None:
         match = re.search(r"SC-?(\d{1,6})\s*$", name, re.I)

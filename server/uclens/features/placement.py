@@ -7,7 +7,7 @@ from uclens.base.i18n import _
 from uclens.base.text import clean
 from uclens.features import render
 from uclens.features.editor import FeatureEditor
-from uclens.features.edits import Edits, UpdatePlan
+from uclens.features.edits import PLACEHOLDER, Edits, UpdatePlan
 from uclens.features.feature import GROUP, Feature, Scenario
 from uclens.features.reply import NewScenario, Step
 from uclens.features.state import State, line_fingerprint
@@ -27,6 +27,29 @@ def may_set_background(feature: Feature, update: UpdatePlan) -> bool:
     return all(
         feature.is_untouched(scenario) and scenario.number in open_to_change for scenario in feature.scenarios
     )
+
+
+def lift_shared_givens(edits: Edits) -> None:
+    """Move the Givens that all of a feature's scenarios begin with into the author's Background.
+
+    A Given that follows one of a scenario's own may depend on it, and stays. So does everything in a feature
+    that keeps any scenario as it is.
+    """
+    feature, proposed = edits.update.status.feature, edits.proposed()
+    kept = {scenario.number for scenario in feature.scenarios} - edits.gone() - edits.replace.keys()
+    is_afresh = all(scenario.number in edits.update.disposable for scenario in feature.scenarios)
+    if kept or len(proposed) < 2 or not is_afresh or not may_set_background(feature, edits.update):
+        return
+    if feature.background and not edits.background:
+        return
+    own = ([step for step in new.given if step not in edits.background] for new in proposed.values())
+    shared = []
+    for first, *others in zip(*own, strict=False):
+        has_a_column = PLACEHOLDER.search(" ".join([first.text, first.doc_string, *first.cells]))
+        if has_a_column or any(step != first for step in others):
+            break
+        shared.append(first)
+    edits.background = edits.background + shared
 
 
 def with_background(feature: Feature, edits: Edits) -> Feature:

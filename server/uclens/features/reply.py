@@ -58,12 +58,13 @@ class NewScenario(BaseModel):
     given: list[RepliedStep]
     when: RepliedStep
     then: list[RepliedStep]
-    journey: list[Leg]
     examples: list[list[str]]
     side_effects: str
     needs_decision: str
     before_when: SkipJsonSchema[list[RepliedStep]] = []
     """The actions that come before `when`. Only a criterion that the drafter carries over has any."""
+    journey: SkipJsonSchema[list[Leg]] = []
+    """Further actions with their outcomes, as in a flow that the drafter carries over."""
     is_carried: SkipJsonSchema[bool] = False
     """Whether it comes from a criterion that was a whole scenario already, and so is no draft."""
     clauses: SkipJsonSchema[list[str]] = []
@@ -96,12 +97,8 @@ class NewScenario(BaseModel):
         """Return the scenario as its author would write it, so that a request for repairs can show it."""
         by_clause = {clause_id.partition("/")[0] for clause_id in self.clauses}
         covers = [item_id for item_id in self.covers if item_id not in by_clause] + self.clauses
-        ours: Any = {
-            "clauses": True,
-            "is_carried": True,
-            "before_when": True,
-            "journey": {"__all__": {"before_when"}},
-        }
+        ours: Any = {"clauses": True, "is_carried": True, "before_when": True}
+        ours["journey"] = {"__all__": {"before_when"}} if self.journey else True
         return self.model_dump(exclude=ours) | {"covers": covers}
 
 

@@ -13,7 +13,8 @@ from uclens.base.diagnostics import Span, whole_line
 from uclens.base.errors import InputError
 from uclens.base.i18n import _
 from uclens.base.text import fold
-from uclens.commands.completion import BLANK, Offer, Slot, new_use_case, step_offers
+from uclens.commands.completion import Offer, Slot, step_offers
+from uclens.documents.template import BLANK, new_use_case
 from uclens.lsp.buffers import path_of
 from uclens.lsp.diagnostics import is_ours
 from uclens.lsp.protocol import Encoded, Protocol

@@ -52,8 +52,9 @@ async def request(
 
     `path` is a document or a folder. Gives a handle for each piece of work that is needed, and none for a
     use case that is up to date. Give each handle to a sub-agent of its own, or work through them one by
-    one: `get_request`, then `reply`. If `more` is true, call this again once all are answered. `force`
-    rewrites every scenario that no person has edited; use it only when asked to.
+    one: `get_request`, then `reply`. Any `glossaries` go first, and the `requests` only once those are
+    answered. If `more` is true, call this again once all are answered. `force` rewrites every scenario that
+    no person has edited; use it only when asked to.
 
     `link` needs a run of the tests: `uclens test` in a terminal, or `results`. Show the person the links
     that you found before you hand them in. A `review` is of whole documents, and uses only `path`.
@@ -73,7 +74,8 @@ async def request(
     else:
         run = replying.request_reviews(call.workspace, paths, call)
     handles = [{"handle": str(item.handle), "uc_ids": item.uc_ids} for item in run.handouts]
-    return _json(run.as_json() | {"requests": handles})
+    glossaries = {"glossaries": [{"handle": str(item.handle)} for item in run.glossaries]}
+    return _json(run.as_json() | {"requests": handles} | (glossaries if run.glossaries else {}))
 
 
 async def get_request(call: Call, handle: str) -> str:
@@ -82,7 +84,7 @@ async def get_request(call: Call, handle: str) -> str:
     A long request comes in parts. Fetch them all with `next_part` first, or your reply is refused.
     """
     found = await replying.request_of(call.workspace, call.root, _handle(call, handle), call)
-    return _to_be_answered(found) if found else "This use case is up to date. There is nothing to do."
+    return _to_be_answered(found) if found else "This is up to date. There is nothing to do."
 
 
 async def next_part(call: Call, cursor: str) -> str:

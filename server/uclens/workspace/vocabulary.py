@@ -19,6 +19,8 @@ from uclens.workspace.files import read_disk, stamp
 from uclens.workspace.index import CONTEXT_FILE, Ignored, identity, is_passed_over
 from uclens.workspace.project import Project
 
+BUDGET = 3000
+"""The most characters of known steps that a request carries, however large the project is."""
 _RULES = (".gitignore", ".git/info/exclude")
 _CLOCK_TICK_NS = 20_000_000
 _OF_ANOTHER_FAMILY = 0.25
@@ -157,6 +159,11 @@ def project_vocabulary(project: Project, platform: str, *, without: Path | None 
         if project not in _remembered:
             _remembered[project] = _ProjectSteps(project.root)
         return _remembered[project].vocabulary(_family(platform), edited, str(without or ""))
+
+
+def known_steps_near(project: Project, platform: str, text: str) -> str:
+    """Return the project's steps that are most like a text, one on each line, within `BUDGET`."""
+    return "\n".join(step.line for step in project_vocabulary(project, platform).nearest(text, BUDGET))
 
 
 def _family(platform: str) -> str:

@@ -20,6 +20,7 @@ from uclens.features.feature import Feature
 from uclens.features.goal_reader import goals_of
 from uclens.features.goals import CoverageGoals
 from uclens.features.ledger import Ledger
+from uclens.features.placement import lift_shared_givens
 from uclens.features.render import body_lines
 from uclens.features.status import feature_status
 from uclens.results.verdicts import why_proposed
@@ -85,6 +86,7 @@ async def propose(assignment: Assignment, author: Author) -> Proposal:
         if proposal.edits.would_empty() and not proposal.malformed:
             proposal.faults.append(ReplyFault("malformed", _("the reply has no scenario")))
         proposal.edits.spare()
+        lift_shared_givens(proposal.edits)
     return proposal
 
 

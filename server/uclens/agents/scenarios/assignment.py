@@ -1,17 +1,17 @@
 """Gathers everything that the author of one feature works from, and defines what an author is."""
 
-import re
-from collections import Counter
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Protocol
 
 from uclens.agents.payload import Payload, References, references, shared_references
+from uclens.agents.scenarios.glossary import Glossary, glossary_of
 from uclens.agents.scenarios.migrations import old_design_examples
-from uclens.base.text import digest, one_line
+from uclens.base.errors import InputError
+from uclens.base.i18n import _
+from uclens.base.text import digest
 from uclens.documents.dictionary import Dictionary
-from uclens.documents.document import Document
-from uclens.documents.platforms import family
+from uclens.documents.template import is_a_placeholder
 from uclens.features.apply_edits import blank_feature, check_language
 from uclens.features.edits import Edits, UpdatePlan, plan_update
 from uclens.features.feature import Feature
@@ -21,58 +21,9 @@ from uclens.features.render import Provenance
 from uclens.features.reply import UseCaseReply
 from uclens.features.status import feature_status
 from uclens.features.sync import synced_feature
-from uclens.features.vocabulary import KnownStep, StepKind, Vocabulary
+from uclens.features.vocabulary import Vocabulary
 from uclens.workspace.feature_ref import FeatureRef, existing_refs
 from uclens.workspace.vocabulary import project_vocabulary
-
-# In the PRD's language, whichever the user reads messages in. `@` stands for the actor.
-_ON_A_SCREEN: list[tuple[StepKind, str, str]] = [
-    ("given", "@ is on the {string} screen", "@ đang ở màn hình {string}"),
-    ("when", "@ opens the {string} screen", "@ mở màn hình {string}"),
-    ("when", "@ PRESSES {string}", "@ PRESSES {string}"),
-    ("when", "{number} minutes pass", "{number} phút trôi qua"),
-    ("then", "@ is taken to the {string} screen", "@ được chuyển đến màn hình {string}"),
-    ("then", "@ sees {string}", "@ thấy {string}"),
-    ("then", "@ does not see {string}", "@ không thấy {string}"),
-]
-_OF_A_SYSTEM: list[tuple[StepKind, str, str]] = [
-    ("when", "{number} minutes pass", "{number} phút trôi qua"),
-    ("then", "the system accepts the request", "hệ thống chấp nhận yêu cầu"),
-    ("then", "the system refuses the request with {string}", "hệ thống từ chối yêu cầu với {string}"),
-]
-_PRESSES = {"web": ("clicks", "nhấp"), "app": ("taps", "chạm")}
-_LONGEST_ACTOR = 40
-
-
-def common_steps(prd: Document, platform: str, *, vietnamese: bool) -> list[KnownStep]:
-    """Return the standard steps that every use case's author is given, such as `the user sees {string}`.
-
-    They are worded for the PRD's main actor and the platform. Sub-agents run in parallel, and would otherwise
-    each word these steps differently.
-    """
-    if family(platform) == "system":
-        return [KnownStep(kind, patterns[vietnamese]) for kind, *patterns in _OF_A_SYSTEM]
-    actor = _main_actor(prd) or ("người dùng" if vietnamese else "user")
-    presses = _PRESSES[family(platform)][vietnamese]
-    subject = actor if vietnamese else f"the {actor}"
-    return [
-        KnownStep(kind, patterns[vietnamese].replace("PRESSES", presses).replace("@", subject))
-        for kind, *patterns in _ON_A_SCREEN
-    ]
-
-
-def _main_actor(prd: Document) -> str:
-    """Return the actor that most use cases list first, in lower case, or an empty text if there is none.
-
-    A name that is too long to use in a step is skipped.
-    """
-    actors: Counter[str] = Counter()
-    for use_case in prd.use_cases:
-        for _line, field in prd.fields(use_case, "actor"):
-            if field.values:
-                first = one_line(re.split(r"[,;(/]", field.values[0])[0]).lower()
-                actors[re.sub(r"^(?:the|an?) ", "", first).strip(" .")] += 1
-    return next((actor for actor, _count in actors.most_common() if 0 < len(actor) <= _LONGEST_ACTOR), "")
 
 
 @dataclass(frozen=True)
@@ -102,17 +53,20 @@ class Assignment:
         terms = dict.fromkeys(map(str.lower, filter(None, self.payload.context.banned_terms)), "")
         return Dictionary(terms | self.references.shared.replacements, self.references.dictionary)
 
-    def project_steps(self) -> Vocabulary:
-        """Return the project's steps for this platform, with those of sub-agents that finished meanwhile."""
-        return project_vocabulary(self.ref.project, self.ref.platform)
+    @cached_property
+    def glossary(self) -> Glossary | None:
+        return glossary_of(self.ref)
+
+    @property
+    def starts_afresh(self) -> bool:
+        """Tell whether a use case's scenarios are to be written anew, and not only brought up to date."""
+        update = self.update
+        return not self.goals.are_general and bool(update.disposable or not update.status.feature.scenarios)
 
     def vocabulary(self) -> Vocabulary:
-        """Return every step that counts as known: the project's and the common ones."""
-        return self.project_steps().with_steps((step.kind, step.pattern) for step in self.common_steps)
-
-    @cached_property
-    def common_steps(self) -> list[KnownStep]:
-        return common_steps(self.ref.prd, self.ref.platform, vietnamese=self.provenance.vietnamese)
+        """Return the glossary's steps and the project's, with those of sub-agents that finished meanwhile."""
+        steps = project_vocabulary(self.ref.project, self.ref.platform)
+        return steps.with_steps(self.glossary.steps) if self.glossary else steps
 
 
 def assign(
@@ -147,8 +101,16 @@ def assign(
     )
     if update.needs_author:
         check_language(feature)
+        _refuse_placeholders(goals)
     section = prd.source(use_case.first, last)
     return Assignment(payload, given, ref, section, provenance, update, _clients(ref))
+
+
+def _refuse_placeholders(goals: CoverageGoals) -> None:
+    """Raise `InputError` if a requirement still has the words of the template that it was made from."""
+    if ids := [goal.id for goal in goals.items.values() if is_a_placeholder(goal.text)]:
+        message = _("{ids}: still the template's placeholder; write the requirement, or delete it")
+        raise InputError(message.format(ids=", ".join(ids)))
 
 
 def _looked_up(ref: FeatureRef) -> References:

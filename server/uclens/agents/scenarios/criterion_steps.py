@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from typing import Literal
 
 from uclens.base.ids import without_ids
 
@@ -37,6 +38,17 @@ _UNHAPPY = re.compile(
     r"|more \w+ than|sai|vượt|hết hạn|bị|thất bại|ít hơn|nhiều hơn)\b",
     re.I,
 )
+_REFUSAL = re.compile(
+    r"\b(?:(?:refus|declin|disabl|ignor)(?:es?|ed|al)|(?:reject|block|prevent|disallow|forbid)(?:s|ed|den)?"
+    r"|den(?:y|ies|ied)|errors?|fail(?:s|ed|ure)?|invalid|unauthori[sz]ed|cannot|can['’]t|unable"
+    r"|(?:shall|must|may) not|not (?:be )?(?:allow|permit|accept|creat|sav|submit|add|plac|found)\w*"
+    r"|(?:status|code|http|returns?|with|an?) [45](?:0[0-9]|22|29)(?! ?[a-z]*s\b)"
+    r"|từ chối|lỗi|chặn|ngăn|thất bại|không (?:cho|được|thể|hợp lệ|chấp nhận|lưu|tạo))\b",
+    re.I,
+)
+_NO_REFUSAL = re.compile(
+    r"\b(?:no|without|không (?:có|báo|bị)) (?:\w+ )?(?:errors?|failures?|lỗi|chặn)\b", re.I
+)
 
 
 @dataclass
@@ -57,9 +69,14 @@ class Clauses:
         return bool(_NEGATIVE.search(_PROTECTED.sub("", self.condition)))
 
     @property
-    def is_alternative(self) -> bool:
-        """Tell whether this is an unhappy path: its condition has a negation or a word such as `expired`."""
-        return self.is_negative or bool(_UNHAPPY.search(self.condition))
+    def kind(self) -> Literal["happy", "alternative", "negative"]:
+        """Return `negative` if the outcome is a refusal or an error, and otherwise go by the condition.
+
+        One with a negation or a word such as `expired` is an alternative path.
+        """
+        if _REFUSAL.search(_NO_REFUSAL.sub("", "\n".join(self.then))):
+            return "negative"
+        return "alternative" if self.is_negative or _UNHAPPY.search(self.condition) else "happy"
 
 
 def without_asides(text: str) -> str:

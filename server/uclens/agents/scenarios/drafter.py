@@ -11,6 +11,7 @@ from uclens.base.ids import leading_mention, only_ids
 from uclens.base.text import one_line
 from uclens.documents.chunk import Definition
 from uclens.documents.labels import Part, StepWord, block_named, opening_step, steps_in
+from uclens.documents.template import is_a_placeholder
 from uclens.features.feature import TODO
 from uclens.features.goals import Goal
 from uclens.features.reply import Leg, NewScenario, Step, UseCaseReply
@@ -34,6 +35,7 @@ _TODO_STEPS = {
     True: ("trạng thái ban đầu", "hành động hoặc sự kiện", "kết quả"),
 }
 _COMMON = frozenset(re.findall(r"\w+", "the a an of in to is has and và có của đã được các một"))
+_BLANK = re.compile(r"|n/a|none|không|không có|[—–-]", re.I)
 _LONGEST_NAME = 120
 _FIELDS: tuple[Part, ...] = ("actor", "precondition", "postcondition", "related")
 
@@ -223,9 +225,10 @@ def _of_flow(assignment: Assignment, definition: Definition, covers: list[str]) 
     flow.steps[:0] = _preconditions(assignment)
     flow.steps += [("then", _step(state)) for state in _values(assignment, "postcondition") if is_main]
     flow.title = assignment.ref.use_case.name if is_main else flow.title
-    return _of_steps(assignment, flow, covers).model_copy(
-        update={"kind": "happy" if is_main else "alternative"}
-    )
+    scenario = _of_steps(assignment, flow, covers)
+    if is_main or scenario.kind == "happy":
+        scenario.kind = "happy" if is_main else "alternative"
+    return scenario
 
 
 def _of_steps(assignment: Assignment, carried: Carried, covers: list[str]) -> NewScenario:
@@ -276,7 +279,7 @@ def _values(assignment: Assignment, part: Part) -> list[str]:
     values = []
     for _line, labelled in assignment.ref.prd.fields(assignment.ref.use_case, part):
         values += [without_asides(value).strip(" .;") for value in labelled.values]
-    return [value for value in values if not re.fullmatch(r"|n/a|none|không|không có|[—–-]", value, re.I)]
+    return [value for value in values if not (_BLANK.fullmatch(value) or is_a_placeholder(value))]
 
 
 def _from_description(assignment: Assignment) -> Clauses:
@@ -347,12 +350,11 @@ def _scenario(assignment: Assignment, clauses: Clauses, covers: list[str], title
     return NewScenario(
         group="",
         name=name[0].upper() + name[1:],
-        kind="alternative" if clauses.is_alternative else "happy",
+        kind=clauses.kind,
         covers=covers,
         given=list(map(_step, _fitting(assignment, clauses) + clauses.given or [given])),
         when=_step(clauses.when or when),
         then=list(map(_step, list(filter(None, clauses.then)) or [then])),
-        journey=[],
         examples=[],
         side_effects="",
         needs_decision="",

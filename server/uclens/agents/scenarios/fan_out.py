@@ -1,17 +1,20 @@
 """Runs the BDD work of many use cases side by side. One failure never stops or undoes the others."""
 
 import asyncio
+from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 
 from uclens.agents.frontend import Frontend
-from uclens.agents.job import FeatureJob, Run
+from uclens.agents.job import FeatureJob, Job, Run
+from uclens.agents.llm import FatalError, OverBudget, ServiceError
 from uclens.agents.llm.batch_record import BatchRecord
 from uclens.agents.llm.request import Answer, Transport, ask_in_full
 from uclens.agents.payload import Payload, full_context
 from uclens.agents.scenarios.agent import apply_proposal, propose, warn_of_open_points
 from uclens.agents.scenarios.assignment import Assignment, Author, assign
 from uclens.agents.scenarios.drafter import Drafter
+from uclens.agents.scenarios.glossary import GlossaryTask
 from uclens.agents.scenarios.migrations import adopt_old_entries
 from uclens.agents.scenarios.model_author import ModelAuthor, known_steps
 from uclens.agents.scenarios.request import single_request
@@ -40,6 +43,7 @@ class FanOut:
     drafter: Drafter = field(default_factory=Drafter)
     _waiting: list[FeatureJob] = field(default_factory=list)
     """The jobs for general requirements, while the use cases' jobs are still at work."""
+    _glossaries_awaited: int = 0
     _turn: asyncio.Lock = field(default_factory=asyncio.Lock)
 
     def prepare(self, job: FeatureJob, payload: Payload) -> Assignment | None:
@@ -50,12 +54,16 @@ class FanOut:
             job.finish("failed", str(error))
             return None
 
-    async def all(self, units: list[tuple[Unit, bool]], jobs: int) -> None:
+    async def all(
+        self, units: list[tuple[Unit, bool]], jobs: int, glossaries: Sequence[GlossaryTask] = ()
+    ) -> None:
         """Run all the units, at most `jobs` at a time, or all at once in a run with `--batch`.
 
         A unit is one use case of a large PRD, or all those of a small PRD. Its flag is True in the second
-        case. General requirements go last, since they get what the use cases' scenarios leave.
+        case. The `glossaries` go first. General requirements go last, since they get what the use cases'
+        scenarios leave.
         """
+        await self._settle_words(glossaries)
         slots = asyncio.Semaphore(len(units) if self.batch else jobs)
         last = [entry for entry in units if any(job.is_general for job, _payload in entry[0])]
         self._waiting = [unit[0][0] for unit, _single in last]
@@ -66,8 +74,50 @@ class FanOut:
             self._waiting = []
 
     def at_work(self) -> int:
-        """Count the jobs that have not ended and wait for no other. A batch waits for their requests."""
-        return self.run.unfinished() - sum(job.state != "done" for job in self._waiting)
+        """Count those that may still send a request, and wait for no other. A batch waits for them all."""
+        waiting = sum(job.state != "done" for job in self._waiting)
+        return self._glossaries_awaited or self.run.unfinished() - waiting
+
+    async def _settle_words(self, glossaries: Sequence[GlossaryTask]) -> None:
+        """Ask for the PRDs' glossaries side by side, but for those that come too late for a batch."""
+        if self.transport is None:
+            return
+        wanted = [task for task in glossaries if not self._is_too_late(task)]
+        self._glossaries_awaited = len(wanted)
+        async with asyncio.TaskGroup() as tasks:
+            for task in wanted:
+                tasks.create_task(self._glossary(task, self.transport))
+
+    def _jobs_of(self, task: GlossaryTask) -> list[Job]:
+        return [job for job in self.run.jobs if job.path == task.ref.prd_path and job.state != "done"]
+
+    def _is_too_late(self, task: GlossaryTask) -> bool:
+        """Tell whether an earlier run has sent the PRD's use cases in a batch already."""
+        if self.batch is None or self.batch.waiting().isdisjoint(job.subject for job in self._jobs_of(task)):
+            return False
+        subject = FeatureJob(task.ref).subject
+        return self.batch.key_for(subject, task.request(), 0) not in self.batch.keys_of(subject)
+
+    async def _glossary(self, task: GlossaryTask, transport: Transport) -> None:
+        """Ask for a glossary and keep it. If that fails, the sub-agents do without, and the report says so.
+
+        It is asked for in the name of the PRD's first use case, so that a batch that has it is picked up or
+        given up with that use case.
+        """
+        jobs, caller = self._jobs_of(task), FeatureJob(task.ref).caller()
+        for job in jobs:
+            job.tell(_("settling the words that the use cases share"))
+        try:
+            task.keep((await ask_in_full(transport, task.request(), caller)).text)
+        except (FatalError, OverBudget):
+            pass  # Each sub-agent meets the same, and reports it.
+        except (ServiceError, InputError) as error:
+            message = _("{ticket} got no glossary, so its use cases may word a step differently: {cause}")
+            self.run.warnings.append(message.format(ticket=task.ref.prd.ticket, cause=error))
+        finally:
+            self._glossaries_awaited -= 1
+        for job in jobs:
+            job.queue()
 
     async def _unit(self, unit: Unit, single: bool, slots: asyncio.Semaphore) -> None:
         """Lock and prepare a unit's use cases, start any request that they share, and run their jobs."""

@@ -41,15 +41,11 @@ class UpgradedReply(Reply):
 def upgrade_use_case(use_case: dict[str, Any]) -> dict[str, Any]:
     """Fill in the fields that format 1's schema lacked, in one use case's part of a reply, and return it.
 
-    That schema had no background and no journeys. Its authors were not shown the clauses of a requirement, so
-    an id in such a reply stands for all of them.
+    That schema had no background. Its authors were not shown the clauses of a requirement, so an id in such a
+    reply stands for all of them.
     """
     use_case["cites_clauses"] = "background" in use_case
     use_case.setdefault("background", [])
-    replacements = [replacement.get("scenario") for replacement in _objects_in(use_case, "replace")]
-    for scenario in _objects_in(use_case, "add") + replacements:
-        if isinstance(scenario, dict):
-            scenario.setdefault("journey", [])
     return use_case
 
 

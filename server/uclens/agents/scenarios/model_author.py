@@ -14,21 +14,16 @@ from uclens.base.i18n import _
 from uclens.base.ids import uc_key
 from uclens.base.text import digest
 from uclens.features.reply import UseCaseReply
-
-BUDGET = 3000
-"""The most characters of known steps that a request carries, however large the project is."""
+from uclens.workspace.vocabulary import known_steps_near
 
 
 def known_steps(assignments: list[Assignment]) -> str:
-    """Return the project's existing steps that are most similar to these use cases' text, one on each line.
-
-    The list is limited to `BUDGET` characters.
-    """
+    """Return the project's existing steps that are most like these use cases' text, one on each line."""
     said = [assignment.section for assignment in assignments]
     for assignment in assignments:
         said += [goal.text for goal in assignment.update.in_view]
-    nearest = assignments[0].project_steps().nearest("\n".join(said), BUDGET)
-    return "\n".join(step.line for step in nearest)
+    ref = assignments[0].ref
+    return known_steps_near(ref.project, ref.platform, "\n".join(said))
 
 
 @dataclass

@@ -26,6 +26,7 @@ from uclens.agents.payload import (
 )
 from uclens.agents.preflight import design_warnings, prd_warnings
 from uclens.agents.scenarios.assignment import Assignment, assign
+from uclens.agents.scenarios.glossary import GlossaryTask
 from uclens.agents.scenarios.request import single_request, sub_agent_request
 from uclens.base.errors import InputError
 from uclens.base.i18n import _, ngettext
@@ -40,6 +41,7 @@ from uclens.workspace.feature_ref import FeatureRef
 from uclens.workspace.project import Project
 from uclens.workspace.settings import complexity
 
+_OUTPUT_OF_A_GLOSSARY = 800
 _OUTPUT_PER_USE_CASE = 400
 _OUTPUT_PER_REQUIREMENT = 430
 """The tokens that a reply takes, going by model-written ones in English and Vietnamese.
@@ -117,6 +119,14 @@ class Plan:
     def single_request(self, assignments: list[Assignment]) -> Request:
         return single_request(assignments, full_context(self.project))
 
+    def glossary_task(self, assignments: list[Assignment]) -> GlossaryTask | None:
+        """Return the request for a glossary, if several sub-agents are to start afresh and have none."""
+        afresh = [assignment for assignment in assignments if assignment.starts_afresh]
+        if self.is_single or len(afresh) < 2:
+            return None
+        task = GlossaryTask(afresh[0].ref)
+        return None if task.is_done else task
+
     def requests(self, assignments: list[Assignment]) -> list[Request]:
         """Return the first requests that these assignments would make, without the project's known steps."""
         together = [own for own in assignments if self.is_single and not own.goals.are_general]
@@ -133,6 +143,9 @@ class Plan:
             usage.fresh += request.own_tokens
             usage.cached += request.shared_tokens if index else 0
             usage.cache_written += 0 if index else request.shared_tokens
+        if task := self.glossary_task(assignments):
+            usage.fresh += task.request(with_known_steps=False).tokens
+            usage.output += _OUTPUT_OF_A_GLOSSARY
         for assignment in assignments:
             update = assignment.update
             size = len(update.wanted + update.deferred) or len(update.editable) or 4

@@ -1,10 +1,11 @@
 """Finds the faults in what an author proposes, before anything is written."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from uclens.base.i18n import _
 from uclens.base.ids import without_ids
@@ -12,19 +13,16 @@ from uclens.base.text import QUOTED
 from uclens.documents.dictionary import Dictionary
 from uclens.documents.platforms import foreign_words
 from uclens.features.edits import PLACEHOLDER, Edits
+from uclens.features.feature import Scenario
 from uclens.features.placement import fitted
 from uclens.features.reply import NewScenario, Step
 from uclens.features.status import FeatureStatus
 from uclens.features.vocabulary import NUMBER, Argument, KnownStep, StepKind, Vocabulary, step_pattern
 
 FaultKind = Literal["malformed", "wording", "style", "coverage"]
-_JOINED = re.compile(r",|\b(?:and|or|but|và|hoặc|nhưng)\b", re.I)
-_ONE_CONDITION = re.compile(
-    r"\b(?:between|giữa) [^,]{1,60}? (?:and|và)\b|\bor (?:more|less|fewer|later|earlier)\b|\bhơn hoặc bằng\b",
-    re.I,
-)
+MOST_STEPS = 12
+"""The most steps that a model's scenario may have, besides those of the Background."""
 _COUNTED = re.compile(r"(?<=\{number\} )\w+")
-_FORMULA = re.compile(r"[^\W\d]\)? ?[×÷*] ?\(?[^\W\d]")
 _VAGUE = re.compile(
     r"\b(?:correctly|appropriate(?:ly)?|properly|as expected|(?:enough|(?:in)?sufficient) data"
     r"|như mong đợi|một cách (?:chính xác|phù hợp)|đủ dữ liệu)\b",
@@ -52,13 +50,9 @@ class StepStyle:
         self._vocabulary = vocabulary
 
     def of_scenario(self, scenario: NewScenario) -> Iterator[str]:
-        """Yield a message for each fault of style in a scenario's steps and Examples."""
-        new_steps = [step for step in scenario.steps if not self._vocabulary.kinds_of(step.text)]
+        """Yield a message for each fault of style in a scenario's steps."""
         for kind, steps in scenario.stages:
             yield from self.of_steps(kind, steps)
-        for name in _columns_of_words(scenario.examples):
-            if any(_is_unquoted(name, step) for step in new_steps):
-                yield _("has words in the column “{name}”, so its steps must quote it").format(name=name)
 
     def of_steps(self, kind: StepKind, steps: list[Step]) -> Iterator[str]:
         """Yield a message for each step with a fault of style, and remember the others as known."""
@@ -69,7 +63,8 @@ class StepStyle:
             if {"given", "then"} <= {kind, *known_as}:
                 message = _("has the step “{step}” both to set something up and to check it; word them apart")
                 yield message.format(step=step.text)
-            elif message := _fault_in(step_pattern(step.text)):
+            elif _is_vague(step_pattern(step.text)):
+                message = _("leaves a tester to guess in the step “{step}”; give the data, or what is seen")
                 yield message.format(step=step.text)
             elif known := self._reworded(kind, step):
                 message = _("has the step “{step}”, which only rewords the known step “{known}”")
@@ -95,33 +90,9 @@ def _argument(step: Step) -> Argument:
     return "doc string" if step.doc_string else ""
 
 
-def _fault_in(pattern: str) -> str:
-    """Return a message template if a step joins conditions, restates a formula or is vague, or else "".
-
-    It takes the step's pattern, in which values are placeholders, because quoted text may have any words.
-    """
-    if _JOINED.search(_ONE_CONDITION.sub("", pattern)):
-        return _("has two conditions or actions in the step “{step}”; give each a step of its own")
-    if _FORMULA.search(pattern):
-        return _("restates a formula in the step “{step}”; give numbers, and the value to expect")
-    if _VAGUE.search(pattern) and NUMBER not in pattern:
-        return _("leaves a tester to guess in the step “{step}”; give the data, or what is seen")
-    return ""
-
-
-def _columns_of_words(examples: list[list[str]]) -> list[str]:
-    """Return the names of the Examples columns that have a cell which is neither a number nor quoted."""
-    names = []
-    for name, *cells in zip(*examples, strict=False):
-        if any(re.search(r"[^\W\d]", cell) and not cell.startswith('"') for cell in cells):
-            names.append(name)
-    return names
-
-
-def _is_unquoted(column: str, step: Step) -> bool:
-    """Tell whether a step uses a column's placeholder outside double quotes."""
-    outside_quotes = "".join(step.text.split('"')[::2])
-    return f"<{column}>" in outside_quotes
+def _is_vague(pattern: str) -> bool:
+    """Tell whether a step's pattern has a word such as `correctly`, and no number that makes up for it."""
+    return bool(_VAGUE.search(pattern)) and NUMBER not in pattern
 
 
 @dataclass(frozen=True, slots=True)
@@ -169,12 +140,67 @@ def check(edits: Edits, dictionary: Dictionary, platform: str) -> list[ReplyFaul
 
 
 def check_style(edits: Edits, vocabulary: Vocabulary) -> list[ReplyFault]:
-    """Find the faults of style in the steps that an author's edits would add to the project."""
+    """Find the faults of style in an author's edits: in new steps, and in scenarios as a whole."""
     feature, style = edits.update.status.feature, StepStyle(vocabulary)
     faults = _faults("style", style.of_steps("given", edits.background))
+    repeated = _repeats(edits)
     for handle, scenario in edits.proposed().items():
-        faults += _faults("style", style.of_scenario(fitted(scenario, [], feature)), scenario.name, handle)
+        own = fitted(scenario, [], feature)
+        messages = list(style.of_scenario(own))
+        if (count := sum(step not in edits.background for step in own.steps)) > MOST_STEPS:
+            message = _("has {count} steps, more than {limit}; split it, or put its lists in tables")
+            messages.append(message.format(count=count, limit=MOST_STEPS))
+        if handle in repeated:
+            messages.append(_("only repeats “{other}”; make one of the two").format(other=repeated[handle]))
+        faults += _faults("style", messages, scenario.name, handle)
     return faults
+
+
+class _Test(NamedTuple):
+    """What a scenario does and what it expects, in a form that can be compared."""
+
+    name: str
+    handle: str
+    """It is empty for a scenario that the feature has already."""
+    does: frozenset[object]
+    expects: frozenset[object]
+
+
+def _repeats(edits: Edits) -> dict[str, str]:
+    """Map the handle of each proposed scenario that adds nothing to another, to that other's name.
+
+    It adds nothing if it has the same Givens, When and Examples, and no Then that the other lacks.
+    """
+    feature, leaving = edits.update.status.feature, edits.gone() | edits.replace.keys()
+    tests = [_of_existing(old) for old in feature.scenarios if old.number not in leaving]
+    for handle, new in edits.proposed().items():
+        tests.append(_of_proposed(fitted(new, edits.background, feature), handle))
+    doing: dict[frozenset[object], list[_Test]] = defaultdict(list)
+    repeated = {}
+    # Of two that expect the same, the later one is the repeat.
+    for test in sorted(tests, key=lambda test: -len(test.expects)):
+        other = next((other for other in doing[test.does] if test.expects <= other.expects), None)
+        if other and test.handle:
+            repeated[test.handle] = other.name
+        doing[test.does].append(test)
+    return repeated
+
+
+def _of_existing(scenario: Scenario) -> _Test:
+    steps = [
+        (text.casefold(), data)
+        for (_kind, text), data in zip(scenario.steps, scenario.step_data, strict=True)
+    ]
+    expects = frozenset(steps[index] for index in scenario.then_steps)
+    return _Test(scenario.name, "", frozenset([*steps, scenario.examples]) - expects, expects)
+
+
+def _of_proposed(scenario: NewScenario, handle: str) -> _Test:
+    does: set[object] = {tuple(map(tuple, scenario.examples))}
+    expects: set[object] = set()
+    for kind, steps in scenario.stages:
+        (expects if kind == "then" else does).update((step.text.casefold(), step.data) for step in steps)
+    return _Test(scenario.name, handle, frozenset(does), frozenset(expects))
 
 
 def _faults(

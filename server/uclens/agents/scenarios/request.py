@@ -10,23 +10,21 @@ from uclens.agents.llm.request import Json, Request, all_tagged, prompt, tagged
 from uclens.agents.payload import Item
 from uclens.agents.scenarios.assignment import Assignment, Repair
 from uclens.agents.scenarios.migrations import as_in_format_2
-from uclens.documents.platforms import STEP_WORDS, family
+from uclens.documents.platforms import step_words
 from uclens.features.edits import UpdatePlan
 from uclens.features.feature import Feature, Scenario
 from uclens.features.goals import remembered_clauses
 from uclens.features.reply import Reply
 from uclens.features.state import STATE_LINE
 
-_WHOLE_JOURNEY = (
-    "If a user flow leads here through the other use cases, walk its shortest path in one journey."
-)
 _OF_THE_DOCUMENT = (
     "This is no use case, but the general requirements that no use case's scenario covers. "
-    "Test those under “Must cover” and nothing else, with no story, no background and no journey."
+    "Test those under “Must cover” and nothing else, with no story and no background."
 )
 _OF_THE_GENERAL = (
-    "No scenario may contradict one of the general requirements. Name one in `covers` only if it is listed "
-    "above and your scenarios test all that it says. What you leave goes to another author."
+    "No scenario may contradict one of the general requirements. Test each one under “May cover” that "
+    "belongs to your use case more than to any other, in the scenarios that you write anyway where you can. "
+    "Name it in `covers` if your scenarios then test all that it says. The rest go to other authors."
 )
 _MAY_WAIVE = (
     "Propose in `waivers`, with a short reason and no scenario, any of these that no test could show "
@@ -89,8 +87,9 @@ def sub_agent_request(assignment: Assignment, repair: Repair | None = None, know
         "dictionary": "\n".join(f"{term}: {meaning}" for term, meaning in refs.dictionary.items()),
     }
     task = tagged("known_steps", known) + _material(assignment) + _task(assignment, repair)
+    glossary = tagged("glossary", assignment.glossary.text if assignment.glossary else "")
     return replace(
-        _request(_project(assignment) + tagged("prd", overview), tagged("prd", own) + task),
+        _request(_project(assignment) + tagged("prd", overview) + glossary, tagged("prd", own) + task),
         purpose=_purpose(assignment, repair),
     )
 
@@ -150,16 +149,11 @@ def _listed(items: Iterable[Item]) -> str:
 def _project(assignment: Assignment) -> str:
     """Return the parts of a prompt that describe the project, which are the same for every use case."""
     context = assignment.payload.context
-    platform = assignment.ref.platform
-    banned = assignment.dictionary.banned
     return all_tagged(
         {
             "project": context.model_dump_json(exclude={"banned_terms"}),
-            "platform": f"{platform}. Step words: {STEP_WORDS[family(platform)]}.",
-            "banned_terms": "\n".join(
-                f"{term} → {instead}" if instead else term for term, instead in banned.items()
-            ),
-            "common_steps": "\n".join(step.line for step in assignment.common_steps),
+            "platform": step_words(assignment.ref.platform),
+            "banned_terms": assignment.dictionary.banned_lines,
         }
     )
 
@@ -265,11 +259,8 @@ def _task(assignment: Assignment, repair: Repair | None) -> str:
         lines.append(_OF_THE_GENERAL)
     if status.goals.are_general:
         lines.append(_OF_THE_DOCUMENT)
-    elif not feature.scenarios or update.disposable:
+    elif assignment.starts_afresh:
         lines.append("Write the scenarios and the story.")
-        use_cases = assignment.ref.prd.use_cases
-        if len(use_cases) > 1 and assignment.ref.use_case is use_cases[-1]:
-            lines.append(_WHOLE_JOURNEY)
     return _with_repair(lines, repair) if repair else tagged("task", "\n".join(lines))
 
 
