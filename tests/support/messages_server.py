@@ -29,6 +29,7 @@ GLOSSARY = {
     "given": ["the shopper is signed in", "the catalogue has these books: | title | price |"],
     "when": ['the shopper opens the "Cart" screen'],
     "then": ['the shopper sees the message "Saved"'],
+    "owners": [],
 }
 
 

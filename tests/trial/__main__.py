@@ -54,10 +54,12 @@ def reply(project, file):
 
 
 def blind(*features):
+    texts = [Path(path).read_text(encoding="utf-8") for path in features]
     lines = [
         line
-        for path in features
-        for line in Path(path).read_text(encoding="utf-8").splitlines()
+        for text in texts
+        if re.search(r"(?m)^\s*Scenario", text)
+        for line in text.splitlines()
         if not line.lstrip().startswith(("#", "@", "```"))
     ]
     print(re.sub(r"\n{3,}", "\n\n", "\n".join(lines)))

@@ -69,12 +69,6 @@ class Job:
             self.state, self.detail = "running", detail
             self.notify(self)
 
-    def queue(self) -> None:
-        """Report that the job waits for its turn again, unless it has ended."""
-        if self.state != "done":
-            self.state, self.detail = "queued", ""
-            self.notify(self)
-
     def wrote(self, path: Path, *, created: bool, remark: str = "") -> None:
         """Note for the report that the job created or updated a file."""
         name = self.project.relative(path)

@@ -121,8 +121,12 @@ class PreparedRun:
     """The assignments that need an author, in one list for each plan."""
 
     def glossaries(self) -> list[GlossaryTask]:
-        """List the glossaries that are to be made before the sub-agents start."""
-        return list(filter(None, map(Plan.glossary_task, self.plans, self.asking)))
+        """List the glossaries to make before the sub-agents start. Those in a batch have started already."""
+        sent, tasks = self.record.waiting(), []
+        for plan, assignments in zip(self.plans, self.asking, strict=True):
+            unsent = [own for own in assignments if FeatureJob(own.ref).subject not in sent]
+            tasks.append(plan.glossary_task(unsent))
+        return list(filter(None, tasks))
 
 
 async def prepare_run(
@@ -202,13 +206,14 @@ async def generate_bdd(
             await asyncio.to_thread(project_vocabulary, project, plans[0].platform or "")
             await _ask_once(plans, asking, replace(fan_out.transport.usage), options, frontend)
             run.usage = fan_out.transport.usage
+            fan_out.glossaries = {task.ref.prd_path: task for task in prepared.glossaries()}
         for plan, assignments in zip(plans, asking, strict=True):
             if text := plan.announcement([assignment.ref.use_case for assignment in assignments]):
                 frontend.say(text)
         for job in run.jobs:
             job.notify = frontend.progress
             frontend.progress(job)
-        await run.until_done(fan_out.all(prepared.units, jobs, prepared.glossaries() if provider else ()))
+        await run.until_done(fan_out.all(prepared.units, jobs))
     if options.batch:
         await close_record(run, prepared.record, frontend)
     for plan in plans:

@@ -32,6 +32,13 @@ class Usage:
     cache_written: int = 0
     cached: int = 0
     output: int = 0
+    surcharge: float = 0
+    """What a run with batches paid on top, in US dollars, for the requests that it streamed."""
+
+    def add_streamed(self, other: "Usage") -> None:
+        """Add tokens that were paid for in full, even if the others are a batch's."""
+        self.add(other)
+        self.surcharge += (other.cost or 0) * (1 - _BATCH) if self.batch else 0
 
     def add(self, other: "Usage") -> None:
         self.fresh += other.fresh
@@ -53,7 +60,8 @@ class Usage:
             return None
         price_in, price_out = PRICES[self.model]
         weighted = self.fresh + self.cache_written * _CACHE_WRITE + self.cached * _CACHE_READ
-        return (weighted * price_in + self.output * price_out) / 1e6 * (_BATCH if self.batch else 1)
+        in_full = (weighted * price_in + self.output * price_out) / 1e6
+        return in_full * (_BATCH if self.batch else 1) + self.surcharge
 
     def as_json(self) -> dict[str, int | float | None]:
         cost = None if self.cost is None else round(self.cost, 6)
@@ -81,12 +89,12 @@ class Budget:
         self._reserved: list[float] = []
         self._cleared = asyncio.Event()
 
-    def most_cost(self, tokens_in: int, tokens_out: int) -> float:
+    def most_cost(self, tokens_in: int, tokens_out: int, *, batch: bool = False) -> float:
         """Return the highest possible cost of these tokens in US dollars, or 0 if the price is unknown.
 
         All the input is priced as cache writes, which is the dearest rate.
         """
-        return Usage(self.spent.model, self.spent.batch, cache_written=tokens_in, output=tokens_out).cost or 0
+        return Usage(self.spent.model, batch, cache_written=tokens_in, output=tokens_out).cost or 0
 
     def fits(self, amount: float) -> bool:
         """Tell whether this amount can be spent on top of all that is spent or set aside."""

@@ -79,6 +79,8 @@ class Request:
     tools: list[Json] = field(default_factory=list)
     purpose: str = ""
     """Identifies what is asked for, regardless of the prompt's wording. A batch's `custom_id` hashes it."""
+    is_urgent: bool = False
+    """Whether other requests wait for its answer, so that it is never put in a batch."""
     grows: bool = False
     """Whether the next request will repeat these messages and add to them. If so, they are cached too."""
 

@@ -4,9 +4,10 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Protocol
 
-from uclens.agents.payload import Payload, References, references, shared_references
+from uclens.agents.payload import Item, Payload, References, references, shared_references
 from uclens.agents.scenarios.glossary import Glossary, glossary_of
 from uclens.agents.scenarios.migrations import old_design_examples
+from uclens.agents.scenarios.offers import offered_to
 from uclens.base.errors import InputError
 from uclens.base.i18n import _
 from uclens.base.text import digest
@@ -36,6 +37,9 @@ class Assignment:
     section: str
     provenance: Provenance
     update: UpdatePlan
+    glossary: Glossary | None
+    owned: list[str]
+    """The general requirements that the glossary gives this use case's author to test."""
     clients: dict[str, Feature]
     """The use case's features for the other platforms, by platform. It is empty except on `system`."""
 
@@ -53,10 +57,6 @@ class Assignment:
         terms = dict.fromkeys(map(str.lower, filter(None, self.payload.context.banned_terms)), "")
         return Dictionary(terms | self.references.shared.replacements, self.references.dictionary)
 
-    @cached_property
-    def glossary(self) -> Glossary | None:
-        return glossary_of(self.ref)
-
     @property
     def starts_afresh(self) -> bool:
         """Tell whether a use case's scenarios are to be written anew, and not only brought up to date."""
@@ -66,7 +66,7 @@ class Assignment:
     def vocabulary(self) -> Vocabulary:
         """Return the glossary's steps and the project's, with those of sub-agents that finished meanwhile."""
         steps = project_vocabulary(self.ref.project, self.ref.platform)
-        return steps.with_steps(self.glossary.steps) if self.glossary else steps
+        return steps.with_steps(self.glossary.words.steps) if self.glossary else steps
 
 
 def assign(
@@ -78,15 +78,19 @@ def assign(
     """
     prd, use_case, design = ref.prd, ref.use_case, payload.design()
     given = payload.references or _looked_up(ref)
+    glossary = glossary_of(ref)
+    if owned := glossary.owned_by(prd, use_case) if glossary else []:
+        offers = [Item(id=item.full_id, text=prd.text_of(item)) for item in offered_to(prd, use_case, owned)]
+        given = given.model_copy(update={"general_requirements": offers})
     entries = None if design is None else design.screen_states + design.ui_criteria
     items = None if entries is None else [(entry.id, entry.text, entry.required) for entry in entries]
     feature, ledger = ref.load()
     examples = old_design_examples(ref, feature)
     goals = goals_of(prd, use_case, items, screens=ref.platform != "system", examples=examples)
     goals = as_told(ref.sharing_out(goals), {item.id: item.text for item in given.criteria})
-    # One with several clauses may concern several use cases, so it is only shown.
+    # One with several clauses may concern several use cases, so it is only shown to all but its owner.
     offered = (goals.general.get(item.id) for item in given.general_requirements)
-    goals = goals.including(goal.id for goal in offered if goal and not goal.parts)
+    goals = goals.including(goal.id for goal in offered if goal and (goal.id in owned or not goal.parts))
     last = min(payload.uc_section.line_end - 1, use_case.last) if payload.uc_section else use_case.last
     if last != use_case.last and not goals.are_general:
         shown = GoalText(digest(prd.line_range(use_case.first, last).narrative()), "")
@@ -103,7 +107,8 @@ def assign(
         check_language(feature)
         _refuse_placeholders(goals)
     section = prd.source(use_case.first, last)
-    return Assignment(payload, given, ref, section, provenance, update, _clients(ref))
+    owned = [item_id for item_id in owned if item_id in goals.items]
+    return Assignment(payload, given, ref, section, provenance, update, glossary, owned, _clients(ref))
 
 
 def _refuse_placeholders(goals: CoverageGoals) -> None:

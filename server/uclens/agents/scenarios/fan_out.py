@@ -1,15 +1,15 @@
 """Runs the BDD work of many use cases side by side. One failure never stops or undoes the others."""
 
 import asyncio
-from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from uclens.agents.frontend import Frontend
-from uclens.agents.job import FeatureJob, Job, Run
+from uclens.agents.job import FeatureJob, Run
 from uclens.agents.llm import FatalError, OverBudget, ServiceError
 from uclens.agents.llm.batch_record import BatchRecord
-from uclens.agents.llm.request import Answer, Transport, ask_in_full
+from uclens.agents.llm.request import Answer, Caller, Transport, ask_in_full
 from uclens.agents.payload import Payload, full_context
 from uclens.agents.scenarios.agent import apply_proposal, propose, warn_of_open_points
 from uclens.agents.scenarios.assignment import Assignment, Author, assign
@@ -41,9 +41,11 @@ class FanOut:
     """The project's record of batches, in a run with `--batch`."""
     restore: bool = False
     drafter: Drafter = field(default_factory=Drafter)
+    glossaries: dict[Path, GlossaryTask] = field(default_factory=dict)
+    """The glossaries that sub-agents are to wait for, by the path of their PRD."""
     _waiting: list[FeatureJob] = field(default_factory=list)
     """The jobs for general requirements, while the use cases' jobs are still at work."""
-    _glossaries_awaited: int = 0
+    _settling: dict[Path, asyncio.Task[None]] = field(default_factory=dict)
     _turn: asyncio.Lock = field(default_factory=asyncio.Lock)
 
     def prepare(self, job: FeatureJob, payload: Payload) -> Assignment | None:
@@ -54,70 +56,29 @@ class FanOut:
             job.finish("failed", str(error))
             return None
 
-    async def all(
-        self, units: list[tuple[Unit, bool]], jobs: int, glossaries: Sequence[GlossaryTask] = ()
-    ) -> None:
+    async def all(self, units: list[tuple[Unit, bool]], jobs: int) -> None:
         """Run all the units, at most `jobs` at a time, or all at once in a run with `--batch`.
 
         A unit is one use case of a large PRD, or all those of a small PRD. Its flag is True in the second
-        case. The `glossaries` go first. General requirements go last, since they get what the use cases'
-        scenarios leave.
+        case. General requirements go last, since they get what the use cases' scenarios leave.
         """
-        await self._settle_words(glossaries)
         slots = asyncio.Semaphore(len(units) if self.batch else jobs)
         last = [entry for entry in units if any(job.is_general for job, _payload in entry[0])]
         self._waiting = [unit[0][0] for unit, _single in last]
-        for stage in ([entry for entry in units if entry not in last], last):
-            async with asyncio.TaskGroup() as tasks:
-                for unit, single in stage:
-                    tasks.create_task(self._unit(unit, single, slots))
-            self._waiting = []
+        try:
+            for stage in ([entry for entry in units if entry not in last], last):
+                async with asyncio.TaskGroup() as tasks:
+                    for unit, single in stage:
+                        tasks.create_task(self._unit(unit, single, slots))
+                self._waiting = []
+        finally:
+            for settling in self._settling.values():
+                settling.cancel()
+            await asyncio.gather(*self._settling.values(), return_exceptions=True)
 
     def at_work(self) -> int:
-        """Count those that may still send a request, and wait for no other. A batch waits for them all."""
-        waiting = sum(job.state != "done" for job in self._waiting)
-        return self._glossaries_awaited or self.run.unfinished() - waiting
-
-    async def _settle_words(self, glossaries: Sequence[GlossaryTask]) -> None:
-        """Ask for the PRDs' glossaries side by side, but for those that come too late for a batch."""
-        if self.transport is None:
-            return
-        wanted = [task for task in glossaries if not self._is_too_late(task)]
-        self._glossaries_awaited = len(wanted)
-        async with asyncio.TaskGroup() as tasks:
-            for task in wanted:
-                tasks.create_task(self._glossary(task, self.transport))
-
-    def _jobs_of(self, task: GlossaryTask) -> list[Job]:
-        return [job for job in self.run.jobs if job.path == task.ref.prd_path and job.state != "done"]
-
-    def _is_too_late(self, task: GlossaryTask) -> bool:
-        """Tell whether an earlier run has sent the PRD's use cases in a batch already."""
-        if self.batch is None or self.batch.waiting().isdisjoint(job.subject for job in self._jobs_of(task)):
-            return False
-        subject = FeatureJob(task.ref).subject
-        return self.batch.key_for(subject, task.request(), 0) not in self.batch.keys_of(subject)
-
-    async def _glossary(self, task: GlossaryTask, transport: Transport) -> None:
-        """Ask for a glossary and keep it. If that fails, the sub-agents do without, and the report says so.
-
-        It is asked for in the name of the PRD's first use case, so that a batch that has it is picked up or
-        given up with that use case.
-        """
-        jobs, caller = self._jobs_of(task), FeatureJob(task.ref).caller()
-        for job in jobs:
-            job.tell(_("settling the words that the use cases share"))
-        try:
-            task.keep((await ask_in_full(transport, task.request(), caller)).text)
-        except (FatalError, OverBudget):
-            pass  # Each sub-agent meets the same, and reports it.
-        except (ServiceError, InputError) as error:
-            message = _("{ticket} got no glossary, so its use cases may word a step differently: {cause}")
-            self.run.warnings.append(message.format(ticket=task.ref.prd.ticket, cause=error))
-        finally:
-            self._glossaries_awaited -= 1
-        for job in jobs:
-            job.queue()
+        """Count the jobs that have not ended and wait for no other. A batch waits for their requests."""
+        return self.run.unfinished() - sum(job.state != "done" for job in self._waiting)
 
     async def _unit(self, unit: Unit, single: bool, slots: asyncio.Semaphore) -> None:
         """Lock and prepare a unit's use cases, start any request that they share, and run their jobs."""
@@ -179,6 +140,8 @@ class FanOut:
 
     async def _work(self, job: FeatureJob, assignment: Assignment, first: SharedAnswer) -> None:
         """Do a job's assignment, and then one for each further portion of a long list of requirements."""
+        if job.path in self.glossaries and assignment.starts_afresh:
+            assignment = await self._with_a_glossary(job, assignment)
         await self._do(job, assignment, first)
         while assignment.update.deferred and job.result.status == "success":
             left = len(assignment.update.deferred)
@@ -187,6 +150,28 @@ class FanOut:
                 return
             await self._do(job, assignment, None)
             job.result.warnings = list(dict.fromkeys(job.result.warnings))
+
+    async def _with_a_glossary(self, job: FeatureJob, assignment: Assignment) -> Assignment:
+        """Wait for the PRD's glossary, which its first job asks for, and return the new assignment."""
+        if job.path not in self._settling:
+            self._settling[job.path] = asyncio.create_task(self._settle(self.glossaries[job.path]))
+        job.tell(_("settling the words that the use cases share"))
+        await asyncio.shield(self._settling[job.path])
+        await self._take_a_turn()
+        return assign(assignment.payload, job.ref, offline=False, force=self.force, restore=self.restore)
+
+    async def _settle(self, task: GlossaryTask) -> None:
+        """Ask for a glossary and keep it. If only that fails, the sub-agents do without, with a warning."""
+        assert self.transport
+        ticket = task.ref.prd.ticket
+        caller = Caller(f"{ticket} glossary", task.ref.project.settings.uclens.max_wait_seconds)
+        try:
+            task.keep((await ask_in_full(self.transport, task.request(), caller)).text)
+        except (FatalError, OverBudget):
+            raise
+        except (ServiceError, InputError) as error:
+            message = _("{ticket} got no glossary, so its use cases may word a step differently: {cause}")
+            self.run.warnings.append(message.format(ticket=ticket, cause=error))
 
     async def _do(self, job: FeatureJob, assignment: Assignment, first: SharedAnswer) -> None:
         """Get a proposal and write it or, if the use case needs no author, only sync its files."""

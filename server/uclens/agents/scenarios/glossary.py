@@ -1,7 +1,7 @@
 """The glossary of a PRD: the actors, screens, sample data and steps that all of its sub-agents are to use.
 
-Sub-agents start together and cannot see each other's words. So one small request settles those first, from
-the PRD's outline alone.
+Sub-agents start together and cannot see each other's work. So one small request settles those words first,
+from the PRD's outline alone. It also shares out the general requirements, so that no two test the same.
 """
 
 import re
@@ -10,14 +10,16 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Annotated
 
-from pydantic import BaseModel, ValidationError
+from pydantic import AfterValidator, BaseModel, ValidationError
 
 from uclens.agents.llm.request import Closed, Request, all_tagged, prompt, read_json, tagged
 from uclens.agents.payload import shared_references
 from uclens.base.errors import InputError
 from uclens.base.text import digest, one_line
 from uclens.documents.document import Document
+from uclens.documents.general import GeneralRequirement
 from uclens.documents.outline import UseCase
 from uclens.documents.platforms import family, step_words
 from uclens.features.vocabulary import KINDS, StepKind
@@ -30,7 +32,9 @@ LONGEST_ENTRY, LONGEST_LIST = 240, 700
 """The most characters that are kept of one entry, and of each of a glossary's six lists."""
 _LONGEST_PART = 2500
 """The most characters of the outline's summary, of its other chapters, and of its names for screens."""
-_ROOM_FOR_USE_CASES, _LONGEST_LEAD = 8000, 300
+_MOST_LISTED, _ROOM_FOR_A_LIST = 150, 9000
+"""The most use cases in an outline, and their most characters. The same goes for general requirements."""
+_LONGEST_LEAD, _LONGEST_REQUIREMENT = 320, 160
 _MAX_TOKENS = 4000
 _SCREEN = re.compile(
     r"\b(?:the|an?) ((?:(?!(?:the|an?|shall|must|to|of|on|can) )[\w\"“”/-]{1,30} ){0,3}?"
@@ -40,7 +44,7 @@ _SCREEN = re.compile(
 )
 
 
-class Glossary(Closed):
+class Words(Closed):
     """Holds the words that a PRD's features share. A step may end in the columns of its table."""
 
     actors: list[str]
@@ -50,17 +54,17 @@ class Glossary(Closed):
     when: list[str]
     then: list[str]
 
-    def within_limits(self) -> "Glossary":
+    def within_limits(self) -> "Words":
         """Return a copy with each entry on one line, and without the entries that are past the limits."""
         lists = {}
-        for name, entries in self:
+        for name in Words.model_fields:
             kept, room = [], LONGEST_LIST
-            for entry in dict.fromkeys(map(one_line, entries)):
+            for entry in dict.fromkeys(map(one_line, getattr(self, name))):
                 if 0 < len(entry) <= min(room, LONGEST_ENTRY):
                     kept.append(entry)
                     room -= len(entry)
             lists[name] = kept
-        return Glossary(**lists)
+        return Words(**lists)
 
     @property
     def steps(self) -> list[tuple[StepKind, str]]:
@@ -77,12 +81,39 @@ class Glossary(Closed):
         return "\n".join(lines)
 
 
-class _Kept(BaseModel):
-    """The contents of a glossary's file."""
+class Owner(Closed):
+    """Names a use case, and the general requirements that its author is to test."""
+
+    use_case: str
+    requirements: list[str]
+
+
+class GlossaryReply(Words):
+    """Holds the words that a PRD's features share, and who tests each general requirement."""
+
+    owners: list[Owner]
+
+
+class Glossary(BaseModel):
+    """Holds what was settled for a PRD, as it is kept on disk."""
 
     outline: str
     """The fingerprint of the outline that it was made from."""
-    glossary: Glossary
+    words: Annotated[Words, AfterValidator(Words.within_limits)]
+    owners: dict[str, str]
+    """The name of the use case that tests each general requirement, by a hash of the requirement's text.
+
+    Ids would lead elsewhere once the PRD is renumbered.
+    """
+
+    def owned_by(self, prd: Document, use_case: UseCase) -> list[str]:
+        """List the ids of the general requirements that a use case's author is to test."""
+        own = {key for key, name in self.owners.items() if name == use_case.name}
+        return [key for key, item in prd.general.by_id.items() if own and _hash(item) in own]
+
+
+def _hash(item: GeneralRequirement) -> str:
+    return digest(item.definition.text, 10)
 
 
 def _path(ref: FeatureRef) -> Path:
@@ -90,17 +121,15 @@ def _path(ref: FeatureRef) -> Path:
     return ref.project.root / RUN_FOLDER / f"glossary-{name}.json"
 
 
-def _kept(ref: FeatureRef) -> _Kept | None:
-    """Read a PRD's latest glossary. One that cannot be read counts as none, and is simply made again."""
-    with suppress(InputError, ValidationError):
-        return _Kept.model_validate_json(read_disk(_path(ref), ref.project.root) or "")
-    return None
-
-
 def glossary_of(ref: FeatureRef) -> Glossary | None:
-    """Return the latest glossary of a use case's PRD and platform, even if the PRD has changed since."""
-    kept = _kept(ref)
-    return kept.glossary.within_limits() if kept else None
+    """Return the latest glossary of a use case's PRD and platform, even if the PRD has changed since.
+
+    One that cannot be read counts as none, and is simply made again.
+    """
+    with suppress(InputError, ValidationError):
+        if text := read_disk(_path(ref), ref.project.root):
+            return Glossary.model_validate_json(text)
+    return None
 
 
 @dataclass(frozen=True)
@@ -121,7 +150,7 @@ class GlossaryTask:
     @property
     def is_done(self) -> bool:
         """Tell whether there is a glossary for the PRD's outline as it is now."""
-        kept = _kept(self.ref)
+        kept = glossary_of(self.ref)
         return kept is not None and kept.outline == self.fingerprint
 
     def request(self, *, with_known_steps: bool = True) -> Request:
@@ -138,13 +167,18 @@ class GlossaryTask:
             "",
             [{"role": "user", "content": (outline + all_tagged(parts)).strip()}],
             _MAX_TOKENS,
-            Glossary.model_json_schema(),
-            purpose=f"glossary {self.fingerprint}",
+            GlossaryReply.model_json_schema(),
+            is_urgent=True,
         )
 
     def keep(self, answer: str) -> None:
         """Store the glossary in a model's answer, or raise `UnreadableReply`."""
-        kept = _Kept(outline=self.fingerprint, glossary=read_json(answer, Glossary).within_limits())
+        reply, prd, owners = read_json(answer, GlossaryReply), self.ref.prd, {}
+        for owner in reply.owners:
+            if use_case := prd.find(owner.use_case.strip()):
+                for item in filter(None, map(prd.general.by_id.get, owner.requirements)):
+                    owners[_hash(item)] = use_case.name
+        kept = Glossary(outline=self.fingerprint, words=reply, owners=owners)
         path = _path(self.ref)
         try:
             open_run_folder(self.ref.project.root)
@@ -156,14 +190,20 @@ class GlossaryTask:
 def _outline(ref: FeatureRef) -> dict[str, str]:
     """Return the parts of a PRD's outline by their prompt tags. It has no criterion and no rule."""
     prd, shared = ref.prd, shared_references(ref.prd, ref.project.dictionary, ref.platform)
-    room = min(_LONGEST_LEAD, _ROOM_FOR_USE_CASES // len(prd.use_cases))
-    use_cases = (f"{use_case.name}: {_lead(prd, use_case)}"[:room] for use_case in prd.use_cases)
+    use_cases = [f"{own.id}: {own.name}. {_lead(prd, own)}" for own in prd.use_cases[:_MOST_LISTED]]
+    general = [f"{key}: {one_line(item.definition.text)}" for key, item in prd.general.by_id.items()]
     return {
         "summary": "\n".join([shared.summary, shared.user_story, shared.scope])[:_LONGEST_PART],
         "further_requirements": shared.chapters[:_LONGEST_PART],
-        "use_cases": "\n".join(use_cases),
+        "use_cases": _openings(use_cases, _LONGEST_LEAD),
+        "general_requirements": _openings(general[:_MOST_LISTED], _LONGEST_REQUIREMENT),
         "screens": _screen_names(prd)[:_LONGEST_PART],
     }
+
+
+def _openings(entries: list[str], longest: int) -> str:
+    """List the start of each entry, which is the shorter the more of them have to share the room."""
+    return "\n".join(entry[: min(longest, _ROOM_FOR_A_LIST // len(entries))] for entry in entries)
 
 
 def _lead(prd: Document, use_case: UseCase) -> str:

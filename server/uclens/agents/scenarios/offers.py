@@ -3,6 +3,8 @@
 import math
 import re
 from collections import Counter, defaultdict
+from collections.abc import Sequence
+from itertools import islice
 
 from uclens.base.ids import GENERAL, mentions_with_general
 from uclens.base.text import fold
@@ -64,10 +66,11 @@ def _plain_id(item_id: str) -> str:
     return re.sub(r"-|(?<!\d)0+(?=\d)", "", item_id)
 
 
-def offered_to(prd: Document, use_case: UseCase) -> list[GeneralRequirement]:
+def offered_to(prd: Document, use_case: UseCase, owned: Sequence[str] = ()) -> list[GeneralRequirement]:
     """List the general requirements that bear most on a use case, in the document's order.
 
-    Those that it names, or that name it, come first, and then those of which its text has the most words.
+    Those that it is to test, which are `owned`, come first. Those that it names or that name it follow, and
+    then those of which its text has the most words.
     """
     general = prd.general.by_id
     if not general or prd.is_general(use_case):
@@ -87,7 +90,8 @@ def offered_to(prd: Document, use_case: UseCase) -> list[GeneralRequirement]:
         elif scores.get(item_id, math.inf) < math.inf:
             del scores[item_id]
     chosen, room = [], MOST_CHARACTERS
-    for item_id in sorted(scores, key=lambda item_id: -scores[item_id])[:MOST_OFFERED]:
+    ranked = dict.fromkeys([*owned, *sorted(scores, key=lambda item_id: -scores[item_id])])
+    for item_id in islice(ranked, MOST_OFFERED):
         if (size := len(general[item_id].definition.text)) <= room:
             chosen.append(general[item_id])
             room -= size

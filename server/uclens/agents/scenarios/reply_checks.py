@@ -22,7 +22,8 @@ from uclens.features.vocabulary import NUMBER, Argument, KnownStep, StepKind, Vo
 FaultKind = Literal["malformed", "wording", "style", "coverage"]
 MOST_STEPS = 12
 """The most steps that a model's scenario may have, besides those of the Background."""
-_COUNTED = re.compile(r"(?<=\{number\} )\w+")
+_INFLECTED = re.compile(r"(?<=\{number\} )\w+|\ban? (?=\{)")
+_MARKUP = re.compile(r"</\w|/>|<\w+ \w+=")
 _VAGUE = re.compile(
     r"\b(?:correctly|appropriate(?:ly)?|properly|as expected|(?:enough|(?:in)?sufficient) data"
     r"|như mong đợi|một cách (?:chính xác|phù hợp)|đủ dữ liệu)\b",
@@ -75,11 +76,11 @@ class StepStyle:
     def _reworded(self, kind: StepKind, step: Step) -> KnownStep | None:
         """Return the known step that this one only rewords, or None.
 
-        Steps that differ only in the word after a number, as in `1 copy` and `2 copies`, do not count,
-        because one step definition can match both.
+        Steps that differ only in the word after a number, as in `1 copy` and `2 copies`, or in `a` and
+        `an` before a value, do not count. Grammar asks for both, and one step definition can match both.
         """
         known = self._vocabulary.lookalike(kind, step.text, _argument(step))
-        if known and _COUNTED.sub("", known.pattern) == _COUNTED.sub("", step_pattern(step.text)):
+        if known and _INFLECTED.sub("", known.pattern) == _INFLECTED.sub("", step_pattern(step.text)):
             return None
         return known
 
@@ -286,7 +287,8 @@ class _Words:
             foreign += foreign_words(step.text, self.platform)
         unfilled, banned = [], []
         for text in map(self._own_words, texts):
-            unfilled += [name for name in PLACEHOLDER.findall(text) if name not in columns]
+            if not _MARKUP.search(text):
+                unfilled += [name for name in PLACEHOLDER.findall(text) if name not in columns]
             banned += [match[0].lower() for match in self.dictionary.banned_in(text)]
         if unfilled:
             yield _("uses <{name}>, which is no Examples column").format(name=unfilled[0])

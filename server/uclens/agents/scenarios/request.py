@@ -22,13 +22,19 @@ _OF_THE_DOCUMENT = (
     "Test those under “Must cover” and nothing else, with no story and no background."
 )
 _OF_THE_GENERAL = (
-    "No scenario may contradict one of the general requirements. Test each one under “May cover” that "
-    "belongs to your use case more than to any other, in the scenarios that you write anyway where you can. "
-    "Name it in `covers` if your scenarios then test all that it says. The rest go to other authors."
+    "No scenario may contradict one of the general requirements. Name one under “May cover” in `covers` if "
+    "your scenarios together test all that it says."
+)
+_UNSHARED = "Test those that belong to your use case more than to any other. The rest go to other authors."
+_OWNED = "General requirements that no other author tests, so test all that they say"
+_NOT_OWNED = (
+    "Other authors test all other general requirements. Write no scenario or step for what those say, even "
+    "where a note repeats it, unless one of your criteria or rules says it too."
 )
 _MAY_WAIVE = (
     "Propose in `waivers`, with a short reason and no scenario, any of these that no test could show "
-    "(a business target, a choice of technology, a rule for the team; not what is merely hard to test)"
+    "(an effect on the business, a choice of technology, a rule for the team; not a load, an uptime or "
+    "anything else that can be measured or inspected on the running system)"
 )
 _ANSWERED = (
     "Answered by the product owner, in a last sentence that overrides the rest of the requirement. "
@@ -87,7 +93,7 @@ def sub_agent_request(assignment: Assignment, repair: Repair | None = None, know
         "dictionary": "\n".join(f"{term}: {meaning}" for term, meaning in refs.dictionary.items()),
     }
     task = tagged("known_steps", known) + _material(assignment) + _task(assignment, repair)
-    glossary = tagged("glossary", assignment.glossary.text if assignment.glossary else "")
+    glossary = tagged("glossary", assignment.glossary.words.text if assignment.glossary else "")
     return replace(
         _request(_project(assignment) + tagged("prd", overview) + glossary, tagged("prd", own) + task),
         purpose=_purpose(assignment, repair),
@@ -256,12 +262,21 @@ def _task(assignment: Assignment, repair: Repair | None) -> str:
         f"{name}: {', '.join(ids)}" for name, ids in lists.items() if ids
     ]
     if assignment.references.general_requirements:
-        lines.append(_OF_THE_GENERAL)
+        lines += [_OF_THE_GENERAL, *_share_of_the_general(assignment)]
     if status.goals.are_general:
         lines.append(_OF_THE_DOCUMENT)
     elif assignment.starts_afresh:
         lines.append("Write the scenarios and the story.")
     return _with_repair(lines, repair) if repair else tagged("task", "\n".join(lines))
+
+
+def _share_of_the_general(assignment: Assignment) -> list[str]:
+    """Tell an author who starts afresh which of the general requirements are its own to test."""
+    if not assignment.starts_afresh:
+        return []
+    if not (assignment.glossary and assignment.glossary.owners):
+        return [_UNSHARED]
+    return [f"{_OWNED}: {', '.join(assignment.owned)}", _NOT_OWNED] if assignment.owned else [_NOT_OWNED]
 
 
 def _with_repair(task_lines: list[str], repair: Repair) -> str:

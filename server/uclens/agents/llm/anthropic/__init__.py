@@ -25,6 +25,7 @@ from anthropic import (
 from uclens.agents.llm.anthropic.batches import BatchService, BatchTransport
 from uclens.agents.llm.anthropic.streaming import Client, Dialect, StreamingTransport
 from uclens.agents.llm.batch_record import BatchRecord, SentBatch
+from uclens.agents.llm.cost import Budget, Usage
 from uclens.agents.llm.provider import (
     ANTHROPIC_API,
     Batching,
@@ -288,10 +289,11 @@ class ClaudeProvider:
         dialect = self._dialect(model)
         async with self.client:
             if batching is None:
-                yield StreamingTransport(self.client, dialect, model, jobs, max_cost)
+                yield StreamingTransport(self.client, dialect, Budget(Usage(model), max_cost), jobs)
             elif dialect.capabilities.has_batches:
                 client = cast(AsyncAnthropic, self.client)
-                async with BatchTransport(client, dialect, max_cost, batching) as batches:
+                budget = Budget(Usage(dialect.model_id, batch=True), max_cost)
+                async with BatchTransport(client, dialect, budget, jobs, batching) as batches:
                     yield batches
             else:
                 message = _("{provider} has no batches; run without --batch")

@@ -19,9 +19,9 @@ from anthropic import AnthropicError, AsyncAnthropic, NotFoundError
 
 from uclens.agents.llm import ServiceError, Unanswered
 from uclens.agents.llm.anthropic.errors import OFF_SCHEMA, Transient, explain, passing_cause, with_retries
-from uclens.agents.llm.anthropic.streaming import Dialect, answer_of, usage_of
+from uclens.agents.llm.anthropic.streaming import Dialect, StreamingTransport, answer_of, usage_of
 from uclens.agents.llm.batch_record import BatchRecord, SentBatch, entries_of
-from uclens.agents.llm.cost import Budget, Usage
+from uclens.agents.llm.cost import Budget
 from uclens.agents.llm.provider import Batching
 from uclens.agents.llm.request import Answer, Caller, Json, Request
 from uclens.base.errors import InputError
@@ -156,14 +156,15 @@ class BatchTransport:
     """Gathers a run's requests into batches, and picks up those that an earlier run sent."""
 
     def __init__(
-        self, client: AsyncAnthropic, dialect: Dialect, max_cost: float | None, batching: Batching
+        self, client: AsyncAnthropic, dialect: Dialect, budget: Budget, jobs: int, batching: Batching
     ) -> None:
         model = dialect.model_id
         self.model, self.record, self._dialect = model, batching.record, dialect
         self._service = BatchService(client, self.record, model)
-        self.usage = Usage(model, batch=True)
+        self.usage = budget.spent
+        self._streaming = StreamingTransport(client, dialect, budget, jobs)
         self._batching = batching
-        self._budget = Budget(self.usage, max_cost)
+        self._budget = budget
         self._asked: set[str] = set()
         self._changed: set[str] = set()
         self._pending: dict[str, _Entry] = {}
@@ -186,7 +187,10 @@ class BatchTransport:
         """Queue a request for a batch, and return its answer once the batch has ended.
 
         After a transient failure the request is queued again for the next batch, up to `TRIES` tries in all.
+        An urgent request is streamed instead.
         """
+        if request.is_urgent:
+            return await self._streaming.ask(request, caller)
         cause = ""
         for attempt in range(TRIES):
             key = self.record.key_for(caller.subject, request, attempt)
@@ -270,7 +274,7 @@ class BatchTransport:
         """
         chosen, reserved = {}, 0.0
         for key, entry in new.items():
-            most = self._budget.most_cost(entry.request.tokens, entry.request.max_tokens)
+            most = self._budget.most_cost(entry.request.tokens, entry.request.max_tokens, batch=True)
             if self._budget.fits(reserved + most) and (alone or self._budget.limit is None):
                 chosen[key], reserved = entry, reserved + most
             elif alone and not chosen:

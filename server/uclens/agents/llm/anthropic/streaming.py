@@ -189,12 +189,9 @@ def _cached(content: str | list[Json]) -> list[Json]:
 class StreamingTransport:
     """Streams each request as soon as the limits allow, and tries it again where that may help."""
 
-    def __init__(
-        self, client: Client, dialect: Dialect, model: str, jobs: int, max_cost: float | None
-    ) -> None:
-        self.client, self.model = client, model
-        self.usage = Usage(model)
-        self._budget = Budget(self.usage, max_cost)
+    def __init__(self, client: Client, dialect: Dialect, budget: Budget, jobs: int) -> None:
+        self.client, self.model, self.usage = client, budget.spent.model, budget.spent
+        self._budget = budget
         self._throttle = Throttle(jobs)
         self._dialect = dialect
         self._cached: dict[str, asyncio.Event] = {}
@@ -285,7 +282,7 @@ class StreamingTransport:
     def _count(self, request: Request, incoming: Incoming) -> Usage:
         """Add a stream's tokens to the run's usage, and return them."""
         used = incoming.usage(request, self.model)
-        self.usage.add(used)
+        self.usage.add_streamed(used)
         if not incoming.stop_reason:
             # A broken stream is paid for too, and its hidden thinking may have filled all its room.
             self._budget.uncounted += self._budget.most_cost(0, max(0, request.max_tokens - used.output))
