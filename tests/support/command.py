@@ -9,7 +9,7 @@ from uclens.cli.main import main
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "shop"
 PAY = "specs/checkout/pay/SHOP-12-pay.md"
-_LOCK = re.compile(r"\.uclens-run/(?:\.gitignore|\w+\.lock)$")
+_LOCK = re.compile(r"\.uclens-run/(?:\.gitignore|\w+\.lock|glossary-\w+\.json)$")
 LOYALTY = "specs/loyalty/tich-diem/SHOP-15-tich-diem.md"
 
 
@@ -45,7 +45,7 @@ def edit(path, old, new):
 
 
 def snapshot(root):
-    """The bytes of every file, by its path from the root. Locks are empty, and stay in their folder."""
+    """The bytes of every file, by its path from the root. Locks and glossaries stay in their folder."""
     files = {path.relative_to(root).as_posix(): path for path in root.rglob("*") if path.is_file()}
     return {name: path.read_bytes() for name, path in files.items() if not _LOCK.search(name)}
 

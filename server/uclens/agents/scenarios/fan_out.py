@@ -16,7 +16,7 @@ from uclens.agents.scenarios.assignment import Assignment, Author, assign
 from uclens.agents.scenarios.drafter import Drafter
 from uclens.agents.scenarios.glossary import GlossaryTask
 from uclens.agents.scenarios.migrations import adopt_old_entries
-from uclens.agents.scenarios.model_author import ModelAuthor, known_steps
+from uclens.agents.scenarios.model_author import ModelAuthor, from_other_features
 from uclens.agents.scenarios.request import single_request
 from uclens.agents.writer import locked, write_synced
 from uclens.base.errors import InputError
@@ -118,7 +118,7 @@ class FanOut:
         assert self.transport
         assignments = list(asking.values())
         request = single_request(
-            assignments, full_context(assignments[0].ref.project), known_steps(assignments)
+            assignments, full_context(assignments[0].ref.project), from_other_features(assignments)
         )
 
         def tell(detail: str) -> None:

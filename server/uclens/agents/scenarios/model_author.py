@@ -6,24 +6,49 @@ from dataclasses import dataclass, field
 
 from uclens.agents.external import ExternalRequest, Handle
 from uclens.agents.llm import UnreadableReply
-from uclens.agents.llm.request import Answer, Caller, Transport, ask_in_full, read_json
+from uclens.agents.llm.request import Answer, Caller, Transport, all_tagged, ask_in_full, read_json
 from uclens.agents.scenarios.assignment import Assignment, Repair
 from uclens.agents.scenarios.migrations import UpgradedReply, as_in_format_2
 from uclens.agents.scenarios.request import sub_agent_request
 from uclens.base.i18n import _
 from uclens.base.ids import uc_key
-from uclens.base.text import digest
+from uclens.base.text import digest, one_line
 from uclens.features.reply import UseCaseReply
+from uclens.features.vocabulary import topic_words
+from uclens.workspace.feature_ref import FeatureRef, refs_of_prd
 from uclens.workspace.vocabulary import known_steps_near
 
+MOST_OF_TITLES = 5000
+"""The most characters of other features' titles that the request for general requirements carries."""
 
-def known_steps(assignments: list[Assignment]) -> str:
-    """Return the project's existing steps that are most like these use cases' text, one on each line."""
+
+def from_other_features(assignments: list[Assignment]) -> str:
+    """Return the parts of a prompt that come from the project's features, limited whatever its size.
+
+    Those are the steps that are most like these use cases' text and, for the author of the general
+    requirements, the titles of the use cases' scenarios.
+    """
     said = [assignment.section for assignment in assignments]
     for assignment in assignments:
         said += [goal.text for goal in assignment.update.in_view]
-    ref = assignments[0].ref
-    return known_steps_near(ref.project, ref.platform, "\n".join(said))
+    ref, text = assignments[0].ref, "\n".join(said)
+    titles = _titles_near(ref, text) if assignments[0].goals.are_general else ""
+    return all_tagged(
+        {"known_steps": known_steps_near(ref.project, ref.platform, text), "tested_already": titles}
+    )
+
+
+def _titles_near(ref: FeatureRef, text: str) -> str:
+    """List the titles of a PRD's scenarios that share most words with a text, within `MOST_OF_TITLES`."""
+    titles = []
+    for other in refs_of_prd(ref.project, ref.prd_path, ref.prd):
+        if other.platform == ref.platform and other.use_case != ref.use_case and (feature := other.feature()):
+            titles += [scenario.name for scenario in feature.scenarios]
+    words, chosen, room = set(topic_words(one_line(text))), set(), MOST_OF_TITLES
+    for title in sorted(titles, key=lambda title: -len(words.intersection(topic_words(title)))):
+        if (room := room - len(title) - 1) >= 0:
+            chosen.add(title)
+    return "\n".join(title for title in dict.fromkeys(titles) if title in chosen)
 
 
 @dataclass
@@ -43,7 +68,7 @@ class ModelAuthor:
         if self.shared_answer and not repair:
             answer = await self.shared_answer
         else:
-            request = sub_agent_request(assignment, repair, known_steps([assignment]))
+            request = sub_agent_request(assignment, repair, from_other_features([assignment]))
             answer = await ask_in_full(self.transport, request, self.caller)
         return read_reply(answer.text, assignment.uc_id)
 
@@ -109,5 +134,5 @@ def what_is_asked(assignment: Assignment) -> str:
 
 def handout(assignment: Assignment, handle: Handle, repair: Repair | None = None) -> ExternalRequest:
     """Build the request that an outside assistant is to answer under this handle."""
-    request = sub_agent_request(assignment, repair, known_steps([assignment]))
+    request = sub_agent_request(assignment, repair, from_other_features([assignment]))
     return ExternalRequest(handle, [assignment.uc_id], assignment.update.must_cover, request)

@@ -19,7 +19,9 @@ from uclens.features.state import STATE_LINE
 
 _OF_THE_DOCUMENT = (
     "This is no use case, but the general requirements that no use case's scenario covers. "
-    "Test those under “Must cover” and nothing else, with no story and no background."
+    "Test those under “Must cover” and nothing else, with no story and no background. Try them on the "
+    "functions that <tested_already> shows, and only in the cases that it leaves out. Where one of its "
+    "scenarios contradicts a requirement, leave that case out, and ask."
 )
 _OF_THE_GENERAL = (
     "No scenario may contradict one of the general requirements. Name one under “May cover” in `covers` if "
@@ -69,7 +71,7 @@ def _request(shared: str, own: str, max_tokens: int = 16_000) -> Request:
 def sub_agent_request(assignment: Assignment, repair: Repair | None = None, known: str = "") -> Request:
     """Build the request for one use case alone, or for a repair of its reply.
 
-    `known` lists the project's known steps. An estimate goes without them, because they are slow to gather.
+    `known` has the parts from the project's other features. They are slow to read, so an estimate has none.
     """
     refs, shared = assignment.references, assignment.references.shared
     overview = {
@@ -92,7 +94,7 @@ def sub_agent_request(assignment: Assignment, repair: Repair | None = None, know
         "screens": refs.screens,
         "dictionary": "\n".join(f"{term}: {meaning}" for term, meaning in refs.dictionary.items()),
     }
-    task = tagged("known_steps", known) + _material(assignment) + _task(assignment, repair)
+    task = known + _material(assignment) + _task(assignment, repair)
     glossary = tagged("glossary", assignment.glossary.words.text if assignment.glossary else "")
     return replace(
         _request(_project(assignment) + tagged("prd", overview) + glossary, tagged("prd", own) + task),
@@ -127,9 +129,7 @@ def single_request(assignments: list[Assignment], full_context: dict[str, str], 
     tasks = "".join(
         _given_ids(assignment) + _material(assignment) + _task(assignment, None) for assignment in assignments
     )
-    return _request(
-        shared, tagged("known_steps", known) + tasks, max_tokens=min(16_000 * len(assignments), 32_000)
-    )
+    return _request(shared, known + tasks, max_tokens=min(16_000 * len(assignments), 32_000))
 
 
 def _given_ids(assignment: Assignment) -> str:
