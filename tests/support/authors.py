@@ -67,7 +67,8 @@ def covering(request, **options):
         numbers = " ".join(re.findall(r'"[^"]+"|\b\d[\d,.]*\b', " ".join(line[1] for line in lines if line)))
         mark = zlib.crc32(said.encode())
         covers = [clause for key in ids for clause in re.findall(rf"(?m)^({key}/\d+): ", data) or [key]]
-        return scenario(f"Case {mark}", covers, then=[f"outcome {mark} follows {numbers}".strip()])
+        given, then = f"a shopper with a cart for case {mark}", f"outcome {mark} follows {numbers}".strip()
+        return scenario(f"Case {mark}", covers, given=[given], then=[then])
 
     entries = []
     for uc_id, task in tasks(request).items():
