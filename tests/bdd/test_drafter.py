@@ -2,8 +2,11 @@ import re
 
 import pytest
 
+from tests.support.command import edit
 from tests.support.library import BORROW, HEAD, RULES, write
+from uclens.documents.template import BLANK, new_use_case
 from uclens.features.reader import read_feature
+from uclens.workspace.workspace import Workspace
 
 NO_GIVEN, NO_WHEN, NO_THEN = "TODO: the state before", "TODO: the action or event", "TODO: the outcome"
 
@@ -118,3 +121,48 @@ def test_a_use_case_without_criteria_is_drafted_from_its_description(draft, sect
 def test_a_long_name_loses_its_given_and_not_the_end_of_its_message(draft):
     (scenario,) = draft(f'**AC1:** Given {"very " * 20}old cards, when Ann asks, then she sees "Renew it"')
     assert scenario.name == 'Ann asks → she sees "Renew it"'
+
+
+@pytest.mark.parametrize(
+    ("criterion", "tag"),
+    [
+        ("When Ann asks for a sixth book, the loan is refused", "@negative"),
+        ("WHEN Ann submits a blank form THEN the system SHALL display an error", "@negative"),
+        ("Given 5 loans, when Ann asks, then she cannot borrow", "@negative"),
+        ("When Ann asks twice, the service returns 409", "@negative"),
+        ("Khi An mượn cuốn thứ sáu thì hệ thống từ chối", "@negative"),
+        ("Khi An nhập sai mã thì thấy thông báo lỗi", "@negative"),
+        ("When Ann asks, the loan starts with no error", "@happy"),
+        ("When Ann asks, she gets a list with 500 books", "@happy"),
+    ],
+)
+def test_a_refusal_is_tagged_negative(draft, criterion, tag):
+    assert [one.tags[0] for one in draft(f"**AC1:** {criterion}")] == [tag]
+
+
+def test_an_edge_case_with_its_answer_is_a_condition_and_an_outcome(draft):
+    (scenario,) = draft("**AC1:** What happens when the card expires? — The loan is refused.")
+    assert steps([scenario]) == [f"{NO_GIVEN} | the card expires | the loan is refused"]
+
+
+@pytest.mark.parametrize(
+    "language", ["The reader borrows a book.", "Bạn đọc được mượn sách ở thư viện. " * 9]
+)
+def test_a_new_use_case_is_not_drafted_while_it_has_the_templates_requirements(
+    tmp_path, monkeypatch, uclens, language
+):
+    monkeypatch.chdir(tmp_path)
+    prd = write(tmp_path / "prd.md", f"{HEAD}{BORROW}{language}\n\n")
+    _uc_id, template = new_use_case(Workspace([tmp_path]).of(prd).readable_prd(prd))
+    write(prd, prd.read_text(encoding="utf-8") + BLANK.sub(r"\1", template))
+    command = ("generate-bdd", prd, "--offline", "--platform", "web", "--uc", "UC2", "--json")
+    (result,) = uclens(*command).json["results"]
+    assert (result["outcome"], list(tmp_path.rglob("*.feature"))) == ("failed", [])
+    assert result["errors"][0].startswith("AC1, BR1: still the template's placeholder")
+    for placeholder in BLANK.findall(template)[-2:]:
+        edit(prd, placeholder, "When Ann asks, it is lent.")
+    assert uclens(*command).code == 0
+    (path,) = tmp_path.rglob("*.feature")
+    drafted = read_feature(path.read_text(encoding="utf-8")).scenarios
+    assert [[text for _kind, text in one.steps][1:] for one in drafted] == [["Ann asks", "it is lent"]]
+    assert drafted[0].has_a_todo

@@ -8,6 +8,7 @@ import re
 
 from tests.support import authors
 from tests.support.messages_script import Request
+from tests.support.messages_server import GLOSSARY
 from tests.support.parts import cursor_in, handle_to_reply_with, joined
 
 FINISHED = "The script has finished."
@@ -48,6 +49,8 @@ def answer(handle):
 
 
 def _get_answered(handed_out, sub_agents):
+    for glossary in handed_out.get("glossaries", []):
+        yield from answer(glossary["handle"])
     handles = [request["handle"] for request in handed_out["requests"]]
     if sub_agents:
         yield [("sub-agent", {"prompt": handle}) for handle in handles]
@@ -70,6 +73,8 @@ def _json(tool, **arguments):
 def _answer_to(handle, text):
     if handle.startswith("review:"):
         return '{"findings": []}'
+    if handle.startswith("glossary:"):
+        return json.dumps(GLOSSARY)
     instructions, prompt = re.split(r"(?m)^(?=<\w+>$)", text, maxsplit=1)
     system = [{"type": "text", "text": instructions}]
     request = Request({"system": system, "messages": [{"role": "user", "content": prompt}]})

@@ -117,10 +117,7 @@ async def test_an_update_shows_its_cost_first_and_then_what_changed(desk, extens
 
 async def test_the_lens_of_a_flag_opens_its_scenario(flagged, extension):
     [place] = (await extension.lenses(PAY, HEADING))["web: SC7 to review"].arguments
-    assert (
-        place["line"]
-        == extension.at(flagged, "$    Given a shopper with a cart\n    When the shopper enters").line - 1
-    )
+    assert place["line"] == extension.at(flagged, "$    When the shopper enters").line - 2
     assert buttons(extension) == ["Open SC7"]
 
 

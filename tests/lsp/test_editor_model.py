@@ -98,15 +98,28 @@ async def test_a_refusal_is_said_and_stops_the_run_after_one_request(vscode, fai
 
 async def test_another_failure_is_its_use_cases_alone(vscode):
     failures = [{"failure": "other", "detail": "socket hang up"}]
-    vscode.respond = lambda prompt: failures.pop() if failures else {"text": covered(prompt)}
+    vscode.respond = lambda prompt: (
+        failures.pop() if failures and "<task>" in prompt else {"text": covered(prompt)}
+    )
     assert outcomes(await vscode.run("generateBdd", PAY)) == ["failed"] + ["written"] * 4
-    assert len(vscode.asked) == 5
+    assert len(vscode.asked) == 6
+
+
+async def test_cancelling_every_use_case_withdraws_the_request_for_their_glossary(vscode):
+    vscode.respond = lambda _prompt: None
+    running = vscode.run("generateBdd", PAY)
+    await vscode.until(lambda: vscode.asked)
+    assert "settling the words" in next(iter(await vscode.lenses(PAY, "#### SHOP-12-UC1")))
+    await vscode.run("cancel", PAY)
+    assert outcomes(await running) == ["cancelled"] * 5
+    await vscode.until(lambda: vscode.cancelled)
+    assert len(vscode.asked) == 1
 
 
 async def test_progress_shows_and_cancelling_withdraws_every_request(vscode, shop):
-    vscode.respond = lambda _prompt: None
+    vscode.respond = lambda prompt: None if "<task>" in prompt else {"text": covered(prompt)}
     running = vscode.run("generateBdd", PAY)
-    await vscode.until(lambda: len(vscode.asked) == 5)
+    await vscode.until(lambda: len(vscode.asked) == 6)
     status, _cancel = await vscode.lenses(PAY, "#### SHOP-12-UC1")
     assert "writing, 1,234 characters" in status
     await vscode.run("cancel", PAY)

@@ -1,14 +1,19 @@
 """A language client that answers as our VS Code extension does, with models that a test scripts."""
 
 import asyncio
+import json
 from types import SimpleNamespace
 
 from tests.support.authors import covering
 from tests.support.editor import Editor, editor_on
+from tests.support.messages_server import GLOSSARY
+from uclens.agents.llm.request import prompt as prompt_named
 
 
 def covered(prompt):
     """The scripted author's reply to a request that came as one text."""
+    if prompt.startswith(prompt_named("scenarios", "glossary").strip()):
+        return json.dumps(GLOSSARY)
     instructions, tag, rest = prompt.partition("\n\n<")
     body = {"system": [{"text": instructions}], "messages": [{"content": tag + rest}]}
     return covering(SimpleNamespace(text=prompt, body=body)).text

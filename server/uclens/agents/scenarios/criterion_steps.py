@@ -38,10 +38,12 @@ _UNHAPPY = re.compile(
     r"|more \w+ than|sai|vượt|hết hạn|bị|thất bại|ít hơn|nhiều hơn)\b",
     re.I,
 )
+_ANSWERED_QUESTION = re.compile(r"^what happens ((?:when|if) [^?]{1,400})\?[\s—–→-]*(?=\w)", re.I)
 _REFUSAL = re.compile(
     r"\b(?:(?:refus|declin|disabl|ignor)(?:es?|ed|al)|(?:reject|block|prevent|disallow|forbid)(?:s|ed|den)?"
-    r"|den(?:y|ies|ied)|errors?|fail(?:s|ed|ure)?|invalid|unauthori[sz]ed|cannot|can['’]t|unable"
-    r"|(?:shall|must|may) not|not (?:be )?(?:allow|permit|accept|creat|sav|submit|add|plac|found)\w*"
+    r"|den(?:y|ies|ied)|errors?|fail(?:s|ed|ure)?|invalid|unauthori[sz]ed|locked|unavailable"
+    r"|already (?:exists|in use|taken)|cannot|can['’]t|unable|(?:shall|must|may) not"
+    r"|not (?:be )?(?:allow|permit|accept|creat|sav|submit|add|plac|found)\w*"
     r"|(?:status|code|http|returns?|with|an?) [45](?:0[0-9]|22|29)(?! ?[a-z]*s\b)"
     r"|từ chối|lỗi|chặn|ngăn|thất bại|không (?:cho|được|thể|hợp lệ|chấp nhận|lưu|tạo))\b",
     re.I,
@@ -98,6 +100,7 @@ def split_criterion(text: str) -> list[Clauses]:
 
     The text has each sub-bullet on a line of its own.
     """
+    text = _ANSWERED_QUESTION.sub(r"\1 → ", text)
     lines = list(filter(None, map(without_asides, text.split("\n"))))
     lead = _bare(lines.pop(0)) if len(lines) > 1 and lines[0].endswith(":") else ""
     if _starts(lead, f"{_PLAIN_OPENER}|{_TIME_OPENER}") and not _cut(lead, f"{_THEN}|,"):
