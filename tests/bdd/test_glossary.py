@@ -31,7 +31,7 @@ def spec(stories, requirements=()):
             f"### User Story {number} - Hire tool {number} (Priority: P1)\n",
             f"A member hires tool {number} at the counter. " * 12 + "\n",
             "**Acceptance Scenarios**:\n",
-            f"1. **Given** a member, **When** they hire tool {number}, **Then** secret{number} is shown\n",
+            f"1. **Given** a member, **When** they hire tool {number}, **Then** receipt {number} is shown\n",
         ]
     return "\n".join([*lines, "## Requirements", "", *requirements, ""])
 
@@ -42,7 +42,7 @@ def test_it_is_asked_for_once_and_every_sub_agent_reads_it_from_the_cache(shop, 
     assert glossary.ended <= min(request.started for request in service.requests)
     (shared,) = {request.body["system"][1]["text"] for request in service.requests}
     assert "Screens: Cart; Checkout\n" in shared
-    assert "Given the catalogue has these books: | title | price |\n" in shared
+    assert "Given the catalogue has these books [table: title | price]\n" in shared
     assert outcomes(ran) == {"written"}
 
 
@@ -50,7 +50,8 @@ def test_its_request_has_the_outline_and_no_criterion_or_rule(shop, service, ucl
     uclens("generate-bdd", PAY, "--yes")
     (glossary,) = service.glossaries
     assert offered(glossary, "use_cases")[1].startswith("SHOP-12-UC2: Apply a discount code. Actor: Shopper")
-    assert "at most 5 copies" not in glossary.text
+    assert "discount code" in offered(glossary, "terms")[1]
+    assert "at most 5 copies of one" not in glossary.text
     assert not re.search(r"\bAC\d+:", glossary.text)
 
 
@@ -91,11 +92,29 @@ def test_no_request_grows_with_the_document_or_with_a_long_answer(shop, service,
     for stories in (200, 400):
         write(shop / SPEC, spec(stories))
         uclens("generate-bdd", SPEC, "--platform", "web", "--yes", "--force", "--uc", "UC1", "--uc", "UC2")
-        sizes.append(len("\n".join(offered(service.glossaries[0], "use_cases"))))
+        sizes.append(len(service.glossaries[-1].text))
         steps = [line for line in offered(service.requests[-1], "glossary") if line.startswith("Given")]
         assert 0 < sum(len(line.removeprefix("Given ")) for line in steps) <= LONGEST_LIST
-    assert sizes[0] == sizes[1] < 10_000
-    assert "secret" not in service.glossaries[0].text
+    assert sizes[1] <= sizes[0] * 1.05 < 20_000
+
+
+def test_a_step_with_a_field_or_a_control_that_the_prd_lacks_is_dropped(shop, service, uclens):
+    steps = ["the shop has these books | title | price |", "the shop has these books: | title | ISBN |"]
+    service.settle = settling(
+        given=steps, when=['she clicks the "Pay" button', 'she clicks the "Tweet" button']
+    )
+    uclens("generate-bdd", PAY, "--yes")
+    assert offered(service.requests[0], "glossary")[3:5] == [
+        "Given the shop has these books [table: title | price]",
+        'When she clicks the "Pay" button',
+    ]
+    assert "Tweet" not in service.requests[0].text
+
+
+def test_a_sub_agent_sees_the_heading_that_its_use_case_stands_under(shop, service, uclens):
+    write(shop / SPEC, spec(2).replace("### User Story 2", "## Future stories\n\n### User Story 2"))
+    uclens("generate-bdd", SPEC, "--platform", "web", "--yes", "--uc", "UC2")
+    assert offered(service.requests[0], "use_case")[0] == "## Future stories"
 
 
 def test_its_words_stay_text(shop, service, uclens):

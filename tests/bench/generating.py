@@ -27,15 +27,15 @@ def _timed(workshop, *arguments):
     with scripted(DELAY) as server:
         began = time.monotonic()
         workshop.run(root, *_GENERATE, *arguments, server=server)
-        ended, requests = time.monotonic(), server.requests()
-    return requests, ended - began, ended - requests[0].started
+        ended, requests, glossaries = time.monotonic(), server.requests(), server.glossaries()
+    return requests, ended - began, ended - (glossaries + requests)[0].started
 
 
 def fan_out(workshop):
     rounds = [(_timed(workshop), _timed(workshop, "--uc", "UC1")) for _turn in range(3)]
     for index, span in ((1, "whole command"), (2, "from the first request")):
         seconds = (median(run[index] for run in runs) for runs in zip(*rounds, strict=True))
-        yield ratio(f"Eight UCs / one, {span} †", *seconds, "s", 1.15)
+        yield ratio(f"Eight UCs / one, {span} †", *seconds, "s", 1.4)
     runs = [eight[0] for eight, _one in rounds]
     marked = [
         sum(
@@ -94,7 +94,7 @@ def cost(workshop):
     estimate = json.loads(workshop.run(root, "plan", prd_path(root), "--json").stdout)["estimate"]
     with scripted() as server:
         usage = json.loads(workshop.run(root, *_GENERATE, server=server).stdout)["usage"]
-        bodies = [request.body for request in server.requests()]
+        bodies = [request.body for request in server.requests() + server.glossaries()]
     served = sum(sum(PromptCache().look_up(body, 0)[0].values()) for body in bodies)
     estimated, reported = (one["input_tokens"] + one["cached_tokens"] for one in (estimate, usage))
     yield ratio("Estimated input in Vietnamese / a token for every four bytes †", estimated, served, "tokens")

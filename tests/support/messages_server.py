@@ -25,7 +25,7 @@ __all__ = ["Batch", "Canceled", "Expired", "HttpError", "MessagesServer", "Reply
 GLOSSARY = {
     "actors": ["the shopper"],
     "screens": ["Cart", "Checkout"],
-    "sample_data": ['books: "Dune", "Emma"'],
+    "records": ['book: title, price. Samples: "Dune", "Emma"'],
     "given": ["the shopper is signed in", "the catalogue has these books: | title | price |"],
     "when": ['the shopper opens the "Cart" screen'],
     "then": ['the shopper sees the message "Saved"'],

@@ -21,7 +21,7 @@ TAGS = frozenset({
     "other_platforms", "existing_feature", "existing_questions", "your_scenarios", "further_requirements",
     "feature", "tech_design", "files", "existing_tags", "step_definitions", "command", "output",
     "known_steps", "glossary", "clauses", "design_spec", "document", "general_requirements",
-    "existing_tests", "undefined_steps", "tested_already",
+    "existing_tests", "undefined_steps", "tested_already", "terms",
 })  # fmt: skip
 """Every tag that divides a prompt into parts. Data has them escaped, so that it cannot pose as a part."""
 

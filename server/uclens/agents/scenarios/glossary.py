@@ -1,21 +1,23 @@
-"""The glossary of a PRD: the actors, screens, sample data and steps that all of its sub-agents are to use.
+"""The glossary of a PRD: the actors, screens, records and steps that all of its sub-agents are to use.
 
 Sub-agents start together and cannot see each other's work. So one small request settles those words first,
 from the PRD's outline alone. It also shares out the general requirements, so that no two test the same.
 """
 
 import re
-from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import Annotated
 
 from pydantic import AfterValidator, BaseModel, ValidationError
 
+from uclens.agents.llm.cost import estimate_tokens
 from uclens.agents.llm.request import Closed, Request, all_tagged, prompt, read_json, tagged
-from uclens.agents.payload import shared_references
+from uclens.agents.scenarios.offers import stems
+from uclens.agents.scenarios.outline import LONGEST_OUTLINE, outline_of
 from uclens.base.errors import InputError
 from uclens.base.text import digest, one_line
 from uclens.documents.document import Document
@@ -30,18 +32,11 @@ from uclens.workspace.vocabulary import known_steps_near
 
 LONGEST_ENTRY, LONGEST_LIST = 240, 700
 """The most characters that are kept of one entry, and of each of a glossary's six lists."""
-_LONGEST_PART = 2500
-"""The most characters of the outline's summary, of its other chapters, and of its names for screens."""
-_MOST_LISTED, _ROOM_FOR_A_LIST = 150, 9000
-"""The most use cases in an outline, and their most characters. The same goes for general requirements."""
-_LONGEST_LEAD, _LONGEST_REQUIREMENT = 320, 160
-_MAX_TOKENS = 4000
-_SCREEN = re.compile(
-    r"\b(?:the|an?) ((?:(?!(?:the|an?|shall|must|to|of|on|can) )[\w\"“”/-]{1,30} ){0,3}?"
-    r"(?:page|screen|view|dashboard|form|dialog|modal|panel|tab))\b"
-    r"|\b((?:màn hình|trang)(?: [\w\"“”]{1,30}){1,3})",
-    re.I,
+_MAX_TOKENS, _TOKENS_OF_A_REPLY = 4000, 800
+_NAMED_CONTROL = re.compile(
+    r'"([^"]+)" (?:field|button|page|screen|tab)\b|\b(?:trường|nút|trang|màn hình) "([^"]+)"', re.I
 )
+_OF_ANY_TABLE = "field value name trường giá trị tên"
 
 
 class Words(Closed):
@@ -49,7 +44,7 @@ class Words(Closed):
 
     actors: list[str]
     screens: list[str]
-    sample_data: list[str]
+    records: list[str]
     given: list[str]
     when: list[str]
     then: list[str]
@@ -69,16 +64,23 @@ class Words(Closed):
     @property
     def steps(self) -> list[tuple[StepKind, str]]:
         """List each step's kind and text, without the columns of its table."""
-        return [(kind, step.partition(" |")[0]) for kind in KINDS for step in getattr(self, kind)]
+        return [(kind, _text_of(step)) for kind in KINDS for step in getattr(self, kind)]
 
     @property
     def text(self) -> str:
         """Return the glossary as a sub-agent reads it."""
-        names = {"Actors": self.actors, "Screens": self.screens, "Sample data": self.sample_data}
+        names = {"Actors": self.actors, "Screens": self.screens}
         lines = [f"{title}: {'; '.join(entries)}" for title, entries in names.items() if entries]
+        lines += [f"Record: {record}" for record in self.records]
         for kind in KINDS:
-            lines += [f"{kind.title()} {step}" for step in getattr(self, kind)]
+            for step in getattr(self, kind):
+                columns = step.partition("|")[2].strip(" |")
+                lines.append(f"{kind.title()} {_text_of(step)}" + (f" [table: {columns}]" if columns else ""))
         return "\n".join(lines)
+
+
+def _text_of(step: str) -> str:
+    return step.partition("|")[0].rstrip(" :")
 
 
 class Owner(Closed):
@@ -141,7 +143,7 @@ class GlossaryTask:
 
     @cached_property
     def _outline(self) -> dict[str, str]:
-        return _outline(self.ref)
+        return outline_of(self.ref)
 
     @cached_property
     def fingerprint(self) -> str:
@@ -153,14 +155,13 @@ class GlossaryTask:
         kept = glossary_of(self.ref)
         return kept is not None and kept.outline == self.fingerprint
 
-    def request(self, *, with_known_steps: bool = True) -> Request:
-        """Build the request. An estimate goes without the project's steps, which are slow to gather."""
+    def request(self) -> Request:
         project, platform = self.ref.project, self.ref.platform
         outline = tagged("prd", self._outline)
         parts = {
             "platform": step_words(platform),
             "banned_terms": project.dictionary.banned_lines,
-            "known_steps": known_steps_near(project, platform, outline) if with_known_steps else "",
+            "known_steps": known_steps_near(project, platform, outline),
         }
         return Request(
             prompt("scenarios", "glossary"),
@@ -178,7 +179,7 @@ class GlossaryTask:
             if use_case := prd.find(owner.use_case.strip()):
                 for item in filter(None, map(prd.general.by_id.get, owner.requirements)):
                     owners[_hash(item)] = use_case.name
-        kept = Glossary(outline=self.fingerprint, words=reply, owners=owners)
+        kept = Glossary(outline=self.fingerprint, words=_as_in_the_prd(reply, prd.text), owners=owners)
         path = _path(self.ref)
         try:
             open_run_folder(self.ref.project.root)
@@ -187,36 +188,22 @@ class GlossaryTask:
             raise unwritable(path, error) from None
 
 
-def _outline(ref: FeatureRef) -> dict[str, str]:
-    """Return the parts of a PRD's outline by their prompt tags. It has no criterion and no rule."""
-    prd, shared = ref.prd, shared_references(ref.prd, ref.project.dictionary, ref.platform)
-    use_cases = [f"{own.id}: {own.name}. {_lead(prd, own)}" for own in prd.use_cases[:_MOST_LISTED]]
-    general = [f"{key}: {one_line(item.definition.text)}" for key, item in prd.general.by_id.items()]
-    return {
-        "summary": "\n".join([shared.summary, shared.user_story, shared.scope])[:_LONGEST_PART],
-        "further_requirements": shared.chapters[:_LONGEST_PART],
-        "use_cases": _openings(use_cases, _LONGEST_LEAD),
-        "general_requirements": _openings(general[:_MOST_LISTED], _LONGEST_REQUIREMENT),
-        "screens": _screen_names(prd)[:_LONGEST_PART],
-    }
+def _as_in_the_prd(reply: Words, text: str) -> Words:
+    """Drop the steps that name a column or a control with a word that the PRD lacks.
+
+    Its author has seen only the outline. A guess, such as a title for a record that has none, would be
+    copied into every feature.
+    """
+    known = stems(f"{text} {_OF_ANY_TABLE}")
+
+    def is_known(step: str) -> bool:
+        controls = chain.from_iterable(_NAMED_CONTROL.findall(step))
+        return stems(" ".join([step.partition("|")[2], *controls])) <= known
+
+    return reply.model_copy(update={kind: list(filter(is_known, getattr(reply, kind))) for kind in KINDS})
 
 
-def _openings(entries: list[str], longest: int) -> str:
-    """List the start of each entry, which is the shorter the more of them have to share the room."""
-    return "\n".join(entry[: min(longest, _ROOM_FOR_A_LIST // len(entries))] for entry in entries)
-
-
-def _lead(prd: Document, use_case: UseCase) -> str:
-    """Return what a use case says before its first criterion or rule, such as its actor and its story."""
-    scope = prd.scope(use_case)
-    starts = (item.first for item in scope.criteria + scope.rules if item.first > use_case.first)
-    last = min(min(starts, default=use_case.last + 1) - 1, use_case.last)
-    lines = prd.read_between(use_case.first + 1, last)
-    return " ".join(line.text for _number, line in lines if line.is_prose and line.kind != "heading")
-
-
-def _screen_names(prd: Document) -> str:
-    """List the titles of a PRD's wireframes, and then what its text calls a screen, the commonest first."""
-    titles = [screen.text.partition("\n")[0].strip("# ") for screen in prd.screens]
-    mentions = Counter((english or vietnamese).lower() for english, vietnamese in _SCREEN.findall(prd.text))
-    return "; ".join(titles + [name for name, _count in mentions.most_common(30)])
+def estimate_of_a_glossary(prd: Document) -> tuple[int, int]:
+    """Estimate the tokens of a glossary's request and of its reply, with no need to build the outline."""
+    outline = prd.text[: min(len(prd.text) // 2, LONGEST_OUTLINE)]
+    return estimate_tokens(prompt("scenarios", "glossary") + outline), _TOKENS_OF_A_REPLY

@@ -28,24 +28,24 @@ _SAYS_NOTHING = frozenset(
 )
 
 
-def _stems(text: str) -> set[str]:
+def stems(text: str) -> set[str]:
     """Return the start of each word of a text, or each pair of characters where words have no spaces."""
     folded = fold(text)
-    stems = {
+    found = {
         folded[word.start() : word.end() + 1] if len(word[0]) == 1 else word[0][:_STEM]
         for word in _WORD.finditer(folded)
     }
-    return stems - _SAYS_NOTHING
+    return found - _SAYS_NOTHING
 
 
 def _weights(items: list[GeneralRequirement]) -> dict[str, list[tuple[str, float]]]:
     """Give, for each stem, the requirements that have it and its share of each. A rare stem weighs more."""
-    stems = {item.id: _stems(item.definition.text) for item in items}
+    own_stems = {item.id: stems(item.definition.text) for item in items}
     users: Counter[str] = Counter()
-    for own in stems.values():
+    for own in own_stems.values():
         users.update(own)
     weights = defaultdict(list)
-    for item_id, own in stems.items():
+    for item_id, own in own_stems.items():
         rarity = {stem: math.log(1 + len(items) / users[stem]) for stem in sorted(own)}
         total = sum(rarity.values())
         for stem, weight in rarity.items():
@@ -79,7 +79,7 @@ def offered_to(prd: Document, use_case: UseCase, owned: Sequence[str] = ()) -> l
     text = "\n".join([prd.source(use_case.first, use_case.last), *criteria])
     weights = prd.derived.of("weights", _weights, list(general.values()))
     scores: dict[str, float] = defaultdict(float)
-    for stem in sorted(_stems(text)):
+    for stem in sorted(stems(text)):
         for item_id, weight in weights.get(stem, ()):
             scores[item_id] += weight
     if named := {_plain_id(own.id) for own in mentions_with_general(text) if own.kind == GENERAL}:

@@ -26,7 +26,7 @@ from uclens.agents.payload import (
 )
 from uclens.agents.preflight import design_warnings, prd_warnings
 from uclens.agents.scenarios.assignment import Assignment, assign
-from uclens.agents.scenarios.glossary import GlossaryTask
+from uclens.agents.scenarios.glossary import GlossaryTask, estimate_of_a_glossary
 from uclens.agents.scenarios.request import single_request, sub_agent_request
 from uclens.base.errors import InputError
 from uclens.base.i18n import _, ngettext
@@ -41,7 +41,6 @@ from uclens.workspace.feature_ref import FeatureRef
 from uclens.workspace.project import Project
 from uclens.workspace.settings import complexity
 
-_OUTPUT_OF_A_GLOSSARY = 800
 _OUTPUT_PER_USE_CASE = 400
 _OUTPUT_PER_REQUIREMENT = 430
 """The tokens that a reply takes, going by model-written ones in English and Vietnamese.
@@ -120,12 +119,14 @@ class Plan:
         return single_request(assignments, full_context(self.project))
 
     def glossary_task(self, assignments: list[Assignment]) -> GlossaryTask | None:
-        """Return the request for a glossary, if several sub-agents are to start afresh and have none."""
-        afresh = [assignment for assignment in assignments if assignment.starts_afresh]
-        if self.is_single or len(afresh) < 2:
+        """Return the request for a glossary, if these assignments need one and it is not made yet."""
+        if not self._needs_a_glossary(assignments):
             return None
-        task = GlossaryTask(afresh[0].ref)
+        task = GlossaryTask(assignments[0].ref)
         return None if task.is_done else task
+
+    def _needs_a_glossary(self, assignments: list[Assignment]) -> bool:
+        return not self.is_single and sum(assignment.starts_afresh for assignment in assignments) > 1
 
     def requests(self, assignments: list[Assignment]) -> list[Request]:
         """Return the first requests that these assignments would make, without the project's known steps."""
@@ -143,9 +144,9 @@ class Plan:
             usage.fresh += request.own_tokens
             usage.cached += request.shared_tokens if index else 0
             usage.cache_written += 0 if index else request.shared_tokens
-        if task := self.glossary_task(assignments):
-            usage.fresh += task.request(with_known_steps=False).tokens
-            usage.output += _OUTPUT_OF_A_GLOSSARY
+        if self._needs_a_glossary(assignments):
+            tokens_in, tokens_out = estimate_of_a_glossary(self.prd)
+            usage.add(Usage(model, fresh=tokens_in, output=tokens_out))
         for assignment in assignments:
             update = assignment.update
             size = len(update.wanted + update.deferred) or len(update.editable) or 4

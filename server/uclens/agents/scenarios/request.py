@@ -1,6 +1,7 @@
 """Builds the BDD agent's requests. The same assignment always gives the same bytes."""
 
 import json
+from bisect import bisect_left
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import cache
@@ -35,8 +36,8 @@ _NOT_OWNED = (
 )
 _MAY_WAIVE = (
     "Propose in `waivers`, with a short reason and no scenario, any of these that no test could show "
-    "(an effect on the business, a choice of technology, a rule for the team; not a load, an uptime or "
-    "anything else that can be measured or inspected on the running system)"
+    "(an effect on the business after release, a choice of technology, how the code is organised, a rule for "
+    "the team; not a load, an uptime, or what a trial with a stated number of people would show)"
 )
 _ANSWERED = (
     "Answered by the product owner, in a last sentence that overrides the rest of the requirement. "
@@ -85,7 +86,7 @@ def sub_agent_request(assignment: Assignment, repair: Repair | None = None, know
         "further_requirements": shared.chapters,
     }
     own = {
-        "use_case": "" if assignment.goals.are_general else assignment.section,
+        "use_case": "" if assignment.goals.are_general else _chapter(assignment) + assignment.section,
         "acceptance_criteria": _listed(refs.criteria),
         "further_rules": _listed(refs.rules),
         "assumptions": _listed(refs.assumptions),
@@ -100,6 +101,18 @@ def sub_agent_request(assignment: Assignment, repair: Repair | None = None, know
         _request(_project(assignment) + tagged("prd", overview) + glossary, tagged("prd", own) + task),
         purpose=_purpose(assignment, repair),
     )
+
+
+def _chapter(assignment: Assignment) -> str:
+    """Return the heading that a use case stands under, such as `Future stories`, if it has one."""
+    prd, use_case = assignment.ref.prd, assignment.ref.use_case
+    headings = prd.outline.other_headings
+    level = len(assignment.section) - len(assignment.section.lstrip("#"))
+    for line in reversed(headings[: bisect_left(headings, use_case.first)]):
+        heading = prd.source(line, line)
+        if 0 < len(heading) - len(heading.lstrip("#")) < level:
+            return f"{heading[:200]}\n…\n"
+    return ""
 
 
 def _purpose(assignment: Assignment, repair: Repair | None) -> str:
