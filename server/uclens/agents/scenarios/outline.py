@@ -20,11 +20,11 @@ _ROOM_FOR_A_PART, _ROOM_FOR_A_LIST = 2500, 9000
 LONGEST_OUTLINE = 3 * _ROOM_FOR_A_PART + 3 * _ROOM_FOR_A_LIST
 _LONGEST_LEAD, _LONGEST_REQUIREMENT, _LONGEST_TERMS, _LONGEST_TERM = 280, 240, 700, 50
 _BETWEEN_TERMS = re.compile(
-    r"[,;:()|→*`]|[.!?](?!\w)|\s[-–—]\s|\n|(?<![\w\"“-])"
-    r"(?:a|an|the|and|or|but|of|for|from|with|without|at|by|as"
-    r"|is|are|be|been|has|have|can|will|shall|should|must|may|not|no|that|which|who|this|these|their|they|its|it"
-    r"|all|any|each|such|like|including|if|when|while|then|given|so|into|using|(?-i:in|on|to)|system"
-    r"|và|hoặc|của|là|thì|khi|nếu|được|có|các|những|một|với|cho|để|trong|không|phải|sẽ|đã|hệ thống)(?![\w\"”-])",
+    r"[,;:()|→*`]|[.!?](?!\w)|\s[-–—]\s|\n|(?<![\w\"“-])(?:a|an|the|and|or|but|of|for|from|with|without|at|by"
+    r"|as|is|are|be|been|has|have|can|will|shall|should|must|may|not|no|that|which|who|this|these|their|they"
+    r"|its|it|all|any|each|such|like|including|if|when|while|then|given|so|into|using|(?-i:in|on|to)|system"
+    r"|và|hoặc|của|là|thì|khi|nếu|được|có|các|những|một|với|cho|để|trong|không|phải|sẽ|đã|hệ thống"
+    r")(?![\w\"”-])",
     re.I,
 )
 _A_NAME = re.compile(r"[\"“]|(?<!^)\b[A-Z]")
