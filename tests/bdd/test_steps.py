@@ -105,6 +105,13 @@ def test_a_scenario_that_adds_nothing_to_another_gets_one_repair(shop, service, 
     assert faults(service.requests[1]) == [f"- {repeat}; make one of the two"]
 
 
+def test_a_value_in_another_case_is_no_repeat(shop, service, uclens):
+    upper, lower = (GOOD | {"name": f"Code {n}", "when": f'she enters "{n}"'} for n in ("TET10", "tet10"))
+    service.respond = lambda _request: reply(entry(UC, [upper, lower | {"name": "Small letters"}]))
+    uclens("generate-bdd", PAY, "--uc", "UC1", "--yes")
+    assert len(service.requests) == 1
+
+
 def test_so_does_one_that_repeats_a_scenario_of_the_feature(shop, service, uclens):
     generate(service, uclens, {})
     edit(PAY, "at most 5 copies of one", "at most 7 copies of one")

@@ -200,7 +200,7 @@ def _of_proposed(scenario: NewScenario, handle: str) -> _Test:
     does: set[object] = {tuple(map(tuple, scenario.examples))}
     expects: set[object] = set()
     for kind, steps in scenario.stages:
-        (expects if kind == "then" else does).update((step.text.casefold(), step.data) for step in steps)
+        (expects if kind == "then" else does).update((step.text, step.data) for step in steps)
     return _Test(scenario.name, handle, frozenset(does), frozenset(expects))
 
 
