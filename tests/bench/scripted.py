@@ -9,7 +9,7 @@ from tests.support.messages_server import GLOSSARY, MessagesServer, Reply
 
 CHUNK = 12
 """Characters in each streamed event of a delayed reply: a few tokens, as a model sends them."""
-GLOSSARY_SHARE = 0.25
+GLOSSARY_SHARE = 0.31
 """A glossary's length against that of a use case's reply, in the trial of docs/quality.md."""
 
 

@@ -64,7 +64,7 @@ async def replay(call, name):
         assert not text.startswith("error:"), text
         if tool == "get_request" and len(parts) > 1:
             handles[arguments["handle"].split(":")[1]] = handle_to_reply_with(text)
-        handles |= {uc_id: handle for handle, uc_id in re.findall(r'"handle": "(bdd:([^:]+):[^"]+)"', text)}
+        handles |= {uc_id: handle for handle, uc_id in re.findall(r'"handle": "(\w+:([^:]+):[^"]+)"', text)}
         seen += [] if "handle" in arguments else [text]
     return "\n".join(seen)
 
