@@ -26,7 +26,7 @@ def _requests(workshop, use_cases, options):
     root = workshop.project(use_cases, options=options)
     with scripted() as server:
         workshop.run(root, "generate-bdd", "specs", "--yes", server=server)
-        return prd_path(root).read_text(encoding="utf-8"), server.requests()
+        return prd_path(root).read_text(encoding="utf-8"), server.requests(), server.glossaries()
 
 
 def _prd_text(request):
@@ -36,8 +36,8 @@ def _prd_text(request):
 def load(workshop):
     rows, first = [], {}
     for use_cases in (3, 10, 50):
-        text, (single, *_repairs) = _requests(workshop, use_cases, _ONE_CONVERSATION)
-        _text, agents = _requests(workshop, use_cases, _SUB_AGENTS)
+        text, (single, *_repairs), _none = _requests(workshop, use_cases, _ONE_CONVERSATION)
+        _text, agents, glossaries = _requests(workshop, use_cases, _SUB_AGENTS)
         own = next(one.text for one in agents if f"Use case: {TICKET}-UC1\n" in one.text)
         first[use_cases] = len(re.sub(r"(?ms)^<use_cases>$.*?^</use_cases>$", "", own))
         largest = max(len(_prd_text(one)) for one in agents)
@@ -48,7 +48,7 @@ def load(workshop):
         tokens = (
             estimate_tokens(text),
             estimate_tokens(single.text),
-            sum(estimate_tokens(one.text) for one in agents if "<use_case>" not in one.text),
+            sum(estimate_tokens(one.text) for one in glossaries),
             mean(estimate_tokens(one.text) for one in agents),
             estimate_tokens("".join(block["text"] for block in agents[0].body["system"])),
         )

@@ -188,10 +188,7 @@ def _repeats(edits: Edits) -> dict[str, str]:
 
 
 def _of_existing(scenario: Scenario) -> _Test:
-    steps = [
-        (text.casefold(), data)
-        for (_kind, text), data in zip(scenario.steps, scenario.step_data, strict=True)
-    ]
+    steps = [(text, data) for (_kind, text), data in zip(scenario.steps, scenario.step_data, strict=True)]
     expects = frozenset(steps[index] for index in scenario.then_steps)
     return _Test(scenario.name, "", frozenset([*steps, scenario.examples]) - expects, expects)
 
