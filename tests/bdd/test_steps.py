@@ -147,6 +147,14 @@ def test_the_givens_that_every_scenario_begins_with_become_the_background(
     assert generated(shop, service, uclens, *givens) == (background, left)
 
 
+def test_a_rewrite_of_the_same_scenarios_makes_no_background(shop, service, uclens):
+    generated(shop, service, uclens, ["a", "b"], ["a", "c"], ["d"])
+    same = [scenario(f"Case {n}", GOOD["covers"], given=["a", own]) for n, own in enumerate("bc")]
+    service.respond = lambda _request: reply(entry(UC, same))
+    ran = uclens("generate-bdd", PAY, "--uc", "UC1", "--yes", "--force")
+    assert "removed SC3; kept SC1, SC2" in ran.out
+
+
 def test_a_given_with_a_column_stays_in_its_outline(shop, service, uclens):
     givens = [["a", "<n> books"]] * 2
     found = generated(shop, service, uclens, *givens, examples=[["n"], ["2"]])

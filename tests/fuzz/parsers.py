@@ -1,6 +1,7 @@
 """Each parser, with samples of what it reads. All take text; a package's is that of its main part."""
 
 import io
+import json
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import date
@@ -11,6 +12,7 @@ from zipfile import ZipFile
 
 from tests.fuzz import samples
 from tests.fuzz.samples import files, in_conflict
+from tests.support.messages_server import GLOSSARY
 from uclens.agents.importer.assemble import assemble
 from uclens.agents.importer.by_headings import file_by_headings
 from uclens.agents.importer.passages import read_passages
@@ -18,6 +20,7 @@ from uclens.agents.importer.source import read_source
 from uclens.agents.link.candidates import citations_in, words_of
 from uclens.agents.llm import UnreadableReply
 from uclens.agents.llm.request import read_json
+from uclens.agents.scenarios.glossary import GlossaryReply
 from uclens.agents.scenarios.migrations import UpgradedReply
 from uclens.agents.scenarios.offers import offered_to
 from uclens.base.conflicts import conflict_with, sides
@@ -234,6 +237,9 @@ PARSERS = {
         _FOLLOWER.follow, [*_CODE, f'# @trace.source={_OLD}\nload("..\\\\{_OLD.name}")']
     ),
     "reply": Parser(lambda text: read_json(text, UpgradedReply), files("tests/data/replies/*UC1.json")),
+    "glossary": Parser(
+        lambda text: read_json(text, GlossaryReply).within_limits().text, [json.dumps(GLOSSARY)]
+    ),
     "payload": Parser(
         read_payload,
         ['{"_agent_mode": true, "command": "generate-bdd", "uc_id": "A-UC1", "target_file": "a.md"}'],

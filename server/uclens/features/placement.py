@@ -32,12 +32,12 @@ def may_set_background(feature: Feature, update: UpdatePlan) -> bool:
 def lift_shared_givens(edits: Edits) -> None:
     """Move the Givens that all of a feature's scenarios begin with into the author's Background.
 
-    A Given that follows one of a scenario's own may depend on it, and stays. So does everything in a feature
-    that keeps any scenario as it is.
+    A Given that follows one of a scenario's own may depend on it, and stays. Nothing moves in a feature that
+    has more than drafts, since a new Background would take the results from scenarios that are unchanged.
     """
     feature, proposed = edits.update.status.feature, edits.proposed()
     kept = {scenario.number for scenario in feature.scenarios} - edits.gone() - edits.replace.keys()
-    is_afresh = all(scenario.number in edits.update.disposable for scenario in feature.scenarios)
+    is_afresh = all(map(feature.is_draft, feature.scenarios))
     if kept or len(proposed) < 2 or not is_afresh or not may_set_background(feature, edits.update):
         return
     if feature.background and not edits.background:
