@@ -156,7 +156,7 @@ def test_a_batch_does_not_wait_for_it_and_it_is_paid_for_in_full(shop, service, 
 
 REQUIREMENTS = [
     "- **FR-001**: The system MUST print a receipt.",
-    "- **FR-002**: The system MUST take a deposit. The system MUST refund it on return.",
+    "- **FR-002**: The system MUST:\n  - take a deposit\n  - refund it on return",
     "- **FR-003**: The system MUST log every hire.",
 ]
 
@@ -171,9 +171,7 @@ def test_a_general_requirement_is_tested_by_its_owner_alone(shop, service, uclen
 
     def respond(request):
         ((uc_id, task),) = tasks(request).items()
-        owned = [
-            clause for key in task.get("General requirements", []) for clause in (f"{key}/1", f"{key}/2")
-        ]
+        owned = [line.partition(":")[0] for line in offered(request, "clauses")]
         return reply(entry(uc_id, [scenario(f"Of {uc_id}", task["Must cover"] + owned)], background=[]))
 
     service.respond = respond
@@ -183,6 +181,23 @@ def test_a_general_requirement_is_tested_by_its_owner_alone(shop, service, uclen
     assert "FR-002" in feature_of(shop, "001-hire-UC2").read_text(encoding="utf-8")
     assert asked["001-hire-UC0"]["Must cover"] == ["FR-001", "FR-003"]
     assert offered(service.requests[-1], "tested_already") == [f"Of 001-hire-UC{n}" for n in (1, 2, 3, 4)]
+
+
+def test_a_clause_that_its_owner_leaves_out_is_not_covered(shop, service, uclens):
+    write(shop / SPEC, spec(4, REQUIREMENTS[1:2]))
+    service.settle = settling(owners=[{"use_case": "UC2", "requirements": ["FR-002"]}])
+
+    def respond(request):
+        ((uc_id, task),) = tasks(request).items()
+        covers = ["AC1", "FR-002/1"] if "General requirements" in task else ["AC1"]
+        return reply(entry(uc_id, [scenario(f"Of {uc_id}", covers)], background=[]))
+
+    service.respond = respond
+    results = uclens("generate-bdd", SPEC, "--platform", "web", "--yes", "--json").json["results"]
+    assert results[1]["outcome"] == "incomplete"
+    assert "FR-002/2" in results[1]["errors"][0]
+    (requirement,) = uclens("trace", SPEC, "--json").json["prds"][0]["requirements"]
+    assert requirement["verdict"] == "not-covered"
 
 
 def test_its_owner_keeps_a_general_requirement_that_is_renumbered(shop, service, uclens):
