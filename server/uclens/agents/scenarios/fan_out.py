@@ -45,7 +45,8 @@ class FanOut:
     """The glossaries that sub-agents are to wait for, by the path of their PRD."""
     _waiting: list[FeatureJob] = field(default_factory=list)
     """The jobs for general requirements, while the use cases' jobs are still at work."""
-    _settling: dict[Path, asyncio.Task[None]] = field(default_factory=dict)
+    _settling: dict[Path, tuple[asyncio.Task[None], asyncio.Lock]] = field(default_factory=dict)
+    """Each glossary that has been asked for, and the queue of the jobs that wait for it."""
     _turn: asyncio.Lock = field(default_factory=asyncio.Lock)
 
     def prepare(self, job: FeatureJob, payload: Payload) -> Assignment | None:
@@ -72,9 +73,10 @@ class FanOut:
                         tasks.create_task(self._unit(unit, single, slots))
                 self._waiting = []
         finally:
-            for settling in self._settling.values():
-                settling.cancel()
-            await asyncio.gather(*self._settling.values(), return_exceptions=True)
+            glossaries = [task for task, _queue in self._settling.values()]
+            for task in glossaries:
+                task.cancel()
+            await asyncio.gather(*glossaries, return_exceptions=True)
 
     def at_work(self) -> int:
         """Count the jobs that have not ended and wait for no other. A batch waits for their requests."""
@@ -152,12 +154,18 @@ class FanOut:
             job.result.warnings = list(dict.fromkeys(job.result.warnings))
 
     async def _with_a_glossary(self, job: FeatureJob, assignment: Assignment) -> Assignment:
-        """Wait for the PRD's glossary, which its first job asks for, and return the new assignment."""
+        """Wait for the PRD's glossary, which its first job asks for, and return the new assignment.
+
+        The jobs go on in the order in which they came, so that a limit on cost skips the last of them.
+        """
         if job.path not in self._settling:
-            self._settling[job.path] = asyncio.create_task(self._settle(self.glossaries[job.path]))
+            task = asyncio.create_task(self._settle(self.glossaries[job.path]))
+            self._settling[job.path] = task, asyncio.Lock()
+        task, queue = self._settling[job.path]
         job.tell(_("settling the words that the use cases share"))
-        await asyncio.shield(self._settling[job.path])
-        await self._take_a_turn()
+        async with queue:
+            await asyncio.shield(task)
+            await self._take_a_turn()
         return assign(assignment.payload, job.ref, offline=False, force=self.force, restore=self.restore)
 
     async def _settle(self, task: GlossaryTask) -> None:
