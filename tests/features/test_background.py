@@ -8,9 +8,9 @@ from tests.features.desk import MINE
 from tests.support.authors import entry, reply, scenario, step
 from tests.support.command import edit, rows_of
 from uclens.features import render
-from uclens.features.edits import tidied_steps
 from uclens.features.reader import read_feature
 from uclens.features.reply import Step
+from uclens.features.tidy import tidied_steps
 
 UC = "SHOP-12-UC2"
 ALL = ["AC4", "AC5", "AC7", "BR4", "BR5", "BR7", "S1:error", "AC-UI2"]

@@ -7,10 +7,11 @@ from uclens.base.i18n import _
 from uclens.base.text import clean
 from uclens.features import render
 from uclens.features.editor import FeatureEditor
-from uclens.features.edits import PLACEHOLDER, Edits, UpdatePlan
+from uclens.features.edits import Edits, UpdatePlan
 from uclens.features.feature import GROUP, Feature, Scenario
 from uclens.features.reply import NewScenario, Step
 from uclens.features.state import State, line_fingerprint
+from uclens.features.tidy import PLACEHOLDER
 
 GROUPED_FROM = 3
 

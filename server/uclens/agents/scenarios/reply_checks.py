@@ -12,11 +12,12 @@ from uclens.base.ids import without_ids
 from uclens.base.text import QUOTED
 from uclens.documents.dictionary import Dictionary
 from uclens.documents.platforms import foreign_words
-from uclens.features.edits import PLACEHOLDER, Edits
+from uclens.features.edits import Edits
 from uclens.features.feature import Scenario
 from uclens.features.placement import fitted
 from uclens.features.reply import NewScenario, Step
 from uclens.features.status import FeatureStatus
+from uclens.features.tidy import PLACEHOLDER
 from uclens.features.vocabulary import NUMBER, Argument, KnownStep, StepKind, Vocabulary, step_pattern
 
 FaultKind = Literal["malformed", "wording", "style", "coverage"]
