@@ -32,6 +32,8 @@ class Extension(Editor):
         self.on("uclens/report", lambda params: self.reports.append(params.text))
         self.on("uclens/changed", lambda _params: None)
         self.notifications, self.failed, self.reviews, self.accepts = [], [], [], False
+        self.picks = []
+        self.on("uclens/pick", self._pick)
         self.on("uclens/message", self.notifications.append)
         self.on("uclens/failed", lambda params: setattr(self, "failed", params.failed))
         self.on("uclens/review", lambda params: self.reviews.append(params) or self.accepts)
@@ -49,6 +51,10 @@ class Extension(Editor):
 
     def on(self, method, handler):
         self.client.feature(method)(lambda params: handler(params))
+
+    def _pick(self, params):
+        self.picks.append(params)
+        return self.answers.pop(0) if self.answers else None
 
     def _models(self):
         return [

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from uclens.cli.main import main
 
-_IMPORTED = ["anthropic", "httpcore2", "uclens.cli.main", "uclens.lsp.server", "uclens.lsp.editor"]
+_IMPORTED = ["anthropic", "httpcore2", "uclens.cli.main", "uclens.lsp.server", "uclens.lsp.outcome"]
 
 
 def _serve(listener, environment, folder):

@@ -3,7 +3,7 @@
 import * as vscode from "vscode";
 import { type MessageActionItem, MessageType, type ShowMessageRequestParams } from "vscode-languageclient/node";
 import { isCancel } from "../grammar";
-import type { Input, Message } from "../server/protocol";
+import type { Choices, Input, Message } from "../server/protocol";
 import { l10n, withoutIcons, withoutLinks } from "./text";
 
 const MOST_BUTTONS = 3;
@@ -60,6 +60,17 @@ export async function ask({
       ? await inDialog(type, question, details.join("\n").trim(), titles)
       : await shower(type)(withoutLinks(message), ...titles);
   return actions.find((action) => action.title === title) ?? null;
+}
+
+/** Shows a list that stays open until it is answered, and gives the label that was picked. */
+export async function pick({ question, items }: Choices, token: vscode.CancellationToken): Promise<string | null> {
+  const rows = items.map(({ label, detail }) => ({
+    label: withoutIcons(label),
+    ...(detail && { detail: withoutIcons(detail) }),
+    answer: label,
+  }));
+  const options = { title: question, ignoreFocusOut: true, matchOnDetail: true };
+  return (await vscode.window.showQuickPick(rows, options, token))?.answer ?? null;
 }
 
 export async function typeIn({ title, prompt }: Input, token: vscode.CancellationToken): Promise<string | null> {

@@ -8,7 +8,7 @@ import {
   ShowMessageRequest,
 } from "vscode-languageclient/node";
 import { Clicks } from "../editor/bursts";
-import { ask, tell, typeIn } from "../editor/messages";
+import { ask, pick, tell, typeIn } from "../editor/messages";
 import { show } from "../editor/opening";
 import type { Reviews } from "../editor/reviews";
 import { jobsSetting, languageSetting, textSetting } from "../editor/settings";
@@ -82,6 +82,7 @@ export function createClient(launcher: Command, services: Services): LanguageCli
       client.sendNotification("uclens/modelWrote", { token: request.token, characters }).catch(() => undefined);
     }),
   );
+  client.onRequest("uclens/pick", pick);
   client.onRequest("uclens/input", typeIn);
   client.onRequest("uclens/review", (review: Review, token: vscode.CancellationToken) => reviews.ask(review, token));
   client.onNotification("uclens/report", ({ text, reveal }: Report) => {

@@ -104,6 +104,12 @@ export interface Report {
   reveal: boolean;
 }
 
+/** A question whose answers each have a description, which may be empty. */
+export interface Choices {
+  question: string;
+  items: { label: string; detail: string }[];
+}
+
 export interface Input {
   title: string;
   prompt: string;

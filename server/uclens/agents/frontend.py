@@ -57,6 +57,13 @@ class Frontend:
         """Ask the user to pick one of the choices. Return None if they give no answer, or cannot be asked."""
         return None
 
+    async def pick(self, question: str, choices: dict[str, str]) -> str | None:
+        """Ask as `choose` does, with a description of each choice where there is room for one.
+
+        In our extension this is a list that stays open until it is answered.
+        """
+        return await self.choose(question, list(choices))
+
     async def confirm(self, question: str) -> bool:
         return False
 

@@ -11,7 +11,7 @@ from contextlib import suppress
 from contextvars import copy_context
 from functools import partial
 from pathlib import Path
-from textwrap import fill, shorten
+from textwrap import fill
 from typing import Any, Literal, NamedTuple
 from uuid import uuid4
 
@@ -19,20 +19,16 @@ from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 
 from uclens.agents.frontend import FileChange, Frontend, Memory
-from uclens.agents.job import FeatureJob, Job, Run, report
+from uclens.agents.job import Job
 from uclens.agents.llm.editor import EditorProvider, EditorReply
 from uclens.agents.llm.provider import ANTHROPIC, Connection, Provider
 from uclens.base.errors import Declined, Dismissed
-from uclens.base.i18n import _, ngettext
+from uclens.base.i18n import _
 from uclens.base.text import one_line
-from uclens.features.status import few
-from uclens.lsp.lenses import for_the_deleted
 from uclens.lsp.session import Session
 
 _REMARK_WIDTH = 48
 """The columns that half of a diff shows on a laptop, with the side bar open."""
-_LONGEST = 200
-_MOST_NAMED = 3
 _LENS_EXCHANGE = 0.015
 """The seconds in which an editor that was sent a list of lenses asks for their states."""
 _MOST_EXCHANGES = 3
@@ -212,6 +208,15 @@ class Editor(Frontend):
             raise Dismissed
         return answer
 
+    async def pick(self, question: str, choices: dict[str, str]) -> str | None:
+        if not self.session.is_extension:
+            return await self.choose(question, list(choices))
+        items = [{"label": label, "detail": detail} for label, detail in choices.items()]
+        label = await self.request("uclens/pick", {"question": question, "items": items})
+        if not isinstance(label, str) or label not in choices:
+            raise Dismissed
+        return label
+
     async def type_in(self, title: str, prompt: str) -> str:
         """Ask for a line of text. Plain LSP has no way to, so other editors give an empty one."""
         if not self.session.is_extension:
@@ -359,84 +364,3 @@ def _diff_of(changes: list[FileChange]) -> str:
 def _without_links(text: str) -> str:
     """Break each `[text](target)`, of which VS Code would make a link, even to a command, in a message."""
     return text.replace("](", "]\u200b(")
-
-
-def conclude(run: Run, editor: Editor, *, wrote_scenarios: bool = False) -> None:
-    """Show a run's report, and tell the user of its failures or of what it changed."""
-    # What the user cancelled or rejected is no news to them.
-    chosen = ("cancelled", "skipped") if editor.declined else ("cancelled",)
-    failures = [job for job in run.failures if job.result.outcome not in chosen]
-    # An output panel follows its last line.
-    text = report(run, errors_last=editor.session.is_extension)
-    editor.report(text, reveal=bool(failures) or (wrote_scenarios and len(run.jobs) > 1))
-    if failures and editor.session.is_extension:
-        tell_of_failures(run, failures, editor, can_rerun=wrote_scenarios)
-    if run.cancelled:
-        return
-    if len(run.jobs) == 1:
-        _tell_of_one(run.jobs[0], editor, wrote_scenarios=wrote_scenarios)
-    elif wrote_scenarios and not failures and editor.session.is_extension:
-        editor.message(_changes(run.jobs) or _("Nothing to change."))
-
-
-def tell_of_failures(run: Run, failures: list[Job], editor: Editor, *, can_rerun: bool = False) -> None:
-    first = failures[0].result
-    cause = _short(run.stopped or ": ".join(filter(None, (first.uc_id, first.errors[0]))))
-    count = ngettext(
-        "{count} of {all} use cases failed.", "{count} of {all} use cases failed.", len(failures)
-    )
-    opening = count.format(count=len(failures), all=len(run.jobs)) if len(run.jobs) > 1 else "uclens:"
-    buttons = []
-    if any(job.needs_a_key for job in run.jobs):
-        buttons.append(Button(_("Set API Key"), "uclens.setApiKey"))
-    elif can_rerun:
-        buttons.append(Button(_("Rerun Failures"), "uclens.ui.rerunFailures"))
-    editor.message(f"{opening} {cause}", types.MessageType.Error, buttons)
-
-
-def _tell_of_one(job: Job, editor: Editor, *, wrote_scenarios: bool) -> None:
-    result = job.result
-    changes = _changes([job]) if wrote_scenarios else ""
-    if wrote_scenarios and result.status == "success" and (offer := _offer(job, editor)):
-        question, buttons = offer
-        editor.message(f"{changes or result.uc_id + ':'} {question}", types.MessageType.Warning, buttons)
-    elif result.outcome == "unchanged":
-        editor.message(_("{id}: nothing to change.").format(id=result.uc_id))
-    elif result.warnings and result.status == "success":
-        more = f" (+{len(result.warnings) - 1})" if len(result.warnings) > 1 else ""
-        text = f"{changes or result.uc_id + ':'} {_short(result.warnings[0])}{more}"
-        editor.message(text, types.MessageType.Warning)
-    elif changes and result.status == "success":
-        editor.message(changes)
-    has_a_feature = result.outcome in ("written", "incomplete", "unchanged")
-    if wrote_scenarios and isinstance(job, FeatureJob) and has_a_feature:
-        # Not awaited: a client that never answers must not hold back the command's result.
-        editor.session.spawn(editor.show(job.ref.feature_path, take_focus=False))
-
-
-def _offer(job: Job, editor: Editor) -> tuple[str, list[Button]] | None:
-    """Return a message and buttons for what the user must decide about a job's feature, or None.
-
-    That is deleted scenarios to restore or waive, or else scenarios that are flagged for review.
-    """
-    if not isinstance(job, FeatureJob) or not (status := job.ref.status()):
-        return None
-    if deleted := status.gaps(status.deleted):
-        message = _("The scenarios of {ids} were deleted.").format(ids=few(deleted))
-        return message, [Button(*action) for action in for_the_deleted(editor.session, job.ref, status)]
-    if flagged := [scenario for scenario, _note in status.feature.flagged()]:
-        place: dict[str, Any] = {"uri": editor.session.uri(job.ref.feature_path), "line": flagged[0].line}
-        message = _("Please review {ids}.").format(ids=few([scenario.id for scenario in flagged]))
-        return message, [Button(_("Open {id}").format(id=flagged[0].id), "uclens.open", place)]
-    return None
-
-
-def _changes(jobs: list[Job]) -> str:
-    said = [f"{job.result.uc_id}: {_short(job.notes[0])}." for job in jobs if job.artifacts and job.notes]
-    more = [f"(+{len(said) - _MOST_NAMED})"] if len(said) > _MOST_NAMED else []
-    return " ".join(said[:_MOST_NAMED] + more)
-
-
-def _short(text: str) -> str:
-    """Shorten a text to its first line. The rest, such as a test run's output, is in the report."""
-    return shorten(text.strip().partition("\n")[0], _LONGEST, placeholder="…")

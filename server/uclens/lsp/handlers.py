@@ -36,7 +36,8 @@ from uclens.commands.table import Command
 from uclens.features.status import few
 from uclens.lsp.actions import prd_path_of
 from uclens.lsp.buffers import path_of
-from uclens.lsp.editor import Editor, conclude, tell_of_failures
+from uclens.lsp.editor import Editor
+from uclens.lsp.outcome import conclude, tell_of_failures
 from uclens.lsp.session import Session
 from uclens.report.model import project_report
 from uclens.report.page import page
