@@ -133,7 +133,7 @@ def test_the_agent_wires_up_a_finished_app_and_runs_nothing_before_the_install(
     script(service, turn(steps, call("finish", summary="add steps")))
     ran = uclens("dev-gen-test", UC1, "--yes", "--verify")
     assert ran.code == 0 and "Declare pytest-bdd" in everything_sent(service)
-    assert "-m pip install pytest-bdd`, then run `uclens test`" in ran.out
+    assert "-m pip install pytest-bdd`, then run the tests (`uclens test`)" in ran.out
     assert (shop / CONTEXT).read_text(encoding="utf-8") == (DEMO / CONTEXT).read_text(encoding="utf-8")
     assert f'+  test_command: "{COMMAND}"' in ran.err
     assert not (shop / "reports").exists()

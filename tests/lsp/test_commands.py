@@ -184,9 +184,7 @@ async def test_sync_is_the_quick_fix_of_an_edit_and_approve_sets_the_status(gene
     editor.open(path)
     editor.type(path, "Given a shopper with a cart", "Given a shopper with a heavy cart")
     assert [found.code for found in await editor.diagnostics(path)] == ["ledger-out-of-date"]
-    await editor.click(
-        (await editor.actions(path, "Scenario: $Case"))["Sync ids, versions and the ledger"].command
-    )
+    await editor.click((await editor.actions(path, "Scenario: $Case"))["Sync this feature"].command)
     assert rows_of(ledger_of(shop, "SHOP-12-UC1"))["SC1"]["spec_ver"] == "1.0"
     editor.save(path)
     assert await editor.until(lambda: rows_of(ledger_of(shop, "SHOP-12-UC1"))["SC1"]["spec_ver"] == "1.1")

@@ -6,7 +6,7 @@ import { isCancel } from "../grammar";
 import type { Choices, Input, Message } from "../server/protocol";
 import { l10n, withoutIcons, withoutLinks } from "./text";
 
-const MOST_BUTTONS = 3;
+const MOST_BUTTONS = 4;
 
 /** A button of a notification. One with no command only closes it. */
 interface Action {
@@ -42,34 +42,34 @@ export function offerLog(message: string, ...actions: Action[]): void {
   offer(MessageType.Error, message, [...actions, { title: l10n.t("Show Log"), command: "uclens.showLog" }]);
 }
 
+/**
+ * Asks a question of the server's. A command waits for the answer, so it is asked in a dialog or a list, which stay
+ * open and show all of the text. Only an offer, which has one button and may be ignored, is a notification.
+ */
 export async function ask({
   type,
   message,
   actions = [],
 }: ShowMessageRequestParams): Promise<MessageActionItem | null> {
-  if (actions.length > MOST_BUTTONS) {
-    const items = actions.map((action) => ({ label: withoutIcons(action.title), action }));
-    const picked = await vscode.window.showQuickPick(items, { placeHolder: message, ignoreFocusOut: true });
-    return picked?.action ?? null;
-  }
   const titles = actions.map((action) => action.title);
   const [question = "", ...details] = message.trim().split("\n");
-  // A notification runs a list of warnings together, and cuts it short.
-  const title =
-    details.length > 0 && titles.length > 0
-      ? await inDialog(type, question, details.join("\n").trim(), titles)
-      : await shower(type)(withoutLinks(message), ...titles);
+  let title: string | null | undefined;
+  if (titles.length <= 1) title = await shower(type)(withoutLinks(message), ...titles);
+  else if (titles.length <= MOST_BUTTONS) title = await inDialog(type, question, details.join("\n").trim(), titles);
+  else title = await pick({ question: message, items: titles.map((label) => ({ label, detail: "" })) });
   return actions.find((action) => action.title === title) ?? null;
 }
 
 /** Shows a list that stays open until it is answered, and gives the label that was picked. */
-export async function pick({ question, items }: Choices, token: vscode.CancellationToken): Promise<string | null> {
+export async function pick({ question, items }: Choices, token?: vscode.CancellationToken): Promise<string | null> {
   const rows = items.map(({ label, detail }) => ({
     label: withoutIcons(label),
     ...(detail && { detail: withoutIcons(detail) }),
     answer: label,
   }));
-  const options = { title: question, ignoreFocusOut: true, matchOnDetail: true };
+  // A title is cut off at about 80 characters.
+  const [title, ...remarks] = question.split("\n");
+  const options = { title, placeHolder: remarks.join(" "), ignoreFocusOut: true, matchOnDetail: true };
   return (await vscode.window.showQuickPick(rows, options, token))?.answer ?? null;
 }
 

@@ -16,7 +16,7 @@ from uclens.agents.llm.cost import Usage
 from uclens.agents.llm.request import Caller
 from uclens.agents.payload import JobResult, Outcome
 from uclens.base.errors import InputError
-from uclens.base.i18n import _
+from uclens.base.i18n import _, as_shown, in_an_editor
 from uclens.base.log import log_failure
 from uclens.workspace.feature_ref import FeatureRef
 from uclens.workspace.project import Project
@@ -227,6 +227,13 @@ def command_line(*words: str | Path, folder: Path) -> str:
     return subprocess.list2cmdline(texts) if os.name == "nt" else shlex.join(texts)
 
 
+def command_to_run(name: str, *words: str | Path, folder: Path) -> str:
+    """Name a command inside a message: by its title in an editor, and elsewhere as the line to type."""
+    return (
+        as_shown(f"`uclens {name}`") if in_an_editor() else f"`{command_line(name, *words, folder=folder)}`"
+    )
+
+
 def flags(**values: str | bool | None) -> list[str]:
     """Turn keyword arguments into command-line flags: `--name value` for a text, and `--name` for True.
 
@@ -266,7 +273,7 @@ def job_lines(job: Job, run: Run) -> list[str]:
     errors = [error for error in result.errors if error not in (run.stopped, _("cancelled"))]
     details = job.notes + [_("warning: {text}").format(text=text) for text in result.warnings]
     details += [_("error: {text}").format(text=text) for text in errors]
-    if result.status == "error" and job.rerun:
+    if result.status == "error" and job.rerun and not in_an_editor():
         details.append(_("rerun: {command}").format(command=job.rerun))
     heading = f"{mark_of(job)} {job.title} — {outcome_of(job)}"
     return [heading, *(textwrap.indent(detail, "   ") for detail in details)]
@@ -299,7 +306,8 @@ def _summary(run: Run) -> list[str]:
         model = _("none; this is an offline draft, made by rules from the PRD's own words")
     else:
         model = f"{run.usage.model}, {run.usage.describe()}" if run.usage.model else _("none was needed")
-    following = run.failures[0].rerun if run.failures else run.next
+    # In an editor, what comes next is a button.
+    following = "" if in_an_editor() else run.failures[0].rerun if run.failures else run.next
     return [
         _("Status   : {status}").format(status=_status(run)),
         _("Output Artifacts:"),

@@ -72,4 +72,4 @@ def whole_line(lines: list[str], number: int) -> Span:
 
 
 def sync_fix() -> Fix:
-    return Fix(_("Sync ids, versions and the ledger"), command="uclens.sync")
+    return Fix(_("Sync this feature"), command="uclens.sync")

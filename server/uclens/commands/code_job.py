@@ -264,7 +264,7 @@ class CodeJob:
         left = []
         if wiring.install:
             left.append(
-                _("install {name} with `{command}`, then run `uclens test`").format(
+                _("install {name} with `{command}`, then run the tests (`uclens test`)").format(
                     name=wiring.runner, command=wiring.install
                 )
             )
@@ -345,7 +345,9 @@ class CodeJob:
             ledger = with_code(current_ledger(self.task), handover.entry_points, job.ref.provenance().today)
             await put(job, self.frontend, self.task.ref.ledger_path, ledger.render())
         if run and failure:
-            of_code = _("`{command}` failed: {cause}. Accepted files stay, and the ledger claims nothing")
+            of_code = _(
+                "`{command}` failed: {cause}. Accepted files stay, and no scenario counts as implemented"
+            )
             message = of_code if self.task.is_code else _("`{command}` failed: {cause}")
             job.finish("failed", with_output(message.format(command=command, cause=failure), run.result))
         elif job.state != "done" and not (run and run.is_excused):

@@ -48,7 +48,10 @@ async def offer_to_give_up(run: Run, record: BatchRecord, subjects: set[str], fr
         for batch in batches:
             held.update(batch.entries.values())
         lines = [
-            _("Use cases in a batch that was sent earlier: {count}. --batch picks their answers up."),
+            _(
+                "Use cases in a batch that was sent earlier: {count}. "
+                "In a terminal, --batch picks their answers up."
+            ),
             _("Cancel that batch, lose its answers, and generate now?"),
         ]
         if batches and await frontend.confirm("\n".join(lines).format(count=len(held))):
@@ -271,7 +274,8 @@ async def _prepare(
             if job.subject in waiting:
                 job.rerun += " --batch"
                 job.finish(
-                    "skipped", _("a batch that is paid for has this use case; pick it up with --batch")
+                    "skipped",
+                    _("a batch that is paid for has this use case; pick it up in a terminal, with --batch"),
                 )
             else:
                 asking[-1].append(assignment)

@@ -131,7 +131,7 @@ async def mark(
     project = workspace.of(feature_path)
     ref = ref_of_feature(project, feature_path)
     if ref is None or not ref.platform:
-        message = _("{path}: belongs to no use case and platform; `uclens check` says why")
+        message = _("{path}: belongs to no use case and platform (`uclens check` says why)")
         raise InputError(message.format(path=shown(feature_path)))
     scenario = _settled_scenario(ref, sc_id)
     job = FeatureJob(ref)

@@ -140,15 +140,13 @@ class _Sync:
         }
         question = _(
             "No PRD has the use case of {paths} any more. People's results are kept either way.\n"
-            "Retire each with its ledger to {folder}?"
+            "Retire each to {folder}?"
         )
         if not (
             self.retires
             or (self.frontend.can_ask() and await self.frontend.confirm(question.format(**details)))
         ):
-            message = _(
-                "no PRD has the use case of {paths}; `uclens sync --retire` puts each away with its ledger"
-            )
+            message = _("no PRD has the use case of {paths}; a sync can retire each (`uclens sync --retire`)")
             self.run.warnings.append(message.format(**details))
             return []
         for path in features:
@@ -166,7 +164,7 @@ class _Sync:
         except InputError as error:
             job.finish("failed", str(error))
             return
-        message = _("retired with its ledger to {folder}; people's results are kept")
+        message = _("retired to {folder}; people's results are kept")
         job.notes.append(message.format(folder=project.relative(retired_folder(project))))
         if tagged := list(dict.fromkeys([*code.files, *(own for own, _line in code.left)])):
             message = _("code still names {id}: {paths}")

@@ -12,6 +12,7 @@ from pygls.exceptions import JsonRpcInvalidParams
 from pygls.lsp.server import LanguageServer
 
 from uclens import __version__
+from uclens.base.i18n import speak_to_an_editor
 from uclens.base.log import logging_to
 from uclens.commands.table import editor_commands
 from uclens.lsp import actions, diagnostics, lenses, navigation, rename, synchronisation, views
@@ -70,6 +71,7 @@ def create_session() -> Session:
 def serve(*, verbose: bool) -> int:
     # attrs keeps the source of every method that it generated for lsprotocol, for debuggers.
     linecache.clearcache()
+    speak_to_an_editor()
     session = create_session()
     # What the imports built lives for good, and need not be walked by a collection during a keystroke.
     gc.freeze()

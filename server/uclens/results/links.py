@@ -114,10 +114,14 @@ class LinkState(NamedTuple):
 
     def why_lapsed(self) -> str:
         causes = {
-            "damaged": _("A link's comment cannot be read; run `uclens link`."),
-            "scenario": _("It or its requirement changed since “{test}” was linked; run `uclens link`."),
-            "gone": _("Its linked test “{test}” is gone; run `uclens test`, and then `uclens link`."),
-            "assertion": _("The assertion of “{test}” changed; run `uclens test`, and then `uclens link`."),
+            "damaged": _("A link's comment cannot be read; link the tests again (`uclens link`)."),
+            "scenario": _(
+                "It or its requirement changed since “{test}” was linked; link again (`uclens link`)."
+            ),
+            "gone": _("Its linked test “{test}” is gone; run the tests (`uclens test`), and link again."),
+            "assertion": _(
+                "The assertion of “{test}” changed; run the tests (`uclens test`), and link again."
+            ),
         }
         return causes[self.lapse].format(test=one_line(self.link.test))
 

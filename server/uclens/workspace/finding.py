@@ -47,7 +47,7 @@ def load_prd(project: Project, path: Path) -> Document:
     if prd and prd.refusal:
         raise InputError(refusal_of(path, prd))
     if prd and not prd.use_cases and prd.outline.malformed:
-        message = _("{path}:{line}: this use case heading is malformed; `uclens check` says why")
+        message = _("{path}:{line}: this use case heading is malformed (`uclens check` says why)")
         raise InputError(message.format(path=shown(path), line=prd.outline.malformed[0][0] + 1))
     if path.suffix.lower() not in MARKDOWN:
         message = _("{path}: not a PRD, which is Markdown; `uclens import` makes one of Word or HTML")

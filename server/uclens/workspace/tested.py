@@ -149,7 +149,7 @@ class Earlier:
             cause = _("{paths} changed after the run").format(paths=few(changed))
         else:
             return ""
-        return _("{cause}; run the tests again, or say with --commit what they tested").format(cause=cause)
+        return _("{cause}; run the tests again (or say with `--commit` what they tested)").format(cause=cause)
 
     def _changed_code(self, service: str) -> list[str]:
         if not self.code.has_source:

@@ -199,7 +199,7 @@ class RunMaker:
         if failures:
             message = _(
                 "{tests} failed in {path}, perhaps on other code or text; "
-                "the gate is shut until a later pass, or until the report is recorded with --commit"
+                "the gate is shut until a later pass (or until the report is recorded with `--commit`)"
             )
             self.recording.errors.append(message.format(tests=few(failures), path=run.report))
 

@@ -84,7 +84,7 @@ class Scenarios:
         if len(same_text) == 1:
             return same_text[0]
         if len(fitting) > 1:
-            message = _("it has scenarios for {platforms}; name one under Platform, or with --platform")
+            message = _("it has scenarios for {platforms}; name one under Platform (or with `--platform`)")
             raise Unreadable(message.format(platforms=", ".join(target.platform for target in fitting)))
         return fitting[0] if fitting else None
 
