@@ -9,10 +9,21 @@ export const user = {
 export const env = { language: "en", remoteName: undefined as string | undefined };
 
 export const workspace = {
+  workspaceFolders: [] as string[],
   getConfiguration: () => ({ get: (key: string) => user.settings[key] }),
 };
 
+/** The data provider of the tree view that was made last. */
+export const views = { provider: undefined as unknown };
+
+export const commands = { registerCommand: () => undefined, executeCommand: () => undefined };
+
+export class EventEmitter {
+  fire = () => undefined;
+}
+
 export const window = {
+  createTreeView: (_id: string, options: { treeDataProvider: unknown }) => (views.provider = options.treeDataProvider),
   showInputBox: () => Promise.resolve(user.typed),
   showInformationMessage: () => Promise.resolve(undefined),
   setStatusBarMessage: () => undefined,
@@ -29,6 +40,7 @@ class Opaque {
   readonly isOpaque = true;
 }
 export { Opaque as Location, Opaque as Position, Opaque as Range, Opaque as TestMessage, Opaque as TestRunRequest };
+export { Opaque as ThemeColor, Opaque as ThemeIcon, Opaque as TreeItem };
 
 /** What the Testing view has been given. Each run is the list of what was reported in it, such as `passed SC1`. */
 export const testing = {

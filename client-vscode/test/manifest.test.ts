@@ -9,6 +9,7 @@ interface Manifest {
   version: string;
   contributes: {
     commands: { command: string }[];
+    views: { uclens: { when?: string }[] };
     configuration: { properties: Record<string, { scope?: string }> };
   };
 }
@@ -66,6 +67,20 @@ test("the commands in the manifest are the commands that the code registers", ()
     ...matches(code, /\b(?:forward|forWorkspace|forPrd|register)\("(\w+)"/g).map((name) => `uclens.ui.${name}`),
   ];
   assert.deepEqual(manifest.contributes.commands.map((each) => each.command).sort(), registered.sort());
+});
+
+test("the view can be opened in any window, and the first words that a newcomer reads are plain", () => {
+  assert.deepEqual(
+    manifest.contributes.views.uclens.map((view) => view.when),
+    [undefined],
+  );
+  const first = Object.entries(catalogue("package.nls.json")).filter(([key]) =>
+    /^(?:command|welcome|walkthrough)\./.test(key),
+  );
+  assert.deepEqual(
+    first.filter(([, text]) => /\b(?:ledgers?|sync|modes?|stale|up to date)\b/i.test(text)),
+    [],
+  );
 });
 
 test("a workspace can set neither the server, the provider, the API address nor a key", () => {

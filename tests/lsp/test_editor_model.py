@@ -24,8 +24,8 @@ def outcomes(answer):
     return [result["outcome"] for result in answer["results"]]
 
 
-def choices(question):
-    return [action.title for action in question.actions]
+def choices(pick):
+    return [item.label for item in pick.items]
 
 
 def scripted(*first):
@@ -37,12 +37,20 @@ def scripted(*first):
 async def test_the_model_is_offered_once_and_writes_features_that_pass_the_check(vscode, uclens):
     assert outcomes(await vscode.run("generateBdd", PAY, ucId="UC1")) == ["written"]
     assert outcomes(await vscode.run("generateBdd", PAY)) == ["unchanged"] + ["written"] * 4
-    assert list(map(choices, vscode.questions)) == [
+    assert list(map(choices, vscode.picks)) == [
         ["Set API Key", "Draft offline", ONE, "Use claude-sonnet-5-6 (acme)"]
     ]
     assert {request.id for request in vscode.asked} == {"acme/one"}
     assert "use_cases" in json.loads(vscode.asked[0].prompt.rpartition("\n")[2])["properties"]
     assert uclens("check", PAY).code == 0
+
+
+async def test_the_question_is_a_list_that_says_what_each_answer_is(vscode):
+    vscode.answers = []
+    assert await vscode.run("generateBdd", PAY, ucId="UC1") is None
+    details = {item.label: item.detail for item in vscode.picks[0].items}
+    assert "nothing is sent" in details["Draft offline"]
+    assert (all(details.values()), vscode.questions, vscode.messages) == (True, [], [])
 
 
 async def test_the_report_names_the_model_and_invents_no_figures(vscode):
@@ -130,7 +138,7 @@ async def test_progress_shows_and_cancelling_withdraws_every_request(vscode, sho
 
 async def test_the_estimate_before_a_warning_names_the_model_and_no_price(vscode):
     await vscode.run("generateBdd", LOYALTY)
-    estimate = vscode.questions[1].message.split("\n")[-1]
+    estimate = vscode.questions[0].message.split("\n")[-1]
     assert estimate.startswith("Estimate with One (acme)")
     assert "charged by the model's own plan" in estimate
 
@@ -138,7 +146,7 @@ async def test_the_estimate_before_a_warning_names_the_model_and_no_price(vscode
 async def test_a_review_asks_first_with_no_price(vscode):
     vscode.answers, vscode.respond = [ONE, "Continue"], lambda _prompt: {"text": '{"findings": []}'}
     assert (await vscode.run("review", PAY))["findings"] == []
-    offer, consent = vscode.questions
+    [offer], [consent] = vscode.picks, vscode.questions
     assert "Draft offline" not in choices(offer)
     assert "Estimate with One (acme)" in consent.message
     assert "$" not in consent.message
@@ -151,7 +159,7 @@ async def test_an_import_asks_the_model(vscode, shop):
     )
     vscode.answers, vscode.respond = [ONE, "Continue"], lambda _prompt: {"text": '{"use_cases": []}'}
     await vscode.run("import", source, output=(shop / "rooms.md").as_uri())
-    assert "Estimate with One (acme)" in vscode.questions[1].message
+    assert "Estimate with One (acme)" in vscode.questions[0].message
     assert "9 nights" in vscode.asked[0].prompt
 
 
@@ -159,8 +167,8 @@ async def test_the_code_agents_say_that_they_need_a_key(vscode, shop):
     await vscode.run("generateBdd", PAY, ucId="UC1")
     assert feature_of(shop, "SHOP-12-UC1").exists()
     assert await vscode.run("generateCode", PAY, ucId="SHOP-12-UC1") is None
-    assert "Code and tests need one" in vscode.questions[-1].message
-    assert choices(vscode.questions[-1]) == ["Set API Key"]
+    assert "Code and tests need one" in vscode.picks[-1].question
+    assert choices(vscode.picks[-1]) == ["Set API Key"]
 
 
 async def test_another_client_is_not_asked_for_models(shop):
@@ -168,7 +176,8 @@ async def test_another_client_is_not_asked_for_models(shop):
     editor.client.feature("uclens/models")(lambda params: asked.append(params))
     async with editor_on(shop, editor=editor):
         await editor.run("generateBdd", PAY, ucId="UC1")
-    assert (choices(editor.questions[0]), asked) == (["Draft offline"], [])
+    assert ([action.title for action in editor.questions[0].actions], asked) == (["Draft offline"], [])
+    assert "made of the document's own words" in editor.questions[0].message
 
 
 async def test_a_key_comes_before_the_chosen_model(service, vscode):
@@ -193,7 +202,7 @@ async def test_the_environments_key_does_not_follow_the_setting(shop, service, m
     async with extension_on(shop) as vscode:
         vscode.settings = {"baseUrl": service.url, "address": service.url, "withoutEnvironmentKey": True}
         assert await vscode.run("generateBdd", PAY, ucId="UC1") is None
-    assert vscode.questions[0].message == f"uclens has no API key that was entered for {service.url}."
+    assert vscode.picks[0].question.startswith(f"uclens has no API key that was entered for {service.url}.\n")
     assert (service.requests, snapshot(shop)) == ([], before)
 
 
@@ -206,5 +215,5 @@ async def test_a_key_stored_without_an_address_is_used_once_confirmed(service, v
     vscode.settings = {"address": service.url, "keyWithoutAddress": True, "withoutEnvironmentKey": True}
     vscode.answers = ["Use the stored key"]
     assert outcomes(await vscode.run("generateBdd", PAY, ucId="UC1")) == ["written"]
-    assert vscode.questions[0].message.endswith(f"Is it for {service.url}?")
+    assert f"Is it for {service.url}?\n" in vscode.picks[0].question
     assert len(service.requests) == 1

@@ -11,6 +11,7 @@ from tests.support.command import snapshot
 from tests.support.editor import editor_on
 from tests.support.library import write
 from tests.support.system import WINDOWS
+from uclens.cli.terminal import Terminal
 from uclens.commands import suite_commands
 from uclens.workspace.settings import read_settings
 
@@ -282,6 +283,14 @@ def test_reports_are_ignored_and_nothing_else(root, uclens, before, files, after
     assert ("To be added to .gitignore" in ran.err) == (after != before)
 
 
+def test_the_terminal_describes_the_platforms_that_it_asks_about(root, uclens, monkeypatch):
+    answers = iter(["app", "y", "n"])
+    monkeypatch.setattr(Terminal, "can_ask", lambda _self: True)
+    monkeypatch.setattr(Terminal, "_answer", lambda _self, _question: next(answers))
+    assert re.search(r"(?m)^  system +No screens: an API", uclens("init").err)
+    assert 'platform: "app"' in CONTEXT.read_text(encoding="utf-8")
+
+
 async def test_the_editor_asks_for_a_platform_that_nothing_shows(root):
     async with editor_on(root) as editor:
         editor.answers += ["app", "Continue"]
@@ -294,4 +303,4 @@ async def test_the_editor_shows_what_it_found_and_asks(root):
         editor.answers += ["Cancel", "Continue"]
         assert (await editor.run("init", root), CONTEXT.exists()) == (None, False)
         assert 'tech_stack.language: "Go"' in (await editor.run("init", root))["added"]
-        assert "Test runners: go test" in editor.questions[0].message
+        assert "Tests run with go test." in editor.questions[0].message

@@ -22,7 +22,7 @@ def root(tmp_path, monkeypatch):
 
 
 def test_yes_writes_it_only_where_the_project_has_a_folder_for_assistants(root, uclens):
-    assert "make the folder .agents" in uclens("init", "--yes").out
+    assert (".agents" in uclens("init", "--yes").out, SKILL_FILE.exists()) == (False, False)
     (root / ".agents").mkdir()
     assert (uclens("init").code, SKILL_FILE.exists()) == (0, False)
     assert f"Wrote {SKILL_FILE.as_posix()}." in uclens("init", "--yes").out

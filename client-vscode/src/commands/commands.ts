@@ -65,6 +65,10 @@ export function serverCommands(server: Server): vscode.Disposable {
     forward("generateCode", "generateCode", activeUseCase),
     forward("generateTests", "generateTests", activeUseCase),
     forward("runTests", "test", activeFile),
+    forWorkspace("runAllTests", async () => {
+      const folder = await chosenFolder();
+      if (folder) await run("test", folder);
+    }),
     forward("probe", "probe", activeFile),
     forward("recordResults", "results", chosenReports),
     forward("cancel", "cancel", activePrd, { platform: undefined }),

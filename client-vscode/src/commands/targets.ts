@@ -13,8 +13,12 @@ export async function activePrd(server: Server): Promise<Target | undefined> {
   if (owner) return { uri: owner.uri };
 
   const prds = await server.prds();
-  if (prds.length === 0)
-    return nothing(l10n.t("Open a PRD first: Markdown with headings like “#### SHOP-12-UC1: Pay by card”."));
+  if (prds.length === 0) {
+    // The empty view has the buttons that lead to a PRD.
+    await vscode.commands.executeCommand("uclens.useCases.focus");
+    return nothing(l10n.t("There is no PRD here yet."));
+  }
+  if (prds.length === 1) return { uri: prds[0]!.uri };
   const items = prds.map((prd) => ({
     label: withoutIcons(prd.ticket),
     description: withoutIcons(prd.title),

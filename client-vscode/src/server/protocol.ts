@@ -49,6 +49,8 @@ export interface UseCase {
 export interface Prd {
   uri: string;
   ticket: string;
+  /** The folder of its project, for as long as that has no settings. */
+  toSetUp?: string | null;
   title: string;
   summary: string;
   useCases: UseCase[];

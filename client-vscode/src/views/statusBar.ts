@@ -5,7 +5,7 @@ import type { Server } from "../server/server";
 
 type Status = [text: string, tooltip: string, command: string];
 
-/** Creates the status bar item, which shows the active PRD's size and mode, or what keeps the server from running. */
+/** Creates the status bar item, which shows the active PRD's size, or what keeps the server from running. */
 export function statusBar(server: Server): vscode.Disposable {
   const item = vscode.window.createStatusBarItem("uclens.status", vscode.StatusBarAlignment.Left);
   item.name = "uclens";

@@ -1,3 +1,4 @@
+import { posix } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import * as vscode from "vscode";
 import { type Debounced, debounced } from "../editor/bursts";
@@ -7,8 +8,16 @@ import type { Server } from "../server/server";
 import { type Node, childrenOf, failedRuns, isBusy, outOfDateRuns, roots } from "./nodes";
 import { rowOf } from "./rows";
 
+/** The row above the PRDs of a project that has no settings yet. */
+interface SetUpRow {
+  kind: "setUp";
+  folder: string;
+}
+
+type Row = Node | SetUpRow;
+
 /**
- * The Use Cases view. It asks the server only while it is on screen.
+ * The Use Cases view. It starts the server when it is first shown, and asks it only while it is on screen.
  *
  * During a redraw VS Code cannot tell a button which row it is on. So the view first gets the
  * server's answer, and redraws only if that differs from what it shows.
@@ -30,7 +39,8 @@ export function useCasesView(server: Server): vscode.Disposable {
     changes.fire();
   }, 150);
 
-  const load = async (): Promise<Node[]> => {
+  const load = async (): Promise<Row[]> => {
+    if (server.phase === "asleep" && vscode.workspace.workspaceFolders?.length) void server.restart();
     const ready = toShow;
     toShow = undefined;
     shown = ready ?? (await server.prds());
@@ -38,14 +48,16 @@ export function useCasesView(server: Server): vscode.Disposable {
     view.description = busy > 0 ? l10n.t("{0} in progress", busy) : undefined;
     void vscode.commands.executeCommand("setContext", "uclens.hasFailures", failedRuns(shown).length > 0);
     void vscode.commands.executeCommand("setContext", "uclens.hasOutOfDate", outOfDateRuns(shown).length > 0);
-    return roots(shown);
+    void vscode.commands.executeCommand("setContext", "uclens.hasPrds", shown.length > 0);
+    const folders = new Set(shown.flatMap((prd) => prd.toSetUp ?? []));
+    return [...[...folders].map((folder): Row => ({ kind: "setUp", folder })), ...roots(shown)];
   };
-  const view = vscode.window.createTreeView<Node>("uclens.useCases", {
+  const view = vscode.window.createTreeView<Row>("uclens.useCases", {
     showCollapseAll: true,
     treeDataProvider: {
       onDidChangeTreeData: changes.event,
-      getChildren: (node) => (node ? childrenOf(node) : load()),
-      getTreeItem: rowOf,
+      getChildren: (row) => (row === undefined ? load() : row.kind === "setUp" ? [] : childrenOf(row)),
+      getTreeItem: (row) => (row.kind === "setUp" ? setUpItem(row) : rowOf(row)),
     },
   });
   return vscode.Disposable.from(
@@ -55,4 +67,15 @@ export function useCasesView(server: Server): vscode.Disposable {
     server.onDidChange(refresh.call),
     vscode.commands.registerCommand("uclens.refresh", refresh.call),
   );
+}
+
+function setUpItem({ folder }: SetUpRow): vscode.TreeItem {
+  const label = l10n.t("Start here: set up this project");
+  const item = new vscode.TreeItem({ label, highlights: [[0, label.indexOf(":")]] });
+  item.id = `set up ${folder}`;
+  item.description = decodeURIComponent(posix.basename(folder));
+  item.tooltip = l10n.t("Finds the project's documents and its test runner, and says what comes next.");
+  item.iconPath = new vscode.ThemeIcon("rocket", new vscode.ThemeColor("textLink.foreground"));
+  item.command = { command: "uclens.init", title: label, arguments: [{ uri: folder }] };
+  return item;
 }

@@ -13,7 +13,7 @@ from uclens.base.i18n import _
 from uclens.documents.design_spec import DesignSpec
 from uclens.documents.document import Document
 from uclens.documents.outline import UseCase
-from uclens.documents.platforms import PLATFORMS, known_platform, platform_of_module
+from uclens.documents.platforms import PLATFORMS, described, known_platform, platform_of_module
 from uclens.features.status import few
 from uclens.workspace.feature_ref import FeatureRef, existing_refs, ref_of_feature
 from uclens.workspace.files import shown
@@ -84,7 +84,7 @@ async def find_ref(
     if len(refs) == 1:
         return refs.popitem()[1]
     question = _("Which platform's feature of {id}?").format(id=use_case.id)
-    if (answer := await frontend.choose(question, list(refs))) in refs:
+    if (answer := await frontend.pick(question, described(refs))) in refs:
         return refs[answer]
     raise _no_platform()
 
@@ -141,7 +141,7 @@ def settled_platform(project: Project, path: Path, prd: Document, named: str | N
 
 async def ask_platform(frontend: Frontend, subject: str) -> str:
     question = _("Which platform are the scenarios of {subject} for?").format(subject=subject)
-    if platform := await frontend.choose(question, list(PLATFORMS)):
+    if platform := await frontend.pick(question, described()):
         return platform
     raise _no_platform()
 

@@ -59,6 +59,12 @@ class Terminal(Frontend):
                 return chosen
         return None
 
+    async def pick(self, question: str, choices: dict[str, str]) -> str | None:
+        if self.can_ask():
+            width = max(map(len, choices))
+            self.say("\n".join(f"  {label:{width}}  {detail}" for label, detail in choices.items()))
+        return await self.choose(question, list(choices))
+
     async def confirm(self, question: str) -> bool:
         return self._answer(f"{question} " + _("[y/N]")) in ("y", "yes", "c", "có", "co")
 

@@ -28,8 +28,9 @@ from uclens.commands.stack import (
     quoted,
     refuses_unknown_tags,
 )
+from uclens.commands.suite_commands import Need
 from uclens.commands.suites import Suites, find_suites
-from uclens.documents.platforms import PLATFORMS, platform_of_module
+from uclens.documents.platforms import PLATFORMS, described, platform_of_module
 from uclens.features.status import few
 from uclens.workspace.files import read_disk, shown
 from uclens.workspace.index import CONTEXT_FILE
@@ -121,31 +122,48 @@ def _in_braces(text: str, node: yaml.Node, entry: str) -> str:
 
 @dataclass
 class SetUp:
-    """Tells what `init` added and warned of, and which command comes next."""
+    """Tells what `init` found, what it adds and warns of, and which command comes next."""
 
     path: Path
+    documents: Documents
+    suites: Suites
     added: list[Setting] = field(default_factory=list)
     ignored: list[str] = field(default_factory=list)
-    """The lines that were added to .gitignore."""
+    """The lines for .gitignore."""
     warnings: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     next: str = ""
 
-    def describe(self) -> str:
+    def outcome(self) -> list[str]:
+        """Say which files were written, and give the warnings."""
         outcome = _("Wrote {path}.") if self.added else _("{path} needs no change.")
         lines = [outcome.format(path=shown(self.path))]
-        lines += (
-            [_("Wrote {path}.").format(path=shown(self.path.parents[1] / _GITIGNORE))] if self.ignored else []
-        )
-        lines += [f"⚠️ {warning}" for warning in self.warnings]
-        return "\n".join([*lines, *self.notes, _("Next: {command}").format(command=self.next)])
+        if self.ignored:
+            lines.append(_("Wrote {path}.").format(path=shown(self.path.parents[1] / _GITIGNORE)))
+        return lines + [f"⚠️ {warning}" for warning in self.warnings]
+
+    def describe(self) -> str:
+        return "\n".join([*self.outcome(), *self.notes, _("Next: {command}").format(command=self.next)])
 
 
 async def init(project: Project, frontend: Frontend, *, yes: bool) -> SetUp:
     """Find a project's documents, stack and tests, and add the missing settings if the user agrees."""
-    result = SetUp(project.confine(project.root / CONTEXT_FILE))
-    if project.workspace.is_unsaved(result.path):
-        raise InputError(_("{path}: has unsaved edits; save it first").format(path=shown(result.path)))
+    result = await propose(project, frontend, yes=yes)
+    if result.added or result.ignored:
+        await _agree(project, result, frontend, yes=yes)
+        write(project, result)
+    else:
+        frontend.say("\n".join(findings(project, result)))
+    result.notes += await offer_the_skill(project, frontend, yes=yes)
+    result.next = await next_command(project, result, frontend)
+    return result
+
+
+async def propose(project: Project, frontend: Frontend, *, yes: bool) -> SetUp:
+    """Look at a project, and return the settings that it lacks. Nothing is written."""
+    path = project.confine(project.root / CONTEXT_FILE)
+    if project.workspace.is_unsaved(path):
+        raise InputError(_("{path}: has unsaved edits; save it first").format(path=shown(path)))
     settings = project.settings
     await asyncio.to_thread(project.index.complete)
     documents = find_documents(project)
@@ -153,30 +171,24 @@ async def init(project: Project, frontend: Frontend, *, yes: bool) -> SetUp:
     suites = await asyncio.to_thread(
         find_suites, project, feature_folders(project, [*documents.read, *listed])
     )
-    stacks = _stacks(suites)
+    result, stacks = SetUp(path, documents, suites), _stacks(suites)
     wanted = [Setting("tech_stack", key, value) for key, value in stacks[0]._asdict().items() if value]
     wanted += _test_settings(project, suites, result.warnings)
     wanted += await _platform_setting(project, stacks, frontend, yes=yes)
     wanted += _id_tags_setting(project, suites, result.warnings)
     wanted += [Setting("uclens", "documents", globs_of(project, listed))] if listed else []
     missing = [item for item in wanted if not _is_set(settings, item)]
-    _add(read_disk(result.path, project.root) or "", missing, result)
+    _text, result.added = _add(read_disk(path, project.root) or "", missing)
+    message = _("this would change what the file says, so set it yourself: {setting}")
+    result.warnings += [message.format(setting=item) for item in missing if item not in result.added]
     _plan_ignoring(project, result)
-    found = _found(project, documents, stacks[0], suites)
-    if result.added or result.ignored:
-        await _agree(found, result, frontend, yes=yes)
-        _write(project, result)
-    else:
-        frontend.say("\n".join(found))
-    result.notes += await offer_the_skill(project, frontend, yes=yes)
-    result.next = await _next_command(project, documents, suites, frontend, result)
     return result
 
 
-def _write(project: Project, result: SetUp) -> None:
+def write(project: Project, result: SetUp) -> None:
     """Add what was agreed to the files as they are now, since they may have been edited meanwhile."""
     if result.added:
-        text = _add(read_disk(result.path, project.root) or "", result.added, SetUp(result.path))
+        text, _added = _add(read_disk(result.path, project.root) or "", result.added)
         project.workspace.write(result.path, text)
     if result.ignored:
         text = read_disk(project.root / _GITIGNORE, project.root) or ""
@@ -228,9 +240,9 @@ async def _platform_setting(
     told = list(present or dict.fromkeys(filter(None, modules)))
     platform = next((name for name in told if name != "system"), "system")
     if len(told) != 1 and not yes and frontend.can_ask():
-        choices = list(dict.fromkeys([platform, *PLATFORMS]))
+        choices = described([platform, *PLATFORMS])
         question = _("Which platform are this project's scenarios for?")
-        platform = await frontend.choose(question, choices) or platform
+        platform = await frontend.pick(question, choices) or platform
     return [Setting("uclens", "platform", platform)]
 
 
@@ -266,8 +278,6 @@ def _test_settings(project: Project, suites: Suites, warnings: list[str]) -> lis
         wanted.append(Setting("uclens", "test_reports", suites.reports))
         if left_out := [suite.label for suite in suites.left_out]:
             warnings.append(_("the test command leaves out {names}").format(names=few(left_out)))
-    else:
-        warnings.append(_("tests are run by conventions.test_command; set it in the project context"))
     return wanted
 
 
@@ -290,16 +300,14 @@ def _is_set(settings: Settings, setting: Setting) -> bool:
     return setting.key in getattr(settings, setting.section).model_fields_set
 
 
-def _add(text: str, missing: list[Setting], result: SetUp) -> str:
-    """Return the text with the missing settings in it, and note in `result` which did and did not fit."""
-    for setting in missing:
+def _add(text: str, settings: list[Setting]) -> tuple[str, list[Setting]]:
+    """Return the text with some settings in it, and those of them that did fit."""
+    added = []
+    for setting in settings:
         if longer := with_setting(text, setting):
             text = longer
-            result.added.append(setting)
-        else:
-            message = _("this would change what the file says, so set it yourself: {setting}")
-            result.warnings.append(message.format(setting=setting))
-    return text
+            added.append(setting)
+    return text, added
 
 
 def _named(project: Project, counts: dict[Path, int]) -> list[str]:
@@ -307,22 +315,24 @@ def _named(project: Project, counts: dict[Path, int]) -> list[str]:
     return lines[:_MOST_NAMED] + ([f"  (+{len(lines) - _MOST_NAMED})"] if len(lines) > _MOST_NAMED else [])
 
 
-def _found(project: Project, documents: Documents, stack: Stack, suites: Suites) -> list[str]:
-    names = [suite.label for suite in suites.found]
-    return [
-        _("Documents: {count}").format(count=len(documents.read)),
-        *_named(project, documents.read),
+def findings(project: Project, result: SetUp) -> list[str]:
+    """List the documents, the stack and the test runners that were found, and what is to be added."""
+    names, stack = [suite.label for suite in result.suites.found], _stacks(result.suites)[0]
+    lines = [
+        _("Documents: {count}").format(count=len(result.documents.read)),
+        *_named(project, result.documents.read),
         _("Stack: {names}").format(names=", ".join(filter(None, stack[:2])) or _("none")),
         _("Test runners: {names}").format(names=", ".join(names) or _("none")),
     ]
-
-
-async def _agree(found: list[str], result: SetUp, frontend: Frontend, *, yes: bool) -> None:
-    lines = list(found)
     if result.added:
         lines += [_("Settings:"), *(f"  {setting}" for setting in result.added)]
     if result.ignored:
         lines += [_("To be added to .gitignore:"), *(f"  {line}" for line in result.ignored)]
+    return lines
+
+
+async def _agree(project: Project, result: SetUp, frontend: Frontend, *, yes: bool) -> None:
+    lines = findings(project, result)
     question = _("Add these settings to {path}?") if result.added else _("Add these lines?")
     question = question.format(path=CONTEXT_FILE.as_posix())
     if yes or not frontend.can_ask():
@@ -333,24 +343,38 @@ async def _agree(found: list[str], result: SetUp, frontend: Frontend, *, yes: bo
         raise Declined(_("nothing was written"))
 
 
-async def _next_command(
-    project: Project, documents: Documents, suites: Suites, frontend: Frontend, result: SetUp
-) -> str:
-    """Choose a next step that works with what the user has, and add notes on it to `result`."""
-    folder, scan, settings = frontend.folder or project.root, project.index.complete(), project.settings
-    result.notes += _hand_written(project)
+def can_run_tests(project: Project, suites: Suites) -> bool:
+    """Tell whether a project has a test command with a report, and something for it to run."""
+    settings = project.settings
     is_ours = settings.conventions.test_command == suites.command
-    install = _installing(suites, folder, result.warnings) if is_ours else ""
+    has_tests = any(suite.has_tests for suite in suites.chosen) if is_ours else suites.has_tests
+    is_named = settings.conventions.test_command and settings.uclens.test_reports
+    return bool(is_named and (has_tests or project.index.complete().features))
+
+
+def needs_of(project: Project, suites: Suites) -> list[tuple[Path, Need]]:
+    """List what the test command lacks, each with its folder. Only a command that `init` wrote is known."""
+    if project.settings.conventions.test_command != suites.command:
+        return []
+    return [(suite.files.folder, suite.call.need) for suite in suites.chosen if suite.call.need]
+
+
+async def next_command(project: Project, result: SetUp, frontend: Frontend) -> str:
+    """Choose a next step that works with what the user has, and add notes on it to `result`."""
+    folder, documents = frontend.folder or project.root, result.documents
+    result.notes += _hand_written(project)
+    if not project.settings.conventions.test_command:
+        result.warnings.append(_("tests are run by conventions.test_command; set it in the project context"))
+    install = _installing(needs_of(project, result.suites), folder, result.warnings)
     if not documents.read:
         source = next(iter(documents.word_files), None)
         output = source and project.specs_dir / f"{source.stem}.md"
         return command_line("import", source or "FILE", "--output", output or "PRD.md", folder=folder)
-    has_tests = any(suite.has_tests for suite in suites.chosen) if is_ours else suites.has_tests
-    if settings.conventions.test_command and settings.uclens.test_reports and (has_tests or scan.features):
+    if can_run_tests(project, result.suites):
         if install:
             result.notes.append(_("Once that is installed, `uclens test` runs the tests."))
         return install or command_line("test", folder=folder)
-    if scan.features:
+    if project.index.complete().features:
         return command_line("check", folder=folder)
     first = next(iter(documents.read))
     if await has_a_model(frontend):
@@ -370,16 +394,14 @@ def _hand_written(project: Project) -> list[str]:
     return [message.format(count=len(paths), paths=few(paths))] if paths else []
 
 
-def _installing(suites: Suites, folder: Path, warnings: list[str]) -> str:
+def _installing(needs: list[tuple[Path, Need]], folder: Path, warnings: list[str]) -> str:
     """Warn of what the test command lacks, and return the command that installs it when typed in `folder`."""
     steps, here = [], folder
-    for suite in suites.chosen:
-        if (need := suite.call.need) is None:
-            continue
+    for place, need in needs:
         warnings.append(_("the test command needs {name}").format(name=need.name))
         if need.command:
-            steps += [*_going(here, suite.files.folder), need.command]
-            here = suite.files.folder
+            steps += [*_going(here, place), need.command]
+            here = place
     return " && ".join([*steps, *_going(here, folder)])
 
 

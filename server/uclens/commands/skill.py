@@ -19,6 +19,11 @@ def skill_text() -> str:
     return path.read_text(encoding="utf-8")
 
 
+def has_skills(project: Project) -> bool:
+    """Tell whether a project has the folder in which assistants look for skills."""
+    return (project.root / SKILL_FILE.parts[0]).is_dir()
+
+
 async def offer_the_skill(project: Project, frontend: Frontend, *, yes: bool) -> list[str]:
     """Write or update a project's copy of the skill if the user agrees, and return the lines for the report.
 
@@ -31,8 +36,8 @@ async def offer_the_skill(project: Project, frontend: Frontend, *, yes: bool) ->
             return []
         if before is not None and before != _marked(before.rpartition(_MARK)[0]):
             return [_("{path} was edited, and is kept. Delete it to get this version's.").format(path=name)]
-        if yes and not (project.root / ".agents").is_dir():
-            return [_("To give your assistant the uclens skill, make the folder .agents and run this again.")]
+        if yes and not has_skills(project):
+            return []
         question = _(
             "It tells Codex, Gemini CLI, opencode and other assistants how to use uclens.\n"
             "Put the uclens skill in {path}?"

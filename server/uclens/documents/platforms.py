@@ -1,6 +1,7 @@
 """The platforms that a feature is written for, and the words that its steps use on each."""
 
 import re
+from collections.abc import Iterable
 
 from uclens.base.errors import InputError
 from uclens.base.i18n import _
@@ -32,6 +33,19 @@ _FOREIGN_WORDS = {
 def family(platform: str) -> str:
     """Return `web`, `app` or `system`: the family whose step words a platform uses."""
     return "web" if platform == "webview" else platform.split("-")[0]
+
+
+def described(platforms: Iterable[str] = PLATFORMS) -> dict[str, str]:
+    """Give each of some platforms with a line that tells a person when to choose it."""
+    descriptions = {
+        "web": _("A website: the user clicks, enters and sees"),
+        "app": _("A mobile app: the user taps, enters and sees"),
+        "system": _("No screens: an API, a service, a library or a command line"),
+        "webview": _("Web pages inside a mobile app"),
+        "app-ios": _("The iOS app alone, where it differs from Android's"),
+        "app-android": _("The Android app alone, where it differs from iOS's"),
+    }
+    return {platform: descriptions.get(platform, "") for platform in platforms}
 
 
 def step_words(platform: str) -> str:

@@ -66,15 +66,20 @@ class Access:
             return self._provider(chosen)
         keep_key, set_key, offline = _("Use the stored key"), _("Set API Key"), _("Draft offline")
         offered = {_("Use {model}").format(model=_name(model)): model for model in models}
-        possible = {
-            keep_key: self._setting("keyWithoutAddress"),
-            set_key: self._session.is_extension,
-            offline: offline_possible,
-        }
-        choices = [*(choice for choice in possible if possible[choice]), *offered]
+        choices = {}
+        if self._setting("keyWithoutAddress"):
+            choices[keep_key] = _("From now on it is sent to this address only.")
+        if self._session.is_extension:
+            choices[set_key] = _("Claude does the work. The key stays in the editor's secret storage.")
+        if offline_possible:
+            choices[offline] = _("No model, nothing is sent: a rough draft made of the document's own words.")
+        choices |= dict.fromkeys(
+            offered, _("A model of your editor's, paid by its own plan. It needs no key.")
+        )
+        question = self._question(offline_possible=offline_possible)
         if not choices:
-            raise Declined(self._question())
-        answer = await self._editor.choose(self._question(), choices)
+            raise Declined(one_line(question))
+        answer = await self._editor.pick(question, choices)
         if answer == offline:
             return "offline"
         if answer in offered:
@@ -85,19 +90,25 @@ class Access:
             raise Dismissed
         return "retry"
 
-    def _question(self) -> str:
+    def _question(self, *, offline_possible: bool) -> str:
+        """Say which key is lacking and, on a second line, what the user can do."""
         if self._setting("keyWithoutAddress"):
             question = _("The stored API key has no address yet. Is it for {address}?")
         elif self._setting("withoutEnvironmentKey") or self._setting("keyForAnotherAddress"):
             question = _("uclens has no API key that was entered for {address}.")
         else:
             question = _("uclens has no Anthropic API key.")
-        sentences = [question.format(address=self._setting("address"))]
         if not self._session.is_extension:
-            sentences.append(_("Set ANTHROPIC_API_KEY and restart the editor."))
+            advice = _("Set ANTHROPIC_API_KEY and restart the editor.")
+            if offline_possible:
+                advice += " " + _("An offline draft is made of the document's own words, with no model.")
         elif self._needs_tools:
-            sentences.append(_("Code and tests need one; the editor's own models cannot write them."))
-        return " ".join(sentences)
+            advice = _("Code and tests need one; the editor's own models cannot write them.")
+        elif offline_possible:
+            advice = _("Choose how to go on.")
+        else:
+            advice = _("This step needs a model.")
+        return f"{question.format(address=self._setting('address'))}\n{advice}"
 
     async def _models(self) -> list[Any]:
         if self._needs_tools or not self._session.is_extension:
@@ -210,7 +221,7 @@ class Editor(Frontend):
 
     async def pick(self, question: str, choices: dict[str, str]) -> str | None:
         if not self.session.is_extension:
-            return await self.choose(question, list(choices))
+            return await self.choose(one_line(question), list(choices))
         items = [{"label": label, "detail": detail} for label, detail in choices.items()]
         label = await self.request("uclens/pick", {"question": question, "items": items})
         if not isinstance(label, str) or label not in choices:

@@ -25,7 +25,6 @@ from uclens.commands.export import export
 from uclens.commands.generate_bdd import BddOptions, generate_bdd
 from uclens.commands.generate_code import CodeOptions, generate_code
 from uclens.commands.import_document import import_document
-from uclens.commands.init import init
 from uclens.commands.link import LinkOptions, link
 from uclens.commands.plan import plan
 from uclens.commands.probe import probe
@@ -39,6 +38,7 @@ from uclens.lsp.buffers import path_of
 from uclens.lsp.editor import Editor
 from uclens.lsp.outcome import conclude, tell_of_failures
 from uclens.lsp.session import Session
+from uclens.lsp.set_up import prepare_tests, set_up
 from uclens.report.model import project_report
 from uclens.report.page import page
 from uclens.workspace.code_index import scan_code
@@ -191,10 +191,7 @@ class _Call:
         return None
 
     async def init(self) -> Json:
-        done = await init(self._project, self.editor, yes=self.argument.yes)
-        self.editor.session.rescan()
-        self.editor.report(done.describe(), reveal=True)
-        self.editor.session.spawn(self.editor.show(done.path))
+        done = await set_up(self._project, self.editor, yes=self.argument.yes)
         return {"added": list(map(str, done.added)), "warnings": done.warnings, "next": done.next}
 
     async def import_(self) -> Json:
@@ -371,6 +368,8 @@ class _Call:
 
     async def test(self) -> Json:
         async with self._testing():
+            if not self.argument.yes:
+                await prepare_tests(self._project, self.editor)
             recording = await results.run_tests(
                 self.workspace, self._files, self.editor, yes=self.argument.yes
             )

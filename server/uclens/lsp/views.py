@@ -18,7 +18,7 @@ from uclens.report.general import general_verdicts, overall
 from uclens.report.model import FeatureReport
 from uclens.results.verdicts import Verdicts, worst
 from uclens.workspace.feature_ref import FeatureRef, existing_refs
-from uclens.workspace.index import MARKDOWN, Ignored, walk
+from uclens.workspace.index import CONTEXT_FILE, MARKDOWN, Ignored, walk
 from uclens.workspace.project import Project
 from uclens.workspace.settings import complexity
 
@@ -74,6 +74,7 @@ def _prd(session: Session, project: Project, path: Path, prd: Document) -> dict[
     return {
         "uri": session.uri(path),
         "ticket": prd.ticket,
+        "toSetUp": None if (project.root / CONTEXT_FILE).exists() else session.uri(project.root),
         "title": prd.outline.title or prd.ticket or path.name,
         "summary": prd.refusal or complexity(prd, session.options(project)).summary(),
         "useCases": [_use_case(session, project, path, prd, use_case) for use_case in prd.all_use_cases],
