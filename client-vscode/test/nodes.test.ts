@@ -8,7 +8,7 @@ const uri = "file:///c%3A/D%E1%BB%B1%20%C3%A1n/T-1.md";
 
 function feature(platform: string, state: State): Feature {
   const scenarios: Scenario[] = [
-    { id: "SC1", name: "Pays", line: 9, status: null, verdict: "not-run", why: "", failure: null },
+    { id: "SC1", name: "Pays", line: 9, reason: "", verdict: "not-run", why: "", failure: null },
   ];
   return { uri: `file:///${platform}.feature`, platform, state, verdict: "not-run", detail: "", scenarios };
 }

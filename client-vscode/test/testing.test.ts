@@ -10,7 +10,7 @@ function project(failing: string[]): Prd[] {
   const feature = (uri: string, platform: string, ...names: string[]): Feature => {
     const scenarios = names.map((name) => {
       const verdict: Verdict = failing.includes(name) ? "failing" : "passing";
-      return { id: "", name, line: 9, status: null, verdict, why: "", failure: null };
+      return { id: "", name, line: 9, reason: "", verdict, why: "", failure: null };
     });
     return { uri, platform, state: "up-to-date", verdict: "passing", detail: "", scenarios };
   };

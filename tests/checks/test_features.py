@@ -135,7 +135,7 @@ def test_stale_feature_is_shown_in_both_files(prd, drafted, uclens):
     changed = marking(PRD.replace("Five", "Six"), "#### LIB-4-UC1: Borrow")
     (in_prd,) = check(prd, changed, "stale-feature")
     (in_feature,) = check(drafted, marking(drafted.read_text("utf-8"), "Feature: Borrow"), "stale-feature")
-    assert in_prd.message == in_feature.message == "The web feature is out of date: BR1 changed."
+    assert in_prd.message == in_feature.message == "The web feature needs an update: BR1 changed."
     (fix,) = in_prd.fixes
     assert (fix.command, fix.uc_id, fix.platform) == ("uclens.generateBdd", "LIB-4-UC1", "web")
     uclens("generate-bdd", prd, "--offline")

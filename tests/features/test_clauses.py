@@ -161,7 +161,7 @@ def test_a_bullet_that_goes_takes_only_its_scenario(loans):
     answering(loans, {"remove": ["SC2"]})
     (request,) = loans.generate().requests
     assert tasks(request)[UC]["Check and"] == ["SC2"]
-    assert loans.state == "2 scenarios · up to date"
+    assert loans.state == "2 scenarios · nothing to change"
 
 
 def test_clauses_follow_a_rule_that_is_renumbered(loans):
@@ -181,7 +181,7 @@ def test_a_deleted_scenario_leaves_a_gap_that_no_run_fills_unasked(loans):
 def test_a_waiver_stays_with_its_clause(loans):
     loans.delete("SC3")
     loans.waive(f"BR1/4={clauses(PRD.partition('book')[2])[3].fingerprint}")
-    assert loans.state == "2 scenarios · up to date"
+    assert loans.state == "2 scenarios · nothing to change"
     edit(loans.prd, "- A child", "- A guest may not borrow<br/>- A child")
     answering(loans, {"add": [scenario("Guest", ["BR1/2"])]})
     (request,) = loans.generate().requests
@@ -189,7 +189,7 @@ def test_a_waiver_stays_with_its_clause(loans):
 
 
 @pytest.mark.parametrize(
-    ("cited", "state"), [("BR1", "2 scenarios · up to date"), ("BR1/3", "BR1/4 not covered")]
+    ("cited", "state"), [("BR1", "2 scenarios · nothing to change"), ("BR1/3", "BR1/4 not covered")]
 )
 def test_a_person_covers_a_whole_rule_or_one_clause(loans, cited, state):
     loans.delete("SC2")

@@ -26,7 +26,7 @@ def test_the_files_open_with_nothing_to_do(library):
     assert library.findings() == {"open-question", "scenario-needs-review"}
     assert library.state == "SC5 to review · 2 open questions"
     rewrite(library.feature, lambda text: without_lines(text, "@uclens.review"))
-    assert library.state == "4 scenarios · up to date · 2 open questions"
+    assert library.state == "4 scenarios · nothing to change · 2 open questions"
 
 
 def test_a_sync_moves_them_to_format_2_and_changes_nothing_else(library):
@@ -45,7 +45,7 @@ def test_what_format_1_did_not_record_is_watched_from_the_first_sync(library):
     library.sync()
     assert library.rows["SC1"]["qc_status"] == "pass"
     edit(library.prd, "200 letters", "80 letters")
-    assert library.state.startswith("out of date (further requirements changed)")
+    assert library.state.startswith("further requirements changed")
 
 
 def test_a_formatter_makes_none_of_their_scenarios_a_persons(library):
@@ -59,7 +59,7 @@ def test_they_regenerate_minimally(library):
     before = library.written
     edit(library.prd, "at most 5 loans", "at most 6 loans")
     edit(library.prd, "| LIB-4-UC1-BR4", "| LIB-4-UC1-BR5 | Atlases stay | |\n| LIB-4-UC1-BR9")
-    assert library.state.startswith("out of date (BR2 changed; BR5 added; BR4 → BR9 renumbered)")
+    assert library.state.startswith("BR2 changed; BR5 added; BR4 → BR9 renumbered")
     assert len(library.generate().requests) == 1
     assert [key for key, block in library.written.items() if block != before.get(key)] == ["SC4", "SC7"]
     results = {key: row["qc_status"] for key, row in library.rows.items() if row["qc_status"] != "—"}

@@ -82,7 +82,7 @@ def test_one_that_comes_back_after_its_rule_changed_is_out_of_date(desk):
     desk.generate()
     edit(desk.feature, desk.blocks["SC7"], old)
     desk.sync()
-    assert desk.state == "out of date (BR6 changed)"
+    assert desk.state == "BR6 changed"
 
 
 def test_results_follow_two_scenarios_whose_ids_were_swapped(desk):

@@ -116,7 +116,7 @@ def test_a_complete_one_with_its_ledger_is_left_alone_until_sync(theirs):
     assert "run uclens sync" in theirs.generate().out
     theirs.sync()
     theirs.change_rule()
-    assert theirs.state == "out of date (BR6 changed)"
+    assert theirs.state == "BR6 changed"
 
 
 def test_it_is_found_by_its_id_and_stays_where_it_is(theirs):

@@ -29,15 +29,15 @@ def test_every_reference_follows(desk, names, command):
     desk.passed("SC7")
     text, rows = desk.text, desk.rows
     desk.renumber(**names)
-    assert desk.state.endswith("renumbered)")
+    assert desk.state.endswith("renumbered")
     assert not getattr(desk, command)().requests
     assert _references(desk.text) == _references(renumbered(text, names))
     assert desk.rows["SC7"]["qc_status"] == "pass"
     assert [row["spec_ver"] for row in desk.rows.values()] == [row["spec_ver"] for row in rows.values()]
-    assert desk.state == "10 scenarios · up to date"
+    assert desk.state == "10 scenarios · nothing to change"
     desk.assert_at_rest()
     desk.change_rule()
-    assert desk.state == f"out of date ({names.get('BR6', 'BR6')} changed)"
+    assert desk.state == f"{names.get('BR6', 'BR6')} changed"
 
 
 def test_a_screen_that_moves_takes_its_states_along(desk):
@@ -84,7 +84,7 @@ def test_a_new_rule_under_an_old_number_is_not_covered_by_the_old_scenario(desk)
     desk.drop_rule("BR7", "AC7")
     desk.generate()
     edit(desk.prd, "| SHOP-12-UC2-BR6", "| SHOP-12-UC2-BR7 | Staff get no code | |\n| SHOP-12-UC2-BR6")
-    assert desk.state == "out of date (BR7 added)"
+    assert desk.state == "BR7 added"
     desk.generate()
     assert "BR7 → SC12\n" in desk.text
 
@@ -106,7 +106,7 @@ def test_removing_a_rule_that_has_no_scenario_leaves_nothing_to_do(desk):
     desk.sync()
     desk.drop_rule("BR7", "AC7")
     assert not desk.generate().requests
-    assert desk.state == "9 scenarios · up to date"
+    assert desk.state == "9 scenarios · nothing to change"
     assert "MISSING" not in desk.text
 
 
@@ -125,7 +125,7 @@ def test_a_new_rule_that_a_person_dealt_with_is_followed_too(desk, how):
     desk.waive("BR20") if how == "waiver" else desk.edit_scenario("SC7", "UC2-BR6", "UC2-BR6, BR20")
     assert not desk.generate().requests
     desk.renumber(BR20="BR21")
-    assert desk.state == "out of date (BR20 → BR21 renumbered)"
+    assert desk.state == "BR20 → BR21 renumbered"
 
 
 def test_a_review_flag_follows(desk):

@@ -111,7 +111,7 @@ def test_edits_made_during_the_run_are_merged(desk):
     assert desk.rows["SC1"]["qc_status"] == "pass"
     assert "SC7 was left as it is; the model suggests" in report
     assert "edited during the run" in report
-    assert desk.state == "out of date (BR4 changed)"
+    assert desk.state == "BR4 changed"
 
 
 @pytest.mark.parametrize("mishap", ["broken feature", "broken ledger", "deleted"])

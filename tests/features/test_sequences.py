@@ -164,7 +164,7 @@ class Team(RuleBasedStateMachine):
 
     def check_meaning(self):
         """After a model's run, each of its scenarios says what the rule that it cites says today."""
-        assert "out of date" not in self.desk.state
+        assert "stale-feature" not in self.desk.findings()
         for block in (block for block in self.scenarios() if "by-hand" not in block):
             assert "@draft" not in block
             for number in re.findall(r"UC1-BR(\d+)", block):

@@ -31,8 +31,8 @@ def test_one_changed_rule_is_one_request_and_a_small_diff(
     desk = Desk(shop, service, uclens, prd, uc_id)
     desk.run("generate-bdd", prd, "--yes")
     edit(prd, old, new)
-    stale = {name: state for name, state in desk.states().items() if "up to date" not in state}
-    assert stale == {uc_id: f"out of date ({rule} changed)"}
+    stale = {name: state for name, state in desk.states().items() if "nothing to change" not in state}
+    assert stale == {uc_id: f"{rule} changed"}
     assert "stale-feature" in desk.findings()
     files, text, block, rows = snapshot(shop), desk.text, desk.blocks[key], desk.rows
 
@@ -88,7 +88,7 @@ NO_CHANGE = {
 @pytest.mark.parametrize("name", NO_CHANGE)
 def test_what_changes_nothing(desk, name):
     rewrite(desk.prd, NO_CHANGE[name])
-    assert desk.state == "11 scenarios · up to date"
+    assert desk.state == "11 scenarios · nothing to change"
     desk.assert_at_rest()
 
 
@@ -108,9 +108,9 @@ def test_what_changes_nothing(desk, name):
 )
 def test_each_kind_of_change_is_named_and_takes_one_request(desk, old, new, change):
     edit(desk.design if "UI" in change else desk.prd, old, new)
-    assert desk.state == f"out of date ({change})"
+    assert desk.state == change
     assert len(desk.generate().requests) == 1
-    assert "up to date" in desk.state
+    assert "nothing to change" in desk.state
     desk.assert_at_rest()
 
 
@@ -138,7 +138,7 @@ def test_silence_about_a_changed_rule_is_no_answer(desk):
     assert desk.written == before
     desk.service.respond = covering
     desk.generate()
-    assert desk.state == "11 scenarios · up to date"
+    assert desk.state == "11 scenarios · nothing to change"
 
 
 @pytest.mark.parametrize("remove", [[], [f"SC{number}" for number in range(1, 12)]])

@@ -253,11 +253,7 @@ async def test_the_editor_shows_them_and_accepts_a_waiver(root, written):
         editor.open(written)
         editor.open(feature)
         lenses = list(await editor.lenses(written, "### Edge Cases"))
-        assert lenses[:3] == [
-            "Generate BDD for the general requirements",
-            "web: SC-001 not covered",
-            "⚠️ general requirements that pass: 0 of 4",
-        ]
+        assert lenses == ["Update BDD", "⚠️ not covered: SC-001", "More…"]
         assert f"{BORROW} AC1" in (await editor.hover(written, "able to bor$row")).replace("\\", "")
         assert "Passwords MUST" in await editor.hover(feature, "Covers: FR-$002")
         await editor.click((await editor.lenses(feature, "proposed_waiver"))["Accept the waiver of SC-001"])

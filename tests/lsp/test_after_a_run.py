@@ -59,7 +59,7 @@ async def test_a_failure_outlives_a_reload_and_a_cancelled_rerun(extension, serv
 
     async with extension_on(shop, failed=extension.failed) as reloaded:
         reloaded.open(PAY)
-        assert any("The last run failed" in title for title in await reloaded.lenses(PAY, HEADING))
+        assert any("not generated" in title for title in await reloaded.lenses(PAY, HEADING))
         service.requests.clear()
         service.respond = lambda _request: Reply("{}", fault="pings")
         rerun = asyncio.ensure_future(reloaded.run("generateBdd", PAY, ucId=UC2))
@@ -94,7 +94,7 @@ async def test_a_rejected_key_comes_with_its_button(extension, service):
     service.respond = lambda _request: HttpError(401, "authentication_error", "invalid key")
     await extension.run("generateBdd", PAY, yes=True)
     assert buttons(extension) == ["Set API Key"]
-    assert any("The last run failed" in title for title in await extension.lenses(PAY, HEADING))
+    assert any("not generated" in title for title in await extension.lenses(PAY, HEADING))
 
 
 async def test_a_notification_names_files_from_the_editors_folder(shop, extension):
@@ -116,7 +116,7 @@ async def test_an_update_shows_its_cost_first_and_then_what_changed(desk, extens
 
 
 async def test_the_lens_of_a_flag_opens_its_scenario(flagged, extension):
-    [place] = (await extension.lenses(PAY, HEADING))["web: SC7 to review"].arguments
+    [place] = (await extension.lenses(PAY, HEADING))["⚠️ out of date: SC7 to review"].arguments
     assert place["line"] == extension.at(flagged, "$    When the shopper enters").line - 2
     assert buttons(extension) == ["Open SC7"]
 
@@ -145,7 +145,7 @@ async def test_a_suggestion_waits_in_the_feature_until_it_is_accepted(desk, serv
 
 
 async def test_keeping_ones_own_drops_the_flag_and_the_suggestion(desk, flagged, extension):
-    await extension.click((await extension.lenses(flagged))["Keep mine"])
+    await extension.more(flagged, desk.blocks["SC7"].split("Scenario: ")[1].split("\n")[0], "Keep mine")
     assert "the shopper enters READ10" in desk.blocks["SC7"]
     assert "@uclens.suggestion" not in desk.text
     assert desk.findings() == set()
@@ -158,7 +158,7 @@ async def test_a_new_title_is_no_review_and_a_new_step_is(desk, flagged):
     assert "@uclens.suggestion" in desk.text
     desk.edit_scenario("SC7", "enters READ10", "enters READ20")
     await asyncio.to_thread(desk.sync)
-    assert "up to date" in desk.state
+    assert "nothing to change" in desk.state
     assert "@uclens.suggestion" not in desk.text
 
 
@@ -172,7 +172,7 @@ async def test_a_deleted_scenario_is_brought_back_or_waived(desk, extension, cho
     extension.on("uclens/input", lambda _params: "the API's tests\nhave it")
     button = extension.notifications[-1].buttons[choice]
     await extension.run(button.command.removeprefix("uclens."), PAY, **button.argument._asdict())
-    assert "up to date" in desk.state
+    assert "nothing to change" in desk.state
     assert desk.written["SC1"] == kept
     assert ("# @uclens.waive: BR6 — the API's tests have it\n" in desk.text) == bool(choice)
 

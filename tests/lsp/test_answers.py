@@ -52,9 +52,13 @@ async def test_a_question_of_two_platforms_shows_once_and_undoing_its_answer_bri
     assert editor.text(editor.uri(PAY)) == on_disk.replace('this payment". |', f'this payment".{added} |')
     assert await asked(editor) == []
     titles = list(await editor.lenses(PAY, ROW))
-    assert titles[:2] == ["Update the system feature", "Update the web feature"]
-    assert titles[2].startswith("Answered: Above what order total")
-    assert "web: out of date (BR13 changed) · 1 question answered" in await editor.lenses(PAY, HEADING)
+    assert titles[::2] == ["Update BDD", "More…"]
+    assert titles[1].startswith("Answered: Above what order total")
+    assert list(await editor.actions(PAY, f"${ROW}"))[-2:] == [
+        f"Update {UC4} (system)",
+        f"Update {UC4} (web)",
+    ]
+    assert "⚠️ out of date: system, BR13 changed" in await editor.lenses(PAY, HEADING)
 
     editor.type(PAY, added, "")
     assert await asked(editor) == [ROW]
@@ -68,7 +72,7 @@ async def test_the_update_clears_the_question_and_the_tags(feature, editor, serv
         new = scenario("Above the threshold", ["BR13/4"], then=["5000000 VND is the threshold"])
         service.respond = lambda _request: reply(entry(UC4, [new], background=[]))
     service.requests.clear()
-    await editor.click((await editor.lenses(PAY, ROW))["Update the web feature"])
+    await editor.click((await editor.lenses(PAY, ROW))["Update BDD"])
     task, text = tasks(service.requests[0])[UC4], feature.read_text(encoding="utf-8")
     assert (len(task["Check and"]), task["Answered by"]) == (waiting, ["BR13"])
     assert not any(sign in text for sign in ("@needs-decision", "@uclens.question", "Open question"))
@@ -84,7 +88,7 @@ async def test_of_two_questions_on_one_rule_only_the_one_answered_goes(feature, 
         assert await asked(editor) == [ROW, ROW]
         await answer(editor)
         assert await asked(editor) == [ROW]
-        await editor.click((await editor.lenses(PAY, ROW))["Update the web feature"])
+        await editor.more(PAY, ROW, f"Update {UC4} (web)")
         text = feature.read_text(encoding="utf-8")
         assert ("Who pays" in text, "Above what" in text) == (True, False)
         await answer(editor, sentence="The shop does.")

@@ -37,7 +37,7 @@ async def test_a_click_generates_from_the_unsaved_buffer_and_opens_the_feature(e
     assert (shown.uri, shown.take_focus) == (editor.uri(feature_of(shop, "SHOP-12-UC2")), False)
     kinds = [report.value["kind"] for report in editor.progress]
     assert (kinds[0], kinds[-1]) == ("begin", "end")
-    assert any("up to date" in title for title in await editor.lenses(PAY, "#### SHOP-12-UC2"))
+    assert list(await editor.lenses(PAY, "#### SHOP-12-UC2"))[1].startswith("○ not run")
 
 
 async def test_a_running_use_case_says_so_leaves_typing_free_and_can_be_cancelled_alone(editor, service):
@@ -45,14 +45,14 @@ async def test_a_running_use_case_says_so_leaves_typing_free_and_can_be_cancelle
     running = editor.run("generateBdd", PAY)
     await editor.until(lambda: len(service.requests) == 5)
     editor.type(PAY, "Today", "Now")
-    status, cancel = (await editor.lenses(PAY, "#### SHOP-12-UC3")).values()
+    cancel, status, _more = (await editor.lenses(PAY, "#### SHOP-12-UC3")).values()
     assert (status.title.startswith("Generating"), cancel.title) == (True, "Cancel")
     await editor.click(cancel)
     (third,) = [request for request in service.requests if "SHOP-12-UC3" in tasks(request)]
     await editor.until(lambda: third.closed_early)
     release.set()
     assert outcomes(await running) == ["written", "written", "cancelled", "written", "written"]
-    assert list(await editor.lenses(PAY, "#### SHOP-12-UC3")) == ["Generate BDD for this UC"]
+    assert list(await editor.lenses(PAY, "#### SHOP-12-UC3")) == ["Generate BDD for this UC", "More…"]
 
 
 @pytest.fixture
@@ -143,7 +143,7 @@ async def test_without_a_key_the_editor_offers_a_draft(shop):
         assert "ANTHROPIC_API_KEY" in editor.questions[0].message
         editor.answers = ["Draft offline"]
         await editor.run("generateBdd", PAY, ucId="UC1")
-        assert "web: offline draft" in await editor.lenses(PAY)
+        assert "⚠️ not covered: steps to write" in await editor.lenses(PAY)
 
 
 async def test_an_untrusted_workspace_is_read_and_not_written(shop, service):
@@ -169,14 +169,14 @@ async def test_unsaved_edits_to_a_feature_are_merged_with_in_the_editor(generate
     editor.open(path)
     editor.type(path, "  As a shopper\n", "  As a shopper in a hurry 🏃\n")
     editor.type(PAY, "at most 5 copies of one", "at most 7 copies of one")
-    await editor.click((await editor.lenses(path))["Update from the PRD"])
+    await editor.click((await editor.lenses(path))["Update BDD"])
     text = editor.text(editor.uri(path))
     assert (path.read_text(encoding="utf-8"), "in a hurry 🏃" in text, "sc_version: 1.1" in text) == (
         on_disk,
         True,
         True,
     )
-    assert any("up to date" in title for title in await editor.lenses(path))
+    assert list(await editor.lenses(path, "Feature:"))[1].startswith("○ not run")
 
 
 async def test_sync_is_the_quick_fix_of_an_edit_and_approve_sets_the_status(generated, editor, shop):

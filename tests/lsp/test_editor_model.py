@@ -117,7 +117,8 @@ async def test_cancelling_every_use_case_withdraws_the_request_for_their_glossar
     vscode.respond = lambda _prompt: None
     running = vscode.run("generateBdd", PAY)
     await vscode.until(lambda: vscode.asked)
-    assert "settling the words" in next(iter(await vscode.lenses(PAY, "#### SHOP-12-UC1")))
+    _cancel, status, _more = (await vscode.lenses(PAY, "#### SHOP-12-UC1")).values()
+    assert "settling the words" in status.tooltip
     await vscode.run("cancel", PAY)
     assert outcomes(await running) == ["cancelled"] * 5
     await vscode.until(lambda: vscode.cancelled)
@@ -128,8 +129,8 @@ async def test_progress_shows_and_cancelling_withdraws_every_request(vscode, sho
     vscode.respond = lambda prompt: None if "<task>" in prompt else {"text": covered(prompt)}
     running = vscode.run("generateBdd", PAY)
     await vscode.until(lambda: len(vscode.asked) == 6)
-    status, _cancel = await vscode.lenses(PAY, "#### SHOP-12-UC1")
-    assert "writing, 1,234 characters" in status
+    _cancel, status, _more = (await vscode.lenses(PAY, "#### SHOP-12-UC1")).values()
+    assert "writing, 1,234 characters" in status.tooltip
     await vscode.run("cancel", PAY)
     assert outcomes(await running) == ["cancelled"] * 5
     await vscode.until(lambda: len(vscode.cancelled) == 5)

@@ -21,7 +21,7 @@ def loans(tmp_path, monkeypatch, service, uclens):
 
 
 async def verdict(editor):
-    return list(await editor.lenses(PRD, f"#### {UC}"))[2]
+    return list(await editor.lenses(PRD, f"#### {UC}"))[1]
 
 
 async def test_a_run_asks_first_and_its_failure_shows_everywhere(loans):
@@ -39,8 +39,9 @@ async def test_a_run_asks_first_and_its_failure_shows_everywhere(loans):
         assert "passing" in await editor.hover(PRD, "A$C1:")
         editor.open(feature_of(loans, UC))
         assert list(await editor.lenses(feature_of(loans, UC), NAMES["SC4"])) == [
-            "Mark…",
+            "Covers AC4",
             "❌ failing: 4 is not 3",
+            "Mark…",
         ]
 
 

@@ -21,10 +21,10 @@ async def test_a_fourth_use_case_brings_its_lens_the_diagnostic_and_the_warning(
         "loans.md", "# Loans\n\n" + "".join(f"#### LIB-4-UC{n}: Case\n\nText.\n\n" for n in (1, 2, 3)) + "END"
     )
     assert await editor.diagnostics("loans.md") == []
-    assert "Generate BDD for all 3 UCs (single)" in await editor.lenses("loans.md", "# Loans")
+    assert "Generate BDD for all 3 UCs" in await editor.lenses("loans.md", "# Loans")
     assert "Mode: single" in plain(await editor.hover("loans.md", "# Lo$ans"))
     editor.type("loans.md", "END", "#### LIB-4-UC4: Renew\n")
-    (lens,) = (await editor.lenses("loans.md", "UC4")).values()
+    lens, _more = (await editor.lenses("loans.md", "UC4")).values()
     assert (lens.title, lens.command, list(lens.arguments)) == (
         GENERATE,
         "uclens.generateBdd",
@@ -37,6 +37,7 @@ async def test_a_fourth_use_case_brings_its_lens_the_diagnostic_and_the_warning(
     for words in (
         "High complexity",
         "orchestrated",
+        "Nothing needs doing",
         "Use cases: 4 (limit 3)",
         "Lines: 15 (limit 300)",
         "lines 15–15",
@@ -62,20 +63,15 @@ async def test_markdown_that_is_no_prd_gets_nothing(editor):
 
 async def test_changing_a_rule_marks_only_its_use_case(generated, editor):
     async def states():
-        return [
-            title
-            for n in range(1, 6)
-            for title in await editor.lenses(PAY, f"#### SHOP-12-UC{n}")
-            if title.startswith("web: ")
-        ]
+        return [list(await editor.lenses(PAY, f"#### SHOP-12-UC{n}"))[1] for n in range(1, 6)]
 
     before = await states()
-    assert all(re.fullmatch(r"web: \d+ scenarios · up to date", state) for state in before)
+    assert all(re.fullmatch(r"○ not run: \d+ scenarios", state) for state in before)
     editor.type(PAY, "at least 200,000 VND |", "at least 300,000 VND |")
-    assert await states() == [before[0], "web: out of date (BR6 changed)", *before[2:]]
+    assert await states() == [before[0], "⚠️ out of date: BR6 changed", *before[2:]]
     (stale,) = [found for found in await editor.diagnostics(PAY) if found.code == "stale-feature"]
     assert "UC2" in editor.covered(editor.uri(PAY), stale.range)
-    await editor.click((await editor.lenses(PAY))["web: out of date (BR6 changed)"])
+    await editor.click((await editor.lenses(PAY))["⚠️ out of date: BR6 changed"])
     (shown,) = editor.shown
     assert (shown.uri, shown.take_focus) == (editor.uri(feature_of(Path.cwd(), "SHOP-12-UC2")), True)
     editor.type(PAY, "at least 300,000 VND |", "at least 200,000 VND   |")
@@ -107,19 +103,20 @@ async def test_a_hover_keeps_the_prds_text_as_text(generated, editor):
     )
     hover = await editor.hover(PAY, "BR6, BR$7)")
     assert "[go](command:x) <img2 src=x> *a* https://example.org" in plain(hover)
-    assert not re.search(r"(?<!\\)[<\[:]", hover)
-    assert re.search(r"Covered by:\s+• web SC\d+: Case", plain(hover))
+    said, scenarios = hover.split("Covered by")
+    assert not re.search(r"(?<!\\)[<\[:]", said)
+    assert re.match(r":\s+• \[web SC\d+: Case", plain(scenarios))
 
 
 async def test_changes_on_disk_are_picked_up(generated, editor, shop):
-    assert "web: " in " ".join(await editor.lenses(PAY, "#### SHOP-12-UC1"))
+    assert "Update BDD" in await editor.lenses(PAY, "#### SHOP-12-UC1")
     path = feature_of(shop, "SHOP-12-UC1")
     path.unlink()
     edit(".agent/project-context.yaml", "platform: web", "max_use_cases: 9")
     events = [types.FileEvent(path.as_uri(), types.FileChangeType.Deleted)]
     editor.client.workspace_did_change_watched_files(types.DidChangeWatchedFilesParams(events))
-    assert list(await editor.lenses(PAY, "#### SHOP-12-UC1")) == [GENERATE]
-    assert "Generate BDD for all 5 UCs (single)" in await editor.lenses(PAY)
+    assert list(await editor.lenses(PAY, "#### SHOP-12-UC1")) == [GENERATE, "More…"]
+    assert "Mode: single" in plain(await editor.hover(PAY, "#### SHOP-12-UC1$:"))
 
 
 async def test_broken_settings_are_named_and_the_lenses_stay(shop):
@@ -135,7 +132,8 @@ async def test_broken_settings_are_named_and_the_lenses_stay(shop):
 
 async def test_an_editor_without_lenses_has_the_same_commands_as_code_actions(generated, editor):
     actions = await editor.actions(PAY, "#### SHOP-12-UC3$:")
-    assert {*await editor.lenses(PAY, "#### SHOP-12-UC3"), "Generate BDD for another platform…"} == set(
-        actions
-    )
-    assert list(actions[GENERATE].command.arguments) == [{"uri": editor.uri(PAY), "ucId": "SHOP-12-UC3"}]
+    await editor.click((await editor.lenses(PAY, "#### SHOP-12-UC3"))["More…"])
+    behind_more = {action.title for action in editor.questions[0].actions}
+    assert "Generate BDD for another platform…" in behind_more
+    assert {*await editor.lenses(PAY, "#### SHOP-12-UC3"), *behind_more} - {"More…"} == set(actions)
+    assert list(actions["Update BDD"].command.arguments) == [{"uri": editor.uri(PAY), "ucId": "SHOP-12-UC3"}]

@@ -34,7 +34,7 @@ async def underlined(editor, path, count):
 async def test_the_lens_asks_reviews_the_buffer_and_underlines_until_the_words_change(editor, service):
     answer(service, RING | {"quotes": ["able to ring a neighbour"]})
     editor.type(PAY, "the recipient", "a neighbour")
-    lens = (await editor.lenses(PAY, TITLE))["Review the PRD"]
+    lens = (await editor.actions(PAY, f"${TITLE}"))["Review the PRD"].command
     editor.answers += ["Cancel", "Continue"]
     assert (await editor.click(lens), service.requests) == (None, [])
     assert editor.questions[0].message.startswith("Review SHOP-12?\nEstimate with")
@@ -75,7 +75,7 @@ async def test_cancelling_closes_the_stream_and_loses_nothing(editor, service, s
     await running
     await editor.until(lambda: service.requests[1].closed_early)
     assert snapshot(shop / ".trace") == before
-    assert "Review the PRD" in await editor.lenses(PAY, TITLE)
+    assert "Cancel" not in await editor.lenses(PAY, TITLE)
 
 
 async def test_what_is_dismissed_during_a_review_stays_so(editor, service):

@@ -88,7 +88,7 @@ def test_criteria_that_are_scenarios_need_no_model_now_or_after_a_change(root, s
     edit(desk.prd, "stays locked", "stays shut")
     desk.generate("--offline")
     assert "Then it stays shut" in desk.blocks["SC2"]
-    assert desk.state == "2 scenarios · up to date"
+    assert desk.state == "2 scenarios · nothing to change"
 
 
 def test_a_flow_and_its_branch_are_drafted(root, uclens):
@@ -135,7 +135,7 @@ def test_a_moved_criterion_needs_no_model(hire):
 
 def test_a_reworded_criterion_keeps_its_id_and_its_scenario(hire):
     edit(hire.prd, "keep it locked", "keep it shut")
-    assert hire.state == "out of date (AC2 changed)"
+    assert hire.state == "AC2 changed"
     hire.generate()
     assert results(hire) == {"SC1": "pass", "SC2": "not_run", "SC3": "pass"}
 
@@ -214,7 +214,7 @@ async def test_the_editor_has_a_lens_and_a_hover_with_no_configuration(root):
     async with editor_on(root) as editor:
         editor.open(KIRO)
         editor.open("README.md")
-        assert list(await editor.lenses(KIRO, "### Requirement 1")) == ["Generate BDD for this UC"]
+        assert list(await editor.lenses(KIRO, "### Requirement 1")) == ["Generate BDD for this UC", "More…"]
         assert "AC2" in await editor.hover(KIRO, "the bike is bro$ken")
         assert await editor.lenses("README.md") == {}
 

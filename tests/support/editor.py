@@ -156,6 +156,11 @@ class Editor:
         shown = [lens if lens.command else await self.client.code_lens_resolve_async(lens) for lens in shown]
         return {lens.command.title: lens.command for lens in shown}
 
+    async def more(self, path, line_with, title):
+        """Click More… above a line, and pick one of its actions."""
+        self.answers.insert(0, title)
+        return await self.click((await self.lenses(path, line_with))["More…"])
+
     async def hover(self, path, marked):
         found = await self.client.text_document_hover_async(
             types.HoverParams(self.named(path), self.at(path, marked))

@@ -18,8 +18,9 @@ export interface Scenario {
   id: string;
   name: string;
   line: number;
-  status: "UNTRACKED" | "DRIFT" | "GAP" | "OK" | null;
   verdict: Verdict;
+  /** A few words to show after the verdict. They may be empty. */
+  reason: string;
   /** What its verdict rests on, in one sentence. */
   why: string;
   /** What a runner or a person reported, and the line of the step that failed. */

@@ -2,7 +2,7 @@
 
 import * as vscode from "vscode";
 import { l10n } from "../editor/text";
-import type { Feature, Scenario, State, UseCase, Verdict } from "../server/protocol";
+import type { Feature, State, UseCase, Verdict } from "../server/protocol";
 import { type Node, childrenOf, labelOf, namesOf, placeOf, traitsOf } from "./nodes";
 
 type Look = [icon: string, colour: string | undefined, words: string];
@@ -22,26 +22,16 @@ function verdictLook(verdict: Verdict): Look {
   return [...icons[verdict], verdictWords(verdict)];
 }
 
-/** Chooses the look of a feature or a use case: its verdict, unless a run has news or there is no feature to judge. */
+/** Chooses the look of a feature or a use case: its verdict, unless a run has news. */
 function featureLook({ state, verdict, detail }: Feature | UseCase): [Look, string] {
   const looks: Partial<Record<State, Look>> = {
-    none: ["dash", undefined, l10n.t("no feature yet")],
-    invalid: ["circle-slash", BAD, l10n.t("invalid")],
+    none: ["dash", undefined, verdictWords(verdict)],
     queued: ["ellipsis", undefined, l10n.t("queued")],
-    running: ["loading~spin", undefined, l10n.t("running")],
-    failed: ["run-errors", BAD, l10n.t("run failed")],
+    running: ["loading~spin", undefined, l10n.t("generating")],
+    failed: ["run-errors", BAD, l10n.t("not generated")],
   };
-  return [looks[state] ?? verdictLook(verdict), state === "none" ? "" : detail];
-}
-
-function scenarioDetail({ verdict, status, failure }: Scenario): string {
-  const remarks = {
-    UNTRACKED: l10n.t("no code yet"),
-    DRIFT: l10n.t("changed since its code was written"),
-    GAP: l10n.t("no tests yet"),
-    OK: l10n.t("has code and tests"),
-  };
-  return verdict === "not-run" && status ? remarks[status] : (failure?.message ?? "");
+  const isJudged = state === "none" && verdict !== "not-covered";
+  return [(!isJudged && looks[state]) || verdictLook(verdict), detail];
 }
 
 function lookOf(node: Node): [Look, string] {
@@ -53,7 +43,7 @@ function lookOf(node: Node): [Look, string] {
     case "feature":
       return featureLook(node.feature);
     case "scenario":
-      return [verdictLook(node.scenario.verdict), scenarioDetail(node.scenario)];
+      return [verdictLook(node.scenario.verdict), node.scenario.reason];
   }
 }
 
@@ -66,13 +56,14 @@ export function rowOf(node: Node): vscode.TreeItem {
   const folding = childrenOf(node).length === 0 ? None : node.kind === "prd" ? Expanded : Collapsed;
   const [[icon, colour, words], detail] = lookOf(node);
   const { uri, line } = placeOf(node);
+  const why = node.kind === "scenario" ? node.scenario.why : "";
   // The state comes before the name, as a side bar cuts the end of a row off.
   const [short, name] = namesOf(node);
   const item = new vscode.TreeItem(words ? joined(short, words) : labelOf(node), folding);
   item.id = node.id;
   item.contextValue = traitsOf(node);
   item.description = words ? joined(name, detail) : detail;
-  item.tooltip = [labelOf(node), joined(words, detail)].filter(Boolean).join("\n");
+  item.tooltip = [labelOf(node), [words, detail].filter(Boolean).join(": "), why].filter(Boolean).join("\n");
   item.iconPath = new vscode.ThemeIcon(icon, colour === undefined ? undefined : new vscode.ThemeColor(colour));
   const selection = new vscode.Range(line, 0, line, 0);
   item.command = { command: "vscode.open", title: l10n.t("Open"), arguments: [vscode.Uri.parse(uri), { selection }] };

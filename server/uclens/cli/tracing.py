@@ -96,7 +96,7 @@ def _as_a_table(width: int, prd: PrdReport) -> tuple[list[Segment], list[str]]:
             [
                 name,
                 marked(feature.verdicts.feature),
-                f"{feature.platform}: {feature.detail}",
+                f"{feature.platform}: {feature.reason}",
                 *_tally(feature),
             ]
             for feature in features

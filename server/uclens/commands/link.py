@@ -19,7 +19,7 @@ from uclens.agents.link.agent import (
     link_request,
     what_is_asked,
 )
-from uclens.agents.link.assignment import Asked, assign, current_runs, suite_of
+from uclens.agents.link.assignment import Asked, assign, suite_of
 from uclens.agents.link.candidates import Suite
 from uclens.agents.llm import UnreadableReply
 from uclens.agents.llm.cost import Usage
@@ -166,7 +166,7 @@ class _Suites:
             if protected:
                 message = _("the tests in {paths} are not sent: they may hold secrets, or git ignores them")
                 self._run.warnings.append(message.format(paths=few(protected)))
-            if not current_runs(ref):
+            if not ref.project.records.current_runs(ref.service):
                 message = _("no run of the tests is about the code as it is now; run `{command}` first")
                 paths = [ref.prd_path] if ref.service else []
                 raise InputError(message.format(command=command_line("test", *paths, folder=folder)))

@@ -35,7 +35,11 @@ def sizing(
         ).format(reasons=over)
     else:
         mode = _("Within both limits. Mode: single, one conversation for the whole PRD.")
-    paragraphs = [mode, counts.format(**asdict(size))]
+    paragraphs = [
+        mode,
+        _("Nothing needs doing: uclens chooses the mode by itself."),
+        counts.format(**asdict(size)),
+    ]
     if use_case:
         paragraphs.append(f"{use_case.id}: {extent_text(prd, use_case)}.")
     for shown in [use_case] if use_case else prd.use_cases:

@@ -62,6 +62,7 @@ def editor_commands() -> dict[str, Command]:
         Command("answer", editor="answer"),
         Command("mark", editor="mark"),
         Command("cancel", editor="cancel", needs_trust=False, needs_the_project=False),
+        Command("more", editor="more", needs_trust=False, needs_the_project=False),
         Command("open_file", editor="open", needs_trust=False, needs_the_project=False),
     ]
     for group in groups().values():

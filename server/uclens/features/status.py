@@ -260,6 +260,11 @@ class FeatureStatus:
                 awaited += about
         return awaited
 
+    def covered_by(self, scenario: Scenario) -> list[str]:
+        """List the ids of the requirements that a scenario covers, its rules first."""
+        ids = [item_id for item_id, scenarios in self.covering.items() if scenario in scenarios]
+        return sorted(ids, key=lambda item_id: not self.goals.items[item_id].is_rule)
+
     def moved_under(self, scenario: Scenario) -> list[str]:
         """List the ids of the changed and removed requirements that affect a scenario.
 
@@ -342,40 +347,14 @@ class FeatureStatus:
         ]
         return "; ".join(reason.format(ids=few(ids)) for reason, ids in reasons if ids)
 
-    def describe(self) -> str:
-        state, feature = self.state, self.feature
-        if state == "invalid":
-            return _("cannot be read (line {line})").format(line=feature.diagnostics[0].span.line + 1)
-        if state == "out-of-date":
-            text = _("out of date ({changes})").format(changes=self.changes())
-        elif state == "draft":
-            text = _("offline draft")
-        elif state == "not-covered":
-            text = _("{ids} not covered").format(ids=few(self.gaps(self.missing)))
-        elif state == "needs-review":
-            flagged = [scenario.id for scenario, _note in feature.flagged()]
-            text = _("{ids} to review").format(ids=few(flagged + self.stale_waivers))
-        else:
-            text = _("{scenarios} · up to date").format(scenarios=scenario_count(len(feature.scenarios)))
-        if count := len(self.open_questions):
-            text += " · " + ngettext("{count} open question", "{count} open questions", count).format(
-                count=count
-            )
-        if count := len(self.answered):
-            answered = ngettext("{count} question answered", "{count} questions answered", count)
-            text += " · " + answered.format(count=count)
-        if feature.is_approved:
-            text += " · " + _("approved")
-        return text
-
 
 def scenario_count(count: int) -> str:
     return ngettext("{count} scenario", "{count} scenarios", count).format(count=count)
 
 
-def few(names: list[str]) -> str:
-    """Join the first four names, and count the rest."""
-    return ", ".join(names[:4]) + (f" +{len(names) - 4}" if len(names) > 4 else "")
+def few(names: list[str], most: int = 4) -> str:
+    """Join the first few names, and count the rest."""
+    return ", ".join(names[:most]) + (f" +{len(names) - most}" if len(names) > most else "")
 
 
 def feature_status(feature: Feature, goals: CoverageGoals) -> FeatureStatus:

@@ -1,5 +1,6 @@
 """Offers quick fixes and, for editors without lenses, each lens as a code action on its line."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,8 @@ from uclens.base.i18n import _
 from uclens.lsp.buffers import path_of
 from uclens.lsp.diagnostics import findings_in, to_diagnostic
 from uclens.lsp.lenses import lenses
+from uclens.lsp.menus import menu
+from uclens.lsp.next_step import Action
 from uclens.lsp.session import Session
 from uclens.report.findings import FileDiagnostic
 from uclens.workspace.feature_ref import ref_of_feature
@@ -66,17 +69,29 @@ def register(session: Session) -> None:
                 actions += [_quick_fix(session, finding, fix) for fix in finding.diagnostic.fixes]
         if params.context.only and "" not in params.context.only:
             return [action for action in actions if action.kind in params.context.only]
-        for _line, title, command, argument in lenses(session, path, lines):
+        # Our extension has the lenses and the palette, and would show a light bulb on each of their lines.
+        for title, command, argument, _detail in (
+            () if session.is_extension else _of_lenses(session, path, lines)
+        ):
             # An open question has its quick fix already.
-            own = _command(title, command, argument)
-            if command and not any(action.command == own for action in actions):
-                actions.append(types.CodeAction(title, command=own))
-            if command == "uclens.generateBdd" and set(argument) == {"uri", "ucId"}:
-                title = _("Generate BDD for another platform…")
-                actions.append(
-                    types.CodeAction(title, command=_command(title, "uclens.choosePlatform", argument))
-                )
+            if not any(_is_the_same(action.command, command, argument) for action in actions):
+                actions.append(types.CodeAction(title, command=_command(title, command, argument)))
         return actions
+
+
+def _of_lenses(session: Session, path: Path, lines: range) -> Iterator[Action]:
+    """Yield the actions of the lenses on some lines, with each menu's own in its place."""
+    for _line, lens in lenses(session, path, lines):
+        if lens.command == "uclens.more" and (own := lens.argument):
+            yield from menu(
+                session, path, own.get("ucId", ""), own.get("scId", ""), own.get("line"), own.get("ids", [])
+            )
+        elif lens.command:
+            yield lens
+
+
+def _is_the_same(offered: types.Command | None, command: str, argument: object) -> bool:
+    return offered is not None and (offered.command, offered.arguments) == (command, [argument])
 
 
 def _command(title: str, name: str, argument: object) -> types.Command:

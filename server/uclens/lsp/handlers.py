@@ -31,11 +31,12 @@ from uclens.commands.probe import probe
 from uclens.commands.recording.ledgers import Recording, results_report, totals
 from uclens.commands.review import dismiss_finding, review
 from uclens.commands.sync import sync
-from uclens.commands.table import Command
+from uclens.commands.table import Command, editor_commands
 from uclens.features.status import few
 from uclens.lsp.actions import prd_path_of
 from uclens.lsp.buffers import path_of
 from uclens.lsp.editor import Editor
+from uclens.lsp.menus import menu
 from uclens.lsp.outcome import conclude, tell_of_failures
 from uclens.lsp.session import Session
 from uclens.lsp.set_up import prepare_tests, set_up
@@ -189,6 +190,24 @@ class _Call:
     async def open_file(self) -> Json:
         await self.editor.show(self.path, self.argument.line)
         return None
+
+    async def more(self) -> Json:
+        """Ask which of the actions behind a lens is wanted, unless there is only one, and run it."""
+        session, argument = self.editor.session, self.argument
+        actions = menu(session, self.path, argument.uc_id or "", argument.sc_id, argument.line, argument.ids)
+        by_title = {action.title: action for action in actions}
+        if not by_title:
+            raise InputError(_("The text has changed. Click again."))
+        title = next(iter(by_title))
+        if len(by_title) > 1:
+            choices = {action.title: action.detail for action in actions}
+            title = (
+                await self.editor.pick(argument.uc_id or argument.sc_id or self.path.name, choices) or title
+            )
+        chosen = by_title[title]
+        return await self.commands.execute(
+            editor_commands()[chosen.command.removeprefix("uclens.")], chosen.argument
+        )
 
     async def init(self) -> Json:
         done = await set_up(self._project, self.editor, yes=self.argument.yes)

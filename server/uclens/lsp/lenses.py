@@ -1,10 +1,13 @@
-"""Gives the code lenses. A PRD's are listed from its outline, and each state is worked out once in view."""
+"""Gives the code lenses, at most three in a row: the action that comes next, one state, and More….
+
+A PRD's are listed from its outline, and each state is worked out once it is in view.
+"""
 
 import sys
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import groupby
-from operator import itemgetter
+from operator import attrgetter
 from pathlib import Path
 from textwrap import shorten
 from typing import Any, NamedTuple
@@ -13,128 +16,67 @@ from lsprotocol import types
 from pygls.exceptions import JsonRpcInvalidParams
 
 from uclens.base.i18n import _, current_language, ngettext
+from uclens.base.text import one_line
 from uclens.base.turns import let_requests_in
 from uclens.documents.document import Document
 from uclens.features.feature import Scenario
 from uclens.features.reader import read_feature
 from uclens.features.status import FeatureStatus, few
 from uclens.lsp.buffers import path_of
+from uclens.lsp.menus import answering, reviewing
+from uclens.lsp.next_step import Action, Actions, next_action, run_tests, to_review
 from uclens.lsp.protocol import Encoded
 from uclens.lsp.session import Session
-from uclens.report.general import general_verdicts, overall
-from uclens.report.model import FeatureReport
+from uclens.report.model import FeatureReport, use_case_state
 from uclens.report.questions import questions_of
-from uclens.results.verdicts import marked
-from uclens.workspace.feature_ref import FeatureRef, existing_refs, ref_of_feature, refs_of_prd
+from uclens.results.verdicts import Verdicts, marked
+from uclens.workspace.feature_ref import FeatureRef, ref_of_feature, refs_of_prd
 from uclens.workspace.project import Project
-from uclens.workspace.settings import complexity
 from uclens.workspace.workspace import Workspace
 
-_LONGEST_MESSAGE = 90
-
-Lens = tuple[int, str, str, dict[str, Any]]
-"""A line, a title, a command and its argument."""
+ROW_WIDTH = 50
+"""The characters that VS Code shows of a row in half of a laptop's window, with the side bar open."""
+_WIDE_ROW = 120
+"""The same for other editors, which have no tooltip to show the rest in."""
+_BETWEEN = len(" | ")
+_SHORTEST_REASON = 6
 _READ_AT_ONCE = 16
 
 
-def short(text: str) -> str:
-    return shorten(text, _LONGEST_MESSAGE, placeholder="…")
+class _State(NamedTuple):
+    """What the middle of a row says, before it is cut to the room that the others leave."""
+
+    words: str
+    reason: str = ""
+    place: dict[str, Any] | None = None
+    """What a click opens, if anything."""
+    why: str = ""
+    """A sentence for the tooltip."""
 
 
-def in_feature(session: Session, project: Project, path: Path) -> Iterator[Lens]:
-    ref = ref_of_feature(project, path)
-    if not (ref and ref.platform and (status := ref.status())) or status.feature.diagnostics:
-        return
-    yield from _above_the_feature(session, ref, status)
-    verdicts, uri = ref.verdicts(), session.uri(path)
-    for item_id, note in status.proposed.items():
-        title = _("Accept the waiver of {id}").format(id=item_id)
-        yield note.line, title, "uclens.renewWaiver", {"uri": uri, "ids": [item_id]}
-    flags = {scenario.line: note.remark for scenario, note in status.feature.flagged()}
-    for scenario, verdict in verdicts.scenarios.items():
-        if scenario.line in flags:
-            yield from _to_review(uri, scenario, flags[scenario.line])
-        elif scenario.number:
-            yield scenario.line, _("Mark…"), "uclens.mark", {"uri": uri, "scId": scenario.id}
-        if (remark := short(verdicts.remark(scenario))) or verdict != "not-run":
-            yield scenario.line, ": ".join(filter(None, (marked(verdict), remark))), "", {}
+class _Unresolved(NamedTuple):
+    """Stands for a use case's state, which the editor has yet to ask for."""
+
+    line: int
+    uri: str
+    uc_id: str
+    room: int
 
 
-def _to_review(uri: str, scenario: Scenario, changed: str) -> Iterator[Lens]:
-    line, which = scenario.line, {"uri": uri, "scId": scenario.id}
-    if scenario.suggestion:
-        yield line, _("Show the suggestion"), "uclens.takeSuggestion", which
-    yield line, _("Keep mine") if scenario.suggestion else _("Mark as reviewed"), "uclens.markReviewed", which
-    yield line, _("{ids} changed").format(ids=changed), "", {}
-
-
-def _above_the_feature(session: Session, ref: FeatureRef, status: FeatureStatus) -> Iterator[Lens]:
-    line, uri, uc_id = status.feature.line, session.uri(ref.feature_path), ref.use_case.id
-    in_prd = {"uri": session.uri(ref.prd_path)}
-    place = to_review_first(uri, status) or in_prd | {"line": ref.use_case.first}
-    yield line, f"{uc_id}: {status.describe()}", "uclens.open", place
-    yield line, ref.verdicts().headline, "", {}
-    if job := session.job_on(ref.prd_path, uc_id):
-        yield from running(line, job.detail, in_prd | {"ucId": uc_id})
-        return
-    which = {"ucId": uc_id, "platform": ref.platform}
-    if status.state in ("out-of-date", "draft") or set(status.missing) - {*status.deleted, *status.proposed}:
-        yield line, _("Update from the PRD"), "uclens.generateBdd", in_prd | which
-    for title, command, argument in for_the_deleted(session, ref, status):
-        yield line, title, command, argument
-    failed = session.failed.of(ref.project, ref.prd_path, ref.prd, ref.use_case)
-    if failed and failed.platform == ref.platform:
-        yield failure(line, failed.cause)
-    if not status.feature.is_approved:
-        yield line, _("Approve"), "uclens.approve", {"uri": uri}
-    yield line, _("Generate code"), "uclens.generateCode", {"uri": uri} | which
-    yield line, _("Generate tests"), "uclens.generateTests", {"uri": uri} | which
-    yield from run_tests(session, ref.project, line, uri)
-
-
-def to_review_first(uri: str, status: FeatureStatus) -> dict[str, Any]:
-    """Give the place of the first scenario or waiver to review, if the feature's state asks for a review."""
-    if status.state != "needs-review":
-        return {}
-    lines = [scenario.line for scenario, _note in status.feature.flagged()]
-    return {"uri": uri, "line": lines[0] if lines else status.waiver_of(status.stale_waivers[0]).line}
-
-
-def for_the_deleted(
-    session: Session, ref: FeatureRef, status: FeatureStatus
-) -> Iterator[tuple[str, str, dict[str, Any]]]:
-    """Yield two actions for requirements whose scenarios a person deleted: restore them, or waive.
-
-    Each is a title, a command and its argument. Yield nothing if there are no such requirements.
-    """
-    if gaps := status.gaps(status.deleted):
-        which = {"uri": session.uri(ref.prd_path), "ucId": ref.use_case.id, "platform": ref.platform}
-        yield _("Bring back {ids}").format(ids=few(gaps)), "uclens.generateBdd", which | {"restore": True}
-        yield _("Waive…"), "uclens.waive", {"uri": session.uri(ref.feature_path), "ids": gaps}
-
-
-def failure(line: int, cause: str) -> Lens:
-    return line, _("❌ The last run failed: {cause}").format(cause=short(cause)), "", {}
-
-
-def running(line: int, detail: str, argument: dict[str, Any]) -> Iterator[Lens]:
-    yield line, _("Generating: {detail}…").format(detail=detail) if detail else _("Queued…"), "", {}
-    yield line, _("Cancel"), "uclens.cancel", argument
-
-
-def run_tests(session: Session, project: Project, line: int, uri: str) -> Iterator[Lens]:
-    if session.options(project).test_reports:
-        yield line, _("Run tests"), "uclens.test", {"uri": uri}
+Rows = dict[int, list[Action | _Unresolved]]
+"""The lenses above each line."""
 
 
 def register(session: Session) -> None:
     @session.server.feature(types.TEXT_DOCUMENT_CODE_LENS)
     def code_lens(params: types.CodeLensParams) -> Encoded:
         if (path := path_of(params.text_document.uri)) is None:
-            return _encoded([])
+            return _encoded({})
         project = session.enter(path)
-        if path.suffix == ".feature" or not (prd := project.readable_prd(path)) or not prd.use_cases:
-            return _encoded(lenses(session, path))
+        if path.suffix == ".feature":
+            return _encoded(_in_feature(session, project, path))
+        if not ((prd := project.readable_prd(path)) and prd.use_cases):
+            return _encoded({})
         # After most keystrokes the list is the one before.
         layout = _layout(session, project, path, prd)
         encoded = prd.latest.of("lenses", _encoded_layout, layout, current_language())
@@ -144,43 +86,155 @@ def register(session: Session) -> None:
     @session.server.feature(types.CODE_LENS_RESOLVE)
     def resolve(lens: types.CodeLens) -> types.CodeLens:
         try:
-            _line, title, command, argument = _resolved(session, _Unresolved(*(lens.data or ())))
+            action = _resolved(session, _Unresolved(*(lens.data or ())))
         except (TypeError, AttributeError):
             raise JsonRpcInvalidParams("codeLens/resolve: data: expected that of a lens of uclens") from None
-        return types.CodeLens(lens.range, types.Command(title=title, command=command, arguments=[argument]))
+        return types.CodeLens(lens.range, types.Command(**_as_command(action)))
 
 
-def lenses(session: Session, path: Path, lines: range = range(sys.maxsize)) -> list[Lens]:
-    """Give the lenses on some lines of a file, each with its title."""
+def lenses(session: Session, path: Path, lines: range = range(sys.maxsize)) -> list[tuple[int, Action]]:
+    """Give the lenses on some lines of a file, each with its line and its title."""
     project = session.enter(path)
-    found: Sequence[Lens | _Unresolved] = []
+    rows: Rows = {}
     if path.suffix == ".feature":
-        found = list(in_feature(session, project, path))
+        rows = _in_feature(session, project, path)
     elif (prd := project.readable_prd(path)) and prd.use_cases:
-        found = _in_prd(_layout(session, project, path, prd))
-    return [
-        _resolved(session, lens) if isinstance(lens, _Unresolved) else lens
-        for lens in found
-        if lens[0] in lines
-    ]
+        rows = _in_prd(_layout(session, project, path, prd))
+    found = []
+    for line in sorted(line for line in rows if line in lines):
+        for lens in rows[line]:
+            found.append((line, _resolved(session, lens) if isinstance(lens, _Unresolved) else lens))
+    return found
 
 
-class _Unresolved(NamedTuple):
-    """A lens with a feature's state or verdict, which the editor has yet to ask for."""
-
-    line: int
-    uri: str
-    uc_id: str
-    platform: str
-    is_verdict: bool
+# A row
 
 
-class _Row(NamedTuple):
+def _width(session: Session) -> int:
+    return ROW_WIDTH if session.is_extension else _WIDE_ROW
+
+
+def _room(width: int, *others: Action) -> int:
+    return width - sum(len(other.title) + _BETWEEN for other in others)
+
+
+def _row(width: int, first: Action, state: _State, *last: Action) -> list[Action | _Unresolved]:
+    return [first, _fitted(state, _room(width, first, *last)), *last]
+
+
+def _fitted(state: _State, room: int) -> Action:
+    """Make a state's lens. A reason is cut to the room that there is, and stands whole in the tooltip."""
+    reason, left = one_line(state.reason), room - len(state.words) - len(": ")
+    whole = f"{state.words}: {reason}" if reason else state.words
+    if len(reason) <= left:
+        title = whole
+    elif left < _SHORTEST_REASON:
+        title = state.words
+    else:
+        by_words = shorten(reason, left, placeholder="…")
+        title = f"{state.words}: {by_words if len(by_words) > 1 else reason[: left - 1] + '…'}"
+    tooltip = "\n".join(filter(None, (whole, state.why)))
+    # VS Code would draw `$(name)` as an icon.
+    return Action(title.replace("$(", "$\u200b("), "uclens.open" if state.place else "", state.place, tooltip)
+
+
+def _more(**argument: Any) -> Action:
+    return Action(_("More…"), "uclens.more", argument)
+
+
+def _progress(detail: str) -> _State:
+    return _State(_("Generating"), f"{detail}…") if detail else _State(_("Queued…"))
+
+
+def _failure(cause: str) -> _State:
+    return _State(_("❌ not generated"), cause)
+
+
+def _as_command(action: Action) -> dict[str, Any]:
+    command = {"title": action.title, "command": action.command, "arguments": [action.argument or {}]}
+    return command | {"tooltip": action.detail} if action.detail else command
+
+
+def _encoded(rows: Rows) -> Encoded:
+    plain = []
+    for line in sorted(rows):
+        # Neovim shuffles the lenses of a line unless their columns differ.
+        for column, lens in enumerate(rows[line]):
+            place = {"start": (start := {"line": line, "character": column}), "end": start}
+            content = {"data": lens} if isinstance(lens, _Unresolved) else {"command": _as_command(lens)}
+            plain.append({"range": place} | content)
+    return Encoded.of(plain)
+
+
+# In a feature
+
+
+def _in_feature(session: Session, project: Project, path: Path) -> Rows:
+    ref = ref_of_feature(project, path)
+    if not (ref and ref.platform and (status := ref.status())) or status.feature.diagnostics:
+        return {}
+    uri, width, verdicts = session.uri(path), _width(session), ref.verdicts()
+    state = _of_feature(session, ref, status)
+    rows = {status.feature.line: _row(width, next_action(session, ref), state, _more(uri=uri))}
+    for item_id, note in status.proposed.items():
+        title = _("Accept the waiver of {id}").format(id=item_id)
+        rows[note.line] = [Action(title, "uclens.renewWaiver", {"uri": uri, "ids": [item_id]})]
+    flagged = dict(status.feature.flagged())
+    for scenario in verdicts.scenarios:
+        state, which = _of_scenario(verdicts, scenario), {"uri": uri, "scId": scenario.id}
+        if scenario in flagged:
+            rows[scenario.line] = _row(width, reviewing(uri, scenario)[0], state, _more(**which))
+            continue
+        before, after = _to_its_requirements(uri, status, scenario), []
+        if scenario.number:
+            after.append(Action(_("Mark…"), "uclens.mark", which, _("Record the result of a test by hand.")))
+        rows[scenario.line] = [*before, _fitted(state, _room(width, *before, *after)), *after]
+    return rows
+
+
+def _of_feature(session: Session, ref: FeatureRef, status: FeatureStatus) -> _State:
+    if job := session.job_on(ref.prd_path, ref.use_case.id):
+        return _progress(job.detail)
+    failed = session.failed.of(ref.project, ref.prd_path, ref.prd, ref.use_case)
+    if failed and failed.platform == ref.platform:
+        return _failure(failed.cause)
+    in_prd = {"uri": session.uri(ref.prd_path), "line": ref.use_case.first}
+    verdicts = ref.verdicts()
+    place = _what_to_look_at(session, ref, status) or in_prd
+    return _State(marked(verdicts.feature), FeatureReport(ref).reason, place, verdicts.why_it_does_not_pass)
+
+
+def _of_scenario(verdicts: Verdicts, scenario: Scenario) -> _State:
+    return _State(
+        marked(verdicts.scenarios[scenario]), verdicts.reasons[scenario], None, verdicts.why[scenario]
+    )
+
+
+def _to_its_requirements(uri: str, status: FeatureStatus, scenario: Scenario) -> list[Action]:
+    """Make the lens that leads from a scenario to what it covers, if it covers anything."""
+    if not (ids := status.covered_by(scenario)):
+        return []
+    title = _("Covers {ids}").format(ids=few(ids, 2 if len(", ".join(ids[:2])) <= len("BR10, AC10") else 1))
+    return [Action(title, "uclens.more", {"uri": uri, "ids": ids}, one_line(status.goals.items[ids[0]].text))]
+
+
+def _what_to_look_at(session: Session, ref: FeatureRef, status: FeatureStatus) -> dict[str, Any] | None:
+    """Give the place of a feature's first failing scenario, or else of the first thing to review."""
+    lines = [scenario.line for scenario in ref.verdicts().having("failing")]
+    if not status.is_stale:
+        lines += [line for _name, line in to_review(status)]
+    return {"uri": session.uri(ref.feature_path), "line": lines[0]} if lines else None
+
+
+# In a PRD
+
+
+class _UseCase(NamedTuple):
     """What the lenses above one use case depend on."""
 
     line: int
     uc_id: str
-    platforms: tuple[str, ...]
+    has_a_feature: bool
     progress: str | None
     """What the job that is working on the use case last said, or None if there is no job."""
     failure: str | None
@@ -190,115 +244,108 @@ class _Layout(NamedTuple):
     """All that the list of a PRD's lenses depends on."""
 
     uri: str
-    rows: list[_Row]
-    top: list[Lens]
-    questions: list[Lens]
+    width: int
+    use_cases: list[_UseCase]
     general_id: str
     """The id of the use case that stands for the general requirements, if there are any."""
+    others: Rows
+    """The rows above the title, and above the requirements that have questions."""
 
 
 def _layout(session: Session, project: Project, path: Path, prd: Document) -> _Layout:
     jobs = {job.result.uc_id: job.detail for job in session.jobs if job.path == path}
-    rows, features = [], list[Path]()
+    use_cases, features = [], list[Path]()
     for use_case in prd.all_use_cases:
         own = project.index.features_of(path, use_case.id)
         failed = session.failed.of(project, path, prd, use_case)
-        rows.append(
-            _Row(use_case.first, use_case.id, tuple(own), jobs.get(use_case.id), failed and failed.cause)
+        use_cases.append(
+            _UseCase(use_case.first, use_case.id, bool(own), jobs.get(use_case.id), failed and failed.cause)
         )
         features += own.values()
-    uri = session.uri(path)
+    uri, general = session.uri(path), prd.general.use_case
     asking = refs_of_prd(project, path, prd) if _has_questions(session, path, features) else []
-    top, general = list(_at_the_top(session, project, uri, prd, jobs)), prd.general.use_case
-    return _Layout(uri, rows, top, list(_questions(uri, asking)), general.id if general else "")
+    others = dict(_questions(session, uri, asking))
+    is_written = all(own.has_a_feature for own in use_cases[: len(prd.use_cases)])
+    others[prd.outline.title_line] = _at_the_top(session, project, uri, prd, jobs, is_written=is_written)
+    return _Layout(uri, _width(session), use_cases, general.id if general else "", others)
 
 
 def _at_the_top(
-    session: Session, project: Project, uri: str, prd: Document, jobs: dict[str, str]
-) -> Iterator[Lens]:
-    top, count = prd.outline.title_line, len(prd.use_cases)
-    everything = ngettext("Generate BDD for {count} UC", "Generate BDD for all {count} UCs", count)
-    mode = complexity(prd, session.options(project)).mode_name
-    yield top, f"{everything.format(count=count)} ({mode})", "uclens.generateBdd", {"uri": uri}
-    yield top, _("Show plan"), "uclens.showPlan", {"uri": uri}
-    yield top, _("Another platform…"), "uclens.choosePlatform", {"uri": uri}
-    if prd.ticket in jobs:
-        yield top, _("Reviewing: {detail}…").format(detail=jobs[prd.ticket] or _("queued")), "", {}
-        yield top, _("Cancel"), "uclens.cancel", {"uri": uri, "ucId": prd.ticket}
-    else:
-        yield top, _("Review the PRD"), "uclens.review", {"uri": uri}
-    yield from run_tests(session, project, top, uri)
+    session: Session, project: Project, uri: str, prd: Document, jobs: dict[str, str], *, is_written: bool
+) -> list[Action | _Unresolved]:
+    width, more, count = _width(session), _more(uri=uri), len(prd.use_cases)
     if len(jobs) > 1:
-        yield top, _("Cancel all"), "uclens.cancel", {"uri": uri}
+        state = _State(_("Generating"), _("{count} to go").format(count=len(jobs)))
+        return _row(width, Action(_("Cancel all"), "uclens.cancel", {"uri": uri}), state, more)
+    if prd.ticket in jobs:
+        state = _State(_("Reviewing"), f"{jobs[prd.ticket] or _('queued')}…")
+        return _row(width, Actions(uri, prd.ticket).cancel(), state, more)
+    if is_written:
+        title = _("Update all BDD")
+    else:
+        title = ngettext("Generate BDD for {count} UC", "Generate BDD for all {count} UCs", count)
+    may_have_tests = session.options(project).test_reports or (
+        project.code and project.code.has_code_in(project.root)
+    )
+    testing = [run_tests(uri)] if may_have_tests else []
+    return [Action(title.format(count=count), "uclens.generateBdd", {"uri": uri}), *testing, more]
 
 
-def _in_prd(layout: _Layout) -> list[Lens | _Unresolved]:
-    generate, code, tests = _("Generate BDD for this UC"), _("Generate code"), _("Generate tests")
-    found: list[Lens | _Unresolved] = list(layout.top)
-    for line, uc_id, platforms, progress, cause in layout.rows:
-        argument = {"uri": layout.uri, "ucId": uc_id}
+def _in_prd(layout: _Layout) -> Rows:
+    generate, update, more_title = _("Generate BDD for this UC"), _("Update BDD"), _("More…")
+    rows = dict(layout.others)
+    for line, uc_id, has_a_feature, progress, cause in layout.use_cases:
+        argument, is_general = {"uri": layout.uri, "ucId": uc_id}, uc_id == layout.general_id
+        title = update if has_a_feature else _("Generate BDD") if is_general else generate
+        first, more = (
+            Action(title, "uclens.generateBdd", argument),
+            Action(more_title, "uclens.more", argument),
+        )
         if progress is not None:
-            found += running(line, progress, argument)
+            rows[line] = _row(layout.width, Actions(layout.uri, uc_id).cancel(), _progress(progress), more)
+        elif cause is not None:
+            rows[line] = _row(layout.width, first, _failure(cause), more)
+        elif has_a_feature or is_general:
+            rows[line] = [first, _Unresolved(line, layout.uri, uc_id, _room(layout.width, first, more)), more]
         else:
-            title = _("Generate BDD for the general requirements") if uc_id == layout.general_id else generate
-            found.append((line, title, "uclens.generateBdd", argument))
-            found += [] if cause is None else [failure(line, cause)]
-        # General requirements have one verdict, from whichever features cover them.
-        kinds = (False,) if uc_id == layout.general_id else (False, True)
-        for platform in sorted(platforms):
-            found += [_Unresolved(line, layout.uri, uc_id, platform, is_verdict) for is_verdict in kinds]
-        if uc_id == layout.general_id:
-            found.append(_Unresolved(line, layout.uri, uc_id, "", is_verdict=True))
-        if platforms and progress is None:
-            found += [
-                (line, code, "uclens.generateCode", argument),
-                (line, tests, "uclens.generateTests", argument),
-            ]
-    return sorted(found + layout.questions, key=itemgetter(0))
-
-
-def _resolved(session: Session, lens: _Unresolved) -> Lens:
-    """Give a lens its title. The text may have changed since the lens was listed."""
-    path = path_of(lens.uri)
-    project = session.enter(path) if path else None
-    if path and project and (prd := project.readable_prd(path)):
-        here = prd.use_case_at(lens.line)
-        use_case = here if here and here.id == lens.uc_id else prd.find(lens.uc_id)
-        if use_case and lens.is_verdict and prd.is_general(use_case):
-            return lens.line, marked(*overall(general_verdicts(project, path, prd))), "", {}
-        for ref in existing_refs(project, path, prd, use_case) if use_case else ():
-            if ref.platform == lens.platform:
-                return _state(session, lens, FeatureReport(ref))
-    return lens.line, "" if lens.is_verdict else _("no feature yet"), "", {}
-
-
-def _state(session: Session, lens: _Unresolved, report: FeatureReport) -> Lens:
-    uri = session.uri(report.ref.feature_path)
-    place = (report.status and to_review_first(uri, report.status)) or {"uri": uri}
-    title = report.verdicts.headline if lens.is_verdict else f"{lens.platform or 'feature'}: {report.brief}"
-    return lens.line, title, "uclens.open", place
+            rows[line] = [first, more]
+    return rows
 
 
 def _encoded_layout(layout: _Layout, _language: str) -> Encoded:
     return _encoded(_in_prd(layout))
 
 
-def _encoded(found: Sequence[Lens | _Unresolved]) -> Encoded:
-    plain = []
-    for line, same_line in groupby(found, itemgetter(0)):
-        # Neovim shuffles the lenses of a line unless their columns differ.
-        for column, lens in enumerate(same_line):
-            place = {"start": (start := {"line": line, "character": column}), "end": start}
-            if isinstance(lens, _Unresolved):
-                plain.append({"range": place, "data": lens})
-            else:
-                plain.append(
-                    {
-                        "range": place,
-                        "command": {"title": lens[1], "command": lens[2], "arguments": [lens[3]]},
-                    }
-                )
-    return Encoded.of(plain)
+def _resolved(session: Session, lens: _Unresolved) -> Action:
+    """Work out a use case's state. The text may have changed since the lens was listed."""
+    path = path_of(lens.uri)
+    project = session.enter(path) if path else None
+    if path and project and (prd := project.readable_prd(path)):
+        here = prd.use_case_at(lens.line)
+        if use_case := here if here and here.id == lens.uc_id else prd.find(lens.uc_id):
+            verdict, reason, ref = use_case_state(project, path, prd, use_case)
+            if ref is None:
+                return _fitted(_State(marked(verdict), reason), lens.room)
+            status = ref.status()
+            place = (status and _what_to_look_at(session, ref, status)) or {
+                "uri": session.uri(ref.feature_path)
+            }
+            return _fitted(
+                _State(marked(verdict), reason, place, ref.verdicts().why_it_does_not_pass), lens.room
+            )
+    return Action("…")
+
+
+def _questions(
+    session: Session, uri: str, refs: list[FeatureRef]
+) -> Iterator[tuple[int, list[Action | _Unresolved]]]:
+    """Yield a row for each line that has questions. It shows the first open one, and More… has the rest."""
+    for line, same_line in groupby(questions_of(refs), attrgetter("line")):
+        first, *others = sorted(same_line, key=attrgetter("is_answered"))
+        state = _State(_("Answered") if first.is_answered else _("Open question"), first.text)
+        has_more = others or (first.is_answered and len(first.asked_by) > 1)
+        more = [_more(uri=uri, line=line)] if has_more else []
+        yield line, _row(_width(session), answering(session, first), state, *more)
 
 
 def _has_questions(session: Session, path: Path, features: list[Path]) -> bool:
@@ -328,18 +375,3 @@ async def _read_ahead(session: Session, features: list[Path]) -> None:
         await let_requests_in()
         session.workspace.readable(path, read_feature)
     session.redraw()
-
-
-def _questions(uri: str, refs: list[FeatureRef]) -> Iterator[Lens]:
-    for question in questions_of(refs):
-        line, text = question.line, short(question.text)
-        if not question.is_answered:
-            asked = {"uri": uri, "ucId": question.use_case.id, "question": question.text}
-            yield line, _("Answer…"), "uclens.answer", asked
-            yield line, _("Open question: {question}").format(question=text), "", {}
-            continue
-        for ref in question.asked_by:
-            which = {"uri": uri, "ucId": ref.use_case.id, "platform": ref.platform}
-            title = _("Update the {platform} feature").format(platform=ref.platform)
-            yield line, title, "uclens.generateBdd", which
-        yield line, _("Answered: {question}").format(question=text), "", {}

@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 from itertools import count
 from pathlib import Path
@@ -47,20 +48,33 @@ def _register_hover(session: Session) -> None:
             symbol = symbol_at(project, path, line, session.column(path, params.position))
             if symbol and not symbol.title and any(map(_results, symbol.scenarios)):
                 found = symbol.scenarios[0]
-                return _hover(session, path, symbol.span, [_scenario(found), *_results(found)])
+                heading = f"{_name(found)} — {marked(found.verdict)}"
+                return _hover(session, path, symbol.span, [heading, *_results(found)])
             if symbol and symbol.title:
-                return _hover(session, path, symbol.span, _on_id(symbol))
+                return _hover(session, path, symbol.span, _on_id(symbol), symbol.scenarios)
         return None
 
 
-def _hover(session: Session, path: Path, span: Span, paragraphs: list[str]) -> types.Hover:
-    """Make a hover of some paragraphs, with the first in bold where the editor shows Markdown."""
-    if types.MarkupKind.Markdown in (session.can("text_document.hover.content_format") or ()):
+def _hover(
+    session: Session, path: Path, span: Span, paragraphs: list[str], scenarios: Sequence[Found] = ()
+) -> types.Hover:
+    """Make a hover of some paragraphs, and under them a list of scenarios.
+
+    Where the editor shows Markdown, the first paragraph is bold and each scenario is a link.
+    """
+    is_markdown = types.MarkupKind.Markdown in (session.can("text_document.hover.content_format") or ())
+    if is_markdown:
         first, *rest = map(_in_markdown, paragraphs)
-        content = types.MarkupContent(types.MarkupKind.Markdown, "\n\n".join([f"**{first}**", *rest]))
-    else:
-        content = types.MarkupContent(types.MarkupKind.PlainText, "\n\n".join(paragraphs))
-    return types.Hover(content, session.location(path, span).range)
+        paragraphs = [f"**{first}**", *rest]
+    for found in scenarios[:_MOST_SCENARIOS]:
+        name, details = _name(found), "\n".join([f" — {marked(found.verdict)}", *_results(found)])
+        if is_markdown:
+            address = f"{session.uri(found.ref.feature_path)}#L{found.scenario.line + 1}"
+            name, details = f"[{_in_markdown(name)}](<{address}>)", _in_markdown(details)
+        paragraphs.append(f"• {name}{details}")
+    paragraphs += ["…"] if scenarios[_MOST_SCENARIOS:] else []
+    kind = types.MarkupKind.Markdown if is_markdown else types.MarkupKind.PlainText
+    return types.Hover(types.MarkupContent(kind, "\n\n".join(paragraphs)), session.location(path, span).range)
 
 
 def _in_markdown(text: str) -> str:
@@ -88,10 +102,9 @@ def _on_heading(session: Session, project: Project, path: Path, line: int) -> li
 
 
 def _on_id(symbol: Symbol) -> list[str]:
-    names = ["\n".join([_scenario(found), *_results(found)]) for found in symbol.scenarios]
-    listing = "\n".join(names if len(names) <= _MOST_SCENARIOS else [*names[:_MOST_SCENARIOS], "…"])
+    listing = ""
     if symbol.is_requirement:
-        listing = _("Covered by:") + f"\n{listing}" if names else _("No scenario covers it yet.")
+        listing = _("Covered by:") if symbol.scenarios else _("No scenario covers it yet.")
     verdicts = "\n".join(
         " — ".join(filter(None, (f"{marked(own.verdict)} ({ref.platform})", own.reason)))
         for ref, own in symbol.verdicts
@@ -99,8 +112,8 @@ def _on_id(symbol: Symbol) -> list[str]:
     return list(filter(None, (symbol.title, symbol.text, verdicts, listing)))
 
 
-def _scenario(found: Found) -> str:
-    return f"• {found.ref.platform} {found.scenario.id}: {found.scenario.name} — {marked(found.verdict)}"
+def _name(found: Found) -> str:
+    return f"{found.ref.platform} {found.scenario.id}: {found.scenario.name}"
 
 
 def _results(found: Found) -> list[str]:

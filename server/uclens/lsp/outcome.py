@@ -9,7 +9,7 @@ from uclens.agents.job import FeatureJob, Job, Run, report
 from uclens.base.i18n import _, ngettext
 from uclens.features.status import few
 from uclens.lsp.editor import Button, Editor
-from uclens.lsp.lenses import for_the_deleted
+from uclens.lsp.next_step import Actions
 
 _LONGEST = 200
 _MOST_NAMED = 3
@@ -77,7 +77,9 @@ def _offer(job: Job, editor: Editor) -> tuple[str, list[Button]] | None:
         return None
     if deleted := status.gaps(status.deleted):
         message = _("The scenarios of {ids} were deleted.").format(ids=few(deleted))
-        return message, [Button(*action) for action in for_the_deleted(editor.session, job.ref, status)]
+        return message, [
+            Button(*own[:3]) for own in Actions.on(editor.session, job.ref).for_the_deleted(status)
+        ]
     if flagged := [scenario for scenario, _note in status.feature.flagged()]:
         place: dict[str, Any] = {"uri": editor.session.uri(job.ref.feature_path), "line": flagged[0].line}
         message = _("Please review {ids}.").format(ids=few([scenario.id for scenario in flagged]))

@@ -7,16 +7,14 @@ from typing import Any
 
 from pygls.exceptions import JsonRpcInvalidParams
 
-from uclens.base.i18n import _, current_language
+from uclens.base.i18n import current_language
 from uclens.documents.document import Document
 from uclens.documents.outline import UseCase
 from uclens.features.feature import Scenario
-from uclens.features.ledger import Row
 from uclens.lsp.buffers import path_of
 from uclens.lsp.session import Session
-from uclens.report.general import general_verdicts, overall
-from uclens.report.model import FeatureReport
-from uclens.results.verdicts import Verdicts, worst
+from uclens.report.model import FeatureReport, use_case_state
+from uclens.results.verdicts import Verdicts
 from uclens.workspace.feature_ref import FeatureRef, existing_refs
 from uclens.workspace.index import CONTEXT_FILE, MARKDOWN, Ignored, walk
 from uclens.workspace.project import Project
@@ -86,42 +84,35 @@ def _use_case(
 ) -> dict[str, Any]:
     features = [_feature(session, ref) for ref in existing_refs(project, path, prd, use_case)]
     node = {"ucId": use_case.id, "name": use_case.name, "line": use_case.first, "features": features}
-    node["verdict"] = worst(feature["verdict"] for feature in features)
-    detail = ", ".join(f"{feature['platform']}: {feature['detail']}" for feature in features)
-    state = min((feature["state"] for feature in features), key=_WORST_FIRST.index, default="none")
-    if prd.is_general(use_case):
-        verdicts = general_verdicts(project, path, prd)
-        node["verdict"], tally = overall(verdicts)
-        detail = " · ".join(filter(None, (tally, detail)))
-        state = "up-to-date" if not features and all(own.sources for own in verdicts.values()) else state
+    node["verdict"], reason, _ref = use_case_state(project, path, prd, use_case)
     if job := session.job_on(path, use_case.id):
-        return node | {"state": job.state, "detail": job.detail or _("queued")}
+        return node | {"state": job.state, "detail": job.detail}
     if failed := session.failed.of(project, path, prd, use_case):
         return node | {"state": "failed", "detail": failed.cause, "failedPlatform": failed.platform}
-    return node | {"state": state, "detail": detail or _("no feature yet")}
+    state = min((feature["state"] for feature in features), key=_WORST_FIRST.index, default="none")
+    return node | {"state": state, "detail": reason}
 
 
 def _feature(session: Session, ref: FeatureRef) -> dict[str, Any]:
-    report, rows = FeatureReport(ref), {row.number: row for row in ref.ledger().rows}
-    verdicts = report.verdicts
+    report = FeatureReport(ref)
     return {
         "uri": session.uri(ref.feature_path),
         "platform": ref.platform,
-        "verdict": verdicts.feature,
+        "verdict": report.verdicts.feature,
         "state": report.state,
-        "detail": report.brief,
-        "scenarios": [_scenario(verdicts, own, rows.get(own.number)) for own in verdicts.scenarios],
+        "detail": report.reason,
+        "scenarios": [_scenario(report.verdicts, own) for own in report.verdicts.scenarios],
     }
 
 
-def _scenario(verdicts: Verdicts, scenario: Scenario, row: Row | None) -> dict[str, Any]:
+def _scenario(verdicts: Verdicts, scenario: Scenario) -> dict[str, Any]:
     failure = verdicts.failure(scenario)
     return {
         "id": scenario.id if scenario.number else "",
         "name": scenario.name,
         "line": scenario.line,
-        "status": (row.get("status") or None) if row else None,
         "verdict": verdicts.scenarios[scenario],
+        "reason": verdicts.reasons[scenario],
         "why": verdicts.why[scenario],
         "failure": {"message": failure.message, "line": failure.line} if failure else None,
     }

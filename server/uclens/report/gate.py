@@ -132,7 +132,9 @@ def _not_passing(
     if not short and verdicts.feature != "passing" and not is_waived_whole:
         why = [verdicts.why[scenario] for scenario in verdicts.having(verdicts.feature)]
         name = f"{use_case.id} {platform}".strip()
-        yield _error(path, heading, name, verdicts.describe(), "".join(why[:1]))
+        yield _error(
+            path, heading, name, f"{verdict_words(verdicts.feature)} ({verdicts.reason})", "".join(why[:1])
+        )
 
 
 def _span_of(prd: Document, item: Requirement) -> Span:

@@ -7,6 +7,7 @@ from uclens.base.i18n import _
 from uclens.documents.document import Document
 from uclens.features.goal_reader import general_goals
 from uclens.features.goals import Goal
+from uclens.features.status import few
 from uclens.results.verdicts import WORST_FIRST, RequirementVerdict, Verdict, worst
 from uclens.workspace.feature_ref import FeatureRef, existing_refs, naming_general
 from uclens.workspace.project import Project
@@ -62,8 +63,7 @@ def general_verdicts(project: Project, path: Path, prd: Document) -> dict[str, G
 
 
 def overall(verdicts: dict[str, GeneralVerdict]) -> tuple[Verdict, str]:
-    """Return the worst verdict of those that are not waived, and a few words on how many pass."""
+    """Return the worst verdict of those that are not waived, and the requirements that have it."""
     counted = [own.verdict for own in verdicts.values() if own.verdict != "waived"]
-    tally = _("general requirements that pass: {passing} of {count}")
-    words = tally.format(passing=counted.count("passing"), count=len(counted))
-    return worst(counted) if counted else "passing", words
+    verdict = worst(counted) if counted else "passing"
+    return verdict, few([key for key, own in verdicts.items() if own.verdict == verdict])

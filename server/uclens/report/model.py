@@ -23,13 +23,13 @@ from uclens.features.sync import Changes, is_behind
 from uclens.identity.retire import left_beside
 from uclens.report.check import check
 from uclens.report.gate import GateAnswer, gate_answer, without_a_use_case
-from uclens.report.general import GeneralVerdict, general_verdicts
+from uclens.report.general import GeneralVerdict, general_verdicts, overall
 from uclens.results.code_tags import as_in_the_repository
 from uclens.results.evidence import Evidence
 from uclens.results.ledger_cells import with_results
 from uclens.results.links import LinkState
 from uclens.results.probes import ProbeState
-from uclens.results.verdicts import RequirementVerdict, Verdict, Verdicts
+from uclens.results.verdicts import WORST_FIRST, RequirementVerdict, Verdict, Verdicts, state_words
 from uclens.workspace.feature_ref import FeatureRef, existing_refs, uncovered_design, use_case_lost_by
 from uclens.workspace.finding import expand, find_prds, no_prd_in, prd_among
 from uclens.workspace.git import commit_named
@@ -81,19 +81,19 @@ class FeatureReport:
         return self.status.state if self.status else "invalid"
 
     @property
-    def brief(self) -> str:
-        """Describe the feature's state in a few words."""
-        return self.status.describe() if self.status else _("cannot be read")
+    def headline(self) -> str:
+        """Give the feature's one state: the sign and the words of its verdict, and the reason."""
+        return state_words(self.verdicts.feature, self.reason)
 
     @property
-    def detail(self) -> str:
-        """Describe the feature's state, with the cause if it or its ledger cannot be read."""
+    def reason(self) -> str:
+        """Say in a few words what the verdict comes from, or why the feature or its ledger cannot be read."""
         if self.status is None:
-            return self.ref.fault()
+            return self.ref.fault() or self.verdicts.reason
         for fault in self.ref.ledger().diagnostics[:1]:
             in_a_line = _("the ledger cannot be read (line {line})").format(line=fault.span.line + 1)
-            return f"{self.brief} · {fault.message if fault.code == Code.MALFORMED_FILE else in_a_line}"
-        return self.brief
+            return fault.message if fault.code == Code.MALFORMED_FILE else in_a_line
+        return self.verdicts.reason
 
     @property
     def rows(self) -> tuple[Row, ...]:
@@ -270,6 +270,35 @@ class FeatureReport:
             "why": own.why or None,
         }
         return entry | ({"reason": own.reason} if own.verdict == "waived" else {})
+
+
+class UseCaseState(NamedTuple):
+    """The one state of a use case."""
+
+    verdict: Verdict
+    reason: str
+    ref: FeatureRef | None
+    """The feature that it comes from, if any."""
+
+
+def use_case_state(project: Project, path: Path, prd: Document, use_case: UseCase) -> UseCaseState:
+    """Give the state of a use case's worst feature, which is named if there are several.
+
+    The general requirements are judged by whichever features cover them, as well as by their own.
+    """
+    refs = existing_refs(project, path, prd, use_case)
+    states = []
+    for ref in refs:
+        reason = FeatureReport(ref).reason
+        states.append(
+            UseCaseState(ref.verdicts().feature, f"{ref.platform}, {reason}" if refs[1:] else reason, ref)
+        )
+    if prd.is_general(use_case):
+        # A feature that has nothing left to cover has no say.
+        states = [own for own in states if own.ref and (own.ref.verdicts().scenarios or not own.ref.status())]
+        states.append(UseCaseState(*overall(general_verdicts(project, path, prd)), refs[0] if refs else None))
+    missing = UseCaseState("not-covered", _("no feature yet"), None)
+    return min(states, key=lambda own: WORST_FIRST.index(own.verdict), default=missing)
 
 
 def _dedented(lines: list[str]) -> str:

@@ -214,20 +214,29 @@ def _citations(path: Path, prd: Document, item: Requirement) -> list[Place]:
     return [place for place in places if place != (path, id_span(prd, item.first))]
 
 
+def place_of_goal(ref: FeatureRef, item_id: str) -> tuple[Path, int, str] | None:
+    """Find the file, the line and the text of what an id in a feature stands for."""
+    if item := ref.prd.open_to(ref.use_case).get(item_id):
+        return ref.prd_path, item.first, ref.prd.text_of(item)
+    found = ref.project.design_spec(ref.prd_path, ref.prd, ref.platform)
+    for entry in found[1].items if found else ():
+        if found and entry.id == item_id:
+            return found[0], entry.line, entry.text
+    return None
+
+
 def _goal(ref: FeatureRef, item_id: str, span: Span) -> Symbol:
     """Make the symbol for what an id in a feature stands for: a requirement or a design item."""
     if item := ref.prd.open_to(ref.use_case).get(item_id):
         return _requirement(ref.project, ref.prd_path, ref.prd, item, span)
-    found, status = ref.project.design_spec(ref.prd_path, ref.prd, ref.platform), ref.status()
-    if found and status:
-        path, design = found
-        if entry := next((entry for entry in design.items if entry.id == item_id), None):
-            covering = [Found(ref, status, scenario) for scenario in status.covering.get(item_id, ())]
-            defined = [(path, Span(entry.line, 0, 0))]
-            symbol = Symbol(span, item_id, entry.text, defined, scenarios=covering, is_requirement=True)
-            symbol.note_verdict(ref, item_id)
-            return symbol
-    return Symbol(span, "")
+    place, status = place_of_goal(ref, item_id), ref.status()
+    if not (place and status):
+        return Symbol(span, "")
+    path, line, text = place
+    covering = [Found(ref, status, scenario) for scenario in status.covering.get(item_id, ())]
+    symbol = Symbol(span, item_id, text, [(path, Span(line, 0, 0))], scenarios=covering, is_requirement=True)
+    symbol.note_verdict(ref, item_id)
+    return symbol
 
 
 def _in_feature(project: Project, path: Path, mention: Mention | None, span: Span) -> Symbol | None:

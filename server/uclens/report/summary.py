@@ -285,7 +285,7 @@ def _worded(own: RequirementVerdict) -> str:
 def _points(feature: FeatureReport) -> Iterator[tuple[Concern, str, str, tuple[str, ...]]]:
     verdicts = feature.verdicts
     if feature.state == "invalid":
-        yield "not-covered", "", feature.detail, ()
+        yield "not-covered", "", feature.reason, ()
         return
     for row in feature.rows:
         if feature.verdict_of(row) == "failing":

@@ -113,7 +113,7 @@ def _generate(status: FeatureStatus, platform: str) -> Fix:
 def stale_feature(status: FeatureStatus, platform: str, span: Span) -> Iterator[Diagnostic]:
     """Report a feature that is out of date at `span`, which may be in the PRD or in the feature."""
     if status.state == "out-of-date":
-        message = _("The {platform} feature is out of date: {changes}.")
+        message = _("The {platform} feature needs an update: {changes}.")
         fix = _generate(status, platform) if status.is_stale else sync_fix()
         yield Diagnostic(
             Code.STALE_FEATURE, span, message.format(platform=platform, changes=status.changes()), (fix,)
@@ -200,9 +200,9 @@ def ledger_out_of_date(feature: Feature, ledger: Ledger | None) -> Iterator[Diag
     if ledger and ledger.diagnostics:
         return
     new = [scenario for scenario in unnumbered(feature) if not scenario.number]
-    marked = [(scenario.line, _("This scenario has no id, and no row in the ledger.")) for scenario in new]
+    marked = [(scenario.line, _("This scenario has no id yet.")) for scenario in new]
     marked += [
-        (scenario.line, _("This scenario was edited; its version and its test results are out of date."))
+        (scenario.line, _("This scenario was edited, so its earlier results do not count."))
         for scenario in edited(feature)
     ]
     # Another tool's feature may be kept without a ledger.

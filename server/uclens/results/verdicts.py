@@ -1,14 +1,16 @@
 """The one verdict on a scenario, a requirement and a feature. Only `passing` is green."""
 
+from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 from uclens.base.i18n import _
 from uclens.base.text import one_line
 from uclens.features.feature import Scenario
 from uclens.features.goals import CoverageGoals, Goal
-from uclens.features.status import NEEDS_DECISION, FeatureStatus, few
+from uclens.features.status import NEEDS_DECISION, FeatureStatus, few, scenario_count
 from uclens.results.evidence import Evidence, FeatureEvidence
 from uclens.results.facts import LEDGER, Result, Subject
 from uclens.results.links import LinkState
@@ -54,10 +56,7 @@ def why_failed(result: Result) -> str:
             "Its ledger records a failed run ({when}); run the tests, or pass it by hand on a later day."
         )
     else:
-        message = _(
-            "It failed in {source} ({when}); "
-            "that ends when those tests pass, in `uclens test` or `results --rerun`."
-        )
+        message = _("It failed in {source} ({when}); that ends when those tests are run again, and pass.")
     return message.format(when=when(result), source=result.source)
 
 
@@ -103,25 +102,21 @@ def why_contradicted(state: LinkState) -> str:
 
 
 def why_partly(state: LinkState) -> str:
-    message = _("{place} proves only a part; have a test assert the rest, and run `uclens link`.")
+    message = _("{place} proves only a part; have a test assert the rest, and link the tests again.")
     return f"{message.format(place=state.place)} {state.link.note}".strip()
 
 
-def in_brief(evidence: list[Evidence], verdict: str) -> str:
-    """Say in a few words, for a lens, why a scenario has not run or that it is flaky. It may be empty."""
-    if verdict == "passing":
-        return _("flaky") if any(own.result.is_flaky and not own.lapse for own in evidence) else ""
-    words = (
-        {
-            "unclear": _("a result is unclear"),
-            "blocked": _("blocked"),
-            "wording": _("requirement changed since it passed"),
-            "code": _("code changed since it passed"),
-            "age": _("its pass is too old"),
-        }
-        if evidence and verdict == "not-run"
-        else {}
-    )
+def _lapse_in_brief(evidence: list[Evidence]) -> str:
+    """Say in a few words why no result of a scenario counts. It is empty if there is none."""
+    if not evidence:
+        return ""
+    words = {
+        "blocked": _("blocked"),
+        "not_run": _("skipped"),
+        "wording": _("requirement changed"),
+        "code": _("code changed"),
+        "age": _("its pass is too old"),
+    }
     kinds = {own.lapse or own.result.outcome for own in evidence}
     return next((text for kind, text in words.items() if kind in kinds), "")
 
@@ -131,13 +126,16 @@ def no_scenario() -> str:
 
 
 def why_proposed(reason: str) -> str:
-    message = _("A waiver is proposed: “{reason}”. Accept it (`uclens approve` does), or write a scenario.")
+    message = _(
+        "A waiver is proposed: “{reason}”. Accept it, as approving the feature does, or write a scenario."
+    )
     return message.format(reason=reason)
 
 
 def stale_waiver_sentence(item_id: str) -> str:
     message = _(
-        "{id} changed after it was waived; renew the waiver (`uclens approve` does), or give it a scenario."
+        "{id} changed after it was waived; renew the waiver, as approving the feature does, "
+        "or give it a scenario."
     )
     return message.format(id=item_id)
 
@@ -145,10 +143,7 @@ def stale_waiver_sentence(item_id: str) -> str:
 def stray_failure(attempt: Attempt) -> str:
     """Explain a failed test that belongs to no scenario."""
     run, test = attempt
-    message = _(
-        "“{name}” failed ({when}), and belongs to no scenario; "
-        "mend it, and run `uclens test` or `results --rerun`."
-    )
+    message = _("“{name}” failed ({when}), and belongs to no scenario; mend it, and run the tests again.")
     if run.is_too_old:
         message = _(
             "“{name}” failed in {source}, which may be about other code; run it again, or use --commit."
@@ -184,10 +179,14 @@ class Verdicts:
     scenarios: dict[Scenario, Verdict]
     requirements: dict[str, RequirementVerdict]
     evidence: dict[Scenario, list[Evidence]] = field(default_factory=dict)
+    reasons: dict[Scenario, str] = field(default_factory=dict)
+    """A few words for each scenario, to show after its verdict. They may be empty."""
     why: dict[Scenario, str] = field(default_factory=dict)
     """A sentence for each scenario: when and how it passed, or why it does not pass and how to fix that."""
     links: dict[Scenario, list[LinkState]] = field(default_factory=dict)
     probes: dict[Scenario, ProbeState] = field(default_factory=dict)
+    status: FeatureStatus | None = None
+    """What was judged, or None if there is no feature."""
 
     def passes_by_a_test(self, scenario: Scenario) -> bool:
         passes = (own for own in self.evidence.get(scenario, ()) if own.counts_as("pass"))
@@ -214,16 +213,6 @@ class Verdicts:
             return Failure(why_contradicted(state), scenario.line)
         return None
 
-    def remark(self, scenario: Scenario) -> str:
-        """Return a short note to show beside a scenario's verdict, or an empty string.
-
-        It is the failure's message, why a result of the scenario does not count, or that it is flaky.
-        """
-        if self.cannot_fail(scenario):
-            return _("its test cannot fail")
-        failure = self.failure(scenario)
-        return failure.message if failure else in_brief(self.evidence[scenario], self.scenarios[scenario])
-
     def having(self, verdict: Verdict) -> list[Scenario]:
         return [scenario for scenario, own in self.scenarios.items() if own == verdict]
 
@@ -236,19 +225,55 @@ class Verdicts:
 
     @property
     def headline(self) -> str:
-        return marked(self.feature, self.describe())
+        """Give the feature's one state: the sign and the words of its verdict, and the reason."""
+        return state_words(self.feature, self.reason)
 
-    def describe(self) -> str:
-        """Word the feature's verdict, with the scenarios and requirements that it comes from."""
-        scenarios, words = self.having(self.feature), verdict_words(self.feature)
-        if self.feature == "not-run" and len(remarks := set(map(self.remark, scenarios))) == 1:
-            words = remarks.pop() or words
-        if self.feature == "not-covered" or len(scenarios) in (0, len(self.scenarios)):
-            return words
-        names = few([scenario.id if scenario.number else scenario.name for scenario in scenarios])
-        if requirements := self.requirements_by_verdict().get("failing"):
-            return f"{words}: {few(requirements)} ({names})"
-        return f"{words}: {names}"
+    @property
+    def why_it_does_not_pass(self) -> str:
+        """Give the sentence of the first requirement or scenario that has the feature's verdict."""
+        if self.feature == "passing":
+            return ""
+        sentences = [own.why for own in self.requirements.values() if own.verdict == self.feature]
+        return next(iter(sentences + [self.why[scenario] for scenario in self.having(self.feature)]), "")
+
+    @cached_property
+    def reason(self) -> str:
+        """Say in a few words what the feature's verdict comes from."""
+        status, scenarios = self.status, self.having(self.feature)
+        if status is None:
+            return _("no feature yet")
+        if faults := status.feature.diagnostics:
+            return _("line {line} cannot be read").format(line=faults[0].span.line + 1)
+        if self.feature == "failing":
+            return few(self.requirements_by_verdict().get("failing") or list(map(_name, scenarios)))
+        if self.feature in ("out-of-date", "not-covered") and (shortfall := _shortfall(status, self.feature)):
+            return shortfall
+        reason, count = Counter([self.reasons[own] for own in scenarios] or [""]).most_common(1)[0]
+        if count == len(self.scenarios) or self.feature == "passing":
+            return reason or scenario_count(len(self.scenarios))
+        names = [_name(own) for own in scenarios if self.reasons[own] == reason]
+        return f"{reason} ({few(names)})" if reason else few(names)
+
+
+def _name(scenario: Scenario) -> str:
+    return scenario.id if scenario.number else scenario.name
+
+
+def _shortfall(status: FeatureStatus, verdict: Verdict) -> str:
+    """Say how a feature falls short of its use case, as far as that leads to this verdict."""
+    if status.is_stale:
+        return status.changes()
+    if verdict == "out-of-date":
+        flagged = [scenario.id for scenario, _note in status.feature.flagged()]
+        return _("{ids} to review").format(ids=few(flagged + status.stale_waivers))
+    if status.missing:
+        return few(status.gaps(status.missing))
+    return "" if status.feature.scenarios else scenario_count(0)
+
+
+def state_words(verdict: Verdict, reason: str) -> str:
+    """Word a state as every front door shows it, such as `⚠️ out of date: BR4 changed`."""
+    return f"{marked(verdict)}: {reason}" if reason else marked(verdict)
 
 
 def verdict_words(verdict: Verdict | Literal["waived"]) -> str:
@@ -289,13 +314,13 @@ def verdicts_of(evidence: FeatureEvidence) -> Verdicts:
     """Judge a feature, its scenarios and its requirements by their evidence."""
     status = evidence.status
     if status.feature.diagnostics:
-        return without_a_feature(status.goals)
+        return replace(without_a_feature(status.goals), status=status)
     found = {scenario: evidence.of(scenario) for scenario in status.feature.scenarios}
     flags = {scenario: note.remark for scenario, note in status.feature.flagged()}
     scenarios: dict[Scenario, Verdict] = {}
-    why, probes = {}, FeatureProbes(evidence).states()
+    reasons, why, probes = {}, {}, FeatureProbes(evidence).states()
     for scenario, own in found.items():
-        scenarios[scenario], why[scenario] = _of_scenario(
+        scenarios[scenario], reasons[scenario], why[scenario] = _of_scenario(
             evidence, scenario, own, flags.get(scenario), probes.get(scenario)
         )
     requirements = {
@@ -305,7 +330,8 @@ def verdicts_of(evidence: FeatureEvidence) -> Verdicts:
     }
     others = [own.verdict for own in requirements.values() if own.verdict != "waived"]
     links = {scenario: evidence.links(scenario) for scenario in scenarios if scenario.links}
-    return Verdicts(worst([*scenarios.values(), *others]), scenarios, requirements, found, why, links, probes)
+    overall = worst([*scenarios.values(), *others])
+    return Verdicts(overall, scenarios, requirements, found, reasons, why, links, probes, status)
 
 
 def without_a_feature(goals: CoverageGoals) -> Verdicts:
@@ -316,47 +342,58 @@ def without_a_feature(goals: CoverageGoals) -> Verdicts:
     return Verdicts("not-covered", {}, requirements)
 
 
+class _Judgement(NamedTuple):
+    """A scenario's verdict, with its reason in a few words and as a sentence."""
+
+    verdict: Verdict
+    reason: str
+    why: str
+
+
 def _of_scenario(
     feature: FeatureEvidence,
     scenario: Scenario,
     evidence: list[Evidence],
     flag: str | None,
     probe: ProbeState | None,
-) -> tuple[Verdict, str]:
+) -> _Judgement:
     status, links = feature.status, feature.links(scenario)
     counting = {own.result.outcome: own.result for own in reversed(evidence) if not own.lapse}
-    if why := _why_failing(counting.get("fail"), links):
-        return "failing", why
+    if why := _why_failing(failure := counting.get("fail"), links):
+        return _Judgement("failing", failure.note if failure else _("a test asserts otherwise"), why)
     if status.context or ((status.changed or status.removed) and status.moved_under(scenario)):
-        return "out-of-date", _("Its use case changed ({changes}); update the feature.").format(
-            changes=status.changes()
-        )
+        changes = status.changes()
+        why = _("Its use case changed ({changes}); update the feature.").format(changes=changes)
+        return _Judgement("out-of-date", changes, why)
     if flag is not None:
-        return "out-of-date", _("{ids} changed under it; review it, and mark it as reviewed.").format(
-            ids=flag
-        )
+        why = _("{ids} changed under it; review it, and mark it as reviewed.").format(ids=flag)
+        return _Judgement("out-of-date", _("{ids} changed").format(ids=flag), why)
     if NEEDS_DECISION in scenario.tags:
-        return "not-covered", _("It waits for a decision; answer the open question, and update the feature.")
+        why = _("It waits for a decision; answer the open question, and update the feature.")
+        return _Judgement("not-covered", _("open question"), why)
     if scenario.has_a_todo and not feature.has_a_test(scenario):
-        why = _why_unproven(links) or _("A step is TODO; write it, or link or tag a test for the scenario.")
-        return "not-covered", why
+        why = _("A step is TODO; write it, or link or tag a test for the scenario.")
+        return _Judgement("not-covered", *(_unproven(links) or (_("steps to write"), why)))
     if "unclear" in counting:
         skipped = counting.get("not_run")
         named = skipped.note if skipped and skipped.is_automated else ""
-        return "not-run", named or why_unclear(counting["unclear"])
+        return _Judgement("not-run", _("a result is unclear"), named or why_unclear(counting["unclear"]))
     if probe and probe.probed.cannot_fail and (judged := _with_its_probe(evidence, probe.probed)):
         return judged
     if "pass" in counting:
-        return "passing", why_passed(counting["pass"])
+        is_flaky = any(own.result.is_flaky and not own.lapse for own in evidence)
+        return _Judgement("passing", _("flaky") if is_flaky else "", why_passed(counting["pass"]))
     return _without_a_pass(feature, scenario, evidence)
 
 
-def _with_its_probe(evidence: list[Evidence], probed: Probed) -> tuple[Verdict, str] | None:
+def _with_its_probe(evidence: list[Evidence], probed: Probed) -> _Judgement | None:
     """Judge a scenario whose test cannot fail. None if that test is pending now, and gives no pass."""
     for own in evidence:
         if own.counts_as("pass") and not own.result.is_automated:
-            return "passing", why_passed(own.result)
-    return None if is_pending(evidence) else ("not-covered", why_it_cannot_fail(probed))
+            return _Judgement("passing", "", why_passed(own.result))
+    if is_pending(evidence):
+        return None
+    return _Judgement("not-covered", _("its test cannot fail"), why_it_cannot_fail(probed))
 
 
 def is_pending(evidence: list[Evidence]) -> bool:
@@ -377,29 +414,32 @@ def _why_failing(failure: Result | None, links: list[LinkState]) -> str:
     return why_failed(failure) if failure else ""
 
 
-def _why_unproven(links: list[LinkState]) -> str:
-    """Name a scenario's first link that has lapsed, or else the first that proves a part. It may be empty."""
-    reasons = [state.why_lapsed() for state in links if state.needs_renewing]
-    reasons += [why_partly(state) for state in links if state.stands_as("partly")]
-    return next(iter(reasons), "")
+def _unproven(links: list[LinkState]) -> tuple[str, str] | None:
+    """Explain a scenario's first link that has lapsed, or else the first that proves a part, if any.
+
+    The reason is given in a few words, and as a sentence.
+    """
+    for state in (state for state in links if state.needs_renewing):
+        return _("its link has lapsed"), state.why_lapsed()
+    for state in (state for state in links if state.stands_as("partly")):
+        return _("tested in part"), why_partly(state)
+    return None
 
 
-def _without_a_pass(
-    feature: FeatureEvidence, scenario: Scenario, evidence: list[Evidence]
-) -> tuple[Verdict, str]:
+def _without_a_pass(feature: FeatureEvidence, scenario: Scenario, evidence: list[Evidence]) -> _Judgement:
     """Judge a scenario that could pass, and for which nothing counts as a pass or a failure."""
     links = feature.links(scenario)
-    if links and (why := _why_unproven(links)):
+    if links and (unproven := _unproven(links)):
         if any(state.needs_renewing for state in links):
-            return "not-run", why
+            return _Judgement("not-run", *unproven)
         if not feature.has_a_test(scenario):
-            return "not-covered", why
-    is_passed_over = not evidence and feature.records.runs().all and not feature.has_a_test(scenario)
-    if is_passed_over and feature.status.feature.is_the_drafters(scenario):
-        return "not-run", _(
-            "No test is known to prove it; write one and run `uclens link`, or record a result."
-        )
-    return "not-run", why_not_run(evidence, links)
+            return _Judgement("not-covered", *unproven)
+    if evidence or not feature.records.runs().all or feature.has_a_test(scenario):
+        return _Judgement("not-run", _lapse_in_brief(evidence), why_not_run(evidence, links))
+    why = why_not_run(evidence, links)
+    if feature.status.feature.is_the_drafters(scenario):
+        why = _("No test is known to prove it; write one and link the tests, or record a result.")
+    return _Judgement("not-run", _("no test yet"), why)
 
 
 def _of_requirement(

@@ -104,6 +104,12 @@ class Records:
             (self, Runs), lambda: Runs(chain(*self._stored("runs", read_runs).files.values()))
         )
 
+    def current_runs(self, service: str) -> list[RecordedRun]:
+        """List the runs that tested a service's code as it is now."""
+        runs = [run for run in self.runs().all if not run.is_too_old]
+        code = self.code() if runs else None
+        return [run for run in runs if code and code.was_tested_by(run, service)]
+
     def probes(self) -> Probes:
         """Give the misses that are committed, and this machine's probes."""
         return self._memo.get((self, Probes), self._gather_probes)

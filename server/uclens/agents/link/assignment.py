@@ -31,20 +31,12 @@ _WATCHED, _REMEMBERED = 10, 20
 """A scenario is asked about again if one of its ten likeliest tests was not among its twenty likeliest."""
 
 
-def current_runs(ref: FeatureRef) -> list[RecordedRun]:
-    """List the runs that tested a feature's code as it is now."""
-    records = ref.project.records
-    runs = [run for run in records.runs().all if not run.is_too_old]
-    code = records.code() if runs else None
-    return [run for run in runs if code and code.was_tested_by(run, ref.service)]
-
-
 def suite_of(ref: FeatureRef) -> tuple[Suite, list[str]]:
     """Index the tests that passed or failed on a feature's present code, and that a model may be shown.
 
     Also return the files that are held back, as the code agent could not read them either.
     """
-    project, runs = ref.project, current_runs(ref)
+    project, runs = ref.project, ref.project.records.current_runs(ref.service)
     confinement = Confinement(project, ref.code_folder or project.root)
     keys: set[str] = set()
     for run in runs:

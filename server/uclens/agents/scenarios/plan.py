@@ -36,7 +36,7 @@ from uclens.documents.design_spec import DesignSpec
 from uclens.documents.document import Document
 from uclens.documents.links import Requirement
 from uclens.documents.outline import UseCase
-from uclens.features.status import few
+from uclens.features.status import FeatureStatus, few, scenario_count
 from uclens.workspace.feature_ref import FeatureRef
 from uclens.workspace.project import Project
 from uclens.workspace.settings import complexity
@@ -229,12 +229,31 @@ class Plan:
         return "\n".join(lines)
 
     def _state(self, use_case: UseCase) -> str:
-        """Describe the status of a use case's feature, or say that it is missing or why it cannot be read."""
+        """Say what a run would have to do about a use case's feature, or why that cannot be read."""
         ref = self.ref(use_case) if self.platform else None
         status = ref and ref.status()
         if ref and not status and self.prd.is_general(use_case) and not ref.verdicts().requirements:
             return _("covered by the use cases")
-        return status.describe() if status else (ref and ref.fault()) or _("no feature yet")
+        return _work_left(status) if status else (ref and ref.fault()) or _("no feature yet")
+
+
+def _work_left(status: FeatureStatus) -> str:
+    """Say what a feature needs from a run or from a person."""
+    feature = status.feature
+    if feature.diagnostics:
+        return _("line {line} cannot be read").format(line=feature.diagnostics[0].span.line + 1)
+    flagged = [scenario.id for scenario, _note in feature.flagged()]
+    needs = {
+        "out-of-date": status.changes(),
+        "draft": _("offline draft"),
+        "not-covered": _("{ids} not covered").format(ids=few(status.gaps(status.missing))),
+        "needs-review": _("{ids} to review").format(ids=few(flagged + status.stale_waivers)),
+        "up-to-date": f"{scenario_count(len(feature.scenarios))} · {_('nothing to change')}",
+    }
+    parts = [needs[status.state]]
+    if count := len(status.open_questions):
+        parts.append(ngettext("{count} open question", "{count} open questions", count).format(count=count))
+    return " · ".join(parts + ([_("approved")] if feature.is_approved else []))
 
 
 def _stated(prd: Document) -> list[Requirement]:
