@@ -52,13 +52,31 @@ def test_json(uclens, shop, ledger):
     ]
 
 
-def test_table(uclens, ledger):
-    out = uclens("trace").out
-    (row,) = (line for line in out.split("\n") if "SHOP-15-UC1:" in line)
-    verdict, _state, *counts = [cell.strip() for cell in row.split("│")[2:-1]]
-    assert verdict == "❌ failing"
-    assert counts == ["6/6", "3", "1/3", "1 pass", "1 fail"]
-    assert (out.count("no feature yet"), out.count("Rounded?")) == (6, 1)
+def test_terminal(uclens, ledger):
+    lines = uclens("trace", LOYALTY).out.splitlines()
+    assert lines.pop(3).startswith("      SC1 ")
+    assert lines == [
+        f"SHOP-15  {LOYALTY}",
+        "  SHOP-15-UC1: Tích điểm sau khi nhận hàng (web)",
+        "    ❌ failing: AC1, BR1",
+        "      Open question: Rounded?",
+        "  SHOP-15-UC2: Dùng điểm khi thanh toán",
+        "    ⚠️ not covered: no feature yet",
+        "",
+        "Requirements  ❌ failing: 2 · ⚠️ not covered: 6 · ○ not run: 4",
+    ]
+
+
+def test_a_feature_is_traced_by_its_path(uclens, shop, ledger):
+    feature = feature_of(shop, "SHOP-15-UC1")
+    said = uclens("trace", feature).out
+    assert ("❌ failing: AC1" in said, "UC2" in said) == (True, False)
+    assert "UC2" in uclens("trace", feature, LOYALTY).out
+    (prd,) = uclens("trace", feature, "--json").json["prds"]
+    assert [use_case["uc_id"] for use_case in prd["use_cases"]] == ["SHOP-15-UC1"]
+    assert uclens("trace", feature, "--markdown").out.startswith(f"## Not everything in {LOYALTY} passes")
+    ran = uclens("trace", write(shop / "other.feature", "Feature: Another tool's\n"))
+    assert (ran.code, "names no use case" in ran.err) == (2, True)
 
 
 def test_an_edited_scenario_shows_no_old_result(uclens, shop, ledger):

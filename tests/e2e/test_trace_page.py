@@ -16,7 +16,7 @@ from tests.support.library import write
 
 AXE = REPOSITORY / "tests/runners/node_modules/axe-core/axe.min.js"
 NAME = f"Pay {MARKUP} by card"
-DESKTOP, PHONE = {"width": 1440, "height": 860}, {"width": 390, "height": 844}
+DESKTOP, PHONE = {"width": 1280, "height": 800}, {"width": 390, "height": 844}
 
 
 @pytest.fixture
@@ -50,8 +50,10 @@ def violations(page):
 def test_the_first_screen_at_each_width_and_in_each_colour_scheme(page):
     expect(page.locator("h1")).to_have_text("Not ready to release")
     expect(page.locator("#all-failing")).to_contain_text("expected 5 copies, got 6")
-    for kind in ("failing", "undecided", "out-of-date", "not-covered", "not-run", "waived"):
+    for kind in ("failing", "undecided", "out-of-date"):
         expect(page.locator(f"#all-{kind} li").first).to_be_in_viewport()
+    for kind in ("not-covered", "not-run", "waived"):
+        expect(page.locator(f"#all-{kind} li").first).to_be_visible()
     page.screenshot(path=SCREENSHOTS / "living-report.png")
     page.evaluate("document.querySelectorAll('details').forEach((each) => (each.open = true))")
     for name, size, scheme in (("desktop", DESKTOP, "light"), ("phone", PHONE, "dark")):
@@ -77,9 +79,24 @@ def test_filters_search_links_and_print(page, shop, uclens):
     expect(shown).to_have_text(["SHOP-12-UC1: Add a book to the cart"])
     expect(page.locator("details .detail", has_text=FAILURE)).to_be_visible()
     expect(page.locator("details [data-kind=passing]:visible")).to_have_count(0)
+    page.go_back()
+    expect(page.locator("h1")).to_be_in_viewport()
+    expect(shown).to_have_count(7)
 
     page.locator("#all-waived a").click()
     expect(page.locator("#SHOP-12-UC5-web-S3-loading")).to_be_in_viewport()
+    page.go_back()
+    expect(page.locator("#all-waived a")).to_be_in_viewport()
+
+    hits = page.locator("details [data-kind]:visible")
+    for typed, anchor in (("SHOP-12-UC2-SC1", "SC1"), ("shop-12-uc2-br6", "BR6"), ("UC2-SC16", "SC16")):
+        search.fill(typed)
+        expect(hits).to_have_id(f"SHOP-12-UC2-web-{anchor}")
+        expect(hits).to_be_in_viewport()
+    expect(page.get_by_role("status")).to_have_text("Use cases shown: 1 of 7")
+    page.emulate_media(media="print")
+    expect(page.get_by_text("this filter is shown: Search “UC2-SC16”")).to_be_visible()
+    page.emulate_media(media="screen")
     search.fill("TICH diem nhan hang")
     expect(shown.first).to_have_text("SHOP-15-UC1: Tích điểm sau khi nhận hàng")
     page.get_by_label("Platform").select_option("web")

@@ -1,6 +1,7 @@
-"""The example with one of each verdict, a waiver and a question."""
+"""The example with one of each verdict, a waiver and a question, and readers of the summary and the page."""
 
 import re
+from html.parser import HTMLParser
 from xml.sax.saxutils import quoteattr
 
 from tests.features.desk import Desk, record, rewrite
@@ -43,3 +44,43 @@ def with_every_verdict(shop, uclens, message=FAILURE):
         ),
     )
     write(shop / "specs/old/bdd/web/gone.feature", "# @trace.id: OLD-1-UC1\nFeature: Gone\n")
+
+
+def sections(ran):
+    """The parts of a summary, by their headings."""
+    assert ran.code == 0, ran.err
+    parts = re.split(r"(?m)^#{3,4} ", ran.out.replace("\\", "").replace("\u200b", ""))
+    return {part.partition("\n")[0]: part for part in parts}
+
+
+class Page(HTMLParser):
+    """The words of a page, by the id of each element that holds them, and its links."""
+
+    def __init__(self, path):
+        super().__init__()
+        self.html, self.links, self._words, self._open = path.read_text(encoding="utf-8"), [], {None: []}, []
+        self.feed(self.html)
+
+    def handle_starttag(self, tag, attributes):
+        named = dict(attributes)
+        if "id" in named:
+            assert named["id"] not in self._words
+            self._words[named["id"]] = []
+        if tag == "a":
+            self.links.append(named["href"].removeprefix("#"))
+        if tag not in ("meta", "input"):
+            self._open.append((tag, named.get("id")))
+
+    def handle_endtag(self, tag):
+        assert self._open.pop()[0] == tag
+
+    def handle_data(self, data):
+        if self._open and self._open[-1][0] not in ("script", "style"):
+            for name in {None, *(name for _tag, name in self._open)}:
+                self._words[name].append(data)
+
+    def text(self, name=None):
+        return " ".join(" ".join(self._words[name]).split())
+
+    def broken_links(self):
+        return [name for name in self.links if name not in self._words]

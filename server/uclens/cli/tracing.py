@@ -1,56 +1,87 @@
-"""Shows `trace` as a table, as JSON, as a page, or as the summary for a pull request."""
+"""Shows `trace` in the terminal, as JSON, as a page, or as the summary for a pull request."""
 
 from argparse import Namespace
+from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
-
-from rich.console import Console
-from rich.segment import Segment, Segments
-from rich.table import Table
-from rich.text import Text
+from pathlib import Path
+from typing import Any
 
 from uclens.base.errors import InputError
 from uclens.base.i18n import _
-from uclens.cli.output import harmless, show, show_json
+from uclens.base.text import one_line
+from uclens.cli.output import show, show_json
+from uclens.features.status import few
+from uclens.report.general import overall
 from uclens.report.model import FeatureReport, PrdReport, project_report, traced_as
-from uclens.report.summary import KINDS, findings_of
-from uclens.results.verdicts import cause_of, marked
-from uclens.workspace.feature_ref import uncovered_design_message
+from uclens.report.summary import KINDS, Kind, findings_of, id_and_title, states_of, totals_of
+from uclens.results.verdicts import cause_of, marked, state_words
+from uclens.workspace.feature_ref import ref_of_feature, uncovered_design_message
 from uclens.workspace.files import absolute, shown
 from uclens.workspace.workspace import Workspace
+
+_Chosen = dict[Path, set[Path]]
+"""For each PRD that was named only through some of its features, those features."""
 
 
 def trace_command(workspace: Workspace, options: Namespace, cores: int) -> int:
     as_markdown = options.markdown or options.since is not None
     if as_markdown and options.json:
         raise InputError(_("--json cannot be used with --markdown or --since"))
+    paths, chosen = _with_prds_for_features(workspace, options.paths)
     if as_markdown or options.html:
-        _for_people(workspace, options, as_markdown=as_markdown)
+        _for_people(workspace, paths, options, as_markdown=as_markdown)
     elif options.json:
-        show_json({"prds": traced_as(workspace, options.paths, PrdReport.as_json, cores)})
+        show_json({"prds": traced_as(workspace, paths, partial(_as_json, chosen), cores)})
     else:
-        console = Console()
-        width = console.width if console.is_terminal else 160
-        for segments, lines in traced_as(workspace, options.paths, partial(_as_a_table, width), cores):
-            if console.is_terminal:
-                console.print(Segments(segments), end="")
-            else:
-                # rich would end the process if the reader has left.
-                show("".join(segment.text for segment in segments).removesuffix("\n"))
-            for line in lines:
-                show(line)
+        totals: Counter[Kind] = Counter()
+        for text, own_totals in traced_as(workspace, paths, partial(_as_text, chosen), cores):
+            show(f"{text}\n")
+            totals += own_totals
+        counts = " · ".join(f"{marked(kind)}: {totals[kind]}" for kind in KINDS if totals[kind])
+        show(f"{_('Requirements')}  {counts or 0}")
     return 0
 
 
-def _for_people(workspace: Workspace, options: Namespace, *, as_markdown: bool) -> None:
-    """Write the page, print the summary for a pull request, or both."""
-    from uclens.report.page import is_our_page, markdown, page
+def _with_prds_for_features(workspace: Workspace, named: list[Path]) -> tuple[list[Path], _Chosen]:
+    """Return the paths with each feature's PRD in its place, and the features that were named."""
+    paths, chosen = [], _Chosen()
+    for path in named:
+        if path.suffix != ".feature" or not path.is_file():
+            paths.append(path)
+            continue
+        project = workspace.of(path)
+        project.index.complete()
+        if (ref := ref_of_feature(project, path)) is None:
+            raise InputError(_("{path}: names no use case that a PRD has").format(path=shown(path)))
+        if not any(map(ref.prd_path.is_relative_to, named)):
+            paths.append(ref.prd_path)
+            chosen.setdefault(ref.prd_path, set()).add(path)
+    return list(dict.fromkeys(paths)), chosen
+
+
+def _narrowed(chosen: _Chosen, prd: PrdReport) -> PrdReport:
+    """Leave out the features of a PRD that were not asked for."""
+    if prd.path not in chosen:
+        return prd
+    use_cases = []
+    for use_case, features in prd.use_cases:
+        if kept := [feature for feature in features if feature.ref.feature_path in chosen[prd.path]]:
+            use_cases.append((use_case, kept))
+    return replace(prd, use_cases=use_cases)
+
+
+def _for_people(workspace: Workspace, paths: list[Path], options: Namespace, *, as_markdown: bool) -> None:
+    """Write the page, print the summary for a pull request, or both. They cover whole PRDs."""
+    from uclens.report.markdown import markdown
+    from uclens.report.page import is_our_page, page
     from uclens.report.since import change_since
 
-    report = project_report(workspace, options.paths)
-    change = None if options.since is None else change_since(report.prds, options.paths, options.since)
+    report = project_report(workspace, paths)
+    change = None if options.since is None else change_since(report.prds, paths, options.since)
     if options.html:
-        workspace.write_output(absolute(options.html), page(report), is_our_page)
+        workspace.write_output(absolute(options.html), page(report, change), is_our_page)
     if options.json:
         show_json({"prds": [prd.as_json() for prd in report.prds]})
     elif as_markdown:
@@ -59,93 +90,75 @@ def _for_people(workspace: Workspace, options: Namespace, *, as_markdown: bool) 
         show(_("created {path}").format(path=shown(absolute(options.html))))
 
 
-def _tally(feature: FeatureReport) -> list[str]:
-    rows = [row for row in feature.rows if row.get("status") != "ORPHANED"]
-
-    def results(column: str) -> str:
-        values = [row.get(column) for row in rows if row.get(column)]
-        return ", ".join(f"{values.count(value)} {value}" for value in sorted(set(values))) or "—"
-
-    coded = sum(bool(row.get("implemented_by")) for row in rows)
-    covered = "{}/{}".format(*feature.coverage)
-    return [covered, str(len(rows)), f"{coded}/{len(rows)}", results("dev_selftest"), results("qc_status")]
+def _as_json(chosen: _Chosen, prd: PrdReport) -> dict[str, Any]:
+    return _narrowed(chosen, prd).as_json()
 
 
-def _headings() -> list[str]:
-    return [
-        _("Use case"),
-        _("Verdict"),
-        _("Feature"),
-        _("Covered"),
-        _("Scenarios"),
-        _("Code"),
-        _("Tests"),
-        _("QC"),
-    ]
-
-
-def _as_a_table(width: int, prd: PrdReport) -> tuple[list[Segment], list[str]]:
-    """Lay out a PRD's table, and give the lines that go under it."""
+def _as_text(chosen: _Chosen, whole: PrdReport) -> tuple[str, Counter[Kind]]:
+    """Give a PRD's lines, with each feature's state and under it what needs a look, and its totals."""
+    prd = _narrowed(chosen, whole)
     change = f"  ({_('Part of the open change {name}').format(name=prd.change)})" if prd.change else ""
-    title = Text(harmless(f"{prd.prd.ticket}  {shown(prd.path)}{change}"), "bold")
-    table = Table(*_headings(), title=title, title_justify="left")
-    questions = []
+    lines = [f"{prd.prd.ticket}  {shown(prd.path)}{change}"]
     for use_case, features in prd.use_cases:
-        name = f"{use_case.id}: {use_case.name}"
-        rows = [
-            [
-                name,
-                marked(feature.verdicts.feature),
-                f"{feature.platform}: {feature.reason}",
-                *_tally(feature),
+        for state in states_of(use_case, features):
+            lines += [f"  {state.place}", f"    {state.headline}"]
+            lines += [
+                f"      {one_line(line)}" for line in (_details(state.feature) if state.feature else ())
             ]
-            for feature in features
-        ]
-        for row in rows or [[name, marked("not-covered"), _("no feature yet")]]:
-            table.add_row(*(Text(harmless(cell)) for cell in row))
-        for feature in features:
-            questions += [(use_case.id, question) for question in feature.questions]
-    lines: list[str] = []
+    if prd is whole:
+        return "\n".join([*lines, *_of_the_document(prd)]), totals_of(prd)
+    totals: Counter[Kind] = Counter()
     for feature in prd.features:
-        lines += _findings(feature)
-    for verdict in KINDS:
-        if ids := [key for key, own in prd.general.items() if own.verdict == verdict]:
-            lines.append(f"{marked(verdict)} · {_('General requirements')}: {', '.join(ids)}")
-    questions += [(prd.prd.ticket, text) for _line, text in prd.prd.general.questions]
-    for platform, ids in prd.uncovered_design.items():
-        lines.append(f"⚠️ {platform}: {uncovered_design_message(prd.prd, ids)}")
-    for uc_id, question in dict.fromkeys(questions):
-        lines.append(_("open question ({about}): {question}").format(about=uc_id, question=question))
-    lines += _of_its_review(prd)
-    return list(Segment.simplify(Console(highlight=False, width=width).render(table))), lines
+        totals.update(own.verdict for own in feature.verdicts.requirements.values())
+    return "\n".join(lines), totals
 
 
-def _of_its_review(prd: PrdReport) -> list[str]:
-    try:
-        found = findings_of(prd)
-    except InputError as error:
-        return [f"⚠️ {error}"]
-    message = _("review finding at {place}: {heading}: {question}")
-    return [
-        message.format(place=own.quotes[0][0], heading=own.heading, question=own.question) for own in found
-    ]
+def _details(feature: FeatureReport) -> Iterator[str]:
+    """Yield a feature's failures, why its other results or links give no pass, and its open questions.
 
-
-def _findings(feature: FeatureReport) -> Iterator[str]:
-    """Yield the lines that go under the table for one feature.
-
-    First come its requirements grouped by verdict, unless all are `not-run`. Then comes each scenario that
-    has a failure, or has results or links but is not passing, with the reason.
+    Scenarios that fall short for the same reason share a line.
     """
-    subject = f"{feature.use_case.id} ({feature.platform})"
-    by_verdict = feature.verdicts.requirements_by_verdict()
-    is_listed_below = feature.ref.prd.is_general(feature.use_case)
-    for verdict, ids in () if is_listed_below or set(by_verdict) == {"not-run"} else by_verdict.items():
-        yield f"{marked(verdict)} · {subject}: {', '.join(ids)}"
-    for row in feature.rows:
-        causes = [cause_of(own.result) for own in feature.evidence_of(row) if own.counts_as("fail")]
-        if causes or (
-            (feature.evidence_of(row) or feature.links_of(row)) and feature.verdict_of(row) != "passing"
+    verdicts, by_reason = feature.verdicts, dict[str, list[str]]()
+    for scenario, verdict in verdicts.scenarios.items():
+        evidence, why = verdicts.evidence[scenario], verdicts.why[scenario]
+        if verdict == "failing":
+            causes = (cause_of(own.result) for own in evidence if own.counts_as("fail"))
+            yield f"{id_and_title(scenario)} — {next(filter(None, causes), why)}"
+        elif verdict != "passing" and (evidence or scenario in verdicts.links):
+            # Under the feature's verdict, another one has to be named.
+            said = why if verdict == verdicts.feature else state_words(verdict, why)
+            by_reason.setdefault(said, []).append(scenario.id if scenario.number else scenario.name)
+    for why, ids in by_reason.items():
+        yield f"{few(ids)} — {why}"
+    yield from map(_question, feature.questions)
+
+
+def _question(text: str) -> str:
+    return _("Open question: {question}").format(question=text)
+
+
+def _of_the_document(prd: PrdReport) -> Iterator[str]:
+    """Yield the lines on what belongs to a PRD, and to none of its use cases."""
+    if prd.general:
+        yield f"  {_('General requirements')}"
+        yield f"    {state_words(*overall(prd.general))}"
+    for verdict in KINDS:
+        if verdict != "passing" and (
+            ids := [key for key, own in prd.general.items() if own.verdict == verdict]
         ):
-            cause = next(filter(None, causes), feature.why(row))
-            yield f"   SC{row.number} {feature.title_of(row)} — {cause}"
+            yield f"      {marked(verdict)}: {', '.join(ids)}"
+    if unassigned := [key for key, _text in prd.unassigned]:
+        yield f"  {_('Requirements with no use case')}"
+        yield f"    {state_words('not-covered', ', '.join(unassigned))}"
+    for _line, text in prd.prd.general.questions:
+        yield f"  {_question(text)}"
+    for platform, ids in prd.uncovered_design.items():
+        yield f"  ⚠️ {platform}: {uncovered_design_message(prd.prd, ids)}"
+    try:
+        findings = findings_of(prd)
+    except InputError as error:
+        findings = []
+        yield f"  ⚠️ {error}"
+    message = _("review finding at {place}: {heading}: {question}")
+    for own in findings:
+        yield "  " + message.format(place=own.quotes[0][0], heading=own.heading, question=own.question)

@@ -1,95 +1,25 @@
-"""Renders the living report as one HTML page that needs no network, or as Markdown for a pull request."""
+"""Renders the living report as one HTML page that needs no network."""
 
 import base64
 import hashlib
-import re
-import textwrap
-from collections.abc import Iterator
 from datetime import date
 from importlib.resources import files
+from typing import TYPE_CHECKING
 
 from uclens.base.i18n import _, current_language
-from uclens.base.text import one_line
+from uclens.documents.definitions import CELL_BREAK, lines_of_row
+from uclens.documents.document import Document
+from uclens.documents.outline import UseCase
+from uclens.features.goals import Goal
 from uclens.report import summary as summaries
 from uclens.report.general import overall
 from uclens.report.model import FeatureReport, ProjectReport
-from uclens.report.since import Change, UseCaseChange
-from uclens.report.summary import KINDS, Point, name_of, summarise
-from uclens.results.verdicts import marked
 
-_MOST_LINES = 15
-_MOST_USE_CASES = 30
-"""How many changed use cases are listed, since a comment on GitHub holds 65,536 characters."""
-_LONGEST_TEXT = 200
-_MARKUP = re.compile(r"[\\`*_\[\]<>|~&$]")
-_MAKES_A_LINK = re.compile(r"(@|#(?=\d)|:(?=//|\w+:)|\bwww(?=\.))")
+if TYPE_CHECKING:
+    from uclens.report.change import Change
+
 _MOST_POINTS = 6
-"""How many points of each kind the first screen shows. The rest are a click away, under their filter."""
-
-
-def _text(text: str) -> str:
-    """Shorten and escape a text, so that in Markdown it makes no markup or link, and mentions nobody."""
-    short = textwrap.shorten(one_line(text), _LONGEST_TEXT, placeholder=" …", break_long_words=True)
-    return _MAKES_A_LINK.sub("\\1\u200b", _MARKUP.sub(r"\\\g<0>", short))
-
-
-def markdown(report: ProjectReport, change: Change | None = None) -> str:
-    """Render the summary for a pull request, with what changed since a commit if that is given."""
-    summary = summarise(report)
-    lines = [
-        f"## {_text(summary.answer)}",
-        "",
-        summary.tally,
-        "",
-        *(f"- {_text(line)}" for line in summary.basis),
-    ]
-    lines += [*_capped([f"- ❌ {_text(line)}" for line in report.gate.obstacles]), ""]
-    lines += [
-        _("Requirements by verdict") + ":",
-        "",
-        f"| {' | '.join(marked(kind, name_of(kind)) for kind in KINDS)} |",
-        "|--:" * len(KINDS) + "|",
-        f"| {' | '.join(str(summary.totals[kind]) for kind in KINDS)} |",
-    ]
-    lines += _change(change) if change else []
-    for kind, points in summary.lists:
-        lines += ["", f"### {name_of(kind)}", "", *_capped(list(map(_point, points)))]
-    return "\n".join(lines)
-
-
-def _capped(items: list[str], most: int = _MOST_LINES, indent: str = "") -> list[str]:
-    more = [f"{indent}- " + _("and {count} more").format(count=len(items) - most)] if items[most:] else []
-    return items[:most] + more
-
-
-def _point(point: Point) -> str:
-    details = "".join(f"\n  - {_text(detail)}" for detail in point.details[:1] if detail)
-    return f"- **{_text(point.place)}** — {_text(point.text)}{details}"
-
-
-def _change(change: Change) -> Iterator[str]:
-    yield from ("", "### " + _("What changed since {ref}").format(ref=_text(change.ref)), "")
-    if not change.use_cases:
-        yield _("No requirement and no scenario changed.")
-    yield from _capped(list(map(_of_a_use_case, change.use_cases)), _MOST_USE_CASES)
-
-
-def _of_a_use_case(change: UseCaseChange) -> str:
-    lines = [f"  - {what}: {_text(text)}" for what, text in change.requirements]
-    lines = _capped(lines, 4, "  ")
-    lists = {
-        _("Scenarios added"): change.added,
-        _("Scenarios changed"): change.changed,
-        _("Scenarios removed"): change.removed,
-        _("Scenarios that have not followed"): change.behind,
-        _("To be tested again"): change.to_test,
-    }
-    for name, numbers in lists.items():
-        if numbers:
-            lines.append(f"  - {name}: " + ", ".join(f"SC{number}" for number in numbers))
-    if change.uncovered:
-        lines.append("  - " + _("Not covered") + f": {_text(', '.join(change.uncovered))}")
-    return "\n".join([f"- **{_text(change.place)}**", *lines])
+"""How many points of each kind the first screen shows. The rest are a click away."""
 
 
 def is_our_page(text: str) -> bool:
@@ -98,8 +28,8 @@ def is_our_page(text: str) -> bool:
     return text.startswith("<!doctype html>") and any(sign in text for sign in signs)
 
 
-def page(report: ProjectReport) -> str:
-    """Render the report as one HTML page, with its style and script inside it."""
+def page(report: ProjectReport, change: "Change | None" = None) -> str:
+    """Render the report as one HTML page, with its style and script, and any change since a commit."""
     from jinja2 import Environment, PackageLoader, StrictUndefined
 
     environment = Environment(
@@ -110,14 +40,17 @@ def page(report: ProjectReport) -> str:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    environment.globals.update(summaries=summaries, text=_texts(), kinds_in=_kinds_in, overall=overall)
+    environment.globals.update(
+        summaries=summaries, text=_texts(), kinds_in=_kinds_in, lines_of=_lines_of, overall=overall
+    )
     style, script = (
         (files("uclens.report") / "templates" / name).read_text(encoding="utf-8")
         for name in ("page.css", "page.js")
     )
     return environment.get_template("page.html").render(
         report=report,
-        summary=summarise(report),
+        change=change,
+        summary=summaries.summarise(report),
         language=current_language(),
         today=date.today().isoformat(),
         most_points=_MOST_POINTS,
@@ -125,6 +58,16 @@ def page(report: ProjectReport) -> str:
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )
+
+
+def _lines_of(prd: Document, use_case: UseCase, goal: Goal) -> list[str]:
+    """Cut a requirement into its opening words and its bullets, also where those stand in a table's cell."""
+    if "\n" not in goal.text:
+        item = prd.open_to(use_case).get(goal.id)
+        definition = prd.definition(item) if item else None
+        if definition and definition.table and CELL_BREAK.search(definition.source[0]):
+            return lines_of_row(definition.source[0]) or [goal.text]
+    return goal.text.split("\n")
 
 
 def _kinds_in(feature: FeatureReport) -> str:
@@ -148,27 +91,37 @@ def _texts() -> dict[str, str]:
         "made": _("Made on {date}"),
         "commit": _("at commit {commit}"),
         "totals": _("Requirements by verdict"),
-        "more": _("and {count} more"),
+        "per_platform": _("each counts once for each platform that has a feature"),
+        "affected": _("Requirements: {count}"),
+        "more": _("Show all"),
+        "find": _("Search all use cases"),
+        "top": _("Summary"),
+        "since": _("Since {ref}"),
+        "changed": _("What changed since {ref}"),
+        "unchanged": _("No requirement and no scenario changed."),
+        "filter": _("Under “All use cases”, only what matches this filter is shown: {filter}"),
+        "hint": _("Words, or an id such as {id}"),
         "everything": _("All use cases"),
         "search": _("Search"),
         "verdict": _("Verdict"),
         "platform": _("Platform"),
         "any": _("All"),
-        "shown": _("Use cases shown: {count}"),
+        "shown": _("Use cases shown: {count} of {all}"),
         "findings_shown": _("Review findings shown: {count}"),
         "nothing": _("Nothing matches."),
         "version": _("version {version}"),
         "approved": _("Approved"),
-        "not_approved": _("Not approved"),
-        "none": _("No scenarios yet."),
+        "status": _("PRD not approved: {status}"),
+        "none": _("no feature yet"),
+        "asked": _("Open questions: {count}"),
         "requirements": _("Requirements"),
         "scenarios": _("Scenarios"),
         "background": _("Before each scenario"),
         "questions": _("Open questions"),
-        "findings": _("Open: {count}"),
+        "findings": _("Open findings: {count}"),
         "reason": _("Reason"),
         "untested_part": _("No scenario for"),
-        "gone": _("This scenario was removed. Its results are kept in the ledger."),
+        "gone": _("This scenario was removed. Its results are kept."),
         "design": _("Design items that no use case covers"),
         "general": _("General requirements"),
         "change": _("Part of the open change {name}"),

@@ -9,12 +9,21 @@ from typing import Literal, NamedTuple
 from uclens.base.errors import InputError
 from uclens.base.i18n import _, ngettext
 from uclens.documents.outline import UseCase
-from uclens.features.status import few
+from uclens.features.feature import Scenario
+from uclens.features.status import few, scenario_count
 from uclens.report.model import FeatureReport, PrdReport, ProjectReport
 from uclens.results.evidence import Evidence
 from uclens.results.facts import Result
 from uclens.results.reviews import HOLLOW, Located
-from uclens.results.verdicts import WORST_FIRST, RequirementVerdict, Verdict, cause_of, verdict_words, when
+from uclens.results.verdicts import (
+    WORST_FIRST,
+    RequirementVerdict,
+    Verdict,
+    cause_of,
+    state_words,
+    verdict_words,
+    when,
+)
 from uclens.workspace.reviews import open_findings
 
 Kind = Verdict | Literal["waived"]
@@ -57,6 +66,15 @@ class ShownFinding(NamedTuple):
     """The id of each scenario that it quotes, by that scenario's anchor."""
 
 
+class State(NamedTuple):
+    """The one state of a use case on a platform, or of a use case that has no feature."""
+
+    place: str
+    verdict: Verdict
+    headline: str
+    feature: FeatureReport | None = None
+
+
 @dataclass
 class Summary:
     """A report's totals and points. A use case's requirement counts once for each platform with a feature."""
@@ -96,6 +114,23 @@ class Summary:
             )
             return message.format(count=count)
         return gate.describe(questions)
+
+    @property
+    def mood(self) -> Kind | Concern:
+        """Give the kind whose colour and sign the headline has. Only a plain yes is green."""
+        if not self.report.gate.is_ready:
+            return "failing"
+        return "undecided" if self.points["undecided"] or self.points["finding"] else "passing"
+
+    @property
+    def states(self) -> list[tuple[str, str]]:
+        """Give each use case and platform that does not pass, with its state, the worst first."""
+        found = []
+        for prd in self.report.prds:
+            for use_case, features in () if prd.change in self.report.gate.open_changes else prd.use_cases:
+                found += states_of(use_case, features)
+        found.sort(key=lambda state: WORST_FIRST.index(state.verdict))
+        return [(state.place, state.headline) for state in found if state.verdict != "passing"]
 
     @property
     def tally(self) -> str:
@@ -153,6 +188,9 @@ class Summary:
             lines.append(message.format(count=self.unread))
         for cause in self.unread_reviews:
             lines.append(_("A review's findings are left out: {cause}").format(cause=cause))
+        if drafts := [own for own in self.report.prds if own.prd.status not in ("", "approved")]:
+            names = few([f"{own.prd.ticket} ({own.prd.status})" for own in drafts])
+            lines.append(_("PRDs that are not approved: {names}.").format(names=names))
         if changes := self.report.gate.open_changes:
             lines.append(_("Open changes, which this leaves out: {names}.").format(names=", ".join(changes)))
         return lines
@@ -198,21 +236,42 @@ def summarise(report: ProjectReport) -> Summary:
         for finding in findings:
             quotes = tuple(f"{place}: “{text}”" for place, text in finding.quotes[:1])
             summary.points["finding"].append(Point(finding.anchor, finding.heading, finding.question, quotes))
+        summary.totals += totals_of(prd)
         _add_general(summary, prd)
         for use_case, features in prd.use_cases:
             if not features:
-                summary.totals["not-covered"] += len(prd.requirements_of(use_case))
                 summary.points["not-covered"].append(
-                    Point(use_case.id, _place(use_case), _("No scenarios yet."))
+                    Point(use_case.id, place_of(use_case), _("No scenarios yet."))
                 )
             for feature in features:
                 _add(summary, feature)
         for item_id, text in prd.unassigned:
-            summary.totals["not-covered"] += 1
             details = (_("No use case has it."),)
             point = Point(prd.prd.ticket, prd.prd.ticket, f"{item_id}: {text}", details)
             summary.points["not-covered"].append(point)
     return summary
+
+
+def totals_of(prd: PrdReport) -> Counter[Kind]:
+    """Count a PRD's requirements by verdict: a general one once, and any other for each of its features."""
+    totals = Counter(own.verdict for own in prd.general.values())
+    totals["not-covered"] += len(prd.unassigned)
+    for use_case, features in prd.use_cases:
+        if not features:
+            totals["not-covered"] += len(prd.requirements_of(use_case))
+        for feature in features:
+            requirements = feature.verdicts.requirements.values()
+            totals.update(own.verdict for own in requirements if not own.goal.is_general)
+    return totals
+
+
+def states_of(use_case: UseCase, features: list[FeatureReport]) -> list[State]:
+    if not features:
+        return [State(place_of(use_case), "not-covered", state_words("not-covered", _("no feature yet")))]
+    return [
+        State(place_of(use_case, feature.platform), feature.verdicts.feature, feature.headline, feature)
+        for feature in features
+    ]
 
 
 def findings_of(prd: PrdReport) -> list[ShownFinding]:
@@ -238,10 +297,9 @@ def _shown(prd: PrdReport, located: Located) -> ShownFinding:
 
 
 def _add_general(summary: Summary, prd: PrdReport) -> None:
-    """Count each general requirement once, and list the open edge cases and what no feature takes on."""
+    """List the open edge cases, and the general requirements that no feature takes on."""
     ticket = prd.prd.ticket
     for key, own in prd.general.items():
-        summary.totals[own.verdict] += 1
         if not own.sources:
             summary.points["not-covered"].append(
                 Point(anchor(ticket, key), ticket, f"{key}: {own.goal.text}")
@@ -250,14 +308,18 @@ def _add_general(summary: Summary, prd: PrdReport) -> None:
     summary.unread += len(prd.prd.unread_sentences)
 
 
-def _place(use_case: UseCase, platform: str = "") -> str:
+def id_and_title(scenario: Scenario) -> str:
+    """Give a scenario's title, after its id if it has one."""
+    return f"{scenario.id} {scenario.name}" if scenario.number else scenario.name
+
+
+def place_of(use_case: UseCase, platform: str = "") -> str:
     return f"{use_case.id}: {use_case.name}" + (f" ({platform})" if platform else "")
 
 
 def _add(summary: Summary, feature: FeatureReport) -> None:
     requirements = feature.verdicts.requirements.values()
-    summary.totals.update(own.verdict for own in requirements if not own.goal.is_general)
-    place = _place(feature.use_case, feature.platform)
+    place = place_of(feature.use_case, feature.platform)
     for concern, name, text, details in _points(feature):
         summary.points[concern].append(Point(anchor_of(feature, name), place, text, details))
     for own in (own for own in requirements if own.verdict == "waived"):
@@ -282,17 +344,30 @@ def _worded(own: RequirementVerdict) -> str:
     return f"{own.goal.id}: {own.goal.text}"
 
 
+def _name_in(feature: FeatureReport, scenario: Scenario) -> str:
+    """Give the id that a scenario has on the page, which is the one that a sync would give it."""
+    return next((f"SC{number}" for number, own in feature.scenarios.items() if own is scenario), "")
+
+
 def _points(feature: FeatureReport) -> Iterator[tuple[Concern, str, str, tuple[str, ...]]]:
     verdicts = feature.verdicts
     if feature.state == "invalid":
         yield "not-covered", "", feature.reason, ()
         return
-    for row in feature.rows:
-        if feature.verdict_of(row) == "failing":
-            failures = (describe(own) for own in feature.evidence_of(row) if own.counts_as("fail"))
-            yield "failing", f"SC{row.number}", feature.title_of(row), tuple(failures)
-        elif feature.verdict_of(row) == "not-covered":
-            yield "not-covered", f"SC{row.number}", feature.title_of(row), (feature.why(row),)
+    for scenario in verdicts.having("failing"):
+        failures = [describe(own) for own in verdicts.evidence[scenario] if own.counts_as("fail")]
+        yield (
+            "failing",
+            _name_in(feature, scenario),
+            scenario.name,
+            tuple(failures or [verdicts.why[scenario]]),
+        )
+    by_reason: dict[str, list[Scenario]] = {}
+    for scenario in verdicts.having("not-covered"):
+        by_reason.setdefault(verdicts.why[scenario], []).append(scenario)
+    for why, (first, *others) in by_reason.items():
+        text = scenario_count(len(others) + 1) if others else first.name
+        yield "not-covered", _name_in(feature, first), text, (why,)
     for key in feature.stale_waivers:
         yield "out-of-date", key, _worded(verdicts.requirements[key]), (verdicts.requirements[key].why,)
     for note in feature.question_notes:
@@ -323,13 +398,13 @@ def _points(feature: FeatureReport) -> Iterator[tuple[Concern, str, str, tuple[s
 def name_of(kind: Kind | Concern) -> str:
     if kind == "finding":
         return _("Review findings")
-    words = _("undecided") if kind == "undecided" else verdict_words(kind)
+    words = _("Open questions") if kind == "undecided" else verdict_words(kind)
     return words[0].upper() + words[1:]
 
 
 def meaning_of(kind: Kind | Concern) -> str:
     return {
-        "failing": _("Its last automated or manual test failed."),
+        "failing": _("These scenarios failed their last automated or manual test."),
         "undecided": _("The PRD leaves a question open."),
         "finding": _("A model's review doubts a requirement, a scenario or a test. No verdict changes."),
         "out-of-date": _("The requirement changed after its scenarios were written."),

@@ -10,7 +10,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -86,21 +86,25 @@ def user_name(folder: Path) -> str:
     return _output(folder, "config", "user.name").strip()
 
 
-def texts_before(folder: Path, ref: str, suffixes: tuple[str, ...]) -> dict[Path, str | None]:
-    """Return the earlier text of each file with these suffixes that changed since this branch left `ref`.
+def fork_point(folder: Path, ref: str) -> str:
+    """Return the commit where this branch left `ref`. It raises if git knows none that the two share."""
+    if commit := _merge_base(folder, ref, "HEAD"):
+        return commit
+    message = _("git knows no commit that “{ref}” and this branch share; in CI, fetch the whole history")
+    raise InputError(message.format(ref=one_line(ref)))
 
-    A file that is new has None. It raises if git knows no commit that the two share.
-    """
-    commit = _merge_base(folder, ref, "HEAD")
-    if not commit:
-        message = _("git knows no commit that “{ref}” and this branch share; in CI, fetch the whole history")
-        raise InputError(message.format(ref=one_line(ref)))
+
+def changed_after(folder: Path, commit: str) -> set[Path]:
+    """Return the files that came, changed or went after a commit, whether or not that is committed."""
     new = _names(folder, "ls-files", "--others", "--exclude-standard", "-z")
-    edited = _names(folder, "diff", "--name-only", "--relative", "--no-renames", "-z", commit, "--")
-    changed = [path for path in sorted(edited | new) if path.name.lower().endswith(suffixes)]
-    blobs = _blobs_in(folder, commit, suffixes)
-    texts = _texts(folder, {blobs[path] for path in changed if path in blobs})
-    return {path: texts.get(blobs.get(path, "")) for path in changed}
+    return new | _names(folder, "diff", "--name-only", "--relative", "--no-renames", "-z", commit, "--")
+
+
+def texts_in(folder: Path, commit: str, is_wanted: Callable[[Path], bool]) -> Texts:
+    """Return the texts that some of the files under a folder had in a commit."""
+    blobs = {path: blob for path, blob in _blobs_in(folder, commit, ("",)).items() if is_wanted(path)}
+    texts = _texts(folder, set(blobs.values()))
+    return {path: texts[blob] for path, blob in blobs.items() if blob in texts}
 
 
 def earlier_texts(folder: Path, paths: list[Path], since_added: list[Path]) -> list[str]:
