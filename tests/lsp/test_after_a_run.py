@@ -145,7 +145,7 @@ async def test_a_suggestion_waits_in_the_feature_until_it_is_accepted(desk, serv
 
 
 async def test_keeping_ones_own_drops_the_flag_and_the_suggestion(desk, flagged, extension):
-    await extension.more(flagged, desk.blocks["SC7"].split("Scenario: ")[1].split("\n")[0], "Keep mine")
+    await extension.more(flagged, "", "Keep mine")
     assert "the shopper enters READ10" in desk.blocks["SC7"]
     assert "@uclens.suggestion" not in desk.text
     assert desk.findings() == set()

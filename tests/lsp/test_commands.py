@@ -143,7 +143,7 @@ async def test_without_a_key_the_editor_offers_a_draft(shop):
         assert "ANTHROPIC_API_KEY" in editor.questions[0].message
         editor.answers = ["Draft offline"]
         await editor.run("generateBdd", PAY, ucId="UC1")
-        assert "⚠️ not covered: steps to write" in await editor.lenses(PAY)
+        assert "⚠️ not covered: offline draft" in await editor.lenses(PAY)
 
 
 async def test_an_untrusted_workspace_is_read_and_not_written(shop, service):
@@ -188,6 +188,6 @@ async def test_sync_is_the_quick_fix_of_an_edit_and_approve_sets_the_status(gene
     assert rows_of(ledger_of(shop, "SHOP-12-UC1"))["SC1"]["spec_ver"] == "1.0"
     editor.save(path)
     assert await editor.until(lambda: rows_of(ledger_of(shop, "SHOP-12-UC1"))["SC1"]["spec_ver"] == "1.1")
-    await editor.click((await editor.lenses(path))["Approve"])
+    await editor.more(path, "Feature:", "Approve")
     assert "# @trace.status: approved" in path.read_text(encoding="utf-8")
-    assert "Approve" not in await editor.lenses(path)
+    assert "Approve" not in await editor.actions(path, "$Feature:")

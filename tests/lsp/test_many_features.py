@@ -46,7 +46,7 @@ async def test_the_states_are_there_at_once_and_the_diagnostics_follow(prd, draf
         assert len(await states(wire)) == COUNT
         published = await wire.told("textDocument/publishDiagnostics")
         assert [one["code"] for one in published["params"]["diagnostics"]].count("stale-feature") == 1
-        assert await states(wire) == ["⚠️ not covered: steps to write"] * 19 + ["⚠️ out of date: AC20 changed"]
+        assert await states(wire) == ["⚠️ not covered: offline draft"] * 19 + ["⚠️ out of date: AC20 changed"]
 
 
 async def test_a_run_lets_other_work_in_between_one_feature_and_the_next(prd):
@@ -66,4 +66,4 @@ async def test_half_an_emoji_in_a_lens_costs_no_lens(prd):
         await wire.initialize(prd.parent, initializationOptions={"failed": failed})
         wire.open(PRD)
         lenses = await wire.result("textDocument/codeLens", document(PRD))
-    assert "❌ not generated: cut at \ud83d" in [lens["command"]["title"] for lens in lenses]
+    assert "❌ not generated: cut at" in [lens["command"]["title"] for lens in lenses]

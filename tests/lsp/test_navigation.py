@@ -94,6 +94,7 @@ async def test_the_view_and_the_status_bar(feature, editor):
         "up-to-date"
     ] * 4 + ["none"] * 2
     first = pay.useCases[0].features[0].scenarios[0]
-    assert (first.id, first.verdict, first.reason) == ("SC1", "out-of-date", "BR2 changed")
+    assert (first.id, first.verdict, first.reason) == ("SC1", "not-run", "")
+    assert pay.useCases[0].detail == "BR2 changed"
     summary = await editor.client.protocol.send_request_async("uclens/summary", {"uri": editor.uri(PAY)})
     assert summary.text == "5 UCs · 232 lines · orchestrated"

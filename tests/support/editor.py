@@ -157,7 +157,7 @@ class Editor:
         return {lens.command.title: lens.command for lens in shown}
 
     async def more(self, path, line_with, title):
-        """Click More… above a line, and pick one of its actions."""
+        """Click the last More… above the lines that hold a text, and pick one of its actions."""
         self.answers.insert(0, title)
         return await self.click((await self.lenses(path, line_with))["More…"])
 

@@ -70,11 +70,12 @@ def register(session: Session) -> None:
         if params.context.only and "" not in params.context.only:
             return [action for action in actions if action.kind in params.context.only]
         # Our extension has the lenses and the palette, and would show a light bulb on each of their lines.
+        fixes = [(fix.command.command, fix.command.arguments) for fix in actions if fix.command]
         for title, command, argument, _detail in (
             () if session.is_extension else _of_lenses(session, path, lines)
         ):
             # An open question has its quick fix already.
-            if not any(_is_the_same(action.command, command, argument) for action in actions):
+            if (command, [argument]) not in fixes and title not in (action.title for action in actions):
                 actions.append(types.CodeAction(title, command=_command(title, command, argument)))
         return actions
 
@@ -88,10 +89,6 @@ def _of_lenses(session: Session, path: Path, lines: range) -> Iterator[Action]:
             )
         elif lens.command:
             yield lens
-
-
-def _is_the_same(offered: types.Command | None, command: str, argument: object) -> bool:
-    return offered is not None and (offered.command, offered.arguments) == (command, [argument])
 
 
 def _command(title: str, name: str, argument: object) -> types.Command:

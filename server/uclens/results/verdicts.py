@@ -266,6 +266,8 @@ def _shortfall(status: FeatureStatus, verdict: Verdict) -> str:
     if verdict == "out-of-date":
         flagged = [scenario.id for scenario, _note in status.feature.flagged()]
         return _("{ids} to review").format(ids=few(flagged + status.stale_waivers))
+    if status.feature.has_drafts and not any(scenario.links for scenario in status.feature.scenarios):
+        return _("offline draft")
     if status.missing:
         return few(status.gaps(status.missing))
     return "" if status.feature.scenarios else scenario_count(0)
@@ -373,7 +375,8 @@ def _of_scenario(
         return _Judgement("not-covered", _("open question"), why)
     if scenario.has_a_todo and not feature.has_a_test(scenario):
         why = _("A step is TODO; write it, or link or tag a test for the scenario.")
-        return _Judgement("not-covered", *(_unproven(links) or (_("steps to write"), why)))
+        reason = _("no test yet") if feature.records.runs().all else _("steps to write")
+        return _Judgement("not-covered", *(_unproven(links) or (reason, why)))
     if "unclear" in counting:
         skipped = counting.get("not_run")
         named = skipped.note if skipped and skipped.is_automated else ""
