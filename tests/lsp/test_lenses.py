@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+import shutil
 from collections import defaultdict
 
 import pytest
@@ -85,6 +86,8 @@ async def test_a_scenario_and_its_rule_lead_to_each_other(generated, editor, sho
 
 
 async def test_with_no_code_a_feature_goes_from_its_draft_to_approval_and_code(shop, service):
+    shutil.rmtree(shop / "src")
+    shutil.rmtree(shop / "tests")
     async with editor_on(shop) as editor:
         await editor.run("generateBdd", PAY, ucId=UC2, offline=True, yes=True)
         feature = feature_of(shop, UC2)

@@ -7,7 +7,7 @@ from typing import Any
 
 from pygls.exceptions import JsonRpcInvalidParams
 
-from uclens.base.i18n import current_language
+from uclens.base.i18n import _, current_language
 from uclens.documents.document import Document
 from uclens.documents.outline import UseCase
 from uclens.features.feature import Scenario
@@ -69,13 +69,16 @@ def _markdown_in(folders: list[Path]) -> list[Path]:
 
 
 def _prd(session: Session, project: Project, path: Path, prd: Document) -> dict[str, Any]:
+    use_cases = [_use_case(session, project, path, prd, use_case) for use_case in prd.all_use_cases]
+    passing = sum(use_case["verdict"] == "passing" for use_case in use_cases)
+    tally = _("{passing} of {count} passing").format(passing=passing, count=len(use_cases))
     return {
         "uri": session.uri(path),
         "ticket": prd.ticket,
         "toSetUp": None if (project.root / CONTEXT_FILE).exists() else session.uri(project.root),
         "title": prd.outline.title or prd.ticket or path.name,
-        "summary": prd.refusal or complexity(prd, session.options(project)).summary(),
-        "useCases": [_use_case(session, project, path, prd, use_case) for use_case in prd.all_use_cases],
+        "summary": prd.refusal or tally,
+        "useCases": use_cases,
     }
 
 
