@@ -1,15 +1,15 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import type * as vscode from "vscode";
-import type { Prd } from "../src/server/protocol";
+import type { FirstStep, Prd } from "../src/server/protocol";
 import type { Server } from "../src/server/server";
 import { useCasesView } from "../src/views/tree";
 import { views, workspace } from "./fakeVscode";
 
 const folder = "file:///shop";
 
-function prd(name: string, toSetUp: string | null): Prd {
-  return { uri: `${folder}/${name}.md`, ticket: name, title: name, summary: "", useCases: [], toSetUp };
+function prd(name: string, firstStep?: FirstStep): Prd {
+  return { uri: `${folder}/${name}.md`, ticket: name, title: name, summary: "", useCases: [], firstStep };
 }
 
 /** Creates the view on a sleeping server. VS Code asks for its rows only once it is on screen. */
@@ -35,11 +35,12 @@ test("the server starts when the view is shown in a folder, and not before", asy
   assert.equal(server.phase, "running");
 });
 
-test("a project with no settings has one row for Set Up, above its PRDs", async () => {
-  const { provider, rows } = viewOf(prd("A", folder), prd("B", folder), prd("C", null));
+test("a new project's next step is a row above its PRDs", async () => {
+  const step = { title: "Start here: set up", detail: "", command: "uclens.init", argument: { uri: folder } };
+  const { provider, rows } = viewOf(prd("A", step), prd("B"));
   const shown = await rows();
-  assert.equal(shown.map((row) => row.kind).join(), "setUp,prd,prd,prd");
+  assert.equal(shown.map((row) => row.kind).join(), "step,prd,prd");
   const { command } = await provider.getTreeItem(shown[0]!);
   assert.deepEqual([command?.command, command?.arguments], ["uclens.init", [{ uri: folder }]]);
-  assert.equal((await viewOf(prd("C", null)).rows()).length, 1);
+  assert.equal((await viewOf(prd("B")).rows()).length, 1);
 });

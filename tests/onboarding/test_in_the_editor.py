@@ -57,23 +57,24 @@ def buttons(notification):
     return {button.title: button for button in notification.buttons}
 
 
-async def to_set_up(vscode):
+async def first_steps(vscode):
+    """The commands of the rows that the view has above its PRDs."""
     answer = await vscode.client.protocol.send_request_async("uclens/useCases", {})
-    return [prd.toSetUp for prd in answer.prds]
+    return [prd.firstStep.command for prd in answer.prds if hasattr(prd, "firstStep")]
 
 
 @pytest.mark.usefixtures("with_jest")
 async def test_it_says_what_it_found_and_leads_to_the_tests(root):
     async with extension_on(root) as vscode:
-        assert await to_set_up(vscode) == [root.as_uri()]
-        vscode.answers = ["Continue"]
+        assert await first_steps(vscode) == ["uclens.init"]
+        vscode.answers = ["Set Up"]
         await vscode.run("init", root)
-        assert await to_set_up(vscode) == [None]
+        assert await first_steps(vscode) == ["uclens.test"]
     [question], [told] = vscode.questions, vscode.notifications
     found = [f"Found 1 use case in {SPEC.as_posix()}.", "Tests run with Jest."]
     assert question.message.split("\n")[1:3] == found
     assert " ".join(found) in told.message
-    run = buttons(told)["Run Tests"]
+    run = buttons(told)["Run tests"]
     assert (run.command, run.argument.uri) == ("uclens.test", root.as_uri())
     assert (vscode.shown, SKILL_FILE.exists()) == ([], False)
     assert not any("uclens test" in text or "Next:" in text for text in [*vscode.reports, told.message])
@@ -82,8 +83,8 @@ async def test_it_says_what_it_found_and_leads_to_the_tests(root):
 @pytest.mark.parametrize(
     ("files", "titles"),
     [
-        ({}, ["New PRD…", "Import a Document…"]),
-        ({"loans.docx": ""}, ["Import a Document…", "New PRD…"]),
+        ({}, ["New PRD", "Import a document"]),
+        ({"loans.docx": ""}, ["Import a document", "New PRD"]),
         ({SPEC: KIRO}, ["Generate BDD"]),
     ],
 )
@@ -91,8 +92,9 @@ async def test_with_no_tests_it_leads_to_a_document_or_its_scenarios(root, files
     for name, text in files.items():
         write(Path(name), text)
     async with extension_on(root) as vscode:
-        vscode.answers = ["app", "Continue"]
+        vscode.answers = ["app", "Set Up"]
         await vscode.run("init", root)
+        assert await first_steps(vscode) == (["uclens.ui.generateAll"] if SPEC in files else [])
     assert list(buttons(vscode.notifications[0])) == titles
     assert {item.label for item in vscode.picks[0].items if item.detail} == set(PLATFORMS)
 
@@ -101,7 +103,7 @@ async def test_with_no_tests_it_leads_to_a_document_or_its_scenarios(root, files
 @pytest.mark.usefixtures("with_jest")
 async def test_running_the_tests_leads_through_set_up_and_what_the_runner_lacks(root):
     async with extension_on(root) as vscode:
-        vscode.answers = ["Continue", "Install", "Continue"]
+        vscode.answers = ["Set Up", "Install", "Continue"]
         assert (await vscode.run("test", SPEC))["unmatched"] == ["lends"]
         assert (await vscode.run("test", SPEC))["warnings"] == []
     set_up, install, run = (question.message for question in vscode.questions)
@@ -110,13 +112,29 @@ async def test_running_the_tests_leads_through_set_up_and_what_the_runner_lacks(
     assert (run.startswith("Run this command"), Path("node_modules/jest-junit").is_dir()) == (True, True)
 
 
+@needs_sh
+@pytest.mark.usefixtures("with_jest")
+async def test_with_no_model_the_view_leads_to_a_verdict_by_hand(root):
+    async with extension_on(root) as vscode:
+        vscode.answers = ["Set Up", "Install", "Continue", "Go on without a model", "Passed"]
+        await vscode.run("test", root)
+        assert await first_steps(vscode) == ["uclens.link"]
+        assert await vscode.run("link", root) is None
+        assert "click “Mark…”" in vscode.notifications[-1].message
+        [feature] = SPEC.parent.rglob("*.feature")
+        await vscode.until(lambda: [own.uri for own in vscode.shown] == [vscode.uri(feature)])
+        await vscode.run("mark", feature, scId="SC1")
+        answer = await vscode.client.protocol.send_request_async("uclens/useCases", {})
+        assert (answer.prds[0].useCases[0].verdict, await first_steps(vscode)) == ("passing", [])
+
+
 @pytest.mark.usefixtures("with_jest")
 async def test_nothing_is_written_or_installed_without_a_yes(root):
     before = snapshot(root)
     async with extension_on(root) as vscode:
         vscode.answers = ["Cancel"]
         assert (await vscode.run("test", SPEC), snapshot(root)) == (None, before)
-        vscode.answers = ["Continue", "Run Without It", "Cancel"]
+        vscode.answers = ["Set Up", "Run without it", "Cancel"]
         assert await vscode.run("test", SPEC) is None
     assert (Path("node_modules/jest-junit").exists(), vscode.messages) == (False, [])
 

@@ -293,14 +293,14 @@ def test_the_terminal_describes_the_platforms_that_it_asks_about(root, uclens, m
 
 async def test_the_editor_asks_for_a_platform_that_nothing_shows(root):
     async with editor_on(root) as editor:
-        editor.answers += ["app", "Continue"]
+        editor.answers += ["app", "Set Up"]
         assert (await editor.run("init", root))["added"] == ['uclens.platform: "app"']
 
 
 async def test_the_editor_shows_what_it_found_and_asks(root):
     write(root / "go.mod", "")
     async with editor_on(root) as editor:
-        editor.answers += ["Cancel", "Continue"]
+        editor.answers += ["Cancel", "Set Up"]
         assert (await editor.run("init", root), CONTEXT.exists()) == (None, False)
         assert 'tech_stack.language: "Go"' in (await editor.run("init", root))["added"]
         assert "Tests run with go test." in editor.questions[0].message

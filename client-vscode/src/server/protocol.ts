@@ -47,11 +47,19 @@ export interface UseCase {
   features: Feature[];
 }
 
+export interface FirstStep {
+  title: string;
+  detail: string;
+  command: string;
+  /** Names the project's folder. */
+  argument: Target;
+}
+
 export interface Prd {
   uri: string;
   ticket: string;
-  /** The folder of its project, for as long as that has no settings. */
-  toSetUp?: string | null;
+  /** On the first PRD of a project that is not under way yet. */
+  firstStep?: FirstStep;
   title: string;
   summary: string;
   useCases: UseCase[];

@@ -1,20 +1,19 @@
-import { posix } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import * as vscode from "vscode";
 import { type Debounced, debounced } from "../editor/bursts";
 import { l10n } from "../editor/text";
-import type { Prd } from "../server/protocol";
+import type { FirstStep, Prd } from "../server/protocol";
 import type { Server } from "../server/server";
 import { type Node, childrenOf, failedRuns, isBusy, outOfDateRuns, roots } from "./nodes";
 import { rowOf } from "./rows";
 
-/** The row above the PRDs of a project that has no settings yet. */
-interface SetUpRow {
-  kind: "setUp";
-  folder: string;
+/** The row above the PRDs of a project that is not under way yet. */
+interface StepRow {
+  kind: "step";
+  step: FirstStep;
 }
 
-type Row = Node | SetUpRow;
+type Row = Node | StepRow;
 
 /**
  * The Use Cases view. It starts the server when it is first shown, and asks it only while it is on screen.
@@ -49,15 +48,17 @@ export function useCasesView(server: Server): vscode.Disposable {
     void vscode.commands.executeCommand("setContext", "uclens.hasFailures", failedRuns(shown).length > 0);
     void vscode.commands.executeCommand("setContext", "uclens.hasOutOfDate", outOfDateRuns(shown).length > 0);
     void vscode.commands.executeCommand("setContext", "uclens.hasPrds", shown.length > 0);
-    const folders = new Set(shown.flatMap((prd) => prd.toSetUp ?? []));
-    return [...[...folders].map((folder): Row => ({ kind: "setUp", folder })), ...roots(shown)];
+    return roots(shown).flatMap((node): Row[] => {
+      const step = node.kind === "prd" && node.prd.firstStep;
+      return step ? [{ kind: "step", step }, node] : [node];
+    });
   };
   const view = vscode.window.createTreeView<Row>("uclens.useCases", {
     showCollapseAll: true,
     treeDataProvider: {
       onDidChangeTreeData: changes.event,
-      getChildren: (row) => (row === undefined ? load() : row.kind === "setUp" ? [] : childrenOf(row)),
-      getTreeItem: (row) => (row.kind === "setUp" ? setUpItem(row) : rowOf(row)),
+      getChildren: (row) => (row === undefined ? load() : row.kind === "step" ? [] : childrenOf(row)),
+      getTreeItem: (row) => (row.kind === "step" ? stepItem(row.step) : rowOf(row)),
     },
   });
   return vscode.Disposable.from(
@@ -69,13 +70,11 @@ export function useCasesView(server: Server): vscode.Disposable {
   );
 }
 
-function setUpItem({ folder }: SetUpRow): vscode.TreeItem {
-  const label = l10n.t("Start here: set up this project");
-  const item = new vscode.TreeItem({ label, highlights: [[0, label.indexOf(":")]] });
-  item.id = `set up ${folder}`;
-  item.description = decodeURIComponent(posix.basename(folder));
-  item.tooltip = l10n.t("Finds the project's documents and its test runner, and says what comes next.");
-  item.iconPath = new vscode.ThemeIcon("rocket", new vscode.ThemeColor("textLink.foreground"));
-  item.command = { command: "uclens.init", title: label, arguments: [{ uri: folder }] };
+function stepItem({ title, detail, command, argument }: FirstStep): vscode.TreeItem {
+  const item = new vscode.TreeItem({ label: title, highlights: [[0, title.indexOf(":")]] });
+  item.id = `${command} ${argument.uri}`;
+  item.tooltip = detail;
+  item.iconPath = new vscode.ThemeIcon("arrow-right", new vscode.ThemeColor("textLink.foreground"));
+  item.command = { command, title, arguments: [argument] };
   return item;
 }

@@ -177,6 +177,11 @@ def _tests_by_ecosystem(root: Path, paths: list[Path]) -> dict[str, list[Path]]:
     return tests
 
 
+def has_test_files(root: Path, paths: list[Path]) -> bool:
+    """Tell whether any of a project's files is named like a test."""
+    return any(_tests_by_ecosystem(root, [path]) for path in paths)
+
+
 def _is_a_stub(path: Path, root: Path) -> bool:
     """Tell whether a file is the empty `tests.py` that Django gives each new app."""
     return path.name == "tests.py" and "def test" not in glimpse(path, root)

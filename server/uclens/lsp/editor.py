@@ -6,7 +6,7 @@ It works with any LSP client, and uses the `uclens/…` messages only with our e
 import asyncio
 import tempfile
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from contextvars import copy_context
 from functools import partial
@@ -76,12 +76,18 @@ class Access:
         choices |= dict.fromkeys(
             offered, _("A model of your editor's, paid by its own plan. It needs no key.")
         )
+        by_hand = _("Go on without a model")
+        if self._editor.without_a_model:
+            choices[by_hand] = _("Test the scenarios by hand, and mark each as passed or failed.")
         question = self._question(offline_possible=offline_possible)
         if not choices:
             raise Declined(one_line(question))
         answer = await self._editor.pick(question, choices)
         if answer == offline:
             return "offline"
+        if answer == by_hand and self._editor.without_a_model:
+            await self._editor.without_a_model()
+            raise Dismissed
         if answer in offered:
             self._session.server.protocol.notify("uclens/modelChosen", {"id": offered[answer].id})
             return self._provider(offered[answer])
@@ -156,6 +162,8 @@ class Editor(Frontend):
     def __init__(self, session: Session, memory: Memory, *, needs_tools: bool = False) -> None:
         self.session, self.server, self.memory = session, session.server, memory
         self.jobs: list[Job] = []
+        self.without_a_model: Callable[[], Awaitable[None]] | None = None
+        """What the user may do instead, if this command needs a model and they have none."""
         self._access = Access(self, needs_tools=needs_tools)
         self._command = asyncio.current_task()
         self._token: str | None = None

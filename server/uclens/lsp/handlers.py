@@ -39,7 +39,7 @@ from uclens.lsp.editor import Editor
 from uclens.lsp.menus import menu
 from uclens.lsp.outcome import conclude, tell_of_failures
 from uclens.lsp.session import Session
-from uclens.lsp.set_up import prepare_tests, set_up
+from uclens.lsp.set_up import lead_to_testing_by_hand, prepare_tests, set_up
 from uclens.report.model import project_report
 from uclens.report.page import page
 from uclens.workspace.code_index import scan_code
@@ -416,6 +416,7 @@ class _Call:
     async def link(self) -> Json:
         argument, editor = self.argument, self.editor
         options = LinkOptions(argument.named, argument.platform, argument.yes, argument.force)
+        editor.without_a_model = lambda: lead_to_testing_by_hand(self._project, editor)
         run = await link(self.workspace, [self._prd_path], options, editor)
         editor.close()
         failures = [job for job in run.failures if job.result.outcome == "failed"]

@@ -7,10 +7,11 @@ import asyncio
 from pathlib import Path
 
 from uclens.agents.verify import Verifier
-from uclens.base.errors import Declined, Dismissed, InputError
+from uclens.base.errors import Dismissed, InputError
 from uclens.base.i18n import _, ngettext
 from uclens.commands import init
 from uclens.commands.init import SetUp
+from uclens.commands.recording.ledgers import features_of
 from uclens.commands.recording.running import with_output
 from uclens.commands.skill import has_skills, offer_the_skill
 from uclens.commands.stack import feature_folders, find_documents
@@ -40,7 +41,7 @@ async def set_up(project: Project, editor: Editor, *, yes: bool) -> SetUp:
 async def prepare_tests(project: Project, editor: Editor) -> None:
     """Lead through what a project lacks to run its tests: Set Up, and then the runner's packages.
 
-    Raises `Declined` if the user stops, or has been told that there is nothing to run.
+    Raises `Dismissed` if the user stops, or has been told that there is nothing to run.
     """
     settings = project.settings
     is_set_up = settings.conventions.test_command and settings.uclens.test_reports
@@ -61,6 +62,18 @@ async def prepare_tests(project: Project, editor: Editor) -> None:
             await _offer_to_install(project, folder, need, editor)
 
 
+async def lead_to_testing_by_hand(project: Project, editor: Editor) -> None:
+    """Show how to get a verdict with no model, at the first scenario of a project that has any."""
+    refs = features_of(project)
+    text = _(
+        "Without a model, try each scenario yourself, and click “Mark…” above it to record the result. "
+        "Testers can fill in a sheet instead."
+    )
+    editor.message(text, buttons=[Button(_("Export test cases"), "uclens.ui.export")])
+    if refs:
+        editor.session.spawn(editor.show(refs[0].feature_path))
+
+
 async def _write_if_agreed(
     project: Project, result: SetUp, editor: Editor, question: str, *, yes: bool
 ) -> None:
@@ -74,8 +87,9 @@ async def _write_if_agreed(
             lines.append(_("The settings go in {path}.").format(path=project.relative(result.path)))
         if result.ignored:
             lines.append(_("Test reports are added to .gitignore: {lines}").format(lines=few(result.ignored)))
-        if not await editor.confirm("\n".join([*lines, *(f"⚠️ {text}" for text in result.warnings)])):
-            raise Declined(_("nothing was written"))
+        lines += [f"⚠️ {warning}" for warning in result.warnings]
+        if await editor.choose("\n".join(lines), [_("Set Up"), _("Cancel")]) != _("Set Up"):
+            raise Dismissed
     init.write(project, result)
     editor.session.rescan()
     editor.say("\n".join([*init.findings(project, result), *result.outcome()]))
@@ -105,8 +119,8 @@ def _next_step(project: Project, result: SetUp, editor: Editor) -> tuple[str, li
     uri = editor.session.uri
     if not result.documents.read:
         buttons = [
-            Button(_("New PRD…"), "uclens.newPrd"),
-            Button(_("Import a Document…"), "uclens.ui.import"),
+            Button(_("New PRD"), "uclens.newPrd"),
+            Button(_("Import a document"), "uclens.ui.import"),
         ]
         return _("Next, start a PRD or import one."), buttons[
             ::-1
@@ -115,11 +129,11 @@ def _next_step(project: Project, result: SetUp, editor: Editor) -> tuple[str, li
     # This command asks which PRD, where there are several.
     generate = Button(_("Generate BDD"), "uclens.ui.generateAll")
     if init.can_run_tests(project, result.suites):
-        run = Button(_("Run Tests"), "uclens.test", {"uri": uri(project.root)})
+        run = Button(_("Run tests"), "uclens.test", {"uri": uri(project.root)})
         advice = _("Next, run the tests to see which requirements they prove.")
         return advice, [run] if has_features else [run, generate]
     if has_features:
-        report = Button(_("Open Living Report"), "uclens.ui.livingReport")
+        report = Button(_("Open living report"), "uclens.ui.livingReport")
         return _("Next, see where the requirements stand."), [report]
     return _("Next, have scenarios written for the use cases."), [generate]
 
@@ -131,9 +145,9 @@ def _tell_of_no_runner(project: Project, editor: Editor) -> None:
         "view. If the project does have tests, put their command in {path}, as conventions.test_command."
     )
     if path.exists():
-        button = Button(_("Open Settings"), "uclens.open", {"uri": editor.session.uri(path)})
+        button = Button(_("Open the settings"), "uclens.open", {"uri": editor.session.uri(path)})
     else:
-        button = Button(_("Set Up This Project"), "uclens.init", {"uri": editor.session.uri(project.root)})
+        button = Button(_("Set up this project"), "uclens.init", {"uri": editor.session.uri(project.root)})
     editor.message(text.format(path=CONTEXT_FILE.as_posix()), buttons=[button])
 
 
@@ -141,7 +155,7 @@ async def _offer_to_install(project: Project, folder: Path, need: Need, editor: 
     """Install what a runner lacks, if the user agrees. They may know that it is there, and go on without."""
     if (folder, need.command) in editor.memory.accepted:
         return
-    install, skip = _("Install"), _("Run Without It")
+    install, skip = _("Install"), _("Run without it")
     question = _("The tests need {name}. Install it?\nThis runs in {folder}:\n{command}")
     details = {"name": need.name, "folder": folder, "command": need.command}
     if await editor.choose(question.format(**details), [install, skip]) == install:

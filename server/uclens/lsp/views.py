@@ -12,11 +12,12 @@ from uclens.documents.document import Document
 from uclens.documents.outline import UseCase
 from uclens.features.feature import Scenario
 from uclens.lsp.buffers import path_of
+from uclens.lsp.first_step import first_step
 from uclens.lsp.session import Session
 from uclens.report.model import FeatureReport, use_case_state
 from uclens.results.verdicts import Verdicts
 from uclens.workspace.feature_ref import FeatureRef, existing_refs
-from uclens.workspace.index import CONTEXT_FILE, MARKDOWN, Ignored, walk
+from uclens.workspace.index import MARKDOWN, Ignored, walk
 from uclens.workspace.project import Project
 from uclens.workspace.settings import complexity
 
@@ -26,7 +27,14 @@ _WORST_FIRST = ("invalid", "out-of-date", "not-covered", "needs-review", "draft"
 def register(session: Session) -> None:
     @session.server.feature("uclens/useCases")
     async def use_cases(_params: Any) -> dict[str, Any]:
-        prds = [_prd(session, *found) async for found in workspace_prds(session)]
+        prds: list[dict[str, Any]] = []
+        by_project: dict[Project, tuple[dict[str, Any], list[tuple[Path, Document]]]] = {}
+        async for project, path, prd in workspace_prds(session):
+            prds.append(_prd(session, project, path, prd))
+            by_project.setdefault(project, (prds[-1], []))[1].append((path, prd))
+        for project, (first, own) in by_project.items():
+            if step := first_step(session, project, own):
+                first["firstStep"] = step._asdict()
         return {"prds": prds, "language": current_language() if prds else None}
 
     @session.server.feature("uclens/summary")
@@ -75,7 +83,6 @@ def _prd(session: Session, project: Project, path: Path, prd: Document) -> dict[
     return {
         "uri": session.uri(path),
         "ticket": prd.ticket,
-        "toSetUp": None if (project.root / CONTEXT_FILE).exists() else session.uri(project.root),
         "title": prd.outline.title or prd.ticket or path.name,
         "summary": prd.refusal or tally,
         "useCases": use_cases,

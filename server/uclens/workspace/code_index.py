@@ -144,6 +144,10 @@ class CodeIndex:
         """List a use case's tags in the files under a folder."""
         return [site for site in self._by_use_case.get(uc_key(uc_id), ()) if site.path.is_relative_to(folder)]
 
+    @property
+    def paths(self) -> list[Path]:
+        return list(self._files)
+
     def sources(self) -> "Sources":
         """Return the source files for finding tests in, of which none has been read again or parsed yet."""
         from uclens.results.sources import Sources  # Only a recording needs it.
