@@ -204,6 +204,8 @@ class Editor(Frontend):
             place = None if line is None else types.Range(types.Position(line, 0), types.Position(line, 0))
             params = types.ShowDocumentParams(self.session.uri(path), take_focus=take_focus, selection=place)
             await self.request(types.WINDOW_SHOW_DOCUMENT, params)
+            # A split of the window takes the focus for a moment, and VS Code then drops a pending redraw.
+            self.session.redraw()
 
     def report(self, text: str, *, reveal: bool) -> None:
         """Write a text to our extension's output panel, which `reveal` brings into view.
