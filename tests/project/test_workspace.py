@@ -1,5 +1,6 @@
 """A workspace that lives through changes says what a new one says."""
 
+import os
 import shutil
 from random import Random
 
@@ -103,6 +104,17 @@ def test_a_change_that_nobody_told_of_is_found_by_a_look_at_everything(project):
     feature_of(project, "SHOP-12-UC1").unlink()
     assert workspace.changed()
     assert all_that_is_said(workspace, project) == all_that_is_said(Workspace([project]), project) != before
+
+
+def test_rereading_sees_an_edit_that_kept_the_files_size_and_time(tmp_path):
+    path, workspace = tmp_path / "a.tsv", Workspace([tmp_path])
+    path.write_bytes(b"pass")
+    assert workspace.parsed(path, str.upper) == "PASS"
+    before = path.stat()
+    path.write_bytes(b"fail")
+    os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
+    workspace.reread(path)
+    assert workspace.parsed(path, str.upper) == "FAIL"
 
 
 def test_typing_in_one_prd_leaves_what_is_known_of_another(project):

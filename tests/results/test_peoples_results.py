@@ -14,6 +14,9 @@ from tests.support.command import PAY, edit, feature_of, ledger_of
 from tests.support.library import write
 from tests.support.system import needs_git
 from uclens.features.ledger import day_meant, read_result
+from uclens.report.model import trace
+from uclens.workspace.rivals import RivalFeatures
+from uclens.workspace.workspace import Workspace
 
 pytestmark = needs_git
 
@@ -314,6 +317,28 @@ def test_a_copy_of_a_document_with_its_features_and_ledgers_has_no_passes(app, u
         f"{UC}-SC1": "passing",
         "LIB-5-UC1-SC1": "not-run",
     }
+
+
+def test_copies_keep_their_own_results_without_asking_about_each_others(app, uclens, monkeypatch):
+    outcomes = {f"LIB-{number}": "fail" if number % 3 else "pass" for number in range(5, 11)}
+    for ticket in outcomes:
+        for path in (app.root / PRD, feature_of(app.root, UC), ledger_of(app.root, UC)):
+            name = path.relative_to(app.root).as_posix().replace("loans", ticket).replace("LIB-4", ticket)
+            write(app.root / name, path.read_text("utf-8").replace("LIB-4", ticket))
+        record(ledger_of(app.root, f"{ticket}-UC1"), "SC1", qc_status=outcomes[ticket], qc_owner=ticket)
+    uclens("sync")
+    asked, claim = [], RivalFeatures.claim
+    monkeypatch.setattr(
+        RivalFeatures, "claim", lambda own, *label: asked.append((own.uc_id, label[0])) or claim(own, *label)
+    )
+    firsts = [
+        prd.as_json()["use_cases"][0]["features"][0]["scenarios"][0]
+        for prd in trace(Workspace([app.root]), [app.root])
+    ]
+    assert {own["sc_id"]: own["verdict"] for own in firsts} == {f"{UC}-SC1": "not-run"} | {
+        f"{ticket}-UC1-SC1": f"{outcome}ing" for ticket, outcome in outcomes.items()
+    }
+    assert sorted(set(asked)) == sorted((f"{ticket}-UC1",) * 2 for ticket in outcomes)
 
 
 def test_a_merge_keeps_what_both_branches_typed_for_a_use_case_that_is_gone(app, uclens):

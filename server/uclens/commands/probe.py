@@ -196,7 +196,8 @@ async def _probe_suite(probing: Probing, suite: Suite, refs: list[FeatureRef], f
     candidates = candidates_in(project, features_for(suite, refs))
     probing.warnings += candidates.unread
     probing.warnings += dict.fromkeys(cause for path, cause in candidates.refusals.items() if path in paths)
-    targets = [target for target in candidates.targets if target.path in paths - candidates.refusals.keys()]
+    paths -= candidates.refusals.keys()
+    targets = [target for target in candidates.targets if target.path in paths]
     if not targets:
         return
     code, verifier = WorkingCopy(project).code, suite.verifier

@@ -3,9 +3,11 @@
 A doubtful result may keep a scenario from passing, but never makes it pass.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from datetime import date, datetime
 from functools import cached_property
+from itertools import chain
 from typing import Any, Literal, NamedTuple, Protocol
 
 from uclens.base.i18n import _
@@ -234,12 +236,11 @@ class FeatureEvidence:
             return None
         content = (scenario.record or scenario).content if scenario else ""
         in_its_row = self._for_the_row(row.number, row.get("sc_title"), row.get("spec_ver"))
-        known = in_its_row + (self._committed(content) if content else [])
-        shown = (own for own in known if shows(row, column, own) and not self._is_a_twins(own, holder))
-        # A failure that is typed again over a typed pass is a new one.
-        passes = [own for own in known if own.source == LEDGER and own.outcome == "pass"]
-        for own in shown:
-            if own.outcome != "fail" or not any(_retracts(later, own) for later in passes):
+        known = in_its_row, self._committed(content) if content else []
+        for own in chain(*known):
+            is_shown = shows(row, column, own) and not self._is_a_twins(own, holder)
+            # A failure that is typed again over a typed pass is a new one.
+            if is_shown and not (own.outcome == "fail" and _was_retracted(own, chain(*known))):
                 return None
         subject = self.subject(holder, stored_wording(self.status, holder))
         return _in_cell(row, column, replace(subject, content=content))
@@ -368,7 +369,7 @@ class FeatureEvidence:
         if result.outcome != "fail":
             return result
         for run, tested in reversed(self._runs(scenario)):
-            if tested.failure and day_of(run.at) >= result.day and not tested.is_too_old:
+            if tested.failure and run.day >= result.day and not tested.is_too_old:
                 return replace(
                     Attempt(run, tested.failure).as_result(tested.subject, "fail"), source=result.source
                 )
@@ -451,9 +452,10 @@ def _as_evidence(result: Result | None) -> list[Evidence]:
     return [Evidence(result, "part" if result.is_partial else "")] if result else []
 
 
-def _retracts(passed: Result, failure: Result) -> bool:
-    """Tell whether a pass supersedes a failure of the same date, as when a tester corrects an entry."""
-    return passed.day == failure.day and passed.takes_back(failure)
+def _was_retracted(failure: Result, known: Iterable[Result]) -> bool:
+    """Tell whether a typed pass of the same date supersedes a failure, as when a tester corrects an entry."""
+    passes = (own for own in known if own.source == LEDGER and own.outcome == "pass")
+    return any(own.day == failure.day and own.takes_back(failure) for own in passes)
 
 
 def _days(row: Row, column: str) -> list[str]:

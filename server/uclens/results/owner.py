@@ -1,12 +1,28 @@
 """Tells whose a result is, where several scenarios have the same text."""
 
-from collections.abc import Callable
 from functools import cache
+from typing import Protocol
 
 from uclens.features.feature import Feature, Scenario
 from uclens.features.sync import unnumbered
 from uclens.results.facts import Result, Results, Subject
 from uclens.results.runs import RecordedRun, Runs, Tested
+
+
+class Rivals(Protocol):
+    """The other features of a project, which may have scenarios with the same texts as one feature's."""
+
+    def claim(self, uc_id: str, use_case: str) -> set[str] | None:
+        """Take the id and the name of the use case that some results were recorded for.
+
+        Return the fingerprints of the texts whose results belong to another feature, or None if all do.
+        """
+
+    def results(self, content: str) -> list[Result]:
+        """List the committed results for a text, less any that plainly are another feature's."""
+
+    def runs(self, content: str) -> list[tuple[RecordedRun, Tested]]:
+        """List the runs of a text, less any that plainly are another feature's."""
 
 
 class Owner:
@@ -15,13 +31,8 @@ class Owner:
     Results are looked up by text, so a copy in this or another feature would otherwise share them.
     """
 
-    def __init__(self, feature: Feature, platform: str, claim: Callable[[str, str], set[str] | None]) -> None:
-        """Index a feature's scenarios by the fingerprint of their text.
-
-        `claim` takes the id and the name of the use case that a result was recorded for. It returns the
-        fingerprints of the texts whose results belong to another feature, or None if all of them do.
-        """
-        self._platform, self._claim = platform, cache(claim)
+    def __init__(self, feature: Feature, rivals: Rivals) -> None:
+        self._rivals, self._claim = rivals, cache(rivals.claim)
         self._results: dict[tuple[Scenario, Results, int], list[Result]] = {}
         self._runs: dict[tuple[Scenario, Runs], list[tuple[RecordedRun, Tested]]] = {}
         self._by_content: dict[str, list[Scenario]] = {}
@@ -45,26 +56,16 @@ class Owner:
         return next((copy for copy in copies if copy.id == subject.short_id != first.id), first) is scenario
 
     def results_of(self, scenario: Scenario, results: Results) -> list[Result]:
-        """List the committed results that belong to a scenario."""
+        """List those of the project's committed `results` that belong to a scenario."""
         key = scenario, results, results.file_count
         if key not in self._results:
-            self._results[key] = [
-                result
-                for result in results.by_text.get((self._platform, scenario.content), ())
-                # A text may have hundreds of copies, and the use case alone rules most of them out.
-                if self._claim(result.subject.uc_id, result.subject.use_case) is not None
-                and self.owns(result.subject, scenario)
-            ]
+            candidates = self._rivals.results(scenario.content)
+            self._results[key] = [result for result in candidates if self.owns(result.subject, scenario)]
         return self._results[key]
 
     def runs_of(self, scenario: Scenario, runs: Runs) -> list[tuple[RecordedRun, Tested]]:
-        """List the runs that tested a scenario, each with its tests of it."""
+        """List those of the project's `runs` that tested a scenario, each with its tests of it."""
         if (scenario, runs) not in self._runs:
-            every = runs.by_text.get((self._platform, scenario.content), ())
-            self._runs[scenario, runs] = [
-                (run, tested)
-                for run, tested in every
-                if self._claim(tested.subject.uc_id, tested.subject.use_case) is not None
-                and self.owns(tested.subject, scenario)
-            ]
+            candidates = self._rivals.runs(scenario.content)
+            self._runs[scenario, runs] = [pair for pair in candidates if self.owns(pair[1].subject, scenario)]
         return self._runs[scenario, runs]

@@ -121,6 +121,10 @@ class RecordedRun:
                 found[key][test] = None
         return {key: tuple(tests) for key, tests in found.items()}
 
+    @cached_property
+    def day(self) -> str:
+        return day_of(self.at)
+
     @property
     def has_code(self) -> bool:
         return NO_CODE not in self.code.values()
@@ -136,7 +140,7 @@ class RecordedRun:
         or is from a later day in a project with no source files. Otherwise the tests of both runs count.
         """
         # Code that lies elsewhere may have changed overnight.
-        is_another_day = not self.has_code and day_of(self.at) > day_of(earlier.at)
+        is_another_day = not self.has_code and self.day > earlier.day
         is_again = self.kind != "report" or self.report == earlier.report or is_another_day
         return is_again and self.follows(earlier)
 
@@ -209,7 +213,7 @@ class Attempt(NamedTuple):
             subject,
             outcome,
             run.recorded,
-            day_of(run.at),
+            run.day,
             run.at,
             note=test.message,
             source=run.report,

@@ -6,7 +6,6 @@ from copy import copy
 from dataclasses import dataclass
 from datetime import date
 from functools import cached_property, partial
-from itertools import chain
 from pathlib import Path
 from typing import TypeVar
 
@@ -23,7 +22,7 @@ from uclens.features.feature import Feature
 from uclens.features.goal_reader import goals_with_design
 from uclens.features.goals import CoverageGoals
 from uclens.features.ledger import Ledger, read_ledger
-from uclens.features.reader import glance, plain_name, read_feature, title_of
+from uclens.features.reader import read_feature, title_of
 from uclens.features.render import Provenance
 from uclens.features.status import FeatureStatus, feature_status
 from uclens.results.code_tags import FeatureCode
@@ -33,6 +32,7 @@ from uclens.results.verdicts import Verdicts, verdicts_of, without_a_feature
 from uclens.workspace.files import shown
 from uclens.workspace.index import identity, ledger_identity
 from uclens.workspace.project import Project
+from uclens.workspace.rivals import RivalFeatures
 from uclens.workspace.settings import UNROUTED, service_for
 
 _File = TypeVar("_File", Feature, Ledger)
@@ -137,17 +137,11 @@ class FeatureRef:
 
     def evidence(self, status: FeatureStatus, ledger: Ledger) -> FeatureEvidence:
         """Return the feature's evidence: its stored results, and those typed by hand into `ledger`."""
-        if (owner := self._owners.get(status.feature)) is None:
-            # It must not refer to this object, or the PRD of each keystroke would wait for a collection.
-            claim = partial(
-                _others_claim,
-                self.project,
-                self.prd_path,
-                self.feature_path,
-                self.platform,
-                title_of(status.feature),
-            )
-            owner = self._owners[status.feature] = Owner(status.feature, self.platform, claim)
+        feature = status.feature
+        if (owner := self._owners.get(feature)) is None:
+            places = self.project, self.prd_path, self.feature_path
+            rivals = RivalFeatures(*places, self.platform, feature.uc_id, title_of(feature))
+            owner = self._owners[feature] = Owner(feature, rivals)
         records = self.project.records
         return FeatureEvidence(status, self.platform, self.service, ledger, records, owner, self.code())
 
@@ -250,35 +244,12 @@ class _StatusTracker:
         return status
 
 
-def _others_claim(
-    project: Project, prd_path: Path, feature_path: Path, platform: str, title: str, uc_id: str, use_case: str
-) -> set[str] | None:
-    """Return the fingerprint of each scenario whose results belong to another feature, or None if all do.
-
-    This concerns results recorded under the id `uc_id` and the name `use_case`. Such a result belongs to the
-    feature with that name, or else to the one with that id, if it has the scenario's text.
-    """
-    name, claimed = plain_name(use_case), set[str]()
-    with_its_id = project.index.features_of(prd_path, uc_id).get(platform)
-    has_our_name, whole = name == plain_name(title), project.index.whole
-    others = whole.features.values() if whole and not has_our_name else ()
-    paths = chain([with_its_id], (own.get(platform) for own in others))
-    for path in (path for path in paths if path and path != feature_path):
-        has_its_name = (project.workspace.readable(path, glance) or ("",))[0] == name
-        if has_its_name and with_its_id != feature_path:
-            return None
-        if has_its_name or (path == with_its_id and not has_our_name):
-            feature = project.workspace.readable(path, read_feature)
-            claimed.update(scenario.content for scenario in (feature.scenarios if feature else ()))
-    return claimed
-
-
 def readable(project: Project, path: Path, reader: Callable[[str], _File]) -> _File | None:
     """Reread and parse a feature or a ledger that is about to be changed. None if there is no such file.
 
     Raises `InputError`, with the file and line, if it is malformed.
     """
-    project.workspace.changed([project.confine(path)])
+    project.workspace.reread(project.confine(path))
     found = project.workspace.parsed(path, reader)
     if found and found.diagnostics:
         diagnostic = found.diagnostics[0]

@@ -62,7 +62,7 @@ def read_disk(path: Path, root: Path) -> str | None:
     if leads_outside(path, root):
         raise outside_the_project(shown(path))
     try:
-        return with_lf(path.read_bytes().decode("utf-8-sig"))
+        return with_lf(path.read_bytes().removeprefix(codecs.BOM_UTF8).decode())
     except (FileNotFoundError, NotADirectoryError):
         return None
     except UnicodeDecodeError:
@@ -100,7 +100,10 @@ def is_special(path: Path) -> bool:
 
 def shown(path: Path) -> str:
     """Word a path for a message: from the working folder, if the file is under it."""
-    return path.relative_to(Path.cwd()).as_posix() if path.is_relative_to(Path.cwd()) else str(path)
+    try:
+        return path.relative_to(Path.cwd()).as_posix()
+    except ValueError:
+        return str(path)
 
 
 def stamp(path: str | Path) -> tuple[int, int] | None:
@@ -118,7 +121,7 @@ def size_of(path: Path) -> int:
 
 
 def _temporary(path: Path) -> Path:
-    target = path.resolve()
+    target = path.resolve() if path.is_symlink() else path
     return target.with_name(f".{target.name}.tmp")
 
 

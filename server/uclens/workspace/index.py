@@ -367,7 +367,7 @@ class Index:
         for listing, is_near in ((self.beside(prd_path), True), (self.whole or Scan(), False)):
             paths = [listing.features.get(key, {}).get(platform), *listing.copies.get((key, platform), ())]
             found += [path for path in paths if path and (is_near or not _is_beside(path, prd_path))]
-        return list({path.resolve(): path for path in reversed(found) if path.exists()}.values())[::-1]
+        return distinct_files([path for path in found if path.exists()])
 
     def beside(self, prd_path: Path) -> Scan:
         """Return a scan of the `bdd` folder beside a PRD, with unsaved edits and files that git ignores."""
@@ -409,7 +409,16 @@ class Index:
         return named and (uc_key(named[0]), named[1])
 
 
+def distinct_files(paths: list[Path]) -> list[Path]:
+    """Keep the first of the paths that lead to one file, as a file and a symlink to it do."""
+    paths = list(dict.fromkeys(paths))
+    if len(paths) < 2:
+        return paths
+    by_target: dict[Path, Path] = {}
+    for path in paths:
+        by_target.setdefault(path.resolve(), path)
+    return list(by_target.values())
+
+
 def _is_beside(feature: Path, prd_path: Path) -> bool:
-    # `Path.is_relative_to` is ten times slower, and this is asked for each copy of a scenario in the project.
-    folder = os.path.join(os.path.dirname(prd_path), "bdd", "")  # noqa: PTH118, PTH120
-    return os.path.normcase(feature).startswith(os.path.normcase(folder))
+    return feature.is_relative_to(prd_path.parent / "bdd")

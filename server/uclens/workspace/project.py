@@ -256,10 +256,7 @@ class Project:
         The folders above `near` are tried first. None if there is no such PRD.
         """
         ticket = uc_key(uc_id)[0]
-        nearby = []
-        for folder in near.parents[:3]:
-            if folder.is_relative_to(self.root):
-                nearby += self.index.markdown_in(folder)
+        nearby = self._memo.get((self, "above", near.parent), self._markdown_above, near)
         naming = self.index.naming(ticket)
         # Those that name the ticket come first, which nearly always spares reading the others.
         likely = [path for path in nearby if path in naming]
@@ -271,6 +268,14 @@ class Project:
                 if prd.ticket.casefold() == ticket:
                     same_ticket.append((candidate, prd))
         return next(iter(same_ticket), None)
+
+    def _markdown_above(self, path: Path) -> list[Path]:
+        """List the Markdown in the three folders above a file, as far as they are in the project."""
+        found = []
+        for folder in path.parents[:3]:
+            if folder.is_relative_to(self.root):
+                found += self.index.markdown_in(folder)
+        return found
 
     def rivals(self, path: Path, prd: Document) -> list[tuple[UseCase, Path, UseCase]]:
         """List each use case that another PRD of the project defines too, with that PRD and its use case."""

@@ -98,8 +98,8 @@ class Workspace:
         else:
             files, places = list(paths), set()
             for path in files:
-                # The folders above a file that is still as it was are still there too.
-                is_still_there = path in self._seen and (self._seen[path].stamp or 0) == stamp(path)
+                # The folders above a file that was there before, and still is, have not come or gone.
+                is_still_there = path in self._seen and self._seen[path].stamp and stamp(path)
                 places.update(
                     self._probes.keys() & ((path.parent,) if is_still_there else (path, *path.parents))
                 )
@@ -107,6 +107,14 @@ class Workspace:
         for project in list(self.projects.values()):
             project.index.update(files)
         return any(differs)
+
+    def reread(self, path: Path) -> None:
+        """Make sure that what is known of a file's text is what it holds now, as before changing it.
+
+        Unlike `changed`, it looks at no folder unless the file differs.
+        """
+        if (seen := self._seen.get(path)) and (seen.stamp != stamp(path) or self._read_again(path)):
+            self.changed([path])
 
     def _probe_again(self, place: Path) -> bool:
         answers, differs = self._probes[place], False

@@ -89,7 +89,10 @@ def _height_of(row: list[str]) -> int:
 
 
 def _wrapped_lines(text: str, column: Column) -> int:
-    return sum(len(textwrap.wrap(line, column.width - 1)) or 1 for line in text.split("\n"))
+    count = 0
+    for line in text.split("\n"):
+        count += 1 if len(line) < column.width else len(textwrap.wrap(line, column.width - 1)) or 1
+    return count
 
 
 def _lay_out(sheet: Worksheet) -> None:
