@@ -4,6 +4,7 @@ from lsprotocol import types
 
 from tests.linking.library import LIMIT, SPEC, TESTS
 from tests.support.editor import editor_on
+from tests.support.extension import extension_on
 
 REJECT = "Reject this link: the test is about something else"
 
@@ -27,3 +28,12 @@ async def test_the_command_links_and_a_scenario_leads_to_its_test(tested):
         editor.apply((await editor.actions(feature, "link: $contradicts"))[REJECT].edit)
         await editor.until(lambda: "contradicting-test" not in str(editor.published[editor.uri(SPEC)]))
     assert tested.verdict(LIMIT) == "passing"
+
+
+async def test_our_extension_shows_the_links_in_words(tested):
+    async with extension_on(tested.root) as vscode:
+        vscode.answers = ["Continue"]
+        await vscode.run("link", SPEC)
+    [remark] = vscode.reviews[0].remarks
+    assert f"\n  proven by {TESTS}:" in remark
+    assert max(map(len, remark.split("\n"))) <= 48

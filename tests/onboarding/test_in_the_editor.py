@@ -146,3 +146,12 @@ async def test_running_the_tests_of_a_project_that_has_none_says_so(root):
     [told] = vscode.notifications
     assert told.message.startswith("No test runner was found.")
     assert (vscode.picks, vscode.messages, CONTEXT.exists()) == ([], [], False)
+
+
+async def test_a_question_that_is_too_long_for_a_dialogs_title_is_in_its_body(root):
+    folder = root / ("long" * 20)
+    settings = {"conventions": {"test_command": "exit 1"}, "uclens": {"test_reports": ["junit.xml"]}}
+    write(folder / CONTEXT, json.dumps(settings))
+    async with extension_on(root) as vscode:
+        await vscode.run("test", write(folder / SPEC, KIRO))
+    assert vscode.questions[0].message.startswith("uclens\nRun this command in ")

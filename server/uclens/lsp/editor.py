@@ -29,6 +29,8 @@ from uclens.lsp.session import Session
 
 _REMARK_WIDTH = 48
 """The columns that half of a diff shows on a laptop, with the side bar open."""
+_LONGEST_TITLE = 100
+"""The characters that a dialog shows whole in its title. A longer question goes in its body."""
 _LENS_EXCHANGE = 0.015
 """The seconds in which an editor that was sent a list of lenses asks for their states."""
 _MOST_EXCHANGES = 3
@@ -220,6 +222,8 @@ class Editor(Frontend):
             self.server.window_log_message(types.LogMessageParams(types.MessageType.Info, text))
 
     async def _ask(self, question: str, choices: list[str], kind: types.MessageType) -> str | None:
+        if self.session.is_extension and len(choices) > 1 and len(question.split("\n")[0]) > _LONGEST_TITLE:
+            question = f"uclens\n{question}"
         actions = [types.MessageActionItem(choice) for choice in choices]
         params = types.ShowMessageRequestParams(kind, _without_links(question), actions)
         return getattr(await self.request(types.WINDOW_SHOW_MESSAGE_REQUEST, params), "title", None)
@@ -268,7 +272,7 @@ class Editor(Frontend):
             *remarks, question = title.split("\n")
             params = {
                 "title": question,
-                "remarks": [fill(remark, _REMARK_WIDTH) for remark in remarks],
+                "remarks": list(map(_wrapped, filter(None, [*remarks, in_words]))),
                 "files": files,
             }
             self.declined = await self.request("uclens/review", params) is not True
@@ -373,6 +377,15 @@ class Editor(Frontend):
             self.server.work_done_progress.end(self._token, types.WorkDoneProgressEnd())
         self.session.jobs[:] = [job for job in self.session.jobs if job not in self.jobs]
         self.session.changed()
+
+
+def _wrapped(remark: str) -> str:
+    """Break each line of a remark to fit half of a diff, keeping its indent."""
+    lines = []
+    for line in remark.split("\n"):
+        indent = " " * (len(line) - len(line.lstrip()))
+        lines.append(fill(line, _REMARK_WIDTH, subsequent_indent=indent))
+    return "\n".join(lines)
 
 
 def _diff_of(changes: list[FileChange]) -> str:

@@ -44,13 +44,17 @@ async def prepare_tests(project: Project, editor: Editor) -> None:
     Raises `Dismissed` if the user stops, or has been told that there is nothing to run.
     """
     settings = project.settings
-    is_set_up = settings.conventions.test_command and settings.uclens.test_reports
+    is_set_up = bool(settings.conventions.test_command and settings.uclens.test_reports)
     # Tests that have run have what they need, and looking costs a walk through the project.
-    if is_set_up and project.records.runs().all:
-        return
+    if not (is_set_up and project.records.runs().all):
+        await _before_the_first_run(project, editor, is_set_up=is_set_up)
+    editor.stage(_("Running the tests…"))
+
+
+async def _before_the_first_run(project: Project, editor: Editor, *, is_set_up: bool) -> None:
     folders = feature_folders(project, list(find_documents(project).read))
     suites = await asyncio.to_thread(find_suites, project, folders)
-    if not (settings.conventions.test_command or suites.chosen):
+    if not (project.settings.conventions.test_command or suites.chosen):
         _tell_of_no_runner(project, editor)
         raise Dismissed
     if not is_set_up:
@@ -63,11 +67,11 @@ async def prepare_tests(project: Project, editor: Editor) -> None:
 
 
 async def lead_to_testing_by_hand(project: Project, editor: Editor) -> None:
-    """Show how to get a verdict with no model, at the first scenario of a project that has any."""
+    """Show how to get a verdict with no model, at the project's first feature."""
     refs = features_of(project)
     text = _(
         "Without a model, try each scenario yourself, and click “Mark…” above it to record the result. "
-        "Testers can fill in a sheet instead."
+        "A scenario that has TODO steps needs them filled in first."
     )
     editor.message(text, buttons=[Button(_("Export test cases"), "uclens.ui.export")])
     if refs:
