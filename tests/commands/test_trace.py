@@ -64,6 +64,7 @@ def test_terminal(uclens, ledger):
         "    ⚠️ not covered: no feature yet",
         "",
         "Requirements  ❌ failing: 2 · ⚠️ not covered: 6 · ○ not run: 4",
+        "To see each scenario, give a feature's path, or write a page with --html FILE.",
     ]
 
 

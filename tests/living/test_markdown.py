@@ -5,7 +5,7 @@ import shutil
 
 from tests.features.desk import Desk
 from tests.living.project import Page, sections, with_every_verdict
-from tests.support.command import LOYALTY, PAY
+from tests.support.command import LOYALTY, PAY, feature_of
 from tests.support.model_written import model_written
 
 
@@ -55,7 +55,8 @@ def test_a_use_case_has_one_state_in_the_terminal_the_summary_and_the_page(shop,
         assert f"{uc_id}: {place}** — {sign} {verdict}: {reason}\n" in summary
         assert f"{verdict.capitalize()} {reason}" in page.text(uc_id)
     assert "    ❌ failing: AC2, BR1, BR2\n      SC2 Adding a book again" in terminal
-    assert "      SC11, SC12, SC13 — Its use case changed" in terminal
+    one = uclens("trace", feature_of(shop, "SHOP-12-UC2")).out
+    assert "200,000 VND — ⚠️ out of date\n        Its use case changed (BR6 changed)" in one
     for text in (terminal, summary, page.text()):
         assert not re.search("up to date|UNTRACKED|DRIFT|GAP|Undecided", text)
     assert page.broken_links() == []

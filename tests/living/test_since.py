@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from tests.features.desk import Desk, record, rewrite, without_lines
+from tests.general.loans import GENERAL, SPEC_KIT, STORIES, pass_all
 from tests.living.project import MARKUP, Page, sections
 from tests.support.command import LOYALTY, PAY, edit, snapshot
 from tests.support.library import write
@@ -161,9 +162,8 @@ def test_peoples_results_make_it_better_and_worse(desk):
     by_hand(desk, "SC7", "pass", "2026-01-05")
     by_hand(desk, "SC8", "fail", "2026-01-05")
     assert shifts(desk) == {"Better": ["failing → passing: BR6"], "Worse": ["passing → failing: BR7"]}
-    assert (
-        "got better: 1. Requirements that got worse: 1." in since(desk, "--html", "page.html")["Since main"]
-    )
+    tally = since(desk, "--html", "page.html")["Since main"]
+    assert "worse: 1. Requirements that got better: 1, of which 1 now pass." in tally
     page = Page(desk.root / "page.html")
     assert "failing → passing: BR6" in page.text("since-better")
     assert "Test runs are not committed" in page.text("since")
@@ -212,12 +212,43 @@ def test_a_feature_that_comes_is_better_and_one_that_goes_is_worse(desk):
     text = desk.text
     desk.feature.rename(away := desk.root / "away.txt")
     assert shifts(desk)["Worse"][0].startswith("no recorded result → not covered: AC4")
-    assert "Scenarios removed" in change(desk)
+    assert "Scenarios removed" in since(desk, "--html", "page.html")["What changed since main"]
+    assert Page(desk.root / "page.html").broken_links() == []
     git("commit", "-am", "gone")
     git("branch", "--force", "main")
     write(desk.prd.parent / "bdd/web/SHOP-12-UC2-back.feature", text)
     away.unlink()
     assert shifts(desk)["Better"][0].startswith("not covered → not run: AC4")
+
+
+def test_a_general_requirement_is_compared_once(tmp_path, monkeypatch, uclens):
+    monkeypatch.chdir(tmp_path)
+    write(tmp_path / ".agent/project-context.yaml", "uclens:\n  platform: web\n")
+    write(tmp_path / SPEC_KIT, STORIES + GENERAL)
+    git("init", "--initial-branch=work")
+    commit_to_main()
+    uclens("generate-bdd", SPEC_KIT, "--offline")
+    desk = Desk(tmp_path, None, uclens, SPEC_KIT, "001-loans-UC0")
+    rewrite(desk.feature, lambda text: text.replace("TODO", "it is so"))
+    uclens("sync")
+    pass_all(tmp_path)
+    edit(SPEC_KIT, "be hashed", "be salted")
+    assert [move for move in shifts(desk)["Better"] if "FR" in move] == [
+        "not covered → passing: EC2, FR-001, SC-001"
+    ]
+    assert "Changed: FR-002: Passwords MUST be ~~hashed.~~ **salted.**" in change(desk)
+    since(desk, "--html", "page.html")
+    assert Page(tmp_path / "page.html").broken_links() == []
+
+
+def test_waiving_the_untested_part_of_a_rule_is_no_improvement(desk):
+    edit(PAY, 'to use a code". |', 'to use a code".<br>Gift cards are left out of the subtotal. |')
+    desk.sync()
+    commit_to_main()
+    desk.waive("BR6/3")
+    by_hand(desk, "SC7", "pass", "2026-01-03")
+    assert "BR6/3: Gift cards are left out" in since(desk)["New waivers"]
+    assert shifts(desk) == {UNKNOWN: ["not covered → passing: BR6"]}
 
 
 def test_a_broken_ledger_removes_no_scenario(desk):

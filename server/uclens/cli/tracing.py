@@ -12,11 +12,11 @@ from uclens.base.errors import InputError
 from uclens.base.i18n import _
 from uclens.base.text import one_line
 from uclens.cli.output import show, show_json
-from uclens.features.status import few
+from uclens.features.feature import Scenario
 from uclens.report.general import overall
 from uclens.report.model import FeatureReport, PrdReport, project_report, traced_as
 from uclens.report.summary import KINDS, Kind, findings_of, id_and_title, states_of, totals_of
-from uclens.results.verdicts import cause_of, marked, state_words
+from uclens.results.verdicts import Verdicts, cause_of, marked, state_words
 from uclens.workspace.feature_ref import ref_of_feature, uncovered_design_message
 from uclens.workspace.files import absolute, shown
 from uclens.workspace.workspace import Workspace
@@ -41,6 +41,8 @@ def trace_command(workspace: Workspace, options: Namespace, cores: int) -> int:
             totals += own_totals
         counts = " · ".join(f"{marked(kind)}: {totals[kind]}" for kind in KINDS if totals[kind])
         show(f"{_('Requirements')}  {counts or 0}")
+        if not chosen and any(totals[kind] for kind in ("failing", "out-of-date", "not-run")):
+            show(_("To see each scenario, give a feature's path, or write a page with --html FILE."))
     return 0
 
 
@@ -95,16 +97,16 @@ def _as_json(chosen: _Chosen, prd: PrdReport) -> dict[str, Any]:
 
 
 def _as_text(chosen: _Chosen, whole: PrdReport) -> tuple[str, Counter[Kind]]:
-    """Give a PRD's lines, with each feature's state and under it what needs a look, and its totals."""
+    """Give a PRD's lines and its totals. Only a feature that was named has each scenario explained."""
     prd = _narrowed(chosen, whole)
     change = f"  ({_('Part of the open change {name}').format(name=prd.change)})" if prd.change else ""
     lines = [f"{prd.prd.ticket}  {shown(prd.path)}{change}"]
     for use_case, features in prd.use_cases:
-        for state in states_of(use_case, features):
-            lines += [f"  {state.place}", f"    {state.headline}"]
-            lines += [
-                f"      {one_line(line)}" for line in (_details(state.feature) if state.feature else ())
-            ]
+        for place, _verdict, headline, feature in states_of(use_case, features):
+            lines += [f"  {place}", f"    {headline}"]
+            if feature:
+                details = _failures(feature) if prd is whole else _scenarios(feature)
+                lines += [f"      {line}" for line in (*details, *map(_question, feature.questions))]
     if prd is whole:
         return "\n".join([*lines, *_of_the_document(prd)]), totals_of(prd)
     totals: Counter[Kind] = Counter()
@@ -113,24 +115,22 @@ def _as_text(chosen: _Chosen, whole: PrdReport) -> tuple[str, Counter[Kind]]:
     return "\n".join(lines), totals
 
 
-def _details(feature: FeatureReport) -> Iterator[str]:
-    """Yield a feature's failures, why its other results or links give no pass, and its open questions.
+def _failures(feature: FeatureReport) -> Iterator[str]:
+    for scenario in feature.verdicts.having("failing"):
+        yield f"{id_and_title(scenario)} — {_explained(feature.verdicts, scenario)}"
 
-    Scenarios that fall short for the same reason share a line.
-    """
-    verdicts, by_reason = feature.verdicts, dict[str, list[str]]()
-    for scenario, verdict in verdicts.scenarios.items():
-        evidence, why = verdicts.evidence[scenario], verdicts.why[scenario]
-        if verdict == "failing":
-            causes = (cause_of(own.result) for own in evidence if own.counts_as("fail"))
-            yield f"{id_and_title(scenario)} — {next(filter(None, causes), why)}"
-        elif verdict != "passing" and (evidence or scenario in verdicts.links):
-            # Under the feature's verdict, another one has to be named.
-            said = why if verdict == verdicts.feature else state_words(verdict, why)
-            by_reason.setdefault(said, []).append(scenario.id if scenario.number else scenario.name)
-    for why, ids in by_reason.items():
-        yield f"{few(ids)} — {why}"
-    yield from map(_question, feature.questions)
+
+def _scenarios(feature: FeatureReport) -> Iterator[str]:
+    for scenario, verdict in feature.verdicts.scenarios.items():
+        yield f"{id_and_title(scenario)} — {marked(verdict)}"
+        if verdict != "passing":
+            yield f"  {_explained(feature.verdicts, scenario)}"
+
+
+def _explained(verdicts: Verdicts, scenario: Scenario) -> str:
+    """Give the cause of a scenario's failure where one is known, and else why it does not pass."""
+    causes = (cause_of(own.result) for own in verdicts.evidence[scenario] if own.counts_as("fail"))
+    return one_line(next(filter(None, causes), verdicts.why[scenario]))
 
 
 def _question(text: str) -> str:

@@ -1,11 +1,12 @@
 """What happened since a git ref, as the summary for a pull request and the page both show it."""
 
+from collections import defaultdict
 from dataclasses import dataclass, field
 
 from uclens.base.i18n import _
 from uclens.features.status import few
 from uclens.report.progress import Direction, heading_of
-from uclens.report.summary import Point
+from uclens.report.summary import Kind, Point
 from uclens.report.word_diff import Words
 
 
@@ -31,8 +32,8 @@ class Change:
     shifts: dict[Direction, list[Point]] = field(
         default_factory=lambda: {"worse": [], "better": [], "unknown": []}
     )
-    counts: dict[Direction, int] = field(default_factory=lambda: {"worse": 0, "better": 0, "unknown": 0})
-    """How many requirements the points in `shifts` are about."""
+    moved: dict[Direction, list[Kind]] = field(default_factory=lambda: defaultdict(list))
+    """Today's verdict on each requirement that the points in `shifts` are about."""
     waivers: list[Point] = field(default_factory=list)
     unassigned: list[Point] = field(default_factory=list)
     without_history: list[str] = field(default_factory=list)
@@ -40,8 +41,14 @@ class Change:
 
     @property
     def tally(self) -> str:
-        message = _("Requirements that got better: {better}. Requirements that got worse: {worse}.")
-        return message.format(better=self.counts["better"], worse=self.counts["worse"])
+        worse, better = self.moved["worse"], self.moved["better"]
+        message = _("Requirements that got worse: {worse}. None is known to have got better.")
+        if better:
+            message = _(
+                "Requirements that got worse: {worse}. "
+                "Requirements that got better: {better}, of which {passing} now pass."
+            )
+        return message.format(worse=len(worse), better=len(better), passing=better.count("passing"))
 
     @property
     def limits(self) -> list[str]:

@@ -10,7 +10,6 @@ from uclens.base.i18n import _, current_language
 from uclens.documents.definitions import CELL_BREAK, lines_of_row
 from uclens.documents.document import Document
 from uclens.documents.outline import UseCase
-from uclens.features.goals import Goal
 from uclens.report import summary as summaries
 from uclens.report.general import overall
 from uclens.report.model import FeatureReport, ProjectReport
@@ -41,7 +40,7 @@ def page(report: ProjectReport, change: "Change | None" = None) -> str:
         keep_trailing_newline=True,
     )
     environment.globals.update(
-        summaries=summaries, text=_texts(), kinds_in=_kinds_in, lines_of=_lines_of, overall=overall
+        summaries=summaries, text=_texts(), kinds_in=_kinds_in, bulleted_rows=_bulleted_rows, overall=overall
     )
     style, script = (
         (files("uclens.report") / "templates" / name).read_text(encoding="utf-8")
@@ -60,14 +59,14 @@ def page(report: ProjectReport, change: "Change | None" = None) -> str:
     )
 
 
-def _lines_of(prd: Document, use_case: UseCase, goal: Goal) -> list[str]:
-    """Cut a requirement into its opening words and its bullets, also where those stand in a table's cell."""
-    if "\n" not in goal.text:
-        item = prd.open_to(use_case).get(goal.id)
-        definition = prd.definition(item) if item else None
-        if definition and definition.table and CELL_BREAK.search(definition.source[0]):
-            return lines_of_row(definition.source[0]) or [goal.text]
-    return goal.text.split("\n")
+def _bulleted_rows(prd: Document, use_case: UseCase) -> dict[str, list[str]]:
+    """Give the lines of each requirement that has bullets in a table's cell, which its text does not show."""
+    found = {}
+    for key, item in prd.open_to(use_case).items():
+        definition = prd.definition(item)
+        if definition.table and CELL_BREAK.search(definition.source[0]):
+            found[key] = lines_of_row(definition.source[0])
+    return found
 
 
 def _kinds_in(feature: FeatureReport) -> str:

@@ -27,7 +27,7 @@ _WORST_FIRST: tuple[Earlier, ...] = (
 _WORSE_THAN: dict[Kind, tuple[Earlier, ...]] = {
     "failing": ("new", *_WORST_FIRST[1:]),
     "out-of-date": _WORST_FIRST[2:],
-    "not-covered": ("no-result", "passed", "passing"),
+    "not-covered": ("no-result", "passed", "passing", "waived"),
     "not-run": ("passing",),
 }
 """For each of today's verdicts, the earlier states that it is worse than."""

@@ -235,21 +235,20 @@ class _Shifts:
 
     def __init__(self, anchor: str, place: str) -> None:
         self._anchor, self._place = anchor, place
-        self._ids: dict[tuple[Direction, str], list[str]] = {}
+        self._ids: dict[tuple[Direction, str, Kind], list[str]] = {}
 
     def note(
         self, key: str, before: Standing, now: Kind, scenarios: list[Scenario], new_waivers: list[_Waiver]
     ) -> None:
         is_waived = any(waiver.key == key for waiver in new_waivers)
         if direction := direction_of(before, now, scenarios, has_a_new_waiver=is_waived):
-            move = f"{earlier_words(before.state)} → {verdict_words(now)}"
-            self._ids.setdefault((direction, move), []).append(key)
+            self._ids.setdefault((direction, earlier_words(before.state), now), []).append(key)
 
     def add_to(self, change: Change) -> None:
-        for (direction, move), ids in self._ids.items():
-            point = Point(anchor(self._anchor, ids[0]), self._place, f"{move}: {', '.join(ids)}")
-            change.shifts[direction].append(point)
-            change.counts[direction] += len(ids)
+        for (direction, before, now), ids in self._ids.items():
+            text = f"{before} → {verdict_words(now)}: {', '.join(ids)}"
+            change.shifts[direction].append(Point(anchor(self._anchor, ids[0]), self._place, text))
+            change.moved[direction] += [now] * len(ids)
 
 
 class _Pair:
@@ -333,7 +332,8 @@ class _Pair:
         old = self._old.verdicts if self._old and not is_new else None
         shifts = _Shifts(self._anchor, self._place)
         for key, own in self._new.verdicts.requirements.items():
-            if own.goal.is_general:
+            # With no feature there is no platform, and so none of the items of its design.
+            if own.goal.is_general or not (self._exists or own.goal.is_rule or own.goal.is_criterion):
                 continue
             standing = Standing("new")
             if old and (earlier := old.requirements.get(self._ids.get(key, ""))):
