@@ -1,5 +1,6 @@
 """What `trace --since` says changed, and got better or worse."""
 
+import re
 import subprocess
 from pathlib import Path
 
@@ -242,12 +243,12 @@ def test_a_general_requirement_is_compared_once(tmp_path, monkeypatch, uclens):
 
 
 def test_waiving_the_untested_part_of_a_rule_is_no_improvement(desk):
-    edit(PAY, 'to use a code". |', 'to use a code".<br>Gift cards are left out of the subtotal. |')
-    desk.sync()
-    commit_to_main()
-    desk.waive("BR6/3")
+    block = desk.blocks["SC7"]
+    edit(desk.feature, block, re.sub(r"(clauses=\w+),\w+", r"\1", block))
     by_hand(desk, "SC7", "pass", "2026-01-03")
-    assert "BR6/3: Gift cards are left out" in since(desk)["New waivers"]
+    commit_to_main()
+    desk.waive("BR6/2")
+    assert "BR6/2: Below that" in since(desk)["New waivers"]
     assert shifts(desk) == {UNKNOWN: ["not covered → passing: BR6"]}
 
 
