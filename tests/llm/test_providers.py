@@ -265,17 +265,17 @@ def test_anthropics_own_address_is_told_from_a_gateways(monkeypatch, ending, is_
 
 
 @pytest.mark.parametrize("is_gateway", [False, True])
-async def test_a_gateway_gets_neither_strict_tools_nor_automatic_caching(service, monkeypatch, is_gateway):
+async def test_a_gateway_gets_no_automatic_caching(service, monkeypatch, is_gateway):
     if is_gateway:
         as_a_gateway(monkeypatch)
     service.respond = lambda _request: Reply("Hi")
     schema = {"type": "object", "properties": {}, "additionalProperties": False}
-    tools = [{"name": "finish", "input_schema": schema, "strict": True}]
+    tools = [{"name": "finish", "input_schema": schema}]
     request = Request("Be brief.", "", [{"role": "user", "content": "Hello"}], tools=tools, grows=True)
     async with (await find_provider(Connection(service.key))).transport("claude-sonnet-5-6") as transport:
         assert (await transport.ask(request, Caller("", 60))).text == "Hi"
     (sent,) = service.requests
-    assert ("strict" in sent.body["tools"][0], "cache_control" in sent.body) == (not is_gateway,) * 2
+    assert (sent.body["tools"], "cache_control" in sent.body) == (tools, not is_gateway)
     assert ("cache_control" in str(sent.body["messages"])) == is_gateway
 
 

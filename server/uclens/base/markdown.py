@@ -113,12 +113,18 @@ def front_matter_length(text: str) -> int:
     return end.end() if end else 0
 
 
+def split_front_matter(text: str) -> tuple[list[str], str]:
+    """Return the lines inside a text's front matter, and the text with blank lines in place of it."""
+    length = front_matter_length(text)
+    matter = text[:length].split("\n")
+    return matter[1:-1], "\n" * (len(matter) - 1) + text[length:]
+
+
 def read_markdown(text: str, *, at_top: bool = True) -> Markdown:
     """Parse Markdown into lines. Front matter is looked for only if the text is `at_top` of its document."""
     text = clean(with_lf(text)).replace("\ufeff", "")
-    matter = text[: front_matter_length(text) if at_top else 0].split("\n")
-    meta = [Line(number, "meta", line, line) for number, line in enumerate(matter[1:-1], 1)]
-    body = "\n" * (len(matter) - 1) + text[len("\n".join(matter)) :]
+    matter, body = split_front_matter(text) if at_top else ([], text)
+    meta = [Line(number, "meta", line, line) for number, line in enumerate(matter, 1)]
     # A heading after the text is a heading only if every block before it was closed.
     reader = _Reader(body + "\n\n# end")
     lines = reader.read()

@@ -87,6 +87,10 @@ def one_line(text: str) -> str:
     return " ".join(printable(text).split())
 
 
+def indent_of(line: str) -> int:
+    return len(line) - len(line.lstrip())
+
+
 def spaced(text: str) -> str:
     """Leave one space between words. Spaces inside a quoted value are data, and stay."""
     plain = " ".join(text.split())

@@ -28,7 +28,7 @@ from uclens.agents.scenarios.plan import Plan
 from uclens.agents.writer import perform_locked
 from uclens.base.errors import InputError
 from uclens.base.i18n import _
-from uclens.commands.generate_bdd import BddOptions, prepare_run
+from uclens.commands.generate_bdd import BddOptions, PreparedRun, prepare_run
 from uclens.commands.link import link_request_of, take_links
 from uclens.commands.request_tests import tests_request_of
 from uclens.commands.review import review_jobs
@@ -36,6 +36,7 @@ from uclens.documents.platforms import known_platform
 from uclens.identity.follow import refuse_if_moved
 from uclens.workspace.feature_ref import FeatureRef
 from uclens.workspace.transaction import all_locked
+from uclens.workspace.vocabulary import steps_read_once
 from uclens.workspace.workspace import Workspace
 
 LONGEST_REPLY = 2_000_000
@@ -55,6 +56,22 @@ async def request_scenarios(
     prepared = await prepare_run(workspace, paths, replace(options, apart=True), frontend, run)
     folder = frontend.folder or prepared.project.root
     assignments = list(chain.from_iterable(prepared.asking))
+    with steps_read_once(prepared.project):
+        _hand_out(run, prepared, assignments, folder, force=options.force)
+    handed_out = {assignment.uc_id for assignment in assignments}
+    run.jobs = [job for job in run.jobs if job.result.uc_id not in handed_out]
+    rest = []
+    for unit, _single in prepared.units:
+        rest += [([entry], False) for entry in unit if entry[0] in run.jobs]
+    await run.until_done(prepared.fan_out.all(rest, jobs=1))
+    return run
+
+
+def _hand_out(
+    run: SplitRun, prepared: PreparedRun, assignments: list[Assignment], folder: Path, *, force: bool
+) -> None:
+    """Add the requests for some assignments to a run, and those for their glossaries."""
+    workspace = prepared.project.workspace
     busy = {own.ref.prd_path for own in assignments if not own.goals.are_general}
     for assignment in assignments:
         ref = assignment.ref
@@ -63,20 +80,11 @@ async def request_scenarios(
             continue
         run.is_partial |= bool(assignment.update.deferred)
         path = path_for_a_handle(workspace, folder, ref.prd_path, ref.prd)
-        handle = Handle(
-            "bdd", assignment.uc_id, ref.platform, what_is_asked(assignment), options.force, path=path
-        )
+        handle = Handle("bdd", assignment.uc_id, ref.platform, what_is_asked(assignment), force, path=path)
         run.handouts.append(handout(assignment, handle))
     for task in prepared.glossaries():
         path = path_for_a_handle(workspace, folder, task.ref.prd_path, task.ref.prd)
         run.glossaries.append(_glossary_handout(task, path))
-    handed_out = {assignment.uc_id for assignment in assignments}
-    run.jobs = [job for job in run.jobs if job.result.uc_id not in handed_out]
-    rest = []
-    for unit, _single in prepared.units:
-        rest += [([entry], False) for entry in unit if entry[0] in run.jobs]
-    await run.until_done(prepared.fan_out.all(rest, jobs=1))
-    return run
 
 
 def request_reviews(workspace: Workspace, paths: Sequence[Path], frontend: Frontend) -> SplitRun:

@@ -5,10 +5,13 @@ The assistant edits the files itself, and sends no reply. `test` and `probe` the
 
 import asyncio
 from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 
 from uclens.agents import preflight
 from uclens.agents.code.agent import outside_request
+from uclens.agents.code.sandbox import Confinement, UnchangingOverlay
+from uclens.agents.code.steps import Wiring
 from uclens.agents.code.task import code_task, left_out_warnings, read_code
 from uclens.agents.external import ExternalRequest, Handle, SplitRun, document_of, path_for_a_handle
 from uclens.agents.frontend import Frontend
@@ -54,9 +57,10 @@ async def request_tests(
     if not refs:
         raise InputError(run.warnings[0])
     await read_code(project)
+    requests = _Requests(frontend.folder or project.root, run.warnings)
     for ref in refs:
         try:
-            request = await _request(ref, frontend.folder or project.root, run.warnings)
+            request = await requests.of(ref)
         except InputError as error:
             if len(refs) == 1:
                 raise
@@ -74,7 +78,7 @@ async def tests_request_of(workspace: Workspace, folder: Path, handle: Handle) -
     if not (refs := _of_platform(existing_refs(project, path, prd, use_case), handle.platform)):
         raise InputError(_no_feature(use_case.id, handle.platform))
     await read_code(project)
-    return await _request(refs[0], folder, [])
+    return await _Requests(folder, []).of(refs[0])
 
 
 def _of_platform(refs: list[FeatureRef], platform: str | None) -> list[FeatureRef]:
@@ -87,20 +91,35 @@ def _no_feature(names: str, platform: str | None) -> str:
     return message.format(id=f"{names} ({platform})" if platform else names)
 
 
-async def _request(ref: FeatureRef, folder: Path, warnings: list[str]) -> ExternalRequest | None:
-    """Make the request for one feature, and add to `warnings` which of its scenarios are left out."""
-    refuse_if_moved(ref)
-    wiring = await asyncio.to_thread(plan_wiring, ref, may_add_a_runner=True)
-    task = await code_task("dev-gen-test", ref, slim_context(ref.project), wiring)
-    warnings += [f"{task.uc_id}: {warning}" for warning in left_out_warnings(task)]
-    if not task.wanted:
-        warnings += [warning for warning in settings_to_make(task.wiring) if warning not in warnings]
-        return None
-    root = ref.project.root
-    test = command_line("test", ref.feature_path, "--yes", folder=root)
-    probe = command_line("probe", ref.feature_path, "--yes", folder=root)
-    asks = digest(" ".join(scenario.content for scenario in task.feature.scenarios), 10)
-    path = path_for_a_handle(ref.project.workspace, folder, ref.prd_path, ref.prd)
-    handle = Handle("tests", task.uc_id, ref.platform, asks, path=path)
-    ids = [f"SC{number}" for number in task.wanted]
-    return ExternalRequest(handle, [task.uc_id], ids, outside_request(task, test, probe))
+class _Requests:
+    """Makes the requests of one run, which writes nothing, and so looks through the code once for all."""
+
+    def __init__(self, folder: Path, warnings: list[str]) -> None:
+        """`folder` is the working folder. The scenarios that are left out are named in `warnings`."""
+        self._folder, self._warnings = folder, warnings
+        self._overlay_of = cache(lambda project, code: UnchangingOverlay(Confinement(project, code)))
+        self._wirings: dict[tuple[Path, Path | None, str], Wiring] = {}
+
+    async def of(self, ref: FeatureRef) -> ExternalRequest | None:
+        """Make the request for one feature, or return None if none of its scenarios needs tests."""
+        refuse_if_moved(ref)
+        context, warnings = slim_context(ref.project), self._warnings
+        task = await code_task("dev-gen-test", ref, context, await self._wiring_of(ref), self._overlay_of)
+        warnings += [f"{task.uc_id}: {warning}" for warning in left_out_warnings(task)]
+        if not task.wanted:
+            warnings += [warning for warning in settings_to_make(task.wiring) if warning not in warnings]
+            return None
+        root = ref.project.root
+        test = command_line("test", ref.feature_path, "--yes", folder=root)
+        probe = command_line("probe", ref.feature_path, "--yes", folder=root)
+        asks = digest(" ".join(scenario.content for scenario in task.feature.scenarios), 10)
+        path = path_for_a_handle(ref.project.workspace, self._folder, ref.prd_path, ref.prd)
+        handle = Handle("tests", task.uc_id, ref.platform, asks, path=path)
+        ids = [f"SC{number}" for number in task.wanted]
+        return ExternalRequest(handle, [task.uc_id], ids, outside_request(task, test, probe))
+
+    async def _wiring_of(self, ref: FeatureRef) -> Wiring:
+        place = ref.feature_path.parent, ref.code_folder, ref.platform
+        if place not in self._wirings:
+            self._wirings[place] = await asyncio.to_thread(plan_wiring, ref, may_add_a_runner=True)
+        return self._wirings[place]

@@ -17,6 +17,7 @@ from uclens.agents.review.tests_shown import TestCode
 from uclens.base.errors import InputError
 from uclens.base.i18n import _
 from uclens.documents.document import Document
+from uclens.features.status import few
 from uclens.workspace.finding import find_prds, refuse_duplicates
 from uclens.workspace.project import Project
 from uclens.workspace.reviews import ReviewFile, prds_behind
@@ -93,9 +94,7 @@ async def _get_consent(run: ReviewRun, model: str, frontend: Frontend, *, yes: b
         # A script is stopped for a feature that is left out, but not for a test.
         warnings += job.material.warnings if frontend.can_ask() else job.material.unchecked
         total.add(estimate(job.material, model))
-    tickets = [job.result.uc_id for job in run.reviews]
-    subject = ", ".join(tickets[:5]) + (f" (+{len(tickets) - 5})" if len(tickets) > 5 else "")
-    question = _("Review {subject}?").format(subject=subject)
+    question = _("Review {subject}?").format(subject=few([job.result.uc_id for job in run.reviews], 5))
     await preflight.get_consent(frontend, total, question, warnings, yes=yes)
 
 

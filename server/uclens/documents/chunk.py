@@ -191,6 +191,11 @@ class Chunk:
                 found.append(ChunkHeading(line, use_case, part_named(line.text) if is_heading else None))
         return found
 
+    def sections(self) -> Iterator[tuple[Line | None, int]]:
+        """Yield each heading with the line at which its section ends. None stands for the text above them."""
+        headings = [line for line, _use_case, _part in self.headings if line.opens_a_section]
+        return zip([None, *headings], [*(line.number for line in headings), self.height], strict=True)
+
     @cached_property
     def use_case_count(self) -> int:
         return sum(bool(uc and not (uc.mistake or uc.withdrawn)) for _line, uc, _part in self.headings)

@@ -63,11 +63,9 @@ class HeadedBlocks:
 
 def _headed_blocks(chunk: Chunk) -> tuple[HeadedBlocks, ...]:
     """Group a chunk's blocks: first those above its first heading, and then those under each heading."""
-    headings = [line for line, _uc, _part in chunk.headings if line.opens_a_section]
-    ends = [line.number for line in headings] + [chunk.height]
     return tuple(
         HeadedBlocks(heading.text if heading else "", _blocks(chunk, heading, end))
-        for heading, end in zip([None, *headings], ends, strict=True)
+        for heading, end in chunk.sections()
     )
 
 

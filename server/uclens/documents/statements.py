@@ -117,10 +117,8 @@ def passages_in(chunks: Chunks) -> list[tuple[int, Passage]]:
 
 def _read_chunk(chunk: Chunk, chapters: _Chapters) -> tuple[list[Passage], _Chapters]:
     """Return a chunk's passages, and the chapters that are open at its end."""
-    headings = [line for line, _use_case, _part in chunk.headings if line.opens_a_section]
-    ends = [line.number for line in headings] + [chunk.height]
     passages = []
-    for heading, end in zip([None, *headings], ends, strict=True):
+    for heading, end in chunk.sections():
         if heading:
             chapters = _entered(chapters, heading)
         topic = chapters[-1][1] if chapters else "other"

@@ -28,9 +28,9 @@ from uclens.mcp.call import Call, Effect
 from uclens.mcp.parts import fits
 from uclens.report import check as checking
 from uclens.report import model as tracing
+from uclens.workspace.settings import Platform
 
 Json = dict[str, Any]
-Platform = Literal["web", "app", "system", "webview", "app-ios", "app-android"]
 _RECEIPT = re.compile(r":read-[0-9a-f]{6}$")
 
 

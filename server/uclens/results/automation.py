@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 from uclens.base.ids import uc_key
-from uclens.base.text import digest
+from uclens.base.text import digest, indent_of
 from uclens.features.feature import Feature, Scenario
 from uclens.features.reader import read_feature
 from uclens.features.step_definitions import StepDefinition, read_step_definitions
@@ -53,7 +53,7 @@ class Definition:
         parts = [self.name, *map(fingerprint_of, self.statements)]
         if self.file.name.endswith(".py"):
             # Whether an assertion is inside an `if` shows only in its indentation.
-            indents = [_indent(self.file.lines[own.line]) for own in self.statements]
+            indents = [indent_of(self.file.lines[own.line]) for own in self.statements]
             parts += map(str, map(sorted(set(indents)).index, indents))
         return digest("|".join(parts), 10)
 
@@ -159,24 +159,20 @@ class AutomationFile:
         return Extent(first, statements[-1].line, statements)
 
     def _indented_from(self, first: int) -> Iterator[Statement]:
-        indent, is_inside = _indent(self.lines[first]), False
+        indent, is_inside = indent_of(self.lines[first]), False
         yield Statement(first, self.lines[first])
         for number in range(first + 1, len(self.lines)):
             line = self.lines[number]
             if not line.strip():
                 if not is_inside:
                     return
-            elif _indent(line) > indent:
+            elif indent_of(line) > indent:
                 is_inside = True
                 yield Statement(number, line)
             elif _CLOSES.match(line) or not (is_inside or read_step_definitions(line)):
                 yield Statement(number, line)
             else:
                 return
-
-
-def _indent(line: str) -> int:
-    return len(line) - len(line.lstrip())
 
 
 def _lines_of(definitions: Iterable[Definition]) -> set[int]:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from uclens.base.diagnostics import Span
 from uclens.base.ids import has_too_many_ids, mentions
+from uclens.base.text import indent_of
 from uclens.features.ledger import Ledger, Row
 from uclens.features.ledger_rows import updated
 
@@ -17,7 +18,7 @@ _PLAIN_NAME = re.compile(r"[\w.-]+")
 """A name that means the same inside any language's quotes, and outside them."""
 _HOLE = "\0"
 _TAG = re.compile(r"@trace\.(implements|verifies)\s?[=:]")
-NOT_CODE = (".md", ".markdown", ".feature", ".tsv", ".txt", ".rst", ".log")
+_NOT_CODE = (".md", ".markdown", ".feature", ".tsv", ".txt", ".rst", ".log")
 _COMMENT = re.compile(r"\s*(?:#|//|/\*|\*|--|;|%|<!--|\{/\*|\{-|\(\*|'(?:''|\s))")
 _ANNOTATION = re.compile(r"\s*(?:@\w|\[[A-Z])")
 _TYPE = re.compile(
@@ -286,9 +287,14 @@ def _has_word(text: str, word: str) -> bool:
     return bool(word and re.search(rf"(?<![\w$]){re.escape(word)}(?![\w$])", text))
 
 
+def may_be_code(path: Path) -> bool:
+    """Tell whether a file may be code, as any may that is no document, feature, ledger or log."""
+    return path.suffix.lower() not in _NOT_CODE
+
+
 def read_sites(path: Path, text: str) -> list[Site]:
     """List the tags in a source file, each with the declaration that it belongs to."""
-    tags = [] if path.suffix.lower() in NOT_CODE else read_code_tags(text)
+    tags = read_code_tags(text) if may_be_code(path) else []
     lines = [line[:1000] for line in text.split("\n")] if tags else []
     return [_site(path, lines, tag) for tag in tags]
 
@@ -345,17 +351,13 @@ def _whole(lines: list[str], at: int) -> str:
 
 
 def _enclosing(lines: list[str], at: int) -> str:
-    indent = _indent(lines[at])
+    indent = indent_of(lines[at])
     for line in reversed(lines[:at] if indent else ()):
-        if re.match(r"\s*[\w@]", line) and _indent(line) < indent:
+        if re.match(r"\s*[\w@]", line) and indent_of(line) < indent:
             if _TYPE.match(line):
                 return line
-            indent = _indent(line)
+            indent = indent_of(line)
     return ""
-
-
-def _indent(line: str) -> int:
-    return len(line) - len(line.lstrip())
 
 
 class FeatureCode:

@@ -13,7 +13,8 @@ from uclens.base.i18n import _
 from uclens.base.ids import uc_key
 from uclens.base.packages import Unreadable
 from uclens.base.text import with_lf
-from uclens.results.code_tags import NOT_CODE, CodeTag, Site, read_code_tags, read_sites
+from uclens.features.status import few
+from uclens.results.code_tags import CodeTag, Site, may_be_code, read_code_tags, read_sites
 from uclens.workspace.files import leads_outside, shown
 from uclens.workspace.index import Ignored, walk
 
@@ -34,13 +35,18 @@ SOURCE_SUFFIXES = (
 _ENDINGS = tuple(f".{suffix}" for suffix in SOURCE_SUFFIXES)
 
 
+def files_of_project(root: Path) -> Iterator[Path]:
+    """Yield a project's files, less those that git ignores and those of any project inside it."""
+    return walk(root, Ignored.of_project(root), nested=False)
+
+
 def tagged_code(root: Path) -> list[tuple[Path, CodeTag]]:
     """List every tag in a project's code, with its file.
 
     It reads only the disk, and so may run on a thread.
     """
     tags = []
-    for path, text in code_texts(walk(root, Ignored.of_project(root), nested=False), root):
+    for path, text in code_texts(files_of_project(root), root):
         for tag in read_code_tags(text):
             tags.append((path, tag))
     return tags
@@ -49,9 +55,7 @@ def tagged_code(root: Path) -> list[tuple[Path, CodeTag]]:
 def code_texts(paths: Iterable[Path], root: Path) -> Iterator[tuple[Path, str]]:
     """Read those of a project's files that may be code."""
     is_outside = cache(partial(leads_outside, root=root))
-    for path in paths:
-        if path.suffix.lower() in NOT_CODE:
-            continue
+    for path in filter(may_be_code, paths):
         with suppress(OSError):
             # A file that is no link is where its folder is, and a folder is looked at only once.
             status, place = path.lstat(), os.path.dirname(path)  # noqa: PTH120 - a Path would cost more.
@@ -102,13 +106,8 @@ def left_in_code(places: list[tuple[Path, int]]) -> list[str]:
     """
     if not places:
         return []
-    listed = ", ".join(f"{shown(path)}:{line + 1}" for path, line in places[:_MOST_PLACES])
-    more = f" +{len(places) - _MOST_PLACES}" if len(places) > _MOST_PLACES else ""
-    return [
-        _("these lines still have an old id or path; change them by hand: {places}").format(
-            places=listed + more
-        )
-    ]
+    message = _("these lines still have an old id or path; change them by hand: {places}")
+    return [message.format(places=few([f"{shown(path)}:{line + 1}" for path, line in places], _MOST_PLACES))]
 
 
 def is_source(path: Path | str) -> bool:
@@ -168,7 +167,7 @@ class CodeIndex:
 
 def scan_code(root: Path) -> CodeIndex:
     """Build the index of a project's code. It reads only the disk, and so may run on a thread."""
-    return CodeIndex(root, _read(walk(root, Ignored.of_project(root), nested=False), root))
+    return CodeIndex(root, _read(files_of_project(root), root))
 
 
 def _read(paths: Iterable[Path], root: Path) -> dict[Path, list[Site]]:

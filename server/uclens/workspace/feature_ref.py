@@ -183,12 +183,12 @@ class FeatureRef:
         Raises `InputError` if either is malformed, if the use case has two features for the platform, or if
         the file at the feature's path has another id.
         """
-        self.project.workspace.changed([self.feature_path])
+        self.project.workspace.changed([self.project.confine(self.feature_path)])
         paths = self.project.index.all_features_of(self.prd_path, self.use_case.id, self.platform)
         if len(paths) > 1:
             message = _("{paths} are features of one use case and platform, with one ledger; make them one")
             raise InputError(message.format(paths=", ".join(map(shown, paths))))
-        feature = readable(self.project, self.feature_path, read_feature)
+        feature = _well_formed(self.project, self.feature_path, read_feature)
         if feature and uc_key(feature.uc_id) != uc_key(self.use_case.id):
             message = _("{path}: is in the way; it lacks the comment “# @trace.id: {id}”")
             raise InputError(message.format(path=shown(self.feature_path), id=self.use_case.id))
@@ -250,6 +250,10 @@ def readable(project: Project, path: Path, reader: Callable[[str], _File]) -> _F
     Raises `InputError`, with the file and line, if it is malformed.
     """
     project.workspace.reread(project.confine(path))
+    return _well_formed(project, path, reader)
+
+
+def _well_formed(project: Project, path: Path, reader: Callable[[str], _File]) -> _File | None:
     found = project.workspace.parsed(path, reader)
     if found and found.diagnostics:
         diagnostic = found.diagnostics[0]

@@ -57,6 +57,10 @@ def outside_the_project(name: str) -> InputError:
     return InputError(_("{path}: leads outside the project").format(path=name))
 
 
+def no_such_file(path: Path) -> InputError:
+    return InputError(_("{path}: no such file or folder").format(path=shown(path)))
+
+
 def read_disk(path: Path, root: Path) -> str | None:
     """Read a file of the project at `root`, with LF line ends and no BOM. None if there is no such file."""
     if leads_outside(path, root):

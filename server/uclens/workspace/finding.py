@@ -8,7 +8,7 @@ from uclens.base.i18n import _
 from uclens.documents.changes import is_a_copy
 from uclens.documents.document import Document
 from uclens.documents.outline import UseCase
-from uclens.workspace.files import shown
+from uclens.workspace.files import no_such_file, shown
 from uclens.workspace.index import MARKDOWN, walk
 from uclens.workspace.project import Project
 from uclens.workspace.workspace import Workspace
@@ -19,7 +19,7 @@ def expand(workspace: Workspace, paths: Sequence[Path], suffixes: tuple[str, ...
     found: list[Path] = []
     for path in paths:
         if not path.exists() and path not in workspace.buffers:
-            raise InputError(_("{path}: no such file or folder").format(path=shown(path)))
+            raise no_such_file(path)
         if not path.is_dir():
             found.append(path)
             continue
@@ -43,7 +43,7 @@ def load_prd(project: Project, path: Path) -> Document:
     project.ask_for(path)
     prd = project.prd(path)
     if prd is None and project.workspace.read(path) is None:
-        raise InputError(_("{path}: no such file or folder").format(path=shown(path)))
+        raise no_such_file(path)
     if prd and prd.refusal:
         raise InputError(refusal_of(path, prd))
     if prd and not prd.use_cases and prd.outline.malformed:

@@ -61,7 +61,7 @@ class Ignored:
 
     def __init__(self, root: Path) -> None:
         self._root = root
-        self._specs: dict[Path, list[tuple[int, GitIgnoreSpec]]] = {}
+        self._specs: dict[str, list[tuple[int, GitIgnoreSpec]]] = {}
 
     @classmethod
     def of_project(cls, root: Path) -> "Ignored":
@@ -77,8 +77,12 @@ class Ignored:
 
     def __call__(self, path: Path, *, is_folder: bool = False) -> bool:
         """Tell whether the path itself is ignored, whatever is said of the folders above it."""
-        name = f"{path.as_posix()}/" if is_folder else path.as_posix()
-        for length, spec in self._specs_in(path.parent):
+        # Every file in a walk gets here, and `pathlib` would cost more than the matching.
+        name = path.as_posix()
+        if (folder := name.rpartition("/")[0]) not in self._specs:
+            self._specs[folder] = self._specs_in(path.parent)
+        name += "/" if is_folder else ""
+        for length, spec in self._specs[folder]:
             verdict = spec.check_file(name[length:].lstrip("/")).include
             if verdict is not None:
                 return verdict
@@ -93,14 +97,15 @@ class Ignored:
         return False
 
     def _specs_in(self, folder: Path) -> list[tuple[int, GitIgnoreSpec]]:
-        if folder not in self._specs:
+        """List the rules that hold in a folder, nearest first, each after the length of its own folder."""
+        if (name := folder.as_posix()) not in self._specs:
             is_top = folder in (self._root, folder.parent) or (folder / ".git").exists()
             sources = [folder / ".gitignore", folder / ".git/info/exclude"]
             # Wherever their links lead, since they only hide files.
             texts = [glimpse(source, root=None) for source in sources]
-            own = [(len(folder.as_posix()), _spec(text)) for text in texts if text]
-            self._specs[folder] = own + ([] if is_top else self._specs_in(folder.parent))
-        return self._specs[folder]
+            own = [(len(name), _spec(text)) for text in texts if text]
+            self._specs[name] = own + ([] if is_top else self._specs_in(folder.parent))
+        return self._specs[name]
 
 
 def is_a_library(name: str) -> bool:
@@ -367,7 +372,7 @@ class Index:
         for listing, is_near in ((self.beside(prd_path), True), (self.whole or Scan(), False)):
             paths = [listing.features.get(key, {}).get(platform), *listing.copies.get((key, platform), ())]
             found += [path for path in paths if path and (is_near or not _is_beside(path, prd_path))]
-        return distinct_files([path for path in found if path.exists()])
+        return _distinct_files([path for path in found if path.exists()])
 
     def beside(self, prd_path: Path) -> Scan:
         """Return a scan of the `bdd` folder beside a PRD, with unsaved edits and files that git ignores."""
@@ -409,9 +414,8 @@ class Index:
         return named and (uc_key(named[0]), named[1])
 
 
-def distinct_files(paths: list[Path]) -> list[Path]:
+def _distinct_files(paths: list[Path]) -> list[Path]:
     """Keep the first of the paths that lead to one file, as a file and a symlink to it do."""
-    paths = list(dict.fromkeys(paths))
     if len(paths) < 2:
         return paths
     by_target: dict[Path, Path] = {}

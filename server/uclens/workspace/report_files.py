@@ -99,7 +99,7 @@ def load_report(path: Path, secrets: Iterable[str] = ()) -> ReportFile:
     That is the earlier of the file's modification time and the start that the report states, since copying a
     file resets the former.
     """
-    with _naming_the_file(path):
+    with naming_the_file(path):
         data = read_limited(path, MAX_REPORT_MB)
         report = read_report(data, secrets)
         written = path.stat().st_mtime
@@ -118,14 +118,14 @@ class Sheet(NamedTuple):
 
 
 def load_sheet(path: Path) -> Sheet:
-    with _naming_the_file(path):
+    with naming_the_file(path):
         entries = entries_in(read_grids(read_sheet(path)))
         saved = datetime.fromtimestamp(max(0, min(path.stat().st_mtime, time.time())), UTC)
     return Sheet(path, entries, saved)
 
 
 @contextmanager
-def _naming_the_file(path: Path) -> Iterator[None]:
+def naming_the_file(path: Path) -> Iterator[None]:
     """Turn a failure to read a file into an `InputError` that starts with its path."""
     try:
         yield

@@ -86,6 +86,7 @@ def _lower(value: Any) -> Any:
     return value.lower() if isinstance(value, str) else value
 
 
+Platform = Literal["web", "app", "system", "webview", "app-ios", "app-android"]
 Text = Annotated[str, BeforeValidator(_as_text)]
 Texts = Annotated[list[str], BeforeValidator(_as_list)]
 _ANY_CASE = BeforeValidator(_lower)
@@ -157,9 +158,9 @@ class Options(_Section):
     max_lines: int = Field(300, ge=1, description="A PRD with more lines gets a sub-agent for each use case.")
     max_wait_seconds: float = Field(300, gt=0, description="How long a use case waits for the model service.")
     max_verify_seconds: float = Field(600, gt=0, description="How long the build or test command may run.")
-    platform: Annotated[
-        Literal["web", "app", "system", "webview", "app-ios", "app-android"] | None, _ANY_CASE
-    ] = Field(None, description="The platform that features are written for, unless a command names another.")
+    platform: Annotated[Platform | None, _ANY_CASE] = Field(
+        None, description="The platform that features are written for, unless a command names another."
+    )
     model: str = Field("", description="The Claude model that writes scenarios, code and tests.")
     language: Annotated[Literal["en", "vi"] | None, _ANY_CASE] = Field(
         None, description="The language of messages and reports."

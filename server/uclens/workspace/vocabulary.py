@@ -4,7 +4,8 @@ import os
 import threading
 import time
 from collections import Counter
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
@@ -129,8 +130,16 @@ class _ProjectSteps:
         self._listing = _Listing(root)
         self._files: dict[str, tuple[object, _FileSteps]] = {}
         self._built: dict[tuple[str, bool], tuple[list[_FileSteps], Vocabulary]] = {}
+        self.kept: dict[tuple[str, str], Vocabulary] | None = None
+        """The vocabularies that are given again without a look at the disk, during `steps_read_once`."""
 
     def vocabulary(self, platform: str, edited: dict[str, str], without: str) -> Vocabulary:
+        kept = {} if self.kept is None else self.kept
+        if (platform, without) not in kept:
+            kept[platform, without] = self._as_it_is_now(platform, edited, without)
+        return kept[platform, without]
+
+    def _as_it_is_now(self, platform: str, edited: dict[str, str], without: str) -> Vocabulary:
         earlier, self._files = self._files, {}
         for name in self._listing.files():
             if name != without:
@@ -156,9 +165,24 @@ def project_vocabulary(project: Project, platform: str, *, without: Path | None 
     """
     edited = {str(path): buffer.text for path, buffer in project.workspace.edited_buffers().items()}
     with _lock:
-        if project not in _remembered:
-            _remembered[project] = _ProjectSteps(project.root)
-        return _remembered[project].vocabulary(_family(platform), edited, str(without or ""))
+        return _steps_of(project).vocabulary(_family(platform), edited, str(without or ""))
+
+
+@contextmanager
+def steps_read_once(project: Project) -> Iterator[None]:
+    """Have all the requests that a `with` block makes share one look at the files. It must write none."""
+    steps = _steps_of(project)
+    steps.kept = {}
+    try:
+        yield
+    finally:
+        steps.kept = None
+
+
+def _steps_of(project: Project) -> _ProjectSteps:
+    if project not in _remembered:
+        _remembered[project] = _ProjectSteps(project.root)
+    return _remembered[project]
 
 
 def known_steps_near(project: Project, platform: str, text: str) -> str:

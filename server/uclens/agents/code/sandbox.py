@@ -1,14 +1,16 @@
 """Decides which paths an agent may read and write, and shows it the project with its own changes."""
 
+import fnmatch
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from fnmatch import fnmatchcase
-from itertools import product
+from functools import cache, cached_property
 from pathlib import Path
 
 from uclens.base.errors import InputError
 from uclens.base.text import clean
+from uclens.features.step_definitions import read_step_definitions
+from uclens.results.code_tags import may_be_code
 from uclens.workspace.files import read_disk
 from uclens.workspace.index import MARKDOWN, Ignored, ledger_identity, walk
 from uclens.workspace.project import Project
@@ -36,9 +38,13 @@ _ODD_NAME = re.compile(r'[\x00-\x1f\x7f-\x9f\ud800-\udfff\u202a-\u202e\u2066-\u2
 LARGEST = 1_000_000
 
 
-def _any_named(parts: Sequence[str], patterns: Sequence[str]) -> bool:
-    names = map(str.casefold, parts)
-    return any(fnmatchcase(name, pattern) for name, pattern in product(names, patterns))
+def _any_named(parts: Sequence[str], globs: tuple[str, ...]) -> bool:
+    return any(map(_as_one_pattern(globs).match, map(str.casefold, parts)))
+
+
+@cache
+def _as_one_pattern(globs: tuple[str, ...]) -> re.Pattern[str]:
+    return re.compile("|".join(map(fnmatch.translate, globs)))
 
 
 def is_secret(path: Path, *, is_folder: bool = False) -> bool:
@@ -80,8 +86,9 @@ class Confinement:
         self.project, self._root = project, project.root
         self._real_root = project.root.resolve()
         self.folder = self._real(folder)
-        self._repositories: dict[Path, Ignored] = {}
         self._outer = Ignored.of_project(project.root)
+        self._rules: dict[Path, Ignored | None] = {project.root: self._outer}
+        """The ignore rules that hold in each folder, or None for a folder that git ignores."""
 
     def readable(self, name: str, *, is_folder: bool = False) -> Path:
         """Resolve `name`, which is relative to the project's root, to a path with all symlinks followed.
@@ -109,12 +116,12 @@ class Confinement:
             raise Refusal(f"{name} cannot be a file: it is a folder, or lies under a file")
         return real
 
-    def files(self, folder: Path) -> Iterator[Path]:
-        """Yield the files under a folder that the agent may read.
+    def files(self, folder: Path, only: Callable[[Path], bool] | None = None) -> Iterator[Path]:
+        """Yield the files under a folder that the agent may read, or `only` some of them.
 
         Symlinks are skipped, because their targets can be reached by their real paths.
         """
-        for path in walk(folder, self._outer):
+        for path in filter(only, walk(folder, self._outer)):
             if not self._is_protected(path) and not path.is_symlink() and path.is_file():
                 yield path
 
@@ -146,18 +153,24 @@ class Confinement:
             here /= part
 
     def _is_protected(self, path: Path, *, is_folder: bool = False) -> bool:
-        inner = path.relative_to(self._root)
-        if is_secret(inner, is_folder=is_folder):
+        if is_secret(path.relative_to(self._root), is_folder=is_folder):
             return True
-        here, ignored = self._root, self._outer
-        for part in inner.parts:
-            here /= part
+        if is_folder or path in (self._root, self.folder):
+            return self._rules_in(path) is None
+        ignored = self._rules_in(path.parent)
+        return ignored is None or ignored(path)
+
+    def _rules_in(self, folder: Path) -> Ignored | None:
+        """Return the ignore rules that hold in a folder, or None if git ignores it or a folder above it."""
+        if folder not in self._rules:
+            ignored = self._rules_in(folder.parent)
             # A service may be a repository of its own, which the one around it ignores or knows nothing of.
-            if here == self.folder and (here / ".git").exists():
-                ignored = self._repositories.setdefault(here, Ignored(here))
-            elif ignored(here, is_folder=is_folder or here != path):
-                return True
-        return False
+            if ignored and folder == self.folder and (folder / ".git").exists():
+                ignored = Ignored(folder)
+            elif ignored and ignored(folder, is_folder=True):
+                ignored = None
+            self._rules[folder] = ignored
+        return self._rules[folder]
 
     def _is_spec(self, path: Path) -> bool:
         project = self.project
@@ -206,16 +219,20 @@ class Overlay:
         self.originals.setdefault(path, self.read(path))
         self._staged[path] = text
 
-    def paths(self, folder: Path) -> list[Path]:
-        staged = (path for path in self._staged if path.is_relative_to(folder))
-        return sorted({*self.confinement.files(folder), *staged})
+    def paths(self, folder: Path, only: Callable[[Path], bool] | None = None) -> list[Path]:
+        staged = (path for path in filter(only, self._staged) if path.is_relative_to(folder))
+        return sorted({*self.confinement.files(folder, only), *staged})
 
     def texts(self, folder: Path, only: Callable[[Path], bool] | None = None) -> Iterator[tuple[Path, str]]:
         """Yield each text file under a folder with its text. It changes nothing, so a thread may run it."""
-        for path in filter(only, self.paths(folder)):
+        for path in self.paths(folder, only):
             with suppress(Refusal):
                 if text := self._staged[path] if path in self._staged else self._current(path):
                     yield path, text
+
+    def code(self) -> Iterable[tuple[Path, str]]:
+        """Give the files in the agent's folder that may have tags or step definitions, with their texts."""
+        return self.texts(self.confinement.folder, only=may_be_code)
 
     def changes(self) -> list[tuple[Path, str | None, str]]:
         """List each file that would change, with its text before and after."""
@@ -254,3 +271,15 @@ class Overlay:
                 if text is None or "\0" not in text:
                     return text
         raise Refusal(f"{self.project.relative(path)} is not a UTF-8 text file of at most 1 MB")
+
+
+class UnchangingOverlay(Overlay):
+    """An overlay in which nothing is staged, and which therefore reads the code once for many tasks."""
+
+    def code(self) -> Iterable[tuple[Path, str]]:
+        return self._code
+
+    @cached_property
+    def _code(self) -> list[tuple[Path, str]]:
+        texts = super().code()
+        return [(path, text) for path, text in texts if "@trace." in text or read_step_definitions(text)]

@@ -10,7 +10,6 @@ from uclens.agents.code.sandbox import Overlay
 from uclens.features.feature import Feature, Scenario
 from uclens.features.step_definitions import StepDefinition, StepLine, read_step_definitions, read_step_lines
 from uclens.features.vocabulary import step_pattern
-from uclens.results.code_tags import NOT_CODE
 
 _LONGEST_LIST = 8_000
 """The most characters of step definitions that are listed, beyond those that the feature uses."""
@@ -53,9 +52,7 @@ class FeatureSteps:
         """Read the definitions in the agent's folder. It may run on a thread."""
         self._project, self._minds_keywords = overlay.project, runner in _MIND_KEYWORDS
         self._defined: list[_Defined] = []
-        for path, text in overlay.texts(
-            overlay.confinement.folder, only=lambda own: own.suffix not in NOT_CODE
-        ):
+        for path, text in overlay.code():
             self._defined += [_Defined(path, definition) for definition in read_step_definitions(text)]
         self._steps = read_step_lines("\n".join(feature.lines))
         self._first_scenario = min((scenario.first for scenario in feature.scenarios), default=0)

@@ -1,7 +1,9 @@
 """Works out which scenarios of a feature need code or tests."""
 
 import asyncio
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Literal
 
 from uclens.agents.code.sandbox import Confinement, Overlay
@@ -15,12 +17,12 @@ from uclens.features.feature import Feature, Scenario
 from uclens.features.ledger import Ledger, Row
 from uclens.features.ledger_rows import row_status, synced
 from uclens.features.status import few
-from uclens.results.code_tags import Site, as_in_the_repository, read_sites
+from uclens.results.code_tags import Site, as_in_the_repository, live_rows, read_sites
 from uclens.results.finder import SourceFile
 from uclens.results.probes import FeatureProbes
 from uclens.workspace.code_index import scan_code
 from uclens.workspace.feature_ref import FeatureRef
-from uclens.workspace.files import shown
+from uclens.workspace.files import no_such_file
 from uclens.workspace.project import Project
 from uclens.workspace.settings import UNROUTED
 
@@ -114,7 +116,7 @@ class CodeTask:
     @property
     def rows(self) -> dict[int, Row]:
         """Return the ledger's rows that are not orphaned, by scenario number."""
-        return {row.number: row for row in self.ledger.rows if row.get("status") != "ORPHANED"}
+        return {row.number: row for row in live_rows(self.ledger)}
 
     @property
     def origin_tags(self) -> list[str]:
@@ -141,7 +143,7 @@ def sites_of(task: CodeTask) -> list[Site]:
     Only tags of `task.kind` count, and the agent's staged changes are included. It may run on a thread.
     """
     own, sites = uc_key(task.uc_id), []
-    for path, text in task.overlay.texts(task.overlay.confinement.folder):
+    for path, text in task.overlay.code():
         for site in read_sites(path, text):
             if site.kind == task.kind and site.use_case == own and site.scenario:
                 sites.append(site)
@@ -159,7 +161,7 @@ def load_synced(ref: FeatureRef) -> tuple[Feature, Ledger]:
     """
     feature, ledger = ref.load()
     if feature is None:
-        raise InputError(_("{path}: no such file or folder").format(path=shown(ref.feature_path)))
+        raise no_such_file(ref.feature_path)
     after = synced(feature, ledger, ref.goals(), ref.provenance())
     return after.feature, as_in_the_repository(after.ledger, ref.code(), ref.provenance().today)
 
@@ -169,15 +171,28 @@ async def read_code(project: Project) -> None:
     project.code = await asyncio.to_thread(scan_code, project.root)
 
 
-async def code_task(command: CodeCommand, ref: FeatureRef, context: SlimContext, wiring: Wiring) -> CodeTask:
-    """Read a feature, its ledger and the code, and work out which scenarios need work."""
+def _new_overlay(project: Project, folder: Path) -> Overlay:
+    return Overlay(Confinement(project, folder))
+
+
+async def code_task(
+    command: CodeCommand,
+    ref: FeatureRef,
+    context: SlimContext,
+    wiring: Wiring,
+    overlay_of: Callable[[Project, Path], Overlay] = _new_overlay,
+) -> CodeTask:
+    """Read a feature, its ledger and the code, and work out which scenarios need work.
+
+    `overlay_of` gives the agent's view of the folder that the code is in.
+    """
     project, provenance = ref.project, ref.provenance()
     if provenance.service == UNROUTED:
         message = _(
             "the domain “{domain}” is unrouted on {platform}: add it to services in the project context"
         )
         raise InputError(message.format(domain=provenance.domain, platform=ref.platform))
-    overlay = Overlay(Confinement(project, project.configured("services", provenance.service or ".")))
+    overlay = overlay_of(project, project.configured("services", provenance.service or "."))
     task = CodeTask(command, ref, context, *load_synced(ref), overlay, wiring=wiring)
     rows, is_code = task.rows, task.is_code
     has_code = project.code and project.code.has_code_in(overlay.confinement.folder)

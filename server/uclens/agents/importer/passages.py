@@ -14,7 +14,7 @@ from typing import Any, Literal
 import pyromark
 
 from uclens.base.ids import mentions
-from uclens.base.markdown import front_matter_length, read_markdown
+from uclens.base.markdown import read_markdown, split_front_matter
 from uclens.base.text import CELL_EDGE, label
 from uclens.documents.definitions import OF_A_USE_CASE
 from uclens.documents.labels import part_named
@@ -99,9 +99,8 @@ def plain(markdown: str) -> str:
 
 
 def read_passages(markdown: str) -> list[Passage]:
-    matter = markdown[: front_matter_length(markdown)].split("\n")
-    body = "\n" * (len(matter) - 1) + markdown[len("\n".join(matter)) :]
-    found = [Passage(0, "code", "\n".join(matter[1:-1]))] if len(matter) > 1 else []
+    matter, body = split_front_matter(markdown)
+    found = [Passage(0, "code", "\n".join(matter))] if matter else []
     lines = body.split("\n")
     starts = {0: ("Paragraph", 0)} | _block_starts(body)
     for first, end in pairwise([*sorted(starts), len(lines)]):

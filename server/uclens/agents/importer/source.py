@@ -10,14 +10,13 @@ from pathlib import Path
 from zipfile import ZipFile
 
 from uclens.agents.importer.passages import Converted
-from uclens.base.errors import InputError
 from uclens.base.i18n import _
 from uclens.base.packages import COMPOUND_FILE, ZIP, Unreadable, refuse_unfit
 from uclens.base.text import clean, with_lf
 from uclens.documents.reader import MAX_BYTES, too_large
-from uclens.workspace.files import cause_of, shown
+from uclens.workspace.files import no_such_file
 from uclens.workspace.index import MARKDOWN
-from uclens.workspace.report_files import read_limited
+from uclens.workspace.report_files import naming_the_file, read_limited
 
 MAX_ELEMENTS = 500_000
 _STYLES = "\n".join(
@@ -79,21 +78,18 @@ def _left_out(package: ZipFile) -> list[str]:
 
 def read_source(path: Path) -> Converted:
     """Read a Word file, a web page or Markdown as clean Markdown, or raise `InputError` with why not."""
-    try:
-        converted = _convert(read_limited(path), path.suffix.lower())
+    with naming_the_file(path):
+        try:
+            converted = _convert(read_limited(path), path.suffix.lower())
+        except FileNotFoundError:
+            raise no_such_file(path) from None
+        except RecursionError:
+            raise Unreadable(_("nested too deeply")) from None
         markdown = _INVISIBLE.sub("", _CONTROL.sub(" ", clean(with_lf(converted.markdown))))
         if len(markdown.encode(errors="replace")) > MAX_BYTES:
             raise Unreadable(too_large())
         if not markdown.strip():
             raise Unreadable(_("has no text"))
-    except FileNotFoundError:
-        raise InputError(_("{path}: no such file or folder").format(path=shown(path))) from None
-    except OSError as error:
-        raise InputError(f"{shown(path)}: {cause_of(error)}") from None
-    except RecursionError:
-        raise InputError(f"{shown(path)}: " + _("nested too deeply")) from None
-    except Unreadable as error:
-        raise InputError(f"{shown(path)}: {error}") from None
     return Converted(markdown, converted.warnings)
 
 

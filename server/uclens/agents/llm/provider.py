@@ -38,7 +38,7 @@ class Capabilities:
     """
 
     enforces_schemas: bool = False
-    """Whether the provider enforces a reply's schema and strict tools. If not, the prompt has the schema."""
+    """Whether the provider enforces a reply's schema. If not, the prompt has the schema."""
     caches_by_itself: bool = False
     """Whether one `cache_control` on the request caches the conversation. If not, the last block gets it."""
     has_batches: bool = False

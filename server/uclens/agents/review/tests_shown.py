@@ -24,9 +24,8 @@ from uclens.results.code_tags import read_code_tags
 from uclens.results.evidence import AUTOMATED
 from uclens.results.links import file_of
 from uclens.results.reviews import ReviewedFile
-from uclens.workspace.code_index import code_texts, is_source
+from uclens.workspace.code_index import code_texts, files_of_project, is_source
 from uclens.workspace.feature_ref import FeatureRef
-from uclens.workspace.index import Ignored, walk
 from uclens.workspace.project import Project
 from uclens.workspace.reviews import code_source
 
@@ -135,9 +134,7 @@ class TestCode:
         if self._is_searched:
             return
         root, self._is_searched = self._project.root, True
-        for path, saved in code_texts(
-            filter(is_source, walk(root, Ignored.of_project(root), nested=False)), root
-        ):
+        for path, saved in code_texts(filter(is_source, files_of_project(root)), root):
             name, text = path.relative_to(root).as_posix(), self._unsaved.get(path, saved)
             for written in read_step_definitions(text):
                 self._steps.add(name, written)

@@ -161,7 +161,7 @@ class Dialect:
         if request.schema and self.capabilities.enforces_schemas:
             params["output_config"] = {"format": {"type": "json_schema", "schema": request.schema}}
         if request.tools:
-            params["tools"] = [self._tool(tool) for tool in request.tools]
+            params["tools"] = request.tools
         return params
 
     def _system(self, request: Request) -> list[Json]:
@@ -173,11 +173,6 @@ class Dialect:
         if request.schema and not self.capabilities.enforces_schemas:
             instructions += f"\n\n{request.schema_in_words}"
         return _cached([{"type": "text", "text": text} for text in (instructions, request.shared) if text])
-
-    def _tool(self, tool: Json) -> Json:
-        if self.capabilities.enforces_schemas:
-            return tool
-        return {name: value for name, value in tool.items() if name != "strict"}
 
 
 def _cached(content: str | list[Json]) -> list[Json]:
