@@ -38,7 +38,7 @@ class Need(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Call:
+class RunnerCall:
     """How to call a runner in a folder."""
 
     runner: Runner
@@ -60,7 +60,7 @@ class Call:
         return self.before + with_variables(variables, call)
 
 
-def calls_in(files: Manifests, features: list[Path], node_tests: list[Path]) -> list[Call]:
+def calls_in(files: Manifests, features: list[Path], node_tests: list[Path]) -> list[RunnerCall]:
     """List the runners in a folder, in the order in which they are preferred.
 
     `features` are the folders in which uclens puts features, and `node_tests` the folder's JavaScript tests.
@@ -70,19 +70,19 @@ def calls_in(files: Manifests, features: list[Path], node_tests: list[Path]) -> 
     return [*_build_tools(files), *_python_calls(files, folders), *node, *_ruby_and_php(files)]
 
 
-def _build_tools(files: Manifests) -> Iterator[Call]:
+def _build_tools(files: Manifests) -> Iterator[RunnerCall]:
     if files.name("flutter", "pubspec.yaml"):
-        yield Call(
+        yield RunnerCall(
             runners.FLUTTER, "flutter test", need=Need("junitreport", "dart pub global activate junitreport")
         )
     if files.has("pom.xml"):
-        yield Call(runners.MAVEN, f"{_wrapped(files, 'mvn')} test")
+        yield RunnerCall(runners.MAVEN, f"{_wrapped(files, 'mvn')} test")
     if files.has(*GRADLE):
         # Gradle writes no report for a task that it takes to be up to date.
-        yield Call(runners.GRADLE, f"{_wrapped(files, 'gradle')} cleanTest test")
+        yield RunnerCall(runners.GRADLE, f"{_wrapped(files, 'gradle')} cleanTest test")
     if files.has("*.sln", "*.slnx", "*.csproj"):
         logger = "JunitXml.TestLogger"
-        yield Call(
+        yield RunnerCall(
             runners.DOTNET, "dotnet test", need=None if files.name(logger, *DOTNET) else Need(logger, "")
         )
     if files.has("go.mod"):
@@ -91,7 +91,7 @@ def _build_tools(files: Manifests) -> Iterator[Call]:
             if shutil.which("gotestsum")
             else Need("gotestsum", "go install gotest.tools/gotestsum@latest")
         )
-        yield Call(runners.GO, "gotestsum", "-- -count=1 ./...", need)
+        yield RunnerCall(runners.GO, "gotestsum", "-- -count=1 ./...", need)
 
 
 def _wrapped(files: Manifests, tool: str) -> str:
@@ -99,13 +99,13 @@ def _wrapped(files: Manifests, tool: str) -> str:
     return f".{os.sep}{tool}w" if files.has(f"{tool}w") else tool
 
 
-def _python_calls(files: Manifests, folders: list[str]) -> Iterator[Call]:
+def _python_calls(files: Manifests, folders: list[str]) -> Iterator[RunnerCall]:
     has_pytest_bdd = files.name("pytest[-_]bdd", *PYTHON)
     if has_pytest_bdd:
         yield pytest_call(files, runners.PYTEST_BDD)
     if files.name("behave", *PYTHON) or files.has("behave.ini", ".behaverc"):
         python, need = _python(files, ["behave"])
-        yield Call(runners.BEHAVE, f"{python} -m behave{_behave_paths(files, folders)}", need=need)
+        yield RunnerCall(runners.BEHAVE, f"{python} -m behave{_behave_paths(files, folders)}", need=need)
     if not has_pytest_bdd:
         # pytest runs the tests of unittest too, which writes no report itself.
         is_named = files.name("pytest", *PYTHON) or files.has(
@@ -114,7 +114,7 @@ def _python_calls(files: Manifests, folders: list[str]) -> Iterator[Call]:
         yield replace(pytest_call(files, runners.PYTEST), is_a_guess=not is_named)
 
 
-def pytest_call(files: Manifests, runner: Runner, *plugins: str) -> Call:
+def pytest_call(files: Manifests, runner: Runner, *plugins: str) -> RunnerCall:
     """Call pytest, and tell it what a project that has no settings for it leaves unsaid."""
     settings, packages, options = files.text(*PYTEST_SETTINGS), ["pytest", *plugins], []
     django = re.search(r"DJANGO_SETTINGS_MODULE\W+([\w.]+)", files.text("manage.py"))
@@ -127,7 +127,7 @@ def pytest_call(files: Manifests, runner: Runner, *plugins: str) -> Call:
     ):
         options.append("-o pythonpath=src")
     python, need = _python(files, packages)
-    return Call(runner, f"{python} -m pytest", " ".join(options), need)
+    return RunnerCall(runner, f"{python} -m pytest", " ".join(options), need)
 
 
 def _python(files: Manifests, packages: list[str]) -> tuple[str, Need | None]:
@@ -193,7 +193,7 @@ def _behave_paths(files: Manifests, folders: list[str]) -> str:
     return _words(list(dict.fromkeys(with_steps[:1] + folders)))
 
 
-def _node_calls(files: Manifests, folders: list[str], tests: list[Path]) -> Iterator[Call]:
+def _node_calls(files: Manifests, folders: list[str], tests: list[Path]) -> Iterator[RunnerCall]:
     if files.has_package("playwright-bdd"):
         call = _node_call(files, runners.PLAYWRIGHT_BDD, "playwright test", named_as=runners.PLAYWRIGHT)
         yield replace(call, before=f"{_NPX} bddgen && {call.before}")
@@ -210,7 +210,7 @@ def _node_calls(files: Manifests, folders: list[str], tests: list[Path]) -> Iter
         yield _node_call(files, runners.PLAYWRIGHT, "playwright test")
 
 
-def cucumber_call(files: Manifests) -> Call:
+def cucumber_call(files: Manifests) -> RunnerCall:
     return _node_call(files, runners.CUCUMBER_JS, "cucumber-js")
 
 
@@ -236,10 +236,10 @@ def _script(files: Manifests, runner: Runner) -> _Script | None:
     return None
 
 
-def _node_call(files: Manifests, runner: Runner, program: str, named_as: Runner | None = None) -> Call:
+def _node_call(files: Manifests, runner: Runner, program: str, named_as: Runner | None = None) -> RunnerCall:
     """Call a runner through the project's own script, if that says more than the runner's name."""
     script, package = _script(files, named_as or runner), program.split()[0]
-    call = Call(runner, f"{_NPX} {program}", need=_node_need(files, package, runner))
+    call = RunnerCall(runner, f"{_NPX} {program}", need=_node_need(files, package, runner))
     if script and not (script.is_alone and script.text in (package, program, "vitest --run")):
         call = replace(call, program=script.call + _without_watching(runner, script.text))
     if runner.variables and files.has_package("cross-env"):
@@ -255,20 +255,26 @@ def _without_watching(runner: Runner, script: str) -> str:
     )
 
 
-def _node_test(files: Manifests, script: _Script | None) -> Call:
+def _node_test(files: Manifests, script: _Script | None) -> RunnerCall:
     """Call Node's own runner, which takes a flag that comes after a test's path for another path."""
     runner = runners.NODE_TEST
     need = _node_need(files, "tsx", runner) if files.has_package("tsx") else None
     if script is None:
-        return Call(runner, "node --test", is_a_guess=True)
+        return RunnerCall(runner, "node --test", is_a_guess=True)
     text = re.sub(r" --test-reporter(?:-destination)?[= ]\S+", "", script.text)
     if text == script.text and text.endswith(" --test"):
-        return Call(runner, text if text == "node --test" and script.is_alone else script.call, need=need)
+        return RunnerCall(
+            runner, text if text == "node --test" and script.is_alone else script.call, need=need
+        )
     parts = re.fullmatch(r"((node|tsx) (?:[^&|;]* )?--test)(?: ([^&|;]*))?", text)
     if parts and script.is_alone:
-        return Call(runner, parts[1] if parts[2] == "node" else f"{_NPX} {parts[1]}", parts[3] or "", need)
+        return RunnerCall(
+            runner, parts[1] if parts[2] == "node" else f"{_NPX} {parts[1]}", parts[3] or "", need
+        )
     options = f"NODE_OPTIONS={runner.flags}" if os.name == "nt" else f'NODE_OPTIONS="{runner.flags}"'
-    return Call(runner._replace(flags="", variables=(options,)), script.call.removesuffix(" --"), need=need)
+    return RunnerCall(
+        runner._replace(flags="", variables=(options,)), script.call.removesuffix(" --"), need=need
+    )
 
 
 def _node_manager(files: Manifests) -> str:
@@ -310,20 +316,20 @@ def _cucumber_paths(files: Manifests, folders: list[str]) -> str:
     return _words(list(dict.fromkeys(["features", *folders]))) + ("" if has_steps else " --import features")
 
 
-def _ruby_and_php(files: Manifests) -> Iterator[Call]:
+def _ruby_and_php(files: Manifests) -> Iterator[RunnerCall]:
     formatter = "rspec_junit_formatter"
     if files.name(r"rspec(?:-\w+)?", "Gemfile", "*.gemspec"):
         is_there = files.name(formatter, "Gemfile", "*.gemspec")
         need = None if is_there else Need(formatter, f"bundle add {formatter} --group test")
-        yield Call(runners.RSPEC, "bundle exec rspec", need=need)
+        yield RunnerCall(runners.RSPEC, "bundle exec rspec", need=need)
     elif files.has(".rspec", "spec/spec_helper.rb"):
-        yield Call(runners.RSPEC, "rspec", need=Need(formatter, f"gem install {formatter}"))
+        yield RunnerCall(runners.RSPEC, "rspec", need=Need(formatter, f"gem install {formatter}"))
     has_settings = files.has("phpunit.xml", "phpunit.xml.dist", "phpunit.dist.xml")
     paths = "" if has_settings else "tests"
     if program := next(
         (name for name in ("pest", "phpunit") if files.name(rf"\w+/{name}", "composer.json")), ""
     ):
         need = None if files.has(f"vendor/bin/{program}") else Need(program, "composer install")
-        yield Call(runners.PHPUNIT, f"php vendor/bin/{program}", paths, need)
+        yield RunnerCall(runners.PHPUNIT, f"php vendor/bin/{program}", paths, need)
     elif has_settings:
-        yield Call(runners.PHPUNIT, "phpunit")
+        yield RunnerCall(runners.PHPUNIT, "phpunit")

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from uclens.commands.runners import BEHAVE, CUCUMBER_JS, JUNIT, PLAYWRIGHT, PYTEST, Runner
 from uclens.commands.stack import PLAIN_PATH, PYTHON, Manifests, quoted
-from uclens.commands.suite_commands import Call, calls_in
+from uclens.commands.suite_commands import RunnerCall, calls_in
 from uclens.workspace.files import glimpse
 from uclens.workspace.index import walk
 from uclens.workspace.project import Project
@@ -56,7 +56,7 @@ class Suite:
     """The tests that one runner runs in one folder."""
 
     files: Manifests
-    call: Call
+    call: RunnerCall
     has_tests: bool
     report: str
     """The path of its report, from its folder."""

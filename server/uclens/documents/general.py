@@ -18,7 +18,7 @@ from uclens.base.text import is_vietnamese
 from uclens.documents.chunk import Chunks, Definition, DefinitionSummary, paragraphs
 from uclens.documents.links import Requirement
 from uclens.documents.outline import Outline, UseCase
-from uclens.documents.statements import Passage, Statement, passages_in
+from uclens.documents.statements import HeadedStatements, Statement, passages_in
 
 NAMES = ("General requirements", "Yêu cầu chung")
 """The name of the use case that stands for a document's general requirements, in English and Vietnamese."""
@@ -81,7 +81,7 @@ class GeneralRequirements:
         return next(found, None) if line in self.lines else None
 
     @cached_property
-    def _passages(self) -> list[tuple[int, Passage]]:
+    def _passages(self) -> list[tuple[int, HeadedStatements]]:
         """The passages that are neither a use case's, nor history, nor under a mistyped heading."""
         outline, found = self._outline, []
         chunks = self._outside_use_cases() if outline.use_cases else []
@@ -105,7 +105,7 @@ class GeneralRequirements:
         return found
 
 
-def _lines_of(passages: list[tuple[int, Passage]]) -> frozenset[int]:
+def _lines_of(passages: list[tuple[int, HeadedStatements]]) -> frozenset[int]:
     numbers: set[int] = set()
     for top, passage in passages:
         for statement in passage.statements:
@@ -113,7 +113,9 @@ def _lines_of(passages: list[tuple[int, Passage]]) -> frozenset[int]:
     return frozenset(numbers)
 
 
-def without_restatements(passages: list[tuple[int, Passage]]) -> Iterator[tuple[int, Line | None, Statement]]:
+def without_restatements(
+    passages: list[tuple[int, HeadedStatements]],
+) -> Iterator[tuple[int, Line | None, Statement]]:
     """Yield each statement with its chunk's first line and its heading, leaving out those that repeat one.
 
     Of several with one id, such as a row of a summary and the requirement itself, the longest has the id.
@@ -140,7 +142,7 @@ def _are_alike(one: Statement, other: Statement) -> bool:
     return (one.topic, first.kind, first.header) == (other.topic, second.kind, second.header)
 
 
-def _numbered(passages: list[tuple[int, Passage]]) -> dict[str, GeneralRequirement]:
+def _numbered(passages: list[tuple[int, HeadedStatements]]) -> dict[str, GeneralRequirement]:
     """Make a requirement of each statement. One with no id gets `EC1` or `GR1`, by its place.
 
     A question takes a number too, so that its answer renumbers nothing.

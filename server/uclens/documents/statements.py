@@ -93,7 +93,7 @@ class Statement(NamedTuple):
         return all(sentence.endswith(("?", "？")) for sentence in _sentences(asked))
 
 
-class Passage(NamedTuple):
+class HeadedStatements(NamedTuple):
     """The statements under one heading."""
 
     heading: Line | None
@@ -104,7 +104,7 @@ _Chapters = tuple[tuple[int, Topic], ...]
 """The level and the topic of each heading whose section is still open, the outermost first."""
 
 
-def passages_in(chunks: Chunks) -> list[tuple[int, Passage]]:
+def passages_in(chunks: Chunks) -> list[tuple[int, HeadedStatements]]:
     """List each passage of some chunks that has statements, with the number of its chunk's first line."""
     chapters: _Chapters = ()
     found = []
@@ -115,7 +115,7 @@ def passages_in(chunks: Chunks) -> list[tuple[int, Passage]]:
     return found
 
 
-def _read_chunk(chunk: Chunk, chapters: _Chapters) -> tuple[list[Passage], _Chapters]:
+def _read_chunk(chunk: Chunk, chapters: _Chapters) -> tuple[list[HeadedStatements], _Chapters]:
     """Return a chunk's passages, and the chapters that are open at its end."""
     passages = []
     for heading, end in chunk.sections():
@@ -131,7 +131,7 @@ def _read_chunk(chunk: Chunk, chapters: _Chapters) -> tuple[list[Passage], _Chap
             continue
         free = [line for line in prose if line.number not in chunk.defining_lines]
         if statements := _under(heading, free, topic):
-            passages.append(Passage(heading, tuple(statements)))
+            passages.append(HeadedStatements(heading, tuple(statements)))
     return passages, chapters
 
 

@@ -27,7 +27,7 @@ _CLOSES = re.compile(r"\s*(?:[)}\]]|end\b)")
 
 
 @dataclass(eq=False)
-class Definition:
+class CodeDefinition:
     """A step definition, a test or a helper function, as it is written."""
 
     file: "AutomationFile" = field(repr=False)
@@ -65,7 +65,7 @@ class Definition:
         return is_linked or (uc_key(feature.uc_id), scenario.number) in self.tags
 
     @cached_property
-    def helpers(self) -> list["Definition"]:
+    def helpers(self) -> list["CodeDefinition"]:
         """The functions of its file that it names, and those that they name. A fixture is one too."""
         found = [self]
         for caller in found:
@@ -93,8 +93,8 @@ class AutomationFile:
         return read_feature(self.text) if self.name.endswith(".feature") else None
 
     @cached_property
-    def steps(self) -> list[Definition]:
-        by_line: dict[int, Definition] = {}
+    def steps(self) -> list[CodeDefinition]:
+        by_line: dict[int, CodeDefinition] = {}
         for pattern in [] if self.feature else read_step_definitions(self.text):
             if self._source.is_no_code(pattern.line):
                 continue
@@ -102,16 +102,18 @@ class AutomationFile:
                 pattern.line
             )
             if first not in by_line:
-                by_line[first] = Definition(self, "step", pattern.pattern, first, pattern.line, last, inside)
+                by_line[first] = CodeDefinition(
+                    self, "step", pattern.pattern, first, pattern.line, last, inside
+                )
             by_line[first].patterns.append(pattern)
         return list(by_line.values())
 
     @cached_property
-    def tests(self) -> list[Definition]:
+    def tests(self) -> list[CodeDefinition]:
         """The tests, each with its tags. In a language with no grammar here, only the tagged ones."""
         written = scenarios_as_tests(self.name, self.feature) if self.feature else self._source.tests
-        tests: dict[TestDefinition | int, Definition] = {
-            own: Definition(self, "test", own.key, own.first, own.line, own.last, own.statements)
+        tests: dict[TestDefinition | int, CodeDefinition] = {
+            own: CodeDefinition(self, "test", own.key, own.first, own.line, own.last, own.statements)
             for own in written
             if not own.runs_scenarios
         }
@@ -126,28 +128,30 @@ class AutomationFile:
                 tests[key].tags.add((site.use_case, site.scenario))
         return list(tests.values())
 
-    def _unparsed_test(self, site: Site) -> Definition:
+    def _unparsed_test(self, site: Site) -> CodeDefinition:
         _first, last, statements = self._by_indentation(site.line)
-        return Definition(self, "test", site.title or site.method, site.tag_line, site.line, last, statements)
+        return CodeDefinition(
+            self, "test", site.title or site.method, site.tag_line, site.line, last, statements
+        )
 
     @cached_property
-    def functions(self) -> dict[str, list[Definition]]:
+    def functions(self) -> dict[str, list[CodeDefinition]]:
         """The functions that are in no step definition and no test, by their names."""
         taken = _lines_of((*self.steps, *self.tests))
         found = defaultdict(list)
         for name, (first, last, statements) in self._source.functions():
             if first not in taken and last not in taken:
-                found[name].append(Definition(self, "helper", name, first, first, last, statements))
+                found[name].append(CodeDefinition(self, "helper", name, first, first, last, statements))
         return found
 
     @cached_property
-    def by_fingerprint(self) -> dict[str, Definition]:
+    def by_fingerprint(self) -> dict[str, CodeDefinition]:
         definitions = [*self.steps, *self.tests]
         for namesakes in self.functions.values():
             definitions += namesakes
         return {own.fingerprint: own for own in definitions}
 
-    def outside(self, helpers: Iterable[Definition]) -> str:
+    def outside(self, helpers: Iterable[CodeDefinition]) -> str:
         """Return the lines that are in no step definition, no test and none of `helpers`, less the tags."""
         taken = _lines_of((*self.steps, *self.tests, *helpers))
         lines = (line for number, line in enumerate(self.lines) if number not in taken)
@@ -175,7 +179,7 @@ class AutomationFile:
                 return
 
 
-def _lines_of(definitions: Iterable[Definition]) -> set[int]:
+def _lines_of(definitions: Iterable[CodeDefinition]) -> set[int]:
     lines: set[int] = set()
     for definition in definitions:
         lines.update(range(definition.first, definition.last + 1))

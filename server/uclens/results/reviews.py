@@ -21,7 +21,7 @@ from uclens.results.definitions import Statement
 from uclens.results.links import quoted_statements
 
 if TYPE_CHECKING:
-    from uclens.results.automation import AutomationFile, Definition
+    from uclens.results.automation import AutomationFile, CodeDefinition
 
 _BLOCK_MARKS = re.compile(r"^[\s>]*(?:[-+*] )?")
 # What is struck through is withdrawn, and so can be quoted no longer.
@@ -293,7 +293,7 @@ class Place:
     source: ReviewedFile
     stretch: TextRange
     scenario: Scenario | None = None
-    definition: "Definition | None" = None
+    definition: "CodeDefinition | None" = None
 
     @property
     def span(self) -> Span:
@@ -368,7 +368,7 @@ def _while_relied_on(finding: Finding, places: list[Place | None]) -> Iterator[L
         yield Located(replace(finding, quotes=quotes), found)
 
 
-def _relies_on(place: Place, definition: "Definition") -> bool:
+def _relies_on(place: Place, definition: "CodeDefinition") -> bool:
     feature, scenario = place.source.feature, place.scenario
     return bool(
         feature and scenario and (definition.kind == "step" or definition.is_test_of(feature, scenario))
@@ -381,7 +381,7 @@ def lines_quoted(quote: str, lines: Iterable[str], first: int = 0) -> list[int]:
     return [own.line for own in quoted_statements(quote, numbered) if own.text.strip()]
 
 
-def place_in_code(source: ReviewedFile, definition: "Definition", quote: str) -> Place:
+def place_in_code(source: ReviewedFile, definition: "CodeDefinition", quote: str) -> Place:
     """Return the line of a definition that a quote starts on, or its heading if the quote hides a secret."""
     lines = lines_quoted(quote, definition.text.split("\n"), definition.first)
     line = lines[0] if lines else definition.line

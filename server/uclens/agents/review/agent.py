@@ -10,7 +10,7 @@ from uclens.agents.job import Job
 from uclens.agents.llm.request import Transport, ask_and_read
 from uclens.agents.payload import JobResult
 from uclens.agents.review.material import Material
-from uclens.agents.review.reply_checks import Checked, check_reply
+from uclens.agents.review.reply_checks import CheckedReview, check_reply
 from uclens.agents.review.request import review_request
 from uclens.base.i18n import _, ngettext
 from uclens.base.text import digest
@@ -43,7 +43,7 @@ def review_handout(material: Material, path: str, fault: str = "") -> ExternalRe
 
 
 def store(
-    project: Project, file: ReviewFile, checked: Checked, material: Material
+    project: Project, file: ReviewFile, checked: CheckedReview, material: Material
 ) -> tuple[list[Located], bool]:
     """Replace the stored open findings with a reply's, leaving out any that a person dismissed before.
 
@@ -111,7 +111,7 @@ async def run_review(job: ReviewJob, transport: Transport) -> None:
         lock.release()
 
 
-def conclude(job: ReviewJob, checked: Checked) -> None:
+def conclude(job: ReviewJob, checked: CheckedReview) -> None:
     """Store the findings, and put them in the job's report."""
     file = ReviewFile(job.project, job.path, job.material.prd)
     is_new = not file.path.exists()

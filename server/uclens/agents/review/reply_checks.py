@@ -11,7 +11,7 @@ from uclens.base.ids import Mention, local_id, mentions
 from uclens.base.secrets import masked
 from uclens.base.text import one_line
 from uclens.features.feature import Scenario
-from uclens.results.automation import Definition
+from uclens.results.automation import CodeDefinition
 from uclens.results.reviews import (
     HOLLOW,
     Finding,
@@ -168,14 +168,14 @@ class Reply(Closed):
 
 
 @dataclass(frozen=True)
-class Checked:
+class CheckedReview:
     """Holds the findings of a reply that passed the checks, and the number that were dropped."""
 
     findings: list[Located]
     dropped: int
 
 
-def check_reply(text: str, material: Material) -> Checked:
+def check_reply(text: str, material: Material) -> CheckedReview:
     """Read a reply, and keep the findings whose quotes are really there. Raises `UnreadableReply`."""
     kept: dict[str, Located] = {}
     dropped = 0
@@ -184,7 +184,7 @@ def check_reply(text: str, material: Material) -> Checked:
             dropped += 1
         elif (earlier := kept.setdefault(found.finding.key, found)) is not found and new.kind == HOLLOW:
             kept[found.finding.key] = _with_scenarios_of(earlier, found)
-    return Checked(list(kept.values()), dropped)
+    return CheckedReview(list(kept.values()), dropped)
 
 
 def _checked(new: NewFinding, material: Material) -> Located | None:
@@ -235,7 +235,7 @@ def _in_code(texts: list[str], reliance: Reliance) -> list[tuple[Quote, Place]]:
     The definition's own quotes come first. If only helpers are quoted, its heading stands in for those.
     """
     source, definition = reliance.code, reliance.definition
-    quoted: list[tuple[Definition, str]] = []
+    quoted: list[tuple[CodeDefinition, str]] = []
     for text in dict.fromkeys(texts):
         holders = (definition, *definition.helpers)
         holder = next((own for own in holders if lines_quoted(text, masked(own.text).split("\n"))), None)

@@ -19,7 +19,7 @@ from uclens.features.feature import TODO, Feature, Scenario, pickles_of
 from uclens.features.status import few
 from uclens.features.step_definitions import StepDefinition, read_step_definitions
 from uclens.features.vocabulary import step_pattern, topic_words
-from uclens.results.automation import AutomationFile, Definition
+from uclens.results.automation import AutomationFile, CodeDefinition
 from uclens.results.code_tags import read_code_tags
 from uclens.results.evidence import AUTOMATED
 from uclens.results.links import file_of
@@ -47,7 +47,7 @@ class Reliance(NamedTuple):
     is_an_outcome: bool
     """Whether it should assert something: it is a test, or runs a Then step."""
     code: ReviewedFile
-    definition: Definition
+    definition: CodeDefinition
     may_be_sent: bool
 
 
@@ -178,7 +178,7 @@ class TestCode:
 
     def _definitions_of(
         self, feature: Feature, scenario: Scenario
-    ) -> Iterator[tuple[str, bool, ReviewedFile, Definition]]:
+    ) -> Iterator[tuple[str, bool, ReviewedFile, CodeDefinition]]:
         self.search()
         linked = (file_of(link.test) for _line, link in scenario.links if link.relation == "proves")
         for name in dict.fromkeys([*linked, *self._tagged.get((uc_key(feature.uc_id), scenario.number), ())]):
@@ -192,7 +192,7 @@ class TestCode:
         for step in () if feature.is_draft(scenario) else _steps_of(scenario):
             yield from ((step.written, step.is_an_outcome, *own) for own in self._running(step))
 
-    def _running(self, step: _Step) -> Iterator[tuple[ReviewedFile, Definition]]:
+    def _running(self, step: _Step) -> Iterator[tuple[ReviewedFile, CodeDefinition]]:
         for text in sorted(step.texts):
             for pattern in self._steps.matching(text):
                 code, file = self._file(pattern.file)
@@ -213,7 +213,7 @@ class ShownTests:
     warnings: list[str] = field(default_factory=list)
 
     @property
-    def definitions(self) -> list[Definition]:
+    def definitions(self) -> list[CodeDefinition]:
         return [reliances[0].definition for reliances in self.by_id.values()]
 
     @property
@@ -241,7 +241,7 @@ class ShownTests:
         return "\n".join(parts)
 
 
-def _helpers(definition: Definition) -> list[Definition]:
+def _helpers(definition: CodeDefinition) -> list[CodeDefinition]:
     return [own for own in definition.helpers if len(own.text) <= LONGEST]
 
 
@@ -263,7 +263,7 @@ def choose_tests(reliances: list[Reliance], not_found: list[str]) -> ShownTests:
     The scenarios take turns, so that one with many tests leaves room for the rest. `not_found` are the ids
     of the scenarios that pass by code which was not found.
     """
-    relying: dict[Definition, list[Reliance]] = defaultdict(list)
+    relying: dict[CodeDefinition, list[Reliance]] = defaultdict(list)
     turns: dict[Scenario, list[Reliance]] = defaultdict(list)
     for own in dict.fromkeys(own for own in reliances if own.may_be_sent):
         relying[own.definition].append(own)
@@ -290,9 +290,9 @@ def choose_tests(reliances: list[Reliance], not_found: list[str]) -> ShownTests:
     return shown
 
 
-def _within_budget(relying: dict[Definition, list[Reliance]]) -> set[Definition]:
-    chosen: set[Definition] = set()
-    paid_for: set[Definition | AutomationFile] = set()
+def _within_budget(relying: dict[CodeDefinition, list[Reliance]]) -> set[CodeDefinition]:
+    chosen: set[CodeDefinition] = set()
+    paid_for: set[CodeDefinition | AutomationFile] = set()
     room = BUDGET
     for definition, reliances in relying.items():
         if len(definition.text) > min(room, LONGEST):
