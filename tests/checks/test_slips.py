@@ -108,7 +108,8 @@ def test_a_copy_keeps_numbers_that_restart_and_renumbers_its_own_criteria(shop):
     [
         "#### {}UC2:", "#### {}-U2:", "#### {}-UCC2:", "#### {}-CU2:", "#### {}-US2:", "#### {}-UC2;",
         "#### {}-UC:", "#### {}-UCx:", "#### {}-UC2,", "#### {}-UC22", "####{}-UC2:", "####{}UC2:",
-        "###3 {}-UC2:", "# ## {}-UC2:", "{}-UC2:",
+        "###3 {}-UC2:", "# ## {}-UC2:", "{}-UC2:", "#### {}-2:", "#### {}.2", "#### [{}-2]", "#### {} 2:",
+        "#### {}-UseCase2:", "#### {}-2-UC:", "#### U2:",
     ],
 )  # fmt: skip
 def test_a_mistyped_heading_is_one_error_whose_fix_restores_it(shop, name, ticket, slip):
@@ -151,6 +152,10 @@ def test_a_draft_has_nothing_of_the_use_case_under_a_mistyped_heading(shop, ucle
         (PAY, "#### SHOP-12-UC2", "#### SHOP-12-UC3", "duplicate-id"),
         (PAY, "#### SHOP-12-UC2", "#### SHOP-21-UC2", "wrong-ticket"),
         (PAY, "AC9, AC10", "AC9, AC19", "unknown-reference"),
+        (PAY, "AC9, AC10", "AC9, AC100", "unknown-reference"),
+        (PAY, "** AC1, AC2", "** AC10, AC2", "criteria-list-mismatch"),
+        (PAY, "AC4–AC7", "AC40–AC7", "unknown-reference"),
+        (PAY, "AC4–AC7", "AC4–C7", "unknown-reference"),
         (POINTS, "AC4, AC5", "AC44, AC5", "unknown-reference"),
         (PAY, "BR: SHOP-12-UC2-BR4", "BR: SHOP-21-UC2-BR4", "unknown-reference"),
         (PAY, "BR: SHOP-12-UC2-BR4", "BR: SHOP-13-UC2-BR4", "unknown-reference"),
@@ -172,8 +177,20 @@ def test_a_draft_has_nothing_of_the_use_case_under_a_mistyped_heading(shop, ucle
 def test_a_slip_is_underlined_and_its_fix_restores_the_prd(shop, name, old, new, code):
     typed = Typed(shop, name, old, new)
     assert code in [diagnostic.code for diagnostic in typed.problems if diagnostic.span.line == typed.line]
-    typed.problems.sort(key=lambda diagnostic: diagnostic.code != code)
     assert typed.fixed == typed.clean
+
+
+def test_what_a_list_lacks_is_said_once_its_slip_is_mended(shop):
+    typed = Typed(shop, PAY, "AC8, AC9, AC10", "AC9, AC100")
+    assert typed.codes == ["unknown-reference"]
+    (left,) = typed.problems_of(typed.fixed)
+    assert left.message.startswith("The list lacks AC8,")
+
+
+def test_a_heading_without_uc_needs_no_id_that_cites_it(shop):
+    typed = Typed(shop, PAY, "## 4. UI", "#### SHOP-12-6: Ask for a refund\n\n## 4. UI")
+    assert typed.codes == ["malformed-use-case-heading"]
+    assert read_document(typed.fixed).find("SHOP-12-UC6").name == "Ask for a refund"
 
 
 def test_a_fix_never_repeats_an_id_of_its_list(shop):
@@ -212,6 +229,8 @@ def test_an_undefined_assumption(shop, name, old, new):
         "SHOP-12-UC2's rules, SHOP-12-UC2 BR4, SHOP-12-UC1/UC2, SHOP-12-UC1-SC3 and SHOP-12 UC2.",
         "Ids look like SHOP-12-UCn or SHOP-12-UC1-BRx. Tests: SHOP-12-TC1, SHOP-12-US2, (BR1, FR2).",
         "### SHOP-12-US7: A story\n\n### SHOP-12-TC9: A test\n\n### SHOP-12 UI 2\n\n### SHOP-12 Upsell",
+        "#### SHOP-12-3: Notes on it\n\n##### SHOP-12-7: A task\n\n#### SHOP-128: Next\n\n#### SHOP-13-7: Theirs",
+        "#### SHOP-12 7 ways to pay\n\n#### 7: Seven\n\n#### C7: A cell\n\n#### SHOP-12-7.1: A part",
         "- **FR16:** One\n- **FR17:** Two\n\n| BR1 | a |\n\n#hashtag",
     ],
 )

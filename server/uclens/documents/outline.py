@@ -13,7 +13,7 @@ from uclens.base.markdown import Line
 from uclens.base.memo import Latest
 from uclens.documents.chunk import Chunk, Chunks, Skeleton, cited_ids
 from uclens.documents.labels import Part, read_metadata
-from uclens.documents.use_case_heading import UseCaseHeading, garbled_heading
+from uclens.documents.use_case_heading import UseCaseHeading, garbled_heading, unlabelled_heading
 
 _FIRST = attrgetter("first")
 _TICKET = re.compile(r"[^\W_][\w.-]{0,46}")
@@ -261,9 +261,15 @@ def _within(use_cases: list[UseCase], lines: list[int]) -> list[bool]:
 
 def _malformed(outline: Outline, headings: list[_Heading]) -> Iterator[_Malformed]:
     found = {use_case.number for use_case in outline.use_cases + outline.withdrawn}
-    for number, line, uc, _part in headings:
+    starts = {use_case.first for use_case in outline.use_cases}
+    levels = {line.level for number, line, _uc, _part in headings if number in starts}
+    for number, line, uc, part in headings:
         if uc is None or uc.mistake == "buried":
             uc = garbled_heading(line.text, outline.ticket) or uc
+        # With no `UC` at all, only its likeness to the other headings shows what it was meant to be.
+        if uc is None and line.opens_a_section and not part and (line.level in levels or not levels):
+            uc = unlabelled_heading(line.text, outline.ticket)
+            uc = replace(uc, doubtful=True) if uc and not levels else uc
         if uc and uc.mistake and not _only_refers(outline, number, uc, found):
             yield number, uc
 

@@ -32,6 +32,11 @@ _BROKEN_TICKET = re.compile(
 _AFTER_THE_STEM = re.compile(
     rf"(?:\D?(?P<digits>\d{{1,6}})(?:[^\W_]{{1,2}}\b)?|[^\W_]?(?=[:：]))(?![^\W_]){_SEPARATOR}(?P<name>.*)"
 )
+_WITHOUT_UC = re.compile(
+    r"(?P<label>[\W_]{0,3}(?:(?:use)?case|CU|[UC])?[\W_]?)(?P<digits>\d{1,3})(?![^\W_]|[.-]\w)"
+    rf"(?P<separator>{_SEPARATOR})(?P<name>\S.*)",
+    re.I,
+)
 _OTHER_LABEL = re.compile(r"[\W_](?:AC|SC|TC|US|UI|UX|UAC)[\W_]?\d", re.I)
 _HASHES = re.compile(r"[^#\s“]? ?#[#\s]*(?:[^#\s]#[#\s]*|(?<=#)[^#\s]\s)?")
 """Matches what was meant as a heading's marks, with at most one stray character. In “…” it is a quotation."""
@@ -112,6 +117,23 @@ def garbled_heading(text: str, ticket: str) -> UseCaseHeading | None:
             doubtful = bool(_OTHER_LABEL.match(text, len(ticket)))
             name = _ANCHOR.sub("", match["name"])
             return UseCaseHeading(ticket, match["digits"] or "", name, mistake="spelling", doubtful=doubtful)
+    return None
+
+
+@lru_cache(maxsize=4096)
+def unlabelled_heading(text: str, ticket: str) -> UseCaseHeading | None:
+    """Read a heading that has a use case's number and no `UC`, such as `SHOP-12-3: Pay` or `U3: Pay`.
+
+    It is doubtful unless the number is joined to the very ticket. Return None for any other text.
+    """
+    text = text[lead.end() :] if (lead := re.match(_LEAD, text, re.I)) else text
+    is_ticketed = text.casefold().startswith(ticket.casefold())
+    for end in [len(ticket)] if is_ticketed else [*slipped_start(text, ticket), 0]:
+        match = _WITHOUT_UC.fullmatch(text, end)
+        if match and not ANOTHER_ID.match(match["name"]) and (end or match["separator"].strip()):
+            is_joined = is_ticketed and bool(match["label"].strip())
+            name = _ANCHOR.sub("", match["name"])
+            return UseCaseHeading(ticket, match["digits"], name, mistake="spelling", doubtful=not is_joined)
     return None
 
 

@@ -35,8 +35,8 @@ _SHORT = re.compile(r"(?<![\w-])[A-Z]{1,3}[^\w\s,]?\d{1,3}[A-Z]?(?![\w-])", re.I
 _NO_OTHER_WORD = re.compile(r"(?:RB|BBR|BRR)\d+")
 _OTHER_LABELS = ("TC", "US", "FR", "UI", "UX", "EC", "AF")
 _LAST_LABEL = re.compile(r"(?<![^\W\d])([A-Z]{1,3})-?\d+$")
-_GAPS = (",", ", ")
-"""What stands between the ids of a list."""
+_GAPS = (",", ", ", "–")
+"""What stands between the ids of a list, or the ends of a range."""
 _LONGEST_ID = 150
 
 

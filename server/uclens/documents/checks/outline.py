@@ -135,7 +135,8 @@ def _hashes(prd: Document, number: int) -> str:
 
 def _ticket(prd: Document, heading: UseCaseHeading) -> str:
     is_ours = heading.ticket.casefold() in prd.ticket.casefold() or within_a_slip(heading.ticket, prd.ticket)
-    return prd.ticket if is_ours else heading.ticket
+    has_the_number = not heading.digits and heading.ticket.startswith(f"{prd.ticket}-")  # `SHOP-12-3-UC`
+    return prd.ticket if is_ours or has_the_number else heading.ticket
 
 
 def _digits(prd: Document, heading: UseCaseHeading, section: UseCase | None) -> str:
@@ -193,11 +194,15 @@ def document_checks(
     unread = ids_under_malformed_headings(prd).union(*(slip.hides for slip in slips))
     wrong_ids = [*wrong_ticket(prd), *unknown_reference(prd, unread)]
     yield [*misnumbered_heading(prd, wrong_ids), *wrong_ids]
-    yield from mistyped_reference(prd, {slip.diagnostic.span.line for slip in slips}, is_elsewhere)
+    for batch in mistyped_reference(prd, {slip.diagnostic.span.line for slip in slips}, is_elsewhere):
+        mistyped = list(batch)
+        wrong_ids += mistyped
+        yield mistyped
     yield unassigned_criterion(prd, unread)
     yield unassigned_rule(prd, unread)
+    to_retype = {finding.span.line for finding in wrong_ids if finding.fixes}
     for use_case in prd.use_cases:
-        yield criteria_list_mismatch(prd, use_case)
+        yield criteria_list_mismatch(prd, use_case, to_retype)
 
 
 def _lines_with_banned_terms(prd: Document, dictionary: Dictionary) -> Iterator[int]:
@@ -252,30 +257,47 @@ def unassigned_rule(prd: Document, unread: set[str]) -> Iterator[Diagnostic]:
             yield Diagnostic(Code.UNASSIGNED_RULE, id_span(prd, item.first), message.format(id=item.id))
 
 
-def criteria_list_mismatch(prd: Document, use_case: UseCase) -> Iterator[Diagnostic]:
-    if use_case not in prd.repeated_use_cases and (fields := prd.fields(use_case, "related")):
-        yield from _left_out(prd, use_case, *fields[0])
-        yield from _strays(prd, use_case, *fields[0])
+def criteria_list_mismatch(prd: Document, use_case: UseCase, to_retype: set[int]) -> Iterator[Diagnostic]:
+    """Report the criteria that a use case's list lacks, and those that do not belong in it.
+
+    What a list lacks is not reported while it has a slip, since adding to it would leave the slip there.
+    `to_retype` are the lines with an unknown id that a fix replaces.
+    """
+    if use_case in prd.repeated_use_cases or not (fields := prd.fields(use_case, "related")):
+        return
+    number, field = fields[0]
+    lacking = [item.id for item in unlisted(prd, use_case)]
+    strays = list(_strays(prd, use_case, number, field, lacking))
+    lines = range(number, number + field.last - field.first + 1)
+    if to_retype.isdisjoint(lines) and not any(stray.fixes for stray in strays):
+        yield from _left_out(prd, number, field, lacking)
+    yield from strays
 
 
-def _left_out(prd: Document, use_case: UseCase, number: int, field: Field) -> Iterator[Diagnostic]:
-    if names := ", ".join(item.id for item in unlisted(prd, use_case)):
+def _left_out(prd: Document, number: int, field: Field, lacking: list[str]) -> Iterator[Diagnostic]:
+    if names := ", ".join(lacking):
         title = _("Add {ids} to the list").format(ids=names)
         fixes = tuple(Fix(title, end, f", {names}") for end in _list_end(prd, number, field))
         message = _("The list lacks {ids}, where a rule of this use case is cited.").format(ids=names)
         yield Diagnostic(Code.CRITERIA_LIST_MISMATCH, whole_line(prd.lines, number), message, fixes)
 
 
-def _strays(prd: Document, use_case: UseCase, number: int, field: Field) -> Iterator[Diagnostic]:
+def _strays(
+    prd: Document, use_case: UseCase, number: int, field: Field, lacking: list[str]
+) -> Iterator[Diagnostic]:
     known, rules = prd.requirements, set(prd.scope(use_case).rules)
     cited = {}
     for item in known.listed(use_case):
         cited[item.id] = {rule for rule in known.cited[item] if rule.kind == "BR"}
     strays = [name for name, own in cited.items() if own and rules and rules.isdisjoint(own)]
     if len(strays) == 1:
-        span = _list_spans(prd, number, field).get(strays[0]) or whole_line(prd.lines, number)
+        span = _list_spans(prd, number, field).get(strays[0])
         message = _("{id} is listed here, but cites only rules of other use cases.").format(id=strays[0])
-        yield Diagnostic(Code.CRITERIA_LIST_MISMATCH, span, message)
+        fixes: tuple[Fix, ...] = ()
+        if span and (meant := next((name for name in lacking if within_a_slip(strays[0], name)), None)):
+            message += " " + _("Did you mean {id}?").format(id=meant)
+            fixes = change_to(span, meant)
+        yield Diagnostic(Code.CRITERIA_LIST_MISMATCH, span or whole_line(prd.lines, number), message, fixes)
     elif strays:
         message = _(
             "{ids} cite only rules of other use cases. List this one's own criteria, or cite its rules."
