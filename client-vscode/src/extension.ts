@@ -1,6 +1,7 @@
 import * as vscode from "vscode";
 import { serverCommands } from "./commands/commands";
 import { newPrd } from "./commands/newPrd";
+import { ToolCommentFolding } from "./editor/folding";
 import { colourPlainFeatures } from "./editor/opening";
 import { Reviews } from "./editor/reviews";
 import { l10n } from "./editor/text";
@@ -39,6 +40,7 @@ export function activate(context: vscode.ExtensionContext): void {
     serverCommands(server),
     definitionsInTaggedCode(server),
     colourPlainFeatures(),
+    new ToolCommentFolding(context.workspaceState),
     mcpServers(server, setup),
     vscode.commands.registerCommand("uclens.newPrd", newPrd),
     vscode.commands.registerCommand("uclens.setApiKey", () => apiKeys.prompt()),

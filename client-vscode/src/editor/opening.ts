@@ -2,8 +2,15 @@
 
 import * as vscode from "vscode";
 import { endOfHeader, isFeature } from "../grammar";
+import { linesOf } from "./folding";
+import { firstScenario } from "./outline";
 
-/** Opens a file. With no `selection`, a feature that is not open yet starts below its header, which is for tools. */
+/** How long after it opens a feature may still be moved by its folds. */
+const SETTLING_MS = 3000;
+/** The lines of the first scenario that must be in view. Lenses, which are drawn last, take about two of them. */
+const FIRST_STEPS = 5;
+
+/** Opens a file. With no `selection`, a feature that is not open yet starts with its first steps in view. */
 export async function show(file: vscode.Uri, selection?: vscode.Range, takeFocus = true): Promise<void> {
   const wasOpen = allTabs().some((tab) => holds(tab, file));
   const editor = await vscode.window.showTextDocument(file, {
@@ -13,11 +20,25 @@ export async function show(file: vscode.Uri, selection?: vscode.Range, takeFocus
     selection,
   });
   if (selection || wasOpen || !isFeature(file)) return;
-  const first = endOfHeader(editor.document.getText());
-  if (first <= 0) return;
-  editor.selection = new vscode.Selection(first, 0, first, 0);
-  // Scroll to the line before, or the lenses would be just out of sight.
-  editor.revealRange(new vscode.Range(first - 1, 0, first, 0), vscode.TextEditorRevealType.AtTop);
+  const title = endOfHeader(editor.document.getText());
+  if (title <= 0) return;
+  editor.selection = new vscode.Selection(title, 0, title, 0);
+  revealFirstScenario(editor, title);
+  // Folds come a moment later, and make room.
+  const folding = vscode.window.onDidChangeTextEditorVisibleRanges(({ textEditor, visibleRanges }) => {
+    if (textEditor !== editor || visibleRanges.length < 2) return;
+    folding.dispose();
+    if (editor.selection.active.line === title) revealFirstScenario(editor, title);
+  });
+  setTimeout(() => void folding.dispose(), SETTLING_MS);
+}
+
+/** Scrolls to a feature's title, and from there only as far as it takes to show the first scenario's steps. */
+function revealFirstScenario(editor: vscode.TextEditor, title: number): void {
+  // Scroll to the line before, or the title's lenses would be just out of sight.
+  editor.revealRange(new vscode.Range(title - 1, 0, title, 0), vscode.TextEditorRevealType.AtTop);
+  const scenario = firstScenario(linesOf(editor.document));
+  if (scenario >= 0) editor.revealRange(new vscode.Range(scenario, 0, scenario + FIRST_STEPS, 0));
 }
 
 /**
