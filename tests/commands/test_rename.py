@@ -8,11 +8,18 @@ import pytest
 from lsprotocol import types
 from pygls.uris import to_fs_path
 
-from tests.features.desk import Desk
+from tests.features.desk import Desk, record
 from tests.support.command import EXAMPLE, PAY, edit, feature_of, ledger_of, rows_of, snapshot
 from tests.support.editor import editor_on
+from tests.support.extension import extension_on
 from tests.support.library import write
+from uclens.base.errors import InputError
+from uclens.commands.rename import finish
+from uclens.identity.rename_plan import plan_rename
+from uclens.identity.rename_undo import RenameHistory
 from uclens.workspace import transaction
+from uclens.workspace.transaction import all_locked
+from uclens.workspace.workspace import Workspace
 
 TAGGED = "# @trace.implements=SHOP-12-UC2-SC1\ndef apply():\n    return 'SHOP-12-UC2'\n"
 
@@ -177,3 +184,129 @@ async def test_the_editor_gets_one_edit_for_all_files(desk):
         changes = (await editor.client.text_document_rename_async(params)).changes
     assert {desk.root / PAY, desk.feature} <= {Path(to_fs_path(uri)) for uri in changes}
     assert any(change.new_text.startswith("| SHOP-12-UC2-BR60 |") for change in changes[editor.uri(PAY)])
+
+
+@pytest.mark.parametrize(
+    ("old", "new"), [("loans-UC1", "UC7"), ("loans", "lending"), ("loans-UC1-AC2", "AC9")]
+)
+def test_an_id_that_no_document_writes_is_explained(tmp_path, monkeypatch, uclens, old, new):
+    monkeypatch.chdir(shutil.copytree(EXAMPLE.with_name("library"), tmp_path / "library"))
+    refused = uclens("rename", old, new)
+    assert refused.code == 2
+    assert f"{old} is not written in" in refused.err
+    assert "no PRD of this project defines" in uclens("rename", "loans-UC9", "UC7").err
+
+
+class Undoer:
+    """Does to the disk what an editor does that applies, undoes and redoes renames, and saves."""
+
+    def __init__(self, root):
+        self.root, self.history = root, RenameHistory()
+
+    def rename(self, old, new):
+        plan = plan_rename(Workspace([self.root]).of_folder(self.root), old, new)
+        rename = self.history.add(self.root, plan)
+        self.turn(rename)
+        rename.flip()
+        return rename
+
+    def turn(self, rename, only="", *, moves=True):
+        for here, there in map(rename.sides, rename.files):
+            path = here.path.rename(there.path) if moves else here.path
+            if path.name.endswith(only) and here.text != there.text:
+                assert self.history.note(write(path, there.text), there.text) is rename
+
+    def step(self, rename, only="", *, moves=True):
+        self.turn(rename, only, moves=moves)
+        finish(rename, Workspace([self.root]))
+        rename.flip()
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "only", "moves"),
+    [
+        ("SHOP-12-UC2", "UC19", "", True),
+        ("SHOP-12-UC2", "UC19", "pay.md", True),
+        ("SHOP-12-UC2", "UC19", ".feature", False),
+        ("SHOP-12-UC2", "UC19", ".py", False),
+        ("SHOP-12", "PAY-7", "pay.md", True),
+        ("SHOP-12", "PAY-7", "pay.md", False),
+        ("SHOP-12-UC2-BR4", "BR40", "pay.md", False),
+    ],
+)
+def test_the_files_that_the_editor_leaves_out_follow(desk, old, new, only, moves):
+    write(desk.root / "tests/test_codes.py", f'scenarios("{desk.feature.name}")\n')
+    editor, before = Undoer(desk.root), snapshot(desk.root)
+    rename = editor.rename(old, new)
+    after = snapshot(desk.root)
+    editor.step(rename, only, moves=moves)
+    assert snapshot(desk.root) == before
+    editor.step(rename, only, moves=moves)
+    assert snapshot(desk.root) == after
+
+
+def test_what_came_after_the_rename_is_kept_and_gets_the_old_id(desk):
+    editor = Undoer(desk.root)
+    rename = editor.rename("SHOP-12-UC2", "UC19")
+    record(ledger_of(desk.root, "SHOP-12-UC19"), "SC2", qc_status="fail", qc_blocked_by="BUG-2")
+    later = write(desk.root / "src/shop/later.py", TAGGED.replace("=SHOP-12-UC2", "=SHOP-12-UC19"))
+    editor.turn(rename, "pay.md", moves=False)
+    edit(PAY, "## 4. UI", "<!-- typed since -->\n## 4. UI")
+    finish(rename, Workspace([desk.root]))
+    rows = rows_of(ledger_of(desk.root, "SHOP-12-UC2"))
+    assert (rows["SC1"]["qc_status"], rows["SC2"]["qc_blocked_by"]) == ("pass", "BUG-2")
+    assert later.read_text(encoding="utf-8") == TAGGED
+    assert "typed since" in Path(PAY).read_text(encoding="utf-8")
+    assert desk.state.endswith("nothing to change")
+
+
+def test_renames_are_taken_back_in_turn_and_other_steps_are_none(desk):
+    editor, prd = Undoer(desk.root), desk.root / PAY
+    start = prd.read_text(encoding="utf-8")
+    editor.rename("SHOP-12-UC2", "UC19")
+    back = editor.rename("SHOP-12-UC19", "UC2")
+    assert editor.history.note(prd, start + "x") is None
+    assert editor.history.note(prd, start) is None
+    editor.step(back)
+    assert feature_of(desk.root, "SHOP-12-UC19")
+
+
+def test_nothing_more_changes_during_a_run(desk):
+    editor = Undoer(desk.root)
+    rename = editor.rename("SHOP-12-UC2", "UC19")
+    editor.turn(rename, "pay.md", moves=False)
+    before = snapshot(desk.root)
+    with all_locked(desk.root, [("SHOP-12-UC19", "web")]), pytest.raises(InputError, match="another run"):
+        finish(rename, Workspace([desk.root]))
+    assert snapshot(desk.root) == before
+
+
+async def test_the_extension_is_asked_to_save_and_the_rest_is_renamed_on_disk(desk):
+    before, prd, unsaved, watched = snapshot(desk.root), desk.root / PAY, {}, []
+    old_text = prd.read_text(encoding="utf-8")
+
+    def change(texts):
+        unsaved.update(texts)
+        for path, text in texts.items():
+            editor.client.protocol.notify("uclens/undoneOrRedone", {"uri": editor.uri(path), "text": text})
+
+    def save(params):
+        for path in [path for path in unsaved if editor.uri(path) in params.uris]:
+            write(path, unsaved.pop(path))
+
+    async with extension_on(desk.root) as editor:
+        editor.on("uclens/renaming", lambda params: watched.extend(params.uris))
+        editor.on("uclens/save", save)
+        params = types.RenameParams(editor.named(PAY), editor.at(PAY, "| SHOP-12-UC2-BR$6 |"), "BR60")
+        await editor.client.text_document_rename_async(params)
+        assert editor.uri(desk.feature) in watched
+        plan = plan_rename(Workspace([desk.root]).of_folder(desk.root), "SHOP-12-UC2-BR6", "BR60")
+        change({file.path: file.text for file in plan.files})
+        await editor.until(lambda: not unsaved)
+        # The server has had the answer to its request by the time that it answers this one.
+        await editor.lenses(PAY)
+        change({prd: old_text})
+        await editor.until(lambda: "BR60" not in desk.feature.read_text(encoding="utf-8"))
+        await editor.lenses(PAY)
+    assert snapshot(desk.root) == before
+    assert editor.messages == []

@@ -18,6 +18,7 @@ import type { EditorModels } from "../models/editorModels";
 import type { Command } from "../setup/machine";
 import { DOCUMENTS, renameOrExplain } from "./navigation";
 import type { Message, ModelRequest, Report, Review, Settings, Target } from "./protocol";
+import { followRenames } from "./renames";
 
 const FAILED = "uclens.failed";
 
@@ -71,6 +72,7 @@ export function createClient(launcher: Command, services: Services): LanguageCli
     },
   );
   const restarts = client.createDefaultErrorHandler();
+  followRenames(client);
   client.onRequest("uclens/settings", () => settings(apiKeys));
   client.onRequest("uclens/setApiKey", () => apiKeys.prompt());
   client.onRequest("uclens/keepApiKey", ({ address }: { address: string }) => apiKeys.keepFor(address));

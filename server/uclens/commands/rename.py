@@ -1,39 +1,68 @@
 """`rename` changes an id in every file of a project, or in none."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 
 from uclens.base.errors import InputError
 from uclens.base.i18n import _, ngettext
 from uclens.documents.platforms import PLATFORMS
-from uclens.identity.rename_plan import RenamePlan, plan_rename
+from uclens.identity.rename_plan import RenamedFile, RenamePlan, plan_rename
+from uclens.identity.rename_undo import EditorRename
 from uclens.workspace.code_index import left_in_code
 from uclens.workspace.files import shown
 from uclens.workspace.project import Project
 from uclens.workspace.transaction import NewText, all_locked, change_together, undo_unfinished
+from uclens.workspace.workspace import Workspace
 
 
 def rename(project: Project, old_id: str, new_id: str) -> str:
     """Change an id in the files on disk, and return a report of which files changed."""
     with planned(project, old_id, new_id) as plan:
-        # The old files go last, so that a reader never finds neither.
-        changes: dict[Path, NewText | None] = {
-            file.path: NewText(file.text, file.source.path) for file in plan.files
-        }
-        left = [file.source.path for file in plan.files if file.path != file.source.path]
-        change_together(project, changes | dict.fromkeys(left))
-    for path in left:
-        with suppress(OSError):
-            path.parent.rmdir()  # Only one that is empty now.
+        _write(project, plan.files)
     return "\n".join([*_changes(plan), *doubts(plan)])
 
 
+def finish(begun: EditorRename, workspace: Workspace) -> None:
+    """Change an id in the files that an editor's Undo or Redo has left out. Those that it changed are saved.
+
+    The rename is planned as if those still had their earlier texts, which `workspace` is given as buffers.
+    """
+    project, turned = workspace.of_folder(begun.root), begun.turned_texts()
+    if len(turned) < len(begun.turned):
+        return  # The editor has gone on to another rename of them.
+    for path, text in turned.items():
+        workspace.open(path, text)
+    old_id, new_id = reversed(begun.ids) if begun.is_applied else begun.ids
+    moved = {old: new for old, new in begun.moves().items() if not old.exists()}
+    with planned(project, old_id, new_id, moved) as plan:
+        for path in turned:
+            workspace.close(path)
+        rest = [file for file in plan.files if file.source.path not in turned]
+        for file in plan.files:
+            if file.source.path in turned and file.path != file.source.path:
+                rest.append(replace(file, text=workspace.read(file.source.path) or ""))
+        _write(project, rest)
+
+
+def _write(project: Project, files: list[RenamedFile]) -> None:
+    # The old files go last, so that a reader never finds neither.
+    changes: dict[Path, NewText | None] = {file.path: NewText(file.text, file.source.path) for file in files}
+    left = [file.source.path for file in files if file.path != file.source.path]
+    change_together(project, changes | dict.fromkeys(left))
+    for path in left:
+        with suppress(OSError):
+            path.parent.rmdir()  # Only one that is empty now.
+
+
 @contextmanager
-def planned(project: Project, old_id: str, new_id: str) -> Iterator[RenamePlan]:
+def planned(
+    project: Project, old_id: str, new_id: str, moved: Mapping[Path, Path] | None = None
+) -> Iterator[RenamePlan]:
     """Plan a renaming, and hold the locks that keep any run from writing to its features and ledgers."""
     undo_unfinished(project)
-    plan = plan_rename(project, old_id, new_id)
+    plan = plan_rename(project, old_id, new_id, moved)
     _refuse_during_a_run(project, plan)
     with all_locked(project.root, [file.source.identity for file in plan.files if file.source.identity[0]]):
         for source in (file.source for file in plan.files):

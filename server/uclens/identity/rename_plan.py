@@ -31,6 +31,7 @@ from uclens.identity.rename_request import (
     Renaming,
     read_renaming,
     refuse_duplicates,
+    refuse_given_ids,
     refuse_leftovers,
     tickets_of,
     with_typed_ids,
@@ -254,14 +255,19 @@ class RenamePlan:
     """The lines of code that have the old id outside a tag, or a path that cannot be updated."""
 
 
-def plan_rename(project: Project, old_id: str, new_id: str) -> RenamePlan:
+def plan_rename(
+    project: Project, old_id: str, new_id: str, moved: Mapping[Path, Path] | None = None
+) -> RenamePlan:
+    """Plan a rename or, with `moved`, the rest of one that an editor has begun by making these moves."""
     project.workspace.changed()
     sources = ProjectFiles(project)
+    refuse_given_ids(sources, old_id)
     renaming = read_renaming(sources.prds, old_id, new_id)
     sources.add_code([renaming.ticket, renaming.new] if renaming.kind == TICKET else [renaming.ticket])
     refuse_duplicates(sources, renaming)
-    refuse_leftovers(sources, renaming)
-    return _Planner(sources, renaming).plan()
+    if moved is None:
+        refuse_leftovers(sources, renaming)
+    return _Planner(sources, renaming, moved or {}).plan()
 
 
 class _Planner:
@@ -270,10 +276,10 @@ class _Planner:
     Markdown is renamed first, since the features' new fingerprints are computed from its new text.
     """
 
-    def __init__(self, sources: ProjectFiles, renaming: Renaming) -> None:
+    def __init__(self, sources: ProjectFiles, renaming: Renaming, moved: Mapping[Path, Path]) -> None:
         self.sources, self.renaming = sources, renaming
         in_names = LineRenamer(renaming, tickets_of(sources.prds))
-        self.moves = new_paths(sources, in_names)
+        self.moves = {**moved, **new_paths(sources, in_names)}
         self.renamer = replace(in_names, file_names=file_names(sources, in_names, self.moves))
         self.named = {
             path

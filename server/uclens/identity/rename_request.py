@@ -360,6 +360,26 @@ def _line_of_requirement(renaming: Renaming, item: Requirement) -> int | None:
     return min(lines, default=None)
 
 
+def refuse_given_ids(sources: ProjectFiles, old_id: str) -> None:
+    """Refuse to rename an id that uclens made from a document's path and numbering, and that no text has."""
+    project, typed = sources.project, one_line(old_id)
+    old = _read_id(typed, tickets_of(sources.prds))
+    if _meanings(sources.prds, old, old):
+        return
+    for path, prd in project.readable_prds(list(walk(project.root, project.ignored, MARKDOWN))):
+        is_its_ticket = old.ticket.casefold() in ("", prd.ticket.casefold())
+        if old.kind in ("AC", "BR"):
+            has_it = bool(prd.requirements.candidates(old.mention, None))
+        else:
+            has_it = old.kind == TICKET or prd.outline.find(typed) is not None
+        if is_its_ticket and has_it:
+            message = _(
+                "{id} is not written in {path}, so there is nothing to rename: uclens makes it from the "
+                "document's path and numbering. Change those and run `uclens sync`, and the results follow"
+            )
+            raise InputError(message.format(id=typed, path=shown(path)))
+
+
 def refuse_duplicates(sources: ProjectFiles, renaming: Renaming) -> None:
     """Refuse to rename what is defined twice, as nothing shows which of the two a citation means."""
     path = sources.path_of(renaming.prd)

@@ -1,28 +1,44 @@
-"""Renames an id, as one edit that the editor applies and can undo."""
+"""Renames an id, as one edit that the editor applies and can undo.
 
+Our extension reports each Undo and Redo of it, and the project is then made whole on disk.
+"""
+
+import asyncio
 import re
+from contextlib import suppress
 from difflib import SequenceMatcher
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 
 from uclens.base.errors import InputError
 from uclens.base.i18n import _
+from uclens.base.text import with_lf
 from uclens.lsp.buffers import path_of
 from uclens.lsp.diagnostics import is_ours
 from uclens.lsp.session import Session
-from uclens.workspace.files import encoded_like, shown
+from uclens.workspace.files import encoded_like, read_disk, shown
+from uclens.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
     # Importing these would delay the first lens.
     from uclens.identity.rename_lines import IdAtCursor
-    from uclens.identity.rename_plan import RenamedFile
+    from uclens.identity.rename_plan import RenamedFile, RenamePlan
+    from uclens.identity.rename_undo import EditorRename, RenameHistory
+
+_PAUSE = 0.2
+_MOST_PAUSES = 20
 
 
 def register(session: Session) -> None:
-    server = session.server
+    server, follower = session.server, UndoFollower(session)
+
+    @server.feature("uclens/undoneOrRedone")
+    def undone_or_redone(params: Any) -> None:
+        if path := path_of(params.uri):
+            follower.note(path, with_lf(params.text))
 
     @server.feature(types.TEXT_DOCUMENT_PREPARE_RENAME)
     async def prepare_rename(params: types.PrepareRenameParams) -> types.Range | None:
@@ -36,15 +52,104 @@ def register(session: Session) -> None:
         if not (found := await _id_at(session, params.text_document.uri, params.position)):
             return None
         path, named = found
+        project = session.enter(path)
         try:
-            with planned(session.enter(path), named.full_id, _new_id(named, params.new_name)) as plan:
+            with planned(project, named.full_id, _new_id(named, params.new_name)) as plan:
                 edit = _workspace_edit(session, plan.files)
         except InputError as error:
             cause = session.with_short_paths(str(error))
             raise JsonRpcException(cause, types.LSPErrorCodes.RequestFailed.value) from None
         if left := session.with_short_paths("\n".join(doubts(plan))):
             server.window_show_message(types.ShowMessageParams(types.MessageType.Warning, left))
+        if session.is_extension:
+            follower.watch(project.root, plan)
         return edit
+
+
+class UndoFollower:
+    """Has the editor save what a rename, its Undo or its Redo has changed, and renames the rest on disk."""
+
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self._history: RenameHistory | None = None
+        self._waiting: set[EditorRename] = set()
+        self._one_at_a_time = asyncio.Lock()
+
+    def watch(self, root: Path, plan: "RenamePlan") -> None:
+        from uclens.identity.rename_undo import RenameHistory
+
+        self._history = self._history or RenameHistory()
+        self._session.server.protocol.notify("uclens/renaming", self._files(self._history.add(root, plan)))
+
+    def note(self, path: Path, text: str) -> None:
+        if self._history and (rename := self._history.note(path, text)) and rename not in self._waiting:
+            self._waiting.add(rename)
+            self._session.spawn(self._make_whole(rename))
+
+    def _files(self, rename: "EditorRename") -> dict[str, list[str]]:
+        return {"uris": [self._session.uri(path) for path in sorted(rename.paths)]}
+
+    async def _make_whole(self, rename: "EditorRename") -> None:
+        async with self._one_at_a_time:
+            await self._have_saved(rename)
+            if not rename.turned:
+                return
+            self._session.enter(rename.files[0].path)
+            try:
+                if not rename.is_new:
+                    self._finish(rename)
+                rename.flip()
+            except InputError as error:
+                self._say_it_is_unfinished(rename, error)
+
+    async def _have_saved(self, rename: "EditorRename") -> None:
+        """Wait for the editor to move the files, and then have it save them.
+
+        A file that is saved as it moves would be there twice.
+        """
+        for _pause in range(_MOST_PAUSES):
+            await asyncio.sleep(_PAUSE)
+            # Undo moves the files before it changes their texts, and Redo after.
+            if rename.is_applied or not (rename.turned and any(path.exists() for path in rename.moves())):
+                break
+        self._waiting.discard(rename)  # A step from here on may come too late for this save.
+        # A file that has just moved takes a moment to get its unsaved text back.
+        for _pause in range(_MOST_PAUSES):
+            with suppress(JsonRpcException):
+                await self._session.server.protocol.send_request_async("uclens/save", self._files(rename))
+            if not _unsaved(rename):
+                break
+            await asyncio.sleep(_PAUSE)
+
+    def _finish(self, rename: "EditorRename") -> None:
+        from uclens.commands.rename import finish
+
+        if unsaved := _unsaved(rename):
+            raise InputError(_("{path}: has unsaved edits; save it first").format(path=shown(unsaved[0])))
+        ours = self._session.workspace
+        scratch = Workspace(ours.folders)
+        for path, buffer in ours.edited_buffers().items():
+            if path not in rename.paths:
+                scratch.open(path, buffer.text)
+        finish(rename, scratch)
+        ours.changed()
+        self._session.changed()
+
+    def _say_it_is_unfinished(self, rename: "EditorRename", error: InputError) -> None:
+        message = _("{old} is {new} in only some files: {cause}. Take your last Undo or Redo back.")
+        old, new = reversed(rename.ids) if rename.is_applied else rename.ids
+        text = self._session.with_short_paths(message.format(old=old, new=new, cause=error))
+        self._session.server.window_show_message(types.ShowMessageParams(types.MessageType.Error, text))
+
+
+def _unsaved(rename: "EditorRename") -> list[Path]:
+    """List the files that the editor has changed, and that are still as they were on disk."""
+    found = []
+    for path, text in rename.turned_texts().items():
+        with suppress(InputError):
+            if read_disk(path, rename.root) == text:
+                found.append(path)
+    return found
 
 
 async def _id_at(session: Session, uri: str, position: types.Position) -> "tuple[Path, IdAtCursor] | None":
