@@ -35,5 +35,5 @@ async def test_our_extension_shows_the_links_in_words(tested):
         vscode.answers = ["Continue"]
         await vscode.run("link", SPEC)
     [remark] = vscode.reviews[0].remarks
-    assert f"\n  proven by {TESTS}:" in remark
-    assert max(map(len, remark.split("\n"))) <= 48
+    assert f"proven by {TESTS}:" in " ".join(remark.split())
+    assert max(map(len, remark.split("\n"))) <= 44

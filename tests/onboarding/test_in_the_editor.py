@@ -155,3 +155,19 @@ async def test_a_question_that_is_too_long_for_a_dialogs_title_is_in_its_body(ro
     async with extension_on(root) as vscode:
         await vscode.run("test", write(folder / SPEC, KIRO))
     assert vscode.questions[0].message.startswith("uclens\nRun this command in ")
+
+
+@needs_sh
+@pytest.mark.usefixtures("with_jest")
+async def test_the_view_and_the_status_bar_say_that_the_tests_are_running(root):
+    settings = {"test_command": "until [ -f go ]; do sleep 0.05; done"}
+    write(CONTEXT, json.dumps({"conventions": settings, "uclens": {"test_reports": ["junit.xml"]}}))
+    async with extension_on(root) as vscode:
+        vscode.answers = ["Continue"]
+        running = vscode.run("test", root)
+        await vscode.until(lambda: "Running the tests…" in str(vscode.progress))
+        assert await first_steps(vscode) == [""]
+        write(root / "go", "")
+        await running
+        assert await first_steps(vscode) == ["uclens.test"]
+    assert all("percentage" in str(own) for own in vscode.progress if "Running" in str(own))

@@ -50,6 +50,7 @@ export interface UseCase {
 export interface FirstStep {
   title: string;
   detail: string;
+  /** It is empty while a command works, and the title then says what it does. */
   command: string;
   /** Names the project's folder. */
   argument: Target;

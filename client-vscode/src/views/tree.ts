@@ -71,6 +71,7 @@ export function useCasesView(server: Server): vscode.Disposable {
 }
 
 function stepItem({ title, detail, command, argument }: FirstStep): vscode.TreeItem {
+  if (!command) return { label: title, iconPath: new vscode.ThemeIcon("loading~spin") };
   const item = new vscode.TreeItem({ label: title, highlights: [[0, title.indexOf(":")]] });
   item.id = `${command} ${argument.uri}`;
   item.tooltip = detail;

@@ -27,7 +27,7 @@ from uclens.base.i18n import _
 from uclens.base.text import one_line
 from uclens.lsp.session import Session
 
-_REMARK_WIDTH = 48
+_REMARK_WIDTH = 44
 """The columns that half of a diff shows on a laptop, with the side bar open."""
 _LONGEST_TITLE = 100
 """The characters that a dialog shows whole in its title. A longer question goes in its body."""
@@ -169,7 +169,6 @@ class Editor(Frontend):
         self._access = Access(self, needs_tools=needs_tools)
         self._command = asyncio.current_task()
         self._token: str | None = None
-        self._stage: str | None = None
         self._begun = self._closed = self.declined = False
 
     def can_ask(self) -> bool:
@@ -327,10 +326,13 @@ class Editor(Frontend):
 
     def stage(self, text: str) -> None:
         self.say(text)
-        self._stage = text
+        self.session.stages[self] = text
+        self.session.redraw()
         self.show_that_it_works()
         if self._begun and self._token:
-            self.server.work_done_progress.report(self._token, types.WorkDoneProgressReport(message=text))
+            # VS Code drops a report with no percentage, once the progress has begun with one.
+            report = types.WorkDoneProgressReport(message=text, percentage=0)
+            self.server.work_done_progress.report(self._token, report)
 
     def progress(self, job: Job) -> None:
         session = self.session
@@ -362,7 +364,8 @@ class Editor(Frontend):
         progress = self.server.work_done_progress
         with suppress(JsonRpcException):
             await progress.create_async(token)
-            begin = types.WorkDoneProgressBegin("uclens", cancellable=True, message=self._stage, percentage=0)
+            stage = self.session.stages.get(self)
+            begin = types.WorkDoneProgressBegin("uclens", cancellable=True, message=stage, percentage=0)
             progress.begin(token, begin)
             # Cancelling progress only cancels this future.
             progress.tokens[token].add_done_callback(lambda _future: self._command and self._command.cancel())
@@ -372,6 +375,7 @@ class Editor(Frontend):
 
     def close(self) -> None:
         self._closed = True
+        self.session.stages.pop(self, None)
         if self._begun and self._token:
             self._begun = False
             self.server.work_done_progress.end(self._token, types.WorkDoneProgressEnd())

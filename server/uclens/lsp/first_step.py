@@ -21,14 +21,19 @@ from uclens.workspace.project import Project
 
 
 def first_step(session: Session, project: Project, prds: list[tuple[Path, Document]]) -> Action | None:
-    """Give the step that comes next in a project with these PRDs, or None once it is under way."""
+    """Give the step that comes next in a project with these PRDs, or None once it is under way.
+
+    While a long command works, such as a run of the tests, the step only says so.
+    """
     root = session.uri(project.root)
     if not (project.root / CONTEXT_FILE).exists():
         detail = _("Find the project's documents and its test runner.")
         return Action(_("Start here: set up this project"), "uclens.init", {"uri": root}, detail)
     # What cannot be read has a diagnostic.
     with suppress(InputError):
-        return _after_set_up(project, prds, root)
+        if step := _after_set_up(project, prds, root):
+            stages = list(session.stages.values())
+            return Action(stages[-1], argument={"uri": root}) if stages else step
     return None
 
 

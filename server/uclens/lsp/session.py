@@ -107,6 +107,8 @@ class Session:
         self.jobs: list[Job] = []
         """The jobs that are queued or running."""
         self.failed = FailedRuns()
+        self.stages: dict[object, str] = {}
+        """What each long command that has no jobs is doing now, by its frontend."""
         self.listeners: list[Callable[[Path | None], None]] = []
         self.model = ""
         """The model in the editor's settings, or the editor's own, as of the last command."""
