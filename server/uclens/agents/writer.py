@@ -16,7 +16,7 @@ from uclens.features.goals import CoverageGoals
 from uclens.features.ledger_rows import reconcile, renumbered_notice, reset_notices, synced
 from uclens.features.reader import read_feature
 from uclens.features.render import Provenance
-from uclens.features.stamp import with_id_tags
+from uclens.features.stamp import as_stored, with_id_tags
 from uclens.features.state import ranges
 from uclens.features.status import feature_status, scenario_count
 from uclens.features.sync import Changes, with_status
@@ -83,7 +83,7 @@ async def write_feature(
     """
     ref, files = job.ref, job.project.workspace
     in_the_editor = files.is_unsaved(ref.feature_path)
-    feature, earlier = _tagged(ref, feature), ref.feature()
+    feature, earlier = as_stored(_tagged(ref, feature), slim=ref.prd.is_foreign), ref.feature()
     keep_typed_results(ref, earlier, first := ref.load_ledger())
     await put(job, frontend, ref.feature_path, feature.text, scenario_count(len(feature.scenarios)))
     files.parsed(ref.feature_path, partial(read_feature, earlier=feature), read_feature)

@@ -9,6 +9,7 @@ from uclens.features import render
 from uclens.features.editor import FeatureEditor
 from uclens.features.edits import Edits, is_same_question
 from uclens.features.feature import Feature, Note, Scenario
+from uclens.features.forms import expanded, notes_end
 from uclens.features.goals import CoverageGoals, fingerprints_of
 from uclens.features.ledger import Ledger
 from uclens.features.placement import drop_empty_groups, fitted, place, with_background
@@ -18,7 +19,7 @@ from uclens.features.reply import NewScenario
 from uclens.features.stamp import stamped, with_flags, with_state
 from uclens.features.state import Record, State, line_fingerprint, next_version
 from uclens.features.status import NEEDS_DECISION, FeatureStatus, covering_of, feature_status
-from uclens.features.sync import Changes, notes_end, own_lines, synced_feature, with_reasons
+from uclens.features.sync import Changes, own_lines, synced_feature, with_reasons
 
 
 @dataclass
@@ -50,7 +51,7 @@ def check_language(feature: Feature) -> None:
 
 def merge(current: Feature, edits: Edits, provenance: Provenance, ledger: Ledger) -> Merged:
     """Apply an author's edits to the `current` feature, which may have changed since the author saw it."""
-    return _Merge(current, edits, provenance, ledger).result()
+    return _Merge(expanded(current), edits, provenance, ledger).result()
 
 
 def _question_line(about: list[str], question: str) -> str:

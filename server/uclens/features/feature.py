@@ -11,6 +11,7 @@ from uclens.base.diagnostics import Diagnostic, Span
 from uclens.base.ids import GENERAL, GENERAL_ID, Mention, local_id, mentions_with_general
 from uclens.base.text import digest, spaced
 from uclens.features.links import Link
+from uclens.features.slim import SUMMARY, LinkOwner
 from uclens.features.state import Record, State
 from uclens.features.syntax import Body, StepData, Table, row_words
 
@@ -23,6 +24,8 @@ _NAMED = re.compile(r"\s*#\s*(@trace\.\w+|@uclens\.\w+|covers|side-effects)\s*[:
 CLAUSE = re.compile(r"/(\d{1,3})(?:=(\w+))?(?!\w)")
 """Matches the clause after a requirement's id: the `/3` of `BR8/3`, with any `=fingerprint`."""
 GROUP = re.compile(r"\s*#[\s=─-]*(?:GROUP|NHÓM) (\d{1,4})\s?:\s?(.*)", re.I)
+COVERAGE_TITLE = "# === PRD COVERAGE ==="
+COVERAGE_LINE = re.compile(r"\s*#\s+\S+ → (?:MISSING|waived|SC\d+(?:, SC\d+)*)\s*")
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,7 +74,7 @@ class Scenario:
     """The number in its id, or 0 while it has no id of this use case."""
     name: str
     version: str
-    """Its `@trace.sc_version`. Empty if it has none, or one that is no number."""
+    """Its `@trace.sc_version` or, in the slim form, its record's. Empty if it has none that is a number."""
     tags: tuple[str, ...]
     first: int
     """The line on which its comments and tags start."""
@@ -193,6 +196,10 @@ class Feature:
     rules: tuple[Cite, ...] = ()
     """The business rules that the header lists."""
     state: State = field(default_factory=State)
+    is_slim: bool = False
+    """Whether its header is in the slim form, which is for documents that are not in the SDD Framework's."""
+    link_owners: dict[int, LinkOwner] = field(default_factory=dict)
+    """The scenario that each link of the slim form names, by the link's line."""
     line: int = 0
     name: str = ""
     body: Body = field(default_factory=Body)
@@ -347,10 +354,13 @@ class Comment(NamedTuple):
 
 
 def comment_at(lines: list[str], number: int) -> Comment:
-    match = _NAMED.match(lines[number])
-    if match is None:
-        return Comment("", number, 0, lines[number])
-    return Comment(match[1].lower(), number, match.end(), lines[number][match.end() :])
+    """Split the comment on a line. A slim scenario's summary counts as its `@trace.scenario`."""
+    line = lines[number]
+    if match := _NAMED.match(line):
+        return Comment(match[1].lower(), number, match.end(), line[match.end() :])
+    if match := SUMMARY.match(line):
+        return Comment("@trace.scenario", number, match.start(1), line[match.start(1) :])
+    return Comment("", number, 0, line)
 
 
 def cites_in(uc_id: str, comment: Comment, length: int | None = None) -> tuple[Cite, ...]:

@@ -29,6 +29,16 @@ from uclens.features.feature import (
 )
 from uclens.features.links import LINK, read_link
 from uclens.features.migrations import read_format_1_line, upgrade_flags, upgraded_record
+from uclens.features.slim import (
+    CARRIED,
+    SLIM_FORMAT,
+    STATE,
+    SUMMARY,
+    LinkOwner,
+    read_summary,
+    split_link,
+    split_state,
+)
 from uclens.features.state import FORMAT, read_record
 from uclens.features.syntax import GherkinError, Parsed, Part, parse, row_words
 
@@ -38,6 +48,7 @@ _OF_A_SCENARIO = (
 )  # fmt: skip
 _VERSION = re.compile(r"(?:v?\d{1,6}(?:\.\d{1,6}){0,3})?", re.I)
 _TITLE = re.compile(r"^[^\S\n]*#[^\S\n]*@trace\.title[^\S\n]*[:=](.*)", re.M | re.I)
+_SLIM_TITLE = re.compile(r"^[^\S\n]*#[^\S\n]*@uclens\.state:.*? title=(.*)", re.M)
 _IDENTITY = re.compile(r"^[^\S\n]*#[^\S\n]*@trace\.(id|platform)[^\S\n]*[:=][^\S\n]*(\S+)", re.M | re.I)
 
 
@@ -70,9 +81,20 @@ class _ScenarioReader:
         feature, line = self._feature, self._lines[part.place]
         found: dict[str, list[Comment]] = defaultdict(list)
         for comment in filter(None, map(self._comments.get, own)):
-            found[comment.name].append(comment)
+            for part_of_it in _unfolded(feature.lines, comment):
+                found[part_of_it.name].append(part_of_it)
         id_comment, version_comment = _last(found["@trace.scenario"]), _last(found["@trace.sc_version"])
         record_comment = _last(found["@uclens.scenario"])
+        record = read_record(record_comment.value) if record_comment else None
+        marks = record_comment.value.split() if record_comment else []
+        version = version_comment.value if version_comment else ""
+        if (
+            record
+            and not version_comment
+            and id_comment
+            and (feature.is_slim or SUMMARY.match(feature.lines[id_comment.line]))
+        ):
+            version = record.version
         cites: tuple[Cite, ...] = ()
         for comment in found["covers"] + found["@trace.business_rules"]:
             cites += cites_in(self._uc_id, comment)
@@ -82,10 +104,11 @@ class _ScenarioReader:
             body += map(row_words, table)
         words = "\n".join(head + body)
         tags = tuple([name for place, name in part.tags if self._lines[place] in own])
+        links = [comment for comment in found[LINK] if comment.line not in feature.link_owners]
         scenario = Scenario(
             number=_own_number(id_comment.value, self._uc_id) if id_comment else 0,
             name=part.name,
-            version="".join(_VERSION.findall(version_comment.value)[:1]) if version_comment else "",
+            version="".join(_VERSION.findall(version)[:1]),
             tags=tags,
             first=own.start,
             line=line,
@@ -93,12 +116,12 @@ class _ScenarioReader:
             id_line=id_comment.line if id_comment else None,
             version_line=version_comment.line if version_comment else None,
             record_line=record_comment.line if record_comment else None,
-            record=read_record(record_comment.value) if record_comment else None,
+            record=record,
             cites=cites,
             lists_criteria=bool(found["covers"]),
             suggestion=tuple([comment.line for comment in found["@uclens.suggestion"]]),
-            links=tuple([(comment.line, read_link(comment.value)) for comment in found[LINK]]),
-            is_carried=bool(found["@uclens.carried"]),
+            links=tuple([(comment.line, read_link(comment.value)) for comment in links]),
+            is_carried=bool(found["@uclens.carried"]) or CARRIED in marks,
             steps=part.steps.texts,
             step_data=part.steps.data,
             step_lines=tuple([self._lines[place] for place in part.steps.places]),
@@ -116,6 +139,19 @@ class _ScenarioReader:
         return replace(scenario, record=record) if is_better else scenario
 
 
+def _unfolded(lines: list[str], comment: Comment) -> list[Comment]:
+    """Return the comments that one stands for. Only a slim scenario's summary stands for several."""
+    line = lines[comment.line]
+    if comment.name != "@trace.scenario" or not (match := SUMMARY.match(line)):
+        return [comment]
+    summary = read_summary(line)
+    assert summary
+    parts = [comment._replace(value=summary.id), Comment("covers", comment.line, match.end(), summary.covers)]
+    if summary.side_effects is not None:
+        parts.append(Comment("side-effects", comment.line, match.end(), summary.side_effects))
+    return parts
+
+
 def _possible_starts(lines: list[str], above: range, comments: dict[int, Comment]) -> list[int]:
     """List the lines at which a scenario's comments and tags may start, the nearest to its title first.
 
@@ -126,10 +162,13 @@ def _possible_starts(lines: list[str], above: range, comments: dict[int, Comment
         named = {
             at: comments[at].name for at in run if at in comments and comments[at].name in _OF_A_SCENARIO
         }
+        names = set(named.values())
+        if any(SUMMARY.match(lines[at]) for at in named):
+            names.update(("covers", "@trace.sc_version", "@trace.business_rules"))
         # A run that repeats a nearer one was left by another scenario.
-        if taken.intersection(named.values()):
+        if taken & names:
             break
-        taken.update(named.values())
+        taken |= names
         if own := [*named, *(number for number in run if number not in comments)]:
             is_apart = any(not lines[number].strip() for number in range(run[0], starts[-1]))
             starts = [*starts, min(own)] if is_apart else [*starts[:-1], min(own)]
@@ -177,10 +216,9 @@ def _block(
     prefix = re.compile(rf"{re.escape(uc_id)}-", re.I)
     said = [words, *sorted(set(tags).intersection(OUR_TAGS))]
     own_comments = comments[bisect_left(comments, own.start) : bisect_left(comments, own.stop)]
-    for number in own:
-        line = lines[number]
+    for number, line in _in_full(lines, own, own_comments):
         if number in own_comments:
-            name, _line, _start, value = comment_at(lines, number)
+            name, _line, _start, value = comment_at([line], 0)
             if name in ("@trace.scenario", "@trace.sc_version"):
                 name, value = "", value.strip().partition(" ")[2]
             line = (
@@ -192,6 +230,16 @@ def _block(
             line = line.partition(" #")[2]
         said.append("".join(prefix.sub("", clean(line)).split()))
     return digest("\n".join(filter(None, said)))
+
+
+def _in_full(lines: list[str], own: range, comments: list[int]) -> Iterator[tuple[int, str]]:
+    """Yield a scenario's lines with their numbers, and for a summary the comments of the full form."""
+    records = [lines[number] for number in comments if "@uclens.scenario" in lines[number]]
+    for number in own:
+        if number in comments and (summary := read_summary(lines[number])):
+            yield from ((number, line) for line in summary.in_full("", "".join(records[-1:]).split()))
+        else:
+            yield number, lines[number]
 
 
 def _last(comments: list[Comment]) -> Comment | None:
@@ -235,6 +283,7 @@ def read_feature(text: str, earlier: Feature | None = None) -> Feature:
     body = feature.body = parsed.body
     feature.line, feature.name = parsed.lines[body.parts[0].place], body.parts[0].name
     _read_parts(feature, parsed, _read_comments(feature, parsed.comments, feature.line))
+    _hand_out_links(feature)
     _gather_records(feature)
     upgrade_flags(feature)
     return feature
@@ -272,6 +321,10 @@ def _read_comments(feature: Feature, numbers: range | list[int], title: int) -> 
     for name, number, _start, value in comments:
         if name.startswith("@trace.") and number < title:
             feature.trace.setdefault(name.removeprefix("@trace."), (number, clean(value).strip()))
+    # A field that has a line of its own was typed since, and goes before the one in the state.
+    for comment in (comment for comment in comments if comment.name == STATE and comment.line < title):
+        for name, value in split_state(clean(comment.value))[0].items():
+            feature.trace.setdefault(name, (comment.line, value))
     for comment in comments:
         if (
             comment.name == "@trace.business_rules"
@@ -289,10 +342,21 @@ def _read_ours(feature: Feature, comment: Comment, *, in_header: bool) -> None:
         about, *remark = re.split(r"—|\s[–-]{1,2}\s", comment.value, maxsplit=1)
         cites = cites_in(feature.uc_id, comment, len(about))
         feature.notes[name].append(Note(comment.line, about.strip(), clean("".join(remark)).strip(), cites))
+    elif comment.name == LINK:
+        if owner := split_link(comment.value)[0]:
+            feature.link_owners[comment.line] = owner
     elif in_header:
         feature.state.read(name, comment.value)
         read_format_1_line(feature.state, name, comment.value)
-    if name == "format" and feature.state.format > FORMAT:
+        if name == "format":
+            _check_format(feature, comment)
+
+
+def _check_format(feature: Feature, comment: Comment) -> None:
+    if feature.state.format == SLIM_FORMAT:
+        feature.state.format, feature.is_slim = FORMAT, True
+    elif not 0 < feature.state.format <= FORMAT:
+        feature.state.format = feature.state.format or SLIM_FORMAT + 1
         message = _("the feature was written by a newer uclens, in format {format}; update uclens")
         _fail(feature, comment.line, message.format(format=comment.value.strip()), Code.MALFORMED_FILE)
 
@@ -325,6 +389,35 @@ def _read_parts(feature: Feature, parsed: Parsed, comments: dict[int, Comment]) 
         previous_end = last
 
 
+def _hand_out_links(feature: Feature) -> None:
+    """Give each link that names its scenario to that scenario."""
+    lines_by_owner: dict[LinkOwner, list[int]] = defaultdict(list)
+    for number, owner in feature.link_owners.items():
+        lines_by_owner[owner].append(number)
+    for owner, numbers in lines_by_owner.items():
+        if candidates := [scenario for scenario in feature.scenarios if _may_own(scenario, owner)]:
+            scenario = max(candidates, key=partial(_claim, owner))
+            values = (split_link(comment_at(feature.lines, number).value)[1] for number in numbers)
+            links = scenario.links + tuple(zip(numbers, map(read_link, values), strict=True))
+            feature.scenarios[feature.scenarios.index(scenario)] = replace(scenario, links=links)
+
+
+def _may_own(scenario: Scenario, owner: LinkOwner) -> bool:
+    """Tell whether a scenario has the recorded text that a link names, or is a later version of that one.
+
+    A first version with another text is another scenario, as when two branches used one number.
+    """
+    record = scenario.record
+    if record and record.content == owner.content:
+        return True
+    return scenario.number == owner.number and not (record and record.version == "1.0")
+
+
+def _claim(owner: LinkOwner, scenario: Scenario) -> tuple[bool, bool, bool]:
+    has_its_text = scenario.record is not None and scenario.record.content == owner.content
+    return has_its_text, scenario.number == owner.number, scenario.is_as_recorded
+
+
 def _gather_records(feature: Feature) -> None:
     """Copy each scenario's `@uclens.scenario` record, and its requirements' fingerprints, into the state."""
     state = feature.state
@@ -344,8 +437,9 @@ class Glance(NamedTuple):
 
 def glance(text: str) -> Glance:
     """Skim a feature for its title and its scenarios' ids, which is much faster than reading it."""
-    title = _TITLE.search(text)
-    has_own_ids = "@trace.scenario" not in text or f"{read_identity(text)[0]}-SC" in text
+    title = _TITLE.search(text) or _SLIM_TITLE.search(text)
+    has_ids = "@trace.scenario" in text or " covers:" in text
+    has_own_ids = not has_ids or f"{read_identity(text)[0]}-SC" in text
     return Glance(plain_name(clean(title[1])) if title else "", has_own_ids)
 
 

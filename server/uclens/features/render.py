@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from uclens.base.text import one_line
 from uclens.features.feature import Scenario
 from uclens.features.goals import CoverageGoals
+from uclens.features.slim import CARRIED_COMMENT, QUESTION, SIDE_EFFECTS
 from uclens.features.syntax import StepData
 
 if TYPE_CHECKING:
@@ -130,11 +131,11 @@ def scenario_lines(
     tags, lines = [f"@{new.kind}"], []
     if new.needs_decision:
         tags.append("@needs-decision")
-        lines.append(f"# Open question: {new.needs_decision}")
+        lines.append(f"# {QUESTION}{new.needs_decision}")
     if new.is_carried:
-        lines.append("# @uclens.carried: word for word")
+        lines.append(CARRIED_COMMENT)
     if new.side_effects:
-        lines.append(f"# Side-effects: {new.side_effects}")
+        lines.append(f"# {SIDE_EFFECTS}{new.side_effects}")
 
     lines += [
         f"# Covers: {', '.join(item.id for item in covered if not item.is_rule) or '—'}",

@@ -6,15 +6,14 @@ from dataclasses import replace
 
 from uclens.base.ids import UC_NUMBER
 from uclens.features.editor import FeatureEditor
-from uclens.features.feature import Feature, Scenario
+from uclens.features.feature import COVERAGE_LINE, COVERAGE_TITLE, Feature, Scenario
+from uclens.features.forms import expanded, slimmed
 from uclens.features.goals import CoverageGoals
 from uclens.features.links import Link
 from uclens.features.state import STATE_LINE, Record, State, in_order
 from uclens.features.status import FeatureStatus, covering_of, feature_status
 
 _ID_TAG = re.compile(rf"(?<!\S)@[^\s@]+-UC-?{UC_NUMBER}-SC\d+(?!\S)", re.I)
-COVERAGE_TITLE = "# === PRD COVERAGE ==="
-COVERAGE_LINE = re.compile(r"\s*#\s+\S+ → (?:MISSING|waived|SC\d+(?:, SC\d+)*)\s*")
 
 
 def with_id_tags(feature: Feature) -> Feature:
@@ -66,7 +65,7 @@ def _seen(
 
 
 def with_state(feature: Feature, state: State, records: Mapping[Scenario, Record] | None = None) -> Feature:
-    """Return the feature with `state` written into its comments, in the current format.
+    """Return the feature with `state` written into its comments. It must be in the full form.
 
     `records`, if given, is used instead of `state.scenarios`, which cannot hold two scenarios with the same
     number.
@@ -86,12 +85,19 @@ def with_state(feature: Feature, state: State, records: Mapping[Scenario, Record
 
 
 def in_todays_format(feature: Feature) -> Feature:
-    """Upgrade a feature from format 1 to format 2, keeping its fingerprints and all else it remembers."""
+    """Return a feature in the full form of format 2, in which edits are made, with all that it remembers."""
     if feature.state.format != 1 or feature.diagnostics:
-        return feature
+        return expanded(feature)
     reasons = {scenario.number: note.remark for scenario, note in feature.flagged()}
     records = {scenario: scenario.record for scenario in feature.scenarios if scenario.record}
     return with_flags(with_state(feature, feature.state, records), reasons)
+
+
+def as_stored(feature: Feature, *, slim: bool) -> Feature:
+    """Return a feature in the form to write it in. Another tool's, which has no state, stays in full."""
+    if slim and feature.state.format and not feature.diagnostics:
+        return slimmed(in_todays_format(feature))
+    return expanded(feature)
 
 
 def with_flags(

@@ -8,10 +8,11 @@ from functools import lru_cache
 from sys import intern
 
 from uclens.base.text import digest
+from uclens.features.slim import split_state
 
 FORMAT = 2
 STATE_LINE = re.compile(
-    r"\s*#\s*@uclens\.(?:format|prd|written|scenario|highest|context|covered|uncovered|gone|scenarios|text)\s*:"
+    r"\s*#\s*@uclens\.(?:format|state|prd|written|scenario|highest|context|covered|uncovered|gone|scenarios|text)\s*:"
 )
 """Matches a comment that holds state. The names from `highest` on are those of format 1."""
 BY_A_PERSON = "-"
@@ -55,7 +56,10 @@ class State:
     """The fingerprints that tell what changed since uclens last wrote a feature."""
 
     format: int = 0
-    """The number of the format that the state is stored in, or 0 in a file from another tool."""
+    """The number of the format that the state is stored in, or 0 in a file from another tool.
+
+    A slim feature, whose file says 3, holds the state of format 2 on fewer lines.
+    """
     highest: int = 0
     context: dict[str, str] = field(default_factory=dict)
     covered: dict[str, str] = field(default_factory=dict)
@@ -85,15 +89,23 @@ class State:
         """Tell whether uclens wrote a line that is not part of a scenario, and so may rewrite it."""
         return line_fingerprint(line) in self.text or _exact_fingerprint(line) in self.text
 
+    def forget(self, line: str) -> None:
+        """Forget that uclens wrote a line."""
+        self.text -= {line_fingerprint(line), _exact_fingerprint(line)}
+
     def read(self, name: str, value: str) -> None:
         """Take in one comment of the header. A damaged entry is forgotten."""
         words = value.split()
         if name == "format":
-            self.format = number_in(words) or FORMAT + 1
+            self.format = number_in(words)
         elif name == "prd":
             self._read_prd(pairs_in(words))
         elif name == "written":
             self._read_written(pairs_in(words))
+        elif name == "state":
+            pairs = pairs_in(split_state(value)[1])
+            self._read_written({key: pairs.pop(key, "") for key in ("highest", "scenarios", "lines")})
+            self._read_prd(pairs)
 
     def _read_prd(self, pairs: dict[str, str]) -> None:
         self.open_clauses.update(_listed(pairs.pop("open", "")))

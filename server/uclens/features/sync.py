@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from uclens.features.editor import FeatureEditor
 from uclens.features.feature import Feature, Scenario
+from uclens.features.forms import expanded
 from uclens.features.goals import UNKNOWN, CoverageGoals, outdated
 from uclens.features.ledger import Ledger
 from uclens.features.render import rules_line
@@ -70,7 +71,9 @@ def synced_feature(feature: Feature, goals: CoverageGoals, ledger: Ledger) -> tu
     """Number new scenarios, version edited ones, and follow the PRD's renumbering.
 
     The ledger may know numbers and versions that the feature has forgotten. None is used again.
+    The result is in the full form.
     """
+    feature = expanded(feature)
     status, editor, state = feature_status(feature, goals), FeatureEditor(feature), feature.state.copy()
     numbers = [scenario.number for scenario in feature.scenarios] + [row.number for row in ledger.rows]
     state.highest = max(state.highest, *state.scenarios, *numbers, 0)
@@ -168,12 +171,6 @@ def _renumber(editor: FeatureEditor, state: State, status: FeatureStatus) -> dic
 def with_reasons(remark: str, ids: list[str]) -> str:
     """Add ids to the comma-separated remark of a flag, each once."""
     return ", ".join(dict.fromkeys(filter(None, [*remark.split(", "), *ids])))
-
-
-def notes_end(feature: Feature) -> int:
-    """Return the line for a new waiver or question: after the header's last `@trace` or `@uclens` comment."""
-    after_ours = [number + 1 for number in range(feature.line) if "@uclens." in feature.lines[number]]
-    return max([feature.header_end, *after_ours])
 
 
 def _label(editor: FeatureEditor, scenario: Scenario, scenario_id: str | None, version: str) -> None:

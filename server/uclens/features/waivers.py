@@ -10,10 +10,10 @@ from uclens.base.i18n import _
 from uclens.base.text import one_line
 from uclens.features.editor import FeatureEditor
 from uclens.features.feature import Feature, Scenario, comment_at
+from uclens.features.forms import notes_end
 from uclens.features.render import SUGGESTED_LINE
 from uclens.features.stamp import with_state
 from uclens.features.status import FeatureStatus
-from uclens.features.sync import notes_end
 
 
 def waiver_line(status: FeatureStatus, gap: str, reason: str = "") -> str:

@@ -7,7 +7,7 @@ from uclens.documents.changes import change_at
 from uclens.documents.shared_text import KINDS
 from uclens.features.feature import Feature
 from uclens.features.reader import plain_name, read_feature, title_of
-from uclens.features.stamp import with_state
+from uclens.features.stamp import as_stored, with_state
 from uclens.features.state import version_key
 from uclens.identity.matching import Candidate, likeness, with_id
 from uclens.identity.moved_features import every_feature
@@ -48,7 +48,7 @@ def branch_off(ref: FeatureRef) -> None:
     """
     main = _in_the_main_spec(ref.project, ref.prd_path, ref.use_case.name, ref.platform)
     if main and (feature := main.feature()) and not feature.diagnostics and not ref.feature_path.exists():
-        copy = in_its_document(with_id(feature, ref.use_case.id), ref)
+        copy = as_stored(in_its_document(with_id(feature, ref.use_case.id), ref), slim=ref.prd.is_foreign)
         ref.project.workspace.write(ref.project.confine(ref.feature_path), copy.text)
 
 

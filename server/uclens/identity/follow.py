@@ -16,6 +16,7 @@ from uclens.base.ids import uc_key
 from uclens.features.feature import Feature
 from uclens.features.ledger import Ledger, read_ledger
 from uclens.features.reader import read_feature, title_of
+from uclens.features.stamp import as_stored
 from uclens.identity.changes import archived_features, goes_on_from, in_its_document
 from uclens.identity.matching import IdMap, Subject, id_in_scenarios, ledger_with_id, with_id
 from uclens.identity.moved_features import Displaced, displaced_features, every_feature
@@ -74,7 +75,8 @@ class Relocation:
                 )
             moved = with_id(move.feature, uc_id, title)
             moved = in_its_document(moved, move.target) if move.target and move.is_from_a_change else moved
-            self.files[path] = NewText(moved.text, move.path)
+            is_slim = move.target.prd.is_foreign if move.target else move.feature.is_slim
+            self.files[path] = NewText(as_stored(moved, slim=is_slim).text, move.path)
             # Where only the header was changed, the feature may be a copy of one that keeps its ledger.
             if old == move.feature.uc_id and (ledger := self._ledger_named(old, move.platform)):
                 new = (

@@ -18,15 +18,15 @@ from uclens.documents.document import Document
 from uclens.documents.general import NAMES
 from uclens.documents.outline import UseCase
 from uclens.features.editor import FeatureEditor
-from uclens.features.feature import Feature, comment_at
+from uclens.features.feature import COVERAGE_LINE, Feature, comment_at
 from uclens.features.goal_reader import general_goals
 from uclens.features.goals import wording_of
 from uclens.features.ledger import Ledger
 from uclens.features.ledger_rows import with_number
 from uclens.features.migrations import format_1_narrative
 from uclens.features.reader import plain_name, title_of
-from uclens.features.stamp import COVERAGE_LINE, in_todays_format, with_state
-from uclens.features.state import line_fingerprint
+from uclens.features.stamp import in_todays_format, with_state
+from uclens.features.state import STATE_LINE, line_fingerprint
 
 T = TypeVar("T")
 Subject = tuple[tuple[str, str], str]
@@ -93,7 +93,8 @@ def match(old: Sequence[T], new: Sequence[T], likeness: Callable[[T, T], Likenes
 def with_id(feature: Feature, uc_id: str, title: str | None = None) -> Feature:
     """Return a copy of a feature with another use case id, and a new title if one is given.
 
-    Only comments change, since editing a step would invalidate the scenario's results.
+    Only comments change, since editing a step would invalidate the scenario's results. The copy is in the
+    full form.
     """
     old = id_in_scenarios(feature)
     if old != feature.uc_id:
@@ -255,4 +256,7 @@ def whose(feature: Feature, own: Candidate | None, others: Iterable[Candidate]) 
 def _was_retitled(feature: Feature) -> bool:
     """Tell whether a person typed a feature's title, which is how they say which use case it is for."""
     title = feature.trace.get("title")
-    return bool(feature.state.format and title and not feature.state.wrote(feature.lines[title[0]]))
+    if not (feature.state.format and title):
+        return False
+    line = feature.lines[title[0]]
+    return not feature.state.wrote(f"# @trace.title: {title[1]}" if STATE_LINE.match(line) else line)

@@ -18,7 +18,8 @@ from uclens.base.ids import uc_key
 from uclens.features.feature import Feature
 from uclens.features.ledger import Ledger, read_ledger
 from uclens.features.reader import read_feature
-from uclens.features.stamp import in_todays_format
+from uclens.features.slim import has_a_slim_header
+from uclens.features.stamp import as_stored, in_todays_format
 from uclens.identity.follow import retired_id
 from uclens.identity.matching import IdMap, Subject
 from uclens.identity.merge_feature import ForAPerson, merged_feature
@@ -101,10 +102,27 @@ class Uncrossed:
 def uncross(project: Project, branches: BranchFiles) -> Uncrossed:
     """Redo and write the merge of the features whose ids changed on a branch, as git paired the wrong files.
 
-    Real conflicts keep their markers, each in the files of the right use case. Nothing is done if one of the
-    files is malformed, or was edited after git merged it.
+    So too where one branch slimmed a feature that the other changed, as git paired the wrong lines. Real
+    conflicts keep their markers, each in the files of the right use case. Nothing is done if one of the files
+    is malformed, or was edited after git merged it.
     """
-    crossed = _crossed(branches.histories) if branches.is_merging else []
+    known = branches.histories if branches.is_merging else []
+    crossed = _crossed(known)
+    uncrossed = _merge_again(project, branches, crossed)
+    for history in known:
+        if history not in crossed and len(history.subjects) == 1 and _is_in_two_forms(history):
+            _merge_again(project, branches, [history])
+    return uncrossed
+
+
+def _is_in_two_forms(history: History) -> bool:
+    """Tell whether both branches changed a feature, and it is slim in only some of its versions."""
+    texts = [stored.text for stored in history.versions]
+    differ = len(history.sides) == 2 and len(set(texts)) == len(texts)
+    return differ and len({stored.is_slim for stored in history.versions}) > 1
+
+
+def _merge_again(project: Project, branches: BranchFiles, crossed: list[History]) -> Uncrossed:
     versions = list(chain.from_iterable(history.versions for history in crossed))
     paths = {stored.path for stored in versions}
     paths |= {stored.ledger_path for stored in versions if stored.ledger_path}
@@ -175,7 +193,8 @@ def _files_of(history: History, home: CommittedFeature, uc_id: str) -> dict[Path
     A text is None if git failed to merge it.
     """
     base, ours, theirs = (stored.under(uc_id) if stored else None for stored in history)
-    features = [branch.feature.text if branch else "" for branch in (base, ours, theirs)]
+    is_slim = any(stored.is_slim for stored in history.versions)
+    features = [as_stored(own.feature, slim=is_slim).text if own else "" for own in (base, ours, theirs)]
     files = {IdMap([(home.uc_id, uc_id)]).in_name(home.path): _merged(*features, like=home.path)}
     if keeper := next((stored for stored in (home, *history.sides) if stored.ledger_path), None):
         assert keeper.ledger_path
@@ -227,6 +246,7 @@ def settle_conflicts(
     feature = with_their_records(in_todays_format(feature), [branch.feature for branch in own])
     own = own or [Branch(feature, side) for side in ledgers]
     feature, ledger, notices = settled(feature, ledgers, base.ledger if base else Ledger())
+    feature = as_stored(feature, slim=has_a_slim_header(feature_text))
     changes = {feature_path: feature.text} if feature.text != feature_text else {}
     if ledger_path and ledger.render() != ledger_text:
         changes[ledger_path] = ledger.render()

@@ -9,10 +9,10 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from uclens.base.ids import mentions
-from uclens.features.feature import Feature, Scenario, comment_at
+from uclens.features.feature import COVERAGE_LINE, Feature, Scenario, comment_at
 from uclens.features.links import LINK
 from uclens.features.reader import read_feature
-from uclens.features.stamp import COVERAGE_LINE, in_todays_format
+from uclens.features.stamp import in_todays_format
 from uclens.features.state import FORMAT, STATE_LINE, State, line_fingerprint, version_key
 
 Lines = Sequence[str]

@@ -18,6 +18,7 @@ from uclens.features.goals import wording_of
 from uclens.features.ledger import COLUMNS, RESULTS, Ledger, Row, read_ledger, result_meant
 from uclens.features.ledger_rows import is_about, renumbered_notice, with_number, without_results
 from uclens.features.reader import glance, read_feature
+from uclens.features.slim import has_a_slim_header
 from uclens.features.stamp import in_todays_format
 from uclens.features.state import next_version
 from uclens.features.sync import unnumbered
@@ -214,6 +215,10 @@ class CommittedFeature:
     def subject(self) -> Subject:
         """Return the use case and the platform that its ledger is named after."""
         return uc_key(self.uc_id), self.platform
+
+    @property
+    def is_slim(self) -> bool:
+        return has_a_slim_header(self.text)
 
     @cached_property
     def title(self) -> str:

@@ -25,7 +25,9 @@ from uclens.results.typed_tags import TypedId, typed_ids
 from uclens.workspace.feature_ref import existing_refs, refs_of_prd
 from uclens.workspace.project import Project
 
-_SCENARIO_ID = re.compile(r"@trace\.scenario\s*[:=]\s*(\S+)-SC-?(\d{1,6})\b", re.I)
+_SCENARIO_ID = re.compile(
+    r"(?:@trace\.scenario\s*[:=]|#(?=\s*\S+ +covers\s*:))\s*(\S+)-SC-?(\d{1,6})\b", re.I
+)
 _WORD = re.compile(r"[^\W\d_]{3,}")
 _LINES_UNDER_A_TAG = 4
 _MOST_USE_CASES = 20

@@ -12,11 +12,12 @@ from uclens.documents.checks.citations import banned_term, nearest, unknown_id
 from uclens.documents.dictionary import Dictionary
 from uclens.documents.outline import UseCase
 from uclens.features.feature import Feature, Scenario
+from uclens.features.forms import notes_end
 from uclens.features.goals import CoverageGoals, Goal
 from uclens.features.ledger import Ledger, result_meant
 from uclens.features.ledger_rows import row_status, rows_behind
 from uclens.features.status import FeatureStatus, few
-from uclens.features.sync import edited, is_behind, notes_end, unnumbered
+from uclens.features.sync import edited, is_behind, unnumbered
 from uclens.features.waivers import waiver_line
 from uclens.results.code_tags import FeatureCode, live_rows
 from uclens.results.verdicts import stale_waiver_sentence, why_proposed
@@ -123,6 +124,7 @@ def stale_feature(status: FeatureStatus, platform: str, span: Span) -> Iterator[
 def missing_coverage(status: FeatureStatus, platform: str) -> Iterator[Diagnostic]:
     feature = status.feature
     place = Span(notes_end(feature), 0, 0)
+    indent = "  " if place.line > feature.line else ""
     for item_id, note in status.proposed.items():
         accept = Fix(
             _("Accept the waiver of {id}").format(id=item_id), command="uclens.renewWaiver", waives=item_id
@@ -140,7 +142,7 @@ def missing_coverage(status: FeatureStatus, platform: str) -> Iterator[Diagnosti
             if item_id in status.deleted:
                 generate = replace(generate, title=_("Bring back {ids}").format(ids=gap), restores=True)
             title, line = _("Waive {id} on this platform").format(id=gap), waiver_line(status, gap)
-            waive = Fix(title, place, f"{line}\n", waives=gap) if line else sync_fix()
+            waive = Fix(title, place, f"{indent}{line}\n", waives=gap) if line else sync_fix()
             yield Diagnostic(
                 Code.MISSING_COVERAGE, whole_line(feature.lines, feature.line), message, (waive, generate)
             )

@@ -17,6 +17,7 @@ from uclens.base.i18n import _
 from uclens.base.packages import Unreadable, XmlBudget, too_many_elements
 from uclens.base.secrets import masked
 from uclens.base.text import TERMINAL_COLOURS, one_line
+from uclens.features.slim import id_comment_in
 from uclens.results.facts import RunResult
 
 MAX_REPORT_MB = 200
@@ -346,7 +347,7 @@ def _tests(feature: _Feature) -> Iterator[ReportedTest]:
 
 def _test(feature: _Feature, element: _Element, background: list[_Step]) -> ReportedTest:
     tags = (tag if isinstance(tag, str) else tag.name for tag in element.tags)
-    comments = (comment.value for comment in element.comments if "@trace.scenario" in comment.value)
+    comments = filter(None, (id_comment_in(comment.value) for comment in element.comments))
     test = ReportedTest(
         name=element.name,
         result="not_run",
@@ -438,14 +439,14 @@ class _Run:
 
 
 def _id_comments(document: Envelope) -> Iterator[tuple[str, str]]:
-    """Pair each scenario's node id with the last `@trace.scenario` comment since the scenario above."""
-    comments = [comment for comment in document.get("comments", ()) if "@trace.scenario" in comment["text"]]
+    """Pair each scenario's node id with the last comment that has an id since the scenario above."""
+    comments = [comment for comment in document.get("comments", ()) if id_comment_in(comment["text"])]
     lines = [comment["location"]["line"] for comment in comments]
     above = 0
     for scenario in _scenarios(document["feature"]):
         before = bisect_left(lines, scenario["location"]["line"])
         if before and lines[before - 1] > above:
-            yield scenario["id"], comments[before - 1]["text"]
+            yield scenario["id"], id_comment_in(comments[before - 1]["text"])
         above = scenario["location"]["line"]
 
 

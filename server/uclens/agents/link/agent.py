@@ -22,7 +22,7 @@ from uclens.base.text import digest, one_line
 from uclens.features.feature import Feature, Scenario
 from uclens.features.ledger_rows import updated
 from uclens.features.links import Link
-from uclens.features.stamp import with_flags, with_links
+from uclens.features.stamp import as_stored, with_flags, with_links
 from uclens.features.status import FeatureStatus
 from uclens.results.definitions import Statement
 from uclens.results.ledger_cells import with_results, without_runs
@@ -238,7 +238,8 @@ class LinkJob(FeatureJob):
         settled = {scenario.number for scenario in flagged_drafts(status.feature) if scenario in links}
         feature = with_links(status.feature, links)
         reasons = {own.number: note.remark for own, note in feature.flagged() if own.number not in settled}
-        return with_flags(feature, reasons) if settled else feature
+        feature = with_flags(feature, reasons) if settled else feature
+        return feature if feature is status.feature else as_stored(feature, slim=self.ref.prd.is_foreign)
 
 
 async def file_links(job: LinkJob, frontend: Frontend) -> None:

@@ -14,6 +14,7 @@ from pydantic import model_validator
 from uclens.agents.llm.batch_record import BatchRecord
 from uclens.base.text import digest
 from uclens.features.feature import Feature
+from uclens.features.forms import expanded
 from uclens.features.goals import CoverageGoals, Goal
 from uclens.features.migrations import format_1_fingerprint
 from uclens.features.reply import Reply
@@ -113,6 +114,7 @@ def _tagged(name: str, text: str) -> str:
 
 
 def _gherkin(feature: Feature) -> str:
+    feature = expanded(feature)
     end = max((scenario.last + 1 for scenario in feature.scenarios), default=0)
     lines = (line for line in feature.lines[feature.line : end] if not STATE_LINE.match(line))
     noise = ("# @trace.sc_version", "# @uclens.review", "# @uclens.suggestion")

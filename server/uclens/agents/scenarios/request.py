@@ -14,6 +14,7 @@ from uclens.agents.scenarios.migrations import as_in_format_2
 from uclens.documents.platforms import step_words
 from uclens.features.edits import UpdatePlan
 from uclens.features.feature import Feature, Scenario
+from uclens.features.forms import expanded
 from uclens.features.goals import remembered_clauses
 from uclens.features.reply import Reply
 from uclens.features.state import STATE_LINE
@@ -197,6 +198,9 @@ def _clauses(update: UpdatePlan) -> str:
 
 def _gherkin(feature: Feature, shown: list[Scenario]) -> str:
     """Return a feature's Gherkin with some of its scenarios, less its header and uclens's own comments."""
+    full = expanded(feature)
+    shown = [now for before, now in zip(feature.scenarios, full.scenarios, strict=True) if before in shown]
+    feature = full
     end = max((scenario.last + 1 for scenario in feature.scenarios), default=0)
     noise = ("# @trace.sc_version", "# @uclens.review", "# @uclens.suggestion")
     hidden: set[int] = set()
