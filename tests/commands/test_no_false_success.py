@@ -48,7 +48,7 @@ def test_sync_names_what_it_could_not_read_and_does_the_rest(shop, uclens, kind)
     ran = uclens("sync")
     assert ran.code == 1
     assert f"{path.name}: " in ran.out
-    assert "changed SC1" in ran.out
+    assert "SC1 edited by hand" in ran.out
 
 
 @pytest.mark.parametrize(

@@ -68,7 +68,7 @@ async def test_an_unsaved_prd_resets_no_result_on_disk(desk, editor):
     before = desk.rows
     result = await editor.generate()
     assert desk.rows == before
-    assert any("the ledger follows once" in warning for warning in result.warnings)
+    assert any("results stay as they are until" in warning for warning in result.warnings)
 
 
 @pytest.mark.parametrize(

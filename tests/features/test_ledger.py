@@ -40,7 +40,7 @@ def test_changed_unchanged_and_removed_rows(desk):
     edit(desk.prd, "**Version** | 1.2", "**Version** | 1.3")
     report = desk.generate().out
     assert "changed SC7; removed SC4, SC8; kept SC1–SC3, SC5, SC6, SC9–SC11" in report
-    assert report.count("was reset from “pass”") == 2
+    assert report.count("result “pass” no longer counts") == 2
     today = {"last_updated": date.today().isoformat()}
     following = today | {"prd_version": "1.3", "bdd_version": "1.1"}
     reset = {"dev_selftest": "not_run", "qc_status": "not_run", "dev_selftest_at": "—", "qc_run_at": "—"}

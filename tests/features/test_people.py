@@ -71,13 +71,22 @@ def test_force_rewrites_only_what_is_untouched(desk):
     assert desk.blocks["SC11"].endswith("# And the cart is saved")
 
 
+def test_a_run_tells_its_own_changes_from_a_persons(desk):
+    desk.edit_scenario("SC1")
+    desk.delete("SC8")
+    desk.append(MINE)
+    desk.change_rule()
+    said = "changed SC7; SC12 added by hand; SC1 edited by hand; SC8 deleted by hand; kept SC2–SC6, SC9–SC11"
+    assert f"   {said}\n" in desk.generate().out
+
+
 def test_a_deleted_scenario_stays_away_until_its_rule_changes_or_force(desk):
     for key in ("SC7", "SC8"):
         desk.delete(key)
     assert desk.findings() == {"missing-coverage", "ledger-out-of-date"}
     ran = desk.generate()
     assert not ran.requests
-    assert "removed SC7, SC8" in ran.out
+    assert "SC7, SC8 deleted by hand" in ran.out
     assert desk.state == "BR6, BR7 not covered"
     desk.change_rule()
     add = [scenario("Minimum", ["BR6"]), scenario("Unasked", ["BR7"])]
@@ -104,7 +113,7 @@ def test_comments_left_without_their_scenario_are_not_the_next_one_s(desk, prefi
     left = comments + "".join(f"{prefix}{line}\n" for line in (tag + body).split("\n") if prefix)
     edit(desk.feature, desk.blocks["SC7"] + "\n", left)
     desk.passed("SC8")
-    assert "removed SC7; kept SC1–SC6, SC8–SC11" in desk.sync().out
+    assert "SC7 deleted by hand; kept SC1–SC6, SC8–SC11" in desk.sync().out
     assert desk.rows["SC8"]["qc_status"] == "pass"
     desk.generate("--force")
     assert left in desk.text
@@ -124,7 +133,7 @@ def test_a_manual_edit_never_keeps_a_pass(desk, version, now):
     )
     assert desk.findings() == {"ledger-out-of-date", "missing-code"}
     ran = desk.sync()
-    assert "SC7 changed, so its qc_status was reset from “pass” to not_run" in ran.out
+    assert "SC7 changed, so its manual result “pass” no longer counts" in ran.out
     assert (desk.rows["SC7"]["spec_ver"], desk.rows["SC7"]["qc_status"]) == (now, "not_run")
     assert "bdd_version: 1.2" in desk.text
     before = snapshot(desk.root)
@@ -166,7 +175,7 @@ def test_sync_numbers_new_scenarios_and_copies(desk):
         "missing-code",
         "unlinked-scenario",
     }
-    assert "added SC12–SC14" in desk.sync().out
+    assert "SC12–SC14 added by hand" in desk.sync().out
     assert (desk.blocks["SC7"], desk.rows["SC7"]["qc_status"]) == (original, "pass")
     assert (
         desk.written["SC13"]

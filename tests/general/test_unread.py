@@ -133,5 +133,5 @@ async def test_the_editor_offers_to_retire(green):
         )
         editor.answers.append("Continue")
         actions = await editor.actions(feature, "# @trace.i$d")
-        await editor.click(actions["Retire this feature and its ledger…"].command)
+        await editor.click(actions["Retire this feature…"].command)
     assert not feature.exists()

@@ -13,13 +13,14 @@ from uclens.base.errors import InputError
 from uclens.base.i18n import _
 from uclens.features.feature import Feature
 from uclens.features.goals import CoverageGoals
+from uclens.features.ledger import Ledger
 from uclens.features.ledger_rows import reconcile, renumbered_notice, reset_notices, synced
 from uclens.features.reader import read_feature
 from uclens.features.render import Provenance
 from uclens.features.stamp import as_stored, with_id_tags
 from uclens.features.state import ranges
 from uclens.features.status import feature_status, scenario_count
-from uclens.features.sync import Changes, with_status
+from uclens.features.sync import Changes, is_behind, synced_feature, with_status
 from uclens.features.waivers import waived
 from uclens.results.code_tags import with_typed_tags
 from uclens.results.ledger_cells import with_results
@@ -103,7 +104,7 @@ async def write_feature(
         unsaved = ref.feature_path if in_the_editor else ref.prd_path
         files.waiting_for_a_save.setdefault(unsaved, set()).add(ref.feature_path)
         job.result.warnings.append(
-            _("the ledger follows once {path} is saved").format(path=job.project.relative(unsaved))
+            _("results stay as they are until {path} is saved").format(path=job.project.relative(unsaved))
         )
         return
     await put(job, frontend, ref.ledger_path, ledger.render())
@@ -139,20 +140,32 @@ async def write_synced(
             feature = with_status(waived(status, [*status.stale_waivers, *status.proposed]), "approved")
             changes = replace(changes, lost_approval=False)
         await write_feature(job, frontend, feature, provenance, changes)
-        note_changes(job, changes, feature)
+        note_changes(job, changes, feature, by_hand=changes)
 
 
-def note_changes(job: FeatureJob, changes: Changes, feature: Feature) -> None:
-    """Add to a job's report which scenarios were added, changed, removed, kept or renumbered."""
+def hand_edits(feature: Feature, goals: CoverageGoals, ledger: Ledger) -> Changes:
+    """Find the scenarios that a person added, edited or deleted since uclens last wrote a feature."""
+    return synced_feature(feature, goals, ledger)[1] if is_behind(feature) else Changes()
+
+
+def note_changes(job: FeatureJob, changes: Changes, feature: Feature, *, by_hand: Changes) -> None:
+    """Add to a job's report which scenarios were added, changed, removed, kept or renumbered.
+
+    `by_hand` is the part of `changes` that the job found and did not make.
+    """
     kept = [
         scenario.number
         for scenario in feature.scenarios
         if scenario.number not in changes.added + changes.changed
     ]
     lists = {
-        _("added {ids}"): changes.added,
-        _("changed {ids}"): changes.changed,
-        _("removed {ids}"): changes.removed,
+        _("added {ids}"): sorted({*changes.added} - {*by_hand.added}),
+        _("changed {ids}"): sorted({*changes.changed} - {*by_hand.changed, *by_hand.added}),
+        _("removed {ids}"): sorted({*changes.removed} - {*by_hand.removed}),
+        # One that a merge renumbered is nobody's edit, and has a warning of its own.
+        _("{ids} added by hand"): sorted({*by_hand.added} - {*by_hand.moved}),
+        _("{ids} edited by hand"): by_hand.changed,
+        _("{ids} deleted by hand"): by_hand.removed,
         _("kept {ids}"): kept if changes.any_scenario else [],
     }
     parts = [text.format(ids=_ranges(numbers)) for text, numbers in lists.items() if numbers]

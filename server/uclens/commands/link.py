@@ -9,7 +9,7 @@ from typing import Any
 from uclens.agents import preflight
 from uclens.agents.external import ExternalRequest, Handle, SplitRun, document_of, path_for_a_handle
 from uclens.agents.frontend import FileChange, Frontend
-from uclens.agents.job import Run, command_line, flags, report
+from uclens.agents.job import Run, command_line, command_to_run, flags, report
 from uclens.agents.link.agent import (
     LinkJob,
     check_reply,
@@ -167,9 +167,9 @@ class _Suites:
                 message = _("the tests in {paths} are not sent: they may hold secrets, or git ignores them")
                 self._run.warnings.append(message.format(paths=few(protected)))
             if not ref.project.records.current_runs(ref.service):
-                message = _("no run of the tests is about the code as it is now; run `{command}` first")
+                message = _("no run of the tests is about the code as it is now; run {command} first")
                 paths = [ref.prd_path] if ref.service else []
-                raise InputError(message.format(command=command_line("test", *paths, folder=folder)))
+                raise InputError(message.format(command=command_to_run("test", *paths, folder=folder)))
             if not suite.candidates:
                 message = _(
                     "no test that ran was found in a file that may be sent; tests are read in "

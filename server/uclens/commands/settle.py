@@ -6,7 +6,7 @@ from pathlib import Path
 from uclens.agents.frontend import FileChange, Frontend
 from uclens.agents.job import FeatureJob, Run, command_line
 from uclens.agents.preflight import feature_ref, find_ref
-from uclens.agents.writer import note_changes, perform_locked, write_feature, write_synced
+from uclens.agents.writer import hand_edits, note_changes, perform_locked, write_feature, write_synced
 from uclens.base.errors import Declined, Dismissed, InputError
 from uclens.base.i18n import _, ngettext
 from uclens.features.feature import Feature, Scenario
@@ -154,4 +154,4 @@ async def _write(job: FeatureJob, seen: Feature, new: Feature, frontend: Fronten
         raise InputError(new.diagnostics[0].message)
     after = synced(new, ledger, ref.goals(), ref.provenance())
     await write_feature(job, frontend, after.feature, ref.provenance(), after.changes)
-    note_changes(job, after.changes, after.feature)
+    note_changes(job, after.changes, after.feature, by_hand=hand_edits(current, ref.goals(), ledger))

@@ -157,12 +157,11 @@ def reset_notices(before: Ledger, after: Ledger) -> list[str]:
         for column, result in row.results.items():
             if row.number not in now or (shown := now[row.number].get(column)) == result:
                 continue
-            message = _("{id} changed, so its {column} was reset from “{result}” to not_run")
+            message = _("{id} changed, so its {kind} result “{result}” no longer counts")
             if shown != "not_run":
-                message = _(
-                    "the {column} of {id} is “{shown}” in place of “{result}”, as its recorded results say"
-                )
-            notices.append(message.format(id=f"SC{row.number}", column=column, result=result, shown=shown))
+                message = _("the {kind} result of {id} is “{shown}” in place of “{result}”, as was recorded")
+            kind = _("manual") if column == "qc_status" else _("automated")
+            notices.append(message.format(id=f"SC{row.number}", kind=kind, result=result, shown=shown))
     return notices
 
 

@@ -351,7 +351,7 @@ async def _settle(
     if answer:
         return _move(found, choices.get(answer), retitle=True)
     message = _(
-        "{path} was written for “{title}”, and may or may not be for {ids}. Run uclens sync in a terminal, "
+        "{path} was written for “{title}”, and may or may not be for {ids}. Answer when uclens sync asks, "
         "or set its @trace.title to the name of its use case"
     )
     refs = filter(None, (found.own, *found.possible))

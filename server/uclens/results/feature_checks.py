@@ -230,7 +230,7 @@ def open_question_in_prd(question: str, uc_id: str, span: Span) -> Diagnostic:
 
 def orphaned_feature(feature: Feature) -> Diagnostic:
     message = _("No PRD of this project has the use case {id}.").format(id=feature.uc_id)
-    fix = Fix(_("Retire this feature and its ledger…"), command="uclens.sync")
+    fix = Fix(_("Retire this feature…"), command="uclens.sync")
     return Diagnostic(Code.ORPHANED_FEATURE, _id_line(feature), message, (fix,))
 
 

@@ -10,7 +10,7 @@ from uclens.agents.job import FeatureJob
 from uclens.agents.llm import FatalError, OverBudget, ServiceError, UnreadableReply
 from uclens.agents.scenarios.assignment import Assignment, Author, Repair
 from uclens.agents.scenarios.reply_checks import ReplyFault, check, check_style, unused_values
-from uclens.agents.writer import note_changes, write_feature
+from uclens.agents.writer import hand_edits, note_changes, write_feature
 from uclens.base.errors import InputError
 from uclens.base.i18n import _
 from uclens.documents.document import Document
@@ -115,7 +115,7 @@ async def apply_proposal(
         raise InputError(
             f"{error}; {_set_aside(job, merge(seen, proposal.edits, provenance, Ledger()).feature)}"
         ) from None
-    note_changes(job, merged.changes, merged.feature)
+    note_changes(job, merged.changes, merged.feature, by_hand=hand_edits(current, assignment.goals, ledger))
     job.result.warnings += [fault.message for fault in proposal.faults if fault.kind in ("wording", "style")]
     if spared := ", ".join(f"SC{number}" for number in sorted(proposal.edits.spared)):
         job.result.fail(
@@ -205,7 +205,7 @@ def warn_of_open_points(job: FeatureJob, feature: Feature, goals: CoverageGoals)
         )
     status = feature_status(feature, goals)
     if deleted := status.gaps(status.deleted):
-        message = _("the scenarios of {ids} were deleted; waive them, or bring them back with --force")
+        message = _("the scenarios of {ids} were deleted; waive them, or bring them back (with `--force`)")
         warnings.append(message.format(ids=", ".join(deleted)))
     for item_id, note in status.proposed.items():
         warnings.append(f"{item_id}: {why_proposed(note.remark)}")
