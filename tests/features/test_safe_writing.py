@@ -193,7 +193,7 @@ def _shifted(text):
         ("ledger", lambda text: text.replace("\t", ","), "sc_id", "must name the columns"),
         ("feature", lambda text: text.replace("  As a", "<<<<<<< HEAD\n  As a"), "<<<", "merge conflict"),
         ("feature", lambda text: text.replace("    When", "    Wehn", 1), "Wehn", "not valid Gherkin"),
-        ("feature", lambda text: text.replace("format: 2", "format: 3"), "format: 3", "newer uclens"),
+        ("feature", lambda text: text.replace("format: 2", "format: 4"), "format: 4", "newer uclens"),
     ],
 )
 def test_damage_is_refused_by_file_and_line_before_any_request(desk, file, damage, at, cause):

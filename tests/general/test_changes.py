@@ -110,8 +110,8 @@ def test_a_failure_follows_too(root, proposed, uclens):
 def test_tags_of_a_scenario_that_the_change_never_had_do_not_pass_to_another(root, proposed, uclens):
     uclens("generate-bdd", CHANGE, "--yes")
     late = id_of(uclens, MAIN, "Late fee")
-    mine = "  # Covers: AC1\n  Scenario: Mine\n    When it rains\n    Then it costs\n\n# === PRD"
-    edit(feature_of(root, late), "# === PRD", mine)
+    mine = "  # Covers: AC1\n  Scenario: Mine\n    When it rains\n    Then it costs\n"
+    write(path := feature_of(root, late), path.read_text(encoding="utf-8") + "\n" + mine)
     uclens("sync")
     code = write(root / "test_fees.py", f"# @trace.verifies={late}-SC3\ndef test_rain(): ...\n")
     archive(root)

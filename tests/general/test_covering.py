@@ -194,7 +194,7 @@ def test_renumbering_needs_no_model_and_keeps_the_results(root, green, service, 
     edit(green, "- What happens when the library is closed?\n", "")
     assert general(uclens) == {"EC1": "passing", "FR-002": "passing", "FR-007": "passing", "SC-001": "waived"}
     assert (asked(service, uclens), gate(uclens)) == ({}, [])
-    assert "# Covers: AC1, FR-002\n" in feature_of(root, BORROW).read_text(encoding="utf-8")
+    assert "-SC1 covers: AC1, FR-002\n" in feature_of(root, BORROW).read_text(encoding="utf-8")
 
 
 def test_a_new_one_is_not_covered_and_leaves_the_use_cases_alone(green, service, uclens):
@@ -212,7 +212,7 @@ def test_one_that_a_use_case_lets_go_falls_to_the_document(root, green, service,
 
 
 def test_a_failure_in_any_feature_fails_it(root, green, uclens):
-    edit(feature_of(root, FINE), "Covers: AC1", "Covers: AC1, FR-002")
+    edit(feature_of(root, FINE), "covers: AC1", "covers: AC1, FR-002")
     uclens("sync")
     record(ledger_of(root, FINE), "SC1", qc_status="fail", qc_run_at="2026-01-05")
     assert general(uclens)["FR-002"] == "failing"
@@ -255,6 +255,6 @@ async def test_the_editor_shows_them_and_accepts_a_waiver(root, written):
         lenses = list(await editor.lenses(written, "### Edge Cases"))
         assert lenses == ["Update BDD", "⚠️ not covered: SC-001", "More…"]
         assert f"{BORROW} AC1" in (await editor.hover(written, "able to bor$row")).replace("\\", "")
-        assert "Passwords MUST" in await editor.hover(feature, "Covers: FR-$002")
+        assert "Passwords MUST" in await editor.hover(feature, "covers: FR-$002")
         await editor.click((await editor.lenses(feature, "proposed_waiver"))["Accept the waiver of SC-001"])
         assert "@uclens.waive: SC-001 — It is a business target" in feature.read_text(encoding="utf-8")

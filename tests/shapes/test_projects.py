@@ -122,7 +122,7 @@ def test_a_criterion_inserted_at_the_top_is_all_that_needs_work(hire):
     task = tasks(request)[hire.uc_id]
     assert (task["Not covered"], "Check and" in task) == (["AC1"], False)
     assert results(hire) == {"SC1": "pass", "SC2": "pass", "SC3": "pass", "SC4": "—"}
-    assert "# Covers: AC2\n" in hire.blocks["SC1"]
+    assert "-SC1 covers: AC2\n" in hire.blocks["SC1"]
 
 
 def test_a_moved_criterion_needs_no_model(hire):

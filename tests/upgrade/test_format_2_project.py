@@ -95,6 +95,21 @@ def test_a_sync_keeps_every_result_and_adds_no_tag(project, uclens):
     assert verdicts(uclens) == VERDICTS
 
 
+def test_a_sync_slims_the_features_of_other_shapes_and_changes_no_version(project, uclens):
+    def versions():
+        rows = [row for path in project.glob(".trace/**/*.tsv") for row in rows_of(path).values()]
+        return {row["sc_id"]: (row["spec_ver"], row["bdd_version"], row["uc_status"]) for row in rows}
+
+    before = versions(), {uc_id: feature["state"] for uc_id, feature in traced(uclens).items()}
+    uclens("sync")
+    assert (versions(), {uc_id: feature["state"] for uc_id, feature in traced(uclens).items()}) == before
+    slim = {path.name[:7] for path in project.rglob("*.feature") if b"format: 3" in path.read_bytes()}
+    assert slim == {"waiting", "refills"}
+    synced = snapshot(project)
+    uclens("sync")
+    assert snapshot(project) == synced
+
+
 def test_after_a_sync_peoples_results_are_facts_and_the_messages_have_left_git(project, uclens):
     uclens("sync")
     for ledger in project.glob(".trace/**/*.tsv"):
