@@ -85,6 +85,7 @@ constraints:
 
 reference: $(VENV)
 	$(BIN)/python -m tests.reference
+	UCLENS_REWRITE_WALKS=1 $(BIN)/pytest -q tests/test_manual.py -k a_walk
 
 messages: $(VENV)
 	mkdir -p build

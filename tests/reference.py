@@ -20,14 +20,14 @@ HEADINGS = {
 
 
 def diagnostics_page():
-    page = (ROOT / "docs/diagnostics.md").read_text(encoding="utf-8")
+    page = (ROOT / "docs/reference/diagnostics.md").read_text(encoding="utf-8")
     lines = []
     for place, heading in HEADINGS.items():
         lines += [f"## {heading}", "", "| Code | Severity | Meaning | Quick fix |", "|---|---|---|---|"]
         codes = [code for code in Code if code.place == place]
         lines += [f"| `{code}` | {code.severity} | {code.meaning} | {code.quick_fix} |" for code in codes]
         lines.append("")
-    return re.sub(r"(?s)## In a PRD.*?(?=## Navigation)", lambda _old: "\n".join(lines) + "\n", page)
+    return re.sub(r"(?s)## In a PRD.*", lambda _old: "\n".join(lines), page)
 
 
 def settings_schema():
@@ -63,7 +63,7 @@ MANIFESTS = (
     "plugin/.claude-plugin/plugin.json",
 )
 FILES = {
-    "docs/diagnostics.md": diagnostics_page,
+    "docs/reference/diagnostics.md": diagnostics_page,
     "client-vscode/schemas/project-context.json": settings_schema,
 } | {name: partial(with_the_version, name) for name in MANIFESTS}
 

@@ -3,16 +3,18 @@
 import os
 import re
 import shlex
-import sys
 from pathlib import Path
 
 import pytest
 
 from tests import reference
-from tests.features.repository import Repository, seal_git
+from tests.features.repository import seal_git
 from tests.linking import library
 from tests.support.messages_server import Reply
 from tests.support.model_written import model_written
+from tests.support.runners import with_runners
+from tests.support.system import needs_git
+from tests.walks import Reader
 from uclens import __version__
 from uclens.workspace.settings import Options
 
@@ -21,7 +23,8 @@ PAGES = [
     ROOT / "README.md",
     ROOT / "CONTRIBUTING.md",
     ROOT / "CHANGELOG.md",
-    *sorted((ROOT / "docs").glob("*.md")),
+    *sorted((ROOT / "docs").rglob("*.md")),
+    *sorted(ROOT.glob("examples/*/README.md")),
 ]
 
 
@@ -37,39 +40,44 @@ def commands(name):
     return [shlex.split(line, comments=True) for block in blocks(name, "sh") for line in block.splitlines()]
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/getting-started.md"])
-def test_the_uclens_commands_run_in_order(shop, service, uclens, page):
+def linking_the_library(request):
+    return Reply(library.answer_to(request.text, (library.REFUSES, library.FOURTEEN, library.ENDS)))
+
+
+WALKS = {"docs/new-prd.md": model_written, "docs/existing-tests.md": linking_the_library, "docs/ci.md": None}
+"""Each walk, and what answers for the model in it."""
+
+
+@needs_git
+@pytest.mark.parametrize("page", WALKS)
+def test_a_walk_prints_what_its_page_shows(tmp_path, monkeypatch, service, uclens, page):
+    seal_git(monkeypatch)
+    with_runners(monkeypatch)
+    service.respond = WALKS[page]
+    followed = Reader(tmp_path, monkeypatch, uclens, service).follow(read(page))
+    if os.environ.get("UCLENS_REWRITE_WALKS"):
+        (ROOT / page).write_text(followed, encoding="utf-8")
+    assert read(page) == followed, "run `make reference`, and see that the page's sentences still hold"
+    assert bool(service.requests) == bool(WALKS[page])
+
+
+def test_the_readmes_commands_run_in_order(shop, service, uclens):
     service.respond = model_written
-    ours = [words for words in commands(page) if words[0] != "make"]
+    ours = [words for words in commands("README.md") if words[0] != "make"]
     for program, *arguments in ours:
         ran = uclens(*arguments)
         assert (program, ran.code) == ("uclens", 0), ran
     assert len(list(shop.rglob("*.feature"))) >= 5
 
 
-@pytest.mark.parametrize("page", ["docs/manual-testing.md", "docs/rename.md"])
+@pytest.mark.parametrize("page", ["docs/reference/results.md", "docs/reference/ids.md"])
 def test_the_commands_for_a_project_with_features_run_in_order(shop, uclens, page):
     assert uclens("generate-bdd", "specs", "--offline", "--yes").code == 0
+    assert commands(page)
     for program, *arguments in commands(page):
         ran = uclens(*arguments)
         assert (program, ran.code) == ("uclens", 0), ran
     assert uclens("check").code == 0
-
-
-def test_the_walk_through_existing_tests_prints_what_the_page_shows(tmp_path, monkeypatch, service, uclens):
-    seal_git(monkeypatch)
-    monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
-    monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
-    monkeypatch.chdir(root := library.copy_example(tmp_path / "library"))
-    Repository(root).commit()
-    claims = library.REFUSES, library.FOURTEEN, library.ENDS
-    service.respond = lambda request: Reply(library.answer_to(request.text, claims))
-    steps = re.split(r"(?m)^\$ uclens ", "".join(blocks("docs/existing-tests.md", "console")))[1:]
-    assert len(steps) == 4
-    for command, *shown in map(str.splitlines, steps):
-        ran = uclens(*command.split())
-        printed = iter((ran.err + ran.out).splitlines())
-        assert (ran.code, [line for line in shown if line not in printed]) == (0, []), ran
 
 
 def test_ci_runs_the_readmes_make_commands():
@@ -79,15 +87,14 @@ def test_ci_runs_the_readmes_make_commands():
     assert targets <= set(stages)
 
 
-@pytest.mark.parametrize("page", ["docs/getting-started.md", "docs/writing-a-prd.md"])
-def test_the_sample_prds_are_clean(tmp_path, monkeypatch, uclens, page):
+def test_the_sample_prd_is_clean(tmp_path, monkeypatch, uclens):
     monkeypatch.chdir(tmp_path)
-    Path("loans.md").write_text(blocks(page, "markdown")[0], encoding="utf-8")
+    Path("loans.md").write_text(blocks("docs/reference/documents.md", "markdown")[0], encoding="utf-8")
     assert uclens("generate-bdd", "loans.md", "--offline", "--platform", "web").code == 0
     assert uclens("check", "--format", "json").json == []
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.relative_to(ROOT).as_posix())
 def test_links_lead_somewhere(page):
     for target in re.findall(r"\]\((?!https?:)([^)]+)\)", page.read_text(encoding="utf-8")):
         name, _, anchor = target.partition("#")
@@ -110,7 +117,7 @@ def test_the_changelog_opens_with_this_version():
 
 
 def test_every_setting_is_listed():
-    assert [name for name in Options.model_fields if f"`{name}`" not in read("docs/configuration.md")] == []
+    assert [name for name in Options.model_fields if f"`{name}`" not in read("docs/reference/configuration.md")] == []
 
 
 def test_the_architecture_page_names_files_that_exist():
