@@ -117,7 +117,9 @@ def test_the_changelog_opens_with_this_version():
 
 
 def test_every_setting_is_listed():
-    assert [name for name in Options.model_fields if f"`{name}`" not in read("docs/reference/configuration.md")] == []
+    assert [
+        name for name in Options.model_fields if f"`{name}`" not in read("docs/reference/configuration.md")
+    ] == []
 
 
 def test_the_architecture_page_names_files_that_exist():

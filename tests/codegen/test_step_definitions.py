@@ -108,9 +108,7 @@ def only_the_first_use_case(shop, service, uclens):
 
 def test_the_release_gate_works_as_printed(shop, service, uclens, with_steps):
     page = (Path(__file__).parents[2] / "docs/ci.md").read_text(encoding="utf-8")
-    commands = re.findall(
-        r"- run: (uclens .*)", page.partition("## A release gate")[2].partition("\nIf other")[0]
-    )
+    commands = re.findall(r"- run: (uclens .*)", page)
 
     def statuses():
         return [subprocess.run([sys.executable, "-m", *command.split()]).returncode for command in commands]

@@ -15,7 +15,7 @@ from tests.e2e.example import GENERATE, PAY, features
 
 @pytest.fixture
 def neovim(shop, tmp_path):
-    manual = (REPOSITORY / "docs/editors.md").read_text(encoding="utf-8")
+    manual = (REPOSITORY / "docs/reference/editors.md").read_text(encoding="utf-8")
     [block] = re.findall(r"(?s)```lua\n(.*?)```", manual)
     (tmp_path / "init.lua").write_text(block, encoding="utf-8")
 

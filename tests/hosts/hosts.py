@@ -1,4 +1,4 @@
-"""Sets each host up as docs/assistants.md says, starts it, and speaks its model's protocol."""
+"""Sets each host up as docs/reference/models.md says, starts it, and speaks its model's protocol."""
 
 import json
 import re
@@ -17,8 +17,8 @@ _numbers = count(1)
 
 def snippet(heading, language=""):
     """Read the first block in a language from a section of the manual."""
-    page = (REPOSITORY / "docs/assistants.md").read_text(encoding="utf-8")
-    section = page.split(f"\n## {heading}\n")[1].split("\n## ")[0]
+    page = (REPOSITORY / "docs/reference/models.md").read_text(encoding="utf-8")
+    section = page.split(f"\n### {heading}\n")[1].split("\n### ")[0]
     return next(text for own, text in re.findall(r"(?s)```(\w*)\n(.*?)```", section) if own == language)
 
 

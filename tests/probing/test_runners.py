@@ -23,7 +23,7 @@ from tests.probing.car_park import (
 from tests.support.command import edit
 from tests.support.library import write
 
-MANUAL = Path(__file__).parents[2] / "docs/probing.md"
+MANUAL = Path(__file__).parents[2] / "docs/reference/probe-and-review.md"
 ALL = HONEST | HOLLOW
 FEW = some("A number", "A boolean", "A value in the pattern", "A check that comes later", "An empty body")
 OF_FEW = [{"caught"}, {"caught"}, {"inconclusive"}, {"inconclusive"}, {"missed"}]

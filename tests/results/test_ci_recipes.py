@@ -1,4 +1,4 @@
-"""The gates of docs/ci.md, with real pytest-bdd, in a fresh clone and in one that is used again."""
+"""The gates of the manual, with real pytest-bdd, in a fresh clone and in one that is used again."""
 
 import re
 import shlex
@@ -14,10 +14,11 @@ from tests.support.runners import pass_the_pages_by_hand, with_runners
 from tests.support.system import needs_git
 
 pytestmark = needs_git
-GATE = (
-    (Path(__file__).parents[2] / "docs/ci.md").read_text(encoding="utf-8").partition("## A release gate")[2]
+DOCS = Path(__file__).parents[2] / "docs"
+ONE_JOB, TWO_JOBS = (
+    re.search(r"(?s)```yaml\n(.*?)```", (DOCS / page).read_text(encoding="utf-8"))[1]
+    for page in ("ci.md", "reference/release.md")
 )
-ONE_JOB, TWO_JOBS = re.findall(r"(?s)```yaml\n(.*?)```", GATE)[:2]
 BREAKS = [
     lambda root: edit(root / "src/shop/cart.py", "MAX_COPIES = 5", "MAX_COPIES = 6"),
     lambda root: edit(root / "src/shop/cart.py", "MAX_COPIES = 5", "def ("),
@@ -72,7 +73,7 @@ def passes(recipe, origin, workspace, uclens, monkeypatch):
             )
         elif step.startswith("rm "):
             shutil.rmtree("reports", ignore_errors=True)
-        elif kind == "run":
+        elif kind == "run" and not step.startswith("pip install "):
             words = [
                 found
                 for word in shlex.split(step)[1:]

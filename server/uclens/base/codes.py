@@ -116,7 +116,7 @@ class Code(StrEnum):
         "review-finding",
         "information",
         "prd and feature",
-        "A [review](review.md) asks about these words, which may also be a design spec's or a test's",
+        "A review asks about these words, which may also be a design spec's or a test's",
         "Dismiss it",
     )
 
@@ -200,21 +200,21 @@ class Code(StrEnum):
         "lapsed-link",
         "information",
         "feature",
-        "The scenario or the assertion of a [linked test](existing-tests.md) changed, or the test is gone",
+        "The scenario or the assertion of a linked test changed, or the test is gone",
         "Link the tests again",
     )
     CONTRADICTING_TEST = (
         "contradicting-test",
         "warning",
         "prd and feature",
-        "A [linked test](existing-tests.md) asserts otherwise than the requirement. Its line is marked too",
+        "A linked test asserts otherwise than the requirement. Its line is marked too",
         "Reject the link",
     )
     UNNOTICED_VALUE = (
         "unnoticed-value",
         "warning",
         "feature",
-        "A step passed when [a probe](probing.md) changed a value that it expects",
+        "A step passed when a probe changed a value that it expects",
     )
 
     OPEN_QUESTION = ("open-question", "information", "prd and feature", "The PRD leaves something undecided")
@@ -247,7 +247,7 @@ class Code(StrEnum):
         "unknown-tag",
         "warning",
         "ledger or any file",
-        "A [tag in source code](#tags-in-source-code) names no scenario or use case of the project",
+        "A tag in source code names no scenario or use case of the project",
         "Take the likeliest scenario, or those that cover the criterion",
     )
     ORPHANED_LEDGER = ("orphaned-ledger", "warning", "ledger or any file", "A ledger belongs to no feature")
