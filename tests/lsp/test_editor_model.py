@@ -203,7 +203,7 @@ async def test_the_environments_key_does_not_follow_the_setting(shop, service, m
     async with extension_on(shop) as vscode:
         vscode.settings = {"baseUrl": service.url, "address": service.url, "withoutEnvironmentKey": True}
         assert await vscode.run("generateBdd", PAY, ucId="UC1") is None
-    assert vscode.picks[0].question.startswith(f"uclens has no API key that was entered for {service.url}.\n")
+    assert vscode.picks[0].question == f"uclens has no API key that was entered for {service.url}."
     assert (service.requests, snapshot(shop)) == ([], before)
 
 
@@ -216,5 +216,5 @@ async def test_a_key_stored_without_an_address_is_used_once_confirmed(service, v
     vscode.settings = {"address": service.url, "keyWithoutAddress": True, "withoutEnvironmentKey": True}
     vscode.answers = ["Use the stored key"]
     assert outcomes(await vscode.run("generateBdd", PAY, ucId="UC1")) == ["written"]
-    assert f"Is it for {service.url}?\n" in vscode.picks[0].question
+    assert vscode.picks[0].question.endswith(f"Is it for {service.url}?")
     assert len(service.requests) == 1

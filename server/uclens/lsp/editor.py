@@ -113,10 +113,10 @@ class Access:
         elif self._needs_tools:
             advice = _("Code and tests need one; the editor's own models cannot write them.")
         elif offline_possible:
-            advice = _("Choose how to go on.")
+            advice = ""
         else:
             advice = _("This step needs a model.")
-        return f"{question.format(address=self._setting('address'))}\n{advice}"
+        return f"{question.format(address=self._setting('address'))}\n{advice}".strip()
 
     async def _models(self) -> list[Any]:
         if self._needs_tools or not self._session.is_extension:
