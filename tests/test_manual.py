@@ -1,5 +1,6 @@
 """The manual's commands run, its links lead somewhere, and it lists what the product has."""
 
+import json
 import os
 import re
 import shlex
@@ -47,18 +48,46 @@ def linking_the_library(request):
 WALKS = {"docs/new-prd.md": model_written, "docs/existing-tests.md": linking_the_library, "docs/ci.md": None}
 """Each walk, and what answers for the model in it."""
 
+SHOP = "$ cp -r examples/shop ~/shop\n$ cd ~/shop\n"
+PARKING = """\
+$ cp -r examples/parking ~/parking
+$ cd ~/parking
+$ uclens generate-bdd specs --offline --platform system
+$ git init -q -b main
+$ git add .
+$ git commit -q -m Start
+"""
+EXAMPLES = {"generation": SHOP, "ids": PARKING, "diagnostics": PARKING, "release": PARKING}
+"""The pages of the reference that show output, and the commands that lead to their project."""
 
-@needs_git
-@pytest.mark.parametrize("page", WALKS)
-def test_a_walk_prints_what_its_page_shows(tmp_path, monkeypatch, service, uclens, page):
+
+@pytest.fixture
+def reader(tmp_path, monkeypatch, service, uclens):
     seal_git(monkeypatch)
     with_runners(monkeypatch)
-    service.respond = WALKS[page]
-    followed = Reader(tmp_path, monkeypatch, uclens, service).follow(read(page))
+    return Reader(tmp_path, monkeypatch, uclens, service)
+
+
+def follow_and_compare(reader, page):
+    followed = reader.follow(read(page))
     if os.environ.get("UCLENS_REWRITE_WALKS"):
         (ROOT / page).write_text(followed, encoding="utf-8")
     assert read(page) == followed, "run `make reference`, and see that the page's sentences still hold"
+
+
+@needs_git
+@pytest.mark.parametrize("page", WALKS)
+def test_a_walk_prints_what_its_page_shows(reader, service, page):
+    service.respond = WALKS[page]
+    follow_and_compare(reader, page)
     assert bool(service.requests) == bool(WALKS[page])
+
+
+@needs_git
+@pytest.mark.parametrize("name", EXAMPLES)
+def test_a_walk_in_the_reference_prints_what_its_page_shows(reader, name):
+    reader.follow(f"```console\n{EXAMPLES[name]}```")
+    follow_and_compare(reader, f"docs/reference/{name}.md")
 
 
 def test_the_readmes_commands_run_in_order(shop, service, uclens):
@@ -70,8 +99,8 @@ def test_the_readmes_commands_run_in_order(shop, service, uclens):
     assert len(list(shop.rglob("*.feature"))) >= 5
 
 
-@pytest.mark.parametrize("page", ["docs/reference/results.md", "docs/reference/ids.md"])
-def test_the_commands_for_a_project_with_features_run_in_order(shop, uclens, page):
+def test_the_commands_for_manual_testing_run_in_order(shop, uclens):
+    page = "docs/reference/results.md"
     assert uclens("generate-bdd", "specs", "--offline", "--yes").code == 0
     assert commands(page)
     for program, *arguments in commands(page):
@@ -120,6 +149,17 @@ def test_every_setting_is_listed():
     assert [
         name for name in Options.model_fields if f"`{name}`" not in read("docs/reference/configuration.md")
     ] == []
+
+
+def test_the_editors_commands_are_named_as_in_its_palette():
+    manifest = json.loads(read("client-vscode/package.json"))["contributes"]
+    texts = json.loads(read("client-vscode/package.nls.json"))
+    hidden = {item["command"] for item in manifest["menus"]["commandPalette"] if item.get("when") == "false"}
+    titles = {texts[own["title"].strip("%")] for own in manifest["commands"] if own["command"] not in hidden}
+    assert [title for title in titles if title not in read("docs/reference/editors.md")] == []
+    for page in (*PAGES, ROOT / "client-vscode/README.md"):
+        if page.name != "CHANGELOG.md":
+            assert set(re.findall(r"\*\*uclens: (.*?)\*\*", read(page))) <= titles, page
 
 
 def test_the_architecture_page_names_files_that_exist():

@@ -79,7 +79,7 @@ class Reader:
         match [word.replace("~", str(self.home)) if word.startswith("~") else word for word in words]:
             case ["uclens", *arguments]:
                 ran = self.uclens(*arguments)
-                return ran.code, ran.err + ran.out
+                return ran.code, _with_progress_in_order(ran.err) + ran.out
             case ["git", *arguments]:
                 done = subprocess.run(["git", *arguments], capture_output=True, text=True, check=False)
                 return done.returncode, done.stderr + done.stdout
@@ -101,6 +101,12 @@ class Reader:
         for pattern, sample in _SAMPLES.items():
             output = re.sub(pattern, sample, output)
         return "".join(f"{line.rstrip()}\n" for line in output.splitlines())
+
+
+def _with_progress_in_order(progress):
+    """Use cases run side by side, and so report in any order."""
+    lines = r"(?m)(?:^  \S+-UC\d+: .*\n)+"
+    return re.sub(lines, lambda run: "".join(sorted(run[0].splitlines(keepends=True))), progress)
 
 
 def _side_of_diff(diff, sign):
