@@ -22,8 +22,8 @@ _BLOCK = re.compile(r"(?ms)^```(\w+)(?: (\w+)=(\S+))?\n(.*?)^```$")
 _STATUS = "echo $?"
 _SAMPLES = {
     r"\b\d{4}-\d\d-\d\d\b": "2027-01-04",
-    r"\b\d\d:\d\d(:\d\d)?\b": "09:30",
-    r"\b(?!\d{7}\b)[0-9a-f]{7}\b|(?<=commit )\d{7}\b": "46c3429",
+    r"(?<=2027-01-04 )\d\d:\d\d": "09:30",
+    r"(?<=commit )[0-9a-f]{7}\b": "46c3429",
 }
 """What differs from run to run, and what a page shows in its place."""
 
