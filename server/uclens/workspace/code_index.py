@@ -131,6 +131,10 @@ class CodeIndex:
             for site in files[path]:
                 self._by_use_case[site.use_case].append(site)
 
+    def is_the_same(self, other: "CodeIndex") -> bool:
+        """Tell whether another index has the same files, with the same tags."""
+        return self._files == other._files
+
     def has_code_in(self, folder: Path) -> bool:
         """Tell whether a folder has any code.
 

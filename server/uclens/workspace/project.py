@@ -67,8 +67,10 @@ class Project:
 
     @code.setter
     def code(self, index: CodeIndex | None) -> None:
-        self._code = index
-        self._memo.drop((self, "code"))
+        # The editor scans again before many commands, and every verdict rests on the tags.
+        if not (index and self._code and index.is_the_same(self._code)):
+            self._code = index
+            self._memo.drop((self, "code"))
 
     def read_code(self) -> CodeIndex:
         """Read the tags in the code, unless that has been done. The editor keeps them up to date itself."""
