@@ -260,6 +260,18 @@ def test_what_came_after_the_rename_is_kept_and_gets_the_old_id(desk):
     assert desk.state.endswith("nothing to change")
 
 
+def test_a_text_that_the_editor_drops_is_written_with_its_unsaved_edits(desk):
+    workspace, history, prd = Workspace([desk.root]), RenameHistory(), desk.root / PAY
+    workspace.open(prd, prd.read_text(encoding="utf-8") + "\nNot saved yet.\n")
+    rename = history.add(desk.root, plan_rename(workspace.of(prd), "SHOP-12", "PAY-7"))
+    for file in rename.files:
+        history.note(file.source.path, file.text)
+        file.source.path.rename(file.path)
+    finish(rename, Workspace([desk.root]))
+    assert all(file.path.read_text(encoding="utf-8") == file.text for file in rename.files)
+    assert "Not saved yet." in prd.with_name("PAY-7-pay.md").read_text(encoding="utf-8")
+
+
 def test_renames_are_taken_back_in_turn_and_other_steps_are_none(desk):
     editor, prd = Undoer(desk.root), desk.root / PAY
     start = prd.read_text(encoding="utf-8")

@@ -25,11 +25,16 @@ def rename(project: Project, old_id: str, new_id: str) -> str:
 
 
 def finish(begun: EditorRename, workspace: Workspace) -> None:
-    """Change an id in the files that an editor's Undo or Redo has left out. Those that it changed are saved.
+    """Change an id in the files that an editor's Undo or Redo has left out, or has failed to save.
 
     The rename is planned as if those still had their earlier texts, which `workspace` is given as buffers.
     """
     project, turned = workspace.of_folder(begun.root), begun.turned_texts()
+    # A file that is saved while VS Code moves it can lose its new text.
+    if dropped := begun.unsaved_texts():
+        change_together(project, {path: NewText(text, path) for path, text in dropped.items()})
+    if begun.is_new:
+        return  # What is missing was left out in the preview.
     if len(turned) < len(begun.turned):
         return  # The editor has gone on to another rename of them.
     for path, text in turned.items():

@@ -4,11 +4,14 @@ An editor takes back the texts that have not changed since. It knows nothing of 
 result, or of a feature or a tag that is new.
 """
 
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
+from uclens.base.errors import InputError
 from uclens.identity.rename_plan import RenamedFile, RenamePlan
+from uclens.workspace.files import read_disk
 
 _MOST_RENAMES = 20
 
@@ -27,6 +30,8 @@ class EditorRename:
     root: Path
     ids: tuple[str, str]
     files: list[RenamedFile]
+    saved_before: dict[RenamedFile, str | None]
+    """What the disk had of each file before the rename, which lacks any unsaved edits. Empty once applied."""
     is_applied: bool = False
     """Whether the project had the new id when it was last whole."""
     is_new: bool = True
@@ -56,9 +61,26 @@ class EditorRename:
                 texts[path] = here.text
         return texts
 
+    def unsaved_texts(self) -> dict[Path, str]:
+        """Give the new text of each turned file that is still as it was on disk, by its present path."""
+        texts = {}
+        for file in self.turned:
+            here, there = self.sides(file)
+            path = there.path if there.path.exists() else here.path
+            with suppress(InputError):
+                if (text := read_disk(path, self.root)) and text in (here.text, self.saved_before.get(file)):
+                    texts[path] = there.text
+        return texts
+
+    def is_sure_to_move(self) -> bool:
+        """Tell whether the editor is applying the whole edit, which ends with the moves."""
+        changing = {file for file in self.files if file.text != file.source.text}
+        return not self.is_applied and self.turned == changing
+
     def flip(self) -> None:
         """Take note that the whole project is on the other side now."""
         self.is_applied, self.is_new, self.turned = not self.is_applied, False, set()
+        self.saved_before = {}
 
 
 class RenameHistory:
@@ -70,7 +92,8 @@ class RenameHistory:
     def add(self, root: Path, plan: RenamePlan) -> EditorRename:
         # One that was only previewed is forgotten.
         earlier = [rename for rename in self._renames if rename.turned or not rename.is_new]
-        self._renames = [*earlier, EditorRename(root, plan.renaming.ids, plan.files)][-_MOST_RENAMES:]
+        saved = {file: read_disk(file.source.path, root) for file in plan.files}
+        self._renames = [*earlier, EditorRename(root, plan.renaming.ids, plan.files, saved)][-_MOST_RENAMES:]
         return self._renames[-1]
 
     def note(self, path: Path, text: str) -> EditorRename | None:

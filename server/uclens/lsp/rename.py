@@ -19,7 +19,7 @@ from uclens.base.text import with_lf
 from uclens.lsp.buffers import path_of
 from uclens.lsp.diagnostics import is_ours
 from uclens.lsp.session import Session
-from uclens.workspace.files import encoded_like, read_disk, shown
+from uclens.workspace.files import encoded_like, shown
 from uclens.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -30,6 +30,7 @@ if TYPE_CHECKING:
 
 _PAUSE = 0.2
 _MOST_PAUSES = 20
+_MOST_PAUSES_FOR_SURE_MOVES = 150
 
 
 def register(session: Session) -> None:
@@ -96,8 +97,7 @@ class UndoFollower:
                 return
             self._session.enter(rename.files[0].path)
             try:
-                if not rename.is_new:
-                    self._finish(rename)
+                self._finish(rename)
                 rename.flip()
             except InputError as error:
                 self._say_it_is_unfinished(rename, error)
@@ -107,29 +107,29 @@ class UndoFollower:
 
         A file that is saved as it moves would be there twice.
         """
-        for _pause in range(_MOST_PAUSES):
+        for pauses in range(_MOST_PAUSES_FOR_SURE_MOVES):
             await asyncio.sleep(_PAUSE)
             # Undo moves the files before it changes their texts, and Redo after.
             if rename.is_applied or not (rename.turned and any(path.exists() for path in rename.moves())):
+                break
+            if pauses >= _MOST_PAUSES and not rename.is_sure_to_move():
                 break
         self._waiting.discard(rename)  # A step from here on may come too late for this save.
         # A file that has just moved takes a moment to get its unsaved text back.
         for _pause in range(_MOST_PAUSES):
             with suppress(JsonRpcException):
                 await self._session.server.protocol.send_request_async("uclens/save", self._files(rename))
-            if not _unsaved(rename):
+            if not rename.unsaved_texts():
                 break
             await asyncio.sleep(_PAUSE)
 
     def _finish(self, rename: "EditorRename") -> None:
         from uclens.commands.rename import finish
 
-        if unsaved := _unsaved(rename):
-            raise InputError(_("{path}: has unsaved edits; save it first").format(path=shown(unsaved[0])))
-        ours = self._session.workspace
+        ours, paths = self._session.workspace, rename.paths
         scratch = Workspace(ours.folders)
         for path, buffer in ours.edited_buffers().items():
-            if path not in rename.paths:
+            if path not in paths:
                 scratch.open(path, buffer.text)
         finish(rename, scratch)
         ours.changed()
@@ -140,16 +140,6 @@ class UndoFollower:
         old, new = reversed(rename.ids) if rename.is_applied else rename.ids
         text = self._session.with_short_paths(message.format(old=old, new=new, cause=error))
         self._session.server.window_show_message(types.ShowMessageParams(types.MessageType.Error, text))
-
-
-def _unsaved(rename: "EditorRename") -> list[Path]:
-    """List the files that the editor has changed, and that are still as they were on disk."""
-    found = []
-    for path, text in rename.turned_texts().items():
-        with suppress(InputError):
-            if read_disk(path, rename.root) == text:
-                found.append(path)
-    return found
 
 
 async def _id_at(session: Session, uri: str, position: types.Position) -> "tuple[Path, IdAtCursor] | None":
