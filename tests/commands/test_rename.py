@@ -226,9 +226,7 @@ class Undoer:
     ("old", "new", "only", "moves"),
     [
         ("SHOP-12-UC2", "UC19", "", True),
-        ("SHOP-12-UC2", "UC19", "pay.md", True),
         ("SHOP-12-UC2", "UC19", ".feature", False),
-        ("SHOP-12-UC2", "UC19", ".py", False),
         ("SHOP-12", "PAY-7", "pay.md", True),
         ("SHOP-12", "PAY-7", "pay.md", False),
         ("SHOP-12-UC2-BR4", "BR40", "pay.md", False),

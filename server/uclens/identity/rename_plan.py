@@ -19,7 +19,7 @@ from uclens.features.goal_reader import goals_with_design
 from uclens.features.goals import CoverageGoals, outdated
 from uclens.features.ledger import read_ledger
 from uclens.features.reader import read_feature
-from uclens.features.stamp import in_todays_format, with_flags, with_state
+from uclens.features.stamp import as_stored, in_todays_format, with_flags, with_state
 from uclens.features.state import Record, in_order, line_fingerprint
 from uclens.features.status import FeatureStatus, feature_status
 from uclens.identity.rename_lines import LineRenamer, untested_lines
@@ -366,7 +366,7 @@ class _Planner:
             refuse_old_numbers(source, feature_status(feature, fingerprints.before))
         after = renamed_feature(in_todays_format(feature), rename_line, fingerprints)
         refuse_another_status(source, feature, after, fingerprints)
-        return after.text
+        return as_stored(after, slim=feature.is_slim).text
 
     def _fingerprints(self, source: ProjectFile, home: Home) -> Fingerprints | None:
         if home.use_case is None:
