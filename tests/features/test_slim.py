@@ -271,6 +271,12 @@ def test_what_a_person_typed_keeps_its_line():
     assert (meaning(slim), glance(slim.text).title) == (meaning(full), "mine")
 
 
+def test_a_covered_id_is_found_at_its_column():
+    slim = as_stored(recorded(COMMENTS.replace("—", "loans-UC1-BR2")), slim=True)
+    spans = [cite.span for cite in slim.scenarios[0].cites]
+    assert [slim.lines[span.line][span.start : span.end] for span in spans] == ["AC1", "BR2"]
+
+
 def commented_out(block):
     return "".join(f"# {line}\n" for line in block.splitlines())
 

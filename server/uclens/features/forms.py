@@ -25,6 +25,7 @@ from uclens.features.slim import (
     SLIM_FORMAT,
     LinkOwner,
     Summary,
+    marks_in,
     read_summary,
     split_link,
     state_comment,
@@ -97,8 +98,8 @@ def _expand_header(editor: FeatureEditor) -> None:
 
 def _expand_scenario(editor: FeatureEditor, scenario: Scenario) -> None:
     lines, indent = editor.feature.lines, editor.indent_of(scenario)
-    record = [] if scenario.record_line is None else lines[scenario.record_line].split()
-    marks = [word for word in record if word == CARRIED or word.startswith(SHARED)]
+    record = "" if scenario.record_line is None else lines[scenario.record_line]
+    marks = marks_in(record)
     version = scenario.version if scenario.version_line is None else ""
     for number in range(scenario.first, scenario.line):
         if summary := read_summary(lines[number]):
@@ -107,7 +108,7 @@ def _expand_scenario(editor: FeatureEditor, scenario: Scenario) -> None:
         elif number == scenario.id_line and version:
             editor.insert(number + 1, [f"{indent}# @trace.sc_version: {version}"])
         elif number == scenario.record_line and marks:
-            editor.set_line(number, indent + " ".join(word for word in record if word not in marks))
+            editor.set_line(number, indent + " ".join(word for word in record.split() if word not in marks))
     values = {number: split_link(comment_at(lines, number).value) for number, _link in scenario.links}
     present = [value for owner, value in values.values() if owner is None]
     for value in dict.fromkeys(value for _owner, value in values.values() if value not in present):

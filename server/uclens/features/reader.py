@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import lru_cache, partial
 from sys import intern
@@ -35,6 +35,7 @@ from uclens.features.slim import (
     STATE,
     SUMMARY,
     LinkOwner,
+    marks_in,
     read_summary,
     split_link,
     split_state,
@@ -79,14 +80,11 @@ class _ScenarioReader:
     def _on_lines(self, part: Part, own: range, backgrounds: tuple[Background, ...]) -> Scenario:
         """Read a scenario with the comments and tags on these lines."""
         feature, line = self._feature, self._lines[part.place]
-        found: dict[str, list[Comment]] = defaultdict(list)
-        for comment in filter(None, map(self._comments.get, own)):
-            for part_of_it in _unfolded(feature.lines, comment):
-                found[part_of_it.name].append(part_of_it)
+        found = _by_name(feature.lines, filter(None, map(self._comments.get, own)))
         id_comment, version_comment = _last(found["@trace.scenario"]), _last(found["@trace.sc_version"])
         record_comment = _last(found["@uclens.scenario"])
         record = read_record(record_comment.value) if record_comment else None
-        marks = record_comment.value.split() if record_comment else []
+        marks = marks_in(record_comment.value) if record_comment else []
         version = version_comment.value if version_comment else ""
         if (
             record
@@ -130,7 +128,9 @@ class _ScenarioReader:
             words=words,
             body="\n".join(body),
             content=digest("".join([background.words for background in backgrounds]) + words),
-            work_out_block=partial(_block, feature.lines, self._uc_id, own, line, self._numbers, words, tags),
+            work_out_block=partial(
+                _block, feature.lines, self._uc_id, own, line, self._numbers, words, tags, marks
+            ),
         )
         if scenario.is_as_recorded or not (in_header := feature.state.scenarios.get(scenario.number)):
             return scenario
@@ -139,17 +139,20 @@ class _ScenarioReader:
         return replace(scenario, record=record) if is_better else scenario
 
 
-def _unfolded(lines: list[str], comment: Comment) -> list[Comment]:
-    """Return the comments that one stands for. Only a slim scenario's summary stands for several."""
-    line = lines[comment.line]
-    if comment.name != "@trace.scenario" or not (match := SUMMARY.match(line)):
-        return [comment]
-    summary = read_summary(line)
-    assert summary
-    parts = [comment._replace(value=summary.id), Comment("covers", comment.line, match.end(), summary.covers)]
-    if summary.side_effects is not None:
-        parts.append(Comment("side-effects", comment.line, match.end(), summary.side_effects))
-    return parts
+def _by_name(lines: list[str], comments: Iterable[Comment]) -> dict[str, list[Comment]]:
+    """Sort a scenario's comments by name. A summary counts as each of the comments that it stands for."""
+    found: dict[str, list[Comment]] = defaultdict(list)
+    for comment in comments:
+        if comment.name != "@trace.scenario" or not (summary := read_summary(lines[comment.line])):
+            found[comment.name].append(comment)
+            continue
+        after_the_colon = lines[comment.line].index(":", comment.start + len(summary.id))
+        start = lines[comment.line].index(summary.covers, after_the_colon)
+        found["@trace.scenario"].append(comment._replace(value=summary.id))
+        found["covers"].append(comment._replace(start=start, value=summary.covers))
+        if summary.side_effects is not None:
+            found["side-effects"].append(comment._replace(value=summary.side_effects))
+    return found
 
 
 def _possible_starts(lines: list[str], above: range, comments: dict[int, Comment]) -> list[int]:
@@ -163,7 +166,11 @@ def _possible_starts(lines: list[str], above: range, comments: dict[int, Comment
             at: comments[at].name for at in run if at in comments and comments[at].name in _OF_A_SCENARIO
         }
         names = set(named.values())
-        if any(SUMMARY.match(lines[at]) for at in named):
+        if (
+            "@trace.scenario" in names
+            and "covers" not in names
+            and any(SUMMARY.match(lines[at]) for at in named)
+        ):
             names.update(("covers", "@trace.sc_version", "@trace.business_rules"))
         # A run that repeats a nearer one was left by another scenario.
         if taken & names:
@@ -208,38 +215,35 @@ def _block(
     comments: list[int],
     words: str,
     tags: tuple[str, ...],
+    marks: list[str],
 ) -> str:
     """Hash a scenario's lines, leaving out what may change without anyone editing it.
 
     A formatter may indent, pad and move tags, and the use case may get another id.
     """
     prefix = re.compile(rf"{re.escape(uc_id)}-", re.I)
-    said = [words, *sorted(set(tags).intersection(OUR_TAGS))]
+    said: list[str] = []
     own_comments = comments[bisect_left(comments, own.start) : bisect_left(comments, own.stop)]
-    for number, line in _in_full(lines, own, own_comments):
-        if number in own_comments:
-            name, _line, _start, value = comment_at([line], 0)
-            if name in ("@trace.scenario", "@trace.sc_version"):
-                name, value = "", value.strip().partition(" ")[2]
-            line = (
-                ""
-                if name in ("@uclens.scenario", "@uclens.review", "@uclens.suggestion", LINK)
-                else f"{name} {value.strip().lstrip('#')}"
-            )
-        elif number < title:
-            line = line.partition(" #")[2]
-        said.append("".join(prefix.sub("", clean(line)).split()))
-    return digest("\n".join(filter(None, said)))
-
-
-def _in_full(lines: list[str], own: range, comments: list[int]) -> Iterator[tuple[int, str]]:
-    """Yield a scenario's lines with their numbers, and for a summary the comments of the full form."""
-    records = [lines[number] for number in comments if "@uclens.scenario" in lines[number]]
     for number in own:
-        if number in comments and (summary := read_summary(lines[number])):
-            yield from ((number, line) for line in summary.in_full("", "".join(records[-1:]).split()))
+        line = lines[number]
+        if number not in own_comments:
+            said.append(line.partition(" #")[2] if number < title else line)
+        elif summary := read_summary(line):
+            said += map(_counted, summary.in_full("", marks))
         else:
-            yield number, lines[number]
+            said.append(_counted(line))
+    squeezed = ("".join(prefix.sub("", clean(line)).split()) for line in said)
+    return digest("\n".join(filter(None, [words, *sorted(set(tags).intersection(OUR_TAGS)), *squeezed])))
+
+
+def _counted(comment: str) -> str:
+    """Return the part of a scenario's comment that counts for its `block`."""
+    name, _line, _start, value = comment_at([comment], 0)
+    if name in ("@uclens.scenario", "@uclens.review", "@uclens.suggestion", LINK):
+        return ""
+    if name in ("@trace.scenario", "@trace.sc_version"):
+        name, value = "", value.strip().partition(" ")[2]
+    return f"{name} {value.strip().lstrip('#')}"
 
 
 def _last(comments: list[Comment]) -> Comment | None:

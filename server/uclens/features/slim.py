@@ -19,7 +19,7 @@ SHARED = "shared:"
 """Starts a word of a record that names a rule of the whole document, whose id has no use case in front."""
 NOTHING = "nothing"
 
-SUMMARY = re.compile(r"[^\S\n]*#[^\S\n]*(\S+-SC\d{1,6})[^\S\n]+covers[^\S\n]*:[^\S\n]*", re.I)
+SUMMARY = re.compile(r"[^\S\n]*#[^\S\n]*+(?!@)(\S+-SC\d{1,6})[^\S\n]+covers[^\S\n]*:[^\S\n]*", re.I)
 """Matches the start of a scenario's summary, the comment with its id and what it covers."""
 _IS_SLIM = re.compile(rf"^[^\S\n]*#[^\S\n]*@uclens\.format[^\S\n]*[:=][^\S\n]*{SLIM_FORMAT}\b", re.M | re.I)
 _SIDE_EFFECTS = re.compile(r"\|\s*side-effects\s*:\s*", re.I)
@@ -51,7 +51,7 @@ class Summary(NamedTuple):
         return " | ".join(parts)
 
     def in_full(self, version: str, marks: list[str]) -> list[str]:
-        """Render the comments that the full form has in its place. `marks` are the words of the record."""
+        """Render the comments that the full form has in its place. `marks` are those of the record."""
         listed, hash_sign, remark = self.covers.partition(" #")
         criteria, rules = [item.strip() for item in listed.split(",")], list[str]()
         while criteria and (rule := _RULE.fullmatch(criteria[-1])):
@@ -79,6 +79,11 @@ def read_summary(line: str) -> Summary | None:
     if covers.partition(" #")[0].lower() == NOTHING:
         covers = covers[len(NOTHING) :]
     return Summary(match[1], covers, "".join(question), side_effects[0].strip() if side_effects else None)
+
+
+def marks_in(record: str) -> list[str]:
+    """List the words at the end of a slim scenario's record that its summary needs to be read in full."""
+    return [word for word in record.split() if word == CARRIED or word.startswith(SHARED)]
 
 
 def id_comment_in(comment: str) -> str:
