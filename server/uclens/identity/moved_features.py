@@ -1,5 +1,6 @@
 """Finds the features whose use cases have other ids now, and ledgers that have no feature. It only reads."""
 
+import os
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -126,11 +127,12 @@ def displaced_features(project: Project, prd_paths: list[Path]) -> list[Displace
     """
     prds = project.readable_prds(prd_paths)
     tickets = {candidate.use_case.ticket.casefold() for candidate in _candidates_in(prds)}
-    folders = {path.parent / "bdd" for path in prd_paths}
+    # As strings, since `pathlib` would take longer over this than all the rest of a run for one use case.
+    folders = tuple(os.path.normcase(f"{path.parent / 'bdd'}{os.sep}") for path in prd_paths)
     every = list(every_feature(project))
     near, far, to_read = [], [], set(prd_paths)
     for key, platform, path in every:
-        if key[0] in tickets or folders.intersection(path.parents):
+        if key[0] in tickets or os.path.normcase(path).startswith(folders):
             near.append((key, platform, path))
             to_read |= project.index.naming(key[0])
         else:

@@ -21,6 +21,8 @@ from uclens.agents.scenarios.request import single_request
 from uclens.agents.writer import locked, write_synced
 from uclens.base.errors import InputError
 from uclens.base.i18n import _
+from uclens.features.feature import Feature
+from uclens.features.ledger import Ledger
 
 Unit = list[tuple[FeatureJob, Payload]]
 """The use cases that share a first request: one of a large PRD, or all of a small one."""
@@ -48,14 +50,31 @@ class FanOut:
     _settling: dict[Path, tuple[asyncio.Task[None], asyncio.Lock]] = field(default_factory=dict)
     """Each glossary that has been asked for, and the queue of the jobs that wait for it."""
     _turn: asyncio.Lock = field(default_factory=asyncio.Lock)
+    _prepared: dict[FeatureJob, tuple[Assignment, Feature | None, Ledger]] = field(default_factory=dict)
+    """The assignments that need no model, each with the files that it was made from."""
 
     def prepare(self, job: FeatureJob, payload: Payload) -> Assignment | None:
         """Work out a job's assignment. If its files cannot be rewritten, fail the job and return None."""
+        ref, offline = job.ref, self.run.offline
         try:
-            return assign(payload, job.ref, offline=self.run.offline, force=self.force, restore=self.restore)
+            if earlier := self._still_valid(job):
+                return earlier
+            assignment = assign(payload, ref, offline=offline, force=self.force, restore=self.restore)
         except InputError as error:
             job.finish("failed", str(error))
             return None
+        rests_on_other_features = job.is_general or job.platform == "system"
+        if (offline or not assignment.update.needs_author) and not rests_on_other_features:
+            self._prepared[job] = assignment, ref.feature(), ref.ledger()
+        return assignment
+
+    def _still_valid(self, job: FeatureJob) -> Assignment | None:
+        """Return the assignment that a job got before it had its lock, if nothing has changed since."""
+        if job not in self._prepared or job.path in self.glossaries:
+            return None
+        assignment, feature, ledger = self._prepared.pop(job)
+        is_the_same = job.ref.load()[0] is feature and job.ref.ledger() is ledger
+        return assignment if is_the_same and assignment.update.offline == self.run.offline else None
 
     async def all(self, units: list[tuple[Unit, bool]], jobs: int) -> None:
         """Run all the units, at most `jobs` at a time, or all at once in a run with `--batch`.
