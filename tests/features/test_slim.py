@@ -14,7 +14,7 @@ from tests.support.authors import entry, reply, scenario
 from tests.support.command import edit, ledger_of, snapshot
 from tests.support.library import write
 from tests.support.runners import install_cucumber, with_runners
-from uclens.features.forms import expanded
+from uclens.features.forms import expanded, notes_end
 from uclens.features.reader import glance, read_feature
 from uclens.features.stamp import as_stored
 from uclens.results.reports import read_report
@@ -133,6 +133,19 @@ def test_three_runners_read_it(library, uclens, monkeypatch, language):
     assert output("behave --dry-run -f json run").count(b'"type": "scenario"') == 2
     tests = read_report(output("cucumber-js --dry-run -f message run")).tests
     assert [test.labels[-1] for test in tests] == [f"{UC}-SC1", f"{UC}-SC2"]
+
+
+def test_a_rename_in_another_prd_leaves_it_slim(shop, uclens):
+    write(
+        shop / "stories.md",
+        "## US-1: Hire\n\n**Acceptance Criteria:**\n\n1. WHEN I scan THEN it SHALL open\n",
+    )
+    assert uclens("generate-bdd", "stories.md", "--offline", "--yes").code == 0
+    (path,) = shop.rglob("stories-*.feature")
+    before = path.read_text(encoding="utf-8") + "\n# See SHOP-12-UC1\n"
+    write(path, before)
+    assert uclens("rename", "SHOP-12-UC1", "SHOP-12-UC9").code == 0
+    assert path.read_text(encoding="utf-8") == before.replace("SHOP-12-UC1", "SHOP-12-UC9")
 
 
 # Merges
@@ -275,6 +288,19 @@ def test_a_covered_id_is_found_at_its_column():
     slim = as_stored(recorded(COMMENTS.replace("—", "loans-UC1-BR2")), slim=True)
     spans = [cite.span for cite in slim.scenarios[0].cites]
     assert [slim.lines[span.line][span.start : span.end] for span in spans] == ["AC1", "BR2"]
+
+
+def test_a_new_waiver_goes_under_the_title_and_is_no_part_of_a_scenario():
+    full = slim = recorded()
+    for reason in ("first", "second"):
+        lines = as_stored(slim, slim=True).lines
+        lines.insert(notes_end(read_feature("\n".join(lines))), f"  # @uclens.waive: AC2 — {reason}")
+        slim = read_feature("\n".join(lines))
+    assert [(note.line - slim.line, note.remark) for note in slim.notes["waive"]] == [
+        (2, "first"),
+        (3, "second"),
+    ]
+    assert meaning(slim) == meaning(full)
 
 
 def commented_out(block):

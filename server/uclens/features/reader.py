@@ -398,28 +398,32 @@ def _hand_out_links(feature: Feature) -> None:
     lines_by_owner: dict[LinkOwner, list[int]] = defaultdict(list)
     for number, owner in feature.link_owners.items():
         lines_by_owner[owner].append(number)
+    by_content: dict[str, list[int]] = defaultdict(list)
+    for index, scenario in enumerate(feature.scenarios if lines_by_owner else ()):
+        by_content[scenario.record.content if scenario.record else ""].append(index)
     for owner, numbers in lines_by_owner.items():
-        if candidates := [scenario for scenario in feature.scenarios if _may_own(scenario, owner)]:
-            scenario = max(candidates, key=partial(_claim, owner))
+        if candidates := by_content[owner.content] or _later_versions(feature.scenarios, owner):
+            index = max(candidates, key=lambda own: _claim(owner, feature.scenarios[own]))
+            scenario = feature.scenarios[index]
             values = (split_link(comment_at(feature.lines, number).value)[1] for number in numbers)
             links = scenario.links + tuple(zip(numbers, map(read_link, values), strict=True))
-            feature.scenarios[feature.scenarios.index(scenario)] = replace(scenario, links=links)
+            feature.scenarios[index] = replace(scenario, links=links)
 
 
-def _may_own(scenario: Scenario, owner: LinkOwner) -> bool:
-    """Tell whether a scenario has the recorded text that a link names, or is a later version of that one.
+def _later_versions(scenarios: list[Scenario], owner: LinkOwner) -> list[int]:
+    """List the indexes of the scenarios that have a link's number, and may once have had its text.
 
     A first version with another text is another scenario, as when two branches used one number.
     """
-    record = scenario.record
-    if record and record.content == owner.content:
-        return True
-    return scenario.number == owner.number and not (record and record.version == "1.0")
+    return [
+        index
+        for index, scenario in enumerate(scenarios)
+        if scenario.number == owner.number and not (scenario.record and scenario.record.version == "1.0")
+    ]
 
 
-def _claim(owner: LinkOwner, scenario: Scenario) -> tuple[bool, bool, bool]:
-    has_its_text = scenario.record is not None and scenario.record.content == owner.content
-    return has_its_text, scenario.number == owner.number, scenario.is_as_recorded
+def _claim(owner: LinkOwner, scenario: Scenario) -> tuple[bool, bool]:
+    return scenario.number == owner.number, scenario.is_as_recorded
 
 
 def _gather_records(feature: Feature) -> None:
