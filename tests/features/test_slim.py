@@ -49,7 +49,7 @@ def in_the_full_form():
     """Has uclens write as it did before there was a slim form."""
     with pytest.MonkeyPatch.context() as patch:
         for module in ("uclens.agents.writer", "uclens.agents.link.agent"):
-            patch.setattr(f"{module}.as_stored", lambda feature, slim: feature)
+            patch.setattr(f"{module}.as_stored", lambda feature, **_form: feature)
         yield
 
 

@@ -84,7 +84,8 @@ async def write_feature(
     """
     ref, files = job.ref, job.project.workspace
     in_the_editor = files.is_unsaved(ref.feature_path)
-    feature, earlier = as_stored(_tagged(ref, feature), slim=ref.prd.is_foreign), ref.feature()
+    earlier = ref.feature()
+    feature = as_stored(_tagged(ref, feature), slim=ref.prd.is_foreign, stored=earlier)
     keep_typed_results(ref, earlier, first := ref.load_ledger())
     await put(job, frontend, ref.feature_path, feature.text, scenario_count(len(feature.scenarios)))
     files.parsed(ref.feature_path, partial(read_feature, earlier=feature), read_feature)

@@ -92,12 +92,17 @@ class FeatureEditor:
                 line = before + text + after
             self.set_line(number, line)
 
-    def read(self) -> Feature:
-        """Apply the edits and read the result. If no line changed, return the same feature."""
+    def read(self, expected: Feature | None = None) -> Feature:
+        """Apply the edits and read the result.
+
+        If no line changed, return the same feature. If it has the lines of the `expected` one, return that.
+        """
         lines = []
         for number, line in enumerate(self.feature.lines):
             lines += self._before.get(number, []) + self._instead.get(number, [line])
         lines += self._before.get(len(self.feature.lines), [])
+        if expected and lines == expected.lines:
+            return expected
         return self.feature if lines == self.feature.lines else read_feature("\n".join(lines), self.feature)
 
 

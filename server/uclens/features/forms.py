@@ -127,8 +127,8 @@ def _links_to_take_away(feature: Feature) -> list[int]:
 # To the slim form
 
 
-def slimmed(feature: Feature) -> Feature:
-    """Return a feature of the full form and format 2 in the slim form."""
+def slimmed(feature: Feature, stored: Feature | None = None) -> Feature:
+    """Return a feature of the full form and format 2 in the slim form: `stored`, if that is the same."""
     editor, links = FeatureEditor(feature), []
     _slim_header(editor)
     for scenario in feature.scenarios:
@@ -141,7 +141,7 @@ def slimmed(feature: Feature) -> Feature:
     _delete(editor, _coverage_block(feature))
     end = max(number + 1 for number, line in enumerate(feature.lines) if line.strip())
     editor.insert(end, ["", *links] if links else [])
-    return editor.read()
+    return editor.read(stored)
 
 
 def _coverage_block(feature: Feature) -> list[int]:

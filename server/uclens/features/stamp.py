@@ -40,7 +40,7 @@ def _retag(editor: FeatureEditor, scenario: Scenario, tag: str) -> None:
         editor.replace(number, number, [line] if line.strip() else [])
 
 
-def stamped(feature: Feature, state: State, goals: CoverageGoals) -> Feature:
+def stamped(feature: Feature, state: State, goals: CoverageGoals, *, with_coverage: bool = True) -> Feature:
     """Return the feature with `state` written into its comments, and its `PRD COVERAGE` comments updated.
 
     The feature and the state must already use the PRD's current requirement ids.
@@ -52,7 +52,7 @@ def stamped(feature: Feature, state: State, goals: CoverageGoals) -> Feature:
         if (record := state.scenarios.get(scenario.number))
     }
     feature = with_state(feature, replace(state, scenarios=records))
-    return _with_coverage(feature_status(feature, goals))
+    return _with_coverage(feature_status(feature, goals)) if with_coverage else feature
 
 
 def _seen(
@@ -93,10 +93,13 @@ def in_todays_format(feature: Feature) -> Feature:
     return with_flags(with_state(feature, feature.state, records), reasons)
 
 
-def as_stored(feature: Feature, *, slim: bool) -> Feature:
-    """Return a feature in the form to write it in. Another tool's, which has no state, stays in full."""
+def as_stored(feature: Feature, *, slim: bool, stored: Feature | None = None) -> Feature:
+    """Return a feature in the form to write it in. Another tool's, which has no state, stays in full.
+
+    `stored` is what its file has now, which need not be read again if nothing changes.
+    """
     if slim and feature.state.format and not feature.diagnostics:
-        return slimmed(in_todays_format(feature))
+        return slimmed(in_todays_format(feature), stored)
     return expanded(feature)
 
 

@@ -73,7 +73,7 @@ def synced_feature(feature: Feature, goals: CoverageGoals, ledger: Ledger) -> tu
     The ledger may know numbers and versions that the feature has forgotten. None is used again.
     The result is in the full form.
     """
-    feature = expanded(feature)
+    feature, was_slim = expanded(feature), feature.is_slim
     status, editor, state = feature_status(feature, goals), FeatureEditor(feature), feature.state.copy()
     numbers = [scenario.number for scenario in feature.scenarios] + [row.number for row in ledger.rows]
     state.highest = max(state.highest, *state.scenarios, *numbers, 0)
@@ -91,7 +91,7 @@ def synced_feature(feature: Feature, goals: CoverageGoals, ledger: Ledger) -> tu
     state.text = {line_fingerprint(line) for line in own_lines(after) if state.wrote(line)}
     _carry_fingerprints(state, status)
     after = with_flags(after, {now.number: reasons[before] for before, now in pairs if before in reasons})
-    return stamped(after, state, status.goals), changes
+    return stamped(after, state, status.goals, with_coverage=not was_slim), changes
 
 
 def own_lines(feature: Feature) -> list[str]:
