@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import type { Feature, Prd, Scenario, State, UseCase, Verdict } from "../src/server/protocol";
-import { calledOn, childrenOf, failedRuns, outOfDateRuns, roots, targetOf, traitsOf } from "../src/views/nodes";
+import { calledOn, childrenOf, hasOutOfDate, roots, targetOf, traitsOf } from "../src/views/nodes";
 import { outcomeOf, scenariosUnder, signatureOf, urisOf, withFeatures } from "../src/views/testing";
 
 const uri = "file:///c%3A/D%E1%BB%B1%20%C3%A1n/T-1.md";
@@ -13,8 +13,8 @@ function feature(platform: string, state: State): Feature {
   return { uri: `file:///${platform}.feature`, platform, state, verdict: "not-run", detail: "", scenarios };
 }
 
-function useCase(ucId: string, state: State, features: Feature[] = [], failedPlatform?: string): UseCase {
-  return { ucId, name: "Pay", line: 3, state, verdict: "not-run", detail: "", features, failedPlatform };
+function useCase(ucId: string, state: State, features: Feature[] = []): UseCase {
+  return { ucId, name: "Pay", line: 3, state, verdict: "not-run", detail: "", features };
 }
 
 function prd(...useCases: UseCase[]): Prd[] {
@@ -39,21 +39,10 @@ test("use cases with one id are still two rows", () => {
   assert.notEqual(first?.id, second?.id);
 });
 
-test("failures are rerun on the platform where they failed", () => {
-  const failed = (ucId: string, platform?: string) => useCase(ucId, "failed", [], platform);
-  assert.deepEqual(failedRuns(prd(failed("UC1", "app"), useCase("UC2", "none"), failed("UC3"), failed("UC4", "app"))), [
-    { uri, ucIds: ["UC1", "UC4"], platform: "app" },
-    { uri, ucIds: ["UC3"] },
-  ]);
-});
-
-test("updating takes the out-of-date features that are not already being written", () => {
-  const stale = feature("web", "out-of-date");
-  const prds = prd(
-    useCase("UC1", "out-of-date", [stale, feature("app", "up-to-date")]),
-    useCase("UC2", "running", [stale]),
-  );
-  assert.deepEqual(outOfDateRuns(prds), [{ uri, ucIds: ["UC1"], platform: "web" }]);
+test("a feature that is being written is not offered for an update", () => {
+  const stale = [feature("web", "out-of-date")];
+  assert.ok(prd(useCase("UC1", "out-of-date", stale)).some(hasOutOfDate));
+  assert.ok(!prd(useCase("UC1", "running", stale)).some(hasOutOfDate));
 });
 
 test("a row's traits choose its buttons", () => {

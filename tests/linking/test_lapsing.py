@@ -68,7 +68,7 @@ def test_nothing_is_asked_again_while_nothing_changes(linked):
     before = linked.feature().read_bytes()
     ran = linked.link()
     assert (ran.code, linked.asked, linked.feature().read_bytes()) == (0, [], before)
-    assert "1 proven" in ran.out
+    assert "1 passing" in ran.out
     assert (linked.link("--force").code, len(linked.asked), linked.feature().read_bytes()) == (0, 4, before)
 
 

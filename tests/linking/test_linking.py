@@ -66,7 +66,7 @@ def test_link_gives_verdicts_and_edits_no_test(tested):
         "relation": "proves",
         "quote": "with pytest.raises(Refused):",
     }
-    assert "1 proven, 1 partly proven, 1 contradicted, 1 untested." in ran.err
+    assert "1 failing, 2 not run, 1 passing." in ran.err
     verdicts = {key: own["verdict"] for key, own in tested.requirements.items()}
     assert verdicts == {LIMIT: "passing", DUE: "failing", RETURN: "not-covered", NOT_ON_LOAN: "not-run"}
     assert tested.why(RETURN).endswith("Nothing asserts that the book is on the shelf.")
@@ -173,7 +173,7 @@ def test_an_assistant_links_with_no_key(tested, monkeypatch):
         assert (ran.code, ran.json["requests"], bool(ran.json["links"])) == (0, [], True)
     last = tested.uclens("request", ".", "--command", "link", "--json").json
     assert last["requests"] == []
-    assert last["summary"].startswith("Requirements: 1 proven, 1 partly proven, 1 contradicted, 1 untested.")
+    assert last["summary"].startswith("Requirements: 1 failing, 2 not run, 1 passing.")
 
 
 def test_a_reply_about_tests_that_have_changed_is_refused(tested):

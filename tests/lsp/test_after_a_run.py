@@ -54,7 +54,7 @@ async def test_a_failure_outlives_a_reload_and_a_cancelled_rerun(extension, serv
     await extension.run("generateBdd", PAY, yes=True)
     assert extension.notifications[-1].message.startswith("1 of 5 use cases failed. SHOP-12-UC2:")
     assert len(extension.notifications[-1].message) < 250
-    assert buttons(extension) == ["Rerun Failures"]
+    assert (buttons(extension), extension.revealed) == (["Rerun Failures"], [])
     assert extension.reports[-1].rindex("Try again") > extension.reports[-1].index("Status   :")
 
     async with extension_on(shop, failed=extension.failed) as reloaded:
@@ -107,18 +107,36 @@ async def test_a_notification_names_files_from_the_editors_folder(shop, extensio
 async def test_an_update_shows_its_cost_first_and_then_what_changed(desk, extension, service):
     extension.type(PAY, f"A code needs {LIMIT}", f"A code needs {NEW_LIMIT}")
     service.requests.clear()
-    assert await extension.run("generateBdd", PAY, ucIds=[UC2], askFirst=True) is None
+    assert await extension.run("updateAll", PAY) is None
     assert extension.questions[0].message.startswith(f"Update {UC2}?\nEstimate")
     assert service.requests == []
     extension.answers = ["Continue"]
-    await extension.run("generateBdd", PAY, ucIds=[UC2], askFirst=True)
-    assert any(message.startswith(f"{UC2}: changed SC7;") for message in extension.messages)
+    await extension.run("updateAll", PAY)
+    assert extension.notifications[-1].message.startswith(f"{UC2}: changed SC7;")
+
+
+async def test_a_run_ends_with_the_state_of_its_lens_and_the_next_step_as_a_button(extension):
+    await extension.run("generateBdd", PAY, ucId=UC2)
+    told, lenses = extension.notifications[-1].message, await extension.lenses(PAY, HEADING)
+    assert told.startswith(f"{UC2}: added SC1–SC11. ○ not run")
+    assert told.partition(". ")[2] in lenses
+    assert buttons(extension) == ["Run tests"]
+    assert "Run tests" in lenses
+    assert (extension.revealed, [text for text in extension.reports if "uclens " in text]) == ([], [])
+
+
+async def test_an_error_that_a_command_cures_has_it_as_a_button(desk, extension):
+    desk.edit_scenario("SC7")
+    await extension.run("mark", desk.feature, scId="SC7", result="pass")
+    await extension.press("Take in manual edits")
+    assert extension.notifications[-1].message.startswith(f"{UC2}: SC7 edited by hand; kept ")
+    assert (await extension.run("mark", desk.feature, scId="SC7", result="pass"))["status"] == "complete"
 
 
 async def test_the_lens_of_a_flag_opens_its_scenario(flagged, extension):
     [place] = (await extension.lenses(PAY, HEADING))["⚠️ out of date: SC7 to review"].arguments
     assert place["line"] == extension.at(flagged, "$    When the shopper enters").line - 2
-    assert buttons(extension) == ["Open SC7"]
+    assert buttons(extension) == ["Review SC7"]
 
 
 @pytest.mark.parametrize("removal", [False, True])

@@ -61,7 +61,8 @@ async def test_a_new_report_is_offered_and_recorded(loans):
         editor.answers.append("Record")
         event = types.FileEvent(editor.uri(junit(case("SC4", "fail"))), types.FileChangeType.Created)
         editor.client.workspace_did_change_watched_files(types.DidChangeWatchedFilesParams([event]))
-        await editor.until(lambda: "Recorded 1 result: 0 passed, 1 failed, 0 not run." in editor.messages)
+        await editor.until(lambda: editor.messages)
+        assert editor.messages[0].startswith("Recorded 1 result: 0 passed, 1 failed, 0 not run. LIB-")
         assert "failing" in await verdict(editor)
 
 

@@ -4,6 +4,8 @@ import asyncio
 import json
 from types import SimpleNamespace
 
+from lsprotocol import types
+
 from tests.support.authors import covering
 from tests.support.editor import Editor, editor_on
 from tests.support.messages_server import GLOSSARY
@@ -29,7 +31,8 @@ class Extension(Editor):
         self.on("uclens/settings", lambda _params: self.settings)
         self.on("uclens/models", lambda _params: {"models": self._models()})
         self.on("uclens/modelChosen", lambda params: setattr(self, "chosen", params.id))
-        self.on("uclens/report", lambda params: self.reports.append(params.text))
+        self.on("uclens/report", self._report)
+        self.revealed = []
         self.on("uclens/changed", lambda _params: None)
         self.notifications, self.failed, self.reviews, self.accepts = [], [], [], False
         self.picks = []
@@ -52,9 +55,20 @@ class Extension(Editor):
     def on(self, method, handler):
         self.client.feature(method)(lambda params: handler(params))
 
+    def press(self, title):
+        """Press a button of the last notification."""
+        [button] = [button for button in self.notifications[-1].buttons if button.title == title]
+        return self.click(
+            types.Command(title="", command=button.command, arguments=[button.argument._asdict()])
+        )
+
     def _pick(self, params):
         self.picks.append(params)
         return self.answers.pop(0) if self.answers else None
+
+    def _report(self, params):
+        self.reports.append(params.text)
+        self.revealed += [params.text] if params.reveal else []
 
     def _models(self):
         return [

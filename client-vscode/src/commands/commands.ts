@@ -8,7 +8,7 @@ import { l10n } from "../editor/text";
 import type { Prd, Target } from "../server/protocol";
 import type { Server } from "../server/server";
 import { LivingReport } from "../views/livingReport";
-import { type Node, calledOn, failedRuns, featureOf, outOfDateRuns, targetOf } from "../views/nodes";
+import { type Node, calledOn, featureOf, targetOf } from "../views/nodes";
 import {
   activeFeature,
   activeFile,
@@ -100,19 +100,17 @@ export function serverCommands(server: Server): vscode.Disposable {
 }
 
 function rerunFailures(prds: Prd[]): Promise<void> {
-  return generateEach(failedRuns(prds), l10n.t("No use case has failed."));
+  return runOnAll("rerunFailures", prds);
 }
 
 function updateOutOfDate(prds: Prd[]): Promise<void> {
-  return generateEach(
-    outOfDateRuns(prds).map((target) => ({ ...target, askFirst: true })),
-    l10n.t("No feature is out of date."),
-  );
+  return runOnAll("updateAll", prds);
 }
 
-async function generateEach(runs: Target[], whenNone: string): Promise<void> {
-  if (runs.length === 0) void vscode.window.showInformationMessage(whenNone);
-  for (const target of runs) await run("generateBdd", target);
+async function runOnAll(command: string, prds: Prd[]): Promise<void> {
+  const [uri, ...uris] = prds.map((prd) => prd.uri);
+  if (uri === undefined) void vscode.window.showInformationMessage(l10n.t("There is no PRD here yet."));
+  else await run(command, { uri, uris });
 }
 
 function run(command: string, target: Target): Thenable<unknown> {

@@ -7,6 +7,8 @@ import type { Choices, Input, Message } from "../server/protocol";
 import { l10n, withoutIcons, withoutLinks } from "./text";
 
 const MOST_BUTTONS = 4;
+/** The characters that a notification with no button has room for. */
+const ONE_LINE = 55;
 
 /** A button of a notification. One with no command only closes it. */
 interface Action {
@@ -16,8 +18,8 @@ interface Action {
 }
 
 /**
- * Shows a message in the form that the server sends. An error or a warning gets a button for the report,
- * because a notification with no button shows only its first few words.
+ * Shows a message in the form that the server sends. An error or a warning gets a button for the report, and so does
+ * a long message with no button, of which VS Code would show only the first few words.
  */
 export function tell({ type, message, buttons = [] }: Message): void {
   const actions: Action[] = buttons.map(({ title, command, argument }) => ({
@@ -25,7 +27,8 @@ export function tell({ type, message, buttons = [] }: Message): void {
     command,
     arguments: argument ? [argument] : [],
   }));
-  if (type === MessageType.Error || type === MessageType.Warning)
+  const wouldBeCut = actions.length === 0 && message.length > ONE_LINE;
+  if (type === MessageType.Error || type === MessageType.Warning || wouldBeCut)
     actions.push({ title: l10n.t("Show Report"), command: "uclens.showReport" });
   offer(type, message, actions);
 }

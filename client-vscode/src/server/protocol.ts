@@ -43,7 +43,6 @@ export interface UseCase {
   verdict: Verdict;
   state: State;
   detail: string;
-  failedPlatform?: string | null;
   features: Feature[];
 }
 
@@ -154,7 +153,6 @@ export interface Target {
   ucIds?: string[];
   platform?: string;
   offline?: boolean;
-  askFirst?: boolean;
   uris?: string[];
   output?: string;
   scId?: string;

@@ -1,4 +1,4 @@
-/** The shape of the Use Cases tree, and the runs that its buttons stand for. */
+/** The shape of the Use Cases tree, and what its buttons act on. */
 
 import { shortId } from "../grammar";
 import type { Feature, Prd, Scenario, Target, UseCase } from "../server/protocol";
@@ -109,28 +109,12 @@ export function isBusy({ state }: UseCase): boolean {
   return state === "queued" || state === "running";
 }
 
-export function failedRuns(prds: Prd[]): Target[] {
-  return runs(prds, (useCase) => (useCase.state === "failed" ? [useCase.failedPlatform ?? undefined] : []));
+export function hasFailures({ useCases }: Prd): boolean {
+  return useCases.some((useCase) => useCase.state === "failed");
 }
 
-export function outOfDateRuns(prds: Prd[]): Target[] {
-  return runs(prds, (useCase) =>
-    useCase.features.filter((each) => each.state === "out-of-date" && !isBusy(useCase)).map((each) => each.platform),
-  );
-}
-
-/**
- * Groups use cases into one run for each PRD and platform, so that they work side by side and the user is asked
- * once.
- */
-function runs(prds: Prd[], platformsOf: (useCase: UseCase) => (string | undefined)[]): Target[] {
-  return prds.flatMap(({ uri, useCases }) =>
-    [...new Set(useCases.flatMap(platformsOf))].map((platform) => ({
-      uri,
-      ucIds: useCases.filter((useCase) => platformsOf(useCase).includes(platform)).map((useCase) => useCase.ucId),
-      ...(platform === undefined ? {} : { platform }),
-    })),
-  );
+export function hasOutOfDate({ useCases }: Prd): boolean {
+  return useCases.some((useCase) => !isBusy(useCase) && useCase.features.some((each) => each.state === "out-of-date"));
 }
 
 /** Returns the words that the manifest's menus match to decide which buttons a row has. */
@@ -139,8 +123,8 @@ export function traitsOf(node: Node): string {
   const traits = {
     [node.kind]: true,
     busy: useCases.some(isBusy),
-    failures: node.kind === "prd" && failedRuns([node.prd]).length > 0,
-    stale: node.kind === "prd" && outOfDateRuns([node.prd]).length > 0,
+    failures: node.kind === "prd" && hasFailures(node.prd),
+    stale: node.kind === "prd" && hasOutOfDate(node.prd),
     written: (node.kind === "useCase" || node.kind === "feature") && node.useCase.features.length > 0,
     file: node.kind !== "scenario" && featureOf(node) !== undefined,
   };

@@ -4,7 +4,7 @@ import { type Debounced, debounced } from "../editor/bursts";
 import { l10n } from "../editor/text";
 import type { FirstStep, Prd } from "../server/protocol";
 import type { Server } from "../server/server";
-import { type Node, childrenOf, failedRuns, isBusy, outOfDateRuns, roots } from "./nodes";
+import { type Node, childrenOf, hasFailures, hasOutOfDate, isBusy, roots } from "./nodes";
 import { rowOf } from "./rows";
 
 /** The row above the PRDs of a project that is not under way yet. */
@@ -45,8 +45,8 @@ export function useCasesView(server: Server): vscode.Disposable {
     shown = ready ?? (await server.prds());
     const busy = shown.flatMap((prd) => prd.useCases).filter(isBusy).length;
     view.description = busy > 0 ? l10n.t("{0} in progress", busy) : undefined;
-    void vscode.commands.executeCommand("setContext", "uclens.hasFailures", failedRuns(shown).length > 0);
-    void vscode.commands.executeCommand("setContext", "uclens.hasOutOfDate", outOfDateRuns(shown).length > 0);
+    void vscode.commands.executeCommand("setContext", "uclens.hasFailures", shown.some(hasFailures));
+    void vscode.commands.executeCommand("setContext", "uclens.hasOutOfDate", shown.some(hasOutOfDate));
     void vscode.commands.executeCommand("setContext", "uclens.hasPrds", shown.length > 0);
     return roots(shown).flatMap((node): Row[] => {
       const step = node.kind === "prd" && node.prd.firstStep;

@@ -45,6 +45,8 @@ class Job:
     """The report's line for each file written."""
     fatal: str = ""
     needs_a_key: bool = False
+    was_stopped: bool = False
+    """Whether it was skipped because another job's failure stopped the run."""
     _created: dict[Path, bool] = field(default_factory=dict)
     _task: "asyncio.Task[None] | None" = None
 
@@ -163,6 +165,15 @@ class Run:
         return [job for job in self.jobs if job.result.status == "error"]
 
     @property
+    def cancelled_jobs(self) -> list[Job]:
+        return [job for job in self.jobs if job.result.outcome == "cancelled"]
+
+    def failed_jobs(self, *, declined: bool) -> list[Job]:
+        """List the failures that the user did not choose, by cancelling or, if `declined`, by saying no."""
+        chosen = ("cancelled", "skipped") if declined and not self.stopped else ("cancelled",)
+        return [job for job in self.failures if job.result.outcome not in chosen]
+
+    @property
     def status(self) -> Literal["complete", "warnings", "failed"]:
         if self.failures:
             return "failed"
@@ -175,6 +186,7 @@ class Run:
         """Skip every job that has not ended, because of a failure that would hit them all."""
         self.stopped = self.stopped or cause
         for job in self.jobs:
+            job.was_stopped |= job.state != "done"
             job.cancel("skipped", self.stopped)
 
     async def perform_all(

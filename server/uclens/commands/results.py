@@ -176,7 +176,7 @@ def _settled_scenario(ref: FeatureRef, sc_id: str) -> Scenario:
     if feature is None or not scenarios:
         raise InputError(_("{path}: has no scenario {id}").format(path=path, id=sc_id))
     if {*edited(feature), *unnumbered(feature)}.intersection(scenarios):
-        message = _("“{name}” was edited by hand; sync the feature (`uclens sync`), then mark it again")
+        message = _("“{name}” was edited by hand; run `uclens sync`, then mark it again")
         raise InputError(message.format(name=scenarios[0].name))
     return scenarios[0]
 

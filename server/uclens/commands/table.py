@@ -54,6 +54,8 @@ def editor_commands() -> dict[str, Command]:
     """Give the commands that an editor can run, by their names there."""
     commands = [
         Command("choose_platform", editor="choosePlatform"),
+        Command("update_all", editor="updateAll"),
+        Command("rerun_failures", editor="rerunFailures"),
         Command("dismiss_finding", editor="dismissFinding"),
         Command("take_suggestion", editor="takeSuggestion"),
         Command("mark_reviewed", editor="markReviewed"),

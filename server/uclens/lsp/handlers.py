@@ -22,22 +22,22 @@ from uclens.base.log import log_failure
 from uclens.commands import results, settle
 from uclens.commands.answer import answered_text
 from uclens.commands.export import export
-from uclens.commands.generate_bdd import BddOptions, generate_bdd
+from uclens.commands.generate_bdd import BddOptions
 from uclens.commands.generate_code import CodeOptions, generate_code
 from uclens.commands.import_document import import_document
 from uclens.commands.link import LinkOptions, link
 from uclens.commands.plan import plan
 from uclens.commands.probe import probe
-from uclens.commands.recording.ledgers import Recording, results_report, totals
+from uclens.commands.recording.ledgers import Recording
 from uclens.commands.review import dismiss_finding, review
 from uclens.commands.sync import sync
 from uclens.commands.table import Command, editor_commands
 from uclens.features.status import few
+from uclens.lsp import generating, outcome
 from uclens.lsp.actions import prd_path_of
 from uclens.lsp.buffers import path_of
-from uclens.lsp.editor import Editor
+from uclens.lsp.editor import Button, Editor
 from uclens.lsp.menus import menu
-from uclens.lsp.outcome import conclude, tell_of_failures
 from uclens.lsp.session import Session
 from uclens.lsp.set_up import lead_to_testing_by_hand, prepare_tests, set_up
 from uclens.report.model import project_report
@@ -49,6 +49,7 @@ from uclens.workspace.workspace import Workspace
 
 _log = logging.getLogger(__name__)
 Json = dict[str, Any] | None
+_GENERATING = ("generate_bdd", "choose_platform", "update_all", "rerun_failures")
 
 
 class Argument(BaseModel):
@@ -64,12 +65,11 @@ class Argument(BaseModel):
     force: bool = False
     yes: bool = False
     restore: bool = False
-    ask_first: bool = False
     ids: list[str] = []
     line: int | None = None
     finding: str = ""
     uris: list[str] = []
-    """Further files, for `results` and `test`."""
+    """Further files, for `results`, `test`, `updateAll` and `rerunFailures`."""
     output: str = ""
     """The address of what `import` or `export` writes."""
     question: str = ""
@@ -99,9 +99,10 @@ class Commands:
             argument = Argument.model_validate(given)
         except ValidationError as error:
             raise JsonRpcInvalidParams(f"uclens.{command.editor}: {first_error(error)}") from None
+        frontend = generating.GeneratingEditor if command.handler in _GENERATING else Editor
         path, editor = (
             path_of(argument.uri),
-            Editor(self.session, self.memory, needs_tools=command.needs_tools),
+            frontend(self.session, self.memory, needs_tools=command.needs_tools),
         )
         self.session.speak()
         _log.info("command %s on %s", command.editor or command.handler, path)
@@ -114,8 +115,7 @@ class Commands:
             return answer
         except (InputError, Declined) as error:
             if not (isinstance(error, Dismissed) or (isinstance(error, Declined) and editor.declined)):
-                editor.say(f"uclens: {error}")
-                editor.message(f"uclens: {error}", types.MessageType.Error)
+                outcome.tell_of_an_error(error, editor, argument.uri)
             return None
         except Exception as error:
             log_failure(_log, error)
@@ -145,8 +145,11 @@ class _Call:
         if self.command.needs_trust and not session.trusted:
             raise InputError(_("this workspace is not trusted; trust it to generate or write files"))
         if self.command.needs_the_code:
-            self._project.code = await asyncio.to_thread(scan_code, self._project.root)
-            await session.read_code_state(self._project)
+            await self._read_the_code()
+
+    async def _read_the_code(self) -> None:
+        self._project.code = await asyncio.to_thread(scan_code, self._project.root)
+        await self.editor.session.read_code_state(self._project)
 
     @property
     def _project(self) -> Project:
@@ -173,6 +176,10 @@ class _Call:
         return [self.path, *filter(None, map(path_of, self.argument.uris))]
 
     @property
+    def _as_given(self) -> dict[str, Any]:
+        return self.argument.model_dump(by_alias=True, exclude_defaults=True)
+
+    @property
     def _output(self) -> Path:
         if (output := path_of(self.argument.output)) is None:
             raise JsonRpcInvalidParams(
@@ -180,9 +187,16 @@ class _Call:
             )
         return output
 
-    def _conclude(self, run: Run, *, wrote_scenarios: bool = False) -> Json:
+    def _conclude(self, run: Run, done: str = "") -> Json:
         self.editor.close()
-        conclude(run, self.editor, wrote_scenarios=wrote_scenarios)
+        outcome.write_report(run, self.editor)
+        if not outcome.tell_of_trouble(run, self.editor):
+            outcome.tell_of_features(run, self.editor, done)
+        return run.as_json()
+
+    def _decided(self, run: Run) -> Json:
+        self.editor.close()
+        outcome.tell_of_a_decision(run, self.editor)
         return run.as_json()
 
     # Getting started
@@ -222,9 +236,7 @@ class _Call:
         run = await import_document(self.workspace, self.path, output, editor, **flags)
         editor.close()
         editor.session.rescan()
-        editor.report(report(run), reveal=not run.cancelled)
-        if not run.failures:
-            editor.session.spawn(editor.show(output, take_focus=False))
+        outcome.tell_of_an_import(run, editor, output)
         return run.as_json()
 
     # Scenarios
@@ -239,15 +251,29 @@ class _Call:
         return made.as_json(model)
 
     async def generate_bdd(self) -> Json:
-        session, argument = self.editor.session, self.argument
-        flags = argument.model_dump(include={"platform", "offline", "yes", "force", "restore", "ask_first"})
-        run = await generate_bdd(
-            self.workspace, [self._prd_path], BddOptions(argument.named, **flags), self.editor
+        argument = self.argument
+        flags = argument.model_dump(include={"platform", "offline", "yes", "force", "restore"})
+        options = BddOptions(argument.named, **flags)
+        return (await generating.generate(self.editor, self._prd_path, options, self._as_given)).as_json()
+
+    async def update_all(self) -> Json:
+        when_none = _("No feature is out of date.")
+        return await self._generate_in_turn(generating.out_of_date, when_none, ask_first=True)
+
+    async def rerun_failures(self) -> Json:
+        when_none = _("No use case has failed.")
+        return await self._generate_in_turn(
+            generating.failed(self.editor.session), when_none, ask_first=False
         )
-        session.failed.note(run)
-        if session.is_extension:
-            session.server.protocol.notify("uclens/failed", {"failed": session.failed.as_json()})
-        return self._conclude(run, wrote_scenarios=True)
+
+    async def _generate_in_turn(
+        self, chooser: generating.Chooser, when_none: str, *, ask_first: bool
+    ) -> Json:
+        if not (turns := await generating.turns_for(self.editor.session, self._files, chooser)):
+            self.editor.message(when_none)
+        resume = Button(_("Resume"), f"uclens.{self.command.editor}", self._as_given)
+        run = await generating.generate_in_turn(self.editor, turns, resume, ask_first=ask_first)
+        return {"status": run.status, "results": run.as_json()["results"]}
 
     async def choose_platform(self) -> Json:
         self.argument.platform = await ask_platform(self.editor, self.argument.uc_id or self._prd_path.name)
@@ -276,17 +302,16 @@ class _Call:
 
     async def approve(self) -> Json:
         subject = self.path, self.argument.uc_id, self.argument.platform
-        return self._conclude(
-            await settle.approve(self.workspace, *subject, self.editor, yes=self.argument.yes)
-        )
+        run = await settle.approve(self.workspace, *subject, self.editor, yes=self.argument.yes)
+        return self._conclude(run, _("approved"))
 
     async def take_suggestion(self) -> Json:
         run = await settle.take_suggestion(self.workspace, self.path, self.argument.sc_id, self.editor)
-        return self._conclude(run)
+        return self._decided(run)
 
     async def mark_reviewed(self) -> Json:
         run = await settle.mark_reviewed(self.workspace, self.path, self.argument.sc_id, self.editor)
-        return self._conclude(run)
+        return self._decided(run)
 
     async def waive(self) -> Json:
         title = _("Waive {id} on this platform").format(id=few(self.argument.ids))
@@ -296,7 +321,7 @@ class _Call:
 
     async def renew_waiver(self, reason: str = "") -> Json:
         run = await settle.waive(self.workspace, self.path, self.argument.ids, reason, self.editor)
-        return self._conclude(run)
+        return self._decided(run)
 
     async def answer(self) -> Json:
         """Put an answer into the PRD, only ever as the editor's own edit, so that it can be undone."""
@@ -318,12 +343,9 @@ class _Call:
         editor = self.editor
         run = await review(self.workspace, [self._prd_path], editor, yes=self.argument.yes)
         editor.close()
-        failures = [job for job in run.failures if job.result.outcome != "cancelled"]
         has_news = any(job.findings or job.result.warnings for job in run.reviews)
-        editor.report(report(run), reveal=bool(failures) or has_news)
-        if failures and editor.session.is_extension:
-            tell_of_failures(run, failures, editor)
-        elif not (run.failures or has_news):
+        editor.report(report(run), reveal=has_news or bool(run.failed_jobs(declined=False)))
+        if not (outcome.tell_of_trouble(run, editor) or has_news):
             editor.message(_("The review has no findings."))
         return run.as_json()
 
@@ -351,8 +373,12 @@ class _Call:
         options = CodeOptions(
             command, argument.platform, argument.yes, verify=False if argument.yes else None
         )
+        run = await generate_code(self.workspace, self.path, argument.uc_id, options, self.editor)
+        if not run.jobs[0].artifacts:
+            return self._conclude(run)
+        await self._read_the_code()
         return self._conclude(
-            await generate_code(self.workspace, self.path, argument.uc_id, options, self.editor)
+            run, _("wrote the code") if command == "generate-code" else _("wrote the tests")
         )
 
     async def generate_tests(self) -> Json:
@@ -383,7 +409,7 @@ class _Call:
             result = choices[await editor.choose(question, list(map(str, choices)))]
             if result != "pass":
                 note = await editor.type_in(sc_id, _("What happened? You may leave this empty."))
-        return self._conclude(await results.mark(self.workspace, self.path, sc_id, result, note, editor))
+        return self._decided(await results.mark(self.workspace, self.path, sc_id, result, note, editor))
 
     async def test(self) -> Json:
         async with self._testing():
@@ -400,10 +426,7 @@ class _Call:
             probing = await probe(
                 self.workspace, self._files, argument.named, argument.platform, editor, yes=argument.yes
             )
-        is_troubled = probing.has_misses or bool(probing.cannot_fail) or not probing.probes
-        editor.report(probing.describe(), reveal=is_troubled)
-        text = f"{probing.headline} {probing.tally}" if probing.has_misses else probing.headline
-        editor.message(text, types.MessageType.Warning if is_troubled else types.MessageType.Info)
+        outcome.tell_of_probes(probing, editor)
         return probing.as_json()
 
     def _testing(self) -> asyncio.Lock:
@@ -419,12 +442,7 @@ class _Call:
         editor.without_a_model = lambda: lead_to_testing_by_hand(self._project, editor)
         run = await link(self.workspace, [self._prd_path], options, editor)
         editor.close()
-        failures = [job for job in run.failures if job.result.outcome == "failed"]
-        editor.report(run.describe(), reveal=bool(failures or run.proof))
-        if failures and editor.session.is_extension:
-            tell_of_failures(run, failures, editor)
-        elif run.proof:
-            editor.message(run.proof.headline)
+        outcome.tell_of_links(run, editor)
         return run.as_json()
 
     async def results(self) -> Json:
@@ -450,9 +468,8 @@ class _Call:
         return self._show_results(recording)
 
     def _show_results(self, recording: Recording) -> Json:
-        self.editor.report(results_report(recording), reveal=bool(recording.errors))
-        is_troubled = recording.errors or recording.has_failures or not recording.recorded
-        remarks = [text.partition("\n")[0] for text in recording.errors + recording.warnings]
-        kind = types.MessageType.Warning if is_troubled else types.MessageType.Info
-        self.editor.message(" ".join([totals(recording), *remarks[:1]]), kind)
+        # A report or a sheet is about the whole project.
+        subject = self._prd_path if self.command.editor == "test" and not self.argument.uris else None
+        uri = self.editor.session.uri(subject or self._project.root)
+        outcome.tell_of_results(recording, self.editor, {"uri": uri})
         return recording.as_json()

@@ -1,96 +1,247 @@
-"""Tells the user of an editor how a run ended, and offers what to do next."""
+"""Tells the user of an editor how a command ended: in a sentence or two, with a button for the next step.
 
+The whole report goes to the output panel, which opens by itself only for what a notification cannot hold.
+"""
+
+from collections.abc import Sequence
+from pathlib import Path
 from textwrap import shorten
 from typing import Any
 
 from lsprotocol import types
 
-from uclens.agents.job import FeatureJob, Job, Run, report
-from uclens.base.i18n import _, ngettext
+from uclens.agents.job import FeatureJob, Run, report
+from uclens.base.i18n import _, command_titles, ngettext
+from uclens.commands.link import LinkRun
+from uclens.commands.probe import Probing
+from uclens.commands.recording.ledgers import Recording, results_report, totals
 from uclens.features.status import few
 from uclens.lsp.editor import Button, Editor
-from uclens.lsp.next_step import Actions
+from uclens.lsp.next_step import Action, Actions, link_tests, next_action
+from uclens.report.model import FeatureReport
+from uclens.results.verdicts import WORST_FIRST
+from uclens.workspace.feature_ref import FeatureRef, ref_of_feature
 
-_LONGEST = 200
-_MOST_NAMED = 3
-
-
-def conclude(run: Run, editor: Editor, *, wrote_scenarios: bool = False) -> None:
-    """Show a run's report, and tell the user of its failures or of what it changed."""
-    # What the user cancelled or rejected is no news to them.
-    chosen = ("cancelled", "skipped") if editor.declined else ("cancelled",)
-    failures = [job for job in run.failures if job.result.outcome not in chosen]
-    # An output panel follows its last line.
-    text = report(run, errors_last=editor.session.is_extension)
-    editor.report(text, reveal=bool(failures) or (wrote_scenarios and len(run.jobs) > 1))
-    if failures and editor.session.is_extension:
-        tell_of_failures(run, failures, editor, can_rerun=wrote_scenarios)
-    if run.cancelled:
-        return
-    if len(run.jobs) == 1:
-        _tell_of_one(run.jobs[0], editor, wrote_scenarios=wrote_scenarios)
-    elif wrote_scenarios and not failures and editor.session.is_extension:
-        editor.message(_changes(run.jobs) or _("Nothing to change."))
+_LONGEST = 160
+_CURES = {"init": "uclens.init", "link": "uclens.link", "sync": "uclens.sync", "test": "uclens.test"}
+"""The commands that cure an error on the file that it is about. The others ask for what they need."""
+_ASKING_CURES = {
+    "generate-bdd": "uclens.ui.generateAll",
+    "generate-code": "uclens.ui.generateCode",
+    "import": "uclens.ui.import",
+}
 
 
-def tell_of_failures(run: Run, failures: list[Job], editor: Editor, *, can_rerun: bool = False) -> None:
-    first = failures[0].result
-    cause = _short(run.stopped or ": ".join(filter(None, (first.uc_id, first.errors[0]))))
-    count = ngettext(
-        "{count} of {all} use cases failed.", "{count} of {all} use cases failed.", len(failures)
-    )
-    opening = count.format(count=len(failures), all=len(run.jobs)) if len(run.jobs) > 1 else "uclens:"
-    buttons = []
-    if any(job.needs_a_key for job in run.jobs):
-        buttons.append(Button(_("Set API Key"), "uclens.setApiKey"))
-    elif can_rerun:
-        buttons.append(Button(_("Rerun Failures"), "uclens.ui.rerunFailures"))
-    editor.message(f"{opening} {cause}", types.MessageType.Error, buttons)
+# Any run
 
 
-def _tell_of_one(job: Job, editor: Editor, *, wrote_scenarios: bool) -> None:
-    result = job.result
-    changes = _changes([job]) if wrote_scenarios else ""
-    if wrote_scenarios and result.status == "success" and (offer := _offer(job, editor)):
-        question, buttons = offer
-        editor.message(f"{changes or result.uc_id + ':'} {question}", types.MessageType.Warning, buttons)
-    elif result.outcome == "unchanged":
-        editor.message(_("{id}: nothing to change.").format(id=result.uc_id))
-    elif result.warnings and result.status == "success":
-        more = f" (+{len(result.warnings) - 1})" if len(result.warnings) > 1 else ""
-        text = f"{changes or result.uc_id + ':'} {_short(result.warnings[0])}{more}"
-        editor.message(text, types.MessageType.Warning)
-    elif changes and result.status == "success":
-        editor.message(changes)
-    has_a_feature = result.outcome in ("written", "incomplete", "unchanged")
-    if wrote_scenarios and isinstance(job, FeatureJob) and has_a_feature:
-        # Not awaited: a client that never answers must not hold back the command's result.
-        editor.session.spawn(editor.show(job.ref.feature_path, take_focus=False))
+def write_report(run: Run, editor: Editor, text: str = "") -> None:
+    """Write the report on a run. It is brought into view for an error of several lines, as a test's output.
 
-
-def _offer(job: Job, editor: Editor) -> tuple[str, list[Button]] | None:
-    """Return a message and buttons for what the user must decide about a job's feature, or None.
-
-    That is deleted scenarios to restore or waive, or else scenarios that are flagged for review.
+    Other editors have no button for the report, and are shown it after any failure.
     """
-    if not isinstance(job, FeatureJob) or not (status := job.ref.status()):
-        return None
-    if deleted := status.gaps(status.deleted):
-        message = _("The scenarios of {ids} were deleted.").format(ids=few(deleted))
-        return message, [
-            Button(*own[:3]) for own in Actions.on(editor.session, job.ref).for_the_deleted(status)
-        ]
-    if flagged := [scenario for scenario, _note in status.feature.flagged()]:
-        place: dict[str, Any] = {"uri": editor.session.uri(job.ref.feature_path), "line": flagged[0].line}
-        message = _("Please review {ids}.").format(ids=few([scenario.id for scenario in flagged]))
-        return message, [Button(_("Open {id}").format(id=flagged[0].id), "uclens.open", place)]
-    return None
+    is_extension, failures = editor.session.is_extension, run.failed_jobs(declined=editor.declined)
+    has_output = any("\n" in error.strip() for job in failures for error in job.result.errors)
+    # An output panel follows its last line.
+    text = text or report(run, errors_last=is_extension)
+    editor.report(text, reveal=has_output if is_extension else bool(failures))
 
 
-def _changes(jobs: list[Job]) -> str:
-    said = [f"{job.result.uc_id}: {_short(job.notes[0])}." for job in jobs if job.artifacts and job.notes]
-    more = [f"(+{len(said) - _MOST_NAMED})"] if len(said) > _MOST_NAMED else []
-    return " ".join(said[:_MOST_NAMED] + more)
+def tell_of_trouble(
+    run: Run, editor: Editor, again: Button | None = None, not_started: Sequence[str] = ()
+) -> bool:
+    """Say what failed, was cancelled or never started, and return whether the run had any such end.
+
+    `again` is the button that takes the work up again.
+    """
+    failures, sentences = run.failed_jobs(declined=editor.declined), []
+    if failures and not editor.session.is_extension:
+        return True
+    if failures:
+        first = failures[0].result
+        count = ngettext(
+            "{count} of {all} use cases failed.", "{count} of {all} use cases failed.", len(failures)
+        )
+        sentences += [count.format(count=len(failures), all=len(run.jobs))] if run.jobs[1:] else []
+        sentences.append(_short(run.stopped or ": ".join(filter(None, (first.uc_id, first.errors[0])))))
+    cancelled = [job.result.uc_id for job in run.cancelled_jobs if not editor.declined or again]
+    written = [job.result.uc_id for job in run.jobs if job.artifacts]
+    lists = {
+        _("Cancelled: {ids}."): cancelled,
+        _("Not started: {ids}."): list(not_started),
+        _("Written: {ids}."): written if cancelled or not_started else [],
+    }
+    sentences += [text.format(ids=few(list(dict.fromkeys(ids)))) for text, ids in lists.items() if ids]
+    if any(job.needs_a_key for job in run.jobs):
+        again = Button(_("Set API Key"), "uclens.setApiKey")
+    if sentences:
+        kind = types.MessageType.Error if failures else types.MessageType.Info
+        editor.message(_joined(sentences), kind, [again] if again else [])
+    return bool(sentences or run.failures or run.cancelled)
+
+
+def tell_of_features(run: Run, editor: Editor, done: str = "") -> None:
+    """Say what a run did to its features and where the worst of them stands, and offer the next step.
+
+    `done` words what it did, in place of the scenarios that it changed.
+    """
+    jobs = [job for job in run.jobs if isinstance(job, FeatureJob)]
+    written = [job for job in run.jobs if job.artifacts or job.result.outcome == "written"]
+    if len(run.jobs) == 1:
+        changes = done or next(iter(run.jobs[0].notes), "") or (_("updated") if written else "")
+        subject = run.jobs[0].result.uc_id or run.jobs[0].name
+        done = f"{subject}: {_short(changes or _('nothing to change'))}"
+    elif written:
+        done = ngettext("Wrote {count} feature.", "Wrote {count} features.", len(written))
+        done = done.format(count=len(written))
+    state, buttons = _state([job.ref for job in jobs], editor, is_named=len(run.jobs) > 1)
+    _notify(editor, [done or _("Nothing to change."), state], buttons, _warnings(run, editor))
+
+
+def tell_of_a_decision(run: Run, editor: Editor) -> None:
+    """End a command whose effect the user sees in the file. Only what they cannot see there is told."""
+    write_report(run, editor)
+    is_news = _warnings(run, editor) or any(job.result.outcome == "unchanged" for job in run.jobs)
+    if not tell_of_trouble(run, editor) and is_news:
+        tell_of_features(run, editor)
+
+
+def tell_of_an_error(error: Exception, editor: Editor, uri: str) -> None:
+    """Show why a command on a file was refused. The first command that the message names is its button."""
+    text, buttons = str(error), {}
+    for name, title in command_titles().items():
+        if (place := text.find(f"“{title}”")) >= 0 and name in _CURES:
+            buttons[place] = Button(title, _CURES[name], {"uri": uri})
+        elif place >= 0 and name in _ASKING_CURES:
+            buttons[place] = Button(title, _ASKING_CURES[name])
+    editor.say(f"uclens: {text}")
+    editor.message(f"uclens: {text}", types.MessageType.Error, [buttons[min(buttons)]] if buttons else [])
+
+
+# Particular commands
+
+
+def tell_of_results(recording: Recording, editor: Editor, tested: dict[str, Any]) -> None:
+    """Say what a run of the tests, a report or a sheet gave. `tested` names the PRD or the folder."""
+    has_output = any("\n" in error.strip() for error in recording.errors)
+    reveal = has_output if editor.session.is_extension else bool(recording.errors)
+    editor.report(results_report(recording), reveal=reveal)
+    remarks, refs = recording.errors + recording.warnings, list(recording.recorded)
+    if not refs and recording.is_worth_linking:
+        count = len(recording.unmatched)
+        text = ngettext(
+            "{count} test ran. Link it to see which requirements it proves.",
+            "{count} tests ran. Link them to see which requirements they prove.",
+            count,
+        )
+        _notify(editor, [text.format(count=count)], [_button(link_tests(tested))], remarks)
+        return
+    state, buttons = _state(refs, editor, is_named=True, after_the_tests=True)
+    if recording.is_worth_probing and not recording.has_failures and not remarks:
+        probe = Actions.on(editor.session, refs[0]).probe()
+        buttons = [Button(probe.title, probe.command, tested)]
+    is_bad = recording.has_failures or not refs
+    _notify(editor, [totals(recording), state], buttons, remarks, is_bad=is_bad)
+
+
+def tell_of_links(run: LinkRun, editor: Editor) -> None:
+    write_report(run, editor, run.describe())
+    if not tell_of_trouble(run, editor) and run.proof:
+        _notify(editor, [run.proof.headline], [_living_report()], _warnings(run, editor))
+
+
+def tell_of_probes(probing: Probing, editor: Editor) -> None:
+    """Count what the probes found, and lead to the first scenario whose test lets a wrong value pass."""
+    weak = list(probing.cannot_fail)
+    for target, probes in probing.probes.items():
+        weak += [target] if any(probe.outcome == "missed" for probe in probes) else []
+    is_bad = bool(weak) or not probing.probes
+    editor.report(probing.describe(), reveal=is_bad and not editor.session.is_extension)
+    button = _living_report()
+    if weak:
+        button = _open(editor, weak[0].scenario.id, weak[0].path, weak[0].scenario.line)
+    sentences = [probing.headline, probing.tally if probing.has_misses else ""]
+    _notify(editor, sentences, [button] if probing.probes else [], probing.warnings, is_bad=is_bad)
+
+
+def tell_of_an_import(run: Run, editor: Editor, output: Path) -> None:
+    write_report(run, editor)
+    if tell_of_trouble(run, editor):
+        return
+    prd = editor.session.workspace.of(output).readable_prd(output)
+    count = len(prd.use_cases) if prd else 0
+    text = ngettext(
+        "{path} has {count} use case. Compare it with the original.",
+        "{path} has {count} use cases. Compare it with the original.",
+        count,
+    )
+    button = Button(_("Generate BDD"), "uclens.generateBdd", {"uri": editor.session.uri(output)})
+    _notify(editor, [text.format(path=output.name, count=count)], [button], _warnings(run, editor))
+    editor.session.spawn(editor.show(output, take_focus=False))
+
+
+# Parts of a notification
+
+
+def _state(
+    refs: list[FeatureRef], editor: Editor, *, is_named: bool, after_the_tests: bool = False
+) -> tuple[str, list[Button]]:
+    """Give the state of the worst of some features, as its lens has it, and the buttons for its next step."""
+    # The PRD may have been edited since the command began.
+    now = [ref_of_feature(ref.project, ref.feature_path) or ref for ref in refs if ref.feature()]
+    if not now:
+        return "", []
+    ref = min(now, key=lambda own: WORST_FIRST.index(own.verdicts().feature))
+    feature, action = FeatureReport(ref), next_action(editor.session, ref)
+    state = f"{ref.use_case.id}: {feature.headline}" if is_named else feature.headline
+    deleted = Actions.on(editor.session, ref).for_the_deleted(feature.status) if feature.status else []
+    if action in deleted:
+        return state, list(map(_button, deleted))
+    if after_the_tests and action.command == "uclens.test":
+        for scenario in feature.verdicts.having("failing"):
+            return state, [_open(editor, scenario.id, ref.feature_path, scenario.line)]
+        return state, [_living_report()]
+    return state, [_button(action)]
+
+
+def _notify(
+    editor: Editor, sentences: list[str], buttons: list[Button], warnings: list[str], *, is_bad: bool = False
+) -> None:
+    """Show a notification that ends with the first warning. The others are counted, and are in the report."""
+    if warnings:
+        more = f" (+{len(warnings) - 1})" if warnings[1:] else ""
+        sentences = [*sentences, f"⚠️ {_short(warnings[0])}{more}"]
+    kind = types.MessageType.Warning if warnings or is_bad else types.MessageType.Info
+    editor.message(_joined(sentences), kind, buttons)
+
+
+def _warnings(run: Run, editor: Editor) -> list[str]:
+    """List a run's warnings, but for those that the user accepted before it."""
+    warnings = []
+    for job in run.jobs:
+        prefix = f"{job.result.uc_id}: " if run.jobs[1:] and job.result.uc_id else ""
+        warnings += [prefix + warning for warning in job.result.warnings]
+    accepted = {text for _path, text in editor.memory.accepted}
+    return warnings + [warning for warning in run.warnings if warning not in accepted]
+
+
+def _button(action: Action) -> Button:
+    return Button(action.title, action.command, action.argument)
+
+
+def _open(editor: Editor, sc_id: str, path: Path, line: int) -> Button:
+    place = {"uri": editor.session.uri(path), "line": line}
+    return Button(_("Open {id}").format(id=sc_id), "uclens.open", place)
+
+
+def _living_report() -> Button:
+    return Button(_("Open living report"), "uclens.ui.livingReport")
+
+
+def _joined(sentences: list[str]) -> str:
+    """Join sentences, with a stop after each that another follows."""
+    *firsts, last = filter(None, sentences)
+    return " ".join([*(text if text.endswith((".", "…", "?")) else f"{text}." for text in firsts), last])
 
 
 def _short(text: str) -> str:

@@ -8,7 +8,7 @@ from contextlib import suppress
 from functools import lru_cache
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from lsprotocol import types
 from pygls.lsp.server import LanguageServer
@@ -17,77 +17,19 @@ from uclens import __version__
 from uclens.base.diagnostics import Span
 from uclens.base.errors import InputError
 from uclens.base.i18n import terminal_language, use_language
-from uclens.base.text import digest
 from uclens.commands.table import Command
-from uclens.documents.document import Document
-from uclens.documents.outline import UseCase
 from uclens.lsp.buffers import OpenBuffer, Units, path_of
+from uclens.lsp.failures import FailedRuns
 from uclens.workspace.code_index import scan_code
-from uclens.workspace.feature_ref import FeatureRef, existing_refs
 from uclens.workspace.index import scan
 from uclens.workspace.project import Project
 from uclens.workspace.settings import Options
 from uclens.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
-    from uclens.agents.job import Job, Run
+    from uclens.agents.job import Job
 
-_LONGEST_CAUSE = 500
 _log = logging.getLogger(__name__)
-
-
-class FailedRun(NamedTuple):
-    """The last run for one use case, which failed on one platform."""
-
-    platform: str
-    cause: str
-    feature: str
-    """A fingerprint of the feature that the run left, or empty if there was none."""
-
-
-class FailedRuns:
-    """Remembers the runs that failed, by PRD and use case."""
-
-    def __init__(self, stored: object = None) -> None:
-        self._failed: dict[tuple[Path, str], FailedRun] = {}
-        with suppress(TypeError, ValueError):
-            rows: Any = stored or []
-            for path, uc_id, *rest in rows:
-                self._failed[Path(path), str(uc_id)] = FailedRun(*map(str, rest))
-
-    def as_json(self) -> list[list[str]]:
-        return [[str(path), uc_id, *failed] for (path, uc_id), failed in self._failed.items()]
-
-    def note(self, run: "Run") -> None:
-        """Record a run's failures, and forget a use case's failure once it succeeds on that platform.
-
-        A use case that was cancelled, or left to another run, keeps its earlier failure.
-        """
-        for job in run.jobs:
-            key, result = (job.path, job.result.uc_id), job.result
-            if result.status != "error":
-                if key in self._failed and self._failed[key].platform == job.platform:
-                    del self._failed[key]
-            elif result.outcome in ("failed", "incomplete") or (run.stopped and result.outcome == "skipped"):
-                cause = "; ".join(result.errors)[:_LONGEST_CAUSE]
-                self._failed[key] = FailedRun(job.platform, cause, _fingerprint(getattr(job, "ref", None)))
-
-    def of(self, project: Project, path: Path, prd: Document, use_case: UseCase) -> FailedRun | None:
-        """Return a use case's last failed run, or None.
-
-        A failure no longer counts once the feature is up to date, or has changed since that run.
-        """
-        if not self._failed or (failed := self._failed.get((path, use_case.id))) is None:
-            return None
-        refs = existing_refs(project, path, prd, use_case)
-        ref = next((ref for ref in refs if ref.platform == failed.platform), None)
-        if ref and (status := ref.status()) and status.state == "up-to-date":
-            return None
-        return failed if _fingerprint(ref) == failed.feature else None
-
-
-def _fingerprint(ref: FeatureRef | None) -> str:
-    return digest(feature.text) if ref and (feature := ref.feature()) else ""
 
 
 class Session:
@@ -109,6 +51,8 @@ class Session:
         self.failed = FailedRuns()
         self.stages: dict[object, str] = {}
         """What each long command that has no jobs is doing now, by its frontend."""
+        self.is_ending = False
+        """Whether the editor has asked the server to shut down, which cancels every job."""
         self.listeners: list[Callable[[Path | None], None]] = []
         self.model = ""
         """The model in the editor's settings, or the editor's own, as of the last command."""
@@ -123,6 +67,7 @@ class Session:
         self._language = self._locale = ""
         self._commands: Any = None
         self._redraw: asyncio.TimerHandle | None = None
+        self._storing: asyncio.Handle | None = None
         self._scans: dict[Project, asyncio.Task[None]] = {}
         self._unread_code: set[Project] = set()
         self._fingerprinting = asyncio.Lock()
@@ -222,6 +167,16 @@ class Session:
                 self.server.protocol.notify("uclens/changed", {})
 
         self._redraw = self._redraw or asyncio.get_running_loop().call_later(0.1, send)
+
+    def store_failures(self) -> None:
+        """Have our extension keep the failed runs for the next server. Calls in one turn count as one."""
+
+        def send() -> None:
+            self._storing = None
+            if self.is_extension and not self.is_ending:
+                self.server.protocol.notify("uclens/failed", {"failed": self.failed.as_json()})
+
+        self._storing = self._storing or asyncio.get_running_loop().call_soon(send)
 
     async def execute(self, command: Command, argument: object) -> Any:
         """Run a command. Their code is imported on first use, off the event loop."""

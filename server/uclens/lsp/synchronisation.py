@@ -198,6 +198,10 @@ def register(session: Session) -> None:
         if session.is_extension and session.can("text_document.synchronization.dynamic_registration"):
             _ask_for_source_files(session)
 
+    @server.feature(types.SHUTDOWN)
+    def shutdown(*_params: None) -> None:
+        session.is_ending = True
+
     @server.feature(types.TEXT_DOCUMENT_DID_OPEN)
     def did_open(params: types.DidOpenTextDocumentParams) -> None:
         opened = params.text_document

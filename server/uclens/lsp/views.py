@@ -98,7 +98,7 @@ def _use_case(
     if job := session.job_on(path, use_case.id):
         return node | {"state": job.state, "detail": job.detail}
     if failed := session.failed.of(project, path, prd, use_case):
-        return node | {"state": "failed", "detail": failed.cause, "failedPlatform": failed.platform}
+        return node | {"state": "failed", "detail": failed.cause}
     state = min((feature["state"] for feature in features), key=_WORST_FIRST.index, default="none")
     return node | {"state": state, "detail": reason}
 

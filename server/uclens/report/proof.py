@@ -9,10 +9,18 @@ from uclens.features.goal_reader import goals_of
 from uclens.features.goals import CoverageGoals, Goal
 from uclens.features.status import few
 from uclens.report.model import PrdReport
-from uclens.results.verdicts import RequirementVerdict, Verdicts, why_contradicted
+from uclens.results.verdicts import (
+    WORST_FIRST,
+    RequirementVerdict,
+    Verdict,
+    Verdicts,
+    verdict_words,
+    why_contradicted,
+)
 
 Standing = Literal["contradicted", "failing", "untested", "partly", "proven", "waived"]
 _WORST_FIRST: tuple[Standing, ...] = ("contradicted", "failing", "untested", "partly", "proven", "waived")
+_VERDICTS: tuple[Verdict | Literal["waived"], ...] = (*WORST_FIRST, "waived")
 
 
 def _standing(own: RequirementVerdict, verdicts: Verdicts) -> Standing:
@@ -34,6 +42,7 @@ class Proof:
     def __init__(self, prds: list[PrdReport]) -> None:
         self._standings: dict[str, Standing] = {}
         """Each requirement's standing, by its name."""
+        self._verdicts: dict[str, Verdict | Literal["waived"]] = {}
         self._names: dict[tuple[Path, str, str], str] = {}
         self._contradictions: list[str] = []
         for prd in prds:
@@ -44,25 +53,26 @@ class Proof:
         for use_case, features in prd.use_cases:
             goals = goals_of(prd.prd, use_case, ())
             for goal in () if features else goals.items.values():
-                self._note(self._name(prd, goals, goal), "untested")
+                self._note(self._name(prd, goals, goal), "untested", "not-covered")
             for verdicts in (feature.verdicts for feature in features):
                 for own in verdicts.requirements.values():
                     self._judge(self._name(prd, goals, own.goal), own, verdicts)
         left_out = [key for key, own in prd.general.items() if not own.sources]
         for key in left_out + [key for key, _text in prd.unassigned]:
-            self._note(f"{prd.prd.ticket} {key}", "untested")
+            self._note(f"{prd.prd.ticket} {key}", "untested", "not-covered")
 
     def _name(self, prd: PrdReport, goals: CoverageGoals, goal: Goal) -> str:
         """Name a requirement. One that several use cases share is named after the first."""
         return self._names.setdefault((prd.path, goal.id, goal.text), goals.name_of(goal))
 
     def _judge(self, name: str, own: RequirementVerdict, verdicts: Verdicts) -> None:
-        self._note(name, _standing(own, verdicts))
+        self._note(name, _standing(own, verdicts), own.verdict)
         for scenario in own.scenarios:
             states = (state for state in verdicts.links.get(scenario, ()) if state.stands_as("contradicts"))
             self._contradictions += [f"❌ {name}: {why_contradicted(state)}" for state in states]
 
-    def _note(self, name: str, standing: Standing) -> None:
+    def _note(self, name: str, standing: Standing, verdict: Verdict | Literal["waived"]) -> None:
+        self._verdicts[name] = min(verdict, self._verdicts.get(name, verdict), key=_VERDICTS.index)
         self._standings[name] = min(standing, self._standings.get(name, standing), key=_WORST_FIRST.index)
 
     def as_json(self) -> dict[str, int]:
@@ -70,20 +80,17 @@ class Proof:
 
     @property
     def headline(self) -> str:
-        message = _(
-            "Requirements: {proven} proven, {partly} partly proven, {contradicted} contradicted, "
-            "{untested} untested"
-        )
-        rarer = {"failing": _("{failing} failing"), "waived": _("{waived} waived")}
-        parts = [message, *(text for standing, text in rarer.items() if self.as_json()[standing])]
-        return ", ".join(parts).format(**self.as_json()) + "."
+        """Count the requirements by their verdicts."""
+        counts = Counter(self._verdicts.values())
+        parts = [f"{counts[verdict]} {verdict_words(verdict)}" for verdict in _VERDICTS if counts[verdict]]
+        return _("Requirements: {counts}.").format(counts=", ".join(parts) or "0")
 
     def describe(self) -> str:
         """Give the counts, each contradiction, and what to do about the requirements that are not proven."""
         advice: dict[Standing, str] = {
-            "failing": _("Mend the code or the test of {ids}, and run `uclens test`."),
-            "partly": _("Have the tests of {ids} assert the rest; `uclens trace` says what is missing."),
-            "untested": _("Write tests for {ids}, and run `uclens test` and `uclens link` again."),
+            "failing": _("Mend the code or the test of {ids}, and run the tests (`uclens test`)."),
+            "partly": _("Have the tests of {ids} assert the rest (`uclens trace` says what is missing)."),
+            "untested": _("Write tests for {ids}, run them, and link again (`uclens test`, `uclens link`)."),
         }
         lines = [self.headline, *dict.fromkeys(self._contradictions)]
         for standing, message in advice.items():

@@ -146,7 +146,7 @@ def stray_failure(attempt: Attempt) -> str:
     message = _("“{name}” failed ({when}), and belongs to no scenario; mend it, and run the tests again.")
     if run.is_too_old:
         message = _(
-            "“{name}” failed in {source}, which may be about other code; run it again, or use --commit."
+            "“{name}” failed in {source}, which may be about other code; run it again (or use `--commit`)."
         )
     result = attempt.as_result(Subject(), "fail")
     return f"{message.format(name=test.label, when=when(result), source=run.report)} {test.message}".strip()

@@ -52,7 +52,7 @@ def command_titles() -> dict[str, str]:
         "link": _("Link existing tests"),
         "probe": _("Probe"),
         "results": _("Record results"),
-        "sync": _("Sync"),
+        "sync": _("Take in manual edits"),
         "test": _("Run tests"),
         "trace": _("Open living report"),
     }
