@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from uclens.agents.frontend import Frontend
@@ -64,6 +64,8 @@ class _Sync:
     frontend: Frontend
     run: Run
     retires: bool
+    _failed: set[Path] = field(default_factory=set)
+    """The files that have been reported as failures."""
 
     async def of(self, files: list[Path]) -> None:
         """Settle merge conflicts, follow use cases that moved, and then sync each feature of these files."""
@@ -214,16 +216,17 @@ class _Sync:
 
     def _features(self, files: list[Path], prd_paths: list[Path]) -> list[Path]:
         """List each feature once: those among the files, and those of the ledgers and PRDs among them."""
-        found = []
+        found, prds = [], set(prd_paths)
         for path in files:
             if path.suffix == ".feature":
                 found.append(path)
             elif path.suffix == ".tsv":
                 found.append(self._feature_of(path))
-            if path in prd_paths and (prd := self.project.readable_prd(path)):
+            if path in prds and (prd := self.project.readable_prd(path)):
                 found += [ref.feature_path for ref in refs_of_prd(self.project, path, prd)]
                 found += left_beside(self.project, path, prd)
-        return list({path.resolve(): path for path in reversed(found)}.values())[::-1]
+        resolved = {path: path.resolve() for path in set(found)}
+        return list({resolved[path]: path for path in reversed(found)}.values())[::-1]
 
     def _feature_of(self, ledger: Path) -> Path:
         """Return the path of a ledger's feature, or that of the ledger itself if it has none."""
@@ -246,8 +249,7 @@ class _Sync:
             raise InputError(
                 _("{path}: belongs to no use case of this project's PRDs").format(path=shown(path))
             )
-        is_reported = ref and any(job.path == ref.prd_path and not job.result.uc_id for job in self.run.jobs)
-        return ref if ref and ref.platform and not is_reported else None
+        return ref if ref and ref.platform and ref.prd_path not in self._failed else None
 
     def _job(self, ref: FeatureRef) -> FeatureJob:
         job = FeatureJob(ref, self._rerun(ref.feature_path))
@@ -260,6 +262,7 @@ class _Sync:
     def _fail(self, path: Path, error: str) -> None:
         job = Job(self.project, path, self.project.relative(path), JobResult(uc_id=""), self._rerun(path))
         self.run.jobs.append(job)
+        self._failed.add(path)
         job.finish("failed", error)
 
     def _report_the_rest(self, followed: Followed) -> None:
