@@ -115,13 +115,14 @@ async def test_an_update_shows_its_cost_first_and_then_what_changed(desk, extens
     assert extension.notifications[-1].message.startswith(f"{UC2}: changed SC7;")
 
 
-async def test_a_run_ends_with_the_state_of_its_lens_and_the_next_step_as_a_button(extension):
+async def test_a_run_ends_with_the_state_of_its_lens_and_the_next_step_as_a_button(extension, shop):
     await extension.run("generateBdd", PAY, ucId=UC2)
     told, lenses = extension.notifications[-1].message, await extension.lenses(PAY, HEADING)
     assert told.startswith(f"{UC2}: added SC1–SC11. ○ not run")
     assert told.partition(". ")[2] in lenses
     assert buttons(extension) == ["Run tests"]
-    assert "Run tests" in lenses
+    [feature] = shop.glob("specs/**/*.feature")
+    assert "Run tests" in await extension.lenses(feature, "Feature: ")
     assert (extension.revealed, [text for text in extension.reports if "uclens " in text]) == ([], [])
 
 
