@@ -66,7 +66,7 @@ def test_link_gives_verdicts_and_edits_no_test(tested):
         "relation": "proves",
         "quote": "with pytest.raises(Refused):",
     }
-    assert "1 failing, 2 not run, 1 passing." in ran.err
+    assert "1 failing, 1 not covered, 1 not run, 1 passing." in ran.err
     verdicts = {key: own["verdict"] for key, own in tested.requirements.items()}
     assert verdicts == {LIMIT: "passing", DUE: "failing", RETURN: "not-covered", NOT_ON_LOAN: "not-run"}
     assert tested.why(RETURN).endswith("Nothing asserts that the book is on the shelf.")
@@ -90,7 +90,7 @@ def test_the_model_is_told_why_a_test_fails_and_a_failing_proof_fails_its_requir
     library.test()
     ran = library.link()
     assert "› test_sixth_loan\nFailing: Failed: DID NOT RAISE" in library.service.requests[0].text
-    assert (library.verdict(LIMIT), "1 failing." in ran.out) == ("failing", True)
+    assert (library.verdict(LIMIT), "Requirements: 2 failing, " in ran.out) == ("failing", True)
 
 
 def test_a_proof_does_not_outweigh_a_contradiction(tested):
@@ -173,7 +173,7 @@ def test_an_assistant_links_with_no_key(tested, monkeypatch):
         assert (ran.code, ran.json["requests"], bool(ran.json["links"])) == (0, [], True)
     last = tested.uclens("request", ".", "--command", "link", "--json").json
     assert last["requests"] == []
-    assert last["summary"].startswith("Requirements: 1 failing, 2 not run, 1 passing.")
+    assert last["summary"].startswith("Requirements: 1 failing, 1 not covered, 1 not run, 1 passing.")
 
 
 def test_a_reply_about_tests_that_have_changed_is_refused(tested):
