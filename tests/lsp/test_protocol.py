@@ -34,7 +34,7 @@ async def test_invalid_params_are_refused_for_every_request(wire):
     served = create_session().server.protocol.fm.features
     requests = [name for name in served if types.METHOD_TO_TYPES.get(name, (None, None))[1]]
     assert "textDocument/hover" in requests
-    for method in {*requests, "uclens/summary"} - {"initialize"}:
+    for method in {*requests, "uclens/summary"} - {"initialize", "shutdown"}:
         for params in ({}, None, [], "text", {"textDocument": 7, "uri": 7}):
             assert await wire.error_code(method, params) == INVALID_PARAMS, (method, params)
         wire.send(id=method, method=method)

@@ -95,7 +95,7 @@ async def test_a_change_to_the_code_takes_the_green_away_and_an_undo_brings_it_b
         editor.open(PRD)
         editor.open(feature)
         await editor.run("results", junit(*map(case, RUNS)))
-        for old, new, words in (("5", "6", "○ code changed since it passed"), ("6", "5", "✅ passing")):
+        for old, new, words in (("5", "6", "○ not run: code changed"), ("6", "5", "✅ passing")):
             edit(source, old, new)
             events = [types.FileEvent(editor.uri(source), types.FileChangeType.Changed)] * is_told
             editor.client.workspace_did_change_watched_files(types.DidChangeWatchedFilesParams(events))
