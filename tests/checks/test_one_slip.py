@@ -10,7 +10,7 @@ from tests.support.command import EXAMPLE
 from tests.support.library import HEAD
 from uclens.base.ids import mentions
 from uclens.documents.checks.outline import Complexity, document_diagnostics
-from uclens.documents.chunk import ChunkCache
+from uclens.documents.chunk_cache import ChunkCache
 from uclens.documents.dictionary import Dictionary
 from uclens.documents.reader import read_document
 

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.support.library import BORROW, HEAD, RETURN, RULES
-from uclens.documents.chunk import ChunkCache
+from uclens.documents.chunk_cache import ChunkCache
 from uclens.documents.design_spec import read_design_spec
 from uclens.documents.reader import read_numbered
 from uclens.features.goal_reader import goals_with_design

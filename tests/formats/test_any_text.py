@@ -11,7 +11,7 @@ from uclens.agents.scenarios.criterion_steps import split_criterion
 from uclens.base.errors import InputError
 from uclens.base.markdown import read_markdown
 from uclens.documents.checks.outline import Complexity, document_diagnostics
-from uclens.documents.chunk import ChunkCache
+from uclens.documents.chunk_cache import ChunkCache
 from uclens.documents.definitions import lines_of_row
 from uclens.documents.design_spec import read_design_spec
 from uclens.documents.dictionary import Dictionary, read_dictionary

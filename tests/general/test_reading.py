@@ -6,7 +6,7 @@ import pytest
 
 from tests.general.loans import GENERAL, OWN, SPEC_KIT, STORIES
 from uclens.documents.checks.outline import Complexity, document_diagnostics
-from uclens.documents.chunk import ChunkCache
+from uclens.documents.chunk_cache import ChunkCache
 from uclens.documents.dictionary import Dictionary
 from uclens.documents.reader import read_document
 

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from uclens.base.ids import mentions, uc_key
-from uclens.documents.chunk import ChunkCache
+from uclens.documents.chunk_cache import ChunkCache
 from uclens.documents.reader import read_document, read_numbered, ticket_of
 from uclens.features.goal_reader import goals_of
 

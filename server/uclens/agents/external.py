@@ -5,7 +5,6 @@ import binascii
 import json
 import os
 import re
-import time
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -21,7 +20,7 @@ from uclens.documents.document import Document
 from uclens.workspace.files import absolute, read_disk, replace_file, unwritable
 from uclens.workspace.finding import load_prd, refuse_duplicates
 from uclens.workspace.project import Project
-from uclens.workspace.transaction import RUN_FOLDER, open_run_folder
+from uclens.workspace.transaction import RUN_FOLDER, open_run_folder, remove_run_files
 from uclens.workspace.workspace import Workspace
 
 _HANDLE = re.compile(
@@ -117,10 +116,8 @@ class KeptReplies:
 
     def forget(self, handle: Handle) -> None:
         """Delete the stored replies to this request, and those of any request that are over a week old."""
-        for path in (self._root / RUN_FOLDER).glob("replies-*.json"):
-            with suppress(OSError):
-                if f"-{handle.asks}-" in path.name or time.time() - path.stat().st_mtime > _KEPT_SECONDS:
-                    path.unlink()
+        remove_run_files(self._root, f"replies-{handle.asks}-*.json")
+        remove_run_files(self._root, "replies-*.json", older_than=_KEPT_SECONDS)
 
     def _path(self, handle: Handle, name: str) -> Path:
         return self._root / RUN_FOLDER / f"replies-{handle.asks}-{name}.json"

@@ -20,7 +20,7 @@ from uclens.base.i18n import _, terminal_language, use_language
 from uclens.base.ids import uc_key
 from uclens.base.text import one_line, with_lf
 from uclens.cli.output import show, show_json
-from uclens.workspace.files import absolute, cause_of, shown
+from uclens.workspace.files import absolute, cause_of, no_such_file, shown
 from uclens.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -202,24 +202,13 @@ async def agent(workspace: Workspace, options: Namespace, terminal: Terminal) ->
 
 
 async def request(workspace: Workspace, options: Namespace, terminal: Terminal) -> int:
-    from uclens.commands.generate_bdd import BddOptions
-    from uclens.commands.link import LinkOptions, request_links
-    from uclens.commands.reply import request_reviews, request_scenarios
+    from uclens.commands.reply import request
 
-    if options.task == "generate-bdd":
-        chosen = BddOptions(options.uc, options.platform, force=options.force)
-        run = await request_scenarios(workspace, options.paths, chosen, terminal)
-    elif options.task == "link":
-        linking = LinkOptions(options.uc, options.platform, force=options.force)
-        run = await request_links(workspace, options.paths, linking, terminal)
-    elif options.task == "dev-gen-test":
-        from uclens.commands.request_tests import request_tests
-
-        run = await request_tests(workspace, options.paths, options.uc, options.platform, terminal)
-    elif options.uc or options.platform or options.force:
+    if options.task == "review" and (options.uc or options.platform or options.force):
         raise InputError(_("a review is of a whole PRD, and takes no --uc, --platform or --force"))
-    else:
-        run = request_reviews(workspace, options.paths, terminal)
+    run = await request(
+        workspace, options.paths, options.task, options.uc, options.platform, terminal, force=options.force
+    )
     if not run.handouts and not run.failures:
         show(_("Nothing to do."), sys.stderr)
     if run.glossaries:
@@ -261,7 +250,7 @@ def _text_of(name: str) -> str:
     try:
         return with_lf(read_limited(path, MAX_INPUT_MB).decode("utf-8-sig"))
     except (FileNotFoundError, NotADirectoryError):
-        raise InputError(_("{path}: no such file or folder").format(path=shown(path))) from None
+        raise no_such_file(path) from None
     except UnicodeDecodeError:
         raise InputError(_("{path}: not UTF-8; save it as UTF-8").format(path=shown(path))) from None
     except Unreadable:

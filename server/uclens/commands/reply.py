@@ -29,8 +29,8 @@ from uclens.agents.writer import perform_locked
 from uclens.base.errors import InputError
 from uclens.base.i18n import _
 from uclens.commands.generate_bdd import BddOptions, PreparedRun, prepare_run
-from uclens.commands.link import link_request_of, take_links
-from uclens.commands.request_tests import tests_request_of
+from uclens.commands.link import LinkOptions, link_request_of, request_links, take_links
+from uclens.commands.request_tests import request_tests, tests_request_of
 from uclens.commands.review import review_jobs
 from uclens.documents.platforms import known_platform
 from uclens.identity.follow import refuse_if_moved
@@ -44,7 +44,28 @@ LONGEST_REPLY = 2_000_000
 _REVIEW_REPAIRS = 1
 
 
-async def request_scenarios(
+async def request(
+    workspace: Workspace,
+    paths: Sequence[Path],
+    command: str,
+    use_cases: Sequence[str],
+    platform: str | None,
+    frontend: Frontend,
+    *,
+    force: bool,
+) -> SplitRun:
+    """Return a run with the requests that a command would make. A `review` goes by `paths` alone."""
+    if command == "generate-bdd":
+        options = BddOptions(use_cases, platform, force=force, apart=True)
+        return await _request_scenarios(workspace, paths, options, frontend)
+    if command == "link":
+        return await request_links(workspace, paths, LinkOptions(use_cases, platform, force=force), frontend)
+    if command == "dev-gen-test":
+        return await request_tests(workspace, paths, use_cases, platform, frontend)
+    return _request_reviews(workspace, paths, frontend)
+
+
+async def _request_scenarios(
     workspace: Workspace, paths: Sequence[Path], options: BddOptions, frontend: Frontend
 ) -> SplitRun:
     """Return a run with a request to the outside assistant for each use case that needs scenarios written.
@@ -53,7 +74,7 @@ async def request_scenarios(
     request for a PRD's general requirements is made only once none of its use cases has one.
     """
     run = SplitRun()
-    prepared = await prepare_run(workspace, paths, replace(options, apart=True), frontend, run)
+    prepared = await prepare_run(workspace, paths, options, frontend, run)
     folder = frontend.folder or prepared.project.root
     assignments = list(chain.from_iterable(prepared.asking))
     with steps_read_once(prepared.project):
@@ -87,7 +108,7 @@ def _hand_out(
         run.glossaries.append(_glossary_handout(task, path))
 
 
-def request_reviews(workspace: Workspace, paths: Sequence[Path], frontend: Frontend) -> SplitRun:
+def _request_reviews(workspace: Workspace, paths: Sequence[Path], frontend: Frontend) -> SplitRun:
     run = SplitRun()
     for job in review_jobs(workspace, paths, frontend):
         path = path_for_a_handle(workspace, frontend.folder or job.project.root, job.path, job.material.prd)

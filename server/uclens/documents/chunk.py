@@ -1,4 +1,4 @@
-"""Cuts a document into chunks at its headings, and reads each for its labelled values, definitions and ids.
+"""Reads a chunk, the text under one heading, for its labelled values, definitions and ids.
 
 A chunk depends on nothing but its text, so an edit rereads only the chunk that it is in.
 """
@@ -20,7 +20,7 @@ from uclens.base.ids import (
     text_fingerprint,
     without_ids,
 )
-from uclens.base.markdown import Line, Markdown, front_matter_length, read_markdown
+from uclens.base.markdown import Line, Markdown
 from uclens.base.memo import Latest
 from uclens.base.text import clean, label
 from uclens.documents.definitions import (
@@ -47,7 +47,6 @@ Role = Literal["", "criterion", "flow", "statement", "sentence"]
 A `statement` is an item of a list of requirements, such as `FR-001`. A `sentence` says must or shall in a use
 case's description, and stays a part of that.
 """
-_CUT = re.compile(r"\n(?=#{1,6}[ \t\xa0]|\n\*\*AC-?\d{0,5}[05]\b)")
 _MAY_HAVE_TWO_PARTS = re.compile(r"AC[-\u2011]\d+[-\u2011]\d")
 _STEP_COLUMNS = ("given", "when", "then", "khi", "thì")
 
@@ -412,46 +411,6 @@ def cited_ids(chunks: Chunks) -> Iterator[Mention]:
     for _top, chunk in chunks:
         for _line, ids in chunk.cites:
             yield from ids
-
-
-class ChunkCache:
-    """What one reading of a document hands on to the next: its chunks, and what was worked out from them."""
-
-    def __init__(self) -> None:
-        self._known: dict[str, Chunk] = {}
-        self._first: dict[str, Chunk] = {}
-        """The document's first chunk. It is kept apart, since only the top can have front matter."""
-        self.latest = Latest()
-
-    @property
-    def is_empty(self) -> bool:
-        return not self._first
-
-    def read(self, text: str) -> Iterator[tuple[int, Chunk]]:
-        """Cut a text into chunks, and read those that the last text did not have."""
-        top = front_matter_length(text)
-        cuts = _CUT.split(text[top:] if top else text)
-        cuts[0] = text[:top] + cuts[0]
-        first: dict[str, Chunk] = {}
-        others: dict[str, Chunk] = {}
-        index = line = 0
-        while index < len(cuts):
-            known, used = (self._known, others) if index else (self._first, first)
-            part, count = cuts[index], 1
-            while True:
-                chunk = (
-                    known.get(part) or used.get(part) or Chunk(part, read_markdown(part, at_top=not index))
-                )
-                used[chunk._text] = chunk
-                if chunk.markdown.closed or index + count >= len(cuts):
-                    break
-                # The cut fell inside a code block or a comment. Doubling keeps the work linear.
-                count *= 2
-                part = "\n".join(cuts[index : index + count])
-            yield line, chunk
-            index += count
-            line += chunk.height
-        self._first, self._known = first, others
 
 
 def _lines_of(items: Iterable[Definition | Field]) -> set[int]:

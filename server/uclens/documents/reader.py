@@ -12,7 +12,8 @@ from uclens.base.i18n import _
 from uclens.base.ids import MAX_IDS_IN_RANGES, too_many_ids
 from uclens.base.text import digest, fold, with_lf
 from uclens.documents.changes import change_at
-from uclens.documents.chunk import ChunkCache, Chunks
+from uclens.documents.chunk import Chunks
+from uclens.documents.chunk_cache import ChunkCache
 from uclens.documents.document import Document, Refusal
 from uclens.documents.labels import block_named
 from uclens.documents.outline import Outline, read_outline

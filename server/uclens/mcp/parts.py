@@ -6,7 +6,6 @@ them.
 """
 
 import re
-import time
 from contextlib import suppress
 from pathlib import Path
 
@@ -14,7 +13,7 @@ from uclens.base.errors import InputError
 from uclens.base.i18n import _
 from uclens.base.text import digest
 from uclens.workspace.files import leads_outside, replace_file
-from uclens.workspace.transaction import RUN_FOLDER, open_run_folder
+from uclens.workspace.transaction import RUN_FOLDER, open_run_folder, remove_run_files
 
 MOST_BYTES = 30_000
 """The size of a result in UTF-8. The strictest host that was tried cuts at 40,000."""
@@ -45,7 +44,7 @@ class Parts:
         """Return a text that fits as it is. Of any other, return the first part and keep the rest."""
         if fits(text):
             return _encoded(text).decode()
-        self._forget_old_parts()
+        remove_run_files(self._root, "part-*.txt", older_than=_KEPT_SECONDS)
         first, *later = pieces = _split(_encoded(text))
         closing = ""
         for number, piece in reversed(list(enumerate(later, 2))):
@@ -79,13 +78,6 @@ class Parts:
         except (OSError, InputError):
             self._unwritten[cursor] = part
         return cursor
-
-    def _forget_old_parts(self) -> None:
-        folder = self._root / RUN_FOLDER
-        for path in () if folder.is_symlink() else folder.glob("part-*.txt"):
-            with suppress(OSError):
-                if time.time() - path.stat().st_mtime > _KEPT_SECONDS:
-                    path.unlink()
 
     def _path(self, cursor: str) -> Path:
         return self._root / RUN_FOLDER / f"part-{cursor}.txt"

@@ -20,9 +20,6 @@ from uclens.base.i18n import _
 from uclens.base.text import digest
 from uclens.commands import plan as planning
 from uclens.commands import reply as replying
-from uclens.commands.generate_bdd import BddOptions
-from uclens.commands.link import LinkOptions, request_links
-from uclens.commands.request_tests import request_tests
 from uclens.commands.results import record_results
 from uclens.mcp.call import Call, Effect
 from uclens.mcp.parts import fits
@@ -63,16 +60,7 @@ async def request(
     other: `get_request`, then edit the files with your own tools. It takes no `reply`.
     """
     paths = [call.inside(path)]
-    if command == "generate-bdd":
-        options = BddOptions(use_cases or (), platform, force=force)
-        run = await replying.request_scenarios(call.workspace, paths, options, call)
-    elif command == "link":
-        linking = LinkOptions(use_cases or (), platform, force=force)
-        run = await request_links(call.workspace, paths, linking, call)
-    elif command == "dev-gen-test":
-        run = await request_tests(call.workspace, paths, use_cases or (), platform, call)
-    else:
-        run = replying.request_reviews(call.workspace, paths, call)
+    run = await replying.request(call.workspace, paths, command, use_cases or (), platform, call, force=force)
     handles = [{"handle": str(item.handle), "uc_ids": item.uc_ids} for item in run.handouts]
     glossaries = {"glossaries": [{"handle": str(item.handle)} for item in run.glossaries]}
     return _json(run.as_json() | {"requests": handles} | (glossaries if run.glossaries else {}))

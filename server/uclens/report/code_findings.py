@@ -6,7 +6,7 @@ from pathlib import Path
 from threading import Thread
 
 from uclens.base.diagnostics import Diagnostic
-from uclens.report.findings import FileDiagnostic, of_reviews
+from uclens.report.findings import FileDiagnostic, of_reviews, with_severities
 from uclens.report.link_checks import in_tests
 from uclens.report.tag_checks import unknown_tag
 from uclens.workspace.code_index import SOURCE_SUFFIXES, code_texts, is_source
@@ -34,14 +34,7 @@ def _may_have_findings(project: Project, folder: Path, tagged: list[Path]) -> li
 
 def code_findings(project: Project, path: Path) -> list[FileDiagnostic]:
     """Give a source file's diagnostics their severities. There are none until the project is scanned."""
-    if project.index.whole is None:
-        return []
-    found = []
-    for diagnostic in code_diagnostics(project, path):
-        severity = project.settings.uclens.severity.get(diagnostic.code) or diagnostic.code.severity
-        if severity != "off":
-            found.append(FileDiagnostic(path, diagnostic, severity))
-    return sorted(found, key=lambda finding: (finding.diagnostic.span.line, finding.diagnostic.span.start))
+    return with_severities(project, path, code_diagnostics(project, path)) if project.index.whole else []
 
 
 def sources_to_check(workspace: Workspace, paths: Sequence[Path]) -> Callable[[], list[Path]]:

@@ -83,7 +83,6 @@ def finding_steps(
 
     Every step yields an empty list except the last, which yields all the findings.
     """
-    configured = project.settings.uclens.severity
     project.dictionary  # noqa: B018 - its faults are the project's, and no finding about this file.
     diagnostics: list[Diagnostic] = []
     try:
@@ -99,11 +98,16 @@ def finding_steps(
         ours = named or _is_ours(project, path)
         cause = str(error).removeprefix(f"{shown(path)}: ")
         diagnostics = [Diagnostic(Code.MALFORMED_FILE, Span(0, 0, 0), cause)] if ours else []
-    found = []
-    for diagnostic in [*diagnostics, *of_reviews(project, path)]:
+    yield with_severities(project, path, [*diagnostics, *of_reviews(project, path)])
+
+
+def with_severities(project: Project, path: Path, diagnostics: Iterable[Diagnostic]) -> list[FileDiagnostic]:
+    """Give a file's diagnostics the project's severities, and sort by place those that are not turned off."""
+    configured, found = project.settings.uclens.severity, []
+    for diagnostic in diagnostics:
         if (severity := configured.get(diagnostic.code) or diagnostic.code.severity) != "off":
             found.append(FileDiagnostic(path, diagnostic, severity))
-    yield sorted(found, key=lambda finding: (finding.diagnostic.span.line, finding.diagnostic.span.start))
+    return sorted(found, key=lambda finding: (finding.diagnostic.span.line, finding.diagnostic.span.start))
 
 
 def _is_ours(project: Project, path: Path) -> bool:
@@ -201,15 +205,14 @@ def questions_in(project: Project, path: Path) -> list[FileDiagnostic]:
 
     `check` does not, as it names each question once, in its feature.
     """
-    severity = project.settings.uclens.severity.get(Code.OPEN_QUESTION) or Code.OPEN_QUESTION.severity
-    if severity == "off" or not (prd := project.readable_prd(path)):
+    if not (prd := project.readable_prd(path)):
         return []
     diagnostics = (
         feature_checks.open_question_in_prd(asked.text, asked.use_case.id, whole_line(prd.lines, asked.line))
         for asked in questions_of(refs_of_prd(project, path, prd))
         if not asked.is_answered
     )
-    return [FileDiagnostic(path, diagnostic, severity) for diagnostic in diagnostics]
+    return with_severities(project, path, diagnostics)
 
 
 def _in_feature(project: Project, path: Path) -> list[Diagnostic]:

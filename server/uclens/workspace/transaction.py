@@ -2,6 +2,7 @@
 
 import hashlib
 import shutil
+import time
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -39,6 +40,15 @@ def open_run_folder(root: Path) -> Path:
     with suppress(FileExistsError), (folder / ".gitignore").open("x", encoding="utf-8") as file:
         file.write("*\n")
     return folder
+
+
+def remove_run_files(root: Path, pattern: str, *, older_than: float | None = None) -> None:
+    """Delete the files in a project's `RUN_FOLDER` that match a glob. `older_than` is in seconds."""
+    folder = root / RUN_FOLDER
+    for path in () if folder.is_symlink() else folder.glob(pattern):
+        with suppress(OSError):
+            if older_than is None or time.time() - path.stat().st_mtime > older_than:
+                path.unlink()
 
 
 class UseCaseLock:

@@ -15,7 +15,7 @@ from uclens.base.errors import InputError
 from uclens.base.i18n import _
 from uclens.base.memo import Memo
 from uclens.base.text import with_lf
-from uclens.documents.chunk import ChunkCache
+from uclens.documents.chunk_cache import ChunkCache
 from uclens.workspace.files import (
     LONGEST_GLIMPSE,
     encoded_like,

@@ -17,13 +17,13 @@ from uclens.base.memo import Latest
 from uclens.base.text import label
 from uclens.documents.chunk import (
     Chunk,
-    ChunkCache,
     Chunks,
     ChunkWithCriteria,
     Definition,
     Skeleton,
     paragraphs,
 )
+from uclens.documents.chunk_cache import ChunkCache
 from uclens.documents.document import Document
 from uclens.documents.labels import Part, opening_step
 from uclens.documents.outline import Outline, StoryHeadings, UseCase, metadata_above, read_around_use_cases
