@@ -247,12 +247,12 @@ def _in_feature(project: Project, path: Path, mention: Mention | None, span: Spa
         (scenario for scenario in status.feature.scenarios if scenario.first <= span.line <= scenario.last),
         None,
     )
-    if here and (span.line == here.line or (mention and span.line == here.id_line)):
+    if here and (span.line == here.line or (mention and mention.kind == "SC" and span.line == here.id_line)):
         found = Found(ref, status, here)
         # From a scenario, the way leads on to its tests, and back to its requirements.
         return Symbol(span, "", "", found.tests() + found.requirements(), found.requirements, [found])
-    if here and span.line in dict(here.links):
-        return Symbol(span, "", defined=Found(ref, status, here).linked_tests(span.line))
+    if linked := next((own for own in status.feature.scenarios if span.line in dict(own.links)), None):
+        return Symbol(span, "", defined=Found(ref, status, linked).linked_tests(span.line))
     if mention is None:
         return None
     item_id = status.current_id(local_id(mention, ref.use_case.id), here)
