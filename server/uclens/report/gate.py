@@ -173,7 +173,9 @@ def project_gate(project: Project, paths: Container[Path]) -> list[FileDiagnosti
 def _linked_tests(project: Project) -> set[str]:
     """Return the keys of the tests whose failures fail a scenario through a link."""
     keys: set[str] = set()
-    for path, prd in project.readable_prds(project.index.complete().markdown):
+    # Only the PRDs with a linked feature are read, since workers may have read all the others.
+    linked = filter(None, (ref_of_feature(project, path) for path in project.index.complete().linked))
+    for path, prd in {ref.prd_path: ref.prd for ref in linked}.items():
         for ref in refs_of_prd(project, path, prd):
             for states in ref.verdicts().links.values():
                 keys.update(state.link.test for state in states if state.stands_as("proves", "partly"))
