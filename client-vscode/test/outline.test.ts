@@ -26,7 +26,7 @@ Feature: Pay by card
       # @trace.id: only text
       """
 
-  # loans-UC1-SC2 covers: AC1
+  # @trace.scenario: loans-UC1-SC2 covers: AC1
   # @uclens.scenario: 1.0/1b6362a5/f6877808
   Kịch bản: Mượn sách
     Cho một độc giả

@@ -14,10 +14,7 @@ MINE = """  @smoke
 
 def blocks(text):
     """The paragraph of each scenario, by its short id."""
-    found = (
-        (re.search(r"# (?:@trace.scenario: |(?=\S+ covers:))\S+-(SC\d+)", part), part)
-        for part in text.split("\n\n")
-    )
+    found = ((re.search(r"@trace.scenario: \S+-(SC\d+)", part), part) for part in text.split("\n\n"))
     return {match[1]: part for match, part in found if match}
 
 

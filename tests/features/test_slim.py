@@ -80,11 +80,12 @@ def test_a_model_s_feature_keeps_both_limits_and_slims_with_every_result_in_plac
         "# @uclens.format: 3\n# @uclens.state:\n\n"
         "Feature: Borrow a book\n  As a reader\n\n"
         "  # @uclens.question: AC2 — Do holidays count?\n\n"
-        '  # loans-UC1-SC1 covers: AC1 | Side-effects: the refusal is counted | as "no loan"\n'
+        "  # @trace.scenario: loans-UC1-SC1 covers: AC1"
+        ' | Side-effects: the refusal is counted | as "no loan"\n'
         "  # @uclens.scenario:\n  @happy\n  Scenario: A reader with 5 loans is refused\n"
         "    Given a reader with 5 loans\n    When the shopper goes on\n"
         "    Then A reader with 5 loans is refused holds\n\n"
-        "  # loans-UC1-SC2 covers: AC2 | Open question: Do holidays count?\n"
+        "  # @trace.scenario: loans-UC1-SC2 covers: AC2 | Open question: Do holidays count?\n"
         "  # @uclens.scenario:\n  @happy @needs-decision\n  Scenario: A book is due in 21 days\n"
         "    Given a shopper with a cart\n    When the shopper goes on\n"
         "    Then A book is due in 21 days holds\n\n"
@@ -197,7 +198,7 @@ def test_two_branches_add_a_scenario_under_one_number_and_each_keeps_its_link(li
     added = read_feature(text_of(library)).scenarios[2:]
     links = [(own.id, own.name, [link.test for _line, link in own.links]) for own in added]
     assert links == [("SC3", "ours", ["ours"]), ("SC4", "theirs", ["theirs"])]
-    assert "@trace.scenario" not in text_of(library)
+    assert "@trace.business_rules" not in text_of(library)
 
 
 # The two forms of one text

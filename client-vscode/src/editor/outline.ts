@@ -17,7 +17,7 @@ export interface ToolComments extends Lines {
 const STATE = "format|state|prd|written|scenario|carried|highest|context|covered|uncovered|gone|scenarios|text";
 const FOR_TOOLS = new RegExp(String.raw`^\s*#\s*(@trace\.\w+|@uclens\.(?:${STATE})\b)`);
 const SCENARIO_ID = /\bSC-?\d+/;
-const COVERS = /^\s*#\s*(?:\S+ )?covers:/i;
+const COVERS = /^\s*#\s*(?:@trace\.scenario: \S+ )?covers:/i;
 const DOC_STRING = /^\s*("""|```)/;
 const SCENARIO = /^\s*(?:Scenario(?: Outline| Template)?|Example|(?:Khung )?(?:tình huống|kịch bản)):/i;
 
@@ -27,7 +27,7 @@ export function toolComments(lines: readonly string[]): ToolComments[] {
   lines.forEach((line, number) => {
     const mark = DOC_STRING.exec(line)?.[1];
     if (mark && (fence ?? mark) === mark) fence = fence ? undefined : mark;
-    if (fence || !FOR_TOOLS.test(line)) return;
+    if (fence || !FOR_TOOLS.test(line) || COVERS.test(line)) return;
     const run = runs.at(-1);
     if (run?.last === number - 1) run.last = number;
     else runs.push({ first: number, last: number });

@@ -11,7 +11,7 @@ from uclens.base.diagnostics import Diagnostic, Span
 from uclens.base.ids import GENERAL, GENERAL_ID, Mention, local_id, mentions_with_general
 from uclens.base.text import digest, spaced
 from uclens.features.links import Link
-from uclens.features.slim import SUMMARY, LinkOwner
+from uclens.features.slim import LinkOwner
 from uclens.features.state import Record, State
 from uclens.features.syntax import Body, StepData, Table, row_words
 
@@ -354,12 +354,10 @@ class Comment(NamedTuple):
 
 
 def comment_at(lines: list[str], number: int) -> Comment:
-    """Split the comment on a line. A slim scenario's summary counts as its `@trace.scenario`."""
+    """Split the comment on a line into its name and its value."""
     line = lines[number]
     if match := _NAMED.match(line):
         return Comment(match[1].lower(), number, match.end(), line[match.end() :])
-    if match := SUMMARY.match(line):
-        return Comment("@trace.scenario", number, match.start(1), line[match.start(1) :])
     return Comment("", number, 0, line)
 
 

@@ -446,7 +446,7 @@ class Glance(NamedTuple):
 def glance(text: str) -> Glance:
     """Skim a feature for its title and its scenarios' ids, which is much faster than reading it."""
     title = _TITLE.search(text) or _SLIM_TITLE.search(text)
-    has_ids = "@trace.scenario" in text or " covers:" in text
+    has_ids = "@trace.scenario" in text
     has_own_ids = not has_ids or f"{read_identity(text)[0]}-SC" in text
     return Glance(plain_name(clean(title[1])) if title else "", has_own_ids)
 

@@ -19,8 +19,11 @@ SHARED = "shared:"
 """Starts a word of a record that names a rule of the whole document, whose id has no use case in front."""
 NOTHING = "nothing"
 
-SUMMARY = re.compile(r"[^\S\n]*#[^\S\n]*+(?!@)(\S+-SC\d{1,6})[^\S\n]+covers[^\S\n]*:[^\S\n]*", re.I)
-"""Matches the start of a scenario's summary, the comment with its id and what it covers."""
+SUMMARY = re.compile(
+    r"[^\S\n]*#[^\S\n]*@trace\.scenario[^\S\n]*[:=][^\S\n]*+(\S+-SC\d{1,6})[^\S\n]+covers[^\S\n]*:[^\S\n]*",
+    re.I,
+)
+"""Matches the start of a scenario's summary, which other tools read as its id with a remark after it."""
 _IS_SLIM = re.compile(rf"^[^\S\n]*#[^\S\n]*@uclens\.format[^\S\n]*[:=][^\S\n]*{SLIM_FORMAT}\b", re.M | re.I)
 _SIDE_EFFECTS = re.compile(r"\|\s*side-effects\s*:\s*", re.I)
 _QUESTION = re.compile(r"\|\s*open question\s*:\s*", re.I)
@@ -34,7 +37,7 @@ def has_a_slim_header(text: str) -> bool:
 
 
 class Summary(NamedTuple):
-    """What a slim scenario's first comment says: `# T-UC1-SC2 covers: AC1, BR2 | Side-effects: …`."""
+    """What a slim scenario's first comment says: `# @trace.scenario: T-UC1-SC2 covers: AC1, BR2`."""
 
     id: str
     covers: str
@@ -43,7 +46,7 @@ class Summary(NamedTuple):
 
     def render(self) -> str:
         is_empty = not self.covers.partition(" #")[0]
-        parts = [f"# {self.id} covers: {NOTHING if is_empty else ''}{self.covers}"]
+        parts = [f"# @trace.scenario: {self.id} covers: {NOTHING if is_empty else ''}{self.covers}"]
         if self.question:
             parts.append(QUESTION + self.question)
         if self.side_effects is not None:
