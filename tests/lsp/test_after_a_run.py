@@ -138,6 +138,8 @@ async def test_the_lens_of_a_flag_opens_its_scenario(flagged, extension):
     [place] = (await extension.lenses(PAY, HEADING))["⚠️ out of date: SC7 to review"].arguments
     assert place["line"] == extension.at(flagged, "$    When the shopper enters").line - 2
     assert buttons(extension) == ["Review SC7"]
+    count = extension.reports[-1].count("warning: ")
+    assert extension.notifications[-1].message.endswith(f"to review. {count} warnings are in the report.")
 
 
 @pytest.mark.parametrize("removal", [False, True])
@@ -194,6 +196,14 @@ async def test_a_deleted_scenario_is_brought_back_or_waived(desk, extension, cho
     assert "nothing to change" in desk.state
     assert desk.written["SC1"] == kept
     assert ("# @uclens.waive: BR6 — the API's tests have it\n" in desk.text) == bool(choice)
+
+
+async def test_an_import_leads_on_to_generating(extension, shop):
+    source = shop / "notes.md"
+    source.write_text("# Loans\n\n## Renew a loan\n\n- A loan can be renewed twice.\n", encoding="utf-8")
+    await extension.run("import", source, output=extension.uri("specs/LIB-1.md"), offline=True)
+    assert extension.notifications[-1].message.startswith("LIB-1.md has 1 use case.")
+    assert (buttons(extension), extension.revealed) == (["Generate BDD"], [])
 
 
 async def test_the_quick_fix_of_a_gap_asks_for_the_reason(desk, extension):

@@ -10,6 +10,7 @@ from tests.results.loans import NAMES, PRD, RUNS, UC, case, configure, generate,
 from tests.results.test_running import reports
 from tests.support.command import edit, feature_of
 from tests.support.editor import editor_on
+from tests.support.extension import extension_on
 from tests.support.library import write
 
 
@@ -52,6 +53,15 @@ async def test_typing_in_a_criterion_takes_the_green_away(loans):
         assert "passing" in await verdict(editor)
         editor.type(PRD, "nợ phí", "nợ sách")
         assert "out of date" in await verdict(editor)
+
+
+@pytest.mark.parametrize(("outcome", "button"), [("fail", "Open SC4"), ("pass", "Open living report")])
+async def test_results_lead_to_the_failure_or_else_to_the_report(loans, outcome, button):
+    async with extension_on(loans) as editor:
+        await editor.run("results", junit(*(case(key) for key in RUNS if key != "SC4"), case("SC4", outcome)))
+    [told] = editor.notifications
+    assert ([own.title for own in told.buttons], editor.revealed) == ([button], [])
+    assert f"{UC}: {'❌ failing' if outcome == 'fail' else '✅ passing'}" in told.message
 
 
 async def test_a_new_report_is_offered_and_recorded(loans):

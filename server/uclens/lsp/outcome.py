@@ -95,7 +95,15 @@ def tell_of_features(run: Run, editor: Editor, done: str = "") -> None:
         done = ngettext("Wrote {count} feature.", "Wrote {count} features.", len(written))
         done = done.format(count=len(written))
     state, buttons = _state([job.ref for job in jobs], editor, is_named=len(run.jobs) > 1)
-    _notify(editor, [done or _("Nothing to change."), state], buttons, _warnings(run, editor))
+    warnings = _warnings(run, editor)
+    # A state that asks for a decision is what the warnings are mostly about.
+    leads_to_them = len(buttons) > 1 or any(button.command == "uclens.open" for button in buttons)
+    if warnings and state and (leads_to_them or run.jobs[1:]):
+        counted = ngettext(
+            "{count} warning is in the report.", "{count} warnings are in the report.", len(warnings)
+        )
+        warnings = [counted.format(count=len(warnings))]
+    _notify(editor, [done or _("Nothing to change."), state], buttons, warnings)
 
 
 def tell_of_a_decision(run: Run, editor: Editor) -> None:
@@ -210,7 +218,7 @@ def _notify(
     """Show a notification that ends with the first warning. The others are counted, and are in the report."""
     if warnings:
         more = f" (+{len(warnings) - 1})" if warnings[1:] else ""
-        sentences = [*sentences, f"⚠️ {_short(warnings[0])}{more}"]
+        sentences = [*sentences, _short(warnings[0]) + more]
     kind = types.MessageType.Warning if warnings or is_bad else types.MessageType.Info
     editor.message(_joined(sentences), kind, buttons)
 
