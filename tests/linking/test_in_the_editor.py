@@ -1,8 +1,11 @@
 """Linking over plain LSP."""
 
+import re
+
 from lsprotocol import types
 
-from tests.linking.library import LIMIT, SPEC, TESTS
+from tests.linking.library import CODE, LIMIT, SPEC, TESTS
+from tests.support.command import edit
 from tests.support.editor import editor_on
 from tests.support.extension import extension_on
 
@@ -35,5 +38,21 @@ async def test_our_extension_shows_the_links_in_words(tested):
         vscode.answers = ["Continue"]
         await vscode.run("link", SPEC)
     [remark] = vscode.reviews[0].remarks
-    assert f"proven by {TESTS}:" in " ".join(remark.split())
-    assert max(map(len, remark.split("\n"))) <= 44
+    tally, *scenarios = (" ".join(paragraph.split()) for paragraph in remark.split("\n\n"))
+    assert tally.startswith(
+        "Scenarios that a test proves: 1; proves in part: 1; contradicts: 1. With no test: 1."
+    )
+    verbs = [re.search(rf"((?:partly )?\w+) by {TESTS}:", text)[1] for text in scenarios]
+    assert (verbs, vscode.reviews[0].files) == (["contradicted", "partly proven", "proven"], [])
+    assert max(map(len, remark.split("\n"))) <= 92
+    said = [report.value.get("message") for report in vscode.progress]
+    assert "Matching tests to requirements… 0 of 2 done" in said
+
+
+async def test_failing_tests_of_no_requirement_are_counted_and_open_no_panel(library):
+    edit(CODE, "MOST_LOANS = 5", "MOST_LOANS = 6")
+    async with extension_on(library.root) as vscode:
+        await vscode.run("test", SPEC, yes=True)
+        [told] = await vscode.until(lambda: vscode.notifications)
+    assert told.message.endswith("they prove. 1 test of no requirement failed.")
+    assert (bool(vscode.reports), vscode.revealed) == (True, [])

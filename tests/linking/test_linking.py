@@ -1,6 +1,7 @@
 """From a run with no feature to verdicts: what is asked, what is checked, and what is written."""
 
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -251,3 +252,12 @@ def test_the_json_of_trace_has_the_links(linked):
     use_case = linked.uclens("trace", "--json").json["prds"][0]["use_cases"][0]
     (link,) = use_case["features"][0]["scenarios"][0]["links"]
     assert json.dumps([link["relation"], link["place"], link["lapsed"]]) == f'["proves", "{TESTS}:9", null]'
+
+
+def test_link_counts_requirements_as_trace_does_where_two_use_cases_say_the_same(tested):
+    limit = re.search(r"(?m)^1\. .*", (tested.root / SPEC).read_text(encoding="utf-8"))[0]
+    with (tested.root / SPEC).open("a", encoding="utf-8") as spec:
+        spec.write(f"\n### Requirement 3: Renew\n\n#### Acceptance Criteria\n\n{limit}\n")
+    assert tested.link("--json").json["requirements"]["proven"] == 2
+    assert ", 2 passing." in tested.link().out
+    assert "✅ passing: 2" in tested.uclens("trace").out

@@ -46,7 +46,7 @@ async def test_a_running_use_case_says_so_leaves_typing_free_and_can_be_cancelle
     await editor.until(lambda: len(service.requests) == 5)
     editor.type(PAY, "Today", "Now")
     cancel, status, _more = (await editor.lenses(PAY, "#### SHOP-12-UC3")).values()
-    assert (status.title.startswith("Generating"), cancel.title) == (True, "Cancel")
+    assert (status.title.startswith("Working"), cancel.title) == (True, "Cancel")
     await editor.click(cancel)
     (third,) = [request for request in service.requests if "SHOP-12-UC3" in tasks(request)]
     await editor.until(lambda: third.closed_early)

@@ -96,6 +96,12 @@ export class Reviews implements vscode.Disposable {
       this.texts.set(uri.toString(), text);
       return uri;
     };
+    if (files.length === 0) {
+      // The changes are given in words alone, which get the editor's whole width.
+      const words = side(vscode.Uri.file(title), "remarks", remarks.join("\n\n"));
+      await vscode.window.showTextDocument(words, { preview: false });
+      return;
+    }
     const diffs = files.map(({ uri, before, after }) => {
       const file = vscode.Uri.parse(uri);
       return [file, before === null ? undefined : side(file, "before", before), side(file, "after", after)];

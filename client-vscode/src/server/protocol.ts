@@ -136,6 +136,7 @@ export interface Review {
   title: string;
   /** Notes that the user should read before accepting. */
   remarks: string[];
+  /** The changes. If there are none, the remarks say what they are. */
   files: { uri: string; before: string | null; after: string }[];
 }
 

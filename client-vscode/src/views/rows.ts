@@ -25,9 +25,9 @@ function verdictLook(verdict: Verdict): Look {
 /** Chooses the look of a feature or a use case: its verdict, unless a run has news. */
 function featureLook({ state, verdict, detail }: Feature | UseCase): [Look, string] {
   const looks: Partial<Record<State, Look>> = {
-    none: ["dash", undefined, verdictWords(verdict)],
+    none: ["dash", undefined, ""],
     queued: ["ellipsis", undefined, l10n.t("queued")],
-    running: ["loading~spin", undefined, l10n.t("generating")],
+    running: ["loading~spin", undefined, l10n.t("working")],
     failed: ["run-errors", BAD, l10n.t("not generated")],
   };
   const isJudged = state === "none" && verdict !== "not-covered";

@@ -99,11 +99,11 @@ class Terminal(Frontend):
         name = f"{job.result.uc_id}: {job.name}"
         if not self._console.is_terminal:
             if job.state == "done" and job in self._lines:
-                show(f"  {job.result.uc_id}: {outcome_of(job)}", sys.stderr)
+                show(f"  {job.result.uc_id}: {_ending(job)}", sys.stderr)
             elif job.state == "running":
                 self._lines[job] = Text()
             return
-        state = outcome_of(job) if job.state == "done" else job.detail or _("queued")
+        state = _ending(job) if job.state == "done" else job.detail or _("queued")
         text = Text(harmless(f"{name} — {state}"), no_wrap=True, overflow="ellipsis")
         line = self._lines.get(job)
         if job.state == "running" and isinstance(line, Spinner):
@@ -127,3 +127,8 @@ class Terminal(Frontend):
         done = sum(job.state == "done" for job, _line in lines)
         running = [line for job, line in lines if job.state == "running"][: self._console.height - 2]
         return Group(*running, Text(_("{done} of {count} done").format(done=done, count=len(lines))))
+
+
+def _ending(job: Job) -> str:
+    """Say how a job's work ended. One that has written nothing may yet do so, once a person has agreed."""
+    return _("done") if job.result.outcome == "unchanged" else outcome_of(job)

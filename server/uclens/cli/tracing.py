@@ -148,7 +148,7 @@ def _of_the_document(prd: PrdReport) -> Iterator[str]:
         ):
             yield f"      {marked(verdict)}: {', '.join(ids)}"
     if unassigned := [key for key, _text in prd.unassigned]:
-        yield f"  {_('Requirements with no use case')}"
+        yield "  " + _("Requirements with no use case")
         yield f"    {state_words('not-covered', ', '.join(unassigned))}"
     for _line, text in prd.prd.general.questions:
         yield f"  {_question(text)}"

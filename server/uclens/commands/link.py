@@ -21,6 +21,7 @@ from uclens.agents.link.agent import (
 )
 from uclens.agents.link.assignment import Asked, assign, suite_of
 from uclens.agents.link.candidates import Suite
+from uclens.agents.link.wording import links_in_words
 from uclens.agents.llm import UnreadableReply
 from uclens.agents.llm.cost import Usage
 from uclens.agents.llm.request import Transport, ask_and_read
@@ -263,9 +264,14 @@ async def _ask_a_model(
         for job in jobs:
             for assignment in job.assignments:
                 total.add(estimate(assignment, model))
-        question = _("Send the scenarios of {ids}, with the source of the likeliest tests?")
-        ids = few([job.result.uc_id for job in jobs])
-        await preflight.get_consent(frontend, total, question.format(ids=ids), [], yes=options.yes)
+        sent = _("The scenarios are sent, with the source of related tests. No code is changed.")
+        question = ngettext(
+            "Have a model match your tests to {count} use case?",
+            "Have a model match your tests to {count} use cases?",
+            len(jobs),
+        ).format(count=len(jobs))
+        await preflight.get_consent(frontend, total, f"{sent}\n{question}", [], yes=options.yes)
+        frontend.stage(_("Matching tests to requirements…"))
         run.usage = transport.usage
         for job in jobs:
             job.notify = frontend.progress
@@ -284,7 +290,7 @@ async def _ask(job: LinkJob, transport: Transport) -> None:
 
 async def _accepted(jobs: list[LinkJob], frontend: Frontend, *, ask: bool) -> bool:
     """Show what would be written, and tell whether it may be. What changes nothing needs no consent."""
-    changes, lines = [], []
+    changes, changed = [], []
     for job in jobs:
         try:
             status = job.status()
@@ -293,24 +299,9 @@ async def _accepted(jobs: list[LinkJob], frontend: Frontend, *, ask: bool) -> bo
             continue
         if (after := job.linked(status)).text != status.feature.text:
             changes.append(FileChange(job.ref.feature_path, status.feature.text, after.text))
-            lines += _in_words(job)
-    question = _("Write these links into the features?")
-    return not changes or await frontend.review(question, changes, ask=ask, in_words="\n".join(lines))
-
-
-def _in_words(job: LinkJob) -> list[str]:
-    verbs = {"proves": _("proven by"), "partly": _("partly proven by"), "contradicts": _("contradicted by")}
-    lines = []
-    for question, found in job.found:
-        if found or question.scenario.links:
-            lines.append(f"{job.ref.use_case.id}-{question.scenario.id} {question.scenario.name}")
-            lines += [] if found else ["  " + _("no test was found")]
-        is_proven = any(own.link.relation == "proves" for own in found)
-        for link, test, line in found:
-            verb = _("also checked by") if is_proven and link.relation == "partly" else verbs[link.relation]
-            lines.append(f"  {verb} {test.file.name}:{line + 1}{test.names}")
-            lines += [f"      {text}" for text in (link.quote, link.note) if text]
-    return lines
+            changed.append(job)
+    question = _("Keep these links?")
+    return not changes or await frontend.review(question, changes, ask=ask, in_words=links_in_words(changed))
 
 
 async def _file(job: LinkJob, frontend: Frontend) -> None:

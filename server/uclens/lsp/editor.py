@@ -27,7 +27,9 @@ from uclens.base.i18n import _
 from uclens.base.text import one_line
 from uclens.lsp.session import Session
 
-_REMARK_WIDTH = 44
+_FULL_WIDTH = 92
+"""The columns that an editor shows on a laptop, with the side bar open."""
+_HALF_WIDTH = 44
 """The columns that half of a diff shows on a laptop, with the side bar open."""
 _LONGEST_TITLE = 100
 """The characters that a dialog shows whole in its title. A longer question goes in its body."""
@@ -271,9 +273,13 @@ class Editor(Frontend):
             *remarks, question = title.split("\n")
             params = {
                 "title": question,
-                "remarks": list(map(_wrapped, filter(None, [*remarks, in_words]))),
+                "remarks": [_wrapped(own, _HALF_WIDTH) for own in remarks],
                 "files": files,
             }
+            if in_words:
+                params |= {"remarks": [_wrapped(in_words, _FULL_WIDTH)], "files": []}
+            if self in self.session.stages:
+                self.stage(_("Waiting for you to accept or reject…"))
             self.declined = await self.request("uclens/review", params) is not True
             return not self.declined
         with tempfile.TemporaryDirectory(prefix="uclens-") as folder:
@@ -327,12 +333,7 @@ class Editor(Frontend):
     def stage(self, text: str) -> None:
         self.say(text)
         self.session.stages[self] = text
-        self.session.redraw()
-        self.show_that_it_works()
-        if self._begun and self._token:
-            # VS Code drops a report with no percentage, once the progress has begun with one.
-            report = types.WorkDoneProgressReport(message=text, percentage=0)
-            self.server.work_done_progress.report(self._token, report)
+        self._show_progress()
 
     def progress(self, job: Job) -> None:
         session = self.session
@@ -342,17 +343,25 @@ class Editor(Frontend):
             session.jobs.append(job)
         elif job.state == "done" and job in session.jobs:
             session.jobs.remove(job)
-        session.redraw()
+        self._show_progress()
+
+    def _show_progress(self) -> None:
+        self.session.redraw()
         self.show_that_it_works()
         if self._begun and self._token:
-            done = sum(job.state == "done" for job in self.jobs)
-            text = (
-                f"{job.result.uc_id}: {job.detail}"
-                if len(self.jobs) == 1
-                else _("{done} of {count} done").format(done=done, count=len(self.jobs))
-            )
-            report = types.WorkDoneProgressReport(message=text, percentage=100 * done // len(self.jobs))
+            # VS Code drops a report with no percentage, once the progress has begun with one.
+            message, percentage = self._progress()
+            report = types.WorkDoneProgressReport(message=message, percentage=percentage)
             self.server.work_done_progress.report(self._token, report)
+
+    def _progress(self) -> tuple[str | None, int]:
+        """Say what the command is doing, and what percentage of its jobs is done."""
+        done, parts = sum(job.state == "done" for job in self.jobs), [self.session.stages.get(self, "")]
+        if len(self.jobs) > 1:
+            parts.append(_("{done} of {count} done").format(done=done, count=len(self.jobs)))
+        elif self.jobs and self.jobs[0].detail:
+            parts.append(f"{self.jobs[0].result.uc_id}: {self.jobs[0].detail}")
+        return " ".join(filter(None, parts)) or None, 100 * done // max(1, len(self.jobs))
 
     def show_that_it_works(self) -> None:
         """Start the editor's display of progress, which also offers to cancel the command."""
@@ -364,14 +373,15 @@ class Editor(Frontend):
         progress = self.server.work_done_progress
         with suppress(JsonRpcException):
             await progress.create_async(token)
-            stage = self.session.stages.get(self)
-            begin = types.WorkDoneProgressBegin("uclens", cancellable=True, message=stage, percentage=0)
-            progress.begin(token, begin)
+            progress.begin(token, types.WorkDoneProgressBegin("uclens", cancellable=True, percentage=0))
             # Cancelling progress only cancels this future.
             progress.tokens[token].add_done_callback(lambda _future: self._command and self._command.cancel())
             self._begun = True
             if self._closed:
                 self.close()
+            else:
+                # VS Code shows no message that comes with the beginning.
+                self._show_progress()
 
     def close(self) -> None:
         self._closed = True
@@ -383,12 +393,12 @@ class Editor(Frontend):
         self.session.changed()
 
 
-def _wrapped(remark: str) -> str:
-    """Break each line of a remark to fit half of a diff, keeping its indent."""
+def _wrapped(remark: str, width: int) -> str:
+    """Break each line of a remark to fit a width, keeping its indent."""
     lines = []
     for line in remark.split("\n"):
         indent = " " * (len(line) - len(line.lstrip()))
-        lines.append(fill(line, _REMARK_WIDTH, subsequent_indent=indent))
+        lines.append(fill(line, width, subsequent_indent=indent, break_on_hyphens=False))
     return "\n".join(lines)
 
 

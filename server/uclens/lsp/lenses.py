@@ -143,7 +143,7 @@ def _more(**argument: Any) -> Action:
 
 
 def _progress(detail: str) -> _State:
-    return _State(_("Generating"), f"{detail}…") if detail else _State(_("Queued…"))
+    return _State(_("Working"), f"{detail}…") if detail else _State(_("Queued…"))
 
 
 def _failure(cause: str) -> _State:
@@ -275,7 +275,7 @@ def _at_the_top(
 ) -> list[Action | _Unresolved]:
     width, more, count = _width(session), _more(uri=uri), len(prd.use_cases)
     if len(jobs) > 1:
-        state = _State(_("Generating"), _("{count} to go").format(count=len(jobs)))
+        state = _State(_("Working"), _("{count} to go").format(count=len(jobs)))
         return _row(width, Action(_("Cancel all"), "uclens.cancel", {"uri": uri}), state, more)
     if prd.ticket in jobs:
         state = _State(_("Reviewing"), f"{jobs[prd.ticket] or _('queued')}…")

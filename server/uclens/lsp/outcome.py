@@ -131,10 +131,16 @@ def tell_of_an_error(error: Exception, editor: Editor, uri: str) -> None:
 
 def tell_of_results(recording: Recording, editor: Editor, tested: dict[str, Any]) -> None:
     """Say what a run of the tests, a report or a sheet gave. `tested` names the PRD or the folder."""
-    has_output = any("\n" in error.strip() for error in recording.errors)
-    reveal = has_output if editor.session.is_extension else bool(recording.errors)
-    editor.report(results_report(recording), reveal=reveal)
     remarks, refs = recording.errors + recording.warnings, list(recording.recorded)
+    outputs = [error for error in recording.errors if "\n" in error.strip()]
+    if count := len(recording.unmatched_failures):
+        # They explain why the command failed, so its output is no news.
+        failed = ngettext(
+            "{count} test of no requirement failed.", "{count} tests of no requirement failed.", count
+        )
+        remarks, outputs = [failed.format(count=count), *(own for own in remarks if own not in outputs)], []
+    reveal = bool(outputs if editor.session.is_extension else recording.errors)
+    editor.report(results_report(recording), reveal=reveal)
     if not refs and recording.is_worth_linking:
         count = len(recording.unmatched)
         text = ngettext(

@@ -134,7 +134,7 @@ def _next_step(project: Project, result: SetUp, editor: Editor) -> tuple[str, li
     generate = Button(_("Generate BDD"), "uclens.ui.generateAll")
     if init.can_run_tests(project, result.suites):
         run = Button(_("Run tests"), "uclens.test", {"uri": uri(project.root)})
-        advice = _("Next, run the tests to see which requirements they prove.")
+        advice = _("Next, run the tests. A model can then match them to your requirements.")
         return advice, [run] if has_features else [run, generate]
     if has_features:
         report = Button(_("Open living report"), "uclens.ui.livingReport")

@@ -9,10 +9,9 @@ from uclens.features.goal_reader import goals_of
 from uclens.features.goals import CoverageGoals, Goal
 from uclens.features.status import few
 from uclens.report.model import PrdReport
+from uclens.report.summary import KINDS, Kind, totals_of
 from uclens.results.verdicts import (
-    WORST_FIRST,
     RequirementVerdict,
-    Verdict,
     Verdicts,
     verdict_words,
     why_contradicted,
@@ -20,7 +19,6 @@ from uclens.results.verdicts import (
 
 Standing = Literal["contradicted", "failing", "untested", "partly", "proven", "waived"]
 _WORST_FIRST: tuple[Standing, ...] = ("contradicted", "failing", "untested", "partly", "proven", "waived")
-_VERDICTS: tuple[Verdict | Literal["waived"], ...] = (*WORST_FIRST, "waived")
 
 
 def _standing(own: RequirementVerdict, verdicts: Verdicts) -> Standing:
@@ -42,37 +40,40 @@ class Proof:
     def __init__(self, prds: list[PrdReport]) -> None:
         self._standings: dict[str, Standing] = {}
         """Each requirement's standing, by its name."""
-        self._verdicts: dict[str, Verdict | Literal["waived"]] = {}
-        self._names: dict[tuple[Path, str, str], str] = {}
+        self._totals: Counter[Kind] = Counter()
+        self._names: dict[tuple[Path, str, int | str], str] = {}
         self._contradictions: list[str] = []
         for prd in prds:
             self._add(prd)
         self.counts = Counter(self._standings.values())
 
     def _add(self, prd: PrdReport) -> None:
+        self._totals += totals_of(prd)
         for use_case, features in prd.use_cases:
             goals = goals_of(prd.prd, use_case, ())
             for goal in () if features else goals.items.values():
-                self._note(self._name(prd, goals, goal), "untested", "not-covered")
+                self._note(self._name(prd, goals, goal), "untested")
             for verdicts in (feature.verdicts for feature in features):
                 for own in verdicts.requirements.values():
                     self._judge(self._name(prd, goals, own.goal), own, verdicts)
         left_out = [key for key, own in prd.general.items() if not own.sources]
         for key in left_out + [key for key, _text in prd.unassigned]:
-            self._note(f"{prd.prd.ticket} {key}", "untested", "not-covered")
+            self._note(f"{prd.prd.ticket} {key}", "untested")
 
     def _name(self, prd: PrdReport, goals: CoverageGoals, goal: Goal) -> str:
         """Name a requirement. One that several use cases share is named after the first."""
-        return self._names.setdefault((prd.path, goal.id, goal.text), goals.name_of(goal))
+        item = prd.prd.open_to(goals.use_case).get(goal.id)
+        return self._names.setdefault(
+            (prd.path, goal.id, item.first if item else goal.text), goals.name_of(goal)
+        )
 
     def _judge(self, name: str, own: RequirementVerdict, verdicts: Verdicts) -> None:
-        self._note(name, _standing(own, verdicts), own.verdict)
+        self._note(name, _standing(own, verdicts))
         for scenario in own.scenarios:
             states = (state for state in verdicts.links.get(scenario, ()) if state.stands_as("contradicts"))
             self._contradictions += [f"❌ {name}: {why_contradicted(state)}" for state in states]
 
-    def _note(self, name: str, standing: Standing, verdict: Verdict | Literal["waived"]) -> None:
-        self._verdicts[name] = min(verdict, self._verdicts.get(name, verdict), key=_VERDICTS.index)
+    def _note(self, name: str, standing: Standing) -> None:
         self._standings[name] = min(standing, self._standings.get(name, standing), key=_WORST_FIRST.index)
 
     def as_json(self) -> dict[str, int]:
@@ -80,9 +81,8 @@ class Proof:
 
     @property
     def headline(self) -> str:
-        """Count the requirements by their verdicts."""
-        counts = Counter(self._verdicts.values())
-        parts = [f"{counts[verdict]} {verdict_words(verdict)}" for verdict in _VERDICTS if counts[verdict]]
+        """Count the requirements by their verdicts, as `trace` and the page do."""
+        parts = [f"{self._totals[kind]} {verdict_words(kind)}" for kind in KINDS if self._totals[kind]]
         return _("Requirements: {counts}.").format(counts=", ".join(parts) or "0")
 
     def describe(self) -> str:

@@ -128,5 +128,5 @@ class Budget:
 
 def estimate_text(usage: Usage) -> str:
     """Word an estimate as the sentence that the user sees before a run."""
-    text = _("Estimate with {model}: about {usage}, before thinking and repairs.")
+    text = _("Estimate with {model}: about {usage}. Thinking and retries cost extra.")
     return text.format(model=usage.model, usage=usage.describe())

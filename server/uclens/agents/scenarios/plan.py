@@ -248,7 +248,7 @@ def _work_left(status: FeatureStatus) -> str:
         "draft": _("offline draft"),
         "not-covered": _("{ids} not covered").format(ids=few(status.gaps(status.missing))),
         "needs-review": _("{ids} to review").format(ids=few(flagged + status.stale_waivers)),
-        "up-to-date": f"{scenario_count(len(feature.scenarios))} · {_('nothing to change')}",
+        "up-to-date": " · ".join([scenario_count(len(feature.scenarios)), _("nothing to change")]),
     }
     parts = [needs[status.state]]
     if count := len(status.open_questions):
