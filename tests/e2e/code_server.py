@@ -40,6 +40,12 @@ QUIET_WORKBENCH = {
     "workbench.tips.enabled": False,
     "workbench.welcomePage.walkthroughs.openOnInstall": False,
 }
+AS_INSTALLED = {
+    "breadcrumbs.enabled": True,
+    "editor.minimap.enabled": True,
+    "editor.stickyScroll.enabled": True,
+}
+"""VS Code's defaults for what takes room from the text."""
 
 
 def clean_environment(home):

@@ -33,7 +33,7 @@ def browser(tmp_path_factory):
             tmp_path_factory.getbasetemp() / "chromium",
             executable_path=chromium,
             args=[only_loopback, "--disable-gpu"],
-            viewport={"width": 1440, "height": 860},
+            viewport={"width": 1280, "height": 800},
             locale="en-US",
         ) as context:
             context.set_default_timeout(PATIENCE_MS)

@@ -1,6 +1,5 @@
 """Places in `examples/shop`, and the ways that tests prepare it."""
 
-import re
 import subprocess
 import sys
 
@@ -12,7 +11,7 @@ from tests.support.messages_server import Reply
 PAY = "specs/checkout/pay/SHOP-12-pay.md"
 POINTS = "specs/loyalty/tich-diem/SHOP-15-tich-diem.md"
 GENERATE = "Generate BDD for this UC"
-OFFLINE = re.compile("offline", re.I)
+OFFLINE = "Draft offline"
 
 
 def features(shop, uc_id):
@@ -33,9 +32,9 @@ def replaying(name):
     return respond
 
 
-def generate(shop, *uc_ids, model=None):
-    """Features of the payment PRD from the command line, offline without a model. Gives the first's path."""
-    command = [sys.executable, "-m", "uclens", "generate-bdd", PAY, "--yes", *["--offline"] * (not model)]
+def generate(shop, *uc_ids, model=None, prd=PAY):
+    """Features of a PRD from the command line, offline without a model. Gives the first's path."""
+    command = [sys.executable, "-m", "uclens", "generate-bdd", prd, "--yes", *["--offline"] * (not model)]
     service = {"ANTHROPIC_BASE_URL": model.url, "ANTHROPIC_API_KEY": model.key} if model else {}
     env = clean_environment(shop.parent) | service
     subprocess.run(command + [f"--uc={uc_id}" for uc_id in uc_ids], cwd=shop, env=env, check=True)

@@ -35,13 +35,13 @@ def neovim(shop, tmp_path):
 def test_a_lens_generates_and_opens_the_feature(neovim, shop, model):
     seen = neovim("grx", {}, ANTHROPIC_BASE_URL=model.url, ANTHROPIC_API_KEY=model.key)
     [feature] = features(shop, "SHOP-12-UC2")
-    assert seen["before"] == [GENERATE]
+    assert seen["before"] == [GENERATE, "More…"]
     assert seen["menus"] == {}
     assert seen["cursor_stayed"]
     assert Path(seen["opened"]) == shop / feature
     assert "Scenario: An unknown code is refused" in (shop / feature).read_text(encoding="utf-8")
-    assert "Approve" in seen["in_feature"]
-    assert seen["after"][:2] == [GENERATE, "web: 16 scenarios · up to date"]
+    assert seen["in_feature"] == ["Run tests", "○ not run: 16 scenarios", "More…"]
+    assert seen["after"] == ["Update BDD", "○ not run: 16 scenarios", "More…"]
     assert len(model.requests) == 1
 
 
@@ -50,4 +50,4 @@ def test_a_code_action_does_the_same_and_offers_a_draft_without_a_key(neovim, sh
     [feature] = features(shop, "SHOP-12-UC2")
     assert seen["menus"]["lsp_message"] == ["Draft offline"]
     assert Path(seen["opened"]) == shop / feature
-    assert seen["after"][1] == "web: offline draft"
+    assert seen["after"][1] == "⚠️ not covered: offline draft"

@@ -6,6 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.e2e.example import PAY, features, generate, rewrite
+from tests.support.command import snapshot, without_locks
 from tests.support.messages_server import Reply
 
 
@@ -19,7 +20,6 @@ def test_a_quick_fix_replaces_a_banned_term_and_a_hover_shows_markup_as_text(vsc
     window.open(PAY)
     window.go_to_text(PAY, "basket")
     expect(window.squiggles("warning")).to_have_count(1)
-    window.screenshot("banned-term")
     window.quick_fix("cart")
     expect(window.line("picks a book")).to_contain_text("copies in the cart.")
     expect(window.squiggles("warning")).to_have_count(0)
@@ -27,7 +27,6 @@ def test_a_quick_fix_replaces_a_banned_term_and_a_hover_shows_markup_as_text(vsc
     window.go_to_text(PAY, "**AC2:**")
     rule = "A cart holds at most 5 copies of one book"
     text, elements = window.hover("UC1-BR2", "BR2", rule, f"Read this now $(bug) & 1*2*3 {markup}")
-    window.screenshot("hover-on-a-rule")
     assert "p" in elements
     assert not {"a", "img", "b", "em", ".codicon"} & set(elements)
     assert "\\" not in text
@@ -47,7 +46,6 @@ def test_a_quick_fix_replaces_a_banned_term_and_a_hover_shows_markup_as_text(vsc
     window.quick_fix("Give this copy its own numbers")
     expect(window.line("SHOP-12-UC6-BR19")).to_be_visible()
     expect(window.squiggles("warning")).to_have_count(1)
-    window.screenshot("pasted-copy")
     window.keyboard.press("Control+z")
     expect(window.line("SHOP-12-UC6")).to_have_count(0)
 
@@ -58,7 +56,6 @@ def test_a_quick_fix_replaces_a_banned_term_and_a_hover_shows_markup_as_text(vsc
     window.keyboard.press("Tab")
     window.type("Track the order")
     expect(window.line("#### SHOP-12-UC6: Track the order")).to_be_visible()
-    window.screenshot("new-use-case")
 
 
 @pytest.mark.outside_ci
@@ -93,7 +90,6 @@ def test_a_wrong_tag_is_marked_and_fixed_and_the_language_keeps_its_rename(vscod
     expect(window.squiggles("warning")).to_have_count(1)
     window.go_to_text("cart.test.js", "AC1")
     window.hover("@trace.verifies", "AC1", "is a requirement, but a tag must name a scenario")
-    window.screenshot("unknown-tag")
     window.quick_fix("Change to SHOP-12-UC1-SC1:")
     expect(window.line("@trace.verifies")).to_contain_text("SHOP-12-UC1-SC1")
     expect(window.squiggles("warning")).to_have_count(0)
@@ -110,16 +106,16 @@ def test_a_wrong_tag_is_marked_and_fixed_and_the_language_keeps_its_rename(vscod
 @pytest.mark.outside_ci
 def test_the_view_generates_and_follows_the_prd(vscode, shop, model):
     generate(shop, "SHOP-12-UC1", "SHOP-12-UC4", model=model)
-    not_run = re.compile("UC3 · not run.*web: 15 scenarios · up to date")
+    not_run = re.compile("UC3 · not run.*15 scenarios")
     window = vscode(model=model)
-    expect(window.tree_row("SHOP-12")).to_contain_text("5 UCs")
+    expect(window.tree_row("SHOP-12")).to_contain_text("0 of 5 passing")
     use_case = window.tree_row("UC3 · ")
     expect(use_case).to_contain_text("no feature yet")
 
     # A row's button knows its row while the view waits for a busy server.
     [server] = window.editor.language_servers()
     server.suspend()
-    window.view_button("Refresh").click()
+    window.palette("uclens: Refresh Use Cases")
     window.page.wait_for_timeout(1000)
     window.tree_button("UC3 · ", "Generate BDD").click()
     window.page.wait_for_timeout(500)
@@ -128,7 +124,7 @@ def test_the_view_generates_and_follows_the_prd(vscode, shop, model):
     expect(use_case.locator(".codicon-circle-large-outline")).to_be_visible()
     [feature] = features(shop, "SHOP-12-UC3")
     expect(window.active_tab).to_contain_text(feature.rpartition("/")[2])
-    expect(window.lenses("Approve")).to_be_visible()
+    expect(window.lenses("Run tests")).to_be_visible()
     expect(window.group(2)).to_have_count(0)
     use_case.locator(".monaco-tl-twistie").click()
     window.tree_row("SC2 ").click()
@@ -140,30 +136,30 @@ def test_the_view_generates_and_follows_the_prd(vscode, shop, model):
         'Going over is refused with "You can buy up to 5',
         'Going over is refused with "You can buy just 5',
     )
-    expect(window.tree_row("UC1 · ")).to_contain_text("out of date (BR2 changed)")
+    expect(window.tree_row("UC1 · ")).to_contain_text(re.compile("out of date.*BR2 changed"))
     expect(window.tree_row("UC1 · ").locator(".codicon-history")).to_be_visible()
     expect(use_case).to_contain_text(not_run)
-    expect(window.tree_button("SHOP-12", "Update All")).to_be_visible()
-    window.screenshot("use-cases-view")
+    expect(window.view_button("Update All")).to_be_visible()
 
     asked = len(model.requests)
     model.respond = lambda request: Reply("{}", fault="pings")
-    window.tree_button("SHOP-12", "Update All").click()
+    window.choose_from_row_menu("SHOP-12", "Update All")
     expect(window.dialog()).to_contain_text(re.compile(r"Update SHOP-12-UC1\?.*\$0\.", re.S))
     window.choice("Continue").click()
     [request] = window.until(lambda: model.requests[asked:])
     assert "You can buy just 5" in request.text
 
 
-def test_a_refused_rename_says_why_and_changes_nothing_and_another_takes_the_tests_along(vscode, shop):
-    def rename(new_name):
-        window.go_to_text(PAY, "UC1: Add a book")
-        window.keyboard.press("F2")
-        box = window.page.locator(".rename-box input:visible")
-        expect(box).to_have_value("SHOP-12-UC1")
-        box.fill(new_name)
-        window.keyboard.press("Enter")
+def start_renaming(window, new_name):
+    window.go_to_text(PAY, "UC1: Add a book")
+    window.keyboard.press("F2")
+    box = window.page.locator(".rename-box input:visible")
+    expect(box).to_have_value("SHOP-12-UC1")
+    box.fill(new_name)
+    window.keyboard.press("Enter")
 
+
+def test_a_refused_rename_says_why_and_changes_nothing_and_another_takes_the_tests_along(vscode, shop):
     feature = generate(shop, "SHOP-12-UC1")
     (shop / "load.py").write_text(f'scenarios("{feature}")\n', encoding="utf-8")
     window = vscode()
@@ -173,11 +169,10 @@ def test_a_refused_rename_says_why_and_changes_nothing_and_another_takes_the_tes
         ("SHOP-12-UC2", f": {PAY}:105: SHOP-12-UC2 is in use"),
         ("Buy a book", "is not the id"),
     ]:
-        rename(new_name)
+        start_renaming(window, new_name)
         expect(window.notification(reason)).to_contain_text("Nothing was renamed")
         expect(window.line("#### SHOP-12-UC1: Add a book to the cart")).to_be_visible()
         expect(window.page.locator(".tab.dirty")).to_have_count(0)
-    window.screenshot("rename-refused")
 
     window.open("load.py")
     window.line("scenarios").click()
@@ -185,15 +180,44 @@ def test_a_refused_rename_says_why_and_changes_nothing_and_another_takes_the_tes
     window.type("\n")
     expect(window.page.locator(".tab.dirty")).to_have_count(1)
     window.open(PAY)
-    rename("UC9")
+    start_renaming(window, "UC9")
     expect(window.notification("load.py has unsaved edits")).to_be_visible()
     window.palette("File: Save All Files")
     expect(window.page.locator(".tab.dirty")).to_have_count(0)
-    rename("UC9")
+    start_renaming(window, "UC9")
     expect(window.line("#### SHOP-12-UC9: Add a book to the cart")).to_be_visible()
-    window.palette("File: Save All Files")
     [moved] = window.until(lambda: features(shop, "SHOP-12-UC9"))
     window.until(lambda: moved in (shop / "load.py").read_text(encoding="utf-8"))
+    window.until(lambda: "#### SHOP-12-UC9" in (shop / PAY).read_text(encoding="utf-8"))
+
+
+@pytest.mark.outside_ci
+def test_undo_and_redo_of_a_rename_leave_the_project_whole_on_disk(vscode, shop):
+    def expect_on_disk(files):
+        window.until(lambda: without_locks(snapshot(shop)) == files)
+        expect(window.page.locator(".tab.dirty")).to_have_count(0)
+
+    def all_name(uc_id, and_not):
+        texts = [path.read_text(encoding="utf-8") for path in shop.rglob(f"{uc_id}-*.*")]
+        texts += [path.read_text(encoding="utf-8") for path in (shop / PAY, tagged)]
+        return len(texts) == 4 and all(uc_id in text and and_not not in text for text in texts)
+
+    feature = generate(shop, "SHOP-12-UC1")
+    tagged = shop / "tagged.py"
+    tagged.write_text(f"# @trace.implements=SHOP-12-UC1-SC1\n# @trace.source={feature}\n", encoding="utf-8")
+    before = without_locks(snapshot(shop))
+    window = vscode()
+    window.open(PAY)
+    expect(window.status("5 UCs")).to_be_visible()
+    start_renaming(window, "UC9")
+    window.until(lambda: all_name("SHOP-12-UC9", and_not="SHOP-12-UC1"))
+    expect(window.page.locator(".tab.dirty")).to_have_count(0)
+    renamed = without_locks(snapshot(shop))
+
+    window.keyboard.press("Control+z")
+    expect_on_disk(before)
+    window.keyboard.press("Control+y")
+    expect_on_disk(renamed)
 
 
 def test_without_a_server_a_feature_has_colours_and_a_new_prd_its_snippet(vscode, shop):
@@ -219,4 +243,3 @@ def test_without_a_server_a_feature_has_colours_and_a_new_prd_its_snippet(vscode
     expect(window.notification("CLAUDE.md is kept as it is")).to_be_visible()
     expect(window.active_tab).to_contain_text("CLAUDE-2.md")
     expect(window.line("SHOP-16 Wish list")).to_be_visible()
-    window.screenshot("new-prd")

@@ -17,12 +17,10 @@ def test_with_no_key_the_editors_model_writes_a_feature_and_cancel_stops_it(vsco
     window.go_to_text(PAY, UC2)
     window.click_lens(UC2, GENERATE)
     expect(window.pick("Draft offline")).to_be_visible()
-    window.screenshot("editor-models")
     window.pick("Use Large (stand-in)").click()
     expect(window.status("writing, 15 characters")).to_be_visible()
     window.expect_lens(UC2, "Cancel")
     assert "Apply a discount code" in (tmp_path / "prompt.txt").read_text(encoding="utf-8")
-    window.screenshot("editor-model-writing")
     window.click_lens(UC2, "Cancel")
     window.expect_lens(UC2, GENERATE)
     written = (REPLIES / "SHOP-12-UC2.json").read_text(encoding="utf-8")
@@ -33,10 +31,9 @@ def test_with_no_key_the_editors_model_writes_a_feature_and_cancel_stops_it(vsco
 
     window.click_lens(UC2, GENERATE)
     expect(window.group(2).locator(".tab.active")).to_contain_text("SHOP-12-UC2")
-    window.expect_lens(UC2, "web: 16 scenarios · up to date")
+    window.expect_lens(UC2, "○ not run: 16 scenarios")
     window.palette("uclens: Show Report")
     expect(window.output()).to_contain_text("Large (stand-in), through the editor")
-    window.screenshot("editor-model-written")
 
     window.palette("uclens: Choose the Editor's Model")
     expect(window.pick("Large")).to_contain_text("in use")
@@ -50,7 +47,6 @@ def test_with_no_key_the_editors_model_writes_a_feature_and_cancel_stops_it(vsco
     window.palette("uclens: Generate BDD for All UCs")
     window.pick("Use Large (stand-in)").click()
     expect(window.notification("quota for Large")).to_contain_text("this month's requests")
-    window.screenshot("editor-model-quota")
 
 
 def test_a_key_stays_behind_when_the_address_changes(vscode, model):
@@ -78,8 +74,7 @@ def test_a_key_stays_behind_when_the_address_changes(vscode, model):
     window.open(PAY)
     window.go_to_text(PAY, UC2)
     window.click_lens(UC2, GENERATE)
-    expect(window.notification("no API key that was entered for")).to_contain_text(other)
-    window.screenshot("key-for-an-address")
+    expect(title).to_contain_text(f"no API key that was entered for {other}")
     assert model.requests == []
 
 
@@ -92,7 +87,6 @@ def test_the_chat_has_an_mcp_server_for_each_folder(vscode, shop):
     window.palette("MCP: List Servers")
     expect(window.pick("uclens (loyalty)")).to_be_visible()
     expect(window.pick(f"uclens ({shop.name})")).to_be_visible()
-    window.screenshot("mcp-servers")
 
     window.pick("uclens (loyalty)").click()
     window.pick("Start Server").click()

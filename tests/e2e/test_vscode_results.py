@@ -22,7 +22,7 @@ def test_the_testing_view_shows_a_failure_at_its_step_and_the_prd_its_requiremen
     window = vscode({"testing.automaticallyOpenTestResults": "neverOpen"})
     window.open(PAY)
     window.go_to_text(PAY, "| SHOP-12-UC1-BR2")
-    window.expect_lens(UC1, "web: 11 scenarios · up to date · approved")
+    window.expect_lens(UC1, "○ not run: 11 scenarios")
 
     window.show_side_bar("Testing")
     window.widen_side_bar(160)
@@ -34,9 +34,8 @@ def test_the_testing_view_shows_a_failure_at_its_step_and_the_prd_its_requiremen
 
     window.open(PAY)
     window.go_to_text(PAY, "| SHOP-12-UC1-BR2")
-    window.expect_lens(UC1, "❌ failing: AC2, BR2 (SC5)")
+    window.expect_lens(UC1, "❌ failing: AC2, BR2")
     window.hover("| SHOP-12-UC1-BR2", "BR2", "failing", "SC5")
-    window.screenshot("failing-rule")
 
     [feature] = features(shop, "SHOP-12-UC1")
     window.open(feature)
@@ -52,7 +51,6 @@ def test_the_testing_view_shows_a_failure_at_its_step_and_the_prd_its_requiremen
     expect(message).to_contain_text("assert")
     step = window.line('Then the shopper sees "You can buy')
     window.until(lambda: abs(message.bounding_box()["y"] - step.bounding_box()["y"]) < 8, 30)
-    window.screenshot("testing-view")
 
     # The view follows the code, and a run that began somewhere else.
     window.open("src/shop/cart.py")
@@ -64,14 +62,12 @@ def test_the_testing_view_shows_a_failure_at_its_step_and_the_prd_its_requiremen
     window.show_side_bar("Testing")
     count = window.page.locator(".test-explorer .result-summary")
     expect(count).to_contain_text("0/1")
-    window.screenshot("code-changed")
     subprocess.run([sys.executable, "-m", "uclens", "test", "--yes"], cwd=shop, check=True)
     expect(count).to_contain_text("8/8")
     expect(message).to_have_count(0)
     expect(window.page.locator(".test-explorer .monaco-list-row", has_text="UC1 Add")).to_contain_text(
         "not run"
     )
-    window.screenshot("recorded-elsewhere")
 
 
 @pytest.mark.outside_ci
@@ -93,6 +89,5 @@ def test_a_probe_warns_on_a_hollow_step_and_marks_a_pass_that_can_fail(vscode, s
     expect(window.notification("8 can fail")).to_be_visible(timeout=90_000)
 
     window.hover("Scenario: A book in stock", "book", "Shown able to fail")
-    window.screenshot("probed")
     window.go_to_text(feature, "sees a subtotal of 120,000")
     window.hover("sees a subtotal of 120,000", "subtotal", "passes with a wrong value")

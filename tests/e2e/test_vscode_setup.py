@@ -31,7 +31,6 @@ def test_only_a_prd_wakes_the_extension_and_a_workspace_cannot_choose_the_server
     log = window.until(window.editor.extension_log)
     assert re.findall(r"Seen (.*)\.", log) == [str(shop / PAY)]
     assert str(shop / "uclens") not in log
-    window.screenshot("offer-to-install")
     window.choice("Not Now").click()
     expect(window.status("Install uclens")).to_be_visible()
     assert not (window.editor.storage / "servers").exists()
@@ -45,23 +44,17 @@ def test_a_folder_with_only_a_word_file_is_set_up_and_imported(vscode, shop):
     window = vscode()
     window.palette("uclens: Set Up This Project")
     window.choice("system").click()
-    expect(window.dialog()).to_contain_text("Test runners: pytest")
-    window.screenshot("init")
-    window.keyboard.press("Enter")
-    expect(window.dialog()).to_contain_text("Put the uclens skill")
-    window.keyboard.press("Escape")
-    expect(window.tab("project-context.yaml")).to_be_visible()
-
-    window.palette("uclens: Import a Document as a PRD")
+    expect(window.dialog()).to_contain_text("Tests run with pytest")
+    window.choice("Set Up").click()
+    window.choice("Import a document").click()
+    assert (shop / ".agent/project-context.yaml").exists()
     window.pick("rooms.docx").click()
     expect(window.quick_input).to_have_value(re.compile(r"rooms-prd\.md$"))
     window.keyboard.press("Enter")
     window.choice(OFFLINE).click()
-    expect(window.group(2).locator(".tab.active")).to_contain_text("rooms-prd.md")
-    expect(window.active_tab).to_contain_text("project-context.yaml")
+    expect(window.notification("rooms-prd.md has 3 use cases")).to_contain_text("Generate BDD")
     window.switch_to(window.tab("rooms-prd.md"))
     expect(window.status("3 UCs")).to_be_visible()
-    window.screenshot("imported")
 
 
 def test_a_wrong_server_path_is_named(vscode, shop):
@@ -76,7 +69,6 @@ def test_from_nothing_to_a_first_feature(vscode, shop):
     window.choice("Install").click()
     expect(window.notification("Installing uclens")).to_be_visible()
     window.open(PAY)
-    window.screenshot("installing")
     expect(window.status("5 UCs")).to_be_visible(timeout=INSTALL_MS)
     [server] = window.editor.language_servers()
     assert Path(server.cmdline()[0]).is_relative_to(window.editor.storage)
@@ -112,7 +104,6 @@ def test_the_linux_package_drafts_a_feature_with_no_python_and_no_question(vscod
     window.keyboard.type("uclens --version; type -P python python3 python3.11 || echo Pythons: $((0))\n")
     expect(terminal).to_contain_text(f"uclens {__version__}")
     expect(terminal).to_contain_text("Pythons: 0")
-    window.screenshot("carried-server")
 
 
 def test_two_folders_share_one_server_that_runs_in_neither_and_restarts_after_a_crash(vscode, shop):

@@ -37,13 +37,14 @@ def test_a_kiro_spec_gets_a_lens_and_a_feature_that_follows_it(vscode, shop):
     window = vscode()
     window.open(KIRO)
     window.click_lens(HEADING, GENERATE)
-    window.choice(re.compile("^web")).click()
+    window.choice("web").click()
     window.choice(OFFLINE).click()
     expect(window.group(2)).to_contain_text("Feature: Hire a bike")
 
     rewrite(shop / KIRO, "1. WHEN", "1. WHEN a guest scans THEN the system SHALL ask for a card\n1. WHEN")
-    window.expect_lens(HEADING, "web: out of date (AC1 added; AC1 → AC2, AC2 → AC3, AC3 → AC4 renumbered)")
-    window.screenshot("kiro")
+    window.expect_lens(HEADING, "⚠️ not covered: AC1 added;…")
+    whole = "not covered: AC1 added; AC1 → AC2, AC2 → AC3, AC3 → AC4 renumbered"
+    expect(window.lenses("not covered").first).to_have_attribute("title", re.compile(whole))
 
 
 @pytest.mark.outside_ci
@@ -52,8 +53,7 @@ def test_general_requirements_get_a_lens_and_a_feature_of_their_own(vscode, shop
     (shop / "docs/stories.md").write_text(WITH_GENERAL_REQUIREMENTS)
     window = vscode()
     window.open("docs/stories.md")
-    window.click_lens("## Non-functional requirements", "Generate BDD for the general requirements")
-    window.choice(re.compile("^web")).click()
+    window.click_lens("## Non-functional requirements", "Generate BDD")
+    window.choice("web").click()
     window.choice(OFFLINE).click()
     expect(window.group(2)).to_contain_text("Feature: General requirements")
-    window.screenshot("general-requirements")

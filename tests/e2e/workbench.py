@@ -36,6 +36,17 @@ _HOVER_CONTENT = """hover => [
     [...hover.querySelectorAll(".rendered-markdown *")]
         .flatMap(each => [each.localName, ...[...each.classList].map(name => `.${name}`)]),
 ]"""
+# The text area ends at the minimap, or else at the scroll bar.
+_LENSES_CUT_OFF = """groups => groups.flatMap(group => {
+    const box = selector => group.querySelector(selector).getBoundingClientRect();
+    const left = box(".editor-scrollable").left;
+    const edges = [box(".minimap"), box(".editor-scrollable > .scrollbar.vertical")];
+    const right = Math.min(...edges.filter(edge => edge.width > 0).map(edge => edge.left));
+    return [...group.querySelectorAll(".codelens-decoration > *")]
+        .map(lens => [lens.parentNode.textContent, lens.getBoundingClientRect()])
+        .filter(([, lens]) => lens.width > 0 && (lens.left < left || lens.right > right))
+        .map(([row, lens]) => `${row}: ${lens.left} to ${lens.right}, of ${left} to ${right}`);
+})"""
 _TITLE = 'lens => lens.textContent.replaceAll("\\u00a0", " ").trim()'
 
 
@@ -159,6 +170,10 @@ class Workbench:
         self._quick_access("Control+g", f":{line}:{column}", f"line {line} at")
         expect(self.status(f"Ln {line}, Col {column}")).to_be_visible()
 
+    def scroll(self, lines):
+        for _line in range(lines):
+            self.keyboard.press("Control+ArrowDown")
+
     def go_to_text(self, path, text):
         """Puts the cursor just inside the first `text` of the active file, as it is on disk."""
         self.go_to(*self.place_of(path, text))
@@ -229,9 +244,7 @@ class Workbench:
                 return False
             if not _appears(discarded, 1.5):
                 return True
-            discarded.hover()
-            discarded.locator(".codicon-notifications-clear").click()
-            expect(discarded).to_have_count(0)
+            self.dismiss(discarded)
             return False
 
         self.until(clicked, 30)
@@ -241,6 +254,17 @@ class Workbench:
             self.until(lambda: title in self.lenses_above(heading), 30)
         except AssertionError:
             raise AssertionError(f"no “{title}” among {self.lenses_above(heading)}") from None
+
+    def choose_from_more(self, heading, title):
+        self.click_lens(heading, "More…")
+        self.pick(title).click()
+
+    def lenses_cut_off(self):
+        """The rows on screen that have a lens outside their editor's text area, each with the measures."""
+        return self.page.locator(".editor-group-container").evaluate_all(_LENSES_CUT_OFF)
+
+    def folds(self, group):
+        return self.group(group).locator(".codicon-folding-collapsed")
 
     def hover(self, line, word, *texts):
         """Waits for a hover with all of `texts`. Gives its text and its Markdown's elements, as selectors."""
@@ -279,14 +303,19 @@ class Workbench:
     def notification(self, text):
         return self.page.locator(".notification-list-item:visible", has_text=text)
 
+    def dismiss(self, notification):
+        notification.hover()
+        notification.locator(".codicon-notifications-clear").click()
+        expect(notification).to_have_count(0)
+
     def dialog(self):
         return self.page.locator(".monaco-dialog-box")
 
     def choice(self, label):
         """An answer to a question, be it asked in a notification, a dialog or a list."""
-        places = ".notification-list-item .monaco-button, .monaco-dialog-box .monaco-button"
-        pattern = label if isinstance(label, re.Pattern) else re.compile(rf"^\s*{re.escape(label)}\s*$")
-        found = self.page.locator(f"{places}, .quick-input-list .monaco-list-row", has_text=pattern)
+        buttons = ".notification-list-item .monaco-button, .monaco-dialog-box .monaco-button"
+        whole = re.compile(rf"^\s*{re.escape(label)}\s*$")
+        found = self.page.locator(f"{buttons}, .quick-input-list .label-name", has_text=whole)
         return found.filter(visible=True).first
 
     def status(self, text):
@@ -302,6 +331,12 @@ class Workbench:
     def tree_button(self, row, title):
         self.tree_row(row).hover()
         return self.tree_row(row).locator(f".action-label[aria-label*='{title}']")
+
+    def choose_from_row_menu(self, row, title):
+        self.tree_row(row).click(button="right")
+        # The menu ignores a click that comes at once.
+        self.page.get_by_role("menuitem", name=title).hover()
+        self.keyboard.press("Enter")
 
     def view_button(self, title):
         self.page.locator(".part.sidebar").hover()
