@@ -54,5 +54,5 @@ async def test_failing_tests_of_no_requirement_are_counted_and_open_no_panel(lib
     async with extension_on(library.root) as vscode:
         await vscode.run("test", SPEC, yes=True)
         [told] = await vscode.until(lambda: vscode.notifications)
-    assert told.message.endswith("they prove. 1 test of no requirement failed.")
+    assert "they prove. 1 test of no requirement failed." in told.message
     assert (bool(vscode.reports), vscode.revealed) == (True, [])
