@@ -81,7 +81,7 @@ def test_a_probe_warns_on_a_hollow_step_and_marks_a_pass_that_can_fail(vscode, s
     window = vscode()
     window.open(feature)
     window.go_to_text(feature, "Scenario: A book in stock")
-    window.hover("Scenario: A book in stock", "book", "Not probed")
+    window.hover("Scenario: A book in stock", "book", "It passed")
 
     window.palette("uclens: Probe")
     expect(window.dialog()).to_contain_text("pytest")

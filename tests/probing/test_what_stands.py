@@ -140,7 +140,7 @@ def test_the_page_tells_a_probed_pass_from_one_on_other_code(probed, uclens):
         return Path("page.html").read_text(encoding="utf-8")
 
     assert "Shown able to fail: its test noticed 1 of 2 wrong values." in page()
-    assert "pass by a test: 2, of which a probe showed 2 able" in uclens("trace", "--markdown").out
+    assert "by a test: 2. An optional probe confirmed that 2 of them" in uclens("trace", "--markdown").out
     edit(STEPS, "assert w['fee'] == int(v)", "assert int(v)")
     uclens("test", "--yes")
     assert "Shown able to fail" not in page()
@@ -154,7 +154,7 @@ async def test_in_the_editor_it_asks_first_and_a_persons_pass_is_enough(root):
         editor.open(PRD)
         await editor.run("test", FEATURE, yes=True)
         editor.open(FEATURE)
-        assert "Not probed" in await editor.hover(PRD, "A$C1:")
+        assert "able to fail" not in await editor.hover(PRD, "A$C1:")
         assert await editor.run("probe", FEATURE) is None
         assert "behave specs" in editor.questions[0].message
 

@@ -57,7 +57,7 @@ def test_the_rows_of_an_outline_add_up_over_recordings(app, uclens):
 def test_a_failure_of_no_scenario_shuts_the_gate_until_it_passes(app, stray):
     app.run(others=[stray])
     assert (app.verdict, app.is_ready) == ("passing", False)
-    assert "belongs to no scenario" in app.summary
+    assert "1 failing test belongs to no requirement" in app.summary
     app.run()
     assert not app.is_ready
     app.run(others=[case("test_fee", group="tests.test_fees")])

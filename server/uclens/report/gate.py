@@ -21,6 +21,7 @@ from uclens.identity.moved_features import is_stranded
 from uclens.report.findings import FileDiagnostic, file_error
 from uclens.report.general import general_verdicts
 from uclens.report.unread import unread_file, unread_places
+from uclens.results.runs import Attempt
 from uclens.results.verdicts import Verdicts, stray_failure, verdict_words, why_unclear, without_a_feature
 from uclens.workspace.feature_ref import ref_of_feature, refs_of_prd
 from uclens.workspace.index import ledger_identity
@@ -34,7 +35,9 @@ class GateAnswer(NamedTuple):
     is_ready: bool
     """Whether `check --require-passing` would pass."""
     obstacles: list[str]
-    """The errors that shut the gate, apart from the verdicts on requirements."""
+    """The errors that shut the gate, apart from the verdicts on requirements and the `strays`."""
+    strays: list[str]
+    """The names of the failed tests that belong to no scenario."""
     part: str
     """The paths that the answer is about. Empty if they hold the whole project."""
     open_changes: list[str]
@@ -74,20 +77,27 @@ def gate_answer(
     part = "" if _is_all_of(project, prds) else ", ".join(map(project.relative, paths))
     workspace, is_for_changes = project.workspace, are_changes(project.workspace, paths)
     gated = [path for path in files if is_for_changes or not is_in_a_change(workspace.of(path), path)]
+    strays = _strays(project, prds)
     if is_shut := any(any(file_gate(workspace.of(path), path)) for path in gated):
-        findings = [*project_gate(project, prds), *unread_places(project, paths)]
+        findings = [*_record_errors(project, prds), *unread_places(project, paths)]
         for path in gated:
             findings += unread_file(workspace.of(path), path, is_named=path in paths)
     else:
-        findings = check()
+        told_apart = {_stray_error(project, stray) for stray in strays}
+        findings = [finding for finding in check() if finding not in told_apart]
     obstacles = [
         f"{project.relative(finding.path)}: {finding.diagnostic.message}"
         for finding in findings
         if finding.severity == "error"
     ]
-    return GateAnswer(
-        not (is_shut or obstacles), obstacles, part, [] if is_for_changes else list(open_changes(project))
-    )
+    names = list(dict.fromkeys(map(_name_of, strays)))
+    left_out = [] if is_for_changes else list(open_changes(project))
+    return GateAnswer(not (is_shut or obstacles or strays), obstacles, names, part, left_out)
+
+
+def _name_of(stray: Attempt) -> str:
+    """Name a failed test. One whose report is in doubt needs its whole sentence, which says what to do."""
+    return stray_failure(stray) if stray.run.is_too_old else stray.test.label
 
 
 def is_in_a_change(project: Project, path: Path) -> bool:
@@ -157,17 +167,29 @@ def project_gate(project: Project, paths: Container[Path]) -> list[FileDiagnosti
     Damaged record files are always listed. Failed tests and unclear sheet rows that match no scenario are
     listed only if `paths` include all of the project's PRDs.
     """
+    strays = [_stray_error(project, stray) for stray in _strays(project, paths)]
+    return _record_errors(project, paths) + strays
+
+
+def _record_errors(project: Project, paths: Container[Path]) -> list[FileDiagnostic]:
+    causes = list(project.records.damaged().items())
+    unclear = [result for result in project.records.results().unclear if not result.subject.content]
+    if unclear and _is_all_of(project, paths):
+        causes += [(project.root / result.source, why_unclear(result)) for result in unclear]
+    return [file_error(path, Code.NOT_PASSING, cause) for path, cause in causes]
+
+
+def _strays(project: Project, paths: Container[Path]) -> list[Attempt]:
     records = project.records
-    causes = list(records.damaged().items())
-    unclear = [result for result in records.results().unclear if not result.subject.content]
     strays = records.runs().stray_failures(code) if records.runs().all and (code := records.code()) else []
     if any(stray.test.sources for stray in strays):
         linked = _linked_tests(project)
         strays = [stray for stray in strays if linked.isdisjoint(stray.test.sources)]
-    if (unclear or strays) and _is_all_of(project, paths):
-        causes += [(project.root / result.source, why_unclear(result)) for result in unclear]
-        causes += [(project.root / stray.run.report, stray_failure(stray)) for stray in strays]
-    return [file_error(path, Code.NOT_PASSING, cause) for path, cause in causes]
+    return strays if strays and _is_all_of(project, paths) else []
+
+
+def _stray_error(project: Project, stray: Attempt) -> FileDiagnostic:
+    return file_error(project.root / stray.run.report, Code.NOT_PASSING, stray_failure(stray))
 
 
 def _linked_tests(project: Project) -> set[str]:

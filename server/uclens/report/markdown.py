@@ -7,7 +7,7 @@ from uclens.base.i18n import _
 from uclens.base.text import one_line
 from uclens.report.change import Change, UseCaseChange
 from uclens.report.model import ProjectReport
-from uclens.report.summary import KINDS, Point, name_of, summarise
+from uclens.report.summary import KINDS, LONGEST_DETAIL, Point, name_of, summarise
 from uclens.report.word_diff import Words
 from uclens.results.verdicts import marked
 
@@ -20,6 +20,8 @@ _MOST_RUNS = 13
 _LONGEST_TEXT = 200
 _MARKUP = re.compile(r"[\\`*_\[\]<>|~&$]")
 _MAKES_A_LINK = re.compile(r"(@|#(?=\d)|:(?=//|\w+:)|\bwww(?=\.))")
+_COMMAND = re.compile(r"(?<!`)\\`([\w .=/-]+)\\`(?!\\`)")
+"""Matches plain words between escaped backticks, such as a command, which are safe to show as code."""
 _MARKS = {"both": "", "old": "~~", "new": "**"}
 
 
@@ -27,15 +29,19 @@ def markdown(report: ProjectReport, change: Change | None = None) -> str:
     """Render the summary, with what changed since a commit if that is given."""
     summary = summarise(report)
     lines = [f"## {_text(summary.answer)}", "", summary.tally, ""]
-    lines += [f"- {_text(line)}" for line in summary.basis]
-    lines += [*_capped([f"- ❌ {_text(line)}" for line in report.gate.obstacles]), ""]
     lines += [
         _("Requirements by verdict") + ":",
         "",
         f"| {' | '.join(marked(kind, name_of(kind)) for kind in KINDS)} |",
         "|--:" * len(KINDS) + "|",
         f"| {' | '.join(str(summary.totals[kind]) for kind in KINDS)} |",
+        "",
     ]
+    if strays := [f"- {_text(name)}" for name in report.gate.strays]:
+        lines += [f"<details><summary>❌ {summary.strays}</summary>", "", *_capped(strays)]
+        lines += ["", "</details>", ""]
+    lines += _capped([f"- ❌ {_text(line)}" for line in report.gate.obstacles])
+    lines += [f"- {_text(line)}" for line in summary.basis]
     lines += _change(change) if change else []
     if states := [f"- **{_text(place)}** — {_text(state)}" for place, state in summary.states]:
         lines += ["", "### " + _("Use cases that do not pass"), "", *_capped(states)]
@@ -49,7 +55,7 @@ def _text(text: str, longest: int = _LONGEST_TEXT) -> str:
     short = one_line(text)
     if len(short) > longest:
         short = short[: longest - 1].rsplit(" ", 1)[0] + " …"
-    return _MAKES_A_LINK.sub("\\1\u200b", _MARKUP.sub(r"\\\g<0>", short))
+    return _COMMAND.sub(r"`\1`", _MAKES_A_LINK.sub("\\1\u200b", _MARKUP.sub(r"\\\g<0>", short)))
 
 
 def _capped(
@@ -69,7 +75,7 @@ def _capped(
 
 
 def _point(point: Point) -> str:
-    details = "".join(f"\n  - {_text(detail)}" for detail in point.details[:1] if detail)
+    details = "".join(f"\n  - {_text(detail, LONGEST_DETAIL)}" for detail in point.details[:1] if detail)
     return f"- **{_text(point.place)}** — {_text(point.text)}{details}"
 
 

@@ -2,6 +2,8 @@
 
 import base64
 import hashlib
+import html
+import re
 from datetime import date
 from importlib.resources import files
 from typing import TYPE_CHECKING
@@ -13,12 +15,14 @@ from uclens.documents.outline import UseCase
 from uclens.report import summary as summaries
 from uclens.report.general import overall
 from uclens.report.model import FeatureReport, ProjectReport
+from uclens.report.passed_tests import passed_tests
 
 if TYPE_CHECKING:
     from uclens.report.change import Change
 
-_MOST_POINTS = 6
-"""How many points of each kind the first screen shows. The rest are a click away."""
+_MOST_POINTS, _MOST_OBSTACLES = 6, 3
+"""How many points of each kind, and obstacles, the first screen shows. The rest are a click away."""
+_QUOTE_OR_CODE = re.compile(r"“[^“”]*”|`([^`\n]+)`")
 
 
 def is_our_page(text: str) -> bool:
@@ -42,6 +46,7 @@ def page(report: ProjectReport, change: "Change | None" = None) -> str:
     environment.globals.update(
         summaries=summaries, text=_texts(), kinds_in=_kinds_in, bulleted_rows=_bulleted_rows, overall=overall
     )
+    environment.filters.update(message=_with_code, passed_tests=passed_tests)
     style, script = (
         (files("uclens.report") / "templates" / name).read_text(encoding="utf-8")
         for name in ("page.css", "page.js")
@@ -53,10 +58,20 @@ def page(report: ProjectReport, change: "Change | None" = None) -> str:
         language=current_language(),
         today=date.today().isoformat(),
         most_points=_MOST_POINTS,
+        most_obstacles=_MOST_OBSTACLES,
         style=style,
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )
+
+
+def _with_code(message: str) -> str:
+    """Escape a message, and set what it has between backticks as code. What it quotes stays as it is."""
+    from jinja2.filters import do_mark_safe
+
+    escaped = html.escape(message)
+    coded = _QUOTE_OR_CODE.sub(lambda found: f"<code>{found[1]}</code>" if found[1] else found[0], escaped)
+    return do_mark_safe(coded)
 
 
 def _bulleted_rows(prd: Document, use_case: UseCase) -> dict[str, list[str]]:
@@ -93,6 +108,7 @@ def _texts() -> dict[str, str]:
         "per_platform": _("each counts once for each platform that has a feature"),
         "affected": _("Requirements: {count}"),
         "more": _("Show all"),
+        "others": _("and {count} more"),
         "find": _("Search all use cases"),
         "top": _("Summary"),
         "since": _("Since {ref}"),

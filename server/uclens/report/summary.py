@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
+from textwrap import shorten
 from typing import Literal, NamedTuple
 
 from uclens.base.errors import InputError
@@ -42,6 +43,9 @@ SIGNS: dict[Kind | Concern, str] = {
     "waived": "–",
 }
 """A sign for each kind, so that colour is never the only way to tell them apart."""
+LONGEST_DETAIL = 900
+"""The most characters of a point's detail that are shown. A reason, with a model's note and quote, fits."""
+_LONGEST_FAILURE = 220
 
 
 class Point(NamedTuple):
@@ -88,6 +92,8 @@ class Summary:
     """The oldest manual pass of each requirement that passes only with the help of one."""
     probed: Counter[bool] = field(default_factory=Counter)
     """How many scenarios pass by a test, by whether a probe showed that test able to fail."""
+    has_probes: bool = False
+    """Whether any scenario was probed on this code."""
     unread: int = 0
     """How many sentences with must or shall lie outside every requirement."""
     findings: dict[Path, list[ShownFinding]] = field(default_factory=dict)
@@ -148,6 +154,19 @@ class Summary:
         )
 
     @property
+    def strays(self) -> str:
+        """Say how many failed tests belong to no scenario, and what follows from that."""
+        count = len(self.report.gate.strays)
+        message = ngettext(
+            "{count} failing test belongs to no requirement. "
+            "It changes no verdict, but the project is not ready until it passes.",
+            "{count} failing tests belong to no requirement. "
+            "They change no verdict, but the project is not ready until they pass.",
+            count,
+        )
+        return message.format(count=count)
+
+    @property
     def basis(self) -> list[str]:
         """Return the sentences that describe the evidence behind the release gate's answer.
 
@@ -165,8 +184,14 @@ class Summary:
             lines = [_("The tests last ran: {when}.").format(when=when(max(runs, key=lambda run: run.order)))]
         if self.probed:
             message = _(
-                "Scenarios that pass by a test: {count}, of which a probe showed {able} able to fail."
+                "Optional: `uclens probe` finds Gherkin steps that accept a wrong value. "
+                "Nothing was probed on this code; passes still count."
             )
+            if self.has_probes:
+                message = _(
+                    "Scenarios that pass by a test: {count}. An optional probe confirmed that {able} of them "
+                    "notice a wrong value."
+                )
             lines.append(message.format(count=self.probed.total(), able=self.probed[True]))
         if earlier:
             lines.append(
@@ -326,6 +351,7 @@ def _add(summary: Summary, feature: FeatureReport) -> None:
         waiver = Point(anchor_of(feature, own.goal.id), place, _worded(own), (own.reason,))
         summary.points["waived"].append(waiver)
     evidence, probes = feature.verdicts.evidence, feature.verdicts.probes
+    summary.has_probes |= any(state.is_on_this_code for state in probes.values())
     for scenario in filter(feature.verdicts.passes_by_a_test, evidence):
         summary.probed[scenario in probes and probes[scenario].is_able_to_fail] += 1
     for scenario, found in evidence.items():
@@ -356,12 +382,8 @@ def _points(feature: FeatureReport) -> Iterator[tuple[Concern, str, str, tuple[s
         return
     for scenario in verdicts.having("failing"):
         failures = [describe(own) for own in verdicts.evidence[scenario] if own.counts_as("fail")]
-        yield (
-            "failing",
-            _name_in(feature, scenario),
-            scenario.name,
-            tuple(failures or [verdicts.why[scenario]]),
-        )
+        causes = tuple(shorten(failure, _LONGEST_FAILURE, placeholder=" …") for failure in failures)
+        yield "failing", _name_in(feature, scenario), scenario.name, causes or (verdicts.why[scenario],)
     by_reason: dict[str, list[Scenario]] = {}
     for scenario in verdicts.having("not-covered"):
         by_reason.setdefault(verdicts.why[scenario], []).append(scenario)
@@ -404,7 +426,7 @@ def name_of(kind: Kind | Concern) -> str:
 
 def meaning_of(kind: Kind | Concern) -> str:
     return {
-        "failing": _("These scenarios failed their last automated or manual test."),
+        "failing": _("Its last test failed, or a test contradicts it."),
         "undecided": _("The PRD leaves a question open."),
         "finding": _("A model's review doubts a requirement, a scenario or a test. No verdict changes."),
         "out-of-date": _("The requirement changed after its scenarios were written."),

@@ -140,16 +140,16 @@ class FeatureProbes:
 
 
 def probe_sentence(state: ProbeState | None) -> str:
-    """Say whether the test of a passing scenario was shown able to fail."""
+    """Say whether the test of a passing scenario was shown able to fail. Empty if it was never probed."""
     if state is None:
-        return _("Not probed: nothing shows that its test can fail.")
+        return ""
     if state.probed.cannot_fail:
         return why_it_cannot_fail(state.probed)
     if not state.is_on_this_code:
-        return _("Not probed on this code: nothing shows that its test can still fail.")
+        return _("Not probed on this code. Its pass still counts.")
     probed = state.probed
     if not probed.caught:
-        return _("Probed, with no conclusion: nothing shows that its test can fail.")
+        return _("Probed, with no conclusion. Its pass still counts.")
     message = _("Shown able to fail: its test noticed {caught} of {count} wrong values.")
     return message.format(caught=probed.caught, count=probed.caught + len(probed.misses))
 

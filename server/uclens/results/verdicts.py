@@ -97,8 +97,9 @@ def why_not_run(evidence: list[Evidence], links: list[LinkState]) -> str:
 
 
 def why_contradicted(state: LinkState) -> str:
-    message = _("{place} asserts otherwise: “{quote}”. Mend the test and the code, or the requirement.")
-    return f"{message.format(place=state.place, quote=state.link.quote)} {state.link.note}".strip()
+    fact = _("The test at {place} contradicts the requirement.").format(place=state.place)
+    advice = _("The test says “{quote}”. Change the code and the test, or change the requirement.")
+    return " ".join(filter(None, (fact, state.link.note, advice.format(quote=state.link.quote))))
 
 
 def why_partly(state: LinkState) -> str:
