@@ -103,8 +103,9 @@ def why_contradicted(state: LinkState) -> str:
 
 
 def why_partly(state: LinkState) -> str:
-    message = _("{place} proves only a part; have a test assert the rest, and link the tests again.")
-    return f"{message.format(place=state.place)} {state.link.note}".strip()
+    fact = _("The test at {place} proves only a part.").format(place=state.place)
+    advice = _("Have a test assert the rest, and link the tests again.")
+    return " ".join(filter(None, (fact, state.link.note, advice)))
 
 
 def _lapse_in_brief(evidence: list[Evidence]) -> str:
