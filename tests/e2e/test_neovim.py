@@ -33,10 +33,10 @@ def neovim(shop, tmp_path):
 
 
 def test_a_lens_generates_and_opens_the_feature(neovim, shop, model):
-    seen = neovim("grx", {}, ANTHROPIC_BASE_URL=model.url, ANTHROPIC_API_KEY=model.key)
+    seen = neovim("grx", {"codelens": GENERATE}, ANTHROPIC_BASE_URL=model.url, ANTHROPIC_API_KEY=model.key)
     [feature] = features(shop, "SHOP-12-UC2")
     assert seen["before"] == [GENERATE, "More…"]
-    assert seen["menus"] == {}
+    assert seen["menus"] == {"codelens": [f"{GENERATE} [uclens]", "More… [uclens]"]}
     assert seen["cursor_stayed"]
     assert Path(seen["opened"]) == shop / feature
     assert "Scenario: An unknown code is refused" in (shop / feature).read_text(encoding="utf-8")

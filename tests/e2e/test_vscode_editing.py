@@ -109,7 +109,7 @@ def test_the_view_generates_and_follows_the_prd(vscode, shop, model):
     not_run = re.compile("UC3 · not run.*15 scenarios")
     window = vscode(model=model)
     expect(window.tree_row("SHOP-12")).to_contain_text("0 of 5 passing")
-    use_case = window.tree_row("UC3 · ")
+    use_case = window.tree_row("Choose delivery")
     expect(use_case).to_contain_text("no feature yet")
 
     # A row's button knows its row while the view waits for a busy server.
@@ -117,7 +117,7 @@ def test_the_view_generates_and_follows_the_prd(vscode, shop, model):
     server.suspend()
     window.palette("uclens: Refresh Use Cases")
     window.page.wait_for_timeout(1000)
-    window.tree_button("UC3 · ", "Generate BDD").click()
+    window.tree_button("Choose delivery", "Generate BDD").click()
     window.page.wait_for_timeout(500)
     server.resume()
     expect(use_case).to_contain_text(not_run)

@@ -185,7 +185,7 @@ def test_the_language_setting_turns_the_lenses_vietnamese(vscode, shop, model):
     window.go_to_text(POINTS, "#### SHOP-15-UC1")
     assert window.lenses_above("#### SHOP-15-UC1") == ["Sinh BDD cho UC này", "Thêm…"]
     window.hover("#### SHOP-15-UC1", "UC1", "dòng")
-    expect(window.tree_row("UC1 · ")).to_contain_text("chưa có feature")
+    expect(window.tree_row("UC1 Tích điểm")).to_contain_text("chưa có feature")
 
     model.respond = lambda _request: Reply((REPLIES / "SHOP-15.json").read_text(encoding="utf-8"))
     feature = generate(shop, "SHOP-15-UC1", model=model, prd=POINTS)
