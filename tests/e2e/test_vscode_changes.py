@@ -40,7 +40,7 @@ def test_typing_in_a_rule_makes_only_its_use_case_out_of_date_and_a_review_under
     expect(window.output()).to_contain_text(".jsonl")
     window.line("# SHOP-12 Pay").click()
     window.go_to_text(PAY, "none if the books")
-    window.hover("**AC8:**", "none", FEE["question"])
+    window.hover("none if the books", "none", FEE["question"])
     window.quick_fix("Dismiss this finding")
     window.until(lambda: '"dismissed": true' in stored(shop).read_text(encoding="utf-8"))
     expect(window.squiggles("info")).to_have_count(0)

@@ -18,6 +18,7 @@ def test_a_quick_fix_replaces_a_banned_term_and_a_hover_shows_markup_as_text(vsc
     rewrite(shop / PAY, "copies in the cart.", "copies in the basket.")
     window = vscode()
     window.open(PAY)
+    window.hide_side_bar()  # Or the lines that are read here would wrap.
     window.go_to_text(PAY, "basket")
     expect(window.squiggles("warning")).to_have_count(1)
     window.quick_fix("cart")
@@ -72,6 +73,8 @@ def test_tagged_code_leads_to_its_scenario_and_a_scenario_to_its_rule(vscode, sh
     window.keyboard.press("F12")
     expect(window.active_tab).to_contain_text(feature.rpartition("/")[2])
 
+    # Going to a folded line unfolds it.
+    expect(window.folds(1).first).to_be_attached()
     window.go_to(cited[-1], lines[cited[-1] - 1].index("BR2") + 2)
     window.keyboard.press("F12")
     expect(window.active_tab).to_contain_text("SHOP-12-pay.md")
