@@ -19,4 +19,4 @@ def test_the_editor_has_every_handler():
 
 def test_only_commands_that_change_nothing_run_in_a_workspace_that_is_not_trusted():
     untrusted = {name for name, command in editor_commands().items() if not command.needs_trust}
-    assert untrusted == {"showPlan", "livingReport", "cancel", "open"}
+    assert untrusted == {"showPlan", "livingReport", "cancel", "open", "more"}

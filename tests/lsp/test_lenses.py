@@ -67,6 +67,15 @@ async def test_a_reason_that_is_cut_stands_whole_in_the_tooltip(shop):
     assert (state.title, state.tooltip) == ("❌ not generated", f"❌ not generated: {cause}")
 
 
+async def test_what_is_behind_more_needs_trust_as_it_does_elsewhere(shop, service):
+    async with editor_on(shop, initialization_options={"trusted": False}) as editor:
+        editor.open(PAY)
+        assert (await editor.more(PAY, "# SHOP-12 Pay", "Show plan"))["mode"] == "orchestrated"
+        assert await editor.more(PAY, "# SHOP-12 Pay", "Review the PRD") is None
+        assert "not trusted" in editor.messages[-1]
+    assert service.requests == []
+
+
 async def test_a_scenario_and_its_rule_lead_to_each_other(generated, editor, shop):
     feature = feature_of(shop, UC2)
     hover = await editor.hover(PAY, "| SHOP-12-UC2-BR$7 |")

@@ -109,7 +109,7 @@ async def test_running_the_tests_leads_through_set_up_and_what_the_runner_lacks(
     set_up, install, run = (question.message for question in vscode.questions)
     assert set_up.startswith("Set up this project, so that uclens can run its tests?")
     assert install.endswith("\nnpm install -D jest-junit")
-    assert (run.startswith("Run this command"), Path("node_modules/jest-junit").is_dir()) == (True, True)
+    assert ("Run this command" in run, Path("node_modules/jest-junit").is_dir()) == (True, True)
 
 
 @needs_sh

@@ -16,7 +16,7 @@ from uclens.documents.outline import UseCase
 from uclens.documents.platforms import PLATFORMS, described, known_platform, platform_of_module
 from uclens.features.status import few
 from uclens.workspace.feature_ref import FeatureRef, existing_refs, ref_of_feature
-from uclens.workspace.files import shown
+from uclens.workspace.files import no_such_file, shown
 from uclens.workspace.finding import load_prd, refuse_duplicates
 from uclens.workspace.project import Project
 from uclens.workspace.workspace import Workspace
@@ -95,7 +95,7 @@ def feature_ref(project: Project, path: Path, uc_id: str | None, platform: str |
     Raises `InputError` if the file belongs to no use case, or does not match the given `uc_id` or `platform`.
     """
     if project.workspace.read(path) is None:
-        raise InputError(_("{path}: no such file or folder").format(path=shown(path)))
+        raise no_such_file(path)
     if path.suffix.lower() != ".feature":
         raise InputError(_("{path}: not a feature file").format(path=shown(path)))
     ref = ref_of_feature(project, path)

@@ -12,7 +12,6 @@ from uclens.agents.job import FeatureJob
 from uclens.agents.llm.request import Request, Transport
 from uclens.agents.verify import Verifier
 from uclens.agents.writer import put, write_synced
-from uclens.base.errors import InputError
 from uclens.base.i18n import _
 from uclens.base.text import one_line
 from uclens.commands.recording.ledgers import features_of, totals, troubles
@@ -26,6 +25,7 @@ from uclens.results.code_tags import Site, read_code_tags
 from uclens.results.facts import RunResult
 from uclens.results.runs import combined
 from uclens.workspace.feature_ref import FeatureRef
+from uclens.workspace.files import changed_during_the_run
 from uclens.workspace.index import CONTEXT_FILE
 from uclens.workspace.report_files import report_patterns
 
@@ -40,8 +40,7 @@ def current_ledger(task: CodeTask) -> Ledger:
     was = {scenario.number: scenario.content for scenario in task.feature.scenarios}
     now = {scenario.number: scenario.content for scenario in feature.scenarios}
     if any(now.get(number) != content for number, content in was.items()):
-        message = _("conflict: {path} changed during the run")
-        raise InputError(message.format(path=task.ref.project.relative(task.ref.feature_path)))
+        raise changed_during_the_run(task.ref.project.relative(task.ref.feature_path))
     return ledger
 
 
@@ -246,9 +245,7 @@ class CodeJob:
             return False
         self._refuse_conflicts()
         if settings != file_changes(job.project, self.task.wiring):
-            raise InputError(
-                _("conflict: {path} changed during the run").format(path=CONTEXT_FILE.as_posix())
-            )
+            raise changed_during_the_run(CONTEXT_FILE.as_posix())
         # An editor may refuse its part, so that goes before anything is on the disk.
         for change in sorted(
             changes, key=lambda change: not overlay.project.workspace.is_unsaved(change.path)
@@ -293,7 +290,7 @@ class CodeJob:
     def _refuse_conflicts(self) -> None:
         current_ledger(self.task)
         if paths := ", ".join(map(self.task.ref.project.relative, self.task.overlay.conflicts())):
-            raise InputError(_("conflict: {path} changed during the run").format(path=paths))
+            raise changed_during_the_run(paths)
 
     async def _sync(self) -> None:
         ref = self.task.ref

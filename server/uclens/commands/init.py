@@ -32,7 +32,7 @@ from uclens.commands.suite_commands import Need
 from uclens.commands.suites import Suites, find_suites
 from uclens.documents.platforms import PLATFORMS, described, platform_of_module
 from uclens.features.status import few
-from uclens.workspace.files import read_disk, shown
+from uclens.workspace.files import not_saved, read_disk, shown
 from uclens.workspace.index import CONTEXT_FILE
 from uclens.workspace.project import Project
 from uclens.workspace.settings import PLACEHOLDER, Settings, load_yaml
@@ -163,7 +163,7 @@ async def propose(project: Project, frontend: Frontend, *, yes: bool) -> SetUp:
     """Look at a project, and return the settings that it lacks. Nothing is written."""
     path = project.confine(project.root / CONTEXT_FILE)
     if project.workspace.is_unsaved(path):
-        raise InputError(_("{path}: has unsaved edits; save it first").format(path=shown(path)))
+        raise not_saved(path)
     settings = project.settings
     await asyncio.to_thread(project.index.complete)
     documents = find_documents(project)

@@ -5,13 +5,12 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
-from uclens.base.errors import InputError
 from uclens.base.i18n import _, ngettext
 from uclens.documents.platforms import PLATFORMS
 from uclens.identity.rename_plan import RenamedFile, RenamePlan, plan_rename
 from uclens.identity.rename_undo import EditorRename
 from uclens.workspace.code_index import left_in_code
-from uclens.workspace.files import shown
+from uclens.workspace.files import changed_during_the_run, shown
 from uclens.workspace.project import Project
 from uclens.workspace.transaction import NewText, all_locked, change_together, undo_unfinished
 from uclens.workspace.workspace import Workspace
@@ -72,7 +71,7 @@ def planned(
     with all_locked(project.root, [file.source.identity for file in plan.files if file.source.identity[0]]):
         for source in (file.source for file in plan.files):
             if project.workspace.read(source.path) != source.text:
-                raise InputError(_("conflict: {path} changed during the run").format(path=shown(source.path)))
+                raise changed_during_the_run(shown(source.path))
         yield plan
 
 

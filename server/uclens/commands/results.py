@@ -39,7 +39,7 @@ from uclens.features.status import few
 from uclens.features.sync import edited, unnumbered
 from uclens.results.facts import Outcome, Result, day_of, now
 from uclens.workspace.feature_ref import FeatureRef, ref_of_feature
-from uclens.workspace.files import shown
+from uclens.workspace.files import not_saved, shown
 from uclens.workspace.finding import find_prds
 from uclens.workspace.git import commit_named, user_name
 from uclens.workspace.index import CONTEXT_FILE
@@ -168,7 +168,7 @@ def _settled_scenario(ref: FeatureRef, sc_id: str) -> Scenario:
     """Find a scenario by its id, and raise unless its text is saved and synced."""
     path = shown(ref.feature_path)
     if ref.project.workspace.is_unsaved(ref.feature_path):
-        raise InputError(_("{path}: has unsaved edits; save it first").format(path=path))
+        raise not_saved(ref.feature_path)
     if refusal := refusals_of(ref.project, [ref]).get(ref.feature_path):
         raise InputError(refusal)
     feature, _ledger = ref.load()

@@ -14,7 +14,7 @@ from uclens.features.ledger_rows import synced
 from uclens.features.status import FeatureStatus, feature_status, few
 from uclens.features.waivers import accepted, reason_to_remove, reviewed, waived
 from uclens.workspace.feature_ref import FeatureRef
-from uclens.workspace.files import shown
+from uclens.workspace.files import no_such_file
 from uclens.workspace.workspace import Workspace
 
 
@@ -127,7 +127,7 @@ def _loaded(workspace: Workspace, path: Path) -> tuple[FeatureRef, Feature]:
     ref = feature_ref(workspace.of(path), path, None, None)
     feature, _ledger = ref.load()
     if feature is None:
-        raise InputError(_("{path}: no such file or folder").format(path=shown(path)))
+        raise no_such_file(path)
     return ref, feature
 
 

@@ -139,6 +139,11 @@ class Row:
         value = _unquoted(self.cells.get(column, ""))
         return "" if value in (EMPTY, "-", "–") else value
 
+    @property
+    def is_orphaned(self) -> bool:
+        """Tell whether the row's scenario is gone."""
+        return self.get("status") == "ORPHANED"
+
     @cached_property
     def number(self) -> int:
         match = _SCENARIO_ID.search(self.get("sc_id"))

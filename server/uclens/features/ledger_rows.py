@@ -60,7 +60,7 @@ def scenario_of(row: Row, feature: Feature) -> Scenario | None:
 def rows_behind(ledger: Ledger, feature: Feature) -> list[int]:
     """List the numbers of the scenarios on which a ledger and its feature disagree."""
     versions = {scenario.number: scenario.version for scenario in feature.scenarios if scenario.number}
-    live = {row.number: row for row in ledger.rows if row.get("status") != "ORPHANED"}
+    live = {row.number: row for row in ledger.rows if not row.is_orphaned}
     left = [n for n, row in live.items() if n not in versions and ("status" in row.cells or not row.has_work)]
     behind = left + [n for n in versions if n not in live or _differs(live[n], "spec_ver", versions[n])]
     behind = behind or [

@@ -24,7 +24,7 @@ from uclens.identity.retire import retire, retired_folder
 from uclens.results.code_tags import CodeFollower, MovedPaths, read_code_tags
 from uclens.workspace.code_index import code_naming, left_in_code
 from uclens.workspace.feature_ref import FeatureRef, readable
-from uclens.workspace.files import shown
+from uclens.workspace.files import changed_during_the_run, shown
 from uclens.workspace.git import earlier_texts
 from uclens.workspace.index import Key, ledger_identity, walk
 from uclens.workspace.project import Project
@@ -398,7 +398,7 @@ def _move_features(project: Project, moves: list[FeatureMove], followed: Followe
         for move in moves:
             # A question may have stood open for long.
             if (now := readable(project, move.path, read_feature)) is None or now.text != move.feature.text:
-                raise InputError(_("conflict: {path} changed during the run").format(path=shown(move.path)))
+                raise changed_during_the_run(shown(move.path))
         relocation.add_features(moves)
         ids = [(id_in_scenarios(move.feature), relocation.ids[move]) for move in moves]
         code = code_changes(project, ids, {move.path: relocation.paths[move] for move in moves})

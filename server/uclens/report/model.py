@@ -125,7 +125,7 @@ class FeatureReport:
 
     def verdict_of(self, row: Row) -> Verdict | None:
         """Give the verdict on a row's scenario, or None if that scenario is gone."""
-        if row.get("status") == "ORPHANED":
+        if row.is_orphaned:
             return None
         scenario = self.scenarios.get(row.number)
         return self.verdicts.scenarios.get(scenario, "not-run") if scenario else "not-run"

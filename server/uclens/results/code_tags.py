@@ -436,4 +436,4 @@ def as_in_the_repository(ledger: Ledger, code: FeatureCode | None, today: str) -
 
 def live_rows(ledger: Ledger) -> list[Row]:
     """List a ledger's rows, less those marked `ORPHANED` because their scenario was removed."""
-    return [row for row in ledger.rows if row.get("status") != "ORPHANED"]
+    return [row for row in ledger.rows if not row.is_orphaned]

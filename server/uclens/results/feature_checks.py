@@ -270,7 +270,7 @@ def orphaned_code(ledger: Ledger, lines: list[str], feature: Feature | None) -> 
         {scenario.number for scenario in feature.scenarios} if feature and not feature.diagnostics else None
     )
     for row in ledger.rows:
-        gone = row.get("status") == "ORPHANED" if numbers is None else row.number not in numbers
+        gone = row.is_orphaned if numbers is None else row.number not in numbers
         if gone and row.get("implemented_by"):
             message = _("{code} implements {id}, which is gone. Remove the code and this row, or restore it.")
             text = message.format(code=row.get("implemented_by"), id=row.get("sc_id"))

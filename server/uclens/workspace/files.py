@@ -61,6 +61,14 @@ def no_such_file(path: Path) -> InputError:
     return InputError(_("{path}: no such file or folder").format(path=shown(path)))
 
 
+def changed_during_the_run(name: str) -> InputError:
+    return InputError(_("conflict: {path} changed during the run").format(path=name))
+
+
+def not_saved(path: Path) -> InputError:
+    return InputError(_("{path}: has unsaved edits; save it first").format(path=shown(path)))
+
+
 def read_disk(path: Path, root: Path) -> str | None:
     """Read a file of the project at `root`, with LF line ends and no BOM. None if there is no such file."""
     if leads_outside(path, root):

@@ -17,6 +17,7 @@ from uclens.base.text import digest
 from uclens.workspace.files import (
     absolute,
     encoded_like,
+    not_saved,
     outside_the_project,
     remove_file,
     replace_file,
@@ -120,7 +121,7 @@ def change_together(project: Project, changes: Mapping[Path, NewText | None]) ->
     """
     for path in changes:
         if project.workspace.is_unsaved(project.confine(path)):
-            raise InputError(_("{path}: has unsaved edits; save it first").format(path=shown(path)))
+            raise not_saved(path)
     with _writing(project):
         _undo(project)
         try:

@@ -34,7 +34,7 @@ from uclens.results.runs import CodeState
 from uclens.results.scenario_names import hand_written
 from uclens.results.verdicts import cause_of, marked, verdict_words
 from uclens.workspace.feature_ref import FeatureRef, refs_of_prd
-from uclens.workspace.files import shown
+from uclens.workspace.files import changed_during_the_run, shown
 from uclens.workspace.finding import expand, refusal_of, refuse_duplicates
 from uclens.workspace.index import MARKDOWN
 from uclens.workspace.project import Project
@@ -266,8 +266,7 @@ async def update_ledger(job: FeatureJob, frontend: Frontend, code: CodeState | N
     if feature is None or feature.diagnostics or is_behind(feature) or rows_behind(ref.ledger(), feature):
         await write_synced(job, frontend, ref.goals(), ref.provenance())
     if (status := ref.status()) is None:
-        conflict = _("conflict: {path} changed during the run").format(path=shown(ref.feature_path))
-        raise InputError(ref.fault() or conflict)
+        raise InputError(fault) if (fault := ref.fault()) else changed_during_the_run(shown(ref.feature_path))
     before = ref.load_ledger()
     if (column := AUTOMATED if code else QC) not in before.empty_row().cells:
         message = _("{path}: has no column {column} to show results in")
