@@ -1,6 +1,7 @@
 """Diagnostics, navigation and the Use Cases view."""
 
 import re
+from contextlib import suppress
 
 import pytest
 from playwright.sync_api import expect
@@ -196,26 +197,28 @@ def test_a_refused_rename_says_why_and_changes_nothing_and_another_takes_the_tes
 
 @pytest.mark.outside_ci
 def test_undo_and_redo_of_a_rename_leave_the_project_whole_on_disk(vscode, shop):
-    def expect_on_disk(files):
-        window.until(lambda: without_locks(snapshot(shop)) == files)
-        expect(window.page.locator(".tab.dirty")).to_have_count(0)
+    def on_disk():
+        with suppress(FileNotFoundError):  # A file may be moved just as it is read.
+            return without_locks(snapshot(shop))
+        return None
 
-    def all_name(uc_id, and_not):
-        texts = [path.read_text(encoding="utf-8") for path in shop.rglob(f"{uc_id}-*.*")]
-        texts += [path.read_text(encoding="utf-8") for path in (shop / PAY, tagged)]
-        return len(texts) == 4 and all(uc_id in text and and_not not in text for text in texts)
+    def expect_on_disk(files):
+        window.until(lambda: on_disk() == files)
+        expect(window.page.locator(".tab.dirty")).to_have_count(0)
 
     feature = generate(shop, "SHOP-12-UC1")
     tagged = shop / "tagged.py"
     tagged.write_text(f"# @trace.implements=SHOP-12-UC1-SC1\n# @trace.source={feature}\n", encoding="utf-8")
-    before = without_locks(snapshot(shop))
+    before = on_disk()
+    renamed = {
+        name.replace("UC1", "UC9"): data.replace(b"SHOP-12-UC1", b"SHOP-12-UC9")
+        for name, data in before.items()
+    }
     window = vscode()
     window.open(PAY)
     expect(window.status("5 UCs")).to_be_visible()
     start_renaming(window, "UC9")
-    window.until(lambda: all_name("SHOP-12-UC9", and_not="SHOP-12-UC1"))
-    expect(window.page.locator(".tab.dirty")).to_have_count(0)
-    renamed = without_locks(snapshot(shop))
+    expect_on_disk(renamed)
 
     window.keyboard.press("Control+z")
     expect_on_disk(before)

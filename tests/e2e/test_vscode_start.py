@@ -34,7 +34,7 @@ def test_the_views_first_row_leads_to_a_verdict(vscode, shop):
     window.tree_row("Next: link the tests").click()
     window.choice("Go on without a model").click()
     expect(window.active_tab).to_contain_text(".feature")
-    window.click_lens("Scenario:", "Mark…")
+    window.click_lens("Scenario: A reader with 5 loans", "Mark…")
     window.choice("Failed").click()
     window.quick_input.fill("The sixth loan went through")
     window.keyboard.press("Enter")
