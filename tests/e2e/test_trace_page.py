@@ -56,18 +56,13 @@ def test_the_first_screen_at_each_width_and_in_each_colour_scheme(page):
         expect(page.locator(f"#all-{kind} li").first).to_be_visible()
     page.screenshot(path=SCREENSHOTS / "living-report.png")
     page.evaluate("document.querySelectorAll('details').forEach((each) => (each.open = true))")
-    for name, size, scheme in (("desktop", DESKTOP, "light"), ("phone", PHONE, "dark")):
+    for size, scheme in ((DESKTOP, "light"), (PHONE, "dark")):
         page.set_viewport_size(size)
         page.emulate_media(color_scheme=scheme)
         for total in page.locator(".totals a").all():
             expect(total).to_be_in_viewport(ratio=1)
         assert page.evaluate("document.documentElement.scrollWidth") <= size["width"]
         assert violations(page) == []
-        page.screenshot(
-            path=SCREENSHOTS / f"living-report-{name}.png",
-            full_page=True,
-            clip=size | {"x": 0, "y": 0, "height": 2600},
-        )
     assert (page.title(), len(page.requests), page.errors) == ("From use cases to tests", 1, [])
 
 
