@@ -44,7 +44,7 @@ async def test_our_extension_shows_the_links_in_words(tested):
     )
     verbs = [re.search(rf"((?:partly )?\w+) by {TESTS}:", text)[1] for text in scenarios]
     assert (verbs, vscode.reviews[0].files) == (["contradicted", "partly proven", "proven"], [])
-    assert max(map(len, remark.split("\n"))) <= 92
+    assert max(map(len, remark.split("\n"))) <= 84
     said = [report.value.get("message") for report in vscode.progress]
     assert "Matching tests to requirements… 0 of 2 done" in said
 
@@ -54,5 +54,5 @@ async def test_failing_tests_of_no_requirement_are_counted_and_open_no_panel(lib
     async with extension_on(library.root) as vscode:
         await vscode.run("test", SPEC, yes=True)
         [told] = await vscode.until(lambda: vscode.notifications)
-    assert "they prove. 1 test of no requirement failed." in told.message
+    assert "they prove. 1 unlinked test failed." in told.message
     assert (bool(vscode.reports), vscode.revealed) == (True, [])

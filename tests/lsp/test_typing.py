@@ -103,7 +103,7 @@ async def test_a_hover_keeps_the_prds_text_as_text(generated, editor):
     )
     hover = await editor.hover(PAY, "BR6, BR$7)")
     assert "[go](command:x) <img2 src=x> *a* https://example.org" in plain(hover)
-    said, scenarios = hover.split("Covered by")
+    said, scenarios = hover.split("Its scenarios")
     assert not re.search(r"(?<!\\)[<\[:]", said)
     assert re.match(r":\s+• \[web SC\d+: Case", plain(scenarios))
 

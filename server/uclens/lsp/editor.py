@@ -27,8 +27,8 @@ from uclens.base.i18n import _
 from uclens.base.text import one_line
 from uclens.lsp.session import Session
 
-_FULL_WIDTH = 92
-"""The columns that an editor shows on a laptop, with the side bar open."""
+_FULL_WIDTH = 84
+"""The columns that an editor shows on a laptop, with the side bar and the minimap."""
 _HALF_WIDTH = 44
 """The columns that half of a diff shows on a laptop, with the side bar open."""
 _LONGEST_TITLE = 100

@@ -126,8 +126,10 @@ def _fitted(state: _State, room: int) -> Action:
     """Make a state's lens. A reason is cut to the room that there is, and stands whole in the tooltip."""
     reason, left = one_line(state.reason), room - len(state.words) - len(": ")
     whole = f"{state.words}: {reason}" if reason else state.words
+    if len(reason) > left:
+        reason = reason.partition(" (")[0]
     if len(reason) <= left:
-        title = whole
+        title = f"{state.words}: {reason}" if reason else whole
     elif left < _SHORTEST_REASON:
         title = state.words
     else:
@@ -219,10 +221,13 @@ def _to_its_requirements(uri: str, status: FeatureStatus, scenario: Scenario) ->
 
 
 def _what_to_look_at(session: Session, ref: FeatureRef, status: FeatureStatus) -> dict[str, Any] | None:
-    """Give the place of a feature's first failing scenario, or else of the first thing to review."""
-    lines = [scenario.line for scenario in ref.verdicts().having("failing")]
+    """Give the place of the first scenario or waiver that a feature's verdict comes from, if any stands out."""
+    verdicts = ref.verdicts()
+    lines = [scenario.line for scenario in verdicts.having("failing")]
     if not status.is_stale:
         lines += [line for _name, line in to_review(status)]
+        if len(worst := verdicts.having(verdicts.feature)) < len(verdicts.scenarios):
+            lines += [scenario.line for scenario in worst]
     return {"uri": session.uri(ref.feature_path), "line": lines[0]} if lines else None
 
 

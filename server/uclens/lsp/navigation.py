@@ -104,7 +104,7 @@ def _on_heading(session: Session, project: Project, path: Path, line: int) -> li
 def _on_id(symbol: Symbol) -> list[str]:
     listing = ""
     if symbol.is_requirement:
-        listing = _("Covered by:") if symbol.scenarios else _("No scenario covers it yet.")
+        listing = _("Its scenarios:") if symbol.scenarios else _("No scenario covers it yet.")
     verdicts = "\n".join(
         " — ".join(filter(None, (f"{marked(own.verdict)} ({ref.platform})", own.reason)))
         for ref, own in symbol.verdicts

@@ -135,9 +135,7 @@ def tell_of_results(recording: Recording, editor: Editor, tested: dict[str, Any]
     outputs = [error for error in recording.errors if "\n" in error.strip()]
     if count := len(recording.unmatched_failures):
         # They explain why the command failed, so its output is no news.
-        failed = ngettext(
-            "{count} test of no requirement failed.", "{count} tests of no requirement failed.", count
-        )
+        failed = ngettext("{count} unlinked test failed.", "{count} unlinked tests failed.", count)
         remarks, outputs = [failed.format(count=count), *(own for own in remarks if own not in outputs)], []
     reveal = bool(outputs if editor.session.is_extension else recording.errors)
     editor.report(results_report(recording), reveal=reveal)
@@ -221,10 +219,9 @@ def _state(
 def _notify(
     editor: Editor, sentences: list[str], buttons: list[Button], warnings: list[str], *, is_bad: bool = False
 ) -> None:
-    """Show a notification that ends with the first warning. The others are counted, and are in the report."""
+    """Show a notification that ends with the first warning. The others are in the report."""
     if warnings:
-        more = f" (+{len(warnings) - 1})" if warnings[1:] else ""
-        sentences = [*sentences, _short(warnings[0]) + more]
+        sentences = [*sentences, _short(warnings[0]), _("The report has more.") if warnings[1:] else ""]
     kind = types.MessageType.Warning if warnings or is_bad else types.MessageType.Info
     editor.message(_joined(sentences), kind, buttons)
 

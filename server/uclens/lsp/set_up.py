@@ -89,6 +89,10 @@ async def _write_if_agreed(
         lines = [question, *_found(project, result), ""]
         if result.added:
             lines.append(_("The settings go in {path}.").format(path=project.relative(result.path)))
+            kept = _(
+                "Scenarios will go in a bdd folder beside each document, and results in {folder}. Commit all three."
+            )
+            lines.append(kept.format(folder=project.relative(project.trace_dir)))
         if result.ignored:
             lines.append(_("Test reports are added to .gitignore: {lines}").format(lines=few(result.ignored)))
         lines += [f"⚠️ {warning}" for warning in result.warnings]

@@ -353,7 +353,9 @@ def _add(summary: Summary, feature: FeatureReport) -> None:
     evidence, probes = feature.verdicts.evidence, feature.verdicts.probes
     summary.has_probes |= any(state.is_on_this_code for state in probes.values())
     for scenario in filter(feature.verdicts.passes_by_a_test, evidence):
-        summary.probed[scenario in probes and probes[scenario].is_able_to_fail] += 1
+        # A probe cannot try a linked test, which runs none of the scenario's steps.
+        if scenario in probes or not feature.verdicts.is_linked_as(scenario, "proves"):
+            summary.probed[scenario in probes and probes[scenario].is_able_to_fail] += 1
     for scenario, found in evidence.items():
         summary.evidence += [(f"{feature.use_case.id}-{scenario.id}", own) for own in found]
     for own in (own for own in requirements if own.verdict == "passing"):

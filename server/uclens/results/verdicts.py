@@ -377,7 +377,7 @@ def _of_scenario(
         return _Judgement("not-covered", _("open question"), why)
     if scenario.has_a_todo and not feature.has_a_test(scenario):
         why = _("A step is TODO; write it, or link or tag a test for the scenario.")
-        reason = _("no test yet") if feature.records.runs().all else _("steps to write")
+        reason = _("no test known") if feature.records.runs().all else _("steps to write")
         return _Judgement("not-covered", *(_unproven(links) or (reason, why)))
     if "unclear" in counting:
         skipped = counting.get("not_run")
@@ -427,7 +427,7 @@ def _unproven(links: list[LinkState]) -> tuple[str, str] | None:
     for state in (state for state in links if state.needs_renewing):
         return _("its link has lapsed"), state.why_lapsed()
     for state in (state for state in links if state.stands_as("partly")):
-        return _("tested in part"), why_partly(state)
+        return _("partly tested"), why_partly(state)
     return None
 
 
@@ -444,7 +444,7 @@ def _without_a_pass(feature: FeatureEvidence, scenario: Scenario, evidence: list
     why = why_not_run(evidence, links)
     if feature.status.feature.is_the_drafters(scenario):
         why = _("No test is known to prove it; write one and link the tests, or record a result.")
-    return _Judgement("not-run", _("no test yet"), why)
+    return _Judgement("not-run", _("no test known"), why)
 
 
 def _of_requirement(

@@ -218,7 +218,10 @@ def _with_banned_terms(lines: tuple[Line, ...], dictionary: Dictionary) -> list[
 
 def too_many_use_cases(prd: Document, size: Complexity) -> Iterator[Diagnostic]:
     if "uc_count" in size.exceeded:
-        message = _("This PRD has {count} use cases, more than {limit}: each gets its own sub-agent.")
+        message = _(
+            "This PRD has {count} use cases, more than {limit}: each gets its own sub-agent. "
+            "Nothing needs doing."
+        )
         span = whole_line(prd.lines, prd.use_cases[size.max_use_cases].first)
         yield Diagnostic(
             Code.TOO_MANY_USE_CASES, span, message.format(count=size.use_cases, limit=size.max_use_cases)
@@ -227,7 +230,10 @@ def too_many_use_cases(prd: Document, size: Complexity) -> Iterator[Diagnostic]:
 
 def prd_too_long(prd: Document, size: Complexity) -> Iterator[Diagnostic]:
     if "line_count" in size.exceeded:
-        message = _("This PRD has {count} lines, more than {limit}: each use case gets its own sub-agent.")
+        message = _(
+            "This PRD has {count} lines, more than {limit}: each use case gets its own sub-agent. "
+            "Nothing needs doing."
+        )
         span = whole_line(prd.lines, prd.outline.title_line)
         yield Diagnostic(Code.PRD_TOO_LONG, span, message.format(count=size.lines, limit=size.max_lines))
 
