@@ -221,7 +221,7 @@ def _to_its_requirements(uri: str, status: FeatureStatus, scenario: Scenario) ->
 
 
 def _what_to_look_at(session: Session, ref: FeatureRef, status: FeatureStatus) -> dict[str, Any] | None:
-    """Give the place of the first scenario or waiver that a feature's verdict comes from, if any stands out."""
+    """Give the place of the first scenario or waiver that a feature's verdict comes from, if any."""
     verdicts = ref.verdicts()
     lines = [scenario.line for scenario in verdicts.having("failing")]
     if not status.is_stale:

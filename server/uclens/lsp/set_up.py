@@ -90,7 +90,8 @@ async def _write_if_agreed(
         if result.added:
             lines.append(_("The settings go in {path}.").format(path=project.relative(result.path)))
             kept = _(
-                "Scenarios will go in a bdd folder beside each document, and results in {folder}. Commit all three."
+                "Scenarios will go in a bdd folder beside each document, and results in {folder}. "
+                "Commit all three."
             )
             lines.append(kept.format(folder=project.relative(project.trace_dir)))
         if result.ignored:
