@@ -13,7 +13,7 @@ from tests.linking.library import SPEC
 from tests.support.command import PAY, edit, feature_of
 from tests.support.editor import editor_on
 from tests.support.extension import extension_on
-from uclens.lsp.lenses import ROW_WIDTH
+from uclens.lsp.lenses import ROW_WIDTH, _cut
 
 UC2, HEADING = "SHOP-12-UC2", "#### SHOP-12-UC2"
 
@@ -65,6 +65,19 @@ async def test_a_reason_that_is_cut_stands_whole_in_the_tooltip(shop):
         editor.open(PAY)
         _generate, state, _more = (await editor.lenses(PAY, HEADING)).values()
     assert (state.title, state.tooltip) == ("❌ not generated", f"❌ not generated: {cause}")
+
+
+@pytest.mark.parametrize(
+    ("reason", "shown"),
+    [
+        ("partly tested (SC3, SC4)", "partly tested"),
+        ("BR4, AC3, AC5 changed", "BR4, AC3,…"),
+        ("description changed", ""),
+        ("expected 5 copies, and got 6", "expected 5…"),
+    ],
+)
+def test_a_reason_is_cut_only_where_the_rest_still_says_something(reason, shown):
+    assert _cut(reason, 13) == shown
 
 
 async def test_what_is_behind_more_needs_trust_as_it_does_elsewhere(shop, service):

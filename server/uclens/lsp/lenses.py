@@ -40,6 +40,10 @@ _WIDE_ROW = 120
 """The same for other editors, which have no tooltip to show the rest in."""
 _BETWEEN = len(" | ")
 _SHORTEST_REASON = 6
+_LONGEST_PHRASE = 20
+"""A reason up to this length is one of our own phrases, half of which would mislead."""
+_INDENT = 3
+"""The characters of a lens that a scenario's indent takes."""
 _READ_AT_ONCE = 16
 
 
@@ -124,20 +128,23 @@ def _row(width: int, first: Action, state: _State, *last: Action) -> list[Action
 
 def _fitted(state: _State, room: int) -> Action:
     """Make a state's lens. A reason is cut to the room that there is, and stands whole in the tooltip."""
-    reason, left = one_line(state.reason), room - len(state.words) - len(": ")
-    whole = f"{state.words}: {reason}" if reason else state.words
-    if len(reason) > left:
-        reason = reason.partition(" (")[0]
-    if len(reason) <= left:
-        title = f"{state.words}: {reason}" if reason else whole
-    elif left < _SHORTEST_REASON:
-        title = state.words
-    else:
-        by_words = shorten(reason, left, placeholder="…")
-        title = f"{state.words}: {by_words if len(by_words) > 1 else reason[: left - 1] + '…'}"
+    reason = one_line(state.reason)
+    whole = ": ".join(filter(None, (state.words, reason)))
+    title = ": ".join(filter(None, (state.words, _cut(reason, room - len(state.words) - len(": ")))))
     tooltip = "\n".join(filter(None, (whole, state.why)))
     # VS Code would draw `$(name)` as an icon.
     return Action(title.replace("$(", "$\u200b("), "uclens.open" if state.place else "", state.place, tooltip)
+
+
+def _cut(reason: str, room: int) -> str:
+    """Shorten a reason, first by the ids in its brackets. It is left out if the rest would say nothing."""
+    if len(reason) > room:
+        reason = reason.partition(" (")[0]
+    if len(reason) <= room:
+        return reason
+    start = shorten(reason, room, placeholder="…") if room >= _SHORTEST_REASON else "…"
+    says_something = len(reason) > _LONGEST_PHRASE or any(map(str.isdigit, start))
+    return start if says_something and start != "…" else ""
 
 
 def _more(**argument: Any) -> Action:
@@ -181,7 +188,7 @@ def _in_feature(session: Session, project: Project, path: Path) -> Rows:
     for item_id, note in status.proposed.items():
         title = _("Accept the waiver of {id}").format(id=item_id)
         rows[note.line] = [Action(title, "uclens.renewWaiver", {"uri": uri, "ids": [item_id]})]
-    flagged = dict(status.feature.flagged())
+    flagged, width = dict(status.feature.flagged()), width - _INDENT
     for scenario in verdicts.scenarios:
         state, which = _of_scenario(verdicts, scenario), {"uri": uri, "scId": scenario.id}
         if scenario in flagged:
