@@ -58,7 +58,9 @@ def test_the_testing_view_shows_a_failure_at_its_step_and_the_prd_its_requiremen
     window.keyboard.press("Control+S")
     window.open(feature)
     window.go_to_text(feature, "Scenario: A sixth copy")
-    expect(window.page.locator(".codelens-decoration:visible", has_text="code changed").first).to_be_visible()
+    expect(
+        window.page.locator(".codelens-decoration [title*='not run: code changed']:visible").first
+    ).to_be_visible()
     window.show_side_bar("Testing")
     count = window.page.locator(".test-explorer .result-summary")
     expect(count).to_contain_text("0/1")
