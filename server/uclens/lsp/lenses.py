@@ -194,7 +194,7 @@ def _in_feature(session: Session, project: Project, path: Path) -> Rows:
         if scenario in flagged:
             rows[scenario.line] = _row(width, reviewing(uri, scenario)[0], state, _more(**which))
             continue
-        before, after = _to_its_requirements(uri, status, scenario), []
+        before, after = _to_its_requirements(uri, status, scenario, state), []
         if scenario.number:
             after.append(Action(_("Mark…"), "uclens.mark", which, _("Record the result of a test by hand.")))
         rows[scenario.line] = [*before, _fitted(state, _room(width, *before, *after)), *after]
@@ -219,11 +219,12 @@ def _of_scenario(verdicts: Verdicts, scenario: Scenario) -> _State:
     )
 
 
-def _to_its_requirements(uri: str, status: FeatureStatus, scenario: Scenario) -> list[Action]:
+def _to_its_requirements(uri: str, status: FeatureStatus, scenario: Scenario, state: _State) -> list[Action]:
     """Make the lens that leads from a scenario to what it covers, if it covers anything."""
     if not (ids := status.covered_by(scenario)):
         return []
-    title = _("Covers {ids}").format(ids=few(ids, 2 if len(", ".join(ids[:2])) <= len("BR10, AC10") else 1))
+    has_room = not state.reason and len(", ".join(ids[:2])) <= len("BR10, AC10")
+    title = _("Covers {ids}").format(ids=few(ids, 2 if has_room else 1))
     return [Action(title, "uclens.more", {"uri": uri, "ids": ids}, one_line(status.goals.items[ids[0]].text))]
 
 
