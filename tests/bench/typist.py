@@ -126,7 +126,7 @@ class Uclens(Typist):
         super().settle()
 
     def complete(self, answer):
-        """The edited use case must be out of date after an edit, and no longer once it is taken back."""
+        """The edited use case must show the change after an edit, and no longer once it is taken back."""
         heading = self.headings[bisect_right(self.headings, self.last.line) - 1]
         in_view = [lens for lens in answer if 0 <= lens["range"]["start"]["line"] - heading < _IN_VIEW]
         sent = time.monotonic()
@@ -134,7 +134,7 @@ class Uclens(Typist):
         resolved = [request.result(PATIENCE) for request in asked]
         lenses = [lens for lens in in_view if "command" in lens] + [lens for lens, _arrived in resolved]
         titles = [lens["command"]["title"] for lens in lenses if lens["range"]["start"]["line"] == heading]
-        if any("out of date" in title for title in titles) != bool(self.typed):
+        if any("out of date" in title or " added" in title for title in titles) != bool(self.typed):
             raise RuntimeError(f"stale answer to edit {self.version}, {self.typed}: {titles}")
         return (max((arrived for _lens, arrived in resolved), default=sent) - sent) * 1000
 

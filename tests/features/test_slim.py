@@ -330,3 +330,28 @@ def test_the_comments_of_a_deleted_scenario_do_not_pass_to_one_that_says_what_it
     slim = as_stored(recorded(), slim=True).text
     (own,) = read_feature(slim.replace(STEPS, "\n  # Covers: AC2\n  Scenario: Mine\n    Then so\n")).scenarios
     assert (own.number, own.cited()) == (0, {"AC2"})
+
+
+@pytest.mark.parametrize(
+    ("slip", "instead"),
+    [(r"  @\w+ @draft\n  Scenario: A reader borrows.*\n", ""), (r"(    When .*\n)", r"\1{other}\n")],
+    ids=["title deleted", "id pasted among the steps"],
+)
+def test_an_id_among_the_steps_gives_the_same_scenarios_in_both_forms(library, uclens, slip, instead):
+    def after_a_sync():
+        other = re.search(r".*@trace.scenario: \S+-SC2.*", text_of(library))[0]
+        rewrite(library.feature(), lambda text: re.sub(slip, instead.format(other=other), text, count=1))
+        assert uclens("sync").code == 0
+        once = text_of(library)
+        assert (uclens("sync").code, text_of(library)) == (0, once)
+        scenarios = read_feature(once).scenarios
+        return sorted(own.number for own in scenarios), [own.content for own in scenarios]
+
+    draft = "generate-bdd", SPEC, "--uc", "UC1", "--offline", "--yes"
+    with in_the_full_form():
+        uclens(*draft)
+        in_full = after_a_sync()
+    library.feature().unlink()
+    ledger_of(library.root, UC, "system").unlink()
+    uclens(*draft)
+    assert after_a_sync() == in_full

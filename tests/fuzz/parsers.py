@@ -40,6 +40,7 @@ from uclens.features.ledger import day_meant, read_ledger, read_result
 from uclens.features.links import read_link
 from uclens.features.mutants import Mutant, copy_number, with_mutants
 from uclens.features.reader import read_feature, read_identity
+from uclens.features.stamp import as_stored
 from uclens.features.step_definitions import known_steps, read_step_definitions, read_step_lines
 from uclens.results.code_tags import CodeFollower, MovedPaths, read_code_tags, read_sites
 from uclens.results.definitions import Statement
@@ -107,6 +108,17 @@ def feature(text):
     known_steps(read_step_lines(text))
     if not (read := read_feature(text)).diagnostics:
         list(map(pickles_of, read.scenarios))
+
+
+def forms(text):
+    """In either form, a feature has the same scenarios, with the same ids and the same text."""
+    if (read := read_feature(text)).diagnostics:
+        return
+    full = as_stored(read, slim=False)
+    for form in (full, as_stored(full, slim=True)):
+        assert [(own.number, own.content) for own in form.scenarios] == [
+            (own.number, own.content) for own in read.scenarios
+        ]
 
 
 def mutants(text):
@@ -209,6 +221,8 @@ _FOLLOWER = CodeFollower(
     MovedPaths({_OLD: Path("b/bdd/web/A-1-UC2-x.feature")}), ["A-1"], str.upper, str.upper
 )
 _IN_CONFLICT = list(map(in_conflict, samples.FEATURES + samples.LEDGERS))
+_LINK = '# @uclens.link: proves SC1=7a53a56f 3076ed/71a517/e3b0 "a.py › test_a" "A note.": assert a\n'
+_SLIM = [as_stored(read_feature(text), slim=True).text + _LINK for text in samples.FEATURES]
 PARSERS = {
     "prd": Parser(document, samples.PRDS),
     "shapes": Parser(document, samples.SHAPES),
@@ -216,6 +230,7 @@ PARSERS = {
     "dictionary": Parser(dictionary, files("examples/shop/specs/**/business-dictionary.md")),
     "settings": Parser(settings, files("examples/shop/.agent/*.yaml", "tests/data/*/.agent/*.yaml")),
     "feature": Parser(feature, samples.FEATURES),
+    "slim": Parser(forms, _SLIM),
     "mutants": Parser(mutants, [*samples.FEATURES, _OUTLINE]),
     "ledger": Parser(read_ledger, samples.LEDGERS),
     "conflicts": Parser(conflicts, _IN_CONFLICT),

@@ -101,7 +101,9 @@ def _expand_scenario(editor: FeatureEditor, scenario: Scenario) -> None:
     record = "" if scenario.record_line is None else lines[scenario.record_line]
     marks = marks_in(record)
     version = scenario.version if scenario.version_line is None else ""
-    for number in range(scenario.first, scenario.line):
+    # Its id and its record are among its steps if the title under them was deleted.
+    among_the_steps = {number for number in (scenario.id_line, scenario.record_line) if number is not None}
+    for number in sorted(among_the_steps.union(range(scenario.first, scenario.line))):
         if summary := read_summary(lines[number]):
             full = summary.in_full(version if number == scenario.id_line else "", marks)
             editor.replace(number, number, [indent + line for line in full])
@@ -235,6 +237,8 @@ class _Head:
 def _slim_scenario(editor: FeatureEditor, scenario: Scenario) -> None:
     feature, record = editor.feature, scenario.record
     if scenario.id_line is None or scenario.record_line is None or record is None:
+        return
+    if max(scenario.id_line, scenario.record_line) > scenario.line:
         return
     head = _Head(feature, scenario)
     summary, marks = _summary(head) if scenario.lists_criteria else (None, [])
