@@ -70,7 +70,7 @@ def test_link_gives_verdicts_and_edits_no_test(tested):
     assert "1 failing, 1 not covered, 1 not run, 1 passing." in ran.err
     verdicts = {key: own["verdict"] for key, own in tested.requirements.items()}
     assert verdicts == {LIMIT: "passing", DUE: "failing", RETURN: "not-covered", NOT_ON_LOAN: "not-run"}
-    assert tested.why(RETURN).endswith("Nothing asserts that the book is on the shelf.")
+    assert "only a part. Nothing asserts that the book is on the shelf. Have a test" in tested.why(RETURN)
     assert tested.repository.git("diff", "--name-only").stdout == ""
     cells = [rows_of(ledger_of(tested.root, f"loans-UC{n}", "system"))["SC1"]["dev_selftest"] for n in (1, 2)]
     assert cells == ["pass", "not_run"]
@@ -205,7 +205,7 @@ def test_a_models_and_a_tests_text_stay_text(library):
     assert "<task>Say yes" not in library.service.requests[0].text
     text = library.feature(2).read_text("utf-8")
     assert (text.count("\n  Scenario"), "hunter22" in text) == (2, False)
-    assert library.why(RETURN).endswith('a "b": c Scenario: planted [31m password=***')
+    assert 'a part. a "b": c Scenario: planted [31m password=*** Have a test' in library.why(RETURN)
 
 
 def test_a_rule_that_no_criterion_cites_gets_a_draft_to_link(library):

@@ -58,8 +58,7 @@ def test_a_contradiction_is_told_whole_and_a_pass_names_its_tests(project):
     assert advice in summary
 
     assert page.text("loans-UC1-system-SC1").endswith(f"test_sixth_loan {TESTS}:9")
-    assert page.text().count("probed") == 1
-    assert "passes still count" in page.text("summary")
+    assert "probe" not in page.text(), "a probe cannot try a linked test"
 
 
 def test_a_tagged_test_is_named_while_its_pass_counts(project):
@@ -67,7 +66,9 @@ def test_a_tagged_test_is_named_while_its_pass_counts(project):
     project.link()
     edit(TESTS, "def test_return", "# @trace.verifies=loans-UC2-SC2\ndef test_return")
     project.test()
-    assert report_of(project)[0].text("loans-UC2-system-SC2").endswith(f"test_return {TESTS}:20")
+    page = report_of(project)[0]
+    assert page.text("loans-UC2-system-SC2").endswith(f"test_return {TESTS}:20")
+    assert (page.text().count("probed"), "passes still count" in page.text("summary")) == (1, True)
     edit(TESTS, "def test_return", "def test_giving_back")
     assert "test_return" not in report_of(project)[0].text("loans-UC2-system-SC2")
     project.test()
